@@ -1,0 +1,1 @@
+"""Attention Explorer without its window."""

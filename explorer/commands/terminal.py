@@ -1,0 +1,49 @@
+"""Tables and progress bars. Users' text is never read as markup."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from explorer.engine.batch import Progress
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
+    console = Console(highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(column), overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    if title:
+        console.print(_plain(title), style="bold")
+    console.print(table)
+
+
+def _plain(text: str) -> Text:
+    return Text("".join(c if c.isprintable() else " " for c in text))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, refresh_per_second=4) as bar:
+        task = bar.add_task(_plain(label).plain[:40], total=None)
+        yield lambda done, total: bar.update(task, completed=done if total else 1, total=total or 1)

@@ -1,0 +1,1 @@
+"""Worker processes and their scheduling. Only the worker's side imports torch."""

@@ -1,0 +1,299 @@
+"""Brings runs to their goals and answers probes, on a pool of workers. It never blocks.
+
+Callers say what they want now (`want`, `ask`) and call `poll` often. Each wish replaces the last,
+so nothing queues up and nothing stale is worked on for long.
+"""
+
+import itertools
+import select
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from explorer.engine import messages
+from explorer.engine.messages import Goal, Probe, Unanswered
+from explorer.engine.process import WorkerProcess, worker_count
+from explorer.engine.store import Store
+from explorer.results.history import Ending, History
+from explorer.spec import size
+from explorer.spec.run import RunSpec
+from explorer.tasks.catalogue import task_of
+
+PATIENCE = 20.0  # seconds of silence from a busy worker, beyond what its work should take
+_LOADING_PATIENCE = 300.0
+_STRIKES = 2  # deaths that one piece of work may be blamed for
+_PROBES_IN_FLIGHT = 4
+_READ_SECONDS = 0.005
+
+
+@dataclass(eq=False)
+class _Worker:
+    process: WorkerProcess
+    ready: bool = False
+    goals: dict[int, Goal | None] = field(default_factory=dict)  # as last sent
+    probes: set[Probe] = field(default_factory=set)
+    working_on: str | Probe | None = None
+    silence: float = 0.0
+
+
+@dataclass
+class _Placement:
+    worker: _Worker
+    ticket: int
+    step: int
+    cost: float  # the estimated seconds for a step
+
+
+class Engine:
+    def __init__(
+        self, workers: int | Sequence[WorkerProcess] | None = None, *, snapshots: bool = True
+    ) -> None:
+        """Without `snapshots`, weights are kept only at goals."""
+        if not isinstance(workers, Sequence):
+            workers = [WorkerProcess() for _ in range(workers or worker_count())]
+        self.store = Store()
+        self.snapshots = snapshots
+        self.replaced = 0  # how many workers have died or hung
+        self._workers = [_Worker(process) for process in workers]
+        self._goals: dict[str, Goal] = {}
+        self._placements: dict[str, _Placement] = {}
+        self._probes: list[Probe] = []
+        self._strikes: Counter[str | Probe | None] = Counter()
+        self._tickets = itertools.count()
+        self._broken = ""
+        self._polled = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.process.stop()
+        self._workers = []
+
+    @property
+    def loading(self) -> bool:
+        return not self._broken and not any(worker.ready for worker in self._workers)
+
+    @property
+    def busy(self) -> bool:
+        asking = any(worker.probes for worker in self._workers)
+        starting = not all(worker.ready for worker in self._workers)
+        return starting or asking or any(map(self._is_due, self._goals))
+
+    @property
+    def pids(self) -> list[int]:
+        return [worker.process.process.pid for worker in self._workers]
+
+    def history(self, spec: RunSpec) -> History:
+        return self.store.history(spec)
+
+    def progress(self, spec: RunSpec) -> int:
+        """The step that the run's worker has got to."""
+        placement = self._placements.get(spec.key)
+        return placement.step if placement else 0
+
+    def want(self, goals: Iterable[tuple[RunSpec, Goal]]) -> None:
+        """Train these runs to these steps, and no others."""
+        self._goals = {self.history(spec).spec.key: goal for spec, goal in goals}
+        self._placements = {k: p for k, p in self._placements.items() if k in self._goals}
+        self._direct()
+
+    def ask(self, probes: Iterable[Probe]) -> None:
+        """Answer these, in order, and no others. Each needs a snapshot at its step."""
+        self._probes = list(probes)
+        self._direct_probes()
+
+    def answer(self, probe: Probe) -> Any:
+        """None while it is not known; `Unanswered` if it failed."""
+        return self.store.recall(probe)
+
+    def wait(self, seconds: float) -> None:
+        """Sleep until a worker has news. For callers without an event loop."""
+        readers = [worker.process.socket for worker in self._workers]
+        writers = [worker.process.socket for worker in self._workers if worker.process.backlog]
+        if readers:
+            select.select(readers, writers, [], seconds)
+
+    def poll(self) -> bool:
+        """Take in the workers' news and give out work. True if anything changed."""
+        now = time.monotonic()
+        # Time in which this process did not run (the machine slept) is not the workers' silence.
+        elapsed, self._polled = min(now - self._polled, 0.5), now
+        changed = False
+        for worker in list(self._workers):
+            received = worker.process.receive(_READ_SECONDS)
+            for message in received:
+                self._take(worker, message)
+            quiet = not received and (not worker.ready or self._has_work(worker))
+            worker.silence = worker.silence + elapsed if quiet else 0.0
+            if not worker.process.alive or worker.silence > self._patience(worker):
+                self._replace(worker)
+                changed = True
+            changed |= bool(received)
+        if changed:
+            self.store.trim({key: goal.step for key, goal in self._goals.items()})
+            self._direct()
+            self._direct_probes()
+        return changed
+
+    def _take(self, worker: _Worker, message: object) -> None:
+        match message:
+            case messages.Ready(error=error):
+                worker.ready, self._broken = not error, error
+                self._strikes[None] = 0
+            case messages.Starting(work=work):
+                worker.working_on = work
+            case messages.Answered(probe=probe, answer=answer):
+                worker.probes.discard(probe)
+                worker.working_on = None
+                self.store.remember(probe, answer)
+            case messages.Report() if history := self.store.histories.get(message.key):
+                worker.working_on = None
+                placement = self._placements.get(message.key)
+                if placement and placement.ticket == message.ticket:
+                    placement.step = message.step
+                if message.measurement:
+                    if message.step not in history.measurements:
+                        self._strikes.pop(message.key, None)
+                    history.record(message.step, message.measurement, message.weights)
+                if message.checkpoint:
+                    history.keep(message.checkpoint)
+                if message.ending:
+                    history.end(message.ending)
+
+    def _is_due(self, key: str) -> bool:
+        return not self.store.histories[key].has(self._goals[key].step)
+
+    def _runs_of(self, worker: _Worker) -> dict[str, _Placement]:
+        return {key: p for key, p in self._placements.items() if p.worker is worker}
+
+    def _has_work(self, worker: _Worker) -> bool:
+        return bool(worker.probes) or any(worker.goals.values())
+
+    def _patience(self, worker: _Worker) -> float:
+        if not worker.ready:
+            return _LOADING_PATIENCE
+        return PATIENCE + 200 * max((p.cost for p in self._runs_of(worker).values()), default=0)
+
+    def _replace(self, worker: _Worker) -> None:
+        worker.process.stop()
+        self._workers.remove(worker)
+        self._placements = {k: p for k, p in self._placements.items() if p.worker is not worker}
+        self.replaced += 1
+        culprit = worker.working_on
+        if culprit or not worker.ready:
+            self._strikes[culprit] += 1
+        reason = "It stopped its worker every time, probably for lack of memory. Make it smaller."
+        if isinstance(culprit, Probe) and self._strikes[culprit] >= _STRIKES:
+            self.store.remember(culprit, Unanswered(reason))
+        elif isinstance(culprit, str) and self._strikes[culprit] >= _STRIKES:
+            self._fail(culprit, reason)
+        elif self._strikes[None] > 3 * _STRIKES and not self._workers:
+            self._broken = self._broken or "The workers stop as soon as they start."
+        if not self._broken and self._strikes[None] <= 3 * _STRIKES:
+            self._workers.append(_Worker(WorkerProcess(careful=True)))
+
+    def _fail(self, key: str, reason: str) -> None:
+        if history := self.store.histories.get(key):
+            history.end(Ending("failed", max(history.measurements, default=-1) + 1, reason))
+
+    def _direct(self) -> None:
+        """Place each run that has work left, and tell the workers of any new goals."""
+        due = [key for key in self._goals if self._is_due(key)]
+        if not self._workers:
+            for key in due:
+                self._fail(key, self._broken)
+            return
+        for key in due:
+            if (placement := self._placements.get(key)) and not self._can_go_on(key, placement):
+                del self._placements[key]
+        homeless = {
+            key: _step_cost(self.store.histories[key].spec)
+            for key in due
+            if key not in self._placements
+        }
+        # Workers that are still loading get work only if none is ready.
+        workers = [worker for worker in self._workers if worker.ready] or self._workers
+        for key in sorted(homeless, key=homeless.__getitem__, reverse=True):
+            self._place(key, min(workers, key=self._load))
+        self._balance(workers)
+        for worker in self._workers:
+            goals = {
+                placement.ticket: self._goals[key] if self._is_due(key) else None
+                for key, placement in self._runs_of(worker).items()
+            }
+            if goals != worker.goals:
+                worker.goals = goals
+                worker.process.send(messages.Goals(goals))
+
+    def _start(self, key: str) -> int:
+        checkpoint = self.store.histories[key].checkpoint_before(self._goals[key].step)
+        return checkpoint.step if checkpoint else 0
+
+    def _can_go_on(self, key: str, placement: _Placement) -> bool:
+        """False if the run is past its goal, or a checkpoint lies nearer to it."""
+        goal = self._goals[key].step
+        thinned_away = placement.step == goal and goal in self.store.histories[key].measurements
+        fresh = placement.step == self._start(key) and placement.worker.goals.get(placement.ticket)
+        return self._start(key) <= placement.step <= goal and (not thinned_away or bool(fresh))
+
+    def _place(self, key: str, worker: _Worker) -> None:
+        history, ticket = self.store.histories[key], next(self._tickets)
+        checkpoint = history.checkpoint_before(self._goals[key].step)
+        worker.process.send(messages.Assign(ticket, history.spec, checkpoint, self.snapshots))
+        self._placements[key] = _Placement(
+            worker, ticket, self._start(key), _step_cost(history.spec)
+        )
+
+    def _left(self, key: str, placement: _Placement) -> float:
+        return placement.cost * (self._goals[key].step - placement.step) * self._is_due(key)
+
+    def _load(self, worker: _Worker) -> tuple[float, float]:
+        runs = self._runs_of(worker)
+        return sum(self._left(*run) for run in runs.items()), sum(p.cost for p in runs.values())
+
+    def _balance(self, workers: list[_Worker]) -> None:
+        """Move one run to the idlest worker, where that gains more than replaying it costs."""
+        loads = {worker: self._load(worker) for worker in workers}
+        idlest, busiest = min(workers, key=loads.__getitem__), max(workers, key=loads.__getitem__)
+        if loads[idlest][0] > 0 or idlest is busiest:
+            return
+        for key, placement in self._runs_of(busiest).items():
+            left = self._left(key, placement)
+            replay = placement.cost * (placement.step - self._start(key))
+            sooner = left and min(left, loads[busiest][0] - left) > replay + 0.05
+            # Under a pace goals are always near, so what counts is each worker's share of runs.
+            fairer = left and loads[busiest][1] - loads[idlest][1] > 2.5 * placement.cost
+            if sooner or (fairer and replay < 0.1):
+                self._place(key, idlest)
+                return
+
+    def _direct_probes(self) -> None:
+        ready = [worker for worker in self._workers if worker.ready]
+        for probe in self._probes:
+            if probe in self.store.answers or any(probe in worker.probes for worker in ready):
+                continue
+            history = self.store.histories.get(probe.key)
+            if not history or probe.step not in history.snapshots:
+                continue
+            if self._broken:
+                self.store.remember(probe, Unanswered(self._broken))
+                continue
+            worker = min(ready, key=lambda worker: len(worker.probes), default=None)
+            if not worker or len(worker.probes) >= _PROBES_IN_FLIGHT:
+                return
+            worker.probes.add(probe)
+            worker.process.send(messages.Ask(probe, history.spec, history.snapshots[probe.step]))
+
+
+def _step_cost(spec: RunSpec) -> float:
+    """Rough seconds for a step: calls dominate in small models, and arithmetic in large ones."""
+    cost = size.total(spec.model, task_of(spec.task).shape)
+    work = spec.training.batch * (cost.multiply_adds + 20 * cost.activations)
+    return 3e-4 * (1 + len(spec.model.named_layers)) + work / 2e10

@@ -1,0 +1,87 @@
+"""What the engine and its workers say to each other."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from explorer.results.history import Checkpoint, Ending, Floats, Measurement
+from explorer.results.questions import Question
+from explorer.spec.run import RunSpec
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A step to train to and measure at. `last` asks for a checkpoint there too."""
+
+    step: int
+    last: bool = False
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A question about one run at one step."""
+
+    key: str
+    step: int
+    question: Question[Any]
+
+
+@dataclass(frozen=True)
+class Assign:
+    """Take over a run. A new `ticket` marks each hand-over, so late reports can be told apart."""
+
+    ticket: int
+    spec: RunSpec
+    checkpoint: Checkpoint | None
+    snapshots: bool
+
+
+@dataclass(frozen=True)
+class Goals:
+    """All the runs that the worker holds, by ticket. It forgets the others."""
+
+    goals: dict[int, Goal | None]
+
+
+@dataclass(frozen=True)
+class Ask:
+    probe: Probe
+    spec: RunSpec
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Ready:
+    """Torch has loaded, or could not for the reason given."""
+
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Starting:
+    """Sent by a worker that replaces a dead one, so that a second death can be blamed."""
+
+    work: str | Probe  # a run's key, or a probe
+
+
+@dataclass(frozen=True)
+class Report:
+    ticket: int
+    key: str
+    step: int
+    measurement: Measurement | None = None
+    weights: Floats | None = None
+    checkpoint: Checkpoint | None = None
+    ending: Ending | None = None
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    """Stands in for the answer to a probe that failed."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Answered:
+    probe: Probe
+    answer: Any

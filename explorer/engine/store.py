@@ -1,0 +1,65 @@
+"""The histories and answers that are kept in memory, within a budget."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.engine.messages import Probe
+from explorer.results.history import History
+from explorer.spec.run import RunSpec
+
+SNAPSHOT_BYTES = 120 * 10**6  # shared by the runs that are wanted now
+EARLIER_BYTES = 100 * 10**6  # for runs that an undo may bring back
+ANSWER_BYTES = 40 * 10**6
+_ANSWERS_ALWAYS_KEPT = 64
+
+
+class Store:
+    """In both tables, whatever was used longest ago comes first, and is forgotten first."""
+
+    def __init__(self) -> None:
+        self.histories: dict[str, History] = {}
+        self.answers: dict[Probe, Any] = {}
+        self._answer_bytes = 0
+
+    def history(self, spec: RunSpec) -> History:
+        history = self.histories[spec.key] = self.histories.pop(spec.key, None) or History(spec)
+        return history
+
+    def adopt(self, history: History) -> None:
+        """Take in a recorded run."""
+        self.histories[history.spec.key] = history
+
+    def remember(self, probe: Probe, answer: Any) -> None:
+        if probe not in self.answers:
+            self.answers[probe] = answer
+            self._answer_bytes += _bytes(answer)
+        while self._answer_bytes > ANSWER_BYTES and len(self.answers) > _ANSWERS_ALWAYS_KEPT:
+            self._answer_bytes -= _bytes(self.answers.pop(next(iter(self.answers))))
+
+    def recall(self, probe: Probe) -> Any:
+        if (answer := self.answers.pop(probe, None)) is not None:
+            self.answers[probe] = answer
+        return answer
+
+    def trim(self, wanted: Mapping[str, int]) -> None:
+        """`wanted` gives each current run's goal, whose snapshot must stay."""
+        for key, step in wanted.items():
+            self.histories[key].thin(SNAPSHOT_BYTES // len(wanted), spare=step)
+        room = EARLIER_BYTES
+        for key in [key for key in reversed(self.histories) if key not in wanted]:
+            room -= self.histories[key].bytes + 20_000
+            if room < 0:
+                del self.histories[key]
+
+
+def _bytes(value: Any) -> int:
+    if isinstance(value, np.ndarray):
+        return value.nbytes + 2000
+    if isinstance(value, dict):
+        return sum(map(_bytes, value.values())) + 2000
+    if is_dataclass(value):
+        return sum(_bytes(getattr(value, field.name)) for field in fields(value)) + 2000
+    return 100

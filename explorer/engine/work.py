@@ -1,0 +1,139 @@
+"""What a worker does: train its runs in short slices, and answer probes between them."""
+
+import logging
+import os
+import time
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+
+from explorer.engine import messages
+from explorer.results.cadence import is_stop
+from explorer.results.history import Ending
+from explorer.spec.problems import BadInputError
+from explorer.training import probes
+from explorer.training.run import Run
+from explorer.training.subject import Subject, to_numpy
+
+_SLICE_SECONDS = 0.02
+_CHECKPOINT_SECONDS = 0.5  # of a run's own training: the most that a dead worker costs it
+_VESSELS = 16
+
+
+class Link(Protocol):
+    def receive(self, *, wait: bool) -> Any: ...
+    def send(self, message: object, *, wait: bool = False) -> None: ...
+
+
+@dataclass
+class _Held:
+    assignment: messages.Assign
+    run: Run | None = None  # built when its turn first comes
+    goal: messages.Goal | None = None
+    measured: int = -1  # the step of the last measurement
+    saved: float = 0.0  # the run's seconds at its last checkpoint
+    ended: bool = False
+
+    @property
+    def step(self) -> int:
+        if self.run:
+            return self.run.step
+        return self.assignment.checkpoint.step if self.assignment.checkpoint else 0
+
+    @property
+    def has_work(self) -> bool:
+        if self.ended or not self.goal:
+            return False
+        return self.step < self.goal.step or self.goal.step == self.step != self.measured
+
+
+class Work:
+    def __init__(self, link: Link, *, careful: bool) -> None:
+        self.link, self.careful = link, careful
+        self.held: dict[int, _Held] = {}
+        self.vessels: dict[str, Subject] = {}
+
+    def serve(self) -> None:
+        while True:
+            waiting = [held for held in self.held.values() if held.has_work]
+            if message := self.link.receive(wait=not waiting):
+                self._handle(message)
+            else:
+                self._train(min(waiting, key=lambda held: held.step))
+
+    def _handle(self, message: object) -> None:
+        match message:
+            case messages.Assign():
+                self.held[message.ticket] = _Held(message)
+            case messages.Goals(goals=goals):
+                self.held = {ticket: self.held[ticket] for ticket in goals}
+                for ticket, goal in goals.items():
+                    self.held[ticket].goal = goal
+            case messages.Ask():
+                self._begin(message.probe, 1)
+                try:
+                    answer = self._answer(message)
+                except Exception as error:
+                    answer = messages.Unanswered(_reason(error))
+                self.link.send(messages.Answered(message.probe, answer))
+
+    def _begin(self, work: str | messages.Probe, threads: int) -> None:
+        if self.careful:
+            self.link.send(messages.Starting(work), wait=True)
+        if torch.get_num_threads() != threads:
+            torch.set_num_threads(threads)
+
+    def _answer(self, ask: messages.Ask) -> Any:
+        vessel = self.vessels.pop(ask.probe.key, None) or Subject(ask.spec)
+        self.vessels[ask.probe.key] = vessel
+        if len(self.vessels) > _VESSELS:
+            del self.vessels[next(iter(self.vessels))]
+        return probes.answer(vessel, ask.probe.step, ask.weights, ask.probe.question)
+
+    def _train(self, held: _Held) -> None:
+        spec, ticket = held.assignment.spec, held.assignment.ticket
+        self._begin(spec.key, spec.training.threads)
+        try:
+            report = self._slice(held)
+        except Exception as error:
+            ending = Ending("failed", held.step + (held.measured >= 0), _reason(error))
+            report = messages.Report(ticket, spec.key, held.step, ending=ending)
+        held.ended = report.ending is not None
+        self.link.send(report)
+
+    def _slice(self, held: _Held) -> messages.Report:
+        """Train until the next stop, the goal, or the end of the slice."""
+        assignment, goal = held.assignment, held.goal
+        assert goal is not None
+        run = held.run = held.run or Run(assignment.spec, assignment.checkpoint)
+        deadline = time.perf_counter() + _SLICE_SECONDS
+
+        def due() -> bool:
+            return run.step != held.measured and (is_stop(run.step) or run.step == goal.step)
+
+        while not (due() or run.ending) and time.perf_counter() < deadline:
+            run.advance()
+        measurement = weights = checkpoint = None
+        arrived = run.step == goal.step
+        if due() and not run.ending and (measurement := run.measure()):
+            held.measured = run.step
+            weights = to_numpy(run.weights) if assignment.snapshots or arrived else None
+        overdue = run.sums["seconds"] - held.saved > _CHECKPOINT_SECONDS
+        if not run.ending and (overdue or (arrived and goal.last)):
+            checkpoint, held.saved = run.checkpoint(), run.sums["seconds"]
+        key = assignment.spec.key
+        return messages.Report(
+            assignment.ticket, key, run.step, measurement, weights, checkpoint, run.ending
+        )
+
+
+def _reason(error: Exception) -> str:
+    """Words for a failure. Out of memory, the process ends instead, and a fresh one takes over."""
+    text = str(error)
+    if isinstance(error, MemoryError) or "can't allocate memory" in text or "bad_alloc" in text:
+        os._exit(3)
+    if isinstance(error, BadInputError):
+        return text[0].upper() + text[1:]
+    logging.getLogger(__name__).exception("A worker could not finish a piece of work.")
+    return f"{type(error).__name__}: {text}"

@@ -1,0 +1,1 @@
+"""Reading and writing the user's files. Opening one never runs code."""

@@ -1,0 +1,70 @@
+"""Reading text however it was saved, and writing so that a failure loses nothing."""
+
+import codecs
+import os
+import re
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from explorer.spec.problems import BadInputError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A regular file's contents. Errors do not name the file: the caller does."""
+    try:
+        if not path.is_file():
+            raise BadInputError(
+                "this is not a file." if path.exists() else "there is no such file."
+            )
+        with path.open("rb") as stream:
+            data = stream.read(limit + 1)
+    except BadInputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise BadInputError(f"it cannot be read: {getattr(error, 'strerror', error)}.") from None
+    if len(data) > limit:
+        raise BadInputError(f"the file is larger than the limit of {limit / 1e6:g} MB.")
+    return data
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32 with or without a mark, or else Windows-1252; with plain newlines."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise BadInputError("this is a workbook or an archive, not text. Save it as plain text.")
+    encodings = [name for mark, name in _MARKS if data.startswith(mark)][:1]
+    if not encodings and data[:200].count(0) > len(data[:200]) // 4:
+        encodings = ["utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"]
+    for encoding in encodings or ["utf-8", "cp1252", "latin-1"]:
+        with suppress(UnicodeDecodeError):
+            return re.sub(r"\r+\n?", "\n", data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0"))
+    raise BadInputError("the text is damaged. Save it again as UTF-8.")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Either the whole new file appears, or the old one stays as it was."""
+    try:
+        target = path.resolve()
+        draft = target.with_name(f".{secrets.token_hex(6)}.part")
+        try:
+            with draft.open("xb") as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            with suppress(OSError):
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise BadInputError(f"{path}: it cannot be saved: {reason}.") from None

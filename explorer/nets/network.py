@@ -1,0 +1,191 @@
+"""From tokens to answers: embed, pass through the layers, read out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from explorer.nets.context import Context
+
+
+class Embedding(nn.Module):
+    """A token is the sum of its fields' vectors, and of its position's if there is one."""
+
+    starts: Tensor
+
+    def __init__(
+        self, vocabulary: Sequence[int], width: int, position: nn.Module | None = None
+    ) -> None:
+        super().__init__()
+        self.table = nn.Parameter(torch.randn(sum(vocabulary), width))
+        self.position = position
+        starts = torch.tensor([0, *accumulate(vocabulary)][:-1])
+        self.register_buffer("starts", starts, persistent=False)
+
+    def forward(self, tokens: Tensor, context: Context) -> Tensor:
+        x = functional.embedding(tokens.clamp(min=0) + self.starts, self.table).sum(dim=2)
+        if self.position:
+            x = x + self.position(torch.arange(x.shape[1], device=x.device) + context.offset)
+        return context.show("output", x)  # (B, N, D)
+
+
+class Block(nn.Module):
+    """x + layer(norm(x)), or norm(x + layer(x)); the residual and the norm are optional."""
+
+    def __init__(
+        self,
+        layer: nn.Module,
+        width: int,
+        *,
+        norm: str = "before",
+        residual: bool = True,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.before = nn.LayerNorm(width) if norm == "before" else None
+        self.layer = layer
+        self.after = nn.LayerNorm(width) if norm == "after" else None
+        self.residual, self.dropout = residual, dropout
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        context.show("stream", x)
+        y: Tensor = self.layer(context.show("input", self.before(x) if self.before else x), context)
+        if self.training and self.dropout:
+            kept = torch.rand(y.shape, generator=context.random) >= self.dropout
+            y = y * kept.to(y) / (1 - self.dropout)
+        y = x + context.show("update", y) if self.residual else context.show("update", y)
+        return context.show("output", self.after(y) if self.after else y)
+
+
+class Readout(nn.Module):
+    """Logits from the vectors at the answers' positions, or from all positions pooled into one.
+
+    Attention pooling is Σᵢ softmax(w·xᵢ) xᵢ (Hassani et al., 2021).
+    """
+
+    def __init__(self, width: int, classes: int, *, norm: bool = True, pool: str = "") -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width) if norm else nn.Identity()
+        self.pool = pool
+        self.w = nn.Linear(width, 1, bias=False) if pool == "attention" else None
+        self.classify = nn.Linear(width, classes)
+
+    def forward(self, x: Tensor, at: Tensor | None, context: Context) -> Tensor:
+        if at is not None and not self.pool:
+            x = x.gather(1, at[:, :, None].expand(-1, -1, x.shape[2]))
+        x = self.pooled(self.norm(x), context) if self.pool else self.norm(x)
+        return context.show("logits", self.classify(context.show("input", x)))
+
+    def pooled(self, x: Tensor, context: Context) -> Tensor:
+        """(B, N, D) → (B, 1, D)"""
+        real = x.new_ones(x.shape[:2], dtype=torch.bool) if context.real is None else context.real
+        if self.pool == "last":
+            return x[torch.arange(len(x)), real.sum(dim=1) - 1][:, None]
+        if self.pool == "max":
+            return x.masked_fill(~real[:, :, None], -torch.inf).amax(dim=1, keepdim=True)
+        if self.w is None:
+            return (x * real[:, :, None]).sum(1, keepdim=True) / real.sum(1)[:, None, None]
+        scores = self.w(x).mT.masked_fill(~real[:, None], -torch.inf)
+        return context.show("weights", scores.softmax(dim=-1)) @ x
+
+
+class Network(nn.Module):
+    """Tokens (B, N, fields), with −1 as padding, become logits (B, answers, classes)."""
+
+    def __init__(self, embedding: Embedding, layers: Sequence[Block], readout: Readout) -> None:
+        super().__init__()
+        self.embedding, self.layers, self.readout = embedding, nn.ModuleList(layers), readout
+
+    def forward(
+        self,
+        tokens: Tensor,
+        at: Tensor | None = None,
+        targets: Tensor | None = None,
+        context: Context | None = None,
+    ) -> Tensor:
+        """`at` (B, answers) says where each answer is read: at every position, if absent."""
+        context = context or Context()
+        x = self.encode(tokens, context)
+        context.layer = "readout"
+        logits: Tensor = self.readout(x, at, context)
+        return logits
+
+    def encode(self, tokens: Tensor, context: Context) -> Tensor:
+        tokens = tokens if tokens.dim() == 3 else tokens[:, :, None]
+        real = tokens[:, :, 0] >= 0
+        context.real, context.layer = None if real.all() else real, "embedding"
+        x: Tensor = self.embedding(tokens, context)
+        for index, block in enumerate(self.layers):
+            context.layer = f"layers.{index}"
+            x = block(x, context)
+        return x
+
+
+class Handover(nn.Module):
+    """Where a decoder begins: the encoder's closing norm, and an embedding of earlier answers."""
+
+    def __init__(self, embedding: Embedding, width: int, *, norm: bool = True) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width) if norm else nn.Identity()
+        self.embedding = embedding
+
+
+class EncoderDecoder(Network):
+    """Writes its answers one by one, each from the input and the answers before it."""
+
+    def __init__(
+        self,
+        embedding: Embedding,
+        layers: Sequence[Block],
+        decoder_embedding: Handover,
+        decoder: Sequence[Block],
+        readout: Readout,
+        answers: int,
+    ) -> None:
+        super().__init__(embedding, layers, readout)
+        self.decoder_embedding, self.decoder = decoder_embedding, nn.ModuleList(decoder)
+        self.answers = answers
+
+    def forward(
+        self,
+        tokens: Tensor,
+        at: Tensor | None = None,
+        targets: Tensor | None = None,
+        context: Context | None = None,
+    ) -> Tensor:
+        """With `targets`, the earlier answers are the true ones: teacher forcing."""
+        if targets is None:
+            count = self.answers if at is None else at.shape[1]
+            targets = self.generate(tokens, tokens.new_ones(len(tokens), count) > 0, context)
+        return self.decode(targets, self.remember(tokens, context or Context()))
+
+    def generate(self, tokens: Tensor, asked: Tensor, context: Context | None = None) -> Tensor:
+        """Free running: each answer follows the model's own. Those not `asked` for are −1."""
+        context = self.remember(tokens, replace(context or Context(), tensors=None))
+        answers = torch.full_like(asked, -1, dtype=torch.long)
+        for index in range(asked.shape[1]):
+            best = self.decode(answers[:, : index + 1], context)[:, -1].argmax(dim=-1)
+            answers[:, index] = torch.where(asked[:, index], best, -1)
+        return answers
+
+    def remember(self, tokens: Tensor, context: Context) -> Context:
+        """Run the encoder, and return the context in which the decoder works."""
+        memory = self.decoder_embedding.norm(self.encode(tokens, context))
+        last = -1 if context.real is None else context.real.sum(dim=1) - 1
+        summary = memory[torch.arange(len(memory)), last]
+        return replace(context, real=None, memory=memory, memory_real=context.real, summary=summary)
+
+    def decode(self, answers: Tensor, context: Context) -> Tensor:
+        # Each position is given the answer before it. Row 0 of the embedding stands for "none".
+        earlier = functional.pad(answers[:, :-1] + 1, (1, 0))
+        context.layer = "decoder_embedding"
+        y: Tensor = self.decoder_embedding.embedding(earlier[:, :, None], context)
+        for index, block in enumerate(self.decoder):
+            context.layer = f"decoder.{index}"
+            y = block(y, context)
+        context.layer = "readout"
+        logits: Tensor = self.readout(y, None, context)
+        return logits

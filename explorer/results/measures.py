@@ -1,0 +1,66 @@
+"""What is measured at each stop."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    explanation: str
+    share: bool = False  # from 0 to 1, and shown as a percentage
+
+
+MEASURES = {
+    "accuracy": Measure(
+        "Held-out accuracy",
+        "The share of held-out answers that are right. A decoder runs free.",
+        share=True,
+    ),
+    "loss": Measure("Held-out loss", "Cross-entropy of the held-out answers."),
+    "whole": Measure(
+        "Whole answers right", "The share of held-out examples without a mistake.", share=True
+    ),
+    "forced": Measure(
+        "Teacher-forced accuracy",
+        "A decoder's held-out accuracy when it is given the true earlier answers.",
+        share=True,
+    ),
+    "generated": Measure(
+        "Accuracy when generating",
+        "On next-token tasks: accuracy when the model sees only a prompt and its own output.",
+        share=True,
+    ),
+    "train_loss": Measure("Training loss", "The mean over the batches since the last stop."),
+    "train_accuracy": Measure(
+        "Training accuracy", "The mean over the batches since the last stop.", share=True
+    ),
+    "gradient": Measure("Gradient norm", "Before clipping; the mean since the last stop."),
+    "entropy": Measure(
+        "Attention entropy",
+        "Of the weights, as a share of the most possible: 100% is even, 0% is one key.",
+        share=True,
+    ),
+    "spread": Measure(
+        "Spread of the scores", "The standard deviation of each query's scores at the softmax."
+    ),
+    "seconds": Measure("Seconds", "Time spent in training steps, without measuring."),
+}
+
+# Further measures are named after a part of the model or a test set.
+PART_GRADIENT, TEST, TEST_NEW = "gradient:", "test:", "new:"
+
+
+def measure(name: str) -> Measure:
+    if name.startswith(TEST):
+        return Measure(f"Accuracy: {name[len(TEST) :]}", "Accuracy on a test set.", share=True)
+    if name.startswith(TEST_NEW):
+        explanation = "Accuracy on a test set, at the positions past the trained length only."
+        return Measure(f"New positions: {name[len(TEST_NEW) :]}", explanation, share=True)
+    return MEASURES[name.partition(":")[0]]
+
+
+def format_value(value: float, *, share: bool) -> str:
+    """Rounding never turns nearly all into all."""
+    if share:
+        return f"{int(value * 1000) / 10:g}%" if 0.99 < value < 1 else f"{value:.0%}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

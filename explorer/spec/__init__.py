@@ -1,0 +1,1 @@
+"""What an experiment is: frozen values, and the arithmetic that follows from them."""

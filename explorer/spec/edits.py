@@ -1,0 +1,158 @@
+"""Edits of an experiment. Each returns a new one, or says why the value does not fit its field."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from explorer.spec import limits
+from explorer.spec.experiment import Experiment, read_experiment, task_with, training_with
+from explorer.spec.fields import Frozen, Setting, nearest, plain_word, settings_of
+from explorer.spec.model import COLOURS, Model
+from explorer.spec.problems import BadInputError, Where
+from explorer.spec.training import Change, Training
+
+
+def locate(experiment: Experiment, path: str) -> Where:
+    """Read a path such as "task.pairs" or "models.Attention.layers.0.heads"."""
+    head, _, rest = path.partition(".")
+    where: list[str | int] = [plain_word(head)]
+    if where[0] in ("models", "tests", "variants"):
+        names = [item.name for item in getattr(experiment, str(where[0]))]
+        fitting = [name for name in names if f"{rest}.".startswith(f"{name}.")]
+        if not fitting:
+            given = rest.partition(".")[0]
+            raise BadInputError(f'{path}: nothing is named "{given}". {nearest(given, names)}')
+        name = max(fitting, key=len)  # a name may itself contain dots
+        where.append(names.index(name))
+        rest = rest[len(name) + 1 :]
+    where += [int(p) if p.isdecimal() else plain_word(p) for p in rest.split(".") if p]
+    return tuple(where)
+
+
+def path_of(experiment: Experiment, where: Where) -> str:
+    """The inverse of `locate`."""
+    parts = list(where)
+    if parts[0] in ("models", "tests", "variants") and isinstance(parts[1], int):
+        parts[1] = getattr(experiment, str(parts[0]))[parts[1]].name
+    return ".".join(map(str, parts))
+
+
+def value_at(experiment: Experiment, where: Where) -> Any:
+    """The value in force there. An override that is absent gives the value that it would hide."""
+    value: Any = experiment
+    for depth, part in enumerate(where):
+        if isinstance(value, dict):
+            value = _overridden(experiment, where[depth - 1], value)
+        if isinstance(value, tuple) and isinstance(part, int) and part < len(value):
+            value = value[part]
+        elif isinstance(value, Frozen) and part in type(value).model_fields:
+            value = getattr(value, str(part))
+        else:
+            known = type(value).model_fields if isinstance(value, Frozen) else ()
+            hint = nearest(str(part), known) if known else "Entries are counted from 0."
+            raise BadInputError(f'{path_of(experiment, where)}: there is no "{part}". {hint}')
+    return value
+
+
+def _overridden(experiment: Experiment, table: str | int, changes: dict[str, Any]) -> Any:
+    if table == "training":
+        return training_with(experiment.training, changes)
+    return task_with(experiment.task, changes) if table == "task" else changes
+
+
+def setting_at(experiment: Experiment, where: Where) -> Setting:
+    value_at(experiment, where)
+    owner = value_at(experiment, where[:-1])
+    if isinstance(owner, dict):
+        owner = _overridden(experiment, where[-2], owner)
+    spec = type(owner) if isinstance(owner, Frozen) else Frozen
+    for setting in settings_of(spec):
+        if setting.name == where[-1]:
+            return setting
+    raise BadInputError(f"{path_of(experiment, where)} is not a single setting.")
+
+
+def put(experiment: Experiment, where: Where, value: Any) -> Experiment:
+    """Set one value. None removes an override."""
+    data = _editable(experiment.model_dump())
+    if where == ("task", "kind"):
+        where, value = ("task",), task_with(experiment.task, {"kind": value})
+    if len(where) > 1 and not isinstance(value_at(experiment, where[:-1]), dict):
+        value_at(experiment, where)
+    owner = data
+    for part in where[:-1]:
+        owner = owner[part]
+    if value is None and isinstance(owner, dict):
+        owner.pop(where[-1], None)
+    else:
+        owner[where[-1]] = value
+    return read_experiment(data)
+
+
+def _editable(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _editable(value) for key, value in data.items()}
+    return [_editable(item) for item in data] if isinstance(data, tuple) else data
+
+
+def apply(experiment: Experiment, values: Mapping[str, Any]) -> Experiment:
+    """Set several values by their paths."""
+    for path, value in values.items():
+        experiment = put(experiment, locate(experiment, path), value)
+    return experiment
+
+
+def with_training(experiment: Experiment, **values: Any) -> Experiment:
+    """Set training values for every run, overrides notwithstanding. None leaves one as it is."""
+    values = {name: value for name, value in values.items() if value is not None}
+
+    def cleared(owner: Any) -> Any:
+        kept = {k: v for k, v in owner.training.items() if plain_word(k) not in values}
+        return owner.but(training=kept)
+
+    training: Training = training_with(experiment.training, values)
+    return experiment.but(
+        training=training,
+        models=tuple(map(cleared, experiment.models)),
+        variants=tuple(map(cleared, experiment.variants)),
+    )
+
+
+def insert(experiment: Experiment, where: Where, item: Any, index: int | None = None) -> Experiment:
+    items = list(value_at(experiment, where))
+    items.insert(len(items) if index is None else index, item)
+    return put(experiment, where, items)
+
+
+def remove(experiment: Experiment, where: Where) -> Experiment:
+    items = [x for i, x in enumerate(value_at(experiment, where[:-1])) if i != where[-1]]
+    return put(experiment, where[:-1], items)
+
+
+def move(experiment: Experiment, where: Where, index: int) -> Experiment:
+    return insert(remove(experiment, where), where[:-1], value_at(experiment, where), index)
+
+
+def free_name(wanted: str, taken: Iterable[str]) -> str:
+    names = set(taken)
+    options = (wanted[:60] if n == 1 else f"{wanted[:55]} {n}" for n in range(1, len(names) + 2))
+    return next(name for name in options if name not in names)
+
+
+def add_model(experiment: Experiment, model: Model) -> Experiment:
+    """Add a model under a name and a colour that no other has."""
+    if len(experiment.models) >= limits.MODELS:
+        raise BadInputError(f"A race has at most {limits.MODELS} models. Remove one first.")
+    used = {other.colour for other in experiment.models}
+    model = model.but(
+        name=free_name(model.name, (other.name for other in experiment.models)),
+        colour=next(colour for colour in COLOURS if colour not in used),
+        visible=True,
+    )
+    return insert(experiment, ("models",), model)
+
+
+def branch(experiment: Experiment, index: int, changes: Iterable[Change]) -> Experiment:
+    """Add a copy of a model that trains as the original does until its changes take hold."""
+    model, added = experiment.models[index], tuple(changes)
+    name = f"{model.name[:44]} from {added[0].step}"
+    return add_model(experiment, model.but(name=name, changes=model.changes + added))

@@ -1,0 +1,120 @@
+"""An experiment: the one frozen value from which everything else follows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import Field, ValidationError, field_validator
+
+from explorer.spec import limits
+from explorer.spec.fields import Frozen, plain_kind, plain_word
+from explorer.spec.lesson import Lesson
+from explorer.spec.model import COLOURS, Model
+from explorer.spec.problems import BadInputError, problems_in
+from explorer.spec.task import AnyTask, TaskSpec
+from explorer.spec.training import Training
+
+FORMAT = 1
+
+
+class TestSet(Frozen):
+    """Held-out examples from the task with some settings changed."""
+
+    __test__ = False  # not one of pytest's
+    name: str = Field(min_length=1, max_length=60)
+    task: dict[str, Any] = Field(default_factory=dict)
+
+
+class Variant(Frozen):
+    """The same race again, with some task or training settings changed."""
+
+    name: str = Field(min_length=1, max_length=60)
+    task: dict[str, Any] = Field(default_factory=dict)
+    training: dict[str, Any] = Field(default_factory=dict)
+
+
+class Experiment(Frozen):
+    """A task, the models that race on it, and how they are trained."""
+
+    format: int = Field(FORMAT, ge=1)
+    title: str = Field("Untitled experiment", max_length=200)
+    description: str = Field("", max_length=2000)
+    race_name: str = Field("Main", min_length=1, max_length=60)  # beside the variants' names
+    task: AnyTask
+    training: Training = Field(default_factory=Training)
+    tests: tuple[TestSet, ...] = Field((), max_length=limits.TEST_SETS)
+    variants: tuple[Variant, ...] = Field((), max_length=limits.VARIANTS)
+    models: tuple[Model, ...] = Field(min_length=1, max_length=limits.MODELS)
+    lesson: Lesson | None = None
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _name_and_colour(cls, models: Any) -> Any:
+        """Fix names and colours now, so that they stay when another model is removed."""
+        if not isinstance(models, list | tuple):
+            return models
+        given = [_lowered(model) for model in models[: limits.MODELS + 1]]
+        taken = [plain_word(str(model.get("colour"))) for model in given]
+        free = (colour for colour in COLOURS * 2 if colour not in taken)
+        filled = []
+        for number, (model, known) in enumerate(zip(models, given, strict=False), 1):
+            if isinstance(model, Mapping):
+                model = dict(model)
+                if "name" not in known:
+                    model["name"] = f"Model {number}"
+                if "colour" not in known:
+                    model["colour"] = next(free)
+            filled.append(model)
+        return filled
+
+    def index_of(self, model_name: str) -> int | None:
+        return next((i for i, m in enumerate(self.models) if m.name == model_name), None)
+
+
+def _lowered(value: Any) -> dict[str, Any]:
+    if isinstance(value, Model):
+        return {"colour": value.colour}
+    if isinstance(value, Mapping):
+        return {plain_word(str(key)): item for key, item in value.items()}
+    return {}
+
+
+def read_experiment(data: Mapping[str, Any]) -> Experiment:
+    """Check each field of plain data. Whether the fields fit together is `plan.problems`'s job."""
+    top = _lowered(data)
+    if isinstance(version := top.get("format"), int) and version > FORMAT:
+        raise BadInputError(
+            f"format: this is format {version}, and this Attention Explorer reads up to "
+            f"{FORMAT}. Install a newer one."
+        )
+    try:
+        return Experiment.model_validate(data)
+    except ValidationError as error:
+        models = top.get("models")
+        tables = map(_lowered, models) if isinstance(models, list | tuple) else ()
+        names = [str(m.get("name", f"Model {i}"))[:60] for i, m in enumerate(tables, 1)]
+        raise BadInputError.of(problems_in(error, data), names) from None
+
+
+class _OneTask(Frozen):
+    task: AnyTask
+
+
+def task_with(task: TaskSpec, changes: Mapping[str, Any]) -> TaskSpec:
+    """The task with some settings changed. Another `kind` starts from that kind's defaults."""
+    changes = _lowered(plain_kind(changes))
+    kept = task.model_dump() if changes.get("kind", task.kind) == task.kind else {}
+    data = {"task": kept | changes}
+    try:
+        return _OneTask.model_validate(data).task
+    except ValidationError as error:
+        raise BadInputError.of(problems_in(error, data)) from None
+
+
+def training_with(training: Training, changes: Mapping[str, Any]) -> Training:
+    if not changes:
+        return training
+    try:
+        return training.but(**_lowered(changes))
+    except ValidationError as error:
+        found = [problem.under("training") for problem in problems_in(error, changes)]
+        raise BadInputError.of(found) from None

@@ -1,0 +1,160 @@
+"""Frozen values whose fields describe themselves, for forms, messages and reference tables."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, Literal, Self, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a form shows a setting."""
+
+    slider: tuple[float, float] | None = None  # the usual range; typing may go past it
+    log: bool = False
+    off: str = ""  # the word for zero, or for None where the setting may be absent
+    advanced: bool = False
+    when: tuple[str, str] | None = None  # shown only while another setting has this value
+    file: bool = False
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One editable field of a spec."""
+
+    name: str
+    label: str
+    explanation: str
+    type: type
+    default: Any
+    choices: tuple[str, ...]
+    least: float | None
+    most: float | None
+    optional: bool
+    look: Look
+
+
+def setting(
+    default: Any,
+    explanation: str,
+    least: float | None = None,
+    most: float | None = None,
+    *,
+    label: str | None = None,
+    longest: int | None = None,
+    **look: Any,
+) -> Any:
+    """Declare a field that users edit, with its one-line explanation and its limits."""
+    field = Field(
+        default, description=explanation, title=label, ge=least, le=most, max_length=longest
+    )
+    field.metadata.append(Look(**look))
+    return field
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the likeliest intended word, or else all of them."""
+    words = list(known)
+    by_lower = {candidate.lower(): candidate for candidate in words}
+    if close := get_close_matches(word.lower()[:80], by_lower, n=1, cutoff=0.55):
+        return f'Did you mean "{by_lower[close[0]]}"?'
+    shown = ", ".join(words[:30]) + (", …" if len(words) > 30 else "")
+    return f"Use one of: {shown}." if words else "There is nothing to choose from."
+
+
+def plain_word(text: str) -> str:
+    """A key or a choice as the format spells it, whatever its case and separators."""
+    return text.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def plain_kind(data: Any) -> Any:
+    """Respell a table's `kind`, which pydantic reads before any of the table's own validators."""
+    if not isinstance(data, Mapping):
+        return data
+    respelt = dict(data)
+    for key, value in data.items():
+        if plain_word(str(key)) == "kind" and isinstance(value, str):
+            del respelt[key]
+            respelt["kind"] = plain_word(value)
+    return respelt
+
+
+def refuse(key: str, message: str) -> PydanticCustomError:
+    """An error about one key of the table being read."""
+    return PydanticCustomError("refused", "{message}", {"key": key, "message": message})
+
+
+class Frozen(BaseModel):
+    """An immutable value that refuses unknown keys and forgives letter case."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        tidy: dict[str, Any] = {}
+        for given, value in data.items():
+            key = plain_word(str(given))
+            if key not in cls.model_fields:
+                raise refuse(given, f'unknown key "{given}". {nearest(key, cls.model_fields)}')
+            if key in tidy:
+                raise refuse(given, f'"{key}" is given twice. Remove one of them.')
+            annotation = cls.model_fields[key].annotation
+            if isinstance(value, bool) and {annotation, *get_args(annotation)} & {int, float}:
+                raise refuse(key, f"{key} must be a number, not {str(value).lower()}.")
+            if isinstance(value, str) and (choices := _choices(annotation)):
+                value = plain_word(value)
+                if value not in choices:
+                    raise refuse(key, f'unknown {key} "{value}". {nearest(value, choices)}')
+            tidy[key] = value
+        return tidy
+
+    def but(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.model_validate(fields | changes)
+
+
+def _choices(annotation: Any) -> tuple[str, ...]:
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    literals = [arg for arg in get_args(annotation) if get_origin(arg) is Literal]
+    return get_args(literals[0]) if literals else ()
+
+
+@cache
+def settings_of(spec: type[Frozen]) -> tuple[Setting, ...]:
+    """The editable fields of a spec: the everyday ones first, then the advanced."""
+    found = []
+    for name, field in spec.model_fields.items():
+        look = next((item for item in field.metadata if isinstance(item, Look)), None)
+        if look is None:
+            continue
+        choices = _choices(field.annotation)
+        members: tuple[Any, ...] = get_args(field.annotation) or (field.annotation,)
+        found.append(
+            Setting(
+                name=name,
+                label=field.title or name.replace("_", " ").capitalize(),
+                explanation=field.description or "",
+                type=str if choices else members[0],
+                default=field.default,
+                choices=choices,
+                least=next((item.ge for item in field.metadata if hasattr(item, "ge")), None),
+                most=next((item.le for item in field.metadata if hasattr(item, "le")), None),
+                optional=type(None) in members,
+                look=look,
+            )
+        )
+    return tuple(sorted(found, key=lambda item: item.look.advanced))
+
+
+def kinds_of(union: Any) -> dict[str, Any]:
+    """The members of an annotated union of specs, by their `kind`."""
+    return {spec.model_fields["kind"].default: spec for spec in get_args(get_args(union)[0])}

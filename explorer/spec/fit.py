@@ -1,0 +1,79 @@
+"""Whether a model can do a task, and if not, why."""
+
+from explorer.spec import limits, reach, size
+from explorer.spec.layers import CrossAttention
+from explorer.spec.model import Model, Shape, layer_where, part_label
+from explorer.spec.problems import Problem
+from explorer.spec.training import Change
+
+
+def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
+    """Everything that keeps the model from training on the task; empty if it can."""
+    found = [
+        problem.under(*layer_where(name))
+        for name, layer in model.named_layers.items()
+        if (problem := layer.problem(model.place(name, shape)))
+    ]
+    if model.decoder and not any(
+        layer.is_recurrent or isinstance(layer, CrossAttention) for layer in model.decoder
+    ):
+        message = "nothing connects the decoder to the input. Add cross-attention or an RNN to it."
+        found.append(Problem(("decoder",), message))
+    if model.position == "relative" and model.max_distance <= model.buckets // 2:
+        least = model.buckets // 2 + 1
+        message = f"{model.buckets} buckets need a max_distance of {least} or more."
+        found.append(Problem(("max_distance",), message))
+    for name in model.augmentations:
+        if name not in shape.augmentations:
+            message = f"this task does not say how its answer changes under {name}. Turn it off."
+            found.append(Problem((f"augment_{name}",), message))
+    for index, change in enumerate(model.changes):
+        if fault := _change_fault(change, model):
+            found.append(Problem(("changes", index), fault))
+    needed = size.training_bytes(size.total(model, shape), batch)
+    if needed > limits.RUN_BYTES:
+        message = (
+            f"one run would need about {needed / 1e9:,.1f} GB of memory, and the limit is "
+            f"{limits.RUN_BYTES / 1e9:g} GB. Use a smaller width, batch or length."
+        )
+        found.append(Problem(("width",), message))
+    return found
+
+
+def _change_fault(change: Change, model: Model) -> str:
+    if change.temperature is None and change.silence is None:
+        if change.learning_rate is None and change.output_temperature is None:
+            return "the change changes nothing. Give a learning_rate, a temperature or silence."
+        return ""
+    layer = model.attention_layers.get(change.layer)
+    if layer is None:
+        names = ", ".join(model.attention_layers) or "none"
+        return f'the change needs an attention layer, and "{change.layer}" is not one ({names}).'
+    if change.silence is not None and change.silence >= layer.heads:
+        return f"the silenced head must be one of 0 to {layer.heads - 1}, not {change.silence}."
+    return ""
+
+
+def cannot_run(model: Model, trained: Shape, length: int, answers: int) -> str:
+    """Why a trained model cannot take an input of this length; empty if it can."""
+    for name, layer in model.named_layers.items():
+        by_answers = name.startswith("decoder") and not isinstance(layer, CrossAttention)
+        has, needs = (trained.answers, answers) if by_answers else (trained.length, length)
+        if layer.fixed_length and needs > has:
+            what = f"{part_label(name).lower()} ({layer.title.lower()})"
+            return f"{what} has weights for {has} positions only"
+    return ""
+
+
+def cautions(model: Model, shape: Shape) -> list[str]:
+    """What is allowed, but probably not what was meant."""
+    found = []
+    if shape.next_token and reach.sees_future(model, shape):
+        found.append(
+            "It can see the token that it should predict, so its accuracy flatters it. "
+            "Make every layer causal, or judge it by generation."
+        )
+    has_self_attention = any(layer.kind == "attention" for layer in model.named_layers.values())
+    if model.position in ("rotary", "relative", "shaw", "alibi") and not has_self_attention:
+        found.append(f"{model.position.capitalize()} positions act only in attention layers.")
+    return found

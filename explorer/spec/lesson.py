@@ -1,0 +1,86 @@
+"""The teaching that an experiment may carry: scenes, claims and things to try."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from explorer.spec.fields import Frozen
+
+View = Literal["race", "inside", "gradients", "beyond", "cost"]
+Pace = Literal["slow", "watch", "full"]
+
+
+class Figure(Frozen):
+    """A number measured on one model's runs. Text shows it wherever it says {its_name}."""
+
+    model: str = ""
+    measure: str = "accuracy"
+    variant: str = ""
+    test: str = ""
+    step: int | None = Field(None, ge=0)  # the last step, if absent
+
+
+class Claim(Frozen):
+    """A statement about a figure, or about its distance from another, that the program tests."""
+
+    text: str
+    figure: str
+    minus: str = ""
+    over: str = ""
+    at_least: float | None = None
+    at_most: float | None = None
+    across: Literal["mean", "every_seed"] = "mean"
+    basis: Literal["observed", "theorem"] = "observed"
+    argument: str = ""
+
+
+class Scene(Frozen):
+    """One stop of a lesson: what is said, what is shown, and how far training runs."""
+
+    title: str
+    text: str = ""
+    view: View = "race"
+    page: str = ""  # within the view
+    model: str = ""
+    variant: str = ""
+    example: str = ""
+    pace: Pace = "watch"
+    step: int | None = Field(None, ge=0)  # the last step, if absent
+    charts: tuple[str, ...] = Field((), max_length=3)  # the race's measures, if not the usual
+    knobs: tuple[str, ...] = Field((), max_length=3)  # paths, such as "task.pairs"
+    claims: tuple[int, ...] = ()  # the claims to show with it, counted from 0
+
+
+class Prediction(Frozen):
+    """What the audience is asked before any result is shown."""
+
+    question: str
+    options: tuple[str, ...] = Field((), max_length=6)
+
+
+class Try(Frozen):
+    """An edit that applies on a click."""
+
+    text: str
+    set: dict[str, Any]  # values by path
+
+
+class Lesson(Frozen):
+    """The `[lesson]` table of an experiment."""
+
+    theme: str = ""
+    order: int = 0
+    seconds: float = Field(0, ge=0)  # to train it at full speed on 2 cores
+    classes: tuple[int, ...] = ()  # the suggested classes that it is part of, in minutes
+    prediction: Prediction | None = None
+    caveat: str = ""
+    notes: str = ""  # for the teacher
+    paper: str = ""
+    hide: tuple[Literal["task", "models", "training"], ...] = ()
+    challenge: str = ""  # a challenge's name; its claims are for the student to make true
+    student: str = ""
+    answer: str = ""  # the student's written answer
+    figures: dict[str, Figure] = Field(default_factory=dict, max_length=100)
+    scenes: tuple[Scene, ...] = Field((), max_length=30)
+    claims: tuple[Claim, ...] = Field((), max_length=30)
+    tries: tuple[Try, ...] = Field((), max_length=10)

@@ -1,0 +1,146 @@
+"""A model: an embedding, a list of layers, perhaps a decoder, and a read-out."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from pydantic import Field
+
+from explorer.spec import limits
+from explorer.spec.fields import Frozen, setting
+from explorer.spec.layers import Heads, Layer, LayerSpec, Place
+from explorer.spec.training import Change
+
+Position = Literal["none", "sinusoidal", "learned", "rotary", "relative", "shaw", "alibi"]
+Colour = Literal["orange", "green", "pink", "blue", "red", "sky", "olive", "grey"]
+COLOURS: tuple[Colour, ...] = get_args(Colour)
+AUGMENTATIONS = ("shift", "mirror", "shuffle")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a model needs to know about a task."""
+
+    length: int  # of the longest input, in tokens
+    answers: int  # for that input
+    vocabulary: tuple[int, ...]  # for each field of a token
+    classes: int
+    pooled: bool  # one answer for the whole sequence
+    next_token: bool = False
+    augmentations: tuple[str, ...] = ()
+
+
+class Model(Frozen):
+    """One competitor in the race."""
+
+    name: str = Field("Model", min_length=1, max_length=60)
+    colour: Colour = "blue"
+    visible: bool = True
+    width: int = setting(
+        32, "Numbers that stand for each token.", 1, limits.WIDTH, slider=(4, 256), log=True
+    )
+    position: Position = setting("none", "How the model is told where each token stands.")
+    rotary_base: float = setting(
+        10_000.0,
+        "The slowest pair turns once in about 2π times this many positions.",
+        2,
+        1e9,
+        slider=(10, 100_000),
+        log=True,
+        when=("position", "rotary"),
+    )
+    buckets: int = setting(
+        32,
+        "Groups of distances, each with its own bias.",
+        4,
+        256,
+        slider=(4, 64),
+        when=("position", "relative"),
+    )
+    max_distance: int = setting(
+        128,
+        "All distances from here on share the last bucket.",
+        3,
+        4096,
+        slider=(4, 256),
+        log=True,
+        when=("position", "relative"),
+    )
+    shaw_clip: int = setting(
+        8,
+        "All distances from here on share one vector.",
+        1,
+        256,
+        slider=(1, 32),
+        when=("position", "shaw"),
+    )
+    readout: Literal["last", "mean", "max", "attention"] = setting(
+        "last", "How all positions become one answer, on tasks that have one.", label="Read-out"
+    )
+    residual: bool = setting(True, "Add each layer's output to its input.", advanced=True)
+    norm: Literal["before", "after", "none"] = setting(
+        "before", "Where each layer's normalisation stands.", advanced=True
+    )
+    activation: Literal["relu", "gelu", "tanh", "none"] = setting(
+        "relu", "The non-linearity of MLP, dense, convolution and gate layers.", advanced=True
+    )
+    dropout: float = setting(
+        0.0,
+        "The share of each layer's output that is zeroed in training.",
+        0,
+        0.95,
+        slider=(0, 0.5),
+        off="off",
+        advanced=True,
+    )
+    augment_shift: bool = setting(
+        False, "Train on inputs rolled round by a random amount.", label="Shift", advanced=True
+    )
+    augment_mirror: bool = setting(
+        False, "Train on inputs that are mirrored half the time.", label="Mirror", advanced=True
+    )
+    augment_shuffle: bool = setting(
+        False, "Train on inputs in a random order.", label="Shuffle", advanced=True
+    )
+    layers: tuple[Layer, ...] = Field(max_length=limits.LAYERS)
+    decoder: tuple[Layer, ...] = Field((), max_length=limits.LAYERS)
+    training: dict[str, Any] = Field(default_factory=dict)
+    changes: tuple[Change, ...] = Field((), max_length=64)
+
+    @property
+    def augmentations(self) -> tuple[str, ...]:
+        return tuple(name for name in AUGMENTATIONS if getattr(self, f"augment_{name}"))
+
+    @property
+    def named_layers(self) -> dict[str, LayerSpec]:
+        """Every layer as it is built, by its stable name: "layers.0", …, "decoder.0", …"""
+        named: dict[str, LayerSpec] = {f"layers.{i}": x for i, x in enumerate(self.layers)}
+        return named | {f"decoder.{i}": x.as_decoder() for i, x in enumerate(self.decoder)}
+
+    @property
+    def attention_layers(self) -> dict[str, Heads]:
+        return {name: x for name, x in self.named_layers.items() if isinstance(x, Heads)}
+
+    def place(self, layer_name: str, shape: Shape) -> Place:
+        in_decoder = layer_name.startswith("decoder")
+        return Place(
+            width=self.width,
+            length=shape.answers if in_decoder else shape.length,
+            memory=shape.length if in_decoder else 0,
+            position=self.position,
+            buckets=self.buckets,
+            shaw_clip=self.shaw_clip,
+        )
+
+
+def layer_where(layer_name: str) -> tuple[str, int]:
+    """ "decoder.1" as a path within its model."""
+    stack, _, index = layer_name.partition(".")
+    return stack, int(index)
+
+
+def part_label(name: str) -> str:
+    """A part's name for people: "layers.0" is "Layer 1"."""
+    if "." not in name:
+        return {"readout": "Read-out"}.get(name, name.replace("_", " ").capitalize())
+    stack, index = layer_where(name)
+    return f"{'Layer' if stack == 'layers' else 'Decoder'} {index + 1}"

@@ -1,0 +1,79 @@
+"""Which inputs each answer of a model can possibly depend on."""
+
+import numpy as np
+
+from explorer.spec.layers import CrossAttention, Links
+from explorer.spec.model import Model, Shape
+from explorer.spec.size import pools
+
+
+def encoder_links(model: Model, length: int) -> Links:
+    """[i, j] is true where a path leads from input j to the encoder's output i."""
+    links = np.eye(length, dtype=np.bool_)
+    for layer in model.layers:
+        if links.all():
+            break
+        links = layer.links(length).astype(np.float32) @ links.astype(np.float32) > 0
+    return links
+
+
+def answer_links(model: Model, shape: Shape, length: int, answers: int) -> Links:
+    """[a, j] is true where a path leads from input j to answer a."""
+    links = encoder_links(model, length)
+    attends = any(isinstance(layer, CrossAttention) for layer in model.decoder)
+    if attends or (pools(model, shape) and model.readout != "last"):
+        return np.ones((answers, length), dtype=np.bool_)
+    if model.decoder:
+        return np.repeat(links[-1:], answers, axis=0)
+    return links[length - answers :]
+
+
+def span(model: Model, length: int) -> tuple[int, int]:
+    """The furthest that any position of the encoder sees back, and ahead."""
+    outputs, inputs = np.nonzero(encoder_links(model, length))
+    return int((outputs - inputs).max()), int((inputs - outputs).max())
+
+
+def describe_reach(model: Model, shape: Shape) -> str:
+    n = shape.length
+    links = encoder_links(model, n)
+    if answer_links(model, shape, n, shape.answers).all() and (links[-1].all() or model.decoder):
+        return f"Reaches all {n} positions."
+    back, ahead = span(model, n)
+    offsets = np.arange(n)[None, :] - np.arange(n)[:, None]
+    holes = "" if (links == ((offsets >= -back) & (offsets <= ahead))).all() else ", with holes"
+    then = ", then pools" if pools(model, shape) and model.readout != "last" else ""
+    if back == ahead == 0:
+        return f"Reaches only its own token{then}."
+    if back == n - 1 and ahead == 0:
+        return f"Reaches all earlier positions{holes}{then}."
+    return f"Reaches {back} back{f' and {ahead} ahead' if ahead else ''}{holes}{then}."
+
+
+def describe_mixing(model: Model) -> str:
+    """How the model's most flexible layer moves information between positions."""
+    layers = list(model.named_layers.values())
+    adaptive = [layer for layer in model.attention_layers.values() if layer.score != "location"]
+    if not adaptive and model.attention_layers:
+        return "Chooses positions from the query alone, without reading keys."
+    mixers = [*adaptive[::-1], *(layer for layer in layers if layer.sees_order)]
+    return mixers[0].mixing if mixers else "Moves nothing between positions."
+
+
+def sees_order(model: Model) -> bool:
+    """False where shuffling the input provably only shuffles the encoder's output."""
+    if model.position in ("sinusoidal", "learned"):
+        return True
+    if model.position != "none" and any(
+        name.startswith("layers") for name in model.attention_layers
+    ):
+        return True
+    positional_decoder = any(
+        isinstance(layer, CrossAttention) and layer.fixed_length for layer in model.decoder
+    )
+    return positional_decoder or any(layer.sees_order for layer in model.layers)
+
+
+def sees_future(model: Model, shape: Shape) -> bool:
+    links = answer_links(model, shape, shape.length, shape.answers)
+    return bool(np.triu(links, shape.length - shape.answers + 1).any())

@@ -1,0 +1,71 @@
+"""Parameters, multiply-adds and memory, from formulas. Nothing here allocates a network."""
+
+from dataclasses import dataclass, replace
+
+from explorer.spec.layers import Cost, linear
+from explorer.spec.model import Model, Shape
+
+BYTES = 4  # of one number
+
+
+@dataclass(frozen=True)
+class Part:
+    """One stage of a model. Its name is that of its module, and of its gradient."""
+
+    name: str
+    title: str
+    cost: Cost
+    output: tuple[int, int]
+
+
+def parts(model: Model, shape: Shape) -> list[Part]:
+    """The embedding, each layer and the read-out, in the order in which they compute."""
+    width = model.width
+    norm = Cost(parameters=2 * width)
+    # Pre-norm leaves the residual stream unnormalised, so each stack ends with one more norm.
+    last_norm = norm if model.norm == "before" else Cost()
+
+    def embedding(name: str, title: str, rows: int, length: int, extra: Cost) -> Part:
+        rows += length if model.position == "learned" else 0
+        return Part(name, title, Cost(rows * width, 0, length * width) + extra, (length, width))
+
+    found = [embedding("embedding", "Embedding", sum(shape.vocabulary), shape.length, Cost())]
+    for name, layer in model.named_layers.items():
+        place = model.place(name, shape)
+        if name == "decoder.0":
+            rows = shape.classes + 1
+            title = "Decoder embedding"
+            found.append(embedding("decoder_embedding", title, rows, shape.answers, last_norm))
+        cost = layer.cost(place) + Cost(activations=2 * place.length * width)
+        cost += Cost() if model.norm == "none" else norm
+        found.append(Part(name, layer.title, cost, (place.length, width)))
+    readout = last_norm + linear(width, shape.classes, shape.answers)
+    if pools(model, shape) and model.readout == "attention":
+        readout += Cost(width, 2 * shape.length * width, shape.length)
+    return [*found, Part("readout", "Read-out", readout, (shape.answers, shape.classes))]
+
+
+def pools(model: Model, shape: Shape) -> bool:
+    """Whether the model's `readout` setting applies."""
+    return shape.pooled and not model.decoder
+
+
+def total(model: Model, shape: Shape) -> Cost:
+    return sum((part.cost for part in parts(model, shape)), Cost())
+
+
+def state_bytes(cost: Cost) -> int:
+    """Weights, their gradient, and the optimiser's two averages."""
+    return 4 * BYTES * cost.parameters
+
+
+def training_bytes(cost: Cost, batch: int) -> int:
+    """An estimate of one step's peak: the state, and each activation with its gradient."""
+    return state_bytes(cost) + 2 * BYTES * batch * cost.activations
+
+
+def stretched(shape: Shape, length: int, answers: int | None = None) -> Shape:
+    """The task's shape at another length, with answers in proportion unless they are given."""
+    if answers is None:
+        answers = 1 if shape.pooled else max(1, shape.answers * length // shape.length)
+    return replace(shape, length=length, answers=answers)

@@ -1,0 +1,1 @@
+"""Seeded NumPy generators. Each also solves, explains and parses an example."""

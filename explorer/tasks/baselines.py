@@ -1,0 +1,54 @@
+"""The scores that a model must beat before it has learned anything."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from explorer.spec.task import TaskSpec
+from explorer.tasks.catalogue import task_of
+from explorer.tasks.data import held_out, training_batch
+from explorer.tasks.task import Batch, Ints, by_length, commonest
+
+
+@dataclass(frozen=True)
+class Baselines:
+    chance: float
+    best_guess: float  # the best trivial strategy's accuracy on the held-out examples
+    strategy: str
+
+
+@lru_cache(maxsize=64)
+def baselines(spec: TaskSpec) -> Baselines:
+    task, batch = task_of(spec), held_out(spec)
+    classes = len(task.classes)
+    seen = training_batch(spec.but(examples=0, label_noise=0.0), 0, 0, 2 * len(batch) + 64)
+    by_name = {name: number for number, name in enumerate(task.classes)}
+    as_answer = np.array([by_name.get(name, -2) for name in task.fields[0]])
+    own_token = np.take_along_axis(batch.tokens[:, :, 0], batch.at, axis=1)
+    usual = commonest(seen.targets[seen.scored][None], classes)
+
+    right: defaultdict[str, int] = defaultdict(int)
+    for name, guess in {
+        "the commonest answer": usual,
+        "each position's commonest answer": _usual_by_position(seen, classes),
+        "the token at the answer's own position": as_answer[own_token],
+    }.items():
+        right[name] = int(((guess == batch.targets) & batch.scored).sum())
+    for rows, length in by_length(batch.tokens):
+        targets = batch.targets[rows, : task.answer_count(length)]
+        for name, guess in task.guesses(batch.tokens[rows, :length]).items():
+            right[name] += int((guess == targets).sum())
+
+    strategy = max(right, key=right.__getitem__)
+    best = right[strategy] / int(batch.scored.sum())
+    if best <= 1 / classes:
+        return Baselines(1 / classes, 1 / classes, "a random answer")
+    return Baselines(1 / classes, best, strategy)
+
+
+def _usual_by_position(seen: Batch, classes: int) -> Ints:
+    counts = [np.bincount(column[column >= 0], minlength=classes) for column in seen.targets.T]
+    usual: Ints = np.argmax(counts, axis=1)
+    return usual

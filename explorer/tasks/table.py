@@ -1,0 +1,65 @@
+"""A task made of the user's own examples."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from explorer.spec import limits
+from explorer.spec import task as specs
+from explorer.spec.problems import BadInputError
+from explorer.tasks.table_reader import read_table
+from explorer.tasks.task import UNSCORED, Ints, Random, Task, padded
+
+
+def _vocabulary(sequences: Iterable[tuple[str, ...]], what: str) -> dict[str, int]:
+    names = sorted({name for sequence in sequences for name in sequence})
+    if len(names) > limits.VOCABULARY:
+        raise BadInputError(
+            f"the table has {len(names):,} different {what}; the limit is {limits.VOCABULARY:,}."
+        )
+    return {name: number for number, name in enumerate(names)}
+
+
+class Table(Task[specs.Table]):
+    """Only the table's own inputs have answers, and what those depend on is unknown."""
+
+    def __init__(self, spec: specs.Table) -> None:
+        super().__init__(spec)
+        if not spec.file and not spec.contents:
+            raise BadInputError("choose a CSV or TSV file with the columns input and target.")
+        table = read_table(spec.contents, spec.tokens, spec.targets)
+        tokens = _vocabulary((row.input for row in table.rows), "tokens")
+        classes = _vocabulary((row.target for row in table.rows), "targets")
+        self.fields, self.classes = (tuple(tokens),), tuple(classes)
+        self.pooled, self.by_spaces = table.per_row, table.by_spaces
+        self.answers = {
+            tuple(tokens[name] for name in row.input): [classes[name] for name in row.target]
+            for row in table.rows
+        }
+        self.inputs = sorted(self.answers)  # so that the order of the rows does not matter
+        self.longest = max(map(len, self.inputs))
+
+    @property
+    def explanation(self) -> str:
+        shortest = min(map(len, self.inputs))
+        lengths = f"{shortest} to {self.longest}" if shortest < self.longest else self.longest
+        return (
+            f"{len(self.inputs):,} examples of {lengths} "
+            f"{'words' if self.by_spaces else 'characters'} ({len(self.fields[0]):,} different), "
+            f"with one of {len(self.classes):,} targets for each "
+            f"{'row' if self.pooled else 'position'}."
+        )
+
+    def draw(self, random: Random, rows: int, size: int) -> Ints:
+        chosen = random.integers(len(self.inputs), size=rows)
+        return padded([self.inputs[index] for index in chosen], self.longest)
+
+    def solve(self, tokens: Ints) -> Ints:
+        unknown = [UNSCORED] * (1 if self.pooled else tokens.shape[1])
+        return np.array([self.answers.get(tuple(row), unknown) for row in tokens[:, :, 0].tolist()])
+
+    def needs(self, tokens: Ints) -> Ints:
+        return np.zeros((self.answer_count(len(tokens)), len(tokens)), dtype=np.int64)
+
+    def words(self, text: str) -> list[str]:
+        return text.split() if self.by_spaces else list("".join(text.split()))

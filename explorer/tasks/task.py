@@ -1,0 +1,229 @@
+"""What a task is, and the batches that it makes."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.spec import limits
+from explorer.spec.fields import nearest
+from explorer.spec.model import Shape
+from explorer.spec.problems import BadInputError
+from explorer.spec.task import Sized, TaskSpec
+
+Ints = NDArray[np.int64]
+Random = np.random.Generator
+Spec = TypeVar("Spec", bound=TaskSpec, covariant=True)
+
+PAD = -1  # a token past the end of a short row
+UNSCORED = -1  # a target that does not count
+CUE, SOURCE = 1, 2  # an input that says where to look; an input that holds the answer
+SWAPS = 4  # other tokens tried at each position, for the influence map
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Inputs with their answers. Short rows end in `PAD` and `UNSCORED`."""
+
+    tokens: Ints  # (rows, length, fields)
+    targets: Ints  # (rows, answers)
+    at: Ints  # (rows, answers): the input position at which each answer is read
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __getitem__(self, rows: Any) -> "Batch":
+        return Batch(self.tokens[rows], self.targets[rows], self.at[rows])
+
+    @property
+    def scored(self) -> NDArray[np.bool_]:
+        return self.targets >= 0
+
+    def row(self, index: int) -> Ints:
+        """One input without its padding: (length, fields)."""
+        tokens: Ints = self.tokens[index]
+        return tokens[tokens[:, 0] != PAD]
+
+
+def by_length(tokens: Ints) -> Iterator[tuple[Ints, int]]:
+    """The rows that have each length."""
+    lengths = (tokens[:, :, 0] != PAD).sum(axis=1)
+    for length in np.unique(lengths):
+        yield np.flatnonzero(lengths == length), int(length)
+
+
+def padded(rows: Sequence[Any], length: int) -> Ints:
+    """Rows of one-field tokens, as one array."""
+    tokens = np.full((len(rows), length, 1), PAD, dtype=np.int64)
+    for index, row in enumerate(rows):
+        tokens[index, : len(row), 0] = row
+    return tokens
+
+
+def distinct(random: Random, rows: int, count: int, among: int) -> Ints:
+    """For each row, `count` different numbers below `among`, in random order."""
+    return np.argsort(random.random((rows, among)), axis=1)[:, :count]
+
+
+def numerals(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
+
+
+def letters(count: int) -> tuple[str, ...]:
+    """a to z, then aa, ab and so on."""
+
+    def name(index: int) -> str:
+        return (name(index // 26 - 1) if index >= 26 else "") + chr(ord("a") + index % 26)
+
+    return tuple(map(name, range(count)))
+
+
+class Task(ABC, Generic[Spec]):
+    """A source of inputs that knows the right answer for each.
+
+    The answers of an input are read at its last positions, one answer to a position.
+    """
+
+    pooled: bool = False  # one answer for the whole sequence
+    next_token: ClassVar[bool] = False  # answers are the following tokens, with the same numbers
+    augmentations: ClassVar[tuple[str, ...]] = ()
+    order_matters: ClassVar[bool] = True  # false where a model blind to order can solve it
+
+    fields: tuple[tuple[str, ...], ...]  # the names of the tokens, for each field
+    classes: tuple[str, ...]  # the names of the answers
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+
+    @abstractmethod
+    def draw(self, random: Random, rows: int, size: int) -> Ints:
+        """Random inputs: (rows, length, fields)."""
+
+    @abstractmethod
+    def solve(self, tokens: Ints) -> Ints:
+        """The answers to unpadded inputs: (rows, answers), `UNSCORED` where there is none."""
+
+    @abstractmethod
+    def needs(self, tokens: Ints) -> Ints:
+        """For one input, what each answer depends on: (answers, length) of 0, `CUE`, `SOURCE`."""
+
+    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+        """Answers to unpadded inputs by strategies that are trivial on this task, by name."""
+        return {}
+
+    def fault(self, tokens: Ints) -> str:
+        """Why a typed input is not one of this task's; empty if it is."""
+        return ""
+
+    @property
+    def explanation(self) -> str:
+        return type(self.spec).__doc__ or ""
+
+    @cached_property
+    def sizes(self) -> range:
+        """The sizes trained on."""
+        if isinstance(self.spec, Sized):
+            return range(self.spec.min_length or self.spec.size, self.spec.size + 1)
+        return range(1)
+
+    @cached_property
+    def shape(self) -> Shape:
+        longest = self.draw(np.random.default_rng(0), 1, self.sizes[-1])
+        return Shape(
+            length=longest.shape[1],
+            answers=self.answer_count(longest.shape[1]),
+            vocabulary=tuple(map(len, self.fields)),
+            classes=len(self.classes),
+            pooled=self.pooled,
+            next_token=self.next_token,
+            augmentations=self.augmentations,
+        )
+
+    def answer_count(self, length: int) -> int:
+        return 1 if self.pooled else length
+
+    def batch(self, tokens: Ints) -> Batch:
+        """Solve inputs of any lengths."""
+        shape = len(tokens), self.answer_count(tokens.shape[1])
+        targets, at = np.full(shape, UNSCORED), np.zeros(shape, dtype=np.int64)
+        for rows, length in by_length(tokens):
+            count = self.answer_count(length)
+            targets[rows, :count] = self.solve(tokens[rows, :length])
+            at[rows] = np.minimum(np.arange(shape[1]) + length - count, length - 1)
+        return Batch(tokens, targets, at)
+
+    def rearrange(self, how: str, tokens: Ints, random: Random) -> Ints:
+        """Unpadded inputs, each shifted, mirrored or shuffled at random."""
+        rows, length, _ = tokens.shape
+        order = np.broadcast_to(np.arange(length), (rows, length))
+        if how == "shift":
+            order = (order + random.integers(length, size=(rows, 1))) % length
+        elif how == "mirror":
+            order = np.where(random.random((rows, 1)) < 0.5, order, order[:, ::-1])
+        else:
+            order = distinct(random, rows, length, length)
+        return np.take_along_axis(tokens, order[:, :, None], axis=1)
+
+    def alternatives(self, tokens: Ints, position: int) -> Ints:
+        """The other tokens that may stand at a position of one input: (count, fields)."""
+        return others(tokens[position], 0, range(len(self.fields[0])))
+
+    def names(self, tokens: Ints) -> list[str]:
+        return [self.fields[0][token] for token in tokens[:, 0]]
+
+    def text(self, tokens: Ints) -> str:
+        return " ".join(self.names(tokens))
+
+    def words(self, text: str) -> list[str]:
+        """Cut typed text into tokens. Single characters need no spaces between them."""
+        words = re.split(r"[\s,;]+", text.strip(" ,;\t\r\n"))
+        if all(len(name) == 1 for name in self.fields[0]):
+            return list("".join(words))
+        return [word for word in words if word]
+
+    def token(self, word: str) -> list[int]:
+        return [self.number(word, 0)]
+
+    def number(self, name: str, field: int) -> int:
+        known = self.fields[field]
+        for spelling in (name, name.lower()):
+            if spelling in known:
+                return known.index(spelling)
+        raise BadInputError(f'"{name[:30]}" is not a token of this task. {nearest(name, known)}')
+
+    def parse(self, text: str) -> Ints:
+        """Read a typed input: (length, fields)."""
+        words = self.words(text[: 64 * limits.LENGTH])
+        if not words:
+            raise BadInputError("The example is empty. Type some tokens.")
+        if len(words) > limits.LENGTH:
+            raise BadInputError(f"An example may have at most {limits.LENGTH:,} tokens.")
+        tokens = np.array([self.token(word) for word in words], dtype=np.int64)
+        if fault := self.fault(tokens):
+            raise BadInputError(fault)
+        return tokens
+
+
+def others(token: Ints, field: int, values: Sequence[int] | Ints) -> Ints:
+    """Copies of a token with each other value in one field."""
+    changed = [value for value in values if value != token[field]]
+    copies = np.tile(token, (len(changed), 1))
+    copies[:, field] = changed
+    return copies
+
+
+def commonest(values: Ints, count: int) -> Ints:
+    """The commonest of each row's values, which lie below `count`; the least, in a tie."""
+    found: Ints = tally(values, count).argmax(axis=1)
+    return found
+
+
+def tally(values: Ints, count: int) -> Ints:
+    """How often each value below `count` occurs in each row."""
+    cells = values + count * np.arange(len(values))[:, None]
+    return np.bincount(cells.ravel(), minlength=count * len(values)).reshape(-1, count)

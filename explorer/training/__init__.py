@@ -1,0 +1,1 @@
+"""One run: step, measure, checkpoint, probe."""

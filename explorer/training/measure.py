@@ -1,0 +1,61 @@
+"""The held-out measures that are taken at each stop."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.plan import TEST_ROWS, cannot_test
+from explorer.results.history import Measurement
+from explorer.results.measures import TEST, TEST_NEW
+from explorer.tasks.data import held_out
+from explorer.training.subject import Subject
+
+_GENERATED_ROWS = 32
+_ATTENTION_ROWS = 8
+
+
+def measure_held_out(subject: Subject) -> Measurement:
+    spec, task = subject.spec, subject.task
+    batch = held_out(spec.task)
+    tensors: dict[str, Tensor] = {}
+    marks = subject.mark(batch, tensors if spec.model.attention_layers else None)
+    found = {
+        "loss": marks.share(marks.losses),
+        "accuracy": marks.accuracy,
+        "whole": float((marks.right == batch.scored).all(axis=1).mean()),
+    }
+    if spec.model.decoder:
+        found["forced"] = marks.share(marks.forced)
+    if task.next_token:
+        few = batch[:_GENERATED_ROWS]
+        found["generated"] = float((subject.continuation(few) == few.targets)[few.scored].mean())
+    if tensors:
+        found |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])
+    for name, tested in spec.tests:
+        if not cannot_test(spec.model, spec.task, tested):
+            marks = subject.mark(held_out(spec.task, tested, TEST_ROWS))
+            found[TEST + name] = marks.accuracy
+            new = marks.batch.scored & (marks.batch.at >= task.shape.length)
+            if new.any() and not task.pooled:
+                found[TEST_NEW + name] = float(marks.right[new].mean())
+    return found
+
+
+def relative_entropy(logits: Tensor) -> Tensor:
+    """Each query's entropy as a share of the most possible; NaN where it sees only one key."""
+    keys = (logits > -torch.inf).sum(dim=-1)
+    entropy: Tensor = torch.special.entr(logits.softmax(dim=-1)).sum(dim=-1)
+    return entropy / keys.log()
+
+
+@torch.inference_mode()
+def _attention(layers: list[Tensor]) -> Measurement:
+    entropies, spreads = [], []
+    for all_rows in layers:
+        logits = all_rows[:_ATTENTION_ROWS]
+        scores = logits.masked_fill(logits.isinf(), torch.nan)
+        variance = (scores - scores.nanmean(dim=-1, keepdim=True)).square().nanmean()
+        entropies.append(float(relative_entropy(logits).nanmean()))
+        spreads.append(float(variance.sqrt()))
+    found = {"entropy": float(np.mean(entropies)), "spread": float(np.mean(spreads))}
+    return {name: value for name, value in found.items() if np.isfinite(value)}

@@ -1,0 +1,40 @@
+"""How much of an answer's gradient reaches each input."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from explorer.results.history import Floats
+from explorer.results.questions import InputGradient
+from explorer.tasks.data import held_out
+from explorer.tasks.task import PAD, Batch, Ints
+from explorer.training.subject import Subject
+
+_ROWS = 32
+
+
+def last_answers(batch: Batch) -> Ints:
+    found: Ints = batch.targets.shape[1] - 1 - batch.scored[:, ::-1].argmax(axis=1)
+    return found
+
+
+def input_gradient(subject: Subject, batch: Batch) -> Tensor:
+    """(rows, length, width): the gradient of each row's last answer's loss at the embedding."""
+    tensors: dict[str, Tensor] = {}
+    chosen = np.arange(len(batch)), last_answers(batch)
+    with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
+        logits = subject.logits(batch, subject.context(tensors))
+    targets = subject.tensor(batch.targets[chosen])
+    loss = functional.cross_entropy(logits[chosen], targets, reduction="sum")
+    return torch.autograd.grad(loss, tensors["embedding.output"])[0]
+
+
+def by_distance(subject: Subject, question: InputGradient) -> Floats:
+    batch = next(subject.chunks(held_out(subject.spec.task)[:_ROWS]))
+    # In double precision, because the squares of a vanishing gradient underflow.
+    norms = np.linalg.norm(input_gradient(subject, batch).cpu().numpy().astype(np.float64), axis=2)
+    at = batch.at[np.arange(len(batch)), last_answers(batch)]
+    real = batch.tokens[:, :, 0] != PAD
+    distances = abs(at[:, None] - np.arange(norms.shape[1]))[real]
+    return (np.bincount(distances, norms[real]) / np.bincount(distances)).astype(np.float32)

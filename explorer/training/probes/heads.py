@@ -1,0 +1,94 @@
+"""What each head does, measured over held-out examples."""
+
+from collections import defaultdict
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from explorer.results.history import Floats
+from explorer.results.questions import Head, Score, Scored
+from explorer.tasks.data import held_out
+from explorer.tasks.task import SOURCE, Batch
+from explorer.training.measure import relative_entropy
+from explorer.training.subject import Subject, to_numpy
+
+Cells = NDArray[np.bool_]
+
+_ROWS = 16
+_ROLE_WEIGHT = 0.3  # a description fits from this much weight on,
+_ROLE_LIFT = 2.0  # if that is also this many times what an even head would put there
+_UNIFORM_ENTROPY = 0.95
+_ANSWER = "the answer"
+
+
+@torch.inference_mode()
+def score(subject: Subject, question: Score) -> Scored:
+    batch = held_out(subject.spec.task)
+    tensors: dict[str, Tensor] = {}
+    accuracy = subject.mark(batch, tensors).accuracy
+    heads = {}
+    for name, layer in subject.spec.model.attention_layers.items():
+        logits = tensors[f"{name}.logits"][:_ROWS]
+        stack = "cross" if layer.kind == "cross_attention" else name.partition(".")[0]
+        described = _describe(subject, batch, logits, stack)
+        heads |= {(name, index): head for index, head in enumerate(described)}
+    return Scored(accuracy, heads)
+
+
+def _patterns(subject: Subject, example: Batch, stack: str) -> dict[str, Cells]:
+    """For each description, the (query, key) cells that fit it."""
+    tokens = example.row(0)
+    n, answers = len(tokens), subject.task.answer_count(len(tokens))
+    if stack == "decoder":
+        return {"previous token": np.eye(answers, k=-1) > 0, "itself": np.eye(answers) > 0}
+    sources = (subject.task.needs(tokens) == SOURCE) & example.scored[0, :answers, None]
+    if stack == "cross":
+        return {_ANSWER: sources, "mirror": np.eye(answers, n)[:, ::-1] > 0}
+    same = (tokens[:, None, 0] == tokens[None, :, 0]) & ~np.eye(n, dtype=np.bool_)
+    asked = np.vstack([np.zeros((n - answers, n), dtype=np.bool_), sources])
+    scored = np.r_[np.zeros(n - answers, dtype=np.bool_), example.scored[0, :answers]][:, None]
+    return {
+        _ANSWER: asked,
+        "previous token": np.eye(n, k=-1) > 0,
+        "next token": np.eye(n, k=1) > 0,
+        "itself": np.eye(n) > 0,
+        "mirror": np.eye(n)[::-1] > 0,
+        "same key": same & scored,
+        "induction": np.pad(np.tril(same, -1), ((0, 0), (1, 0)))[:, :-1] & scored,
+    }
+
+
+def _describe(subject: Subject, batch: Batch, logits: Tensor, stack: str) -> list[Head]:
+    weights, visible = to_numpy(logits.softmax(dim=-1)), to_numpy(logits[:, 0] > -torch.inf)
+    entropies = to_numpy(relative_entropy(logits))
+    found: defaultdict[str, list[Floats]] = defaultdict(list)
+    even: defaultdict[str, list[Floats]] = defaultdict(list)
+    real_entropies = []
+    for row in range(len(weights)):
+        for name, cells in _patterns(subject, batch[row : row + 1], stack).items():
+            queries, keys = cells.shape
+            applies, seen = cells.any(axis=1), visible[row, :queries, :keys]
+            found[name].append((weights[row, :, :queries, :keys] * cells).sum(axis=2)[:, applies])
+            even[name].append(((seen * cells).sum(axis=1) / seen.sum(axis=1))[applies])
+        real_entropies.append(entropies[row, :, :queries])
+    means = {name: np.hstack(rows).mean(axis=1) for name, rows in found.items() if _any(rows)}
+    heads = []
+    for index, own in enumerate(np.hstack(real_entropies)):
+        entropy = float(np.nanmean(own)) if np.isfinite(own).any() else 0.0
+        patterns = {name: float(mean[index]) for name, mean in means.items()}
+        overlap = patterns.pop(_ANSWER, None)
+        fitting = [
+            name
+            for name, weight in patterns.items()
+            if weight >= max(_ROLE_WEIGHT, _ROLE_LIFT * float(np.hstack(even[name]).mean()))
+        ]
+        plain = "uniform" if entropy >= _UNIFORM_ENTROPY else ""
+        role = max(fitting, key=patterns.__getitem__, default=plain)
+        heads.append(Head(entropy, overlap, role, patterns))
+    return heads
+
+
+def _any(rows: list[Floats]) -> bool:
+    return any(row.size for row in rows)

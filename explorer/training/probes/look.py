@@ -1,0 +1,73 @@
+"""One example: the answers, the attention weights, and the influence map."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.results.history import Floats
+from explorer.results.questions import Example, Look, Sight
+from explorer.tasks.task import SWAPS, Batch, Ints
+from explorer.training.subject import Subject, to_numpy
+
+_INFLUENCE_BUDGET = 2 * 10**10  # multiply-adds, about a second
+
+
+def forward(subject: Subject, example: Example) -> tuple[Batch, dict[str, Tensor]]:
+    """The example as the model answers it unaided, and every named tensor of that pass."""
+    batch = subject.free_running(subject.task.batch(np.array([example])))
+    tensors: dict[str, Tensor] = {}
+    subject.logits(batch, subject.context(tensors))
+    return batch, tensors
+
+
+@torch.inference_mode()
+def look(subject: Subject, question: Look) -> Sight:
+    batch, tensors = forward(subject, question.example)
+    probabilities = tensors["readout.logits"][0].softmax(dim=-1)
+    weights = {}
+    for layer in subject.spec.model.attention_layers:
+        masked = tensors[f"{layer}.logits"][0] == -torch.inf
+        weights[layer] = to_numpy(tensors[f"{layer}.weights"][0].masked_fill(masked, torch.nan))
+    generated: tuple[int, ...] = ()
+    if subject.task.next_token:
+        generated = tuple(subject.continuation(subject.task.batch(batch.tokens))[0].tolist())
+    influence = _influence(subject, batch, question.answer) if question.influence else None
+    return Sight(to_numpy(probabilities), weights, influence, generated)
+
+
+def _influence(subject: Subject, batch: Batch, answer: int) -> Floats:
+    """The mean total variation of each answer when one token is swapped for a few valid others.
+
+    A decoder's earlier answers are held at what it wrote for the unchanged input.
+    """
+    tokens = batch.tokens[0]
+    cost = subject.cost(batch)
+    affordable = max(8, _INFLUENCE_BUDGET // (cost.multiply_adds + 20 * cost.activations))
+    swaps = max(1, min(SWAPS, affordable // len(tokens)))
+    positions = np.arange(len(tokens))
+    if affordable < len(tokens):
+        needs = subject.task.needs(tokens)[min(answer, batch.at.shape[1] - 1)]
+        spread = np.random.default_rng(0).random(len(tokens))
+        positions = np.argsort(spread - needs)[:affordable]
+
+    rows, swapped = [tokens], []
+    for position in positions:
+        for token in _spaced(subject.task.alternatives(tokens, int(position)), swaps):
+            rows.append(tokens.copy())
+            rows[-1][position] = token
+            swapped.append(position)
+    same = batch[np.zeros(len(rows), dtype=np.int64)]
+    chunks = subject.chunks(Batch(np.stack(rows), same.targets, same.at))
+    probabilities = torch.cat([subject.logits(chunk).softmax(dim=-1) for chunk in chunks])
+    distances = to_numpy((probabilities[1:] - probabilities[0]).abs().sum(dim=-1) / 2)
+
+    influence = np.full((batch.at.shape[1], len(tokens)), np.nan, dtype=np.float32)
+    for position in positions:
+        own = distances[np.equal(swapped, position)]
+        influence[:, position] = own.mean(axis=0) if len(own) else 0
+    return influence
+
+
+def _spaced(options: Ints, count: int) -> Ints:
+    """At most `count` of the options, evenly spread."""
+    return options if len(options) <= count else options[np.arange(count) * len(options) // count]

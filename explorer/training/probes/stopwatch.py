@@ -1,0 +1,42 @@
+"""The measured time of a training step at another size."""
+
+import math
+import time
+
+import torch
+
+from explorer.nets.build import build
+from explorer.results.questions import Stopwatch
+from explorer.spec import fit, size
+from explorer.training.optimiser import Optimiser, flatten
+from explorer.training.subject import Subject
+
+_MOST_MULTIPLY_ADDS = 2 * 10**9  # for the forward pass of a batch
+_MOST_BYTES = 300 * 10**6
+_SECONDS = 0.03
+
+
+def stopwatch(subject: Subject, question: Stopwatch) -> float:
+    training = subject.spec.training
+    model = subject.spec.model.but(width=question.width)
+    shape = size.stretched(subject.task.shape, question.length)
+    cost, rows = size.total(model, shape), training.batch
+    too_large = size.training_bytes(cost, rows) > _MOST_BYTES
+    if too_large or rows * cost.multiply_adds > _MOST_MULTIPLY_ADDS:
+        return math.nan
+    if fit.obstacles(model, shape, rows):
+        return math.nan
+    network = build(model, shape, 0).to(subject.device)
+    optimiser = Optimiser(flatten(network), training)
+    tokens = torch.zeros(rows, shape.length, len(shape.vocabulary), dtype=torch.long)
+    tokens = tokens.to(subject.device)
+    answers = tokens[:, : shape.answers, 0]
+    times: list[float] = []
+    while len(times) < 2 or sum(times[1:]) < _SECONDS:  # the first step pays for allocations
+        started = time.perf_counter()
+        loss = network(tokens, answers, answers).logsumexp(dim=-1).mean()
+        pieces = torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
+        optimiser.update(torch.cat([piece.reshape(-1) for piece in pieces]), 1e-6, len(times))
+        optimiser.weights[0].item()  # waits for a graphics card to finish
+        times.append(time.perf_counter() - started)
+    return min(times[1:])

@@ -1,0 +1,170 @@
+"""Training one run. Its numbers depend on its spec and the step, and on nothing else."""
+
+import math
+import time
+from collections import defaultdict
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from explorer.results.cadence import is_stop
+from explorer.results.history import Checkpoint, Ending, History, Measurement
+from explorer.results.measures import PART_GRADIENT
+from explorer.spec.run import RunSpec
+from explorer.tasks.data import training_batch
+from explorer.tasks.task import UNSCORED, Batch
+from explorer.training.measure import measure_held_out
+from explorer.training.optimiser import Optimiser
+from explorer.training.subject import Subject, to_numpy
+
+DIVERGED_LOSS = 10_000.0
+_DROPOUT_STREAM = 100
+
+
+class Run(Subject):
+    def __init__(self, spec: RunSpec, checkpoint: Checkpoint | None = None) -> None:
+        super().__init__(spec)
+        self.parameters = list(self.network.parameters())
+        self.optimiser = Optimiser(self.weights, spec.training)
+        self.step = 0
+        self.ending: Ending | None = None
+        self.sums: defaultdict[str, float] = defaultdict(float)
+        parts = [_part(name) for name, _ in self.network.named_parameters()]
+        self.parts: defaultdict[str, int] = defaultdict(int)  # how many parameters each has
+        for part, parameter in zip(parts, self.parameters, strict=True):
+            self.parts[part] += parameter.numel()
+        if checkpoint:
+            self.step = checkpoint.step
+            self.load(checkpoint.weights)
+            self.optimiser.averages.copy_(torch.tensor(checkpoint.optimiser))
+            self.sums.update(checkpoint.sums)
+        self._gradient: Tensor | None = None
+
+    def advance(self) -> None:
+        """Take one training step, or end the run if it has diverged."""
+        started = time.perf_counter()
+        training, step = self.spec.training, self.step + 1
+        if is_stop(self.step):
+            self.sums = defaultdict(float, seconds=self.sums["seconds"])
+        gradient, measured = self.differentiate(self.next_batch())
+        if not (measured["train_loss"] < DIVERGED_LOSS and math.isfinite(measured["gradient"])):
+            self._diverge(step, measured["train_loss"])
+            return
+        for name, value in measured.items():
+            self.sums[name] += value
+        self.sums["batches"] += 1
+        if training.clip and measured["gradient"] > training.clip:
+            gradient = gradient * (training.clip / measured["gradient"])
+        rate = self.spec.setting_at(step, "learning_rate") * min(1, step / max(1, training.warmup))
+        self.optimiser.update(gradient, rate, self.step)
+        self.step = step
+        self.sums["seconds"] += time.perf_counter() - started
+
+    def next_batch(self) -> Batch:
+        spec = self.spec
+        rows = spec.training.batch
+        return training_batch(spec.task, spec.seed, self.step, rows, spec.model.augmentations)
+
+    def differentiate(self, batch: Batch) -> tuple[Tensor, Measurement]:
+        """The gradient for the coming step as one vector, and the training measures."""
+        spec = self.spec
+        if spec.model.changes:
+            self.intervention = spec.intervention_at(self.step + 1)
+        context = self.context()
+        if spec.model.dropout:
+            stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
+            context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
+        if not self.network.training:
+            self.network.train()
+        logits = self.logits(batch, context).flatten(0, 1)
+        if (temperature := spec.setting_at(self.step + 1, "output_temperature")) != 1:
+            logits = logits / temperature
+        loss = functional.cross_entropy(
+            logits, self.tensor(batch.targets.ravel()), ignore_index=UNSCORED
+        )
+        pieces = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        self._gradient = gradient = torch.cat([piece.reshape(-1) for piece in pieces])
+        right = logits.detach().cpu().numpy().argmax(axis=1) == batch.targets.ravel()
+        return gradient, {
+            "train_loss": loss.item(),
+            "train_accuracy": int(right.sum()) / int(batch.scored.sum()),
+            "gradient": float(torch.linalg.vector_norm(gradient)),
+        }
+
+    def measure(self) -> Measurement | None:
+        """All measures at the present step; None if they show that the run has diverged."""
+        if batches := self.sums["batches"]:
+            names = ("train_loss", "train_accuracy", "gradient")
+            found = {name: self.sums[name] / batches for name in names}
+        else:  # at step 0, the first batch stands in
+            found = self.differentiate(self.next_batch())[1]
+        found["seconds"] = self.sums["seconds"]
+        self._note_part_gradients()
+        found |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
+        self.intervention = self.spec.intervention_at(self.step)
+        self.network.eval()
+        found |= measure_held_out(self)
+        if not (found["loss"] < DIVERGED_LOSS and all(map(math.isfinite, found.values()))):
+            self._diverge(self.step, found["loss"])
+            return None
+        return found
+
+    def checkpoint(self) -> Checkpoint:
+        self._note_part_gradients()
+        weights, averages = to_numpy(self.weights), to_numpy(self.optimiser.averages)
+        return Checkpoint(self.step, weights, averages, dict(self.sums))
+
+    def _note_part_gradients(self) -> None:
+        """Each part's share of the latest gradient, worked out only when somebody will look."""
+        if self._gradient is not None:
+            pieces = self._gradient.split(list(self.parts.values()))  # type: ignore[no-untyped-call]
+            for part, piece in zip(self.parts, pieces, strict=True):
+                self.sums[PART_GRADIENT + part] = float(torch.linalg.vector_norm(piece))
+
+    def _diverge(self, step: int, loss: float) -> None:
+        spec = self.spec
+        if not math.isfinite(loss):
+            symptom = "The numbers grew too large to represent."
+        elif loss >= DIVERGED_LOSS:
+            symptom = f"The loss rose to {loss:.3g}."
+        else:
+            symptom = "The gradient grew too large to represent."
+        rate = spec.setting_at(step, "learning_rate")
+        if step <= 1 and self.step == 0:
+            cause = "It happened before any update: add a norm, or raise the temperatures."
+        elif spec.model.norm == "none" and rate <= 0.1:
+            cause = "Without a norm, signals grow from layer to layer: add one, or lower the rate."
+        else:
+            cause = f"The learning rate ({rate:g}) is probably too high: lower it."
+        self.ending = Ending("diverged", step, f"{symptom} {cause}")
+
+
+def _part(parameter_name: str) -> str:
+    """ "layers.0.layer.query.weight" belongs to "layers.0"."""
+    first, second = parameter_name.split(".")[:2]
+    return f"{first}.{second}" if second.isdecimal() else first
+
+
+def train_run(spec: RunSpec, steps: int, *, snapshots: bool = False) -> History:
+    """Train one run in this process. It gives the numbers that a worker would."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(spec.training.threads)
+    try:
+        run, history = Run(spec), History(spec)
+        while not run.ending:
+            last = run.step == steps
+            if (last or is_stop(run.step)) and (measurement := run.measure()):
+                weights = to_numpy(run.weights) if snapshots or last else None
+                history.record(run.step, measurement, weights)
+            if last or run.ending:
+                break
+            run.advance()
+        if run.ending:
+            history.end(run.ending)
+        else:
+            history.keep(run.checkpoint())
+        return history
+    finally:
+        torch.set_num_threads(threads)

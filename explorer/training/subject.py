@@ -1,0 +1,137 @@
+"""A network together with its task, as something to put examples to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.nets.build import build
+from explorer.nets.context import Context
+from explorer.nets.network import EncoderDecoder
+from explorer.results.history import Floats
+from explorer.spec import size
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import RunSpec
+from explorer.spec.training import Intervention
+from explorer.tasks.catalogue import task_of
+from explorer.tasks.task import PAD, UNSCORED, Batch, Ints
+from explorer.training.optimiser import flatten
+
+_CHUNK_ACTIVATIONS = 8_000_000
+
+
+def device_of(name: str) -> torch.device:
+    if (name == "cuda" and not torch.cuda.is_available()) or (
+        name == "mps" and not torch.backends.mps.is_available()
+    ):
+        raise BadInputError(
+            f'the device "{name}" is not available: this machine or this build of torch lacks it. '
+            'Use "cpu".'
+        )
+    return torch.device(name)
+
+
+def to_numpy(tensor: Tensor) -> Floats:
+    """A copy that later training cannot change."""
+    return tensor.detach().to("cpu", torch.float32).numpy().copy()
+
+
+@dataclass(frozen=True)
+class Marks:
+    """How a model did on a batch, answer by answer. Unscored answers are neither right nor lost."""
+
+    batch: Batch
+    losses: Floats
+    right: np.typing.NDArray[np.bool_]  # free-running, for a decoder
+    forced: np.typing.NDArray[np.bool_]
+
+    def share(self, values: np.typing.NDArray[np.bool_] | Floats) -> float:
+        return float(values.sum(dtype=np.float64) / self.batch.scored.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return self.share(self.right)
+
+
+class Subject:
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec, self.task = spec, task_of(spec.task)
+        self.device = device_of(spec.training.device)
+        self.network = build(spec.model, self.task.shape, spec.seed).to(self.device).eval()
+        self.weights = flatten(self.network)
+        self.intervention = Intervention()
+
+    def load(self, weights: Floats) -> None:
+        self.weights.copy_(torch.tensor(weights))
+
+    def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    def context(self, tensors: dict[str, Tensor] | None = None) -> Context:
+        return Context(
+            tensors=tensors,
+            silenced=self.intervention.silenced,
+            temperatures=dict(self.intervention.temperatures),
+        )
+
+    def logits(self, batch: Batch, context: Context | None = None) -> Tensor:
+        """(rows, answers, classes). A decoder is given the batch's targets as earlier answers."""
+        arrays = map(self.tensor, (batch.tokens, batch.at, batch.targets))
+        logits: Tensor = self.network(*arrays, context or self.context())
+        return logits
+
+    def free_running(self, batch: Batch) -> Batch:
+        """The batch with a decoder's own answers as targets; unchanged for other models."""
+        if not isinstance(self.network, EncoderDecoder):
+            return batch
+        asked = batch.scored | ~batch.scored.any(axis=1, keepdims=True)
+        own = self.network.generate(self.tensor(batch.tokens), self.tensor(asked), self.context())
+        return Batch(batch.tokens, own.cpu().numpy(), batch.at)
+
+    def cost(self, batch: Batch) -> size.Cost:
+        """Of one row of this batch."""
+        shape = size.stretched(self.task.shape, batch.tokens.shape[1], batch.at.shape[1])
+        return size.total(self.spec.model, shape)
+
+    def chunks(self, batch: Batch) -> Iterator[Batch]:
+        """Pieces small enough for a forward pass to need little memory."""
+        rows = max(1, _CHUNK_ACTIVATIONS // self.cost(batch).activations)
+        return (batch[start : start + rows] for start in range(0, len(batch), rows))
+
+    @torch.inference_mode()
+    def mark(self, batch: Batch, tensors: dict[str, Tensor] | None = None) -> Marks:
+        """`tensors` collects the named tensors of the first few rows."""
+        losses, right, forced = [], [], []
+        for chunk in self.chunks(batch):
+            logits = self.logits(chunk, self.context(None if losses else tensors)).cpu().numpy()
+            with np.errstate(all="ignore"):
+                logits = logits - logits.max(axis=2, keepdims=True)
+                own = np.take_along_axis(logits, chunk.targets[:, :, None], axis=2)[:, :, 0]
+                losses.append(np.where(chunk.scored, np.log(np.exp(logits).sum(axis=2)) - own, 0))
+            forced.append(logits.argmax(axis=2) == chunk.targets)
+            free = self.free_running(chunk)
+            right.append(forced[-1] if free is chunk else free.targets == chunk.targets)
+        return Marks(batch, np.vstack(losses), np.vstack(right) & batch.scored, np.vstack(forced))
+
+    @torch.inference_mode()
+    def continuation(self, batch: Batch) -> Ints:
+        """Next-token answers, each from the prompt and the model's own earlier answers alone.
+
+        The prompt ends at a row's first scored answer.
+        """
+        tokens = batch.tokens.copy()
+        answers = np.full_like(batch.targets, UNSCORED)
+        started = np.cumsum(batch.scored, axis=1) > 0
+        lengths = (tokens[:, :, 0] != PAD).sum(axis=1)
+        for index in np.flatnonzero(started.any(axis=0)):
+            at = batch.at[:, index]
+            seen = np.arange(at.max() + 1)[None, :, None] <= at[:, None, None]
+            prompt = np.where(seen, tokens[:, : at.max() + 1], PAD)
+            so_far = Batch(prompt, answers[:, : index + 1], batch.at[:, : index + 1])
+            best = [self.logits(chunk)[:, -1].argmax(dim=-1) for chunk in self.chunks(so_far)]
+            answers[:, index] = np.where(started[:, index], torch.cat(best).cpu().numpy(), UNSCORED)
+            fed = started[:, index] & (at + 1 < lengths)
+            tokens[fed, at[fed] + 1, 0] = answers[fed, index]
+        return answers

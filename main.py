@@ -152,14 +152,32 @@ def main() -> None:
         reconfigure: Callable[..., None] | None = getattr(stream, "reconfigure", None)
         if reconfigure:
             reconfigure(errors="replace")
-    arguments = sys.argv[1:]
-    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
-        arguments.insert(0, "open")
-    sys.exit(_run(arguments))
+    sys.exit(_run(sys.argv[1:]))
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """A first word that is no command, option or file must be a lesson, which is opened."""
+    word = arguments[0] if arguments else "-"
+    if word.lower() in COMMANDS:
+        return [word.lower(), *arguments[1:]]
+    if word in ("-h", "--help", "help"):
+        return ["--help"]
+    if not word.startswith("-"):
+        from explorer.files.presets import presets, resolve
+        from explorer.spec.fields import nearest
+        from explorer.spec.problems import BadInputError
+
+        try:
+            resolve(word)
+        except BadInputError:
+            hint = nearest(word, [*COMMANDS, *presets()])
+            raise BadInputError(f'there is no command or lesson "{word}". {hint}') from None
+    return ["open", *arguments]
 
 
 def _run(arguments: list[str]) -> int:
     try:
+        arguments = _with_command(arguments)
         return int(app(arguments, prog_name="attention-explorer", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):
         return 130

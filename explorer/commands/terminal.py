@@ -31,6 +31,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: st
     console.print(table)
 
 
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(_plain(line).plain)
+
+
 def _plain(text: str) -> Text:
     return Text("".join(c if c.isprintable() else " " for c in text))
 
@@ -43,7 +48,15 @@ def progress_bar(label: str) -> Iterator[Progress]:
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
     )
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, refresh_per_second=4) as bar:
-        task = bar.add_task(_plain(label).plain[:40], total=None)
-        yield lambda done, total: bar.update(task, completed=done if total else 1, total=total or 1)
+    bar = progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4)
+    task = bar.add_task(_plain(label).plain[:40], total=None)
+
+    def update(done: int, total: int) -> None:
+        bar.update(task, completed=done if total else 1, total=total or 1)
+        bar.start()  # not before, so that a refusal or a finished recording shows no bar
+
+    try:
+        yield update
+    finally:
+        if bar.live.is_started:
+            bar.stop()

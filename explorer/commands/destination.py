@@ -1,0 +1,26 @@
+"""Finding out before training whether its result can be saved."""
+
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from explorer.spec.problems import BadInputError
+
+
+def writable(path: Path, suffixes: Collection[str]) -> Path:
+    """The path with any "~" spelt out, if a file of one of these kinds can be made there."""
+    if path.suffix.lower() not in suffixes:
+        wanted = ("one of " if len(suffixes) > 1 else "") + " ".join(suffixes)
+        raise BadInputError(f"{path}: the name must end in {wanted}.")
+    try:
+        target = path.expanduser().resolve()
+        if target.exists() and not target.is_file():
+            reason = "it is a folder" if target.is_dir() else "it is not an ordinary file"
+        elif not target.parent.is_dir():
+            reason = f"there is no folder {path.parent}"
+        else:
+            tempfile.TemporaryFile(dir=target.parent).close()
+            return path.expanduser()
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = str(getattr(error, "strerror", error))
+    raise BadInputError(f"{path}: it cannot be saved: {reason}.")

@@ -1,0 +1,87 @@
+"""How a run turned out, in the few figures that tables and JSON report."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from explorer.plan import cannot_test
+from explorer.results.cadence import is_stop
+from explorer.results.history import History
+from explorer.results.measures import TEST, TEST_NEW
+from explorer.spec import size
+from explorer.spec.run import Entrant, RunSpec
+from explorer.tasks.catalogue import task_of
+
+SOLVED = 0.99  # the held-out accuracy at which a task counts as solved
+Status = Literal["finished", "diverged", "failed"]
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One test set. A model that cannot run on it has a reason instead of an accuracy."""
+
+    accuracy: float | None
+    new_positions: float | None  # accuracy past the trained length
+    cannot_run: str | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The fields are those of the command line's JSON. None stands for "does not apply"."""
+
+    model: str
+    variant: str | None
+    seed: int
+    status: Status
+    steps: int  # the last step, or the one at which the run ended early
+    parameters: int
+    loss: float | None
+    accuracy: float | None
+    whole: float | None
+    forced: float | None
+    generated: float | None
+    steps_to_solve: int | None
+    tests: dict[str, Tested]
+    reason: str | None
+
+    def as_data(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def outcome_of(entrant: Entrant, spec: RunSpec, history: History) -> Outcome:
+    """Of a run that has reached its last step, or ended before it."""
+    ending = history.ended_by(entrant.steps)
+    last = {} if ending else history.measurements[entrant.steps]
+    tests = {
+        name: Tested(
+            last.get(TEST + name),
+            last.get(TEST_NEW + name),
+            cannot_test(spec.model, spec.task, tested) or None,
+        )
+        for name, tested in spec.tests
+    }
+    return Outcome(
+        model=entrant.model.name,
+        variant=entrant.variant or None,
+        seed=spec.seed,
+        status=ending.status if ending else "finished",
+        steps=ending.step if ending else entrant.steps,
+        parameters=size.total(spec.model, task_of(spec.task).shape).parameters,
+        loss=last.get("loss"),
+        accuracy=last.get("accuracy"),
+        whole=last.get("whole"),
+        forced=last.get("forced"),
+        generated=last.get("generated"),
+        steps_to_solve=None if ending else steps_to_solve(history, entrant.steps),
+        tests=tests,
+        reason=ending.reason if ending else None,
+    )
+
+
+def steps_to_solve(history: History, last: int) -> int | None:
+    """The first stop at which the task was solved. Steps measured only on request do not count."""
+    solved = (
+        step
+        for step, measured in history.measurements.items()
+        if step <= last and (is_stop(step) or step == last) and measured["accuracy"] >= SOLVED
+    )
+    return min(solved, default=None)

@@ -13,11 +13,19 @@ Pace = Literal["slow", "watch", "full"]
 class Figure(Frozen):
     """A number measured on one model's runs. Text shows it wherever it says {its_name}."""
 
-    model: str = ""
+    model: str = ""  # the first, if absent
     measure: str = "accuracy"
     variant: str = ""
     test: str = ""
-    step: int | None = Field(None, ge=0)  # the last step, if absent
+    step: int | None = Field(default=None, ge=0)  # the last step, if absent
+    over: str = ""  # another figure, to divide by
+    # The rest narrow down what some measures look at.
+    layer: str = ""  # "layers.0" or "decoder.1"
+    head: int | None = Field(default=None, ge=0)
+    role: str = ""  # a head's measured description, such as "previous token"
+    distance: int | None = Field(default=None, ge=0)  # from the answer; the greatest, if absent
+    length: int | None = Field(default=None, ge=1, le=10**6)
+    width: int | None = Field(default=None, ge=1, le=10**6)
 
 
 class Claim(Frozen):
@@ -45,9 +53,11 @@ class Scene(Frozen):
     variant: str = ""
     example: str = ""
     pace: Pace = "watch"
-    step: int | None = Field(None, ge=0)  # the last step, if absent
-    charts: tuple[str, ...] = Field((), max_length=3)  # the race's measures, if not the usual
-    knobs: tuple[str, ...] = Field((), max_length=3)  # paths, such as "task.pairs"
+    step: int | None = Field(default=None, ge=0)  # the last step, if absent
+    charts: tuple[str, ...] = Field(
+        default=(), max_length=3
+    )  # the race's measures, if not the usual
+    knobs: tuple[str, ...] = Field(default=(), max_length=3)  # paths, such as "task.pairs"
     claims: tuple[int, ...] = ()  # the claims to show with it, counted from 0
 
 
@@ -55,7 +65,7 @@ class Prediction(Frozen):
     """What the audience is asked before any result is shown."""
 
     question: str
-    options: tuple[str, ...] = Field((), max_length=6)
+    options: tuple[str, ...] = Field(default=(), max_length=6)
 
 
 class Try(Frozen):
@@ -70,7 +80,7 @@ class Lesson(Frozen):
 
     theme: str = ""
     order: int = 0
-    seconds: float = Field(0, ge=0)  # to train it at full speed on 2 cores
+    seconds: float = Field(default=0, ge=0)  # to train it at full speed on 2 cores
     classes: tuple[int, ...] = ()  # the suggested classes that it is part of, in minutes
     prediction: Prediction | None = None
     caveat: str = ""
@@ -81,6 +91,6 @@ class Lesson(Frozen):
     student: str = ""
     answer: str = ""  # the student's written answer
     figures: dict[str, Figure] = Field(default_factory=dict, max_length=100)
-    scenes: tuple[Scene, ...] = Field((), max_length=30)
-    claims: tuple[Claim, ...] = Field((), max_length=30)
-    tries: tuple[Try, ...] = Field((), max_length=10)
+    scenes: tuple[Scene, ...] = Field(default=(), max_length=30)
+    claims: tuple[Claim, ...] = Field(default=(), max_length=30)
+    tries: tuple[Try, ...] = Field(default=(), max_length=10)

@@ -1,0 +1,227 @@
+"""Testing a lesson's claims against its runs, and filling its figures into its text."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from explorer.engine.messages import Probe, Unanswered
+from explorer.lessons.figures import FORMULAS, PROBED, check_measurable, due_step, read_histories
+from explorer.lessons.readings import PendingError, Reading, UnmeasurableError, in_words
+from explorer.results.history import History
+from explorer.results.questions import Question
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Claim, Figure, Lesson
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import Entrant, RunSpec, entrants
+
+PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
+PENDING = "…"
+
+Outcome = Reading | PendingError | UnmeasurableError
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claim: Claim
+    status: Literal["pending", "holds", "fails"]
+    text: str  # with its figures filled in
+    measured: str  # the figure and its range, or why there is none; empty while pending
+    needed: str = ""  # the claim's bounds in words, once the figure is known
+
+
+@dataclass(frozen=True)
+class Findings:
+    verdicts: list[Verdict]
+    probes: list[Probe]  # whose answers are still wanted
+    figures: dict[str, Outcome]
+
+    def fill(self, text: str) -> str:
+        """Replace each {figure_name}. Other braces stay as they are."""
+        return _fill(text, self.figures)
+
+
+def assess(
+    experiment: Experiment,
+    history: Callable[[RunSpec], History],
+    answer: Callable[[Probe], Any],
+    step: int | None = None,
+) -> Findings:
+    """What is known so far. A figure that is due after `step` stays pending, even if known."""
+    lesson = experiment.lesson or Lesson()
+    reader = _Reader(experiment, history, answer, step)
+    plain = {name: reader.outcome(figure) for name, figure in lesson.figures.items()}
+    figures = dict(plain)
+    for name, figure in lesson.figures.items():
+        if figure.over:
+            try:
+                figures[name] = _known(plain, name).over(_known(plain, figure.over))
+            except (PendingError, UnmeasurableError) as error:
+                figures[name] = error.with_traceback(None)
+    verdicts = [_judge(claim, figures) for claim in lesson.claims]
+    return Findings(verdicts, list(dict.fromkeys(reader.probes)), figures)
+
+
+def figure_steps(experiment: Experiment) -> set[int]:
+    """The steps at which runs must be measured and keep a snapshot."""
+    return {step for _, step in figure_goals(experiment)}
+
+
+def figure_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
+    """Each run that a figure reads, with the step at which it does."""
+    goals: list[tuple[RunSpec, int]] = []
+    for figure in (experiment.lesson or Lesson()).figures.values():
+        if figure.measure not in FORMULAS:
+            with suppress(UnmeasurableError, BadInputError):
+                entrant = entrant_of(experiment, figure)
+                goals += [(spec, due_step(figure, entrant)) for spec in entrant.runs]
+    return goals
+
+
+def setup_changed(original: Experiment, current: Experiment) -> bool:
+    """Whether the two would train differently. Names, colours and visibility do not count."""
+
+    def runs(experiment: Experiment) -> set[tuple[str, int]]:
+        return {(spec.key, each.steps) for each in _entrants(experiment) for spec in each.runs}
+
+    try:
+        return original is not current and runs(original) != runs(current)
+    except BadInputError:
+        return True
+
+
+def entrant_of(experiment: Experiment, figure: Figure) -> Entrant:
+    variant = "" if figure.variant == experiment.race_name else figure.variant
+    race = [entrant for entrant in _entrants(experiment) if entrant.variant == variant]
+    if not race:
+        raise UnmeasurableError(f'There is no variant named "{variant}".')
+    for entrant in race:
+        if figure.model in ("", entrant.model.name):
+            return entrant
+    raise UnmeasurableError(f'There is no model named "{figure.model}".')
+
+
+_recent: list[tuple[Experiment, list[Entrant]]] = []
+
+
+def _entrants(experiment: Experiment) -> list[Entrant]:
+    """The window asks several times a second, and experiments cannot be hashed for a cache."""
+    for known, found in _recent:
+        if known is experiment:
+            return found
+    found = entrants(experiment)
+    _recent[:] = [(experiment, found), *_recent[:2]]
+    return found
+
+
+class _Reader:
+    """Reads figures from what is known, and notes the probes that it lacks."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        history: Callable[[RunSpec], History],
+        answer: Callable[[Probe], Any],
+        seen: int | None,
+    ) -> None:
+        self.experiment, self.history, self.answer, self.seen = experiment, history, answer, seen
+        self.probes: list[Probe] = []
+
+    def outcome(self, figure: Figure) -> Outcome:
+        try:
+            return self._read(figure, entrant_of(self.experiment, figure))
+        except (PendingError, UnmeasurableError) as error:
+            return error.with_traceback(None)
+        except BadInputError as error:
+            return UnmeasurableError(str(error))
+
+    def _read(self, figure: Figure, entrant: Entrant) -> Reading:
+        if formula := FORMULAS.get(figure.measure):
+            return Reading.of([formula.value(figure, entrant)], formula.unit)
+        check_measurable(figure, entrant)
+        step = due_step(figure, entrant)
+        seen = step if self.seen is None else min(step, self.seen)
+        histories = [self.history(spec) for spec in entrant.runs]
+        for spec, history in zip(entrant.runs, histories, strict=True):
+            if ending := history.ended_by(seen):
+                what = f"{entrant.model.name} {ending.status} at step {ending.step:,}"
+                raise UnmeasurableError(f"{what} (seed {spec.seed}).", f"({ending.status})")
+        if seen < step:
+            raise PendingError
+        if not (probe := PROBED.get(figure.measure)):
+            return read_histories(figure, histories, step)
+        values = []
+        for spec, history in zip(entrant.runs, histories, strict=True):
+            if step in history.measurements:
+                with suppress(PendingError):  # so that all seeds are asked at once
+                    values.append(probe.value(figure, spec, partial(self._ask, spec, step)))
+        if len(values) < len(histories):
+            raise PendingError
+        return Reading.of(values, probe.unit)
+
+    def _ask(self, spec: RunSpec, step: int, question: Question[Any]) -> Any:
+        probe = Probe(spec.key, step, question)
+        found = self.answer(probe)
+        if found is None:
+            self.probes.append(probe)
+            raise PendingError
+        if isinstance(found, Unanswered):
+            raise UnmeasurableError(found.reason)
+        return found
+
+
+def _known(figures: dict[str, Outcome], name: str) -> Reading:
+    found = figures.get(name) or UnmeasurableError(f'There is no figure named "{name}".')
+    if isinstance(found, Reading):
+        return found
+    raise found
+
+
+def _fill(text: str, figures: dict[str, Outcome]) -> str:
+    def words(match: re.Match[str]) -> str:
+        found = figures.get(match[1])
+        if isinstance(found, Reading):
+            return found.words()
+        if isinstance(found, UnmeasurableError):
+            return found.word
+        return PENDING if found else match[0]
+
+    return PLACEHOLDER.sub(words, text)
+
+
+def _judge(claim: Claim, figures: dict[str, Outcome]) -> Verdict:
+    text = _fill(claim.text, figures)
+    try:
+        figure = _known(figures, claim.figure)
+        minus, over = (_known(figures, n) if n else None for n in (claim.minus, claim.over))
+    except PendingError:
+        return Verdict(claim, "pending", text, "")
+    except UnmeasurableError as error:
+        return Verdict(claim, "fails", text, str(error))
+
+    def compared(summary: Callable[[Reading], Reading]) -> Reading:
+        value = summary(figure).minus(summary(minus)) if minus else summary(figure)
+        return value.over(summary(over)) if over else value
+
+    each, mean = compared(lambda reading: reading), compared(Reading.mean)
+    judged = each if claim.across == "every_seed" else mean
+    holds = judged.within(claim.at_least, claim.at_most)
+    measured = mean.words()
+    if other := minus or over:
+        measured = f"{figure.words()} against {other.words()}: {measured}"
+    if spread := each.range_words():
+        measured += f" ({spread})"
+    return Verdict(claim, "holds" if holds else "fails", text, measured, _needed(claim, mean))
+
+
+def _needed(claim: Claim, reading: Reading) -> str:
+    bounds = {"at least": claim.at_least, "at most": claim.at_most}
+    words = {
+        name: in_words(bound, reading.unit) for name, bound in bounds.items() if bound is not None
+    }
+    if reading.unit == "yes_no":
+        return " and ".join(words.values())
+    needed = " and ".join(f"{name} {bound}" for name, bound in words.items())
+    return f"{needed} on every seed" if claim.across == "every_seed" else needed

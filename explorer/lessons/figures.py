@@ -1,0 +1,221 @@
+"""What a lesson's figures can measure, and how each is read from a model's runs."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.lessons import probed
+from explorer.lessons.probed import Ask
+from explorer.lessons.readings import PendingError, Reading, Unit, UnmeasurableError
+from explorer.plan import cannot_test
+from explorer.results.cadence import is_stop
+from explorer.results.history import History
+from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
+from explorer.spec import reach, size
+from explorer.spec.fields import nearest
+from explorer.spec.layers import Cost
+from explorer.spec.lesson import Figure
+from explorer.spec.model import Model, Shape
+from explorer.spec.run import Entrant, RunSpec
+from explorer.tasks.baselines import baselines
+from explorer.tasks.catalogue import task_of
+
+SOLVED = 0.99  # held-out accuracy
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A measure that follows from the set-up, without training."""
+
+    explanation: str
+    unit: Unit
+    value: Callable[[Figure, Entrant], float]
+
+
+@dataclass(frozen=True)
+class Probed:
+    """A measure that puts questions to one run's weights."""
+
+    explanation: str
+    unit: Unit
+    value: Callable[[Figure, RunSpec, Ask], float]
+
+
+def _sized(figure: Figure, entrant: Entrant) -> tuple[Model, Shape]:
+    shape = task_of(entrant.task).shape
+    # Formulas allocate nothing, so they may go past the width that can be trained.
+    model = entrant.model.model_copy(update={"width": figure.width or entrant.model.width})
+    return model, size.stretched(shape, figure.length) if figure.length else shape
+
+
+def _cost(figure: Figure, entrant: Entrant) -> Cost:
+    costs = {part.name: part.cost for part in size.parts(*_sized(figure, entrant))}
+    if figure.layer and figure.layer not in costs:
+        raise UnmeasurableError(f'{entrant.model.name} has no "{figure.layer}".')
+    return costs[figure.layer] if figure.layer else sum(costs.values(), Cost())
+
+
+def _full_map(figure: Figure, entrant: Entrant) -> float:
+    model, shape = _sized(figure, entrant)
+    return (shape.length * model.width) ** 2
+
+
+def _obstacle(test: str, entrant: Entrant) -> str:
+    """Why the model cannot run on a test set; empty if it can."""
+    tests = dict(entrant.runs[0].tests)
+    if test not in tests:
+        raise UnmeasurableError(f'There is no test set "{test}". {nearest(test, tests)}')
+    return cannot_test(entrant.model, entrant.task, tests[test])
+
+
+FORMULAS = {
+    "parameters": Formula(
+        "Parameters of the model, or of one layer; at another length or width, if given.",
+        "count",
+        lambda figure, entrant: _cost(figure, entrant).parameters,
+    ),
+    "multiply_adds": Formula(
+        "Multiply-adds for one example, in the model or one layer; at any length or width.",
+        "count",
+        lambda figure, entrant: _cost(figure, entrant).multiply_adds,
+    ),
+    "full_map": Formula(
+        "(length × width)²: the cost of joining every number of a sequence to every other.",
+        "count",
+        _full_map,
+    ),
+    "reach": Formula(
+        "How many positions back the model can see.",
+        "count",
+        lambda _, entrant: reach.span(entrant.model, task_of(entrant.task).shape.length)[0],
+    ),
+    "layers": Formula(
+        "How many layers the model has, in its encoder and decoder together.",
+        "count",
+        lambda _, entrant: len(entrant.model.named_layers),
+    ),
+    "attention_layers": Formula(
+        "How many of the model's layers are attention or cross-attention.",
+        "count",
+        lambda _, entrant: len(entrant.model.attention_layers),
+    ),
+    "steps": Formula("How many steps the model trains.", "count", lambda _, entrant: entrant.steps),
+    "chance": Formula(
+        "The accuracy of a random answer.",
+        "share",
+        lambda _, entrant: baselines(entrant.task).chance,
+    ),
+    "best_guess": Formula(
+        "The accuracy of the best trivial strategy.",
+        "share",
+        lambda _, entrant: baselines(entrant.task).best_guess,
+    ),
+    "can_run": Formula(
+        "1 if the model can take the inputs of a test set at all, and 0 if not.",
+        "yes_no",
+        lambda figure, entrant: not _obstacle(figure.test, entrant),
+    ),
+}
+
+PROBED = {
+    "silenced": Probed(
+        "Held-out accuracy with the heads of a role, a layer or a number silenced.",
+        "share",
+        probed.silenced,
+    ),
+    "role_weight": Probed(
+        "The most attention that any head pays to a role's keys, such as the previous token.",
+        "share",
+        probed.role_weight,
+    ),
+    "overlap": Probed(
+        "The most attention that any head pays to the inputs that hold the answers.",
+        "share",
+        probed.overlap,
+    ),
+    "input_gradient": Probed(
+        "The gradient at a distance from the last answer, relative to that at the answer itself.",
+        "number",
+        probed.input_gradient,
+    ),
+    "source_influence": Probed(
+        "How far answers move when the token that holds them is swapped, on one example.",
+        "share",
+        probed.source_influence,
+    ),
+    "future_influence": Probed(
+        "The most that any answer moves when a later token is swapped, on one example.",
+        "share",
+        probed.future_influence,
+    ),
+    "order_influence": Probed(
+        "How far the last answer moves when the tokens before it are reversed, on one example.",
+        "share",
+        probed.order_influence,
+    ),
+}
+
+MEASURE_NAMES: dict[str, str] = {
+    **{name: f"{found.title}. {found.explanation}" for name, found in MEASURES.items()},
+    "test_accuracy": "Accuracy on the test set named by `test`.",
+    "new_positions": "Accuracy on that test set, past the trained length only.",
+    "steps_to_solve": f"The first stop at which held-out accuracy is {SOLVED:.0%} or more.",
+    **{name: formula.explanation for name, formula in FORMULAS.items()},
+    **{name: probe.explanation for name, probe in PROBED.items()},
+}
+NEED_A_TEST = ("test_accuracy", "new_positions", "can_run")
+
+
+def recorded_name(figure: Figure) -> str:
+    """The name in a history of what the figure reads; empty if it is not read from there."""
+    if figure.measure == "test_accuracy" or (figure.measure == "accuracy" and figure.test):
+        return TEST + figure.test
+    if figure.measure == "new_positions":
+        return TEST_NEW + figure.test
+    if figure.measure == "gradient" and figure.layer:
+        return PART_GRADIENT + figure.layer
+    prefixed = figure.measure.startswith((TEST, TEST_NEW, PART_GRADIENT))
+    return figure.measure if prefixed or figure.measure in MEASURES else ""
+
+
+def due_step(figure: Figure, entrant: Entrant) -> int:
+    """A run that has been shortened is measured where it now ends."""
+    return entrant.steps if figure.step is None else min(figure.step, entrant.steps)
+
+
+def check_measurable(figure: Figure, entrant: Entrant) -> None:
+    """Raise for what can be seen to be missing before anything is trained."""
+    name = recorded_name(figure)
+    if not name and figure.measure not in MEASURE_NAMES:
+        hint = nearest(figure.measure, MEASURE_NAMES)
+        raise UnmeasurableError(f'There is no measure "{figure.measure}". {hint}')
+    tested = name.startswith((TEST, TEST_NEW))
+    if tested and (reason := _obstacle(name.partition(":")[2], entrant)):
+        raise UnmeasurableError(f"{entrant.model.name} cannot run: {reason}.", "(cannot run)")
+
+
+def read_histories(figure: Figure, histories: Sequence[History], step: int) -> Reading:
+    """A measure that training records. No history may have ended by `step`."""
+    if any(step not in history.measurements for history in histories):
+        raise PendingError
+    if figure.measure == "steps_to_solve":
+        solved = np.array([_first_solved(history, step) for history in histories])
+        return Reading(np.minimum(solved, step), solved, "count")
+    name = recorded_name(figure)
+    if any(name not in history.measurements[step] for history in histories):
+        title = measure(name).title.lower()
+        raise UnmeasurableError(f"This model and task have no such figure: {title}.")
+    values = [history.measurements[step][name] for history in histories]
+    return Reading.of(values, "share" if measure(name).share else "number")
+
+
+def _first_solved(history: History, last: int) -> float:
+    # Only stops count, so that pausing between them cannot change the figure.
+    solved = (
+        step
+        for step, found in history.measurements.items()
+        if found["accuracy"] >= SOLVED and (step == last or (step < last and is_stop(step)))
+    )
+    return float(min(solved, default=math.inf))

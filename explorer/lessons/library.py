@@ -1,0 +1,63 @@
+"""The shipped lessons and a teacher's own, in the order in which they are taught."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from explorer.files.experiments import load_draft
+from explorer.files.presets import presets
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Lesson
+from explorer.spec.problems import BadInputError
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    path: Path
+    experiment: Experiment | None  # None if the file cannot be read
+    error: str
+    own: bool
+
+    @property
+    def lesson(self) -> Lesson:
+        return (self.experiment and self.experiment.lesson) or Lesson()
+
+
+def catalogue(own_folder: Path | None = None) -> list[Entry]:
+    """The shipped lessons and challenges by their `order`, then the teacher's own by theirs."""
+    entries = [_entry(path, own=False) for path in presets().values()]
+    if own_folder:
+        try:
+            entries += [_entry(path, own=True) for path in experiment_files(own_folder)]
+        except BadInputError as error:
+            entries.append(Entry(own_folder.name, own_folder, None, str(error), own=True))
+    return sorted(entries, key=lambda e: (e.own, bool(e.error), e.lesson.order, e.name.lower()))
+
+
+def class_path(entries: Iterable[Entry], minutes: int) -> list[Entry]:
+    """The lessons suggested for a class of that length."""
+    return [entry for entry in entries if minutes in entry.lesson.classes]
+
+
+def experiment_files(folder: Path, *, nested: bool = False) -> list[Path]:
+    """The TOML files in a folder, without the hidden ones that archives and editors leave."""
+    try:
+        if not folder.exists():
+            return []
+        paths = sorted(folder.rglob("*") if nested else folder.iterdir())
+    except OSError as error:
+        raise BadInputError(f"{folder}: it cannot be read: {error.strerror}.") from None
+    return [
+        path
+        for path in paths
+        if path.suffix.lower() == ".toml"
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
+def _entry(path: Path, *, own: bool) -> Entry:
+    try:
+        return Entry(path.stem, path, load_draft(path), "", own)
+    except BadInputError as error:
+        return Entry(path.stem, path, None, str(error), own)

@@ -1,0 +1,89 @@
+"""Figures that are found by putting questions to one run's weights."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from explorer.lessons.readings import UnmeasurableError
+from explorer.results.history import Floats
+from explorer.results.questions import Head, InputGradient, Look, Question, Score, example_of
+from explorer.spec.lesson import Figure
+from explorer.spec.run import RunSpec
+from explorer.spec.training import Intervention
+from explorer.tasks.catalogue import task_of
+from explorer.tasks.data import held_out
+from explorer.tasks.task import SOURCE, Ints
+
+Ask = Callable[[Question[Any]], Any]  # raises while the answer is not known
+
+ROLES = ("previous token", "next token", "itself", "mirror", "same key", "induction", "uniform")
+
+
+def _heads(figure: Figure, ask: Ask) -> dict[tuple[str, int], Head]:
+    chosen = {
+        (layer, index): head
+        for (layer, index), head in ask(Score()).heads.items()
+        if figure.layer in ("", layer) and figure.head in (None, index)
+    }
+    if not chosen:
+        raise UnmeasurableError("The model has no such attention head.")
+    return chosen
+
+
+def silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    heads = [key for key, head in _heads(figure, ask).items() if figure.role in ("", head.role)]
+    if not heads:
+        raise UnmeasurableError(f'No head has taken the role "{figure.role}".')
+    return float(ask(Score(Intervention(silenced=tuple(sorted(heads))))).accuracy)
+
+
+def role_weight(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return max(head.patterns.get(figure.role, 0.0) for head in _heads(figure, ask).values())
+
+
+def overlap(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return max(head.overlap or 0.0 for head in _heads(figure, ask).values())
+
+
+def input_gradient(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    norms = ask(InputGradient())
+    distance = len(norms) - 1 if figure.distance is None else figure.distance
+    if distance >= len(norms):
+        raise UnmeasurableError(f"No input lies {distance} positions from the answer.")
+    if not norms[0]:
+        raise UnmeasurableError("No gradient is left at the answer to compare with.")
+    return float(norms[distance]) / float(norms[0])
+
+
+def _example(spec: RunSpec) -> Ints:
+    return held_out(spec.task).row(0)
+
+
+def _known(influences: Floats) -> Floats:
+    known: Floats = influences[np.isfinite(influences)]
+    if not len(known):
+        raise UnmeasurableError("The example has no such token.")
+    return known
+
+
+def source_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    tokens = _example(spec)
+    influence = ask(Look(example_of(tokens))).influence
+    return float(_known(influence[task_of(spec.task).needs(tokens) == SOURCE]).mean())
+
+
+def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    tokens = _example(spec)
+    influence = ask(Look(example_of(tokens))).influence
+    at = task_of(spec.task).batch(tokens[None]).at[0]
+    return float(_known(influence[np.arange(len(tokens)) > at[:, None]]).max())
+
+
+def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    tokens = _example(spec)
+    before, after = (
+        ask(Look(example_of(example), influence=False)).probabilities[-1]
+        for example in (tokens, np.vstack([tokens[-2::-1], tokens[-1:]]))
+    )
+    return float(np.abs(before - after).sum() / 2)

@@ -1,0 +1,34 @@
+"""Training a lesson and waiting for its verdicts, for callers without a window."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from explorer.engine.batch import Progress, answer_all, train_all
+from explorer.engine.engine import Engine
+from explorer.engine.messages import Probe
+from explorer.lessons.claims import Findings, assess, figure_goals
+from explorer.results.history import History
+from explorer.spec.experiment import Experiment
+from explorer.spec.run import RunSpec, entrants
+
+
+def all_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
+    """Every run at its last step, and at each step that a figure reads."""
+    ends = [(spec, entrant.steps) for entrant in entrants(experiment) for spec in entrant.runs]
+    return ends + figure_goals(experiment)
+
+
+def try_claims(
+    engine: Engine,
+    experiment: Experiment,
+    goals: Sequence[tuple[RunSpec, int]],
+    progress: Progress | None = None,
+) -> tuple[Findings, list[History]]:
+    """Train to `goals`, which must include the figures'. No verdict is then pending."""
+    histories = {history.spec.key: history for history in train_all(engine, goals, progress)}
+    answers: dict[Probe, Any] = {}
+    while True:
+        findings = assess(experiment, lambda spec: histories[spec.key], answers.get)
+        if not findings.probes:
+            return findings, list(histories.values())
+        answers |= zip(findings.probes, answer_all(engine, findings.probes), strict=True)

@@ -1,0 +1,185 @@
+"""Whether a lesson's table fits its experiment, decided before anything is trained."""
+
+from collections.abc import Collection, Iterator
+
+from explorer import plan
+from explorer.lessons import figures
+from explorer.lessons.claims import PLACEHOLDER, entrant_of
+from explorer.lessons.probed import ROLES
+from explorer.lessons.readings import UnmeasurableError
+from explorer.results.cadence import is_stop, stop_after
+from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW
+from explorer.spec import edits, limits, size
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import nearest
+from explorer.spec.lesson import Claim, Figure, Lesson, Scene, Try
+from explorer.spec.problems import BadInputError, Problem, Where
+from explorer.spec.run import Entrant, entrants
+from explorer.tasks.catalogue import task_of
+
+PAGES = {
+    "race": ("influence", "attention", "variants"),
+    "inside": ("heads", "messages", "maths", "mixing", "positions"),
+}
+
+Problems = Iterator[Problem]
+
+
+def lesson_problems(experiment: Experiment) -> list[Problem]:
+    """Every fault of the `[lesson]` table. If the experiment cannot run, the reasons for that."""
+    lesson = experiment.lesson
+    if lesson is None:
+        return []
+    if found := plan.problems(experiment):
+        return found
+
+    def add(problems: Problems, *where: str | int) -> None:
+        found.extend(problem.under("lesson", *where) for problem in problems)
+
+    for name, figure in lesson.figures.items():
+        add(_figure_problems(experiment, lesson, name, figure), "figures", name)
+    for index, claim in enumerate(lesson.claims):
+        add(_claim_problems(lesson, claim), "claims", index)
+    for index, scene in enumerate(lesson.scenes):
+        add(_scene_problems(experiment, lesson, scene), "scenes", index)
+    for index, attempt in enumerate(lesson.tries):
+        add(_try_problems(experiment, attempt), "tries", index)
+    for where, text in _texts(lesson):
+        for name in PLACEHOLDER.findall(text):
+            add(_unknown(str(where[-1]), "figure", name, lesson.figures), *where[:-1])
+    if lesson.challenge and not lesson.claims:
+        found.append(Problem(("lesson", "claims"), "a challenge needs a claim to make true."))
+    return found
+
+
+def checked_lesson(experiment: Experiment) -> Experiment:
+    """The experiment itself, if its lesson has no fault."""
+    if found := lesson_problems(experiment):
+        raise BadInputError.of(found, [model.name for model in experiment.models])
+    return experiment
+
+
+def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
+    yield ("caveat",), lesson.caveat
+    yield ("notes",), lesson.notes
+    for table in ("scenes", "claims", "tries"):
+        for index, item in enumerate(getattr(lesson, table)):
+            for field in ("text", "argument"):
+                yield (table, index, field), getattr(item, field, "")
+
+
+def _unknown(field: str, noun: str, name: str, known: Collection[str]) -> Problems:
+    if name and name not in known:
+        yield Problem((field,), f'there is no {noun} "{name[:60]}". {nearest(name, known)}')
+
+
+def _unknown_names(experiment: Experiment, model: str, variant: str) -> Problems:
+    races = [experiment.race_name, *(race.name for race in experiment.variants)]
+    yield from _unknown("model", "model", model, [each.name for each in experiment.models])
+    yield from _unknown("variant", "variant", variant, races)
+
+
+def _step_problems(step: int | None, ends: Collection[int]) -> Problems:
+    if step is None or step in ends:
+        return
+    if step > max(ends):
+        message = f"training ends at step {max(ends):,}, before step {step:,}. Train for longer."
+        yield Problem(("step",), message)
+    elif not is_stop(step):
+        stop = min(stop_after(min(step, limits.STEPS)), max(ends))
+        yield Problem(("step",), f"runs are not measured at step {step}. Use {stop}.")
+
+
+def _recorded_names(entrant: Entrant) -> list[str]:
+    tests = [prefix + name for name, _ in entrant.runs[0].tests for prefix in (TEST, TEST_NEW)]
+    return [*MEASURES, *tests, *(PART_GRADIENT + name for name in _part_names(entrant))]
+
+
+def _part_names(entrant: Entrant) -> list[str]:
+    return [part.name for part in size.parts(entrant.model, task_of(entrant.task).shape)]
+
+
+def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: Figure) -> Problems:
+    if not PLACEHOLDER.fullmatch(f"{{{name}}}"):
+        yield Problem((), "a figure's name may have only letters, digits, _ and -.")
+    yield from _unknown("over", "figure", figure.over, lesson.figures)
+    if figure.over in lesson.figures and lesson.figures[figure.over].over:
+        yield Problem(("over",), f'"{figure.over}" is itself a ratio. Divide by a plain figure.')
+    try:
+        entrant = entrant_of(experiment, figure)
+    except UnmeasurableError:
+        yield from _unknown_names(experiment, figure.model, figure.variant)
+        return
+    measures = dict.fromkeys([*figures.MEASURE_NAMES, *_recorded_names(entrant)])
+    yield from _unknown("measure", "measure", figure.measure or " ", measures)
+    yield from _unknown("test", "test set", figure.test, dict(entrant.runs[0].tests))
+    yield from _unknown("layer", "layer", figure.layer, _part_names(entrant))
+    yield from _unknown("role", "role", figure.role, ROLES)
+    yield from _step_problems(figure.step, [entrant.steps])
+    if figure.measure in figures.NEED_A_TEST and not figure.test:
+        yield Problem(("test",), f"{figure.measure} needs the name of a test set.")
+    if figure.measure == "role_weight" and not figure.role:
+        yield Problem(("role",), f"role_weight needs a role. {nearest('', ROLES)}")
+    for field, readers in _READERS.items():
+        if getattr(figure, field) not in ("", None) and figure.measure not in readers:
+            message = f"{figure.measure} takes no {field}. Only {', '.join(readers)} can."
+            yield Problem((field,), message)
+
+
+_COSTS, _HEADS = ("parameters", "multiply_adds"), ("silenced", "role_weight", "overlap")
+_READERS = {
+    "test": ("accuracy", *figures.NEED_A_TEST),
+    "layer": ("gradient", *_COSTS, *_HEADS),
+    "head": _HEADS,
+    "role": ("silenced", "role_weight"),
+    "distance": ("input_gradient",),
+    "length": (*_COSTS, "full_map"),
+    "width": (*_COSTS, "full_map"),
+}
+
+
+def _claim_problems(lesson: Lesson, claim: Claim) -> Problems:
+    yield from _unknown("figure", "figure", claim.figure or " ", lesson.figures)
+    yield from _unknown("minus", "figure", claim.minus, lesson.figures)
+    yield from _unknown("over", "figure", claim.over, lesson.figures)
+    if claim.at_least is None and claim.at_most is None:
+        yield Problem((), "the claim can never fail. Give at_least, at_most or both.")
+    if claim.at_least is not None and claim.at_most is not None and claim.at_least > claim.at_most:
+        yield Problem(("at_most",), "the claim can never hold: at_most is below at_least.")
+    if claim.basis == "theorem" and not claim.argument.strip():
+        yield Problem(("argument",), 'a theorem needs its argument. Add it, or use "observed".')
+
+
+def _scene_problems(experiment: Experiment, lesson: Lesson, scene: Scene) -> Problems:
+    everyone = entrants(experiment)
+    yield from _unknown("page", "page", scene.page, PAGES.get(scene.view, ()))
+    yield from _step_problems(scene.step, {entrant.steps for entrant in everyone})
+    for index in scene.claims:
+        if not 0 <= index < len(lesson.claims):
+            count = len(lesson.claims)
+            yield Problem(("claims",), f"there is no claim {index}: the {count} count from 0.")
+    for knob in scene.knobs:
+        try:
+            edits.setting_at(experiment, edits.locate(experiment, knob))
+        except BadInputError as error:
+            yield Problem(("knobs",), str(error))
+    try:
+        entrant = entrant_of(experiment, Figure(model=scene.model, variant=scene.variant))
+    except UnmeasurableError:
+        yield from _unknown_names(experiment, scene.model, scene.variant)
+        return
+    charted = dict.fromkeys(name for each in everyone for name in _recorded_names(each))
+    for chart in scene.charts:
+        yield from _unknown("charts", "measure", chart or " ", charted)
+    if scene.example:
+        try:
+            task_of(entrant.task).parse(scene.example)
+        except BadInputError as error:
+            yield Problem(("example",), str(error))
+
+
+def _try_problems(experiment: Experiment, attempt: Try) -> Problems:
+    try:
+        plan.checked(edits.apply(experiment, attempt.set))
+    except BadInputError as error:
+        yield Problem(("set",), f"it cannot apply: {' '.join(str(error).splitlines())}")

@@ -7,7 +7,9 @@ from explorer.engine.batch import Progress, train_all
 from explorer.engine.engine import Engine
 from explorer.engine.process import worker_count
 from explorer.results.history import History
+from explorer.results.outcome import Outcome, outcome_of
 from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
 
 
@@ -16,6 +18,10 @@ class Raced:
     entrant: Entrant
     spec: RunSpec
     history: History  # shared by models that differ only in name
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.spec, self.entrant.steps, self.history, self.entrant.variant)
 
 
 def race(
@@ -48,18 +54,19 @@ def reach(
     }
     if not due:
         return [known[spec.key] for spec, _ in goals]
-    check_devices(due.values())
     threads = max(spec.training.threads for spec in due.values())
     count = min(len(due), workers or max(1, worker_count() // threads))
     with Engine(count, snapshots=snapshots) as engine:
+        check_devices(engine, due.values())
         for history in known.values():
             engine.store.adopt(history)
         return train_all(engine, goals, progress)
 
 
-def check_devices(specs: Iterable[RunSpec]) -> None:
-    """Refuse a device that this machine lacks. Only torch knows, so any but the CPU loads it."""
-    for name in sorted({spec.training.device for spec in specs} - {"cpu"}):
-        from explorer.training.subject import device_of
-
-        device_of(name)
+def check_devices(engine: Engine, specs: Iterable[RunSpec]) -> None:
+    """Refuse a device that this machine lacks. Only torch knows, so a worker tries each."""
+    trials = {spec.training.device: (spec, 0) for spec in specs if spec.training.device != "cpu"}
+    for history in train_all(engine, list(trials.values())):
+        if history.ending and history.ending.status == "failed":
+            raise BadInputError(history.ending.reason)
+    engine.want([])

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 from rich import box, progress
 from rich.console import Console
@@ -31,9 +31,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: st
     console.print(table)
 
 
-def print_lines(lines: Iterable[str]) -> None:
+def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
     for line in lines:
-        print(_plain(line).plain)
+        print(_plain(line).plain, file=stream)
 
 
 def _plain(text: str) -> Text:

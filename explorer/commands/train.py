@@ -13,7 +13,7 @@ from explorer.files.sources import open_source
 from explorer.plan import checked
 from explorer.race import race
 from explorer.results.measures import format_value
-from explorer.results.outcome import Outcome, Tested, outcome_of
+from explorer.results.outcome import Outcome, Tested
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 
@@ -34,7 +34,7 @@ def run(
         raced = race(
             experiment, source.histories, workers=workers, snapshots=bool(out), progress=progress
         )
-    outcomes = [outcome_of(run.entrant, run.spec, run.history) for run in raced]
+    outcomes = [run.outcome for run in raced]
     try:
         if as_json:
             print_json({"runs": [outcome.as_data() for outcome in outcomes]})
@@ -66,21 +66,13 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[Outcome]) -> None
         table[f"Test: {test.name}"] = [_tested(o.tests.get(test.name)) for o in outcomes]
     table = {title: cells for title, cells in table.items() if any(cells)}
     print_table(list(table), zip(*table.values(), strict=True), experiment.title)
-    print_lines(dict.fromkeys(note for outcome in outcomes for note in notes(outcome)))
-
-
-def notes(outcome: Outcome) -> list[str]:
-    """Why a run ended early, and why it cannot run on a test set."""
-    who = outcome.model + (f" ({outcome.variant})" if outcome.variant else "")
-    found = [
-        f'{who} cannot run on "{name}": {tested.cannot_run}.'
+    obstacles = (
+        f'{outcome.label} cannot run on "{name}": {tested.cannot_run}.'
+        for outcome in outcomes
         for name, tested in outcome.tests.items()
         if tested.cannot_run
-    ]
-    if outcome.reason:
-        what = f"{outcome.status} at step {outcome.steps:,}"
-        found.append(f"{who}, seed {outcome.seed}, {what}. {outcome.reason}")
-    return found
+    )
+    print_lines([*dict.fromkeys(obstacles), *(o.ending for o in outcomes if o.ending)])
 
 
 def _share(value: float | None) -> str:

@@ -7,8 +7,8 @@ from explorer.plan import cannot_test
 from explorer.results.cadence import is_stop
 from explorer.results.history import History
 from explorer.results.measures import TEST, TEST_NEW
-from explorer.spec import size
-from explorer.spec.run import Entrant, RunSpec
+from explorer.spec import reach, size
+from explorer.spec.run import RunSpec
 from explorer.tasks.catalogue import task_of
 
 SOLVED = 0.99  # the held-out accuracy at which a task counts as solved
@@ -43,14 +43,24 @@ class Outcome:
     tests: dict[str, Tested]
     reason: str | None
 
+    @property
+    def label(self) -> str:
+        return self.model + (f" ({self.variant})" if self.variant else "")
+
+    @property
+    def ending(self) -> str:
+        """Why the run ended early, in words; empty if it did not."""
+        what = f"{self.status} at step {self.steps:,}"
+        return f"{self.label}, seed {self.seed}, {what}. {self.reason}" if self.reason else ""
+
     def as_data(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def outcome_of(entrant: Entrant, spec: RunSpec, history: History) -> Outcome:
+def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -> Outcome:
     """Of a run that has reached its last step, or ended before it."""
-    ending = history.ended_by(entrant.steps)
-    last = {} if ending else history.measurements[entrant.steps]
+    ending = history.ended_by(steps)
+    last = {} if ending else history.measurements[steps]
     tests = {
         name: Tested(
             last.get(TEST + name),
@@ -60,28 +70,35 @@ def outcome_of(entrant: Entrant, spec: RunSpec, history: History) -> Outcome:
         for name, tested in spec.tests
     }
     return Outcome(
-        model=entrant.model.name,
-        variant=entrant.variant or None,
+        model=spec.model.name,
+        variant=variant or None,
         seed=spec.seed,
         status=ending.status if ending else "finished",
-        steps=ending.step if ending else entrant.steps,
+        steps=ending.step if ending else steps,
         parameters=size.total(spec.model, task_of(spec.task).shape).parameters,
         loss=last.get("loss"),
         accuracy=last.get("accuracy"),
         whole=last.get("whole"),
         forced=last.get("forced"),
         generated=last.get("generated"),
-        steps_to_solve=None if ending else steps_to_solve(history, entrant.steps),
+        steps_to_solve=None if ending else _steps_to_solve(history, steps),
         tests=tests,
         reason=ending.reason if ending else None,
     )
 
 
-def steps_to_solve(history: History, last: int) -> int | None:
-    """The first stop at which the task was solved. Steps measured only on request do not count."""
+def fair_measure(spec: RunSpec) -> Literal["accuracy", "generated"]:
+    """A model that can see the token that it should predict is judged by what it generates."""
+    shape = task_of(spec.task).shape
+    return "generated" if shape.next_token and reach.sees_future(spec.model, shape) else "accuracy"
+
+
+def _steps_to_solve(history: History, last: int) -> int | None:
+    """The first stop at which the task was solved. Steps measured on request do not count."""
+    name = fair_measure(history.spec)
     solved = (
         step
         for step, measured in history.measurements.items()
-        if step <= last and (is_stop(step) or step == last) and measured["accuracy"] >= SOLVED
+        if step <= last and (is_stop(step) or step == last) and measured.get(name, 0) >= SOLVED
     )
     return min(solved, default=None)

@@ -108,3 +108,14 @@ class Stopwatch(Question[float]):
 
     length: int
     width: int
+
+
+@dataclass(frozen=True)
+class Script(Question[str]):
+    """The run as a stand-alone PyTorch script that trains for so many steps.
+
+    Runs that differ only in their model's name share their answers, so the name is given here.
+    """
+
+    steps: int
+    name: str = ""

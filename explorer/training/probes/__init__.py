@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from explorer.export import script
 from explorer.results import questions
 from explorer.results.history import Floats
 from explorer.spec.training import Intervention
@@ -19,6 +20,7 @@ _PROBES: dict[type, Callable[[Subject, Any], Any]] = {
     questions.InputGradient: gradient.by_distance,
     questions.Beyond: beyond.beyond,
     questions.Stopwatch: stopwatch.stopwatch,
+    questions.Script: script.answer,
 }
 
 

@@ -1,0 +1,1 @@
+"""Measurements and models, written for other programs. Pictures are drawn by the window."""

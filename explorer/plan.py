@@ -107,9 +107,12 @@ def _task_problems(spec: TaskSpec, *, trained: bool = True) -> Iterator[Problem]
         yield problem.under("task")
         return
     try:
-        task_of(spec)
+        most = limits.EXAMPLE_TOKENS // task_of(spec).shape.length
         if trained:
             held_out(spec)
+        if trained and spec.examples > most:
+            message = f"at this length, examples must be at most {most:,} (the limit), or 0."
+            yield Problem(("task", "examples"), message)
     except BadInputError as error:
         field = next((f for f in ("rule", "file") if hasattr(spec, f)), spec.size_field or "kind")
         source = f"{name}, " if (name := getattr(spec, "file", "")) else ""

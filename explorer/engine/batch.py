@@ -6,6 +6,7 @@ from typing import Any
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal, Probe
 from explorer.results.history import History
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 
 Progress = Callable[[int, int], None]  # steps done, of how many
@@ -14,7 +15,10 @@ Progress = Callable[[int, int], None]  # steps done, of how many
 def train_all(
     engine: Engine, runs: Sequence[tuple[RunSpec, int]], progress: Progress | None = None
 ) -> list[History]:
-    """Bring each run to its step. A run may be listed with several steps, and stops at each."""
+    """Bring each run to its step. A run may be listed with several steps, and stops at each.
+
+    Raises `BadInputError` if a run asks for a device that is not there.
+    """
     histories = {spec.key: engine.history(spec) for spec, _ in runs}
     steps: dict[str, list[int]] = {key: [] for key in histories}
     for spec, step in sorted(runs, key=lambda run: run[1]):
@@ -29,6 +33,8 @@ def train_all(
         if wanted != goals:
             goals = wanted
             engine.want((histories[key].spec, goal) for key, goal in goals.items())
+        if engine.absent_device:
+            raise BadInputError(engine.absent_device)
         finished = {key for key, own in steps.items() if histories[key].has(own[-1])}
         if progress:
             done = (

@@ -13,18 +13,20 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from explorer.engine import messages
+from explorer.engine.estimates import longest_silence, step_seconds
 from explorer.engine.messages import Goal, Probe, Unanswered
 from explorer.engine.process import WorkerProcess, worker_count
 from explorer.engine.store import Store
 from explorer.results.history import Ending, History
-from explorer.spec import size
 from explorer.spec.run import RunSpec
-from explorer.tasks.catalogue import task_of
 
 PATIENCE = 20.0  # seconds of silence from a busy worker, beyond what its work should take
 _LOADING_PATIENCE = 300.0
 _STRIKES = 2  # deaths that one piece of work may be blamed for
+_FAILED_STARTS = 6  # in a row, after which no more workers are started
 _PROBES_IN_FLIGHT = 4
+_GOALS_IN_FLIGHT = 8
+_MOVING_SECONDS = 0.05
 _READ_SECONDS = 0.005
 
 
@@ -33,7 +35,8 @@ class _Worker:
     process: WorkerProcess
     ready: bool = False
     goals: dict[int, Goal | None] = field(default_factory=dict)  # as last sent
-    probes: set[Probe] = field(default_factory=set)
+    unheard: int = 0  # how many of those messages it has not confirmed
+    probes: dict[Probe, float] = field(default_factory=dict)  # with the time allowed for each
     working_on: str | Probe | None = None
     silence: float = 0.0
 
@@ -44,6 +47,8 @@ class _Placement:
     ticket: int
     step: int
     cost: float  # the estimated seconds for a step
+    allowance: float  # the longest that it may keep its worker silent
+    unsent: messages.Assign | None
 
 
 class Engine:
@@ -82,13 +87,19 @@ class Engine:
 
     @property
     def busy(self) -> bool:
-        asking = any(worker.probes for worker in self._workers)
+        asking = any(worker.probes or worker.unheard for worker in self._workers)
         starting = not all(worker.ready for worker in self._workers)
         return starting or asking or any(map(self._is_due, self._goals))
 
     @property
     def pids(self) -> list[int]:
         return [worker.process.process.pid for worker in self._workers]
+
+    @property
+    def absent_device(self) -> str:
+        """One complaint for all the wanted runs that ask for a device that is not there."""
+        endings = (self.store.histories[key].ending for key in self._goals)
+        return next((ending.reason for ending in endings if ending and ending.no_device), "")
 
     def history(self, spec: RunSpec) -> History:
         return self.store.history(spec)
@@ -145,12 +156,16 @@ class Engine:
     def _take(self, worker: _Worker, message: object) -> None:
         match message:
             case messages.Ready(error=error):
-                worker.ready, self._broken = not error, error
-                self._strikes[None] = 0
+                worker.ready = not error
+                self._broken = "" if any(other.ready for other in self._workers) else error
+                if worker.ready:
+                    self._strikes[None] = 0
+            case messages.Heard():
+                worker.unheard -= 1
             case messages.Starting(work=work):
                 worker.working_on = work
             case messages.Answered(probe=probe, answer=answer):
-                worker.probes.discard(probe)
+                worker.probes.pop(probe, None)
                 worker.working_on = None
                 self.store.remember(probe, answer)
             case messages.Report() if history := self.store.histories.get(message.key):
@@ -158,6 +173,8 @@ class Engine:
                 placement = self._placements.get(message.key)
                 if placement and placement.ticket == message.ticket:
                     placement.step = message.step
+                    if message.ending:  # an earlier step of it must be replayed afresh
+                        del self._placements[message.key]
                 if message.measurement:
                     if message.step not in history.measurements:
                         self._strikes.pop(message.key, None)
@@ -174,12 +191,13 @@ class Engine:
         return {key: p for key, p in self._placements.items() if p.worker is worker}
 
     def _has_work(self, worker: _Worker) -> bool:
-        return bool(worker.probes) or any(worker.goals.values())
+        return bool(worker.probes or worker.unheard) or any(worker.goals.values())
 
     def _patience(self, worker: _Worker) -> float:
         if not worker.ready:
             return _LOADING_PATIENCE
-        return PATIENCE + 200 * max((p.cost for p in self._runs_of(worker).values()), default=0)
+        runs = (placement.allowance for placement in self._runs_of(worker).values())
+        return PATIENCE + max([0, *runs, *worker.probes.values()])
 
     def _replace(self, worker: _Worker) -> None:
         worker.process.stop()
@@ -194,10 +212,10 @@ class Engine:
             self.store.remember(culprit, Unanswered(reason))
         elif isinstance(culprit, str) and self._strikes[culprit] >= _STRIKES:
             self._fail(culprit, reason)
-        elif self._strikes[None] > 3 * _STRIKES and not self._workers:
-            self._broken = self._broken or "The workers stop as soon as they start."
-        if not self._broken and self._strikes[None] <= 3 * _STRIKES:
+        if not self._broken and self._strikes[None] <= _FAILED_STARTS:
             self._workers.append(_Worker(WorkerProcess(careful=True)))
+        elif not self._workers:
+            self._broken = self._broken or "The workers stop as soon as they start."
 
     def _fail(self, key: str, reason: str) -> None:
         if history := self.store.histories.get(key):
@@ -213,24 +231,32 @@ class Engine:
         for key in due:
             if (placement := self._placements.get(key)) and not self._can_go_on(key, placement):
                 del self._placements[key]
-        homeless = {
-            key: _step_cost(self.store.histories[key].spec)
-            for key in due
-            if key not in self._placements
-        }
+        homeless = [key for key in due if key not in self._placements]
         # Workers that are still loading get work only if none is ready.
         workers = [worker for worker in self._workers if worker.ready] or self._workers
-        for key in sorted(homeless, key=homeless.__getitem__, reverse=True):
+        for key in sorted(homeless, key=self._step_seconds, reverse=True):
             self._place(key, min(workers, key=self._load))
         self._balance(workers)
         for worker in self._workers:
-            goals = {
-                placement.ticket: self._goals[key] if self._is_due(key) else None
-                for key, placement in self._runs_of(worker).items()
-            }
-            if goals != worker.goals:
-                worker.goals = goals
-                worker.process.send(messages.Goals(goals))
+            self._tell(worker)
+
+    def _tell(self, worker: _Worker) -> None:
+        """A worker that is not listening is told nothing more, and gets the latest goals later."""
+        runs = self._runs_of(worker)
+        goals = {
+            p.ticket: self._goals[key] if self._is_due(key) else None for key, p in runs.items()
+        }
+        if goals == worker.goals or worker.unheard >= _GOALS_IN_FLIGHT:
+            return
+        for placement in runs.values():
+            if placement.unsent:
+                worker.process.send(placement.unsent)
+                placement.unsent = None
+        worker.process.send(messages.Goals(goals))
+        worker.goals, worker.unheard = goals, worker.unheard + 1
+
+    def _step_seconds(self, key: str) -> float:
+        return step_seconds(self.store.histories[key].spec)
 
     def _start(self, key: str) -> int:
         checkpoint = self.store.histories[key].checkpoint_before(self._goals[key].step)
@@ -238,17 +264,18 @@ class Engine:
 
     def _can_go_on(self, key: str, placement: _Placement) -> bool:
         """False if the run is past its goal, or a checkpoint lies nearer to it."""
-        goal = self._goals[key].step
-        thinned_away = placement.step == goal and goal in self.store.histories[key].measurements
-        fresh = placement.step == self._start(key) and placement.worker.goals.get(placement.ticket)
-        return self._start(key) <= placement.step <= goal and (not thinned_away or bool(fresh))
+        return self._start(key) <= placement.step <= self._goals[key].step
 
     def _place(self, key: str, worker: _Worker) -> None:
         history, ticket = self.store.histories[key], next(self._tickets)
         checkpoint = history.checkpoint_before(self._goals[key].step)
-        worker.process.send(messages.Assign(ticket, history.spec, checkpoint, self.snapshots))
         self._placements[key] = _Placement(
-            worker, ticket, self._start(key), _step_cost(history.spec)
+            worker,
+            ticket,
+            self._start(key),
+            step_seconds(history.spec),
+            longest_silence(history.spec),
+            messages.Assign(ticket, history.spec, checkpoint, self.snapshots),
         )
 
     def _left(self, key: str, placement: _Placement) -> float:
@@ -262,15 +289,17 @@ class Engine:
         """Move one run to the idlest worker, where that gains more than replaying it costs."""
         loads = {worker: self._load(worker) for worker in workers}
         idlest, busiest = min(workers, key=loads.__getitem__), max(workers, key=loads.__getitem__)
-        if loads[idlest][0] > 0 or idlest is busiest:
+        if idlest is busiest:
             return
+        (least, few), (most, many) = loads[idlest], loads[busiest]
         for key, placement in self._runs_of(busiest).items():
             left = self._left(key, placement)
             replay = placement.cost * (placement.step - self._start(key))
-            sooner = left and min(left, loads[busiest][0] - left) > replay + 0.05
+            # The estimates are rough, so a worker that has work of its own needs a wider gap.
+            sooner = min(left, most - 1.5 * least - left) > replay + _MOVING_SECONDS
             # Under a pace goals are always near, so what counts is each worker's share of runs.
-            fairer = left and loads[busiest][1] - loads[idlest][1] > 2.5 * placement.cost
-            if sooner or (fairer and replay < 0.1):
+            fairer = not least and left and many - few > 2.5 * placement.cost
+            if sooner or (fairer and replay < 2 * _MOVING_SECONDS):
                 self._place(key, idlest)
                 return
 
@@ -282,18 +311,11 @@ class Engine:
             history = self.store.histories.get(probe.key)
             if not history or probe.step not in history.snapshots:
                 continue
-            if self._broken:
+            if not self._workers:
                 self.store.remember(probe, Unanswered(self._broken))
                 continue
             worker = min(ready, key=lambda worker: len(worker.probes), default=None)
             if not worker or len(worker.probes) >= _PROBES_IN_FLIGHT:
                 return
-            worker.probes.add(probe)
+            worker.probes[probe] = longest_silence(history.spec)
             worker.process.send(messages.Ask(probe, history.spec, history.snapshots[probe.step]))
-
-
-def _step_cost(spec: RunSpec) -> float:
-    """Rough seconds for a step: calls dominate in small models, and arithmetic in large ones."""
-    cost = size.total(spec.model, task_of(spec.task).shape)
-    work = spec.training.batch * (cost.multiply_adds + 20 * cost.activations)
-    return 3e-4 * (1 + len(spec.model.named_layers)) + work / 2e10

@@ -57,6 +57,11 @@ class Ready:
 
 
 @dataclass(frozen=True)
+class Heard:
+    """Confirms one `Goals`."""
+
+
+@dataclass(frozen=True)
 class Starting:
     """Sent by a worker that replaces a dead one, so that a second death can be blamed."""
 

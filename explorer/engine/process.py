@@ -21,6 +21,13 @@ import psutil
 HEADER = struct.Struct("!Q")  # each message is its length, then its pickle
 _WORKER_BYTES = 400 * 10**6
 _MID_MESSAGE_WAIT = 0.002
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    # By default glibc hands freed tensors back to the system, and each step faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+}
 
 
 def encode(message: object) -> bytes:
@@ -60,7 +67,7 @@ class WorkerProcess:
         command = [sys.executable, "-P", "-m", "explorer.engine.worker", str(int(careful))]
         paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
         installed = any(Path(paths[0]) == Path(entry) for entry in sys.path if "-packages" in entry)
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+        environment = os.environ | _ENVIRONMENT
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths[installed:]))
         common: dict[str, Any] = {"env": environment, "stdout": subprocess.DEVNULL}
         with theirs:

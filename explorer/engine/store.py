@@ -25,7 +25,8 @@ class Store:
         self._answer_bytes = 0
 
     def history(self, spec: RunSpec) -> History:
-        history = self.histories[spec.key] = self.histories.pop(spec.key, None) or History(spec)
+        history = self.histories.pop(spec.key) if spec.key in self.histories else History(spec)
+        self.histories[spec.key] = history
         return history
 
     def adopt(self, history: History) -> None:

@@ -14,10 +14,12 @@ from explorer.results.history import Ending
 from explorer.spec.problems import BadInputError
 from explorer.training import probes
 from explorer.training.run import Run
-from explorer.training.subject import Subject, to_numpy
+from explorer.training.subject import AbsentDeviceError, Subject, to_numpy
 
 _SLICE_SECONDS = 0.02
-_CHECKPOINT_SECONDS = 0.5  # of a run's own training: the most that a dead worker costs it
+# A run's own training between checkpoints: the most that a move or a dead worker costs it.
+_CHECKPOINT_SECONDS = 0.1
+_CHECKPOINT_SECONDS_PER_WEIGHT = 1e-6  # large checkpoints are rarer
 _VESSELS = 16
 
 
@@ -33,6 +35,7 @@ class _Held:
     goal: messages.Goal | None = None
     measured: int = -1  # the step of the last measurement
     saved: float = 0.0  # the run's seconds at its last checkpoint
+    arrived: bool = False  # whether it has reported at its present goal
     ended: bool = False
 
     @property
@@ -43,9 +46,7 @@ class _Held:
 
     @property
     def has_work(self) -> bool:
-        if self.ended or not self.goal:
-            return False
-        return self.step < self.goal.step or self.goal.step == self.step != self.measured
+        return bool(self.goal and self.step <= self.goal.step and not (self.arrived or self.ended))
 
 
 class Work:
@@ -69,7 +70,9 @@ class Work:
             case messages.Goals(goals=goals):
                 self.held = {ticket: self.held[ticket] for ticket in goals}
                 for ticket, goal in goals.items():
-                    self.held[ticket].goal = goal
+                    if (held := self.held[ticket]).goal != goal:
+                        held.goal, held.arrived = goal, False
+                self.link.send(messages.Heard())
             case messages.Ask():
                 self._begin(message.probe, 1)
                 try:
@@ -97,7 +100,9 @@ class Work:
         try:
             report = self._slice(held)
         except Exception as error:
-            ending = Ending("failed", held.step + (held.measured >= 0), _reason(error))
+            step = held.step + (held.measured == held.step or not is_stop(held.step))
+            step = min(step, held.goal.step) if held.goal else step
+            ending = Ending("failed", step, _reason(error), isinstance(error, AbsentDeviceError))
             report = messages.Report(ticket, spec.key, held.step, ending=ending)
         held.ended = report.ending is not None
         self.link.send(report)
@@ -110,16 +115,17 @@ class Work:
         deadline = time.perf_counter() + _SLICE_SECONDS
 
         def due() -> bool:
-            return run.step != held.measured and (is_stop(run.step) or run.step == goal.step)
+            return run.step == goal.step or (is_stop(run.step) and run.step != held.measured)
 
         while not (due() or run.ending) and time.perf_counter() < deadline:
             run.advance()
         measurement = weights = checkpoint = None
-        arrived = run.step == goal.step
+        arrived = held.arrived = run.step == goal.step
         if due() and not run.ending and (measurement := run.measure()):
             held.measured = run.step
             weights = to_numpy(run.weights) if assignment.snapshots or arrived else None
-        overdue = run.sums["seconds"] - held.saved > _CHECKPOINT_SECONDS
+        interval = max(_CHECKPOINT_SECONDS, _CHECKPOINT_SECONDS_PER_WEIGHT * len(run.weights))
+        overdue = run.sums["seconds"] - held.saved > interval
         if not run.ending and (overdue or (arrived and goal.last)):
             checkpoint, held.saved = run.checkpoint(), run.sums["seconds"]
         key = assignment.spec.key

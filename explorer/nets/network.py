@@ -26,7 +26,9 @@ class Embedding(nn.Module):
         self.register_buffer("starts", starts, persistent=False)
 
     def forward(self, tokens: Tensor, context: Context) -> Tensor:
-        x = functional.embedding(tokens.clamp(min=0) + self.starts, self.table).sum(dim=2)
+        rows = tokens.clamp(min=0) + self.starts  # (B, N, fields)
+        x = self.table.index_select(0, rows.flatten()).view(*rows.shape, -1)
+        x = x.sum(dim=2) if rows.shape[2] > 1 else x.squeeze(2)
         if self.position:
             x = x + self.position(torch.arange(x.shape[1], device=x.device) + context.offset)
         return context.show("output", x)  # (B, N, D)

@@ -41,7 +41,7 @@ class Learned(nn.Module):
             random = torch.Generator().manual_seed(0)
             untrained = [torch.randn(table.shape[1], generator=random) for _ in range(missing)]
             table = torch.cat([table, torch.stack(untrained).to(table)])
-        return table[positions]
+        return table.index_select(0, positions)
 
 
 class Relative(nn.Module):

@@ -32,6 +32,7 @@ class Ending:
     status: Literal["diverged", "failed"]
     step: int
     reason: str
+    no_device: bool = False  # the fault is this machine's, not the run's
 
 
 @dataclass
@@ -59,7 +60,9 @@ class History:
             self.checkpoints[furthest.step] = furthest
 
     def end(self, ending: Ending) -> None:
-        self.ending = self.ending or ending
+        """The earliest ending holds, since no replay could get past it."""
+        if not self.ending or ending.step < self.ending.step:
+            self.ending = ending
         self.version += 1
 
     def checkpoint_before(self, step: int) -> Checkpoint | None:

@@ -24,7 +24,7 @@ class RunSpec:
 
     @cached_property
     def key(self) -> str:
-        """Equal for runs that give the same numbers. Names, colours and total steps are not in it."""
+        """Equal for runs with the same numbers. Names, colours and total steps are not in it."""
 
         def of_task(task: TaskSpec) -> dict[str, Any]:
             return task.model_dump(exclude={"file"}, exclude_defaults=True) | {"kind": task.kind}

@@ -4,6 +4,7 @@ An input's side is decided by a hash of its tokens, so the split holds however s
 and however long training runs.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -16,6 +17,7 @@ from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, by_length
 
 HELD_OUT_SHARE = 0.2
 HELD_OUT_ROWS = 256
+_SEVERAL_ANSWERS = 4  # with this many in each example, half of those rows measure as well
 _ATTEMPTS = 200
 # Each use of randomness has its own stream, so that none can disturb another.
 _SPLIT, _HELD_OUT, _STREAM, _NOISE, _ORDER, _AUGMENT = range(6)
@@ -23,7 +25,7 @@ _SPLIT, _HELD_OUT, _STREAM, _NOISE, _ORDER, _AUGMENT = range(6)
 
 def fingerprints(tokens: Ints) -> NDArray[np.uint64]:
     """A hash of each row, the same on every machine and with any amount of padding."""
-    flat = (tokens.reshape(len(tokens), -1) - PAD).astype(np.uint64)
+    flat = (tokens.reshape(len(tokens), tokens.shape[1] * tokens.shape[2]) - PAD).astype(np.uint64)
     weights = _scramble(np.arange(1, flat.shape[1] + 1, dtype=np.uint64))
     return _scramble((flat * weights).sum(axis=1, dtype=np.uint64))
 
@@ -53,13 +55,22 @@ def _block_rows(task: AnyTask) -> int:
 
 @lru_cache(maxsize=64)
 def _threshold(spec: TaskSpec) -> np.uint64:
-    """Hashes up to this are held out. It comes from a sample, so both sides have an input."""
+    """Hashes up to this are held out. It comes from real inputs, so both sides have one."""
     task = task_of(spec)
-    sample = task.batch(_draw(task, np.random.default_rng(_SPLIT), _block_rows(task)))
-    hashes = np.unique(fingerprints(sample.tokens[sample.scored.any(axis=1)]))
+    if (hashes := _listed(spec)) is None:
+        sample = task.batch(_draw(task, np.random.default_rng(_SPLIT), _block_rows(task)))
+        hashes = fingerprints(sample.tokens[sample.scored.any(axis=1)])
+    hashes = np.unique(hashes)
     if len(hashes) < 2:
         raise BadInputError("too few inputs have an answer to hold some out. Make the task larger.")
     return np.uint64(hashes[max(0, round(HELD_OUT_SHARE * len(hashes)) - 1)])
+
+
+@lru_cache(maxsize=8)
+def _listed(spec: TaskSpec) -> NDArray[np.uint64] | None:
+    """The hashes of all inputs, where the task is a list of them."""
+    inputs = task_of(spec).every_input()
+    return None if inputs is None else fingerprints(inputs)
 
 
 def is_held_out(spec: TaskSpec, tokens: Ints) -> NDArray[np.bool_]:
@@ -77,22 +88,26 @@ def _unique(batch: Batch) -> Batch:
 
 
 def _sample(
-    trained: TaskSpec, task: AnyTask, random: Random, rows: int, *, held_out: bool, unique: bool
+    task: AnyTask,
+    random: Random,
+    rows: int,
+    wanted: Callable[[Ints], NDArray[np.bool_]],
+    *,
+    unique: bool,
 ) -> Batch:
-    """`rows` examples from one side of the split; fewer if `unique` and there are no more."""
+    """`rows` examples whose inputs are `wanted`; fewer if `unique` and there are no more."""
+    if unique and (inputs := task.every_input()) is not None:
+        return task.batch(inputs[random.permutation(np.flatnonzero(wanted(inputs)))[:rows]])
     kept: list[Batch] = []
     found = stalled = 0
     for _ in range(_ATTEMPTS + rows):
         tokens = _draw(task, random, min(_block_rows(task), 6 * rows))
-        wanted = is_held_out(trained, tokens) == held_out
-        if held_out:
-            wanted |= (tokens[:, :, 0] != PAD).sum(axis=1) > task_of(trained).shape.length
-        batch = task.batch(tokens[wanted])
+        batch = task.batch(tokens[wanted(tokens)])
         kept.append(batch[batch.scored.any(axis=1)])
-        kept = [_unique(_join(kept))] if unique and sum(map(len, kept)) else kept
-        before, found = found, sum(map(len, kept))
+        kept = [_unique(_join(kept))] if unique else kept
+        before, found = found, sum(len(part) for part in kept)
         stalled = stalled + 1 if found == before else 0
-        if found >= rows or (unique and stalled >= 3):
+        if found >= rows or (unique and found and stalled >= 3) or stalled >= _ATTEMPTS:
             break
     return _join(kept)[:rows]
 
@@ -101,29 +116,44 @@ def _sample(
 def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OUT_ROWS) -> Batch:
     """Different examples that training on `spec` never sees: its own, or those of `tested`.
 
-    They are the same for every seed. Long inputs come in fewer rows.
+    They are the same for every seed, and numbered as in training. Long inputs come in fewer rows.
     """
     trained, task = task_of(spec), task_of(tested or spec)
-    if any(ours[: len(theirs)] != theirs for ours, theirs in _vocabularies(trained, task)):
+    if len(trained.fields) != len(task.fields) or trained.pooled != task.pooled:
+        raise BadInputError("its inputs or answers have another form than in training")
+    numbers = [_numbers(*names) for names in zip(task.fields, trained.fields, strict=True)]
+    if any((field[:-1] == PAD).any() for field in numbers):
         raise BadInputError("it has tokens that training does not")
+
+    def renumbered(tokens: Ints) -> Ints:
+        return np.stack([field[tokens[:, :, i]] for i, field in enumerate(numbers)], axis=2)
+
+    def unseen(tokens: Ints) -> NDArray[np.bool_]:
+        return _is_unseen(spec, renumbered(tokens))
+
     rows = max(min(rows, 32), min(rows, 32 * rows // task.shape.length))
-    random = np.random.default_rng(_HELD_OUT)
-    batch = _sample(spec, task, random, rows, held_out=True, unique=True)
+    batch = _sample(task, np.random.default_rng(_HELD_OUT), rows, unseen, unique=True)
     if not len(batch):
         raise BadInputError("all its inputs also occur in training")
-    known = {name: number for number, name in enumerate(trained.classes)}
-    renumbered = np.array([known.get(name, UNSCORED) for name in task.classes] + [UNSCORED])
-    if (renumbered[batch.targets[batch.scored]] == UNSCORED).any():
+    batch = batch[: HELD_OUT_ROWS // 2] if task.shape.answers >= _SEVERAL_ANSWERS else batch
+    targets = _numbers(task.classes, trained.classes)[batch.targets]
+    if (targets[batch.scored] == UNSCORED).any():
         raise BadInputError("it has answers that training does not")
-    return Batch(batch.tokens, renumbered[batch.targets], batch.at)
+    return Batch(renumbered(batch.tokens), targets, batch.at)
 
 
-def _vocabularies(
-    trained: AnyTask, tested: AnyTask
-) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
-    if len(trained.fields) != len(tested.fields) or trained.pooled != tested.pooled:
-        raise BadInputError("its inputs or answers have another form than in training")
-    return list(zip(trained.fields, tested.fields, strict=True))
+def _numbers(names: tuple[str, ...], known: tuple[str, ...]) -> Ints:
+    """Each name's number among the `known`, or −1. A last entry turns −1 into −1."""
+    places = {name: number for number, name in enumerate(known)}
+    return np.array([*(places.get(name, -1) for name in names), -1])
+
+
+def _is_unseen(spec: TaskSpec, tokens: Ints) -> NDArray[np.bool_]:
+    """Whether each input, which may be another task's, is sure not to occur in training."""
+    if (hashes := _listed(spec)) is not None:
+        return is_held_out(spec, tokens) | ~np.isin(fingerprints(tokens), hashes)
+    longer: NDArray[np.bool_] = (tokens[:, :, 0] != PAD).sum(axis=1) > task_of(spec).shape.length
+    return is_held_out(spec, tokens) | longer
 
 
 @lru_cache(maxsize=96)
@@ -132,7 +162,11 @@ def _block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
     task = task_of(spec)
     random = np.random.default_rng([_STREAM, seed, index])
     rows = spec.examples or _block_rows(task)
-    batch = _sample(spec, task, random, rows, held_out=False, unique=bool(spec.examples))
+    batch = _sample(task, random, rows, lambda x: ~is_held_out(spec, x), unique=bool(spec.examples))
+    if not len(batch):
+        raise BadInputError("too few inputs have an answer to train on. Make the task larger.")
+    if not spec.label_noise:
+        return batch, np.broadcast_to(np.int64(0), batch.targets.shape)
     random = np.random.default_rng([_NOISE, seed, index])
     wrong = random.random(batch.targets.shape) < spec.label_noise
     return batch, wrong * random.integers(1, max(2, len(task.classes)), size=wrong.shape)

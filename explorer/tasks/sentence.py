@@ -1,11 +1,13 @@
 """Real words from a small grammar, and one question about them."""
 
 import re
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.spec import task as specs
-from explorer.tasks.task import CUE, SOURCE, UNSCORED, Ints, Random, Task, others, padded
+from explorer.tasks.task import CUE, PAD, SOURCE, UNSCORED, Ints, Random, Task, others
 
 NOUNS = ("dog", "man", "cat", "woman", "fox", "child", "horse", "bird")
 ACTS = ("bites", "chases", "sees", "follows", "feeds")
@@ -14,6 +16,9 @@ PLACES = ("park", "river", "market", "school", "forest")
 TIMES = ("today", "yesterday", "tonight", "earlier")
 ASKS = ("who?", "whom?", "where?", "when?")
 KINDS = (NOUNS, ACTS, MOVES, PLACES, TIMES, ASKS, ("the",), ("to", "at"))
+WORDS = tuple(word for kind in KINDS for word in kind)
+_KIND_OF = np.repeat(np.arange(len(KINDS)), [len(kind) for kind in KINDS])
+_VERBS = KINDS.index(ACTS), KINDS.index(MOVES)
 LONGEST = 10  # today the dog bites the man at the park who?
 
 
@@ -24,58 +29,66 @@ class Sentence(Task[specs.Sentence]):
 
     def __init__(self, spec: specs.Sentence) -> None:
         super().__init__(spec)
-        self.fields = (tuple(word for kind in KINDS for word in kind),)
+        self.fields = (WORDS,)
         answers = {"who": NOUNS, "whom": NOUNS, "where": PLACES, "when": TIMES}
         self.classes = answers.get(spec.ask, NOUNS + PLACES + TIMES)
+        self._class_of = np.full(len(WORDS), UNSCORED)
+        self._class_of[[WORDS.index(word) for word in self.classes]] = range(len(self.classes))
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        sentences = [self._sentence(random.integers(840, size=10).tolist()) for _ in range(rows)]
-        return padded([[self.fields[0].index(w) for w in words] for words in sentences], LONGEST)
+        dice = random.integers(840, size=(rows, 10)).T  # 840 divides evenly among up to 8 options
 
-    def _sentence(self, dice: list[int]) -> list[str]:
-        """`dice` are random numbers that divide evenly among up to eight options."""
-        ask = ASKS[dice[0] % 4] if self.spec.ask == "any" else f"{self.spec.ask}?"
-        the = ["the"] if dice[1] % 3 else []
-        who, place = NOUNS[dice[2] % 8], PLACES[dice[3] % 5]
-        if ask == "whom?" or dice[4] % 4:
-            whom = [noun for noun in NOUNS if noun != who][dice[5] % 7]
-            words = [*the, who, ACTS[dice[6] % 5], *the, whom]
-            words += ["at", "the", place] if ask == "where?" or dice[7] % 2 else []
-        else:
-            words = [*the, who, MOVES[dice[6] % 3], "to", "the", place]
-        if ask == "when?" or dice[8] % 3:
-            words.insert(0 if dice[8] % 2 else len(words), TIMES[dice[9] % 4])
-        return [*words, ask]
+        def pick(kind: tuple[str, ...], die: Ints) -> Ints:
+            return WORDS.index(kind[0]) + die % len(kind)
 
-    def _source(self, words: list[str]) -> int | None:
-        """The position of the word that answers the closing question."""
-        verbs = [i for i, word in enumerate(words) if word in ACTS + MOVES]
-        if len(verbs) != 1 or words[-1] not in ASKS:
-            return None
-        kind, within = {
-            "who?": (NOUNS, range(verbs[0])),
-            "whom?": (NOUNS, range(verbs[0], len(words))),
-            "where?": (PLACES, range(len(words))),
-            "when?": (TIMES, range(len(words))),
-        }[words[-1]]
-        found = [i for i in within if words[i] in kind]
-        return found[0] if len(found) == 1 and words[found[0]] in self.classes else None
+        def only(wanted: Any, word: Ints | int) -> Ints:
+            return np.where(wanted, word, PAD)
+
+        the, to, at = (WORDS.index(word) for word in ("the", "to", "at"))
+        ask = pick(ASKS if self.spec.ask == "any" else (f"{self.spec.ask}?",), dice[0])
+        who, other = dice[2] % len(NOUNS), dice[5] % (len(NOUNS) - 1)
+        acts = (ask == WORDS.index("whom?")) | (dice[4] % 4 > 0)
+        somewhere = ~acts | (ask == WORDS.index("where?")) | (dice[7] % 2 > 0)
+        timed = (ask == WORDS.index("when?")) | (dice[8] % 3 > 0)
+        slots = [
+            only(timed & (dice[8] % 2 > 0), pick(TIMES, dice[9])),
+            only(dice[1] % 3 > 0, the),
+            pick(NOUNS, who),
+            np.where(acts, pick(ACTS, dice[6]), pick(MOVES, dice[6])),
+            only(acts & (dice[1] % 3 > 0), the),
+            only(acts, pick(NOUNS, other + (other >= who))),
+            only(somewhere, np.where(acts, at, to)),
+            only(somewhere, the),
+            only(somewhere, pick(PLACES, dice[3])),
+            only(timed & (dice[8] % 2 == 0), pick(TIMES, dice[9])),
+            ask,
+        ]
+        words = np.stack(slots, axis=1)
+        closed_up = np.argsort(words == PAD, axis=1, kind="stable")[:, :LONGEST]
+        return np.take_along_axis(words, closed_up, axis=1)[:, :, None]
+
+    def _sources(self, tokens: Ints) -> NDArray[np.bool_]:
+        """True at the word that answers each row's closing question, if exactly one does."""
+        x = tokens[:, :, 0]
+        kind, asked = _KIND_OF[x], x[:, -1:] - WORDS.index(ASKS[0])
+        noun, verb = kind == KINDS.index(NOUNS), np.isin(kind, _VERBS)
+        after_verb = verb.cumsum(axis=1) > 0
+        place, time = kind == KINDS.index(PLACES), kind == KINDS.index(TIMES)
+        fitting = (noun & ~after_verb, noun & after_verb, place, time)  # in the order of ASKS
+        found = np.select([asked == index for index in range(len(ASKS))], fitting, False)
+        clear = (verb.sum(axis=1) == 1) & (found.sum(axis=1) == 1)
+        sources: NDArray[np.bool_] = found & clear[:, None] & (self._class_of[x] != UNSCORED)
+        return sources
 
     def solve(self, tokens: Ints) -> Ints:
-        answers = np.full((len(tokens), 1), UNSCORED)
-        for index, row in enumerate(tokens):
-            words = [self.fields[0][token] for token in row[:, 0].tolist()]
-            if (source := self._source(words)) is not None:
-                answers[index] = self.classes.index(words[source])
-        return answers
+        answers = np.where(self._sources(tokens), self._class_of[tokens[:, :, 0]], UNSCORED)
+        found: Ints = answers.max(axis=1, keepdims=True)
+        return found
 
     def needs(self, tokens: Ints) -> Ints:
         words = self.names(tokens)
         cues = ASKS + (ACTS + MOVES if words[-1] in ("who?", "whom?") else ())
-        needs = np.array([[CUE * (word in cues) for word in words]])
-        if (source := self._source(words)) is not None:
-            needs[0, source] = SOURCE
-        return needs
+        return np.where(self._sources(tokens[None]), SOURCE, [CUE * (w in cues) for w in words])
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         def fitting(words: list[str]) -> int:
@@ -97,6 +110,6 @@ class Sentence(Task[specs.Sentence]):
         return words
 
     def fault(self, tokens: Ints) -> str:
-        if self._source(self.names(tokens)) is not None:
+        if self._sources(tokens[None]).any():
             return ""
         return "The sentence must have one verb and answer its question once: dog bites man who?"

@@ -38,6 +38,12 @@ class Table(Task[specs.Table]):
         }
         self.inputs = sorted(self.answers)  # so that the order of the rows does not matter
         self.longest = max(map(len, self.inputs))
+        if len(self.inputs) * self.longest > limits.TABLE_TOKENS:
+            raise BadInputError(
+                f"{len(self.inputs):,} rows, padded to the longest ({self.longest:,} tokens), are "
+                f"past the limit of {limits.TABLE_TOKENS:,} tokens. Remove the longest rows."
+            )
+        self._padded = padded(self.inputs, self.longest)
 
     @property
     def explanation(self) -> str:
@@ -51,8 +57,10 @@ class Table(Task[specs.Table]):
         )
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        chosen = random.integers(len(self.inputs), size=rows)
-        return padded([self.inputs[index] for index in chosen], self.longest)
+        return self._padded[random.integers(len(self.inputs), size=rows)]
+
+    def every_input(self) -> Ints:
+        return self._padded
 
     def solve(self, tokens: Ints) -> Ints:
         unknown = [UNSCORED] * (1 if self.pooled else tokens.shape[1])

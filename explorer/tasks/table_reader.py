@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,9 @@ from explorer.spec.problems import BadInputError
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
+_RARE = 0.2  # rows that differ from the rest in less than this share are taken for mistakes
+_FEW_LABELS = 3
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d+")  # what a spreadsheet makes of a long row of digits
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,10 @@ def read_table(text: str, tokens: str = "auto", targets: str = "auto") -> Unders
     for row in rows:
         if len(row.input) > limits.LENGTH:
             raise _at(row.line, f"the input has more than {limits.LENGTH:,} tokens (the limit).")
-    per_row = targets == "per_row" or (targets == "auto" and _one_per_row(rows, cells))
+    labels = [target for _, _, target in cells]
+    per_row = targets == "per_row" or (targets == "auto" and _one_per_row(rows, labels))
     if per_row:
-        rows = [Row(r.line, r.input, (cell[2],)) for r, cell in zip(rows, cells, strict=True)]
+        rows = [Row(row.line, row.input, (x,)) for row, x in zip(rows, labels, strict=True)]
     first: dict[tuple[str, ...], Row] = {}
     for row in rows:
         if not per_row and len(row.target) != len(row.input):
@@ -68,7 +73,7 @@ def _cut(cell: str, by_spaces: bool) -> tuple[str, ...]:
 
 def _has_spaces(cells: list[tuple[int, str, str]]) -> bool:
     spaced = [line for line, given, _ in cells if " " in given]
-    if spaced and len(spaced) < len(cells) / 5:
+    if spaced and len(spaced) < _RARE * len(cells):
         raise _at(
             spaced[0],
             "this input has a space, but most have none. "
@@ -77,21 +82,38 @@ def _has_spaces(cells: list[tuple[int, str, str]]) -> bool:
     return bool(spaced)
 
 
-def _one_per_row(rows: list[Row], cells: list[tuple[int, str, str]]) -> bool:
-    """Labels such as "even" may happen to be as long as some inputs; whole sequences always are."""
-    fitting = sum(len(row.target) == len(row.input) for row in rows)
-    if fitting == len(rows):
+def _one_per_row(rows: list[Row], labels: list[str]) -> bool:
+    """Whether the targets are labels. If not, the caller names the first that does not fit.
+
+    A label such as "even" may happen to be as long as its input; a sequence always is.
+    """
+    counts = Counter(labels)
+    misfits = sum(len(row.target) != len(row.input) for row in rows)
+    several = [(row, label) for row, label in zip(rows, labels, strict=True) if len(row.target) > 1]
+    spaced = any(" " in label for label in labels)
+    if not misfits:
+        if several and not spaced and len(counts) <= _FEW_LABELS <= len(rows) / 4:
+            raise _unclear(*several[0])
         return False
-    labels = {target for _, _, target in cells}
-    if not any(" " in label for label in labels) and any(" " in cell[1] for cell in cells):
+    if not several:
+        spelt = all(len(label) == len(row.input) for row, label in zip(rows, labels, strict=True))
+        if spelt and len(counts) > _FEW_LABELS:
+            message = 'Put spaces between its tokens too, or set targets = "per_row".'
+            raise _at(rows[0].line, f"the target has a character for each token. {message}")
         return True
-    if fitting > len(rows) / 2 or fitting == len(rows) / 2 == len(labels) / 2:
-        repeated = len(labels) <= len(rows) / 4 and fitting < 0.9 * len(rows)
-        return repeated
-    spaced = [line for line, _, target in cells if " " in target]
-    if spaced and len(labels) > len(rows) / 2:
-        return False  # sequences that do not fit: the first such row is then named
-    return True
+    lone_sequences = all(len(r.target) == len(r.input) and counts[x] == 1 for r, x in several)
+    if lone_sequences and len(several) < _RARE * len(rows):
+        raise _unclear(*several[0])
+    recurring = len(counts) <= len(rows) / 2 and misfits > max(1, _RARE * len(rows))
+    return recurring or (misfits == len(rows) and not spaced)
+
+
+def _unclear(row: Row, label: str) -> BadInputError:
+    return _at(
+        row.line,
+        f'"{label[:30]}" could be one answer, or one for each position. '
+        'Correct it, or set targets = "per_row" or "per_position".',
+    )
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:
@@ -120,9 +142,15 @@ def _cells(text: str) -> Iterator[tuple[int, str, str]]:
     try:
         for record in reader:
             cells = [_plain(cell) for cell in record] + [""] * width
+            raw = [record[column] for column in columns if column < len(record)]
             given, target = (cells[column] for column in columns)
             if any(cells[width:]):
                 raise _at(line, f"there are more cells than columns. Quote any {separator!r}.")
+            if any("\n" in cell and separator in cell for cell in raw):
+                raise _at(line, "a quotation mark joins this row to the next. Remove or close it.")
+            if rounded := next(filter(_ROUNDED.fullmatch, (given, target)), ""):
+                fix = "Format the column as text, and type its digits again."
+                raise _at(line, f"a spreadsheet has rounded this to {rounded}. {fix}")
             if bool(given) != bool(target):
                 raise _at(line, f"the {'target' if given else 'input'} is empty. Fill it in.")
             if given and (given.lower(), target.lower()) != ("input", "target"):

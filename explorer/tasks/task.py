@@ -46,8 +46,8 @@ class Batch:
 
     def row(self, index: int) -> Ints:
         """One input without its padding: (length, fields)."""
-        tokens: Ints = self.tokens[index]
-        return tokens[tokens[:, 0] != PAD]
+        tokens: Ints = self.tokens[index, self.tokens[index, :, 0] != PAD]
+        return tokens
 
 
 def by_length(tokens: Ints) -> Iterator[tuple[Ints, int]]:
@@ -111,6 +111,10 @@ class Task(ABC, Generic[Spec]):
     @abstractmethod
     def needs(self, tokens: Ints) -> Ints:
         """For one input, what each answer depends on: (answers, length) of 0, `CUE`, `SOURCE`."""
+
+    def every_input(self) -> Ints | None:
+        """All inputs, padded, where the task is a list of them."""
+        return None
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         """Answers to unpadded inputs by strategies that are trivial on this task, by name."""
@@ -211,7 +215,8 @@ class Task(ABC, Generic[Spec]):
 
 def others(token: Ints, field: int, values: Sequence[int] | Ints) -> Ints:
     """Copies of a token with each other value in one field."""
-    changed = [value for value in values if value != token[field]]
+    changed = np.array(values, dtype=np.int64)
+    changed = changed[changed != token[field]]
     copies = np.tile(token, (len(changed), 1))
     copies[:, field] = changed
     return copies

@@ -8,7 +8,7 @@ from explorer.plan import TEST_ROWS, cannot_test
 from explorer.results.history import Measurement
 from explorer.results.measures import TEST, TEST_NEW
 from explorer.tasks.data import held_out
-from explorer.training.subject import Subject
+from explorer.training.subject import Subject, to_numpy
 
 _GENERATED_ROWS = 32
 _ATTENTION_ROWS = 8
@@ -48,14 +48,22 @@ def relative_entropy(logits: Tensor) -> Tensor:
     return entropy / keys.log()
 
 
-@torch.inference_mode()
 def _attention(layers: list[Tensor]) -> Measurement:
     entropies, spreads = [], []
     for all_rows in layers:
-        logits = all_rows[:_ATTENTION_ROWS]
-        scores = logits.masked_fill(logits.isinf(), torch.nan)
-        variance = (scores - scores.nanmean(dim=-1, keepdim=True)).square().nanmean()
-        entropies.append(float(relative_entropy(logits).nanmean()))
-        spreads.append(float(variance.sqrt()))
-    found = {"entropy": float(np.mean(entropies)), "spread": float(np.mean(spreads))}
-    return {name: value for name, value in found.items() if np.isfinite(value)}
+        # (keys, queries of all heads and rows): reductions along short rows are slow.
+        logits = np.ascontiguousarray(to_numpy(all_rows[:_ATTENTION_ROWS].flatten(0, 2)).T)
+        seen = logits > -np.inf
+        keys = seen.sum(axis=0)
+        with np.errstate(all="ignore"):
+            scores = np.where(seen, logits - logits.max(axis=0), 0)
+            powers = np.exp(scores) * seen
+            total = powers.sum(axis=0)
+            entropy = (np.log(total) - (powers * scores).sum(axis=0) / total) / np.log(keys)
+            deviations = (scores - scores.sum(axis=0) / keys) * seen
+            spreads.append(np.sqrt(np.square(deviations).sum() / keys.sum()))
+        if (keys > 1).any():  # a query that sees one key has no choice
+            entropies.append(entropy[keys > 1].mean())
+    found = {"entropy": entropies, "spread": spreads}
+    means = {name: float(sum(values) / len(values)) for name, values in found.items() if values}
+    return {name: value for name, value in means.items() if np.isfinite(value)}

@@ -4,9 +4,10 @@ At these sizes a step's time goes into calls, not arithmetic, so one call for al
 much quicker than one for each. It also makes a snapshot a single copy.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
-from torch.optim.adamw import adamw
 
 from explorer.spec.training import Training
 
@@ -18,10 +19,16 @@ def flatten(module: nn.Module) -> Tensor:
     """Make every parameter a view of one vector, and return that vector."""
     parameters = list(module.parameters())
     flat = torch.cat([parameter.detach().flatten() for parameter in parameters])
-    for parameter, part in zip(
-        parameters, flat.split([p.numel() for p in parameters]), strict=True
-    ):
+    parts = torch.split(flat, [parameter.numel() for parameter in parameters])
+    for parameter, part in zip(parameters, parts, strict=True):
         parameter.data = part.view_as(parameter)
+    return flat
+
+
+def flat_gradient(loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+    """The gradient, laid out as `flatten` lays out the weights."""
+    pieces = torch.autograd.grad(loss, parameters, materialize_grads=True)
+    flat: Tensor = torch._C._nn.flatten_dense_tensors(list(pieces))  # `cat`, without a Python loop
     return flat
 
 
@@ -29,28 +36,29 @@ class Optimiser:
     def __init__(self, weights: Tensor, training: Training) -> None:
         self.weights, self.training = weights, training
         self.averages = weights.new_zeros(2 if training.optimiser == "adamw" else 1, len(weights))
+        self._first, self._second = self.averages[0], self.averages[-1]
+        self._count = weights.new_zeros(())
 
     def update(self, gradient: Tensor, rate: float, done: int) -> None:
         """Take the step that follows `done` earlier ones."""
         decay = self.training.weight_decay
         if self.training.optimiser == "sgd":
-            velocity = self.averages[0].mul_(self.training.momentum).add_(gradient)
+            velocity = self._first.mul_(self.training.momentum).add_(gradient)
             self.weights.sub_(velocity.add_(self.weights, alpha=decay), alpha=rate)
             return
-        # The functional form, because constructing torch.optim.AdamW imports the compiler.
-        adamw(
+        # The kernel of torch.optim.AdamW(fused=True), whose constructor imports the compiler.
+        torch._fused_adamw_(
             [self.weights],
             [gradient],
-            [self.averages[0]],
-            [self.averages[1]],
+            [self._first],
+            [self._second],
             [],
-            [self.weights.new_tensor(done)],
-            fused=True,
-            amsgrad=False,
+            [self._count.fill_(done + 1)],
+            lr=rate,
             beta1=BETAS[0],
             beta2=BETAS[1],
-            lr=rate,
             weight_decay=decay,
             eps=EPSILON,
+            amsgrad=False,
             maximize=False,
         )

@@ -16,7 +16,7 @@ from explorer.spec.run import RunSpec
 from explorer.tasks.data import training_batch
 from explorer.tasks.task import UNSCORED, Batch
 from explorer.training.measure import measure_held_out
-from explorer.training.optimiser import Optimiser
+from explorer.training.optimiser import Optimiser, flat_gradient
 from explorer.training.subject import Subject, to_numpy
 
 DIVERGED_LOSS = 10_000.0
@@ -76,25 +76,27 @@ class Run(Subject):
         if spec.model.dropout:
             stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
             context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
-        if not self.network.training:
-            self.network.train()
+        self._set_mode(training=True)
         logits = self.logits(batch, context).flatten(0, 1)
         if (temperature := spec.setting_at(self.step + 1, "output_temperature")) != 1:
             logits = logits / temperature
         loss = functional.cross_entropy(
             logits, self.tensor(batch.targets.ravel()), ignore_index=UNSCORED
         )
-        pieces = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        self._gradient = gradient = torch.cat([piece.reshape(-1) for piece in pieces])
+        self._gradient = gradient = flat_gradient(loss, self.parameters)
         right = logits.detach().cpu().numpy().argmax(axis=1) == batch.targets.ravel()
         return gradient, {
             "train_loss": loss.item(),
-            "train_accuracy": int(right.sum()) / int(batch.scored.sum()),
+            "train_accuracy": int(np.count_nonzero(right)) / int(np.count_nonzero(batch.scored)),
             "gradient": float(torch.linalg.vector_norm(gradient)),
         }
 
     def measure(self) -> Measurement | None:
-        """All measures at the present step; None if they show that the run has diverged."""
+        """All measures at the present step; None if they show that the run has diverged.
+
+        Only a stop can end a run: whether other steps are measured depends on who is watching.
+        Between stops, a measure that is not finite is left out.
+        """
         if batches := self.sums["batches"]:
             names = ("train_loss", "train_accuracy", "gradient")
             found = {name: self.sums[name] / batches for name in names}
@@ -104,22 +106,29 @@ class Run(Subject):
         self._note_part_gradients()
         found |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
         self.intervention = self.spec.intervention_at(self.step)
-        self.network.eval()
+        self._set_mode(training=False)
         found |= measure_held_out(self)
-        if not (found["loss"] < DIVERGED_LOSS and all(map(math.isfinite, found.values()))):
+        finite = {name: value for name, value in found.items() if math.isfinite(value)}
+        if is_stop(self.step) and not (found["loss"] < DIVERGED_LOSS and finite == found):
             self._diverge(self.step, found["loss"])
             return None
-        return found
+        return finite
 
     def checkpoint(self) -> Checkpoint:
         self._note_part_gradients()
         weights, averages = to_numpy(self.weights), to_numpy(self.optimiser.averages)
         return Checkpoint(self.step, weights, averages, dict(self.sums))
 
+    def _set_mode(self, *, training: bool) -> None:
+        """Switching visits every module, and matters only to dropout and to cuDNN."""
+        matters = self.spec.model.dropout or self.device.type != "cpu"
+        if matters and self.network.training != training:
+            self.network.train(training)
+
     def _note_part_gradients(self) -> None:
         """Each part's share of the latest gradient, worked out only when somebody will look."""
         if self._gradient is not None:
-            pieces = self._gradient.split(list(self.parts.values()))  # type: ignore[no-untyped-call]
+            pieces = torch.split(self._gradient, list(self.parts.values()))
             for part, piece in zip(self.parts, pieces, strict=True):
                 self.sums[PART_GRADIENT + part] = float(torch.linalg.vector_norm(piece))
 

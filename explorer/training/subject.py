@@ -12,6 +12,7 @@ from explorer.nets.context import Context
 from explorer.nets.network import EncoderDecoder
 from explorer.results.history import Floats
 from explorer.spec import size
+from explorer.spec.layers import Cost
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 from explorer.spec.training import Intervention
@@ -22,11 +23,15 @@ from explorer.training.optimiser import flatten
 _CHUNK_ACTIVATIONS = 8_000_000
 
 
+class AbsentDeviceError(BadInputError):
+    """A run asks for a device that this machine lacks."""
+
+
 def device_of(name: str) -> torch.device:
     if (name == "cuda" and not torch.cuda.is_available()) or (
         name == "mps" and not torch.backends.mps.is_available()
     ):
-        raise BadInputError(
+        raise AbsentDeviceError(
             f'the device "{name}" is not available: this machine or this build of torch lacks it. '
             'Use "cpu".'
         )
@@ -36,6 +41,17 @@ def device_of(name: str) -> torch.device:
 def to_numpy(tensor: Tensor) -> Floats:
     """A copy that later training cannot change."""
     return tensor.detach().to("cpu", torch.float32).numpy().copy()
+
+
+def _cross_entropy(logits: Floats, targets: Ints) -> Floats:
+    """Of each answer; 0 where it is not scored."""
+    # With the classes first, each reduction runs along the long axis, which is much quicker.
+    by_class = np.ascontiguousarray(logits.reshape(targets.size, -1).T)
+    with np.errstate(all="ignore"):
+        by_class = by_class - by_class.max(axis=0)
+        own = by_class[targets.ravel(), np.arange(targets.size)]
+        losses = np.log(np.exp(by_class).sum(axis=0)) - own
+    return np.where(targets >= 0, losses.reshape(targets.shape), np.float32(0))
 
 
 @dataclass(frozen=True)
@@ -62,6 +78,7 @@ class Subject:
         self.network = build(spec.model, self.task.shape, spec.seed).to(self.device).eval()
         self.weights = flatten(self.network)
         self.intervention = Intervention()
+        self._costs: dict[tuple[int, int], Cost] = {}
 
     def load(self, weights: Floats) -> None:
         self.weights.copy_(torch.tensor(weights))
@@ -78,8 +95,11 @@ class Subject:
 
     def logits(self, batch: Batch, context: Context | None = None) -> Tensor:
         """(rows, answers, classes). A decoder is given the batch's targets as earlier answers."""
-        arrays = map(self.tensor, (batch.tokens, batch.at, batch.targets))
-        logits: Tensor = self.network(*arrays, context or self.context())
+        tokens, context = self.tensor(batch.tokens), context or self.context()
+        targets = self.tensor(batch.targets) if self.spec.model.decoder else None
+        everywhere = batch.at.shape[1] == batch.tokens.shape[1]
+        at = None if everywhere else self.tensor(batch.at)
+        logits: Tensor = self.network(tokens, at, targets, context)
         return logits
 
     def free_running(self, batch: Batch) -> Batch:
@@ -90,10 +110,13 @@ class Subject:
         own = self.network.generate(self.tensor(batch.tokens), self.tensor(asked), self.context())
         return Batch(batch.tokens, own.cpu().numpy(), batch.at)
 
-    def cost(self, batch: Batch) -> size.Cost:
+    def cost(self, batch: Batch) -> Cost:
         """Of one row of this batch."""
-        shape = size.stretched(self.task.shape, batch.tokens.shape[1], batch.at.shape[1])
-        return size.total(self.spec.model, shape)
+        sizes = batch.tokens.shape[1], batch.at.shape[1]
+        if sizes not in self._costs:
+            shape = size.stretched(self.task.shape, *sizes)
+            self._costs[sizes] = size.total(self.spec.model, shape)
+        return self._costs[sizes]
 
     def chunks(self, batch: Batch) -> Iterator[Batch]:
         """Pieces small enough for a forward pass to need little memory."""
@@ -103,13 +126,11 @@ class Subject:
     @torch.inference_mode()
     def mark(self, batch: Batch, tensors: dict[str, Tensor] | None = None) -> Marks:
         """`tensors` collects the named tensors of the first few rows."""
-        losses, right, forced = [], [], []
+        losses: list[Floats] = []
+        right, forced = [], []
         for chunk in self.chunks(batch):
             logits = self.logits(chunk, self.context(None if losses else tensors)).cpu().numpy()
-            with np.errstate(all="ignore"):
-                logits = logits - logits.max(axis=2, keepdims=True)
-                own = np.take_along_axis(logits, chunk.targets[:, :, None], axis=2)[:, :, 0]
-                losses.append(np.where(chunk.scored, np.log(np.exp(logits).sum(axis=2)) - own, 0))
+            losses.append(_cross_entropy(logits, chunk.targets))
             forced.append(logits.argmax(axis=2) == chunk.targets)
             free = self.free_running(chunk)
             right.append(forced[-1] if free is chunk else free.targets == chunk.targets)

@@ -28,7 +28,7 @@ def score(subject: Subject, question: Score) -> Scored:
     batch = held_out(subject.spec.task)
     tensors: dict[str, Tensor] = {}
     accuracy = subject.mark(batch, tensors).accuracy
-    heads = {}
+    heads: dict[tuple[str, int], Head] = {}
     for name, layer in subject.spec.model.attention_layers.items():
         logits = tensors[f"{name}.logits"][:_ROWS]
         stack = "cross" if layer.kind == "cross_attention" else name.partition(".")[0]

@@ -77,7 +77,7 @@ def _gates(cell: nn.Module, x: Tensor, states: Tensor) -> dict[str, Tensor]:
     drive = functional.linear(x, weights["weight_ih_l0"], weights["bias_ih_l0"])
     drive = drive + functional.linear(previous, weights["weight_hh_l0"], weights["bias_hh_l0"])
     names = {nn.LSTM: ("input", "forget", "", "output"), nn.GRU: ("reset", "update", "")}
-    gates = zip(names.get(type(cell), ("",)), drive.split(x.shape[1], dim=1), strict=True)  # type: ignore[no-untyped-call]
+    gates = zip(names.get(type(cell), ("",)), torch.split(drive, x.shape[1], 1), strict=True)
     return {f"{name} gate": gate.sigmoid() for name, gate in gates if name}
 
 

@@ -69,5 +69,10 @@ def _influence(subject: Subject, batch: Batch, answer: int) -> Floats:
 
 
 def _spaced(options: Ints, count: int) -> Ints:
-    """At most `count` of the options, evenly spread."""
-    return options if len(options) <= count else options[np.arange(count) * len(options) // count]
+    """At most `count` of the options, spread from the first to the last.
+
+    Both ends matter where an answer depends on a token's size, as in sorting.
+    """
+    if len(options) <= count:
+        return options
+    return options[np.linspace(0, len(options) - 1, count).round().astype(np.int64)]

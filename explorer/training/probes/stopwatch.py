@@ -8,7 +8,7 @@ import torch
 from explorer.nets.build import build
 from explorer.results.questions import Stopwatch
 from explorer.spec import fit, size
-from explorer.training.optimiser import Optimiser, flatten
+from explorer.training.optimiser import Optimiser, flat_gradient, flatten
 from explorer.training.subject import Subject
 
 _MOST_MULTIPLY_ADDS = 2 * 10**9  # for the forward pass of a batch
@@ -35,8 +35,7 @@ def stopwatch(subject: Subject, question: Stopwatch) -> float:
     while len(times) < 2 or sum(times[1:]) < _SECONDS:  # the first step pays for allocations
         started = time.perf_counter()
         loss = network(tokens, answers, answers).logsumexp(dim=-1).mean()
-        pieces = torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
-        optimiser.update(torch.cat([piece.reshape(-1) for piece in pieces]), 1e-6, len(times))
+        optimiser.update(flat_gradient(loss, list(network.parameters())), 1e-6, len(times))
         optimiser.weights[0].item()  # waits for a graphics card to finish
         times.append(time.perf_counter() - started)
     return min(times[1:])

@@ -129,7 +129,9 @@ def export(
 @app.command()
 def sweep(
     source: Source,
-    vary: Annotated[list[str], Option(metavar="PATH=A,B,…", help="Give it once or twice.")],
+    vary: Annotated[
+        list[str] | None, Option(metavar="PATH=A,B,…", help="Give it once or twice.")
+    ] = None,
     seed: Seed = None,
     seeds: Seeds = None,
     steps: Steps = None,
@@ -138,11 +140,11 @@ def sweep(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     json: Json = False,
 ) -> int:
-    """Repeat an experiment for each value of one or two settings."""
+    """Repeat an experiment for each value of one or two settings, or run the "atlas"."""
     from explorer.commands.sweep import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
-    return run(source, vary, training, workers=workers, scheduler=scheduler, as_json=json)
+    return run(source, vary or [], training, workers=workers, scheduler=scheduler, as_json=json)
 
 
 def main() -> None:

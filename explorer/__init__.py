@@ -1,1 +1,24 @@
-"""Attention Explorer without its window."""
+"""Attention Explorer without its window. The names in `__all__` are public, and all else private.
+
+import explorer
+
+results = explorer.train(explorer.load("why-attention"))
+steps, accuracy = results.run("Attention").curve("accuracy")
+"""
+
+__all__ = ["BadInputError", "Experiment", "Results", "Run", "load", "train"]
+
+TYPE_CHECKING = False  # every worker and every launch imports this file, so it imports nothing
+if TYPE_CHECKING:
+    from explorer.api import BadInputError, Experiment, Results, Run, load, train
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module("explorer.api"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -9,7 +9,6 @@ from explorer.engine.process import worker_count
 from explorer.results.history import History
 from explorer.results.outcome import Outcome, outcome_of
 from explorer.spec.experiment import Experiment
-from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
 
 
@@ -57,16 +56,6 @@ def reach(
     threads = max(spec.training.threads for spec in due.values())
     count = min(len(due), workers or max(1, worker_count() // threads))
     with Engine(count, snapshots=snapshots) as engine:
-        check_devices(engine, due.values())
         for history in known.values():
             engine.store.adopt(history)
         return train_all(engine, goals, progress)
-
-
-def check_devices(engine: Engine, specs: Iterable[RunSpec]) -> None:
-    """Refuse a device that this machine lacks. Only torch knows, so a worker tries each."""
-    trials = {spec.training.device: (spec, 0) for spec in specs if spec.training.device != "cpu"}
-    for history in train_all(engine, list(trials.values())):
-        if history.ending and history.ending.status == "failed":
-            raise BadInputError(history.ending.reason)
-    engine.want([])

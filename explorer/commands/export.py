@@ -1,73 +1,17 @@
 """`export`, for what needs no drawing: the measurements, or a model as a script."""
 
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
+from explorer.commands.choice import choose, model_index
 from explorer.commands.destination import writable
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.export.table import measurements_csv
 from explorer.files.disk import write_atomically
-from explorer.files.experiments import naming
-from explorer.files.sources import Source, open_source
-from explorer.plan import checked
 from explorer.race import race
 from explorer.spec.edits import with_training
-from explorer.spec.experiment import Experiment
-from explorer.spec.fields import nearest
-from explorer.spec.problems import BadInputError
-from explorer.spec.run import Entrant, RunSpec, entrants
 
 DATA_SUFFIXES = (".csv", ".py")
-
-
-@dataclass(frozen=True)
-class Choice:
-    """What `--model`, `--seed` and `--step` mean for a source, in its main race."""
-
-    source: Source
-    experiment: Experiment  # the source's, unless the seed is not one of its own
-    entrant: Entrant
-    spec: RunSpec
-    step: int
-
-
-def choose(
-    argument: str | Path, *, model: str | None, seed: int | None, step: int | None
-) -> Choice:
-    """Absent values mean the first model with attention, the first seed and the last step."""
-    source = open_source(argument)
-    with naming(argument):
-        experiment = source.experiment
-        index = _model_index(experiment, model)
-        entrant = entrants(experiment)[index]
-        seeds = [spec.seed for spec in entrant.runs]
-        if seed is not None and seed not in seeds:
-            if source.histories:
-                known = ", ".join(map(str, seeds))
-                raise BadInputError(f"seed {seed} was not recorded. Use one of: {known}.")
-            experiment = checked(with_training(experiment, seed=seed))
-            entrant = entrants(experiment)[index]
-        last = entrant.steps
-        if step is not None and not 0 <= step <= last:
-            raise BadInputError(f"there is no step {step:,}. Use one from 0 to {last:,}.")
-    spec = next(spec for spec in entrant.runs if seed in (None, spec.seed))
-    return Choice(source, experiment, entrant, spec, last if step is None else step)
-
-
-def _model_index(experiment: Experiment, name: str | None) -> int:
-    models = experiment.models
-    if name is None:
-        return models.index(max(models, key=lambda m: (m.visible, bool(m.attention_layers))))
-    if (index := experiment.index_of(name)) is not None:
-        return index
-    alike = [
-        i for i, model in enumerate(models) if model.name.casefold() == name.strip().casefold()
-    ]
-    if len(alike) != 1:
-        hint = nearest(name, [model.name for model in models])
-        raise BadInputError(f'there is no model "{name}". {hint}')
-    return alike[0]
 
 
 def run(
@@ -90,7 +34,7 @@ def run(
         seeds = None if seed is None else 1
         experiment = with_training(choice.experiment, steps=step, seed=seed, seeds=seeds)
         if model is not None:
-            experiment = experiment.but(models=[experiment.models[_model_index(experiment, model)]])
+            experiment = experiment.but(models=[experiment.models[model_index(experiment, model)]])
         with progress_bar(experiment.title) as progress:
             raced = race(experiment, choice.source.histories, workers=workers, progress=progress)
         text, what = measurements_csv(experiment, [r.history for r in raced]), "the measurements"

@@ -1,0 +1,249 @@
+"""The public Python interface. It wraps the private classes, so that those stay free to change."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.export.table import measurements_csv
+from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
+from explorer.files.recording import SUFFIX, save_recording
+from explorer.files.sources import open_source
+from explorer.plan import cannot_take, checked
+from explorer.race import Raced, race
+from explorer.results.history import History
+from explorer.results.questions import Look, Sight, example_of
+from explorer.spec import edits
+from explorer.spec import experiment as private
+from explorer.spec.fields import nearest
+from explorer.spec.problems import BadInputError
+from explorer.tasks.catalogue import task_of
+from explorer.tasks.data import held_out
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from explorer.training.subject import Subject
+
+__all__ = ["BadInputError", "Experiment", "Results", "Run", "load", "train"]
+
+Ints = NDArray[np.int64]
+
+
+class Experiment:
+    """A task, the models that race on it, and their training. It comes from `load`."""
+
+    def __init__(self, spec: private.Experiment, recorded: Sequence[History] = ()) -> None:
+        self._spec, self._recorded = spec, recorded
+
+    @property
+    def title(self) -> str:
+        return self._spec.title
+
+    @property
+    def models(self) -> list[str]:
+        """The models' names."""
+        return [model.name for model in self._spec.models]
+
+    def get(self, path: str) -> Any:
+        """The value at a path such as "task.pairs", as plain data."""
+        return to_data(edits.value_at(self._spec, edits.locate(self._spec, path)))
+
+    def change(self, values: Mapping[str, Any]) -> "Experiment":
+        """A copy with the values at some paths replaced, such as {"task.pairs": 8}."""
+        spec = self._spec
+        for path, value in values.items():
+            where = edits.locate(spec, path)
+            spec = edits.put(spec, where, _plain(value))
+            if where[-1] == "file":  # the old file's contents must not stay
+                spec = edits.put(spec, (*where[:-1], "contents"), "")
+        return Experiment(checked(with_tables(spec, Path.cwd())), self._recorded)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a .toml file."""
+        save_experiment(self._spec, _ending_in(path, ".toml"))
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.title!r}: {', '.join(self.models)}>"
+
+    def __str__(self) -> str:
+        return to_toml(self._spec, Path.cwd())
+
+
+class Run:
+    """One model trained from one seed. `loss` and `accuracy` are None unless it finished."""
+
+    def __init__(self, raced: Raced) -> None:
+        outcome = raced.outcome
+        self.model: str = outcome.model
+        self.variant: str | None = outcome.variant
+        self.seed: int = outcome.seed
+        self.status: str = outcome.status
+        self.reason: str | None = outcome.reason
+        self.steps: int = outcome.steps
+        self.parameters: int = outcome.parameters
+        self.loss: float | None = outcome.loss
+        self.accuracy: float | None = outcome.accuracy
+        self._spec, self._history, self._task = raced.spec, raced.history, task_of(raced.spec.task)
+        self._outcome, self._last = outcome, raced.entrant.steps
+
+    @property
+    def measures(self) -> list[str]:
+        """The names that `curve` takes."""
+        return sorted(set().union(*self._history.measurements.values()))
+
+    def curve(self, measure: str = "accuracy") -> tuple[Ints, NDArray[np.float64]]:
+        """The steps at which something was measured, and its values there."""
+        if self.measures and measure not in self.measures:
+            raise BadInputError(f'"{measure}" was not measured. {nearest(measure, self.measures)}')
+        measured = self._history.measurements
+        steps = sorted(s for s in measured if s <= self._last and measure in measured[s])
+        values = [measured[step][measure] for step in steps]
+        return np.array(steps, dtype=np.int64), np.array(values, dtype=np.float64)
+
+    def held_out(self) -> tuple[Ints, Ints, Ints]:
+        """Tokens (rows, length, fields); the positions at which answers are read; the targets."""
+        batch = held_out(self._spec.task)
+        return batch.tokens.copy(), batch.at.copy(), batch.targets.copy()
+
+    def predict(self, example: str) -> list[str]:
+        """The trained model's answers to an example, typed as in the window."""
+        return [self._task.classes[best] for best in self._look(example).probabilities.argmax(1)]
+
+    def attention(self, example: str) -> dict[str, NDArray[np.float32]]:
+        """Each attention layer's weights for an example: (heads, queries, keys), NaN if masked."""
+        return self._look(example).weights
+
+    def module(self) -> "nn.Module":
+        """A copy of the trained network, on the CPU: logits = module(tokens, at)."""
+        subject = self._trained()
+        for parameter in subject.network.parameters():  # in training they share one vector
+            parameter.data = parameter.data.clone()
+        if subject.intervention:
+            from explorer.export.hook import Intervene
+
+            subject.network.register_forward_pre_hook(
+                Intervene(subject.intervention), with_kwargs=True
+            )
+        return subject.network
+
+    def script(self) -> str:
+        """A stand-alone PyTorch script with this model, its task and a training loop."""
+        from explorer.export.script import script_of
+
+        return script_of(self._spec, self._last)
+
+    def _trained(self) -> "Subject":
+        if self._outcome.ending:
+            raise BadInputError(f"There is no trained model: {self._outcome.ending}")
+        from explorer.training.subject import Subject
+
+        subject = Subject(replace(self._spec, training=self._spec.training.but(device="cpu")))
+        subject.load(self._history.snapshots[self._last])
+        subject.intervention = self._spec.intervention_at(self._last)
+        return subject
+
+    def _look(self, example: str) -> Sight:
+        from explorer.training.probes.look import look
+
+        tokens = self._task.parse(example)
+        length, answers = len(tokens), self._task.answer_count(len(tokens))
+        if reason := cannot_take(self._spec.model, self._spec.task, length, answers):
+            raise BadInputError(f"{self.model} cannot run on this example: {reason}.")
+        return look(self._trained(), Look(example_of(tokens), influence=False))
+
+    def __repr__(self) -> str:
+        result = self.status if self.accuracy is None else f"accuracy {self.accuracy:.3f}"
+        return f"<Run {self._outcome.label!r}, seed {self.seed}, step {self.steps}: {result}>"
+
+
+class Results:
+    """Every run of an experiment. It comes from `train`."""
+
+    def __init__(self, spec: private.Experiment, raced: Sequence[Raced]) -> None:
+        self._spec, self._histories = spec, [run.history for run in raced]
+        self.runs: list[Run] = [Run(run) for run in raced]
+        self.experiment = Experiment(spec, self._histories)  # training it further goes on from here
+
+    def run(self, model: str, seed: int | None = None, variant: str | None = None) -> Run:
+        """One run: of the model's first seed and in the main race, unless others are given."""
+        runs = self.runs
+        for field, wanted in {"model": model, "variant": variant, "seed": seed}.items():
+            known = [str(value) for run in runs if (value := getattr(run, field)) is not None]
+            runs = [run for run in runs if wanted in (None, getattr(run, field))]
+            if not runs:
+                hint = nearest(str(wanted), dict.fromkeys(known))
+                raise BadInputError(f'there is no run with the {field} "{wanted}". {hint}')
+        return runs[0]
+
+    def csv(self) -> str:
+        """All measurements, one number to a row."""
+        return measurements_csv(self._spec, self._histories)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a recording (.attx), which the window opens."""
+        save_recording(_ending_in(path, SUFFIX), self._spec, self._histories)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<Results of {self._spec.title!r}>", *map(repr, self.runs)])
+
+
+def load(lesson_or_path: str | PathLike[str]) -> Experiment:
+    """A lesson by its name, an experiment (.toml) or a recording (.attx)."""
+    source = open_source(
+        lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path)
+    )
+    return Experiment(source.experiment, source.histories)
+
+
+def train(
+    experiment: Experiment | str | PathLike[str],
+    *,
+    steps: int | None = None,
+    seed: int | None = None,
+    seeds: int | None = None,
+    device: str | None = None,
+    workers: int | None = None,
+) -> Results:
+    """Train every run in worker processes, and wait. Recorded runs go on from where they were."""
+    if workers is not None and workers < 1:
+        raise BadInputError(f"workers must be at least 1, not {workers}.")
+    given = experiment if isinstance(experiment, Experiment) else load(experiment)
+    values = _plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
+    spec = checked(edits.with_training(given._spec, **values))
+    recorded = [_continuable(history) for history in given._recorded]
+    return Results(spec, race(spec, recorded, workers=workers, snapshots=True))
+
+
+def _continuable(history: History) -> History:
+    """A copy, so that earlier results stay as they are. A run that failed gets another try."""
+    ending = history.ending
+    return replace(
+        history,
+        measurements=dict(history.measurements),
+        snapshots=dict(history.snapshots),
+        checkpoints=dict(history.checkpoints),
+        pinned=set(history.pinned),
+        ending=ending if ending and ending.status == "diverged" else None,
+    )
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and paths, which notebooks are full of, as what a TOML file would hold."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    return str(Path(value)) if isinstance(value, PathLike) else value
+
+
+def _ending_in(path: str | PathLike[str], suffix: str) -> Path:
+    if Path(path).suffix.lower() != suffix:
+        raise BadInputError(f"{Path(path)}: the name must end in {suffix}.")
+    return Path(path).expanduser()

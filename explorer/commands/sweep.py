@@ -1,0 +1,135 @@
+"""`sweep`: repeat an experiment for each value of one or two settings."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from statistics import fmean, median_high
+from typing import Any
+
+from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
+from explorer.files.experiments import naming
+from explorer.files.sources import open_source
+from explorer.results.measures import format_value
+from explorer.results.outcome import Outcome
+from explorer.spec.edits import with_training
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import entrants
+from explorer.sweeps import atlas
+from explorer.sweeps.axis import Axis, label, parse_axis
+from explorer.sweeps.cache import Cache
+from explorer.sweeps.local import run_locally
+from explorer.sweeps.sweep import Cell, Result, Sweep
+
+
+def run(
+    argument: str,
+    vary: Sequence[str],
+    training: Mapping[str, Any],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    as_json: bool = False,
+) -> int:
+    cache = Cache(place=scheduler or "")
+    sweep = _sweep(argument, vary, training, cache)
+    with progress_bar(sweep.experiment.title) as progress:
+        if scheduler is None:
+            run_locally(sweep, workers, progress)
+        else:
+            from explorer.sweeps.cluster import run_on_cluster
+
+            run_on_cluster(sweep, scheduler, progress, _say)
+    if sweep.cached:
+        _say(f"Runs taken from the cache: {sweep.cached:,}.")
+    if cache.fault:
+        _say(f"The results could not be cached: {cache.fault}")
+    if as_json:
+        print_json({"runs": [entry for cell in sweep.cells for entry in _entries(sweep, cell)]})
+    else:
+        _print_tables(sweep)
+    return int(any(any(_faults(cell)) for cell in sweep.cells))
+
+
+def _say(text: str) -> None:
+    print_lines([text], sys.stderr)
+
+
+def _sweep(argument: str, vary: Sequence[str], training: Mapping[str, Any], cache: Cache) -> Sweep:
+    axes: list[Axis] = []
+    if argument.lower() == atlas.NAME:
+        experiment, axes = atlas.atlas()
+    else:
+        experiment = open_source(argument).experiment
+    with naming(argument):
+        experiment = with_training(experiment, **training)
+        given = [parse_axis(experiment, text) for text in vary]
+        kept = [axis for axis in axes if all(axis.path != other.path for other in given)]
+        sweep = Sweep(experiment, kept + given, cache)  # each cell is checked on its own
+        if not sweep.total:
+            first = sweep.cells[0]
+            raise BadInputError(f"no cell can run. With {_name(first)}: {first.error}")
+    return sweep
+
+
+def _name(cell: Cell) -> str:
+    return ", ".join(f"{path}={label(value)}" for path, value in cell.settings.items())
+
+
+def _faults(cell: Cell) -> Iterator[str]:
+    if cell.experiment is None:
+        yield from cell.error.splitlines()
+    yield from (o.ending for result in cell.results for o in result.outcomes if o.ending)
+
+
+def _entries(sweep: Sweep, cell: Cell) -> Iterator[dict[str, Any]]:
+    """A refused cell still has an entry for each run, so that the grid stays whole."""
+    for result in cell.results:
+        yield from (outcome.as_data() | {"settings": cell.settings} for outcome in result.outcomes)
+    for entrant in entrants(sweep.experiment) if cell.experiment is None else ():
+        for spec in entrant.runs:
+            yield dict.fromkeys(field.name for field in fields(Outcome)) | {
+                "model": entrant.model.name,
+                "variant": entrant.variant or None,
+                "seed": spec.seed,
+                "status": "refused",
+                "steps": 0,
+                "tests": {},
+                "reason": cell.error,
+                "settings": cell.settings,
+            }
+
+
+def _print_tables(sweep: Sweep) -> None:
+    names = [result.name for result in next(c for c in sweep.cells if c.results).results]
+    columns = [*(axis.path for axis in sweep.axes), *names]
+    tables = {
+        "Held-out accuracy: the mean over seeds (and their range)": _accuracy,
+        "Steps to reach 99%: the median of the seeds that got there (and how many did)": _steps,
+    }
+    for title, describe in tables.items():
+        rows = (
+            [*map(label, cell.settings.values())]
+            + ([describe(result) for result in cell.results] or ["refused"] * len(names))
+            for cell in sweep.cells
+        )
+        print_table(columns, rows, title)
+    if any(result.generated for cell in sweep.cells for result in cell.results):
+        print_lines(["* Judged by what it generates, since it could read the next token."])
+    print_lines(f"{_name(cell)}: {fault}" for cell in sweep.cells for fault in _faults(cell))
+
+
+def _accuracy(result: Result) -> str:
+    if not (values := result.accuracy):
+        return result.outcomes[0].status
+    mean, low, high = (format_value(f(values), share=True) for f in (fmean, min, max))
+    text = mean + "*" * result.generated + (f" ({low} to {high})" if low != high else "")
+    lost = len(result.outcomes) - len(values)
+    return f"{text}, {lost} ended early" if lost else text
+
+
+def _steps(result: Result) -> str:
+    solved = [steps for steps in result.steps_to_solve if steps is not None]
+    if not solved:
+        return "never" if result.steps_to_solve else result.outcomes[0].status
+    seeds = len(result.outcomes)
+    return f"{median_high(solved):,}" + (f" ({len(solved)} of {seeds})" if seeds > 1 else "")

@@ -1,0 +1,1 @@
+"""An experiment repeated for each value of one or two settings. Only workers load torch."""

@@ -1,0 +1,101 @@
+"""Finished runs on disk, a small file each. If the disk fails, a sweep only takes longer."""
+
+import hashlib
+import json
+import os
+import platform
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+from pydantic import TypeAdapter
+
+from explorer.files.disk import read_bytes, write_atomically
+from explorer.results.outcome import Outcome
+from explorer.sweeps.job import Job
+
+LIMIT_BYTES = 50 * 10**6
+_BLOCK_BYTES = 4096  # the least that a file takes on disk
+_ENTRY_BYTES = 100_000
+# The source that a run's outcome depends on.
+_DETERMINING = (
+    *("spec/*.py", "tasks/*.py", "nets/*.py", "training/*.py", "engine/work.py", "plan.py"),
+    *("results/cadence.py", "results/outcome.py"),
+)
+
+
+@cache
+def code_version() -> str:
+    """A hash of the source itself, so that an edited layer is never served an old result."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for pattern in _DETERMINING:
+        for path in sorted(package.glob(pattern)):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+def cache_folder() -> Path:
+    if home := os.environ.get("ATTENTION_EXPLORER_HOME"):
+        return Path(home) / "cache"
+    return platformdirs.user_cache_path("attention-explorer", appauthor=False)
+
+
+class Cache:
+    """Several processes may use one at once. Whatever was used longest ago is dropped first."""
+
+    def __init__(
+        self, folder: Path | None = None, *, limit: int = LIMIT_BYTES, place: str = ""
+    ) -> None:
+        """`place` names a cluster, whose machines may differ from this one in the last digits."""
+        self.folder, self.limit = (folder or cache_folder()) / "runs", limit
+        self.fault = ""  # why a result could not be kept
+        libraries = version("torch"), version("numpy")
+        self._context = code_version(), *libraries, place or platform.node(), platform.machine()
+        self._reader = TypeAdapter(Outcome)
+        self._room = 0  # how much may be added before the folder is measured again
+
+    def get(self, job: Job) -> Outcome | None:
+        path = self._path(job)
+        try:
+            outcome = self._reader.validate_json(read_bytes(path, _ENTRY_BYTES))
+            json.dumps(outcome.as_data(), allow_nan=False)
+        except ValueError:  # absent or damaged
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return outcome
+
+    def put(self, job: Job, outcome: Outcome) -> None:
+        """A failure is not kept, since another try may succeed."""
+        if outcome.status == "failed":
+            return
+        data = self._reader.dump_json(outcome)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path(job), data)
+            self._room -= max(len(data), _BLOCK_BYTES)
+            if self._room < 0:
+                self._prune()
+        except (OSError, ValueError) as error:
+            self.fault = str(error)
+
+    def _path(self, job: Job) -> Path:
+        name = hashlib.sha256(repr((job.key, self._context)).encode()).hexdigest()[:32]
+        return self.folder / f"{name}.json"
+
+    def _prune(self) -> None:
+        """Leave a tenth of the limit free, so that this is seldom needed."""
+        entries = []
+        for path in self.folder.iterdir():
+            with suppress(OSError):  # another process has just removed it
+                status = path.stat()
+                entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK_BYTES), path))
+        self._room = self.limit // 10
+        left = self.limit - self._room
+        for _, size, path in sorted(entries, reverse=True):
+            left -= size
+            if left < 0:
+                with suppress(OSError):
+                    path.unlink()

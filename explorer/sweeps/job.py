@@ -1,0 +1,34 @@
+"""One run of a sweep."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from explorer.results.history import Ending, History
+from explorer.results.outcome import Outcome, outcome_of
+from explorer.spec.run import RunSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Job(RunSpec):
+    """A run with the step at which it stops.
+
+    Its key is never that of a plain run, so that on an engine which it shares with the window,
+    neither one's goal can replace the other's.
+    """
+
+    steps: int = 0
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> "Job":
+        return cls(spec.task, spec.model, spec.training, spec.seed, spec.tests, spec.training.steps)
+
+    @cached_property
+    def key(self) -> str:
+        plain = RunSpec(self.task, self.model, self.training, self.seed, self.tests)
+        return f"{plain.key}-{self.steps}"
+
+    def outcome(self, history: History) -> Outcome:
+        return outcome_of(self, self.steps, history)
+
+    def failure(self, reason: str) -> Outcome:
+        return self.outcome(History(self, ending=Ending("failed", 0, reason)))

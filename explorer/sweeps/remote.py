@@ -1,0 +1,25 @@
+"""What a Dask worker does with a run."""
+
+import threading
+
+from explorer.results.outcome import Outcome
+from explorer.spec.problems import BadInputError
+from explorer.sweeps.cache import code_version
+from explorer.sweeps.job import Job
+
+# Torch's seed and thread count belong to the whole process, so its runs take turns.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def train_job(job: Job, version: str) -> Outcome:
+    if version != code_version():
+        return job.failure(
+            "The worker has another version of Attention Explorer. Install this one."
+        )
+    with _ONE_AT_A_TIME:
+        from explorer.training.run import train_run
+
+        try:
+            return job.outcome(train_run(job, job.steps))
+        except BadInputError as error:
+            return job.failure(f"On the worker, {error}")

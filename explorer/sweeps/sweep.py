@@ -1,0 +1,157 @@
+"""The grid of a sweep, which fills as its runs finish."""
+
+import itertools
+import math
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from explorer.engine.engine import Engine
+from explorer.engine.messages import Goal
+from explorer.plan import checked
+from explorer.results.outcome import Outcome, fair_measure
+from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import Entrant, RunSpec, entrants
+from explorer.sweeps.axis import Axis, Value, with_settings
+from explorer.sweeps.cache import Cache
+from explorer.sweeps.job import Job
+
+CELLS = 256
+RUNS = 10_000
+_RUNS_PER_WORKER = 2  # so that a worker has the next one at hand
+
+
+@dataclass
+class Result:
+    """One model in one cell, over the seeds that have ended so far."""
+
+    entrant: Entrant
+    outcomes: list[Outcome] = field(default_factory=list)  # in the order of the seeds
+
+    @property
+    def name(self) -> str:
+        variant = self.entrant.variant
+        return self.entrant.model.name + (f" ({variant})" if variant else "")
+
+    @property
+    def complete(self) -> bool:
+        return len(self.outcomes) == len(self.entrant.runs)
+
+    @property
+    def generated(self) -> bool:
+        """Whether `accuracy` is that of generation, as the model could read the next token."""
+        return fair_measure(self.entrant.runs[0]) == "generated"
+
+    @property
+    def accuracy(self) -> list[float]:
+        """At the last step, for each seed that got there."""
+        generated = self.generated
+        values = (o.generated if generated else o.accuracy for o in self.outcomes)
+        return [value for value in values if value is not None]
+
+    @property
+    def steps_to_solve(self) -> list[int | None]:
+        """For each seed that got to the last step; None where it never solved the task."""
+        return [o.steps_to_solve for o in self.outcomes if o.status == "finished"]
+
+
+@dataclass
+class Cell:
+    """One combination of values."""
+
+    settings: dict[str, Value]
+    experiment: Experiment | None  # None if these values were refused
+    error: str = ""  # why they were, or why a run failed; a run that diverged is a result
+    results: list[Result] = field(default_factory=list)  # for each model, then each variant
+
+
+class Sweep:
+    """Call `advance` often, and give what it returns to `Engine.want`."""
+
+    def __init__(
+        self, experiment: Experiment, axes: Sequence[Axis], cache: Cache | None = None
+    ) -> None:
+        """The cells come row by row: the last axis changes fastest. Cached runs are filled in."""
+        _check(axes)
+        self.experiment, self.axes, self.cache = experiment, tuple(axes), cache
+        paths = [axis.path for axis in axes]
+        grid = itertools.product(*(axis.values for axis in axes))
+        self.cells = [_cell(experiment, dict(zip(paths, row, strict=True))) for row in grid]
+        self.done = 0  # of the runs, counted for each cell in which they appear
+        self.total = sum(len(r.entrant.runs) for cell in self.cells for r in cell.results)
+        self.cached = 0  # how many of the different runs were found in the cache
+        if self.total > RUNS:
+            raise BadInputError(
+                f"the sweep has {self.total:,} runs, and the limit is {RUNS:,}. "
+                "Use fewer values or seeds."
+            )
+        # Every cell gets its first seed before any gets its second, so the picture shows early.
+        places = [(cell, result) for cell in self.cells for result in cell.results]
+        runs = [(n, spec, at) for at in places for n, spec in enumerate(at[1].entrant.runs)]
+        self._places: defaultdict[str, list[tuple[Cell, Result]]] = defaultdict(list)
+        jobs: dict[str, Job] = {}  # a model that the settings leave alone trains only once
+        for _, spec, place in sorted(runs, key=lambda run: run[0]):
+            job = Job.of(spec)
+            jobs.setdefault(job.key, job)
+            self._places[job.key].append(place)
+        self._waiting: deque[Job] = deque()
+        self._running: list[Job] = []
+        for job in jobs.values():
+            if cache and (outcome := cache.get(job)):
+                self.cached += 1
+                self._enter(job, outcome)
+            else:
+                self._waiting.append(job)
+
+    @property
+    def finished(self) -> bool:
+        return self.done == self.total
+
+    def advance(self, engine: Engine) -> list[tuple[RunSpec, Goal]]:
+        """Collect the runs that have ended, and return the few to train now: none once finished."""
+        for job in list(self._running):
+            if (history := engine.history(job)).has(job.steps):
+                self._running.remove(job)
+                self.finish(job, job.outcome(history))
+        threads = max(1, _RUNS_PER_WORKER * len(engine.pids))
+        while self._waiting and sum(job.training.threads for job in self._running) < threads:
+            self._running.append(self._waiting.popleft())
+        return [(job, Goal(job.steps)) for job in self._running]
+
+    def jobs(self) -> list[Job]:
+        """All that the cache lacks and `advance` has not begun, for whoever will `finish` them."""
+        return list(self._waiting)
+
+    def finish(self, job: Job, outcome: Outcome) -> None:
+        if self.cache:
+            self.cache.put(job, outcome)
+        self._enter(job, outcome)
+
+    def _enter(self, job: Job, outcome: Outcome) -> None:
+        for cell, result in self._places.pop(job.key, ()):
+            entrant = result.entrant
+            named = replace(outcome, model=entrant.model.name, variant=entrant.variant or None)
+            result.outcomes = sorted([*result.outcomes, named], key=lambda o: o.seed)
+            if outcome.status == "failed":
+                cell.error = cell.error or named.ending
+            self.done += 1
+
+
+def _check(axes: Sequence[Axis]) -> None:
+    if not 1 <= len(axes) <= 2:
+        raise BadInputError(
+            f"a sweep varies one or two settings, not {len(axes)}. Try --vary task.length=8,16,32."
+        )
+    if len({axis.path for axis in axes}) < len(axes):
+        raise BadInputError(f"{axes[0].path} is varied twice. Give all its values at once.")
+    if not 1 <= (cells := math.prod(len(axis.values) for axis in axes)) <= CELLS:
+        raise BadInputError(f"the sweep has {cells:,} cells. Use values for 1 to {CELLS} cells.")
+
+
+def _cell(experiment: Experiment, settings: dict[str, Value]) -> Cell:
+    try:
+        changed = checked(with_settings(experiment, settings))
+    except BadInputError as error:
+        return Cell(settings, None, str(error))
+    return Cell(settings, changed, results=[Result(entrant) for entrant in entrants(changed)])

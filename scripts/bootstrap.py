@@ -1,0 +1,151 @@
+"""Sets up .venv with the tested versions, then starts the app or the checks in it.
+
+This runs before anything is installed, so it uses the standard library alone, and a Python that
+is too old can still read it and go looking for a newer one. It writes only to stderr.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NoReturn
+
+import system_packages
+from system_packages import say, succeeds
+
+ROOT = Path(__file__).resolve().parents[1]
+PINS = ROOT / "scripts" / "versions.txt"
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / ("python.exe" if os.name == "nt" else "python"))
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+OLDEST = (3, 11)
+
+
+def run_app(arguments: Sequence[str]) -> NoReturn:
+    prepare(extras="")
+    become([PYTHON, str(ROOT / "main.py"), *arguments])
+
+
+def run_checks(arguments: Sequence[str]) -> NoReturn:
+    """Every check runs, even after one has failed."""
+    prepare(extras="[cluster,dev]")
+    checks = {
+        "ruff check": [PYTHON, "-m", "ruff", "check"],
+        "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
+        "mypy": [PYTHON, "-m", "mypy"],
+        "lint-imports": [str(PROGRAMS / "lint-imports")],
+        "pytest": [PYTHON, "-m", "pytest", *map(_from_root, arguments)],
+    }
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    failed = []
+    try:
+        for name, command in checks.items():
+            say(f"== {name}")
+            if subprocess.call(command, cwd=ROOT, env=environment):
+                failed.append(name)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    say(f"Failed: {', '.join(failed)}." if failed else "All checks passed.")
+    sys.exit(1 if failed else 0)
+
+
+def _from_root(argument: str) -> str:
+    """A test's path as the user gave it, for a pytest that runs in the repository's root."""
+    is_path = argument and os.path.exists(argument.partition("::")[0])
+    return os.path.abspath(argument) if is_path and Path.cwd() != ROOT else argument
+
+
+def become(command: Sequence[str]) -> NoReturn:
+    """Hand this process over, so that signals and the exit status are the command's own."""
+    if os.name != "nt":
+        os.execv(command[0], list(command))
+    signal.signal(signal.SIGINT, lambda *_: None)  # the console gives Ctrl+C to the command too
+    sys.exit(subprocess.call(command))
+
+
+def prepare(extras: str) -> None:
+    """Each part leaves a stamp of what it was done for, and is skipped while that still holds."""
+    wanted = str(ROOT).encode() + PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    packages = hashlib.sha256(wanted).hexdigest()
+
+    def installed() -> bool:
+        stamp = _stamp("packages")
+        return stamp.startswith(packages + extras) and os.path.exists(PYTHON)
+
+    if installed() and _stamp("system") == platform.node():
+        return
+    try:
+        with _alone():
+            if not installed():
+                _create_environment()
+                _install(extras)
+                (VENV / "packages.stamp").write_text(packages + extras, encoding="utf-8")
+            if _stamp("system") != platform.node() and system_packages.provide_for_qt():
+                (VENV / "system.stamp").write_text(platform.node(), encoding="utf-8")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(f"Setting up {VENV} failed: {error}")
+
+
+def _stamp(name: str) -> str:
+    with suppress(OSError):
+        return (VENV / f"{name}.stamp").read_text(encoding="utf-8")
+    return "absent"
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Of two first starts at once, one sets up and the other waits."""
+    with open(__file__, "rb") as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # some network drives have no locks
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _is_recent(python: str) -> bool:
+    return succeeds(
+        [python, "-c", f"import sys; sys.exit(sys.version_info < {OLDEST})"], quiet=True
+    )
+
+
+def _create_environment() -> None:
+    if _is_recent(PYTHON) and succeeds([PYTHON, "-c", "import pip"], quiet=True):
+        return
+    others = (shutil.which(f"python3.{minor}") for minor in range(OLDEST[1], 20))
+    python = next((p for p in (sys.executable, *others) if p and _is_recent(p)), None)
+    if python is None:
+        sys.exit(f"Attention Explorer needs Python 3.11 or newer, not {platform.python_version()}.")
+    if not succeeds([python, "-c", "import ensurepip, venv"], quiet=True):
+        system_packages.provide_venv(python)
+    say(f"Creating {VENV}")
+    clear = ["--clear"] if (VENV / "pyvenv.cfg").exists() else []
+    if not succeeds([python, "-m", "venv", *clear, str(VENV)]):
+        sys.exit(f"{VENV} could not be created. The lines above say why.")
+
+
+def _install(extras: str) -> None:
+    pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--no-input"]
+    pin = next(line for line in PINS.read_text().splitlines() if line.startswith("torch=="))
+    check_pin = f"import importlib.metadata as m; assert m.version('torch').startswith({pin[7:]!r})"
+    say("Installing the tested versions. This happens once, and may take a few minutes.")
+    # Only on Linux does the usual build bring several gigabytes of CUDA with it.
+    if sys.platform == "linux" and not succeeds([PYTHON, "-c", check_pin], quiet=True):
+        cpu_build = [*pip, "--no-deps", "--retries=0", "--timeout=10", f"{pin}+cpu"]
+        attempts = cpu_build, [*cpu_build, "--index-url", CPU_INDEX]  # pip may have a mirror set
+        if not any(succeeds(attempt, quiet=True) for attempt in attempts):
+            say("The CPU build of torch is out of reach, so the larger usual build is used.")
+    if not succeeds([*pip, "--constraint", "scripts/versions.txt", "-e", f".{extras}"], cwd=ROOT):
+        sys.exit("Installing failed. The lines above say why; start again to go on from here.")

@@ -19,8 +19,8 @@ from explorer.results.history import History
 from explorer.results.questions import Look, Sight, example_of
 from explorer.spec import edits
 from explorer.spec import experiment as private
-from explorer.spec.fields import nearest
-from explorer.spec.problems import BadInputError
+from explorer.spec.fields import nearest, plain_word
+from explorer.spec.problems import BadInputError, Where
 from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
 
@@ -51,13 +51,13 @@ class Experiment:
 
     def get(self, path: str) -> Any:
         """The value at a path such as "task.pairs", as plain data."""
-        return to_data(edits.value_at(self._spec, edits.locate(self._spec, path)))
+        return to_data(edits.value_at(self._spec, _locate(self._spec, path)))
 
     def change(self, values: Mapping[str, Any]) -> "Experiment":
         """A copy with the values at some paths replaced, such as {"task.pairs": 8}."""
         spec = self._spec
         for path, value in values.items():
-            where = edits.locate(spec, path)
+            where = _locate(spec, path)
             spec = edits.put(spec, where, _plain(value))
             if where[-1] == "file":  # the old file's contents must not stay
                 spec = edits.put(spec, (*where[:-1], "contents"), "")
@@ -217,6 +217,11 @@ def train(
     spec = checked(edits.with_training(given._spec, **values))
     recorded = [_continuable(history) for history in given._recorded]
     return Results(spec, race(spec, recorded, workers=workers, snapshots=True))
+
+
+def _locate(spec: private.Experiment, path: str) -> Where:
+    """A single word such as "models" means that whole table or list."""
+    return edits.locate(spec, path) if "." in path else (plain_word(path),)
 
 
 def _continuable(history: History) -> History:

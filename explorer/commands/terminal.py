@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 from rich import box, progress
@@ -59,4 +59,5 @@ def progress_bar(label: str) -> Iterator[Progress]:
         yield update
     finally:
         if bar.live.is_started:
-            bar.stop()
+            with suppress(IndexError):  # from rich, if Ctrl+C came while the bar was starting
+                bar.stop()

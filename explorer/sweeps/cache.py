@@ -52,7 +52,7 @@ class Cache:
         self.folder, self.limit = (folder or cache_folder()) / "runs", limit
         self.fault = ""  # why a result could not be kept
         libraries = version("torch"), version("numpy")
-        self._context = code_version(), *libraries, place or platform.node(), platform.machine()
+        self._context = code_version(), *libraries, place or platform.system(), platform.machine()
         self._reader = TypeAdapter(Outcome)
         self._room = 0  # how much may be added before the folder is measured again
 

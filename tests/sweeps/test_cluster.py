@@ -1,0 +1,90 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import pytest
+from distributed import Client
+
+import explorer
+from explorer.spec.edits import with_training
+from explorer.spec.problems import BadInputError
+from explorer.sweeps import cluster
+from explorer.sweeps.axis import Axis
+from explorer.sweeps.local import run_locally
+from explorer.sweeps.remote import train_job
+from explorer.sweeps.sweep import Sweep
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """Starts `dask` commands, and ends them afterwards."""
+    environment = os.environ | {"PYTHONPATH": str(Path(explorer.__file__).parents[1])}
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, env=environment))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(experiment, dask, tmp_path):
+    scheduler = dask("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+    arguments = ["worker", "--scheduler-file", "scheduler.json", "--no-nanny", "--nthreads", "2"]
+    workers = {name: dask(*arguments, "--name", name, "--local-directory", ".") for name in "ab"}
+    experiment, axes = with_training(experiment, steps=150), [Axis("task.length", (3, 4, 5, 6))]
+    local, remote = Sweep(experiment, axes), Sweep(experiment, axes)
+    run_locally(local, 1, lambda *_: None)
+    address = None
+    while not address:
+        assert scheduler.poll() is None
+        time.sleep(0.05)
+        with suppress(OSError, ValueError):
+            address = json.loads((tmp_path / "scheduler.json").read_text())["address"]
+
+    killed_at = []
+    with Client(address, set_as_default=False) as watcher:
+        watcher.wait_for_workers(2, timeout=120)
+
+        def kill_a_busy_worker(done, total):
+            busy = [where for where, runs in watcher.processing().items() if runs]
+            if done and busy and not killed_at:
+                workers[watcher.scheduler_info()["workers"][busy[0]]["name"]].kill()
+                killed_at.append(done)
+
+        cluster.run_on_cluster(remote, address, kill_a_busy_worker, pytest.fail)
+    assert 0 < killed_at[0] < remote.total
+    assert {o.status for c in remote.cells for r in c.results for o in r.outcomes} == {"finished"}
+    assert [r.outcomes for c in remote.cells for r in c.results] == [
+        r.outcomes for c in local.cells for r in c.results
+    ]
+
+    endless = Sweep(with_training(experiment, steps=10**6), axes)
+    with pytest.raises(BadInputError, match="has gone"):
+        cluster.run_on_cluster(endless, address, lambda *_: scheduler.kill(), pytest.fail)
+
+
+def test_an_absent_scheduler_is_bad_input(experiment, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        for address in (f"127.0.0.1:{unheard.getsockname()[1]}", "", "what://127.0.0.1"):
+            sweep = Sweep(experiment, [Axis("task.length", (3,))])
+            with pytest.raises(BadInputError, match="no Dask scheduler answers"):
+                cluster.run_on_cluster(sweep, address, pytest.fail, pytest.fail)
+
+
+def test_a_worker_with_other_code_trains_nothing(experiment):
+    job = Sweep(experiment, [Axis("task.length", (3,))]).jobs()[0]
+    outcome = train_job(job, "another version")
+    assert (outcome.status, outcome.accuracy) == ("failed", None)
+    assert "another version" in outcome.reason

@@ -105,7 +105,7 @@ def test_a_change_makes_a_checked_copy(results, tmp_path):
 
 def test_changing_a_tables_file_reads_the_new_one(results, tmp_path):
     experiment = results.experiment.change({"variants": [], "task.kind": "sort"})
-    for name in ("old", "new"):
+    for name in ("older", "newer"):
         rows = "".join(f"{n:03},{name}\n" for n in range(40))
         (tmp_path / f"{name}.csv").write_text("input,target\n" + rows)
         experiment = experiment.change(

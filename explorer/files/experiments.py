@@ -15,6 +15,8 @@ from explorer.spec.fields import Frozen, plain_word
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.task import Table
 
+_DEEPEST = 20
+
 
 @contextmanager
 def naming(source: object) -> Iterator[None]:
@@ -43,9 +45,22 @@ def parse_experiment(text: str) -> Experiment:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = ' Use straight quotes (").' if any(quote in text for quote in "“”") else ""
+        hint += " Replace non-breaking spaces with plain ones." if "\u00a0" in text else ""
         reason = error if isinstance(error, ValueError) else "it is nested too deeply"
         raise BadInputError(f"this is not valid TOML: {reason}.{hint}") from None
+    _check_plain(data, 0)
     return read_experiment(data)
+
+
+def _check_plain(value: Any, depth: int) -> None:
+    """Python reads numbers and nestings that TOML does not promise, and then cannot print them."""
+    if depth > _DEEPEST:
+        raise BadInputError("this is not valid TOML: it is nested too deeply.")
+    if isinstance(value, int) and abs(value) >= 2**256:
+        raise BadInputError("this is not valid TOML: a whole number is far too large.")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_plain(item, depth + 1)
 
 
 def _each_table(
@@ -82,18 +97,21 @@ def with_tables(experiment: Experiment, folder: Path, *, afresh: bool = False) -
     return _each_table(experiment, read)
 
 
-def to_data(value: Any) -> Any:
-    """Plain data without the defaults, which are part of the format."""
+def to_data(value: Any, *, defaults: bool = False) -> Any:
+    """Plain data, usually without the defaults, which are part of the format."""
     if isinstance(value, Frozen):
-        return {
-            name: to_data(item)
+        value = {
+            name: getattr(value, name)
             for name, field in type(value).model_fields.items()
-            if (item := getattr(value, name)) != field.get_default(call_default_factory=True)
+            if defaults
             or name in ("kind", "name", "colour", "format")
+            or getattr(value, name) != field.get_default(call_default_factory=True)
         }
     if isinstance(value, Mapping):
-        return {key: to_data(item) for key, item in value.items() if item is not None}
-    return [to_data(item) for item in value] if isinstance(value, tuple | list) else value
+        return {key: to_data(x, defaults=defaults) for key, x in value.items() if x is not None}
+    if isinstance(value, tuple | list):
+        return [to_data(item, defaults=defaults) for item in value]
+    return value
 
 
 def to_toml(experiment: Experiment, folder: Path | None = None, previous: str = "") -> str:
@@ -111,8 +129,8 @@ def to_toml(experiment: Experiment, folder: Path | None = None, previous: str = 
             path = Path(os.path.relpath(path, folder))
         return {k: v for k, v in settings.items() if k != "contents"} | {"file": path.as_posix()}
 
-    data = to_data(_each_table(experiment, refer).but(format=FORMAT))
-    return write_toml(data, previous)
+    written = _each_table(experiment, refer).but(format=FORMAT)
+    return write_toml(to_data(written), previous, to_data(written, defaults=True))
 
 
 def save_experiment(experiment: Experiment, path: Path, source: Path | None = None) -> None:

@@ -31,7 +31,7 @@ class Recurrent(nn.Module):
     def forward(self, x: Tensor, context: Context) -> Tensor:
         start: Tensor | tuple[Tensor, Tensor] | None = None
         if context.summary is not None:
-            h = context.summary[None].contiguous()
+            h = context.show("start", context.summary)[None].contiguous()
             start = (h, h) if isinstance(self.rightwards, nn.LSTM) else h
         states = context.show("states", self.rightwards(x, start)[0])
         if self.leftwards:

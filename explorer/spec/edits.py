@@ -46,6 +46,8 @@ def value_at(experiment: Experiment, where: Where) -> Any:
             value = value[part]
         elif isinstance(value, Frozen) and part in type(value).model_fields:
             value = getattr(value, str(part))
+        elif isinstance(value, dict) and part in value:
+            value = value[part]
         else:
             known = type(value).model_fields if isinstance(value, Frozen) else ()
             hint = nearest(str(part), known) if known else "Entries are counted from 0."
@@ -85,7 +87,14 @@ def put(experiment: Experiment, where: Where, value: Any) -> Experiment:
         owner.pop(where[-1], None)
     else:
         owner[where[-1]] = value
-    return read_experiment(data)
+    edited = read_experiment(data)
+    if value is not None and len(where) == 4 and where[2] in ("task", "training"):
+        try:  # reading leaves overrides unchecked
+            _overridden(edited, where[2], value_at(edited, where[:3]))
+        except BadInputError as error:
+            found = [problem.under(*where[:2]) for problem in error.problems]
+            raise BadInputError.of(found, [model.name for model in edited.models]) from None
+    return edited
 
 
 def _editable(data: Any) -> Any:

@@ -261,6 +261,11 @@ class Attention(Heads):
         if place.position == "shaw" and self.score in ("general", "additive", "cosine"):
             message = f"Shaw's positions are defined for dot products, not {self.score} scores."
             return Problem(("score",), f"{message} Use scaled_dot or dot, or relative positions.")
+        if place.position == "rotary" and self.score in ("general", "additive"):
+            message = f"with {self.score} scores, rotary positions would not be relative."
+            return Problem(
+                ("score",), f"{message} Use scaled_dot, dot or cosine, or other positions."
+            )
         if self.score == "location" and place.position in ("rotary", "shaw"):
             message = f"location scores have no keys for {place.position} positions to act on."
             return Problem(("score",), f"{message} Use another score or other positions.")

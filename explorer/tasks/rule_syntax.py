@@ -1,6 +1,7 @@
 """Reading a rule: Python's expression syntax, cut down to a few harmless forms."""
 
 import ast
+import re
 import warnings
 
 from explorer.spec import limits
@@ -43,6 +44,8 @@ def parse_rule(text: str) -> ast.expr:
     for column, character in enumerate(text, 1):
         if not " " <= character <= "~" or character in "#\\":
             raise RuleError(column, f"the character {character!r} has no meaning in a rule.")
+    if slash := re.search(r"(?<!/)/(?!/)", text):
+        raise RuleError(slash.end(), "use // to divide whole numbers.")
     source = text.lstrip().lower()
     indent = len(text) - len(source)
     if not source:
@@ -90,8 +93,6 @@ def _is_sequence(node: ast.expr, depth: int) -> bool:
             if name not in ("x", "i", "n", "true", "false"):
                 raise mistake(node, f'"{name}" is unknown. A rule has x, i and n.')
             return name == "x"
-        case ast.BinOp(op=ast.Div()):
-            raise RuleError((node.left.end_col_offset or 0) + 1, "use // to divide whole numbers.")
         case ast.BinOp(op=ast.LShift() | ast.RShift() | ast.MatMult()):
             raise mistake(node, "the operators are + - * // % ** & | and ^.")
         case ast.BinOp(left=left, right=right):

@@ -1,5 +1,6 @@
 """A task made of the user's own examples."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec import task as specs
 from explorer.spec.problems import BadInputError
-from explorer.tasks.table_reader import read_table
+from explorer.tasks.table_reader import SPACE, read_table
 from explorer.tasks.task import UNSCORED, Ints, Random, Task, padded
 
 
@@ -70,4 +71,7 @@ class Table(Task[specs.Table]):
         return np.zeros((self.answer_count(len(tokens)), len(tokens)), dtype=np.int64)
 
     def words(self, text: str) -> list[str]:
-        return text.split() if self.by_spaces else list("".join(text.split()))
+        words = unicodedata.normalize("NFC", text).split()
+        if self.by_spaces or all(len(word) == 1 for word in words):  # as examples are shown
+            return words
+        return list((SPACE if SPACE in self.fields[0] else "").join(words))

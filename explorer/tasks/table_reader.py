@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 
+SPACE = "␣"  # a space as a token, where inputs are cut into characters
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
 _RARE = 0.2  # rows that differ from the rest in less than this share are taken for mistakes
@@ -68,7 +70,7 @@ def _at(line: int, message: str) -> BadInputError:
 
 
 def _cut(cell: str, by_spaces: bool) -> tuple[str, ...]:
-    return tuple(cell.split() if by_spaces else cell.replace(" ", "␣"))
+    return tuple(cell.split() if by_spaces else cell.replace(" ", SPACE))
 
 
 def _has_spaces(cells: list[tuple[int, str, str]]) -> bool:
@@ -164,4 +166,5 @@ def _cells(text: str) -> Iterator[tuple[int, str, str]]:
 
 def _plain(cell: str) -> str:
     """A cell with single spaces, and without the ="007" that keeps zeros in a spreadsheet."""
+    cell = unicodedata.normalize("NFC", cell)  # é is one character, however it was saved
     return re.sub(r'^="(.*)"$', r"\1", " ".join(cell.split()))

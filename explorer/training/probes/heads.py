@@ -61,7 +61,7 @@ def _patterns(subject: Subject, example: Batch, stack: str) -> dict[str, Cells]:
 
 
 def _describe(subject: Subject, batch: Batch, logits: Tensor, stack: str) -> list[Head]:
-    weights, visible = to_numpy(logits.softmax(dim=-1)), to_numpy(logits[:, 0] > -torch.inf)
+    weights, visible = to_numpy(logits.softmax(dim=-1)), to_numpy(logits[:, 0] != -torch.inf)
     entropies = to_numpy(relative_entropy(logits))
     found: defaultdict[str, list[Floats]] = defaultdict(list)
     even: defaultdict[str, list[Floats]] = defaultdict(list)

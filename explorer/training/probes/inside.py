@@ -28,8 +28,9 @@ def inside(subject: Subject, question: Inside) -> dict[str, Floats]:
         found |= _head(layer, own, question.head)
     elif isinstance(layer, Recurrent):
         found["states"] = own["states"][0]
-        if question.layer.startswith("layers"):  # a decoder's first state is not zero
-            found |= _gates(layer.rightwards, found["input"], found["states"])
+        start = own.get("start", torch.zeros_like(found["states"][:1]))
+        previous = torch.cat([start, found["states"][:-1]])
+        found |= _gates(layer.rightwards, found["input"], previous)
     else:
         found["mixing"] = _fixed_mixing(layer, *found["input"].shape)
         found |= {"gate": own["gate"][0]} if "gate" in own else {}
@@ -70,10 +71,9 @@ def _fixed_mixing(layer: nn.Module, length: int, width: int) -> Tensor:
     return torch.eye(length)
 
 
-def _gates(cell: nn.Module, x: Tensor, states: Tensor) -> dict[str, Tensor]:
+def _gates(cell: nn.Module, x: Tensor, previous: Tensor) -> dict[str, Tensor]:
     """Torch keeps the gates to itself, so they are worked out from its weights and states."""
     weights = dict(cell.named_parameters())
-    previous = functional.pad(states[:-1], (0, 0, 1, 0))
     drive = functional.linear(x, weights["weight_ih_l0"], weights["bias_ih_l0"])
     drive = drive + functional.linear(previous, weights["weight_hh_l0"], weights["bias_hh_l0"])
     names = {nn.LSTM: ("input", "forget", "", "output"), nn.GRU: ("reset", "update", "")}

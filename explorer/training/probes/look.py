@@ -10,6 +10,7 @@ from explorer.tasks.task import SWAPS, Batch, Ints
 from explorer.training.subject import Subject, to_numpy
 
 _INFLUENCE_BUDGET = 2 * 10**10  # multiply-adds, about a second
+_ROUNDING = 1e-5  # equal rows of one batch may differ in their last digits, which is no influence
 
 
 def forward(subject: Subject, example: Example) -> tuple[Batch, dict[str, Tensor]]:
@@ -60,6 +61,7 @@ def _influence(subject: Subject, batch: Batch, answer: int) -> Floats:
     chunks = subject.chunks(Batch(np.stack(rows), same.targets, same.at))
     probabilities = torch.cat([subject.logits(chunk).softmax(dim=-1) for chunk in chunks])
     distances = to_numpy((probabilities[1:] - probabilities[0]).abs().sum(dim=-1) / 2)
+    distances[distances < _ROUNDING] = 0
 
     influence = np.full((batch.at.shape[1], len(tokens)), np.nan, dtype=np.float32)
     for position in positions:

@@ -1,0 +1,135 @@
+"""Write docs/reference.md from the specs: `python -m scripts.reference`."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
+from explorer.spec import limits
+from explorer.spec.fields import Frozen, Setting, settings_of
+from explorer.spec.layers import LAYERS
+from explorer.spec.model import Model
+from explorer.spec.task import TASKS, Table, TaskSpec
+from explorer.spec.templates import TEMPLATES, template
+from explorer.spec.training import Training
+from explorer.tasks.baselines import baselines
+from explorer.tasks.catalogue import task_of
+from explorer.tasks.data import held_out
+
+PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
+
+LIMITS = {
+    "EXPERIMENT_BYTES": "Bytes in an experiment's file",
+    "TABLE_BYTES": "Bytes in a table's file",
+    "TABLE_ROWS": "Rows in a table",
+    "TABLE_TOKENS": "A table's rows × its longest input",
+    "RULE_CHARACTERS": "Characters in a rule",
+    "MODELS": "Models in an experiment",
+    "LAYERS": "Layers in an encoder, or in a decoder",
+    "LENGTH": "Tokens in an input",
+    "WIDTH": "Width",
+    "HIDDEN": "Hidden units",
+    "VOCABULARY": "Different tokens, or targets, in a table",
+    "RULE_ANSWERS": "Different answers of a rule",
+    "BATCH": "Examples in a batch",
+    "STEPS": "Steps",
+    "SEEDS": "Seeds",
+    "EXAMPLES": "Fixed training examples",
+    "EXAMPLE_TOKENS": "Fixed training examples × their length",
+    "VARIANTS": "Variants",
+    "TEST_SETS": "Test sets",
+    "RUN_BYTES": "Estimated bytes for one run's step",
+    "EXPERIMENT_MEMORY_BYTES": "Estimated bytes for all runs together",
+}
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+    return "\n".join([line(header), "|" + "---|" * len(header), *map(line, rows)])
+
+
+def number(value: Any) -> str:
+    return f"{int(value):,}" if value == int(value) and value < 1e10 else f"{value:g}"
+
+
+def values(setting: Setting) -> str:
+    if setting.choices:
+        return ", ".join(f"`{choice}`" for choice in setting.choices)
+    if setting.least is None:
+        return "`true`, `false`" if setting.type is bool else "text"
+    off = f"; 0 is {setting.look.off}" if setting.look.off and not setting.optional else ""
+    return f"{number(setting.least)} to {number(setting.most)}{off}"
+
+
+def settings(spec: type[Frozen], without: type[Frozen] = Frozen) -> str:
+    def row(setting: Setting) -> list[str]:
+        default = "none" if setting.default is None else f"`{json.dumps(setting.default)}`"
+        when = ' Only with `{} = "{}"`.'.format(*setting.look.when) if setting.look.when else ""
+        return [f"`{setting.name}`", default, values(setting), setting.explanation + when]
+
+    own = [setting for setting in settings_of(spec) if setting.name not in without.model_fields]
+    return table(["Setting", "Default", "Values", "Meaning"], map(row, own))
+
+
+def example(spec: TaskSpec) -> str:
+    task, batch = task_of(spec), held_out(spec)
+    targets = batch.targets[0, : task.answer_count(len(batch.row(0)))]
+    answers = " ".join(task.classes[target] if target >= 0 else "·" for target in targets)
+    found = baselines(spec)
+    return (
+        f"```text\ninput    {task.text(batch.row(0))}\nanswers  {answers}\n```\n\n"
+        f"At the defaults, chance is {found.chance:.0%} and the best trivial strategy "
+        f"({found.strategy}) scores {found.best_guess:.0%}. "
+        f"Augmentations: {', '.join(task.augmentations) or 'none'}."
+    )
+
+
+def paragraphs() -> Iterator[str]:
+    yield "# Reference"
+    yield (
+        "Every setting, with its default and its range. [The file format](file-format.md) says "
+        "where each one goes. `python -m scripts.reference` writes this page from the code."
+    )
+    yield from ("## Models", settings(Model), "### Templates")
+
+    def kinds(layers: Iterable[Any]) -> str:
+        return ", ".join(f"`{layer.kind}`" for layer in layers)
+
+    models = map(template, TEMPLATES)
+    rows = ([m.name, f"`{m.position}`", kinds(m.layers), kinds(m.decoder)] for m in models)
+    yield table(["Template", "Position", "Layers", "Decoder"], rows)
+
+    yield "## Layers"
+    for kind, layer in LAYERS.items():
+        yield from (f"### `{kind}`: {layer.title}", f"{layer.__doc__} {layer.mixing}")
+        yield settings(layer)
+    yield from ("## Training", settings(Training))
+
+    yield from ("## Tasks", "Every task has these settings.", settings(TaskSpec))
+    yield "In the examples, · is an answer that is not scored."
+    for kind, task in TASKS.items():
+        yield from (f"### `{kind}`: {task.title}", task.__doc__ or "")
+        if task is not Table:
+            yield example(task.model_validate({}))
+        yield settings(task, without=TaskSpec)
+
+    yield "## Measures"
+    measured = {name: known.explanation for name, known in MEASURES.items()}
+    measured[f"{PART_GRADIENT}PART"] = "The latest gradient's norm in one part, such as layers.0."
+    measured |= {f"{prefix}NAME": measure(prefix).explanation for prefix in (TEST, TEST_NEW)}
+    yield table(["Measure", "Meaning"], ([f"`{name}`", text] for name, text in measured.items()))
+
+    yield from ("## Limits", limits.__doc__ or "")
+    largest = {name: value for name, value in vars(limits).items() if name.isupper()}
+    yield table(["What", "At most"], ([LIMITS[name], f"{n:,}"] for name, n in largest.items()))
+
+
+def page() -> str:
+    return "\n\n".join(paragraphs()) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")

@@ -1,0 +1,32 @@
+import numpy as np
+
+from explorer.engine import store
+from explorer.engine.messages import Probe
+from explorer.results.cadence import STOPS
+from explorer.results.questions import InputGradient
+from tests.strategies import run
+
+MEGABYTE = np.zeros(250_000, dtype=np.float32)
+
+
+def test_memory_stays_within_its_budgets_however_many_runs_come_and_go():
+    kept = store.Store()
+    for seed in range(30):
+        history = kept.history(run("mlp", training={"seed": seed}))
+        for step in STOPS[: 200 if seed == 29 else 20]:
+            history.record(step, {"loss": 1.0}, MEGABYTE)
+            kept.trim({history.spec.key: step})
+    assert len(history.snapshots) * MEGABYTE.nbytes <= store.SNAPSHOT_BYTES
+    assert len(history.measurements) == 200
+    earlier = [other for other in kept.histories.values() if other is not history]
+    assert sum(other.bytes for other in earlier) <= store.EARLIER_BYTES
+    assert [other.spec.seed for other in earlier] == [25, 26, 27, 28]
+
+
+def test_the_answers_used_longest_ago_are_forgotten_first():
+    kept, probes = store.Store(), [Probe("run", step, InputGradient()) for step in range(500)]
+    for probe in probes:
+        kept.remember(probe, MEGABYTE[:50_000])
+        assert kept.recall(probes[0]) is not None
+    assert len(kept.answers) * 200_000 <= store.ANSWER_BYTES
+    assert kept.recall(probes[1]) is None

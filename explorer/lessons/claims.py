@@ -138,6 +138,8 @@ class _Reader:
             return UnmeasurableError(str(error))
 
     def _read(self, figure: Figure, entrant: Entrant) -> Reading:
+        if problem := entrant.task.problem():
+            raise UnmeasurableError(f"The task cannot run: {problem.message}")
         if formula := FORMULAS.get(figure.measure):
             return Reading.of([formula.value(figure, entrant)], formula.unit)
         check_measurable(figure, entrant)
@@ -217,11 +219,14 @@ def _judge(claim: Claim, figures: dict[str, Outcome]) -> Verdict:
 
 
 def _needed(claim: Claim, reading: Reading) -> str:
-    bounds = {"at least": claim.at_least, "at most": claim.at_most}
-    words = {
-        name: in_words(bound, reading.unit) for name, bound in bounds.items() if bound is not None
-    }
-    if reading.unit == "yes_no":
-        return " and ".join(words.values())
-    needed = " and ".join(f"{name} {bound}" for name, bound in words.items())
+    least, most = (
+        "" if bound is None else in_words(bound, reading.unit)
+        for bound in (claim.at_least, claim.at_most)
+    )
+    if reading.unit == "yes_no" or claim.at_least == claim.at_most:
+        needed = least or most
+    elif least and most:
+        needed = f"{least} to {most}"
+    else:
+        needed = f"at least {least}" if least else f"at most {most}"
     return f"{needed} on every seed" if claim.across == "every_seed" else needed

@@ -1,6 +1,7 @@
 """A figure's value for each seed, and how it is put into words."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -83,7 +84,9 @@ class Reading:
             for seed in (np.lexsort((self.most, self.least))[[0, -1]])
         )
         seeds = len(self.least)
-        return f"all {seeds} seeds" if low == high else f"{low} to {high} across {seeds} seeds"
+        if low == high:
+            return f"all {seeds} seeds"
+        return re.sub(" points?", "", f"{low} to {high} across {seeds} seeds")
 
 
 def in_words(value: float, unit: Unit) -> str:
@@ -97,7 +100,7 @@ def in_words(value: float, unit: Unit) -> str:
     if unit == "share" and 1e-4 <= value < 0.01:  # rounding never turns a little into nothing
         return f"{100 * value:.1g}%"
     if unit == "times":
-        return f"{in_words(float(f'{value:.{2 if value < 100 else 3}g}'), 'number')}×"
+        return f"{in_words(float(f'{value:.{2 if value < 10 else 3}g}'), 'number')}×"
     for size, name in _LARGE:
         if size <= abs(value) < 1000 * size:
             return f"{value / size:.3g} {name}"

@@ -27,6 +27,9 @@ _ENVIRONMENT = {
     # By default glibc hands freed tensors back to the system, and each step faults them in again.
     "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+    # Torch's LSTM keeps a kernel for every shape that it meets, and generating meets many.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128",
+    "LRU_CACHE_CAPACITY": "128",
 }
 
 

@@ -66,7 +66,7 @@ class Attention(nn.Module):
 
     def split(self, x: Tensor) -> Tensor:
         """(B, N, D) → (B, H, N, d)"""
-        return x.view(*x.shape[:2], self.heads, -1).transpose(1, 2)
+        return x.view(*x.shape[:2], self.heads, -1).transpose(1, 2).contiguous()
 
     def blocked(self, x: Tensor, context: Context) -> Tensor | None:
         """True where a query may not see a key."""

@@ -190,7 +190,7 @@ def training_batch(
         chosen = np.arange(max(0, first - index * period), min(period, end - index * period))
         chosen = _epoch(seed, index, period)[chosen] if spec.examples else chosen % len(block)
         batches.append(block[chosen])
-        noises.append(noise[chosen])
+        noises += [noise[chosen]] if spec.label_noise else []
     batch = batches[0] if len(batches) == 1 else _join(batches)
     if augmentations:
         batch = _augment(spec, batch, augmentations, np.random.default_rng([_AUGMENT, seed, step]))

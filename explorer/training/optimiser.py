@@ -26,9 +26,18 @@ def flatten(module: nn.Module) -> Tensor:
 
 
 def flat_gradient(loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
-    """The gradient, laid out as `flatten` lays out the weights."""
-    pieces = torch.autograd.grad(loss, parameters, materialize_grads=True)
-    flat: Tensor = torch._C._nn.flatten_dense_tensors(list(pieces))  # `cat`, without a Python loop
+    """The gradient, laid out as `flatten` lays out the weights.
+
+    This is `torch.autograd.grad` and `torch.cat`, without their Python loops over the parameters,
+    which cost a twentieth of a small model's step.
+    """
+    pieces = torch.autograd.Variable._execution_engine.run_backward(
+        (loss,), (torch.ones_like(loss),), False, False, tuple(parameters), True, False
+    )
+    whole = [
+        torch.zeros_like(p) if g is None else g for p, g in zip(parameters, pieces, strict=True)
+    ]
+    flat: Tensor = torch._C._nn.flatten_dense_tensors(whole)
     return flat
 
 

@@ -6,7 +6,7 @@ from explorer.engine.store import Store
 from tests.engine.driving import settle
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _pair():
     torch.set_num_threads(1)
     with Engine(2) as engine:

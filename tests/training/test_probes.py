@@ -15,7 +15,7 @@ from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Intervention, Training
 from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
-from explorer.training.probes import answer, gradient
+from explorer.training.probes import answer, gradient, look
 from explorer.training.run import Run, train_run
 from explorer.training.subject import Subject, to_numpy
 from tests import strategies as some
@@ -205,6 +205,14 @@ def test_influence_is_the_mean_total_variation_over_the_swaps():
             changed = probed(ask.Look(swapped, influence=False)).probabilities
             moves.append(abs(changed - sight.probabilities).sum(axis=1) / 2)
         close(sight.influence[:, position], np.mean(moves, axis=0))
+
+
+def test_where_influence_is_too_costly_the_chosen_answers_sources_come_first(monkeypatch):
+    probed = Probed(run("attention", on={"kind": "reverse", "length": 30}))
+    monkeypatch.setattr(look, "_INFLUENCE_BUDGET", 0)
+    measured = np.isfinite(probed(ask.Look(probed.example, answer=4)).influence).all(axis=0)
+    assert measured.sum() == 8
+    assert measured[25]
 
 
 def test_a_solved_reversal_shows_a_mirror_head_that_the_answers_need():

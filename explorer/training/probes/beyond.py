@@ -25,7 +25,9 @@ def beyond(subject: Subject, question: Beyond) -> Generalisation:
                 break
             continue
         batch = held_out(spec.task, tested, _ROWS)
-        marks = subject.mark(batch[: max(2, _BUDGET // subject.cost(batch).multiply_adds)])
+        passes = 1 + batch.at.shape[1] // 2 if spec.model.decoder else 1  # to write its answers
+        affordable = _BUDGET // (passes * subject.cost(batch).multiply_adds)
+        marks = subject.mark(batch[: max(2, affordable)])
         by_length[length] = marks.accuracy
         longest = marks if length > subject.task.shape.length else longest
     return Generalisation(by_length, cannot_run, _by_position(longest), _worst(own))

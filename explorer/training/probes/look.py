@@ -1,11 +1,15 @@
 """One example: the answers, the attention weights, and the influence map."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from explorer.results.history import Floats
-from explorer.results.questions import Example, Look, Sight
+from explorer.results.questions import Example, Look, Sight, example_of
+from explorer.spec.task import TaskSpec
+from explorer.tasks.catalogue import task_of
 from explorer.tasks.task import SWAPS, Batch, Ints
 from explorer.training.subject import Subject, to_numpy
 
@@ -51,23 +55,32 @@ def _influence(subject: Subject, batch: Batch, answer: int) -> Floats:
         spread = np.random.default_rng(0).random(len(tokens))
         positions = np.argsort(spread - needs)[:affordable]
 
-    rows, swapped = [tokens], []
-    for position in positions:
-        for token in _spaced(subject.task.alternatives(tokens, int(position)), swaps):
-            rows.append(tokens.copy())
-            rows[-1][position] = token
-            swapped.append(position)
-    same = batch[np.zeros(len(rows), dtype=np.int64)]
-    chunks = subject.chunks(Batch(np.stack(rows), same.targets, same.at))
+    rows, shares = _swapped(subject.spec.task, example_of(tokens), tuple(positions.tolist()), swaps)
+    same = np.zeros(len(rows), dtype=np.int64)
+    chunks = subject.chunks(Batch(rows, batch.targets[same], batch.at[same]))
     probabilities = torch.cat([subject.logits(chunk).softmax(dim=-1) for chunk in chunks])
     distances = to_numpy((probabilities[1:] - probabilities[0]).abs().sum(dim=-1) / 2)
     distances[distances < _ROUNDING] = 0
 
     influence = np.full((batch.at.shape[1], len(tokens)), np.nan, dtype=np.float32)
-    for position in positions:
-        own = distances[np.equal(swapped, position)]
-        influence[:, position] = own.mean(axis=0) if len(own) else 0
+    influence[:, positions] = np.minimum(distances.T @ shares, 1)
     return influence
+
+
+@lru_cache(maxsize=4)  # the same example is asked about for every model and step
+def _swapped(
+    spec: TaskSpec, example: Example, positions: tuple[int, ...], swaps: int
+) -> tuple[Ints, Floats]:
+    """The example, then its copies with one swap; and each copy's share in each position's mean."""
+    tokens = np.array(example)
+    rows, columns = [tokens], []
+    for column, position in enumerate(positions):
+        for token in _spaced(task_of(spec).alternatives(tokens, position), swaps):
+            rows.append(tokens.copy())
+            rows[-1][position] = token
+            columns.append(column)
+    own = np.eye(len(positions), dtype=np.float32)[columns]
+    return np.stack(rows), own / np.maximum(own.sum(axis=0), 1)
 
 
 def _spaced(options: Ints, count: int) -> Ints:

@@ -1,5 +1,6 @@
 """The engine for callers that simply wait: the command line and Python."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 
 Progress = Callable[[int, int], None]  # steps done, of how many
+_GATHERING_SECONDS = 0.02  # taking reports in several at a time leaves the cores to the workers
 
 
 def train_all(
@@ -45,6 +47,7 @@ def train_all(
         if all(histories[key].has(goal.step) and goal.last for key, goal in goals.items()):
             return [histories[spec.key] for spec, _ in runs]
         engine.wait(0.25)
+        time.sleep(_GATHERING_SECONDS)
         engine.poll()
 
 

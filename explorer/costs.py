@@ -1,0 +1,49 @@
+"""How a model's cost grows with length and width, from its formulas alone."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from explorer.spec import size
+from explorer.spec.layers import Cost
+from explorer.spec.model import Model, Shape
+
+QUANTITIES = {"multiply_adds": "Multiply-adds", "parameters": "Parameters", "memory": "Memory"}
+SIZES = sorted({round(10 ** (step / 8)) for step in range(5, 33)})  # 4 to 10,000
+
+
+def amount(cost: Cost, quantity: str, batch: int) -> int:
+    """Multiply-adds are for one example, forwards; memory is in bytes, for a training step."""
+    if quantity == "memory":
+        return size.training_bytes(cost, batch)
+    return cost.parameters if quantity == "parameters" else cost.multiply_adds
+
+
+def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:
+    """At any size, even past the limits of what can be trained. Hidden units stay as they are."""
+    return size.parts(model.model_copy(update={"width": width}), size.stretched(shape, length))
+
+
+def amount_at(
+    model: Model, shape: Shape, length: int, width: int, quantity: str, batch: int
+) -> int:
+    total = sum((part.cost for part in parts_at(model, shape, length, width)), Cost())
+    return amount(total, quantity, batch)
+
+
+def crossings(formulas: Sequence[Callable[[int], int]]) -> list[tuple[int, int]]:
+    """Each size from which one formula has overtaken another, with the amount there."""
+    found = []
+    tables = [np.array([float(formula(n)) for n in SIZES]) for formula in formulas]
+    for a, b in combinations(range(len(formulas)), 2):
+        signs = np.sign(tables[a] - tables[b])
+        for i, j in pairwise(np.flatnonzero(signs)):
+            low, high = SIZES[i], SIZES[j]
+            while signs[i] != signs[j] and high - low > 1:
+                middle = (low + high) // 2
+                before = np.sign(float(formulas[a](middle) - formulas[b](middle))) == signs[i]
+                low, high = (middle, high) if before else (low, middle)
+            if signs[i] != signs[j]:
+                found.append((high, formulas[a](high)))
+    return sorted(found)

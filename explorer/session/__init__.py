@@ -1,0 +1,1 @@
+"""The state of an open window, without the window: what is edited, playing, selected and shown."""

@@ -1,0 +1,163 @@
+"""Which step is shown, and how fast it moves."""
+
+from collections.abc import Sequence
+
+from explorer.engine.messages import Goal
+from explorer.results import cadence
+from explorer.results.curves import values_at
+from explorer.results.history import History
+from explorer.session.lane import Track
+from explorer.spec.lesson import Pace
+from explorer.spec.run import RunSpec
+
+_EVEN_SECONDS = 14.0  # spread over all stops, which lie closest where training begins
+_LEARNING_SECONDS = 7.0  # spent where the best accuracy so far goes up
+_SLOWNESS = {"slow": 3.0, "watch": 1.0}
+_LEAD = 3  # at full speed, the stops by which runs may be ahead of the slowest
+
+
+class Playback:
+    def __init__(self) -> None:
+        self.tracks: Sequence[Track] = ()
+        self.seed = 0  # the index of the seed whose weights are looked at
+        self.position = 0  # the step to show
+        self.aim: int | None = None  # the step to show next, once every run has got there
+        self.front = 0  # the furthest step shown so far
+        self.until: int | None = None  # where a scene stops
+        self.playing = False
+        self.resting = False  # stopped by itself, so it goes on when there is more to do
+        self.pace: Pace = "watch"
+        self._due = 0.0
+
+    @property
+    def total(self) -> int:
+        return max(track.entrant.steps for track in self.tracks)
+
+    @property
+    def limit(self) -> int:
+        return self.total if self.until is None else min(self.until, self.total)
+
+    @property
+    def moving(self) -> bool:
+        return self.playing or self.aim is not None
+
+    def follow(self, tracks: Sequence[Track]) -> None:
+        """Take up an edited experiment. If every run has changed, the race starts over."""
+        known = {history.spec.key for track in self.tracks for history in track.histories}
+        at_front, self.tracks, self.aim = self.position >= self.front, tracks, None
+        if not any(h.spec.key in known for track in tracks for h in track.histories):
+            # Runs that an undo brings back are still in memory, and come back at once.
+            self.position = self.front = min(map(self._reached, tracks))
+        self.front = min(self.front, self.total)
+        self.position = self.front if at_front else min(self.position, self.front)
+        if self.resting and self.position < self.limit:
+            self.playing, self.resting = True, False
+
+    def _reached(self, track: Track) -> int:
+        step = max(track.steps(self.limit, 0), default=0)
+        return self.limit if step == track.entrant.steps else step
+
+    def play(self) -> None:
+        if self.position >= self.limit:
+            self.until = None
+        if self.position >= self.total:
+            self.position = 0
+        self.playing, self.resting, self.aim, self._due = True, False, None, 0.0
+
+    def pause(self) -> None:
+        self.playing, self.resting, self.aim = False, False, None
+
+    def restart(self) -> None:
+        self.position, self.front, self.aim = 0, 0, None
+
+    def step_once(self) -> None:
+        start = self.position if self.playing or self.aim is None else self.aim
+        self.pause()
+        self.aim = min(start + 1, self.total)
+
+    def go_to(self, step: int) -> None:
+        self.pause()
+        self.position = max(0, min(step, self.total))
+        self.front = max(self.front, self.position)
+
+    def stops(self) -> list[int]:
+        """The steps up to the front that can be shown without training."""
+        longest = max(self.tracks, key=lambda track: len(track.steps(self.front, self.position)))
+        steps = longest.steps(self.front, self.position)
+        return [step for step in steps if self._has(step)] or [0]
+
+    def snap(self, step: int) -> int:
+        return min(self.stops(), key=lambda stop: abs(stop - step))
+
+    def goals(self) -> list[tuple[RunSpec, Goal]]:
+        wanted = self.position if self.aim is None else self.aim
+        ahead = max(self.front, wanted)
+        if self.playing and self.pace == "full":
+            ahead = max(ahead, min(self.limit, cadence.stop_after(self.position, _LEAD)))
+        goals = []
+        for track in self.tracks:
+            last = track.entrant.steps
+            for history in track.histories:
+                step = min(self.position, last)
+                if self._serves(track, history, step):
+                    step = min(wanted, last)
+                # On the way to a later stop, every stop before it is measured too.
+                passes = cadence.is_stop(step) and step not in history.measurements
+                if passes or self._serves(track, history, step):
+                    step = min(ahead, last)
+                goals.append((history.spec, Goal(step, last=step == last)))
+        return goals
+
+    def advance(self, now: float, shown: int) -> None:
+        """Move on if it is time to. `shown` is the step on screen."""
+        if self.aim is not None and self._has(self.aim):
+            self.position, self.aim = self.aim, None
+        elif self.playing and self.aim is None and self._has(self.position):
+            stopped = all(h.ended_by(self.position) for t in self.tracks for h in t.histories)
+            if self.position >= self.limit or stopped:
+                self.playing, self.resting = False, True
+            elif self.pace == "full":
+                while self.position < self.limit and self._has(step := self._next()):
+                    self.position = step
+            elif shown == self.position and now >= self._due:
+                self._due, self.aim = now + self._dwell(), self._next()
+        self.front = max(self.front, self.position)
+
+    def _next(self) -> int:
+        """The next stop, passing over those whose weights have been thinned away."""
+        step = self.position
+        while (step := cadence.stop_after(step)) < self.limit:
+            measured = (
+                min(step, track.entrant.steps) in history.measurements or history.ended_by(step)
+                for track in self.tracks
+                for history in track.histories
+            )
+            if self._has(step) or not all(measured):
+                return step
+        return self.limit
+
+    def _serves(self, track: Track, history: History, step: int) -> bool:
+        if history is track.history(self.seed):
+            return history.has(step)
+        return step in history.measurements or history.ended_by(step) is not None
+
+    def _has(self, step: int) -> bool:
+        return all(
+            self._serves(track, history, min(step, track.entrant.steps))
+            for track in self.tracks
+            for history in track.histories
+        )
+
+    def _dwell(self) -> float:
+        """Seconds to stay on the present step."""
+        gain = 0.0
+        for track in self.tracks:
+            steps = track.steps(self.front, self.position)
+            before = track.curve("accuracy", steps).until(self.position - 1).mean
+            now = values_at(track.histories, "accuracy", self.position)
+            if len(before) and now:
+                gain += max(0.0, sum(now) / len(now) - before.max())
+        gain /= max(1.0, len(self.tracks) / 2)  # so that many learners do not take much longer
+        stops = cadence.stops_before(self._next()) - cadence.stops_before(self.position)
+        even = _EVEN_SECONDS * max(1, stops) / max(1, cadence.stops_before(self.total))
+        return _SLOWNESS[self.pace] * min(1.5, even + _LEARNING_SECONDS * gain)

@@ -1,0 +1,83 @@
+"""Lessons trained before class, so that they can be replayed at once."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from explorer.engine.engine import Engine
+from explorer.engine.messages import Goal
+from explorer.lessons.claims import figure_goals
+from explorer.plan import checked
+from explorer.results.history import History
+from explorer.session.preferences import home
+from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import RunSpec, entrants
+
+
+def _runs(experiment: Experiment) -> list[tuple[RunSpec, int]]:
+    return [(spec, entrant.steps) for entrant in entrants(experiment) for spec in entrant.runs]
+
+
+def recording_path(experiment: Experiment) -> Path:
+    """Named after the runs, so that an edited lesson never gets another's replay."""
+    runs = repr(sorted((spec.key, steps) for spec, steps in _runs(experiment)))
+    return home() / "prepared" / f"{hashlib.sha256(runs.encode()).hexdigest()[:20]}.attx"
+
+
+def is_prepared(experiment: Experiment) -> bool:
+    with suppress(BadInputError, OSError):
+        return recording_path(experiment).is_file()
+    return False
+
+
+def prepared_histories(experiment: Experiment) -> list[History]:
+    """Empty unless the lesson has been prepared and its recording is sound."""
+    if is_prepared(experiment):
+        from explorer.files.recording import load_recording
+
+        with suppress(BadInputError):
+            return load_recording(recording_path(experiment)).histories
+    return []
+
+
+class Preparation:
+    """Trains lessons one after another beside whatever else runs, and stores each."""
+
+    def __init__(self, experiments: Sequence[Experiment]) -> None:
+        self.waiting = [experiment for experiment in experiments if not is_prepared(experiment)]
+        self.total = len(self.waiting)
+        self.share = 0.0  # of the lesson under way
+        self.errors: list[str] = []
+        self._runs: list[tuple[RunSpec, int]] = []
+
+    def advance(self, engine: Engine) -> list[tuple[RunSpec, Goal]]:
+        while self.waiting:
+            try:
+                if goals := self._goals(engine, self.waiting[0]):
+                    return goals
+            except (BadInputError, OSError) as error:
+                self.errors.append(f"{self.waiting[0].title}: {error}")
+            self.waiting, self._runs = self.waiting[1:], []
+        return []
+
+    def _goals(self, engine: Engine, experiment: Experiment) -> list[tuple[RunSpec, Goal]]:
+        if not self._runs:
+            self._runs = _runs(checked(experiment))
+            scenes = experiment.lesson.scenes if experiment.lesson else ()
+            for spec, _ in self._runs:
+                engine.history(spec).pinned |= {s.step for s in scenes if s.step is not None}
+            for spec, step in figure_goals(experiment):
+                engine.history(spec).pinned.add(step)
+        histories = [engine.history(spec) for spec, _ in self._runs]
+        done = sum(min(steps, engine.progress(spec)) for spec, steps in self._runs)
+        self.share = done / max(1, sum(steps for _, steps in self._runs))
+        if not all(h.has(steps) for h, (_, steps) in zip(histories, self._runs, strict=True)):
+            return [(spec, Goal(steps, last=True)) for spec, steps in self._runs]
+        from explorer.files.recording import save_recording
+
+        path = recording_path(experiment)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_recording(path, experiment, histories)
+        return []

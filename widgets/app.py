@@ -1,0 +1,107 @@
+"""Starting Qt, and running the window until it closes."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from explorer.engine.engine import Engine
+from explorer.engine.process import WorkerProcess
+from explorer.files.presets import OPENING_LESSON
+from explorer.files.sources import open_source
+from explorer.plan import checked
+from explorer.session.document import State
+from explorer.session.preferences import Preferences
+from explorer.session.prepared import prepared_histories
+from explorer.session.session import Session
+from explorer.spec.edits import with_training
+from explorer.spec.problems import BadInputError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+    from widgets.window import Window
+
+_NO_DISPLAY = "There is no display for the window. The commands train, check and export need none."
+_NO_LIBRARIES = (
+    "On Debian or Ubuntu, Qt needs: sudo apt-get install libegl1 libgl1 libdbus-1-3 "
+    "libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+)
+
+
+def application() -> "QApplication":
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise BadInputError(f"Qt could not be loaded: {error}\n{_NO_LIBRARIES}") from None
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+
+    def instead_of_aborting(kind: QtMsgType, context: object, message: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            print(f"The display cannot be opened. {_NO_LIBRARIES}", file=sys.stderr, flush=True)
+            os._exit(2)
+        print(message, file=sys.stderr)
+
+    qInstallMessageHandler(instead_of_aborting)
+    app = QApplication(["attention-explorer"])
+    qInstallMessageHandler(None)
+    return app
+
+
+def open_window(argument: str | None, engine: Engine, device: str | None = None) -> "Window":
+    """Without an argument, the opening lesson's race starts by itself."""
+    source = open_source(argument or OPENING_LESSON)
+    if device:
+        source = replace(
+            source, experiment=checked(with_training(source.experiment, device=device))
+        )
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        raise BadInputError(_NO_DISPLAY)
+    application()
+    from widgets.window import Window
+
+    experiment, preferences = source.experiment, Preferences.load()
+    prepared = prepared_histories(experiment) if argument and not source.histories else []
+    session = Session(engine, State.of(source), source.histories or prepared)
+    window = Window(session, preferences)
+    if argument:
+        window.begin(not source.histories)
+    else:
+        session.playback.play()
+    if not source.is_preset:
+        preferences.note_recent(source.path)
+    window.show()
+    return window
+
+
+def run_window(argument: str | None, workers: Sequence[WorkerProcess], device: str | None) -> int:
+    gc.disable()  # loading makes much that lasts and no garbage
+    with Engine(workers) as engine:
+        window = open_window(argument, engine, device)
+        app = application()
+        from widgets.faults import FaultReporter
+
+        sys.excepthook = FaultReporter(window.notice)
+        interrupted: list[int] = []
+
+        def stop(number: int, frame: object) -> None:
+            interrupted.append(number)
+            window.close_soon()
+
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
+        app.processEvents()  # the window appears before its charts are loaded
+        window.tick()
+        if not window.preferences.toured and not argument:
+            window.show_tour()
+        window.files.offer_leftover()
+        gc.freeze()  # or every full collection would walk through the libraries, and drop frames
+        gc.enable()
+        app.exec()
+        return 128 + interrupted[0] if interrupted else 0

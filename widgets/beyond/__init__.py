@@ -1,0 +1,1 @@
+"""A trained model on what it was not trained on."""

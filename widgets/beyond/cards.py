@@ -1,0 +1,135 @@
+"""The lower half of the view: test sets, the worst examples, and a rearranged example."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSizePolicy
+
+from explorer.plan import cannot_test
+from explorer.rearranging import effect, rearranged
+from explorer.results.measures import TEST, TEST_NEW
+from explorer.results.questions import Beyond, Example, Look, Mistake, example_of
+from explorer.session.frame import Frame
+from explorer.session.session import Session
+from widgets.charts.grid import Grid
+from widgets.controls import STRETCH, Button, Elided, Label, Scroll, Tabs, column, explain
+from widgets.view import Titled, percent
+
+_WORST = 6
+
+
+class Scores(Titled):
+    def __init__(self) -> None:
+        self.grid, self.note = Grid("Accuracy on each set"), Label("", "small", wrap=True)
+        super().__init__(
+            "Training, held-out and test sets", (Scroll(column(self.grid, self.note, STRETCH)), 1)
+        )
+
+    def show_frame(self, frame: Frame) -> None:
+        tests = frame.lanes[0].entrant.runs[0].tests if frame.lanes else ()
+        rows, notes = [], []
+        for lane in frame.lanes:
+            trained, unseen = lane.value("train_accuracy"), lane.value("accuracy")
+            cells = [lane.model.name, percent(trained), percent(unseen)]
+            if not tests:
+                cells.append(
+                    "–"
+                    if trained is None or unseen is None
+                    else f"{round(100 * (trained - unseen)):+}"
+                )
+            for name, tested in tests:
+                reason = cannot_test(lane.model, lane.entrant.task, tested)
+                new = lane.value(TEST_NEW + name)
+                score = percent(lane.value(TEST + name)) + (
+                    "" if new is None else f" ({percent(new)})"
+                )
+                cells.append("cannot run" if reason else score)
+                notes += [f"{lane.model.name} cannot run: {reason}."] if reason else []
+                notes += [] if new is None else ["In brackets: only the positions never trained."]
+            rows.append((lane.model.colour, cells))
+        self.grid.show_rows(
+            ["", "training", "held-out", *([name for name, _ in tests] or ["gap"])], rows
+        )
+        hint = "Add a test set in the panel to try longer inputs, or a moved motif."
+        self.note.setText(" ".join(dict.fromkeys(notes)) if tests else hint)
+
+
+class WorstExamples(Titled):
+    opened = Signal()
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.buttons = [Button("", partial(self._open, i), "quiet") for i in range(_WORST)]
+        for button in self.buttons:
+            button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.note = Label("", "small", wrap=True)
+        super().__init__("", (Scroll(column(*self.buttons, self.note, STRETCH, spacing=0)), 1))
+        self.mistakes: tuple[Mistake, ...] = ()
+
+    def show_frame(self, frame: Frame) -> None:
+        lane = frame.lane
+        found = frame.answer(lane, Beyond()) if lane else None
+        self.mistakes = found.worst if found else ()
+        self.title.setText(f"Worst examples of {lane.model.name}" if lane else "Worst examples")
+        for index, button in enumerate(self.buttons):
+            button.setVisible(index < len(self.mistakes))
+        for button, mistake in zip(self.buttons, self.mistakes, strict=False):
+            text = f"{mistake.wrong}/{mistake.scored} wrong   {frame.task.text(np.array(mistake.example))}"
+            room = self.width() - 36
+            button.say(button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room))
+            explain(button, f"{text}\nLoss {mistake.loss:.3g}. Click to open it in the race.")
+        self.note.say(frame.excuse(lane, Beyond()) if lane and not found else "")
+
+    def _open(self, index: int) -> None:
+        self.session.show_example(self.mistakes[index].example)
+        self.opened.emit()
+
+
+class Rearranged(Titled):
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.how = Tabs({"shuffle": "Shuffle", "shift": "Shift"}, "link")
+        self.how.chosen.connect(self._again)
+        self.moved, self.grid = Elided("", "muted"), Grid("What the answers did")
+        self.note = Label("", "small", wrap=True)
+        body = Scroll(column(self.moved, self.grid, self.note, STRETCH, spacing=3))
+        super().__init__("Whose answer follows?", (body, 1), controls=[self.how])
+        self._draws = 0
+        self._made: tuple[object, Example | None] = (None, None)
+
+    def _again(self) -> None:
+        self._draws += 1
+        self.session.touch()
+
+    def looks(self, frame: Frame) -> list[Look]:
+        """At the example, and at its rearrangement if it has one."""
+        if self._made[0] != (key := (frame.task, frame.example, self._draws)):
+            moved = rearranged(frame.task, frame.tokens, self.how.value, self._draws)
+            self._made = key, None if moved is None else example_of(moved)
+        return [
+            Look(example, influence=False) for example in (frame.example, self._made[1]) if example
+        ]
+
+    def show_frame(self, frame: Frame) -> None:
+        looks = self.looks(frame)
+        self.grid.setVisible(len(looks) == 2)
+        self.note.say(
+            ""
+            if len(looks) == 2
+            else f"No {self.how.value} of this example is an input of this task."
+        )
+        self.moved.say(frame.task.text(np.array(looks[1].example)) if len(looks) == 2 else "")
+        truths = [frame.task.solve(np.array([look.example]))[0] for look in looks]
+        rows = []
+        for lane in frame.lanes if len(looks) == 2 else ():
+            sights = [sight for look in looks if (sight := frame.answer(lane, look))]
+            cells = ["", "cannot run" if frame.obstacle(lane) else "…"]
+            if len(sights) == 2:
+                right = [
+                    f"{(sight.probabilities.argmax(axis=1) == truth).sum()}/{(truth >= 0).sum()}"
+                    for sight, truth in zip(sights, truths, strict=True)
+                ]
+                cells = [" → ".join(right), effect(*(sight.probabilities for sight in sights))]
+            rows.append((lane.model.colour, [lane.model.name, *cells]))
+        self.grid.show_rows(["", "right", "its answers"], rows)

@@ -1,0 +1,55 @@
+"""Each model's colour comes with a shape, so that colour is never the only cue."""
+
+import math
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap, QPolygonF
+
+from explorer.spec.model import COLOURS
+from widgets import theme
+
+# Corners, the angle of the first, the radius, and how far every second corner is drawn in.
+_SHAPES = (
+    (4, 45, 1.2, 1.0),
+    (3, -90, 1.3, 1.0),
+    (4, 0, 1.25, 1.0),
+    (20, 0, 1.0, 1.0),
+    (3, 90, 1.3, 1.0),
+    (10, -90, 1.4, 0.5),
+    (8, 45, 1.45, 0.42),
+    (5, -90, 1.15, 1.0),
+)
+
+
+def draw_marker(
+    painter: QPainter, centre: QPointF, colour: str, radius: float, *, outline: bool = False
+) -> None:
+    corners, start, size, dent = _SHAPES[COLOURS.index(colour) if colour in COLOURS else 3]
+    points = []
+    for corner in range(corners):
+        angle = math.radians(start + 360 * corner / corners)
+        distance = radius * size * (dent if corner % 2 else 1)
+        points.append(centre + QPointF(math.cos(angle), math.sin(angle)) * distance)
+    painter.setPen(QPen(theme.colour("card"), 1) if outline else QPen(Qt.PenStyle.NoPen))
+    painter.setBrush(theme.colour(colour))
+    painter.drawPolygon(QPolygonF(points))
+
+
+def marker_icon(colour: str) -> QIcon:
+    pixmap = QPixmap(52, 52)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        draw_marker(painter, QPointF(26, 27), colour, 18)
+    return QIcon(pixmap)
+
+
+def draw_verdict(painter: QPainter, box: QRectF, *, right: bool) -> None:
+    """A tick or a cross, drawn because not every font has them."""
+    pen = QPen(theme.colour("good" if right else "bad"), max(1.2, box.height() / 6))
+    pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+    painter.setPen(pen)
+    strokes = [[(0, 0.55), (0.35, 0.9), (1, 0.1)]]
+    for stroke in strokes if right else [[(0.1, 0.1), (0.9, 0.9)], [(0.1, 0.9), (0.9, 0.1)]]:
+        points = [box.topLeft() + QPointF(x * box.width(), y * box.height()) for x, y in stroke]
+        painter.drawPolyline(QPolygonF(points))

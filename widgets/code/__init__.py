@@ -1,0 +1,1 @@
+"""A model as a stand-alone script."""

@@ -1,0 +1,170 @@
+"""Parameters, multiply-adds and memory by formula, with measured step times beside them."""
+
+import math
+from functools import partial
+
+from explorer import costs
+from explorer.engine.messages import Probe
+from explorer.results.questions import Stopwatch
+from explorer.session.frame import Frame, Wishes
+from explorer.session.lane import Lane
+from explorer.session.session import Session
+from explorer.spec.layers import Cost
+from explorer.spec.lesson import Scene
+from widgets.charts.grid import Grid
+from widgets.charts.line_chart import LineChart
+from widgets.charts.plot import Plot, Series, short
+from widgets.controls import STRETCH, Choice, Label, Scroll, column, row
+from widgets.view import ModelTabs, Titled, View, plain_curve
+
+_TIMED = (8, 16, 32, 64, 128, 256, 512)
+_OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
+_MOST_CROSSINGS = 8
+
+
+def _bytes(count: int) -> str:
+    power = min(4, int(math.log10(max(1, count))) // 3)
+    return f"{count / 1000**power:,.{int(count / 1000**power < 10)}f} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"
+
+
+class CostView(View):
+    uses_example = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.models = ModelTabs(session, compact=True)
+        self.quantity = Choice("Quantity")
+        self.length, self.breadth = Choice("Length", prefix="N: "), Choice("Width", prefix="D: ")
+        self.enter(Scene(title=""))
+        for choice in (self.quantity, self.length, self.breadth):
+            choice.chosen.connect(self.refresh)
+        self.tools.setLayout(row(self.quantity, self.length, self.breadth, self.models))
+        self.formulas = {"length": LineChart(), "width": LineChart(legend=False)}
+        self.timings = {"length": LineChart(legend=False), "width": LineChart(legend=False)}
+        self.layers, self.totals = Grid("Cost of each layer"), Grid("Cost of each model")
+        note = "Multiply-adds: one example, forwards. Memory: a training step."
+        self.layer_card = Titled("", (Scroll(column(self.layers, STRETCH)), 1))
+        self.total_card = Titled(
+            "", (Scroll(column(self.totals, Label(note, "small", wrap=True), STRETCH)), 1)
+        )
+        top = row(
+            *((chart, 5) for chart in self.formulas.values()), (self.total_card, 6), spacing=8
+        )
+        bottom = row(
+            *((chart, 5) for chart in self.timings.values()), (self.layer_card, 6), spacing=8
+        )
+        self.setLayout(column((top, 3), (bottom, 2), spacing=8))
+        self._drawn: object = None
+
+    def enter(self, scene: Scene) -> None:
+        self.quantity.set(costs.QUANTITIES, "multiply_adds")
+        for choice, own in ((self.length, "the task's"), (self.breadth, "each model's")):
+            choice.set({0: own} | {n: f"{n:,}" for n in _OFFERED}, 0)
+
+    def _size(self, frame: Frame, lane: Lane, axis: str = "", value: int = 0) -> tuple[int, int]:
+        length = value if axis == "length" else self.length.value or frame.task.shape.length
+        return length, value if axis == "width" else self.breadth.value or lane.model.width
+
+    def _stopwatches(self, frame: Frame, lane: Lane, axis: str) -> dict[int, Probe]:
+        """Asked of the first seed at step 0, since the time does not depend on the weights."""
+        key, unit = (
+            lane.track.histories[0].spec.key,
+            2 * math.lcm(*(x.heads for x in lane.model.attention_layers.values())),
+        )
+        values = (
+            _TIMED if axis == "length" else [unit * math.ceil(width / unit) for width in _TIMED]
+        )
+        return {n: Probe(key, 0, Stopwatch(*self._size(frame, lane, axis, n))) for n in values}
+
+    def wishes(self, frame: Frame) -> Wishes:
+        lanes = [lane for lane in frame.lanes if 0 in lane.track.histories[0].snapshots]
+        probes = [
+            p
+            for axis in self.timings
+            for lane in lanes
+            for p in self._stopwatches(frame, lane, axis).values()
+        ]
+        return Wishes(later=probes)
+
+    def show_frame(self, frame: Frame) -> None:
+        self.models.show_frame(frame)
+        for axis, chart in self.timings.items():
+            series, waiting = [], False
+            for lane in frame.lanes:
+                times = {
+                    n: frame.answers(p) for n, p in self._stopwatches(frame, lane, axis).items()
+                }
+                waiting |= None in times.values()
+                curve = plain_curve({n: 1000 * t for n, t in times.items() if isinstance(t, float)})
+                series.append(Series(lane.model.name, lane.model.colour, curve, "points"))
+            note = "Timing…" if waiting else "Nothing of this size is small enough to time."
+            title = f"Measured: ms a step, by {axis}"
+            chart.show_plot(
+                Plot(
+                    title, series, axis, (_TIMED[0], _TIMED[-1]), log_x=True, log_y=True, note=note
+                )
+            )
+        choices = self.quantity.value, self.length.value, self.breadth.value
+        drawn = [lane.entrant for lane in frame.lanes], frame.lane and frame.lane.entrant, choices
+        if drawn != self._drawn:
+            self._drawn = drawn
+            for axis, chart in self.formulas.items():
+                chart.show_plot(self._formula_plot(frame, axis))
+            self._show_tables(frame)
+        for chart in self.formulas.values():
+            chart.redraw()
+
+    def _amount(self, frame: Frame, lane: Lane, axis: str, value: int) -> int:
+        length, width = self._size(frame, lane, axis, value)
+        batch = lane.entrant.training.batch
+        return costs.amount_at(
+            lane.model, frame.task.shape, length, width, self.quantity.value, batch
+        )
+
+    def _formula_plot(self, frame: Frame, axis: str) -> Plot:
+        formulas = [partial(self._amount, frame, lane, axis) for lane in frame.lanes]
+        series = [
+            Series(
+                lane.model.name,
+                lane.model.colour,
+                plain_curve({n: formula(n) for n in costs.SIZES}),
+            )
+            for lane, formula in zip(frame.lanes, formulas, strict=True)
+        ]
+        key = "rings: where one overtakes another" * (axis == "width")
+        if frame.lanes and self.quantity.value != "memory":
+            full = {
+                n: float(math.prod(self._size(frame, frame.lanes[0], axis, n)) ** 2)
+                for n in costs.SIZES
+            }
+            series.append(Series("a full (ND)² map, dashed", "muted", plain_curve(full), "dashed"))
+        spots = [
+            (n, amount, f"{n:,}") for n, amount in costs.crossings(formulas)[-_MOST_CROSSINGS:]
+        ]
+        unit = " in bytes" * (self.quantity.value == "memory")
+        title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {axis}"
+        label = "length N" if axis == "length" else "width D"
+        return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key)
+
+    def _show_tables(self, frame: Frame) -> None:
+        heading, totals, layers = ["", "parameters", "multiply-adds", "memory"], [], []
+
+        def cells(name: str, cost: Cost, lane: Lane) -> list[str]:
+            memory = costs.amount(cost, "memory", lane.entrant.training.batch)
+            return [name, short(cost.parameters), short(cost.multiply_adds), _bytes(memory)]
+
+        for lane in frame.lanes:
+            parts = costs.parts_at(lane.model, frame.task.shape, *self._size(frame, lane))
+            total = sum((part.cost for part in parts), Cost())
+            totals.append((lane.model.colour, cells(lane.model.name, total, lane)))
+            if lane is frame.lane:
+                layers = [("", cells(part.title, part.cost, lane)) for part in parts]
+        width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
+        self.total_card.title.setText(
+            f"Each model at N = {self.length.value or frame.task.shape.length:,}{width}"
+        )
+        self.layer_card.title.setText(
+            f"Each layer of {frame.lane.model.name}" if frame.lane else "Each layer"
+        )
+        self.totals.show_rows(heading, totals)
+        self.layers.show_rows(heading, layers)

@@ -1,0 +1,1 @@
+"""Figures, animations and handouts, made from the window's own widgets."""

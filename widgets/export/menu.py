@@ -1,0 +1,147 @@
+"""Exporting from the window."""
+
+import os
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QPoint, QProcess, QProcessEnvironment, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from explorer.engine.messages import Probe
+from explorer.export.table import measurements_csv
+from explorer.files.disk import write_atomically
+from explorer.files.recording import save_recording
+from explorer.spec.lesson import Scene
+from explorer.spec.problems import BadInputError
+from widgets.code.view import script_probe
+from widgets.controls import add_item
+from widgets.export.figures import FORMATS, figure_of, image_of
+from widgets.shell.files import Files, ask_to_save
+from widgets.shell.stage import Stage
+
+
+class Exporter(QObject):
+    def __init__(self, window: QWidget, stage: Stage, files: Files) -> None:
+        super().__init__(window)
+        self.window, self.stage, self.files, self.session = window, stage, files, stage.session
+        self.process = QProcess(self)
+        self.process.finished.connect(self._finished)
+        self._job: tuple[tempfile.TemporaryDirectory[str], Path] | None = None
+
+    def fill_menu(self, menu: QMenu) -> None:
+        ready = bool(self.session.frame and self.session.frame.lane)
+        free = ready and not self._job
+        add_item(
+            menu,
+            "This view as SVG, PDF or PNG…",
+            partial(self.save_figure, self.stage),
+            tip="Right-click a chart or a card to export it alone",
+        )
+        add_item(menu, "Copy this view", partial(self.copy_figure, self.stage))
+        add_item(
+            menu,
+            "This view over training, as a GIF…",
+            partial(self.render, ".gif", "Animation"),
+            enabled=free,
+        )
+        menu.addSeparator()
+        add_item(menu, "Handout (HTML)…", partial(self.render, ".html", "Handout"), enabled=free)
+        add_item(menu, "Measurements (CSV)…", self.save_measurements)
+        add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
+        add_item(menu, "Recording…", self.files.save_recording)
+
+    def offer_figure(self, widget: QWidget | None, at: QPoint) -> None:
+        while widget and widget.property("role") != "card" and widget is not self.stage:
+            widget = widget.parentWidget()
+        if widget:
+            menu = QMenu(self.window)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            add_item(menu, "Copy this figure", partial(self.copy_figure, widget))
+            add_item(menu, "Save this figure…", partial(self.save_figure, widget))
+            menu.popup(at)
+
+    def _ask(self, kinds: dict[str, str]) -> Path | None:
+        return ask_to_save(self.window, "Export", self.files.suggestion, kinds)
+
+    def _write(self, path: Path, data: bytes) -> None:
+        self.files.attempt(partial(write_atomically, path, data), f"Saved {path.name}.")
+
+    def copy_figure(self, widget: QWidget) -> None:
+        QApplication.clipboard().setImage(image_of(widget))
+        self.files.notice.tell("Copied.")
+
+    def save_figure(self, widget: QWidget) -> None:
+        # Drawn first: training goes on while the dialog is open.
+        figures = {suffix: figure_of(widget, suffix) for suffix in FORMATS}
+        if path := self._ask(FORMATS):
+            self._write(path, figures[path.suffix.lower()])
+
+    def save_measurements(self) -> None:
+        if path := self._ask({".csv": "Measurements"}):
+            self._write(
+                path, measurements_csv(self.session.experiment, self.session.histories).encode()
+            )
+
+    def save_script(self) -> None:
+        lane = self.session.frame.lane if self.session.frame else None
+        if lane and (path := self._ask({".py": "Python script"})):
+            self.session.side_probes.append(probe := script_probe(lane))
+            self.session.touch()
+            self._await_script(probe, path)
+
+    def _await_script(self, probe: Probe, path: Path) -> None:
+        answer = self.session.engine.answer(probe)
+        if answer is None and any(
+            h.spec.key == probe.key and not h.ended_by(0) for h in self.session.histories
+        ):
+            QTimer.singleShot(50, self, partial(self._await_script, probe, path))
+            return
+        self.session.side_probes.remove(probe)
+        if isinstance(answer, str):
+            self._write(path, answer.encode())
+        else:
+            self.files.notice.tell(
+                getattr(answer, "reason", "That model cannot run, or has gone."), stay=True
+            )
+
+    def render(self, suffix: str, kind: str) -> None:
+        """In a process of its own, which trains on from a recording as far as it must."""
+        session = self.session
+        scene = Scene.model_validate({"title": ""} | self.stage.capture() | {"step": None})
+        seed = session.playback.tracks[0].history(session.selection.seed).spec.seed
+        if path := self._ask({suffix: kind}):
+            self.files.attempt(partial(self._start, path, scene, seed))
+
+    def _start(self, path: Path, scene: Scene, seed: int) -> None:
+        try:
+            folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        except OSError as error:
+            raise BadInputError(f"There is no room for a temporary file: {error}") from None
+        recording = Path(folder.name, "runs.attx")
+        save_recording(recording, self.session.experiment, self.session.histories)
+        environment = QProcessEnvironment.systemEnvironment()
+        paths = [str(Path(__file__).parents[2]), environment.value("PYTHONPATH")]
+        environment.insert("PYTHONPATH", os.pathsep.join(filter(None, paths)))
+        self.process.setProcessEnvironment(environment)
+        arguments = [str(recording), str(path.absolute()), str(seed), scene.model_dump_json()]
+        self.process.start(sys.executable, ["-P", "-m", "widgets.export.command", *arguments])
+        self._job = folder, path
+        self.files.notice.tell(f"Making {path.name}. You can go on meanwhile.")
+
+    def _finished(self, status: int) -> None:
+        if self._job:
+            (folder, path), self._job = self._job, None
+            folder.cleanup()
+            said = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
+            made = status == 0 and self.process.exitStatus() == QProcess.ExitStatus.NormalExit
+            reason = (said.strip().splitlines() or ["It was stopped."])[-1]
+            self.files.notice.tell(
+                f"Saved {path.name}." if made else f"{path.name} could not be made. {reason}",
+                stay=not made,
+            )
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.waitForFinished()

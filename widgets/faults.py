@@ -1,0 +1,39 @@
+"""An unexpected error goes to a log and to a quiet notice. The app carries on."""
+
+import sys
+import time
+import traceback
+from contextlib import suppress
+from types import TracebackType
+
+from explorer.session.preferences import home
+from widgets.shell.overlays import Notice
+
+_LOG_BYTES = 1_000_000
+
+
+class FaultReporter:
+    """Install it as `sys.excepthook`, which is where Qt sends errors from slots."""
+
+    def __init__(self, notice: Notice) -> None:
+        self.notice = notice
+        self._seen: set[str] = set()
+
+    def __call__(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        place = "".join(traceback.format_tb(trace))
+        if place in self._seen:  # an error in drawing comes again with every frame
+            return
+        self._seen.add(place)
+        details = "".join(traceback.format_exception(kind, error, trace))
+        print(details, file=sys.stderr)
+        with suppress(OSError):
+            home().mkdir(parents=True, exist_ok=True)
+            log = home() / "errors.log"
+            if log.exists() and log.stat().st_size > _LOG_BYTES:
+                log.replace(log.with_suffix(".old.log"))
+            with log.open("a", encoding="utf-8") as stream:
+                stream.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')}\n{details}\n")
+        with suppress(RuntimeError):  # the window has already gone
+            self.notice.fault(details)

@@ -1,0 +1,1 @@
+"""Gradients by layer and by distance, with diagnoses."""

@@ -1,0 +1,1 @@
+"""Inside one model: its heads, its maths, its mixing and its positions."""

@@ -1,0 +1,179 @@
+"""Every head at a glance, one of them large, and what happens when it is interfered with."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from explorer.results.questions import Head, Question, Score
+from explorer.session.frame import Frame
+from explorer.session.lane import Lane
+from explorer.session.session import Session
+from explorer.spec.training import Intervention
+from explorer.tasks.data import HELD_OUT_ROWS
+from widgets import theme
+from widgets.charts.heat_map import HeatMap
+from widgets.controls import STRETCH, Button, Label, Slider, row
+from widgets.inside.page import Page
+from widgets.race import pictures
+from widgets.view import Titled, percent
+
+_NOTCHES = 10  # of the temperature's slider, for each factor of ten
+
+
+def _caption(head: Head | None, *, brief: bool) -> str:
+    if not head:
+        return " " if brief else " \n "
+    if brief:
+        return head.role or " "
+    overlap = "" if head.overlap is None else f" · on answer {head.overlap:.0%}"
+    return f"{head.role or 'no simple pattern'}\nentropy {head.entropy:.0%}{overlap}"
+
+
+class HeadsPage(Page):
+    chooses = ""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.grid, self.large = HeatMap("All heads"), HeatMap("The chosen head")
+        self.grid.previewed.connect(self._preview)
+        self.grid.clicked.connect(self._lock)
+        self.grid.switched.connect(self._switch)
+        self.large.clicked.connect(self._pick_token)
+        self.silence = Button(
+            "Silence", self._silence, tip="Zero this head's output. Training is untouched."
+        )
+        self.restore = Button("Restore", self._restore, tip="Undo all silencing and temperatures")
+        self.temperature, self.degrees = Slider("Temperature of this layer"), Label()
+        self.temperature.setRange(-15, 15)
+        self.temperature.setMaximumWidth(160)
+        self.temperature.valueChanged.connect(self._heat)
+        self.about, self.effect = Label("", "muted", wrap=True), Label("", "strong", wrap=True)
+        warmth = Label("Temperature", "muted")
+        for control in (self.silence, self.restore):
+            control.setProperty("control", True)
+        controls = row(
+            self.silence,
+            warmth,
+            (self.temperature, 1),
+            self.degrees,
+            STRETCH,
+            self.restore,
+            spacing=8,
+        )
+        self.all = Titled(
+            "Hover to preview, click to lock, switch to silence", (self.grid, 1), self.effect
+        )
+        self.one = Titled("", (self.large, 1), self.about, controls)
+        self.setLayout(row((self.all, 1), (self.one, 1), spacing=8))
+        self._shown: tuple[Frame, Lane] | None = None
+        self._previewed = -1
+
+    def questions(self, frame: Frame, lane: Lane) -> Iterator[tuple[Question[Any], int]]:
+        yield pictures.glance(frame, lane), 0
+        yield Score(frame.intervention(lane)), HELD_OUT_ROWS // 4
+
+    def show_lane(self, frame: Frame, lane: Lane) -> None:
+        self._shown = frame, lane
+        model, own = lane.model, frame.intervention(lane)
+        sight, scored = (
+            frame.answer(lane, pictures.glance(frame, lane)),
+            frame.answer(lane, Score(own)),
+        )
+        heads, chosen = pictures.heads_of(model), pictures.chosen_head(frame, model)
+        silenced = (lane.history.spec.intervention_at(lane.step or 0) + own).silenced
+        untouched = lane.history.measurements.get(lane.snapshot_step or 0, {}).get("accuracy")
+        effect = f"Held-out accuracy of seed {lane.history.spec.seed}: {percent(untouched)}"
+        if own:
+            effect += f" → {percent(scored.accuracy) if scored else '…'} with your changes"
+        self.effect.setText(effect)
+        self.restore.setEnabled(bool(own))
+        if not sight or not chosen:
+            for heat_map in (self.grid, self.large):
+                heat_map.show_message(frame.excuse(lane, pictures.glance(frame, lane)))
+            return
+        crowded = len(heads) * theme.px(150) ** 2 > self.grid.width() * self.grid.height()
+        small = len(heads) * theme.px(85) ** 2 > self.grid.width() * self.grid.height()
+        self.grid.show_pictures(
+            [
+                replace(
+                    pictures.thumbnail(
+                        frame, model, sight, head, pictures.head_label(model, head, brief=crowded)
+                    ),
+                    caption="" if small else _caption(scored.heads[head] if scored else None, brief=crowded),
+                    chosen=head == chosen,
+                    switch=None if small and head not in silenced else head not in silenced,
+                )
+                for head in heads
+            ]
+        )
+        shown = heads[self._previewed] if 0 <= self._previewed < len(heads) else chosen
+        picture = pictures.attention_picture(frame, model, sight, shown)
+        self.large.show_pictures([replace(picture, legend=True)])
+        self.one.title.setText(
+            pictures.head_label(model, shown) + " (silenced)" * (shown in silenced)
+        )
+        self.about.setText(self._describe(scored.heads[shown]) if scored else frame.excuse(lane))
+        self.silence.say("Let it speak" if chosen in own.silenced else "Silence")
+        in_force = lane.history.spec.intervention_at(lane.step or 0) + own
+        degrees = dict(in_force.temperatures).get(
+            chosen[0], model.attention_layers[chosen[0]].temperature
+        )
+        self.degrees.setText(f"{degrees:.2g}")
+        if not self.temperature.isSliderDown():
+            self.temperature.blockSignals(True)
+            self.temperature.setValue(round(_NOTCHES * math.log10(degrees)))
+            self.temperature.blockSignals(False)
+
+    def _describe(self, head: Head) -> str:
+        parts = [f"Entropy {head.entropy:.0%} of the most possible."]
+        if head.overlap is not None:
+            parts.append(f"{head.overlap:.0%} of its weight is where the answer is.")
+        if head.role in head.patterns:
+            parts.append(f"Pattern: {head.role} ({head.patterns[head.role]:.0%}).")
+        elif head.role:
+            parts.append(f"Pattern: {head.role}.")
+        return " ".join(parts)
+
+    def _head(self, index: int | None = None) -> pictures.HeadName | None:
+        if not self._shown:
+            return None
+        frame, lane = self._shown
+        return (
+            pictures.chosen_head(frame, lane.model)
+            if index is None
+            else pictures.heads_of(lane.model)[index]
+        )
+
+    def _preview(self, index: int) -> None:
+        self._previewed = index
+        if self._shown:
+            self.show_lane(*self._shown)
+
+    def _lock(self, index: int, row_: int, column: int) -> None:
+        if head := self._head(index):
+            self.session.select(layer=head[0], head=head[1])
+
+    def _pick_token(self, index: int, row_: int, column: int) -> None:
+        if (head := self._head()) and self._shown:
+            self.session.select(token=pictures.token_at(self._shown[0], head[0], row_))
+
+    def _intervene(self, intervention: Intervention) -> None:
+        if self._shown:
+            self.session.select(model=self._shown[1].model.name, intervention=intervention)
+
+    def _switch(self, index: int | None) -> None:
+        if head := self._head(index):
+            own = self.session.selection.intervention
+            self._intervene(own.but(silenced=sorted({*own.silenced} ^ {head})))
+
+    def _silence(self) -> None:
+        self._switch(None)
+
+    def _heat(self, notch: int) -> None:
+        if head := self._head():
+            warmer = Intervention(temperatures=((head[0], 10 ** (notch / _NOTCHES)),))
+            self._intervene(self.session.selection.intervention + warmer)
+
+    def _restore(self) -> None:
+        self._intervene(Intervention())

@@ -1,0 +1,183 @@
+"""Writing a lesson in the window: its text, scenes and claims, and what students may change."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+
+from explorer.session import authoring
+from explorer.session.walk import Walk
+from explorer.spec import edits
+from explorer.spec.problems import Where
+from widgets.controls import (
+    STRETCH,
+    Box,
+    Button,
+    Choice,
+    Label,
+    MenuButton,
+    add_item,
+    clear,
+    column,
+    row,
+)
+from widgets.lessons.text_field import TextField
+from widgets.panel.form import ProblemLabel, Switch, show_problems
+from widgets.panel.setting_menu import fill_settings_menu
+from widgets.view import shortened
+
+
+class _Prediction(TextField):
+    def stored(self) -> str:
+        lesson = self.session.document.state.draft.lesson
+        asked = lesson.prediction if lesson else None
+        text = "\n".join([asked.question, *asked.options]) if asked else ""
+        return self.toPlainText() if self.toPlainText().split() == text.split() else text
+
+    def commit(self) -> None:
+        write = partial(authoring.set_question, text=self.toPlainText())
+        self.session.edit(write, self.where, gesture=self.where)
+
+
+class LessonEditor(QWidget):
+    def __init__(
+        self, walk: Walk, capture: Callable[[], dict[str, Any]], actions: Mapping[str, QAction]
+    ) -> None:
+        super().__init__()
+        self.walk, self.session, self._capture = walk, walk.session, capture
+        session = self.session
+        self.capture = Button("+ Capture this view as a scene", self._add_scene)
+        self.model, self.measure, self.bound = Choice("Model"), Choice("Measure"), Choice("Bound")
+        self.measure.set(authoring.CLAIMABLE, "accuracy")
+        self.bound.set({"at_least": "at least", "at_most": "at most"}, "at_least")
+        self.value = QLineEdit("99%")
+        self.value.setAccessibleName("The claim's bound")
+        self.claim = Button("+ Add this claim", self._add_claim)
+        self.switches = {name: Switch() for name in ("task", "models", "training", "challenge")}
+        switch_rows = []
+        for name, switch in self.switches.items():
+            label = "Homework: make the claims true" if name == "challenge" else f"Hide the {name}"
+            switch.setAccessibleName(label)
+            switch.setObjectName(name)
+            switch.clicked.connect(self._switched)
+            switch_rows.append(row(Label(label, "muted"), STRETCH, switch))
+        self._scenes, self._claims = column(), column()
+        new_claim = column(
+            self.model, self.measure, row(self.bound, self.value), self.claim, spacing=4, margin=6
+        )
+        self.setLayout(
+            column(
+                TextField(session, ("title",), "Title: a question", 2),
+                TextField(session, ("description",), "Description", 2),
+                _Prediction(session, ("lesson", "prediction"), "Prediction: a question, then an option on each line"),
+                Label("SCENES", "section"), self._scenes, self.capture,
+                Label("CLAIMS", "section"), self._claims, Box(new_claim, "inset"), ProblemLabel(()),
+                TextField(session, ("lesson", "caveat"), "Caveat"),
+                TextField(session, ("lesson", "notes"), "Notes for the teacher"),
+                Label("FOR STUDENTS", "section"), *switch_rows,
+                Button("Save in my lessons…", actions["save_lesson"].trigger, "primary"),
+                Button("Save a copy for students…", actions["save_student"].trigger),
+            )
+        )  # fmt: skip
+        self._counts = (-1, -1)
+
+    def refresh(self) -> None:
+        document = self.session.document
+        draft, lesson = document.state.draft, authoring.as_lesson(document.state.draft).lesson
+        assert lesson
+        names = [model.name for model in draft.models]
+        self.model.set(
+            {n: n for n in names}, self.model.value if self.model.value in names else names[0]
+        )
+        if self._counts != (counts := (len(lesson.scenes), len(lesson.claims))):
+            self._counts = counts
+            clear(self._scenes)
+            clear(self._claims)
+            for index in range(counts[0]):
+                self._scenes.addWidget(self._scene_card(("lesson", "scenes", index)))
+            for index in range(counts[1]):
+                remove = partial(self.session.edit, partial(authoring.remove_claim, index=index))
+                field = TextField(self.session, ("lesson", "claims", index, "text"), "Claim")
+                self._claims.addLayout(
+                    row(field, Button("", remove, icon="close", tip="Remove this claim"), spacing=0)
+                )
+        for field in self.findChildren(TextField):
+            field.refresh()
+        for name, switch in self.switches.items():
+            switch.setChecked(
+                bool(lesson.challenge) if name == "challenge" else name in lesson.hide
+            )
+        show_problems(self, [document.refusal] if document.refusal else [])
+
+    def _scene_card(self, where: Where) -> Box:
+        remove = partial(self.session.edit, partial(edits.remove, where=where))
+        tools = row(
+            MenuButton(
+                "Knobs  ▾",
+                partial(self._offer_knobs, where),
+                "link",
+                tip="Settings that stay on screen in Present",
+            ),
+            MenuButton(
+                "Claims  ▾",
+                partial(self._offer_claims, where),
+                "link",
+                tip="Claims shown with this scene",
+            ),
+            STRETCH,
+            Button("", remove, icon="close", tip="Remove this scene"),
+            spacing=0,
+        )
+        title = TextField(self.session, (*where, "title"), "Scene title", 1)
+        text = TextField(self.session, (*where, "text"), "What you say in this scene")
+        return Box(column(title, text, tools, spacing=3, margin=5), "inset")
+
+    def _toggle(self, where: Where, item: object) -> None:
+        self.session.edit(partial(authoring.toggle, where=where, item=item), where)
+
+    def _offer_knobs(self, where: Where, menu: QMenu) -> None:
+        draft = self.session.document.state.draft
+        chosen = edits.value_at(draft, where).knobs
+        fill_settings_menu(menu, draft, partial(self._toggle, (*where, "knobs")), chosen)
+
+    def _offer_claims(self, where: Where, menu: QMenu) -> None:
+        draft = self.session.document.state.draft
+        for index, claim in enumerate(edits.value_at(draft, ("lesson", "claims"))):
+            toggle = partial(self._toggle, (*where, "claims"), index)
+            add_item(
+                menu,
+                shortened(claim.text, 60),
+                toggle,
+                checked=index in edits.value_at(draft, where).claims,
+            )
+
+    def _add_scene(self) -> None:
+        self.session.edit(partial(authoring.add_scene, fields=self._capture()))
+
+    def _add_claim(self) -> None:
+        text = self.value.text().strip()
+        text = text.replace(",", "" if text.endswith(",000") else ".")
+        try:
+            value: Any = float(text.rstrip("% ")) / (100 if text.endswith("%") else 1)
+        except ValueError:
+            value = text
+        figure = {
+            "model": self.model.value,
+            "measure": self.measure.value,
+            "variant": self.session.selection.variant,
+        }
+        name = authoring.CLAIMABLE[self.measure.value]
+        self.session.edit(
+            partial(
+                authoring.add_claim, figure=figure, bound=self.bound.value, value=value, name=name
+            )
+        )
+
+    def _switched(self, on: bool) -> None:
+        name = self.sender().objectName()
+        if name == "challenge":
+            self.session.edit(partial(authoring.make_challenge, on=on))
+        else:
+            self._toggle(("lesson", "hide"), name)

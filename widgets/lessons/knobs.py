@@ -1,0 +1,49 @@
+"""The few settings that a scene keeps within the lecturer's reach."""
+
+from contextlib import suppress
+
+from PySide6.QtWidgets import QWidget
+
+from explorer.session.session import Session
+from explorer.spec import edits
+from explorer.spec.fields import Setting
+from explorer.spec.problems import BadInputError, Where
+from widgets.controls import clear, row
+from widgets.panel.form import SettingRow
+from widgets.view import shortened
+
+
+class Knobs(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.rows: list[SettingRow] = []
+        self._row = row(spacing=14)
+        self._row.setContentsMargins(8, 0, 0, 0)
+        self.setLayout(self._row)
+        self._shown: object = None
+
+    def show_paths(self, paths: tuple[str, ...]) -> None:
+        draft = self.session.document.state.draft
+        self.setVisible(bool(paths))
+        if self._shown == (paths, draft):
+            return
+        self._shown = paths, draft
+        found: list[tuple[Where, Setting]] = []
+        for path in paths:
+            with suppress(BadInputError):  # an edit has removed what it pointed at
+                where = edits.locate(draft, path)
+                found.append((where, edits.setting_at(draft, where)))
+        if found != [(each.where, each.setting) for each in self.rows]:
+            clear(self._row)
+            self.rows = []
+            for where, setting in found:
+                label = setting.label
+                if len(where) > 2:
+                    label = (
+                        f"{shortened(edits.value_at(draft, where[:2]).name, 12)}: {label.lower()}"
+                    )
+                self.rows.append(SettingRow(self.session, where, setting, label))
+                self._row.addWidget(self.rows[-1])
+        for each in self.rows:
+            each.show_value(edits.value_at(draft, each.where))

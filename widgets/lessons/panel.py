@@ -1,0 +1,87 @@
+"""The side panel's lesson page: claims, caveat, things to try, and a student's answer."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from explorer.lessons.claims import Findings
+from explorer.lessons.validate import lesson_problems
+from explorer.session.walk import Walk
+from widgets.controls import STRETCH, Box, Button, Label, Scroll, column, row
+from widgets.lessons.claims import ClaimList
+from widgets.lessons.editor import LessonEditor
+from widgets.lessons.pages import Tries
+from widgets.lessons.text_field import TextField
+
+
+class LessonPanel(QWidget):
+    def __init__(
+        self, walk: Walk, capture: Callable[[], dict[str, Any]], actions: Mapping[str, QAction]
+    ) -> None:
+        super().__init__()
+        self.walk = walk
+        self.writing = Button(
+            "Write this lesson", walk.session.touch, tip="Edit its text, scenes and claims"
+        )
+        self.writing.setCheckable(True)
+        self.notice, self.faults = Label("", "muted", wrap=True), Label("", "warn", wrap=True)
+        self.claims, self.tries = ClaimList("narrow"), Tries(walk)
+        self.prose = {
+            name: (Label(title, "section"), Label("", wrap=True))
+            for name, title in (
+                ("caveat", "CAVEAT"),
+                ("notes", "FOR THE TEACHER"),
+                ("paper", "PAPER"),
+            )
+        }
+        self.fields = [
+            TextField(walk.session, ("lesson", "student"), "Your name", 1),
+            TextField(
+                walk.session, ("lesson", "answer"), "What did you change, and why does it work?", 6
+            ),
+        ]
+        hand_in = Button("Save my answer…", actions["save_as"].trigger, "primary")
+        self.homework = Box(column(Label("YOUR ANSWER", "section"), *self.fields, hand_in))
+        prose = [label for pair in self.prose.values() for label in pair]
+        self.reader = Box(
+            column(self.notice, self.claims, self.homework, self.tries, *prose, spacing=8)
+        )
+        self.editor = LessonEditor(walk, capture, actions)
+        body = column(row(self.writing), self.faults, self.reader, self.editor, STRETCH, spacing=8)
+        body.setContentsMargins(12, 4, 8, 8)
+        self.setLayout(column(Scroll(body)))
+        self._checked: object = None
+
+    def refresh(self, findings: Findings) -> None:
+        walk, lesson = self.walk, self.walk.lesson
+        state = walk.session.document.state
+        given = state.original.lesson  # a student's copy has no notes, and cannot be rewritten
+        locked = bool(given and (given.hide or given.challenge) and not given.notes)
+        writing = self.writing.isChecked() and not locked
+        self.writing.setVisible(not locked or self.writing.isChecked())
+        self.writing.say("Done writing" if writing else "Write this lesson")
+        self.editor.setVisible(writing)
+        self.reader.setVisible(not writing)
+        if self._checked != (state.experiment, writing):
+            self._checked = state.experiment, writing
+            problems = lesson_problems(state.experiment) if writing else []
+            self.faults.say("\n".join(problem.describe() for problem in problems[:3]))
+        if writing:
+            self.editor.refresh()
+            return
+        waiting = walk.stage == "prediction"
+        notice = "Make your prediction first." if waiting else ""
+        self.notice.say(notice if state.experiment.lesson else "This experiment has no lesson yet.")
+        secret = lesson.prediction is not None
+        indices = range(0 if waiting else len(lesson.claims))
+        self.claims.show_verdicts(findings, indices, changed=walk.changed, secret=secret)
+        self.tries.setVisible(not waiting)
+        self.tries.refresh(findings)
+        for name, (title, label) in self.prose.items():
+            label.say("" if waiting else findings.fill(getattr(lesson, name)))
+            title.setVisible(bool(label.text()))
+        self.homework.setVisible(bool(lesson.challenge))
+        for field in self.fields:
+            field.refresh()

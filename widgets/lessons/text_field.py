@@ -1,0 +1,54 @@
+"""A box for prose that is part of the experiment."""
+
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QPlainTextEdit
+
+from explorer.session import authoring
+from explorer.session.session import Session
+from explorer.spec import edits
+from explorer.spec.problems import BadInputError, Where
+
+
+class TextField(QPlainTextEdit):
+    def __init__(self, session: Session, where: Where, name: str, lines: int = 3) -> None:
+        super().__init__()
+        self.session, self.where = session, where
+        self.setAccessibleName(name)
+        self.setPlaceholderText(name)
+        self.setTabChangesFocus(True)
+        self.setFixedHeight(17 * lines + 18)
+        self._timer = QTimer(self, singleShot=True, interval=300)
+        self._timer.timeout.connect(self.commit)
+        self.textChanged.connect(self._timer.start)
+
+    def stored(self) -> str:
+        try:
+            return str(edits.value_at(self.session.document.state.draft, self.where))
+        except BadInputError:
+            return ""
+
+    def refresh(self) -> None:
+        text = self.stored()
+        if (
+            not self._timer.isActive()
+            and text != self.toPlainText()
+            and not self.session.document.refusal
+        ):
+            self.setPlainText(text)
+            self._timer.stop()
+
+    def flush(self) -> None:
+        if self._timer.isActive():
+            self._timer.stop()
+            self.commit()
+
+    def commit(self) -> None:
+        write = partial(authoring.write, where=self.where, value=self.toPlainText())
+        self.session.edit(write, self.where, gesture=self.where)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.flush()
+        super().focusOutEvent(event)

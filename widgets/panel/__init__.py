@@ -1,0 +1,1 @@
+"""The side panel, in which an experiment is assembled."""

@@ -1,0 +1,1 @@
+"""The race: a card for each model, above the live charts."""

@@ -1,0 +1,217 @@
+"""One model's card: its score, its answers to the example, and its maps."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from explorer.plan import cannot_test
+from explorer.results.measures import TEST
+from explorer.results.questions import Look, Sight
+from explorer.session.frame import Frame
+from explorer.session.lane import Lane
+from explorer.session.session import Session
+from explorer.spec import fit, reach, size
+from widgets import theme
+from widgets.charts.heat_map import HeatMap
+from widgets.charts.markers import draw_marker
+from widgets.controls import Box, Label, column, explain
+from widgets.race import pictures
+from widgets.view import percent
+
+_Align = Qt.AlignmentFlag
+
+
+class _Heading(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.content = ("", "grey", "", "")  # name, colour, score, second line
+
+    def show_content(self, *content: str) -> None:
+        name, colour, score, detail = content
+        self.setFixedHeight(theme.px(39))
+        if content != self.content:
+            self.content = name, colour, score, detail
+            self.setAccessibleName(f"{name}: {score}. {detail}")
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        name, colour, score, detail = self.content
+        line = QRectF(0, 0, self.width(), theme.px(23))
+        narrow = self.width() < theme.px(170)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_marker(painter, QPointF(theme.px(7), line.center().y()), colour, theme.px(5))
+            painter.setPen(theme.colour("text"))
+            painter.setFont(theme.font(15 if narrow else 19, bold=True))
+            painter.drawText(line, _Align.AlignRight | _Align.AlignVCenter, score)
+            line.adjust(theme.px(17), 0, -painter.fontMetrics().horizontalAdvance(score) - 4, 0)
+            for font_size in (15, 14, 13, 12, 11):
+                painter.setFont(theme.font(font_size, bold=True))
+                if painter.fontMetrics().horizontalAdvance(name) <= line.width():
+                    break
+            self._write(painter, line, name)
+            painter.setPen(theme.colour("muted"))
+            painter.setFont(theme.font(12))
+            self._write(painter, QRectF(0, line.bottom(), self.width(), theme.px(16)), detail)
+
+    def _write(self, painter: QPainter, box: QRectF, text: str) -> None:
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+        painter.drawText(box, _Align.AlignVCenter, text)
+
+
+class Card(Box):
+    def __init__(self, session: Session) -> None:
+        super().__init__(role="card")
+        self.session = session
+        self.heading = _Heading()
+        self.map, self.heads = HeatMap("Map"), HeatMap("Attention weights of each head")
+        self.facts, self.note = Label("", "", wrap=True), Label("", "small", wrap=True)
+        layout = column(self.heading, (self.map, 1), self.heads, self.facts, self.note, spacing=3)
+        layout.setContentsMargins(10, 7, 10, 8)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.heads.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.map.clicked.connect(self._pick_token)
+        self.heads.clicked.connect(self._pick_head)
+        self._shown: tuple[Frame, Lane, str] | None = None
+        self._about: tuple[object, str, str, str] = (None, "", "", "")
+
+    def show_lane(self, frame: Frame, lane: Lane, look: Look, page: str, *, tall: int) -> None:
+        """`tall` is the card's height, which decides how much of the detail has room."""
+        model = lane.model
+        parameters, mixing, caution = self._describe(frame, lane)
+        detail = (
+            f"catching up: step {lane.step or 0}" if lane.catching_up and frame.step else parameters
+        )
+        score = lane.endings[0][1].status if lane.stopped else percent(lane.value("accuracy"))
+        self.heading.show_content(model.name, model.colour, score, detail)
+        values = ", ".join(map(percent, lane.values("accuracy")))
+        explain(self.heading, f"{model.name}\nHeld-out accuracy of each seed: {values}\n{mixing}")
+
+        sight = frame.answer(lane, look) or frame.answer(lane, pictures.glance(frame, lane))
+        head = pictures.chosen_head(frame, model) if page == "attention" else None
+        self._shown = frame, lane, head[0] if head else "decoder"
+        heads = pictures.heads_of(model)
+        roomy = tall >= theme.px(215)
+        self.heads.setVisible(len(heads) > (1 if head else 0) and tall >= theme.px(150))
+        self.heads.setFixedHeight(
+            max(theme.px(30), min(theme.px(120), round(tall * (0.17 if head else 0.2))))
+        )
+        if sight is None:
+            self.map.show_message(frame.excuse(lane, look))
+            self.heads.show_message("")
+        else:
+            self._show_maps(frame, lane, sight, head, titles=tall >= theme.px(400))
+        self.facts.say(
+            self._facts(frame, lane, sight) if tall >= theme.px(150) else "",
+            "small" if not roomy else "",
+        )
+        if lane.endings:
+            seed, ending = lane.endings[0]
+            others = len(lane.endings) - 1
+            who = f"Seed {seed}" + (f" and {others} more" if others else "")
+            self.note.say(f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad")
+        elif frame.intervention(lane):
+            self.note.say("Shown with your intervention.", "warn")
+        elif sight and not head and sight.influence is None:
+            self.note.say(
+                "Measuring influence…"
+                if not frame.playing
+                else "At this size, influence is measured when you pause.",
+                "small",
+            )
+        elif page == "attention" and not heads:
+            self.note.say("No attention weights, so this is its influence map.", "small")
+        elif caution and roomy:
+            self.note.say(
+                "Sees the token that it should predict." if frame.task.next_token else caution,
+                "warn",
+            )
+        else:
+            self.note.say(mixing if roomy and not heads else "", "small")
+
+    def _describe(self, frame: Frame, lane: Lane) -> tuple[str, str, str]:
+        if self._about[0] is not lane.entrant:
+            model, shape = lane.model, frame.task.shape
+            self._about = (
+                lane.entrant,
+                f"{size.total(model, shape).parameters:,} parameters",
+                f"{reach.describe_reach(model, shape)} {reach.describe_mixing(model)}",
+                next(iter(fit.cautions(model, shape)), ""),
+            )
+        return self._about[1:]
+
+    def _show_maps(
+        self,
+        frame: Frame,
+        lane: Lane,
+        sight: Sight,
+        head: pictures.HeadName | None,
+        *,
+        titles: bool,
+    ) -> None:
+        model = lane.model
+        if head:
+            self.map.show_pictures([pictures.attention_picture(frame, model, sight, head)])
+        else:
+            self.map.show_pictures([pictures.influence_picture(frame, sight, titles=titles)])
+        heads = pictures.heads_of(model)
+        titled = len(heads) * theme.px(48) <= self.heads.width() and self.heads.height() > theme.px(
+            38
+        )
+        self.heads.show_pictures(
+            [
+                replace(
+                    pictures.thumbnail(
+                        frame,
+                        model,
+                        sight,
+                        each,
+                        pictures.head_label(model, each, brief=True) if titled else "",
+                    ),
+                    chosen=each == head,
+                )
+                for each in heads
+            ]
+        )
+
+    def _facts(self, frame: Frame, lane: Lane, sight: Sight | None) -> str:
+        """The scores that the headline figure must not be taken for."""
+        facts = []
+        if lane.model.decoder:
+            whole, forced = percent(lane.value("whole")), percent(lane.value("forced"))
+            facts.append(f"Whole answers {whole} · teacher-forced {forced}")
+        if frame.task.next_token and sight:
+            made = [frame.task.classes[token] for token in sight.generated if token >= 0]
+            wrong = int(
+                (np.array(sight.generated) != frame.solved.targets[0])[frame.solved.scored[0]].sum()
+            )
+            verdict = "" if not made else f" ({wrong} wrong)" if wrong else " (all right)"
+            words = " ".join(made[:12]) + (" …" if len(made) > 12 else "")
+            facts.append(f"Generating {percent(lane.value('generated'))}: {words}{verdict}")
+        spec = lane.entrant.runs[0]
+        tests = [
+            f"{name} {'cannot run' if cannot_test(spec.model, spec.task, tested) else percent(lane.value(TEST + name))}"
+            for name, tested in spec.tests[:3]
+        ]
+        return "\n".join(filter(None, [*facts, " · ".join(tests)]))
+
+    def _pick_token(self, index: int, row: int, column: int) -> None:
+        if self._shown:
+            frame, lane, layer = self._shown
+            token = pictures.token_at(frame, layer, row)
+            token = None if token == frame.selection.token else token
+            self.session.select(model=lane.model.name, token=token)
+
+    def _pick_head(self, index: int, row: int, column: int) -> None:
+        if self._shown:
+            model = self._shown[1].model
+            layer, head = pictures.heads_of(model)[index]
+            self.session.select(model=model.name, layer=layer, head=head)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._shown:
+            self.session.select(model=self._shown[1].model.name)

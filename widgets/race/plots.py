@@ -1,0 +1,110 @@
+"""The race's measures as plots."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.results.curves import Curve, curve_of
+from explorer.results.measures import measure
+from explorer.session.frame import Frame
+from explorer.session.lane import Lane, Track
+from explorer.spec import size
+from explorer.tasks.baselines import baselines
+from explorer.tasks.catalogue import task_of
+from widgets.charts.plot import Plot, Series
+from widgets.view import over_steps
+
+X_AXES = {"step": "Steps", "seconds": "Seconds", "multiply-adds": "Multiply-adds"}
+_BOTH_LOSSES = "loss"
+
+
+def levels(frame: Frame) -> list[tuple[float, str]]:
+    found = baselines(frame.task.spec)
+    if found.best_guess < found.chance + 0.03:
+        return [(found.chance, "chance")]
+    return [(found.best_guess, "best guess"), (found.chance, "chance")]
+
+
+def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
+    """The loss comes with the training loss, dashed. Earlier runs come as ghosts."""
+    about, series = measure(name), []
+    for lane in frame.lanes:
+        model = lane.model
+        if lane.ghost and (ghost := lane.ghost_curve(name)):
+            series.append(
+                Series(model.name, model.colour, _against(lane.ghost, ghost, x_axis), "ghost")
+            )
+        own = Series(model.name, model.colour, _shown(frame, lane, name, x_axis))
+        series.append(own)
+        if name == _BOTH_LOSSES:
+            training = _shown(frame, lane, "train_loss", x_axis)
+            series.append(replace(own, curve=training, style="dashed", detail="/"))
+    plot = over_steps(
+        frame,
+        "Loss" if name == _BOTH_LOSSES else about.title,
+        series,
+        share=about.share,
+        levels=levels(frame) if name in ("accuracy", "generated", "forced") else (),
+        key="solid: held-out · dashed: training" if name == _BOTH_LOSSES else "",
+    )
+    if frame.lanes and not plot.note and all(lane.step is not None for lane in frame.lanes):
+        plot = replace(plot, note="No model here has this measure.")
+    return plot if x_axis == "step" else replace(plot, x_label=x_axis, x_range=None, now=None)
+
+
+def _shown(frame: Frame, lane: Lane, name: str, x_axis: str) -> Curve:
+    curve = lane.curve(name)
+    if lane.catching_up:
+        curve = curve.until(lane.step or 0)
+    return curve if x_axis == "step" else _against(lane.track, curve.until(frame.step), x_axis)
+
+
+def _against(track: Track, curve: Curve, x_axis: str) -> Curve:
+    entrant = track.entrant
+    if x_axis == "seconds":
+        return replace(curve, x=track.curve("seconds", curve.x.astype(int).tolist()).mean)
+    if x_axis == "multiply-adds":  # the backward pass costs twice the forward one
+        each = 3 * size.total(entrant.model, task_of(entrant.task).shape).multiply_adds
+        return replace(curve, x=curve.x * entrant.training.batch * each)
+    return curve
+
+
+def variants_plot(frame: Frame, name: str) -> Plot:
+    """Every model in every race, at the step on show."""
+    experiment, about = frame.experiment, measure(name)
+    races = ["", *(variant.name for variant in experiment.variants)]
+    series = []
+    for model in (lane.model for lane in frame.lanes):
+        lanes = [lane for lane in frame.all_lanes if lane.model.name == model.name]
+        table = np.full((max(len(lane.track.histories) for lane in lanes), len(races)), np.nan)
+        for lane in lanes:
+            values = lane.values(name)
+            table[: len(values), races.index(lane.entrant.variant)] = values
+        series.append(
+            Series(model.name, model.colour, curve_of(range(len(races)), table), "points")
+        )
+    if name == "accuracy" and frame.lanes:
+        tasks = {lane.entrant.variant: lane.entrant.task for lane in frame.all_lanes}
+        guesses = [baselines(tasks[race]).best_guess for race in races]
+        series.append(
+            Series("best guess", "muted", curve_of(range(len(races)), [guesses]), "dashed")
+        )
+    return Plot(
+        f"{about.title} in each race",
+        series,
+        x_label="",
+        x_range=(0, len(races) - 1),
+        x_names=[experiment.race_name, *races[1:]],
+        share=about.share,
+    )
+
+
+def variant_curves(frame: Frame, name: str) -> list[Plot]:
+    """The course of each race, side by side."""
+    plots = []
+    for race in ["", *(variant.name for variant in frame.experiment.variants)]:
+        lanes = [lane for lane in frame.all_lanes if lane.entrant.variant == race]
+        if lanes:
+            own = replace(frame, lanes=lanes, task=task_of(lanes[0].entrant.task))
+            plots.append(replace(measure_plot(own, name), title=race or frame.experiment.race_name))
+    return plots

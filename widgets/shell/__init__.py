@@ -1,0 +1,1 @@
+"""What surrounds the views: the toolbar, the heading, notices and files."""

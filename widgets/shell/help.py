@@ -1,0 +1,75 @@
+"""The sheet of shortcuts, and the tour for a first launch."""
+
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from widgets.controls import STRETCH, Button, Label, column, row
+from widgets.shell.overlays import Sheet, titled
+
+_MOUSE = (
+    ("Wheel", "Zoom a chart (Ctrl: both axes)"),
+    ("Double-click", "Undo the zoom"),
+    ("Right-click", "Copy or save a figure"),
+    ("Tab, arrows", "Move among controls and cells"),
+)
+
+
+class ShortcutSheet(Sheet):
+    def __init__(self, window: QWidget, actions: Iterable[QAction]) -> None:
+        native = QKeySequence.SequenceFormat.NativeText
+        entries = [(a.shortcut().toString(native), a.text().rstrip("…")) for a in actions]
+        entries = [*(entry for entry in entries if entry[0]), *_MOUSE]
+        grid, half = QGridLayout(), (len(entries) + 1) // 2
+        grid.setHorizontalSpacing(16)
+        grid.setVerticalSpacing(4)
+        for index, (keys, text) in enumerate(entries):
+            grid.addWidget(Label(keys, "strong"), index % half, 2 * (index // half))
+            grid.addWidget(Label(text, "muted"), index % half, 2 * (index // half) + 1)
+        super().__init__(window, titled("Shortcuts", grid, self._close), 720)
+
+    def _close(self) -> None:
+        self.hide()
+
+
+class Tour(Sheet):
+    """A few notes, each beside the part of the window that it is about."""
+
+    def __init__(self, window: QWidget, stops: Sequence[tuple[QWidget, str]]) -> None:
+        self.stops, self.index = stops, 0
+        self.text, self.count = Label("", wrap=True), Label("", "small")
+        self.next = Button("Next", self._advance, "primary")
+        self.skip = Button("Skip the tour", self._end, "link")
+        super().__init__(
+            window,
+            column(self.text, row(self.count, STRETCH, self.skip, self.next), margin=12),
+            250,
+        )
+
+    def begin(self) -> None:
+        self.index = -1
+        self._advance()
+
+    def corner(self, room: QWidget) -> QPoint:
+        target = self.stops[self.index][0]
+        box = target.rect().translated(target.mapTo(room, QPoint()))
+        if box.height() > room.height() / 2 and box.width() < room.width() / 2:
+            return QPoint(box.right() + 8, box.center().y())
+        if box.height() > room.height() / 2:
+            return QPoint(0, box.bottom())  # over the panel's foot, clear of the race
+        return QPoint(box.center().x() - self.width() // 2, box.bottom() + 10)
+
+    def _advance(self) -> None:
+        if self.index + 1 == len(self.stops):
+            self._end()
+            return
+        self.index += 1
+        self.text.setText(self.stops[self.index][1])
+        self.count.setText(f"{self.index + 1} of {len(self.stops)}")
+        self.next.say("Done" if self.index + 1 == len(self.stops) else "Next")
+        self.open()
+
+    def _end(self) -> None:
+        self.hide()

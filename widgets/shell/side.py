@@ -1,0 +1,38 @@
+"""The side panel: the set-up, or the lesson. Each page is made when it is first shown."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QStackedLayout
+
+from widgets.controls import STRETCH, Box, Tabs, column, row
+from widgets.lessons.panel import LessonPanel
+from widgets.panel.setup import SetupPanel
+from widgets.shell.stage import Stage
+
+
+class Side(Box):
+    def __init__(self, stage: Stage, actions: Mapping[str, QAction]) -> None:
+        super().__init__(role="side")
+        self.stage, self._actions = stage, actions
+        self.tabs = Tabs({"setup": "Set-up", "lesson": "Lesson"})
+        self.tabs.chosen.connect(self.refresh)
+        self.setup = SetupPanel(stage.session)
+        self.lesson: LessonPanel | None = None
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.setup)
+        self.setLayout(column(row(self.tabs, STRETCH, margin=7), (self._stack, 1), spacing=0))
+        self.setMinimumWidth(256)
+
+    def refresh(self) -> None:
+        if self.isHidden():
+            return
+        if self.tabs.value == "setup":
+            self._stack.setCurrentWidget(self.setup)
+            self.setup.refresh()
+            return
+        if not self.lesson:
+            self.lesson = LessonPanel(self.stage.walk, self.stage.capture, self._actions)
+            self._stack.addWidget(self.lesson)
+        self._stack.setCurrentWidget(self.lesson)
+        self.lesson.refresh(self.stage.findings)

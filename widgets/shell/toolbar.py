@@ -1,0 +1,159 @@
+"""The bar along the top: menus, the transport, and the timeline."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QMenu
+
+from explorer.session.session import Session
+from explorer.spec.lesson import Pace
+from widgets import theme
+from widgets.controls import Box, Button, Choice, Label, MenuButton, Slider, row
+from widgets.lessons.knobs import Knobs
+
+_PACES: dict[Pace, str] = {"slow": "slow", "watch": "watch", "full": "full speed"}
+
+
+class Timeline(Slider):
+    """Snaps to the stored steps, and never moves under the hand."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("Timeline")
+        self.session = session
+        self.setMinimumWidth(60)
+        self.setToolTip("Drag to rewind every view")
+        self.valueChanged.connect(self._rewind)
+
+    def _rewind(self, step: int) -> None:
+        self.session.rewind(step)
+
+    def refresh(self) -> None:
+        if not self.isSliderDown():
+            self.blockSignals(True)
+            self.setRange(0, self.session.playback.total)
+            self.setValue(self.session.playback.position)
+            self.blockSignals(False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self.session.move_along(-1 if event.key() == Qt.Key.Key_Left else 1)
+        else:
+            super().keyPressEvent(event)
+
+
+def action_button(action: QAction, role: str = "", *, icon: str = "") -> Button:
+    keys = action.shortcut().toString()
+    tip = f"{action.text()} ({keys})" if keys else action.text()
+    return Button("" if icon else action.text(), action.trigger, role, icon=icon, tip=tip)
+
+
+class Toolbar(Box):
+    def __init__(
+        self,
+        session: Session,
+        actions: Mapping[str, QAction],
+        file_menu: MenuButton,
+        export_menu: MenuButton,
+    ) -> None:
+        super().__init__(role="bar")
+        self.session = session
+        self.play = action_button(actions["play"], "primary")
+        self.step = action_button(actions["step"])
+        self.reset = action_button(actions["reset"], icon="restart")
+        self.undo = action_button(actions["undo"], icon="undo")
+        self.redo = action_button(actions["redo"], icon="redo")
+        self.branch = action_button(actions["branch"], icon="source-branch")
+        self.present = action_button(actions["present"])
+        self.timeline = Timeline(session)
+        self.status, self.badge = Label("", "muted"), Label("", "warn")
+        self.badge.hide()
+        self.pace, self.seed = Choice("Pace", prefix="Pace: "), Choice("Seed shown in the maps")
+        self.pace.tips = {
+            "slow": "About a minute",
+            "watch": "About twenty seconds, slowest where the learning happens",
+            "full": "As fast as this machine trains",
+        }
+        self.seed.setToolTip("Charts show all seeds. Maps and answers show this one.")
+        self.pace.chosen.connect(self._set_pace)
+        self.seed.chosen.connect(self._set_seed)
+        lessons = self.lessons = action_button(actions["lessons"])
+        self._desk_only = [
+            lessons,
+            file_menu,
+            self.undo,
+            self.redo,
+            self.step,
+            self.branch,
+            self.pace,
+            self.seed,
+            export_menu,
+            self.reset,
+        ]
+        self.knobs = Knobs(session)
+        layout = row(
+            lessons, file_menu, self.undo, self.redo, self.reset, self.play, self.step,
+            (self.timeline, 1), self.status, self.badge, self.knobs, self.branch, self.pace, self.seed,
+            export_menu, self.present,
+        )  # fmt: skip
+        layout.setContentsMargins(10, 6, 10, 6)
+        self.setLayout(layout)
+        self._shown: object = None
+
+    def refresh(self) -> None:
+        session = self.session
+        playback, document, frame = session.playback, session.document, session.frame
+        self.timeline.refresh()
+        step = frame.step if frame else 0
+        self.status.setText(
+            "Starting the workers…"
+            if session.engine.loading
+            else f"step {step:,} / {playback.total:,}"
+        )
+        seeds = [h.spec.seed for h in max((t.histories for t in playback.tracks), key=len)]
+        look = theme.now()
+        shown = (
+            playback.playing,
+            playback.pace,
+            playback.total,
+            seeds,
+            session.selection.seed,
+            session.replay,
+            document.can_undo,
+            document.can_redo,
+            look,
+        )
+        if shown == self._shown:
+            return
+        self._shown = shown
+        self.play.say("Pause" if playback.playing else "Play")
+        self.play.setFixedWidth(theme.px(66))
+        widest = f"step {playback.total:,} / {playback.total:,} "
+        self.status.setMinimumWidth(self.status.fontMetrics().horizontalAdvance(widest))
+        self.badge.say("Replay" if session.replay else "")
+        self.pace.set(dict(_PACES), playback.pace)
+        self.seed.set(
+            dict(enumerate(f"Seed {seed}" for seed in seeds)),
+            min(session.selection.seed, len(seeds) - 1),
+        )
+        self.undo.setEnabled(document.can_undo)
+        self.redo.setEnabled(document.can_redo)
+        self.present.say("Leave" if look.presenting else "Present")
+        for widget in self._desk_only:
+            widget.setVisible(not look.presenting)
+
+    def _set_pace(self, pace: Pace) -> None:
+        self.session.playback.pace = pace
+        self.session.touch()
+
+    def _set_seed(self, index: int) -> None:
+        self.session.select(seed=index)
+
+
+def add_actions(menu: QMenu, actions: Mapping[str, QAction], *names: str) -> None:
+    """An empty name is a separator."""
+    for name in names:
+        if name:
+            menu.addAction(actions[name])
+        else:
+            menu.addSeparator()

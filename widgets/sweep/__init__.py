@@ -1,0 +1,1 @@
+"""Repeating the race over one or two settings."""

@@ -1,0 +1,185 @@
+"""Choosing what to vary, and watching the results come in."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+
+from explorer.session.frame import Frame
+from explorer.session.session import Session
+from explorer.spec import edits
+from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
+from explorer.sweeps.atlas import atlas
+from explorer.sweeps.axis import Axis, label, parse_axis
+from explorer.sweeps.cache import Cache
+from explorer.sweeps.sweep import Sweep
+from widgets.charts.heat_map import HeatMap
+from widgets.charts.line_chart import LineChart
+from widgets.controls import Box, Button, Label, MenuButton, Tabs, add_item, column, row
+from widgets.panel.form import slider_stops
+from widgets.panel.setting_menu import fill_settings_menu
+from widgets.sweep import pictures
+from widgets.view import Titled, View, shortened
+
+_INVITATION = (
+    "Choose a setting and its values, then Run. Every model trains for each value, and finished "
+    "runs are kept on disk. The atlas races every architecture on every task, in a few minutes."
+)
+
+
+class _AxisField(QWidget):
+    def __init__(self, session: Session, prompt: str) -> None:
+        super().__init__()
+        self.session, self.prompt, self.path = session, prompt, ""
+        self.setting, self.values = MenuButton("", self._offer), QLineEdit()
+        self.values.setAccessibleName("Values, separated by commas")
+        self.values.setPlaceholderText("values")
+        self.setLayout(row(self.setting, (self.values, 1), spacing=4))
+        self.choose("")
+
+    def _offer(self, menu: QMenu) -> None:
+        add_item(menu, "Nothing", lambda: self.choose(""))
+        fill_settings_menu(menu, self.session.experiment, self.choose, [self.path])
+
+    def choose(self, path: str) -> None:
+        """Suggest a few values around the present one."""
+        self.path = path
+        values: list[Any] = []
+        if path:
+            where = edits.locate(self.session.experiment, path)
+            setting = edits.setting_at(self.session.experiment, where)
+            now = edits.value_at(self.session.experiment, where)
+            values = list(setting.choices) or ([False, True] if setting.type is bool else [now])
+            if setting.look.slider:
+                stops = [stop for stop in slider_stops(setting) if stop is not None]
+                factors = (
+                    (0.1, 0.3, 1, 3) if setting.look.log and setting.type is float else (0.5, 1, 2)
+                )
+                values = (
+                    [min(stops, key=lambda s: abs(s - (now or 0) * f)) for f in factors]
+                    if now
+                    else stops[:: len(stops) // 3]
+                )
+        self.setting.say(f"{shortened(path.removeprefix('models.'), 26) or self.prompt}  ▾")
+        self.values.setText(", ".join(dict.fromkeys(map(label, values))))
+        self.values.setVisible(bool(path))
+
+    def axis(self) -> list[Axis]:
+        text = f"{self.path}={self.values.text()}"
+        return [parse_axis(self.session.experiment, text)] if self.path else []
+
+
+class SweepView(View):
+    uses_example = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.sweep: Sweep | None = None
+        self.maps: list[pictures.Map] = []
+        self.measure = Tabs(pictures.MEASURES)
+        self.measure.chosen.connect(self.redraw)
+        self.tools.setLayout(row(self.measure))
+        self.fields = _AxisField(session, "Vary…"), _AxisField(session, "and…")
+        self.run = Button("Run", self._run, "primary")
+        self.atlas = Button(
+            "The atlas", self._run_atlas, tip="Every architecture against every task"
+        )
+        form = Box(row(*((field, 1) for field in self.fields), self.run, self.atlas))
+        form.setProperty("control", True)
+        self.error, self.chart, self.map = (
+            Label("", "bad", wrap=True),
+            LineChart(),
+            HeatMap("Results"),
+        )
+        self.map.clicked.connect(self._open)
+        self.note = Label("", "small", wrap=True)
+        self.card = Titled("Sweep", (self.map, 1), self.note)
+        self.setLayout(
+            column(
+                form, self.error, (row((self.chart, 1), (self.card, 1), spacing=8), 1), spacing=8
+            )
+        )
+        self.error.hide()
+        self._timer = QTimer(self, interval=300)
+        self._timer.timeout.connect(self.redraw)
+        self._drawn: object = None
+        if size_field := session.experiment.task.size_field:
+            self.fields[0].choose(f"task.{size_field}")
+
+    @property
+    def running(self) -> bool:
+        return self.sweep is not None and self.sweep in self.session.jobs
+
+    def show_frame(self, frame: Frame) -> None:
+        self._drawn = None
+        self.redraw()
+
+    def redraw(self) -> None:
+        sweep, measure = self.sweep, self.measure.value
+        if not self.running:
+            self._timer.stop()
+        if not self.isVisible() or self._drawn == (
+            drawn := (sweep, sweep and sweep.done, measure, self.running)
+        ):
+            return
+        self._drawn = drawn
+        self.run.say("Stop" if self.running else "Run")
+        plot = pictures.curves(sweep, measure) if sweep else None
+        self.chart.setVisible(plot is not None)
+        if plot:
+            self.chart.show_plot(plot)
+        self.maps = pictures.maps(sweep, measure) if sweep else []
+        self.map.message = _INVITATION
+        self.map.show_pictures(
+            [each.picture for each in self.maps], per_row=math.ceil(len(self.maps) ** 0.5)
+        )
+        if sweep:
+            progress = "" if sweep.finished else f": {sweep.done} of {sweep.total} runs"
+            self.card.title.setText(f"{pictures.MEASURES[measure]}{progress}")
+            notes = ["The mean over the seeds, with their range. Click a cell to open its race."]
+            if any(result.generated for cell in sweep.cells for result in cell.results):
+                notes.append("* When generating, since this model can see the next token.")
+            self.note.setText(
+                " ".join([*notes, *[cell.error for cell in sweep.cells if cell.error][:1]])
+            )
+
+    def _begin(self, plan: Callable[[], tuple[Experiment, list[Axis]]]) -> None:
+        session = self.session
+        if self.sweep and self.running:
+            session.jobs.remove(self.sweep)
+        try:
+            self.sweep = Sweep(*plan(), Cache())
+        except BadInputError as error:
+            self.error.say(str(error))
+        else:
+            self.error.say("")
+            session.playback.pause()
+            session.jobs.append(self.sweep)
+            self._timer.start()
+        session.touch()
+
+    def _run(self) -> None:
+        if self.sweep and self.running:
+            self.session.jobs.remove(self.sweep)
+            self.session.touch()
+        else:
+            self._begin(
+                lambda: (self.session.experiment, [a for f in self.fields for a in f.axis()])
+            )
+
+    def _run_atlas(self) -> None:
+        self._begin(atlas)
+
+    def _open(self, index: int, row_: int, column_: int) -> None:
+        cells = self.maps[index].cells
+        if 0 <= row_ < len(cells) and 0 <= column_ < len(cells[0]):
+            cell = cells[row_][column_]
+            self.error.say("" if cell.experiment else cell.error)
+            if race := cell.experiment:
+                self.session.edit(lambda draft: race)
+                self.session.playback.restart()
+                self.session.playback.play()
+                self.race_wanted.emit()

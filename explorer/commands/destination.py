@@ -6,6 +6,8 @@ from pathlib import Path
 
 from explorer.spec.problems import BadInputError
 
+DATA_SUFFIXES = (".csv", ".py")  # the exports that need no drawing
+
 
 def writable(path: Path, suffixes: Collection[str]) -> Path:
     """The path with any "~" spelt out, if a file of one of these kinds can be made there."""

@@ -4,14 +4,14 @@ import sys
 from pathlib import Path
 
 from explorer.commands.choice import choose, model_index
-from explorer.commands.destination import writable
+from explorer.commands.destination import DATA_SUFFIXES, writable
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.export.table import measurements_csv
 from explorer.files.disk import write_atomically
 from explorer.race import race
 from explorer.spec.edits import with_training
 
-DATA_SUFFIXES = (".csv", ".py")
+__all__ = ["DATA_SUFFIXES", "run"]
 
 
 def run(

@@ -1,5 +1,6 @@
 """`check`: train lessons and test their claims, or grade a folder of homework."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,39 +69,45 @@ def _read(sources: Sequence[str], training: Mapping[str, Any]) -> tuple[list[_Ro
     names = sources or [entry.name for entry in catalogue() if not entry.lesson.challenge]
     folders = [Path(name).expanduser() for name in names if _is_folder(name)]
     paths = {name: resolve(name) for name in names if not _is_folder(name)}
-    named = {name: _lesson(path) for name, path in paths.items()}
+    handed_in = {
+        name: path
+        for name, path in paths.items()
+        if is_file(name) and _is_homework(path, beside_folder=bool(folders))
+    }
+    named = {name: _lesson(path) for name, path in paths.items() if name not in handed_in}
+    for folder in folders:
+        handed_in |= _in_folder(folder, {path.resolve() for path in paths.values()})
     lessons = [
         _Row(name, with_training(experiment, **training), lesson)
         for name, experiment in named.items()
-        # Beside a folder, a challenge is what the homework is judged against.
-        if (lesson := experiment.lesson) and not (folders and lesson.challenge)
+        # Beside homework, a challenge is what that is judged against.
+        if (lesson := experiment.lesson) and not (handed_in and lesson.challenge)
     ]
-    if not folders:
-        return lessons, []
-    challenges = originals(named.values())
+    challenges = originals(named.values()) if handed_in else {}
     for challenge in challenges.values():
         with_training(challenge, **training)  # a bad option is not a student's fault
-    teachers = {path.resolve() for path in paths.values()}
-    homework = [
-        _submission(path, folder, challenges, training)
-        for folder in folders
-        for path in _handed_in(folder, teachers)
-    ]
-    return lessons, homework
+    return lessons, [_submission(*item, challenges, training) for item in handed_in.items()]
 
 
 def _is_folder(source: str) -> bool:
     """A lesson's name wins over a folder's, unless the folder is written with a separator."""
-    return (
-        bool(source)
-        and Path(source).expanduser().is_dir()
-        and (is_file(source) or source not in presets())
-    )
+    is_lesson = not is_file(source) and source in presets()
+    return bool(source) and not is_lesson and os.path.isdir(os.path.expanduser(source))
+
+
+def _is_homework(path: Path, *, beside_folder: bool) -> bool:
+    """Students' files may also be named one by one, as a shell's *.toml does."""
+    if path.suffix.lower() == ".attx":
+        raise BadInputError(f"{path}: check retrains from a .toml. Save the experiment as one.")
+    with naming(path):
+        lesson = load_draft(path).lesson
+    if not (lesson and lesson.challenge):
+        return False
+    signed = bool(lesson.student or lesson.answer)
+    return signed or (not beside_folder and lesson.challenge in presets())
 
 
 def _lesson(path: Path) -> Experiment:
-    if path.suffix.lower() == ".attx":
-        raise BadInputError(f"{path}: check retrains from a .toml. Save the experiment as one.")
     experiment = load_experiment(path)
     with naming(path):
         if not (experiment.lesson and experiment.lesson.claims):
@@ -108,17 +115,17 @@ def _lesson(path: Path) -> Experiment:
         return checked_lesson(experiment)
 
 
-def _handed_in(folder: Path, teachers: set[Path]) -> list[Path]:
-    paths = [p for p in experiment_files(folder, nested=True) if p.resolve() not in teachers]
+def _in_folder(folder: Path, named: set[Path]) -> dict[str, Path]:
+    paths = [path for path in experiment_files(folder, nested=True) if path.resolve() not in named]
     if not paths:
         raise BadInputError(f"{folder}: there is no homework in it: no file ends in .toml.")
-    return paths
+    return {path.as_posix(): path for path in paths}
 
 
 def _submission(
-    path: Path, folder: Path, challenges: Mapping[str, Experiment], training: Mapping[str, Any]
+    name: str, path: Path, challenges: Mapping[str, Experiment], training: Mapping[str, Any]
 ) -> _Row:
-    row = _Row(path.relative_to(folder).as_posix(), None, Lesson())
+    row = _Row(name, None, Lesson())
     try:
         submission = load_draft(path)
         row.lesson = submission.lesson or row.lesson

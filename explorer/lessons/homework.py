@@ -26,8 +26,16 @@ def student_copy(experiment: Experiment) -> Experiment:
 
 def originals(own: Iterable[Experiment] = ()) -> dict[str, Experiment]:
     """The challenges by name. A teacher's own replaces a shipped one of the same name."""
-    everything = [*(entry.experiment for entry in catalogue()), *own]
-    return {e.lesson.challenge: e for e in everything if e and e.lesson and e.lesson.challenge}
+    found: dict[str, Experiment] = {}
+    for experiment in own:
+        name = (experiment.lesson or Lesson()).challenge
+        if name and found.setdefault(name, experiment) != experiment:
+            raise BadInputError(
+                f'two different files could be the original of "{name[:60]}". '
+                "Put the students' files in a folder, and name that beside your own."
+            )
+    shipped = {entry.lesson.challenge: entry.experiment for entry in catalogue()}
+    return {name: experiment for name, experiment in shipped.items() if name and experiment} | found
 
 
 def as_graded(submission: Experiment, challenges: Mapping[str, Experiment]) -> Experiment:

@@ -19,6 +19,7 @@ from explorer.spec.run import Entrant, RunSpec, entrants
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 PENDING = "…"
+_ACROSS = {"mean": "", "median": " on the median seed", "every_seed": " on every seed"}
 
 Outcome = Reading | PendingError | UnmeasurableError
 
@@ -207,15 +208,16 @@ def _judge(claim: Claim, figures: dict[str, Outcome]) -> Verdict:
         value = summary(figure).minus(summary(minus)) if minus else summary(figure)
         return value.over(summary(over)) if over else value
 
-    each, mean = compared(lambda reading: reading), compared(Reading.mean)
-    judged = each if claim.across == "every_seed" else mean
+    middle = Reading.median if claim.across == "median" else Reading.mean
+    each, typical = compared(lambda reading: reading), compared(middle)
+    judged = each if claim.across == "every_seed" else typical
     holds = judged.within(claim.at_least, claim.at_most)
-    measured = mean.words()
+    measured = typical.words()
     if other := minus or over:
-        measured = f"{figure.words()} against {other.words()}: {measured}"
+        measured = f"{middle(figure).words()} against {middle(other).words()}: {measured}"
     if spread := each.range_words():
         measured += f" ({spread})"
-    return Verdict(claim, "holds" if holds else "fails", text, measured, _needed(claim, mean))
+    return Verdict(claim, "holds" if holds else "fails", text, measured, _needed(claim, each))
 
 
 def _needed(claim: Claim, reading: Reading) -> str:
@@ -229,4 +231,4 @@ def _needed(claim: Claim, reading: Reading) -> str:
         needed = f"{least} to {most}"
     else:
         needed = f"at least {least}" if least else f"at most {most}"
-    return f"{needed} on every seed" if claim.across == "every_seed" else needed
+    return needed + _ACROSS[claim.across]

@@ -47,6 +47,10 @@ class Reading:
     def mean(self) -> "Reading":
         return Reading(self.least.mean(keepdims=True), self.most.mean(keepdims=True), self.unit)
 
+    def median(self) -> "Reading":
+        least, most = (np.median(values, keepdims=True) for values in (self.least, self.most))
+        return Reading(least, most, self.unit)
+
     def minus(self, other: "Reading") -> "Reading":
         other = self._paired(other)
         unit = "points" if self.unit == other.unit == "share" else self.unit

@@ -37,7 +37,7 @@ class Claim(Frozen):
     over: str = ""
     at_least: float | None = None
     at_most: float | None = None
-    across: Literal["mean", "every_seed"] = "mean"
+    across: Literal["mean", "median", "every_seed"] = "mean"
     basis: Literal["observed", "theorem"] = "observed"
     argument: str = ""
 

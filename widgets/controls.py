@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 
 from widgets import theme
 from widgets.charts.markers import marker_icon
+from widgets.guard import guarded
 
 STRETCH = None  # among the items of a row or column
 
@@ -132,6 +133,7 @@ class Elided(Label):
     def minimumSizeHint(self) -> QSize:
         return QSize(20, super().minimumSizeHint().height())
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             font, size = self.font(), self.font().pixelSize()
@@ -189,9 +191,11 @@ class Button(QPushButton):
         self._icon, self._marker = icon, marker
         self._dress()
 
+    @guarded
     def event(self, event: QEvent) -> bool:
         return takes_space(event) or super().event(event)
 
+    @guarded
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange and hasattr(self, "_styled"):
@@ -322,6 +326,7 @@ class Tabs(QWidget):
         self.value = value
         for key, button in self.buttons.items():
             button.setChecked(key == value)
+            button.setProperty("control", key != value)  # an export shows only what is chosen
 
     def choose(self, value: str) -> None:
         self.mark(value)
@@ -336,18 +341,22 @@ class Slider(QSlider):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
+    @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self.setSliderDown(True)
             self._move_to(event.position().toPoint())
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
             self._move_to(event.position().toPoint())
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)
 

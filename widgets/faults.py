@@ -4,7 +4,10 @@ import sys
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from types import TracebackType
+
+from PySide6.QtCore import QTimer
 
 from explorer.session.preferences import home
 from widgets.shell.overlays import Notice
@@ -36,4 +39,5 @@ class FaultReporter:
             with log.open("a", encoding="utf-8") as stream:
                 stream.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')}\n{details}\n")
         with suppress(RuntimeError):  # the window has already gone
-            self.notice.fault(details)
+            # Not at once: the error may have come in the middle of painting.
+            QTimer.singleShot(0, self.notice, partial(self.notice.fault, details))

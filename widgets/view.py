@@ -29,7 +29,6 @@ class View(QWidget):
         super().__init__()
         self.session = session
         self.tools = QWidget()  # its own switches, which the window puts beside the example
-        self.tools.setProperty("control", True)
 
     def wishes(self, frame: Frame) -> Wishes:
         return Wishes()
@@ -55,7 +54,6 @@ class ModelTabs(Tabs):
     def __init__(self, session: Session, *, compact: bool = False) -> None:
         super().__init__()
         self.session, self.compact = session, compact
-        self.setProperty("control", True)
         self.chosen.connect(self._select)
 
     def _select(self, name: str) -> None:
@@ -114,4 +112,7 @@ def stopped_note(lane: Lane) -> str:
     if not (ending := lane.history.ended_by(lane.target)):
         return ""
     shown = "" if lane.snapshot_step is None else f", so this is step {lane.snapshot_step}"
-    return f"Seed {lane.history.spec.seed} {ending.status} at step {ending.step}{shown}. {ending.reason}"
+    return (
+        f"Seed {lane.history.spec.seed} {ending.status} at step {ending.step}{shown}. "
+        f"{ending.reason}"
+    )

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPlainTextEdit,
     QSplitter,
-    QStackedLayout,
+    QStackedWidget,
 )
 
 from explorer.lessons.library import Entry
@@ -28,6 +28,7 @@ from explorer.session.session import Session
 from explorer.session.walk import Walk
 from widgets import theme
 from widgets.controls import Box, MenuButton, add_item, column
+from widgets.guard import guarded
 from widgets.lessons.present import Presenter
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
 from widgets.shell.course import Course
@@ -67,7 +68,7 @@ class Window(QMainWindow):
         self.splitter.addWidget(self.stage)
         self.splitter.setStretchFactor(1, 1)
         self.splitter.setSizes([min(500, preferences.panel_width) or _PANEL_WIDTH, 1000])
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.splitter)
         self.body = Box(column(self.toolbar, (self._pages, 1), spacing=0), "page")
         self.setCentralWidget(self.body)
@@ -102,6 +103,8 @@ class Window(QMainWindow):
             self.toolbar.knobs.show_paths(scene.knobs if scene and self.presenter.on else ())
             if self.presenter.notes:
                 self.presenter.notes.refresh(self.stage.findings)
+            if (absent := session.engine.absent_device) and absent != self.notice.text.text():
+                self.notice.tell(absent, stay=True)
             unsaved = "• " if session.document.unsaved else ""
             self.setWindowTitle(
                 f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
@@ -203,12 +206,30 @@ class Window(QMainWindow):
     def show_tour(self) -> None:
         self.preferences.change(toured=True)
         stops = [
-            (self.stage, "These networks are training right now, on the same examples. Each card shows a network's answers, and which tokens they depend on."),
-            (self.side, "Change anything here: the task, a layer, the learning rate. Only what you changed trains again, and Undo takes it back."),
+            (
+                self.stage,
+                (
+                    "These networks are training right now, on the same examples. Each card "
+                    "shows a network's answers, and which tokens they depend on."
+                ),
+            ),
+            (
+                self.side,
+                (
+                    "Change anything here: the task, a layer, the learning rate. Only what "
+                    "you changed trains again, and Undo takes it back."
+                ),
+            ),
             (self.toolbar.timeline, "Drag to rewind every view, and watch a head form."),
             (self.stage.heading.views, "The race shows who wins. These views show why."),
-            (self.toolbar.lessons, "Each lesson asks a question and answers it by experiment. F5 presents, and F1 lists the keys."),
-        ]  # fmt: skip
+            (
+                self.toolbar.lessons,
+                (
+                    "Each lesson asks a question and answers it by experiment. F5 presents, "
+                    "and F1 lists the keys."
+                ),
+            ),
+        ]
         (self.findChild(Tour) or Tour(self, stops)).begin()
 
     def _restyle(self) -> None:
@@ -254,13 +275,16 @@ class Window(QMainWindow):
     def _fill_export_menu(self, menu: QMenu) -> None:
         self.exporter.fill_menu(menu)
 
+    @guarded
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if not self.presenter.on:
             self.exporter.offer_figure(self.childAt(event.pos()), event.globalPos())
 
+    @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
+    @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         for url in [url for url in event.mimeData().urls() if url.isLocalFile()][:1]:
             event.acceptProposedAction()
@@ -274,6 +298,7 @@ class Window(QMainWindow):
         QApplication.closeAllWindows()
         QApplication.exit()
 
+    @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         """Nothing is asked: unsaved edits are kept, and offered at the next start."""
         if self.presenter.on:
@@ -286,4 +311,3 @@ class Window(QMainWindow):
         self.preferences.change(geometry=geometry, panel_width=self.side.width())
         if self._exporter:
             self._exporter.close()
-        self.session.engine.close()

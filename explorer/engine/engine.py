@@ -168,13 +168,15 @@ class Engine:
                 worker.probes.pop(probe, None)
                 worker.working_on = None
                 self.store.remember(probe, answer)
-            case messages.Report() if history := self.store.histories.get(message.key):
+            case messages.Report():
                 worker.working_on = None
                 placement = self._placements.get(message.key)
-                if placement and placement.ticket == message.ticket:
-                    placement.step = message.step
-                    if message.ending:  # an earlier step of it must be replayed afresh
-                        del self._placements[message.key]
+                # A late report could leave a gap in a history that has been forgotten since.
+                if not placement or placement.ticket != message.ticket:
+                    return
+                history, placement.step = self.store.histories[message.key], message.step
+                if message.ending:  # an earlier step of it must be replayed afresh
+                    del self._placements[message.key]
                 if message.measurement:
                     if message.step not in history.measurements:
                         self._strikes.pop(message.key, None)

@@ -75,7 +75,10 @@ class WorstExamples(Titled):
         for index, button in enumerate(self.buttons):
             button.setVisible(index < len(self.mistakes))
         for button, mistake in zip(self.buttons, self.mistakes, strict=False):
-            text = f"{mistake.wrong}/{mistake.scored} wrong   {frame.task.text(np.array(mistake.example))}"
+            text = (
+                f"{mistake.wrong}/{mistake.scored} wrong   "
+                f"{frame.task.text(np.array(mistake.example))}"
+            )
             room = self.width() - 36
             button.say(button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room))
             explain(button, f"{text}\nLoss {mistake.loss:.3g}. Click to open it in the race.")

@@ -67,9 +67,12 @@ class BeyondView(View):
                         style="points" if few else "solid",
                     )
                 )
-                if found.cannot_run and found.by_length:
+                if (
+                    any(x.fixed_length for x in lane.model.named_layers.values())
+                    and found.by_length
+                ):
                     last = max(found.by_length)
-                    stops.append((last, found.by_length[last], "cannot run longer"))
+                    stops.append((last, found.by_length[last], ""))
         spec, longest = frame.task.spec, frame.task.shape.length
         shortest = int((held_out(spec).tokens[:, :, 0] != PAD).sum(axis=1).min())
         note = frame.excuse(frame.lane, Beyond()) if frame.lane else ""
@@ -83,6 +86,7 @@ class BeyondView(View):
                 share=True,
                 shaded=(shortest, longest, "trained") if sizes else None,
                 spots=stops,
+                key="ring: cannot run on longer inputs" * bool(stops),
                 note=note if sizes else "This task's inputs cannot be made longer.",
             )
         )
@@ -96,7 +100,7 @@ class BeyondView(View):
                 note=note,
             )
         )
-        key = "solid: held-out · dashed: training"
+        key = "held-out; dashed: training"
         self.gap.show_plot(
             over_steps(frame, "Training against held-out accuracy", gaps, share=True, key=key)
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRect, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy
 
@@ -15,8 +15,10 @@ from widgets import theme
 from widgets.charts.ink import Ink
 from widgets.charts.plot import Plot, extent, scaled, short, ticks, y_range
 from widgets.charts.vectors import drawing_vectors
+from widgets.guard import guarded
 
 _GLIDE_MILLISECONDS = 20
+_Align = Qt.AlignmentFlag
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
@@ -82,6 +84,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._timer.timeout.connect(self._glide)
         self.box.sigRangeChanged.connect(self._redo)
         self.box.sigResized.connect(self._redo)
+        self.sigDeviceRangeChanged.connect(self._restyle)
         self.box.sigRangeChangedManually.connect(self._hold)
 
     def show_plot(self, plot: Plot, *, log_x: bool, log_y: bool) -> None:
@@ -140,15 +143,19 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             if not held and now != span:
                 setter(*span, padding=0)
 
-    def _restyle(self) -> None:
+    def _restyle(self, *changed: object) -> None:
         if self._look != theme.now():
             self._look = theme.now()
             for axis in self.axes.values():
-                axis.setPen(theme.colour("border"))
+                axis.setPen(pg.mkPen(None))
                 axis.setTextPen(theme.colour("muted"))
                 axis.setTickFont(theme.font(11))
             self.axes["left"].setWidth(theme.px(40))
-            self.axes["bottom"].setHeight(theme.px(32))
+        self.axes["bottom"].setHeight(theme.px(18 if self._label_in_corner() else 32))
+
+    def _label_in_corner(self) -> bool:
+        """In a low chart, a short name for x stands beside its ticks instead of under them."""
+        return len(self.plot.x_label) <= (4 if self.height() < theme.px(170) else 0)
 
     def _redo(self, *changed: object) -> None:
         self._ink = self._lines = None
@@ -186,60 +193,65 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self._ink = Ink(self.plot, area, to_x, to_y)
         return self._ink
 
+    @guarded
     def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
-        ink, plot = self.ink(), self.plot
-        area = ink.area
+        # Clips are replaced, never restored: Qt's SVG writer loses track of restored ones.
+        ink, plot, whole = self.ink(), self.plot, QRectF(self.rect())
+        area = ink.area.adjusted(0, -5, 0, 5)  # room for the markers at 0 and at the top
         painter.save()
+        painter.setClipRect(whole)
+        self._paint_frame(painter, ink.area)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(theme.colour("muted"))
-        painter.setFont(theme.font(11))
-        below = QRectF(area.left(), area.top(), area.width(), self.height() - area.top())
-        painter.drawText(
-            below, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom, plot.x_label
-        )
-        if not ink.strokes:
-            painter.setFont(theme.font(12))
-            painter.drawText(
-                area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, plot.note
-            )
-        painter.save()
-        painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
+        painter.setClipRect(area)
         ink.paint_ground(painter)
         edge = area.right() if self.tip is None else min(area.right(), ink.x(self.tip))
-        self._paint_lines(
-            painter, QRectF(area.left(), area.top(), max(0, edge - area.left()), area.height())
-        )
-        if plot.now is not None and (future := ink.x(plot.now)) < area.right() and not plot.gliding:
+        self._paint_lines(painter, area.adjusted(0, 0, max(-area.width(), edge - area.right()), 0))
+        if plot.now is not None and not plot.gliding and edge < area.right():
             painter.setOpacity(0.22)
-            self._paint_lines(
-                painter, QRectF(future, area.top(), area.right() - future, area.height())
-            )
+            self._paint_lines(painter, area.adjusted(max(0, edge - area.left()), 0, 0, 0))
             painter.setOpacity(1)
+        painter.setClipRect(area)
         ink.paint_labels(painter)
         if self.tip is not None:
             ink.paint_tips(painter, edge)
-        painter.restore()
+        painter.setClipRect(whole)
         if self.crosshair is not None and not drawing_vectors():
-            ink.paint_crosshair(painter, self.crosshair, QRectF(self.rect()))
+            ink.paint_crosshair(painter, self.crosshair, whole)
         painter.restore()
+
+    def _paint_frame(self, painter: QPainter, area: QRectF) -> None:
+        """The rules at the ticks, the name of x, and the note of an empty chart."""
+        low, high = self.box.viewRange()[1]
+        painter.setPen(theme.colour("border", 0.6))
+        for tick in self.axes["left"].tickValues(low, high, area.height())[0][1]:
+            y = area.bottom() - area.height() * (tick - low) / (high - low)
+            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+        painter.setPen(theme.colour("muted"))
+        painter.setFont(theme.font(11))
+        below, across = area.adjusted(0, 0, 0, self.height() - area.bottom()), _Align.AlignHCenter
+        if self._label_in_corner():
+            below, across = QRectF(self.rect()), _Align.AlignLeft
+        painter.drawText(below, across | _Align.AlignBottom, self.plot.x_label)
+        if not self.ink().strokes:
+            painter.setFont(theme.font(12))
+            painter.drawText(area, _Align.AlignCenter | Qt.TextFlag.TextWordWrap, self.plot.note)
 
     def _paint_lines(self, painter: QPainter, within: QRectF) -> None:
-        painter.save()
-        painter.setClipRect(within, Qt.ClipOperation.IntersectClip)
+        painter.setClipRect(within)
         if drawing_vectors():
             self.ink().paint_lines(painter)
-        else:  # stroking is slow, and between frames only the clip moves
-            ratio = self.devicePixelRatioF()
-            if self._lines is None or self._lines.devicePixelRatio() != ratio:
-                self._lines = QPixmap(self.size() * ratio)
-                self._lines.setDevicePixelRatio(ratio)
-                self._lines.fill(Qt.GlobalColor.transparent)
-                with QPainter(self._lines) as cached:
-                    cached.setRenderHint(QPainter.RenderHint.Antialiasing)
-                    self.ink().paint_lines(cached)
-            painter.drawPixmap(0, 0, self._lines)
-        painter.restore()
+            return
+        ratio = self.devicePixelRatioF()  # stroking is slow, and between frames only the clip moves
+        if self._lines is None or self._lines.devicePixelRatio() != ratio:
+            self._lines = QPixmap(self.size() * ratio)
+            self._lines.setDevicePixelRatio(ratio)
+            self._lines.fill(Qt.GlobalColor.transparent)
+            with QPainter(self._lines) as cached:
+                cached.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.ink().paint_lines(cached)
+        painter.drawPixmap(0, 0, self._lines)
 
+    @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
         """The wheel zooms x, and with Ctrl also y. In front of a class it does nothing."""
         if not theme.now().presenting:
@@ -247,23 +259,28 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.box.setMouseEnabled(x=True, y=both or self._held[1])
             super().wheelEvent(event)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self.box.setMouseEnabled(x=self._held[0], y=self._held[1])
             super().mousePressEvent(event)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         x = self.box.mapSceneToView(event.position()).x()
         inside = self.ink().area.contains(event.position())
         self.hovered.emit((10.0 ** min(x, 300) if self.log_x else x) if inside else None)
 
+    @guarded
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.set_zoom(None)
         self.zoomed.emit(None)
 
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
 
+    @guarded
     def contextMenuEvent(self, event: QEvent) -> None:
         event.ignore()  # the window offers to export the chart

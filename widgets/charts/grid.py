@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from widgets import theme
 from widgets.charts.markers import draw_marker
 from widgets.controls import explain
+from widgets.guard import guarded
 
 _Align = Qt.AlignmentFlag
 
@@ -36,6 +37,7 @@ class Grid(QWidget):
     def minimumSizeHint(self) -> QSize:
         return QSize(100, theme.px(15) * (len(self.rows) + 1))
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         lines = [("", self.heading), *self.rows]
         line = min(theme.px(22), self.height() / len(lines))

@@ -11,6 +11,7 @@ from widgets import theme
 from widgets.charts.picture import Geometry, Picture, lay_out
 from widgets.charts.picture_paint import paint_picture
 from widgets.controls import plain_tip
+from widgets.guard import guarded
 
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),
@@ -121,9 +122,11 @@ class HeatMap(QWidget):
         )
         return "\n".join(filter(None, [picture.title, ", ".join(place), amount]))
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._geometries = None
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if not self.pictures:
@@ -160,13 +163,16 @@ class HeatMap(QWidget):
         QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tip(text), self)
         self._point_at(under)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(event.position())
 
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self._mouse = None
         self._point_at((-1, 0, 0))
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index, row, column = self._find(event.position())
         if index < 0 or event.button() != Qt.MouseButton.LeftButton:
@@ -178,6 +184,7 @@ class HeatMap(QWidget):
         else:
             self.clicked.emit(index, row, column)
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Arrows move among the cells, or among thumbnails; Enter clicks."""
         index, row, column = self._under

@@ -52,7 +52,7 @@ class Ink:
     def _ys(self, values: Reals) -> Reals:
         """A zero on a log axis sinks to the floor instead of ending the curve."""
         pixels = self.to_y(values)
-        return np.where(np.isnan(pixels), self.area.bottom() + 9, pixels).clip(-_FAR, _FAR)
+        return np.where(np.isnan(pixels), self.area.bottom() + 14, pixels).clip(-_FAR, _FAR)
 
     def _stroke(self, series: Series) -> _Stroke | None:
         curve = series.curve
@@ -139,7 +139,7 @@ class Ink:
             size = metrics.horizontalAdvance(text) + 4, metrics.height()
             boxes = [QRectF(at.x() - size[0], at.y(), *size) for at in options]
             free = (b for b in boxes if self.area.contains(b) and not any(map(b.intersects, taken)))
-            if box := next(free, None):
+            if text and (box := next(free, None)):
                 taken.append(box)
                 painter.fillRect(box, theme.colour("card", 0.7))
                 painter.setPen(theme.colour("muted"))

@@ -10,7 +10,9 @@ from widgets import theme
 from widgets.charts.canvas import Canvas
 from widgets.charts.markers import draw_marker
 from widgets.charts.plot import Plot
-from widgets.controls import Box, Button, Elided, column, row
+from widgets.charts.vectors import drawing_vectors
+from widgets.controls import Box, Button, Elided, Label, column, row
+from widgets.guard import guarded
 
 
 class Legend(QWidget):
@@ -44,9 +46,11 @@ class Legend(QWidget):
             x += width + theme.px(9)
         return places
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -62,14 +66,16 @@ class LineChart(Box):
     def __init__(self, *, legend: bool = True) -> None:
         super().__init__(role="card")
         self.named = legend  # false where cards beside it already name the models
+        self.alone = False  # true while it is exported by itself, and so needs its legend
         self.plot = Plot("")
         self.title, self.legend, self.canvas = Elided("", "strong"), Legend(), Canvas()
+        self.remark = Label("", "small")
         self.log_x = Button("log x", self.redraw, "link", tip="Logarithmic horizontal axis")
         self.log_y = Button("log y", self.redraw, "link", tip="Logarithmic vertical axis")
         for switch in (self.log_x, self.log_y):
             switch.setCheckable(True)
             switch.setProperty("control", True)
-        heading = row((self.title, 1), self.log_x, self.log_y, spacing=1)
+        heading = row((self.title, 1), self.remark, self.log_x, self.log_y, spacing=1)
         layout = column(heading, self.legend, (self.canvas, 1), spacing=1)
         layout.setContentsMargins(10, 7, 6, 5)
         self.setLayout(layout)
@@ -78,6 +84,10 @@ class LineChart(Box):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(120, 110)
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.redraw()
 
     def show_plot(self, plot: Plot) -> None:
         if plot.title != self.plot.title:
@@ -88,13 +98,17 @@ class LineChart(Box):
         self.plot = plot
         self.redraw()
 
-    def redraw(self, *, name_all: bool = False) -> None:
-        plot, presenting = self.plot, theme.now().presenting
-        self.log_x.setVisible(not plot.x_names and not presenting and not name_all)
-        self.log_y.setVisible(not plot.share and not presenting and not name_all)
+    def redraw(self) -> None:
+        plot, presenting, name_all = self.plot, theme.now().presenting, self.alone
+        switches = not presenting and not drawing_vectors()
+        self.log_x.setVisible(switches and not plot.x_names)
+        self.log_y.setVisible(switches and not plot.share)
         named = [s for s in plot.series if s.style != "ghost"] if self.named or name_all else []
         entries = list(dict.fromkeys((series.name, series.colour) for series in named))
-        self.legend.set_entries(entries + ([(plot.key, "")] if plot.key else []))
+        room = self.width() - self.title.sizeHint().width() - (125 if switches else 40)
+        beside = self.remark.fontMetrics().horizontalAdvance(plot.key) < room
+        self.remark.setText(plot.key * beside)
+        self.legend.set_entries(entries + ([(plot.key, "")] if plot.key and not beside else []))
         self.canvas.show_plot(plot, log_x=self.log_x.isChecked(), log_y=self.log_y.isChecked())
 
 

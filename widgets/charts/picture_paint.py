@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 
 from explorer.tasks.task import SOURCE
@@ -66,12 +66,14 @@ def paint_picture(painter: QPainter, picture: Picture, at: Geometry) -> None:
 
 def hatch(painter: QPainter, box: QRectF) -> None:
     """What stands for "no value", so that a masked cell cannot be taken for a zero."""
-    painter.save()
-    painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
     painter.setPen(QPen(theme.colour("muted", 0.45), 0))
-    for x in np.arange(box.left() - box.height(), box.right(), 5):
-        painter.drawLine(QPointF(x, box.bottom()), QPointF(x + box.height(), box.top()))
-    painter.restore()
+    width, height = box.width(), box.height()
+    lines = []
+    for along in range(5, int(width + height), 5):
+        low = QPointF(max(0, along - height), min(along, height))
+        high = QPointF(min(along, width), max(0, along - width))
+        lines.append(QLineF(box.topLeft() + low, box.topLeft() + high))
+    painter.drawLines(lines)
 
 
 def _cells(painter: QPainter, picture: Picture, at: Geometry) -> None:

@@ -13,6 +13,7 @@ from explorer.session.lane import Lane
 from explorer.session.session import Session
 from widgets import theme
 from widgets.controls import Button, row, set_role
+from widgets.guard import guarded
 from widgets.view import NO_MODELS, ModelTabs, Titled, View
 
 _TOKENS = re.compile(
@@ -27,6 +28,7 @@ def script_probe(lane: Lane) -> Probe:
 
 
 class _Colours(QSyntaxHighlighter):
+    @guarded
     def highlightBlock(self, text: str) -> None:
         inside = self.previousBlockState() == 1
         quotes = text.count('"""')

@@ -24,7 +24,8 @@ _MOST_CROSSINGS = 8
 
 def _bytes(count: int) -> str:
     power = min(4, int(math.log10(max(1, count))) // 3)
-    return f"{count / 1000**power:,.{int(count / 1000**power < 10)}f} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"
+    value, unit = count / 1000**power, ("B", "kB", "MB", "GB", "TB")[power]
+    return f"{value:.1f} {unit}" if value < 10 else f"{value:,.0f} {unit}"
 
 
 class CostView(View):

@@ -9,8 +9,7 @@ import sys
 from pathlib import Path
 
 from explorer.commands.choice import choose
-from explorer.commands.destination import writable
-from explorer.commands.export import DATA_SUFFIXES
+from explorer.commands.destination import DATA_SUFFIXES, writable
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
 from explorer.files.disk import write_atomically

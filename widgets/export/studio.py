@@ -56,6 +56,7 @@ class Studio:
         self.stage.heading.views.mark(scene.view)
         self.stage.view.enter(scene)
         step = scene.step if step is None else step
+        session.playback.front = 0  # so that nothing later shows, even faintly
         self.go_to(session.playback.total if step is None else step)
 
     def go_to(self, step: int) -> None:

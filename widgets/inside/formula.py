@@ -9,6 +9,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from widgets import theme
+from widgets.guard import guarded
 
 
 @lru_cache(maxsize=64)
@@ -35,6 +36,7 @@ class Formula(QWidget):
             self.latex = latex
             self.update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.latex:
             return

@@ -100,7 +100,9 @@ class HeadsPage(Page):
                     pictures.thumbnail(
                         frame, model, sight, head, pictures.head_label(model, head, brief=crowded)
                     ),
-                    caption="" if small else _caption(scored.heads[head] if scored else None, brief=crowded),
+                    caption=""
+                    if small
+                    else _caption(scored.heads[head] if scored else None, brief=crowded),
                     chosen=head == chosen,
                     switch=None if small and head not in silenced else head not in silenced,
                 )

@@ -16,6 +16,7 @@ from widgets import theme
 from widgets.charts.markers import draw_verdict
 from widgets.charts.picture import Picture
 from widgets.controls import row
+from widgets.guard import guarded
 from widgets.inside.page import Page
 from widgets.race import pictures
 from widgets.view import Titled
@@ -45,19 +46,23 @@ class Lines(QWidget):
         index = int((event.position().x() - left) * count // max(1, self.width() - left))
         return index if 0 <= index < count else None
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if (query := self._query_at(event)) != self._hovered:
             self._hovered = query
             self.update()
 
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self._hovered = None
         self.update()
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (query := self._query_at(event)) is not None:
             self.clicked.emit(query)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

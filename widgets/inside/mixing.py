@@ -86,7 +86,8 @@ class MixingPage(Page):
             )
             self.computed.show_pictures([replace(weights, legend=True)])
             self.fixed_note.setText(
-                "They say nothing about positions: only how to make a query, a key and a value from any token."
+                "They say nothing about positions: only how to make a query, a key and a "
+                "value from any token."
             )
             self.computed_note.setText(
                 "Which positions are mixed is worked out anew, from the tokens themselves."
@@ -96,7 +97,8 @@ class MixingPage(Page):
             shown = [self._over_positions(tensors[name], name, tokens) for name in names]
             self.computed.show_pictures(shown, per_row=min(2, len(shown)))
             self.computed_note.setText(
-                "The same weights rewrite one state at every position, from left to right. Whatever is needed later must fit in it."
+                "The same weights rewrite one state at every position, from left to "
+                "right. Whatever is needed later must fit in it."
             )
         else:
             places = [str(position) for position in range(len(tokens))]
@@ -115,7 +117,8 @@ class MixingPage(Page):
             name = "gate" if "gate" in tensors else "update"
             self.computed.show_pictures([self._over_positions(tensors[name], name, tokens)])
             self.fixed_note.setText(
-                f"{layer.mixing} The picture has the size of the weights from each position to each."
+                f"{layer.mixing} The picture has the size of the weights from each "
+                "position to each."
             )
             self.computed_note.setText(
                 "The numbers that flow through change. The paths that they take do not."

@@ -109,9 +109,11 @@ class PositionsPage(Page):
             )
         elif reach.sees_order(model):
             self.map.show_message(
-                f"{model.name} has no positional encoding. It knows the order from how its layers are wired."
+                f"{model.name} has no positional encoding. It knows the order from how its "
+                "layers are wired."
             )
         else:
             self.map.show_message(
-                f"{model.name} is told nothing about positions, so shuffling its input only shuffles its output. Choose a position scheme in its embedding."
+                f"{model.name} is told nothing about positions, so shuffling its input "
+                "only shuffles its output. Choose a position scheme in its embedding."
             )

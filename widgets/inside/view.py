@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from explorer.session.frame import Frame, Wishes
 from explorer.session.lane import Lane
@@ -39,7 +39,7 @@ class InsideView(View):
         self.part.chosen.connect(self._choose_part)
         self.note, self.message = Label("", "warn", wrap=True), HeatMap("Message")
         self.pages: dict[str, Page] = {}
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(Box(row(self.message), "card"))
         self.setLayout(
             column(row(self.models, STRETCH, self.part), self.note, (self._stack, 1), spacing=5)

@@ -47,7 +47,10 @@ class Walkthrough:
 
     @property
     def formula(self) -> str:
-        return rf"z_i = \sum_j \mathrm{{softmax}}_j \left( {self._logit(_SCORES[self.layer.score])} \right) {V}"
+        return (
+            rf"z_i = \sum_j \mathrm{{softmax}}_j \left( "
+            rf"{self._logit(_SCORES[self.layer.score])} \right) {V}"
+        )
 
     def _logit(self, score: str) -> str:
         scaled = rf"\frac{{{score}}}{{\sqrt{{d}}}}" if self.layer.score == "scaled_dot" else score
@@ -85,7 +88,10 @@ class Walkthrough:
         shown = [
             self._matrix(t["stream"], "What reaches this layer, e", self.queries, row=self.query)
         ]
-        text = f"Each token is {t['stream'].shape[1]} numbers: its embedding, with whatever positions and earlier layers have added."
+        text = (
+            f"Each token is {t['stream'].shape[1]} numbers: its embedding, with whatever "
+            "positions and earlier layers have added."
+        )
         if normed:
             shown.append(self._matrix(t["input"], "Normalised, x", self.queries, row=self.query))
             text += " Normalising brings them to a standard size."
@@ -98,7 +104,10 @@ class Walkthrough:
         if "keys" in t:
             shown.append(self._matrix(t["keys"], "Keys k", self.keys, "key"))
             latex += rf" \quad {K} = W_K {source}"
-        text = "Learned linear maps (each with a bias) say what a token looks for, what it offers to be found by, and what it passes on."
+        text = (
+            "Learned linear maps (each with a bias) say what a token looks for, what it "
+            "offers to be found by, and what it passes on."
+        )
         text += " Keys and values come from the encoder's output m." * (source == "m_j")
         text += " Queries and keys are then turned by their positions." * (
             self.model.position == "rotary" and source == "x_j"
@@ -109,13 +118,19 @@ class Walkthrough:
     def _score(self) -> Stage:
         t, best = self.tensors, self._best
         score, asking = _number(t["scores"][self.query, best]), self.queries[self.query]
-        text = f"The query of {asking} gives every position a score. For {self.keys[best]} it is {score}."
+        text = (
+            f"The query of {asking} gives every position a score. For {self.keys[best]} it is "
+            f"{score}."
+        )
         if self.layer.score in ("dot", "scaled_dot"):
             pairs = list(zip(t["queries"][self.query], t["keys"][best], strict=True))
             terms = [f"({_number(q)})({_number(k)})" for q, k in pairs[:4]] + ["…"] * (
                 len(pairs) > 4
             )
-            text = f"The query of {asking} is multiplied with each key, number by number. For {self.keys[best]}: {' + '.join(terms)} = {score}."
+            text = (
+                f"The query of {asking} is multiplied with each key, number by number. For "
+                f"{self.keys[best]}: {' + '.join(terms)} = {score}."
+            )
         shown = [self._own("queries", "The query q", "query")]
         shown += (
             [self._matrix(t["keys"], "Keys k", self.keys, "key", row=best)] if "keys" in t else []
@@ -132,7 +147,8 @@ class Walkthrough:
             size = t["queries"].shape[1]
             shown.append(self._by_key("scaled", "Divided by √d"))
             said.append(
-                f"Dividing by √{size} = {size**0.5:.2f} keeps a wide head's scores from growing with its width."
+                f"Dividing by √{size} = {size**0.5:.2f} keeps a wide head's scores from "
+                "growing with its width."
             )
         if "bias" in t:
             shown.append(self._by_key("bias", "Position bias b"))
@@ -158,7 +174,10 @@ class Walkthrough:
         with np.errstate(invalid="ignore"):
             powers = np.exp(logits - shift)
         weight = self.tensors["weights"][self.query, best]
-        text = f"The weights are positive and sum to 1. For {self.keys[best]}: {_number(powers[best])} / {_number(powers.sum())} = {weight:.2f}."
+        text = (
+            f"The weights are positive and sum to 1. For {self.keys[best]}: "
+            f"{_number(powers[best])} / {_number(powers.sum())} = {weight:.2f}."
+        )
         shown = [
             self._by_key("logits", "Logits ℓ"),
             self._matrix(
@@ -210,7 +229,10 @@ class Walkthrough:
         shown.append(
             self._matrix(probabilities[kept], "Probabilities p", names, scale="unit", chips=chips)
         )
-        text = f"The remaining layers and the read-out turn the output into probabilities: {self.classes[best]} gets {probabilities[best]:.2f}."
+        text = (
+            "The remaining layers and the read-out turn the output into probabilities: "
+            f"{self.classes[best]} gets {probabilities[best]:.2f}."
+        )
         return Stage(
             latex,
             text + (f" The right answer is {self.classes[self.target]}." if right is False else ""),

@@ -71,16 +71,26 @@ class LessonEditor(QWidget):
             column(
                 TextField(session, ("title",), "Title: a question", 2),
                 TextField(session, ("description",), "Description", 2),
-                _Prediction(session, ("lesson", "prediction"), "Prediction: a question, then an option on each line"),
-                Label("SCENES", "section"), self._scenes, self.capture,
-                Label("CLAIMS", "section"), self._claims, Box(new_claim, "inset"), ProblemLabel(()),
+                _Prediction(
+                    session,
+                    ("lesson", "prediction"),
+                    "Prediction: a question, then an option on each line",
+                ),
+                Label("SCENES", "section"),
+                self._scenes,
+                self.capture,
+                Label("CLAIMS", "section"),
+                self._claims,
+                Box(new_claim, "inset"),
+                ProblemLabel(()),
                 TextField(session, ("lesson", "caveat"), "Caveat"),
                 TextField(session, ("lesson", "notes"), "Notes for the teacher"),
-                Label("FOR STUDENTS", "section"), *switch_rows,
+                Label("FOR STUDENTS", "section"),
+                *switch_rows,
                 Button("Save in my lessons…", actions["save_lesson"].trigger, "primary"),
                 Button("Save a copy for students…", actions["save_student"].trigger),
             )
-        )  # fmt: skip
+        )
         self._counts = (-1, -1)
 
     def refresh(self) -> None:

@@ -10,6 +10,7 @@ from explorer.session.prepared import Preparation, is_prepared
 from explorer.session.session import Session
 from widgets import theme
 from widgets.controls import STRETCH, Box, Button, Label, Scroll, Tabs, clear, column, row
+from widgets.guard import guarded
 from widgets.lessons.tile import Tile
 
 OWN = "Your own lessons"
@@ -108,6 +109,7 @@ class Gallery(Box):
     def _fitting_columns(self) -> int:
         return max(1, self.width() // theme.px(300))
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._columns != self._fitting_columns():
             self._arrange()

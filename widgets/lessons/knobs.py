@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from explorer.session.session import Session
 from explorer.spec import edits
@@ -44,6 +45,9 @@ class Knobs(QWidget):
                         f"{shortened(edits.value_at(draft, where[:2]).name, 12)}: {label.lower()}"
                     )
                 self.rows.append(SettingRow(self.session, where, setting, label))
+                self.rows[-1].label.setContentsMargins(0, 0, 6, 0)
+                if isinstance(field := self.rows[-1].control, QLineEdit):
+                    field.setAlignment(Qt.AlignmentFlag.AlignLeft)
                 self._row.addWidget(self.rows[-1])
         for each in self.rows:
             each.show_value(edits.value_at(draft, each.where))

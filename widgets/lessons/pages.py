@@ -38,7 +38,8 @@ class PredictionPage(Box):
             Label("THE TASK", "section"), self.task, self.example, Label("THE MODELS", "section"),
             self._models, STRETCH, spacing=8, margin=14,
         )  # fmt: skip
-        self.setLayout(row((asking, 3), (Box(given, "inset"), 2), spacing=28, margin=22))
+        both = row((asking, 3), (Box(given, "inset"), 2), spacing=28)
+        self.setLayout(column((Box(), 2), both, (Box(), 3), margin=22))
         self._shown: object = None
 
     def refresh(self, findings: Findings) -> None:

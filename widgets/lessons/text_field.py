@@ -10,6 +10,7 @@ from explorer.session import authoring
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.problems import BadInputError, Where
+from widgets.guard import guarded
 
 
 class TextField(QPlainTextEdit):
@@ -49,6 +50,7 @@ class TextField(QPlainTextEdit):
         write = partial(authoring.write, where=self.where, value=self.toPlainText())
         self.session.edit(write, self.where, gesture=self.where)
 
+    @guarded
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.flush()
         super().focusOutEvent(event)

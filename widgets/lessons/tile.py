@@ -14,6 +14,7 @@ from explorer.tasks.task import SOURCE, Ints
 from widgets import theme
 from widgets.charts.markers import draw_marker
 from widgets.controls import explain, takes_space
+from widgets.guard import guarded
 
 _WRAP = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
 _MOST_TOKENS = 16
@@ -34,6 +35,7 @@ class Tile(QAbstractButton):
     def sizeHint(self) -> QSize:
         return QSize(theme.px(280), theme.px(104))
 
+    @guarded
     def event(self, event: QEvent) -> bool:
         return takes_space(event) or super().event(event)
 
@@ -48,6 +50,7 @@ class Tile(QAbstractButton):
                     self._links = task.needs(drawn.row(0))
         return self._links
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         entry, px = self.entry, theme.px
         box = QRectF(self.rect()).adjusted(1, 1, -1, -1)

@@ -29,6 +29,7 @@ from widgets.controls import (
     set_role,
     takes_space,
 )
+from widgets.guard import guarded
 
 _DRAG_MILLISECONDS = 60  # between the edits of one drag
 _TYPING_MILLISECONDS = 250
@@ -114,12 +115,14 @@ class Switch(QAbstractButton):
         self.setCheckable(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
+    @guarded
     def event(self, event: QEvent) -> bool:
         return takes_space(event) or super().event(event)
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(32), theme.px(21))
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

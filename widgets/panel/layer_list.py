@@ -25,6 +25,7 @@ from widgets.controls import (
     explain,
     row,
 )
+from widgets.guard import guarded
 from widgets.panel.form import Form, ProblemLabel
 
 
@@ -52,13 +53,16 @@ class _Grip(Button):
         super().__init__(icon="drag", tip="Drag into order, or use the up and down keys")
         self.setCursor(Qt.CursorShape.OpenHandCursor)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.dragged.emit(round(event.globalPosition().y()))
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         self.dropped.emit(round(event.globalPosition().y()))
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self.nudged.emit(-1 if event.key() == Qt.Key.Key_Up else 1)
@@ -157,6 +161,7 @@ class LayerList(QWidget):
     def _move(self, source: int, index: int) -> None:
         self.session.edit(partial(edits.move, where=(*self.where, source), index=index), self.where)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._gap is not None and self.cards:
             above = self.cards[self._gap - 1].geometry().bottom() + 2 if self._gap else 0

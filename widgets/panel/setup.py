@@ -1,6 +1,6 @@
 """The set-up of an experiment: task, models and training."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QStatusTipEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -8,6 +8,7 @@ from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.training import Training
 from widgets.controls import STRETCH, Box, Label, Scroll, column
+from widgets.guard import guarded
 from widgets.panel.form import Form, ProblemLabel, show_problems
 from widgets.panel.model_section import ModelSection
 from widgets.panel.task_section import TaskSection
@@ -35,6 +36,7 @@ class SetupPanel(QWidget):
         self.hint.setFixedHeight(52)
         self.setLayout(column((self.scroller, 1), self.hint, spacing=0))
         self._shown: object = None
+        self._opened: str | None = None
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._explain_focus)
@@ -45,6 +47,9 @@ class SetupPanel(QWidget):
         if (shown := (state, document.refusal, self.models.open_colour)) == self._shown:
             return
         self._shown = shown
+        if self._opened != self.models.open_colour:
+            self._opened = self.models.open_colour
+            QTimer.singleShot(30, self, self._reveal)
         draft = state.draft
         self.task.show_draft(draft, state.experiment)
         self.models.show_draft(draft)
@@ -60,6 +65,14 @@ class SetupPanel(QWidget):
         show_problems(self, document.problems)
         self.task.point_at_mistake()
 
+    def _reveal(self) -> None:
+        """Scroll just far enough to show the open model, but never past its name."""
+        for row in (row for row in self.models.rows if row.editor):
+            bar, top = self.scroller.verticalScrollBar(), self.models.y() + row.y()
+            bottom = top + row.height() - self.scroller.height()
+            bar.setValue(min(top, max(bar.value(), bottom)))
+
+    @guarded
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QStatusTipEvent):
             self.hint.setText(event.tip() or _HINT)

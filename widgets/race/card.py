@@ -18,6 +18,7 @@ from widgets import theme
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.markers import draw_marker
 from widgets.controls import Box, Label, column, explain
+from widgets.guard import guarded
 from widgets.race import pictures
 from widgets.view import percent
 
@@ -37,6 +38,7 @@ class _Heading(QWidget):
             self.setAccessibleName(f"{name}: {score}. {detail}")
             self.update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         name, colour, score, detail = self.content
         line = QRectF(0, 0, self.width(), theme.px(23))
@@ -96,7 +98,9 @@ class Card(Box):
         self._shown = frame, lane, head[0] if head else "decoder"
         heads = pictures.heads_of(model)
         roomy = tall >= theme.px(215)
-        self.heads.setVisible(len(heads) > (1 if head else 0) and tall >= theme.px(150))
+        self.heads.setVisible(
+            len(heads) > (1 if head else 0) and tall >= (290 if theme.now().presenting else 170)
+        )
         self.heads.setFixedHeight(
             max(theme.px(30), min(theme.px(120), round(tall * (0.17 if head else 0.2))))
         )
@@ -192,11 +196,10 @@ class Card(Box):
             verdict = "" if not made else f" ({wrong} wrong)" if wrong else " (all right)"
             words = " ".join(made[:12]) + (" …" if len(made) > 12 else "")
             facts.append(f"Generating {percent(lane.value('generated'))}: {words}{verdict}")
-        spec = lane.entrant.runs[0]
-        tests = [
-            f"{name} {'cannot run' if cannot_test(spec.model, spec.task, tested) else percent(lane.value(TEST + name))}"
-            for name, tested in spec.tests[:3]
-        ]
+        spec, tests = lane.entrant.runs[0], []
+        for name, tested in spec.tests[:3]:
+            refused = cannot_test(spec.model, spec.task, tested)
+            tests.append(f"{name}: {'cannot run' if refused else percent(lane.value(TEST + name))}")
         return "\n".join(filter(None, [*facts, " · ".join(tests)]))
 
     def _pick_token(self, index: int, row: int, column: int) -> None:
@@ -212,6 +215,7 @@ class Card(Box):
             layer, head = pictures.heads_of(model)[index]
             self.session.select(model=model.name, layer=layer, head=head)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._shown:
             self.session.select(model=self._shown[1].model.name)

@@ -45,7 +45,7 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
         series,
         share=about.share,
         levels=levels(frame) if name in ("accuracy", "generated", "forced") else (),
-        key="solid: held-out · dashed: training" if name == _BOTH_LOSSES else "",
+        key="held-out; dashed: training" if name == _BOTH_LOSSES else "",
     )
     if frame.lanes and not plot.note and all(lane.step is not None for lane in frame.lanes):
         plot = replace(plot, note="No model here has this measure.")

@@ -21,6 +21,7 @@ from widgets.charts.line_chart import LineChart, link
 from widgets.charts.picture_paint import draw_need
 from widgets.charts.plot import Plot
 from widgets.controls import Box, Label, MenuButton, Tabs, add_item, column, row
+from widgets.guard import guarded
 from widgets.race import pictures, plots
 from widgets.race.card import Card
 from widgets.view import NO_MODELS, View
@@ -42,6 +43,7 @@ class _Key(QWidget):
             self.content = text, has_cues
             self.update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         text, has_cues = self.content
         entries = [(0, text), (SOURCE, "where the answer is"), (CUE, "also needed")]
@@ -69,6 +71,7 @@ class RaceView(View):
         self.options = MenuButton(
             "Charts  ▾", self._fill_options, "tab", tip="What the charts show"
         )
+        self.options.setProperty("control", True)
         self.tools.setLayout(row(self.pages, self.options, spacing=2))
         self.cards: list[Card] = []
         self.grid = QGridLayout()
@@ -163,7 +166,7 @@ class RaceView(View):
         columns = max(1, math.ceil(count / 2) if two_rows else count)
         if (count, columns) != (len(self.cards), self._columns):
             self._arrange(count, columns)
-        share = 70 if two_rows else 63
+        share = 70 if two_rows else 60 if theme.now().presenting else 63
         self._column.setStretchFactor(self.deck, share)
         self._column.setStretchFactor(self._chart_row, 100 - share)
         tall = (self.height() * share // 100 - theme.px(24)) // (2 if two_rows else 1)
@@ -218,5 +221,6 @@ class RaceView(View):
         self.measures = (others or [name]) if name in self.measures else [*others[:2], name]
         self.refresh()
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()

@@ -55,7 +55,8 @@ class BranchSheet(Sheet):
         lane = session.frame.lane if session.frame else None
         names = [model.name for model in session.experiment.models]
         self.about.setText(
-            f"A copy trains as the original did up to step {session.playback.position:,}, and then with this change."
+            f"A copy trains as the original did up to step {session.playback.position:,}, "
+            "and then with this change."
         )
         self.model.set(
             {name: name for name in names},

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from widgets import theme
 from widgets.controls import STRETCH, Box, Button, Label, clear, column, row
+from widgets.guard import guarded
 
 _NOTICE_MILLISECONDS = 5000
 
@@ -44,6 +45,7 @@ class Sheet(Box):
             x = max(8, min(corner.x(), room.width() - width - 8))
             self.move(x, max(8, min(corner.y(), room.height() - self.height() - 8)))
 
+    @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize and self.isVisible():
             self._place()
@@ -79,6 +81,8 @@ class Notice(Sheet):
             button.released.connect(self.hide)
             self._buttons.addWidget(button)
             button.show()
+        needed = self.text.fontMetrics().horizontalAdvance(text[:200]) + 70
+        self._width = min(720, round(needed / theme.now().scale) + 110 * len(offers or ()))
         self.open()
         self._timer.stop()
         if not (stay or offers):

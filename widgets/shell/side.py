@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from widgets.controls import STRETCH, Box, Tabs, column, row
 from widgets.lessons.panel import LessonPanel
@@ -19,7 +19,7 @@ class Side(Box):
         self.tabs.chosen.connect(self.refresh)
         self.setup = SetupPanel(stage.session)
         self.lesson: LessonPanel | None = None
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(self.setup)
         self.setLayout(column(row(self.tabs, STRETCH, margin=7), (self._stack, 1), spacing=0))
         self.setMinimumWidth(256)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from explorer.lessons.claims import Findings
 from explorer.results import cadence
@@ -39,7 +39,7 @@ class Stage(Box):
         self.pages: dict[str, PredictionPage | FindingsPage] = {}
         self.findings = Findings([], [], {})
         self.panel_hidden = False
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(QWidget())
         layout = column(self.heading, self.example, (self._stack, 1), spacing=5)
         layout.setContentsMargins(14, 7, 14, 10)

@@ -10,6 +10,7 @@ from explorer.session.session import Session
 from explorer.spec.lesson import Pace
 from widgets import theme
 from widgets.controls import Box, Button, Choice, Label, MenuButton, Slider, row
+from widgets.guard import guarded
 from widgets.lessons.knobs import Knobs
 
 _PACES: dict[Pace, str] = {"slow": "slow", "watch": "watch", "full": "full speed"}
@@ -35,6 +36,7 @@ class Timeline(Slider):
             self.setValue(self.session.playback.position)
             self.blockSignals(False)
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             self.session.move_along(-1 if event.key() == Qt.Key.Key_Left else 1)
@@ -93,8 +95,8 @@ class Toolbar(Box):
         self.knobs = Knobs(session)
         layout = row(
             lessons, file_menu, self.undo, self.redo, self.reset, self.play, self.step,
-            (self.timeline, 1), self.status, self.badge, self.knobs, self.branch, self.pace, self.seed,
-            export_menu, self.present,
+            (self.timeline, 1), self.status, self.badge, self.knobs,
+            self.branch, self.pace, self.seed, export_menu, self.present,
         )  # fmt: skip
         layout.setContentsMargins(10, 6, 10, 6)
         self.setLayout(layout)

@@ -1,0 +1,59 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from explorer.engine.engine import Engine
+from explorer.engine.store import Store
+from tests.widgets.driver import SMALL, Driver
+from widgets.app import open_window
+
+
+@pytest.fixture(scope="package")
+def workers():
+    """Real workers, shared because loading torch takes longer than most tests."""
+    with Engine(2) as engine:
+        yield engine
+
+
+@pytest.fixture
+def launch(qtbot, workers, tmp_path, monkeypatch):
+    """Opens the real window on a lesson's name, a path, or TOML text."""
+    monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path / "hôme dir"))
+    monkeypatch.chdir(tmp_path)
+    drivers, answers = [], []
+
+    def answer(*arguments, **options):
+        return (str(answers.pop(0)) if answers else ""), ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", answer)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", answer)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *a: answer()[0])
+
+    def start(source=SMALL, engine=workers, *, pace="full"):
+        for driver in drivers:
+            driver.window.close()
+        engine.want([])
+        engine.ask([])
+        engine.store = Store()
+        if isinstance(source, str) and "\n" in source:
+            (tmp_path / "experiment.toml").write_text(source, encoding="utf-8")
+            source = tmp_path / "experiment.toml"
+        window = open_window(source and str(source), engine)
+        window.resize(1280, 720)
+        window.session.playback.pace = pace
+        drivers.append(Driver(window, qtbot, answers))
+        drivers[-1].wait(lambda: window.session.frame is not None and window.isActiveWindow())
+        drivers[-1].shown()
+        return drivers[-1]
+
+    yield start
+    while drivers:
+        window = drivers.pop().window
+        window.close()
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    leaked = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
+    assert not leaked

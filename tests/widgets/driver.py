@@ -1,0 +1,191 @@
+"""Using the window as a person does: by its visible controls, the mouse and the keys."""
+
+import os
+import time
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit
+
+from widgets.controls import Choice
+from widgets.panel.form import SettingRow
+
+PATIENCE = float(os.environ.get("TEST_PATIENCE", "120"))
+LEFT = Qt.MouseButton.LeftButton
+NO_KEYS = Qt.KeyboardModifier.NoModifier
+SMALL = """
+title = "Small"
+[task]
+kind = "lookup"
+pairs = 3
+[training]
+steps = 40
+seeds = 2
+[[models]]
+name = "Dense"
+width = 8
+layers = [{ kind = "dense", hidden = 8 }]
+[[models]]
+name = "Attention"
+width = 16
+layers = [{ kind = "attention" }, { kind = "mlp", hidden = 16 }]
+"""
+
+
+class Driver:
+    def __init__(self, window, qtbot, dialog_answers):
+        self.window, self.session, self.qtbot = window, window.session, qtbot
+        self.dialog_answers = dialog_answers
+
+    @property
+    def frame(self):
+        return self.session.frame
+
+    @property
+    def view(self):
+        return self.window.stage.view
+
+    @property
+    def panel(self):
+        return self.window.side.setup
+
+    def wait(self, condition, seconds=PATIENCE):
+        """The limit only keeps a broken test from hanging."""
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"the window never got there: {self.state()}"
+            QTest.qWait(5)
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def state(self):
+        session, playback = self.session, self.session.playback
+        runs = [
+            (sorted(h.snapshots)[-3:], session.engine.progress(h.spec)) for h in session.histories
+        ]
+        return (
+            playback.position,
+            playback.aim,
+            playback.playing,
+            session.awaiting,
+            session.engine.busy,
+            runs,
+        )
+
+    def shown(self):
+        """Wait until the last action is on screen."""
+        self.wait(lambda: not self.session.awaiting)
+        for _ in range(3):  # nested layouts take a round each
+            QApplication.processEvents()
+
+    def settle(self):
+        self.wait(lambda: self.session.settled)
+        QTest.qWait(1)
+
+    def key(self, keys):
+        QTest.keySequence(self.window, QKeySequence(keys))
+        self.shown()
+
+    def button(self, name, within=None):
+        found = [
+            button
+            for button in (within or self.window).findChildren(QAbstractButton)
+            if button.isVisible() and button.accessibleName().strip().startswith(name)
+        ]
+        assert found, f"no button {name!r} is on show"
+        return found[0]
+
+    def click(self, target, within=None, at=None):
+        widget = self.button(target, within) if isinstance(target, str) else target
+        assert widget.isVisible()
+        QTest.mouseClick(widget, LEFT, NO_KEYS, at or widget.rect().center())
+        self.shown()
+
+    def choose(self, target, *path, within=None):
+        """Pick an entry of a button's menu, by the start of its text."""
+        button = self.button(target, within) if isinstance(target, str) else target
+        button.refill()
+        menu = button.menu()
+        for text in path:
+            action = next(a for a in menu.actions() if a.text().startswith(text))
+            menu = action.menu()
+        assert action.isEnabled()
+        action.trigger()
+        self.shown()
+
+    def type(self, field, text):
+        assert field.isVisible()
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        if isinstance(field, QLineEdit):
+            QTest.keyClick(field, Qt.Key.Key_Return)
+        self.window.body.setFocus()
+        self.shown()
+
+    def row(self, *where):
+        rows = (row for row in self.window.findChildren(SettingRow) if row.isVisible())
+        return next(row for row in rows if row.where == where)
+
+    def set(self, *where_and_value):
+        *where, value = where_and_value
+        control = self.row(*where).control
+        if isinstance(control, Choice):
+            self.choose(control, value)
+        elif isinstance(control, QLineEdit):
+            self.type(control, str(value))
+        elif control.isChecked() != value:
+            self.click(control)
+
+    def open_model(self, index):
+        row = self.panel.models.rows[index]
+        if not row.editor:
+            self.click(row.title)
+        return row.editor
+
+    def move(self, widget, at, buttons=Qt.MouseButton.NoButton):
+        at = QPointF(at)
+        kind, none = QEvent.Type.MouseMove, Qt.MouseButton.NoButton
+        QApplication.sendEvent(
+            widget, QMouseEvent(kind, at, widget.mapToGlobal(at), none, buttons, NO_KEYS)
+        )
+
+    def drag(self, widget, *points, between=lambda: None):
+        QTest.mousePress(widget, LEFT, NO_KEYS, points[0])
+        for point in points[1:]:
+            self.move(widget, point, LEFT)
+            between()
+        QTest.mouseRelease(widget, LEFT, NO_KEYS, points[-1])
+        self.shown()
+
+    def rewind(self, step):
+        timeline = self.window.toolbar.timeline
+        x = 7 + round((timeline.width() - 14) * step / timeline.maximum())
+        self.drag(timeline, QPoint(x, 5))
+        self.settle()
+
+    def drop(self, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        copy = Qt.DropAction.CopyAction
+        QApplication.sendEvent(
+            self.window, QDragEnterEvent(QPointF(600, 20), copy, data, LEFT, NO_KEYS)
+        )
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 20), copy, data, LEFT, NO_KEYS))
+        self.shown()
+
+    def text(self, within=None):
+        labels = (within or self.window).findChildren(QLabel)
+        return "\n".join(label.text() for label in labels if label.isVisible())
+
+    def numbers(self):
+        """Every measurement at a stop, without the times."""
+        return {
+            (track.entrant.model.name, history.spec.seed, step): {
+                name: value for name, value in values.items() if name != "seconds"
+            }
+            for track in self.session.playback.tracks
+            for history in track.histories
+            for step, values in history.measurements.items()
+            if step % 5 == 0
+        }

@@ -1,0 +1,145 @@
+import base64
+import csv
+import io
+import os
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image, ImageChops
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication, QMenu
+
+from tests.widgets.driver import SMALL
+
+MAIN = Path(__file__).parents[2] / "main.py"
+NAME = '<b>=1+1"'
+HOSTILE = SMALL.replace('name = "Attention"', f"name = '{NAME}'").replace(
+    '"Small"', '"<script>x</script>"'
+)
+LESSON = f"""
+[lesson]
+notes = "Only for the teacher."
+figures = {{ score = {{ model = '{NAME}' }} }}
+claims = [{{ text = "It gets {{score}}.", figure = "score", at_least = 0.01 }}]
+scenes = [{{ title = "A & B", text = "<i>Look</i>", view = "inside", step = 20 }}]
+"""
+
+
+def svg_texts(data):
+    root = ElementTree.fromstring(data)
+    tags = {element.tag.rpartition("}")[2] for element in root.iter()}
+    assert not tags & {"b", "script"}
+    return [element.text for element in root.iter("{http://www.w3.org/2000/svg}text")], tags
+
+
+def export(app, entry, path):
+    app.dialog_answers.append(path)
+    app.choose("Export", entry)
+    app.wait(path.exists)
+    return path.read_bytes()
+
+
+def test_a_chart_alone_is_vectors_with_its_legend_and_axes(launch, tmp_path):
+    app = launch(HOSTILE)
+    app.settle()
+    chart = app.view.charts[1]
+    app.dialog_answers.append(tmp_path / "chart.svg")
+    app.window.exporter.offer_figure(chart.canvas.viewport(), QPoint(9, 9))
+    menu = QApplication.activePopupWidget()
+    assert isinstance(menu, QMenu)
+    menu.actions()[1].trigger()
+    menu.close()
+    texts, tags = svg_texts((tmp_path / "chart.svg").read_bytes())
+    assert {"Held-out accuracy", "Dense", NAME, "step", "100%", "chance"} <= set(texts)
+    assert "log x" not in texts
+    assert "image" not in tags
+    assert chart.log_x.isVisible()
+
+
+@pytest.mark.parametrize("key", "12345")
+def test_each_view_exports_with_users_text_as_text(launch, tmp_path, key):
+    app = launch(HOSTILE)
+    app.settle()
+    app.key(key)
+    texts, _ = svg_texts(export(app, "This view as", tmp_path / "view.svg"))
+    assert {"<script>x</script>", "step 40 of 40"} <= set(texts)
+    assert any(NAME in text for text in texts)
+
+
+def test_pdf_png_clipboard_csv_and_script_from_the_window(launch, tmp_path):
+    app = launch(HOSTILE)
+    app.settle()
+    pdf = export(app, "This view as", tmp_path / "view.pdf")
+    assert pdf.startswith(b"%PDF")
+    assert b"/Font" in pdf
+    assert b"/Subtype /Image" not in pdf
+    png = Image.open(io.BytesIO(export(app, "This view as", tmp_path / "view.png")))
+    assert png.size == (3 * app.window.stage.width(), 3 * app.window.stage.height())
+    app.choose("Export", "Copy this view")
+    assert QApplication.clipboard().image().width() == png.width
+    QApplication.clipboard().clear()
+    table = export(app, "Measurements", tmp_path / "runs.csv").decode("utf-8-sig")
+    assert {row["model"] for row in csv.DictReader(io.StringIO(table))} == {"Dense", NAME}
+    assert repr(NAME) in export(app, "The selected model", tmp_path / "model.py").decode()
+
+
+def test_a_gif_is_made_beside_the_window_and_moves(launch, tmp_path):
+    app = launch(HOSTILE)
+    app.click("Pause")
+    step = app.frame.step
+    with Image.open(io.BytesIO(export(app, "This view over", tmp_path / "a b.gif"))) as gif:
+        first = gif.convert("RGB")
+        gif.seek(gif.n_frames - 1)
+        assert gif.n_frames == 9
+        assert ImageChops.difference(first, gif.convert("RGB")).getbbox()
+    app.wait(lambda: "Saved a b.gif" in app.text())
+    assert app.frame.step == step
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_a_handout_needs_no_display_and_nothing_outside_itself(tmp_path):
+    (tmp_path / "lesson.toml").write_text(HOSTILE + LESSON)
+    bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "QT_QPA_PLATFORM")}
+    command = [sys.executable, MAIN, "export", "lesson.toml", "--to", "handout.html", "--seed", "1"]
+    done = subprocess.run(command, cwd=tmp_path, env=bare, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    page = Page((tmp_path / "handout.html").read_text(encoding="utf-8"))
+    names = [tag for tag, _ in page.tags]
+    assert names.count("script") == 1
+    assert not {"b", "i", "link"} & set(names)
+    for text in (NAME, "<i>Look</i>", "A & B", "holds"):
+        assert text in page.text
+    assert re.search(r"It gets \d+%\.", page.text)
+    assert "Only for the teacher" not in page.text
+    images = [attributes for tag, attributes in page.tags if tag == "img"]
+    assert all(image["src"].startswith("data:image/") for image in images)
+    film = [image for image in images if "influence" in image["alt"]]
+    slider = next(attributes for tag, attributes in page.tags if tag == "input")
+    assert len({image["src"] for image in film}) == int(slider["max"]) + 1 == 9
+    chart = next(image["src"] for image in images if "svg" in image["src"][:20])
+    assert NAME in svg_texts(base64.b64decode(chart.partition(",")[2]))[0]
+
+
+def test_an_unknown_format_is_refused_before_training(tmp_path):
+    command = [sys.executable, MAIN, "export", "reach", "--to", tmp_path / "slide.pptx"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert ".svg" in done.stderr
+    assert "Traceback" not in done.stderr

@@ -1,0 +1,167 @@
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+
+from explorer.files.experiments import load_experiment
+from explorer.session import drafts
+from explorer.session.preferences import Preferences, home
+from tests.widgets.driver import SMALL
+from widgets import theme
+
+MAIN = Path(__file__).parents[2] / "main.py"
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def test_saving_keeps_comments_and_the_file_is_recent(launch, tmp_path):
+    app = launch("# Mine\n" + SMALL)
+    app.set("task", "pairs", 4)
+    assert app.window.windowTitle().startswith("•")
+    path = tmp_path / "é x.toml"
+    app.dialog_answers.append(path)
+    app.key("Ctrl+Shift+S")
+    assert not app.window.windowTitle().startswith("•")
+    assert path.read_text().startswith("# Mine")
+    app.key("Ctrl+N")
+    assert app.frame.task.spec.kind == "reverse"
+    app.choose("File", "Open recent", "é x.toml")
+    assert app.frame.experiment == load_experiment(path)
+
+
+def test_a_bad_file_is_named_and_nothing_is_lost(launch, tmp_path):
+    app = launch()
+    app.set("task", "pairs", 4)
+    (tmp_path / "bad.toml").write_text(SMALL.replace("width = 8", "widht = 8"))
+    (tmp_path / "cut.attx").write_bytes(b"PK\x03\x04 and no more")
+    (tmp_path / "good.toml").write_text(SMALL.replace("Small", "Other"))
+    app.drop(tmp_path / "bad.toml")
+    assert "bad.toml" in app.window.notice.text.text()
+    assert 'Did you mean "width"' in app.text()
+    app.drop(tmp_path / "cut.attx")
+    assert "cut.attx" in app.text()
+    app.drop(tmp_path / "good.toml")
+    assert app.frame.experiment.title == "Other"
+    app.key("Ctrl+Z")
+    assert (app.frame.experiment.title, app.frame.task.spec.pairs) == ("Small", 4)
+
+
+@pytest.mark.parametrize("name", ["experiment.toml", "runs.attx"])
+def test_a_full_disk_leaves_the_previous_file_and_the_edits(launch, tmp_path, monkeypatch, name):
+    app = launch()
+    app.dialog_answers.append(tmp_path / name)
+    app.key("Ctrl+Shift+S")
+    before = (tmp_path / name).read_bytes()
+    app.set("task", "pairs", 4)
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    app.key("Ctrl+S")
+    assert "No space left" in app.text()
+    assert (tmp_path / name).read_bytes() == before
+    assert app.session.document.unsaved
+    assert not list(tmp_path.glob(".*.part"))
+
+
+def test_a_recording_from_train_rewinds_and_trains_on_to_the_same_numbers(launch, tmp_path):
+    app = launch(SMALL.replace("steps = 40", "steps = 60"))
+    app.settle()
+    uninterrupted = app.numbers()
+    out = tmp_path / "run.attx"
+    command = [MAIN, "train", tmp_path / "experiment.toml", "--steps", "33", "--out", out]
+    subprocess.run([sys.executable, *command], check=True, capture_output=True)
+
+    app = launch(out)
+    app.settle()
+    assert (app.frame.step, app.session.playback.playing) == (33, False)
+    app.rewind(10)
+    assert [lane.snapshot_step for lane in app.frame.lanes] == [10, 10]
+    assert all(card.map.pictures for card in app.view.cards)
+    app.set("training", "steps", 60)
+    app.click("Play")
+    app.settle()
+    assert app.numbers() == uninterrupted
+
+
+def test_unsaved_edits_survive_a_crash_and_are_offered(launch):
+    app = launch()
+    app.set("task", "pairs", 5)
+    app.wait(lambda: list(home().glob("drafts/*.json")))
+    assert drafts.leftover() is None  # its owner is still running
+    (kept,) = home().glob("drafts/*.json")
+    shutil.copy(kept, kept.with_name("1-1.json"))
+    kept.with_name("2-2.json").write_text("{ damaged")
+
+    app = launch()
+    app.window.files.offer_leftover()
+    app.click("Restore", app.window.notice)
+    assert app.frame.task.spec.pairs == 5
+    assert app.session.document.unsaved
+    assert drafts.leftover() is None
+
+
+def test_the_first_formats_of_preferences_and_drafts_still_open(launch):
+    app = launch()
+    shutil.copytree(SAMPLES / "home-1", home(), dirs_exist_ok=True)
+    stored = Preferences.load()
+    assert (stored.theme, stored.recent, stored.panel_width) == ("dark", ["/lessons/one.toml"], 300)
+    assert (stored.lessons_folder, stored.toured) == ("/lessons", True)
+    app.window.files.offer_leftover()
+    app.click("Restore", app.window.notice)
+    assert (app.frame.experiment.title, app.frame.task.spec.length) == ("Kept", 5)
+
+
+def test_the_layout_and_the_theme_are_remembered(launch):
+    app = launch()
+    app.window.splitter.setSizes([330, 949])
+    app.choose("File", "Theme", "Dark")
+    app = launch()
+    assert app.window.side.width() == 330
+    assert app.window.grab().toImage().pixelColor(800, 3).lightness() < 60
+    app.choose("File", "Theme", "As the system")
+
+
+def test_the_theme_follows_the_system(launch, monkeypatch):
+    app = launch()
+    hints = QGuiApplication.styleHints()
+    for scheme, dark in ((Qt.ColorScheme.Dark, True), (Qt.ColorScheme.Light, False)):
+        monkeypatch.setattr(hints, "colorScheme", lambda scheme=scheme: scheme)
+        hints.colorSchemeChanged.emit(scheme)
+        app.shown()
+        assert theme.now().dark == dark
+
+
+@pytest.mark.parametrize(
+    "damage", [b"", b"\xff\x00{", b'{"recent": 3}', b'{"geometry": "?!", "panel_width": -9}']
+)
+def test_corrupt_preferences_are_ignored(launch, damage):
+    launch()
+    (home() / "preferences.json").write_bytes(damage)
+    app = launch()
+    app.settle()
+    assert app.frame.step == 40
+    assert json.loads((home() / "preferences.json").read_text())["format"] == 1
+
+
+def test_a_home_that_cannot_be_written_stops_nothing(launch, tmp_path, monkeypatch):
+    (tmp_path / "file").write_text("")  # not even root can make a folder under a file
+    monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path / "file" / "home"))
+    app = launch()
+    app.set("task", "pairs", 2)
+    app.window.files.keep_draft()
+    app.window.files.offer_leftover()
+    app.key("7")
+    app.click("Run")
+    app.wait(lambda: app.view.sweep.finished)
+    app.key("Ctrl+L")
+    app.window.gallery.search.setText("by-hand")
+    app.click("Prepare")
+    app.wait(lambda: "Not a directory" in app.text() or "cannot find" in app.text())

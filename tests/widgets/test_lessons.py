@@ -1,0 +1,270 @@
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QWheelEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from explorer.files.experiments import load_experiment
+from explorer.lessons.library import catalogue, class_path
+from explorer.lessons.validate import lesson_problems
+from explorer.session.preferences import home
+from tests.widgets.driver import NO_KEYS, SMALL
+from widgets import theme
+from widgets.lessons.text_field import TextField
+
+LESSON = (
+    SMALL
+    + """
+[lesson]
+notes = "Ask who is surprised."
+caveat = "Only {dense} so far."
+prediction = { question = "Who wins?", options = ["Dense", "Attention"] }
+figures = { dense = { model = "Dense" } }
+claims = [{ text = "Dense gets {dense}.", figure = "dense", at_most = 0.6 }]
+tries = [{ text = "One pair only", set = { "task.pairs" = 1, "training.learning_rate" = 0.05 } }]
+[[lesson.scenes]]
+title = "Begin"
+step = 10
+pace = "full"
+example = "a=1 b=2 c=3"
+knobs = ["task.pairs", "models.Attention.layers.0.heads"]
+claims = [0]
+[[lesson.scenes]]
+title = "End"
+text = "Dense has {dense}."
+view = "inside"
+page = "maths"
+pace = "full"
+claims = [0]
+"""
+)
+
+
+@pytest.mark.parametrize("entry", catalogue(), ids=lambda entry: entry.name)
+def test_every_scene_of_every_lesson_can_be_shown(launch, entry):
+    """Training to each scene's step is `check`'s job; here every scene must draw at once."""
+    app = launch(entry.name)
+    walk, lesson = app.window.walk, entry.lesson
+    assert (walk.stage == "prediction") == (lesson.prediction is not None)
+    for index, stage in enumerate(walk.stages):
+        assert walk.index == index
+        app.wait(lambda: all(lane.step is not None for lane in app.frame.lanes))
+        app.window.grab()
+        if scene := walk.scene:
+            assert app.window.stage.name == scene.view
+            assert app.view.capture().get("page", "") == scene.page or not scene.page
+            assert scene.model in ("", app.frame.lane.model.name)
+            assert (
+                not scene.example or (app.frame.task.parse(scene.example) == app.frame.tokens).all()
+            )
+            assert app.window.stage.heading.text.text()
+        assert "{" not in app.text(app.window.stage), stage
+        if index + 1 < len(walk.stages):
+            app.key("PgDown")
+    assert app.window.size().toTuple() == (1280, 720)
+
+
+def test_results_stay_hidden_until_the_prediction_is_made(launch):
+    app = launch(LESSON)
+    app.settle()
+    assert (app.frame.step, app.session.playback.playing) == (0, False)
+    app.click("Lesson", app.window.side)
+    assert "Who wins?" in app.text()
+    assert "Dense gets" not in app.text()
+    app.click("B    Attention")
+    app.click("Find out")
+    app.settle()
+    assert (app.frame.step, app.frame.names[0]) == (10, "a=1")
+    assert "pending" in app.text(app.window.stage)
+    assert "Dense gets" not in app.text()
+    app.key("PgDown")
+    app.settle()
+    measured = f"{app.frame.lanes[0].value('accuracy'):.0%}"
+    assert f"Dense has {measured}.\nholds\nDense gets {measured}." in app.text(app.window.stage)
+    app.key("PgDown")
+    assert "You predicted: Attention" in app.text()
+    app.key("PgUp")
+    app.key("PgUp")
+    app.settle()
+    assert app.frame.step == 10
+
+
+def test_after_an_edit_a_claim_says_so_and_one_key_restores_the_lesson(launch):
+    app = launch(LESSON)
+    for _ in range(3):
+        app.key("PgDown")
+    app.settle()
+    app.click("Try")
+    app.click("Lesson", app.window.side)
+    app.settle()
+    assert "does not hold" in app.text()
+    assert "The set-up has changed. Measured now" in app.text()
+    app.key("R")
+    app.settle()
+    assert app.frame.task.spec.pairs == 3
+    assert "does not hold" not in app.text()
+    assert "has changed" not in app.text()
+
+
+def test_present_is_large_keeps_its_knobs_and_ignores_stray_input(launch):
+    app = launch(LESSON)
+    app.key("F5")
+    app.key("PgDown")
+    app.settle()
+    assert app.window.isFullScreen()
+    assert app.window.presenter.awake.held
+    assert not app.window.side.isVisible()
+    assert theme.now().scale > 1.3
+    knobs = app.window.toolbar.knobs.rows
+    assert [knob.isVisible() for knob in knobs] == [True, True]
+    app.set("task", "pairs", 4)
+    edited = app.session.document.state
+    assert edited.experiment.task.pairs == 4
+
+    for widget in app.window.findChildren(QWidget):
+        centre, phase = QPointF(widget.rect().center()), Qt.ScrollPhase.NoScrollPhase
+        turn = QPoint(), QPoint(0, 120), Qt.MouseButton.NoButton, NO_KEYS, phase, False
+        QApplication.sendEvent(widget, QWheelEvent(centre, centre, *turn))
+    for keys in ("Up", "Left", "End", "Return", "Del", "B", ".", "9", "Ctrl+Z", "Ctrl+N", "Ctrl+O"):
+        app.key(keys)
+    assert app.session.document.state is edited
+
+    app.set("models", 1, "layers", 0, "heads", 3)
+    assert "cannot be split" in app.text()
+    assert QApplication.activeModalWidget() is None
+    app.key("Esc")
+    assert app.window.side.isVisible()
+    assert (theme.now().scale, app.window.presenter.awake.held) == (1, False)
+
+
+def test_with_a_second_screen_the_laptop_shows_notes_and_controls(launch, monkeypatch):
+    app = launch(LESSON)
+    screen = QGuiApplication.primaryScreen()
+    monkeypatch.setattr(app.window.presenter, "screens", lambda: (screen, screen))
+    app.key("F5")
+    notes = app.window.presenter.notes
+    app.click("Next scene", notes)
+    assert "Ask who is surprised." in app.text(notes)
+    assert "Next: End" in app.text(notes)
+    assert "surprised" not in app.text(app.window.stage)
+
+
+def test_the_clicker_alone_walks_the_short_class_from_launch(launch):
+    app = launch(None)
+    visited = []
+    app.key("F5")
+    while "last lesson" not in app.text():
+        app.key("PgDown")
+        visited.append((app.session.document.state.path.stem, app.window.walk.index))
+    path = class_path(catalogue(), 15)
+    assert list(dict.fromkeys(name for name, _ in visited)) == [entry.name for entry in path]
+    assert len(set(visited)) == sum(len(entry.lesson.scenes) + 2 for entry in path)
+
+
+def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
+    app = launch()
+    folder = home() / "lessons"
+    folder.mkdir(parents=True)
+    (folder / "mine.toml").write_text(LESSON.replace('"Small"', '"Quokka?"'))
+    (folder / "broken.toml").write_text('[task]\nkind = "lokup"\n')
+    app.key("Ctrl+L")
+    gallery = app.window.gallery
+    app.window.grab()
+    assert len(gallery.tiles) == len(catalogue()) + 2
+    assert 'Did you mean "lookup"' in gallery.tiles[-1].entry.error
+    app.click("15-minute")
+    assert [tile.entry.name for tile in gallery.tiles] == [
+        e.name for e in class_path(catalogue(), 15)
+    ]
+    app.click("All", gallery)
+    app.type(gallery.search, "QUOKKA")
+    assert app.frame.experiment.title == "Quokka?"
+    assert not gallery.isVisible()
+
+
+def test_a_prepared_lesson_replays_without_training_and_says_so(launch):
+    app = launch(SMALL.replace("pairs = 3", "pairs = 2"))
+    (home() / "lessons").mkdir(parents=True)
+    path = home() / "lessons" / "quokka.toml"
+    path.write_text(LESSON)
+    app.key("Ctrl+L")
+    app.window.gallery.search.setText("quokka")
+    app.click("Prepare")
+    app.wait(lambda: app.window.gallery.tiles[0].prepared)
+
+    app = launch(path)
+    versions = [history.version for history in app.session.histories]
+    assert app.frame.step == 0
+    for _ in range(2):
+        app.key("PgDown")
+    app.settle()
+    assert app.frame.step == 40
+    assert [history.version for history in app.session.histories] == versions
+    assert "Replay" in app.text(app.window.toolbar)
+    app.set("task", "pairs", 4)
+    assert "Replay" not in app.text(app.window.toolbar)
+
+
+def field(app, name):
+    return next(
+        f
+        for f in app.window.findChildren(TextField)
+        if f.isVisible() and f.accessibleName().startswith(name)
+    )
+
+
+def test_a_teacher_writes_a_challenge_and_a_student_answers_it(launch, tmp_path):
+    app = launch()
+    app.click("Attention weights")
+    app.settle()
+    app.rewind(20)
+    app.click("Lesson", app.window.side)
+    app.click("Write this lesson")
+    app.type(field(app, "Title"), "Who finds the key?")
+    app.type(field(app, "Notes"), "A secret")
+    app.click("+ Capture")
+    app.type(field(app, "What you say"), "Look at the heads.")
+    app.choose("Knobs", "Task", "Pairs")
+    app.type(app.window.side.lesson.editor.value, "90%")
+    app.click("+ Add this claim")
+    app.choose("Claims", "Dense")
+    app.click("Hide the training")
+    app.click("Homework")
+    app.dialog_answers += [home() / "lessons" / "keys", tmp_path / "students.toml"]
+    app.click("Save in my lessons")
+    app.click("Save a copy for students")
+
+    saved = load_experiment(home() / "lessons" / "keys.toml")
+    scene = saved.lesson.scenes[0]
+    assert (saved.title, saved.lesson.notes) == ("Who finds the key?", "A secret")
+    assert (scene.page, scene.step, scene.knobs, scene.claims) == (
+        "attention",
+        20,
+        ("task.pairs",),
+        (0,),
+    )
+    assert (scene.text, saved.lesson.claims[0].at_least) == ("Look at the heads.", 0.9)
+    assert lesson_problems(saved) == []
+    assert "secret" not in (tmp_path / "students.toml").read_text()
+
+    app = launch(tmp_path / "students.toml")
+    assert not app.panel.training.isVisible()
+    assert not app.panel.task.isEnabled()
+    app.click("Lesson", app.window.side)
+    assert not app.window.side.lesson.writing.isVisible()
+    app.type(field(app, "What did you change"), "More heads.")
+    app.dialog_answers.append(tmp_path / "answer")
+    app.click("Save my answer")
+    assert load_experiment(tmp_path / "answer.toml").lesson.answer == "More heads."
+
+
+def test_the_tour_and_the_shortcuts_never_block_the_window(launch):
+    app = launch()
+    app.choose("File", "Take the tour")
+    app.click("Next")
+    assert "2 of 5" in app.text()
+    app.click("Skip the tour")
+    assert "2 of 5" not in app.text()
+    app.key("F1")
+    assert "Restore the lesson" in app.text()
+    app.key("Esc")
+    assert "Restore the lesson" not in app.text()

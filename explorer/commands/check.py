@@ -143,11 +143,14 @@ def _train(engine: Engine, row: _Row, *, everything: bool) -> None:
     with progress_bar(row.name) as progress:
         findings, histories = try_claims(engine, row.experiment, goals, progress)
     row.verdicts = findings.verdicts
+    # An earlier row may have shared a run, under another name and for more steps.
+    known = {history.spec.key: history for history in histories}
+    lasts = {spec.key: (spec, step) for spec, step in sorted(goals, key=lambda goal: goal[1])}
     row.errors += [
-        f"{history.spec.model.name} {ending.status} at step {ending.step:,} "
-        f"(seed {history.spec.seed}). {ending.reason}"
-        for history in histories
-        if (ending := history.ending)
+        f"{spec.model.name} {ending.status} at step {ending.step:,} (seed {spec.seed}). "
+        + ending.reason
+        for spec, step in lasts.values()
+        if (ending := known[spec.key].ended_by(step))
     ]
 
 

@@ -1,0 +1,34 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from explorer.files.experiments import parse_experiment
+from explorer.lessons.figures import MEASURE_NAMES
+from explorer.lessons.library import catalogue
+from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.validate import checked_lesson
+from explorer.spec.lesson import Claim, Figure, Lesson, Scene
+
+DOCS = Path(__file__).parents[2] / "docs"
+WRITING = (DOCS / "writing-lessons.md").read_text(encoding="utf-8")
+
+
+def test_the_manuals_lesson_holds(engine):
+    experiment = checked_lesson(parse_experiment(re.search(r"```toml(.*?)```", WRITING, re.S)[1]))
+    findings, _ = try_claims(engine, experiment, all_goals(experiment))
+    assert [verdict.status for verdict in findings.verdicts] == ["holds"]
+
+
+@pytest.mark.parametrize("spec", [Lesson, Figure, Claim, Scene])
+def test_the_manual_names_every_key(spec):
+    assert [key for key in spec.model_fields if not re.search(rf"[`.]{key}[`\]]", WRITING)] == []
+
+
+def test_the_manual_lists_every_measure():
+    assert [name for name in MEASURE_NAMES if f"| `{name}` |" not in WRITING] == []
+
+
+def test_every_preset_is_in_the_docs():
+    table = (DOCS / "lessons.md").read_text(encoding="utf-8")
+    assert [entry.name for entry in catalogue() if f"`{entry.name}`" not in table + WRITING] == []

@@ -1,0 +1,69 @@
+"""Measures that need real runs, on models for which the answer is known beforehand."""
+
+import pytest
+
+from explorer.lessons.figures import MEASURE_NAMES
+from explorer.lessons.readings import Reading
+from explorer.lessons.trial import all_goals, try_claims
+from explorer.spec import edits
+from explorer.spec.lesson import Figure
+from tests.lessons.samples import taught
+
+
+@pytest.fixture
+def measure(engine, lesson):
+    def measured(figures, **edit):
+        figures = {name: Figure(**figure) for name, figure in figures.items()}
+        experiment = taught(edits.apply(lesson, edit), figures=figures, claims=[])
+        found = try_claims(engine, experiment, all_goals(experiment))[0].figures
+        return {n: f.least.mean() if isinstance(f, Reading) else f for n, f in found.items()}
+
+    return measured
+
+
+def test_influence_follows_what_a_layer_can_see(measure):
+    found = measure(
+        {
+            f"{model} {kind}": {"model": model, "measure": f"{kind}_influence"}
+            for model in ("Near", "Alone")
+            for kind in ("source", "future", "order")
+        }
+    )
+    assert found.pop("Near source") > 0.9
+    assert found.pop("Near order") > 0.9
+    assert max(found.values()) < 1e-5
+    both_ways = {"models.Near.layers.0": {"kind": "conv", "kernel": 3}}
+    assert measure({"it": {"measure": "future_influence", "step": 0}}, **both_ways)["it"] > 0.01
+
+
+def test_the_input_gradient_ends_at_the_reach(measure):
+    found = measure({str(d): {"measure": "input_gradient", "distance": d} for d in (0, 1, 2, 6)})
+    assert (found["0"], found["2"]) == (1, 0)
+    assert found["1"] > 0.1
+    assert "No input lies 6 positions" in str(found["6"])
+
+
+def test_a_variant_and_a_test_set_are_read_from_their_own_runs(measure):
+    found = measure(
+        {
+            "main": {"variant": "Main"},
+            "further": {"variant": "Further"},
+            "longer": {"test": "Longer"},
+            "new": {"measure": "new:Longer"},
+        }
+    )
+    assert found.pop("further") < 0.4
+    assert min(found.values()) > 0.99
+
+
+def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
+    figures = {
+        name: {"measure": name, "test": "Longer" * (name != "accuracy"), "step": 5}
+        for name in MEASURE_NAMES
+    }
+    figures["role_weight"]["role"] = "previous token"
+    found = measure(figures, **{"models.Near.layers.0": {"kind": "attention"}})
+    missing = {name for name, value in found.items() if isinstance(value, Exception)}
+    assert missing == {"forced", "generated"}  # of decoders, and of next-token tasks
+    assert found["attention_layers"] == found["can_run"] == 1
+    assert found["chance"] == 0.25

@@ -1,0 +1,36 @@
+from explorer.lessons.library import catalogue, class_path
+from tests.lessons.samples import LESSON
+
+CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parity"]
+
+
+def test_the_core_comes_first_and_homework_last():
+    entries = catalogue()
+    assert [entry.name for entry in entries[:6]] == CORE
+    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 23 + [True] * 5
+    themes = [entry.lesson.theme for entry in entries]
+    assert themes == sorted(themes, key=themes.index)
+
+
+def test_the_long_class_includes_the_short_one_and_the_core():
+    short, long = ([entry.name for entry in class_path(catalogue(), m)] for m in (15, 50))
+    assert short == ["why-attention", "word-order", "parity"]
+    assert long[:6] == CORE
+
+
+def test_a_broken_file_of_ones_own_shows_its_error_and_harms_nothing(tmp_path):
+    (tmp_path / "a broken.toml").write_text("title = ")
+    (tmp_path / "Mine.TOML").write_text(LESSON)
+    (tmp_path / "._Mine.toml").write_bytes(b"\0\5\26\7")
+    (tmp_path / "notes.txt").write_text("not a lesson")
+    *shipped, mine, broken = catalogue(tmp_path)
+    assert shipped == catalogue()
+    assert (mine.name, mine.own, mine.error) == ("Mine", True, "")
+    assert broken.experiment is None
+    assert "not valid TOML" in broken.error
+
+
+def test_an_absent_folder_is_empty_and_an_unreadable_one_says_so(tmp_path):
+    assert catalogue(tmp_path / "absent") == catalogue()
+    (tmp_path / "file").touch()
+    assert "cannot be read" in catalogue(tmp_path / "file")[-1].error

@@ -1,0 +1,108 @@
+"""The shipped lessons and challenges. `benchmarks/lessons.py` checks all their claims."""
+
+import re
+
+import pytest
+
+from explorer.engine.batch import train_all
+from explorer.files.experiments import parse_experiment, to_toml
+from explorer.lessons.claims import PLACEHOLDER, figure_goals, setup_changed
+from explorer.lessons.homework import as_graded, originals
+from explorer.lessons.library import catalogue
+from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.validate import lesson_problems
+from explorer.spec import edits
+from explorer.spec.run import entrants
+
+PRESETS = {entry.name: entry.experiment for entry in catalogue()}
+LESSONS = [name for name, preset in PRESETS.items() if not preset.lesson.challenge]
+CORE = [name for name in LESSONS if PRESETS[name].lesson.theme == "The core"]
+SOLUTIONS = {
+    "challenge-lookup": {
+        "models.Yours.width": 16,
+        "models.Yours.layers": [{"kind": "attention"}],
+        "training.learning_rate": 1e-2,
+    },
+    "challenge-reach": {"models.Yours.layers.1.dilation": 2},
+    "challenge-longer": {"models.Yours.position": "shaw"},
+    "challenge-rescue": {
+        "models.Yours.residual": True,
+        "training.learning_rate": 3e-3,
+        **{f"models.Yours.layers.{index}.window": None for index in (0, 2, 4, 6)},
+    },
+    "challenge-scarce": {
+        "models.Yours.position": "none",
+        "models.Yours.readout": "max",
+        "models.Yours.layers": [{"kind": "conv"}],
+        "training.learning_rate": 1e-2,
+    },
+}
+
+
+def failures(engine, experiment, goals=figure_goals):
+    one_seed = edits.with_training(experiment, seeds=1)
+    verdicts = try_claims(engine, one_seed, goals(one_seed))[0].verdicts
+    assert verdicts
+    return [(v.text, v.measured) for v in verdicts if v.status != "holds"]
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_is_sound_fits_a_projector_and_survives_saving(name):
+    experiment = PRESETS[name]
+    lesson = experiment.lesson
+
+    def shown(text):
+        return len(PLACEHOLDER.sub("55,178", text))
+
+    assert lesson_problems(experiment) == []
+    assert experiment.title.endswith("?")
+    assert 0 < len(experiment.description) <= 110
+    assert max(len(model.name) for model in experiment.models) <= 20
+    assert max(shown(scene.text) for scene in lesson.scenes) <= 260
+    assert max(shown(claim.text) for claim in lesson.claims) <= 140
+    assert {i for scene in lesson.scenes for i in scene.claims} == set(range(len(lesson.claims)))
+    assert 0 < lesson.seconds <= 30
+    assert parse_experiment(to_toml(experiment)) == experiment
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_has_all_its_parts_and_opens_before_any_result(name):
+    lesson = PRESETS[name].lesson
+    assert 3 <= len(lesson.scenes) <= 6
+    assert 2 <= len(lesson.tries) <= 3
+    assert len(lesson.prediction.options) >= 3
+    assert all((lesson.caveat, lesson.notes, lesson.paper))
+    assert all(len(scene.knobs) >= 2 for scene in lesson.scenes)
+    assert lesson.scenes[0].step == 0
+    texts = [item.text for item in lesson.scenes + lesson.claims]
+    assert not re.search(r"\d%", " ".join(texts)), "a result must come from a figure"
+
+
+@pytest.mark.parametrize("name", CORE)
+def test_a_core_lesson_holds(engine, name):
+    assert failures(engine, PRESETS[name]) == []
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_starts_and_measures_all_its_figures(engine, name):
+    brief = edits.with_training(PRESETS[name], seeds=1, steps=2)
+    findings, histories = try_claims(engine, brief, all_goals(brief))
+    assert [history.ending for history in histories if history.ending] == []
+    errors = [str(found) for found in findings.figures.values() if isinstance(found, Exception)]
+    assert [error for error in errors if "has taken the role" not in error] == []
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_try_changes_the_setup_and_trains(engine, name):
+    for attempt in PRESETS[name].lesson.tries:
+        edited = edits.apply(PRESETS[name], attempt.set)
+        assert setup_changed(PRESETS[name], edited), attempt.text
+        histories = train_all(engine, [(entrant.runs[0], 2) for entrant in entrants(edited)])
+        assert not any(history.ending for history in histories), attempt.text
+
+
+@pytest.mark.parametrize("name", originals())
+def test_a_challenge_is_unsolved_as_given_and_can_be_solved(engine, name):
+    given = PRESETS[name]
+    assert failures(engine, as_graded(given, originals()))
+    assert failures(engine, as_graded(edits.apply(given, SOLUTIONS[name]), originals())) == []

@@ -1,7 +1,7 @@
 """How a model's cost grows with length and width, from its formulas alone."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,11 +32,11 @@ def amount_at(
     return amount(total, quantity, batch)
 
 
-def crossings(formulas: Sequence[Callable[[int], int]]) -> list[tuple[int, int]]:
-    """Each size from which one formula has overtaken another, with the amount there."""
+def crossings(formulas: Sequence[Callable[[int], int]], a: int = 0) -> list[tuple[int, int]]:
+    """Each size from which formula `a` and another have changed places, with its amount there."""
     found = []
     tables = [np.array([float(formula(n)) for n in SIZES]) for formula in formulas]
-    for a, b in combinations(range(len(formulas)), 2):
+    for b in range(len(formulas)):
         signs = np.sign(tables[a] - tables[b])
         for i, j in pairwise(np.flatnonzero(signs)):
             low, high = SIZES[i], SIZES[j]

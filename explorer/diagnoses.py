@@ -20,7 +20,7 @@ from explorer.tasks.catalogue import AnyTask, task_of
 from explorer.tasks.data import held_out
 from explorer.tasks.task import SOURCE, Ints, Random
 
-SOLVED = 0.95
+_HEALTHY = 0.95  # held-out accuracy
 _PATIENCE = 100  # steps before slow progress counts as being stuck
 _EXAMPLES = 32
 
@@ -48,7 +48,7 @@ def diagnose(
         for name in histories[0].measurements.get(step, {})
         if (values := curves.values_at(histories, name, step))
     }
-    if not now or now["accuracy"] >= SOLVED:
+    if "train_accuracy" not in now or now.get("accuracy", 1) >= _HEALTHY:
         return []
     found = [*_structural(spec, model), *_memorising(spec, model, now)]
     steps = curves.shared_steps(histories, step)
@@ -57,14 +57,14 @@ def diagnose(
         evidence = f"The gradient norm reached {peak:.3g}; healthy runs stay near 1."
         found.append(Diagnosis("Exploding gradient", evidence, *_calmer(spec, model)))
     stuck = step >= _PATIENCE and now["accuracy"] < baselines(spec.task).best_guess + 0.05
-    if stuck and now.get("entropy", 1) < 0.1 and now.get("spread", 0) > 8:
+    if now.get("entropy", 1) < 0.1 and now.get("spread", 0) > (8 if stuck else 50):
         evidence = (
             f"Scores spread over ±{now['spread']:.3g}, so each query takes a single key "
             f"(entropy {now['entropy']:.0%}) and little gradient gets through the softmax."
         )
         found.append(Diagnosis("Saturated softmax", evidence, *_softer(spec, model)))
-    if stuck and not found:
-        found += _vanishing(spec, model, now, by_distance)
+    if not found:
+        found += _vanishing(spec, model, now, by_distance, 1e-4 if stuck else 1e-8)
     return found
 
 
@@ -88,6 +88,9 @@ def _softer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
     stacks = {name: tuple(map(scaled, getattr(model, name))) for name in ("layers", "decoder")}
     if model.but(**stacks) == model:
         return _calmer(spec, model)
+    if spec.training.learning_rate > 1e-2:
+        remedy, changes = _calmer(spec, model)
+        return f"Scale the scores. {remedy}", changes | stacks
     return "Scale the scores by √d, at temperature 1", stacks
 
 
@@ -182,10 +185,10 @@ def _memorising(spec: RunSpec, model: Model, now: dict[str, float]) -> Iterator[
 
 
 def _vanishing(
-    spec: RunSpec, model: Model, now: dict[str, float], by_distance: Floats | None
+    spec: RunSpec, model: Model, now: dict[str, float], by_distance: Floats | None, least: float
 ) -> Iterator[Diagnosis]:
-    first, last = now[PART_GRADIENT + "embedding"], now[PART_GRADIENT + "readout"]
-    if first < 1e-5 * last:
+    first, last = (now.get(PART_GRADIENT + part, 0.0) for part in ("embedding", "readout"))
+    if first < least * last:
         evidence = f"The gradient is {last:.2g} at the read-out, and {first:.2g} at the embedding."
         changes = {"residual": True, "norm": "before"}
         if model.but(**changes) != model:
@@ -199,7 +202,7 @@ def _vanishing(
     if by_distance is None or not furthest:
         return
     distance = min(int(np.median(furthest)), len(by_distance) - 1)
-    if by_distance[distance] < 1e-4 * by_distance.max():
+    if by_distance[distance] < least * by_distance.max():
         evidence = (
             f"The answer lies {distance} positions away. The gradient that gets there is "
             f"{by_distance[distance]:.1g}, against {by_distance.max():.1g} nearby."

@@ -22,10 +22,11 @@ def rearranged(task: AnyTask, tokens: Ints, how: str, seed: int) -> Ints | None:
     return None
 
 
-def effect(before: Floats, after: Floats) -> str:
-    """From the probabilities of every answer."""
+def effect(before: Floats, after: Floats, *, all_right: bool) -> str:
+    """From the probabilities of every answer, and whether all are right both times."""
     if np.abs(before - after).max() < _SAME:
         return "stayed"
-    # For each answer after the move, the nearest of those before it.
-    gaps = [np.abs(before - row).max(axis=1).min() for row in after]
-    return "moved along" if max(gaps) < _SAME else "changed"
+    if all_right:
+        return "followed" if (before.argmax(axis=1) != after.argmax(axis=1)).any() else "stayed"
+    same_set = np.abs(np.sort(before, axis=0) - np.sort(after, axis=0)).max() < _SAME
+    return "moved along" if same_set else "changed"

@@ -80,6 +80,14 @@ def open_window(argument: str | None, engine: Engine, device: str | None = None)
     return window
 
 
+def settle_in(window: "Window") -> None:
+    """Let the window appear, and only then load what it draws with."""
+    application().processEvents()
+    window.start()
+    gc.freeze()  # or every full collection would walk through the libraries, and drop frames
+    gc.enable()
+
+
 def run_window(argument: str | None, workers: Sequence[WorkerProcess], device: str | None) -> int:
     gc.disable()  # loading makes much that lasts and no garbage
     with Engine(workers) as engine:
@@ -96,12 +104,9 @@ def run_window(argument: str | None, workers: Sequence[WorkerProcess], device: s
 
         signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)
-        app.processEvents()  # the window appears before its charts are loaded
-        window.tick()
+        settle_in(window)
         if not window.preferences.toured and not argument:
             window.show_tour()
         window.files.offer_leftover()
-        gc.freeze()  # or every full collection would walk through the libraries, and drop frames
-        gc.enable()
         app.exec()
         return 128 + interrupted[0] if interrupted else 0

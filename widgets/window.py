@@ -84,8 +84,12 @@ class Window(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.tick)
-        session.on_action = self.wake
+        self.toolbar.refresh()
+
+    def start(self) -> None:
+        self.session.on_action = self.wake
         self._timer.start(_BUSY)
+        self.tick()
 
     def wake(self) -> None:
         if self._timer.interval():

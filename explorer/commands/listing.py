@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 
 from explorer.commands.terminal import print_table
-from explorer.files.experiments import load_draft
-from explorer.files.presets import presets
+from explorer.lessons.library import catalogue
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.layers import LAYERS
 from explorer.spec.task import TASKS
 
 
 def run() -> int:
-    lessons = ((name, load_draft(path).title) for name, path in presets().items())
+    lessons = ((e.name, e.experiment.title if e.experiment else e.error) for e in catalogue())
     print_table(("Name", "Question"), lessons, "Lessons")
     _print_kinds(TASKS, "Tasks")
     _print_kinds(LAYERS, "Layers")

@@ -10,9 +10,9 @@ from explorer.lessons import probed
 from explorer.lessons.probed import Ask
 from explorer.lessons.readings import PendingError, Reading, Unit, UnmeasurableError
 from explorer.plan import cannot_test
-from explorer.results.cadence import is_stop
 from explorer.results.history import History
 from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
+from explorer.results.outcome import SOLVED, steps_to_solve
 from explorer.spec import reach, size
 from explorer.spec.fields import nearest
 from explorer.spec.layers import Cost
@@ -21,8 +21,6 @@ from explorer.spec.model import Model, Shape
 from explorer.spec.run import Entrant, RunSpec
 from explorer.tasks.baselines import baselines
 from explorer.tasks.catalogue import task_of
-
-SOLVED = 0.99  # held-out accuracy
 
 
 @dataclass(frozen=True)
@@ -201,7 +199,8 @@ def read_histories(figure: Figure, histories: Sequence[History], step: int) -> R
     if any(step not in history.measurements for history in histories):
         raise PendingError
     if figure.measure == "steps_to_solve":
-        solved = np.array([_first_solved(history, step) for history in histories])
+        firsts = (steps_to_solve(history, step) for history in histories)
+        solved = np.array([math.inf if first is None else first for first in firsts], dtype=float)
         return Reading(np.minimum(solved, step), solved, "count")
     name = recorded_name(figure)
     if any(name not in history.measurements[step] for history in histories):
@@ -209,13 +208,3 @@ def read_histories(figure: Figure, histories: Sequence[History], step: int) -> R
         raise UnmeasurableError(f"This model and task have no such figure: {title}.")
     values = [history.measurements[step][name] for history in histories]
     return Reading.of(values, "share" if measure(name).share else "number")
-
-
-def _first_solved(history: History, last: int) -> float:
-    # Only stops count, so that pausing between them cannot change the figure.
-    solved = (
-        step
-        for step, found in history.measurements.items()
-        if found["accuracy"] >= SOLVED and (step == last or (step < last and is_stop(step)))
-    )
-    return float(min(solved, default=math.inf))

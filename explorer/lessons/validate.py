@@ -18,6 +18,7 @@ from explorer.spec.run import Entrant, entrants
 from explorer.tasks.catalogue import task_of
 
 PAGES = {
+    "cost": ("thousand",),
     "race": ("influence", "attention", "variants"),
     "inside": ("heads", "messages", "maths", "mixing", "positions"),
 }

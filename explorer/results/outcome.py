@@ -81,7 +81,7 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         whole=last.get("whole"),
         forced=last.get("forced"),
         generated=last.get("generated"),
-        steps_to_solve=None if ending else _steps_to_solve(history, steps),
+        steps_to_solve=None if ending else steps_to_solve(history, steps),
         tests=tests,
         reason=ending.reason if ending else None,
     )
@@ -93,7 +93,7 @@ def fair_measure(spec: RunSpec) -> Literal["accuracy", "generated"]:
     return "generated" if shape.next_token and reach.sees_future(spec.model, shape) else "accuracy"
 
 
-def _steps_to_solve(history: History, last: int) -> int | None:
+def steps_to_solve(history: History, last: int) -> int | None:
     """The first stop at which the task was solved. Steps measured on request do not count."""
     name = fair_measure(history.spec)
     solved = (

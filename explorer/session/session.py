@@ -86,7 +86,10 @@ class Session:
     @property
     def awaiting(self) -> bool:
         """Whether a frame is about to be shown."""
-        return self._coming is not None or self._acted is not None
+        rewound = (
+            self.frame and self.frame.step != self.playback.position and not self.playback.playing
+        )
+        return bool(self._coming or self._acted or rewound)
 
     def open(self, state: State, histories: Iterable[History] = ()) -> None:
         """Begin another experiment, paused at step 0; a recording, at its furthest step."""

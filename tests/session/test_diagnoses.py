@@ -38,7 +38,7 @@ def diagnoses(experiment, at=None):
 FAULTS = {
     "Diverged": experiment(LOOKUP, {"layers": [MLP]}, optimiser="sgd", learning_rate=1e6),
     "Exploding gradient": experiment(
-        LOOKUP, {"norm": "none", "layers": [ATTENTION, MLP] * 3}, learning_rate=0.03, steps=30
+        LOOKUP, {"norm": "none", "layers": [ATTENTION, MLP] * 3}, learning_rate=0.06, steps=30
     ),
     "Vanishing gradient": experiment(
         {"kind": "first", "length": 48}, {"layers": [{"kind": "rnn"}]}

@@ -256,7 +256,7 @@ def test_beyond_training_tells_whose_answer_follows_and_opens_the_worst_example(
     app.key("4")
     app.settle()
     assert app.view.rearranged.grid.rows[0][1][2] == "changed"
-    assert app.view.rearranged.grid.rows[1][1][2] in ("moved along", "stayed")
+    assert app.view.rearranged.grid.rows[1][1][2] == "followed"
     dense, attention = (series.curve.x.max() for series in app.view.by_length.plot.series)
     assert (dense, attention) == (6, 24)
     worst = app.view.worst.mistakes[1].example

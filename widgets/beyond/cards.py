@@ -129,10 +129,13 @@ class Rearranged(Titled):
             sights = [sight for look in looks if (sight := frame.answer(lane, look))]
             cells = ["", "cannot run" if frame.obstacle(lane) else "…"]
             if len(sights) == 2:
-                right = [
-                    f"{(sight.probabilities.argmax(axis=1) == truth).sum()}/{(truth >= 0).sum()}"
-                    for sight, truth in zip(sights, truths, strict=True)
+                before, after = (sight.probabilities for sight in sights)
+                scores = [
+                    ((answers.argmax(axis=1) == truth).sum(), (truth >= 0).sum())
+                    for answers, truth in zip((before, after), truths, strict=True)
                 ]
-                cells = [" → ".join(right), effect(*(sight.probabilities for sight in sights))]
+                all_right = all(right == asked for right, asked in scores)
+                tally = " → ".join(f"{right}/{asked}" for right, asked in scores)
+                cells = [tally, effect(before, after, all_right=all_right)]
             rows.append((lane.model.colour, [lane.model.name, *cells]))
         self.grid.show_rows(["", "right", "its answers"], rows)

@@ -9,6 +9,7 @@ from explorer.session.session import Session
 from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
 from explorer.tasks.task import PAD
+from widgets import theme
 from widgets.beyond.cards import Rearranged, Scores, WorstExamples
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series
@@ -36,7 +37,7 @@ class BeyondView(View):
         self.worst.opened.connect(self.race_wanted)
         charts = row((self.by_length, 1), (self.by_position, 1), (self.gap, 1), spacing=8)
         cards = row((self.scores, 1), (self.worst, 1), (self.rearranged, 1), spacing=8)
-        self.setLayout(column((charts, 3), (cards, 2), spacing=8))
+        self.setLayout(column((charts, 4), (cards, 3), spacing=8))
 
     def wishes(self, frame: Frame) -> Wishes:
         wishes = Wishes()
@@ -48,6 +49,10 @@ class BeyondView(View):
 
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
+        presenting = theme.now().presenting  # with large type, only the main things have room
+        self.by_length.named = not presenting
+        self.by_position.setVisible(not frame.task.pooled)
+        self.worst.setVisible(not presenting)
         for card in (self.scores, self.worst, self.rearranged):
             card.show_frame(frame)
         lengths, positions, gaps, stops = [], [], [], []

@@ -114,6 +114,9 @@ class HeatMap(QWidget):
 
         value = float(picture.values[row, column])
         amount = f"{picture.quantity} {value:.3f}" if math.isfinite(value) else picture.missing
+        if picture.texts is not None and picture.wrapped:
+            token = picture.texts[row][column]
+            return f"{token}, at position {row * columns + column}\n{amount}" if token else ""
         if picture.texts is not None and not picture.quantity:
             amount = picture.texts[row][column].replace("\n", ", ")
         place = (

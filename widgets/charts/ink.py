@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QPolygonF
+from PySide6.QtGui import QFontMetrics, QPainter, QPen, QPolygonF
 
 from explorer.results.curves import Reals
 from explorer.results.measures import format_value
@@ -133,28 +134,41 @@ class Ink:
 
     def paint_labels(self, painter: QPainter) -> None:
         painter.setFont(theme.font(11))
-        metrics, taken = painter.fontMetrics(), list[QRectF]()
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QPen(theme.colour("text"), 1.3))
+        for x, y, _ in self.plot.spots:
+            painter.drawEllipse(QPointF(self.x(x), self.y(y)), 5, 5)
+        painter.setPen(theme.colour("muted"))
+        for box, text in self._labels:
+            painter.fillRect(box, theme.colour("card", 0.7))
+            painter.drawText(box, _Align.AlignCenter, text)
+
+    @cached_property
+    def _labels(self) -> list[tuple[QRectF, str]]:
+        """Each in the place with the fewest lines through it; left out if it has no room."""
+        metrics, placed = QFontMetrics(theme.font(11)), dict[str, QRectF]()
+        taken = placed.values()
 
         def place(text: str, options: list[QPointF]) -> None:
             size = metrics.horizontalAdvance(text) + 4, metrics.height()
             boxes = [QRectF(at.x() - size[0], at.y(), *size) for at in options]
-            free = (b for b in boxes if self.area.contains(b) and not any(map(b.intersects, taken)))
-            if text and (box := next(free, None)):
-                taken.append(box)
-                painter.fillRect(box, theme.colour("card", 0.7))
-                painter.setPen(theme.colour("muted"))
-                painter.drawText(box, _Align.AlignCenter, text)
+            free = [b for b in boxes if self.area.contains(b) and not any(map(b.intersects, taken))]
+            if text and free:
+                placed[text] = min(free, key=self._lines_through)
 
         for value, text in sorted(self.plot.levels, reverse=True):
             right, y = self.area.right() - 2, self.y(value)
             place(text, [QPointF(right, y - metrics.height() - 2), QPointF(right, y + 2)])
         for x_value, y_value, text in self.plot.spots:
             at = QPointF(self.x(x_value), self.y(y_value))
-            painter.setPen(QPen(theme.colour("text"), 1.3))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawEllipse(at, 4, 4)
             across = metrics.horizontalAdvance(text) + 9
             place(text, [at + QPointF(across, 4), at + QPointF(-4, -metrics.height() - 4)])
+        return [(box, text) for text, box in placed.items()]
+
+    def _lines_through(self, box: QRectF) -> int:
+        xs = np.linspace(box.left(), box.right(), 6)
+        heights = (np.interp(xs, s.x, s.y, left=np.nan, right=np.nan) for s in self.strokes)
+        return sum(bool(((box.top() + 2 < y) & (y < box.bottom() - 2)).any()) for y in heights)
 
     def readings(self, x: float) -> tuple[float, list[tuple[Series, str]]] | None:
         """The measured x nearest to `x`, and each series' value there."""

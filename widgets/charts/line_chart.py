@@ -83,7 +83,7 @@ class LineChart(Box):
         self.canvas.hovered.connect(self.canvas.set_crosshair)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(120, 110)
+        return QSize(120, 90)
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -24,7 +24,7 @@ class Chip:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    values: NDArray[np.floating]  # (rows, columns); NaN is masked or not measured
+    values: NDArray[np.floating]  # (rows, columns); NaN is masked or not measured, infinity empty
     rows: Sequence[str] = ()
     columns: Sequence[str] = ()
     row_title: str = ""
@@ -43,6 +43,7 @@ class Picture:
     legend: bool = False
     chosen: bool = False
     switch: bool | None = None  # an on/off switch in the title; the picture is faint while off
+    wrapped: bool = False  # one long row set in lines, with `texts` as its labels
     stretch: bool = False  # cells of any shape
 
     @property
@@ -50,6 +51,14 @@ class Picture:
         if self.scale == "unit":
             return 1.0
         return float(np.abs(self.values[np.isfinite(self.values)]).max(initial=0)) or 1.0
+
+
+def written(values: NDArray[np.floating]) -> list[list[str]]:
+    return [["" if np.isnan(value) else number(value) for value in row] for row in values]
+
+
+def number(value: float | np.floating) -> str:
+    return (f"{value:.2f}" if abs(value) < 100 else f"{value:.0f}").replace("-", "−")
 
 
 def two_lines(label: str) -> tuple[str, str]:
@@ -99,7 +108,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
     inner.setBottom(
         inner.bottom() - line * len(picture.caption.splitlines()) - theme.px(20) * picture.legend
     )
-    roomy = min(inner.width() / (columns + 4), inner.height() / (rows + 2))
+    roomy = min(inner.width() / (columns + 4), inner.height() / (rows + 2 * (not picture.wrapped)))
     size = max(9, min(theme.px(14), round(roomy * 0.78), max(theme.px(11), round(roomy * 0.45))))
     font = theme.font(size, scaled=False)
     metrics = QFontMetricsF(font)

@@ -77,7 +77,7 @@ def hatch(painter: QPainter, box: QRectF) -> None:
 
 
 def _cells(painter: QPainter, picture: Picture, at: Geometry) -> None:
-    if not np.isfinite(picture.values).all():
+    if np.isnan(picture.values).any():
         hatch(painter, at.cells)
     if drawing_vectors() and picture.values.size <= _MOST_VECTOR_CELLS:
         rgba = colours(picture)
@@ -103,12 +103,19 @@ def draw_need(painter: QPainter, centre: QPointF, need: int, radius: float) -> N
 def _marks(painter: QPainter, picture: Picture, at: Geometry) -> None:
     if picture.marks is None:
         return
-    marks, radius = picture.marks, max(1.0, min(theme.px(4.5), 0.24 * min(at.cell)))
+    marks, radius = (
+        picture.marks,
+        max(1.0, min(theme.px(4.5), (0.14 if picture.texts else 0.24) * min(at.cell))),
+    )
+    if np.count_nonzero(marks == SOURCE) > 4 * len(marks):  # many large dots would hide the shades
+        radius *= 0.55
     if min(at.cell) < 4 or np.count_nonzero(marks) > _MOST_MARKS:  # they would hide the map
         marks = marks * (np.arange(len(marks)) == picture.row)[:, None]
         radius = 2.0
     for row, column in np.argwhere(marks):
-        draw_need(painter, at.rect(row, column).center(), marks[row, column], radius)
+        cell = at.rect(row, column)
+        corner = cell.topRight() + QPointF(-radius - 1, radius + 1)  # clear of the cell's text
+        draw_need(painter, corner if picture.texts else cell.center(), marks[row, column], radius)
 
 
 def _elided(painter: QPainter, text: str, width: float) -> str:
@@ -158,13 +165,13 @@ def _column_labels(painter: QPainter, picture: Picture, at: Geometry) -> None:
 
 def _texts(painter: QPainter, picture: Picture, at: Geometry) -> None:
     width, height = at.cell
-    if picture.texts is None or height < 11 or width < 18:
+    if picture.texts is None or height < 11 or width < 9:
         return
     longest = max(
         len(line) for texts in picture.texts for text in texts for line in text.split("\n")
     )
     lines = 2 if height >= theme.px(30) else 1
-    size = min(theme.px(13), height - 3, (width - 2) / (0.58 * max(1, longest)))
+    size = min(theme.px(14), height - 3, (width - 2) / (0.58 * max(1, longest)))
     if size < 7:
         return
     painter.setFont(theme.font(size, scaled=False))
@@ -176,10 +183,6 @@ def _texts(painter: QPainter, picture: Picture, at: Geometry) -> None:
             )
             painter.setPen(theme.colour("card" if strong else "text"))
             box = at.rect(row, column)
-            if picture.marks is not None and picture.marks[row, column]:
-                if height < 3 * size:
-                    continue
-                box.setTop(box.center().y() + 3)
             painter.drawText(box, _Align.AlignCenter, "\n".join(text.split("\n")[:lines]))
     painter.setFont(at.font)
 
@@ -278,7 +281,7 @@ def _legend(painter: QPainter, picture: Picture, box: QRectF) -> None:
     painter.fillRect(bar, ramp)
     x = bar.right() + 4
     write(short(limit))
-    if not np.isfinite(picture.values).all() and x + theme.px(70) < box.right():
+    if np.isnan(picture.values).any() and x + theme.px(70) < box.right():
         hatch(painter, QRectF(x + 6, middle - 5, 14, 10))
         x += 24
         write(picture.missing)

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 from explorer import costs
 from explorer.engine.messages import Probe
@@ -19,7 +20,6 @@ from widgets.view import ModelTabs, Titled, View, plain_curve
 
 _TIMED = (8, 16, 32, 64, 128, 256, 512)
 _OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
-_MOST_CROSSINGS = 8
 
 
 def _bytes(count: int) -> str:
@@ -60,7 +60,12 @@ class CostView(View):
     def enter(self, scene: Scene) -> None:
         self.quantity.set(costs.QUANTITIES, "multiply_adds")
         for choice, own in ((self.length, "the task's"), (self.breadth, "each model's")):
-            choice.set({0: own} | {n: f"{n:,}" for n in _OFFERED}, 0)
+            choice.set(
+                {0: own} | {n: f"{n:,}" for n in _OFFERED}, 1000 * (scene.page == "thousand")
+            )
+
+    def capture(self) -> dict[str, Any]:
+        return {"page": "thousand" * (self.length.value == self.breadth.value == 1000)}
 
     def _size(self, frame: Frame, lane: Lane, axis: str = "", value: int = 0) -> tuple[int, int]:
         length = value if axis == "length" else self.length.value or frame.task.shape.length
@@ -75,7 +80,9 @@ class CostView(View):
         values = (
             _TIMED if axis == "length" else [unit * math.ceil(width / unit) for width in _TIMED]
         )
-        return {n: Probe(key, 0, Stopwatch(*self._size(frame, lane, axis, n))) for n in values}
+        length, width = frame.task.shape.length, lane.model.width  # the other stays as trained
+        sizes = {n: (n, width) if axis == "length" else (length, n) for n in values}
+        return {n: Probe(key, 0, Stopwatch(*size)) for n, size in sizes.items()}
 
     def wishes(self, frame: Frame) -> Wishes:
         lanes = [lane for lane in frame.lanes if 0 in lane.track.histories[0].snapshots]
@@ -132,16 +139,15 @@ class CostView(View):
             )
             for lane, formula in zip(frame.lanes, formulas, strict=True)
         ]
-        key = "rings: where one overtakes another" * (axis == "width")
+        chosen = frame.lanes.index(frame.lane) if frame.lane else 0
+        key = "rings: the chosen model's crossings" * (axis == "width")
         if frame.lanes and self.quantity.value != "memory":
             full = {
                 n: float(math.prod(self._size(frame, frame.lanes[0], axis, n)) ** 2)
                 for n in costs.SIZES
             }
             series.append(Series("a full (ND)² map, dashed", "muted", plain_curve(full), "dashed"))
-        spots = [
-            (n, amount, f"{n:,}") for n, amount in costs.crossings(formulas)[-_MOST_CROSSINGS:]
-        ]
+        spots = [(n, amount, f"{n:,}") for n, amount in costs.crossings(formulas, chosen)]
         unit = " in bytes" * (self.quantity.value == "memory")
         title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {axis}"
         label = "length N" if axis == "length" else "width D"

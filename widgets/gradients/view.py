@@ -56,7 +56,8 @@ class GradientsView(View):
         self._findings = column(spacing=6)
         diagnoses = Titled("Diagnoses", (Scroll(column(self._findings, self.healthy, STRETCH)), 1))
         charts = row((self.by_layer, 1), (self.by_distance, 1), spacing=8)
-        self.setLayout(column((charts, 2), (diagnoses, 1), spacing=8))
+        self._column = column((charts, 10), (diagnoses, 3), spacing=8)
+        self.setLayout(self._column)
 
     def wishes(self, frame: Frame) -> Wishes:
         wishes = Wishes()
@@ -93,6 +94,7 @@ class GradientsView(View):
         self.by_distance.show_plot(
             Plot(title, series, "distance from the answer", log_y=True, note=note, key=key)
         )
+        self._column.setStretch(1, 5 if len(found) > 1 else 3)
         while len(self.findings) < len(found):
             self.findings.append(_Finding(self.session))
             self._findings.addWidget(self.findings[-1])

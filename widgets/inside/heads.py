@@ -22,12 +22,14 @@ _NOTCHES = 10  # of the temperature's slider, for each factor of ten
 
 
 def _caption(head: Head | None, *, brief: bool) -> str:
-    if not head:
-        return " " if brief else " \n "
-    if brief:
-        return head.role or " "
-    overlap = "" if head.overlap is None else f" · on answer {head.overlap:.0%}"
-    return f"{head.role or 'no simple pattern'}\nentropy {head.entropy:.0%}{overlap}"
+    """Always as many lines, so that the pictures hold still."""
+    lines = [" "] * 3
+    if head:
+        finds = head.overlap is not None and head.overlap > 0.5
+        lines[0] = head.role or ("finds the answer" if finds else "no simple pattern")
+        lines[1] = f"entropy {head.entropy:.0%}"
+        lines[2] = " " if head.overlap is None else f"on the answer {head.overlap:.0%}"
+    return lines[0] if brief else "\n".join(lines)
 
 
 class HeadsPage(Page):

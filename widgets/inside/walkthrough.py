@@ -9,7 +9,7 @@ import numpy as np
 from explorer.results.history import Floats
 from explorer.spec.layers import Heads
 from explorer.spec.model import Model
-from widgets.charts.picture import Chip, Picture
+from widgets.charts.picture import Chip, Picture, number, written
 
 STAGES = ("Embed", "Project", "Score", "Scale", "Softmax", "Sum", "Answer")
 Q, K, V, A = "<query:q_i>", "<key:k_j>", "<value:v_j>", "<weight:a_{ij}>"
@@ -65,9 +65,7 @@ class Walkthrough:
         self, values: Any, title: str, rows: Sequence[str], colour: str = "weight", **more: Any
     ) -> Picture:
         values = np.where(np.isfinite(values), values, np.nan).reshape(max(1, len(rows)), -1)
-        texts = None
-        if values.size <= _MOST_WRITTEN:
-            texts = [["" if np.isnan(v) else _number(v) for v in row] for row in values]
+        texts = written(values) if values.size <= _MOST_WRITTEN else None
         options: dict[str, Any] = {"scale": "signed", "texts": texts, "stretch": True} | more
         return Picture(values, rows, title=title, colour=colour, **options)
 
@@ -117,16 +115,14 @@ class Walkthrough:
 
     def _score(self) -> Stage:
         t, best = self.tensors, self._best
-        score, asking = _number(t["scores"][self.query, best]), self.queries[self.query]
+        score, asking = number(t["scores"][self.query, best]), self.queries[self.query]
         text = (
             f"The query of {asking} gives every position a score. For {self.keys[best]} it is "
             f"{score}."
         )
         if self.layer.score in ("dot", "scaled_dot"):
             pairs = list(zip(t["queries"][self.query], t["keys"][best], strict=True))
-            terms = [f"({_number(q)})({_number(k)})" for q, k in pairs[:4]] + ["…"] * (
-                len(pairs) > 4
-            )
+            terms = [f"({number(q)})({number(k)})" for q, k in pairs[:4]] + ["…"] * (len(pairs) > 4)
             text = (
                 f"The query of {asking} is multiplied with each key, number by number. For "
                 f"{self.keys[best]}: {' + '.join(terms)} = {score}."
@@ -176,7 +172,7 @@ class Walkthrough:
         weight = self.tensors["weights"][self.query, best]
         text = (
             f"The weights are positive and sum to 1. For {self.keys[best]}: "
-            f"{_number(powers[best])} / {_number(powers.sum())} = {weight:.2f}."
+            f"{number(powers[best])} / {number(powers.sum())} = {weight:.2f}."
         )
         shown = [
             self._by_key("logits", "Logits ℓ"),
@@ -238,7 +234,3 @@ class Walkthrough:
             text + (f" The right answer is {self.classes[self.target]}." if right is False else ""),
             shown,
         )
-
-
-def _number(value: Any) -> str:
-    return (f"{value:.2f}" if abs(value) < 100 else f"{value:.0f}").replace("-", "−")

@@ -28,7 +28,7 @@ def evidence(verdict: Verdict, *, changed: bool) -> str:
 class _Row(QWidget):
     def __init__(self, form: str) -> None:
         super().__init__()
-        self.status, self.text = Label(), Label("", "lead" if form == "wide" else "", wrap=True)
+        self.status, self.text = Label(), Label("", "large" if form == "wide" else "", wrap=True)
         self.detail = Label("", "small", wrap=True)
         self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)

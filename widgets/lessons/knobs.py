@@ -41,9 +41,11 @@ class Knobs(QWidget):
             for where, setting in found:
                 label = setting.label
                 if len(where) > 2:
-                    label = (
-                        f"{shortened(edits.value_at(draft, where[:2]).name, 12)}: {label.lower()}"
-                    )
+                    owner = edits.value_at(draft, where[:2]).name
+                    twins = [w for w, _ in found if (w[:2], w[-1]) == (where[:2], where[-1])]
+                    layer = f" {where[-2] + 1}" if twins[1:] and isinstance(where[-2], int) else ""
+                    owner = shortened(owner, 12 if len(found) > 2 else 20)
+                    label = f"{owner}: {label.lower()}{layer}"
                 self.rows.append(SettingRow(self.session, where, setting, label))
                 self.rows[-1].label.setContentsMargins(0, 0, 6, 0)
                 if isinstance(field := self.rows[-1].control, QLineEdit):

@@ -185,6 +185,7 @@ class ModelSection(QWidget):
         self.session = session
         self.rows: list[ModelRow] = []
         self.open_colour: str | None = None  # a model's colour outlasts its name and its place
+        self._alone: str | None = None
         self._rows = column(spacing=0)
         self.add = MenuButton(
             "+ Add model", self._offer, "link", tip="Start a new model from a template"
@@ -193,6 +194,8 @@ class ModelSection(QWidget):
         self.setLayout(column(heading, ProblemLabel(("models",)), self._rows, spacing=2))
 
     def show_draft(self, draft: Experiment) -> None:
+        if len(draft.models) == 1 and self._alone != draft.title:  # a lone model opens by itself
+            self._alone, self.open_colour = draft.title, draft.models[0].colour
         while len(self.rows) > len(draft.models):
             self.rows[-1].hide()
             self.rows.pop().deleteLater()

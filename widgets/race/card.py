@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.plan import cannot_test
@@ -41,23 +41,32 @@ class _Heading(QWidget):
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         name, colour, score, detail = self.content
-        line = QRectF(0, 0, self.width(), theme.px(23))
-        narrow = self.width() < theme.px(170)
+        px, width = theme.px, self.width()
+        first, second = QRectF(px(17), 0, width - px(17), px(23)), QRectF(0, px(23), width, px(16))
+
+        def span(text: str, size: float, *, bold: bool = True) -> float:
+            return QFontMetricsF(theme.font(size, bold=bold)).horizontalAdvance(text) + 4
+
+        # A long name keeps its line to itself, and the score moves down.
+        beside = span(name, 13) + span("100%", 19) <= first.width()
+        shared, score_size = (first, 19) if beside else (second, 15)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_marker(painter, QPointF(theme.px(7), line.center().y()), colour, theme.px(5))
+            draw_marker(painter, QPointF(px(7), first.center().y()), colour, px(5))
             painter.setPen(theme.colour("text"))
-            painter.setFont(theme.font(15 if narrow else 19, bold=True))
-            painter.drawText(line, _Align.AlignRight | _Align.AlignVCenter, score)
-            line.adjust(theme.px(17), 0, -painter.fontMetrics().horizontalAdvance(score) - 4, 0)
-            for font_size in (15, 14, 13, 12, 11):
-                painter.setFont(theme.font(font_size, bold=True))
-                if painter.fontMetrics().horizontalAdvance(name) <= line.width():
-                    break
-            self._write(painter, line, name)
+            painter.setFont(theme.font(score_size, bold=True))
+            painter.drawText(
+                shared, _Align.AlignRight | _Align.AlignVCenter | Qt.TextFlag.TextDontClip, score
+            )
+            shared.setRight(width - span(score, score_size))
+            fitting = (size for size in (15, 14, 13, 12) if span(name, size) <= first.width())
+            painter.setFont(theme.font(next(fitting, 11), bold=True))
+            self._write(painter, first, name)
             painter.setPen(theme.colour("muted"))
             painter.setFont(theme.font(12))
-            self._write(painter, QRectF(0, line.bottom(), self.width(), theme.px(16)), detail)
+            if span(detail, 12, bold=False) > second.width():
+                detail = detail.replace("parameters", "par.").replace("catching up: ", "")
+            self._write(painter, second, detail)
 
     def _write(self, painter: QPainter, box: QRectF, text: str) -> None:
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))

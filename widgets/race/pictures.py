@@ -1,14 +1,18 @@
 """A model's answers, influence and attention as pictures. The inside view uses them too."""
 
+import math
+
 import numpy as np
 
 from explorer.results.questions import Look, Sight
 from explorer.session.frame import Frame
 from explorer.session.lane import Lane
 from explorer.spec.model import Model, part_label
-from widgets.charts.picture import Chip, Picture
+from explorer.tasks.task import Ints
+from widgets.charts.picture import Chip, Picture, written
 
 HeadName = tuple[str, int]
+_MOST_WRITTEN = 36  # cells; in a larger map the numbers would only be clutter
 
 
 def glance(frame: Frame, lane: Lane) -> Look:
@@ -43,25 +47,43 @@ def answer_chips(frame: Frame, sight: Sight) -> list[Chip]:
     return chips
 
 
-def answer_labels(frame: Frame) -> list[str]:
-    """Each answer goes by the token at which it is read."""
-    return ["all"] if frame.task.pooled else [frame.names[at] for at in frame.solved.at[0]]
-
-
 def influence_picture(frame: Frame, sight: Sight, *, titles: bool = False) -> Picture:
     unknown = np.full(frame.needs.shape, np.nan, dtype=np.float32)
-    return Picture(
+    picture = Picture(
         unknown if sight.influence is None else sight.influence,
-        rows=() if frame.task.pooled else answer_labels(frame),
+        rows=[frame.names[at] for at in frame.solved.at[0]],
         columns=frame.names,
-        row_title="answer at" if titles and not frame.task.pooled else "",
-        column_title="swapped token" if titles else "",
+        row_title="answer at" * titles,
+        column_title="swapped token" * titles,
         quantity="influence",
         missing="not measured",
         colour="ink",
         marks=frame.needs,
         chips=answer_chips(frame, sight),
-        row=None if frame.selection.token is None or frame.task.pooled else frame.answer_index,
+        row=None if frame.selection.token is None else frame.answer_index,
+    )
+    return _wrapped(picture, frame.needs) if frame.task.pooled else picture
+
+
+def _wrapped(picture: Picture, needs: Ints) -> Picture:
+    """A single answer's row, set in lines like text, with each token inside its cell."""
+    names = list(picture.columns)
+    wanted = math.sqrt(len(names) * (2.6 if max(map(len, names)) <= 2 else 0.9))
+    lines = max(1, round(len(names) / wanted))
+    across = math.ceil(len(names) / lines)
+    spare = -len(names) % across
+    values = np.pad(picture.values[0], (0, spare), constant_values=np.inf).reshape(-1, across)
+    names += [""] * spare
+    return Picture(
+        values,
+        quantity=picture.quantity,
+        missing=picture.missing,
+        colour=picture.colour,
+        marks=np.pad(needs[0], (0, spare)).reshape(values.shape),
+        chips=[*[None] * (len(values) - 1), *picture.chips],
+        texts=[names[start : start + across] for start in range(0, len(names), across)],
+        wrapped=True,
+        stretch=True,
     )
 
 
@@ -69,9 +91,9 @@ def axes_of(frame: Frame, model: Model, sight: Sight, layer: str) -> tuple[list[
     """The labels of a layer's queries and keys. A decoder's positions go by what it wrote there."""
     if layer.startswith("layers"):
         return frame.names, frame.names
-    written = [chip.text for chip in answer_chips(frame, sight)]
+    answers = [chip.text for chip in answer_chips(frame, sight)]
     is_cross = model.named_layers[layer].kind == "cross_attention"
-    return written, frame.names if is_cross else ["start", *written[:-1]]
+    return answers, frame.names if is_cross else ["start", *answers[:-1]]
 
 
 def query_row(frame: Frame, layer: str) -> int:
@@ -107,6 +129,7 @@ def attention_picture(frame: Frame, model: Model, sight: Sight, head: HeadName) 
         row_title="query",
         column_title="key",
         quantity="weight",
+        texts=written(weights) if weights.size <= _MOST_WRITTEN else None,
         marks=marks,
         chips=chips,
         row=None if frame.selection.token is None else query_row(frame, layer),

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu, QSizePolicy, QWidget
 
 from explorer.results.measures import MEASURES, TEST, TEST_NEW, measure
 from explorer.results.questions import Look
@@ -129,9 +129,11 @@ class RaceView(View):
         self.deck.setVisible(page != "variants")
         if page == "variants":
             name = "accuracy" if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
+            self._turn(beside=False)
+            self._column.setStretchFactor(self._chart_row, 45)
             if not self.comparison:
                 self.comparison = LineChart()
-                self._column.insertWidget(0, self.comparison, 63)
+                self._column.insertWidget(0, self.comparison, 55)
             self.comparison.show_plot(plots.variants_plot(frame, name))
             self._show_plots(plots.variant_curves(frame, name)[:5])
         else:
@@ -167,11 +169,22 @@ class RaceView(View):
         if (count, columns) != (len(self.cards), self._columns):
             self._arrange(count, columns)
         share = 70 if two_rows else 60 if theme.now().presenting else 63
+        beside = 0 < count <= 2 and self.width() > 1.6 * self.height()
+        self._turn(beside=beside)
+        share = (50 if count == 1 else 66) if beside else share
         self._column.setStretchFactor(self.deck, share)
         self._column.setStretchFactor(self._chart_row, 100 - share)
-        tall = (self.height() * share // 100 - theme.px(24)) // (2 if two_rows else 1)
+        tall = (self.height() * (100 if beside else share) // 100 - theme.px(24)) // (
+            2 if two_rows else 1
+        )
         for card, lane in zip(self.cards, lanes, strict=True):
             card.show_lane(frame, lane, self._look(frame, lane), page, tall=tall)
+
+    def _turn(self, *, beside: bool) -> None:
+        """One or two cards get the whole height, with the charts stacked beside them."""
+        across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        self._column.setDirection(across if beside else down)
+        self._chart_row.setDirection(down if beside else across)
 
     def _arrange(self, count: int, columns: int) -> None:
         for card in self.cards:

@@ -25,6 +25,7 @@ class Timeline(Slider):
         self.setMinimumWidth(60)
         self.setToolTip("Drag to rewind every view")
         self.valueChanged.connect(self._rewind)
+        self.sliderReleased.connect(self.refresh)
 
     def _rewind(self, step: int) -> None:
         self.session.rewind(step)

@@ -1,0 +1,74 @@
+"""Make the pictures of the README and the docs from real training.
+
+python scripts/pictures.py [window] [atlas]
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+IMAGES = ROOT / "docs" / "images"
+sys.path.insert(0, str(ROOT))
+
+
+def main(wanted: list[str]) -> None:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from PySide6.QtTest import QTest
+
+    from explorer.engine.engine import Engine
+    from explorer.files.recording import save_recording
+    from widgets.app import open_window
+    from widgets.export.command import run as export
+    from widgets.export.figures import figure_of
+    from widgets.sweep.view import SweepView
+
+    IMAGES.mkdir(parents=True, exist_ok=True)
+    with Engine() as engine, tempfile.TemporaryDirectory() as folder:
+        os.environ.setdefault("ATTENTION_EXPLORER_HOME", folder)
+        window = open_window(None, engine)
+        session, stage = window.session, window.stage
+        window.resize(1440, 810)
+        session.playback.pace = "full"
+
+        window.start()
+
+        def settle() -> None:
+            for _ in range(2):  # the second frame has the layout that the first one caused
+                session.touch()
+                while not session.settled:
+                    QTest.qWait(20)
+                QTest.qWait(400)
+
+        def shoot(name: str) -> None:
+            settle()
+            window.grab().save(str(IMAGES / f"{name}.png"))
+
+        if "window" in wanted:
+            window.side.setup.models.toggle(3)
+            shoot("race")
+            save_recording(Path(folder, "race.attx"), session.experiment, session.histories)
+            stage.show_view("inside")
+            shoot("inside")
+            window.walk.go_to(2)
+            window.toggle_present()
+            window.showNormal()
+            window.resize(1280, 720)
+            shoot("present")
+            window.toggle_present()
+            window.walk.leave()
+            export(str(Path(folder, "race.attx")), IMAGES / "race.gif")
+        if "atlas" in wanted:
+            window.resize(1440, 700)
+            stage.show_view("sweep")
+            view = stage.view
+            assert isinstance(view, SweepView)
+            view.atlas.click()
+            settle()
+            (IMAGES / "atlas.png").write_bytes(figure_of(view.card, ".png", 1.5))
+        window.close()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["window", "atlas"])

@@ -56,11 +56,12 @@ def open_window(
     from explorer.engine.process import WorkerProcess, worker_count
 
     # Loading torch takes longest, so the workers start before anything else is imported.
-    processes = [WorkerProcess() for _ in range(workers or worker_count(most=4))]
+    workers = workers or worker_count(most=4)
+    processes = [WorkerProcess() for _ in range(max(1, workers - 1))]
     try:
         from widgets.app import run_window
 
-        return run_window(source, processes, device and device.value)
+        return run_window(source, processes, workers, device and device.value)
     finally:
         for process in processes:
             process.stop()

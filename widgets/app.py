@@ -88,9 +88,12 @@ def settle_in(window: "Window") -> None:
     gc.enable()
 
 
-def run_window(argument: str | None, workers: Sequence[WorkerProcess], device: str | None) -> int:
+def run_window(
+    argument: str | None, started: Sequence[WorkerProcess], workers: int, device: str | None
+) -> int:
+    """The rest of the `workers` start once the window has loaded, so as not to slow it."""
     gc.disable()  # loading makes much that lasts and no garbage
-    with Engine(workers) as engine:
+    with Engine(started) as engine:
         window = open_window(argument, engine, device)
         app = application()
         from widgets.faults import FaultReporter
@@ -105,6 +108,7 @@ def run_window(argument: str | None, workers: Sequence[WorkerProcess], device: s
         signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)
         settle_in(window)
+        engine.add_workers(workers - len(started))
         if not window.preferences.toured and not argument:
             window.show_tour()
         window.files.offer_leftover()

@@ -105,6 +105,11 @@ def px(size: float) -> int:
 def colour(name: str, alpha: float = 1.0) -> QColor:
     """A model's colour or one of the theme's, by its name."""
     named = _current.models[COLOURS.index(name)] if name in COLOURS else getattr(_current, name)
+    return _parsed(named, alpha)
+
+
+@cache
+def _parsed(named: str, alpha: float) -> QColor:
     result = QColor(named)
     result.setAlphaF(alpha)
     return result

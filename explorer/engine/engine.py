@@ -76,6 +76,9 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def add_workers(self, count: int) -> None:
+        self._workers += [_Worker(WorkerProcess()) for _ in range(count)]
+
     def close(self) -> None:
         for worker in self._workers:
             worker.process.stop()

@@ -11,7 +11,7 @@ _SLOW_MACHINE = 20  # times slower than the estimate, and still not hung
 
 def _row_seconds(spec: RunSpec) -> float:
     cost = size.total(spec.model, task_of(spec.task).shape)
-    return (cost.multiply_adds + 20 * cost.activations) / 2e10
+    return cost.work / 2e10
 
 
 def step_seconds(spec: RunSpec) -> float:

@@ -11,14 +11,13 @@ from explorer.engine.messages import Probe, Unanswered
 from explorer.plan import cannot_take
 from explorer.results.questions import Example, Question
 from explorer.session.lane import Lane
-from explorer.spec import size
 from explorer.spec.experiment import Experiment
 from explorer.spec.training import Intervention
 from explorer.tasks.catalogue import AnyTask
 from explorer.tasks.task import Batch, Ints
 
 Answer = TypeVar("Answer")
-_QUICK_MULTIPLY_ADDS = 10**9
+_QUICK_WORK = 10**9
 
 
 @dataclass(frozen=True)
@@ -86,8 +85,7 @@ class Frame:
     def is_quick(self, lane: Lane, passes: int) -> bool:
         """Whether so many forward passes can be afforded for every frame."""
         length = max(len(self.example), self.task.shape.length)
-        cost = size.total(lane.model, size.stretched(self.task.shape, length))
-        return passes * (cost.multiply_adds + 20 * cost.activations) < _QUICK_MULTIPLY_ADDS
+        return not passes or passes * lane.track.work(length) < _QUICK_WORK
 
     def intervention(self, lane: Lane) -> Intervention:
         return self.selection.intervention if lane is self.lane else Intervention()

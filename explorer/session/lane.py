@@ -11,8 +11,10 @@ from explorer.results import cadence, curves
 from explorer.results.curves import Curve
 from explorer.results.history import Ending, History
 from explorer.results.questions import Question
+from explorer.spec import size
 from explorer.spec.model import Model
 from explorer.spec.run import Entrant
+from explorer.tasks.catalogue import task_of
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Track:
     entrant: Entrant
     histories: tuple[History, ...]
     _version: tuple[int, ...] = ()
+    _work: dict[int, int] = field(default_factory=dict)
     _steps: list[int] = field(default_factory=list)
     _curves: dict[str, Curve] = field(default_factory=dict)
 
@@ -43,6 +46,13 @@ class Track:
         if name not in self._curves:
             self._curves[name] = curves.curve(self.histories, name, steps)
         return self._curves[name]
+
+    def work(self, length: int) -> int:
+        """Of one forward pass at this length."""
+        if length not in self._work:
+            shape = size.stretched(task_of(self.entrant.task).shape, length)
+            self._work[length] = size.total(self.entrant.model, shape).work
+        return self._work[length]
 
     def history(self, seed_index: int) -> History:
         return self.histories[min(seed_index, len(self.histories) - 1)]

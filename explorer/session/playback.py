@@ -80,14 +80,16 @@ class Playback:
         self.position = max(0, min(step, self.total))
         self.front = max(self.front, self.position)
 
+    def _measured(self) -> list[int]:
+        return max((track.steps(self.front, self.position) for track in self.tracks), key=len)
+
     def stops(self) -> list[int]:
         """The steps up to the front that can be shown without training."""
-        longest = max(self.tracks, key=lambda track: len(track.steps(self.front, self.position)))
-        steps = longest.steps(self.front, self.position)
-        return [step for step in steps if self._has(step)] or [0]
+        return [step for step in self._measured() if self._has(step)] or [0]
 
     def snap(self, step: int) -> int:
-        return min(self.stops(), key=lambda stop: abs(stop - step))
+        """The nearest of those."""
+        return next(filter(self._has, sorted(self._measured(), key=lambda s: abs(s - step))), 0)
 
     def goals(self) -> list[tuple[RunSpec, Goal]]:
         wanted = self.position if self.aim is None else self.aim

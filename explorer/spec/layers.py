@@ -35,6 +35,11 @@ class Cost:
     multiply_adds: int = 0
     activations: int = 0
 
+    @property
+    def work(self) -> int:
+        """A rough measure of a forward pass's time, in which memory traffic counts too."""
+        return self.multiply_adds + 20 * self.activations
+
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
             self.parameters + other.parameters,

@@ -222,7 +222,7 @@ def test_an_error_while_painting_does_not_end_the_app(launch, monkeypatch):
     app.settle()
     with monkeypatch.context() as patch:
         patch.setattr(sys, "excepthook", FaultReporter(app.window.notice))
-        patch.setattr("widgets.charts.heat_map.paint_picture", lambda *arguments: [][1])
+        patch.setattr("widgets.charts.heat_map.paint_values", lambda *arguments: [][1])
         app.click("Another")
         app.wait(lambda: "your work is safe" in app.text())
     app.window.grab()

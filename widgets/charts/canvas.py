@@ -14,7 +14,7 @@ from explorer.results.curves import Reals
 from widgets import theme
 from widgets.charts.ink import Ink
 from widgets.charts.plot import Plot, extent, scaled, short, ticks, y_range
-from widgets.charts.vectors import drawing_vectors
+from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.guard import guarded
 
 _GLIDE_MILLISECONDS = 20
@@ -46,6 +46,12 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
             return [name if len(name) <= most else name[: most - 1] + "…" for name in names]
         numbers = [10.0 ** min(value, 300) if log else value for value in values]
         return [f"{100 * number:.3g}%" if share else short(number) for number in numbers]
+
+
+def _drawn(plot: Plot) -> tuple[object, ...]:
+    """All that the ink depends on. Curves that have not grown are the very same objects."""
+    series = [(s.name, s.colour, s.style, id(s.curve)) for s in plot.series]
+    return series, plot.title, plot.x_label, plot.x_range, plot.levels, plot.shaded, plot.spots
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
@@ -89,6 +95,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def show_plot(self, plot: Plot, *, log_x: bool, log_y: bool) -> None:
         before = self.plot
+        drawn = _drawn(before), self.log_x, self.log_y, self._look
         if (log_x, log_y, plot.x_label, plot.title) != (
             self.log_x,
             self.log_y,
@@ -100,7 +107,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.axes["left"].set_kind(log_y, plot.share)
         self.axes["bottom"].set_kind(log_x, False, tuple(plot.x_names))
         self._restyle()
-        self._fit()
+        if drawn != (_drawn(plot), log_x, log_y, self._look):  # a rewind moves only the clip
+            self._fit()
+            self._redo()
         if plot.now != before.now:
             now = time.monotonic()
             self._interval, self._arrived = min(0.6, now - self._arrived), now
@@ -111,7 +120,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         else:
             self.tip = plot.now
             self._timer.stop()
-        self._redo()
+        self.viewport().update()
 
     def set_crosshair(self, x: float | None) -> None:
         if x != self.crosshair:
@@ -243,9 +252,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             return
         ratio = self.devicePixelRatioF()  # stroking is slow, and between frames only the clip moves
         if self._lines is None or self._lines.devicePixelRatio() != ratio:
-            self._lines = QPixmap(self.size() * ratio)
-            self._lines.setDevicePixelRatio(ratio)
-            self._lines.fill(Qt.GlobalColor.transparent)
+            self._lines = blank_layer(self)
             with QPainter(self._lines) as cached:
                 cached.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self.ink().paint_lines(cached)

@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from widgets import theme
 from widgets.charts.picture import Geometry, Picture, lay_out
-from widgets.charts.picture_paint import paint_picture
+from widgets.charts.picture_paint import paint_surround, paint_values
+from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.controls import plain_tip
 from widgets.guard import guarded
 
@@ -33,6 +34,8 @@ class HeatMap(QWidget):
         self._per_row = 0
         self._shares: Sequence[float] = ()
         self._geometries: list[Geometry] | None = None
+        self._surround: object = None
+        self._overlay: QPixmap | None = None  # the labels, which outlast many frames
         self._under: tuple[int, int, int] = (-1, 0, 0)
         self._mouse: QPointF | None = None
         self.setAccessibleName(name)
@@ -51,7 +54,9 @@ class HeatMap(QWidget):
     ) -> None:
         """In a grid, with `per_row` chosen to fit if it is 0; or in one row, by `shares` of it."""
         self.pictures, self._per_row, self._shares = pictures, per_row, shares
-        self._geometries = None
+        surround = [picture.surround for picture in pictures], per_row, shares, theme.now()
+        if surround != self._surround:
+            self._surround, self._geometries, self._overlay = surround, None, None
         if self._mouse is not None and self.underMouse() and QToolTip.isVisible():
             self._hover(self._mouse)
         self.update()
@@ -127,7 +132,7 @@ class HeatMap(QWidget):
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._geometries = None
+        self._geometries = self._overlay = None
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -138,14 +143,28 @@ class HeatMap(QWidget):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 margin = max(4, (self.width() - theme.px(460)) // 2)
                 painter.drawText(self.rect().adjusted(margin, 0, -margin, 0), flags, self.message)
-            for index, (picture, at) in enumerate(
-                zip(self.pictures, self.geometries(), strict=True)
-            ):
-                paint_picture(painter, picture, at)
-                under, row, column = self._under
-                if index == under and 0 <= row < at.shape[0] and 0 <= column < at.shape[1]:
+                return
+            placed = list(zip(self.pictures, self.geometries(), strict=True))
+            for picture, at in placed:
+                paint_values(painter, picture, at)
+            self._paint_surrounds(painter, placed)
+            under, row, column = self._under
+            for picture, at in placed[under : under + 1] if not drawing_vectors() else ():
+                if 0 <= row < at.shape[0] and 0 <= column < at.shape[1]:
                     painter.setPen(QPen(theme.colour("value"), 1.5))
                     painter.drawRect(at.rect(row, column) if picture.labelled else at.cells)
+
+    def _paint_surrounds(self, painter: QPainter, placed: list[tuple[Picture, Geometry]]) -> None:
+        if drawing_vectors():
+            for picture, at in placed:
+                paint_surround(painter, picture, at)
+            return
+        if self._overlay is None or self._overlay.devicePixelRatio() != self.devicePixelRatioF():
+            self._overlay = blank_layer(self)
+            with QPainter(self._overlay) as cached:
+                for picture, at in placed:
+                    paint_surround(cached, picture, at)
+        painter.drawPixmap(0, 0, self._overlay)
 
     def _find(self, point: QPointF) -> tuple[int, int, int]:
         for index, at in enumerate(self.geometries()):

@@ -1,8 +1,9 @@
 """Each model's colour comes with a shape, so that colour is never the only cue."""
 
 import math
+from functools import lru_cache
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap, QPolygonF
 
 from explorer.spec.model import COLOURS
@@ -21,18 +22,23 @@ _SHAPES = (
 )
 
 
-def draw_marker(
-    painter: QPainter, centre: QPointF, colour: str, radius: float, *, outline: bool = False
-) -> None:
+@lru_cache(maxsize=256)
+def _outline(colour: str, radius: float) -> QPolygonF:
     corners, start, size, dent = _SHAPES[COLOURS.index(colour) if colour in COLOURS else 3]
     points = []
     for corner in range(corners):
         angle = math.radians(start + 360 * corner / corners)
         distance = radius * size * (dent if corner % 2 else 1)
-        points.append(centre + QPointF(math.cos(angle), math.sin(angle)) * distance)
+        points.append(QPointF(math.cos(angle), math.sin(angle)) * distance)
+    return QPolygonF(points)
+
+
+def draw_marker(
+    painter: QPainter, centre: QPointF, colour: str, radius: float, *, outline: bool = False
+) -> None:
     painter.setPen(QPen(theme.colour("card"), 1) if outline else QPen(Qt.PenStyle.NoPen))
     painter.setBrush(theme.colour(colour))
-    painter.drawPolygon(QPolygonF(points))
+    painter.drawPolygon(_outline(colour, radius).translated(centre))
 
 
 def marker_icon(colour: str) -> QIcon:
@@ -44,12 +50,17 @@ def marker_icon(colour: str) -> QIcon:
     return QIcon(pixmap)
 
 
+@lru_cache(maxsize=64)
+def _verdict(size: float, right: bool) -> list[QLineF]:
+    strokes = [(0, 0.55, 0.35, 0.9), (0.35, 0.9, 1, 0.1)]
+    strokes = strokes if right else [(0.1, 0.1, 0.9, 0.9), (0.1, 0.9, 0.9, 0.1)]
+    return [QLineF(*(size * share for share in stroke)) for stroke in strokes]
+
+
 def draw_verdict(painter: QPainter, box: QRectF, *, right: bool) -> None:
     """A tick or a cross, drawn because not every font has them."""
-    pen = QPen(theme.colour("good" if right else "bad"), max(1.2, box.height() / 6))
-    pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-    painter.setPen(pen)
-    strokes = [[(0, 0.55), (0.35, 0.9), (1, 0.1)]]
-    for stroke in strokes if right else [[(0.1, 0.1), (0.9, 0.9)], [(0.1, 0.9), (0.9, 0.1)]]:
-        points = [box.topLeft() + QPointF(x * box.width(), y * box.height()) for x, y in stroke]
-        painter.drawPolyline(QPolygonF(points))
+    size, corner = box.height(), box.topLeft()
+    colour = theme.colour("good" if right else "bad")
+    painter.setPen(QPen(colour, max(1.2, size / 6), c=Qt.PenCapStyle.RoundCap))
+    for line in _verdict(size, right):
+        painter.drawLine(line.translated(corner))

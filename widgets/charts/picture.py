@@ -47,6 +47,20 @@ class Picture:
     stretch: bool = False  # cells of any shape
 
     @property
+    def surround(self) -> tuple[object, ...]:
+        """All but the values and the answers: while this stays, so do layout and labels."""
+        varying = ("values", "marks", "chips", "texts")
+        longest = max((len(chip.text) for chip in self.chips if chip), default=0)
+        return (
+            [value for name, value in vars(self).items() if name not in varying],
+            self.values.shape,
+            self.marks is not None and self.marks.tobytes(),
+            longest,
+            self.texts is None,
+            self.legend and (self.limit, bool(np.isnan(self.values).any())),
+        )
+
+    @property
     def limit(self) -> float:
         if self.scale == "unit":
             return 1.0
@@ -120,7 +134,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
     left = chip_width = above = 0.0
     heading: Literal["none", "flat", "stacked", "turned", "numbered"] = "none"
     if chips := [chip.text for chip in picture.chips if chip]:
-        chip_width = min(widest(chips), inner.width() / 4) + size + 13
+        chip_width = min(widest(["0" * max(map(len, chips))]), inner.width() / 4) + size + 13
     if picture.labelled:
         label_width = widest([*picture.rows, str(rows) * (rows > 40)]) + 5 if picture.rows else 0
         left = min(label_width, inner.width() / 3) + (theme.px(14) if picture.row_title else 0)

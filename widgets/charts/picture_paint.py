@@ -1,6 +1,7 @@
 """Painting one heat map."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,17 @@ def _rgb(name: str) -> NDArray[np.float32]:
     return np.array([colour.red(), colour.green(), colour.blue()], dtype=np.float32)
 
 
+@lru_cache(maxsize=32)
+def _shades(colour: str, look: theme.Theme) -> NDArray[np.uint8]:
+    """511 shades from −1 to 1, and a clear one through which the hatching shows."""
+    ramp = np.linspace(-1, 1, 511, dtype=np.float32)[:, None]
+    ends = np.where(ramp < 0, _rgb("negative"), _rgb(colour))
+    table = np.full((512, 4), 255, dtype=np.uint8)
+    table[:511, :3] = _rgb("inset") + abs(ramp) * (ends - _rgb("inset"))
+    table[511] = 0
+    return table
+
+
 def colours(picture: Picture, stride: int = 1) -> NDArray[np.uint8]:
     """(rows, columns, 4) as RGBA. With a `stride`, each block shows its largest value."""
     values = picture.values
@@ -32,19 +44,27 @@ def colours(picture: Picture, stride: int = 1) -> NDArray[np.uint8]:
         values = np.fmax.reduceat(np.fmax.reduceat(values, starts[0], 0), starts[1], 1)
     known = np.isfinite(values)
     levels = (np.where(known, values, 0) / picture.limit).clip(-1, 1)
-    ramp = np.linspace(-1, 1, 511, dtype=np.float32)[:, None]
-    ends = np.where(ramp < 0, _rgb("negative"), _rgb(picture.colour))
-    table = np.full((512, 4), 255, dtype=np.uint8)
-    table[:511, :3] = _rgb("inset") + abs(ramp) * (ends - _rgb("inset"))
-    table[511] = 0  # where the hatching underneath shows through
+    table = _shades(picture.colour, theme.now())
     return table[np.where(known, np.rint(255 * levels + 255).astype(np.intp), 511)]
 
 
-def paint_picture(painter: QPainter, picture: Picture, at: Geometry) -> None:
+def paint_values(painter: QPainter, picture: Picture, at: Geometry) -> None:
+    """What changes with every step: the cells and the answers."""
     painter.save()
     painter.setOpacity(0.3 if picture.switch is False else 1)
     _cells(painter, picture, at)
     painter.setOpacity(1)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if picture.labelled:
+        _texts(painter, picture, at)
+    if picture.chips:
+        _chips(painter, picture, at)
+    painter.restore()
+
+
+def paint_surround(painter: QPainter, picture: Picture, at: Geometry) -> None:
+    """All that `Picture.surround` determines: marks, outlines, labels and titles."""
+    painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _marks(painter, picture, at)
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -58,8 +78,6 @@ def paint_picture(painter: QPainter, picture: Picture, at: Geometry) -> None:
     if picture.labelled:
         _row_labels(painter, picture, at)
         _column_labels(painter, picture, at)
-        _texts(painter, picture, at)
-    _chips(painter, picture, at)
     _titles(painter, picture, at)
     painter.restore()
 
@@ -191,13 +209,14 @@ def _chips(painter: QPainter, picture: Picture, at: Geometry) -> None:
     height = at.cell[1]
     size = min(at.font.pixelSize(), height - 1)
     painter.setFont(theme.font(max(1, size), scaled=False))
+    right, top = at.cells.right(), at.cells.top()
     for row, chip in enumerate(picture.chips):
         if not chip:
             continue
         tone = {True: "good", False: "bad", None: "muted"}[chip.right]
         tall = min(height - (2 if height > 12 else 0.5), theme.px(26))
-        y = at.rect(row, 0).center().y()
-        box = QRectF(at.cells.right() + 4, y - tall / 2, at.chip_width - 4, tall)
+        y = top + (row + 0.5) * height
+        box = QRectF(right + 4, y - tall / 2, at.chip_width - 4, tall)
         if size < 7:  # too small for text: a long bar is right, a short one wrong
             box.setWidth(box.width() * (1 if chip.right else 0.35))
             painter.fillRect(box, theme.colour(tone, 0.25 if chip.right is None else 0.8))
@@ -207,7 +226,8 @@ def _chips(painter: QPainter, picture: Picture, at: Geometry) -> None:
         painter.drawRoundedRect(box, min(4, tall / 4), min(4, tall / 4))
         painter.setPen(theme.colour(tone))
         words = box.adjusted(2, -4, -size - 1, 4)
-        painter.drawText(words, _Align.AlignCenter, _elided(painter, chip.text, words.width()))
+        text = _elided(painter, chip.text, words.width()) if len(chip.text) > 2 else chip.text
+        painter.drawText(words, _Align.AlignCenter, text)
         if chip.right is not None:
             mark = 0.6 * size
             draw_verdict(

@@ -77,7 +77,8 @@ def svg_of(root: QWidget) -> bytes:
             box = shown.translated(-at)
             parts += [
                 f'<g transform="translate({at.x()},{at.y()})"><clipPath id="w{number}">',
-                '<rect x="{}" y="{}" width="{}" height="{}"/>'.format(*box.getRect()),
+                f'<rect x="{box.x()}" y="{box.y()}"',
+                f'width="{box.width()}" height="{box.height()}"/>',
                 f'</clipPath><g clip-path="url(#w{number})">{body}</g></g>',
             ]
     return _NOT_XML.sub("", "\n".join([*parts, "</svg>\n"])).encode()

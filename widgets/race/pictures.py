@@ -39,8 +39,9 @@ def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:
 
 def answer_chips(frame: Frame, sight: Sight) -> list[Chip]:
     classes, chips = frame.task.classes, []
-    for probabilities, target in zip(sight.probabilities, frame.solved.targets[0], strict=True):
-        best = int(np.nan_to_num(probabilities).argmax())
+    rows = np.nan_to_num(sight.probabilities)
+    for probabilities, target in zip(rows, frame.solved.targets[0].tolist(), strict=True):
+        best = int(probabilities.argmax())
         truth = f"The right answer is {classes[target]}." if target >= 0 else "It is not scored."
         tip = f"Answers {classes[best]}, with probability {probabilities[best]:.2f}. {truth}"
         chips.append(Chip(classes[best], bool(best == target) if target >= 0 else None, tip))

@@ -47,7 +47,7 @@ def _influence(subject: Subject, batch: Batch, answer: int) -> Floats:
     """
     tokens = batch.tokens[0]
     cost = subject.cost(batch)
-    affordable = max(8, _INFLUENCE_BUDGET // (cost.multiply_adds + 20 * cost.activations))
+    affordable = max(8, _INFLUENCE_BUDGET // cost.work)
     swaps = max(1, min(SWAPS, affordable // len(tokens)))
     positions = np.arange(len(tokens))
     if affordable < len(tokens):

@@ -25,6 +25,7 @@ from explorer.spec.run import RunSpec, entrants
 from explorer.tasks.catalogue import task_of
 
 Row = tuple[str, str, str]
+_ROUNDS = 3  # the median counts, since the stock script's speed varies by a fifth
 
 TRANSFORMER = parse_experiment("""
 task = { kind = "reverse", length = 16 }
@@ -72,10 +73,15 @@ def reference(*arguments: object) -> float:
 
 def against_stock(name: str, experiment: Experiment, target: str) -> tuple[Row, float, float]:
     training = experiment.training
-    seconds, peak = race(experiment)
-    stock = reference(name, training.steps, training.seeds)
+    rounds = [
+        (*race(experiment), reference(name, training.steps, training.seeds)) for _ in range(_ROUNDS)
+    ]
+    rounds.sort(key=lambda each: each[2] / each[0])
+    seconds, peak, stock = rounds[_ROUNDS // 2]
+    least, most = (each[2] / each[0] for each in (rounds[0], rounds[-1]))
     steps = sum(steps for _, steps in runs_of(experiment))
     measured = f"{stock / seconds:.2f}× ({steps / seconds:,.0f} against {steps / stock:,.0f})"
+    measured += f"; {least:.2f} to {most:.2f}× in {_ROUNDS} rounds"
     return (f"Steps a second, {name}", measured, target), seconds, peak
 
 

@@ -88,7 +88,10 @@ class Frame:
         return not passes or passes * lane.track.work(length) < _QUICK_WORK
 
     def intervention(self, lane: Lane) -> Intervention:
-        return self.selection.intervention if lane is self.lane else Intervention()
+        """The user's, if it was made on this model and an edit has not taken its heads away."""
+        made, layers = self.selection.intervention, lane.model.attention_layers
+        fits = all(name in layers and head < layers[name].heads for name, head in made.silenced)
+        return made if fits and lane.model.name == self.selection.model else Intervention()
 
     def answer(self, lane: Lane, question: Question[Answer]) -> Answer | None:
         probe = lane.probe(question)

@@ -51,7 +51,7 @@ class Session:
         self._drawn = 0  # how many examples have been drawn
         self._goals: list[tuple[str, Goal]] = []
         self._coming: tuple[Frame, Wishes] | None = None
-        self._shown_wishes = Wishes()
+        self._wanted: list[Probe] = []  # by the frame on screen
         self._outstanding = 0  # answers that the frame on screen still lacks
         self._acted: float | None = None  # when the oldest action not yet on screen was made
         self._framed = 0.0
@@ -155,6 +155,12 @@ class Session:
         if stops := [stop for stop in self.playback.stops() if (stop - position) * by > 0]:
             self.rewind(stops[0 if by > 0 else -1])
 
+    def restart(self) -> None:
+        """Stand at step 0, and keep what has been trained."""
+        self.playback.restart()
+        tracks = self.playback.tracks
+        self.replay = all(h.has(track.entrant.steps) for track in tracks for h in track.histories)
+
     def reset(self) -> None:
         """Forget what has been trained, and stand at step 0."""
         self.engine.want([])
@@ -174,7 +180,7 @@ class Session:
         self.on_action()
 
     def tick(self) -> Frame | None:
-        """Let everything move on. Returns a frame if there is a new one to draw."""
+        """Let everything move on. Returns a frame if there is something new to draw."""
         now, playback = time.monotonic(), self.playback
         news = self.engine.poll()
         before = playback.position, playback.playing
@@ -184,28 +190,35 @@ class Session:
         self._stale |= news and not self._coming and self._lags()
         if self._coming and not all(map(self._can_answer, self._coming[1].needed)):
             self._coming, self._stale = None, True
-        racing = playback.playing and playback.pace == "full"
-        catching_up = self.frame and any(lane.catching_up for lane in self.frame.all_lanes)
-        starting = self.frame and any(lane.step is None for lane in self.frame.lanes)
-        hurry = self._acted or starting or not (racing or catching_up)
-        if self._stale and not self._coming and (hurry or now > self._framed + _FRAME_SPACING):
+        if self._stale and not self._coming and now >= self._framed + self._spacing():
             self._prepare(now)
         if self._coming:
-            frame, wishes = self._coming
-            overdue = self._acted is not None and now > self._acted + _ANSWER_WAIT
-            if overdue or not self.frame or not self._missing(wishes.needed):
-                self.frame, self._shown_wishes = frame, wishes
-                self._coming = self._coming if self._missing(wishes.needed) else None
-                self._acted = None
-                self._outstanding = self._missing(wishes.needed + wishes.later)
-                self._stale |= self._lags()
-                return frame
-        elif self._outstanding and news:
-            wishes = self._shown_wishes
-            if (missing := self._missing(wishes.needed + wishes.later)) != self._outstanding:
-                self._outstanding = missing
-                return self.frame
-        return None
+            return self._release(*self._coming, now)
+        return self.frame if news and self._has_more_answers() else None
+
+    def _spacing(self) -> float:
+        """How long the next frame waits, so that quick training is not slowed by its probes."""
+        if self._acted or not self.frame or any(lane.step is None for lane in self.frame.lanes):
+            return 0.0
+        racing = self.playback.playing and self.playback.pace == "full"
+        return _FRAME_SPACING * (racing or any(lane.catching_up for lane in self.frame.all_lanes))
+
+    def _release(self, frame: Frame, wishes: Wishes, now: float) -> Frame | None:
+        """The coming frame, once it has its answers or the user has waited long enough."""
+        complete = not self._missing(wishes.needed)
+        overdue = self._acted is not None and now > self._acted + _ANSWER_WAIT
+        if self.frame and not complete and not overdue:
+            return None
+        self.frame, self._acted, self._wanted = frame, None, wishes.needed + wishes.later
+        self._coming = None if complete else self._coming
+        self._outstanding = self._missing(self._wanted)
+        self._stale |= self._lags()
+        return frame
+
+    def _has_more_answers(self) -> bool:
+        before = self._outstanding
+        self._outstanding = before and self._missing(self._wanted)
+        return self._outstanding != before
 
     def _begin(self, histories: Iterable[History]) -> None:
         recorded = list(histories)
@@ -214,11 +227,11 @@ class Session:
         self.selection, self._example, self._drawn = Selection(), None, 0
         pace, self.playback = self.playback.pace, Playback()
         self.playback.pace = pace
-        self._followed, self._ghosts = None, {}
+        self._followed, self._ghosts, self.replay = None, {}, False
         self._follow()
-        self.replay = all(len(history.measurements) > 1 for history in self.histories)
         if not recorded:
-            self.playback.restart()
+            self.restart()
+        self.replay |= bool(recorded)
         self.touch()
 
     def _follow(self) -> None:

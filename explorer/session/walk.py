@@ -53,7 +53,7 @@ class Walk:
     def begin(self) -> None:
         """Go to the start. An experiment without stages simply trains."""
         self.guess = ""
-        self.session.playback.restart()
+        self.session.restart()
         if self.stages:
             self.go_to(0)
         else:
@@ -91,7 +91,7 @@ class Walk:
             self._run_to(playback.total)
         else:
             playback.pause()
-            playback.restart()
+            session.restart()
         session.touch()
 
     def _run_to(self, step: int) -> None:

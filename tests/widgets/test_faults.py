@@ -14,6 +14,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from explorer.engine import engine as engine_module
+from explorer.engine.engine import Engine
 from explorer.files.presets import presets
 from explorer.session.preferences import home
 from explorer.spec.run import entrants
@@ -232,3 +233,21 @@ def test_every_callback_from_qt_is_guarded():
     for path in (MAIN.parent / "widgets").rglob("*.py"):
         callbacks = re.findall(r"(.*)\n    def (\w*[eE]vent(?:Filter)?)\(", path.read_text("utf-8"))
         assert [name for above, name in callbacks if above != "    @guarded"] == [], path
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="no memory limits here")
+def test_a_worker_out_of_memory_is_replaced_and_the_numbers_stay(launch):
+    large = SMALL.replace("steps = 40\nseeds = 2", "steps = 1\nseeds = 1\nbatch = 1024")
+    large = large.replace("hidden = 16", "hidden = 8192")
+    app = launch(large)
+    app.settle()
+    expected = app.numbers()
+    with Engine(1) as starved:
+        app = launch(SMALL, starved)
+        app.settle()
+        worker = psutil.Process(starved.pids[0])
+        worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 10**6,) * 2)
+        app = launch(large, starved)
+        app.settle()
+        assert (starved.replaced, app.frame.step) == (1, 1)
+        assert app.numbers() == expected

@@ -307,3 +307,31 @@ def test_a_sweep_fills_its_map_and_a_cell_opens_its_race(launch):
     app.settle()
     assert (app.window.stage.name, app.frame.task.spec.pairs) == ("race", 4)
     assert app.frame.lanes[1].value("accuracy") == pytest.approx(picture.values[1, 1])
+
+
+def test_an_edit_that_removes_a_silenced_head_ends_the_silencing(launch):
+    app = launch()
+    app.session.select(model="Attention", layer="layers.0", head=1)
+    app.key("2")
+    app.settle()
+    app.click("Silence")
+    assert app.frame.intervention(app.frame.lane).silenced == (("layers.0", 1),)
+    app.open_model(1)
+    app.set("models", 1, "layers", 0, "heads", 1)
+    app.settle()
+    assert [picture.switch for picture in app.view.pages["heads"].grid.pictures] == [True]
+
+
+def test_a_single_answer_has_its_influence_set_in_lines_of_tokens(launch):
+    app = launch(SMALL.replace('"lookup"\npairs = 3', '"first"\nlength = 23'))
+    app.settle()
+    heat_map = app.view.cards[0].map
+    picture = heat_map.pictures[0]
+    sight = app.frame.answer(app.frame.lanes[0], Look(app.frame.example))
+    assert len(picture.values) > 1
+    assert picture.values.ravel()[:23].tolist() == sight.influence[0].tolist()
+    assert [text for line in picture.texts for text in line if text] == app.frame.names
+    position = picture.values.shape[1] + 2
+    assert heat_map.describe(0, 1, 2).startswith(
+        f"{app.frame.names[position]}, at position {position}"
+    )

@@ -162,22 +162,26 @@ class HeadsPage(Page):
         if (head := self._head()) and self._shown:
             self.session.select(token=pictures.token_at(self._shown[0], head[0], row_))
 
+    def _own(self, frame: Frame, lane: Lane) -> Intervention:
+        """The newest, which the frame on screen may not have caught up with."""
+        return replace(frame, selection=self.session.selection).intervention(lane)
+
     def _intervene(self, intervention: Intervention) -> None:
         if self._shown:
             self.session.select(model=self._shown[1].model.name, intervention=intervention)
 
     def _switch(self, index: int | None) -> None:
-        if head := self._head(index):
-            own = self.session.selection.intervention
+        if (head := self._head(index)) and self._shown:
+            own = self._own(*self._shown)
             self._intervene(own.but(silenced=sorted({*own.silenced} ^ {head})))
 
     def _silence(self) -> None:
         self._switch(None)
 
     def _heat(self, notch: int) -> None:
-        if head := self._head():
+        if (head := self._head()) and self._shown:
             warmer = Intervention(temperatures=((head[0], 10 ** (notch / _NOTCHES)),))
-            self._intervene(self.session.selection.intervention + warmer)
+            self._intervene(self._own(*self._shown) + warmer)
 
     def _restore(self) -> None:
         self._intervene(Intervention())

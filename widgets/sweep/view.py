@@ -180,6 +180,6 @@ class SweepView(View):
             self.error.say("" if cell.experiment else cell.error)
             if race := cell.experiment:
                 self.session.edit(lambda draft: race)
-                self.session.playback.restart()
+                self.session.restart()
                 self.session.playback.play()
                 self.race_wanted.emit()

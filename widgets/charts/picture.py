@@ -12,6 +12,8 @@ from PySide6.QtGui import QFont, QFontMetricsF
 
 from widgets import theme
 
+_LONG = 64  # columns
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -61,6 +63,11 @@ class Picture:
         )
 
     @property
+    def gamma(self) -> float:
+        """Shares of many keys are all small, so long maps give small values more of the shade."""
+        return 0.4 if self.scale == "unit" and self.values.shape[1] > _LONG else 1.0
+
+    @property
     def limit(self) -> float:
         if self.scale == "unit":
             return 1.0
@@ -72,7 +79,7 @@ def written(values: NDArray[np.floating]) -> list[list[str]]:
 
 
 def number(value: float | np.floating) -> str:
-    return (f"{value:.2f}" if abs(value) < 100 else f"{value:.0f}").replace("-", "−")
+    return (f"{value:.2f}" if -100 < value < 100 else f"{value:.0f}").replace("-", "−")
 
 
 def two_lines(label: str) -> tuple[str, str]:
@@ -136,7 +143,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
     if chips := [chip.text for chip in picture.chips if chip]:
         chip_width = min(widest(["0" * max(map(len, chips))]), inner.width() / 4) + size + 13
     if picture.labelled:
-        label_width = widest([*picture.rows, str(rows) * (rows > 40)]) + 5 if picture.rows else 0
+        label_width = widest([*picture.rows, f"#{rows}" * (rows > 24)]) + 5 if picture.rows else 0
         left = min(label_width, inner.width() / 3) + (theme.px(14) if picture.row_title else 0)
         width = (inner.width() - left - chip_width) / columns
         if not picture.columns:
@@ -155,7 +162,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
     if picture.stretch:
         height = min(height, theme.px(44))
     else:
-        tallest = max(1.6 * width, theme.px(26)) if picture.labelled else width
+        tallest = max(2 * width, theme.px(26)) if picture.labelled else width
         height = min(height, tallest, theme.px(76))
         width = min(
             width, max(1.9 * height, size * 1.6) if picture.labelled else height, theme.px(76)

@@ -44,6 +44,7 @@ def colours(picture: Picture, stride: int = 1) -> NDArray[np.uint8]:
         values = np.fmax.reduceat(np.fmax.reduceat(values, starts[0], 0), starts[1], 1)
     known = np.isfinite(values)
     levels = (np.where(known, values, 0) / picture.limit).clip(-1, 1)
+    levels = levels if picture.gamma == 1 else levels.clip(0) ** picture.gamma
     table = _shades(picture.colour, theme.now())
     return table[np.where(known, np.rint(255 * levels + 255).astype(np.intp), 511)]
 
@@ -298,6 +299,9 @@ def _legend(painter: QPainter, picture: Picture, box: QRectF) -> None:
     stops = ["negative", "inset", picture.colour] if signed else ["inset", picture.colour]
     for index, name in enumerate(stops):
         ramp.setColorAt(index / (len(stops) - 1), theme.colour(name))
+    for level in (0.2, 0.4, 0.6, 0.8) if picture.gamma != 1 else ():
+        shade = _shades(picture.colour, theme.now())[round(255 + 255 * level)]
+        ramp.setColorAt(level ** (1 / picture.gamma), QColor(*shade.tolist()))
     painter.fillRect(bar, ramp)
     x = bar.right() + 4
     write(short(limit))

@@ -88,11 +88,12 @@ class Lines(QWidget):
         self, painter: QPainter, weights: Any, focus: int | None, top: float, bottom: float
     ) -> None:
         queries, keys = weights.shape
-        ranks = weights + (np.arange(queries) == focus)[:, None] * (weights > _FAINTEST)
+        faintest = min(_FAINTEST, 1 / keys)
+        ranks = weights + (np.arange(queries) == focus)[:, None] * (weights > faintest)
         thickest = min(theme.px(7), max(1.5, self.width() / keys / 4))
         strongest = np.argpartition(ranks, -min(ranks.size, _MOST_LINES), axis=None)[-_MOST_LINES:]
         for query, key in zip(*np.unravel_index(strongest, weights.shape), strict=True):
-            if (weight := float(weights[query, key])) > _FAINTEST:
+            if (weight := float(weights[query, key])) > faintest:
                 strength = (0.12 + 0.8 * weight) * (1 if focus in (None, query) else 0.15)
                 start, end = (
                     QPointF(self._x(key, keys), top),

@@ -136,6 +136,8 @@ class Card(Box):
                 else "At this size, influence is measured when you pause.",
                 "small",
             )
+        elif sight and not head and sight.influence is not None and np.isnan(sight.influence).any():
+            self.note.say("At this size, the hatched columns are not measured.", "small")
         elif page == "attention" and not heads:
             self.note.say("No attention weights, so this is its influence map.", "small")
         elif caution and roomy:
@@ -196,7 +198,8 @@ class Card(Box):
         facts = []
         if lane.model.decoder:
             whole, forced = percent(lane.value("whole")), percent(lane.value("forced"))
-            facts.append(f"Whole answers {whole} · teacher-forced {forced}")
+            both = f"Whole answers {whole} · teacher-forced {forced}"
+            facts.append("" if frame.task.pooled else both)  # with one answer, all three agree
         if frame.task.next_token and sight:
             made = [frame.task.classes[token] for token in sight.generated if token >= 0]
             wrong = int(

@@ -168,7 +168,7 @@ class RaceView(View):
         columns = max(1, math.ceil(count / 2) if two_rows else count)
         if (count, columns) != (len(self.cards), self._columns):
             self._arrange(count, columns)
-        share = 70 if two_rows else 60 if theme.now().presenting else 63
+        share = 70 if two_rows else 58 if theme.now().presenting or self.height() > 750 else 63
         beside = 0 < count <= 2 and self.width() > 1.6 * self.height()
         self._turn(beside=beside)
         share = (50 if count == 1 else 66) if beside else share

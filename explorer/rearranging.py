@@ -1,5 +1,8 @@
 """Shuffling or shifting an example, and telling what that did to a model's answers."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 
 from explorer.results.history import Floats
@@ -7,19 +10,28 @@ from explorer.tasks.catalogue import AnyTask
 from explorer.tasks.task import Ints
 
 _ATTEMPTS = 400
+_CANDIDATES = 8
 _SAME = 1e-4  # probabilities this close differ only by rounding
 
 
 def rearranged(task: AnyTask, tokens: Ints, how: str, seed: int) -> Ints | None:
-    """The example shuffled or shifted; None if no such order is one of the task's inputs."""
+    """The example shuffled or shifted; None if no such order is one of the task's inputs.
+
+    An order that changes the right answers is preferred: it gives a model something to follow.
+    """
+    candidates = list(islice(_valid_orders(task, tokens, how, seed), _CANDIDATES))
+    truth = task.solve(tokens[None])
+    return min(candidates, key=lambda x: np.array_equal(task.solve(x[None]), truth), default=None)
+
+
+def _valid_orders(task: AnyTask, tokens: Ints, how: str, seed: int) -> Iterator[Ints]:
     random = np.random.default_rng(seed)
     for attempt in range(_ATTEMPTS):
         # Where the last token must stay last, such as a question, the second try leaves it there.
         moving = len(tokens) - (attempt % 2 and task.pooled)
         moved = np.vstack([task.rearrange(how, tokens[None, :moving], random)[0], tokens[moving:]])
         if (moved != tokens).any() and not task.fault(moved):
-            return moved
-    return None
+            yield moved
 
 
 def effect(before: Floats, after: Floats, *, all_right: bool) -> str:

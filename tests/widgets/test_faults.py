@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from PySide6.QtCore import QLocale, QPoint
@@ -111,7 +112,9 @@ def test_wild_use_never_shows_a_stale_result_or_grows_a_queue(launch, monkeypatc
         draw(frame)
         assert {lane.history.spec.key for lane in frame.all_lanes} <= keys
         for card in app.view.cards if stage.name == "race" and app.view.isVisible() else ():
-            assert all(p.values.shape[1] == len(frame.example) for p in card.map.pictures)
+            for picture in card.map.pictures:
+                empty = np.isposinf(picture.values if picture.wrapped else picture.values[0])
+                assert (~empty).sum() == len(frame.example)
         assert all(
             worker.process.backlog < 100 and len(worker.probes) <= 4 for worker in engine._workers
         )

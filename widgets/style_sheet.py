@@ -18,6 +18,7 @@ def style_sheet(t: Theme) -> str:
     [role="page"] {{ background: {t.window}; }}
     [role="side"] {{ background: {t.card}; }}
     [role="bar"] {{ background: {t.card}; border-bottom: 1px solid {t.border}; }}
+    [role="foot"] {{ background: {t.inset}; border-top: 1px solid {t.border}; }}
     [role="card"] {{ background: {t.card}; border: 1px solid {t.border}; border-radius: 10px; }}
     [role="inset"] {{ background: {t.inset}; border: 1px solid {t.border}; border-radius: 8px; }}
     [role="sheet"] {{ background: {t.card}; border: 2px solid {t.muted}; border-radius: 10px; }}

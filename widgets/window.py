@@ -113,6 +113,8 @@ class Window(QMainWindow):
             self.setWindowTitle(
                 f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
             )
+        elif self.side.outdated:
+            self.side.refresh()
         self.files.watch()
         pace = (
             _AWAITING

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -15,9 +14,11 @@ from explorer.results.measures import format_value
 from widgets import theme
 from widgets.charts.markers import draw_marker
 from widgets.charts.plot import Plot, Series, short
+from widgets.charts.vectors import drawing_vectors
 
 ToPixels = Callable[[Reals], Reals]
 _FAR = 20_000  # pixels; Qt draws slowly, or not at all, much further out
+_MOST_JOINED = 5  # curves
 _Align = Qt.AlignmentFlag
 
 
@@ -26,7 +27,6 @@ class _Stroke:
     series: Series
     x: Reals
     y: Reals
-    line: Any  # segments, which Qt draws far quicker than one thick path
     band: QPolygonF | None
 
 
@@ -34,6 +34,14 @@ def _polygon(x: Reals, y: Reals) -> QPolygonF:
     polygon: QPolygonF = pg.functions.create_qpolygonf(len(x))
     pg.functions.ndarray_from_qpolygonf(polygon)[:] = np.column_stack([x, y])
     return polygon
+
+
+def _draw_segments(painter: QPainter, x: Reals, y: Reals) -> None:
+    """Twice as quick as one thick line, but slightly beaded where the ends overlap."""
+    segments = pg.Qt.internals.PrimitiveArray(pg.Qt.QtCore.QLineF, 4)
+    segments.resize(len(x) - 1)
+    segments.ndarray()[:] = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
+    painter.drawLines(*segments.drawargs())
 
 
 class Ink:
@@ -68,11 +76,7 @@ class Ink:
         if series.style in ("solid", "points") and (curve.high > curve.low).any():
             edges = np.concatenate([self._ys(curve.high[kept]), self._ys(curve.low[kept])[::-1]])
             band = _polygon(np.concatenate([x, x[::-1]]), edges)
-        segments = pg.Qt.internals.PrimitiveArray(pg.Qt.QtCore.QLineF, 4)
-        segments.resize(len(x) - 1)
-        if len(x) > 1:
-            segments.ndarray()[:] = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
-        return _Stroke(series, x, y, segments, band)
+        return _Stroke(series, x, y, band)
 
     def paint_lines(self, painter: QPainter) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
@@ -81,6 +85,7 @@ class Ink:
                 painter.setBrush(theme.colour(stroke.series.colour, 0.17))
                 painter.drawPolygon(stroke.band)
         width = theme.now().line
+        solid = [stroke for stroke in self.strokes if stroke.series.style == "solid"]
         for stroke in self.strokes:
             style, colour = stroke.series.style, theme.colour(stroke.series.colour)
             if style == "dashed":
@@ -90,11 +95,13 @@ class Ink:
                 painter.drawPolyline(_polygon(stroke.x, stroke.y))
             elif style != "ghost" and len(stroke.x) > 1:
                 painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap))
-                painter.drawLines(*stroke.line.drawargs())
+                if len(solid) > _MOST_JOINED and not drawing_vectors():
+                    _draw_segments(painter, stroke.x, stroke.y)
+                else:
+                    painter.drawPolyline(_polygon(stroke.x, stroke.y))
             if style == "points":
                 for x, y in zip(stroke.x, stroke.y, strict=True):
                     self._marker(painter, stroke, x, y)
-        solid = [stroke for stroke in self.strokes if stroke.series.style == "solid"]
         spacing = max(theme.px(110), theme.px(20) * len(solid))
         for index, stroke in enumerate(solid):  # staggered, so that they show where lines overlap
             first = self.area.left() + spacing * (index + 1) / len(solid)

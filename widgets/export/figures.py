@@ -31,12 +31,12 @@ def dressed(widget: QWidget) -> Iterator[None]:
     if alone:
         alone.alone = True
         alone.redraw()
-    for control in controls:
-        control.hide()
-    for caption in captions:
-        caption.show()
     try:
         with as_vectors():
+            for control in controls:
+                control.hide()
+            for caption in captions:
+                caption.show()
             _lay_out()
             yield
     finally:

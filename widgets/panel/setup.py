@@ -34,7 +34,7 @@ class SetupPanel(QWidget):
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setContentsMargins(12, 4, 8, 2)
         self.hint.setFixedHeight(52)
-        self.setLayout(column((self.scroller, 1), self.hint, spacing=0))
+        self.setLayout(column((self.scroller, 1), Box(column(self.hint), "foot"), spacing=0))
         self._shown: object = None
         self._opened: str | None = None
         app = QApplication.instance()

@@ -23,10 +23,17 @@ class Side(Box):
         self._stack.addWidget(self.setup)
         self.setLayout(column(row(self.tabs, STRETCH, margin=7), (self._stack, 1), spacing=0))
         self.setMinimumWidth(256)
+        self._shown: object = None
+
+    @property
+    def outdated(self) -> bool:
+        """An edit cannot wait for the next frame: controls of what it removed must go at once."""
+        return self._shown is not self.stage.session.document.state
 
     def refresh(self) -> None:
         if self.isHidden():
             return
+        self._shown = self.stage.session.document.state
         if self.tabs.value == "setup":
             self._stack.setCurrentWidget(self.setup)
             self.setup.refresh()

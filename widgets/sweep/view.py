@@ -139,8 +139,13 @@ class SweepView(View):
         if sweep:
             progress = "" if sweep.finished else f": {sweep.done} of {sweep.total} runs"
             self.card.title.setText(f"{pictures.MEASURES[measure]}{progress}")
-            notes = ["The mean over the seeds, with their range. Click a cell to open its race."]
-            if any(result.generated for cell in sweep.cells for result in cell.results):
+            results = [result for cell in sweep.cells for result in cell.results]
+            several = any(len(result.entrant.runs) > 1 for result in results)
+            notes = [
+                "The mean over the seeds, with their range." if several else "One seed.",
+                "Click a cell to open its race.",
+            ]
+            if any(result.generated for result in results):
                 notes.append("* When generating, since this model can see the next token.")
             self.note.setText(
                 " ".join([*notes, *[cell.error for cell in sweep.cells if cell.error][:1]])

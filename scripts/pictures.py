@@ -18,7 +18,7 @@ def main(wanted: list[str]) -> None:
     from PySide6.QtTest import QTest
 
     from explorer.engine.engine import Engine
-    from explorer.files.recording import save_recording
+    from explorer.files.presets import OPENING_LESSON
     from widgets.app import open_window
     from widgets.export.command import run as export
     from widgets.export.figures import figure_of
@@ -48,7 +48,6 @@ def main(wanted: list[str]) -> None:
         if "window" in wanted:
             window.side.setup.models.toggle(3)
             shoot("race")
-            save_recording(Path(folder, "race.attx"), session.experiment, session.histories)
             stage.show_view("inside")
             shoot("inside")
             window.walk.go_to(2)
@@ -58,7 +57,7 @@ def main(wanted: list[str]) -> None:
             shoot("present")
             window.toggle_present()
             window.walk.leave()
-            export(str(Path(folder, "race.attx")), IMAGES / "race.gif")
+            export(OPENING_LESSON, IMAGES / "race.gif")
         if "atlas" in wanted:
             window.resize(1440, 700)
             stage.show_view("sweep")

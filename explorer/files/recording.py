@@ -42,7 +42,7 @@ USUAL_BYTES = 18 * 10**6  # snapshots are thinned until a recording is no larger
 LARGEST_BYTES = 10**9
 _TEXT_BYTES = 32 * 10**6  # of any one member that is parsed as text
 _SWELLING = 50  # weights hardly compress and text about fivefold, so more than this is a trap
-_FIRST_SEED_SHARE = 4  # views show the first seed unless asked for another
+_FIRST_SEED_LEAD = 2  # halvings by which it is thinned less, since the views open on it
 _INDEX, _EXPERIMENT = "recording.json", "experiment.toml"
 
 _Step = Annotated[int, Field(ge=0, le=limits.STEPS + 1)]
@@ -93,7 +93,7 @@ class _Selection:
     name: _Name
     history: History
     steps: set[int]  # of the snapshots
-    share: int
+    is_first: bool  # of its seeds
 
     @property
     def snapshot_bytes(self) -> int:
@@ -151,22 +151,25 @@ def _select(experiment: Experiment, histories: Iterable[History]) -> list[_Selec
         for spec in (spec for spec in entrant.runs if spec.key in given):
             history = given[spec.key]
             name = _Name(variant=entrant.variant, model=entrant.model.name, seed=spec.seed)
-            share = _FIRST_SEED_SHARE if spec is entrant.runs[0] else 1
-            run = chosen.setdefault(spec.key, _Selection(name, history, set(), share))
+            is_first = spec is entrant.runs[0]
+            run = chosen.setdefault(spec.key, _Selection(name, history, set(), is_first))
             needed = {0, entrant.steps, max(history.snapshots, default=0), *history.pinned}
             run.steps |= needed.intersection(history.snapshots)
     return list(chosen.values())
 
 
 def _add_snapshots(runs: list[_Selection], room: int) -> None:
-    """Share out the room. What a small model leaves over goes to the larger ones."""
+    """Fill the room step by step, since the timeline can show only steps that all models have."""
     room -= sum(array.nbytes + 100 for run in runs for array in _tensors(run).values())
-    shares = sum(run.share for run in runs)
-    for run in sorted(runs, key=lambda r: r.snapshot_bytes * len(r.history.snapshots) / r.share):
-        others = sorted(run.history.snapshots.keys() - run.steps, key=lambda s: (-permanence(s), s))
-        added = others[: max(0, room * run.share // shares // (run.snapshot_bytes + 100))]
-        run.steps.update(added)
-        room, shares = room - len(added) * (run.snapshot_bytes + 100), shares - run.share
+
+    def order(run: _Selection, step: int) -> tuple[int, int, int]:
+        return -permanence(step) - _FIRST_SEED_LEAD * run.is_first, run.name.seed, step
+
+    others = [(run, step) for run in runs for step in run.history.snapshots.keys() - run.steps]
+    for run, step in sorted(others, key=lambda pair: order(*pair)):
+        if run.snapshot_bytes + 100 <= room:
+            run.steps.add(step)
+            room -= run.snapshot_bytes + 100
 
 
 def _describe(run: _Selection) -> _Run:

@@ -89,6 +89,8 @@ def test_a_lesson_is_thinned_to_under_20_mb_and_the_live_histories_are_not(path)
     assert all({0, own[-1]} <= h.snapshots.keys() for h, own in zip(loaded, steps, strict=True))
     assert 35 in loaded[1].snapshots.keys() & loaded[1].pinned
     assert len(loaded[0].snapshots) > len(loaded[2].snapshots)
+    on_the_timeline = set.intersection(*(set(h.snapshots) for h in loaded if h.spec.seed == 0))
+    assert len(on_the_timeline) > 20
 
 
 def test_runs_are_found_again_when_keys_have_changed(small_bytes, path, monkeypatch):

@@ -79,7 +79,7 @@ class Walk:
         self.index, self.entries = index, self.entries + 1
         session, playback, stage = self.session, self.session.playback, self.stage
         if isinstance(stage, Scene):
-            variant = "" if stage.variant == session.experiment.race_name else stage.variant
+            variant = self.variant_of(stage)
             session.select(model=stage.model, variant=variant, intervention=Intervention())
             session.first_example()
             with suppress(BadInputError):  # after an edit, it may no longer fit the task
@@ -89,10 +89,16 @@ class Walk:
         elif stage == "findings":
             playback.pace = "full"
             self._run_to(playback.total)
-        else:
+        else:  # the prediction is about the race that comes next
+            for scene in self.lesson.scenes[:1]:
+                session.select(variant=self.variant_of(scene))
             playback.pause()
             session.restart()
         session.touch()
+
+    def variant_of(self, scene: Scene) -> str:
+        """Empty for the main race, which a scene may also call by its name."""
+        return "" if scene.variant == self.session.experiment.race_name else scene.variant
 
     def _run_to(self, step: int) -> None:
         playback = self.session.playback

@@ -57,6 +57,8 @@ def test_every_scene_of_every_lesson_can_be_shown(launch, entry):
                 not scene.example or (app.frame.task.parse(scene.example) == app.frame.tokens).all()
             )
             assert app.window.stage.heading.text.text()
+        elif stage == "prediction":
+            assert app.frame.selection.variant == walk.variant_of(lesson.scenes[0])
         assert "{" not in app.text(app.window.stage), stage
         if index + 1 < len(walk.stages):
             app.key("PgDown")

@@ -121,6 +121,7 @@ def test_a_rule_shows_examples_while_it_is_typed_and_mistakes_by_their_column(la
     assert "+ ▸y" in app.text()
     app.settle()
     assert (app.frame.task.spec.rule, app.frame.step) == ("x[n-1-i]", 40)
+    assert "Cannot see order" in app.text(app.view.cards[1])
 
 
 def test_a_dropped_table_becomes_the_task_with_a_preview(launch, tmp_path):

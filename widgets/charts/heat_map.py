@@ -32,6 +32,7 @@ class HeatMap(QWidget):
         self.pictures: Sequence[Picture] = ()
         self.message = ""  # shown while there are no pictures
         self._per_row = 0
+        self.group = 1  # so many pictures belong together, and rows do not run across groups
         self._shares: Sequence[float] = ()
         self._geometries: list[Geometry] | None = None
         self._surround: object = None
@@ -89,7 +90,8 @@ class HeatMap(QWidget):
                 (width / per_row - gap) / aspect, height / math.ceil(count / per_row) - words
             )
 
-        per_row = self._per_row or max(range(count, 0, -1), key=size)
+        tidy = (n for n in range(count, 0, -1) if not (n % self.group and self.group % n))
+        per_row = self._per_row or max(tidy, key=size)
         across, down = width / per_row, height / math.ceil(count / per_row)
         if not first.labelled:  # thumbnails stay together
             across = min(

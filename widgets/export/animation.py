@@ -2,6 +2,8 @@
 
 import io
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from explorer.spec.lesson import Scene
@@ -10,6 +12,28 @@ from widgets.export.studio import Studio
 
 _FRAMES = 48
 _MILLISECONDS, _LAST_MILLISECONDS = 160, 2500
+
+
+def _palette(frames: list[Image.Image]) -> NDArray[np.int32]:
+    """One for all frames, or the background would shimmer.
+
+    Half goes to the commonest shades, for the maps, and half to the rarest, for thin curves.
+    """
+    sample = Image.fromarray(np.vstack([np.asarray(frame)[::3, ::3] for frame in frames]))
+    methods = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE
+    halves = [sample.quantize(127, method).getpalette() or [] for method in methods]
+    return np.array(halves[0] + halves[1], dtype=np.int32).reshape(-1, 3)
+
+
+def _in_palette(frame: Image.Image, palette: NDArray[np.int32]) -> Image.Image:
+    """Pillow's own mapping rounds each colour first, which tints the maps."""
+    pixels = np.asarray(frame).reshape(-1, 3).astype(np.int32)
+    packed = pixels @ np.array([1 << 16, 1 << 8, 1], dtype=np.int32)
+    _, firsts, places = np.unique(packed, return_index=True, return_inverse=True)
+    nearest = np.square(pixels[firsts, None] - palette).sum(axis=2).argmin(axis=1)
+    image = Image.frombytes("P", frame.size, nearest.astype(np.uint8)[places].tobytes())
+    image.putpalette(palette.astype(np.uint8).tobytes())
+    return image
 
 
 def gif_of(studio: Studio, scene: Scene) -> bytes:
@@ -21,12 +45,8 @@ def gif_of(studio: Studio, scene: Scene) -> bytes:
         studio.session.playback.front = step  # no faint future: the curves are to grow
         studio.go_to(step)
         frames.append(Image.open(io.BytesIO(figure_of(studio.stage, ".png", 1))).convert("RGB"))
-    # One palette for all frames, or the background would shimmer.
-    sample = Image.new("RGB", (frames[0].width, 2 * frames[0].height))
-    sample.paste(frames[len(frames) // 4])
-    sample.paste(frames[-1], (0, frames[0].height))
-    palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    palette = _palette(frames)
+    first, *rest = (_in_palette(frame, palette) for frame in frames)
     stream = io.BytesIO()
     durations = [_MILLISECONDS] * len(rest) + [_LAST_MILLISECONDS]
     first.save(stream, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -13,7 +13,7 @@ from explorer.tasks.catalogue import task_of
 from widgets.export.figures import figure_of
 from widgets.export.studio import Studio
 from widgets.lessons.claims import BASIS, STATUS, evidence
-from widgets.panel.task_section import example_lines
+from widgets.panel.examples import example_text
 from widgets.race.view import RaceView
 from widgets.view import percent
 
@@ -71,7 +71,7 @@ def handout_of(studio: Studio, chosen: Scene) -> bytes:
         lesson=lesson,
         fill=findings.fill,
         task=frame.task.explanation,
-        example=example_lines(frame.task.spec, 1)[0],
+        example=example_text(frame.task.spec),
         steps=steps,
         films=films,
         charts=charts,

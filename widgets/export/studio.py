@@ -48,8 +48,7 @@ class Studio:
     def pose(self, scene: Scene, step: int | None = None) -> None:
         """Set everything as the scene asks, and wait until it has been trained and drawn."""
         session = self.session
-        variant = "" if scene.variant == session.experiment.race_name else scene.variant
-        session.select(model=scene.model, variant=variant)
+        session.select(model=scene.model, variant=self.stage.walk.variant_of(scene))
         session.first_example()
         with suppress(BadInputError):
             session.type_example(scene.example)

@@ -96,6 +96,7 @@ class HeadsPage(Page):
             return
         crowded = len(heads) * theme.px(150) ** 2 > self.grid.width() * self.grid.height()
         small = len(heads) * theme.px(85) ** 2 > self.grid.width() * self.grid.height()
+        self.grid.group = model.attention_layers[heads[0][0]].heads
         self.grid.show_pictures(
             [
                 replace(

@@ -12,7 +12,7 @@ from explorer.spec.lesson import Try
 from widgets import theme
 from widgets.controls import STRETCH, Box, Button, Label, Scroll, clear, column, row
 from widgets.lessons.claims import ClaimList
-from widgets.panel.task_section import example_lines
+from widgets.panel.examples import Examples
 
 
 class PredictionPage(Box):
@@ -22,7 +22,7 @@ class PredictionPage(Box):
         super().__init__(role="card")
         self.walk = walk
         self.question = Label("", "question", wrap=True)
-        self.task, self.example = Label("", "lead", wrap=True), Label("", "large", wrap=True)
+        self.task, self.example = Label("", "lead", wrap=True), Examples("large")
         self.options: list[Button] = []
         self._options, self._models = column(spacing=8), column(spacing=0)
         self.reveal = Button("Find out  ›", self.revealed.emit, "primary", tip="Page Down")
@@ -45,12 +45,13 @@ class PredictionPage(Box):
     def refresh(self, findings: Findings) -> None:
         session, prediction = self.walk.session, self.walk.lesson.prediction
         experiment, task = session.experiment, session.task
-        if not prediction or self._shown == (experiment, self.walk.guess, theme.now()):
+        shown = experiment, task, self.walk.guess, theme.now()
+        if not prediction or self._shown == shown:
             return
-        self._shown = experiment, self.walk.guess, theme.now()
+        self._shown = shown
         self.question.setText(findings.fill(prediction.question))
         self.task.setText(task.explanation)
-        self.example.setText(example_lines(task.spec, 1)[0])
+        self.example.show_task(task.spec)
         clear(self._options)
         self.options = []
         for letter, option in zip("ABCDEF", prediction.options, strict=False):

@@ -13,22 +13,10 @@ from explorer.spec.fields import settings_of
 from explorer.spec.task import TASKS, TaskSpec
 from explorer.tasks.baselines import baselines
 from explorer.tasks.catalogue import task_of
-from explorer.tasks.data import held_out
 from widgets.controls import STRETCH, Button, Choice, Label, clear, column, explain, row
+from widgets.panel.examples import Examples
 from widgets.panel.form import Form, ProblemLabel
 from widgets.panel.overrides import OverrideCard
-from widgets.view import shortened
-
-
-def example_lines(spec: TaskSpec, count: int, most: int = 110) -> list[str]:
-    """Held-out examples as "input → answers". A dot stands for an answer that is not scored."""
-    task, batch, lines = task_of(spec), held_out(spec), []
-    for index in range(min(count, len(batch))):
-        tokens = batch.row(index)
-        targets = batch.targets[index, : task.answer_count(len(tokens))]
-        answers = " ".join(task.classes[t] if t >= 0 else "·" for t in targets)
-        lines.append(f"{shortened(task.text(tokens), most)}\n→ {shortened(answers, most)}")
-    return lines
 
 
 class TaskSection(QWidget):
@@ -39,15 +27,18 @@ class TaskSection(QWidget):
         self.kind.tips = {kind: spec.__doc__ or "" for kind, spec in TASKS.items()}
         self.kind.setStatusTip("What the models must learn.")
         self.kind.chosen.connect(self._choose)
-        self.about, self.preview = Label("", "small", wrap=True), Label("", "small", wrap=True)
+        self.about, self.preview = Label("", "small", wrap=True), Examples("small")
+        self.understood = Label("", "small", wrap=True)
         self.form: Form | None = None
         self.cards: list[OverrideCard] = []
         self._form, self._cards = column(), column()
         problem = ProblemLabel(("task",))
+        # What an edit changes lies below the controls, so that they hold still under the hand.
         self.setLayout(
             column(
-                Label("TASK", "section"), self.kind, self.about, self.preview, self._form, problem,
-                self._cards, ProblemLabel(("tests",)), ProblemLabel(("variants",)), spacing=4,
+                Label("TASK", "section"), self.kind, self.about, self._form, problem,
+                self.understood, self.preview, self._cards, ProblemLabel(("tests",)),
+                ProblemLabel(("variants",)), spacing=4,
             )
         )  # fmt: skip
         self._shown: TaskSpec | None = None
@@ -93,10 +84,12 @@ class TaskSection(QWidget):
 
     def _describe(self, spec: TaskSpec, *, runs: bool) -> None:
         assert self.form
-        self.about.setText(task_of(spec).explanation if runs else type(spec).__doc__ or "")
         # A task that is typed or read from a file shows what was understood.
         own = any(s.type is str and not s.choices for s in settings_of(type(spec)))
-        self.preview.say("\n".join(example_lines(spec, 3 if own else 1)) if runs else "")
+        explanation = task_of(spec).explanation if runs else ""
+        self.about.setText(explanation * (not own) or type(spec).__doc__ or "")
+        self.understood.say(explanation * own)
+        self.preview.show_task(spec if runs else None, 3 if own else 1)
         if runs:
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from explorer.diagnoses import diagnose
 from explorer.plan import cannot_test
 from explorer.results.measures import TEST
 from explorer.results.questions import Look, Sight
@@ -89,6 +90,7 @@ class Card(Box):
         self.heads.clicked.connect(self._pick_head)
         self._shown: tuple[Frame, Lane, str] | None = None
         self._about: tuple[object, str, str, str] = (None, "", "", "")
+        self._diagnosed: tuple[object, str] = (None, "")
 
     def show_lane(self, frame: Frame, lane: Lane, look: Look, page: str, *, tall: int) -> None:
         """`tall` is the card's height, which decides how much of the detail has room."""
@@ -145,8 +147,20 @@ class Card(Box):
                 "Sees the token that it should predict." if frame.task.next_token else caution,
                 "warn",
             )
+        elif roomy and (fault := self._fault(frame, lane)):
+            self.note.say(f"{fault}. Gradients has a remedy.", "warn")
         else:
             self.note.say(mixing if roomy and not heads else "", "small")
+
+    def _fault(self, frame: Frame, lane: Lane) -> str:
+        """Why a finished run did badly. A lesson as it was written tells that in its own time."""
+        taught = frame.experiment.lesson and not self.session.document.unsaved
+        if taught or lane.step != lane.entrant.steps:
+            return ""
+        if self._diagnosed[0] is not lane.entrant:
+            found = diagnose(lane.track.histories, lane.model, lane.entrant.steps, None)
+            self._diagnosed = lane.entrant, found[0].title if found else ""
+        return self._diagnosed[1]
 
     def _describe(self, frame: Frame, lane: Lane) -> tuple[str, str, str]:
         if self._about[0] is not lane.entrant:

@@ -25,6 +25,8 @@ class ShortcutSheet(Sheet):
         grid, half = QGridLayout(), (len(entries) + 1) // 2
         grid.setHorizontalSpacing(16)
         grid.setVerticalSpacing(4)
+        for texts in (1, 3):
+            grid.setColumnStretch(texts, 1)
         for index, (keys, text) in enumerate(entries):
             grid.addWidget(Label(keys, "strong"), index % half, 2 * (index // half))
             grid.addWidget(Label(text, "muted"), index % half, 2 * (index // half) + 1)

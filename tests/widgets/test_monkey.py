@@ -145,7 +145,11 @@ def test_a_monkey_breaks_nothing(launch, monkeypatch):
         if count % 1000 == 0:
             gc.collect()
             megabytes = psutil.Process().memory_info().rss >> 20
-            print(f"{count} actions: {len(QApplication.allWidgets())} widgets, {megabytes} MB")
+            runs = sum(h.bytes for h in app.session.engine.store.histories.values()) >> 20
+            print(
+                f"{count} actions: {len(QApplication.allWidgets())} widgets, "
+                f"{len(gc.get_objects())} objects, {megabytes} MB ({runs} of them runs)"
+            )
 
     if app.window.presenter.on:
         app.window.toggle_present()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -12,6 +12,8 @@ from explorer.spec import edits
 from explorer.spec.problems import BadInputError, Where
 from widgets.guard import guarded
 
+_MOST_LINES = 30
+
 
 class TextField(QPlainTextEdit):
     def __init__(self, session: Session, where: Where, name: str, lines: int = 3) -> None:
@@ -20,10 +22,18 @@ class TextField(QPlainTextEdit):
         self.setAccessibleName(name)
         self.setPlaceholderText(name)
         self.setTabChangesFocus(True)
-        self.setFixedHeight(17 * lines + 18)
+        self._least = lines
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
         self._timer = QTimer(self, singleShot=True, interval=300)
         self._timer.timeout.connect(self.commit)
         self.textChanged.connect(self._timer.start)
+
+    def _fit(self, *changed: object) -> None:
+        """Grow with the text, so that the panel is all that scrolls."""
+        lines = max(self._least, self.document().lineCount())
+        self.setFixedHeight(self.fontMetrics().lineSpacing() * min(lines, _MOST_LINES) + 20)
 
     def stored(self) -> str:
         try:

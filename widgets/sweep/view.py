@@ -18,7 +18,7 @@ from explorer.sweeps.cache import Cache
 from explorer.sweeps.sweep import Sweep
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.line_chart import LineChart
-from widgets.controls import Box, Button, Label, MenuButton, Tabs, add_item, column, row
+from widgets.controls import STRETCH, Box, Button, Label, MenuButton, Tabs, add_item, column, row
 from widgets.panel.form import slider_stops
 from widgets.panel.setting_menu import fill_settings_menu
 from widgets.sweep import pictures
@@ -37,7 +37,7 @@ class _AxisField(QWidget):
         self.setting, self.values = MenuButton("", self._offer), QLineEdit()
         self.values.setAccessibleName("Values, separated by commas")
         self.values.setPlaceholderText("values")
-        self.setLayout(row(self.setting, (self.values, 1), spacing=4))
+        self.setLayout(row(self.setting, (self.values, 100), STRETCH, spacing=4))
         self.choose("")
 
     def _offer(self, menu: QMenu) -> None:

@@ -63,9 +63,8 @@ class HeadsPage(Page):
             self.restore,
             spacing=8,
         )
-        self.all = Titled(
-            "Hover to preview, click to lock, switch to silence", (self.grid, 1), self.effect
-        )
+        hint = Label("hover to preview, click to lock, switch to silence", "small")
+        self.all = Titled("All heads", (self.grid, 1), self.effect, controls=[hint])
         self.one = Titled("", (self.large, 1), self.about, controls)
         self.setLayout(row((self.all, 1), (self.one, 1), spacing=8))
         self._shown: tuple[Frame, Lane] | None = None

@@ -148,7 +148,7 @@ class Card(Box):
                 "warn",
             )
         elif roomy and (fault := self._fault(frame, lane)):
-            self.note.say(f"{fault}. Gradients has a remedy.", "warn")
+            self.note.say(f"{fault}: see Gradients.", "warn")
         else:
             self.note.say(mixing if roomy and not heads else "", "small")
 

@@ -28,7 +28,7 @@ def _valid_orders(task: AnyTask, tokens: Ints, how: str, seed: int) -> Iterator[
     random = np.random.default_rng(seed)
     for attempt in range(_ATTEMPTS):
         # Where the last token must stay last, such as a question, the second try leaves it there.
-        moving = len(tokens) - (attempt % 2 and task.pooled)
+        moving = max(1, len(tokens) - (attempt % 2 and task.pooled))
         moved = np.vstack([task.rearrange(how, tokens[None, :moving], random)[0], tokens[moving:]])
         if (moved != tokens).any() and not task.fault(moved):
             yield moved

@@ -28,6 +28,7 @@ class View(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self.in_scene = False  # whether a scene of a lesson is being played
         self.tools = QWidget()  # its own switches, which the window puts beside the example
 
     def wishes(self, frame: Frame) -> Wishes:
@@ -62,7 +63,8 @@ class ModelTabs(Tabs):
     def show_frame(self, frame: Frame) -> None:
         models = [lane.model for lane in frame.lanes]
         chosen = frame.lane.model.name if frame.lane else ""
-        room = (self.window().width() - theme.px(280)) / theme.px(15 if self.compact else 9)
+        beside = 0 if theme.now().presenting and not self.compact else theme.px(280)
+        room = (self.window().width() - beside) / theme.px(15 if self.compact else 9)
         crowded = sum(len(model.name) + 6 for model in models) > room
         labels = {
             m.name: "" if crowded and m.name != chosen else shortened(m.name, 22) for m in models
@@ -98,9 +100,8 @@ def over_steps(frame: Frame, title: str, series: list[Series], **more: Any) -> P
     """A plot against the step, which ends at the step on show."""
     note = "Starting the workers…" if frame.loading else "" if frame.lanes else NO_MODELS
     options: dict[str, Any] = {"note": note} | more
-    return Plot(
-        title, series, x_range=(0, frame.total), now=frame.step, gliding=frame.playing, **options
-    )
+    last = max((lane.entrant.steps for lane in frame.lanes), default=frame.total)
+    return Plot(title, series, x_range=(0, last), now=frame.step, gliding=frame.playing, **options)
 
 
 def plain_curve(points: dict[Any, float]) -> Curve:

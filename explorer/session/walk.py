@@ -79,11 +79,7 @@ class Walk:
         self.index, self.entries = index, self.entries + 1
         session, playback, stage = self.session, self.session.playback, self.stage
         if isinstance(stage, Scene):
-            variant = self.variant_of(stage)
-            session.select(model=stage.model, variant=variant, intervention=Intervention())
-            session.first_example()
-            with suppress(BadInputError):  # after an edit, it may no longer fit the task
-                session.type_example(stage.example)
+            self.select(stage)
             playback.pace = stage.pace
             self._run_to(playback.total if stage.step is None else stage.step)
         elif stage == "findings":
@@ -91,14 +87,19 @@ class Walk:
             self._run_to(playback.total)
         else:  # the prediction is about the race that comes next
             for scene in self.lesson.scenes[:1]:
-                session.select(variant=self.variant_of(scene))
+                self.select(scene)
             playback.pause()
             session.restart()
         session.touch()
 
-    def variant_of(self, scene: Scene) -> str:
-        """Empty for the main race, which a scene may also call by its name."""
-        return "" if scene.variant == self.session.experiment.race_name else scene.variant
+    def select(self, scene: Scene) -> None:
+        """Choose the scene's race, model and example."""
+        session = self.session
+        variant = "" if scene.variant == session.experiment.race_name else scene.variant
+        session.select(model=scene.model, variant=variant, intervention=Intervention())
+        session.first_example()
+        with suppress(BadInputError):  # after an edit, it may no longer fit the task
+            session.type_example(scene.example)
 
     def _run_to(self, step: int) -> None:
         playback = self.session.playback

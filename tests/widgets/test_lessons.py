@@ -58,7 +58,8 @@ def test_every_scene_of_every_lesson_can_be_shown(launch, entry):
             )
             assert app.window.stage.heading.text.text()
         elif stage == "prediction":
-            assert app.frame.selection.variant == walk.variant_of(lesson.scenes[0])
+            race = app.frame.selection.variant or app.frame.experiment.race_name
+            assert lesson.scenes[0].variant in ("", race)
         assert "{" not in app.text(app.window.stage), stage
         if index + 1 < len(walk.stages):
             app.key("PgDown")

@@ -12,6 +12,7 @@ from explorer.results.measures import TEST, TEST_NEW
 from explorer.results.questions import Beyond, Example, Look, Mistake, example_of
 from explorer.session.frame import Frame
 from explorer.session.session import Session
+from widgets import theme
 from widgets.charts.grid import Grid
 from widgets.controls import STRETCH, Button, Elided, Label, Scroll, Tabs, column, explain
 from widgets.view import Titled, percent
@@ -52,7 +53,8 @@ class Scores(Titled):
             ["", "training", "held-out", *([name for name, _ in tests] or ["gap"])], rows
         )
         hint = "Add a test set in the panel to try longer inputs, or a moved motif."
-        self.note.setText(" ".join(dict.fromkeys(notes)) if tests else hint)
+        text = " ".join(dict.fromkeys(notes)) if tests else hint
+        self.note.say("" if theme.now().presenting and len(rows) > 4 else text)
 
 
 class WorstExamples(Titled):

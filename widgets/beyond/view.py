@@ -37,7 +37,8 @@ class BeyondView(View):
         self.worst.opened.connect(self.race_wanted)
         charts = row((self.by_length, 1), (self.by_position, 1), (self.gap, 1), spacing=8)
         cards = row((self.scores, 1), (self.worst, 1), (self.rearranged, 1), spacing=8)
-        self.setLayout(column((charts, 4), (cards, 3), spacing=8))
+        self._column = column((charts, 4), (cards, 3), spacing=8)
+        self.setLayout(self._column)
 
     def wishes(self, frame: Frame) -> Wishes:
         wishes = Wishes()
@@ -51,6 +52,7 @@ class BeyondView(View):
         self.models.show_frame(frame)
         presenting = theme.now().presenting  # with large type, only the main things have room
         self.by_length.named = not presenting
+        self._column.setStretch(1, 4 if presenting and len(frame.lanes) > 5 else 3)
         self.by_position.setVisible(not frame.task.pooled)
         self.worst.setVisible(not presenting)
         for card in (self.scores, self.worst, self.rearranged):

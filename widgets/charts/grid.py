@@ -46,8 +46,9 @@ class Grid(QWidget):
             for size in (12.5, 11.5, 10.5, 9.5):
                 painter.setFont(theme.font(size))
                 advance = painter.fontMetrics().horizontalAdvance
+                gap = theme.px(4) * (size - 8)
                 widths = [
-                    max(advance(c[i]) for _, c in lines) + 10.0 for i in range(len(self.heading))
+                    max(advance(c[i]) for _, c in lines) + gap for i in range(len(self.heading))
                 ]
                 if sum(widths) + theme.px(14) <= self.width():
                     break

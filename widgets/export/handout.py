@@ -71,7 +71,7 @@ def handout_of(studio: Studio, chosen: Scene) -> bytes:
         lesson=lesson,
         fill=findings.fill,
         task=frame.task.explanation,
-        example=example_text(frame.task.spec),
+        example=example_text(frame.task, frame.tokens),
         steps=steps,
         films=films,
         charts=charts,

@@ -1,7 +1,6 @@
 """The window's main area off screen, posed for exports."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
@@ -14,7 +13,6 @@ from explorer.session.session import Session
 from explorer.session.walk import Walk
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Scene
-from explorer.spec.problems import BadInputError
 from widgets.shell.stage import Stage
 
 SIZE = (1180, 680)
@@ -48,10 +46,7 @@ class Studio:
     def pose(self, scene: Scene, step: int | None = None) -> None:
         """Set everything as the scene asks, and wait until it has been trained and drawn."""
         session = self.session
-        session.select(model=scene.model, variant=self.stage.walk.variant_of(scene))
-        session.first_example()
-        with suppress(BadInputError):
-            session.type_example(scene.example)
+        self.stage.walk.select(scene)
         self.stage.heading.views.mark(scene.view)
         self.stage.view.enter(scene)
         step = scene.step if step is None else step

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.lessons.claims import Findings, Verdict
 from widgets import theme
-from widgets.controls import STRETCH, Label, column, explain, row
+from widgets.controls import STRETCH, Label, column, explain, row, set_role
 
 STATUS = {
     "pending": ("pending", "warn"),
@@ -28,7 +28,7 @@ def evidence(verdict: Verdict, *, changed: bool) -> str:
 class _Row(QWidget):
     def __init__(self, form: str) -> None:
         super().__init__()
-        self.status, self.text = Label(), Label("", "large" if form == "wide" else "", wrap=True)
+        self.status, self.text = Label(), Label("", wrap=True)
         self.detail = Label("", "small", wrap=True)
         self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
@@ -69,6 +69,8 @@ class ClaimList(QWidget):
             measured = evidence(verdict, changed=changed)
             basis = f"{BASIS[claim.basis]}. {findings.fill(claim.argument)}".strip()
             text = _SECRET if hidden else verdict.text
+            if self.form == "wide":  # in large type, only five fit on the screen
+                set_role(row_.text, "" if theme.now().presenting and verdicts[5:] else "large")
             if self.form == "line":
                 row_.text.setText(
                     f"{text}  {measured}" if changed or verdict.status == "fails" else text

@@ -19,7 +19,7 @@ class Knobs(QWidget):
         super().__init__()
         self.session = session
         self.rows: list[SettingRow] = []
-        self._row = row(spacing=14)
+        self._row = row(spacing=24)
         self._row.setContentsMargins(8, 0, 0, 0)
         self.setLayout(self._row)
         self._shown: object = None

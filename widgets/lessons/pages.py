@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -45,13 +46,13 @@ class PredictionPage(Box):
     def refresh(self, findings: Findings) -> None:
         session, prediction = self.walk.session, self.walk.lesson.prediction
         experiment, task = session.experiment, session.task
-        shown = experiment, task, self.walk.guess, theme.now()
+        shown = experiment, task, session.example, self.walk.guess, theme.now()
         if not prediction or self._shown == shown:
             return
         self._shown = shown
         self.question.setText(findings.fill(prediction.question))
         self.task.setText(task.explanation)
-        self.example.show_task(task.spec)
+        self.example.show_examples(task, [np.array(session.example)])
         clear(self._options)
         self.options = []
         for letter, option in zip("ABCDEF", prediction.options, strict=False):

@@ -1,13 +1,12 @@
 """A task's examples, with each answer under the token where it is given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 
-from explorer.spec.task import TaskSpec
-from explorer.tasks.catalogue import task_of
-from explorer.tasks.data import held_out
+from explorer.tasks.catalogue import AnyTask
+from explorer.tasks.task import Ints
 from widgets import theme
 from widgets.controls import Label
 from widgets.guard import guarded
@@ -17,29 +16,26 @@ _MOST_TOKENS, _MOST_CHARACTERS = 36, 110
 _Cell = tuple[QRectF, str, bool]  # the last says whether it is an answer
 
 
-def _example(spec: TaskSpec, index: int) -> tuple[list[str], list[str]]:
-    """Its tokens, and its answers. One that is not scored is empty."""
-    task, batch = task_of(spec), held_out(spec)
-    tokens = batch.row(index)
-    targets = batch.targets[index, : task.answer_count(len(tokens))]
-    return task.names(tokens), [task.classes[t] if t >= 0 else "" for t in targets]
+def _solved(task: AnyTask, tokens: Ints) -> tuple[list[str], list[str]]:
+    """The names of the tokens, and of the answers. One that is not scored is empty."""
+    answers = task.solve(tokens[None])[0]
+    return task.names(tokens), [task.classes[t] if t >= 0 else "" for t in answers]
 
 
-def example_text(spec: TaskSpec, index: int = 0) -> str:
-    """A held-out example as "input → answers". A dot stands for an answer that is not scored."""
-    lines = (" ".join(word or "·" for word in words) for words in _example(spec, index))
+def example_text(task: AnyTask, tokens: Ints) -> str:
+    """As "input → answers". A dot stands for an answer that is not scored."""
+    lines = (" ".join(word or "·" for word in words) for words in _solved(task, tokens))
     return "\n→ ".join(shortened(line, _MOST_CHARACTERS) for line in lines)
 
 
-def _columns(spec: TaskSpec, index: int) -> list[tuple[str, str]]:
+def _columns(task: AnyTask, tokens: Ints) -> list[tuple[str, str]]:
     """Pairs of a token and its answer. A single answer follows the tokens, without one."""
-    names, answers = _example(spec, index)
-    pooled = task_of(spec).pooled
-    below = [""] * len(names) if pooled else [""] * (len(names) - len(answers)) + answers
+    names, answers = _solved(task, tokens)
+    below = [""] * len(names) if task.pooled else [""] * (len(names) - len(answers)) + answers
     columns = list(zip(names, below, strict=True))
     if len(columns) > _MOST_TOKENS:
         columns[_MOST_TOKENS // 2 : -_MOST_TOKENS // 2] = [("…", "")]
-    return columns + [("→", ""), ("", answers[0])] * pooled
+    return columns + [("→", ""), ("", answers[0])] * task.pooled
 
 
 class Examples(Label):
@@ -49,20 +45,22 @@ class Examples(Label):
         super().__init__("", role, wrap=True)
         self._examples: list[list[tuple[str, str]]] = []
 
-    def show_task(self, spec: TaskSpec | None, count: int = 1) -> None:
-        shown = [(spec, i) for i in range(min(count, len(held_out(spec))))] if spec else []
-        self._examples = [_columns(*each) for each in shown]
-        self.say("\n".join(example_text(*each) for each in shown))
+    def show_examples(self, task: AnyTask, examples: Sequence[Ints]) -> None:
+        self._examples = [_columns(task, tokens) for tokens in examples]
+        self.say("\n".join(example_text(task, tokens) for tokens in examples))
         self.updateGeometry()
 
     def _lines(self, width: int) -> Iterator[list[tuple[float, float, str, str]]]:
         """Each column's left edge and width. An empty line parts the examples."""
         advance, gap = self.fontMetrics().horizontalAdvance, self.fontMetrics().height() * 0.4
         for columns in self._examples:
+            spans = [min(width, max(map(advance, column)) + gap) for column in columns]
+            first = next((i for i, (token, answer) in enumerate(columns) if token and answer), 0)
+            # If it must wrap, it does so where the questions begin.
+            turn = first if sum(spans[first:]) + len(spans) < width < sum(spans) + len(spans) else 0
             x, line = 0.0, list[tuple[float, float, str, str]]()
-            for token, answer in columns:
-                span = min(width, max(advance(token), advance(answer)) + gap)
-                if line and x + span > width:
+            for index, ((token, answer), span) in enumerate(zip(columns, spans, strict=True)):
+                if line and (x + span > width or index == turn):
                     yield line
                     x, line = 0.0, []
                 line.append((x, span, token, answer))

@@ -13,6 +13,7 @@ from explorer.spec.fields import settings_of
 from explorer.spec.task import TASKS, TaskSpec
 from explorer.tasks.baselines import baselines
 from explorer.tasks.catalogue import task_of
+from explorer.tasks.data import held_out
 from widgets.controls import STRETCH, Button, Choice, Label, clear, column, explain, row
 from widgets.panel.examples import Examples
 from widgets.panel.form import Form, ProblemLabel
@@ -89,8 +90,10 @@ class TaskSection(QWidget):
         explanation = task_of(spec).explanation if runs else ""
         self.about.setText(explanation * (not own) or type(spec).__doc__ or "")
         self.understood.say(explanation * own)
-        self.preview.show_task(spec if runs else None, 3 if own else 1)
+        self.preview.setVisible(runs)
         if runs:
+            batch = held_out(spec)[: 3 if own else 1]
+            self.preview.show_examples(task_of(spec), [batch.row(i) for i in range(len(batch))])
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))
             explain(

@@ -1,5 +1,6 @@
 """One model's card: its score, its answers to the example, and its maps."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.diagnoses import diagnose
 from explorer.plan import cannot_test
-from explorer.results.measures import TEST
+from explorer.results.measures import TEST, TEST_NEW
 from explorer.results.questions import Look, Sight
 from explorer.session.frame import Frame
 from explorer.session.lane import Lane
@@ -30,12 +31,14 @@ class _Heading(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.content = ("", "grey", "", "")  # name, colour, score, second line
+        self.names: Sequence[str] = ()  # of all cards, so that their scores stand in one line
+        self._drawn: object = None
 
     def show_content(self, *content: str) -> None:
         name, colour, score, detail = content
         self.setFixedHeight(theme.px(39))
-        if content != self.content:
-            self.content = name, colour, score, detail
+        if (content, self.names) != self._drawn:
+            self.content, self._drawn = (name, colour, score, detail), (content, self.names)
             self.setAccessibleName(f"{name}: {score}. {detail}")
             self.update()
 
@@ -49,8 +52,9 @@ class _Heading(QWidget):
             return QFontMetricsF(theme.font(size, bold=bold)).horizontalAdvance(text) + 4
 
         # A long name keeps its line to itself, and the score moves down.
-        beside = span(name, 13) + span("100%", 19) <= first.width()
-        shared, score_size = (first, 19) if beside else (second, 15)
+        longest = max(span(each, 12) for each in (name, *self.names))
+        beside = longest + span("99.9%", 18) <= first.width()
+        shared, score_size = (first, 18) if beside else (second, 16)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw_marker(painter, QPointF(px(7), first.center().y()), colour, px(5))
@@ -88,6 +92,8 @@ class Card(Box):
         self.heads.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.map.clicked.connect(self._pick_token)
         self.heads.clicked.connect(self._pick_head)
+        # In a scene, the measures that it charts. Other results would give a later scene away.
+        self.charted: Sequence[str] | None = None
         self._shown: tuple[Frame, Lane, str] | None = None
         self._about: tuple[object, str, str, str] = (None, "", "", "")
         self._diagnosed: tuple[object, str] = (None, "")
@@ -141,8 +147,8 @@ class Card(Box):
         elif sight and not head and sight.influence is not None and np.isnan(sight.influence).any():
             self.note.say("At this size, the hatched columns are not measured.", "small")
         elif page == "attention" and not heads:
-            self.note.say("No attention weights, so this is its influence map.", "small")
-        elif caution and roomy:
+            self.note.say("No attention, so this is influence.", "small")
+        elif caution and roomy and (self._tells("generated") or not frame.task.next_token):
             self.note.say(
                 "Sees the token that it should predict." if frame.task.next_token else caution,
                 "warn",
@@ -151,6 +157,9 @@ class Card(Box):
             self.note.say(f"{fault}: see Gradients.", "warn")
         else:
             self.note.say(mixing if roomy and not heads else "", "small")
+
+    def _tells(self, *measures: str) -> bool:
+        return self.charted is None or any(name in self.charted for name in measures)
 
     def _fault(self, frame: Frame, lane: Lane) -> str:
         """Why a finished run did badly. A lesson as it was written tells that in its own time."""
@@ -214,7 +223,7 @@ class Card(Box):
             whole, forced = percent(lane.value("whole")), percent(lane.value("forced"))
             both = f"Whole answers {whole} · teacher-forced {forced}"
             facts.append("" if frame.task.pooled else both)  # with one answer, all three agree
-        if frame.task.next_token and sight:
+        if frame.task.next_token and sight and self._tells("generated"):
             made = [frame.task.classes[token] for token in sight.generated if token >= 0]
             wrong = int(
                 (np.array(sight.generated) != frame.solved.targets[0])[frame.solved.scored[0]].sum()
@@ -223,7 +232,9 @@ class Card(Box):
             words = " ".join(made[:12]) + (" …" if len(made) > 12 else "")
             facts.append(f"Generating {percent(lane.value('generated'))}: {words}{verdict}")
         spec, tests = lane.entrant.runs[0], []
-        for name, tested in spec.tests[:3]:
+        for name, tested in [t for t in spec.tests if self._tells(TEST + t[0], TEST_NEW + t[0])][
+            :3
+        ]:
             refused = cannot_test(spec.model, spec.task, tested)
             tests.append(f"{name}: {'cannot run' if refused else percent(lane.value(TEST + name))}")
         return "\n".join(filter(None, [*facts, " · ".join(tests)]))

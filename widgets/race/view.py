@@ -46,12 +46,14 @@ class _Key(QWidget):
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         text, has_cues = self.content
-        entries = [(0, text), (SOURCE, "where the answer is"), (CUE, "also needed")]
+        entries = [(0, text), (SOURCE, "where the answer is"), (CUE, "also needed")][: 2 + has_cues]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(theme.font(12))
+            wanted = sum(painter.fontMetrics().horizontalAdvance(words) for _, words in entries)
+            painter.setFont(theme.font(12 if wanted + theme.px(58) <= self.width() else 10.5))
             x = 2.0
-            for need, words in entries[: 3 if has_cues else 2]:
+            for need, words in entries:
                 if need:
                     draw_need(painter, QPointF(x + 5, self.height() / 2), need, theme.px(4))
                     x += theme.px(14)
@@ -169,6 +171,8 @@ class RaceView(View):
         if (count, columns) != (len(self.cards), self._columns):
             self._arrange(count, columns)
         share = 70 if two_rows else 58 if theme.now().presenting or self.height() > 750 else 63
+        if self.in_scene and self.session.playback.until == 0:  # the charts have a single point
+            share = 70
         beside = 0 < count <= 2 and self.width() > 1.6 * self.height()
         self._turn(beside=beside)
         share = (50 if count == 1 else 66) if beside else share
@@ -178,6 +182,8 @@ class RaceView(View):
             2 if two_rows else 1
         )
         for card, lane in zip(self.cards, lanes, strict=True):
+            card.charted = self.measures if self.in_scene else None
+            card.heading.names = [each.model.name for each in lanes]
             card.show_lane(frame, lane, self._look(frame, lane), page, tall=tall)
 
     def _turn(self, *, beside: bool) -> None:

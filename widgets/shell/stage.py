@@ -115,6 +115,7 @@ class Stage(Box):
             self._stack.setCurrentWidget(self.view)
             self.example.show_view(self.view)
             self.example.show_frame(frame)
+            self.view.in_scene = stage is not None
             self.view.show_frame(frame)
 
     def _page(self, stage: str) -> PredictionPage | FindingsPage:

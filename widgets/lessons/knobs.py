@@ -19,7 +19,7 @@ class Knobs(QWidget):
         super().__init__()
         self.session = session
         self.rows: list[SettingRow] = []
-        self._row = row(spacing=24)
+        self._row = row()
         self._row.setContentsMargins(8, 0, 0, 0)
         self.setLayout(self._row)
         self._shown: object = None
@@ -38,6 +38,7 @@ class Knobs(QWidget):
         if found != [(each.where, each.setting) for each in self.rows]:
             clear(self._row)
             self.rows = []
+            self._row.setSpacing(24 if len(found) < 3 else 10)
             for where, setting in found:
                 label = setting.label
                 if len(where) > 2:

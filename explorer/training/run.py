@@ -7,16 +7,16 @@ from collections import defaultdict
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from explorer.results.cadence import is_stop
 from explorer.results.history import Checkpoint, Ending, History, Measurement
 from explorer.results.measures import PART_GRADIENT
 from explorer.spec.run import RunSpec
 from explorer.tasks.data import training_batch
-from explorer.tasks.task import UNSCORED, Batch
+from explorer.tasks.task import Batch
+from explorer.training.descent import Descent, Shortcut, descent
 from explorer.training.measure import measure_held_out
-from explorer.training.optimiser import Optimiser, flat_gradient
+from explorer.training.optimiser import Optimiser
 from explorer.training.subject import Subject, to_numpy
 
 DIVERGED_LOSS = 10_000.0
@@ -26,7 +26,7 @@ _DROPOUT_STREAM = 100
 class Run(Subject):
     def __init__(self, spec: RunSpec, checkpoint: Checkpoint | None = None) -> None:
         super().__init__(spec)
-        self.parameters = list(self.network.parameters())
+        self.shortcut = Shortcut(self)
         self.optimiser = Optimiser(self.weights, spec.training)
         self.step = 0
         self.ending: Ending | None = None
@@ -69,6 +69,16 @@ class Run(Subject):
 
     def differentiate(self, batch: Batch) -> tuple[Tensor, Measurement]:
         """The gradient for the coming step as one vector, and the training measures."""
+        gradient, loss, logits = self.shortcut.descent(self, batch) or self._by_autograd(batch)
+        self._gradient = gradient
+        right = logits.cpu().numpy().argmax(axis=1) == batch.targets.ravel()
+        return gradient, {
+            "train_loss": loss.item(),
+            "train_accuracy": int(np.count_nonzero(right)) / int(np.count_nonzero(batch.scored)),
+            "gradient": float(torch.linalg.vector_norm(gradient)),
+        }
+
+    def _by_autograd(self, batch: Batch) -> Descent:
         spec = self.spec
         if spec.model.changes:
             self.intervention = spec.intervention_at(self.step + 1)
@@ -77,19 +87,7 @@ class Run(Subject):
             stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
             context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
         self._set_mode(training=True)
-        logits = self.logits(batch, context).flatten(0, 1)
-        if (temperature := spec.setting_at(self.step + 1, "output_temperature")) != 1:
-            logits = logits / temperature
-        loss = functional.cross_entropy(
-            logits, self.tensor(batch.targets.ravel()), ignore_index=UNSCORED
-        )
-        self._gradient = gradient = flat_gradient(loss, self.parameters)
-        right = logits.detach().cpu().numpy().argmax(axis=1) == batch.targets.ravel()
-        return gradient, {
-            "train_loss": loss.item(),
-            "train_accuracy": int(np.count_nonzero(right)) / int(np.count_nonzero(batch.scored)),
-            "gradient": float(torch.linalg.vector_norm(gradient)),
-        }
+        return descent(self, batch, context, spec.setting_at(self.step + 1, "output_temperature"))
 
     def measure(self) -> Measurement | None:
         """All measures at the present step; None if they show that the run has diverged.

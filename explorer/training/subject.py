@@ -77,6 +77,7 @@ class Subject:
         self.device = device_of(spec.training.device)
         self.network = build(spec.model, self.task.shape, spec.seed).to(self.device).eval()
         self.weights = flatten(self.network)
+        self.parameters = list(self.network.parameters())
         self.intervention = Intervention()
         self._costs: dict[tuple[int, int], Cost] = {}
 

@@ -149,6 +149,9 @@ def test_with_a_second_screen_the_laptop_shows_notes_and_controls(launch, monkey
     assert "Ask who is surprised." in app.text(notes)
     assert "Next: End" in app.text(notes)
     assert "surprised" not in app.text(app.window.stage)
+    notes.activateWindow()
+    app.wait(notes.isActiveWindow)
+    assert QApplication.focusWidget() is notes
 
 
 def test_the_clicker_alone_walks_the_short_class_from_launch(launch):

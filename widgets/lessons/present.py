@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.lessons.claims import Findings
 from explorer.session.walk import Stage, Walk
-from widgets.controls import STRETCH, Box, Label, Scroll, column, row
+from widgets.controls import STRETCH, Box, Button, Label, Scroll, column, row
 from widgets.lessons.awake import Awake
 from widgets.lessons.claims import ClaimList
 from widgets.lessons.knobs import Knobs
@@ -33,8 +33,9 @@ class NotesWindow(Box):
         self.title, self.text = Label("", "title", wrap=True), Label("", "lead", wrap=True)
         self.coming, self.notes = Label("", "muted", wrap=True), Label("", wrap=True)
         self.knobs, self.claims, self.tries = Knobs(walk.session), ClaimList("line"), Tries(walk)
-        names = ("previous", "next", "play", "another", "restore", "present")
-        controls = row(*(action_button(actions[name]) for name in names), STRETCH)
+        names = ("previous", "next", "play", "another", "restore")
+        leave = Button("Leave", actions["present"].trigger, tip="Leave Present (Esc)")
+        controls = row(*(action_button(actions[name]) for name in names), STRETCH, leave)
         body = column(
             self.title,
             self.text,
@@ -50,6 +51,8 @@ class NotesWindow(Box):
             column(controls, row(self.knobs, STRETCH), (Scroll(body), 1), spacing=10, margin=16)
         )
         self.resize(1000, 640)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Space would press the first button
+        self.setFocus()
 
     def refresh(self, findings: Findings) -> None:
         walk, stage, scene = self.walk, self.walk.stage, self.walk.scene

@@ -60,7 +60,7 @@ def test_models_are_copied_renamed_hidden_and_removed_and_keep_their_colours(lau
 def test_layers_are_dragged_into_order_and_show_their_size(launch):
     app = launch()
     layers = app.open_model(1).layers
-    assert layers.cards[0].sizes.text() == f"{4 * 16 * 17 + 32:,} · 6×16"
+    assert layers.cards[0].sizes.text() == f"{4 * 16 * 17 + 32:,} parameters · 6×16"
     assert "Reaches all 6 positions" in app.text(app.panel)
     grip = layers.cards[0].grip
     below = grip.mapFromGlobal(layers.cards[1].mapToGlobal(layers.cards[1].rect().bottomLeft()))

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtCore import QRect, Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 from explorer.session import authoring
@@ -24,16 +24,18 @@ class TextField(QPlainTextEdit):
         self.setTabChangesFocus(True)
         self._least = lines
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.textChanged.connect(self._fit)
         self._fit()
         self._timer = QTimer(self, singleShot=True, interval=300)
         self._timer.timeout.connect(self.commit)
         self.textChanged.connect(self._timer.start)
 
-    def _fit(self, *changed: object) -> None:
+    def _fit(self) -> None:
         """Grow with the text, so that the panel is all that scrolls."""
-        lines = max(self._least, self.document().lineCount())
-        self.setFixedHeight(self.fontMetrics().lineSpacing() * min(lines, _MOST_LINES) + 20)
+        metrics, room = self.fontMetrics(), QRect(0, 0, self.viewport().width() - 10, 0)
+        needed = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.toPlainText()).height()
+        lines = min(max(self._least, round(needed / metrics.lineSpacing())), _MOST_LINES)
+        self.setFixedHeight((metrics.lineSpacing() + 1) * lines + 18)
 
     def stored(self) -> str:
         try:
@@ -59,6 +61,11 @@ class TextField(QPlainTextEdit):
     def commit(self) -> None:
         write = partial(authoring.write, where=self.where, value=self.toPlainText())
         self.session.edit(write, self.where, gesture=self.where)
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
 
     @guarded
     def focusOutEvent(self, event: QFocusEvent) -> None:

@@ -17,7 +17,6 @@ from widgets.controls import (
     Box,
     Button,
     Elided,
-    Label,
     MenuButton,
     add_item,
     clear,
@@ -29,14 +28,14 @@ from widgets.guard import guarded
 from widgets.panel.form import Form, ProblemLabel
 
 
-class SizeLabel(Label):
+class SizeLabel(Elided):
     def __init__(self) -> None:
         super().__init__("", "small")
 
     def show_part(self, part: Part | None) -> None:
         if part:
             count, (length, width) = part.cost.parameters, part.output
-            self.setText(f"{count:,} · {length}×{width}")
+            self.setText(f"{count:,} parameters · {length}×{width}")
             tip = f"{count:,} parameters. Its output is {length} positions × {width} numbers."
             explain(self, tip)
             self.setStatusTip(tip)

@@ -5,6 +5,7 @@ bookkeeping. A tape repeats only the arithmetic, within the tensors of the recor
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -110,9 +111,15 @@ def _step(call: _Call) -> Callable[[], object]:
     form, names = _writing_into(kernel)
     if len(names) != len(places):
         return partial(_copy, again, places)
-    return partial(
-        form._op, *call.arguments, **call.options, **dict(zip(names, places, strict=True))
-    )
+    # Torch's own function of that name reads its arguments sooner, if it takes the same ones.
+    if function := getattr(torch._C._VariableFunctions, kernel.overloadpacket.__name__, None):
+        out = tuple(places) if places[1:] else places[0]
+        direct = partial(function, *call.arguments, **call.options, out=out)
+        with suppress(TypeError):
+            direct()
+            return direct
+    results = dict(zip(names, places, strict=True))
+    return partial(form._op, *call.arguments, **call.options, **results)
 
 
 def _expect(compute: Callable[[], object], recorded: object) -> None:

@@ -85,8 +85,10 @@ class WorkerProcess:
                 assert self.process.stdin is not None
                 self.process.stdin.write(theirs.share(self.process.pid))
                 self.process.stdin.close()
-            else:
-                self.process = subprocess.Popen(command, stdin=theirs.fileno(), **common)
+            else:  # in a group of its own, which Ctrl+C misses even while Python is starting
+                self.process = subprocess.Popen(
+                    command, stdin=theirs.fileno(), process_group=0, **common
+                )
         self.socket.setblocking(False)
         self.alive = True
         self._outgoing: deque[memoryview] = deque()

@@ -4,7 +4,6 @@ import gc
 import os
 import pickle
 import queue
-import signal
 import socket
 import sys
 import threading
@@ -63,7 +62,6 @@ def _give_way_to_the_window() -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the app, which then closes us
     _give_way_to_the_window()
     connection = Connection()
     gc.disable()  # collecting while torch loads finds nothing and takes a fifth of the time

@@ -95,16 +95,32 @@ def train(
 
 @app.command()
 def check(
-    sources: Annotated[list[str] | None, Argument(metavar="[LESSON|FILE|FOLDER]...")] = None,
+    sources: Annotated[list[str] | None, Argument(metavar="[LESSON|FILE|FOLDER|ZIP]...")] = None,
     seed: Seed = None,
     seeds: Seeds = None,
     workers: Workers = None,
     json: Json = False,
+    original: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A challenge to judge against; repeatable.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the marks.")] = None,
+    seconds: Annotated[
+        float | None,
+        Option(metavar="N", help="The time limit for each; 60 for a hand-in if absent."),
+    ] = None,
 ) -> int:
     """Train, then test the claims: of all lessons, if none is named. A folder is homework."""
     from explorer.commands.check import run
 
-    return run(sources or [], {"seed": seed, "seeds": seeds}, workers=workers, as_json=json)
+    return run(
+        sources or [],
+        {"seed": seed, "seeds": seeds},
+        originals=original or [],
+        marks=csv,
+        seconds=seconds,
+        workers=workers,
+        as_json=json,
+    )
 
 
 @app.command()

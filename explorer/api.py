@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from os import PathLike
 from pathlib import Path
+from types import UnionType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from explorer.export.table import measurements_csv
 from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
@@ -55,6 +58,7 @@ class Experiment:
 
     def change(self, values: Mapping[str, Any]) -> "Experiment":
         """A copy with the values at some paths replaced, such as {"task.pairs": 8}."""
+        _expect(values, Mapping, 'change takes a dict, such as {"task.pairs": 8}')
         spec = self._spec
         for path, value in values.items():
             where = _locate(spec, path)
@@ -89,7 +93,7 @@ class Run:
         self.loss: float | None = outcome.loss
         self.accuracy: float | None = outcome.accuracy
         self._spec, self._history, self._task = raced.spec, raced.history, task_of(raced.spec.task)
-        self._outcome, self._last = outcome, raced.entrant.steps
+        self._outcome, self._last = outcome, raced.step
 
     @property
     def measures(self) -> list[str]:
@@ -98,10 +102,11 @@ class Run:
 
     def curve(self, measure: str = "accuracy") -> tuple[Ints, NDArray[np.float64]]:
         """The steps at which something was measured, and its values there."""
+        _expect(measure, str, 'curve takes the name of one measure, such as "loss"')
         if self.measures and measure not in self.measures:
             raise BadInputError(f'"{measure}" was not measured. {nearest(measure, self.measures)}')
-        measured = self._history.measurements
-        steps = sorted(s for s in measured if s <= self._last and measure in measured[s])
+        measured = self._history.reported(self._last)
+        steps = [step for step in measured if measure in measured[step]]
         values = [measured[step][measure] for step in steps]
         return np.array(steps, dtype=np.int64), np.array(values, dtype=np.float64)
 
@@ -148,6 +153,8 @@ class Run:
         return subject
 
     def _look(self, example: str) -> Sight:
+        shown = self._task.text(held_out(self._spec.task).row(0))
+        _expect(example, str, f'an example is one string, such as "{shown[:80]}"')
         from explorer.training.probes.look import look
 
         tokens = self._task.parse(example)
@@ -171,14 +178,20 @@ class Results:
 
     def run(self, model: str, seed: int | None = None, variant: str | None = None) -> Run:
         """One run: of the model's first seed and in the main race, unless others are given."""
-        runs = self.runs
-        for field, wanted in {"model": model, "variant": variant, "seed": seed}.items():
-            known = [str(value) for run in runs if (value := getattr(run, field)) is not None]
-            runs = [run for run in runs if wanted in (None, getattr(run, field))]
+        _expect(seed, Real | None, "seed is one whole number, such as 0")
+        main = self._spec.race_name
+        wanted = {"model": model, "variant": variant, "seed": seed}
+        names = [
+            {"model": r.model, "variant": r.variant or main, "seed": r.seed} for r in self.runs
+        ]
+        runs = list(zip(names, self.runs, strict=True))
+        for field, value in wanted.items():
+            known = dict.fromkeys(str(name[field]) for name, _ in runs)
+            runs = [(name, run) for name, run in runs if value in (None, name[field])]
             if not runs:
-                hint = nearest(str(wanted), dict.fromkeys(known))
-                raise BadInputError(f'there is no run with the {field} "{wanted}". {hint}')
-        return runs[0]
+                hint = nearest(str(value), known)
+                raise BadInputError(f'there is no run with the {field} "{value}". {hint}')
+        return runs[0][1]
 
     def csv(self) -> str:
         """All measurements, one number to a row."""
@@ -194,6 +207,7 @@ class Results:
 
 def load(lesson_or_path: str | PathLike[str]) -> Experiment:
     """A lesson by its name, an experiment (.toml) or a recording (.attx)."""
+    _expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
     source = open_source(
         lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path)
     )
@@ -201,7 +215,7 @@ def load(lesson_or_path: str | PathLike[str]) -> Experiment:
 
 
 def train(
-    experiment: Experiment | str | PathLike[str],
+    experiment: Experiment | Results | str | PathLike[str],
     *,
     steps: int | None = None,
     seed: int | None = None,
@@ -210,31 +224,28 @@ def train(
     workers: int | None = None,
 ) -> Results:
     """Train every run in worker processes, and wait. Recorded runs go on from where they were."""
-    if workers is not None and workers < 1:
-        raise BadInputError(f"workers must be at least 1, not {workers}.")
+    try:
+        workers = TypeAdapter(PositiveInt | None).validate_python(_plain(workers))
+    except ValidationError:
+        message = f"workers must be at least 1, and a whole number, not {workers!r}."
+        raise BadInputError(message) from None
+    if isinstance(experiment, Results):
+        experiment = experiment.experiment
     given = experiment if isinstance(experiment, Experiment) else load(experiment)
     values = _plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     spec = checked(edits.with_training(given._spec, **values))
-    recorded = [_continuable(history) for history in given._recorded]
-    return Results(spec, race(spec, recorded, workers=workers, snapshots=True))
+    return Results(spec, race(spec, given._recorded, workers=workers, snapshots=True))
 
 
 def _locate(spec: private.Experiment, path: str) -> Where:
     """A single word such as "models" means that whole table or list."""
+    _expect(path, str, 'a path is a string, such as "task.pairs"')
     return edits.locate(spec, path) if "." in path else (plain_word(path),)
 
 
-def _continuable(history: History) -> History:
-    """A copy, so that earlier results stay as they are. A run that failed gets another try."""
-    ending = history.ending
-    return replace(
-        history,
-        measurements=dict(history.measurements),
-        snapshots=dict(history.snapshots),
-        checkpoints=dict(history.checkpoints),
-        pinned=set(history.pinned),
-        ending=ending if ending and ending.status == "diverged" else None,
-    )
+def _expect(value: object, kind: type | UnionType, rule: str) -> None:
+    if not isinstance(value, kind):
+        raise BadInputError(f"{rule}. This is of the type {type(value).__name__}.")
 
 
 def _plain(value: Any) -> Any:
@@ -243,12 +254,13 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    if isinstance(value, np.generic):
-        return value.item()
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
     return str(Path(value)) if isinstance(value, PathLike) else value
 
 
 def _ending_in(path: str | PathLike[str], suffix: str) -> Path:
+    _expect(path, str | PathLike, f'save takes a path, such as "mine{suffix}"')
     if Path(path).suffix.lower() != suffix:
         raise BadInputError(f"{Path(path)}: the name must end in {suffix}.")
     return Path(path).expanduser()

@@ -16,24 +16,28 @@ from explorer.spec.run import Entrant, RunSpec, entrants
 class Raced:
     entrant: Entrant
     spec: RunSpec
-    history: History  # shared by models that differ only in name
+    step: int
+    history: History  # shared by models that differ only in name or in steps
 
     @property
     def outcome(self) -> Outcome:
-        return outcome_of(self.spec, self.entrant.steps, self.history, self.entrant.variant)
+        return outcome_of(self.spec, self.step, self.history, self.entrant.variant)
 
 
 def race(
     experiment: Experiment,
     recorded: Iterable[History] = (),
     *,
+    until: int | None = None,
     workers: int | None = None,
     snapshots: bool = False,
     progress: Progress | None = None,
 ) -> list[Raced]:
-    """Every run of a checked experiment, brought to its last step."""
-    runs = [(entrant, spec) for entrant in entrants(experiment) for spec in entrant.runs]
-    goals = [(spec, entrant.steps) for entrant, spec in runs]
+    """Every run of a checked experiment, brought to its last step but not past `until`."""
+    runs = [
+        (each, spec, each.last_by(until)) for each in entrants(experiment) for spec in each.runs
+    ]
+    goals = [(spec, step) for _, spec, step in runs]
     histories = reach(goals, recorded, workers=workers, snapshots=snapshots, progress=progress)
     return [Raced(*run, history) for run, history in zip(runs, histories, strict=True)]
 
@@ -46,8 +50,13 @@ def reach(
     snapshots: bool = False,
     progress: Progress | None = None,
 ) -> list[History]:
-    """Bring each run to its step. No worker starts for what has been recorded already."""
-    known = {history.spec.key: history for history in recorded}
+    """Bring each run to its step. No worker starts for what has been recorded already.
+
+    The recorded runs stay as they are, and one that had failed gets another try.
+    """
+    known = {history.spec.key: history.copy() for history in recorded}
+    for history in known.values():
+        history.retry()
     due = {
         spec.key: spec for spec, step in goals if not known.get(spec.key, History(spec)).has(step)
     }
@@ -56,6 +65,5 @@ def reach(
     threads = max(spec.training.threads for spec in due.values())
     count = min(len(due), workers or max(1, worker_count() // threads))
     with Engine(count, snapshots=snapshots) as engine:
-        for history in known.values():
-            engine.store.adopt(history)
+        engine.adopt(known.values())
         return train_all(engine, goals, progress)

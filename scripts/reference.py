@@ -39,6 +39,10 @@ LIMITS = {
     "EXAMPLE_TOKENS": "Fixed training examples × their length",
     "VARIANTS": "Variants",
     "TEST_SETS": "Test sets",
+    "HAND_IN_FILES": "Files in one folder or zip of homework",
+    "HAND_IN_BYTES": "Bytes of a recording that is handed in, or of a zip within a zip",
+    "CLASS_BYTES": "Bytes of a class's zip, and of what is unpacked from it",
+    "ARCHIVE_DEPTH": "Zips within one another",
     "RUN_BYTES": "Estimated bytes for one run's step",
     "EXPERIMENT_MEMORY_BYTES": "Estimated bytes for all runs together",
 }

@@ -111,6 +111,7 @@ def run_window(
         engine.add_workers(workers - len(started))
         if not window.preferences.toured and not argument:
             window.show_tour()
-        window.files.offer_leftover()
+        window.files.offer_retry()
+        window.unsaved.offer()
         app.exec()
         return 128 + interrupted[0] if interrupted else 0

@@ -14,7 +14,9 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
+    QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -51,6 +53,13 @@ def set_role(widget: QWidget, role: str) -> None:
             widget.style().unpolish(widget)
             widget.style().polish(widget)
             QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))  # for its padding
+
+
+def finish_typing() -> None:
+    """Make what is being typed part of the experiment. Every field does so on losing the focus."""
+    if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit):
+        field.clearFocus()
+        field.setFocus()
 
 
 def _fill(layout: QBoxLayout, items: Iterable[Any], spacing: int, margin: int) -> None:
@@ -246,6 +255,7 @@ class Command(QAction):
         self.triggered.connect(self._act)
 
     def _act(self) -> None:
+        finish_typing()
         self._action()
 
 

@@ -38,6 +38,7 @@ from widgets.shell.overlays import Notice, Sheet
 from widgets.shell.side import Side
 from widgets.shell.stage import Stage
 from widgets.shell.toolbar import Toolbar, add_actions
+from widgets.shell.unsaved_work import UnsavedWork
 
 if TYPE_CHECKING:
     from widgets.export.menu import Exporter
@@ -54,6 +55,7 @@ class Window(QMainWindow):
         theme.apply(preferences.theme)
         self.walk, self.notice = Walk(session), Notice(self)
         self.files = Files(self, session, preferences, self.notice)
+        self.unsaved = UnsavedWork(self, session, self.notice)
         self.course, self.stage = Course(self.walk, self.files), Stage(self.walk)
         self.commands = make_actions(self)
         self.presenter = Presenter(self, self.walk, self.commands)
@@ -63,6 +65,7 @@ class Window(QMainWindow):
         self.side = Side(self.stage, self.commands)
         self.gallery: Gallery | None = None
         self._exporter: Exporter | None = None
+        self._must_close = False
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.side)
         self.splitter.addWidget(self.stage)
@@ -80,6 +83,7 @@ class Window(QMainWindow):
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
             self.resize(self.screen().availableSize().boundedTo(QSize(1600, 900)))
         self.files.opened.connect(self.begin)
+        self.unsaved.restored.connect(self.begin)
         self.stage.heading.moved.connect(self._move)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -115,7 +119,8 @@ class Window(QMainWindow):
             )
         elif self.side.outdated:
             self.side.refresh()
-        self.files.watch()
+        self.files.refresh()
+        self.unsaved.keep_soon()
         pace = (
             _AWAITING
             if session.awaiting and not session.engine.loading
@@ -145,7 +150,7 @@ class Window(QMainWindow):
 
     def restore_lesson(self) -> None:
         if self.session.document.unsaved or self.session.document.refusal:
-            self.files.restore()
+            self.session.restore()
             self.notice.tell(
                 "The lesson is as it was opened."
                 + " Undo brings your edits back." * (not self.presenter.on)
@@ -250,6 +255,8 @@ class Window(QMainWindow):
         add_actions(menu, self.commands, "new", "open")
         menu.addMenu(recent := QMenu("Open recent", menu))
         self.files.fill_recent(recent)
+        menu.addMenu(unsaved := QMenu("Unsaved work", menu))
+        self.unsaved.fill_menu(unsaved)
         add_actions(
             menu,
             self.commands,
@@ -301,18 +308,23 @@ class Window(QMainWindow):
         QTimer.singleShot(0, self, self._close_all)
 
     def _close_all(self) -> None:
+        self._must_close = True
         QApplication.closeAllWindows()
         QApplication.exit()
 
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
-        """Nothing is asked: unsaved edits are kept, and offered at the next start."""
+        """Nothing is asked, as long as the unsaved edits can be kept for the next start."""
         if self.presenter.on:
             self.toggle_present()
         self.body.setFocus()  # ends any typing
+        if not self.unsaved.keep() and not self._must_close:
+            event.ignore()
+            self.unsaved.warn_of_loss(self.close_soon)
+            return
         self.session.on_action = lambda: None
         self._timer.stop()
-        self.files.keep_draft()
+        self.files.watch.stop()
         geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.preferences.change(geometry=geometry, panel_width=self.side.width())
         if self._exporter:

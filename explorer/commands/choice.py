@@ -21,7 +21,7 @@ class Choice:
     experiment: Experiment  # the source's, unless the seed is not one of its own
     entrant: Entrant
     spec: RunSpec
-    step: int
+    step: int  # of that model, which may end before the others
 
 
 def choose(
@@ -40,11 +40,12 @@ def choose(
                 raise BadInputError(f"seed {seed} was not recorded. Use one of: {known}.")
             experiment = checked(with_training(experiment, seed=seed))
             entrant = entrants(experiment)[index]
-        last = entrant.steps
+        racing = entrants(experiment) if model is None else [entrant]
+        last = max(each.steps for each in racing)
         if step is not None and not 0 <= step <= last:
             raise BadInputError(f"there is no step {step:,}. Use one from 0 to {last:,}.")
     spec = next(spec for spec in entrant.runs if seed in (None, spec.seed))
-    return Choice(source, experiment, entrant, spec, last if step is None else step)
+    return Choice(source, experiment, entrant, spec, entrant.last_by(step))
 
 
 def model_index(experiment: Experiment, name: str | None) -> int:

@@ -1,19 +1,25 @@
 """Finding out before training whether its result can be saved."""
 
+import os
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from explorer.files.disk import spare
 from explorer.spec.problems import BadInputError
 
 DATA_SUFFIXES = (".csv", ".py")  # the exports that need no drawing
 
 
-def writable(path: Path, suffixes: Collection[str]) -> Path:
-    """The path with any "~" spelt out, if a file of one of these kinds can be made there."""
+def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> Path:
+    """The path with any "~" spelt out, if a file of one of these kinds can be made there.
+
+    It may not be one of the `inputs`, the files that the work is read from.
+    """
     if path.suffix.lower() not in suffixes:
         wanted = ("one of " if len(suffixes) > 1 else "") + " ".join(suffixes)
         raise BadInputError(f"{path}: the name must end in {wanted}.")
+    spare(Path(os.path.expanduser(path)), inputs)
     try:
         target = path.expanduser().resolve()
         if target.exists() and not target.is_file():

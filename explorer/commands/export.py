@@ -24,7 +24,7 @@ def run(
     workers: int | None = None,
 ) -> int:
     choice = choose(argument, model=model, seed=seed, step=step)
-    to = writable(to, DATA_SUFFIXES)
+    to = writable(to, DATA_SUFFIXES, choice.source.files)
     endings: list[str] = []
     if to.suffix.lower() == ".py":
         from explorer.export.script import script_of
@@ -32,12 +32,17 @@ def run(
         text, what = script_of(choice.spec, choice.step), f"the model {choice.spec.model.name!r}"
     else:
         seeds = None if seed is None else 1
-        experiment = with_training(choice.experiment, steps=step, seed=seed, seeds=seeds)
+        experiment = with_training(choice.experiment, seed=seed, seeds=seeds)
         if model is not None:
             experiment = experiment.but(models=[experiment.models[model_index(experiment, model)]])
         with progress_bar(experiment.title) as progress:
-            raced = race(experiment, choice.source.histories, workers=workers, progress=progress)
-        text, what = measurements_csv(experiment, [r.history for r in raced]), "the measurements"
+            raced = race(
+                experiment, choice.source.histories, until=step, workers=workers, progress=progress
+            )
+        text, what = (
+            measurements_csv(experiment, [r.history for r in raced], step),
+            "the measurements",
+        )
         endings = [ending for r in raced if (ending := r.outcome.ending)]
     write_atomically(to, text.encode())
     print_lines([*endings, f"Saved {what} as {to}"], sys.stderr)

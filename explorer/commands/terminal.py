@@ -33,7 +33,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: st
 
 def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
     for line in lines:
-        print(_plain(line).plain, file=stream)
+        print(_plain(line).plain, file=stream, flush=True)
 
 
 def _plain(text: str) -> Text:

@@ -7,7 +7,7 @@ from typing import Any
 
 from explorer.commands.destination import writable
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
-from explorer.files.experiments import naming
+from explorer.files.experiments import naming, table_paths
 from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
 from explorer.plan import checked
@@ -29,7 +29,7 @@ def run(
     source = open_source(argument)
     with naming(argument):
         experiment = checked(with_training(source.experiment, **training))
-    out = out and writable(out, [SUFFIX])
+    out = out and writable(out, [SUFFIX], table_paths(experiment))
     with progress_bar(experiment.title) as progress:
         raced = race(
             experiment, source.histories, workers=workers, snapshots=bool(out), progress=progress

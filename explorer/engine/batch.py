@@ -10,7 +10,7 @@ from explorer.results.history import History
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 
-Progress = Callable[[int, int], None]  # steps done, of how many
+Progress = Callable[[int, int], None]  # how much is done, of how much
 _GATHERING_SECONDS = 0.02  # taking reports in several at a time leaves the cores to the workers
 
 
@@ -22,36 +22,27 @@ def train_all(
     Raises `BadInputError` if a run asks for a device that is not there.
     """
     histories = {spec.key: engine.history(spec) for spec, _ in runs}
-    steps: dict[str, list[int]] = {key: [] for key in histories}
-    for spec, step in sorted(runs, key=lambda run: run[1]):
-        steps[spec.key].append(step)
-    total = sum(own[-1] for own in steps.values())
-    goals: dict[str, Goal] = {}
+    lasts = {spec.key: step for spec, step in sorted(runs, key=lambda run: run[1])}
+    engine.want((spec, Goal(step, last=step == lasts[spec.key])) for spec, step in runs)
     while True:
-        for key, history in histories.items():
-            while len(steps[key]) > 1 and history.has(steps[key][0]):
-                history.pinned.add(steps[key].pop(0))
-        wanted = {key: Goal(own[0], last=len(own) == 1) for key, own in steps.items()}
-        if wanted != goals:
-            goals = wanted
-            engine.want((histories[key].spec, goal) for key, goal in goals.items())
         if engine.absent_device:
             raise BadInputError(engine.absent_device)
-        finished = {key for key, own in steps.items() if histories[key].has(own[-1])}
         if progress:
             done = (
-                own[-1] if key in finished else engine.progress(histories[key].spec)
-                for key, own in steps.items()
+                last if histories[key].has(last) else engine.progress(histories[key].spec)
+                for key, last in lasts.items()
             )
-            progress(sum(done), total)
-        if all(histories[key].has(goal.step) and goal.last for key, goal in goals.items()):
+            progress(sum(done), sum(lasts.values()))
+        if all(histories[spec.key].has(step) for spec, step in runs):
             return [histories[spec.key] for spec, _ in runs]
         engine.wait(0.25)
         time.sleep(_GATHERING_SECONDS)
         engine.poll()
 
 
-def answer_all(engine: Engine, probes: Sequence[Probe]) -> list[Any]:
+def answer_all(
+    engine: Engine, probes: Sequence[Probe], progress: Progress | None = None
+) -> list[Any]:
     """Wait for the answers. Each probe's run must have a snapshot at its step."""
     answers: dict[Probe, Any] = {}
     while waiting := [probe for probe in probes if answers.get(probe) is None]:
@@ -59,8 +50,17 @@ def answer_all(engine: Engine, probes: Sequence[Probe]) -> list[Any]:
             if probe.step not in engine.store.histories[probe.key].snapshots:
                 raise LookupError(f"no snapshot at step {probe.step} to answer {probe.question}")
         engine.ask(waiting)
+        if progress:
+            progress(len(probes) - len(waiting), len(probes))
         if engine.busy:
             engine.wait(0.25)
         engine.poll()
         answers |= {probe: engine.answer(probe) for probe in waiting}
     return [answers[probe] for probe in probes]
+
+
+def wait_until_idle(engine: Engine) -> None:
+    """Until every worker has loaded, and has nothing to do."""
+    while engine.busy:
+        engine.wait(0.25)
+        engine.poll()

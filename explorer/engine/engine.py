@@ -5,7 +5,6 @@ so nothing queues up and nothing stale is worked on for long.
 """
 
 import itertools
-import select
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,7 +14,7 @@ from typing import Any, Self
 from explorer.engine import messages
 from explorer.engine.estimates import longest_silence, step_seconds
 from explorer.engine.messages import Goal, Probe, Unanswered
-from explorer.engine.process import WorkerProcess, worker_count
+from explorer.engine.process import WorkerProcess, wait_for, worker_count
 from explorer.engine.store import Store
 from explorer.results.history import Ending, History
 from explorer.spec.run import RunSpec
@@ -62,7 +61,7 @@ class Engine:
         self.snapshots = snapshots
         self.replaced = 0  # how many workers have died or hung
         self._workers = [_Worker(process) for process in workers]
-        self._goals: dict[str, Goal] = {}
+        self._goals: dict[str, list[Goal]] = {}  # each run's, earliest first
         self._placements: dict[str, _Placement] = {}
         self._probes: list[Probe] = []
         self._strikes: Counter[str | Probe | None] = Counter()
@@ -113,10 +112,31 @@ class Engine:
         return placement.step if placement else 0
 
     def want(self, goals: Iterable[tuple[RunSpec, Goal]]) -> None:
-        """Train these runs to these steps, and no others."""
-        self._goals = {self.history(spec).spec.key: goal for spec, goal in goals}
+        """Train these runs to these steps, and no others.
+
+        A run may have several goals, as when two models differ only in how long they train.
+        """
+        self._goals = {}
+        for spec, goal in goals:
+            self._goals.setdefault(self.history(spec).spec.key, []).append(goal)
+        for own in self._goals.values():
+            own.sort(key=lambda goal: (goal.step, not goal.last))
         self._placements = {k: p for k, p in self._placements.items() if k in self._goals}
         self._direct()
+
+    def adopt(self, histories: Iterable[History]) -> None:
+        """Take in recorded runs. Training goes on from their checkpoints, not from a worker's."""
+        for history in histories:
+            self.store.adopt(history)
+            self._placements.pop(history.spec.key, None)
+
+    def abandon(self) -> None:
+        """Drop all work at once. A worker in the middle of a step is replaced, not waited for."""
+        self._goals, self._placements, self._probes = {}, {}, []
+        for worker in list(filter(self._has_work, self._workers)):
+            worker.process.stop()
+            self._workers.remove(worker)
+            self.add_workers(1)
 
     def ask(self, probes: Iterable[Probe]) -> None:
         """Answer these, in order, and no others. Each needs a snapshot at its step."""
@@ -129,10 +149,8 @@ class Engine:
 
     def wait(self, seconds: float) -> None:
         """Sleep until a worker has news. For callers without an event loop."""
-        readers = [worker.process.socket for worker in self._workers]
-        writers = [worker.process.socket for worker in self._workers if worker.process.backlog]
-        if readers:
-            select.select(readers, writers, [], seconds)
+        if self._workers:
+            wait_for([worker.process for worker in self._workers], seconds)
 
     def poll(self) -> bool:
         """Take in the workers' news and give out work. True if anything changed."""
@@ -151,7 +169,7 @@ class Engine:
                 changed = True
             changed |= bool(received)
         if changed:
-            self.store.trim({key: goal.step for key, goal in self._goals.items()})
+            self.store.trim({key: [goal.step for goal in own] for key, own in self._goals.items()})
             self._direct()
             self._direct_probes()
         return changed
@@ -189,8 +207,13 @@ class Engine:
                 if message.ending:
                     history.end(message.ending)
 
+    def _goal(self, key: str) -> Goal:
+        """The earliest that the run has not met; its last, once it has met them all."""
+        history, goals = self.store.histories[key], self._goals[key]
+        return next((goal for goal in goals if not history.has(goal.step)), goals[-1])
+
     def _is_due(self, key: str) -> bool:
-        return not self.store.histories[key].has(self._goals[key].step)
+        return not self.store.histories[key].has(self._goal(key).step)
 
     def _runs_of(self, worker: _Worker) -> dict[str, _Placement]:
         return {key: p for key, p in self._placements.items() if p.worker is worker}
@@ -249,7 +272,7 @@ class Engine:
         """A worker that is not listening is told nothing more, and gets the latest goals later."""
         runs = self._runs_of(worker)
         goals = {
-            p.ticket: self._goals[key] if self._is_due(key) else None for key, p in runs.items()
+            p.ticket: self._goal(key) if self._is_due(key) else None for key, p in runs.items()
         }
         if goals == worker.goals or worker.unheard >= _GOALS_IN_FLIGHT:
             return
@@ -264,16 +287,16 @@ class Engine:
         return step_seconds(self.store.histories[key].spec)
 
     def _start(self, key: str) -> int:
-        checkpoint = self.store.histories[key].checkpoint_before(self._goals[key].step)
+        checkpoint = self.store.histories[key].checkpoint_before(self._goal(key).step)
         return checkpoint.step if checkpoint else 0
 
     def _can_go_on(self, key: str, placement: _Placement) -> bool:
         """False if the run is past its goal, or a checkpoint lies nearer to it."""
-        return self._start(key) <= placement.step <= self._goals[key].step
+        return self._start(key) <= placement.step <= self._goal(key).step
 
     def _place(self, key: str, worker: _Worker) -> None:
         history, ticket = self.store.histories[key], next(self._tickets)
-        checkpoint = history.checkpoint_before(self._goals[key].step)
+        checkpoint = history.checkpoint_before(self._goal(key).step)
         self._placements[key] = _Placement(
             worker,
             ticket,
@@ -284,7 +307,7 @@ class Engine:
         )
 
     def _left(self, key: str, placement: _Placement) -> float:
-        return placement.cost * (self._goals[key].step - placement.step) * self._is_due(key)
+        return placement.cost * (self._goal(key).step - placement.step) * self._is_due(key)
 
     def _load(self, worker: _Worker) -> tuple[float, float]:
         runs = self._runs_of(worker)

@@ -5,13 +5,14 @@ This module imports nothing heavy, so that workers can be started before anythin
 
 import os
 import pickle
-import select
+import selectors
 import socket
 import struct
 import subprocess
 import sys
 import time
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -112,7 +113,7 @@ class WorkerProcess:
                 data = self.socket.recv(2**20)
             except BlockingIOError:
                 # The rest of a large message comes only once there is room for it.
-                if self._incoming and select.select([self.socket], [], [], _MID_MESSAGE_WAIT)[0]:
+                if self._incoming and wait_for([self], _MID_MESSAGE_WAIT):
                     continue
                 break
             except OSError:
@@ -144,3 +145,12 @@ class WorkerProcess:
         self.process.kill()
         self.socket.close()
         self.process.wait()
+
+
+def wait_for(workers: Iterable[WorkerProcess], seconds: float) -> bool:
+    """Sleep until a worker has sent something, or has room for its backlog. False if none does."""
+    with selectors.DefaultSelector() as selector:  # `select` fails past 1,024 open files
+        for worker in workers:
+            sending = selectors.EVENT_WRITE if worker.backlog else 0
+            selector.register(worker.socket, selectors.EVENT_READ | sending)
+        return bool(selector.select(seconds))

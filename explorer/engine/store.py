@@ -1,6 +1,6 @@
 """The histories and answers that are kept in memory, within a budget."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -45,10 +45,10 @@ class Store:
             self.answers[probe] = answer
         return answer
 
-    def trim(self, wanted: Mapping[str, int]) -> None:
-        """`wanted` gives each current run's goal, whose snapshot must stay."""
-        for key, step in wanted.items():
-            self.histories[key].thin(SNAPSHOT_BYTES // len(wanted), spare=step)
+    def trim(self, wanted: Mapping[str, Collection[int]]) -> None:
+        """`wanted` gives each current run's goals, whose snapshots must stay."""
+        for key, steps in wanted.items():
+            self.histories[key].thin(SNAPSHOT_BYTES // len(wanted), spare=steps)
         room = EARLIER_BYTES
         for key in [key for key in reversed(self.histories) if key not in wanted]:
             room -= self.histories[key].bytes + 20_000

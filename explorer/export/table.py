@@ -11,24 +11,25 @@ from explorer.spec.run import entrants
 COLUMNS = ("variant", "model", "seed", "step", "measure", "value")
 
 
-def measurements_csv(experiment: Experiment, histories: Iterable[History]) -> str:
-    """All that the experiment's runs have measured so far, up to each one's last step."""
-    known = {history.spec.key: history.measurements for history in histories}
+def measurements_csv(
+    experiment: Experiment, histories: Iterable[History], until: int | None = None
+) -> str:
+    """All that the experiment's runs have measured so far, up to their last steps or `until`."""
+    known = {history.spec.key: history for history in histories}
     text = io.StringIO()
     text.write(",".join(COLUMNS) + "\n")
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for entrant in entrants(experiment):
-        names = _inert(entrant.variant or experiment.race_name), _inert(entrant.model.name)
-        for spec in entrant.runs:
+        names = inert(entrant.variant or experiment.race_name), inert(entrant.model.name)
+        for spec in (spec for spec in entrant.runs if spec.key in known):
             writer.writerows(
                 (*names, spec.seed, step, name, value)
-                for step, measured in sorted(known.get(spec.key, {}).items())
-                if step <= entrant.steps
+                for step, measured in known[spec.key].reported(entrant.last_by(until)).items()
                 for name, value in sorted(measured.items())
             )
     return text.getvalue()
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text

@@ -1,15 +1,19 @@
 """Reading text however it was saved, and writing so that a failure loses nothing."""
 
 import codecs
+import hashlib
 import os
 import re
 import secrets
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 
+_FINGERPRINTED = 2 * limits.EXPERIMENT_BYTES
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -47,6 +51,35 @@ def decode(data: bytes) -> str:
         with suppress(UnicodeDecodeError):
             return re.sub(r"\r+\n?", "\n", data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0"))
     raise BadInputError("the text is damaged. Save it again as UTF-8.")
+
+
+def fingerprint(path: Path) -> str:
+    """Changes whenever the file's contents do. Empty if it cannot be read."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            size = path.stat().st_size
+            with path.open(
+                "rb"
+            ) as stream:  # a larger one is a recording, whose end lists checksums
+                stream.seek(max(0, size - _FINGERPRINTED))
+                return f"{size}-{hashlib.sha256(stream.read(_FINGERPRINTED)).hexdigest()}"
+    return ""
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Whether both exist and are one file, under whatever link or letter case."""
+    with suppress(OSError, ValueError):
+        return one.samefile(other)
+    return False
+
+
+def spare(destination: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write over any of the files that the work is read from."""
+    if any(same_file(destination, each) for each in inputs):
+        raise BadInputError(
+            f"{destination}: the experiment is read from this file, so it was left as it is. "
+            "Choose another name."
+        )
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -4,14 +4,14 @@ import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from explorer.files.disk import decode, read_bytes, write_atomically
+from explorer.files.disk import decode, read_bytes, same_file, spare, write_atomically
 from explorer.plan import checked
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment, read_experiment
-from explorer.spec.fields import Frozen, plain_word
+from explorer.spec.fields import Frozen
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.task import Table
 
@@ -69,7 +69,6 @@ def _each_table(
     """Apply `change` to the settings of every task that names a file."""
 
     def changed(settings: dict[str, Any]) -> dict[str, Any]:
-        settings = {plain_word(key): value for key, value in settings.items()}
         named = isinstance(settings.get("file"), str) and settings["file"]
         return change(settings) if named else settings
 
@@ -81,20 +80,67 @@ def _each_table(
     )
 
 
-def with_tables(experiment: Experiment, folder: Path, *, afresh: bool = False) -> Experiment:
-    """Read the tables whose contents are missing (or all, `afresh`), and make paths absolute."""
+def table_paths(experiment: Experiment) -> list[Path]:
+    """The files that the experiment's tables were read from."""
+    tasks = [vars(experiment.task), *(x.task for x in experiment.tests + experiment.variants)]
+    paths = (Path(name) for task in tasks if isinstance(name := task.get("file"), str))
+    return [path for path in paths if path.is_absolute()]
+
+
+def with_tables(experiment: Experiment, folder: Path) -> Experiment:
+    """Read the tables whose contents are missing, and make their paths absolute."""
 
     def read(settings: dict[str, Any]) -> dict[str, Any]:
-        if settings.get("contents") and not afresh:
+        if settings.get("contents"):
             return settings
         path = folder / settings["file"].replace("\\", "/")
-        try:
-            contents = decode(read_bytes(path, limits.TABLE_BYTES))
-        except BadInputError as error:
-            raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None
-        return settings | {"file": os.path.abspath(path), "contents": contents}
+        contents = _table_text(path)
+        # After a link, ".." leads up from where the link points, so it cannot simply be cut out.
+        plain = os.path.abspath(path)
+        name = plain if same_file(Path(plain), path) else os.path.realpath(path)
+        return settings | {"file": name, "contents": contents}
 
     return _each_table(experiment, read)
+
+
+def with_tables_reread(experiment: Experiment) -> Experiment:
+    """With what its tables' files hold now. A table whose file has gone stays as it was."""
+
+    def read(settings: dict[str, Any]) -> dict[str, Any]:
+        path = Path(settings["file"])
+        return settings | {"contents": _table_text(path)} if _is_there(path) else settings
+
+    return _each_table(experiment, read)
+
+
+def portable(experiment: Experiment) -> Experiment:
+    """For another machine: each table travels within it, named without its folder."""
+
+    def alone(settings: dict[str, Any]) -> dict[str, Any]:
+        name = PureWindowsPath(settings["file"]).name  # reads both separators
+        return settings | {"file": name} if settings.get("contents") else settings
+
+    return _each_table(experiment, alone)
+
+
+def _is_there(table: Path) -> bool:
+    return table.is_absolute() and os.path.isfile(table)
+
+
+def _table_text(path: Path) -> str:
+    try:
+        return decode(read_bytes(path, limits.TABLE_BYTES))
+    except BadInputError as error:
+        raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None
+
+
+def _seen_from(folder: Path, path: Path) -> Path:
+    """The relative path that leads from the folder to the file, through links too."""
+    for start, end in ((folder, path), (folder.resolve(), path.resolve())):
+        with suppress(ValueError):  # on another drive, the path stays absolute
+            if same_file(folder / (relative := os.path.relpath(end, start)), path):
+                return Path(relative)
+    return path
 
 
 def to_data(value: Any, *, defaults: bool = False) -> Any:
@@ -123,11 +169,10 @@ def to_toml(experiment: Experiment, folder: Path | None = None, previous: str = 
 
     def refer(settings: dict[str, Any]) -> dict[str, Any]:
         path = Path(settings["file"])
-        if folder is None or not path.is_absolute() or not path.is_file():
+        if folder is None or not _is_there(path):
             return settings
-        with suppress(ValueError):  # on another drive, the path stays absolute
-            path = Path(os.path.relpath(path, folder))
-        return {k: v for k, v in settings.items() if k != "contents"} | {"file": path.as_posix()}
+        name = _seen_from(folder, path).as_posix()
+        return {k: v for k, v in settings.items() if k != "contents"} | {"file": name}
 
     written = _each_table(experiment, refer).but(format=FORMAT)
     return write_toml(to_data(written), previous, to_data(written, defaults=True))
@@ -138,6 +183,12 @@ def save_experiment(experiment: Experiment, path: Path, source: Path | None = No
     previous = ""
     with suppress(BadInputError):
         previous = decode(read_bytes(source or path, limits.EXPERIMENT_BYTES))
+    write_experiment(experiment, path, previous)
+
+
+def write_experiment(experiment: Experiment, path: Path, previous: str = "") -> None:
+    """Save, with no comments but those in the text `previous`."""
+    spare(path, table_paths(experiment))
     data = to_toml(experiment, path.absolute().parent, previous).encode()
     if len(data) > limits.EXPERIMENT_BYTES:
         raise BadInputError(

@@ -10,24 +10,23 @@ A run is named by its variant, model and seed, since its key may change between 
 
 import io
 import json
-import struct
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
-from explorer.files.disk import read_bytes, write_atomically
-from explorer.files.experiments import naming, parse_experiment, to_data
+from explorer.files.archives import ZIP_ERRORS, read_member
+from explorer.files.disk import read_bytes, spare, write_atomically
+from explorer.files.experiments import naming, parse_experiment, portable, table_paths, to_data
 from explorer.plan import checked
-from explorer.results.cadence import permanence
+from explorer.results.cadence import is_stop, permanence
 from explorer.results.history import Checkpoint, Ending, Floats, History
 from explorer.results.measures import measure
 from explorer.spec import limits, size
@@ -43,6 +42,7 @@ LARGEST_BYTES = 10**9
 _TEXT_BYTES = 32 * 10**6  # of any one member that is parsed as text
 _SWELLING = 50  # weights hardly compress and text about fivefold, so more than this is a trap
 _FIRST_SEED_LEAD = 2  # halvings by which it is thinned less, since the views open on it
+_REASON_CHARACTERS = 2000
 _INDEX, _EXPERIMENT = "recording.json", "experiment.toml"
 
 _Step = Annotated[int, Field(ge=0, le=limits.STEPS + 1)]
@@ -74,16 +74,17 @@ class _Progress(_Stored):
     sums: dict[str, float]
 
 
-class _Divergence(_Stored):
+class _Ending(_Stored):
     step: _Step
-    reason: str = Field(max_length=2000)
+    reason: str = Field(max_length=_REASON_CHARACTERS)
 
 
 class _Run(_Stored):
     measurements: dict[_Step, dict[str, float]]
     pinned: list[_Step]
     checkpoint: _Progress | None
-    diverged: _Divergence | None
+    diverged: _Ending | None
+    failed: _Ending | None = None
 
 
 @dataclass
@@ -108,6 +109,7 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
     """Save atomically. Histories of other experiments are left out, and none is changed."""
     from explorer.files.toml_writer import write_toml
 
+    spare(path, table_paths(experiment))
     with naming(path):
         chosen = _select(checked(experiment), histories)
         index = _Index(format=FORMAT, runs=[run.name for run in chosen])
@@ -122,7 +124,7 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
                 _check_size(stream.tell())
 
             add(_INDEX, index.model_dump_json(indent=1))
-            add(_EXPERIMENT, write_toml(_without_folders(to_data(experiment))))
+            add(_EXPERIMENT, write_toml(to_data(portable(experiment))))
             for number, run in enumerate(chosen):
                 add(f"runs/{number}.json", _describe(run).model_dump_json())
             _add_snapshots(chosen, USUAL_BYTES - stream.tell())
@@ -130,17 +132,6 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
                 add(f"runs/{number}.safetensors", safetensors.numpy.save(_tensors(run)))
             _check_members(archive, stream.tell())
     write_atomically(path, stream.getvalue())
-
-
-def _without_folders(data: Any) -> Any:
-    """A table travels with its name alone: its folder means nothing on another machine."""
-    if isinstance(data, list):
-        return [_without_folders(item) for item in data]
-    if not isinstance(data, dict):
-        return data
-    if data.get("contents") and isinstance(data.get("file"), str):
-        return data | {"file": PureWindowsPath(data["file"]).name}  # reads both separators
-    return {key: _without_folders(value) for key, value in data.items()}
 
 
 def _select(experiment: Experiment, histories: Iterable[History]) -> list[_Selection]:
@@ -173,14 +164,18 @@ def _add_snapshots(runs: list[_Selection], room: int) -> None:
 
 
 def _describe(run: _Selection) -> _Run:
-    """A failure is not saved: it was this machine's, and another may do better."""
     history, checkpoint, ending = run.history, run.checkpoint, run.history.ending
-    diverged = ending if ending and ending.status == "diverged" else None
+    ended = (
+        {ending.status: _Ending(step=ending.step, reason=ending.reason[:_REASON_CHARACTERS])}
+        if ending
+        else {}
+    )
     return _Run(
         measurements=history.measurements,
         pinned=sorted(history.pinned),
         checkpoint=_Progress(step=checkpoint.step, sums=checkpoint.sums) if checkpoint else None,
-        diverged=_Divergence(step=diverged.step, reason=diverged.reason) if diverged else None,
+        diverged=ended.get("diverged"),
+        failed=ended.get("failed"),
     )
 
 
@@ -192,22 +187,15 @@ def _tensors(run: _Selection) -> dict[str, Floats]:
 
 
 def load_recording(path: Path) -> Recording:
-    """Reads nothing but the file itself. Give each history to `Store.adopt` to go on training."""
+    """Reads nothing but the file itself. Give the histories to `Engine.adopt` to go on training."""
     with naming(path):
         length = 0
         with suppress(OSError, ValueError):  # reading explains these
             length = path.stat().st_size
         _check_size(length)
         data = read_bytes(path, length)
-        if not data.startswith(b"PK"):
-            raise BadInputError(f"this is {'not a recording' if data else 'an empty file'}.")
-        with _reading("its end is missing or unreadable"):
-            archive = zipfile.ZipFile(io.BytesIO(data))
-        _check_members(archive, len(data))
-        index = _read_index(archive)
-        with _reading(f"{_EXPERIMENT} cannot be read"):
-            text = _read(archive, _EXPERIMENT).decode()
-        experiment = checked(parse_experiment(text))
+        archive, index, experiment = _open(data)
+        checked(experiment)
         specs = {
             (entrant.variant, entrant.model.name, spec.seed): spec
             for entrant in entrants(experiment)
@@ -222,6 +210,27 @@ def load_recording(path: Path) -> Recording:
         return Recording(experiment, histories)
 
 
+def holds_recording(archive: zipfile.ZipFile) -> bool:
+    return _INDEX in archive.namelist()
+
+
+def recorded_experiment(data: bytes) -> Experiment:
+    """The experiment in a recording's bytes, without its runs. Its parts may not fit together."""
+    return _open(data)[2]
+
+
+def _open(data: bytes) -> tuple[zipfile.ZipFile, _Index, Experiment]:
+    if not data.startswith(b"PK"):
+        raise BadInputError(f"this is {'not a recording' if data else 'an empty file'}.")
+    with _reading("its end is missing or unreadable"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    _check_members(archive, len(data))
+    index = _read_index(archive)
+    with _reading(f"{_EXPERIMENT} cannot be read"):
+        text = _read(archive, _EXPERIMENT).decode()
+    return archive, index, parse_experiment(text)
+
+
 @contextmanager
 def _reading(fault: str) -> Iterator[None]:
     """Turn all the ways in which the readers of zip, JSON and safetensors fail into one."""
@@ -229,10 +238,7 @@ def _reading(fault: str) -> Iterator[None]:
         yield
     except BadInputError:
         raise
-    except (
-        *(zipfile.BadZipFile, zlib.error, struct.error, SafetensorError),
-        *(ValueError, LookupError, TypeError, OverflowError, RuntimeError, EOFError, OSError),
-    ):
+    except (*ZIP_ERRORS, SafetensorError):
         message = f"the recording is damaged: {fault}. Copy or save it again."
         raise BadInputError(message) from None
 
@@ -259,16 +265,11 @@ def _check_members(archive: zipfile.ZipFile, packed: int) -> None:
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more is unpacked than the member declares, which only these two methods can promise."""
-    member = archive.getinfo(name)
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile(name)
-    with archive.open(member) as stream:
-        return stream.read(member.file_size + 1)
+    return read_member(archive, archive.getinfo(name))
 
 
 def _read_index(archive: zipfile.ZipFile) -> _Index:
-    if _INDEX not in archive.namelist():
+    if not holds_recording(archive):
         raise BadInputError(f"this is a zip file but not a recording: it has no {_INDEX}.")
     with _reading(f"{_INDEX} cannot be read"):
         data = json.loads(_read(archive, _INDEX))
@@ -295,7 +296,8 @@ def _read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History
         history = History(spec, pinned=set(run.pinned))
         for step, values in sorted(run.measurements.items()):
             known = {name: value for name, value in values.items() if _is_measure(name)}
-            if not known.keys() >= {"loss", "accuracy"}:
+            # Between stops, a loss that is not finite is left out.
+            if "accuracy" not in known or ("loss" not in known and is_stop(step)):
                 raise ValueError(step)
             history.record(step, known, None)
     with _reading(f"the weights of {label} cannot be read"):
@@ -307,6 +309,8 @@ def _read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History
             history.record(step, history.measurements[step], weights(f"snapshot.{step}"))
     if run.diverged:
         history.end(Ending("diverged", run.diverged.step, run.diverged.reason))
+    if run.failed:
+        history.end(Ending("failed", run.failed.step, run.failed.reason))
     return history
 
 

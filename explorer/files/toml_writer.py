@@ -3,13 +3,16 @@
 import re
 import textwrap
 import tomllib
+from collections import defaultdict
 from collections.abc import Mapping, MutableMapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import AoT, Array
+from tomlkit.items import AoT, Array, InlineTable
+
+from explorer.spec.fields import plain_keys, plain_kind, plain_word
 
 _SECTIONS = {"task", "training", "lesson", "lesson.prediction", "lesson.figures"}
 _SECTION_LISTS = {"models", "variants", "tests", "lesson.scenes", "lesson.claims", "lesson.tries"}
@@ -18,8 +21,12 @@ _SECTION_LISTS = {"models", "variants", "tests", "lesson.scenes", "lesson.claims
 # Tomlkit files a comment above a heading under the table before it. While editing, such comments
 # stand below their heading, with a mark, so that they move and vanish with their own table.
 _MARK = "#(above)"
-_ABOVE = re.compile(r"^((?:#.*\n)+)(\[.*\n)", re.MULTILINE)
-_BELOW = re.compile(rf"^(\[.*\n)((?:{re.escape(_MARK)}#.*\n)+)", re.MULTILINE)
+_ABOVE = re.compile(r"^((?:[ \t]*#.*\n)+)([ \t]*\[.*\n)", re.MULTILINE)
+_BELOW = re.compile(rf"^([ \t]*\[.*\n)((?:{re.escape(_MARK)}.*\n)+)", re.MULTILINE)
+_STRING = "|".join(
+    (r'"""(?:\\[\s\S]|[^\\])*?"""', r"'''[\s\S]*?'''", r'"(?:\\.|[^"\\\n])*"', r"'[^'\n]*'")
+)
+_TOKEN = re.compile(rf"{_STRING}|(?P<comment>[ \t]*#.*)|[^ \t]")
 
 
 def write_toml(data: dict[str, Any], previous: str = "", complete: Any = None) -> str:
@@ -34,15 +41,24 @@ def write_toml(data: dict[str, Any], previous: str = "", complete: Any = None) -
             return text
     document = tomlkit.document()  # the old text cannot hold the new values
     _update(document, data, "")
-    return tomlkit.dumps(document)
+    return "".join(f"{comment}\n" for comment in _comments(previous)) + tomlkit.dumps(document)
+
+
+def _comments(text: str) -> list[str]:
+    """Also of a text that is not valid TOML."""
+    found = (token["comment"].strip() for token in _TOKEN.finditer(text) if token["comment"])
+    return ["".join(filter(str.isprintable, comment)) for comment in found]
 
 
 def _with_spelt_out(data: Any, complete: Any, old: Any) -> Any:
+    """`data` with the defaults that `old` has too, and with its keys spelt as they are there."""
     if isinstance(data, dict) and isinstance(old, dict):
-        keys = [key for key in complete if key in data or key in old]
+        respelt = {plain_word(key): key for key in old if key not in complete}
+        names = {key: key if key in old else respelt.get(key, key) for key in complete}
         return {
-            key: _with_spelt_out(data.get(key, _bare(complete[key])), complete[key], old.get(key))
-            for key in keys
+            name: _with_spelt_out(data.get(key, _bare(complete[key])), complete[key], old.get(name))
+            for key, name in names.items()
+            if key in data or name in old
         }
     if isinstance(data, list) and isinstance(old, list):
         earlier = [None if index is None else old[index] for index in _origins(old, complete)]
@@ -66,11 +82,15 @@ def _origins(old: Sequence[Any], new: Sequence[Any]) -> list[int | None]:
     def alike(a: Any, b: Any) -> bool:
         return bool(a.get("kind") == b.get("kind"))
 
-    free = [index for index, item in enumerate(old) if isinstance(item, Mapping)]
+    def table(item: Any) -> Any:  # a plain value is its own kind
+        return plain_keys(plain_kind(item)) if isinstance(item, Mapping) else {"kind": item}
+
+    old, new = list(map(table, old)), list(map(table, new))
+    free = list(range(len(old)))
     origins: list[int | None] = [None] * len(new)
     for related in (namesakes, part_of, alike):
         for place, item in enumerate(new):
-            if origins[place] is None and isinstance(item, Mapping):
+            if origins[place] is None:
                 origins[place] = origin = next((i for i in free if related(old[i], item)), None)
                 free = [index for index in free if index != origin]
     return origins
@@ -80,7 +100,7 @@ def _update(table: MutableMapping[str, Any], data: dict[str, Any], path: str) ->
     for key in [key for key in table if key not in data]:
         del table[key]
     for key, value in data.items():
-        old, where = table.get(key), f"{path}.{key}".lstrip(".")
+        old, where = table.get(key), f"{path}.{plain_word(key)}".lstrip(".")
         if key in table and old == value:
             continue
         if isinstance(old, MutableMapping) and isinstance(value, dict):
@@ -88,7 +108,7 @@ def _update(table: MutableMapping[str, Any], data: dict[str, Any], path: str) ->
         elif isinstance(old, AoT) and isinstance(value, list) and value:
             _update_sections(old, value, where)
         elif isinstance(old, Array) and isinstance(value, list) and "#" in old.as_string():
-            _update_array(old, value)
+            table[key] = _updated_array(old, value)
         else:
             table[key] = _item(value, where)
 
@@ -103,21 +123,42 @@ def _update_sections(tables: AoT, values: list[dict[str, Any]], path: str) -> No
         tables.append(table)
 
 
-def _update_array(array: Array, values: list[Any]) -> None:
-    """In place, so that the comment beside each line stays with its item."""
-    origins = _origins(array.unwrap(), values)
-    staying: list[int] = []
-    for origin in origins:  # an item that has moved up is written anew
-        if origin is not None and origin > max(staying, default=-1):
-            staying.append(origin)
-    for index in reversed(range(len(array))):
-        if index not in staying:
-            del array[index]
-    for index, (origin, value) in enumerate(zip(origins, values, strict=True)):
-        if origin not in staying:
-            array.insert(index, _item(value, "inline"))
-        elif array[index] != value:
-            array[index] = _item(value, "inline")
+def _updated_array(array: Array, values: list[Any]) -> Any:
+    """An item on each line, with the comments that stood above it and beside it."""
+    above, beside = _array_comments(array)
+    indent = match[1] if (match := re.search(r"\n([ \t]+)", array.as_string())) else "  "
+    lines = ["[" + beside[-1]]
+    for origin, value in zip(_origins(array.unwrap(), values), values, strict=True):
+        item = None if origin is None else array[origin]
+        if isinstance(item, InlineTable) and "#" in item.as_string():
+            _update(item, value, "inline")
+        elif item != value:
+            item = _item(value, "inline")
+        lines += [indent + comment for comment in above[origin]]
+        lines.append(f"{indent}{tomlkit.item(item).as_string()},{beside[origin]}")
+    lines += [indent + comment for comment in above[len(array)]]
+    return tomlkit.value("\n".join([*lines, "]"]))
+
+
+def _array_comments(array: Array) -> tuple[dict[int | None, list[str]], dict[int | None, str]]:
+    """By the index of their item: those above it, and the one beside it. −1 is the bracket."""
+    above: dict[int | None, list[str]] = defaultdict(list)
+    beside: dict[int | None, str] = defaultdict(str)
+    depth, commas, last, line_is_blank = 0, 0, -1, False
+    for token in _TOKEN.finditer(array.as_string()[1:-1]):
+        if comment := token["comment"]:
+            if line_is_blank and not depth:
+                above[last + 1].append(comment.strip())
+            elif not depth:
+                beside[last] += comment
+        elif token[0] == "\n":
+            line_is_blank = True
+        elif token[0] == "," and not depth:
+            commas += 1
+        else:
+            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            last, line_is_blank = commas, False
+    return above, beside
 
 
 def _section(data: dict[str, Any], path: str) -> Any:

@@ -1,15 +1,31 @@
 """Testing a lesson's claims against its runs, and filling its figures into its text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 from explorer.engine.messages import Probe, Unanswered
-from explorer.lessons.figures import FORMULAS, PROBED, check_measurable, due_step, read_histories
-from explorer.lessons.readings import PendingError, Reading, UnmeasurableError, in_words
+from explorer.lessons.figures import (
+    FORMULAS,
+    PROBED,
+    check_fair,
+    check_measurable,
+    due_step,
+    read_histories,
+    unit_of,
+)
+from explorer.lessons.readings import (
+    ALL_DIGITS,
+    Bounds,
+    PendingError,
+    Reading,
+    Unit,
+    UnmeasurableError,
+    in_words,
+)
 from explorer.results.history import History
 from explorer.results.questions import Question
 from explorer.spec.experiment import Experiment
@@ -30,7 +46,7 @@ class Verdict:
     status: Literal["pending", "holds", "fails"]
     text: str  # with its figures filled in
     measured: str  # the figure and its range, or why there is none; empty while pending
-    needed: str = ""  # the claim's bounds in words, once the figure is known
+    needed: str = ""  # the claim's bounds in words
 
 
 @dataclass(frozen=True)
@@ -38,10 +54,11 @@ class Findings:
     verdicts: list[Verdict]
     probes: list[Probe]  # whose answers are still wanted
     figures: dict[str, Outcome]
+    are_goals: bool = False  # whether the claims are a challenge's
 
     def fill(self, text: str) -> str:
         """Replace each {figure_name}. Other braces stay as they are."""
-        return _fill(text, self.figures)
+        return _fill(text, self.figures, {})
 
 
 def assess(
@@ -61,8 +78,8 @@ def assess(
                 figures[name] = _known(plain, name).over(_known(plain, figure.over))
             except (PendingError, UnmeasurableError) as error:
                 figures[name] = error.with_traceback(None)
-    verdicts = [_judge(claim, figures) for claim in lesson.claims]
-    return Findings(verdicts, list(dict.fromkeys(reader.probes)), figures)
+    verdicts = [_judge(lesson, claim, figures) for claim in lesson.claims]
+    return Findings(verdicts, list(dict.fromkeys(reader.probes)), figures, bool(lesson.challenge))
 
 
 def figure_steps(experiment: Experiment) -> set[int]:
@@ -144,6 +161,8 @@ class _Reader:
         if formula := FORMULAS.get(figure.measure):
             return Reading.of([formula.value(figure, entrant)], formula.unit)
         check_measurable(figure, entrant)
+        if self.experiment.lesson and self.experiment.lesson.challenge:
+            check_fair(figure, entrant)
         step = due_step(figure, entrant)
         seen = step if self.seen is None else min(step, self.seen)
         histories = [self.history(spec) for spec in entrant.runs]
@@ -182,11 +201,11 @@ def _known(figures: dict[str, Outcome], name: str) -> Reading:
     raise found
 
 
-def _fill(text: str, figures: dict[str, Outcome]) -> str:
+def _fill(text: str, figures: dict[str, Outcome], bounds: Mapping[str, Bounds]) -> str:
     def words(match: re.Match[str]) -> str:
         found = figures.get(match[1])
         if isinstance(found, Reading):
-            return found.words()
+            return found.words(bounds.get(match[1], Bounds()))
         if isinstance(found, UnmeasurableError):
             return found.word
         return PENDING if found else match[0]
@@ -194,15 +213,16 @@ def _fill(text: str, figures: dict[str, Outcome]) -> str:
     return PLACEHOLDER.sub(words, text)
 
 
-def _judge(claim: Claim, figures: dict[str, Outcome]) -> Verdict:
-    text = _fill(claim.text, figures)
+def _judge(lesson: Lesson, claim: Claim, figures: dict[str, Outcome]) -> Verdict:
+    bounds, needed = Bounds(claim.at_least, claim.at_most), _needed(lesson, claim)
+    text = _fill(claim.text, figures, {} if claim.minus or claim.over else {claim.figure: bounds})
     try:
         figure = _known(figures, claim.figure)
         minus, over = (_known(figures, n) if n else None for n in (claim.minus, claim.over))
     except PendingError:
-        return Verdict(claim, "pending", text, "")
+        return Verdict(claim, "pending", text, "", needed)
     except UnmeasurableError as error:
-        return Verdict(claim, "fails", text, str(error))
+        return Verdict(claim, "fails", text, str(error), needed)
 
     def compared(summary: Callable[[Reading], Reading]) -> Reading:
         value = summary(figure).minus(summary(minus)) if minus else summary(figure)
@@ -211,24 +231,34 @@ def _judge(claim: Claim, figures: dict[str, Outcome]) -> Verdict:
     middle = Reading.median if claim.across == "median" else Reading.mean
     each, typical = compared(lambda reading: reading), compared(middle)
     judged = each if claim.across == "every_seed" else typical
-    holds = judged.within(claim.at_least, claim.at_most)
-    measured = typical.words()
+    holds = judged.within(bounds)
+    measured = typical.words(bounds)
     if other := minus or over:
         measured = f"{middle(figure).words()} against {middle(other).words()}: {measured}"
-    if spread := each.range_words():
+    if spread := each.range_words(bounds):
         measured += f" ({spread})"
-    return Verdict(claim, "holds" if holds else "fails", text, measured, _needed(claim, each))
+    return Verdict(claim, "holds" if holds else "fails", text, measured, needed)
 
 
-def _needed(claim: Claim, reading: Reading) -> str:
+def unit_of_claim(lesson: Lesson, claim: Claim) -> Unit:
+    """That of its bounds."""
+    figure, minus = (lesson.figures.get(name) for name in (claim.figure, claim.minus))
+    unit = "times" if claim.over else unit_of(figure) if figure else "number"
+    return "points" if minus and unit == unit_of(minus) == "share" else unit
+
+
+def _needed(lesson: Lesson, claim: Claim) -> str:
+    unit = unit_of_claim(lesson, claim)
     least, most = (
-        "" if bound is None else in_words(bound, reading.unit)
+        "" if bound is None else in_words(bound, unit, ALL_DIGITS)
         for bound in (claim.at_least, claim.at_most)
     )
-    if reading.unit == "yes_no" or claim.at_least == claim.at_most:
+    if unit == "yes_no" or claim.at_least == claim.at_most:
         needed = least or most
     elif least and most:
         needed = f"{least} to {most}"
     else:
         needed = f"at least {least}" if least else f"at most {most}"
-    return needed + _ACROSS[claim.across]
+    step = figure.step if (figure := lesson.figures.get(claim.figure)) else None
+    budget = f" by step {step:,}" if lesson.challenge and step is not None else ""
+    return needed + _ACROSS[claim.across] + budget

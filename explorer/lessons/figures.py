@@ -12,7 +12,7 @@ from explorer.lessons.readings import PendingError, Reading, Unit, UnmeasurableE
 from explorer.plan import cannot_test
 from explorer.results.history import History
 from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
-from explorer.results.outcome import SOLVED, steps_to_solve
+from explorer.results.outcome import SOLVED, fair_measure, steps_to_solve
 from explorer.spec import reach, size
 from explorer.spec.fields import nearest
 from explorer.spec.layers import Cost
@@ -60,6 +60,15 @@ def _full_map(figure: Figure, entrant: Entrant) -> float:
     return (shape.length * model.width) ** 2
 
 
+def _attending(entrant: Entrant) -> int:
+    silenced = entrant.runs[0].intervention_at(entrant.steps).silenced
+    return sum(
+        getattr(layer, "window", None) != 0
+        and any((name, head) not in silenced for head in range(layer.heads))
+        for name, layer in entrant.model.attention_layers.items()
+    )
+
+
 def _obstacle(test: str, entrant: Entrant) -> str:
     """Why the model cannot run on a test set; empty if it can."""
     tests = dict(entrant.runs[0].tests)
@@ -85,9 +94,9 @@ FORMULAS = {
         _full_map,
     ),
     "reach": Formula(
-        "How many positions back the model can see.",
+        "How many positions back any answer can see, through a decoder or a pooling read-out too.",
         "count",
-        lambda _, entrant: reach.span(entrant.model, task_of(entrant.task).shape.length)[0],
+        lambda _, entrant: reach.furthest_back(entrant.model, task_of(entrant.task).shape),
     ),
     "layers": Formula(
         "How many layers the model has, in its encoder and decoder together.",
@@ -95,9 +104,9 @@ FORMULAS = {
         lambda _, entrant: len(entrant.model.named_layers),
     ),
     "attention_layers": Formula(
-        "How many of the model's layers are attention or cross-attention.",
+        "How many layers attend. One with a window of 0, or with every head silenced, does not.",
         "count",
-        lambda _, entrant: len(entrant.model.attention_layers),
+        lambda _, entrant: _attending(entrant),
     ),
     "steps": Formula("How many steps the model trains.", "count", lambda _, entrant: entrant.steps),
     "chance": Formula(
@@ -164,6 +173,8 @@ MEASURE_NAMES: dict[str, str] = {
     **{name: probe.explanation for name, probe in PROBED.items()},
 }
 NEED_A_TEST = ("test_accuracy", "new_positions", "can_run")
+_SCORES = ("accuracy", "loss", "whole", "forced", "silenced", "train_accuracy", "train_loss")
+_OVER_BATCHES = ("train_accuracy", "train_loss", "gradient")
 
 
 def recorded_name(figure: Figure) -> str:
@@ -178,9 +189,19 @@ def recorded_name(figure: Figure) -> str:
     return figure.measure if prefixed or figure.measure in MEASURES else ""
 
 
+def unit_of(figure: Figure) -> Unit:
+    if figure.over:
+        return "times"
+    if known := FORMULAS.get(figure.measure) or PROBED.get(figure.measure):
+        return known.unit
+    if name := recorded_name(figure):
+        return "share" if measure(name).share else "number"
+    return "count"
+
+
 def due_step(figure: Figure, entrant: Entrant) -> int:
     """A run that has been shortened is measured where it now ends."""
-    return entrant.steps if figure.step is None else min(figure.step, entrant.steps)
+    return entrant.last_by(figure.step)
 
 
 def check_measurable(figure: Figure, entrant: Entrant) -> None:
@@ -192,6 +213,17 @@ def check_measurable(figure: Figure, entrant: Entrant) -> None:
     tested = name.startswith((TEST, TEST_NEW))
     if tested and (reason := _obstacle(name.partition(":")[2], entrant)):
         raise UnmeasurableError(f"{entrant.model.name} cannot run: {reason}.", "(cannot run)")
+
+
+def check_fair(figure: Figure, entrant: Entrant) -> None:
+    """Raise where a student's model would meet a challenge's bound without earning it."""
+    is_score = figure.measure in _SCORES or recorded_name(figure).startswith((TEST, TEST_NEW))
+    if is_score and fair_measure(entrant.runs[0]) == "generated":
+        message = "The model can see the token that it should predict. Make every layer causal."
+        raise UnmeasurableError(message, "(not counted)")
+    if figure.measure in _OVER_BATCHES and entrant.steps < (figure.step or 0):
+        message = f"A run that ends early could end on a lucky batch. Train {figure.step:,} steps."
+        raise UnmeasurableError(message, "(not counted)")
 
 
 def read_histories(figure: Figure, histories: Sequence[History], step: int) -> Reading:

@@ -1,63 +1,98 @@
 """Challenges: the copy that a student gets, and what is graded of the file that comes back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 
-from explorer.lessons.claims import figure_goals
+from explorer.files.experiments import portable, write_experiment
+from explorer.files.sources import is_recording
+from explorer.lessons.claims import entrant_of, figure_goals
+from explorer.lessons.figures import FORMULAS
 from explorer.lessons.library import catalogue
+from explorer.lessons.readings import UnmeasurableError
 from explorer.plan import checked
 from explorer.spec import size
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import nearest
 from explorer.spec.lesson import Lesson
+from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 from explorer.tasks.catalogue import task_of
 
 # How far a submission may outgrow its challenge, so that one file cannot stall a whole class's.
 MOST_STEPS = 20
 MOST_ARITHMETIC = 1000
+# The student may have worked on other hardware, and may not pick the luckiest seed.
+FIXED = ("seed", "seeds", "threads", "device")
+
+
+def with_budget(experiment: Experiment) -> Experiment:
+    """A challenge whose figures are read at its own last step, however long a student trains.
+
+    One that bounds `steps` has set a budget of its own, and so has `steps_to_solve` for itself.
+    """
+    lesson = experiment.lesson
+    if not (lesson and lesson.challenge):
+        return experiment
+    figures = dict(lesson.figures)
+    bounded = (figures.get(claim.figure) for claim in lesson.claims if claim.at_most is not None)
+    if any(figure and figure.measure == "steps" for figure in bounded):
+        return experiment
+    for name, figure in figures.items():
+        if figure.step is None and figure.measure not in (*FORMULAS, "steps_to_solve"):
+            with suppress(UnmeasurableError):
+                figures[name] = figure.but(step=entrant_of(experiment, figure).steps)
+    return experiment.but(lesson=lesson.but(figures=figures))
+
+
+def fixed_settings(experiment: Experiment) -> tuple[str, ...]:
+    """Those that would make the window's verdict another than the teacher's."""
+    return ("seed", "seeds") if experiment.lesson and experiment.lesson.challenge else ()
 
 
 def student_copy(experiment: Experiment) -> Experiment:
-    """The experiment without the teacher's notes."""
-    lesson = experiment.lesson
-    return experiment.but(lesson=lesson.but(notes="")) if lesson else experiment
+    """The experiment without the teacher's notes, and with any table inside it."""
+    copy = portable(with_budget(experiment))
+    return copy.but(lesson=copy.lesson.but(notes="", for_students=True)) if copy.lesson else copy
+
+
+def save_student_copy(experiment: Experiment, path: Path) -> None:
+    """Written afresh: the comments of a file that it replaces may be the teacher's too."""
+    if is_recording(path):
+        from explorer.files.recording import save_recording
+
+        save_recording(path, student_copy(experiment), [])
+    else:
+        write_experiment(student_copy(experiment), path)
 
 
 def originals(own: Iterable[Experiment] = ()) -> dict[str, Experiment]:
     """The challenges by name. A teacher's own replaces a shipped one of the same name."""
-    found: dict[str, Experiment] = {}
-    for experiment in own:
-        name = (experiment.lesson or Lesson()).challenge
-        if name and found.setdefault(name, experiment) != experiment:
-            raise BadInputError(
-                f'two different files could be the original of "{name[:60]}". '
-                "Put the students' files in a folder, and name that beside your own."
-            )
-    shipped = {entry.lesson.challenge: entry.experiment for entry in catalogue()}
-    return {name: experiment for name, experiment in shipped.items() if name and experiment} | found
+    every = [*(entry.experiment for entry in catalogue()), *own]
+    return {x.lesson.challenge: x for x in every if x and x.lesson and x.lesson.challenge}
 
 
 def as_graded(submission: Experiment, challenges: Mapping[str, Experiment]) -> Experiment:
-    """The student's models and training, with the original's task, seeds and claims."""
+    """The student's models and training, with the original's task, seeds, budget and claims."""
     given = submission.lesson or Lesson()
     if not given.challenge:
         raise BadInputError("it names no challenge. Start from the challenge, and save that.")
-    original = challenges.get(given.challenge)
-    if not (original and original.lesson):
+    if given.challenge not in challenges:
         hint = nearest(given.challenge, challenges)
         raise BadInputError(
             f'there is no challenge "{given.challenge[:60]}". {hint} '
-            "For a challenge of your own, name its file in the same command."
+            "For a challenge of your own, name its file with --original."
         )
+    original = with_budget(challenges[given.challenge])
+    lesson = original.lesson or Lesson()
+    training = original.training if "training" in lesson.hide else submission.training
     graded = original.but(
-        models=submission.models,
-        training=submission.training,
-        lesson=original.lesson.but(student=given.student, answer=given.answer),
+        models=list(_models(original, submission.but(training=training))),
+        training=training,
+        lesson=lesson.but(student=given.student, answer=given.answer),
     )
-    # The student may have worked on other hardware, and may not pick the luckiest seed.
-    fixed = original.training.model_dump(include={"seed", "seeds", "threads", "device"})
-    graded = checked(with_training(graded, **fixed))
+    graded = checked(with_training(graded, **original.training.model_dump(include=set(FIXED))))
     limits = {"steps": MOST_STEPS, "arithmetic": MOST_ARITHMETIC}
     for (what, most), used, set_ in zip(
         limits.items(), _work(graded), _work(original), strict=True
@@ -67,6 +102,72 @@ def as_graded(submission: Experiment, challenges: Mapping[str, Experiment]) -> E
                 f"it needs over {most:,} times the challenge's {what}, so it was not retrained."
             )
     return graded
+
+
+def remarks(submission: Experiment, original: Experiment) -> list[str]:
+    """Where the file differs from its original in what is not the student's to change."""
+
+    def parts(experiment: Experiment) -> dict[str, object]:
+        task = experiment.task.model_dump(exclude={"file", "contents"})
+        return {"task": task, "claims": (experiment.lesson or Lesson()).claims}
+
+    theirs, mine = parts(submission), parts(original)
+    changed = " and ".join(name for name in mine if theirs[name] and theirs[name] != mine[name])
+    remark = f"It has changed the original's {changed}, which was ignored."
+    return [remark] if changed else []
+
+
+def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
+    """For each model of the original, the one that is graded in its place, under its name."""
+    lesson, yardsticks = original.lesson or Lesson(), _yardsticks(original)
+    varied = {key for variant in original.variants for key in variant.training}
+    for given, own in zip(original.models, _counterparts(original, submission), strict=True):
+        if given.name in yardsticks:  # or the student could win by crippling it
+            shared = {k: v for k, v in original.training if v != getattr(submission.training, k)}
+            kept = {key: value for key, value in shared.items() if key not in varied}
+            yield given.but(training=kept | given.training)
+        elif own:
+            model = given.but(training=own.training) if "models" in lesson.hide else own
+            if "training" in lesson.hide:
+                model = model.but(training=given.training, changes=given.changes)
+            if dodged := (_overridden(model) - _overridden(given) - {"steps", *FIXED}) & varied:
+                raise BadInputError(
+                    f"{own.name} has its own {min(dodged)}, which a variant of the challenge sets. "
+                    "Set it in the shared training."
+                )
+            yield model.but(name=given.name)
+
+
+def _counterparts(original: Experiment, submission: Experiment) -> list[Model | None]:
+    """A model is known by its name; one that has been renamed, by its place."""
+    named = {model.name: model for model in submission.models}
+    figures = (original.lesson or Lesson()).figures.values()
+    found = [named.get(model.name) for model in original.models]
+    if any(not figure.model for figure in figures):  # those are about the first, whatever its name
+        found[0] = submission.models[0]
+    for index, model in enumerate(submission.models[: len(found)]):
+        if not found[index] and model not in found:
+            found[index] = model
+    return found
+
+
+def _yardsticks(original: Experiment) -> set[str]:
+    """The models that the claims only compare others with."""
+    lesson = original.lesson or Lesson()
+
+    def models(figures: Iterable[str]) -> set[str]:
+        known = (lesson.figures[name] for name in figures if name in lesson.figures)
+        return {figure.model or original.models[0].name for figure in known}
+
+    against = [name for claim in lesson.claims for name in (claim.minus, claim.over)]
+    against += [figure.over for figure in lesson.figures.values()]
+    return models(against) - models(claim.figure for claim in lesson.claims)
+
+
+def _overridden(model: Model) -> set[str]:
+    """The training settings that a model has its own value of, at any step."""
+    changes = (change.model_dump(exclude_none=True) for change in model.changes)
+    return set(model.training).union(*changes)
 
 
 def _work(experiment: Experiment) -> tuple[int, int]:

@@ -29,7 +29,7 @@ def catalogue(own_folder: Path | None = None) -> list[Entry]:
     entries = [_entry(path, own=False) for path in presets().values()]
     if own_folder:
         try:
-            entries += [_entry(path, own=True) for path in experiment_files(own_folder)]
+            entries += [_entry(path, own=True) for path in _experiment_files(own_folder)]
         except BadInputError as error:
             entries.append(Entry(own_folder.name, own_folder, None, str(error), own=True))
     return sorted(entries, key=lambda e: (e.own, bool(e.error), e.lesson.order, e.name.lower()))
@@ -40,19 +40,16 @@ def class_path(entries: Iterable[Entry], minutes: int) -> list[Entry]:
     return [entry for entry in entries if minutes in entry.lesson.classes]
 
 
-def experiment_files(folder: Path, *, nested: bool = False) -> list[Path]:
+def _experiment_files(folder: Path) -> list[Path]:
     """The TOML files in a folder, without the hidden ones that archives and editors leave."""
     try:
         if not folder.exists():
             return []
-        paths = sorted(folder.rglob("*") if nested else folder.iterdir())
+        paths = sorted(folder.iterdir())
     except OSError as error:
         raise BadInputError(f"{folder}: it cannot be read: {error.strerror}.") from None
     return [
-        path
-        for path in paths
-        if path.suffix.lower() == ".toml"
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        path for path in paths if path.suffix.lower() == ".toml" and not path.name.startswith(".")
     ]
 
 

@@ -12,6 +12,7 @@ from explorer.results.measures import format_value
 
 Unit = Literal["share", "points", "count", "number", "times", "yes_no"]
 
+ALL_DIGITS = 13
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 
 
@@ -25,6 +26,22 @@ class UnmeasurableError(Exception):
     def __init__(self, message: str, word: str = "(not measured)") -> None:
         super().__init__(message)
         self.word = word
+
+
+@dataclass(frozen=True)
+class Bounds:
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def admit(self, value: float) -> bool:
+        """The last bits are rounded off, or the mean of three times 99% could be less than 99%."""
+        value = _significant(value, ALL_DIGITS)
+        high_enough = self.at_least is None or value >= _significant(self.at_least, ALL_DIGITS)
+        low_enough = self.at_most is None or value <= _significant(self.at_most, ALL_DIGITS)
+        return high_enough and low_enough
+
+
+_UNBOUNDED = Bounds()
 
 
 @dataclass(frozen=True)
@@ -66,25 +83,22 @@ class Reading:
         """Seeds are compared one with one, if both models have as many."""
         return other if len(self.least) in (1, len(other.least)) else other.mean()
 
-    def within(self, at_least: float | None, at_most: float | None) -> bool:
-        high_enough = at_least is None or (self.least >= at_least).all()
-        return bool(high_enough and (at_most is None or (self.most <= at_most).all()))
+    def within(self, bounds: Bounds) -> bool:
+        return all(bounds.admit(value) for value in (*self.least, *self.most))
 
-    def words(self) -> str:
-        """The mean over the seeds."""
+    def words(self, bounds: Bounds = _UNBOUNDED) -> str:
+        """The mean over the seeds, with the digits that show on which side of a bound it lies."""
         least, most = float(self.least.mean()), float(self.most.mean())
-        if least == most:
-            return in_words(least, self.unit)
-        if most == math.inf:
-            return f"over {in_words(least, self.unit)}"
-        return f"under {in_words(most, self.unit)}"
+        lead = "" if least == most else "over " if most == math.inf else "under "
+        value = most if lead == "under " else least
+        return lead + in_words(value, self.unit, _digits_needed(value, self.unit, bounds))
 
-    def range_words(self) -> str:
+    def range_words(self, bounds: Bounds) -> str:
         """Empty for a single value."""
         if len(self.least) < 2:
             return ""
         low, high = (
-            Reading(self.least[[seed]], self.most[[seed]], self.unit).words()
+            Reading(self.least[[seed]], self.most[[seed]], self.unit).words(bounds)
             for seed in (np.lexsort((self.most, self.least))[[0, -1]])
         )
         seeds = len(self.least)
@@ -93,19 +107,41 @@ class Reading:
         return re.sub(" points?", "", f"{low} to {high} across {seeds} seeds")
 
 
-def in_words(value: float, unit: Unit) -> str:
+def in_words(value: float, unit: Unit, digits: int | None = None) -> str:
+    """With so many significant digits at most; or else with as few as a class needs."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "infinite"
     if unit == "yes_no":
         return "yes" if value else "no"
     if unit == "points":
-        points = round(100 * value)
-        return f"{points} point{'' if abs(points) == 1 else 's'}".replace("-", "−")
-    if unit == "share" and 1e-4 <= value < 0.01:  # rounding never turns a little into nothing
-        return f"{100 * value:.1g}%"
+        points = f"{100 * value:.{digits}g}" if digits else str(round(100 * value))
+        return f"{points} point{'' if points in ('1', '-1') else 's'}".replace("-", "−")
+    if unit == "share" and (digits or 1e-4 <= value < 0.01):  # a little never becomes nothing
+        return f"{100 * value:.{digits or 1}g}%"
     if unit == "times":
-        return f"{in_words(float(f'{value:.{2 if value < 10 else 3}g}'), 'number')}×"
+        short = _significant(value, digits or (2 if value < 10 else 3))
+        return f"{in_words(short, 'number', digits)}×"
     for size, name in _LARGE:
         if size <= abs(value) < 1000 * size:
-            return f"{value / size:.3g} {name}"
+            return f"{_significant(value / size, digits or 3):,.{ALL_DIGITS}g} {name}"
+    if digits:
+        return f"{_significant(value, digits):,.{ALL_DIGITS}g}"
     return f"{value:,.0f}" if unit == "count" else format_value(value, share=unit == "share")
+
+
+def _significant(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def _digits_needed(value: float, unit: Unit, bounds: Bounds) -> int | None:
+    """None unless the usual rounding would put the value on the wrong side of a bound."""
+
+    def misleads(bound: float, digits: int | None) -> bool:
+        rounded = in_words(bound, unit, digits)
+        is_exact = rounded == in_words(bound, unit, ALL_DIGITS)
+        return in_words(value, unit, digits) == rounded and not (is_exact and bounds.admit(value))
+
+    given = [bound for bound in (bounds.at_least, bounds.at_most) if bound is not None]
+    whole = len(f"{abs(value):.0f}") if abs(value) < 1e6 else 0  # digits that are shown anyway
+    options = (None, *range(max(3, whole), ALL_DIGITS))
+    return next((n for n in options if not any(misleads(b, n) for b in given)), ALL_DIGITS)

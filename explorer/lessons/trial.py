@@ -31,4 +31,4 @@ def try_claims(
         findings = assess(experiment, lambda spec: histories[spec.key], answers.get)
         if not findings.probes:
             return findings, list(histories.values())
-        answers |= zip(findings.probes, answer_all(engine, findings.probes), strict=True)
+        answers |= zip(findings.probes, answer_all(engine, findings.probes, progress), strict=True)

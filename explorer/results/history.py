@@ -1,12 +1,13 @@
 """One run's measurements, snapshots and checkpoints."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.results.cadence import permanence
+from explorer.results.cadence import is_stop, permanence
 from explorer.spec.run import RunSpec
 
 Floats = NDArray[np.float32]
@@ -65,6 +66,42 @@ class History:
             self.ending = ending
         self.version += 1
 
+    def retry(self) -> None:
+        """Forget a failure. It was one machine's, whereas a run that diverged always will."""
+        if self.ending and self.ending.status == "failed":
+            self.ending = None
+            self.version += 1
+
+    def copy(self) -> "History":
+        """One that can grow by itself. The arrays are shared, since none is ever changed."""
+        return replace(
+            self,
+            measurements=dict(self.measurements),
+            snapshots=dict(self.snapshots),
+            checkpoints=dict(self.checkpoints),
+            pinned=set(self.pinned),
+        )
+
+    def absorb(self, other: "History") -> None:
+        """Take in whatever another history of the same run has and this one lacks."""
+        for step, measurement in other.measurements.items():
+            self.record(step, measurement, other.snapshots.get(step))
+        for checkpoint in other.checkpoints.values():
+            self.keep(checkpoint)
+        self.pinned |= other.pinned
+        endings = [ending for ending in (self.ending, other.ending) if ending]
+        reached = max(self.measurements, default=-1)
+        standing = [e for e in endings if e.status == "diverged" or e.step > reached]
+        self.ending = min(standing, key=lambda ending: ending.step, default=None)
+
+    def reported(self, last: int) -> dict[int, Measurement]:
+        """The measurements at the stops up to `last`, and at `last`, in order.
+
+        Any other step was measured only because somebody looked, or another model ended there.
+        """
+        steps = sorted(s for s in self.measurements if s == last or (s < last and is_stop(s)))
+        return {step: self.measurements[step] for step in steps}
+
     def checkpoint_before(self, step: int) -> Checkpoint | None:
         steps = [known for known in self.checkpoints if known <= step]
         return self.checkpoints[max(steps)] if steps else None
@@ -82,12 +119,12 @@ class History:
         states = sum(c.weights.nbytes + c.optimiser.nbytes for c in self.checkpoints.values())
         return len(self.snapshots) * weights.nbytes + states + 1000 * len(self.measurements)
 
-    def thin(self, budget: int, spare: int) -> None:
-        """Drop snapshots until they fit in `budget` bytes, but not the one at step `spare`."""
+    def thin(self, budget: int, spare: Collection[int]) -> None:
+        """Drop snapshots until they fit in `budget` bytes, but not those at the `spare` steps."""
         size = next(iter(self.snapshots.values()), np.empty(1)).nbytes
         excess = len(self.snapshots) - budget // size
         if excess > 0:
-            kept = {0, spare, *self.pinned}
+            kept = {0, *spare, *self.pinned}
             older = [step for step in list(self.snapshots)[:-_RECENT] if step not in kept]
             for step in sorted(older, key=lambda s: (permanence(s), -s))[:excess]:
                 del self.snapshots[step]

@@ -60,7 +60,7 @@ def measure(name: str) -> Measure:
 
 
 def format_value(value: float, *, share: bool) -> str:
-    """Rounding never turns nearly all into all."""
+    """Rounding never turns nearly all into all, nor nearly solved (99%) into solved."""
     if share:
-        return f"{int(value * 1000) / 10:g}%" if 0.99 < value < 1 else f"{value:.0%}"
+        return f"{int(value * 1000 + 1e-9) / 10:g}%" if 0.985 <= value < 1 else f"{value:.0%}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from explorer.plan import cannot_test
-from explorer.results.cadence import is_stop
 from explorer.results.history import History
 from explorer.results.measures import TEST, TEST_NEW
 from explorer.spec import reach, size
@@ -94,11 +93,9 @@ def fair_measure(spec: RunSpec) -> Literal["accuracy", "generated"]:
 
 
 def steps_to_solve(history: History, last: int) -> int | None:
-    """The first stop at which the task was solved. Steps measured on request do not count."""
+    """The first stop at which the task was solved."""
     name = fair_measure(history.spec)
     solved = (
-        step
-        for step, measured in history.measurements.items()
-        if step <= last and (is_stop(step) or step == last) and measured.get(name, 0) >= SOLVED
+        step for step, found in history.reported(last).items() if found.get(name, 0) >= SOLVED
     )
     return min(solved, default=None)

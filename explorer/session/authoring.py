@@ -1,13 +1,54 @@
 """Edits that turn an experiment into a lesson."""
 
 import re
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
-from explorer.results.measures import measure
+from explorer.lessons.claims import unit_of_claim
+from explorer.lessons.figures import unit_of
+from explorer.lessons.homework import with_budget
+from explorer.lessons.readings import ALL_DIGITS, Unit
+from explorer.results.measures import MEASURES
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Lesson
-from explorer.spec.problems import Where
+from explorer.spec.fields import parse_number
+from explorer.spec.lesson import Figure, Lesson
+from explorer.spec.problems import BadInputError, Where
+
+_PERCENT = ("share", "points")
+
+
+class Claimable(NamedTuple):
+    """A measure that the window offers for a new claim."""
+
+    title: str
+    sentence: str  # follows the model's name
+    bound: str
+    example: str
+
+
+CLAIMABLE = {
+    "accuracy": Claimable(
+        MEASURES["accuracy"].title, "gets {} of the held-out answers right.", "at_least", "99%"
+    ),
+    "loss": Claimable(MEASURES["loss"].title, "has a held-out loss of {}.", "at_most", "0.1"),
+    "whole": Claimable(
+        MEASURES["whole"].title,
+        "makes no mistake in {} of the held-out examples.",
+        "at_least",
+        "90%",
+    ),
+    "train_accuracy": Claimable(
+        MEASURES["train_accuracy"].title,
+        "gets {} of its training answers right.",
+        "at_least",
+        "99%",
+    ),
+    "steps_to_solve": Claimable(
+        "Steps to solve", "needs {} steps to solve the task.", "at_most", "300"
+    ),
+    "parameters": Claimable("Parameters", "has {} parameters.", "at_most", "5,000"),
+}
 
 
 def as_lesson(experiment: Experiment) -> Experiment:
@@ -25,22 +66,82 @@ def add_scene(experiment: Experiment, fields: dict[str, Any]) -> Experiment:
     return edits.insert(experiment, ("lesson", "scenes"), {"title": f"Scene {count + 1}"} | fields)
 
 
-def add_claim(
-    experiment: Experiment, figure: dict[str, Any], bound: str, value: Any, name: str
-) -> Experiment:
-    """A claim that one figure, of the measure called `name`, is `at_least` or `at_most` a value."""
+def add_claim(experiment: Experiment, figure: Figure, bound: str, typed: str) -> Experiment:
+    """A claim that a figure is `at_least` or `at_most` what was typed."""
     experiment = as_lesson(experiment)
     figures = edits.value_at(experiment, ("lesson", "figures"))
-    stem = re.sub(r"[^a-z0-9]+", "_", f"{figure['model']} {figure['measure']}".lower()).strip("_")
-    key = edits.free_name(stem, figures).replace(" ", "_")
-    key = key if key not in figures else f"{key}_{len(figures)}"
+    stem = re.sub(r"[^a-z0-9]+", "_", f"{figure.model} {figure.measure}".lower()).strip("_")[:50]
+    key = next(key for n in count(1) if (key := stem + f"_{n}" * (n > 1)) not in figures)
     experiment = edits.put(experiment, ("lesson", "figures"), figures | {key: figure})
     claim = {
-        "text": f"{figure['model']}: {name.lower()} is {{{key}}}.",
+        "text": _wording(key, figure),
         "figure": key,
-        bound: value,
+        bound: read_bound(typed, unit_of(figure)),
     }
-    return edits.insert(experiment, ("lesson", "claims"), claim)
+    return _for_homework(edits.insert(experiment, ("lesson", "claims"), claim))
+
+
+def set_bound(experiment: Experiment, index: int, bound: str, typed: str) -> Experiment:
+    """An empty text takes the bound away, if the claim has another."""
+    lesson = experiment.lesson or Lesson()
+    claim = lesson.claims[index]
+    removed = not typed.strip() and None not in (claim.at_least, claim.at_most)
+    value = None if removed else read_bound(typed, unit_of_claim(lesson, claim))
+    return edits.put(experiment, ("lesson", "claims", index, bound), value)
+
+
+def turn_bound(experiment: Experiment, index: int) -> Experiment:
+    """At least becomes at most, and the other way round."""
+    claim = edits.value_at(experiment, where := ("lesson", "claims", index))
+    return edits.put(experiment, where, claim.but(at_least=claim.at_most, at_most=claim.at_least))
+
+
+def set_step(experiment: Experiment, figure: str, typed: str) -> Experiment:
+    """An empty text means the last step."""
+    step = read_bound(typed, "count") if typed.strip() else None
+    return with_budget(edits.put(experiment, ("lesson", "figures", figure, "step"), step))
+
+
+def read_bound(typed: str, unit: Unit) -> float:
+    """The inverse of `bound_text`. A share may be typed as 95%, 95 or 0.95."""
+    try:
+        value = parse_number(typed.rstrip("%× "), whole=unit == "count")
+    except ValueError:
+        raise BadInputError(f'"{typed[:30]}" is not a number.') from None
+    if unit not in _PERCENT:
+        if "%" in typed:
+            raise BadInputError("This measure is not a share. Leave out the %.")
+        return value
+    if abs(value) > 100:
+        raise BadInputError("A share is at most 100%.")
+    return float(f"{value / 100:.{ALL_DIGITS}g}") if "%" in typed or abs(value) > 1 else value
+
+
+def bound_text(value: float, unit: Unit) -> str:
+    if unit in _PERCENT:
+        return f"{100 * value:.{ALL_DIGITS}g}%"
+    return f"{value:{',' * (unit == 'count')}.{ALL_DIGITS}g}"
+
+
+def _wording(key: str, figure: Figure) -> str:
+    sentence = CLAIMABLE[figure.measure].sentence.format(f"{{{key}}}")
+    race = f" ({figure.variant})" if figure.variant else ""
+    return f"{figure.model or 'Your model'}{race} {sentence}"
+
+
+def _for_homework(experiment: Experiment) -> Experiment:
+    """A challenge fixes its budget, and is about a student's only model whatever they call it."""
+    lesson = experiment.lesson
+    if lesson and lesson.challenge and len(experiment.models) == 1:
+        figures = {name: figure.but(model="") for name, figure in lesson.figures.items()}
+        reworded = {
+            _wording(name, figure): _wording(name, figures[name])
+            for name, figure in lesson.figures.items()
+            if figure.measure in CLAIMABLE
+        }
+        claims = [claim.but(text=reworded.get(claim.text, claim.text)) for claim in lesson.claims]
+        experiment = experiment.but(lesson=lesson.but(figures=figures, claims=claims))
+    return with_budget(experiment)
 
 
 def remove_claim(experiment: Experiment, index: int) -> Experiment:
@@ -70,8 +171,4 @@ def set_question(experiment: Experiment, text: str) -> Experiment:
 
 def make_challenge(experiment: Experiment, on: bool) -> Experiment:
     name = re.sub(r"\W+", "-", experiment.title.lower()).strip("-") or "challenge"
-    return edits.put(as_lesson(experiment), ("lesson", "challenge"), name if on else "")
-
-
-CLAIMABLE = {name: measure(name).title for name in ("accuracy", "loss", "whole", "train_accuracy")}
-CLAIMABLE |= {"steps_to_solve": "Steps to solve", "parameters": "Parameters"}
+    return _for_homework(edits.put(as_lesson(experiment), ("lesson", "challenge"), name * on))

@@ -1,31 +1,48 @@
 """The experiment being edited, with undo and redo."""
 
+import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explorer import plan
 from explorer.files.sources import Source
-from explorer.spec.experiment import Experiment
+from explorer.spec.experiment import WORDS, Experiment
 from explorer.spec.problems import BadInputError, Problem, Where
 
 Edit = Callable[[Experiment], Experiment]
 _UNDO_DEPTH = 500
 
 
+def new_identity() -> str:
+    return secrets.token_hex(8)
+
+
 @dataclass(frozen=True)
 class State:
     draft: Experiment  # what the panel shows, which may be impossible
     experiment: Experiment  # the last draft that could run
-    original: Experiment  # as it was opened or last saved
+    original: Experiment  # as it was opened, or as its file last held it
     path: Path | None = None
     is_preset: bool = False
     problems: tuple[Problem, ...] = ()
+    fingerprint: str = ""  # of the file, when it held the original
+    identity: str = field(default_factory=new_identity)  # shared by all edits of one opening
 
     @classmethod
     def of(cls, source: Source) -> "State":
         experiment = source.experiment
-        return cls(experiment, experiment, experiment, source.path.absolute(), source.is_preset)
+        path, seen = source.path.absolute(), source.fingerprint
+        return cls(experiment, experiment, experiment, path, source.is_preset, fingerprint=seen)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.draft != self.original
+
+    @property
+    def file(self) -> Path | None:
+        """Where Save writes; None if it has to ask."""
+        return None if self.is_preset else self.path
 
 
 class Document:
@@ -34,6 +51,7 @@ class Document:
     def __init__(self, state: State) -> None:
         self.state = state
         self.refusal: Problem | None = None  # a value that did not even fit its field
+        self.left: dict[str, State] = {}  # by identity: those that were left with unsaved edits
         self._past: list[State] = []
         self._future: list[State] = []
         self._gesture: object = None
@@ -44,19 +62,12 @@ class Document:
 
     @property
     def unsaved(self) -> bool:
-        return self.state.draft != self.state.original
+        return self.state.unsaved
 
     @property
-    def last_unsaved(self) -> State | None:
-        """The present state if it has unsaved edits; else one that was left by opening another."""
-        later = self.state
-        if self.unsaved:
-            return later
-        for state in reversed(self._past):
-            if state.original != later.original and state.draft != state.original:
-                return state
-            later = state
-        return None
+    def unsaved_states(self) -> list[State]:
+        """Of every experiment that has been open, the latest first."""
+        return [state for state in (self.state, *reversed(self.left.values())) if state.unsaved]
 
     @property
     def can_undo(self) -> bool:
@@ -82,19 +93,38 @@ class Document:
     def push(self, state: State, gesture: object = None) -> None:
         if gesture is None or gesture != self._gesture:
             self._past = [*self._past[-_UNDO_DEPTH:], self.state]
-        self.state, self._gesture, self.refusal = state, gesture, None
+        self._become(state)
+        self._gesture, self.refusal = gesture, None
         self._future.clear()
 
-    def saved_as(self, path: Path) -> None:
-        before = self.state
+    def restore(self) -> None:
+        """Go back to the original. Settings are given up, but words stay among the unsaved work."""
+        state, original = self.state, self.state.original
+        same_words = all(getattr(state.draft, name) == getattr(original, name) for name in WORDS)
+        identity = state.identity if same_words else new_identity()
+        self.push(
+            replace(state, draft=original, experiment=original, problems=(), identity=identity)
+        )
 
-        def saved(state: State) -> State:
-            if (state.path, state.original) != (before.path, before.original):
+    def file_holds(self, original: Experiment, path: Path, fingerprint: str) -> None:
+        """Note what has been saved or reloaded. Undo then leads to edits of that."""
+        identity = self.state.identity
+
+        def updated(state: State) -> State:
+            if state.identity != identity:
                 return state
-            return replace(state, original=before.draft, path=path, is_preset=False)
+            return replace(
+                state, original=original, path=path, is_preset=False, fingerprint=fingerprint
+            )
 
-        self.state = saved(before)
-        self._past, self._future = list(map(saved, self._past)), list(map(saved, self._future))
+        self.state, self._gesture = updated(self.state), None
+        self._past, self._future = list(map(updated, self._past)), list(map(updated, self._future))
+
+    def _become(self, state: State) -> None:
+        if self.state.unsaved:
+            self.left[self.state.identity] = self.state
+        self.left.pop(state.identity, None)
+        self.state = state
 
     def undo(self) -> None:
         self._travel(self._past, self._future)
@@ -105,5 +135,5 @@ class Document:
     def _travel(self, source: list[State], destination: list[State]) -> None:
         if source:
             destination.append(self.state)
-            self.state = source.pop()
+            self._become(source.pop())
         self._gesture = self.refusal = None

@@ -1,5 +1,7 @@
-"""Unsaved edits, kept on disk so that they outlive a crash. Each running copy has its own file."""
+"""Unsaved edits, kept on disk so that they outlive a crash: a file for each experiment."""
 
+import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +12,14 @@ from pydantic import BaseModel, ValidationError
 from explorer import plan
 from explorer.files.disk import read_bytes
 from explorer.files.experiments import to_data
-from explorer.session.document import State
+from explorer.session.document import Document, State
 from explorer.session.preferences import home, write_at_home
 from explorer.spec import limits
 from explorer.spec.experiment import read_experiment
 from explorer.spec.problems import BadInputError
+
+# Three experiments, each with a table for its task, every test set and every variant.
+_MOST_BYTES = 6 * (1 + limits.TEST_SETS + limits.VARIANTS) * limits.TABLE_BYTES
 
 
 class _Stored(BaseModel):
@@ -24,48 +29,104 @@ class _Stored(BaseModel):
     original: dict[str, object]
     path: Path | None = None
     is_preset: bool = False
+    fingerprint: str = ""
 
 
 @dataclass(frozen=True)
-class Leftover:
+class Draft:
     file: Path
     state: State
+    written: float  # seconds since the epoch
 
-    def discard(self) -> None:
+
+class Drafts:
+    """Each file is named after the process that wrote it, so running copies leave each other's."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self._kept: dict[Path, State] = {}  # by file: the state that this copy last wrote there
+        self._failed: set[Path] = set()  # where that write did not succeed
+
+    @property
+    def outdated(self) -> bool:
+        wanted = self.document.unsaved_states
+        return list(map(id, wanted)) != list(map(id, self._kept.values()))
+
+    def keep(self) -> bool:
+        """Store all that is unsaved, and remove what no longer is. False if a write failed."""
+        wanted = {_file(state): state for state in self.document.unsaved_states}
+        for file in self._kept.keys() - wanted.keys():
+            _remove(file)
+        # The latest is written last, so that it is the first to be offered.
+        stored = {
+            file: (self._kept.get(file) is state and file not in self._failed)
+            or _write(file, state)
+            for file, state in reversed(wanted.items())
+        }
+        self._kept, self._failed = wanted, {file for file in wanted if not stored[file]}
+        return not self._failed
+
+    def waiting(self) -> list[Draft]:
+        """All that could be restored, the latest first: not the open one, nor another copy's."""
+        files: list[Path] = []
         with suppress(OSError):
-            self.file.unlink()
+            files = list((home() / "drafts").glob("*.json"))
+        others = [f for f in files if f != _file(self.document.state) and not _is_in_use(f)]
+        found = [draft for file in others if (draft := self._read(file))]
+        return sorted(found, key=lambda draft: -draft.written)
+
+    def adopt(self, draft: Draft) -> None:
+        """Once its state is the document's, its earlier file can go."""
+        if self.keep() and draft.file not in self._kept:
+            _remove(draft.file)
+
+    def discard(self, draft: Draft) -> None:
+        if draft.state.identity != self.document.state.identity:
+            self.document.left.pop(draft.state.identity, None)
+            self._kept.pop(draft.file, None)
+            _remove(draft.file)
+
+    def _read(self, file: Path) -> Draft | None:
+        """None if it is damaged. The file stays, since a newer release may have written it."""
+        with suppress(OSError, BadInputError, ValidationError):
+            return Draft(file, self._kept.get(file) or _state_in(file), file.stat().st_mtime)
+        return None
 
 
-def _name(process: psutil.Process) -> str:
+def _owner(process: psutil.Process) -> str:
     return f"{process.pid}-{int(process.create_time())}"
 
 
-def keep(state: State) -> None:
-    """Store the state if it has unsaved edits; otherwise remove what was stored."""
-    name = f"drafts/{_name(psutil.Process())}.json"
-    if state.draft == state.original:
-        with suppress(OSError):
-            (home() / name).unlink()
-        return
-    experiments = {key: to_data(getattr(state, key)) for key in ("draft", "experiment", "original")}
-    stored = _Stored(**experiments, path=state.path, is_preset=state.is_preset)
-    write_at_home(name, stored.model_dump_json().encode())
+def _file(state: State) -> Path:
+    return home() / "drafts" / f"{_owner(psutil.Process())}-{state.identity}.json"
 
 
-def leftover() -> Leftover | None:
-    """The newest unsaved edits of a copy that is no longer running."""
-    files: list[Path] = []
+def _is_in_use(file: Path) -> bool:
+    """Whether another copy of the app wrote it, and is still running."""
+    with suppress(psutil.Error, ValueError):
+        process = psutil.Process(int(file.stem.partition("-")[0]))
+        alive = process.pid != os.getpid() and process.status() != psutil.STATUS_ZOMBIE
+        return alive and f"{file.stem}-".startswith(f"{_owner(process)}-")
+    return False
+
+
+def _remove(file: Path) -> None:
     with suppress(OSError):
-        files = sorted((home() / "drafts").glob("*.json"), key=lambda file: -file.stat().st_mtime)
-    for file in files:
-        with suppress(psutil.Error, ValueError):
-            if _name(psutil.Process(int(file.stem.partition("-")[0]))) == file.stem:
-                continue
-        with suppress(BadInputError, ValidationError):
-            stored = _Stored.model_validate_json(read_bytes(file, 8 * limits.TABLE_BYTES))
-            draft, original = read_experiment(stored.draft), read_experiment(stored.original)
-            running = plan.checked(read_experiment(stored.experiment))
-            problems = tuple(plan.problems(draft))
-            state = State(draft, running, original, stored.path, stored.is_preset, problems)
-            return Leftover(file, state)
-    return None
+        file.unlink()
+
+
+def _write(file: Path, state: State) -> bool:
+    experiments = {key: to_data(getattr(state, key)) for key in ("draft", "experiment", "original")}
+    stored = _Stored(
+        **experiments, path=state.path, is_preset=state.is_preset, fingerprint=state.fingerprint
+    )
+    return write_at_home(f"drafts/{file.name}", stored.model_dump_json().encode())
+
+
+def _state_in(file: Path) -> State:
+    stored = _Stored.model_validate_json(read_bytes(file, _MOST_BYTES))
+    draft, original = read_experiment(stored.draft), read_experiment(stored.original)
+    running, problems = plan.checked(read_experiment(stored.experiment)), plan.problems(draft)
+    place = stored.path, stored.is_preset
+    identity = re.sub(r"^\d+-\d+-", "", file.stem)  # what follows its owner, if anything does
+    return State(draft, running, original, *place, tuple(problems), stored.fingerprint, identity)

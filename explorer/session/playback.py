@@ -91,12 +91,13 @@ class Playback:
         """The nearest of those."""
         return next(filter(self._has, sorted(self._measured(), key=lambda s: abs(s - step))), 0)
 
-    def goals(self) -> list[tuple[RunSpec, Goal]]:
+    def goals(self, stopping_at: Sequence[tuple[RunSpec, int]]) -> list[tuple[RunSpec, Goal]]:
+        """Where each run should get to now, with those of `stopping_at` that lie on its way."""
         wanted = self.position if self.aim is None else self.aim
         ahead = max(self.front, wanted)
         if self.playing and self.pace == "full":
             ahead = max(ahead, min(self.limit, cadence.stop_after(self.position, _LEAD)))
-        goals = []
+        goals = [(spec, Goal(step)) for spec, step in stopping_at if step <= ahead]
         for track in self.tracks:
             last = track.entrant.steps
             for history in track.histories:

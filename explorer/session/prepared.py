@@ -10,6 +10,7 @@ from explorer.engine.messages import Goal
 from explorer.lessons.claims import figure_goals
 from explorer.plan import checked
 from explorer.results.history import History
+from explorer.results.version import numbers_version
 from explorer.session.preferences import home
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -20,15 +21,23 @@ def _runs(experiment: Experiment) -> list[tuple[RunSpec, int]]:
     return [(spec, entrant.steps) for entrant in entrants(experiment) for spec in entrant.runs]
 
 
-def recording_path(experiment: Experiment) -> Path:
-    """Named after the runs, so that an edited lesson never gets another's replay."""
+def _folder() -> Path:
+    return home() / "prepared"
+
+
+def _name(experiment: Experiment) -> str:
     runs = repr(sorted((spec.key, steps) for spec, steps in _runs(experiment)))
-    return home() / "prepared" / f"{hashlib.sha256(runs.encode()).hexdigest()[:20]}.attx"
+    return hashlib.sha256(runs.encode()).hexdigest()[:20]
+
+
+def recording_path(experiment: Experiment) -> Path:
+    """Named after the runs and the code, so that a replay shows what training would give now."""
+    return _folder() / f"{_name(experiment)}-{numbers_version()}.attx"
 
 
 def is_prepared(experiment: Experiment) -> bool:
     with suppress(BadInputError, OSError):
-        return recording_path(experiment).is_file()
+        return _folder().is_dir() and recording_path(experiment).is_file()
     return False
 
 
@@ -75,9 +84,14 @@ class Preparation:
         self.share = done / max(1, sum(steps for _, steps in self._runs))
         if not all(h.has(steps) for h, (_, steps) in zip(histories, self._runs, strict=True)):
             return [(spec, Goal(steps, last=True)) for spec, steps in self._runs]
+        for history in histories:
+            if history.ending and history.ending.status == "failed":
+                raise BadInputError(f"{history.spec.model.name} failed. {history.ending.reason}")
         from explorer.files.recording import save_recording
 
         path = recording_path(experiment)
         path.parent.mkdir(parents=True, exist_ok=True)
         save_recording(path, experiment, histories)
+        for outdated in set(_folder().glob(f"{_name(experiment)}*.attx")) - {path}:
+            outdated.unlink(missing_ok=True)
         return []

@@ -50,6 +50,7 @@ class Session:
         self._example: tuple[AnyTask, Example] | None = None
         self._drawn = 0  # how many examples have been drawn
         self._goals: list[tuple[str, Goal]] = []
+        self._figure_goals: list[tuple[RunSpec, int]] = []
         self._coming: tuple[Frame, Wishes] | None = None
         self._wanted: list[Probe] = []  # by the frame on screen
         self._outstanding = 0  # answers that the frame on screen still lacks
@@ -95,6 +96,16 @@ class Session:
         """Begin another experiment, paused at step 0; a recording, at its furthest step."""
         self.document.push(state)
         self._begin(histories)
+
+    def revise(self, state: State, histories: Iterable[History] = ()) -> None:
+        """Go on with a newer version of the same experiment, as after an edit."""
+        self.document.push(state)
+        self.engine.adopt(histories)
+        self.touch()
+
+    def restore(self) -> None:
+        self.document.restore()
+        self.touch()
 
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
         self.document.edit(change, where, gesture)
@@ -171,6 +182,14 @@ class Session:
         self._followed, self._ghosts, self.replay = None, {}, False
         self.touch()
 
+    def retry(self) -> None:
+        """Give each run that has failed another try."""
+        for history in self.histories:
+            history.retry()
+        self._goals = []
+        self.playback.play()
+        self.touch()
+
     def touch(self) -> None:
         """Something that the frame depends on has changed."""
         if self.experiment is not self._followed:
@@ -222,8 +241,7 @@ class Session:
 
     def _begin(self, histories: Iterable[History]) -> None:
         recorded = list(histories)
-        for history in recorded:
-            self.engine.store.adopt(history)
+        self.engine.adopt(recorded)
         self.selection, self._example, self._drawn = Selection(), None, 0
         pace, self.playback = self.playback.pace, Playback()
         self.playback.pace = pace
@@ -254,27 +272,23 @@ class Session:
                 ghosts[place] = ghost
         self._ghosts, self._followed = ghosts, self.experiment
         self.replay &= all(history.measurements for track in tracks for history in track.histories)
-        for spec, step in figure_goals(self.experiment):
+        self._figure_goals = figure_goals(self.experiment)
+        for spec, step in self._figure_goals:
             self.engine.history(spec).pinned.add(step)
         self.playback.follow(tracks)
         self._goals = []
         self._direct()
 
     def _direct(self) -> None:
-        goals = {spec.key: (spec, goal) for spec, goal in self.playback.goals()}
+        goals = self.playback.goals(stopping_at=self._figure_goals)
         for job in list(self.jobs):
-            wanted = job.advance(self.engine)
-            for spec, goal in wanted:
-                # The race keeps a run that both want until it has what it shows.
-                own = goals.get(spec.key)
-                if not own or self.engine.history(spec).has(own[1].step):
-                    goals[spec.key] = spec, goal
+            goals += (wanted := job.advance(self.engine))
             if not wanted:
                 self.jobs.remove(job)
-        summary = [(key, goal) for key, (_, goal) in goals.items()]
+        summary = [(spec.key, goal) for spec, goal in goals]
         if summary != self._goals:
             self._goals = summary
-            self.engine.want(goals.values())
+            self.engine.want(goals)
 
     def _race(self) -> list[Track]:
         tracks = self.playback.tracks

@@ -45,6 +45,11 @@ class Walk:
         state = self.session.document.state
         return not self.lesson.challenge and setup_changed(state.original, state.experiment)
 
+    @property
+    def has_secret(self) -> bool:
+        """Whether a pending claim would give the prediction away. Homework never hides its goal."""
+        return self.lesson.prediction is not None and not self.lesson.challenge
+
     def findings(self) -> Findings:
         session = self.session
         engine = session.engine

@@ -1,10 +1,11 @@
 """Edits of an experiment. Each returns a new one, or says why the value does not fit its field."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from explorer.spec import limits
-from explorer.spec.experiment import Experiment, read_experiment, task_with, training_with
+from explorer.spec.experiment import WORDS, Experiment, read_experiment, task_with, training_with
 from explorer.spec.fields import Frozen, Setting, nearest, plain_word, settings_of
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, Where
@@ -115,7 +116,7 @@ def with_training(experiment: Experiment, **values: Any) -> Experiment:
     values = {name: value for name, value in values.items() if value is not None}
 
     def cleared(owner: Any) -> Any:
-        kept = {k: v for k, v in owner.training.items() if plain_word(k) not in values}
+        kept = {k: v for k, v in owner.training.items() if k not in values}
         return owner.but(training=kept)
 
     training: Training = training_with(experiment.training, values)
@@ -124,6 +125,11 @@ def with_training(experiment: Experiment, **values: Any) -> Experiment:
         models=tuple(map(cleared, experiment.models)),
         variants=tuple(map(cleared, experiment.variants)),
     )
+
+
+def with_words_of(source: Experiment, experiment: Experiment) -> Experiment:
+    """The experiment's set-up, under the title, description and lesson of another."""
+    return experiment.model_copy(update={name: getattr(source, name) for name in WORDS})
 
 
 def insert(experiment: Experiment, where: Where, item: Any, index: int | None = None) -> Experiment:
@@ -139,6 +145,33 @@ def remove(experiment: Experiment, where: Where) -> Experiment:
 
 def move(experiment: Experiment, where: Where, index: int) -> Experiment:
     return insert(remove(experiment, where), where[:-1], value_at(experiment, where), index)
+
+
+def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
+    """Rename a model, a test set or a variant, and whatever in the lesson points at it."""
+    table, old = str(where[0]), value_at(experiment, where[:2]).name
+    renamed, lesson = put(experiment, (*where[:2], "name"), name), experiment.lesson
+    names = [each.name for each in getattr(experiment, table)]
+    if not lesson or name in names or names.count(old) > 1:  # a clash has yet to be mended
+        return renamed
+    field = table.removesuffix("s")
+
+    def path(given: str) -> str:
+        with suppress(BadInputError):
+            if (found := locate(experiment, given))[:2] == where[:2]:
+                return path_of(renamed, found)
+        return given
+
+    def following(item: Any) -> Any:
+        return item.but(**{field: name}) if getattr(item, field, None) == old else item
+
+    return renamed.but(
+        lesson=lesson.but(
+            figures={key: following(figure) for key, figure in lesson.figures.items()},
+            scenes=[following(x).but(knobs=list(map(path, x.knobs))) for x in lesson.scenes],
+            tries=[x.but(set={path(k): v for k, v in x.set.items()}) for x in lesson.tries],
+        )
+    )
 
 
 def free_name(wanted: str, taken: Iterable[str]) -> str:

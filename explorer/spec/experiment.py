@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field, ValidationError, field_validator
 
 from explorer.spec import limits
-from explorer.spec.fields import Frozen, plain_kind, plain_word
+from explorer.spec.fields import Frozen, Overrides, plain_keys, plain_kind, plain_word
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, problems_in
@@ -14,6 +14,7 @@ from explorer.spec.task import AnyTask, TaskSpec
 from explorer.spec.training import Training
 
 FORMAT = 1
+WORDS = ("title", "description", "lesson")  # the fields that no run depends on
 
 
 class TestSet(Frozen):
@@ -21,15 +22,15 @@ class TestSet(Frozen):
 
     __test__ = False  # not one of pytest's
     name: str = Field(min_length=1, max_length=60)
-    task: dict[str, Any] = Field(default_factory=dict)
+    task: Overrides = Field(default_factory=dict)
 
 
 class Variant(Frozen):
     """The same race again, with some task or training settings changed."""
 
     name: str = Field(min_length=1, max_length=60)
-    task: dict[str, Any] = Field(default_factory=dict)
-    training: dict[str, Any] = Field(default_factory=dict)
+    task: Overrides = Field(default_factory=dict)
+    training: Overrides = Field(default_factory=dict)
 
 
 class Experiment(Frozen):
@@ -73,9 +74,7 @@ class Experiment(Frozen):
 def _lowered(value: Any) -> dict[str, Any]:
     if isinstance(value, Model):
         return {"colour": value.colour}
-    if isinstance(value, Mapping):
-        return {plain_word(str(key)): item for key, item in value.items()}
-    return {}
+    return plain_keys(value) if isinstance(value, Mapping) else {}
 
 
 def read_experiment(data: Mapping[str, Any]) -> Experiment:

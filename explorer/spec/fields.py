@@ -1,12 +1,13 @@
 """Frozen values whose fields describe themselves, for forms, messages and reference tables."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 
@@ -81,6 +82,23 @@ def plain_kind(data: Any) -> Any:
             del respelt[key]
             respelt["kind"] = plain_word(value)
     return respelt
+
+
+def plain_keys(data: Any) -> Any:
+    """A table with its keys as the format spells them."""
+    if not isinstance(data, Mapping):
+        return data
+    return {plain_word(str(key)): value for key, value in data.items()}
+
+
+Overrides = Annotated[dict[str, Any], BeforeValidator(plain_keys)]  # settings that replace others
+
+
+def parse_number(text: str, *, whole: bool) -> float:
+    """Forgives a decimal comma and grouped thousands. Raises `ValueError` for what is no number."""
+    text = text.strip().replace("−", "-")
+    grouped = r"[1-9]\d{0,2}([,. ]\d{3})+" if whole else r"[1-9]\d{0,2}(,000)+"
+    return float(re.sub(r"\D", "", text) if re.fullmatch(grouped, text) else text.replace(",", "."))
 
 
 def refuse(key: str, message: str) -> PydanticCustomError:

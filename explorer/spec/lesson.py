@@ -88,9 +88,15 @@ class Lesson(Frozen):
     paper: str = ""
     hide: tuple[Literal["task", "models", "training"], ...] = ()
     challenge: str = ""  # a challenge's name; its claims are for the student to make true
+    for_students: bool = False  # a copy that was handed out, and so never the original
     student: str = ""
     answer: str = ""  # the student's written answer
     figures: dict[str, Figure] = Field(default_factory=dict, max_length=100)
     scenes: tuple[Scene, ...] = Field(default=(), max_length=30)
     claims: tuple[Claim, ...] = Field(default=(), max_length=30)
     tries: tuple[Try, ...] = Field(default=(), max_length=10)
+
+    @property
+    def is_students(self) -> bool:
+        """Whether this is a student's copy, or a student's work."""
+        return bool(self.for_students or self.student or self.answer)

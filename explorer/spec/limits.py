@@ -22,5 +22,10 @@ EXAMPLE_TOKENS = 1_000_000
 VARIANTS = 8
 TEST_SETS = 8
 
+HAND_IN_FILES = 5000  # in one folder or archive, with all that is inside it
+HAND_IN_BYTES = 100 * 10**6  # of a recording, or of an archive within an archive
+CLASS_BYTES = 2 * 10**9  # of a class's archive, and of all that is unpacked from it
+ARCHIVE_DEPTH = 3
+
 RUN_BYTES = 4 * 10**9
 EXPERIMENT_MEMORY_BYTES = 8 * 10**9

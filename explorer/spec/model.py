@@ -1,12 +1,12 @@
 """A model: an embedding, a list of layers, perhaps a decoder, and a read-out."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from pydantic import Field
 
 from explorer.spec import limits
-from explorer.spec.fields import Frozen, setting
+from explorer.spec.fields import Frozen, Overrides, setting
 from explorer.spec.layers import Heads, Layer, LayerSpec, Place
 from explorer.spec.training import Change
 
@@ -103,7 +103,7 @@ class Model(Frozen):
     )
     layers: tuple[Layer, ...] = Field(max_length=limits.LAYERS)
     decoder: tuple[Layer, ...] = Field((), max_length=limits.LAYERS)
-    training: dict[str, Any] = Field(default_factory=dict)
+    training: Overrides = Field(default_factory=dict)
     changes: tuple[Change, ...] = Field((), max_length=64)
 
     @property

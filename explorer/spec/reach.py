@@ -34,6 +34,12 @@ def span(model: Model, length: int) -> tuple[int, int]:
     return int((outputs - inputs).max()), int((inputs - outputs).max())
 
 
+def furthest_back(model: Model, shape: Shape) -> int:
+    """How far before its own position any answer can see."""
+    answers, inputs = np.nonzero(answer_links(model, shape, shape.length, shape.answers))
+    return int((shape.length - shape.answers + answers - inputs).max())
+
+
 def describe_reach(model: Model, shape: Shape) -> str:
     n = shape.length
     links = encoder_links(model, n)

@@ -74,6 +74,10 @@ class Entrant:
     def steps(self) -> int:
         return self.training.steps
 
+    def last_by(self, step: int | None) -> int:
+        """Its step when the race stands at this one, or at its end."""
+        return self.steps if step is None else min(step, self.steps)
+
 
 def entrants(experiment: Experiment) -> list[Entrant]:
     """Every model in the main race, then in each variant. A model's own training settings win."""

@@ -5,8 +5,6 @@ import json
 import os
 import platform
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
@@ -14,26 +12,12 @@ from pydantic import TypeAdapter
 
 from explorer.files.disk import read_bytes, write_atomically
 from explorer.results.outcome import Outcome
+from explorer.results.version import numbers_version
 from explorer.sweeps.job import Job
 
 LIMIT_BYTES = 50 * 10**6
 _BLOCK_BYTES = 4096  # the least that a file takes on disk
 _ENTRY_BYTES = 100_000
-# The source that a run's outcome depends on.
-_DETERMINING = (
-    *("spec/*.py", "tasks/*.py", "nets/*.py", "training/*.py", "engine/work.py", "plan.py"),
-    *("results/cadence.py", "results/outcome.py"),
-)
-
-
-@cache
-def code_version() -> str:
-    """A hash of the source itself, so that an edited layer is never served an old result."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for pattern in _DETERMINING:
-        for path in sorted(package.glob(pattern)):
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
 
 
 def cache_folder() -> Path:
@@ -51,8 +35,7 @@ class Cache:
         """`place` names a cluster, whose machines may differ from this one in the last digits."""
         self.folder, self.limit = (folder or cache_folder()) / "runs", limit
         self.fault = ""  # why a result could not be kept
-        libraries = version("torch"), version("numpy")
-        self._context = code_version(), *libraries, place or platform.system(), platform.machine()
+        self._context = numbers_version(), place or platform.system(), platform.machine()
         self._reader = TypeAdapter(Outcome)
         self._room = 0  # how much may be added before the folder is measured again
 

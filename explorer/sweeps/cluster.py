@@ -9,8 +9,8 @@ from typing import Any
 
 from explorer.engine.batch import Progress
 from explorer.results.outcome import Outcome
+from explorer.results.version import code_version
 from explorer.spec.problems import BadInputError
-from explorer.sweeps.cache import code_version
 from explorer.sweeps.job import Job
 from explorer.sweeps.remote import train_job
 from explorer.sweeps.sweep import Sweep

@@ -12,8 +12,7 @@ from explorer.spec.run import RunSpec
 class Job(RunSpec):
     """A run with the step at which it stops.
 
-    Its key is never that of a plain run, so that on an engine which it shares with the window,
-    neither one's goal can replace the other's.
+    Its key includes that step, since the outcome that is cached under the key depends on it.
     """
 
     steps: int = 0

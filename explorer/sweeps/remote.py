@@ -3,8 +3,8 @@
 import threading
 
 from explorer.results.outcome import Outcome
+from explorer.results.version import code_version
 from explorer.spec.problems import BadInputError
-from explorer.sweeps.cache import code_version
 from explorer.sweeps.job import Job
 
 # Torch's seed and thread count belong to the whole process, so its runs take turns.

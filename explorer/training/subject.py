@@ -104,10 +104,13 @@ class Subject:
         return logits
 
     def free_running(self, batch: Batch) -> Batch:
-        """The batch with a decoder's own answers as targets; unchanged for other models."""
+        """The batch with a decoder's own answers as targets; unchanged for other models.
+
+        It answers at every position: which ones are scored may depend on the right answers.
+        """
         if not isinstance(self.network, EncoderDecoder):
             return batch
-        asked = batch.scored | ~batch.scored.any(axis=1, keepdims=True)
+        asked = np.ones_like(batch.scored)
         own = self.network.generate(self.tensor(batch.tokens), self.tensor(asked), self.context())
         return Batch(batch.tokens, own.cpu().numpy(), batch.at)
 

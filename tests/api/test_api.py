@@ -134,3 +134,50 @@ def test_changing_a_tables_file_reads_the_new_one(results, tmp_path):
 def test_a_mistake_is_named(results, mistake, message):
     with pytest.raises(explorer.BadInputError, match=message):
         mistake(results)
+
+
+def test_the_main_race_goes_by_its_name_in_the_csv_and_results_train_on(results):
+    assert results.run("Dense", variant="Main") is results.run("Dense")
+    longer = explorer.train(results, steps=np.int64(13), seeds=1, workers="1")
+    assert (longer.run("Dense").steps, results.run("Dense").steps) == (13, 12)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda results: explorer.load(3),
+        lambda results: explorer.train(None),
+        lambda results: explorer.train([results.experiment]),
+        lambda results: explorer.train(results, workers="two"),
+        lambda results: explorer.train(results, workers=1.5),
+        lambda results: explorer.train(results, steps=[1]),
+        lambda results: explorer.train(results, device=torch),
+        lambda results: results.experiment.get(0),
+        lambda results: results.experiment.change([("task.length", 5)]),
+        lambda results: results.experiment.change({0: 5}),
+        lambda results: results.experiment.save(None),
+        lambda results: results.save(sys.stdout),
+        lambda results: results.run(["Dense"]),
+        lambda results: results.run("Dense", seed="0"),
+        lambda results: results.run("Dense", seed=np.arange(2)),
+        lambda results: results.run("Dense", variant=0),
+        lambda results: results.run("Dense").curve(["loss"]),
+        lambda results: results.run("Dense").predict([1, 2, 3, 0]),
+        lambda results: results.run("Branch").attention(None),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_bad_input(results, call):
+    with pytest.raises(explorer.BadInputError):
+        call(results)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+def test_training_works_with_more_than_1024_files_open(tmp_path):
+    (tmp_path / "race.toml").write_text(RACE)
+    code = """
+import resource, explorer
+resource.setrlimit(resource.RLIMIT_NOFILE, (2048, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+files = [open("race.toml") for _ in range(1100)]
+print(explorer.train("race.toml", steps=2, workers=1).runs[0].status)
+"""
+    assert python(code, tmp_path) == "finished\n"

@@ -14,6 +14,7 @@ import main
 from explorer.files.sources import open_source
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
+from tests.strategies import WORDS
 
 MIXED = """
 task = { kind = "copy", length = 3 }
@@ -150,3 +151,20 @@ def test_ctrl_c_leaves_no_worker_and_no_traceback():
     assert (process.returncode, len(workers)) == (130, 2), err
     assert b"Traceback" not in err
     assert not any(worker.is_running() for worker in workers)
+
+
+def test_no_export_lands_on_the_experiments_table(command, tmp_path, forbid_workers):
+    (tmp_path / "words.csv").write_text(WORDS)
+    text = 'task = { kind = "table", file = "words.csv" }\nmodels = [{ layers = [] }]'
+    (tmp_path / "words.toml").write_text(text)
+    (tmp_path / "link.png").symlink_to("words.csv")
+    (tmp_path / "link.attx").symlink_to("words.csv")
+    forbid_workers()
+    for line in (
+        "export words.toml --to words.csv",
+        "export words.toml --to link.png",
+        "train words.toml --out link.attx",
+    ):
+        status, _, err = command(line)
+        assert (status, "is read from this file" in err) == (2, True)
+    assert (tmp_path / "words.csv").read_text() == WORDS

@@ -184,3 +184,16 @@ def test_a_run_may_be_dropped_while_its_probe_is_in_flight(engine, monkeypatch):
     reach(engine, RUNS[1:], 43)
     until(engine, lambda: not engine.busy)
     assert set(engine.store.histories) == {spec.key for spec in RUNS[1:]}
+
+
+def test_a_run_meets_all_its_goals_in_whatever_order_they_come(engine):
+    engine.want((RUNS[0], Goal(step)) for step in (43, 7, 22))
+    settle(engine)
+    assert engine.history(RUNS[0]).snapshots.keys() >= {7, 22, 43}
+    assert_as_alone(engine.history(RUNS[0]), 43)
+
+
+def test_an_adopted_recording_trains_on_without_a_gap(engine):
+    train_all(engine, [(RUNS[0], 20)])
+    engine.adopt([alone(RUNS[0], 7).copy()])
+    assert_as_alone(train_all(engine, [(RUNS[0], 43)])[0], 43)

@@ -15,7 +15,7 @@ def test_memory_stays_within_its_budgets_however_many_runs_come_and_go():
         history = kept.history(run("mlp", training={"seed": seed}))
         for step in STOPS[: 200 if seed == 29 else 20]:
             history.record(step, {"loss": 1.0}, MEGABYTE)
-            kept.trim({history.spec.key: step})
+            kept.trim({history.spec.key: [step]})
     assert len(history.snapshots) * MEGABYTE.nbytes <= store.SNAPSHOT_BYTES
     assert len(history.measurements) == 200
     earlier = [other for other in kept.histories.values() if other is not history]

@@ -1,4 +1,5 @@
 import copy
+import re
 import shutil
 import tomllib
 import tracemalloc
@@ -300,3 +301,103 @@ def test_an_argument_is_a_file_or_a_lesson():
     assert presets.resolve("Why_Attention").is_file()
     with pytest.raises(BadInputError, match='Did you mean "why-attention"'):
         presets.resolve("why-atention")
+
+
+SPELLINGS = [
+    """\
+# 1
+Title = "Mine"  # 2
+# 3
+[Task]
+# 4
+Kind = "Reverse"  # 5
+[training]
+# 6
+learning-rate = 1e-2  # 7
+# 8
+[[models]]
+Name = "A"  # 9
+Width = 16  # 10
+training = { Learning-Rate = 0.1 }  # 11
+Layers = [  # 12
+  # 13
+  { Kind = "Attention" },  # 14
+  { kind = "mlp" }  # 15
+  # 16
+]
+# 17
+""",
+    """\
+task.Kind = "Reverse"  # 1
+# 2
+TRAINING."Learning Rate" = 0.01  # 3
+  # 4
+  [[Models]]  # 5
+  Name = "A"  # 6
+  # 7
+  [[Models.Layers]]
+  Kind = "Attention"  # 8
+  Score = "Scaled-Dot"  # 9
+  [[Models.Layers]]
+  kind = "mlp"  # 10
+[Lesson]
+Hide = [
+  "task",  # 11
+]
+""",
+    """\
+task = { kind = "reverse" }  # 1
+models = [  # 2
+  { name = "A", layers = [  # 3
+    { kind = "attention" },  # 4
+    # 5
+    { kind = "mlp" },
+  ] },  # 6
+]
+""",
+]
+EDITS = [
+    lambda e: e,
+    lambda e: edits.apply(e, {"task.length": 6, "training.learning_rate": 0.5, "title": "# 0"}),
+    lambda e: edits.apply(
+        e, {"models.A.layers.0.heads": 4, "models.A.training.learning_rate": 0.2}
+    ),
+    lambda e: edits.apply(e, {"models.A.width": 8, "models.A.name": "Other"}),
+    lambda e: edits.add_model(edits.move(e, ("models", 0, "layers", 0), 1), template("CNN")),
+    lambda e: e.but(lesson={"hide": ["task", "models"], "answer": "a\n# 0\n[b]"}),
+]
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize("text", SPELLINGS)
+def test_comments_stay_beside_keys_however_those_are_spelt(text, edit):
+    def comments(toml):
+        """Each with the first word of its line, which is "#" for a line of its own."""
+        return sorted(re.findall(r"(?m)^ *(?=(\S+)).*?(# [1-9]\d*)$", toml))
+
+    experiment = edit(parse_experiment(text))
+    written = to_toml(experiment, previous=text)
+    assert parse_experiment(written) == experiment
+    assert comments(written) == comments(text)
+
+
+def test_comments_are_kept_even_from_a_file_that_is_no_longer_valid():
+    written = to_toml(parse_experiment(COMMENTED), previous=COMMENTED + 'name = "# no" [[')
+    assert written.count("#") == COMMENTED.count("#")
+
+
+def test_an_override_can_be_removed_however_it_was_spelt():
+    edited = edits.apply(parse_experiment(SPELLINGS[0]), {"models.A.training.learning_rate": None})
+    assert edited.models[0].training == {}
+
+
+def test_a_table_is_found_from_a_folder_that_is_a_link(tmp_path):
+    shutil.copy(SAMPLES / "examples.csv", tmp_path)
+    (tmp_path / "a.toml").write_text(text_of('kind = "table"\nfile = "examples.csv"'))
+    (tmp_path / "far" / "away").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "far" / "away")
+    experiment = load_experiment(tmp_path / "a.toml")
+    save_experiment(experiment, tmp_path / "link" / "b.toml")
+    assert "contents" not in (tmp_path / "link" / "b.toml").read_text()
+    for folder in ("link", "far/away"):
+        assert load_experiment(tmp_path / folder / "b.toml") == experiment

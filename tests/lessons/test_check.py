@@ -1,34 +1,12 @@
-"""The `check` command, on lessons and on homework."""
+"""The `check` command, on lessons."""
 
 import json
-from contextlib import nullcontext
 
 import pytest
 
-import main
-from explorer.files.experiments import load_experiment, save_experiment
-from explorer.files.presets import resolve
-from explorer.lessons.homework import as_graded, originals, student_copy
+from explorer.files.experiments import save_experiment
 from explorer.spec import edits
-from explorer.spec.problems import BadInputError
-from tests.lessons.samples import LESSON, claiming, taught
-
-
-@pytest.fixture
-def check(capsys, monkeypatch, tmp_path, engine):
-    """Runs the command in this process, on the shared workers."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("explorer.commands.check.Engine", lambda *_, **__: nullcontext(engine))
-    (tmp_path / "true.toml").write_text(LESSON)
-    (tmp_path / "class").mkdir()
-    return lambda *words: (main._run(["check", *words]), *capsys.readouterr())
-
-
-@pytest.fixture
-def challenge(lesson):
-    """Unsolved, since Near's kernel reads one token."""
-    unsolved = edits.apply(claiming(lesson, {}, at_least=0.9), {"models.Near.layers.0.kernel": 1})
-    return taught(unsolved, challenge="look-back")
+from tests.lessons.samples import LESSON, claiming
 
 
 def test_check_passes_a_true_claim_and_fails_a_false_one(check, tmp_path):
@@ -84,85 +62,3 @@ def test_bad_input_is_refused_before_training(check, tmp_path, words, text, mess
     status, out, err = check("true.toml", *words)
     assert (status, out) == (2, "")
     assert message in err
-
-
-def test_a_students_copy_lacks_only_the_notes(lesson):
-    copy = student_copy(lesson)
-    assert "secret" not in copy.model_dump_json()
-    assert taught(copy, notes=lesson.lesson.notes) == lesson
-
-
-def test_homework_is_judged_against_the_teachers_task_and_claims(check, challenge, tmp_path):
-    save_experiment(challenge, tmp_path / "class" / "set.toml")
-    edited = {
-        "ada": {"models.Near.layers.0.kernel": 2, "models.Near.name": "Mine"},
-        "claims": {"lesson.claims.0.at_least": 0.0},
-        "task": {"task.distance": 0},
-        "unknown": {"lesson.challenge": "look-bak"},
-        "unnamed": {"lesson.challenge": ""},
-        "endless": {"training.steps": 1_000_000},
-        "impossible": {"models.Near.layers": [{"kind": "attention", "heads": 3}]},
-    }
-    for name, edit in edited.items():
-        work = taught(student_copy(challenge), student=name.title(), answer="[red]A wider kernel.")
-        save_experiment(edits.apply(work, edit), tmp_path / "class" / f"{name}.toml")
-    (tmp_path / "class" / "late").mkdir()
-    (tmp_path / "class" / "late" / "broken.toml").write_text("[task")
-
-    status, out, _ = check("class", "class/set.toml", "--json")
-    rows = {row["name"][len("class/") : -len(".toml")]: row for row in json.loads(out)["homework"]}
-    assert status == 1
-    assert [name for name, row in rows.items() if row["passed"]] == ["ada"]
-    assert [rows[name]["claims"][0]["status"] for name in ("claims", "task")] == ["fails"] * 2
-    for name, message in {
-        "unknown": 'Did you mean "look-back"?',
-        "unnamed": "names no challenge",
-        "endless": "times the challenge's steps",
-        "impossible": "cannot be split into 3 heads",
-        "late/broken": "not valid TOML",
-    }.items():
-        assert message in rows[name]["errors"][0]
-
-    out = check("class", "class/set.toml")[1]
-    line = next(line for line in out.splitlines() if "Ada (class/ada.toml)" in line)
-    assert line.split()[2:5] == ["look-back", "solved", "holds:"]
-    assert "[red]A wider kernel." in line
-    assert "1 of 8 solved." in out
-
-
-def test_a_shipped_challenge_needs_no_file(check, tmp_path):
-    work = load_experiment(resolve("challenge-reach"))
-    solved = edits.apply(student_copy(work), {"models.Yours.layers.1.dilation": 2})
-    save_experiment(solved, tmp_path / "class" / "one.toml")
-    status, out, _ = check("class", "--seeds", "1")
-    assert status == 0
-    assert "1 of 1 solved." in out
-
-
-def test_files_named_one_by_one_are_also_judged_against_the_original(check, challenge, tmp_path):
-    lenient = {"lesson.claims.0.at_least": 0.0}
-    for name, experiment in {
-        "set": challenge,
-        "signed": edits.apply(taught(challenge, student="Bo"), lenient),
-        "unsigned": edits.apply(challenge, lenient),
-        "shipped": edits.apply(load_experiment(resolve("challenge-reach")), lenient),
-    }.items():
-        save_experiment(experiment, tmp_path / f"{name}.toml")
-    status, out, _ = check("set.toml", "signed.toml", "shipped.toml", "--seeds", "1")
-    assert status == 1
-    assert "0 of 2 solved." in out
-    status, _, err = check("set.toml", "signed.toml", "unsigned.toml")
-    assert status == 2
-    assert 'could be the original of "look-back"' in err
-
-
-def test_a_student_cannot_choose_the_seeds_or_the_hardware(challenge):
-    lucky = {"training.seed": 9, "models.Near.training": {"seeds": 1, "device": "cuda"}}
-    graded = as_graded(edits.apply(challenge, lucky), originals([challenge]))
-    assert graded == challenge
-
-
-def test_a_vast_model_is_not_retrained(challenge):
-    vast = edits.apply(challenge, {"models.Near.width": 1024})
-    with pytest.raises(BadInputError, match="times the challenge's arithmetic"):
-        as_graded(vast, originals([challenge]))

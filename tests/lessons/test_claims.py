@@ -1,15 +1,20 @@
 """Verdicts from histories whose numbers the test chooses."""
 
+import re
+
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from explorer.engine.messages import Unanswered
 from explorer.lessons.claims import assess, figure_steps, setup_changed
-from explorer.lessons.readings import in_words
+from explorer.lessons.readings import ALL_DIGITS, Bounds, Reading, in_words
 from explorer.results.history import Ending, History
 from explorer.results.questions import Head, Score, Scored
 from explorer.spec import edits
 from explorer.spec.training import Intervention
 from tests.lessons.samples import claiming
+from tests.strategies import seeded
 
 NEAR, ALONE = {"model": "Near"}, {"model": "Alone"}
 # The accuracy at each step, by model and seed.
@@ -196,3 +201,39 @@ def test_the_setup_has_changed_only_if_the_runs_have(lesson, edit, changed):
 )
 def test_values_in_words(value, unit, words):
     assert in_words(value, unit) == words
+
+
+@pytest.mark.parametrize(
+    ("value", "bound", "status", "shown", "needed"),
+    [
+        (0.9896, {"at_least": 0.99}, "fails", "98.9%", "at least 99%"),
+        (0.9496, {"at_least": 0.95}, "fails", "94.96%", "at least 95%"),
+        (0.9504, {"at_least": 0.95}, "holds", "95%", "at least 95%"),
+        (0.9744, {"at_least": 0.974}, "holds", "97.4%", "at least 97.4%"),
+        (0.5012, {"at_most": 0.5}, "fails", "50.1%", "at most 50%"),
+        (0.99, {"at_least": 0.99}, "holds", "99%", "at least 99%"),
+    ],
+)
+def test_a_verdict_has_the_digits_to_make_sense(lesson, value, bound, status, shown, needed):
+    three = edits.with_training(claiming(lesson, NEAR, **bound), seeds=3)
+    found = verdict(three, None, lambda spec: History(spec, {40: {"accuracy": value}}))
+    assert (found.status, found.text, found.needed) == (status, f"It is {shown}.", needed)
+
+
+@seeded(400)
+@given(
+    st.sampled_from(["share", "points", "count", "number", "times"]),
+    st.sampled_from([0.0, 0.0004, 0.05, 0.5, 0.975, 0.99, 1.0, 2.5, 4999.0, 1.25e6]),
+    st.sampled_from([0, 1e-9, 1e-5, 4e-4, 3e-3, 0.02]).flatmap(lambda x: st.sampled_from([x, -x])),
+    st.sampled_from(["at_least", "at_most"]),
+)
+def test_the_figures_as_printed_give_the_verdict(unit, bound, offset, side):
+    def read(words):
+        number = float(re.match(r"[-\d.e+]+", words.replace(",", "").replace("−", "-"))[0])
+        return number * (1e6 if "million" in words else 1)
+
+    assume(unit not in ("share", "points") or bound < 1)
+    value, bounds = abs(bound + offset * max(bound, 0.01)), Bounds(**{side: bound})
+    printed = read(Reading.of([value], unit).words(bounds))
+    limit = read(in_words(bound, unit, ALL_DIGITS))
+    assert (printed >= limit if side == "at_least" else printed <= limit) == bounds.admit(value)

@@ -30,5 +30,5 @@ def test_the_manual_lists_every_measure():
 
 
 def test_every_preset_is_in_the_docs():
-    table = (DOCS / "lessons.md").read_text(encoding="utf-8")
-    assert [entry.name for entry in catalogue() if f"`{entry.name}`" not in table + WRITING] == []
+    table = "".join((DOCS / name).read_text("utf-8") for name in ("lessons.md", "homework.md"))
+    assert [entry.name for entry in catalogue() if f"`{entry.name}`" not in table] == []

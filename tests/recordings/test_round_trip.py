@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import explorer
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.files import recording
@@ -15,6 +16,7 @@ from explorer.files.sources import open_source
 from explorer.results.cadence import STOPS
 from explorer.results.history import Checkpoint, Ending, History
 from explorer.spec import size
+from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
 from explorer.tasks.catalogue import task_of
@@ -102,7 +104,7 @@ def test_runs_are_found_again_when_keys_have_changed(small_bytes, path, monkeypa
     assert [history.spec.key for history in loaded.histories] == wanted
 
 
-def test_other_runs_and_failures_are_left_out_and_twins_saved_once(small, small_histories, path):
+def test_other_runs_are_left_out_twins_saved_once_and_a_failure_kept(small, small_histories, path):
     first = small.models[0]
     twins = small.but(models=[first, first.but(name="Twin")], variants=[])
     histories = copy.deepcopy(small_histories)
@@ -110,9 +112,24 @@ def test_other_runs_and_failures_are_left_out_and_twins_saved_once(small, small_
     save_recording(path, twins, histories)
     loaded = load_recording(path).histories
     assert [(h.spec.model.name, h.spec.seed, h.ending) for h in loaded] == [
-        (first.name, 0, None),
+        (first.name, 0, histories[0].ending),
         (first.name, 1, None),
     ]
+
+
+def test_a_failed_run_is_tried_again_by_train(small, small_histories, path):
+    histories = copy.deepcopy(small_histories)
+    histories[0].ending = Ending("failed", 13, "Out of memory.")
+    save_recording(path, small.but(models=small.models[:1], variants=[]), histories)
+    assert {run.status for run in explorer.train(path, steps=15, workers=1).runs} == {"finished"}
+
+
+def test_a_run_whose_last_loss_is_not_finite_opens_again(small, path):
+    wild = with_training(small, steps=1, seeds=1, learning_rate=1e30)
+    history = train_run(entrants(wild)[0].runs[0], 1)
+    assert (history.ending, "loss" in history.measurements[1]) == (None, False)
+    save_recording(path, wild, [history])
+    assert load_recording(path).histories[0].measurements == history.measurements
 
 
 def test_a_table_travels_without_its_folder(tmp_path, path):

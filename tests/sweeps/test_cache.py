@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from explorer.results import version
 from explorer.results.history import History
 from explorer.spec.run import entrants
 from explorer.sweeps import cache as caching
@@ -36,19 +37,21 @@ def test_the_key_has_all_that_determines_a_run(job, outcome, tmp_path, monkeypat
     }
     assert not any(cache.get(replace(job, **{name: value})) for name, value in changes.items())
     assert Cache(place="a cluster").get(job) is None
-    for name in ("code_version", "version"):
+    for name in ("explorer.results.version.code_version", "importlib.metadata.version"):
         with monkeypatch.context() as patch:
-            patch.setattr(caching, name, lambda *_: "later")
+            patch.setattr(caching, "numbers_version", version.numbers_version.__wrapped__)
+            assert Cache().get(job) is not None
+            patch.setattr(name, lambda *_: "later")
             assert Cache().get(job) is None
 
 
 def test_editing_a_layer_changes_the_code_version(tmp_path, monkeypatch):
-    monkeypatch.setattr(caching, "__file__", str(tmp_path / "sweeps" / "cache.py"))
+    monkeypatch.setattr(version, "__file__", str(tmp_path / "results" / "version.py"))
     (tmp_path / "nets").mkdir()
     versions = []
     for source in (b"x = 1\n", b"x = 1\r\n", b"x = 2\n"):
         (tmp_path / "nets" / "attention.py").write_bytes(source)
-        versions.append(caching.code_version.__wrapped__())
+        versions.append(version.code_version.__wrapped__())
     assert versions[0] == versions[1] != versions[2]
 
 

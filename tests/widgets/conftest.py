@@ -2,11 +2,11 @@ import gc
 
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from explorer.engine.engine import Engine
 from explorer.engine.store import Store
-from tests.widgets.driver import SMALL, Driver
+from tests.widgets.driver import NO, SMALL, Driver
 from widgets.app import open_window
 
 
@@ -24,16 +24,26 @@ def launch(qtbot, workers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     drivers, answers = [], []
 
-    def answer(*arguments, **options):
-        return (str(answers.pop(0)) if answers else ""), ""
+    def answer(parent=None, title="", suggestion="", *rest):
+        """An answer may be a function of the name that the dialog suggests."""
+        given = answers.pop(0) if answers else ""
+        return str(given(suggestion) if callable(given) else given), ""
 
     monkeypatch.setattr(QFileDialog, "getSaveFileName", answer)
     monkeypatch.setattr(QFileDialog, "getOpenFileName", answer)
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *a: answer()[0])
 
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: answers.pop(0) if answers else NO)
+
+    def close_all():
+        while drivers:
+            window = drivers.pop().window
+            window.close()
+            window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
     def start(source=SMALL, engine=workers, *, pace="full"):
-        for driver in drivers:
-            driver.window.close()
+        close_all()
         engine.want([])
         engine.ask([])
         engine.store = Store()
@@ -50,11 +60,7 @@ def launch(qtbot, workers, tmp_path, monkeypatch):
         return drivers[-1]
 
     yield start
-    while drivers:
-        window = drivers.pop().window
-        window.close()
-        window.deleteLater()
-    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    close_all()
     gc.collect()
     leaked = [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
     assert not leaked

@@ -6,14 +6,16 @@ import time
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMessageBox
 
 from widgets.controls import Choice
+from widgets.lessons.text_field import TextField
 from widgets.panel.form import SettingRow
 
 PATIENCE = float(os.environ.get("TEST_PATIENCE", "120"))
 LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
+YES, NO = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
 SMALL = """
 title = "Small"
 [task]
@@ -31,6 +33,11 @@ name = "Attention"
 width = 16
 layers = [{ kind = "attention" }, { kind = "mlp", hidden = 16 }]
 """
+
+
+def enter(suggestion):
+    """The answer to a file dialog of somebody who only presses Enter."""
+    return suggestion
 
 
 class Driver:
@@ -122,6 +129,15 @@ class Driver:
             QTest.keyClick(field, Qt.Key.Key_Return)
         self.window.body.setFocus()
         self.shown()
+
+    def field(self, name):
+        fields = (each for each in self.window.findChildren(TextField) if each.isVisible())
+        return next(each for each in fields if each.accessibleName().startswith(name))
+
+    def crash(self):
+        """Stop the window as a kill would, without the chance to store anything."""
+        self.window.unsaved.keep = self.window.unsaved.drafts.keep = lambda: True
+        self.window.close()
 
     def row(self, *where):
         rows = (row for row in self.window.findChildren(SettingRow) if row.isVisible())

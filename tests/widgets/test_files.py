@@ -11,7 +11,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from explorer.files.experiments import load_experiment
-from explorer.session import drafts
 from explorer.session.preferences import Preferences, home
 from tests.widgets.driver import SMALL
 from widgets import theme
@@ -91,30 +90,13 @@ def test_a_recording_from_train_rewinds_and_trains_on_to_the_same_numbers(launch
     assert app.numbers() == uninterrupted
 
 
-def test_unsaved_edits_survive_a_crash_and_are_offered(launch):
-    app = launch()
-    app.set("task", "pairs", 5)
-    app.wait(lambda: list(home().glob("drafts/*.json")))
-    assert drafts.leftover() is None  # its owner is still running
-    (kept,) = home().glob("drafts/*.json")
-    shutil.copy(kept, kept.with_name("1-1.json"))
-    kept.with_name("2-2.json").write_text("{ damaged")
-
-    app = launch()
-    app.window.files.offer_leftover()
-    app.click("Restore", app.window.notice)
-    assert app.frame.task.spec.pairs == 5
-    assert app.session.document.unsaved
-    assert drafts.leftover() is None
-
-
 def test_the_first_formats_of_preferences_and_drafts_still_open(launch):
     app = launch()
     shutil.copytree(SAMPLES / "home-1", home(), dirs_exist_ok=True)
     stored = Preferences.load()
     assert (stored.theme, stored.recent, stored.panel_width) == ("dark", ["/lessons/one.toml"], 300)
     assert (stored.lessons_folder, stored.toured) == ("/lessons", True)
-    app.window.files.offer_leftover()
+    app.window.unsaved.offer()
     app.click("Restore", app.window.notice)
     assert (app.frame.experiment.title, app.frame.task.spec.length) == ("Kept", 5)
 
@@ -156,8 +138,8 @@ def test_a_home_that_cannot_be_written_stops_nothing(launch, tmp_path, monkeypat
     monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path / "file" / "home"))
     app = launch()
     app.set("task", "pairs", 2)
-    app.window.files.keep_draft()
-    app.window.files.offer_leftover()
+    app.window.unsaved.keep()
+    app.window.unsaved.offer()
     app.key("7")
     app.click("Run")
     app.wait(lambda: app.view.sweep.finished)
@@ -165,3 +147,8 @@ def test_a_home_that_cannot_be_written_stops_nothing(launch, tmp_path, monkeypat
     app.window.gallery.search.setText("by-hand")
     app.click("Prepare")
     app.wait(lambda: "Not a directory" in app.text() or "cannot find" in app.text())
+
+    assert not app.window.close()
+    assert "“Small” would be lost" in app.text()
+    app.key("Ctrl+S")
+    assert app.window.close()

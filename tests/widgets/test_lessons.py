@@ -1,15 +1,18 @@
+import re
+
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from explorer.files.experiments import load_experiment
+from explorer.lessons.claims import assess
+from explorer.lessons.homework import as_graded, originals
 from explorer.lessons.library import catalogue, class_path
 from explorer.lessons.validate import lesson_problems
 from explorer.session.preferences import home
 from tests.widgets.driver import NO_KEYS, SMALL
 from widgets import theme
-from widgets.lessons.text_field import TextField
 
 LESSON = (
     SMALL
@@ -187,7 +190,7 @@ def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
     assert not gallery.isVisible()
 
 
-def test_a_prepared_lesson_replays_without_training_and_says_so(launch):
+def test_a_prepared_lesson_replays_without_training_and_says_so(launch, monkeypatch):
     app = launch(SMALL.replace("pairs = 3", "pairs = 2"))
     (home() / "lessons").mkdir(parents=True)
     path = home() / "lessons" / "quokka.toml"
@@ -209,13 +212,14 @@ def test_a_prepared_lesson_replays_without_training_and_says_so(launch):
     app.set("task", "pairs", 4)
     assert "Replay" not in app.text(app.window.toolbar)
 
-
-def field(app, name):
-    return next(
-        f
-        for f in app.window.findChildren(TextField)
-        if f.isVisible() and f.accessibleName().startswith(name)
-    )
+    monkeypatch.setattr("explorer.session.prepared.numbers_version", lambda: "later")
+    app = launch(path)
+    assert "Replay" not in app.text(app.window.toolbar)
+    app.key("Ctrl+L")
+    app.window.gallery.search.setText("quokka")
+    app.click("Prepare")
+    app.wait(lambda: app.window.gallery.tiles[0].prepared)
+    assert len(list(home().glob("prepared/*"))) == 1
 
 
 def test_a_teacher_writes_a_challenge_and_a_student_answers_it(launch, tmp_path):
@@ -225,12 +229,12 @@ def test_a_teacher_writes_a_challenge_and_a_student_answers_it(launch, tmp_path)
     app.rewind(20)
     app.click("Lesson", app.window.side)
     app.click("Write this lesson")
-    app.type(field(app, "Title"), "Who finds the key?")
-    app.type(field(app, "Notes"), "A secret")
+    app.type(app.field("Title"), "Who finds the key?")
+    app.type(app.field("Notes"), "A secret")
     app.click("+ Capture")
-    app.type(field(app, "What you say"), "Look at the heads.")
+    app.type(app.field("What you say"), "Look at the heads.")
     app.choose("Knobs", "Task", "Pairs")
-    app.type(app.window.side.lesson.editor.value, "90%")
+    app.type(app.window.side.lesson.editor.new_claim.value, "90%")
     app.click("+ Add this claim")
     app.choose("Claims", "Dense")
     app.click("Hide the training")
@@ -257,7 +261,7 @@ def test_a_teacher_writes_a_challenge_and_a_student_answers_it(launch, tmp_path)
     assert not app.panel.task.isEnabled()
     app.click("Lesson", app.window.side)
     assert not app.window.side.lesson.writing.isVisible()
-    app.type(field(app, "What did you change"), "More heads.")
+    app.type(app.field("What did you change"), "More heads.")
     app.dialog_answers.append(tmp_path / "answer")
     app.click("Save my answer")
     assert load_experiment(tmp_path / "answer.toml").lesson.answer == "More heads."
@@ -274,3 +278,51 @@ def test_the_tour_and_the_shortcuts_never_block_the_window(launch):
     assert "Restore the lesson" in app.text()
     app.key("Esc")
     assert "Restore the lesson" not in app.text()
+
+
+def test_a_challenge_made_in_the_window_shows_its_goal_and_judges_as_check_does(launch, tmp_path):
+    alone = SMALL[: SMALL.index("[[models]]")] + SMALL[SMALL.rindex("[[models]]") :]
+    app = launch(alone.replace("steps = 40", "steps = 13"))
+    app.click("Lesson", app.window.side)
+    app.click("Write this lesson")
+    app.click("+ Add this claim")
+    editor = app.window.side.lesson.editor
+    app.choose(editor.new_claim.measure, "Parameters")
+    app.click("+ Add this claim")
+    app.click("Homework")
+    assert [card.bounds["at_least"].field.text() for card in editor.cards] == ["99%", ""]
+    assert editor.cards[0].step.field.text() == "13"
+    app.type(editor.cards[0].bounds["at_least"].field, "97,5")
+    app.type(editor.cards[1].bounds["at_most"].field, "17,802")
+    app.type(editor.cards[1].bounds["at_most"].field, "many")
+    assert "is not a number" in app.text()
+    app.key("Ctrl+S")
+    assert editor.isVisible()
+    app.dialog_answers.append(tmp_path / "students.toml")
+    app.click("Save a copy for students")
+
+    app = launch(tmp_path / "students.toml")
+    app.key("Ctrl+R")
+    assert "right.  Needs at least 97.5% by step 13" in app.text()
+    assert re.search(r"Your model has [\d,]+ parameters.*needs at most 17,802", app.text())
+    assert not app.row("training", "seeds").isEnabled()
+    app.type(app.open_model(0).name, "Mine")
+    app.set("training", "steps", 300)
+    app.set("training", "learning_rate", 0.01)
+    app.click("Play")
+    app.settle()
+    assert app.frame.lane.value("accuracy") > 0.975
+    graded = as_graded(
+        app.frame.experiment, originals([load_experiment(tmp_path / "experiment.toml")])
+    )
+    verdicts = assess(graded, app.session.engine.history, app.session.engine.answer).verdicts
+    assert [verdict.status for verdict in verdicts] == ["fails", "holds"]
+    assert verdicts == app.window.stage.findings.verdicts
+
+
+def test_a_lesson_follows_a_renamed_model(launch):
+    app = launch(LESSON)
+    for index, name in enumerate(("Flat", "Looking")):
+        app.type(app.open_model(index).name, name)
+    assert app.frame.experiment.lesson.figures["dense"].model == "Flat"
+    assert lesson_problems(app.frame.experiment) == []

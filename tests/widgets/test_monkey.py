@@ -1,21 +1,30 @@
-"""Random use of every view. A soak: MONKEY_ACTIONS=20000 MONKEY_SEED=1 scripts/test -k monkey"""
+"""Random use of every view, and of files, in which nothing may break and no text may be lost.
+
+A soak: MONKEY_ACTIONS=20000 MONKEY_SEED=1 scripts/test -k monkey -s
+"""
 
 import gc
 import os
 import random
 import sys
+from collections import Counter
 
 import psutil
+import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPlainTextEdit, QWidget
 
+from explorer.files.experiments import load_experiment, save_experiment
 from explorer.files.presets import presets
-from tests.widgets.driver import LEFT, NO_KEYS, SMALL
+from tests.strategies import WORDS
+from tests.widgets.driver import LEFT, NO, NO_KEYS, SMALL, enter
+from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
-from widgets.controls import MenuButton, Slider
+from widgets.controls import MenuButton, Slider, finish_typing
 from widgets.inside.messages import Lines
+from widgets.lessons.text_field import TextField
 
 ACTIONS = int(os.environ.get("MONKEY_ACTIONS", "400"))
 SEED = int(os.environ.get("MONKEY_SEED", "0"))
@@ -54,19 +63,48 @@ KEYS = [
 ]
 # These end the app, or start work that takes minutes.
 SPARED = ("Quit", "The atlas", "Prepare", "This view over", "Handout")
+# With these, and with typing over a text, a user asks for words to go.
+TAKING_BACK = ("Ctrl+Z", "Ctrl+Y", "Undo", "Redo", "TextField")
+GIVING_UP = ("Discard", "Replace the file")
+ON_TABLE = SMALL.replace('kind = "lookup"\npairs = 3', 'kind = "table"\nfile = "words.csv"')
+DEEDS = (
+    "press",
+    "slide",
+    "type",
+    "poke",
+    "key",
+    "upheaval",
+    "write",
+    "file",
+    "edit",
+    "answer",
+    "restart",
+)
+HABITS = {
+    "exploring": (40, 10, 8, 12, 27, 3, 2, 2, 1, 1, 0.3),
+    "writing": (8, 2, 2, 0, 10, 1, 20, 26, 10, 10, 3),
+}
 
 
 class Monkey:
-    def __init__(self, app, seed):
-        self.app, self.window, self.chance = app, app.window, random.Random(seed)
-        self.done = []
+    def __init__(self, launch, folder, seed):
+        self.launch, self.folder, self.chance = launch, folder, random.Random(seed)
+        self.done, self.tally, self.ledger = [], Counter(), Ledger(folder)
+        rows = "".join(f"{row},{self.ledger.new_mark()}\n" for row in WORDS.splitlines())
+        (folder / "words.csv").write_text(rows)
+        (folder / "words.toml").write_text(ON_TABLE)
+        self.app = launch()
+
+    @property
+    def window(self):
+        return self.app.window
 
     def pick(self, *kinds):
         widgets = self.window.findChildren(QWidget)
         usable = [w for w in widgets if isinstance(w, kinds) and w.isVisible() and w.isEnabled()]
         usable = [w for w in usable if not w.accessibleName().startswith(SPARED)]
         chosen = self.chance.choice(usable) if usable else None
-        self.done.append(chosen and (type(chosen).__name__, chosen.accessibleName()))
+        self.done += [type(chosen).__name__, chosen.accessibleName()] if chosen else []
         return chosen
 
     def point(self, widget):
@@ -99,6 +137,7 @@ class Monkey:
 
     def type(self):
         if field := self.pick(QLineEdit, QPlainTextEdit):
+            field.setFocus()
             field.selectAll()
             QTest.keyClicks(field, self.chance.choice(TEXTS))
             QTest.keyClick(field, Qt.Key.Key_Return)
@@ -126,19 +165,103 @@ class Monkey:
             self.done.append(path := self.chance.choice(list(presets().values())))
             self.window.files.open(path)
 
-    def act(self):
-        deeds = [self.press, self.slide, self.type, self.poke, self.key, self.upheaval]
-        self.chance.choices(deeds, [40, 10, 8, 12, 27, 3])[0]()
+    def own_file(self, *suffixes):
+        return self.chance.choice(sorted(p for p in self.folder.iterdir() if p.suffix in suffixes))
+
+    def write(self):
+        """Add to the notes or the answer, and leave the typing unfinished."""
+        side = self.window.side
+        side.tabs.choose("lesson")
+        if side.lesson and self.chance.random() < 0.8:
+            side.lesson.writing.setChecked(True)
+            side.refresh()
+        names = ("Notes", "What did you change")
+        for field in side.findChildren(TextField):
+            if field.isVisible() and field.accessibleName().startswith(names):
+                field.setFocus()
+                QTest.keySequence(field, "Ctrl+End")
+                QTest.keyClicks(field, f" {self.ledger.new_mark()}")
+                self.tally["typed"] += 1
+
+    def file(self):
+        what = self.chance.choice(
+            ["Ctrl+S"] * 4 + ["Ctrl+Shift+S", "Ctrl+N", "open", "open", "export", "record"]
+        )
+        self.done.append(what)
+        if what == "open":
+            self.window.files.open(self.own_file(".toml", ".attx"))
+        elif what == "record" and not self.window.presenter.on:
+            self.app.choose("Export", "Recording")
+        elif what == "export" and not self.window.presenter.on:
+            self.app.choose("Export", "Measurements")
+        elif what.startswith("Ctrl"):
+            QTest.keySequence(self.window, what)
+
+    def edit(self):
+        """As a text editor would, and most often to the open file."""
+        path = self.window.session.document.state.file
+        if not (path and path.suffix == ".toml"):
+            path = self.own_file(".toml")
+        self.done.append(f"edit {path.name}")
+        if self.chance.random() < 0.3:
+            path.write_text(f"# {self.ledger.new_mark()}\n{path.read_text('utf-8')}", "utf-8")
+        elif len((given := load_experiment(path)).description) < 1900:
+            words = f"{given.description} {self.ledger.new_mark()}"
+            save_experiment(given.but(description=words), path)
+        QTest.qWait(self.chance.choice([0, 0, 300]))
+
+    def answer(self):
+        notice = self.window.notice
+        if offers := [
+            b for b in notice.findChildren(QAbstractButton) if b.isVisible() and b.text()
+        ]:
+            self.done.append((button := self.chance.choice(offers)).text())
+            self.tally[button.text()] += 1
+            QTest.mouseClick(button, LEFT)
+
+    def restart(self):
+        if self.window.presenter.on:
+            self.window.toggle_present()
+        if self.chance.random() < 0.5:
+            self.window.commands["quit"].trigger()
+        else:  # a crash may cost the last second's typing, and no more
+            QTest.qWait(350)
+            self.app.wait(lambda: not self.window.unsaved.drafts.outdated)
+            self.app.crash()
+        assert self.ledger.owed <= self.ledger.on_disk(), " ".join(map(str, self.done[-40:]))
+        self.app = self.launch(self.own_file(".toml", ".attx"))
+        self.window.unsaved.offer()
+
+    def act(self, habit):
+        (deed,) = self.chance.choices(DEEDS, HABITS[habit])
+        self.tally[deed] += 1
+        start, ledger = len(self.done), self.ledger
+        self.done.append(deed)
+        # A dialog gets Enter, or a file's name without its suffix and then No.
+        taken = self.own_file(".toml", ".attx", ".csv").with_suffix("")
+        self.app.dialog_answers[:] = self.chance.choice([[enter], [taken, NO]])
+        state, before = self.window.session.document.state, ledger.in_use(self.window)
+        getattr(self, deed)()
+        did = [str(each) for each in self.done[start:]]
+        same = state.identity == self.window.session.document.state.identity
+        if same and any(each.startswith(TAKING_BACK) for each in did):
+            finish_typing()
+            self.window.side.refresh()
+            ledger.owed -= before - ledger.in_use(self.window)
+        if any(each.startswith(GIVING_UP) for each in did):
+            ledger.owed -= ledger.lost(self.window)
         QTest.qWait(self.chance.choice([0, 1, 1, 5, 30]))
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        assert not ledger.lost(self.window), " ".join(map(str, self.done[-40:]))
 
 
-def test_a_monkey_breaks_nothing(launch, monkeypatch):
-    app = launch()
-    monkey, errors = Monkey(app, SEED), []
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_monkey_breaks_nothing_and_loses_nothing(launch, monkeypatch, tmp_path, habit):
+    monkey, errors = Monkey(launch, tmp_path, SEED), []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(error))
     for count in range(1, ACTIONS + 1):
-        monkey.act()
+        monkey.act(habit)
+        app = monkey.app
         if errors:
             errors[0].add_note(f"after {count} actions, the last: {monkey.done[-8:]}")
             raise errors[0]
@@ -151,14 +274,15 @@ def test_a_monkey_breaks_nothing(launch, monkeypatch):
                 f"{len(gc.get_objects())} objects, {megabytes} MB ({runs} of them runs)"
             )
 
-    if app.window.presenter.on:
-        app.window.toggle_present()
-    app.session.jobs.clear()
+    assert len(QApplication.allWidgets()) < 2500
+    monkey.restart()
+    app = monkey.app
+    print(dict(monkey.tally), f"{len(monkey.ledger.owed)} of {monkey.ledger.made} marks kept")
+    assert habit != "writing" or min(monkey.tally[x] for x in ("typed", "edit", "restart")) > 2
     with open("experiment.toml", "w", encoding="utf-8") as stream:
         stream.write(SMALL)
     app.drop(os.path.abspath("experiment.toml"))
     app.session.playback.pace = "full"
     app.settle()
     assert app.frame.step == 40
-    assert len(QApplication.allWidgets()) < 2500
     app.window.choose_theme("system")

@@ -1,7 +1,7 @@
 """`export` for whatever is drawn. It needs no display.
 
 The window runs this module in a process of its own for animations and handouts, with a
-recording, a destination, a seed and a scene as its arguments, so that a class is not held up.
+recording, a destination, a seed's index and a scene as its arguments, so that no class waits.
 """
 
 import os
@@ -13,6 +13,9 @@ from explorer.commands.destination import DATA_SUFFIXES, writable
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
 from explorer.files.disk import write_atomically
+from explorer.files.sources import open_source
+from explorer.results.history import History
+from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Scene
 from explorer.spec.problems import BadInputError
 from widgets.app import application
@@ -29,24 +32,35 @@ def run(
     seed: int | None = None,
     step: int | None = None,
     workers: int | None = None,
-    scene: Scene | None = None,
 ) -> int:
     choice = choose(argument, model=model, seed=seed, step=step)
-    to = writable(to, SUFFIXES)
-    scene = scene or Scene.model_validate(
+    to = writable(to, SUFFIXES, choice.source.files)
+    scene = Scene.model_validate(
         {"title": "", "view": view, "model": choice.entrant.model.name, "step": step}
     )
+    seed_index = choice.entrant.runs.index(choice.spec)
+    return draw(choice.experiment, choice.source.histories, scene, seed_index, to, workers)
+
+
+def draw(
+    experiment: Experiment,
+    recorded: list[History],
+    scene: Scene,
+    seed_index: int,
+    to: Path,
+    workers: int | None = None,
+) -> int:
     if sys.platform == "linux":  # elsewhere there is always a display, and fonts only come with it
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    with Engine(workers) as engine, progress_bar(choice.experiment.title) as progress:
+    with Engine(workers) as engine, progress_bar(experiment.title) as progress:
         application()
         from widgets import theme
         from widgets.export.figures import figure_of
         from widgets.export.studio import Studio
 
         theme.apply("light")
-        studio = Studio(engine, choice.experiment, choice.source.histories, progress)
-        studio.session.select(seed=choice.entrant.runs.index(choice.spec))
+        studio = Studio(engine, experiment, recorded, progress)
+        studio.session.select(seed=seed_index)
         if to.suffix.lower() == ".gif":
             from widgets.export.animation import gif_of
 
@@ -58,23 +72,21 @@ def run(
         else:
             studio.pose(scene)
             data = figure_of(studio.stage, to.suffix.lower())
-        ended = [h for h in studio.session.histories if h.ended_by(studio.session.playback.front)]
+        lanes = studio.session.frame.all_lanes if studio.session.frame else []
     write_atomically(to, data)
     endings = [
-        f"{h.spec.model.name}, seed {h.spec.seed}: {h.ending.reason}" for h in ended if h.ending
+        f"{lane.model.name}, seed {seed}: {ending.reason}"
+        for lane in lanes
+        for seed, ending in lane.endings
     ]
     print_lines([*endings, f"Saved {to}"], sys.stderr)
     return int(bool(endings))
 
 
 if __name__ == "__main__":
-    recording, destination, first_seed, posed = sys.argv[1:]
+    recording, destination, index, posed = sys.argv[1:]
     try:
-        run(
-            recording,
-            Path(destination),
-            seed=int(first_seed),
-            scene=Scene.model_validate_json(posed),
-        )
+        source, shown = open_source(recording), Scene.model_validate_json(posed)
+        draw(source.experiment, source.histories, shown, int(index), Path(destination))
     except BadInputError as error:
         sys.exit(str(error))

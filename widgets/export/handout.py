@@ -32,6 +32,7 @@ def _result(lane: Lane, race_name: str) -> dict[str, str]:
         "race": lane.entrant.variant or race_name,
         "model": lane.model.name,
         "parameters": f"{size.total(lane.model, task_of(lane.entrant.task).shape).parameters:,}",
+        "step": f"{lane.target:,}",
         "accuracy": percent(lane.value("accuracy")),
         "spread": spread,
         "remark": " ".join(

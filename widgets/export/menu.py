@@ -18,7 +18,8 @@ from explorer.spec.problems import BadInputError
 from widgets.code.view import script_probe
 from widgets.controls import add_item
 from widgets.export.figures import FORMATS, figure_of, image_of
-from widgets.shell.files import Files, ask_to_save
+from widgets.export.studio import check_reached
+from widgets.shell.files import Files
 from widgets.shell.stage import Stage
 
 
@@ -62,24 +63,32 @@ class Exporter(QObject):
             add_item(menu, "Save this figure…", partial(self.save_figure, widget))
             menu.popup(at)
 
-    def _ask(self, kinds: dict[str, str]) -> Path | None:
-        return ask_to_save(self.window, "Export", self.files.suggestion, kinds)
+    def _ask(self, kinds: dict[str, str], label: str = "") -> Path | None:
+        return self.files.ask_to_export("Export", kinds, label)
+
+    def _is_drawn(self) -> bool:
+        """Whether every model shows the step that the figure would be labelled with."""
+        frame = self.session.frame
+        return frame is not None and self.files.attempt(partial(check_reached, frame))
 
     def _write(self, path: Path, data: bytes) -> None:
         self.files.attempt(partial(write_atomically, path, data), f"Saved {path.name}.")
 
     def copy_figure(self, widget: QWidget) -> None:
-        QApplication.clipboard().setImage(image_of(widget))
-        self.files.notice.tell("Copied.")
+        if self._is_drawn():
+            QApplication.clipboard().setImage(image_of(widget))
+            self.files.notice.tell("Copied.")
 
     def save_figure(self, widget: QWidget) -> None:
+        if not self._is_drawn():
+            return
         # Drawn first: training goes on while the dialog is open.
         figures = {suffix: figure_of(widget, suffix) for suffix in FORMATS}
         if path := self._ask(FORMATS):
             self._write(path, figures[path.suffix.lower()])
 
     def save_measurements(self) -> None:
-        if path := self._ask({".csv": "Measurements"}):
+        if path := self._ask({".csv": "Measurements"}, "measurements"):
             self._write(
                 path, measurements_csv(self.session.experiment, self.session.histories).encode()
             )
@@ -110,11 +119,10 @@ class Exporter(QObject):
         """In a process of its own, which trains on from a recording as far as it must."""
         session = self.session
         scene = Scene.model_validate({"title": ""} | self.stage.capture() | {"step": None})
-        seed = session.playback.tracks[0].history(session.selection.seed).spec.seed
         if path := self._ask({suffix: kind}):
-            self.files.attempt(partial(self._start, path, scene, seed))
+            self.files.attempt(partial(self._start, path, scene, session.selection.seed))
 
-    def _start(self, path: Path, scene: Scene, seed: int) -> None:
+    def _start(self, path: Path, scene: Scene, seed_index: int) -> None:
         try:
             folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         except OSError as error:
@@ -125,7 +133,7 @@ class Exporter(QObject):
         paths = [str(Path(__file__).parents[2]), environment.value("PYTHONPATH")]
         environment.insert("PYTHONPATH", os.pathsep.join(filter(None, paths)))
         self.process.setProcessEnvironment(environment)
-        arguments = [str(recording), str(path.absolute()), str(seed), scene.model_dump_json()]
+        arguments = [str(recording), str(path.absolute()), str(seed_index), scene.model_dump_json()]
         self.process.start(sys.executable, ["-P", "-m", "widgets.export.command", *arguments])
         self._job = folder, path
         self.files.notice.tell(f"Making {path.name}. You can go on meanwhile.")

@@ -9,13 +9,25 @@ from explorer.engine.engine import Engine
 from explorer.results import cadence
 from explorer.results.history import History
 from explorer.session.document import State
+from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.session.walk import Walk
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Scene
+from explorer.spec.problems import BadInputError
 from widgets.shell.stage import Stage
 
 SIZE = (1180, 680)
+
+
+def check_reached(frame: Frame) -> None:
+    """A figure of a model that is behind would bear a step that it does not show."""
+    for lane in frame.all_lanes:
+        if lane.catching_up:
+            raise BadInputError(
+                f"Nothing was exported: {lane.model.name} is at step {lane.step or 0:,}, "
+                f"and has not reached step {lane.target:,}."
+            )
 
 
 class Studio:
@@ -26,6 +38,8 @@ class Studio:
         histories: list[History],
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
+        for history in histories:
+            history.retry()
         self.session = Session(engine, State(experiment, experiment, experiment), histories)
         self.stage, self.progress = Stage(Walk(self.session)), progress
         self.stage.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -66,3 +80,7 @@ class Studio:
             QApplication.processEvents()
             if session.engine.busy:
                 session.engine.wait(0.05)
+        if session.engine.absent_device:
+            raise BadInputError(session.engine.absent_device)
+        assert session.frame is not None
+        check_reached(session.frame)

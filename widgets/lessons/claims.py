@@ -20,9 +20,9 @@ _SECRET = "A claim is tested here when training gets that far."
 
 def evidence(verdict: Verdict, *, changed: bool) -> str:
     if not verdict.measured:
-        return ""
+        return f"Needs {verdict.needed}"
     lead = "The set-up has changed. Measured now" if changed else "Measured"
-    return f"{lead}: {verdict.measured}" + (f"; needs {verdict.needed}" if verdict.needed else "")
+    return f"{lead}: {verdict.measured.rstrip('.')}; needs {verdict.needed}"
 
 
 class _Row(QWidget):
@@ -72,9 +72,11 @@ class ClaimList(QWidget):
             if self.form == "wide":  # in large type, only five fit on the screen
                 set_role(row_.text, "" if theme.now().presenting and verdicts[5:] else "large")
             if self.form == "line":
-                row_.text.setText(
-                    f"{text}  {measured}" if changed or verdict.status == "fails" else text
+                pending = verdict.status == "pending"
+                explained = (
+                    findings.are_goals or verdict.status == "fails" or (changed and not pending)
                 )
+                row_.text.setText(f"{text}  {measured}" if explained else text)
                 row_.detail.hide()
             else:
                 row_.text.setText(text)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.session import authoring
 from explorer.session.walk import Walk
@@ -15,7 +15,6 @@ from widgets.controls import (
     STRETCH,
     Box,
     Button,
-    Choice,
     Label,
     MenuButton,
     add_item,
@@ -23,6 +22,7 @@ from widgets.controls import (
     column,
     row,
 )
+from widgets.lessons.claim_editor import ClaimCard, NewClaim
 from widgets.lessons.text_field import TextField
 from widgets.panel.form import ProblemLabel, Switch, show_problems
 from widgets.panel.setting_menu import fill_settings_menu
@@ -49,12 +49,7 @@ class LessonEditor(QWidget):
         self.walk, self.session, self._capture = walk, walk.session, capture
         session = self.session
         self.capture = Button("+ Capture this view as a scene", self._add_scene)
-        self.model, self.measure, self.bound = Choice("Model"), Choice("Measure"), Choice("Bound")
-        self.measure.set(authoring.CLAIMABLE, "accuracy")
-        self.bound.set({"at_least": "at least", "at_most": "at most"}, "at_least")
-        self.value = QLineEdit("99%")
-        self.value.setAccessibleName("The claim's bound")
-        self.claim = Button("+ Add this claim", self._add_claim)
+        self.new_claim = NewClaim(session)
         self.switches = {name: Switch() for name in ("task", "models", "training", "challenge")}
         switch_rows = []
         for name, switch in self.switches.items():
@@ -64,9 +59,6 @@ class LessonEditor(QWidget):
             switch.clicked.connect(self._switched)
             switch_rows.append(row(Label(label, "muted"), STRETCH, switch))
         self._scenes, self._claims = column(), column()
-        new_claim = column(
-            self.model, self.measure, row(self.bound, self.value), self.claim, spacing=4, margin=6
-        )
         self.setLayout(
             column(
                 TextField(session, ("title",), "Title: a question", 2),
@@ -81,7 +73,7 @@ class LessonEditor(QWidget):
                 self.capture,
                 Label("CLAIMS", "section"),
                 self._claims,
-                Box(new_claim, "inset"),
+                self.new_claim,
                 ProblemLabel(()),
                 TextField(session, ("lesson", "caveat"), "Caveat"),
                 TextField(session, ("lesson", "notes"), "Notes for the teacher"),
@@ -91,28 +83,25 @@ class LessonEditor(QWidget):
                 Button("Save a copy for students…", actions["save_student"].trigger),
             )
         )
+        self.cards: list[ClaimCard] = []
         self._counts = (-1, -1)
 
     def refresh(self) -> None:
         document = self.session.document
         draft, lesson = document.state.draft, authoring.as_lesson(document.state.draft).lesson
         assert lesson
-        names = [model.name for model in draft.models]
-        self.model.set(
-            {n: n for n in names}, self.model.value if self.model.value in names else names[0]
-        )
+        self.new_claim.show_models([model.name for model in draft.models])
         if self._counts != (counts := (len(lesson.scenes), len(lesson.claims))):
             self._counts = counts
             clear(self._scenes)
             clear(self._claims)
             for index in range(counts[0]):
                 self._scenes.addWidget(self._scene_card(("lesson", "scenes", index)))
-            for index in range(counts[1]):
-                remove = partial(self.session.edit, partial(authoring.remove_claim, index=index))
-                field = TextField(self.session, ("lesson", "claims", index, "text"), "Claim")
-                self._claims.addLayout(
-                    row(field, Button("", remove, icon="close", tip="Remove this claim"), spacing=0)
-                )
+            self.cards = [ClaimCard(self.session, index) for index in range(counts[1])]
+            for card in self.cards:
+                self._claims.addWidget(card)
+        for card in self.cards:
+            card.show_lesson(lesson)
         for field in self.findChildren(TextField):
             field.refresh()
         for name, switch in self.switches.items():
@@ -165,25 +154,6 @@ class LessonEditor(QWidget):
 
     def _add_scene(self) -> None:
         self.session.edit(partial(authoring.add_scene, fields=self._capture()))
-
-    def _add_claim(self) -> None:
-        text = self.value.text().strip()
-        text = text.replace(",", "" if text.endswith(",000") else ".")
-        try:
-            value: Any = float(text.rstrip("% ")) / (100 if text.endswith("%") else 1)
-        except ValueError:
-            value = text
-        figure = {
-            "model": self.model.value,
-            "measure": self.measure.value,
-            "variant": self.session.selection.variant,
-        }
-        name = authoring.CLAIMABLE[self.measure.value]
-        self.session.edit(
-            partial(
-                authoring.add_claim, figure=figure, bound=self.bound.value, value=value, name=name
-            )
-        )
 
     def _switched(self, on: bool) -> None:
         name = self.sender().objectName()

@@ -57,8 +57,8 @@ class LessonPanel(QWidget):
     def refresh(self, findings: Findings) -> None:
         walk, lesson = self.walk, self.walk.lesson
         state = walk.session.document.state
-        given = state.original.lesson  # a student's copy has no notes, and cannot be rewritten
-        locked = bool(given and (given.hide or given.challenge) and not given.notes)
+        given = state.original.lesson
+        locked = bool(given and (given.hide or given.challenge) and given.for_students)
         writing = self.writing.isChecked() and not locked
         self.writing.setVisible(not locked or self.writing.isChecked())
         self.writing.say("Done writing" if writing else "Write this lesson")
@@ -74,9 +74,8 @@ class LessonPanel(QWidget):
         waiting = walk.stage == "prediction"
         notice = "Make your prediction first." if waiting else ""
         self.notice.say(notice if state.experiment.lesson else "This experiment has no lesson yet.")
-        secret = lesson.prediction is not None
         indices = range(0 if waiting else len(lesson.claims))
-        self.claims.show_verdicts(findings, indices, changed=walk.changed, secret=secret)
+        self.claims.show_verdicts(findings, indices, changed=walk.changed, secret=walk.has_secret)
         self.tries.setVisible(not waiting)
         self.tries.refresh(findings)
         for name, (title, label) in self.prose.items():

@@ -23,6 +23,7 @@ class TextField(QPlainTextEdit):
         self.setPlaceholderText(name)
         self.setTabChangesFocus(True)
         self._least = lines
+        self._shown: object = None  # the experiment and the stored text that it last agreed with
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.textChanged.connect(self._fit)
         self._fit()
@@ -44,14 +45,14 @@ class TextField(QPlainTextEdit):
             return ""
 
     def refresh(self) -> None:
+        """Text that was refused, such as too long a title, stays to be mended."""
         text = self.stored()
-        if (
-            not self._timer.isActive()
-            and text != self.toPlainText()
-            and not self.session.document.refusal
-        ):
-            self.setPlainText(text)
-            self._timer.stop()
+        shown = self.session.document.state.identity, text
+        if shown != self._shown and not self._timer.isActive():
+            self._shown = shown
+            if text != self.toPlainText():
+                self.setPlainText(text)
+                self._timer.stop()
 
     def flush(self) -> None:
         if self._timer.isActive():

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QWidget
 
 from explorer.session.gestures import set_value
 from explorer.session.session import Session
-from explorer.spec.fields import Frozen, Setting
+from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
 from widgets import theme
 from widgets.charts.picture_paint import draw_switch
@@ -70,15 +70,12 @@ def show_number(setting: Setting, value: Any) -> str:
 
 
 def read_number(setting: Setting, text: str) -> Any:
-    """Forgives a decimal comma and grouped thousands. What is no number goes on to be refused."""
-    text = text.strip().lower().replace("−", "-")
+    """What is no number goes on to be refused."""
+    text = text.strip().lower()
     if setting.look.off and text in (setting.look.off, ""):
         return None if setting.optional else 0
-    grouped = r"[1-9]\d{0,2}([,. ]\d{3})+" if setting.type is int else r"[1-9]\d{0,2}(,000)+"
     try:
-        value = float(
-            re.sub(r"\D", "", text) if re.fullmatch(grouped, text) else text.replace(",", ".")
-        )
+        value = parse_number(text, whole=setting.type is int)
     except ValueError:
         return text
     return int(value) if setting.type is int and value.is_integer() else value
@@ -273,6 +270,7 @@ class Form(QWidget):
         self.more = Button("More", self._toggle, "link", tip="Show or hide the advanced settings")
         self.more.setCheckable(True)
         self.omitted: set[str] = set()  # settings that mean nothing just now
+        self.fixed: tuple[str, ...] = ()  # settings that are shown, but cannot be changed
         self._spec: Frozen | None = None
         self._rows = column(spacing=1)
         self.footer = row(STRETCH, self.more)
@@ -299,6 +297,7 @@ class Form(QWidget):
             if row_:
                 place += 1
                 row_.setVisible(wanted)
+                row_.setEnabled(setting.name not in self.fixed)
                 row_.show_value(value)
         self.more.setVisible(foldable)
 

@@ -98,6 +98,7 @@ class ModelEditor(QWidget):
         self.decoder.show_layers(model.decoder, parts)
         self._show_decoder()
         self.training.show_draft(draft)
+        self.training.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
         if model.changes != self._shown_changes:
             self._shown_changes = model.changes
             clear(self._changes)

@@ -4,10 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from explorer.lessons.homework import fixed_settings
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment, task_with
-from explorer.spec.fields import Frozen, plain_word, settings_of
+from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.problems import BadInputError, Where
 from widgets.controls import (
     STRETCH,
@@ -41,7 +42,7 @@ class NameField(QLineEdit):
     def _rename(self) -> None:
         if self.isModified():
             self.setModified(False)
-            rename = partial(edits.put, where=self.where, value=self.text().strip())
+            rename = partial(edits.rename, where=self.where, name=self.text().strip())
             self.session.edit(rename, self.where)
 
 
@@ -53,6 +54,7 @@ class Overrides(QWidget):
         self.session, self.where = session, where
         self.rows: dict[str, SettingRow] = {}
         self._spec: Frozen | None = None
+        self._fixed: tuple[str, ...] = ()
         self._shown: object = None
         self._rows, self._kind = column(spacing=1), Label("", "small")
         self.add = MenuButton(f"{invitation}  ▾", self._offer, "link")
@@ -61,13 +63,13 @@ class Overrides(QWidget):
         )
 
     def show_draft(self, draft: Experiment) -> None:
-        given = {plain_word(key): value for key, value in edits.value_at(draft, self.where).items()}
+        given = edits.value_at(draft, self.where)
         spec: Frozen = draft.training if self.where[-1] == "training" else draft.task
         try:
             spec = task_with(draft.task, given) if spec is draft.task else spec.but(**given)
         except (BadInputError, ValueError):
             spec = spec.model_copy()  # the panel shows why; the rows stay, to be mended or removed
-        self._spec = spec
+        self._spec, self._fixed = spec, fixed_settings(draft)
         self._kind.say(f"Task: {getattr(spec, 'title', '')}" if "kind" in given else "")
         settings = [setting for setting in settings_of(type(spec)) if setting.name in given]
         if settings != self._shown:
@@ -89,7 +91,7 @@ class Overrides(QWidget):
     def _offer(self, menu: QMenu) -> None:
         for setting in settings_of(type(self._spec)) if self._spec else ():
             value = getattr(self._spec, setting.name)
-            if setting.name not in self.rows:
+            if setting.name not in (*self.rows, *self._fixed):
                 action = partial(self._set, (*self.where, setting.name), value)
                 add_item(menu, setting.label, action, tip=setting.explanation)
 

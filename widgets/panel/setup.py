@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QStatusTipEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from explorer.lessons.homework import fixed_settings
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.training import Training
@@ -53,6 +54,7 @@ class SetupPanel(QWidget):
         draft = state.draft
         self.task.show_draft(draft, state.experiment)
         self.models.show_draft(draft)
+        self.training.fixed = fixed_settings(draft)
         self.training.show_spec(draft.training)
         lesson = draft.lesson
         hidden = set(lesson.hide) if lesson else set()

@@ -102,9 +102,11 @@ class Card(Box):
         """`tall` is the card's height, which decides how much of the detail has room."""
         model = lane.model
         parameters, mixing, caution = self._describe(frame, lane)
-        detail = (
-            f"catching up: step {lane.step or 0}" if lane.catching_up and frame.step else parameters
-        )
+        detail = parameters
+        if lane.catching_up and frame.step:
+            detail = f"catching up: step {lane.step or 0}"
+        elif lane.target < frame.step:
+            detail = f"ended at step {lane.target:,}"
         score = lane.endings[0][1].status if lane.stopped else percent(lane.value("accuracy"))
         self.heading.show_content(model.name, model.colour, score, detail)
         values = ", ".join(map(percent, lane.values("accuracy")))

@@ -16,6 +16,7 @@ from widgets.view import over_steps
 
 X_AXES = {"step": "Steps", "seconds": "Seconds", "multiply-adds": "Multiply-adds"}
 _BOTH_LOSSES = "loss"
+_ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
 
 
 def levels(frame: Frame) -> list[tuple[float, str]]:
@@ -48,7 +49,8 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
         key="held-out; dashed: training" if name == _BOTH_LOSSES else "",
     )
     if frame.lanes and not plot.note and all(lane.step is not None for lane in frame.lanes):
-        plot = replace(plot, note="No model here has this measure.")
+        measured = any(len(each.curve) for each in series)  # and so hidden only by a log axis
+        plot = replace(plot, note=_ONLY_ZERO if measured else "No model here has this measure.")
     return plot if x_axis == "step" else replace(plot, x_label=x_axis, x_range=None, now=None)
 
 

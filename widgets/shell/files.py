@@ -1,18 +1,18 @@
 """Opening and saving from the window. A failure is a notice, and nothing is lost."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
-from explorer.files.disk import write_atomically
-from explorer.files.experiments import save_experiment, to_toml
-from explorer.files.sources import open_source
-from explorer.lessons.homework import student_copy
-from explorer.session import drafts, gestures
+from explorer.files.disk import spare
+from explorer.files.experiments import table_paths
+from explorer.files.sources import Source, open_source
+from explorer.lessons.homework import save_student_copy
+from explorer.results.history import History
+from explorer.session import gestures, saving
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import prepared_histories
@@ -20,23 +20,14 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.templates import template
-from widgets.controls import add_item
+from widgets import theme
+from widgets.controls import add_item, finish_typing
+from widgets.shell.file_watch import FileWatch
 from widgets.shell.overlays import Notice
+from widgets.shell.save_dialog import ask_to_save
 
 TABLE_SUFFIXES = (".csv", ".tsv")
-_DRAFT_MILLISECONDS = 1000
-
-
-def ask_to_save(
-    parent: QWidget, title: str, suggestion: Path, kinds: dict[str, str]
-) -> Path | None:
-    """`kinds` names each suffix. A name typed without a known one gets that of the chosen kind."""
-    filters = {f"{label} (*{suffix})": suffix for suffix, label in kinds.items()}
-    name, chosen = QFileDialog.getSaveFileName(parent, title, str(suggestion), ";;".join(filters))
-    if not name:
-        return None
-    known = Path(name).suffix.lower() in kinds
-    return Path(name if known else name + filters.get(chosen, next(iter(kinds))))
+_KINDS = {".toml": "Experiment", ".attx": "Recording, with its runs"}
 
 
 class Files(QObject):
@@ -48,17 +39,24 @@ class Files(QObject):
         super().__init__(window)
         self.window, self.session = window, session
         self.preferences, self.notice = preferences, notice
-        self._kept = session.document.state
-        self._timer = QTimer(self, singleShot=True, interval=_DRAFT_MILLISECONDS)
-        self._timer.timeout.connect(self.keep_draft)
+        self.watch = FileWatch(self)
+        self.watch.changed.connect(self._follow_disk)
+        self._watched: State | None = None
 
     @property
     def suggestion(self) -> Path:
         """A path without a suffix, beside the open file."""
         state = self.session.document.state
-        if state.path and not state.is_preset:
-            return state.path.with_suffix("")
+        if state.file:
+            return state.file.with_suffix("")
         return Path.cwd() / (state.path.stem if state.path else "experiment")
+
+    def ask_to_export(self, title: str, kinds: dict[str, str], label: str = "") -> Path | None:
+        """Never a file that the experiment is read from."""
+        stem = Path(f"{self.suggestion}-{label}") if label else self.suggestion
+        path = ask_to_save(self.window, title, stem, kinds)
+        inputs = _files_of(self.session.document.state)
+        return path if path and self.attempt(partial(spare, path, inputs)) else None
 
     def attempt(self, action: Callable[[], object], success: str = "") -> bool:
         try:
@@ -74,8 +72,7 @@ class Files(QObject):
         experiment = Experiment.model_validate(
             {"task": {"kind": "reverse"}, "models": [template("Transformer")]}
         )
-        self.session.open(State(experiment, experiment, experiment))
-        self.opened.emit(True)
+        self._begin(State(experiment, experiment, experiment))
 
     def choose_and_open(self) -> None:
         kinds = "Experiments, recordings and tables (*.toml *.attx *.csv *.tsv);;All files (*)"
@@ -85,28 +82,31 @@ class Files(QObject):
             self.open(Path(name))
 
     def open(self, path: Path) -> None:
+        finish_typing()
         if path.suffix.lower() in TABLE_SUFFIXES:
             self.session.edit(partial(gestures.use_table, path=path), ("task",))
         else:
-            self.attempt(partial(self._open, path))
+            self.attempt(lambda: self._open(open_source(path)))
 
-    def _open(self, path: Path) -> None:
-        source, unsaved = open_source(path), self.session.document.unsaved
-        self.session.open(
-            State.of(source), source.histories or prepared_histories(source.experiment)
-        )
+    def _open(self, source: Source) -> None:
         if not source.is_preset:
             self.preferences.note_recent(source.path)
-        self.opened.emit(not source.histories)
-        if unsaved:
-            self.notice.tell("Your unsaved edits are one Undo away.")
+        self._begin(State.of(source), source.histories)
+        self.offer_retry()
 
-    def restore(self) -> None:
-        """Go back to the experiment as it was opened."""
-        state = self.session.document.state
-        original = state.original
-        self.session.document.push(replace(state, draft=original, experiment=original, problems=()))
-        self.session.touch()
+    def _begin(self, state: State, recorded: Sequence[History] = ()) -> None:
+        unsaved = self.session.document.unsaved
+        self.session.open(state, recorded or prepared_histories(state.experiment))
+        self.opened.emit(not recorded)
+        if unsaved and not theme.now().presenting:
+            self.notice.tell("Your unsaved edits are one Undo away, and in File → Unsaved work.")
+
+    def offer_retry(self) -> None:
+        """A failure was one machine's at one time, so a recorded run may do better now."""
+        if any(h.ending and h.ending.status == "failed" for h in self.session.histories):
+            self.notice.tell(
+                "A run of this experiment has failed.", {"Try again": self.session.retry}
+            )
 
     def fill_recent(self, menu: QMenu) -> None:
         for name in self.preferences.recent:
@@ -114,15 +114,13 @@ class Files(QObject):
         menu.setEnabled(bool(self.preferences.recent))
 
     def save(self) -> None:
-        state = self.session.document.state
-        if state.path and not state.is_preset:
-            self.save_to(state.path)
+        if file := self.session.document.state.file:
+            self.save_to(file)
         else:
             self.save_as()
 
     def save_as(self) -> None:
-        kinds = {".toml": "Experiment", ".attx": "Recording, with its runs"}
-        if path := ask_to_save(self.window, "Save", self.suggestion, kinds):
+        if path := ask_to_save(self.window, "Save", self.suggestion, _KINDS):
             self.save_to(path)
 
     def save_recording(self) -> None:
@@ -131,25 +129,20 @@ class Files(QObject):
         ):
             self.save_to(path)
 
-    def save_to(self, path: Path) -> None:
-        state = self.session.document.state
-        if state.problems:
-            self.notice.tell(
-                "One setting is impossible, so the file would not open. Mend or undo it first."
-            )
-        elif self.attempt(partial(self._write, path, state), f"Saved {path.name}."):
-            self.session.document.saved_as(path)
-            self.preferences.note_recent(path)
-            self.session.touch()
-
-    def _write(self, path: Path, state: State) -> None:
-        if path.suffix.lower() == ".attx":
-            from explorer.files.recording import save_recording
-
-            save_recording(path, state.experiment, self.session.histories)
+    def save_to(self, path: Path, *, replacing: bool = False) -> None:
+        try:
+            saving.save(self.session, path, replacing=replacing)
+        except saving.ConflictError as conflict:
+            self._ask_about(conflict, "Not saved. ")
+        except BadInputError as error:
+            self.notice.tell(str(error), stay=True)
         else:
-            comments = state.path if state.path and state.path.suffix.lower() == ".toml" else None
-            save_experiment(state.draft, path, comments)
+            self.preferences.note_recent(path)
+            refusal = self.session.document.refusal
+            lacks = (
+                f", but without the change that was refused: {refusal.message}" if refusal else "."
+            )
+            self.notice.tell(f"Saved {path.name}{lacks}", stay=bool(refusal))
 
     def save_as_lesson(self) -> None:
         folder = self.preferences.own_lessons
@@ -163,34 +156,53 @@ class Files(QObject):
             self.save_to(path)
 
     def save_student_copy(self) -> None:
-        suggestion = self.suggestion.with_name(f"{self.suggestion.name}-students")
-        if path := ask_to_save(
-            self.window, "Save a copy for students", suggestion, {".toml": "Lesson"}
-        ):
-            # Written afresh: the comments of a file that it replaces may be the teacher's too.
-            text = to_toml(student_copy(self.session.experiment), path.absolute().parent)
-            write = partial(write_atomically, path, text.encode())
+        kinds = {".toml": "Lesson", ".attx": "Lesson with a large table"}
+        if path := self.ask_to_export("Save a copy for students", kinds, "students"):
+            write = partial(save_student_copy, self.session.experiment, path)
             self.attempt(write, f"Saved {path.name}, without the teacher's notes.")
 
-    def watch(self) -> None:
-        """Soon after each edit, put the unsaved work where a crash cannot take it."""
-        if self.session.document.state is not self._kept and not self._timer.isActive():
-            self._timer.start()
+    def refresh(self) -> None:
+        """Watch the files of whichever experiment is open now."""
+        state, before = self.session.document.state, self._watched
+        if state is not before:
+            self._watched = state
+            self.watch.set_paths(_files_of(state))
+            if not before or before.identity != state.identity:
+                self.watch.look_soon()  # Undo and Restore bring back states of long ago
 
-    def keep_draft(self) -> None:
-        self._kept = self.session.document.state
-        drafts.keep(self.session.document.last_unsaved or self._kept)
+    def _follow_disk(self) -> None:
+        if theme.now().presenting or QApplication.activeModalWidget():
+            self.watch.look_soon()  # not in front of a class, nor behind a dialog
+            return
+        finish_typing()
+        try:
+            if saving.follow_file(self.session):
+                self.notice.tell("Reloaded, since the file has changed. Undo takes that back.")
+            elif saving.follow_tables(self.session):
+                self.notice.tell("Reloaded, since the table has changed.")
+        except saving.ConflictError as conflict:
+            self._ask_about(conflict)
+        except BadInputError as error:
+            self.notice.tell(f"The table has changed, and cannot be used: {error}", stay=True)
 
-    def offer_leftover(self) -> None:
-        if leftover := drafts.leftover():
-            self.notice.tell(
-                f"“{leftover.state.draft.title}” has unsaved edits from last time.",
-                {"Restore": partial(self._recover, leftover), "Discard": leftover.discard},
-            )
+    def _ask_about(self, conflict: saving.ConflictError, lead: str = "") -> None:
+        asked = self.session.document.state
+        assert asked.file
 
-    def _recover(self, leftover: drafts.Leftover) -> None:
-        self.session.open(leftover.state)
-        self.keep_draft()
-        leftover.discard()
-        self.opened.emit(False)
-        self.session.playback.play()
+        def answer(action: Callable[[], object]) -> None:
+            """The question may have stayed on screen while another experiment was opened."""
+            finish_typing()
+            now = self.session.document.state
+            if (now.identity, now.file) == (asked.identity, asked.file):
+                action()
+
+        actions = {"Load the file": partial(self.open, asked.file)} if conflict.opens else {}
+        actions["Replace the file"] = partial(self.save_to, asked.file, replacing=True)
+        actions["Save mine as…"] = partial(self.save_as)
+        offers = {label: partial(answer, action) for label, action in actions.items()}
+        self.notice.tell(f"{lead}{conflict}", offers)
+
+
+def _files_of(state: State) -> list[Path]:
+    own = [state.file] if state.file else []
+    return [*own, *table_paths(state.draft), *table_paths(state.experiment)]

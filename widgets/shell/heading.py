@@ -69,12 +69,17 @@ class Heading(QWidget):
             widget.setVisible(stage is not None)
         self.leave.setVisible(stage is not None and not presenting)
         self.views.setVisible(not isinstance(stage, str) and not (presenting and stage))
-        self.step.setText(f"step {session.playback.position:,} of {session.playback.total:,}")
+        if frame := session.frame:
+            lane = frame.lane
+            ended = (
+                f"; {lane.model.name} ended at {lane.target:,}"
+                if lane and lane.target < frame.step
+                else ""
+            )
+            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}")
         self.count.setText(f"{(walk.index or 0) + 1}/{len(walk.stages)}")
         indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
-        self.claims.show_verdicts(
-            findings, indices, changed=walk.changed, secret=lesson.prediction is not None
-        )
+        self.claims.show_verdicts(findings, indices, changed=walk.changed, secret=walk.has_secret)
         names = [model.name for model in state.draft.models]
         faults = session.document.problems if panel_hidden else ()
         self.problem.say(faults[0].describe(names).partition(" (at ")[0] if faults else "")

@@ -1,6 +1,7 @@
 """What floats over the window without ever blocking it: notices and sheets."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QTimer
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
@@ -76,17 +77,19 @@ class Notice(Sheet):
         self.text.setText(text[:900])
         clear(self._buttons)
         for label, action in (offers or {}).items():
-            button = Button(label, action)
-            button.pressed.connect(self._timer.stop)
-            button.released.connect(self.hide)
+            button = Button(label, partial(self._accept, action))
             self._buttons.addWidget(button)
             button.show()
         needed = self.text.fontMetrics().horizontalAdvance(text[:200]) + 70
-        self._width = min(720, round(needed / theme.now().scale) + 110 * len(offers or ()))
+        self._width = min(640, round(needed / theme.now().scale)) + 110 * len(offers or ())
         self.open()
         self._timer.stop()
         if not (stay or offers):
             self._timer.start(_NOTICE_MILLISECONDS)
+
+    def _accept(self, action: Callable[[], object]) -> None:
+        self.hide()  # first, since the action may have something to tell
+        action()
 
     def fault(self, details: str) -> None:
         text = "Something went wrong, but your work is safe and you can go on."

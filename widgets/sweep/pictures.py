@@ -40,7 +40,7 @@ def _text(cell: Cell, result: Result | None, measure: str) -> str:
         return "" if not ended else "never" if "finished" in ended else ended[0]
     mean, low, high = float(np.mean(values)), min(values), max(values)
     if measure == "accuracy":
-        spread = f"\n{100 * low:.0f}–{100 * high:.0f}" if len(values) > 1 else ""
+        spread = f"\n{percent(low)}–{percent(high)}".replace("%", "") if len(values) > 1 else ""
         return percent(mean) + "*" * result.generated + spread
     if len(values) < len(result.outcomes):
         return f"{mean:.0f}\n{len(values)} of {len(result.outcomes)}"

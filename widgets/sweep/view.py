@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from explorer.session.document import State
 from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.spec import edits
@@ -28,6 +29,7 @@ _INVITATION = (
     "Choose a setting and its values, then Run. Every model trains for each value, and finished "
     "runs are kept on disk. The atlas races every architecture on every task, in a few minutes."
 )
+_OUTDATED = "These results are from before your latest edits. Run again for the present set-up."
 
 
 class _AxisField(QWidget):
@@ -78,6 +80,8 @@ class SweepView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.sweep: Sweep | None = None
+        self._is_atlas = False  # which is about no open experiment, and says so
+        self._document = ""  # the identity of the experiment that the sweep and the fields are for
         self.maps: list[pictures.Map] = []
         self.measure = Tabs(pictures.MEASURES)
         self.measure.chosen.connect(self.redraw)
@@ -96,18 +100,22 @@ class SweepView(View):
         )
         self.map.clicked.connect(self._open)
         self.note = Label("", "small", wrap=True)
+        self.outdated = Label("", "warn", wrap=True)
         self.card = Titled("Sweep", (self.map, 1), self.note)
         self.setLayout(
             column(
-                form, self.error, (row((self.chart, 1), (self.card, 1), spacing=8), 1), spacing=8
+                form,
+                self.error,
+                self.outdated,
+                (row((self.chart, 1), (self.card, 1), spacing=8), 1),
+                spacing=8,
             )
         )
         self.error.hide()
         self._timer = QTimer(self, interval=300)
         self._timer.timeout.connect(self.redraw)
         self._drawn: object = None
-        if size_field := session.experiment.task.size_field:
-            self.fields[0].choose(f"task.{size_field}")
+        self._follow_document()
 
     @property
     def running(self) -> bool:
@@ -117,7 +125,32 @@ class SweepView(View):
         self._drawn = None
         self.redraw()
 
+    def _follow_document(self) -> None:
+        """Another experiment's sweep would pass for this one's. Its runs stay in the cache."""
+        session = self.session
+        if self._document == (identity := session.document.state.identity):
+            return
+        self._document = identity
+        if not self._is_atlas:
+            self._stop()
+            self.sweep = None
+        size_field = session.experiment.task.size_field
+        self.fields[0].choose(size_field and f"task.{size_field}")
+        self.fields[1].choose("")
+        self.error.say("")
+
+    def _is_of_this_setup(self, sweep: Sweep) -> bool:
+        """Whether the experiment is the one that was swept, or one of the sweep's cells."""
+        known = [sweep.experiment, *(cell.experiment for cell in sweep.cells)]
+        now = self.session.experiment
+        return any(each and edits.with_words_of(now, each) == now for each in known)
+
+    def _stop(self) -> None:
+        if self.sweep and self.running:
+            self.session.jobs.remove(self.sweep)
+
     def redraw(self) -> None:
+        self._follow_document()
         sweep, measure = self.sweep, self.measure.value
         if not self.running:
             self._timer.stop()
@@ -133,12 +166,18 @@ class SweepView(View):
             self.chart.show_plot(plot)
         self.maps = pictures.maps(sweep, measure) if sweep else []
         self.map.message = _INVITATION
+        outdated = sweep and not self._is_atlas and not self._is_of_this_setup(sweep)
+        self.outdated.say(_OUTDATED if outdated else "")
+        self.card.title.setText("Sweep")
+        self.note.setText("")
         self.map.show_pictures(
             [each.picture for each in self.maps], per_row=math.ceil(len(self.maps) ** 0.5)
         )
         if sweep:
             progress = "" if sweep.finished else f": {sweep.done} of {sweep.total} runs"
-            self.card.title.setText(f"{pictures.MEASURES[measure]}{progress}")
+            self.card.title.setText(
+                f"{'The atlas · ' * self._is_atlas}{pictures.MEASURES[measure]}{progress}"
+            )
             results = [result for cell in sweep.cells for result in cell.results]
             several = any(len(result.entrant.runs) > 1 for result in results)
             notes = [
@@ -153,10 +192,9 @@ class SweepView(View):
 
     def _begin(self, plan: Callable[[], tuple[Experiment, list[Axis]]]) -> None:
         session = self.session
-        if self.sweep and self.running:
-            session.jobs.remove(self.sweep)
+        self._stop()
         try:
-            self.sweep = Sweep(*plan(), Cache())
+            self.sweep, self._is_atlas = Sweep(*plan(), Cache()), plan is atlas
         except BadInputError as error:
             self.error.say(str(error))
         else:
@@ -167,8 +205,8 @@ class SweepView(View):
         session.touch()
 
     def _run(self) -> None:
-        if self.sweep and self.running:
-            self.session.jobs.remove(self.sweep)
+        if self.running:
+            self._stop()
             self.session.touch()
         else:
             self._begin(
@@ -184,7 +222,10 @@ class SweepView(View):
             cell = cells[row_][column_]
             self.error.say("" if cell.experiment else cell.error)
             if race := cell.experiment:
-                self.session.edit(lambda draft: race)
+                if self._is_atlas:  # as an edit, Save would write it over the user's own file
+                    self.session.open(State(race, race, race))
+                else:
+                    self.session.edit(lambda draft: edits.with_words_of(draft, race))
                 self.session.restart()
                 self.session.playback.play()
                 self.race_wanted.emit()

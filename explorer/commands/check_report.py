@@ -1,0 +1,142 @@
+"""What `check` found, as text, as JSON and as a sheet of marks."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from explorer.commands.terminal import print_table
+from explorer.export.table import inert
+from explorer.lessons.claims import Verdict
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Lesson
+
+SHIPPED = "shipped with the app"
+_WORDS = {"holds": "holds", "fails": "DOES NOT HOLD", "pending": "pending"}
+_ANSWER_CHARACTERS = 2000  # that are printed
+
+
+@dataclass
+class Row:
+    """A lesson or a student's hand-in, and what became of it."""
+
+    name: str
+    experiment: Experiment | None  # None if it cannot be trained
+    lesson: Lesson
+    original: str = ""  # where the challenge that a hand-in is judged against came from
+    notes: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)  # none, unless it has been judged
+
+    @property
+    def held(self) -> int:
+        return sum(verdict.status == "holds" for verdict in self.verdicts)
+
+    @property
+    def passed(self) -> bool:
+        return not self.errors and self.held == len(self.verdicts) > 0
+
+    @property
+    def result(self) -> str:
+        return "solved" if self.passed else "not solved" if self.verdicts else "not graded"
+
+    @property
+    def details(self) -> list[str]:
+        verdicts = (
+            f"{_WORDS[v.status]}: {v.text} [{v.measured.rstrip('.')}; needs {v.needed}]"
+            for v in self.verdicts
+        )
+        return [*verdicts, *self.errors, *self.notes]
+
+
+def print_lesson(row: Row) -> None:
+    title = f"{row.name}: {row.experiment.title}" if row.experiment else row.name
+    lines = [[_WORDS[v.status], v.claim.basis, v.text, v.measured, v.needed] for v in row.verdicts]
+    lines += [["RUN STOPPED", "", error, "", ""] for error in row.errors]
+    print_table(("Verdict", "Basis", "Claim", "Measured", "Needed"), lines, title)
+
+
+def hand_in_lines(row: Row) -> Iterator[str]:
+    lesson = row.lesson
+    student = f"{lesson.student} ({row.name})" if lesson.student else row.name
+    yield "  ".join(filter(None, [student, lesson.challenge, row.result]))
+    yield from (f"    {detail}" for detail in row.details)
+    if answer := lesson.answer:
+        yield f"    Answer: {answer[:_ANSWER_CHARACTERS]}" + "…" * (
+            len(answer) > _ANSWER_CHARACTERS
+        )
+    yield ""
+
+
+def summary_lines(
+    lessons: Sequence[Row], homework: Sequence[Row], originals: Mapping[str, str]
+) -> Iterator[str]:
+    if lessons:
+        claims = sum(len(row.lesson.claims) for row in lessons)
+        yield f"{sum(row.held for row in lessons)} of {claims} claims hold."
+        if failed := [row.name for row in lessons if not row.passed]:
+            yield f"Not passed: {', '.join(failed)}."
+    if homework:
+        for challenge, origin in originals.items():
+            own = [row for row in homework if row.lesson.challenge == challenge]
+            yield f"Original of {challenge}: {origin}. Solved by {sum(r.passed for r in own)}."
+        ungraded = sum(not row.verdicts for row in homework)
+        solved = f"{sum(row.passed for row in homework)} of {len(homework)} solved."
+        yield solved + f" {ungraded} not graded." * bool(ungraded)
+
+
+def as_data(
+    lessons: Sequence[Row], homework: Sequence[Row], originals: Mapping[str, str]
+) -> dict[str, Any]:
+    graded = [
+        _data(row)
+        | row.lesson.model_dump(include={"student", "challenge", "answer"})
+        | {"result": row.result, "original": row.original or None, "notes": row.notes}
+        for row in homework
+    ]
+    return {
+        "passed": all(row.passed for row in (*lessons, *homework)),
+        "lessons": list(map(_data, lessons)),
+        "homework": graded,
+        "originals": dict(originals),
+    }
+
+
+def _data(row: Row) -> dict[str, Any]:
+    claims = [
+        {
+            "text": verdict.text,
+            "basis": verdict.claim.basis,
+            "status": verdict.status,
+            "measured": verdict.measured,
+            "needed": verdict.needed,
+        }
+        for verdict in row.verdicts
+    ]
+    return {"name": row.name, "passed": row.passed, "claims": claims, "errors": row.errors}
+
+
+def marks_csv(homework: Sequence[Row]) -> bytes:
+    """With a byte-order mark, without which Excel garbles the students' names."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(
+        (
+            "student",
+            "file",
+            "challenge",
+            "result",
+            "held",
+            "claims",
+            "original",
+            "details",
+            "answer",
+        )
+    )
+    for row in homework:
+        lesson, details = row.lesson, "\n".join(row.details)
+        counts = (row.held, len(row.verdicts)) if row.verdicts else ("", "")
+        cells = lesson.student, row.name, lesson.challenge, row.result, *counts, row.original
+        writer.writerow(inert(str(cell)) for cell in (*cells, details, lesson.answer))
+    return text.getvalue().encode("utf-8-sig", errors="replace")

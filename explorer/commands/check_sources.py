@@ -1,0 +1,131 @@
+"""Telling apart what `check` is given: lessons, students' hand-ins, and original challenges."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from explorer.files.disk import same_file
+from explorer.files.experiments import naming
+from explorer.files.presets import is_file, presets, resolve
+from explorer.files.sources import Source, open_source
+from explorer.lessons.hand_ins import HandIn, hand_ins, holds_several, is_litter
+from explorer.lessons.library import catalogue
+from explorer.lessons.validate import checked_lesson
+from explorer.spec.problems import BadInputError
+
+
+@dataclass
+class Sorted:
+    lessons: dict[str, Source] = field(default_factory=dict)  # by the name that was typed
+    hand_ins: list[HandIn] = field(default_factory=list)
+    originals: dict[str, Source] = field(default_factory=dict)  # the teacher's own, by challenge
+
+    def add_original(self, source: Source) -> None:
+        if not (challenge := _challenge(source)):
+            raise BadInputError(f"{source.path}: it is no challenge. Give it one in [lesson].")
+        other = self.originals.setdefault(challenge, source)
+        if not same_file(other.path, source.path):
+            raise BadInputError(
+                f'{other.path} and {source.path} both could be the original of "{challenge[:60]}". '
+                "Name yours, and no other, with --original."
+            )
+
+
+def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None) -> Sorted:
+    """Everything is read first, so that bad input is refused before any training.
+
+    Beside homework, a file that cannot be used is a student's, and must not refuse the class.
+    """
+    found, is_marking = Sorted(), bool(originals or marks)
+    for original in originals:
+        found.add_original(_lesson(original))
+    paths: dict[str, Path] = {}
+    for name in names or [entry.name for entry in catalogue() if not entry.lesson.challenge]:
+        if (path := _path(name)) is None:
+            found.lessons[name] = _lesson(name)
+        elif not (names[1:] and is_litter(path.name)):
+            paths[name] = path
+    ignored = [*(source.path for source in found.originals.values()), *filter(None, [marks])]
+    singles = [path for path in paths.values() if not holds_several(path)]
+    doubtful: dict[str, HandIn] = {}
+    for name, path in paths.items():
+        if holds_several(path):
+            inside = _within(path, ignored + singles)
+            if len(inside) == 1 and inside[0].name == path.as_posix() and inside[0].error:
+                doubtful[name] = inside[0]
+            else:
+                found.hand_ins += inside
+        elif not any(same_file(path, other) for other in ignored):
+            single = replace(hand_ins(path)[0], name=name)
+            if _is_homework(single, found, is_marking=is_marking):
+                found.hand_ins.append(single)
+            else:
+                doubtful[name] = single
+    _settle(found, {paths[name]: each for name, each in doubtful.items()}, is_marking=is_marking)
+    if is_marking and not found.hand_ins:
+        raise BadInputError("there is no homework to mark. Name its folder, or its zip file.")
+    if found.hand_ins:  # then a challenge is what they are judged against
+        found.lessons = {name: x for name, x in found.lessons.items() if not _challenge(x)}
+    return found
+
+
+def _settle(found: Sorted, doubtful: dict[Path, HandIn], *, is_marking: bool) -> None:
+    """Each is a lesson or an original, if it is sound."""
+    beside_homework, candidates = bool(found.hand_ins) or is_marking, Sorted()
+    for path, each in doubtful.items():
+        try:
+            with naming(path):
+                if each.error:
+                    raise BadInputError(each.error)
+            source = _lesson(path)
+        except BadInputError as error:
+            if not beside_homework:
+                raise
+            found.hand_ins.append(replace(each, error=str(error).replace(f"{path}: ", "")))
+        else:
+            found.lessons[each.name] = source
+            if _challenge(source):
+                candidates.add_original(source)
+    found.originals |= candidates.originals
+
+
+def _path(name: str) -> Path | None:
+    """None for a lesson, whose name wins over a file's unless that has a suffix or a separator."""
+    if not is_file(name) and (name in presets() or not os.path.lexists(name)):
+        return None
+    path = resolve(Path(name))
+    if not os.path.lexists(path):
+        raise BadInputError(f"{path}: there is no such file.")
+    return path
+
+
+def _within(path: Path, ignored: Sequence[Path]) -> list[HandIn]:
+    try:
+        if found := hand_ins(path, ignored):
+            return found
+        fault = "there is no homework in it."
+    except BadInputError as error:
+        fault = str(error)
+    return [HandIn(path.as_posix(), error=fault)]
+
+
+def _is_homework(single: HandIn, found: Sorted, *, is_marking: bool) -> bool:
+    """No file but one named with --original can stand in for a shipped challenge."""
+    challenge = single.lesson.challenge
+    if not challenge:
+        return is_marking or single.lesson.is_students
+    return single.lesson.is_students or challenge in presets() or challenge in found.originals
+
+
+def _challenge(source: Source) -> str:
+    return source.experiment.lesson.challenge if source.experiment.lesson else ""
+
+
+def _lesson(name: str | Path) -> Source:
+    source = open_source(name)
+    with naming(source.path):
+        if not (source.experiment.lesson and source.experiment.lesson.claims):
+            raise BadInputError("it has no claims to check. Add [[lesson.claims]], or use train.")
+        checked_lesson(source.experiment)
+    return source

@@ -1,0 +1,100 @@
+"""The open experiment and its file, which another program may change at any time."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from explorer.files.disk import fingerprint, same_file
+from explorer.files.experiments import save_experiment, with_tables_reread
+from explorer.files.sources import is_recording, open_source
+from explorer.plan import checked
+from explorer.results.history import History
+from explorer.session.document import State
+from explorer.session.session import Session
+from explorer.spec.problems import BadInputError
+
+
+class ConflictError(BadInputError):
+    """The file has changed, and neither it nor the window's version can give way unasked."""
+
+    def __init__(self, message: str, *, opens: bool) -> None:
+        super().__init__(message)
+        self.opens = opens  # whether the file could be loaded
+
+
+def follow_file(session: Session) -> bool:
+    """Take in what has changed in the file, as an edit that can be undone. True if anything had."""
+    document = session.document
+    state, path = document.state, document.state.file
+    if not path or fingerprint(path) in ("", state.fingerprint):
+        return False
+    try:
+        theirs = open_source(path)
+    except BadInputError as error:
+        reason = str(error).splitlines()[0].removeprefix(f"{path}: ")
+        raise ConflictError(
+            f"{path.name} has changed on disk, and does not open: {reason}", opens=False
+        ) from None
+    changed = theirs.experiment not in (state.original, state.draft)  # not just its comments
+    if changed and state.unsaved:
+        raise ConflictError(
+            f"{path.name} has changed on disk, and you have other edits here.", opens=True
+        )
+    if changed:
+        session.revise(replace(State.of(theirs), identity=state.identity), theirs.histories)
+    document.file_holds(theirs.experiment, path, theirs.fingerprint)
+    session.touch()
+    return changed
+
+
+def follow_tables(session: Session) -> bool:
+    """Likewise for its tables. The window cannot edit those, so there is no conflict."""
+    state = session.document.state
+    running = with_tables_reread(state.experiment)
+    if running == state.experiment:
+        return False
+    draft, original = map(with_tables_reread, (state.draft, state.original))
+    with suppress(BadInputError):  # Restore needs an original that can run
+        state = replace(state, original=checked(original))
+    session.revise(replace(state, draft=draft, experiment=checked(running)))
+    return True
+
+
+def recorded_runs(state: State) -> list[History]:
+    """Those in its file, if that is a recording that still opens."""
+    if state.path and is_recording(state.path):
+        with suppress(BadInputError):
+            return open_source(state.path).histories
+    return []
+
+
+def save(session: Session, path: Path, *, replacing: bool = False) -> None:
+    """Raises `ConflictError` if its own file has changed, unless the user is `replacing` that."""
+    own_file = (file := session.document.state.file) is not None and same_file(path, file)
+    if own_file and not replacing:
+        follow_file(session)
+    state = session.document.state
+    if state.problems:
+        raise BadInputError(
+            "Not saved: one setting is impossible, so the file would not open. "
+            "Mend or undo it first."
+        )
+    if is_recording(path):
+        from explorer.files.recording import save_recording
+
+        save_recording(path, state.experiment, _with_recorded(session.histories, state))
+    else:
+        comments = state.path if state.path and not is_recording(state.path) else None
+        save_experiment(state.draft, path, comments)
+    session.document.file_holds(state.draft, path.absolute(), fingerprint(path))
+    session.touch()
+
+
+def _with_recorded(histories: list[History], state: State) -> list[History]:
+    """A recording never shrinks because memory has forgotten its runs, as after Reset."""
+    merged = {history.spec.key: history.copy() for history in histories}
+    for recorded in recorded_runs(state):
+        if recorded.spec.key in merged:
+            recorded.absorb(merged[recorded.spec.key])
+            merged[recorded.spec.key] = recorded
+    return list(merged.values())

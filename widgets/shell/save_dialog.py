@@ -1,0 +1,42 @@
+"""Asking where to save. No answer replaces a file without the user's word."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+
+def ask_to_save(parent: QWidget, title: str, stem: Path, kinds: dict[str, str]) -> Path | None:
+    """`kinds` names each suffix. A name typed without a known one gets that of the chosen kind."""
+    filters = {f"{label} (*{suffix})": suffix for suffix, label in kinds.items()}
+    suggestion = _free(stem, next(iter(kinds)))
+    while True:
+        name, chosen = QFileDialog.getSaveFileName(
+            parent, title, str(suggestion), ";;".join(filters)
+        )
+        if not name:
+            return None
+        if Path(name).suffix.lower() in kinds:  # the dialog has asked about this very file
+            return Path(name)
+        path = Path(name + filters.get(chosen, suggestion.suffix))
+        if not os.path.lexists(path) or _may_replace(parent, title, path):
+            return path
+        suggestion = _free(path.with_suffix(""), path.suffix)
+
+
+def _free(stem: Path, suffix: str) -> Path:
+    """A name that no file has, so that Enter alone is always safe."""
+    names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    return next(Path(name) for name in names if not os.path.lexists(name))
+
+
+def _may_replace(parent: QWidget, title: str, path: Path) -> bool:
+    answers = QMessageBox.StandardButton
+    text = f"{path.name} already exists.\nDo you want to replace it?"
+    box = QMessageBox(QMessageBox.Icon.Warning, title, text, answers.Yes | answers.No, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(answers.No)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box.exec() == answers.Yes

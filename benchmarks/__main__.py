@@ -3,7 +3,7 @@
 import argparse
 import os
 
-PARTS = ("throughput", "race", "launch", "edit", "drawing", "switching")
+PARTS = ("throughput", "race", "launch", "edit", "drawing", "charts", "switching")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -19,6 +19,10 @@ if __name__ == "__main__":
             from benchmarks import throughput
 
             rows = iter(throughput.measure())
+        elif part == "charts":
+            from benchmarks import charts
+
+            rows = charts.measure()
         else:
             from benchmarks import window
 

@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from explorer.analysis.history import Ending, History
 from explorer.engine.messages import Probe
 from explorer.files.experiments import load_experiment
 from explorer.files.presets import resolve
@@ -28,15 +29,14 @@ from explorer.lessons.claims import Verdict, assess, entrant_of
 from explorer.lessons.library import catalogue
 from explorer.lessons.trial import all_goals
 from explorer.lessons.validate import checked_lesson
-from explorer.results.history import Ending, History
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Claim, Lesson
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
 from explorer.training import probes
+from explorer.training.loaded_model import LoadedModel
 from explorer.training.run import train_run
-from explorer.training.subject import Subject
 
 FRESH_SEEDS = (1000, 2000, 3000)  # the first of each set; margins were chosen on seeds below 100
 RATE_FACTORS = (1 / 3, 1, 3)
@@ -81,7 +81,7 @@ class Trainer:
         def answer(probe: Probe) -> Any:
             run = histories[probe.key]
             weights = run.snapshots[probe.step]
-            return probes.answer(Subject(run.spec), probe.step, weights, probe.question)
+            return probes.answer(LoadedModel(run.spec), probe.step, weights, probe.question)
 
         return assess(experiment, history, answer).verdicts
 

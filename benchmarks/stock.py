@@ -13,15 +13,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from explorer.analysis.cadence import is_stop
+from explorer.analysis.questions import RunExample, example_of
 from explorer.files.experiments import load_experiment
 from explorer.files.presets import OPENING_LESSON, resolve
-from explorer.results.cadence import is_stop
-from explorer.results.questions import Look, example_of
 from explorer.spec.run import entrants
 from explorer.tasks.data import held_out
 from explorer.training import probes
+from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.run import Run
-from explorer.training.subject import Subject, to_numpy
 
 WIDTH, HIDDEN, BATCH, SYMBOLS, KEYS, PAIRS, LENGTH = 32, 64, 32, 10, 16, 6, 16
 
@@ -127,8 +127,8 @@ def watching_share(steps: int) -> float:
     torch.set_num_threads(1)
     training = watching = 0.0
     for entrant in entrants(load_experiment(resolve(OPENING_LESSON))):
-        run, vessel = Run(entrant.runs[0]), Subject(entrant.runs[0])
-        question = Look(example_of(held_out(entrant.task).row(0)))
+        run, loaded = Run(entrant.runs[0]), LoadedModel(entrant.runs[0])
+        question = RunExample(example_of(held_out(entrant.task).row(0)))
         run.measure()
         for _ in range(steps):
             started = time.thread_time()
@@ -137,7 +137,7 @@ def watching_share(steps: int) -> float:
             if is_stop(run.step):
                 run.measure()
                 weights, measured = to_numpy(run.weights), time.thread_time()
-                probes.answer(vessel, run.step, weights, question)
+                probes.answer(loaded, run.step, weights, question)
                 watching += measured - trained + (time.thread_time() - measured) / len(entrant.runs)
     return watching / (training + watching)
 

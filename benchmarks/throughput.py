@@ -22,7 +22,7 @@ from explorer.spec import size
 from explorer.spec.edits import apply, with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import RunSpec, entrants
-from explorer.tasks.catalogue import task_of
+from explorer.tasks.registry import task_of
 
 Row = tuple[str, str, str]
 _ROUNDS = 3  # the median counts, since the stock script's speed varies by a fifth

@@ -16,15 +16,15 @@ import numpy as np
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
+from explorer.analysis import cadence
 from explorer.engine.engine import Engine
 from explorer.files.presets import presets
-from explorer.results import cadence
 from explorer.session.document import State
 from explorer.spec import edits
 from explorer.spec.templates import template
+from explorer.spec.views import SCENE_VIEWS
 from widgets.app import open_window, settle_in
-from widgets.shell.stage import SCENE_VIEWS
-from widgets.window import Window
+from widgets.shell.window import Window
 
 Row = tuple[str, str, str]
 SMOOTH = "30 a second; 99% of gaps under 50 ms"
@@ -33,13 +33,13 @@ import main, time, widgets.app as app
 def settle_in(window, settle_in=app.settle_in):
     app.application().processEvents()
     print(time.time(), flush=True)
-    draw = window.stage.show_frame
+    draw = window.main_area.show_frame
     def show_frame(frame):
         draw(frame)
-        if any(lane.step is not None for lane in frame.lanes):
+        if any(runs.step is not None for runs in frame.models):
             print(time.time(), flush=True)
             window.close()
-    window.stage.show_frame = show_frame
+    window.main_area.show_frame = show_frame
     settle_in(window)
 app.settle_in = settle_in
 main.main()
@@ -141,7 +141,7 @@ def edit() -> Iterator[Row]:
 
         def drawn() -> bool:
             frame = session.frame
-            return bool(frame and frame.experiment is session.experiment and frame.lanes[3].steps)
+            return bool(frame and frame.experiment is session.experiment and frame.models[3].steps)
 
         for hidden in range(40, 55):
             run_for(0.5)
@@ -161,7 +161,7 @@ def _stretch(window: Window, steps: int) -> None:
         for stop, source in zip(stops[len(known) :], itertools.cycle(known), strict=False):
             history.record(stop, history.measurements[source], history.snapshots[known[-1]])
     session.edit(partial(edits.with_training, steps=steps))
-    session.playback.go_to(steps)
+    session.show_as_it_was(steps)
 
 
 def _scrub(window: Window) -> tuple[str, float, float]:
@@ -197,12 +197,12 @@ def drawing() -> Iterator[Row]:
         for name in ("Transformer", "gMLP", "Compact transformer", "Causal transformer"):
             experiment = edits.add_model(experiment, template(name))
         session.open(State(experiment, experiment, experiment))
-        session.playback.go_to(100)
+        session.show_as_it_was(100)
         for steps in (100, 100_000):
             run_until(lambda: session.settled)
             _stretch(window, steps)
             for view in SCENE_VIEWS:
-                window.stage.show_view(view)
+                window.player.show_view(view)
                 run_until(lambda: session.settled)
                 summary, rate, wait = _scrub(window)
                 measured = f"{summary}; {rate:.0f} new steps a second, each within {wait:.0f} ms"
@@ -215,8 +215,8 @@ def switching(minutes: float = 30) -> Iterator[Row]:
         for path in itertools.cycle(presets().values()):
             window.files.open(path)
             for _ in range(4):
-                window.walk.move(1)
-                window.session.playback.pace = "full"
+                window.player.move(1)
+                window.session.set_pace("full")
                 run_for(0.5)
             samples.append(megabytes(window))
             if time.perf_counter() > end:

@@ -12,25 +12,25 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
+from explorer.analysis.history import History
+from explorer.analysis.plan import cannot_take, checked
+from explorer.analysis.questions import ExampleResult, RunExample, example_of
+from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
 from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
 from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
-from explorer.plan import cannot_take, checked
-from explorer.race import Raced, race
-from explorer.results.history import History
-from explorer.results.questions import Look, Sight, example_of
 from explorer.spec import edits
 from explorer.spec import experiment as private
 from explorer.spec.fields import nearest, plain_word
 from explorer.spec.problems import BadInputError, Where
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from explorer.training.subject import Subject
+    from explorer.training.loaded_model import LoadedModel
 
 __all__ = ["BadInputError", "Experiment", "Results", "Run", "load", "train"]
 
@@ -117,24 +117,26 @@ class Run:
 
     def predict(self, example: str) -> list[str]:
         """The trained model's answers to an example, typed as in the window."""
-        return [self._task.classes[best] for best in self._look(example).probabilities.argmax(1)]
+        return [
+            self._task.classes[best] for best in self._run_example(example).probabilities.argmax(1)
+        ]
 
     def attention(self, example: str) -> dict[str, NDArray[np.float32]]:
         """Each attention layer's weights for an example: (heads, queries, keys), NaN if masked."""
-        return self._look(example).weights
+        return self._run_example(example).weights
 
     def module(self) -> "nn.Module":
         """A copy of the trained network, on the CPU: logits = module(tokens, at)."""
-        subject = self._trained()
-        for parameter in subject.network.parameters():  # in training they share one vector
+        loaded = self._trained()
+        for parameter in loaded.network.parameters():  # in training they share one vector
             parameter.data = parameter.data.clone()
-        if subject.intervention:
-            from explorer.export.hook import Intervene
+        if loaded.intervention:
+            from explorer.nets.hooks import KeepReplacing
 
-            subject.network.register_forward_pre_hook(
-                Intervene(subject.intervention), with_kwargs=True
+            loaded.network.register_forward_pre_hook(
+                KeepReplacing(loaded.context().replacements), with_kwargs=True
             )
-        return subject.network
+        return loaded.network
 
     def script(self) -> str:
         """A stand-alone PyTorch script with this model, its task and a training loop."""
@@ -142,26 +144,26 @@ class Run:
 
         return script_of(self._spec, self._last)
 
-    def _trained(self) -> "Subject":
+    def _trained(self) -> "LoadedModel":
         if self._outcome.ending:
             raise BadInputError(f"There is no trained model: {self._outcome.ending}")
-        from explorer.training.subject import Subject
+        from explorer.training.loaded_model import LoadedModel
 
-        subject = Subject(replace(self._spec, training=self._spec.training.but(device="cpu")))
-        subject.load(self._history.snapshots[self._last])
-        subject.intervention = self._spec.intervention_at(self._last)
-        return subject
+        loaded = LoadedModel(replace(self._spec, training=self._spec.training.but(device="cpu")))
+        loaded.load(self._history.snapshots[self._last])
+        loaded.intervention = self._spec.intervention_at(self._last)
+        return loaded
 
-    def _look(self, example: str) -> Sight:
+    def _run_example(self, example: str) -> ExampleResult:
         shown = self._task.text(held_out(self._spec.task).row(0))
         _expect(example, str, f'an example is one string, such as "{shown[:80]}"')
-        from explorer.training.probes.look import look
+        from explorer.training.probes.example import run_example
 
         tokens = self._task.parse(example)
         length, answers = len(tokens), self._task.answer_count(len(tokens))
         if reason := cannot_take(self._spec.model, self._spec.task, length, answers):
             raise BadInputError(f"{self.model} cannot run on this example: {reason}.")
-        return look(self._trained(), Look(example_of(tokens), influence=False))
+        return run_example(self._trained(), RunExample(example_of(tokens), influence=False))
 
     def __repr__(self) -> str:
         result = self.status if self.accuracy is None else f"accuracy {self.accuracy:.3f}"

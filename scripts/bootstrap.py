@@ -43,7 +43,7 @@ def run_checks(arguments: Sequence[str]) -> NoReturn:
         "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
         "mypy": [PYTHON, "-m", "mypy"],
         "lint-imports": [str(PROGRAMS / "lint-imports")],
-        "pytest": [PYTHON, "-m", "pytest", *map(_from_root, arguments)],
+        "pytest": [PYTHON, "-m", "pytest", "--numprocesses=2", *map(_from_root, arguments)],
     }
     environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
     failed = []

@@ -22,21 +22,21 @@ def main(wanted: list[str]) -> None:
     from widgets.app import open_window
     from widgets.export.command import run as export
     from widgets.export.figures import figure_of
-    from widgets.sweep.view import SweepView
+    from widgets.views.sweep.view import SweepView
 
     IMAGES.mkdir(parents=True, exist_ok=True)
     with Engine() as engine, tempfile.TemporaryDirectory() as folder:
         os.environ.setdefault("ATTENTION_EXPLORER_HOME", folder)
         window = open_window(None, engine)
-        session, stage = window.session, window.stage
+        session, main_area = window.session, window.main_area
         window.resize(1440, 810)
-        session.playback.pace = "full"
+        session.set_pace("full")
 
         window.start()
 
         def settle() -> None:
             for _ in range(2):  # the second frame has the layout that the first one caused
-                session.touch()
+                session.request_frame()
                 while not session.settled:
                     QTest.qWait(20)
                 QTest.qWait(400)
@@ -48,20 +48,20 @@ def main(wanted: list[str]) -> None:
         if "window" in wanted:
             window.side.setup.models.toggle(3)
             shoot("race")
-            stage.show_view("inside")
+            window.player.show_view("inside")
             shoot("inside")
-            window.walk.go_to(2)
+            window.player.go_to(2)
             window.toggle_present()
             window.showNormal()
             window.resize(1280, 720)
             shoot("present")
             window.toggle_present()
-            window.walk.leave()
+            window.player.leave()
             export(OPENING_LESSON, IMAGES / "race.gif")
         if "atlas" in wanted:
             window.resize(1440, 700)
-            stage.show_view("sweep")
-            view = stage.view
+            window.player.show_view("sweep")
+            view = main_area.view
             assert isinstance(view, SweepView)
             view.atlas.click()
             settle()

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
+from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
 from explorer.spec import limits
 from explorer.spec.fields import Frozen, Setting, settings_of
 from explorer.spec.layers import LAYERS
 from explorer.spec.model import Model
-from explorer.spec.task import TASKS, Table, TaskSpec
+from explorer.spec.task import TASKS, TaskSpec
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Training
 from explorer.tasks.baselines import baselines
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 
@@ -64,14 +64,16 @@ def values(setting: Setting) -> str:
         return ", ".join(f"`{choice}`" for choice in setting.choices)
     if setting.least is None:
         return "`true`, `false`" if setting.type is bool else "text"
-    off = f"; 0 is {setting.look.off}" if setting.look.off and not setting.optional else ""
+    off = f"; 0 is {setting.display.off}" if setting.display.off and not setting.optional else ""
     return f"{number(setting.least)} to {number(setting.most)}{off}"
 
 
 def settings(spec: type[Frozen], without: type[Frozen] = Frozen) -> str:
     def row(setting: Setting) -> list[str]:
         default = "none" if setting.default is None else f"`{json.dumps(setting.default)}`"
-        when = ' Only with `{} = "{}"`.'.format(*setting.look.when) if setting.look.when else ""
+        when = (
+            ' Only with `{} = "{}"`.'.format(*setting.display.when) if setting.display.when else ""
+        )
         return [f"`{setting.name}`", default, values(setting), setting.explanation + when]
 
     own = [setting for setting in settings_of(spec) if setting.name not in without.model_fields]
@@ -109,6 +111,7 @@ def paragraphs() -> Iterator[str]:
     yield "## Layers"
     for kind, layer in LAYERS.items():
         yield from (f"### `{kind}`: {layer.title}", f"{layer.__doc__} {layer.mixing}")
+        yield f"```math\n{layer.model_validate({}).explanation().formula}\n```"
         yield settings(layer)
     yield from ("## Training", settings(Training))
 
@@ -116,7 +119,7 @@ def paragraphs() -> Iterator[str]:
     yield "In the examples, · is an answer that is not scored."
     for kind, task in TASKS.items():
         yield from (f"### `{kind}`: {task.title}", task.__doc__ or "")
-        if task is not Table:
+        if "file" not in task.model_fields:
             yield example(task.model_validate({}))
         yield settings(task, without=TaskSpec)
 

@@ -5,14 +5,14 @@ from typing import get_args
 from hypothesis import HealthCheck, assume, settings
 from hypothesis import strategies as st
 
+from explorer.layers.attention.spec import ScoreFunction
 from explorer.spec import fit
 from explorer.spec.experiment import read_experiment, task_with
-from explorer.spec.layers import Score
 from explorer.spec.model import Model, Position
 from explorer.spec.run import entrants
-from explorer.spec.task import Lookup
+from explorer.tasks.kinds.lookup import LookupSpec
 
-SCORES, POSITIONS = get_args(Score), get_args(Position)
+SCORES, POSITIONS = get_args(ScoreFunction), get_args(Position)
 WORDS = "input,target\nab,ba\nabc,cba\nbb,bb\ncab,bac\nccab,bacc\nbca,acb\nac,ca\nbcba,abcb\n"
 
 SMALL_TASKS = [
@@ -49,7 +49,7 @@ def seeded(examples):
 
 
 def task(kind, **fields):
-    return task_with(Lookup(), {"kind": kind, **fields})
+    return task_with(LookupSpec(), {"kind": kind, **fields})
 
 
 def model(*layers, **fields):

@@ -1,4 +1,4 @@
-"""Starting Qt, and running the window until it closes."""
+"""Opening the window, and running it until it closes."""
 
 import gc
 import os
@@ -8,49 +8,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
 from explorer.engine.process import WorkerProcess
 from explorer.files.presets import OPENING_LESSON
 from explorer.files.sources import open_source
-from explorer.plan import checked
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import prepared_histories
 from explorer.session.session import Session
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
+from widgets.kit.application import application
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
-
-    from widgets.window import Window
+    from widgets.shell.window import Window
 
 _NO_DISPLAY = "There is no display for the window. The commands train, check and export need none."
-_NO_LIBRARIES = (
-    "On Debian or Ubuntu, Qt needs: sudo apt-get install libegl1 libgl1 libdbus-1-3 "
-    "libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
-)
-
-
-def application() -> "QApplication":
-    try:
-        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-        from PySide6.QtWidgets import QApplication
-    except ImportError as error:
-        raise BadInputError(f"Qt could not be loaded: {error}\n{_NO_LIBRARIES}") from None
-    if isinstance(running := QApplication.instance(), QApplication):
-        return running
-
-    def instead_of_aborting(kind: QtMsgType, context: object, message: str) -> None:
-        if kind == QtMsgType.QtFatalMsg:
-            print(f"The display cannot be opened. {_NO_LIBRARIES}", file=sys.stderr, flush=True)
-            os._exit(2)
-        print(message, file=sys.stderr)
-
-    qInstallMessageHandler(instead_of_aborting)
-    app = QApplication(["attention-explorer"])
-    qInstallMessageHandler(None)
-    return app
 
 
 def open_window(argument: str | None, engine: Engine, device: str | None = None) -> "Window":
@@ -64,7 +38,7 @@ def open_window(argument: str | None, engine: Engine, device: str | None = None)
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         raise BadInputError(_NO_DISPLAY)
     application()
-    from widgets.window import Window
+    from widgets.shell.window import Window
 
     experiment, preferences = source.experiment, Preferences.load()
     prepared = prepared_histories(experiment) if argument and not source.histories else []
@@ -73,7 +47,7 @@ def open_window(argument: str | None, engine: Engine, device: str | None = None)
     if argument:
         window.begin(not source.histories)
     else:
-        session.playback.play()
+        session.play()
     if not source.is_preset:
         preferences.note_recent(source.path)
     window.show()
@@ -96,7 +70,7 @@ def run_window(
     with Engine(started) as engine:
         window = open_window(argument, engine, device)
         app = application()
-        from widgets.faults import FaultReporter
+        from widgets.shell.faults import FaultReporter
 
         sys.excepthook = FaultReporter(window.notice)
         interrupted: list[int] = []

@@ -50,7 +50,7 @@ def run(
     homework, origins = _homework(given, training)
     for row in (row for row in lessons + homework if row.experiment):
         row.errors = [_NOT_REACHED]
-    interrupted = False
+    interrupted, replacing = False, bool(marks and marks.exists())
     try:
         with Engine(workers, snapshots=False) as engine:
             for row in lessons:
@@ -59,11 +59,14 @@ def run(
                     report.print_lesson(row)
             for row in homework:
                 _train(engine, row, seconds or HAND_IN_SECONDS, everything=False)
-                if marks:  # after each, so that nothing that has been graded is ever lost
+                # After each, so that none is lost; but earlier marks give way only to a full set.
+                if marks and (row is homework[-1] or not replacing):
                     write_atomically(marks, report.marks_csv(homework))
                 print_lines(report.hand_in_lines(row), sys.stderr if as_json else sys.stdout)
     except KeyboardInterrupt:
         interrupted = True
+        if replacing:
+            print(f"{marks} keeps its earlier marks.", file=sys.stderr)
     if as_json:
         print_json(report.as_data(lessons, homework, origins))
     else:

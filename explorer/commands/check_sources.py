@@ -82,7 +82,7 @@ def _settle(found: Sorted, doubtful: dict[Path, HandIn], *, is_marking: bool) ->
         except BadInputError as error:
             if not beside_homework:
                 raise
-            found.hand_ins.append(replace(each, error=str(error).replace(f"{path}: ", "")))
+            found.hand_ins.append(replace(each, error=error.reason))
         else:
             found.lessons[each.name] = source
             if _challenge(source):

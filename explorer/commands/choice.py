@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from explorer.analysis.plan import checked
 from explorer.files.experiments import naming
 from explorer.files.sources import Source, open_source
-from explorer.plan import checked
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import nearest

@@ -6,9 +6,9 @@ from pathlib import Path
 from explorer.commands.choice import choose, model_index
 from explorer.commands.destination import DATA_SUFFIXES, writable
 from explorer.commands.terminal import print_lines, progress_bar
+from explorer.engine.race import race
 from explorer.export.table import measurements_csv
 from explorer.files.disk import write_atomically
-from explorer.race import race
 from explorer.spec.edits import with_training
 
 __all__ = ["DATA_SUFFIXES", "run"]

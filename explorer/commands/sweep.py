@@ -6,11 +6,11 @@ from dataclasses import fields
 from statistics import fmean, median_high
 from typing import Any
 
+from explorer.analysis.measures import format_value
+from explorer.analysis.outcome import RunOutcome
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.files.experiments import naming
 from explorer.files.sources import open_source
-from explorer.results.measures import format_value
-from explorer.results.outcome import Outcome
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -87,7 +87,7 @@ def _entries(sweep: Sweep, cell: Cell) -> Iterator[dict[str, Any]]:
         yield from (outcome.as_data() | {"settings": cell.settings} for outcome in result.outcomes)
     for entrant in entrants(sweep.experiment) if cell.experiment is None else ():
         for spec in entrant.runs:
-            yield dict.fromkeys(field.name for field in fields(Outcome)) | {
+            yield dict.fromkeys(field.name for field in fields(RunOutcome)) | {
                 "model": entrant.model.name,
                 "variant": entrant.variant or None,
                 "seed": spec.seed,

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from explorer.analysis.measures import format_value
+from explorer.analysis.outcome import RunOutcome, Tested
+from explorer.analysis.plan import checked
 from explorer.commands.destination import writable
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
+from explorer.engine.race import race
 from explorer.files.experiments import naming, table_paths
 from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
-from explorer.plan import checked
-from explorer.race import race
-from explorer.results.measures import format_value
-from explorer.results.outcome import Outcome, Tested
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 
@@ -47,8 +47,8 @@ def run(
     return int(any(outcome.status != "finished" for outcome in outcomes))
 
 
-def _print_outcomes(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
-    columns: dict[str, Callable[[Outcome], str]] = {
+def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> None:
+    columns: dict[str, Callable[[RunOutcome], str]] = {
         "Variant": lambda o: o.variant or (experiment.race_name if experiment.variants else ""),
         "Model": lambda o: o.model,
         "Seed": lambda o: str(o.seed),

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from explorer.analysis.history import History
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal, Probe
-from explorer.results.history import History
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 

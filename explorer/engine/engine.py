@@ -1,6 +1,6 @@
 """Brings runs to their goals and answers probes, on a pool of workers. It never blocks.
 
-Callers say what they want now (`want`, `ask`) and call `poll` often. Each wish replaces the last,
+Callers say what they want now (`want`, `ask`) and call `poll` often. Each call replaces the last,
 so nothing queues up and nothing stale is worked on for long.
 """
 
@@ -11,12 +11,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from cachetools import LRUCache
+
+from explorer.analysis.history import Ending, History
 from explorer.engine import messages
 from explorer.engine.estimates import longest_silence, step_seconds
 from explorer.engine.messages import Goal, Probe, Unanswered
 from explorer.engine.process import WorkerProcess, wait_for, worker_count
 from explorer.engine.store import Store
-from explorer.results.history import Ending, History
 from explorer.spec.run import RunSpec
 
 PATIENCE = 20.0  # seconds of silence from a busy worker, beyond what its work should take
@@ -36,6 +38,8 @@ class _Worker:
     goals: dict[int, Goal | None] = field(default_factory=dict)  # as last sent
     unheard: int = 0  # how many of those messages it has not confirmed
     probes: dict[Probe, float] = field(default_factory=dict)  # with the time allowed for each
+    # The step of the weights that it holds, by run. It uses a cache of this size in the same order.
+    holds: LRUCache[str, int] = field(default_factory=lambda: LRUCache(messages.HELD_RUNS))
     working_on: str | Probe | None = None
     silence: float = 0.0
 
@@ -145,7 +149,7 @@ class Engine:
 
     def answer(self, probe: Probe) -> Any:
         """None while it is not known; `Unanswered` if it failed."""
-        return self.store.recall(probe)
+        return self.store.answers.get(probe)
 
     def wait(self, seconds: float) -> None:
         """Sleep until a worker has news. For callers without an event loop."""
@@ -188,7 +192,7 @@ class Engine:
             case messages.Answered(probe=probe, answer=answer):
                 worker.probes.pop(probe, None)
                 worker.working_on = None
-                self.store.remember(probe, answer)
+                self.store.answers[probe] = answer
             case messages.Report():
                 worker.working_on = None
                 placement = self._placements.get(message.key)
@@ -237,7 +241,7 @@ class Engine:
             self._strikes[culprit] += 1
         reason = "It stopped its worker every time, probably for lack of memory. Make it smaller."
         if isinstance(culprit, Probe) and self._strikes[culprit] >= _STRIKES:
-            self.store.remember(culprit, Unanswered(reason))
+            self.store.answers[culprit] = Unanswered(reason)
         elif isinstance(culprit, str) and self._strikes[culprit] >= _STRIKES:
             self._fail(culprit, reason)
         if not self._broken and self._strikes[None] <= _FAILED_STARTS:
@@ -340,10 +344,14 @@ class Engine:
             if not history or probe.step not in history.snapshots:
                 continue
             if not self._workers:
-                self.store.remember(probe, Unanswered(self._broken))
+                self.store.answers[probe] = Unanswered(self._broken)
                 continue
             worker = min(ready, key=lambda worker: len(worker.probes), default=None)
             if not worker or len(worker.probes) >= _PROBES_IN_FLIGHT:
                 return
             worker.probes[probe] = longest_silence(history.spec)
-            worker.process.send(messages.Ask(probe, history.spec, history.snapshots[probe.step]))
+            weights = None
+            if worker.holds.get(probe.key) != probe.step:
+                worker.holds[probe.key] = probe.step
+                weights = messages.Weights(history.spec, history.snapshots[probe.step])
+            worker.process.send(messages.Ask(probe, weights))

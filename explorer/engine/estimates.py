@@ -1,10 +1,10 @@
 """Rough times, from formulas. They steer scheduling and never affect a run's numbers."""
 
-from explorer.plan import TEST_ROWS
+from explorer.analysis.plan import TEST_ROWS
 from explorer.spec import size
 from explorer.spec.run import RunSpec
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import HELD_OUT_ROWS
+from explorer.tasks.registry import task_of
 
 _SLOW_MACHINE = 20  # times slower than the estimate, and still not hung
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from explorer.results.history import Checkpoint, Ending, Floats, Measurement
-from explorer.results.questions import Question
+from explorer.analysis.history import Checkpoint, Ending, Floats, Measurement
+from explorer.analysis.questions import Question
 from explorer.spec.run import RunSpec
+
+HELD_RUNS = 16
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,17 @@ class Goals:
 
 
 @dataclass(frozen=True)
+class Weights:
+    """A snapshot to answer probes from. A worker holds one for each of `HELD_RUNS` runs."""
+
+    spec: RunSpec
+    values: Floats
+
+
+@dataclass(frozen=True)
 class Ask:
     probe: Probe
-    spec: RunSpec
-    weights: Floats
+    weights: Weights | None  # None if the worker holds those of the probe's step
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 
+from explorer.analysis.history import History
 from explorer.engine.messages import Probe
-from explorer.results.history import History
 from explorer.spec.run import RunSpec
 
 SNAPSHOT_BYTES = 120 * 10**6  # shared by the runs that are wanted now
@@ -17,12 +18,11 @@ _ANSWERS_ALWAYS_KEPT = 64
 
 
 class Store:
-    """In both tables, whatever was used longest ago comes first, and is forgotten first."""
+    """Of both histories and answers, whatever was used longest ago is forgotten first."""
 
     def __init__(self) -> None:
-        self.histories: dict[str, History] = {}
-        self.answers: dict[Probe, Any] = {}
-        self._answer_bytes = 0
+        self.histories: dict[str, History] = {}  # not an LRUCache: they grow, and some must stay
+        self.answers: LRUCache[Probe, Any] = LRUCache(ANSWER_BYTES, _share_of_budget)
 
     def history(self, spec: RunSpec) -> History:
         history = self.histories.pop(spec.key) if spec.key in self.histories else History(spec)
@@ -33,18 +33,6 @@ class Store:
         """Take in a recorded run."""
         self.histories[history.spec.key] = history
 
-    def remember(self, probe: Probe, answer: Any) -> None:
-        if probe not in self.answers:
-            self.answers[probe] = answer
-            self._answer_bytes += _bytes(answer)
-        while self._answer_bytes > ANSWER_BYTES and len(self.answers) > _ANSWERS_ALWAYS_KEPT:
-            self._answer_bytes -= _bytes(self.answers.pop(next(iter(self.answers))))
-
-    def recall(self, probe: Probe) -> Any:
-        if (answer := self.answers.pop(probe, None)) is not None:
-            self.answers[probe] = answer
-        return answer
-
     def trim(self, wanted: Mapping[str, Collection[int]]) -> None:
         """`wanted` gives each current run's goals, whose snapshots must stay."""
         for key, steps in wanted.items():
@@ -54,6 +42,11 @@ class Store:
             room -= self.histories[key].bytes + 20_000
             if room < 0:
                 del self.histories[key]
+
+
+def _share_of_budget(answer: Any) -> int:
+    """However large the answers are, those of one frame must fit."""
+    return min(_bytes(answer), ANSWER_BYTES // _ANSWERS_ALWAYS_KEPT)
 
 
 def _bytes(value: Any) -> int:

@@ -7,20 +7,22 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import torch
+from cachetools import LRUCache
 
+from explorer.analysis.cadence import is_stop
+from explorer.analysis.history import Ending
+from explorer.analysis.questions import Script
 from explorer.engine import messages
-from explorer.results.cadence import is_stop
-from explorer.results.history import Ending
+from explorer.export import script
 from explorer.spec.problems import BadInputError
 from explorer.training import probes
+from explorer.training.loaded_model import AbsentDeviceError, LoadedModel, to_numpy
 from explorer.training.run import Run
-from explorer.training.subject import AbsentDeviceError, Subject, to_numpy
 
 _SLICE_SECONDS = 0.02
 # A run's own training between checkpoints: the most that a move or a dead worker costs it.
 _CHECKPOINT_SECONDS = 0.1
 _CHECKPOINT_SECONDS_PER_WEIGHT = 1e-6  # large checkpoints are rarer
-_VESSELS = 16
 
 
 class Link(Protocol):
@@ -53,7 +55,8 @@ class Work:
     def __init__(self, link: Link, *, careful: bool) -> None:
         self.link, self.careful = link, careful
         self.held: dict[int, _Held] = {}
-        self.vessels: dict[str, Subject] = {}
+        self.weights: LRUCache[str, messages.Weights] = LRUCache(messages.HELD_RUNS)
+        self.networks: LRUCache[str, LoadedModel] = LRUCache(messages.HELD_RUNS)  # to put them in
 
     def serve(self) -> None:
         while True:
@@ -88,11 +91,15 @@ class Work:
             torch.set_num_threads(threads)
 
     def _answer(self, ask: messages.Ask) -> Any:
-        vessel = self.vessels.pop(ask.probe.key, None) or Subject(ask.spec)
-        self.vessels[ask.probe.key] = vessel
-        if len(self.vessels) > _VESSELS:
-            del self.vessels[next(iter(self.vessels))]
-        return probes.answer(vessel, ask.probe.step, ask.weights, ask.probe.question)
+        key, question = ask.probe.key, ask.probe.question
+        if ask.weights:
+            self.weights[key] = ask.weights
+        weights = self.weights[key]
+        if isinstance(question, Script):
+            return script.answer(weights.spec, question)
+        if key not in self.networks:
+            self.networks[key] = LoadedModel(weights.spec)
+        return probes.answer(self.networks[key], ask.probe.step, weights.values, question)
 
     def _train(self, held: _Held) -> None:
         spec, ticket = held.assignment.spec, held.assignment.ticket

@@ -58,7 +58,7 @@ def _give_way_to_the_window() -> None:
 
             psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
         else:
-            os.nice(10)
+            os.nice(max(0, 10 - os.nice(0)))  # to 10, not by 10
 
 
 def main() -> None:

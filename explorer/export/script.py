@@ -15,16 +15,18 @@ from typing import Any
 
 import numpy as np
 
+from explorer.analysis.questions import Script
 from explorer.export.excerpt import Excerpt, method_source
-from explorer.nets.build import Recipe, recipe
-from explorer.nets.context import Context
-from explorer.results.questions import Script
+from explorer.layers.context import Context
+from explorer.layers.recipe import Recipe
+from explorer.nets.build import recipe
+from explorer.nets.hooks import replacements_for
 from explorer.spec.run import RunSpec
-from explorer.tasks.catalogue import AnyTask, task_of
+from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
-from explorer.tasks.task import Batch
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import Batch, Task
 from explorer.training import optimiser
-from explorer.training.subject import Subject
 
 _WIDTH = 100
 _INDENT = " " * 4
@@ -39,6 +41,7 @@ def script_of(spec: RunSpec, steps: int) -> str:
         excerpt.add_import(module, name)
     excerpt.add(Context.__module__, Context.__name__)
     construction = _construction(recipe(spec.model, task.shape), excerpt, _INDENT, len("return "))
+    schedule = _schedule(spec, excerpt)
     layers = excerpt.take_definitions()
     for name in ("PAD", "UNSCORED", "Batch", "by_length"):
         excerpt.add(Batch.__module__, name)
@@ -55,7 +58,7 @@ def script_of(spec: RunSpec, steps: int) -> str:
         optimiser=optimiser,
         steps=steps,
         task=task,
-        schedule=_schedule(spec),
+        schedule=schedule,
         sample=max(160, 5 * len(held_out(spec.task))),
         layers=layers,
         construction=construction,
@@ -66,9 +69,9 @@ def script_of(spec: RunSpec, steps: int) -> str:
     )
 
 
-def answer(subject: Subject, question: Script) -> str:
-    model = subject.spec.model.but(name=question.name or subject.spec.model.name)
-    return script_of(replace(subject.spec, model=model), question.steps)
+def answer(spec: RunSpec, question: Script) -> str:
+    model = spec.model.but(name=question.name or spec.model.name)
+    return script_of(replace(spec, model=model), question.steps)
 
 
 def _construction(value: Any, excerpt: Excerpt, indent: str = "", lead: int = 0) -> str:
@@ -99,7 +102,7 @@ def _construction(value: Any, excerpt: Excerpt, indent: str = "", lead: int = 0)
     return "".join([opening, *(f"\n{inner}{part}," for part in parts), f"\n{indent}{closing}"])
 
 
-def _task_class(task: AnyTask, wanted: list[str], excerpt: Excerpt) -> str:
+def _task_class(task: Task[TaskSpec], wanted: list[str], excerpt: Excerpt) -> str:
     """The task as one class: the methods that are needed, and the values that those read."""
     methods, values = [], {}
     wanted = [*wanted, "fields", "classes"]
@@ -133,13 +136,14 @@ def _literal(value: Any, excerpt: Excerpt) -> str:
     return pprint.pformat(value, width=_WIDTH - 20, compact=True, sort_dicts=False)
 
 
-def _schedule(spec: RunSpec) -> list[tuple[int, str]]:
+def _schedule(spec: RunSpec, excerpt: Excerpt) -> list[tuple[int, str]]:
     """The settings that hold after each step at which they change, latest first, as code."""
     found = []
     for step in sorted({-1, *(change.step for change in spec.model.changes)}, reverse=True):
-        made = spec.intervention_at(step + 1)
-        parts = {"silenced": made.silenced, "temperatures": dict(made.temperatures)}
-        context = ", ".join(f"{name}={value!r}" for name, value in parts.items() if value)
+        replacements = replacements_for(spec.model, spec.intervention_at(step + 1))
+        for replacement in replacements.values():
+            excerpt.add(type(replacement).__module__, type(replacement).__name__)
+        context = f"replacements={replacements!r}" if replacements else ""
         rate = spec.setting_at(step + 1, "learning_rate")
         temperature = spec.setting_at(step + 1, "output_temperature")
         found.append((step, f"{rate!r}, {temperature!r}, Context({context})"))

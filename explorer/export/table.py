@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable
 
-from explorer.results.history import History
+from explorer.analysis.history import History
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import entrants
 

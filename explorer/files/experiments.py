@@ -7,13 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from explorer.analysis.plan import checked
 from explorer.files.disk import decode, read_bytes, same_file, spare, write_atomically
-from explorer.plan import checked
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment, read_experiment
 from explorer.spec.fields import Frozen
 from explorer.spec.problems import BadInputError, Problem
-from explorer.spec.task import Table
 
 _DEEPEST = 20
 
@@ -25,7 +24,7 @@ def naming(source: object) -> Iterator[None]:
         yield
     except BadInputError as error:
         lines = (f"{source}: {line}" for line in str(error).splitlines())
-        raise BadInputError("\n".join(lines), error.problems) from None
+        raise BadInputError("\n".join(lines), error.problems, error.reason) from None
 
 
 def load_experiment(path: Path) -> Experiment:
@@ -74,7 +73,7 @@ def _each_table(
 
     task = experiment.task
     return experiment.but(
-        task=changed(task.model_dump()) if isinstance(task, Table) else task,
+        task=changed(task.model_dump()) if "file" in type(task).model_fields else task,
         tests=[test.but(task=changed(test.task)) for test in experiment.tests],
         variants=[variant.but(task=changed(variant.task)) for variant in experiment.variants],
     )

@@ -22,18 +22,18 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
+from explorer.analysis.cadence import is_stop, permanence
+from explorer.analysis.history import Checkpoint, Ending, Floats, History
+from explorer.analysis.measures import measure
+from explorer.analysis.plan import checked
 from explorer.files.archives import ZIP_ERRORS, read_member
 from explorer.files.disk import read_bytes, spare, write_atomically
 from explorer.files.experiments import naming, parse_experiment, portable, table_paths, to_data
-from explorer.plan import checked
-from explorer.results.cadence import is_stop, permanence
-from explorer.results.history import Checkpoint, Ending, Floats, History
-from explorer.results.measures import measure
 from explorer.spec import limits, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
-from explorer.tasks.catalogue import task_of
+from explorer.tasks.registry import task_of
 
 FORMAT = 1
 SUFFIX = ".attx"

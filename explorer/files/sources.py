@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from explorer.analysis.history import History
 from explorer.files import presets
 from explorer.files.disk import fingerprint
 from explorer.files.experiments import load_experiment, table_paths
-from explorer.results.history import History
 from explorer.spec.experiment import Experiment
 
 

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
+from cachetools import LRUCache, cached
+
+from explorer.analysis.history import History
+from explorer.analysis.questions import Question
 from explorer.engine.messages import Probe, Unanswered
 from explorer.lessons.figures import (
     FORMULAS,
@@ -26,8 +30,6 @@ from explorer.lessons.readings import (
     UnmeasurableError,
     in_words,
 )
-from explorer.results.history import History
-from explorer.results.questions import Question
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Claim, Figure, Lesson
 from explorer.spec.problems import BadInputError
@@ -37,7 +39,7 @@ PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 PENDING = "…"
 _ACROSS = {"mean": "", "median": " on the median seed", "every_seed": " on every seed"}
 
-Outcome = Reading | PendingError | UnmeasurableError
+FigureValue = Reading | PendingError | UnmeasurableError
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Verdict:
 class Findings:
     verdicts: list[Verdict]
     probes: list[Probe]  # whose answers are still wanted
-    figures: dict[str, Outcome]
+    figures: dict[str, FigureValue]
     are_goals: bool = False  # whether the claims are a challenge's
 
     def fill(self, text: str) -> str:
@@ -70,7 +72,7 @@ def assess(
     """What is known so far. A figure that is due after `step` stays pending, even if known."""
     lesson = experiment.lesson or Lesson()
     reader = _Reader(experiment, history, answer, step)
-    plain = {name: reader.outcome(figure) for name, figure in lesson.figures.items()}
+    plain = {name: reader.value(figure) for name, figure in lesson.figures.items()}
     figures = dict(plain)
     for name, figure in lesson.figures.items():
         if figure.over:
@@ -121,17 +123,15 @@ def entrant_of(experiment: Experiment, figure: Figure) -> Entrant:
     raise UnmeasurableError(f'There is no model named "{figure.model}".')
 
 
-_recent: list[tuple[Experiment, list[Entrant]]] = []
+@cached(LRUCache(3), key=id)
+def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
+    """The entry holds the experiment too, so that its id cannot pass to another meanwhile."""
+    return experiment, entrants(experiment)
 
 
 def _entrants(experiment: Experiment) -> list[Entrant]:
-    """The window asks several times a second, and experiments cannot be hashed for a cache."""
-    for known, found in _recent:
-        if known is experiment:
-            return found
-    found = entrants(experiment)
-    _recent[:] = [(experiment, found), *_recent[:2]]
-    return found
+    """Cached by identity: the window asks several times a second, and experiments have no hash."""
+    return _with_entrants(experiment)[1]
 
 
 class _Reader:
@@ -147,7 +147,7 @@ class _Reader:
         self.experiment, self.history, self.answer, self.seen = experiment, history, answer, seen
         self.probes: list[Probe] = []
 
-    def outcome(self, figure: Figure) -> Outcome:
+    def value(self, figure: Figure) -> FigureValue:
         try:
             return self._read(figure, entrant_of(self.experiment, figure))
         except (PendingError, UnmeasurableError) as error:
@@ -194,14 +194,14 @@ class _Reader:
         return found
 
 
-def _known(figures: dict[str, Outcome], name: str) -> Reading:
+def _known(figures: dict[str, FigureValue], name: str) -> Reading:
     found = figures.get(name) or UnmeasurableError(f'There is no figure named "{name}".')
     if isinstance(found, Reading):
         return found
     raise found
 
 
-def _fill(text: str, figures: dict[str, Outcome], bounds: Mapping[str, Bounds]) -> str:
+def _fill(text: str, figures: dict[str, FigureValue], bounds: Mapping[str, Bounds]) -> str:
     def words(match: re.Match[str]) -> str:
         found = figures.get(match[1])
         if isinstance(found, Reading):
@@ -213,7 +213,7 @@ def _fill(text: str, figures: dict[str, Outcome], bounds: Mapping[str, Bounds]) 
     return PLACEHOLDER.sub(words, text)
 
 
-def _judge(lesson: Lesson, claim: Claim, figures: dict[str, Outcome]) -> Verdict:
+def _judge(lesson: Lesson, claim: Claim, figures: dict[str, FigureValue]) -> Verdict:
     bounds, needed = Bounds(claim.at_least, claim.at_most), _needed(lesson, claim)
     text = _fill(claim.text, figures, {} if claim.minus or claim.over else {claim.figure: bounds})
     try:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.analysis.history import History
+from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
+from explorer.analysis.outcome import SOLVED, fair_measure, steps_to_solve
+from explorer.analysis.plan import cannot_test
 from explorer.lessons import probed
 from explorer.lessons.probed import Ask
 from explorer.lessons.readings import PendingError, Reading, Unit, UnmeasurableError
-from explorer.plan import cannot_test
-from explorer.results.history import History
-from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
-from explorer.results.outcome import SOLVED, fair_measure, steps_to_solve
 from explorer.spec import reach, size
 from explorer.spec.fields import nearest
 from explorer.spec.layers import Cost
@@ -20,7 +20,7 @@ from explorer.spec.lesson import Figure
 from explorer.spec.model import Model, Shape
 from explorer.spec.run import Entrant, RunSpec
 from explorer.tasks.baselines import baselines
-from explorer.tasks.catalogue import task_of
+from explorer.tasks.registry import task_of
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,7 @@ def _full_map(figure: Figure, entrant: Entrant) -> float:
 def _attending(entrant: Entrant) -> int:
     silenced = entrant.runs[0].intervention_at(entrant.steps).silenced
     return sum(
-        getattr(layer, "window", None) != 0
-        and any((name, head) not in silenced for head in range(layer.heads))
+        layer.attends and any((name, head) not in silenced for head in range(layer.heads))
         for name, layer in entrant.model.attention_layers.items()
     )
 

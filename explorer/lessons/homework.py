@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from explorer.analysis.plan import checked
 from explorer.files.experiments import portable, write_experiment
 from explorer.files.sources import is_recording
 from explorer.lessons.claims import entrant_of, figure_goals
 from explorer.lessons.figures import FORMULAS
 from explorer.lessons.library import catalogue
 from explorer.lessons.readings import UnmeasurableError
-from explorer.plan import checked
+from explorer.lessons.validate import lesson_problems
 from explorer.spec import size
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
@@ -18,7 +19,7 @@ from explorer.spec.fields import nearest
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
-from explorer.tasks.catalogue import task_of
+from explorer.tasks.registry import task_of
 
 # How far a submission may outgrow its challenge, so that one file cannot stall a whole class's.
 MOST_STEPS = 20
@@ -59,6 +60,8 @@ def student_copy(experiment: Experiment) -> Experiment:
 
 def save_student_copy(experiment: Experiment, path: Path) -> None:
     """Written afresh: the comments of a file that it replaces may be the teacher's too."""
+    if faults := lesson_problems(experiment):
+        raise BadInputError(f"Not saved, since the lesson has a fault: {faults[0].message}")
     if is_recording(path):
         from explorer.files.recording import save_recording
 
@@ -108,13 +111,20 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
     """Where the file differs from its original in what is not the student's to change."""
 
     def parts(experiment: Experiment) -> dict[str, object]:
-        task = experiment.task.model_dump(exclude={"file", "contents"})
-        return {"task": task, "claims": (experiment.lesson or Lesson()).claims}
+        claims = (experiment.lesson or Lesson()).claims
+        return {
+            "task": experiment.task.model_dump(exclude={"file", "contents"}),
+            "table": getattr(experiment.task, "contents", "").split(),
+            "claims": [claim.but(text="") for claim in claims],  # words follow a renamed model
+        }
 
     theirs, mine = parts(submission), parts(original)
     changed = " and ".join(name for name in mine if theirs[name] and theirs[name] != mine[name])
-    remark = f"It has changed the original's {changed}, which was ignored."
-    return [remark] if changed else []
+    found = [f"It has changed the original's {changed}, which was ignored."] if changed else []
+    graded = list(filter(None, _counterparts(original, submission)))
+    if others := [model.name for model in submission.models if model not in graded]:
+        found.append(f"The claims are not about {', '.join(others)}, which was not graded.")
+    return found
 
 
 def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
@@ -139,11 +149,12 @@ def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
 
 
 def _counterparts(original: Experiment, submission: Experiment) -> list[Model | None]:
-    """A model is known by its name; one that has been renamed, by its place."""
+    """The one that the student's figures name, as in their window; else by name, or by place."""
     named = {model.name: model for model in submission.models}
-    figures = (original.lesson or Lesson()).figures.values()
-    found = [named.get(model.name) for model in original.models]
-    if any(not figure.model for figure in figures):  # those are about the first, whatever its name
+    figures, theirs = ((each.lesson or Lesson()).figures for each in (original, submission))
+    renamed = {figures[key].model: theirs[key].model for key in theirs if key in figures}
+    found = [named.get(renamed.get(m.name, "")) or named.get(m.name) for m in original.models]
+    if any(not figure.model for figure in figures.values()):  # about the first, whatever its name
         found[0] = submission.models[0]
     for index, model in enumerate(submission.models[: len(found)]):
         if not found[index] and model not in found:

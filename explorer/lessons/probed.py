@@ -5,14 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import (
+    Head,
+    InputGradient,
+    MeasureHeads,
+    Question,
+    RunExample,
+    example_of,
+)
 from explorer.lessons.readings import UnmeasurableError
-from explorer.results.history import Floats
-from explorer.results.questions import Head, InputGradient, Look, Question, Score, example_of
 from explorer.spec.lesson import Figure
 from explorer.spec.run import RunSpec
 from explorer.spec.training import Intervention
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 
 Ask = Callable[[Question[Any]], Any]  # raises while the answer is not known
@@ -23,7 +30,7 @@ ROLES = ("previous token", "next token", "itself", "mirror", "same key", "induct
 def _heads(figure: Figure, ask: Ask) -> dict[tuple[str, int], Head]:
     chosen = {
         (layer, index): head
-        for (layer, index), head in ask(Score()).heads.items()
+        for (layer, index), head in ask(MeasureHeads()).heads.items()
         if figure.layer in ("", layer) and figure.head in (None, index)
     }
     if not chosen:
@@ -35,7 +42,7 @@ def silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     heads = [key for key, head in _heads(figure, ask).items() if figure.role in ("", head.role)]
     if not heads:
         raise UnmeasurableError(f'No head has taken the role "{figure.role}".')
-    return float(ask(Score(Intervention(silenced=tuple(sorted(heads))))).accuracy)
+    return float(ask(MeasureHeads(Intervention(silenced=tuple(sorted(heads))))).accuracy)
 
 
 def role_weight(figure: Figure, spec: RunSpec, ask: Ask) -> float:
@@ -69,13 +76,13 @@ def _known(influences: Floats) -> Floats:
 
 def source_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     tokens = _example(spec)
-    influence = ask(Look(example_of(tokens))).influence
+    influence = ask(RunExample(example_of(tokens))).influence
     return float(_known(influence[task_of(spec.task).needs(tokens) == SOURCE]).mean())
 
 
 def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     tokens = _example(spec)
-    influence = ask(Look(example_of(tokens))).influence
+    influence = ask(RunExample(example_of(tokens))).influence
     at = task_of(spec.task).batch(tokens[None]).at[0]
     return float(_known(influence[np.arange(len(tokens)) > at[:, None]]).max())
 
@@ -83,7 +90,7 @@ def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     tokens = _example(spec)
     before, after = (
-        ask(Look(example_of(example), influence=False)).probabilities[-1]
+        ask(RunExample(example_of(example), influence=False)).probabilities[-1]
         for example in (tokens, np.vstack([tokens[-2::-1], tokens[-1:]]))
     )
     return float(np.abs(before - after).sum() / 2)

@@ -1,14 +1,13 @@
 """A figure's value for each seed, and how it is put into words."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from explorer.results.curves import Reals
-from explorer.results.measures import format_value
+from explorer.analysis.curves import Reals
+from explorer.analysis.measures import format_value
 
 Unit = Literal["share", "points", "count", "number", "times", "yes_no"]
 
@@ -86,36 +85,42 @@ class Reading:
     def within(self, bounds: Bounds) -> bool:
         return all(bounds.admit(value) for value in (*self.least, *self.most))
 
-    def words(self, bounds: Bounds = _UNBOUNDED) -> str:
+    def words(self, bounds: Bounds = _UNBOUNDED, *, bare: bool = False) -> str:
         """The mean over the seeds, with the digits that show on which side of a bound it lies."""
         least, most = float(self.least.mean()), float(self.most.mean())
         lead = "" if least == most else "over " if most == math.inf else "under "
         value = most if lead == "under " else least
-        return lead + in_words(value, self.unit, _digits_needed(value, self.unit, bounds))
+        return lead + in_words(
+            value, self.unit, _digits_needed(value, self.unit, bounds), bare=bare
+        )
 
     def range_words(self, bounds: Bounds) -> str:
         """Empty for a single value."""
         if len(self.least) < 2:
             return ""
         low, high = (
-            Reading(self.least[[seed]], self.most[[seed]], self.unit).words(bounds)
+            Reading(self.least[[seed]], self.most[[seed]], self.unit).words(bounds, bare=True)
             for seed in (np.lexsort((self.most, self.least))[[0, -1]])
         )
         seeds = len(self.least)
         if low == high:
             return f"all {seeds} seeds"
-        return re.sub(" points?", "", f"{low} to {high} across {seeds} seeds")
+        return f"{low} to {high} across {seeds} seeds"
 
 
-def in_words(value: float, unit: Unit, digits: int | None = None) -> str:
-    """With so many significant digits at most; or else with as few as a class needs."""
+def in_words(value: float, unit: Unit, digits: int | None = None, *, bare: bool = False) -> str:
+    """With so many significant digits at most; or else with as few as a class needs.
+
+    `bare` leaves out the word "points".
+    """
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "infinite"
     if unit == "yes_no":
         return "yes" if value else "no"
     if unit == "points":
         points = f"{100 * value:.{digits}g}" if digits else str(round(100 * value))
-        return f"{points} point{'' if points in ('1', '-1') else 's'}".replace("-", "−")
+        noun = "" if bare else " point" if points in ("1", "-1") else " points"
+        return points.replace("-", "−") + noun
     if unit == "share" and (digits or 1e-4 <= value < 0.01):  # a little never becomes nothing
         return f"{100 * value:.{digits or 1}g}%"
     if unit == "times":

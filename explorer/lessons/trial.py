@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from explorer.analysis.history import History
 from explorer.engine.batch import Progress, answer_all, train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Probe
 from explorer.lessons.claims import Findings, assess, figure_goals
-from explorer.results.history import History
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import RunSpec, entrants
 

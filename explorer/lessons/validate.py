@@ -2,26 +2,21 @@
 
 from collections.abc import Collection, Iterator
 
-from explorer import plan
+from explorer.analysis import plan
+from explorer.analysis.cadence import is_stop, stop_after
+from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW
 from explorer.lessons import figures
 from explorer.lessons.claims import PLACEHOLDER, entrant_of
 from explorer.lessons.probed import ROLES
 from explorer.lessons.readings import UnmeasurableError
-from explorer.results.cadence import is_stop, stop_after
-from explorer.results.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW
 from explorer.spec import edits, limits, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import nearest
 from explorer.spec.lesson import Claim, Figure, Lesson, Scene, Try
 from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.run import Entrant, entrants
-from explorer.tasks.catalogue import task_of
-
-PAGES = {
-    "cost": ("thousand",),
-    "race": ("influence", "attention", "variants"),
-    "inside": ("heads", "messages", "maths", "mixing", "positions"),
-}
+from explorer.spec.views import VIEWS
+from explorer.tasks.registry import task_of
 
 Problems = Iterator[Problem]
 
@@ -153,7 +148,7 @@ def _claim_problems(lesson: Lesson, claim: Claim) -> Problems:
 
 def _scene_problems(experiment: Experiment, lesson: Lesson, scene: Scene) -> Problems:
     everyone = entrants(experiment)
-    yield from _unknown("page", "page", scene.page, PAGES.get(scene.view, ()))
+    yield from _unknown("page", "page", scene.page, VIEWS[scene.view].pages)
     yield from _step_problems(scene.step, {entrant.steps for entrant in everyone})
     for index in scene.claims:
         if not 0 <= index < len(lesson.claims):

@@ -1,4 +1,1 @@
-"""The layers and the network that joins them.
-
-Shapes are written with B rows, N positions, D the width, H heads and d = D / H.
-"""
+"""The network that joins the layers: embedding, blocks and read-out, and the hooks into them."""

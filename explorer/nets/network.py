@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from explorer.nets.context import Context
+from explorer.layers.context import Context
 
 
 class Embedding(nn.Module):

@@ -1,16 +1,17 @@
 """Edits that turn an experiment into a lesson."""
 
 import re
+import zlib
 from itertools import count
 from typing import Any, NamedTuple
 
+from explorer.analysis.measures import MEASURES
 from explorer.lessons.claims import unit_of_claim
 from explorer.lessons.figures import unit_of
 from explorer.lessons.homework import with_budget
 from explorer.lessons.readings import ALL_DIGITS, Unit
-from explorer.results.measures import MEASURES
 from explorer.spec import edits
-from explorer.spec.experiment import Experiment
+from explorer.spec.experiment import UNTITLED, Experiment
 from explorer.spec.fields import parse_number
 from explorer.spec.lesson import Figure, Lesson
 from explorer.spec.problems import BadInputError, Where
@@ -169,6 +170,14 @@ def set_question(experiment: Experiment, text: str) -> Experiment:
     return edits.put(as_lesson(experiment), ("lesson", "prediction"), prediction)
 
 
+def slug(experiment: Experiment) -> str:
+    """Its title as one word, to name a file or a challenge by; empty if it has none."""
+    title = experiment.title.lower() * (experiment.title != UNTITLED)
+    return re.sub(r"\W+", "-", title)[:50].strip("-")
+
+
 def make_challenge(experiment: Experiment, on: bool) -> Experiment:
-    name = re.sub(r"\W+", "-", experiment.title.lower()).strip("-") or "challenge"
+    """Hand-ins carry the name, so it outlasts a change of title. Untitled, the task decides."""
+    task = experiment.task.model_dump_json(exclude={"file"}).encode()
+    name = slug(experiment) or f"{experiment.task.kind}-{zlib.crc32(task):08x}"
     return _for_homework(edits.put(as_lesson(experiment), ("lesson", "challenge"), name * on))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from explorer import plan
+from explorer.analysis import plan
 from explorer.files.sources import Source
 from explorer.spec.experiment import WORDS, Experiment
 from explorer.spec.problems import BadInputError, Problem, Where

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel, ValidationError
 
-from explorer import plan
+from explorer.analysis import plan
 from explorer.files.disk import read_bytes
 from explorer.files.experiments import to_data
 from explorer.session.document import Document, State

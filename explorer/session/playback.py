@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from explorer.analysis import cadence
+from explorer.analysis.curves import values_at
+from explorer.analysis.history import History
 from explorer.engine.messages import Goal
-from explorer.results import cadence
-from explorer.results.curves import values_at
-from explorer.results.history import History
-from explorer.session.lane import Track
+from explorer.session.model_runs import Track
 from explorer.spec.lesson import Pace
 from explorer.spec.run import RunSpec
 
@@ -79,6 +79,23 @@ class Playback:
         self.pause()
         self.position = max(0, min(step, self.total))
         self.front = max(self.front, self.position)
+
+    def run_to(self, step: int | None) -> None:
+        self.until = step
+        if step is None:
+            return
+        if self.limit > self.position:
+            self.play()
+        else:
+            self.go_to(step)
+            self.resting = True
+
+    def resume_when_due(self) -> None:
+        """Play on as soon as an edit leaves something to train."""
+        self.resting = not self.playing
+
+    def forget_future(self) -> None:
+        self.front = self.position
 
     def _measured(self) -> list[int]:
         return max((track.steps(self.front, self.position) for track in self.tracks), key=len)

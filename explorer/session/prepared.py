@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from explorer.analysis.history import History
+from explorer.analysis.plan import checked
+from explorer.analysis.version import numbers_version
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
 from explorer.lessons.claims import figure_goals
-from explorer.plan import checked
-from explorer.results.history import History
-from explorer.results.version import numbers_version
 from explorer.session.preferences import home
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -60,6 +60,9 @@ class Preparation:
         self.share = 0.0  # of the lesson under way
         self.errors: list[str] = []
         self._runs: list[tuple[RunSpec, int]] = []
+
+    def stop(self) -> None:
+        self.waiting = []
 
     def advance(self, engine: Engine) -> list[tuple[RunSpec, Goal]]:
         while self.waiting:

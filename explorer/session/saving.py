@@ -4,11 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from explorer.analysis.history import History
+from explorer.analysis.plan import checked
 from explorer.files.disk import fingerprint, same_file
 from explorer.files.experiments import save_experiment, with_tables_reread
 from explorer.files.sources import is_recording, open_source
-from explorer.plan import checked
-from explorer.results.history import History
+from explorer.lessons.validate import lesson_problems
 from explorer.session.document import State
 from explorer.session.session import Session
 from explorer.spec.problems import BadInputError
@@ -24,14 +25,14 @@ class ConflictError(BadInputError):
 
 def follow_file(session: Session) -> bool:
     """Take in what has changed in the file, as an edit that can be undone. True if anything had."""
-    document = session.document
-    state, path = document.state, document.state.file
+    state = session.document.state
+    path = state.file
     if not path or fingerprint(path) in ("", state.fingerprint):
         return False
     try:
         theirs = open_source(path)
     except BadInputError as error:
-        reason = str(error).splitlines()[0].removeprefix(f"{path}: ")
+        reason = error.reason.splitlines()[0]
         raise ConflictError(
             f"{path.name} has changed on disk, and does not open: {reason}", opens=False
         ) from None
@@ -42,8 +43,7 @@ def follow_file(session: Session) -> bool:
         )
     if changed:
         session.revise(replace(State.of(theirs), identity=state.identity), theirs.histories)
-    document.file_holds(theirs.experiment, path, theirs.fingerprint)
-    session.touch()
+    session.file_holds(theirs.experiment, path, theirs.fingerprint)
     return changed
 
 
@@ -77,7 +77,7 @@ def save(session: Session, path: Path, *, replacing: bool = False) -> None:
     if state.problems:
         raise BadInputError(
             "Not saved: one setting is impossible, so the file would not open. "
-            "Mend or undo it first."
+            f"Mend or undo it first: {state.problems[0].message}"
         )
     if is_recording(path):
         from explorer.files.recording import save_recording
@@ -86,8 +86,18 @@ def save(session: Session, path: Path, *, replacing: bool = False) -> None:
     else:
         comments = state.path if state.path and not is_recording(state.path) else None
         save_experiment(state.draft, path, comments)
-    session.document.file_holds(state.draft, path.absolute(), fingerprint(path))
-    session.touch()
+    session.file_holds(state.draft, path.absolute(), fingerprint(path))
+
+
+def caveat(session: Session) -> str:
+    """What must follow "Saved", if anything. A student's lesson is judged by its original."""
+    if refusal := session.document.refusal:
+        return f", but without the change that was refused: {refusal.message}"
+    lesson = session.experiment.lesson
+    if lesson and lesson.challenge and not lesson.is_students:
+        for fault in lesson_problems(session.experiment):
+            return f", but check would refuse it as an original: {fault.message}"
+    return ""
 
 
 def _with_recorded(histories: list[History], state: State) -> list[History]:

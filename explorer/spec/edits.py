@@ -7,6 +7,7 @@ from typing import Any
 from explorer.spec import limits
 from explorer.spec.experiment import WORDS, Experiment, read_experiment, task_with, training_with
 from explorer.spec.fields import Frozen, Setting, nearest, plain_word, settings_of
+from explorer.spec.lesson import Claim
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.training import Change, Training
@@ -165,8 +166,16 @@ def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
     def following(item: Any) -> Any:
         return item.but(**{field: name}) if getattr(item, field, None) == old else item
 
+    def reworded(claim: Claim) -> Claim:
+        """The window begins a new claim with its model's name."""
+        figure = lesson.figures.get(claim.figure)
+        if getattr(figure, field, None) == old and claim.text.startswith(f"{old} "):
+            return claim.but(text=name + claim.text.removeprefix(old))
+        return claim
+
     return renamed.but(
         lesson=lesson.but(
+            claims=list(map(reworded, lesson.claims)),
             figures={key: following(figure) for key, figure in lesson.figures.items()},
             scenes=[following(x).but(knobs=list(map(path, x.knobs))) for x in lesson.scenes],
             tries=[x.but(set={path(k): v for k, v in x.set.items()}) for x in lesson.tries],

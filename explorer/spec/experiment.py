@@ -10,10 +10,11 @@ from explorer.spec.fields import Frozen, Overrides, plain_keys, plain_kind, plai
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, problems_in
-from explorer.spec.task import AnyTask, TaskSpec
+from explorer.spec.task import TaskField, TaskSpec
 from explorer.spec.training import Training
 
 FORMAT = 1
+UNTITLED = "Untitled experiment"
 WORDS = ("title", "description", "lesson")  # the fields that no run depends on
 
 
@@ -37,10 +38,10 @@ class Experiment(Frozen):
     """A task, the models that race on it, and how they are trained."""
 
     format: int = Field(FORMAT, ge=1)
-    title: str = Field("Untitled experiment", max_length=200)
+    title: str = Field(UNTITLED, max_length=200)
     description: str = Field("", max_length=2000)
     race_name: str = Field("Main", min_length=1, max_length=60)  # beside the variants' names
-    task: AnyTask
+    task: TaskField
     training: Training = Field(default_factory=Training)
     tests: tuple[TestSet, ...] = Field((), max_length=limits.TEST_SETS)
     variants: tuple[Variant, ...] = Field((), max_length=limits.VARIANTS)
@@ -91,11 +92,11 @@ def read_experiment(data: Mapping[str, Any]) -> Experiment:
         models = top.get("models")
         tables = map(_lowered, models) if isinstance(models, list | tuple) else ()
         names = [str(m.get("name", f"Model {i}"))[:60] for i, m in enumerate(tables, 1)]
-        raise BadInputError.of(problems_in(error, data), names) from None
+        raise BadInputError.of(problems_in(error), names) from None
 
 
 class _OneTask(Frozen):
-    task: AnyTask
+    task: TaskField
 
 
 def task_with(task: TaskSpec, changes: Mapping[str, Any]) -> TaskSpec:
@@ -106,7 +107,7 @@ def task_with(task: TaskSpec, changes: Mapping[str, Any]) -> TaskSpec:
     try:
         return _OneTask.model_validate(data).task
     except ValidationError as error:
-        raise BadInputError.of(problems_in(error, data)) from None
+        raise BadInputError.of(problems_in(error)) from None
 
 
 def training_with(training: Training, changes: Mapping[str, Any]) -> Training:
@@ -115,5 +116,5 @@ def training_with(training: Training, changes: Mapping[str, Any]) -> Training:
     try:
         return training.but(**_lowered(changes))
     except ValidationError as error:
-        found = [problem.under("training") for problem in problems_in(error, changes)]
+        found = [problem.under("training") for problem in problems_in(error)]
         raise BadInputError.of(found) from None

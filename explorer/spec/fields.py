@@ -12,7 +12,7 @@ from pydantic_core import PydanticCustomError
 
 
 @dataclass(frozen=True)
-class Look:
+class Display:
     """How a form shows a setting."""
 
     slider: tuple[float, float] | None = None  # the usual range; typing may go past it
@@ -36,7 +36,7 @@ class Setting:
     least: float | None
     most: float | None
     optional: bool
-    look: Look
+    display: Display
 
 
 def setting(
@@ -47,13 +47,13 @@ def setting(
     *,
     label: str | None = None,
     longest: int | None = None,
-    **look: Any,
+    **display: Any,
 ) -> Any:
     """Declare a field that users edit, with its one-line explanation and its limits."""
     field = Field(
         default, description=explanation, title=label, ge=least, le=most, max_length=longest
     )
-    field.metadata.append(Look(**look))
+    field.metadata.append(Display(**display))
     return field
 
 
@@ -73,7 +73,7 @@ def plain_word(text: str) -> str:
 
 
 def plain_kind(data: Any) -> Any:
-    """Respell a table's `kind`, which pydantic reads before any of the table's own validators."""
+    """A table with its `kind` as the format spells it."""
     if not isinstance(data, Mapping):
         return data
     respelt = dict(data)
@@ -151,8 +151,8 @@ def settings_of(spec: type[Frozen]) -> tuple[Setting, ...]:
     """The editable fields of a spec: the everyday ones first, then the advanced."""
     found = []
     for name, field in spec.model_fields.items():
-        look = next((item for item in field.metadata if isinstance(item, Look)), None)
-        if look is None:
+        display = next((item for item in field.metadata if isinstance(item, Display)), None)
+        if display is None:
             continue
         choices = _choices(field.annotation)
         members: tuple[Any, ...] = get_args(field.annotation) or (field.annotation,)
@@ -167,12 +167,7 @@ def settings_of(spec: type[Frozen]) -> tuple[Setting, ...]:
                 least=next((item.ge for item in field.metadata if hasattr(item, "ge")), None),
                 most=next((item.le for item in field.metadata if hasattr(item, "le")), None),
                 optional=type(None) in members,
-                look=look,
+                display=display,
             )
         )
-    return tuple(sorted(found, key=lambda item: item.look.advanced))
-
-
-def kinds_of(union: Any) -> dict[str, Any]:
-    """The members of an annotated union of specs, by their `kind`."""
-    return {spec.model_fields["kind"].default: spec for spec in get_args(get_args(union)[0])}
+    return tuple(sorted(found, key=lambda item: item.display.advanced))

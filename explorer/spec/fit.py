@@ -1,7 +1,6 @@
 """Whether a model can do a task, and if not, why."""
 
 from explorer.spec import limits, reach, size
-from explorer.spec.layers import CrossAttention
 from explorer.spec.model import Model, Shape, layer_where, part_label
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
@@ -15,7 +14,7 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
         if (problem := layer.problem(model.place(name, shape)))
     ]
     if model.decoder and not any(
-        layer.is_recurrent or isinstance(layer, CrossAttention) for layer in model.decoder
+        layer.starts_from_encoder or layer.reads_encoder for layer in model.decoder
     ):
         message = "nothing connects the decoder to the input. Add cross-attention or an RNN to it."
         found.append(Problem(("decoder",), message))
@@ -57,7 +56,7 @@ def _change_fault(change: Change, model: Model) -> str:
 def cannot_run(model: Model, trained: Shape, length: int, answers: int) -> str:
     """Why a trained model cannot take an input of this length; empty if it can."""
     for name, layer in model.named_layers.items():
-        by_answers = name.startswith("decoder") and not isinstance(layer, CrossAttention)
+        by_answers = name.startswith("decoder") and not layer.reads_encoder
         has, needs = (trained.answers, answers) if by_answers else (trained.length, length)
         if layer.fixed_length and needs > has:
             what = f"{part_label(name).lower()} ({layer.title.lower()})"
@@ -73,7 +72,7 @@ def cautions(model: Model, shape: Shape) -> list[str]:
             "It can see the token that it should predict, so its accuracy flatters it. "
             "Make every layer causal, or judge it by generation."
         )
-    has_self_attention = any(layer.kind == "attention" for layer in model.named_layers.values())
+    has_self_attention = any(layer.uses_relative_positions for layer in model.named_layers.values())
     if model.position in ("rotary", "relative", "shaw", "alibi") and not has_self_attention:
         found.append(f"{model.position.capitalize()} positions act only in attention layers.")
     return found

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from explorer.spec.fields import Frozen
+from explorer.spec.views import SceneView
 
-View = Literal["race", "inside", "gradients", "beyond", "cost"]
 Pace = Literal["slow", "watch", "full"]
 
 
@@ -43,11 +43,11 @@ class Claim(Frozen):
 
 
 class Scene(Frozen):
-    """One stop of a lesson: what is said, what is shown, and how far training runs."""
+    """One screen of a lesson: what is said, what is shown, and how far training runs."""
 
     title: str
     text: str = ""
-    view: View = "race"
+    view: SceneView = "race"
     page: str = ""  # within the view
     model: str = ""
     variant: str = ""

@@ -7,12 +7,13 @@ from pydantic import Field
 
 from explorer.spec import limits
 from explorer.spec.fields import Frozen, Overrides, setting
-from explorer.spec.layers import Heads, Layer, LayerSpec, Place
+from explorer.spec.layers import HeadedLayer, Layer, LayerSpec, Place
 from explorer.spec.training import Change
 
 Position = Literal["none", "sinusoidal", "learned", "rotary", "relative", "shaw", "alibi"]
 Colour = Literal["orange", "green", "pink", "blue", "red", "sky", "olive", "grey"]
 COLOURS: tuple[Colour, ...] = get_args(Colour)
+HeadName = tuple[str, int]  # its layer's name, and its number there
 AUGMENTATIONS = ("shift", "mirror", "shuffle")
 
 
@@ -117,19 +118,31 @@ class Model(Frozen):
         return named | {f"decoder.{i}": x.as_decoder() for i, x in enumerate(self.decoder)}
 
     @property
-    def attention_layers(self) -> dict[str, Heads]:
-        return {name: x for name, x in self.named_layers.items() if isinstance(x, Heads)}
+    def attention_layers(self) -> dict[str, HeadedLayer]:
+        return {name: x for name, x in self.named_layers.items() if isinstance(x, HeadedLayer)}
+
+    @property
+    def heads(self) -> list[HeadName]:
+        layers = self.attention_layers
+        return [(name, head) for name, layer in layers.items() for head in range(layer.heads)]
 
     def place(self, layer_name: str, shape: Shape) -> Place:
-        in_decoder = layer_name.startswith("decoder")
+        decodes = in_decoder(layer_name)
         return Place(
             width=self.width,
-            length=shape.answers if in_decoder else shape.length,
-            memory=shape.length if in_decoder else 0,
+            length=shape.answers if decodes else shape.length,
+            memory=shape.length if decodes else 0,
             position=self.position,
             buckets=self.buckets,
+            max_distance=self.max_distance,
             shaw_clip=self.shaw_clip,
+            rotary_base=self.rotary_base,
+            activation=self.activation,
         )
+
+
+def in_decoder(layer_name: str) -> bool:
+    return layer_name.startswith("decoder")
 
 
 def layer_where(layer_name: str) -> tuple[str, int]:

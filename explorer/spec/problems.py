@@ -1,13 +1,10 @@
 """What is wrong with an experiment, where, and what would work."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-
-from explorer.spec.fields import nearest, plain_word
 
 Where = tuple[str | int, ...]
 
@@ -18,11 +15,12 @@ class Problem:
 
     where: Where
     message: str
+    column: int | None = None  # of a mistake within a typed setting, counted from 1
 
     def under(self, *parents: str | int) -> "Problem":
-        return Problem((*parents, *self.where), self.message)
+        return replace(self, where=(*parents, *self.where))
 
-    def describe(self, model_names: Sequence[str] = ()) -> str:
+    def describe(self, model_names: Sequence[str] = (), *, with_path: bool = True) -> str:
         """The message, led by the model and layer in words and closed by the field's path."""
         parts = list(self.where)
         lead = ""
@@ -33,15 +31,16 @@ class Problem:
                 lead += f", {noun} {layer + 1}" if noun else ""
         path = ".".join(map(str, parts))
         if lead:
-            return f"{lead}: {self.message} (at {path})"
+            return f"{lead}: {self.message}" + (f" (at {path})" if with_path else "")
         return f"{path}: {self.message}" if path else self.message
 
 
 class BadInputError(ValueError):
     """Input that cannot be used. The message names the cause and what would work."""
 
-    def __init__(self, message: str, problems: Sequence[Problem] = ()) -> None:
+    def __init__(self, message: str, problems: Sequence[Problem] = (), reason: str = "") -> None:
         super().__init__(message)
+        self.reason = reason or message  # without the name of the file that it is about
         self.problems = tuple(problems) or (Problem((), message),)
 
     @classmethod
@@ -62,29 +61,12 @@ _WANTED = {
 }
 
 
-def problems_in(error: ValidationError, data: Any) -> list[Problem]:
-    """Pydantic's findings about `data`, in plain words."""
+def problems_in(error: ValidationError) -> list[Problem]:
+    """Pydantic's findings, in plain words."""
     found = error.errors(include_url=False)
     # A list whose only item is faulty is also reported as too short, which would mislead.
     causes = [item for item in found if item["type"] != "too_short"] or found
-    return [_problem(item, _without_tags(item["loc"], data)) for item in causes]
-
-
-def _without_tags(location: Where, data: Any) -> Where:
-    """Pydantic names the chosen `kind` in a location; the file has no such level."""
-    where: list[str | int] = []
-    for part in location:
-        if isinstance(data, Mapping):
-            table = {plain_word(str(key)): value for key, value in data.items()}
-            kind = table.get("kind")
-            if isinstance(kind, str) and plain_word(kind) == part:
-                data = {key: value for key, value in table.items() if key != "kind"}
-                continue
-            data = table.get(str(part))
-        elif isinstance(data, list | tuple) and isinstance(part, int) and part < len(data):
-            data = data[part]
-        where.append(part)
-    return tuple(where)
+    return [_problem(item, item["loc"]) for item in causes]
 
 
 def _problem(error: ErrorDetails, where: Where) -> Problem:
@@ -97,12 +79,6 @@ def _problem(error: ErrorDetails, where: Where) -> Problem:
             return Problem((*where, context["key"]), context["message"])
         case "missing":
             message = f'"{name}" is missing. Add it.'
-        case "union_tag_not_found":
-            return Problem((*where, "kind"), '"kind" is missing. Add kind = "…".')
-        case "union_tag_invalid":
-            kinds = context["expected_tags"].replace("'", "").split(", ")
-            tag = str(context["tag"])[:60]
-            return Problem((*where, "kind"), f'unknown kind "{tag}". {nearest(tag, kinds)}')
         case "greater_than_equal":
             message = f"{name} must be at least {_number(context['ge'])}, not {given}."
         case "less_than_equal":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.spec.layers import CrossAttention, Links
+from explorer.spec.layers import Links
 from explorer.spec.model import Model, Shape
 from explorer.spec.size import pools
 
@@ -20,7 +20,7 @@ def encoder_links(model: Model, length: int) -> Links:
 def answer_links(model: Model, shape: Shape, length: int, answers: int) -> Links:
     """[a, j] is true where a path leads from input j to answer a."""
     links = encoder_links(model, length)
-    attends = any(isinstance(layer, CrossAttention) for layer in model.decoder)
+    attends = any(layer.reads_encoder for layer in model.decoder)
     if attends or (pools(model, shape) and model.readout != "last"):
         return np.ones((answers, length), dtype=np.bool_)
     if model.decoder:
@@ -59,7 +59,7 @@ def describe_reach(model: Model, shape: Shape) -> str:
 def describe_mixing(model: Model) -> str:
     """How the model's most flexible layer moves information between positions."""
     layers = list(model.named_layers.values())
-    adaptive = [layer for layer in model.attention_layers.values() if layer.score != "location"]
+    adaptive = [layer for layer in model.attention_layers.values() if layer.compares_keys]
     if not adaptive and model.attention_layers:
         return "Chooses positions from the query alone, without reading keys."
     mixers = [*adaptive[::-1], *(layer for layer in layers if layer.sees_order)]
@@ -74,9 +74,7 @@ def sees_order(model: Model) -> bool:
         name.startswith("layers") for name in model.attention_layers
     ):
         return True
-    positional_decoder = any(
-        isinstance(layer, CrossAttention) and layer.fixed_length for layer in model.decoder
-    )
+    positional_decoder = any(layer.reads_encoder and layer.fixed_length for layer in model.decoder)
     return positional_decoder or any(layer.sees_order for layer in model.layers)
 
 

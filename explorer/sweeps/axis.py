@@ -61,9 +61,9 @@ def _value(experiment: Experiment, where: Where, word: str) -> Value:
     else:
         setting = edits.setting_at(experiment, where)
         choices = setting.choices
-        if setting.look.file:
+        if setting.display.file:
             raise BadInputError(f"{path} cannot be varied. Give each file a variant instead.")
-        if setting.optional and word.lower() in ("none", "off", setting.look.off):
+        if setting.optional and word.lower() in ("none", "off", setting.display.off):
             return None
     if choices:
         if plain_word(word) not in choices:

@@ -10,9 +10,9 @@ from pathlib import Path
 import platformdirs
 from pydantic import TypeAdapter
 
+from explorer.analysis.outcome import RunOutcome
+from explorer.analysis.version import numbers_version
 from explorer.files.disk import read_bytes, write_atomically
-from explorer.results.outcome import Outcome
-from explorer.results.version import numbers_version
 from explorer.sweeps.job import Job
 
 LIMIT_BYTES = 50 * 10**6
@@ -36,10 +36,10 @@ class Cache:
         self.folder, self.limit = (folder or cache_folder()) / "runs", limit
         self.fault = ""  # why a result could not be kept
         self._context = numbers_version(), place or platform.system(), platform.machine()
-        self._reader = TypeAdapter(Outcome)
+        self._reader = TypeAdapter(RunOutcome)
         self._room = 0  # how much may be added before the folder is measured again
 
-    def get(self, job: Job) -> Outcome | None:
+    def get(self, job: Job) -> RunOutcome | None:
         path = self._path(job)
         try:
             outcome = self._reader.validate_json(read_bytes(path, _ENTRY_BYTES))
@@ -50,7 +50,7 @@ class Cache:
             os.utime(path)
         return outcome
 
-    def put(self, job: Job, outcome: Outcome) -> None:
+    def put(self, job: Job, outcome: RunOutcome) -> None:
         """A failure is not kept, since another try may succeed."""
         if outcome.status == "failed":
             return

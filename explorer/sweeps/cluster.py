@@ -7,9 +7,9 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
+from explorer.analysis.outcome import RunOutcome
+from explorer.analysis.version import code_version
 from explorer.engine.batch import Progress
-from explorer.results.outcome import Outcome
-from explorer.results.version import code_version
 from explorer.spec.problems import BadInputError
 from explorer.sweeps.job import Job
 from explorer.sweeps.remote import train_job
@@ -64,11 +64,11 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _collect(future: Any, job: Job) -> Outcome:
+def _collect(future: Any, job: Job) -> RunOutcome:
     from distributed import KilledWorker
 
     try:
-        outcome: Outcome = future.result(timeout=CONNECT_SECONDS)
+        outcome: RunOutcome = future.result(timeout=CONNECT_SECONDS)
     except (TimeoutError, CancelledError):
         raise TimeoutError from None
     except KilledWorker:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from explorer.results.history import Ending, History
-from explorer.results.outcome import Outcome, outcome_of
+from explorer.analysis.history import Ending, History
+from explorer.analysis.outcome import RunOutcome, outcome_of
 from explorer.spec.run import RunSpec
 
 
@@ -26,8 +26,8 @@ class Job(RunSpec):
         plain = RunSpec(self.task, self.model, self.training, self.seed, self.tests)
         return f"{plain.key}-{self.steps}"
 
-    def outcome(self, history: History) -> Outcome:
+    def outcome(self, history: History) -> RunOutcome:
         return outcome_of(self, self.steps, history)
 
-    def failure(self, reason: str) -> Outcome:
+    def failure(self, reason: str) -> RunOutcome:
         return self.outcome(History(self, ending=Ending("failed", 0, reason)))

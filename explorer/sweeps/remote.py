@@ -2,8 +2,8 @@
 
 import threading
 
-from explorer.results.outcome import Outcome
-from explorer.results.version import code_version
+from explorer.analysis.outcome import RunOutcome
+from explorer.analysis.version import code_version
 from explorer.spec.problems import BadInputError
 from explorer.sweeps.job import Job
 
@@ -11,7 +11,7 @@ from explorer.sweeps.job import Job
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def train_job(job: Job, version: str) -> Outcome:
+def train_job(job: Job, version: str) -> RunOutcome:
     if version != code_version():
         return job.failure(
             "The worker has another version of Attention Explorer. Install this one."

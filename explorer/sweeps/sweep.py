@@ -6,10 +6,10 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from explorer.analysis.outcome import RunOutcome, fair_measure
+from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
-from explorer.plan import checked
-from explorer.results.outcome import Outcome, fair_measure
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
@@ -27,7 +27,7 @@ class Result:
     """One model in one cell, over the seeds that have ended so far."""
 
     entrant: Entrant
-    outcomes: list[Outcome] = field(default_factory=list)  # in the order of the seeds
+    outcomes: list[RunOutcome] = field(default_factory=list)  # in the order of the seeds
 
     @property
     def name(self) -> str:
@@ -123,12 +123,12 @@ class Sweep:
         """All that the cache lacks and `advance` has not begun, for whoever will `finish` them."""
         return list(self._waiting)
 
-    def finish(self, job: Job, outcome: Outcome) -> None:
+    def finish(self, job: Job, outcome: RunOutcome) -> None:
         if self.cache:
             self.cache.put(job, outcome)
         self._enter(job, outcome)
 
-    def _enter(self, job: Job, outcome: Outcome) -> None:
+    def _enter(self, job: Job, outcome: RunOutcome) -> None:
         for cell, result in self._places.pop(job.key, ()):
             entrant = result.entrant
             named = replace(outcome, model=entrant.model.name, variant=entrant.variant or None)

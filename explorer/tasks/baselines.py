@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from explorer.spec.task import TaskSpec
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out, training_batch
+from explorer.tasks.registry import task_of
 from explorer.tasks.task import Batch, Ints, by_length, commonest
 
 

@@ -1,8 +1,4 @@
-"""Training batches and held-out sets, which never share an input.
-
-An input's side is decided by a hash of its tokens, so the split holds however small the task is
-and however long training runs.
-"""
+"""Training batches and held-out sets, which never share an input. The task says which is which."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -12,70 +8,15 @@ from numpy.typing import NDArray
 
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
-from explorer.tasks.catalogue import AnyTask, task_of
-from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, by_length
+from explorer.tasks.hashing import fingerprints
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Task, by_length
 
-HELD_OUT_SHARE = 0.2
 HELD_OUT_ROWS = 256
 _SEVERAL_ANSWERS = 4  # with this many in each example, half of those rows measure as well
 _ATTEMPTS = 200
 # Each use of randomness has its own stream, so that none can disturb another.
-_SPLIT, _HELD_OUT, _STREAM, _NOISE, _ORDER, _AUGMENT = range(6)
-
-
-def fingerprints(tokens: Ints) -> NDArray[np.uint64]:
-    """A hash of each row, the same on every machine and with any amount of padding."""
-    flat = (tokens.reshape(len(tokens), tokens.shape[1] * tokens.shape[2]) - PAD).astype(np.uint64)
-    weights = _scramble(np.arange(1, flat.shape[1] + 1, dtype=np.uint64))
-    return _scramble((flat * weights).sum(axis=1, dtype=np.uint64))
-
-
-def _scramble(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The SplitMix64 mixing function."""
-    x = x * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> np.uint64(31))
-
-
-def _draw(task: AnyTask, random: Random, rows: int) -> Ints:
-    """Inputs of all the trained sizes, from either side of the split."""
-    sizes = random.integers(task.sizes[0], task.sizes[-1] + 1, size=rows)
-    tokens = np.full((rows, task.shape.length, len(task.fields)), PAD, dtype=np.int64)
-    for size in np.unique(sizes):
-        drawn = task.draw(random, int((sizes == size).sum()), int(size))
-        tokens[sizes == size, : drawn.shape[1]] = drawn
-    return tokens
-
-
-def _block_rows(task: AnyTask) -> int:
-    """Examples are made many at a time, which costs far less than a batch at a time."""
-    return max(64, min(1024, 32_768 // task.shape.length))
-
-
-@lru_cache(maxsize=64)
-def _threshold(spec: TaskSpec) -> np.uint64:
-    """Hashes up to this are held out. It comes from real inputs, so both sides have one."""
-    task = task_of(spec)
-    if (hashes := _listed(spec)) is None:
-        sample = task.batch(_draw(task, np.random.default_rng(_SPLIT), _block_rows(task)))
-        hashes = fingerprints(sample.tokens[sample.scored.any(axis=1)])
-    hashes = np.unique(hashes)
-    if len(hashes) < 2:
-        raise BadInputError("too few inputs have an answer to hold some out. Make the task larger.")
-    return np.uint64(hashes[max(0, round(HELD_OUT_SHARE * len(hashes)) - 1)])
-
-
-@lru_cache(maxsize=8)
-def _listed(spec: TaskSpec) -> NDArray[np.uint64] | None:
-    """The hashes of all inputs, where the task is a list of them."""
-    inputs = task_of(spec).every_input()
-    return None if inputs is None else fingerprints(inputs)
-
-
-def is_held_out(spec: TaskSpec, tokens: Ints) -> NDArray[np.bool_]:
-    """Whether each input is kept from training on this task."""
-    return fingerprints(tokens) <= _threshold(spec)
+_HELD_OUT, _STREAM, _NOISE, _ORDER, _AUGMENT = range(1, 6)  # 0 is the task's, for its split
 
 
 def _join(batches: list[Batch]) -> Batch:
@@ -88,7 +29,7 @@ def _unique(batch: Batch) -> Batch:
 
 
 def _sample(
-    task: AnyTask,
+    task: Task[TaskSpec],
     random: Random,
     rows: int,
     wanted: Callable[[Ints], NDArray[np.bool_]],
@@ -101,7 +42,7 @@ def _sample(
     kept: list[Batch] = []
     found = stalled = 0
     for _ in range(_ATTEMPTS + rows):
-        tokens = _draw(task, random, min(_block_rows(task), 6 * rows))
+        tokens = task.draw_any_size(random, min(task.block_rows, 6 * rows))
         batch = task.batch(tokens[wanted(tokens)])
         kept.append(batch[batch.scored.any(axis=1)])
         kept = [_unique(_join(kept))] if unique else kept
@@ -129,7 +70,7 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
         return np.stack([field[tokens[:, :, i]] for i, field in enumerate(numbers)], axis=2)
 
     def unseen(tokens: Ints) -> NDArray[np.bool_]:
-        return _is_unseen(spec, renumbered(tokens))
+        return trained.is_unseen(renumbered(tokens))
 
     rows = max(min(rows, 32), min(rows, 32 * rows // task.shape.length))
     batch = _sample(task, np.random.default_rng(_HELD_OUT), rows, unseen, unique=True)
@@ -148,21 +89,13 @@ def _numbers(names: tuple[str, ...], known: tuple[str, ...]) -> Ints:
     return np.array([*(places.get(name, -1) for name in names), -1])
 
 
-def _is_unseen(spec: TaskSpec, tokens: Ints) -> NDArray[np.bool_]:
-    """Whether each input, which may be another task's, is sure not to occur in training."""
-    if (hashes := _listed(spec)) is not None:
-        return is_held_out(spec, tokens) | ~np.isin(fingerprints(tokens), hashes)
-    longer: NDArray[np.bool_] = (tokens[:, :, 0] != PAD).sum(axis=1) > task_of(spec).shape.length
-    return is_held_out(spec, tokens) | longer
-
-
 @lru_cache(maxsize=96)
 def _block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
     """Training examples, and by how much label noise moves each answer."""
     task = task_of(spec)
     random = np.random.default_rng([_STREAM, seed, index])
-    rows = spec.examples or _block_rows(task)
-    batch = _sample(task, random, rows, lambda x: ~is_held_out(spec, x), unique=bool(spec.examples))
+    rows = spec.examples or task.block_rows
+    batch = _sample(task, random, rows, lambda x: ~task.is_held_out(x), unique=bool(spec.examples))
     if not len(batch):
         raise BadInputError("too few inputs have an answer to train on. Make the task larger.")
     if not spec.label_noise:
@@ -182,7 +115,7 @@ def training_batch(
 ) -> Batch:
     """The examples of the update that follows `step`, the same for every model."""
     task = task_of(spec)
-    period = len(_block(spec, seed, 0)[0]) if spec.examples else _block_rows(task)
+    period = len(_block(spec, seed, 0)[0]) if spec.examples else task.block_rows
     batches, noises = [], []
     first, end = step * rows, (step + 1) * rows
     for index in range(first // period, (end - 1) // period + 1):
@@ -208,6 +141,6 @@ def _augment(spec: TaskSpec, batch: Batch, augmentations: tuple[str, ...], rando
         for how in augmentations:
             tokens[rows, :length] = task.rearrange(how, tokens[rows, :length], random)
     changed = task.batch(tokens)
-    keep = is_held_out(spec, tokens) | (changed.scored != batch.scored).any(axis=1)
+    keep = task.is_held_out(tokens) | (changed.scored != batch.scored).any(axis=1)
     changed.tokens[keep], changed.targets[keep] = batch.tokens[keep], batch.targets[keep]
     return changed

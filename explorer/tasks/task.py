@@ -15,6 +15,7 @@ from explorer.spec.fields import nearest
 from explorer.spec.model import Shape
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import Sized, TaskSpec
+from explorer.tasks.hashing import fingerprints
 
 Ints = NDArray[np.int64]
 Random = np.random.Generator
@@ -23,6 +24,7 @@ Spec = TypeVar("Spec", bound=TaskSpec, covariant=True)
 PAD = -1  # a token past the end of a short row
 UNSCORED = -1  # a target that does not count
 CUE, SOURCE = 1, 2  # an input that says where to look; an input that holds the answer
+HELD_OUT_SHARE = 0.2
 SWAPS = 4  # other tokens tried at each position, for the influence map
 
 
@@ -160,6 +162,54 @@ class Task(ABC, Generic[Spec]):
             targets[rows, :count] = self.solve(tokens[rows, :length])
             at[rows] = np.minimum(np.arange(shape[1]) + length - count, length - 1)
         return Batch(tokens, targets, at)
+
+    @property
+    def block_rows(self) -> int:
+        """Examples are made this many at a time, which costs far less than a batch at a time."""
+        return max(64, min(1024, 32_768 // self.shape.length))
+
+    def draw_any_size(self, random: Random, rows: int) -> Ints:
+        """Padded inputs of all the trained sizes, from either side of the split."""
+        sizes = random.integers(self.sizes[0], self.sizes[-1] + 1, size=rows)
+        tokens = np.full((rows, self.shape.length, len(self.fields)), PAD, dtype=np.int64)
+        for size in np.unique(sizes):
+            drawn = self.draw(random, int((sizes == size).sum()), int(size))
+            tokens[sizes == size, : drawn.shape[1]] = drawn
+        return tokens
+
+    def is_held_out(self, tokens: Ints) -> NDArray[np.bool_]:
+        """Whether each input is kept from training.
+
+        A hash of its tokens decides, so the split holds however small the task is and however
+        long training runs. A task whose inputs overlap must override this.
+        """
+        return fingerprints(tokens) <= self._last_held_out
+
+    def is_unseen(self, tokens: Ints) -> NDArray[np.bool_]:
+        """Whether each input, which may be another task's, is sure not to occur in training."""
+        if self._listed is not None:
+            return self.is_held_out(tokens) | ~np.isin(fingerprints(tokens), self._listed)
+        longer: NDArray[np.bool_] = (tokens[:, :, 0] != PAD).sum(axis=1) > self.shape.length
+        return self.is_held_out(tokens) | longer
+
+    @cached_property
+    def _listed(self) -> NDArray[np.uint64] | None:
+        """The hashes of all inputs, where the task is a list of them."""
+        inputs = self.every_input()
+        return None if inputs is None else fingerprints(inputs)
+
+    @cached_property
+    def _last_held_out(self) -> np.uint64:
+        """The largest hash that is held out. It comes from real inputs, so both sides have one."""
+        if (hashes := self._listed) is None:
+            sample = self.batch(self.draw_any_size(np.random.default_rng(0), self.block_rows))
+            hashes = fingerprints(sample.tokens[sample.scored.any(axis=1)])
+        hashes = np.unique(hashes)
+        if len(hashes) < 2:
+            raise BadInputError(
+                "too few inputs have an answer to hold some out. Make the task larger."
+            )
+        return np.uint64(hashes[max(0, round(HELD_OUT_SHARE * len(hashes)) - 1)])
 
     def rearrange(self, how: str, tokens: Ints, random: Random) -> Ints:
         """Unpadded inputs, each shifted, mirrored or shuffled at random."""

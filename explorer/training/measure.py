@@ -4,40 +4,40 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.plan import TEST_ROWS, cannot_test
-from explorer.results.history import Measurement
-from explorer.results.measures import TEST, TEST_NEW
+from explorer.analysis.history import Measurement
+from explorer.analysis.measures import TEST, TEST_NEW
+from explorer.analysis.plan import TEST_ROWS, cannot_test
 from explorer.tasks.data import held_out
-from explorer.training.subject import Subject, to_numpy
+from explorer.training.loaded_model import LoadedModel, to_numpy
 
 _GENERATED_ROWS = 32
 _ATTENTION_ROWS = 8
 
 
-def measure_held_out(subject: Subject) -> Measurement:
-    spec, task = subject.spec, subject.task
+def measure_held_out(loaded: LoadedModel) -> Measurement:
+    spec, task = loaded.spec, loaded.task
     batch = held_out(spec.task)
     tensors: dict[str, Tensor] = {}
-    marks = subject.mark(batch, tensors if spec.model.attention_layers else None)
+    evaluated = loaded.evaluate(batch, tensors if spec.model.attention_layers else None)
     found = {
-        "loss": marks.share(marks.losses),
-        "accuracy": marks.accuracy,
-        "whole": float((marks.right == batch.scored).all(axis=1).mean()),
+        "loss": evaluated.share(evaluated.losses),
+        "accuracy": evaluated.accuracy,
+        "whole": float((evaluated.right == batch.scored).all(axis=1).mean()),
     }
     if spec.model.decoder:
-        found["forced"] = marks.share(marks.forced)
+        found["forced"] = evaluated.share(evaluated.forced)
     if task.next_token:
         few = batch[:_GENERATED_ROWS]
-        found["generated"] = float((subject.continuation(few) == few.targets)[few.scored].mean())
+        found["generated"] = float((loaded.continuation(few) == few.targets)[few.scored].mean())
     if tensors:
         found |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])
     for name, tested in spec.tests:
         if not cannot_test(spec.model, spec.task, tested):
-            marks = subject.mark(held_out(spec.task, tested, TEST_ROWS))
-            found[TEST + name] = marks.accuracy
-            new = marks.batch.scored & (marks.batch.at >= task.shape.length)
+            evaluated = loaded.evaluate(held_out(spec.task, tested, TEST_ROWS))
+            found[TEST + name] = evaluated.accuracy
+            new = evaluated.batch.scored & (evaluated.batch.at >= task.shape.length)
             if new.any() and not task.pooled:
-                found[TEST_NEW + name] = float(marks.right[new].mean())
+                found[TEST_NEW + name] = float(evaluated.right[new].mean())
     return found
 
 

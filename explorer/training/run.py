@@ -8,25 +8,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.results.cadence import is_stop
-from explorer.results.history import Checkpoint, Ending, History, Measurement
-from explorer.results.measures import PART_GRADIENT
+from explorer.analysis.cadence import is_stop
+from explorer.analysis.history import Checkpoint, Ending, History, Measurement
+from explorer.analysis.measures import PART_GRADIENT
 from explorer.spec.run import RunSpec
 from explorer.tasks.data import training_batch
 from explorer.tasks.task import Batch
-from explorer.training.descent import Descent, Shortcut, descent
+from explorer.training.batch_gradient import BatchGradient, TapedGradients, batch_gradient
+from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.measure import measure_held_out
 from explorer.training.optimiser import Optimiser
-from explorer.training.subject import Subject, to_numpy
 
 DIVERGED_LOSS = 10_000.0
 _DROPOUT_STREAM = 100
 
 
-class Run(Subject):
+class Run(LoadedModel):
     def __init__(self, spec: RunSpec, checkpoint: Checkpoint | None = None) -> None:
         super().__init__(spec)
-        self.shortcut = Shortcut(self)
+        self.taped = TapedGradients(self)
         self.optimiser = Optimiser(self.weights, spec.training)
         self.step = 0
         self.ending: Ending | None = None
@@ -69,7 +69,7 @@ class Run(Subject):
 
     def differentiate(self, batch: Batch) -> tuple[Tensor, Measurement]:
         """The gradient for the coming step as one vector, and the training measures."""
-        gradient, loss, logits = self.shortcut.descent(self, batch) or self._by_autograd(batch)
+        gradient, loss, logits = self.taped.batch_gradient(self, batch) or self._by_autograd(batch)
         self._gradient = gradient
         right = logits.cpu().numpy().argmax(axis=1) == batch.targets.ravel()
         return gradient, {
@@ -78,7 +78,7 @@ class Run(Subject):
             "gradient": float(torch.linalg.vector_norm(gradient)),
         }
 
-    def _by_autograd(self, batch: Batch) -> Descent:
+    def _by_autograd(self, batch: Batch) -> BatchGradient:
         spec = self.spec
         if spec.model.changes:
             self.intervention = spec.intervention_at(self.step + 1)
@@ -87,7 +87,9 @@ class Run(Subject):
             stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
             context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
         self._set_mode(training=True)
-        return descent(self, batch, context, spec.setting_at(self.step + 1, "output_temperature"))
+        return batch_gradient(
+            self, batch, context, spec.setting_at(self.step + 1, "output_temperature")
+        )
 
     def measure(self) -> Measurement | None:
         """All measures at the present step; None if they show that the run has diverged.

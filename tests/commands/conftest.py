@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import pytest
 
-import main
+from widgets import command_line
 
 RACE = """
 title = "[bold]Small"
@@ -36,7 +36,7 @@ def command(capsys, monkeypatch, tmp_path):
     (tmp_path / "race.toml").write_text(RACE)
 
     def run(line):
-        return Ended(main._run(line.split()), *capsys.readouterr())
+        return Ended(command_line._run(line.split()), *capsys.readouterr())
 
     return run
 

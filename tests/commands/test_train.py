@@ -10,11 +10,11 @@ import psutil
 import pytest
 import torch
 
-import main
 from explorer.files.sources import open_source
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
 from tests.strategies import WORDS
+from widgets import command_line
 
 MIXED = """
 task = { kind = "copy", length = 3 }
@@ -132,7 +132,14 @@ def test_the_list_has_lessons_tasks_and_layers(command):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no process groups to signal")
 def test_ctrl_c_leaves_no_worker_and_no_traceback():
-    line = [sys.executable, main.__file__, "train", "why-attention", "--steps=99999", "--workers=2"]
+    line = [
+        sys.executable,
+        str(Path(command_line.__file__).parents[1] / "main.py"),
+        "train",
+        "why-attention",
+        "--steps=99999",
+        "--workers=2",
+    ]
     with psutil.Popen(
         line,
         stderr=subprocess.PIPE,

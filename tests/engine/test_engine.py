@@ -3,14 +3,17 @@ import psutil
 import pytest
 import torch
 
+from explorer.analysis import questions as ask
 from explorer.engine import store
 from explorer.engine.batch import answer_all, train_all
 from explorer.engine.engine import Engine
-from explorer.engine.messages import Goal, Probe, Unanswered
-from explorer.results import questions as ask
+from explorer.engine.messages import Ask, Goal, Probe, Unanswered
+from explorer.engine.process import WorkerProcess
 from explorer.spec.problems import BadInputError
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
+from explorer.training.loaded_model import LoadedModel
+from explorer.training.probes import answer
 from tests.engine.driving import RUNS, alone, assert_as_alone, reach, settle, until
 from tests.strategies import run
 
@@ -39,7 +42,12 @@ def test_one_worker_without_snapshots_gives_them_too_and_is_gone_after_closing()
 
 def test_single_steps_and_probes_change_nothing(engine):
     silenced = Intervention(silenced=(("layers.0", 0),))
-    questions = [ask.Look(EXAMPLE), ask.Score(silenced), ask.InputGradient(), ask.Beyond()]
+    questions = [
+        ask.RunExample(EXAMPLE),
+        ask.MeasureHeads(silenced),
+        ask.InputGradient(),
+        ask.Beyond(),
+    ]
     for step in range(24):
         reach(engine, RUNS, step)
         (answer,) = answer_all(engine, [Probe(RUNS[0].key, step, questions[step % 4])])
@@ -50,7 +58,7 @@ def test_single_steps_and_probes_change_nothing(engine):
 
 
 def test_a_rewound_step_equals_the_live_one_even_after_thinning(engine, monkeypatch):
-    spec, question = RUNS[0], ask.Look(EXAMPLE)
+    spec, question = RUNS[0], ask.RunExample(EXAMPLE)
     reach(engine, [spec], 15)
     history = engine.history(spec)
     (live,) = answer_all(engine, [Probe(spec.key, 15, question)])
@@ -133,7 +141,9 @@ def test_runs_move_to_a_worker_that_has_run_out_of_work(engine):
         assert_as_alone(engine.history(spec), 300)
 
 
-def test_wishes_replaced_wildly_leave_no_queue_even_if_no_worker_listens(engine, monkeypatch):
+def test_goals_and_probes_replaced_wildly_leave_no_queue_even_if_no_worker_listens(
+    engine, monkeypatch
+):
     reach(engine, RUNS[:1], 5)
     sent = []
     for worker in engine._workers:
@@ -197,3 +207,26 @@ def test_an_adopted_recording_trains_on_without_a_gap(engine):
     train_all(engine, [(RUNS[0], 20)])
     engine.adopt([alone(RUNS[0], 7).copy()])
     assert_as_alone(train_all(engine, [(RUNS[0], 43)])[0], 43)
+
+
+def test_a_worker_is_sent_a_steps_weights_once_however_many_probes_need_them(monkeypatch):
+    spec, carried = RUNS[0], []
+    with Engine(1) as engine:
+        reach(engine, [spec], 10)
+        send = WorkerProcess.send
+
+        def noting(process, message):
+            if isinstance(message, Ask):
+                carried.append(message.weights is not None)
+            send(process, message)
+
+        monkeypatch.setattr(WorkerProcess, "send", noting)
+        examples = [ask.example_of(held_out(spec.task).row(row)) for row in range(3)]
+        probes = [Probe(spec.key, step, ask.RunExample(x)) for step in (5, 10) for x in examples]
+        engine.ask(probes)
+        until(engine, lambda: all(map(engine.answer, probes)))
+        assert carried == [True, False, False] * 2
+        for probe in probes:
+            weights = engine.history(spec).snapshots[probe.step]
+            here = answer(LoadedModel(spec), probe.step, weights, probe.question)
+            np.testing.assert_array_equal(engine.answer(probe).probabilities, here.probabilities)

@@ -1,9 +1,9 @@
 import numpy as np
 
+from explorer.analysis.cadence import STOPS
+from explorer.analysis.questions import InputGradient
 from explorer.engine import store
 from explorer.engine.messages import Probe
-from explorer.results.cadence import STOPS
-from explorer.results.questions import InputGradient
 from tests.strategies import run
 
 MEGABYTE = np.zeros(250_000, dtype=np.float32)
@@ -26,7 +26,7 @@ def test_memory_stays_within_its_budgets_however_many_runs_come_and_go():
 def test_the_answers_used_longest_ago_are_forgotten_first():
     kept, probes = store.Store(), [Probe("run", step, InputGradient()) for step in range(500)]
     for probe in probes:
-        kept.remember(probe, MEGABYTE[:50_000])
-        assert kept.recall(probes[0]) is not None
+        kept.answers[probe] = MEGABYTE[:50_000]
+        assert kept.answers.get(probes[0]) is not None
     assert len(kept.answers) * 200_000 <= store.ANSWER_BYTES
-    assert kept.recall(probes[1]) is None
+    assert kept.answers.get(probes[1]) is None

@@ -7,16 +7,19 @@ import numpy as np
 import pytest
 import torch
 
+from explorer.analysis.questions import Script
+from explorer.engine.batch import answer_all
+from explorer.engine.engine import Engine
+from explorer.engine.messages import Probe
 from explorer.export.script import script_of
-from explorer.results.questions import Script
 from explorer.spec.experiment import read_experiment
 from explorer.spec.run import entrants
 from explorer.spec.task import TASKS
 from explorer.spec.templates import TEMPLATES, template
 from explorer.tasks.data import held_out, training_batch
-from explorer.training import probes
+from explorer.training.loaded_model import LoadedModel
 from explorer.training.run import Run, train_run
-from explorer.training.subject import Subject
+from tests.engine.driving import reach
 
 NAME = '<b>=1+1"'
 TABLE = "input,target\n" + "".join(f"{n:b},\"'''{n % 3}\\\"\n" for n in range(1, 90))
@@ -60,24 +63,24 @@ def _leave_torch_as_it_was():
 @pytest.mark.parametrize("model", [*TEMPLATES, *OTHER_MODELS], ids=str)
 def test_the_script_trains_and_gives_the_apps_outputs_from_the_apps_weights(model):
     spec = spec_of(template(model) if isinstance(model, str) else model)
-    script, subject = imported(script_of(spec, 3)), Subject(spec)
+    script, loaded = imported(script_of(spec, 3)), LoadedModel(spec)
     start = torch.nn.utils.parameters_to_vector(script.train(0).parameters())
-    assert torch.equal(start, subject.weights)
+    assert torch.equal(start, loaded.weights)
     network = script.train()
     assert not torch.equal(torch.nn.utils.parameters_to_vector(network.parameters()), start)
 
-    subject.load(train_run(spec, 3).snapshots[3])
-    network.load_state_dict(subject.network.state_dict())
+    loaded.load(train_run(spec, 3).snapshots[3])
+    network.load_state_dict(loaded.network.state_dict())
     batch = held_out(spec.task)[:16]
-    assert torch.equal(network.eval()(*script.tensors(batch)), subject.logits(batch))
+    assert torch.equal(network.eval()(*script.tensors(batch)), loaded.logits(batch))
     accuracy = script.accuracy(network, batch, script.Context())
-    assert accuracy == pytest.approx(subject.mark(batch).accuracy)
+    assert accuracy == pytest.approx(loaded.evaluate(batch).accuracy)
 
 
 @pytest.mark.parametrize("kind", TASKS)
 def test_the_script_has_the_apps_task(kind, capsys):
     spec = spec_of({"layers": [ATTENTION]}, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
-    script, task = imported(script_of(spec, 2)), Subject(spec).task
+    script, task = imported(script_of(spec, 2)), LoadedModel(spec).task
     theirs, ours = (
         t.batch(t.draw(np.random.default_rng(5), 20, task.sizes[-1])) for t in (script.task, task)
     )
@@ -175,6 +178,8 @@ def test_the_script_stands_alone_and_learns(tmp_path):
 
 
 def test_a_worker_answers_with_the_script_under_the_name_that_is_asked_for():
-    subject = Subject(spec_of({"name": "Old", "layers": []}))
-    text = probes.answer(subject, 0, subject.weights.numpy().copy(), Script(7, "New"))
+    spec = spec_of({"name": "Old", "layers": []})
+    with Engine(1) as engine:
+        reach(engine, [spec], 0)
+        (text,) = answer_all(engine, [Probe(spec.key, 0, Script(7, "New"))])
     assert text == script_of(spec_of({"name": "New", "layers": []}), 7)

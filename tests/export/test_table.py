@@ -3,8 +3,8 @@ import io
 
 import pytest
 
+from explorer.analysis.history import History
 from explorer.export.table import measurements_csv
-from explorer.results.history import History
 from explorer.spec.experiment import read_experiment
 from explorer.spec.run import entrants
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.analysis.plan import checked
 from explorer.files import presets
 from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
-from explorer.plan import checked
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment, read_experiment
 from explorer.spec.problems import BadInputError
@@ -373,7 +373,7 @@ EDITS = [
 def test_comments_stay_beside_keys_however_those_are_spelt(text, edit):
     def comments(toml):
         """Each with the first word of its line, which is "#" for a line of its own."""
-        return sorted(re.findall(r"(?m)^ *(?=(\S+)).*?(# [1-9]\d*)$", toml))
+        return sorted(re.findall(r"(?m)^ *(?=([^\s,]+)).*?(# [1-9]\d*)$", toml))
 
     experiment = edit(parse_experiment(text))
     written = to_toml(experiment, previous=text)

@@ -2,11 +2,11 @@ from contextlib import nullcontext
 
 import pytest
 
-import main
 from explorer.engine.engine import Engine
 from explorer.files.experiments import parse_experiment
 from explorer.spec import edits
 from tests.lessons.samples import LESSON, claiming, taught
+from widgets import command_line
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def check(capsys, monkeypatch, tmp_path, engine):
     monkeypatch.setattr("explorer.commands.check.Engine", lambda *_, **__: nullcontext(engine))
     (tmp_path / "true.toml").write_text(LESSON)
     (tmp_path / "class").mkdir()
-    return lambda *words: (main._run(["check", *words]), *capsys.readouterr())
+    return lambda *words: (command_line._run(["check", *words]), *capsys.readouterr())
 
 
 @pytest.fixture

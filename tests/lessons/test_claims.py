@@ -6,11 +6,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from explorer.analysis.history import Ending, History
+from explorer.analysis.questions import Head, HeadMeasures, MeasureHeads
 from explorer.engine.messages import Unanswered
 from explorer.lessons.claims import assess, figure_steps, setup_changed
 from explorer.lessons.readings import ALL_DIGITS, Bounds, Reading, in_words
-from explorer.results.history import Ending, History
-from explorer.results.questions import Head, Score, Scored
 from explorer.spec import edits
 from explorer.spec.training import Intervention
 from tests.lessons.samples import claiming
@@ -151,12 +151,12 @@ def test_heads_are_silenced_by_their_role_in_each_seed(lesson):
     assert assess(silenced, history, answers.get, 20).probes == []
     for mirror, probe in enumerate(assess(silenced, history, answers.get).probes):
         roles = {("layers.0", i): Head(0, 0, "mirror" * (i == mirror), {}) for i in range(2)}
-        answers[probe] = Scored(1.0, roles)
+        answers[probe] = HeadMeasures(1.0, roles)
     probes = assess(silenced, history, answers.get).probes
     assert [probe.question for probe in probes] == [
-        Score(Intervention(silenced=(("layers.0", head),))) for head in (0, 1)
+        MeasureHeads(Intervention(silenced=(("layers.0", head),))) for head in (0, 1)
     ]
-    answers |= {probes[0]: Scored(0.1, {}), probes[1]: Scored(0.3, {})}
+    answers |= {probes[0]: HeadMeasures(0.1, {}), probes[1]: HeadMeasures(0.3, {})}
     findings = assess(silenced, history, answers.get)
     assert (findings.probes, findings.verdicts[0].text) == ([], "It is 20%.")
     answers[probes[1]] = Unanswered("Out of memory.")

@@ -16,11 +16,14 @@ from explorer.lessons.hand_ins import hand_ins
 from explorer.lessons.homework import (
     as_graded,
     originals,
+    remarks,
     save_student_copy,
     student_copy,
     with_budget,
 )
+from explorer.session.authoring import make_challenge
 from explorer.spec import edits, limits
+from explorer.spec.experiment import UNTITLED
 from explorer.spec.problems import BadInputError
 from tests.lessons.samples import claiming, taught
 from tests.strategies import WORDS
@@ -294,6 +297,14 @@ def test_ctrl_c_keeps_the_rows_and_marks_so_far(check, work, tmp_path, monkeypat
         ]
     assert marks == [("'=Zoë", "solved", "1", "set.toml"), ("Bo", "not graded", "", "set.toml")]
 
+    monkeypatch.setattr(command, "_train", train)
+    check("class", "set.toml", "--csv", "class/marks.csv")
+    finished = (tmp_path / "class" / "marks.csv").read_bytes()
+    assert finished.count(b",solved,") == 2
+    monkeypatch.setattr(command, "_train", until_bo)
+    assert "earlier marks" in check("class", "set.toml", "--csv", "class/marks.csv")[2]
+    assert (tmp_path / "class" / "marks.csv").read_bytes() == finished
+
 
 @pytest.mark.parametrize("suffix", ["toml", "attx"])
 def test_a_challenge_on_the_teachers_table_travels_and_is_graded(
@@ -310,3 +321,30 @@ def test_a_challenge_on_the_teachers_table_travels_and_is_graded(
     assert set(results(check("class", "set.toml", "--json")[1]).values()) == {"solved"}
     assert check("class", "set.toml", "--csv", "words.csv")[0] == 2
     assert (tmp_path / "words.csv").read_text() == WORDS
+
+
+def test_a_model_is_found_after_it_is_renamed_and_another_removed_or_added(challenge):
+    near = challenge.models[0]
+    original = claiming(challenge.but(models=[near.but(name="Other"), near]), {"model": "Near"})
+    mine = edits.rename(edits.apply(student_copy(original), SOLVING), ("models", 1), "Tiny")
+    tiny, spare = mine.models[1], near.but(name="Spare", width=6)
+    for models in ([tiny], [tiny, spare], [spare, mine.models[0], tiny]):
+        graded = as_graded(mine.but(models=models), originals([original]))
+        assert graded.models[graded.index_of("Near")].layers == tiny.layers != near.layers
+    assert remarks(mine.but(models=models), original) == [
+        "The claims are not about Spare, which was not graded."
+    ]
+
+
+def test_a_replaced_table_is_noted_and_other_line_ends_are_not(challenge):
+    def on(contents):
+        return challenge.but(task={"kind": "table", "file": "a.csv", "contents": contents})
+
+    assert remarks(on(WORDS.replace("\n", "\r\n")), on(WORDS)) == []
+    assert "the original's table" in remarks(on(WORDS + "more,words\n"), on(WORDS))[0]
+
+
+def test_untitled_challenges_on_different_tasks_have_different_names(challenge):
+    untitled = challenge.but(title=UNTITLED)
+    others = untitled, edits.apply(untitled, {"task.distance": 2})
+    assert len({make_challenge(each, True).lesson.challenge for each in others}) == 2

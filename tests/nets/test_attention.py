@@ -8,11 +8,13 @@ import pytest
 import torch
 from torch import nn
 
+from explorer.layers.context import Context
+from explorer.layers.positions import Alibi, BucketBias, Learned, Sinusoidal
 from explorer.nets.build import build
-from explorer.nets.context import Context
-from explorer.nets.positions import Alibi, BucketBias, Learned, Sinusoidal
+from explorer.nets.hooks import replacements_for
 from explorer.spec import fit
 from explorer.spec.model import Shape
+from explorer.spec.training import Intervention
 from tests.strategies import SCORES, model
 
 N, WIDTH = 7, 12
@@ -215,7 +217,32 @@ def test_untrained_positions_are_the_same_at_every_length():
 
 
 def test_a_silenced_head_is_a_head_without_output_weights():
-    layer, x = layer_of(model("attention", width=WIDTH)), torch.randn(2, N, WIDTH)
-    silenced = layer(x, Context(layer="it", silenced=(("it", 1), ("other", 0))))
+    spec = model("attention", "attention", width=WIDTH)
+    layer, x = layer_of(spec), torch.randn(2, N, WIDTH)
+    hooks = replacements_for(spec, Intervention(silenced=(("layers.0", 1), ("layers.1", 0))))
+    silenced = layer(x, Context(layer="layers.0", replacements=hooks))
     layer.output.weight[:, WIDTH // 2 :] = 0
     close(silenced, layer(x, Context()))
+
+
+def test_a_temperature_from_outside_is_that_of_a_layer_built_with_it():
+    def at(temperature):
+        settings = {"kind": "attention", "temperature": temperature, "causal": True}
+        return model(settings, width=WIDTH, position="alibi")
+
+    layer, warmer, x = layer_of(at(0.5)), layer_of(at(3)), torch.randn(2, N, WIDTH)
+    warmer.load_state_dict(layer.state_dict())
+    hooks = replacements_for(at(0.5), Intervention(temperatures=(("layers.0", 3),)))
+    close(layer(x, Context(layer="layers.0", replacements=hooks)), warmer(x, Context()))
+    assert not torch.allclose(layer(x, Context()), warmer(x, Context()))
+
+
+@pytest.mark.parametrize(
+    "name", ["queries", "keys", "values", "scores", "scaled", "bias", "logits", "weights", "mixed"]
+)
+def test_every_named_tensor_can_be_replaced_and_is_then_recorded_so(name):
+    layer = layer_of(model("attention", width=WIDTH, position="alibi"))
+    x, plain = torch.randn(2, N, WIDTH), Context(layer="it", tensors={})
+    doubled = Context(layer="it", tensors={}, replacements={f"it.{name}": lambda each: 2 * each})
+    assert not torch.allclose(layer(x, plain), layer(x, doubled))
+    assert torch.equal(doubled.tensors[f"it.{name}"], 2 * plain.tensors[f"it.{name}"])

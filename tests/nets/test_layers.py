@@ -6,10 +6,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from explorer.nets.context import Context
-from explorer.nets.feedforward import Conv, Dense, Gate, Mlp
+from explorer.layers.context import Context
+from explorer.layers.conv.module import Conv
+from explorer.layers.dense.module import Dense
+from explorer.layers.gate.module import Gate
+from explorer.layers.mlp.module import Mlp
+from explorer.layers.rnn.module import Recurrent
 from explorer.nets.network import Block, Embedding, Readout
-from explorer.nets.recurrent import Recurrent
 
 N, WIDTH = 9, 6
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.utils.flop_counter import FlopCounterMode
 
+from explorer.layers.context import Context
 from explorer.nets.build import build
-from explorer.nets.context import Context
 from explorer.spec import reach, size
 from explorer.spec.model import Shape
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
 from tests import strategies as some
 from tests.strategies import ANY_MODEL, ANY_TASK, assume_fits, models, seeded
 

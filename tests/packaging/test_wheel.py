@@ -17,8 +17,9 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):
-    def run(*command):
+    def run(*command, **variables):
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        environment |= variables
         ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
         assert ran.returncode == 0, ran.stderr.decode()
         return ran.stdout.decode(errors="replace")
@@ -42,6 +43,12 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert len(json.loads(run(program, *line.split()))["runs"]) == 8
     run(program, "export", "why-attention", "--to", "model.py")
     assert "class Attention(" in (tmp_path / "model.py").read_text(encoding="utf-8")
+
+    assert {path.name for path in Path(paths["purelib"]).glob("*.py")} == set()
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "main.py").write_text("raise SystemExit('a student wrote this')")
+    line = "train why-attention --steps 1 --seeds 1 --workers 1 --json"
+    assert json.loads(run(program, *line.split(), PYTHONPATH="own"))
 
 
 def test_every_requirement_has_a_tested_version_that_satisfies_it():

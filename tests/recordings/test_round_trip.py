@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 
 import explorer
+from explorer.analysis.cadence import STOPS
+from explorer.analysis.history import Checkpoint, Ending, History
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.files import recording
 from explorer.files.experiments import load_experiment
 from explorer.files.recording import load_recording, save_recording
 from explorer.files.sources import open_source
-from explorer.results.cadence import STOPS
-from explorer.results.history import Checkpoint, Ending, History
 from explorer.spec import size
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
-from explorer.tasks.catalogue import task_of
+from explorer.tasks.registry import task_of
 from explorer.training.run import Run, train_run
 
 SAMPLE = Path(__file__).with_name("format-1.attx")

@@ -138,5 +138,10 @@ def test_every_setting_has_a_one_line_explanation_and_a_slider_within_its_limits
     for setting in settings_of(spec):
         assert setting.explanation.endswith(".")
         assert len(setting.explanation) < 100
-        if setting.look.slider:
-            assert setting.least <= setting.look.slider[0] < setting.look.slider[1] <= setting.most
+        if setting.display.slider:
+            assert (
+                setting.least
+                <= setting.display.slider[0]
+                < setting.display.slider[1]
+                <= setting.most
+            )

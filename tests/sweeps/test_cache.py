@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from explorer.results import version
-from explorer.results.history import History
+from explorer.analysis import version
+from explorer.analysis.history import History
 from explorer.spec.run import entrants
 from explorer.sweeps import cache as caching
 from explorer.sweeps.cache import Cache
@@ -37,7 +37,7 @@ def test_the_key_has_all_that_determines_a_run(job, outcome, tmp_path, monkeypat
     }
     assert not any(cache.get(replace(job, **{name: value})) for name, value in changes.items())
     assert Cache(place="a cluster").get(job) is None
-    for name in ("explorer.results.version.code_version", "importlib.metadata.version"):
+    for name in ("explorer.analysis.version.code_version", "importlib.metadata.version"):
         with monkeypatch.context() as patch:
             patch.setattr(caching, "numbers_version", version.numbers_version.__wrapped__)
             assert Cache().get(job) is not None

@@ -1,8 +1,8 @@
 import pytest
 
+from explorer.analysis.history import History
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
-from explorer.results.history import History
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants

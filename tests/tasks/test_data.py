@@ -3,8 +3,9 @@ import pytest
 
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import tested_task as changed_for_testing
-from explorer.tasks.catalogue import task_of
-from explorer.tasks.data import fingerprints, held_out, training_batch
+from explorer.tasks.data import held_out, training_batch
+from explorer.tasks.hashing import fingerprints
+from explorer.tasks.registry import task_of
 from tests.strategies import SMALL_TASKS, task
 
 TINY_TASKS = [

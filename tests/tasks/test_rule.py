@@ -8,9 +8,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from explorer.spec import limits
-from explorer.tasks.catalogue import task_of
-from explorer.tasks.rule_syntax import LARGEST, RuleError, parse_rule
-from explorer.tasks.rule_values import Evaluation
+from explorer.tasks.kinds.rule_syntax import LARGEST, RuleError, parse_rule
+from explorer.tasks.kinds.rule_values import Evaluation
+from explorer.tasks.registry import task_of
 from tests.strategies import seeded, task
 
 

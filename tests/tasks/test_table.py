@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from explorer.files.disk import decode
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out, training_batch
-from explorer.tasks.table_reader import read_table
+from explorer.tasks.kinds.table_reader import read_table
+from explorer.tasks.registry import task_of
 from tests.strategies import seeded, task
 
 PLAIN = "input,target\n007,700\ncafé,éfac\n12,21\n"

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TASKS
-from explorer.tasks import sentence
 from explorer.tasks.baselines import baselines
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out, training_batch
+from explorer.tasks.kinds import sentence
+from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, UNSCORED
 from tests.strategies import SMALL_TASKS, seeded, task
 

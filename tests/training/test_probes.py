@@ -6,18 +6,18 @@ import torch
 from hypothesis import given
 from torch.nn import functional
 
-from explorer import plan
-from explorer.results import questions as ask
+from explorer.analysis import plan
+from explorer.analysis import questions as ask
 from explorer.spec import reach
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import entrants
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Intervention, Training
-from explorer.tasks.catalogue import task_of
 from explorer.tasks.data import held_out
-from explorer.training.probes import answer, gradient, look
+from explorer.tasks.registry import task_of
+from explorer.training.loaded_model import LoadedModel, to_numpy
+from explorer.training.probes import answer, example, gradient
 from explorer.training.run import Run, train_run
-from explorer.training.subject import Subject, to_numpy
 from tests import strategies as some
 from tests.strategies import SMALL_TASKS, run, seeded
 
@@ -30,16 +30,16 @@ class Probed:
         for _ in range(steps):
             trained.advance()
         self.measured = trained.measure()
-        self.subject, self.step, self.weights = Subject(spec), steps, to_numpy(trained.weights)
-        self.subject.load(self.weights)
+        self.loaded, self.step, self.weights = LoadedModel(spec), steps, to_numpy(trained.weights)
+        self.loaded.load(self.weights)
         self.tokens = held_out(spec.task).row(0)
         self.example = ask.example_of(self.tokens)
 
     def __call__(self, question):
-        return answer(self.subject, self.step, self.weights, question)
+        return answer(self.loaded, self.step, self.weights, question)
 
     def parameter(self, name):
-        return to_numpy(self.subject.network.get_parameter(name))
+        return to_numpy(self.loaded.network.get_parameter(name))
 
 
 def close(ours, theirs):
@@ -60,15 +60,15 @@ def trains_and_answers_or_is_refused(model, task):
     assert 0 <= probed.measured["accuracy"] <= 1
     assert probed.measured["loss"] > 0
     length = len(probed.tokens)
-    answers = probed.subject.task.answer_count(length)
-    sight = probed(ask.Look(probed.example))
-    close(sight.probabilities.sum(axis=1), np.ones(answers))
-    assert sight.influence.shape == (answers, length)
-    assert ((sight.influence >= 0) & (sight.influence <= 1)).all()
-    assert sight.weights.keys() == model.attention_layers.keys()
+    answers = probed.loaded.task.answer_count(length)
+    result = probed(ask.RunExample(probed.example))
+    close(result.probabilities.sum(axis=1), np.ones(answers))
+    assert result.influence.shape == (answers, length)
+    assert ((result.influence >= 0) & (result.influence <= 1)).all()
+    assert result.weights.keys() == model.attention_layers.keys()
     for name in model.named_layers:
-        close(probed(ask.Inside(probed.example, name))["probabilities"], sight.probabilities)
-    scored = probed(ask.Score())
+        close(probed(ask.Inside(probed.example, name))["probabilities"], result.probabilities)
+    scored = probed(ask.MeasureHeads())
     assert scored.accuracy == probed.measured["accuracy"]
     assert len(scored.heads) == sum(layer.heads for layer in model.attention_layers.values())
     assert all(0 <= head.entropy < 1.001 for head in scored.heads.values())
@@ -119,9 +119,9 @@ def test_the_walk_through_multiplies_out_to_the_models_answer(position):
     t = heads[0]
     close(linear("layers.0.layer.output", np.hstack([h["mixed"] for h in heads])), t["update"])
     close(t["stream"] + t["update"], t["output"])
-    normal = probed.subject.network.readout.norm(torch.tensor(t["output"]))
+    normal = probed.loaded.network.readout.norm(torch.tensor(t["output"]))
     close(softmax(linear("readout.classify", to_numpy(normal))), t["probabilities"])
-    real = probed.subject.network(torch.tensor(probed.tokens)[None])[0].softmax(dim=-1)
+    real = probed.loaded.network(torch.tensor(probed.tokens)[None])[0].softmax(dim=-1)
     close(t["probabilities"], to_numpy(real))
 
 
@@ -137,7 +137,7 @@ def test_the_gates_that_are_shown_reproduce_the_states(kind, name):
     h = memory = np.zeros(8)
     if name == "decoder.0":
         last = torch.tensor(probed(ask.Inside(probed.example, "layers.0"))["output"][-1])
-        h = memory = to_numpy(probed.subject.network.decoder_embedding.norm(last))
+        h = memory = to_numpy(probed.loaded.network.decoder_embedding.norm(last))
     for i, x in enumerate(t["input"]):
         if kind == "lstm":
             candidate = np.tanh(w @ x + b + u @ h + c)
@@ -164,15 +164,15 @@ def test_input_gradients_agree_with_finite_differences(model, task):
     experiment = Experiment(task=task, models=[model])
     spec = entrants(experiment)[0].runs[0]
     some.assume_fits(model, task_of(task).shape)
-    subject, batch = Subject(spec), held_out(task)[:1]
-    subject.network.double()
-    found = gradient.input_gradient(subject, batch)
+    loaded, batch = LoadedModel(spec), held_out(task)[:1]
+    loaded.network.double()
+    found = gradient.input_gradient(loaded, batch)
     direction, last = torch.randn_like(found), np.flatnonzero(batch.scored[0])[-1]
 
     def loss(step):
-        hook = subject.network.embedding.register_forward_hook(lambda _, x, y: y + step * direction)
+        hook = loaded.network.embedding.register_forward_hook(lambda _, x, y: y + step * direction)
         with hook:
-            logits = subject.logits(batch)[0, last]
+            logits = loaded.logits(batch)[0, last]
         return functional.cross_entropy(logits, torch.tensor(batch.targets[0, last])).item()
 
     slope = (loss(1e-6) - loss(-1e-6)) / 2e-6
@@ -189,7 +189,7 @@ def test_the_input_gradient_ends_where_the_reach_does():
 def test_influence_is_exactly_zero_beyond_a_convolutions_reach(model):
     spec = entrants(Experiment(task=some.task("reverse", length=15), models=[model]))[0].runs[0]
     probed = Probed(spec, steps=0)
-    influence = probed(ask.Look(probed.example)).influence
+    influence = probed(ask.RunExample(probed.example)).influence
     assert not influence[~reach.encoder_links(model, 15)].any()
 
 
@@ -197,20 +197,20 @@ def test_influence_is_the_mean_total_variation_over_the_swaps():
     probed = Probed(
         run("attention", position="learned", on={"kind": "sort", "symbols": 4, "length": 5})
     )
-    sight = probed(ask.Look(probed.example))
+    result = probed(ask.RunExample(probed.example))
     for position, (token,) in enumerate(probed.example):
         moves = []
         for other in {0, 1, 2, 3} - {token}:
             swapped = (*probed.example[:position], (other,), *probed.example[position + 1 :])
-            changed = probed(ask.Look(swapped, influence=False)).probabilities
-            moves.append(abs(changed - sight.probabilities).sum(axis=1) / 2)
-        close(sight.influence[:, position], np.mean(moves, axis=0))
+            changed = probed(ask.RunExample(swapped, influence=False)).probabilities
+            moves.append(abs(changed - result.probabilities).sum(axis=1) / 2)
+        close(result.influence[:, position], np.mean(moves, axis=0))
 
 
 def test_where_influence_is_too_costly_the_chosen_answers_sources_come_first(monkeypatch):
     probed = Probed(run("attention", on={"kind": "reverse", "length": 30}))
-    monkeypatch.setattr(look, "_INFLUENCE_BUDGET", 0)
-    measured = np.isfinite(probed(ask.Look(probed.example, answer=4)).influence).all(axis=0)
+    monkeypatch.setattr(example, "_INFLUENCE_BUDGET", 0)
+    measured = np.isfinite(probed(ask.RunExample(probed.example, answer=4)).influence).all(axis=0)
     assert measured.sum() == 8
     assert measured[25]
 
@@ -218,20 +218,27 @@ def test_where_influence_is_too_costly_the_chosen_answers_sources_come_first(mon
 def test_a_solved_reversal_shows_a_mirror_head_that_the_answers_need():
     layer, training = {"kind": "attention", "heads": 1}, {"batch": 32, "learning_rate": 0.01}
     probed = Probed(run(layer, width=16, position="learned", training=training), steps=150)
-    scored = probed(ask.Score())
+    scored = probed(ask.MeasureHeads())
     assert scored.accuracy > 0.99
     assert scored.heads["layers.0", 0].role == "mirror"
     assert scored.heads["layers.0", 0].overlap > 0.8
-    assert probed(ask.Look(probed.example)).influence.argmax(axis=1).tolist() == [5, 4, 3, 2, 1, 0]
-    assert probed(ask.Score(Intervention(silenced=(("layers.0", 0),)))).accuracy < 0.3
-    flattened = probed(ask.Score(Intervention(temperatures=(("layers.0", 1000.0),))))
+    assert probed(ask.RunExample(probed.example)).influence.argmax(axis=1).tolist() == [
+        5,
+        4,
+        3,
+        2,
+        1,
+        0,
+    ]
+    assert probed(ask.MeasureHeads(Intervention(silenced=(("layers.0", 0),)))).accuracy < 0.3
+    flattened = probed(ask.MeasureHeads(Intervention(temperatures=(("layers.0", 1000.0),))))
     assert flattened.heads["layers.0", 0].role == "uniform"
-    assert probed(ask.Score()) == scored
+    assert probed(ask.MeasureHeads()) == scored
 
 
 def test_masked_cells_differ_from_zeros():
     probed = Probed(run({"kind": "attention", "causal": True}))
-    weights = probed(ask.Look(probed.example)).weights["layers.0"]
+    weights = probed(ask.RunExample(probed.example)).weights["layers.0"]
     assert (np.isnan(weights) == (np.tri(6) == 0)).all()
 
 
@@ -244,15 +251,15 @@ def test_a_fixed_length_model_is_said_not_to_run_on_longer_inputs():
 def test_weights_that_are_not_finite_can_still_be_looked_at():
     probed = Probed(run("attention", "lstm", position="relative"))
     probed.weights[:] = np.nan
-    assert np.isnan(probed(ask.Look(probed.example)).probabilities).all()
+    assert np.isnan(probed(ask.RunExample(probed.example)).probabilities).all()
     assert np.isnan(probed(ask.InputGradient())).all()
-    assert len(probed(ask.Score()).heads) == 2
+    assert len(probed(ask.MeasureHeads()).heads) == 2
     assert probed(ask.Beyond()).worst
 
 
 def test_the_stopwatch_times_what_fits_and_skips_what_does_not():
     spec = run("attention", decoder=[{"kind": "gru"}])
     weights = train_run(spec, 0).snapshots[0]
-    assert answer(Subject(spec), 0, weights, ask.Stopwatch(12, 16)) > 0
-    assert math.isnan(answer(Subject(spec), 0, weights, ask.Stopwatch(1000, 1000)))
-    assert math.isnan(answer(Subject(spec), 0, weights, ask.Stopwatch(12, 7)))
+    assert answer(LoadedModel(spec), 0, weights, ask.Stopwatch(12, 16)) > 0
+    assert math.isnan(answer(LoadedModel(spec), 0, weights, ask.Stopwatch(1000, 1000)))
+    assert math.isnan(answer(LoadedModel(spec), 0, weights, ask.Stopwatch(12, 7)))

@@ -5,12 +5,12 @@ import pytest
 import torch
 from hypothesis import assume, given
 
-from explorer import plan
+from explorer.analysis import plan
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import entrants
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Training
-from explorer.training import descent
+from explorer.training import batch_gradient as batch_gradient
 from explorer.training.run import Run
 from explorer.training.tape import OffTapeError, Tape
 from tests import strategies as some
@@ -19,15 +19,15 @@ from tests.strategies import run, seeded
 
 def race(specs, steps, patience):
     """The runs take turns, as in a worker. Also counts the steps that autograd was spared."""
-    played, play = [], descent._Recorded.play
+    played, play = [], batch_gradient._Recorded.play
 
     def spy(*arguments):
         played.append(play(*arguments))
         return played[-1]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(descent, "_PATIENCE", patience)
-        patch.setattr(descent._Recorded, "play", spy)
+        patch.setattr(batch_gradient, "_PATIENCE", patience)
+        patch.setattr(batch_gradient._Recorded, "play", spy)
         runs = [Run(spec) for spec in specs]
         for _ in range(steps):
             for each in runs:

@@ -2,15 +2,26 @@
 
 import os
 import time
+from functools import partial
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMessageBox
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+    QPlainTextEdit,
+)
 
-from widgets.controls import Choice
-from widgets.lessons.text_field import TextField
-from widgets.panel.form import SettingRow
+from widgets.charts.canvas import Canvas
+from widgets.charts.heat_map import HeatMap
+from widgets.kit.controls import Choice
+from widgets.views.inside.messages import Lines
+from widgets.views.lessons.text_field import TextField
+from widgets.views.panel.form import SettingRow
 
 PATIENCE = float(os.environ.get("TEST_PATIENCE", "120"))
 LEFT = Qt.MouseButton.LeftButton
@@ -51,7 +62,7 @@ class Driver:
 
     @property
     def view(self):
-        return self.window.stage.view
+        return self.window.main_area.view
 
     @property
     def panel(self):
@@ -190,9 +201,18 @@ class Driver:
         QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 20), copy, data, LEFT, NO_KEYS))
         self.shown()
 
+    def visible(self, kind, within=None):
+        return [each for each in (within or self.window).findChildren(kind) if each.isVisible()]
+
     def text(self, within=None):
-        labels = (within or self.window).findChildren(QLabel)
-        return "\n".join(label.text() for label in labels if label.isVisible())
+        """The labels, and what maps and charts paint while they have nothing else to show."""
+        visible = partial(self.visible, within=within)
+        texts = [label.text() for label in visible(QLabel)]
+        texts += [each.toPlainText() for each in visible(QPlainTextEdit) if each.isReadOnly()]
+        texts += [each.message for each in visible(HeatMap) if not each.pictures]
+        texts += [each.message for each in visible(Lines) if not each.picture]
+        texts += [each.plot.note for each in visible(Canvas) if not each.plot_painter().strokes]
+        return "\n".join(texts)
 
     def numbers(self):
         """Every measurement at a stop, without the times."""

@@ -4,7 +4,7 @@ import json
 import re
 import zipfile
 
-from widgets.lessons.text_field import TextField
+from widgets.views.lessons.text_field import TextField
 
 _MARK = re.compile(r"mark\d+x")
 

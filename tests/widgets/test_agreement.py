@@ -12,14 +12,14 @@ import pytest
 import torch
 
 import explorer
-import main
+from explorer.analysis.measures import format_value
 from explorer.engine.store import Store
 from explorer.files.experiments import to_toml
-from explorer.results.measures import format_value
 from explorer.spec.experiment import read_experiment
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
 from tests.widgets.driver import SMALL
+from widgets import command_line
 
 TASKS = [
     {"kind": "reverse", "length": 4, "symbols": 3},
@@ -74,9 +74,9 @@ def command(workers, monkeypatch, capsys):
         finally:
             workers.snapshots = True
 
-    for module in ("explorer.race", "widgets.export.command"):
+    for module in ("explorer.engine.race", "widgets.export.command"):
         monkeypatch.setattr(f"{module}.Engine", afresh)
-    return lambda line: (main._run(line.split()), *capsys.readouterr())
+    return lambda line: (command_line._run(line.split()), *capsys.readouterr())
 
 
 def table_of(text):
@@ -117,8 +117,8 @@ def test_all_ways_of_training_agree_and_every_race_ends(launch, command, tmp_pat
     app = launch(to_toml(experiment), pace="watch" if seed == 0 else "full")
     app.settle()
     assert app.frame.step == last
-    for lane in app.frame.all_lanes:
-        assert lane.values("accuracy") == finals[lane.entrant.variant or "Main", lane.model.name]
+    for runs in app.frame.all_models:
+        assert runs.values("accuracy") == finals[runs.entrant.variant or "Main", runs.model.name]
     app.dialog_answers += [tmp_path / "window.csv", tmp_path / "window.attx"]
     app.choose("Export", "Measurements")
     app.choose("Export", "Recording")

@@ -79,7 +79,7 @@ def test_pdf_png_clipboard_csv_and_script_from_the_window(launch, tmp_path):
     assert b"/Font" in pdf
     assert b"/Subtype /Image" not in pdf
     png = Image.open(io.BytesIO(export(app, "This view as", tmp_path / "view.png")))
-    assert png.size == (3 * app.window.stage.width(), 3 * app.window.stage.height())
+    assert png.size == (3 * app.window.main_area.width(), 3 * app.window.main_area.height())
     app.choose("Export", "Copy this view")
     assert QApplication.clipboard().image().width() == png.width
     QApplication.clipboard().clear()

@@ -20,7 +20,7 @@ from explorer.files.presets import presets
 from explorer.session.preferences import home
 from explorer.spec.run import entrants
 from tests.widgets.driver import SMALL
-from widgets.faults import FaultReporter
+from widgets.shell.faults import FaultReporter
 
 MAIN = Path(__file__).parents[2] / "main.py"
 LONGER = SMALL.replace("steps = 40", "steps = 150")
@@ -78,7 +78,7 @@ def test_a_run_that_kills_every_worker_is_stopped_and_explained(launch):
     engine = app.session.engine
     app.open_model(1)
     app.set("models", 1, "width", 1024)
-    key = app.frame.lanes[1].history.spec.key
+    key = app.frame.models[1].history.spec.key
 
     def kill():
         if placement := engine._placements.get(key):
@@ -90,7 +90,7 @@ def test_a_run_that_kills_every_worker_is_stopped_and_explained(launch):
 
     app.wait(kill, 300)
     app.settle()
-    assert app.frame.lanes[0].value("accuracy") is not None
+    assert app.frame.models[0].value("accuracy") is not None
 
 
 def test_an_absent_device_gets_a_clear_message(launch):
@@ -103,14 +103,14 @@ def test_an_absent_device_gets_a_clear_message(launch):
 
 def test_wild_use_never_shows_a_stale_result_or_grows_a_queue(launch, monkeypatch):
     app = launch()
-    stage, engine, draw = app.window.stage, app.session.engine, app.window.stage.show_frame
+    stage, engine, draw = app.window.main_area, app.session.engine, app.window.main_area.show_frame
     checked = []
 
     def watch(frame):
         assert frame.experiment is app.session.experiment
         keys = {spec.key for entrant in entrants(frame.experiment) for spec in entrant.runs}
         draw(frame)
-        assert {lane.history.spec.key for lane in frame.all_lanes} <= keys
+        assert {runs.history.spec.key for runs in frame.all_models} <= keys
         for card in app.view.cards if stage.name == "race" and app.view.isVisible() else ():
             for picture in card.map.pictures:
                 empty = np.isposinf(picture.values if picture.wrapped else picture.values[0])
@@ -131,13 +131,13 @@ def test_wild_use_never_shows_a_stale_result_or_grows_a_queue(launch, monkeypatc
     app.choose(app.panel.models.rows[0].menu, "Remove")
     for path in list(presets().values()):
         app.window.files.open(path)
-        app.window.course.move(1)
+        app.window.sequence.move(1)
         QTest.qWait(100)
     app.key("Ctrl+N")
     app.set("training", "steps", 10)
     app.settle()
     assert len(checked) > 20
-    assert [lane.step for lane in app.frame.lanes] == [10]
+    assert [runs.step for runs in app.frame.models] == [10]
 
 
 def test_an_unexpected_error_is_a_quiet_notice_and_a_log(launch, monkeypatch, capsys):
@@ -193,7 +193,7 @@ def test_two_copies_run_at_once_and_no_ending_leaves_a_worker(tmp_path):
 
 def test_closing_the_window_leaves_no_worker():
     script = (
-        "import main, psutil, sys, widgets.window as w\n"
+        "import main, psutil, sys, widgets.shell.window as w\n"
         "def tick(self, tick=w.Window.tick):\n"
         "    tick(self)\n"
         "    if self.session.frame and self.session.frame.step:\n"

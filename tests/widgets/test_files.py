@@ -13,7 +13,7 @@ from PySide6.QtGui import QGuiApplication
 from explorer.files.experiments import load_experiment
 from explorer.session.preferences import Preferences, home
 from tests.widgets.driver import SMALL
-from widgets import theme
+from widgets.kit import theme
 
 MAIN = Path(__file__).parents[2] / "main.py"
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -82,7 +82,7 @@ def test_a_recording_from_train_rewinds_and_trains_on_to_the_same_numbers(launch
     app.settle()
     assert (app.frame.step, app.session.playback.playing) == (33, False)
     app.rewind(10)
-    assert [lane.snapshot_step for lane in app.frame.lanes] == [10, 10]
+    assert [runs.snapshot_step for runs in app.frame.models] == [10, 10]
     assert all(card.map.pictures for card in app.view.cards)
     app.set("training", "steps", 60)
     app.click("Play")

@@ -3,7 +3,7 @@ import re
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QWheelEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from explorer.files.experiments import load_experiment
 from explorer.lessons.claims import assess
@@ -11,8 +11,9 @@ from explorer.lessons.homework import as_graded, originals
 from explorer.lessons.library import catalogue, class_path
 from explorer.lessons.validate import lesson_problems
 from explorer.session.preferences import home
+from tests.strategies import WORDS
 from tests.widgets.driver import NO_KEYS, SMALL
-from widgets import theme
+from widgets.kit import theme
 
 LESSON = (
     SMALL
@@ -46,25 +47,26 @@ claims = [0]
 def test_every_scene_of_every_lesson_can_be_shown(launch, entry):
     """Training to each scene's step is `check`'s job; here every scene must draw at once."""
     app = launch(entry.name)
-    walk, lesson = app.window.walk, entry.lesson
-    assert (walk.stage == "prediction") == (lesson.prediction is not None)
-    for index, stage in enumerate(walk.stages):
-        assert walk.index == index
-        app.wait(lambda: all(lane.step is not None for lane in app.frame.lanes))
+    player, lesson = app.window.player, entry.lesson
+    assert (player.slide == "prediction") == (lesson.prediction is not None)
+    for index, stage in enumerate(player.slides):
+        assert player.index == index
+        app.wait(lambda: all(runs.step is not None for runs in app.frame.models))
         app.window.grab()
-        if scene := walk.scene:
-            assert app.window.stage.name == scene.view
+        if scene := player.scene:
+            assert app.window.main_area.name == scene.view
             assert app.view.capture().get("page", "") == scene.page or not scene.page
-            assert scene.model in ("", app.frame.lane.model.name)
+            assert scene.model in ("", app.frame.selected.model.name)
             assert (
-                not scene.example or (app.frame.task.parse(scene.example) == app.frame.tokens).all()
+                not scene.example
+                or (app.frame.task.parse(scene.example) == app.frame.shown.tokens).all()
             )
-            assert app.window.stage.heading.text.text()
+            assert app.window.main_area.heading.text.text()
         elif stage == "prediction":
             race = app.frame.selection.variant or app.frame.experiment.race_name
             assert lesson.scenes[0].variant in ("", race)
-        assert "{" not in app.text(app.window.stage), stage
-        if index + 1 < len(walk.stages):
+        assert "{" not in app.text(app.window.main_area), stage
+        if index + 1 < len(player.slides):
             app.key("PgDown")
     assert app.window.size().toTuple() == (1280, 720)
 
@@ -79,13 +81,13 @@ def test_results_stay_hidden_until_the_prediction_is_made(launch):
     app.click("B    Attention")
     app.click("Find out")
     app.settle()
-    assert (app.frame.step, app.frame.names[0]) == (10, "a=1")
-    assert "pending" in app.text(app.window.stage)
+    assert (app.frame.step, app.frame.shown.names[0]) == (10, "a=1")
+    assert "pending" in app.text(app.window.main_area)
     assert "Dense gets" not in app.text()
     app.key("PgDown")
     app.settle()
-    measured = f"{app.frame.lanes[0].value('accuracy'):.0%}"
-    assert f"Dense has {measured}.\nholds\nDense gets {measured}." in app.text(app.window.stage)
+    measured = f"{app.frame.models[0].value('accuracy'):.0%}"
+    assert f"Dense has {measured}.\nholds\nDense gets {measured}." in app.text(app.window.main_area)
     app.key("PgDown")
     assert "You predicted: Attention" in app.text()
     app.key("PgUp")
@@ -151,7 +153,7 @@ def test_with_a_second_screen_the_laptop_shows_notes_and_controls(launch, monkey
     app.click("Next scene", notes)
     assert "Ask who is surprised." in app.text(notes)
     assert "Next: End" in app.text(notes)
-    assert "surprised" not in app.text(app.window.stage)
+    assert "surprised" not in app.text(app.window.main_area)
     notes.activateWindow()
     app.wait(notes.isActiveWindow)
     assert QApplication.focusWidget() is notes
@@ -163,7 +165,7 @@ def test_the_clicker_alone_walks_the_short_class_from_launch(launch):
     app.key("F5")
     while "last lesson" not in app.text():
         app.key("PgDown")
-        visited.append((app.session.document.state.path.stem, app.window.walk.index))
+        visited.append((app.session.document.state.path.stem, app.window.player.index))
     path = class_path(catalogue(), 15)
     assert list(dict.fromkeys(name for name, _ in visited)) == [entry.name for entry in path]
     assert len(set(visited)) == sum(len(entry.lesson.scenes) + 2 for entry in path)
@@ -311,13 +313,13 @@ def test_a_challenge_made_in_the_window_shows_its_goal_and_judges_as_check_does(
     app.set("training", "learning_rate", 0.01)
     app.click("Play")
     app.settle()
-    assert app.frame.lane.value("accuracy") > 0.975
+    assert app.frame.selected.value("accuracy") > 0.975
     graded = as_graded(
         app.frame.experiment, originals([load_experiment(tmp_path / "experiment.toml")])
     )
     verdicts = assess(graded, app.session.engine.history, app.session.engine.answer).verdicts
     assert [verdict.status for verdict in verdicts] == ["fails", "holds"]
-    assert verdicts == app.window.stage.findings.verdicts
+    assert verdicts == app.window.main_area.findings.verdicts
 
 
 def test_a_lesson_follows_a_renamed_model(launch):
@@ -326,3 +328,39 @@ def test_a_lesson_follows_a_renamed_model(launch):
         app.type(app.open_model(index).name, name)
     assert app.frame.experiment.lesson.figures["dense"].model == "Flat"
     assert lesson_problems(app.frame.experiment) == []
+
+
+def test_a_teacher_is_told_of_a_challenge_that_is_faulty_or_already_solved(launch, tmp_path):
+    def hand_out():
+        app.dialog_answers.append(tmp_path / "students.toml")
+        app.click("Save a copy for students")
+        return app.text(app.window.notice)
+
+    app = launch()
+    for button in ("Lesson", "Write this lesson", "+ Add this claim", "Homework"):
+        app.click(button, app.window.side)
+    card = app.window.side.lesson.editor.cards[0]
+    assert "carry the name “small”" in app.text()
+    app.type(card.step.field, "9000")
+    assert "Training ends at step 40" in app.text(card)
+    app.key("Ctrl+S")
+    assert "check would refuse it" in app.text(app.window.notice)
+    assert hand_out().startswith("Not saved")
+    assert not (tmp_path / "students.toml").exists()
+    app.type(card.step.field, "40")
+    app.settle()
+    assert "solution" not in hand_out()
+    app.type(card.bounds["at_least"].field, "0%")
+    app.settle()
+    assert "gives the solution away" in hand_out()
+
+    app.drop(tmp_path / "students.toml")
+    assert "Write this lesson" not in [b.text() for b in app.visible(QAbstractButton)]
+    (tmp_path / "words.csv").write_text(WORDS)
+    app.drop(tmp_path / "words.csv")
+    assert "has fixed its task" in app.text(app.window.notice)
+    assert app.session.document.state.draft.task.kind == "lookup"
+    app.click("Set-up")
+    assert "It is homework" in app.text()
+    app.type(app.open_model(0).name, "Mine")
+    assert app.frame.experiment.lesson.claims[0].text.startswith("Mine gets")

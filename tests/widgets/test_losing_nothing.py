@@ -8,9 +8,9 @@ import psutil
 import pytest
 from PySide6.QtTest import QTest
 
+from explorer.analysis.history import Ending
 from explorer.files.experiments import load_experiment
 from explorer.files.recording import load_recording, save_recording
-from explorer.results.history import Ending
 from explorer.session.preferences import home
 from tests.strategies import WORDS
 from tests.widgets.driver import NO, SMALL, YES, enter
@@ -101,7 +101,7 @@ def test_an_editor_and_the_window_work_side_by_side(launch, file):
             file.with_suffix(".tmp").replace(file)
         app.wait(lambda pairs=pairs: app.frame.task.spec.pairs == pairs)
         assert not app.session.document.unsaved
-    assert app.window.stage.name == "inside"
+    assert app.window.main_area.name == "inside"
     app.key("Ctrl+Z")
     assert (app.frame.task.spec.pairs, app.session.document.unsaved) == (4, True)
     app.key("Ctrl+S")

@@ -22,9 +22,9 @@ from tests.widgets.driver import LEFT, NO, NO_KEYS, SMALL, enter
 from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
-from widgets.controls import MenuButton, Slider, finish_typing
-from widgets.inside.messages import Lines
-from widgets.lessons.text_field import TextField
+from widgets.kit.controls import MenuButton, Slider, finish_typing
+from widgets.views.inside.messages import Lines
+from widgets.views.lessons.text_field import TextField
 
 ACTIONS = int(os.environ.get("MONKEY_ACTIONS", "400"))
 SEED = int(os.environ.get("MONKEY_SEED", "0"))
@@ -282,7 +282,7 @@ def test_a_monkey_breaks_nothing_and_loses_nothing(launch, monkeypatch, tmp_path
     with open("experiment.toml", "w", encoding="utf-8") as stream:
         stream.write(SMALL)
     app.drop(os.path.abspath("experiment.toml"))
-    app.session.playback.pace = "full"
+    app.session.set_pace("full")
     app.settle()
     assert app.frame.step == 40
     app.window.choose_theme("system")

@@ -10,7 +10,7 @@ from explorer.spec.model import Model
 from explorer.spec.task import TASKS
 from explorer.spec.templates import TEMPLATES
 from explorer.spec.training import Training
-from widgets.panel.form import read_number, show_number, slider_stops
+from widgets.views.panel.form import read_number, show_number, slider_stops
 
 SPECS = [*LAYERS.values(), *TASKS.values(), Model, Training]
 
@@ -23,13 +23,13 @@ def test_an_impossible_setting_is_explained_in_place_while_the_race_goes_on(laun
     assert "cannot be split into 3 heads" in said
     assert "width 15" in said
     app.settle()
-    assert app.frame.lanes[1].model.layers[0].heads == 2
+    assert app.frame.models[1].model.layers[0].heads == 2
     assert app.frame.step == 40
 
     app.set("models", 1, "width", 15)
     app.settle()
     assert "cannot be split" not in app.text()
-    assert app.frame.lanes[1].model.layers[0].heads == 3
+    assert app.frame.models[1].model.layers[0].heads == 3
 
     app.set("models", 1, "width", "wide")
     assert "whole number" in app.row("models", 1, "width").problem.text()
@@ -86,10 +86,10 @@ def test_a_model_overrides_the_training(launch):
     app.choose(editor.training.add, "Steps")
     app.set("models", 0, "training", "steps", 15)
     app.settle()
-    assert [lane.step for lane in app.frame.lanes] == [15, 40]
+    assert [runs.step for runs in app.frame.models] == [15, 40]
     app.click("Use the shared steps")
     app.settle()
-    assert [lane.step for lane in app.frame.lanes] == [40, 40]
+    assert [runs.step for runs in app.frame.models] == [40, 40]
 
 
 def test_one_drag_of_a_slider_is_one_undo(launch):
@@ -163,7 +163,7 @@ def test_every_template_trains_on_every_task_in_the_window(launch):
             app.choose(app.panel.task.kind, title)
             app.settle()
             assert all(card.map.pictures for card in app.view.cards), title
-            assert {lane.step for lane in app.frame.lanes} == {2}
+            assert {runs.step for runs in app.frame.models} == {2}
             app.window.grab()
         if len(names) == 6:
             app.choose("+ Add model", "MLP")

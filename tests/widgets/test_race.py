@@ -27,16 +27,16 @@ def test_with_no_argument_the_opening_race_trains_live_to_its_end(launch):
         app = launch(None, engine, pace="watch")
         assert "Attention Explorer" in app.window.windowTitle()
         assert "Starting the workers" in app.text()
-        first = app.window.stage.example.field.text()
+        first = app.window.main_area.example.field.text()
         app.click("Another")
-        app.wait(lambda: app.window.stage.example.field.text() != first)
+        app.wait(lambda: app.window.main_area.example.field.text() != first)
 
         seen = {}
 
         def watch():
             cards, charts = app.view.cards, app.view.charts
             if all(card.map.pictures for card in cards) and not app.session.awaiting:
-                assert {lane.step for lane in app.frame.lanes} == {app.frame.step}
+                assert {runs.step for runs in app.frame.models} == {app.frame.step}
                 assert {s.curve.x[-1] for c in charts for s in c.plot.series} == {app.frame.step}
                 gradient = charts[2].plot.series[3].curve.mean[-1]
                 seen[app.frame.step] = cards[3].map.pictures[0].values.tobytes(), gradient
@@ -46,7 +46,7 @@ def test_with_no_argument_the_opening_race_trains_live_to_its_end(launch):
     assert len(seen) > 30
     assert len({picture for picture, _ in seen.values()}) > 30
     assert len({gradient for _, gradient in seen.values()}) == len(seen)
-    scores = {lane.model.name: lane.values("accuracy") for lane in app.frame.lanes}
+    scores = {runs.model.name: runs.values("accuracy") for runs in app.frame.models}
     assert app.frame.step == 600
     assert [len(values) for values in scores.values()] == [3] * 4
     assert min(scores.pop("Attention")) >= 0.99
@@ -72,7 +72,7 @@ def test_a_transformer_built_in_the_panel_shows_the_anti_diagonal_on_reverse(lau
     app.settle()
 
     card = app.view.cards[0]
-    assert app.frame.lanes[0].value("accuracy") >= 0.99
+    assert app.frame.models[0].value("accuracy") >= 0.99
     darkness = np.zeros((8, 8))
     for head in range(2):
         app.click(card.heads, at=card.heads.geometries()[head].cells.center().toPoint())
@@ -94,7 +94,7 @@ def test_the_window_paused_and_stepped_gives_the_numbers_of_train(launch, tmp_pa
         app.click("Step")
     app.settle()
     assert app.frame.step == paused + 3
-    assert {lane.step for lane in app.frame.lanes} == {paused + 3}
+    assert {runs.step for runs in app.frame.models} == {paused + 3}
     app.choose("Pace", "full")
     app.click("Play")
     app.settle()
@@ -118,14 +118,14 @@ def test_the_window_paused_and_stepped_gives_the_numbers_of_train(launch, tmp_pa
 def test_an_edit_retrains_that_model_alone_and_leaves_a_ghost(launch):
     app = launch()
     app.settle()
-    dense, attention = (lane.history for lane in app.frame.lanes)
-    version, before = dense.version, app.frame.lanes[1].curve("accuracy").mean
+    dense, attention = (runs.history for runs in app.frame.models)
+    version, before = dense.version, app.frame.models[1].curve("accuracy").mean
     app.open_model(1)
     app.set("models", 1, "layers", 0, "heads", 4)
     app.settle()
-    assert app.frame.lanes[0].history is dense
+    assert app.frame.models[0].history is dense
     assert dense.version == version
-    assert [lane.step for lane in app.frame.lanes] == [40, 40]
+    assert [runs.step for runs in app.frame.models] == [40, 40]
     ghosts = [s for s in app.view.charts[1].plot.series if s.style == "ghost"]
     assert [ghost.name for ghost in ghosts] == ["Attention"]
     assert ghosts[0].curve.mean.tolist() == before.tolist()
@@ -133,7 +133,7 @@ def test_an_edit_retrains_that_model_alone_and_leaves_a_ghost(launch):
     version = attention.version
     app.key("Ctrl+Z")
     app.settle()
-    assert app.frame.lanes[1].history is attention
+    assert app.frame.models[1].history is attention
     assert attention.version == version
     app.key("Ctrl+Y")
     assert app.row("models", 1, "layers", 0, "heads").control.text() == "4"
@@ -142,7 +142,7 @@ def test_an_edit_retrains_that_model_alone_and_leaves_a_ghost(launch):
 def test_more_steps_continue_and_reset_repeats_the_same_run(launch):
     app = launch()
     app.settle()
-    history = app.frame.lanes[0].history
+    history = app.frame.models[0].history
     version = history.version
     app.set("training", "steps", 60)
     app.settle()
@@ -160,7 +160,7 @@ def test_more_steps_continue_and_reset_repeats_the_same_run(launch):
 def test_a_diverged_run_stops_alone_and_says_why(launch):
     app = launch(SMALL + 'training = { optimiser = "sgd", learning_rate = 1e6 }\n')
     app.settle()
-    assert app.frame.lanes[0].step == 40
+    assert app.frame.models[0].step == 40
     said = app.text(app.view.cards[1])
     assert "diverged at step" in said
     assert "learning rate" in said
@@ -170,7 +170,7 @@ def test_a_diverged_run_stops_alone_and_says_why(launch):
 
 def test_a_typed_example_reaches_every_card_and_a_bad_one_is_explained(launch):
     app = launch()
-    field = app.window.stage.example.field
+    field = app.window.main_area.example.field
     app.type(field, "A=1, b = 2 c=3 c?")
     app.settle()
     for card in app.view.cards:
@@ -183,7 +183,7 @@ def test_a_typed_example_reaches_every_card_and_a_bad_one_is_explained(launch):
 
     app.type(field, "a=1 a=2")
     assert "two values" in app.text()
-    assert app.frame.names[0] == "a=1"
+    assert app.frame.shown.names[0] == "a=1"
     app.type(field, "a=1 b=2 c=3 d=4")
     app.settle()
     assert "Cannot run" in app.view.cards[0].map.message
@@ -206,10 +206,10 @@ def test_zoom_and_crosshair_are_shared_and_outlast_new_data(launch):
     app = launch()
     app.settle()
     canvases = [chart.canvas for chart in app.view.charts]
-    centre = canvases[0].ink().area.center()
+    centre = canvases[0].plot_painter().area.center()
     app.move(canvases[0].viewport(), centre)
     assert all(canvas.crosshair == pytest.approx(20, abs=1) for canvas in canvases)
-    step, values = canvases[1].ink().readings(canvases[1].crosshair)
+    step, values = canvases[1].plot_painter().readings(canvases[1].crosshair)
     mean = np.mean([app.numbers()["Dense", seed, 20]["accuracy"] for seed in (0, 1)])
     assert (step, values[0][1]) == (20, f"{mean:.0%}")
 
@@ -232,10 +232,11 @@ def test_log_axes_keep_their_curves_and_x_can_be_time_or_work(launch):
     app.click(chart.log_x)
     assert all(each.canvas.log_x for each in app.view.charts)
     assert all(
-        np.isfinite(stroke.y).all() and len(stroke.x) == 8 for stroke in chart.canvas.ink().strokes
+        np.isfinite(stroke.y).all() and len(stroke.x) == 8
+        for stroke in chart.canvas.plot_painter().strokes
     )
     app.choose("Charts", "Against seconds")
-    seconds = np.mean([h.measurements[40]["seconds"] for h in app.frame.lanes[0].track.histories])
+    seconds = np.mean([h.measurements[40]["seconds"] for h in app.frame.models[0].track.histories])
     assert chart.plot.series[0].curve.x[-1] == pytest.approx(seconds)
     app.choose("Charts", "Against multiply")
     assert chart.plot.series[0].curve.x[-1] == 40 * 32 * 3 * (2 * 48 * 8 + 3 * 8 * 10)

@@ -5,11 +5,10 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from explorer.results.questions import Look, Script
-from explorer.spec.layers import Score
+from explorer.analysis.questions import RunExample, Script
+from explorer.layers.attention.spec import ScoreFunction
+from explorer.spec.views import VIEWS
 from tests.widgets.driver import SMALL
-from widgets.inside.view import PAGES
-from widgets.inside.walkthrough import STAGES
 
 SOLVED = SMALL.replace("steps = 40\nseeds = 2", "steps = 200\nseeds = 1\nlearning_rate = 0.01")
 MIXED = """
@@ -45,7 +44,7 @@ training = { optimiser = "sgd", learning_rate = 1e20 }
 def visit_everything(app):
     for key in "1234567":
         app.key(key)
-        for title, _ in PAGES.values() if key == "2" else [(None, None)]:
+        for title in VIEWS["inside"].pages.values() if key == "2" else [None]:
             if title:
                 app.click(title, app.view.tabs)
             # The stopwatch has its own test, and takes seconds.
@@ -116,7 +115,7 @@ def test_a_hidden_view_asks_for_nothing(launch):
     app.session.engine.store.answers.clear()
     app.set("training", "steps", 60)
     app.settle()
-    assert {type(probe.question) for probe in app.session.engine.store.answers} == {Look}
+    assert {type(probe.question) for probe in app.session.engine.store.answers} == {RunExample}
 
 
 def test_silencing_and_temperature_act_on_the_answers_at_once(launch):
@@ -160,7 +159,7 @@ def test_a_change_from_here_is_a_branch_that_is_saved_and_reproduces(launch, tmp
     assert app.numbers() == numbers
 
 
-@pytest.mark.parametrize("score", Score.__args__)
+@pytest.mark.parametrize("score", ScoreFunction.__args__)
 def test_the_maths_on_screen_multiplies_out(launch, score):
     layer = f'"attention", score = "{score}", causal = true, temperature = 2 }}'
     app = launch(
@@ -172,7 +171,8 @@ def test_the_maths_on_screen_multiplies_out(launch, score):
     app.click("Maths")
     app.settle()
     page, shown = app.view.pages["maths"], {}
-    for stage in STAGES:
+    assert len(page.stages.buttons) == 7
+    for stage in list(page.stages.buttons):
         app.click(page.stages.buttons[stage])
         assert len({page.own.grab().toImage().pixel(x, 25) for x in range(200)}) > 1
         shown |= {picture.title: picture.values.squeeze() for picture in page.pictures.pictures}
@@ -184,9 +184,9 @@ def test_the_maths_on_screen_multiplies_out(launch, score):
     weights = np.exp(logits) / np.exp(logits).sum()
     assert shown["Weights a"][:4] == pytest.approx(weights, abs=1e-5)
     assert weights @ shown["Values v"][:4] == pytest.approx(shown["Their weighted sum z"], abs=1e-5)
-    lane = app.frame.lane
-    sight = app.frame.answer(lane, Look(app.frame.example, influence=False))
-    assert shown["Probabilities p"] == pytest.approx(sight.probabilities[0])
+    runs = app.frame.selected
+    result = app.frame.answer(runs, RunExample(app.frame.example, influence=False))
+    assert shown["Probabilities p"] == pytest.approx(result.probabilities[0])
 
 
 def test_parameters_stay_put_between_examples_and_attention_does_not(launch):
@@ -227,7 +227,7 @@ def test_cross_attention_has_two_different_axes(launch):
     app.settle()
     picture = app.view.pages["heads"].large.pictures[0]
     assert picture.values.shape == (3, 6)
-    assert picture.columns == app.frame.names
+    assert picture.columns == app.frame.shown.names
 
 
 def test_all_models_hidden_is_explained_in_every_view(launch):
@@ -235,7 +235,22 @@ def test_all_models_hidden_is_explained_in_every_view(launch):
     for row in app.panel.models.rows:
         app.click(row.eye)
     assert "Every model is hidden" in app.text()
-    assert len(list(visit_everything(app))) == 11
+    for key, page in visit_everything(app):
+        if key != "7":  # a sweep trains hidden models too
+            assert "Every model is hidden" in app.text(app.view), (key, page)
+
+
+def test_a_view_that_waits_for_its_answers_says_so(launch, monkeypatch):
+    app = launch()
+    app.settle()
+    app.session.engine.store.answers.clear()
+    monkeypatch.setattr(app.session.engine, "ask", lambda probes: None)
+    for key, page in [("1", None), ("2", "Heads"), ("2", "Messages"), ("2", "Maths"), ("4", None)]:
+        QTest.keyClicks(app.window, key)
+        if page:
+            app.wait(lambda: app.frame.selection.view == "inside" and app.view.tabs.isVisible())
+            app.button(page, app.view.tabs).click()
+        app.wait(lambda: "Computing" in app.text(app.view))
 
 
 def test_a_diagnosis_has_a_remedy_that_works_on_a_click(launch):
@@ -247,7 +262,7 @@ def test_a_diagnosis_has_a_remedy_that_works_on_a_click(launch):
     assert len(app.view.by_layer.plot.series) == 4
     app.click("Add learned positions")
     app.settle()
-    assert app.frame.lanes[1].value("accuracy") > 0.95
+    assert app.frame.models[1].value("accuracy") > 0.95
     assert "No fault found" in app.text()
 
 
@@ -261,7 +276,7 @@ def test_beyond_training_tells_whose_answer_follows_and_opens_the_worst_example(
     assert (dense, attention) == (6, 24)
     worst = app.view.worst.mistakes[1].example
     app.click(app.view.worst.buttons[1])
-    assert (app.window.stage.name, app.frame.example) == ("race", worst)
+    assert (app.window.main_area.name, app.frame.example) == ("race", worst)
 
 
 def test_cost_has_formulas_far_past_what_fits_and_times_what_does(launch):
@@ -305,8 +320,8 @@ def test_a_sweep_fills_its_map_and_a_cell_opens_its_race(launch):
     assert [len(series.curve) for series in app.view.chart.plot.series] == [2, 2]
     app.click(app.view.map, at=app.view.map.geometries()[0].rect(1, 1).center().toPoint())
     app.settle()
-    assert (app.window.stage.name, app.frame.task.spec.pairs) == ("race", 4)
-    assert app.frame.lanes[1].value("accuracy") == pytest.approx(picture.values[1, 1])
+    assert (app.window.main_area.name, app.frame.task.spec.pairs) == ("race", 4)
+    assert app.frame.models[1].value("accuracy") == pytest.approx(picture.values[1, 1])
 
 
 def test_an_edit_that_removes_a_silenced_head_ends_the_silencing(launch):
@@ -315,7 +330,7 @@ def test_an_edit_that_removes_a_silenced_head_ends_the_silencing(launch):
     app.key("2")
     app.settle()
     app.click("Silence")
-    assert app.frame.intervention(app.frame.lane).silenced == (("layers.0", 1),)
+    assert app.frame.intervention(app.frame.selected).silenced == (("layers.0", 1),)
     app.open_model(1)
     app.set("models", 1, "layers", 0, "heads", 1)
     app.settle()
@@ -327,11 +342,33 @@ def test_a_single_answer_has_its_influence_set_in_lines_of_tokens(launch):
     app.settle()
     heat_map = app.view.cards[0].map
     picture = heat_map.pictures[0]
-    sight = app.frame.answer(app.frame.lanes[0], Look(app.frame.example))
+    result = app.frame.answer(app.frame.models[0], RunExample(app.frame.example))
     assert len(picture.values) > 1
-    assert picture.values.ravel()[:23].tolist() == sight.influence[0].tolist()
-    assert [text for line in picture.texts for text in line if text] == app.frame.names
+    assert picture.values.ravel()[:23].tolist() == result.influence[0].tolist()
+    assert [text for line in picture.texts for text in line if text] == app.frame.shown.names
     position = picture.values.shape[1] + 2
     assert heat_map.describe(0, 1, 2).startswith(
-        f"{app.frame.names[position]}, at position {position}"
+        f"{app.frame.shown.names[position]}, at position {position}"
     )
+
+
+def test_heads_and_maths_show_the_same_recorded_temperature_at_every_step(launch):
+    change = 'changes = [{ step = 20, layer = "layers.0", temperature = 4 }]'
+    app = launch(f"{SMALL}{change}\n")
+    app.key("2")
+    app.settle()
+    for step in (15, 20, 25):
+        app.rewind(step)
+        app.click("Heads")
+        app.settle()
+        heads = app.view.pages["heads"]
+        degrees, row = heads.degrees.text(), app.frame.shown.query_row("layers.0")
+        weights = heads.large.pictures[0].values[row]
+        app.click("Maths")
+        app.settle()
+        stages = app.view.pages["maths"].arithmetic.stages.values()
+        shown = {each.title: each.values.squeeze() for stage in stages for each in stage.numbers}
+        temperature = float(degrees.split()[-1])
+        assert temperature == (4 if step > 20 else 1)
+        assert shown["Logits ℓ"] == pytest.approx(shown["Scores s"] / 8**0.5 / temperature)
+        assert shown["Weights a"] == pytest.approx(weights)

@@ -10,12 +10,12 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from explorer.results.curves import Reals
-from widgets import theme
-from widgets.charts.ink import Ink
+from explorer.analysis.curves import Reals
 from widgets.charts.plot import Plot, extent, scaled, short, ticks, y_range
+from widgets.charts.plot_painter import PlotPainter
 from widgets.charts.vectors import blank_layer, drawing_vectors
-from widgets.guard import guarded
+from widgets.kit import theme
+from widgets.kit.guard import guarded
 
 _GLIDE_MILLISECONDS = 20
 _Align = Qt.AlignmentFlag
@@ -29,8 +29,8 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
     def set_kind(self, log: bool, share: bool, names: tuple[str, ...] = ()) -> None:
         if self.kind != (log, share, names):
-            self.kind, self.picture = (log, share, names), None
-            self.update()
+            self.kind = log, share, names
+            self.setTicks(None)  # has them worked out again
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         log, share, names = self.kind
@@ -49,7 +49,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
 
 def _drawn(plot: Plot) -> tuple[object, ...]:
-    """All that the ink depends on. Curves that have not grown are the very same objects."""
+    """All that the drawing depends on. Curves that have not grown are the very same objects."""
     series = [(s.name, s.colour, s.style, id(s.curve)) for s in plot.series]
     return series, plot.title, plot.x_label, plot.x_range, plot.levels, plot.shaded, plot.spots
 
@@ -59,7 +59,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     zoomed = Signal(object)  # a range of x in axis coordinates, or None for all
 
     def __init__(self) -> None:
-        self._look: object = None
+        self._theme: object = None
         super().__init__(background=None)
         self.axes = {side: _Axis(side) for side in ("left", "bottom")}
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
@@ -80,7 +80,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.crosshair: float | None = None
         self.tip: float | None = None  # how far the curves are drawn just now
         self._held = [False, False]  # whether the user has zoomed x, and y
-        self._ink: Ink | None = None
+        self._plot_painter: PlotPainter | None = None
         self._lines: QPixmap | None = None
         self._arrived = self._glided = 0.0
         self._interval = 0.2  # between frames
@@ -95,7 +95,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def show_plot(self, plot: Plot, *, log_x: bool, log_y: bool) -> None:
         before = self.plot
-        drawn = _drawn(before), self.log_x, self.log_y, self._look
+        drawn = _drawn(before), self.log_x, self.log_y, self._theme
         if (log_x, log_y, plot.x_label, plot.title) != (
             self.log_x,
             self.log_y,
@@ -107,7 +107,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.axes["left"].set_kind(log_y, plot.share)
         self.axes["bottom"].set_kind(log_x, False, tuple(plot.x_names))
         self._restyle()
-        if drawn != (_drawn(plot), log_x, log_y, self._look):  # a rewind moves only the clip
+        if drawn != (_drawn(plot), log_x, log_y, self._theme):  # a rewind moves only the clip
             self._fit()
             self._redo()
         if plot.now != before.now:
@@ -153,8 +153,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
                 setter(*span, padding=0)
 
     def _restyle(self, *changed: object) -> None:
-        if self._look != theme.now():
-            self._look = theme.now()
+        if self._theme != theme.now():
+            self._theme = theme.now()
             for axis in self.axes.values():
                 axis.setPen(pg.mkPen(None))
                 axis.setTextPen(theme.colour("muted"))
@@ -167,7 +167,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         return len(self.plot.x_label) <= (4 if self.height() < theme.px(170) else 0)
 
     def _redo(self, *changed: object) -> None:
-        self._ink = self._lines = None
+        self._plot_painter = self._lines = None
         self.viewport().update()
 
     def _glide(self) -> None:
@@ -178,15 +178,15 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self._timer.stop()
             self.viewport().update()
             return
-        ink = self.ink()
-        left = ink.x(self.tip)
+        plot_painter = self.plot_painter()
+        left = plot_painter.x(self.tip)
         self.tip += (goal - self.tip) * (1 - math.exp(-2 * (now - self._glided) / self._interval))
         self._glided = now
-        strip = QRect(int(left) - 10, 0, int(ink.x(self.tip) - left) + 22, self.height())
+        strip = QRect(int(left) - 10, 0, int(plot_painter.x(self.tip) - left) + 22, self.height())
         self.viewport().update(strip)
 
-    def ink(self) -> Ink:
-        if self._ink is None:
+    def plot_painter(self) -> PlotPainter:
+        if self._plot_painter is None:
             area: QRectF = self.box.mapRectToScene(self.box.rect())
             (x0, x1), (y0, y1) = self.box.viewRange()
             log_x, log_y = self.log_x, self.log_y
@@ -199,33 +199,33 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
                 share: Reals = (scaled(values, log=log_y) - y0) / (y1 - y0)
                 return area.bottom() - share * area.height()
 
-            self._ink = Ink(self.plot, area, to_x, to_y)
-        return self._ink
+            self._plot_painter = PlotPainter(self.plot, area, to_x, to_y)
+        return self._plot_painter
 
     @guarded
     def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
         # Clips are replaced, never restored: Qt's SVG writer loses track of restored ones.
-        ink, plot, whole = self.ink(), self.plot, QRectF(self.rect())
-        area = ink.area.adjusted(0, -5, 0, 5)  # room for the markers at 0 and at the top
+        plot_painter, plot, whole = self.plot_painter(), self.plot, QRectF(self.rect())
+        area = plot_painter.area.adjusted(0, -5, 0, 5)  # room for the markers at 0 and at the top
         painter.save()
         painter.setClipRect(whole)
-        self._paint_frame(painter, ink.area)
+        self._paint_frame(painter, plot_painter.area)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(area)
-        ink.paint_ground(painter)
-        edge = area.right() if self.tip is None else min(area.right(), ink.x(self.tip))
+        plot_painter.paint_ground(painter)
+        edge = area.right() if self.tip is None else min(area.right(), plot_painter.x(self.tip))
         self._paint_lines(painter, area.adjusted(0, 0, max(-area.width(), edge - area.right()), 0))
         if plot.now is not None and not plot.gliding and edge < area.right():
             painter.setOpacity(0.22)
             self._paint_lines(painter, area.adjusted(max(0, edge - area.left()), 0, 0, 0))
             painter.setOpacity(1)
         painter.setClipRect(area)
-        ink.paint_labels(painter)
+        plot_painter.paint_labels(painter)
         if self.tip is not None:
-            ink.paint_tips(painter, edge)
+            plot_painter.paint_tips(painter, edge)
         painter.setClipRect(whole)
         if self.crosshair is not None and not drawing_vectors():
-            ink.paint_crosshair(painter, self.crosshair, whole)
+            plot_painter.paint_crosshair(painter, self.crosshair, whole)
         painter.restore()
 
     def _paint_frame(self, painter: QPainter, area: QRectF) -> None:
@@ -241,21 +241,21 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if self._label_in_corner():
             below, across = QRectF(self.rect()), _Align.AlignLeft
         painter.drawText(below, across | _Align.AlignBottom, self.plot.x_label)
-        if not self.ink().strokes:
+        if not self.plot_painter().strokes:
             painter.setFont(theme.font(12))
             painter.drawText(area, _Align.AlignCenter | Qt.TextFlag.TextWordWrap, self.plot.note)
 
     def _paint_lines(self, painter: QPainter, within: QRectF) -> None:
         painter.setClipRect(within)
         if drawing_vectors():
-            self.ink().paint_lines(painter)
+            self.plot_painter().paint_lines(painter)
             return
         ratio = self.devicePixelRatioF()  # stroking is slow, and between frames only the clip moves
         if self._lines is None or self._lines.devicePixelRatio() != ratio:
             self._lines = blank_layer(self)
             with QPainter(self._lines) as cached:
                 cached.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.ink().paint_lines(cached)
+                self.plot_painter().paint_lines(cached)
         painter.drawPixmap(0, 0, self._lines)
 
     @guarded
@@ -276,7 +276,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         x = self.box.mapSceneToView(event.position()).x()
-        inside = self.ink().area.contains(event.position())
+        inside = self.plot_painter().area.contains(event.position())
         self.hovered.emit((10.0 ** min(x, 300) if self.log_x else x) if inside else None)
 
     @guarded

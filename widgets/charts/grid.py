@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from widgets import theme
-from widgets.charts.markers import draw_marker
-from widgets.controls import explain
-from widgets.guard import guarded
+from widgets.kit import theme
+from widgets.kit.controls import explain
+from widgets.kit.guard import guarded
+from widgets.kit.markers import draw_marker
 
 _Align = Qt.AlignmentFlag
 

@@ -7,12 +7,12 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from widgets import theme
 from widgets.charts.picture import Geometry, Picture, lay_out
 from widgets.charts.picture_paint import paint_surround, paint_values
 from widgets.charts.vectors import blank_layer, drawing_vectors
-from widgets.controls import plain_tip
-from widgets.guard import guarded
+from widgets.kit import theme
+from widgets.kit.controls import plain_tip
+from widgets.kit.guard import guarded
 
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),

@@ -6,13 +6,13 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from widgets import theme
 from widgets.charts.canvas import Canvas
-from widgets.charts.markers import draw_marker
 from widgets.charts.plot import Plot
 from widgets.charts.vectors import drawing_vectors
-from widgets.controls import Box, Button, Elided, Label, column, row
-from widgets.guard import guarded
+from widgets.kit import theme
+from widgets.kit.controls import Box, Button, Elided, Label, column, row
+from widgets.kit.guard import guarded
+from widgets.kit.markers import draw_marker
 
 
 class Legend(QWidget):

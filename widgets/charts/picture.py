@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF
 
-from widgets import theme
+from explorer.spec.explanation import Scale, number
+from widgets.kit import theme
 
 _LONG = 64  # columns
 
@@ -35,7 +36,7 @@ class Picture:
     caption: str = ""
     quantity: str = "value"
     missing: str = "masked"
-    scale: Literal["unit", "signed", "size"] = "unit"  # 0 to 1; ± the largest; 0 to the largest
+    scale: Scale = "unit"
     colour: str = "weight"
     marks: NDArray[np.int64] | None = None  # the task's `needs`
     chips: Sequence[Chip | None] = ()
@@ -76,10 +77,6 @@ class Picture:
 
 def written(values: NDArray[np.floating]) -> list[list[str]]:
     return [["" if np.isnan(value) else number(value) for value in row] for row in values]
-
-
-def number(value: float | np.floating) -> str:
-    return (f"{value:.2f}" if -100 < value < 100 else f"{value:.0f}").replace("-", "−")
 
 
 def two_lines(label: str) -> tuple[str, str]:

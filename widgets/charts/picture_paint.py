@@ -9,11 +9,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 
 from explorer.tasks.task import SOURCE
-from widgets import theme
-from widgets.charts.markers import draw_verdict
 from widgets.charts.picture import Geometry, Picture, two_lines
 from widgets.charts.plot import short
 from widgets.charts.vectors import drawing_vectors
+from widgets.kit import theme
+from widgets.kit.markers import draw_verdict
 
 _Align = Qt.AlignmentFlag
 _MOST_VECTOR_CELLS = 10_000

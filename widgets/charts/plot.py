@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from explorer.results.curves import Curve, Reals
+from explorer.analysis.curves import Curve, Reals
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from explorer.spec.lesson import Scene
 from widgets.export.figures import figure_of
-from widgets.export.studio import Studio
+from widgets.export.offscreen import OffscreenArea
 
 _FRAMES = 48
 _MILLISECONDS, _LAST_MILLISECONDS = 160, 2500
@@ -36,15 +36,16 @@ def _in_palette(frame: Image.Image, palette: NDArray[np.int32]) -> Image.Image:
     return image
 
 
-def gif_of(studio: Studio, scene: Scene) -> bytes:
-    last = studio.session.playback.total if scene.step is None else scene.step
-    steps = studio.moments(last, _FRAMES)
-    studio.pose(scene)
+def gif_of(offscreen: OffscreenArea, scene: Scene) -> bytes:
+    last = offscreen.session.playback.total if scene.step is None else scene.step
+    steps = offscreen.session.pin_steps(last, _FRAMES)
+    offscreen.show_scene(scene)
     frames = []
     for step in steps:
-        studio.session.playback.front = step  # no faint future: the curves are to grow
-        studio.go_to(step)
-        frames.append(Image.open(io.BytesIO(figure_of(studio.stage, ".png", 1))).convert("RGB"))
+        offscreen.go_to(step)
+        frames.append(
+            Image.open(io.BytesIO(figure_of(offscreen.main_area, ".png", 1))).convert("RGB")
+        )
     palette = _palette(frames)
     first, *rest = (_in_palette(frame, palette) for frame in frames)
     stream = io.BytesIO()

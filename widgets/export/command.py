@@ -8,17 +8,17 @@ import os
 import sys
 from pathlib import Path
 
+from explorer.analysis.history import History
 from explorer.commands.choice import choose
 from explorer.commands.destination import DATA_SUFFIXES, writable
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
 from explorer.files.disk import write_atomically
 from explorer.files.sources import open_source
-from explorer.results.history import History
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Scene
 from explorer.spec.problems import BadInputError
-from widgets.app import application
+from widgets.kit.application import application
 
 SUFFIXES = (".svg", ".pdf", ".png", ".gif", ".html", *DATA_SUFFIXES)
 
@@ -54,39 +54,39 @@ def draw(
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with Engine(workers) as engine, progress_bar(experiment.title) as progress:
         application()
-        from widgets import theme
         from widgets.export.figures import figure_of
-        from widgets.export.studio import Studio
+        from widgets.export.offscreen import OffscreenArea
+        from widgets.kit import style_sheet
 
-        theme.apply("light")
-        studio = Studio(engine, experiment, recorded, progress)
-        studio.session.select(seed=seed_index)
+        style_sheet.apply("light")
+        offscreen = OffscreenArea(engine, experiment, recorded, progress)
+        offscreen.session.select(seed=seed_index)
         if to.suffix.lower() == ".gif":
             from widgets.export.animation import gif_of
 
-            data = gif_of(studio, scene)
+            data = gif_of(offscreen, scene)
         elif to.suffix.lower() == ".html":
             from widgets.export.handout import handout_of
 
-            data = handout_of(studio, scene)
+            data = handout_of(offscreen, scene)
         else:
-            studio.pose(scene)
-            data = figure_of(studio.stage, to.suffix.lower())
-        lanes = studio.session.frame.all_lanes if studio.session.frame else []
+            offscreen.show_scene(scene)
+            data = figure_of(offscreen.main_area, to.suffix.lower())
+        models = offscreen.session.frame.all_models if offscreen.session.frame else []
     write_atomically(to, data)
     endings = [
-        f"{lane.model.name}, seed {seed}: {ending.reason}"
-        for lane in lanes
-        for seed, ending in lane.endings
+        f"{runs.model.name}, seed {seed}: {ending.reason}"
+        for runs in models
+        for seed, ending in runs.endings
     ]
     print_lines([*endings, f"Saved {to}"], sys.stderr)
     return int(bool(endings))
 
 
 if __name__ == "__main__":
-    recording, destination, index, posed = sys.argv[1:]
+    recording, destination, index, scene_json = sys.argv[1:]
     try:
-        source, shown = open_source(recording), Scene.model_validate_json(posed)
+        source, shown = open_source(recording), Scene.model_validate_json(scene_json)
         draw(source.experiment, source.histories, shown, int(index), Path(destination))
     except BadInputError as error:
         sys.exit(str(error))

@@ -6,16 +6,16 @@ from importlib.resources import files
 import jinja2
 from PySide6.QtWidgets import QWidget
 
-from explorer.session.lane import Lane
+from explorer.session.model_runs import ModelRuns
 from explorer.spec import size
 from explorer.spec.lesson import Scene
-from explorer.tasks.catalogue import task_of
+from explorer.tasks.registry import task_of
 from widgets.export.figures import figure_of
-from widgets.export.studio import Studio
-from widgets.lessons.claims import BASIS, STATUS, evidence
-from widgets.panel.examples import example_text
-from widgets.race.view import RaceView
-from widgets.view import percent
+from widgets.export.offscreen import OffscreenArea
+from widgets.figures.examples import example_text
+from widgets.kit.text import percent
+from widgets.views.lessons.claims import BASIS, STATUS, evidence
+from widgets.views.race.view import RaceView
 
 _MOMENTS = 20
 
@@ -25,45 +25,51 @@ def _embedded(widget: QWidget, suffix: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(figure_of(widget, suffix, 1.5)).decode()}"
 
 
-def _result(lane: Lane, race_name: str) -> dict[str, str]:
-    values = lane.values("accuracy")
+def _result(runs: ModelRuns, race_name: str) -> dict[str, str]:
+    values = runs.values("accuracy")
     spread = f"{percent(min(values))} to {percent(max(values))}" if len(values) > 1 else ""
     return {
-        "race": lane.entrant.variant or race_name,
-        "model": lane.model.name,
-        "parameters": f"{size.total(lane.model, task_of(lane.entrant.task).shape).parameters:,}",
-        "step": f"{lane.target:,}",
-        "accuracy": percent(lane.value("accuracy")),
+        "race": runs.entrant.variant or race_name,
+        "model": runs.model.name,
+        "parameters": f"{size.total(runs.model, task_of(runs.entrant.task).shape).parameters:,}",
+        "step": f"{runs.target:,}",
+        "accuracy": percent(runs.value("accuracy")),
         "spread": spread,
         "remark": " ".join(
-            f"Seed {seed} {end.status} at step {end.step}." for seed, end in lane.endings
+            f"Seed {seed} {end.status} at step {end.step}." for seed, end in runs.endings
         ),
     }
 
 
-def handout_of(studio: Studio, chosen: Scene) -> bytes:
-    session, stage = studio.session, studio.stage
-    experiment, lesson = session.experiment, stage.walk.lesson
+def handout_of(offscreen: OffscreenArea, chosen: Scene) -> bytes:
+    session, main_area = offscreen.session, offscreen.main_area
+    experiment, lesson = session.experiment, main_area.player.lesson
     last = session.playback.total if chosen.step is None else chosen.step
-    steps = studio.moments(last, _MOMENTS)
+    steps = offscreen.session.pin_steps(last, _MOMENTS)
     race = Scene(title="", model=chosen.model, variant=chosen.variant, example=chosen.example)
-    studio.pose(race, last)
-    findings, view, frame = stage.findings, stage.view, session.frame
+    offscreen.show_scene(race, last)
+    findings, view, frame = main_area.findings, main_area.view, session.frame
     assert isinstance(view, RaceView)
     assert frame is not None
     charts = [(chart.plot.title, _embedded(chart, ".svg")) for chart in view.charts]
-    pages = ["influence"] + ["attention"] * any(lane.model.attention_layers for lane in frame.lanes)
+    pages = ["influence"] + ["attention"] * any(
+        runs.model.attention_layers for runs in frame.models
+    )
     films: dict[str, list[str]] = {page: [] for page in pages}
     for page, pictures in films.items():
         view.pages.mark(page)
         for step in steps:
-            studio.go_to(step)
+            offscreen.go_to(step)
             pictures.append(_embedded(view.deck, ".png"))
     scenes = []
     for scene in lesson.scenes:
-        studio.pose(scene, min(last, last if scene.step is None else scene.step))
+        offscreen.show_scene(scene, min(last, last if scene.step is None else scene.step))
         scenes.append(
-            (findings.fill(scene.title), findings.fill(scene.text), _embedded(stage.view, ".png"))
+            (
+                findings.fill(scene.title),
+                findings.fill(scene.text),
+                _embedded(main_area.view, ".png"),
+            )
         )
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string((files(__package__) / "handout.html").read_text("utf-8"))
@@ -72,12 +78,12 @@ def handout_of(studio: Studio, chosen: Scene) -> bytes:
         lesson=lesson,
         fill=findings.fill,
         task=frame.task.explanation,
-        example=example_text(frame.task, frame.tokens),
+        example=example_text(frame.task, frame.shown.tokens),
         steps=steps,
         films=films,
         charts=charts,
         scenes=scenes,
-        results=[_result(lane, experiment.race_name) for lane in frame.all_lanes],
+        results=[_result(runs, experiment.race_name) for runs in frame.all_models],
         claims=[
             (
                 STATUS[v.status],

@@ -1,1 +1,1 @@
-"""What surrounds the views: the toolbar, the heading, notices and files."""
+"""The window around the views: toolbar, menus, files and Present."""

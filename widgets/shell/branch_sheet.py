@@ -1,6 +1,5 @@
 """Change from here: a copy of a model that trains on differently from the present step."""
 
-from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -8,15 +7,14 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from explorer.session.session import Session
-from explorer.spec import edits
 from explorer.spec.fields import settings_of
 from explorer.spec.model import part_label
 from explorer.spec.problems import problems_in
 from explorer.spec.training import Change, Training
-from widgets.controls import STRETCH, Button, Choice, Label, column, row
-from widgets.panel.form import read_number
-from widgets.race.pictures import head_label, heads_of
-from widgets.shell.overlays import Sheet, titled
+from widgets.figures.maps import head_label
+from widgets.kit.controls import STRETCH, Button, Choice, Label, column, row
+from widgets.kit.overlays import Sheet, titled
+from widgets.views.panel.form import read_number
 
 _NUMBER = next(setting for setting in settings_of(Training) if setting.name == "learning_rate")
 
@@ -50,9 +48,8 @@ class BranchSheet(Sheet):
 
     def begin(self) -> None:
         session = self.session
-        session.playback.pause()
-        session.touch()
-        lane = session.frame.lane if session.frame else None
+        session.pause()
+        runs = session.frame.selected if session.frame else None
         names = [model.name for model in session.experiment.models]
         self.about.setText(
             f"A copy trains as the original did up to step {session.playback.position:,}, "
@@ -60,7 +57,7 @@ class BranchSheet(Sheet):
         )
         self.model.set(
             {name: name for name in names},
-            lane.model.name if lane and lane.model.name in names else names[0],
+            runs.model.name if runs and runs.model.name in names else names[0],
         )
         self._offer_changes()
         self.open()
@@ -81,7 +78,7 @@ class BranchSheet(Sheet):
         for name, layer in spec.model.attention_layers.items():
             labels.append(f"Temperature of {part_label(name).lower()}")
             self._options.append(({"layer": name}, "temperature", layer.temperature))
-        for head in heads_of(spec.model):
+        for head in spec.model.heads:
             labels.append(f"Silence {head_label(spec.model, head).lower()}")
             self._options.append(({"layer": head[0], "silence": head[1]}, "", None))
         self.what.set(dict(enumerate(labels)), 0)
@@ -104,16 +101,13 @@ class BranchSheet(Sheet):
         try:
             change = Change.model_validate(data)
         except ValidationError as error:
-            message = problems_in(error, data)[0].message
+            message = problems_in(error)[0].message
         else:
             if index is not None:
-                session.edit(partial(edits.branch, index=index, changes=[change]), ("models",))
+                session.branch(index, change)
                 message = session.document.refusal.message if session.document.refusal else ""
         self.error.say(message)
         if message:
             self.open()
-            return
-        self.hide()
-        session.playback.front = session.playback.position  # the branch is watched as it forms
-        if session.playback.position < session.playback.total:
-            session.playback.play()
+        else:
+            self.hide()

@@ -7,12 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
+from explorer.analysis.history import History
 from explorer.files.disk import spare
 from explorer.files.experiments import table_paths
 from explorer.files.sources import Source, open_source
+from explorer.lessons.claims import assess
 from explorer.lessons.homework import save_student_copy
-from explorer.results.history import History
-from explorer.session import gestures, saving
+from explorer.session import compound_edits, saving
+from explorer.session.authoring import slug
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import prepared_histories
@@ -20,10 +22,10 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.templates import template
-from widgets import theme
-from widgets.controls import add_item, finish_typing
+from widgets.kit import theme
+from widgets.kit.controls import add_item, finish_typing
+from widgets.kit.overlays import Notice
 from widgets.shell.file_watch import FileWatch
-from widgets.shell.overlays import Notice
 from widgets.shell.save_dialog import ask_to_save
 
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -49,7 +51,7 @@ class Files(QObject):
         state = self.session.document.state
         if state.file:
             return state.file.with_suffix("")
-        return Path.cwd() / (state.path.stem if state.path else "experiment")
+        return Path.cwd() / (state.path.stem if state.path else slug(state.draft) or "experiment")
 
     def ask_to_export(self, title: str, kinds: dict[str, str], label: str = "") -> Path | None:
         """Never a file that the experiment is read from."""
@@ -84,7 +86,9 @@ class Files(QObject):
     def open(self, path: Path) -> None:
         finish_typing()
         if path.suffix.lower() in TABLE_SUFFIXES:
-            self.session.edit(partial(gestures.use_table, path=path), ("task",))
+            self.session.edit(partial(compound_edits.use_table, path=path), ("task",))
+            for problem in self.session.document.problems[-1:]:  # the panel may be out of sight
+                self.notice.tell(f"{path.name}: {problem.message}", stay=True)
         else:
             self.attempt(lambda: self._open(open_source(path)))
 
@@ -138,11 +142,8 @@ class Files(QObject):
             self.notice.tell(str(error), stay=True)
         else:
             self.preferences.note_recent(path)
-            refusal = self.session.document.refusal
-            lacks = (
-                f", but without the change that was refused: {refusal.message}" if refusal else "."
-            )
-            self.notice.tell(f"Saved {path.name}{lacks}", stay=bool(refusal))
+            caveat = saving.caveat(self.session)
+            self.notice.tell(f"Saved {path.name}{caveat or '.'}", stay=bool(caveat))
 
     def save_as_lesson(self) -> None:
         folder = self.preferences.own_lessons
@@ -158,8 +159,13 @@ class Files(QObject):
     def save_student_copy(self) -> None:
         kinds = {".toml": "Lesson", ".attx": "Lesson with a large table"}
         if path := self.ask_to_export("Save a copy for students", kinds, "students"):
-            write = partial(save_student_copy, self.session.experiment, path)
-            self.attempt(write, f"Saved {path.name}, without the teacher's notes.")
+            experiment, engine = self.session.experiment, self.session.engine
+            if self.attempt(partial(save_student_copy, experiment, path)):
+                findings = assess(experiment, engine.history, engine.answer)
+                solved = findings.are_goals and all(v.status == "holds" for v in findings.verdicts)
+                warning = " Its claims already hold, so it gives the solution away." * solved
+                text = f"Saved {path.name}, without the teacher's notes.{warning}"
+                self.notice.tell(text, stay=solved)
 
     def refresh(self) -> None:
         """Watch the files of whichever experiment is open now."""

@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from widgets.controls import STRETCH, Button, Label, column, row
-from widgets.shell.overlays import Sheet, titled
+from widgets.kit.controls import STRETCH, Button, Label, column, row
+from widgets.kit.overlays import Sheet, titled
 
 _MOUSE = (
     ("Wheel", "Zoom a chart (Ctrl: both axes)"),

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget
 
-from widgets.controls import STRETCH, Box, Tabs, column, row
-from widgets.lessons.panel import LessonPanel
-from widgets.panel.setup import SetupPanel
-from widgets.shell.stage import Stage
+from widgets.kit.controls import STRETCH, Box, Tabs, column, row
+from widgets.views.lessons.panel import LessonPanel
+from widgets.views.main_area.area import MainArea
+from widgets.views.panel.setup import SetupPanel
 
 
 class Side(Box):
-    def __init__(self, stage: Stage, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, main_area: MainArea, actions: Mapping[str, QAction]) -> None:
         super().__init__(role="side")
-        self.stage, self._actions = stage, actions
+        self.main_area, self._actions = main_area, actions
         self.tabs = Tabs({"setup": "Set-up", "lesson": "Lesson"})
         self.tabs.chosen.connect(self.refresh)
-        self.setup = SetupPanel(stage.session)
+        self.setup = SetupPanel(main_area.session)
         self.lesson: LessonPanel | None = None
         self._stack = QStackedWidget()
         self._stack.addWidget(self.setup)
@@ -28,18 +28,19 @@ class Side(Box):
     @property
     def outdated(self) -> bool:
         """An edit cannot wait for the next frame: controls of what it removed must go at once."""
-        return self._shown is not self.stage.session.document.state
+        return self._shown is not self.main_area.session.document.state
 
     def refresh(self) -> None:
         if self.isHidden():
             return
-        self._shown = self.stage.session.document.state
+        self._shown = self.main_area.session.document.state
         if self.tabs.value == "setup":
             self._stack.setCurrentWidget(self.setup)
             self.setup.refresh()
             return
         if not self.lesson:
-            self.lesson = LessonPanel(self.stage.walk, self.stage.capture, self._actions)
+            self.lesson = LessonPanel(self.main_area.player, self.main_area.capture, self._actions)
+            self.lesson.changed.connect(self.refresh)
             self._stack.addWidget(self.lesson)
         self._stack.setCurrentWidget(self.lesson)
-        self.lesson.refresh(self.stage.findings)
+        self.lesson.refresh(self.main_area.findings)

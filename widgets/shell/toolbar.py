@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QMenu
 
 from explorer.session.session import Session
 from explorer.spec.lesson import Pace
-from widgets import theme
-from widgets.controls import Box, Button, Choice, Label, MenuButton, Slider, row
-from widgets.guard import guarded
-from widgets.lessons.knobs import Knobs
+from widgets.kit import theme
+from widgets.kit.controls import Box, Button, Choice, Label, MenuButton, Slider, row
+from widgets.kit.guard import guarded
+from widgets.views.lessons.knobs import Knobs
 
 _PACES: dict[Pace, str] = {"slow": "slow", "watch": "watch", "full": "full speed"}
 
@@ -32,10 +32,9 @@ class Timeline(Slider):
 
     def refresh(self) -> None:
         if not self.isSliderDown():
-            self.blockSignals(True)
-            self.setRange(0, self.session.playback.total)
-            self.setValue(self.session.playback.position)
-            self.blockSignals(False)
+            with QSignalBlocker(self):
+                self.setRange(0, self.session.playback.total)
+                self.setValue(self.session.playback.position)
 
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -114,17 +113,17 @@ class Toolbar(Box):
             else f"step {step:,} / {playback.total:,}"
         )
         seeds = [h.spec.seed for h in max((t.histories for t in playback.tracks), key=len)]
-        look = theme.now()
+        style = theme.now()
         shown = (
             playback.playing,
             playback.pace,
             playback.total,
             seeds,
             session.selection.seed,
-            session.replay,
+            session.runs.replay,
             document.can_undo,
             document.can_redo,
-            look,
+            style,
         )
         if shown == self._shown:
             return
@@ -133,7 +132,7 @@ class Toolbar(Box):
         self.play.setFixedWidth(theme.px(66))
         widest = f"step {playback.total:,} / {playback.total:,} "
         self.status.setMinimumWidth(self.status.fontMetrics().horizontalAdvance(widest))
-        self.badge.say("Replay" if session.replay else "")
+        self.badge.say("Replay" if session.runs.replay else "")
         self.pace.set(dict(_PACES), playback.pace)
         self.seed.set(
             dict(enumerate(f"Seed {seed}" for seed in seeds)),
@@ -141,13 +140,12 @@ class Toolbar(Box):
         )
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
-        self.present.say("Leave" if look.presenting else "Present")
+        self.present.say("Leave" if style.presenting else "Present")
         for widget in self._desk_only:
-            widget.setVisible(not look.presenting)
+            widget.setVisible(not style.presenting)
 
     def _set_pace(self, pace: Pace) -> None:
-        self.session.playback.pace = pace
-        self.session.touch()
+        self.session.set_pace(pace)
 
     def _set_seed(self, index: int) -> None:
         self.session.select(seed=index)

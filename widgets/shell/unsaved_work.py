@@ -11,9 +11,9 @@ from explorer.session.drafts import Draft, Drafts
 from explorer.session.preferences import home
 from explorer.session.saving import recorded_runs
 from explorer.session.session import Session
-from widgets.controls import add_item, finish_typing
-from widgets.shell.overlays import Notice
-from widgets.view import shortened
+from widgets.kit.controls import add_item, finish_typing
+from widgets.kit.overlays import Notice
+from widgets.kit.text import shortened
 
 _MILLISECONDS = 1000  # from an edit to its draft
 
@@ -70,7 +70,8 @@ class UnsavedWork(QObject):
         waiting = self.drafts.waiting()
         for draft in waiting:
             when = time.strftime("%d %b, %H:%M", time.localtime(draft.written))
-            text = f"{shortened(draft.state.draft.title, 60)}  ({when})"
+            where = f"{shortened(file.name, 30)}, " if (file := draft.state.file) else ""
+            text = f"{shortened(draft.state.draft.title, 60)}  ({where}{when})"
             add_item(menu, text, partial(self.restore, draft), tip=str(draft.state.file or text))
         menu.addSeparator()
         add_item(menu, "Discard all of these…", partial(self._ask_to_discard, waiting))
@@ -94,7 +95,7 @@ class UnsavedWork(QObject):
         self.drafts.adopt(draft)
         self.restored.emit(False)
         if not recorded:
-            self.session.playback.play()
+            self.session.play()
 
 
 def _title(title: str) -> str:

@@ -1,35 +1,33 @@
-"""Answers to the questions in `explorer.results.questions`, from a snapshot of the weights."""
+"""Answers to the questions in `explorer.analysis.questions`, from a snapshot of the weights."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from explorer.export import script
-from explorer.results import questions
-from explorer.results.history import Floats
+from explorer.analysis import questions
+from explorer.analysis.history import Floats
 from explorer.spec.training import Intervention
-from explorer.training.probes import beyond, gradient, heads, inside, look, stopwatch
-from explorer.training.subject import Subject
+from explorer.training.loaded_model import LoadedModel
+from explorer.training.probes import beyond, example, gradient, heads, inside, stopwatch
 
 Answer = TypeVar("Answer")
 
-_PROBES: dict[type, Callable[[Subject, Any], Any]] = {
-    questions.Look: look.look,
+_PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
+    questions.RunExample: example.run_example,
     questions.Inside: inside.inside,
     questions.Positions: inside.positions,
-    questions.Score: heads.score,
+    questions.MeasureHeads: heads.score,
     questions.InputGradient: gradient.by_distance,
     questions.Beyond: beyond.beyond,
     questions.Stopwatch: stopwatch.stopwatch,
-    questions.Script: script.answer,
 }
 
 
 def answer(
-    subject: Subject, step: int, weights: Floats, question: questions.Question[Answer]
+    loaded: LoadedModel, step: int, weights: Floats, question: questions.Question[Answer]
 ) -> Answer:
-    """`subject` is only a vessel for the weights: it must not be a run in training."""
-    subject.load(weights)
+    """The weights are put into `loaded`, which therefore must not be a run in training."""
+    loaded.load(weights)
     asked: Intervention = getattr(question, "intervention", Intervention())
-    subject.intervention = subject.spec.intervention_at(step) + asked
-    found: Answer = _PROBES[type(question)](subject, question)
+    loaded.intervention = loaded.spec.intervention_at(step) + asked
+    found: Answer = _PROBES[type(question)](loaded, question)
     return found

@@ -5,11 +5,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from explorer.results.history import Floats
-from explorer.results.questions import InputGradient
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import InputGradient
 from explorer.tasks.data import held_out
 from explorer.tasks.task import PAD, Batch, Ints
-from explorer.training.subject import Subject
+from explorer.training.loaded_model import LoadedModel
 
 _ROWS = 32
 
@@ -19,21 +19,21 @@ def last_answers(batch: Batch) -> Ints:
     return found
 
 
-def input_gradient(subject: Subject, batch: Batch) -> Tensor:
+def input_gradient(loaded: LoadedModel, batch: Batch) -> Tensor:
     """(rows, length, width): the gradient of each row's last answer's loss at the embedding."""
     tensors: dict[str, Tensor] = {}
     chosen = np.arange(len(batch)), last_answers(batch)
     with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
-        logits = subject.logits(batch, subject.context(tensors))
-    targets = subject.tensor(batch.targets[chosen])
+        logits = loaded.logits(batch, loaded.context(tensors))
+    targets = loaded.tensor(batch.targets[chosen])
     loss = functional.cross_entropy(logits[chosen], targets, reduction="sum")
     return torch.autograd.grad(loss, tensors["embedding.output"])[0]
 
 
-def by_distance(subject: Subject, question: InputGradient) -> Floats:
-    batch = next(subject.chunks(held_out(subject.spec.task)[:_ROWS]))
+def by_distance(loaded: LoadedModel, question: InputGradient) -> Floats:
+    batch = next(loaded.chunks(held_out(loaded.spec.task)[:_ROWS]))
     # In double precision, because the squares of a vanishing gradient underflow.
-    norms = np.linalg.norm(input_gradient(subject, batch).cpu().numpy().astype(np.float64), axis=2)
+    norms = np.linalg.norm(input_gradient(loaded, batch).cpu().numpy().astype(np.float64), axis=2)
     at = batch.at[np.arange(len(batch)), last_answers(batch)]
     real = batch.tokens[:, :, 0] != PAD
     distances = abs(at[:, None] - np.arange(norms.shape[1]))[real]

@@ -7,12 +7,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from explorer.results.history import Floats
-from explorer.results.questions import Head, Score, Scored
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import Head, HeadMeasures, MeasureHeads
 from explorer.tasks.data import held_out
 from explorer.tasks.task import SOURCE, Batch
+from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.measure import relative_entropy
-from explorer.training.subject import Subject, to_numpy
 
 Cells = NDArray[np.bool_]
 
@@ -24,26 +24,26 @@ _ANSWER = "the answer"
 
 
 @torch.inference_mode()
-def score(subject: Subject, question: Score) -> Scored:
-    batch = held_out(subject.spec.task)
+def score(loaded: LoadedModel, question: MeasureHeads) -> HeadMeasures:
+    batch = held_out(loaded.spec.task)
     tensors: dict[str, Tensor] = {}
-    accuracy = subject.mark(batch, tensors).accuracy
+    accuracy = loaded.evaluate(batch, tensors).accuracy
     heads: dict[tuple[str, int], Head] = {}
-    for name, layer in subject.spec.model.attention_layers.items():
+    for name, layer in loaded.spec.model.attention_layers.items():
         logits = tensors[f"{name}.logits"][:_ROWS]
-        stack = "cross" if layer.kind == "cross_attention" else name.partition(".")[0]
-        described = _describe(subject, batch, logits, stack)
+        stack = "cross" if layer.reads_encoder else name.partition(".")[0]
+        described = _describe(loaded, batch, logits, stack)
         heads |= {(name, index): head for index, head in enumerate(described)}
-    return Scored(accuracy, heads)
+    return HeadMeasures(accuracy, heads)
 
 
-def _patterns(subject: Subject, example: Batch, stack: str) -> dict[str, Cells]:
+def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cells]:
     """For each description, the (query, key) cells that fit it."""
     tokens = example.row(0)
-    n, answers = len(tokens), subject.task.answer_count(len(tokens))
+    n, answers = len(tokens), loaded.task.answer_count(len(tokens))
     if stack == "decoder":
         return {"previous token": np.eye(answers, k=-1) > 0, "itself": np.eye(answers) > 0}
-    sources = (subject.task.needs(tokens) == SOURCE) & example.scored[0, :answers, None]
+    sources = (loaded.task.needs(tokens) == SOURCE) & example.scored[0, :answers, None]
     if stack == "cross":
         return {_ANSWER: sources, "mirror": np.eye(answers, n)[:, ::-1] > 0}
     same = (tokens[:, None, 0] == tokens[None, :, 0]) & ~np.eye(n, dtype=np.bool_)
@@ -60,14 +60,14 @@ def _patterns(subject: Subject, example: Batch, stack: str) -> dict[str, Cells]:
     }
 
 
-def _describe(subject: Subject, batch: Batch, logits: Tensor, stack: str) -> list[Head]:
+def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> list[Head]:
     weights, visible = to_numpy(logits.softmax(dim=-1)), to_numpy(logits[:, 0] != -torch.inf)
     entropies = to_numpy(relative_entropy(logits))
     found: defaultdict[str, list[Floats]] = defaultdict(list)
     even: defaultdict[str, list[Floats]] = defaultdict(list)
     real_entropies = []
     for row in range(len(weights)):
-        for name, cells in _patterns(subject, batch[row : row + 1], stack).items():
+        for name, cells in _patterns(loaded, batch[row : row + 1], stack).items():
             queries, keys = cells.shape
             applies, seen = cells.any(axis=1), visible[row, :queries, :keys]
             found[name].append((weights[row, :, :queries, :keys] * cells).sum(axis=2)[:, applies])

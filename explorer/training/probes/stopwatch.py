@@ -5,31 +5,31 @@ import time
 
 import torch
 
+from explorer.analysis.questions import Stopwatch
 from explorer.nets.build import build
-from explorer.results.questions import Stopwatch
 from explorer.spec import fit, size
+from explorer.training.loaded_model import LoadedModel
 from explorer.training.optimiser import Optimiser, flat_gradient, flatten
-from explorer.training.subject import Subject
 
 _MOST_MULTIPLY_ADDS = 2 * 10**9  # for the forward pass of a batch
 _MOST_BYTES = 300 * 10**6
 _SECONDS = 0.03
 
 
-def stopwatch(subject: Subject, question: Stopwatch) -> float:
-    training = subject.spec.training
-    model = subject.spec.model.but(width=question.width)
-    shape = size.stretched(subject.task.shape, question.length)
+def stopwatch(loaded: LoadedModel, question: Stopwatch) -> float:
+    training = loaded.spec.training
+    model = loaded.spec.model.but(width=question.width)
+    shape = size.stretched(loaded.task.shape, question.length)
     cost, rows = size.total(model, shape), training.batch
     too_large = size.training_bytes(cost, rows) > _MOST_BYTES
     if too_large or rows * cost.multiply_adds > _MOST_MULTIPLY_ADDS:
         return math.nan
     if fit.obstacles(model, shape, rows):
         return math.nan
-    network = build(model, shape, 0).to(subject.device)
+    network = build(model, shape, 0).to(loaded.device)
     optimiser = Optimiser(flatten(network), training)
     tokens = torch.zeros(rows, shape.length, len(shape.vocabulary), dtype=torch.long)
-    tokens = tokens.to(subject.device)
+    tokens = tokens.to(loaded.device)
     answers = tokens[:, : shape.answers, 0]
     times: list[float] = []
     while len(times) < 2 or sum(times[1:]) < _SECONDS:  # the first step pays for allocations

@@ -1,0 +1,1 @@
+"""What runs leave behind, what can be asked of them, and what follows without training."""

@@ -1,0 +1,209 @@
+"""Why a model is not learning, in plain words, with the evidence and an edit that should help."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis import curves
+from explorer.analysis.history import Floats, History
+from explorer.analysis.measures import PART_GRADIENT
+from explorer.spec import limits, reach
+from explorer.spec.layers import LAYERS, HeadedLayer, LayerSpec
+from explorer.spec.model import Model
+from explorer.spec.run import RunSpec
+from explorer.spec.task import TaskSpec
+from explorer.tasks.baselines import baselines
+from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import SOURCE, Ints, Random, Task
+
+_HEALTHY = 0.95  # held-out accuracy
+_PATIENCE = 100  # steps before slow progress counts as being stuck
+_EXAMPLES = 32
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    title: str
+    evidence: str
+    remedy: str
+    model_changes: dict[str, Any]
+    task_changes: dict[str, Any] | None = None
+
+
+def diagnose(
+    histories: Sequence[History], model: Model, step: int, by_distance: Floats | None
+) -> list[Diagnosis]:
+    """For one model's seeds at a step. `by_distance` is the answer to `InputGradient`."""
+    spec = histories[0].spec
+    endings = [e for h in histories if (e := h.ended_by(step)) and e.status == "diverged"]
+    if endings:
+        evidence = f"{len(endings)} of {len(histories)} seeds, from step {endings[0].step}. "
+        return [Diagnosis("Diverged", evidence + endings[0].reason, *_calmer(spec, model))]
+    now = {
+        name: float(np.mean(values))
+        for name in histories[0].measurements.get(step, {})
+        if (values := curves.values_at(histories, name, step))
+    }
+    if "train_accuracy" not in now or now.get("accuracy", 1) >= _HEALTHY:
+        return []
+    found = [*_structural(spec, model), *_memorising(spec, model, now)]
+    steps = curves.shared_steps(histories, step)
+    recent = curves.curve(histories, "gradient", [s for s in steps if s >= 0.8 * step]).mean
+    if len(recent) and (peak := float(recent.max())) > 100:
+        evidence = f"The gradient norm reached {peak:.3g}; healthy runs stay near 1."
+        found.append(Diagnosis("Exploding gradient", evidence, *_calmer(spec, model)))
+    stuck = step >= _PATIENCE and now["accuracy"] < baselines(spec.task).best_guess + 0.05
+    if now.get("entropy", 1) < 0.1 and now.get("spread", 0) > (8 if stuck else 50):
+        evidence = (
+            f"Scores spread over ±{now['spread']:.3g}, so each query takes a single key "
+            f"(entropy {now['entropy']:.0%}) and little gradient gets through the softmax."
+        )
+        found.append(Diagnosis("Saturated softmax", evidence, *_softer(spec, model)))
+    if not found:
+        found += _vanishing(spec, model, now, by_distance, 1e-4 if stuck else 1e-8)
+    return found
+
+
+def _calmer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
+    usual = 3e-3 if spec.training.optimiser == "adamw" else 3e-2
+    rate = float(f"{min(usual, spec.training.learning_rate / 3):.1g}")
+    changes: dict[str, Any] = {"training": model.training | {"learning_rate": rate, "clip": 1.0}}
+    changes["changes"] = [change for change in model.changes if change.learning_rate is None]
+    if model.norm == "none":
+        return f"Add norms, clip, and use rate {rate:g}", changes | {"norm": "before"}
+    return f"Clip, and use rate {rate:g}", changes
+
+
+def _softer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
+    def scaled(layer: LayerSpec) -> LayerSpec:
+        return layer.softened() if isinstance(layer, HeadedLayer) else layer
+
+    stacks = {name: tuple(map(scaled, getattr(model, name))) for name in ("layers", "decoder")}
+    if model.but(**stacks) == model:
+        return _calmer(spec, model)
+    if spec.training.learning_rate > 1e-2:
+        remedy, changes = _calmer(spec, model)
+        return f"Scale the scores. {remedy}", changes | stacks
+    return "Scale the scores by √d, at temperature 1", stacks
+
+
+def _with_attention(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
+    heads = 2 if model.width % 4 == 0 else 1
+    layer = LAYERS.read(
+        {"kind": "attention", "heads": heads, "causal": task_of(spec.task).next_token}
+    )
+    changes: dict[str, Any] = {"layers": (*model.layers[: limits.LAYERS - 1], layer)}
+    if model.position == "none":
+        return "Add attention, with learned positions", changes | {"position": "learned"}
+    return "Add an attention layer", changes
+
+
+def _structural(spec: RunSpec, model: Model) -> Iterator[Diagnosis]:
+    """Faults that no amount of training can mend."""
+    task = task_of(spec.task)
+    links: dict[int, Any] = {}
+    missed = total = 0
+    for sources in _sources(spec.task):
+        answers, length = sources.shape
+        if length not in links:
+            links[length] = reach.answer_links(model, task.shape, length, answers)
+        missed += int((sources & ~links[length]).any(axis=1).sum())
+        total += int(sources.any(axis=1).sum())
+    if missed > 0.02 * total:
+        evidence = (
+            f"{missed / total:.0%} of the answers depend on a token that no path leads from. "
+            + reach.describe_reach(model, task.shape)
+        )
+        yield Diagnosis("Answer out of reach", evidence, *_with_attention(spec, model))
+    elif not reach.sees_order(model) and (share := _order_share(spec.task, bool(model.decoder))):
+        evidence = (
+            "It has no positions and no layer that tells them apart, "
+            f"yet shuffling the input changes {share:.0%} of the right answers."
+        )
+        yield Diagnosis(
+            "Cannot see order", evidence, "Add learned positions", {"position": "learned"}
+        )
+
+
+@lru_cache(maxsize=16)
+def _sources(spec: TaskSpec) -> list[Any]:
+    """For some held-out examples, the inputs that hold each scored answer."""
+    task, batch = task_of(spec), held_out(spec)[:_EXAMPLES]
+    needs = (task.needs(batch.row(row)) == SOURCE for row in range(len(batch)))
+    return [own & batch.scored[row, : len(own), None] for row, own in enumerate(needs)]
+
+
+@lru_cache(maxsize=16)
+def _order_share(spec: TaskSpec, decodes: bool) -> float:
+    """How many answers change under a shuffle otherwise than an order-blind model's would."""
+    task, batch = task_of(spec), held_out(spec)[:_EXAMPLES]
+    if not task.order_matters:
+        return 0.0
+    random = np.random.default_rng(0)
+    changed = compared = 0
+    for row in range(len(batch)):
+        tokens = batch.row(row)
+        order = _valid_shuffle(task, tokens, random)
+        before, after = task.solve(np.stack([tokens, tokens[order]]))
+        expected = before[order] if len(before) == len(tokens) and not decodes else before
+        both = (expected >= 0) & (after >= 0)
+        changed, compared = (
+            changed + int((expected != after)[both].sum()),
+            compared + int(both.sum()),
+        )
+    return changed / compared if changed > 0.02 * compared else 0.0
+
+
+def _valid_shuffle(task: Task[TaskSpec], tokens: Ints, random: Random) -> Ints:
+    """An order that keeps the last token, and in which the input is still one of the task's."""
+    order = np.arange(len(tokens))
+    for a, b in random.integers(max(1, len(tokens) - 1), size=(min(64, 4 * len(tokens)), 2)):
+        tried = order.copy()
+        tried[[a, b]] = order[[b, a]]
+        order = order if task.fault(tokens[tried]) else tried
+    return order
+
+
+def _memorising(spec: RunSpec, model: Model, now: dict[str, float]) -> Iterator[Diagnosis]:
+    trained, unseen = now["train_accuracy"], now["accuracy"]
+    if trained < 0.9 or trained - now.get("forced", unseen) < 0.15:
+        return
+    evidence = f"It has {trained:.0%} on its training examples, and {unseen:.0%} on unseen ones."
+    if spec.task.examples:
+        yield Diagnosis("Memorising", evidence, "Train on endless examples", {}, {"examples": 0})
+    else:
+        changes = {
+            "dropout": max(0.2, model.dropout),
+            "training": model.training | {"weight_decay": 0.5},
+        }
+        yield Diagnosis("Memorising", evidence, "Add dropout and weight decay", changes)
+
+
+def _vanishing(
+    spec: RunSpec, model: Model, now: dict[str, float], by_distance: Floats | None, least: float
+) -> Iterator[Diagnosis]:
+    first, last = (now.get(PART_GRADIENT + part, 0.0) for part in ("embedding", "readout"))
+    if first < least * last:
+        evidence = f"The gradient is {last:.2g} at the read-out, and {first:.2g} at the embedding."
+        changes = {"residual": True, "norm": "before"}
+        if model.but(**changes) != model:
+            yield Diagnosis("Vanishing gradient", evidence, "Add residuals and norms", changes)
+            return
+    furthest = [
+        int(abs(np.flatnonzero(sources[answer]) - (sources.shape[1] - len(sources) + answer)).max())
+        for sources in _sources(spec.task)
+        for answer in np.flatnonzero(sources.any(axis=1))[-1:]
+    ]
+    if by_distance is None or not furthest:
+        return
+    distance = min(int(np.median(furthest)), len(by_distance) - 1)
+    if by_distance[distance] < least * by_distance.max():
+        evidence = (
+            f"The answer lies {distance} positions away. The gradient that gets there is "
+            f"{by_distance[distance]:.1g}, against {by_distance.max():.1g} nearby."
+        )
+        yield Diagnosis("Vanishing gradient", evidence, *_with_attention(spec, model))

@@ -1,0 +1,101 @@
+"""How a run turned out, in the few figures that tables and JSON report."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from explorer.analysis.history import History
+from explorer.analysis.measures import TEST, TEST_NEW
+from explorer.analysis.plan import cannot_test
+from explorer.spec import reach, size
+from explorer.spec.run import RunSpec
+from explorer.tasks.registry import task_of
+
+SOLVED = 0.99  # the held-out accuracy at which a task counts as solved
+Status = Literal["finished", "diverged", "failed"]
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One test set. A model that cannot run on it has a reason instead of an accuracy."""
+
+    accuracy: float | None
+    new_positions: float | None  # accuracy past the trained length
+    cannot_run: str | None
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    """The fields are those of the command line's JSON. None stands for "does not apply"."""
+
+    model: str
+    variant: str | None
+    seed: int
+    status: Status
+    steps: int  # the last step, or the one at which the run ended early
+    parameters: int
+    loss: float | None
+    accuracy: float | None
+    whole: float | None
+    forced: float | None
+    generated: float | None
+    steps_to_solve: int | None
+    tests: dict[str, Tested]
+    reason: str | None
+
+    @property
+    def label(self) -> str:
+        return self.model + (f" ({self.variant})" if self.variant else "")
+
+    @property
+    def ending(self) -> str:
+        """Why the run ended early, in words; empty if it did not."""
+        what = f"{self.status} at step {self.steps:,}"
+        return f"{self.label}, seed {self.seed}, {what}. {self.reason}" if self.reason else ""
+
+    def as_data(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -> RunOutcome:
+    """Of a run that has reached its last step, or ended before it."""
+    ending = history.ended_by(steps)
+    last = {} if ending else history.measurements[steps]
+    tests = {
+        name: Tested(
+            last.get(TEST + name),
+            last.get(TEST_NEW + name),
+            cannot_test(spec.model, spec.task, tested) or None,
+        )
+        for name, tested in spec.tests
+    }
+    return RunOutcome(
+        model=spec.model.name,
+        variant=variant or None,
+        seed=spec.seed,
+        status=ending.status if ending else "finished",
+        steps=ending.step if ending else steps,
+        parameters=size.total(spec.model, task_of(spec.task).shape).parameters,
+        loss=last.get("loss"),
+        accuracy=last.get("accuracy"),
+        whole=last.get("whole"),
+        forced=last.get("forced"),
+        generated=last.get("generated"),
+        steps_to_solve=None if ending else steps_to_solve(history, steps),
+        tests=tests,
+        reason=ending.reason if ending else None,
+    )
+
+
+def fair_measure(spec: RunSpec) -> Literal["accuracy", "generated"]:
+    """A model that can see the token that it should predict is judged by what it generates."""
+    shape = task_of(spec.task).shape
+    return "generated" if shape.next_token and reach.sees_future(spec.model, shape) else "accuracy"
+
+
+def steps_to_solve(history: History, last: int) -> int | None:
+    """The first stop at which the task was solved."""
+    name = fair_measure(history.spec)
+    solved = (
+        step for step, found in history.reported(last).items() if found.get(name, 0) >= SOLVED
+    )
+    return min(solved, default=None)

@@ -1,0 +1,143 @@
+"""Whether the parts of an experiment fit together, decided before anything is trained."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from explorer.spec import fit, limits, size
+from explorer.spec.experiment import Experiment, task_with, training_with
+from explorer.spec.model import Model
+from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.run import entrants, tested_task
+from explorer.spec.task import Sized, TaskSpec
+from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
+
+TEST_ROWS = 128
+
+
+def problems(experiment: Experiment) -> list[Problem]:
+    """Everything that keeps the experiment from running; empty if it can."""
+    found = [*_repeated_names(experiment), *_task_problems(experiment.task)]
+    if not found:
+        found = list(_override_problems(experiment))
+    if found:
+        return found
+    memory = 0
+    for entrant in entrants(experiment):
+        shape = task_of(entrant.task).shape
+        index = experiment.models.index(entrant.model)
+        for problem in fit.obstacles(entrant.model, shape, entrant.training.batch):
+            if not any(known.where == ("models", index, *problem.where) for known in found):
+                context = f'in "{entrant.variant}", ' if entrant.variant else ""
+                found.append(Problem(("models", index, *problem.where), context + problem.message))
+        # Each run is held by its worker, as a checkpoint, and as a few snapshots.
+        memory += 3 * len(entrant.runs) * size.state_bytes(size.total(entrant.model, shape))
+    if not found and memory > limits.EXPERIMENT_MEMORY_BYTES:
+        message = (
+            f"all runs together would need about {memory / 1e9:,.1f} GB of memory, and the limit "
+            f"is {limits.EXPERIMENT_MEMORY_BYTES / 1e9:g} GB. Use fewer seeds or smaller models."
+        )
+        found.append(Problem(("training", "seeds"), message))
+    return found
+
+
+def checked(experiment: Experiment) -> Experiment:
+    """The experiment itself, if it can run."""
+    if found := problems(experiment):
+        raise BadInputError.of(found, [model.name for model in experiment.models])
+    return experiment
+
+
+def cannot_test(model: Model, trained: TaskSpec, tested: TaskSpec) -> str:
+    """Why a model trained on one task cannot run on another's examples; empty if it can."""
+    try:
+        held_out(trained, tested, TEST_ROWS)
+    except BadInputError as error:
+        return str(error)
+    shape = task_of(tested).shape
+    return cannot_take(model, trained, shape.length, shape.answers)
+
+
+def cannot_take(model: Model, trained: TaskSpec, length: int, answers: int) -> str:
+    """Why a trained model cannot run on an input of this length; empty if it can."""
+    shape = task_of(trained).shape
+    if reason := fit.cannot_run(model, shape, length, answers):
+        return reason
+    cost = size.total(model, size.stretched(shape, length, answers))
+    if size.training_bytes(cost, 1) > limits.RUN_BYTES:
+        return f"{length} positions would need too much memory"
+    return ""
+
+
+@lru_cache(maxsize=16)
+def other_sizes(spec: TaskSpec) -> list[TaskSpec]:
+    """The task from half its size to four times, wherever it exists."""
+    if not isinstance(spec, Sized):
+        return []
+    found = []
+    for wanted in sorted(
+        {round(spec.size * times) for times in (0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4)}
+    ):
+        with suppress(BadInputError):
+            resized = tested_task(spec, {spec.size_field: wanted})
+            if not any(_task_problems(resized, trained=False)):
+                found.append(resized)
+    return found
+
+
+def _repeated_names(experiment: Experiment) -> Iterator[Problem]:
+    lists: dict[str, Sequence[str]] = {
+        "models": [model.name for model in experiment.models],
+        "tests": [test.name for test in experiment.tests],
+        "variants": [variant.name for variant in experiment.variants],
+    }
+    for table, names in lists.items():
+        counts: Counter[str] = Counter([experiment.race_name] if table == "variants" else [])
+        for index, name in enumerate(names):
+            counts[name] += 1
+            if counts[name] > 1 or not name.strip():
+                fault = f'"{name}" is taken' if name.strip() else "the name is blank"
+                yield Problem((table, index, "name"), f"{fault}. Give each its own name.")
+
+
+def _task_problems(spec: TaskSpec, *, trained: bool = True) -> Iterator[Problem]:
+    if problem := spec.problem():
+        yield problem.under("task")
+        return
+    try:
+        most = limits.EXAMPLE_TOKENS // task_of(spec).shape.length
+        if trained:
+            held_out(spec)
+        if trained and spec.examples > most:
+            message = f"at this length, examples must be at most {most:,} (the limit), or 0."
+            yield Problem(("task", "examples"), message)
+    except BadInputError as error:
+        field = next((f for f in ("rule", "file") if hasattr(spec, f)), spec.size_field or "kind")
+        source = f"{name}, " if (name := getattr(spec, "file", "")) else ""
+        yield Problem(("task", field), f"{source}{error}", getattr(error, "column", None))
+
+
+def _override_problems(experiment: Experiment) -> Iterator[Problem]:
+    for index, model in enumerate(experiment.models):
+        try:
+            training_with(experiment.training, model.training)
+        except BadInputError as error:
+            yield from (problem.under("models", index) for problem in error.problems)
+    tasks: list[TaskSpec] = [experiment.task]
+    for index, variant in enumerate(experiment.variants):
+        try:
+            training_with(experiment.training, variant.training)
+            tasks.append(task_with(experiment.task, variant.task))
+            found = list(_task_problems(tasks[-1]))
+        except BadInputError as error:
+            found = list(error.problems)
+        yield from (problem.under("variants", index) for problem in found)
+    for index, test in enumerate(experiment.tests):
+        for task in (task for task in tasks if task.kind == experiment.task.kind):
+            try:
+                found = list(_task_problems(tested_task(task, test.task), trained=False))
+            except BadInputError as error:
+                found = list(error.problems)
+            yield from (problem.under("tests", index) for problem in found)

@@ -1,0 +1,31 @@
+"""What, beside a run's spec, decides its numbers. Whatever is cached on disk is keyed by it."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+# The source that a run's outcome depends on.
+_DETERMINING = (
+    *("spec/*.py", "layers/**/*.py", "tasks/**/*.py", "nets/*.py", "training/*.py"),
+    *(f"analysis/{name}.py" for name in ("cadence", "history", "outcome", "plan")),
+    "engine/work.py",
+)
+
+
+@cache
+def code_version() -> str:
+    """A hash of the source itself, so that an edited layer is never served an old result."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for pattern in _DETERMINING:
+        for path in sorted(package.glob(pattern)):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+@cache
+def numbers_version() -> str:
+    """A short hash of that source, and of the versions of torch and NumPy."""
+    from importlib.metadata import version  # slow to load, and a launch seldom needs it
+
+    parts = code_version(), version("torch"), version("numpy")
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]

@@ -1,0 +1,69 @@
+"""Training to the end while the caller waits, from nothing or from a recording."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from explorer.analysis.history import History
+from explorer.analysis.outcome import RunOutcome, outcome_of
+from explorer.engine.batch import Progress, train_all
+from explorer.engine.engine import Engine
+from explorer.engine.process import worker_count
+from explorer.spec.experiment import Experiment
+from explorer.spec.run import Entrant, RunSpec, entrants
+
+
+@dataclass(frozen=True)
+class Raced:
+    entrant: Entrant
+    spec: RunSpec
+    step: int
+    history: History  # shared by models that differ only in name or in steps
+
+    @property
+    def outcome(self) -> RunOutcome:
+        return outcome_of(self.spec, self.step, self.history, self.entrant.variant)
+
+
+def race(
+    experiment: Experiment,
+    recorded: Iterable[History] = (),
+    *,
+    until: int | None = None,
+    workers: int | None = None,
+    snapshots: bool = False,
+    progress: Progress | None = None,
+) -> list[Raced]:
+    """Every run of a checked experiment, brought to its last step but not past `until`."""
+    runs = [
+        (each, spec, each.last_by(until)) for each in entrants(experiment) for spec in each.runs
+    ]
+    goals = [(spec, step) for _, spec, step in runs]
+    histories = reach(goals, recorded, workers=workers, snapshots=snapshots, progress=progress)
+    return [Raced(*run, history) for run, history in zip(runs, histories, strict=True)]
+
+
+def reach(
+    goals: Sequence[tuple[RunSpec, int]],
+    recorded: Iterable[History] = (),
+    *,
+    workers: int | None = None,
+    snapshots: bool = False,
+    progress: Progress | None = None,
+) -> list[History]:
+    """Bring each run to its step. No worker starts for what has been recorded already.
+
+    The recorded runs stay as they are, and one that had failed gets another try.
+    """
+    known = {history.spec.key: history.copy() for history in recorded}
+    for history in known.values():
+        history.retry()
+    due = {
+        spec.key: spec for spec, step in goals if not known.get(spec.key, History(spec)).has(step)
+    }
+    if not due:
+        return [known[spec.key] for spec, _ in goals]
+    threads = max(spec.training.threads for spec in due.values())
+    count = min(len(due), workers or max(1, worker_count() // threads))
+    with Engine(count, snapshots=snapshots) as engine:
+        engine.adopt(known.values())
+        return train_all(engine, goals, progress)

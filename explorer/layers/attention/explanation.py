@@ -1,0 +1,302 @@
+"""Attention's named tensors, and one query's arithmetic in seven stages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from explorer.spec.explanation import (
+    Arithmetic,
+    Axis,
+    Explanation,
+    NamedTensor,
+    Numbers,
+    Stage,
+    Trace,
+    number,
+)
+
+Q, K, V, A = "<query:q_i>", "<key:k_j>", "<value:v_j>", "<weight:a_{ij}>"
+_SCORES = {
+    "scaled_dot": rf"{Q} \cdot {K}",
+    "dot": rf"{Q} \cdot {K}",
+    "general": rf"{Q}^\top W {K}",
+    "additive": rf"w^\top \tanh(W {Q} + U {K})",
+    "cosine": rf"\beta \cos({Q}, {K})",
+    "location": rf"(W {Q})_j",
+}
+_MOST_CLASSES = 12
+_BY_PAIR: tuple[Axis, ...] = ("head", "query", "key")
+
+
+def explanation(score: str) -> Explanation:
+    roles = ("query", "value") if score == "location" else ("query", "key", "value")
+    vectors: dict[str, tuple[Axis, ...]] = {
+        "queries": ("head", "query", "unit"),
+        "keys": ("head", "key", "unit"),
+        "values": ("head", "key", "unit"),
+        "mixed": ("head", "query", "unit"),
+    }
+    if "key" not in roles:
+        del vectors["keys"]
+    others = vectors | dict.fromkeys(("scores", "scaled", "bias", "logits"), _BY_PAIR)
+    return Explanation(
+        r"z_i = \sum_j \mathrm{softmax}_j(\mathrm{score}(q_i, k_j)) \, v_j",
+        tuple(
+            NamedTensor(
+                f"{role} matrix", f"The {role} matrix", ("head", "unit", "unit"), colour=role
+            )
+            for role in roles
+        ),
+        "They say nothing about positions: only how to make a query, a key and a "
+        "value from any token.",
+        (NamedTensor("weights", "Weights", _BY_PAIR, "unit"),),
+        "Which positions are mixed is worked out anew, from the tokens themselves.",
+        tuple(NamedTensor(name, name.capitalize(), axes) for name, axes in others.items()),
+    )
+
+
+def arithmetic(trace: Trace, score: str, *, cross: bool) -> Arithmetic:
+    stages = _Stages(trace, score, cross)
+    return Arithmetic(stages.formula, stages.in_order(), opening="score")
+
+
+@dataclass(frozen=True)
+class _Stages:
+    """Puts each stage into words, with the network's own numbers."""
+
+    trace: Trace
+    score: str
+    cross: bool
+
+    def in_order(self) -> dict[str, Stage]:
+        return {
+            "embed": self._embed(),
+            "project": self._project(),
+            "score": self._score(),
+            "scale": self._scale(),
+            "softmax": self._softmax(),
+            "sum": self._sum(),
+            "answer": self._answer(),
+        }
+
+    @property
+    def formula(self) -> str:
+        return (
+            rf"z_i = \sum_j \mathrm{{softmax}}_j \left( "
+            rf"{self._logit(_SCORES[self.score])} \right) {V}"
+        )
+
+    def _logit(self, score: str) -> str:
+        scaled = rf"\frac{{{score}}}{{\sqrt{{d}}}}" if self.score == "scaled_dot" else score
+        biased = f"{scaled} + b_{{j-i}}" if "bias" in self.trace.tensors else scaled
+        return biased if self.trace.temperature == 1 else rf"\left({biased}\right) / T"
+
+    def _matrix(
+        self, values: Any, title: str, rows: Sequence[str], colour: str = "weight", **more: Any
+    ) -> Numbers:
+        values = np.where(np.isfinite(values), values, np.nan).reshape(max(1, len(rows)), -1)
+        return Numbers(values, title, rows, colour, **more)
+
+    def _by_key(self, name: str, title: str, **more: Any) -> Numbers:
+        return self._matrix(
+            self.trace.tensors[name][self.trace.query], title, self.trace.keys, **more
+        )
+
+    def _own(self, name: str, title: str, colour: str) -> Numbers:
+        return self._matrix(
+            self.trace.tensors[name][self.trace.query],
+            title,
+            [self.trace.queries[self.trace.query]],
+            colour,
+        )
+
+    @property
+    def _best(self) -> int:
+        return int(np.nan_to_num(self.trace.tensors["weights"][self.trace.query]).argmax())
+
+    def _embed(self) -> Stage:
+        t, normed = self.trace.tensors, self.trace.normalised
+        shown = [
+            self._matrix(
+                t["stream"],
+                "What reaches this layer, e",
+                self.trace.queries,
+                marked=self.trace.query,
+            )
+        ]
+        text = (
+            f"Each token is {t['stream'].shape[1]} numbers: its embedding, with whatever "
+            "positions and earlier layers have added."
+        )
+        if normed:
+            shown.append(
+                self._matrix(
+                    t["input"], "Normalised, x", self.trace.queries, marked=self.trace.query
+                )
+            )
+            text += " Normalising brings them to a standard size."
+        return Stage("Embed", r"x_i = \mathrm{norm}(e_i)" if normed else "x_i = e_i", text, shown)
+
+    def _project(self) -> Stage:
+        t, source = self.trace.tensors, "m_j" if self.cross else "x_j"
+        shown = [
+            self._matrix(
+                t["queries"], "Queries q", self.trace.queries, "query", marked=self.trace.query
+            )
+        ]
+        latex = f"{Q} = W_Q x_i"
+        if "keys" in t:
+            shown.append(self._matrix(t["keys"], "Keys k", self.trace.keys, "key"))
+            latex += rf" \quad {K} = W_K {source}"
+        text = (
+            "Learned linear maps (each with a bias) say what a token looks for, what it "
+            "offers to be found by, and what it passes on."
+        )
+        text += " Keys and values come from the encoder's output m." * self.cross
+        text += " Queries and keys are then turned by their positions." * (
+            self.trace.position == "rotary" and not self.cross
+        )
+        shown.append(self._matrix(t["values"], "Values v", self.trace.keys, "value"))
+        return Stage("Project", rf"{latex} \quad {V} = W_V {source}", text, shown)
+
+    def _score(self) -> Stage:
+        t, best = self.trace.tensors, self._best
+        score, asking = (
+            number(t["scores"][self.trace.query, best]),
+            self.trace.queries[self.trace.query],
+        )
+        text = (
+            f"The query of {asking} gives every position a score. "
+            f"For {self.trace.keys[best]} it is {score}."
+        )
+        if self.score in ("dot", "scaled_dot"):
+            pairs = list(zip(t["queries"][self.trace.query], t["keys"][best], strict=True))
+            terms = [f"({number(q)})({number(k)})" for q, k in pairs[:4]] + ["…"] * (len(pairs) > 4)
+            text = (
+                f"The query of {asking} is multiplied with each key, number by number. For "
+                f"{self.trace.keys[best]}: {' + '.join(terms)} = {score}."
+            )
+        shown = [self._own("queries", "The query q", "query")]
+        shown += (
+            [self._matrix(t["keys"], "Keys k", self.trace.keys, "key", marked=best)]
+            if "keys" in t
+            else []
+        )
+        return Stage(
+            "Score",
+            f"s_{{ij}} = {_SCORES[self.score]}",
+            text,
+            [*shown, self._by_key("scores", "Scores s", marked=best)],
+        )
+
+    def _scale(self) -> Stage:
+        t, shown, said = self.trace.tensors, [self._by_key("scores", "Scores s")], []
+        if self.score == "scaled_dot":
+            size = t["queries"].shape[1]
+            shown.append(self._by_key("scaled", "Divided by √d"))
+            said.append(
+                f"Dividing by √{size} = {size**0.5:.2f} keeps a wide head's scores from "
+                "growing with its width."
+            )
+        if "bias" in t:
+            shown.append(self._by_key("bias", "Position bias b"))
+            said.append("A bias for each distance is added.")
+        if self.trace.temperature != 1:
+            said.append(f"The temperature T = {self.trace.temperature:.2g} divides it all.")
+        if np.isinf(t["logits"][self.trace.query]).any():
+            said.append("Masked keys (hatched) become −∞.")
+        text = (
+            " ".join(said)
+            or "This head has no scale, bias or mask, so the scores go on as they are."
+        )
+        return Stage(
+            "Scale",
+            rf"\ell_{{ij}} = {self._logit('s_{ij}')}",
+            text,
+            [*shown, self._by_key("logits", "Logits ℓ")],
+        )
+
+    def _softmax(self) -> Stage:
+        logits, best = self.trace.tensors["logits"][self.trace.query].astype(np.float64), self._best
+        # Subtracting the largest changes nothing, and is needed only where exp would overflow.
+        shift = logits.max() if abs(logits.max()) > 9 else 0
+        with np.errstate(invalid="ignore"):
+            powers = np.exp(logits - shift)
+        weight = self.trace.tensors["weights"][self.trace.query, best]
+        text = (
+            f"The weights are positive and sum to 1. For {self.trace.keys[best]}: "
+            f"{number(powers[best])} / {number(powers.sum())} = {weight:.2f}."
+        )
+        shown = [
+            self._by_key("logits", "Logits ℓ"),
+            self._matrix(
+                powers, "exp(ℓ − largest)" if shift else "exp(ℓ)", self.trace.keys, scale="size"
+            ),
+            self._weights(),
+        ]
+        return Stage(
+            "Softmax", rf"{A} = \frac{{\exp \ell_{{ij}}}}{{\sum_m \exp \ell_{{im}}}}", text, shown
+        )
+
+    def _weights(self) -> Numbers:
+        masked = np.isinf(self.trace.tensors["logits"][self.trace.query])
+        weights = np.where(masked, np.nan, self.trace.tensors["weights"][self.trace.query])
+        return self._matrix(weights, "Weights a", self.trace.keys, scale="unit", marked=self._best)
+
+    def _sum(self) -> Stage:
+        t = self.trace.tensors
+        weights = t["weights"][self.trace.query]
+        order = np.argsort(-weights)
+        terms = [f"{weights[j]:.2f} × {self.trace.keys[j]}" for j in order[:4]] + ["…"] * (
+            len(order) > 4
+        )
+        text = f"The head's output is a blend of the values: {' + '.join(terms)}."
+        text += " This head is silenced, so it passes on zeros instead." * (not t["mixed"].any())
+        shown = [
+            self._weights(),
+            self._matrix(t["values"], "Values v", self.trace.keys, "value"),
+            self._own("mixed", "Their weighted sum z", "value"),
+        ]
+        return Stage("Sum", rf"z_i = \sum_j {A} \, {V}", text, shown)
+
+    def _answer(self) -> Stage:
+        shown = [
+            self._own("update", "All heads, joined by W_O", "value"),
+            self._own("output", "The layer's output", "weight"),
+        ]
+        latex = (
+            r"p = \mathrm{softmax}(\mathrm{rest}(" + "e_i + " * self.trace.residual + "W_O z_i))"
+        )
+        if self.trace.answer is None:
+            return Stage(
+                "Answer",
+                latex,
+                "No answer is read at this token. Its output matters only to later layers.",
+                shown,
+            )
+        probabilities = np.nan_to_num(self.trace.tensors["probabilities"][self.trace.answer])
+        kept = np.sort(np.argsort(-probabilities)[:_MOST_CLASSES])
+        best = int(probabilities.argmax())
+        right = None if self.trace.target < 0 else best == self.trace.target
+        chosen = kept.tolist().index(best), right
+        names = [self.trace.classes[c] for c in kept]
+        shown.append(
+            self._matrix(probabilities[kept], "Probabilities p", names, scale="unit", answer=chosen)
+        )
+        text = (
+            "The remaining layers and the read-out turn the output into probabilities: "
+            f"{self.trace.classes[best]} gets {probabilities[best]:.2f}."
+        )
+        return Stage(
+            "Answer",
+            latex,
+            text
+            + (
+                f" The right answer is {self.trace.classes[self.trace.target]}."
+                if right is False
+                else ""
+            ),
+            shown,
+        )

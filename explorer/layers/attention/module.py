@@ -1,0 +1,165 @@
+"""Attention in torch."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from explorer.layers.attention.scores import Additive, Cosine, Dot, General, Location
+from explorer.layers.attention.spec import AttentionSpec, ScoredSpec
+from explorer.layers.context import Context
+from explorer.layers.positions import Alibi, BucketBias, Relative, Rotary, Shaw
+from explorer.layers.recipe import Recipe
+from explorer.spec.layers import Place
+
+
+class Attention(nn.Module):
+    """softmax((score(q, k) / √d + bias) / temperature) v, for each head (Vaswani et al., 2017).
+
+    Queries come from the layer's input. So do keys and values, unless `cross` takes them from
+    the encoder. Only `scaled` scores are divided by √d, and only `relative` positions add a bias.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        heads: int,
+        score: nn.Module,
+        *,
+        scaled: bool = False,
+        keys: bool = True,
+        relative: Relative | None = None,
+        temperature: float = 1.0,
+        causal: bool = False,
+        window: int | None = None,
+        cross: bool = False,
+    ) -> None:
+        super().__init__()
+        self.heads, self.temperature = heads, temperature
+        self.causal, self.window, self.cross = causal, window, cross
+        self.scale = (width // heads) ** -0.5 if scaled else 1.0
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width) if keys else None
+        self.value = nn.Linear(width, width)
+        self.output = nn.Linear(width, width)
+        self.score, self.relative = score, relative
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        q, k, v = self.project(x, context)  # (B, H, N, d)
+        scores = self.compare(q, k, context)  # (B, H, queries, keys)
+        logits = context.show("logits", self.mask(scores, context))
+        weights = context.show("weights", logits.softmax(dim=-1))  # each row sums to 1
+        mixed = context.show("mixed", weights @ v)  # (B, H, N, d)
+        y: Tensor = self.output(join_heads(mixed))  # (B, N, D)
+        return y
+
+    def project(self, x: Tensor, context: Context) -> tuple[Tensor, Tensor, Tensor]:
+        """What each token looks for (q), what it can be found by (k), and what it passes on (v)."""
+        source = context.memory if self.cross and context.memory is not None else x
+        q = split_heads(self.query(x), self.heads)
+        v = split_heads(self.value(source), self.heads)
+        k = split_heads(self.key(source), self.heads) if self.key else v  # else only N is read
+        if self.relative:
+            positions = torch.arange(x.shape[1], device=x.device) + context.offset
+            q, k = self.relative.turn(q, positions), self.relative.turn(k, positions)
+        return context.show("queries", q), context.show("keys", k), context.show("values", v)
+
+    def compare(self, q: Tensor, k: Tensor, context: Context) -> Tensor:
+        """A score for each query and each key."""
+        bias = self.relative.bias(q * self.scale, distances(q)) if self.relative else None
+        scores = context.show("scores", self.score(q, k))
+        scores = context.show("scaled", scores * self.scale)
+        if bias is not None:
+            scores = scores + context.show("bias", bias.expand_as(scores))
+        return scores if self.temperature == 1 else scores / self.temperature
+
+    def mask(self, scores: Tensor, context: Context) -> Tensor:
+        """−∞ where a query may not see a key, which the softmax turns into a weight of 0."""
+        hidden = self.hidden(scores, context)
+        return scores if hidden is None else scores.masked_fill(hidden, -torch.inf)
+
+    def hidden(self, scores: Tensor, context: Context) -> Tensor | None:
+        """True at the future, outside the window, and at padding; None if every key is seen."""
+        if self.cross:
+            return None if context.memory_real is None else ~context.memory_real[:, None, None]
+        if not self.causal and self.window is None and context.real is None:
+            return None
+        ahead = distances(scores)
+        hidden = (ahead > 0) & self.causal
+        if self.window is not None:
+            hidden = hidden | (ahead.abs() > self.window)
+        if context.real is not None:  # padding still sees itself, so that no row is empty
+            hidden = hidden | (~context.real[:, None, None] & (ahead != 0))
+        return hidden
+
+
+def split_heads(x: Tensor, heads: int) -> Tensor:
+    """(B, N, D) → (B, H, N, d)"""
+    return x.view(*x.shape[:2], heads, -1).transpose(1, 2).contiguous()
+
+
+def join_heads(x: Tensor) -> Tensor:
+    """(B, H, N, d) → (B, N, D)"""
+    return x.transpose(1, 2).flatten(2)
+
+
+def distances(x: Tensor) -> Tensor:
+    """[i, j] is j − i, for the N positions of a tensor (B, H, N, …)."""
+    positions = torch.arange(x.shape[2], device=x.device)
+    return positions - positions[:, None]
+
+
+def recipe(layer: AttentionSpec, place: Place) -> Recipe:
+    return Recipe(
+        Attention,
+        **head_settings(layer, place.width, place.length),
+        relative=_relative(layer, place),
+        causal=layer.causal,
+        window=layer.window,
+    )
+
+
+def head_settings(layer: ScoredSpec, width: int, keys: int) -> dict[str, Any]:
+    """The arguments that self-attention and cross-attention share."""
+    sizes = {"heads": layer.heads, "size": width // layer.heads}
+    score = {
+        "scaled_dot": Recipe(Dot),
+        "dot": Recipe(Dot),
+        "general": Recipe(General, **sizes),
+        "additive": Recipe(Additive, **sizes),
+        "cosine": Recipe(Cosine, **sizes),
+        "location": Recipe(Location, **sizes, length=keys),
+    }[layer.score]
+    return {
+        "width": width,
+        "heads": layer.heads,
+        "score": score,
+        "scaled": layer.score == "scaled_dot",
+        "keys": layer.compares_keys,
+        "temperature": layer.temperature,
+    }
+
+
+def _relative(layer: AttentionSpec, place: Place) -> Recipe | None:
+    return {
+        "rotary": Recipe(Rotary, base=place.rotary_base),
+        "relative": Recipe(
+            BucketBias,
+            heads=layer.heads,
+            buckets=place.buckets,
+            max_distance=place.max_distance,
+            causal=layer.causal,
+        ),
+        "shaw": Recipe(Shaw, size=place.width // layer.heads, clip=place.shaw_clip),
+        "alibi": Recipe(Alibi, heads=layer.heads),
+    }.get(place.position)
+
+
+def derived(layer: Attention, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Each head's share of the three projections: (H, d, D)."""
+    maps = {"query": layer.query, "key": layer.key, "value": layer.value}
+    return {
+        f"{name} matrix": linear.weight.view(layer.heads, -1, linear.in_features)
+        for name, linear in maps.items()
+        if linear
+    }

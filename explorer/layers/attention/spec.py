@@ -1,0 +1,130 @@
+"""Attention: its settings, cost, reach and explanation."""
+
+from typing import Literal, Self
+
+from explorer.layers.attention.explanation import arithmetic, explanation
+from explorer.spec import limits
+from explorer.spec.explanation import Arithmetic, Explanation, Trace
+from explorer.spec.fields import setting
+from explorer.spec.layers import Cost, HeadedLayer, Links, Place, all_or_past, linear, offsets
+from explorer.spec.problems import Problem
+
+ScoreFunction = Literal["scaled_dot", "dot", "general", "additive", "cosine", "location"]
+
+
+class ScoredSpec(HeadedLayer):
+    """What self-attention and cross-attention share."""
+
+    score: ScoreFunction = setting("scaled_dot", "How a query is compared with a key.")
+
+    def _cost(self, width: int, queries: int, keys: int) -> Cost:
+        size, pairs = width // self.heads, queries * keys
+        cost = linear(width, width, queries) + linear(width, width, queries)  # query, output
+        cost += linear(width, width, keys)  # value
+        cost += Cost(0, 2 * pairs * width, 3 * self.heads * pairs)  # scores, weighted sum
+        if self.score == "location":
+            return cost + Cost(parameters=keys * width)
+        cost += linear(width, width, keys)  # key
+        if self.score == "general":
+            cost += Cost(width * size, queries * width * size, queries * width)
+        elif self.score == "additive":
+            projections = (queries + keys) * width * size
+            cost += Cost(2 * width * size + width, projections, 2 * pairs * width)
+        elif self.score == "cosine":
+            cost += Cost(parameters=self.heads)
+        return cost
+
+    def problem(self, place: Place) -> Problem | None:
+        if place.width % self.heads == 0:
+            return None
+        fits = [str(n) for n in range(1, max(self.heads, 8) + 1) if place.width % n == 0]
+        options = f"{', '.join(fits[:-1])} or {fits[-1]} heads" if len(fits) > 1 else "1 head"
+        width = max(1, round(place.width / self.heads)) * self.heads
+        return Problem(
+            ("heads",),
+            f"width {place.width} cannot be split into {self.heads} heads. "
+            f"Use {options}, or width {width}.",
+        )
+
+    @property
+    def fixed_length(self) -> bool:
+        return self.score == "location"
+
+    @property
+    def compares_keys(self) -> bool:
+        return self.score != "location"
+
+    def softened(self) -> Self:
+        score = "scaled_dot" if self.score in ("dot", "general") else self.score
+        return super().softened().but(score=score)
+
+    def explanation(self) -> Explanation:
+        return explanation(self.score)
+
+    def arithmetic(self, trace: Trace) -> Arithmetic:
+        return arithmetic(trace, self.score, cross=self.reads_encoder)
+
+
+class AttentionSpec(ScoredSpec):
+    """Each token weighs all tokens by comparing its query with their keys."""
+
+    title = "Attention"
+    rank = 4
+    mixing = "Computes its mixing anew for each input."
+    uses_relative_positions = True
+    kind: Literal["attention"] = "attention"
+    causal: bool = setting(False, "Mask the future: attend to the present and earlier only.")
+    window: int | None = setting(
+        None,
+        "Attend only this many positions to each side.",
+        0,
+        limits.LENGTH,
+        slider=(0, 16),
+        off="off",
+        advanced=True,
+    )
+
+    def cost(self, place: Place) -> Cost:
+        n = place.length
+        cost = self._cost(place.width, n, n)
+        if place.position == "relative":
+            cost += Cost(parameters=place.buckets * self.heads)
+        elif place.position == "shaw":
+            distances = 2 * place.shaw_clip + 1
+            size = place.width // self.heads
+            cost += Cost(distances * size, n * place.width * distances, self.heads * n * n)
+        return cost
+
+    def links(self, length: int) -> Links:
+        radius = length if self.window is None else self.window
+        return all_or_past(length, causal=self.causal) & (abs(offsets(length)) <= radius)
+
+    def problem(self, place: Place) -> Problem | None:
+        if problem := super().problem(place):
+            return problem
+        if place.position == "shaw" and self.score in ("general", "additive", "cosine"):
+            message = f"Shaw's positions are defined for dot products, not {self.score} scores."
+            return Problem(("score",), f"{message} Use scaled_dot or dot, or relative positions.")
+        if place.position == "rotary" and self.score in ("general", "additive"):
+            message = f"with {self.score} scores, rotary positions would not be relative."
+            return Problem(
+                ("score",), f"{message} Use scaled_dot, dot or cosine, or other positions."
+            )
+        if self.score == "location" and place.position in ("rotary", "shaw"):
+            message = f"location scores have no keys for {place.position} positions to act on."
+            return Problem(("score",), f"{message} Use another score or other positions.")
+        if place.position == "rotary" and (size := place.width // self.heads) % 2:
+            return Problem(
+                ("heads",),
+                f"rotary positions turn pairs of numbers, and each head has {size}. "
+                f"Use width {(size + 1) * self.heads}, or other positions.",
+            )
+        return None
+
+    @property
+    def sees_order(self) -> bool:
+        return self.causal or self.window is not None or self.score == "location"
+
+    @property
+    def attends(self) -> bool:
+        return self.window != 0

@@ -1,0 +1,49 @@
+"""The convolution: its settings, cost, reach and explanation."""
+
+from typing import Literal
+
+import numpy as np
+
+from explorer.spec.explanation import Explanation, fixed_mixing
+from explorer.spec.fields import setting
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear, offsets
+from explorer.spec.problems import Problem
+
+
+class ConvSpec(LayerSpec):
+    """One small kernel slid along the sequence, followed by the activation."""
+
+    title = "Convolution"
+    rank = 3
+    mixing = "Mixes neighbours with the same kernels whatever is asked."
+    kind: Literal["conv"] = "conv"
+    kernel: int = setting(3, "How many positions the kernel reads.", 1, 129, slider=(1, 15))
+    dilation: int = setting(1, "The distance between those positions.", 1, 512, slider=(1, 16))
+    causal: bool = setting(False, "Read only the present and earlier positions.")
+    padding: Literal["zero", "circular"] = setting(
+        "zero", "Past the ends lie zeros, or the other end of the sequence.", advanced=True
+    )
+
+    def cost(self, place: Place) -> Cost:
+        taps = self.kernel * place.width
+        return linear(taps, place.width, place.length) + Cost(activations=taps * place.length)
+
+    def links(self, length: int) -> Links:
+        before = self.kernel - 1 if self.causal else (self.kernel - 1) // 2
+        taps = (np.arange(self.kernel) - before) * self.dilation
+        if self.padding == "circular":
+            return np.isin(offsets(length) % length, taps % length)
+        return np.isin(offsets(length), taps)
+
+    def problem(self, place: Place) -> Problem | None:
+        if not (self.causal and self.padding == "circular"):
+            return None
+        message = "circular padding wraps round to the future, so it cannot be causal. Use zero."
+        return Problem(("padding",), message)
+
+    @property
+    def sees_order(self) -> bool:
+        return self.kernel > 1
+
+    def explanation(self) -> Explanation:
+        return fixed_mixing(r"y_i = \mathrm{act}\left(\sum_t W_t \, x_{i+t}\right)", self.mixing)

@@ -1,0 +1,1 @@
+"""Cross-attention: attention whose keys and values come from the encoder."""

@@ -1,0 +1,30 @@
+"""Cross-attention: its settings, cost, reach and explanation."""
+
+from typing import Literal
+
+import numpy as np
+
+from explorer.layers.attention.spec import ScoredSpec
+from explorer.spec.layers import Cost, Links, Place
+from explorer.spec.problems import Problem
+
+
+class CrossAttentionSpec(ScoredSpec):
+    """Each answer being written weighs the encoder's outputs. For decoders only."""
+
+    title = "Cross-attention"
+    rank = 5
+    mixing = "Looks back at the input anew for each answer."
+    reads_encoder = True
+    kind: Literal["cross_attention"] = "cross_attention"
+
+    def cost(self, place: Place) -> Cost:
+        return self._cost(place.width, place.length, place.memory)
+
+    def links(self, length: int) -> Links:
+        return np.eye(length, dtype=np.bool_)
+
+    def problem(self, place: Place) -> Problem | None:
+        if place.memory:
+            return super().problem(place)
+        return Problem((), "cross-attention reads the encoder, so it belongs in the decoder.")

@@ -1,0 +1,1 @@
+"""The dense layer: one MLP over the whole sequence."""

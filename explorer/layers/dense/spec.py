@@ -1,0 +1,38 @@
+"""The dense layer: its settings, cost, reach and explanation."""
+
+from typing import Literal
+
+from explorer.spec import limits
+from explorer.spec.explanation import Explanation, fixed_mixing
+from explorer.spec.fields import setting
+from explorer.spec.layers import Cost, LayerSpec, Place, linear
+from explorer.spec.problems import Problem
+
+
+class DenseSpec(LayerSpec):
+    """An MLP over the whole flattened sequence, with its own weights for every position."""
+
+    title = "Dense"
+    rank = 2
+    mixing = "Mixes with weights that are the same for every input."
+    kind: Literal["dense"] = "dense"
+    hidden: int = setting(
+        64, "Units that all positions share.", 1, limits.HIDDEN, slider=(4, 1024), log=True
+    )
+
+    def cost(self, place: Place) -> Cost:
+        flat = place.length * place.width
+        return linear(flat, self.hidden, 1) + linear(self.hidden, flat, 1)
+
+    def problem(self, place: Place) -> Problem | None:
+        if not place.memory:
+            return None
+        message = "a dense layer would see the answers still to come. Use a gate or an MLP here."
+        return Problem((), message)
+
+    @property
+    def fixed_length(self) -> bool:
+        return True
+
+    def explanation(self) -> Explanation:
+        return fixed_mixing(r"y = W_2 \, \mathrm{act}(W_1 [x_1; \dots; x_N])", self.mixing)

@@ -1,0 +1,1 @@
+"""gMLP's spatial gate."""

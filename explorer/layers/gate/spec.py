@@ -1,0 +1,37 @@
+"""The spatial gate: its settings, cost, reach and explanation."""
+
+from typing import Literal
+
+from explorer.spec import limits
+from explorer.spec.explanation import Explanation, NamedTensor, fixed_mixing
+from explorer.spec.fields import setting
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, all_or_past, linear
+
+
+class GateSpec(LayerSpec):
+    """gMLP's spatial gating: half of the units, mixed over positions, multiply the other half."""
+
+    title = "Spatial gate"
+    rank = 9
+    mixing = "Mixes with fixed weights, then multiplies by the token."
+    kind: Literal["gate"] = "gate"
+    hidden: int = setting(
+        64, "Units in each of the two halves.", 1, limits.HIDDEN, slider=(4, 512), log=True
+    )
+    causal: bool = setting(False, "Mix only the present and earlier positions.")
+
+    def cost(self, place: Place) -> Cost:
+        d, n, h = place.width, place.length, self.hidden
+        spatial = Cost(2 * h + n * n + n, n * n * h, 3 * n * h)
+        return linear(d, 2 * h, n) + spatial + linear(h, d, n)
+
+    def links(self, length: int) -> Links:
+        return all_or_past(length, causal=self.causal)
+
+    @property
+    def fixed_length(self) -> bool:
+        return True
+
+    def explanation(self) -> Explanation:
+        formula = r"y = V \left(Z_1 \odot (W \, \mathrm{norm}(Z_2) + b)\right)"
+        return fixed_mixing(formula, self.mixing, NamedTensor("gate", "Gate"))

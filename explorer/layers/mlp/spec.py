@@ -1,0 +1,37 @@
+"""The per-token MLP: its settings, cost, reach and explanation."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from explorer.spec import limits
+from explorer.spec.explanation import Explanation
+from explorer.spec.fields import setting
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear
+
+
+class MlpSpec(LayerSpec):
+    """Two linear maps with an activation between, applied to each token alone."""
+
+    title = "Per-token MLP"
+    rank = 1
+    mixing = "Moves nothing between positions."
+    kind: Literal["mlp"] = "mlp"
+    hidden: int = setting(
+        64, "Units between the two linear maps.", 1, limits.HIDDEN, slider=(4, 512), log=True
+    )
+
+    def cost(self, place: Place) -> Cost:
+        d, n = place.width, place.length
+        return linear(d, self.hidden, n) + linear(self.hidden, d, n)
+
+    def links(self, length: int) -> Links:
+        return np.eye(length, dtype=np.bool_)
+
+    @property
+    def sees_order(self) -> bool:
+        return False
+
+    def explanation(self) -> Explanation:
+        return replace(super().explanation(), formula=r"y_i = W_2 \, \mathrm{act}(W_1 x_i)")

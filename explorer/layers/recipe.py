@@ -1,0 +1,29 @@
+"""A module's construction as a value, so that it can be carried out or printed as code."""
+
+from collections.abc import Callable
+from typing import Any
+
+from torch import nn
+
+from explorer.spec.layers import Place
+
+_ACTIVATIONS = {"relu": nn.ReLU, "gelu": nn.GELU, "tanh": nn.Tanh, "none": nn.Identity}
+
+
+class Recipe:
+    """A call of a module's constructor that has not been made yet."""
+
+    def __init__(self, module: Callable[..., nn.Module], **arguments: Any) -> None:
+        self.module, self.arguments = module, arguments
+
+    def make(self) -> Any:
+        def made(value: Any) -> Any:
+            if isinstance(value, list):
+                return [made(item) for item in value]
+            return value.make() if isinstance(value, Recipe) else value
+
+        return self.module(**{name: made(value) for name, value in self.arguments.items()})
+
+
+def activation_at(place: Place) -> Recipe:
+    return Recipe(_ACTIVATIONS[place.activation])

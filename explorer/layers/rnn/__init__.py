@@ -1,0 +1,1 @@
+"""The plain recurrent layer, and all that the GRU and the LSTM share with it."""

@@ -1,0 +1,80 @@
+"""The recurrent layer in torch."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from explorer.layers.context import Context
+from explorer.layers.recipe import Recipe
+from explorer.layers.rnn.spec import RnnSpec
+from explorer.spec.layers import Place
+
+Equations = Callable[[Tensor, Tensor, dict[str, Tensor]], dict[str, Tensor]]
+
+
+class Recurrent(nn.Module):
+    """hₜ = cell(xₜ, hₜ₋₁), with torch's RNN, GRU or LSTM as the cell.
+
+    In a decoder, h₀ is the encoder's last output. A second cell may read from right to left;
+    the two states are then added.
+    """
+
+    def __init__(
+        self,
+        cell: type[nn.RNN | nn.GRU | nn.LSTM],
+        width: int,
+        *,
+        bidirectional: bool = False,
+        forget_bias: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.rightwards = cell(width, width, batch_first=True)
+        self.leftwards = cell(width, width, batch_first=True) if bidirectional else None
+        for name, bias in self.named_parameters():
+            if forget_bias and "bias_ih" in name:  # torch's order: input, forget, cell, output
+                bias.data[width : 2 * width] += forget_bias
+
+    def forward(self, x: Tensor, context: Context) -> Tensor:
+        start: Tensor | tuple[Tensor, Tensor] | None = None
+        if context.summary is not None:
+            h = context.show("start", context.summary)[None].contiguous()
+            start = (h, h) if isinstance(self.rightwards, nn.LSTM) else h
+        states = context.show("states", self.rightwards(x, start)[0])
+        if self.leftwards:
+            states = states + self.mirror(self.leftwards(self.mirror(x, context))[0], context)
+        return states
+
+    def mirror(self, x: Tensor, context: Context) -> Tensor:
+        """Each row backwards, with its padding left at the end."""
+        if context.real is None:
+            return x.flip(1)
+        positions = torch.arange(x.shape[1], device=x.device)
+        order = torch.where(context.real, context.real.sum(1, True) - 1 - positions, positions)
+        return x.gather(1, order[:, :, None].expand_as(x))
+
+
+def equations(wx: Tensor, uh: Tensor, before: dict[str, Tensor]) -> dict[str, Tensor]:
+    """One position of Elman's (1990) cell, from Wxₜ and Uhₜ₋₁, each with its bias.
+
+    Torch's cell computes the same in one kernel, and that is what trains.
+    """
+    return {"states": torch.tanh(wx + uh)}
+
+
+def unrolled(layer: Recurrent, shown: dict[str, Tensor], cell: Equations) -> dict[str, Tensor]:
+    """All that a cell's equations name, at each position from left to right."""
+    w, u, b, c = layer.rightwards.parameters()
+    start = shown.get("start", torch.zeros_like(shown["input"][0]))
+    found = [{"states": start, "memory": start}]
+    for x in shown["input"]:
+        found.append(cell(w @ x + b, u @ found[-1]["states"] + c, found[-1]))
+    return {name: torch.stack([each[name] for each in found[1:]]) for name in found[-1]}
+
+
+def recipe(layer: RnnSpec, place: Place) -> Recipe:
+    return Recipe(Recurrent, cell=nn.RNN, width=place.width, bidirectional=layer.bidirectional)
+
+
+def derived(layer: Recurrent, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    return unrolled(layer, shown, equations)

@@ -1,0 +1,56 @@
+"""The recurrent layer: its settings, cost, reach and explanation."""
+
+from typing import ClassVar, Literal
+
+from explorer.spec.explanation import Explanation, NamedTensor
+from explorer.spec.fields import setting
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, all_or_past, linear
+from explorer.spec.problems import Problem
+
+
+class RecurrentSpec(LayerSpec):
+    """What the recurrent layers share. Two directions each have the full width, and are added."""
+
+    maps: ClassVar[int]  # how many linear maps of the input the cell has, and of the state
+    gates: ClassVar[tuple[str, ...]] = ()
+    formula: ClassVar[str]
+    starts_from_encoder = True
+    mixing = "Sees other positions only through one running state."
+    bidirectional: bool = setting(False, "Also read from right to left, and add the two states.")
+
+    def cost(self, place: Place) -> Cost:
+        one_map = linear(place.width, self.maps * place.width, place.length)
+        forwards = one_map + one_map  # of the input, and of the state
+        return forwards + forwards if self.bidirectional else forwards
+
+    def links(self, length: int) -> Links:
+        return all_or_past(length, causal=not self.bidirectional)
+
+    def problem(self, place: Place) -> Problem | None:
+        if not (place.memory and self.bidirectional):
+            return None
+        message = "a decoder cannot read answers that it has not written. Turn bidirectional off."
+        return Problem(("bidirectional",), message)
+
+    def explanation(self) -> Explanation:
+        gates = (
+            NamedTensor(f"{name} gate", f"{name.capitalize()} gate", scale="unit")
+            for name in self.gates
+        )
+        return Explanation(
+            self.formula,
+            fixed=(),
+            computed=(NamedTensor("states", "State"), *gates),
+            computed_note="The same weights rewrite one state at every position, from left to "
+            "right. Whatever is needed later must fit in it.",
+        )
+
+
+class RnnSpec(RecurrentSpec):
+    """A state rewritten at every token."""
+
+    title = "RNN"
+    rank = 6
+    maps = 1
+    formula = r"h_t = \tanh(W x_t + U h_{t-1})"
+    kind: Literal["rnn"] = "rnn"

@@ -1,0 +1,102 @@
+"""When to make a frame and when to show it: with its probes answered, or soon after a click."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from explorer.engine.messages import Probe
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.runs import Runs
+
+_ANSWER_WAIT = 0.15  # after an action, a frame is shown this soon even without its answers
+_FRAME_SPACING = 0.15  # between frames that only training has changed, to spare the workers
+
+
+class Frames:
+    def __init__(self, runs: Runs, make: Callable[[], Frame]) -> None:
+        self.shown: Frame | None = None
+        self.requests_of: Callable[[Frame], ProbeRequests] = lambda frame: ProbeRequests()
+        self.standing: list[Probe] = []  # wanted whatever view is on show
+        self._runs, self._engine, self._make = runs, runs.engine, make
+        self._coming: tuple[Frame, ProbeRequests] | None = None
+        self._wanted: list[Probe] = []  # by the frame on screen
+        self._outstanding = 0  # answers that the frame on screen still lacks
+        self._acted: float | None = None  # when the oldest action not yet on screen was made
+        self._made = 0.0
+        self._stale = True
+
+    @property
+    def settled(self) -> bool:
+        return not (self._stale or self._coming or self._outstanding)
+
+    @property
+    def awaiting(self) -> bool:
+        """Whether a frame is about to be shown."""
+        playback = self._runs.playback
+        rewound = self.shown and self.shown.step != playback.position and not playback.playing
+        return bool(self._coming or self._acted or rewound)
+
+    def replace_now(self) -> None:
+        """After an action, which also outdates any frame that is under way."""
+        self._stale, self._coming = True, None
+        self._acted = self._acted or time.monotonic()
+
+    def replace_next(self) -> None:
+        """Let a frame that is under way finish first, or a fast drag would show none."""
+        self._stale = True
+
+    def advance(self, now: float, *, news: bool) -> Frame | None:
+        """A frame if there is something new to draw. `news` is whether workers have reported."""
+        self._stale |= news and not self._coming and self._lags()
+        if self._coming and not all(map(self._can_answer, self._coming[1].needed)):
+            self._coming, self._stale = None, True
+        if self._stale and not self._coming and now >= self._made + self._spacing():
+            requests = self.requests_of(frame := self._make())
+            requests.later += self.standing
+            self._engine.ask(requests.needed + requests.later)
+            self._coming, self._stale, self._made = (frame, requests), False, now
+        if self._coming:
+            return self._release(*self._coming, now)
+        return self.shown if news and self._has_more_answers() else None
+
+    def _spacing(self) -> float:
+        """How long the next frame waits, so that quick training is not slowed by its probes."""
+        frame, playback = self.shown, self._runs.playback
+        if self._acted or not frame or any(runs.step is None for runs in frame.models):
+            return 0.0
+        racing = playback.playing and playback.pace == "full"
+        return _FRAME_SPACING * (racing or any(runs.catching_up for runs in frame.all_models))
+
+    def _release(self, frame: Frame, requests: ProbeRequests, now: float) -> Frame | None:
+        """The coming frame, once it has its answers or the user has waited long enough."""
+        complete = not self._missing(requests.needed)
+        overdue = self._acted is not None and now > self._acted + _ANSWER_WAIT
+        if self.shown and not complete and not overdue:
+            return None
+        self.shown, self._acted, self._wanted = frame, None, requests.needed + requests.later
+        self._coming = None if complete else self._coming
+        self._outstanding = self._missing(self._wanted)
+        self._stale |= self._lags()
+        return frame
+
+    def _has_more_answers(self) -> bool:
+        before = self._outstanding
+        self._outstanding = before and self._missing(self._wanted)
+        return self._outstanding != before
+
+    def _lags(self) -> bool:
+        """Whether training has got further than the frame on screen shows."""
+        if not self.shown or self.shown.loading != self._engine.loading:
+            return True
+        shown, now = (
+            [(runs.step, len(runs.steps), runs.endings) for runs in models]
+            for models in (self.shown.all_models, self._runs.at_position())
+        )
+        return shown != now
+
+    def _can_answer(self, probe: Probe) -> bool:
+        history = self._engine.store.histories.get(probe.key)
+        has_weights = bool(history and probe.step in history.snapshots)
+        return self._engine.answer(probe) is not None or has_weights
+
+    def _missing(self, probes: Iterable[Probe]) -> int:
+        return sum(self._engine.answer(p) is None and self._can_answer(p) for p in probes)

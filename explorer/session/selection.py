@@ -1,0 +1,49 @@
+"""What the user has chosen to look at."""
+
+from dataclasses import dataclass, field
+
+from explorer.analysis.questions import Example, example_of
+from explorer.spec.model import HeadName, Model
+from explorer.spec.task import TaskSpec
+from explorer.spec.training import Intervention
+from explorer.tasks.data import held_out
+
+
+@dataclass(frozen=True)
+class Selection:
+    """All views share it. Whatever no longer exists falls back to something that does."""
+
+    view: str = "race"
+    model: str = ""
+    variant: str = ""
+    seed: int = 0  # an index into the seeds
+    row: int = 0  # of the held-out examples
+    typed: tuple[TaskSpec, Example] | None = None  # the user's own example, while its task stays
+    token: int | None = None  # a position in the example
+    layer: str = ""
+    head: int = 0
+    intervention: Intervention = field(default_factory=Intervention)  # on the selected model
+
+    def example_for(self, task: TaskSpec) -> Example:
+        if self.typed and self.typed[0] == task:
+            return self.typed[1]
+        examples = held_out(task)
+        return example_of(examples.row(self.row % len(examples)))
+
+    def head_of(self, model: Model) -> HeadName | None:
+        """The selected one; else the model's first."""
+        wanted = self.layer, self.head
+        return wanted if wanted in model.heads else next(iter(model.heads), None)
+
+    def part_of(self, model: Model) -> HeadName:
+        """The selected layer; else the first with attention, or that mixes. With a head, or 0."""
+        layers = model.named_layers
+        mixing = (name for name, layer in layers.items() if layer.sees_order)
+        likely = [self.layer, *model.attention_layers, *mixing, *layers]
+        layer = next((name for name in likely if name in layers), "")
+        return layer, self.head if (layer, self.head) in model.heads else 0
+
+    def intervention_on(self, model: Model) -> Intervention:
+        """The user's, if it was made on this model and an edit has not taken its heads away."""
+        fits = model.name == self.model and set(self.intervention.silenced) <= set(model.heads)
+        return self.intervention if fits else Intervention()

@@ -1,0 +1,79 @@
+"""One example of a task, and what the rows and columns of a model's maps of it stand for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from explorer.analysis.questions import Example, ExampleResult
+from explorer.spec.model import Model, in_decoder
+from explorer.spec.task import TaskSpec
+from explorer.tasks.task import Batch, Ints, Task
+
+
+@dataclass(frozen=True, eq=False)
+class ShownExample:
+    """An encoder's maps have a row for each token, and a decoder's a row for each answer."""
+
+    task: Task[TaskSpec]
+    example: Example
+    token: int | None  # the selected position
+
+    @cached_property
+    def tokens(self) -> Ints:
+        return np.array(self.example)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.task.names(self.tokens)
+
+    @cached_property
+    def solved(self) -> Batch:
+        return self.task.batch(self.tokens[None])
+
+    @cached_property
+    def needs(self) -> Ints:
+        return self.task.needs(self.tokens)
+
+    @cached_property
+    def answer_index(self) -> int:
+        """The answer at the selected token; else the first that is scored."""
+        here = np.flatnonzero(self.solved.at[0] == self.token)
+        return int(here[0] if len(here) else self.solved.scored[0].argmax())
+
+    def axes(self, model: Model, result: ExampleResult, layer: str) -> tuple[list[str], list[str]]:
+        """The names of a layer's queries and keys. A decoder's go by what it wrote there."""
+        if not in_decoder(layer):
+            return self.names, self.names
+        best = np.nan_to_num(result.probabilities).argmax(axis=1)
+        answers = [self.task.classes[index] for index in best]
+        return answers, self.names if keys_are_tokens(model, layer) else ["start", *answers[:-1]]
+
+    def query_row(self, layer: str) -> int:
+        """The selected token, as a row of a layer's maps."""
+        if in_decoder(layer):
+            return self.answer_index
+        if self.token is not None and self.token < len(self.example):
+            return self.token
+        return int(self.solved.at[0, self.answer_index])
+
+    def token_at(self, layer: str | None, row: int) -> int | None:
+        """The inverse of `query_row`; None outside the map. Without a layer, rows are answers."""
+        by_answer = layer is None or in_decoder(layer)
+        tokens = self.solved.at[0] if by_answer else range(len(self.example))
+        return int(tokens[row]) if 0 <= row < len(tokens) else None
+
+    def answer_at(self, model: Model, layer: str, row: int) -> int | None:
+        """The selected answer, if it is read from this row of the layer's output."""
+        is_read = leads_to_answers(model, layer) and self.token_at(layer, row) in self.solved.at[0]
+        return self.answer_index if is_read or self.task.pooled else None
+
+
+def keys_are_tokens(model: Model, layer: str) -> bool:
+    """False where they are a decoder's earlier answers."""
+    return not in_decoder(layer) or model.named_layers[layer].reads_encoder
+
+
+def leads_to_answers(model: Model, layer: str) -> bool:
+    """Whether answers are read at the layer's own positions, which an encoder's are not."""
+    return in_decoder(layer) or not model.decoder

@@ -1,0 +1,105 @@
+"""How a layer describes itself to the views: as plain data, with no torch and no Qt."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Axis = Literal["head", "position", "query", "key", "unit"]
+Scale = Literal["unit", "signed", "size"]  # 0 to 1; ± the largest value; 0 to the largest value
+
+
+@dataclass(frozen=True)
+class NamedTensor:
+    """A tensor that a layer shows or derives, for one example."""
+
+    name: str
+    title: str
+    axes: tuple[Axis, ...] = ("position", "unit")
+    scale: Scale = "signed"
+    colour: str = "weight"  # one of the theme's
+
+
+UPDATE = NamedTensor("update", "The layer's output")  # every layer has this one,
+LINKS = NamedTensor("links", "can be read", ("position", "position"), "unit")  # and this one
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The Mixing page sets what is `fixed` beside what is `computed`."""
+
+    formula: str  # LaTeX
+    fixed: tuple[NamedTensor, ...] = (LINKS,)  # the same for every input
+    fixed_note: str = "The picture shows which positions each one can read."
+    computed: tuple[NamedTensor, ...] = (UPDATE,)
+    computed_note: str = "What the layer makes of this example."
+    others: tuple[NamedTensor, ...] = ()  # those that only its stages read
+
+    @property
+    def tensors(self) -> tuple[NamedTensor, ...]:
+        return self.fixed + self.computed + self.others
+
+
+def fixed_mixing(formula: str, mixing: str, computed: NamedTensor = UPDATE) -> Explanation:
+    """Of a layer that derives "mixing": the size of the weights from each position to each."""
+    return Explanation(
+        formula,
+        (NamedTensor("mixing", "size of the weights", ("position", "position"), "size"),),
+        f"{mixing} The picture has the size of the weights from each position to each.",
+        (computed,),
+        "The numbers that flow through change. The paths that they take do not.",
+    )
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One query's way through one head, as the network computed it."""
+
+    tensors: Mapping[str, NDArray[np.float32]]
+    queries: Sequence[str]  # the tokens' names
+    keys: Sequence[str]
+    query: int
+    temperature: float  # the one in force
+    normalised: bool  # whether a norm stands before the layer
+    residual: bool
+    position: str  # the model's position scheme
+    classes: Sequence[str]
+    answer: int | None  # the answer that is read at this query, if there is one
+    target: int
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A small table in a stage. It has a row for each name, and NaN where it is masked."""
+
+    values: NDArray[np.floating]
+    title: str
+    rows: Sequence[str]
+    colour: str = "weight"
+    scale: Scale = "signed"
+    marked: int | None = None  # a row to point at
+    answer: tuple[int, bool | None] | None = None  # the row that the model chose, and if rightly
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One line of a layer's arithmetic. In its LaTeX, <query:q_i> has the colour of queries."""
+
+    title: str
+    latex: str
+    text: str
+    numbers: Sequence[Numbers]
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    formula: str  # all of it, in LaTeX
+    stages: Mapping[str, Stage]  # by name, in order
+    opening: str  # the one to show first
+
+
+def number(value: float | np.floating) -> str:
+    """As a cell shows it, so that a stage's words agree with its tables."""
+    return (f"{value:.2f}" if -100 < value < 100 else f"{value:.0f}").replace("-", "−")

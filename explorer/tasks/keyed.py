@@ -1,0 +1,53 @@
+"""What the tasks about keys and their values share."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.spec import limits
+from explorer.spec.fields import setting
+from explorer.spec.problems import Problem
+from explorer.spec.task import Sized
+from explorer.tasks.task import Ints, Random, distinct
+
+
+def _keys() -> Any:
+    explanation = "How many different keys there are. Automatic is 16, or as many as are needed."
+    return setting(0, explanation, 0, limits.LENGTH, slider=(0, 52), off="auto", advanced=True)
+
+
+class Keyed(Sized):
+    """A task about keys and their values."""
+
+    keys: int = _keys()
+
+    @property
+    def key_count(self) -> int:
+        return self.keys or max(16, self.size)
+
+    def problem(self) -> Problem | None:
+        if self.key_count >= self.size:
+            return super().problem()
+        message = f"{self.keys} keys are too few. Use {self.size} or more, or 0 (automatic)."
+        return Problem(("keys",), message)
+
+
+def find(keys: Ints, asked: Ints) -> Ints:
+    """For each row, the place of each asked key among the keys."""
+    places = np.zeros((len(keys), max(keys.max(), asked.max()) + 1), dtype=np.int64)
+    np.put_along_axis(places, keys, np.arange(keys.shape[1]), axis=1)
+    return np.take_along_axis(places, asked, axis=1)
+
+
+def reordered(random: Random, rows: Ints) -> Ints:
+    count, length = rows.shape[:2]
+    return rows[np.arange(count)[:, None], distinct(random, count, length, length)]
+
+
+def key_fault(keys: Ints, asked: Ints, names: tuple[str, ...]) -> str:
+    values, counts = np.unique(keys, return_counts=True)
+    if counts.max() > 1:
+        return f'The key "{names[values[counts.argmax()]]}" has two values. Give each key once.'
+    if len(missing := np.setdiff1d(asked, keys)):
+        return f'"{names[missing[0]]}" is asked for but never given. Ask for a key that is there.'
+    return ""

@@ -1,0 +1,1 @@
+"""The kinds of task: a file for each, with its spec and its generator, found by itself."""

@@ -1,0 +1,19 @@
+"""From a task's spec to the task. `spec.task.TASKS` lists the kinds."""
+
+import sys
+from functools import lru_cache
+
+from explorer.spec.task import TaskSpec
+from explorer.tasks.task import Task
+
+
+@lru_cache(maxsize=64)
+def task_of(spec: TaskSpec) -> Task[TaskSpec]:
+    """An instance of the one `Task` class that is defined in the same file as the spec.
+
+    Raises `BadInputError` for a rule or a table that cannot be read.
+    """
+    home = type(spec).__module__
+    classes = (x for x in vars(sys.modules[home]).values() if isinstance(x, type))
+    (own,) = (x for x in classes if issubclass(x, Task) and x.__module__ == home)
+    return own(spec)

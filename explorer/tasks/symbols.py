@@ -1,0 +1,24 @@
+"""What the tasks on plain sequences of symbols share."""
+
+from typing import TypeVar
+
+from explorer.spec.task import TaskSpec
+from explorer.tasks.task import Ints, Random, Task, commonest, numerals
+
+Spec = TypeVar("Spec", bound=TaskSpec, covariant=True)
+
+
+class Symbols(Task[Spec]):
+    """Inputs are uniformly random symbols, and so are the answers."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.symbols: int = getattr(spec, "symbols", 2)
+        self.classes = numerals(self.symbols)
+        self.fields = (self.classes,)
+
+    def draw(self, random: Random, rows: int, size: int) -> Ints:
+        return random.integers(self.symbols, size=(rows, size, 1))
+
+    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+        return {"the commonest token": commonest(tokens[:, :, 0], self.symbols)[:, None]}

@@ -1,0 +1,162 @@
+"""A run's network with some weights in it, and the ways to run it on its task's examples."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.analysis.history import Floats
+from explorer.layers.context import Context
+from explorer.nets.build import build
+from explorer.nets.hooks import replacements_for
+from explorer.nets.network import EncoderDecoder
+from explorer.spec import size
+from explorer.spec.layers import Cost
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import RunSpec
+from explorer.spec.training import Intervention
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import PAD, UNSCORED, Batch, Ints
+from explorer.training.optimiser import flatten
+
+_CHUNK_ACTIVATIONS = 8_000_000
+
+
+class AbsentDeviceError(BadInputError):
+    """A run asks for a device that this machine lacks."""
+
+
+def device_of(name: str) -> torch.device:
+    if (name == "cuda" and not torch.cuda.is_available()) or (
+        name == "mps" and not torch.backends.mps.is_available()
+    ):
+        raise AbsentDeviceError(
+            f'the device "{name}" is not available: this machine or this build of torch lacks it. '
+            'Use "cpu".'
+        )
+    return torch.device(name)
+
+
+def to_numpy(tensor: Tensor) -> Floats:
+    """A copy that later training cannot change."""
+    return tensor.detach().to("cpu", torch.float32).numpy().copy()
+
+
+def _cross_entropy(logits: Floats, targets: Ints) -> Floats:
+    """Of each answer; 0 where it is not scored."""
+    # With the classes first, each reduction runs along the long axis, which is much quicker.
+    by_class = np.ascontiguousarray(logits.reshape(targets.size, -1).T)
+    with np.errstate(all="ignore"):
+        by_class = by_class - by_class.max(axis=0)
+        own = by_class[targets.ravel(), np.arange(targets.size)]
+        losses = np.log(np.exp(by_class).sum(axis=0)) - own
+    return np.where(targets >= 0, losses.reshape(targets.shape), np.float32(0))
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """How a model did on a batch, answer by answer. Unscored answers are neither right nor lost."""
+
+    batch: Batch
+    losses: Floats
+    right: np.typing.NDArray[np.bool_]  # free-running, for a decoder
+    forced: np.typing.NDArray[np.bool_]
+
+    def share(self, values: np.typing.NDArray[np.bool_] | Floats) -> float:
+        return float(values.sum(dtype=np.float64) / self.batch.scored.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return self.share(self.right)
+
+
+class LoadedModel:
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec, self.task = spec, task_of(spec.task)
+        self.device = device_of(spec.training.device)
+        self.network = build(spec.model, self.task.shape, spec.seed).to(self.device).eval()
+        self.weights = flatten(self.network)
+        self.parameters = list(self.network.parameters())
+        self.intervention = Intervention()
+        self._costs: dict[tuple[int, int], Cost] = {}
+
+    def load(self, weights: Floats) -> None:
+        self.weights.copy_(torch.tensor(weights))
+
+    def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    def context(self, tensors: dict[str, Tensor] | None = None) -> Context:
+        replacements = replacements_for(self.spec.model, self.intervention)
+        return Context(tensors=tensors, replacements=replacements)
+
+    def logits(self, batch: Batch, context: Context | None = None) -> Tensor:
+        """(rows, answers, classes). A decoder is given the batch's targets as earlier answers."""
+        tokens, context = self.tensor(batch.tokens), context or self.context()
+        targets = self.tensor(batch.targets) if self.spec.model.decoder else None
+        everywhere = batch.at.shape[1] == batch.tokens.shape[1]
+        at = None if everywhere else self.tensor(batch.at)
+        logits: Tensor = self.network(tokens, at, targets, context)
+        return logits
+
+    def free_running(self, batch: Batch) -> Batch:
+        """The batch with a decoder's own answers as targets; unchanged for other models.
+
+        It answers at every position: which ones are scored may depend on the right answers.
+        """
+        if not isinstance(self.network, EncoderDecoder):
+            return batch
+        asked = np.ones_like(batch.scored)
+        own = self.network.generate(self.tensor(batch.tokens), self.tensor(asked), self.context())
+        return Batch(batch.tokens, own.cpu().numpy(), batch.at)
+
+    def cost(self, batch: Batch) -> Cost:
+        """Of one row of this batch."""
+        sizes = batch.tokens.shape[1], batch.at.shape[1]
+        if sizes not in self._costs:
+            shape = size.stretched(self.task.shape, *sizes)
+            self._costs[sizes] = size.total(self.spec.model, shape)
+        return self._costs[sizes]
+
+    def chunks(self, batch: Batch) -> Iterator[Batch]:
+        """Pieces small enough for a forward pass to need little memory."""
+        rows = max(1, _CHUNK_ACTIVATIONS // self.cost(batch).activations)
+        return (batch[start : start + rows] for start in range(0, len(batch), rows))
+
+    @torch.inference_mode()
+    def evaluate(self, batch: Batch, tensors: dict[str, Tensor] | None = None) -> BatchResult:
+        """`tensors` collects the named tensors of the first few rows."""
+        losses: list[Floats] = []
+        right, forced = [], []
+        for chunk in self.chunks(batch):
+            logits = self.logits(chunk, self.context(None if losses else tensors)).cpu().numpy()
+            losses.append(_cross_entropy(logits, chunk.targets))
+            forced.append(logits.argmax(axis=2) == chunk.targets)
+            free = self.free_running(chunk)
+            right.append(forced[-1] if free is chunk else free.targets == chunk.targets)
+        return BatchResult(
+            batch, np.vstack(losses), np.vstack(right) & batch.scored, np.vstack(forced)
+        )
+
+    @torch.inference_mode()
+    def continuation(self, batch: Batch) -> Ints:
+        """Next-token answers, each from the prompt and the model's own earlier answers alone.
+
+        The prompt ends at a row's first scored answer.
+        """
+        tokens = batch.tokens.copy()
+        answers = np.full_like(batch.targets, UNSCORED)
+        started = np.cumsum(batch.scored, axis=1) > 0
+        lengths = (tokens[:, :, 0] != PAD).sum(axis=1)
+        for index in np.flatnonzero(started.any(axis=0)):
+            at = batch.at[:, index]
+            seen = np.arange(at.max() + 1)[None, :, None] <= at[:, None, None]
+            prompt = np.where(seen, tokens[:, : at.max() + 1], PAD)
+            so_far = Batch(prompt, answers[:, : index + 1], batch.at[:, : index + 1])
+            best = [self.logits(chunk)[:, -1].argmax(dim=-1) for chunk in self.chunks(so_far)]
+            answers[:, index] = np.where(started[:, index], torch.cat(best).cpu().numpy(), UNSCORED)
+            fed = started[:, index] & (at + 1 < lengths)
+            tokens[fed, at[fed] + 1, 0] = answers[fed, index]
+        return answers

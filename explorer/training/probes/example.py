@@ -1,0 +1,93 @@
+"""One example: the answers, the attention weights, and the influence map."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import Example, ExampleResult, RunExample, example_of
+from explorer.spec.task import TaskSpec
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import SWAPS, Batch, Ints
+from explorer.training.loaded_model import LoadedModel, to_numpy
+
+_INFLUENCE_BUDGET = 2 * 10**10  # multiply-adds, about a second
+_ROUNDING = 1e-5  # equal rows of one batch may differ in their last digits, which is no influence
+
+
+def forward(loaded: LoadedModel, example: Example) -> tuple[Batch, dict[str, Tensor]]:
+    """The example as the model answers it unaided, and every named tensor of that pass."""
+    batch = loaded.free_running(loaded.task.batch(np.array([example])))
+    tensors: dict[str, Tensor] = {}
+    loaded.logits(batch, loaded.context(tensors))
+    return batch, tensors
+
+
+@torch.inference_mode()
+def run_example(loaded: LoadedModel, question: RunExample) -> ExampleResult:
+    batch, tensors = forward(loaded, question.example)
+    probabilities = tensors["readout.logits"][0].softmax(dim=-1)
+    weights = {}
+    for layer in loaded.spec.model.attention_layers:
+        masked = tensors[f"{layer}.logits"][0] == -torch.inf
+        weights[layer] = to_numpy(tensors[f"{layer}.weights"][0].masked_fill(masked, torch.nan))
+    generated: tuple[int, ...] = ()
+    if loaded.task.next_token:
+        generated = tuple(loaded.continuation(loaded.task.batch(batch.tokens))[0].tolist())
+    influence = _influence(loaded, batch, question.answer) if question.influence else None
+    return ExampleResult(to_numpy(probabilities), weights, influence, generated)
+
+
+def _influence(loaded: LoadedModel, batch: Batch, answer: int) -> Floats:
+    """The mean total variation of each answer when one token is swapped for a few valid others.
+
+    A decoder's earlier answers are held at what it wrote for the unchanged input.
+    """
+    tokens = batch.tokens[0]
+    cost = loaded.cost(batch)
+    affordable = max(8, _INFLUENCE_BUDGET // cost.work)
+    swaps = max(1, min(SWAPS, affordable // len(tokens)))
+    positions = np.arange(len(tokens))
+    if affordable < len(tokens):
+        needs = loaded.task.needs(tokens)[min(answer, batch.at.shape[1] - 1)]
+        spread = np.random.default_rng(0).random(len(tokens))
+        positions = np.argsort(spread - needs)[:affordable]
+
+    rows, shares = _swapped(loaded.spec.task, example_of(tokens), tuple(positions.tolist()), swaps)
+    same = np.zeros(len(rows), dtype=np.int64)
+    chunks = loaded.chunks(Batch(rows, batch.targets[same], batch.at[same]))
+    probabilities = torch.cat([loaded.logits(chunk).softmax(dim=-1) for chunk in chunks])
+    distances = to_numpy((probabilities[1:] - probabilities[0]).abs().sum(dim=-1) / 2)
+    distances[distances < _ROUNDING] = 0
+
+    influence = np.full((batch.at.shape[1], len(tokens)), np.nan, dtype=np.float32)
+    influence[:, positions] = np.minimum(distances.T @ shares, 1)
+    return influence
+
+
+@lru_cache(maxsize=4)  # the same example is asked about for every model and step
+def _swapped(
+    spec: TaskSpec, example: Example, positions: tuple[int, ...], swaps: int
+) -> tuple[Ints, Floats]:
+    """The example, then its copies with one swap; and each copy's share in each position's mean."""
+    tokens = np.array(example)
+    rows, columns = [tokens], []
+    for column, position in enumerate(positions):
+        for token in _spaced(task_of(spec).alternatives(tokens, position), swaps):
+            rows.append(tokens.copy())
+            rows[-1][position] = token
+            columns.append(column)
+    own = np.eye(len(positions), dtype=np.float32)[columns]
+    return np.stack(rows), own / np.maximum(own.sum(axis=0), 1)
+
+
+def _spaced(options: Ints, count: int) -> Ints:
+    """At most `count` of the options, spread from the first to the last.
+
+    Both ends matter where an answer depends on a token's size, as in sorting.
+    """
+    if len(options) <= count:
+        return options
+    return options[np.linspace(0, len(options) - 1, count).round().astype(np.int64)]

@@ -1,0 +1,209 @@
+"""The command line. Each command imports what it needs when it runs, so that all start quickly."""
+
+import os
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from explorer.spec.views import SceneView
+
+app = typer.Typer(
+    name="attention-explorer",
+    help="Race small networks on a sequence task. With a LESSON, a FILE or nothing: the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+COMMANDS = ("open", "list", "train", "check", "export", "sweep")
+
+
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
+    mps = "mps"
+
+
+Source = Annotated[str, Argument(metavar="LESSON|FILE", help="A lesson, a .toml or an .attx.")]
+Seed = Annotated[int | None, Option(help="The first seed.")]
+Seeds = Annotated[int | None, Option(help="How many seeds.")]
+Steps = Annotated[int | None, Option(help="How many steps.")]
+Workers = Annotated[
+    int | None, Option(min=1, max=256, help="Worker processes; one for each core if absent.")
+]
+Where = Annotated[Device | None, Option(case_sensitive=False, help="Where to compute.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+
+
+@app.command("open")
+def open_window(
+    source: Annotated[str | None, Argument(metavar="[LESSON|FILE]")] = None,
+    workers: Workers = None,
+    device: Where = None,
+) -> int:
+    """Open the window. The word "open" may be left out."""
+    from explorer.engine.process import WorkerProcess, worker_count
+
+    # Loading torch takes longest, so the workers start before anything else is imported.
+    workers = workers or worker_count(most=4)
+    processes = [WorkerProcess() for _ in range(max(1, workers - 1))]
+    try:
+        from widgets.app import run_window
+
+        return run_window(source, processes, workers, device and device.value)
+    finally:
+        for process in processes:
+            process.stop()
+
+
+@app.command("list")
+def list_all() -> int:
+    """List the lessons, tasks and layers."""
+    from explorer.commands.listing import run
+
+    return run()
+
+
+@app.command()
+def train(
+    source: Source,
+    seed: Seed = None,
+    seeds: Seeds = None,
+    steps: Steps = None,
+    workers: Workers = None,
+    device: Where = None,
+    json: Json = False,
+    out: Annotated[Path | None, Option(metavar="FILE.attx", help="Save a recording.")] = None,
+) -> int:
+    """Train without a window, and print the results."""
+    from explorer.commands.train import run
+
+    training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
+    return run(source, training, workers=workers, as_json=json, out=out)
+
+
+@app.command()
+def check(
+    sources: Annotated[list[str] | None, Argument(metavar="[LESSON|FILE|FOLDER|ZIP]...")] = None,
+    seed: Seed = None,
+    seeds: Seeds = None,
+    workers: Workers = None,
+    json: Json = False,
+    original: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A challenge to judge against; repeatable.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the marks.")] = None,
+    seconds: Annotated[
+        float | None,
+        Option(metavar="N", help="The time limit for each; 60 for a hand-in if absent."),
+    ] = None,
+) -> int:
+    """Train, then test the claims: of all lessons, if none is named. A folder is homework."""
+    from explorer.commands.check import run
+
+    return run(
+        sources or [],
+        {"seed": seed, "seeds": seeds},
+        originals=original or [],
+        marks=csv,
+        seconds=seconds,
+        workers=workers,
+        as_json=json,
+    )
+
+
+@app.command()
+def export(
+    source: Source,
+    to: Annotated[Path, Option(help="Ends in .svg .pdf .png .gif .html .csv or .py.")],
+    view: Annotated[SceneView, Option(case_sensitive=False, help="The view to draw.")] = "race",
+    model: Annotated[str | None, Option(metavar="NAME", help="The model to show.")] = None,
+    seed: Annotated[int | None, Option(help="The seed to show.")] = None,
+    step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
+    workers: Workers = None,
+) -> int:
+    """Write a figure, a handout, the measurements, or a model as a script."""
+    from explorer.commands.export import DATA_SUFFIXES, run
+
+    if to.suffix.lower() in DATA_SUFFIXES:
+        return run(source, to, model=model, seed=seed, step=step, workers=workers)
+    from widgets.export.command import run as draw
+
+    return draw(source, to, view=view, model=model, seed=seed, step=step, workers=workers)
+
+
+@app.command()
+def sweep(
+    source: Source,
+    vary: Annotated[
+        list[str] | None, Option(metavar="PATH=A,B,…", help="Give it once or twice.")
+    ] = None,
+    seed: Seed = None,
+    seeds: Seeds = None,
+    steps: Steps = None,
+    workers: Workers = None,
+    device: Where = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
+    json: Json = False,
+) -> int:
+    """Repeat an experiment for each value of one or two settings, or run the "atlas"."""
+    from explorer.commands.sweep import run
+
+    training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
+    return run(source, vary or [], training, workers=workers, scheduler=scheduler, as_json=json)
+
+
+def main() -> None:
+    """Exit status: 0 for success, 1 if a claim or a run failed, 2 for bad input."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin beside the workers
+    for stream in (sys.stdout, sys.stderr):
+        reconfigure: Callable[..., None] | None = getattr(stream, "reconfigure", None)
+        if reconfigure:
+            reconfigure(errors="replace")
+    sys.exit(_run(sys.argv[1:]))
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """A first word that is no command, option or file must be a lesson, which is opened."""
+    word = arguments[0] if arguments else "-"
+    if word.lower() in COMMANDS:
+        return [word.lower(), *arguments[1:]]
+    if word in ("-h", "--help", "help"):
+        return ["--help"]
+    if not word.startswith("-"):
+        from explorer.files.presets import presets, resolve
+        from explorer.spec.fields import nearest
+        from explorer.spec.problems import BadInputError
+
+        try:
+            resolve(word)
+        except BadInputError:
+            hint = nearest(word, [*COMMANDS, *presets()])
+            raise BadInputError(f'there is no command or lesson "{word}". {hint}') from None
+    return ["open", *arguments]
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        arguments = _with_command(arguments)
+        return int(app(arguments, prog_name="attention-explorer", standalone_mode=False) or 0)
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        from explorer.spec.problems import BadInputError
+
+        if isinstance(error, BadInputError):
+            print(error, file=sys.stderr)
+        elif show_usage := getattr(error, "show", None):
+            show_usage()
+        else:
+            raise
+        return 2

@@ -1,0 +1,72 @@
+"""The window's main area off screen, staged for exports."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from explorer.analysis.history import History
+from explorer.engine.engine import Engine
+from explorer.session.document import State
+from explorer.session.frame import Frame
+from explorer.session.lesson_player import LessonPlayer
+from explorer.session.session import Session
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Scene
+from explorer.spec.problems import BadInputError
+from widgets.views.main_area.area import MainArea
+
+SIZE = (1180, 680)
+
+
+def check_reached(frame: Frame) -> None:
+    """A figure of a model that is behind would bear a step that it does not show."""
+    for runs in frame.all_models:
+        if runs.catching_up:
+            raise BadInputError(
+                f"Nothing was exported: {runs.model.name} is at step {runs.step or 0:,}, "
+                f"and has not reached step {runs.target:,}."
+            )
+
+
+class OffscreenArea:
+    def __init__(
+        self,
+        engine: Engine,
+        experiment: Experiment,
+        histories: list[History],
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        for history in histories:
+            history.retry()
+        self.session = Session(engine, State(experiment, experiment, experiment), histories)
+        self.main_area, self.progress = MainArea(LessonPlayer(self.session)), progress
+        self.main_area.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        self.main_area.setFixedSize(*SIZE)
+        self.main_area.show()
+
+    def show_scene(self, scene: Scene, step: int | None = None) -> None:
+        """Set everything as the scene asks, and wait until it has been trained and drawn."""
+        session = self.session
+        self.main_area.player.select(scene)
+        session.select(view=scene.view)
+        self.main_area.view.enter(scene)
+        step = scene.step if step is None else step
+        self.go_to(session.playback.total if step is None else step)
+
+    def go_to(self, step: int) -> None:
+        session = self.session
+        session.show_as_it_was(step)
+        while not session.settled:
+            if frame := session.tick():
+                self.main_area.show_frame(frame)
+                self.progress(
+                    min((runs.step or 0 for runs in frame.all_models), default=0), frame.total
+                )
+            QApplication.processEvents()
+            if session.engine.busy:
+                session.engine.wait(0.05)
+        if session.engine.absent_device:
+            raise BadInputError(session.engine.absent_device)
+        assert session.frame is not None
+        check_reached(session.frame)

@@ -1,0 +1,54 @@
+"""A typeset formula whose terms have the colours of their pictures."""
+
+import re
+from functools import lru_cache
+
+from PySide6.QtCore import QByteArray, QRectF, QSize
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from widgets.kit import theme
+from widgets.kit.guard import guarded
+
+
+@lru_cache(maxsize=64)
+def _typeset(latex: str, colour: str) -> bytes:
+    import ziamath
+
+    ziamath.config.svg2 = False  # Qt reads SVG 1.1
+    return str(ziamath.Latex(latex, size=20, color=colour).svg()).encode()
+
+
+class Formula(QWidget):
+    """In its LaTeX, <query:q_i> is q_i in the theme's colour for queries."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.latex = ""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, theme.px(50))
+
+    def show_latex(self, latex: str) -> None:
+        if latex != self.latex:
+            self.latex = latex
+            self.update()
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.latex:
+            return
+        latex = re.sub(
+            r"<(\w+):(.*?)>",
+            lambda term: rf"\textcolor{{{theme.colour(term[1]).name()}}}{{{term[2]}}}",
+            self.latex,
+        )
+        renderer = QSvgRenderer(QByteArray(_typeset(latex, theme.colour("text").name())))
+        size = renderer.viewBoxF().size()
+        size *= min(theme.now().scale, self.width() / size.width(), self.height() / size.height())
+        with QPainter(self) as painter:
+            renderer.render(
+                painter, QRectF(0, (self.height() - size.height()) / 2, size.width(), size.height())
+            )

@@ -1,0 +1,110 @@
+"""A model's answers, influence and attention as pictures."""
+
+import math
+
+import numpy as np
+
+from explorer.analysis.questions import ExampleResult
+from explorer.session.shown_example import ShownExample, keys_are_tokens, leads_to_answers
+from explorer.spec.model import HeadName, Model, in_decoder, layer_where, part_label
+from explorer.tasks.task import Ints
+from widgets.charts.picture import Chip, Picture, written
+
+_MOST_WRITTEN = 36  # cells; in a larger map the numbers would only be clutter
+
+
+def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:
+    layer, index = head
+    if len(model.attention_layers) == 1:
+        return f"Head {index + 1}"
+    if brief:
+        return f"{'D' if in_decoder(layer) else 'L'}{layer_where(layer)[1] + 1} H{index + 1}"
+    return f"{part_label(layer)}, head {index + 1}"
+
+
+def answer_chips(shown: ShownExample, result: ExampleResult) -> list[Chip]:
+    classes, chips = shown.task.classes, []
+    rows = np.nan_to_num(result.probabilities)
+    for probabilities, target in zip(rows, shown.solved.targets[0].tolist(), strict=True):
+        best = int(probabilities.argmax())
+        truth = f"The right answer is {classes[target]}." if target >= 0 else "It is not scored."
+        tip = f"Answers {classes[best]}, with probability {probabilities[best]:.2f}. {truth}"
+        chips.append(Chip(classes[best], bool(best == target) if target >= 0 else None, tip))
+    return chips
+
+
+def influence_picture(
+    shown: ShownExample, result: ExampleResult, *, titles: bool = False
+) -> Picture:
+    unknown = np.full(shown.needs.shape, np.nan, dtype=np.float32)
+    picture = Picture(
+        unknown if result.influence is None else result.influence,
+        rows=[shown.names[at] for at in shown.solved.at[0]],
+        columns=shown.names,
+        row_title="answer at" * titles,
+        column_title="swapped token" * titles,
+        quantity="influence",
+        missing="not measured",
+        colour="influence",
+        marks=shown.needs,
+        chips=answer_chips(shown, result),
+        row=None if shown.token is None else shown.answer_index,
+    )
+    return _wrapped(picture, shown.needs) if shown.task.pooled else picture
+
+
+def _wrapped(picture: Picture, needs: Ints) -> Picture:
+    """A single answer's row, set in lines like text, with each token inside its cell."""
+    names = list(picture.columns)
+    wanted = math.sqrt(len(names) * (2.6 if max(map(len, names)) <= 2 else 0.9))
+    lines = max(1, round(len(names) / wanted))
+    across = math.ceil(len(names) / lines)
+    spare = -len(names) % across
+    values = np.pad(picture.values[0], (0, spare), constant_values=np.inf).reshape(-1, across)
+    names += [""] * spare
+    return Picture(
+        values,
+        quantity=picture.quantity,
+        missing=picture.missing,
+        colour=picture.colour,
+        marks=np.pad(needs[0], (0, spare)).reshape(values.shape),
+        chips=[*[None] * (len(values) - 1), *picture.chips],
+        texts=[names[start : start + across] for start in range(0, len(names), across)],
+        wrapped=True,
+        stretch=True,
+    )
+
+
+def attention_picture(
+    shown: ShownExample, model: Model, result: ExampleResult, head: HeadName
+) -> Picture:
+    layer, index = head
+    weights = result.weights[layer][index]
+    queries, keys = shown.axes(model, result, layer)
+    chips: list[Chip | None] = []
+    marks = None
+    if leads_to_answers(model, layer):
+        unanswered = len(weights) - len(shown.needs)
+        chips = [*[None] * unanswered, *answer_chips(shown, result)]
+        if keys_are_tokens(model, layer):
+            marks = np.pad(shown.needs, ((unanswered, 0), (0, 0)))
+    return Picture(
+        weights,
+        rows=queries,
+        columns=keys,
+        row_title="query",
+        column_title="key",
+        quantity="weight",
+        texts=written(weights) if weights.size <= _MOST_WRITTEN else None,
+        marks=marks,
+        chips=chips,
+        row=None if shown.token is None else shown.query_row(layer),
+    )
+
+
+def thumbnail(
+    shown: ShownExample, model: Model, result: ExampleResult, head: HeadName, title: str
+) -> Picture:
+    queries, keys = shown.axes(model, result, head[0])
+    weights = result.weights[head[0]][head[1]]
+    return Picture(weights, queries, keys, "query", "key", title, quantity="weight", labelled=False)

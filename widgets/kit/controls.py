@@ -1,0 +1,379 @@
+"""Small controls in the app's style. Whatever text they are given stays plain text."""
+
+import html
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSlider,
+    QVBoxLayout,
+    QWidget,
+)
+
+from widgets.kit import theme
+from widgets.kit.guard import guarded
+from widgets.kit.markers import marker_icon
+
+STRETCH = None  # among the items of a row or column
+
+
+def plain_tip(text: str) -> str:
+    """Qt would read a tooltip that looks like HTML as HTML."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def no_mnemonic(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def explain(widget: QWidget, text: str) -> None:
+    widget.setToolTip(plain_tip(text))
+    widget.setAccessibleDescription(text)
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
+            QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))  # for its padding
+
+
+def finish_typing() -> None:
+    """Make what is being typed part of the experiment. Every field does so on losing the focus."""
+    if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit):
+        field.clearFocus()
+        field.setFocus()
+
+
+def _fill(layout: QBoxLayout, items: Iterable[Any], spacing: int, margin: int) -> None:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for entry in items:
+        item, stretch = entry if isinstance(entry, tuple) else (entry, 0)
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+
+
+def row(*items: Any, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
+    """Widgets, layouts, `STRETCH`, or pairs of an item and its stretch."""
+    layout = QHBoxLayout()
+    _fill(layout, items, spacing, margin)
+    return layout
+
+
+def column(*items: Any, spacing: int = 6, margin: int = 0) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, items, spacing, margin)
+    return layout
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+            inner.deleteLater()
+
+
+class Box(QFrame):
+    """A layout on one of the theme's backgrounds."""
+
+    def __init__(self, layout: QLayout | None = None, role: str = "clear") -> None:
+        super().__init__()
+        set_role(self, role)
+        if layout is not None:
+            self.setLayout(layout)
+
+
+class Scroll(QScrollArea):
+    """Scrolls up and down only."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__()
+        self.setWidget(Box(layout))
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", role: str = "", *, wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setWordWrap(wrap)
+        if wrap:
+            self.setMinimumWidth(40)  # a long word must not widen the window
+        set_role(self, role)
+
+    def say(self, text: str, role: str | None = None) -> None:
+        """Show the text, or nothing at all if it is empty."""
+        self.setText(text)
+        if role is not None:
+            set_role(self, role)
+        if self.parent() or not text:
+            self.setVisible(bool(text))
+
+
+class Elided(Label):
+    """One line that gives way to its neighbours: first with smaller type, then with an ellipsis."""
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            font, size = self.font(), self.font().pixelSize()
+            needed = self.fontMetrics().horizontalAdvance(self.text())
+            if needed > self.width() and size > 15:
+                font.setPixelSize(max(round(0.7 * size), size * self.width() // needed - 1))
+            painter.setFont(font)
+            painter.setPen(self.palette().color(self.foregroundRole()))
+            text = painter.fontMetrics().elidedText(
+                self.text(), Qt.TextElideMode.ElideRight, self.width()
+            )
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+def takes_space(event: QEvent) -> bool:
+    """Space presses a button that has the keyboard's focus, instead of playing or pausing."""
+    is_space = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space
+    if takes := is_space and event.type() == QEvent.Type.ShortcutOverride:
+        event.accept()
+    return takes
+
+
+class Button(QPushButton):
+    """With `icon` (a Material Design name) and no text, `tip` is its accessible name."""
+
+    def __init__(
+        self,
+        text: str = "",
+        clicked: Callable[[], object] | None = None,
+        role: str = "",
+        *,
+        icon: str = "",
+        tip: str = "",
+    ) -> None:
+        super().__init__(no_mnemonic(text))
+        set_role(self, role or ("icon" if icon and not text else ""))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that Space after a click still pauses
+        self.setAccessibleName(text or tip)
+        explain(self, tip)
+        self._icon, self._marker, self._action = icon, "", clicked
+        self._styled: object = None
+        self.clicked.connect(self.act)
+        self._dress()
+
+    def act(self) -> None:
+        if self._action:
+            self._action()
+
+    def say(self, text: str) -> None:
+        self.setText(no_mnemonic(text))
+        self.setAccessibleName(text)
+
+    def show_icon(self, icon: str = "", marker: str = "") -> None:
+        """`marker` is a model's colour, for its shape."""
+        self._icon, self._marker = icon, marker
+        self._dress()
+
+    @guarded
+    def event(self, event: QEvent) -> bool:
+        return takes_space(event) or super().event(event)
+
+    @guarded
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and hasattr(self, "_styled"):
+            self._dress()
+
+    def _dress(self) -> None:
+        style = self._icon, self._marker, theme.now()
+        if style != self._styled and (self._icon or self._marker):
+            self._styled = style
+            self.setIconSize(QSize(1, 1) * theme.px(13 if self._marker else 17))
+            self.setIcon(marker_icon(self._marker) if self._marker else _icon(self._icon))
+
+
+def _icon(name: str) -> QIcon:
+    import qtawesome
+
+    colours = {"color": theme.colour("muted"), "color_disabled": theme.colour("border")}
+    icon: QIcon = qtawesome.icon(f"mdi6.{name}", **colours)
+    return icon
+
+
+class MenuButton(Button):
+    """Its menu is filled each time that it opens."""
+
+    def __init__(
+        self, text: str, fill: Callable[[QMenu], None], role: str = "", **style: str
+    ) -> None:
+        super().__init__(text, None, role, **style)
+        self._fill = fill
+        menu = QMenu(self)
+        menu.setToolTipsVisible(True)
+        menu.aboutToShow.connect(self.refill)
+        self.setMenu(menu)
+
+    def refill(self) -> None:
+        for child in self.menu().findChildren(QMenu):
+            child.deleteLater()
+        self.menu().clear()
+        self._fill(self.menu())
+
+
+class Command(QAction):
+    def __init__(self, text: str, owner: QWidget, action: Callable[[], object]) -> None:
+        super().__init__(no_mnemonic(text), owner)
+        self._action = action
+        self.triggered.connect(self._act)
+
+    def _act(self) -> None:
+        finish_typing()
+        self._action()
+
+
+def add_item(
+    menu: QMenu,
+    text: str,
+    action: Callable[[], object],
+    *,
+    tip: str = "",
+    checked: bool | None = None,
+    enabled: bool = True,
+) -> None:
+    item = Command(text, menu, action)
+    item.setToolTip(plain_tip(tip or text))
+    item.setCheckable(checked is not None)
+    item.setChecked(bool(checked))
+    item.setEnabled(enabled)
+    menu.addAction(item)
+
+
+class Choice(MenuButton):
+    """One of several values. The wheel and stray keys do not change it."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, role: str = "", prefix: str = "") -> None:
+        super().__init__("", self._offer, role)
+        self.name, self.prefix = name, prefix
+        self.options: Mapping[Any, str] = {}
+        self.tips: Mapping[Any, str] = {}
+        self.value: Any = None
+
+    def set(self, options: Mapping[Any, str], value: Any) -> None:
+        self.options, self.value = options, value
+        label = options.get(value, "")
+        self.say(f"{self.prefix}{label if len(label) <= 30 else label[:29] + '…'}  ▾")
+        self.setAccessibleName(self.name)
+
+    def choose(self, value: Any) -> None:
+        self.set(self.options, value)
+        self.chosen.emit(value)
+
+    def _offer(self, menu: QMenu) -> None:
+        for value, label in self.options.items():
+            tip = self.tips.get(value, "")
+            add_item(menu, label, partial(self.choose, value), tip=tip, checked=value == self.value)
+
+
+class Tabs(QWidget):
+    """One of a few values, all on show."""
+
+    chosen = Signal(str)
+
+    def __init__(self, options: Mapping[str, str] | None = None, role: str = "tab") -> None:
+        super().__init__()
+        self.buttons: dict[str, Button] = {}
+        self.value, self._role = "", role
+        self._row = row(spacing=2)
+        self._shown: object = None
+        self.setLayout(self._row)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        if options:
+            self.set(options, next(iter(options)))
+
+    def set(
+        self, options: Mapping[str, str], value: str, markers: Mapping[str, str] | None = None
+    ) -> None:
+        if (shown := (list(options.items()), markers)) != self._shown:
+            self._shown = shown
+            clear(self._row)
+            self.buttons = {}
+            for key, label in options.items():
+                button = self.buttons[key] = Button(label, partial(self.choose, key), self._role)
+                button.setCheckable(True)
+                button.show_icon(marker=(markers or {}).get(key, ""))
+                self._row.addWidget(button)
+        self.mark(value)
+
+    def mark(self, value: str) -> None:
+        self.value = value
+        for key, button in self.buttons.items():
+            button.setChecked(key == value)
+            button.setProperty("control", key != value)  # an export shows only what is chosen
+
+    def choose(self, value: str) -> None:
+        self.mark(value)
+        self.chosen.emit(value)
+
+
+class Slider(QSlider):
+    """Jumps to where it is pressed, and leaves the wheel to whatever scrolls around it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    @guarded
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.setSliderDown(True)
+            self._move_to(event.position().toPoint())
+
+    @guarded
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            self._move_to(event.position().toPoint())
+
+    @guarded
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def _move_to(self, point: QPoint) -> None:
+        share = (point.x() - 7) / max(1, self.width() - 14)
+        self.setValue(
+            round(self.minimum() + min(1, max(0, share)) * (self.maximum() - self.minimum()))
+        )

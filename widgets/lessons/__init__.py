@@ -1,1 +1,0 @@
-"""Teaching with the app: the gallery, scenes and claims, Present, and writing a lesson."""

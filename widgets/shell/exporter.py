@@ -1,0 +1,159 @@
+"""Exporting from the window."""
+
+import os
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QPoint, QProcess, QProcessEnvironment, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from explorer.engine.messages import Probe
+from explorer.export.table import measurements_csv
+from explorer.files.disk import write_atomically
+from explorer.files.recording import save_recording
+from explorer.spec.lesson import Scene
+from explorer.spec.problems import BadInputError
+from widgets.export.figures import FORMATS, figure_of, image_of
+from widgets.export.offscreen import check_reached
+from widgets.kit.controls import add_item
+from widgets.shell.files import Files
+from widgets.views.code.view import script_probe
+from widgets.views.main_area.area import MainArea
+
+
+class Exporter(QObject):
+    def __init__(self, window: QWidget, main_area: MainArea, files: Files) -> None:
+        super().__init__(window)
+        self.window, self.main_area, self.files, self.session = (
+            window,
+            main_area,
+            files,
+            main_area.session,
+        )
+        self.process = QProcess(self)
+        self.process.finished.connect(self._finished)
+        self._job: tuple[tempfile.TemporaryDirectory[str], Path] | None = None
+
+    def fill_menu(self, menu: QMenu) -> None:
+        ready = bool(self.session.frame and self.session.frame.selected)
+        free = ready and not self._job
+        add_item(
+            menu,
+            "This view as SVG, PDF or PNG…",
+            partial(self.save_figure, self.main_area),
+            tip="Right-click a chart or a card to export it alone",
+        )
+        add_item(menu, "Copy this view", partial(self.copy_figure, self.main_area))
+        add_item(
+            menu,
+            "This view over training, as a GIF…",
+            partial(self.render, ".gif", "Animation"),
+            enabled=free,
+        )
+        menu.addSeparator()
+        add_item(menu, "Handout (HTML)…", partial(self.render, ".html", "Handout"), enabled=free)
+        add_item(menu, "Measurements (CSV)…", self.save_measurements)
+        add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
+        add_item(menu, "Recording…", self.files.save_recording)
+
+    def offer_figure(self, widget: QWidget | None, at: QPoint) -> None:
+        while widget and widget.property("role") != "card" and widget is not self.main_area:
+            widget = widget.parentWidget()
+        if widget:
+            menu = QMenu(self.window)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            add_item(menu, "Copy this figure", partial(self.copy_figure, widget))
+            add_item(menu, "Save this figure…", partial(self.save_figure, widget))
+            menu.popup(at)
+
+    def _ask(self, kinds: dict[str, str], label: str = "") -> Path | None:
+        return self.files.ask_to_export("Export", kinds, label)
+
+    def _is_drawn(self) -> bool:
+        """Whether every model shows the step that the figure would be labelled with."""
+        frame = self.session.frame
+        return frame is not None and self.files.attempt(partial(check_reached, frame))
+
+    def _write(self, path: Path, data: bytes) -> None:
+        self.files.attempt(partial(write_atomically, path, data), f"Saved {path.name}.")
+
+    def copy_figure(self, widget: QWidget) -> None:
+        if self._is_drawn():
+            QApplication.clipboard().setImage(image_of(widget))
+            self.files.notice.tell("Copied.")
+
+    def save_figure(self, widget: QWidget) -> None:
+        if not self._is_drawn():
+            return
+        # Drawn first: training goes on while the dialog is open.
+        figures = {suffix: figure_of(widget, suffix) for suffix in FORMATS}
+        if path := self._ask(FORMATS):
+            self._write(path, figures[path.suffix.lower()])
+
+    def save_measurements(self) -> None:
+        if path := self._ask({".csv": "Measurements"}, "measurements"):
+            self._write(
+                path, measurements_csv(self.session.experiment, self.session.histories).encode()
+            )
+
+    def save_script(self) -> None:
+        runs = self.session.frame.selected if self.session.frame else None
+        if runs and (path := self._ask({".py": "Python script"})):
+            self.session.keep_asking(probe := script_probe(runs), True)
+            self._await_script(probe, path)
+
+    def _await_script(self, probe: Probe, path: Path) -> None:
+        answer = self.session.engine.answer(probe)
+        if answer is None and any(
+            h.spec.key == probe.key and not h.ended_by(0) for h in self.session.histories
+        ):
+            QTimer.singleShot(50, self, partial(self._await_script, probe, path))
+            return
+        self.session.keep_asking(probe, False)
+        if isinstance(answer, str):
+            self._write(path, answer.encode())
+        else:
+            self.files.notice.tell(
+                getattr(answer, "reason", "That model cannot run, or has gone."), stay=True
+            )
+
+    def render(self, suffix: str, kind: str) -> None:
+        """In a process of its own, which trains on from a recording as far as it must."""
+        session = self.session
+        scene = Scene.model_validate({"title": ""} | self.main_area.capture() | {"step": None})
+        if path := self._ask({suffix: kind}):
+            self.files.attempt(partial(self._start, path, scene, session.selection.seed))
+
+    def _start(self, path: Path, scene: Scene, seed_index: int) -> None:
+        try:
+            folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        except OSError as error:
+            raise BadInputError(f"There is no room for a temporary file: {error}") from None
+        recording = Path(folder.name, "runs.attx")
+        save_recording(recording, self.session.experiment, self.session.histories)
+        environment = QProcessEnvironment.systemEnvironment()
+        paths = [str(Path(__file__).parents[2]), environment.value("PYTHONPATH")]
+        environment.insert("PYTHONPATH", os.pathsep.join(filter(None, paths)))
+        self.process.setProcessEnvironment(environment)
+        arguments = [str(recording), str(path.absolute()), str(seed_index), scene.model_dump_json()]
+        self.process.start(sys.executable, ["-P", "-m", "widgets.export.command", *arguments])
+        self._job = folder, path
+        self.files.notice.tell(f"Making {path.name}. You can go on meanwhile.")
+
+    def _finished(self, status: int) -> None:
+        if self._job:
+            (folder, path), self._job = self._job, None
+            folder.cleanup()
+            said = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
+            made = status == 0 and self.process.exitStatus() == QProcess.ExitStatus.NormalExit
+            reason = (said.strip().splitlines() or ["It was stopped."])[-1]
+            self.files.notice.tell(
+                f"Saved {path.name}." if made else f"{path.name} could not be made. {reason}",
+                stay=not made,
+            )
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.waitForFinished()

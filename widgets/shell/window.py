@@ -1,0 +1,370 @@
+"""The main window. It only puts the parts together, and keeps them moving."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import (
+    QCloseEvent,
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+)
+from PySide6.QtWidgets import (
+    QApplication,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QPlainTextEdit,
+    QSplitter,
+    QStackedWidget,
+)
+
+from explorer.lessons.library import Entry
+from explorer.session.lesson_player import LessonPlayer
+from explorer.session.preferences import Preferences
+from explorer.session.session import Session
+from explorer.spec.views import VIEWS
+from widgets.kit import style_sheet
+from widgets.kit.controls import Box, MenuButton, add_item, column
+from widgets.kit.guard import guarded
+from widgets.kit.overlays import Notice, Sheet
+from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
+from widgets.shell.files import Files
+from widgets.shell.help import ShortcutSheet, Tour
+from widgets.shell.lesson_sequence import LessonSequence
+from widgets.shell.present import Presenter
+from widgets.shell.side import Side
+from widgets.shell.toolbar import Toolbar, add_actions
+from widgets.shell.unsaved_work import UnsavedWork
+from widgets.views.main_area.area import MainArea
+
+if TYPE_CHECKING:
+    from widgets.shell.exporter import Exporter
+    from widgets.views.lessons.gallery import Gallery
+
+_AWAITING, _BUSY, _IDLE = 3, 12, 400  # milliseconds between ticks
+_PANEL_WIDTH = 264
+
+
+class Window(QMainWindow):
+    def __init__(self, session: Session, preferences: Preferences) -> None:
+        super().__init__()
+        self.session, self.preferences = session, preferences
+        style_sheet.apply(preferences.theme)
+        self.player, self.notice = LessonPlayer(session), Notice(self)
+        self.files = Files(self, session, preferences, self.notice)
+        self.unsaved = UnsavedWork(self, session, self.notice)
+        self.sequence, self.main_area = (
+            LessonSequence(self.player, self.files),
+            MainArea(self.player),
+        )
+        self.commands = make_actions(self, self._handlers())
+        self.presenter = Presenter(self, self.player, self.commands)
+        self.file_menu = MenuButton("File  ▾", self._fill_file_menu)
+        self.export_menu = MenuButton("Export  ▾", self._fill_export_menu)
+        self.toolbar = Toolbar(session, self.commands, self.file_menu, self.export_menu)
+        self.side = Side(self.main_area, self.commands)
+        self.gallery: Gallery | None = None
+        self._exporter: Exporter | None = None
+        self._must_close = False
+        self._absent_device = ""  # the complaint that the user has been told of
+        self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.splitter.addWidget(self.side)
+        self.splitter.addWidget(self.main_area)
+        self.splitter.setStretchFactor(1, 1)
+        self.splitter.setSizes([min(500, preferences.panel_width) or _PANEL_WIDTH, 1000])
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.splitter)
+        self.body = Box(column(self.toolbar, (self._pages, 1), spacing=0), "page")
+        self.setCentralWidget(self.body)
+        self.body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.body.setFocus()
+        self.setAcceptDrops(True)
+        self.setMinimumSize(960, 560)  # fixed, so that no text can push the window off the screen
+        self.setWindowTitle("Attention Explorer")
+        if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
+            room = self.screen().availableSize() - QSize(4, 40)  # less the frame and title bar
+            self.resize(room.boundedTo(QSize(1600, 900)))
+        self.files.opened.connect(self.begin)
+        self.unsaved.restored.connect(self.begin)
+        self.main_area.heading.moved.connect(self._move)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self.tick)
+        self.toolbar.refresh()
+
+    def _handlers(self) -> dict[str, Callable[[], object]]:
+        session, files = self.session, self.files
+        return {
+            "play": self.toggle_play,
+            "step": session.single_step,
+            "reset": session.reset,
+            "earlier": partial(session.move_along, -1),
+            "later": partial(session.move_along, 1),
+            "another": session.another_example,
+            "branch": self.change_from_here,
+            "next": partial(self.sequence.move, 1),
+            "previous": partial(self.sequence.move, -1),
+            "restore": self.restore_lesson,
+            "present": self.toggle_present,
+            "escape": self.escape,
+            "lessons": self.toggle_gallery,
+            "undo": session.undo,
+            "redo": session.redo,
+            "new": files.new,
+            "open": files.choose_and_open,
+            "save": files.save,
+            "save_as": files.save_as,
+            "save_recording": files.save_recording,
+            "save_lesson": files.save_as_lesson,
+            "save_student": files.save_student_copy,
+            "shortcuts": self.show_shortcuts,
+            "tour": self.show_tour,
+            "quit": self.close,
+            **{name: partial(self.player.show_view, name) for name in VIEWS},
+        }
+
+    def start(self) -> None:
+        self.session.call_on_action(self.wake)
+        self._timer.start(_BUSY)
+        self.tick()
+
+    def wake(self) -> None:
+        if self._timer.interval():
+            self._timer.start(0)
+
+    def tick(self) -> None:
+        session = self.session
+        self._timer.setInterval(_BUSY)  # first, so that an error below cannot make it spin
+        frame = session.tick()
+        self.toolbar.refresh()
+        if frame:
+            self.main_area.show_frame(frame)
+            self.side.refresh()
+            scene = self.player.scene
+            self.toolbar.knobs.show_paths(scene.knobs if scene and self.presenter.on else ())
+            if self.presenter.notes:
+                self.presenter.notes.refresh(self.main_area.findings)
+            if (absent := session.engine.absent_device) not in ("", self._absent_device):
+                self.notice.tell(absent, stay=True)
+            self._absent_device = absent
+            unsaved = "• " if session.document.unsaved else ""
+            self.setWindowTitle(
+                f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
+            )
+        elif self.side.outdated:
+            self.side.refresh()
+        self.files.refresh()
+        self.unsaved.keep_soon()
+        pace = (
+            _AWAITING
+            if session.awaiting and not session.engine.loading
+            else _IDLE
+            if session.settled
+            else _BUSY
+        )
+        if pace != self._timer.interval():
+            self._timer.setInterval(pace)
+
+    def begin(self, from_the_start: bool = True) -> None:
+        """Take up the experiment that has just been opened."""
+        self._show_gallery(False)
+        self.main_area.begin()
+        self.player.leave()
+        if from_the_start:
+            self.player.begin()
+
+    def _move(self, by: int) -> None:
+        self.sequence.move(by)
+
+    def toggle_play(self) -> None:
+        if self.player.slide == "prediction":
+            self.sequence.move(1)
+        else:
+            self.session.toggle_play()
+
+    def restore_lesson(self) -> None:
+        if self.session.document.unsaved or self.session.document.refusal:
+            self.session.restore()
+            self.notice.tell(
+                "The lesson is as it was opened."
+                + " Undo brings your edits back." * (not self.presenter.on)
+            )
+        if self.player.slide is not None and self.player.index is not None:
+            self.player.go_to(self.player.index)
+
+    def toggle_present(self) -> None:
+        on = not self.presenter.on
+        for sheet in self.findChildren(Sheet):
+            sheet.hide()
+        self._show_gallery(False)
+        self.side.setVisible(not on)
+        self.main_area.panel_hidden = on
+        for name in NOT_WHILE_PRESENTING:
+            self.commands[name].setEnabled(not on)
+        self.presenter.set(on)
+        self._restyle()
+        self.body.setFocus()
+
+    def escape(self) -> None:
+        sheets = [sheet for sheet in self.findChildren(Sheet) if sheet.isVisible()]
+        typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
+        if sheets:
+            sheets[-1].hide()
+        elif self.gallery and self.gallery.isVisible():
+            self._show_gallery(False)
+        elif self.presenter.on and not typing:
+            self.toggle_present()
+        self.main_area.example.forget_typing()
+        self.body.setFocus()
+
+    def toggle_gallery(self) -> None:
+        self._show_gallery(not (self.gallery and self.gallery.isVisible()))
+
+    def _show_gallery(self, shown: bool) -> None:
+        if shown and not self.gallery:
+            from widgets.views.lessons.gallery import Gallery
+
+            self.gallery = Gallery(self.session, self.preferences)
+            self.gallery.chosen.connect(self._open_entry)
+            self.gallery.closed.connect(self.toggle_gallery)
+            self._pages.addWidget(self.gallery)
+        self._pages.setCurrentIndex(int(shown))
+        self.main_area.setHidden(shown)
+        if shown and self.gallery:
+            self.gallery.reload()
+        else:
+            self.body.setFocus()
+        self.session.request_frame()
+
+    def _open_entry(self, entry: Entry, entries: list[Entry]) -> None:
+        self.sequence.entries = entries
+        self.files.open(entry.path)
+
+    def change_from_here(self) -> None:
+        from widgets.shell.branch_sheet import BranchSheet
+
+        (self.findChild(BranchSheet) or BranchSheet(self, self.session)).begin()
+
+    def show_shortcuts(self) -> None:
+        (self.findChild(ShortcutSheet) or ShortcutSheet(self, self.commands.values())).open()
+
+    def show_tour(self) -> None:
+        self.preferences.change(toured=True)
+        stops = [
+            (
+                self.main_area,
+                (
+                    "These networks are training right now, on the same examples. Each card "
+                    "shows a network's answers, and which tokens they depend on."
+                ),
+            ),
+            (
+                self.side,
+                (
+                    "Change anything here: the task, a layer, the learning rate. Only what "
+                    "you changed trains again, and Undo takes it back."
+                ),
+            ),
+            (self.toolbar.timeline, "Drag to rewind every view, and watch a head form."),
+            (self.main_area.heading.views, "The race shows who wins. These views show why."),
+            (
+                self.toolbar.lessons,
+                (
+                    "Each lesson asks a question and answers it by experiment. F5 presents, "
+                    "and F1 lists the keys."
+                ),
+            ),
+        ]
+        (self.findChild(Tour) or Tour(self, stops)).begin()
+
+    def _restyle(self) -> None:
+        style_sheet.apply(self.preferences.theme, presenting=self.presenter.on)
+        self.session.request_frame()
+
+    def choose_theme(self, name: str) -> None:
+        self.preferences.change(theme=name)
+        self._restyle()
+
+    def _fill_file_menu(self, menu: QMenu) -> None:
+        add_actions(menu, self.commands, "new", "open")
+        menu.addMenu(recent := QMenu("Open recent", menu))
+        self.files.fill_recent(recent)
+        menu.addMenu(unsaved := QMenu("Unsaved work", menu))
+        self.unsaved.fill_menu(unsaved)
+        add_actions(
+            menu,
+            self.commands,
+            "",
+            "save",
+            "save_as",
+            "save_recording",
+            "save_lesson",
+            "restore",
+            "",
+        )
+        menu.addMenu(themes := QMenu("Theme", menu))
+        for name, label in (("system", "As the system"), ("light", "Light"), ("dark", "Dark")):
+            add_item(
+                themes,
+                label,
+                partial(self.choose_theme, name),
+                checked=name == self.preferences.theme,
+            )
+        add_actions(menu, self.commands, "shortcuts", "tour", "", "quit")
+
+    @property
+    def exporter(self) -> "Exporter":
+        from widgets.shell.exporter import Exporter
+
+        self._exporter = self._exporter or Exporter(self, self.main_area, self.files)
+        return self._exporter
+
+    def _fill_export_menu(self, menu: QMenu) -> None:
+        self.exporter.fill_menu(menu)
+
+    @guarded
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if not self.presenter.on:
+            self.exporter.offer_figure(self.childAt(event.pos()), event.globalPos())
+
+    @guarded
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    @guarded
+    def dropEvent(self, event: QDropEvent) -> None:
+        for url in [url for url in event.mimeData().urls() if url.isLocalFile()][:1]:
+            event.acceptProposedAction()
+            self.files.open(Path(url.toLocalFile()))
+
+    def close_soon(self) -> None:
+        """Safe to call from a signal handler, in the middle of anything."""
+        QTimer.singleShot(0, self, self._close_all)
+
+    def _close_all(self) -> None:
+        self._must_close = True
+        QApplication.closeAllWindows()
+        QApplication.exit()
+
+    @guarded
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Nothing is asked, as long as the unsaved edits can be kept for the next start."""
+        if self.presenter.on:
+            self.toggle_present()
+        self.body.setFocus()  # ends any typing
+        if not self.unsaved.keep() and not self._must_close:
+            event.ignore()
+            self.unsaved.warn_of_loss(self.close_soon)
+            return
+        self.session.call_on_action(lambda: None)
+        self._timer.stop()
+        self.files.watch.stop()
+        geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self.preferences.change(geometry=geometry, panel_width=self.side.width())
+        if self._exporter:
+            self._exporter.close()

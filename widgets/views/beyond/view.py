@@ -1,0 +1,115 @@
+"""How the models do on what they were not trained on."""
+
+from dataclasses import replace
+
+from explorer.analysis.plan import other_sizes
+from explorer.analysis.questions import Beyond
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.session import Session
+from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import PAD
+from widgets.charts.line_chart import LineChart
+from widgets.charts.plot import Plot, Series
+from widgets.figures.plots import over_steps, plain_curve
+from widgets.kit import theme
+from widgets.kit.controls import column, row
+from widgets.views.beyond.cards import AccuracyTable, Rearranged, WorstExamples
+from widgets.views.view import ModelTabs, View
+
+_PASSES = 400
+
+
+class BeyondView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.models = ModelTabs(session, compact=True)
+        self.tools.setLayout(row(self.models))
+        self.by_length, self.by_position, self.gap = (
+            LineChart(),
+            LineChart(legend=False),
+            LineChart(legend=False),
+        )
+        self.scores, self.worst, self.rearranged = (
+            AccuracyTable(),
+            WorstExamples(session),
+            Rearranged(),
+        )
+        self.rearranged.changed.connect(self.changed)
+        self.worst.opened.connect(self.race_wanted)
+        charts = row((self.by_length, 1), (self.by_position, 1), (self.gap, 1), spacing=8)
+        cards = row((self.scores, 1), (self.worst, 1), (self.rearranged, 1), spacing=8)
+        self._column = column((charts, 4), (cards, 3), spacing=8)
+        self.setLayout(self._column)
+
+    def probe_requests(self, frame: Frame) -> ProbeRequests:
+        requests = ProbeRequests()
+        for runs in frame.models:
+            requests.add(frame, runs, Beyond(), _PASSES)
+            for question in self.rearranged.questions(frame):
+                requests.add(frame, runs, question)
+        return requests
+
+    def show_frame(self, frame: Frame) -> None:
+        self.models.show_frame(frame)
+        presenting = theme.now().presenting  # with large type, only the main things have room
+        self.by_length.named = not presenting
+        self._column.setStretch(1, 4 if presenting and len(frame.models) > 5 else 3)
+        self.by_position.setVisible(not frame.task.pooled)
+        self.worst.setVisible(not presenting)
+        for card in (self.scores, self.worst, self.rearranged):
+            card.show_frame(frame)
+        lengths, positions, gaps, stops = [], [], [], []
+        for runs in frame.models:
+            own = Series(runs.model.name, runs.model.colour, runs.curve("accuracy"))
+            gaps += [
+                own,
+                replace(own, curve=runs.curve("train_accuracy"), style="dashed", detail="/"),
+            ]
+            if found := frame.answer(runs, Beyond()):
+                lengths.append(replace(own, curve=plain_curve(found.by_length), style="points"))
+                few = len(found.by_position) <= 16
+                positions.append(
+                    replace(
+                        own,
+                        curve=plain_curve(found.by_position),
+                        style="points" if few else "solid",
+                    )
+                )
+                if (
+                    any(x.fixed_length for x in runs.model.named_layers.values())
+                    and found.by_length
+                ):
+                    last = max(found.by_length)
+                    stops.append((last, found.by_length[last], ""))
+        spec, longest = frame.task.spec, frame.task.shape.length
+        shortest = int((held_out(spec).tokens[:, :, 0] != PAD).sum(axis=1).min())
+        note = frame.placeholder(frame.selected, Beyond()) if frame.selected else ""
+        sizes = [task_of(other).shape.length for other in other_sizes(spec)]
+        self.by_length.show_plot(
+            Plot(
+                "Accuracy against length",
+                lengths,
+                "length",
+                (min(sizes), max(sizes)) if sizes and not lengths else None,
+                share=True,
+                shaded=(shortest, longest, "trained") if sizes else None,
+                spots=stops,
+                key="ring: cannot run on longer inputs" * bool(stops),
+                note=note if sizes else "This task's inputs cannot be made longer.",
+            )
+        )
+        self.by_position.show_plot(
+            Plot(
+                "Accuracy by position, on the longest input",
+                positions,
+                "position of the answer",
+                share=True,
+                shaded=(0, longest - 1, "trained"),
+                note=note,
+            )
+        )
+        key = "held-out; dashed: training"
+        self.gap.show_plot(
+            over_steps(frame, "Training against held-out accuracy", gaps, share=True, key=key)
+        )

@@ -1,0 +1,84 @@
+"""The selected model as a PyTorch script that needs nothing of this app."""
+
+import keyword
+import re
+
+from PySide6.QtGui import QSyntaxHighlighter
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+
+from explorer.analysis.questions import Script
+from explorer.engine.messages import Probe, Unanswered
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from widgets.figures.plots import NO_MODELS
+from widgets.kit import theme
+from widgets.kit.controls import Button, row, set_role
+from widgets.kit.guard import guarded
+from widgets.kit.titled import Titled
+from widgets.views.view import ModelTabs, View
+
+_TOKENS = re.compile(
+    rf"(?P<muted>#.*)|(?P<key>\"[^\"]*\"|'[^']*')|(?P<query>\b(?:{'|'.join(keyword.kwlist)})\b)"
+    r"|(?P<value>\b\d[\d_.e-]*)"
+)
+
+
+def script_probe(runs: ModelRuns) -> Probe:
+    """Asked at step 0, since the script does not depend on the weights."""
+    return Probe(runs.history.spec.key, 0, Script(runs.entrant.steps, runs.model.name))
+
+
+class _Colours(QSyntaxHighlighter):
+    @guarded
+    def highlightBlock(self, text: str) -> None:
+        inside = self.previousBlockState() == 1
+        quotes = text.count('"""')
+        self.setCurrentBlockState(int(inside != bool(quotes % 2)))
+        if inside or quotes:
+            self.setFormat(0, len(text), theme.colour("key"))
+            return
+        for match in _TOKENS.finditer(text):
+            self.setFormat(match.start(), len(match[0]), theme.colour(match.lastgroup or "text"))
+
+
+class CodeView(View):
+    uses_example = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.models = ModelTabs(session)
+        self.tools.setLayout(row(self.models))
+        self.code = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+        self.code.setAccessibleName("The model's code")
+        self.code.setTabChangesFocus(True)
+        set_role(self.code, "code")
+        self._colours = _Colours(self.code.document())
+        title = "This model, its task and its training loop. It needs only torch and NumPy."
+        self.setLayout(row(Titled(title, (self.code, 1), controls=[Button("Copy", self._copy)])))
+        self._shown: object = None
+
+    def probe_requests(self, frame: Frame) -> ProbeRequests:
+        runs = frame.selected
+        return ProbeRequests(
+            later=[script_probe(runs)] if runs and 0 in runs.history.snapshots else []
+        )
+
+    def show_frame(self, frame: Frame) -> None:
+        self.models.show_frame(frame)
+        found = frame.answers(script_probe(frame.selected)) if frame.selected else None
+        placeholder = (
+            found.reason
+            if isinstance(found, Unanswered)
+            else frame.placeholder(frame.selected)
+            if frame.selected
+            else NO_MODELS
+        )
+        text = found if isinstance(found, str) else ""
+        self.code.setPlaceholderText(placeholder)
+        if (text, theme.now()) != self._shown:
+            self._shown = text, theme.now()
+            self.code.setPlainText(text)
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self.code.toPlainText())

@@ -1,0 +1,186 @@
+"""Parameters, multiply-adds and memory by formula, with measured step times beside them."""
+
+import math
+from functools import partial
+from typing import Any
+
+from explorer.analysis import costs
+from explorer.analysis.questions import Stopwatch
+from explorer.engine.messages import Probe
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.spec.layers import Cost
+from explorer.spec.lesson import Scene
+from widgets.charts.grid import Grid
+from widgets.charts.line_chart import LineChart
+from widgets.charts.plot import Plot, Series, short
+from widgets.figures.plots import NO_MODELS, plain_curve
+from widgets.kit.controls import STRETCH, Choice, Label, Scroll, column, row
+from widgets.kit.titled import Titled
+from widgets.views.view import ModelTabs, View
+
+_TIMED = (8, 16, 32, 64, 128, 256, 512)
+_OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
+
+
+def _bytes(count: int) -> str:
+    power = min(4, int(math.log10(max(1, count))) // 3)
+    value, unit = count / 1000**power, ("B", "kB", "MB", "GB", "TB")[power]
+    return f"{value:.1f} {unit}" if value < 10 else f"{value:,.0f} {unit}"
+
+
+class CostView(View):
+    uses_example = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.models = ModelTabs(session, compact=True)
+        self.quantity = Choice("Quantity")
+        self.length, self.breadth = Choice("Length", prefix="N: "), Choice("Width", prefix="D: ")
+        self.enter(Scene(title=""))
+        for choice in (self.quantity, self.length, self.breadth):
+            choice.chosen.connect(self.refresh)
+        self.tools.setLayout(row(self.quantity, self.length, self.breadth, self.models))
+        self.formulas = {"length": LineChart(), "width": LineChart(legend=False)}
+        self.timings = {"length": LineChart(legend=False), "width": LineChart(legend=False)}
+        self.layers, self.totals = Grid("Cost of each layer"), Grid("Cost of each model")
+        note = "Multiply-adds: one example, forwards. Memory: a training step."
+        self.layer_card = Titled("", (Scroll(column(self.layers, STRETCH)), 1))
+        self.total_card = Titled(
+            "", (Scroll(column(self.totals, Label(note, "small", wrap=True), STRETCH)), 1)
+        )
+        top = row(
+            *((chart, 5) for chart in self.formulas.values()), (self.total_card, 6), spacing=8
+        )
+        bottom = row(
+            *((chart, 5) for chart in self.timings.values()), (self.layer_card, 6), spacing=8
+        )
+        self.setLayout(column((top, 3), (bottom, 2), spacing=8))
+        self._drawn: object = None
+
+    def enter(self, scene: Scene) -> None:
+        self.quantity.set(costs.QUANTITIES, "multiply_adds")
+        for choice, own in ((self.length, "the task's"), (self.breadth, "each model's")):
+            choice.set(
+                {0: own} | {n: f"{n:,}" for n in _OFFERED}, 1000 * (scene.page == "thousand")
+            )
+
+    def capture(self) -> dict[str, Any]:
+        return {"page": "thousand" * (self.length.value == self.breadth.value == 1000)}
+
+    def _size(
+        self, frame: Frame, runs: ModelRuns, axis: str = "", value: int = 0
+    ) -> tuple[int, int]:
+        length = value if axis == "length" else self.length.value or frame.task.shape.length
+        return length, value if axis == "width" else self.breadth.value or runs.model.width
+
+    def _stopwatches(self, frame: Frame, runs: ModelRuns, axis: str) -> dict[int, Probe]:
+        """Asked of the first seed at step 0, since the time does not depend on the weights."""
+        key, unit = (
+            runs.track.histories[0].spec.key,
+            2 * math.lcm(*(x.heads for x in runs.model.attention_layers.values())),
+        )
+        values = (
+            _TIMED if axis == "length" else [unit * math.ceil(width / unit) for width in _TIMED]
+        )
+        length, width = frame.task.shape.length, runs.model.width  # the other stays as trained
+        sizes = {n: (n, width) if axis == "length" else (length, n) for n in values}
+        return {n: Probe(key, 0, Stopwatch(*size)) for n, size in sizes.items()}
+
+    def probe_requests(self, frame: Frame) -> ProbeRequests:
+        models = [runs for runs in frame.models if 0 in runs.track.histories[0].snapshots]
+        probes = [
+            p
+            for axis in self.timings
+            for runs in models
+            for p in self._stopwatches(frame, runs, axis).values()
+        ]
+        return ProbeRequests(later=probes)
+
+    def show_frame(self, frame: Frame) -> None:
+        self.models.show_frame(frame)
+        for axis, chart in self.timings.items():
+            series, waiting = [], False
+            for runs in frame.models:
+                times = {
+                    n: frame.answers(p) for n, p in self._stopwatches(frame, runs, axis).items()
+                }
+                waiting |= None in times.values()
+                curve = plain_curve({n: 1000 * t for n, t in times.items() if isinstance(t, float)})
+                series.append(Series(runs.model.name, runs.model.colour, curve, "points"))
+            note = "Timing…" if waiting else "Nothing of this size is small enough to time."
+            note = note if frame.models else NO_MODELS
+            title = f"Measured: ms a step, by {axis}"
+            chart.show_plot(
+                Plot(
+                    title, series, axis, (_TIMED[0], _TIMED[-1]), log_x=True, log_y=True, note=note
+                )
+            )
+        choices = self.quantity.value, self.length.value, self.breadth.value
+        drawn = (
+            [runs.entrant for runs in frame.models],
+            frame.selected and frame.selected.entrant,
+            choices,
+        )
+        if drawn != self._drawn:
+            self._drawn = drawn
+            for axis, chart in self.formulas.items():
+                chart.show_plot(self._formula_plot(frame, axis))
+            self._show_tables(frame)
+        for chart in self.formulas.values():
+            chart.redraw()
+
+    def _amount(self, frame: Frame, runs: ModelRuns, axis: str, value: int) -> int:
+        length, width = self._size(frame, runs, axis, value)
+        batch = runs.entrant.training.batch
+        return costs.amount_at(
+            runs.model, frame.task.shape, length, width, self.quantity.value, batch
+        )
+
+    def _formula_plot(self, frame: Frame, axis: str) -> Plot:
+        formulas = [partial(self._amount, frame, runs, axis) for runs in frame.models]
+        series = [
+            Series(
+                runs.model.name,
+                runs.model.colour,
+                plain_curve({n: formula(n) for n in costs.SIZES}),
+            )
+            for runs, formula in zip(frame.models, formulas, strict=True)
+        ]
+        chosen = frame.models.index(frame.selected) if frame.selected else 0
+        key = "rings: the chosen model's crossings" * (axis == "width")
+        if frame.models and self.quantity.value != "memory":
+            full = {
+                n: float(math.prod(self._size(frame, frame.models[0], axis, n)) ** 2)
+                for n in costs.SIZES
+            }
+            series.append(Series("a full (ND)² map, dashed", "muted", plain_curve(full), "dashed"))
+        spots = [(n, amount, f"{n:,}") for n, amount in costs.crossings(formulas, chosen)]
+        unit = " in bytes" * (self.quantity.value == "memory")
+        title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {axis}"
+        label = "length N" if axis == "length" else "width D"
+        return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key)
+
+    def _show_tables(self, frame: Frame) -> None:
+        heading, totals, layers = ["", "parameters", "multiply-adds", "memory"], [], []
+
+        def cells(name: str, cost: Cost, runs: ModelRuns) -> list[str]:
+            memory = costs.amount(cost, "memory", runs.entrant.training.batch)
+            return [name, short(cost.parameters), short(cost.multiply_adds), _bytes(memory)]
+
+        for runs in frame.models:
+            parts = costs.parts_at(runs.model, frame.task.shape, *self._size(frame, runs))
+            total = sum((part.cost for part in parts), Cost())
+            totals.append((runs.model.colour, cells(runs.model.name, total, runs)))
+            if runs is frame.selected:
+                layers = [("", cells(part.title, part.cost, runs)) for part in parts]
+        width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
+        self.total_card.title.setText(
+            f"Each model at N = {self.length.value or frame.task.shape.length:,}{width}"
+        )
+        self.layer_card.title.setText(
+            f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
+        )
+        self.totals.show_rows(heading, totals)
+        self.layers.show_rows(heading, layers)

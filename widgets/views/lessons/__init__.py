@@ -1,0 +1,1 @@
+"""The gallery, claims, and a lesson's pages and editor."""

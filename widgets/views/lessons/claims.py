@@ -1,0 +1,84 @@
+"""Claims with their verdicts."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from explorer.lessons.claims import Findings, Verdict
+from widgets.kit import theme
+from widgets.kit.controls import STRETCH, Label, column, explain, row, set_role
+
+STATUS = {
+    "pending": ("pending", "warn"),
+    "holds": ("holds", "good"),
+    "fails": ("does not hold", "bad"),
+}
+BASIS = {"theorem": "Theorem", "observed": "Observed at this size and budget"}
+_SECRET = "A claim is tested here when training gets that far."
+
+
+def evidence(verdict: Verdict, *, changed: bool) -> str:
+    if not verdict.measured:
+        return f"Needs {verdict.needed}"
+    lead = "The set-up has changed. Measured now" if changed else "Measured"
+    return f"{lead}: {verdict.measured.rstrip('.')}; needs {verdict.needed}"
+
+
+class _Row(QWidget):
+    def __init__(self, form: str) -> None:
+        super().__init__()
+        self.status, self.text = Label(), Label("", wrap=True)
+        self.detail = Label("", "small", wrap=True)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.status.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.status.setProperty("thin", True)
+        if form == "narrow":
+            self.setLayout(column(row(self.status, STRETCH), self.text, self.detail, spacing=2))
+        else:
+            self.setLayout(
+                row(self.status, (column(self.text, self.detail, spacing=0), 1), spacing=8)
+            )
+
+
+class ClaimList(QWidget):
+    """`form` is "line" above a view, "narrow" in the panel, or "wide" on a page of its own."""
+
+    def __init__(self, form: str) -> None:
+        super().__init__()
+        self.form = form
+        self.rows: list[_Row] = []
+        self._column = column(spacing=2 if form == "line" else 9)
+        self.setLayout(self._column)
+
+    def show_verdicts(
+        self, findings: Findings, indices: Sequence[int], *, changed: bool, secret: bool
+    ) -> None:
+        """While they are `secret`, pending claims do not give the prediction away."""
+        verdicts = [findings.verdicts[i] for i in indices if 0 <= i < len(findings.verdicts)]
+        self.setVisible(bool(verdicts))
+        while len(self.rows) < len(verdicts):
+            self.rows.append(_Row(self.form))
+            self._column.addWidget(self.rows[-1])
+        for index, row_ in enumerate(self.rows):
+            row_.setVisible(index < len(verdicts))
+        for row_, verdict in zip(self.rows, verdicts, strict=False):
+            claim, hidden = verdict.claim, secret and verdict.status == "pending"
+            row_.status.say(*STATUS[verdict.status])
+            row_.status.setMinimumWidth(theme.px(62))
+            measured = evidence(verdict, changed=changed)
+            basis = f"{BASIS[claim.basis]}. {findings.fill(claim.argument)}".strip()
+            text = _SECRET if hidden else verdict.text
+            if self.form == "wide":  # in large type, only five fit on the screen
+                set_role(row_.text, "" if theme.now().presenting and verdicts[5:] else "large")
+            if self.form == "line":
+                pending = verdict.status == "pending"
+                explained = (
+                    findings.are_goals or verdict.status == "fails" or (changed and not pending)
+                )
+                row_.text.setText(f"{text}  {measured}" if explained else text)
+                row_.detail.hide()
+            else:
+                row_.text.setText(text)
+                row_.detail.say("" if hidden else f"{measured}. {basis}".lstrip(". "))
+            explain(row_, "" if hidden else f"{measured}\n{basis}".strip())

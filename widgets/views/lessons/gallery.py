@@ -1,0 +1,170 @@
+"""All lessons by theme, with a search, the suggested classes, and preparing them before class."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
+
+from explorer.lessons.library import Entry, catalogue, class_path
+from explorer.session.preferences import Preferences
+from explorer.session.prepared import Preparation, is_prepared
+from explorer.session.session import Session
+from widgets.kit import theme
+from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, Tabs, clear, column, row
+from widgets.kit.guard import guarded
+from widgets.views.lessons.tile import Tile
+
+OWN = "Your own lessons"
+
+
+class Gallery(Box):
+    chosen = Signal(object, object)  # an entry, and the entries that a clicker walks through
+    closed = Signal()
+
+    def __init__(self, session: Session, preferences: Preferences) -> None:
+        super().__init__(role="page")
+        self.session, self.preferences = session, preferences
+        self.entries: list[Entry] = []
+        self.tiles: list[Tile] = []
+        self.preparation: Preparation | None = None
+        self.search = QLineEdit()
+        self.search.setPlaceholderText("Search the lessons")
+        self.search.setAccessibleName("Search the lessons")
+        self.search.setFixedWidth(220)
+        self.search.textChanged.connect(self._arrange)
+        self.search.returnPressed.connect(self._start)
+        self.classes = Tabs({"": "All", "15": "15-minute class", "50": "50-minute class"})
+        self.classes.chosen.connect(self._arrange)
+        self.start = Button("Start", self._start, "primary", tip="Open the first of these lessons")
+        self.prepare = Button(
+            "Prepare",
+            self._prepare,
+            tip="Train these lessons now, so that they replay at once in class",
+        )
+        self.progress = Label("", "muted", wrap=True)
+        folder = Button(
+            "My folder…", self._choose_folder, tip="Choose the folder of your own lessons"
+        )
+        back = Button("", self.closed.emit, icon="close", tip="Back to the experiment (Esc)")
+        self._body = column(spacing=8)
+        top = row(
+            Label("Lessons", "title"),
+            self.search,
+            self.classes,
+            STRETCH,
+            self.start,
+            self.prepare,
+            folder,
+            back,
+            spacing=10,
+        )
+        self.setLayout(column(top, self.progress, (Scroll(self._body), 1), spacing=8, margin=16))
+        self.progress.hide()
+        self._columns = 0
+        self._marked: object = None  # how far preparing had got when the tiles were last marked
+        self._timer = QTimer(self, interval=300)
+        self._timer.timeout.connect(self._show_progress)
+
+    def reload(self) -> None:
+        self.entries = catalogue(self.preferences.own_lessons)
+        self._arrange()
+        self.search.setFocus()
+
+    def listed(self) -> list[Entry]:
+        minutes = self.classes.value
+        entries = class_path(self.entries, int(minutes)) if minutes else self.entries
+        words = self.search.text().casefold().split()
+        return [entry for entry in entries if all(word in _searchable(entry) for word in words)]
+
+    def _arrange(self) -> None:
+        clear(self._body)
+        self.tiles, self._columns = [], self._fitting_columns()
+        groups: dict[str, list[Entry]] = {}
+        for entry in self.listed():
+            theme_name = OWN if entry.own else entry.lesson.theme
+            groups.setdefault("In this order" if self.classes.value else theme_name, []).append(
+                entry
+            )
+        for title, entries in groups.items():
+            grid = QGridLayout()
+            grid.setSpacing(8)
+            for index, entry in enumerate(entries):
+                tile = Tile(entry)
+                tile.clicked.connect(self._open_tile)
+                self.tiles.append(tile)
+                grid.addWidget(tile, index // self._columns, index % self._columns)
+            for index in range(self._columns):
+                grid.setColumnStretch(index, 1)
+            self._body.addWidget(Label(title.upper(), "section"))
+            self._body.addLayout(grid)
+        if not groups:
+            self._body.addWidget(Label("No lesson matches. Try fewer words.", "muted"))
+        self._body.addStretch(1)
+        self.start.setEnabled(bool(groups))
+        QTimer.singleShot(0, self, self._mark_prepared)
+
+    def _mark_prepared(self) -> None:
+        for tile in self.tiles:
+            tile.prepared = bool(tile.entry.experiment and is_prepared(tile.entry.experiment))
+            tile.update()
+
+    def _fitting_columns(self) -> int:
+        return max(1, self.width() // theme.px(300))
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._columns != self._fitting_columns():
+            self._arrange()
+
+    def _open_tile(self) -> None:
+        tile = self.sender()
+        assert isinstance(tile, Tile)
+        self._open(tile.entry)
+
+    def _open(self, entry: Entry) -> None:
+        self.chosen.emit(entry, self.listed() if self.classes.value else self.entries)
+
+    def _start(self) -> None:
+        for entry in self.listed()[:1]:
+            self._open(entry)
+
+    def _prepare(self) -> None:
+        if self.preparation and self.preparation.waiting:
+            self.preparation.stop()
+        else:
+            lessons = (entry.experiment for entry in self.listed() if not entry.lesson.challenge)
+            self.preparation = Preparation([experiment for experiment in lessons if experiment])
+            self.session.start_job(self.preparation)
+            self._timer.start()
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        if not (work := self.preparation):
+            return
+        self.prepare.say("Stop preparing" if work.waiting else "Prepare")
+        if work.waiting:
+            number = work.total - len(work.waiting) + 1
+            text = f"Preparing {number} of {work.total}, {work.share:.0%}: {work.waiting[0].title}"
+        else:
+            self._timer.stop()
+            text = "\n".join(work.errors) or "Lessons marked “prepared” replay at once."
+        if self._marked != (left := (work, len(work.waiting))):
+            self._marked = left
+            self._mark_prepared()
+        self.progress.say(text)
+
+    def _choose_folder(self) -> None:
+        start = str(self.preferences.own_lessons)
+        if folder := QFileDialog.getExistingDirectory(
+            self, "The folder of your own lessons", start
+        ):
+            self.preferences.change(lessons_folder=folder)
+            self.reload()
+
+
+def _searchable(entry: Entry) -> str:
+    words = [entry.name, entry.lesson.theme, entry.lesson.paper]
+    if experiment := entry.experiment:
+        words += [experiment.title, experiment.description, type(experiment.task).title]
+        for model in experiment.models:
+            words += [model.name, model.position, *(x.title for x in model.named_layers.values())]
+    return " ".join(words).casefold()

@@ -1,0 +1,98 @@
+"""Above the view: the title, the choice of view, and the scene's words and claims."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from explorer.lessons.claims import Findings
+from explorer.session.lesson_player import LessonPlayer, slide_title
+from explorer.spec.views import VIEWS
+from widgets.kit import theme
+from widgets.kit.controls import Button, Elided, Label, Tabs, column, row, set_role
+from widgets.views.lessons.claims import ClaimList
+
+
+class Heading(QWidget):
+    moved = Signal(int)  # through the lesson: -1 or 1
+
+    def __init__(self, player: LessonPlayer) -> None:
+        super().__init__()
+        self.player = player
+        self.title, self.views = (
+            Elided("", "title"),
+            Tabs({name: view.title for name, view in VIEWS.items()}),
+        )
+        self.views.chosen.connect(self._show_view)
+        self.text, self.claims = Label("", "muted", wrap=True), ClaimList("line")
+        self.problem = Label("", "bad", wrap=True)
+        self.start = Button("Start the lesson  ›", self._forward, "link", tip="Page Down")
+        self.back = Button("", self._backward, icon="chevron-left", tip="Previous scene (Page Up)")
+        self.on = Button("", self._forward, icon="chevron-right", tip="Next scene (Page Down)")
+        self.leave = Button(
+            "", player.leave, icon="close", tip="Leave the scenes, and explore freely"
+        )
+        self.count = Label("", "muted")
+        self._walking = [self.back, self.count, self.on]
+        for control in (self.views, self.start, self.leave, *self._walking):
+            control.setProperty("control", True)
+        self.step = Label("", "muted")  # only in exports, which have no toolbar to say it
+        self.step.setProperty("exported", True)
+        self.step.hide()
+        top = row((self.title, 1), self.step, *self._walking, self.leave, self.views, spacing=2)
+        self.setLayout(
+            column(top, row((self.text, 1), self.start), self.claims, self.problem, spacing=3)
+        )
+
+    def _show_view(self, name: str) -> None:
+        self.player.show_view(name)
+
+    def _forward(self) -> None:
+        self.moved.emit(1)
+
+    def _backward(self) -> None:
+        self.moved.emit(-1)
+
+    def refresh(self, findings: Findings, *, panel_hidden: bool) -> None:
+        player, session = self.player, self.player.session
+        state, lesson, slide, scene = (
+            session.document.state,
+            player.lesson,
+            player.slide,
+            player.scene,
+        )
+        experiment, presenting = state.experiment, theme.now().presenting
+        as_written = experiment.task == state.original.task or not state.original.description
+        about = (
+            experiment.description
+            if as_written and experiment.description
+            else session.task.explanation
+        )
+        title = experiment.title if slide in (None, "prediction") else slide_title(slide)
+        self.title.setText(findings.fill(title))
+        self.text.say(
+            findings.fill(
+                scene.text if scene else experiment.title if slide == "findings" else about
+            )
+        )
+        set_role(self.text, "lead" if scene else "muted")
+        self.start.setVisible(slide is None and bool(player.slides))
+        for widget in self._walking:
+            widget.setVisible(slide is not None)
+        self.leave.setVisible(slide is not None and not presenting)
+        self.views.mark(session.selection.view)
+        self.views.setVisible(not isinstance(slide, str) and not (presenting and slide))
+        if frame := session.frame:
+            runs = frame.selected
+            ended = (
+                f"; {runs.model.name} ended at {runs.target:,}"
+                if runs and runs.target < frame.step
+                else ""
+            )
+            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}")
+        self.count.setText(f"{(player.index or 0) + 1}/{len(player.slides)}")
+        indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
+        self.claims.show_verdicts(
+            findings, indices, changed=player.changed, secret=player.has_secret
+        )
+        names = [model.name for model in state.draft.models]
+        faults = session.document.problems if panel_hidden else ()
+        self.problem.say(faults[0].describe(names, with_path=False) if faults else "")

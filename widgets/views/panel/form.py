@@ -1,0 +1,306 @@
+"""Forms made from the specs' own fields. No widget here knows any kind of layer or task."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QWidget
+
+from explorer.session.compound_edits import set_value
+from explorer.session.session import Session
+from explorer.spec.fields import Frozen, Setting, parse_number
+from explorer.spec.problems import Problem, Where
+from widgets.charts.picture_paint import draw_switch
+from widgets.kit import theme
+from widgets.kit.controls import (
+    STRETCH,
+    Button,
+    Choice,
+    Elided,
+    Label,
+    Slider,
+    column,
+    explain,
+    row,
+    set_role,
+    takes_space,
+)
+from widgets.kit.guard import guarded
+
+_DRAG_MILLISECONDS = 60  # between the edits of one drag
+_TYPING_MILLISECONDS = 250
+_SPELLINGS = {
+    "adamw": "AdamW",
+    "sgd": "SGD",
+    "alibi": "ALiBi",
+    "shaw": "Shaw",
+    "relu": "ReLU",
+    "gelu": "GELU",
+}
+
+
+def slider_stops(setting: Setting) -> list[Any]:
+    """The round values at which a slider rests."""
+    low, high = setting.display.slider or (0, 1)
+    whole = setting.type is int
+    stops: list[Any]
+    if setting.display.log and whole and math.log2(high).is_integer():
+        stops = [int(factor * 2**power) for power in range(15) for factor in (1, 1.5)]
+    elif setting.display.log:
+        factors = (1, 1.5, 2, 3, 4, 6) if whole else (1, 2, 3, 5)
+        stops = [float(f"{factor}e{power}") for power in range(-6, 7) for factor in factors]
+    elif whole:
+        stops = list(range(int(low), int(high) + 1, 1 if high - low <= 64 else 10))
+    else:
+        step = 0.05 if high <= 1 else 0.25
+        stops = [round(n * step, 2) for n in range(round(high / step) + 1)] + [high]
+    stops = sorted({setting.type(stop) for stop in stops if low <= stop <= high})
+    off = None if setting.optional else setting.type(0)
+    return [off, *stops] if setting.display.off and off not in stops else stops
+
+
+def show_number(setting: Setting, value: Any) -> str:
+    if setting.display.off and (value is None if setting.optional else value == 0):
+        return setting.display.off
+    return str(value) if setting.type is int else f"{value:g}"
+
+
+def read_number(setting: Setting, text: str) -> Any:
+    """What is no number goes on to be refused."""
+    text = text.strip().lower()
+    if setting.display.off and text in (setting.display.off, ""):
+        return None if setting.optional else 0
+    try:
+        value = parse_number(text, whole=setting.type is int)
+    except ValueError:
+        return text
+    return int(value) if setting.type is int and value.is_integer() else value
+
+
+class ProblemLabel(Label):
+    """Shows the problems that lie at or under `where`, unless a label further down does."""
+
+    def __init__(self, where: Where) -> None:
+        super().__init__("", "bad", wrap=True)
+        self.where = where
+        self.hide()
+
+
+def show_problems(within: QWidget, problems: Sequence[Problem]) -> None:
+    labels = [
+        label
+        for label in within.findChildren(ProblemLabel)
+        if (parent := label.parentWidget()) is within or (parent and parent.isVisibleTo(within))
+    ]
+    messages: dict[ProblemLabel, str] = {}
+    for problem in problems:
+        fitting = [label for label in labels if problem.where[: len(label.where)] == label.where]
+        if fitting:
+            label = max(fitting, key=lambda label: len(label.where))
+            messages.setdefault(label, problem.message[:1].upper() + problem.message[1:])
+    for label in labels:
+        label.say(messages.get(label, ""))
+
+
+class Switch(QAbstractButton):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setCheckable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    @guarded
+    def event(self, event: QEvent) -> bool:
+        return takes_space(event) or super().event(event)
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(32), theme.px(21))
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            box = QRectF(2, self.height() / 2 - theme.px(8), self.width() - 4, theme.px(16))
+            draw_switch(painter, box, on=self.isChecked())
+            if self.hasFocus():
+                painter.setPen(QPen(theme.colour("weight"), 2))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
+
+
+class SettingRow(QWidget):
+    """One setting. Every change is an edit at once: there is no Apply."""
+
+    def __init__(
+        self,
+        session: Session,
+        where: Where,
+        setting: Setting,
+        label: str = "",
+        extra: QWidget | None = None,
+    ) -> None:
+        super().__init__()
+        self.session, self.where, self.setting = session, where, setting
+        self.value: Any = setting.default
+        self._gesture: object = None
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._commit_pending)
+        self.label = Elided(label or setting.label, "muted")
+        self.problem = ProblemLabel(where)
+        self.slider: Slider | None = None
+        self.control = self._control()
+        self.control.setAccessibleName(label or setting.label)
+        self.setStatusTip(setting.explanation)
+        explain(self, setting.explanation)
+        self.control.setAccessibleDescription(setting.explanation)
+        if setting.type is str and not setting.choices and not setting.display.file:
+            line: Any = column(self.label, self.control, spacing=2)
+        else:
+            line = row(
+                (self.label, 1), *filter(None, [self.slider, self.control, extra]), spacing=2
+            )
+        self.setLayout(column(line, self.problem, spacing=2))
+
+    def _control(self) -> QWidget:
+        setting = self.setting
+        if setting.choices:
+            choice = Choice(setting.label, "choice")
+            choice.chosen.connect(self.commit)
+            return choice
+        if setting.type is bool:
+            switch = Switch()
+            switch.clicked.connect(self.commit)
+            return switch
+        if setting.display.file:
+            return Button("Choose…", self._choose_file, "choice")
+        field = QLineEdit()
+        field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        field.editingFinished.connect(self._finish_typing)
+        if setting.type is str:
+            field.textEdited.connect(self._typed)
+            return field
+        set_role(field, "value")
+        field.setAlignment(Qt.AlignmentFlag.AlignRight)
+        field.setFixedWidth(theme.px(54))
+        self.stops = slider_stops(setting)
+        self.slider = Slider(f"{setting.label} slider")
+        self.slider.setRange(0, len(self.stops) - 1)
+        self.slider.setPageStep(1)
+        self.slider.setFixedWidth(theme.px(74))
+        self.slider.valueChanged.connect(self._slid)
+        self.slider.sliderPressed.connect(self._begin_gesture)
+        self.slider.sliderReleased.connect(self._end_gesture)
+        return field
+
+    def show_value(self, value: Any) -> None:
+        self.value, control = value, self.control
+        if isinstance(control, Choice):
+            labels = {c: _SPELLINGS.get(c, c.replace("_", " ")) for c in self.setting.choices}
+            control.set(labels, value)
+        elif isinstance(control, Switch):
+            control.setChecked(value)
+        elif isinstance(control, Button):
+            control.say(re.split(r"[/\\]", value)[-1][-24:] or "Choose…")
+        elif isinstance(control, QLineEdit) and not control.isModified():
+            text = show_number(self.setting, value) if self.slider else value
+            if text != control.text() and not self._timer.isActive():
+                control.setText(text)
+        if self.slider and not self.slider.isSliderDown() and not self._timer.isActive():
+            distances = [
+                abs((-1 if s is None else s) - (-1 if value is None else value)) for s in self.stops
+            ]
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(distances.index(min(distances)))
+
+    def commit(self, value: Any) -> None:
+        self.session.edit(
+            partial(set_value, where=self.where, value=value), self.where, self._gesture
+        )
+
+    def _slid(self, index: int) -> None:
+        assert isinstance(self.control, QLineEdit)
+        self.control.setText(show_number(self.setting, self.stops[index]))
+        if self._gesture is None:
+            self._commit_pending()
+        elif not self._timer.isActive():
+            self._timer.start(_DRAG_MILLISECONDS)
+
+    def _typed(self) -> None:
+        self._gesture = self._gesture or object()
+        self._timer.start(_TYPING_MILLISECONDS)
+
+    def _commit_pending(self) -> None:
+        assert isinstance(self.control, QLineEdit)
+        text = self.control.text()
+        self.commit(read_number(self.setting, text) if self.slider else text)
+
+    def _begin_gesture(self) -> None:
+        self._gesture = object()
+
+    def _end_gesture(self) -> None:
+        if self._timer.isActive():
+            self._timer.stop()
+            self._commit_pending()
+        self._gesture = None
+
+    def _finish_typing(self) -> None:
+        assert isinstance(self.control, QLineEdit)
+        if self.control.isModified():
+            self.control.setModified(False)
+            self._timer.start()
+            self._end_gesture()
+
+    def _choose_file(self) -> None:
+        kinds = "Tables (*.csv *.tsv *.txt);;All files (*)"
+        if name := QFileDialog.getOpenFileName(self, "Choose a table", "", kinds)[0]:
+            self.commit(name)
+
+
+class Form(QWidget):
+    """Some settings of one spec. Advanced ones stay folded away while they have their defaults."""
+
+    def __init__(self, session: Session, where: Where, settings: Sequence[Setting]) -> None:
+        super().__init__()
+        self.session, self.where, self.settings = session, where, settings
+        self.rows: dict[str, SettingRow] = {}  # each made when it is first shown
+        self.more = Button("More", self._toggle, "link", tip="Show or hide the advanced settings")
+        self.more.setCheckable(True)
+        self.omitted: set[str] = set()  # settings that mean nothing just now
+        self.fixed: tuple[str, ...] = ()  # settings that are shown, but cannot be changed
+        self._spec: Frozen | None = None
+        self._rows = column(spacing=1)
+        self.footer = row(STRETCH, self.more)
+        self.setLayout(column(self._rows, self.footer, spacing=0))
+
+    def show_spec(self, spec: Frozen) -> None:
+        self._spec = spec
+        foldable, place = False, 0
+        for setting in self.settings:
+            value, when = getattr(spec, setting.name), setting.display.when
+            applies = not when or getattr(spec, when[0]) == when[1]
+            applies &= setting.name not in self.omitted or value != setting.default
+            row_ = self.rows.get(setting.name)
+            in_use = bool(
+                row_ and row_.isVisible() and (row_.underMouse() or row_.control.hasFocus())
+            )
+            folded = setting.display.advanced and value == setting.default
+            foldable |= applies and folded
+            wanted = applies and (not folded or self.more.isChecked() or in_use)
+            if wanted and not row_:
+                row_ = SettingRow(self.session, (*self.where, setting.name), setting)
+                self.rows[setting.name] = row_
+                self._rows.insertWidget(place, row_)
+            if row_:
+                place += 1
+                row_.setVisible(wanted)
+                row_.setEnabled(setting.name not in self.fixed)
+                row_.show_value(value)
+        self.more.setVisible(foldable)
+
+    def _toggle(self) -> None:
+        self.more.say("Less" if self.more.isChecked() else "More")
+        if self._spec:
+            self.show_spec(self._spec)

@@ -1,0 +1,168 @@
+"""A model's layers as cards that can be edited, dragged into order, added and removed."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu, QWidget
+
+from explorer.session.session import Session
+from explorer.spec import edits
+from explorer.spec.fields import settings_of
+from explorer.spec.layers import LAYERS, LayerSpec
+from explorer.spec.problems import Where
+from explorer.spec.size import Part
+from widgets.kit import theme
+from widgets.kit.controls import (
+    Box,
+    Button,
+    Elided,
+    MenuButton,
+    add_item,
+    clear,
+    column,
+    explain,
+    row,
+)
+from widgets.kit.guard import guarded
+from widgets.views.panel.form import Form, ProblemLabel
+
+
+class SizeLabel(Elided):
+    def __init__(self) -> None:
+        super().__init__("", "small")
+
+    def show_part(self, part: Part | None) -> None:
+        if part:
+            count, (length, width) = part.cost.parameters, part.output
+            self.setText(f"{count:,} parameters · {length}×{width}")
+            tip = f"{count:,} parameters. Its output is {length} positions × {width} numbers."
+            explain(self, tip)
+            self.setStatusTip(tip)
+        else:
+            self.setText("")
+
+
+class _Grip(Button):
+    dragged = Signal(int)  # the mouse's height on the screen
+    dropped = Signal(int)
+    nudged = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__(icon="drag", tip="Drag into order, or use the up and down keys")
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
+
+    @guarded
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.dragged.emit(round(event.globalPosition().y()))
+
+    @guarded
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self.dropped.emit(round(event.globalPosition().y()))
+
+    @guarded
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.nudged.emit(-1 if event.key() == Qt.Key.Key_Up else 1)
+        else:
+            super().keyPressEvent(event)
+
+
+class LayerCard(Box):
+    def __init__(self, session: Session, where: Where, layer: LayerSpec) -> None:
+        super().__init__(role="inset")
+        self.kind = layer.kind
+        self.grip, self.sizes = _Grip(), SizeLabel()
+        remove = partial(session.edit, partial(edits.remove, where=where), where[:-1])
+        self.remove = Button("", remove, icon="close", tip=f"Remove this {layer.title} layer")
+        title = Elided(layer.title, "strong")
+        title.setStatusTip(type(layer).__doc__ or "")
+        self.form = Form(session, where, settings_of(type(layer)))
+        if where[-2] == "decoder":
+            self.form.omitted = {"causal", "bidirectional"}  # a decoder is always causal
+        self.form.footer.insertWidget(0, self.sizes)
+        heading = row(self.grip, (title, 1), self.remove, spacing=0)
+        layout = column(heading, self.form, ProblemLabel(where), spacing=0)
+        layout.setContentsMargins(3, 3, 3, 4)
+        self.form.setContentsMargins(6, 0, 3, 0)
+        self.setLayout(layout)
+
+
+class LayerList(QWidget):
+    """`where` ends in "layers" or "decoder"."""
+
+    def __init__(self, session: Session, where: Where) -> None:
+        super().__init__()
+        self.session, self.where = session, where
+        self.cards: list[LayerCard] = []
+        self._cards = column(spacing=6)
+        self._gap: int | None = None  # where a dragged card would land
+        self._refocus: int | None = None
+        is_decoder = where[-1] == "decoder"
+        self.add = MenuButton("+ Add decoder layer" if is_decoder else "+ Add layer", self._offer)
+        self.add.setStatusTip(
+            "A decoder writes the answers one by one." if is_decoder else "Add a layer at the end."
+        )
+        layout = column(self._cards, ProblemLabel(where), self.add, spacing=6)
+        layout.setContentsMargins(0, 3, 0, 0)
+        self.setLayout(layout)
+
+    def show_layers(self, layers: tuple[LayerSpec, ...], parts: dict[str, Part]) -> None:
+        if [layer.kind for layer in layers] != [card.kind for card in self.cards]:
+            clear(self._cards)
+            self.cards = [
+                LayerCard(self.session, (*self.where, i), x) for i, x in enumerate(layers)
+            ]
+            for card in self.cards:
+                card.grip.dragged.connect(self._drag)
+                card.grip.dropped.connect(self._drop)
+                card.grip.nudged.connect(self._nudge)
+                self._cards.addWidget(card)
+                card.show()
+        for index, (card, layer) in enumerate(zip(self.cards, layers, strict=True)):
+            card.form.show_spec(layer)
+            card.sizes.show_part(parts.get(f"{self.where[-1]}.{index}"))
+            if index == self._refocus:
+                card.grip.setFocus()
+        self._refocus = None
+
+    def _offer(self, menu: QMenu) -> None:
+        for kind, spec in LAYERS.items():
+            insert = partial(edits.insert, where=self.where, item={"kind": kind})
+            add_item(
+                menu,
+                spec.title,
+                partial(self.session.edit, insert, self.where),
+                tip=spec.__doc__ or "",
+            )
+
+    def _gap_at(self, y: int) -> int:
+        return sum(card.mapToGlobal(card.rect().center()).y() < y for card in self.cards)
+
+    def _source(self) -> int:
+        return next(i for i, card in enumerate(self.cards) if card.grip is self.sender())
+
+    def _drag(self, y: int) -> None:
+        self._gap = self._gap_at(y)
+        self.update()
+
+    def _drop(self, y: int) -> None:
+        source, gap, self._gap = self._source(), self._gap_at(y), None
+        self.update()
+        self._move(source, gap - (gap > source))
+
+    def _nudge(self, by: int) -> None:
+        source = self._source()
+        self._refocus = min(max(0, source + by), len(self.cards) - 1)
+        self._move(source, self._refocus)
+
+    def _move(self, source: int, index: int) -> None:
+        self.session.edit(partial(edits.move, where=(*self.where, source), index=index), self.where)
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._gap is not None and self.cards:
+            above = self.cards[self._gap - 1].geometry().bottom() + 2 if self._gap else 0
+            with QPainter(self) as painter:
+                painter.fillRect(0, above, self.width(), 3, theme.colour("weight"))

@@ -1,0 +1,235 @@
+"""The list of models, one of which is open for editing."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from explorer.session import compound_edits
+from explorer.session.session import Session
+from explorer.spec import edits, fit, limits, reach, size
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import settings_of
+from explorer.spec.model import AUGMENTATIONS, Model, Shape, part_label
+from explorer.spec.templates import TEMPLATES, template
+from explorer.spec.training import Change
+from widgets.kit.controls import (
+    STRETCH,
+    Box,
+    Button,
+    Label,
+    MenuButton,
+    add_item,
+    clear,
+    column,
+    row,
+)
+from widgets.kit.text import shortened
+from widgets.views.panel.form import Form, ProblemLabel
+from widgets.views.panel.layer_list import LayerList, SizeLabel
+from widgets.views.panel.overrides import NameField, Overrides
+
+_EMBEDDING = ("width", "position")
+
+
+def describe_change(change: Change) -> str:
+    said = [
+        f"{name.replace('_', ' ')} {value:g}"
+        for name in ("learning_rate", "output_temperature", "temperature")
+        if (value := getattr(change, name)) is not None
+    ]
+    said += [] if change.silence is None else [f"head {change.silence + 1} silenced"]
+    layer = (
+        f" in {part_label(change.layer).lower()}"
+        if change.layer.rpartition(".")[2].isdecimal()
+        else ""
+    )
+    return f"From step {change.step}: {', '.join(said)}{layer}"
+
+
+class ModelEditor(QWidget):
+    def __init__(self, session: Session, index: int) -> None:
+        super().__init__()
+        self.session, self.where = session, ("models", index)
+        where = self.where
+        self.name = NameField(session, (*where, "name"))
+        first = [s for s in settings_of(Model) if s.name in _EMBEDDING or s.display.when]
+        self.embedding = Form(session, where, first)
+        self.whole = Form(session, where, [s for s in settings_of(Model) if s not in first])
+        self.sizes = {"embedding": SizeLabel(), "readout": SizeLabel()}
+        self.embedding.footer.insertWidget(0, self.sizes["embedding"])
+        self.whole.footer.insertWidget(0, self.sizes["readout"])
+        self.layers = LayerList(session, (*where, "layers"))
+        self.decoder = LayerList(session, (*where, "decoder"))
+        self.decoder_title = Label("DECODER", "section")
+        self.training = Overrides(session, (*where, "training"), "Its own training")
+        self.summary, self.caution = Label("", "small", wrap=True), Label("", "warn", wrap=True)
+        self._changes, self._shown_changes = column(spacing=1), tuple[Change, ...]()
+        self.whole.more.clicked.connect(self._show_decoder)
+        layout = column(
+            self.name,
+            ProblemLabel((*where, "name")),
+            self.summary,
+            self.caution,
+            self._inset("Embedding", self.embedding),
+            self.layers,
+            self.decoder_title,
+            self.decoder,
+            self._inset("Read-out and wiring", self.whole),
+            self._changes,
+            self.training,
+            spacing=4,
+        )
+        layout.setContentsMargins(0, 0, 0, 6)
+        self.setLayout(layout)
+
+    def _inset(self, title: str, form: Form) -> Box:
+        layout = column(Label(title, "strong"), form, spacing=2)
+        layout.setContentsMargins(9, 6, 6, 4)
+        return Box(layout, "inset")
+
+    def show_draft(self, draft: Experiment, shape: Shape | None) -> None:
+        model = draft.models[self.where[1]]
+        parts = {part.name: part for part in size.parts(model, shape)} if shape else {}
+        self.name.show_name(model.name)
+        if shape:
+            count = sum(part.cost.parameters for part in parts.values())
+            self.summary.say(f"{count:,} parameters. {reach.describe_reach(model, shape)}")
+            self.whole.omitted = {
+                f"augment_{a}" for a in AUGMENTATIONS if a not in shape.augmentations
+            }
+            self.whole.omitted |= set() if size.pools(model, shape) else {"readout"}
+        self.caution.say(" ".join(fit.cautions(model, shape)) if shape else "")
+        self.embedding.show_spec(model)
+        self.whole.show_spec(model)
+        for name, label in self.sizes.items():
+            label.show_part(parts.get(name))
+        self.layers.show_layers(model.layers, parts)
+        self.decoder.show_layers(model.decoder, parts)
+        self._show_decoder()
+        self.training.show_draft(draft)
+        self.training.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
+        if model.changes != self._shown_changes:
+            self._shown_changes = model.changes
+            clear(self._changes)
+            for index, change in enumerate(model.changes):
+                remove = partial(edits.remove, where=(*self.where, "changes", index))
+                button = Button(
+                    "", partial(self.session.edit, remove), icon="close", tip="Remove this change"
+                )
+                self._changes.addLayout(
+                    row((Label(describe_change(change), "small", wrap=True), 1), button)
+                )
+
+    def _show_decoder(self) -> None:
+        self.decoder_title.setVisible(bool(self.decoder.cards))
+        self.decoder.setVisible(bool(self.decoder.cards) or self.whole.more.isChecked())
+
+
+class ModelRow(QWidget):
+    toggled = Signal(int)
+
+    def __init__(self, session: Session, index: int) -> None:
+        super().__init__()
+        self.session, self.index = session, index
+        self.title = Button("", partial(self.toggled.emit, index), "quiet")
+        self.title.setCheckable(True)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.title.setStatusTip("Click to open or close this model.")
+        self.eye = Button(
+            "", self._toggle_visible, icon="eye-outline", tip="Hide or show this model"
+        )
+        self.menu = MenuButton(
+            "", self._offer, icon="dots-horizontal", tip="Copy, match size, remove"
+        )
+        self.editor: ModelEditor | None = None
+        heading = row((self.title, 1), self.eye, self.menu, spacing=0)
+        self._column = column(heading, ProblemLabel(("models", index)), spacing=2)
+        self.setLayout(self._column)
+
+    def show_draft(self, draft: Experiment, shape: Shape | None, *, is_open: bool) -> None:
+        model = draft.models[self.index]
+        self.title.say(f" {shortened(model.name, 22)}  {'▾' if is_open else '▸'}")
+        self.title.setChecked(is_open)
+        self.title.show_icon(marker=model.colour)
+        self.eye.show_icon("eye-outline" if model.visible else "eye-off-outline")
+        if is_open and not self.editor:
+            self.editor = ModelEditor(self.session, self.index)
+            self._column.addWidget(self.editor)
+            self.editor.show()
+        elif self.editor and not is_open:
+            self.editor.hide()
+            self.editor.deleteLater()
+            self.editor = None
+        if self.editor:
+            self.editor.show_draft(draft, shape)
+
+    def _toggle_visible(self) -> None:
+        where = ("models", self.index, "visible")
+        self.session.edit(lambda draft: edits.put(draft, where, not edits.value_at(draft, where)))
+
+    def _offer(self, menu: QMenu) -> None:
+        models, where = self.session.document.state.draft.models, ("models", self.index)
+        for text, change, tip, enabled in (
+            (
+                "Copy",
+                partial(edits.add_model, model=models[self.index]),
+                "",
+                len(models) < limits.MODELS,
+            ),
+            (
+                "Match size",
+                partial(compound_edits.match_sizes, index=self.index),
+                "Resize the other models to this one's parameter count",
+                len(models) > 1,
+            ),
+            ("Remove", partial(edits.remove, where=where), "", len(models) > 1),
+        ):
+            add_item(
+                menu, text, partial(self.session.edit, change, where), tip=tip, enabled=enabled
+            )
+
+
+class ModelSection(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.rows: list[ModelRow] = []
+        self.open_colour: str | None = None  # a model's colour outlasts its name and its place
+        self._alone: str | None = None
+        self._rows = column(spacing=0)
+        self.add = MenuButton(
+            "+ Add model", self._offer, "link", tip="Start a new model from a template"
+        )
+        heading = row(Label("MODELS", "section"), STRETCH, self.add)
+        self.setLayout(column(heading, ProblemLabel(("models",)), self._rows, spacing=2))
+
+    def show_draft(self, draft: Experiment) -> None:
+        if len(draft.models) == 1 and self._alone != draft.title:  # a lone model opens by itself
+            self._alone, self.open_colour = draft.title, draft.models[0].colour
+        while len(self.rows) > len(draft.models):
+            self.rows[-1].hide()
+            self.rows.pop().deleteLater()
+        while len(self.rows) < len(draft.models):
+            self.rows.append(ModelRow(self.session, len(self.rows)))
+            self.rows[-1].toggled.connect(self.toggle)
+            self._rows.addWidget(self.rows[-1])
+            self.rows[-1].show()
+        shape = compound_edits.shape_of(draft)
+        for row_, model in zip(self.rows, draft.models, strict=True):
+            row_.show_draft(draft, shape, is_open=model.colour == self.open_colour)
+
+    def toggle(self, index: int) -> None:
+        model = self.session.document.state.draft.models[index]
+        self.open_colour = None if self.open_colour == model.colour else model.colour
+        self.session.select(model=model.name)
+
+    def _offer(self, menu: QMenu) -> None:
+        for name in TEMPLATES:
+            add_item(menu, name, partial(self._add, name))
+
+    def _add(self, name: str) -> None:
+        document = self.session.document
+        self.session.edit(partial(edits.add_model, model=template(name)), ("models",))
+        if not document.refusal:
+            self.toggle(len(document.state.draft.models) - 1)

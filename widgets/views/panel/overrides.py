@@ -1,0 +1,120 @@
+"""Settings that differ from the experiment's: a model's own training, a test set, a variant."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+
+from explorer.lessons.homework import fixed_settings
+from explorer.session.session import Session
+from explorer.spec import edits
+from explorer.spec.experiment import Experiment, task_with
+from explorer.spec.fields import Frozen, settings_of
+from explorer.spec.problems import BadInputError, Where
+from widgets.kit.controls import (
+    STRETCH,
+    Box,
+    Button,
+    Label,
+    MenuButton,
+    add_item,
+    clear,
+    column,
+    row,
+    set_role,
+)
+from widgets.views.panel.form import ProblemLabel, SettingRow
+
+
+class NameField(QLineEdit):
+    def __init__(self, session: Session, where: Where) -> None:
+        super().__init__()
+        self.session, self.where = session, where
+        self.setAccessibleName("Name")
+        self.setStatusTip("Its name. Type to rename it.")
+        self.setMaxLength(60)
+        self.editingFinished.connect(self._rename)
+
+    def show_name(self, name: str) -> None:
+        if not self.isModified() and name != self.text():
+            self.setText(name)
+            self.setCursorPosition(0)
+
+    def _rename(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            rename = partial(edits.rename, where=self.where, name=self.text().strip())
+            self.session.edit(rename, self.where)
+
+
+class Overrides(QWidget):
+    """`where` ends in "task" or "training"."""
+
+    def __init__(self, session: Session, where: Where, invitation: str) -> None:
+        super().__init__()
+        self.session, self.where = session, where
+        self.rows: dict[str, SettingRow] = {}
+        self._spec: Frozen | None = None
+        self._fixed: tuple[str, ...] = ()
+        self._shown: object = None
+        self._rows, self._kind = column(spacing=1), Label("", "small")
+        self.add = MenuButton(f"{invitation}  ▾", self._offer, "link")
+        self.setLayout(
+            column(self._kind, self._rows, ProblemLabel(where), row(self.add, STRETCH), spacing=1)
+        )
+
+    def show_draft(self, draft: Experiment) -> None:
+        given = edits.value_at(draft, self.where)
+        spec: Frozen = draft.training if self.where[-1] == "training" else draft.task
+        try:
+            spec = task_with(draft.task, given) if spec is draft.task else spec.but(**given)
+        except (BadInputError, ValueError):
+            spec = spec.model_copy()  # the panel shows why; the rows stay, to be mended or removed
+        self._spec, self._fixed = spec, fixed_settings(draft)
+        self._kind.say(f"Task: {getattr(spec, 'title', '')}" if "kind" in given else "")
+        settings = [setting for setting in settings_of(type(spec)) if setting.name in given]
+        if settings != self._shown:
+            self._shown, self.rows = settings, {}
+            clear(self._rows)
+            for setting in settings:
+                where = (*self.where, setting.name)
+                drop = Button(
+                    "",
+                    partial(self._set, where, None),
+                    icon="close",
+                    tip=f"Use the shared {setting.label.lower()}",
+                )
+                self.rows[setting.name] = SettingRow(self.session, where, setting, extra=drop)
+                self._rows.addWidget(self.rows[setting.name])
+        for name, row_ in self.rows.items():
+            row_.show_value(getattr(spec, name))
+
+    def _offer(self, menu: QMenu) -> None:
+        for setting in settings_of(type(self._spec)) if self._spec else ():
+            value = getattr(self._spec, setting.name)
+            if setting.name not in (*self.rows, *self._fixed):
+                action = partial(self._set, (*self.where, setting.name), value)
+                add_item(menu, setting.label, action, tip=setting.explanation)
+
+    def _set(self, where: Where, value: object) -> None:
+        self.session.edit(partial(edits.put, where=where, value=value), self.where)
+
+
+class OverrideCard(Box):
+    """A named test set or variant."""
+
+    def __init__(self, session: Session, where: Where) -> None:
+        super().__init__(role="inset")
+        self.where = where
+        self.name = NameField(session, (*where, "name"))
+        set_role(self.name, "value")
+        remove = partial(session.edit, partial(edits.remove, where=where), where[:1])
+        self.tables = [Overrides(session, (*where, "task"), "Change the task")]
+        if where[0] == "variants":
+            self.tables.append(Overrides(session, (*where, "training"), "Change the training"))
+        heading = row((self.name, 1), Button("", remove, icon="close", tip="Remove"))
+        self.setLayout(column(heading, *self.tables, ProblemLabel(where), spacing=1, margin=6))
+
+    def show_draft(self, draft: Experiment) -> None:
+        self.name.show_name(edits.value_at(draft, self.where).name)
+        for table in self.tables:
+            table.show_draft(draft)

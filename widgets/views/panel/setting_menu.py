@@ -1,0 +1,37 @@
+"""A menu of every setting of an experiment, by its path."""
+
+from collections.abc import Callable, Container
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
+
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import Frozen, settings_of
+from explorer.spec.model import part_label
+from widgets.kit.controls import add_item, no_mnemonic
+
+
+def fill_settings_menu(
+    menu: QMenu,
+    experiment: Experiment,
+    choose: Callable[[str], object],
+    chosen: Container[str] = (),
+) -> None:
+    def submenu(parent: QMenu, title: str, path: str, spec: Frozen) -> QMenu:
+        own = QMenu(no_mnemonic(title), parent)
+        parent.addMenu(own)
+        for setting in settings_of(type(spec)):
+            when = setting.display.when
+            if not setting.display.file and (not when or getattr(spec, when[0]) == when[1]):
+                full = f"{path}.{setting.name}"
+                add_item(own, setting.label, partial(choose, full), checked=full in chosen or None)
+        return own
+
+    submenu(menu, "Task", "task", experiment.task)
+    submenu(menu, "Training", "training", experiment.training)
+    menu.addSeparator()
+    for model in experiment.models:
+        own = submenu(menu, model.name, f"models.{model.name}", model)
+        own.addSeparator()
+        for name, layer in model.named_layers.items():
+            submenu(own, f"{part_label(name)}: {layer.title}", f"models.{model.name}.{name}", layer)

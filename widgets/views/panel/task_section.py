@@ -1,0 +1,114 @@
+"""Choosing the task, with its explanation, examples, test sets and variants."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from explorer.analysis.measures import format_value
+from explorer.session import compound_edits
+from explorer.session.session import Session
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import settings_of
+from explorer.spec.problems import Problem
+from explorer.spec.task import TASKS, TaskSpec
+from explorer.tasks.baselines import baselines
+from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
+from widgets.figures.examples import Examples
+from widgets.kit.controls import STRETCH, Button, Choice, Label, clear, column, explain, row
+from widgets.views.panel.form import Form, ProblemLabel
+from widgets.views.panel.overrides import OverrideCard
+
+
+class TaskSection(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.kind = Choice("Task")
+        self.kind.tips = {kind: spec.__doc__ or "" for kind, spec in TASKS.items()}
+        self.kind.setStatusTip("What the models must learn.")
+        self.kind.chosen.connect(self._choose)
+        self.about, self.preview = Label("", "small", wrap=True), Examples("small")
+        self.understood = Label("", "small", wrap=True)
+        self.form: Form | None = None
+        self.cards: list[OverrideCard] = []
+        self._form, self._cards = column(), column()
+        problem = ProblemLabel(("task",))
+        # What an edit changes lies below the controls, so that they hold still under the hand.
+        self.setLayout(
+            column(
+                Label("TASK", "section"), self.kind, self.about, self._form, problem,
+                self.understood, self.preview, self._cards, ProblemLabel(("tests",)),
+                ProblemLabel(("variants",)), spacing=4,
+            )
+        )  # fmt: skip
+        self._shown: TaskSpec | None = None
+
+    def show_draft(self, draft: Experiment, running: Experiment) -> None:
+        task = draft.task
+        self.kind.set({kind: spec.title for kind, spec in TASKS.items()}, task.kind)
+        if not self.form or type(task) is not type(self._shown):
+            clear(self._form)
+            self.form = Form(self.session, ("task",), settings_of(type(task)))
+            tests = partial(self.session.edit, compound_edits.add_test_set, ("tests",))
+            variants = partial(self.session.edit, compound_edits.add_variant, ("variants",))
+            adders = row(
+                Button(
+                    "+ Test set",
+                    tests,
+                    "link",
+                    tip="Also test on examples that differ from training",
+                ),
+                Button("+ Variant", variants, "link", tip="Repeat the race with other settings"),
+                STRETCH,
+                spacing=0,
+            )
+            self.form.footer.insertLayout(0, adders)
+            self._form.addWidget(self.form)
+        self._shown = task
+        self.form.show_spec(task)
+        self._describe(task, runs=task == running.task)
+        places = [
+            (table, i) for table in ("tests", "variants") for i in range(len(getattr(draft, table)))
+        ]
+        if places != [card.where for card in self.cards]:
+            clear(self._cards)
+            self.cards = [OverrideCard(self.session, where) for where in places]
+            for card in self.cards:
+                if card.where[1] == 0:
+                    self._cards.addWidget(
+                        Label("TEST SETS" if card.where[0] == "tests" else "VARIANTS", "section")
+                    )
+                self._cards.addWidget(card)
+        for card in self.cards:
+            card.show_draft(draft)
+
+    def _describe(self, spec: TaskSpec, *, runs: bool) -> None:
+        assert self.form
+        # A task that is typed or read from a file shows what was understood.
+        own = any(s.type is str and not s.choices for s in settings_of(type(spec)))
+        explanation = task_of(spec).explanation if runs else ""
+        self.about.setText(explanation * (not own) or type(spec).__doc__ or "")
+        self.understood.say(explanation * own)
+        self.preview.setVisible(runs)
+        if runs:
+            batch = held_out(spec)[: 3 if own else 1]
+            self.preview.show_examples(task_of(spec), [batch.row(i) for i in range(len(batch))])
+            found = baselines(spec)
+            chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))
+            explain(
+                self.preview, f"Chance is {chance}. Answering with {found.strategy} gets {best}."
+            )
+
+    def point_at_mistake(self, problems: Sequence[Problem]) -> None:
+        """Show the place of a mistake in a typed setting, without moving the cursor."""
+        columns = {problem.where: problem.column for problem in problems}
+        for row_ in self.form.rows.values() if self.form else ():
+            if isinstance(field := row_.control, QLineEdit) and (place := columns.get(row_.where)):
+                text, at = field.text(), place - 1
+                marked = f"{text[max(0, at - 14) : at]}▸{text[at : at + 14]}"
+                row_.problem.say(f"{marked}\n{row_.problem.text()}")
+
+    def _choose(self, kind: str) -> None:
+        self.session.edit(partial(compound_edits.change_task, kind=kind), ("task",))

@@ -1,0 +1,276 @@
+"""One model's card: its score, its answers to the example, and its maps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from explorer.analysis.diagnoses import diagnose
+from explorer.analysis.measures import TEST, TEST_NEW
+from explorer.analysis.plan import cannot_test
+from explorer.analysis.questions import ExampleResult, RunExample
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.spec import fit, reach, size
+from explorer.spec.model import HeadName
+from widgets.charts.heat_map import HeatMap
+from widgets.figures import maps
+from widgets.kit import theme
+from widgets.kit.controls import Box, Label, column, explain
+from widgets.kit.guard import guarded
+from widgets.kit.markers import draw_marker
+from widgets.kit.text import percent
+
+_Align = Qt.AlignmentFlag
+
+
+class _Heading(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.content = (
+            "",
+            "grey",
+            "",
+            "",
+            "",
+        )  # name, colour, score, second line, and that in short
+        self.names: Sequence[str] = ()  # of all cards, so that their scores stand in one line
+        self._drawn: object = None
+
+    def show_content(self, *content: str) -> None:
+        name, colour, score, detail, brief = content
+        self.setFixedHeight(theme.px(39))
+        if (content, self.names) != self._drawn:
+            self.content, self._drawn = (name, colour, score, detail, brief), (content, self.names)
+            self.setAccessibleName(f"{name}: {score}. {detail}")
+            self.update()
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        name, colour, score, detail, brief = self.content
+        px, width = theme.px, self.width()
+        first, second = QRectF(px(17), 0, width - px(17), px(23)), QRectF(0, px(23), width, px(16))
+
+        def span(text: str, size: float, *, bold: bool = True) -> float:
+            return QFontMetricsF(theme.font(size, bold=bold)).horizontalAdvance(text) + 4
+
+        # A long name keeps its line to itself, and the score moves down.
+        longest = max(span(each, 12) for each in (name, *self.names))
+        beside = longest + span("99.9%", 18) <= first.width()
+        shared, score_size = (first, 18) if beside else (second, 16)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_marker(painter, QPointF(px(7), first.center().y()), colour, px(5))
+            painter.setPen(theme.colour("text"))
+            painter.setFont(theme.font(score_size, bold=True))
+            painter.drawText(
+                shared, _Align.AlignRight | _Align.AlignVCenter | Qt.TextFlag.TextDontClip, score
+            )
+            shared.setRight(width - span(score, score_size))
+            fitting = (size for size in (15, 14, 13, 12) if span(name, size) <= first.width())
+            painter.setFont(theme.font(next(fitting, 11), bold=True))
+            self._write(painter, first, name)
+            painter.setPen(theme.colour("muted"))
+            painter.setFont(theme.font(12))
+            if span(detail, 12, bold=False) > second.width():
+                detail = brief
+            self._write(painter, second, detail)
+
+    def _write(self, painter: QPainter, box: QRectF, text: str) -> None:
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+        painter.drawText(box, _Align.AlignVCenter, text)
+
+
+class Card(Box):
+    def __init__(self, session: Session) -> None:
+        super().__init__(role="card")
+        self.session = session
+        self.heading = _Heading()
+        self.map, self.heads = HeatMap("Map"), HeatMap("Attention weights of each head")
+        self.facts, self.note = Label("", "", wrap=True), Label("", "small", wrap=True)
+        layout = column(self.heading, (self.map, 1), self.heads, self.facts, self.note, spacing=3)
+        layout.setContentsMargins(10, 7, 10, 8)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.heads.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.map.clicked.connect(self._pick_token)
+        self.heads.clicked.connect(self._pick_head)
+        # In a scene, the measures that it charts. Other results would give a later scene away.
+        self.charted: Sequence[str] | None = None
+        self._shown: tuple[Frame, ModelRuns, str | None] | None = None
+        self._about: tuple[object, int, str, str] = (None, 0, "", "")
+        self._diagnosed: tuple[object, str] = (None, "")
+
+    def show_runs(
+        self, frame: Frame, runs: ModelRuns, question: RunExample, page: str, *, tall: int
+    ) -> None:
+        """`tall` is the card's height, which decides how much of the detail has room."""
+        model = runs.model
+        parameters, mixing, caution = self._describe(frame, runs)
+        details = f"{parameters:,} parameters", f"{parameters:,} par."
+        if runs.catching_up and frame.step:
+            details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
+        elif runs.target < frame.step:
+            details = f"ended at step {runs.target:,}", f"step {runs.target:,}"
+        score = runs.endings[0][1].status if runs.stopped else percent(runs.value("accuracy"))
+        self.heading.show_content(model.name, model.colour, score, *details)
+        values = ", ".join(map(percent, runs.values("accuracy")))
+        explain(self.heading, f"{model.name}\nHeld-out accuracy of each seed: {values}\n{mixing}")
+
+        result = frame.answer(runs, question) or frame.answer(runs, frame.without_influence(runs))
+        head = frame.selection.head_of(model) if page == "attention" else None
+        self._shown = frame, runs, head[0] if head else None
+        heads = model.heads
+        roomy = tall >= theme.px(215)
+        self.heads.setVisible(
+            len(heads) > (1 if head else 0) and tall >= (290 if theme.now().presenting else 170)
+        )
+        self.heads.setFixedHeight(
+            max(theme.px(30), min(theme.px(120), round(tall * (0.17 if head else 0.2))))
+        )
+        if result is None:
+            self.map.show_message(frame.placeholder(runs, question))
+            self.heads.show_message("")
+        else:
+            self._show_maps(frame, runs, result, head, titles=tall >= theme.px(400))
+        self.facts.say(
+            self._facts(frame, runs, result) if tall >= theme.px(150) else "",
+            "small" if not roomy else "",
+        )
+        if runs.endings:
+            seed, ending = runs.endings[0]
+            others = len(runs.endings) - 1
+            who = f"Seed {seed}" + (f" and {others} more" if others else "")
+            self.note.say(f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad")
+        elif frame.intervention(runs):
+            self.note.say("Shown with your intervention.", "warn")
+        elif result and not head and result.influence is None:
+            self.note.say(
+                "Measuring influence…"
+                if not frame.playing
+                else "At this size, influence is measured when you pause.",
+                "small",
+            )
+        elif (
+            result
+            and not head
+            and result.influence is not None
+            and np.isnan(result.influence).any()
+        ):
+            self.note.say("At this size, the hatched columns are not measured.", "small")
+        elif page == "attention" and not heads:
+            self.note.say("No attention, so this is influence.", "small")
+        elif caution and roomy and (self._tells("generated") or not frame.task.next_token):
+            self.note.say(
+                "Sees the token that it should predict." if frame.task.next_token else caution,
+                "warn",
+            )
+        elif roomy and (fault := self._fault(frame, runs)):
+            self.note.say(f"{fault}: see Gradients.", "warn")
+        else:
+            self.note.say(mixing if roomy and not heads else "", "small")
+
+    def _tells(self, *measures: str) -> bool:
+        return self.charted is None or any(name in self.charted for name in measures)
+
+    def _fault(self, frame: Frame, runs: ModelRuns) -> str:
+        """Why a finished run did badly. A lesson as it was written tells that in its own time."""
+        taught = frame.experiment.lesson and not self.session.document.unsaved
+        if taught or runs.step != runs.entrant.steps:
+            return ""
+        if self._diagnosed[0] is not runs.entrant:
+            found = diagnose(runs.track.histories, runs.model, runs.entrant.steps, None)
+            self._diagnosed = runs.entrant, found[0].title if found else ""
+        return self._diagnosed[1]
+
+    def _describe(self, frame: Frame, runs: ModelRuns) -> tuple[int, str, str]:
+        if self._about[0] is not runs.entrant:
+            model, shape = runs.model, frame.task.shape
+            self._about = (
+                runs.entrant,
+                size.total(model, shape).parameters,
+                f"{reach.describe_reach(model, shape)} {reach.describe_mixing(model)}",
+                next(iter(fit.cautions(model, shape)), ""),
+            )
+        return self._about[1:]
+
+    def _show_maps(
+        self,
+        frame: Frame,
+        runs: ModelRuns,
+        result: ExampleResult,
+        head: HeadName | None,
+        *,
+        titles: bool,
+    ) -> None:
+        model = runs.model
+        if head:
+            self.map.show_pictures([maps.attention_picture(frame.shown, model, result, head)])
+        else:
+            self.map.show_pictures([maps.influence_picture(frame.shown, result, titles=titles)])
+        heads = model.heads
+        titled = len(heads) * theme.px(48) <= self.heads.width() and self.heads.height() > theme.px(
+            38
+        )
+        self.heads.show_pictures(
+            [
+                replace(
+                    maps.thumbnail(
+                        frame.shown,
+                        model,
+                        result,
+                        each,
+                        maps.head_label(model, each, brief=True) if titled else "",
+                    ),
+                    chosen=each == head,
+                )
+                for each in heads
+            ]
+        )
+
+    def _facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
+        """The scores that the headline figure must not be taken for."""
+        facts = []
+        if runs.model.decoder:
+            whole, forced = percent(runs.value("whole")), percent(runs.value("forced"))
+            both = f"Whole answers {whole} · teacher-forced {forced}"
+            facts.append("" if frame.task.pooled else both)  # with one answer, all three agree
+        if frame.task.next_token and result and self._tells("generated"):
+            made = [frame.task.classes[token] for token in result.generated if token >= 0]
+            wrong = int(
+                (np.array(result.generated) != frame.shown.solved.targets[0])[
+                    frame.shown.solved.scored[0]
+                ].sum()
+            )
+            verdict = "" if not made else f" ({wrong} wrong)" if wrong else " (all right)"
+            words = " ".join(made[:12]) + (" …" if len(made) > 12 else "")
+            facts.append(f"Generating {percent(runs.value('generated'))}: {words}{verdict}")
+        spec, tests = runs.entrant.runs[0], []
+        for name, tested in [t for t in spec.tests if self._tells(TEST + t[0], TEST_NEW + t[0])][
+            :3
+        ]:
+            refused = cannot_test(spec.model, spec.task, tested)
+            tests.append(f"{name}: {'cannot run' if refused else percent(runs.value(TEST + name))}")
+        return "\n".join(filter(None, [*facts, " · ".join(tests)]))
+
+    def _pick_token(self, index: int, row: int, column: int) -> None:
+        if self._shown:
+            frame, runs, layer = self._shown
+            token = frame.shown.token_at(layer, row)
+            token = None if token == frame.selection.token else token
+            self.session.select(model=runs.model.name, token=token)
+
+    def _pick_head(self, index: int, row: int, column: int) -> None:
+        if self._shown:
+            model = self._shown[1].model
+            layer, head = model.heads[index]
+            self.session.select(model=model.name, layer=layer, head=head)
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._shown:
+            self.session.select(model=self._shown[1].model.name)

@@ -1,0 +1,253 @@
+"""The race: the cards above the charts."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu, QSizePolicy, QWidget
+
+from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
+from explorer.analysis.questions import RunExample
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Scene
+from explorer.spec.views import VIEWS
+from explorer.tasks.task import CUE, SOURCE, SWAPS
+from widgets.charts.line_chart import LineChart, link
+from widgets.charts.picture_paint import draw_need
+from widgets.charts.plot import Plot
+from widgets.figures import plots
+from widgets.figures.plots import NO_MODELS
+from widgets.kit import theme
+from widgets.kit.controls import Box, Label, MenuButton, Tabs, add_item, column, row
+from widgets.kit.guard import guarded
+from widgets.views.race.card import Card
+from widgets.views.view import View
+
+USUAL_CHARTS = ("loss", "accuracy", "gradient")
+
+
+class _Key(QWidget):
+    """What the maps' shades and dots mean."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.content = ("", False)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_content(self, text: str, has_cues: bool) -> None:
+        self.setFixedHeight(theme.px(16))
+        if self.content != (text, has_cues):
+            self.content = text, has_cues
+            self.update()
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text, has_cues = self.content
+        entries = [(0, text), (SOURCE, "where the answer is"), (CUE, "also needed")][: 2 + has_cues]
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(theme.font(12))
+            wanted = sum(painter.fontMetrics().horizontalAdvance(words) for _, words in entries)
+            painter.setFont(theme.font(12 if wanted + theme.px(58) <= self.width() else 10.5))
+            x = 2.0
+            for need, words in entries:
+                if need:
+                    draw_need(painter, QPointF(x + 5, self.height() / 2), need, theme.px(4))
+                    x += theme.px(14)
+                painter.setPen(theme.colour("muted"))
+                painter.drawText(
+                    QRectF(x, 0, 2000, self.height()), Qt.AlignmentFlag.AlignVCenter, words
+                )
+                x += painter.fontMetrics().horizontalAdvance(words) + theme.px(14)
+
+
+class RaceView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.measures, self.x_axis = list(USUAL_CHARTS), "step"
+        self.pages = Tabs(self._pages_of(session.experiment))
+        self.pages.chosen.connect(self.refresh)
+        self.options = MenuButton(
+            "Charts  ▾", self._fill_options, "tab", tip="What the charts show"
+        )
+        self.options.setProperty("control", True)
+        self.tools.setLayout(row(self.pages, self.options, spacing=2))
+        self.cards: list[Card] = []
+        self.grid = QGridLayout()
+        self.grid.setSpacing(8)
+        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.key, self.empty = _Key(), Label(NO_MODELS, "muted")
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.deck = Box(column(self.key, (self.grid, 1), (self.empty, 1), spacing=4))
+        self.comparison: LineChart | None = None
+        self.charts: list[LineChart] = []
+        self._chart_row = row(spacing=8)
+        self._column = column((self.deck, 63), (self._chart_row, 37), spacing=8)
+        self.setLayout(self._column)
+        self._columns = 0
+
+    def enter(self, scene: Scene) -> None:
+        self.pages.value = scene.page or "influence"
+        known = [
+            name for name in scene.charts if name.startswith((TEST, TEST_NEW)) or name in MEASURES
+        ]
+        self.measures, self.x_axis = known or list(USUAL_CHARTS), "step"
+
+    def capture(self) -> dict[str, Any]:
+        charts = () if tuple(self.measures) == USUAL_CHARTS else self.measures
+        return {"page": self.pages.value, "charts": charts}
+
+    def _pages_of(self, experiment: Experiment) -> dict[str, str]:
+        pages = VIEWS["race"].pages
+        return {name: pages[name] for name in pages if name != "variants" or experiment.variants}
+
+    def _page(self, frame: Frame) -> str:
+        known = self.pages.value in self._pages_of(frame.experiment)
+        return self.pages.value if known else "influence"
+
+    def _question(self, frame: Frame, runs: ModelRuns) -> RunExample:
+        without_influence = frame.without_influence(runs)
+        if self._page(frame) == "attention" and runs.model.attention_layers:
+            return without_influence
+        quick = frame.is_quick(runs, SWAPS * len(frame.example))
+        return replace(
+            without_influence, influence=True, answer=0 if quick else frame.shown.answer_index
+        )
+
+    def probe_requests(self, frame: Frame) -> ProbeRequests:
+        requests = ProbeRequests()
+        for runs in frame.models if self._page(frame) != "variants" else ():
+            question = self._question(frame, runs)
+            passes = SWAPS * len(frame.example) * question.influence
+            requests.add(frame, runs, question, passes)
+            if not frame.is_quick(runs, passes):
+                requests.add(frame, runs, frame.without_influence(runs))
+        return requests
+
+    def show_frame(self, frame: Frame) -> None:
+        page = self._page(frame)
+        self.pages.set(self._pages_of(frame.experiment), page)
+        self.options.setVisible(not theme.now().presenting)
+        self.deck.setVisible(page != "variants")
+        if page == "variants":
+            name = "accuracy" if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
+            self._turn(beside=False)
+            self._column.setStretchFactor(self._chart_row, 45)
+            if not self.comparison:
+                self.comparison = LineChart()
+                self._column.insertWidget(0, self.comparison, 55)
+            self.comparison.show_plot(plots.variants_plot(frame, name))
+            self._show_plots(plots.variant_curves(frame, name)[:5])
+        else:
+            self._show_cards(frame, page)
+            self._show_plots([plots.measure_plot(frame, m, self.x_axis) for m in self.measures])
+        if self.comparison:
+            self.comparison.setVisible(page == "variants")
+
+    def _show_plots(self, shown: list[Plot]) -> None:
+        while len(self.charts) < len(shown):
+            chart = LineChart(legend=False)
+            link(chart, self.charts)
+            self.charts.append(chart)
+            self._chart_row.addWidget(chart, 1)
+        for index, chart in enumerate(self.charts):
+            chart.setVisible(index < len(shown))
+            if index < len(shown):
+                chart.show_plot(shown[index])
+
+    def _show_cards(self, frame: Frame, page: str) -> None:
+        models, count = frame.models, len(frame.models)
+        strong = "Brighter" if theme.now().dark else "Darker"
+        meaning = (
+            "the query gives this key more weight"
+            if page == "attention"
+            else "swapping this token changes this answer more"
+        )
+        self.key.show_content(
+            f"{strong}: {meaning} (0 to 1)", bool((frame.shown.needs == CUE).any())
+        )
+        self.empty.setVisible(not models)
+        self.key.setVisible(bool(models))
+        two_rows = count > 1 and self.width() / count < theme.px(150)
+        columns = max(1, math.ceil(count / 2) if two_rows else count)
+        if (count, columns) != (len(self.cards), self._columns):
+            self._arrange(count, columns)
+        share = 70 if two_rows else 58 if theme.now().presenting or self.height() > 750 else 63
+        if self.in_scene and self.session.playback.until == 0:  # the charts have a single point
+            share = 70
+        beside = 0 < count <= 2 and self.width() > 1.6 * self.height()
+        self._turn(beside=beside)
+        share = (50 if count == 1 else 66) if beside else share
+        self._column.setStretchFactor(self.deck, share)
+        self._column.setStretchFactor(self._chart_row, 100 - share)
+        tall = (self.height() * (100 if beside else share) // 100 - theme.px(24)) // (
+            2 if two_rows else 1
+        )
+        for card, runs in zip(self.cards, models, strict=True):
+            card.charted = self.measures if self.in_scene else None
+            card.heading.names = [each.model.name for each in models]
+            card.show_runs(frame, runs, self._question(frame, runs), page, tall=tall)
+
+    def _turn(self, *, beside: bool) -> None:
+        """One or two cards get the whole height, with the charts stacked beside them."""
+        across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        self._column.setDirection(across if beside else down)
+        self._chart_row.setDirection(down if beside else across)
+
+    def _arrange(self, count: int, columns: int) -> None:
+        for card in self.cards:
+            self.grid.removeWidget(card)
+        for card in self.cards[count:]:
+            card.hide()
+            card.deleteLater()
+        self.cards = self.cards[:count] + [
+            Card(self.session) for _ in range(count - len(self.cards))
+        ]
+        self._columns = columns
+        for index, card in enumerate(self.cards):
+            self.grid.addWidget(card, index // columns, index % columns)
+            card.show()
+        for index in range(8):
+            self.grid.setColumnStretch(index, int(index < columns))
+            self.grid.setRowStretch(index, int(index * columns < count))
+
+    def _fill_options(self, menu: QMenu) -> None:
+        tests = [test.name for test in self.session.experiment.tests]
+        names = [name for name in MEASURES if name != "seconds"]
+        names += [prefix + name for name in tests for prefix in (TEST, TEST_NEW)]
+        for axis, label in plots.X_AXES.items():
+            add_item(
+                menu,
+                f"Against {label.lower()}",
+                partial(self._against, axis),
+                checked=axis == self.x_axis,
+            )
+        menu.addSeparator()
+        for name in names:
+            about = measure(name)
+            add_item(
+                menu,
+                about.title,
+                partial(self._toggle, name),
+                tip=about.explanation,
+                checked=name in self.measures,
+            )
+
+    def _against(self, axis: str) -> None:
+        self.x_axis = axis
+        self.refresh()
+
+    def _toggle(self, name: str) -> None:
+        others = [each for each in self.measures if each != name]
+        self.measures = (others or [name]) if name in self.measures else [*others[:2], name]
+        self.refresh()
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()

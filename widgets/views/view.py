@@ -1,0 +1,82 @@
+"""What every view of an experiment is."""
+
+from typing import Any, ClassVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.spec.lesson import Scene
+from widgets.kit import theme
+from widgets.kit.controls import Tabs, explain
+from widgets.kit.text import shortened
+
+
+class View(QWidget):
+    """Only the view on screen is asked for requests and shown frames, so others cost nothing."""
+
+    uses_example: ClassVar[bool] = True
+    race_wanted = Signal()
+    changed = Signal()  # one of its own switches, so that it needs a new frame
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.in_scene = False  # whether a scene of a lesson is being played
+        self.tools = QWidget()  # its own switches, which the window puts beside the example
+
+    def probe_requests(self, frame: Frame) -> ProbeRequests:
+        return ProbeRequests()
+
+    def show_frame(self, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def enter(self, scene: Scene) -> None:
+        """Set the view's own switches as a scene asks."""
+
+    def capture(self) -> dict[str, Any]:
+        """The inverse of `enter`: the fields of a scene that looks like this."""
+        return {}
+
+    def refresh(self, *changed: object) -> None:
+        """For switches of the view's own to connect to."""
+        self.changed.emit()
+
+
+class ModelTabs(Tabs):
+    """Chooses the model that the views share."""
+
+    def __init__(self, session: Session, *, compact: bool = False) -> None:
+        super().__init__()
+        self.session, self.compact = session, compact
+        self.chosen.connect(self._select)
+
+    def _select(self, name: str) -> None:
+        self.session.select(model=name)
+
+    def show_frame(self, frame: Frame) -> None:
+        models = [runs.model for runs in frame.models]
+        chosen = frame.selected.model.name if frame.selected else ""
+        beside = 0 if theme.now().presenting and not self.compact else theme.px(280)
+        room = (self.window().width() - beside) / theme.px(15 if self.compact else 9)
+        crowded = sum(len(model.name) + 6 for model in models) > room
+        labels = {
+            m.name: "" if crowded and m.name != chosen else shortened(m.name, 22) for m in models
+        }
+        self.set(labels, chosen, {model.name: model.colour for model in models})
+        for name, button in self.buttons.items():
+            button.setAccessibleName(name)
+            explain(button, name)
+
+
+def stopped_note(runs: ModelRuns) -> str:
+    """Why the selected seed's pictures are of an earlier step; empty if they are not."""
+    if not (ending := runs.history.ended_by(runs.target)):
+        return ""
+    shown = "" if runs.snapshot_step is None else f", so this is step {runs.snapshot_step}"
+    return (
+        f"Seed {runs.history.spec.seed} {ending.status} at step {ending.step}{shown}. "
+        f"{ending.reason}"
+    )

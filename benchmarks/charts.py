@@ -10,6 +10,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.curves import Curve
+from explorer.spec.model import COLOURS
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.picture import Picture
@@ -20,7 +21,7 @@ from widgets.kit.application import application
 Change = Callable[[int], None]  # given the number of the frame
 Scene = tuple[QWidget, Change]
 _POINTS, _FRAMES, _MODELS, _CELLS = 100, 60, 8, 12
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777", "#222222")
+_COLOURS = COLOURS[:_MODELS]
 
 
 def _curves(seed: int) -> list[Curve]:
@@ -49,7 +50,9 @@ def _stock_lines(*, gliding: bool) -> Scene:
     chart, items, first = pg.PlotWidget(), [], _curves(0)
     chart.setRange(xRange=(0, 1000), yRange=(0, 1))
     for colour in _COLOURS:
-        line = pg.PlotCurveItem(pen=pg.mkPen(colour, width=theme.now().line), antialias=True)
+        line = pg.PlotCurveItem(
+            pen=pg.mkPen(theme.colour(colour), width=theme.now().line), antialias=True
+        )
         low, high = pg.PlotCurveItem(), pg.PlotCurveItem()
         chart.addItem(pg.FillBetweenItem(low, high, brush=theme.colour(colour, 0.17)))
         chart.addItem(line)

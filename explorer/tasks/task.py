@@ -93,7 +93,7 @@ class Task(ABC, Generic[Spec]):
 
     pooled: bool = False  # one answer for the whole sequence
     next_token: ClassVar[bool] = False  # answers are the following tokens, with the same numbers
-    augmentations: ClassVar[tuple[str, ...]] = ()
+    augmentations: ClassVar[tuple[str, ...]] = ()  # the rearrangements that give valid inputs
     order_matters: ClassVar[bool] = True  # false where a model blind to order can solve it
 
     fields: tuple[tuple[str, ...], ...]  # the names of the tokens, for each field
@@ -151,6 +151,7 @@ class Task(ABC, Generic[Spec]):
         )
 
     def answer_count(self, length: int) -> int:
+        """How many of an input's last positions have an answer."""
         return 1 if self.pooled else length
 
     def batch(self, tokens: Ints) -> Batch:
@@ -241,6 +242,7 @@ class Task(ABC, Generic[Spec]):
         return [word for word in words if word]
 
     def token(self, word: str) -> list[int]:
+        """A typed word as a number for each field."""
         return [self.number(word, 0)]
 
     def number(self, name: str, field: int) -> int:

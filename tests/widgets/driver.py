@@ -208,7 +208,11 @@ class Driver:
         """The labels, and what maps and charts paint while they have nothing else to show."""
         visible = partial(self.visible, within=within)
         texts = [label.text() for label in visible(QLabel)]
-        texts += [each.toPlainText() for each in visible(QPlainTextEdit) if each.isReadOnly()]
+        texts += [
+            each.toPlainText() or each.placeholderText()
+            for each in visible(QPlainTextEdit)
+            if each.isReadOnly()
+        ]
         texts += [each.message for each in visible(HeatMap) if not each.pictures]
         texts += [each.message for each in visible(Lines) if not each.picture]
         texts += [each.plot.note for each in visible(Canvas) if not each.plot_painter().strokes]

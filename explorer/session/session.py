@@ -160,6 +160,10 @@ class Session:
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
         self.document.edit(change, where, gesture)
 
+    @command
+    def forget_refusal(self) -> None:
+        self.document.refusal = None
+
     def edit_and_train(self, change: Edit) -> None:
         """An edit after which training goes on, even if it was paused."""
         self.playback.resume_when_due()

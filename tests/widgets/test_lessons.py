@@ -341,6 +341,11 @@ def test_a_teacher_is_told_of_a_challenge_that_is_faulty_or_already_solved(launc
         app.click(button, app.window.side)
     card = app.window.side.lesson.editor.cards[0]
     assert "carry the name “small”" in app.text()
+    app.type(card.bounds["at_least"].field, "900")
+    assert "at most 100%" in app.text(card)
+    for _ in range(2):
+        app.key("F5")
+        assert "at most 100%" not in app.text()
     app.type(card.step.field, "9000")
     assert "Training ends at step 40" in app.text(card)
     app.key("Ctrl+S")

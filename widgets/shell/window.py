@@ -199,6 +199,7 @@ class Window(QMainWindow):
 
     def toggle_present(self) -> None:
         on = not self.presenter.on
+        self.session.forget_refusal()  # a slip in a field is nothing for the class to see
         for sheet in self.findChildren(Sheet):
             sheet.hide()
         self._show_gallery(False)

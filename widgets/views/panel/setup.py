@@ -75,7 +75,7 @@ class SetupPanel(QWidget):
             section.setVisible(name not in hidden)
         self.task.setEnabled(not (lesson and lesson.challenge))
         self.locked.say(_restrictions(draft))
-        show_problems(self, document.problems)
+        show_problems(self, [each for each in document.problems if each.where[:1] != ("lesson",)])
         self.task.point_at_mistake(document.problems)
 
     def _reveal(self) -> None:

@@ -112,7 +112,7 @@ def test_every_check_runs_and_any_failure_fails_the_whole(machine, capsys):
     checks = [line.removeprefix(f"{machine.bootstrap.PROGRAMS}/") for line in machine.ran[-5:]]
     assert checks == [
         *("python -m ruff check", "python -m ruff format --check", "python -m mypy"),
-        *("lint-imports", "python -m pytest -k wheel"),
+        *("lint-imports", "python -m pytest --numprocesses=2 -k wheel"),
     ]
     assert "Failed: mypy." in capsys.readouterr().err
 

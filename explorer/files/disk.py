@@ -58,9 +58,8 @@ def fingerprint(path: Path) -> str:
     with suppress(OSError, ValueError):
         if path.is_file():
             size = path.stat().st_size
-            with path.open(
-                "rb"
-            ) as stream:  # a larger one is a recording, whose end lists checksums
+            with path.open("rb") as stream:
+                # A file too large to hash whole is a recording, whose end lists checksums.
                 stream.seek(max(0, size - _FINGERPRINTED))
                 return f"{size}-{hashlib.sha256(stream.read(_FINGERPRINTED)).hexdigest()}"
     return ""

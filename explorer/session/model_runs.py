@@ -30,7 +30,7 @@ class Track:
 
     def steps(self, last: int, also: int) -> list[int]:
         """The steps up to `last` that every living seed has been measured at."""
-        last = min(last, self.entrant.steps)
+        last = self.entrant.last_by(last)
         also = -1 if cadence.is_stop(also) else also
         version = (last, also, *(history.version for history in self.histories))
         if version != self._version:

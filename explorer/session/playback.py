@@ -148,7 +148,7 @@ class Playback:
         step = self.position
         while (step := cadence.stop_after(step)) < self.limit:
             measured = (
-                min(step, track.entrant.steps) in history.measurements or history.ended_by(step)
+                track.entrant.last_by(step) in history.measurements or history.ended_by(step)
                 for track in self.tracks
                 for history in track.histories
             )
@@ -163,7 +163,7 @@ class Playback:
 
     def _has(self, step: int) -> bool:
         return all(
-            self._serves(track, history, min(step, track.entrant.steps))
+            self._serves(track, history, track.entrant.last_by(step))
             for track in self.tracks
             for history in track.histories
         )

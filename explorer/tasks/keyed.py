@@ -1,7 +1,5 @@
 """What the tasks about keys and their values share."""
 
-from typing import Any
-
 import numpy as np
 
 from explorer.spec import limits
@@ -11,15 +9,18 @@ from explorer.spec.task import Sized
 from explorer.tasks.task import Ints, Random, distinct
 
 
-def _keys() -> Any:
-    explanation = "How many different keys there are. Automatic is 16, or as many as are needed."
-    return setting(0, explanation, 0, limits.LENGTH, slider=(0, 52), off="auto", advanced=True)
-
-
 class Keyed(Sized):
     """A task about keys and their values."""
 
-    keys: int = _keys()
+    keys: int = setting(
+        0,
+        "How many different keys there are. Automatic is 16, or as many as are needed.",
+        0,
+        limits.LENGTH,
+        slider=(0, 52),
+        off="auto",
+        advanced=True,
+    )
 
     @property
     def key_count(self) -> int:

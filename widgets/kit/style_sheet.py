@@ -15,7 +15,8 @@ def style_sheet(t: Theme) -> str:
 
     return f"""
     QWidget {{ color: {t.text}; font-size: {px(13)}; }}
-    QWidget:disabled {{ color: {t.border if t.presenting else "#8f99a8"}; }}
+    QWidget:disabled, QPushButton[role="link"]:disabled {{
+        color: {t.border if t.presenting else "#8f99a8"}; }}
     QToolTip {{ background: {t.text}; color: {t.card}; border: none; padding: 4px 6px; }}
     QScrollArea, QScrollArea > QWidget > QWidget[role="clear"] {{
         background: transparent; border: none; }}
@@ -57,7 +58,6 @@ def style_sheet(t: Theme) -> str:
         background: transparent; border-color: transparent; }}
     QPushButton[role="tab"] {{ color: {t.muted}; padding: {px(4)} {px(8)}; }}
     QPushButton[role="link"] {{ color: {t.muted}; font-size: {px(12)}; padding: 1px {px(4)}; }}
-    QPushButton[role="link"]:disabled {{ color: {t.border}; }}
     QPushButton[role="icon"] {{ padding: 2px; }}
     QPushButton[role="choice"] {{ padding: 1px 2px 1px 6px; text-align: right; }}
     QPushButton[role="quiet"] {{ padding: 3px 2px; text-align: left; }}

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 import types
@@ -6,20 +7,26 @@ import types
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
+import explorer
 from explorer.analysis.questions import Script
 from explorer.engine.batch import answer_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Probe
-from explorer.export.script import script_of
+from explorer.export.script import layers, script_of
 from explorer.spec.experiment import read_experiment
-from explorer.spec.run import entrants
+from explorer.spec.run import RunSpec, entrants
 from explorer.spec.task import TASKS
 from explorer.spec.templates import TEMPLATES, template
+from explorer.spec.training import Training
 from explorer.tasks.data import held_out, training_batch
+from explorer.tasks.registry import task_of
 from explorer.training.loaded_model import LoadedModel
-from explorer.training.run import Run, train_run
+from explorer.training.run import Run
 from tests.engine.driving import reach
+from tests.strategies import ANY_MODEL, ANY_TASK, assume_fits, seeded
 
 NAME = '<b>=1+1"'
 TABLE = "input,target\n" + "".join(f"{n:b},\"'''{n % 3}\\\"\n" for n in range(1, 90))
@@ -33,7 +40,19 @@ OTHER_MODELS = [
     {"layers": [ATTENTION | {"score": s} for s in ("dot", "general", "cosine", "location")]},
     {"layers": [{"kind": "gru", "bidirectional": True}, {"kind": "rnn"}], "norm": "none"},
     {"layers": [{"kind": "conv", "padding": "circular"}], "activation": "gelu", "dropout": 0.2},
+    {"layers": [{"kind": "lstm", "forget_bias": 2.0, "bidirectional": True}]},
     {"layers": []},
+]
+# Of one length, with two fields; of several lengths; and each of those with one answer.
+FORMS = [
+    {"kind": "lookup", "pairs": 3},
+    {"kind": "shift", "length": 6, "min_length": 3},
+    {"kind": "majority", "length": 6},
+    {"kind": "sentence"},
+]
+CHANGES = [
+    {"step": 2, "learning_rate": 0.02, "output_temperature": 2.0},
+    {"step": 3, "layer": "layers.0", "silence": 1, "temperature": 0.5},
 ]
 
 
@@ -60,40 +79,115 @@ def _leave_torch_as_it_was():
     torch.set_num_threads(threads)
 
 
+def sections(text):
+    """The lines of the model's definitions, and all lines."""
+    model = text[text.index("\nclass ") : text.index("# ---- The task")]
+    return model.strip().splitlines(), text.splitlines()
+
+
+def rows_of(batch):
+    return [batch.row(index) for index in range(len(batch))]
+
+
+def assert_same_weights(theirs, ours):
+    torch.testing.assert_close(theirs.state_dict(), ours.state_dict(), atol=0, rtol=0)
+
+
+def assert_agrees(spec, steps=2):
+    """The script starts as the app does, and gives the app's outputs from its trained weights."""
+    text = script_of(spec, steps)
+    assert [line for line in text.splitlines() if len(line) > 100 or line != line.rstrip()] == []
+    script, loaded = imported(text), LoadedModel(spec)
+    assert_same_weights(script.train(0), loaded.network)
+
+    run = Run(spec)
+    for _ in range(steps):
+        run.advance()
+    loaded.network.load_state_dict(run.network.state_dict())
+    loaded.intervention = spec.intervention_at(steps)
+    network = script.build_model()
+    network.load_state_dict(loaded.network.state_dict(), strict=True)
+    batch = held_out(spec.task)[:16]
+    tokens, at, targets = (torch.tensor(x.copy()) for x in (batch.tokens, batch.at, batch.targets))
+    for inputs in ([tokens.squeeze(2)], [tokens, at], [tokens, at, targets]):
+        assert torch.equal(network(*inputs), loaded.network(*inputs, context=loaded.context()))
+    accuracy = script.accuracy(network, *script.batch_of(rows_of(batch)))
+    assert accuracy == pytest.approx(loaded.evaluate(batch).accuracy)
+    return script
+
+
 @pytest.mark.parametrize("model", [*TEMPLATES, *OTHER_MODELS], ids=str)
 def test_the_script_trains_and_gives_the_apps_outputs_from_the_apps_weights(model):
-    spec = spec_of(template(model) if isinstance(model, str) else model)
-    script, loaded = imported(script_of(spec, 3)), LoadedModel(spec)
-    start = torch.nn.utils.parameters_to_vector(script.train(0).parameters())
-    assert torch.equal(start, loaded.weights)
-    network = script.train()
-    assert not torch.equal(torch.nn.utils.parameters_to_vector(network.parameters()), start)
+    script = assert_agrees(spec_of(template(model) if isinstance(model, str) else model))
+    start, end = (torch.nn.utils.parameters_to_vector(script.train(n).parameters()) for n in (0, 2))
+    assert not torch.equal(start, end)
 
-    loaded.load(train_run(spec, 3).snapshots[3])
-    network.load_state_dict(loaded.network.state_dict())
-    batch = held_out(spec.task)[:16]
-    assert torch.equal(network.eval()(*script.tensors(batch)), loaded.logits(batch))
-    accuracy = script.accuracy(network, batch, script.Context())
-    assert accuracy == pytest.approx(loaded.evaluate(batch).accuracy)
+
+@pytest.mark.parametrize("task", FORMS, ids=lambda task: task["kind"])
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_every_template_agrees_on_every_form_of_task(name, task):
+    assert_agrees(spec_of(template(name), task))
+
+
+@seeded(30)
+@given(ANY_MODEL, ANY_TASK, st.sampled_from([0.0, 0.0, 0.2]))
+def test_any_model_agrees_on_any_task(model, task, dropout):
+    assume_fits(model, task_of(task).shape)
+    assert_agrees(RunSpec(task, model.but(dropout=dropout), Training(batch=4), 3)).train(1)
+
+
+@pytest.mark.parametrize("readout", ["last", "mean", "max", "attention"])
+@pytest.mark.parametrize("shortest", [0, 2])
+def test_every_read_out_agrees(readout, shortest):
+    task = {"kind": "first", "length": 7, "min_length": shortest}
+    assert_agrees(spec_of({"layers": [{"kind": "rnn"}], "readout": readout}, task))
+
+
+@pytest.mark.parametrize("task", FORMS[:2], ids=lambda task: task["kind"])
+@pytest.mark.parametrize("name", ["CNN", "Recurrent pair with attention", "Original transformer"])
+def test_a_layer_without_a_template_is_quoted_and_agrees(name, task, monkeypatch):
+    template_of, model = layers.template_of, template(name)
+    monkeypatch.setattr(
+        layers, "template_of", lambda x: template_of(x) if x.kind == "cross_attention" else None
+    )
+    changes = [
+        {"step": 1, "layer": layer, "silence": 0, "temperature": 0.3}
+        for layer in model.attention_layers
+    ]
+    script = assert_agrees(spec_of(model.but(changes=changes), task))
+    assert hasattr(script, "Context")
+    script.train()
+
+
+@pytest.mark.parametrize("steps", [3, 4, 6])
+def test_the_model_that_is_built_has_the_changes_made_by_the_last_step(steps):
+    changes = [
+        *CHANGES,
+        {"step": 3, "layer": "layers.1", "temperature": 0.7},
+        {"step": 5, "layer": "layers.0", "silence": 0, "temperature": 5.0},
+    ]
+    model = {"layers": [ATTENTION, ATTENTION | {"temperature": 3.0}, ATTENTION], "changes": changes}
+    assert_agrees(spec_of(model), steps)
 
 
 @pytest.mark.parametrize("kind", TASKS)
 def test_the_script_has_the_apps_task(kind, capsys):
     spec = spec_of({"layers": [ATTENTION]}, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
-    script, task = imported(script_of(spec, 2)), LoadedModel(spec).task
+    script, task = imported(script_of(spec, 2)), task_of(spec.task)
     theirs, ours = (
-        t.batch(t.draw(np.random.default_rng(5), 20, task.sizes[-1])) for t in (script.task, task)
+        t.draw(np.random.default_rng(5), 20, task.sizes[-1]) for t in (script.task, task)
     )
-    np.testing.assert_equal(vars(theirs), vars(ours))
-    assert (script.task.fields, script.task.classes) == (task.fields, task.classes)
+    np.testing.assert_equal(theirs, ours)
+    batch = task.batch(ours)
+    tokens, *at, targets = (x.numpy() for x in script.batch_of(rows_of(batch)))
+    np.testing.assert_equal(tokens, batch.tokens[:, : tokens.shape[1]])
+    np.testing.assert_equal(targets, batch.targets)
+    assert task.pooled or (at[0] == batch.at).all()
+    if kind in ("motif", "sentence", "table"):  # whose numbers stand for words
+        assert (script.task.fields, script.task.classes) == (task.fields, task.classes)
+    assert_same_weights(script.train(0), LoadedModel(spec).network)
     script.train()
     assert "step 2: training loss" in capsys.readouterr().out
-
-
-CHANGES = [
-    {"step": 2, "learning_rate": 0.02, "output_temperature": 2.0},
-    {"step": 3, "layer": "layers.0", "silence": 1, "temperature": 0.5},
-]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +203,10 @@ def test_on_the_apps_batches_the_loop_takes_the_apps_steps(training, changes):
     spec = spec_of(model, training=training)
     script, run = imported(script_of(spec, 6)), Run(spec)
     batches = [training_batch(spec.task, spec.seed, step, 32) for step in range(6)]
-    script.training_batches = lambda _: batches
+    stream = iter(batches)
+    script.draw_inputs = lambda _, count, held_out=False: rows_of(
+        batches[0] if held_out else next(stream)
+    )
     for _ in batches:
         run.advance()
     theirs = script.train().state_dict()
@@ -118,32 +215,103 @@ def test_on_the_apps_batches_the_loop_takes_the_apps_steps(training, changes):
             torch.testing.assert_close(theirs[name], ours, atol=2e-5, rtol=0)
 
 
+@pytest.mark.parametrize("task", FORMS, ids=lambda task: task["kind"])
+def test_a_script_for_a_graphics_card_trains_on_the_device_that_it_names(task):
+    spec = spec_of({"layers": [ATTENTION]}, task | {"label_noise": 0.1}, {"device": "cuda"})
+    script = imported(script_of(spec, 1))
+    assert script.DEVICE == "cuda"
+    script.DEVICE = "meta"  # which every machine has, and which computes only shapes
+    *inputs, targets = next(script.training_batches(np.random.default_rng(0)))
+    assert {x.device.type for x in (*inputs, targets, script.train(0)(*inputs))} == {"meta"}
+
+
 @pytest.mark.parametrize("examples", [0, 10])
 def test_the_data_settings_hold_and_held_out_inputs_are_never_trained_on(examples):
     task = {"kind": "sort", "length": 3, "min_length": 2, "symbols": 4, "label_noise": 0.3}
     spec = spec_of({"layers": [], "augment_shuffle": True}, task | {"examples": examples})
     script = imported(script_of(spec, 1))
-    held = script.held_out_batch()
-    stream = script.training_batches(held)
+    random = np.random.default_rng(0)
+    held = script.batch_of(script.draw_inputs(random, 256, held_out=True))[0]
+    stream = script.training_batches(random)
     batches = [next(stream) for _ in range(20)]
-    rows = {tuple(row) for batch in batches for row in batch.tokens[:, :, 0].tolist()}
-    assert rows.isdisjoint(map(tuple, held.tokens[:, :, 0].tolist()))
+    rows = {tuple(row) for tokens, _, _ in batches for row in tokens[:, :, 0].tolist()}
+    assert rows.isdisjoint(map(tuple, held[:, :, 0].tolist()))
     assert {sum(token >= 0 for token in row) for row in rows} == {2, 3}
     assert (len({tuple(sorted(row)) for row in rows}) <= 10) == bool(examples)
     assert len(rows) > 10
-    wrong = [(b.targets != script.task.batch(b.tokens).targets)[b.scored].mean() for b in batches]
-    assert 0.1 < np.mean(wrong) < 0.5
+    pairs = [(task_of(spec.task).batch(x.numpy()), y.numpy()) for x, _, y in batches]
+    assert all(((y >= 0) == batch.scored).all() for batch, y in pairs)
+    assert 0.1 < np.mean([(y != batch.targets)[batch.scored].mean() for batch, y in pairs]) < 0.5
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"kind": "parity", "length": 2},
+        {"kind": "reverse", "length": 2, "symbols": 2},
+        {"kind": "table", "contents": "input,target\na,x\nb,y\n"},
+    ],
+    ids=lambda task: task["kind"],
+)
+def test_the_smallest_tasks_have_inputs_on_both_sides_of_the_split(task):
+    script, random = imported(script_of(spec_of({"layers": []}, task), 1)), np.random.default_rng(0)
+    held, trained = (
+        {row.tobytes() for row in script.draw_inputs(random, 50, side)} for side in (True, False)
+    )
+    assert held.isdisjoint(trained)
+    assert 0 < len(held) <= len(trained)
+
+
+def test_an_augmentation_never_leaves_an_input_without_its_answer():
+    spec = spec_of({"layers": [], "augment_shift": True}, {"kind": "motif", "length": 6})
+    stream = imported(script_of(spec, 1)).training_batches(np.random.default_rng(0))
+    assert all((next(stream)[-1] >= 0).all() for _ in range(5))
+
+
+@pytest.mark.parametrize("kind", sorted(set(TASKS) - {"sentence", "rule", "table"}))
+def test_a_transformer_comes_first_and_is_short(kind):
+    lesson = explorer.load("why-attention").get("models")
+    for model in (template("Transformer"), next(m for m in lesson if m["name"] == "Attention")):
+        text = script_of(spec_of(model, {"kind": kind}), 600)
+        own, lines = sections(text)
+        assert len(own) <= 62
+        assert len(lines) <= (163 if kind in ("induction", "recall") else 160)
+        assert lines.index("class Attention(nn.Module):") <= 10
+        defined = re.findall(r"(?m)^(?:class|def) (\w+)", text)
+        assert defined[:5] == ["Attention", "Mlp", "Block", "Model", "build_model"]
 
 
 def test_only_what_the_model_needs_is_there():
     text = script_of(spec_of(template("CNN")), 1)
-    defined = {node.name for node in ast.parse(text).body if isinstance(node, ast.ClassDef)}
-    assert {"Conv", "Reverse"} <= defined
-    assert defined.isdisjoint({"Attention", "Mlp", "EncoderDecoder", "Sort", "Learned"})
-    assert len(text.splitlines()) < 400
+    defined = [node.name for node in ast.parse(text).body if isinstance(node, ast.ClassDef)]
+    assert defined == ["Conv", "Block", "Model", "Reverse"]
+
+    text = script_of(spec_of(template("Transformer")), 1)
+    unused = (
+        "crossatt|memory|window|silenc|causal|mask|temperature|dropout|pad|context|noise|clip|warm"
+    )
+    assert re.findall(unused, text, re.IGNORECASE) == []
 
 
-def test_no_script_has_a_missing_or_unused_name(tmp_path):
+@pytest.mark.parametrize("task", FORMS, ids=lambda task: task["kind"])
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_a_model_branches_only_on_how_it_is_called(name, task):
+    model = ast.parse("\n".join(sections(script_of(spec_of(template(name), task), 1))[0]))
+    tests = {ast.unparse(x.test) for x in ast.walk(model) if isinstance(x, ast.If | ast.IfExp)}
+    assert tests <= {"at is None", "at is not None", "targets is None"}
+
+
+def test_layers_share_a_class_only_if_they_have_the_same_structure():
+    forms = [{}, {"heads": 4}, {"causal": True}, {"score": "cosine"}]
+    text = script_of(spec_of({"layers": [ATTENTION | form for form in forms]}), 1)
+    assert re.findall(r"class (\w*Attention\d*)", text) == [
+        "Attention",
+        "CausalAttention",
+        "Attention2",
+    ]
+
+
+def test_no_script_has_a_missing_or_unused_name_or_odd_blank_lines(tmp_path):
     for number, kind in enumerate(TASKS):
         model = template(TEMPLATES[number % len(TEMPLATES)])
         spec = spec_of(model, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
@@ -155,7 +323,8 @@ def test_no_script_has_a_missing_or_unused_name(tmp_path):
         "check",
         "--isolated",
         "--no-cache",
-        "--select=F401,F8",
+        "--preview",
+        "--select=F401,F8,E30",
     ]
     checked = subprocess.run([*command, tmp_path], capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout

@@ -10,6 +10,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 from types import ModuleType
 
 _PACKAGE = __name__.partition(".")[0]
@@ -108,9 +109,38 @@ def _bindings(module: str) -> dict[str, tuple[ast.stmt, ast.alias | None]]:
 
 
 def _text(module: str, statement: ast.stmt) -> str:
+    """A statement's source, without the annotations that only a type checker reads."""
     first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-    text = "\n".join(_lines(module)[first - 1 : statement.end_lineno])
-    return re.sub(r"  # (type: ignore|noqa).*", "", text)
+    lines = [line.encode() for line in _lines(module)[first - 1 : statement.end_lineno]]
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]  # in bytes, as ast counts columns
+    text = b"\n".join(lines)
+    cuts = []
+    for node, before, after, instead in _annotations(statement):
+        start = text.rindex(before, 0, starts[node.lineno - first] + node.col_offset)
+        end = starts[(node.end_lineno or 0) - first] + (node.end_col_offset or 0)
+        cuts.append((start, text.index(after, end) + len(after), instead))
+    for start, end, instead in sorted(cuts, reverse=True):
+        text = text[:start] + instead + text[end:]
+    return re.sub(r"  # (type: ignore|noqa).*", "", text.decode())
+
+
+def _annotations(statement: ast.stmt) -> Iterator[tuple[ast.expr, bytes, bytes, bytes]]:
+    """Each with the signs before and after it that go with it, and what takes their place."""
+    fields = {n for c in ast.walk(statement) if isinstance(c, ast.ClassDef) for n in c.body}
+    for node in ast.walk(statement):
+        match node:
+            case ast.FunctionDef(returns=ast.expr() as returns):
+                yield returns, b" ->", b":", b":"
+            case ast.AnnAssign(value=ast.expr()) if node not in fields:  # dataclasses need theirs
+                yield node.annotation, b":", b"=", b" ="
+            case ast.arguments():
+                last = reversed([*node.posonlyargs, *node.args])
+                defaults = dict(zip(last, reversed(node.defaults), strict=False))
+                optional = defaults | dict(zip(node.kwonlyargs, node.kw_defaults, strict=True))
+                for each in ast.iter_child_nodes(node):
+                    if isinstance(each, ast.arg) and each.annotation:
+                        signs = (b"= ", b"=") if optional.get(each) else (b"", b"")
+                        yield each.annotation, b":", *signs
 
 
 def _globals(scope: symtable.SymbolTable) -> Iterator[str]:

@@ -1,0 +1,57 @@
+"""One run as a stand-alone PyTorch script: its model first, then its task and its training loop.
+
+Templates decide all that a run's settings decide, so the script has no branch that it never takes.
+Users' text reaches it through `repr` alone.
+"""
+
+import re
+from dataclasses import replace
+
+from explorer.analysis.questions import Script
+from explorer.export.script.excerpt import Excerpt
+from explorer.export.script.model import model_code
+from explorer.export.script.task import quote_task
+from explorer.export.script.text import render
+from explorer.spec import size
+from explorer.spec.run import RunSpec
+from explorer.tasks.registry import task_of
+from explorer.training.optimiser import BETAS
+
+
+def script_of(spec: RunSpec, steps: int) -> str:
+    """A script that needs only torch and NumPy, and starts from the run's initial weights."""
+    shape, excerpt = task_of(spec.task).shape, Excerpt()
+    for module, name in (("", "numpy as np"), ("", "torch"), ("torch", "nn"), ("torch", "optim")):
+        excerpt.add_import(module, name)
+    task = quote_task(task_of(spec.task), excerpt, rearranges=bool(spec.model.augmentations))
+    dropout = bool(spec.model.dropout and spec.model.named_layers)
+    model = model_code(spec, shape, excerpt, padded=task.padded, dropout=dropout)
+    if re.search(r"\bmath\.", model):
+        excerpt.add_import("", "math")
+    return render(
+        "export/script/script.jinja",
+        spec=spec,
+        training=spec.training,
+        shape=shape,
+        steps=steps,
+        imports=excerpt.imports,
+        model=model,
+        task=task,
+        pools=size.pools(spec.model, shape),
+        dropout=dropout,
+        betas=BETAS,
+        rates=_changes(spec, "learning_rate"),
+        temperatures=_changes(spec, "output_temperature"),
+        intervenes=any(spec.intervention_at(change.step + 1) for change in spec.model.changes),
+    )
+
+
+def answer(spec: RunSpec, question: Script) -> str:
+    model = spec.model.but(name=question.name or spec.model.name)
+    return script_of(replace(spec, model=model), question.steps)
+
+
+def _changes(spec: RunSpec, setting: str) -> list[tuple[int, float]]:
+    """Each step after which a training setting is changed, with its value from there on."""
+    steps = {change.step for change in spec.model.changes if getattr(change, setting) is not None}
+    return [(step, spec.setting_at(step + 1, setting)) for step in sorted(steps)]

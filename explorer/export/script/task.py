@@ -1,0 +1,109 @@
+"""The script's task: a class quoted from its source, and what the loop must know of its inputs."""
+
+import ast
+import inspect
+import pprint
+import re
+import textwrap
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from explorer.export.script.excerpt import Excerpt, method_source
+from explorer.export.script.text import INDENT, WIDTH
+from explorer.spec.problems import BadInputError
+from explorer.spec.task import TaskSpec
+from explorer.tasks.data import HELD_OUT_ROWS
+from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
+
+
+@dataclass(frozen=True)
+class TaskCode:
+    name: str
+    description: str
+    code: str
+    sizes: range
+    draws_padding: bool  # `draw` pads its own rows
+    unscored: bool  # some targets may not count
+    unanswered: bool  # some inputs have no target that counts
+    split: tuple[int, int]  # a divisor of an input's hash, and the remainder that is held out
+    held_out_rows: int
+
+    @property
+    def padded(self) -> bool:
+        return self.draws_padding or len(self.sizes) > 1
+
+
+def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> TaskCode:
+    every, random = task.every_input(), np.random.default_rng(0)
+    sample = task.batch(task.draw_any_size(random, task.block_rows) if every is None else every)
+    longest = task.draw(random, task.block_rows, task.sizes[-1]) if every is None else every
+    wanted = ["draw", "solve", *["rearrange"] * rearranges]
+    if every is not None or not all(name.isdigit() for name in task.classes):
+        wanted += ["fields", "classes"]  # else nothing would say what the numbers stand for
+    own = _class(task, wanted, excerpt)
+    needed = excerpt.take_definitions()
+    # Functions may follow the class that calls them. A constant may be needed to define it.
+    only_functions = all(isinstance(node, ast.FunctionDef) for node in ast.parse(needed).body)
+    code = "\n\n\n".join(filter(None, [own, needed] if only_functions else [needed, own]))
+    # A sample may miss a rare case, which the source does not.
+    unscored = not sample.scored.all() or bool(re.search(r"\bUNSCORED\b", code))
+    return TaskCode(
+        name=type(task).__name__,
+        description=type(task.spec).__doc__ or "",
+        code=code,
+        sizes=task.sizes,
+        draws_padding=bool((longest == PAD).any()),
+        unscored=unscored,
+        unanswered=not sample.scored.any(axis=1).all(),
+        split=_split(sample[sample.scored.any(axis=1)]),
+        held_out_rows=max(32, min(HELD_OUT_ROWS, 32 * HELD_OUT_ROWS // task.shape.length)),
+    )
+
+
+def _split(sample: Batch) -> tuple[int, int]:
+    """Remainder 0 of 5, unless so few inputs exist that it would hold out none, or most of them."""
+    hashes = np.array([*{hash(tuple(sample.row(index).flat)) for index in range(len(sample))}])
+    if len(hashes) < 2:
+        raise BadInputError("too few inputs have an answer to hold some out. Make the task larger.")
+    return next(
+        (divisor, remainder)
+        for divisor in count(round(1 / HELD_OUT_SHARE))
+        for remainder in range(divisor)
+        if 0 < (hashes % divisor == remainder).mean() <= 0.5
+    )
+
+
+def _class(task: Task[TaskSpec], wanted: list[str], excerpt: Excerpt) -> str:
+    """The task as one class: the methods that are needed, and the values that those read."""
+    methods, values = [], {}
+    for name in wanted:
+        found = method_source(type(task), name)
+        if found and inspect.ismethod(getattr(task, name)):
+            methods.append(excerpt.resolved(*found))
+            used = dict.fromkeys(re.findall(r"\bself\.(\w+)", methods[-1]))
+            wanted += [other for other in used if other not in wanted]
+        elif name != "spec":
+            values[name] = _literal(getattr(task, name), excerpt)
+    body = "\n\n".join(methods)
+    for setting in dict.fromkeys(re.findall(r"\bself\.spec\.(\w+)", body)):
+        name = f"spec_{setting}" if setting in wanted else setting
+        values[name] = _literal(getattr(task.spec, setting), excerpt)
+        body = re.sub(rf"\bself\.spec\.{setting}\b", f"self.{name}", body)
+    lines = (
+        f"{name} = {code}".replace("\n", "\n" + " " * len(f"{name} = "))
+        for name, code in values.items()
+    )
+    head = textwrap.indent("\n".join(lines), INDENT)
+    return f"class {type(task).__name__}:\n" + "\n\n".join(filter(None, [head, body]))
+
+
+def _literal(value: Any, excerpt: Excerpt) -> str:
+    if isinstance(value, ast.expr):
+        excerpt.add_import("", "ast")
+        return f'ast.parse({ast.unparse(value)!r}, mode="eval").body'
+    if isinstance(value, np.ndarray):
+        return f"np.array({textwrap.indent(_literal(value.tolist(), excerpt), ' ' * 9).lstrip()})"
+    return pprint.pformat(value, width=WIDTH - 28, compact=True, sort_dicts=False)

@@ -50,9 +50,114 @@ class Inside(Question[dict[str, Floats]]):
     intervention: Intervention = field(default_factory=Intervention)
 
 
+TensorName = tuple[str, int | None]  # such as "layers.0.weights"; with a head, if it has heads
+
+
+@dataclass(frozen=True)
+class Lens:
+    """What the read-out makes of one stream, for each answer."""
+
+    best: NDArray[np.int64]
+    confidence: Floats  # the probability of the best
+    right: Floats  # the probability of the right answer; NaN where none is scored
+
+
+@dataclass(frozen=True)
+class Flow:
+    tensors: dict[TensorName, Floats]  # weights are NaN where they are masked
+    lens: dict[str, Lens]  # for each of the model's `answering_streams`
+    probabilities: Floats  # (classes,), of the answer that was asked about
+    gradients: dict[str, NDArray[np.float64]]  # by stream: the norm at each position
+
+
+@dataclass(frozen=True)
+class FollowExample(Question[Flow]):
+    """One example's way through the whole network, and the way back of one answer's gradient."""
+
+    example: Example
+    answer: int
+    tensors: tuple[TensorName, ...] = ()
+    intervention: Intervention = field(default_factory=Intervention)
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """Terms that add up to one class's logit, less the mean logit of all classes."""
+
+    of_class: int
+    total: float
+    parts: dict[str, float]  # for each of the model's `answering_streams`
+    heads: dict[tuple[str, int], float]  # their shares of their layers' parts
+    biases: float  # of the norms and the read-out
+
+
+@dataclass(frozen=True)
+class SplitLogit(Question[Contributions]):
+    """What each layer and head adds to the right answer; to the model's own, if none is scored."""
+
+    example: Example
+    answer: int
+    intervention: Intervention = field(default_factory=Intervention)
+
+
+@dataclass(frozen=True)
+class Patched:
+    """Shares of the difference between two examples' logits that a patch brings back."""
+
+    answers: tuple[int, int]  # the model's, to the first example and to the second
+    streams: dict[str, Floats]  # by position. Both are empty if the logits do not differ.
+    heads: dict[str, Floats]  # by head
+    together: int  # the most positions that were patched at once, for want of time
+
+
+@dataclass(frozen=True)
+class PatchExample(Question[Patched]):
+    """Run the second example with one piece taken from the first, for each piece in turn."""
+
+    example: Example
+    second: Example
+    answer: int
+    intervention: Intervention = field(default_factory=Intervention)
+
+
+@dataclass(frozen=True)
+class Vectors:
+    table: Floats  # (rows, width)
+    similarity: Floats  # cosines
+    points: Floats  # (rows, 2)
+    kept: float  # the share of the variance that the points keep
+
+
+@dataclass(frozen=True)
+class Embeddings(Question[Vectors]):
+    """The vectors of the vocabulary, or of the positions in a model that has such."""
+
+    of_positions: bool = False
+
+
+@dataclass(frozen=True)
+class HeadHabits:
+    """What one head does with each entry of the vocabulary. NaN where it was never seen."""
+
+    queries: list[str]
+    keys: list[str]
+    looks_for: Floats  # (queries, keys): the mean weight
+    copies: Floats | None  # (keys, classes): what reading it adds to the logits
+    examples: int
+
+
+@dataclass(frozen=True)
+class MeasureHabits(Question[HeadHabits]):
+    """Over held-out examples: which tokens a head looks for, and what it copies."""
+
+    layer: str
+    head: int
+    intervention: Intervention = field(default_factory=Intervention)
+
+
 @dataclass(frozen=True)
 class Positions(Question[dict[str, Floats]]):
-    """The position scheme: "encoding" and "similarity", or "bias" by head and distance."""
+    """A relative scheme's "bias" by head and distance, or its "vectors" by distance."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,18 @@ class Divide:
         return logits / self.by
 
 
+@dataclass(frozen=True)
+class Patch:
+    """Takes the chosen entries from another pass."""
+
+    source: Tensor
+    chosen: Tensor
+    first: Callable[[Tensor], Tensor] | None = None  # another replacement of the same tensor
+
+    def __call__(self, own: Tensor) -> Tensor:
+        return torch.where(self.chosen, self.source, self.first(own) if self.first else own)
+
+
 def replacements_for(model: Model, intervention: Intervention) -> Replacements:
     found: Replacements = {}
     for layer in dict(intervention.silenced):

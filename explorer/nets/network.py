@@ -28,9 +28,10 @@ class Embedding(nn.Module):
     def forward(self, tokens: Tensor, context: Context) -> Tensor:
         rows = tokens.clamp(min=0) + self.starts  # (B, N, fields)
         x = self.table.index_select(0, rows.flatten()).view(*rows.shape, -1)
-        x = x.sum(dim=2) if rows.shape[2] > 1 else x.squeeze(2)
+        x = context.show("tokens", x.sum(dim=2) if rows.shape[2] > 1 else x.squeeze(2))
         if self.position:
-            x = x + self.position(torch.arange(x.shape[1], device=x.device) + context.offset)
+            places = torch.arange(x.shape[1], device=x.device) + context.offset
+            x = x + context.show("positions", self.position(places).expand_as(x))
         return context.show("output", x)  # (B, N, D)
 
 

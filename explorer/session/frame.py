@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from explorer.analysis.plan import cannot_take
-from explorer.analysis.questions import Example, Question, RunExample
+from explorer.analysis.questions import Example, Question, RunExample, example_of
 from explorer.engine.messages import Probe, Unanswered
 from explorer.session.model_runs import ModelRuns
 from explorer.session.selection import Selection
@@ -14,6 +14,7 @@ from explorer.session.shown_example import ShownExample
 from explorer.spec.experiment import Experiment
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
+from explorer.tasks.contrasts import contrasts
 from explorer.tasks.task import Task
 
 Answer = TypeVar("Answer")
@@ -44,6 +45,16 @@ class Frame:
     @cached_property
     def shown(self) -> ShownExample:
         return ShownExample(self.task, self.example, self.selection.token)
+
+    @cached_property
+    def second(self) -> ShownExample | None:
+        """The example that patching compares with: the typed one while it fits, else a near one."""
+        typed, token = self.selection.second, self.selection.token
+        if typed and typed[0] == self.task.spec and len(typed[1]) == len(self.example):
+            return ShownExample(self.task, typed[1], token)
+        if not (near := contrasts(self.task, self.shown.tokens, self.shown.answer_index)):
+            return None
+        return ShownExample(self.task, example_of(near[self.selection.contrast % len(near)]), token)
 
     def obstacle(self, runs: ModelRuns) -> str:
         """Why this model cannot run on the example; empty if it can."""

@@ -1,8 +1,9 @@
 """What the user has chosen to look at."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from explorer.analysis.questions import Example, example_of
+from explorer.spec.experiment import Experiment
 from explorer.spec.model import HeadName, Model
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
@@ -19,6 +20,8 @@ class Selection:
     seed: int = 0  # an index into the seeds
     row: int = 0  # of the held-out examples
     typed: tuple[TaskSpec, Example] | None = None  # the user's own example, while its task stays
+    second: tuple[TaskSpec, Example] | None = None  # typed, for patching to compare with
+    contrast: int = 0  # which of the suggested second examples serves if none is typed
     token: int | None = None  # a position in the example
     layer: str = ""
     head: int = 0
@@ -29,6 +32,19 @@ class Selection:
             return self.typed[1]
         examples = held_out(task)
         return example_of(examples.row(self.row % len(examples)))
+
+    def after_edit(self, before: Experiment, after: Experiment) -> "Selection":
+        """Once layers have changed places, an intervention would hit the wrong ones."""
+        if not self.intervention or before is after:
+            return self
+        old, new = (
+            [x for m in each.models if m.name == self.model for x in m.named_layers.values()]
+            for each in (before, after)
+        )
+        one_setting = (
+            len(old) == len(new) and sum(a != b for a, b in zip(old, new, strict=True)) < 2
+        )
+        return self if one_setting else replace(self, intervention=Intervention())
 
     def head_of(self, model: Model) -> HeadName | None:
         """The selected one; else the model's first."""

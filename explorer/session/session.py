@@ -17,10 +17,11 @@ from explorer.session.frames import Frames
 from explorer.session.playback import Playback
 from explorer.session.runs import Job, Runs
 from explorer.session.selection import Selection
-from explorer.spec import edits
+from explorer.spec import edits, layer_edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Pace
-from explorer.spec.problems import Where
+from explorer.spec.model import layer_where
+from explorer.spec.problems import BadInputError, Where
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Change, Intervention
 from explorer.tasks.registry import task_of
@@ -36,7 +37,9 @@ def command(
 
     @wraps(method)
     def run(session: "Session", /, *args: Arguments.args, **options: Arguments.kwargs) -> None:
+        before = session.experiment
         method(session, *args, **options)
+        session.selection = session.selection.after_edit(before, session.experiment)
         session.request_frame()
 
     return run
@@ -169,6 +172,22 @@ class Session:
         self.playback.resume_when_due()
         self.edit(change)
 
+    def add_layer(self, model: int, kind: str, to: str) -> None:
+        """`to` is the name that the layer will have, such as "layers.2"."""
+        self._place_layer(partial(layer_edits.add_layer, model=model, kind=kind, to=to), model, to)
+
+    def move_layer(self, model: int, name: str, to: str) -> None:
+        self._place_layer(partial(layer_edits.move_layer, model=model, name=name, to=to), model, to)
+
+    def remove_layer(self, model: int, name: str) -> None:
+        remove = partial(layer_edits.remove_layer, model=model, name=name)
+        self.edit(remove, ("models", model, layer_where(name)[0]))
+
+    def _place_layer(self, change: Edit, model: int, to: str) -> None:
+        self.edit(change, ("models", model, layer_where(to)[0]))
+        if not self.document.refusal:
+            self.select(model=self.document.state.draft.models[model].name, layer=to, head=0)
+
     def branch(self, index: int, change: Change) -> None:
         """Add a copy of a model with a change, and watch it form from the step on show."""
         self.edit(partial(edits.branch, index=index, changes=[change]), ("models",))
@@ -206,6 +225,18 @@ class Session:
 
     def another_example(self) -> None:
         self.select(typed=None, row=self.selection.row + 1)
+
+    def type_second_example(self, text: str) -> None:
+        """The one that patching compares with. Raises `BadInputError` if it cannot serve."""
+        second, length = example_of(self.task.parse(text)), len(self.example)
+        if len(second) != length:
+            raise BadInputError(
+                f"Patching needs as many tokens as in the first: {length}, not {len(second)}."
+            )
+        self.select(second=(self.task.spec, second))
+
+    def another_second_example(self) -> None:
+        self.select(second=None, contrast=self.selection.contrast + 1)
 
     # Playback
 

@@ -19,16 +19,42 @@ class NamedTensor:
     title: str
     axes: tuple[Axis, ...] = ("position", "unit")
     scale: Scale = "signed"
-    colour: str = "weight"  # one of the theme's
+    colour: str = "stream"  # one of the theme's
 
 
 UPDATE = NamedTensor("update", "The layer's output")  # every layer has this one,
-LINKS = NamedTensor("links", "can be read", ("position", "position"), "unit")  # and this one
+LINKS = NamedTensor("links", "can be read", ("position", "position"), "unit", "weight")  # this one,
+INPUT = NamedTensor("input", "The layer's input")  # and this one
+MIXING = NamedTensor("mixing", "size of the weights", ("position", "position"), "size", "weight")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One picture in a layer's box in the Network view.
+
+    A tensor is drawn as a "map"; flattened to one "column"; as "wires" from each position to each;
+    or as a "chain" of cells, each of which hands its row on to the next.
+    """
+
+    tensor: NamedTensor
+    title: str
+    sign: Literal["", "arrow", "dot", "times", "plus", "equals", "fan"] = "arrow"  # before it
+    form: Literal["map", "column", "wires", "chain", "two-way chain"] = "map"
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A layer's box. Panels whose tensors have heads are drawn once for each head."""
+
+    panels: tuple[Panel, ...]
+    main: int  # the panel that is drawn alone where room is short
+    note: str
+    settings: str = ""  # the ones that matter most, in a few words
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """The Mixing page sets what is `fixed` beside what is `computed`."""
+    """The Maths page sets what is `fixed` beside what is `computed`."""
 
     formula: str  # LaTeX
     fixed: tuple[NamedTensor, ...] = (LINKS,)  # the same for every input
@@ -46,7 +72,7 @@ def fixed_mixing(formula: str, mixing: str, computed: NamedTensor = UPDATE) -> E
     """Of a layer that derives "mixing": the size of the weights from each position to each."""
     return Explanation(
         formula,
-        (NamedTensor("mixing", "size of the weights", ("position", "position"), "size"),),
+        (MIXING,),
         f"{mixing} The picture has the size of the weights from each position to each.",
         (computed,),
         "The numbers that flow through change. The paths that they take do not.",
@@ -91,6 +117,7 @@ class Stage:
     latex: str
     text: str
     numbers: Sequence[Numbers]
+    per_row: int = 0  # tables; 0 puts them all in one row
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Whether a model can do a task, and if not, why."""
 
 from explorer.spec import limits, reach, size
-from explorer.spec.model import Model, Shape, layer_where, part_label
+from explorer.spec.model import Model, Shape, layer_where
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
 
@@ -59,8 +59,7 @@ def cannot_run(model: Model, trained: Shape, length: int, answers: int) -> str:
         by_answers = name.startswith("decoder") and not layer.reads_encoder
         has, needs = (trained.answers, answers) if by_answers else (trained.length, length)
         if layer.fixed_length and needs > has:
-            what = f"{part_label(name).lower()} ({layer.title.lower()})"
-            return f"{what} has weights for {has} positions only"
+            return f"the layer {model.label(name)} has weights for {has} positions only"
     return ""
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, SerializeAsAny
 
-from explorer.spec.explanation import Arithmetic, Explanation, Trace
+from explorer.spec.explanation import LINKS, Arithmetic, Explanation, Panel, Sketch, Trace
 from explorer.spec.fields import setting
 from explorer.spec.kinds import Kinds, KindSpec
 from explorer.spec.problems import Problem
@@ -70,6 +70,7 @@ class LayerSpec(KindSpec):
     """A layer's settings, and what follows from them. Its docstring is its help in the panel."""
 
     mixing: ClassVar[str]  # a sentence on how it moves information between positions
+    short: ClassVar[str] = ""  # its name where there is no room for its title
     # In a decoder: whether it reads all of the encoder's outputs, or starts from the last one.
     reads_encoder: ClassVar[bool] = False
     starts_from_encoder: ClassVar[bool] = False
@@ -89,6 +90,11 @@ class LayerSpec(KindSpec):
     def explanation(self) -> Explanation:
         return Explanation("", fixed_note=f"{self.mixing} {Explanation.fixed_note}")
 
+    def sketch(self) -> Sketch:
+        """Its picture in the Network view: what each position can read, and what it computes."""
+        computed = (Panel(each, each.title.lower()) for each in self.explanation().computed)
+        return Sketch((Panel(LINKS, "reads", "", "wires"), *computed), 1, self.mixing)
+
     @property
     def fixed_length(self) -> bool:
         """Whether it has weights for each position, and so cannot take longer inputs."""
@@ -105,7 +111,11 @@ class LayerSpec(KindSpec):
 
 
 class HeadedLayer(LayerSpec):
-    """A layer whose heads weigh positions. It shows "logits", "weights" and "mixed" for each."""
+    """A layer whose heads weigh positions.
+
+    For each head it shows "values", "logits", "weights" and "mixed", and derives the
+    "output matrix" (D, d) that takes "mixed" into the stream.
+    """
 
     heads: int = setting(2, "Separate weightings, computed side by side.", 1, 64, slider=(1, 8))
     temperature: float = setting(

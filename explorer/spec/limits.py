@@ -13,6 +13,7 @@ WIDTH = 1024
 HIDDEN = 8192
 VOCABULARY = 4096
 RULE_ANSWERS = 256
+DRAWN_VOCABULARY = 256  # of a larger one, pictures show only the first so many entries
 
 BATCH = 4096
 STEPS = 1_000_000

@@ -126,6 +126,31 @@ class Model(Frozen):
         layers = self.attention_layers
         return [(name, head) for name, layer in layers.items() for head in range(layer.heads)]
 
+    @property
+    def streams(self) -> list[str]:
+        """The parts whose "output" is the stream, in the order in which they compute."""
+        names = ["embedding", *self.named_layers]
+        names[len(self.layers) + 1 : len(self.layers) + 1] = ["decoder_embedding"] * bool(
+            self.decoder
+        )
+        return names
+
+    @property
+    def answering_streams(self) -> list[str]:
+        """Those at whose positions the answers are read: only a decoder's, where there is one."""
+        return [name for name in self.streams if in_decoder(name) or not self.decoder]
+
+    def label(self, name: str, *, short: bool = False) -> str:
+        """A part's name for people. Layers are counted among their own kind: "Attention 2"."""
+        layers = self.named_layers
+        if (layer := layers.get(name)) is None:
+            return {"readout": "Read-out"}.get(name, name.replace("_", " ").capitalize())
+        alike = [other for other in layers if layers[other].kind == layer.kind]
+        beside = [other for other in alike if in_decoder(other) == in_decoder(name)]
+        title = layer.short if short and layer.short else layer.title
+        title += f" {beside.index(name) + 1}" * (len(beside) > 1)
+        return f"{title} (decoder)" if in_decoder(name) and beside != alike and not short else title
+
     def place(self, layer_name: str, shape: Shape) -> Place:
         decodes = in_decoder(layer_name)
         return Place(
@@ -149,11 +174,3 @@ def layer_where(layer_name: str) -> tuple[str, int]:
     """ "decoder.1" as a path within its model."""
     stack, _, index = layer_name.partition(".")
     return stack, int(index)
-
-
-def part_label(name: str) -> str:
-    """A part's name for people: "layers.0" is "Layer 1"."""
-    if "." not in name:
-        return {"readout": "Read-out"}.get(name, name.replace("_", " ").capitalize())
-    stack, index = layer_where(name)
-    return f"{'Layer' if stack == 'layers' else 'Decoder'} {index + 1}"

@@ -7,14 +7,19 @@ from explorer.spec.model import Model, Shape
 from explorer.spec.size import pools
 
 
-def encoder_links(model: Model, length: int) -> Links:
-    """[i, j] is true where a path leads from input j to the encoder's output i."""
+def links_by_layer(model: Model, length: int) -> dict[str, Links]:
+    """[i, j] is true where a path leads from input j to output i of each part of the encoder."""
     links = np.eye(length, dtype=np.bool_)
-    for layer in model.layers:
-        if links.all():
-            break
-        links = layer.links(length).astype(np.float32) @ links.astype(np.float32) > 0
-    return links
+    found = {"embedding": links}
+    for index, layer in enumerate(model.layers):
+        if not links.all():
+            links = layer.links(length).astype(np.float32) @ links.astype(np.float32) > 0
+        found[f"layers.{index}"] = links
+    return found
+
+
+def encoder_links(model: Model, length: int) -> Links:
+    return links_by_layer(model, length).popitem()[1]
 
 
 def answer_links(model: Model, shape: Shape, length: int, answers: int) -> Links:

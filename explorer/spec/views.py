@@ -7,24 +7,32 @@ class ViewInfo(NamedTuple):
     title: str
     pages: dict[str, str]  # titles by name
     in_scenes: bool = True  # whether a scene or an export can show it
+    in_sight: bool = False  # whether it has a tab, and not only a line in a menu
 
 
 VIEWS = {
     "race": ViewInfo(
         "Race",
         {"influence": "Influence", "attention": "Attention weights", "variants": "All races"},
+        in_sight=True,
     ),
+    "network": ViewInfo("Network", {}, in_sight=True),
     "inside": ViewInfo(
         "Inside",
         {
             "heads": "Heads",
             "messages": "Messages",
+            "habits": "Habits",
             "maths": "Maths",
-            "mixing": "Mixing",
+            "mixing": "Weights",
+            "lens": "Lens",
+            "patching": "Patching",
+            "embeddings": "Embeddings",
             "positions": "Positions",
         },
+        in_sight=True,
     ),
-    "gradients": ViewInfo("Gradients", {}),
+    "gradients": ViewInfo("Gradients", {}, in_sight=True),
     "beyond": ViewInfo("Beyond training", {}),
     "cost": ViewInfo("Cost", {"thousand": "N = D = 1,000"}),
     "code": ViewInfo("Code", {}, in_scenes=False),

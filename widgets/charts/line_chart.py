@@ -20,10 +20,10 @@ class Legend(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: list[tuple[str, str]] = []
+        self.entries: list[tuple[str, str | theme.Shade]] = []
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def set_entries(self, entries: list[tuple[str, str]]) -> None:
+    def set_entries(self, entries: list[tuple[str, str | theme.Shade]]) -> None:
         """Names with their colours; an entry without a colour is a remark."""
         if entries != self.entries:
             self.entries = entries
@@ -34,13 +34,13 @@ class Legend(QWidget):
         places = self._places()
         self.setFixedHeight(round(places[-1][0].y() + theme.px(8)) if places else 0)
 
-    def _places(self) -> list[tuple[QPointF, str, str]]:
+    def _places(self) -> list[tuple[QPointF, str, str | theme.Shade]]:
         metrics, line = QFontMetrics(theme.font(11)), theme.px(15)
         x, y, places = 0, line / 2, []
         for name, colour in self.entries:
             most = theme.px(150) if colour else self.width()
             name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, most)
-            width = metrics.horizontalAdvance(name) + (theme.px(13) if colour else 0)
+            width = metrics.horizontalAdvance(name) + (theme.px(15) if colour else 0)
             x, y = (0, y + line) if x and x + width > self.width() else (x, y)
             places.append((QPointF(x, y), name, colour))
             x += width + theme.px(9)
@@ -57,9 +57,9 @@ class Legend(QWidget):
             painter.setFont(theme.font(11))
             for at, name, colour in self._places():
                 if colour:
-                    draw_marker(painter, at + QPointF(theme.px(5), 0), colour, theme.px(4))
+                    draw_marker(painter, at + QPointF(theme.px(7), 0), colour, theme.px(4))
                 painter.setPen(theme.colour("muted"))
-                painter.drawText(at + QPointF(theme.px(13) if colour else 0, theme.px(4)), name)
+                painter.drawText(at + QPointF(theme.px(15) if colour else 0, theme.px(4)), name)
 
 
 class LineChart(Box):

@@ -37,10 +37,12 @@ class Picture:
     quantity: str = "value"
     missing: str = "masked"
     scale: Scale = "unit"
+    most: float = 0.0  # the value with the deepest shade, if not the largest one
     colour: str = "weight"
     marks: NDArray[np.int64] | None = None  # the task's `needs`
     chips: Sequence[Chip | None] = ()
     row: int | None = None  # the selected one
+    column: int | None = None
     labelled: bool = True  # false for a thumbnail, whose labels show only on hover
     texts: Sequence[Sequence[str]] | None = None  # written in the cells, where they have room
     legend: bool = False
@@ -72,7 +74,8 @@ class Picture:
     def limit(self) -> float:
         if self.scale == "unit":
             return 1.0
-        return float(np.abs(self.values[np.isfinite(self.values)]).max(initial=0)) or 1.0
+        largest = self.most or np.abs(self.values[np.isfinite(self.values)]).max(initial=0)
+        return float(largest) or 1.0
 
 
 def written(values: NDArray[np.floating]) -> list[list[str]]:

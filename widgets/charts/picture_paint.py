@@ -53,7 +53,7 @@ def paint_values(painter: QPainter, picture: Picture, at: Geometry) -> None:
     """What changes with every step: the cells and the answers."""
     painter.save()
     painter.setOpacity(0.3 if picture.switch is False else 1)
-    _cells(painter, picture, at)
+    paint_cells(painter, picture, at.cells)
     painter.setOpacity(1)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if picture.labelled:
@@ -75,6 +75,11 @@ def paint_surround(painter: QPainter, picture: Picture, at: Geometry) -> None:
     if picture.row is not None and 0 <= picture.row < at.shape[0]:
         painter.setPen(QPen(theme.colour("query"), 1.5))
         painter.drawRect(at.rect(picture.row, 0).united(at.rect(picture.row, at.shape[1] - 1)))
+    if picture.column is not None:
+        painter.setPen(QPen(theme.colour("query"), 1.5))
+        painter.drawRect(
+            at.rect(0, picture.column).united(at.rect(at.shape[0] - 1, picture.column))
+        )
     painter.setFont(at.font)
     if picture.labelled:
         _row_labels(painter, picture, at)
@@ -95,20 +100,24 @@ def hatch(painter: QPainter, box: QRectF) -> None:
     painter.drawLines(lines)
 
 
-def _cells(painter: QPainter, picture: Picture, at: Geometry) -> None:
+def paint_cells(painter: QPainter, picture: Picture, box: QRectF) -> None:
+    rows, columns = picture.values.shape
+    width, height = box.width() / columns, box.height() / rows
     if np.isnan(picture.values).any():
-        hatch(painter, at.cells)
+        hatch(painter, box)
     if drawing_vectors() and picture.values.size <= _MOST_VECTOR_CELLS:
         rgba = colours(picture)
         for row, column in np.argwhere(rgba[:, :, 3]):
             # A little overlap, or viewers show seams between the cells.
-            cell = at.rect(row, column).adjusted(0, 0, 0.4, 0.4).intersected(at.cells)
+            corner = box.left() + column * width, box.top() + row * height
+            cell = QRectF(*corner, width + 0.4, height + 0.4).intersected(box)
             painter.fillRect(cell, QColor(*rgba[row, column].tolist()))
         return
     fine = picture.scale != "signed" and not drawing_vectors()
-    rgba = np.ascontiguousarray(colours(picture, math.ceil(1 / max(at.cell)) if fine else 1))
+    pixels = max(width, height) * painter.worldTransform().m11()
+    rgba = np.ascontiguousarray(colours(picture, math.ceil(1 / pixels) if fine else 1))
     image = QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888)
-    painter.drawImage(at.cells, image.copy())
+    painter.drawImage(box, image.copy())
 
 
 def draw_need(painter: QPainter, centre: QPointF, need: int, radius: float) -> None:
@@ -141,14 +150,14 @@ def _elided(painter: QPainter, text: str, width: float) -> str:
     return painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, math.ceil(width) + 1)
 
 
-def _spacing(least: float) -> int:
+def label_spacing(least: float) -> int:
     return next(n for n in (1, 2, 5, 10, 20, 50, 100, 200, 500, 10**6) if n >= least)
 
 
 def _row_labels(painter: QPainter, picture: Picture, at: Geometry) -> None:
     """Where the tokens do not fit, some positions are numbered instead."""
     size, height = at.font.pixelSize(), at.cell[1]
-    every = 1 if height >= 0.8 * size else _spacing(1.6 * size / height)
+    every = 1 if height >= 0.8 * size else label_spacing(1.6 * size / height)
     width = at.left - 4 - (theme.px(14) if picture.row_title else 0)
     for row in range(0, len(picture.rows), every):
         painter.setPen(theme.colour("query" if row == picture.row else "muted"))
@@ -164,7 +173,7 @@ def _row_labels(painter: QPainter, picture: Picture, at: Geometry) -> None:
 def _column_labels(painter: QPainter, picture: Picture, at: Geometry) -> None:
     painter.setPen(theme.colour("muted"))
     size, line, top = at.font.pixelSize(), painter.fontMetrics().height(), at.cells.top() - 1
-    every = _spacing(3.5 * size / at.cell[0]) if at.heading == "numbered" else 1
+    every = label_spacing(3.5 * size / at.cell[0]) if at.heading == "numbered" else 1
     for column in range(0, len(picture.columns), every):
         x, label = at.rect(0, column).center().x(), picture.columns[column]
         if at.heading == "turned":

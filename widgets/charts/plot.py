@@ -8,12 +8,13 @@ from typing import Literal
 import numpy as np
 
 from explorer.analysis.curves import Curve, Reals
+from widgets.kit.theme import Shade
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
     name: str
-    colour: str
+    colour: str | Shade
     curve: Curve
     style: Literal["solid", "dashed", "ghost", "points"] = "solid"
     detail: str = ""  # what tells it from another series of the same name

@@ -23,13 +23,13 @@ def _typeset(latex: str, colour: str) -> bytes:
 class Formula(QWidget):
     """In its LaTeX, <query:q_i> is q_i in the theme's colour for queries."""
 
-    def __init__(self) -> None:
+    def __init__(self, height: int = 50) -> None:
         super().__init__()
-        self.latex = ""
+        self.latex, self._height = "", height
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def sizeHint(self) -> QSize:
-        return QSize(100, theme.px(50))
+        return QSize(100, theme.px(self._height))
 
     def show_latex(self, latex: str) -> None:
         if latex != self.latex:

@@ -22,7 +22,7 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
             *titles,
             quantity=about.title,
             scale=about.scale,
-            colour="influence",
+            colour=about.colour,
             legend=True,
         )
     if rows == "unit":

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.analysis.questions import ExampleResult
 from explorer.session.shown_example import ShownExample, keys_are_tokens, leads_to_answers
-from explorer.spec.model import HeadName, Model, in_decoder, layer_where, part_label
+from explorer.spec.model import HeadName, Model, in_decoder
 from explorer.tasks.task import Ints
 from widgets.charts.picture import Chip, Picture, written
 
@@ -18,8 +18,17 @@ def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:
     if len(model.attention_layers) == 1:
         return f"Head {index + 1}"
     if brief:
-        return f"{'D' if in_decoder(layer) else 'L'}{layer_where(layer)[1] + 1} H{index + 1}"
-    return f"{part_label(layer)}, head {index + 1}"
+        beside = [name for name in model.attention_layers if in_decoder(name) == in_decoder(layer)]
+        return f"{'D' if in_decoder(layer) else 'A'}{beside.index(layer) + 1} H{index + 1}"
+    return f"{model.label(layer)}, head {index + 1}"
+
+
+def stream_label(model: Model, name: str) -> str:
+    return (
+        f"After {model.label(name, short=True)}"
+        if name in model.named_layers
+        else model.label(name)
+    )
 
 
 def answer_chips(shown: ShownExample, result: ExampleResult) -> list[Chip]:

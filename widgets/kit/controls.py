@@ -228,6 +228,21 @@ def _icon(name: str) -> QIcon:
     return icon
 
 
+class FreshMenu(QMenu):
+    """`refill` gives it the entries of the moment."""
+
+    def __init__(self, title: str, parent: QWidget, fill: Callable[[QMenu], None]) -> None:
+        super().__init__(title, parent)
+        self._fill = fill
+        self.setToolTipsVisible(True)
+
+    def refill(self) -> None:
+        for child in self.findChildren(QMenu):
+            child.deleteLater()
+        self.clear()
+        self._fill(self)
+
+
 class MenuButton(Button):
     """Its menu is filled each time that it opens."""
 
@@ -235,17 +250,9 @@ class MenuButton(Button):
         self, text: str, fill: Callable[[QMenu], None], role: str = "", **style: str
     ) -> None:
         super().__init__(text, None, role, **style)
-        self._fill = fill
-        menu = QMenu(self)
-        menu.setToolTipsVisible(True)
-        menu.aboutToShow.connect(self.refill)
+        menu = FreshMenu("", self, fill)
+        menu.aboutToShow.connect(menu.refill)
         self.setMenu(menu)
-
-    def refill(self) -> None:
-        for child in self.menu().findChildren(QMenu):
-            child.deleteLater()
-        self.menu().clear()
-        self._fill(self.menu())
 
 
 class Command(QAction):

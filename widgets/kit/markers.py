@@ -34,11 +34,28 @@ def _outline(colour: str, radius: float) -> QPolygonF:
 
 
 def draw_marker(
-    painter: QPainter, centre: QPointF, colour: str, radius: float, *, outline: bool = False
+    painter: QPainter,
+    centre: QPointF,
+    colour: str | theme.Shade,
+    radius: float,
+    *,
+    outline: bool = False,
 ) -> None:
     painter.setPen(QPen(theme.colour("card"), 1) if outline else QPen(Qt.PenStyle.NoPen))
     painter.setBrush(theme.colour(colour))
-    painter.drawPolygon(_outline(colour, radius).translated(centre))
+    if isinstance(colour, str):
+        painter.drawPolygon(_outline(colour, radius).translated(centre))
+        return
+    size = 1.55 * radius + 0.5
+    painter.save()
+    painter.drawEllipse(centre, size, size)
+    painter.setFont(
+        theme.font(size * (1.55 if len(colour.mark) == 1 else 1.1), bold=True, scaled=False)
+    )
+    painter.setPen(theme.colour("card"))
+    flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+    painter.drawText(QRectF(centre, centre), flags, colour.mark)
+    painter.restore()
 
 
 def marker_icon(colour: str) -> QIcon:

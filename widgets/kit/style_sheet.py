@@ -58,6 +58,9 @@ def style_sheet(t: Theme) -> str:
         background: transparent; border-color: transparent; }}
     QPushButton[role="tab"] {{ color: {t.muted}; padding: {px(4)} {px(8)}; }}
     QPushButton[role="link"] {{ color: {t.muted}; font-size: {px(12)}; padding: 1px {px(4)}; }}
+    QPushButton[role="current"] {{ background: {t.chosen}; border-color: transparent;
+        padding: {px(4)} {px(8)}; }}
+    QPushButton[role="small"] {{ font-size: {px(12)}; padding: {px(3)} {px(8)}; }}
     QPushButton[role="icon"] {{ padding: 2px; }}
     QPushButton[role="choice"] {{ padding: 1px 2px 1px 6px; text-align: right; }}
     QPushButton[role="quiet"] {{ padding: 3px 2px; text-align: left; }}
@@ -88,6 +91,9 @@ def style_sheet(t: Theme) -> str:
     QSlider::handle:focus {{ background: {t.weight}; }}
     QSlider::handle:disabled, QSlider::sub-page:disabled {{ background: {t.border}; }}
 
+    QMenuBar {{ background: {t.card}; padding: 1px 4px 0; }}
+    QMenuBar::item {{ padding: 2px 8px; border-radius: 5px; }}
+    QMenuBar::item:selected {{ background: {t.chosen}; color: {t.text}; }}
     QMenu {{ background: {t.card}; border: 1px solid {t.border}; padding: 4px; }}
     QMenu::item {{ padding: {px(5)} {px(18)} {px(5)} {px(10)}; border-radius: 5px; }}
     QMenu::item:selected {{ background: {t.chosen}; color: {t.text}; }}

@@ -27,6 +27,8 @@ class Theme:
     warn_fill: str
     influence: str  # of influence maps
     weight: str  # of attention weights
+    stream: str  # of activations
+    gradient: str
     negative: str
     query: str
     key: str
@@ -60,6 +62,8 @@ LIGHT = Theme(
     warn_fill="#fff3d1",
     influence="#161f5c",
     weight="#0059a1",
+    stream="#2f3f9e",
+    gradient="#8a4f1d",
     negative="#5b5f68",
     query="#7c3aed",
     key="#0b7f6d",
@@ -83,6 +87,8 @@ DARK = Theme(
     warn_fill="#3d3214",
     influence="#dbe3ff",
     weight="#62bcff",
+    stream="#9fb0ff",
+    gradient="#dcb183",
     negative="#a9a49b",
     query="#b89cff",
     key="#4fd6bf",
@@ -101,8 +107,24 @@ def px(size: float) -> int:
     return round(size * _current.scale)
 
 
-def colour(name: str, alpha: float = 1.0) -> QColor:
+@dataclass(frozen=True)
+class Shade:
+    """One of several steps of a theme colour, for series that are not models. It has a mark."""
+
+    colour: str
+    index: int
+    count: int
+    mark: str
+
+
+def colour(name: str | Shade, alpha: float = 1.0) -> QColor:
     """A model's colour or one of the theme's, by its name."""
+    if isinstance(name, Shade):
+        hue, saturation = colour(name.colour).hslHueF(), colour(name.colour).hslSaturationF()
+        depth = 0.44 * (name.index / (name.count - 1) if name.count > 1 else 0.5)
+        return QColor.fromHslF(
+            hue, saturation, 0.44 + depth if _current.dark else 0.6 - depth, alpha
+        )
     named = _current.models[COLOURS.index(name)] if name in COLOURS else getattr(_current, name)
     return _parsed(named, alpha)
 

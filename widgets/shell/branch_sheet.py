@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
-from explorer.spec.model import part_label
 from explorer.spec.problems import problems_in
 from explorer.spec.training import Change, Training
 from widgets.figures.maps import head_label
@@ -76,7 +75,7 @@ class BranchSheet(Sheet):
             for name in ("learning_rate", "output_temperature")
         ]
         for name, layer in spec.model.attention_layers.items():
-            labels.append(f"Temperature of {part_label(name).lower()}")
+            labels.append(f"Temperature of {spec.model.label(name)}")
             self._options.append(({"layer": name}, "temperature", layer.temperature))
         for head in spec.model.heads:
             labels.append(f"Silence {head_label(spec.model, head).lower()}")

@@ -30,6 +30,11 @@ class Side(Box):
         """An edit cannot wait for the next frame: controls of what it removed must go at once."""
         return self._shown is not self.main_area.session.document.state
 
+    def show_layer(self, model: int, layer: str) -> None:
+        self.tabs.mark("setup")
+        self._stack.setCurrentWidget(self.setup)
+        self.setup.show_layer(model, layer)
+
     def refresh(self) -> None:
         if self.isHidden():
             return

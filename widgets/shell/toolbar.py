@@ -1,15 +1,14 @@
-"""The bar along the top: menus, the transport, and the timeline."""
+"""The bar along the top: the transport and the timeline."""
 
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QMenu
 
 from explorer.session.session import Session
 from explorer.spec.lesson import Pace
 from widgets.kit import theme
-from widgets.kit.controls import Box, Button, Choice, Label, MenuButton, Slider, row
+from widgets.kit.controls import Box, Button, Choice, Label, Slider, row
 from widgets.kit.guard import guarded
 from widgets.views.lessons.knobs import Knobs
 
@@ -51,13 +50,7 @@ def action_button(action: QAction, role: str = "", *, icon: str = "") -> Button:
 
 
 class Toolbar(Box):
-    def __init__(
-        self,
-        session: Session,
-        actions: Mapping[str, QAction],
-        file_menu: MenuButton,
-        export_menu: MenuButton,
-    ) -> None:
+    def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
         super().__init__(role="bar")
         self.session = session
         self.play = action_button(actions["play"], "primary")
@@ -82,23 +75,21 @@ class Toolbar(Box):
         lessons = self.lessons = action_button(actions["lessons"])
         self._desk_only = [
             lessons,
-            file_menu,
             self.undo,
             self.redo,
             self.step,
             self.branch,
             self.pace,
             self.seed,
-            export_menu,
             self.reset,
         ]
         self.knobs = Knobs(session)
         layout = row(
-            lessons, file_menu, self.undo, self.redo, self.reset, self.play, self.step,
+            lessons, self.undo, self.redo, self.reset, self.play, self.step,
             (self.timeline, 1), self.status, self.badge, self.knobs,
-            self.branch, self.pace, self.seed, export_menu, self.present,
+            self.branch, self.pace, self.seed, self.present,
         )  # fmt: skip
-        layout.setContentsMargins(10, 6, 10, 6)
+        layout.setContentsMargins(10, 3, 10, 5)
         self.setLayout(layout)
         self._shown: object = None
 
@@ -149,12 +140,3 @@ class Toolbar(Box):
 
     def _set_seed(self, index: int) -> None:
         self.session.select(seed=index)
-
-
-def add_actions(menu: QMenu, actions: Mapping[str, QAction], *names: str) -> None:
-    """An empty name is a separator."""
-    for name in names:
-        if name:
-            menu.addAction(actions[name])
-        else:
-            menu.addSeparator()

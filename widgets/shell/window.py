@@ -29,16 +29,17 @@ from explorer.session.preferences import Preferences
 from explorer.session.session import Session
 from explorer.spec.views import VIEWS
 from widgets.kit import style_sheet
-from widgets.kit.controls import Box, MenuButton, add_item, column
+from widgets.kit.controls import Box, add_item, column
 from widgets.kit.guard import guarded
 from widgets.kit.overlays import Notice, Sheet
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
 from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour
 from widgets.shell.lesson_sequence import LessonSequence
+from widgets.shell.menus import fill_menu_bar
 from widgets.shell.present import Presenter
 from widgets.shell.side import Side
-from widgets.shell.toolbar import Toolbar, add_actions
+from widgets.shell.toolbar import Toolbar
 from widgets.shell.unsaved_work import UnsavedWork
 from widgets.views.main_area.area import MainArea
 
@@ -64,9 +65,14 @@ class Window(QMainWindow):
         )
         self.commands = make_actions(self, self._handlers())
         self.presenter = Presenter(self, self.player, self.commands)
-        self.file_menu = MenuButton("File  ▾", self._fill_file_menu)
-        self.export_menu = MenuButton("Export  ▾", self._fill_export_menu)
-        self.toolbar = Toolbar(session, self.commands, self.file_menu, self.export_menu)
+        lists = {
+            "recent": self.files.fill_recent,
+            "unsaved": self.unsaved.fill_menu,
+            "export": self._fill_export_menu,
+            "theme": self._fill_theme_menu,
+        }
+        fill_menu_bar(self.menuBar(), self.commands, lists)
+        self.toolbar = Toolbar(session, self.commands)
         self.side = Side(self.main_area, self.commands)
         self.gallery: Gallery | None = None
         self._exporter: Exporter | None = None
@@ -91,6 +97,7 @@ class Window(QMainWindow):
             self.resize(room.boundedTo(QSize(1600, 900)))
         self.files.opened.connect(self.begin)
         self.unsaved.restored.connect(self.begin)
+        self.main_area.settings_wanted.connect(self.side.show_layer)
         self.main_area.heading.moved.connect(self._move)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -204,6 +211,7 @@ class Window(QMainWindow):
             sheet.hide()
         self._show_gallery(False)
         self.side.setVisible(not on)
+        self.menuBar().setVisible(not on)
         self.main_area.panel_hidden = on
         for name in NOT_WHILE_PRESENTING:
             self.commands[name].setEnabled(not on)
@@ -272,7 +280,10 @@ class Window(QMainWindow):
                 ),
             ),
             (self.toolbar.timeline, "Drag to rewind every view, and watch a head form."),
-            (self.main_area.heading.views, "The race shows who wins. These views show why."),
+            (
+                self.main_area.heading.views,
+                "The race shows who wins. Network draws each model, and the others show why.",
+            ),
             (
                 self.toolbar.lessons,
                 (
@@ -291,32 +302,10 @@ class Window(QMainWindow):
         self.preferences.change(theme=name)
         self._restyle()
 
-    def _fill_file_menu(self, menu: QMenu) -> None:
-        add_actions(menu, self.commands, "new", "open")
-        menu.addMenu(recent := QMenu("Open recent", menu))
-        self.files.fill_recent(recent)
-        menu.addMenu(unsaved := QMenu("Unsaved work", menu))
-        self.unsaved.fill_menu(unsaved)
-        add_actions(
-            menu,
-            self.commands,
-            "",
-            "save",
-            "save_as",
-            "save_recording",
-            "save_lesson",
-            "restore",
-            "",
-        )
-        menu.addMenu(themes := QMenu("Theme", menu))
+    def _fill_theme_menu(self, menu: QMenu) -> None:
         for name, label in (("system", "As the system"), ("light", "Light"), ("dark", "Dark")):
-            add_item(
-                themes,
-                label,
-                partial(self.choose_theme, name),
-                checked=name == self.preferences.theme,
-            )
-        add_actions(menu, self.commands, "shortcuts", "tour", "", "quit")
+            choose = partial(self.choose_theme, name)
+            add_item(menu, label, choose, checked=name == self.preferences.theme)
 
     @property
     def exporter(self) -> "Exporter":

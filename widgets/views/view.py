@@ -18,7 +18,8 @@ class View(QWidget):
     """Only the view on screen is asked for requests and shown frames, so others cost nothing."""
 
     uses_example: ClassVar[bool] = True
-    race_wanted = Signal()
+    page_wanted = Signal(str, str)  # another view, and perhaps a page of it
+    settings_wanted = Signal(int, str)  # a model, and a layer of it
     changed = Signal()  # one of its own switches, so that it needs a new frame
 
     def __init__(self, session: Session) -> None:

@@ -1,6 +1,6 @@
 """Attention's named tensors, and one query's arithmetic in seven stages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,8 @@ from explorer.spec.explanation import (
     Explanation,
     NamedTensor,
     Numbers,
+    Panel,
+    Sketch,
     Stage,
     Trace,
     number,
@@ -26,6 +28,7 @@ _SCORES = {
     "cosine": rf"\beta \cos({Q}, {K})",
     "location": rf"(W {Q})_j",
 }
+_PRODUCTS = {"query": "queries", "key": "keys", "value": "values"}
 _MOST_CLASSES = 12
 _BY_PAIR: tuple[Axis, ...] = ("head", "query", "key")
 
@@ -41,6 +44,8 @@ def explanation(score: str) -> Explanation:
     if "key" not in roles:
         del vectors["keys"]
     others = vectors | dict.fromkeys(("scores", "scaled", "bias", "logits"), _BY_PAIR)
+    others |= {f"{role} bias": ("head", "unit") for role in roles}
+    others["source"] = ("key", "unit")
     return Explanation(
         r"z_i = \sum_j \mathrm{softmax}_j(\mathrm{score}(q_i, k_j)) \, v_j",
         tuple(
@@ -51,15 +56,36 @@ def explanation(score: str) -> Explanation:
         ),
         "They say nothing about positions: only how to make a query, a key and a "
         "value from any token.",
-        (NamedTensor("weights", "Weights", _BY_PAIR, "unit"),),
+        (NamedTensor("weights", "Weights", _BY_PAIR, "unit", "weight"),),
         "Which positions are mixed is worked out anew, from the tokens themselves.",
         tuple(NamedTensor(name, name.capitalize(), axes) for name, axes in others.items()),
     )
 
 
+def sketch(score: str, heads: int, note: str) -> Sketch:
+    def vectors(name: str, axis: Axis, colour: str) -> NamedTensor:
+        return NamedTensor(name, name, ("head", axis, "unit"), colour=colour)
+
+    keys = [Panel(vectors("keys", "key", "key"), "keys", "dot")] * (score != "location")
+    panels = (
+        Panel(vectors("queries", "query", "query"), "queries", ""),
+        *keys,
+        Panel(NamedTensor("weights", "weights", _BY_PAIR, "unit", "weight"), "weights"),
+        Panel(vectors("values", "key", "value"), "values", "times"),
+        Panel(vectors("mixed", "query", "stream"), "message", "equals"),
+    )
+    return Sketch(panels, len(panels) - 3, note, f"{heads} head{'s' * (heads > 1)}")
+
+
 def arithmetic(trace: Trace, score: str, *, cross: bool) -> Arithmetic:
     stages = _Stages(trace, score, cross)
     return Arithmetic(stages.formula, stages.in_order(), opening="score")
+
+
+def _products(left: Iterable[float], right: Iterable[float]) -> str:
+    """The first terms of a dot product, written out."""
+    terms = [f"({number(a)})({number(b)})" for a, b in zip(left, right, strict=True)]
+    return " + ".join(terms[:4] + ["…"] * (len(terms) > 4))
 
 
 @dataclass(frozen=True)
@@ -123,6 +149,7 @@ class _Stages:
                 t["stream"],
                 "What reaches this layer, e",
                 self.trace.queries,
+                "stream",
                 marked=self.trace.query,
             )
         ]
@@ -133,7 +160,11 @@ class _Stages:
         if normed:
             shown.append(
                 self._matrix(
-                    t["input"], "Normalised, x", self.trace.queries, marked=self.trace.query
+                    t["input"],
+                    "Normalised, x",
+                    self.trace.queries,
+                    "stream",
+                    marked=self.trace.query,
                 )
             )
             text += " Normalising brings them to a standard size."
@@ -141,25 +172,42 @@ class _Stages:
 
     def _project(self) -> Stage:
         t, source = self.trace.tensors, "m_j" if self.cross else "x_j"
-        shown = [
-            self._matrix(
-                t["queries"], "Queries q", self.trace.queries, "query", marked=self.trace.query
+        turned = self.trace.position == "rotary" and not self.cross
+        roles = [role for role in _PRODUCTS if f"{role} matrix" in t]
+        rows = [*map(str, range(1, t["input"].shape[1] + 1)), "bias"]
+        tables, products, formulas = [], [], []
+        for role in roles:
+            letter, asks = role[0], role == "query"
+            names, marked = (
+                (self.trace.queries, self.trace.query) if asks else (self.trace.keys, None)
             )
-        ]
-        latex = f"{Q} = W_Q x_i"
-        if "keys" in t:
-            shown.append(self._matrix(t["keys"], "Keys k", self.trace.keys, "key"))
-            latex += rf" \quad {K} = W_K {source}"
+            matrix = np.vstack([t[f"{role} matrix"].T, t[f"{role} bias"]])
+            tables.append(self._matrix(matrix, f"The {role} matrix W", rows, role))
+            title = f"{_PRODUCTS[role].capitalize()} {letter}"
+            products.append(self._matrix(t[_PRODUCTS[role]], title, names, role, marked=marked))
+            product = f"{'x_i' if asks else source} W_{letter.upper()} + b_{letter.upper()}"
+            if turned and role != "value":
+                product = rf"\mathrm{{turn}}({product})"
+            formulas.append(f"{ {'q': Q, 'k': K, 'v': V}[letter] } = {product}")
+        x = self._matrix(
+            t["input"], "The input x", self.trace.queries, "stream", marked=self.trace.query
+        )
+        if self.cross:
+            corner = self._matrix(t["source"], "The encoder's output m", self.trace.keys, "stream")
+        else:  # upright, beside the columns that it is multiplied with
+            title = f"x of {self.trace.queries[self.trace.query]}, upright"
+            corner = self._matrix(np.append(t["input"][self.trace.query], 1), title, rows, "stream")
+        own, column, bias = t["input"][self.trace.query], t["query matrix"][0], t["query bias"][0]
         text = (
-            "Learned linear maps (each with a bias) say what a token looks for, what it "
-            "offers to be found by, and what it passes on."
+            "Learned matrices say what a token looks for, what it can be found by, and what it "
+            f"passes on. The first number of the query of {self.trace.queries[self.trace.query]} "
+            f"is its row of x times the first column: {_products(own, column)} + ({number(bias)}) "
+            f"= {number(own @ column + bias)}."
         )
         text += " Keys and values come from the encoder's output m." * self.cross
-        text += " Queries and keys are then turned by their positions." * (
-            self.trace.position == "rotary" and not self.cross
-        )
-        shown.append(self._matrix(t["values"], "Values v", self.trace.keys, "value"))
-        return Stage("Project", rf"{latex} \quad {V} = W_V {source}", text, shown)
+        text += " Queries and keys are then turned by their positions." * turned
+        shown = [corner, *tables, x, *products]
+        return Stage("Project", r" \quad ".join(formulas), text, shown, len(roles) + 1)
 
     def _score(self) -> Stage:
         t, best = self.trace.tensors, self._best
@@ -172,11 +220,10 @@ class _Stages:
             f"For {self.trace.keys[best]} it is {score}."
         )
         if self.score in ("dot", "scaled_dot"):
-            pairs = list(zip(t["queries"][self.trace.query], t["keys"][best], strict=True))
-            terms = [f"({number(q)})({number(k)})" for q, k in pairs[:4]] + ["…"] * (len(pairs) > 4)
+            terms = _products(t["queries"][self.trace.query], t["keys"][best])
             text = (
                 f"The query of {asking} is multiplied with each key, number by number. For "
-                f"{self.trace.keys[best]}: {' + '.join(terms)} = {score}."
+                f"{self.trace.keys[best]}: {terms} = {score}."
             )
         shown = [self._own("queries", "The query q", "query")]
         shown += (
@@ -264,7 +311,7 @@ class _Stages:
     def _answer(self) -> Stage:
         shown = [
             self._own("update", "All heads, joined by W_O", "value"),
-            self._own("output", "The layer's output", "weight"),
+            self._own("output", "The layer's output", "stream"),
         ]
         latex = (
             r"p = \mathrm{softmax}(\mathrm{rest}(" + "e_i + " * self.trace.residual + "W_O z_i))"

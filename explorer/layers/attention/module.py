@@ -56,6 +56,7 @@ class Attention(nn.Module):
     def project(self, x: Tensor, context: Context) -> tuple[Tensor, Tensor, Tensor]:
         """What each token looks for (q), what it can be found by (k), and what it passes on (v)."""
         source = context.memory if self.cross and context.memory is not None else x
+        source = context.show("source", source)
         q = split_heads(self.query(x), self.heads)
         v = split_heads(self.value(source), self.heads)
         k = split_heads(self.key(source), self.heads) if self.key else v  # else only N is read
@@ -156,10 +157,10 @@ def _relative(layer: AttentionSpec, place: Place) -> Recipe | None:
 
 
 def derived(layer: Attention, shown: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Each head's share of the three projections: (H, d, D)."""
-    maps = {"query": layer.query, "key": layer.key, "value": layer.value}
-    return {
-        f"{name} matrix": linear.weight.view(layer.heads, -1, linear.in_features)
-        for name, linear in maps.items()
-        if linear
-    }
+    """Each head's share of the projections: matrices (H, d, D), and (H, D, d) for the output."""
+    found = {"output matrix": torch.stack(layer.output.weight.chunk(layer.heads, dim=1))}
+    for name, linear in (("query", layer.query), ("key", layer.key), ("value", layer.value)):
+        if linear:
+            found[f"{name} matrix"] = linear.weight.view(layer.heads, -1, linear.in_features)
+            found[f"{name} bias"] = linear.bias.view(layer.heads, -1)
+    return found

@@ -2,9 +2,9 @@
 
 from typing import Literal, Self
 
-from explorer.layers.attention.explanation import arithmetic, explanation
+from explorer.layers.attention.explanation import arithmetic, explanation, sketch
 from explorer.spec import limits
-from explorer.spec.explanation import Arithmetic, Explanation, Trace
+from explorer.spec.explanation import Arithmetic, Explanation, Sketch, Trace
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, HeadedLayer, Links, Place, all_or_past, linear, offsets
 from explorer.spec.problems import Problem
@@ -60,6 +60,9 @@ class ScoredSpec(HeadedLayer):
 
     def explanation(self) -> Explanation:
         return explanation(self.score)
+
+    def sketch(self) -> Sketch:
+        return sketch(self.score, self.heads, self.mixing)
 
     def arithmetic(self, trace: Trace) -> Arithmetic:
         return arithmetic(trace, self.score, cross=self.reads_encoder)

@@ -4,7 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from explorer.spec.explanation import Explanation, fixed_mixing
+from explorer.spec.explanation import (
+    INPUT,
+    MIXING,
+    UPDATE,
+    Explanation,
+    Panel,
+    Sketch,
+    fixed_mixing,
+)
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear, offsets
 from explorer.spec.problems import Problem
@@ -14,6 +22,7 @@ class ConvSpec(LayerSpec):
     """One small kernel slid along the sequence, followed by the activation."""
 
     title = "Convolution"
+    short = "Conv"
     rank = 3
     mixing = "Mixes neighbours with the same kernels whatever is asked."
     kind: Literal["conv"] = "conv"
@@ -47,3 +56,12 @@ class ConvSpec(LayerSpec):
 
     def explanation(self) -> Explanation:
         return fixed_mixing(r"y_i = \mathrm{act}\left(\sum_t W_t \, x_{i+t}\right)", self.mixing)
+
+    def sketch(self) -> Sketch:
+        panels = (
+            Panel(INPUT, "input", ""),
+            Panel(MIXING, "kernel", "", "wires"),
+            Panel(UPDATE, "output", ""),
+        )
+        settings = f"kernel {self.kernel}" + f", dilation {self.dilation}" * (self.dilation > 1)
+        return Sketch(panels, 1, "The same kernel slides along the rows.", settings)

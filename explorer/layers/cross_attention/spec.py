@@ -13,6 +13,7 @@ class CrossAttentionSpec(ScoredSpec):
     """Each answer being written weighs the encoder's outputs. For decoders only."""
 
     title = "Cross-attention"
+    short = "Cross"
     rank = 5
     mixing = "Looks back at the input anew for each answer."
     reads_encoder = True

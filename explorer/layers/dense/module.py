@@ -22,7 +22,8 @@ class Dense(nn.Module):
         flat = context.blank_padding(x).flatten(1)  # (B, N·D)
         if missing := self.up.in_features - flat.shape[1]:
             flat = functional.pad(flat, (0, missing))
-        y: Tensor = self.down(self.activation(self.up(flat)))
+        hidden = context.show("hidden", self.activation(self.up(flat)))
+        y: Tensor = self.down(hidden)
         return y.view(len(x), -1, x.shape[2])[:, : x.shape[1]]
 
 

@@ -3,7 +3,15 @@
 from typing import Literal
 
 from explorer.spec import limits
-from explorer.spec.explanation import Explanation, fixed_mixing
+from explorer.spec.explanation import (
+    INPUT,
+    UPDATE,
+    Explanation,
+    NamedTensor,
+    Panel,
+    Sketch,
+    fixed_mixing,
+)
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Place, linear
 from explorer.spec.problems import Problem
@@ -36,3 +44,13 @@ class DenseSpec(LayerSpec):
 
     def explanation(self) -> Explanation:
         return fixed_mixing(r"y = W_2 \, \mathrm{act}(W_1 [x_1; \dots; x_N])", self.mixing)
+
+    def sketch(self) -> Sketch:
+        panels = (
+            Panel(INPUT, "input", ""),
+            Panel(INPUT, "flattened", "arrow", "column"),
+            Panel(NamedTensor("hidden", "Hidden units", ("unit",)), "hidden", "fan", "column"),
+            Panel(UPDATE, "output", "fan"),
+        )
+        note = "All rows become one long vector, with its own weights for every position."
+        return Sketch(panels, 2, note, f"{self.hidden} hidden units")

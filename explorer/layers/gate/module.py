@@ -31,7 +31,7 @@ class Gate(nn.Module):
         gate = context.show(
             "gate", self.spatial(n) @ context.blank_padding(self.norm(z2)) + self.b[:n]
         )
-        y: Tensor = self.down(z1 * gate)
+        y: Tensor = self.down(context.show("gated", z1) * gate)
         return y
 
     def spatial(self, n: int) -> Tensor:

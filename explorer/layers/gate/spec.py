@@ -3,15 +3,26 @@
 from typing import Literal
 
 from explorer.spec import limits
-from explorer.spec.explanation import Explanation, NamedTensor, fixed_mixing
+from explorer.spec.explanation import (
+    MIXING,
+    UPDATE,
+    Explanation,
+    NamedTensor,
+    Panel,
+    Sketch,
+    fixed_mixing,
+)
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, all_or_past, linear
+
+_GATE = NamedTensor("gate", "Gate")
 
 
 class GateSpec(LayerSpec):
     """gMLP's spatial gating: half of the units, mixed over positions, multiply the other half."""
 
     title = "Spatial gate"
+    short = "Gate"
     rank = 9
     mixing = "Mixes with fixed weights, then multiplies by the token."
     kind: Literal["gate"] = "gate"
@@ -34,4 +45,13 @@ class GateSpec(LayerSpec):
 
     def explanation(self) -> Explanation:
         formula = r"y = V \left(Z_1 \odot (W \, \mathrm{norm}(Z_2) + b)\right)"
-        return fixed_mixing(formula, self.mixing, NamedTensor("gate", "Gate"))
+        return fixed_mixing(formula, self.mixing, _GATE)
+
+    def sketch(self) -> Sketch:
+        panels = (
+            Panel(MIXING, "fixed weights", ""),
+            Panel(_GATE, "gate"),
+            Panel(NamedTensor("gated", "The other half"), "other half", "times"),
+            Panel(UPDATE, "output"),
+        )
+        return Sketch(panels, 0, self.mixing, f"{self.hidden} units")

@@ -17,7 +17,8 @@ class Mlp(nn.Module):
         self.activation = activation
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
-        y: Tensor = self.down(self.activation(self.up(x)))
+        hidden = context.show("hidden", self.activation(self.up(x)))  # (B, N, hidden)
+        y: Tensor = self.down(hidden)
         return y
 
 

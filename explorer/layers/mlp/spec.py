@@ -6,15 +6,18 @@ from typing import Literal
 import numpy as np
 
 from explorer.spec import limits
-from explorer.spec.explanation import Explanation
+from explorer.spec.explanation import Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear
+
+_HIDDEN = NamedTensor("hidden", "Hidden units")
 
 
 class MlpSpec(LayerSpec):
     """Two linear maps with an activation between, applied to each token alone."""
 
     title = "Per-token MLP"
+    short = "MLP"
     rank = 1
     mixing = "Moves nothing between positions."
     kind: Literal["mlp"] = "mlp"
@@ -34,4 +37,9 @@ class MlpSpec(LayerSpec):
         return False
 
     def explanation(self) -> Explanation:
-        return replace(super().explanation(), formula=r"y_i = W_2 \, \mathrm{act}(W_1 x_i)")
+        formula = r"y_i = W_2 \, \mathrm{act}(W_1 x_i)"
+        return replace(super().explanation(), formula=formula)
+
+    def sketch(self) -> Sketch:
+        note = "Each row alone: nothing moves between tokens."
+        return Sketch((Panel(_HIDDEN, "hidden units", ""),), 0, note, f"{self.hidden} units")

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal
 
-from explorer.spec.explanation import Explanation, NamedTensor
+from explorer.spec.explanation import Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, all_or_past, linear
 from explorer.spec.problems import Problem
@@ -44,6 +44,16 @@ class RecurrentSpec(LayerSpec):
             computed_note="The same weights rewrite one state at every position, from left to "
             "right. Whatever is needed later must fit in it.",
         )
+
+    def sketch(self) -> Sketch:
+        state, *gates = self.explanation().computed
+        chain = Panel(
+            state, "cell and state", "", "two-way chain" if self.bidirectional else "chain"
+        )
+        panels = chain, *(Panel(gate, gate.name, "") for gate in gates)
+        note = "One cell, used again for every token, hands its state on."
+        note += " A second reads upwards; its state is not drawn." * self.bidirectional
+        return Sketch(panels, 0, note, "both ways" * self.bidirectional)
 
 
 class RnnSpec(RecurrentSpec):

@@ -7,14 +7,31 @@ from explorer.analysis import questions
 from explorer.analysis.history import Floats
 from explorer.spec.training import Intervention
 from explorer.training.loaded_model import LoadedModel
-from explorer.training.probes import beyond, example, gradient, heads, inside, stopwatch
+from explorer.training.probes import (
+    beyond,
+    contributions,
+    embeddings,
+    example,
+    flow,
+    gradient,
+    habits,
+    heads,
+    inside,
+    patching,
+    stopwatch,
+)
 
 Answer = TypeVar("Answer")
 
 _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.RunExample: example.run_example,
     questions.Inside: inside.inside,
-    questions.Positions: inside.positions,
+    questions.FollowExample: flow.follow,
+    questions.SplitLogit: contributions.split_logit,
+    questions.PatchExample: patching.patch,
+    questions.Embeddings: embeddings.embeddings,
+    questions.Positions: embeddings.positions,
+    questions.MeasureHabits: habits.habits,
     questions.MeasureHeads: heads.score,
     questions.InputGradient: gradient.by_distance,
     questions.Beyond: beyond.beyond,

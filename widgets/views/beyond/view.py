@@ -1,6 +1,7 @@
 """How the models do on what they were not trained on."""
 
 from dataclasses import replace
+from functools import partial
 
 from explorer.analysis.plan import other_sizes
 from explorer.analysis.questions import Beyond
@@ -36,7 +37,7 @@ class BeyondView(View):
             Rearranged(),
         )
         self.rearranged.changed.connect(self.changed)
-        self.worst.opened.connect(self.race_wanted)
+        self.worst.opened.connect(partial(self.page_wanted.emit, "race", ""))
         charts = row((self.by_length, 1), (self.by_position, 1), (self.gap, 1), spacing=8)
         cards = row((self.scores, 1), (self.worst, 1), (self.rearranged, 1), spacing=8)
         self._column = column((charts, 4), (cards, 3), spacing=8)

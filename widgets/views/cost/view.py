@@ -174,7 +174,9 @@ class CostView(View):
             total = sum((part.cost for part in parts), Cost())
             totals.append((runs.model.colour, cells(runs.model.name, total, runs)))
             if runs is frame.selected:
-                layers = [("", cells(part.title, part.cost, runs)) for part in parts]
+                layers = [
+                    ("", cells(runs.model.label(part.name), part.cost, runs)) for part in parts
+                ]
         width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
         self.total_card.title.setText(
             f"Each model at N = {self.length.value or frame.task.shape.length:,}{width}"

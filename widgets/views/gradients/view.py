@@ -10,11 +10,12 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import size
-from explorer.spec.model import COLOURS, in_decoder, part_label
+from explorer.tasks.task import letters
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series
 from widgets.figures.plots import over_steps, plain_curve
 from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
+from widgets.kit.theme import Shade
 from widgets.kit.titled import Titled
 from widgets.views.view import ModelTabs, View
 
@@ -115,16 +116,9 @@ class GradientsView(View):
             return over_steps(frame, "Gradient norm of each layer", [])
         parts, series = size.parts(runs.model, frame.task.shape), []
         for index, part in enumerate(parts):
-            name = (
-                f"{part_label(part.name) if in_decoder(part.name) else index} {part.title}"
-                if "." in part.name
-                else part.title
-            )
-            colour = COLOURS[(index - 1) % len(COLOURS)]
+            shade = Shade("gradient", index, len(parts), letters(len(parts))[index].upper())
             curve = runs.curve(PART_GRADIENT + part.name)
-            series.append(
-                Series(name, colour, curve, "solid" if index < len(COLOURS) else "dashed")
-            )
+            series.append(Series(runs.model.label(part.name), shade, curve))
         return over_steps(
             frame, f"Gradient norm of each layer: {runs.model.name}", series, log_y=True
         )

@@ -1,13 +1,12 @@
 """Every head at a glance, one of them large, and what happens when it is interfered with."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QResizeEvent
 
-from explorer.analysis.questions import Head, MeasureHeads, Question
+from explorer.analysis.questions import Head, MeasureHeads
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -17,11 +16,14 @@ from explorer.tasks.data import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Button, Label, Slider, row
+from widgets.kit.controls import STRETCH, Button, Label, Slider, Tabs, row
+from widgets.kit.guard import guarded
 from widgets.kit.text import percent
 from widgets.kit.titled import Titled
-from widgets.views.inside.page import Page
+from widgets.views.inside.lines import Lines
+from widgets.views.inside.page import Page, Questions
 
+_MESSAGES = "Each key sends its value to the queries that weigh it."
 _NOTCHES = 10  # of the temperature's slider, for each factor of ten
 
 
@@ -37,7 +39,7 @@ def _caption(head: Head | None, *, brief: bool) -> str:
 
 
 class HeadsPage(Page):
-    chooses = ""
+    names = ("heads", "messages")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -45,7 +47,10 @@ class HeadsPage(Page):
         self.grid.previewed.connect(self._preview)
         self.grid.clicked.connect(self._lock)
         self.grid.switched.connect(self._switch)
-        self.large.clicked.connect(self._pick_token)
+        self.large.clicked.connect(self._pick_cell)
+        self.lines, self.form = Lines(), Tabs({"heads": "Map", "messages": "Messages"})
+        self.lines.clicked.connect(self._pick_token)
+        self.form.chosen.connect(self.changed)
         self.silence = Button(
             "Silence", self._silence, tip="Zero this head's output. Training is untouched."
         )
@@ -67,20 +72,49 @@ class HeadsPage(Page):
             self.restore,
             spacing=8,
         )
-        hint = Label("hover to preview, click to lock, switch to silence", "small")
-        self.all = Titled("All heads", (self.grid, 1), self.effect, controls=[hint])
-        self.one = Titled("", (self.large, 1), self.about, controls)
-        self.setLayout(row((self.all, 1), (self.one, 1), spacing=8))
+        self.hint = Label("hover to preview, click to lock, switch to silence", "small")
+        self.all = Titled("All heads", (self.grid, 1), self.effect, controls=[self.hint])
+        self.one = Titled(
+            "", (self.large, 1), (self.lines, 1), self.about, controls, controls=[self.form]
+        )
+        self._panes = row((self.all, 1), (self.one, 1), spacing=8)
+        self.setLayout(self._panes)
         self._shown: tuple[Frame, ModelRuns] | None = None
         self._previewed = -1
 
-    def questions(self, frame: Frame, runs: ModelRuns) -> Iterator[tuple[Question[Any], int]]:
+    @property
+    def name(self) -> str:
+        return self.form.value
+
+    def open_at(self, name: str) -> None:
+        self.form.mark(name)
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_panes()
+
+    def _fit_panes(self) -> None:
+        """The thumbnails get only the width that they need, and the chosen head all the rest."""
+        count = len(self._shown[1].model.heads) if self._shown else 1
+        down = min(count, 2) if count <= 6 else math.ceil(math.sqrt(count))
+        side = (self.height() - theme.px(70)) / max(2, down) - theme.px(64 if count <= 6 else 20)
+        wanted = math.ceil(count / down) * (max(side, theme.px(130)) + 8) + 20
+        share = round(100 * min(0.5, max(wanted, theme.px(190)) / max(1, self.width())))
+        self._panes.setStretch(0, share)
+        self._panes.setStretch(1, 100 - share)
+        self.hint.setVisible(share * self.width() > 100 * theme.px(390))
+        self._panes.activate()
+
+    def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
         yield frame.without_influence(runs), 0
         yield MeasureHeads(frame.intervention(runs)), HELD_OUT_ROWS // 4
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
         self._shown = frame, runs
         model, own = runs.model, frame.intervention(runs)
+        self.large.setVisible(self.form.value == "heads")
+        self.lines.setVisible(self.form.value == "messages")
+        self._fit_panes()
         result, scored = (
             frame.answer(runs, frame.without_influence(runs)),
             frame.answer(runs, MeasureHeads(own)),
@@ -94,8 +128,8 @@ class HeadsPage(Page):
         self.effect.setText(effect)
         self.restore.setEnabled(bool(own))
         if not result or not chosen:
-            for heat_map in (self.grid, self.large):
-                heat_map.show_message(frame.placeholder(runs, frame.without_influence(runs)))
+            for each in (self.grid, self.large, self.lines):
+                each.show_message(frame.placeholder(runs, frame.without_influence(runs)))
             return
         crowded = len(heads) * theme.px(150) ** 2 > self.grid.width() * self.grid.height()
         small = len(heads) * theme.px(85) ** 2 > self.grid.width() * self.grid.height()
@@ -122,10 +156,10 @@ class HeadsPage(Page):
         shown = heads[self._previewed] if 0 <= self._previewed < len(heads) else chosen
         picture = maps.attention_picture(frame.shown, model, result, shown)
         self.large.show_pictures([replace(picture, legend=True)])
+        self.lines.show_picture(picture)
         self.one.title.setText(maps.head_label(model, shown) + " (silenced)" * (shown in silenced))
-        self.about.setText(
-            self._describe(scored.heads[shown]) if scored else frame.placeholder(runs)
-        )
+        about = self._describe(scored.heads[shown]) if scored else frame.placeholder(runs)
+        self.about.setText(f"{_MESSAGES} {about}" if self.form.value == "messages" else about)
         self.silence.say("Let it speak" if chosen in own.silenced else "Silence")
         degrees = frame.temperature(runs, chosen[0])
         self.degrees.setText(f"{degrees:.2g}")
@@ -158,9 +192,14 @@ class HeadsPage(Page):
         if head := self._head(index):
             self.session.select(layer=head[0], head=head[1])
 
-    def _pick_token(self, index: int, row_: int, column: int) -> None:
+    def _pick_cell(self, index: int, row_: int, column: int) -> None:
+        self._pick_token(row_)
+
+    def _pick_token(self, query: int) -> None:
+        """A second click lets go of it."""
         if (head := self._head()) and self._shown:
-            self.session.select(token=self._shown[0].shown.token_at(head[0], row_))
+            token = self._shown[0].shown.token_at(head[0], query)
+            self.session.select(token=None if token == self.session.selection.token else token)
 
     def _own(self, runs: ModelRuns) -> Intervention:
         """The newest, which the frame on screen may not have caught up with."""

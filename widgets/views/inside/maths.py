@@ -1,84 +1,142 @@
-"""One head's arithmetic for one query, stage by stage."""
+"""One layer's formula and weights; and for a head, one query's arithmetic, stage by stage."""
+
+from typing import Literal
+
+from PySide6.QtWidgets import QStackedWidget
 
 from explorer.analysis.history import Floats
-from explorer.analysis.questions import ExampleResult
+from explorer.analysis.questions import ExampleResult, Inside
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec.explanation import Arithmetic, Trace
-from explorer.spec.model import HeadName
+from explorer.spec.explanation import Arithmetic, Stage, Trace
+from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures.formula import Formula
 from widgets.figures.layers import numbers_picture
 from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
-from widgets.views.inside.page import LayerPage
+from widgets.views.inside.page import Page, Questions
+from widgets.views.inside.weights import Weights
 
 
-class MathsPage(LayerPage):
+class MathsPage(Page):
+    names = ("maths", "mixing")
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.stages = Tabs()
+        self.stages, self.stage = Tabs(), ""  # the one that was asked for, which a layer may lack
         self.stages.chosen.connect(self._turn)
         self.query = Choice("Query", prefix="Query: ")
         self.query.chosen.connect(self._pick)
-        self.own, self.whole = Formula(), Formula()
+        self.own, self.whole, self.beside = Formula(), Formula(), Formula(height=30)
         self.text, self.pictures = Label("", wrap=True), HeatMap("The numbers of this stage")
-        body = column(
-            row(self.stages, STRETCH, self.query),
-            row((self.own, 1), (self.whole, 1), spacing=24),
-            self.text,
-            (self.pictures, 1),
-            spacing=4,
-            margin=10,
+        self.weights = Weights(session)
+        formulas = row((self.own, 3), (self.whole, 2), spacing=24)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(
+            Box(column(formulas, self.text, (self.pictures, 1), spacing=4, margin=10), "card")
         )
-        self.setLayout(row(Box(body, "card")))
+        self._stack.addWidget(self.weights)
+        top = row(self.stages, (self.beside, 100), STRETCH, self.query, spacing=12)
+        self.setLayout(column(top, (self._stack, 1), spacing=5))
         self.arithmetic: Arithmetic | None = None
-        self._shown: tuple[Frame, str] | None = None
+        self._shown: tuple[Frame, ModelRuns] | None = None
 
-    def part(self, frame: Frame, runs: ModelRuns) -> HeadName:
-        return frame.selection.head_of(runs.model) or ("", 0)
+    @property
+    def name(self) -> str:
+        return "mixing" if self.stage == "mixing" else "maths"
 
-    def show_message(self, text: str) -> None:
-        self.arithmetic = None
-        self.text.setText("")
-        self.pictures.show_message(text)
+    def open_at(self, name: str) -> None:
+        if name == "mixing" or self.stage == "mixing":
+            self.stage = name
 
-    def show_layer(
-        self, frame: Frame, runs: ModelRuns, tensors: dict[str, Floats], result: ExampleResult
-    ) -> None:
-        model, shown, name = runs.model, frame.shown, self.part(frame, runs)[0]
-        self._shown = frame, name
-        (queries, keys), query = shown.axes(model, result, name), shown.query_row(name)
-        trace = Trace(
-            tensors=tensors,
-            queries=queries,
-            keys=keys,
-            query=query,
-            temperature=frame.temperature(runs, name),
-            normalised=model.norm == "before",
-            residual=model.residual,
-            position=model.position,
-            classes=shown.task.classes,
-            answer=shown.answer_at(model, name, query),
-            target=int(shown.solved.targets[0, shown.answer_index]),
-        )
-        self.arithmetic = model.attention_layers[name].arithmetic(trace)
-        stages = self.arithmetic.stages
+    @property
+    def chooses(self) -> Literal["layer"]:
+        return "layer"
+
+    def _question(self, frame: Frame, runs: ModelRuns) -> Inside:
+        return Inside(frame.example, *frame.selection.part_of(runs.model), frame.intervention(runs))
+
+    def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
+        if runs.model.named_layers:
+            yield self._question(frame, runs), 0
+            yield frame.without_influence(runs), 0
+
+    def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
+        self._shown, model, question = (frame, runs), runs.model, self._question(frame, runs)
+        tensors = frame.answer(runs, question)
+        result = frame.answer(runs, frame.without_influence(runs))
+        self.arithmetic, stage = None, None
+        if tensors and result and question.layer in model.attention_layers:
+            trace = _trace(frame, runs, question.layer, tensors, result)
+            self.arithmetic = model.attention_layers[question.layer].arithmetic(trace)
+            stage = self._choose_stage(self.arithmetic)
+            self.query.set(
+                {i: f"{name}  (position {i})" for i, name in enumerate(trace.queries)}, trace.query
+            )
+        shows_weights = bool(tensors and result and not stage)
+        self.stages.setVisible(question.layer in model.attention_layers)
+        self.query.setVisible(stage is not None)
+        self.beside.setVisible(shows_weights)
+        self._stack.setCurrentIndex(shows_weights)
+        self.own.show_latex(stage.latex if stage else "")
+        self.whole.show_latex(self.arithmetic.formula if self.arithmetic else "")
+        self.text.setText(stage.text if stage else "")
+        if stage:
+            self._show_numbers(stage)
+        elif tensors and result:
+            self.beside.show_latex(model.named_layers[question.layer].explanation().formula)
+            self.weights.show_layer(
+                frame.shown, model, (question.layer, question.head), tensors, result
+            )
+        else:
+            waiting = frame.placeholder(runs, question)
+            self.pictures.show_message(waiting if question.layer else "This model has no layers.")
+
+    def _choose_stage(self, arithmetic: Arithmetic) -> Stage | None:
+        """None for the weights, which follow the stages."""
+        stages = arithmetic.stages
         titles = {name: f"{n}  {stage.title}" for n, (name, stage) in enumerate(stages.items(), 1)}
-        chosen = self.stages.value if self.stages.value in stages else self.arithmetic.opening
-        self.stages.set(titles, chosen)
-        self.query.set({i: f"{token}  (position {i})" for i, token in enumerate(queries)}, query)
-        self.whole.show_latex(self.arithmetic.formula)
-        self._turn()
+        titles["mixing"] = VIEWS["inside"].pages["mixing"]
+        self.stages.set(titles, self.stage if self.stage in titles else arithmetic.opening)
+        return stages.get(self.stages.value)
 
-    def _turn(self) -> None:
-        if self.arithmetic:
-            stage = self.arithmetic.stages[self.stages.value]
-            self.own.show_latex(stage.latex)
-            self.text.setText(stage.text)
-            shares = [min(numbers.values.shape[1], 12) + 3 for numbers in stage.numbers]
-            self.pictures.show_pictures(list(map(numbers_picture, stage.numbers)), shares=shares)
+    def _show_numbers(self, stage: Stage) -> None:
+        pictures = [numbers_picture(each) for each in stage.numbers]
+        if stage.per_row:
+            self.pictures.show_pictures(pictures, per_row=stage.per_row)
+        else:
+            shares = [min(picture.values.shape[1], 12) + 3 for picture in pictures]
+            self.pictures.show_pictures(pictures, shares=shares)
+
+    def _turn(self, stage: str) -> None:
+        self.stage = stage
+        if self._shown:
+            self.show_runs(*self._shown)
 
     def _pick(self, query: int) -> None:
         if self._shown:
-            self.session.select(token=self._shown[0].shown.token_at(self._shown[1], query))
+            frame, runs = self._shown
+            self.session.select(
+                token=frame.shown.token_at(self._question(frame, runs).layer, query)
+            )
+
+
+def _trace(
+    frame: Frame, runs: ModelRuns, layer: str, tensors: dict[str, Floats], result: ExampleResult
+) -> Trace:
+    model, shown = runs.model, frame.shown
+    (queries, keys), query = shown.axes(model, result, layer), shown.query_row(layer)
+    return Trace(
+        tensors=tensors,
+        queries=queries,
+        keys=keys,
+        query=query,
+        temperature=frame.temperature(runs, layer),
+        normalised=model.norm == "before",
+        residual=model.residual,
+        position=model.position,
+        classes=shown.task.classes,
+        answer=shown.answer_at(model, layer, query),
+        target=int(shown.solved.targets[0, shown.answer_index]),
+    )

@@ -1,63 +1,42 @@
 """What each page of the inside view is."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from explorer.analysis.history import Floats
-from explorer.analysis.questions import ExampleResult, Inside, Question
+from explorer.analysis.questions import Question
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec.model import HeadName
+
+Questions = Iterator[tuple[Question[Any], int]]  # each with the forward passes that it takes
 
 
 class Page(QWidget):
-    needs_attention: ClassVar[bool] = True
-    chooses: ClassVar[str] = "head"  # what the view offers a choice of: "head", "layer" or nothing
+    names: ClassVar[tuple[str, ...]]  # by which scenes open it, or a part of it; its own is first
+    changed = Signal()  # one of its own switches
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
 
-    def questions(self, frame: Frame, runs: ModelRuns) -> Iterator[tuple[Question[Any], int]]:
-        """Each with the number of forward passes that it takes."""
+    @property
+    def name(self) -> str:
+        """The one of its `names` that opens it as it is now."""
+        return self.names[0]
+
+    def open_at(self, name: str) -> None:
+        """The inverse of `name`."""
+
+    @property
+    def chooses(self) -> Literal["", "head", "layer"]:
+        """What the view offers a choice of."""
+        return ""
+
+    def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
         raise NotImplementedError
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        raise NotImplementedError
-
-
-class LayerPage(Page):
-    """A page that shows one layer's tensors, with the model's answers to label them by."""
-
-    def part(self, frame: Frame, runs: ModelRuns) -> HeadName:
-        raise NotImplementedError
-
-    def question(self, frame: Frame, runs: ModelRuns) -> Inside:
-        return Inside(frame.example, *self.part(frame, runs), frame.intervention(runs))
-
-    def questions(self, frame: Frame, runs: ModelRuns) -> Iterator[tuple[Question[Any], int]]:
-        if runs.model.named_layers:
-            yield self.question(frame, runs), 0
-            yield frame.without_influence(runs), 0
-
-    def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        question = self.question(frame, runs)
-        tensors = frame.answer(runs, question)
-        result = frame.answer(runs, frame.without_influence(runs))
-        if tensors and result:
-            self.show_layer(frame, runs, tensors, result)
-        elif question.layer:
-            self.show_message(frame.placeholder(runs, question))
-        else:
-            self.show_message("This model has no layers.")
-
-    def show_layer(
-        self, frame: Frame, runs: ModelRuns, tensors: dict[str, Floats], result: ExampleResult
-    ) -> None:
-        raise NotImplementedError
-
-    def show_message(self, text: str) -> None:
         raise NotImplementedError

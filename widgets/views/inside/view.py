@@ -8,33 +8,28 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.lesson import Scene
-from explorer.spec.model import part_label
 from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.figures.plots import NO_MODELS
 from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
+from widgets.views.inside.embeddings import EmbeddingsPage
 from widgets.views.inside.heads import HeadsPage
+from widgets.views.inside.lens import LensPage
 from widgets.views.inside.maths import MathsPage
-from widgets.views.inside.messages import MessagesPage
-from widgets.views.inside.mixing import MixingPage
 from widgets.views.inside.page import Page
-from widgets.views.inside.positions import PositionsPage
+from widgets.views.inside.patching import PatchingPage
 from widgets.views.view import ModelTabs, View, stopped_note
 
 PAGES: dict[str, type[Page]] = {
-    "heads": HeadsPage,
-    "messages": MessagesPage,
-    "maths": MathsPage,
-    "mixing": MixingPage,
-    "positions": PositionsPage,
+    page.names[0]: page for page in (HeadsPage, MathsPage, LensPage, PatchingPage, EmbeddingsPage)
 }
 
 
 class InsideView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.tabs = Tabs(VIEWS["inside"].pages)
+        self.tabs = Tabs({name: VIEWS["inside"].pages[name] for name in PAGES})
         self.tabs.chosen.connect(self.refresh)
         self.tools.setLayout(row(self.tabs))
         self.models, self.part = ModelTabs(session), Choice("Layer and head")
@@ -48,18 +43,22 @@ class InsideView(View):
         )
 
     def enter(self, scene: Scene) -> None:
-        self.tabs.mark(scene.page if scene.page in PAGES else "heads")
+        name = next((name for name, page in PAGES.items() if scene.page in page.names), "heads")
+        self.tabs.mark(name)
+        self._page(name).open_at(scene.page or name)
 
     def capture(self) -> dict[str, Any]:
-        return {"page": self.tabs.value}
+        return {"page": self._page(self.tabs.value).name}
 
     def page(self, runs: ModelRuns) -> Page:
-        """A model without attention has no heads to show, so its mixing stands in for them."""
-        name = self.tabs.value
-        if PAGES[name].needs_attention and not runs.model.attention_layers:
-            name = "mixing"
+        """A model without attention has no heads to show, so its weights stand in for them."""
+        stands_in = self.tabs.value == "heads" and not runs.model.attention_layers
+        return self._page("maths" if stands_in else self.tabs.value)
+
+    def _page(self, name: str) -> Page:
         if name not in self.pages:
             self.pages[name] = PAGES[name](self.session)
+            self.pages[name].changed.connect(self.refresh)
             self._stack.addWidget(self.pages[name])
         return self.pages[name]
 
@@ -87,9 +86,9 @@ class InsideView(View):
         chosen = frame.selection.head_of(model)
         if page.chooses == "layer":
             options = {}
-            for name, layer in model.named_layers.items():
-                own = {h: f"{part_label(name)}: head {h[1] + 1}" for h in heads if h[0] == name}
-                options |= own or {(name, 0): f"{part_label(name)}: {layer.title}"}
+            for name in model.named_layers:
+                own = {h: f"{model.label(name)}, head {h[1] + 1}" for h in heads if h[0] == name}
+                options |= own or {(name, 0): model.label(name)}
             chosen = frame.selection.part_of(model)
         self.part.setVisible(bool(page.chooses and options))
         self.part.set(options, chosen)

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from explorer.analysis import cadence
@@ -19,6 +20,8 @@ from widgets.views.view import View
 
 
 class MainArea(Box):
+    settings_wanted = Signal(int, str)  # a model, and a layer of it
+
     def __init__(self, player: LessonPlayer) -> None:
         super().__init__(role="page")
         self.player, self.session = player, player.session
@@ -46,7 +49,8 @@ class MainArea(Box):
         if self.name not in self.views:
             module = import_module(f"widgets.views.{self.name}.view")
             self.views[self.name] = getattr(module, f"{self.name.title()}View")(self.session)
-            self.views[self.name].race_wanted.connect(self.show_race)
+            self.views[self.name].page_wanted.connect(self.show_page)
+            self.views[self.name].settings_wanted.connect(self.settings_wanted)
             self.views[self.name].changed.connect(self._draw_again)
             self._stack.addWidget(self.views[self.name])
         return self.views[self.name]
@@ -115,6 +119,11 @@ class MainArea(Box):
 
     def _draw_again(self) -> None:
         self.session.request_frame()
+
+    def show_page(self, view: str, page: str) -> None:
+        self.player.show_view(view)
+        if page:
+            self.view.enter(Scene(title="", page=page))
 
     def show_race(self) -> None:
         self.player.show_view("race")

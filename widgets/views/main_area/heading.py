@@ -1,14 +1,53 @@
 """Above the view: the title, the choice of view, and the scene's words and claims."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer, slide_title
 from explorer.spec.views import VIEWS
 from widgets.kit import theme
-from widgets.kit.controls import Button, Elided, Label, Tabs, column, row, set_role
+from widgets.kit.controls import (
+    Button,
+    Elided,
+    Label,
+    MenuButton,
+    Tabs,
+    add_item,
+    column,
+    row,
+    set_role,
+)
 from widgets.views.lessons.claims import ClaimList
+
+
+class ViewTabs(QWidget):
+    """The everyday views as tabs, and the rarer ones behind one menu."""
+
+    chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabs = Tabs({name: view.title for name, view in VIEWS.items() if view.in_sight})
+        self.tabs.chosen.connect(self.chosen)
+        self.more, self._current = MenuButton("", self._offer, "tab"), ""
+        self.setLayout(row(self.tabs, self.more, spacing=2))
+
+    def mark(self, name: str) -> None:
+        self._current, rare = name, not VIEWS[name].in_sight
+        self.tabs.mark(name)
+        self.more.say(f"{VIEWS[name].title if rare else 'More'}  ▾")
+        self.more.setAccessibleName("More views")
+        set_role(self.more, "current" if rare else "tab")
+
+    def _offer(self, menu: QMenu) -> None:
+        for name, view in VIEWS.items():
+            if not view.in_sight:
+                add_item(
+                    menu, view.title, partial(self.chosen.emit, name), checked=name == self._current
+                )
 
 
 class Heading(QWidget):
@@ -19,7 +58,7 @@ class Heading(QWidget):
         self.player = player
         self.title, self.views = (
             Elided("", "title"),
-            Tabs({name: view.title for name, view in VIEWS.items()}),
+            ViewTabs(),
         )
         self.views.chosen.connect(self._show_view)
         self.text, self.claims = Label("", "muted", wrap=True), ClaimList("line")

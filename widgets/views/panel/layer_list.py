@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.session.session import Session
-from explorer.spec import edits
 from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS, LayerSpec
+from explorer.spec.model import Model
 from explorer.spec.problems import Where
 from explorer.spec.size import Part
 from widgets.kit import theme
@@ -74,15 +74,15 @@ class LayerCard(Box):
         super().__init__(role="inset")
         self.kind = layer.kind
         self.grip, self.sizes = _Grip(), SizeLabel()
-        remove = partial(session.edit, partial(edits.remove, where=where), where[:-1])
+        remove = partial(session.remove_layer, int(where[1]), f"{where[2]}.{where[3]}")
         self.remove = Button("", remove, icon="close", tip=f"Remove this {layer.title} layer")
-        title = Elided(layer.title, "strong")
-        title.setStatusTip(type(layer).__doc__ or "")
+        self.title = Elided(layer.title, "strong")
+        self.title.setStatusTip(type(layer).__doc__ or "")
         self.form = Form(session, where, settings_of(type(layer)))
         if where[-2] == "decoder":
             self.form.omitted = {"causal", "bidirectional"}  # a decoder is always causal
         self.form.footer.insertWidget(0, self.sizes)
-        heading = row(self.grip, (title, 1), self.remove, spacing=0)
+        heading = row(self.grip, (self.title, 1), self.remove, spacing=0)
         layout = column(heading, self.form, ProblemLabel(where), spacing=0)
         layout.setContentsMargins(3, 3, 3, 4)
         self.form.setContentsMargins(6, 0, 3, 0)
@@ -108,7 +108,8 @@ class LayerList(QWidget):
         layout.setContentsMargins(0, 3, 0, 0)
         self.setLayout(layout)
 
-    def show_layers(self, layers: tuple[LayerSpec, ...], parts: dict[str, Part]) -> None:
+    def show_layers(self, model: Model, parts: dict[str, Part]) -> None:
+        layers = getattr(model, str(self.where[-1]))
         if [layer.kind for layer in layers] != [card.kind for card in self.cards]:
             clear(self._cards)
             self.cards = [
@@ -122,20 +123,20 @@ class LayerList(QWidget):
                 card.show()
         for index, (card, layer) in enumerate(zip(self.cards, layers, strict=True)):
             card.form.show_spec(layer)
-            card.sizes.show_part(parts.get(f"{self.where[-1]}.{index}"))
+            card.title.setText(model.label(self._name(index)))
+            card.sizes.show_part(parts.get(self._name(index)))
             if index == self._refocus:
                 card.grip.setFocus()
         self._refocus = None
 
+    def _name(self, index: int) -> str:
+        return f"{self.where[-1]}.{index}"
+
     def _offer(self, menu: QMenu) -> None:
+        model, end = int(self.where[1]), self._name(len(self.cards))
         for kind, spec in LAYERS.items():
-            insert = partial(edits.insert, where=self.where, item={"kind": kind})
-            add_item(
-                menu,
-                spec.title,
-                partial(self.session.edit, insert, self.where),
-                tip=spec.__doc__ or "",
-            )
+            add = partial(self.session.add_layer, model, kind, end)
+            add_item(menu, spec.title, add, tip=spec.__doc__ or "")
 
     def _gap_at(self, y: int) -> int:
         return sum(card.mapToGlobal(card.rect().center()).y() < y for card in self.cards)
@@ -158,7 +159,7 @@ class LayerList(QWidget):
         self._move(source, self._refocus)
 
     def _move(self, source: int, index: int) -> None:
-        self.session.edit(partial(edits.move, where=(*self.where, source), index=index), self.where)
+        self.session.move_layer(int(self.where[1]), self._name(source), self._name(index))
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:

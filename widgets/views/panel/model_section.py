@@ -10,7 +10,7 @@ from explorer.session.session import Session
 from explorer.spec import edits, fit, limits, reach, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
-from explorer.spec.model import AUGMENTATIONS, Model, Shape, part_label
+from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Change
 from widgets.kit.controls import (
@@ -32,18 +32,14 @@ from widgets.views.panel.overrides import NameField, Overrides
 _EMBEDDING = ("width", "position")
 
 
-def describe_change(change: Change) -> str:
+def describe_change(model: Model, change: Change) -> str:
     said = [
         f"{name.replace('_', ' ')} {value:g}"
         for name in ("learning_rate", "output_temperature", "temperature")
         if (value := getattr(change, name)) is not None
     ]
     said += [] if change.silence is None else [f"head {change.silence + 1} silenced"]
-    layer = (
-        f" in {part_label(change.layer).lower()}"
-        if change.layer.rpartition(".")[2].isdecimal()
-        else ""
-    )
+    layer = f" in {model.label(change.layer)}" if change.layer in model.named_layers else ""
     return f"From step {change.step}: {', '.join(said)}{layer}"
 
 
@@ -64,7 +60,7 @@ class ModelEditor(QWidget):
         self.decoder_title = Label("DECODER", "section")
         self.training = Overrides(session, (*where, "training"), "Its own training")
         self.summary, self.caution = Label("", "small", wrap=True), Label("", "warn", wrap=True)
-        self._changes, self._shown_changes = column(spacing=1), tuple[Change, ...]()
+        self._changes, self._shown_changes = column(spacing=1), list[str]()
         self.whole.more.clicked.connect(self._show_decoder)
         layout = column(
             self.name,
@@ -104,22 +100,21 @@ class ModelEditor(QWidget):
         self.whole.show_spec(model)
         for name, label in self.sizes.items():
             label.show_part(parts.get(name))
-        self.layers.show_layers(model.layers, parts)
-        self.decoder.show_layers(model.decoder, parts)
+        self.layers.show_layers(model, parts)
+        self.decoder.show_layers(model, parts)
         self._show_decoder()
         self.training.show_draft(draft)
         self.training.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
-        if model.changes != self._shown_changes:
-            self._shown_changes = model.changes
+        described = [describe_change(model, change) for change in model.changes]
+        if described != self._shown_changes:
+            self._shown_changes = described
             clear(self._changes)
-            for index, change in enumerate(model.changes):
+            for index, words in enumerate(described):
                 remove = partial(edits.remove, where=(*self.where, "changes", index))
                 button = Button(
                     "", partial(self.session.edit, remove), icon="close", tip="Remove this change"
                 )
-                self._changes.addLayout(
-                    row((Label(describe_change(change), "small", wrap=True), 1), button)
-                )
+                self._changes.addLayout(row((Label(words, "small", wrap=True), 1), button))
 
     def _show_decoder(self) -> None:
         self.decoder_title.setVisible(bool(self.decoder.cards))

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QMenu
 
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import Frozen, settings_of
-from explorer.spec.model import part_label
 from widgets.kit.controls import add_item, no_mnemonic
 
 
@@ -34,4 +33,4 @@ def fill_settings_menu(
         own = submenu(menu, model.name, f"models.{model.name}", model)
         own.addSeparator()
         for name, layer in model.named_layers.items():
-            submenu(own, f"{part_label(name)}: {layer.title}", f"models.{model.name}.{name}", layer)
+            submenu(own, model.label(name), f"models.{model.name}.{name}", layer)

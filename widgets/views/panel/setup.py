@@ -1,5 +1,7 @@
 """The set-up of an experiment: task, models and training."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QStatusTipEvent
 from PySide6.QtWidgets import QApplication, QWidget
@@ -9,6 +11,7 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.lesson import Lesson
+from explorer.spec.model import in_decoder, layer_where
 from explorer.spec.training import Training
 from widgets.kit.controls import STRETCH, Box, Label, Scroll, column
 from widgets.kit.guard import guarded
@@ -77,6 +80,20 @@ class SetupPanel(QWidget):
         self.locked.say(_restrictions(draft))
         show_problems(self, [each for each in document.problems if each.where[:1] != ("lesson",)])
         self.task.point_at_mistake(document.problems)
+
+    def show_layer(self, model: int, name: str) -> None:
+        """Open a model, and give one of its layers' cards the focus."""
+        self._opened = self.models.open_colour = self.session.document.state.draft.models[
+            model
+        ].colour
+        self.refresh()
+        if editor := self.models.rows[model].editor:
+            cards = (editor.decoder if in_decoder(name) else editor.layers).cards
+            for card in cards[layer_where(name)[1] :][:1]:
+                card.grip.setFocus()
+                QTimer.singleShot(
+                    30, card, partial(self.scroller.ensureWidgetVisible, card, 0, 120)
+                )
 
     def _reveal(self) -> None:
         """Scroll just far enough to show the open model, but never past its name."""

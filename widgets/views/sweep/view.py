@@ -239,4 +239,4 @@ class SweepView(View):
                     self.session.edit(lambda draft: edits.with_words_of(draft, race))
                 self.session.restart()
                 self.session.play()
-                self.race_wanted.emit()
+                self.page_wanted.emit("race", "")

@@ -1,6 +1,5 @@
 """Attention drawn as messages that pass from keys to queries."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,18 +7,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from explorer.analysis.questions import Question
-from explorer.session.frame import Frame
-from explorer.session.model_runs import ModelRuns
-from explorer.session.session import Session
 from widgets.charts.picture import Picture
-from widgets.figures import maps
 from widgets.kit import theme
-from widgets.kit.controls import row
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_verdict
-from widgets.kit.titled import Titled
-from widgets.views.inside.page import Page
 
 _FAINTEST = 0.02
 _MOST_LINES = 400
@@ -36,6 +27,14 @@ class Lines(QWidget):
         self._hovered: int | None = None
         self.setMouseTracking(True)
         self.setAccessibleName("Messages between tokens")
+
+    def show_picture(self, picture: Picture | None) -> None:
+        self.picture = picture
+        self.update()
+
+    def show_message(self, message: str) -> None:
+        self.message = message
+        self.show_picture(None)
 
     def _x(self, index: int, count: int) -> float:
         left = theme.px(58)
@@ -143,38 +142,3 @@ class Lines(QWidget):
             for key, weight in enumerate(picture.values[focus]):
                 box = QRectF(self._x(key, len(picture.columns)) - 30, 0, 60, theme.px(14))
                 painter.drawText(box, _CENTRE, "–" if np.isnan(weight) else f"{weight:.2f}")
-
-
-class MessagesPage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.lines = Lines()
-        self.lines.clicked.connect(self._pick)
-        title = (
-            "Each key sends its value to the queries that weigh it. Point at a query to follow it."
-        )
-        self.setLayout(row(Titled(title, (self.lines, 1))))
-        self._shown: tuple[Frame, str] | None = None
-
-    def questions(self, frame: Frame, runs: ModelRuns) -> Iterator[tuple[Question[Any], int]]:
-        yield frame.without_influence(runs), 0
-
-    def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        without_influence, head = (
-            frame.without_influence(runs),
-            frame.selection.head_of(runs.model),
-        )
-        result = frame.answer(runs, without_influence)
-        self._shown = (frame, head[0]) if head else None
-        self.lines.picture = (
-            maps.attention_picture(frame.shown, runs.model, result, head)
-            if result and head
-            else None
-        )
-        self.lines.message = frame.placeholder(runs, without_influence)
-        self.lines.update()
-
-    def _pick(self, query: int) -> None:
-        if self._shown:
-            token = self._shown[0].shown.token_at(self._shown[1], query)
-            self.session.select(token=None if token == self.session.selection.token else token)

@@ -1,0 +1,98 @@
+"""Adding, moving and removing layers. Whatever names a layer follows it to its new place."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from explorer.spec import edits
+from explorer.spec.experiment import Experiment
+from explorer.spec.layers import LAYERS, LayerSpec
+from explorer.spec.lesson import Figure, Lesson
+from explorer.spec.model import Model, layer_where
+from explorer.spec.problems import BadInputError
+from explorer.spec.training import Change
+
+_Stacks = dict[str, list[tuple[str, LayerSpec]]]  # each layer with the name that it had
+_Names = dict[str, str]  # new names by old ones, for the layers that remain
+_REMOVED = "removed"  # no layer has this name, so a figure cannot measure another by mistake
+
+
+def add_layer(experiment: Experiment, model: int, kind: str, to: str) -> Experiment:
+    """`to` is the name that the layer will have, such as "layers.2"."""
+    stacks, (stack, index) = _stacks(experiment.models[model]), layer_where(to)
+    stacks[stack].insert(index, ("", LAYERS[kind](kind=kind)))
+    return _with_stacks(experiment, model, stacks)
+
+
+def move_layer(experiment: Experiment, model: int, name: str, to: str) -> Experiment:
+    stacks = _stacks(experiment.models[model])
+    (source, was), (stack, index) = layer_where(name), layer_where(to)
+    stacks[stack].insert(index, stacks[source].pop(was))
+    return _with_stacks(experiment, model, stacks)
+
+
+def remove_layer(experiment: Experiment, model: int, name: str) -> Experiment:
+    stacks, (stack, index) = _stacks(experiment.models[model]), layer_where(name)
+    del stacks[stack][index]
+    return _with_stacks(experiment, model, stacks)
+
+
+def _stacks(model: Model) -> _Stacks:
+    return {
+        stack: [(f"{stack}.{index}", layer) for index, layer in enumerate(layers)]
+        for stack, layers in (("layers", model.layers), ("decoder", model.decoder))
+    }
+
+
+def _with_stacks(experiment: Experiment, index: int, stacks: _Stacks) -> Experiment:
+    names = {old: f"{stack}.{i}" for stack in stacks for i, (old, _) in enumerate(stacks[stack])}
+    names.pop("", None)
+    edited, lesson = experiment, experiment.lesson
+    for stack, layers in stacks.items():
+        edited = edits.put(edited, ("models", index, stack), [layer for _, layer in layers])
+    changes = list(_changes(experiment.models[index], names))
+    edited = edits.put(edited, ("models", index, "changes"), changes)
+    if lesson and not lesson.challenge:  # a challenge's goal is about whatever stands in a place
+        edited = edited.but(lesson=_lesson(experiment, lesson, index, names))
+    return edited
+
+
+def _changes(model: Model, names: _Names) -> Iterator[Change]:
+    """What was aimed at a removed layer goes with it."""
+    for change in model.changes:
+        if change.layer not in model.named_layers:
+            yield change
+        elif change.layer in names:
+            yield change.but(layer=names[change.layer])
+        elif change.learning_rate or change.output_temperature:
+            yield change.but(layer="", temperature=None, silence=None)
+
+
+def _lesson(experiment: Experiment, lesson: Lesson, index: int, names: _Names) -> Lesson:
+    model = experiment.models[index]
+
+    def figure(given: Figure) -> Figure:
+        is_own = (given.model or experiment.models[0].name) == model.name
+        if is_own and given.layer in model.named_layers:
+            return given.but(layer=names.get(given.layer, _REMOVED))
+        return given
+
+    def path(given: str) -> str:
+        """Empty if it led into a removed layer."""
+        with suppress(BadInputError):
+            where = edits.locate(experiment, given)
+            old = ".".join(map(str, where[2:4]))
+            if where[:2] == ("models", index) and old in model.named_layers:
+                if old not in names:
+                    return ""
+                return edits.path_of(experiment, (*where[:2], names[old], *where[4:]))
+        return given
+
+    return lesson.but(
+        figures={name: figure(each) for name, each in lesson.figures.items()},
+        scenes=[x.but(knobs=list(filter(None, map(path, x.knobs)))) for x in lesson.scenes],
+        tries=[
+            x.but(set={path(key): value for key, value in x.set.items()})
+            for x in lesson.tries
+            if all(map(path, x.set))
+        ],
+    )

@@ -1,0 +1,76 @@
+"""One logit as a sum: what the embedding, each layer and each head add to it directly.
+
+Once the norms' divisors and the pooling's weights are held at what they were in this pass, the
+logit is linear in the stream. So a direction can be carried back from the read-out along the
+residual path, and each part adds its dot product with that direction.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from explorer.analysis.questions import Contributions, SplitLogit
+from explorer.nets.network import Block, Readout
+from explorer.training.loaded_model import LoadedModel
+from explorer.training.probes.example import forward
+from explorer.training.probes.flow import wanted_class
+from explorer.training.probes.inside import tensors_of
+
+
+@torch.inference_mode()
+def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
+    model, readout = loaded.spec.model, loaded.network.readout
+    truth = loaded.task.batch(np.array([question.example]))
+    _, tensors = forward(loaded, question.example)
+    logits = tensors["readout.logits"][0, question.answer]
+    chosen = wanted_class(truth, question.answer, logits)
+    embedding, *layers = model.answering_streams
+    last = tensors[f"{model.streams[-1]}.output"][0]
+
+    row = question.answer if model.decoder else int(truth.at[0, question.answer])
+    weight, bias = readout.classify.weight, readout.classify.bias
+    direction = _pooling(readout, last, row, tensors) * (weight[chosen] - weight.mean(0))
+    direction, biases = _before_norm(readout.norm, last, direction)
+    biases += float(bias[chosen] - bias.mean())
+
+    parts, heads = dict[str, float](), dict[tuple[str, int], float]()
+    for name in reversed(layers):
+        block = loaded.network.get_submodule(name)
+        assert isinstance(block, Block)
+        update = tensors[f"{name}.update"][0]
+        summed = update + tensors[f"{name}.stream"][0] * block.residual
+        direction, constant = _before_norm(block.after, summed, direction)
+        parts[name], biases = float((direction * update).sum()), biases + constant
+        if name in model.attention_layers:
+            own = tensors_of(loaded, name, tensors)
+            written = own["mixed"] @ own["output matrix"].mT  # (H, N, D)
+            shares = (written * direction).sum(dim=(1, 2)).tolist()
+            heads |= {(name, head): share for head, share in enumerate(shares)}
+        direction = direction * block.residual
+    parts[embedding] = float((direction * tensors[f"{embedding}.output"][0]).sum())
+    total = float(logits[chosen] - logits.mean())
+    return Contributions(chosen, total, dict(reversed(parts.items())), heads, biases)
+
+
+def _pooling(readout: Readout, stream: Tensor, row: int, tensors: dict[str, Tensor]) -> Tensor:
+    """(N, D): the weight with which each of the stream's numbers reaches the classifier."""
+    weights = torch.zeros_like(stream)
+    if readout.pool == "max":
+        return weights.scatter(0, readout.norm(stream).argmax(dim=0, keepdim=True), 1)
+    if readout.pool == "mean":
+        return weights + 1 / len(stream)
+    if readout.pool == "attention":
+        return weights + tensors["readout.weights"][0].T
+    weights[row] = 1
+    return weights
+
+
+def _before_norm(norm: nn.Module | None, x: Tensor, direction: Tensor) -> tuple[Tensor, float]:
+    """direction · norm(x), as another direction · x and a constant."""
+    if not isinstance(norm, nn.LayerNorm):
+        return direction, 0.0
+    divisor = (x.var(dim=-1, correction=0, keepdim=True) + norm.eps).sqrt()
+    scaled = direction * norm.weight
+    return (scaled - scaled.mean(dim=-1, keepdim=True)) / divisor, float(
+        (direction * norm.bias).sum()
+    )

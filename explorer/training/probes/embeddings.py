@@ -1,0 +1,61 @@
+"""The vectors that stand for tokens and positions, and the schemes that know only distances."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.analysis.history import Floats
+from explorer.analysis.projection import vectors_of
+from explorer.analysis.questions import Embeddings, Positions, Vectors
+from explorer.layers.positions import Relative, Rotary, Shaw
+from explorer.nets.build import build
+from explorer.nets.network import Embedding
+from explorer.spec import limits
+from explorer.spec.layers import HeadedLayer
+from explorer.spec.problems import BadInputError
+from explorer.training.loaded_model import LoadedModel, to_numpy
+
+
+@torch.inference_mode()
+def embeddings(loaded: LoadedModel, question: Embeddings) -> Vectors:
+    spec, shape = loaded.spec, loaded.task.shape
+
+    def table(embedding: Embedding) -> Tensor:
+        places = torch.arange(shape.length, device=embedding.table.device)
+        if not question.of_positions:
+            return embedding.table[: limits.DRAWN_VOCABULARY]
+        if embedding.position:
+            found: Tensor = embedding.position(places)
+            return found
+        layer, relative = _relative(loaded)
+        if layer and isinstance(relative, Rotary):  # what becomes of one vector at each position
+            pairs = spec.model.width // layer.heads // 2
+            return relative.turn(
+                embedding.table.new_tensor([1, 0]).repeat(len(places), pairs), places
+            )
+        raise BadInputError("this model has no vectors for its positions.")
+
+    # The embedding is the first part to be initialised, so the layers can be left out.
+    initial = build(spec.model.but(layers=(), decoder=()), shape, spec.seed).embedding
+    return vectors_of(to_numpy(table(loaded.network.embedding)), to_numpy(table(initial)))
+
+
+@torch.inference_mode()
+def positions(loaded: LoadedModel, question: Positions) -> dict[str, Floats]:
+    length, (layer, relative) = loaded.task.shape.length, _relative(loaded)
+    distances = torch.arange(1 - length, length, device=loaded.device)
+    if isinstance(relative, Shaw):
+        return {"vectors": to_numpy(relative.table)}
+    if relative and (bias := relative.bias(loaded.weights, distances[None])) is not None:
+        masked = (distances > 0) & getattr(layer, "causal", False)
+        return {"bias": to_numpy(bias[:, 0].masked_fill(masked, np.nan))}
+    return {}
+
+
+def _relative(loaded: LoadedModel) -> tuple[HeadedLayer, Relative] | tuple[None, None]:
+    """The first attention layer that knows distances."""
+    for name, layer in loaded.spec.model.attention_layers.items():
+        for part in loaded.network.get_submodule(name).modules():
+            if isinstance(part, Relative):
+                return layer, part
+    return None, None

@@ -1,0 +1,117 @@
+"""What the model would answer after each layer, and what each part adds to the answer."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from explorer.analysis.questions import Contributions, Flow, FollowExample, SplitLogit
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.session.shown_example import ShownExample
+from explorer.spec.model import Model
+from widgets.charts.bars import Bar, Bars
+from widgets.charts.heat_map import HeatMap
+from widgets.charts.picture import Picture
+from widgets.figures.maps import stream_label
+from widgets.kit.controls import Label, row
+from widgets.kit.titled import Titled
+from widgets.views.inside.page import Page, Questions
+
+Key = TypeVar("Key")
+_LENS = (
+    "The model's own read-out, applied to the stream after each layer. A cell gives its answer, "
+    "and is shaded by the probability of the right one. Click a column to split that answer."
+)
+_DECODER = " The encoder reaches the answer only through the decoder: see Patching."
+_DIRECT = "These are direct effects only. A layer can also matter by preparing a later one, which "
+"Patching tests."
+_NO_RESIDUAL = (
+    "Without a residual path, only the last layer writes to the answer. Patching tests the others."
+)
+
+
+class LensPage(Page):
+    names = ("lens",)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.map, self.bars = HeatMap("The lens"), Bars("What each part adds")
+        self.map.clicked.connect(self._pick)
+        self.about_map, self.about_bars = (
+            Label("", "muted", wrap=True),
+            Label("", "muted", wrap=True),
+        )
+        left = Titled("What it would answer after each layer", (self.map, 1), self.about_map)
+        self.right = Titled("", (self.bars, 1), self.about_bars)
+        self.setLayout(row((left, 6), (self.right, 5), spacing=8))
+        self._shown: ShownExample | None = None
+
+    def _asked(self, frame: Frame, runs: ModelRuns) -> tuple[FollowExample, SplitLogit]:
+        example, answer, own = frame.example, frame.shown.answer_index, frame.intervention(runs)
+        return FollowExample(example, answer, (), own), SplitLogit(example, answer, own)
+
+    def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
+        return ((question, 4) for question in self._asked(frame, runs))
+
+    def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
+        (follow, split), model, shown = self._asked(frame, runs), runs.model, frame.shown
+        flow, terms = frame.answer(runs, follow), frame.answer(runs, split)
+        self._shown = shown
+        self.about_map.setText(_LENS + _DECODER * bool(model.decoder))
+        self.about_bars.setText(_DIRECT if model.residual else _NO_RESIDUAL)
+        if flow:
+            self.map.show_pictures([_picture(shown, model, flow)])
+        else:
+            self.map.show_message(frame.placeholder(runs, follow))
+        self.bars.show_bars(_bars(model, terms, self.bars.capacity) if terms else ())
+        title = "What each part adds"
+        if terms:
+            is_scored = shown.solved.scored[0, shown.answer_index]
+            title += f" to the logit of {shown.task.classes[terms.of_class]}"
+            title += ", the right answer" if is_scored else ", its own answer"
+        self.right.title.setText(title)
+
+    def _pick(self, index: int, row_: int, column: int) -> None:
+        if self._shown and (token := self._shown.token_at(None, column)) is not None:
+            self.session.select(token=token)
+
+
+def _picture(shown: ShownExample, model: Model, flow: Flow) -> Picture:
+    classes, lenses = shown.task.classes, flow.lens.values()
+    targets = shown.solved.targets[0].tolist()
+    truth = [classes[target] if target >= 0 else "" for target in targets]
+    return Picture(
+        np.array([*(lens.right for lens in lenses), [np.inf] * len(truth)]),
+        [*(stream_label(model, name) for name in flow.lens), "Right answer"],
+        ["answer"] if shown.task.pooled else [shown.names[at] for at in shown.solved.at[0]],
+        quantity="probability of the right answer",
+        missing="not scored",
+        colour="stream",
+        texts=[*([classes[best] for best in lens.best] for lens in lenses), truth],
+        column=shown.answer_index,
+        legend=True,
+    )
+
+
+def _bars(model: Model, terms: Contributions, most: int) -> list[Bar]:
+    """Where they are too many, the smallest heads are left out, and then the smallest layers."""
+
+    def largest(values: dict[Key, float], count: int) -> list[Key]:
+        return sorted(values, key=lambda name: -abs(values[name]))[: max(0, count)]
+
+    parts = largest(terms.parts, most - 3)
+    several = {h: v for h, v in terms.heads.items() if h[0] in parts and (h[0], 1) in terms.heads}
+    heads = sorted(largest(several, most - 3 - len(parts)))
+    bars = []
+    for name in (name for name in terms.parts if name in parts):
+        bars.append(Bar(model.label(name), terms.parts[name], "stream"))
+        own = (head for head in heads if head[0] == name)
+        bars += [Bar(f"head {h[1] + 1}", terms.heads[h], "weight", within=True) for h in own]
+    if others := [value for name, value in terms.parts.items() if name not in parts]:
+        bars.append(Bar(f"{len(others)} others", sum(others), "stream"))
+    return [
+        *bars,
+        Bar("Biases", terms.biases, "muted"),
+        Bar("Above the mean logit", terms.total, "text", total=True),
+    ]

@@ -1,0 +1,148 @@
+"""The boxes beneath the stream: one for each layer, and one where positions are added."""
+
+from itertools import groupby
+
+from PySide6.QtCore import QRectF
+
+from explorer.spec.explanation import NamedTensor
+from widgets.charts.vectors import drawing_vectors
+from widgets.kit import theme
+from widgets.views.network.diagram import Action, Diagram, Target
+from widgets.views.network.layout import PADDING, Column, Detail, Layout
+from widgets.views.network.panels import paint_panels
+from widgets.views.network.strokes import LEFT, RIGHT, Strokes
+
+_NAMED_WIDTH = 13  # a folded layer that is narrower has no room for its name
+_LINKS: dict[Action, tuple[str, str]] = {
+    "maths": ("Maths", "Its formula, with this example's numbers (Enter)"),
+    "mixing": ("Weights", "What is fixed, beside what is computed"),
+    "settings": ("Settings", "Show this layer in the panel"),
+}
+
+
+def paint_boxes(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
+    for column in layout.columns:
+        if column.box and not column.is_layer:
+            _positions(strokes, diagram, column, column.box)
+        elif column.box:
+            _layer(strokes, diagram, column, column.box)
+    for slim, run in groupby(layout.columns, _is_slim):
+        boxes = [column.box for column in run if column.box]
+        if slim and (whole := boxes[0].united(boxes[-1])).width() > 50:
+            strokes.pill(whole.center().x(), whole.center().y(), f"{len(boxes)} layers", "text")
+
+
+def _is_slim(column: Column) -> bool:
+    return bool(column.box and column.box.width() < _NAMED_WIDTH)
+
+
+def _positions(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) -> None:
+    strokes.frame(box, theme.colour("inset"), theme.colour("border"), 8)
+    tip = "Each token's vector, plus one for its position. Click to see them."
+    strokes.targets.append(Target(box, column.name, "positions", tip))
+    inner, half = box.adjusted(PADDING, 4, -PADDING, -PADDING), (box.height() - 4 - PADDING) / 2
+    for index, (name, title) in enumerate((("tokens", "tokens"), ("positions", "+ positions"))):
+        top = inner.top() + index * half
+        strokes.text(QRectF(inner.left(), top, inner.width(), 17), title, 10, "stream", bold=True)
+        cells = QRectF(inner.left(), top + 17, inner.width(), half - 19)
+        picture = diagram.picture(column.name, NamedTensor(name, name), None, name)
+        strokes.cells(cells, picture)
+        rows = range(len(diagram.rows(column.name)))
+        strokes.targets.append(Target(cells, column.name, picture=picture, rows=rows))
+
+
+def _layer(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) -> None:
+    model, name = diagram.model, column.name
+    layer, is_selected = model.named_layers[name], name == diagram.selected[0]
+    sketch, label = layer.sketch(), model.label(name)
+    edge = "bad" if name == diagram.faulty else "text" if is_selected else "border"
+    is_slim = _is_slim(column)
+    fill = "chosen" if is_slim and name in model.attention_layers else "inset"
+    strokes.frame(
+        box, theme.colour(fill), theme.colour(edge), min(8, box.width() / 3), 1 + 0.4 * is_selected
+    )
+    facts = [sketch.settings] * bool(sketch.settings)
+    facts += [f"{part.cost.parameters:,} parameters"] if (part := diagram.parts.get(name)) else []
+    hints = (
+        "Click to open it. " * (column.detail != Detail.FULL)
+        + "Drag to move it." * diagram.editable
+    )
+    tip = f"{label}: {', '.join(facts)}\n{type(layer).__doc__}\n{hints}".strip()
+    strokes.targets.append(Target(box, name, "select", tip))
+    if column.detail == Detail.FOLDED:
+        if not is_slim:
+            strokes.turned_text(box, label, 11, "text")
+        return
+
+    has_controls = not drawing_vectors() and not theme.now().presenting
+    heading = QRectF(box.left() + PADDING, box.top() + 4, box.width() - 2 * PADDING, 18)
+    if has_controls and diagram.editable:
+        _cross(
+            strokes,
+            Target(
+                QRectF(box.right() - 22, box.top() + 3, 20, 20),
+                name,
+                "remove",
+                f"Remove {label} (Delete)",
+            ),
+        )
+        heading.adjust(0, 0, -14, 0)
+    if strokes.width_of(label, 12, bold=True) > heading.width():
+        label = model.label(name, short=True)
+    strokes.text(heading, label, 12, "text", LEFT, bold=True)
+    heading.adjust(strokes.width_of(label, 12, bold=True) + 8, 1, 0, 0)
+    for said in (" · ".join(facts), sketch.settings):
+        if strokes.width_of(said, 10) <= heading.width():
+            strokes.text(heading, said, 10, align=LEFT)
+            break
+
+    area = box.adjusted(PADDING, 24, -PADDING, -PADDING)
+    foot = QRectF(area.left(), box.bottom() - 19, area.width(), 16)
+    hidden_heads = bool(column.heads) and len(column.heads) < model.attention_layers[name].heads
+    has_links = has_controls and column.detail == Detail.FULL
+    if has_links or hidden_heads:
+        area.setBottom(foot.top() - 2)
+    if has_links:
+        _links(strokes, diagram, column, foot)
+    if hidden_heads:
+        said = (
+            f"{len(column.heads)} of {model.attention_layers[name].heads} heads"
+            + " ›" * has_controls
+        )
+        more = QRectF(foot.left(), foot.top(), strokes.width_of(said, 10) + 2, foot.height())
+        strokes.text(more, said, 10, "weight" if has_controls else "muted", LEFT)
+        strokes.targets.append(
+            Target(
+                more,
+                name,
+                "heads",
+                "Show the next heads",
+                head=column.heads.stop % model.attention_layers[name].heads,
+            )
+        )
+    if column.detail == Detail.FULL and not column.heads:
+        lines = 1 + int(1.15 * strokes.width_of(sketch.note, 10) // area.width())
+        area.setBottom(area.bottom() - 13 * lines - 3)
+        strokes.paragraph(
+            QRectF(area.left(), area.bottom() + 3, area.width(), 13 * lines + 2), sketch.note
+        )
+    paint_panels(strokes, diagram, column, area)
+
+
+def _cross(strokes: Strokes, target: Target) -> None:
+    x, y = target.box.center().x(), target.box.center().y()
+    for way in (-3.5, 3.5):
+        strokes.line([(x - 3.5, y - way), (x + 3.5, y + way)], theme.colour("muted"), 1.2)
+    strokes.targets.append(target)
+
+
+def _links(strokes: Strokes, diagram: Diagram, column: Column, foot: QRectF) -> None:
+    """A layer without heads has its formula and its weights on one page."""
+    right = foot.right()
+    offered = {"maths": True, "mixing": bool(column.heads), "settings": diagram.editable}
+    for action, (text, tip) in reversed(_LINKS.items()):
+        if offered[action]:
+            width = strokes.width_of(f"{text} ›", 10) + 2
+            box, right = QRectF(right - width, foot.top(), width, foot.height()), right - width - 8
+            strokes.text(box, f"{text} ›", 10, "weight", RIGHT)
+            strokes.targets.append(Target(box, column.name, action, tip))

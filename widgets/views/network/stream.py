@@ -1,0 +1,224 @@
+"""The stream from the tokens to the answer: its wiring, its maps, and the lens on each."""
+
+import numpy as np
+from PySide6.QtCore import QRectF
+
+from explorer.spec.explanation import NamedTensor
+from explorer.spec.layers import Links
+from explorer.spec.model import in_decoder
+from widgets.charts.picture_paint import label_spacing
+from widgets.figures.maps import stream_label
+from widgets.kit import theme
+from widgets.kit.markers import draw_verdict
+from widgets.views.network.diagram import Diagram, Target
+from widgets.views.network.layout import Column, Detail, Layout
+from widgets.views.network.strokes import RIGHT, Strokes
+
+_STREAM = NamedTensor("output", "The stream")
+_NORM_TIP = "Layer norm: brings each row to a standard size, then scales and shifts it."
+
+
+def paint_wiring(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
+    """Drawn first, since everything else lies on it."""
+    model, y = diagram.model, layout.line
+    for column, following in zip(layout.columns, [*layout.columns[1:], None], strict=True):
+        if following is None or following.is_layer:
+            end = following.down if following else layout.answer.left()
+            _trunk(strokes, column.up, end, y)
+        elif column.stream:
+            _trunk(strokes, column.up, column.stream.center().x(), y)
+            _handover(strokes, diagram, layout, column.stream, following)
+        if column.is_layer and model.residual:
+            _trunk(strokes, column.down, column.up, y)
+    for column in layout.columns:
+        if column.box and column.is_layer:
+            _branch(strokes, diagram, column, column.box, y)
+        elif column.box and column.stream:
+            x = column.box.left() + 22
+            strokes.arrow([(x, column.box.top()), (x, column.stream.bottom() + 3)])
+    for column in layout.columns:
+        said = (
+            "the residual stream: each layer adds to it"
+            if model.residual
+            else "no residual path: the layer replaces the stream"
+        )
+        if strokes.width_of(said, 10) < column.up - column.down - 24:
+            strokes.text(QRectF(column.down, y - 22, column.up - column.down - 8, 16), said, 10)
+            break
+
+
+def _trunk(strokes: Strokes, start: float, end: float, y: float) -> None:
+    strokes.line([(start, y), (end, y)], theme.colour("stream", 0.28), 5)
+
+
+def _branch(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF, y: float) -> None:
+    model, top = diagram.model, box.top()
+    if column.detail == Detail.FOLDED:
+        strokes.line(
+            [(column.up, y), (column.up, top)],
+            theme.colour("muted", 0.6),
+            min(1.2, box.width() / 6),
+        )
+        if model.residual:
+            strokes.plus(column.up, y, min(6, box.width() / 2))
+        else:
+            mark = QRectF(box.left(), y - 4, box.width(), 8)
+            strokes.frame(mark, theme.colour("inset"), theme.colour("muted"), 2, 0.8)
+        return
+    strokes.arrow([(column.down, y - 2.5 * (not model.residual)), (column.down, top - 1)])
+    strokes.arrow([(column.up, top), (column.up, y + (9 if model.residual else 3))])
+    if model.residual:
+        tip = "The layer's output is added to the stream."
+        strokes.targets.append(Target(strokes.plus(column.up, y, 8), tip=tip))
+    if model.norm != "none":
+        at = (
+            (column.down + 3, y + 0.3 * (top - y))
+            if model.norm == "before"
+            else (column.up + 25, y)
+        )
+        strokes.targets.append(Target(strokes.pill(*at, "norm"), tip=_NORM_TIP))
+
+
+def _handover(
+    strokes: Strokes, diagram: Diagram, layout: Layout, memory: QRectF, decoder: Column
+) -> None:
+    """The encoder's output runs beneath the decoder to each layer that reads it."""
+    assert decoder.stream is not None
+    x, y, said = decoder.stream.left() - 54, layout.band.bottom() + 10, ""
+    for column in layout.columns:
+        layer = diagram.model.named_layers.get(column.name)
+        if (
+            column.box
+            and in_decoder(column.name)
+            and layer
+            and (layer.reads_encoder or layer.starts_from_encoder)
+        ):
+            end = column.box.center().x()
+            route = [
+                (memory.right(), layout.line),
+                (x, layout.line),
+                (x, y),
+                (end, y),
+                (end, column.box.bottom() + 1),
+            ]
+            strokes.arrow(route, "key", 2)
+            said = (
+                "keys and values" if layer.reads_encoder else said or "its last row, to start from"
+            )
+    if said:
+        strokes.turned_text(
+            QRectF(x + 1, layout.band.top(), 13, layout.band.height()),
+            f"the encoder's output: {said}" if layout.band.height() > 230 else said,
+            10,
+            "key",
+        )
+        if diagram.model.norm == "before":
+            strokes.targets.append(
+                Target(strokes.pill(x, memory.bottom() + 14, "norm"), tip=_NORM_TIP)
+            )
+
+
+def paint_maps(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
+    columns = [(column, column.stream) for column in layout.columns if column.stream]
+    links = {name: each[diagram.followed(name)] for name, each in diagram.links.items()}
+    edges = [layout.answer.left() + 50, *(box.center().x() for _, box in columns[::-1])][::-1]
+    for index, (column, box) in enumerate(columns):
+        name = column.name
+        room = (
+            min(edges[index + 1] - edges[index], edges[index] - edges[index - 1] if index else 999)
+            - 6
+        )
+        _titles(strokes, diagram, column, box, min(room, 2 * box.center().x()), links.get(name))
+        picture = diagram.picture(name, _STREAM, None, "the stream after it")
+        strokes.frame(box.adjusted(0, 0, 7, 0), theme.colour("card"), None, 0)
+        strokes.cells(box, picture)
+        rows = range(len(diagram.rows(name)))
+        strokes.targets.append(Target(box, name, picture=picture, rows=rows))
+        if not column.is_layer:
+            _tokens(strokes, diagram, name, box)
+        elif name in links and not links[name].all():
+            _reach(strokes, links[name], box)
+        if diagram.flow and name in diagram.flow.lens:
+            _lens(strokes, diagram, name, box)
+
+
+def _titles(
+    strokes: Strokes, diagram: Diagram, column: Column, box: QRectF, room: float, sees: Links | None
+) -> None:
+    model, count = diagram.model, len(diagram.rows(column.name))
+    title = QRectF(box.center().x() - room / 2, 6, room, 16)
+    if column.is_layer:
+        heading = stream_label(model, column.name)
+        detail = "" if sees is None else f"sees {sees.sum()} of {count} tokens"
+        tip = "How many of the input's tokens can have reached the followed row by here." * bool(
+            detail
+        )
+        strokes.targets.append(Target(title.adjusted(0, 0, 0, 16), tip=tip))
+    else:
+        heading = (
+            "Decoder" if in_decoder(column.name) else "Encoder" if model.decoder else "Embedding"
+        )
+        detail = (
+            "its earlier answers" if in_decoder(column.name) else f"{count} tokens × {model.width}"
+        )
+        adds = model.position in ("sinusoidal", "learned") and not column.box
+        detail = "with positions" if adds and not in_decoder(column.name) else detail
+        tip = f"Each token becomes a row of {model.width} numbers. Click to see the vocabulary's."
+        strokes.targets.append(Target(title.adjusted(0, 0, 0, 16), column.name, "embeddings", tip))
+    strokes.text(title, heading, 12, "text", bold=True)
+    strokes.text(title.translated(0, 15), detail, 10)
+
+
+def _tokens(strokes: Strokes, diagram: Diagram, part: str, box: QRectF) -> None:
+    """Where they are too many to read, the followed one is named and some are numbered."""
+    names, followed, painter = diagram.rows(part), diagram.followed(part), strokes.painter
+    pitch, zoom = box.height() / len(names), painter.worldTransform().m11()
+    size = min(11.0, 1.05 * pitch, 15 / zoom * max(1, zoom / 8))
+    every = 1 if size * zoom >= 8 else label_spacing(16 / zoom / pitch)
+    size = size if every == 1 else min(10, 15 / zoom)
+    for row in dict.fromkeys([*range(0, len(names), every), followed]):
+        if row == followed or every == 1 or abs(row - followed) * pitch > size:
+            painter.save()  # fonts come in whole sizes only
+            painter.translate(box.left() - 4, box.top() + (row + 0.5) * pitch)
+            painter.scale(size / 10, size / 10)
+            name = names[row] if every == 1 or row == followed else f"#{row}"
+            label = QRectF(-380 / size, -6, 380 / size, 12)
+            strokes.text(
+                label, name, 10, "text" if row == followed else "muted", RIGHT, bold=row == followed
+            )
+            painter.restore()
+    labels = QRectF(box.left() - 40, box.top(), 40, box.height())
+    strokes.targets.append(
+        Target(labels, part, tip="Click a token to follow its row (↑ ↓)", rows=range(len(names)))
+    )
+
+
+def _reach(strokes: Strokes, sees: Links, box: QRectF) -> None:
+    pitch, x = box.height() / len(sees), box.left() - 3.5
+    edges = np.flatnonzero(np.diff(np.r_[False, sees, False])).reshape(-1, 2)
+    for start, end in box.top() + edges * pitch:
+        strokes.line([(x, start), (x, end)], theme.colour("weight"), 3)
+
+
+def _lens(strokes: Strokes, diagram: Diagram, part: str, box: QRectF) -> None:
+    assert diagram.flow is not None
+    shown, lens = diagram.shown, diagram.flow.lens[part]
+    best, target = (
+        int(lens.best[shown.answer_index]),
+        int(shown.solved.targets[0, shown.answer_index]),
+    )
+    name, confidence = shown.task.classes[best], float(lens.confidence[shown.answer_index])
+    right = None if target < 0 else best == target
+    tone = {True: "good", False: "bad", None: "muted"}[right]
+    chip = QRectF(box.left() - 7, box.bottom() + 5, box.width() + 18, 18)
+    strokes.frame(chip, theme.colour("inset" if right is None else f"{tone}_fill"), None, 4)
+    words = chip.adjusted(2, 0, -12 * (right is not None), 0)
+    options = (f"so far: {name} ({confidence:.0%})", f"{name} ({confidence:.0%})", name)
+    fitting = next((o for o in options if strokes.width_of(o, 10) <= words.width()), name)
+    strokes.text(words, fitting, 10, tone)
+    if right is not None:
+        draw_verdict(
+            strokes.painter, QRectF(chip.right() - 11, chip.center().y() - 3.5, 7, 7), right=right
+        )
+    tip = f"Stopped here, it would answer {name}, with probability {confidence:.2f}."
+    strokes.targets.append(Target(chip, part, "lens", tip))

@@ -1,0 +1,246 @@
+"""The Network view: gives the diagram the selected model, and turns gestures into commands."""
+
+from functools import partial
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QKeyEvent
+
+from explorer.analysis.questions import FollowExample
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.spec import reach, size
+from explorer.spec.layers import LAYERS, Links
+from explorer.spec.lesson import Scene
+from explorer.spec.model import HeadName, Model, in_decoder, layer_where
+from widgets.figures.plots import NO_MODELS
+from widgets.kit import theme
+from widgets.kit.controls import Box, Button, Label, column, row
+from widgets.kit.guard import guarded
+from widgets.views.network.canvas import NetworkCanvas
+from widgets.views.network.diagram import Diagram, Target
+from widgets.views.network.palette import Palette
+from widgets.views.network.strip import ModelStrip
+from widgets.views.view import View, stopped_note
+
+_PASSES = 4  # forwards, backwards, and the lens
+_Key = Qt.Key
+
+
+class NetworkView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.models, self.canvas, self.kinds = ModelStrip(), NetworkCanvas(), Palette()
+        self.note = Label("", "warn", wrap=True)
+        self.models.chosen.connect(self._choose_model)
+        self.canvas.clicked.connect(self._click)
+        self.canvas.moved.connect(self._drop_layer)
+        self.canvas.resized.connect(self.refresh)
+        for button in self.kinds.buttons:
+            button.picked.connect(self._add)
+            button.carried.connect(self._carry)
+            button.dropped.connect(self._drop_kind)
+        zooms = (
+            ("magnify-minus-outline", "Zoom out (−)", 1 / 1.5),
+            ("magnify-plus-outline", "Zoom in (+, or the wheel)", 1.5),
+        )
+        buttons = [
+            Button("", partial(self.canvas.zoom_by, by), icon=icon, tip=tip)
+            for icon, tip, by in zooms
+        ]
+        for each in buttons:
+            each.setProperty("control", True)
+        self.tools.setLayout(row(*buttons, spacing=0))
+        card = Box(row(self.canvas, margin=2), "card")
+        self.setLayout(column(self.models, self.note, (card, 1), self.kinds, spacing=5))
+        self._links: tuple[object, dict[str, Links]] = (None, {})
+        self._step: int | None = None
+        self._asked: FollowExample | None = None
+
+    def enter(self, scene: Scene) -> None:
+        self.canvas.zoom_by(0)
+
+    # Drawing
+
+    def _question(self, frame: Frame, runs: ModelRuns) -> FollowExample:
+        tensors = self.canvas.layout_of(runs.model, _selected(frame, runs.model)).tensors
+        return FollowExample(
+            frame.example, frame.shown.answer_index, tensors, frame.intervention(runs)
+        )
+
+    def probe_requests(self, frame: Frame) -> ProbeRequests:
+        requests = ProbeRequests()
+        if runs := frame.selected:
+            self._asked = self._question(frame, runs)
+            requests.add(frame, runs, self._asked, _PASSES)
+        return requests
+
+    def show_frame(self, frame: Frame) -> None:
+        runs = frame.selected
+        self.models.show_models([r.model for r in frame.models], runs.model.name if runs else "")
+        self.kinds.setVisible(self._index is not None)
+        if not runs:
+            self.note.say("")
+            self.canvas.message = NO_MODELS
+            self.canvas.show_diagram(None)
+            return
+        question, state = self._question(frame, runs), self.session.document.state
+        model, flow = runs.model, frame.answer(runs, question)
+        if question != self._asked:  # the canvas has got its size since
+            self.refresh()
+        note, faulty = stopped_note(runs), ""
+        index = state.draft.index_of(model.name)
+        problems = [p for p in self.session.document.problems if p.where[:2] == ("models", index)]
+        if problems and index is not None:  # the draft is drawn, so that it can be mended here
+            model, faulty = state.draft.models[index], ".".join(map(str, problems[0].where[2:4]))
+            flow = flow if model == runs.model else None
+            message = problems[0].message
+            note = message[0].upper() + message[1:]
+        self.note.say(note)
+        if (key := (model.layers, len(frame.example))) != self._links[0]:
+            self._links = key, reach.links_by_layer(model, len(frame.example))
+        diagram = Diagram(
+            model,
+            frame.shown,
+            flow,
+            {part.name: part for part in size.parts(model, frame.task.shape)},
+            self._links[1],
+            _selected(frame, model),
+            frame.in_force(runs).silenced,
+            self._index is not None,
+            faulty,
+            "" if flow or problems else frame.placeholder(runs, question),
+        )
+        self.canvas.show_diagram(diagram, blend=frame.playing and runs.snapshot_step != self._step)
+        self._step = runs.snapshot_step
+
+    # Editing
+
+    @property
+    def _index(self) -> int | None:
+        """Of the selected model in the draft; None if it may not be edited."""
+        frame, draft = self.session.frame, self.session.document.state.draft
+        locked = theme.now().presenting or (draft.lesson and "models" in draft.lesson.hide)
+        return (
+            draft.index_of(frame.selected.model.name)
+            if frame and frame.selected and not locked
+            else None
+        )
+
+    @property
+    def _model(self) -> Model | None:
+        """The newest, which the frame on screen may not have caught up with."""
+        if (index := self._index) is not None:
+            return self.session.document.state.draft.models[index]
+        return self.canvas.diagram.model if self.canvas.diagram else None
+
+    def _choose_model(self, name: str) -> None:
+        self.session.select(model=name)
+
+    def _select(self, layer: str, head: int = 0) -> None:
+        if model := self._model:
+            self.session.select(model=model.name, layer=layer, head=head)
+
+    def _add(self, kind: str, to: str = "") -> None:
+        """After the selected layer or at the end, if no place is given."""
+        if (index := self._index) is None or not (model := self._model):
+            return
+        if not to and (selected := self.session.selection.layer) in model.named_layers:
+            to = f"{layer_where(selected)[0]}.{layer_where(selected)[1] + 1}"
+        if LAYERS[kind].reads_encoder and not in_decoder(to):  # it can stand nowhere else
+            to = f"decoder.{len(model.decoder)}"
+        self.session.add_layer(index, kind, to or f"layers.{len(model.layers)}")
+
+    def _carry(self, kind: str, point: QPointF) -> None:
+        self.canvas.carry(LAYERS[kind].title, self.canvas.mapFromGlobal(point))
+
+    def _drop_kind(self, kind: str, point: QPointF) -> None:
+        self.canvas.carry("", None)
+        if gap := self.canvas.gap_at(self.canvas.mapFromGlobal(point)):
+            self._add(kind, gap)
+            self.canvas.setFocus()
+
+    def _drop_layer(self, name: str, gap: str) -> None:
+        (source, was), (stack, place) = layer_where(name), layer_where(gap)
+        self._move(name, f"{stack}.{place - (source == stack and place > was)}")
+
+    def _move(self, name: str, to: str) -> None:
+        if (
+            (index := self._index) is not None
+            and (model := self._model)
+            and name in model.named_layers
+        ):
+            self.session.move_layer(index, name, to)
+
+    def _remove(self, name: str) -> None:
+        if (
+            (index := self._index) is not None
+            and (model := self._model)
+            and name in model.named_layers
+        ):
+            self.session.remove_layer(index, name)
+
+    def _click(self, target: Target, row_: int | None) -> None:
+        if not (diagram := self.canvas.diagram):
+            return
+        if row_ is not None:
+            self.session.select(token=diagram.shown.token_at(target.part, row_))
+        if target.part in diagram.model.named_layers and target.action not in (
+            "",
+            "lens",
+            "remove",
+        ):
+            head = diagram.selected[1] if target.part == diagram.selected[0] else 0
+            self._select(target.part, head if target.head is None else target.head)
+        if target.action == "remove":
+            self._remove(target.part)
+        elif target.action == "settings" and (index := self._index) is not None:
+            self.settings_wanted.emit(index, target.part)
+        elif target.action == "gradients":
+            self.page_wanted.emit("gradients", "")
+        elif target.action in ("maths", "mixing", "lens", "embeddings", "positions"):
+            self.page_wanted.emit("inside", target.action)
+
+    @guarded
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, model, selected = event.key(), self._model, self.session.selection.layer
+        names = list(model.named_layers) if model else []
+        by = -1 if key in (_Key.Key_Left, _Key.Key_Up) else 1
+        if key in (_Key.Key_Up, _Key.Key_Down):
+            self._follow_next(by)
+        elif key in (_Key.Key_Left, _Key.Key_Right) and model and names:
+            if selected not in names:
+                self._select(names[min(0, by)])
+            elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self._move(selected, _next_place(model, selected, by))
+            else:
+                self._select(names[min(max(0, names.index(selected) + by), len(names) - 1)])
+        elif key in (_Key.Key_Delete, _Key.Key_Backspace) and not event.isAutoRepeat():
+            self._remove(selected)
+        elif key in (_Key.Key_Return, _Key.Key_Enter):
+            self.page_wanted.emit("inside", "maths")
+        else:
+            event.ignore()
+
+    def _follow_next(self, by: int) -> None:
+        if diagram := self.canvas.diagram:
+            token = self.session.selection.token
+            token = diagram.followed("embedding") if token is None else token
+            self.session.select(token=(token + by) % len(diagram.shown.names))
+
+
+def _selected(frame: Frame, model: Model) -> HeadName:
+    """No layer, until the user has chosen one."""
+    chosen = frame.selection.layer in model.named_layers
+    return frame.selection.part_of(model) if chosen else ("", 0)
+
+
+def _next_place(model: Model, name: str, by: int) -> str:
+    """One place on, and across the border between an encoder and its decoder."""
+    stack, index = layer_where(name)
+    count = len(model.decoder if in_decoder(name) else model.layers)
+    if 0 <= index + by < count:
+        return f"{stack}.{index + by}"
+    if in_decoder(name):
+        return f"layers.{len(model.layers)}" if by < 0 else name
+    return "decoder.0" if by > 0 and model.decoder else name

@@ -129,4 +129,4 @@ class Arithmetic:
 
 def number(value: float | np.floating) -> str:
     """As a cell shows it, so that a stage's words agree with its tables."""
-    return (f"{value:.2f}" if -100 < value < 100 else f"{value:.0f}").replace("-", "−")
+    return (f"{value:z.2f}" if -100 < value < 100 else f"{value:.0f}").replace("-", "−")

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Choice
-from widgets.views.inside.messages import Lines
+from widgets.views.inside.lines import Lines
 from widgets.views.lessons.text_field import TextField
 from widgets.views.panel.form import SettingRow
 

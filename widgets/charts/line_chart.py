@@ -40,7 +40,7 @@ class Legend(QWidget):
         for name, colour in self.entries:
             most = theme.px(150) if colour else self.width()
             name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, most)
-            width = metrics.horizontalAdvance(name) + (theme.px(15) if colour else 0)
+            width = metrics.horizontalAdvance(name) + (theme.px(17) if colour else 0)
             x, y = (0, y + line) if x and x + width > self.width() else (x, y)
             places.append((QPointF(x, y), name, colour))
             x += width + theme.px(9)
@@ -59,7 +59,7 @@ class Legend(QWidget):
                 if colour:
                     draw_marker(painter, at + QPointF(theme.px(7), 0), colour, theme.px(4))
                 painter.setPen(theme.colour("muted"))
-                painter.drawText(at + QPointF(theme.px(15) if colour else 0, theme.px(4)), name)
+                painter.drawText(at + QPointF(theme.px(17) if colour else 0, theme.px(4)), name)
 
 
 class LineChart(Box):

@@ -49,7 +49,8 @@ class Picture:
     chosen: bool = False
     switch: bool | None = None  # an on/off switch in the title; the picture is faint while off
     wrapped: bool = False  # one long row set in lines, with `texts` as its labels
-    stretch: bool = False  # cells of any shape
+    stretch: bool = False  # cells of any shape,
+    tallest: int = 44  # up to this height
 
     @property
     def surround(self) -> tuple[object, ...]:
@@ -139,6 +140,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
         return max(map(metrics.horizontalAdvance, longest), default=0)
 
     left = chip_width = above = 0.0
+    parts = [part for name in picture.columns for part in two_lines(name)]
     heading: Literal["none", "flat", "stacked", "turned", "numbered"] = "none"
     if chips := [chip.text for chip in picture.chips if chip]:
         chip_width = min(widest(["0" * max(map(len, chips))]), inner.width() / 4) + size + 13
@@ -150,7 +152,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
             pass
         elif widest(picture.columns) <= width - (1 if max(map(len, picture.columns)) == 1 else 5):
             heading, above = "flat", metrics.height() + 2
-        elif widest([part for name in picture.columns for part in two_lines(name)]) <= width + 1:
+        elif widest(parts) <= width + (1 if max(map(len, parts)) == 1 else -2):
             heading, above = "stacked", 2 * metrics.height() - 1
         elif width >= 0.8 * size:
             heading, above = "turned", min(widest(picture.columns) + 5, inner.height() / 3)
@@ -160,7 +162,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
     room = inner.adjusted(left, above, -chip_width, -1)
     width, height = max(1, room.width()) / columns, max(1, room.height()) / rows
     if picture.stretch:
-        height = min(height, theme.px(44))
+        height = min(height, theme.px(picture.tallest))
     else:
         tallest = max(2 * width, theme.px(26)) if picture.labelled else width
         height = min(height, tallest, theme.px(76))
@@ -168,12 +170,8 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
             width, max(1.9 * height, size * 1.6) if picture.labelled else height, theme.px(76)
         )
         if heading in ("flat", "stacked"):
-            parts = (
-                picture.columns
-                if heading == "flat"
-                else [p for c in picture.columns for p in two_lines(c)]
-            )
-            width = max(width, min(room.width() / columns, widest(parts) + 5))
+            labels = picture.columns if heading == "flat" else parts
+            width = max(width, min(room.width() / columns, widest(labels) + 5))
     spare = (room.width() - width * columns) / 2 if picture.labelled else 0
     cells = QRectF(round(room.left() + spare), round(room.top()), width * columns, height * rows)
     return Geometry(tile, cells, (rows, columns), font, heading, left, above, chip_width)

@@ -27,12 +27,12 @@ def _rgb(name: str) -> NDArray[np.float32]:
 
 @lru_cache(maxsize=32)
 def _shades(colour: str, look: theme.Theme) -> NDArray[np.uint8]:
-    """511 shades from −1 to 1, and a clear one through which the hatching shows."""
+    """511 shades from −1 to 1; a clear one, through which the hatching shows; and the card's."""
     ramp = np.linspace(-1, 1, 511, dtype=np.float32)[:, None]
     ends = np.where(ramp < 0, _rgb("negative"), _rgb(colour))
-    table = np.full((512, 4), 255, dtype=np.uint8)
+    table = np.full((513, 4), 255, dtype=np.uint8)
     table[:511, :3] = _rgb("inset") + abs(ramp) * (ends - _rgb("inset"))
-    table[511] = 0
+    table[511], table[512, :3] = 0, _rgb("card")
     return table
 
 
@@ -46,7 +46,9 @@ def colours(picture: Picture, stride: int = 1) -> NDArray[np.uint8]:
     levels = (np.where(known, values, 0) / picture.limit).clip(-1, 1)
     levels = levels if picture.gamma == 1 else levels.clip(0) ** picture.gamma
     table = _shades(picture.colour, theme.now())
-    return table[np.where(known, np.rint(255 * levels + 255).astype(np.intp), 511)]
+    return table[
+        np.where(known, np.rint(255 * levels + 255).astype(np.intp), 511 + np.isinf(values))
+    ]
 
 
 def paint_values(painter: QPainter, picture: Picture, at: Geometry) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
@@ -32,11 +32,12 @@ class Scatter(QWidget):
         self.update()
 
     def _places(self) -> list[QPointF]:
-        room = np.array([self.width() / 2 - theme.px(30), self.height() / 2 - theme.px(12)])
-        unit = float((room / np.abs(self.points).max(axis=0, initial=1e-9)).min())
-        return [
-            QRectF(self.rect()).center() + QPointF(x, -y) * unit for x, y in self.points.tolist()
-        ]
+        if not len(self.points):
+            return []
+        low, high = self.points.min(axis=0), self.points.max(axis=0)
+        room = np.array([self.width() - theme.px(50), self.height() - theme.px(24)])
+        offsets = (self.points - (low + high) / 2) * (room / np.maximum(high - low, 1e-9)).min()
+        return [QRectF(self.rect()).center() + QPointF(x, -y) for x, y in offsets.tolist()]
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -44,10 +45,6 @@ class Scatter(QWidget):
             return
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            middle = QRectF(self.rect()).center()
-            painter.setPen(theme.colour("border"))
-            painter.drawLine(QLineF(0, middle.y(), self.width(), middle.y()))
-            painter.drawLine(QLineF(middle.x(), 0, middle.x(), self.height()))
             if self._joined:
                 painter.setPen(QPen(theme.colour("stream", 0.3), 1.2))
                 painter.drawPolyline(QPolygonF(places))
@@ -57,7 +54,8 @@ class Scatter(QWidget):
                 painter.drawEllipse(place, theme.px(3), theme.px(3))
             painter.setFont(theme.font(13))
             painter.setPen(theme.colour("text"))
-            metrics, taken = painter.fontMetrics(), list[QRectF]()
+            metrics = painter.fontMetrics()
+            taken = [QRectF(place.x() - 2, place.y() - 2, 4, 4) for place in places]
             for place, name in zip(places, self.names, strict=True):
                 width, height = metrics.horizontalAdvance(name[:14]), 0.8 * metrics.height()
                 sides = (

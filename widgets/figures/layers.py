@@ -25,9 +25,9 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
             colour=about.colour,
             legend=True,
         )
-    if rows == "unit":
+    if rows == "unit":  # a matrix, upright as in x W
         return Picture(
-            values, title=about.title, scale=about.scale, colour=about.colour, stretch=True
+            values.T, title=about.title, scale=about.scale, colour=about.colour, stretch=True
         )
     return Picture(
         values.T,

@@ -120,10 +120,10 @@ class Shade:
 def colour(name: str | Shade, alpha: float = 1.0) -> QColor:
     """A model's colour or one of the theme's, by its name."""
     if isinstance(name, Shade):
-        hue, saturation = colour(name.colour).hslHueF(), colour(name.colour).hslSaturationF()
+        hue, saturation = colour(name.colour).hslHueF(), 0.3  # far duller than any model's
         depth = 0.44 * (name.index / (name.count - 1) if name.count > 1 else 0.5)
         return QColor.fromHslF(
-            hue, saturation, 0.44 + depth if _current.dark else 0.6 - depth, alpha
+            hue, saturation, 0.46 + depth if _current.dark else 0.58 - depth, alpha
         )
     named = _current.models[COLOURS.index(name)] if name in COLOURS else getattr(_current, name)
     return _parsed(named, alpha)

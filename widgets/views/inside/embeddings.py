@@ -59,7 +59,7 @@ class EmbeddingsPage(Page):
         self.about, self.kept = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
         self.card = Titled("", (self.map, 1), self.about)
         self.plane = Titled("In two dimensions", (self.points, 1), self.kept)
-        panes = row((self.card, 2), (self.plane, 1), (self.chart, 1), spacing=8)
+        panes = row((self.card, 8), (self.plane, 5), (self.chart, 1), spacing=8)
         self.setLayout(column(row(self.parts, STRETCH), (panes, 1), spacing=5))
 
     @property
@@ -139,7 +139,10 @@ class EmbeddingsPage(Page):
             else:
                 said.append("What it copies is its direct effect: later layers may change it.")
         if self.name != "positions" and len(frame.task.fields) > 1:
-            said.append("A token here has several parts, and its vector is the sum of theirs.")
+            how = (
+                "counts under each" if self.name == "habits" else "its vector is the sum of theirs"
+            )
+            said.append(f"A token here has several parts, and {how}.")
         if self.name != "positions" and sum(frame.task.shape.vocabulary) > limits.DRAWN_VOCABULARY:
             said.append(f"Only the first {limits.DRAWN_VOCABULARY} tokens are drawn.")
         return " ".join(said)

@@ -122,7 +122,7 @@ class HeadsPage(Page):
         heads, chosen = model.heads, frame.selection.head_of(model)
         silenced = frame.in_force(runs).silenced
         untouched = runs.history.measurements.get(runs.snapshot_step or 0, {}).get("accuracy")
-        effect = f"Held-out accuracy of seed {runs.history.spec.seed}: {percent(untouched)}"
+        effect = f"Held-out accuracy of seed\u00a0{runs.history.spec.seed}: {percent(untouched)}"
         if own:
             effect += f" → {percent(scored.accuracy) if scored else '…'} with your changes"
         self.effect.setText(effect)

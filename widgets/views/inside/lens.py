@@ -21,11 +21,13 @@ from widgets.views.inside.page import Page, Questions
 Key = TypeVar("Key")
 _LENS = (
     "The model's own read-out, applied to the stream after each layer. A cell gives its answer, "
-    "and is shaded by the probability of the right one. Click a column to split that answer."
+    "and is shaded by the probability of the right one. Click a column to choose it."
 )
 _DECODER = " The encoder reaches the answer only through the decoder: see Patching."
-_DIRECT = "These are direct effects only. A layer can also matter by preparing a later one, which "
-"Patching tests."
+_DIRECT = (
+    "These are direct effects only. A layer can also matter by preparing a later one, which "
+    "Patching tests."
+)
 _NO_RESIDUAL = (
     "Without a residual path, only the last layer writes to the answer. Patching tests the others."
 )
@@ -91,6 +93,8 @@ def _picture(shown: ShownExample, model: Model, flow: Flow) -> Picture:
         texts=[*([classes[best] for best in lens.best] for lens in lenses), truth],
         column=shown.answer_index,
         legend=True,
+        stretch=True,
+        tallest=110,
     )
 
 

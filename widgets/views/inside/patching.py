@@ -42,7 +42,7 @@ class PatchingPage(Page):
         set_role(self.field, "example")
         self.field.returnPressed.connect(self._submit)
         tip = "Change something else that the answer depends on"
-        another = Button("Another second", session.another_second_example, tip=tip)
+        another = Button("Suggest another", session.another_second_example, tip=tip)
         another.setProperty("control", True)
         self.error, self.about = Label("", "bad", wrap=True), Label("", wrap=True)
         self.error.hide()
@@ -136,6 +136,8 @@ def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Pictur
         if values.size < 800
         else None,
         legend=True,
+        stretch=True,
+        tallest=130,
     )
 
 

@@ -51,7 +51,9 @@ class Weights(QWidget):
 
         computed = list(map(picture, explanation.computed))
         self.left.setVisible(bool(explanation.fixed))
-        self.fixed.show_pictures(list(map(picture, explanation.fixed)), per_row=1)
+        self.fixed.show_pictures(
+            list(map(picture, explanation.fixed)), per_row=len(explanation.fixed)
+        )
         self.computed.show_pictures(computed, per_row=min(2, len(computed)))
         self.fixed_note.setText(explanation.fixed_note)
         self.computed_note.setText(explanation.computed_note)

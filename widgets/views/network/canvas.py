@@ -83,7 +83,7 @@ class NetworkCanvas(QWidget):
         if not self._laid or self._laid[0] != key:
             size = QSizeF(self.size()).expandedTo(QSizeF(200, 100))
             most = min(size.width() / LEAST.width(), size.height() / LEAST.height())
-            least = min(most, max(theme.now().scale, 0.72 * most))
+            least = min(most, max(0.92 * theme.now().scale, 0.72 * most))
             for scale in dict.fromkeys((most, (most + least) / 2, least)):
                 room = QSizeF(size.width() / scale, min(MOST_HEIGHT, size.height() / scale))
                 layout = lay_out(model, room, *selected)

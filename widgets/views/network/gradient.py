@@ -1,14 +1,12 @@
 """The followed answer's gradient: a ribbon back beneath the layers, and a strip beside each map."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QLinearGradient, QPolygonF
 
-from explorer.spec.model import in_decoder
 from widgets.charts.picture import Picture
 from widgets.charts.plot import short
 from widgets.kit import theme
@@ -39,12 +37,12 @@ def paint_gradient(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
     norms = np.array([np.linalg.norm(gradients[column.name]) for column in layout.columns])
     levels = _levels(norms, norms.max()).tolist()
     xs = [c.stream.center().x() if c.stream else c.up for c in layout.columns]
-    names = [column.name for column in layout.columns]
     points = [*zip(xs, levels, strict=True), (layout.answer.right(), levels[-1])]
-    for index, (left, right) in enumerate(pairwise(points)):
-        if index + 1 < len(names) and in_decoder(names[index]) != in_decoder(names[index + 1]):
-            right = left[0] + 50, left[1]  # it comes by the wire, not from the decoder's embedding
-        _ribbon(strokes, left, right, y)
+    if diagram.model.decoder:  # it reaches the encoder by the wire, not through this embedding
+        split = len(diagram.model.layers) + 1
+        _ribbon(strokes, [*points[:split], (xs[split - 1] + 50, levels[split - 1])], y)
+        points = points[split:]
+    _ribbon(strokes, points, y)
     written_at = -99.0
     for column, x, norm, level in zip(layout.columns, xs, norms.tolist(), levels, strict=True):
         if column.stream or (x - written_at > 70 and _is_clear(layout, x)):
@@ -66,15 +64,18 @@ def _is_clear(layout: Layout, x: float) -> bool:
     return all(abs(c.stream.center().x() - x) > 50 for c in layout.columns if c.stream)
 
 
-def _ribbon(
-    strokes: Strokes, left: tuple[float, float], right: tuple[float, float], y: float
-) -> None:
-    """Between two points, each an x and a level."""
-    shade = QLinearGradient(left[0], 0, right[0], 0)
-    for at, (_, level) in enumerate((left, right)):
-        shade.setColorAt(at, theme.colour("gradient", round(0.1 + 0.5 * level, 2)))
-    corners = ((left, -1), (right, -1), (right, 1), (left, 1))
-    outline = [QPointF(x, y + side * (0.4 + 3.6 * level)) for (x, level), side in corners]
+def _ribbon(strokes: Strokes, points: list[tuple[float, float]], y: float) -> None:
+    """Through points that each have an x and a level."""
+    start, end = points[0][0], points[-1][0]
+    shade = QLinearGradient(start, 0, end, 0)
+    for x, level in points:
+        ink = theme.colour("gradient", round(0.1 + 0.5 * level, 2))
+        shade.setColorAt((x - start) / (end - start), ink)
+    outline = [
+        QPointF(x, y + side * (0.4 + 3.6 * level))
+        for side in (1, -1)
+        for x, level in points[::side]
+    ]
     strokes.painter.setPen(Qt.PenStyle.NoPen)
     strokes.painter.setBrush(shade)
     strokes.painter.drawPolygon(QPolygonF(outline))
@@ -82,15 +83,10 @@ def _ribbon(
 
 def _by_position(strokes: Strokes, diagram: Diagram, part: str, stream: QRectF) -> None:
     assert diagram.flow is not None
-    gradients = diagram.flow.gradients
-    norms, box = (
-        gradients[part][:, None],
-        QRectF(stream.right() + 2.5, stream.top(), 4, stream.height()),
-    )
-    picture = Picture(
-        norms, diagram.rows(part), title="Gradient at each position", colour="gradient"
-    )
-    strokes.cells(
-        box, replace(picture, values=_levels(norms, max(map(np.max, gradients.values()))))
-    )
+    norms = diagram.flow.gradients[part][:, None]
+    largest = max(each.max() for each in diagram.flow.gradients.values())
+    box = QRectF(stream.right() + 2.5, stream.top(), 4, stream.height())
+    title = "The gradient at each position"
+    picture = Picture(norms, diagram.rows(part), title=title, colour="gradient")
+    strokes.cells(box, replace(picture, values=_levels(norms, largest)))
     strokes.targets.append(Target(box.adjusted(-1, 0, 2, 0), part, picture=picture))

@@ -21,6 +21,7 @@ PADDING, HEAD_LABEL, SIGN = 8, 14, 12
 _MARGIN, _GAP, _LABELS, _MAP, _ANSWER, _COMPACT = 8, 8, 40, 50, 122, 104
 _FOLDED, _THINNEST = 28.0, 3.0
 _MOST_STRETCH = 1.9
+_FEW = 8  # layers
 _PANEL_WIDTHS = {"map": 38, "column": 44, "wires": 48, "chain": 104, "two-way chain": 104}
 
 
@@ -110,24 +111,28 @@ def lay_out(model: Model, room: QSizeF, selected: str, head: int = 0) -> Layout:
         before, details[name] = details[name], max(detail, details[name])
         if number and details[name] != before and excess() > 0:  # the first is always granted
             details[name] = before
-            if len(sketches) > 8:  # an open layer far from the rest would only confuse
+            if detail == Detail.COMPACT:  # no luxuries while some layers are folded
                 break
     if (over := excess()) > 0:
         each = (over - excess(folded=_THINNEST)) / (_FOLDED - _THINNEST)
         return placed(folded=max(_THINNEST, _FOLDED - over / each) if each else _FOLDED)
     growth = excess(_MOST_STRETCH) - over
-    return placed(1 + (_MOST_STRETCH - 1) * min(1, -over / growth))
+    layout = placed(1 + (_MOST_STRETCH - 1) * min(1, -over / growth))
+    layout.answer.moveRight(max(layout.answer.right(), room.width() - _MARGIN))
+    return layout
 
 
 def _upgrades(model: Model, selected: str) -> Iterator[tuple[str, Detail]]:
+    """In the order of their worth."""
     layers = model.named_layers
     names = list(layers)
     if selected in layers:
         yield selected, Detail.FULL
     start = names.index(selected) if selected in layers else 0
     order = sorted(names, key=lambda name: abs(names.index(name) - start))
-    if len(names) <= 8:
-        order.sort(key=lambda name: name not in model.attention_layers)
+    if len(names) <= _FEW:  # in a deep model, open layers are easier to follow side by side
+        headed = model.attention_layers
+        order.sort(key=lambda name: (not layers[name].reads_encoder, name not in headed))
     yield from ((name, Detail.COMPACT) for name in order)
     first = order[:1] if selected not in layers else []
     embeddings = [name for name in model.streams if name not in layers]
@@ -156,13 +161,7 @@ class _Placer:
             self._layer(name) if name in self.sketches else self._embedding(name)
             for name in self.model.streams
         ]
-        left = max(self.on_stream + 26, self.beneath)
-        width = _ANSWER * self.stretch**0.5
-        left = (
-            max(left, self.room.width() - _MARGIN - width)
-            if self.stretch >= _MOST_STRETCH
-            else left
-        )
+        left, width = max(self.on_stream + 26, self.beneath), _ANSWER * (1 + self.stretch) / 2
         answer = QRectF(left, 6, width, self.maps.bottom() + 0.18 * height)
         size = QSizeF(max(self.room.width(), answer.right() + _MARGIN), height)
         return Layout(size, columns, answer, self.maps.center().y(), self.band)

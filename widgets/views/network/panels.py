@@ -13,15 +13,16 @@ from widgets.views.network.layout import HEAD_LABEL, Column, panel_width, sign_w
 from widgets.views.network.strokes import RIGHT, Strokes
 
 _TITLE = 14
-_MOST_WIRED = 24  # positions; of more, only the followed one's wires are drawn
+_MOST_WIRED = 24  # positions; of more, those around the followed one, or only its own wires
 _CELL_PITCH = 21
+_TALLEST = 210
 
 
 def paint_panels(strokes: Strokes, diagram: Diagram, column: Column, area: QRectF) -> None:
     heads: list[int | None] = [*column.heads] or [None]
     area = area.adjusted(HEAD_LABEL * bool(column.heads), 0, 0, 0)
     pitch = (area.height() - _TITLE + 5) / len(heads)
-    height = min(pitch - 5, 150 if heads == [None] else 110)
+    height = min(pitch - 5, _TALLEST)
     gaps = [0, *map(sign_width, column.panels[1:])]
     stretch = area.width() / (sum(map(panel_width, column.panels)) + sum(gaps))
     for line, head in enumerate(heads):
@@ -66,7 +67,7 @@ def _paint_panel(
             strokes.outline(slot, picture.row, len(picture.values))
         picture = flat
     elif panel.form == "wires":
-        _wires(strokes, picture, slot)
+        rows = _wires(strokes, picture, slot)
         strokes.targets.append(Target(slot, part, "select", _read_by(picture), rows=rows))
         return slot
     else:
@@ -98,30 +99,34 @@ def _sign(strokes: Strokes, sign: str, before: QRectF, after: QRectF) -> None:
             strokes.line([(x + x1, y + y1), (x + x2, y + y2)], ink, 1.1)
 
 
-def _wires(strokes: Strokes, picture: Picture, box: QRectF) -> None:
-    """From the positions that are read, on the left, to those that read them."""
-    sizes, count = np.nan_to_num(picture.values) / picture.limit, len(picture.values)
-    pitch, followed = box.height() / count, picture.row or 0
-    left, right = box.left() + 5, box.right() - 5
+def _wires(strokes: Strokes, picture: Picture, box: QRectF) -> range:
+    """From the positions that are read to those that read them. Returns the ones on show."""
+    sizes, followed = np.nan_to_num(picture.values) / picture.limit, picture.row or 0
+    read = np.flatnonzero(sizes[followed])
+    low, high = int(read.min(initial=followed)), int(read.max(initial=followed))
+    count = min(len(sizes), max(_MOST_WIRED, high - low + 1))
+    first = min(max(0, (low + high + 1 - count) // 2), len(sizes) - count)
+    rows, left, right = range(first, first + count), box.left() + 5, box.right() - 5
+    pitch = box.height() / count
 
     def y(row: int) -> float:
-        return box.top() + (row + 0.5) * pitch
+        return box.top() + (row - first + 0.5) * pitch
 
-    if len(read := np.flatnonzero(sizes[followed])):
-        window = QRectF(left - 4, y(read[0]) - pitch / 2, 8, (read[-1] - read[0] + 1) * pitch)
-        strokes.frame(window, theme.colour("weight", 0.15), theme.colour("weight"), 3, 0.8)
-    others = [row for row in range(count) if row != followed] if count <= _MOST_WIRED else []
-    for row in [*others, followed]:
-        for source in np.flatnonzero(sizes[row])[:: 1 + len(read) // 48]:
-            size = float(sizes[row, source])
-            alpha, width = (0.9, 0.4 + 1.4 * size) if row == followed else (0.13, 0.6)
+    window = QRectF(left - 4, y(low) - pitch / 2, 8, (high - low + 1) * pitch)
+    strokes.frame(window, theme.colour("weight", 0.15), theme.colour("weight"), 3, 0.8)
+    drawn = [*(row for row in rows if row != followed and count <= _MOST_WIRED), followed]
+    for row in drawn:
+        for source in first + np.flatnonzero(sizes[row, rows])[:: 1 + len(read) // 48]:
+            alpha, width = (0.9, 0.4 + 1.4 * sizes[row, source]) if row == followed else (0.13, 0.6)
             strokes.line([(left, y(source)), (right, y(row))], theme.colour("weight", alpha), width)
-    for row in [*others, followed]:
+    for row in drawn:
         for x, lit in ((left, sizes[followed, row] > 0), (right, row == followed)):
-            dot = QRectF(x - 1.8, y(row) - 1.8, 3.6, 3.6)
-            strokes.frame(
-                dot, theme.colour("text") if lit else theme.colour("muted", 0.4), None, 1.8
-            )
+            ink = theme.colour("text") if lit else theme.colour("muted", 0.4)
+            strokes.frame(QRectF(x - 1.8, y(row) - 1.8, 3.6, 3.6), ink, None, 1.8)
+    if count < len(sizes):
+        middle = box.top() + 8 if followed > first + count / 2 else box.bottom() - 8
+        strokes.pill(box.center().x(), middle, f"{first}–{rows[-1]}")
+    return rows
 
 
 def _read_by(picture: Picture) -> str:
@@ -151,13 +156,11 @@ def _chain(strokes: Strokes, picture: Picture, part: str, box: QRectF, *, both_w
         strokes.frame(
             cell, theme.colour("stream", 0.25), theme.colour(ink), 3, 1 + 0.4 * is_followed
         )
-        side = 3.5 * both_ways
+        side, below = 3.5 * both_ways, min(y + pitch - 5, box.bottom() + 1)
         if row + 1 < count:
-            strokes.arrow([(cell_x - side, y + 5), (cell_x - side, y + pitch - 5)], "stream", 1.2)
+            strokes.arrow([(cell_x - side, y + 5), (cell_x - side, below)], "stream", 1.2)
             if both_ways:
-                strokes.arrow(
-                    [(cell_x + side, y + pitch - 5), (cell_x + side, y + 5)], "stream", 1.2
-                )
+                strokes.arrow([(cell_x + side, below), (cell_x + side, y + 5)], "stream", 1.2)
         strokes.line([(cell.right(), y), (cell.right() + 5, y)], theme.colour("muted"), 0.8)
         state = QRectF(cell.right() + 5, y - 5, box.right() - cell.right() - 5, 10)
         own = replace(picture, values=picture.values[row : row + 1], most=limit)

@@ -84,51 +84,33 @@ def _handover(
 ) -> None:
     """The encoder's output runs beneath the decoder to each layer that reads it."""
     assert decoder.stream is not None
-    x, y, said = decoder.stream.left() - 54, layout.band.bottom() + 10, ""
-    for column in layout.columns:
-        layer = diagram.model.named_layers.get(column.name)
-        if (
-            column.box
-            and in_decoder(column.name)
-            and layer
-            and (layer.reads_encoder or layer.starts_from_encoder)
-        ):
-            end = column.box.center().x()
-            route = [
-                (memory.right(), layout.line),
-                (x, layout.line),
-                (x, y),
-                (end, y),
-                (end, column.box.bottom() + 1),
-            ]
-            strokes.arrow(route, "key", 2)
-            said = (
-                "keys and values" if layer.reads_encoder else said or "its last row, to start from"
-            )
-    if said:
-        strokes.turned_text(
-            QRectF(x + 1, layout.band.top(), 13, layout.band.height()),
-            f"the encoder's output: {said}" if layout.band.height() > 230 else said,
-            10,
-            "key",
-        )
-        if diagram.model.norm == "before":
-            strokes.targets.append(
-                Target(strokes.pill(x, memory.bottom() + 14, "norm"), tip=_NORM_TIP)
-            )
+    x, y, layers = decoder.stream.left() - 54, layout.band.bottom() + 10, diagram.model.named_layers
+    readers = [
+        (layers[column.name], column.box)
+        for column in layout.columns
+        if column.box and column.is_layer and in_decoder(column.name)
+        if layers[column.name].reads_encoder or layers[column.name].starts_from_encoder
+    ]
+    for _, box in readers:
+        route = [(memory.right(), layout.line), (x, layout.line), (x, y), (box.center().x(), y)]
+        strokes.arrow([*route, (box.center().x(), box.bottom() + 1)], "stream", 2)
+    if readers:
+        attends = any(layer.reads_encoder for layer, _ in readers)
+        said = "as keys and values" if attends else "its last row, to start from"
+        beside = QRectF(x + 1, layout.band.top(), 13, layout.band.height())
+        strokes.turned_text(beside, said, 10, "stream")
+    if readers and diagram.model.norm == "before":
+        strokes.targets.append(Target(strokes.pill(x, memory.bottom() + 14, "norm"), tip=_NORM_TIP))
 
 
 def paint_maps(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
     columns = [(column, column.stream) for column in layout.columns if column.stream]
     links = {name: each[diagram.followed(name)] for name, each in diagram.links.items()}
-    edges = [layout.answer.left() + 50, *(box.center().x() for _, box in columns[::-1])][::-1]
+    middles = [box.center().x() for _, box in columns]
+    gaps = np.diff([-middles[0], *middles, 2 * layout.answer.left() - middles[-1]])
     for index, (column, box) in enumerate(columns):
         name = column.name
-        room = (
-            min(edges[index + 1] - edges[index], edges[index] - edges[index - 1] if index else 999)
-            - 6
-        )
-        _titles(strokes, diagram, column, box, min(room, 2 * box.center().x()), links.get(name))
+        _titles(strokes, diagram, column, box, min(gaps[index : index + 2]) - 4, links.get(name))
         picture = diagram.picture(name, _STREAM, None, "the stream after it")
         strokes.frame(box.adjusted(0, 0, 7, 0), theme.colour("card"), None, 0)
         strokes.cells(box, picture)
@@ -148,21 +130,17 @@ def _titles(
     model, count = diagram.model, len(diagram.rows(column.name))
     title = QRectF(box.center().x() - room / 2, 6, room, 16)
     if column.is_layer:
-        heading = stream_label(model, column.name)
-        detail = "" if sees is None else f"sees {sees.sum()} of {count} tokens"
-        tip = "How many of the input's tokens can have reached the followed row by here." * bool(
-            detail
-        )
-        strokes.targets.append(Target(title.adjusted(0, 0, 0, 16), tip=tip))
+        heading, detail = stream_label(model, column.name), ""
+        if sees is not None:
+            detail = f"sees all {count} tokens" if sees.all() else f"sees {sees.sum()} of {count}"
+            tip = "How many of the input's tokens can have reached the followed row by here."
+            strokes.targets.append(Target(title.adjusted(0, 0, 0, 16), tip=tip))
+    elif in_decoder(column.name):
+        heading, detail = "Decoder", "its earlier answers"
     else:
-        heading = (
-            "Decoder" if in_decoder(column.name) else "Encoder" if model.decoder else "Embedding"
-        )
-        detail = (
-            "its earlier answers" if in_decoder(column.name) else f"{count} tokens × {model.width}"
-        )
+        heading = "Encoder" if model.decoder else "Embedding"
         adds = model.position in ("sinusoidal", "learned") and not column.box
-        detail = "with positions" if adds and not in_decoder(column.name) else detail
+        detail = "with positions" if adds else f"{count} tokens × {model.width}"
         tip = f"Each token becomes a row of {model.width} numbers. Click to see the vocabulary's."
         strokes.targets.append(Target(title.adjusted(0, 0, 0, 16), column.name, "embeddings", tip))
     strokes.text(title, heading, 12, "text", bold=True)
@@ -174,7 +152,7 @@ def _tokens(strokes: Strokes, diagram: Diagram, part: str, box: QRectF) -> None:
     names, followed, painter = diagram.rows(part), diagram.followed(part), strokes.painter
     pitch, zoom = box.height() / len(names), painter.worldTransform().m11()
     size = min(11.0, 1.05 * pitch, 15 / zoom * max(1, zoom / 8))
-    every = 1 if size * zoom >= 8 else label_spacing(16 / zoom / pitch)
+    every = 1 if size * zoom >= 7.5 else label_spacing(16 / zoom / pitch)
     size = size if every == 1 else min(10, 15 / zoom)
     for row in dict.fromkeys([*range(0, len(names), every), followed]):
         if row == followed or every == 1 or abs(row - followed) * pitch > size:
@@ -203,17 +181,16 @@ def _reach(strokes: Strokes, sees: Links, box: QRectF) -> None:
 def _lens(strokes: Strokes, diagram: Diagram, part: str, box: QRectF) -> None:
     assert diagram.flow is not None
     shown, lens = diagram.shown, diagram.flow.lens[part]
-    best, target = (
-        int(lens.best[shown.answer_index]),
-        int(shown.solved.targets[0, shown.answer_index]),
-    )
+    best = int(lens.best[shown.answer_index])
+    target = int(shown.solved.targets[0, shown.answer_index])
     name, confidence = shown.task.classes[best], float(lens.confidence[shown.answer_index])
     right = None if target < 0 else best == target
     tone = {True: "good", False: "bad", None: "muted"}[right]
     chip = QRectF(box.left() - 7, box.bottom() + 5, box.width() + 18, 18)
     strokes.frame(chip, theme.colour("inset" if right is None else f"{tone}_fill"), None, 4)
     words = chip.adjusted(2, 0, -12 * (right is not None), 0)
-    options = (f"so far: {name} ({confidence:.0%})", f"{name} ({confidence:.0%})", name)
+    lead = "so far: " * (strokes.width_of("so far: 0 (100%)", 10) <= words.width())
+    options = (f"{lead}{name} ({confidence:.0%})", f"{name} ({confidence:.0%})", name)
     fitting = next((o for o in options if strokes.width_of(o, 10) <= words.width()), name)
     strokes.text(words, fitting, 10, tone)
     if right is not None:

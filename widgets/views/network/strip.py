@@ -26,7 +26,7 @@ def _folded(names: list[str]) -> list[str]:
     """A pattern that only repeats, once."""
     for period in range(1, len(names) // 2 + 1):
         if names == names[:period] * (len(names) // period):
-            return [f"{' + '.join(names[:period])} ×{len(names) // period}"]
+            return [f"{len(names) // period} × ({', '.join(names[:period])})"]
     return names
 
 
@@ -37,7 +37,8 @@ def chains(model: Model) -> list[list[str]]:
     return [
         [*encoder, *join, *decoder] or ["no layers"],
         [*_folded(encoder), *join, *_folded(decoder)],
-        [name[0] for name in (*encoder, *join, *decoder)],
+        [name[:3] if len(name) > 5 else name for name in (*encoder, *join, *decoder)],
+        [name[:2] for name in (*encoder, *join, *decoder)],
         [f"{len(encoder) + len(decoder)} layers"],
     ]
 

@@ -19,6 +19,16 @@ def vectors_of(table: Floats, initial: Floats) -> Vectors:
     return Vectors(table, (unit @ unit.T).astype(np.float32), points.astype(np.float32), kept)
 
 
+def aligned(points: Floats, earlier: Floats) -> Floats:
+    """Turned or mirrored to lie closest to the points that were drawn last (Procrustes).
+
+    No choice of axes from one table alone can keep the picture from ever flipping.
+    """
+    left, _sizes, right = np.linalg.svd(points.T @ earlier)
+    turned: Floats = points @ left @ right
+    return turned
+
+
 def _centred(table: NDArray[np.float64]) -> NDArray[np.float64]:
     """With at least two columns, so that it has a plane."""
     return np.pad(table - table.mean(axis=0), ((0, 0), (0, max(0, 2 - table.shape[1]))))
@@ -27,14 +37,13 @@ def _centred(table: NDArray[np.float64]) -> NDArray[np.float64]:
 def _plane(table: NDArray[np.float64], initial: NDArray[np.float64]) -> NDArray[np.float64]:
     """Two orthonormal axes that keep nearly the most variance, and turn smoothly with the table.
 
-    Exact principal axes flip, and jump whenever the second and third change places. These start
-    from the initial table's, and take a fixed number of steps of the power method towards the
-    present ones. So they depend on the step alone, and not on what was drawn before.
+    Exact principal axes jump whenever the second and third change places. These start from the
+    initial table's, and take a fixed number of steps of the power method towards the present ones.
     """
     axes: NDArray[np.float64] = np.linalg.eigh(initial.T @ initial)[1][:, :-3:-1]
     covariance = table.T @ table
     covariance = covariance / (np.trace(covariance) or 1) + 1e-9 * np.eye(len(covariance))
     for _ in range(_ROUNDS):
         left, _sizes, right = np.linalg.svd(covariance @ axes, full_matrices=False)
-        axes = left @ right  # the nearest orthonormal pair, which cannot flip
+        axes = left @ right  # the nearest orthonormal pair
     return axes

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
+
+import numpy as np
 
 from explorer.analysis.plan import cannot_take
 from explorer.analysis.questions import Example, Question, RunExample, example_of
@@ -15,10 +17,16 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.contrasts import contrasts
+from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
 Answer = TypeVar("Answer")
 _QUICK_WORK = 10**9
+
+
+@lru_cache(maxsize=4)  # every frame asks
+def _contrasts(task: TaskSpec, example: Example, answer: int) -> list[Example]:
+    return list(map(example_of, contrasts(task_of(task), np.array(example), answer)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +60,9 @@ class Frame:
         typed, token = self.selection.second, self.selection.token
         if typed and typed[0] == self.task.spec and len(typed[1]) == len(self.example):
             return ShownExample(self.task, typed[1], token)
-        if not (near := contrasts(self.task, self.shown.tokens, self.shown.answer_index)):
+        if not (near := _contrasts(self.task.spec, self.example, self.shown.answer_index)):
             return None
-        return ShownExample(self.task, example_of(near[self.selection.contrast % len(near)]), token)
+        return ShownExample(self.task, near[self.selection.contrast % len(near)], token)
 
     def obstacle(self, runs: ModelRuns) -> str:
         """Why this model cannot run on the example; empty if it can."""

@@ -1,22 +1,31 @@
 """Second examples for patching: as like the first as can be, but with another answer."""
 
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import combinations, islice
 
 import numpy as np
 
+from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
+from explorer.tasks.data import held_out
 from explorer.tasks.task import CUE, SOURCE, Ints, Task
 
-_MOST_TRIED = 200
+_MOST_TRIED = 120
 _MOST_KEPT = 24
 
 
 def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
-    """Inputs of the same length. Those whose right answer differs, if there are any such."""
-    first = task.batch(tokens[None])
+    """Inputs of the same length, nearest first: with another right answer, if any has one."""
+    first, examples = task.batch(tokens[None]), held_out(task.spec)
     near = islice(_neighbours(task, tokens, answer, int(first.at[0, answer])), _MOST_TRIED)
-    valid = [each for each in near if (each != tokens).any() and not task.fault(each)]
+    options = [
+        *(_as_typed(task, x) for x in near),
+        *map(examples.row, range(min(8, len(examples)))),
+    ]
+    valid = [
+        x for x in options if x.shape == tokens.shape and (x != tokens).any() and not task.fault(x)
+    ]
     if not valid:
         return []
     targets = task.batch(np.stack(valid)).targets[:, answer]
@@ -27,14 +36,32 @@ def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
 def _neighbours(task: Task[TaskSpec], tokens: Ints, answer: int, at: int) -> Iterator[Ints]:
     """First a cue elsewhere is moved, since that tests both finding the answer and copying it."""
     needs = task.needs(tokens)[answer]
-    for cue in [cue for cue in np.flatnonzero(needs == CUE) if cue != at][:2]:
-        for other in np.flatnonzero(needs[:at] == 0)[:8]:
-            moved = tokens.copy()
-            moved[[cue, other]] = tokens[[other, cue]]
-            yield moved
-    for need in (SOURCE, CUE, 0):
-        for position in np.flatnonzero(needs == need):
-            for token in task.alternatives(tokens, int(position))[:12]:
-                changed = tokens.copy()
-                changed[position] = token
-                yield changed
+    for cue in [cue for cue in np.flatnonzero(needs == CUE).tolist() if cue != at][:2]:
+        for other in np.flatnonzero(needs[:at] == 0)[:8].tolist():
+            yield _exchanged(tokens, cue, other)
+    yield from _changed(task, tokens, np.flatnonzero(needs == SOURCE)[:6])
+    yield from (
+        _exchanged(tokens, *two) for two in combinations(np.flatnonzero(needs)[:4].tolist(), 2)
+    )
+    yield from _changed(task, tokens, np.argsort(needs != CUE, kind="stable"))
+
+
+def _exchanged(tokens: Ints, one: int, other: int) -> Ints:
+    moved = tokens.copy()
+    moved[[one, other]] = tokens[[other, one]]
+    return moved
+
+
+def _changed(task: Task[TaskSpec], tokens: Ints, positions: Ints) -> Iterator[Ints]:
+    for position in positions.tolist():
+        for token in task.alternatives(tokens, position)[:12]:
+            changed = tokens.copy()
+            changed[position] = token
+            yield changed
+
+
+def _as_typed(task: Task[TaskSpec], tokens: Ints) -> Ints:
+    """Reading an example also mends the tokens that follow from others, such as a copy's."""
+    with suppress(BadInputError):
+        return task.parse(task.text(tokens))
+    return tokens

@@ -171,3 +171,15 @@ def test_restart_keeps_the_runs_and_reset_forgets_them(session):
     session.reset()
     frames(session)
     assert not any(history.has(30) for history in session.histories)
+
+
+def test_an_intervention_outlasts_a_setting_but_not_a_change_of_places(session):
+    silent = Intervention(silenced=(("layers.0", 1),))
+    session.select(model="Attention", intervention=silent)
+    session.edit(partial(edits.apply, values={"models.Attention.layers.0.causal": True}))
+    assert session.selection.intervention == silent
+    session.add_layer(1, "attention", "layers.0")
+    assert not session.selection.intervention
+    session.select(intervention=silent)
+    session.undo()
+    assert not session.selection.intervention

@@ -74,10 +74,13 @@ def trains_and_answers_or_is_refused(model, task):
     assert all(0 <= head.entropy < 1.001 for head in scored.heads.values())
     assert np.isfinite(probed(ask.InputGradient())).all()
     assert all(0 <= accuracy <= 1 for accuracy in probed(ask.Beyond()).by_length.values())
-    acts = model.position in ("sinusoidal", "learned") or (
-        model.position != "none" and any(x.kind == "attention" for x in model.named_layers.values())
-    )
-    assert bool(probed(ask.Positions())) == acts
+    relates = any(x.kind == "attention" for x in model.named_layers.values())
+    by_distance = relates and model.position in ("relative", "shaw", "alibi")
+    assert bool(probed(ask.Positions())) == by_distance
+    if model.position in ("sinusoidal", "learned") or (relates and model.position == "rotary"):
+        assert (
+            len(probed(ask.Embeddings(of_positions=True)).table) == probed.loaded.task.shape.length
+        )
 
 
 @seeded(150)

@@ -16,11 +16,13 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
 )
 
+from explorer.spec.views import VIEWS
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Choice
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.text_field import TextField
+from widgets.views.network.canvas import NetworkCanvas
 from widgets.views.panel.form import SettingRow
 
 PATIENCE = float(os.environ.get("TEST_PATIENCE", "120"))
@@ -104,6 +106,10 @@ class Driver:
         QTest.keySequence(self.window, QKeySequence(keys))
         self.shown()
 
+    def show(self, view):
+        """By its key."""
+        self.key(str(list(VIEWS).index(view) + 1))
+
     def button(self, name, within=None):
         found = [
             button
@@ -122,12 +128,20 @@ class Driver:
     def choose(self, target, *path, within=None):
         """Pick an entry of a button's menu, by the start of its text."""
         button = self.button(target, within) if isinstance(target, str) else target
-        button.refill()
-        menu = button.menu()
+        self._pick(button.menu(), path)
+
+    def menu(self, title, *path):
+        """The same in the menu bar."""
+        bar = self.window.menuBar()
+        assert bar.isVisible()
+        self._pick(next(a.menu() for a in bar.actions() if a.iconText() == title), path)
+
+    def _pick(self, menu, path):
+        menu.aboutToShow.emit()
         for text in path:
             action = next(a for a in menu.actions() if a.text().startswith(text))
+            assert action.isEnabled()
             menu = action.menu()
-        assert action.isEnabled()
         action.trigger()
         self.shown()
 
@@ -215,6 +229,7 @@ class Driver:
         ]
         texts += [each.message for each in visible(HeatMap) if not each.pictures]
         texts += [each.message for each in visible(Lines) if not each.picture]
+        texts += [c.diagram.waiting if c.diagram else c.message for c in visible(NetworkCanvas)]
         texts += [each.plot.note for each in visible(Canvas) if not each.plot_painter().strokes]
         return "\n".join(texts)
 

@@ -22,19 +22,25 @@ def test_the_new_layer_and_task_are_offered_train_and_are_drawn(launch):
     assert (runs.model.layers[0].gain, runs.step) == (2, 100)
     assert runs.value("accuracy") > 0.7
 
-    app.key("2")
+    app.show("inside")
     app.settle()
-    page = app.view.pages["mixing"]
+    page = app.view.pages["maths"].weights
     assert page.fixed.pictures[0].values.tolist() == np.tri(12).tolist()
     x = app.frame.answer(runs, Inside(app.frame.example, "layers.0", 0))["input"]
     means = np.array([x[: end + 1].mean(axis=0) for end in range(12)])
     assert page.computed.pictures[0].title == "The mean"
     assert page.computed.pictures[0].values == pytest.approx(means.T, abs=1e-5)
 
-    app.key("5")
+    app.show("cost")
     assert "Running mean" in [name for _, (name, *_) in app.view.layers.rows]
-    for key in "1346":
-        app.key(key)
+    app.show("network")
+    app.settle()
+    app.view.canvas.grab()
+    drawn = {t.picture.title: t.picture.values for t in app.view.canvas.targets if t.picture}
+    assert drawn["Running mean: the mean"] == pytest.approx(means, abs=1e-5)
+    assert app.button("Running mean", app.view.kinds)
+    for view in ("race", "gradients", "beyond", "code"):
+        app.show(view)
         app.settle()
         assert "Computing" not in app.text()
     assert "class Average(nn.Module)" in app.view.code.toPlainText()

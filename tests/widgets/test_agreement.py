@@ -120,8 +120,8 @@ def test_all_ways_of_training_agree_and_every_race_ends(launch, command, tmp_pat
     for runs in app.frame.all_models:
         assert runs.values("accuracy") == finals[runs.entrant.variant or "Main", runs.model.name]
     app.dialog_answers += [tmp_path / "window.csv", tmp_path / "window.attx"]
-    app.choose("Export", "Measurements")
-    app.choose("Export", "Recording")
+    app.menu("File", "Export", "Measurements")
+    app.menu("File", "Export", "Recording")
     assert table_of((tmp_path / "window.csv").read_text()) == expected
     app.window.close()
 
@@ -190,7 +190,7 @@ def test_the_window_exports_no_figure_while_a_model_catches_up(launch, monkeypat
     app.open_model(0)
     app.set("models", 0, "width", 12)
     app.dialog_answers.append(tmp_path / "view.svg")
-    app.choose("Export", "This view as")
+    app.menu("File", "Export", "This view as")
     assert "Dense is at step 0, and has not reached step 40" in app.text()
     assert not (tmp_path / "view.svg").exists()
 
@@ -214,7 +214,7 @@ def test_a_log_axis_at_step_0_does_not_deny_the_measure(launch):
 
 def test_a_sweep_is_shown_only_with_its_own_experiment(launch):
     app = launch(SMALL.replace("steps = 40", "steps = 5"))
-    app.key("7")
+    app.show("sweep")
     app.click("Run")
     app.wait(lambda: app.view.sweep.finished and app.view.map.pictures)
     app.set("training", "steps", 10)
@@ -227,6 +227,6 @@ def test_a_sweep_is_shown_only_with_its_own_experiment(launch):
     assert app.session.experiment.title == "Written since"
     assert app.session.experiment.task.pairs != 3
     app.key("Ctrl+N")
-    app.key("7")
+    app.show("sweep")
     assert (app.view.sweep, list(app.view.map.pictures)) == (None, [])
     assert app.view.fields[0].path == "task.length"

@@ -14,6 +14,7 @@ from PIL import Image, ImageChops
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QMenu
 
+from explorer.spec.views import SCENE_VIEWS
 from tests.widgets.driver import SMALL
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -39,7 +40,7 @@ def svg_texts(data):
 
 def export(app, entry, path):
     app.dialog_answers.append(path)
-    app.choose("Export", entry)
+    app.menu("File", "Export", entry)
     app.wait(path.exists)
     return path.read_bytes()
 
@@ -61,11 +62,11 @@ def test_a_chart_alone_is_vectors_with_its_legend_and_axes(launch, tmp_path):
     assert chart.log_x.isVisible()
 
 
-@pytest.mark.parametrize("key", "12345")
-def test_each_view_exports_with_users_text_as_text(launch, tmp_path, key):
+@pytest.mark.parametrize("view", SCENE_VIEWS)
+def test_each_view_exports_with_users_text_as_text(launch, tmp_path, view):
     app = launch(HOSTILE)
     app.settle()
-    app.key(key)
+    app.show(view)
     texts, _ = svg_texts(export(app, "This view as", tmp_path / "view.svg"))
     assert {"<script>x</script>", "step 40 of 40"} <= set(texts)
     assert any(NAME in text for text in texts)
@@ -80,7 +81,7 @@ def test_pdf_png_clipboard_csv_and_script_from_the_window(launch, tmp_path):
     assert b"/Subtype /Image" not in pdf
     png = Image.open(io.BytesIO(export(app, "This view as", tmp_path / "view.png")))
     assert png.size == (3 * app.window.main_area.width(), 3 * app.window.main_area.height())
-    app.choose("Export", "Copy this view")
+    app.menu("File", "Export", "Copy this view")
     assert QApplication.clipboard().image().width() == png.width
     QApplication.clipboard().clear()
     table = export(app, "Measurements", tmp_path / "runs.csv").decode("utf-8-sig")

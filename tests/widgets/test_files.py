@@ -30,7 +30,7 @@ def test_saving_keeps_comments_and_the_file_is_recent(launch, tmp_path):
     assert path.read_text().startswith("# Mine")
     app.key("Ctrl+N")
     assert app.frame.task.spec.kind == "reverse"
-    app.choose("File", "Open recent", "é x.toml")
+    app.menu("File", "Open recent", "é x.toml")
     assert app.frame.experiment == load_experiment(path)
 
 
@@ -104,11 +104,11 @@ def test_the_first_formats_of_preferences_and_drafts_still_open(launch):
 def test_the_layout_and_the_theme_are_remembered(launch):
     app = launch()
     app.window.splitter.setSizes([330, 949])
-    app.choose("File", "Theme", "Dark")
+    app.menu("View", "Theme", "Dark")
     app = launch()
     assert app.window.side.width() == 330
     assert app.window.grab().toImage().pixelColor(800, 3).lightness() < 60
-    app.choose("File", "Theme", "As the system")
+    app.menu("View", "Theme", "As the system")
 
 
 def test_the_theme_follows_the_system(launch, monkeypatch):
@@ -140,7 +140,7 @@ def test_a_home_that_cannot_be_written_stops_nothing(launch, tmp_path, monkeypat
     app.set("task", "pairs", 2)
     app.window.unsaved.keep()
     app.window.unsaved.offer()
-    app.key("7")
+    app.show("sweep")
     app.click("Run")
     app.wait(lambda: app.view.sweep.finished)
     app.key("Ctrl+L")

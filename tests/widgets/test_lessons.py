@@ -271,7 +271,7 @@ def test_a_teacher_writes_a_challenge_and_a_student_answers_it(launch, tmp_path)
 
 def test_the_tour_and_the_shortcuts_never_block_the_window(launch):
     app = launch()
-    app.choose("File", "Take the tour")
+    app.menu("Help", "Take the tour")
     app.click("Next")
     assert "2 of 5" in app.text()
     app.click("Skip the tour")

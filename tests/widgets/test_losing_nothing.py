@@ -56,7 +56,7 @@ def test_enter_alone_never_replaces_a_file(launch, tmp_path, file, table):
     app.settle()
     for _ in range(2):
         app.dialog_answers.append(enter)
-        app.choose("Export", "Measurements")
+        app.menu("File", "Export", "Measurements")
     app.key("Ctrl+N")
     app.dialog_answers.append(enter)
     app.key("Ctrl+S")
@@ -84,7 +84,7 @@ def test_no_export_lands_on_a_file_that_the_experiment_reads(launch, tmp_path, f
     os.link(table, tmp_path / "link.csv")
     for path in (table, tmp_path / "link.csv"):
         app.dialog_answers.append(path)
-        app.choose("Export", "Measurements")
+        app.menu("File", "Export", "Measurements")
         assert "is read from this file" in notice(app)
     app.dialog_answers.append(file)
     app.window.commands["save_student"].trigger()
@@ -93,7 +93,7 @@ def test_no_export_lands_on_a_file_that_the_experiment_reads(launch, tmp_path, f
 
 def test_an_editor_and_the_window_work_side_by_side(launch, file):
     app = launch()
-    app.key("2")
+    app.show("inside")
     for pairs in (4, 5):  # replaced, as most editors do, and then written in place
         text = SMALL.replace("pairs = 3", f"pairs = {pairs}")
         (file.with_suffix(".tmp") if pairs == 4 else file).write_text(text)
@@ -217,10 +217,10 @@ def test_unsaved_work_is_in_the_menu_until_it_is_saved_or_discarded(launch):
     app.set("task", "pairs", 5)
     app.key("Ctrl+N")
     app.set("task", "length", 5)
-    app.choose("File", "Unsaved work", "Small")
+    app.menu("File", "Unsaved work", "Small")
     assert app.frame.task.spec.pairs == 5
     app.key("Ctrl+S")
-    app.choose("File", "Unsaved work", "Discard all")
+    app.menu("File", "Unsaved work", "Discard all")
     assert len(list(home().glob("drafts/*.json"))) == 1
     app.click("Discard", app.window.notice)
     app.window.close()
@@ -287,7 +287,7 @@ def test_a_recording_never_shrinks(launch, tmp_path, forgetting):
     app.settle()
     recorded = list(app.numbers().values())
     app.dialog_answers.append(path := tmp_path / "runs.attx")
-    app.choose("File", "Save a recording")
+    app.menu("File", "Save a recording")
     app = launch(path)
     app.type(app.open_model(0).name, "Renamed")
     if forgetting == "reset":

@@ -23,8 +23,10 @@ from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import MenuButton, Slider, finish_typing
-from widgets.views.inside.messages import Lines
+from widgets.views.inside.lines import Lines
 from widgets.views.lessons.text_field import TextField
+from widgets.views.network.canvas import NetworkCanvas
+from widgets.views.network.palette import LayerButton
 
 ACTIONS = int(os.environ.get("MONKEY_ACTIONS", "400"))
 SEED = int(os.environ.get("MONKEY_SEED", "0"))
@@ -48,7 +50,7 @@ TEXTS = [
     "dog bites man",
 ]
 KEYS = [
-    *"1234567SER[]",
+    *"12345678SER[]",
     "Space",
     "PgDown",
     "PgDown",
@@ -61,6 +63,7 @@ KEYS = [
     "Ctrl+B",
     "Tab",
 ]
+DIAGRAM_KEYS = ["Left", "Right", "Shift+Left", "Shift+Right", "Up", "Down", "Del", "+", "-", "0"]
 # These end the app, or start work that takes minutes.
 SPARED = ("Quit", "The atlas", "Prepare", "This view over", "Handout")
 # With these, and with typing over a text, a user asks for words to go.
@@ -79,10 +82,12 @@ DEEDS = (
     "edit",
     "answer",
     "restart",
+    "menu",
+    "build",
 )
 HABITS = {
-    "exploring": (40, 10, 8, 12, 27, 3, 2, 2, 1, 1, 0.3),
-    "writing": (8, 2, 2, 0, 10, 1, 20, 26, 10, 10, 3),
+    "exploring": (40, 10, 8, 12, 27, 3, 2, 2, 1, 1, 0.3, 3, 4),
+    "writing": (8, 2, 2, 0, 10, 1, 20, 26, 10, 10, 3, 1, 1),
 }
 
 
@@ -117,8 +122,14 @@ class Monkey:
         if not isinstance(button, MenuButton):
             QTest.mouseClick(button, LEFT)
             return
-        button.refill()
-        menu = button.menu()
+        self.browse(button.menu())
+
+    def menu(self):
+        if not self.window.presenter.on:
+            self.browse(self.chance.choice(self.window.menuBar().actions()).menu())
+
+    def browse(self, menu):
+        menu.aboutToShow.emit()
         while menu and (
             actions := [
                 a for a in menu.actions() if a.isEnabled() and not a.text().startswith(SPARED)
@@ -149,6 +160,19 @@ class Monkey:
             self.chance.choice([QTest.mouseClick, QTest.mouseDClick])(
                 target, LEFT, NO_KEYS, self.point(target)
             )
+
+    def build(self):
+        """Click, drag and press keys all over the diagram."""
+        self.window.player.show_view("network")
+        self.app.shown()
+        if canvas := self.pick(NetworkCanvas):
+            canvas.grab()
+            source = self.chance.choice([canvas, self.pick(LayerButton) or canvas])
+            end = source.mapFromGlobal(canvas.mapToGlobal(self.point(canvas)))
+            self.app.drag(source, self.point(source), end)
+            QTest.mouseClick(canvas, LEFT, NO_KEYS, self.point(canvas))
+            for keys in self.chance.sample(DIAGRAM_KEYS, 3):
+                QTest.keySequence(canvas, keys)
 
     def key(self):
         self.done.append(keys := self.chance.choice(KEYS))
@@ -191,9 +215,9 @@ class Monkey:
         if what == "open":
             self.window.files.open(self.own_file(".toml", ".attx"))
         elif what == "record" and not self.window.presenter.on:
-            self.app.choose("Export", "Recording")
+            self.app.menu("File", "Export", "Recording")
         elif what == "export" and not self.window.presenter.on:
-            self.app.choose("Export", "Measurements")
+            self.app.menu("File", "Export", "Measurements")
         elif what.startswith("Ctrl"):
             QTest.keySequence(self.window, what)
 

@@ -143,7 +143,7 @@ def test_a_test_set_that_a_model_cannot_run_on_says_so(launch):
     app.click("+ Test set")
     app.settle()
     assert "Longer: cannot run" in app.text(app.view.cards[0])
-    app.key("4")
+    app.show("beyond")
     app.settle()
     assert "weights for 6 positions only" in app.text()
     assert app.view.scores.grid.rows[1][1][-1].endswith("%)")
@@ -173,7 +173,7 @@ def test_every_template_trains_on_every_task_in_the_window(launch):
 def test_every_control_has_an_accessible_name_and_can_be_reached_by_keyboard(launch):
     app = launch()
     app.open_model(1)
-    for key in "1234567":
+    for key in "12345678":
         app.key(key)
         for kind in (QAbstractButton, QLineEdit, QAbstractSlider):
             for control in app.window.findChildren(kind):

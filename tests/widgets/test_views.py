@@ -7,8 +7,10 @@ from PySide6.QtTest import QTest
 
 from explorer.analysis.questions import RunExample, Script
 from explorer.layers.attention.spec import ScoreFunction
+from explorer.spec.model import COLOURS
 from explorer.spec.views import VIEWS
 from tests.widgets.driver import SMALL
+from widgets.kit import theme
 
 SOLVED = SMALL.replace("steps = 40\nseeds = 2", "steps = 200\nseeds = 1\nlearning_rate = 0.01")
 MIXED = """
@@ -42,15 +44,15 @@ training = { optimiser = "sgd", learning_rate = 1e20 }
 
 
 def visit_everything(app):
-    for key in "1234567":
-        app.key(key)
-        for title in VIEWS["inside"].pages.values() if key == "2" else [None]:
-            if title:
-                app.click(title, app.view.tabs)
+    for view in VIEWS:
+        app.show(view)
+        for page in VIEWS["inside"].pages if view == "inside" else [None]:
+            if page:
+                app.window.main_area.show_page(view, page)
             # The stopwatch has its own test, and takes seconds.
-            app.shown() if key == "5" else app.settle()
+            app.shown() if view == "cost" else app.settle()
             app.window.grab()
-            yield key, title
+            yield view, page
 
 
 def test_a_rewound_step_looks_as_it_did_live(launch):
@@ -93,13 +95,13 @@ def test_looking_and_intervening_leave_the_numbers_unchanged(launch):
     app.settle()
     untouched = app.numbers()
     app = launch(pace="slow")
-    for key in "2345":
-        app.key(key)
+    for view in ("network", "inside", "gradients", "beyond", "cost"):
+        app.show(view)
         app.key("S")
         app.wait(lambda: not app.session.playback.moving)
-        if key == "2":
+        if view == "inside":
             app.click("Silence")
-    app.key("1")
+    app.show("race")
     app.choose("Pace", "full")
     app.key("Space")
     app.settle()
@@ -108,9 +110,9 @@ def test_looking_and_intervening_leave_the_numbers_unchanged(launch):
 
 def test_a_hidden_view_asks_for_nothing(launch):
     app = launch()
-    for key in "2346":
-        app.key(key)
-    app.key("1")
+    for view in ("network", "inside", "gradients", "beyond", "code"):
+        app.show(view)
+    app.show("race")
     app.settle()
     app.session.engine.store.answers.clear()
     app.set("training", "steps", 60)
@@ -120,7 +122,7 @@ def test_a_hidden_view_asks_for_nothing(launch):
 
 def test_silencing_and_temperature_act_on_the_answers_at_once(launch):
     app = launch(SOLVED)
-    app.key("2")
+    app.show("inside")
     app.settle()
     page = app.view.pages["heads"]
     assert "same key" in page.grid.pictures[0].caption + page.grid.pictures[1].caption
@@ -167,15 +169,19 @@ def test_the_maths_on_screen_multiplies_out(launch, score):
             "width = 16", 'width = 16\nposition = "alibi"'
         )
     )
-    app.key("2")
+    app.show("inside")
     app.click("Maths")
     app.settle()
     page, shown = app.view.pages["maths"], {}
-    assert len(page.stages.buttons) == 7
-    for stage in list(page.stages.buttons):
+    assert len(page.arithmetic.stages) == 7
+    for stage in list(page.arithmetic.stages):
         app.click(page.stages.buttons[stage])
         assert len({page.own.grab().toImage().pixel(x, 25) for x in range(200)}) > 1
         shown |= {picture.title: picture.values.squeeze() for picture in page.pictures.pictures}
+    x = np.pad(shown["The input x"], ((0, 0), (0, 1)), constant_values=1)  # for the bias
+    products = {"query": "Queries q", "key": "Keys k", "value": "Values v"}
+    for role in products.keys() - {"key" * (score == "location")}:
+        assert x @ shown[f"The {role} matrix W"] == pytest.approx(shown[products[role]], abs=1e-5)
     if score.endswith("dot"):
         assert shown["Keys k"] @ shown["The query q"] == pytest.approx(shown["Scores s"], abs=1e-4)
     scale = 8**0.5 if score == "scaled_dot" else 1
@@ -191,10 +197,11 @@ def test_the_maths_on_screen_multiplies_out(launch, score):
 
 def test_parameters_stay_put_between_examples_and_attention_does_not(launch):
     app = launch()
-    app.key("2")
-    app.click("Mixing")
+    app.show("inside")
+    app.click("Maths")
     app.settle()
-    page = app.view.pages["mixing"]
+    app.click("Weights")
+    page = app.view.pages["maths"].weights
     for name in ("Attention", "Dense"):
         app.click(name, app.view.models)
         app.settle()
@@ -212,9 +219,9 @@ def test_every_view_has_something_to_say_for_every_kind_of_model(launch, step):
     app.rewind(step)
     for name in ("Pair", "Fixed", "Bare", "Doomed"):
         app.session.select(model=name)
-        for key, page in visit_everything(app):
-            assert "Computing" not in app.text(), (name, key, page)
-            if page == "Heads" and name == "Fixed":
+        for view, page in visit_everything(app):
+            assert "Computing" not in app.text(), (name, view, page)
+            if page == "heads" and name == "Fixed":
                 assert "has no attention" in app.text()
             if page and name == "Doomed" and step:
                 assert "diverged at step" in app.text()
@@ -223,7 +230,7 @@ def test_every_view_has_something_to_say_for_every_kind_of_model(launch, step):
 def test_cross_attention_has_two_different_axes(launch):
     app = launch(MIXED.replace('"reverse"\nlength = 5', '"lookup"\npairs = 3'))
     app.session.select(model="Pair", layer="decoder.1")
-    app.key("2")
+    app.show("inside")
     app.settle()
     picture = app.view.pages["heads"].large.pictures[0]
     assert picture.values.shape == (3, 6)
@@ -235,9 +242,9 @@ def test_all_models_hidden_is_explained_in_every_view(launch):
     for row in app.panel.models.rows:
         app.click(row.eye)
     assert "Every model is hidden" in app.text()
-    for key, page in visit_everything(app):
-        if key != "7":  # a sweep trains hidden models too
-            assert "Every model is hidden" in app.text(app.view), (key, page)
+    for view, page in visit_everything(app):
+        if view != "sweep":  # a sweep trains hidden models too
+            assert "Every model is hidden" in app.text(app.view), (view, page)
 
 
 def test_a_view_that_waits_for_its_answers_says_so(launch, monkeypatch):
@@ -245,21 +252,24 @@ def test_a_view_that_waits_for_its_answers_says_so(launch, monkeypatch):
     app.settle()
     app.session.engine.store.answers.clear()
     monkeypatch.setattr(app.session.engine, "ask", lambda probes: None)
-    for key, page in [("1", None), ("2", "Heads"), ("2", "Messages"), ("2", "Maths"), ("4", None)]:
-        QTest.keyClicks(app.window, key)
-        if page:
-            app.wait(lambda: app.frame.selection.view == "inside" and app.view.tabs.isVisible())
-            app.button(page, app.view.tabs).click()
+    pages = [("inside", page) for page in VIEWS["inside"].pages if page != "positions"]
+    for view, page in [("race", ""), ("network", ""), *pages, ("beyond", "")]:
+        app.window.main_area.show_page(view, page)
+        app.wait(lambda view=view: app.frame.selection.view == view and app.view.isVisible())
+        app.window.main_area.show_frame(app.frame)
         app.wait(lambda: "Computing" in app.text(app.view))
 
 
 def test_a_diagnosis_has_a_remedy_that_works_on_a_click(launch):
     app = launch(SOLVED.replace('"lookup"\npairs = 3', '"reverse"\nlength = 5'))
-    app.key("3")
+    app.show("gradients")
     app.settle()
     assert app.button("Attention: cannot see order")
     assert [series.name for series in app.view.by_distance.plot.series] == ["Dense", "Attention"]
-    assert len(app.view.by_layer.plot.series) == 4
+    layers = app.view.by_layer.plot.series
+    assert [each.name for each in layers] == ["Embedding", "Attention", "Per-token MLP", "Read-out"]
+    inks = {theme.colour(each).name() for each in (*COLOURS, *(x.colour for x in layers))}
+    assert len(inks) == len(COLOURS) + 4
     app.click("Add learned positions")
     app.settle()
     assert app.frame.models[1].value("accuracy") > 0.95
@@ -268,7 +278,7 @@ def test_a_diagnosis_has_a_remedy_that_works_on_a_click(launch):
 
 def test_beyond_training_tells_whose_answer_follows_and_opens_the_worst_example(launch):
     app = launch(SOLVED)
-    app.key("4")
+    app.show("beyond")
     app.settle()
     assert app.view.rearranged.grid.rows[0][1][2] == "changed"
     assert app.view.rearranged.grid.rows[1][1][2] == "followed"
@@ -281,7 +291,7 @@ def test_beyond_training_tells_whose_answer_follows_and_opens_the_worst_example(
 
 def test_cost_has_formulas_far_past_what_fits_and_times_what_does(launch):
     app = launch()
-    app.key("5")
+    app.show("cost")
     app.choose("Length", "1,000")
     app.choose("Width", "1,000")
     attention = app.view.layers.rows[1][1]
@@ -297,7 +307,7 @@ def test_cost_has_formulas_far_past_what_fits_and_times_what_does(launch):
 
 def test_the_code_beside_a_model_is_its_script(launch):
     app = launch()
-    app.key("6")
+    app.show("code")
     app.settle()
     code = app.view.code.toPlainText()
     assert "class Attention(nn.Module)" in code
@@ -310,7 +320,7 @@ def test_the_code_beside_a_model_is_its_script(launch):
 
 def test_a_sweep_fills_its_map_and_a_cell_opens_its_race(launch):
     app = launch()
-    app.key("7")
+    app.show("sweep")
     app.type(app.view.fields[0].values, "2, 4, 9000")
     app.click("Run")
     app.wait(lambda: app.view.sweep.finished and app.view.run.text() == "Run")
@@ -327,7 +337,7 @@ def test_a_sweep_fills_its_map_and_a_cell_opens_its_race(launch):
 def test_an_edit_that_removes_a_silenced_head_ends_the_silencing(launch):
     app = launch()
     app.session.select(model="Attention", layer="layers.0", head=1)
-    app.key("2")
+    app.show("inside")
     app.settle()
     app.click("Silence")
     assert app.frame.intervention(app.frame.selected).silenced == (("layers.0", 1),)
@@ -355,7 +365,7 @@ def test_a_single_answer_has_its_influence_set_in_lines_of_tokens(launch):
 def test_heads_and_maths_show_the_same_recorded_temperature_at_every_step(launch):
     change = 'changes = [{ step = 20, layer = "layers.0", temperature = 4 }]'
     app = launch(f"{SMALL}{change}\n")
-    app.key("2")
+    app.show("inside")
     app.settle()
     for step in (15, 20, 25):
         app.rewind(step)

@@ -46,9 +46,9 @@ def colours(picture: Picture, stride: int = 1) -> NDArray[np.uint8]:
     levels = (np.where(known, values, 0) / picture.limit).clip(-1, 1)
     levels = levels if picture.gamma == 1 else levels.clip(0) ** picture.gamma
     table = _shades(picture.colour, theme.now())
-    return table[
-        np.where(known, np.rint(255 * levels + 255).astype(np.intp), 511 + np.isinf(values))
-    ]
+    shades = np.where(known, np.rint(255 * levels + 255), 511 + np.isinf(values))
+    rgba: NDArray[np.uint8] = table[shades.astype(np.intp)]
+    return rgba
 
 
 def paint_values(painter: QPainter, picture: Picture, at: Geometry) -> None:

@@ -14,7 +14,7 @@ Fill = Callable[[QMenu], None]
 _MENUS = {
     "&File": (
         "new", "open", "recent", "unsaved", "", "save", "save_as", "save_recording", "save_lesson",
-        "save_student", "", "export", "", "quit",
+        "", "export", "", "quit",
     ),
     "&Edit": ("undo", "redo", "", "another"),
     "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch"),

@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.analysis.curves import curve_of
 from explorer.analysis.history import Floats
+from explorer.analysis.projection import aligned
 from explorer.analysis.questions import (
     Embeddings,
     HeadHabits,
@@ -61,6 +62,7 @@ class EmbeddingsPage(Page):
         self.plane = Titled("In two dimensions", (self.points, 1), self.kept)
         panes = row((self.card, 8), (self.plane, 5), (self.chart, 1), spacing=8)
         self.setLayout(column(row(self.parts, STRETCH), (panes, 1), spacing=5))
+        self._drawn: tuple[object, Floats] = None, np.zeros((0, 2), dtype=np.float32)
 
     @property
     def name(self) -> str:
@@ -102,7 +104,7 @@ class EmbeddingsPage(Page):
         self.card.title.setText(self._title(frame, model))
         self.about.say(self._about(frame, found))
         if isinstance(found, Vectors):
-            self._show_vectors(frame, found)
+            self._show_vectors(frame, runs, found)
         elif isinstance(found, HeadHabits):
             pictures = _habit_pictures(found, frame.task.classes)
             self.map.show_pictures(pictures, shares=[p.values.shape[1] + 8 for p in pictures])
@@ -160,7 +162,7 @@ class EmbeddingsPage(Page):
             "only shuffles its output. Choose a position scheme in its embedding."
         )
 
-    def _show_vectors(self, frame: Frame, found: Vectors) -> None:
+    def _show_vectors(self, frame: Frame, runs: ModelRuns, found: Vectors) -> None:
         count, by_position = len(found.table), self.name == "positions"
         noun = "position" if by_position else "token"
         tokens = [name for field in frame.task.fields for name in field][:count]
@@ -171,7 +173,9 @@ class EmbeddingsPage(Page):
             scale="signed", colour="stream", legend=True,
         )  # fmt: skip
         self.map.show_pictures([table, alike], shares=(2, 3))
-        self.points.show_points(found.points, names, joined=by_position)
+        key, (last, earlier) = (runs.history.spec.key, self.name), self._drawn
+        self._drawn = key, aligned(found.points, earlier) if key == last else found.points
+        self.points.show_points(self._drawn[1], names, joined=by_position)
         self.kept.setText(f"This plane keeps {found.kept:.0%} of the variance.")
 
 

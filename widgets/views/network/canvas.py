@@ -199,6 +199,11 @@ class NetworkCanvas(QWidget):
                 source = QRectF(QPointF(box.topLeft()) * ratio, QSizeF(box.size()) * ratio)
                 painter.drawPixmap(QRectF(box), self._earlier, source)
             painter.setOpacity(1)
+        if self.hasFocus() and self.window().testAttribute(
+            Qt.WidgetAttribute.WA_KeyboardFocusChange
+        ):
+            painter.setPen(theme.colour("weight"))
+            painter.drawRoundedRect(self.rect().adjusted(0, 0, -1, -1), 8, 8)
         if self._carried:
             self._paint_carried(painter, layout, *self._carried)
 

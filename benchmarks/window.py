@@ -121,6 +121,17 @@ def race() -> Iterator[Row]:
         yield "CPU of all processes when finished", f"{used / 10:.1%} of a core", "under 1%"
 
 
+def network() -> Iterator[Row]:
+    for size in ((1280, 720), (1920, 1080)):
+        with opened() as window:
+            window.resize(*size)
+            window.player.show_view("network")
+            run_for(0.5)
+            paints = Paints(window)
+            run_until(lambda: not window.session.playback.playing, 50)
+            yield f"Frames in the Network view, {size[0]}×{size[1]}", paints.summary(), SMOOTH
+
+
 def launch() -> Iterator[Row]:
     root, samples = Path(__file__).parents[1], []
     for _ in range(5):
@@ -232,6 +243,7 @@ def switching(minutes: float = 30) -> Iterator[Row]:
 def measure(names: list[str], minutes: float = 30) -> Iterator[Row]:
     parts: dict[str, Callable[[], Iterator[Row]]] = {
         "race": race,
+        "network": network,
         "launch": launch,
         "edit": edit,
         "drawing": drawing,

@@ -31,6 +31,7 @@ LIMITS = {
     "WIDTH": "Width",
     "HIDDEN": "Hidden units",
     "VOCABULARY": "Different tokens, or targets, in a table",
+    "DRAWN_VOCABULARY": "Tokens in a picture of the vocabulary; it shows the first",
     "RULE_ANSWERS": "Different answers of a rule",
     "BATCH": "Examples in a batch",
     "STEPS": "Steps",

@@ -48,6 +48,8 @@ def main(wanted: list[str]) -> None:
         if "window" in wanted:
             window.side.setup.models.toggle(3)
             shoot("race")
+            window.player.show_view("network")
+            shoot("network")
             window.player.show_view("inside")
             shoot("inside")
             window.player.go_to(2)

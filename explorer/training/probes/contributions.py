@@ -70,7 +70,5 @@ def _before_norm(norm: nn.Module | None, x: Tensor, direction: Tensor) -> tuple[
     if not isinstance(norm, nn.LayerNorm):
         return direction, 0.0
     divisor = (x.var(dim=-1, correction=0, keepdim=True) + norm.eps).sqrt()
-    scaled = direction * norm.weight
-    return (scaled - scaled.mean(dim=-1, keepdim=True)) / divisor, float(
-        (direction * norm.bias).sum()
-    )
+    scaled, constant = direction * norm.weight, float((direction * norm.bias).sum())
+    return (scaled - scaled.mean(dim=-1, keepdim=True)) / divisor, constant

@@ -33,9 +33,8 @@ def habits(loaded: LoadedModel, question: MeasureHabits) -> HeadHabits:
 
     copies = None
     if name in model.answering_streams:
-        values = (keys.mT @ tensors[f"{name}.values"][:, head]).sum(0) / keys.sum(dim=(0, 1))[
-            :, None
-        ]
+        totals = (keys.mT @ tensors[f"{name}.values"][:, head]).sum(dim=0)
+        values = totals / keys.sum(dim=(0, 1))[:, None]
         written = values @ tensors_of(loaded, name, tensors)["output matrix"][head].T
         readout = loaded.network.readout
         if isinstance(readout.norm, nn.LayerNorm):  # its divisor would only scale the picture

@@ -52,11 +52,8 @@ class EmbeddingsPage(Page):
             dict(zip(self.names, ("Tokens", "Positions", "Seen by a head"), strict=True))
         )
         self.parts.chosen.connect(self.changed)
-        self.map, self.points, self.chart = (
-            HeatMap("Embeddings"),
-            Scatter("Embeddings in a plane"),
-            LineChart(),
-        )
+        self.map, self.points = HeatMap("Embeddings"), Scatter("Embeddings in a plane")
+        self.chart = LineChart()
         self.about, self.kept = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
         self.card = Titled("", (self.map, 1), self.about)
         self.plane = Titled("In two dimensions", (self.points, 1), self.kept)
@@ -124,12 +121,9 @@ class EmbeddingsPage(Page):
         if self.name == "positions":
             return _TITLES.get(model.position, "Positions")
         if self.name == "habits":
-            head = frame.selection.head_of(model)
-            return (
-                f"{head_label(model, head)}: which tokens look for which, and what it copies"
-                if head
-                else "Heads"
-            )
+            if not (head := frame.selection.head_of(model)):
+                return "Heads"
+            return f"{head_label(model, head)}: which tokens look for which, and what it copies"
         return "Each token's vector"
 
     def _about(self, frame: Frame, found: object) -> str:

@@ -40,10 +40,8 @@ class LensPage(Page):
         super().__init__(session)
         self.map, self.bars = HeatMap("The lens"), Bars("What each part adds")
         self.map.clicked.connect(self._pick)
-        self.about_map, self.about_bars = (
-            Label("", "muted", wrap=True),
-            Label("", "muted", wrap=True),
-        )
+        self.about_map = Label("", "muted", wrap=True)
+        self.about_bars = Label("", "muted", wrap=True)
         left = Titled("What it would answer after each layer", (self.map, 1), self.about_map)
         self.right = Titled("", (self.bars, 1), self.about_bars)
         self.setLayout(row((left, 6), (self.right, 5), spacing=8))

@@ -1,5 +1,6 @@
 """The boxes beneath the stream: one for each layer, and one where positions are added."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from PySide6.QtCore import QRectF
@@ -53,20 +54,15 @@ def _positions(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) 
 
 def _layer(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) -> None:
     model, name = diagram.model, column.name
-    layer, is_selected = model.named_layers[name], name == diagram.selected[0]
-    sketch, label = layer.sketch(), model.label(name)
-    edge = "bad" if name == diagram.faulty else "text" if is_selected else "border"
-    is_slim = _is_slim(column)
-    fill = "chosen" if is_slim and name in model.attention_layers else "inset"
-    strokes.frame(
-        box, theme.colour(fill), theme.colour(edge), min(8, box.width() / 3), 1 + 0.4 * is_selected
-    )
+    layer, label = model.named_layers[name], model.label(name)
+    sketch, is_selected, is_slim = layer.sketch(), name == diagram.selected[0], _is_slim(column)
+    edge = theme.colour("bad" if name == diagram.faulty else "text" if is_selected else "border")
+    fill = theme.colour("chosen" if is_slim and name in model.attention_layers else "inset")
+    strokes.frame(box, fill, edge, min(8, box.width() / 3), 1 + 0.4 * is_selected)
     facts = [sketch.settings] * bool(sketch.settings)
     facts += [f"{part.cost.parameters:,} parameters"] if (part := diagram.parts.get(name)) else []
-    hints = (
-        "Click to open it. " * (column.detail != Detail.FULL)
-        + "Drag to move it." * diagram.editable
-    )
+    hints = "Click to open it. " * (column.detail != Detail.FULL)
+    hints += "Drag to move it." * diagram.editable
     tip = f"{label}: {', '.join(facts)}\n{type(layer).__doc__}\n{hints}".strip()
     strokes.targets.append(Target(box, name, "select", tip))
     if column.detail == Detail.FOLDED:
@@ -74,59 +70,52 @@ def _layer(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) -> N
             strokes.turned_text(box, label, 11, "text")
         return
 
-    has_controls = not drawing_vectors() and not theme.now().presenting
-    heading = QRectF(box.left() + PADDING, box.top() + 4, box.width() - 2 * PADDING, 18)
-    if has_controls and diagram.editable:
-        _cross(
-            strokes,
-            Target(
-                QRectF(box.right() - 22, box.top() + 3, 20, 20),
-                name,
-                "remove",
-                f"Remove {label} (Delete)",
-            ),
-        )
-        heading.adjust(0, 0, -14, 0)
-    if strokes.width_of(label, 12, bold=True) > heading.width():
-        label = model.label(name, short=True)
-    strokes.text(heading, label, 12, "text", LEFT, bold=True)
-    heading.adjust(strokes.width_of(label, 12, bold=True) + 8, 1, 0, 0)
-    for said in (" · ".join(facts), sketch.settings):
-        if strokes.width_of(said, 10) <= heading.width():
-            strokes.text(heading, said, 10, align=LEFT)
-            break
-
+    _heading(strokes, diagram, name, box, (" · ".join(facts), sketch.settings))
     area = box.adjusted(PADDING, 24, -PADDING, -PADDING)
     foot = QRectF(area.left(), box.bottom() - 19, area.width(), 16)
-    hidden_heads = bool(column.heads) and len(column.heads) < model.attention_layers[name].heads
-    has_links = has_controls and column.detail == Detail.FULL
-    if has_links or hidden_heads:
+    heads = model.attention_layers[name].heads if column.heads else 0
+    if _has_controls() and column.detail == Detail.FULL:
         area.setBottom(foot.top() - 2)
-    if has_links:
         _links(strokes, diagram, column, foot)
-    if hidden_heads:
-        said = (
-            f"{len(column.heads)} of {model.attention_layers[name].heads} heads"
-            + " ›" * has_controls
-        )
-        more = QRectF(foot.left(), foot.top(), strokes.width_of(said, 10) + 2, foot.height())
-        strokes.text(more, said, 10, "weight" if has_controls else "muted", LEFT)
-        strokes.targets.append(
-            Target(
-                more,
-                name,
-                "heads",
-                "Show the next heads",
-                head=column.heads.stop % model.attention_layers[name].heads,
-            )
-        )
-    if column.detail == Detail.FULL and not column.heads:
-        lines = 1 + int(1.15 * strokes.width_of(sketch.note, 10) // area.width())
-        area.setBottom(area.bottom() - 13 * lines - 3)
-        strokes.paragraph(
-            QRectF(area.left(), area.bottom() + 3, area.width(), 13 * lines + 2), sketch.note
-        )
+    if len(column.heads) < heads:
+        area.setBottom(foot.top() - 2)
+        _more_heads(strokes, column, heads, foot)
+    if column.detail == Detail.FULL and not heads:
+        height = 13 * (1 + int(1.15 * strokes.width_of(sketch.note, 10) // area.width()))
+        area.setBottom(area.bottom() - height - 3)
+        note = QRectF(area.left(), area.bottom() + 3, area.width(), height + 2)
+        strokes.paragraph(note, sketch.note)
     paint_panels(strokes, diagram, column, area)
+
+
+def _has_controls() -> bool:
+    return not drawing_vectors() and not theme.now().presenting
+
+
+def _heading(
+    strokes: Strokes, diagram: Diagram, name: str, box: QRectF, details: Sequence[str]
+) -> None:
+    """The layer's name, and the first of the details that fits beside it."""
+    label = diagram.model.label(name)
+    line = QRectF(box.left() + PADDING, box.top() + 4, box.width() - 2 * PADDING, 18)
+    if _has_controls() and diagram.editable:
+        corner = QRectF(box.right() - 22, box.top() + 3, 20, 20)
+        _cross(strokes, Target(corner, name, "remove", f"Remove {label} (Delete)"))
+        line.adjust(0, 0, -14, 0)
+    if strokes.width_of(label, 12, bold=True) > line.width():
+        label = diagram.model.label(name, short=True)
+    strokes.text(line, label, 12, "text", LEFT, bold=True)
+    line.adjust(strokes.width_of(label, 12, bold=True) + 8, 1, 0, 0)
+    if fitting := [text for text in details if strokes.width_of(text, 10) <= line.width()]:
+        strokes.text(line, fitting[0], 10, align=LEFT)
+
+
+def _more_heads(strokes: Strokes, column: Column, heads: int, foot: QRectF) -> None:
+    text = f"{len(column.heads)} of {heads} heads" + " ›" * _has_controls()
+    box = QRectF(foot.left(), foot.top(), strokes.width_of(text, 10) + 2, foot.height())
+    strokes.text(box, text, 10, "weight" if _has_controls() else "muted", LEFT)
+    tip, following = "Show the next heads", column.heads.stop % heads
+    strokes.targets.append(Target(box, column.name, "heads", tip, head=following))
 
 
 def _cross(strokes: Strokes, target: Target) -> None:

@@ -113,14 +113,10 @@ class NetworkCanvas(QWidget):
         """0 shows all of it again. Without a point, it closes in on the selected layer."""
         layout = self.placed
         column = layout.column(self.diagram.selected[0]) if layout and self.diagram else None
-        if about is None:
-            middle = QRectF(self.rect()).center()
-            on_layer = column and column.box and self.zoom == 1
-            about = (
-                self.transform.map(column.box.center())
-                if column and column.box and on_layer
-                else middle
-            )
+        if about is None and column and column.box and self.zoom == 1:
+            about = self.transform.map(column.box.center())
+        elif about is None:
+            about = QRectF(self.rect()).center()
         before, self.zoom = self.zoom, min(max(1.0, self.zoom * factor), _MOST_ZOOM)
         self._pan_to(about - (about - self._offset) * (self.zoom / before))
 
@@ -211,11 +207,11 @@ class NetworkCanvas(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setWorldTransform(self.transform)
         strokes, at = Strokes(painter), self._within(point)
-        x, ink = layout.place_at(at.x())[1], theme.colour("weight")
-        strokes.line([(x, layout.band.top() - 10), (x, layout.band.bottom() + 4)], ink, 4)
+        x, colour = layout.place_at(at.x())[1], theme.colour("weight")
+        strokes.line([(x, layout.band.top() - 10), (x, layout.band.bottom() + 4)], colour, 4)
         width = strokes.width_of(name, 12, bold=True) + 20
         card = QRectF(at.x() - width / 2, at.y() - 28, width, 24)
-        strokes.frame(card, theme.colour("card"), ink, 6, 1.5)
+        strokes.frame(card, theme.colour("card"), colour, 6, 1.5)
         strokes.text(card, name, 12, "text", bold=True)
 
     # The mouse and the keys
@@ -231,12 +227,8 @@ class NetworkCanvas(QWidget):
         return self.placed.place_at(self._within(point).x())[0] if inside and self.placed else ""
 
     def target_at(self, point: QPointF) -> Target | None:
-        at = self._within(point)
-        return (
-            next((t for t in reversed(self.targets) if t.box.contains(at)), None)
-            if self.diagram
-            else None
-        )
+        at, targets = self._within(point), self.targets if self.diagram else []
+        return next((target for target in reversed(targets) if target.box.contains(at)), None)
 
     def _hover(self) -> None:
         if (point := self._mouse) is not None:
@@ -257,11 +249,8 @@ class NetworkCanvas(QWidget):
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self._pressed, self._dragging = (
-                (event.position(), self.target_at(event.position())),
-                False,
-            )
-            self._mouse = event.position()
+            self._mouse, self._dragging = event.position(), False
+            self._pressed = self._mouse, self.target_at(self._mouse)
         else:
             event.ignore()
 
@@ -272,9 +261,8 @@ class NetworkCanvas(QWidget):
         if not self._pressed:
             self._hover()
             return
-        self._dragging |= (
-            point - self._pressed[0]
-        ).manhattanLength() > QApplication.startDragDistance()
+        distance = (point - self._pressed[0]).manhattanLength()
+        self._dragging |= distance > QApplication.startDragDistance()
         if self._dragging and self.diagram and (name := self._held_layer()):
             QToolTip.hideText()
             self.carry(self.diagram.model.label(name), point)

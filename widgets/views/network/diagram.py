@@ -93,11 +93,9 @@ class Target:
     rows: range | None = None  # the part's positions, from top to bottom, if a click picks one
 
     def row_at(self, point: QPointF) -> int | None:
-        return (
-            self.rows[_index(point.y(), self.box.top(), self.box.height(), len(self.rows))]
-            if self.rows
-            else None
-        )
+        if not self.rows:
+            return None
+        return self.rows[_index(point.y(), self.box.top(), self.box.height(), len(self.rows))]
 
     def describe(self, point: QPointF) -> str:
         if not (picture := self.picture):

@@ -47,8 +47,8 @@ def paint_gradient(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
     for column, x, norm, level in zip(layout.columns, xs, norms.tolist(), levels, strict=True):
         if column.stream or (x - written_at > 70 and _is_clear(layout, x)):
             written_at, half = x, 3.5 + 4 * level
-            ink = theme.colour("gradient", round(0.35 + 0.65 * level, 2))
-            strokes.line([(x + half, y - half), (x - 1, y), (x + half, y + half)], ink, 1.8)
+            colour = theme.colour("gradient", round(0.35 + 0.65 * level, 2))
+            strokes.line([(x + half, y - half), (x - 1, y), (x + half, y + half)], colour, 1.8)
             strokes.text(QRectF(x - 30, y + 8, 60, 14), _written(norm), 10, "gradient", bold=True)
         tip = f"After {diagram.model.label(column.name)}: {_written(norm)}\n{_TIP}"
         strokes.targets.append(
@@ -69,8 +69,8 @@ def _ribbon(strokes: Strokes, points: list[tuple[float, float]], y: float) -> No
     start, end = points[0][0], points[-1][0]
     shade = QLinearGradient(start, 0, end, 0)
     for x, level in points:
-        ink = theme.colour("gradient", round(0.1 + 0.5 * level, 2))
-        shade.setColorAt((x - start) / (end - start), ink)
+        colour = theme.colour("gradient", round(0.1 + 0.5 * level, 2))
+        shade.setColorAt((x - start) / (end - start), colour)
     outline = [
         QPointF(x, y + side * (0.4 + 3.6 * level))
         for side in (1, -1)

@@ -78,7 +78,7 @@ def _paint_panel(
 
 
 def _sign(strokes: Strokes, sign: str, before: QRectF, after: QRectF) -> None:
-    x, y, ink = (before.right() + after.left()) / 2, after.center().y(), theme.colour("muted")
+    x, y, colour = (before.right() + after.left()) / 2, after.center().y(), theme.colour("muted")
     if sign == "fan":  # every number with every number
         heights = np.linspace(after.top() + 3, after.bottom() - 3, 6)
         for start in heights:
@@ -88,7 +88,7 @@ def _sign(strokes: Strokes, sign: str, before: QRectF, after: QRectF) -> None:
     elif sign == "arrow":
         strokes.arrow([(x - 4, y), (x + 4, y)], width=1.1)
     elif sign == "dot":
-        strokes.frame(QRectF(x - 1.5, y - 1.5, 3, 3), ink, None, 1.5)
+        strokes.frame(QRectF(x - 1.5, y - 1.5, 3, 3), colour, None, 1.5)
     else:
         marks = {
             "times": [(-3, -3, 3, 3), (-3, 3, 3, -3)],
@@ -96,7 +96,7 @@ def _sign(strokes: Strokes, sign: str, before: QRectF, after: QRectF) -> None:
             "equals": [(-3, -2, 3, -2), (-3, 2, 3, 2)],
         }
         for x1, y1, x2, y2 in marks.get(sign, ()):
-            strokes.line([(x + x1, y + y1), (x + x2, y + y2)], ink, 1.1)
+            strokes.line([(x + x1, y + y1), (x + x2, y + y2)], colour, 1.1)
 
 
 def _wires(strokes: Strokes, picture: Picture, box: QRectF) -> range:
@@ -121,8 +121,8 @@ def _wires(strokes: Strokes, picture: Picture, box: QRectF) -> range:
             strokes.line([(left, y(source)), (right, y(row))], theme.colour("weight", alpha), width)
     for row in drawn:
         for x, lit in ((left, sizes[followed, row] > 0), (right, row == followed)):
-            ink = theme.colour("text") if lit else theme.colour("muted", 0.4)
-            strokes.frame(QRectF(x - 1.8, y(row) - 1.8, 3.6, 3.6), ink, None, 1.8)
+            colour = theme.colour("text") if lit else theme.colour("muted", 0.4)
+            strokes.frame(QRectF(x - 1.8, y(row) - 1.8, 3.6, 3.6), colour, None, 1.8)
     if count < len(sizes):
         middle = box.top() + 8 if followed > first + count / 2 else box.bottom() - 8
         strokes.pill(box.center().x(), middle, f"{first}–{rows[-1]}")
@@ -148,13 +148,13 @@ def _chain(strokes: Strokes, picture: Picture, part: str, box: QRectF, *, both_w
     cell_x, limit = box.left() + 42, picture.limit
     for line, row in enumerate(rows):
         y, is_followed = box.top() + (line + 0.5) * pitch, row == followed
-        ink = "text" if is_followed else "muted"
+        colour = "text" if is_followed else "muted"
         name = QRectF(box.left() - 4, y - 7, 28, 14)
-        strokes.text(name, picture.rows[row], 9, ink, RIGHT, bold=is_followed)
+        strokes.text(name, picture.rows[row], 9, colour, RIGHT, bold=is_followed)
         strokes.arrow([(name.right() + 2, y), (cell_x - 8, y)], width=0.8)
         cell = QRectF(cell_x - 8, y - 5, 16, 10)
         strokes.frame(
-            cell, theme.colour("stream", 0.25), theme.colour(ink), 3, 1 + 0.4 * is_followed
+            cell, theme.colour("stream", 0.25), theme.colour(colour), 3, 1 + 0.4 * is_followed
         )
         side, below = 3.5 * both_ways, min(y + pitch - 5, box.bottom() + 1)
         if row + 1 < count:

@@ -60,10 +60,8 @@ class ModelChain(Button):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.scale(scale := theme.now().scale, scale)
-            strokes, box = (
-                Strokes(painter),
-                QRectF(1, 1, self.width() / scale - 2, self.height() / scale - 2),
-            )
+            strokes = Strokes(painter)
+            box = QRectF(1, 1, self.width() / scale - 2, self.height() / scale - 2)
             edge = "weight" if self.hasFocus() else "text" if self.isChecked() else "border"
             strokes.frame(
                 box, theme.colour("card"), theme.colour(edge), 8, 1 + 0.4 * self.isChecked()

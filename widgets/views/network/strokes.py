@@ -93,15 +93,11 @@ class Strokes:
         return box
 
     def plus(self, x: float, y: float, radius: float) -> QRectF:
-        box, arm, ink = (
-            QRectF(x - radius, y - radius, 2 * radius, 2 * radius),
-            radius * 0.55,
-            theme.colour("text"),
-        )
-        width = min(1.4, radius / 4)
-        self.frame(box, theme.colour("card"), ink, radius, width)
-        self.line([(x - arm, y), (x + arm, y)], ink, width)
-        self.line([(x, y - arm), (x, y + arm)], ink, width)
+        box = QRectF(x - radius, y - radius, 2 * radius, 2 * radius)
+        arm, width, colour = radius * 0.55, min(1.4, radius / 4), theme.colour("text")
+        self.frame(box, theme.colour("card"), colour, radius, width)
+        self.line([(x - arm, y), (x + arm, y)], colour, width)
+        self.line([(x, y - arm), (x, y + arm)], colour, width)
         return box
 
     def cells(self, box: QRectF, picture: Picture | None) -> None:

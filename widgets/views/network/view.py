@@ -121,11 +121,9 @@ class NetworkView(View):
         """Of the selected model in the draft; None if it may not be edited."""
         frame, draft = self.session.frame, self.session.document.state.draft
         locked = theme.now().presenting or (draft.lesson and "models" in draft.lesson.hide)
-        return (
-            draft.index_of(frame.selected.model.name)
-            if frame and frame.selected and not locked
-            else None
-        )
+        if locked or not (frame and frame.selected):
+            return None
+        return draft.index_of(frame.selected.model.name)
 
     @property
     def _model(self) -> Model | None:
@@ -164,20 +162,15 @@ class NetworkView(View):
         (source, was), (stack, place) = layer_where(name), layer_where(gap)
         self._move(name, f"{stack}.{place - (source == stack and place > was)}")
 
+    def _has(self, layer: str) -> bool:
+        return bool(self._model and layer in self._model.named_layers)
+
     def _move(self, name: str, to: str) -> None:
-        if (
-            (index := self._index) is not None
-            and (model := self._model)
-            and name in model.named_layers
-        ):
+        if (index := self._index) is not None and self._has(name):
             self.session.move_layer(index, name, to)
 
     def _remove(self, name: str) -> None:
-        if (
-            (index := self._index) is not None
-            and (model := self._model)
-            and name in model.named_layers
-        ):
+        if (index := self._index) is not None and self._has(name):
             self.session.remove_layer(index, name)
 
     def _click(self, target: Target, row_: int | None) -> None:
@@ -185,11 +178,8 @@ class NetworkView(View):
             return
         if row_ is not None:
             self.session.select(token=diagram.shown.token_at(target.part, row_))
-        if target.part in diagram.model.named_layers and target.action not in (
-            "",
-            "lens",
-            "remove",
-        ):
+        selects = target.action not in ("", "lens", "remove")
+        if selects and target.part in diagram.model.named_layers:
             head = diagram.selected[1] if target.part == diagram.selected[0] else 0
             self._select(target.part, head if target.head is None else target.head)
         if target.action == "remove":

@@ -66,15 +66,16 @@ def sketch(score: str, heads: int, note: str) -> Sketch:
     def vectors(name: str, axis: Axis, colour: str) -> NamedTensor:
         return NamedTensor(name, name, ("head", axis, "unit"), colour=colour)
 
-    keys = [Panel(vectors("keys", "key", "key"), "keys", "dot")] * (score != "location")
+    keys = Panel(vectors("keys", "key", "key"), "keys", "plus" if score == "additive" else "dot")
     panels = (
         Panel(vectors("queries", "query", "query"), "queries", ""),
-        *keys,
+        *[keys] * (score != "location"),
         Panel(NamedTensor("weights", "weights", _BY_PAIR, "unit", "weight"), "weights"),
         Panel(vectors("values", "key", "value"), "values", "times"),
         Panel(vectors("mixed", "query", "stream"), "message", "equals"),
     )
-    return Sketch(panels, len(panels) - 3, note, f"{heads} head{'s' * (heads > 1)}")
+    settings = f"{heads} head{'s' * (heads > 1)}" + f", {score} score" * (score != "scaled_dot")
+    return Sketch(panels, len(panels) - 3, note, settings)
 
 
 def arithmetic(trace: Trace, score: str, *, cross: bool) -> Arithmetic:

@@ -28,6 +28,7 @@ _DIRECT = (
     "These are direct effects only. A layer can also matter by preparing a later one, which "
     "Patching tests."
 )
+_OUTPUT_BIAS = " A layer's bar is its heads plus its output bias."
 _NO_RESIDUAL = (
     "Without a residual path, only the last layer writes to the answer. Patching tests the others."
 )
@@ -59,7 +60,8 @@ class LensPage(Page):
         flow, terms = frame.answer(runs, follow), frame.answer(runs, split)
         self._shown = shown
         self.about_map.setText(_LENS + _DECODER * bool(model.decoder))
-        self.about_bars.setText(_DIRECT if model.residual else _NO_RESIDUAL)
+        about = _DIRECT if model.residual else _NO_RESIDUAL
+        self.about_bars.setText(about + _OUTPUT_BIAS * bool(model.heads))
         if flow:
             self.map.show_pictures([_picture(shown, model, flow)])
         else:

@@ -96,7 +96,10 @@ def _handover(
         strokes.arrow([*route, (box.center().x(), box.bottom() + 1)], "stream", 2)
     if readers:
         attends = any(layer.reads_encoder for layer, _ in readers)
-        said = "as keys and values" if attends else "its last row, to start from"
+        starts = any(layer.starts_from_encoder for layer, _ in readers)
+        said = "; ".join(
+            ["its last row, to start from"] * starts + ["as keys and values"] * attends
+        )
         beside = QRectF(x + 1, layout.band.top(), 13, layout.band.height())
         strokes.turned_text(beside, said, 10, "stream")
     if readers and diagram.model.norm == "before":

@@ -20,6 +20,7 @@ from explorer.session.session import Session
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from widgets.kit.application import application
+from widgets.kit.signals import ENDINGS
 
 if TYPE_CHECKING:
     from widgets.shell.window import Window
@@ -63,9 +64,16 @@ def settle_in(window: "Window") -> None:
 
 
 def run_window(
-    argument: str | None, started: Sequence[WorkerProcess], workers: int, device: str | None
+    argument: str | None,
+    started: Sequence[WorkerProcess],
+    workers: int,
+    device: str | None,
+    signals: list[int],
 ) -> int:
-    """The rest of the `workers` start once the window has loaded, so as not to slow it."""
+    """The rest of the `workers` start once the window has loaded, so as not to slow it.
+
+    `signals` are those held back meanwhile, which close it as soon as it runs.
+    """
     gc.disable()  # loading makes much that lasts and no garbage
     with Engine(started) as engine:
         window = open_window(argument, engine, device)
@@ -73,19 +81,22 @@ def run_window(
         from widgets.shell.faults import FaultReporter
 
         sys.excepthook = FaultReporter(window.notice)
-        interrupted: list[int] = []
-
-        def stop(number: int, frame: object) -> None:
-            interrupted.append(number)
-            window.close_soon()
-
-        signal.signal(signal.SIGINT, stop)
-        signal.signal(signal.SIGTERM, stop)
         settle_in(window)
         engine.add_workers(workers - len(started))
         if not window.preferences.toured and not argument:
             window.show_tour()
         window.files.offer_retry()
         window.unsaved.offer()
+
+        def stop(number: int, frame: object) -> None:
+            signals.append(number)
+            window.close_soon()
+
+        for each in ENDINGS:
+            signal.signal(each, stop)
+        if signals:
+            window.close_soon()
         app.exec()
-        return 128 + interrupted[0] if interrupted else 0
+    status = 128 + signals[0] if signals else 0
+    signals.clear()
+    return status

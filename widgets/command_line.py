@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from explorer.spec.views import SceneView
+from widgets.kit.signals import signals_held
 
 app = typer.Typer(
     name="attention-explorer",
@@ -47,18 +48,19 @@ def open_window(
     device: Where = None,
 ) -> int:
     """Open the window. The word "open" may be left out."""
-    from explorer.engine.process import WorkerProcess, worker_count
+    with signals_held() as received:
+        from explorer.engine.process import WorkerProcess, worker_count
 
-    # Loading torch takes longest, so the workers start before anything else is imported.
-    workers = workers or worker_count(most=4)
-    processes = [WorkerProcess() for _ in range(max(1, workers - 1))]
-    try:
-        from widgets.app import run_window
+        # Loading torch takes longest, so the workers start before anything else is imported.
+        workers = workers or worker_count(most=4)
+        processes = [WorkerProcess() for _ in range(max(1, workers - 1))]
+        try:
+            from widgets.app import run_window
 
-        return run_window(source, processes, workers, device and device.value)
-    finally:
-        for process in processes:
-            process.stop()
+            return run_window(source, processes, workers, device and device.value, received)
+        finally:
+            for process in processes:
+                process.stop()
 
 
 @app.command("list")

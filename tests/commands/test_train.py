@@ -61,7 +61,7 @@ def test_divergence_and_what_cannot_run_are_explained(command, forbid_workers):
     assert status == 1
     for text in ("Variant", "Forced", "Generated", "Test: Longer", "Wild (Slow), seed 0, diverged"):
         assert text in table
-    assert '[red]Dense cannot run on "Longer": layer 1' in table
+    assert '[red]Dense cannot run on "Longer": the layer Dense' in table
 
     forbid_workers()
     status, out, _ = command("train mixed.attx --json")

@@ -248,7 +248,7 @@ def test_masked_cells_differ_from_zeros():
 def test_a_fixed_length_model_is_said_not_to_run_on_longer_inputs():
     found = Probed(run("dense"))(ask.Beyond())
     assert max(found.by_length) == 6
-    assert found.cannot_run == (8, "layer 1 (dense) has weights for 6 positions only")
+    assert found.cannot_run == (8, "the layer Dense has weights for 6 positions only")
 
 
 def test_weights_that_are_not_finite_can_still_be_looked_at():

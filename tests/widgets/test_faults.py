@@ -191,6 +191,22 @@ def test_two_copies_run_at_once_and_no_ending_leaves_a_worker(tmp_path):
             copy.kill()
 
 
+@posix
+@pytest.mark.parametrize("module", ["shibokensupport", "widgets.app", "pyqtgraph"])
+def test_an_interrupt_while_the_window_loads_ends_it_quietly(module):
+    script = (
+        "import main, signal, sys\n"
+        "def interrupt(event, arguments):\n"
+        f"    if event == 'import' and arguments[0] == {module!r}:\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "sys.addaudithook(interrupt)\n"
+        "main.main()\n"
+    )
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=MAIN.parent, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, "Traceback" in done.stderr) == (130, False)
+
+
 def test_closing_the_window_leaves_no_worker():
     script = (
         "import main, psutil, sys, widgets.shell.window as w\n"

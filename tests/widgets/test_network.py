@@ -215,6 +215,46 @@ def test_a_token_is_followed_through_every_layer_and_each_part_opens_its_page(la
     assert pictures(app)["Dense: flattened"].picture.values.shape == (6 * 8, 1)
 
 
+def test_the_diagram_never_mixes_up_rows_or_tokens(launch):
+    layers = '[{ kind = "attention" }, { kind = "lstm" }]'
+    long = EMPTY.replace("150", "0").replace("length = 6", "length = 20").replace("[]", layers)
+    app = opened(launch, long)
+    app.session.select(token=15, layer="layers.0")
+    drawn = pictures(app)
+    followed = {
+        n: drawn[f"Attention: {n}, head 1"].picture.row for n in ("queries", "keys", "values")
+    }
+    assert followed == {"queries": 15, "keys": None, "values": None}
+    app.session.select(layer="layers.1")
+    cell, gate = (pictures(app)[f"LSTM: {name}"] for name in ("cell and state", "forget gate"))
+    assert cell.rows == gate.rows
+    assert (len(gate.rows) < 20, gate.rows[gate.picture.row]) == (True, 15)
+    assert gate.picture.rows == [app.frame.shown.names[row] for row in gate.rows]
+
+
+def test_a_model_that_is_behind_or_interfered_with_says_so(launch):
+    app = opened(
+        launch, EMPTY.replace("[]", '[{ kind = "attention" }] }, { name = "Other", layers = []')
+    )
+    said = set()
+
+    def caught_up():
+        said.add(app.view.proviso.text())
+        return app.session.settled
+
+    app.click("LSTM", app.view.kinds)
+    app.wait(caught_up)
+    assert any(text.startswith("Catching up: step") and text.endswith("of 150") for text in said)
+    app.settle()
+    assert not app.view.proviso.text()
+    app.show("inside")
+    app.settle()
+    app.click("Silence")
+    app.click("Lens")
+    app.settle()
+    assert app.view.proviso.text() == "With your changes to its heads"
+
+
 def test_a_vanishing_gradient_fades(launch):
     layers = ", ".join(['{ kind = "mlp" }'] * 12)
     deep = f'residual = false, norm = "none", activation = "tanh", layers = [{layers}]'
@@ -289,7 +329,7 @@ def test_every_template_exports_its_diagram(launch, tmp_path, names):
         app.menu("File", "Export", "This view as")
         texts = "\n".join(svg_texts(path.read_bytes())[0])
         assert all(model.label(name, short=True)[:4] in texts for name in model.named_layers)
-        assert "size of the gradient" in texts
+        assert "this answer's gradient" in texts
         assert not any(
             word in texts for word in ("Drop a layer", "Drag a layer", "Maths ›", "Computing")
         )
@@ -302,7 +342,7 @@ def test_the_command_line_exports_the_diagram(qapp, tmp_path):
         export(str(tmp_path / "small.toml"), to, view="network", model="Attention", workers=1) == 0
     )
     texts = svg_texts(to.read_bytes())[0]
-    assert {"queries", "head 2", "After MLP", "size of the gradient"} <= set(texts)
+    assert {"queries", "head 2", "After MLP", "this answer's gradient"} <= set(texts)
 
 
 def test_the_lens_and_patching_pages_follow_the_chosen_answer_and_second_example(launch):

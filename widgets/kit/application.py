@@ -5,6 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from explorer.spec.problems import BadInputError
+from widgets.kit.signals import signals_held
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -17,8 +18,9 @@ _NO_LIBRARIES = (
 
 def application() -> "QApplication":
     try:
-        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-        from PySide6.QtWidgets import QApplication
+        with signals_held():
+            from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+            from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise BadInputError(f"Qt could not be loaded: {error}\n{_NO_LIBRARIES}") from None
     if isinstance(running := QApplication.instance(), QApplication):

@@ -9,11 +9,14 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from widgets.kit.controls import STRETCH, Button, Label, column, row
 from widgets.kit.overlays import Sheet, titled
 
-_MOUSE = (
+_OTHERS = (
     ("Wheel", "Zoom a chart (Ctrl: both axes)"),
     ("Double-click", "Undo the zoom"),
     ("Right-click", "Copy or save a figure"),
     ("Tab, arrows", "Move among controls and cells"),
+    ("Arrows", "In Network: choose a layer or a token"),
+    ("Shift+← →", "In Network: move the layer"),
+    ("Delete", "In Network: remove the layer"),
 )
 
 
@@ -21,7 +24,7 @@ class ShortcutSheet(Sheet):
     def __init__(self, window: QWidget, actions: Iterable[QAction]) -> None:
         native = QKeySequence.SequenceFormat.NativeText
         entries = [(a.shortcut().toString(native), a.text().rstrip("…")) for a in actions]
-        entries = [*(entry for entry in entries if entry[0]), *_MOUSE]
+        entries = [*(entry for entry in entries if entry[0]), *_OTHERS]
         grid, half = QGridLayout(), (len(entries) + 1) // 2
         grid.setHorizontalSpacing(16)
         grid.setVerticalSpacing(4)

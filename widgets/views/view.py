@@ -81,3 +81,13 @@ def stopped_note(runs: ModelRuns) -> str:
         f"Seed {runs.history.spec.seed} {ending.status} at step {ending.step}{shown}. "
         f"{ending.reason}"
     )
+
+
+def proviso(frame: Frame, runs: ModelRuns) -> str:
+    """Why a model's pictures are not simply those of the timeline's step; empty if they are."""
+    said = ["with your changes to its heads"] * bool(frame.intervention(runs))
+    if runs.catching_up and frame.step:
+        said.insert(0, f"catching up: step {runs.step or 0:,} of {runs.target:,}")
+    elif runs.target < frame.step:
+        said.insert(0, f"its training ended at step {runs.target:,}")
+    return ", ".join(said).capitalize()

@@ -297,7 +297,7 @@ class _Stages:
         t = self.trace.tensors
         weights = t["weights"][self.trace.query]
         order = np.argsort(-weights)
-        terms = [f"{weights[j]:.2f} × {self.trace.keys[j]}" for j in order[:4]] + ["…"] * (
+        terms = [f"{weights[j]:.2f} × v({self.trace.keys[j]})" for j in order[:4]] + ["…"] * (
             len(order) > 4
         )
         text = f"The head's output is a blend of the values: {' + '.join(terms)}."
@@ -311,7 +311,7 @@ class _Stages:
 
     def _answer(self) -> Stage:
         shown = [
-            self._own("update", "All heads, joined by W_O", "value"),
+            self._own("update", "All heads, times the output matrix", "value"),
             self._own("output", "The layer's output", "stream"),
         ]
         latex = (
@@ -334,7 +334,7 @@ class _Stages:
             self._matrix(probabilities[kept], "Probabilities p", names, scale="unit", answer=chosen)
         )
         text = (
-            "The remaining layers and the read-out turn the output into probabilities: "
+            "The rest (any later layers, and the read-out) turns the output into probabilities: "
             f"{self.trace.classes[best]} gets {probabilities[best]:.2f}."
         )
         return Stage(

@@ -24,3 +24,7 @@ class Mlp(nn.Module):
 
 def recipe(layer: MlpSpec, place: Place) -> Recipe:
     return Recipe(Mlp, width=place.width, activation=activation_at(place), hidden=layer.hidden)
+
+
+def derived(mlp: Mlp, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {"first matrix": mlp.up.weight, "second matrix": mlp.down.weight}

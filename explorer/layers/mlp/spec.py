@@ -1,16 +1,19 @@
 """The per-token MLP: its settings, cost, reach and explanation."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from explorer.spec import limits
-from explorer.spec.explanation import Explanation, NamedTensor, Panel, Sketch
+from explorer.spec.explanation import LINKS, UPDATE, Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear
 
 _HIDDEN = NamedTensor("hidden", "Hidden units")
+
+
+def _matrix(which: str) -> NamedTensor:
+    return NamedTensor(f"{which} matrix", f"The {which} matrix", ("unit", "unit"))
 
 
 class MlpSpec(LayerSpec):
@@ -37,8 +40,12 @@ class MlpSpec(LayerSpec):
         return False
 
     def explanation(self) -> Explanation:
-        formula = r"y_i = W_2 \, \mathrm{act}(W_1 x_i)"
-        return replace(super().explanation(), formula=formula)
+        return Explanation(
+            r"y_i = W_2 \, \mathrm{act}(W_1 x_i)",
+            (_matrix("first"), _matrix("second"), LINKS),
+            f"{self.mixing} Every token meets the same two matrices, and reads only itself.",
+            (_HIDDEN, UPDATE),
+        )
 
     def sketch(self) -> Sketch:
         note = "Each row alone: nothing moves between tokens."

@@ -12,14 +12,14 @@ from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.figures.plots import NO_MODELS
-from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
+from widgets.kit.controls import Box, Choice, Elided, Label, Tabs, column, row
 from widgets.views.inside.embeddings import EmbeddingsPage
 from widgets.views.inside.heads import HeadsPage
 from widgets.views.inside.lens import LensPage
 from widgets.views.inside.maths import MathsPage
 from widgets.views.inside.page import Page
 from widgets.views.inside.patching import PatchingPage
-from widgets.views.view import ModelTabs, View, stopped_note
+from widgets.views.view import ModelTabs, View, proviso, stopped_note
 
 PAGES: dict[str, type[Page]] = {
     page.names[0]: page for page in (HeadsPage, MathsPage, LensPage, PatchingPage, EmbeddingsPage)
@@ -38,9 +38,9 @@ class InsideView(View):
         self.pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(Box(row(self.message), "card"))
-        self.setLayout(
-            column(row(self.models, STRETCH, self.part), self.note, (self._stack, 1), spacing=5)
-        )
+        self.proviso = Elided("", "warn")  # beside the models, so that the page holds still
+        top = row(self.models, (self.proviso, 1), self.part)
+        self.setLayout(column(top, self.note, (self._stack, 1), spacing=5))
 
     def enter(self, scene: Scene) -> None:
         name = next((name for name, page in PAGES.items() if scene.page in page.names), "heads")
@@ -71,6 +71,7 @@ class InsideView(View):
 
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
+        self.proviso.setText(proviso(frame, frame.selected) if frame.selected else "")
         if not (runs := frame.selected):
             self.part.hide()
             self.note.say("")

@@ -27,7 +27,7 @@ class Weights(QWidget):
             Label("", "muted", wrap=True),
         )
         flip = Button("Next example", session.another_example, tip="E")
-        self.left = Titled("Parameters: the same for every input", (self.fixed, 1), self.fixed_note)
+        self.left = Titled("Fixed: the same for every input", (self.fixed, 1), self.fixed_note)
         right = Titled(
             "Computed from this input", (self.computed, 1), self.computed_note, controls=[flip]
         )

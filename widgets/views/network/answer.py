@@ -48,7 +48,11 @@ def _bars(
 ) -> None:
     """The likeliest answers that fit, and always the right one."""
     ranks = probabilities + (np.arange(len(probabilities)) == target)
-    listed = np.sort(np.argsort(-ranks)[: int(box.height() // _LINE)]).tolist()
+    if (lines := int(box.height() // _LINE)) < len(classes):
+        lines, box = max(1, lines - 1), box.adjusted(0, 0, 0, -_LINE)
+        last = QRectF(box.left(), box.bottom(), box.width(), _LINE)
+        strokes.text(last, f"and {len(classes) - lines} more", 10, align=LEFT)
+    listed = np.sort(np.argsort(-ranks)[:lines]).tolist()
     pitch, best = min(20, box.height() / len(listed)), int(probabilities.argmax())
     names = min(46, max(strokes.width_of(classes[each], 11, bold=True) for each in listed)) + 1
     for line, index in enumerate(listed):

@@ -52,13 +52,19 @@ class Diagram:
     def followed(self, part: str) -> int:
         return self.shown.query_row(part)
 
+    @property
+    def follows_answer(self) -> bool:
+        """Whether the answer on show is the followed token's own."""
+        answered = self.shown.solved.at[0, self.shown.answer_index]
+        return bool(self.followed("embedding") == answered) and not self.shown.task.pooled
+
     def values(self, part: str, name: str, head: int | None = None) -> Floats | None:
         return self.flow.tensors.get((f"{part}.{name}", head)) if self.flow else None
 
     def picture(
         self, part: str, about: NamedTensor, head: int | None, title: str
     ) -> Picture | None:
-        """A row of it is the followed one only if its rows are the part's own positions."""
+        """It has a followed row only if its rows are the part's own: all keys are read alike."""
         if (values := self.values(part, about.name, head)) is None:
             return None
         is_layer = part in self.model.named_layers
@@ -76,7 +82,7 @@ class Diagram:
             + f", head {(head or 0) + 1}" * (head is not None),
             scale=about.scale,
             colour=about.colour,
-            row=self.followed(part) if rows is self.rows(part) else None,
+            row=self.followed(part) if axes[0] in ("position", "query") else None,
         )
 
 

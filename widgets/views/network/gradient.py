@@ -57,7 +57,7 @@ def paint_gradient(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
         if column.stream:
             _by_position(strokes, diagram, column.name, column.stream)
     caption = QRectF(layout.answer.left() - 10, y + 8, layout.answer.width() + 10, 14)
-    strokes.text(caption, "size of the gradient", 10, "gradient", RIGHT, bold=True)
+    strokes.text(caption, "this answer's gradient", 10, "gradient", RIGHT, bold=True)
 
 
 def _is_clear(layout: Layout, x: float) -> bool:

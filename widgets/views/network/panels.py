@@ -16,6 +16,7 @@ _TITLE = 14
 _MOST_WIRED = 24  # positions; of more, those around the followed one, or only its own wires
 _CELL_PITCH = 21
 _TALLEST = 210
+_LEAST_MARKED = 0.15  # of a query's weight
 
 
 def paint_panels(strokes: Strokes, diagram: Diagram, column: Column, area: QRectF) -> None:
@@ -25,6 +26,7 @@ def paint_panels(strokes: Strokes, diagram: Diagram, column: Column, area: QRect
     height = min(pitch - 5, _TALLEST)
     gaps = [0, *map(sign_width, column.panels[1:])]
     stretch = area.width() / (sum(map(panel_width, column.panels)) + sum(gaps))
+    unrolled = _unrolled(diagram, column, height)
     for line, head in enumerate(heads):
         x, top = area.left(), area.top() + _TITLE + line * min(pitch, height + 8)
         silenced = (column.name, head) in diagram.silenced
@@ -40,41 +42,80 @@ def paint_panels(strokes: Strokes, diagram: Diagram, column: Column, area: QRect
             slot = QRectF(x + gap * stretch, top, panel_width(panel) * stretch, height)
             x = slot.right()
             if not line:
-                colour = panel.tensor.colour
+                colour, text = panel.tensor.colour, panel.title
+                if unrolled and not before and len(unrolled) < len(diagram.rows(column.name)):
+                    text += f", {unrolled[0]}–{unrolled[-1]}"
                 title = QRectF(slot.left() - 5, top - _TITLE - 1, slot.width() + 10, _TITLE)
-                strokes.text(title, panel.title, 10, colour, bold=True)
-            box = _paint_panel(strokes, diagram, column.name, panel, head, slot)
+                strokes.text(title, text, 10, colour, bold=True)
+            own_head = head if panel.tensor.axes[0] == "head" else None
+            picture = diagram.picture(column.name, panel.tensor, own_head, panel.title)
+            place = Target(slot, column.name, "select", picture=picture, head=head)
+            box = _paint_panel(strokes, diagram, panel, _within(place, unrolled))
+            if picture and "key" in panel.tensor.axes[:2] and "unit" in panel.tensor.axes:
+                _mark_read(strokes, diagram, column, head, box)
             if before:
                 _sign(strokes, panel.sign, before, box)
             before = box
 
 
-def _paint_panel(
-    strokes: Strokes, diagram: Diagram, part: str, panel: Panel, head: int | None, slot: QRectF
-) -> QRectF:
-    """Returns the part of the slot that the picture fills."""
-    own_head = head if panel.tensor.axes[0] == "head" else None
-    picture = diagram.picture(part, panel.tensor, own_head, panel.title)
-    rows = range(len(picture.values)) if picture and picture.row is not None else None
+def _unrolled(diagram: Diagram, column: Column, height: float) -> range | None:
+    """The positions that a chain has room for. The maps beside it show the same ones."""
+    if not any(panel.form.endswith("chain") for panel in column.panels):
+        return None
+    count, followed = len(diagram.rows(column.name)), diagram.followed(column.name)
+    shown = max(1, min(count, int(height // _CELL_PITCH)))
+    first = max(0, min(followed - shown + 2, followed, count - shown))
+    return range(first, first + shown)
+
+
+def _within(place: Target, rows: range | None) -> Target:
+    """With its picture cut to these rows, in the whole picture's shades."""
+    if not (picture := place.picture) or picture.row is None:
+        return place
+    if rows is None:
+        return replace(place, rows=range(len(picture.values)))
+    cut = slice(rows.start, rows.stop)
+    values, names, row = picture.values[cut], picture.rows[cut], picture.row - rows.start
+    picture = replace(picture, values=values, rows=names, row=row, most=picture.limit)
+    return replace(place, picture=picture, rows=rows)
+
+
+def _paint_panel(strokes: Strokes, diagram: Diagram, panel: Panel, place: Target) -> QRectF:
+    """Returns the part of the place's box that the picture fills."""
+    picture, box = place.picture, place.box
     if panel.form == "column":
-        slot = QRectF(slot.center().x() - 6, slot.top(), 12, slot.height())
+        box = QRectF(box.center().x() - 6, box.top(), 12, box.height())
     if not picture or panel.form == "map":
-        strokes.cells(slot, picture)
+        strokes.cells(box, picture)
+        strokes.targets.append(replace(place, box=box))
     elif panel.form == "column":
         flat = replace(picture, values=picture.values.reshape(-1, 1), rows=(), row=None)
-        strokes.cells(slot, flat)
+        strokes.cells(box, flat)
         if picture.row is not None:
-            strokes.outline(slot, picture.row, len(picture.values))
-        picture = flat
+            strokes.outline(box, picture.row, len(picture.values))
+        strokes.targets.append(replace(place, box=box, picture=flat))
     elif panel.form == "wires":
-        rows = _wires(strokes, picture, slot)
-        strokes.targets.append(Target(slot, part, "select", _read_by(picture), rows=rows))
-        return slot
+        rows = _wires(strokes, picture, box)
+        strokes.targets.append(replace(place, tip=_read_by(picture), picture=None, rows=rows))
     else:
-        _chain(strokes, picture, part, slot, both_ways=panel.form == "two-way chain")
-        return slot
-    strokes.targets.append(Target(slot, part, "select", picture=picture, head=head, rows=rows))
-    return slot
+        goes_on = bool(place.rows and place.rows.stop < len(diagram.rows(place.part)))
+        states = _chain(strokes, picture, box, goes_on, both_ways=panel.form == "two-way chain")
+        strokes.targets.append(replace(place, tip=picture.title, picture=None))
+        strokes.targets.append(replace(place, box=states))
+    return box
+
+
+def _mark_read(
+    strokes: Strokes, diagram: Diagram, column: Column, head: int | None, box: QRectF
+) -> None:
+    """Frames the keys' rows as strongly as the followed query weighs them."""
+    by_pair = (p.tensor for p in column.panels if p.tensor.axes[-2:] == ("query", "key"))
+    about = next(by_pair, None)
+    if about and (weights := diagram.values(column.name, about.name, head)) is not None:
+        own = np.nan_to_num(weights[diagram.followed(column.name)])
+        for row in np.flatnonzero(own >= _LEAST_MARKED).tolist():
+            colour = theme.colour("weight", round(min(1.0, 1.5 * float(own[row])), 1))
+            strokes.outline(box, row, len(own), colour)
 
 
 def _sign(strokes: Strokes, sign: str, before: QRectF, after: QRectF) -> None:
@@ -139,35 +180,26 @@ def _read_by(picture: Picture) -> str:
     )
 
 
-def _chain(strokes: Strokes, picture: Picture, part: str, box: QRectF, *, both_ways: bool) -> None:
-    """The cell unrolled over the positions around the followed one: token, cell, state."""
-    count, followed = len(picture.values), picture.row or 0
-    shown = max(1, min(count, int(box.height() // _CELL_PITCH)))
-    first = min(max(0, followed - shown + 2), count - shown)
-    rows, pitch = range(first, first + shown), box.height() / shown
-    cell_x, limit = box.left() + 42, picture.limit
-    for line, row in enumerate(rows):
-        y, is_followed = box.top() + (line + 0.5) * pitch, row == followed
+def _chain(
+    strokes: Strokes, picture: Picture, box: QRectF, goes_on: bool, *, both_ways: bool
+) -> QRectF:
+    """The cell unrolled: token, cell and state on each line. Returns where the states are."""
+    count, cell_x = len(picture.values), box.left() + 42
+    pitch, states = box.height() / count, box.adjusted(55, 0, 0, 0)
+    for row in range(count):
+        y, is_followed = box.top() + (row + 0.5) * pitch, row == picture.row
         colour = "text" if is_followed else "muted"
         name = QRectF(box.left() - 4, y - 7, 28, 14)
         strokes.text(name, picture.rows[row], 9, colour, RIGHT, bold=is_followed)
         strokes.arrow([(name.right() + 2, y), (cell_x - 8, y)], width=0.8)
-        cell = QRectF(cell_x - 8, y - 5, 16, 10)
-        strokes.frame(
-            cell, theme.colour("stream", 0.25), theme.colour(colour), 3, 1 + 0.4 * is_followed
-        )
+        cell, fill = QRectF(cell_x - 8, y - 5, 16, 10), theme.colour("stream", 0.25)
+        strokes.frame(cell, fill, theme.colour(colour), 3, 1 + 0.4 * is_followed)
         side, below = 3.5 * both_ways, min(y + pitch - 5, box.bottom() + 1)
-        if row + 1 < count:
+        if row + 1 < count or goes_on:
             strokes.arrow([(cell_x - side, y + 5), (cell_x - side, below)], "stream", 1.2)
             if both_ways:
                 strokes.arrow([(cell_x + side, below), (cell_x + side, y + 5)], "stream", 1.2)
-        strokes.line([(cell.right(), y), (cell.right() + 5, y)], theme.colour("muted"), 0.8)
-        state = QRectF(cell.right() + 5, y - 5, box.right() - cell.right() - 5, 10)
-        own = replace(picture, values=picture.values[row : row + 1], most=limit)
-        strokes.cells(state, replace(own, row=0 if is_followed else None))
-    strokes.targets.append(Target(box, part, "select", picture.title, rows=rows))
-    states = replace(
-        picture, values=picture.values[first : rows.stop], rows=picture.rows[first : rows.stop]
-    )
-    beside = box.adjusted(cell_x + 13 - box.left(), 0, 0, 0)
-    strokes.targets.append(Target(beside, part, "select", picture=states, rows=rows))
+        strokes.line([(cell.right(), y), (states.left(), y)], theme.colour("muted"), 0.8)
+        own = replace(picture, values=picture.values[row : row + 1], row=0 if is_followed else None)
+        strokes.cells(QRectF(states.left(), y - 5, states.width(), 10), own)
+    return states

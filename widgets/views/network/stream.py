@@ -15,6 +15,7 @@ from widgets.views.network.layout import Column, Detail, Layout
 from widgets.views.network.strokes import RIGHT, Strokes
 
 _STREAM = NamedTensor("output", "The stream")
+_MAP_TIP = "Blue is above zero, and grey below. Click a row to follow it."
 _NORM_TIP = "Layer norm: brings each row to a standard size, then scales and shifts it."
 
 
@@ -118,7 +119,7 @@ def paint_maps(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
         strokes.frame(box.adjusted(0, 0, 7, 0), theme.colour("card"), None, 0)
         strokes.cells(box, picture)
         rows = range(len(diagram.rows(name)))
-        strokes.targets.append(Target(box, name, picture=picture, rows=rows))
+        strokes.targets.append(Target(box, name, tip=_MAP_TIP, picture=picture, rows=rows))
         if not column.is_layer:
             _tokens(strokes, diagram, name, box)
         elif name in links and not links[name].all():
@@ -136,6 +137,9 @@ def _titles(
         heading, detail = stream_label(model, column.name), ""
         if sees is not None:
             detail = f"sees all {count} tokens" if sees.all() else f"sees {sees.sum()} of {count}"
+            if not diagram.follows_answer:
+                token = diagram.rows(column.name)[diagram.followed(column.name)]
+                detail = f"“{token}” {detail.removesuffix(' tokens')}"
             tip = "How many of the input's tokens can have reached the followed row by here."
             strokes.targets.append(Target(title.adjusted(0, 0, 0, 16), tip=tip))
     elif in_decoder(column.name):
@@ -162,7 +166,7 @@ def _tokens(strokes: Strokes, diagram: Diagram, part: str, box: QRectF) -> None:
             painter.save()  # fonts come in whole sizes only
             painter.translate(box.left() - 4, box.top() + (row + 0.5) * pitch)
             painter.scale(size / 10, size / 10)
-            name = names[row] if every == 1 or row == followed else f"#{row}"
+            name = names[row] if every == 1 else f"“{names[row]}”" if row == followed else f"#{row}"
             label = QRectF(-380 / size, -6, 380 / size, 12)
             strokes.text(
                 label, name, 10, "text" if row == followed else "muted", RIGHT, bold=row == followed
@@ -192,8 +196,12 @@ def _lens(strokes: Strokes, diagram: Diagram, part: str, box: QRectF) -> None:
     chip = QRectF(box.left() - 7, box.bottom() + 5, box.width() + 18, 18)
     strokes.frame(chip, theme.colour("inset" if right is None else f"{tone}_fill"), None, 4)
     words = chip.adjusted(2, 0, -12 * (right is not None), 0)
-    lead = "so far: " * (strokes.width_of("so far: 0 (100%)", 10) <= words.width())
-    options = (f"{lead}{name} ({confidence:.0%})", f"{name} ({confidence:.0%})", name)
+    lead, sure = "so far: ", f" ({confidence:.0%})"
+    if not (diagram.follows_answer or diagram.model.decoder or shown.task.pooled):
+        lead = f"at “{shown.names[shown.solved.at[0, shown.answer_index]]}”: "
+    options = [lead + name + sure] * (strokes.width_of(f"{lead}0 (100%)", 10) <= words.width())
+    is_first = part == diagram.model.answering_streams[0]  # which tells how to read the others
+    options += [lead + name] * is_first + [name + sure]
     fitting = next((o for o in options if strokes.width_of(o, 10) <= words.width()), name)
     strokes.text(words, fitting, 10, tone)
     if right is not None:

@@ -37,8 +37,7 @@ def chains(model: Model) -> list[list[str]]:
     return [
         [*encoder, *join, *decoder] or ["no layers"],
         [*_folded(encoder), *join, *_folded(decoder)],
-        [name[:3] if len(name) > 5 else name for name in (*encoder, *join, *decoder)],
-        [name[:2] if len(name) > 4 else name for name in (*encoder, *join, *decoder)],
+        [name[:3] if len(name) > 4 else name for name in (*encoder, *join, *decoder)],
         [f"{len(encoder) + len(decoder)} layers"],
     ]
 

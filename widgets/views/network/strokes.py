@@ -110,9 +110,8 @@ class Strokes:
         if picture and picture.row is not None:
             self.outline(box, picture.row, len(picture.values))
 
-    def outline(self, box: QRectF, row: int, rows: int) -> None:
+    def outline(self, box: QRectF, row: int, rows: int, colour: QColor | None = None) -> None:
         height, pen = box.height() / rows, min(1.3, 2.2 / self.painter.worldTransform().m11())
         around = QRectF(box.left() - 1.5, box.top() + row * height, box.width() + 3, height)
-        self.frame(
-            around.adjusted(0, -pen / 2, 0, pen / 2), None, theme.colour("text"), 1.5 * pen, pen
-        )
+        around.adjust(0, -pen / 2, 0, pen / 2)
+        self.frame(around, None, colour or theme.colour("text"), 1.5 * pen, pen)

@@ -12,7 +12,7 @@ from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.figures.plots import NO_MODELS
-from widgets.kit.controls import Box, Choice, Elided, Label, Tabs, column, row
+from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
 from widgets.views.inside.embeddings import EmbeddingsPage
 from widgets.views.inside.heads import HeadsPage
 from widgets.views.inside.lens import LensPage
@@ -38,8 +38,8 @@ class InsideView(View):
         self.pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(Box(row(self.message), "card"))
-        self.proviso = Elided("", "warn")  # beside the models, so that the page holds still
-        top = row(self.models, (self.proviso, 1), self.part)
+        self.proviso = Label("", "warn")  # beside the models, so that the page holds still
+        top = row(self.models, self.proviso, STRETCH, self.part)
         self.setLayout(column(top, self.note, (self._stack, 1), spacing=5))
 
     def enter(self, scene: Scene) -> None:
@@ -71,7 +71,7 @@ class InsideView(View):
 
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
-        self.proviso.setText(proviso(frame, frame.selected) if frame.selected else "")
+        self.proviso.say(proviso(frame, frame.selected) if frame.selected else "")
         if not (runs := frame.selected):
             self.part.hide()
             self.note.say("")

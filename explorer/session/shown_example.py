@@ -41,13 +41,23 @@ class ShownExample:
         here = np.flatnonzero(self.solved.at[0] == self.token)
         return int(here[0] if len(here) else self.solved.scored[0].argmax())
 
+    @property
+    def answer_position(self) -> int:
+        """Where that answer is read."""
+        return int(self.solved.at[0, self.answer_index])
+
+    @property
+    def target(self) -> int:
+        """The right class for that answer; negative if it is not scored."""
+        return int(self.solved.targets[0, self.answer_index])
+
     def axes(self, model: Model, result: ExampleResult, layer: str) -> tuple[list[str], list[str]]:
         """The names of a layer's queries and keys. A decoder's go by what it wrote there."""
         if not in_decoder(layer):
             return self.names, self.names
         best = np.nan_to_num(result.probabilities).argmax(axis=1)
         answers = [self.task.classes[index] for index in best]
-        return answers, self.names if keys_are_tokens(model, layer) else ["start", *answers[:-1]]
+        return answers, self.names if model.keys_are_tokens(layer) else ["start", *answers[:-1]]
 
     def query_row(self, layer: str) -> int:
         """The selected token, as a row of a layer's maps."""
@@ -55,7 +65,7 @@ class ShownExample:
             return self.answer_index
         if self.token is not None and self.token < len(self.example):
             return self.token
-        return int(self.solved.at[0, self.answer_index])
+        return self.answer_position
 
     def token_at(self, layer: str | None, row: int) -> int | None:
         """The inverse of `query_row`; None outside the map. Without a layer, rows are answers."""
@@ -65,15 +75,7 @@ class ShownExample:
 
     def answer_at(self, model: Model, layer: str, row: int) -> int | None:
         """The selected answer, if it is read from this row of the layer's output."""
-        is_read = leads_to_answers(model, layer) and self.token_at(layer, row) in self.solved.at[0]
+        is_read = (
+            layer in model.answering_streams and self.token_at(layer, row) in self.solved.at[0]
+        )
         return self.answer_index if is_read or self.task.pooled else None
-
-
-def keys_are_tokens(model: Model, layer: str) -> bool:
-    """False where they are a decoder's earlier answers."""
-    return not in_decoder(layer) or model.named_layers[layer].reads_encoder
-
-
-def leads_to_answers(model: Model, layer: str) -> bool:
-    """Whether answers are read at the layer's own positions, which an encoder's are not."""
-    return in_decoder(layer) or not model.decoder

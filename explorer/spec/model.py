@@ -130,15 +130,23 @@ class Model(Frozen):
     def streams(self) -> list[str]:
         """The parts whose "output" is the stream, in the order in which they compute."""
         names = ["embedding", *self.named_layers]
-        names[len(self.layers) + 1 : len(self.layers) + 1] = ["decoder_embedding"] * bool(
-            self.decoder
-        )
+        if self.decoder:
+            names.insert(len(self.layers) + 1, "decoder_embedding")
         return names
 
     @property
     def answering_streams(self) -> list[str]:
         """Those at whose positions the answers are read: only a decoder's, where there is one."""
         return [name for name in self.streams if in_decoder(name) or not self.decoder]
+
+    @property
+    def adds_positions(self) -> bool:
+        """Whether the embedding adds a vector for each position."""
+        return self.position in ("sinusoidal", "learned")
+
+    def keys_are_tokens(self, layer: str) -> bool:
+        """False where they are a decoder's earlier answers."""
+        return not in_decoder(layer) or self.named_layers[layer].reads_encoder
 
     def label(self, name: str, *, short: bool = False) -> str:
         """A part's name for people. Layers are counted among their own kind: "Attention 2"."""

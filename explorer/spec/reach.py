@@ -73,7 +73,7 @@ def describe_mixing(model: Model) -> str:
 
 def sees_order(model: Model) -> bool:
     """False where shuffling the input provably only shuffles the encoder's output."""
-    if model.position in ("sinusoidal", "learned"):
+    if model.adds_positions:
         return True
     if model.position != "none" and any(
         name.startswith("layers") for name in model.attention_layers

@@ -13,7 +13,6 @@ class Part:
     """One stage of a model. Its name is that of its module, and of its gradient."""
 
     name: str
-    title: str
     cost: Cost
     output: tuple[int, int]
 
@@ -25,24 +24,23 @@ def parts(model: Model, shape: Shape) -> list[Part]:
     # Pre-norm leaves the residual stream unnormalised, so each stack ends with one more norm.
     last_norm = norm if model.norm == "before" else Cost()
 
-    def embedding(name: str, title: str, rows: int, length: int, extra: Cost) -> Part:
+    def embedding(name: str, rows: int, length: int, extra: Cost) -> Part:
         rows += length if model.position == "learned" else 0
-        return Part(name, title, Cost(rows * width, 0, length * width) + extra, (length, width))
+        return Part(name, Cost(rows * width, 0, length * width) + extra, (length, width))
 
-    found = [embedding("embedding", "Embedding", sum(shape.vocabulary), shape.length, Cost())]
+    found = [embedding("embedding", sum(shape.vocabulary), shape.length, Cost())]
     for name, layer in model.named_layers.items():
         place = model.place(name, shape)
         if name == "decoder.0":
             rows = shape.classes + 1
-            title = "Decoder embedding"
-            found.append(embedding("decoder_embedding", title, rows, shape.answers, last_norm))
+            found.append(embedding("decoder_embedding", rows, shape.answers, last_norm))
         cost = layer.cost(place) + Cost(activations=2 * place.length * width)
         cost += Cost() if model.norm == "none" else norm
-        found.append(Part(name, layer.title, cost, (place.length, width)))
+        found.append(Part(name, cost, (place.length, width)))
     readout = last_norm + linear(width, shape.classes, shape.answers)
     if pools(model, shape) and model.readout == "attention":
         readout += Cost(width, 2 * shape.length * width, shape.length)
-    return [*found, Part("readout", "Read-out", readout, (shape.answers, shape.classes))]
+    return [*found, Part("readout", readout, (shape.answers, shape.classes))]
 
 
 def pools(model: Model, shape: Shape) -> bool:

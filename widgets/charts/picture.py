@@ -140,7 +140,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
         return max(map(metrics.horizontalAdvance, longest), default=0)
 
     left = chip_width = above = 0.0
-    parts = [part for name in picture.columns for part in two_lines(name)]
+    parts: list[str] = []
     heading: Literal["none", "flat", "stacked", "turned", "numbered"] = "none"
     if chips := [chip.text for chip in picture.chips if chip]:
         chip_width = min(widest(["0" * max(map(len, chips))]), inner.width() / 4) + size + 13
@@ -148,6 +148,7 @@ def lay_out(picture: Picture, tile: QRectF) -> Geometry:
         label_width = widest([*picture.rows, f"#{rows}" * (rows > 24)]) + 5 if picture.rows else 0
         left = min(label_width, inner.width() / 3) + (theme.px(14) if picture.row_title else 0)
         width = (inner.width() - left - chip_width) / columns
+        parts = [part for name in picture.columns for part in two_lines(name)]
         if not picture.columns:
             pass
         elif widest(picture.columns) <= width - (1 if max(map(len, picture.columns)) == 1 else 5):

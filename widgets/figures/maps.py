@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from explorer.analysis.questions import ExampleResult
-from explorer.session.shown_example import ShownExample, keys_are_tokens, leads_to_answers
+from explorer.session.shown_example import ShownExample
 from explorer.spec.model import HeadName, Model, in_decoder
 from explorer.tasks.task import Ints
 from widgets.charts.picture import Chip, Picture, written
@@ -92,10 +92,10 @@ def attention_picture(
     queries, keys = shown.axes(model, result, layer)
     chips: list[Chip | None] = []
     marks = None
-    if leads_to_answers(model, layer):
+    if layer in model.answering_streams:
         unanswered = len(weights) - len(shown.needs)
         chips = [*[None] * unanswered, *answer_chips(shown, result)]
-        if keys_are_tokens(model, layer):
+        if model.keys_are_tokens(layer):
             marks = np.pad(shown.needs, ((unanswered, 0), (0, 0)))
     return Picture(
         weights,

@@ -228,7 +228,7 @@ class Window(QMainWindow):
             self._show_gallery(False)
         elif self.presenter.on and not typing:
             self.toggle_present()
-        self.main_area.example.forget_typing()
+        self.main_area.example.field.forget_typing()
         self.body.setFocus()
 
     def toggle_gallery(self) -> None:

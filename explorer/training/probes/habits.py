@@ -23,9 +23,8 @@ def habits(loaded: LoadedModel, question: MeasureHabits) -> HeadHabits:
     model, name, head = loaded.spec.model, question.layer, question.head
     batch, tensors = next(loaded.chunks(held_out(loaded.spec.task))), dict[str, Tensor]()
     loaded.logits(batch, loaded.context(tensors))
-    keys_are_answers = in_decoder(name) and not model.named_layers[name].reads_encoder
     query_names, queries = _entries(loaded, batch, answers=in_decoder(name))
-    key_names, keys = _entries(loaded, batch, answers=keys_are_answers)
+    key_names, keys = _entries(loaded, batch, answers=not model.keys_are_tokens(name))
 
     seen = (tensors[f"{name}.logits"][:, head] > -torch.inf).to(keys)
     weights = (queries.mT @ tensors[f"{name}.weights"][:, head] @ keys).sum(dim=0)

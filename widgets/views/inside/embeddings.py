@@ -83,7 +83,7 @@ class EmbeddingsPage(Page):
             head = frame.selection.head_of(model)
             return MeasureHabits(*head, frame.intervention(runs)) if head else None
         relates = any(layer.uses_relative_positions for layer in model.named_layers.values())
-        if model.position in ("sinusoidal", "learned") or (relates and model.position == "rotary"):
+        if model.adds_positions or (relates and model.position == "rotary"):
             return Embeddings(of_positions=True)
         return Positions() if relates and model.position != "none" else None
 

@@ -138,5 +138,5 @@ def _trace(
         position=model.position,
         classes=shown.task.classes,
         answer=shown.answer_at(model, layer, query),
-        target=int(shown.solved.targets[0, shown.answer_index]),
+        target=shown.target,
     )

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Patched, PatchExample
@@ -12,11 +11,11 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import Model, in_decoder
-from explorer.spec.problems import BadInputError
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.picture import Picture
 from widgets.figures.maps import stream_label
-from widgets.kit.controls import Button, Label, column, row, set_role
+from widgets.kit.controls import Button, Label, column, row
+from widgets.kit.example_field import ExampleField
 from widgets.kit.titled import Titled
 from widgets.views.inside.page import Page, Questions
 
@@ -36,16 +35,12 @@ class PatchingPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.field = QLineEdit()
-        self.field.setAccessibleName("Second example")
-        self.field.setToolTip("Type an example of the same length, and press Enter")
-        set_role(self.field, "example")
-        self.field.returnPressed.connect(self._submit)
+        tip = "Type an example of the same length, and press Enter"
+        self.field = ExampleField("Second example", tip, session.type_second_example)
         tip = "Change something else that the answer depends on"
         another = Button("Suggest another", session.another_second_example, tip=tip)
         another.setProperty("control", True)
-        self.error, self.about = Label("", "bad", wrap=True), Label("", wrap=True)
-        self.error.hide()
+        self.about = Label("", wrap=True)
         self.streams, self.heads = HeatMap("Patching by position"), HeatMap("Patching by head")
         self.streams.clicked.connect(self._pick)
         self.by_head = Titled("By head, at all positions", (self.heads, 1))
@@ -53,8 +48,7 @@ class PatchingPage(Page):
             (Titled("By layer and position", (self.streams, 1)), 7), (self.by_head, 3), spacing=8
         )
         second = row(Label("Second example", "muted"), (self.field, 1), another)
-        self.setLayout(column(second, self.error, (maps, 1), self.about, spacing=5))
-        self._text: str | None = None
+        self.setLayout(column(second, self.field.error, (maps, 1), self.about, spacing=5))
 
     def _question(self, frame: Frame, runs: ModelRuns) -> PatchExample | None:
         if not frame.second:
@@ -68,11 +62,7 @@ class PatchingPage(Page):
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
         model, second, question = runs.model, frame.second, self._question(frame, runs)
-        if (text := " ".join(second.names) if second else "") != self._text:
-            self._text = text
-            self.field.setText(text)
-            self.field.setCursorPosition(0)
-            self.error.say("")
+        self.field.show_text(frame.task.text(second.tokens) if second else "")
         found = frame.answer(runs, question) if question else None
         self.by_head.setVisible(bool(model.heads))
         self.about.setText(
@@ -101,18 +91,9 @@ class PatchingPage(Page):
             if token in frame.shown.solved.at[0]:
                 self.session.select(token=token)
 
-    def _submit(self) -> None:
-        try:
-            self.session.type_second_example(self.field.text())
-        except BadInputError as error:
-            self.error.say(str(error))
-        else:
-            self._text = None  # show it as it was understood
-            self.field.clearFocus()
-
 
 def _answers(first: ShownExample, second: ShownExample, found: Patched) -> str:
-    at, classes = int(first.solved.at[0, first.answer_index]), first.task.classes
+    at, classes = first.answer_position, first.task.classes
     where = "The" if first.task.pooled else f"At {first.names[at]} (position {at}), the"
     one, other = (classes[answer] for answer in found.answers)
     said = f"{where} model answers {one} to the first example and {other} to the second."
@@ -159,11 +140,7 @@ def _by_position(
         if names := [name for name in found.streams if in_decoder(name) == decodes]:
             labels = [stream_label(model, name) for name in names]
             picture = _picture([found.streams[name] for name in names], labels, columns)
-            answered = (
-                first.query_row(names[0])
-                if decodes
-                else int(first.solved.at[0, first.answer_index])
-            )
+            answered = first.answer_index if decodes else first.answer_position
             is_read = decodes or not (model.decoder or first.task.pooled)
             pictures.append(
                 replace(picture, column_title=title, column=answered if is_read else None)

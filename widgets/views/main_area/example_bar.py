@@ -1,12 +1,12 @@
 """The example that all models are shown, with the race that it belongs to."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from explorer.session.frame import Frame
 from explorer.session.session import Session
-from explorer.spec.problems import BadInputError
-from widgets.kit.controls import STRETCH, Button, Choice, Label, column, row, set_role
+from widgets.kit.controls import STRETCH, Button, Choice, Label, column, row
+from widgets.kit.example_field import ExampleField
 from widgets.views.view import View
 
 
@@ -17,26 +17,20 @@ class ExampleBar(QWidget):
         self.race = Choice("Race")
         self.race.setToolTip("Which of the experiment's races is shown")
         self.race.chosen.connect(self._choose_race)
-        self.field = QLineEdit()
-        set_role(self.field, "example")
-        self.field.setAccessibleName("Example")
-        self.field.setToolTip("Type an example of your own, and press Enter")
+        tip = "Type an example of your own, and press Enter"
+        self.field = ExampleField("Example", tip, session.type_example)
         self.field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.field.setMinimumWidth(120)
-        self.field.returnPressed.connect(self._submit)
         self.another = Button(
             "Another", session.another_example, tip="Draw another held-out example (E)"
         )
         self.another.setProperty("control", True)
         self.label = Label("Example", "muted")
-        self.error = Label("", "bad", wrap=True)
-        self.error.hide()
         self._tools = row()
         self._example = row(self.label, (self.field, 1000), self.another, STRETCH)
         self.setLayout(
-            column(row(self.race, (self._example, 1), self._tools), self.error, spacing=4)
+            column(row(self.race, (self._example, 1), self._tools), self.field.error, spacing=4)
         )
-        self._shown: str | None = None
 
     def show_view(self, view: View) -> None:
         if self._tools.indexOf(view.tools) < 0:
@@ -54,24 +48,8 @@ class ExampleBar(QWidget):
         self.race.set(races, frame.selection.variant if frame.selection.variant in races else "")
         spaced = max(map(len, frame.shown.names)) > 1 and len(frame.shown.names) <= 14
         text = ("  " if spaced else " ").join(frame.shown.names)
-        if text != self._shown:
-            self._shown = text
-            self.forget_typing()
+        self.field.show_text(text)
         self.field.setMaximumWidth(max(240, self.field.fontMetrics().horizontalAdvance(text) + 60))
-
-    def forget_typing(self) -> None:
-        self.field.setText(self._shown or "")
-        self.field.setCursorPosition(0)
-        self.error.say("")
-
-    def _submit(self) -> None:
-        try:
-            self.session.type_example(self.field.text())
-        except BadInputError as error:
-            self.error.say(str(error))
-        else:
-            self._shown = None  # show it as it was understood
-            self.field.clearFocus()
 
     def _choose_race(self, variant: str) -> None:
         self.session.select(variant=variant)

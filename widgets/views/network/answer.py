@@ -22,7 +22,7 @@ _LINE = 13  # the least height of a listed answer
 
 def paint_answer(strokes: Strokes, diagram: Diagram, box: QRectF) -> None:
     model, shown = diagram.model, diagram.shown
-    title = f"Answer at “{shown.names[shown.solved.at[0, shown.answer_index]]}”"
+    title = f"Answer at “{shown.names[shown.answer_position]}”"
     way = said = "norm, read-out" if model.norm == "before" else "read-out"
     if model.decoder:
         title = f"Answer {shown.answer_index + 1}"
@@ -37,8 +37,8 @@ def paint_answer(strokes: Strokes, diagram: Diagram, box: QRectF) -> None:
     strokes.targets.append(Target(box, "readout", "lens", f"{tip} Click to see what adds to it."))
     inner.setTop(inner.top() + 32)
     if diagram.flow:
-        target = int(shown.solved.targets[0, shown.answer_index])
-        _bars(strokes, np.nan_to_num(diagram.flow.probabilities), shown.task.classes, target, inner)
+        probabilities = np.nan_to_num(diagram.flow.probabilities)
+        _bars(strokes, probabilities, shown.task.classes, shown.target, inner)
     else:
         strokes.paragraph(inner, diagram.waiting, 11)
 

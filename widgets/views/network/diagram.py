@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Flow
-from explorer.session.shown_example import ShownExample, keys_are_tokens
+from explorer.session.shown_example import ShownExample
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.layers import Links
 from explorer.spec.model import HeadName, Model, in_decoder
@@ -55,8 +55,9 @@ class Diagram:
     @property
     def follows_answer(self) -> bool:
         """Whether the answer on show is the followed token's own."""
-        answered = self.shown.solved.at[0, self.shown.answer_index]
-        return bool(self.followed("embedding") == answered) and not self.shown.task.pooled
+        return (
+            self.followed("embedding") == self.shown.answer_position and not self.shown.task.pooled
+        )
 
     def values(self, part: str, name: str, head: int | None = None) -> Floats | None:
         return self.flow.tensors.get((f"{part}.{name}", head)) if self.flow else None
@@ -69,7 +70,7 @@ class Diagram:
             return None
         is_layer = part in self.model.named_layers
         keys = (
-            self.shown.names if is_layer and keys_are_tokens(self.model, part) else self.rows(part)
+            self.shown.names if is_layer and self.model.keys_are_tokens(part) else self.rows(part)
         )
         names = {"position": self.rows(part), "query": self.rows(part), "key": keys}
         axes = [axis for axis in about.axes if axis != "head"]

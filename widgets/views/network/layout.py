@@ -177,9 +177,8 @@ class _Placer:
     def _embedding(self, name: str) -> Column:
         start = max(self.on_stream, self.beneath) + 34 * in_decoder(name)
         stream, self.beneath = self._map(start + _LABELS), start
-        adds = self.model.position in ("sinusoidal", "learned")
         box = None
-        if adds and self.details[name] == Detail.FULL:
+        if self.model.adds_positions and self.details[name] == Detail.FULL:
             box = self._box(start, stream.right() - start)
         middle = stream.center().x()
         return Column(name, self.details[name], box, middle, middle, stream)

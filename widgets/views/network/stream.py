@@ -146,7 +146,7 @@ def _titles(
         heading, detail = "Decoder", "its earlier answers"
     else:
         heading = "Encoder" if model.decoder else "Embedding"
-        adds = model.position in ("sinusoidal", "learned") and not column.box
+        adds = model.adds_positions and not column.box
         detail = "with positions" if adds else f"{count} tokens × {model.width}"
         tip = f"Each token becomes a row of {model.width} numbers. Click to see the vocabulary's."
         strokes.targets.append(Target(title.adjusted(0, 0, 0, 16), column.name, "embeddings", tip))
@@ -189,16 +189,15 @@ def _lens(strokes: Strokes, diagram: Diagram, part: str, box: QRectF) -> None:
     assert diagram.flow is not None
     shown, lens = diagram.shown, diagram.flow.lens[part]
     best = int(lens.best[shown.answer_index])
-    target = int(shown.solved.targets[0, shown.answer_index])
     name, confidence = shown.task.classes[best], float(lens.confidence[shown.answer_index])
-    right = None if target < 0 else best == target
+    right = None if shown.target < 0 else best == shown.target
     tone = {True: "good", False: "bad", None: "muted"}[right]
     chip = QRectF(box.left() - 7, box.bottom() + 5, box.width() + 18, 18)
     strokes.frame(chip, theme.colour("inset" if right is None else f"{tone}_fill"), None, 4)
     words = chip.adjusted(2, 0, -12 * (right is not None), 0)
     lead, sure = "so far: ", f" ({confidence:.0%})"
     if not (diagram.follows_answer or diagram.model.decoder or shown.task.pooled):
-        lead = f"at “{shown.names[shown.solved.at[0, shown.answer_index]]}”: "
+        lead = f"at “{shown.names[shown.answer_position]}”: "
     options = [lead + name + sure] * (strokes.width_of(f"{lead}0 (100%)", 10) <= words.width())
     is_first = part == diagram.model.answering_streams[0]  # which tells how to read the others
     options += [lead + name] * is_first + [name + sure]

@@ -83,9 +83,8 @@ class SetupPanel(QWidget):
 
     def show_layer(self, model: int, name: str) -> None:
         """Open a model, and give one of its layers' cards the focus."""
-        self._opened = self.models.open_colour = self.session.document.state.draft.models[
-            model
-        ].colour
+        colour = self.session.document.state.draft.models[model].colour
+        self._opened = self.models.open_colour = colour
         self.refresh()
         if editor := self.models.rows[model].editor:
             cards = (editor.decoder if in_decoder(name) else editor.layers).cards

@@ -363,8 +363,11 @@ def test_the_lens_and_patching_pages_follow_the_chosen_answer_and_second_example
 
     app.click("Patching")
     page = app.view.pages["patching"]
+    compared = page.field.text()
     app.type(page.field, "a=7 b=2")
     assert "as many tokens as in the first: 6, not 4" in page.field.error.text()
+    app.key("Esc")
+    assert (page.field.text(), page.field.error.isVisible()) == (compared, False)
     app.type(page.field, "a=7 b=2 c=3 c? a? b?")
     app.settle()
     assert "answers 1 to the first example and 7 to the second" in page.about.text()

@@ -58,4 +58,5 @@ def numbers_picture(numbers: Numbers) -> Picture:
         row=numbers.marked,
         texts=written(numbers.values) if numbers.values.size <= _MOST_WRITTEN else None,
         stretch=True,
+        tallest=90,
     )

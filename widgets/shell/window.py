@@ -30,6 +30,7 @@ from explorer.session.session import Session
 from explorer.spec.views import VIEWS
 from widgets.kit import style_sheet
 from widgets.kit.controls import Box, add_item, column
+from widgets.kit.example_field import ExampleField
 from widgets.kit.guard import guarded
 from widgets.kit.overlays import Notice, Sheet
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
@@ -228,7 +229,8 @@ class Window(QMainWindow):
             self._show_gallery(False)
         elif self.presenter.on and not typing:
             self.toggle_present()
-        self.main_area.example.field.forget_typing()
+        for field in self.findChildren(ExampleField):
+            field.forget_typing()
         self.body.setFocus()
 
     def toggle_gallery(self) -> None:

@@ -64,7 +64,7 @@ def write(experiment: Experiment, where: Where, value: str) -> Experiment:
 def add_scene(experiment: Experiment, fields: dict[str, Any]) -> Experiment:
     experiment = as_lesson(experiment)
     count = len(edits.value_at(experiment, ("lesson", "scenes")))
-    return edits.insert(experiment, ("lesson", "scenes"), {"title": f"Scene {count + 1}"} | fields)
+    return edits.append(experiment, ("lesson", "scenes"), {"title": f"Scene {count + 1}"} | fields)
 
 
 def add_claim(experiment: Experiment, figure: Figure, bound: str, typed: str) -> Experiment:
@@ -79,7 +79,7 @@ def add_claim(experiment: Experiment, figure: Figure, bound: str, typed: str) ->
         "figure": key,
         bound: read_bound(typed, unit_of(figure)),
     }
-    return _for_homework(edits.insert(experiment, ("lesson", "claims"), claim))
+    return _for_homework(edits.append(experiment, ("lesson", "claims"), claim))
 
 
 def set_bound(experiment: Experiment, index: int, bound: str, typed: str) -> Experiment:

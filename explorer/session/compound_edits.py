@@ -67,7 +67,7 @@ def add_test_set(experiment: Experiment) -> Experiment:
     if isinstance(task, Sized):
         options.append(("Longer", {task.size_field: _doubled(experiment, task)}))
     name, changes = options[0] if options else ("Test", {})
-    return edits.insert(
+    return edits.append(
         experiment, ("tests",), {"name": edits.free_name(name, taken), "task": changes}
     )
 
@@ -77,7 +77,7 @@ def add_variant(experiment: Experiment) -> Experiment:
     taken = [experiment.race_name, *(variant.name for variant in experiment.variants)]
     changes = {task.size_field: _doubled(experiment, task)} if isinstance(task, Sized) else {}
     variant = {"name": edits.free_name("Larger" if changes else "Variant", taken), "task": changes}
-    return edits.insert(experiment, ("variants",), variant)
+    return edits.append(experiment, ("variants",), variant)
 
 
 def _doubled(experiment: Experiment, task: Sized) -> int:

@@ -133,19 +133,13 @@ def with_words_of(source: Experiment, experiment: Experiment) -> Experiment:
     return experiment.model_copy(update={name: getattr(source, name) for name in WORDS})
 
 
-def insert(experiment: Experiment, where: Where, item: Any, index: int | None = None) -> Experiment:
-    items = list(value_at(experiment, where))
-    items.insert(len(items) if index is None else index, item)
-    return put(experiment, where, items)
+def append(experiment: Experiment, where: Where, item: Any) -> Experiment:
+    return put(experiment, where, [*value_at(experiment, where), item])
 
 
 def remove(experiment: Experiment, where: Where) -> Experiment:
     items = [x for i, x in enumerate(value_at(experiment, where[:-1])) if i != where[-1]]
     return put(experiment, where[:-1], items)
-
-
-def move(experiment: Experiment, where: Where, index: int) -> Experiment:
-    return insert(remove(experiment, where), where[:-1], value_at(experiment, where), index)
 
 
 def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
@@ -199,7 +193,7 @@ def add_model(experiment: Experiment, model: Model) -> Experiment:
         colour=next(colour for colour in COLOURS if colour not in used),
         visible=True,
     )
-    return insert(experiment, ("models",), model)
+    return append(experiment, ("models",), model)
 
 
 def branch(experiment: Experiment, index: int, changes: Iterable[Change]) -> Experiment:

@@ -14,6 +14,7 @@ from explorer.files import presets
 from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment, read_experiment
+from explorer.spec.layer_edits import move_layer
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.templates import template
@@ -266,7 +267,9 @@ def test_comments_stay_with_their_own_model_and_layer():
     assert '{ kind = "mlp" },  # thinks' in text
     assert "second" not in text
     assert "mixes" not in text
-    text = saved(lambda e: edits.add_model(edits.move(e, ("models", 0), 2), template("CNN")))
+    text = saved(
+        lambda e: edits.add_model(e.but(models=[*e.models[1:], e.models[0]]), template("CNN"))
+    )
     for name in ("First", "Second", "Third"):
         assert f'# About the {name.lower()}.\n[[models]]\nname = "{name}"' in text
     assert text.count("#") == COMMENTED.count("#")
@@ -363,7 +366,7 @@ EDITS = [
         e, {"models.A.layers.0.heads": 4, "models.A.training.learning_rate": 0.2}
     ),
     lambda e: edits.apply(e, {"models.A.width": 8, "models.A.name": "Other"}),
-    lambda e: edits.add_model(edits.move(e, ("models", 0, "layers", 0), 1), template("CNN")),
+    lambda e: edits.add_model(move_layer(e, 0, "layers.0", "layers.1"), template("CNN")),
     lambda e: e.but(lesson={"hide": ["task", "models"], "answer": "a\n# 0\n[b]"}),
 ]
 

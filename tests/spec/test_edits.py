@@ -2,6 +2,7 @@ import pytest
 
 from explorer.spec import edits, limits
 from explorer.spec.experiment import read_experiment
+from explorer.spec.layer_edits import add_layer, move_layer, remove_layer
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.templates import template
@@ -81,9 +82,8 @@ def test_a_models_override_wins_over_a_variants_and_the_command_lines_over_both(
 
 
 def test_layers_can_be_moved_inserted_and_removed():
-    layers = ("models", 0, "layers")
-    changed = edits.move(START, (*layers, 0), 2)
-    changed = edits.remove(edits.insert(changed, layers, {"kind": "rnn"}, 1), (*layers, 0))
+    changed = move_layer(START, 0, "layers.0", "layers.2")
+    changed = remove_layer(add_layer(changed, 0, "rnn", "layers.1"), 0, "layers.0")
     assert [layer.kind for layer in changed.models[0].layers] == ["rnn", "gru", "attention"]
 
 

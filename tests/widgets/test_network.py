@@ -372,6 +372,7 @@ def test_the_lens_and_patching_pages_follow_the_chosen_answer_and_second_example
     app.settle()
     assert "answers 1 to the first example and 7 to the second" in page.about.text()
     assert page.streams.pictures[0].values == pytest.approx(np.eye(6)[[0, 4, 4]], abs=1e-3)
+    assert page.streams.describe(0, 0, 0).endswith("share that comes back 100.0%")
     app.type(page.field, "a=1 b=2 c=3 c? a? b?")
     app.settle()
     assert "no difference to trace" in app.text()

@@ -120,7 +120,8 @@ class HeatMap(QWidget):
             return f"{title} {labels[position] if labels else position}".strip()
 
         value = float(picture.values[row, column])
-        amount = f"{picture.quantity} {value:.3f}" if math.isfinite(value) else picture.missing
+        figure = f"{value:.1%}" if picture.share else f"{value:.3f}"
+        amount = f"{picture.quantity} {figure}" if math.isfinite(value) else picture.missing
         if picture.texts is not None and picture.wrapped:
             token = picture.texts[row][column]
             return f"{token}, at position {row * columns + column}\n{amount}" if token else ""

@@ -38,6 +38,7 @@ class Picture:
     missing: str = "masked"
     scale: Scale = "unit"
     most: float = 0.0  # the value with the deepest shade, if not the largest one
+    share: bool = False  # the legend and the tooltip give percentages
     colour: str = "weight"
     marks: NDArray[np.int64] | None = None  # the task's `needs`
     chips: Sequence[Chip | None] = ()

@@ -296,6 +296,7 @@ def draw_switch(painter: QPainter, box: QRectF, *, on: bool) -> None:
 
 def _legend(painter: QPainter, picture: Picture, box: QRectF) -> None:
     signed, limit = picture.scale == "signed", float(f"{picture.limit:.2g}")
+    end = f"{limit:.0%}" if picture.share else short(limit)
     x, middle = box.left(), box.center().y()
 
     def write(text: str) -> None:
@@ -304,7 +305,7 @@ def _legend(painter: QPainter, picture: Picture, box: QRectF) -> None:
         painter.drawText(QRectF(x, box.top(), 400, box.height()), _Align.AlignVCenter, text)
         x += painter.fontMetrics().horizontalAdvance(text) + 4
 
-    write(f"−{short(limit)}" if signed else "0")
+    write(f"−{end}" if signed else "0")
     bar = QRectF(x, middle - 4, min(theme.px(70), box.width() / 3), 8)
     ramp = QLinearGradient(bar.topLeft(), bar.topRight())
     stops = ["negative", "inset", picture.colour] if signed else ["inset", picture.colour]
@@ -315,7 +316,7 @@ def _legend(painter: QPainter, picture: Picture, box: QRectF) -> None:
         ramp.setColorAt(level ** (1 / picture.gamma), QColor(*shade.tolist()))
     painter.fillRect(bar, ramp)
     x = bar.right() + 4
-    write(short(limit))
+    write(end)
     if np.isnan(picture.values).any() and x + theme.px(70) < box.right():
         hatch(painter, QRectF(x + 6, middle - 5, 14, 10))
         x += 24

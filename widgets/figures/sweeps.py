@@ -75,6 +75,7 @@ def maps(sweep: Sweep, measure: str) -> list[Map]:
             quantity="",
             missing="no result",
             scale="unit" if measure == "accuracy" else "size",
+            share=measure == "accuracy",
             texts=[[_text(*pair, measure) for pair in line] for line in found],
             legend=True,
             stretch=True,

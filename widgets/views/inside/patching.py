@@ -112,6 +112,7 @@ def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Pictur
         missing="no such head",
         scale="signed",
         most=1,
+        share=True,
         colour="influence",
         texts=[[_percent(value) for value in line] for line in values.tolist()]
         if values.size < 800

@@ -9,6 +9,8 @@ from widgets.kit.controls import STRETCH, Box, Button, Elided, row
 from widgets.kit.guard import guarded
 
 _ROOM_FOR_TITLES = 900
+_ANYWHERE = "Drag it onto the diagram, or click to add it after the chosen layer."
+_INTO_DECODER = "Drag it onto the diagram, or click. A model without a decoder is given one."
 
 
 class LayerButton(Button):
@@ -18,9 +20,7 @@ class LayerButton(Button):
 
     def __init__(self, kind: str) -> None:
         spec = LAYERS[kind]
-        tip = (
-            f"{spec.__doc__}\nDrag it onto the diagram, or click to add it after the chosen layer."
-        )
+        tip = f"{spec.__doc__}\n{_INTO_DECODER if spec.reads_encoder else _ANYWHERE}"
         super().__init__(spec.title, self._pick, "small", tip=tip)
         self.kind, self._start, self._dragging = kind, QPointF(), False
         self.setCursor(Qt.CursorShape.OpenHandCursor)

@@ -72,6 +72,20 @@ def test_each_view_exports_with_users_text_as_text(launch, tmp_path, view):
     assert any(NAME in text for text in texts)
 
 
+@pytest.mark.parametrize(("kind", "has_cues"), [("lookup", True), ("reverse", False)])
+def test_a_heads_key_names_only_the_dots_on_its_map(launch, tmp_path, kind, has_cues):
+    app = launch(f"""
+        task = {{ kind = "{kind}" }}
+        training = {{ steps = 10, seeds = 1 }}
+        models = [{{ layers = [{{ kind = "attention" }}] }}]
+    """)
+    app.show("inside")
+    app.settle()
+    texts, _ = svg_texts(export(app, "This view as", tmp_path / "heads.svg"))
+    assert "where the answer is" in texts
+    assert ("also needed" in texts) == has_cues
+
+
 def test_pdf_png_clipboard_csv_and_script_from_the_window(launch, tmp_path):
     app = launch(HOSTILE)
     app.settle()

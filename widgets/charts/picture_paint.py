@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 
-from explorer.tasks.task import SOURCE
+from explorer.tasks.task import CUE, SOURCE
 from widgets.charts.picture import Geometry, Picture, two_lines
 from widgets.charts.plot import short
 from widgets.charts.vectors import drawing_vectors
@@ -18,6 +18,7 @@ from widgets.kit.markers import draw_verdict
 _Align = Qt.AlignmentFlag
 _MOST_VECTOR_CELLS = 10_000
 _MOST_MARKS = 1500
+NEED_NAMES = {SOURCE: "where the answer is", CUE: "also needed"}
 
 
 def _rgb(name: str) -> NDArray[np.float32]:
@@ -321,3 +322,9 @@ def _legend(painter: QPainter, picture: Picture, box: QRectF) -> None:
         hatch(painter, QRectF(x + 6, middle - 5, 14, 10))
         x += 24
         write(picture.missing)
+    for need, name in NEED_NAMES.items():
+        fits = x + theme.px(20) + painter.fontMetrics().horizontalAdvance(name) < box.right()
+        if fits and picture.marks is not None and (picture.marks == need).any():
+            draw_need(painter, QPointF(x + theme.px(12), middle), need, theme.px(4))
+            x += theme.px(20)
+            write(name)

@@ -17,9 +17,9 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Scene
 from explorer.spec.views import VIEWS
-from explorer.tasks.task import CUE, SOURCE, SWAPS
+from explorer.tasks.task import CUE, SWAPS
 from widgets.charts.line_chart import LineChart, link
-from widgets.charts.picture_paint import draw_need
+from widgets.charts.picture_paint import NEED_NAMES, draw_need
 from widgets.charts.plot import Plot
 from widgets.figures import plots
 from widgets.figures.plots import NO_MODELS
@@ -49,7 +49,7 @@ class _Key(QWidget):
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         text, has_cues = self.content
-        entries = [(0, text), (SOURCE, "where the answer is"), (CUE, "also needed")][: 2 + has_cues]
+        entries = [(0, text), *NEED_NAMES.items()][: 2 + has_cues]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(theme.font(12))

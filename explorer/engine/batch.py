@@ -56,6 +56,8 @@ def answer_all(
             engine.wait(0.25)
         engine.poll()
         answers |= {probe: engine.answer(probe) for probe in waiting}
+    if progress:
+        progress(len(probes), len(probes))
     return [answers[probe] for probe in probes]
 
 

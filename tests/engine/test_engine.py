@@ -110,6 +110,14 @@ def test_a_run_that_was_dropped_comes_back_at_once(engine):
     assert engine.history(RUNS[0]).has(20)
 
 
+def test_progress_over_probes_ends_at_the_whole(engine):
+    reach(engine, RUNS, 5)
+    seen = []
+    probes = [Probe(spec.key, 5, ask.RunExample(EXAMPLE)) for spec in RUNS]
+    answer_all(engine, probes, lambda *done: seen.append(done))
+    assert (seen[0], seen[-1]) == ((0, 3), (3, 3))
+
+
 def test_a_probe_that_fails_is_unanswered_and_harms_nothing(engine):
     reach(engine, RUNS[:1], 5)
     probes = [Probe(RUNS[0].key, 5, ask.Inside(EXAMPLE, name)) for name in ("layers.9", "layers.0")]

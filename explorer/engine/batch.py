@@ -45,20 +45,20 @@ def answer_all(
 ) -> list[Any]:
     """Wait for the answers. Each probe's run must have a snapshot at its step."""
     answers: dict[Probe, Any] = {}
-    while waiting := [probe for probe in probes if answers.get(probe) is None]:
+    while True:
+        waiting = [probe for probe in probes if answers.get(probe) is None]
+        if progress:
+            progress(len(probes) - len(waiting), len(probes))
+        if not waiting:
+            return [answers[probe] for probe in probes]
         for probe in waiting:
             if probe.step not in engine.store.histories[probe.key].snapshots:
                 raise LookupError(f"no snapshot at step {probe.step} to answer {probe.question}")
         engine.ask(waiting)
-        if progress:
-            progress(len(probes) - len(waiting), len(probes))
         if engine.busy:
             engine.wait(0.25)
         engine.poll()
         answers |= {probe: engine.answer(probe) for probe in waiting}
-    if progress:
-        progress(len(probes), len(probes))
-    return [answers[probe] for probe in probes]
 
 
 def wait_until_idle(engine: Engine) -> None:

@@ -128,15 +128,18 @@ def export(
     seed: Annotated[int | None, Option(help="The seed to show.")] = None,
     step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
     workers: Workers = None,
+    scenes: Annotated[bool, Option("--scenes", help="The lesson's screens, as slides.")] = False,
 ) -> int:
-    """Write a figure, a handout, the measurements, or a model as a script."""
+    """Write a figure, slides, a handout, the measurements, or a model as a script."""
     from explorer.commands.export import DATA_SUFFIXES, run
 
-    if to.suffix.lower() in DATA_SUFFIXES:
+    if to.suffix.lower() in DATA_SUFFIXES and not scenes:
         return run(source, to, model=model, seed=seed, step=step, workers=workers)
     from widgets.export.command import run as draw
 
-    return draw(source, to, view=view, model=model, seed=seed, step=step, workers=workers)
+    return draw(
+        source, to, view=view, model=model, seed=seed, step=step, workers=workers, scenes=scenes
+    )
 
 
 @app.command()

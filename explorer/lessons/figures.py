@@ -141,6 +141,11 @@ PROBED = {
         "share",
         probed.overlap,
     ),
+    "least_overlap": Probed(
+        "The same for the one query that pays them least, in 16 held-out examples.",
+        "share",
+        probed.least_overlap,
+    ),
     "input_gradient": Probed(
         "The gradient at a distance from the last answer, relative to that at the answer itself.",
         "number",

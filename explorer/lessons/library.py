@@ -23,6 +23,19 @@ class Entry:
     def lesson(self) -> Lesson:
         return (self.experiment and self.experiment.lesson) or Lesson()
 
+    def matches(self, search: str) -> bool:
+        """Whether each word is somewhere in what it says or in what it races."""
+        lesson = self.lesson
+        said = [self.name, lesson.theme, lesson.paper, lesson.takeaway, lesson.caveat]
+        said += [words for scene in lesson.scenes for words in (scene.title, scene.text)]
+        if experiment := self.experiment:
+            said += [experiment.title, experiment.description, type(experiment.task).title]
+            for model in experiment.models:
+                layers = (layer.title for layer in model.named_layers.values())
+                said += [model.name, model.position, *layers]
+        text = " ".join(said).casefold()
+        return all(word in text for word in search.casefold().split())
+
 
 def catalogue(own_folder: Path | None = None) -> list[Entry]:
     """The shipped lessons and challenges by their `order`, then the teacher's own by theirs."""

@@ -12,9 +12,11 @@ from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import edits, limits, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import nearest
-from explorer.spec.lesson import Claim, Figure, Lesson, Scene, Try
+from explorer.spec.lesson import Claim, Figure, Lesson, Prediction, Try
+from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.run import Entrant, entrants
+from explorer.spec.scene import CELL_WORDS, FINDS_THE_ANSWER, Focus, Heads, Pane, Scene
 from explorer.spec.views import VIEWS
 from explorer.tasks.registry import task_of
 
@@ -40,9 +42,12 @@ def lesson_problems(experiment: Experiment) -> list[Problem]:
         add(_scene_problems(experiment, lesson, scene), "scenes", index)
     for index, attempt in enumerate(lesson.tries):
         add(_try_problems(experiment, attempt), "tries", index)
+    if lesson.prediction:
+        add(_prediction_problems(lesson, lesson.prediction), "prediction")
     for where, text in _texts(lesson):
+        known = [*lesson.figures, *(CELL_WORDS if where[-1] == "note" else ())]
         for name in PLACEHOLDER.findall(text):
-            add(_unknown(str(where[-1]), "figure", name, lesson.figures), *where[:-1])
+            add(_unknown(str(where[-1]), "figure", name, known), *where[:-1])
     if lesson.challenge and not lesson.claims:
         found.append(Problem(("lesson", "claims"), "a challenge needs a claim to make true."))
     return found
@@ -58,6 +63,10 @@ def checked_lesson(experiment: Experiment) -> Experiment:
 def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
     yield ("caveat",), lesson.caveat
     yield ("notes",), lesson.notes
+    yield ("takeaway",), lesson.takeaway
+    for index, scene in enumerate(lesson.scenes):
+        for number, pane in enumerate(scene.show):
+            yield ("scenes", index, "show", number, "note"), pane.note
     for table in ("scenes", "claims", "tries"):
         for index, item in enumerate(getattr(lesson, table)):
             for field in ("text", "argument"):
@@ -69,10 +78,13 @@ def _unknown(field: str, noun: str, name: str, known: Collection[str]) -> Proble
         yield Problem((field,), f'there is no {noun} "{name[:60]}". {nearest(name, known)}')
 
 
+def _race_names(experiment: Experiment) -> list[str]:
+    return [experiment.race_name, *(race.name for race in experiment.variants)]
+
+
 def _unknown_names(experiment: Experiment, model: str, variant: str) -> Problems:
-    races = [experiment.race_name, *(race.name for race in experiment.variants)]
     yield from _unknown("model", "model", model, [each.name for each in experiment.models])
-    yield from _unknown("variant", "variant", variant, races)
+    yield from _unknown("variant", "variant", variant, _race_names(experiment))
 
 
 def _step_problems(step: int | None, ends: Collection[int]) -> Problems:
@@ -122,7 +134,8 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
             yield Problem((field,), message)
 
 
-_COSTS, _HEADS = ("parameters", "multiply_adds"), ("silenced", "role_weight", "overlap")
+_COSTS = ("parameters", "multiply_adds")
+_HEADS = ("silenced", "role_weight", "overlap", "least_overlap")
 _READERS = {
     "test": ("accuracy", *figures.NEED_A_TEST),
     "layer": ("gradient", *_COSTS, *_HEADS),
@@ -146,32 +159,96 @@ def _claim_problems(lesson: Lesson, claim: Claim) -> Problems:
         yield Problem(("argument",), 'a theorem needs its argument. Add it, or use "observed".')
 
 
-def _scene_problems(experiment: Experiment, lesson: Lesson, scene: Scene) -> Problems:
-    everyone = entrants(experiment)
-    yield from _unknown("page", "page", scene.page, VIEWS[scene.view].pages)
-    yield from _step_problems(scene.step, {entrant.steps for entrant in everyone})
-    for index in scene.claims:
+def _listed_claims(lesson: Lesson, indices: Collection[int]) -> Problems:
+    for index in indices:
         if not 0 <= index < len(lesson.claims):
             count = len(lesson.claims)
             yield Problem(("claims",), f"there is no claim {index}: the {count} count from 0.")
+
+
+def _prediction_problems(lesson: Lesson, asked: Prediction) -> Problems:
+    yield from _listed_claims(lesson, asked.claims)
+    if asked.answer is not None and asked.answer >= len(asked.options):
+        message = f"there is no option {asked.answer}: the {len(asked.options)} count from 0."
+        yield Problem(("answer",), message)
+    if asked.answer is not None and not lesson.claims:
+        yield Problem(("answer",), "an answer needs a claim that shows it to be right.")
+    if asked.after > len(lesson.scenes):
+        yield Problem(("after",), f"there are only {len(lesson.scenes)} scenes to come after.")
+
+
+def _scene_problems(experiment: Experiment, lesson: Lesson, scene: Scene) -> Problems:
+    yield from _unknown("page", "page", scene.page, VIEWS[scene.view].pages)
+    yield from _step_problems(scene.step, {entrant.steps for entrant in entrants(experiment)})
+    yield from _listed_claims(lesson, scene.claims)
     for knob in scene.knobs:
         try:
             edits.setting_at(experiment, edits.locate(experiment, knob))
         except BadInputError as error:
             yield Problem(("knobs",), str(error))
+    yield from _measure_problems(experiment, "charts", scene.charts)
+    yield from _focus_problems(experiment, scene, scene)
+    for index, pane in enumerate(scene.show):
+        for problem in _pane_problems(experiment, lesson, scene, pane):
+            yield problem.under("show", index)
+
+
+def _measure_problems(experiment: Experiment, field: str, names: Collection[str]) -> Problems:
+    known = dict.fromkeys(name for each in entrants(experiment) for name in _recorded_names(each))
+    for name in names:
+        yield from _unknown(field, "measure", name or " ", known)
+
+
+def _pane_problems(experiment: Experiment, lesson: Lesson, scene: Scene, pane: Pane) -> Problems:
+    yield from _focus_problems(experiment, scene, pane)
+    yield from _measure_problems(experiment, "measures", pane.measures)
+    for model in pane.models:
+        yield from _unknown("models", "model", model or " ", [x.name for x in experiment.models])
+    for race in pane.races:
+        yield from _unknown("races", "variant", race or " ", _race_names(experiment))
+    for figure in pane.figures.values():
+        yield from _unknown("figures", "figure", figure or " ", lesson.figures)
+
+
+def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Problems:
+    """Of a scene, or of one of its panes."""
+    name, variant = focus.model or scene.model, focus.variant or scene.variant
     try:
-        entrant = entrant_of(experiment, Figure(model=scene.model, variant=scene.variant))
+        entrant = entrant_of(experiment, Figure(model=name, variant=variant))
     except UnmeasurableError:
-        yield from _unknown_names(experiment, scene.model, scene.variant)
+        yield from _unknown_names(experiment, focus.model, focus.variant)
         return
-    charted = dict.fromkeys(name for each in everyone for name in _recorded_names(each))
-    for chart in scene.charts:
-        yield from _unknown("charts", "measure", chart or " ", charted)
-    if scene.example:
+    for field in ("example", "second"):
         try:
-            task_of(entrant.task).parse(scene.example)
+            tokens = task_of(entrant.task).parse(getattr(focus, field, ""))
         except BadInputError as error:
-            yield Problem(("example",), str(error))
+            if getattr(focus, field, ""):
+                yield Problem((field,), str(error))
+        else:
+            if focus.token is not None and focus.token >= len(tokens):
+                message = f"there is no token {focus.token}: the {len(tokens)} count from 0."
+                yield Problem(("token",), message)
+    attending = [model for model in experiment.models if model.attention_layers]
+    model = attending[-1] if attending and not name else entrant.model
+    chosen = Heads(layer=focus.layer, head=focus.head, role=focus.role)
+    yield from _heads_problems(model, chosen, (*ROLES, FINDS_THE_ANSWER), model.named_layers)
+    for index, heads in enumerate(focus.silence or ()):
+        for problem in _heads_problems(model, heads, ROLES, model.attention_layers):
+            yield problem.under("silence", index)
+    for layer in focus.temperature or ():
+        yield from _unknown("temperature", "attention layer", layer or " ", model.attention_layers)
+    stages = dict.fromkeys(name for x in model.attention_layers.values() for name in x.stages)
+    yield from _unknown("stage", "stage", focus.stage, stages)
+
+
+def _heads_problems(
+    model: Model, heads: Heads, roles: Collection[str], layers: Collection[str]
+) -> Problems:
+    yield from _unknown("layer", "layer", heads.layer, layers)
+    yield from _unknown("role", "role", heads.role, roles)
+    count = len({head for layer, head in model.heads if heads.layer in ("", layer)})
+    if heads.head is not None and heads.head >= max(1, count):
+        yield Problem(("head",), f"there is no head {heads.head}: the {count} count from 0.")
 
 
 def _try_problems(experiment: Experiment, attempt: Try) -> Problems:

@@ -13,10 +13,12 @@ from explorer.lessons.readings import ALL_DIGITS, Unit
 from explorer.spec import edits
 from explorer.spec.experiment import UNTITLED, Experiment
 from explorer.spec.fields import parse_number
-from explorer.spec.lesson import Figure, Lesson
+from explorer.spec.lesson import Figure, Lesson, Prediction
 from explorer.spec.problems import BadInputError, Where
+from explorer.spec.scene import Focus, Scene
 
 _PERCENT = ("share", "points")
+_RIGHT = "* "
 
 
 class Claimable(NamedTuple):
@@ -146,13 +148,44 @@ def _for_homework(experiment: Experiment) -> Experiment:
 
 
 def remove_claim(experiment: Experiment, index: int) -> Experiment:
-    """Scenes refer to claims by their place, which changes for the later ones."""
-    experiment = edits.remove(experiment, ("lesson", "claims", index))
-    scenes = [
-        scene.but(claims=[i - (i > index) for i in scene.claims if i != index])
-        for scene in edits.value_at(experiment, ("lesson", "scenes"))
-    ]
-    return edits.put(experiment, ("lesson", "scenes"), scenes)
+    """Scenes and the prediction refer to claims by their place, which changes for later ones."""
+
+    def renumbered(user: Scene | Prediction) -> Scene | Prediction:
+        return user.but(claims=[i - (i > index) for i in user.claims if i != index])
+
+    lesson = edits.remove(experiment, ("lesson", "claims", index)).lesson or Lesson()
+    scenes, asked = list(map(renumbered, lesson.scenes)), lesson.prediction
+    return experiment.but(lesson=lesson.but(scenes=scenes, prediction=asked and renumbered(asked)))
+
+
+def remove_scene(experiment: Experiment, index: int) -> Experiment:
+    """The prediction keeps its place among the rest."""
+    experiment = edits.remove(experiment, ("lesson", "scenes", index))
+    asked = (experiment.lesson or Lesson()).prediction
+    if asked and asked.after > index:
+        return edits.put(experiment, ("lesson", "prediction", "after"), asked.after - 1)
+    return experiment
+
+
+def toggle_pane(experiment: Experiment, where: Where, kind: str) -> Experiment:
+    """Add a pane to a scene, in place of the older one if it has two; or take it out."""
+    panes = edits.value_at(experiment, where).show
+    others = [pane for pane in panes if pane.kind != kind]
+    return edits.put(
+        experiment, (*where, "show"), others if len(others) < len(panes) else [*panes[-1:], kind]
+    )
+
+
+def add_beside(experiment: Experiment, where: Where, fields: dict[str, Any]) -> Experiment:
+    """Give a scene a second pane that shows what was captured, to compare with its first."""
+    own = Scene.model_validate({"title": ""} | fields)
+    if not own.show:
+        raise BadInputError("This view has no picture for a screen. Choose another view.")
+    focus = {name: getattr(own, name) for name in Focus.model_fields}
+    focus |= {"silence": own.silence or (), "temperature": own.temperature or {}}
+    focus["variant"] = own.variant or experiment.race_name * bool(experiment.variants)
+    panes = [*edits.value_at(experiment, where).show[:1], own.show[-1].but(**focus)]
+    return edits.put(experiment, (*where, "show"), panes)
 
 
 def toggle(experiment: Experiment, where: Where, item: Any) -> Experiment:
@@ -163,11 +196,24 @@ def toggle(experiment: Experiment, where: Where, item: Any) -> Experiment:
     return edits.put(experiment, where, changed)
 
 
+def question_text(asked: Prediction | None) -> str:
+    """The question, then an option on each line, with a star before the right one."""
+    options = enumerate(asked.options if asked else ())
+    lines = [_RIGHT * (asked is not None and i == asked.answer) + text for i, text in options]
+    return "\n".join([asked.question, *lines]) if asked else ""
+
+
 def set_question(experiment: Experiment, text: str) -> Experiment:
-    """The first line is the question, and any others are its options."""
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    prediction = {"question": lines[0], "options": lines[1:]} if lines else None
-    return edits.put(as_lesson(experiment), ("lesson", "prediction"), prediction)
+    """The inverse of `question_text`."""
+    experiment, prediction = as_lesson(experiment), None
+    if lines := [line.strip() for line in text.splitlines() if line.strip()]:
+        before = edits.value_at(experiment, ("lesson", "prediction"))
+        prediction = (before.model_dump() if before else {}) | {
+            "question": lines[0],
+            "options": [line.removeprefix(_RIGHT).strip() for line in lines[1:]],
+            "answer": next((i for i, x in enumerate(lines[1:]) if x.startswith(_RIGHT)), None),
+        }
+    return edits.put(experiment, ("lesson", "prediction"), prediction)
 
 
 def slug(experiment: Experiment) -> str:

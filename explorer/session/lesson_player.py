@@ -1,22 +1,28 @@
-"""Playing a lesson slide by slide: the prediction, the scenes, and what was found."""
+"""Playing a lesson slide by slide: its scenes, the prediction among them, and what was found."""
 
 from contextlib import suppress
 from functools import partial
 from typing import Literal
 
+from explorer.analysis.questions import HeadMeasures
+from explorer.engine.messages import Probe
 from explorer.lessons.claims import Findings, assess, setup_changed
+from explorer.session.focus import acts_of, roles_probe
+from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.spec import edits
-from explorer.spec.lesson import Lesson, Scene, Try
+from explorer.spec.lesson import Lesson, Slide, Try
 from explorer.spec.problems import BadInputError
+from explorer.spec.scene import Scene
 from explorer.spec.training import Intervention
-
-Slide = Scene | Literal["prediction", "findings"]
 
 
 def slide_title(slide: Slide) -> str:
-    titles = {"prediction": "Predict", "findings": "What we found"}
+    titles = {"prediction": "Predict", "findings": "Take this home"}
     return titles[slide] if isinstance(slide, str) else slide.title
+
+
+Aside = Literal["", "view", "evidence"]
 
 
 class LessonPlayer:
@@ -25,6 +31,9 @@ class LessonPlayer:
         self.index: int | None = None  # None while the race runs freely
         self.entries = 0  # how often a slide has been entered, so that views can tell a new one
         self.guess: int | None = None  # the option that the audience chose
+        self.aside: Aside = ""  # what is shown in place of the slide, for a question
+        self._awaited: Scene | None = None  # whose heads are not known until they are measured
+        self._example: tuple[str, str] | None = None  # the race and example that a scene last set
 
     @property
     def lesson(self) -> Lesson:
@@ -32,10 +41,7 @@ class LessonPlayer:
 
     @property
     def slides(self) -> list[Slide]:
-        lesson = self.lesson
-        slides: list[Slide] = ["prediction"] if lesson.prediction else []
-        slides += lesson.scenes
-        return [*slides, "findings"] if lesson.claims and not lesson.challenge else slides
+        return self.lesson.slides
 
     @property
     def slide(self) -> Slide | None:
@@ -47,16 +53,28 @@ class LessonPlayer:
         return self.slide if isinstance(self.slide, Scene) else None
 
     @property
+    def has_screen(self) -> bool:
+        """A scene without panes is its words above the full view."""
+        return bool(self.scene.show if self.scene else self.slide)
+
+    @property
+    def on_screen(self) -> bool:
+        return self.has_screen and self.aside != "view"
+
+    @property
+    def is_asking(self) -> bool:
+        return self.slide == "prediction" and self.on_screen
+
+    @property
+    def before_prediction(self) -> bool:
+        slides = self.slides
+        return self.index is not None and "prediction" in slides[self.index :]
+
+    @property
     def changed(self) -> bool:
         """Whether the runs are no longer those that the lesson was written about."""
         state = self.session.document.state
         return not self.lesson.challenge and setup_changed(state.original, state.experiment)
-
-    @property
-    def guessed(self) -> str:
-        """The words of the option that the audience chose; empty if there is none."""
-        options = self.lesson.prediction.options if self.lesson.prediction else ()
-        return options[self.guess] if self.guess is not None and self.guess < len(options) else ""
 
     @property
     def has_secret(self) -> bool:
@@ -68,9 +86,11 @@ class LessonPlayer:
         engine = session.engine
         return assess(session.experiment, engine.history, engine.answer, session.playback.front)
 
+    # Moving
+
     def begin(self) -> None:
         """Go to the start. An experiment without slides simply trains."""
-        self.guess = None
+        self.guess, self._example = None, None
         self.session.restart()
         if self.slides:
             self.go_to(0)
@@ -79,7 +99,7 @@ class LessonPlayer:
             self.session.play()
 
     def leave(self) -> None:
-        self.index = None
+        self.index, self.aside, self._awaited, self._example = None, "", None, None
         self.session.run_to(None)
 
     def move(self, by: int) -> bool:
@@ -93,43 +113,98 @@ class LessonPlayer:
         self.go_to(self.index + by)
         return True
 
+    def enter_again(self) -> None:
+        """With the slide's own example, whichever has been shown since."""
+        self._example = None
+        if self.slide is not None and self.index is not None:
+            self.go_to(self.index)
+
+    def go_to_scene(self, number: int) -> None:
+        self.go_to([i for i, x in enumerate(self.slides) if isinstance(x, Scene)][number])
+
     def go_to(self, index: int) -> None:
-        self.index, self.entries = index, self.entries + 1
+        self.index, self.entries, self.aside = index, self.entries + 1, ""
         session, slide = self.session, self.slide
+        earlier = [each for each in self.slides[:index] if isinstance(each, Scene)]
         if isinstance(slide, Scene):
-            self.select(slide)
-            session.select(view=slide.view)
-            session.set_pace(slide.pace)
+            self.select(slide, earlier)
+            session.select(view=slide.with_view().view)
+            # Its words are about its step. Only the scene that first goes there takes its time.
+            catches_up = any(each.step == slide.step for each in earlier[-1:])
+            session.set_pace("full" if catches_up else slide.pace)
             session.run_to(session.playback.total if slide.step is None else slide.step)
         elif slide == "findings":
             session.set_pace("full")
             session.run_to(session.playback.total)
-        else:  # the prediction is about the race that comes next
-            for scene in self.lesson.scenes[:1]:
-                self.select(scene)
+        else:  # the prediction is about the race that has been set out, or else comes next
+            for scene in earlier[-1:] or self.lesson.scenes[:1]:
+                self.select(scene, earlier)
             session.pause()
             session.restart()
 
+    def turn_aside(self, aside: Aside) -> None:
+        """Show the full view or the evidence, or go back from it to the slide."""
+        if self.has_screen and (aside != "evidence" or self.slide == "findings"):
+            self.aside = "" if self.aside == aside else aside
+            self.session.request_frame()
+
     def show_view(self, name: str) -> None:
-        """The prediction and the findings take the place of any view, so they are left."""
-        if isinstance(self.slide, str):
-            self.leave()
+        self.aside = "view"
         self.session.select(view=name)
 
     def make_guess(self, option: int) -> None:
-        self.guess = option
-        self.session.request_frame()
+        """The same option again takes the guess back."""
+        if self.lesson.prediction and option < len(self.lesson.prediction.options):
+            self.guess = None if option == self.guess else option
+            self.session.request_frame()
 
     def apply(self, chosen: Try) -> None:
         self.leave()
+        self.session.select(view="race", intervention=Intervention())
         self.session.edit_and_train(partial(edits.apply, values=chosen.set))
 
-    def select(self, scene: Scene) -> None:
-        """Choose the scene's race, model and example."""
+    # Acting
+
+    def select(self, scene: Scene, earlier: list[Scene] | None = None) -> None:
+        """Choose the scene's race, model, example and heads. `earlier` scenes lend an example."""
         session = self.session
-        variant = "" if scene.variant == session.experiment.race_name else scene.variant
-        session.select(
-            model=scene.model, variant=variant, intervention=Intervention(), typed=None, row=0
-        )
-        with suppress(BadInputError):  # after an edit, it may no longer fit the task
-            session.type_example(scene.example)
+        variant = self._variant(scene)
+        session.select(model=scene.model, variant=variant, token=scene.token, layer="", head=0)
+        session.select(intervention=Intervention(), second=None)
+        told = [x.example for x in (*(earlier or ()), scene) if self._variant(x) == variant]
+        example = variant, next(filter(None, reversed(told)), "")
+        if scene.example or example != self._example:  # or the lecturer's own stays
+            self._example = example
+            session.select(typed=None, row=0)
+            with suppress(BadInputError):  # after an edit, it may no longer fit the task
+                session.type_example(example[1])
+        with suppress(BadInputError):
+            session.type_second_example(scene.second)
+        self._awaited = scene
+        if not scene.goes_by_role:
+            self._act(session.coming_frame(), None)
+
+    def _variant(self, scene: Scene) -> str:
+        return "" if scene.variant == self.session.experiment.race_name else scene.variant
+
+    @property
+    def has_acted(self) -> bool:
+        return self._awaited is None
+
+    def roles_probes(self, frame: Frame) -> list[Probe]:
+        """What must be answered before the scene can choose or silence heads by their role."""
+        if self._awaited and (runs := frame.selected):
+            probe = roles_probe(runs, self._awaited.step)
+            return [probe] * (probe.step in runs.history.snapshots)
+        return []
+
+    def act_when_measured(self, frame: Frame) -> None:
+        for measured in map(frame.answers, self.roles_probes(frame)):
+            if measured is not None:
+                self._act(frame, measured if isinstance(measured, HeadMeasures) else None)
+
+    def _act(self, frame: Frame, measured: HeadMeasures | None) -> None:
+        scene, self._awaited = self._awaited, None
+        if scene and (runs := frame.selected):
+            acts = acts_of(scene, runs.model, measured, Intervention())
+            self.session.select(model=runs.model.name, **acts)

@@ -7,8 +7,8 @@ from explorer.analysis.curves import values_at
 from explorer.analysis.history import History
 from explorer.engine.messages import Goal
 from explorer.session.model_runs import Track
-from explorer.spec.lesson import Pace
 from explorer.spec.run import RunSpec
+from explorer.spec.scene import Pace
 
 _EVEN_SECONDS = 14.0  # spread over all stops, which lie closest where training begins
 _LEARNING_SECONDS = 7.0  # spent where the best accuracy so far goes up

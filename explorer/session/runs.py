@@ -78,6 +78,9 @@ class Runs:
         self.replay &= all(history.measurements for track in tracks for history in track.histories)
         for spec, step in self._figure_goals:
             self.engine.history(spec).pinned.add(step)
+        scenes = experiment.lesson.scenes if experiment.lesson else ()
+        for history in (history for track in tracks for history in track.histories):
+            history.pinned |= {scene.step for scene in scenes if scene.step is not None}
         self.playback.follow(tracks)
         self._goals = []
         self.send_goals()

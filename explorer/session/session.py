@@ -19,9 +19,9 @@ from explorer.session.runs import Job, Runs
 from explorer.session.selection import Selection
 from explorer.spec import edits, layer_edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Pace
 from explorer.spec.model import layer_where
 from explorer.spec.problems import BadInputError, Where
+from explorer.spec.scene import Pace
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Change, Intervention
 from explorer.tasks.registry import task_of
@@ -50,7 +50,7 @@ class Session:
 
     def __init__(self, engine: Engine, state: State, histories: Iterable[History] = ()) -> None:
         self.document, self.selection, self.runs = Document(state), Selection(), Runs(engine)
-        self.frames = Frames(self.runs, self._make_frame)
+        self.frames = Frames(self.runs, self.coming_frame)
         self._on_action: Callable[[], None] = lambda: None
         self.runs.begin(self.experiment, histories)
         self.request_frame()
@@ -119,7 +119,8 @@ class Session:
             self.frames.replace_next()
         return self.frames.advance(now, news=news)
 
-    def _make_frame(self) -> Frame:
+    def coming_frame(self) -> Frame:
+        """Of things as they stand, which the screen may not have caught up with."""
         models = self.runs.at_position()
         variant = self.runs.first_entrant(self.selection.variant).variant
         return Frame(

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.questions import Example, ExampleResult
 from explorer.spec.model import Model, in_decoder
 from explorer.spec.task import TaskSpec
-from explorer.tasks.task import Batch, Ints, Task
+from explorer.tasks.task import SOURCE, Batch, Ints, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,11 @@ class ShownExample:
     @cached_property
     def needs(self) -> Ints:
         return self.task.needs(self.tokens)
+
+    @cached_property
+    def sources(self) -> Ints:
+        """As `needs`, for a head's map: with every token that holds an answer."""
+        return np.where(self.task.holds_answer(self.tokens), SOURCE, self.needs)
 
     @cached_property
     def answer_index(self) -> int:

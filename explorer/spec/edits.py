@@ -10,6 +10,7 @@ from explorer.spec.fields import Frozen, Setting, nearest, plain_word, settings_
 from explorer.spec.lesson import Claim
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, Where
+from explorer.spec.scene import Pane, Scene
 from explorer.spec.training import Change, Training
 
 
@@ -160,6 +161,20 @@ def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
     def following(item: Any) -> Any:
         return item.but(**{field: name}) if getattr(item, field, None) == old else item
 
+    def listed(names: Iterable[str], of: str, prefix: str = "") -> list[str]:
+        return [prefix + name if (of, x) == (table, prefix + old) else x for x in names]
+
+    def measured(names: Iterable[str]) -> list[str]:
+        return listed(listed(names, "tests", "test:"), "tests", "new:")
+
+    def pane(given: Pane) -> Any:
+        models, races = listed(given.models, "models"), listed(given.races, "variants")
+        return following(given).but(models=models, races=races, measures=measured(given.measures))
+
+    def scene(given: Scene) -> Any:
+        knobs, show = list(map(path, given.knobs)), list(map(pane, given.show))
+        return following(given).but(knobs=knobs, show=show, charts=measured(given.charts))
+
     def reworded(claim: Claim) -> Claim:
         """The window begins a new claim with its model's name."""
         figure = lesson.figures.get(claim.figure)
@@ -171,7 +186,7 @@ def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
         lesson=lesson.but(
             claims=list(map(reworded, lesson.claims)),
             figures={key: following(figure) for key, figure in lesson.figures.items()},
-            scenes=[following(x).but(knobs=list(map(path, x.knobs))) for x in lesson.scenes],
+            scenes=list(map(scene, lesson.scenes)),
             tries=[x.but(set={path(k): v for k, v in x.set.items()}) for x in lesson.tries],
         )
     )
@@ -184,13 +199,13 @@ def free_name(wanted: str, taken: Iterable[str]) -> str:
 
 
 def add_model(experiment: Experiment, model: Model) -> Experiment:
-    """Add a model under a name and a colour that no other has."""
+    """Add a model under a name that no other has, in its architecture's colour if that is free."""
     if len(experiment.models) >= limits.MODELS:
         raise BadInputError(f"A race has at most {limits.MODELS} models. Remove one first.")
     used = {other.colour for other in experiment.models}
     model = model.but(
         name=free_name(model.name, (other.name for other in experiment.models)),
-        colour=next(colour for colour in COLOURS if colour not in used),
+        colour=next(each for each in (model.usual_colour, *COLOURS[::-1]) if each not in used),
         visible=True,
     )
     return append(experiment, ("models",), model)

@@ -40,6 +40,7 @@ class Panel:
     title: str
     sign: Literal["", "arrow", "dot", "times", "plus", "equals", "fan"] = "arrow"  # before it
     form: Literal["map", "column", "wires", "chain", "two-way chain"] = "map"
+    gloss: str = ""  # what it is, in a few plain words, for a lesson's screen
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,7 @@ class Stage:
     text: str
     numbers: Sequence[Numbers]
     per_row: int = 0  # tables; 0 puts them all in one row
+    essentials: Sequence[Numbers] = ()  # for a screen, if it cannot hold all the tables
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,7 @@ class LayerSpec(KindSpec):
     mixing: ClassVar[str]  # a sentence on how it moves information between positions
     short: ClassVar[str] = ""  # its name where there is no room for its title
     # In a decoder: whether it reads all of the encoder's outputs, or starts from the last one.
+    colour: ClassVar[str] = ""  # that of a model which is built on it
     reads_encoder: ClassVar[bool] = False
     starts_from_encoder: ClassVar[bool] = False
     uses_relative_positions: ClassVar[bool] = False
@@ -117,6 +118,7 @@ class HeadedLayer(LayerSpec):
     "output matrix" (D, d) that takes "mixed" into the stream.
     """
 
+    stages: ClassVar[tuple[str, ...]] = ()  # the names of those in its arithmetic
     heads: int = setting(2, "Separate weightings, computed side by side.", 1, 64, slider=(1, 8))
     temperature: float = setting(
         1.0,

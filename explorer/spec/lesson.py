@@ -5,9 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from explorer.spec.fields import Frozen
-from explorer.spec.views import SceneView
-
-Pace = Literal["slow", "watch", "full"]
+from explorer.spec.scene import Scene
 
 
 class Figure(Frozen):
@@ -42,30 +40,14 @@ class Claim(Frozen):
     argument: str = ""
 
 
-class Scene(Frozen):
-    """One screen of a lesson: what is said, what is shown, and how far training runs."""
-
-    title: str
-    text: str = ""
-    view: SceneView = "race"
-    page: str = ""  # within the view
-    model: str = ""
-    variant: str = ""
-    example: str = ""
-    pace: Pace = "watch"
-    step: int | None = Field(default=None, ge=0)  # the last step, if absent
-    charts: tuple[str, ...] = Field(
-        default=(), max_length=3
-    )  # the race's measures, if not the usual
-    knobs: tuple[str, ...] = Field(default=(), max_length=3)  # paths, such as "task.pairs"
-    claims: tuple[int, ...] = ()  # the claims to show with it, counted from 0
-
-
 class Prediction(Frozen):
     """What the audience is asked before any result is shown."""
 
     question: str
     options: tuple[str, ...] = Field(default=(), max_length=6)
+    answer: int | None = Field(default=None, ge=0)  # the right option, counted from 0,
+    claims: tuple[int, ...] = ()  # as long as these claims hold; all of them, if absent
+    after: int = Field(default=0, ge=0)  # how many scenes come first
 
 
 class Try(Frozen):
@@ -73,6 +55,9 @@ class Try(Frozen):
 
     text: str
     set: dict[str, Any]  # values by path
+
+
+Slide = Scene | Literal["prediction", "findings"]
 
 
 class Lesson(Frozen):
@@ -83,6 +68,7 @@ class Lesson(Frozen):
     seconds: float = Field(default=0, ge=0)  # to train it at full speed on 2 cores
     classes: tuple[int, ...] = ()  # the suggested classes that it is part of, in minutes
     prediction: Prediction | None = None
+    takeaway: str = ""  # the one sentence that it ends on
     caveat: str = ""
     notes: str = ""  # for the teacher
     paper: str = ""
@@ -95,6 +81,14 @@ class Lesson(Frozen):
     scenes: tuple[Scene, ...] = Field(default=(), max_length=30)
     claims: tuple[Claim, ...] = Field(default=(), max_length=30)
     tries: tuple[Try, ...] = Field(default=(), max_length=10)
+
+    @property
+    def slides(self) -> list[Slide]:
+        slides: list[Slide] = list(self.scenes)
+        if self.prediction:
+            slides.insert(self.prediction.after, "prediction")
+        concludes = (self.claims or self.takeaway) and not self.challenge
+        return [*slides, "findings"] if concludes else slides
 
     @property
     def is_students(self) -> bool:

@@ -127,6 +127,12 @@ class Model(Frozen):
         return [(name, head) for name, layer in layers.items() for head in range(layer.heads)]
 
     @property
+    def usual_colour(self) -> str:
+        """Its architecture's, which it has in every lesson unless another model there has it."""
+        layers = [*self.attention_layers.values(), *self.named_layers.values()]
+        return next((layer.colour for layer in layers if layer.colour), "grey")
+
+    @property
     def streams(self) -> list[str]:
         """The parts whose "output" is the stream, in the order in which they compute."""
         names = ["embedding", *self.named_layers]

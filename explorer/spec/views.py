@@ -40,7 +40,34 @@ VIEWS = {
 }
 SCENE_VIEWS = tuple(name for name, view in VIEWS.items() if view.in_scenes)
 
+
+class PaneInfo(NamedTuple):
+    title: str
+    view: str  # the full view that has it too,
+    page: str = ""  # and the page of that
+
+
+PANES = {
+    "example": PaneInfo("The task's example", "race"),
+    "answers": PaneInfo("Each model's answers", "race"),
+    "models": PaneInfo("The models and their layers", "network"),
+    "diagram": PaneInfo("The diagram", "network"),
+    "chart": PaneInfo("Curves over training", "race"),
+    "bars": PaneInfo("Scores as bars", "race"),
+    "influence": PaneInfo("A map of influence", "race", "influence"),
+    "attention": PaneInfo("A head's map", "inside", "heads"),
+    "heads": PaneInfo("All heads of a layer", "inside", "heads"),
+    "messages": PaneInfo("Where one token looks", "inside", "messages"),
+    "maths": PaneInfo("A stage of the maths", "inside", "maths"),
+    "mixing": PaneInfo("How a layer mixes positions", "inside", "mixing"),
+    "positions": PaneInfo("The vectors of the positions", "inside", "positions"),
+    "by_position": PaneInfo("Accuracy by position", "beyond"),
+    "by_distance": PaneInfo("Gradient by distance", "gradients"),
+}
+
 if TYPE_CHECKING:  # a type checker cannot follow a Literal that is computed
     SceneView = str
+    PaneKind = str
 else:
     SceneView = Literal[SCENE_VIEWS]
+    PaneKind = Literal[tuple(PANES)]

@@ -14,11 +14,12 @@ class Keyed(Sized):
 
     keys: int = setting(
         0,
-        "How many different keys there are. Automatic is 16, or as many as are needed.",
+        "How many different letters there are to look up by. Automatic is 16, or as many as are needed.",
         0,
         limits.LENGTH,
         slider=(0, 52),
         off="auto",
+        label="Letters",
         advanced=True,
     )
 

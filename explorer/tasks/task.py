@@ -114,6 +114,11 @@ class Task(ABC, Generic[Spec]):
     def needs(self, tokens: Ints) -> Ints:
         """For one input, what each answer depends on: (answers, length) of 0, `CUE`, `SOURCE`."""
 
+    def holds_answer(self, tokens: Ints) -> NDArray[np.bool_]:
+        """(answers, length): every token that a head could read an answer from."""
+        held: NDArray[np.bool_] = self.needs(tokens) == SOURCE
+        return held
+
     def every_input(self) -> Ints | None:
         """All inputs, padded, where the task is a list of them."""
         return None

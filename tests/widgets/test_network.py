@@ -6,8 +6,8 @@ import torch
 from PySide6.QtCore import QPoint, QPointF, QRectF, QSizeF
 from PySide6.QtTest import QTest
 
-from explorer.spec.lesson import Scene
 from explorer.spec.model import COLOURS, Model
+from explorer.spec.scene import Scene
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.views import VIEWS
 from explorer.training.loaded_model import LoadedModel

@@ -108,30 +108,7 @@ class HeatMap(QWidget):
         ]
 
     def describe(self, index: int, row: int, column: int) -> str:
-        """What hovering over a cell says."""
-        picture = self.pictures[index]
-        rows, columns = picture.values.shape
-        if 0 <= row < len(picture.chips) and column >= columns:
-            return chip.tip if (chip := picture.chips[row]) else ""
-        if not (0 <= row < rows and 0 <= column < columns):
-            return ""
-
-        def named(title: str, labels: Sequence[str], position: int) -> str:
-            return f"{title} {labels[position] if labels else position}".strip()
-
-        value = float(picture.values[row, column])
-        figure = f"{value:.1%}" if picture.share else f"{value:.3f}"
-        amount = f"{picture.quantity} {figure}" if math.isfinite(value) else picture.missing
-        if picture.texts is not None and picture.wrapped:
-            token = picture.texts[row][column]
-            return f"{token}, at position {row * columns + column}\n{amount}" if token else ""
-        if picture.texts is not None and not picture.quantity:
-            amount = picture.texts[row][column].replace("\n", ", ")
-        place = (
-            named(picture.row_title, picture.rows, row),
-            named(picture.column_title, picture.columns, column),
-        )
-        return "\n".join(filter(None, [picture.title, ", ".join(place), amount]))
+        return self.pictures[index].describe(row, column)
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -1,5 +1,6 @@
 """What a heat map is given to draw, and where its parts go."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,6 +79,39 @@ class Picture:
             return 1.0
         largest = self.most or np.abs(self.values[np.isfinite(self.values)]).max(initial=0)
         return float(largest) or 1.0
+
+    def describe(self, row: int, column: int) -> str:
+        """What hovering over a cell says."""
+        rows, columns = self.values.shape
+        if 0 <= row < len(self.chips) and column >= columns:
+            return chip.tip if (chip := self.chips[row]) else ""
+        if not (0 <= row < rows and 0 <= column < columns):
+            return ""
+
+        amount = self.amount(row, column)
+        amount = f"{self.quantity} {amount}" if amount != self.missing else amount
+        if self.texts is not None and self.wrapped:
+            token = self.texts[row][column]
+            return f"{token}, at position {row * columns + column}\n{amount}" if token else ""
+        if self.texts is not None and not self.quantity:
+            amount = self.texts[row][column].replace("\n", ", ")
+        place = f"{self.row_name(row)}, {self.column_name(column)}"
+        return "\n".join(filter(None, [self.title, place, amount]))
+
+    def amount(self, row: int, column: int) -> str:
+        value = float(self.values[row, column])
+        figure = f"{value:.1%}" if self.share else f"{value:.3f}"
+        return figure if math.isfinite(value) else self.missing
+
+    def row_name(self, row: int) -> str:
+        return _named(self.row_title, self.rows, row)
+
+    def column_name(self, column: int) -> str:
+        return _named(self.column_title, self.columns, column)
+
+
+def _named(title: str, labels: Sequence[str], position: int) -> str:
+    return f"{title.strip('…')} {labels[position] if labels else position}".strip()
 
 
 def written(values: NDArray[np.floating]) -> list[list[str]]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from explorer.spec.lesson import Scene
+from explorer.spec.scene import Scene
 from widgets.export.figures import figure_of
 from widgets.export.offscreen import OffscreenArea
 

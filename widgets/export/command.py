@@ -1,7 +1,7 @@
 """`export` for whatever is drawn. It needs no display.
 
-The window runs this module in a process of its own for animations and handouts, with a
-recording, a destination, a seed's index and a scene as its arguments, so that no class waits.
+The window runs this module in a process of its own for animations, slides and handouts, with
+a recording, a destination, a seed's index and a scene as its arguments, so that no class waits.
 """
 
 import os
@@ -16,11 +16,12 @@ from explorer.engine.engine import Engine
 from explorer.files.disk import write_atomically
 from explorer.files.sources import open_source
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Scene
 from explorer.spec.problems import BadInputError
+from explorer.spec.scene import Scene
 from widgets.kit.application import application
 
 SUFFIXES = (".svg", ".pdf", ".png", ".gif", ".html", *DATA_SUFFIXES)
+SCENE_SUFFIXES = (".pdf", ".html")
 
 
 def run(
@@ -32,14 +33,17 @@ def run(
     seed: int | None = None,
     step: int | None = None,
     workers: int | None = None,
+    scenes: bool = False,
 ) -> int:
     choice = choose(argument, model=model, seed=seed, step=step)
-    to = writable(to, SUFFIXES, choice.source.files)
+    to = writable(to, SCENE_SUFFIXES if scenes else SUFFIXES, choice.source.files)
     scene = Scene.model_validate(
         {"title": "", "view": view, "model": choice.entrant.model.name, "step": step}
     )
     seed_index = choice.entrant.runs.index(choice.spec)
-    return draw(choice.experiment, choice.source.histories, scene, seed_index, to, workers)
+    return draw(
+        choice.experiment, choice.source.histories, scene, seed_index, to, workers, scenes=scenes
+    )
 
 
 def draw(
@@ -49,29 +53,39 @@ def draw(
     seed_index: int,
     to: Path,
     workers: int | None = None,
+    *,
+    scenes: bool = False,
 ) -> int:
+    """With `scenes`, a PDF is the lesson's slides instead of one figure."""
+    suffix = to.suffix.lower()
+    if scenes and suffix == ".pdf" and not (experiment.lesson and experiment.lesson.slides):
+        raise BadInputError("This experiment has no scenes. Leave out --scenes to draw a view.")
     if sys.platform == "linux":  # elsewhere there is always a display, and fonts only come with it
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with Engine(workers) as engine, progress_bar(experiment.title) as progress:
         application()
+        from widgets.export.deck import deck_of
         from widgets.export.figures import figure_of
+        from widgets.export.handout import handout_of, with_screens
         from widgets.export.offscreen import OffscreenArea
         from widgets.kit import style_sheet
 
         style_sheet.apply("light")
+        if suffix == ".html":
+            experiment = with_screens(experiment, scene)
         offscreen = OffscreenArea(engine, experiment, recorded, progress)
         offscreen.session.select(seed=seed_index)
-        if to.suffix.lower() == ".gif":
+        if suffix == ".gif":
             from widgets.export.animation import gif_of
 
             data = gif_of(offscreen, scene)
-        elif to.suffix.lower() == ".html":
-            from widgets.export.handout import handout_of
-
-            data = handout_of(offscreen, scene)
+        elif suffix == ".html":
+            data = handout_of(offscreen, scene.step)
+        elif scenes:
+            data = deck_of(offscreen, scene.step)
         else:
             offscreen.show_scene(scene)
-            data = figure_of(offscreen.main_area, to.suffix.lower())
+            data = figure_of(offscreen.main_area, suffix)
         models = offscreen.session.frame.all_models if offscreen.session.frame else []
     write_atomically(to, data)
     endings = [
@@ -87,6 +101,6 @@ if __name__ == "__main__":
     recording, destination, index, scene_json = sys.argv[1:]
     try:
         source, shown = open_source(recording), Scene.model_validate_json(scene_json)
-        draw(source.experiment, source.histories, shown, int(index), Path(destination))
+        draw(source.experiment, source.histories, shown, int(index), Path(destination), scenes=True)
     except BadInputError as error:
         sys.exit(str(error))

@@ -1,28 +1,99 @@
-"""A lesson as one HTML file, for a student who has installed nothing."""
+"""A lesson's screens as one HTML file, for a student who has installed nothing."""
 
-import base64
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
+from typing import Any
 
 import jinja2
-from PySide6.QtWidgets import QWidget
+from markupsafe import Markup
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 
+from explorer.lessons import glossary
+from explorer.lessons.glossary import Use
 from explorer.session.model_runs import ModelRuns
 from explorer.spec import size
-from explorer.spec.lesson import Scene
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Lesson
+from explorer.spec.scene import Scene
 from explorer.tasks.registry import task_of
+from widgets.export.drawing_svg import data_address, svg_of_drawing
 from widgets.export.figures import figure_of
 from widgets.export.offscreen import OffscreenArea
-from widgets.figures.examples import example_text
 from widgets.kit.text import percent
-from widgets.views.lessons.claims import BASIS, STATUS, evidence
-from widgets.views.race.view import RaceView
+from widgets.screens.bookends import ClosingScreen, PredictionScreen
+from widgets.screens.composing import compose
+from widgets.screens.drawing import Drawing
+from widgets.screens.illustration import Illustration, draw_illustrations
+from widgets.screens.screen import STATUS
 
-_MOMENTS = 20
+_MOMENTS = 12
+_WIDE = QSizeF(1168, 480)
+_NARROW = (460, 560, 700, 880)  # the widths that are tried for a phone
+_UNTRAINED = ("example", "models")  # panes that training does not change
 
 
-def _embedded(widget: QWidget, suffix: str) -> str:
-    kind = "svg+xml" if suffix == ".svg" else "png"
-    return f"data:image/{kind};base64,{base64.b64encode(figure_of(widget, suffix, 1.5)).decode()}"
+@dataclass(frozen=True)
+class _Moment:
+    step: int
+    wide: Markup
+    narrow: list[tuple[int, Markup]]  # each pane by itself, with its width
+
+
+def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
+    """Where no scene has a screen of its own, the task and the race get some."""
+    lesson = experiment.lesson or Lesson()
+    if any(scene.show for scene in lesson.scenes):
+        return experiment
+    own = chosen.model_dump(include={"model", "variant", "example"})
+    model = next((m for m in experiment.models if m.name == chosen.model), experiment.models[0])
+    about = task_of(experiment.task).explanation
+    maps = ["influence", *["attention"] * bool(model.heads)]
+    task = {"title": experiment.title, "text": f"{experiment.description} {about}", "step": 0}
+    scenes = [
+        task | own | {"show": ["example", "models"]},
+        *lesson.scenes,
+        own
+        | {
+            "title": "Watch it train",
+            "show": ["chart"],
+            "text": "All models learn from the same examples.",
+        },
+        own | {"title": "What the answers depend on", "show": maps, "model": model.name},
+    ]
+    asked = lesson.prediction and lesson.prediction.but(after=lesson.prediction.after + 1)
+    update = {"scenes": tuple(map(Scene.model_validate, scenes)), "prediction": asked}
+    return experiment.model_copy(update={"lesson": lesson.model_copy(update=update)})
+
+
+def _drawn(shown: Sequence[Illustration], room: QSizeF) -> Drawing:
+    draw_illustrations(drawing := Drawing(), shown, QRectF(QPointF(), room))
+    return drawing
+
+
+def _for_a_phone(shown: Illustration) -> tuple[int, Markup]:
+    """As narrow as it can be drawn whole."""
+    for width in (each for each in _NARROW if each >= shown.least_width):
+        room = QSizeF(width, 340 if shown.strip else 480)
+        drawing = _drawn([shown], room)
+        if not (drawing.abridged or any(text.cut for text in drawing.texts)):
+            break
+    return width, Markup(svg_of_drawing(drawing, room))
+
+
+def _moment(step: int, shown: Sequence[Illustration], room: QSizeF = _WIDE) -> _Moment:
+    wide = Markup(svg_of_drawing(_drawn(shown, room), room))
+    return _Moment(step, wide, list(map(_for_a_phone, shown)))
+
+
+def _runs(text: str) -> Iterator[tuple[str, Use | None]]:
+    """The text in pieces, each with the term that it is."""
+    text, uses = glossary.read(text)
+    start = 0
+    for use in uses:
+        yield from ((text[start : use.start], None), (text[use.start : use.end], use))
+        start = use.end
+    yield text[start:], None
 
 
 def _result(runs: ModelRuns, race_name: str) -> dict[str, str]:
@@ -41,57 +112,47 @@ def _result(runs: ModelRuns, race_name: str) -> dict[str, str]:
     }
 
 
-def handout_of(offscreen: OffscreenArea, chosen: Scene) -> bytes:
-    session, main_area = offscreen.session, offscreen.main_area
-    experiment, lesson = session.experiment, main_area.player.lesson
-    last = session.playback.total if chosen.step is None else chosen.step
-    steps = offscreen.session.pin_steps(last, _MOMENTS)
-    race = Scene(title="", model=chosen.model, variant=chosen.variant, example=chosen.example)
-    offscreen.show_scene(race, last)
-    findings, view, frame = main_area.findings, main_area.view, session.frame
-    assert isinstance(view, RaceView)
-    assert frame is not None
-    charts = [(chart.plot.title, _embedded(chart, ".svg")) for chart in view.charts]
-    pages = ["influence"] + ["attention"] * any(
-        runs.model.attention_layers for runs in frame.models
-    )
-    films: dict[str, list[str]] = {page: [] for page in pages}
-    for page, pictures in films.items():
-        view.pages.mark(page)
-        for step in steps:
-            offscreen.go_to(step)
-            pictures.append(_embedded(view.deck, ".png"))
-    scenes = []
-    for scene in lesson.scenes:
-        offscreen.show_scene(scene, min(last, last if scene.step is None else scene.step))
-        scenes.append(
-            (
-                findings.fill(scene.title),
-                findings.fill(scene.text),
-                _embedded(main_area.view, ".png"),
-            )
-        )
+def _slide(
+    offscreen: OffscreenArea, index: int, last: int | None, steps: list[int]
+) -> dict[str, Any]:
+    main_area, player = offscreen.main_area, offscreen.main_area.player
+    step = offscreen.show_slide(index, last)
+    assert offscreen.session.frame is not None
+    screen = compose(player, offscreen.session.frame, main_area.findings)[0]
+    slide: dict[str, Any] = {"screen": screen, "kind": "scene", "moments": [], "picture": ""}
+    if isinstance(screen, PredictionScreen | ClosingScreen):
+        kind = "prediction" if isinstance(screen, PredictionScreen) else "closing"
+        shown = screen.illustrations
+        return slide | {
+            "kind": kind,
+            "moments": [_moment(0, shown, QSizeF(1168, 200))] if shown else [],
+        }
+    if not (scene := player.scene) or not scene.show:
+        return slide | {"picture": data_address("png", figure_of(main_area.view, ".png", 1.5))}
+    trains = any(pane.kind not in _UNTRAINED and not pane.figures for pane in scene.show)
+    for earlier in [each for each in steps if each < step and trains]:
+        offscreen.go_to(earlier)
+        slide["moments"].append(_moment(earlier, main_area.lesson_screen.content.illustrations))
+    slide["moments"].append(_moment(step, screen.illustrations))
+    return slide
+
+
+def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
+    """No screen shows a step past `last`."""
+    session, player = offscreen.session, offscreen.main_area.player
+    end = session.playback.total if last is None else last
+    steps = session.pin_steps(end, _MOMENTS)
+    slides = [_slide(offscreen, index, last, steps) for index in range(len(player.slides))]
+    offscreen.go_to(end)
+    assert session.frame is not None
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string((files(__package__) / "handout.html").read_text("utf-8"))
     return template.render(
-        experiment=experiment,
-        lesson=lesson,
-        fill=findings.fill,
-        task=frame.task.explanation,
-        example=example_text(frame.task, frame.shown.tokens),
-        steps=steps,
-        films=films,
-        charts=charts,
-        scenes=scenes,
-        results=[_result(runs, experiment.race_name) for runs in frame.all_models],
-        claims=[
-            (
-                STATUS[v.status],
-                v.text,
-                evidence(v, changed=False),
-                BASIS[v.claim.basis],
-                v.claim.argument,
-            )
-            for v in findings.verdicts
-        ],
+        experiment=session.experiment,
+        lesson=player.lesson,
+        slides=slides,
+        runs=_runs,
+        plain=glossary.plain,
+        status=STATUS,
+        results=[_result(runs, session.experiment.race_name) for runs in session.frame.all_models],
     ).encode()

@@ -12,8 +12,8 @@ from explorer.session.frame import Frame
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Scene
 from explorer.spec.problems import BadInputError
+from explorer.spec.scene import Scene
 from widgets.views.main_area.area import MainArea
 
 SIZE = (1180, 680)
@@ -53,6 +53,14 @@ class OffscreenArea:
         self.main_area.view.enter(scene)
         step = scene.step if step is None else step
         self.go_to(session.playback.total if step is None else step)
+
+    def show_slide(self, index: int, last: int | None = None) -> int:
+        """Wait until it has been trained and drawn. Returns its step, which is at most `last`."""
+        player, playback = self.main_area.player, self.session.playback
+        player.go_to(index)
+        step = 0 if player.slide == "prediction" else playback.limit
+        self.go_to(step := step if last is None else min(step, last))
+        return step
 
     def go_to(self, step: int) -> None:
         session = self.session

@@ -11,18 +11,28 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from widgets.kit import theme
 from widgets.kit.guard import guarded
 
+SIZE = 20  # of the type
+
 
 @lru_cache(maxsize=64)
 def _typeset(latex: str, colour: str) -> bytes:
     import ziamath
 
     ziamath.config.svg2 = False  # Qt reads SVG 1.1
-    return str(ziamath.Latex(latex, size=20, color=colour).svg()).encode()
+    return str(ziamath.Latex(latex, size=SIZE, color=colour).svg()).encode()
+
+
+def typeset(latex: str) -> bytes:
+    """As SVG. In the LaTeX, <query:q_i> is q_i in the theme's colour for queries."""
+    coloured = re.sub(
+        r"<(\w+):(.*?)>",
+        lambda term: rf"\textcolor{{{theme.colour(term[1]).name()}}}{{{term[2]}}}",
+        latex,
+    )
+    return _typeset(coloured, theme.colour("text").name())
 
 
 class Formula(QWidget):
-    """In its LaTeX, <query:q_i> is q_i in the theme's colour for queries."""
-
     def __init__(self, height: int = 50) -> None:
         super().__init__()
         self.latex, self._height = "", height
@@ -40,12 +50,7 @@ class Formula(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.latex:
             return
-        latex = re.sub(
-            r"<(\w+):(.*?)>",
-            lambda term: rf"\textcolor{{{theme.colour(term[1]).name()}}}{{{term[2]}}}",
-            self.latex,
-        )
-        renderer = QSvgRenderer(QByteArray(_typeset(latex, theme.colour("text").name())))
+        renderer = QSvgRenderer(QByteArray(typeset(self.latex)))
         size = renderer.viewBoxF().size()
         size *= min(theme.now().scale, self.width() / size.width(), self.height() / size.height())
         with QPainter(self) as painter:

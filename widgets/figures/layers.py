@@ -3,10 +3,40 @@
 from collections.abc import Sequence
 
 from explorer.analysis.history import Floats
-from explorer.spec.explanation import NamedTensor, Numbers
+from explorer.analysis.questions import ExampleResult
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.spec.explanation import NamedTensor, Numbers, Trace
+from explorer.spec.layers import LayerSpec
+from explorer.spec.model import Model
 from widgets.charts.picture import Chip, Picture, written
 
 _MOST_WRITTEN = 600  # cells; larger pictures have no room for numbers
+JOIN = "→"  # between an encoder and its decoder
+
+
+def _names(layers: tuple[LayerSpec, ...]) -> list[str]:
+    return [layer.short or layer.title for layer in layers]
+
+
+def _folded(names: list[str]) -> list[str]:
+    """A pattern that only repeats, once."""
+    for period in range(1, len(names) // 2 + 1):
+        if names == names[:period] * (len(names) // period):
+            return [f"{len(names) // period} × ({', '.join(names[:period])})"]
+    return names
+
+
+def chains(model: Model) -> list[list[str]]:
+    """Ways to write the model's layers, from the longest to the shortest."""
+    encoder, decoder = _names(model.layers), _names(model.decoder)
+    join = [JOIN] * bool(decoder)
+    return [
+        [*encoder, *join, *decoder] or ["no layers"],
+        [*_folded(encoder), *join, *_folded(decoder)],
+        [name[:3] if len(name) > 4 else name for name in (*encoder, *join, *decoder)],
+        [f"{len(encoder) + len(decoder)} layers"],
+    ]
 
 
 def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) -> Picture:
@@ -59,4 +89,24 @@ def numbers_picture(numbers: Numbers) -> Picture:
         texts=written(numbers.values) if numbers.values.size <= _MOST_WRITTEN else None,
         stretch=True,
         tallest=90,
+    )
+
+
+def trace_of(
+    frame: Frame, runs: ModelRuns, layer: str, tensors: dict[str, Floats], result: ExampleResult
+) -> Trace:
+    model, shown = runs.model, frame.shown
+    (queries, keys), query = shown.axes(model, result, layer), shown.query_row(layer)
+    return Trace(
+        tensors=tensors,
+        queries=queries,
+        keys=keys,
+        query=query,
+        temperature=frame.temperature(runs, layer),
+        normalised=model.norm == "before",
+        residual=model.residual,
+        position=model.position,
+        classes=shown.task.classes,
+        answer=shown.answer_at(model, layer, query),
+        target=shown.target,
     )

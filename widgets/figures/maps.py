@@ -11,6 +11,7 @@ from explorer.tasks.task import Ints
 from widgets.charts.picture import Chip, Picture, written
 
 _MOST_WRITTEN = 36  # cells; in a larger map the numbers would only be clutter
+_ONE_LINE = 8  # tokens; so short an input reads as a sentence
 
 
 def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:
@@ -66,7 +67,7 @@ def _wrapped(picture: Picture, needs: Ints) -> Picture:
     """A single answer's row, set in lines like text, with each token inside its cell."""
     names = list(picture.columns)
     wanted = math.sqrt(len(names) * (2.6 if max(map(len, names)) <= 2 else 0.9))
-    lines = max(1, round(len(names) / wanted))
+    lines = max(1, round(len(names) / wanted)) if len(names) > _ONE_LINE else 1
     across = math.ceil(len(names) / lines)
     spare = -len(names) % across
     values = np.pad(picture.values[0], (0, spare), constant_values=np.inf).reshape(-1, across)
@@ -96,7 +97,7 @@ def attention_picture(
         unanswered = len(weights) - len(shown.needs)
         chips = [*[None] * unanswered, *answer_chips(shown, result)]
         if model.keys_are_tokens(layer):
-            marks = np.pad(shown.needs, ((unanswered, 0), (0, 0)))
+            marks = np.pad(shown.sources, ((unanswered, 0), (0, 0))) * ~np.isnan(weights)
     return Picture(
         weights,
         rows=queries,

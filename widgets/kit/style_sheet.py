@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -109,13 +109,14 @@ def style_sheet(t: Theme) -> str:
     """
 
 
-def apply(choice: str = "system", *, presenting: bool = False) -> None:
-    """Restyle the whole app. Widgets that paint themselves read the theme as they paint."""
+def apply(choice: str = "system", hall: QSize | None = None) -> None:
+    """Restyle the whole app; for Present, in proportion to the size of the `hall`'s screen."""
     system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     theme = DARK if choice == "dark" or (choice == "system" and system_dark) else LIGHT
-    if presenting:  # a projector washes out greys
+    if hall:  # a projector washes out greys
         strong = ("#d3dae6", "#5b6678") if theme.dark else ("#2f3846", "#aeb7c6")
-        theme = replace(theme, presenting=True, muted=strong[0], border=strong[1])
+        scale = max(1.0, 1.35 * min(hall.height() / 720, hall.width() / 1180))
+        theme = replace(theme, presenting=True, scale=scale, muted=strong[0], border=strong[1])
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     if theme == now() and app.styleSheet():

@@ -35,14 +35,11 @@ class Theme:
     value: str
     models: tuple[str, ...]  # in the order of `COLOURS`: Okabe and Ito's, safe for colour blindness
     presenting: bool = False
-
-    @property
-    def scale(self) -> float:
-        return 1.35 if self.presenting else 1.0
+    scale: float = 1.0  # of all type
 
     @property
     def line(self) -> float:
-        return 4.0 if self.presenting else 2.0
+        return 3 * self.scale if self.presenting else 2.0
 
 
 LIGHT = Theme(

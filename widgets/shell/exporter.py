@@ -13,8 +13,8 @@ from explorer.engine.messages import Probe
 from explorer.export.table import measurements_csv
 from explorer.files.disk import write_atomically
 from explorer.files.recording import save_recording
-from explorer.spec.lesson import Scene
 from explorer.spec.problems import BadInputError
+from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
 from widgets.export.offscreen import check_reached
 from widgets.kit.controls import add_item
@@ -53,6 +53,8 @@ class Exporter(QObject):
             enabled=free,
         )
         menu.addSeparator()
+        slides = partial(self.render, ".pdf", "Slides")
+        add_item(menu, "Slides (PDF)…", slides, enabled=free and bool(self.main_area.player.slides))
         add_item(menu, "Handout (HTML)…", partial(self.render, ".html", "Handout"), enabled=free)
         add_item(menu, "Measurements (CSV)…", self.save_measurements)
         add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
@@ -122,7 +124,9 @@ class Exporter(QObject):
     def render(self, suffix: str, kind: str) -> None:
         """In a process of its own, which trains on from a recording as far as it must."""
         session = self.session
-        scene = Scene.model_validate({"title": ""} | self.main_area.capture() | {"step": None})
+        scene = Scene.model_validate(
+            {"title": ""} | self.main_area.capture() | {"step": None, "show": []}
+        )
         if path := self._ask({suffix: kind}):
             self.files.attempt(partial(self._start, path, scene, session.selection.seed))
 

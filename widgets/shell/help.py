@@ -10,6 +10,8 @@ from widgets.kit.controls import STRETCH, Button, Label, column, row
 from widgets.kit.overlays import Sheet, titled
 
 _OTHERS = (
+    ("Arrows", "In a lesson: the next or previous scene"),
+    ("1 to 6", "In a prediction: choose an option"),
     ("Wheel", "Zoom a chart (Ctrl: both axes)"),
     ("Double-click", "Undo the zoom"),
     ("Right-click", "Copy or save a figure"),
@@ -23,7 +25,10 @@ _OTHERS = (
 class ShortcutSheet(Sheet):
     def __init__(self, window: QWidget, actions: Iterable[QAction]) -> None:
         native = QKeySequence.SequenceFormat.NativeText
-        entries = [(a.shortcut().toString(native), a.text().rstrip("…")) for a in actions]
+        entries = [
+            (" or ".join(keys.toString(native) for keys in a.shortcuts()[:2]), a.text().rstrip("…"))
+            for a in actions
+        ]
         entries = [*(entry for entry in entries if entry[0]), *_OTHERS]
         grid, half = QGridLayout(), (len(entries) + 1) // 2
         grid.setHorizontalSpacing(16)
@@ -33,7 +38,7 @@ class ShortcutSheet(Sheet):
         for index, (keys, text) in enumerate(entries):
             grid.addWidget(Label(keys, "strong"), index % half, 2 * (index // half))
             grid.addWidget(Label(text, "muted"), index % half, 2 * (index // half) + 1)
-        super().__init__(window, titled("Shortcuts", grid, self._close), 720)
+        super().__init__(window, titled("Shortcuts", grid, self._close), 800)
 
     def _close(self) -> None:
         self.hide()

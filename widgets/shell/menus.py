@@ -19,7 +19,7 @@ _MENUS = {
     "&Edit": ("undo", "redo", "", "another"),
     "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch"),
     "&View": (*VIEWS, "", "theme"),
-    "&Lesson": ("lessons", "", "next", "previous", "restore", "", "present"),
+    "&Lesson": ("lessons", "", "next", "previous", "full", "evidence", "restore", "", "present"),
     "&Help": ("shortcuts", "tour"),
 }  # fmt: skip
 _LISTS = {"recent": "Open recent", "unsaved": "Unsaved work", "export": "Export", "theme": "Theme"}

@@ -6,14 +6,25 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QGuiApplication, QScreen
 from PySide6.QtWidgets import QWidget
 
+from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer, slide_title
 from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
 from widgets.shell.awake import Awake
-from widgets.shell.toolbar import action_button
+from widgets.shell.clicker import Clicker
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.lessons.knobs import Knobs
-from widgets.views.lessons.pages import Tries
+from widgets.views.lessons.tries import Tries
+
+_CONTROLS = {
+    "previous": "Back",
+    "next": "Next scene",
+    "play": "Play",
+    "full": "Full view",
+    "blank": "Blank",
+    "another": "Example",
+    "restore": "Restore",
+}
 
 
 class NotesWindow(Box):
@@ -31,9 +42,9 @@ class NotesWindow(Box):
             ClaimList("line"),
             Tries(player),
         )
-        names = ("previous", "next", "play", "another", "restore")
+        buttons = [Button(label, actions[name].trigger) for name, label in _CONTROLS.items()]
         leave = Button("Leave", actions["present"].trigger, tip="Leave Present (Esc)")
-        controls = row(*(action_button(actions[name]) for name in names), STRETCH, leave)
+        controls = row(*buttons, STRETCH, leave)
         body = column(
             self.title,
             self.text,
@@ -49,6 +60,7 @@ class NotesWindow(Box):
             column(controls, row(self.knobs, STRETCH), (Scroll(body), 1), spacing=10, margin=16)
         )
         self.resize(1000, 640)
+        Clicker(self, player, actions)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Space would press the first button
         self.setFocus()
 
@@ -57,7 +69,7 @@ class NotesWindow(Box):
         self.title.setText(
             findings.fill(slide_title(slide)) if slide else player.session.experiment.title
         )
-        self.text.setText(findings.fill(scene.text) if scene else "")
+        self.text.setText(glossary.plain(findings.fill(scene.text)) if scene else "")
         later = player.slides[0 if player.index is None else player.index + 1 :]
         self.coming.setText(f"Next: {slide_title(later[0]) if later else 'the next lesson'}")
         self.notes.setText(findings.fill(player.lesson.notes))

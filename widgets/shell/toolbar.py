@@ -6,9 +6,9 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeyEvent
 
 from explorer.session.session import Session
-from explorer.spec.lesson import Pace
+from explorer.spec.scene import Pace
 from widgets.kit import theme
-from widgets.kit.controls import Box, Button, Choice, Label, Slider, row
+from widgets.kit.controls import STRETCH, Box, Button, Choice, Label, Slider, column, row
 from widgets.kit.guard import guarded
 from widgets.views.lessons.knobs import Knobs
 
@@ -83,14 +83,23 @@ class Toolbar(Box):
             self.seed,
             self.reset,
         ]
-        self.knobs = Knobs(session)
+        self.knobs, self.full = (
+            Knobs(session),
+            Button("Full view", actions["full"].trigger, tip="F"),
+        )
+        self._walking = [
+            action_button(actions["previous"], icon="chevron-left"),
+            action_button(actions["next"], icon="chevron-right"),
+        ]
         layout = row(
-            lessons, self.undo, self.redo, self.reset, self.play, self.step,
-            (self.timeline, 1), self.status, self.badge, self.knobs,
+            *self._walking, lessons, self.undo, self.redo, self.reset, self.play, self.step,
+            (self.timeline, 1), self.status, self.badge, self.full,
             self.branch, self.pace, self.seed, self.present,
         )  # fmt: skip
-        layout.setContentsMargins(10, 3, 10, 5)
-        self.setLayout(layout)
+        both = column(layout, row(self.knobs, STRETCH), spacing=0)
+        both.setContentsMargins(10, 3, 10, 5)
+        self.setLayout(both)
+        self.full.hide()
         self._shown: object = None
 
     def refresh(self) -> None:
@@ -134,6 +143,8 @@ class Toolbar(Box):
         self.present.say("Leave" if style.presenting else "Present")
         for widget in self._desk_only:
             widget.setVisible(not style.presenting)
+        for widget in self._walking:
+            widget.setVisible(style.presenting)
 
     def _set_pace(self, pace: Pace) -> None:
         self.session.set_pace(pace)

@@ -33,7 +33,9 @@ from widgets.kit.controls import Box, add_item, column
 from widgets.kit.example_field import ExampleField
 from widgets.kit.guard import guarded
 from widgets.kit.overlays import Notice, Sheet
+from widgets.shell.clicker import Clicker
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
+from widgets.shell.curtain import Blank, ShyToolbar
 from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour
 from widgets.shell.lesson_sequence import LessonSequence
@@ -86,7 +88,12 @@ class Window(QMainWindow):
         self.splitter.setSizes([min(500, preferences.panel_width) or _PANEL_WIDTH, 1000])
         self._pages = QStackedWidget()
         self._pages.addWidget(self.splitter)
-        self.body = Box(column(self.toolbar, (self._pages, 1), spacing=0), "page")
+        self.body = Box(stacked := column(self.toolbar, (self._pages, 1), spacing=0), "page")
+        self.shy = ShyToolbar(self.toolbar, stacked, self.main_area.lesson_screen)
+        self.main_area.lesson_screen.mouse_moved.connect(self.shy.reveal)
+        self.blank = Blank(self)
+        Clicker(self, self.player, self.commands)
+        self.commands["blank"].setEnabled(False)
         self.setCentralWidget(self.body)
         self.body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.body.setFocus()
@@ -115,8 +122,11 @@ class Window(QMainWindow):
             "later": partial(session.move_along, 1),
             "another": session.another_example,
             "branch": self.change_from_here,
-            "next": partial(self.sequence.move, 1),
-            "previous": partial(self.sequence.move, -1),
+            "next": partial(self._move, 1),
+            "previous": partial(self._move, -1),
+            "full": partial(self.player.turn_aside, "view"),
+            "evidence": partial(self.player.turn_aside, "evidence"),
+            "blank": self.toggle_blank,
             "restore": self.restore_lesson,
             "present": self.toggle_present,
             "escape": self.escape,
@@ -151,10 +161,12 @@ class Window(QMainWindow):
         frame = session.tick()
         self.toolbar.refresh()
         if frame:
+            self.shy.float(self.presenter.on and self.player.on_screen)
             self.main_area.show_frame(frame)
             self.side.refresh()
             scene = self.player.scene
             self.toolbar.knobs.show_paths(scene.knobs if scene and self.presenter.on else ())
+            self.toolbar.full.setVisible(self.shy.floating)
             if self.presenter.notes:
                 self.presenter.notes.refresh(self.main_area.findings)
             if (absent := session.engine.absent_device) not in ("", self._absent_device):
@@ -187,11 +199,18 @@ class Window(QMainWindow):
             self.player.begin()
 
     def _move(self, by: int) -> None:
-        self.sequence.move(by)
+        """A blank screen only comes back, so that nothing is passed unseen."""
+        if self.blank.isVisible():
+            self.blank.set(False)
+        else:
+            self.sequence.move(by)
+
+    def toggle_blank(self) -> None:
+        self.blank.set(not self.blank.isVisible())
 
     def toggle_play(self) -> None:
-        if self.player.slide == "prediction":
-            self.sequence.move(1)
+        if self.player.before_prediction:  # training would give the answer away
+            self._move(1)
         else:
             self.session.toggle_play()
 
@@ -202,8 +221,7 @@ class Window(QMainWindow):
                 "The lesson is as it was opened."
                 + " Undo brings your edits back." * (not self.presenter.on)
             )
-        if self.player.slide is not None and self.player.index is not None:
-            self.player.go_to(self.player.index)
+        self.player.enter_again()
 
     def toggle_present(self) -> None:
         on = not self.presenter.on
@@ -213,7 +231,10 @@ class Window(QMainWindow):
         self._show_gallery(False)
         self.side.setVisible(not on)
         self.menuBar().setVisible(not on)
-        self.main_area.panel_hidden = on
+        self.main_area.presenting = on
+        self.blank.set(False)
+        self.commands["blank"].setEnabled(on)
+        self.shy.float(on and self.player.on_screen)
         for name in NOT_WHILE_PRESENTING:
             self.commands[name].setEnabled(not on)
         self.presenter.set(on)
@@ -223,7 +244,9 @@ class Window(QMainWindow):
     def escape(self) -> None:
         sheets = [sheet for sheet in self.findChildren(Sheet) if sheet.isVisible()]
         typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
-        if sheets:
+        if self.blank.isVisible():
+            self.blank.set(False)
+        elif sheets:
             sheets[-1].hide()
         elif self.gallery and self.gallery.isVisible():
             self._show_gallery(False)
@@ -289,15 +312,16 @@ class Window(QMainWindow):
             (
                 self.toolbar.lessons,
                 (
-                    "Each lesson asks a question and answers it by experiment. F5 presents, "
-                    "and F1 lists the keys."
+                    "Each lesson asks a question and answers it by experiment. Present fills "
+                    "the screen with it, and ? lists the keys."
                 ),
             ),
         ]
         (self.findChild(Tour) or Tour(self, stops)).begin()
 
     def _restyle(self) -> None:
-        style_sheet.apply(self.preferences.theme, presenting=self.presenter.on)
+        hall = self.presenter.screens()[0].size() if self.presenter.on else None
+        style_sheet.apply(self.preferences.theme, hall)
         self.session.request_frame()
 
     def choose_theme(self, name: str) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec.lesson import Scene
+from explorer.spec.scene import Scene
 from widgets.kit import theme
 from widgets.kit.controls import Tabs, explain
 from widgets.kit.text import shortened

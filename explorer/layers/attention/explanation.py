@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from explorer.spec.explanation import (
 )
 
 Q, K, V, A = "<query:q_i>", "<key:k_j>", "<value:v_j>", "<weight:a_{ij}>"
+STAGES = ("embed", "project", "score", "scale", "softmax", "sum", "answer")
 _SCORES = {
     "scaled_dot": rf"{Q} \cdot {K}",
     "dot": rf"{Q} \cdot {K}",
@@ -54,10 +55,10 @@ def explanation(score: str) -> Explanation:
             )
             for role in roles
         ),
-        "They say nothing about positions: only how to make a query, a key and a "
-        "value from any token.",
+        "The same at every position. They make a query, a key and a value from whatever "
+        "reaches the layer, which may include where a token stands.",
         (NamedTensor("weights", "Weights", _BY_PAIR, "unit", "weight"),),
-        "Which positions are mixed is worked out anew, from the tokens themselves.",
+        "Worked out anew for each input, from the queries and the keys.",
         tuple(NamedTensor(name, name.capitalize(), axes) for name, axes in others.items()),
     )
 
@@ -66,13 +67,15 @@ def sketch(score: str, heads: int, note: str) -> Sketch:
     def vectors(name: str, axis: Axis, colour: str) -> NamedTensor:
         return NamedTensor(name, name, ("head", axis, "unit"), colour=colour)
 
-    keys = Panel(vectors("keys", "key", "key"), "keys", "plus" if score == "additive" else "dot")
+    weights = NamedTensor("weights", "weights", _BY_PAIR, "unit", "weight")
+    meets: Literal["plus", "dot"] = "plus" if score == "additive" else "dot"
+    keys = Panel(vectors("keys", "key", "key"), "keys", meets, gloss="what it can be found by")
     panels = (
-        Panel(vectors("queries", "query", "query"), "queries", ""),
+        Panel(vectors("queries", "query", "query"), "queries", "", gloss="what a token looks for"),
         *[keys] * (score != "location"),
-        Panel(NamedTensor("weights", "weights", _BY_PAIR, "unit", "weight"), "weights"),
-        Panel(vectors("values", "key", "value"), "values", "times"),
-        Panel(vectors("mixed", "query", "stream"), "message", "equals"),
+        Panel(weights, "weights", gloss="how well they match"),
+        Panel(vectors("values", "key", "value"), "values", "times", gloss="what it hands over"),
+        Panel(vectors("mixed", "query", "stream"), "message", "equals", gloss="the mix it gets"),
     )
     settings = f"{heads} head{'s' * (heads > 1)}" + f", {score} score" * (score != "scaled_dot")
     return Sketch(panels, len(panels) - 3, note, settings)
@@ -98,15 +101,7 @@ class _Stages:
     cross: bool
 
     def in_order(self) -> dict[str, Stage]:
-        return {
-            "embed": self._embed(),
-            "project": self._project(),
-            "score": self._score(),
-            "scale": self._scale(),
-            "softmax": self._softmax(),
-            "sum": self._sum(),
-            "answer": self._answer(),
-        }
+        return {name: getattr(self, f"_{name}")() for name in STAGES}
 
     @property
     def formula(self) -> str:
@@ -208,7 +203,8 @@ class _Stages:
         text += " Keys and values come from the encoder's output m." * self.cross
         text += " Queries and keys are then turned by their positions." * turned
         shown = [corner, *tables, x, *products]
-        return Stage("Project", r" \quad ".join(formulas), text, shown, len(roles) + 1)
+        latex = r" \quad ".join(formulas)
+        return Stage("Project", latex, text, shown, len(roles) + 1, essentials=products)
 
     def _score(self) -> Stage:
         t, best = self.trace.tensors, self._best

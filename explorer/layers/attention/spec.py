@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from explorer.layers.attention.explanation import arithmetic, explanation, sketch
+from explorer.layers.attention.explanation import STAGES, arithmetic, explanation, sketch
 from explorer.spec import limits
 from explorer.spec.explanation import Arithmetic, Explanation, Sketch, Trace
 from explorer.spec.fields import setting
@@ -15,6 +15,7 @@ ScoreFunction = Literal["scaled_dot", "dot", "general", "additive", "cosine", "l
 class ScoredSpec(HeadedLayer):
     """What self-attention and cross-attention share."""
 
+    stages = STAGES
     score: ScoreFunction = setting("scaled_dot", "How a query is compared with a key.")
 
     def _cost(self, width: int, queries: int, keys: int) -> Cost:
@@ -73,6 +74,7 @@ class AttentionSpec(ScoredSpec):
 
     title = "Attention"
     rank = 4
+    colour = "blue"
     mixing = "Computes its mixing anew for each input."
     uses_relative_positions = True
     kind: Literal["attention"] = "attention"

@@ -24,6 +24,7 @@ class ConvSpec(LayerSpec):
     title = "Convolution"
     short = "Conv"
     rank = 3
+    colour = "green"
     mixing = "Mixes neighbours with the same kernels whatever is asked."
     kind: Literal["conv"] = "conv"
     kernel: int = setting(3, "How many positions the kernel reads.", 1, 129, slider=(1, 15))
@@ -59,8 +60,8 @@ class ConvSpec(LayerSpec):
 
     def sketch(self) -> Sketch:
         panels = (
-            Panel(INPUT, "input", ""),
-            Panel(MIXING, "kernel", "", "wires"),
+            Panel(INPUT, "input", "", gloss="a row for each token"),
+            Panel(MIXING, "kernel", "", "wires", "which rows each row reads"),
             Panel(UPDATE, "output", ""),
         )
         settings = f"kernel {self.kernel}" + f", dilation {self.dilation}" * (self.dilation > 1)

@@ -15,6 +15,7 @@ class CrossAttentionSpec(ScoredSpec):
     title = "Cross-attention"
     short = "Cross"
     rank = 5
+    colour = "blue"
     mixing = "Looks back at the input anew for each answer."
     reads_encoder = True
     kind: Literal["cross_attention"] = "cross_attention"

@@ -22,6 +22,7 @@ class DenseSpec(LayerSpec):
 
     title = "Dense"
     rank = 2
+    colour = "orange"
     mixing = "Mixes with weights that are the same for every input."
     kind: Literal["dense"] = "dense"
     hidden: int = setting(
@@ -47,8 +48,8 @@ class DenseSpec(LayerSpec):
 
     def sketch(self) -> Sketch:
         panels = (
-            Panel(INPUT, "input", ""),
-            Panel(INPUT, "flattened", "arrow", "column"),
+            Panel(INPUT, "input", "", gloss="a row for each token"),
+            Panel(INPUT, "flattened", "arrow", "column", "all rows in one long list"),
             Panel(NamedTensor("hidden", "Hidden units", ("unit",)), "hidden", "fan", "column"),
             Panel(UPDATE, "output", "fan"),
         )

@@ -24,6 +24,7 @@ class GateSpec(LayerSpec):
     title = "Spatial gate"
     short = "Gate"
     rank = 9
+    colour = "red"
     mixing = "Mixes with fixed weights, then multiplies by the token."
     kind: Literal["gate"] = "gate"
     hidden: int = setting(

@@ -15,6 +15,7 @@ class RecurrentSpec(LayerSpec):
     gates: ClassVar[tuple[str, ...]] = ()
     formula: ClassVar[str]
     starts_from_encoder = True
+    colour = "pink"
     mixing = "Sees other positions only through one running state."
     bidirectional: bool = setting(False, "Also read from right to left, and add the two states.")
 
@@ -47,9 +48,8 @@ class RecurrentSpec(LayerSpec):
 
     def sketch(self) -> Sketch:
         state, *gates = self.explanation().computed
-        chain = Panel(
-            state, "cell and state", "", "two-way chain" if self.bidirectional else "chain"
-        )
+        form: Literal["two-way chain", "chain"] = "two-way chain" if self.bidirectional else "chain"
+        chain = Panel(state, "cell and state", "", form, "the memory after each token")
         panels = chain, *(Panel(gate, gate.name, "") for gate in gates)
         note = "One cell, used again for every token, hands its state on."
         note += " A second reads upwards; its state is not drawn." * self.bidirectional

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explorer.spec.task import Sized, length_setting, symbols_setting
 from explorer.tasks.symbols import Symbols
@@ -51,6 +52,11 @@ class Induction(Symbols[InductionSpec]):
                 needs[position, [previous, position]] = CUE
                 needs[position, previous + 1] = SOURCE
         return needs
+
+    def holds_answer(self, tokens: Ints) -> NDArray[np.bool_]:
+        """Every repeat has the answer, and so has the next token for a model that can see it."""
+        held: NDArray[np.bool_] = self.solve(tokens[None])[0][:, None] == tokens[:, 0]
+        return held
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         x = tokens[:, :, 0]

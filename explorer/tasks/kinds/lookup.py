@@ -25,14 +25,14 @@ from explorer.tasks.task import (
 
 
 class LookupSpec(Keyed):
-    """Pairs such as c=4, then questions such as c?. Answer each with its key's value."""
+    """Pairs such as c=4, then questions such as c?. Answer with the number that its letter has."""
 
     title = "Look-up"
     rank = 1
     size_field = "pairs"
     kind: Literal["lookup"] = "lookup"
     pairs: int = setting(6, "Pairs, and so questions.", 1, limits.LENGTH // 2, slider=(1, 16))
-    symbols: int = symbols_setting(10, "How many different values there are.")
+    symbols: int = symbols_setting(10, "How many different numbers there are.")
 
 
 class Lookup(Task[LookupSpec]):
@@ -65,7 +65,7 @@ class Lookup(Task[LookupSpec]):
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         values = tokens[:, : tokens.shape[1] // 2, 1]
-        return {"the commonest value": commonest(values, self.spec.symbols)[:, None]}
+        return {"the commonest number": commonest(values, self.spec.symbols)[:, None]}
 
     def rearrange(self, how: str, tokens: Ints, random: Random) -> Ints:
         return np.hstack([reordered(random, half) for half in np.split(tokens, 2, axis=1)])

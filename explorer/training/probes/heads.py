@@ -9,8 +9,9 @@ from torch import Tensor
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Head, HeadMeasures, MeasureHeads
+from explorer.spec.scene import FINDS_THE_ANSWER
 from explorer.tasks.data import held_out
-from explorer.tasks.task import SOURCE, Batch
+from explorer.tasks.task import Batch
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.measure import relative_entropy
 
@@ -20,7 +21,6 @@ _ROWS = 16
 _ROLE_WEIGHT = 0.3  # a description fits from this much weight on,
 _ROLE_LIFT = 2.0  # if that is also this many times what an even head would put there
 _UNIFORM_ENTROPY = 0.95
-_ANSWER = "the answer"
 
 
 @torch.inference_mode()
@@ -43,14 +43,14 @@ def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cell
     n, answers = len(tokens), loaded.task.answer_count(len(tokens))
     if stack == "decoder":
         return {"previous token": np.eye(answers, k=-1) > 0, "itself": np.eye(answers) > 0}
-    sources = (loaded.task.needs(tokens) == SOURCE) & example.scored[0, :answers, None]
+    sources = loaded.task.holds_answer(tokens) & example.scored[0, :answers, None]
     if stack == "cross":
-        return {_ANSWER: sources, "mirror": np.eye(answers, n)[:, ::-1] > 0}
+        return {FINDS_THE_ANSWER: sources, "mirror": np.eye(answers, n)[:, ::-1] > 0}
     same = (tokens[:, None, 0] == tokens[None, :, 0]) & ~np.eye(n, dtype=np.bool_)
     asked = np.vstack([np.zeros((n - answers, n), dtype=np.bool_), sources])
     scored = np.r_[np.zeros(n - answers, dtype=np.bool_), example.scored[0, :answers]][:, None]
     return {
-        _ANSWER: asked,
+        FINDS_THE_ANSWER: asked,
         "previous token": np.eye(n, k=-1) > 0,
         "next token": np.eye(n, k=1) > 0,
         "itself": np.eye(n) > 0,
@@ -78,7 +78,7 @@ def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> 
     for index, own in enumerate(np.hstack(real_entropies)):
         entropy = float(np.nanmean(own)) if np.isfinite(own).any() else 0.0
         patterns = {name: float(mean[index]) for name, mean in means.items()}
-        overlap = patterns.pop(_ANSWER, None)
+        overlap = patterns.pop(FINDS_THE_ANSWER, None)
         fitting = [
             name
             for name, weight in patterns.items()
@@ -86,7 +86,8 @@ def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> 
         ]
         plain = "uniform" if entropy >= _UNIFORM_ENTROPY else ""
         role = max(fitting, key=patterns.__getitem__, default=plain)
-        heads.append(Head(entropy, overlap, role, patterns))
+        least = None if overlap is None else float(np.hstack(found[FINDS_THE_ANSWER])[index].min())
+        heads.append(Head(entropy, overlap, role, patterns, least))
     return heads
 
 

@@ -11,7 +11,7 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.layers import Cost
-from explorer.spec.lesson import Scene
+from explorer.spec.scene import Scene
 from widgets.charts.grid import Grid
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series, short

@@ -65,7 +65,7 @@ class EmbeddingsPage(Page):
     def name(self) -> str:
         return self.parts.value
 
-    def open_at(self, name: str) -> None:
+    def open_at(self, name: str, stage: str) -> None:
         self.parts.mark(name)
 
     @property

@@ -86,7 +86,7 @@ class HeadsPage(Page):
     def name(self) -> str:
         return self.form.value
 
-    def open_at(self, name: str) -> None:
+    def open_at(self, name: str, stage: str) -> None:
         self.form.mark(name)
 
     @guarded

@@ -4,16 +4,15 @@ from typing import Literal
 
 from PySide6.QtWidgets import QStackedWidget
 
-from explorer.analysis.history import Floats
-from explorer.analysis.questions import ExampleResult, Inside
+from explorer.analysis.questions import Inside
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec.explanation import Arithmetic, Stage, Trace
+from explorer.spec.explanation import Arithmetic, Stage
 from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures.formula import Formula
-from widgets.figures.layers import numbers_picture
+from widgets.figures.layers import numbers_picture, trace_of
 from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.weights import Weights
@@ -46,9 +45,12 @@ class MathsPage(Page):
     def name(self) -> str:
         return "mixing" if self.stage == "mixing" else "maths"
 
-    def open_at(self, name: str) -> None:
-        if name == "mixing" or self.stage == "mixing":
-            self.stage = name
+    def open_at(self, name: str, stage: str) -> None:
+        self.stage = name if name == "mixing" else stage
+
+    def capture(self) -> dict[str, str]:
+        shows_stage = self.arithmetic and self.stages.value in self.arithmetic.stages
+        return {"page": self.name, "stage": self.stages.value if shows_stage else ""}
 
     @property
     def chooses(self) -> Literal["layer"]:
@@ -68,7 +70,7 @@ class MathsPage(Page):
         result = frame.answer(runs, frame.without_influence(runs))
         self.arithmetic, stage = None, None
         if tensors and result and question.layer in model.attention_layers:
-            trace = _trace(frame, runs, question.layer, tensors, result)
+            trace = trace_of(frame, runs, question.layer, tensors, result)
             self.arithmetic = model.attention_layers[question.layer].arithmetic(trace)
             stage = self._choose_stage(self.arithmetic)
             self.query.set(
@@ -120,23 +122,3 @@ class MathsPage(Page):
             self.session.select(
                 token=frame.shown.token_at(self._question(frame, runs).layer, query)
             )
-
-
-def _trace(
-    frame: Frame, runs: ModelRuns, layer: str, tensors: dict[str, Floats], result: ExampleResult
-) -> Trace:
-    model, shown = runs.model, frame.shown
-    (queries, keys), query = shown.axes(model, result, layer), shown.query_row(layer)
-    return Trace(
-        tensors=tensors,
-        queries=queries,
-        keys=keys,
-        query=query,
-        temperature=frame.temperature(runs, layer),
-        normalised=model.norm == "before",
-        residual=model.residual,
-        position=model.position,
-        classes=shown.task.classes,
-        answer=shown.answer_at(model, layer, query),
-        target=shown.target,
-    )

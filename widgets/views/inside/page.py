@@ -27,8 +27,11 @@ class Page(QWidget):
         """The one of its `names` that opens it as it is now."""
         return self.names[0]
 
-    def open_at(self, name: str) -> None:
-        """The inverse of `name`."""
+    def open_at(self, name: str, stage: str) -> None:
+        """The inverse of `capture`."""
+
+    def capture(self) -> dict[str, str]:
+        return {"page": self.name}
 
     @property
     def chooses(self) -> Literal["", "head", "layer"]:

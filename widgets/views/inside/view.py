@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec.lesson import Scene
+from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
@@ -45,10 +45,10 @@ class InsideView(View):
     def enter(self, scene: Scene) -> None:
         name = next((name for name, page in PAGES.items() if scene.page in page.names), "heads")
         self.tabs.mark(name)
-        self._page(name).open_at(scene.page or name)
+        self._page(name).open_at(scene.page or name, scene.stage)
 
     def capture(self) -> dict[str, Any]:
-        return {"page": self._page(self.tabs.value).name}
+        return self._page(self.tabs.value).capture()
 
     def page(self, runs: ModelRuns) -> Page:
         """A model without attention has no heads to show, so its weights stand in for them."""

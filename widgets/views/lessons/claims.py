@@ -5,24 +5,14 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from explorer.lessons.claims import Findings, Verdict
+from explorer.lessons import glossary
+from explorer.lessons.claims import Findings
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Label, column, explain, row, set_role
+from widgets.kit.controls import STRETCH, Label, column, explain, row
+from widgets.screens.composing import BASIS, evidence
+from widgets.screens.screen import STATUS
 
-STATUS = {
-    "pending": ("pending", "warn"),
-    "holds": ("holds", "good"),
-    "fails": ("does not hold", "bad"),
-}
-BASIS = {"theorem": "Theorem", "observed": "Observed at this size and budget"}
 _SECRET = "A claim is tested here when training gets that far."
-
-
-def evidence(verdict: Verdict, *, changed: bool) -> str:
-    if not verdict.measured:
-        return f"Needs {verdict.needed}"
-    lead = "The set-up has changed. Measured now" if changed else "Measured"
-    return f"{lead}: {verdict.measured.rstrip('.')}; needs {verdict.needed}"
 
 
 class _Row(QWidget):
@@ -42,7 +32,7 @@ class _Row(QWidget):
 
 
 class ClaimList(QWidget):
-    """`form` is "line" above a view, "narrow" in the panel, or "wide" on a page of its own."""
+    """`form` is "line" above a view, or "narrow" in the panel."""
 
     def __init__(self, form: str) -> None:
         super().__init__()
@@ -68,9 +58,7 @@ class ClaimList(QWidget):
             row_.status.setMinimumWidth(theme.px(62))
             measured = evidence(verdict, changed=changed)
             basis = f"{BASIS[claim.basis]}. {findings.fill(claim.argument)}".strip()
-            text = _SECRET if hidden else verdict.text
-            if self.form == "wide":  # in large type, only five fit on the screen
-                set_role(row_.text, "" if theme.now().presenting and verdicts[5:] else "large")
+            text = _SECRET if hidden else glossary.plain(verdict.text)
             if self.form == "line":
                 pending = verdict.status == "pending"
                 explained = (

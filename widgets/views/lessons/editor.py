@@ -13,6 +13,7 @@ from explorer.session.lesson_player import LessonPlayer
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import Problem, Where
+from explorer.spec.views import PANES
 from widgets.kit.controls import (
     STRETCH,
     Box,
@@ -31,6 +32,7 @@ from widgets.views.panel.form import ProblemLabel, Switch, show_problems
 from widgets.views.panel.setting_menu import fill_settings_menu
 
 _FIXED = "Hand-ins will carry the name “{}”. The task and seeds are fixed while this is on."
+_NOTES = ("A note under its picture", "A note under its second picture")
 
 
 def _beside_their_fields(experiment: Experiment) -> Iterator[Problem]:
@@ -47,8 +49,7 @@ def _beside_their_fields(experiment: Experiment) -> Iterator[Problem]:
 class _Prediction(TextField):
     def stored(self) -> str:
         lesson = self.session.document.state.draft.lesson
-        asked = lesson.prediction if lesson else None
-        text = "\n".join([asked.question, *asked.options]) if asked else ""
+        text = authoring.question_text(lesson.prediction if lesson else None)
         return self.toPlainText() if self.toPlainText().split() == text.split() else text
 
     def commit(self) -> None:
@@ -85,7 +86,7 @@ class LessonEditor(QWidget):
                 _Prediction(
                     session,
                     ("lesson", "prediction"),
-                    "Prediction: a question, then an option on each line",
+                    "Prediction: a question, then an option on each line; “* ” marks the right one",
                 ),
                 Label("SCENES", "section"),
                 self._scenes,
@@ -94,6 +95,7 @@ class LessonEditor(QWidget):
                 self._claims,
                 self.new_claim,
                 ProblemLabel(()),
+                TextField(session, ("lesson", "takeaway"), "One sentence to take home", 2),
                 TextField(session, ("lesson", "caveat"), "Caveat"),
                 TextField(session, ("lesson", "notes"), "Notes for the teacher"),
                 Label("FOR STUDENTS", "section"),
@@ -104,7 +106,7 @@ class LessonEditor(QWidget):
             )
         )
         self.cards: list[ClaimCard] = []
-        self._counts = (-1, -1)
+        self._counts: object = None
         self._checked: Experiment | None = None
         self._faults: list[Problem] = []
 
@@ -113,11 +115,11 @@ class LessonEditor(QWidget):
         draft, lesson = document.state.draft, authoring.as_lesson(document.state.draft).lesson
         assert lesson
         self.new_claim.show_models([model.name for model in draft.models])
-        if self._counts != (counts := (len(lesson.scenes), len(lesson.claims))):
+        if self._counts != (counts := ([len(x.show) for x in lesson.scenes], len(lesson.claims))):
             self._counts = counts
             clear(self._scenes)
             clear(self._claims)
-            for index in range(counts[0]):
+            for index in range(len(lesson.scenes)):
                 self._scenes.addWidget(self._scene_card(("lesson", "scenes", index)))
             self.cards = [ClaimCard(self.session, index) for index in range(counts[1])]
             for card in self.cards:
@@ -136,8 +138,11 @@ class LessonEditor(QWidget):
         show_problems(self, [*filter(None, [document.refusal]), *self._faults])
 
     def _scene_card(self, where: Where) -> Box:
-        remove = partial(self.session.edit, partial(edits.remove, where=where))
+        remove = partial(self.session.edit, partial(authoring.remove_scene, index=int(where[-1])))
         tools = row(
+            MenuButton(
+                "Shows  ▾", partial(self._offer_panes, where), "link", tip="What fills the screen"
+            ),
             MenuButton(
                 "Knobs  ▾",
                 partial(self._offer_knobs, where),
@@ -156,10 +161,34 @@ class LessonEditor(QWidget):
         )
         title = TextField(self.session, (*where, "title"), "Scene title", 1)
         text = TextField(self.session, (*where, "text"), "What you say in this scene")
-        return Box(column(title, text, tools, ProblemLabel(where), spacing=3, margin=5), "inset")
+        panes = range(len(edits.value_at(self.session.document.state.draft, where).show))
+        notes = [TextField(self.session, (*where, "show", i, "note"), _NOTES[i], 1) for i in panes]
+        return Box(
+            column(title, text, *notes, tools, ProblemLabel(where), spacing=3, margin=5), "inset"
+        )
 
     def _toggle(self, where: Where, item: object) -> None:
         self.session.edit(partial(authoring.toggle, where=where, item=item), where)
+
+    def _offer_panes(self, where: Where, menu: QMenu) -> None:
+        shown = [
+            pane.kind for pane in edits.value_at(self.session.document.state.draft, where).show
+        ]
+        for kind, about in PANES.items():
+            toggle = partial(authoring.toggle_pane, where=where, kind=kind)
+            add_item(
+                menu, about.title, partial(self.session.edit, toggle, where), checked=kind in shown
+            )
+        menu.addSeparator()
+        beside = partial(authoring.add_beside, where=where, fields=self._capture())
+        tip = "With its own model, example and heads, for a comparison"
+        add_item(
+            menu,
+            "Put the present view beside it",
+            partial(self.session.edit, beside, where),
+            tip=tip,
+        )
+        add_item(menu, "Go to this scene", partial(self.player.go_to_scene, int(where[-1])))
 
     def _offer_knobs(self, where: Where, menu: QMenu) -> None:
         draft = self.session.document.state.draft

@@ -72,8 +72,7 @@ class Gallery(Box):
     def listed(self) -> list[Entry]:
         minutes = self.classes.value
         entries = class_path(self.entries, int(minutes)) if minutes else self.entries
-        words = self.search.text().casefold().split()
-        return [entry for entry in entries if all(word in _searchable(entry) for word in words)]
+        return [entry for entry in entries if entry.matches(self.search.text())]
 
     def _arrange(self) -> None:
         clear(self._body)
@@ -159,12 +158,3 @@ class Gallery(Box):
         ):
             self.preferences.change(lessons_folder=folder)
             self.reload()
-
-
-def _searchable(entry: Entry) -> str:
-    words = [entry.name, entry.lesson.theme, entry.lesson.paper]
-    if experiment := entry.experiment:
-        words += [experiment.title, experiment.description, type(experiment.task).title]
-        for model in experiment.models:
-            words += [model.name, model.position, *(x.title for x in model.named_layers.values())]
-    return " ".join(words).casefold()

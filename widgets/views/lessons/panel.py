@@ -7,13 +7,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.lessons.editor import LessonEditor
-from widgets.views.lessons.pages import Tries
 from widgets.views.lessons.text_field import TextField
+from widgets.views.lessons.tries import Tries
 
 
 class LessonPanel(QWidget):
@@ -36,6 +37,7 @@ class LessonPanel(QWidget):
         self.prose = {
             name: (Label(title, "section"), Label("", wrap=True))
             for name, title in (
+                ("takeaway", "TAKE THIS HOME"),
                 ("caveat", "CAVEAT"),
                 ("notes", "FOR THE TEACHER"),
                 ("paper", "PAPER"),
@@ -74,7 +76,7 @@ class LessonPanel(QWidget):
         if writing:
             self.editor.refresh()
             return
-        waiting = player.slide == "prediction"
+        waiting = player.before_prediction
         notice = "Make your prediction first." if waiting else ""
         self.notice.say(notice if state.experiment.lesson else "This experiment has no lesson yet.")
         indices = range(0 if waiting else len(lesson.claims))
@@ -84,7 +86,8 @@ class LessonPanel(QWidget):
         self.tries.setVisible(not waiting)
         self.tries.refresh(findings)
         for name, (title, label) in self.prose.items():
-            label.say("" if waiting else findings.fill(getattr(lesson, name)))
+            hidden = waiting or (name == "takeaway" and player.slide != "findings")
+            label.say("" if hidden else glossary.plain(findings.fill(getattr(lesson, name))))
             title.setVisible(bool(label.text()))
         self.homework.setVisible(bool(lesson.challenge))
         for field in self.fields:

@@ -6,17 +6,20 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from explorer.analysis import cadence
+from explorer.engine.messages import Probe
 from explorer.lessons.claims import Findings
+from explorer.session.capture import captured
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
-from explorer.spec.lesson import Scene
+from explorer.spec.scene import Scene
 from explorer.spec.views import SCENE_VIEWS
 from widgets.kit.controls import Box, column
-from widgets.views.lessons.pages import FindingsPage, PredictionPage
+from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.main_area.example_bar import ExampleBar
 from widgets.views.main_area.heading import Heading
 from widgets.views.view import View
+
+_MARGINS = 14, 7, 14, 10
 
 
 class MainArea(Box):
@@ -27,16 +30,17 @@ class MainArea(Box):
         self.player, self.session = player, player.session
         self.views: dict[str, View] = {}
         self.heading, self.example = Heading(player), ExampleBar(self.session)
-        self.pages: dict[str, PredictionPage | FindingsPage] = {}
+        self.lesson_screen = ScreenView(player)
         self.findings = Findings([], [], {})
-        self.panel_hidden = False
+        self.presenting = False
         self._stack = QStackedWidget()
         self._stack.addWidget(QWidget())
-        layout = column(self.heading, self.example, (self._stack, 1), spacing=5)
-        layout.setContentsMargins(14, 7, 14, 10)
-        self.setLayout(layout)
+        self._stack.addWidget(self.lesson_screen)
+        self._column = column(self.heading, self.example, (self._stack, 1), spacing=5)
+        self._column.setContentsMargins(*_MARGINS)
+        self.setLayout(self._column)
         self._entered: object = None
-        self._claim_probes: object = None
+        self._later: list[Probe] = []  # that the claims and the scene's acts were last waiting for
         self.session.take_requests_from(self.probe_requests)
 
     @property
@@ -62,60 +66,50 @@ class MainArea(Box):
 
     def capture(self) -> dict[str, Any]:
         """The fields of a scene that shows what is shown now."""
-        session, frame = self.session, self.session.frame
-        fields: dict[str, Any] = {
-            "model": frame.selected.model.name if frame and frame.selected else "",
-            "variant": session.selection.variant,
-            "example": " ".join(frame.shown.names) if frame and self.view.uses_example else "",
-            "pace": session.playback.pace,
-            "step": None,
-        }
-        if session.playback.position < session.playback.total:
-            fields["step"] = cadence.STOPS[cadence.stops_before(session.playback.position + 1) - 1]
-        return fields | (
-            {"view": self.name} | self.view.capture() if self.name in SCENE_VIEWS else {}
-        )
+        own = {"view": self.name} | self.view.capture() if self.name in SCENE_VIEWS else {}
+        scene = self.player.scene if self.player.on_screen else None
+        return captured(self.session, own, scene, has_example=self.view.uses_example)
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
+        player, requests = self.player, ProbeRequests()
+        if not self.isHidden() and player.on_screen:
+            requests = self.lesson_screen.probe_requests(frame, self.findings)
+        elif not self.isHidden():
+            requests = self.entered_view().probe_requests(frame)
+        self._later = self.findings.probes + player.roles_probes(frame)
+        requests.later += self._later
+        return requests
+
+    def entered_view(self) -> View:
+        """With its switches as the scene asks, if it is the first to be seen of that scene."""
         if self._entered != self.player.entries:
             self._entered = self.player.entries
             if scene := self.player.scene:
-                self.view.enter(scene)
-        on_show = not isinstance(self.player.slide, str) and not self.isHidden()
-        requests = self.view.probe_requests(frame) if on_show else ProbeRequests()
-        self._claim_probes = self.findings.probes
-        requests.later += self.findings.probes
-        return requests
+                self.view.enter(
+                    scene.with_view() if self.name == scene.with_view().view else Scene(title="")
+                )
+        return self.view
 
     def show_frame(self, frame: Frame) -> None:
-        self.findings = self.player.findings()
-        if self.findings.probes and self.findings.probes != self._claim_probes:
+        player = self.player
+        self.findings = player.findings()
+        if {*self.findings.probes, *player.roles_probes(frame)} - {*self._later}:
             self.session.request_frame()
-        self.heading.refresh(self.findings, panel_hidden=self.panel_hidden)
-        slide = self.player.slide
-        self.example.setVisible(not isinstance(slide, str))
-        if isinstance(slide, str):
-            self._stack.setCurrentWidget(page := self._page(slide))
-            page.refresh(self.findings)
+        alone = self.presenting and player.on_screen
+        self._column.setContentsMargins(*((0, 0, 0, 0) if alone else _MARGINS))
+        self.heading.setVisible(not alone)
+        self.heading.refresh(self.findings, panel_hidden=self.presenting)
+        self.example.setVisible(not player.on_screen)
+        if player.on_screen:
+            self._stack.setCurrentWidget(self.lesson_screen)
+            self.lesson_screen.show_frame(frame, self.findings)
         elif not self.isHidden():
             self._stack.setCurrentWidget(self.view)
             self.example.show_view(self.view)
             self.example.show_frame(frame)
-            self.view.in_scene = slide is not None
+            self.view.in_scene = player.scene is not None
             self.view.show_frame(frame)
-
-    def _page(self, slide: str) -> PredictionPage | FindingsPage:
-        if slide not in self.pages:
-            page = (
-                PredictionPage(self.player) if slide == "prediction" else FindingsPage(self.player)
-            )
-            if isinstance(page, PredictionPage):
-                page.revealed.connect(self.heading.on.act)
-            else:
-                page.tries.tried.connect(self.show_race)
-            self.pages[slide] = page
-            self._stack.addWidget(page)
-        return self.pages[slide]
+        player.act_when_measured(frame)
 
     def _draw_again(self) -> None:
         self.session.request_frame()
@@ -123,7 +117,4 @@ class MainArea(Box):
     def show_page(self, view: str, page: str) -> None:
         self.player.show_view(view)
         if page:
-            self.view.enter(Scene(title="", page=page))
-
-    def show_race(self) -> None:
-        self.player.show_view("race")
+            self.entered_view().enter(Scene(title="", page=page))

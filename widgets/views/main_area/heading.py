@@ -5,8 +5,9 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
+from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
-from explorer.session.lesson_player import LessonPlayer, slide_title
+from explorer.session.lesson_player import LessonPlayer
 from explorer.spec.views import VIEWS
 from widgets.kit import theme
 from widgets.kit.controls import (
@@ -64,19 +65,28 @@ class Heading(QWidget):
         self.text, self.claims = Label("", "muted", wrap=True), ClaimList("line")
         self.problem = Label("", "bad", wrap=True)
         self.start = Button("Start the lesson  ›", self._forward, "link", tip="Page Down")
-        self.back = Button("", self._backward, icon="chevron-left", tip="Previous scene (Page Up)")
-        self.on = Button("", self._forward, icon="chevron-right", tip="Next scene (Page Down)")
+        self.back = Button("", self._backward, icon="chevron-left", tip="Previous scene (←)")
+        self.on = Button("", self._forward, icon="chevron-right", tip="Next scene (→)")
         self.leave = Button(
             "", player.leave, icon="close", tip="Leave the scenes, and explore freely"
         )
         self.count = Label("", "muted")
+        self.aside = Button("", partial(player.turn_aside, "view"), "tab", tip="F")
         self._walking = [self.back, self.count, self.on]
-        for control in (self.views, self.start, self.leave, *self._walking):
+        for control in (self.views, self.start, self.leave, self.aside, *self._walking):
             control.setProperty("control", True)
         self.step = Label("", "muted")  # only in exports, which have no toolbar to say it
         self.step.setProperty("exported", True)
         self.step.hide()
-        top = row((self.title, 1), self.step, *self._walking, self.leave, self.views, spacing=2)
+        top = row(
+            (self.title, 1),
+            self.step,
+            *self._walking,
+            self.leave,
+            self.aside,
+            self.views,
+            spacing=2,
+        )
         self.setLayout(
             column(top, row((self.text, 1), self.start), self.claims, self.problem, spacing=3)
         )
@@ -105,20 +115,21 @@ class Heading(QWidget):
             if as_written and experiment.description
             else session.task.explanation
         )
-        title = experiment.title if slide in (None, "prediction") else slide_title(slide)
-        self.title.setText(findings.fill(title))
-        self.text.say(
-            findings.fill(
-                scene.text if scene else experiment.title if slide == "findings" else about
-            )
+        scene = None if player.on_screen else scene  # a screen has its own words
+        self.title.setText(
+            glossary.plain(findings.fill(scene.title if scene else experiment.title))
         )
+        text = "" if player.on_screen else scene.text if scene else about
+        self.text.say(glossary.plain(findings.fill(text)))
+        self.aside.setVisible(player.has_screen)
+        self.aside.say("Full view" if player.on_screen else "Back to the scene")
         set_role(self.text, "lead" if scene else "muted")
         self.start.setVisible(slide is None and bool(player.slides))
         for widget in self._walking:
             widget.setVisible(slide is not None)
         self.leave.setVisible(slide is not None and not presenting)
         self.views.mark(session.selection.view)
-        self.views.setVisible(not isinstance(slide, str) and not (presenting and slide))
+        self.views.setVisible(not player.on_screen)
         if frame := session.frame:
             runs = frame.selected
             ended = (

@@ -7,39 +7,13 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from explorer.spec.layers import LayerSpec
 from explorer.spec.model import Model
+from widgets.figures.layers import JOIN, chains
 from widgets.kit import theme
 from widgets.kit.controls import Button, clear, explain, row
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_marker
 from widgets.views.network.strokes import LEFT, Strokes
-
-_JOIN = "→"  # between an encoder and its decoder
-
-
-def _names(layers: tuple[LayerSpec, ...]) -> list[str]:
-    return [layer.short or layer.title for layer in layers]
-
-
-def _folded(names: list[str]) -> list[str]:
-    """A pattern that only repeats, once."""
-    for period in range(1, len(names) // 2 + 1):
-        if names == names[:period] * (len(names) // period):
-            return [f"{len(names) // period} × ({', '.join(names[:period])})"]
-    return names
-
-
-def chains(model: Model) -> list[list[str]]:
-    """Ways to write the model's layers, from the longest to the shortest."""
-    encoder, decoder = _names(model.layers), _names(model.decoder)
-    join = [_JOIN] * bool(decoder)
-    return [
-        [*encoder, *join, *decoder] or ["no layers"],
-        [*_folded(encoder), *join, *_folded(decoder)],
-        [name[:3] if len(name) > 4 else name for name in (*encoder, *join, *decoder)],
-        [f"{len(encoder) + len(decoder)} layers"],
-    ]
 
 
 class ModelChain(Button):
@@ -86,7 +60,7 @@ class ModelChain(Button):
         x, y, half = line.left(), line.center().y(), min(9, line.height() / 2 - 1.5)
         for each in chain:
             chip = QRectF(x + 2, y - half, strokes.width_of(each, 10) + 8, 2 * half)
-            if each != _JOIN:
+            if each != JOIN:
                 for start in (x, chip.right()):
                     strokes.line([(start, y), (start + 2, y)], theme.colour(model.colour), 1.2)
                 strokes.frame(

@@ -11,8 +11,8 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import reach, size
 from explorer.spec.layers import LAYERS, Links
-from explorer.spec.lesson import Scene
 from explorer.spec.model import HeadName, Model, in_decoder, layer_where
+from explorer.spec.scene import Scene
 from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
 from widgets.kit.controls import Box, Button, Label, column, row
@@ -197,7 +197,9 @@ class NetworkView(View):
         key, model, selected = event.key(), self._model, self.session.selection.layer
         names = list(model.named_layers) if model else []
         by = -1 if key in (_Key.Key_Left, _Key.Key_Up) else 1
-        if key in (_Key.Key_Up, _Key.Key_Down):
+        if theme.now().presenting:  # the arrows are the clicker's
+            event.ignore()
+        elif key in (_Key.Key_Up, _Key.Key_Down):
             self._follow_next(by)
         elif key in (_Key.Key_Left, _Key.Key_Right) and model and names:
             if selected not in names:

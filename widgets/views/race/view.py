@@ -15,7 +15,7 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Scene
+from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from explorer.tasks.task import CUE, SWAPS
 from widgets.charts.line_chart import LineChart, link

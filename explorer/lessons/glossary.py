@@ -1,0 +1,106 @@
+"""The words that a lesson may not take for granted, and where a lesson first uses each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from explorer.spec.lesson import Lesson, Slide
+
+
+@dataclass(frozen=True)
+class Term:
+    word: str
+    meaning: str
+    spellings: str = ""  # a pattern, if there are more than the word and its plural
+    basic: bool = False  # known to whoever knows what a neural network is, so only on hover
+
+
+TERMS = (
+    Term("token", "one piece of the input, such as a word or a digit"),
+    Term("attention", "a layer in which each token takes a weighted mix of what the tokens hold"),
+    Term("head", "one copy of attention; a layer may run several side by side"),
+    Term("query", "the numbers with which a token says what it looks for", "quer(?:y|ies)"),
+    Term("key", "the numbers by which a token can be found"),
+    Term("value", "the numbers that a token hands over when it is found"),
+    Term("softmax", "turns scores into positive weights that add up to 1"),
+    Term("temperature", "a number that divides the scores; the higher, the more even the weights"),
+    Term("entropy", "how evenly weights are spread, from all on one token to the same on each"),
+    Term("embedding", "the list of numbers that stands for a token"),
+    Term("width", "how many numbers stand for each token"),
+    Term("positional encoding", "numbers that tell a network where each token stands"),
+    Term("sinusoidal", "a fixed pattern of waves for each position", "sinusoid(?:al|s)"),
+    Term("rotary", "turns queries and keys by their positions, so that scores see distances"),
+    Term("relative bias", "a learned bonus on the score, for each distance between two tokens"),
+    Term("transformer", "a network of attention layers, each followed by an MLP"),
+    Term("MLP", "two ordinary layers, applied to each token by itself"),
+    Term("dense", "joins every input number to every unit, each by a weight of its own"),
+    Term("convolution", "slides one small set of weights along the input"),
+    Term("kernel", "the neighbouring tokens that a convolution reads at once"),
+    Term("dilation", "gaps between the tokens that a kernel reads", "dilat(?:ion|ed|es?)"),
+    Term("recurrent", "reads token after token, and carries a memory along"),
+    Term("RNN", "the simplest recurrent network"),
+    Term("LSTM", "a recurrent network with gates that guard its memory"),
+    Term("gMLP", "an MLP in which a fixed mix of all tokens multiplies each token"),
+    Term("residual", "adds a layer's output to its input, instead of replacing it"),
+    Term("mask", "forbids each token to look at later ones", "(?:un)?mask(?:ed|s)?"),
+    Term("encoder", "the part of a network that reads the input"),
+    Term("decoder", "the part of a network that writes the answer, token by token"),
+    Term("influence", "how far an answer moves when one token is swapped for another"),
+    Term("held-out", "kept out of training, and used only for scoring"),
+    Term("seed", "one try, from a random start of its own"),
+    Term("multiply-add", "one multiplication and one addition: the unit of a network's work"),
+    Term("parameter", "a number that training adjusts", basic=True),
+    Term("step", "one update of the parameters, from one batch of examples", basic=True),
+    Term("loss", "how wrong the answers are; training lowers it", "loss", basic=True),
+    Term("gradient", "how the loss would change with each parameter or input", basic=True),
+    Term("learning rate", "how far each step moves the parameters", basic=True),
+)
+_ANY = "|".join(f"({term.spellings or term.word + 's?'})" for term in TERMS)
+_USE = re.compile(rf"(?<![\w{{-])(?:{_ANY})(?![\w}}-])", re.IGNORECASE)
+_DEFINED = re.compile(rf"\*(?:{_ANY})\*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Use:
+    term: Term
+    start: int
+    end: int
+    defines: bool  # the writer has put it in stars, since the sentence says what it means
+
+
+def read(text: str) -> tuple[str, list[Use]]:
+    """The text without the stars around its terms, and the terms in it. Other stars stay."""
+    starred = [match.start() - 2 * n for n, match in enumerate(_DEFINED.finditer(text))]
+    text = _DEFINED.sub(lambda match: match[0][1:-1], text)
+    return text, [
+        Use(TERMS[(match.lastindex or 1) - 1], *match.span(), match.start() in starred)
+        for match in _USE.finditer(text)
+    ]
+
+
+def plain(text: str) -> str:
+    return read(text)[0]
+
+
+def words_of(lesson: Lesson, slide: Slide) -> Iterator[str]:
+    """All that the lesson itself writes on a slide."""
+    if slide == "prediction":
+        if asked := lesson.prediction:
+            yield from (asked.question, *asked.options)
+    elif slide == "findings":
+        yield lesson.takeaway
+    else:
+        yield from (slide.title, slide.text)
+        yield from (words for pane in slide.show for words in (pane.title, pane.note))
+        yield from (claim.text for i, claim in enumerate(lesson.claims) if i in slide.claims)
+
+
+def footnotes(lesson: Lesson, index: int) -> list[Term]:
+    """The terms that appear for the first time on this slide, unless its own words define them."""
+    uses = [
+        [use for text in words_of(lesson, slide) for use in read(text)[1]]
+        for slide in lesson.slides[: index + 1]
+    ]
+    known = {use.term for earlier in uses[:-1] for use in earlier}
+    known |= {use.term for use in uses[-1] if use.defines or use.term.basic}
+    return list(dict.fromkeys(use.term for use in uses[-1] if use.term not in known))

@@ -1,0 +1,31 @@
+"""Marking the audience's prediction, as far as this run bears the lesson's answer out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from explorer.lessons.claims import Findings
+from explorer.spec.lesson import Prediction
+
+
+@dataclass(frozen=True)
+class Marking:
+    """`answer` is an option's index, and None unless the claims behind it hold."""
+
+    answer: int | None
+    verdict: Literal["right", "wrong", ""]  # on the guess
+    remark: str = ""  # why there is no answer
+
+
+def mark(asked: Prediction, guess: int | None, findings: Findings, *, changed: bool) -> Marking:
+    verdicts = enumerate(findings.verdicts)
+    statuses = {v.status for index, v in verdicts if index in asked.claims or not asked.claims}
+    if asked.answer is None or asked.answer >= len(asked.options):
+        return Marking(None, "", "This lesson does not mark it. Compare it with the evidence.")
+    if changed:
+        return Marking(None, "", "The set-up has changed since, so it is not marked.")
+    if "fails" in statuses:
+        return Marking(None, "", "This run did not come out as the lesson expects.")
+    if "pending" in statuses:
+        return Marking(None, "", "It is marked when training has ended.")
+    verdict: Literal["right", "wrong"] = "right" if guess == asked.answer else "wrong"
+    return Marking(asked.answer, "" if guess is None else verdict)

@@ -1,0 +1,98 @@
+"""One screen of a lesson: its words, what fills it, and what it does to the model on show."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from explorer.spec import limits
+from explorer.spec.fields import Frozen
+from explorer.spec.views import PANES, PaneKind, SceneView
+
+Pace = Literal["slow", "watch", "full"]
+Position = Annotated[int, Field(ge=0, lt=limits.LENGTH)]
+Temperature = Annotated[float, Field(ge=1e-3, le=1e3)]
+
+FINDS_THE_ANSWER = "the answer"  # the role of the head that weighs the answer's tokens most
+CELL_WORDS = ("row", "column", "cell")  # in a note: the highlighted cell's names, and its value
+
+
+class Heads(Frozen):
+    """Some of a model's heads. What is left out does not narrow them down."""
+
+    layer: str = ""  # "layers.0" or "decoder.1"
+    head: int | None = Field(default=None, ge=0)
+    role: str = ""  # a measured description, such as "previous token"
+
+
+class Focus(Frozen):
+    """What is looked at. A pane takes from its scene whatever it does not say itself."""
+
+    model: str = ""
+    variant: str = ""
+    example: str = ""
+    token: Position | None = None  # the one that is followed, and whose row is highlighted
+    layer: str = ""
+    head: int | None = Field(default=None, ge=0)
+    role: str = ""  # chooses the head that fits it best
+    stage: str = ""  # of the maths
+    silence: tuple[Heads, ...] | None = Field(default=None, max_length=256)
+    temperature: dict[str, Temperature] | None = None  # by layer
+
+    @property
+    def goes_by_role(self) -> bool:
+        return bool(self.role or any(heads.role for heads in self.silence or ()))
+
+
+class _Kind(Frozen):
+    kind: PaneKind
+
+
+class Pane(Focus, _Kind):
+    """One picture in a scene."""
+
+    models: tuple[str, ...] = Field(default=(), max_length=limits.MODELS)  # all, if absent
+    measures: tuple[str, ...] = Field(default=(), max_length=3)  # accuracy, if absent
+    races: tuple[str, ...] = Field(default=(), max_length=4)  # for bars to compare
+    figures: dict[str, str] = Field(default_factory=dict, max_length=8)  # bars, by their labels
+    column: Position | None = None  # with `token`, a cell to highlight
+    title: str = ""
+    note: str = ""
+
+
+def _panes(given: Any) -> Any:
+    """A kind's name stands for a pane with no other settings, and one pane needs no list."""
+    listed = [given] if isinstance(given, str | Mapping) else given
+    if not isinstance(listed, list | tuple):
+        return listed
+    return [{"kind": pane} if isinstance(pane, str) else pane for pane in listed]
+
+
+class _Words(Frozen):
+    title: str
+    text: str = ""
+    show: Annotated[tuple[Pane, ...], BeforeValidator(_panes)] = Field(default=(), max_length=2)
+
+
+class Scene(Focus, _Words):
+    view: SceneView = "race"  # the full view
+    page: str = ""  # within the view
+    second: str = ""  # the example that patching compares with
+    pace: Pace = "watch"
+    step: int | None = Field(default=None, ge=0)  # the last step, if absent
+    charts: tuple[str, ...] = Field(default=(), max_length=3)  # the race's, if not the usual
+    knobs: tuple[str, ...] = Field(default=(), max_length=3)  # paths, such as "task.pairs"
+    claims: tuple[int, ...] = ()  # the claims to show with it, counted from 0
+
+    def with_view(self) -> "Scene":
+        """Unless it names a full view, it has the one that its last pane is a part of."""
+        if not self.show or (self.view, self.page) != ("race", ""):
+            return self
+        pane = self.show[-1]
+        measures = dict.fromkeys(name for each in self.show for name in each.measures)
+        return self.but(
+            view=PANES[pane.kind].view,
+            page="variants" if pane.races else PANES[pane.kind].page,
+            stage=self.stage or pane.stage,
+            charts=self.charts or list(measures)[:3],
+        )

@@ -1,0 +1,39 @@
+"""A lesson's screens as slides: one 16:9 page of a PDF for each."""
+
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF
+from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
+
+from widgets.charts.vectors import as_vectors
+from widgets.export.figures import dressed
+from widgets.export.offscreen import OffscreenArea
+from widgets.export.vector import paint_tree
+from widgets.screens.painting import paint
+
+_PAGE = QSizeF(1280, 720)
+_DOTS = 96  # to the inch, which makes the page as large as a slide usually is
+
+
+def deck_of(offscreen: OffscreenArea, last: int | None) -> bytes:
+    """No screen shows a step past `last`."""
+    main_area, buffer = offscreen.main_area, QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    pdf = QPdfWriter(buffer)
+    pdf.setResolution(_DOTS)
+    exactly = QPageSize.SizeMatchPolicy.ExactMatch
+    pdf.setPageSize(QPageSize(_PAGE * 72 / _DOTS, QPageSize.Unit.Point, "", exactly))
+    pdf.setPageMargins(QMarginsF())
+    pdf.setTitle(offscreen.session.experiment.title)
+    pdf.setCreator("Attention Explorer")
+    main_area.setFixedSize(_PAGE.toSize())
+    with QPainter(pdf) as painter:
+        for index in range(len(main_area.player.slides)):
+            offscreen.show_slide(index, last)
+            if index:
+                pdf.newPage()
+            if main_area.player.on_screen:
+                with as_vectors():
+                    paint(painter, main_area.lesson_screen.content.drawing(_PAGE), 1)
+            else:
+                with dressed(main_area):
+                    paint_tree(main_area, painter)
+    return bytes(buffer.data().data())

@@ -1,0 +1,1 @@
+"""A lesson's screens, laid out as plain shapes and words for the window, slides and handouts."""

@@ -1,0 +1,203 @@
+"""Models as chains of layers, and one layer opened to show what passes through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QRectF
+
+from explorer.spec.explanation import Panel
+from explorer.spec.model import Model
+from widgets.charts.picture import Chip, Picture
+from widgets.figures.layers import JOIN, chains
+from widgets.kit import theme
+from widgets.screens.drawing import (
+    HIGHLIGHT,
+    LEAST,
+    LINE,
+    SMALL,
+    Cells,
+    Drawing,
+    lettering,
+    tone_of,
+    widest,
+    width_of,
+)
+from widgets.screens.paragraph import set_words
+
+_SIGNS = {"dot": "·", "times": "×", "plus": "+", "equals": "="}
+_SIGN, _LINK = 34, 26  # the room between two pictures, and between two layers
+_READ = 0.3  # the weight from which a row counts as read
+
+
+def _length(chain: Sequence[str], size: float) -> float:
+    return sum(width_of(name, size) + 20 + _LINK for name in chain) - _LINK
+
+
+def _chain(
+    drawing: Drawing, names: Sequence[str], colour: str, left: float, y: float, size: int
+) -> list[QRectF]:
+    boxes: list[QRectF] = []
+    for name in names:
+        box = QRectF(left, y - 0.85 * size, width_of(name, size) + 20, 1.7 * size)
+        if boxes:
+            drawing.arrow([(left - _LINK + 4, y), (left - 5, y)])
+        drawing.rectangle(box, theme.colour(colour, 0.14), theme.colour(colour), 7)
+        drawing.text((box.center().x(), y), name, size, align="centre")
+        boxes.append(box)
+        left = box.right() + _LINK
+    return boxes
+
+
+def _links(model: Model) -> list[list[str]]:
+    """From the longest way to write it to the shortest. A decoder's layers say so."""
+    found = []
+    for chain in chains(model):
+        turn = chain.index(JOIN) if JOIN in chain else len(chain)
+        found.append(
+            [
+                *chain[:turn],
+                *(f"decoder: {x}" for x in chain[turn + 1 : turn + 2]),
+                *chain[turn + 2 :],
+            ]
+        )
+    return [found[0], found[1], found[-1]]
+
+
+def draw_models(models: Sequence[tuple[Model, int]], drawing: Drawing, box: QRectF) -> None:
+    """Each with its number of parameters."""
+    pitch, counts = min(78, box.height() / len(models)), [f"{n:,} parameters" for _, n in models]
+    names = [model.name for model, _ in models]
+    for size, form in [(s, f) for f in range(3) for s in (26, 23, 20, SMALL, LEAST)]:
+        links = [_links(model)[form] for model, _ in models]
+        named, counted = widest(names, size, bold=True), widest(counts, size)
+        length = max(_length(chain, size) for chain in links)
+        if named + length + counted + 56 <= box.width() and 1.9 * size <= max(pitch, 1.9 * LEAST):
+            break
+    named = min(named, box.width() - length - counted - 56)
+    left = box.center().x() - (named + length + counted + 56) / 2 + named
+    for index, (model, _) in enumerate(models):
+        y = box.center().y() + (index + 0.5 - len(models) / 2) * pitch
+        drawing.text(
+            (left, y), model.name, size, lettering(model.colour), "right", bold=True, most=named + 1
+        )
+        _chain(drawing, links[index], model.colour, left + 24, y, size)
+        drawing.text((left + length + 56 + counted, y), counts[index], size, "muted", "right")
+
+
+@dataclass(frozen=True)
+class OpenLayer:
+    model: Model
+    layer: str
+    detail: str  # such as the head that is drawn
+    panels: Sequence[tuple[Panel, Picture]]
+    rows: Sequence[str]
+    followed: int
+    answer: Chip
+
+
+def draw_diagram(opened: OpenLayer, drawing: Drawing, box: QRectF) -> None:
+    model, answer = opened.model, opened.answer
+    layers = list(model.named_layers)
+    place, ending = layers.index(opened.layer), f"answer: {answer.text}"
+    labels = [model.label(name, short=True) for name in layers]
+    labels[place] += opened.detail
+    around = [f"{n} more" for n in (place, len(layers) - place - 1)]
+    brief = [around[0]] * bool(place) + [labels[place]] + [around[1]] * (place + 1 < len(layers))
+    options = [
+        (names, at, s)
+        for names, at in ((labels, place), (brief, min(place, 1)))
+        for s in (22, SMALL, LEAST)
+    ]
+    for names, at, size in options:  # noqa: B007
+        length = _length(["embedding", *names, ending], size)
+        if length <= box.width():
+            break
+    y, left = box.top() + size, box.center().x() - length / 2
+    chain = _chain(drawing, ["embedding", *names], model.colour, left, y, size)
+    last, (ink, ground) = chain[-1], tone_of(answer.right)
+    end = QRectF(last.right() + _LINK, last.top(), width_of(ending, size) + 20, last.height())
+    drawing.arrow([(last.right() + 4, y), (end.left() - 5, y)])
+    drawing.rectangle(end, ground, ink, 7)
+    drawing.text((end.center().x(), y), ending, size, ink, "centre")
+    own, inner = chain[at + 1], box.adjusted(0, 2 * size + 20, 0, 0)
+    funnel = [(own.left(), own.bottom()), (own.right(), own.bottom())]
+    funnel += [(inner.right() - 8, inner.top()), (inner.left() + 8, inner.top())]
+    drawing.area(funnel, theme.colour(model.colour, 0.14))
+    drawing.rectangle(own, None, theme.colour(model.colour), 7, 3)
+    drawing.rectangle(inner, None, theme.colour(model.colour), 10, 2)
+    _panels(drawing, opened, inner.adjusted(12, 8, -14, -12))
+
+
+def _panels(drawing: Drawing, opened: OpenLayer, box: QRectF) -> None:
+    count, panels = len(opened.rows), opened.panels
+    size = 22 if box.width() > 1000 and count <= 8 else SMALL
+    left = box.left() + min(box.width() / 6, widest(opened.rows, size, bold=True)) + 12
+    gap = _SIGN if box.width() > 700 else 20
+    width = min(330, (box.right() - left + gap) / len(panels) - gap)
+    left += (box.right() - left + gap - len(panels) * (width + gap)) / 2
+    titles = [set_words(p.title, width + gap - 6, size + 2, lines=2, bold=True) for p, _ in panels]
+    glosses = [
+        set_words(p.gloss, width + gap - 8, size - 2, lines=2 + 2 * (gap < _SIGN))
+        for p, _ in panels
+    ]
+    titled = max(title.height for title in titles)
+    top = box.top() + titled + max(gloss.height for gloss in glosses) + 6
+    pitch = (box.bottom() - top) / count
+    names = size if pitch >= LINE * size else LEAST
+    for row, name in enumerate(opened.rows):
+        if (followed := row == opened.followed) or pitch >= LINE * names:
+            at, ink = (left - 10, top + (row + 0.5) * pitch), HIGHLIGHT if followed else "text"
+            drawing.text(at, name, names, ink, "right", bold=followed, most=left - box.left() - 8)
+    weights = next(
+        (p.values for panel, p in panels if panel.tensor.axes[-2:] == ("query", "key")), None
+    )
+    read = (
+        []
+        if weights is None
+        else np.flatnonzero(np.nan_to_num(weights[opened.followed]) >= _READ).tolist()
+    )
+    for index, (panel, picture) in enumerate(panels):
+        slot = QRectF(left + index * (width + gap), top, width, box.bottom() - top)
+        titles[index].draw(
+            drawing, (slot.left() - gap / 2 + 3, box.top()), panel.tensor.colour, "centre"
+        )
+        glosses[index].draw(
+            drawing, (slot.left() - gap / 2 + 4, box.top() + titled), "muted", "centre"
+        )
+        _panel(drawing, panel, picture, slot, read)
+        x, y = slot.left() - gap / 2, slot.center().y()
+        if index and panel.sign in _SIGNS:
+            drawing.text((x, y), _SIGNS[panel.sign], 26, "text", "centre", bold=True)
+        elif index and panel.sign:
+            drawing.arrow([(x - gap / 2 + 5, y), (x + gap / 2 - 5, y)], "text")
+
+
+def _panel(drawing: Drawing, panel: Panel, picture: Picture, box: QRectF, read: list[int]) -> None:
+    pitch = box.height() / len(picture.values)
+
+    def row(index: int) -> QRectF:
+        return QRectF(box.left(), box.top() + index * pitch, box.width(), pitch)
+
+    if panel.form == "wires":
+        sizes = np.nan_to_num(picture.values) / picture.limit
+        for to, source in np.argwhere(sizes).tolist():
+            if (followed := to == picture.row) or np.count_nonzero(sizes) < 200:
+                ends = [(box.left(), row(source).center().y()), (box.right(), row(to).center().y())]
+                ink = theme.colour(HIGHLIGHT) if followed else theme.colour("weight", 0.25)
+                drawing.line(ends, ink, 1 + 3 * followed * float(sizes[to, source]))
+        return
+    if panel.form == "column":
+        box = QRectF(box.center().x() - 16, box.top(), 32, box.height())
+    elif panel.form != "map":  # a chain: each row is handed on to the next
+        box = box.adjusted(30, 0, 0, 0)
+        for index in range(len(picture.values) - 1 if pitch >= 14 else 0):
+            x, y = box.left() - 3, row(index).center().y()
+            bend = [(x, y + 2), (x - 20, y + 2), (x - 20, y + pitch - 4), (x, y + pitch - 4)]
+            drawing.arrow(bend, "text", 1.5)
+    drawing.marks.append(Cells(box, picture))
+    drawing.rectangle(box, None, "border", 0, 1)
+    for index in read if panel.tensor.axes[-2:] == ("key", "unit") else ():
+        drawing.rectangle(row(index), None, "text", 3, 3)
+    if picture.row is not None:
+        drawing.rectangle(row(picture.row), None, HIGHLIGHT, 3, 3)

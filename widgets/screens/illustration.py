@@ -1,0 +1,92 @@
+"""A pane's picture with its title and note, and one or two of them set in a box."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRectF
+
+from explorer.tasks.task import SOURCE
+from widgets.charts.picture import Picture
+from widgets.kit import theme
+from widgets.screens.drawing import HIGHLIGHT, SMALL, Drawing, lettering, width_of
+from widgets.screens.maps import draw_maps, draw_source
+from widgets.screens.paragraph import set_words
+
+_GAP = 40
+_TITLE = 36
+
+
+@dataclass(frozen=True)
+class Illustration:
+    """It is a `picture`, or else can `draw` itself."""
+
+    draw: Callable[[Drawing, QRectF], None] | None = None
+    picture: Picture | None = None
+    title: str = ""
+    colour: str = ""  # of the model that it is about
+    note: str = ""
+    note_colour: str = HIGHLIGHT
+    darker: str = ""  # what a deeper shade means
+    strip: float = 0  # its share of the height, if it needs the whole width
+    least_width: int = 0  # below which it loses too much
+    waiting: bool = False  # it only says why there is no picture
+
+
+def notice(words: str) -> Illustration:
+    def draw(drawing: Drawing, box: QRectF) -> None:
+        said = set_words(words, box.width(), 24, lines=4)
+        said.draw(drawing, (box.left(), box.center().y() - said.height / 2), "muted", "centre")
+
+    return Illustration(draw, waiting=True)
+
+
+def draw_illustrations(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) -> None:
+    """Side by side and equally high; or one above the other, if either is a strip."""
+    box = _key(drawing, shown, box)
+    if len(shown) > 1 and any(each.strip for each in shown):
+        shares = [each.strip or 1 - max(other.strip for other in shown) for each in shown]
+        top = box.top()
+        for each, share in zip(shown, shares, strict=True):
+            height = (box.height() - 10) * share / sum(shares)
+            _side_by_side(drawing, [each], QRectF(box.left(), top, box.width(), height))
+            top += height + 10
+    else:
+        _side_by_side(drawing, shown, box)
+
+
+def _side_by_side(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) -> None:
+    width = (box.width() + _GAP) / len(shown) - _GAP
+    notes = [set_words(each.note, width, 23, lines=2, least=SMALL, bold=True) for each in shown]
+    above = _TITLE * any(each.title for each in shown)
+    below = max(note.height + 8 * bool(note.lines) for note in notes)
+    boxes = []
+    for index, (each, note) in enumerate(zip(shown, notes, strict=True)):
+        left = box.left() + index * (width + _GAP)
+        ink = lettering(each.colour) if each.colour else "text"
+        middle = left + width / 2, box.top() + 15
+        drawing.text(middle, each.title, 24, ink, "centre", bold=True, most=width)
+        note.draw(drawing, (left, box.bottom() - below + 8), lettering(each.note_colour), "centre")
+        boxes.append(QRectF(left, box.top() + above, width, max(40, box.height() - above - below)))
+    mapped = [(each.picture, own) for each, own in zip(shown, boxes, strict=True) if each.picture]
+    draw_maps(drawing, mapped, level=True)
+    for each, own in zip(shown, boxes, strict=True):
+        if each.draw:
+            each.draw(drawing, own)
+
+
+def _key(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) -> QRectF:
+    """One line at the foot on what shades and dots mean. Returns the room that is left."""
+    meanings = list(dict.fromkeys(each.darker for each in shown if each.darker))
+    if not meanings:
+        return box
+    said = f"{'Brighter' if theme.now().dark else 'Darker'}: {'; '.join(meanings)}."
+    marks = (each.picture.marks for each in shown if each.picture)
+    dotted = "holds the answer" * any(m is not None and (m == SOURCE).any() for m in marks)
+    tail = (width_of(dotted, SMALL) + 44) * bool(dotted)
+    left = max(box.left(), box.center().x() - (width_of(said, SMALL) + tail) / 2)
+    y = box.bottom() - 11
+    end = drawing.text((left, y), said, SMALL, "muted", most=box.width() - tail).right()
+    if dotted:
+        draw_source(drawing, (end + 28, y), 6)
+        drawing.text((end + 42, y), dotted, SMALL, "muted")
+    return box.adjusted(0, 0, 0, -28)

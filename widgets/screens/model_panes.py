@@ -1,0 +1,343 @@
+"""The panes that show the example, and what one model makes of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QRectF
+
+from explorer.analysis.questions import Embeddings, FollowExample, Inside
+from explorer.session.focus import Asker, NotShownError
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.session.shown_example import ShownExample
+from explorer.spec import size
+from explorer.spec.explanation import LINKS, MIXING
+from explorer.spec.model import HeadName
+from explorer.spec.scene import Pane
+from explorer.tasks.task import SWAPS
+from widgets.charts.picture import Chip, Picture
+from widgets.figures import maps
+from widgets.figures.layers import trace_of
+from widgets.screens.diagram import OpenLayer, draw_diagram, draw_models
+from widgets.screens.drawing import Drawing
+from widgets.screens.illustration import Illustration
+from widgets.screens.maps import draw_maps, fits
+from widgets.screens.maths import draw_stage
+from widgets.screens.messages import draw_messages
+from widgets.screens.score_panes import listed
+from widgets.screens.tokens import AnswerRow, TokenTable, draw_tokens
+
+_MOST_WRITTEN = 36  # cells; of a larger map, only the highlighted row has its numbers
+_MOST_HEADS = 4
+_WEIGHT = "more weight"
+
+
+def _table(shown: ShownExample, rows: Sequence[tuple[str, str, Sequence[Chip | None]]]) -> TokenTable:
+    """A row's answers stand under the last tokens; a single answer, after them."""
+    tokens = [*shown.names, *[""] * shown.task.pooled]
+    placed = [AnswerRow(*row[:2], [*[None] * (len(tokens) - len(row[2])), *row[2]]) for row in rows]
+    if shown.token is None or shown.token >= len(shown.names):
+        return TokenTable(tokens, placed)
+    sources = np.flatnonzero(shown.task.holds_answer(shown.tokens)[shown.answer_index])
+    earlier = sources[sources < shown.token] if shown.task.next_token else sources
+    return TokenTable(tokens, placed, shown.token, earlier.tolist())
+
+
+def example_table(shown: ShownExample) -> TokenTable:
+    targets = shown.solved.targets[0].tolist()
+    chips = [Chip(shown.task.classes[t], True) if t >= 0 else None for t in targets]
+    return _table(shown, [("right answer", "", chips)])
+
+
+def example(pane: Pane, asker: Asker) -> Illustration:
+    return Illustration(partial(draw_tokens, example_table(asker.placed(pane).shown)), strip=0.42)
+
+
+def answers(pane: Pane, asker: Asker) -> Illustration:
+    frame, rows = asker.placed(pane), []
+    acted = asker.focused(pane)[0]
+    shown, targets = frame.shown, frame.shown.solved.targets[0].tolist()
+    models = listed(pane, frame)
+    for runs in models:
+        asker.want(acted, runs, acted.without_influence(runs))
+    for runs in models:
+        chips: list[Chip | None] = [None] * len(targets)
+        name = runs.model.name + " (cannot run)" * bool(frame.obstacle(runs))
+        if not frame.obstacle(runs):
+            result = asker.ask(acted, runs, acted.without_influence(runs))
+            chips = [None if c.right is None else c for c in maps.answer_chips(shown, result)]
+            if shown.task.pooled and (chip := chips[0]):
+                sure = np.nan_to_num(result.probabilities).max()
+                chips = [replace(chip, text=f"{chip.text}, {sure:.0%} sure")]
+            elif "generated" in pane.measures and result.generated:
+                written = zip(result.generated, targets, strict=True)
+                chips = [
+                    Chip(shown.task.classes[g], g == t) if min(g, t) >= 0 else None
+                    for g, t in written
+                ]
+        rows.append((name, runs.model.colour, chips))
+    return Illustration(partial(draw_tokens, _table(shown, rows)), strip=0.5)
+
+
+def models(pane: Pane, asker: Asker) -> Illustration:
+    frame = asker.placed(pane)
+    sized = [
+        (r.model, size.total(r.model, frame.task.shape).parameters) for r in listed(pane, frame)
+    ]
+    return Illustration(partial(draw_models, sized), strip=0.58, least_width=700)
+
+
+def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
+    """What has been done to the model, for its title."""
+    own, said = frame.intervention(runs), []
+    if head in own.silenced:
+        said.append("silenced")
+    elif count := len(own.silenced):
+        said.append(f"with {count} {'other ' * bool(head)}head{'s' * (count > 1)} silenced")
+    said += [f"temperature {degrees:.3g}" for _, degrees in own.temperatures[:1]]
+    return "".join(f", {each}" for each in said)
+
+
+def _about(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> Illustration:
+    model, title = runs.model, runs.model.name
+    if head and len(model.heads) > 1:
+        layers = list(model.attention_layers)
+        layer = f"layer {layers.index(head[0]) + 1}, " * (len(layers) > 1)
+        title += f": {layer}head {head[1] + 1}"
+    return Illustration(title=title + _changes(frame, runs, head), colour=model.colour)
+
+
+def _head(frame: Frame, runs: ModelRuns) -> HeadName:
+    if head := frame.selection.head_of(runs.model):
+        return head
+    raise NotShownError(f"{runs.model.name} has no attention.")
+
+
+def _noted(pane: Pane, picture: Picture) -> tuple[Picture, str]:
+    """With the cell that the note is about: the pane's, or else the row's strongest."""
+    if picture.row is None or not picture.rows or picture.row >= len(picture.values):
+        return picture, " " * any(f"{{{word}}}" in pane.note for word in ("row", "column", "cell"))
+    values = np.nan_to_num(picture.values[picture.row])
+    named = pane.column is not None and pane.column < len(values)
+    column = pane.column or 0 if named else int(values.argmax())
+    words = {
+        "{row}": picture.rows[picture.row],
+        "{column}": picture.columns[column],
+        "{cell}": f"{values[column]:.0%}" if picture.scale == "unit" else f"{values[column]:.2f}",
+    }
+    note = pane.note
+    for placeholder, word in words.items():
+        note = note.replace(placeholder, word)
+    about_cell = named or "{column}" in pane.note or "{cell}" in pane.note
+    return replace(picture, column=column if about_cell else None), note
+
+
+def _with_shares(picture: Picture) -> Picture:
+    every = picture.values.size <= _MOST_WRITTEN
+    texts = [
+        ["" if np.isnan(v) or not (every or row == picture.row) else f"{v:.0%}" for v in values]
+        for row, values in enumerate(picture.values)
+    ]
+    return replace(picture, texts=texts, share=True)
+
+
+def _mapped(pane: Pane, about: Illustration, picture: Picture, darker: str) -> Illustration:
+    picture, note = _noted(pane, picture)
+    return replace(about, picture=picture, note=note, darker=darker)
+
+
+def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Picture:
+    """Where only the last tokens are asked anything, the other rows would only distract."""
+    result = asker.ask(frame, runs, frame.without_influence(runs))
+    picture = maps.attention_picture(frame.shown, runs.model, result, head)
+    first = 0 if frame.task.pooled else len(picture.values) - len(frame.shown.needs)
+    if picture.marks is not None and first <= (first if picture.row is None else picture.row):
+        picture = replace(
+            picture,
+            values=picture.values[first:],
+            rows=picture.rows[first:],
+            marks=picture.marks[first:],
+            chips=picture.chips[first:],
+            row=None if picture.row is None else picture.row - first,
+        )
+    asking = "this answer…" if head[0].startswith("decoder") else "this token…"
+    return _with_shares(replace(picture, row_title=asking, column_title="…looks at this token"))
+
+
+def attention(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    head = _head(frame, runs)
+    picture = _weights(frame, runs, asker, head)
+    if head[0] != list(runs.model.attention_layers)[-1]:  # the answers are a later layer's work
+        picture = replace(picture, marks=None, chips=())
+    return _mapped(pane, _about(frame, runs, head), picture, _WEIGHT)
+
+
+def heads(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    layer, silenced = _head(frame, runs)[0], frame.in_force(runs).silenced
+    own, pictures = [head for head in runs.model.heads if head[0] == layer], []
+    for head in own[:_MOST_HEADS]:
+        title = f"Head {head[1] + 1}" + " (silenced)" * (head in silenced)
+        picture = _weights(frame, runs, asker, head)
+        pictures.append(
+            replace(picture, title=title, row_title="", column_title="", chips=(), marks=None)
+        )
+
+    def draw(drawing: Drawing, box: QRectF) -> None:
+        for count in range(len(pictures), 0, -1):  # as many as can be read
+            first = 0.4 * (count > 1)  # its extra share, for the rows' names
+            width = box.width() / (count + first)
+            placed = [
+                (pictures[0], QRectF(box.left(), box.top(), (1 + first) * width - 10, box.height()))
+            ]
+            for index in range(1, count):
+                own_box = QRectF(
+                    box.left() + (index + first) * width + 10, box.top(), width - 20, box.height()
+                )
+                placed.append((replace(pictures[index], rows=()), own_box))
+            if fits(placed):
+                break
+        drawing.abridged |= count < len(own)
+        draw_maps(drawing, placed, level=True)
+
+    fewer = f": {len(pictures)} of {len(own)} heads" * (len(pictures) < len(own))
+    darker = "the row's token gives the column's more weight"
+    return Illustration(
+        draw,
+        title=runs.model.name + fewer,
+        colour=runs.model.colour,
+        darker=darker,
+        least_width=560,
+    )
+
+
+def messages(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    head, result = _head(frame, runs), asker.ask(frame, runs, frame.without_influence(runs))
+    picture = maps.attention_picture(frame.shown, runs.model, result, head)
+    picture, note = _noted(pane, replace(picture, row=frame.shown.query_row(head[0])))
+    strip = 0.5 * (len(picture.columns) > 8)
+    return replace(
+        _about(frame, runs, head), draw=partial(draw_messages, picture), note=note, strip=strip
+    )
+
+
+def influence(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    question = replace(frame.without_influence(runs), influence=True)
+    result = asker.ask(frame, runs, question, SWAPS * len(frame.example))
+    picture = maps.influence_picture(frame.shown, result)
+    if not picture.wrapped:
+        titles = {"row_title": "this answer…", "column_title": "…depends on this token"}
+        picture = _with_shares(replace(picture, **titles))  # type: ignore[arg-type]
+    return _mapped(
+        pane, _about(frame, runs), picture, "swapping that token changes the answer more"
+    )
+
+
+def _layer(frame: Frame, runs: ModelRuns) -> HeadName:
+    if not runs.model.named_layers:
+        raise NotShownError(f"{runs.model.name} has no layers.")
+    return frame.selection.part_of(runs.model)
+
+
+def mixing(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    part = _layer(frame, runs)
+    if part in runs.model.heads:
+        return attention(pane, asker)
+    tensors = asker.ask(frame, runs, Inside(frame.example, *part, frame.intervention(runs)))
+    about = MIXING if MIXING.name in tensors else LINKS
+    if about.name not in tensors:
+        raise NotShownError(runs.model.named_layers[part[0]].mixing)
+    values = tensors[about.name]
+    to, source = ([str(position) for position in range(count)] for count in values.shape)
+    titles = "this position…", "…reads this position"
+    picture = Picture(
+        values,
+        to,
+        source,
+        *titles,
+        quantity=about.title,
+        scale=about.scale,
+        row=frame.selection.token,
+    )
+    return _mapped(
+        pane, _about(frame, runs), picture, "larger weights" if about is MIXING else "can be read"
+    )
+
+
+def positions(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    if not runs.model.adds_positions:
+        raise NotShownError(f"{runs.model.name} adds no vectors for its positions.")
+    table = asker.ask(frame, runs, Embeddings(of_positions=True)).table[: frame.task.shape.length]
+    rows = [str(position) for position in range(len(table))]
+    titles = "position", f"its {table.shape[1]} numbers"
+    picture = Picture(
+        table, rows, (), *titles, scale="signed", colour="stream", row=frame.selection.token
+    )
+    return replace(
+        _about(frame, runs),
+        picture=picture,
+        darker="further from zero; blue is above it, grey below",
+    )
+
+
+def maths(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    head = _head(frame, runs)
+    question = Inside(frame.example, *head, frame.intervention(runs))
+    asker.want(frame, runs, question)
+    result = asker.ask(frame, runs, frame.without_influence(runs))
+    trace = trace_of(frame, runs, head[0], asker.ask(frame, runs, question), result)
+    arithmetic = runs.model.attention_layers[head[0]].arithmetic(trace)
+    stage = (
+        arithmetic.stages.get(pane.stage or asker.scene.stage)
+        or arithmetic.stages[arithmetic.opening]
+    )
+    return Illustration(partial(draw_stage, stage), least_width=880)
+
+
+def diagram(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    model, shown, (layer, head) = runs.model, frame.shown, _layer(frame, runs)
+    panels = model.named_layers[layer].sketch().panels
+    names = [
+        (f"{layer}.{p.tensor.name}", head if p.tensor.axes[0] == "head" else None) for p in panels
+    ]
+    question = FollowExample(
+        frame.example, shown.answer_index, tuple(dict.fromkeys(names)), frame.intervention(runs)
+    )
+    asker.want(frame, runs, question, 4)
+    result = asker.ask(frame, runs, frame.without_influence(runs))
+    flow, followed = asker.ask(frame, runs, question, 4), shown.query_row(layer)
+    rows, keys = shown.axes(model, result, layer)
+    pictures = []
+    for panel, name in zip(panels, names, strict=True):
+        values, axes = flow.tensors[name], [axis for axis in panel.tensor.axes if axis != "head"]
+        is_column = panel.form == "column"
+        named = {"position": rows, "query": rows, "key": keys}
+        down, across = (() if is_column else named.get(axis, ()) for axis in [*axes, "unit"][:2])
+        picture = Picture(
+            values.reshape(-1, 1) if is_column else values.reshape(len(values), -1),
+            down,
+            across,
+            title=panel.title,
+            scale=panel.tensor.scale,
+            colour=panel.tensor.colour,
+            row=followed if down and axes[0] != "key" else None,
+        )
+        pictures.append((panel, picture))
+    several = layer in model.attention_layers and model.attention_layers[layer].heads > 1
+    detail = f", head {head + 1}" * several + " (silenced)" * (
+        (layer, head) in frame.in_force(runs).silenced
+    )
+    answer = maps.answer_chips(shown, result)[shown.answer_index]
+    return Illustration(
+        partial(draw_diagram, OpenLayer(model, layer, detail, pictures, rows, followed, answer)),
+        least_width=700,
+    )

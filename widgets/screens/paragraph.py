@@ -1,0 +1,92 @@
+"""Words set in lines, with the glossary's terms marked."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from explorer.lessons import glossary
+from explorer.lessons.glossary import Use
+from widgets.kit import theme
+from widgets.screens.drawing import LEAST, Align, Colour, Drawing, Point, Spot, width_of
+
+_LEADING = 1.3
+_PIECE = re.compile(r"\n|[^\n ]{1,24} *| +")  # a longer word may be broken
+_MOST_CHARACTERS = 2000  # more than any screen holds
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    uses: list[Use]
+    lines: list[tuple[int, int]]  # where each starts and ends in the text
+    size: int
+    bold: bool
+    width: float
+
+    @property
+    def height(self) -> float:
+        return _LEADING * self.size * len(self.lines)
+
+    def runs(self, start: int, end: int) -> Iterator[tuple[str, Use | None, bool]]:
+        """The text between two places, cut at its terms; and whether each part is bold."""
+        inside = [use for use in self.uses if use.start < end and use.end > start]
+        edges = {min(end, max(start, edge)) for use in inside for edge in (use.start, use.end)}
+        for a, b in pairwise(sorted({start, end, *edges})):
+            use = next((use for use in inside if use.start <= a < use.end), None)
+            yield self.text[a:b], use, self.bold or bool(use and use.defines)
+
+    def span(self, start: int, end: int) -> float:
+        end = start + len(self.text[start:end].rstrip())
+        return sum(width_of(run, self.size, bold=bold) for run, _, bold in self.runs(start, end))
+
+    def draw(
+        self, drawing: Drawing, at: Point, colour: Colour = "text", align: Align = "left"
+    ) -> float:
+        """From its top left corner. Returns where it ends."""
+        for number, (start, end) in enumerate(self.lines):
+            y, spare = (
+                at[1] + (number + 0.5) * _LEADING * self.size,
+                self.width - self.span(start, end),
+            )
+            if number + 1 == len(self.lines) and self.text[end:].strip():
+                rest = self.text[start:]
+                drawing.text((at[0], y), rest, self.size, colour, bold=self.bold, most=self.width)
+                break
+            x = at[0] + spare * {"left": 0, "centre": 0.5, "right": 1}[align]
+            for run, use, bold in self.runs(start, end):
+                indent = width_of(" ", self.size, bold=bold) * run.startswith(" ")
+                ink = "text" if use and use.defines else colour
+                box = drawing.text((x + indent, y), run, self.size, ink, bold=bold)
+                if use:
+                    drawing.spots.append(Spot(box, f"{use.term.word}: {use.term.meaning}"))
+                if use and use.defines:
+                    under = [(box.left(), box.bottom()), (box.right(), box.bottom())]
+                    drawing.line(under, theme.colour("muted", 0.5), 1.2, dashed=True)
+                x += width_of(run, self.size, bold=bold)
+        return at[1] + self.height
+
+
+def set_words(
+    text: str, width: float, size: int, *, lines: int = 3, least: int = LEAST, bold: bool = False
+) -> Paragraph:
+    """In type from `size` down to `least`, as large as fits so many lines. Any rest is cut."""
+    text, uses = glossary.read(re.sub(r"[^\S\n\u00a0]+", " ", text[:_MOST_CHARACTERS].strip()))
+    while True:
+        paragraph = Paragraph(text, uses, [], size, bold, width)
+        start, used = 0, 0.0
+        for piece in _PIECE.finditer(text):
+            if piece[0] == "\n":
+                paragraph.lines.append((start, piece.start()))
+                start, used = piece.end(), 0.0
+                continue
+            own = paragraph.span(*piece.span())
+            if used and used + own > width - 2:
+                paragraph.lines.append((start, piece.start()))
+                start, used = piece.start(), 0.0
+            used += own + width_of(" ", size, bold=bold) * piece[0].endswith(" ")
+        paragraph.lines.extend([(start, len(text))] * bool(text))
+        if len(paragraph.lines) <= lines or size <= least:
+            del paragraph.lines[lines:]
+            return paragraph
+        size -= 1

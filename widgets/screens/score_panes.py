@@ -1,0 +1,210 @@
+"""The panes that compare models by their scores. All show the mean over the seeds, as claims do."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from explorer.analysis.curves import curve_of
+from explorer.analysis.measures import (
+    MEASURES,
+    PART_GRADIENT,
+    TEST,
+    TEST_NEW,
+    format_value,
+    measure,
+)
+from explorer.analysis.plan import cannot_test
+from explorer.analysis.questions import Beyond, InputGradient
+from explorer.lessons.claims import PENDING, Findings
+from explorer.lessons.readings import Reading, in_words
+from explorer.session.focus import Asker, NotShownError
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.spec.lesson import Lesson
+from explorer.spec.scene import Pane
+from explorer.tasks.baselines import baselines
+from widgets.charts.plot import Plot, Series
+from widgets.figures.plots import NO_MODELS, measure_plot
+from widgets.kit.text import percent
+from widgets.screens.bars import BarColumn, draw_bars
+from widgets.screens.chart import Glide, draw_chart
+from widgets.screens.illustration import Illustration
+
+_PLAIN = {
+    "accuracy": "right answers",
+    "loss": "loss on new examples",
+    "whole": "answers without any mistake",
+    "forced": "right, given the true earlier tokens",
+    "generated": "right, when writing by itself",
+    "train_accuracy": "right, on the training examples",
+    "train_loss": "loss on the training examples",
+    "gradient": "size of the gradient",
+    "entropy": "how even the weights are",
+    "spread": "spread of the scores",
+}
+_CAN_BE_GUESSED = ("accuracy", "generated", "forced")
+_BEYOND_PASSES, _GRADIENT_PASSES = 400, 96
+
+
+def listed(pane: Pane, frame: Frame) -> list[ModelRuns]:
+    if models := [r for r in frame.models if r.model.name in pane.models or not pane.models]:
+        return models
+    raise NotShownError(NO_MODELS)
+
+
+def _title(name: str, frame: Frame) -> str:
+    if name.startswith(TEST_NEW):
+        return f"right, at the new positions of {name.removeprefix(TEST_NEW)}"
+    if name.startswith(TEST):
+        return f"right answers: {name.removeprefix(TEST).lower()}"
+    if name == "accuracy" and any(runs.model.decoder for runs in frame.models):
+        return "right tokens"  # of answers that may be wrong elsewhere
+    return _PLAIN.get(name, measure(name).title.lower())
+
+
+def _measures(pane: Pane) -> tuple[str, ...]:
+    for name in pane.measures:
+        if name not in MEASURES and not name.startswith((TEST, TEST_NEW, PART_GRADIENT)):
+            raise NotShownError(f'There is no measure "{name}".')
+    return pane.measures or ("accuracy",)
+
+
+def _guess(frame: Frame) -> tuple[float, str]:
+    found = baselines(frame.task.spec)
+    if found.best_guess < found.chance + 0.03:
+        return found.chance, f"guessing at random: {percent(found.chance)}"
+    return found.best_guess, f"always naming {found.strategy}: {percent(found.best_guess)}"
+
+
+def _chart(
+    pane: Pane, frame: Frame, plot: Plot, words: Callable[[float], str], glide: Glide
+) -> Illustration:
+    colours = {runs.model.name: runs.model.colour for runs in frame.models}
+    draw = partial(draw_chart, plot, words, pane.model, glide)
+    return Illustration(draw, note_colour=colours.get(pane.model, "muted"))
+
+
+def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
+    frame, name = asker.placed(pane), _measures(pane)[0]
+    frame = replace(frame, models=listed(pane, frame))
+    plot = measure_plot(frame, name)
+    ended = {r.model.name: r.endings[0][1].status for r in frame.models if r.stopped}
+    series = [
+        replace(each, name=f"{each.name} ({ended[each.name]})") if each.name in ended else each
+        for each in plot.series
+        if each.style != "dashed"
+    ]
+    last = min(
+        plot.x_range[1] if plot.x_range else frame.total,
+        max(frame.step, asker.scene.step or frame.total),
+    )
+    plot = replace(
+        plot,
+        title=_title(name, frame),
+        series=series,
+        x_label="training steps",
+        x_range=(0, last),
+        levels=[_guess(frame)] * (name in _CAN_BE_GUESSED),
+        log_y=name.partition(":")[0] == "gradient",
+    )
+    return _chart(pane, frame, plot, partial(format_value, share=plot.share), glide)
+
+
+def by_position(pane: Pane, asker: Asker) -> Illustration:
+    frame = asker.placed(pane)
+    models, series = listed(pane, frame), []
+    for runs, seeds in zip(
+        models, asker.ask_seeds(frame, models, Beyond(), _BEYOND_PASSES), strict=True
+    ):
+        positions = list(seeds[0].by_position)
+        table = [[found.by_position[position] for position in positions] for found in seeds]
+        curve = curve_of([position + 1 for position in positions], table)
+        series.append(Series(runs.model.name, runs.model.colour, curve))
+    trained = 0, frame.task.shape.length, "trained here"
+    plot = Plot(
+        "right answers",
+        series,
+        "position in the input",
+        share=True,
+        shaded=trained,
+        levels=[_guess(frame)],
+    )
+    return _chart(pane, frame, plot, percent, Glide())
+
+
+def _shrunk(share: float) -> str:
+    if share >= 1 or share <= 0:
+        return f"× {in_words(share, 'number')}" if share else "nothing"
+    return f"÷ {in_words(float(f'{1 / share:.2g}'), 'number')}"
+
+
+def by_distance(pane: Pane, asker: Asker) -> Illustration:
+    frame = asker.placed(pane)
+    models, series = listed(pane, frame), []
+    for runs, seeds in zip(
+        models, asker.ask_seeds(frame, models, InputGradient(), _GRADIENT_PASSES), strict=True
+    ):
+        if shares := [(norms / norms[0]).tolist() for norms in seeds if norms[0]]:
+            series.append(
+                Series(runs.model.name, runs.model.colour, curve_of(range(len(shares[0])), shares))
+            )
+    title = "gradient that arrives, against that at the answer"
+    plot = Plot(title, series, "tokens back from the answer", log_y=True)
+    return _chart(pane, frame, plot, _shrunk, Glide())
+
+
+def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
+    if pane.figures:
+        return _figure_bars(pane, asker.frame, findings)
+    columns, measures = [], _measures(pane)
+    for race in pane.races or (pane.variant,):
+        frame = asker.placed(pane.model_copy(update={"variant": race}))
+        for name in measures:
+            titles = [race] * bool(pane.races) + [_title(name, frame)] * (
+                not pane.races or len(measures) > 1
+            )
+            columns.append(_column(", ".join(titles), frame, listed(pane, frame), name))
+    rows = [(runs.model.name, runs.model.colour) for runs in listed(pane, frame)]
+    title = _title(measures[0], frame).capitalize() * (bool(pane.races) and len(measures) == 1)
+    draw = partial(draw_bars, rows, columns[:4], pane.model)
+    return Illustration(draw, title=title, note_colour=dict(rows).get(pane.model, "muted"))
+
+
+def _column(title: str, frame: Frame, models: list[ModelRuns], name: str) -> BarColumn:
+    share, values = measure(name).share, [runs.value(name) for runs in models]
+    most = 1.0 if share else max((abs(value or 0) for value in values), default=0) or 1.0
+    found = []
+    for runs, value in zip(models, values, strict=True):
+        tested = dict(runs.entrant.runs[0].tests).get(name.partition(":")[2])
+        if value is not None:
+            found.append((abs(value) / most, format_value(value, share=share)))
+        elif tested and cannot_test(runs.model, runs.entrant.task, tested):
+            found.append((0.0, "cannot run"))
+        else:
+            found.append((0.0, runs.endings[0][1].status if runs.stopped else PENDING))
+    guess = _guess(frame)[0]
+    return BarColumn(
+        title, found, (guess, f"guessing: {percent(guess)}") if name in _CAN_BE_GUESSED else None
+    )
+
+
+def _figure_bars(pane: Pane, frame: Frame, findings: Findings) -> Illustration:
+    defined, rows, values = (frame.experiment.lesson or Lesson()).figures, [], []
+    colours = {model.name: model.colour for model in frame.experiment.models}
+    shares = True
+    for label, name in pane.figures.items():
+        found = findings.figures.get(name)
+        rows.append(
+            (label, colours.get(defined[name].model, "grey") if name in defined else "grey")
+        )
+        values.append(abs(float(found.least.mean())) if isinstance(found, Reading) else 0.0)
+        shares &= not isinstance(found, Reading) or found.unit == "share"
+    values = [value if value < float("inf") else 0.0 for value in values]
+    most, words = (
+        1.0 if shares else max(values) or 1.0,
+        (findings.fill(f"{{{n}}}") for n in pane.figures.values()),
+    )
+    column = BarColumn(
+        "", [(value / most, said) for value, said in zip(values, words, strict=True)]
+    )
+    return Illustration(partial(draw_bars, rows, [column], ""), note_colour="muted")

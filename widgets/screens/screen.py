@@ -1,0 +1,140 @@
+"""What all of a lesson's screens have, and the screen of a scene."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRectF, QSizeF
+
+from explorer.lessons.claims import PENDING
+from explorer.lessons.glossary import Term
+from widgets.screens.drawing import LEAST, SMALL, Drawing, Spot, width_of
+from widgets.screens.illustration import Illustration, draw_illustrations
+from widgets.screens.paragraph import set_words
+
+STATUS = {
+    "pending": ("pending", "warn"),
+    "holds": ("holds", "good"),
+    "fails": ("does not hold", "bad"),
+}
+_MOST_FOOTNOTES = 4
+_MOST_CLAIMS = 4
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A claim as a screen gives it."""
+
+    status: str
+    text: str
+    evidence: str = ""
+    argument: str = ""
+    secret: bool = False  # its words would give the prediction away
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screen:
+    title: str
+    text: str = ""
+    footnotes: Sequence[Term] = ()
+    statements: Sequence[Statement] = ()
+    illustrations: Sequence[Illustration] = ()
+    step: str = ""
+    count: str = ""  # its place among the lesson's screens
+    warning: str = ""
+
+    def drawing(self, size: QSizeF) -> Drawing:
+        drawing, margin = Drawing(), 56 if size.width() > 1100 else 36
+        page = QRectF(margin, 28, size.width() - 2 * margin, size.height() - 28)
+        page.setBottom(self._foot(drawing, page, size) - 8)
+        page.setBottom(self._footnotes(drawing, page))
+        self.draw_body(drawing, page)
+        return drawing
+
+    def draw_body(self, drawing: Drawing, page: QRectF) -> None:
+        top = self.draw_heading(drawing, page)
+        draw_illustrations(
+            drawing, self.illustrations, QRectF(page.left(), top, page.width(), page.bottom() - top)
+        )
+
+    def draw_heading(self, drawing: Drawing, page: QRectF) -> float:
+        """Returns where the room below it begins."""
+        title = set_words(self.title, page.width(), 40, lines=1, least=30, bold=True)
+        if title.lines and title.lines[0][1] < len(title.text):
+            title = set_words(self.title, page.width(), 30, lines=2, least=22, bold=True)
+        text = set_words(self.text, page.width(), 25, lines=3, least=21)
+        if text.lines and text.lines[-1][1] < len(text.text):
+            text = set_words(self.text, page.width(), 20, lines=7)
+        top = title.draw(drawing, (page.left(), page.top()))
+        return text.draw(drawing, (page.left(), top + 2), "muted") + 14
+
+    def _footnotes(self, drawing: Drawing, page: QRectF) -> float:
+        """Two share a line where they fit on one."""
+        lines: list[str] = []
+        drawing.abridged |= len(self.footnotes) > _MOST_FOOTNOTES
+        for term in self.footnotes[:_MOST_FOOTNOTES]:
+            said = f"*{term.word}*: {term.meaning}."
+            if lines and width_of(f"{lines[-1]} {said}", SMALL, bold=True) < page.width():
+                lines[-1] += f" \u00a0 {said}"
+            else:
+                lines.append(said)
+        words = set_words("\n".join(lines), page.width(), SMALL, lines=len(lines))
+        words.draw(drawing, (page.left(), page.bottom() - words.height), "muted")
+        return page.bottom() - words.height - 8 * bool(lines)
+
+    def _foot(self, drawing: Drawing, page: QRectF, size: QSizeF) -> float:
+        """As high before the claims are known as after, so that the picture holds still."""
+        said = [*self.statements[:_MOST_CLAIMS]]
+        said += [Statement("fails", self.warning)] * bool(self.warning)
+        pill = 56 + max(
+            width_of(STATUS[s.status][0], SMALL, bold=True)
+            for s in [*said, Statement("pending", "")]
+        )
+        place = "  ".join(filter(None, [self.step, self.count]))
+        room = (
+            page.width()
+            - pill
+            - max(width_of(place, SMALL) + 30, width_of("step 0,000 of 0,000 00 / 00", LEAST))
+        )
+        words = [
+            set_words(s.text.replace(PENDING, "100%"), room, 21, lines=1, least=19) for s in said
+        ]
+        words = [
+            one
+            if one.lines and one.lines[0][1] == len(one.text)
+            else set_words(one.text, room, SMALL, lines=3)
+            for one in words
+        ]
+        heights = [max(36, each.height + 4) for each in words]
+        top = size.height() - max(36, sum(heights)) - 16
+        drawing.rectangle(QRectF(0, top, size.width(), size.height() - top), "inset")
+        end = drawing.text(
+            (page.right(), size.height() - 26), self.count, SMALL, "text", "right", bold=True
+        )
+        drawing.text((end.left() - 16, size.height() - 26), self.step, SMALL, "muted", "right")
+        y = top + 8
+        for statement, reserved, height in zip(said, words, heights, strict=True):
+            is_warning = statement.text is self.warning
+            draw_status(
+                drawing, "" if is_warning else statement.status, page.left(), y + height / 2
+            )
+            text = "Measured when training gets there." if statement.secret else statement.text
+            own = set_words(text, room, reserved.size, lines=max(1, len(reserved.lines)))
+            ink = "bad" if is_warning else "muted" if statement.secret else "text"
+            own.draw(drawing, (page.left() + pill, y + (height - own.height) / 2), ink)
+            if not statement.secret:
+                drawing.spots.insert(
+                    0, Spot(QRectF(page.left(), y, pill + room, height), statement.evidence)
+                )
+            y += height
+        return top
+
+
+def draw_status(drawing: Drawing, status: str, left: float, y: float) -> None:
+    if status:
+        word, tone = STATUS[status]
+        sign = 22 * (status != "pending")
+        box = QRectF(left, y - 15, width_of(word, SMALL, bold=True) + sign + 22, 30)
+        drawing.rectangle(box, f"{tone}_fill", None, 7)
+        if sign:
+            drawing.verdict((left + 18, y), 13, right=status == "holds")
+        drawing.text((left + 11 + sign, y), word, SMALL, tone, bold=True)

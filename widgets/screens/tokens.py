@@ -1,0 +1,151 @@
+"""An example in large type, with rows of answers under its tokens."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRectF
+
+from widgets.charts.picture import Chip
+from widgets.kit import theme
+from widgets.screens.drawing import (
+    HIGHLIGHT,
+    LEAST,
+    SMALL,
+    Drawing,
+    Spot,
+    lettering,
+    tone_of,
+    widest,
+)
+
+_MOST_ARCS = 3
+_ROW = 1.75  # in sizes of the type
+
+
+@dataclass(frozen=True)
+class AnswerRow:
+    name: str
+    colour: str
+    chips: Sequence[Chip | None]  # one for each column
+
+
+@dataclass(frozen=True)
+class TokenTable:
+    tokens: Sequence[str]  # an empty one only makes room for an answer
+    rows: Sequence[AnswerRow]
+    followed: int | None = None
+    sources: Sequence[int] = ()  # the tokens that hold the followed one's answer
+
+    def spans(self, size: int) -> list[float]:
+        """All are equal where the tokens are of much the same length."""
+        texts = [
+            [token, *(chip.text for row in self.rows if (chip := row.chips[index]))]
+            for index, token in enumerate(self.tokens)
+        ]
+        spans = [min(300, widest(each, size, bold=True) + 0.5 * size) for each in texts]
+        usual = max(span for span, token in zip(spans, self.tokens, strict=True) if token)
+        return [max(span, min(usual, 2.8 * size)) for span in spans]
+
+
+def _lines(spans: Sequence[float], width: float) -> list[range]:
+    lines, start = [], 0
+    for end in range(1, len(spans)):
+        if sum(spans[start : end + 1]) > width:
+            lines.append(range(start, end))
+            start = end
+    return [*lines, range(start, len(spans))]
+
+
+def draw_tokens(table: TokenTable, drawing: Drawing, box: QRectF) -> None:
+    """On one line as long as the type stays large enough, and else on as many as have room."""
+    label_size = 24 if box.width() > 1000 else 20 if box.width() > 700 else SMALL
+    names = ["input", *(row.name for row in table.rows)]
+    left = min(widest(names, label_size, bold=True), 0.3 * box.width()) + 16
+    width = box.width() - left
+    arcs = table.followed is not None and 0 < len(table.sources) <= _MOST_ARCS
+    tall = _ROW * len(names) + 1.6 * arcs
+    sizes = range(min(52, int(box.height() / tall)), SMALL - 1, -1)
+    size = next((size for size in sizes if sum(table.spans(size)) <= width), 0)
+    if not size:
+        arcs, tall = False, _ROW * len(names) + 0.5
+        fitting = (
+            s
+            for s in range(26, LEAST, -1)
+            if len(_lines(table.spans(s), width)) * tall * s <= box.height()
+        )
+        size = next(fitting, LEAST)
+    spans = table.spans(size)
+    lines = _lines(spans, width)
+    shown = lines[: max(1, int(box.height() / (tall * size) + 0.01))]
+    top = box.center().y() - (len(shown) * tall * size) / 2 + 1.6 * size * arcs
+    if len(shown) < len(lines):
+        drawing.abridged = True
+        said = f"the first {shown[-1].stop} of {sum(map(bool, table.tokens))} tokens"
+        drawing.text((box.right(), box.bottom()), said, LEAST, "muted", "right")
+        top = box.top()
+    start = box.left() + left + (width - max(sum(spans[i] for i in line) for line in shown)) / 2
+    for number, line in enumerate(shown):
+        y = top + number * tall * size
+        boxes = {
+            index: QRectF(start + sum(spans[line.start : index]), y, spans[index], _ROW * size)
+            for index in line
+        }
+        for row, (name, colour) in enumerate(
+            [("input", ""), *((r.name, r.colour) for r in table.rows)]
+        ):
+            at, ink = (start - 14, y + (row + 0.5) * _ROW * size), lettering(colour or "muted")
+            if not row or any(table.rows[row - 1].chips[index] for index in line):
+                drawing.text(
+                    at,
+                    name,
+                    min(size + 2, label_size),
+                    ink,
+                    "right",
+                    bold=bool(colour),
+                    most=left - 14,
+                )
+        for index, own in boxes.items():
+            _column(drawing, table, index, own, size)
+        for source in table.sources if arcs and table.followed is not None else ():
+            _arc(drawing, boxes[source], boxes[table.followed or 0], 1.4 * size)
+
+
+def _column(drawing: Drawing, table: TokenTable, index: int, box: QRectF, size: int) -> None:
+    inset = 0.07 * size
+    inner, token = box.adjusted(inset, 2 * inset, -inset, -2 * inset), table.tokens[index]
+    followed, source = index == table.followed, index in table.sources
+    if token:
+        ground = theme.colour(HIGHLIGHT, 0.15) if source else theme.colour("inset")
+        drawing.rectangle(
+            inner, ground, HIGHLIGHT if followed else "border", 7, 3 if followed else 1
+        )
+        at, ink = (box.center().x(), box.center().y()), HIGHLIGHT if followed or source else "text"
+        drawing.text(at, token, size, ink, "centre", bold=followed or source, most=inner.width())
+    else:
+        y = box.center().y()
+        drawing.arrow(
+            [(inner.left() + 6, y), (inner.center().x(), y), (inner.center().x(), inner.bottom())]
+        )
+    for number, row in enumerate(table.rows, 1):
+        if chip := row.chips[index]:
+            own, (ink, fill) = inner.translated(0, number * box.height()), tone_of(chip.right)
+            drawing.rectangle(own, fill, None, 7)
+            at = own.center().x(), own.center().y()
+            drawing.text(at, chip.text, size, ink, "centre", bold=True, most=own.width())
+            if chip.right is False:  # so that colour is not the only sign
+                drawing.verdict(
+                    (own.right() - 0.2 * size, own.top() + 0.2 * size), 0.4 * size, right=False
+                )
+            drawing.spots.append(Spot(own, chip.tip))
+
+
+def _arc(drawing: Drawing, source: QRectF, target: QRectF, height: float) -> None:
+    start, end, y = source.center().x(), target.center().x(), source.top()
+    if start != end:
+        angles = [math.pi * step / 40 for step in range(41)]
+        points = [
+            (start + (end - start) * (1 - math.cos(a)) / 2, y - height * math.sin(a))
+            for a in angles
+        ]
+        drawing.arrow(points, HIGHLIGHT, 3)

@@ -1,0 +1,60 @@
+"""The keys that walk a lesson where no control has a use for them: arrows, and numbers to guess."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from explorer.session.lesson_player import LessonPlayer
+from widgets.kit import theme
+from widgets.kit.guard import guarded
+
+_Key = Qt.Key
+_ARROWS = {
+    _Key.Key_Right: "next",
+    _Key.Key_Down: "next",
+    _Key.Key_Left: "previous",
+    _Key.Key_Up: "previous",
+}
+
+
+class Clicker(QObject):
+    """A filter for a window, which gets only the keys that its widgets have passed on."""
+
+    def __init__(
+        self, window: QWidget, player: LessonPlayer, commands: Mapping[str, QAction]
+    ) -> None:
+        super().__init__(window)
+        self.player, self.commands = player, commands
+        window.installEventFilter(self)
+
+    def _action(self, event: QKeyEvent) -> Callable[[], object] | None:
+        key, player, presenting = event.key(), self.player, theme.now().presenting
+        if event.modifiers() & (
+            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+        ):
+            return None
+        if key in _ARROWS and (presenting or player.slide):
+            return self.commands[_ARROWS[_Key(key)]].trigger
+        asked = player.lesson.prediction if player.is_asking else None
+        if asked and 0 <= key - _Key.Key_1 < len(asked.options):
+            return partial(player.make_guess, key - _Key.Key_1)
+        if (
+            key in (_Key.Key_Return, _Key.Key_Enter)
+            and presenting
+            and (typed := QApplication.focusWidget())
+        ):
+            return typed.clearFocus  # or the field would keep the clicker's arrows for itself
+        return None
+
+    @guarded
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or not (action := self._action(event)):
+            return False
+        if event.type() == QEvent.Type.ShortcutOverride:  # a number would choose a view instead
+            event.accept()
+        elif event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
+            action()
+        return True

@@ -1,0 +1,139 @@
+"""The widget that shows a lesson's screen, at whatever size it is given."""
+
+import math
+import time
+
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from explorer.lessons.claims import Findings
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.lesson_player import LessonPlayer
+from widgets.kit import theme
+from widgets.kit.controls import plain_tip
+from widgets.kit.guard import guarded
+from widgets.screens.chart import Glide
+from widgets.screens.composing import compose
+from widgets.screens.drawing import Cells, Drawing, Spot
+from widgets.screens.painting import paint, scale_for
+from widgets.screens.screen import Screen
+
+_GLIDE_MILLISECONDS = 30
+
+
+class ScreenView(QWidget):
+    mouse_moved = Signal()
+
+    def __init__(self, player: LessonPlayer) -> None:
+        super().__init__()
+        self.player = player
+        self.content = Screen(title="")
+        self._drawing: Drawing | None = None
+        self._asked = ProbeRequests()
+        self._glide, self._step = Glide(), 0
+        self._arrived, self._interval, self._glided = 0.0, 0.2, 0.0
+        self._timer = QTimer(
+            self, interval=_GLIDE_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer
+        )
+        self._timer.timeout.connect(self._move_on)
+        self.setMouseTracking(True)
+        self.setAccessibleName("The lesson's screen")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    @property
+    def scale(self) -> float:
+        return scale_for(QSizeF(self.size()))
+
+    @property
+    def drawing(self) -> Drawing:
+        if self._drawing is None:
+            self._drawing = self.content.drawing(QSizeF(self.size()) / self.scale)
+        return self._drawing
+
+    def probe_requests(self, frame: Frame, findings: Findings) -> ProbeRequests:
+        self._asked = compose(self.player, frame, findings)[1]
+        return ProbeRequests([*self._asked.needed], [*self._asked.later])
+
+    def show_frame(self, frame: Frame, findings: Findings) -> None:
+        self.content, wanted = compose(self.player, frame, findings, self._glide)
+        if {*wanted.needed, *wanted.later} - {*self._asked.needed, *self._asked.later}:
+            self.player.session.request_frame()  # an answer has raised further questions
+        now, scene = time.monotonic(), self.player.scene
+        if frame.step != self._step:
+            self._interval, self._arrived = min(0.6, now - self._arrived), now
+        has_curves = scene and any(pane.kind == "chart" for pane in scene.show)
+        if not (has_curves and frame.playing and frame.step >= self._step):
+            self._glide.tip = None
+            self._timer.stop()
+        elif not self._timer.isActive():
+            self._glide.tip, self._glided = float(self._step), now
+            self._timer.start()
+        self._step = frame.step
+        self._redraw()
+        self.setAccessibleDescription(" ".join(text.text for text in self.drawing.texts))
+
+    def _move_on(self) -> None:
+        """Curves close in on the newest step, so that they grow smoothly between frames."""
+        now, tip = time.monotonic(), self._glide.tip
+        if tip is None or not self.isVisible() or now > self._arrived + 2:
+            self._glide.tip = None
+            self._timer.stop()
+        else:
+            share = 1 - math.exp(-2 * (now - self._glided) / max(0.01, self._interval))
+            self._glide.tip, self._glided = tip + share * (self._step - tip), now
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self._drawing = None
+        self.update()
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._drawing = None
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(QRectF(self.rect()), theme.colour("card"))
+            paint(painter, self.drawing, self.scale)
+
+    def spot_at(self, point: QPointF) -> Spot:
+        at = point / self.scale
+        spots = [spot for spot in reversed(self.drawing.spots) if spot.box.contains(at)]
+        acting = next((spot for spot in spots if spot.action), None)
+        if spots:
+            return (
+                Spot(spots[0].box, spots[0].tip, acting.action, acting.number)
+                if acting
+                else spots[0]
+            )
+        for mark in self.drawing.marks:
+            if isinstance(mark, Cells) and mark.box.contains(at):
+                rows, columns = mark.picture.values.shape
+                row = int(rows * (at.y() - mark.box.top()) / mark.box.height())
+                column = int(columns * (at.x() - mark.box.left()) / mark.box.width())
+                return Spot(mark.box, mark.picture.describe(row, column))
+        return Spot(QRectF())
+
+    @guarded
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.mouse_moved.emit()
+        spot = self.spot_at(event.position())
+        QToolTip.showText(event.globalPosition().toPoint(), plain_tip(spot.tip), self)
+        self.setCursor(
+            Qt.CursorShape.PointingHandCursor if spot.action else Qt.CursorShape.ArrowCursor
+        )
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        spot, player = self.spot_at(event.position()), self.player
+        if event.button() != Qt.MouseButton.LeftButton or not spot.action:
+            event.ignore()
+        elif spot.action == "guess":
+            player.make_guess(spot.number)
+        elif spot.action == "evidence":
+            player.turn_aside("evidence")
+        else:
+            for chosen in player.lesson.tries[spot.number : spot.number + 1]:
+                player.apply(chosen)

@@ -166,7 +166,7 @@ class Head:
     overlap: float | None  # the weight on the inputs that hold the answers
     role: str  # empty where no description fits
     patterns: dict[str, float]  # the weight that fits each description
-    least_overlap: float | None = None  # of any one query
+    finds: float | None = None  # the share of the queries that give those inputs most of theirs
 
 
 @dataclass(frozen=True)

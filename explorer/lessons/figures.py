@@ -141,14 +141,14 @@ PROBED = {
         "share",
         probed.overlap,
     ),
-    "least_overlap": Probed(
-        "The same for the one query that pays them least, in 16 held-out examples.",
+    "finds": Probed(
+        "The share of queries that pay those inputs over half of it, in the best head.",
         "share",
-        probed.least_overlap,
+        probed.finds,
     ),
     "input_gradient": Probed(
         "The gradient at a distance from the last answer, relative to that at the answer itself.",
-        "number",
+        "fraction",
         probed.input_gradient,
     ),
     "source_influence": Probed(

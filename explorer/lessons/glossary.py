@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide
 
 
@@ -35,16 +36,18 @@ TERMS = (
     Term("MLP", "two ordinary layers, applied to each token by itself"),
     Term("dense", "joins every input number to every unit, each by a weight of its own"),
     Term("convolution", "slides one small set of weights along the input"),
-    Term("kernel", "the neighbouring tokens that a convolution reads at once"),
+    Term("kernel", "a convolution's weights; its size is how many tokens it reads at once"),
     Term("dilation", "gaps between the tokens that a kernel reads", "dilat(?:ion|ed|es?)"),
     Term("recurrent", "reads token after token, and carries a memory along"),
     Term("RNN", "the simplest recurrent network"),
     Term("LSTM", "a recurrent network with gates that guard its memory"),
+    Term("GRU", "a layer that reads token after token, and carries a memory along"),
     Term("gMLP", "an MLP in which a fixed mix of all tokens multiplies each token"),
     Term("residual", "adds a layer's output to its input, instead of replacing it"),
     Term("mask", "forbids each token to look at later ones", "(?:un)?mask(?:ed|s)?"),
     Term("encoder", "the part of a network that reads the input"),
     Term("decoder", "the part of a network that writes the answer, token by token"),
+    Term("look-up", "the task of answering c? with the number in the pair c=4"),
     Term("influence", "how far an answer moves when one token is swapped for another"),
     Term("held-out", "kept out of training, and used only for scoring"),
     Term("seed", "one try, from a random start of its own"),
@@ -58,6 +61,7 @@ TERMS = (
 _ANY = "|".join(f"({term.spellings or term.word + 's?'})" for term in TERMS)
 _USE = re.compile(rf"(?<![\w{{-])(?:{_ANY})(?![\w}}-])", re.IGNORECASE)
 _DEFINED = re.compile(rf"\*(?:{_ANY})\*", re.IGNORECASE)
+SEED = next(term for term in TERMS if term.word == "seed")
 
 
 @dataclass(frozen=True)
@@ -82,8 +86,9 @@ def plain(text: str) -> str:
     return read(text)[0]
 
 
-def words_of(lesson: Lesson, slide: Slide) -> Iterator[str]:
-    """All that the lesson itself writes on a slide."""
+def words_of(experiment: Experiment, slide: Slide) -> Iterator[str]:
+    """All that the lesson writes on a slide, and the abbreviations that name the layers there."""
+    lesson = experiment.lesson or Lesson()
     if slide == "prediction":
         if asked := lesson.prediction:
             yield from (asked.question, *asked.options)
@@ -93,13 +98,18 @@ def words_of(lesson: Lesson, slide: Slide) -> Iterator[str]:
         yield from (slide.title, slide.text)
         yield from (words for pane in slide.show for words in (pane.title, pane.note))
         yield from (claim.text for i, claim in enumerate(lesson.claims) if i in slide.claims)
+        for pane in (pane for pane in slide.show if pane.kind in ("models", "diagram")):
+            named = pane.models if pane.kind == "models" else [pane.model or slide.model]
+            models = (model for model in experiment.models if model.name in named or not named)
+            titles = (x.short or x.title for model in models for x in model.named_layers.values())
+            yield from filter(str.isupper, titles)
 
 
-def footnotes(lesson: Lesson, index: int) -> list[Term]:
+def footnotes(experiment: Experiment, index: int) -> list[Term]:
     """The terms that appear for the first time on this slide, unless its own words define them."""
     uses = [
-        [use for text in words_of(lesson, slide) for use in read(text)[1]]
-        for slide in lesson.slides[: index + 1]
+        [use for text in words_of(experiment, slide) for use in read(text)[1]]
+        for slide in (experiment.lesson or Lesson()).slides[: index + 1]
     ]
     known = {use.term for earlier in uses[:-1] for use in earlier}
     known |= {use.term for use in uses[-1] if use.defines or use.term.basic}

@@ -53,8 +53,8 @@ def overlap(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return max(head.overlap or 0.0 for head in _heads(figure, ask).values())
 
 
-def least_overlap(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    return max(head.least_overlap or 0.0 for head in _heads(figure, ask).values())
+def finds(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return max(head.finds or 0.0 for head in _heads(figure, ask).values())
 
 
 def input_gradient(figure: Figure, spec: RunSpec, ask: Ask) -> float:

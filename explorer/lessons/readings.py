@@ -9,7 +9,7 @@ import numpy as np
 from explorer.analysis.curves import Reals
 from explorer.analysis.measures import format_value
 
-Unit = Literal["share", "points", "count", "number", "times", "yes_no"]
+Unit = Literal["share", "points", "count", "number", "fraction", "times", "yes_no"]
 
 ALL_DIGITS = 13
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -123,6 +123,8 @@ def in_words(value: float, unit: Unit, digits: int | None = None, *, bare: bool 
         return points.replace("-", "−") + noun
     if unit == "share" and (digits or 1e-4 <= value < 0.01):  # a little never becomes nothing
         return f"{100 * value:.{digits or 1}g}%"
+    if unit == "fraction" and not digits and 0 < value < 0.05:
+        return f"1 part in {in_words(_significant(1 / value, 2), 'count')}"
     if unit == "times":
         short = _significant(value, digits or (2 if value < 10 else 3))
         return f"{in_words(short, 'number', digits)}×"

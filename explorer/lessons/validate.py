@@ -135,7 +135,7 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
 
 
 _COSTS = ("parameters", "multiply_adds")
-_HEADS = ("silenced", "role_weight", "overlap", "least_overlap")
+_HEADS = ("silenced", "role_weight", "overlap", "finds")
 _READERS = {
     "test": ("accuracy", *figures.NEED_A_TEST),
     "layer": ("gradient", *_COSTS, *_HEADS),

@@ -119,7 +119,7 @@ class Stage:
     text: str
     numbers: Sequence[Numbers]
     per_row: int = 0  # tables; 0 puts them all in one row
-    essentials: Sequence[Numbers] = ()  # for a screen, if it cannot hold all the tables
+    essentials: Sequence[Numbers] = ()  # what a lesson's screen shows, if not the text and all
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,11 @@ class PlotPainter:
 
         for value, text in sorted(self.plot.levels, reverse=True):
             right, y = self.area.right() - 2, self.y(value)
-            place(text, [QPointF(right, y - metrics.height() - 2), QPointF(right, y + 2)])
+            others = [self.y(other) for other, _ in self.plot.levels if other != value]
+            sides = ((y - metrics.height() - 2, -1), (y + 2, 1))
+            clear = 2 * metrics.height() + 4  # any nearer, and it would seem to name the other line
+            tops = [top for top, way in sides if not any(0 < way * (o - y) < clear for o in others)]
+            place(text, [QPointF(right, top) for top in tops])
         for x_value, y_value, text in self.plot.spots:
             at = QPointF(self.x(x_value), self.y(y_value))
             across = metrics.horizontalAdvance(text) + 9

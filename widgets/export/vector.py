@@ -7,10 +7,10 @@ drawn through its widget would get a bitmap behind it.
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF
+from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsView, QWidget
+from PySide6.QtWidgets import QGraphicsView, QLabel, QLineEdit, QPushButton, QWidget
 
 from widgets.kit import theme
 
@@ -29,11 +29,29 @@ def _pieces(widget: QWidget, at: QPoint, within: QRect) -> Iterator[tuple[QWidge
             yield from _pieces(child, at + child.pos(), shown)
 
 
+def _is_pill(widget: QWidget) -> bool:
+    """A chosen tab, a menu's button or a badge. Some buttons draw a picture of their own."""
+    is_badge = isinstance(widget, QLabel) and widget.property("role") in ("good", "bad", "warn")
+    return is_badge or (isinstance(widget, QPushButton) and bool(widget.text()))
+
+
+def _caption(widget: QWidget, painter: QPainter) -> None:
+    text, box, role = widget.property("text"), widget.rect(), widget.property("role")
+    if isinstance(widget, QPushButton):
+        text = text.replace("&&", "&").removesuffix("▾").strip()
+    painter.setFont(widget.font())
+    painter.setPen(theme.colour(role if role in ("good", "bad", "warn") else "text"))
+    wraps = Qt.TextFlag.TextWordWrap if widget.property("wordWrap") else Qt.TextFlag.TextSingleLine
+    painter.drawText(box.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter | wraps, text)
+
+
 def _paint_one(widget: QWidget, painter: QPainter) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if isinstance(widget, QGraphicsView):
         QGraphicsView.render(widget, painter, QRectF(widget.rect()), widget.rect())
-    else:
+    elif isinstance(widget, QLineEdit) or _is_pill(widget):  # only what it says, as a caption
+        _caption(widget, painter)
+    elif widget.property("role") != "page":  # a figure's ground is its document's
         widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag(0))
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF
 
-from widgets.kit import theme
 from widgets.screens.drawing import LEAST, LINE, SMALL, Drawing, lettering, widest, width_of
 from widgets.screens.paragraph import set_words
 
@@ -27,9 +26,9 @@ def draw_bars(
     """`rows` are names with their colours."""
     values = [words for column in columns for _, words in column.bars]
     named = widest((name for name, _ in rows), 1, bold=True)
-    written = widest(["100%", *values], 1, bold=True)
+    written = widest(["99.9%", *values], 1, bold=True)
     below = 32 * any(column.guess for column in columns)
-    pitch = min(84, (box.height() - below - 60) / len(rows))
+    pitch = min(104, (box.height() - below - 60) / len(rows))
     size = max(
         LEAST,
         int(
@@ -51,26 +50,21 @@ def draw_bars(
         drawing.text(
             at, name, size, lettering(colour), "right", bold=bold, most=left - box.left() - 16
         )
+    drawn = (words for column in columns for length, words in column.bars if length)
+    longest = max(10, width - 10 - widest(["99.9%", *drawn], size, bold=True))
     for index, (column, title) in enumerate(zip(columns, titles, strict=True)):
         x, bottom = left + index * (width + 24), top + pitch * len(rows)
-        longest = max(
-            10,
-            width - 10 - size * widest(("100%", *(w for n, w in column.bars if n)), 1, bold=True),
-        )
         title.draw(drawing, (x, top - title.height - 6))
         guess = x + longest * column.guess[0] if column.guess else x
         ends = []
         for row, (length, words) in enumerate(column.bars):
             (name, colour), y = rows[row], top + (row + 0.5) * pitch
             bar = QRectF(x, y - 0.31 * pitch, max(2 * bool(length), longest * length), 0.62 * pitch)
-            faint = highlighted not in ("", name)
-            drawing.rectangle(
-                bar, theme.colour(colour, 0.55 if faint else 1), None, min(4, bar.width() / 2)
-            )
+            drawing.rectangle(bar, colour, None, min(4, bar.width() / 2))
             start = bar.right() + 10
             if start - 6 < guess < start + width_of(words, size, bold=True) + 4:
                 start = guess + 8  # clear of the line
-            ends.append(((start, y), words, not faint))
+            ends.append(((start, y), words, highlighted in ("", name)))
         drawing.line([(x, top), (x, bottom)], "muted", 1.5)
         if column.guess:
             drawing.line([(guess, top), (guess, bottom + 4)], "text", 1.5, dashed=True)

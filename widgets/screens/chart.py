@@ -72,7 +72,7 @@ def draw_chart(
     drawing: Drawing,
     box: QRectF,
 ) -> None:
-    """`words` gives a value as it is written. `highlighted` is a series' name."""
+    """`words` gives a value as it is written. A series' `detail` replaces its last value."""
     size = 21 if box.width() > 700 and box.height() > 300 else SMALL
     live = [series for series in plot.series if series.style != "ghost"]
     low, high = (0.0, 1.0) if plot.share else y_range(plot, log=plot.log_y)
@@ -83,11 +83,15 @@ def draw_chart(
     longest = (
         widest((s.name for s in live), 1, bold=True)
         + widest(["0.000", *scores], 1, bold=True)
-        + 0.4
+        + 0.7
     )
     room = box.width() * (0.3 if box.width() > 700 else 0.48)
     label_size = int(
-        min(27, room / longest, (box.height() - 70) / max(1, len(live)) / _LABEL_LEADING)
+        min(
+            size + 6 if box.width() > 700 else 20,
+            room / longest,
+            (box.height() - 70) / max(1, len(live)) / _LABEL_LEADING,
+        )
     )
     label_size = max(LEAST, label_size)
     margin = min(room, longest * label_size) + 20
@@ -143,26 +147,27 @@ def _level(
     """Its label touches its own line, where the fewest curves pass."""
     area, y = axes.area, axes.up(value)
     drawing.line([(area.left(), y), (area.right(), y)], "text", 1.5, dashed=True)
-    options = [label, label.rpartition(": ")[2]]
-    options[1] = f"guessing: {options[1]}"
-    label = next((o for o in options if width_of(o, size) < area.width() - 16), options[1])
-    width, height = min(area.width() - 16, width_of(label, size)), LINE * size
-    lefts = np.linspace(area.right() - width - 8, area.left() + 8, 7).tolist()
-    boxes = [QRectF(x, top, width, height) for top in (y - height - 12, y + 12) for x in lefts]
-    taken = [text.box for text in drawing.texts]
-    boxes = [b for b in boxes if area.contains(b) and not any(map(b.intersects, taken))]
+    taken, height = [text.box for text in drawing.texts], LINE * size
     curves = [np.array(axes.points(s.curve.x, s.curve.mean)).T for s in series if len(s.curve)]
 
     def crossings(box: QRectF) -> int:
-        xs = np.linspace(box.left(), box.right(), 24)
+        xs = np.linspace(box.left(), box.right(), 48)
         heights = (np.interp(xs, x, ys, left=math.nan) for x, ys in curves)
         return sum(int(((box.top() - 4 < h) & (h < box.bottom() + 4)).sum()) for h in heights)
 
-    if boxes:
-        box = min(boxes, key=crossings)
+    places = [
+        (box, words)
+        for words in (label, f"guessing: {label.rpartition(': ')[2]}")
+        for top in (y - height - 12, y + 12)
+        for left in np.linspace(area.right() - width_of(words, size) - 8, area.left() + 8, 7)
+        if area.contains(box := QRectF(left, top, width_of(words, size), height))
+        if not any(map(box.intersects, taken))
+    ]
+    if places:
+        box, words = min(places, key=lambda place: crossings(place[0]))
         if crossings(box):
             drawing.rectangle(box.adjusted(-3, 0, 3, 0), theme.colour("card", 0.85), None, 4)
-        drawing.text((box.left(), box.center().y()), label, size, most=box.width() + 1)
+        drawing.text((box.left(), box.center().y()), words, size)
 
 
 def _end_labels(
@@ -187,7 +192,8 @@ def _end_labels(
             )
         drawing.line([(area.right(), y), (left - 4, height)], theme.colour(series.colour, 0.6), 1.5)
         ink, bold = lettering(series.colour), highlighted in ("", series.name)
-        score = words(float(series.curve.mean[-1]))
+        score = series.detail or words(float(series.curve.mean[-1]))
+        label = series.name + ":" * (series.name[-1].isdigit() or not score.endswith("%"))
         spare = room - width_of(f" {score}", size, bold=bold)
-        name = drawing.text((left, height), series.name, size, ink, bold=bold, most=spare)
+        name = drawing.text((left, height), label, size, ink, bold=bold, most=spare)
         drawing.text((name.right() + width_of(" ", size), height), score, size, ink, bold=bold)

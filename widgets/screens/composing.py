@@ -54,7 +54,7 @@ def compose(
     faults = [*filter(None, [document.refusal]), *document.problems]
     screen = Screen(
         title=fill(frame.experiment.title),
-        footnotes=glossary.footnotes(lesson, index),
+        footnotes=glossary.footnotes(frame.experiment, index),
         count=f"{index + 1} / {len(player.slides)}",
         warning=faults[0].describe(names, with_path=False) if faults else "",
     )
@@ -105,6 +105,6 @@ def compose(
     )
     if player.aside == "evidence":
         return EvidenceScreen(
-            **vars(replace(screen, footnotes=())), closing=closing
+            **vars(replace(screen, footnotes=[glossary.SEED])), closing=closing
         ), ProbeRequests()
     return closing, ProbeRequests()

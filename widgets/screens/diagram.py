@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from PySide6.QtCore import QRectF
@@ -27,6 +28,12 @@ from widgets.screens.paragraph import set_words
 
 _SIGNS = {"dot": "·", "times": "×", "plus": "+", "equals": "="}
 _SIGN, _LINK = 34, 26  # the room between two pictures, and between two layers
+# The sizes of type, with the ways to write a model's layers, in the order in which they are tried.
+_FORMS = [
+    *product((26, 23, 20), [0]),
+    *product((26, 23, 20, SMALL), [1]),
+    *product([LEAST], (1, 2)),
+]
 _READ = 0.3  # the weight from which a row counts as read
 
 
@@ -68,7 +75,7 @@ def draw_models(models: Sequence[tuple[Model, int]], drawing: Drawing, box: QRec
     """Each with its number of parameters."""
     pitch, counts = min(78, box.height() / len(models)), [f"{n:,} parameters" for _, n in models]
     names = [model.name for model, _ in models]
-    for size, form in [(s, f) for f in range(3) for s in (26, 23, 20, SMALL, LEAST)]:
+    for size, form in _FORMS:
         links = [_links(model)[form] for model, _ in models]
         named, counted = widest(names, size, bold=True), widest(counts, size)
         length = max(_length(chain, size) for chain in links)
@@ -169,6 +176,16 @@ def _panels(drawing: Drawing, opened: OpenLayer, box: QRectF) -> None:
         x, y = slot.left() - gap / 2, slot.center().y()
         if index and panel.sign in _SIGNS:
             drawing.text((x, y), _SIGNS[panel.sign], 26, "text", "centre", bold=True)
+        elif index and panel.sign == "fan":  # every number with every number
+            ends = [
+                box.center().x() + side * (18 if each.form == "column" else width / 2 + 2)
+                for each, box, side in (
+                    (panels[index - 1][0], slot.translated(-width - gap, 0), 1),
+                    (panel, slot, -1),
+                )
+            ]
+            for start, end in product(np.linspace(slot.top(), slot.bottom(), 7).tolist(), repeat=2):
+                drawing.line([(ends[0], start), (ends[1], end)], theme.colour("weight", 0.3), 1)
         elif index and panel.sign:
             drawing.arrow([(x - gap / 2 + 5, y), (x + gap / 2 - 5, y)], "text")
 

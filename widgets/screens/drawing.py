@@ -123,6 +123,16 @@ class Drawing:
     def texts(self) -> list[Text]:
         return [mark for mark in self.marks if isinstance(mark, Text)]
 
+    def heights(self, since: int = 0) -> tuple[float, float] | None:
+        """The top and the bottom of the marks from this one on."""
+        found: list[float] = []
+        for mark in self.marks[since:]:
+            if isinstance(mark, Line | Area):
+                found += [y for _, y in mark.points]
+            else:
+                found += [mark.box.top(), mark.box.bottom()]
+        return (min(found), max(found)) if found else None
+
     def text(
         self,
         at: Point,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QRectF
 
 from explorer.tasks.task import SOURCE
@@ -59,19 +60,20 @@ def _side_by_side(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) 
     notes = [set_words(each.note, width, 23, lines=2, least=SMALL, bold=True) for each in shown]
     above = _TITLE * any(each.title for each in shown)
     below = max(note.height + 8 * bool(note.lines) for note in notes)
-    boxes = []
-    for index, (each, note) in enumerate(zip(shown, notes, strict=True)):
-        left = box.left() + index * (width + _GAP)
-        ink = lettering(each.colour) if each.colour else "text"
-        middle = left + width / 2, box.top() + 15
-        drawing.text(middle, each.title, 24, ink, "centre", bold=True, most=width)
-        note.draw(drawing, (left, box.bottom() - below + 8), lettering(each.note_colour), "centre")
-        boxes.append(QRectF(left, box.top() + above, width, max(40, box.height() - above - below)))
+    inner = QRectF(box.left(), box.top() + above, width, max(40, box.height() - above - below))
+    boxes = [inner.translated(index * (width + _GAP), 0) for index in range(len(shown))]
     mapped = [(each.picture, own) for each, own in zip(shown, boxes, strict=True) if each.picture]
+    before = len(drawing.marks)
     draw_maps(drawing, mapped, level=True)
     for each, own in zip(shown, boxes, strict=True):
         if each.draw:
             each.draw(drawing, own)
+    top, bottom = drawing.heights(before) or (inner.top(), inner.bottom())
+    top, bottom = max(inner.top(), top - 8), min(inner.bottom(), bottom + 16)
+    for each, note, own in zip(shown, notes, boxes, strict=True):  # close to a small picture
+        ink, at = lettering(each.colour) if each.colour else "text", (own.center().x(), top - 21)
+        drawing.text(at, each.title, 24, ink, "centre", bold=True, most=width)
+        note.draw(drawing, (own.left(), bottom + 8), lettering(each.note_colour), "centre")
 
 
 def _key(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) -> QRectF:
@@ -80,6 +82,10 @@ def _key(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) -> QRectF
     if not meanings:
         return box
     said = f"{'Brighter' if theme.now().dark else 'Darker'}: {'; '.join(meanings)}."
+    hatched = (
+        p.missing for p in (each.picture for each in shown) if p and np.isnan(p.values).any()
+    )
+    said += "".join(f" Hatched: {meaning}." for meaning in dict.fromkeys(hatched))
     marks = (each.picture.marks for each in shown if each.picture)
     dotted = "holds the answer" * any(m is not None and (m == SOURCE).any() for m in marks)
     tail = (width_of(dotted, SMALL) + 44) * bool(dotted)

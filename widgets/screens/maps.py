@@ -105,8 +105,13 @@ def _sized(placed: Sequence[tuple[Picture, QRectF]]) -> list[_Fit] | None:
 
 def _texts_fit(fit: _Fit) -> bool:
     """Smaller labels may leave room for the numbers in the cells."""
-    texts = (text for row in fit.picture.texts or () for text in row)
-    return fit.size <= SMALL or widest(texts, SMALL) + 6 <= fit.pitch
+    return fit.size <= SMALL or _widest_text(fit.picture, SMALL) + 6 <= fit.pitch
+
+
+def _widest_text(picture: Picture, size: float) -> float:
+    """Shares always have room for 100%, so that neighbours and later steps look alike."""
+    texts = [text for row in picture.texts or () for text in row if text]
+    return widest(texts + ["100%"] * bool(texts and picture.share), size)
 
 
 def _part(fit: _Fit) -> _Fit:
@@ -220,7 +225,7 @@ def _cell_texts(drawing: Drawing, fit: _Fit, cells: QRectF) -> dict[tuple[int, i
     """Only if all have room. Returns the width of each."""
     picture, (rows, columns) = fit.picture, fit.picture.values.shape
     width, height = cells.width() / columns, cells.height() / rows
-    needed = widest((text for row in picture.texts or () for text in row), 1)
+    needed = _widest_text(picture, 1)
     size = int(min(fit.size, height / LINE, (width - 5) / (needed or 1)))
     if not picture.texts or size < LEAST:
         return {}

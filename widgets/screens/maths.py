@@ -45,7 +45,7 @@ def draw_stage(stage: Stage, drawing: Drawing, box: QRectF) -> None:
             pictures[index] = replace(pictures[index], rows=())
     wanted = [
         max(
-            60 * min(each.values.shape[1], _MOST_WRITTEN)
+            60 * (each.values.shape[1] if each.values.shape[1] <= _MOST_WRITTEN else 5)
             + widest(each.rows, 22)
             + 80 * bool(each.chips),
             widest([each.title], SMALL, bold=True),

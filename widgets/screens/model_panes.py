@@ -12,7 +12,7 @@ from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.shown_example import ShownExample
-from explorer.spec import size
+from explorer.spec import reach, size
 from explorer.spec.explanation import LINKS, MIXING
 from explorer.spec.model import HeadName
 from explorer.spec.scene import Pane
@@ -34,13 +34,17 @@ _MOST_HEADS = 4
 _WEIGHT = "more weight"
 
 
-def _table(shown: ShownExample, rows: Sequence[tuple[str, str, Sequence[Chip | None]]]) -> TokenTable:
+def _table(
+    shown: ShownExample, rows: Sequence[tuple[str, str, Sequence[Chip | None]]]
+) -> TokenTable:
     """A row's answers stand under the last tokens; a single answer, after them."""
     tokens = [*shown.names, *[""] * shown.task.pooled]
     placed = [AnswerRow(*row[:2], [*[None] * (len(tokens) - len(row[2])), *row[2]]) for row in rows]
     if shown.token is None or shown.token >= len(shown.names):
         return TokenTable(tokens, placed)
     sources = np.flatnonzero(shown.task.holds_answer(shown.tokens)[shown.answer_index])
+    if shown.task.pooled:  # its answer belongs to no token
+        return TokenTable(tokens, placed, None, sources.tolist())
     earlier = sources[sources < shown.token] if shown.task.next_token else sources
     return TokenTable(tokens, placed, shown.token, earlier.tolist())
 
@@ -231,11 +235,15 @@ def influence(pane: Pane, asker: Asker) -> Illustration:
     result = asker.ask(frame, runs, question, SWAPS * len(frame.example))
     picture = maps.influence_picture(frame.shown, result)
     if not picture.wrapped:
-        titles = {"row_title": "this answer…", "column_title": "…depends on this token"}
+        picture = replace(picture, marks=frame.shown.sources)
+        if not runs.model.decoder and np.isfinite(picture.values).all():
+            *_, links = reach.links_by_layer(runs.model, len(frame.example)).values()
+            unseen = ~links[frame.shown.solved.at[0]] & (picture.values == 0)
+            values = np.where(unseen, np.nan, picture.values)
+            picture = replace(picture, values=values, missing="out of its reach")
+        titles = {"row_title": "the answer at…", "column_title": "…depends on this token"}
         picture = _with_shares(replace(picture, **titles))  # type: ignore[arg-type]
-    return _mapped(
-        pane, _about(frame, runs), picture, "swapping that token changes the answer more"
-    )
+    return _mapped(pane, _about(frame, runs), picture, "swapping it changes the answer more")
 
 
 def _layer(frame: Frame, runs: ModelRuns) -> HeadName:

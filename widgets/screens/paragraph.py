@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from explorer.lessons import glossary
@@ -28,6 +28,10 @@ class Paragraph:
     def height(self) -> float:
         return _LEADING * self.size * len(self.lines)
 
+    @property
+    def is_cut(self) -> bool:
+        return bool(self.lines and self.text[self.lines[-1][1] :].strip())
+
     def runs(self, start: int, end: int) -> Iterator[tuple[str, Use | None, bool]]:
         """The text between two places, cut at its terms; and whether each part is bold."""
         inside = [use for use in self.uses if use.start < end and use.end > start]
@@ -49,7 +53,7 @@ class Paragraph:
                 at[1] + (number + 0.5) * _LEADING * self.size,
                 self.width - self.span(start, end),
             )
-            if number + 1 == len(self.lines) and self.text[end:].strip():
+            if number + 1 == len(self.lines) and self.is_cut:
                 rest = self.text[start:]
                 drawing.text((at[0], y), rest, self.size, colour, bold=self.bold, most=self.width)
                 break
@@ -67,26 +71,31 @@ class Paragraph:
         return at[1] + self.height
 
 
+def _wrapped(paragraph: Paragraph, width: float) -> Paragraph:
+    lines, start, used = [], 0, 0.0
+    for piece in _PIECE.finditer(paragraph.text):
+        if piece[0] == "\n":
+            lines.append((start, piece.start()))
+            start, used = piece.end(), 0.0
+            continue
+        own = paragraph.span(*piece.span())
+        if used and used + own > width - 2:
+            lines.append((start, piece.start()))
+            start, used = piece.start(), 0.0
+        used += own + width_of(" ", paragraph.size, bold=paragraph.bold) * piece[0].endswith(" ")
+    return replace(paragraph, lines=lines + [(start, len(paragraph.text))] * bool(paragraph.text))
+
+
 def set_words(
     text: str, width: float, size: int, *, lines: int = 3, least: int = LEAST, bold: bool = False
 ) -> Paragraph:
     """In type from `size` down to `least`, as large as fits so many lines. Any rest is cut."""
     text, uses = glossary.read(re.sub(r"[^\S\n\u00a0]+", " ", text[:_MOST_CHARACTERS].strip()))
-    while True:
-        paragraph = Paragraph(text, uses, [], size, bold, width)
-        start, used = 0, 0.0
-        for piece in _PIECE.finditer(text):
-            if piece[0] == "\n":
-                paragraph.lines.append((start, piece.start()))
-                start, used = piece.end(), 0.0
-                continue
-            own = paragraph.span(*piece.span())
-            if used and used + own > width - 2:
-                paragraph.lines.append((start, piece.start()))
-                start, used = piece.start(), 0.0
-            used += own + width_of(" ", size, bold=bold) * piece[0].endswith(" ")
-        paragraph.lines.extend([(start, len(text))] * bool(text))
-        if len(paragraph.lines) <= lines or size <= least:
-            del paragraph.lines[lines:]
-            return paragraph
-        size -= 1
+    for trial in range(size, min(size, least) - 1, -1):
+        paragraph = _wrapped(Paragraph(text, uses, [], trial, bold, width), width)
+        if len(paragraph.lines) <= lines:
+            break
+    if 1 < len(paragraph.lines) <= lines and paragraph.span(*paragraph.lines[-1]) < 0.2 * width:
+        evener = _wrapped(paragraph, 0.85 * width)  # so that no word is left alone
+        paragraph = evener if len(evener.lines) == len(paragraph.lines) else paragraph
+    return replace(paragraph, lines=paragraph.lines[:lines])

@@ -1,6 +1,6 @@
 """The panes that compare models by their scores. All show the mean over the seeds, as claims do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,11 +16,12 @@ from explorer.analysis.measures import (
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import Beyond, InputGradient
 from explorer.lessons.claims import PENDING, Findings
+from explorer.lessons.figures import FORMULAS
 from explorer.lessons.readings import Reading, in_words
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
-from explorer.spec.lesson import Lesson
+from explorer.spec.lesson import Figure, Lesson
 from explorer.spec.scene import Pane
 from explorer.tasks.baselines import baselines
 from widgets.charts.plot import Plot, Series
@@ -36,7 +37,7 @@ _PLAIN = {
     "whole": "answers without any mistake",
     "forced": "right, given the true earlier tokens",
     "generated": "right, when writing by itself",
-    "train_accuracy": "right, on the training examples",
+    "train_accuracy": "on the training examples",
     "train_loss": "loss on the training examples",
     "gradient": "size of the gradient",
     "entropy": "how even the weights are",
@@ -52,7 +53,12 @@ def listed(pane: Pane, frame: Frame) -> list[ModelRuns]:
     raise NotShownError(NO_MODELS)
 
 
-def _title(name: str, frame: Frame) -> str:
+def _title(name: str, frame: Frame, among: Sequence[str] = ()) -> str:
+    """Accuracy is named by what sets it apart from the measures that it stands `among`."""
+    if name == "accuracy" and "train_accuracy" in among:
+        return "on new examples"
+    if name == "accuracy" and any(each.startswith((TEST, TEST_NEW)) for each in among):
+        return "right, on inputs as in training"
     if name.startswith(TEST_NEW):
         return f"right, at the new positions of {name.removeprefix(TEST_NEW)}"
     if name.startswith(TEST):
@@ -73,7 +79,9 @@ def _guess(frame: Frame) -> tuple[float, str]:
     found = baselines(frame.task.spec)
     if found.best_guess < found.chance + 0.03:
         return found.chance, f"guessing at random: {percent(found.chance)}"
-    return found.best_guess, f"always naming {found.strategy}: {percent(found.best_guess)}"
+    is_plain = found.strategy.startswith("the commonest")  # the others take a sentence to explain
+    name = f"guessing {found.strategy}" if is_plain else "the best simple guess"
+    return found.best_guess, f"{name}: {percent(found.best_guess)}"
 
 
 def _chart(
@@ -84,30 +92,38 @@ def _chart(
     return Illustration(draw, note_colour=colours.get(pane.model, "muted"))
 
 
+def _number(value: float) -> str:
+    return "under 0.001" if 0 < abs(value) < 0.000999 else format_value(value, share=False)
+
+
 def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
-    frame, name = asker.placed(pane), _measures(pane)[0]
+    """Further measures are dashed, if they have the unit of the first."""
+    frame, (name, *others) = asker.placed(pane), _measures(pane)
     frame = replace(frame, models=listed(pane, frame))
     plot = measure_plot(frame, name)
-    ended = {r.model.name: r.endings[0][1].status for r in frame.models if r.stopped}
-    series = [
-        replace(each, name=f"{each.name} ({ended[each.name]})") if each.name in ended else each
-        for each in plot.series
-        if each.style != "dashed"
-    ]
+    names = [name, *(each for each in others if plot.share and measure(each).share)]
+    ended = {r.model.name: f" ({r.endings[0][1].status})" for r in frame.models if r.stopped}
+    series = []
+    for each in names:
+        for own in (s for s in measure_plot(frame, each).series if s.style != "dashed"):
+            label = [own.name + ended.get(own.name, "")] * (len(frame.models) > 1 or not names[1:])
+            label += [_title(each, frame, names)] * bool(names[1:])
+            style = own.style if each == name or own.style == "ghost" else "dashed"
+            series.append(replace(own, name=": ".join(label), style=style))
     last = min(
         plot.x_range[1] if plot.x_range else frame.total,
         max(frame.step, asker.scene.step or frame.total),
     )
     plot = replace(
         plot,
-        title=_title(name, frame),
+        title="right answers" if names[1:] else _title(name, frame),
         series=series,
         x_label="training steps",
         x_range=(0, last),
         levels=[_guess(frame)] * (name in _CAN_BE_GUESSED),
         log_y=name.partition(":")[0] == "gradient",
     )
-    return _chart(pane, frame, plot, partial(format_value, share=plot.share), glide)
+    return _chart(pane, frame, plot, percent if plot.share else _number, glide)
 
 
 def by_position(pane: Pane, asker: Asker) -> Illustration:
@@ -119,23 +135,18 @@ def by_position(pane: Pane, asker: Asker) -> Illustration:
         positions = list(seeds[0].by_position)
         table = [[found.by_position[position] for position in positions] for found in seeds]
         curve = curve_of([position + 1 for position in positions], table)
-        series.append(Series(runs.model.name, runs.model.colour, curve))
+        new = curve.mean[curve.x > frame.task.shape.length]
+        score = percent(float(new.mean())) if len(new) else "cannot go on"
+        series.append(Series(runs.model.name, runs.model.colour, curve, detail=score))
     trained = 0, frame.task.shape.length, "trained here"
     plot = Plot(
-        "right answers",
+        "right answers; the scores are means over the new positions",
         series,
         "position in the input",
         share=True,
         shaded=trained,
-        levels=[_guess(frame)],
     )
     return _chart(pane, frame, plot, percent, Glide())
-
-
-def _shrunk(share: float) -> str:
-    if share >= 1 or share <= 0:
-        return f"× {in_words(share, 'number')}" if share else "nothing"
-    return f"÷ {in_words(float(f'{1 / share:.2g}'), 'number')}"
 
 
 def by_distance(pane: Pane, asker: Asker) -> Illustration:
@@ -148,9 +159,9 @@ def by_distance(pane: Pane, asker: Asker) -> Illustration:
             series.append(
                 Series(runs.model.name, runs.model.colour, curve_of(range(len(shares[0])), shares))
             )
-    title = "gradient that arrives, against that at the answer"
+    title = "how much of the gradient arrives"
     plot = Plot(title, series, "tokens back from the answer", log_y=True)
-    return _chart(pane, frame, plot, _shrunk, Glide())
+    return _chart(pane, frame, plot, partial(in_words, unit="fraction"), Glide())
 
 
 def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
@@ -160,7 +171,7 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
     for race in pane.races or (pane.variant,):
         frame = asker.placed(pane.model_copy(update={"variant": race}))
         for name in measures:
-            titles = [race] * bool(pane.races) + [_title(name, frame)] * (
+            titles = [race] * bool(pane.races) + [_title(name, frame, measures)] * (
                 not pane.races or len(measures) > 1
             )
             columns.append(_column(", ".join(titles), frame, listed(pane, frame), name))
@@ -194,9 +205,9 @@ def _figure_bars(pane: Pane, frame: Frame, findings: Findings) -> Illustration:
     shares = True
     for label, name in pane.figures.items():
         found = findings.figures.get(name)
-        rows.append(
-            (label, colours.get(defined[name].model, "grey") if name in defined else "grey")
-        )
+        figure = defined.get(name, Figure())
+        first = "grey" if figure.measure in FORMULAS else frame.experiment.models[0].colour
+        rows.append((label, colours.get(figure.model, first)))
         values.append(abs(float(found.least.mean())) if isinstance(found, Reading) else 0.0)
         shares &= not isinstance(found, Reading) or found.unit == "share"
     values = [value if value < float("inf") else 0.0 for value in values]

@@ -59,10 +59,10 @@ class Screen:
     def draw_heading(self, drawing: Drawing, page: QRectF) -> float:
         """Returns where the room below it begins."""
         title = set_words(self.title, page.width(), 40, lines=1, least=30, bold=True)
-        if title.lines and title.lines[0][1] < len(title.text):
+        if title.is_cut:
             title = set_words(self.title, page.width(), 30, lines=2, least=22, bold=True)
         text = set_words(self.text, page.width(), 25, lines=3, least=21)
-        if text.lines and text.lines[-1][1] < len(text.text):
+        if text.is_cut:
             text = set_words(self.text, page.width(), 20, lines=7)
         top = title.draw(drawing, (page.left(), page.top()))
         return text.draw(drawing, (page.left(), top + 2), "muted") + 14
@@ -98,12 +98,7 @@ class Screen:
         words = [
             set_words(s.text.replace(PENDING, "100%"), room, 21, lines=1, least=19) for s in said
         ]
-        words = [
-            one
-            if one.lines and one.lines[0][1] == len(one.text)
-            else set_words(one.text, room, SMALL, lines=3)
-            for one in words
-        ]
+        words = [set_words(one.text, room, SMALL, lines=3) if one.is_cut else one for one in words]
         heights = [max(36, each.height + 4) for each in words]
         top = size.height() - max(36, sum(heights)) - 16
         drawing.rectangle(QRectF(0, top, size.width(), size.height() - top), "inset")

@@ -17,6 +17,7 @@ from widgets.screens.drawing import (
     lettering,
     tone_of,
     widest,
+    width_of,
 )
 
 _MOST_ARCS = 3
@@ -43,7 +44,7 @@ class TokenTable:
             [token, *(chip.text for row in self.rows if (chip := row.chips[index]))]
             for index, token in enumerate(self.tokens)
         ]
-        spans = [min(300, widest(each, size, bold=True) + 0.5 * size) for each in texts]
+        spans = [min(9 * size, widest(each, size, bold=True) + 0.5 * size) for each in texts]
         usual = max(span for span, token in zip(spans, self.tokens, strict=True) if token)
         return [max(span, min(usual, 2.8 * size)) for span in spans]
 
@@ -61,7 +62,9 @@ def draw_tokens(table: TokenTable, drawing: Drawing, box: QRectF) -> None:
     """On one line as long as the type stays large enough, and else on as many as have room."""
     label_size = 24 if box.width() > 1000 else 20 if box.width() > 700 else SMALL
     names = ["input", *(row.name for row in table.rows)]
-    left = min(widest(names, label_size, bold=True), 0.3 * box.width()) + 16
+    named = min(widest(names, label_size, bold=True), 0.3 * box.width())
+    after = not table.tokens[-1] and len(table.tokens) > 8  # the names have room by the answer
+    left = (width_of("input", label_size) if after else named) + 16
     width = box.width() - left
     arcs = table.followed is not None and 0 < len(table.sources) <= _MOST_ARCS
     tall = _ROW * len(names) + 1.6 * arcs
@@ -91,20 +94,15 @@ def draw_tokens(table: TokenTable, drawing: Drawing, box: QRectF) -> None:
             index: QRectF(start + sum(spans[line.start : index]), y, spans[index], _ROW * size)
             for index in line
         }
-        for row, (name, colour) in enumerate(
-            [("input", ""), *((r.name, r.colour) for r in table.rows)]
-        ):
-            at, ink = (start - 14, y + (row + 0.5) * _ROW * size), lettering(colour or "muted")
-            if not row or any(table.rows[row - 1].chips[index] for index in line):
-                drawing.text(
-                    at,
-                    name,
-                    min(size + 2, label_size),
-                    ink,
-                    "right",
-                    bold=bool(colour),
-                    most=left - 14,
-                )
+        at = start - 14, y + 0.5 * _ROW * size
+        drawing.text(at, "input", min(size + 2, label_size), "muted", "right")
+        for place, row in enumerate(table.rows, 1):
+            first = next((boxes[i].left() for i in line if row.chips[i]), None)
+            if first is not None or not (number or any(row.chips)):
+                at = (first or start) - 14, y + (place + 0.5) * _ROW * size
+                ink, room = lettering(row.colour or "muted"), at[0] - box.left() + 2
+                own_size, bold = min(size + 2, label_size), bool(row.colour)
+                drawing.text(at, row.name, own_size, ink, "right", bold=bold, most=room)
         for index, own in boxes.items():
             _column(drawing, table, index, own, size)
         for source in table.sources if arcs and table.followed is not None else ():
@@ -135,7 +133,7 @@ def _column(drawing: Drawing, table: TokenTable, index: int, box: QRectF, size: 
             drawing.text(at, chip.text, size, ink, "centre", bold=True, most=own.width())
             if chip.right is False:  # so that colour is not the only sign
                 drawing.verdict(
-                    (own.right() - 0.2 * size, own.top() + 0.2 * size), 0.4 * size, right=False
+                    (own.right() - 0.1 * size, own.top() + 0.1 * size), 0.32 * size, right=False
                 )
             drawing.spots.append(Spot(own, chip.tip))
 

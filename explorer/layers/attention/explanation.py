@@ -69,7 +69,7 @@ def sketch(score: str, heads: int, note: str) -> Sketch:
 
     weights = NamedTensor("weights", "weights", _BY_PAIR, "unit", "weight")
     meets: Literal["plus", "dot"] = "plus" if score == "additive" else "dot"
-    keys = Panel(vectors("keys", "key", "key"), "keys", meets, gloss="what it can be found by")
+    keys = Panel(vectors("keys", "key", "key"), "keys", meets, gloss="what it is found by")
     panels = (
         Panel(vectors("queries", "query", "query"), "queries", "", gloss="what a token looks for"),
         *[keys] * (score != "location"),
@@ -164,7 +164,13 @@ class _Stages:
                 )
             )
             text += " Normalising brings them to a standard size."
-        return Stage("Embed", r"x_i = \mathrm{norm}(e_i)" if normed else "x_i = e_i", text, shown)
+        return Stage(
+            "Embed",
+            r"x_i = \mathrm{norm}(e_i)" if normed else "x_i = e_i",
+            text,
+            shown,
+            essentials=shown,
+        )
 
     def _project(self) -> Stage:
         t, source = self.trace.tensors, "m_j" if self.cross else "x_j"
@@ -273,6 +279,7 @@ class _Stages:
             f"The weights are positive and sum to 1. For {self.trace.keys[best]}: "
             f"{number(powers[best])} / {number(powers.sum())} = {weight:.2f}."
         )
+        text += " Taking the largest off first changes nothing." * bool(shift)
         shown = [
             self._by_key("logits", "Logits ℓ"),
             self._matrix(

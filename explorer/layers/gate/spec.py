@@ -50,9 +50,14 @@ class GateSpec(LayerSpec):
 
     def sketch(self) -> Sketch:
         panels = (
-            Panel(MIXING, "fixed weights", ""),
-            Panel(_GATE, "gate"),
-            Panel(NamedTensor("gated", "The other half"), "other half", "times"),
+            Panel(MIXING, "fixed weights", "", gloss="from each position to each"),
+            Panel(_GATE, "gate", gloss="the mix; it starts at 1"),
+            Panel(
+                NamedTensor("gated", "The other half"),
+                "other half",
+                "times",
+                gloss="the token itself",
+            ),
             Panel(UPDATE, "output"),
         )
         return Sketch(panels, 0, self.mixing, f"{self.hidden} units")

@@ -86,8 +86,12 @@ def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> 
         ]
         plain = "uniform" if entropy >= _UNIFORM_ENTROPY else ""
         role = max(fitting, key=patterns.__getitem__, default=plain)
-        least = None if overlap is None else float(np.hstack(found[FINDS_THE_ANSWER])[index].min())
-        heads.append(Head(entropy, overlap, role, patterns, least))
+        finds = (
+            None
+            if overlap is None
+            else float((np.hstack(found[FINDS_THE_ANSWER])[index] > 0.5).mean())
+        )
+        heads.append(Head(entropy, overlap, role, patterns, finds))
     return heads
 
 

@@ -61,7 +61,7 @@ class HeadsPage(Page):
         self.temperature.valueChanged.connect(self._heat)
         self.about, self.effect = Label("", "muted", wrap=True), Label("", "strong", wrap=True)
         warmth = Label("Temperature", "muted")
-        for control in (self.silence, self.restore):
+        for control in (self.silence, self.restore, self.temperature):
             control.setProperty("control", True)
         controls = row(
             self.silence,

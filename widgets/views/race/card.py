@@ -16,11 +16,11 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import fit, reach, size
-from explorer.spec.model import HeadName
+from explorer.spec.model import HeadName, Model
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.kit import theme
-from widgets.kit.controls import Box, Label, column, explain
+from widgets.kit.controls import STRETCH, Box, Label, column, explain
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_marker
 from widgets.kit.text import percent
@@ -85,6 +85,12 @@ class _Heading(QWidget):
         painter.drawText(box, _Align.AlignVCenter, text)
 
 
+def _number(model: Model, head: HeadName) -> str:
+    """The shortest name of a head: with its layer's number, if there are several."""
+    layers = list(model.attention_layers)
+    return f"{layers.index(head[0]) + 1}.{head[1] + 1}" if layers[1:] else f"H{head[1] + 1}"
+
+
 class Card(Box):
     def __init__(self, session: Session) -> None:
         super().__init__(role="card")
@@ -92,7 +98,8 @@ class Card(Box):
         self.heading = _Heading()
         self.map, self.heads = HeatMap("Map"), HeatMap("Attention weights of each head")
         self.facts, self.note = Label("", "", wrap=True), Label("", "small", wrap=True)
-        layout = column(self.heading, (self.map, 1), self.heads, self.facts, self.note, spacing=3)
+        self.foot = Box(column(self.heads, self.facts, self.note, STRETCH, spacing=3))
+        layout = column(self.heading, (self.map, 1), self.foot, spacing=3)
         layout.setContentsMargins(10, 7, 10, 8)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -174,6 +181,16 @@ class Card(Box):
         else:
             self.note.say(mixing if roomy and not heads else "", "small")
 
+    @property
+    def foot_height(self) -> int:
+        """What stands under its map needs so much."""
+        width = self.width() - 22
+        return (
+            self.foot.heightForWidth(width)
+            if self.foot.hasHeightForWidth()
+            else self.foot.sizeHint().height()
+        )
+
     def _tells(self, *measures: str) -> bool:
         return self.charted is None or any(name in self.charted for name in measures)
 
@@ -213,7 +230,7 @@ class Card(Box):
         else:
             self.map.show_pictures([maps.influence_picture(frame.shown, result, titles=titles)])
         heads = model.heads
-        titled = len(heads) * theme.px(48) <= self.heads.width() and self.heads.height() > theme.px(
+        titled = len(heads) * theme.px(48) <= self.width() - 20 and self.heads.height() > theme.px(
             38
         )
         self.heads.show_pictures(
@@ -224,7 +241,9 @@ class Card(Box):
                         model,
                         result,
                         each,
-                        maps.head_label(model, each, brief=True) if titled else "",
+                        maps.head_label(model, each, brief=True)
+                        if titled
+                        else _number(model, each),
                     ),
                     chosen=each == head,
                 )
@@ -237,8 +256,9 @@ class Card(Box):
         facts = []
         if runs.model.decoder:
             whole, forced = percent(runs.value("whole")), percent(runs.value("forced"))
-            both = f"Whole answers {whole} · teacher-forced {forced}"
-            facts.append("" if frame.task.pooled else both)  # with one answer, all three agree
+            tokens = percent(runs.value("accuracy"))
+            all_three = f"Tokens {tokens} · whole answers {whole} · teacher-forced tokens {forced}"
+            facts.append("" if frame.task.pooled else all_three)  # with one answer, they agree
         if frame.task.next_token and result and self._tells("generated"):
             made = [frame.task.classes[token] for token in result.generated if token >= 0]
             wrong = int(

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu, QSizePolicy, QWidget
 
 from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
@@ -41,30 +41,39 @@ class _Key(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_content(self, text: str, has_cues: bool) -> None:
-        self.setFixedHeight(theme.px(16))
         if self.content != (text, has_cues):
             self.content = text, has_cues
             self.update()
+        self.setFixedHeight(round(self._places()[-1][0].y() + theme.px(8)))
+
+    def _places(self) -> list[tuple[QPointF, int, str]]:
+        """What has no room on a line goes on the next."""
+        (text, has_cues), metrics, line = self.content, QFontMetrics(theme.font(12)), theme.px(16)
+        x, y, places = 2, line / 2, []
+        for need, words in [(0, text), *NEED_NAMES.items()][: 2 + has_cues]:
+            width = metrics.horizontalAdvance(words) + theme.px(14) * bool(need)
+            x, y = (2, y + line) if need and x + width > self.width() else (x, y)
+            places.append((QPointF(x, y), need, words))
+            x += width + theme.px(14)
+        return places
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.show_content(*self.content)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        text, has_cues = self.content
-        entries = [(0, text), *NEED_NAMES.items()][: 2 + has_cues]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(theme.font(12))
-            wanted = sum(painter.fontMetrics().horizontalAdvance(words) for _, words in entries)
-            painter.setFont(theme.font(12 if wanted + theme.px(58) <= self.width() else 10.5))
-            x = 2.0
-            for need, words in entries:
+            for at, need, words in self._places():
                 if need:
-                    draw_need(painter, QPointF(x + 5, self.height() / 2), need, theme.px(4))
-                    x += theme.px(14)
+                    draw_need(painter, at + QPointF(5, 0), need, theme.px(4))
                 painter.setPen(theme.colour("muted"))
-                painter.drawText(
-                    QRectF(x, 0, 2000, self.height()), Qt.AlignmentFlag.AlignVCenter, words
+                words = painter.fontMetrics().elidedText(
+                    words, Qt.TextElideMode.ElideRight, self.width()
                 )
-                x += painter.fontMetrics().horizontalAdvance(words) + theme.px(14)
+                painter.drawText(at + QPointF(theme.px(14) * bool(need), theme.px(4)), words)
 
 
 class RaceView(View):
@@ -193,6 +202,11 @@ class RaceView(View):
             card.charted = self.measures if self.in_scene else None
             card.heading.names = [each.model.name for each in models]
             card.show_runs(frame, runs, self._question(frame, runs), page, tall=tall)
+        for start in range(0, count, columns):  # so that maps side by side are equally high
+            beside_it = self.cards[start : start + columns]
+            height = max(card.foot_height for card in beside_it)
+            for card in beside_it:
+                card.foot.setFixedHeight(height)
 
     def _turn(self, *, beside: bool) -> None:
         """One or two cards get the whole height, with the charts stacked beside them."""

@@ -38,6 +38,7 @@ def run_app(arguments: Sequence[str]) -> NoReturn:
 def run_checks(arguments: Sequence[str]) -> NoReturn:
     """Every check runs, even after one has failed."""
     prepare(extras="[cluster,dev]")
+    system_packages.provide_browser()
     checks = {
         "ruff check": [PYTHON, "-m", "ruff", "check"],
         "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],

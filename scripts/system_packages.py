@@ -1,4 +1,4 @@
-"""What pip cannot install and a bare Linux lacks: Qt's libraries, a font, and Python's venv."""
+"""What pip cannot install and a bare Linux lacks: Qt's libraries, a font, venv, a browser."""
 
 from __future__ import annotations
 
@@ -60,6 +60,12 @@ def provide_for_qt() -> bool:
         needs = missing if has_font else [*missing, "a font"]
         say(f"The window needs these from your system's packages: {', '.join(needs)}")
     return False
+
+
+def provide_browser() -> None:
+    """For the handout's tests, which are skipped where there is none."""
+    if sys.platform == "linux" and not shutil.which("chromium") and shutil.which("apt-get"):
+        _install([*_APT, "chromium"])
 
 
 def provide_venv(python: str) -> None:

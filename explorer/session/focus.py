@@ -109,17 +109,20 @@ class Asker:
             raise NotShownError(f"{pane.model or 'Every model'} is hidden, or has been removed.")
         is_scenes = self.frame.selected and self.frame.selected.model.name == runs.model.name
         for focus in [self.scene, pane] if is_scenes and not self._acted else [pane]:
-            measured = self._roles(runs) if focus.goes_by_role and runs.model.heads else None
+            measured = self._roles(runs, focus) if focus.goes_by_role and runs.model.heads else None
             acts = acts_of(focus, runs.model, measured, frame.intervention(runs))
             selection = replace(frame.selection, model=runs.model.name, **acts)
             frame = replace(frame, selection=selection)
         return frame, runs
 
-    def _roles(self, runs: ModelRuns) -> HeadMeasures:
+    def _roles(self, runs: ModelRuns, focus: Focus) -> HeadMeasures | None:
+        """On the way, any head may be watched. But none may pass for silenced that is not."""
         probe = roles_probe(runs, self.scene.step)
         if ending := runs.history.ended_by(probe.step):
             raise NotShownError(ending.reason)
         if probe.step not in runs.history.snapshots:
+            if not any(heads.role for heads in focus.silence or ()):
+                return None
             raise NotShownError(f"Training up to step {probe.step:,}…")
         self.requests.needed.append(probe)
         found: HeadMeasures | Unanswered | None = self.frame.answers(probe)

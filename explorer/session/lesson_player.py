@@ -130,9 +130,11 @@ class LessonPlayer:
             self.select(slide, earlier)
             session.select(view=slide.with_view().view)
             # Its words are about its step. Only the scene that first goes there takes its time.
-            catches_up = any(each.step == slide.step for each in earlier[-1:])
+            step = session.playback.total if slide.step is None else slide.step
+            is_later = any(each.step == slide.step for each in earlier[-1:])
+            catches_up = is_later and session.playback.position < step
             session.set_pace("full" if catches_up else slide.pace)
-            session.run_to(session.playback.total if slide.step is None else slide.step)
+            session.run_to(step)
         elif slide == "findings":
             session.set_pace("full")
             session.run_to(session.playback.total)

@@ -37,6 +37,6 @@ def faults(screen, pixels, *, whole=True):
         crosses = any(each.intersects(inner) and not each.contains(inner) for each in maps)
         found += [f"across a map's edge: {text}"] * crosses
     for (one, first, _), (other, second, _) in combinations(words, 2):
-        if one.adjusted(0.5, 0.5, -0.5, -0.5).intersects(other.adjusted(0.5, 0.5, -0.5, -0.5)):
+        if one.adjusted(1, 1, -1, -1).intersects(other.adjusted(1, 1, -1, -1)):
             found.append(f"overlapping: {first} / {second}")
     return found

@@ -125,7 +125,7 @@ def test_silencing_and_temperature_act_on_the_answers_at_once(launch):
     app.show("inside")
     app.settle()
     page = app.view.pages["heads"]
-    assert "same key" in page.grid.pictures[0].caption + page.grid.pictures[1].caption
+    assert "same symbol" in page.grid.pictures[0].caption + page.grid.pictures[1].caption
     assert all(chip.right for chip in page.large.pictures[0].chips if chip)
     for at in list(page.grid.geometries()):
         app.click(page.grid, at=at.switch.center().toPoint())

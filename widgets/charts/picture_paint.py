@@ -281,7 +281,7 @@ def _titles(painter: QPainter, picture: Picture, at: Geometry) -> None:
             picture,
             QRectF(cells.left(), cells.bottom() + 4, at.tile.right() - cells.left(), line),
         )
-    if picture.switch is not None:
+    if picture.switch is not None and not drawing_vectors():
         draw_switch(painter, at.switch.adjusted(1, 2, -1, -3), on=picture.switch)
 
 

@@ -166,7 +166,9 @@ class PlotPainter:
             sides = ((y - metrics.height() - 2, -1), (y + 2, 1))
             clear = 2 * metrics.height() + 4  # any nearer, and it would seem to name the other line
             tops = [top for top, way in sides if not any(0 < way * (o - y) < clear for o in others)]
-            place(text, [QPointF(right, top) for top in tops])
+            tops = [*tops, y - metrics.height() / 2]  # or else in a gap in the line itself
+            rights = right, self.area.center().x()
+            place(text, [QPointF(x, top) for top in tops for x in rights])
         for x_value, y_value, text in self.plot.spots:
             at = QPointF(self.x(x_value), self.y(y_value))
             across = metrics.horizontalAdvance(text) + 9

@@ -58,7 +58,8 @@ def draw(
 ) -> int:
     """With `scenes`, a PDF is the lesson's slides instead of one figure."""
     suffix = to.suffix.lower()
-    if scenes and suffix == ".pdf" and not (experiment.lesson and experiment.lesson.slides):
+    is_deck = scenes and suffix == ".pdf"
+    if is_deck and not (experiment.lesson and experiment.lesson.slides):
         raise BadInputError("This experiment has no scenes. Leave out --scenes to draw a view.")
     if sys.platform == "linux":  # elsewhere there is always a display, and fonts only come with it
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -67,13 +68,15 @@ def draw(
         from widgets.export.deck import deck_of
         from widgets.export.figures import figure_of
         from widgets.export.handout import handout_of, with_screens
-        from widgets.export.offscreen import OffscreenArea
+        from widgets.export.offscreen import FIGURE, SLIDE, OffscreenArea
         from widgets.kit import style_sheet
 
         style_sheet.apply("light")
         if suffix == ".html":
             experiment = with_screens(experiment, scene)
-        offscreen = OffscreenArea(engine, experiment, recorded, progress)
+        offscreen = OffscreenArea(
+            engine, experiment, recorded, progress, SLIDE if is_deck else FIGURE
+        )
         offscreen.session.select(seed=seed_index)
         if suffix == ".gif":
             from widgets.export.animation import gif_of
@@ -81,7 +84,7 @@ def draw(
             data = gif_of(offscreen, scene)
         elif suffix == ".html":
             data = handout_of(offscreen, scene.step)
-        elif scenes:
+        elif is_deck:
             data = deck_of(offscreen, scene.step)
         else:
             offscreen.show_scene(scene)

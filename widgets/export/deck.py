@@ -5,16 +5,16 @@ from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
 from widgets.charts.vectors import as_vectors
 from widgets.export.figures import dressed
-from widgets.export.offscreen import OffscreenArea
+from widgets.export.offscreen import SLIDE, OffscreenArea
 from widgets.export.vector import paint_tree
 from widgets.screens.painting import paint
 
-_PAGE = QSizeF(1280, 720)
+_PAGE = QSizeF(SLIDE)
 _DOTS = 96  # to the inch, which makes the page as large as a slide usually is
 
 
 def deck_of(offscreen: OffscreenArea, last: int | None) -> bytes:
-    """No screen shows a step past `last`."""
+    """The area must be as large as a `SLIDE`. No screen shows a step past `last`."""
     main_area, buffer = offscreen.main_area, QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     pdf = QPdfWriter(buffer)
@@ -24,7 +24,6 @@ def deck_of(offscreen: OffscreenArea, last: int | None) -> bytes:
     pdf.setPageMargins(QMarginsF())
     pdf.setTitle(offscreen.session.experiment.title)
     pdf.setCreator("Attention Explorer")
-    main_area.setFixedSize(_PAGE.toSize())
     with QPainter(pdf) as painter:
         for index in range(len(main_area.player.slides)):
             offscreen.show_slide(index, last)

@@ -29,7 +29,7 @@ from widgets.screens.screen import STATUS
 
 _MOMENTS = 12
 _WIDE = QSizeF(1168, 480)
-_NARROW = (460, 560, 700, 880)  # the widths that are tried for a phone
+_NARROW = (460, 560, 700)  # the widths that are tried for a phone
 _UNTRAINED = ("example", "models")  # panes that training does not change
 
 
@@ -37,7 +37,7 @@ _UNTRAINED = ("example", "models")  # panes that training does not change
 class _Moment:
     step: int
     wide: Markup
-    narrow: list[tuple[int, Markup]]  # each pane by itself, with its width
+    narrow: list[Markup]  # each pane by itself
 
 
 def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
@@ -71,14 +71,14 @@ def _drawn(shown: Sequence[Illustration], room: QSizeF) -> Drawing:
     return drawing
 
 
-def _for_a_phone(shown: Illustration) -> tuple[int, Markup]:
+def _for_a_phone(shown: Illustration) -> Markup:
     """As narrow as it can be drawn whole."""
     for width in (each for each in _NARROW if each >= shown.least_width):
         room = QSizeF(width, 340 if shown.strip else 480)
         drawing = _drawn([shown], room)
         if not (drawing.abridged or any(text.cut for text in drawing.texts)):
             break
-    return width, Markup(svg_of_drawing(drawing, room))
+    return Markup(svg_of_drawing(drawing, room))
 
 
 def _moment(step: int, shown: Sequence[Illustration], room: QSizeF = _WIDE) -> _Moment:

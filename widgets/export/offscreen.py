@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication
 
 from explorer.analysis.history import History
@@ -16,7 +16,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.views.main_area.area import MainArea
 
-SIZE = (1180, 680)
+FIGURE, SLIDE = QSize(1180, 680), QSize(1280, 720)
 
 
 def check_reached(frame: Frame) -> None:
@@ -36,13 +36,14 @@ class OffscreenArea:
         experiment: Experiment,
         histories: list[History],
         progress: Callable[[int, int], None] = lambda done, total: None,
+        size: QSize = FIGURE,
     ) -> None:
         for history in histories:
             history.retry()
         self.session = Session(engine, State(experiment, experiment, experiment), histories)
         self.main_area, self.progress = MainArea(LessonPlayer(self.session)), progress
         self.main_area.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        self.main_area.setFixedSize(*SIZE)
+        self.main_area.setFixedSize(size)
         self.main_area.show()
 
     def show_scene(self, scene: Scene, step: int | None = None) -> None:

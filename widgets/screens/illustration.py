@@ -89,10 +89,11 @@ def _key(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) -> QRectF
     marks = (each.picture.marks for each in shown if each.picture)
     dotted = "holds the answer" * any(m is not None and (m == SOURCE).any() for m in marks)
     tail = (width_of(dotted, SMALL) + 44) * bool(dotted)
-    left = max(box.left(), box.center().x() - (width_of(said, SMALL) + tail) / 2)
-    y = box.bottom() - 11
-    end = drawing.text((left, y), said, SMALL, "muted", most=box.width() - tail).right()
+    words = set_words(said, box.width() - tail, SMALL, lines=3, least=SMALL)
+    width = max(words.span(*line) for line in words.lines)
+    left, top = box.center().x() - (width + tail) / 2, box.bottom() - words.height
+    words.draw(drawing, (left, top), "muted")
     if dotted:
-        draw_source(drawing, (end + 28, y), 6)
-        drawing.text((end + 42, y), dotted, SMALL, "muted")
-    return box.adjusted(0, 0, 0, -28)
+        draw_source(drawing, (left + width + 28, top + 12), 6)
+        drawing.text((left + width + 42, top + 12), dotted, SMALL, "muted")
+    return box.adjusted(0, 0, 0, -words.height - 5)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor
 from explorer.tasks.task import SOURCE
 from widgets.charts.picture import Picture, two_lines
 from widgets.charts.picture_paint import colours, label_spacing
+from widgets.kit import theme
 from widgets.screens.drawing import (
     HIGHLIGHT,
     LEAST,
@@ -189,6 +190,8 @@ def _draw(drawing: Drawing, fit: _Fit, cells: QRectF, above: float) -> None:
     def cell(row: int, column: int) -> QRectF:
         return QRectF(cells.left() + column * width, cells.top() + row * height, width, height)
 
+    if np.isnan(picture.values).any():  # a projector would wash out the hatching alone
+        drawing.rectangle(cells, theme.colour("muted", 0.22))
     drawing.marks.append(Cells(cells, picture))
     if not picture.wrapped:
         drawing.rectangle(cells, None, "border", 0, 1)

@@ -12,7 +12,7 @@ def draw_messages(picture: Picture, drawing: Drawing, box: QRectF) -> None:
     """Of the picture's highlighted row. Where not all tokens have room, the heaviest are drawn."""
     row = picture.row or 0
     weights = picture.values[row]
-    needed = min(8, widest([*picture.columns, "100%"], 1, bold=True)) + 0.3
+    needed = min(8, widest([*picture.columns, "100%"], 1, bold=True)) + 0.15
     kept = np.sort(
         np.argsort(-np.nan_to_num(weights))[: max(1, int(box.width() / (needed * LEAST)))]
     )

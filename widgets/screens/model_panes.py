@@ -90,7 +90,7 @@ def models(pane: Pane, asker: Asker) -> Illustration:
     sized = [
         (r.model, size.total(r.model, frame.task.shape).parameters) for r in listed(pane, frame)
     ]
-    return Illustration(partial(draw_models, sized), strip=0.58, least_width=700)
+    return Illustration(partial(draw_models, sized), strip=0.58, least_width=560)
 
 
 def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
@@ -167,7 +167,7 @@ def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Pic
             row=None if picture.row is None else picture.row - first,
         )
     asking = "this answer…" if head[0].startswith("decoder") else "this token…"
-    return _with_shares(replace(picture, row_title=asking, column_title="…looks at this token"))
+    return _with_shares(replace(picture, row_title=asking, column_title="…looks at"))
 
 
 def attention(pane: Pane, asker: Asker) -> Illustration:
@@ -241,7 +241,7 @@ def influence(pane: Pane, asker: Asker) -> Illustration:
             unseen = ~links[frame.shown.solved.at[0]] & (picture.values == 0)
             values = np.where(unseen, np.nan, picture.values)
             picture = replace(picture, values=values, missing="out of its reach")
-        titles = {"row_title": "the answer at…", "column_title": "…depends on this token"}
+        titles = {"row_title": "the answer at…", "column_title": "…depends on"}
         picture = _with_shares(replace(picture, **titles))  # type: ignore[arg-type]
     return _mapped(pane, _about(frame, runs), picture, "swapping it changes the answer more")
 
@@ -263,7 +263,7 @@ def mixing(pane: Pane, asker: Asker) -> Illustration:
         raise NotShownError(runs.model.named_layers[part[0]].mixing)
     values = tensors[about.name]
     to, source = ([str(position) for position in range(count)] for count in values.shape)
-    titles = "this position…", "…reads this position"
+    titles = "this position…", "…reads position"
     picture = Picture(
         values,
         to,
@@ -307,7 +307,7 @@ def maths(pane: Pane, asker: Asker) -> Illustration:
         arithmetic.stages.get(pane.stage or asker.scene.stage)
         or arithmetic.stages[arithmetic.opening]
     )
-    return Illustration(partial(draw_stage, stage), least_width=880)
+    return Illustration(partial(draw_stage, stage), least_width=700)
 
 
 def diagram(pane: Pane, asker: Asker) -> Illustration:
@@ -347,5 +347,5 @@ def diagram(pane: Pane, asker: Asker) -> Illustration:
     answer = maps.answer_chips(shown, result)[shown.answer_index]
     return Illustration(
         partial(draw_diagram, OpenLayer(model, layer, detail, pictures, rows, followed, answer)),
-        least_width=700,
+        least_width=560,
     )

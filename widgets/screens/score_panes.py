@@ -137,6 +137,8 @@ def by_position(pane: Pane, asker: Asker) -> Illustration:
         curve = curve_of([position + 1 for position in positions], table)
         new = curve.mean[curve.x > frame.task.shape.length]
         score = percent(float(new.mean())) if len(new) else "cannot go on"
+        if pane.measures and len(new):  # as a claim has it, from a test set
+            score = percent(runs.value(pane.measures[0]))
         series.append(Series(runs.model.name, runs.model.colour, curve, detail=score))
     trained = 0, frame.task.shape.length, "trained here"
     plot = Plot(

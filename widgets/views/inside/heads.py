@@ -14,6 +14,7 @@ from explorer.spec.model import HeadName
 from explorer.spec.training import Intervention
 from explorer.tasks.data import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
+from widgets.charts.vectors import drawing_vectors
 from widgets.figures import maps
 from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Button, Label, Slider, Tabs, row
@@ -27,12 +28,17 @@ _MESSAGES = "Each key sends its value to the queries that weigh it."
 _NOTCHES = 10  # of the temperature's slider, for each factor of ten
 
 
+def _role(head: Head) -> str:
+    """Beside a map, "key" means the vector that a head makes."""
+    return {"same key": "same symbol"}.get(head.role, head.role)
+
+
 def _caption(head: Head | None, *, brief: bool) -> str:
     """Always as many lines, so that the pictures hold still."""
     lines = [" "] * 3
     if head:
         finds = head.overlap is not None and head.overlap > 0.5
-        lines[0] = head.role or ("finds the answer" if finds else "no simple pattern")
+        lines[0] = _role(head) or ("finds the answer" if finds else "no simple pattern")
         lines[1] = f"entropy {head.entropy:.0%}"
         lines[2] = " " if head.overlap is None else f"on the answer {head.overlap:.0%}"
     return lines[0] if brief else "\n".join(lines)
@@ -102,7 +108,7 @@ class HeadsPage(Page):
         share = round(100 * min(0.5, max(wanted, theme.px(190)) / max(1, self.width())))
         self._panes.setStretch(0, share)
         self._panes.setStretch(1, 100 - share)
-        self.hint.setVisible(share * self.width() > 100 * theme.px(390))
+        self.hint.setVisible(share * self.width() > 100 * theme.px(390) and not drawing_vectors())
         self._panes.activate()
 
     def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
@@ -171,7 +177,7 @@ class HeadsPage(Page):
         if head.overlap is not None:
             parts.append(f"{head.overlap:.0%} of its weight is where the answer is.")
         if head.role in head.patterns:
-            parts.append(f"Pattern: {head.role} ({head.patterns[head.role]:.0%}).")
+            parts.append(f"Pattern: {_role(head)} ({head.patterns[head.role]:.0%}).")
         elif head.role:
             parts.append(f"Pattern: {head.role}.")
         return " ".join(parts)

@@ -48,7 +48,7 @@ TERMS = (
     Term("encoder", "the part of a network that reads the input"),
     Term("decoder", "the part of a network that writes the answer, token by token"),
     Term("look-up", "the task of answering c? with the number in the pair c=4"),
-    Term("influence", "how far an answer moves when one token is swapped for another"),
+    Term("influence", "how far an answer moves when one token is changed"),
     Term("held-out", "kept out of training, and used only for scoring"),
     Term("seed", "one try, from a random start of its own"),
     Term("multiply-add", "one multiplication and one addition: the unit of a network's work"),

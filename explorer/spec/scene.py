@@ -84,6 +84,11 @@ class Scene(Focus, _Words):
     knobs: tuple[str, ...] = Field(default=(), max_length=3)  # paths, such as "task.pairs"
     claims: tuple[int, ...] = ()  # the claims to show with it, counted from 0
 
+    @property
+    def shows_training(self) -> bool:
+        """Whether training changes its pictures or its claims."""
+        return bool(self.claims) or any(x.kind not in ("example", "models") for x in self.show)
+
     def with_view(self) -> "Scene":
         """Unless it names a full view, it has the one that its last pane is a part of."""
         if not self.show or (self.view, self.page) != ("race", ""):

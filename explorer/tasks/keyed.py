@@ -14,7 +14,7 @@ class Keyed(Sized):
 
     keys: int = setting(
         0,
-        "How many different letters there are to look up by. Automatic is 16, or as many as are needed.",
+        "Different letters to look up by. Automatic is 16, or as many as are needed.",
         0,
         limits.LENGTH,
         slider=(0, 52),

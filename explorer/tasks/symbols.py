@@ -21,4 +21,4 @@ class Symbols(Task[Spec]):
         return random.integers(self.symbols, size=(rows, size, 1))
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
-        return {"the commonest token": commonest(tokens[:, :, 0], self.symbols)[:, None]}
+        return {"the input's commonest token": commonest(tokens[:, :, 0], self.symbols)[:, None]}

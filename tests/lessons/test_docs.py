@@ -8,7 +8,9 @@ from explorer.lessons.figures import MEASURE_NAMES
 from explorer.lessons.library import catalogue
 from explorer.lessons.trial import all_goals, try_claims
 from explorer.lessons.validate import checked_lesson
-from explorer.spec.lesson import Claim, Figure, Lesson, Scene
+from explorer.spec.lesson import Claim, Figure, Lesson, Prediction
+from explorer.spec.scene import Pane, Scene
+from explorer.spec.views import PANES
 
 DOCS = Path(__file__).parents[2] / "docs"
 WRITING = (DOCS / "writing-lessons.md").read_text(encoding="utf-8")
@@ -20,13 +22,13 @@ def test_the_manuals_lesson_holds(engine):
     assert [verdict.status for verdict in findings.verdicts] == ["holds"]
 
 
-@pytest.mark.parametrize("spec", [Lesson, Figure, Claim, Scene])
+@pytest.mark.parametrize("spec", [Lesson, Prediction, Figure, Claim, Scene, Pane])
 def test_the_manual_names_every_key(spec):
     assert [key for key in spec.model_fields if not re.search(rf"[`.]{key}[`\]]", WRITING)] == []
 
 
-def test_the_manual_lists_every_measure():
-    assert [name for name in MEASURE_NAMES if f"| `{name}` |" not in WRITING] == []
+def test_the_manual_lists_every_measure_and_pane():
+    assert [name for name in (*MEASURE_NAMES, *PANES) if f"| `{name}` |" not in WRITING] == []
 
 
 def test_every_preset_is_in_the_docs():

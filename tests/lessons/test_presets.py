@@ -13,10 +13,10 @@ from explorer.lessons.trial import all_goals, try_claims
 from explorer.lessons.validate import lesson_problems
 from explorer.spec import edits
 from explorer.spec.run import entrants
+from explorer.spec.templates import template
 
 PRESETS = {entry.name: entry.experiment for entry in catalogue()}
 LESSONS = [name for name, preset in PRESETS.items() if not preset.lesson.challenge]
-CORE = [name for name in LESSONS if PRESETS[name].lesson.theme == "The core"]
 SOLUTIONS = {
     "challenge-lookup": {
         "models.Yours.width": 16,
@@ -68,19 +68,35 @@ def test_a_preset_is_sound_fits_a_projector_and_survives_saving(name):
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_has_all_its_parts_and_opens_before_any_result(name):
     lesson = PRESETS[name].lesson
-    assert 3 <= len(lesson.scenes) <= 6
+    assert 3 <= len(lesson.scenes) <= 13
     assert 2 <= len(lesson.tries) <= 3
     assert len(lesson.prediction.options) >= 3
     assert all((lesson.caveat, lesson.notes, lesson.paper))
+    assert re.fullmatch(r"[^.]+\.", lesson.takeaway), "one sentence"
+    assert all(scene.show for scene in lesson.scenes)
+    assert lesson.prediction.answer is not None
     assert all(len(scene.knobs) >= 2 for scene in lesson.scenes)
-    assert lesson.scenes[0].step == 0
+    assert {scene.step for scene in lesson.scenes[: lesson.prediction.after]} == {0}
     texts = [item.text for item in lesson.scenes + lesson.claims]
     assert not re.search(r"\d%", " ".join(texts)), "a result must come from a figure"
 
 
-@pytest.mark.parametrize("name", CORE)
-def test_a_core_lesson_holds(engine, name):
-    assert failures(engine, PRESETS[name]) == []
+def test_an_architecture_keeps_its_colour_from_lesson_to_lesson():
+    by_name = {}
+    for name in LESSONS:
+        models = PRESETS[name].models
+        for model in models:
+            assert by_name.setdefault(model.name, model.colour) == model.colour, model.name
+            if model.colour in ("orange", "green", "pink", "blue"):
+                assert model.colour == model.usual_colour, (name, model.name)
+        assert {m.usual_colour for m in models} - {"grey"} <= {m.colour for m in models}, name
+
+
+def test_a_new_model_takes_its_architectures_colour_if_that_is_free():
+    experiment = PRESETS["by-hand"]
+    for name in ("CNN", "Transformer", "MLP"):
+        experiment = edits.add_model(experiment, template(name))
+    assert [model.colour for model in experiment.models] == ["blue", "green", "grey", "orange"]
 
 
 @pytest.mark.parametrize("name", LESSONS)

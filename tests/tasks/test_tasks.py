@@ -228,7 +228,7 @@ def test_induction_has_no_fixed_period_to_exploit():
 
 def test_the_best_trivial_score_on_look_up_is_the_commonest_value():
     found = baselines(task("lookup"))
-    assert (found.chance, found.strategy) == (0.1, "the commonest number")
+    assert (found.chance, found.strategy) == (0.1, "the input's commonest number")
     assert found.best_guess == pytest.approx(0.335, abs=0.02)
 
 

@@ -21,6 +21,7 @@ from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Choice
 from widgets.views.inside.lines import Lines
+from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.text_field import TextField
 from widgets.views.network.canvas import NetworkCanvas
 from widgets.views.panel.form import SettingRow
@@ -65,6 +66,10 @@ class Driver:
     @property
     def view(self):
         return self.window.main_area.view
+
+    @property
+    def screen(self):
+        return self.window.main_area.lesson_screen
 
     @property
     def panel(self):
@@ -124,6 +129,11 @@ class Driver:
         assert widget.isVisible()
         QTest.mouseClick(widget, LEFT, NO_KEYS, at or widget.rect().center())
         self.shown()
+
+    def click_text(self, words):
+        """On a lesson's screen."""
+        text = next(each for each in self.screen.drawing.texts if each.text == words)
+        self.click(self.screen, at=(text.box.center() * self.screen.scale).toPoint())
 
     def choose(self, target, *path, within=None):
         """Pick an entry of a button's menu, by the start of its text."""
@@ -231,6 +241,8 @@ class Driver:
         texts += [each.message for each in visible(Lines) if not each.picture]
         texts += [c.diagram.waiting if c.diagram else c.message for c in visible(NetworkCanvas)]
         texts += [each.plot.note for each in visible(Canvas) if not each.plot_painter().strokes]
+        screens = [within] if within is self.screen else visible(ScreenView)
+        texts += [text.text for each in screens for text in each.drawing.texts]
         return "\n".join(texts)
 
     def numbers(self):

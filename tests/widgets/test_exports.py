@@ -1,4 +1,3 @@
-import base64
 import csv
 import io
 import os
@@ -16,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from explorer.spec.views import SCENE_VIEWS
 from tests.widgets.driver import SMALL
+from widgets.export.figures import dressed
 
 MAIN = Path(__file__).parents[2] / "main.py"
 NAME = '<b>=1+1"'
@@ -143,13 +143,24 @@ def test_a_handout_needs_no_display_and_nothing_outside_itself(tmp_path):
         assert text in page.text
     assert re.search(r"It gets \d+%\.", page.text)
     assert "Only for the teacher" not in page.text
-    images = [attributes for tag, attributes in page.tags if tag == "img"]
-    assert all(image["src"].startswith("data:image/") for image in images)
-    film = [image for image in images if "influence" in image["alt"]]
-    slider = next(attributes for tag, attributes in page.tags if tag == "input")
-    assert len({image["src"] for image in film}) == int(slider["max"]) + 1 == 9
-    chart = next(image["src"] for image in images if "svg" in image["src"][:20])
-    assert NAME in svg_texts(base64.b64decode(chart.partition(",")[2]))[0]
+    images = [attributes for tag, attributes in page.tags if tag in ("img", "image")]
+    assert all(image.get("src", image.get("href")).startswith("data:image/") for image in images)
+    assert {attributes["max"] for tag, attributes in page.tags if tag == "input"} == {"8"}
+    assert len({image["data-map"] for image in images if "data-map" in image}) >= 9
+
+
+def test_a_figure_has_a_white_ground_no_boxes_around_its_captions_and_named_heads(launch, tmp_path):
+    app = launch()
+    app.settle()
+    area = app.window.main_area
+    with dressed(area):
+        field, tab = area.example.field, app.view.pages.buttons["influence"]
+        edges = [w.mapTo(area, QPoint(x, 0)) for w in (field, tab) for x in (20, 30)]
+    png = Image.open(io.BytesIO(export(app, "This view as", tmp_path / "view.png"))).convert("RGB")
+    for point in [QPoint(2, 2), *edges]:
+        assert png.getpixel((3 * point.x(), 3 * point.y() + 1)) == (255, 255, 255)
+    texts, _ = svg_texts(export(app, "This view as", tmp_path / "view.svg"))
+    assert {"Head 1", "Head 2", "Influence", field.text()} <= set(texts)
 
 
 def test_an_unknown_format_is_refused_before_training(tmp_path):

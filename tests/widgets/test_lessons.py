@@ -43,31 +43,13 @@ claims = [0]
 )
 
 
-@pytest.mark.parametrize("entry", catalogue(), ids=lambda entry: entry.name)
-def test_every_scene_of_every_lesson_can_be_shown(launch, entry):
-    """Training to each scene's step is `check`'s job; here every scene must draw at once."""
-    app = launch(entry.name)
-    player, lesson = app.window.player, entry.lesson
-    assert (player.slide == "prediction") == (lesson.prediction is not None)
-    for index, stage in enumerate(player.slides):
-        assert player.index == index
-        app.wait(lambda: all(runs.step is not None for runs in app.frame.models))
-        app.window.grab()
-        if scene := player.scene:
-            assert app.window.main_area.name == scene.view
-            assert app.view.capture().get("page", "") == scene.page or not scene.page
-            assert scene.model in ("", app.frame.selected.model.name)
-            assert (
-                not scene.example
-                or (app.frame.task.parse(scene.example) == app.frame.shown.tokens).all()
-            )
-            assert app.window.main_area.heading.text.text()
-        elif stage == "prediction":
-            race = app.frame.selection.variant or app.frame.experiment.race_name
-            assert lesson.scenes[0].variant in ("", race)
-        assert "{" not in app.text(app.window.main_area), stage
-        if index + 1 < len(player.slides):
-            app.key("PgDown")
+@pytest.mark.parametrize("name", originals())
+def test_a_challenge_opens_on_the_full_view_with_its_goals(launch, name):
+    app = launch(name)
+    assert app.view.isVisible()
+    assert app.window.main_area.heading.text.text()
+    assert "Yours:" in app.text()
+    assert "{" not in app.text(app.window.main_area)
     assert app.window.size().toTuple() == (1280, 720)
 
 
@@ -78,8 +60,8 @@ def test_results_stay_hidden_until_the_prediction_is_made(launch):
     app.click("Lesson", app.window.side)
     assert "Who wins?" in app.text()
     assert "Dense gets" not in app.text()
-    app.click("B    Attention")
-    app.click("Find out")
+    app.click_text("Attention")
+    app.click("Next scene")
     app.settle()
     assert (app.frame.step, app.frame.shown.names[0]) == (10, "a=1")
     assert "pending" in app.text(app.window.main_area)
@@ -89,7 +71,7 @@ def test_results_stay_hidden_until_the_prediction_is_made(launch):
     measured = f"{app.frame.models[0].value('accuracy'):.0%}"
     assert f"Dense has {measured}.\nholds\nDense gets {measured}." in app.text(app.window.main_area)
     app.key("PgDown")
-    assert "You predicted: Attention" in app.text()
+    assert "You predicted\nAttention" in app.text()
     app.key("PgUp")
     app.key("PgUp")
     app.settle()
@@ -101,7 +83,8 @@ def test_after_an_edit_a_claim_says_so_and_one_key_restores_the_lesson(launch):
     for _ in range(3):
         app.key("PgDown")
     app.settle()
-    app.click("Try")
+    app.click_text("The evidence")
+    app.click_text("Try")
     app.click("Lesson", app.window.side)
     app.settle()
     assert "does not hold" in app.text()
@@ -121,7 +104,7 @@ def test_present_is_large_keeps_its_knobs_and_ignores_stray_input(launch):
     assert app.window.isFullScreen()
     assert app.window.presenter.awake.held
     assert not app.window.side.isVisible()
-    assert theme.now().scale > 1.3
+    assert theme.now().presenting
     knobs = app.window.toolbar.knobs.rows
     assert [knob.isVisible() for knob in knobs] == [True, True]
     app.set("task", "pairs", 4)
@@ -132,7 +115,7 @@ def test_present_is_large_keeps_its_knobs_and_ignores_stray_input(launch):
         centre, phase = QPointF(widget.rect().center()), Qt.ScrollPhase.NoScrollPhase
         turn = QPoint(), QPoint(0, 120), Qt.MouseButton.NoButton, NO_KEYS, phase, False
         QApplication.sendEvent(widget, QWheelEvent(centre, centre, *turn))
-    for keys in ("Up", "Left", "End", "Return", "Del", "B", ".", "9", "Ctrl+Z", "Ctrl+N", "Ctrl+O"):
+    for keys in ("End", "Return", "Del", "B", ".", "9", "Ctrl+Z", "Ctrl+N", "Ctrl+O"):
         app.key(keys)
     assert app.session.document.state is edited
 

@@ -24,6 +24,7 @@ from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import MenuButton, Slider, finish_typing
 from widgets.views.inside.lines import Lines
+from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.text_field import TextField
 from widgets.views.network.canvas import NetworkCanvas
 from widgets.views.network.palette import LayerButton
@@ -50,7 +51,9 @@ TEXTS = [
     "dog bites man",
 ]
 KEYS = [
-    *"12345678SER[]",
+    *"12345678SER[]FV",
+    "Right",
+    "Left",
     "Space",
     "PgDown",
     "PgDown",
@@ -65,7 +68,7 @@ KEYS = [
 ]
 DIAGRAM_KEYS = ["Left", "Right", "Shift+Left", "Shift+Right", "Up", "Down", "Del", "+", "-", "0"]
 # These end the app, or start work that takes minutes.
-SPARED = ("Quit", "The atlas", "Prepare", "This view over", "Handout")
+SPARED = ("Quit", "The atlas", "Prepare", "This view over", "Handout", "Slides")
 # With these, and with typing over a text, a user asks for words to go.
 TAKING_BACK = ("Ctrl+Z", "Ctrl+Y", "Undo", "Redo", "TextField")
 GIVING_UP = ("Discard", "Replace the file")
@@ -118,7 +121,9 @@ class Monkey:
         )
 
     def press(self):
-        button = self.pick(QAbstractButton)
+        if not (button := self.pick(QAbstractButton)):  # Present shows none until the mouse moves
+            self.app.move(self.app.screen, self.point(self.app.screen))
+            return
         if not isinstance(button, MenuButton):
             QTest.mouseClick(button, LEFT)
             return
@@ -154,7 +159,7 @@ class Monkey:
             QTest.keyClick(field, Qt.Key.Key_Return)
 
     def poke(self):
-        if picture := self.pick(HeatMap, Canvas, Lines):
+        if picture := self.pick(HeatMap, Canvas, Lines, ScreenView):
             target = picture.viewport() if isinstance(picture, Canvas) else picture
             self.app.move(target, self.point(target))
             self.chance.choice([QTest.mouseClick, QTest.mouseDClick])(

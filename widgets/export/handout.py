@@ -30,7 +30,6 @@ from widgets.screens.screen import STATUS
 _MOMENTS = 12
 _WIDE = QSizeF(1168, 480)
 _NARROW = (460, 560, 700)  # the widths that are tried for a phone
-_UNTRAINED = ("example", "models")  # panes that training does not change
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,7 @@ def _slide(
         }
     if not (scene := player.scene) or not scene.show:
         return slide | {"picture": data_address("png", figure_of(main_area.view, ".png", 1.5))}
-    trains = any(pane.kind not in _UNTRAINED and not pane.figures for pane in scene.show)
+    trains = scene.shows_training and not all(pane.figures for pane in scene.show)
     for earlier in [each for each in steps if each < step and trains]:
         offscreen.go_to(earlier)
         slide["moments"].append(_moment(earlier, main_area.lesson_screen.content.illustrations))

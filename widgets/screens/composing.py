@@ -75,7 +75,7 @@ def compose(
             text=fill(slide.text),
             statements=[_in_scene(player, each) for each in own],
             illustrations=shown,
-            step=reached if step or goal else "untrained",
+            step=(reached if step or goal else "untrained") * slide.shows_training,
         )
         return screen, asker.requests
     asked = lesson.prediction

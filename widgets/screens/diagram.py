@@ -106,7 +106,8 @@ class OpenLayer:
 def draw_diagram(opened: OpenLayer, drawing: Drawing, box: QRectF) -> None:
     model, answer = opened.model, opened.answer
     layers = list(model.named_layers)
-    place, ending = layers.index(opened.layer), f"answer: {answer.text}"
+    place, ending = layers.index(opened.layer), f"answers {answer.text}"
+    ending += {True: ", rightly", False: ", wrongly", None: ""}[answer.right]
     labels = [model.label(name, short=True) for name in layers]
     labels[place] += opened.detail
     around = [f"{n} more" for n in (place, len(layers) - place - 1)]

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF
 
 from explorer.tasks.task import SOURCE
 from widgets.charts.picture import Picture
+from widgets.charts.picture_paint import NEED_NAMES
 from widgets.kit import theme
 from widgets.screens.drawing import HIGHLIGHT, SMALL, Drawing, lettering, width_of
 from widgets.screens.maps import draw_maps, draw_source
@@ -87,7 +88,7 @@ def _key(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) -> QRectF
     )
     said += "".join(f" Hatched: {meaning}." for meaning in dict.fromkeys(hatched))
     marks = (each.picture.marks for each in shown if each.picture)
-    dotted = "holds the answer" * any(m is not None and (m == SOURCE).any() for m in marks)
+    dotted = NEED_NAMES[SOURCE] * any(m is not None and (m == SOURCE).any() for m in marks)
     tail = (width_of(dotted, SMALL) + 44) * bool(dotted)
     words = set_words(said, box.width() - tail, SMALL, lines=3, least=SMALL)
     width = max(words.span(*line) for line in words.lines)

@@ -40,9 +40,9 @@ def draw_messages(picture: Picture, drawing: Drawing, box: QRectF) -> None:
             )
         is_marked = index == picture.column
         drawing.rectangle(
-            token, "inset", HIGHLIGHT if is_marked else "border", 7, 3 if is_marked else 1
+            token, theme.colour(HIGHLIGHT, 0.15) if is_marked else "inset", "border", 7, 1
         )
-        ink = "muted" if masked else "text"
+        ink = "muted" if masked else HIGHLIGHT if is_marked else "text"
         drawing.text(
             (x, token.center().y()), name, size, ink, "centre", bold=is_marked, most=pitch - 4
         )

@@ -243,7 +243,7 @@ def influence(pane: Pane, asker: Asker) -> Illustration:
             picture = replace(picture, values=values, missing="out of its reach")
         titles = {"row_title": "the answer at…", "column_title": "…depends on"}
         picture = _with_shares(replace(picture, **titles))  # type: ignore[arg-type]
-    return _mapped(pane, _about(frame, runs), picture, "swapping it changes the answer more")
+    return _mapped(pane, _about(frame, runs), picture, "changing it moves the answer more")
 
 
 def _layer(frame: Frame, runs: ModelRuns) -> HeadName:

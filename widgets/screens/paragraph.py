@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from PySide6.QtCore import QRectF
+
 from explorer.lessons import glossary
 from explorer.lessons.glossary import Use
 from widgets.kit import theme
@@ -32,17 +34,16 @@ class Paragraph:
     def is_cut(self) -> bool:
         return bool(self.lines and self.text[self.lines[-1][1] :].strip())
 
-    def runs(self, start: int, end: int) -> Iterator[tuple[str, Use | None, bool]]:
-        """The text between two places, cut at its terms; and whether each part is bold."""
-        inside = [use for use in self.uses if use.start < end and use.end > start]
+    def runs(self, start: int, end: int) -> Iterator[tuple[str, bool]]:
+        """The text between two places, cut where it turns bold; and whether each part is."""
+        inside = [use for use in self.uses if use.defines and use.start < end and use.end > start]
         edges = {min(end, max(start, edge)) for use in inside for edge in (use.start, use.end)}
         for a, b in pairwise(sorted({start, end, *edges})):
-            use = next((use for use in inside if use.start <= a < use.end), None)
-            yield self.text[a:b], use, self.bold or bool(use and use.defines)
+            yield self.text[a:b], self.bold or any(use.start <= a < use.end for use in inside)
 
     def span(self, start: int, end: int) -> float:
         end = start + len(self.text[start:end].rstrip())
-        return sum(width_of(run, self.size, bold=bold) for run, _, bold in self.runs(start, end))
+        return sum(width_of(run, self.size, bold=bold) for run, bold in self.runs(start, end))
 
     def draw(
         self, drawing: Drawing, at: Point, colour: Colour = "text", align: Align = "left"
@@ -58,15 +59,18 @@ class Paragraph:
                 drawing.text((at[0], y), rest, self.size, colour, bold=self.bold, most=self.width)
                 break
             x = at[0] + spare * {"left": 0, "centre": 0.5, "right": 1}[align]
-            for run, use, bold in self.runs(start, end):
-                indent = width_of(" ", self.size, bold=bold) * run.startswith(" ")
-                ink = "text" if use and use.defines else colour
-                box = drawing.text((x + indent, y), run, self.size, ink, bold=bold)
-                if use:
-                    drawing.spots.append(Spot(box, f"{use.term.word}: {use.term.meaning}"))
-                if use and use.defines:
-                    under = [(box.left(), box.bottom()), (box.right(), box.bottom())]
+            for use in (use for use in self.uses if use.start < end and use.end > start):
+                right = x + self.span(start, min(end, use.end))
+                left = right - self.span(max(start, use.start), min(end, use.end))
+                box = QRectF(left, y - 0.6 * self.size, right - left, 1.2 * self.size)
+                drawing.spots.append(Spot(box, f"{use.term.word}: {use.term.meaning}"))
+                if use.defines:
+                    under = [(left, box.bottom()), (right, box.bottom())]
                     drawing.line(under, theme.colour("muted", 0.5), 1.2, dashed=True)
+            for run, bold in self.runs(start, end):
+                indent = width_of(" ", self.size, bold=bold) * run.startswith(" ")
+                ink = "text" if bold and not self.bold else colour
+                drawing.text((x + indent, y), run, self.size, ink, bold=bold)
                 x += width_of(run, self.size, bold=bold)
         return at[1] + self.height
 

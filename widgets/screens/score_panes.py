@@ -43,6 +43,7 @@ _PLAIN = {
     "entropy": "how even the weights are",
     "spread": "spread of the scores",
 }
+_LONGEST_STRATEGY = 30  # characters; a longer name would be a riddle from the back row
 _CAN_BE_GUESSED = ("accuracy", "generated", "forced")
 _BEYOND_PASSES, _GRADIENT_PASSES = 400, 96
 
@@ -79,7 +80,7 @@ def _guess(frame: Frame) -> tuple[float, str]:
     found = baselines(frame.task.spec)
     if found.best_guess < found.chance + 0.03:
         return found.chance, f"guessing at random: {percent(found.chance)}"
-    is_plain = found.strategy.startswith("the commonest")  # the others take a sentence to explain
+    is_plain = len(found.strategy) <= _LONGEST_STRATEGY
     name = f"guessing {found.strategy}" if is_plain else "the best simple guess"
     return found.best_guess, f"{name}: {percent(found.best_guess)}"
 
@@ -110,13 +111,15 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
             label += [_title(each, frame, names)] * bool(names[1:])
             style = own.style if each == name or own.style == "ghost" else "dashed"
             series.append(replace(own, name=": ".join(label), style=style))
+    seeds = max(len(runs.track.histories) for runs in frame.models)
+    bands = f" · bands: worst to best of {seeds} tries" * (seeds > 1)
     last = min(
         plot.x_range[1] if plot.x_range else frame.total,
         max(frame.step, asker.scene.step or frame.total),
     )
     plot = replace(
         plot,
-        title="right answers" if names[1:] else _title(name, frame),
+        title=("right answers" if names[1:] else _title(name, frame)) + bands,
         series=series,
         x_label="training steps",
         x_range=(0, last),
@@ -142,7 +145,7 @@ def by_position(pane: Pane, asker: Asker) -> Illustration:
         series.append(Series(runs.model.name, runs.model.colour, curve, detail=score))
     trained = 0, frame.task.shape.length, "trained here"
     plot = Plot(
-        "right answers; the scores are means over the new positions",
+        f"right answers · beside each curve, its mean past position {trained[1]}",
         series,
         "position in the input",
         share=True,

@@ -106,7 +106,7 @@ def draw_tokens(table: TokenTable, drawing: Drawing, box: QRectF) -> None:
         for index, own in boxes.items():
             _column(drawing, table, index, own, size)
         for source in table.sources if arcs and table.followed is not None else ():
-            _arc(drawing, boxes[source], boxes[table.followed or 0], 1.4 * size)
+            _arc(drawing, boxes[table.followed or 0], boxes[source], 1.4 * size)
 
 
 def _column(drawing: Drawing, table: TokenTable, index: int, box: QRectF, size: int) -> None:
@@ -138,8 +138,8 @@ def _column(drawing: Drawing, table: TokenTable, index: int, box: QRectF, size: 
             drawing.spots.append(Spot(own, chip.tip))
 
 
-def _arc(drawing: Drawing, source: QRectF, target: QRectF, height: float) -> None:
-    start, end, y = source.center().x(), target.center().x(), source.top()
+def _arc(drawing: Drawing, asker: QRectF, source: QRectF, height: float) -> None:
+    start, end, y = asker.center().x(), source.center().x(), source.top()
     if start != end:
         angles = [math.pi * step / 40 for step in range(41)]
         points = [

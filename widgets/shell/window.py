@@ -52,6 +52,7 @@ if TYPE_CHECKING:
 
 _AWAITING, _BUSY, _IDLE = 3, 12, 400  # milliseconds between ticks
 _PANEL_WIDTH = 264
+_LEAST = QSize(960, 560)
 
 
 class Window(QMainWindow):
@@ -98,7 +99,8 @@ class Window(QMainWindow):
         self.body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.body.setFocus()
         self.setAcceptDrops(True)
-        self.setMinimumSize(960, 560)  # fixed, so that no text can push the window off the screen
+        self._pages.setMinimumSize(1, 1)  # so that no hidden page can push a screen off the display
+        self.setMinimumSize(_LEAST)  # fixed, so that no text can push the window off the screen
         self.setWindowTitle("Attention Explorer")
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
             room = self.screen().availableSize() - QSize(4, 40)  # less the frame and title bar
@@ -237,6 +239,9 @@ class Window(QMainWindow):
         self.shy.float(on and self.player.on_screen)
         for name in NOT_WHILE_PRESENTING:
             self.commands[name].setEnabled(not on)
+        self.setMinimumSize(
+            QSize(1, 1) if on else _LEAST
+        )  # at 200%, a display is smaller than that
         self.presenter.set(on)
         self._restyle()
         self.body.setFocus()

@@ -65,7 +65,7 @@ class Lookup(Task[LookupSpec]):
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         values = tokens[:, : tokens.shape[1] // 2, 1]
-        return {"the commonest number": commonest(values, self.spec.symbols)[:, None]}
+        return {"the input's commonest number": commonest(values, self.spec.symbols)[:, None]}
 
     def rearrange(self, how: str, tokens: Ints, random: Random) -> Ints:
         return np.hstack([reordered(random, half) for half in np.split(tokens, 2, axis=1)])

@@ -68,7 +68,7 @@ class Questions(Task[QuestionsSpec]):
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         repeated = sum(self.spec.symbols**power for power in range(self.spec.questions))
         value = commonest(tokens[:, :, 1], self.spec.symbols)
-        return {"the commonest number": (repeated * value)[:, None]}
+        return {"the input's commonest number": (repeated * value)[:, None]}
 
     def alternatives(self, tokens: Ints, position: int) -> Ints:
         values = others(tokens[position], 1, range(self.spec.symbols))

@@ -65,7 +65,9 @@ class Recall(Task[RecallSpec]):
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         return {
-            "the commonest value": commonest(self._split(tokens)[1], self.spec.symbols)[:, None]
+            "the input's commonest value": commonest(self._split(tokens)[1], self.spec.symbols)[
+                :, None
+            ]
         }
 
     def alternatives(self, tokens: Ints, position: int) -> Ints:

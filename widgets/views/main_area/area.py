@@ -35,8 +35,10 @@ class MainArea(Box):
         self.presenting = False
         self._stack = QStackedWidget()
         self._stack.addWidget(QWidget())
-        self._stack.addWidget(self.lesson_screen)
-        self._column = column(self.heading, self.example, (self._stack, 1), spacing=5)
+        self.lesson_screen.hide()
+        self._column = column(
+            self.heading, self.example, (self._stack, 1), (self.lesson_screen, 1), spacing=5
+        )
         self._column.setContentsMargins(*_MARGINS)
         self.setLayout(self._column)
         self._entered: object = None
@@ -100,8 +102,9 @@ class MainArea(Box):
         self.heading.setVisible(not alone)
         self.heading.refresh(self.findings, panel_hidden=self.presenting)
         self.example.setVisible(not player.on_screen)
+        self._stack.setVisible(not player.on_screen)
+        self.lesson_screen.setVisible(player.on_screen)
         if player.on_screen:
-            self._stack.setCurrentWidget(self.lesson_screen)
             self.lesson_screen.show_frame(frame, self.findings)
         elif not self.isHidden():
             self._stack.setCurrentWidget(self.view)

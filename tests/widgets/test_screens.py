@@ -1,0 +1,126 @@
+"""Every screen of every lesson, in the real window and at its step."""
+
+import pytest
+from PySide6.QtCore import QSizeF
+
+from explorer.files.experiments import save_experiment
+from explorer.lessons.library import catalogue
+from explorer.spec import edits
+from explorer.spec.views import PANES
+from tests.widgets.legibility import faults
+from widgets.screens.drawing import Cells
+from widgets.screens.illustration import Illustration
+from widgets.screens.screen import Screen
+
+# The last is 1920×1080 at 200% scaling, in the units that the window gets.
+SIZES = [QSizeF(1280, 720), QSizeF(1920, 1080), QSizeF(1024, 768), QSizeF(960, 540)]
+LESSONS = [entry for entry in catalogue() if not entry.lesson.challenge]
+
+
+def walk(app):
+    """Each screen once training has got to its step, and then the evidence."""
+    player = app.window.player
+    for index in range(len(player.slides)):
+        if index:
+            app.key("Right")
+        app.session.set_pace("full")
+        app.settle()
+        assert player.index == index
+        yield app.screen.content
+    if player.slide == "findings":
+        app.key("V")
+        yield app.screen.content
+
+
+@pytest.mark.parametrize("entry", LESSONS, ids=lambda entry: entry.name)
+def test_every_screen_of_a_lesson_is_whole_and_legible(launch, tmp_path, entry):
+    """With one seed, for time's sake. On it, the core lessons' claims must hold as well."""
+    save_experiment(edits.with_training(entry.experiment, seeds=1), tmp_path / "lesson.toml")
+    app = launch(tmp_path / "lesson.toml")
+    app.key("F5")
+    player, pictures = app.window.player, []
+    for screen in walk(app):
+        where = entry.name, player.index + 1
+        for size in SIZES:
+            assert faults(screen, size) == [], (*where, size)
+        assert not any(each.waiting for each in screen.illustrations), where
+        assert not {"{", "*"} & set(app.text()), where
+        if scene := player.scene:
+            goal = app.frame.total if scene.step is None else scene.step
+            assert (app.frame.step, "pending" in app.text()) == (goal, False), where
+            pictures.append(repr((scene.show, scene.stage, scene.variant, scene.role, goal)))
+        app.screen.grab()
+    assert len(set(pictures)) == len(pictures), "two scenes show the same picture"
+    if entry.lesson.theme == "The core":
+        assert screen.closing.marking.answer == entry.lesson.prediction.answer
+        assert [claim.text for claim in screen.closing.claims if claim.status != "holds"] == []
+
+
+def with_every_pane(task, models):
+    scenes = (
+        f'{{ title = "{kind}", show = {show}, token = 1 }}'
+        for kind in PANES
+        for show in (f'"{kind}"', f'["{kind}", "{kind}"]')
+    )
+    return f"""
+        task = {task}
+        training = {{ steps = 5, seeds = 1 }}
+        models = [{", ".join(models)}]
+        lesson = {{ scenes = [{", ".join(scenes)}] }}
+    """
+
+
+ATTENDS = '{ position = "learned", width = 16, layers = [{ kind = "attention", heads = 8 }] }'
+DECODES = '{ width = 8, layers = [{ kind = "lstm" }], decoder = [{ kind = "cross_attention" }] }'
+LONG_NAME = f'{{ name = "{"W" * 60}", width = 4, layers = [{{ kind = "dense", hidden = 4 }}] }}'
+CROWD = [LONG_NAME, *['{ width = 4, layers = [{ kind = "conv" }] }'] * 6, "{ layers = [] }"]
+AWKWARD = {
+    "long": ('{ kind = "reverse", length = 100 }', [ATTENDS]),
+    "long and pooled": ('{ kind = "majority", length = 301 }', [ATTENDS]),
+    "words": ('{ kind = "sentence" }', [ATTENDS]),
+    "a decoder": ('{ kind = "lookup", pairs = 12 }', [DECODES]),
+    "a crowd": ('{ kind = "shift" }', CROWD),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_what_does_not_fit_is_shown_in_part_and_never_made_small(launch, name):
+    app = launch(with_every_pane(*AWKWARD[name]))
+    abridged = set()
+    for screen in walk(app):
+        for size in SIZES[::2]:
+            assert faults(screen, size, whole=False) == [], (screen.title, size)
+        abridged |= {screen.title} if app.screen.drawing.abridged else set()
+        app.screen.grab()
+    assert name != "long" or {"attention", "heads", "influence", "messages"} <= abridged
+
+
+def test_maps_side_by_side_are_equally_high(launch):
+    app = launch("""
+        task = { kind = "lookup", pairs = 3 }
+        training = { steps = 5, seeds = 1 }
+        models = [{ name = "D", layers = [{kind = "dense"}] }, { layers = [{kind = "attention"}] }]
+        lesson.scenes = [{ title = "", show = [{ kind = "mixing", model = "D" }, "attention"] }]
+    """)
+    app.settle()
+    left, right = (mark for mark in app.screen.drawing.marks if isinstance(mark, Cells))
+    assert len(left.picture.values) == 2 * len(right.picture.values)
+    assert (left.box.top(), left.box.bottom()) == (right.box.top(), right.box.bottom())
+    app.key("1")
+    app.settle()
+    assert len({card.map.height() for card in app.view.cards}) == 1
+
+
+def test_the_audit_finds_each_kind_of_fault(launch):
+    launch()
+
+    def sloppy(drawing, box):
+        drawing.text((100, 300), "tiny", 15)
+        drawing.text((100, 400), "under")
+        drawing.text((120, 405), "over")
+        drawing.text((1270, 500), "outside")
+        drawing.text((100, 600), "far too long for its place", most=60)
+
+    screen = Screen(title="", illustrations=[Illustration(sloppy)])
+    kinds = {fault.partition(":")[0] for fault in faults(screen, SIZES[0])}
+    assert kinds == {"too small", "overlapping", "off the screen", "cut short"}

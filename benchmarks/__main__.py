@@ -3,7 +3,17 @@
 import argparse
 import os
 
-PARTS = ("throughput", "race", "network", "launch", "edit", "drawing", "charts", "switching")
+PARTS = (
+    "throughput",
+    "race",
+    "network",
+    "screens",
+    "launch",
+    "edit",
+    "drawing",
+    "charts",
+    "switching",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -132,6 +132,20 @@ def network() -> Iterator[Row]:
             yield f"Frames in the Network view, {size[0]}×{size[1]}", paints.summary(), SMOOTH
 
 
+def screens() -> Iterator[Row]:
+    for size in ((1280, 720), (1920, 1080)):
+        with opened() as window:
+            window.toggle_present()
+            window.showNormal()
+            window.resize(*size)
+            window.player.begin()
+            window.player.go_to_scene(3)
+            run_for(0.5)
+            paints = Paints(window)
+            run_until(lambda: not window.session.playback.playing, 50)
+            yield f"Frames of a screen's chart, {size[0]}×{size[1]}", paints.summary(), SMOOTH
+
+
 def launch() -> Iterator[Row]:
     root, samples = Path(__file__).parents[1], []
     for _ in range(5):
@@ -244,6 +258,7 @@ def measure(names: list[str], minutes: float = 30) -> Iterator[Row]:
     parts: dict[str, Callable[[], Iterator[Row]]] = {
         "race": race,
         "network": network,
+        "screens": screens,
         "launch": launch,
         "edit": edit,
         "drawing": drawing,

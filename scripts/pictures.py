@@ -15,6 +15,7 @@ sys.path.insert(0, str(ROOT))
 
 def main(wanted: list[str]) -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from PIL import Image
     from PySide6.QtTest import QTest
 
     from explorer.engine.engine import Engine
@@ -52,10 +53,18 @@ def main(wanted: list[str]) -> None:
             shoot("network")
             window.player.show_view("inside")
             shoot("inside")
-            window.player.go_to(2)
             window.toggle_present()
             window.showNormal()
             window.resize(1280, 720)
+            sheet = Image.new("RGB", (2 * 720 + 8, 2 * 405 + 8), "#aeb7c6")
+            for place, scene in enumerate((0, 3, 4, 5)):
+                window.player.go_to_scene(scene)
+                shoot("present")
+                with Image.open(IMAGES / "present.png") as shot:
+                    small = shot.resize((720, 405), Image.Resampling.LANCZOS)
+                sheet.paste(small, (place % 2 * 728, place // 2 * 413))
+            sheet.save(IMAGES / "screens.png")
+            window.player.go_to_scene(3)
             shoot("present")
             window.toggle_present()
             window.player.leave()

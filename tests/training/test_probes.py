@@ -225,6 +225,7 @@ def test_a_solved_reversal_shows_a_mirror_head_that_the_answers_need():
     assert scored.accuracy > 0.99
     assert scored.heads["layers.0", 0].role == "mirror"
     assert scored.heads["layers.0", 0].overlap > 0.8
+    assert scored.heads["layers.0", 0].finds == 1
     assert probed(ask.RunExample(probed.example)).influence.argmax(axis=1).tolist() == [
         5,
         4,
@@ -237,6 +238,16 @@ def test_a_solved_reversal_shows_a_mirror_head_that_the_answers_need():
     flattened = probed(ask.MeasureHeads(Intervention(temperatures=(("layers.0", 1000.0),))))
     assert flattened.heads["layers.0", 0].role == "uniform"
     assert probed(ask.MeasureHeads()) == scored
+
+
+def test_a_head_that_reads_the_next_token_has_its_weight_where_the_answer_is():
+    layer, training = {"kind": "attention", "heads": 1}, {"batch": 32, "learning_rate": 0.02}
+    on = {"kind": "induction", "length": 12}
+    probed = Probed(run(layer, on=on, width=16, position="relative", training=training), steps=150)
+    head = probed(ask.MeasureHeads()).heads["layers.0", 0]
+    assert head.role == "next token"
+    assert head.overlap > 0.8 * head.patterns["next token"]
+    assert head.finds > 0.5
 
 
 def test_masked_cells_differ_from_zeros():

@@ -138,7 +138,8 @@ def test_a_handout_needs_no_display_and_nothing_outside_itself(tmp_path):
     page = Page((tmp_path / "handout.html").read_text(encoding="utf-8"))
     names = [tag for tag, _ in page.tags]
     assert names.count("script") == 1
-    assert not {"b", "i", "link"} & set(names)
+    assert not {"i", "link"} & set(names)
+    assert NAME not in (tmp_path / "handout.html").read_text(encoding="utf-8")
     for text in (NAME, "<i>Look</i>", "A & B", "holds"):
         assert text in page.text
     assert re.search(r"It gets \d+%\.", page.text)

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -51,6 +52,19 @@ def test_a_challenge_opens_on_the_full_view_with_its_goals(launch, name):
     assert "Yours:" in app.text()
     assert "{" not in app.text(app.window.main_area)
     assert app.window.size().toTuple() == (1280, 720)
+
+
+def test_a_released_lesson_without_panes_still_plays_on_the_full_view(launch):
+    app = launch(Path(__file__).parents[1] / "samples" / "lesson-1.toml")
+    lesson = app.window.player.lesson
+    assert lesson_problems(app.frame.experiment) == []
+    assert lesson.prediction.options[0] in app.text(app.screen)
+    assert "right answer" in app.text(app.screen)
+    for scene in lesson.scenes:
+        app.key("PgDown")
+        assert (app.view.isVisible(), app.window.main_area.name) == (True, scene.view)
+        assert app.view.capture()["page"] == scene.page
+        assert scene.title in app.text()
 
 
 def test_results_stay_hidden_until_the_prediction_is_made(launch):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
 
 from explorer.analysis.questions import MeasureHeads
 from explorer.files.experiments import load_experiment
@@ -211,11 +211,14 @@ def test_capturing_records_the_stage_the_token_and_what_was_done_to_the_heads(la
 def test_a_word_is_defined_where_it_first_appears_and_on_hover(launch):
     app = launch(LESSON)
     said = app.text(app.screen).replace("\n", " ")
-    assert "A token meets the softmax , 2 * 3 * 4 times." in said
+    assert "A token meets the softmax, 2 * 3 * 4 times." in said
     assert "softmax : turns scores" in said
     assert "one piece of the input" not in said
     word = next(text for text in app.screen.drawing.texts if text.text == "token")
-    assert "one piece of the input" in app.screen.spot_at(word.box.center() * app.screen.scale).tip
+    app.move(app.screen, word.box.center() * app.screen.scale)
+    assert "one piece of the input" in QToolTip.text()
+    QToolTip.hideText()
+    app.wait(lambda: not QToolTip.isVisible())
 
 
 def test_in_present_the_controls_wait_for_the_mouse_and_one_key_gives_the_full_view(launch):

@@ -22,6 +22,30 @@ def cell_colour(heat_map, row, column, index=0):
     return heat_map.grab().toImage().pixelColor(corner.toPoint())
 
 
+def test_a_level_is_never_named_on_another_levels_line(launch):
+    app = launch(SMALL.replace('"lookup"\npairs = 3', '"reverse"\nlength = 16'))
+    app.settle()
+    painter = app.view.charts[1].canvas.plot_painter()
+    heights = {name: painter.y(value) for value, name in painter.plot.levels}
+    assert {name for _, name in painter._labels} == {"best guess", "chance"}
+    for box, name in painter._labels:
+        assert min(heights, key=lambda other: abs(heights[other] - box.center().y())) == name
+
+
+def test_a_short_sentence_stays_on_one_line_and_a_decoders_scores_are_named(launch):
+    app = launch("""
+        task = { kind = "sentence" }
+        training = { steps = 5, seeds = 1 }
+        models = [{ layers = [{ kind = "gru" }] }]
+    """)
+    app.type(app.window.main_area.example.field, "man bites dog who?")
+    app.settle()
+    assert app.view.cards[0].map.pictures[0].texts == [["man", "bites", "dog", "who?"]]
+    app = launch(SMALL + 'decoder = [{ kind = "gru" }]')
+    app.settle()
+    assert f"Tokens {app.frame.models[1].value('accuracy'):.0%} · whole answers" in app.text()
+
+
 def test_with_no_argument_the_opening_race_trains_live_to_its_end(launch):
     with Engine(2) as engine:
         app = launch(None, engine, pace="watch")

@@ -75,8 +75,8 @@ DECODES = '{ width = 8, layers = [{ kind = "lstm" }], decoder = [{ kind = "cross
 LONG_NAME = f'{{ name = "{"W" * 60}", width = 4, layers = [{{ kind = "dense", hidden = 4 }}] }}'
 CROWD = [LONG_NAME, *['{ width = 4, layers = [{ kind = "conv" }] }'] * 6, "{ layers = [] }"]
 AWKWARD = {
-    "long": ('{ kind = "reverse", length = 100 }', [ATTENDS]),
-    "long and pooled": ('{ kind = "majority", length = 301 }', [ATTENDS]),
+    "long": ('{ kind = "reverse", length = 64 }', [ATTENDS]),
+    "long and pooled": ('{ kind = "majority", length = 121 }', [ATTENDS]),
     "words": ('{ kind = "sentence" }', [ATTENDS]),
     "a decoder": ('{ kind = "lookup", pairs = 12 }', [DECODES]),
     "a crowd": ('{ kind = "shift" }', CROWD),

@@ -34,6 +34,7 @@ _FORMS = [
     *product((26, 23, 20, SMALL), [1]),
     *product([LEAST], (1, 2)),
 ]
+_LEAST_PANEL = 104  # in width; with less, only a layer's main picture is drawn
 _READ = 0.3  # the weight from which a row counts as read
 
 
@@ -112,23 +113,18 @@ def draw_diagram(opened: OpenLayer, drawing: Drawing, box: QRectF) -> None:
     labels[place] += opened.detail
     around = [f"{n} more" for n in (place, len(layers) - place - 1)]
     brief = [around[0]] * bool(place) + [labels[place]] + [around[1]] * (place + 1 < len(layers))
-    options = [
-        (names, at, s)
-        for names, at in ((labels, place), (brief, min(place, 1)))
-        for s in (22, SMALL, LEAST)
-    ]
-    for names, at, size in options:  # noqa: B007
-        length = _length(["embedding", *names, ending], size)
-        if length <= box.width():
-            break
-    y, left = box.top() + size, box.center().x() - length / 2
-    chain = _chain(drawing, ["embedding", *names], model.colour, left, y, size)
+    forms = [(["embedding", *labels], place + 1), (["embedding", *brief], min(place, 1) + 1)]
+    options = [*product(forms, (22, SMALL, LEAST)), (([labels[place]], 0), LEAST)]
+    fitting = (each for each in options if _length([*each[0][0], ending], each[1]) <= box.width())
+    (names, at), size = next(fitting, options[-1])
+    y, left = box.top() + size, box.center().x() - _length([*names, ending], size) / 2
+    chain = _chain(drawing, names, model.colour, left, y, size)
     last, (ink, ground) = chain[-1], tone_of(answer.right)
     end = QRectF(last.right() + _LINK, last.top(), width_of(ending, size) + 20, last.height())
     drawing.arrow([(last.right() + 4, y), (end.left() - 5, y)])
     drawing.rectangle(end, ground, ink, 7)
     drawing.text((end.center().x(), y), ending, size, ink, "centre")
-    own, inner = chain[at + 1], box.adjusted(0, 2 * size + 20, 0, 0)
+    own, inner = chain[at], box.adjusted(0, 2 * size + 20, 0, 0)
     funnel = [(own.left(), own.bottom()), (own.right(), own.bottom())]
     funnel += [(inner.right() - 8, inner.top()), (inner.left() + 8, inner.top())]
     drawing.area(funnel, theme.colour(model.colour, 0.14))
@@ -139,6 +135,9 @@ def draw_diagram(opened: OpenLayer, drawing: Drawing, box: QRectF) -> None:
 
 def _panels(drawing: Drawing, opened: OpenLayer, box: QRectF) -> None:
     count, panels = len(opened.rows), opened.panels
+    if box.width() < _LEAST_PANEL * len(panels):
+        main = opened.model.named_layers[opened.layer].sketch().main
+        drawing.abridged, panels = True, panels[main : main + 1]
     size = 22 if box.width() > 1000 and count <= 8 else SMALL
     left = box.left() + min(box.width() / 6, widest(opened.rows, size, bold=True)) + 12
     gap = _SIGN if box.width() > 700 else 20

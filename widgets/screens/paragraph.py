@@ -13,7 +13,7 @@ from widgets.kit import theme
 from widgets.screens.drawing import LEAST, Align, Colour, Drawing, Point, Spot, width_of
 
 _LEADING = 1.3
-_PIECE = re.compile(r"\n|[^\n ]{1,24} *| +")  # a longer word may be broken
+_PIECE = re.compile(r"\n|[^\n ]+ *| +")
 _MOST_CHARACTERS = 2000  # more than any screen holds
 
 
@@ -75,18 +75,25 @@ class Paragraph:
         return at[1] + self.height
 
 
+def _pieces(paragraph: Paragraph, width: float) -> Iterator[tuple[int, int]]:
+    """Its words; and letter by letter, those that are wider than a line."""
+    for word in _PIECE.finditer(paragraph.text):
+        fits = paragraph.span(*word.span()) <= width
+        yield from [word.span()] if fits else pairwise(range(word.start(), word.end() + 1))
+
+
 def _wrapped(paragraph: Paragraph, width: float) -> Paragraph:
     lines, start, used = [], 0, 0.0
-    for piece in _PIECE.finditer(paragraph.text):
-        if piece[0] == "\n":
-            lines.append((start, piece.start()))
-            start, used = piece.end(), 0.0
+    for begins, ends in _pieces(paragraph, width):
+        piece, own = paragraph.text[begins:ends], paragraph.span(begins, ends)
+        if piece == "\n":
+            lines.append((start, begins))
+            start, used = ends, 0.0
             continue
-        own = paragraph.span(*piece.span())
         if used and used + own > width - 2:
-            lines.append((start, piece.start()))
-            start, used = piece.start(), 0.0
-        used += own + width_of(" ", paragraph.size, bold=paragraph.bold) * piece[0].endswith(" ")
+            lines.append((start, begins))
+            start, used = begins, 0.0
+        used += own + width_of(" ", paragraph.size, bold=paragraph.bold) * piece.endswith(" ")
     return replace(paragraph, lines=lines + [(start, len(paragraph.text))] * bool(paragraph.text))
 
 

@@ -25,7 +25,7 @@ from explorer.tasks.task import (
 
 
 class LookupSpec(Keyed):
-    """Pairs such as c=4, then questions such as c?. Answer with the number that its letter has."""
+    """Pairs such as c=4, then questions such as c?. Give each letter's number."""
 
     title = "Look-up"
     rank = 1

@@ -197,7 +197,7 @@ class NetworkView(View):
         key, model, selected = event.key(), self._model, self.session.selection.layer
         names = list(model.named_layers) if model else []
         by = -1 if key in (_Key.Key_Left, _Key.Key_Up) else 1
-        if theme.now().presenting:  # the arrows are the clicker's
+        if theme.now().presenting and self.in_scene:  # the arrows are the clicker's
             event.ignore()
         elif key in (_Key.Key_Up, _Key.Key_Down):
             self._follow_next(by)

@@ -86,7 +86,8 @@ def test_an_architecture_keeps_its_colour_from_lesson_to_lesson():
     for name in LESSONS:
         models = PRESETS[name].models
         for model in models:
-            assert by_name.setdefault(model.name, model.colour) == model.colour, model.name
+            first = by_name.setdefault((model.name, model.usual_colour), model.colour)
+            assert model.colour == first, model.name
             if model.colour in ("orange", "green", "pink", "blue"):
                 assert model.colour == model.usual_colour, (name, model.name)
         assert {m.usual_colour for m in models} - {"grey"} <= {m.colour for m in models}, name

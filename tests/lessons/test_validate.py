@@ -119,7 +119,8 @@ def test_the_prediction_keeps_its_place_its_answer_and_its_claims_through_edits(
     assert authoring.question_text(edited.lesson.prediction) == "Who?\nA\n* B"
     edited = authoring.set_question(edited, "Who?\n* B\nA")
     edited = authoring.remove_scene(authoring.remove_claim(edited, 0), 0)
-    assert [getattr(x, "title", x) for x in edited.lesson.slides[:3]] == ["2", "prediction", "3"]
+    first, second, third, _ = edited.lesson.slides
+    assert (first.title, second, third.title) == ("2", "prediction", "3")
     assert (edited.lesson.prediction.answer, edited.lesson.prediction.claims) == (0, (0,))
 
 

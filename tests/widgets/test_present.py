@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
 
 from explorer.analysis.questions import MeasureHeads
 from explorer.files.experiments import load_experiment
+from explorer.files.presets import presets
 from explorer.lessons.validate import lesson_problems
 from explorer.spec.scene import Heads
 from tests.widgets.driver import SMALL
@@ -124,6 +125,18 @@ def test_an_example_stays_until_a_scene_changes_it(launch):
     assert app.frame.shown.names[0] == "c=5"
     go(app, "Left")
     assert app.frame.shown.names[0] == "a=1"
+
+
+def test_at_a_desk_arrows_never_lead_away_from_a_field_the_gallery_or_homework(launch):
+    app = launch(LESSON)
+    field = app.row("task", "pairs").control
+    field.setFocus()
+    QTest.keyClick(field, Qt.Key.Key_Down)
+    go(app, "Ctrl+L", "Right", "Esc")
+    assert app.window.player.index == 0
+    app = launch("challenge-lookup")
+    app.key("Right")
+    assert app.frame.experiment.lesson.challenge == "challenge-lookup"
 
 
 def test_a_scene_sets_a_temperature_highlights_a_cell_and_goes_to_a_stage(launch):
@@ -247,6 +260,24 @@ def test_in_present_the_controls_wait_for_the_mouse_and_one_key_gives_the_full_v
     assert (
         app.window.toolbar.geometry().bottom() < app.window.splitter.mapTo(app.window, QPoint()).y()
     )
+
+
+def test_in_present_restoring_takes_back_a_knob_and_keeps_unsaved_work(launch):
+    app = launch(LESSON)
+    app.set("training", "steps", 20)
+    go(app, "F5", "Right", "Right")
+    app.move(app.screen, QPoint(300, 300))
+    app.set("task", "pairs", 4)
+    go(app, "R")
+    experiment = app.frame.experiment
+    assert (experiment.task.pairs, experiment.training.steps) == (3, 20)
+
+
+def test_undoing_into_another_experiment_leaves_the_scenes(launch):
+    app = launch(LESSON)
+    app.window.files.open(presets()["parity"])
+    go(app, "Right", "Ctrl+Z")
+    assert (app.frame.experiment.title, app.window.player.slide) == ("Small", None)
 
 
 @pytest.mark.parametrize("key", ["B", "."])

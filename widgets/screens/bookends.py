@@ -88,7 +88,7 @@ class ClosingScreen(Screen):
         counts = [sum(claim.status == status for claim in self.claims) for status in STATUS]
         pending, holding, failing = counts
         if pending:
-            return f"{pending} of the {len(self.claims)} claims are still being measured."
+            return f"Still being measured: {pending} of the {len(self.claims)} claims."
         if failing:
             return f"In this run, {failing} of the {len(self.claims)} claims did not hold."
         return (
@@ -112,7 +112,8 @@ class ClosingScreen(Screen):
         return found
 
     def draw_body(self, drawing: Drawing, page: QRectF) -> None:
-        top = _kicker(drawing, page, "Take this home", self.title)
+        kicker = ("Take this home", self.title) if self.text else ("We asked", "")
+        top = _kicker(drawing, page, *kicker)
         outcomes, remark = self.outcomes, self.marking.remark if self.marking else ""
         asked = set_words(self.question * bool(outcomes), page.width(), 23, lines=2, least=SMALL)
         noted = set_words(remark * bool(outcomes), page.width(), 20, lines=1)

@@ -13,12 +13,13 @@ from explorer.spec.scene import Scene
 from widgets.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
 from widgets.screens.chart import Glide
 from widgets.screens.illustration import Illustration
-from widgets.screens.model_panes import example_table
 from widgets.screens.panes import illustrate
 from widgets.screens.screen import Screen, Statement
+from widgets.screens.task_panes import example_table
 from widgets.screens.tokens import draw_tokens
 
 BASIS = {"theorem": "Theorem", "observed": "Observed at this size and budget"}
+_CHANGED = "The set-up has been changed, so the words may not fit. R restores it."
 
 
 def evidence(verdict: Verdict, *, changed: bool) -> str:
@@ -36,10 +37,10 @@ def _statement(player: LessonPlayer, findings: Findings, verdict: Verdict) -> St
 
 
 def _in_scene(player: LessonPlayer, statement: Statement) -> Statement:
-    """Words that no longer describe the runs come with what was measured instead."""
+    """Words that do not describe the runs come with what was measured instead."""
     if statement.status == "pending":
         return replace(statement, secret=player.has_secret)
-    if statement.status == "fails" or player.changed:
+    if statement.status == "fails":
         return replace(statement, text=f"{statement.text} {statement.evidence}")
     return statement
 
@@ -56,7 +57,7 @@ def compose(
         title=fill(frame.experiment.title),
         footnotes=glossary.footnotes(frame.experiment, index),
         count=f"{index + 1} / {len(player.slides)}",
-        warning=faults[0].describe(names, with_path=False) if faults else "",
+        warning=faults[0].describe(names, with_path=False) if faults else _CHANGED * player.changed,
     )
     statements = [_statement(player, findings, verdict) for verdict in findings.verdicts]
     if isinstance(slide, Scene):

@@ -10,7 +10,7 @@ from explorer.tasks.task import SOURCE
 from widgets.charts.picture import Picture
 from widgets.charts.picture_paint import NEED_NAMES
 from widgets.kit import theme
-from widgets.screens.drawing import HIGHLIGHT, SMALL, Drawing, lettering, width_of
+from widgets.screens.drawing import HIGHLIGHT, LEAST, SMALL, Drawing, lettering, widest, width_of
 from widgets.screens.maps import draw_maps, draw_source
 from widgets.screens.paragraph import set_words
 
@@ -71,9 +71,11 @@ def _side_by_side(drawing: Drawing, shown: Sequence[Illustration], box: QRectF) 
             each.draw(drawing, own)
     top, bottom = drawing.heights(before) or (inner.top(), inner.bottom())
     top, bottom = max(inner.top(), top - 8), min(inner.bottom(), bottom + 16)
+    longest = widest((each.title for each in shown), 1, bold=True) or 1
+    size = max(LEAST, min(24, int(width / longest)))
     for each, note, own in zip(shown, notes, boxes, strict=True):  # close to a small picture
         ink, at = lettering(each.colour) if each.colour else "text", (own.center().x(), top - 21)
-        drawing.text(at, each.title, 24, ink, "centre", bold=True, most=width)
+        drawing.text(at, each.title, size, ink, "centre", bold=True, most=width)
         note.draw(drawing, (own.left(), bottom + 8), lettering(each.note_colour), "centre")
 
 

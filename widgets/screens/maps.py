@@ -162,7 +162,7 @@ def _rewrapped(picture: Picture, wide: int, high: int) -> Picture:
 def draw_maps(
     drawing: Drawing, placed: Sequence[tuple[Picture, QRectF]], *, level: bool = False
 ) -> None:
-    """With their tops in line. They are equally high if `level`, and else their cells are."""
+    """Side by side. They are equally high if `level`, and else their cells are."""
     if not placed:
         return
     if (found := _sized(placed)) is None:
@@ -179,7 +179,8 @@ def draw_maps(
         labels = widest(fit.picture.columns, fit.size) + 10
         width = columns * min(fit.pitch, max(2.4 * height, fit.least_pitch, labels, 64))
         left = fit.box.left() + fit.left + (fit.room - width) / 2
-        cells = QRectF(left, top, width, height * (most_rows if level else rows))
+        high = height * (most_rows if level else rows)  # a short table belongs to no row beside it
+        cells = QRectF(left, top + (height * most_rows - high) / 2, width, high)
         _draw(drawing, fit, cells, above)
 
 

@@ -8,7 +8,7 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.session.focus import Asker, NotShownError
 from explorer.spec.scene import Pane
-from widgets.screens import model_panes, score_panes
+from widgets.screens import layer_panes, map_panes, score_panes, task_panes
 from widgets.screens.chart import Glide
 from widgets.screens.illustration import Illustration, notice
 
@@ -16,17 +16,17 @@ from widgets.screens.illustration import Illustration, notice
 def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Illustration:
     pane = pane.but(note=findings.fill(pane.note)) if "{" in pane.note else pane
     kinds: dict[str, Callable[[Pane, Asker], Illustration]] = {
-        "example": model_panes.example,
-        "answers": model_panes.answers,
-        "models": model_panes.models,
-        "diagram": model_panes.diagram,
-        "influence": model_panes.influence,
-        "attention": model_panes.attention,
-        "heads": model_panes.heads,
-        "messages": model_panes.messages,
-        "maths": model_panes.maths,
-        "mixing": model_panes.mixing,
-        "positions": model_panes.positions,
+        "example": task_panes.example,
+        "answers": task_panes.answers,
+        "models": task_panes.models,
+        "diagram": layer_panes.diagram,
+        "influence": map_panes.influence,
+        "attention": map_panes.attention,
+        "heads": map_panes.heads,
+        "messages": map_panes.messages,
+        "maths": layer_panes.maths,
+        "mixing": map_panes.mixing,
+        "positions": map_panes.positions,
         "chart": partial(score_panes.chart, glide=glide),
         "bars": partial(score_panes.bars, findings=findings),
         "by_position": score_panes.by_position,

@@ -106,15 +106,19 @@ class Screen:
             (page.right(), size.height() - 26), self.count, SMALL, "text", "right", bold=True
         )
         drawing.text((end.left() - 16, size.height() - 26), self.step, SMALL, "muted", "right")
-        y = top + 8
+        y, secrets = top + 8, [each for each in said if each.secret]
         for statement, reserved, height in zip(said, words, heights, strict=True):
             is_warning = statement.text is self.warning
-            draw_status(
-                drawing, "" if is_warning else statement.status, page.left(), y + height / 2
+            if statement.secret and statement is not secrets[0]:  # one line speaks for them all
+                y += height
+                continue
+            status = "" if is_warning else statement.status
+            draw_status(drawing, status, page.left(), y + height / 2)
+            text = (
+                "Results appear when training gets there." if statement.secret else statement.text
             )
-            text = "Measured when training gets there." if statement.secret else statement.text
             own = set_words(text, room, reserved.size, lines=max(1, len(reserved.lines)))
-            ink = "bad" if is_warning else "muted" if statement.secret else "text"
+            ink = "warn" if is_warning else "muted" if statement.secret else "text"
             own.draw(drawing, (page.left() + pill, y + (height - own.height) / 2), ink)
             if not statement.secret:
                 drawing.spots.insert(

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit import theme
@@ -21,13 +21,18 @@ _ARROWS = {
 
 
 class Clicker(QObject):
-    """A filter for a window, which gets only the keys that its widgets have passed on."""
+    """A filter for a window. It gets only the keys that the widgets have passed on."""
 
     def __init__(
-        self, window: QWidget, player: LessonPlayer, commands: Mapping[str, QAction]
+        self,
+        window: QWidget,
+        lesson: QWidget,
+        player: LessonPlayer,
+        commands: Mapping[str, QAction],
     ) -> None:
+        """It acts only while the `lesson` is on show."""
         super().__init__(window)
-        self.player, self.commands = player, commands
+        self.lesson, self.player, self.commands = lesson, player, commands
         window.installEventFilter(self)
 
     def _action(self, event: QKeyEvent) -> Callable[[], object] | None:
@@ -36,7 +41,10 @@ class Clicker(QObject):
             Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
         ):
             return None
-        if key in _ARROWS and (presenting or player.slide):
+        typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
+        if not self.lesson.isVisible() or (typing and not presenting):
+            return None
+        if key in _ARROWS and (presenting or player.has_screen):  # so never away from homework
             return self.commands[_ARROWS[_Key(key)]].trigger
         asked = player.lesson.prediction if player.is_asking else None
         if asked and 0 <= key - _Key.Key_1 < len(asked.options):

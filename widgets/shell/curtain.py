@@ -64,7 +64,8 @@ class ShyToolbar(QObject):
 
     def _place(self) -> None:
         if room := self.toolbar.parentWidget():
-            self.toolbar.setGeometry(0, 0, room.width(), self.toolbar.sizeHint().height())
+            height = self.toolbar.sizeHint().height()  # at the foot, clear of the scene's words
+            self.toolbar.setGeometry(0, room.height() - height, room.width(), height)
 
     def _withdraw(self) -> None:
         """Not while it is being used. A mouse that merely lies on it does not count."""

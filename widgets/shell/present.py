@@ -1,6 +1,7 @@
 """Present: full screen for the class, and the notes on the lecturer's own screen."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QGuiApplication, QScreen
@@ -9,7 +10,9 @@ from PySide6.QtWidgets import QWidget
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer, slide_title
+from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
+from widgets.kit.style_sheet import style_sheet
 from widgets.shell.awake import Awake
 from widgets.shell.clicker import Clicker
 from widgets.views.lessons.claims import ClaimList
@@ -34,6 +37,7 @@ class NotesWindow(Box):
         super().__init__(role="page")
         self.setParent(parent, Qt.WindowType.Window)
         self.setWindowTitle("Notes – Attention Explorer")
+        self.setStyleSheet(style_sheet(replace(theme.now(), scale=1.35)))  # not the hall's
         self.player = player
         self.title, self.text = Label("", "title", wrap=True), Label("", "lead", wrap=True)
         self.coming, self.notes = Label("", "muted", wrap=True), Label("", wrap=True)
@@ -60,7 +64,7 @@ class NotesWindow(Box):
             column(controls, row(self.knobs, STRETCH), (Scroll(body), 1), spacing=10, margin=16)
         )
         self.resize(1000, 640)
-        Clicker(self, player, actions)
+        Clicker(self, self, player, actions)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Space would press the first button
         self.setFocus()
 

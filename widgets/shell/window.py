@@ -53,6 +53,7 @@ if TYPE_CHECKING:
 _AWAITING, _BUSY, _IDLE = 3, 12, 400  # milliseconds between ticks
 _PANEL_WIDTH = 264
 _LEAST = QSize(960, 560)
+_FRAME = QSize(4, 40)  # with the title bar
 
 
 class Window(QMainWindow):
@@ -81,6 +82,7 @@ class Window(QMainWindow):
         self.gallery: Gallery | None = None
         self._exporter: Exporter | None = None
         self._must_close = False
+        self._presented = session.document.state.draft  # as it was when the class first saw it
         self._absent_device = ""  # the complaint that the user has been told of
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.side)
@@ -93,17 +95,17 @@ class Window(QMainWindow):
         self.shy = ShyToolbar(self.toolbar, stacked, self.main_area.lesson_screen)
         self.main_area.lesson_screen.mouse_moved.connect(self.shy.reveal)
         self.blank = Blank(self)
-        Clicker(self, self.player, self.commands)
+        Clicker(self, self.main_area, self.player, self.commands)
         self.commands["blank"].setEnabled(False)
         self.setCentralWidget(self.body)
         self.body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.body.setFocus()
         self.setAcceptDrops(True)
-        self._pages.setMinimumSize(1, 1)  # so that no hidden page can push a screen off the display
-        self.setMinimumSize(_LEAST)  # fixed, so that no text can push the window off the screen
+        self._pages.setMinimumSize(1, 1)  # a hidden page must not push a screen off the display
+        self._least = _LEAST.boundedTo(room := self.screen().availableSize() - _FRAME)
+        self.setMinimumSize(self._least)  # fixed, so no text can push the window off the screen
         self.setWindowTitle("Attention Explorer")
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
-            room = self.screen().availableSize() - QSize(4, 40)  # less the frame and title bar
             self.resize(room.boundedTo(QSize(1600, 900)))
         self.files.opened.connect(self.begin)
         self.unsaved.restored.connect(self.begin)
@@ -133,8 +135,8 @@ class Window(QMainWindow):
             "present": self.toggle_present,
             "escape": self.escape,
             "lessons": self.toggle_gallery,
-            "undo": session.undo,
-            "redo": session.redo,
+            "undo": partial(self._travel, session.undo),
+            "redo": partial(self._travel, session.redo),
             "new": files.new,
             "open": files.choose_and_open,
             "save": files.save,
@@ -195,6 +197,7 @@ class Window(QMainWindow):
     def begin(self, from_the_start: bool = True) -> None:
         """Take up the experiment that has just been opened."""
         self._show_gallery(False)
+        self._presented = self.session.document.state.draft
         self.main_area.begin()
         self.player.leave()
         if from_the_start:
@@ -217,16 +220,24 @@ class Window(QMainWindow):
             self.session.toggle_play()
 
     def restore_lesson(self) -> None:
-        if self.session.document.unsaved or self.session.document.refusal:
+        """In Present, only what was changed in front of the class is taken back."""
+        document = self.session.document
+        if self.presenter.on:
+            self.session.edit(lambda _: self._presented)
+        elif document.unsaved or document.refusal:
             self.session.restore()
-            self.notice.tell(
-                "The lesson is as it was opened."
-                + " Undo brings your edits back." * (not self.presenter.on)
-            )
+            self.notice.tell("The lesson is as it was opened. Undo brings your edits back.")
         self.player.enter_again()
 
+    def _travel(self, command: Callable[[], None]) -> None:
+        """Undo or redo. In another experiment, the place in this one's lesson means nothing."""
+        before = self.session.document.state.identity
+        command()
+        if self.session.document.state.identity != before:
+            self.player.leave()
+
     def toggle_present(self) -> None:
-        on = not self.presenter.on
+        on, self._presented = not self.presenter.on, self.session.document.state.draft
         self.session.forget_refusal()  # a slip in a field is nothing for the class to see
         for sheet in self.findChildren(Sheet):
             sheet.hide()
@@ -240,7 +251,7 @@ class Window(QMainWindow):
         for name in NOT_WHILE_PRESENTING:
             self.commands[name].setEnabled(not on)
         self.setMinimumSize(
-            QSize(1, 1) if on else _LEAST
+            QSize(1, 1) if on else self._least
         )  # at 200%, a display is smaller than that
         self.presenter.set(on)
         self._restyle()
@@ -251,7 +262,7 @@ class Window(QMainWindow):
         typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
         if self.blank.isVisible():
             self.blank.set(False)
-        elif sheets:
+        elif sheets and not (self.presenter.on and sheets == [self.notice]):
             sheets[-1].hide()
         elif self.gallery and self.gallery.isVisible():
             self._show_gallery(False)

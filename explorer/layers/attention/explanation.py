@@ -261,12 +261,10 @@ class _Stages:
             " ".join(said)
             or "This head has no scale, bias or mask, so the scores go on as they are."
         )
-        return Stage(
-            "Scale",
-            rf"\ell_{{ij}} = {self._logit('s_{ij}')}",
-            text,
-            [*shown, self._by_key("logits", "Logits ℓ")],
-        )
+        logits, latex = self._by_key("logits", "Logits ℓ"), self._logit("s_{ij}")
+        if len(shown) > 1 and np.array_equal(shown[-1].values, logits.values):
+            shown.pop()  # the same numbers twice would look like a further operation
+        return Stage("Scale", rf"\ell_{{ij}} = {latex}", text, [*shown, logits])
 
     def _softmax(self) -> Stage:
         logits, best = self.trace.tensors["logits"][self.trace.query].astype(np.float64), self._best

@@ -83,20 +83,24 @@ class LessonEditor(QWidget):
             column(
                 TextField(session, ("title",), "Title: a question", 2),
                 TextField(session, ("description",), "Description", 2),
+                Label("PREDICTION", "section"),
                 _Prediction(
                     session,
                     ("lesson", "prediction"),
                     "Prediction: a question, then an option on each line; “* ” marks the right one",
                 ),
                 Label("SCENES", "section"),
-                self._scenes,
                 self.capture,
+                self._scenes,
                 Label("CLAIMS", "section"),
                 self._claims,
                 self.new_claim,
                 ProblemLabel(()),
+                Label("TO TAKE HOME", "section"),
                 TextField(session, ("lesson", "takeaway"), "One sentence to take home", 2),
+                Label("CAVEAT, SHOWN WITH THE EVIDENCE", "section"),
                 TextField(session, ("lesson", "caveat"), "Caveat"),
+                Label("NOTES, WHICH THE CLASS NEVER SEES", "section"),
                 TextField(session, ("lesson", "notes"), "Notes for the teacher"),
                 Label("FOR STUDENTS", "section"),
                 *switch_rows,
@@ -156,15 +160,21 @@ class LessonEditor(QWidget):
                 tip="Claims shown with this scene",
             ),
             STRETCH,
-            Button("", remove, icon="close", tip="Remove this scene"),
             spacing=0,
         )
         title = TextField(self.session, (*where, "title"), "Scene title", 1)
         text = TextField(self.session, (*where, "text"), "What you say in this scene")
         panes = range(len(edits.value_at(self.session.document.state.draft, where).show))
         notes = [TextField(self.session, (*where, "show", i, "note"), _NOTES[i], 1) for i in panes]
+        play = partial(self.player.go_to_scene, int(where[-1]))
+        heading = row(
+            (title, 1),
+            Button("", play, icon="play", tip="Go to this scene"),
+            Button("", remove, icon="close", tip="Remove this scene"),
+            spacing=0,
+        )
         return Box(
-            column(title, text, *notes, tools, ProblemLabel(where), spacing=3, margin=5), "inset"
+            column(heading, text, *notes, tools, ProblemLabel(where), spacing=3, margin=5), "inset"
         )
 
     def _toggle(self, where: Where, item: object) -> None:
@@ -188,7 +198,6 @@ class LessonEditor(QWidget):
             partial(self.session.edit, beside, where),
             tip=tip,
         )
-        add_item(menu, "Go to this scene", partial(self.player.go_to_scene, int(where[-1])))
 
     def _offer_knobs(self, where: Where, menu: QMenu) -> None:
         draft = self.session.document.state.draft

@@ -1,96 +1,31 @@
-"""The panes that show the example, and what one model makes of it."""
+"""The panes that show where one model looks, and how it mixes positions."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from explorer.analysis.questions import Embeddings, FollowExample, Inside
+from explorer.analysis.questions import Embeddings, Inside
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
-from explorer.session.shown_example import ShownExample
-from explorer.spec import reach, size
+from explorer.spec import reach
 from explorer.spec.explanation import LINKS, MIXING
 from explorer.spec.model import HeadName
 from explorer.spec.scene import Pane
 from explorer.tasks.task import SWAPS
-from widgets.charts.picture import Chip, Picture
+from widgets.charts.picture import Picture
 from widgets.figures import maps
-from widgets.figures.layers import trace_of
-from widgets.screens.diagram import OpenLayer, draw_diagram, draw_models
 from widgets.screens.drawing import Drawing
 from widgets.screens.illustration import Illustration
+from widgets.screens.layer_panes import head_of, layer_of
 from widgets.screens.maps import draw_maps, fits
-from widgets.screens.maths import draw_stage
 from widgets.screens.messages import draw_messages
-from widgets.screens.score_panes import listed
-from widgets.screens.tokens import AnswerRow, TokenTable, draw_tokens
 
 _MOST_WRITTEN = 36  # cells; of a larger map, only the highlighted row has its numbers
 _MOST_HEADS = 4
 _WEIGHT = "more weight"
-
-
-def _table(
-    shown: ShownExample, rows: Sequence[tuple[str, str, Sequence[Chip | None]]]
-) -> TokenTable:
-    """A row's answers stand under the last tokens; a single answer, after them."""
-    tokens = [*shown.names, *[""] * shown.task.pooled]
-    placed = [AnswerRow(*row[:2], [*[None] * (len(tokens) - len(row[2])), *row[2]]) for row in rows]
-    if shown.token is None or shown.token >= len(shown.names):
-        return TokenTable(tokens, placed)
-    sources = np.flatnonzero(shown.task.holds_answer(shown.tokens)[shown.answer_index])
-    if shown.task.pooled:  # its answer belongs to no token
-        return TokenTable(tokens, placed, None, sources.tolist())
-    earlier = sources[sources < shown.token] if shown.task.next_token else sources
-    return TokenTable(tokens, placed, shown.token, earlier.tolist())
-
-
-def example_table(shown: ShownExample) -> TokenTable:
-    targets = shown.solved.targets[0].tolist()
-    chips = [Chip(shown.task.classes[t], True) if t >= 0 else None for t in targets]
-    return _table(shown, [("right answer", "", chips)])
-
-
-def example(pane: Pane, asker: Asker) -> Illustration:
-    return Illustration(partial(draw_tokens, example_table(asker.placed(pane).shown)), strip=0.42)
-
-
-def answers(pane: Pane, asker: Asker) -> Illustration:
-    frame, rows = asker.placed(pane), []
-    acted = asker.focused(pane)[0]
-    shown, targets = frame.shown, frame.shown.solved.targets[0].tolist()
-    models = listed(pane, frame)
-    for runs in models:
-        asker.want(acted, runs, acted.without_influence(runs))
-    for runs in models:
-        chips: list[Chip | None] = [None] * len(targets)
-        name = runs.model.name + " (cannot run)" * bool(frame.obstacle(runs))
-        if not frame.obstacle(runs):
-            result = asker.ask(acted, runs, acted.without_influence(runs))
-            chips = [None if c.right is None else c for c in maps.answer_chips(shown, result)]
-            if shown.task.pooled and (chip := chips[0]):
-                sure = np.nan_to_num(result.probabilities).max()
-                chips = [replace(chip, text=f"{chip.text}, {sure:.0%} sure")]
-            elif "generated" in pane.measures and result.generated:
-                written = zip(result.generated, targets, strict=True)
-                chips = [
-                    Chip(shown.task.classes[g], g == t) if min(g, t) >= 0 else None
-                    for g, t in written
-                ]
-        rows.append((name, runs.model.colour, chips))
-    return Illustration(partial(draw_tokens, _table(shown, rows)), strip=0.5)
-
-
-def models(pane: Pane, asker: Asker) -> Illustration:
-    frame = asker.placed(pane)
-    sized = [
-        (r.model, size.total(r.model, frame.task.shape).parameters) for r in listed(pane, frame)
-    ]
-    return Illustration(partial(draw_models, sized), strip=0.58, least_width=560)
 
 
 def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
@@ -111,12 +46,6 @@ def _about(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> Illus
         layer = f"layer {layers.index(head[0]) + 1}, " * (len(layers) > 1)
         title += f": {layer}head {head[1] + 1}"
     return Illustration(title=title + _changes(frame, runs, head), colour=model.colour)
-
-
-def _head(frame: Frame, runs: ModelRuns) -> HeadName:
-    if head := frame.selection.head_of(runs.model):
-        return head
-    raise NotShownError(f"{runs.model.name} has no attention.")
 
 
 def _noted(pane: Pane, picture: Picture) -> tuple[Picture, str]:
@@ -172,7 +101,7 @@ def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Pic
 
 def attention(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    head = _head(frame, runs)
+    head = head_of(frame, runs)
     picture = _weights(frame, runs, asker, head)
     if head[0] != list(runs.model.attention_layers)[-1]:  # the answers are a later layer's work
         picture = replace(picture, marks=None, chips=())
@@ -181,7 +110,7 @@ def attention(pane: Pane, asker: Asker) -> Illustration:
 
 def heads(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    layer, silenced = _head(frame, runs)[0], frame.in_force(runs).silenced
+    layer, silenced = head_of(frame, runs)[0], frame.in_force(runs).silenced
     own, pictures = [head for head in runs.model.heads if head[0] == layer], []
     for head in own[:_MOST_HEADS]:
         title = f"Head {head[1] + 1}" + " (silenced)" * (head in silenced)
@@ -220,7 +149,7 @@ def heads(pane: Pane, asker: Asker) -> Illustration:
 
 def messages(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    head, result = _head(frame, runs), asker.ask(frame, runs, frame.without_influence(runs))
+    head, result = head_of(frame, runs), asker.ask(frame, runs, frame.without_influence(runs))
     picture = maps.attention_picture(frame.shown, runs.model, result, head)
     picture, note = _noted(pane, replace(picture, row=frame.shown.query_row(head[0])))
     strip = 0.5 * (len(picture.columns) > 8)
@@ -246,15 +175,9 @@ def influence(pane: Pane, asker: Asker) -> Illustration:
     return _mapped(pane, _about(frame, runs), picture, "changing it moves the answer more")
 
 
-def _layer(frame: Frame, runs: ModelRuns) -> HeadName:
-    if not runs.model.named_layers:
-        raise NotShownError(f"{runs.model.name} has no layers.")
-    return frame.selection.part_of(runs.model)
-
-
 def mixing(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    part = _layer(frame, runs)
+    part = layer_of(frame, runs)
     if part in runs.model.heads:
         return attention(pane, asker)
     tensors = asker.ask(frame, runs, Inside(frame.example, *part, frame.intervention(runs)))
@@ -292,60 +215,4 @@ def positions(pane: Pane, asker: Asker) -> Illustration:
         _about(frame, runs),
         picture=picture,
         darker="further from zero; blue is above it, grey below",
-    )
-
-
-def maths(pane: Pane, asker: Asker) -> Illustration:
-    frame, runs = asker.focused(pane)
-    head = _head(frame, runs)
-    question = Inside(frame.example, *head, frame.intervention(runs))
-    asker.want(frame, runs, question)
-    result = asker.ask(frame, runs, frame.without_influence(runs))
-    trace = trace_of(frame, runs, head[0], asker.ask(frame, runs, question), result)
-    arithmetic = runs.model.attention_layers[head[0]].arithmetic(trace)
-    stage = (
-        arithmetic.stages.get(pane.stage or asker.scene.stage)
-        or arithmetic.stages[arithmetic.opening]
-    )
-    return Illustration(partial(draw_stage, stage), least_width=700)
-
-
-def diagram(pane: Pane, asker: Asker) -> Illustration:
-    frame, runs = asker.focused(pane)
-    model, shown, (layer, head) = runs.model, frame.shown, _layer(frame, runs)
-    panels = model.named_layers[layer].sketch().panels
-    names = [
-        (f"{layer}.{p.tensor.name}", head if p.tensor.axes[0] == "head" else None) for p in panels
-    ]
-    question = FollowExample(
-        frame.example, shown.answer_index, tuple(dict.fromkeys(names)), frame.intervention(runs)
-    )
-    asker.want(frame, runs, question, 4)
-    result = asker.ask(frame, runs, frame.without_influence(runs))
-    flow, followed = asker.ask(frame, runs, question, 4), shown.query_row(layer)
-    rows, keys = shown.axes(model, result, layer)
-    pictures = []
-    for panel, name in zip(panels, names, strict=True):
-        values, axes = flow.tensors[name], [axis for axis in panel.tensor.axes if axis != "head"]
-        is_column = panel.form == "column"
-        named = {"position": rows, "query": rows, "key": keys}
-        down, across = (() if is_column else named.get(axis, ()) for axis in [*axes, "unit"][:2])
-        picture = Picture(
-            values.reshape(-1, 1) if is_column else values.reshape(len(values), -1),
-            down,
-            across,
-            title=panel.title,
-            scale=panel.tensor.scale,
-            colour=panel.tensor.colour,
-            row=followed if down and axes[0] != "key" else None,
-        )
-        pictures.append((panel, picture))
-    several = layer in model.attention_layers and model.attention_layers[layer].heads > 1
-    detail = f", head {head + 1}" * several + " (silenced)" * (
-        (layer, head) in frame.in_force(runs).silenced
-    )
-    answer = maps.answer_chips(shown, result)[shown.answer_index]
-    return Illustration(
-        partial(draw_diagram, OpenLayer(model, layer, detail, pictures, rows, followed, answer)),
-        least_width=560,
     )

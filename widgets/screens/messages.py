@@ -38,10 +38,9 @@ def draw_messages(picture: Picture, drawing: Drawing, box: QRectF) -> None:
             drawing.line(
                 line, theme.colour("weight", round(0.3 + 0.7 * weight, 2)), 1 + 22 * weight
             )
-        is_marked = index == picture.column
-        drawing.rectangle(
-            token, theme.colour(HIGHLIGHT, 0.15) if is_marked else "inset", "border", 7, 1
-        )
+        drawing.rectangle(token, "inset", "border", 7, 1)  # opaque, to cover the line's end
+        if is_marked := index == picture.column:
+            drawing.rectangle(token, theme.colour(HIGHLIGHT, 0.15), "border", 7, 1)
         ink = "muted" if masked else HIGHLIGHT if is_marked else "text"
         drawing.text(
             (x, token.center().y()), name, size, ink, "centre", bold=is_marked, most=pitch - 4

@@ -36,12 +36,18 @@ class _Axes:
         share = (place - self.y[0]) / (self.y[1] - self.y[0])
         return self.area.bottom() - self.area.height() * min(1.0, max(0.0, share))
 
-    def points(self, x: Reals, y: Reals) -> list[Point]:
+    def placed(self, x: Reals, y: Reals) -> tuple[Reals, Reals]:
         """A zero on a log axis lies on the floor."""
-        places = np.nan_to_num(scaled(y, log=self.log_y), nan=self.y[0])
-        return [
-            (self.across(a), self.up(b)) for a, b in zip(x.tolist(), places.tolist(), strict=True)
-        ]
+        along = (x - self.x[0]) / (self.x[1] - self.x[0])
+        share = (scaled(y, log=self.log_y) - self.y[0]) / (self.y[1] - self.y[0])
+        return (
+            self.area.left() + self.area.width() * along,
+            self.area.bottom() - self.area.height() * np.fmin(1.0, np.fmax(0.0, share)),
+        )
+
+    def points(self, x: Reals, y: Reals) -> list[Point]:
+        xs, ys = self.placed(x, y)
+        return list(zip(xs.tolist(), ys.tolist(), strict=True))
 
 
 def _up_to(curve: Curve, x: float | None) -> Curve:
@@ -148,12 +154,13 @@ def _level(
     area, y = axes.area, axes.up(value)
     drawing.line([(area.left(), y), (area.right(), y)], "text", 1.5, dashed=True)
     taken, height = [text.box for text in drawing.texts], LINE * size
-    curves = [np.array(axes.points(s.curve.x, s.curve.mean)).T for s in series if len(s.curve)]
+    curves = [axes.placed(s.curve.x, s.curve.mean) for s in series if len(s.curve)]
+    along = np.linspace(0, 1, 48)
 
     def crossings(box: QRectF) -> int:
-        xs = np.linspace(box.left(), box.right(), 48)
-        heights = (np.interp(xs, x, ys, left=math.nan) for x, ys in curves)
-        return sum(int(((box.top() - 4 < h) & (h < box.bottom() + 4)).sum()) for h in heights)
+        xs = box.left() + box.width() * along
+        heights = np.array([np.interp(xs, x, ys, left=math.nan) for x, ys in curves])
+        return int(np.count_nonzero(abs(heights - box.center().y()) < height / 2 + 4))
 
     places = [
         (box, words)
@@ -164,7 +171,8 @@ def _level(
         if not any(map(box.intersects, taken))
     ]
     if places:
-        box, words = min(places, key=lambda place: crossings(place[0]))
+        clear = next((place for place in places if not crossings(place[0])), None)
+        box, words = clear or min(places, key=lambda place: crossings(place[0]))
         if crossings(box):
             drawing.rectangle(box.adjusted(-3, 0, 3, 0), theme.colour("card", 0.85), None, 4)
         drawing.text((box.left(), box.center().y()), words, size)

@@ -39,6 +39,7 @@ def paint(painter: QPainter, drawing: Drawing, scale: float) -> None:
                 pen = QPen(colour, width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
                 if dashed:
                     pen.setDashPattern(DASH)
+                    pen.setCapStyle(Qt.PenCapStyle.FlatCap)  # round ends make dashes slow to paint
                 painter.setPen(pen)
                 painter.drawPolyline(QPolygonF([QPointF(*point) for point in points]))
             case Area(points, colour):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from PySide6.QtCore import QRectF
@@ -97,6 +98,7 @@ def _wrapped(paragraph: Paragraph, width: float) -> Paragraph:
     return replace(paragraph, lines=lines + [(start, len(paragraph.text))] * bool(paragraph.text))
 
 
+@lru_cache(maxsize=256)  # the same words are set for every frame of a growing curve
 def set_words(
     text: str, width: float, size: int, *, lines: int = 3, least: int = LEAST, bold: bool = False
 ) -> Paragraph:

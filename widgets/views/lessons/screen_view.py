@@ -19,7 +19,7 @@ from widgets.screens.drawing import Cells, Drawing, Spot
 from widgets.screens.painting import paint, scale_for
 from widgets.screens.screen import Screen
 
-_GLIDE_MILLISECONDS = 30
+_GLIDE_MILLISECONDS = 20
 
 
 class ScreenView(QWidget):
@@ -37,6 +37,7 @@ class ScreenView(QWidget):
             self, interval=_GLIDE_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer
         )
         self._timer.timeout.connect(self._move_on)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setAccessibleName("The lesson's screen")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

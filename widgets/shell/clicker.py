@@ -41,7 +41,8 @@ class Clicker(QObject):
             Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
         ):
             return None
-        typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
+        focused = QApplication.focusWidget()
+        typing = isinstance(focused, QLineEdit | QPlainTextEdit)
         if not self.lesson.isVisible() or (typing and not presenting):
             return None
         if key in _ARROWS and (presenting or player.has_screen):  # so never away from homework
@@ -49,12 +50,8 @@ class Clicker(QObject):
         asked = player.lesson.prediction if player.is_asking else None
         if asked and 0 <= key - _Key.Key_1 < len(asked.options):
             return partial(player.make_guess, key - _Key.Key_1)
-        if (
-            key in (_Key.Key_Return, _Key.Key_Enter)
-            and presenting
-            and (typed := QApplication.focusWidget())
-        ):
-            return typed.clearFocus  # or the field would keep the clicker's arrows for itself
+        if key in (_Key.Key_Return, _Key.Key_Enter) and presenting and focused:
+            return focused.clearFocus  # or the field would keep the clicker's arrows for itself
         return None
 
     @guarded

@@ -83,10 +83,8 @@ class Toolbar(Box):
             self.seed,
             self.reset,
         ]
-        self.knobs, self.full = (
-            Knobs(session),
-            Button("Full view", actions["full"].trigger, tip="F"),
-        )
+        self.knobs = Knobs(session)
+        self.full = Button("Full view", actions["full"].trigger, tip="F")
         self._walking = [
             action_button(actions["previous"], icon="chevron-left"),
             action_button(actions["next"], icon="chevron-right"),

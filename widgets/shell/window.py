@@ -250,9 +250,7 @@ class Window(QMainWindow):
         self.shy.float(on and self.player.on_screen)
         for name in NOT_WHILE_PRESENTING:
             self.commands[name].setEnabled(not on)
-        self.setMinimumSize(
-            QSize(1, 1) if on else self._least
-        )  # at 200%, a display is smaller than that
+        self.setMinimumSize(QSize(1, 1) if on else self._least)  # a projector at 200% is smaller
         self.presenter.set(on)
         self._restyle()
         self.body.setFocus()

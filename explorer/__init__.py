@@ -20,5 +20,5 @@ else:
 
         return getattr(import_module("explorer.api"), name)
 
-    def __dir__() -> list[str]:
+    def __dir__() -> "list[str]":  # an old Python reads this on its way to `system`
         return sorted({*globals(), *__all__})

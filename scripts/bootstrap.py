@@ -1,7 +1,7 @@
 """Sets up .venv with the tested versions, then starts the app or the checks in it.
 
-This runs before anything is installed, so it uses the standard library alone, and a Python that
-is too old can still read it and go looking for a newer one. It writes only to stderr.
+This runs before anything is installed, so it uses only the standard library and `explorer.system`.
+A Python that is too old or too new can read it, and looks for another. It writes only to stderr.
 """
 
 from __future__ import annotations
@@ -21,13 +21,14 @@ from typing import NoReturn
 import system_packages
 from system_packages import say, succeeds
 
+from explorer.system import machine
+
 ROOT = Path(__file__).resolve().parents[1]
 PINS = ROOT / "scripts" / "versions.txt"
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / ("python.exe" if os.name == "nt" else "python"))
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
-OLDEST = (3, 11)
 
 
 def run_app(arguments: Sequence[str]) -> NoReturn:
@@ -84,6 +85,8 @@ def prepare(extras: str) -> None:
 
     if installed() and _stamp("system") == platform.node():
         return
+    if obstacle := machine.this_machine().obstacle:
+        sys.exit(obstacle)
     try:
         with _alone():
             if not installed():
@@ -116,30 +119,38 @@ def _alone() -> Iterator[None]:
         yield
 
 
-def _is_recent(python: str) -> bool:
-    return succeeds(
-        [python, "-c", f"import sys; sys.exit(sys.version_info < {OLDEST})"], quiet=True
-    )
+def _has_wheels(python: Sequence[str]) -> bool:
+    return succeeds([*python, "-I", machine.__file__], quiet=True)
+
+
+def _pythons() -> Iterator[list[str]]:
+    """This one, then the others on the machine, newest first."""
+    yield [sys.executable]
+    for minor in range(machine.this_machine().newest_python, machine.OLDEST_PYTHON - 1, -1):
+        if found := shutil.which(f"python3.{minor}"):
+            yield [found]
+        if launcher := shutil.which("py"):  # Windows' way to any of its Pythons
+            yield [launcher, f"-3.{minor}"]
 
 
 def _create_environment() -> None:
-    if _is_recent(PYTHON) and succeeds([PYTHON, "-c", "import pip"], quiet=True):
+    if _has_wheels([PYTHON]) and succeeds([PYTHON, "-c", "import pip"], quiet=True):
         return
-    others = (shutil.which(f"python3.{minor}") for minor in range(OLDEST[1], 20))
-    python = next((p for p in (sys.executable, *others) if p and _is_recent(p)), None)
+    python = next(filter(_has_wheels, _pythons()), None)
     if python is None:
-        sys.exit(f"Attention Explorer needs Python 3.11 or newer, not {platform.python_version()}.")
-    if not succeeds([python, "-c", "import ensurepip, venv"], quiet=True):
-        system_packages.provide_venv(python)
+        sys.exit(machine.this_machine().python_obstacle)
+    if not succeeds([*python, "-c", "import ensurepip, venv"], quiet=True):
+        system_packages.provide_venv(python[0])
     say(f"Creating {VENV}")
     clear = ["--clear"] if (VENV / "pyvenv.cfg").exists() else []
-    if not succeeds([python, "-m", "venv", *clear, str(VENV)]):
+    if not succeeds([*python, "-m", "venv", *clear, str(VENV)]):
         sys.exit(f"{VENV} could not be created. The lines above say why.")
 
 
 def _install(extras: str) -> None:
     pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--no-input"]
-    pin = next(line for line in PINS.read_text().splitlines() if line.startswith("torch=="))
+    pins = (line.split()[0] for line in PINS.read_text().splitlines() if "!=" not in line)
+    pin = next(each for each in pins if each.startswith("torch=="))  # the one for Linux
     check_pin = f"import importlib.metadata as m; assert m.version('torch').startswith({pin[7:]!r})"
     say("Installing the tested versions. This happens once, and may take a few minutes.")
     # Only on Linux does the usual build bring several gigabytes of CUDA with it.

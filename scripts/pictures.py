@@ -1,6 +1,6 @@
 """Make the pictures of the README and the docs from real training.
 
-python scripts/pictures.py [window] [atlas]
+python scripts/pictures.py [window] [atlas] [icon]
 """
 
 import os
@@ -11,6 +11,22 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
 sys.path.insert(0, str(ROOT))
+
+
+def draw_icon() -> None:
+    """An emblem, not a result: a map in which each of four queries finds its key."""
+    from PIL import Image, ImageDraw
+
+    icon = Image.new("RGBA", (2048, 2048))
+    pen = ImageDraw.Draw(icon)
+    pen.rounded_rectangle((96, 96, 1952, 1952), 400, "#0059a1")
+    for query, found in enumerate((2, 0, 3, 1)):
+        for key in range(4):
+            x, y = 344 + 352 * key, 344 + 352 * query
+            shade = "#ffffff" if key == found else "#2a78b8"
+            pen.rounded_rectangle((x, y, x + 304, y + 304), 56, shade)
+    small = icon.resize((512, 512), Image.Resampling.LANCZOS)
+    small.save(ROOT / "widgets" / "kit" / "icon.png", optimize=True)
 
 
 def main(wanted: list[str]) -> None:
@@ -81,4 +97,8 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["window", "atlas"])
+    wanted = sys.argv[1:] or ["window", "atlas"]
+    if "icon" in wanted:
+        draw_icon()
+    if wanted != ["icon"]:
+        main(wanted)

@@ -10,9 +10,3 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 def pytest_unconfigure():
     _home.cleanup()
-
-
-def pytest_configure(config):
-    """The app's workers run at a low priority, so a test on the other core would starve them."""
-    if hasattr(config, "workerinput") and hasattr(os, "nice"):
-        os.nice(10)

@@ -1,7 +1,6 @@
 """Opening the window, and running it until it closes."""
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -19,13 +18,11 @@ from explorer.session.prepared import prepared_histories
 from explorer.session.session import Session
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
-from widgets.kit.application import application
+from widgets.kit.application import NO_DISPLAY, application, has_display
 from widgets.kit.signals import ENDINGS
 
 if TYPE_CHECKING:
     from widgets.shell.window import Window
-
-_NO_DISPLAY = "There is no display for the window. The commands train, check and export need none."
 
 
 def open_window(argument: str | None, engine: Engine, device: str | None = None) -> "Window":
@@ -35,14 +32,14 @@ def open_window(argument: str | None, engine: Engine, device: str | None = None)
         source = replace(
             source, experiment=checked(with_training(source.experiment, device=device))
         )
-    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
-        raise BadInputError(_NO_DISPLAY)
+    if not has_display():
+        raise BadInputError(NO_DISPLAY)
     application()
     from widgets.shell.window import Window
 
     experiment, preferences = source.experiment, Preferences.load()
     prepared = prepared_histories(experiment) if argument and not source.histories else []
+    engine.keep_one_free = True
     session = Session(engine, State.of(source), source.histories or prepared)
     window = Window(session, preferences)
     if argument:
@@ -78,11 +75,14 @@ def run_window(
     with Engine(started) as engine:
         window = open_window(argument, engine, device)
         app = application()
+        from widgets.kit.desktop_application import DesktopApplication
         from widgets.shell.faults import FaultReporter
 
         sys.excepthook = FaultReporter(window.notice)
+        if isinstance(app, DesktopApplication):
+            app.file_handed.connect(window.files.open)
         settle_in(window)
-        engine.add_workers(workers - len(started))
+        engine.pool.grow(workers - len(started))
         if not window.preferences.toured and not argument:
             window.show_tour()
         window.files.offer_retry()

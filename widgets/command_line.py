@@ -1,9 +1,10 @@
 """The command line. Each command imports what it needs when it runs, so that all start quickly."""
 
+import errno
 import os
 import sys
-from collections.abc import Callable
 from enum import StrEnum
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from explorer.spec.views import SceneView
+from explorer.system import VERSION
 from widgets.kit.signals import signals_held
 
 app = typer.Typer(
@@ -21,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-COMMANDS = ("open", "list", "train", "check", "export", "sweep")
+COMMANDS = ("open", "list", "train", "check", "export", "sweep", "shortcut", "doctor")
 
 
 class Device(StrEnum):
@@ -163,14 +165,47 @@ def sweep(
     return run(source, vary or [], training, workers=workers, scheduler=scheduler, as_json=json)
 
 
-def main() -> None:
+@app.command()
+def shortcut(
+    remove: Annotated[bool, Option("--remove", help="Take it away again.")] = False,
+) -> int:
+    """Add the app to the system's menu, and let it open recordings."""
+    from widgets.desktop.shortcut import run
+
+    return run(remove=remove)
+
+
+@app.command()
+def doctor() -> int:
+    """Print the versions in use, try what the app needs, and say how to mend what fails."""
+    from widgets.desktop.doctor import run
+
+    return run()
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"attention-explorer {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Declares the options that go before any command."""
+
+
+def main(arguments: list[str] | None = None) -> None:
     """Exit status: 0 for success, 1 if a claim or a run failed, 2 for bad input."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin beside the workers
     for stream in (sys.stdout, sys.stderr):
-        reconfigure: Callable[..., None] | None = getattr(stream, "reconfigure", None)
-        if reconfigure:
-            reconfigure(errors="replace")
-    sys.exit(_run(sys.argv[1:]))
+        if isinstance(stream, TextIOWrapper):
+            # Into a file or a pipe, Windows would use a code page that lacks √ and most names.
+            keep = sys.platform != "win32" or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if keep else "utf-8", errors="replace")
+    sys.exit(_run(arguments or sys.argv[1:]))
 
 
 def _with_command(arguments: list[str]) -> list[str]:
@@ -180,6 +215,8 @@ def _with_command(arguments: list[str]) -> list[str]:
         return [word.lower(), *arguments[1:]]
     if word in ("-h", "--help", "help"):
         return ["--help"]
+    if word == "--version":
+        return [word]
     if not word.startswith("-"):
         from explorer.files.presets import presets, resolve
         from explorer.spec.fields import nearest
@@ -193,18 +230,28 @@ def _with_command(arguments: list[str]) -> list[str]:
     return ["open", *arguments]
 
 
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows calls writing to one an invalid argument."""
+    nameless = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and nameless)
+
+
 def _run(arguments: list[str]) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin beside the workers
+    status = 0
     try:
         arguments = _with_command(arguments)
-        return int(app(arguments, prog_name="attention-explorer", standalone_mode=False) or 0)
+        status = int(app(arguments, prog_name="attention-explorer", standalone_mode=False) or 0)
+        print(end="", flush=True)  # now, since at exit a closed pipe cannot be caught
+        return status
     except (KeyboardInterrupt, typer.Abort):
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except Exception as error:
         from explorer.spec.problems import BadInputError
 
+        if _is_closed_pipe(error):  # the reader, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return status
         if isinstance(error, BadInputError):
             print(error, file=sys.stderr)
         elif show_usage := getattr(error, "show", None):

@@ -1,7 +1,8 @@
 """Telling apart what `check` is given: lessons, students' hand-ins, and original challenges."""
 
+import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None
     Beside homework, a file that cannot be used is a student's, and must not refuse the class.
     """
     found, is_marking = Sorted(), bool(originals or marks)
-    for original in originals:
+    names = _expanded(names)
+    for original in map(Path, _expanded(map(str, originals))):
         found.add_original(_lesson(original))
     paths: dict[str, Path] = {}
     for name in names or [entry.name for entry in catalogue() if not entry.lesson.challenge]:
@@ -67,6 +69,19 @@ def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None
         raise BadInputError("there is no homework to mark. Name its folder, or its zip file.")
     if found.hand_ins:  # then a challenge is what they are judged against
         found.lessons = {name: x for name, x in found.lessons.items() if not _challenge(x)}
+    return found
+
+
+def _expanded(names: Iterable[str]) -> list[str]:
+    """With * and ? spelt out, which Windows' shells leave to the program."""
+    found = []
+    for name in names:
+        if os.path.lexists(name) or not {"*", "?"} & set(name):
+            found.append(name)
+        elif matches := glob.glob(os.path.expanduser(name).replace("[", "[[]")):
+            found += sorted(matches)
+        else:
+            raise BadInputError(f"{name}: no file has such a name.")
     return found
 
 

@@ -1,11 +1,10 @@
 """Finding out before training whether its result can be saved."""
 
 import os
-import tempfile
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from explorer.files.disk import spare
+from explorer.files.disk import cannot_save, draft_of, spare
 from explorer.spec.problems import BadInputError
 
 DATA_SUFFIXES = (".csv", ".py")  # the exports that need no drawing
@@ -27,8 +26,8 @@ def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> P
         elif not target.parent.is_dir():
             reason = f"there is no folder {path.parent}"
         else:
-            tempfile.TemporaryFile(dir=target.parent).close()
-            return path.expanduser()
+            with draft_of(target):
+                return path.expanduser()
     except (OSError, ValueError, RuntimeError) as error:
-        reason = str(getattr(error, "strerror", error))
+        raise cannot_save(path, error) from None
     raise BadInputError(f"{path}: it cannot be saved: {reason}.")

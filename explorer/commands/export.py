@@ -7,7 +7,7 @@ from explorer.commands.choice import choose, model_index
 from explorer.commands.destination import DATA_SUFFIXES, writable
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.race import race
-from explorer.export.table import measurements_csv
+from explorer.export.table import csv_bytes, measurements_csv
 from explorer.files.disk import write_atomically
 from explorer.spec.edits import with_training
 
@@ -29,7 +29,8 @@ def run(
     if to.suffix.lower() == ".py":
         from explorer.export.script import script_of
 
-        text, what = script_of(choice.spec, choice.step), f"the model {choice.spec.model.name!r}"
+        data = script_of(choice.spec, choice.step).encode()
+        what = f"the model {choice.spec.model.name!r}"
     else:
         seeds = None if seed is None else 1
         experiment = with_training(choice.experiment, seed=seed, seeds=seeds)
@@ -39,11 +40,9 @@ def run(
             raced = race(
                 experiment, choice.source.histories, until=step, workers=workers, progress=progress
             )
-        text, what = (
-            measurements_csv(experiment, [r.history for r in raced], step),
-            "the measurements",
-        )
+        data = csv_bytes(measurements_csv(experiment, [r.history for r in raced], step))
+        what = "the measurements"
         endings = [ending for r in raced if (ending := r.outcome.ending)]
-    write_atomically(to, text.encode())
+    write_atomically(to, data)
     print_lines([*endings, f"Saved {what} as {to}"], sys.stderr)
     return int(bool(endings))

@@ -5,18 +5,18 @@ so nothing queues up and nothing stale is worked on for long.
 """
 
 import itertools
+import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
-
-from cachetools import LRUCache
 
 from explorer.analysis.history import Ending, History
 from explorer.engine import messages
-from explorer.engine.estimates import longest_silence, step_seconds
-from explorer.engine.messages import Goal, Probe, Unanswered
+from explorer.engine.estimates import Estimate, estimate
+from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
+from explorer.engine.pool import Pool, Worker
 from explorer.engine.process import WorkerProcess, wait_for, worker_count
 from explorer.engine.store import Store
 from explorer.spec.run import RunSpec
@@ -24,33 +24,20 @@ from explorer.spec.run import RunSpec
 PATIENCE = 20.0  # seconds of silence from a busy worker, beyond what its work should take
 _LOADING_PATIENCE = 300.0
 _STRIKES = 2  # deaths that one piece of work may be blamed for
-_FAILED_STARTS = 6  # in a row, after which no more workers are started
 _PROBES_IN_FLIGHT = 4
 _GOALS_IN_FLIGHT = 8
 _MOVING_SECONDS = 0.05
 _READ_SECONDS = 0.005
-
-
-@dataclass(eq=False)
-class _Worker:
-    process: WorkerProcess
-    ready: bool = False
-    goals: dict[int, Goal | None] = field(default_factory=dict)  # as last sent
-    unheard: int = 0  # how many of those messages it has not confirmed
-    probes: dict[Probe, float] = field(default_factory=dict)  # with the time allowed for each
-    # The step of the weights that it holds, by run. It uses a cache of this size in the same order.
-    holds: LRUCache[str, int] = field(default_factory=lambda: LRUCache(messages.HELD_RUNS))
-    working_on: str | Probe | None = None
-    silence: float = 0.0
+_PLACED_AT_ONCE = 64
+_RESTART_SECONDS = 2.0  # unwanted work may go on for about as long as a new worker needs to load
 
 
 @dataclass
 class _Placement:
-    worker: _Worker
+    worker: Worker
     ticket: int
     step: int
-    cost: float  # the estimated seconds for a step
-    allowance: float  # the longest that it may keep its worker silent
+    times: Estimate
     unsent: messages.Assign | None
 
 
@@ -61,17 +48,18 @@ class Engine:
         """Without `snapshots`, weights are kept only at goals."""
         if not isinstance(workers, Sequence):
             workers = [WorkerProcess() for _ in range(workers or worker_count())]
-        self.store = Store()
+        self.store, self.pool = Store(), Pool(workers)
         self.snapshots = snapshots
+        self.keep_one_free = False  # of slow work, for a user who may want something else at once
         self.replaced = 0  # how many workers have died or hung
-        self._workers = [_Worker(process) for process in workers]
+        self.remark = ""  # what the workers have to tell the user
         self._goals: dict[str, list[Goal]] = {}  # each run's, earliest first
+        self._slow: set[str] = set()  # those of these runs that keep a worker from listening
         self._placements: dict[str, _Placement] = {}
         self._probes: list[Probe] = []
-        self._strikes: Counter[str | Probe | None] = Counter()
+        self._strikes: Counter[str | Probe] = Counter()
         self._tickets = itertools.count()
-        self._broken = ""
-        self._polled = time.monotonic()
+        self._polled = time.perf_counter()
 
     def __enter__(self) -> Self:
         return self
@@ -79,27 +67,22 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def add_workers(self, count: int) -> None:
-        self._workers += [_Worker(WorkerProcess()) for _ in range(count)]
-
     def close(self) -> None:
-        for worker in self._workers:
-            worker.process.stop()
-        self._workers = []
+        self.pool.close()
 
     @property
     def loading(self) -> bool:
-        return not self._broken and not any(worker.ready for worker in self._workers)
+        return not self.pool.broken and not any(worker.ready for worker in self.pool.workers)
 
     @property
     def busy(self) -> bool:
-        asking = any(worker.probes or worker.unheard for worker in self._workers)
-        starting = not all(worker.ready for worker in self._workers)
+        asking = any(worker.probes or worker.unheard for worker in self.pool.workers)
+        starting = not all(worker.ready for worker in self.pool.workers)
         return starting or asking or any(map(self._is_due, self._goals))
 
     @property
     def pids(self) -> list[int]:
-        return [worker.process.process.pid for worker in self._workers]
+        return [worker.process.process.pid for worker in self.pool.workers]
 
     @property
     def absent_device(self) -> str:
@@ -126,6 +109,7 @@ class Engine:
         for own in self._goals.values():
             own.sort(key=lambda goal: (goal.step, not goal.last))
         self._placements = {k: p for k, p in self._placements.items() if k in self._goals}
+        self._slow = {key for key in self._goals if self._times(key).is_slow}
         self._direct()
 
     def adopt(self, histories: Iterable[History]) -> None:
@@ -137,10 +121,10 @@ class Engine:
     def abandon(self) -> None:
         """Drop all work at once. A worker in the middle of a step is replaced, not waited for."""
         self._goals, self._placements, self._probes = {}, {}, []
-        for worker in list(filter(self._has_work, self._workers)):
-            worker.process.stop()
-            self._workers.remove(worker)
-            self.add_workers(1)
+        self._slow = set()
+        for worker in [worker for worker in self.pool.workers if worker.has_work]:
+            self.pool.retire(worker)
+        self.pool.fit(extra=False)
 
     def ask(self, probes: Iterable[Probe]) -> None:
         """Answer these, in order, and no others. Each needs a snapshot at its step."""
@@ -153,38 +137,65 @@ class Engine:
 
     def wait(self, seconds: float) -> None:
         """Sleep until a worker has news. For callers without an event loop."""
-        if self._workers:
-            wait_for([worker.process for worker in self._workers], seconds)
+        if self.pool.workers:
+            wait_for([worker.process for worker in self.pool.workers], seconds)
 
     def poll(self) -> bool:
         """Take in the workers' news and give out work. True if anything changed."""
-        now = time.monotonic()
+        now = time.perf_counter()
         # Time in which this process did not run (the machine slept) is not the workers' silence.
         elapsed, self._polled = min(now - self._polled, 0.5), now
         changed = False
-        for worker in list(self._workers):
+        for worker in list(self.pool.workers):
             received = worker.process.receive(_READ_SECONDS)
-            for message in received:
-                self._take(worker, message)
-            quiet = not received and (not worker.ready or self._has_work(worker))
+            alive = sum(self._take(worker, message) for message in received)
+            quiet = not alive and (not worker.ready or worker.has_work)
             worker.silence = worker.silence + elapsed if quiet else 0.0
             if not worker.process.alive or worker.silence > self._patience(worker):
                 self._replace(worker)
                 changed = True
-            changed |= bool(received)
+            elif self._wasted_seconds(worker) > _RESTART_SECONDS:
+                self.pool.retire(worker)
+                changed = True
+            changed |= not all(isinstance(message, StillAt) for message in received)
+        self.pool.reap()
         if changed:
             self.store.trim({key: [goal.step for goal in own] for key, own in self._goals.items()})
             self._direct()
             self._direct_probes()
         return changed
 
-    def _take(self, worker: _Worker, message: object) -> None:
+    def longest_work(self) -> tuple[RunSpec, StillAt | None] | None:
+        """The run that is being waited for, if one is slow, with its worker's latest word."""
+        lates = [w.late for w in self.pool.workers if w.late and not self._wasted_seconds(w)]
+        if late := max(lates, key=lambda late: late.seconds, default=None):
+            key = late.work.key if isinstance(late.work, Probe) else late.work
+            history = self.store.histories.get(key)
+            return (history.spec, late) if history else None
+        due = [key for key in self._slow if self._is_due(key) and key in self._placements]
+        slowest = min(due, key=lambda key: (self._placements[key].step, key), default=None)
+        return (self.store.histories[slowest].spec, None) if slowest else None
+
+    def _wasted_seconds(self, worker: Worker) -> float:
+        """How long it has been at a long piece of work, if that is no longer wanted of it."""
+        if not (late := worker.late):
+            return 0.0
+        if isinstance(late.work, Probe):
+            return late.seconds * (late.work not in self._probes)
+        placement = self._placements.get(late.work)
+        return late.seconds * (not placement or placement.worker is not worker)
+
+    def _take(self, worker: Worker, message: object) -> bool:
+        """False if the message is no proof that the worker is getting anywhere."""
+        before, worker.late = worker.late, message if isinstance(message, StillAt) else None
         match message:
+            case StillAt(count=count):
+                return count != (before and before.count)
             case messages.Ready(error=error):
-                worker.ready = not error
-                self._broken = "" if any(other.ready for other in self._workers) else error
-                if worker.ready:
-                    self._strikes[None] = 0
+                self.pool.loaded(worker, error)
+            case messages.Remark(text=text) if text != self.remark:
+                self.remark = text
+                logging.getLogger("explorer").warning(text)
             case messages.Heard():
                 worker.unheard -= 1
             case messages.Starting(work=work):
@@ -195,21 +206,25 @@ class Engine:
                 self.store.answers[probe] = answer
             case messages.Report():
                 worker.working_on = None
-                placement = self._placements.get(message.key)
-                # A late report could leave a gap in a history that has been forgotten since.
-                if not placement or placement.ticket != message.ticket:
-                    return
-                history, placement.step = self.store.histories[message.key], message.step
-                if message.ending:  # an earlier step of it must be replayed afresh
-                    del self._placements[message.key]
-                if message.measurement:
-                    if message.step not in history.measurements:
-                        self._strikes.pop(message.key, None)
-                    history.record(message.step, message.measurement, message.weights)
-                if message.checkpoint:
-                    history.keep(message.checkpoint)
-                if message.ending:
-                    history.end(message.ending)
+                self._enter(message)
+        return True
+
+    def _enter(self, message: messages.Report) -> None:
+        placement = self._placements.get(message.key)
+        # A late report could leave a gap in a history that has been forgotten since.
+        if not placement or placement.ticket != message.ticket:
+            return
+        history, placement.step = self.store.histories[message.key], message.step
+        if message.ending:  # an earlier step of it must be replayed afresh
+            del self._placements[message.key]
+        if message.measurement:
+            if message.step not in history.measurements:
+                self._strikes.pop(message.key, None)
+            history.record(message.step, message.measurement, message.weights)
+        if message.checkpoint:
+            history.keep(message.checkpoint)
+        if message.ending:
+            history.end(message.ending)
 
     def _goal(self, key: str) -> Goal:
         """The earliest that the run has not met; its last, once it has met them all."""
@@ -219,35 +234,28 @@ class Engine:
     def _is_due(self, key: str) -> bool:
         return not self.store.histories[key].has(self._goal(key).step)
 
-    def _runs_of(self, worker: _Worker) -> dict[str, _Placement]:
+    def _runs_of(self, worker: Worker) -> dict[str, _Placement]:
         return {key: p for key, p in self._placements.items() if p.worker is worker}
 
-    def _has_work(self, worker: _Worker) -> bool:
-        return bool(worker.probes or worker.unheard) or any(worker.goals.values())
-
-    def _patience(self, worker: _Worker) -> float:
+    def _patience(self, worker: Worker) -> float:
         if not worker.ready:
             return _LOADING_PATIENCE
-        runs = (placement.allowance for placement in self._runs_of(worker).values())
+        if worker.silence <= PATIENCE:
+            return PATIENCE
+        runs = (placement.times.silence for placement in self._runs_of(worker).values())
         return PATIENCE + max([0, *runs, *worker.probes.values()])
 
-    def _replace(self, worker: _Worker) -> None:
-        worker.process.stop()
-        self._workers.remove(worker)
-        self._placements = {k: p for k, p in self._placements.items() if p.worker is not worker}
+    def _replace(self, worker: Worker) -> None:
+        self.pool.lose(worker)
         self.replaced += 1
-        culprit = worker.working_on
-        if culprit or not worker.ready:
-            self._strikes[culprit] += 1
+        if not (culprit := worker.working_on):
+            return
+        self._strikes[culprit] += 1
         reason = "It stopped its worker every time, probably for lack of memory. Make it smaller."
         if isinstance(culprit, Probe) and self._strikes[culprit] >= _STRIKES:
             self.store.answers[culprit] = Unanswered(reason)
         elif isinstance(culprit, str) and self._strikes[culprit] >= _STRIKES:
             self._fail(culprit, reason)
-        if not self._broken and self._strikes[None] <= _FAILED_STARTS:
-            self._workers.append(_Worker(WorkerProcess(careful=True)))
-        elif not self._workers:
-            self._broken = self._broken or "The workers stop as soon as they start."
 
     def _fail(self, key: str, reason: str) -> None:
         if history := self.store.histories.get(key):
@@ -255,24 +263,51 @@ class Engine:
 
     def _direct(self) -> None:
         """Place each run that has work left, and tell the workers of any new goals."""
-        due = [key for key in self._goals if self._is_due(key)]
-        if not self._workers:
+        pool, due = self.pool, [key for key in self._goals if self._is_due(key)]
+        pool.fit(extra=self.keep_one_free and len(self._slow) >= pool.size)
+        self._placements = {k: p for k, p in self._placements.items() if p.worker in pool.workers}
+        if not pool.workers:
             for key in due:
-                self._fail(key, self._broken)
+                self._fail(key, pool.broken)
             return
         for key in due:
             if (placement := self._placements.get(key)) and not self._can_go_on(key, placement):
                 del self._placements[key]
-        homeless = [key for key in due if key not in self._placements]
-        # Workers that are still loading get work only if none is ready.
-        workers = [worker for worker in self._workers if worker.ready] or self._workers
-        for key in sorted(homeless, key=self._step_seconds, reverse=True):
-            self._place(key, min(workers, key=self._load))
-        self._balance(workers)
-        for worker in self._workers:
+        for slow in (True, False):
+            self._share_out([key for key in due if (key in self._slow) == slow], slow=slow)
+        for worker in pool.workers:
             self._tell(worker)
 
-    def _tell(self, worker: _Worker) -> None:
+    def _takers(self, *, slow: bool) -> list[Worker]:
+        """The workers that may be given such work."""
+        if not self.keep_one_free:
+            return self.pool.for_quick_work(set())
+        placed = (self._placements.get(key) for key in self._slow if self._is_due(key))
+        engaged = {placement.worker for placement in placed if placement}
+        for worker in self.pool.workers:
+            # Until it has answered all, it may be deep in slow work that nobody wants any more.
+            worker.had_slow &= bool(worker.unheard or worker.probes or worker in engaged)
+            if worker.had_slow or self._wasted_seconds(worker):
+                engaged.add(worker)
+        return (self.pool.for_slow_work if slow else self.pool.for_quick_work)(engaged)
+
+    def _share_out(self, due: list[str], *, slow: bool) -> None:
+        """Of thousands of runs only some are placed at a time, so that no call takes long."""
+        if not due:
+            return
+        loads = {worker: self._load(worker) for worker in self._takers(slow=slow)}
+        homeless = [
+            key
+            for key in due
+            if key not in self._placements or self._placements[key].worker not in loads
+        ]
+        for key in sorted(homeless[:_PLACED_AT_ONCE], key=lambda key: -self._times(key).step):
+            self._place(key, worker := min(loads, key=loads.__getitem__))
+            (left, share), placement = loads[worker], self._placements[key]
+            loads[worker] = left + self._left(key, placement), share + placement.times.step
+        self._balance(loads, slow=slow)
+
+    def _tell(self, worker: Worker) -> None:
         """A worker that is not listening is told nothing more, and gets the latest goals later."""
         runs = self._runs_of(worker)
         goals = {
@@ -286,9 +321,10 @@ class Engine:
                 placement.unsent = None
         worker.process.send(messages.Goals(goals))
         worker.goals, worker.unheard = goals, worker.unheard + 1
+        worker.had_slow |= any(key in self._slow for key in runs if self._is_due(key))
 
-    def _step_seconds(self, key: str) -> float:
-        return step_seconds(self.store.histories[key].spec)
+    def _times(self, key: str) -> Estimate:
+        return estimate(self.store.histories[key].spec)
 
     def _start(self, key: str) -> int:
         checkpoint = self.store.histories[key].checkpoint_before(self._goal(key).step)
@@ -298,58 +334,64 @@ class Engine:
         """False if the run is past its goal, or a checkpoint lies nearer to it."""
         return self._start(key) <= placement.step <= self._goal(key).step
 
-    def _place(self, key: str, worker: _Worker) -> None:
+    def _place(self, key: str, worker: Worker) -> None:
         history, ticket = self.store.histories[key], next(self._tickets)
         checkpoint = history.checkpoint_before(self._goal(key).step)
         self._placements[key] = _Placement(
             worker,
             ticket,
             self._start(key),
-            step_seconds(history.spec),
-            longest_silence(history.spec),
+            estimate(history.spec),
             messages.Assign(ticket, history.spec, checkpoint, self.snapshots),
         )
 
     def _left(self, key: str, placement: _Placement) -> float:
-        return placement.cost * (self._goal(key).step - placement.step) * self._is_due(key)
+        return placement.times.step * (self._goal(key).step - placement.step) * self._is_due(key)
 
-    def _load(self, worker: _Worker) -> tuple[float, float]:
+    def _load(self, worker: Worker) -> tuple[float, float]:
         runs = self._runs_of(worker)
-        return sum(self._left(*run) for run in runs.items()), sum(p.cost for p in runs.values())
+        return sum(self._left(*run) for run in runs.items()), sum(
+            p.times.step for p in runs.values()
+        )
 
-    def _balance(self, workers: list[_Worker]) -> None:
+    def _balance(self, loads: dict[Worker, tuple[float, float]], *, slow: bool) -> None:
         """Move one run to the idlest worker, where that gains more than replaying it costs."""
-        loads = {worker: self._load(worker) for worker in workers}
-        idlest, busiest = min(workers, key=loads.__getitem__), max(workers, key=loads.__getitem__)
+        idlest, busiest = min(loads, key=loads.__getitem__), max(loads, key=loads.__getitem__)
         if idlest is busiest:
             return
         (least, few), (most, many) = loads[idlest], loads[busiest]
         for key, placement in self._runs_of(busiest).items():
             left = self._left(key, placement)
-            replay = placement.cost * (placement.step - self._start(key))
+            replay = placement.times.step * (placement.step - self._start(key))
             # The estimates are rough, so a worker that has work of its own needs a wider gap.
             sooner = min(left, most - 1.5 * least - left) > replay + _MOVING_SECONDS
             # Under a pace goals are always near, so what counts is each worker's share of runs.
-            fairer = not least and left and many - few > 2.5 * placement.cost
-            if sooner or (fairer and replay < 2 * _MOVING_SECONDS):
+            fairer = not least and left and many - few > 2.5 * placement.times.step
+            if (key in self._slow) == slow and (
+                sooner or (fairer and replay < 2 * _MOVING_SECONDS)
+            ):
                 self._place(key, idlest)
                 return
 
     def _direct_probes(self) -> None:
-        ready = [worker for worker in self._workers if worker.ready]
         for probe in self._probes:
-            if probe in self.store.answers or any(probe in worker.probes for worker in ready):
+            if probe in self.store.answers or any(probe in w.probes for w in self.pool.workers):
                 continue
             history = self.store.histories.get(probe.key)
             if not history or probe.step not in history.snapshots:
                 continue
-            if not self._workers:
-                self.store.answers[probe] = Unanswered(self._broken)
+            if not self.pool.workers:
+                self.store.answers[probe] = Unanswered(self.pool.broken)
                 continue
-            worker = min(ready, key=lambda worker: len(worker.probes), default=None)
-            if not worker or len(worker.probes) >= _PROBES_IN_FLIGHT:
+            slow = probe.key in self._slow
+            ready = (worker for worker in self._takers(slow=slow) if worker.ready)
+            worker = min(ready, key=lambda w: (bool(w.late), len(w.probes)), default=None)
+            if not worker or len(worker.probes) >= (1 if slow else _PROBES_IN_FLIGHT):
+                if self._slow:  # a later probe may go to another worker
+                    continue
                 return
-            worker.probes[probe] = longest_silence(history.spec)
+            worker.probes[probe] = estimate(history.spec).silence
+            worker.had_slow |= slow
             weights = None
             if worker.holds.get(probe.key) != probe.step:
                 worker.holds[probe.key] = probe.step

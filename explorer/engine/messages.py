@@ -1,7 +1,7 @@
 """What the engine and its workers say to each other."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from explorer.analysis.history import Checkpoint, Ending, Floats, Measurement
 from explorer.analysis.questions import Question
@@ -75,6 +75,24 @@ class Starting:
     """Sent by a worker that replaces a dead one, so that a second death can be blamed."""
 
     work: str | Probe  # a run's key, or a probe
+
+
+@dataclass(frozen=True)
+class StillAt:
+    """Sent again and again while one piece of work takes long."""
+
+    work: str | Probe
+    doing: Literal["training", "measuring", "answering"]
+    step: int
+    seconds: float = 0.0
+    count: tuple[str, int, int] | None = None  # what it counts, how many are done, of how many
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the user should be told once."""
+
+    text: str
 
 
 @dataclass(frozen=True)

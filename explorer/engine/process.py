@@ -107,8 +107,8 @@ class WorkerProcess:
         """The messages that have arrived, reading for about `seconds` at most."""
         self._flush()
         messages = []
-        deadline = time.monotonic() + seconds
-        while self.alive and time.monotonic() < deadline:
+        deadline = time.perf_counter() + seconds
+        while self.alive and time.perf_counter() < deadline:
             try:
                 data = self.socket.recv(2**20)
             except BlockingIOError:
@@ -140,10 +140,13 @@ class WorkerProcess:
         except OSError:  # the worker has gone, which the next read will show
             self._outgoing.clear()
 
-    def stop(self) -> None:
+    def kill(self) -> None:
         self.alive = False
         self.process.kill()
         self.socket.close()
+
+    def stop(self) -> None:
+        self.kill()
         self.process.wait()
 
 

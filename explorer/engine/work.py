@@ -13,9 +13,10 @@ from explorer.analysis.cadence import is_stop
 from explorer.analysis.history import Ending
 from explorer.analysis.questions import Script
 from explorer.engine import messages
+from explorer.engine.reporter import Reporter
 from explorer.export import script
 from explorer.spec.problems import BadInputError
-from explorer.training import probes
+from explorer.training import private_torch, probes
 from explorer.training.loaded_model import AbsentDeviceError, LoadedModel, to_numpy
 from explorer.training.run import Run
 
@@ -23,6 +24,12 @@ _SLICE_SECONDS = 0.02
 # A run's own training between checkpoints: the most that a move or a dead worker costs it.
 _CHECKPOINT_SECONDS = 0.1
 _CHECKPOINT_SECONDS_PER_WEIGHT = 1e-6  # large checkpoints are rarer
+# How torch says it on Linux and macOS, on Windows, and on a graphics card.
+_NO_MEMORY = (
+    *("can't allocate memory", "bad_alloc"),
+    *("not enough memory", "bad allocation"),
+    "out of memory",
+)
 
 
 class Link(Protocol):
@@ -55,6 +62,8 @@ class Work:
     def __init__(self, link: Link, *, careful: bool) -> None:
         self.link, self.careful = link, careful
         self.held: dict[int, _Held] = {}
+        self.reporter = Reporter(link.send)
+        self._remarked = False
         self.weights: LRUCache[str, messages.Weights] = LRUCache(messages.HELD_RUNS)
         self.networks: LRUCache[str, LoadedModel] = LRUCache(messages.HELD_RUNS)  # to put them in
 
@@ -79,7 +88,8 @@ class Work:
             case messages.Ask():
                 self._begin(message.probe, 1)
                 try:
-                    answer = self._answer(message)
+                    with self.reporter.at(message.probe, "answering", message.probe.step):
+                        answer = self._answer(message)
                 except Exception as error:
                     answer = messages.Unanswered(_reason(error))
                 self.link.send(messages.Answered(message.probe, answer))
@@ -112,30 +122,37 @@ class Work:
             ending = Ending("failed", step, _reason(error), isinstance(error, AbsentDeviceError))
             report = messages.Report(ticket, spec.key, held.step, ending=ending)
         held.ended = report.ending is not None
+        if private_torch.given_up and not self._remarked:
+            self._remarked = True
+            self.link.send(messages.Remark(private_torch.remark()))
         self.link.send(report)
 
     def _slice(self, held: _Held) -> messages.Report:
         """Train until the next stop, the goal, or the end of the slice."""
         assignment, goal = held.assignment, held.goal
         assert goal is not None
-        run = held.run = held.run or Run(assignment.spec, assignment.checkpoint)
-        deadline = time.perf_counter() + _SLICE_SECONDS
+        key = assignment.spec.key
 
         def due() -> bool:
             return run.step == goal.step or (is_stop(run.step) and run.step != held.measured)
 
-        while not (due() or run.ending) and time.perf_counter() < deadline:
-            run.advance()
+        with self.reporter.at(key, "training", held.step):
+            run = held.run = held.run or Run(assignment.spec, assignment.checkpoint)
+            deadline = time.perf_counter() + _SLICE_SECONDS
+            while not (due() or run.ending) and time.perf_counter() < deadline:
+                run.advance()
         measurement = weights = checkpoint = None
         arrived = held.arrived = run.step == goal.step
-        if due() and not run.ending and (measurement := run.measure()):
+        if due() and not run.ending:
+            with self.reporter.at(key, "measuring", run.step):
+                measurement = run.measure()
+        if measurement:
             held.measured = run.step
             weights = to_numpy(run.weights) if assignment.snapshots or arrived else None
         interval = max(_CHECKPOINT_SECONDS, _CHECKPOINT_SECONDS_PER_WEIGHT * len(run.weights))
         overdue = run.sums["seconds"] - held.saved > interval
         if not run.ending and (overdue or (arrived and goal.last)):
             checkpoint, held.saved = run.checkpoint(), run.sums["seconds"]
-        key = assignment.spec.key
         return messages.Report(
             assignment.ticket, key, run.step, measurement, weights, checkpoint, run.ending
         )
@@ -144,7 +161,7 @@ class Work:
 def _reason(error: Exception) -> str:
     """Words for a failure. Out of memory, the process ends instead, and a fresh one takes over."""
     text = str(error)
-    if isinstance(error, MemoryError) or "can't allocate memory" in text or "bad_alloc" in text:
+    if isinstance(error, MemoryError) or any(words in text for words in _NO_MEMORY):
         os._exit(3)
     if isinstance(error, BadInputError):
         return text[0].upper() + text[1:]

@@ -51,18 +51,7 @@ class Connection:
         os._exit(0)
 
 
-def _give_way_to_the_window() -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            import psutil
-
-            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-        else:
-            os.nice(max(0, 10 - os.nice(0)))  # to 10, not by 10
-
-
 def main() -> None:
-    _give_way_to_the_window()
     connection = Connection()
     gc.disable()  # collecting while torch loads finds nothing and takes a fifth of the time
     from explorer.engine.messages import Ready
@@ -70,7 +59,10 @@ def main() -> None:
     try:
         from explorer.engine.work import Work
     except Exception as error:
-        connection.send(Ready(f"torch could not be loaded: {error}"), wait=True)
+        from explorer.system.libraries import advice_for_torch
+
+        reason = f"torch could not be loaded: {str(error).rstrip('. ')}. {advice_for_torch()}"
+        connection.send(Ready(reason), wait=True)
         return
     gc.freeze()
     gc.enable()

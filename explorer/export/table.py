@@ -30,6 +30,11 @@ def measurements_csv(
     return text.getvalue()
 
 
+def csv_bytes(text: str) -> bytes:
+    """Without a byte-order mark Excel garbles all but ASCII. Plain ASCII is left without one."""
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
 def inert(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text

@@ -1,19 +1,21 @@
 """Reading text however it was saved, and writing so that a failure loses nothing."""
 
 import codecs
+import errno
 import hashlib
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 
 _FINGERPRINTED = 2 * limits.EXPERIMENT_BYTES
+_HELD_OPEN = (5, 32)  # Windows' errors on replacing a file that, say, Excel has open
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -81,22 +83,42 @@ def spare(destination: Path, inputs: Iterable[Path]) -> None:
         )
 
 
+@contextmanager
+def draft_of(target: Path) -> Iterator[Path]:
+    """A new empty file beside the target, which is gone afterwards. Raises `OSError`.
+
+    Not by `tempfile`, which on Windows tries for ever in a folder that it may not write to.
+    """
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    draft.touch(exist_ok=False)
+    try:
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.chmod(0o600)  # Windows does not delete a read-only file
+        with suppress(OSError):
+            draft.unlink()
+
+
+def cannot_save(path: Path, error: Exception) -> BadInputError:
+    reason = str(getattr(error, "strerror", None) or error).rstrip(".")
+    held = getattr(error, "winerror", 0) in _HELD_OPEN and path.exists()
+    hint = " Is it open in another program?" * held
+    return BadInputError(f"{path}: it cannot be saved: {reason}.{hint}")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Either the whole new file appears, or the old one stays as it was."""
     try:
-        target = path.resolve()
-        draft = target.with_name(f".{secrets.token_hex(6)}.part")
-        try:
-            with draft.open("xb") as stream:
+        with draft_of(target := path.resolve()) as draft:
+            with draft.open("wb") as stream:
                 stream.write(data)
                 stream.flush()
                 os.fsync(stream.fileno())
             with suppress(OSError):
                 shutil.copymode(target, draft)
             draft.replace(target)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise BadInputError(f"{path}: it cannot be saved: {reason}.") from None
+        raise cannot_save(path, error) from None

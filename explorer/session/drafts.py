@@ -94,7 +94,8 @@ class Drafts:
 
 
 def _owner(process: psutil.Process) -> str:
-    return f"{process.pid}-{int(process.create_time())}"
+    """Its hash tells a process from a later one of the same number, whatever the clock does."""
+    return f"{process.pid}-{abs(hash(process))}"
 
 
 def _file(state: State) -> Path:
@@ -106,7 +107,8 @@ def _is_in_use(file: Path) -> bool:
     with suppress(psutil.Error, ValueError):
         process = psutil.Process(int(file.stem.partition("-")[0]))
         alive = process.pid != os.getpid() and process.status() != psutil.STATUS_ZOMBIE
-        return alive and f"{file.stem}-".startswith(f"{_owner(process)}-")
+        earlier_release = f"{process.pid}-{int(process.create_time())}-"
+        return alive and f"{file.stem}-".startswith((f"{_owner(process)}-", earlier_release))
     return False
 
 

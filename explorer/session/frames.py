@@ -38,7 +38,7 @@ class Frames:
     def replace_now(self) -> None:
         """After an action, which also outdates any frame that is under way."""
         self._stale, self._coming = True, None
-        self._acted = self._acted or time.monotonic()
+        self._acted = self._acted or time.perf_counter()
 
     def replace_next(self) -> None:
         """Let a frame that is under way finish first, or a fast drag would show none."""

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from explorer.files.disk import read_bytes, write_atomically
 from explorer.spec.problems import BadInputError
+from explorer.spec.scene import Pace
 
 _RECENT = 10
 _MOST_BYTES = 1_000_000
@@ -41,6 +42,8 @@ class Preferences(BaseModel):
     geometry: str = ""
     panel_width: int = 0
     toured: bool = False
+    pace: Pace = "watch"
+    log_axes: dict[str, bool] = {}
 
     @classmethod
     def load(cls) -> "Preferences":

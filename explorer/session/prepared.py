@@ -1,6 +1,7 @@
 """Lessons trained before class, so that they can be replayed at once."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ from explorer.session.preferences import home
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
+
+_KEPT_SECONDS = 90 * 24 * 3600
 
 
 def _runs(experiment: Experiment) -> list[tuple[RunSpec, int]]:
@@ -49,6 +52,14 @@ def prepared_histories(experiment: Experiment) -> list[History]:
         with suppress(BadInputError):
             return load_recording(recording_path(experiment)).histories
     return []
+
+
+def _clear_outdated(name: str) -> None:
+    """What another version prepared: this lesson's at once, and any other's after a while."""
+    for path in _folder().glob("*.attx"):
+        is_old = time.time() - path.stat().st_mtime > _KEPT_SECONDS
+        if not path.stem.endswith(numbers_version()) and (is_old or path.name.startswith(name)):
+            path.unlink(missing_ok=True)
 
 
 class Preparation:
@@ -95,6 +106,5 @@ class Preparation:
         path = recording_path(experiment)
         path.parent.mkdir(parents=True, exist_ok=True)
         save_recording(path, experiment, histories)
-        for outdated in set(_folder().glob(f"{_name(experiment)}*.attx")) - {path}:
-            outdated.unlink(missing_ok=True)
+        _clear_outdated(_name(experiment))
         return []

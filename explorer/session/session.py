@@ -14,6 +14,7 @@ from explorer.engine.messages import Probe
 from explorer.session.document import Document, Edit, State
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.frames import Frames
+from explorer.session.long_wait import WaitWatcher
 from explorer.session.playback import Playback
 from explorer.session.runs import Job, Runs
 from explorer.session.selection import Selection
@@ -40,6 +41,8 @@ def command(
         before = session.experiment
         method(session, *args, **options)
         session.selection = session.selection.after_edit(before, session.experiment)
+        if session.experiment is not before:
+            session.waits.forget()
         session.request_frame()
 
     return run
@@ -51,6 +54,7 @@ class Session:
     def __init__(self, engine: Engine, state: State, histories: Iterable[History] = ()) -> None:
         self.document, self.selection, self.runs = Document(state), Selection(), Runs(engine)
         self.frames = Frames(self.runs, self.coming_frame)
+        self.waits = WaitWatcher(engine)
         self._on_action: Callable[[], None] = lambda: None
         self.runs.begin(self.experiment, histories)
         self.request_frame()
@@ -110,14 +114,16 @@ class Session:
 
     def tick(self) -> Frame | None:
         """Let everything move on. Returns a frame if there is something new to draw."""
-        now, playback = time.monotonic(), self.playback
+        now, playback = time.perf_counter(), self.playback
         news = self.engine.poll()
         before = playback.position, playback.playing
         playback.advance(now, self.frame.step if self.frame else -1)
         self.runs.send_goals()
         if before != (playback.position, playback.playing):
             self.frames.replace_next()
-        return self.frames.advance(now, news=news)
+        frame = self.frames.advance(now, news=news)
+        self.waits.look(now, drawn=frame is not None)
+        return frame
 
     def coming_frame(self) -> Frame:
         """Of things as they stand, which the screen may not have caught up with."""

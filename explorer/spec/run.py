@@ -2,14 +2,23 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.model import Model
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention, Training
+
+
+def _digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:24]
+
+
+@lru_cache(maxsize=128)  # a table's spec holds megabytes
+def _task_key(task: TaskSpec) -> str:
+    return _digest(task.model_dump(exclude={"file"}, exclude_defaults=True) | {"kind": task.kind})
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +34,20 @@ class RunSpec:
     @cached_property
     def key(self) -> str:
         """Equal for runs with the same numbers. Names, colours and total steps are not in it."""
+        return f"{self.unseeded_key}-{self.seed}"
 
-        def of_task(task: TaskSpec) -> dict[str, Any]:
-            return task.model_dump(exclude={"file"}, exclude_defaults=True) | {"kind": task.kind}
+    @cached_property
+    def unseeded_key(self) -> str:
+        """Equal for runs that differ only in their seed."""
+        model = self.model.model_dump(exclude={"name", "colour", "visible", "training"})
+        training = self.training.model_dump(exclude={"steps", "seed", "seeds"})
+        tests = [(name, _task_key(task)) for name, task in self.tests]
+        return _digest([_task_key(self.task), model, training, tests])
 
-        parts = [
-            of_task(self.task),
-            self.model.model_dump(exclude={"name", "colour", "visible", "training"}),
-            self.training.model_dump(exclude={"steps", "seed", "seeds"}),
-            self.seed,
-            [(name, of_task(task)) for name, task in self.tests],
-        ]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+    def with_seed(self, seed: int) -> "RunSpec":
+        other = replace(self, seed=seed)
+        vars(other)["unseeded_key"] = self.unseeded_key  # worked out once for all seeds
+        return other
 
     def setting_at(self, step: int, name: str) -> float:
         """The learning rate or output temperature of the update that leads to `step`."""
@@ -94,7 +105,8 @@ def entrants(experiment: Experiment) -> list[Entrant]:
         for model in experiment.models:
             training = training_with(shared, model.training)
             seeds = range(training.seed, training.seed + training.seeds)
-            runs = tuple(RunSpec(task, model, training, seed, tests) for seed in seeds)
+            first = RunSpec(task, model, training, training.seed, tests)
+            runs = tuple(map(first.with_seed, seeds))
             found.append(Entrant(model, variant, runs))
     return found
 

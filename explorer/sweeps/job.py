@@ -23,8 +23,7 @@ class Job(RunSpec):
 
     @cached_property
     def key(self) -> str:
-        plain = RunSpec(self.task, self.model, self.training, self.seed, self.tests)
-        return f"{plain.key}-{self.steps}"
+        return f"{self.unseeded_key}-{self.seed}-{self.steps}"
 
     def outcome(self, history: History) -> RunOutcome:
         return outcome_of(self, self.steps, history)

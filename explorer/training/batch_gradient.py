@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -16,7 +15,7 @@ from explorer.spec.run import RunSpec
 from explorer.tasks.task import PAD, UNSCORED, Batch
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.optimiser import flat_gradient
-from explorer.training.tape import OffTapeError, Tape
+from explorer.training.tape import OffTapeError, Tape, can_record
 
 _PATIENCE = 10  # steps before recording, which would delay a new run's first points
 _CHECKS = 2  # plays that are compared with autograd before a tape is trusted
@@ -49,7 +48,7 @@ class _Recorded:
         self.arrays = [array.copy() for array in (batch.tokens, batch.targets, batch.at)]
         self.tape: Tape | None = None
         inputs = [self.loaded.weights, *map(torch.from_numpy, self.arrays)]
-        with suppress(OffTapeError, RuntimeError):
+        with suppress(Exception):  # any real fault, autograd will meet too
             self.tape = Tape(self._by_autograd, inputs)
 
     def _by_autograd(self) -> BatchGradient:
@@ -67,7 +66,7 @@ class _Recorded:
             self.tape.play()
             if self.checks and not all(map(torch.equal, self.tape.outputs, self._by_autograd())):
                 raise OffTapeError
-        except (OffTapeError, RuntimeError):  # any real fault, autograd will meet too
+        except Exception:
             self.tape = None
             return None
         self.checks = max(0, self.checks - 1)
@@ -89,7 +88,7 @@ class TapedGradients:
 
     def __init__(self, loaded: LoadedModel) -> None:
         spec = loaded.spec
-        self._key = replace(spec, seed=0).key
+        self._key = spec.unseeded_key
         self._tapes: dict[object, _Recorded] = {}
         self._steps = 0
         steady = not (spec.model.dropout or spec.model.changes)
@@ -98,7 +97,7 @@ class TapedGradients:
     def batch_gradient(self, loaded: LoadedModel, batch: Batch) -> BatchGradient | None:
         """None where there is no tape, and autograd must do it."""
         self._steps += 1
-        if not self._suits or self._steps <= _PATIENCE:
+        if not self._suits or self._steps <= _PATIENCE or not can_record():
             return None
         if batch.tokens.shape[1] != loaded.task.shape.length:
             return None

@@ -20,6 +20,7 @@ from explorer.spec.training import Intervention
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints
 from explorer.training.optimiser import flatten
+from explorer.training.progress import counted
 
 _CHUNK_ACTIVATIONS = 8_000_000
 
@@ -123,7 +124,9 @@ class LoadedModel:
     def chunks(self, batch: Batch) -> Iterator[Batch]:
         """Pieces small enough for a forward pass to need little memory."""
         rows = max(1, _CHUNK_ACTIVATIONS // self.cost(batch).activations)
-        return (batch[start : start + rows] for start in range(0, len(batch), rows))
+        return (
+            batch[start : start + rows] for start in counted(range(0, len(batch), rows), "part")
+        )
 
     @torch.inference_mode()
     def evaluate(self, batch: Batch, tensors: dict[str, Tensor] | None = None) -> BatchResult:
@@ -150,7 +153,7 @@ class LoadedModel:
         answers = np.full_like(batch.targets, UNSCORED)
         started = np.cumsum(batch.scored, axis=1) > 0
         lengths = (tokens[:, :, 0] != PAD).sum(axis=1)
-        for index in np.flatnonzero(started.any(axis=0)):
+        for index in counted(np.flatnonzero(started.any(axis=0)).tolist(), "writing token"):
             at = batch.at[:, index]
             seen = np.arange(at.max() + 1)[None, :, None] <= at[:, None, None]
             prompt = np.where(seen, tokens[:, : at.max() + 1], PAD)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from explorer.spec.training import Training
+from explorer.training.private_torch import trial
 
 BETAS = (0.9, 0.98)
 EPSILON = 1e-8
@@ -26,11 +27,17 @@ def flatten(module: nn.Module) -> Tensor:
 
 
 def flat_gradient(loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
-    """The gradient, laid out as `flatten` lays out the weights.
+    """The gradient, laid out as `flatten` lays out the weights."""
+    return (_quick_gradient if _has_quick_gradient() else _gradient)(loss, parameters)
 
-    This is `torch.autograd.grad` and `torch.cat`, without their Python loops over the parameters,
-    which cost a twentieth of a small model's step.
-    """
+
+def _gradient(loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+    pieces = torch.autograd.grad(loss, parameters, materialize_grads=True)
+    return torch.cat([piece.flatten() for piece in pieces])
+
+
+def _quick_gradient(loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+    """Without Python's loops over the parameters, which cost a twentieth of a small step."""
     pieces = torch.autograd.Variable._execution_engine.run_backward(
         (loss,), (torch.ones_like(loss),), False, False, tuple(parameters), True, False
     )
@@ -39,6 +46,12 @@ def flat_gradient(loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
     ]
     flat: Tensor = torch._C._nn.flatten_dense_tensors(whole)
     return flat
+
+
+@trial("gradient")
+def _has_quick_gradient() -> bool:
+    used, unused = (torch.tensor([1.0, 2.0], requires_grad=True) for _ in range(2))
+    return _quick_gradient((used * used).sum(), [unused, used]).tolist() == [0, 0, 2, 4]
 
 
 class Optimiser:
@@ -50,24 +63,45 @@ class Optimiser:
 
     def update(self, gradient: Tensor, rate: float, done: int) -> None:
         """Take the step that follows `done` earlier ones."""
-        decay = self.training.weight_decay
         if self.training.optimiser == "sgd":
             velocity = self._first.mul_(self.training.momentum).add_(gradient)
+            decay = self.training.weight_decay
             self.weights.sub_(velocity.add_(self.weights, alpha=decay), alpha=rate)
-            return
-        # The kernel of torch.optim.AdamW(fused=True), whose constructor imports the compiler.
+        elif _has_fused_adamw():
+            self.fused_adamw(gradient, rate, done + 1)
+        else:
+            self.adamw(gradient, rate, done + 1)
+
+    def adamw(self, gradient: Tensor, rate: float, step: int) -> None:
+        """Loshchilov and Hutter (2019)."""
+        mean = self._first.lerp_(gradient, 1 - BETAS[0]) / (1 - BETAS[0] ** step)
+        square = self._second.lerp_(gradient.square(), 1 - BETAS[1]) / (1 - BETAS[1] ** step)
+        self.weights.mul_(1 - rate * self.training.weight_decay)
+        self.weights.addcdiv_(mean, square.sqrt() + EPSILON, value=-rate)
+
+    def fused_adamw(self, gradient: Tensor, rate: float, step: int) -> None:
+        """The kernel of torch.optim.AdamW(fused=True), whose constructor imports the compiler."""
         torch._fused_adamw_(
             [self.weights],
             [gradient],
             [self._first],
             [self._second],
             [],
-            [self._count.fill_(done + 1)],
+            [self._count.fill_(step)],
             lr=rate,
             beta1=BETAS[0],
             beta2=BETAS[1],
-            weight_decay=decay,
+            weight_decay=self.training.weight_decay,
             eps=EPSILON,
             amsgrad=False,
             maximize=False,
         )
+
+
+@trial("AdamW")
+def _has_fused_adamw() -> bool:
+    fused, plain = (Optimiser(torch.ones(2), Training(weight_decay=0.5)) for _ in range(2))
+    for step, gradient in enumerate(torch.tensor([[1.0, -2.0], [3.0, 0.5]]), 1):
+        fused.fused_adamw(gradient.clone(), 0.1, step)
+        plain.adamw(gradient, 0.1, step)
+    return torch.allclose(fused.weights, plain.weights)

@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
-from torch._ops import OpOverload
-from torch.utils._python_dispatch import TorchDispatchMode
+
+from explorer.training.private_torch import trial
+
+if TYPE_CHECKING:
+    from torch._ops import OpOverload
 
 
 class OffTapeError(Exception):
@@ -22,7 +25,7 @@ class OffTapeError(Exception):
 
 @dataclass(frozen=True)
 class _Call:
-    kernel: OpOverload
+    kernel: "OpOverload"
     arguments: Sequence[Any]
     options: dict[str, Any]
     result: Any
@@ -36,36 +39,51 @@ class _Call:
         return unsteady.isdisjoint(self.kernel.tags)
 
 
-class _Recorder(TorchDispatchMode):
-    def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.calls: list[_Call] = []
+def _record(compute: Callable[[], Sequence[Tensor]]) -> tuple[Sequence[Tensor], list[_Call]]:
+    from torch.utils._python_dispatch import TorchDispatchMode  # private, so it may have gone
 
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False  # or torch would import its compiler, which takes seconds
+    calls: list[_Call] = []
 
-    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = func(*args, **(kwargs or {}))
-        if torch.Tag.inplace_view not in func.tags:
-            self.calls.append(_Call(func, _as_now(args), kwargs or {}, _as_now(result)))
-        return result
+    class Recorder(TorchDispatchMode):  # type: ignore[no-untyped-call]
+        @classmethod
+        def _should_skip_dynamo(cls) -> bool:
+            return False  # or torch would import its compiler, which takes seconds
+
+        def __torch_dispatch__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+            result = func(*args, **(kwargs or {}))
+            if torch.Tag.inplace_view not in func.tags:
+                calls.append(_Call(func, _as_now(args), kwargs or {}, _as_now(result)))
+            return result
+
+    with Recorder():  # type: ignore[no-untyped-call]
+        outputs = compute()
+    recorded = list(calls)
+    calls.clear()  # the class lives until a full collection, and must not keep the tensors
+    return outputs, recorded
 
 
 class Tape:
     """Write new values into the `inputs`, call `play`, and read the `outputs`."""
 
     def __init__(self, compute: Callable[[], Sequence[Tensor]], inputs: Sequence[Tensor]) -> None:
-        with _Recorder() as recorder:
-            outputs = compute()
+        outputs, calls = _record(compute)
         self.outputs = [output.detach() for output in outputs]
-        self._steps = list(_steps(recorder.calls, _memory(inputs)))
+        self._steps = list(_steps(calls, _memory(inputs)))
 
     def play(self) -> None:
         # Not `no_grad`, under which the LSTM's kernel keeps nothing for its backward pass.
         with torch.enable_grad(), torch._C._AutoDispatchBelowADInplaceOrView():
             for step in self._steps:
                 step()
+
+
+@trial("tape")
+def can_record() -> bool:
+    x = torch.tensor([1.0, 2.0], requires_grad=True)
+    tape = Tape(lambda: torch.autograd.grad((x * x).sum(), [x]), [x])
+    x.detach().add_(2)
+    tape.play()
+    return tape.outputs[0].tolist() == [6, 8]
 
 
 def _tensors(value: Any) -> list[Tensor]:
@@ -134,10 +152,10 @@ def _copy(compute: Callable[[], Any], places: list[Tensor]) -> None:
 
 
 @cache
-def _writing_into(kernel: OpOverload) -> tuple[OpOverload, list[str]]:
+def _writing_into(kernel: "OpOverload") -> tuple["OpOverload", list[str]]:
     """The kernel's form that is handed its results' tensors, if it has one, and their names."""
 
-    def takes(form: OpOverload) -> list[tuple[str, str]]:
+    def takes(form: "OpOverload") -> list[tuple[str, str]]:
         return [(each.name, str(each.type)) for each in form._schema.arguments if not each.is_out]
 
     for name in kernel.overloadpacket.overloads():

@@ -154,7 +154,7 @@ def test_goals_and_probes_replaced_wildly_leave_no_queue_even_if_no_worker_liste
 ):
     reach(engine, RUNS[:1], 5)
     sent = []
-    for worker in engine._workers:
+    for worker in engine.pool.workers:
         send = worker.process.send
         monkeypatch.setattr(worker.process, "send", lambda m, send=send: (sent.append(m), send(m)))
     workers = [psutil.Process(pid) for pid in engine.pids]

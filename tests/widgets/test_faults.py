@@ -116,7 +116,8 @@ def test_wild_use_never_shows_a_stale_result_or_grows_a_queue(launch, monkeypatc
                 empty = np.isposinf(picture.values if picture.wrapped else picture.values[0])
                 assert (~empty).sum() == len(frame.example)
         assert all(
-            worker.process.backlog < 100 and len(worker.probes) <= 4 for worker in engine._workers
+            worker.process.backlog < 100 and len(worker.probes) <= 4
+            for worker in engine.pool.workers
         )
         checked.append(frame)
 

@@ -111,11 +111,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self._fit()
             self._redo()
         if plot.now != before.now:
-            now = time.monotonic()
-            self._interval, self._arrived = min(0.6, now - self._arrived), now
+            now = time.perf_counter()
+            self._interval, self._arrived = min(0.6, max(0.01, now - self._arrived)), now
         if plot.gliding and self.tip is not None and plot.now is not None and plot.now >= self.tip:
             if not self._timer.isActive():
-                self._glided = time.monotonic()
+                self._glided = time.perf_counter()
                 self._timer.start()
         else:
             self.tip = plot.now
@@ -172,7 +172,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def _glide(self) -> None:
         """Close in on the newest step, repainting only the strip that the tips move through."""
-        now, goal = time.monotonic(), self.plot.now
+        now, goal = time.perf_counter(), self.plot.now
         if self.tip is None or goal is None or not self.isVisible() or now > self._arrived + 2:
             self.tip = goal
             self._timer.stop()

@@ -1,12 +1,14 @@
 """The line chart: a card with a title, a legend, log switches and a canvas."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from widgets.charts.canvas import Canvas
+from widgets.charts.log_axes import Axis, remembered
 from widgets.charts.plot import Plot
 from widgets.charts.vectors import drawing_vectors
 from widgets.kit import theme
@@ -70,8 +72,12 @@ class LineChart(Box):
         self.plot = Plot("")
         self.title, self.legend, self.canvas = Elided("", "strong"), Legend(), Canvas()
         self.remark = Label("", "small")
-        self.log_x = Button("log x", self.redraw, "link", tip="Logarithmic horizontal axis")
-        self.log_y = Button("log y", self.redraw, "link", tip="Logarithmic vertical axis")
+        self.log_x = Button(
+            "log x", partial(self._switch, "x"), "link", tip="Logarithmic horizontal axis"
+        )
+        self.log_y = Button(
+            "log y", partial(self._switch, "y"), "link", tip="Logarithmic vertical axis"
+        )
         for switch in (self.log_x, self.log_y):
             switch.setCheckable(True)
             switch.setProperty("control", True)
@@ -91,16 +97,21 @@ class LineChart(Box):
 
     def show_plot(self, plot: Plot) -> None:
         if plot.title != self.plot.title:
-            self.log_x.setChecked(plot.log_x)
-            self.log_y.setChecked(plot.log_y)
             self.title.setText(plot.title)
             self.setAccessibleName(f"Chart: {plot.title}")
         self.plot = plot
         self.redraw()
 
+    def _switch(self, axis: Axis) -> None:
+        switch = self.log_x if axis == "x" else self.log_y
+        remembered.choose(self.plot, axis, switch.isChecked())
+        self.redraw()
+
     def redraw(self) -> None:
         plot, presenting, name_all = self.plot, theme.now().presenting, self.alone
         switches = not presenting and not drawing_vectors()
+        self.log_x.setChecked(remembered.is_log(plot, "x"))
+        self.log_y.setChecked(remembered.is_log(plot, "y"))
         self.log_x.setVisible(switches and not plot.x_names)
         self.log_y.setVisible(switches and not plot.share)
         named = [s for s in plot.series if s.style != "ghost"] if self.named or name_all else []
@@ -118,5 +129,4 @@ def link(new: LineChart, charts: Sequence[LineChart]) -> None:
         for chart, other in ((new, old), (old, new)):
             chart.canvas.hovered.connect(other.canvas.set_crosshair)
             chart.canvas.zoomed.connect(other.canvas.set_zoom)
-            chart.log_x.toggled.connect(other.log_x.setChecked)
-            chart.log_x.clicked.connect(other.log_x.act)
+            chart.log_x.clicked.connect(other.redraw)

@@ -35,6 +35,7 @@ class Plot:
     spots: Sequence[tuple[float, float, str]] = ()  # labelled points
     now: float | None = None  # lines are faint to the right of this
     gliding: bool = False  # training is under way, so `now` moves smoothly
+    kind: str = ""  # what it shows, where the title also names a model
     key: str = ""  # what the line styles mean
     note: str = ""  # shown while there is nothing to draw
 

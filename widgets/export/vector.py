@@ -78,6 +78,12 @@ def _svg_body(widget: QWidget) -> str:
     return _EMPTY_GROUP.sub("", _EMPTY_GROUP.sub("", body))
 
 
+def _with_fallbacks(attribute: re.Match[str]) -> str:
+    """Qt leaves the name bare, and one such as a Mac's .AppleSystemUIFont would void the list."""
+    family = re.sub(r"['\\]|&apos;|&quot;", "", attribute[1])
+    return f"font-family=\"'{family}', Helvetica, Arial, sans-serif\""
+
+
 def svg_of(root: QWidget) -> bytes:
     width, height = root.width(), root.height()
     parts = [
@@ -91,7 +97,7 @@ def svg_of(root: QWidget) -> bytes:
         if "<g " in body:
             # Users' text has its quotes escaped, so these can match only Qt's own attributes.
             body = re.sub(r'( id="|="url\(#)', rf"\1w{number}-", body)
-            body = re.sub(r'(font-family="[^"]*)', r"\1, Helvetica, Arial, sans-serif", body)
+            body = re.sub(r'font-family="([^"]*)"', _with_fallbacks, body)
             box = shown.translated(-at)
             parts += [
                 f'<g transform="translate({at.x()},{at.y()})"><clipPath id="w{number}">',

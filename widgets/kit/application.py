@@ -2,18 +2,24 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.spec.problems import BadInputError
+from explorer.system.libraries import advice_for_qt
 from widgets.kit.signals import signals_held
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-_NO_LIBRARIES = (
-    "On Debian or Ubuntu, Qt needs: sudo apt-get install libegl1 libgl1 libdbus-1-3 "
-    "libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
-)
+ICON = Path(__file__).with_name("icon.png")
+NAME = "attention-explorer"
+NO_DISPLAY = "There is no display for the window. The commands train, check and export need none."
+
+
+def has_display() -> bool:
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform != "linux" or any(map(os.environ.get, displays))
 
 
 def application() -> "QApplication":
@@ -21,18 +27,20 @@ def application() -> "QApplication":
         with signals_held():
             from PySide6.QtCore import QtMsgType, qInstallMessageHandler
             from PySide6.QtWidgets import QApplication
+
+            from widgets.kit.desktop_application import DesktopApplication
     except ImportError as error:
-        raise BadInputError(f"Qt could not be loaded: {error}\n{_NO_LIBRARIES}") from None
+        raise BadInputError(f"Qt could not be loaded: {error}\n{advice_for_qt()}") from None
     if isinstance(running := QApplication.instance(), QApplication):
         return running
 
     def instead_of_aborting(kind: QtMsgType, context: object, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
-            print(f"The display cannot be opened. {_NO_LIBRARIES}", file=sys.stderr, flush=True)
+            print(f"The display cannot be opened. {advice_for_qt()}", file=sys.stderr, flush=True)
             os._exit(2)
         print(message, file=sys.stderr)
 
     qInstallMessageHandler(instead_of_aborting)
-    app = QApplication(["attention-explorer"])
+    app = DesktopApplication(NAME, ICON)
     qInstallMessageHandler(None)
     return app

@@ -16,6 +16,8 @@ _NOTICE_MILLISECONDS = 5000
 class Sheet(Box):
     """A card that keeps its place as the window changes size. Escape closes it."""
 
+    closes_on_escape = True
+
     def __init__(self, window: QWidget, layout: QLayout, width: int) -> None:
         super().__init__(layout, "sheet")
         self.setParent(window)

@@ -81,6 +81,8 @@ def style_sheet(t: Theme) -> str:
     QLineEdit[role="value"]:hover {{ border-color: {t.border}; }}
     QLineEdit[role="example"] {{ font-size: {px(15)}; }}
     QLineEdit:focus, QLineEdit[role]:focus, QPlainTextEdit:focus {{ border-color: {t.weight}; }}
+    QProgressBar {{ background: {t.chosen}; border: none; border-radius: 3px; }}
+    QProgressBar::chunk {{ background: {t.weight}; border-radius: 3px; }}
     QPlainTextEdit[role="code"] {{ font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace;
         font-size: {px(12)}; }}
 

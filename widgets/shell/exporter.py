@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QPoint, QProcess, QProcessEnvironment, Qt, Q
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from explorer.engine.messages import Probe
-from explorer.export.table import measurements_csv
+from explorer.export.table import csv_bytes, measurements_csv
 from explorer.files.disk import write_atomically
 from explorer.files.recording import save_recording
 from explorer.spec.problems import BadInputError
@@ -96,9 +96,8 @@ class Exporter(QObject):
 
     def save_measurements(self) -> None:
         if path := self._ask({".csv": "Measurements"}, "measurements"):
-            self._write(
-                path, measurements_csv(self.session.experiment, self.session.histories).encode()
-            )
+            text = measurements_csv(self.session.experiment, self.session.histories)
+            self._write(path, csv_bytes(text))
 
     def save_script(self) -> None:
         runs = self.session.frame.selected if self.session.frame else None
@@ -140,6 +139,7 @@ class Exporter(QObject):
         environment = QProcessEnvironment.systemEnvironment()
         paths = [str(Path(__file__).parents[2]), environment.value("PYTHONPATH")]
         environment.insert("PYTHONPATH", os.pathsep.join(filter(None, paths)))
+        environment.insert("PYTHONIOENCODING", "utf-8")  # of its last words, which are shown
         self.process.setProcessEnvironment(environment)
         arguments = [str(recording), str(path.absolute()), str(seed_index), scene.model_dump_json()]
         self.process.start(sys.executable, ["-P", "-m", "widgets.export.command", *arguments])

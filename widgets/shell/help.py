@@ -3,33 +3,34 @@
 from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from widgets.kit.controls import STRETCH, Button, Label, column, row
+from widgets.kit.keys import key_name, modifier_name
 from widgets.kit.overlays import Sheet, titled
 
-_OTHERS = (
-    ("Arrows", "In a lesson: the next or previous scene"),
-    ("1 to 6", "In a prediction: choose an option"),
-    ("Wheel", "Zoom a chart (Ctrl: both axes)"),
-    ("Double-click", "Undo the zoom"),
-    ("Right-click", "Copy or save a figure"),
-    ("Tab, arrows", "Move among controls and cells"),
-    ("Arrows", "In Network: choose a layer or a token"),
-    ("Shift+← →", "In Network: move the layer"),
-    ("Delete", "In Network: remove the layer"),
-)
+
+def _other_keys() -> list[tuple[str, str]]:
+    return [
+        ("Arrows", "In a lesson: the next or previous scene"),
+        ("1 to 6", "In a prediction: choose an option"),
+        ("Wheel", f"Zoom a chart ({modifier_name('Ctrl')}: both axes)"),
+        ("Double-click", "Undo the zoom"),
+        ("Right-click", "Copy or save a figure"),
+        ("Tab, arrows", "Move among controls and cells"),
+        ("Arrows", "In Network: choose a layer or a token"),
+        (f"{modifier_name('Shift')} and ← →", "In Network: move the layer"),
+        ("Delete", "In Network: remove the layer"),
+    ]
 
 
 class ShortcutSheet(Sheet):
     def __init__(self, window: QWidget, actions: Iterable[QAction]) -> None:
-        native = QKeySequence.SequenceFormat.NativeText
         entries = [
-            (" or ".join(keys.toString(native) for keys in a.shortcuts()[:2]), a.text().rstrip("…"))
-            for a in actions
+            (" or ".join(map(key_name, a.shortcuts()[:2])), a.text().rstrip("…")) for a in actions
         ]
-        entries = [*(entry for entry in entries if entry[0]), *_OTHERS]
+        entries = [*(entry for entry in entries if entry[0]), *_other_keys()]
         grid, half = QGridLayout(), (len(entries) + 1) // 2
         grid.setHorizontalSpacing(16)
         grid.setVerticalSpacing(4)

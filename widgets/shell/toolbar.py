@@ -10,6 +10,7 @@ from explorer.spec.scene import Pace
 from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Box, Button, Choice, Label, Slider, column, row
 from widgets.kit.guard import guarded
+from widgets.kit.keys import key_name
 from widgets.views.lessons.knobs import Knobs
 
 _PACES: dict[Pace, str] = {"slow": "slow", "watch": "watch", "full": "full speed"}
@@ -44,7 +45,7 @@ class Timeline(Slider):
 
 
 def action_button(action: QAction, role: str = "", *, icon: str = "") -> Button:
-    keys = action.shortcut().toString()
+    keys = key_name(action.shortcut())
     tip = f"{action.text()} ({keys})" if keys else action.text()
     return Button("" if icon else action.text(), action.trigger, role, icon=icon, tip=tip)
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QContextMenuEvent,
@@ -28,6 +28,7 @@ from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences
 from explorer.session.session import Session
 from explorer.spec.views import VIEWS
+from widgets.charts.log_axes import remembered
 from widgets.kit import style_sheet
 from widgets.kit.controls import Box, add_item, column
 from widgets.kit.example_field import ExampleField
@@ -44,6 +45,7 @@ from widgets.shell.present import Presenter
 from widgets.shell.side import Side
 from widgets.shell.toolbar import Toolbar
 from widgets.shell.unsaved_work import UnsavedWork
+from widgets.shell.wait_sheet import WaitSheet
 from widgets.views.main_area.area import MainArea
 
 if TYPE_CHECKING:
@@ -53,7 +55,7 @@ if TYPE_CHECKING:
 _AWAITING, _BUSY, _IDLE = 3, 12, 400  # milliseconds between ticks
 _PANEL_WIDTH = 264
 _LEAST = QSize(960, 560)
-_FRAME = QSize(4, 40)  # with the title bar
+_FRAME = QSize(16, 48)  # the most that a title bar and borders add
 
 
 class Window(QMainWindow):
@@ -61,6 +63,8 @@ class Window(QMainWindow):
         super().__init__()
         self.session, self.preferences = session, preferences
         style_sheet.apply(preferences.theme)
+        remembered.begin(preferences.log_axes, lambda chosen: preferences.change(log_axes=chosen))
+        session.set_pace(preferences.pace)
         self.player, self.notice = LessonPlayer(session), Notice(self)
         self.files = Files(self, session, preferences, self.notice)
         self.unsaved = UnsavedWork(self, session, self.notice)
@@ -83,7 +87,7 @@ class Window(QMainWindow):
         self._exporter: Exporter | None = None
         self._must_close = False
         self._presented = session.document.state.draft  # as it was when the class first saw it
-        self._absent_device = ""  # the complaint that the user has been told of
+        self._told: set[str] = set()  # what the engine has to say, and the user has seen
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.side)
         self.splitter.addWidget(self.main_area)
@@ -94,7 +98,7 @@ class Window(QMainWindow):
         self.body = Box(stacked := column(self.toolbar, (self._pages, 1), spacing=0), "page")
         self.shy = ShyToolbar(self.toolbar, stacked, self.main_area.lesson_screen)
         self.main_area.lesson_screen.mouse_moved.connect(self.shy.reveal)
-        self.blank = Blank(self)
+        self.wait_sheet, self.blank = WaitSheet(self), Blank(self)
         Clicker(self, self.main_area, self.player, self.commands)
         self.commands["blank"].setEnabled(False)
         self.setCentralWidget(self.body)
@@ -107,6 +111,9 @@ class Window(QMainWindow):
         self.setWindowTitle("Attention Explorer")
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
             self.resize(room.boundedTo(QSize(1600, 900)))
+            spare = (room - self.size()) / 2  # left to itself, a system may put it lower
+            self.move(self.screen().availableGeometry().topLeft() + QPoint(*spare.toTuple()))
+        self.toolbar.pace.chosen.connect(lambda pace: preferences.change(pace=pace))
         self.files.opened.connect(self.begin)
         self.unsaved.restored.connect(self.begin)
         self.main_area.settings_wanted.connect(self.side.show_layer)
@@ -164,6 +171,7 @@ class Window(QMainWindow):
         self._timer.setInterval(_BUSY)  # first, so that an error below cannot make it spin
         frame = session.tick()
         self.toolbar.refresh()
+        self.wait_sheet.show_wait(None if self.blank.isVisible() else session.waits.wait)
         if frame:
             self.shy.float(self.presenter.on and self.player.on_screen)
             self.main_area.show_frame(frame)
@@ -173,9 +181,10 @@ class Window(QMainWindow):
             self.toolbar.full.setVisible(self.shy.floating)
             if self.presenter.notes:
                 self.presenter.notes.refresh(self.main_area.findings)
-            if (absent := session.engine.absent_device) not in ("", self._absent_device):
-                self.notice.tell(absent, stay=True)
-            self._absent_device = absent
+            said = {session.engine.absent_device, session.engine.remark} - {""}
+            for news in said - self._told:
+                self.notice.tell(news, stay=True)
+            self._told = said
             unsaved = "• " if session.document.unsaved else ""
             self.setWindowTitle(
                 f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
@@ -200,6 +209,7 @@ class Window(QMainWindow):
         self._presented = self.session.document.state.draft
         self.main_area.begin()
         self.player.leave()
+        self.session.set_pace(self.preferences.pace)  # not that of the last lesson's scene
         if from_the_start:
             self.player.begin()
 
@@ -256,7 +266,7 @@ class Window(QMainWindow):
         self.body.setFocus()
 
     def escape(self) -> None:
-        sheets = [sheet for sheet in self.findChildren(Sheet) if sheet.isVisible()]
+        sheets = [s for s in self.findChildren(Sheet) if s.isVisible() and s.closes_on_escape]
         typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
         if self.blank.isVisible():
             self.blank.set(False)

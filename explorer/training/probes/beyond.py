@@ -7,6 +7,7 @@ from explorer.analysis.questions import Beyond, Generalisation, Mistake, example
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from explorer.training.loaded_model import BatchResult, LoadedModel
+from explorer.training.progress import counted
 
 _ROWS = 48
 _WORST = 6
@@ -17,7 +18,7 @@ def beyond(loaded: LoadedModel, question: Beyond) -> Generalisation:
     spec = loaded.spec
     own = longest = loaded.evaluate(held_out(spec.task))
     by_length, cannot_run = {}, None
-    for tested in other_sizes(spec.task):
+    for tested in counted(other_sizes(spec.task), "length"):
         length = task_of(tested).shape.length
         if reason := cannot_test(spec.model, spec.task, tested):
             if length > loaded.task.shape.length:

@@ -119,6 +119,5 @@ class GradientsView(View):
             shade = Shade("gradient", index, len(parts), letters(len(parts))[index].upper())
             curve = runs.curve(PART_GRADIENT + part.name)
             series.append(Series(runs.model.label(part.name), shade, curve))
-        return over_steps(
-            frame, f"Gradient norm of each layer: {runs.model.name}", series, log_y=True
-        )
+        title = f"Gradient norm of each layer: {runs.model.name}"
+        return over_steps(frame, title, series, log_y=True, kind="layers' gradients")

@@ -60,7 +60,7 @@ class ScreenView(QWidget):
         self.content, wanted = compose(self.player, frame, findings, self._glide)
         if {*wanted.needed, *wanted.later} - {*self._asked.needed, *self._asked.later}:
             self.player.session.request_frame()  # an answer has raised further questions
-        now, scene = time.monotonic(), self.player.scene
+        now, scene = time.perf_counter(), self.player.scene
         if frame.step != self._step:
             self._interval, self._arrived = min(0.6, now - self._arrived), now
         has_curves = scene and any(pane.kind == "chart" for pane in scene.show)
@@ -76,7 +76,7 @@ class ScreenView(QWidget):
 
     def _move_on(self) -> None:
         """Curves close in on the newest step, so that they grow smoothly between frames."""
-        now, tip = time.monotonic(), self._glide.tip
+        now, tip = time.perf_counter(), self._glide.tip
         if tip is None or not self.isVisible() or now > self._arrived + 2:
             self._glide.tip = None
             self._timer.stop()

@@ -129,7 +129,7 @@ class NetworkCanvas(QWidget):
 
     def show_diagram(self, diagram: Diagram | None, *, blend: bool = False) -> None:
         """With `blend`, the maps fade from the last step's over as long as that one was shown."""
-        old, now = self.diagram, time.monotonic()
+        old, now = self.diagram, time.perf_counter()
         same = old and diagram and (old.model, old.selected) == (diagram.model, diagram.selected)
         earlier = self._image if blend and same else None
         self.diagram, self._blend_seconds = diagram, min(_LONGEST_BLEND, now - self._arrived)
@@ -143,7 +143,7 @@ class NetworkCanvas(QWidget):
         self.update()
 
     def _blend(self) -> None:
-        if not self._earlier or time.monotonic() > self._arrived + self._blend_seconds:
+        if not self._earlier or time.perf_counter() > self._arrived + self._blend_seconds:
             self._earlier = None
             self._blending.stop()
         self.update()
@@ -188,7 +188,7 @@ class NetworkCanvas(QWidget):
         painter.drawPixmap(0, 0, self._image)
         if self._earlier:
             painter.setOpacity(
-                max(0, 1 - (time.monotonic() - self._arrived) / (self._blend_seconds or 1))
+                max(0, 1 - (time.perf_counter() - self._arrived) / (self._blend_seconds or 1))
             )
             ratio, transform = self._earlier.devicePixelRatio(), self.transform
             for box in (transform.mapRect(t.box).toRect() for t in self.targets if t.picture):

@@ -1,0 +1,96 @@
+"""The workers: starting and retiring them, and which of them may take slow work."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from explorer.engine import messages
+from explorer.engine.messages import Goal, Probe
+from explorer.engine.process import WorkerProcess
+
+_FAILED_STARTS = 6  # in a row, after which no more workers are started
+
+
+@dataclass(eq=False)
+class Worker:
+    process: WorkerProcess
+    ready: bool = False
+    goals: dict[int, Goal | None] = field(default_factory=dict)  # as last sent
+    unheard: int = 0  # how many of those messages it has not confirmed
+    probes: dict[Probe, float] = field(default_factory=dict)  # with the time allowed for each
+    # The step of the weights that it holds, by run. It uses a cache of this size in the same order.
+    holds: LRUCache[str, int] = field(default_factory=lambda: LRUCache(messages.HELD_RUNS))
+    working_on: str | Probe | None = None  # as a careful worker has announced
+    late: messages.StillAt | None = None  # its latest word on a long piece of work
+    had_slow: bool = False  # it was given slow work, and may still be at it
+    silence: float = 0.0
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.probes or self.unheard) or any(self.goals.values())
+
+
+class Pool:
+    def __init__(self, processes: Iterable[WorkerProcess]) -> None:
+        self.workers = [Worker(process) for process in processes]
+        self.size = len(self.workers)  # without the one that is added for slow work
+        self.broken = ""  # why no worker can be started
+        self._failed_starts = 0
+        self._dying: list[WorkerProcess] = []
+
+    def grow(self, count: int) -> None:
+        self.size += count
+        self.workers += [Worker(WorkerProcess()) for _ in range(count)]
+
+    def loaded(self, worker: Worker, error: str) -> None:
+        worker.ready = not error
+        self.broken = "" if any(other.ready for other in self.workers) else error
+        if worker.ready:
+            self._failed_starts = 0
+
+    def retire(self, worker: Worker) -> None:
+        """It is not waited for: freeing gigabytes takes a while."""
+        worker.process.kill()
+        self._dying.append(worker.process)
+        self.workers.remove(worker)
+
+    def lose(self, worker: Worker) -> None:
+        """Replace one that has died or hung, unless they all do so as they start."""
+        self.retire(worker)
+        self._failed_starts += not worker.ready
+        if self._can_start:
+            self.workers.append(Worker(WorkerProcess(careful=True)))
+        elif not self.workers:
+            self.broken = self.broken or "The workers stop as soon as they start."
+
+    @property
+    def _can_start(self) -> bool:
+        return not self.broken and self._failed_starts <= _FAILED_STARTS
+
+    def fit(self, *, extra: bool) -> None:
+        """Start or retire workers until there are as many as usual, or one more."""
+        while self._can_start and len(self.workers) < self.size + extra:
+            self.workers.append(Worker(WorkerProcess()))
+        idle = [worker for worker in self.workers if not (worker.has_work and worker.ready)]
+        if idle and len(self.workers) > self.size + extra:
+            self.retire(min(reversed(idle), key=lambda worker: worker.ready))
+
+    def reap(self) -> None:
+        self._dying = [each for each in self._dying if each.process.poll() is None]
+
+    def close(self) -> None:
+        for process in [*(worker.process for worker in self.workers), *self._dying]:
+            process.stop()
+        self.workers, self._dying, self.size = [], [], 0
+
+    def for_quick_work(self, engaged: set[Worker]) -> list[Worker]:
+        """Those `engaged` in slow work, or still loading, get it only if there is no other."""
+        free = [worker for worker in self.workers if worker not in engaged]
+        ready = [worker for worker in free if worker.ready]
+        return ready or free or self.workers
+
+    def for_slow_work(self, engaged: set[Worker]) -> list[Worker]:
+        """All but one, which stays free for whatever the user does next."""
+        kept = self.for_quick_work(engaged)[0]
+        return [worker for worker in self.workers if worker is not kept] or self.workers

@@ -1,0 +1,62 @@
+"""What to tell a user who has been kept waiting: for what, how far it is, and what is quicker."""
+
+from dataclasses import dataclass
+
+from explorer.engine.engine import Engine
+from explorer.engine.estimates import estimate, what_would_be_quicker
+from explorer.engine.messages import StillAt
+from explorer.spec.run import RunSpec
+
+_UNNOTICED = 2.0  # seconds of waiting that need no words
+_BRIDGED = 1.5  # a gap this short between two long pieces of work does not take the words away
+
+
+@dataclass(frozen=True)
+class LongWait:
+    doing: str
+    share: float | None  # of what `doing` counts; None if nothing can be counted
+    advice: str
+
+
+class WaitWatcher:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.wait: LongWait | None = None
+        self._began: float | None = None  # when the present spell of slow work did
+        self._seen = 0.0
+
+    def look(self, now: float, *, drawn: bool) -> None:
+        """`drawn` is whether the screen has just moved on, in which case nobody is waiting."""
+        found = self.engine.longest_work()
+        if found:
+            self._seen = now
+            if self._began is None or (drawn and not self.wait):
+                self._began = now
+            if self.wait or now > self._began + _UNNOTICED:
+                self.wait = _described(*found, self.engine.progress(found[0]))
+        elif now > self._seen + _BRIDGED or not self.engine.busy:
+            self.wait = self._began = None
+
+    def forget(self) -> None:
+        """After an edit, the words may be about a run that has gone."""
+        self.wait = self._began = None
+
+
+def _described(spec: RunSpec, late: StillAt | None, step: int) -> LongWait:
+    name = f"“{spec.model.name}”"
+    if late and late.doing != "training":
+        doing = (
+            f"Measuring {name} at step {late.step:,}"
+            if late.doing == "measuring"
+            else f"Looking inside {name}"
+        )
+        advice = what_would_be_quicker(spec, training=False)
+        if not late.count:
+            return LongWait(f"{doing}: {late.seconds:.0f} s so far.", None, advice)
+        what, done, total = late.count
+        return LongWait(f"{doing}: {what} {done + 1:,} of {total:,}.", done / total, advice)
+    times, last = estimate(spec), spec.training.steps
+    so_far = f", {late.seconds:.0f} s so far" if late else ""
+    advice = what_would_be_quicker(spec, training=bool(late) or 5 * times.step > times.measuring)
+    doing = f"Training {name}: step {min(last, (late.step if late else step) + 1):,} of {last:,}"
+    return LongWait(f"{doing}{so_far}.", None if late else step / max(1, last), advice)

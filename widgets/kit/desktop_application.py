@@ -1,0 +1,28 @@
+"""The application as the desktop sees it: its name, its icon, and the files that it is handed."""
+
+import ctypes
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtWidgets import QApplication
+
+from widgets.kit.guard import guarded
+
+
+class DesktopApplication(QApplication):
+    file_handed = Signal(object)  # a path. A Mac's Finder sends it as an event, not as an argument.
+
+    def __init__(self, name: str, icon: Path) -> None:
+        if sys.platform == "win32":  # or the taskbar would show Python's icon
+            ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID(name)
+        super().__init__([name])
+        self.setWindowIcon(QIcon(str(icon)))
+
+    @guarded
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_handed.emit(Path(event.file()))
+            return True
+        return super().event(event)

@@ -20,10 +20,11 @@ LONGEST_PATH = 160  # within the zip, which leaves 100 of Windows' 260 for where
 
 # Only for building against these libraries, or shadowing what Windows itself provides.
 _NEEDLESS = (
+    *("bin", "etc", "share"),
     *("conda-meta", "include", "libs", "Scripts", "Tools", "Library/include", "Library/lib"),
     *("Lib/test", "Lib/idlelib", "Lib/ensurepip", "Lib/site-packages/bin"),
     *("Lib/site-packages/torch/include", "Lib/site-packages/PySide6/qml"),
-    *("**/*.pdb", "**/*.lib", "**/api-ms-win-*.dll", "**/ucrtbase.dll", "Library/bin/icu*.dll"),
+    *("**/*.pdb", "**/*.lib", "**/api-ms-win-*.dll", "Library/bin/icu*.dll"),
 )
 _UNPACKED = r"""@echo off
 if not exist "%~dp0python\python.exe" (

@@ -10,6 +10,7 @@ import psutil
 import pytest
 import torch
 
+from explorer.commands.check_sources import sort_out
 from explorer.files.sources import open_source
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
@@ -175,3 +176,23 @@ def test_no_export_lands_on_the_experiments_table(command, tmp_path, forbid_work
         status, _, err = command(line)
         assert (status, "is read from this file" in err) == (2, True)
     assert (tmp_path / "words.csv").read_text() == WORDS
+
+
+def test_a_csv_has_the_mark_that_excel_needs_only_if_it_needs_it(command, tmp_path):
+    race = (tmp_path / "race.toml").read_text().replace("steps = 12, seeds = 2", "steps = 0")
+    (tmp_path / "race.toml").write_text(race.replace("Dense", "Dot÷√d"), encoding="utf-8")
+    assert command("train race.toml --out race.attx --workers 1").status == 0
+    assert command("export race.attx --to all.csv").status == 0
+    assert (tmp_path / "all.csv").read_bytes().startswith(b"\xef\xbb\xbfvariant,")
+    assert "Dot÷√d" in (tmp_path / "all.csv").read_text(encoding="utf-8-sig")
+    assert command('export race.attx --to one.csv --model <b>=1+1"').status == 0
+    assert (tmp_path / "one.csv").read_bytes().startswith(b"variant,")
+
+
+def test_check_spells_out_a_pattern_that_the_shell_has_left(command, tmp_path):
+    (folder := tmp_path / "week [3]").mkdir()
+    for name in ("ann.toml", "bob.toml", "notes.txt"):
+        (folder / name).write_text("not TOML")
+    found = sort_out([str(folder / "*.toml")], [], tmp_path / "marks.csv")
+    assert [Path(each.name).name for each in found.hand_ins] == ["ann.toml", "bob.toml"]
+    assert "*.attx: no file has such a name" in command("check *.attx").err

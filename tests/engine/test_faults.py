@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from explorer.engine import engine as engine_module
-from explorer.engine import process
+from explorer.engine import process, work
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
@@ -84,12 +84,27 @@ def test_a_run_that_kills_its_worker_every_time_is_stopped_and_explained():
         assert engine.replaced == 3
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "DefaultCPUAllocator: can't allocate memory: you tried to allocate 4 bytes.",
+        "DefaultCPUAllocator: not enough memory: you tried to allocate 4 bytes.",
+        "bad allocation",
+        "CUDA out of memory. Tried to allocate 2.00 GiB",
+    ],
+)
+def test_every_systems_words_for_a_lack_of_memory_end_the_worker(monkeypatch, words):
+    monkeypatch.setattr(os, "_exit", sys.exit)
+    with pytest.raises(SystemExit):
+        work._reason(RuntimeError(words))
+
+
 def test_workers_that_cannot_load_torch_fail_the_runs_with_the_reason(tmp_path, monkeypatch):
     (tmp_path / "torch.py").write_text("raise ImportError('a library is missing')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with Engine(2) as engine:
         (history,) = train_all(engine, [(RUNS[0], 5)])
-        assert history.ending.reason == "torch could not be loaded: a library is missing"
+        assert history.ending.reason.startswith("torch could not be loaded: a library is missing. ")
         assert not engine.loading
 
 

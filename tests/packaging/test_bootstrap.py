@@ -11,6 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from explorer.system import libraries
+from explorer.system.machine import Machine
+
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="most of it concerns only Linux")
 
@@ -19,6 +22,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="most of it conc
 def machine(tmp_path, monkeypatch):
     """A copy of the scripts. `ran` lists their commands, of which those in `failing` fail."""
     shutil.copytree(SCRIPTS, tmp_path / "scripts")
+    (tmp_path / "explorer").symlink_to(SCRIPTS.parent / "explorer")
     (tmp_path / "pyproject.toml").touch()
     monkeypatch.syspath_prepend(tmp_path / "scripts")
     bootstrap, system = map(importlib.import_module, ("bootstrap", "system_packages"))
@@ -37,9 +41,10 @@ def machine(tmp_path, monkeypatch):
 
     for module in (bootstrap, system):
         monkeypatch.setattr(module, "subprocess", SimpleNamespace(call=call, DEVNULL=None))
-    monkeypatch.setattr(system, "shutil", SimpleNamespace(which=lambda name: name == "apt-get"))
-    monkeypatch.setattr(system, "_missing_libraries", lambda: machine.missing)
-    monkeypatch.setattr(system, "_has_font", lambda _: not machine.missing)
+    for module in (system, libraries):
+        monkeypatch.setattr(module, "shutil", SimpleNamespace(which=lambda name: name == "apt-get"))
+    monkeypatch.setattr(libraries, "missing", lambda: machine.missing)
+    monkeypatch.setattr(libraries, "has_font", lambda *_: not machine.missing)
     machine.installs = lambda: [line for line in machine.ran if " install " in line]
     yield machine
     del sys.modules["bootstrap"], sys.modules["system_packages"]
@@ -82,10 +87,30 @@ def test_a_failed_installation_is_tried_again(machine):
             machine.bootstrap.prepare("")
 
 
-def test_an_old_python_is_named_as_the_cause(machine):
-    machine.failing.append("version_info")
-    with pytest.raises(SystemExit, match=r"needs Python 3\.11 or newer"):
+def pretend(machine, monkeypatch, *facts):
+    monkeypatch.setattr(machine.bootstrap.machine, "this_machine", lambda: Machine(*facts))
+
+
+@pytest.mark.parametrize("minor", [9, 15])
+def test_a_python_without_wheels_gives_way_to_one_with_them_or_is_named(
+    machine, monkeypatch, minor
+):
+    pretend(machine, monkeypatch, "linux", "x86_64", (2, 36), (3, minor, 0))
+    others = {}
+    monkeypatch.setattr(machine.bootstrap, "shutil", SimpleNamespace(which=others.get))
+    machine.failing.append(f"{sys.executable} -I")
+    with pytest.raises(SystemExit, match=rf"need Python 3\.11 to 3\.14, not 3\.{minor}"):
         machine.bootstrap.prepare("")
+    others |= {f"python3.{minor}": f"/bin/python3.{minor}" for minor in (11, 13, 15)}
+    machine.bootstrap.prepare("")
+    assert [line.split()[0] for line in machine.ran if "-m venv" in line] == ["/bin/python3.13"]
+
+
+def test_a_machine_that_cannot_work_is_told_before_anything_is_done(machine, monkeypatch):
+    pretend(machine, monkeypatch, "darwin", "x86_64", (14,), (3, 12, 0))
+    with pytest.raises(SystemExit, match="Intel Mac"):
+        machine.bootstrap.prepare("")
+    assert machine.ran == []
 
 
 def test_system_packages_are_installed_with_the_right_and_named_without(

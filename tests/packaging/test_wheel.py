@@ -1,37 +1,89 @@
 import json
 import os
-import re
+import shutil
 import subprocess
 import sys
 import sysconfig
 import tomllib
 import venv
+from functools import partial
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from explorer.files.presets import presets
+from explorer.system import VERSION
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path):
-    def run(*command, **variables):
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        environment |= variables
-        ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-        assert ran.returncode == 0, ran.stderr.decode()
-        return ran.stdout.decode(errors="replace")
+OPEN = """
+import sys, widgets.command_line, widgets.app
+def settle_in(window, settle_in=widgets.app.settle_in):
+    settle_in(window)
+    print(widgets.__file__, window.isVisible(), window.windowIcon().isNull(), window.windowTitle())
+    window.close_soon()
+widgets.app.settle_in = settle_in
+widgets.command_line.main(["open", "--workers=1"])
+"""
 
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", ".", ROOT)
-    venv.create(tmp_path / "env", symlinks=os.name != "nt")
-    paths = sysconfig.get_paths("venv", {"base": tmp_path / "env", "platbase": tmp_path / "env"})
-    python, program = (Path(paths["scripts"], name) for name in ("python", "attention-explorer"))
-    install = [sys.executable, "-m", "pip", "--python", paths["data"], "install", "--no-index"]
-    run(*install, "--no-deps", *tmp_path.glob("*.whl"))
-    # The libraries are borrowed from this environment, and the app is not.
+
+def run_in(folder, *command, **variables):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    ran = subprocess.run(command, cwd=folder, env=environment | variables, capture_output=True)
+    assert ran.returncode == 0, ran.stderr.decode()
+    return ran.stdout.decode(errors="replace")
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run_in(folder, sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", ".", ROOT)
+    return str(*folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def git_url(tmp_path_factory):
+    """Of a repository with the files as they are now, committed or not."""
+    if not shutil.which("git"):
+        pytest.skip("there is no git")
+    folder = tmp_path_factory.mktemp("repository")
+    git = "git", f"--git-dir={folder / '.git'}", f"--work-tree={ROOT}"
+    run_in(folder, "git", "init")
+    run_in(ROOT, *git, "add", ".")
+    run_in(ROOT, *git, "-c", "user.name=Test", "-c", "user.email=", "commit", "-m", "All")
+    return f"git+{folder.as_uri()}"
+
+
+def install(folder, source, installer="pip"):
+    """Into a new environment, whose paths are returned. It borrows this one's libraries."""
+    venv.create(folder / "env", symlinks=os.name != "nt")
+    paths = sysconfig.get_paths("venv", {"base": folder / "env", "platbase": folder / "env"})
     Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    python = "--python", paths["data"]
+    command = {
+        "pip": ("pip", *python, "install", "--ignore-installed"),
+        "uv": ("uv", "pip", "install", *python, "--no-cache"),
+    }[installer]
+    offline = "--no-index", "--no-deps", "--no-build-isolation"
+    run_in(folder, sys.executable, "-m", *command, *offline, source)
+    return paths
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+@pytest.mark.parametrize("source", ["wheel", "git_url"])
+def test_each_way_of_installing_opens_the_window(tmp_path, request, source, installer):
+    paths = install(tmp_path, request.getfixturevalue(source), installer)
+    assert VERSION in run_in(tmp_path, Path(paths["scripts"], "attention-explorer"), "--version")
+    said = run_in(tmp_path, Path(paths["scripts"], "python"), "-c", OPEN)
+    assert said.startswith(f"{Path(paths['purelib'], 'widgets', '__init__.py')} True False ")
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path, wheel):
+    paths, run = install(tmp_path, wheel), partial(run_in, tmp_path)
+    python, program = (Path(paths["scripts"], name) for name in ("python", "attention-explorer"))
     (tmp_path / "numpy.py").write_text("raise SystemExit('imported from the current folder')")
 
     sources = [path for name in ("explorer", "widgets") for path in (ROOT / name).rglob("*.*")]
@@ -53,8 +105,15 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
 
 def test_every_requirement_has_a_tested_version_that_satisfies_it():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    pinned = re.findall(r"(?m)^([\w.-]+)==(.+)$", (ROOT / "scripts" / "versions.txt").read_text())
-    pins = {canonicalize_name(name): version for name, version in pinned}
+    lines = (ROOT / "scripts" / "versions.txt").read_text().splitlines()
+    pins = [Requirement(line.partition("#")[0]) for line in lines if not line.startswith("#")]
     for group in (project["dependencies"], *project["optional-dependencies"].values()):
         for requirement in map(Requirement, group):
-            assert pins[canonicalize_name(requirement.name)] in requirement.specifier
+            own = [
+                p for p in pins if canonicalize_name(p.name) == canonicalize_name(requirement.name)
+            ]
+            for system in ("linux", "win32", "darwin"):
+                (pin,) = (
+                    p for p in own if not p.marker or p.marker.evaluate({"sys_platform": system})
+                )
+                assert all(bound.version in requirement.specifier for bound in pin.specifier)

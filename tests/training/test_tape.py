@@ -12,7 +12,7 @@ from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Training
 from explorer.training import batch_gradient as batch_gradient
 from explorer.training.run import Run
-from explorer.training.tape import OffTapeError, Tape
+from explorer.training.tape import OffTapeError, Tape, can_record
 from tests import strategies as some
 from tests.strategies import run, seeded
 
@@ -71,6 +71,7 @@ def test_a_run_whose_steps_differ_is_left_to_autograd(fields):
 
 
 def test_a_tape_that_disagrees_with_autograd_is_dropped(monkeypatch):
+    assert can_record()
     monkeypatch.setattr(Tape, "play", lambda tape: None)
     assert taped_steps(run("mlp")) == 0
 

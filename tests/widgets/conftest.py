@@ -52,7 +52,8 @@ def launch(qtbot, workers, tmp_path, monkeypatch):
             source = tmp_path / "experiment.toml"
         window = open_window(source and str(source), engine)
         window.resize(1280, 720)
-        window.session.set_pace(pace)
+        if pace:
+            window.session.set_pace(pace)
         window.start()
         drivers.append(Driver(window, qtbot, answers))
         drivers[-1].wait(lambda: window.session.frame is not None and window.isActiveWindow())

@@ -238,7 +238,6 @@ def _is_closed_pipe(error: Exception) -> bool:
 
 def _run(arguments: list[str]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin beside the workers
-    status = 0
     try:
         arguments = _with_command(arguments)
         status = int(app(arguments, prog_name="attention-explorer", standalone_mode=False) or 0)
@@ -251,7 +250,7 @@ def _run(arguments: list[str]) -> int:
 
         if _is_closed_pipe(error):  # the reader, such as `head`, has seen enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return status
+            return 1  # as Typer and Rich do, and an unfinished check must not pass for a success
         if isinstance(error, BadInputError):
             print(error, file=sys.stderr)
         elif show_usage := getattr(error, "show", None):

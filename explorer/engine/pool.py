@@ -72,8 +72,9 @@ class Pool:
         """Start or retire workers until there are as many as usual, or one more."""
         while self._can_start and len(self.workers) < self.size + extra:
             self.workers.append(Worker(WorkerProcess()))
-        idle = [worker for worker in self.workers if not (worker.has_work and worker.ready)]
-        if idle and len(self.workers) > self.size + extra:
+        if len(self.workers) <= self.size + extra or any(w.had_slow for w in self.workers):
+            return  # one that is still at slow work may be the one to go
+        if idle := [worker for worker in self.workers if not (worker.has_work and worker.ready)]:
             self.retire(min(reversed(idle), key=lambda worker: worker.ready))
 
     def reap(self) -> None:

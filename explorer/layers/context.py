@@ -20,6 +20,7 @@ class Context:
     tensors: dict[str, Tensor] | None = None  # give a dict to collect every named tensor
     replacements: dict[str, Callable[[Tensor], Tensor]] = field(default_factory=dict)  # by name
     random: torch.Generator | None = None  # for dropout
+    short: int = 0  # rows shorter than this get a quicker softmax, whose last digit may differ
 
     def show(self, name: str, tensor: Tensor) -> Tensor:
         """Give a tensor a name, such as "layers.0.queries". Compute on with what comes back."""
@@ -29,6 +30,12 @@ class Context:
         if self.tensors is not None:
             self.tensors[name] = tensor
         return tensor
+
+    def softmax(self, x: Tensor, kernel: Callable[[Tensor, int], Tensor] = torch.softmax) -> Tensor:
+        """Along the last axis, where torch is slow if a row does not fill a vector register."""
+        if x.shape[-1] < self.short:
+            return kernel(x.movedim(-1, 0), 0).movedim(0, -1)
+        return kernel(x, -1)
 
     def blank_padding(self, x: Tensor) -> Tensor:
         """Zeros where a row is padded, for a layer that would otherwise read the padding."""

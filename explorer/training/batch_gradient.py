@@ -19,7 +19,7 @@ from explorer.training.tape import OffTapeError, Tape, can_record
 
 _PATIENCE = 10  # steps before recording, which would delay a new run's first points
 _CHECKS = 2  # plays that are compared with autograd before a tape is trusted
-# In parameters and activations, of which a tape keeps some 14 bytes each. A large one saves little.
+# In parameters and activations, of which a tape keeps some 7 bytes each. A large one saves little.
 _LARGEST, _ALL_TAPES = 1_000_000, 4_000_000
 
 
@@ -36,7 +36,8 @@ def batch_gradient(
     if temperature != 1:
         logits = logits / temperature
     targets = loaded.tensor(batch.targets.ravel())
-    loss = functional.cross_entropy(logits, targets, ignore_index=UNSCORED)
+    log_probabilities = context.softmax(logits, torch.log_softmax)
+    loss = functional.nll_loss(log_probabilities, targets, ignore_index=UNSCORED)
     return BatchGradient(flat_gradient(loss, loaded.parameters), loss.detach(), logits.detach())
 
 
@@ -54,7 +55,7 @@ class _Recorded:
     def _by_autograd(self) -> BatchGradient:
         loaded = self.loaded
         temperature = loaded.spec.training.output_temperature
-        return batch_gradient(loaded, Batch(*self.arrays), loaded.context(), temperature)
+        return batch_gradient(loaded, Batch(*self.arrays), loaded.hurried(), temperature)
 
     def play(self, weights: Tensor, batch: Batch) -> BatchGradient | None:
         if not self.tape:

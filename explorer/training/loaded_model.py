@@ -1,7 +1,7 @@
 """A run's network with some weights in it, and the ways to run it on its task's examples."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -23,6 +23,7 @@ from explorer.training.optimiser import flatten
 from explorer.training.progress import counted
 
 _CHUNK_ACTIVATIONS = 8_000_000
+_REGISTER = {"AVX512": 16, "AVX2": 8}.get(torch.backends.cpu.get_cpu_capability(), 0)  # in numbers
 
 
 class AbsentDeviceError(BadInputError):
@@ -93,6 +94,10 @@ class LoadedModel:
         replacements = replacements_for(self.spec.model, self.intervention)
         return Context(tensors=tensors, replacements=replacements)
 
+    def hurried(self, tensors: dict[str, Tensor] | None = None) -> Context:
+        """For gradients and scores. What is drawn or exported keeps to the plain softmax."""
+        return replace(self.context(tensors), short=_REGISTER if self.device.type == "cpu" else 0)
+
     def logits(self, batch: Batch, context: Context | None = None) -> Tensor:
         """(rows, answers, classes). A decoder is given the batch's targets as earlier answers."""
         tokens, context = self.tensor(batch.tokens), context or self.context()
@@ -134,7 +139,7 @@ class LoadedModel:
         losses: list[Floats] = []
         right, forced = [], []
         for chunk in self.chunks(batch):
-            logits = self.logits(chunk, self.context(None if losses else tensors)).cpu().numpy()
+            logits = self.logits(chunk, self.hurried(None if losses else tensors)).cpu().numpy()
             losses.append(_cross_entropy(logits, chunk.targets))
             forced.append(logits.argmax(axis=2) == chunk.targets)
             free = self.free_running(chunk)

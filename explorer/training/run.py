@@ -82,7 +82,7 @@ class Run(LoadedModel):
         spec = self.spec
         if spec.model.changes:
             self.intervention = spec.intervention_at(self.step + 1)
-        context = self.context()
+        context = self.hurried()
         if spec.model.dropout:
             stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
             context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))

@@ -52,7 +52,7 @@ def test_a_reader_that_has_gone_causes_no_traceback(line):
     os.close(reader)
     ran = subprocess.run([*MAIN, line], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert (ran.returncode, ran.stderr) == (0, b"")
+    assert (ran.returncode, ran.stderr) == (1, b"")
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="only there does Qt use the system's ICU")

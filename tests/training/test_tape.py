@@ -98,3 +98,30 @@ def test_chance_and_shapes_that_depend_on_values_cannot_be_recorded(compute):
     x = torch.tensor([1.0, 2.0])
     with pytest.raises(OffTapeError):
         Tape(lambda: [compute(x)], [x])
+
+
+def test_a_result_that_is_read_again_late_is_not_overwritten_in_between():
+    x = torch.arange(6.0)
+
+    def compute():
+        early = (x + 1).view(2, 3).T[1:]
+        late = (((x * 2).exp() + 3).log() - x).sum()
+        return [early * late, x.new_zeros(6).index_add_(0, torch.arange(6) // 2, x)]
+
+    tape = Tape(compute, [x])
+    for _ in range(2):
+        x.mul_(-0.5)
+        tape.play()
+        assert all(map(torch.equal, tape.outputs, compute()))
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_the_softmax_for_short_rows_gives_the_gradient_of_the_usual_one(causal, monkeypatch):
+    found = []
+    for register in (0, 1000):
+        monkeypatch.setattr("explorer.training.loaded_model._REGISTER", register)
+        spec = run({"kind": "attention", "causal": causal})
+        assert taped_steps(spec) == 10
+        started = Run(spec)
+        found.append((*started.differentiate(started.next_batch()), started.measure()["loss"]))
+    torch.testing.assert_close(*found)

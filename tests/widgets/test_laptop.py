@@ -61,7 +61,8 @@ def test_a_scenes_pace_is_not_taken_for_the_users(launch):
 def test_frames_within_one_tick_of_the_clock_divide_nothing_by_zero(launch, monkeypatch):
     app = launch(pace="watch")
     with monkeypatch.context() as patch:
-        stopped = type("Clock", (), {"perf_counter": lambda now=time.perf_counter(): now})
+        now = time.perf_counter()
+        stopped = type("Clock", (), {"perf_counter": lambda: now})
         patch.setattr("widgets.charts.canvas.time", stopped)
         app.wait(lambda: app.frame.step >= 15)
     assert all(chart.canvas.tip is not None for chart in app.view.charts)

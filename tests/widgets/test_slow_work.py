@@ -11,7 +11,10 @@ from tests.widgets.driver import SMALL
 LONG = """
 task = { kind = "induction", length = 16 }
 training = { steps = 40, seeds = 2, batch = 2 }
-models = [{ name = "Writer", position = "learned", layers = [{ kind = "attention", causal = true }] }]
+[[models]]
+name = "Writer"
+position = "learned"
+layers = [{ kind = "attention", causal = true }]
 """
 
 
@@ -54,7 +57,7 @@ def test_the_other_models_train_on_beside_one_whose_step_takes_minutes(launch, e
     app.session.edit(lambda draft: edits.apply(draft, huge | {"models.Dense.width": 12}))
     assert not app.session.document.problems
     dense, attention = (track.histories for track in app.session.playback.tracks)
-    app.wait(lambda: all(history.has(40) for history in dense))
+    app.wait(lambda: all(history.has(15) for history in dense))  # a race's lead is three stops
     app.wait(lambda: "“Attention”" in app.text(app.window.wait_sheet))
     assert not any(history.has(5) for history in attention)
     app.key("Ctrl+Z")

@@ -48,7 +48,7 @@ class Attention(nn.Module):
         q, k, v = self.project(x, context)  # (B, H, N, d)
         scores = self.compare(q, k, context)  # (B, H, queries, keys)
         logits = context.show("logits", self.mask(scores, context))
-        weights = context.show("weights", logits.softmax(dim=-1))  # each row sums to 1
+        weights = context.show("weights", context.softmax(logits))  # each row sums to 1
         mixed = context.show("mixed", weights @ v)  # (B, H, N, d)
         y: Tensor = self.output(join_heads(mixed))  # (B, N, D)
         return y

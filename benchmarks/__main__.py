@@ -1,19 +1,17 @@
 """Print the table of docs/performance.md: python -m benchmarks [PART ...] [--minutes N]"""
 
 import argparse
+import importlib
 import os
+import tempfile
 
-PARTS = (
-    "throughput",
-    "race",
-    "network",
-    "screens",
-    "launch",
-    "edit",
-    "drawing",
-    "charts",
-    "switching",
-)
+PARTS = {  # each is a function that yields rows, in that module
+    "throughput": "throughput",
+    **dict.fromkeys(("race", "network", "screens", "launch", "edit", "drawing"), "window"),
+    **dict.fromkeys(("crowded", "blocks", "undo"), "laptop"),
+    "charts": "charts",
+    "switching": "window",
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -25,17 +23,8 @@ if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the app does
     print("| Measure | Measured | Target |\n|---|---|---|")
     for part in options.parts or PARTS:
-        if part == "throughput":
-            from benchmarks import throughput
-
-            rows = iter(throughput.measure())
-        elif part == "charts":
-            from benchmarks import charts
-
-            rows = charts.measure()
-        else:
-            from benchmarks import window
-
-            rows = window.measure([part], options.minutes)
-        for row in rows:
-            print(f"| {' | '.join(row)} |", flush=True)
+        module = importlib.import_module(f"benchmarks.{PARTS[part]}")
+        measure = getattr(module, "measure" if part == PARTS[part] else part)
+        with tempfile.TemporaryDirectory() as os.environ["ATTENTION_EXPLORER_HOME"]:
+            for row in measure(options.minutes) if part == "switching" else measure():
+                print(f"| {' | '.join(row)} |", flush=True)

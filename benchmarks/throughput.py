@@ -89,8 +89,8 @@ def measure(steps: int = 600) -> list[Row]:
     """Rows of a table: what was measured, the figure, and its target."""
     transformer = with_training(TRANSFORMER, steps=steps)
     opening = with_training(load_experiment(resolve(OPENING_LESSON)), steps=steps)
-    first, seconds, peak = against_stock("transformer", transformer, "2.5×")
-    rows = [first, against_stock(OPENING_LESSON, opening, "2×")[0]]
+    first, seconds, peak = against_stock("transformer", transformer, "3×")
+    rows = [first, against_stock(OPENING_LESSON, opening, "4×")[0]]
     share = reference("watching", steps)
     rows.append(("Measuring and probing, of a worker's time", f"{share:.1%}", "under 15%"))
 

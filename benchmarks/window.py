@@ -1,11 +1,9 @@
 """How quick the real window is, with real workers. It needs a display; Xvfb will do."""
 
 import itertools
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -252,19 +250,3 @@ def switching(minutes: float = 30) -> Iterator[Row]:
             f"{peaks} MB",
             "level",
         )
-
-
-def measure(names: list[str], minutes: float = 30) -> Iterator[Row]:
-    parts: dict[str, Callable[[], Iterator[Row]]] = {
-        "race": race,
-        "network": network,
-        "screens": screens,
-        "launch": launch,
-        "edit": edit,
-        "drawing": drawing,
-        "switching": partial(switching, minutes),
-    }
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["ATTENTION_EXPLORER_HOME"] = home
-        for name in names or parts:
-            yield from parts[name]()

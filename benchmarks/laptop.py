@@ -30,6 +30,7 @@ _RULE = 'kind = "rule", rule = "max(x[:i+1])"'
 LARGE = {
     "a table of 50,000 rows": f'task = {{ kind = "table", file = "rows.csv" }}\n{_ONE}',
     "a rule of length 256": f"task = {{ {_RULE}, length = 256 }}\n{_ONE}",
+    "a rule of length 64": f"task = {{ {_RULE}, length = 64 }}\n{_ONE}",
     "`induction` of length 1,024": f'task = {{ kind = "induction", length = 1024 }}\n{_ONE}',
     "2,304 runs": 'task = { kind = "reverse", length = 4 }\ntraining = { steps = 0, seeds = 32 }\n'
     f"variants = [{_LENGTHS}]\ntests = [{_LENGTHS}]\n{_EIGHT}",

@@ -3,9 +3,17 @@
 import os
 import tempfile
 
+import pytest
+
 _home = tempfile.TemporaryDirectory(prefix="attention-explorer-tests-")
 os.environ["ATTENTION_EXPLORER_HOME"] = _home.name
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+
+@pytest.fixture(autouse=True)
+def _patient(monkeypatch):
+    """What a test sees must not depend on the machine's speed. test_large_input.py never waits."""
+    monkeypatch.setattr("explorer.session.background.PATIENCE", 600)
 
 
 def pytest_unconfigure():

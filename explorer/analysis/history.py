@@ -121,8 +121,9 @@ class History:
 
     def thin(self, budget: int, spare: Collection[int]) -> None:
         """Drop snapshots until they fit in `budget` bytes, but not those at the `spare` steps."""
-        size = next(iter(self.snapshots.values()), np.empty(1)).nbytes
-        excess = len(self.snapshots) - budget // size
+        if len(self.snapshots) <= _RECENT:
+            return
+        excess = len(self.snapshots) - budget // next(iter(self.snapshots.values())).nbytes
         if excess > 0:
             kept = {0, *spare, *self.pinned}
             older = [step for step in list(self.snapshots)[:-_RECENT] if step not in kept]

@@ -55,6 +55,7 @@ class Engine:
         self.remark = ""  # what the workers have to tell the user
         self._goals: dict[str, list[Goal]] = {}  # each run's, earliest first
         self._slow: set[str] = set()  # those of these runs that keep a worker from listening
+        self._due: dict[str, Goal] = {}  # of the runs that have work left, as `_direct` found them
         self._placements: dict[str, _Placement] = {}
         self._probes: list[Probe] = []
         self._strikes: Counter[str | Probe] = Counter()
@@ -78,7 +79,7 @@ class Engine:
     def busy(self) -> bool:
         asking = any(worker.probes or worker.unheard for worker in self.pool.workers)
         starting = not all(worker.ready for worker in self.pool.workers)
-        return starting or asking or any(map(self._is_due, self._goals))
+        return starting or asking or any(map(self._unmet, self._goals))
 
     @property
     def pids(self) -> list[int]:
@@ -121,7 +122,7 @@ class Engine:
     def abandon(self) -> None:
         """Drop all work at once. A worker in the middle of a step is replaced, not waited for."""
         self._goals, self._placements, self._probes = {}, {}, []
-        self._slow = set()
+        self._slow, self._due = set(), {}
         for worker in [worker for worker in self.pool.workers if worker.has_work]:
             self.pool.retire(worker)
         self.pool.fit(extra=False)
@@ -172,7 +173,7 @@ class Engine:
             key = late.work.key if isinstance(late.work, Probe) else late.work
             history = self.store.histories.get(key)
             return (history.spec, late) if history else None
-        due = [key for key in self._slow if self._is_due(key) and key in self._placements]
+        due = [key for key in self._slow if self._unmet(key) and key in self._placements]
         slowest = min(due, key=lambda key: (self._placements[key].step, key), default=None)
         return (self.store.histories[slowest].spec, None) if slowest else None
 
@@ -226,13 +227,13 @@ class Engine:
         if message.ending:
             history.end(message.ending)
 
-    def _goal(self, key: str) -> Goal:
-        """The earliest that the run has not met; its last, once it has met them all."""
-        history, goals = self.store.histories[key], self._goals[key]
-        return next((goal for goal in goals if not history.has(goal.step)), goals[-1])
-
-    def _is_due(self, key: str) -> bool:
-        return not self.store.histories[key].has(self._goal(key).step)
+    def _unmet(self, key: str) -> Goal | None:
+        """The earliest goal that the run has not met."""
+        history = self.store.histories[key]
+        for goal in self._goals[key]:
+            if not history.has(goal.step):
+                return goal
+        return None
 
     def _runs_of(self, worker: Worker) -> dict[str, _Placement]:
         return {key: p for key, p in self._placements.items() if p.worker is worker}
@@ -263,7 +264,8 @@ class Engine:
 
     def _direct(self) -> None:
         """Place each run that has work left, and tell the workers of any new goals."""
-        pool, due = self.pool, [key for key in self._goals if self._is_due(key)]
+        pool, unmet = self.pool, ((key, self._unmet(key)) for key in self._goals)
+        self._due = due = {key: goal for key, goal in unmet if goal}
         pool.fit(extra=self.keep_one_free and len(self._slow) >= pool.size)
         self._placements = {k: p for k, p in self._placements.items() if p.worker in pool.workers}
         if not pool.workers:
@@ -282,7 +284,7 @@ class Engine:
         """The workers that may be given such work."""
         if not self.keep_one_free:
             return self.pool.for_quick_work(set())
-        placed = (self._placements.get(key) for key in self._slow if self._is_due(key))
+        placed = (self._placements.get(key) for key in self._slow if key in self._due)
         engaged = {placement.worker for placement in placed if placement}
         for worker in self.pool.workers:
             # Until it has answered all, it may be deep in slow work that nobody wants any more.
@@ -310,9 +312,7 @@ class Engine:
     def _tell(self, worker: Worker) -> None:
         """A worker that is not listening is told nothing more, and gets the latest goals later."""
         runs = self._runs_of(worker)
-        goals = {
-            p.ticket: self._goal(key) if self._is_due(key) else None for key, p in runs.items()
-        }
+        goals = {placement.ticket: self._due.get(key) for key, placement in runs.items()}
         if goals == worker.goals or worker.unheard >= _GOALS_IN_FLIGHT:
             return
         for placement in runs.values():
@@ -321,22 +321,22 @@ class Engine:
                 placement.unsent = None
         worker.process.send(messages.Goals(goals))
         worker.goals, worker.unheard = goals, worker.unheard + 1
-        worker.had_slow |= any(key in self._slow for key in runs if self._is_due(key))
+        worker.had_slow |= any(key in self._slow for key in runs if key in self._due)
 
     def _times(self, key: str) -> Estimate:
         return estimate(self.store.histories[key].spec)
 
     def _start(self, key: str) -> int:
-        checkpoint = self.store.histories[key].checkpoint_before(self._goal(key).step)
+        checkpoint = self.store.histories[key].checkpoint_before(self._due[key].step)
         return checkpoint.step if checkpoint else 0
 
     def _can_go_on(self, key: str, placement: _Placement) -> bool:
         """False if the run is past its goal, or a checkpoint lies nearer to it."""
-        return self._start(key) <= placement.step <= self._goal(key).step
+        return self._start(key) <= placement.step <= self._due[key].step
 
     def _place(self, key: str, worker: Worker) -> None:
         history, ticket = self.store.histories[key], next(self._tickets)
-        checkpoint = history.checkpoint_before(self._goal(key).step)
+        checkpoint = history.checkpoint_before(self._due[key].step)
         self._placements[key] = _Placement(
             worker,
             ticket,
@@ -346,7 +346,8 @@ class Engine:
         )
 
     def _left(self, key: str, placement: _Placement) -> float:
-        return placement.times.step * (self._goal(key).step - placement.step) * self._is_due(key)
+        goal = self._due.get(key)
+        return placement.times.step * (goal.step - placement.step) if goal else 0.0
 
     def _load(self, worker: Worker) -> tuple[float, float]:
         runs = self._runs_of(worker)
@@ -361,12 +362,13 @@ class Engine:
             return
         (least, few), (most, many) = loads[idlest], loads[busiest]
         for key, placement in self._runs_of(busiest).items():
-            left = self._left(key, placement)
+            if not (left := self._left(key, placement)):
+                continue
             replay = placement.times.step * (placement.step - self._start(key))
             # The estimates are rough, so a worker that has work of its own needs a wider gap.
             sooner = min(left, most - 1.5 * least - left) > replay + _MOVING_SECONDS
             # Under a pace goals are always near, so what counts is each worker's share of runs.
-            fairer = not least and left and many - few > 2.5 * placement.times.step
+            fairer = not least and many - few > 2.5 * placement.times.step
             if (key in self._slow) == slow and (
                 sooner or (fairer and replay < 2 * _MOVING_SECONDS)
             ):

@@ -1,6 +1,7 @@
 """Rough times, from formulas. They steer scheduling and never affect a run's numbers."""
 
 from dataclasses import dataclass
+from threading import Lock
 
 from cachetools import LRUCache, cached
 
@@ -30,7 +31,7 @@ class Estimate:
         return self.step > _SLOW_STEP or self.measuring > _SLOW_MEASURING
 
 
-@cached(LRUCache(20_000), key=lambda spec: spec.unseeded_key)
+@cached(LRUCache(20_000), key=lambda spec: spec.unseeded_key, lock=Lock())
 def estimate(spec: RunSpec) -> Estimate:
     return _estimate(spec, spec.model, task_of(spec.task).shape, spec.training.batch)
 

@@ -51,7 +51,8 @@ def decode(data: bytes) -> str:
         encodings = ["utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"]
     for encoding in encodings or ["utf-8", "cp1252", "latin-1"]:
         with suppress(UnicodeDecodeError):
-            return re.sub(r"\r+\n?", "\n", data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0"))
+            text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0")
+            return re.sub(r"\r\r*\n?", "\n", text)  # a literal start is found far sooner than \r+
     raise BadInputError("the text is damaged. Save it again as UTF-8.")
 
 

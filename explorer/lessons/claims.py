@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
 from typing import Any, Literal
 
 from cachetools import LRUCache, cached
@@ -103,8 +104,8 @@ def figure_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
 def setup_changed(original: Experiment, current: Experiment) -> bool:
     """Whether the two would train differently. Names, colours and visibility do not count."""
 
-    def runs(experiment: Experiment) -> set[tuple[str, int]]:
-        return {(spec.key, each.steps) for each in _entrants(experiment) for spec in each.runs}
+    def runs(experiment: Experiment) -> set[tuple[str, int, int]]:
+        return {(each.runs[0].key, len(each.runs), each.steps) for each in _entrants(experiment)}
 
     try:
         return original is not current and runs(original) != runs(current)
@@ -123,7 +124,7 @@ def entrant_of(experiment: Experiment, figure: Figure) -> Entrant:
     raise UnmeasurableError(f'There is no model named "{figure.model}".')
 
 
-@cached(LRUCache(3), key=id)
+@cached(LRUCache(3), key=id, lock=Lock())
 def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
     """The entry holds the experiment too, so that its id cannot pass to another meanwhile."""
     return experiment, entrants(experiment)

@@ -1,7 +1,7 @@
 """The experiment being edited, with undo and redo."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class State:
     problems: tuple[Problem, ...] = ()
     fingerprint: str = ""  # of the file, when it held the original
     identity: str = field(default_factory=new_identity)  # shared by all edits of one opening
+    checked: bool = True  # whether `experiment` and `problems` have caught up with the draft
 
     @classmethod
     def of(cls, source: Source) -> "State":
@@ -78,7 +79,7 @@ class Document:
         return bool(self._future)
 
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
-        """Edits in a row with the same `gesture`, such as one drag, are undone together."""
+        """`check` must follow. Edits with the same `gesture`, such as a drag, are undone as one."""
         try:
             draft = change(self.state.draft)
         except BadInputError as error:
@@ -86,9 +87,14 @@ class Document:
             return
         self.refusal = None
         if draft != self.state.draft:
-            problems = tuple(plan.problems(draft))
-            good = self.state.experiment if problems else draft
-            self.push(replace(self.state, draft=draft, experiment=good, problems=problems), gesture)
+            self.push(replace(self.state, draft=draft, problems=(), checked=False), gesture)
+
+    def check(self, problems: Sequence[Problem] | None = None) -> None:
+        """Let the draft become the experiment, unless it has problems, which may be known."""
+        if not (state := self.state).checked:
+            found = tuple(plan.problems(state.draft) if problems is None else problems)
+            good = state.experiment if found else state.draft
+            self.state = replace(state, experiment=good, problems=found, checked=True)
 
     def push(self, state: State, gesture: object = None) -> None:
         if gesture is None or gesture != self._gesture:
@@ -102,9 +108,8 @@ class Document:
         state, original = self.state, self.state.original
         same_words = all(getattr(state.draft, name) == getattr(original, name) for name in WORDS)
         identity = state.identity if same_words else new_identity()
-        self.push(
-            replace(state, draft=original, experiment=original, problems=(), identity=identity)
-        )
+        restored = replace(state, draft=original, experiment=original, problems=(), checked=True)
+        self.push(replace(restored, identity=identity))
 
     def file_holds(self, original: Experiment, path: Path, fingerprint: str) -> None:
         """Note what has been saved or reloaded. Undo then leads to edits of that."""

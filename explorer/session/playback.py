@@ -16,6 +16,13 @@ _SLOWNESS = {"slow": 3.0, "watch": 1.0}
 _LEAD = 3  # at full speed, the stops by which runs may be ahead of the slowest
 
 
+def _serves(history: History, shown: History, step: int) -> bool:
+    """Only the seed that is shown needs its weights."""
+    if history is shown:
+        return history.has(step)
+    return step in history.measurements or history.ended_by(step) is not None
+
+
 class Playback:
     def __init__(self) -> None:
         self.tracks: Sequence[Track] = ()
@@ -116,16 +123,17 @@ class Playback:
             ahead = max(ahead, min(self.limit, cadence.stop_after(self.position, _LEAD)))
         goals = [(spec, Goal(step)) for spec, step in stopping_at if step <= ahead]
         for track in self.tracks:
-            last = track.entrant.steps
+            last, shown = track.entrant.steps, track.history(self.seed)
+            here, soon, later = (
+                Goal(min(step, last), last=step >= last) for step in (self.position, wanted, ahead)
+            )
             for history in track.histories:
-                step = min(self.position, last)
-                if self._serves(track, history, step):
-                    step = min(wanted, last)
+                goal = soon if _serves(history, shown, here.step) else here
                 # On the way to a later stop, every stop before it is measured too.
-                passes = cadence.is_stop(step) and step not in history.measurements
-                if passes or self._serves(track, history, step):
-                    step = min(ahead, last)
-                goals.append((history.spec, Goal(step, last=step == last)))
+                passes = goal.step not in history.measurements and cadence.is_stop(goal.step)
+                if passes or _serves(history, shown, goal.step):
+                    goal = later
+                goals.append((history.spec, goal))
         return goals
 
     def advance(self, now: float, shown: int) -> None:
@@ -156,17 +164,12 @@ class Playback:
                 return step
         return self.limit
 
-    def _serves(self, track: Track, history: History, step: int) -> bool:
-        if history is track.history(self.seed):
-            return history.has(step)
-        return step in history.measurements or history.ended_by(step) is not None
-
     def _has(self, step: int) -> bool:
-        return all(
-            self._serves(track, history, track.entrant.last_by(step))
-            for track in self.tracks
-            for history in track.histories
-        )
+        for track in self.tracks:
+            shown, own = track.history(self.seed), track.entrant.last_by(step)
+            if not all(_serves(history, shown, own) for history in track.histories):
+                return False
+        return True
 
     def _dwell(self) -> float:
         """Seconds to stay on the present step."""

@@ -73,6 +73,7 @@ def save(session: Session, path: Path, *, replacing: bool = False) -> None:
     own_file = (file := session.document.state.file) is not None and same_file(path, file)
     if own_file and not replacing:
         follow_file(session)
+    session.finish_checking()
     state = session.document.state
     if state.problems:
         raise BadInputError(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
@@ -11,17 +12,20 @@ from explorer.analysis.history import History
 from explorer.analysis.questions import Example, example_of
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Probe
+from explorer.session import read_ahead
+from explorer.session.background import Background
+from explorer.session.compound_edits import shape_of
 from explorer.session.document import Document, Edit, State
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.frames import Frames
-from explorer.session.long_wait import WaitWatcher
+from explorer.session.long_wait import LongWait, WaitWatcher
 from explorer.session.playback import Playback
 from explorer.session.runs import Job, Runs
 from explorer.session.selection import Selection
 from explorer.spec import edits, layer_edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.model import layer_where
-from explorer.spec.problems import BadInputError, Where
+from explorer.spec.model import Shape, layer_where
+from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.scene import Pace
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Change, Intervention
@@ -40,6 +44,7 @@ def command(
     def run(session: "Session", /, *args: Arguments.args, **options: Arguments.kwargs) -> None:
         before = session.experiment
         method(session, *args, **options)
+        session.check_draft()
         session.selection = session.selection.after_edit(before, session.experiment)
         if session.experiment is not before:
             session.waits.forget()
@@ -48,13 +53,18 @@ def command(
     return run
 
 
+def _tasks(experiment: Experiment) -> object:
+    return experiment.task, [v.task for v in experiment.variants], experiment.tests
+
+
 class Session:
     """Call `tick` often, and draw the frames that it returns."""
 
     def __init__(self, engine: Engine, state: State, histories: Iterable[History] = ()) -> None:
         self.document, self.selection, self.runs = Document(state), Selection(), Runs(engine)
         self.frames = Frames(self.runs, self.coming_frame)
-        self.waits = WaitWatcher(engine)
+        self.waits, self.background = WaitWatcher(engine), Background()
+        self._checking: State | None = None
         self._on_action: Callable[[], None] = lambda: None
         self.runs.begin(self.experiment, histories)
         self.request_frame()
@@ -85,6 +95,14 @@ class Session:
         return task_of(self.runs.first_entrant(self.selection.variant).task)
 
     @property
+    def draft_shape(self) -> Shape | None:
+        """The running task's while the draft's is being made; None if the draft's is impossible."""
+        state = self.document.state
+        if any(problem.where[:1] == ("task",) for problem in state.problems):
+            return None
+        return shape_of(state.draft if state.checked else state.experiment)
+
+    @property
     def example(self) -> Example:
         return self.selection.example_for(self.task.spec)
 
@@ -92,7 +110,11 @@ class Session:
     def settled(self) -> bool:
         """Whether nothing more will change until the user acts."""
         busy = self.playback.moving or self.engine.busy or self.runs.jobs
-        return self.frames.settled and not busy
+        return self.frames.settled and not busy and not self.background.busy
+
+    @property
+    def long_wait(self) -> LongWait | None:
+        return self.background.wait or self.waits.wait
 
     @property
     def awaiting(self) -> bool:
@@ -114,6 +136,7 @@ class Session:
 
     def tick(self) -> Frame | None:
         """Let everything move on. Returns a frame if there is something new to draw."""
+        self.background.poll()
         now, playback = time.perf_counter(), self.playback
         news = self.engine.poll()
         before = playback.position, playback.playing
@@ -169,6 +192,28 @@ class Session:
     @command
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
         self.document.edit(change, where, gesture)
+
+    def check_draft(self) -> None:
+        """A changed task may take seconds to make. Until then, the experiment stays as it was."""
+        state = self.document.state
+        if state is self._checking:
+            return
+        self._checking = None
+        self.background.drop("draft")
+        if state.checked or _tasks(state.draft) == _tasks(state.experiment):
+            self.document.check()
+        else:
+            self._checking = state
+            work = partial(read_ahead.problems, state.draft)
+            self.background.run("draft", "Preparing the task…", work, self._take_verdict)
+
+    @command
+    def _take_verdict(self, problems: Future[list[Problem]]) -> None:
+        self.document.check(problems.result())
+
+    @command
+    def finish_checking(self) -> None:
+        self.document.check()
 
     @command
     def forget_refusal(self) -> None:

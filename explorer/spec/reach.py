@@ -1,25 +1,41 @@
 """Which inputs each answer of a model can possibly depend on."""
 
+from functools import lru_cache
+from itertools import accumulate
+
 import numpy as np
 
-from explorer.spec.layers import Links
+from explorer.spec.layers import LayerSpec, Links
 from explorer.spec.model import Model, Shape
 from explorer.spec.size import pools
 
 
+@lru_cache(maxsize=256)
+def _through(layer: LayerSpec, packed: bytes, length: int) -> bytes:
+    """The links after a layer, from those before it. Eight to a byte, since there may be 10⁶."""
+    before = np.frombuffer(packed, np.uint8).reshape(length, -1)
+    return np.array([np.bitwise_or.reduce(before[read]) for read in layer.links(length)]).tobytes()
+
+
+def _packed_by_layer(model: Model, length: int) -> list[bytes]:
+    start = np.packbits(np.eye(length, dtype=np.bool_), axis=1).tobytes()
+    return list(accumulate(model.layers, lambda p, x: _through(x, p, length), initial=start))
+
+
+def _unpacked(packed: bytes, length: int) -> Links:
+    rows = np.frombuffer(packed, np.uint8).reshape(length, -1)
+    return np.unpackbits(rows, axis=1, count=length).view(np.bool_)
+
+
 def links_by_layer(model: Model, length: int) -> dict[str, Links]:
     """[i, j] is true where a path leads from input j to output i of each part of the encoder."""
-    links = np.eye(length, dtype=np.bool_)
-    found = {"embedding": links}
-    for index, layer in enumerate(model.layers):
-        if not links.all():
-            links = layer.links(length).astype(np.float32) @ links.astype(np.float32) > 0
-        found[f"layers.{index}"] = links
-    return found
+    names = ["embedding", *(f"layers.{index}" for index in range(len(model.layers)))]
+    found = zip(names, _packed_by_layer(model, length), strict=True)
+    return {name: _unpacked(packed, length) for name, packed in found}
 
 
 def encoder_links(model: Model, length: int) -> Links:
-    return links_by_layer(model, length).popitem()[1]
+    return _unpacked(_packed_by_layer(model, length)[-1], length)
 
 
 def answer_links(model: Model, shape: Shape, length: int, answers: int) -> Links:
@@ -35,8 +51,10 @@ def answer_links(model: Model, shape: Shape, length: int, answers: int) -> Links
 
 def span(model: Model, length: int) -> tuple[int, int]:
     """The furthest that any position of the encoder sees back, and ahead."""
-    outputs, inputs = np.nonzero(encoder_links(model, length))
-    return int((outputs - inputs).max()), int((inputs - outputs).max())
+    links = encoder_links(model, length)
+    outputs = np.flatnonzero(links.any(axis=1))
+    first, last = links[outputs].argmax(axis=1), length - 1 - links[outputs, ::-1].argmax(axis=1)
+    return int((outputs - first).max()), int((last - outputs).max())
 
 
 def furthest_back(model: Model, shape: Shape) -> int:
@@ -51,8 +69,8 @@ def describe_reach(model: Model, shape: Shape) -> str:
     if answer_links(model, shape, n, shape.answers).all() and (links[-1].all() or model.decoder):
         return f"Reaches all {n} positions."
     back, ahead = span(model, n)
-    offsets = np.arange(n)[None, :] - np.arange(n)[:, None]
-    holes = "" if (links == ((offsets >= -back) & (offsets <= ahead))).all() else ", with holes"
+    band = np.tri(n, k=ahead, dtype=np.bool_) & ~np.tri(n, k=-back - 1, dtype=np.bool_)
+    holes = "" if (links == band).all() else ", with holes"
     then = ", then pools" if pools(model, shape) and model.readout != "last" else ""
     if back == ahead == 0:
         return f"Reaches only its own token{then}."

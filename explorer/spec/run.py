@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -16,7 +16,7 @@ def _digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:24]
 
 
-@lru_cache(maxsize=128)  # a table's spec holds megabytes
+@lru_cache(maxsize=512)  # a table's spec holds megabytes
 def _task_key(task: TaskSpec) -> str:
     return _digest(task.model_dump(exclude={"file"}, exclude_defaults=True) | {"kind": task.kind})
 
@@ -45,7 +45,7 @@ class RunSpec:
         return _digest([_task_key(self.task), model, training, tests])
 
     def with_seed(self, seed: int) -> "RunSpec":
-        other = replace(self, seed=seed)
+        other = RunSpec(self.task, self.model, self.training, seed, self.tests)
         vars(other)["unseeded_key"] = self.unseeded_key  # worked out once for all seeds
         return other
 

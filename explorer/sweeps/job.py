@@ -19,7 +19,9 @@ class Job(RunSpec):
 
     @classmethod
     def of(cls, spec: RunSpec) -> "Job":
-        return cls(spec.task, spec.model, spec.training, spec.seed, spec.tests, spec.training.steps)
+        job = cls(spec.task, spec.model, spec.training, spec.seed, spec.tests, spec.training.steps)
+        vars(job)["unseeded_key"] = spec.unseeded_key
+        return job
 
     @cached_property
     def key(self) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from explorer.analysis.outcome import RunOutcome, fair_measure
 from explorer.analysis.plan import checked
+from explorer.engine.batch import Progress
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
 from explorer.spec.experiment import Experiment
@@ -70,14 +71,21 @@ class Sweep:
     """Call `advance` often, and give what it returns to `Engine.want`."""
 
     def __init__(
-        self, experiment: Experiment, axes: Sequence[Axis], cache: Cache | None = None
+        self,
+        experiment: Experiment,
+        axes: Sequence[Axis],
+        cache: Cache | None = None,
+        planning: Progress = lambda done, total: None,
     ) -> None:
         """The cells come row by row: the last axis changes fastest. Cached runs are filled in."""
         _check(axes)
         self.experiment, self.axes, self.cache = experiment, tuple(axes), cache
         paths = [axis.path for axis in axes]
-        grid = itertools.product(*(axis.values for axis in axes))
-        self.cells = [_cell(experiment, dict(zip(paths, row, strict=True))) for row in grid]
+        grid = list(itertools.product(*(axis.values for axis in axes)))
+        self.cells: list[Cell] = []
+        for row in grid:
+            planning(len(self.cells), len(grid))
+            self.cells.append(_cell(experiment, dict(zip(paths, row, strict=True))))
         self.done = 0  # of the runs, counted for each cell in which they appear
         self.total = sum(len(r.entrant.runs) for cell in self.cells for r in cell.results)
         self.cached = 0  # how many of the different runs were found in the cache

@@ -11,14 +11,15 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.task import CUE, SOURCE, Ints, Task
 
-_MOST_TRIED = 120
+_MOST_TRIED, _TOKENS_TRIED = 120, 12_000
 _MOST_KEPT = 24
 
 
 def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
     """Inputs of the same length, nearest first: with another right answer, if any has one."""
     first, examples = task.batch(tokens[None]), held_out(task.spec)
-    near = islice(_neighbours(task, tokens, answer, int(first.at[0, answer])), _MOST_TRIED)
+    tried = min(_MOST_TRIED, _TOKENS_TRIED // len(tokens))
+    near = islice(_neighbours(task, tokens, answer, int(first.at[0, answer])), tried)
     options = [
         *(_as_typed(task, x) for x in near),
         *map(examples.row, range(min(8, len(examples)))),

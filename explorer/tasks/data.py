@@ -53,7 +53,7 @@ def _sample(
     return _join(kept)[:rows]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OUT_ROWS) -> Batch:
     """Different examples that training on `spec` never sees: its own, or those of `tested`.
 

@@ -7,7 +7,7 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.task import Task
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)  # a sweep goes round its 256 cells once for each seed
 def task_of(spec: TaskSpec) -> Task[TaskSpec]:
     """An instance of the one `Task` class that is defined in the same file as the spec.
 

@@ -44,9 +44,10 @@ class Examples(Label):
     def __init__(self, role: str) -> None:
         super().__init__("", role, wrap=True)
         self._examples: list[list[tuple[str, str]]] = []
+        self._heights: dict[tuple[int, str], int] = {}
 
     def show_examples(self, task: Task[TaskSpec], examples: Sequence[Ints]) -> None:
-        self._examples = [_columns(task, tokens) for tokens in examples]
+        self._examples, self._heights = [_columns(task, tokens) for tokens in examples], {}
         self.say("\n".join(example_text(task, tokens) for tokens in examples))
         self.updateGeometry()
 
@@ -78,7 +79,10 @@ class Examples(Label):
             y += height * (1 + any(token and answer for *_, token, answer in line) if line else 0.3)
 
     def heightForWidth(self, width: int) -> int:
-        return round(max((box.bottom() + 1 for box, _, _ in self._cells(width)), default=0))
+        if (key := (width, self.font().key())) not in self._heights:  # a layout asks many times
+            bottoms = (box.bottom() + 1 for box, _, _ in self._cells(width))
+            self._heights[key] = round(max(bottoms, default=0))
+        return self._heights[key]
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.heightForWidth(max(200, self.width())))

@@ -22,6 +22,11 @@ def _typeset(latex: str, colour: str) -> bytes:
     return str(ziamath.Latex(latex, size=SIZE, color=colour).svg()).encode()
 
 
+def load_typesetter() -> None:
+    """Its first formula takes half a second. This touches nothing of Qt."""
+    _typeset(r"\frac{q}{\sqrt{d}}", "black")
+
+
 def typeset(latex: str) -> bytes:
     """As SVG. In the LaTeX, <query:q_i> is q_i in the theme's colour for queries."""
     coloured = re.sub(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -38,7 +39,7 @@ def _text(cell: Cell, result: Result | None, measure: str) -> str:
     if not (values := _values(result, measure)):
         ended = [outcome.status for outcome in result.outcomes]
         return "" if not ended else "never" if "finished" in ended else ended[0]
-    mean, low, high = float(np.mean(values)), min(values), max(values)
+    mean, low, high = fmean(values), min(values), max(values)
     if measure == "accuracy":
         spread = f"\n{percent(low)}–{percent(high)}".replace("%", "") if len(values) > 1 else ""
         return percent(mean) + "*" * result.generated + spread
@@ -63,7 +64,7 @@ def maps(sweep: Sweep, measure: str) -> list[Map]:
     def one(title: str, rows: list[str], row_title: str, grid: list[list[tuple[Cell, str]]]) -> Map:
         found = [[(cell, _find(cell, name)) for cell, name in line] for line in grid]
         means = [
-            [np.mean(_values(result, measure) or np.nan) for _, result in line] for line in found
+            [fmean(_values(result, measure) or [np.nan]) for _, result in line] for line in found
         ]
         picture = Picture(
             np.array(means, dtype=np.float64),

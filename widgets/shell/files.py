@@ -1,6 +1,7 @@
 """Opening and saving from the window. A failure is a notice, and nothing is lost."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 from explorer.analysis.history import History
 from explorer.files.disk import spare
 from explorer.files.experiments import table_paths
-from explorer.files.sources import Source, open_source
+from explorer.files.sources import Source
 from explorer.lessons.claims import assess
 from explorer.lessons.homework import save_student_copy
-from explorer.session import compound_edits, saving
+from explorer.session import compound_edits, read_ahead, saving
 from explorer.session.authoring import slug
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
@@ -42,8 +43,9 @@ class Files(QObject):
         self.window, self.session = window, session
         self.preferences, self.notice = preferences, notice
         self.watch = FileWatch(self)
-        self.watch.changed.connect(self._follow_disk)
+        self.watch.changed.connect(self._read_disk)
         self._watched: State | None = None
+        self._dropped: Path | None = None  # a table that is being read
 
     @property
     def suggestion(self) -> Path:
@@ -87,10 +89,23 @@ class Files(QObject):
         finish_typing()
         if path.suffix.lower() in TABLE_SUFFIXES:
             self.session.edit(partial(compound_edits.use_table, path=path), ("task",))
-            for problem in self.session.document.problems[-1:]:  # the panel may be out of sight
-                self.notice.tell(f"{path.name}: {problem.message}", stay=True)
+            self._dropped = path
+            self._report_on_table()
         else:
-            self.attempt(lambda: self._open(open_source(path)))
+            work = partial(read_ahead.source, path)
+            self.session.background.run("open", f"Opening {path.name}…", work, self._take)
+            self.session.request_frame()
+
+    def _report_on_table(self) -> None:
+        """Once it has been read, since the panel may be out of sight."""
+        if self._dropped and self.session.document.state.checked:
+            for problem in self.session.document.problems[-1:]:
+                self.notice.tell(f"{self._dropped.name}: {problem.message}", stay=True)
+            self._dropped = None
+
+    def _take(self, source: Future[Source]) -> None:
+        finish_typing()
+        self.attempt(lambda: self._open(source.result()))
 
     def _open(self, source: Source) -> None:
         if not source.is_preset:
@@ -100,6 +115,7 @@ class Files(QObject):
 
     def _begin(self, state: State, recorded: Sequence[History] = ()) -> None:
         unsaved = self.session.document.unsaved
+        self.session.background.drop("open")  # an earlier file must not arrive after this one
         self.session.open(state, recorded or prepared_histories(state.experiment))
         self.opened.emit(not recorded)
         if unsaved and not theme.now().presenting:
@@ -169,6 +185,7 @@ class Files(QObject):
 
     def refresh(self) -> None:
         """Watch the files of whichever experiment is open now."""
+        self._report_on_table()
         state, before = self.session.document.state, self._watched
         if state is not before:
             self._watched = state
@@ -176,7 +193,12 @@ class Files(QObject):
             if not before or before.identity != state.identity:
                 self.watch.look_soon()  # Undo and Restore bring back states of long ago
 
-    def _follow_disk(self) -> None:
+    def _read_disk(self) -> None:
+        work = partial(read_ahead.changed_tables, self.session.experiment)
+        self.session.background.run("disk", "Reading the changed table…", work, self._follow_disk)
+
+    def _follow_disk(self, read: Future[None]) -> None:
+        read.result()
         if theme.now().presenting or QApplication.activeModalWidget():
             self.watch.look_soon()  # not in front of a class, nor behind a dialog
             return

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -48,8 +49,11 @@ class UnsavedWork(QObject):
 
     def offer(self) -> None:
         """One after another, those from earlier launches."""
+        self.session.background.run("drafts", "", self.drafts.waiting, self._offer_first)
+
+    def _offer_first(self, drafts: Future[list[Draft]]) -> None:
         left = self.session.document.left
-        waiting = [draft for draft in self.drafts.waiting() if draft.state.identity not in left]
+        waiting = [draft for draft in drafts.result() if draft.state.identity not in left]
         if not waiting:
             return
         first, others = waiting[0], len(waiting) - 1

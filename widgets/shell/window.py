@@ -29,6 +29,7 @@ from explorer.session.preferences import Preferences
 from explorer.session.session import Session
 from explorer.spec.views import VIEWS
 from widgets.charts.log_axes import remembered
+from widgets.figures.formula import load_typesetter
 from widgets.kit import style_sheet
 from widgets.kit.controls import Box, add_item, column
 from widgets.kit.example_field import ExampleField
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from widgets.views.lessons.gallery import Gallery
 
 _AWAITING, _BUSY, _IDLE = 3, 12, 400  # milliseconds between ticks
+_LOAD_MATHS_AFTER = 5000  # so as not to slow the workers' start
 _PANEL_WIDTH = 264
 _LEAST = QSize(960, 560)
 _FRAME = QSize(16, 48)  # the most that a title bar and borders add
@@ -161,6 +163,11 @@ class Window(QMainWindow):
         self.session.call_on_action(self.wake)
         self._timer.start(_BUSY)
         self.tick()
+        QTimer.singleShot(_LOAD_MATHS_AFTER, self, self._load_maths)
+
+    def _load_maths(self) -> None:
+        if self.isVisible():
+            self.session.background.run("maths", "", load_typesetter)
 
     def wake(self) -> None:
         if self._timer.interval():
@@ -171,7 +178,7 @@ class Window(QMainWindow):
         self._timer.setInterval(_BUSY)  # first, so that an error below cannot make it spin
         frame = session.tick()
         self.toolbar.refresh()
-        self.wait_sheet.show_wait(None if self.blank.isVisible() else session.waits.wait)
+        self.wait_sheet.show_wait(None if self.blank.isVisible() else session.long_wait)
         if frame:
             self.shy.float(self.presenter.on and self.player.on_screen)
             self.main_area.show_frame(frame)
@@ -404,6 +411,7 @@ class Window(QMainWindow):
         self.session.call_on_action(lambda: None)
         self._timer.stop()
         self.files.watch.stop()
+        self.session.background.close()
         geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.preferences.change(geometry=geometry, panel_width=self.side.width())
         if self._exporter:

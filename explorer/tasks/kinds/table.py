@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterable
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -22,6 +23,36 @@ def _vocabulary(sequences: Iterable[tuple[str, ...]], what: str) -> dict[str, in
             f"the table has {len(names):,} different {what}; the limit is {limits.VOCABULARY:,}."
         )
     return {name: number for number, name in enumerate(names)}
+
+
+class _Numbered(NamedTuple):
+    tokens: tuple[str, ...]
+    classes: tuple[str, ...]
+    answers: dict[tuple[int, ...], list[int]]
+    inputs: list[tuple[int, ...]]
+    padded: Ints
+    per_row: bool
+    by_spaces: bool
+
+
+@lru_cache(maxsize=8)  # shared by the tasks that differ only in their other settings
+def _numbered(contents: str, cut: str, targets: str) -> _Numbered:
+    table = read_table(contents, cut, targets)
+    tokens = _vocabulary((row.input for row in table.rows), "tokens")
+    classes = _vocabulary((row.target for row in table.rows), "targets")
+    answers = {
+        tuple(map(tokens.__getitem__, row.input)): list(map(classes.__getitem__, row.target))
+        for row in table.rows
+    }
+    inputs = sorted(answers)  # so that the order of the rows does not matter
+    longest = max(map(len, inputs))
+    if len(inputs) * longest > limits.TABLE_TOKENS:
+        raise BadInputError(
+            f"{len(inputs):,} rows, padded to the longest ({longest:,} tokens), are "
+            f"past the limit of {limits.TABLE_TOKENS:,} tokens. Remove the longest rows."
+        )
+    rows = padded(inputs, longest)
+    return _Numbered((*tokens,), (*classes,), answers, inputs, rows, table.per_row, table.by_spaces)
 
 
 class TableSpec(TaskSpec):
@@ -48,28 +79,16 @@ class Table(Task[TableSpec]):
         super().__init__(spec)
         if not spec.file and not spec.contents:
             raise BadInputError("choose a CSV or TSV file with the columns input and target.")
-        table = read_table(spec.contents, spec.tokens, spec.targets)
-        tokens = _vocabulary((row.input for row in table.rows), "tokens")
-        classes = _vocabulary((row.target for row in table.rows), "targets")
-        self.fields, self.classes = (tuple(tokens),), tuple(classes)
+        table = _numbered(spec.contents, spec.tokens, spec.targets)
+        self.fields, self.classes = (table.tokens,), table.classes
         self.pooled, self.by_spaces = table.per_row, table.by_spaces
-        self.answers = {
-            tuple(tokens[name] for name in row.input): [classes[name] for name in row.target]
-            for row in table.rows
-        }
-        self.inputs = sorted(self.answers)  # so that the order of the rows does not matter
-        self.longest = max(map(len, self.inputs))
-        if len(self.inputs) * self.longest > limits.TABLE_TOKENS:
-            raise BadInputError(
-                f"{len(self.inputs):,} rows, padded to the longest ({self.longest:,} tokens), are "
-                f"past the limit of {limits.TABLE_TOKENS:,} tokens. Remove the longest rows."
-            )
-        self._padded = padded(self.inputs, self.longest)
+        self.answers, self.inputs, self._padded = table.answers, table.inputs, table.padded
+        self.shortest, self.longest = min(map(len, self.inputs)), table.padded.shape[1]
 
     @property
     def explanation(self) -> str:
-        shortest = min(map(len, self.inputs))
-        lengths = f"{shortest} to {self.longest}" if shortest < self.longest else self.longest
+        shortest, longest = self.shortest, self.longest
+        lengths = f"{shortest} to {longest}" if shortest < longest else longest
         return (
             f"{len(self.inputs):,} examples of {lengths} "
             f"{'words' if self.by_spaces else 'characters'} ({len(self.fields[0]):,} different), "

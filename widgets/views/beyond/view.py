@@ -3,12 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from explorer.analysis.plan import other_sizes
 from explorer.analysis.questions import Beyond
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.session import Session
 from explorer.tasks.data import held_out
-from explorer.tasks.registry import task_of
 from explorer.tasks.task import PAD
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series
@@ -86,13 +84,13 @@ class BeyondView(View):
         spec, longest = frame.task.spec, frame.task.shape.length
         shortest = int((held_out(spec).tokens[:, :, 0] != PAD).sum(axis=1).min())
         note = frame.placeholder(frame.selected, Beyond()) if frame.selected else ""
-        sizes = [task_of(other).shape.length for other in other_sizes(spec)]
+        sizes = (longest // 2, 4 * longest) if spec.size_field else None
         self.by_length.show_plot(
             Plot(
                 "Accuracy against length",
                 lengths,
                 "length",
-                (min(sizes), max(sizes)) if sizes and not lengths else None,
+                None if lengths else sizes,
                 share=True,
                 shaded=(shortest, longest, "trained") if sizes else None,
                 spots=stops,

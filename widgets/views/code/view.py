@@ -18,6 +18,7 @@ from widgets.kit.guard import guarded
 from widgets.kit.titled import Titled
 from widgets.views.view import ModelTabs, View
 
+_SHOWN_OF_EACH_END = 30_000  # characters
 _TOKENS = re.compile(
     rf"(?P<muted>#.*)|(?P<key>\"[^\"]*\"|'[^']*')|(?P<query>\b(?:{'|'.join(keyword.kwlist)})\b)"
     r"|(?P<value>\b\d[\d_.e-]*)"
@@ -27,6 +28,16 @@ _TOKENS = re.compile(
 def script_probe(runs: ModelRuns) -> Probe:
     """Asked at step 0, since the script does not depend on the weights."""
     return Probe(runs.history.spec.key, 0, Script(runs.entrant.steps, runs.model.name))
+
+
+def folded(script: str) -> str:
+    """Only a large table's rows make a script this long, and they fill its middle."""
+    if len(script) < 3 * _SHOWN_OF_EACH_END:
+        return script
+    start, end = script.index("\n", _SHOWN_OF_EACH_END), script.rindex("\n", 0, -_SHOWN_OF_EACH_END)
+    count = script.count("\n", start, end)
+    note = f"    # … {count:,} more lines of the table. Copy and Export include them."
+    return f"{script[:start]}\n{note}{script[end:]}"
 
 
 class _Colours(QSyntaxHighlighter):
@@ -56,7 +67,7 @@ class CodeView(View):
         self._colours = _Colours(self.code.document())
         title = "This model, its task and its training loop. It needs only torch and NumPy."
         self.setLayout(row(Titled(title, (self.code, 1), controls=[Button("Copy", self._copy)])))
-        self._shown: object = None
+        self._shown: tuple[str, object] = "", None
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         runs = frame.selected
@@ -78,7 +89,7 @@ class CodeView(View):
         self.code.setPlaceholderText(placeholder)
         if (text, theme.now()) != self._shown:
             self._shown = text, theme.now()
-            self.code.setPlainText(text)
+            self.code.setPlainText(folded(text))
 
     def _copy(self) -> None:
-        QApplication.clipboard().setText(self.code.toPlainText())
+        QApplication.clipboard().setText(self._shown[0])

@@ -210,7 +210,7 @@ class ModelSection(QWidget):
             self.rows[-1].toggled.connect(self.toggle)
             self._rows.addWidget(self.rows[-1])
             self.rows[-1].show()
-        shape = compound_edits.shape_of(draft)
+        shape = self.session.draft_shape
         for row_, model in zip(self.rows, draft.models, strict=True):
             row_.show_draft(draft, shape, is_open=model.colour == self.open_colour)
 

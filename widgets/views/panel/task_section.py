@@ -68,7 +68,8 @@ class TaskSection(QWidget):
             self._form.addWidget(self.form)
         self._shown = task
         self.form.show_spec(task)
-        self._describe(task, runs=task == running.task)
+        if self.session.document.state.checked or task.kind != running.task.kind:
+            self._describe(task, runs=task == running.task)
         places = [
             (table, i) for table in ("tests", "variants") for i in range(len(getattr(draft, table)))
         ]

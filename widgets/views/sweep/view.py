@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from explorer.session import background
 from explorer.session.document import State
 from explorer.session.frame import Frame
 from explorer.session.session import Session
@@ -133,7 +136,7 @@ class SweepView(View):
 
     @property
     def running(self) -> bool:
-        return self.sweep is not None and self.sweep in self.session.runs.jobs
+        return self.sweep in self.session.runs.jobs or self.session.background.wants("sweep")
 
     def show_frame(self, frame: Frame) -> None:
         self._drawn = None
@@ -145,6 +148,7 @@ class SweepView(View):
         if self._document == (identity := session.document.state.identity):
             return
         self._document = identity
+        self.session.background.drop("sweep")
         if not self._is_atlas:
             self._stop()
             self.sweep = None
@@ -161,6 +165,7 @@ class SweepView(View):
 
     def _stop(self) -> None:
         if self.running:
+            self.session.background.drop("sweep")
             self.session.stop_job(self.sweep)
 
     def redraw(self) -> None:
@@ -205,15 +210,25 @@ class SweepView(View):
             )
 
     def _begin(self, plan: Callable[[], tuple[Experiment, list[Axis]]]) -> None:
-        session = self.session
         self._stop()
         try:
-            self.sweep, self._is_atlas = Sweep(*plan(), Cache()), plan is atlas
+            work = partial(Sweep, *plan(), Cache(), background.progress)
         except BadInputError as error:
             self.error.say(str(error))
         else:
             self.error.say("")
-            session.start_job(self.sweep)
+            start = partial(self._start, is_atlas=plan is atlas)
+            self.session.background.run("sweep", "Checking each cell of the sweep…", work, start)
+            self.session.pause()
+
+    def _start(self, planned: Future[Sweep], *, is_atlas: bool) -> None:
+        try:
+            self.sweep, self._is_atlas = planned.result(), is_atlas
+        except BadInputError as error:
+            self.error.say(str(error))
+            self.changed.emit()
+        else:
+            self.session.start_job(self.sweep)
             self._timer.start()
 
     def _run(self) -> None:

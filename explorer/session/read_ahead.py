@@ -1,0 +1,40 @@
+"""What the first frame of an experiment will ask for, worked out and cached before it does."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from explorer.analysis import plan
+from explorer.engine.estimates import estimate
+from explorer.files.experiments import with_tables_reread
+from explorer.files.sources import Source, open_source
+from explorer.spec import reach
+from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.run import entrants
+from explorer.tasks.baselines import baselines
+from explorer.tasks.registry import task_of
+
+
+def problems(draft: Experiment) -> list[Problem]:
+    if not (found := plan.problems(draft)):
+        _fill_caches(draft)
+    return found
+
+
+def source(path: Path) -> Source:
+    found = open_source(path)
+    _fill_caches(found.experiment)
+    return found
+
+
+def changed_tables(experiment: Experiment) -> None:
+    with suppress(BadInputError):
+        if (reread := with_tables_reread(experiment)) != experiment:
+            problems(reread)
+
+
+def _fill_caches(experiment: Experiment) -> None:
+    for entrant in entrants(experiment):
+        baselines(entrant.task)
+        estimate(entrant.runs[0])
+        reach.encoder_links(entrant.model, task_of(entrant.task).shape.length)

@@ -17,6 +17,7 @@ from explorer.files.presets import OPENING_LESSON
 from explorer.spec import edits, limits
 from explorer.spec.views import VIEWS
 from widgets.shell.window import Window
+from widgets.views.code.view import CodeView
 from widgets.views.sweep.view import SweepView
 
 _ROUNDS = 3
@@ -84,14 +85,19 @@ def crowded() -> Iterator[Row]:
         yield "Frames at full speed, once they are gone", paints.summary(), "30 a second"
 
 
-def longest_block(action: Callable[[], object], seconds: float = 1.5) -> float:
-    """The longest time in which no event was handled, during the action and so long after."""
+def longest_block(
+    action: Callable[[], object], seconds: float = 1.5, busy: Callable[[], bool] = bool
+) -> float:
+    """The longest time without an event handled, from the action until so long after its work."""
     times = [time.perf_counter()]
     action()
     end = time.perf_counter() + seconds
 
     def note() -> bool:
+        nonlocal end
         times.append(time.perf_counter())
+        if busy():
+            end = times[-1] + seconds
         return times[-1] > end
 
     run_until(note, 2)
@@ -109,15 +115,21 @@ def _write_table(path: Path) -> None:
     path.write_text("input,target\n" + "".join(f"{w},{w[::-1]}\n" for w in words), "utf-8")
 
 
+def _lacks_code(window: Window) -> bool:
+    return not any(view.code.toPlainText() for view in window.findChildren(CodeView))
+
+
 def _use(window: Window, path: Path) -> dict[str, float]:
     """Open it, look at every page, edit it and undo that."""
     session = window.session
-    blocks = {"opening": longest_block(partial(window.files.open, path), 6)}
+    opening = partial(window.files.open, path)
+    blocks = {"opening": longest_block(opening, 3, lambda: session.background.busy)}
     session.pause()
     for view, info in VIEWS.items():
         for page in info.pages or [""]:
             show = partial(window.main_area.show_page, view, page)
-            blocks[f"{info.title} {page}".strip()] = longest_block(show, 4 if view == "code" else 1)
+            busy = partial(_lacks_code, window) if view == "code" else bool
+            blocks[f"{info.title} {page}".strip()] = longest_block(show, 1, busy)
     window.player.show_view("race")
     faster = partial(edits.with_training, learning_rate=0.01)
     blocks["an edit"] = longest_block(partial(session.edit, faster), 3)
@@ -136,11 +148,12 @@ def _sweep(window: Window, path: Path) -> dict[str, float]:
     for field, setting in zip(view.fields, ("task.length", "task.symbols"), strict=True):
         field.choose(setting)
         field.values.setText(", ".join(map(str, range(4, 68, 4))))
+    planning = partial(window.session.background.wants, "sweep")
     return {
-        "starting": longest_block(view.run.click, 5),
-        "running": longest_block(lambda: None, 40),
+        "starting": longest_block(view.run.click, 2, planning),
+        "running": longest_block(lambda: None, 20),
         "stopping": longest_block(view.run.click),
-        "starting again": longest_block(view.run.click, 20),
+        "starting again": longest_block(view.run.click, 5, planning),
     }
 
 

@@ -5,10 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from threading import Lock
 from typing import Any, Literal
-
-from cachetools import LRUCache, cached
 
 from explorer.analysis.history import History
 from explorer.analysis.questions import Question
@@ -105,7 +102,7 @@ def setup_changed(original: Experiment, current: Experiment) -> bool:
     """Whether the two would train differently. Names, colours and visibility do not count."""
 
     def runs(experiment: Experiment) -> set[tuple[str, int, int]]:
-        return {(each.runs[0].key, len(each.runs), each.steps) for each in _entrants(experiment)}
+        return {(each.runs[0].key, len(each.runs), each.steps) for each in entrants(experiment)}
 
     try:
         return original is not current and runs(original) != runs(current)
@@ -115,24 +112,13 @@ def setup_changed(original: Experiment, current: Experiment) -> bool:
 
 def entrant_of(experiment: Experiment, figure: Figure) -> Entrant:
     variant = "" if figure.variant == experiment.race_name else figure.variant
-    race = [entrant for entrant in _entrants(experiment) if entrant.variant == variant]
+    race = [entrant for entrant in entrants(experiment) if entrant.variant == variant]
     if not race:
         raise UnmeasurableError(f'There is no variant named "{variant}".')
     for entrant in race:
         if figure.model in ("", entrant.model.name):
             return entrant
     raise UnmeasurableError(f'There is no model named "{figure.model}".')
-
-
-@cached(LRUCache(3), key=id, lock=Lock())
-def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
-    """The entry holds the experiment too, so that its id cannot pass to another meanwhile."""
-    return experiment, entrants(experiment)
-
-
-def _entrants(experiment: Experiment) -> list[Entrant]:
-    """Cached by identity: the window asks several times a second, and experiments have no hash."""
-    return _with_entrants(experiment)[1]
 
 
 class _Reader:

@@ -93,10 +93,13 @@ class Background:
         if purpose in self._running:
             self._running[purpose].wanted = False
 
-    def poll(self) -> None:
-        for purpose in list(self._running):
-            if (chore := self._running.get(purpose)) and chore.outcome.done():
+    def poll(self) -> bool:
+        """Hands over one result at most, and says whether it did."""
+        for purpose, chore in self._running.items():
+            if chore.outcome.done():
                 self._finish(purpose)
+                return True
+        return False
 
     def close(self) -> None:
         for purpose in self._running:

@@ -136,7 +136,8 @@ class Session:
 
     def tick(self) -> Frame | None:
         """Let everything move on. Returns a frame if there is something new to draw."""
-        self.background.poll()
+        if self.background.poll():
+            return None  # taking up a large result is work enough for one tick
         now, playback = time.perf_counter(), self.playback
         news = self.engine.poll()
         before = playback.position, playback.playing

@@ -4,7 +4,10 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.model import Model
@@ -92,6 +95,12 @@ class Entrant:
 
 def entrants(experiment: Experiment) -> list[Entrant]:
     """Every model in the main race, then in each variant. A model's own training settings win."""
+    return list(_with_entrants(experiment)[1])
+
+
+@cached(LRUCache(4), key=id, lock=Lock())
+def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
+    """Experiments have no hash. The entry holds this one, so that its id cannot pass to another."""
     races: list[tuple[str, TaskSpec, Training]] = [("", experiment.task, experiment.training)]
     races += [
         (v.name, task_with(experiment.task, v.task), training_with(experiment.training, v.training))
@@ -108,7 +117,7 @@ def entrants(experiment: Experiment) -> list[Entrant]:
             first = RunSpec(task, model, training, training.seed, tests)
             runs = tuple(map(first.with_seed, seeds))
             found.append(Entrant(model, variant, runs))
-    return found
+    return experiment, found
 
 
 def tested_task(task: TaskSpec, changes: dict[str, Any]) -> TaskSpec:

@@ -71,14 +71,14 @@ class Cache:
     def _prune(self) -> None:
         """Leave a tenth of the limit free, so that this is seldom needed."""
         entries = []
-        for path in self.folder.iterdir():
+        for entry in list(os.scandir(self.folder)):
             with suppress(OSError):  # another process has just removed it
-                status = path.stat()
-                entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK_BYTES), path))
+                status = entry.stat()
+                entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK_BYTES), entry.path))
         self._room = self.limit // 10
         left = self.limit - self._room
         for _, size, path in sorted(entries, reverse=True):
             left -= size
             if left < 0:
                 with suppress(OSError):
-                    path.unlink()
+                    Path(path).unlink()

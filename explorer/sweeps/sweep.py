@@ -5,6 +5,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from explorer.analysis.outcome import RunOutcome, fair_measure
 from explorer.analysis.plan import checked
@@ -30,7 +31,7 @@ class Result:
     entrant: Entrant
     outcomes: list[RunOutcome] = field(default_factory=list)  # in the order of the seeds
 
-    @property
+    @cached_property
     def name(self) -> str:
         variant = self.entrant.variant
         return self.entrant.model.name + (f" ({variant})" if variant else "")
@@ -39,7 +40,7 @@ class Result:
     def complete(self) -> bool:
         return len(self.outcomes) == len(self.entrant.runs)
 
-    @property
+    @cached_property
     def generated(self) -> bool:
         """Whether `accuracy` is that of generation, as the model could read the next token."""
         return fair_measure(self.entrant.runs[0]) == "generated"

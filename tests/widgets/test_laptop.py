@@ -1,6 +1,8 @@
 """What differs from one laptop to the next: screens, clocks, fonts and keyboards."""
 
 import re
+import subprocess
+import sys
 import time
 from xml.etree import ElementTree
 
@@ -11,7 +13,7 @@ from PySide6.QtGui import QKeySequence, QScreen
 from PySide6.QtWidgets import QAbstractButton
 
 from explorer.session.preferences import home
-from tests.widgets.driver import SMALL
+from tests.widgets.driver import PATIENCE, SMALL
 from widgets.app import open_window
 from widgets.export.vector import svg_of
 from widgets.kit import keys, theme
@@ -78,6 +80,27 @@ def test_a_draft_keeps_its_name_when_the_clock_is_set(launch, monkeypatch):
     app.set("task", "pairs", 6)
     app.window.unsaved.keep()
     assert list(home().glob("drafts/*")) == before != []
+
+
+def test_a_file_that_the_finder_hands_over_is_opened(tmp_path):
+    """In a process of its own, since the tests' application is not the app's."""
+    (tmp_path / "mine.toml").write_text(SMALL, encoding="utf-8")
+    script = """if True:
+        import sys, main, widgets.app as app
+        from PySide6.QtCore import QTimer
+        from PySide6.QtGui import QFileOpenEvent
+        path = sys.argv.pop()
+        def hand_over(window):
+            window.start()
+            window.files.opened.connect(lambda: print(window.session.experiment.title))
+            window.files.opened.connect(window.close_soon)
+            QTimer.singleShot(0, lambda: app.application().event(QFileOpenEvent(path)))
+        app.settle_in = hand_over
+        main.main()
+    """
+    command = [sys.executable, "-c", script, str(tmp_path / "mine.toml")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=True)
+    assert done.stdout.split() == ["Small"]
 
 
 def test_a_macs_font_name_is_valid_in_an_svg(launch, monkeypatch):

@@ -24,7 +24,7 @@ def _typeset(latex: str, colour: str) -> bytes:
 
 def load_typesetter() -> None:
     """Its first formula takes half a second. This touches nothing of Qt."""
-    _typeset(r"\frac{q}{\sqrt{d}}", "black")
+    _typeset(r"\mathrm{softmax}\left(\frac{q_i \cdot k_j}{\sqrt{d}}\right) = \sum_j W x_j", "black")
 
 
 def typeset(latex: str) -> bytes:

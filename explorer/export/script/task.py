@@ -18,6 +18,8 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.data import HELD_OUT_ROWS
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
 
+_PRETTY = 50_000  # characters. More are written a row to a line, since `pprint` would take minutes.
+
 
 @dataclass(frozen=True)
 class TaskCode:
@@ -106,4 +108,8 @@ def _literal(value: Any, excerpt: Excerpt) -> str:
         return f'ast.parse({ast.unparse(value)!r}, mode="eval").body'
     if isinstance(value, np.ndarray):
         return f"np.array({textwrap.indent(_literal(value.tolist(), excerpt), ' ' * 9).lstrip()})"
+    if isinstance(value, list | dict) and len(repr(value)) > _PRETTY:
+        if isinstance(value, dict):
+            return "{" + ",\n ".join(f"{key!r}: {each!r}" for key, each in value.items()) + "}"
+        return "[" + ",\n ".join(map(repr, value)) + "]"
     return pprint.pformat(value, width=WIDTH - 28, compact=True, sort_dicts=False)

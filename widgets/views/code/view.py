@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from itertools import groupby
 
 from PySide6.QtGui import QSyntaxHighlighter
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
@@ -18,7 +19,7 @@ from widgets.kit.guard import guarded
 from widgets.kit.titled import Titled
 from widgets.views.view import ModelTabs, View
 
-_SHOWN_OF_EACH_END = 30_000  # characters
+_UNFOLDED = 100  # lines
 _TOKENS = re.compile(
     rf"(?P<muted>#.*)|(?P<key>\"[^\"]*\"|'[^']*')|(?P<query>\b(?:{'|'.join(keyword.kwlist)})\b)"
     r"|(?P<value>\b\d[\d_.e-]*)"
@@ -31,13 +32,15 @@ def script_probe(runs: ModelRuns) -> Probe:
 
 
 def folded(script: str) -> str:
-    """Only a large table's rows make a script this long, and they fill its middle."""
-    if len(script) < 3 * _SHOWN_OF_EACH_END:
-        return script
-    start, end = script.index("\n", _SHOWN_OF_EACH_END), script.rindex("\n", 0, -_SHOWN_OF_EACH_END)
-    count = script.count("\n", start, end)
-    note = f"    # … {count:,} more lines of the table. Copy and Export include them."
-    return f"{script[:start]}\n{note}{script[end:]}"
+    """With only the first and last few of a table's rows."""
+    shown = []
+    for is_row, group in groupby(script.split("\n"), lambda line: line.lstrip()[:1] in ("[", "(")):
+        lines = list(group)
+        if is_row and len(lines) > _UNFOLDED:
+            note = f"# … {len(lines) - 10:,} more lines of the table. Copy and Export include them."
+            lines[5:-5] = [lines[4].removesuffix(lines[4].lstrip()) + note]
+        shown += lines
+    return "\n".join(shown)
 
 
 class _Colours(QSyntaxHighlighter):

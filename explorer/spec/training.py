@@ -81,7 +81,7 @@ class Training(Frozen):
         1, "Threads for one run. More help only large models.", 1, 256, slider=(1, 8), advanced=True
     )
     device: Literal["cpu", "cuda", "mps"] = setting(
-        "cpu", "Where to compute. A graphics card helps only large models.", advanced=True
+        "cpu", "Where to compute. A graphics card is untested, and for large models.", advanced=True
     )
 
 

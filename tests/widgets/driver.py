@@ -220,7 +220,7 @@ class Driver:
         data.setUrls([QUrl.fromLocalFile(str(path))])
         copy = Qt.DropAction.CopyAction
         QApplication.sendEvent(
-            self.window, QDragEnterEvent(QPointF(600, 20), copy, data, LEFT, NO_KEYS)
+            self.window, QDragEnterEvent(QPoint(600, 20), copy, data, LEFT, NO_KEYS)
         )
         QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 20), copy, data, LEFT, NO_KEYS))
         self.shown()

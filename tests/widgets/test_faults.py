@@ -264,7 +264,7 @@ def test_a_worker_out_of_memory_is_replaced_and_the_numbers_stay(launch):
     expected = app.numbers()
     with Engine(2) as starved:
         app = launch(SMALL, starved)
-        app.settle()
+        app.wait(lambda: app.session.settled and not starved.busy)  # both have loaded torch
         worker = psutil.Process(starved.pids[1])  # the first is kept free of slow work
         worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 10**6,) * 2)
         app = launch(large, starved)

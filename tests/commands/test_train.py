@@ -15,6 +15,7 @@ from explorer.files.sources import open_source
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
 from tests.strategies import WORDS
+from tests.systems import link
 from widgets import command_line
 
 MIXED = """
@@ -165,8 +166,8 @@ def test_no_export_lands_on_the_experiments_table(command, tmp_path, forbid_work
     (tmp_path / "words.csv").write_text(WORDS)
     text = 'task = { kind = "table", file = "words.csv" }\nmodels = [{ layers = [] }]'
     (tmp_path / "words.toml").write_text(text)
-    (tmp_path / "link.png").symlink_to("words.csv")
-    (tmp_path / "link.attx").symlink_to("words.csv")
+    link(tmp_path / "link.png", "words.csv")
+    link(tmp_path / "link.attx", "words.csv")
     forbid_workers()
     for line in (
         "export words.toml --to words.csv",

@@ -19,6 +19,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.templates import template
 from tests.strategies import ANY_MODEL, ANY_TASK, seeded
+from tests.systems import link
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -398,7 +399,7 @@ def test_a_table_is_found_from_a_folder_that_is_a_link(tmp_path):
     shutil.copy(SAMPLES / "examples.csv", tmp_path)
     (tmp_path / "a.toml").write_text(text_of('kind = "table"\nfile = "examples.csv"'))
     (tmp_path / "far" / "away").mkdir(parents=True)
-    (tmp_path / "link").symlink_to(tmp_path / "far" / "away")
+    link(tmp_path / "link", tmp_path / "far" / "away")
     experiment = load_experiment(tmp_path / "a.toml")
     save_experiment(experiment, tmp_path / "link" / "b.toml")
     assert "contents" not in (tmp_path / "link" / "b.toml").read_text()

@@ -18,8 +18,12 @@ from explorer.sweeps.axis import Axis
 from explorer.sweeps.local import run_locally
 from explorer.sweeps.remote import train_job
 from explorer.sweeps.sweep import Sweep
+from tests.systems import WINE
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+needs_dask = pytest.mark.skipif(
+    WINE, reason="Dask waits for ever for a clock as coarse as that of real Windows"
+)
 
 
 @pytest.fixture
@@ -37,6 +41,7 @@ def dask(tmp_path):
         yield start
 
 
+@needs_dask
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(experiment, dask, tmp_path):
     scheduler = dask("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
     arguments = ["worker", "--scheduler-file", "scheduler.json", "--no-nanny", "--nthreads", "2"]
@@ -73,6 +78,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(experiment, dask,
         cluster.run_on_cluster(endless, address, lambda *_: scheduler.kill(), pytest.fail)
 
 
+@needs_dask
 def test_an_absent_scheduler_is_bad_input(experiment, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unheard:

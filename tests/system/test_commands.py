@@ -58,7 +58,13 @@ def test_a_reader_that_has_gone_causes_no_traceback(line):
 @pytest.mark.skipif(sys.platform != "win32", reason="only there does Qt use the system's ICU")
 def test_another_icu_on_the_path_does_not_shadow_the_one_that_qt_needs(tmp_path):
     (tmp_path / "icuuc.dll").write_bytes(Path(sys.base_prefix, "vcruntime140.dll").read_bytes())
-    script = f"import os; os.add_dll_directory({str(tmp_path)!r}); import widgets, PySide6.QtCore"
-    for code, works in ((script, True), (script.replace("widgets, ", ""), False)):
-        ran = subprocess.run([sys.executable, "-c", code], cwd=Path(MAIN[1]).parent)
-        assert (ran.returncode == 0) == works
+    for imports, shadowed in (("widgets, PySide6.QtCore", False), ("PySide6.QtCore", True)):
+        script = (
+            f"import _winapi, ctypes, os; os.add_dll_directory({str(tmp_path)!r})\n"
+            f"import {imports}\n"
+            "print(_winapi.GetModuleFileName(ctypes.WinDLL('icuuc.dll')._handle))"
+        )
+        command = [sys.executable, "-c", script]
+        ran = subprocess.run(command, cwd=Path(MAIN[1]).parent, capture_output=True, text=True)
+        # With the wrong library Windows fails the import, and Wine lets it pass.
+        assert ("system32" not in ran.stdout.lower()) == shadowed

@@ -4,6 +4,7 @@ import os
 import time
 from functools import partial
 
+from PySide6 import __version_info__
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
@@ -219,9 +220,8 @@ class Driver:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path))])
         copy = Qt.DropAction.CopyAction
-        QApplication.sendEvent(
-            self.window, QDragEnterEvent(QPoint(600, 20), copy, data, LEFT, NO_KEYS)
-        )
+        at = QPointF(600, 20) if __version_info__ >= (6, 12) else QPoint(600, 20)
+        QApplication.sendEvent(self.window, QDragEnterEvent(at, copy, data, LEFT, NO_KEYS))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 20), copy, data, LEFT, NO_KEYS))
         self.shown()
 

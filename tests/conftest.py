@@ -1,13 +1,17 @@
 """No test touches the user's own folders or needs a display."""
 
 import os
+import sys
 import tempfile
+from importlib.resources import files
 
 import pytest
 
 _home = tempfile.TemporaryDirectory(prefix="attention-explorer-tests-")
 os.environ["ATTENTION_EXPLORER_HOME"] = _home.name
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if sys.platform == "win32":  # where that platform does not look for the system's fonts
+    os.environ["QT_QPA_FONTDIR"] = str(files("ziafont") / "fonts")
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -146,7 +147,7 @@ def test_a_home_that_cannot_be_written_stops_nothing(launch, tmp_path, monkeypat
     app.key("Ctrl+L")
     app.window.gallery.search.setText("by-hand")
     app.click("Prepare")
-    app.wait(lambda: "Not a directory" in app.text() or "cannot find" in app.text())
+    app.wait(lambda: re.search("Not a directory|cannot find|already exists", app.text()))
 
     assert not app.window.close()
     assert "“Small” would be lost" in app.text()

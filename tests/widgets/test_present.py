@@ -303,6 +303,18 @@ def test_a_screen_fills_the_display_whatever_was_shown_before(launch, size):
     assert app.screen.mapTo(app.window, QPointF()) == QPointF()
 
 
+@pytest.mark.parametrize("size", [(0, 600), (900, 0), (3, 3)])
+def test_a_screen_that_has_no_room_yet_is_laid_out_whole(launch, size):
+    """On Windows it is drawn once before it has any width."""
+    app = launch(LESSON)
+    said = []
+    for each in ((960, 720), size):
+        app.screen.resize(*each)
+        said.append(" ".join(text.text for text in app.screen.drawing.texts))
+    assert said[0] == said[1]
+    assert "A token meets the softmax" in said[0]
+
+
 AT_200_PERCENT = """
 import sys
 from PySide6.QtCore import QRectF
@@ -325,6 +337,7 @@ with Engine(1) as engine:
         words = image.copy(box.adjusted(box.height(), 6, -6, -6))
         rows = range(words.height())
         print(sum(any(words.pixelColor(x, y).lightness() < 99 for x in range(200)) for y in rows))
+    window.close()
 """
 
 

@@ -15,7 +15,7 @@ from widgets.kit.controls import plain_tip
 from widgets.kit.guard import guarded
 from widgets.screens.chart import Glide
 from widgets.screens.composing import compose
-from widgets.screens.drawing import Cells, Drawing, Spot
+from widgets.screens.drawing import HEIGHT, LEAST_WIDTH, Cells, Drawing, Spot
 from widgets.screens.painting import paint, scale_for
 from widgets.screens.screen import Screen
 
@@ -49,7 +49,9 @@ class ScreenView(QWidget):
     @property
     def drawing(self) -> Drawing:
         if self._drawing is None:
-            self._drawing = self.content.drawing(QSizeF(self.size()) / self.scale)
+            least = QSizeF(LEAST_WIDTH, HEIGHT)  # before its first layout it may have no size
+            room = (QSizeF(self.size()) / self.scale).expandedTo(least)
+            self._drawing = self.content.drawing(room)
         return self._drawing
 
     def probe_requests(self, frame: Frame, findings: Findings) -> ProbeRequests:

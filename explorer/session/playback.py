@@ -54,15 +54,16 @@ class Playback:
         at_front, self.tracks, self.aim = self.position >= self.front, tracks, None
         if not any(h.spec.key in known for track in tracks for h in track.histories):
             # Runs that an undo brings back are still in memory, and come back at once.
-            self.position = self.front = min(map(self._reached, tracks))
+            self.position = self.front = self._reached()
         self.front = min(self.front, self.total)
         self.position = self.front if at_front else min(self.position, self.front)
         if self.resting and self.position < self.limit:
             self.playing, self.resting = True, False
 
-    def _reached(self, track: Track) -> int:
-        step = max(track.steps(self.limit, 0), default=0)
-        return self.limit if step == track.entrant.steps else step
+    def _reached(self) -> int:
+        limit = self.limit
+        steps = ((max(each.steps(limit, 0), default=0), each.entrant.steps) for each in self.tracks)
+        return min(limit if step == last else step for step, last in steps)
 
     def play(self) -> None:
         if self.position >= self.limit:

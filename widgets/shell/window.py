@@ -176,6 +176,7 @@ class Window(QMainWindow):
     def tick(self) -> None:
         session = self.session
         self._timer.setInterval(_BUSY)  # first, so that an error below cannot make it spin
+        edited = self.side.outdated  # what this tick takes up from the background can wait one
         frame = session.tick()
         self.toolbar.refresh()
         self.wait_sheet.show_wait(None if self.blank.isVisible() else session.long_wait)
@@ -196,7 +197,7 @@ class Window(QMainWindow):
             self.setWindowTitle(
                 f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
             )
-        elif self.side.outdated:
+        elif edited:
             self.side.refresh()
         self.files.refresh()
         self.unsaved.keep_soon()

@@ -203,7 +203,7 @@ class Window(QMainWindow):
         self.unsaved.keep_soon()
         pace = (
             _AWAITING
-            if session.awaiting and not session.engine.loading
+            if session.awaiting and not (session.engine.loading or session.long_wait)
             else _IDLE
             if session.settled
             else _BUSY

@@ -262,10 +262,10 @@ def test_a_worker_out_of_memory_is_replaced_and_the_numbers_stay(launch):
     app = launch(large)
     app.settle()
     expected = app.numbers()
-    with Engine(2) as starved:
+    with Engine(1) as starved:
         app = launch(SMALL, starved)
-        app.wait(lambda: app.session.settled and not starved.busy)  # both have loaded torch
-        worker = psutil.Process(starved.pids[1])  # the first is kept free of slow work
+        app.settle()
+        worker = psutil.Process(starved.pids[0])
         worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 10**6,) * 2)
         app = launch(large, starved)
         app.settle()

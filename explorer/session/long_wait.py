@@ -9,6 +9,7 @@ from explorer.spec.run import RunSpec
 
 _UNNOTICED = 2.0  # seconds of waiting that need no words
 _BRIDGED = 1.5  # a gap this short between two long pieces of work does not take the words away
+_RATE_SECONDS = 3.0  # of counting, before its rate is trusted
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class WaitWatcher:
         self.wait: LongWait | None = None
         self._began: float | None = None  # when the present spell of slow work did
         self._seen = 0.0
+        self._first: StillAt | None = None  # the earliest word on the count that is now running
 
     def look(self, now: float, *, drawn: bool) -> None:
         """`drawn` is whether the screen has just moved on, in which case nobody is waiting."""
@@ -33,16 +35,38 @@ class WaitWatcher:
             if self._began is None or (drawn and not self.wait):
                 self._began = now
             if self.wait or now > self._began + _UNNOTICED:
-                self.wait = _described(*found, self.engine.progress(found[0]))
+                spec, late = found
+                self.wait = _described(spec, late, self.engine.progress(spec), self._left(late))
         elif now > self._seen + _BRIDGED or not self.engine.busy:
             self.wait = self._began = None
 
     def forget(self) -> None:
         """After an edit, the words may be about a run that has gone."""
-        self.wait = self._began = None
+        self.wait = self._began = self._first = None
+
+    def _left(self, late: StillAt | None) -> str:
+        """When the count would end, going by its measured rate. Empty until that is known."""
+        if not (late and late.count):
+            return ""
+        first, (what, done, total) = self._first, late.count
+        if not (
+            first
+            and first.count
+            and (first.work, first.step, first.count[::2]) == (late.work, late.step, (what, total))
+            and first.count[1] <= done
+            and first.seconds <= late.seconds
+        ):
+            self._first = late
+            return ""
+        counted, seconds = done - first.count[1], late.seconds - first.seconds
+        if not counted or seconds < _RATE_SECONDS:
+            return ""
+        left = (total - done) * seconds / counted
+        time = f"{left / 60:,.0f} min" if left > 90 else f"{max(1, left):.0f} s"
+        return f" At this rate, the rest take {time}."
 
 
-def _described(spec: RunSpec, late: StillAt | None, step: int) -> LongWait:
+def _described(spec: RunSpec, late: StillAt | None, step: int, left: str) -> LongWait:
     name = f"“{spec.model.name}”"
     if late and late.doing != "training":
         doing = (
@@ -54,7 +78,7 @@ def _described(spec: RunSpec, late: StillAt | None, step: int) -> LongWait:
         if not late.count:
             return LongWait(f"{doing}: {late.seconds:.0f} s so far.", None, advice)
         what, done, total = late.count
-        return LongWait(f"{doing}: {what} {done + 1:,} of {total:,}.", done / total, advice)
+        return LongWait(f"{doing}: {what} {done + 1:,} of {total:,}.{left}", done / total, advice)
     times, last = estimate(spec), spec.training.steps
     so_far = f", {late.seconds:.0f} s so far" if late else ""
     advice = what_would_be_quicker(spec, training=bool(late) or 5 * times.step > times.measuring)

@@ -1,0 +1,24 @@
+from types import SimpleNamespace
+
+from explorer.engine.messages import StillAt
+from explorer.session.long_wait import WaitWatcher
+from tests.strategies import run
+
+
+def test_the_time_left_follows_the_rate_of_the_running_count():
+    spec = run({"kind": "attention"})
+    engine = SimpleNamespace(busy=True, progress=lambda spec: 0)
+    watcher = WaitWatcher(engine)
+
+    def said(seconds, *count):
+        engine.longest_work = lambda: (spec, StillAt(spec.key, "measuring", 0, seconds, count))
+        watcher.look(seconds, drawn=False)
+        return watcher.wait and watcher.wait.doing.partition(": ")[2]
+
+    assert said(1, "part", 0, 32) is None
+    assert said(4, "part", 2, 32) == "part 3 of 32."
+    assert said(5, "part", 3, 32) == "part 4 of 32."  # too soon to tell
+    assert said(14, "part", 12, 32) == "part 13 of 32. At this rate, the rest take 20 s."
+    assert said(40, "part", 1, 32) == "part 2 of 32."  # the same count, begun again
+    assert said(80, "writing token", 4, 1014) == "writing token 5 of 1,014."
+    assert said(90, "writing token", 14, 1014).endswith("the rest take 17 min.")

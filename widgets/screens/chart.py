@@ -91,7 +91,9 @@ def draw_chart(
         + widest(["0.000", *scores], 1, bold=True)
         + 0.7
     )
-    room = box.width() * (0.3 if box.width() > 700 else 0.48)
+    room = 0.48 * box.width()
+    if box.width() > 700:  # less, but not so little that a name in a wide font is cut
+        room = min(room, max(0.3 * box.width(), longest * LEAST))
     label_size = int(
         min(
             size + 6 if box.width() > 700 else 20,

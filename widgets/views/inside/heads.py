@@ -129,7 +129,7 @@ class HeadsPage(Page):
         silenced = frame.in_force(runs).silenced
         untouched = runs.history.measurements.get(runs.snapshot_step or 0, {}).get("accuracy")
         effect = f"Held-out accuracy of seed\u00a0{runs.history.spec.seed}: {percent(untouched)}"
-        changed = f"→ {percent(scored.accuracy) if scored else '…'} with your changes"
+        changed = f"→ {percent(scored.accuracy) if scored else '…'} with changes"
         self.effect.setText(f"{effect}\n{changed if own else ' '}")  # so that the maps hold still
         self.restore.setEnabled(bool(own))
         if not result or not chosen:

@@ -1,7 +1,6 @@
 """The public Python interface. It wraps the private classes, so that those stay free to change."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -15,6 +14,7 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 from explorer.analysis.history import History
 from explorer.analysis.plan import cannot_take, checked
 from explorer.analysis.questions import ExampleResult, RunExample, example_of
+from explorer.analysis.writing import write_question
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
 from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
@@ -117,9 +117,29 @@ class Run:
 
     def predict(self, example: str) -> list[str]:
         """The trained model's answers to an example, typed as in the window."""
-        return [
-            self._task.classes[best] for best in self._run_example(example).probabilities.argmax(1)
-        ]
+        best = self._run_example(example).probabilities.argmax(1)
+        if self._task.sequence:  # all that it writes, however long the right answer is
+            best = self._trained().whole_answer(self._task.parse(example))
+        return [self._task.classes[each] for each in best]
+
+    def write(
+        self,
+        prompt: str = "",
+        samples: int = 1,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        seed: int = 0,
+        *,
+        top_p: float = 1.0,
+        tokens: int | None = None,
+    ) -> list[str]:
+        """What a model of a text writes after the prompt. Each sample begins with the prompt."""
+        given = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
+        given |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+        question = write_question(self._spec.task, **_plain(given))
+        from explorer.training.probes.writing import write
+
+        return [sample.text for sample in write(self._trained(), question)]
 
     def attention(self, example: str) -> dict[str, NDArray[np.float32]]:
         """Each attention layer's weights for an example: (heads, queries, keys), NaN if masked."""
@@ -147,9 +167,9 @@ class Run:
     def _trained(self) -> "LoadedModel":
         if self._outcome.ending:
             raise BadInputError(f"There is no trained model: {self._outcome.ending}")
-        from explorer.training.loaded_model import LoadedModel
+        from explorer.training.loaded_model import on_cpu
 
-        loaded = LoadedModel(replace(self._spec, training=self._spec.training.but(device="cpu")))
+        loaded = on_cpu(self._spec)
         loaded.load(self._history.snapshots[self._last])
         loaded.intervention = self._spec.intervention_at(self._last)
         return loaded
@@ -208,7 +228,7 @@ class Results:
 
 
 def load(lesson_or_path: str | PathLike[str]) -> Experiment:
-    """A lesson by its name, an experiment (.toml) or a recording (.attx)."""
+    """A lesson by its name, an experiment (.toml), a recording (.attx), a table or a text."""
     _expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
     source = open_source(
         lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path)

@@ -22,15 +22,19 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 LIMITS = {
     "EXPERIMENT_BYTES": "Bytes in an experiment's file",
     "TABLE_BYTES": "Bytes in a table's file",
-    "TABLE_ROWS": "Rows in a table",
+    "TABLE_ROWS": "Rows of a table that are used",
     "TABLE_TOKENS": "A table's rows × its longest input",
+    "TEXT_BYTES": "Bytes in a text's file",
+    "SAMPLES": "Samples written at once",
+    "WRITTEN_TOKENS": "Tokens in one sample",
+    "PROMPT_CHARACTERS": "Characters in a prompt",
     "RULE_CHARACTERS": "Characters in a rule",
     "MODELS": "Models in an experiment",
     "LAYERS": "Layers in an encoder, or in a decoder",
     "LENGTH": "Tokens in an input",
     "WIDTH": "Width",
     "HIDDEN": "Hidden units",
-    "VOCABULARY": "Different tokens, or targets, in a table",
+    "VOCABULARY": "Different tokens or targets; rarer tokens become `<?>`",
     "DRAWN_VOCABULARY": "Tokens in a picture of the vocabulary; it shows the first",
     "RULE_ANSWERS": "Different answers of a rule",
     "BATCH": "Examples in a batch",
@@ -120,7 +124,7 @@ def paragraphs() -> Iterator[str]:
     yield "In the examples, · is an answer that is not scored."
     for kind, task in TASKS.items():
         yield from (f"### `{kind}`: {task.title}", task.__doc__ or "")
-        if "file" not in task.model_fields:
+        if "file" not in task.model_fields or "corpus" in task.model_fields:
             yield example(task.model_validate({}))
         yield settings(task, without=TaskSpec)
 

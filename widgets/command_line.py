@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-COMMANDS = ("open", "list", "train", "check", "export", "sweep", "shortcut", "doctor")
+COMMANDS = ("open", "list", "train", "write", "check", "export", "sweep", "shortcut", "doctor")
 
 
 class Device(StrEnum):
@@ -32,7 +32,9 @@ class Device(StrEnum):
     mps = "mps"
 
 
-Source = Annotated[str, Argument(metavar="LESSON|FILE", help="A lesson, a .toml or an .attx.")]
+Source = Annotated[
+    str, Argument(metavar="LESSON|FILE", help="A lesson, a .toml, an .attx, a table or a text.")
+]
 Seed = Annotated[int | None, Option(help="The first seed.")]
 Seeds = Annotated[int | None, Option(help="How many seeds.")]
 Steps = Annotated[int | None, Option(help="How many steps.")]
@@ -89,6 +91,28 @@ def train(
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
     return run(source, training, workers=workers, as_json=json, out=out)
+
+
+@app.command()
+def write(
+    source: Source,
+    model: Annotated[str | None, Option(metavar="NAME", help="The model that writes.")] = None,
+    prompt: Annotated[str, Option(metavar="TEXT", help="How each sample begins.")] = "",
+    samples: Annotated[int, Option(metavar="N", help="How many.")] = 10,
+    temperature: Annotated[float, Option(metavar="T", help="0 always takes the likeliest.")] = 1.0,
+    top_k: Annotated[int | None, Option(metavar="K", help="Draw among the K likeliest.")] = None,
+    top_p: Annotated[float, Option(metavar="P", help="Draw among the likeliest share P.")] = 1.0,
+    tokens: Annotated[int | None, Option(metavar="N", help="The most in each sample.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="The seed of the draws.")] = 0,
+    workers: Workers = None,
+    json: Json = False,
+) -> int:
+    """Train one model on a text, or take it from a recording, and print what it writes."""
+    from explorer.commands.write import run
+
+    asked = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
+    asked |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+    return run(source, asked, model=model, workers=workers, as_json=json)
 
 
 @app.command()

@@ -10,9 +10,9 @@ import numpy as np
 from explorer.analysis import curves
 from explorer.analysis.history import Floats, History
 from explorer.analysis.measures import PART_GRADIENT
-from explorer.spec import limits, reach
+from explorer.spec import fit, limits, reach
 from explorer.spec.layers import LAYERS, HeadedLayer, LayerSpec
-from explorer.spec.model import Model
+from explorer.spec.model import Model, Shape
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
 from explorer.tasks.baselines import baselines
@@ -48,6 +48,8 @@ def diagnose(
         for name in histories[0].measurements.get(step, {})
         if (values := curves.values_at(histories, name, step))
     }
+    if peeking := sees_the_answer(model, task_of(spec.task).shape):
+        return [peeking]
     if "train_accuracy" not in now or now.get("accuracy", 1) >= _HEALTHY:
         return []
     found = [*_structural(spec, model), *_memorising(spec, model, now)]
@@ -66,6 +68,16 @@ def diagnose(
     if not found:
         found += _vanishing(spec, model, now, by_distance, 1e-4 if stuck else 1e-8)
     return found
+
+
+def sees_the_answer(model: Model, shape: Shape) -> Diagnosis | None:
+    """It needs no training to be seen, and the scores would only hide it."""
+    if not fit.peeks(model, shape):
+        return None
+    causal = fit.made_causal(model)
+    changes = {name: getattr(causal, name) for name in ("layers", "decoder", "changes")}
+    evidence = "A path leads from the next token to its own prediction, so the model can copy it."
+    return Diagnosis("Sees the next token", evidence, "Make it causal", changes)
 
 
 def _calmer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
@@ -141,7 +153,7 @@ def _sources(spec: TaskSpec) -> list[Any]:
 def _order_share(spec: TaskSpec, decodes: bool) -> float:
     """How many answers change under a shuffle otherwise than an order-blind model's would."""
     task, batch = task_of(spec), held_out(spec)[:_EXAMPLES]
-    if not task.order_matters:
+    if not task.order_matters or task.writes:  # a model of pairs needs no order, and is no fault
         return 0.0
     random = np.random.default_rng(0)
     changed = compared = 0
@@ -170,9 +182,14 @@ def _valid_shuffle(task: Task[TaskSpec], tokens: Ints, random: Random) -> Ints:
 
 def _memorising(spec: RunSpec, model: Model, now: dict[str, float]) -> Iterator[Diagnosis]:
     trained, unseen = now["train_accuracy"], now["accuracy"]
-    if trained < 0.9 or trained - now.get("forced", unseen) < 0.15:
-        return
     evidence = f"It has {trained:.0%} on its training examples, and {unseen:.0%} on unseen ones."
+    if task_of(spec.task).writes:  # where even a text that is known by heart has many branches
+        own, loss = now["train_loss"], now.get("loss", 0)
+        evidence = f"Its loss is {own:.2f} on its training text, and {loss:.2f} on unseen text."
+        if loss < 1.3 * own + 0.2:
+            return
+    elif trained < 0.9 or trained - now.get("forced", unseen) < 0.15:
+        return
     if spec.task.examples:
         yield Diagnosis("Memorising", evidence, "Train on endless examples", {}, {"examples": 0})
     else:

@@ -17,6 +17,10 @@ MEASURES = {
         share=True,
     ),
     "loss": Measure("Held-out loss", "Cross-entropy of the held-out answers."),
+    "character_loss": Measure(
+        "Loss per character",
+        "On a text: the held-out loss, with unknown words spelt out, shared among the characters.",
+    ),
     "whole": Measure(
         "Whole answers right", "The share of held-out examples without a mistake.", share=True
     ),

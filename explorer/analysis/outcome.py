@@ -6,7 +6,7 @@ from typing import Any, Literal
 from explorer.analysis.history import History
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
-from explorer.spec import reach, size
+from explorer.spec import fit, size
 from explorer.spec.run import RunSpec
 from explorer.tasks.registry import task_of
 
@@ -88,8 +88,7 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
 
 def fair_measure(spec: RunSpec) -> Literal["accuracy", "generated"]:
     """A model that can see the token that it should predict is judged by what it generates."""
-    shape = task_of(spec.task).shape
-    return "generated" if shape.next_token and reach.sees_future(spec.model, shape) else "accuracy"
+    return "generated" if fit.peeks(spec.model, task_of(spec.task).shape) else "accuracy"
 
 
 def steps_to_solve(history: History, last: int) -> int | None:

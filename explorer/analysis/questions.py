@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.analysis.history import Floats
+from explorer.spec.sampling import Sampling
 from explorer.spec.training import Intervention
 
 Answer = TypeVar("Answer", covariant=True)
@@ -206,6 +207,44 @@ class Generalisation:
 @dataclass(frozen=True)
 class Beyond(Question[Generalisation]):
     """Accuracy at other lengths and by position, and the worst held-out examples."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    prompt: str
+    continuation: str
+    copied: tuple[tuple[int, int], ...]  # the stretches of `text` that training has word for word
+
+    @property
+    def text(self) -> str:
+        return self.prompt + self.continuation
+
+
+@dataclass(frozen=True)
+class Write(Question[list[Sample]]):
+    """Continuations of a prompt. Each has its own random numbers, whatever their count."""
+
+    prompt: str = ""
+    samples: int = 1
+    sampling: Sampling = field(default_factory=Sampling)
+    seed: int = 0
+    tokens: int = 0  # the most in each; a line or a paragraph, if 0
+    intervention: Intervention = field(default_factory=Intervention)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a model makes of the last of some tokens."""
+
+    logits: Floats  # of the next token
+    first: int  # the earliest token that it could see
+    weights: dict[str, Floats]  # by attention layer: (heads, tokens from that one on)
+
+
+@dataclass(frozen=True)
+class NextToken(Question[Outlook]):
+    tokens: tuple[int, ...]
+    intervention: Intervention = field(default_factory=Intervention)
 
 
 @dataclass(frozen=True)

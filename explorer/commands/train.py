@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from explorer.analysis.measures import format_value
 from explorer.analysis.outcome import RunOutcome, Tested
 from explorer.analysis.plan import checked
+from explorer.analysis.task_report import TaskReport, report_on, scored_on
 from explorer.commands.destination import writable
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.engine.race import race
@@ -16,6 +18,11 @@ from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
+from explorer.spec.run import entrants
+from explorer.spec.task import FromFile
+from explorer.tasks.baselines import baselines, counting_baselines
+from explorer.tasks.kinds.text import Text
+from explorer.tasks.registry import task_of
 
 
 def run(
@@ -30,6 +37,9 @@ def run(
     with naming(argument):
         experiment = checked(with_training(source.experiment, **training))
     out = out and writable(out, [SUFFIX], table_paths(experiment))
+    report = report_on(experiment)
+    if not as_json:  # before the wait, since a misread file is no use training on
+        print_lines(_understanding(experiment, report))
     with progress_bar(experiment.title) as progress:
         raced = race(
             experiment, source.histories, workers=workers, snapshots=bool(out), progress=progress
@@ -37,7 +47,7 @@ def run(
     outcomes = [run.outcome for run in raced]
     try:
         if as_json:
-            print_json({"runs": [outcome.as_data() for outcome in outcomes]})
+            print_json({"runs": [each.as_data() for each in outcomes], "task": asdict(report)})
         else:
             _print_outcomes(experiment, outcomes)
     finally:  # a reader that has gone must not cost the recording, nor a full disk the results
@@ -47,7 +57,20 @@ def run(
     return int(any(outcome.status != "finished" for outcome in outcomes))
 
 
+def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
+    own = isinstance(experiment.task, FromFile)
+    return [task_of(experiment.task).explanation] * own + [f"Note: {x}" for x in report.notes]
+
+
 def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> None:
+    tasks = {entrant.variant or None: entrant.task for entrant in entrants(experiment)}
+
+    def per_character(outcome: RunOutcome) -> str:
+        task = task_of(tasks[outcome.variant])
+        if outcome.loss is None or not isinstance(task, Text):
+            return ""
+        return format_value(task.per_character(outcome.loss), share=False)
+
     columns: dict[str, Callable[[RunOutcome], str]] = {
         "Variant": lambda o: o.variant or (experiment.race_name if experiment.variants else ""),
         "Model": lambda o: o.model,
@@ -56,7 +79,10 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Steps": lambda o: f"{o.steps:,}",
         "Parameters": lambda o: f"{o.parameters:,}",
         "Loss": lambda o: "" if o.loss is None else format_value(o.loss, share=False),
+        "Per character": per_character,
         "Accuracy": lambda o: _share(o.accuracy),
+        "Best guess": lambda o: _share(baselines(tasks[o.variant]).best_guess),
+        "Scored on": lambda o: scored_on(tasks[o.variant]),
         "Whole": lambda o: _share(o.whole),
         "Forced": lambda o: _share(o.forced),
         "Generated": lambda o: _share(o.generated),
@@ -72,6 +98,9 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         for name, tested in outcome.tests.items()
         if tested.cannot_run
     )
+    if losses := counting_baselines(experiment.task):
+        said = ", ".join(f"{name} {loss:.2f}" for name, loss in losses.items())
+        print_lines([f"The loss from counting tokens alone: {said}."])
     print_lines([*dict.fromkeys(obstacles), *(o.ending for o in outcomes if o.ending)])
 
 

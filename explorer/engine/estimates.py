@@ -41,7 +41,7 @@ def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate
     step = 3e-4 * (1 + len(model.named_layers)) + batch * row  # calls dominate in a small model
     tested = TEST_ROWS * len(spec.tests)
     rows = len(held_out(spec.task)) + tested
-    writers = rows if model.decoder else _GENERATED_ROWS * shape.next_token
+    writers = rows if model.decoder else _GENERATED_ROWS * task_of(spec.task).generates
     written = writers * shape.answers / 3  # each answer from a pass over those before it
     passes = shape.answers if model.decoder or shape.next_token else 1
     most = step + (HELD_OUT_ROWS + tested) * passes * row / 3

@@ -1,6 +1,5 @@
 """Reading text however it was saved, and writing so that a failure loses nothing."""
 
-import codecs
 import errno
 import hashlib
 import os
@@ -16,11 +15,9 @@ from explorer.spec.problems import BadInputError
 
 _FINGERPRINTED = 2 * limits.EXPERIMENT_BYTES
 _HELD_OPEN = (5, 32)  # Windows' errors on replacing a file that, say, Excel has open
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_USUAL_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "latin-1"),
 )
 
 
@@ -42,18 +39,36 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32 with or without a mark, or else Windows-1252; with plain newlines."""
+def encoding_of(data: bytes, *, any_language: bool = False) -> str:
+    """A UTF or Windows-1252. Among all encodings it is only a guess, which must be shown."""
+    import chardet  # slow to load
+
+    among = None if any_language else _USUAL_ENCODINGS
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=among
+    )
+    return found["encoding"] or "utf-8"
+
+
+def is_unicode(data: bytes, encoding: str) -> bool:
+    """Whether the encoding is beyond doubt, and so needs neither a setting nor a remark."""
+    return encoding.lower().startswith("utf") or data.isascii()
+
+
+def decode(data: bytes, encoding: str = "") -> str:
+    """With plain newlines."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise BadInputError("this is a workbook or an archive, not text. Save it as plain text.")
-    encodings = [name for mark, name in _MARKS if data.startswith(mark)][:1]
-    if not encodings and data[:200].count(0) > len(data[:200]) // 4:
-        encodings = ["utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"]
-    for encoding in encodings or ["utf-8", "cp1252", "latin-1"]:
-        with suppress(UnicodeDecodeError):
-            text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0")
-            return re.sub(r"\r\r*\n?", "\n", text)  # a literal start is found far sooner than \r+
-    raise BadInputError("the text is damaged. Save it again as UTF-8.")
+    encoding = encoding or encoding_of(data)
+    try:
+        text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0")
+    except LookupError:
+        raise BadInputError(f'there is no encoding "{encoding}". Try utf-8 or cp1252.') from None
+    except ValueError:
+        raise BadInputError(
+            f"this is not text in {encoding}, or it is damaged. Save it again as UTF-8."
+        ) from None
+    return re.sub(r"\r\r*\n?", "\n", text)  # a literal start is found far sooner than \r+
 
 
 def fingerprint(path: Path) -> str:

@@ -8,11 +8,21 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from explorer.analysis.plan import checked
-from explorer.files.disk import decode, read_bytes, same_file, spare, write_atomically
+from explorer.files.disk import (
+    decode,
+    encoding_of,
+    is_unicode,
+    read_bytes,
+    same_file,
+    spare,
+    write_atomically,
+)
+from explorer.files.presets import FOLDER
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment, read_experiment
-from explorer.spec.fields import Frozen
+from explorer.spec.fields import Frozen, plain_word
 from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.task import TASKS, FromFile
 
 _DEEPEST = 20
 
@@ -35,7 +45,8 @@ def load_experiment(path: Path) -> Experiment:
 
 def load_draft(path: Path) -> Experiment:
     """As `load_experiment`, without asking whether the parts fit together."""
-    experiment = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES)))
+    shipped = "utf-8" if path.parent == FOLDER else ""  # so that a launch has nothing to detect
+    experiment = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), shipped))
     return with_tables(experiment, path.parent)
 
 
@@ -73,7 +84,7 @@ def _each_table(
 
     task = experiment.task
     return experiment.but(
-        task=changed(task.model_dump()) if "file" in type(task).model_fields else task,
+        task=changed(task.model_dump()) if isinstance(task, FromFile) else task,
         tests=[test.but(task=changed(test.task)) for test in experiment.tests],
         variants=[variant.but(task=changed(variant.task)) for variant in experiment.variants],
     )
@@ -93,11 +104,11 @@ def with_tables(experiment: Experiment, folder: Path) -> Experiment:
         if settings.get("contents"):
             return settings
         path = folder / settings["file"].replace("\\", "/")
-        contents = _table_text(path)
+        contents = _contents(path, settings, experiment)
         # After a link, ".." leads up from where the link points, so it cannot simply be cut out.
         plain = os.path.abspath(path)
         name = plain if same_file(Path(plain), path) else os.path.realpath(path)
-        return settings | {"file": name, "contents": contents}
+        return _unread(settings) | {"file": name} | contents
 
     return _each_table(experiment, read)
 
@@ -107,7 +118,11 @@ def with_tables_reread(experiment: Experiment) -> Experiment:
 
     def read(settings: dict[str, Any]) -> dict[str, Any]:
         path = Path(settings["file"])
-        return settings | {"contents": _table_text(path)} if _is_there(path) else settings
+        return (
+            _unread(settings) | _contents(path, settings, experiment)
+            if _is_there(path)
+            else settings
+        )
 
     return _each_table(experiment, read)
 
@@ -126,9 +141,19 @@ def _is_there(table: Path) -> bool:
     return table.is_absolute() and os.path.isfile(table)
 
 
-def _table_text(path: Path) -> str:
+def _unread(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in ("contents", "read_as")}
+
+
+def _contents(path: Path, settings: dict[str, Any], experiment: Experiment) -> dict[str, str]:
+    """The fields that come from the file. Each file has an encoding of its own."""
+    kind = TASKS.get(plain_word(str(settings.get("kind", experiment.task.kind))))
+    most = kind.most_bytes if kind and issubclass(kind, FromFile) else limits.TABLE_BYTES
     try:
-        return decode(read_bytes(path, limits.TABLE_BYTES))
+        data = read_bytes(path, most)
+        encoding = str(settings.get("encoding") or "") or encoding_of(data)
+        read_as = "" if is_unicode(data, encoding) else encoding
+        return {"contents": decode(data, encoding), "read_as": read_as}
     except BadInputError as error:
         raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None
 
@@ -171,7 +196,7 @@ def to_toml(experiment: Experiment, folder: Path | None = None, previous: str = 
         if folder is None or not _is_there(path):
             return settings
         name = _seen_from(folder, path).as_posix()
-        return {k: v for k, v in settings.items() if k != "contents"} | {"file": name}
+        return _unread(settings) | {"file": name}
 
     written = _each_table(experiment, refer).but(format=FORMAT)
     return write_toml(to_data(written), previous, to_data(written, defaults=True))

@@ -1,12 +1,15 @@
-"""Whatever a user may name to be opened: a lesson, an experiment or a recording."""
+"""Whatever a user may name to be opened: a lesson, an experiment, a recording, or data."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.analysis.history import History
+from explorer.analysis.plan import checked
 from explorer.files import presets
 from explorer.files.disk import fingerprint
-from explorer.files.experiments import load_experiment, table_paths
+from explorer.files.experiments import load_experiment, naming, table_paths
+from explorer.files.importing import Data, is_data, read_data
+from explorer.files.proposals import proposed_race
 from explorer.spec.experiment import Experiment
 
 
@@ -17,6 +20,7 @@ class Source:
     histories: list[History]  # empty unless it is a recording
     is_preset: bool
     fingerprint: str  # of the file, taken before it was read
+    is_data: bool = False  # a table or a text, for which the experiment was proposed
 
     @property
     def files(self) -> list[Path]:
@@ -29,7 +33,7 @@ def is_recording(path: Path) -> bool:
 
 
 def open_source(argument: str | Path) -> Source:
-    """A lesson by its name, a .toml or an .attx. The experiment has been checked."""
+    """A lesson by its name, a .toml, an .attx, a table or a text. It has been checked."""
     path = presets.resolve(argument)
     seen = fingerprint(path)
     if is_recording(path):
@@ -37,5 +41,10 @@ def open_source(argument: str | Path) -> Source:
 
         recording = load_recording(path)
         return Source(path, recording.experiment, recording.histories, False, seen)
+    if is_data(path):
+        with naming(path):
+            task = read_data(Data.of(path)).task
+            proposed = checked(proposed_race(task, path.name))
+        return Source(path, proposed, [], False, seen, is_data=True)
     experiment = load_experiment(path)
     return Source(path, experiment, [], path.resolve().parent == presets.FOLDER.resolve(), seen)

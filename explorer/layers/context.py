@@ -1,7 +1,7 @@
 """What a layer may know beside its input."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -36,6 +36,14 @@ class Context:
         if x.shape[-1] < self.short:
             return kernel(x.movedim(-1, 0), 0).movedim(0, -1)
         return kernel(x, -1)
+
+    def of_rows(self, rows: Tensor | slice) -> "Context":
+        """A decoder's context for a part of the batch."""
+        memory, real, summary = (
+            None if each is None else each[rows]
+            for each in (self.memory, self.memory_real, self.summary)
+        )
+        return replace(self, memory=memory, memory_real=real, summary=summary)
 
     def blank_padding(self, x: Tensor) -> Tensor:
         """Zeros where a row is padded, for a layer that would otherwise read the padding."""

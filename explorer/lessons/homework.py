@@ -113,7 +113,7 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
     def parts(experiment: Experiment) -> dict[str, object]:
         claims = (experiment.lesson or Lesson()).claims
         return {
-            "task": experiment.task.model_dump(exclude={"file", "contents"}),
+            "task": experiment.task.model_dump(exclude={"file", "contents", "read_as"}),
             "table": getattr(experiment.task, "contents", "").split(),
             "claims": [claim.but(text="") for claim in claims],  # words follow a renamed model
         }

@@ -87,7 +87,7 @@ def source_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     tokens = _example(spec)
     influence = ask(RunExample(example_of(tokens))).influence
-    at = task_of(spec.task).batch(tokens[None]).at[0]
+    at = task_of(spec.task).one(tokens).at[0]
     return float(_known(influence[np.arange(len(tokens)) > at[:, None]]).max())
 
 

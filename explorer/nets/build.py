@@ -15,6 +15,8 @@ def build(model: Model, shape: Shape, seed: int) -> network.Network:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         built: network.Network = recipe(model, shape).make()
+    if model.tied:
+        built.tie()
     return built
 
 

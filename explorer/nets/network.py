@@ -102,6 +102,13 @@ class Network(nn.Module):
         super().__init__()
         self.embedding, self.layers, self.readout = embedding, nn.ModuleList(layers), readout
 
+    def tie(self) -> None:
+        """An answer's logit is its own token's embedding · x (Press and Wolf, 2017)."""
+        with torch.no_grad():  # at full size, the first logits would be far too large
+            for table in self.embedding.parameters():
+                table.mul_(table.shape[1] ** -0.5)
+        self.readout.classify.weight = self.embedding.table
+
     def forward(
         self,
         tokens: Tensor,
@@ -170,8 +177,11 @@ class EncoderDecoder(Network):
         context = self.remember(tokens, replace(context or Context(), tensors=None))
         answers = torch.full_like(asked, -1, dtype=torch.long)
         for index in range(asked.shape[1]):
-            best = self.decode(answers[:, : index + 1], context)[:, -1].argmax(dim=-1)
-            answers[:, index] = torch.where(asked[:, index], best, -1)
+            if not (going := asked[:, index:].any(dim=1)).any():
+                break
+            rows = slice(None) if going.all() else going  # short answers are done early
+            logits = self.decode(answers[rows, : index + 1], context.of_rows(rows))
+            answers[rows, index] = torch.where(asked[rows, index], logits[:, -1].argmax(dim=-1), -1)
         return answers
 
     def remember(self, tokens: Tensor, context: Context) -> Context:

@@ -33,6 +33,8 @@ class State:
     @classmethod
     def of(cls, source: Source) -> "State":
         experiment = source.experiment
+        if source.is_data:  # Save must never write over it
+            return cls(experiment, experiment, experiment)
         path, seen = source.path.absolute(), source.fingerprint
         return cls(experiment, experiment, experiment, path, source.is_preset, fingerprint=seen)
 

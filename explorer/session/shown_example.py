@@ -29,7 +29,7 @@ class ShownExample:
 
     @cached_property
     def solved(self) -> Batch:
-        return self.task.batch(self.tokens[None])
+        return self.task.one(self.tokens)
 
     @cached_property
     def needs(self) -> Ints:

@@ -1,7 +1,10 @@
 """Whether a model can do a task, and if not, why."""
 
+import numpy as np
+
 from explorer.spec import limits, reach, size
-from explorer.spec.model import Model, Shape, layer_where
+from explorer.spec.layers import LAYERS
+from explorer.spec.model import Model, Shape, in_decoder, layer_where
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
 
@@ -18,6 +21,18 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     ):
         message = "nothing connects the decoder to the input. Add cross-attention or an RNN to it."
         found.append(Problem(("decoder",), message))
+    if shape.sequence and not model.decoder:
+        message = (
+            "the targets are sequences of their own length, which only a decoder can write. "
+            "Add a decoder with cross-attention, or use a template that has one."
+        )
+        found.append(Problem(("decoder",), message))
+    if shape.writes and model.decoder:
+        message = "on a text, a decoder's encoder would read the answers. Remove the decoder."
+        found.append(Problem(("decoder",), message))
+    if model.tied and (model.decoder or not shape.answers_are_tokens):
+        needs = "a model without a decoder" if model.decoder else "a task whose answers are tokens"
+        found.append(Problem(("tied",), f"tied embeddings need {needs}. Turn them off."))
     if model.position == "relative" and model.max_distance <= model.buckets // 2:
         least = model.buckets // 2 + 1
         message = f"{model.buckets} buckets need a max_distance of {least} or more."
@@ -63,13 +78,47 @@ def cannot_run(model: Model, trained: Shape, length: int, answers: int) -> str:
     return ""
 
 
+def peeks(model: Model, shape: Shape) -> bool:
+    """Whether it can see the token that it should predict."""
+    return shape.next_token and reach.sees_future(model, shape)
+
+
+def made_causal(model: Model) -> Model:
+    """The nearest model that cannot peek. A layer that has no causal form gives way to an MLP."""
+    layers = [layer.made_causal() for layer in model.layers]
+    mlp = LAYERS.read({"kind": "mlp"})
+    kept = [mlp if np.triu(x.links(limits.LENGTH), 1).any() else x for x in layers]
+    changes = [change for change in model.changes if not in_decoder(change.layer)]
+    return model.but(layers=kept, decoder=(), changes=changes)
+
+
+def with_decoder(model: Model) -> Model:
+    """The model, with a decoder in the style of its encoder if it has none."""
+    if model.decoder:
+        return model
+    heads = 2 if model.width % 4 == 0 else 1
+    cross = {"kind": "cross_attention", "heads": heads}
+    own = [*model.attention_layers.values()][:1]
+    decoder = [*own, cross, {"kind": "mlp"}] if own else [{"kind": "gru"}, cross]
+    return model.but(decoder=decoder, tied=False)
+
+
+def suited(model: Model, shape: Shape) -> Model:
+    """With a decoder where the task needs one, and without what the task forbids."""
+    if shape.sequence:
+        model = with_decoder(model)
+    if shape.writes and model.decoder:
+        model = made_causal(model)
+    return model if shape.answers_are_tokens or not model.tied else model.but(tied=False)
+
+
 def cautions(model: Model, shape: Shape) -> list[str]:
     """What is allowed, but probably not what was meant."""
     found = []
-    if shape.next_token and reach.sees_future(model, shape):
+    if peeks(model, shape):
         found.append(
-            "It can see the token that it should predict, so its accuracy flatters it. "
-            "Make every layer causal, or judge it by generation."
+            "It can see the token that it should predict, so its scores flatter it. "
+            "Make every layer causal."
         )
     has_self_attention = any(layer.uses_relative_positions for layer in model.named_layers.values())
     if model.position in ("rotary", "relative", "shaw", "alibi") and not has_self_attention:

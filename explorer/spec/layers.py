@@ -106,6 +106,10 @@ class LayerSpec(KindSpec):
         """Whether shuffling its input does more than shuffle its output."""
         return True
 
+    def made_causal(self) -> "LayerSpec":
+        """With the settings under which no position reads a later one, if it has such."""
+        return self.as_decoder()
+
     def as_decoder(self) -> "LayerSpec":
         """A decoder never sees the answers still to come, whatever `causal` says."""
         return self.but(causal=True) if "causal" in type(self).model_fields else self

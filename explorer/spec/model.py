@@ -28,6 +28,9 @@ class Shape:
     pooled: bool  # one answer for the whole sequence
     next_token: bool = False
     augmentations: tuple[str, ...] = ()
+    sequence: bool = False  # the answers have their own length, so only a decoder can give them
+    writes: bool = False  # it is a text, which a model can go on writing
+    answers_are_tokens: bool = False  # with the same names and numbers
 
 
 class Model(Frozen):
@@ -83,6 +86,12 @@ class Model(Frozen):
     )
     activation: Literal["relu", "gelu", "tanh", "none"] = setting(
         "relu", "The non-linearity of MLP, dense, convolution and gate layers.", advanced=True
+    )
+    tied: bool = setting(
+        False,
+        "Score each answer with its token's embedding, instead of a vector of its own.",
+        label="Tied embeddings",
+        advanced=True,
     )
     dropout: float = setting(
         0.0,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from threading import Lock
@@ -14,6 +15,9 @@ from explorer.spec.model import Model
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention, Training
 
+COSINE_FLOOR = 0.1  # of the learning rate, at the last step
+_UNKEYED = {"file", "read_as"}
+
 
 def _digest(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:24]
@@ -21,7 +25,7 @@ def _digest(data: Any) -> str:
 
 @lru_cache(maxsize=512)  # a table's spec holds megabytes
 def _task_key(task: TaskSpec) -> str:
-    return _digest(task.model_dump(exclude={"file"}, exclude_defaults=True) | {"kind": task.kind})
+    return _digest(task.model_dump(exclude=_UNKEYED, exclude_defaults=True) | {"kind": task.kind})
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +40,10 @@ class RunSpec:
 
     @cached_property
     def key(self) -> str:
-        """Equal for runs with the same numbers. Names, colours and total steps are not in it."""
+        """Equal for runs with the same numbers. Names and colours are not in it.
+
+        Nor are the total steps, unless a schedule depends on them.
+        """
         return f"{self.unseeded_key}-{self.seed}"
 
     @cached_property
@@ -44,6 +51,7 @@ class RunSpec:
         """Equal for runs that differ only in their seed."""
         model = self.model.model_dump(exclude={"name", "colour", "visible", "training"})
         training = self.training.model_dump(exclude={"steps", "seed", "seeds"})
+        training["steps"] = self.training.steps if self.training.schedule == "cosine" else None
         tests = [(name, _task_key(task)) for name, task in self.tests]
         return _digest([_task_key(self.task), model, training, tests])
 
@@ -59,6 +67,15 @@ class RunSpec:
             if change.step < step and getattr(change, name) is not None:
                 value = getattr(change, name)
         return value
+
+    def rate_at(self, step: int) -> float:
+        """The learning rate of the update that leads to `step`, after warm-up and schedule."""
+        warmup, steps = self.training.warmup, self.training.steps
+        rate = self.setting_at(step, "learning_rate") * min(1, step / max(1, warmup))
+        if self.training.schedule == "constant":
+            return rate
+        gone = min(1, max(0, step - warmup) / max(1, steps - warmup))
+        return rate * (COSINE_FLOOR + (1 - COSINE_FLOOR) * (1 + math.cos(math.pi * gone)) / 2)
 
     def intervention_at(self, step: int) -> Intervention:
         made = sorted((c for c in self.model.changes if c.step < step), key=lambda c: c.step)

@@ -38,6 +38,8 @@ def parts(model: Model, shape: Shape) -> list[Part]:
         cost += Cost() if model.norm == "none" else norm
         found.append(Part(name, cost, (place.length, width)))
     readout = last_norm + linear(width, shape.classes, shape.answers)
+    if model.tied:
+        readout += Cost(parameters=-width * shape.classes)
     if pools(model, shape) and model.readout == "attention":
         readout += Cost(width, 2 * shape.length * width, shape.length)
     return [*found, Part("readout", readout, (shape.answers, shape.classes))]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
@@ -49,6 +49,29 @@ class TaskSpec(KindSpec):
     def likely_tests(self) -> list[tuple[str, dict[str, Any]]]:
         """Test sets worth suggesting before a longer input: each a name, and settings to change."""
         return []
+
+
+class FromFile(TaskSpec):
+    """A task that can be read from a user's file."""
+
+    most_bytes: ClassVar[int]
+
+    file: str = setting("", "The file, relative to the experiment's.", file=True)
+    encoding: str = Field("", max_length=40)  # if absent: a UTF, or else Windows-1252
+    # The file's text. It travels with the spec, so a run's key and a recording include it.
+    contents: str = Field("", max_length=limits.TEXT_BYTES, repr=False)
+    read_as: str = Field("", max_length=40)  # the encoding that it had, unless that was a UTF
+
+    @property
+    def decoding_notes(self) -> list[str]:
+        if not self.read_as:
+            return []
+        return [
+            (
+                f"The file is not UTF-8, and was read as {self.read_as}. If its letters look "
+                "wrong, choose another encoding, or save it as UTF-8."
+            )
+        ]
 
 
 class Sized(TaskSpec):

@@ -54,6 +54,11 @@ class Training(Frozen):
         off="off",
         advanced=True,
     )
+    schedule: Literal["constant", "cosine"] = setting(
+        "constant",
+        "Cosine lowers the rate to a tenth by the last step. Other steps then start the run anew.",
+        advanced=True,
+    )
     weight_decay: float = setting(
         0.0, "Pulls every weight towards zero.", 0, 100, slider=(0, 1), off="off", advanced=True
     )

@@ -11,5 +11,7 @@ NAME = "atlas"
 
 def atlas() -> tuple[Experiment, list[Axis]]:
     """Each task has its default settings. A table is left out: it has no examples of its own."""
-    kinds = tuple(kind for kind, spec in TASKS.items() if "file" not in spec.model_fields)
+    kinds = tuple(
+        kind for kind, spec in TASKS.items() if "file" not in spec.model_fields and kind != "dates"
+    )
     return load_experiment(FOLDER / "sweeps" / f"{NAME}.toml"), [Axis("task.kind", kinds)]

@@ -8,8 +8,10 @@ import numpy as np
 
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out, training_batch
+from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Batch, Ints, by_length, commonest
+from explorer.tasks.texts.counting import counted_losses
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ def baselines(spec: TaskSpec) -> Baselines:
     seen = training_batch(spec.but(examples=0, label_noise=0.0), 0, 0, 2 * len(batch) + 64)
     by_name = {name: number for number, name in enumerate(task.classes)}
     as_answer = np.array([by_name.get(name, -2) for name in task.fields[0]])
-    own_token = np.take_along_axis(batch.tokens[:, :, 0], batch.at, axis=1)
+    own_token = np.take_along_axis(batch.tokens[:, :, 0], _within(batch, task.sequence), axis=1)
     usual = commonest(seen.targets[seen.scored][None], classes)
 
     right: defaultdict[str, int] = defaultdict(int)
@@ -46,6 +48,21 @@ def baselines(spec: TaskSpec) -> Baselines:
     if best <= 1 / classes:
         return Baselines(1 / classes, 1 / classes, "a random answer")
     return Baselines(1 / classes, best, strategy)
+
+
+@lru_cache(maxsize=64)
+def counting_baselines(spec: TaskSpec) -> dict[str, float]:
+    """The held-out losses of counting single tokens, pairs and triples. Only a text has them."""
+    if not isinstance(task := task_of(spec), Text):
+        return {}
+    return counted_losses(task.training, len(task.classes), held_out(spec))
+
+
+def _within(batch: Batch, sequence: bool) -> Ints:
+    """The input position of each answer. For a sequence, that is copying the input."""
+    return (
+        np.minimum(batch.at - batch.at[:, :1], batch.tokens.shape[1] - 1) if sequence else batch.at
+    )
 
 
 def _usual_by_position(seen: Batch, classes: int) -> Ints:

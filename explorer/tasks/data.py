@@ -60,8 +60,12 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     They are the same for every seed, and numbered as in training. Long inputs come in fewer rows.
     """
     trained, task = task_of(spec), task_of(tested or spec)
-    if len(trained.fields) != len(task.fields) or trained.pooled != task.pooled:
+    if _form(trained) != _form(task):
         raise BadInputError("its inputs or answers have another form than in training")
+    task = tested_task_of(spec, tested or spec)
+    if task.splits_itself:
+        random = np.random.default_rng(_HELD_OUT)
+        return task.batch(task.draw_side(random, _rows_of_text(task, rows), held_out=True))
     numbers = [_numbers(*names) for names in zip(task.fields, trained.fields, strict=True)]
     if any((field[:-1] == PAD).any() for field in numbers):
         raise BadInputError("it has tokens that training does not")
@@ -83,6 +87,22 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     return Batch(renumbered(batch.tokens), targets, batch.at)
 
 
+def _form(task: Task[TaskSpec]) -> tuple[int, bool, bool, bool]:
+    return len(task.fields), task.pooled, task.sequence, task.splits_itself
+
+
+@lru_cache(maxsize=32)
+def tested_task_of(spec: TaskSpec, tested: TaskSpec) -> Task[TaskSpec]:
+    """The task of a test set, as a model trained on `spec` meets it."""
+    return task_of(spec) if tested == spec else task_of(spec).tested_on(task_of(tested))
+
+
+def _rows_of_text(task: Task[TaskSpec], rows: int) -> int:
+    """Enough for 32 answers for each row asked for, since losses on text differ only a little."""
+    sample = task.draw_side(np.random.default_rng(0), 64, held_out=True)
+    return max(8, round(32 * rows * len(sample) / np.count_nonzero(sample != PAD)))
+
+
 def _numbers(names: tuple[str, ...], known: tuple[str, ...]) -> Ints:
     """Each name's number among the `known`, or −1. A last entry turns −1 into −1."""
     places = {name: number for number, name in enumerate(known)}
@@ -95,7 +115,11 @@ def _block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
     task = task_of(spec)
     random = np.random.default_rng([_STREAM, seed, index])
     rows = spec.examples or task.block_rows
-    batch = _sample(task, random, rows, lambda x: ~task.is_held_out(x), unique=bool(spec.examples))
+    if task.splits_itself:
+        batch = task.batch(task.draw_side(random, rows, held_out=False))
+    else:
+        unique = bool(spec.examples)
+        batch = _sample(task, random, rows, lambda x: ~task.is_held_out(x), unique=unique)
     if not len(batch):
         raise BadInputError("too few inputs have an answer to train on. Make the task larger.")
     if not spec.label_noise:

@@ -88,11 +88,15 @@ def letters(count: int) -> tuple[str, ...]:
 class Task(ABC, Generic[Spec]):
     """A source of inputs that knows the right answer for each.
 
-    The answers of an input are read at its last positions, one answer to a position.
+    The answers of an input are read at its last positions, one answer to a position. Those of a
+    `sequence` are numbered on from the end of the input.
     """
 
     pooled: bool = False  # one answer for the whole sequence
-    next_token: ClassVar[bool] = False  # answers are the following tokens, with the same numbers
+    sequence: bool = False  # answers follow the input, and the last class ends them
+    next_token: bool = False  # answers are the following tokens
+    writes: ClassVar[bool] = False  # it is a text
+    splits_itself: ClassVar[bool] = False  # with `draw_side`, since its inputs overlap
     augmentations: ClassVar[tuple[str, ...]] = ()  # the rearrangements that give valid inputs
     order_matters: ClassVar[bool] = True  # false where a model blind to order can solve it
 
@@ -123,6 +127,14 @@ class Task(ABC, Generic[Spec]):
         """All inputs, padded, where the task is a list of them."""
         return None
 
+    def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
+        """Padded inputs for training or held out from it, where the task `splits_itself`."""
+        raise NotImplementedError
+
+    def tested_on(self, other: "Task[TaskSpec]") -> "Task[TaskSpec]":
+        """A test set's task, cut and numbered as this one is, where that can be arranged."""
+        return other
+
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         """Answers to unpadded inputs by strategies that are trivial on this task, by name."""
         return {}
@@ -134,6 +146,22 @@ class Task(ABC, Generic[Spec]):
     @property
     def explanation(self) -> str:
         return type(self.spec).__doc__ or ""
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about how their data was read, as sentences."""
+        return []
+
+    @property
+    def example_count(self) -> int | None:
+        """How many examples it has, where they can be counted."""
+        inputs = self.every_input()
+        return None if inputs is None else len(inputs)
+
+    @property
+    def generates(self) -> bool:
+        """Whether a prompt has one right continuation, whose answers are numbered as its tokens."""
+        return self.next_token
 
     @cached_property
     def sizes(self) -> range:
@@ -153,6 +181,9 @@ class Task(ABC, Generic[Spec]):
             pooled=self.pooled,
             next_token=self.next_token,
             augmentations=self.augmentations,
+            sequence=self.sequence,
+            writes=self.writes,
+            answers_are_tokens=self.fields == (self.classes,),
         )
 
     def answer_count(self, length: int) -> int:
@@ -166,8 +197,15 @@ class Task(ABC, Generic[Spec]):
         for rows, length in by_length(tokens):
             count = self.answer_count(length)
             targets[rows, :count] = self.solve(tokens[rows, :length])
-            at[rows] = np.minimum(np.arange(shape[1]) + length - count, length - 1)
+            within = np.minimum(np.arange(shape[1]) + length - count, length - 1)
+            at[rows] = np.arange(shape[1]) + length if self.sequence else within
         return Batch(tokens, targets, at)
+
+    def one(self, tokens: Ints) -> Batch:
+        """A single input, solved. A sequence that is known stops at its end."""
+        batch = self.batch(tokens[None])
+        count = (self.sequence and int(batch.scored.sum())) or None
+        return Batch(batch.tokens, batch.targets[:, :count], batch.at[:, :count])
 
     @property
     def block_rows(self) -> int:

@@ -110,13 +110,25 @@ class LoadedModel:
     def free_running(self, batch: Batch) -> Batch:
         """The batch with a decoder's own answers as targets; unchanged for other models.
 
-        It answers at every position: which ones are scored may depend on the right answers.
+        It answers at every position: which ones are scored may depend on the right answers. Only
+        past the end of a known sequence is there nothing that an earlier answer could gain.
         """
         if not isinstance(self.network, EncoderDecoder):
             return batch
         asked = np.ones_like(batch.scored)
+        if self.task.sequence:
+            asked = batch.scored | ~batch.scored[:, :1]
         own = self.network.generate(self.tensor(batch.tokens), self.tensor(asked), self.context())
         return Batch(batch.tokens, own.cpu().numpy(), batch.at)
+
+    @torch.inference_mode()
+    def whole_answer(self, tokens: Ints) -> Ints:
+        """The sequence that a decoder writes for one input, without its end."""
+        batch = self.task.batch(tokens[None])
+        unknown = Batch(batch.tokens, np.full_like(batch.targets, UNSCORED), batch.at)
+        written = self.free_running(unknown).targets[0]
+        before_end: Ints = written[np.cumsum(written == len(self.task.classes) - 1) == 0]
+        return before_end
 
     def cost(self, batch: Batch) -> Cost:
         """Of one row of this batch."""
@@ -144,6 +156,9 @@ class LoadedModel:
             forced.append(logits.argmax(axis=2) == chunk.targets)
             free = self.free_running(chunk)
             right.append(forced[-1] if free is chunk else free.targets == chunk.targets)
+            if self.task.sequence:  # whatever follows the model's own end is not an answer
+                ends = free.targets == len(self.task.classes) - 1
+                right[-1] &= np.cumsum(ends, axis=1) == ends
         return BatchResult(
             batch, np.vstack(losses), np.vstack(right) & batch.scored, np.vstack(forced)
         )
@@ -168,3 +183,8 @@ class LoadedModel:
             fed = started[:, index] & (at + 1 < lengths)
             tokens[fed, at[fed] + 1, 0] = answers[fed, index]
         return answers
+
+
+def on_cpu(spec: RunSpec) -> LoadedModel:
+    """For asking a trained run something in the caller's process, wherever it was trained."""
+    return LoadedModel(replace(spec, training=spec.training.but(device="cpu")))

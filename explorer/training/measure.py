@@ -1,5 +1,7 @@
 """The held-out measures that are taken at each stop."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -8,17 +10,21 @@ from explorer.analysis.history import Measurement
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import TEST_ROWS, cannot_test
 from explorer.tasks.data import held_out
-from explorer.training.loaded_model import LoadedModel, to_numpy
+from explorer.tasks.kinds.text import Text
+from explorer.tasks.task import PAD, Batch
+from explorer.training.loaded_model import BatchResult, LoadedModel, to_numpy
 
 _GENERATED_ROWS = 32
 _ATTENTION_ROWS = 8
+_GROUPS = 4
 
 
 def measure_held_out(loaded: LoadedModel) -> Measurement:
     spec, task = loaded.spec, loaded.task
     batch = held_out(spec.task)
     tensors: dict[str, Tensor] = {}
-    evaluated = loaded.evaluate(batch, tensors if spec.model.attention_layers else None)
+    evaluate = partial(_evaluate_by_length, loaded) if task.writes else loaded.evaluate
+    evaluated = evaluate(batch, tensors if spec.model.attention_layers else None)
     found = {
         "loss": evaluated.share(evaluated.losses),
         "accuracy": evaluated.accuracy,
@@ -26,19 +32,37 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     }
     if spec.model.decoder:
         found["forced"] = evaluated.share(evaluated.forced)
-    if task.next_token:
+    if isinstance(task, Text):
+        found["character_loss"] = task.per_character(found["loss"])
+    if task.generates:
         few = batch[:_GENERATED_ROWS]
         found["generated"] = float((loaded.continuation(few) == few.targets)[few.scored].mean())
     if tensors:
         found |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])
     for name, tested in spec.tests:
         if not cannot_test(spec.model, spec.task, tested):
-            evaluated = loaded.evaluate(held_out(spec.task, tested, TEST_ROWS))
+            evaluated = evaluate(held_out(spec.task, tested, TEST_ROWS), None)
             found[TEST + name] = evaluated.accuracy
             new = evaluated.batch.scored & (evaluated.batch.at >= task.shape.length)
-            if new.any() and not task.pooled:
+            if new.any() and not (task.pooled or task.sequence):
                 found[TEST_NEW + name] = float(evaluated.right[new].mean())
     return found
+
+
+def _evaluate_by_length(
+    loaded: LoadedModel, batch: Batch, tensors: dict[str, Tensor] | None
+) -> BatchResult:
+    """A text's lines in groups of like length, since most of the whole batch is padding."""
+    lengths = (batch.tokens[:, :, 0] != PAD).sum(axis=1)
+    losses, right = np.zeros(batch.at.shape, np.float32), np.zeros(batch.at.shape, np.bool_)
+    longest_first = np.argsort(-lengths, kind="stable")
+    for rows in np.array_split(longest_first, min(_GROUPS, len(set(lengths.tolist())))):
+        cut = rows, slice(lengths[rows[0]])
+        found = loaded.evaluate(
+            Batch(batch.tokens[cut], batch.targets[cut], batch.at[cut]), tensors
+        )
+        losses[cut], right[cut] = found.losses, found.right
+    return BatchResult(batch, losses, right, right)
 
 
 def relative_entropy(logits: Tensor) -> Tensor:

@@ -57,8 +57,7 @@ class Run(LoadedModel):
         self.sums["batches"] += 1
         if training.clip and measured["gradient"] > training.clip:
             gradient = gradient * (training.clip / measured["gradient"])
-        rate = self.spec.setting_at(step, "learning_rate") * min(1, step / max(1, training.warmup))
-        self.optimiser.update(gradient, rate, self.step)
+        self.optimiser.update(gradient, self.spec.rate_at(step), self.step)
         self.step = step
         self.sums["seconds"] += time.perf_counter() - started
 

@@ -13,7 +13,7 @@ from explorer.export.script.model import model_code
 from explorer.export.script.task import quote_task
 from explorer.export.script.text import render
 from explorer.spec import size
-from explorer.spec.run import RunSpec
+from explorer.spec.run import COSINE_FLOOR, RunSpec
 from explorer.tasks.registry import task_of
 from explorer.training.optimiser import BETAS
 
@@ -40,6 +40,7 @@ def script_of(spec: RunSpec, steps: int) -> str:
         pools=size.pools(spec.model, shape),
         dropout=dropout,
         betas=BETAS,
+        floor=COSINE_FLOOR,
         rates=_changes(spec, "learning_rate"),
         temperatures=_changes(spec, "output_temperature"),
         intervenes=any(spec.intervention_at(change.step + 1) for change in spec.model.changes),

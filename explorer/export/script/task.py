@@ -19,6 +19,7 @@ from explorer.tasks.data import HELD_OUT_ROWS
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
 
 _PRETTY = 50_000  # characters. More are written a row to a line, since `pprint` would take minutes.
+_TEXT_TOKENS = 300
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class TaskCode:
     draws_padding: bool  # `draw` pads its own rows
     unscored: bool  # some targets may not count
     unanswered: bool  # some inputs have no target that counts
-    split: tuple[int, int]  # a divisor of an input's hash, and the remainder that is held out
+    # A divisor of an input's hash, and the remainder that is held out; None if it splits itself.
+    split: tuple[int, int] | None
     held_out_rows: int
 
     @property
@@ -42,7 +44,7 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
     every, random = task.every_input(), np.random.default_rng(0)
     sample = task.batch(task.draw_any_size(random, task.block_rows) if every is None else every)
     longest = task.draw(random, task.block_rows, task.sizes[-1]) if every is None else every
-    wanted = ["draw", "solve", *["rearrange"] * rearranges]
+    wanted = ["draw_side" if task.splits_itself else "draw", "solve", *["rearrange"] * rearranges]
     if every is not None or not all(name.isdigit() for name in task.classes):
         wanted += ["fields", "classes"]  # else nothing would say what the numbers stand for
     own = _class(task, wanted, excerpt)
@@ -57,10 +59,10 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
         description=type(task.spec).__doc__ or "",
         code=code,
         sizes=task.sizes,
-        draws_padding=bool((longest == PAD).any()),
+        draws_padding=bool((longest == PAD).any()) or getattr(task, "by_lines", False),
         unscored=unscored,
         unanswered=not sample.scored.any(axis=1).all(),
-        split=_split(sample[sample.scored.any(axis=1)]),
+        split=None if task.splits_itself else _split(sample[sample.scored.any(axis=1)]),
         held_out_rows=max(32, min(HELD_OUT_ROWS, 32 * HELD_OUT_ROWS // task.shape.length)),
     )
 
@@ -95,7 +97,7 @@ def _class(task: Task[TaskSpec], wanted: list[str], excerpt: Excerpt) -> str:
         values[name] = _literal(getattr(task.spec, setting), excerpt)
         body = re.sub(rf"\bself\.spec\.{setting}\b", f"self.{name}", body)
     lines = (
-        f"{name} = {code}".replace("\n", "\n" + " " * len(f"{name} = "))
+        f"{name} = {code}".replace("\n", "\n" + " " * len(f"{name} = ") * (code[:7] != "np.from"))
         for name, code in values.items()
     )
     head = textwrap.indent("\n".join(lines), INDENT)
@@ -106,6 +108,10 @@ def _literal(value: Any, excerpt: Excerpt) -> str:
     if isinstance(value, ast.expr):
         excerpt.add_import("", "ast")
         return f'ast.parse({ast.unparse(value)!r}, mode="eval").body'
+    if isinstance(value, np.ndarray) and value.ndim == 1 and len(value) > _TEXT_TOKENS:
+        rows = (value[start : start + 16].tolist() for start in range(0, len(value), 16))
+        lines = "\n".join(" ".join(map(str, row)) for row in rows)
+        return f'np.fromstring("""\n{lines}""", dtype=int, sep=" ")'  # a list would take gigabytes
     if isinstance(value, np.ndarray):
         return f"np.array({textwrap.indent(_literal(value.tolist(), excerpt), ' ' * 9).lstrip()})"
     if isinstance(value, list | dict) and len(repr(value)) > _PRETTY:

@@ -51,6 +51,9 @@ class ConvSpec(LayerSpec):
         message = "circular padding wraps round to the future, so it cannot be causal. Use zero."
         return Problem(("padding",), message)
 
+    def made_causal(self) -> LayerSpec:
+        return self.but(causal=True, padding="zero")
+
     @property
     def sees_order(self) -> bool:
         return self.kernel > 1

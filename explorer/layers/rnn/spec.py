@@ -33,6 +33,9 @@ class RecurrentSpec(LayerSpec):
         message = "a decoder cannot read answers that it has not written. Turn bidirectional off."
         return Problem(("bidirectional",), message)
 
+    def made_causal(self) -> LayerSpec:
+        return self.but(bidirectional=False)
+
     def explanation(self) -> Explanation:
         gates = (
             NamedTensor(f"{name} gate", f"{name.capitalize()} gate", scale="unit")

@@ -18,7 +18,7 @@ class RuleSpec(Sized):
     """The answer at each position i is a formula of the sequence x and its length n."""
 
     title = "Your own rule"
-    rank = 15
+    rank = 17
     kind: Literal["rule"] = "rule"
     rule: str = setting(
         "(x[i-1] + x[i+1]) % 10",

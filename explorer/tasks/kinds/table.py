@@ -1,100 +1,156 @@
 """A task made of the user's own examples."""
 
 import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import TaskSpec
-from explorer.tasks.kinds.table_reader import SPACE, read_table
+from explorer.spec.task import FromFile, TaskSpec
+from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, characters, cut_cell
+from explorer.tasks.notes import counted
+from explorer.tasks.tables.cells import likeliest_separator, records
+from explorer.tasks.tables.columns import Columns, find_columns
+from explorer.tasks.tables.examples import Examples, tidy
+from explorer.tasks.tables.format_1 import CODE_POINTS, read_plain
+from explorer.tasks.tables.guesses import Cuts, guess_cuts
+from explorer.tasks.tables.numbering import Numbered, number, numbered_as
+from explorer.tasks.tables.warnings import is_moved_by_one, warnings
 from explorer.tasks.task import UNSCORED, Ints, Random, Task, padded
 
-
-def _vocabulary(sequences: Iterable[tuple[str, ...]], what: str) -> dict[str, int]:
-    names = sorted({name for sequence in sequences for name in sequence})
-    if len(names) > limits.VOCABULARY:
-        raise BadInputError(
-            f"the table has {len(names):,} different {what}; the limit is {limits.VOCABULARY:,}."
-        )
-    return {name: number for number, name in enumerate(names)}
+Cut = Literal["auto", "spaces", "words", "characters"]
+Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
+_PLAIN_SETTINGS = {"kind", "file", "contents", "read_as", "tokens", "targets"}
 
 
-class _Numbered(NamedTuple):
-    tokens: tuple[str, ...]
-    classes: tuple[str, ...]
-    answers: dict[tuple[int, ...], list[int]]
-    inputs: list[tuple[int, ...]]
-    padded: Ints
-    per_row: bool
-    by_spaces: bool
+class TableSpec(FromFile):
+    """Your own examples, from a CSV or TSV file with a column of inputs and one of targets."""
+
+    title = "Your own table"
+    rank = 18
+    most_bytes = limits.TABLE_BYTES
+
+    kind: Literal["table"] = "table"
+    tokens: Cut = setting(
+        "auto", "How an input is cut into tokens. Words also parts them from their punctuation."
+    )
+    targets: Literal["auto", "per_position", "per_row", "sequence"] = setting(
+        "auto", "A token for each position, one label for the row, or a sequence of any length."
+    )
+    target_tokens: Cut = setting(
+        "auto", "How a target is cut, unless it is a label.", advanced=True
+    )
+    length: int = setting(
+        0,
+        "Longer inputs are cut to this if their targets are labels, and else left out.",
+        0,
+        limits.LENGTH,
+        label="Longest",
+        slider=(4, 128),
+        log=True,
+        off="off",
+        advanced=True,
+    )
+    vocabulary: int = setting(
+        limits.VOCABULARY,
+        f"The most input tokens that are told apart. Rarer ones all become {UNKNOWN}.",
+        2,
+        limits.VOCABULARY,
+        slider=(16, limits.VOCABULARY),
+        log=True,
+        advanced=True,
+    )
+    clashes: Literal["keep", "drop"] = setting(
+        "keep", "An input with several targets keeps its commonest, or is dropped.", advanced=True
+    )
+    input: Column = Field("", max_length=200)  # a column's name, or its number from 1
+    target: Column = Field("", max_length=200)
+    header: bool | None = None
+    separator: str = Field("", max_length=20)
+
+    @property
+    def may_be_plain(self) -> bool:
+        """Whether it has only the settings of the first release, and must be read as it was."""
+        changed = self.model_dump(exclude_defaults=True, exclude={"contents"}).keys()
+        newer = changed - _PLAIN_SETTINGS - TaskSpec.model_fields.keys()
+        return not newer and self.tokens != "words" and self.targets != "sequence"
+
+
+def columns_of(spec: TableSpec) -> Columns:
+    separator = spec.separator or likeliest_separator(spec.contents)[0]
+    rows = records(spec.contents, separator)
+    return find_columns(rows, separator, spec.header, spec.input, spec.target)
 
 
 @lru_cache(maxsize=8)  # shared by the tasks that differ only in their other settings
-def _numbered(contents: str, cut: str, targets: str) -> _Numbered:
-    table = read_table(contents, cut, targets)
-    tokens = _vocabulary((row.input for row in table.rows), "tokens")
-    classes = _vocabulary((row.target for row in table.rows), "targets")
-    answers = {
-        tuple(map(tokens.__getitem__, row.input)): list(map(classes.__getitem__, row.target))
-        for row in table.rows
-    }
-    inputs = sorted(answers)  # so that the order of the rows does not matter
-    longest = max(map(len, inputs))
-    if len(inputs) * longest > limits.TABLE_TOKENS:
-        raise BadInputError(
-            f"{len(inputs):,} rows, padded to the longest ({longest:,} tokens), are "
-            f"past the limit of {limits.TABLE_TOKENS:,} tokens. Remove the longest rows."
-        )
-    rows = padded(inputs, longest)
-    return _Numbered((*tokens,), (*classes,), answers, inputs, rows, table.per_row, table.by_spaces)
-
-
-class TableSpec(TaskSpec):
-    """Your own examples, from a CSV or TSV file with the columns input and target."""
-
-    title = "Your own table"
-    rank = 16
-    kind: Literal["table"] = "table"
-    file: str = setting("", "The CSV or TSV file, relative to the experiment's.", file=True)
-    tokens: Literal["auto", "spaces", "characters"] = setting(
-        "auto", "How an input is cut into tokens. Automatic: at spaces if there are any."
-    )
-    targets: Literal["auto", "per_position", "per_row"] = setting(
-        "auto", "Whether a target has a token for each position, or is one answer."
-    )
-    # The file's text. It travels with the spec, so a run's key and a recording include it.
-    contents: str = Field("", max_length=limits.TABLE_BYTES, repr=False)
+def _read(spec: TableSpec) -> tuple[Examples, Numbered]:
+    examples = read_plain(spec.contents, spec.tokens, spec.targets) if spec.may_be_plain else None
+    if not examples:
+        columns = columns_of(spec)
+        cuts = Cuts(spec.tokens, spec.target_tokens, spec.targets)
+        cuts = guess_cuts(columns.pairs, cuts) if columns.pairs else cuts
+        examples = tidy(columns, cuts, spec.length, spec.clashes)
+    return examples, number(examples, spec.vocabulary)
 
 
 class Table(Task[TableSpec]):
     """Only the table's own inputs have answers, and what those depend on is unknown."""
 
-    def __init__(self, spec: TableSpec) -> None:
+    def __init__(self, spec: TableSpec, trained: "Table | None" = None) -> None:
+        """A test set takes its numbers from the table that was `trained` on."""
         super().__init__(spec)
         if not spec.file and not spec.contents:
-            raise BadInputError("choose a CSV or TSV file with the columns input and target.")
-        table = _numbered(spec.contents, spec.tokens, spec.targets)
+            raise BadInputError("choose a CSV or TSV file with inputs and targets.")
+        self.examples, table = _read(spec.model_copy(update={"examples": 0, "label_noise": 0.0}))
+        if trained:
+            table = numbered_as(self.examples, trained.fields[0], trained.classes)
+        if len(table.answers) < (1 if trained else 2):
+            raise BadInputError(" ".join(["too few different inputs are left.", *table.notes]))
         self.fields, self.classes = (table.tokens,), table.classes
-        self.pooled, self.by_spaces = table.per_row, table.by_spaces
-        self.answers, self.inputs, self._padded = table.answers, table.inputs, table.padded
-        self.shortest, self.longest = min(map(len, self.inputs)), table.padded.shape[1]
+        self.answers, self._notes, self._is_test = table.answers, table.notes, bool(trained)
+        self.inputs = sorted(self.answers)  # so that the order of the rows does not matter
+        self._padded = padded(self.inputs, max(map(len, self.inputs)))
+        kind = self.examples.cuts.targets
+        self.pooled, self.sequence = kind == "per_row", kind == "sequence"
+        self.next_token = kind == "per_position" and is_moved_by_one(self.examples.rows)
+        # How many answers each input has, unless it has one for each position.
+        self.fixed_count = 0 if kind == "per_position" else max(map(len, self.answers.values()))
+
+    def tested_on(self, other: Task[TaskSpec]) -> Task[TaskSpec]:
+        return Table(other.spec, self) if isinstance(other, Table) else other
+
+    @property
+    def generates(self) -> bool:
+        return False
 
     @property
     def explanation(self) -> str:
-        shortest, longest = self.shortest, self.longest
+        shortest, longest = min(map(len, self.inputs)), self._padded.shape[1]
         lengths = f"{shortest} to {longest}" if shortest < longest else longest
-        return (
-            f"{len(self.inputs):,} examples of {lengths} "
-            f"{'words' if self.by_spaces else 'characters'} ({len(self.fields[0]):,} different), "
-            f"with one of {len(self.classes):,} targets for each "
-            f"{'row' if self.pooled else 'position'}."
+        by_words = self.examples.cuts.tokens in ("spaces", "words")
+        targets = (
+            f"a sequence of up to {self.fixed_count - 1} tokens "
+            f"({len(self.classes) - 1:,} different) for each row"
+            if self.sequence
+            else f"one of {counted(len(self.classes), 'target')} for each "
+            f"{'row' if self.pooled else 'position'}"
         )
+        return (
+            f"{len(self.inputs):,} examples of {lengths} {'words' if by_words else 'characters'} "
+            f"({len({*self.fields[0]} - {UNKNOWN}):,} different), with {targets}."
+        )
+
+    @cached_property
+    def notes(self) -> list[str]:
+        warned = [] if self._is_test else list(warnings(self.examples))
+        return [*warned, *self.spec.decoding_notes, *self.examples.notes, *self._notes]
+
+    def answer_count(self, length: int) -> int:
+        return self.fixed_count or length
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         return self._padded[random.integers(len(self.inputs), size=rows)]
@@ -103,14 +159,28 @@ class Table(Task[TableSpec]):
         return self._padded
 
     def solve(self, tokens: Ints) -> Ints:
-        unknown = [UNSCORED] * (1 if self.pooled else tokens.shape[1])
-        return np.array([self.answers.get(tuple(row), unknown) for row in tokens[:, :, 0].tolist()])
+        targets = np.full((len(tokens), self.fixed_count or tokens.shape[1]), UNSCORED)
+        for target, row in zip(targets, tokens[:, :, 0].tolist(), strict=True):
+            known = self.answers.get(tuple(row), [])
+            target[: len(known)] = known
+        return targets
 
     def needs(self, tokens: Ints) -> Ints:
-        return np.zeros((self.answer_count(len(tokens)), len(tokens)), dtype=np.int64)
+        return np.zeros((self.one(tokens).at.size, len(tokens)), dtype=np.int64)
 
     def words(self, text: str) -> list[str]:
-        words = unicodedata.normalize("NFC", text).split()
-        if self.by_spaces or all(len(word) == 1 for word in words):  # as examples are shown
+        words = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, "")).split()
+        how = self.examples.cuts.tokens
+        if how in ("spaces", "words"):
+            return [
+                x for word in words for x in ([word] if word == UNKNOWN else cut_cell(word, how))
+            ]
+        cut = list if how == CODE_POINTS else characters
+        if all(len(cut(word)) == 1 or word == UNKNOWN for word in words):  # as examples are shown
             return words
-        return list((SPACE if SPACE in self.fields[0] else "").join(words))
+        return cut((SPACE if SPACE in self.fields[0] else "").join(words))
+
+    def number(self, name: str, field: int) -> int:
+        known = self.fields[field]
+        is_new = name not in known and name.lower() not in known
+        return super().number(UNKNOWN if is_new and UNKNOWN in known else name, field)

@@ -19,6 +19,7 @@ from explorer.training.probes import (
     inside,
     patching,
     stopwatch,
+    writing,
 )
 
 Answer = TypeVar("Answer")
@@ -35,6 +36,8 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.MeasureHeads: heads.score,
     questions.InputGradient: gradient.by_distance,
     questions.Beyond: beyond.beyond,
+    questions.NextToken: writing.next_token,
+    questions.Write: writing.write,
     questions.Stopwatch: stopwatch.stopwatch,
 }
 

@@ -20,7 +20,7 @@ from explorer.training.probes.inside import tensors_of
 @torch.inference_mode()
 def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
     model, readout = loaded.spec.model, loaded.network.readout
-    truth = loaded.task.batch(np.array([question.example]))
+    truth = loaded.task.one(np.array(question.example))
     _, tensors = forward(loaded, question.example)
     logits = tensors["readout.logits"][0, question.answer]
     chosen = wanted_class(truth, question.answer, logits)

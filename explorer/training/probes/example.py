@@ -19,7 +19,7 @@ _ROUNDING = 1e-5  # equal rows of one batch may differ in their last digits, whi
 
 def forward(loaded: LoadedModel, example: Example) -> tuple[Batch, dict[str, Tensor]]:
     """The example as the model answers it unaided, and every named tensor of that pass."""
-    batch = loaded.free_running(loaded.task.batch(np.array([example])))
+    batch = loaded.free_running(loaded.task.one(np.array(example)))
     tensors: dict[str, Tensor] = {}
     loaded.logits(batch, loaded.context(tensors))
     return batch, tensors
@@ -34,7 +34,7 @@ def run_example(loaded: LoadedModel, question: RunExample) -> ExampleResult:
         masked = tensors[f"{layer}.logits"][0] == -torch.inf
         weights[layer] = to_numpy(tensors[f"{layer}.weights"][0].masked_fill(masked, torch.nan))
     generated: tuple[int, ...] = ()
-    if loaded.task.next_token:
+    if loaded.task.generates:
         generated = tuple(loaded.continuation(loaded.task.batch(batch.tokens))[0].tolist())
     influence = _influence(loaded, batch, question.answer) if question.influence else None
     return ExampleResult(to_numpy(probabilities), weights, influence, generated)

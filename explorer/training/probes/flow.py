@@ -16,7 +16,7 @@ from explorer.training.probes.inside import tensors_of
 
 
 def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
-    model, truth = loaded.spec.model, loaded.task.batch(np.array([question.example]))
+    model, truth = loaded.spec.model, loaded.task.one(np.array(question.example))
     with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
         _, tensors = forward(loaded, question.example)
     streams = {name: tensors[f"{name}.output"] for name in model.streams}

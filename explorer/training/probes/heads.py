@@ -40,7 +40,7 @@ def score(loaded: LoadedModel, question: MeasureHeads) -> HeadMeasures:
 def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cells]:
     """For each description, the (query, key) cells that fit it."""
     tokens = example.row(0)
-    n, answers = len(tokens), loaded.task.answer_count(len(tokens))
+    n, answers = len(tokens), loaded.task.one(tokens).at.size
     if stack == "decoder":
         return {"previous token": np.eye(answers, k=-1) > 0, "itself": np.eye(answers) > 0}
     sources = loaded.task.holds_answer(tokens) & example.scored[0, :answers, None]

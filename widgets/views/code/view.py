@@ -20,6 +20,7 @@ from widgets.kit.titled import Titled
 from widgets.views.view import ModelTabs, View
 
 _UNFOLDED = 100  # lines
+_ROW = re.compile(r" *[\[(\d]")
 _TOKENS = re.compile(
     rf"(?P<muted>#.*)|(?P<key>\"[^\"]*\"|'[^']*')|(?P<query>\b(?:{'|'.join(keyword.kwlist)})\b)"
     r"|(?P<value>\b\d[\d_.e-]*)"
@@ -32,9 +33,9 @@ def script_probe(runs: ModelRuns) -> Probe:
 
 
 def folded(script: str) -> str:
-    """With only the first and last few of a table's rows."""
+    """With only the first and last few of a table's rows, or of a text's lines of tokens."""
     shown = []
-    for is_row, group in groupby(script.split("\n"), lambda line: line.lstrip()[:1] in ("[", "(")):
+    for is_row, group in groupby(script.split("\n"), lambda line: bool(_ROW.match(line))):
         lines = list(group)
         if is_row and len(lines) > _UNFOLDED:
             note = f"# … {len(lines) - 10:,} more lines of the table. Copy and Export include them."

@@ -1,0 +1,76 @@
+"""How a task was understood, and what its scores rest on: for the panel and for `train` alike."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from explorer.analysis.plan import TEST_ROWS
+from explorer.spec import fit
+from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import entrants
+from explorer.spec.task import TaskSpec
+from explorer.tasks.baselines import baselines, counting_baselines
+from explorer.tasks.data import held_out, tested_task_of
+from explorer.tasks.notes import counted
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class TaskReport:
+    """The fields are those of the command line's JSON."""
+
+    examples: int | None  # None where they are endless
+    measured: int
+    targets: str
+    classes: int
+    best_guess: float
+    notes: list[str]
+    counted_losses: dict[str, float]  # on a text
+
+
+def report_on(experiment: Experiment) -> TaskReport:
+    """Of the main race."""
+    spec, task = experiment.task, task_of(experiment.task)
+    peeking = [
+        f"{model.name}: {fit.cautions(model, task.shape)[0]}"
+        for model in experiment.models
+        if fit.peeks(model, task.shape)
+    ]
+    return TaskReport(
+        examples=task.example_count,
+        measured=len(held_out(spec)),
+        targets=_kind_of_targets(task),
+        classes=len(task.classes),
+        best_guess=baselines(spec).best_guess,
+        notes=[*data_notes(experiment), *peeking],
+        counted_losses=counting_baselines(spec),
+    )
+
+
+def _kind_of_targets(task: Task[TaskSpec]) -> str:
+    if task.writes:
+        return "next_token"
+    return "sequence" if task.sequence else "per_row" if task.pooled else "per_position"
+
+
+def data_notes(experiment: Experiment) -> list[str]:
+    """On the task's own data, and then on that of each test set."""
+    spec = experiment.task
+    notes = list(task_of(spec).notes)
+    for name, tested in entrants(experiment)[0].runs[0].tests:
+        with suppress(BadInputError):  # its score says why it cannot run
+            task, rows = tested_task_of(spec, tested), len(held_out(spec, tested, TEST_ROWS))
+            own = list(task.notes)
+            if task.example_count and not task.writes:
+                own.append(f"Its score rests on {rows:,} of its {task.example_count:,} rows.")
+            notes += [f'Test set "{name}": {note}' for note in own if note not in notes]
+    return notes
+
+
+def scored_on(spec: TaskSpec) -> str:
+    """Such as "120 rows"."""
+    batch = held_out(spec)
+    if task_of(spec).writes:
+        return counted(int(batch.scored.sum()), "token")
+    return counted(len(batch), "row")

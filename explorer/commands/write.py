@@ -1,0 +1,56 @@
+"""`write`: train one model on a text, unless it is recorded, and print what it writes."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from explorer.analysis.outcome import outcome_of
+from explorer.analysis.task_report import data_notes
+from explorer.analysis.writing import unknown_in, write_question
+from explorer.commands.choice import choose
+from explorer.commands.terminal import print_json, print_lines, progress_bar
+from explorer.engine.race import reach
+from explorer.files.experiments import naming
+from explorer.spec import fit
+from explorer.tasks.kinds.text import as_text
+from explorer.tasks.registry import task_of
+
+
+def run(
+    argument: str,
+    asked: Mapping[str, Any],
+    *,
+    model: str | None,
+    workers: int | None,
+    as_json: bool,
+) -> int:
+    chosen = choose(argument, model=model, seed=None, step=None)
+    spec, step = chosen.spec, chosen.step
+    with naming(argument):
+        question = write_question(spec.task, **asked)
+    task = as_text(task_of(spec.task))
+    notes = [*data_notes(chosen.experiment), *fit.cautions(spec.model, task.shape)]
+    notes += filter(None, [unknown_in(task, question.prompt)])
+    print_lines((f"Note: {note}" for note in notes), sys.stderr)
+    with progress_bar(spec.model.name) as progress:
+        (history,) = reach(
+            [(spec, step)], chosen.source.histories, workers=workers, progress=progress
+        )
+    if ending := outcome_of(spec, step, history).ending:
+        print_lines([ending], sys.stderr)
+        return 1
+
+    from explorer.training import probes
+    from explorer.training.loaded_model import on_cpu
+
+    samples = probes.answer(on_cpu(spec), step, history.snapshots[step], question)
+    if as_json:
+        texts, copied = [each.text for each in samples], [bool(each.copied) for each in samples]
+        print_json({"samples": texts, "copied": copied})
+        return 0
+    between = "\n" if task.by_lines else "\n\n* * *\n\n"
+    print_lines(between.join(each.text for each in samples).split("\n"))
+    if copies := sum(bool(each.copied) for each in samples):
+        what = "are lines of" if task.by_lines else "have passages from"
+        print_lines([f"Note: {copies} of {len(samples)} {what} the training text."], sys.stderr)
+    return 0

@@ -1,0 +1,60 @@
+"""The race that suits a user's own data: a few models, the simplest first, and their training."""
+
+from typing import Any
+
+from explorer.spec.experiment import Experiment
+from explorer.spec.task import TaskSpec
+from explorer.tasks.registry import task_of
+
+_ATTENTION, _MLP = {"kind": "attention", "heads": 4}, {"kind": "mlp", "hidden": 96}
+_CAUSAL, _CROSS = _ATTENTION | {"causal": True}, {"kind": "cross_attention", "heads": 4}
+_GRU, _TWO_WAYS = {"kind": "gru"}, {"kind": "lstm", "bidirectional": True}
+_TRANSFORMER = {"name": "Transformer", "colour": "blue", "position": "learned"}
+
+_FOR_TEXT: list[dict[str, Any]] = [
+    {"name": "Last token only", "colour": "grey", "layers": [_MLP]},
+    {"name": "LSTM", "colour": "pink", "layers": [{"kind": "lstm"}, _MLP]},
+    _TRANSFORMER | {"position": "rotary", "layers": [_CAUSAL, _MLP] * 2},
+]
+_FOR_LABELS: list[dict[str, Any]] = [
+    {"name": "Bag of tokens", "colour": "grey", "readout": "mean", "layers": [_MLP]},
+    {"name": "CNN", "colour": "green", "readout": "max", "layers": [{"kind": "conv"}]},
+    _TRANSFORMER | {"position": "rotary", "readout": "mean", "layers": [_ATTENTION, _MLP]},
+]
+_FOR_POSITIONS: list[dict[str, Any]] = [
+    {"name": "Own token only", "colour": "grey", "layers": [_MLP]},
+    {"name": "LSTM", "colour": "pink", "layers": [_TWO_WAYS, _MLP]},
+    _TRANSFORMER | {"layers": [_ATTENTION, _MLP] * 2},
+]
+_FOR_SEQUENCES: list[dict[str, Any]] = [
+    {"name": "Summary only", "colour": "pink", "layers": [_GRU], "decoder": [_GRU]},
+    {
+        "name": "With attention",
+        "colour": "blue",
+        "layers": [_TWO_WAYS],
+        "decoder": [_GRU, _CROSS | {"heads": 1}, _MLP],
+    },
+]
+
+
+def proposed_race(spec: TaskSpec, title: str) -> Experiment:
+    """Sized to take about a minute on two cores."""
+    task = task_of(spec)
+    shape = task.shape
+    if shape.next_token:
+        models = _FOR_TEXT
+    elif shape.sequence:
+        models = _FOR_SEQUENCES
+    else:
+        models = _FOR_LABELS if shape.pooled else _FOR_POSITIONS
+    batch = max(4, min(32, 2048 // shape.length))
+    passes = 30 * (task.example_count or 0) // batch  # more of them would only memorise
+    training = {"steps": max(200, min(1000, round(passes, -2))), "batch": batch, "seeds": 1}
+    return Experiment.model_validate(
+        {
+            "title": title[:200],
+            "task": spec,
+            "training": training | {"learning_rate": 5e-3 if shape.next_token else 1e-2, "clip": 1},
+            "models": [{"width": 48} | model for model in models],
+        }
+    )

@@ -1,0 +1,72 @@
+"""Cutting text into tokens, and putting it together again."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import regex
+
+SPACE, NEWLINE, UNKNOWN, END = "␣", "↵", "<?>", "<end>"  # the names of tokens
+LEFT_TO_RIGHT = "\u200e"  # an invisible mark, which keeps tokens in their order on a line
+_VISIBLE = str.maketrans({" ": SPACE, "\n": NEWLINE, "\t": "⇥", "\u00a0": "⍽"})
+_INVISIBLE = {ord(shown): chr(code) for code, shown in _VISIBLE.items()}
+_WORD = r"\w+(?:['’.,:;!?]\w+)*"  # "don't" and "3.14" are whole
+_BEFORE_SPACE = r"[\w.,:;!?]"  # a word after one of these has a space before it
+_PLAIN_WORDS = re.compile(rf"{_WORD}|\S")
+_PLAIN_RUNNING_WORDS = re.compile(rf"(?:(?<={_BEFORE_SPACE}) (?=\w))?({_WORD}|[\s\S])")
+
+
+@cache
+def pattern(source: str) -> "regex.Pattern[str]":
+    """Unlike `re`, it knows characters as people see them, and takes vowel signs for letters."""
+    import regex  # slow to load, and plain English does not need it
+
+    return regex.compile(source)
+
+
+def characters(text: str) -> list[str]:
+    """An emoji, a flag or a letter with its accents is one."""
+    return list(text) if text.isascii() else pattern(r"\X").findall(text)
+
+
+def words(text: str) -> list[str]:
+    """Words and punctuation marks, without the spaces."""
+    found = _PLAIN_WORDS if text.isascii() else pattern(rf"{_WORD}|(?=\S)\X")
+    return found.findall(text)
+
+
+def running_words(text: str) -> list[str]:
+    """As `words`, with every space that `spaced_words` would not put back."""
+    if text.isascii():
+        return _PLAIN_RUNNING_WORDS.findall(text)
+    return pattern(rf"(?:(?<={_BEFORE_SPACE}) (?=\w))?({_WORD}|\X)").findall(text)
+
+
+def spaced_words(pieces: Iterable[str]) -> list[str]:
+    """Each of the `running_words` with the space that belongs before it."""
+    spaced, open_ = [], False
+    for piece in pieces:
+        is_word = piece == UNKNOWN or pattern(r"\w").match(piece)
+        spaced.append(" " + piece if open_ and is_word else piece)
+        open_ = piece == UNKNOWN or bool(pattern(_BEFORE_SPACE).match(piece[-1]))
+    return spaced
+
+
+def cut_cell(cell: str, how: str) -> tuple[str, ...]:
+    """A table's cell, by "spaces", "words" or "characters"."""
+    if how == "characters":
+        return tuple(characters(cell.replace(" ", SPACE)))
+    return tuple(words(cell) if how == "words" else cell.split())
+
+
+def visible(text: str) -> str:
+    """With a sign for each kind of space, and for anything else that cannot be seen."""
+    text = text.translate(_VISIBLE)
+    return text if any(map(str.isprintable, text)) or not text else f"U+{ord(text[0]):04X}"
+
+
+def as_typed(text: str) -> str:
+    """The inverse of `visible`, so that an example can be typed as it is shown."""
+    return text.replace(LEFT_TO_RIGHT, "").translate(_INVISIBLE)

@@ -1,0 +1,23 @@
+"""Short forms for the sentences that say how a user's data was read."""
+
+from collections.abc import Iterable, Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def quoted(texts: Iterable[str], most: int = 3) -> str:
+    listed = list(dict.fromkeys(texts))
+    shown = (f'"{text if len(text) <= 30 else text[:29] + "…"}"' for text in listed[:most])
+    return ", ".join(shown) + ", …" * (len(listed) > most)
+
+
+def on_lines(lines: Sequence[int]) -> str:
+    shown = ", ".join(map(str, lines[:3])) + ", …" * (len(lines) > 3)
+    return f"line{'s' * (len(lines) > 1)} {shown}"
+
+
+def left_out(lines: Sequence[int], why: str) -> list[str]:
+    """A sentence on these rows; none if there are none."""
+    return [f"Left out {counted(len(lines), 'row')} {why} ({on_lines(lines)})."] if lines else []

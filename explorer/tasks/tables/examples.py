@@ -1,0 +1,127 @@
+"""A table's rows as tokens, with whatever is untidy in them counted and dealt with."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from explorer.spec import limits
+from explorer.spec.problems import BadInputError
+from explorer.tasks.cutting import cut_cell
+from explorer.tasks.notes import counted, left_out, on_lines, quoted
+from explorer.tasks.tables.columns import Columns, Pair
+from explorer.tasks.tables.guesses import Cuts
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    input: tuple[str, ...]
+    target: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The rows of a table, each input once, and how they were read."""
+
+    rows: Sequence[Row]
+    cuts: Cuts
+    notes: Sequence[str] = ()
+    columns: Columns | None = None  # absent for a table in the plain form of format 1
+
+
+def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
+    pairs, notes = columns.pairs, list(columns.notes)
+    if cuts.targets == "per_row":
+        pairs = _one_spelling(pairs, notes)
+    rows = [
+        Row(
+            pair.line,
+            cut_cell(pair.input, cuts.tokens),
+            (pair.target,)
+            if cuts.targets == "per_row"
+            else cut_cell(pair.target, cuts.target_tokens),
+        )
+        for pair in _few_enough(pairs, notes)
+    ]
+    if cuts.targets == "per_position":
+        misfits = [row.line for row in rows if len(row.input) != len(row.target)]
+        if len(misfits) > len(rows) / 2:
+            raise BadInputError(
+                f"{counted(len(misfits), 'target')} of {len(rows):,} ({on_lines(misfits)}) are not "
+                'as long as their inputs. Use targets = "sequence", or other tokens.'
+            )
+        notes += left_out(misfits, "whose target has not one token for each of the input's")
+        rows = [row for row in rows if len(row.input) == len(row.target)]
+    rows = _short_enough(rows, length, cuts.targets, notes)
+    rows = _each_input_once(rows, clashes, notes)
+    if len(rows) < 2:
+        raise BadInputError(
+            " ".join(["the table needs at least two different inputs: one is held out.", *notes])
+        )
+    return Examples(rows, cuts, notes, columns)
+
+
+def spellings(labels: Sequence[str]) -> list[list[str]]:
+    """Labels that differ only in their capitals, the commonest first. "A" and "a" may be meant."""
+    counts, alike = Counter(labels), defaultdict(list)
+    for label in sorted(counts, key=lambda label: (-counts[label], label.swapcase())):
+        alike[label.casefold() if len(label) > 2 or label.lower() == "no" else label].append(label)
+    return [group for group in alike.values() if len(group) > 1]
+
+
+def _one_spelling(pairs: list[Pair], notes: list[str]) -> list[Pair]:
+    groups = spellings([pair.target for pair in pairs])
+    if not groups:
+        return pairs
+    notes.append(f"Labels that differ only in their capitals are one class: {quoted(groups[0])}.")
+    usual = {label: group[0] for group in groups for label in group}
+    return [Pair(pair.line, pair.input, usual.get(pair.target, pair.target)) for pair in pairs]
+
+
+def _few_enough(pairs: list[Pair], notes: list[str]) -> list[Pair]:
+    """Chosen by a hash, so that a table that is sorted by its labels keeps them all."""
+    if len(pairs) <= limits.TABLE_ROWS:
+        return pairs
+    notes.append(
+        f"Of {len(pairs):,} rows, {limits.TABLE_ROWS:,} (the limit) are used, from all over."
+    )
+    chosen = sorted(pairs, key=lambda pair: zlib.crc32(pair.input.encode()))[: limits.TABLE_ROWS]
+    return sorted(chosen, key=lambda pair: pair.line)
+
+
+def _short_enough(rows: list[Row], length: int, targets: str, notes: list[str]) -> list[Row]:
+    most = min(length or limits.LENGTH, limits.LENGTH, limits.TABLE_TOKENS // max(1, len(rows)))
+    long = [row.line for row in rows if max(len(row.input), len(row.target)) > most]
+    if long and targets == "per_row":
+        notes.append(
+            f"Cut {counted(len(long), 'long input')} to the first {most:,} tokens "
+            f"({on_lines(long)})."
+        )
+        return [Row(row.line, row.input[:most], row.target) for row in rows]
+    notes += left_out(long, f"with more than {most:,} tokens")
+    return [row for row in rows if max(len(row.input), len(row.target)) <= most]
+
+
+def usual_target(rows: Sequence[Row]) -> Row:
+    """Of rows with one input, the one with the commonest target, whatever their order."""
+    counts = Counter(row.target for row in rows)
+    return min(rows, key=lambda row: (-counts[row.target], zlib.crc32(repr(row.target).encode())))
+
+
+def _each_input_once(rows: list[Row], clashes: str, notes: list[str]) -> list[Row]:
+    alike = defaultdict(list)
+    for row in rows:
+        alike[row.input].append(row)
+    targets = {given: len({row.target for row in group}) for given, group in alike.items()}
+    if repeats := len(rows) - sum(targets.values()):
+        notes.append(f"Left out {counted(repeats, 'repeated row')}.")
+    if clashing := [alike[given] for given, count in targets.items() if count > 1]:
+        have = "has" if len(clashing) == 1 else "have"
+        fate = "Each keeps its commonest" if clashes == "keep" else "They are left out"
+        first = on_lines([row.line for row in clashing[0]])
+        notes.append(
+            f"{counted(len(clashing), 'input')} {have} more than one target, as on {first}. {fate}."
+        )
+    kept = (group for given, group in alike.items() if targets[given] == 1 or clashes == "keep")
+    return [usual_target(group) if group[1:] else group[0] for group in kept]

@@ -1,0 +1,79 @@
+"""A table's tokens and targets as numbers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from explorer.spec import limits
+from explorer.spec.problems import BadInputError
+from explorer.tasks.cutting import END, UNKNOWN
+from explorer.tasks.notes import counted, left_out, quoted
+from explorer.tasks.tables.examples import Examples, Row, usual_target
+
+
+@dataclass(frozen=True)
+class Numbered:
+    tokens: tuple[str, ...]
+    classes: tuple[str, ...]
+    answers: dict[tuple[int, ...], list[int]]  # by input
+    notes: list[str]
+
+
+def number(examples: Examples, most: int) -> Numbered:
+    """With at most `most` tokens. A table in the plain form has no unknown token."""
+    inputs = Counter(name for row in examples.rows for name in row.input)
+    targets = Counter(name for row in examples.rows for name in row.target)
+    if not examples.columns:
+        return numbered_as(examples, tuple(sorted(inputs)), tuple(sorted(targets)))
+    if examples.cuts.targets == "per_row" and len(targets) > limits.VOCABULARY:
+        raise BadInputError(
+            f"the table has {len(targets):,} different labels; the limit is "
+            f'{limits.VOCABULARY:,}. Use targets = "sequence", or another column.'
+        )
+    tokens = (*_commonest(inputs, most - 1), UNKNOWN)
+    classes = _commonest(targets, limits.VOCABULARY - 2 * (examples.cuts.targets != "per_row"))
+    classes += [UNKNOWN] * (len(classes) < len(targets))
+    classes += [END] * (examples.cuts.targets == "sequence")
+    return numbered_as(examples, tokens, tuple(classes))
+
+
+def _commonest(counts: Counter[str], most: int) -> list[str]:
+    names = sorted(counts.keys() - {UNKNOWN}, key=lambda name: (-counts[name], name))
+    return sorted(names[:most])
+
+
+def numbered_as(examples: Examples, tokens: Sequence[str], classes: Sequence[str]) -> Numbered:
+    """With these names, which may be another table's. Rows that they cannot spell are left out."""
+    rows, notes = list(examples.rows), list[str]()
+    ending = [len(classes) - 1] * (examples.cuts.targets == "sequence")
+    token_of = {name: index for index, name in enumerate(tokens)}
+    class_of = {name: index for index, name in enumerate(classes[: len(classes) - len(ending)])}
+    for side, known, noun in (("input", token_of, "token"), ("target", class_of, "target token")):
+        names = Counter(name for row in rows for name in getattr(row, side))
+        if not (strange := [name for name in names if name not in known]):
+            continue
+        if UNKNOWN in known:
+            share = sum(map(names.__getitem__, strange)) / names.total()
+            notes.append(
+                f"Read {counted(len(strange), f'rare or new {noun}')} ({quoted(strange)}) as "
+                f"{UNKNOWN}. That is {max(share, 0.001):.1%} of all."
+            )
+            continue
+        lost = {row.line for row in rows if not known.keys() >= set(getattr(row, side))}
+        notes += left_out(sorted(lost), f"with {quoted(strange)}, which training does not have")
+        rows = [row for row in rows if row.line not in lost]
+    alike = defaultdict(list)
+    for row in rows:
+        alike[tuple(_numbers(row.input, token_of))].append(row)
+    if merged := len(rows) - len(alike):
+        notes.append(f"Left out {counted(merged, 'row')} that {UNKNOWN} made equal to another.")
+    answers = {given: _target(group, class_of) + ending for given, group in alike.items()}
+    return Numbered(tuple(tokens), tuple(classes), answers, notes)
+
+
+def _target(rows: list[Row], class_of: dict[str, int]) -> list[int]:
+    return _numbers((usual_target(rows) if rows[1:] else rows[0]).target, class_of)
+
+
+def _numbers(names: Iterable[str], known: dict[str, int]) -> list[int]:
+    return [known[name if name in known else UNKNOWN] for name in names]

@@ -1,0 +1,67 @@
+"""A model of a text at work: what it expects next, and what it writes when left to itself."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import NextToken, Outlook, Sample, Write
+from explorer.analysis.sampling import chances, draw
+from explorer.tasks.kinds.text import Text, as_text
+from explorer.tasks.task import Batch, Ints
+from explorer.training.loaded_model import LoadedModel, to_numpy
+from explorer.training.progress import counted
+
+_PARAGRAPH = 240  # characters
+_COPIED = 30  # characters of running text that must agree with the training text
+
+
+def _next_logits(loaded: LoadedModel, rows: Ints, tensors: dict[str, Tensor] | None) -> Floats:
+    """(rows, tokens), from rows of one length."""
+    at = np.full((len(rows), 1), rows.shape[1] - 1)
+    chunks = loaded.chunks(Batch(rows[:, :, None], at, at))
+    return np.vstack([to_numpy(loaded.logits(x, loaded.context(tensors))[:, 0]) for x in chunks])
+
+
+@torch.inference_mode()
+def next_token(loaded: LoadedModel, question: NextToken) -> Outlook:
+    seen, tensors = as_text(loaded.task).seen(question.tokens), dict[str, Tensor]()
+    logits = _next_logits(loaded, np.array([seen]), tensors)[0]
+    layers = loaded.spec.model.attention_layers
+    weights = {name: to_numpy(tensors[f"{name}.weights"][0, :, -1]) for name in layers}
+    return Outlook(logits, len(question.tokens) - len(seen), weights)
+
+
+@torch.inference_mode()
+def write(loaded: LoadedModel, question: Write) -> list[Sample]:
+    task = as_text(loaded.task)
+    prompt = task.prompt_tokens(question.prompt)
+    usual = task.length if task.by_lines else round(_PARAGRAPH / task.characters_per_token)
+    rows = [list(prompt) for _ in range(question.samples)]
+    randoms = [np.random.default_rng([question.seed, index]) for index in range(len(rows))]
+    going = list(range(len(rows)))
+    for _ in counted(range(question.tokens or max(1, usual)), "writing token"):
+        logits = _next_logits(loaded, np.array([task.seen(rows[i]) for i in going]), None)
+        for index, own in zip(going, chances(logits, question.sampling), strict=True):
+            rows[index].append(draw(own, randoms[index]))
+        if not (going := [index for index in going if rows[index][-1] != task.end]):
+            break
+    return [_sample(task, question.prompt, row, len(prompt)) for row in rows]
+
+
+def _sample(task: Text, prompt: str, tokens: list[int], given: int) -> Sample:
+    pieces = task.vocabulary.spelt_out(tokens[: -1 if tokens[-1] == task.end else None])
+    written = "".join(pieces[given:])
+    if prompt.endswith(" ") and task.vocabulary.kind == "words":
+        written = written.removeprefix(" ")
+    text = prompt + written
+    if task.by_lines:
+        line = "".join(pieces).rpartition("\n")[2]
+        is_copy = f"\n{line}\n" in task.training_text
+        return Sample(prompt, written, ((text.rfind("\n") + 1, len(text)),) * is_copy)
+    copied: list[tuple[int, int]] = []
+    for end in range(max(_COPIED, len(prompt) + 1), len(text) + 1, 5):
+        if text[end - _COPIED : end] in task.training_text:
+            joins = copied and copied[-1][1] >= end - _COPIED
+            copied.append((copied.pop()[0] if joins else end - _COPIED, end))
+    return Sample(prompt, written, tuple(copied))

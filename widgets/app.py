@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
 from explorer.engine.process import WorkerProcess
-from explorer.files.presets import OPENING_LESSON
+from explorer.files.experiments import naming
+from explorer.files.importing import Data, is_data
+from explorer.files.presets import OPENING_LESSON, resolve
 from explorer.files.sources import open_source
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
@@ -26,7 +28,11 @@ if TYPE_CHECKING:
 
 
 def open_window(argument: str | None, engine: Engine, device: str | None = None) -> "Window":
-    """Without an argument, the opening lesson's race starts by itself."""
+    """Without an argument, the opening lesson's race starts by itself. Data opens its sheet."""
+    data = None
+    if argument and is_data(path := resolve(argument)):
+        with naming(path):
+            data, argument = Data.of(path), None
     source = open_source(argument or OPENING_LESSON)
     if device:
         source = replace(
@@ -44,6 +50,8 @@ def open_window(argument: str | None, engine: Engine, device: str | None = None)
     window = Window(session, preferences)
     if argument:
         window.begin(not source.histories)
+    elif data:
+        session.importer.begin(data)
     else:
         session.play()
     if not source.is_preset:

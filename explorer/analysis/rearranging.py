@@ -19,6 +19,8 @@ def rearranged(task: Task[TaskSpec], tokens: Ints, how: str, seed: int) -> Ints 
 
     An order that changes the right answers is preferred: it gives a model something to follow.
     """
+    if task.sequence:  # its answers have no positions to move along with
+        return None
     candidates = list(islice(_valid_orders(task, tokens, how, seed), _CANDIDATES))
     truth = task.solve(tokens[None])
     return min(candidates, key=lambda x: np.array_equal(task.solve(x[None]), truth), default=None)

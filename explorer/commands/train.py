@@ -83,7 +83,7 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Accuracy": lambda o: _share(o.accuracy),
         "Best guess": lambda o: _share(baselines(tasks[o.variant]).best_guess),
         "Scored on": lambda o: scored_on(tasks[o.variant]),
-        "Whole": lambda o: _share(o.whole),
+        "Whole": lambda o: "" if task_of(tasks[o.variant]).writes else _share(o.whole),
         "Forced": lambda o: _share(o.forced),
         "Generated": lambda o: _share(o.generated),
     }

@@ -49,12 +49,14 @@ def proposed_race(spec: TaskSpec, title: str) -> Experiment:
         models = _FOR_LABELS if shape.pooled else _FOR_POSITIONS
     batch = max(4, min(32, 2048 // shape.length))
     passes = 30 * (task.example_count or 0) // batch  # more of them would only memorise
-    training = {"steps": max(200, min(1000, round(passes, -2))), "batch": batch, "seeds": 1}
+    most = 2000 if shape.length * shape.classes < 1000 and shape.writes else 1000
+    steps = max(200, min(most, round(passes, -2)))
+    training = {"steps": steps, "batch": batch, "seeds": 1, "learning_rate": 1e-2, "clip": 1}
     return Experiment.model_validate(
         {
             "title": title[:200],
             "task": spec,
-            "training": training | {"learning_rate": 5e-3 if shape.next_token else 1e-2, "clip": 1},
+            "training": training | {"schedule": "cosine" if shape.writes else "constant"},
             "models": [{"width": 48} | model for model in models],
         }
     )

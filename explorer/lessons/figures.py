@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -19,8 +20,9 @@ from explorer.spec.layers import Cost
 from explorer.spec.lesson import Figure
 from explorer.spec.model import Model, Shape
 from explorer.spec.run import Entrant, RunSpec
-from explorer.tasks.baselines import baselines
+from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.registry import task_of
+from explorer.tasks.texts.counting import ORDERS
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,10 @@ def _obstacle(test: str, entrant: Entrant) -> str:
     return cannot_test(entrant.model, entrant.task, tests[test])
 
 
+def _counted_loss(order: str, figure: Figure, entrant: Entrant) -> float:
+    return counting_baselines(probed.text_of(entrant.task).spec)[order]
+
+
 FORMULAS = {
     "parameters": Formula(
         "Parameters of the model, or of one layer; at another length or width, if given.",
@@ -117,6 +123,24 @@ FORMULAS = {
         "The accuracy of the best trivial strategy.",
         "share",
         lambda _, entrant: baselines(entrant.task).best_guess,
+    ),
+    **{
+        f"{order}_loss": Formula(
+            f"On a text: the held-out loss from counting {counted} of tokens.",
+            "number",
+            partial(_counted_loss, order),
+        )
+        for order, counted in zip(ORDERS, ("the uses", "pairs", "triples"), strict=True)
+    },
+    "vocabulary": Formula(
+        "How many different tokens the task has.",
+        "count",
+        lambda _, entrant: sum(task_of(entrant.task).shape.vocabulary),
+    ),
+    "token_size": Formula(
+        "On a text: how many characters a token stands for, on average.",
+        "number",
+        lambda _, entrant: probed.text_of(entrant.task).characters_per_token,
     ),
     "can_run": Formula(
         "1 if the model can take the inputs of a test set at all, and 0 if not.",
@@ -161,6 +185,19 @@ PROBED = {
         "share",
         probed.future_influence,
     ),
+    "variety": Probed(
+        "How many of 200 samples differ, as a share. They are drawn as `sampling` says.",
+        "share",
+        probed.variety,
+    ),
+    "copied": Probed(
+        "The share of those samples that copy the training text.", "share", probed.copied
+    ),
+    "garbled": Probed(
+        "The share of those samples with three characters in a row that training never has.",
+        "share",
+        probed.garbled,
+    ),
     "order_influence": Probed(
         "How far the last answer moves when the tokens before it are reversed, on one example.",
         "share",
@@ -177,7 +214,16 @@ MEASURE_NAMES: dict[str, str] = {
     **{name: probe.explanation for name, probe in PROBED.items()},
 }
 NEED_A_TEST = ("test_accuracy", "new_positions", "can_run")
-_SCORES = ("accuracy", "loss", "whole", "forced", "silenced", "train_accuracy", "train_loss")
+_SCORES = (
+    "accuracy",
+    "loss",
+    "character_loss",
+    "whole",
+    "forced",
+    "silenced",
+    "train_accuracy",
+    "train_loss",
+)
 _OVER_BATCHES = ("train_accuracy", "train_loss", "gradient")
 
 

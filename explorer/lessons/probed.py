@@ -1,6 +1,7 @@
 """Figures that are found by putting questions to one run's weights."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,24 @@ from explorer.analysis.questions import (
     MeasureHeads,
     Question,
     RunExample,
+    Sample,
+    Write,
     example_of,
 )
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec.lesson import Figure
 from explorer.spec.run import RunSpec
+from explorer.spec.sampling import Sampling
+from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
+from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 
 Ask = Callable[[Question[Any]], Any]  # raises while the answer is not known
 
+_SAMPLES, _TRIPLES_WITHIN = 200, 1_000_000
 ROLES = ("previous token", "next token", "itself", "mirror", "same key", "induction", "uniform")
 
 
@@ -98,3 +105,37 @@ def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
         for example in (tokens, np.vstack([tokens[-2::-1], tokens[-1:]]))
     )
     return float(np.abs(before - after).sum() / 2)
+
+
+def text_of(spec: TaskSpec) -> Text:
+    if not isinstance(task := task_of(spec), Text):
+        raise UnmeasurableError("Only a text has this figure.")
+    return task
+
+
+def _samples(figure: Figure, spec: RunSpec, ask: Ask) -> list[Sample]:
+    text_of(spec.task)
+    found: list[Sample] = ask(Write("", _SAMPLES, figure.sampling or Sampling()))
+    return found
+
+
+def variety(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return len({sample.text for sample in _samples(figure, spec, ask)}) / _SAMPLES
+
+
+def copied(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return sum(bool(sample.copied) for sample in _samples(figure, spec, ask)) / _SAMPLES
+
+
+def garbled(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    known, texts = _known_triples(spec.task), (x.text for x in _samples(figure, spec, ask))
+    return sum(not _triples(text) <= known for text in texts) / _SAMPLES
+
+
+def _triples(text: str) -> set[str]:
+    return {text[start : start + 3] for start in range(len(text) - 2)}
+
+
+@lru_cache(maxsize=2)  # every frame asks
+def _known_triples(spec: TaskSpec) -> set[str]:
+    return _triples(text_of(spec).training_text[:_TRIPLES_WITHIN])

@@ -141,6 +141,7 @@ _READERS = {
     "layer": ("gradient", *_COSTS, *_HEADS),
     "head": _HEADS,
     "role": ("silenced", "role_weight"),
+    "sampling": ("variety", "copied", "garbled"),
     "distance": ("input_gradient",),
     "length": (*_COSTS, "full_map"),
     "width": (*_COSTS, "full_map"),
@@ -225,8 +226,10 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
             if getattr(focus, field, ""):
                 yield Problem((field,), str(error))
         else:
-            if focus.token is not None and focus.token >= len(tokens):
-                message = f"there is no token {focus.token}: the {len(tokens)} count from 0."
+            task = task_of(entrant.task)
+            count = len(tokens) + task.sequence * task.one(tokens).at.size  # answers count on
+            if focus.token is not None and focus.token >= count:
+                message = f"there is no token {focus.token}: the {count} count from 0."
                 yield Problem(("token",), message)
     attending = [model for model in experiment.models if model.attention_layers]
     model = attending[-1] if attending and not name else entrant.model

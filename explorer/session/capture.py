@@ -6,6 +6,7 @@ from explorer.analysis import cadence
 from explorer.analysis.questions import MeasureHeads
 from explorer.session.focus import silence_of
 from explorer.session.session import Session
+from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Scene
 from explorer.spec.views import PANES
 
@@ -15,6 +16,8 @@ def panes_of(view: str, page: str, charts: tuple[str, ...], races: list[str]) ->
     measures = list(charts[:1])
     if (view, page) == ("race", "variants"):
         return [{"kind": "bars", "races": races[:4], "measures": measures}]
+    if (view, page) == ("race", "writing"):
+        return ["writing"]
     if view == "race":
         beside = "attention" if page == "attention" else "influence"
         return [{"kind": "chart", "measures": measures}, beside]
@@ -32,11 +35,15 @@ def captured(
     if playback.position < playback.total:
         fields["step"] = cadence.STOPS[cadence.stops_before(playback.position + 1) - 1]
     if has_example or on_screen:
-        fields["example"] = " ".join(frame.shown.names)
+        fields["example"] = frame.task.text(frame.shown.tokens)
         if selection.token is not None and selection.token < len(frame.example):
             fields["token"] = selection.token
     if of_view.get("page") == "patching" and frame.second:
-        fields["second"] = " ".join(frame.second.names)
+        fields["second"] = frame.task.text(frame.second.tokens)
+    if frame.text:
+        writing = selection.writing
+        fields["prompt"] = writing.prompt
+        fields["sampling"] = None if writing.sampling == Sampling() else writing.sampling
     if runs := frame.selected:
         model, own = runs.model, frame.intervention(runs)
         fields["model"] = model.name

@@ -5,13 +5,15 @@ from typing import Any
 
 from explorer.analysis.diagnoses import Diagnosis
 from explorer.files.experiments import with_tables
-from explorer.spec import edits, limits, size
+from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.match import match_size
 from explorer.spec.model import AUGMENTATIONS, Shape
 from explorer.spec.problems import BadInputError, Where
-from explorer.spec.task import Sized
+from explorer.spec.task import TASKS, Sized, TaskSpec
 from explorer.tasks.registry import task_of
+
+_CORPUS_TOKENS = {"names": "characters", "stories": "words"}
 
 
 def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
@@ -20,26 +22,42 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     changed = edits.put(experiment, where, value)
     if where[-1] == "file":  # the old file's contents must go with its name
         changed = with_tables(edits.put(changed, (*where[:-1], "contents"), ""), Path.cwd())
+    if where == ("task", "corpus") and value != edits.value_at(experiment, where):
+        changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
     return changed
 
 
 def change_task(experiment: Experiment, kind: str) -> Experiment:
-    """Test sets, variants and augmentations were about the old task, so they go with it."""
-    if kind == experiment.task.kind:
+    """To a kind's defaults. Choosing Text again leads from a file back to the built-in texts."""
+    if kind == experiment.task.kind and not (kind == "text" and vars(experiment.task)["file"]):
         return experiment
-    plain = {f"augment_{name}": False for name in AUGMENTATIONS}
-    return experiment.but(
-        task=task_with(experiment.task, {"kind": kind}),
-        tests=(),
-        variants=[v for v in experiment.variants if not v.task or "kind" in v.task],
-        models=[model.but(**plain) for model in experiment.models],
-    )
+    return _with_task(experiment, TASKS[kind].model_validate({}))
 
 
-def use_table(experiment: Experiment, path: Path) -> Experiment:
-    if experiment.lesson and (experiment.lesson.challenge or "task" in experiment.lesson.hide):
-        raise BadInputError("This lesson has fixed its task. Start a new experiment for a table.")
-    return set_value(change_task(experiment, "table"), ("task", "file"), str(path))
+def use_data(experiment: Experiment, task: TaskSpec) -> Experiment:
+    """Race the experiment's own models on an imported task."""
+    if has_fixed_task(experiment):
+        raise BadInputError("This lesson has fixed its task. Start a new race for other data.")
+    return _with_task(experiment, task)
+
+
+def has_fixed_task(experiment: Experiment) -> bool:
+    lesson = experiment.lesson
+    return bool(lesson and (lesson.challenge or "task" in lesson.hide))
+
+
+def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
+    """Test sets, variants and augmentations were about the old kind, so they go with it."""
+    changed = experiment.but(task=task)
+    if task.kind != experiment.task.kind:
+        plain = {f"augment_{name}": False for name in AUGMENTATIONS}
+        changed = changed.but(
+            tests=(),
+            variants=[v for v in experiment.variants if not v.task or "kind" in v.task],
+            models=[model.but(**plain) for model in experiment.models],
+        )
+    shape = shape_of(changed)
+    return changed.but(models=[fit.suited(m, shape) for m in changed.models]) if shape else changed
 
 
 def shape_of(experiment: Experiment) -> Shape | None:

@@ -95,7 +95,10 @@ class Asker:
             selection = replace(selection, model=pane.model, layer="", intervention=unchanged)
         if pane.token is not None:
             selection = replace(selection, token=pane.token)
-        example = frame.example
+        writing = selection.writing
+        writing = writing if pane.prompt is None else writing.with_prompt(pane.prompt)
+        writing = replace(writing, sampling=pane.sampling or writing.sampling)
+        selection, example = replace(selection, writing=writing), frame.example
         if pane.example:
             with suppress(BadInputError):  # after an edit, it may no longer fit the task
                 example = example_of(frame.task.parse(pane.example))

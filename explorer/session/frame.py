@@ -7,21 +7,26 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from explorer.analysis.cadence import permanence
 from explorer.analysis.plan import cannot_take
-from explorer.analysis.questions import Example, Question, RunExample, example_of
+from explorer.analysis.questions import Example, Question, RunExample, Write, example_of
 from explorer.engine.messages import Probe, Unanswered
 from explorer.session.model_runs import ModelRuns
 from explorer.session.selection import Selection
 from explorer.session.shown_example import ShownExample
+from explorer.session.writing import ShownWriting, has_short_lines
 from explorer.spec.experiment import Experiment
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.contrasts import contrasts
+from explorer.tasks.kinds.text import Text, as_text
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
 Answer = TypeVar("Answer")
 _QUICK_WORK = 10**9
+_LATEST_AMONG = 40  # snapshots
+_SELDOM = 4  # the least `permanence` of a step at which long samples are written during training
 
 
 @lru_cache(maxsize=4)  # every frame asks
@@ -64,6 +69,12 @@ class Frame:
             return None
         return ShownExample(self.task, near[self.selection.contrast % len(near)], token)
 
+    @cached_property
+    def text(self) -> ShownWriting | None:
+        """The prompt and what has been written after it; None unless the task is a text."""
+        is_text = isinstance(self.task, Text)
+        return ShownWriting(as_text(self.task), self.selection.writing) if is_text else None
+
     def obstacle(self, runs: ModelRuns) -> str:
         """Why this model cannot run on the example; empty if it can."""
         if len(self.example) <= self.task.shape.length:
@@ -98,6 +109,16 @@ class Frame:
         found: Answer | Unanswered | None = self.answers(probe) if probe else None
         return None if isinstance(found, Unanswered) else found
 
+    def latest(self, runs: ModelRuns, question: Question[Answer]) -> tuple[int, Answer] | None:
+        """The answer at the step on show, or else at the last step before it that has one."""
+        key, shown = runs.history.spec.key, runs.snapshot_step
+        earlier = [step for step in runs.history.snapshots if shown is not None and step <= shown]
+        for step in sorted(earlier, reverse=True)[:_LATEST_AMONG]:
+            found = self.answers(Probe(key, step, question))
+            if found is not None and not isinstance(found, Unanswered):
+                return step, found
+        return None
+
     def placeholder(self, runs: ModelRuns, question: Question[Any] | None = None) -> str:
         """What to say in place of an answer that is not there."""
         probe = runs.probe(question) if question else None
@@ -128,3 +149,17 @@ class ProbeRequests:
             self.needed.append(probe)
         elif not frame.playing and not runs.catching_up:
             self.later.append(probe)
+
+    def add_samples(self, frame: Frame, runs: ModelRuns, question: Write) -> None:
+        """Long ones never hold up a frame, and are written seldom while training goes on."""
+        task, probe = as_text(frame.task), runs.probe(question)
+        if not probe:
+            return
+        if has_short_lines(task) and frame.is_quick(runs, question.samples * task.length // 4):
+            self.needed.append(probe)
+            return
+        if frame.playing or runs.catching_up:
+            steps = (s for s in runs.history.snapshots if s <= probe.step)
+            step = max((s for s in steps if permanence(s) >= _SELDOM), default=probe.step)
+            probe = Probe(probe.key, step, question)
+        self.later.append(probe)

@@ -10,9 +10,11 @@ from explorer.lessons.claims import Findings, assess, setup_changed
 from explorer.session.focus import acts_of, roles_probe
 from explorer.session.frame import Frame
 from explorer.session.session import Session
+from explorer.session.writing import Writing
 from explorer.spec import edits
 from explorer.spec.lesson import Lesson, Slide, Try
 from explorer.spec.problems import BadInputError
+from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Scene
 from explorer.spec.training import Intervention
 
@@ -172,7 +174,8 @@ class LessonPlayer:
         session = self.session
         variant = self._variant(scene)
         session.select(model=scene.model, variant=variant, token=scene.token, layer="", head=0)
-        session.select(intervention=Intervention(), second=None)
+        writing = Writing(scene.prompt or "", scene.sampling or Sampling())
+        session.select(intervention=Intervention(), second=None, writing=writing)
         told = [x.example for x in (*(earlier or ()), scene) if self._variant(x) == variant]
         example = variant, next(filter(None, reversed(told)), "")
         if scene.example or example != self._example:  # or the lecturer's own stays

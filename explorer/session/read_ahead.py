@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from explorer.analysis import plan
+from explorer.analysis.task_report import data_notes
 from explorer.engine.estimates import estimate
 from explorer.files.experiments import with_tables_reread
 from explorer.files.sources import Source, open_source
@@ -11,7 +12,8 @@ from explorer.spec import reach
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.run import entrants
-from explorer.tasks.baselines import baselines
+from explorer.tasks.baselines import baselines, counting_baselines
+from explorer.tasks.kinds.text import as_text
 from explorer.tasks.registry import task_of
 
 
@@ -34,7 +36,10 @@ def changed_tables(experiment: Experiment) -> None:
 
 
 def _fill_caches(experiment: Experiment) -> None:
+    data_notes(experiment)
     for entrant in entrants(experiment):
         baselines(entrant.task)
+        if counting_baselines(entrant.task):
+            as_text(task_of(entrant.task)).per_character(0)
         estimate(entrant.runs[0])
         reach.encoder_links(entrant.model, task_of(entrant.task).shape.length)

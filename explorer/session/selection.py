@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from explorer.analysis.questions import Example, example_of
+from explorer.session.writing import Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import HeadName, Model
 from explorer.spec.task import TaskSpec
@@ -26,6 +27,7 @@ class Selection:
     layer: str = ""
     head: int = 0
     intervention: Intervention = field(default_factory=Intervention)  # on the selected model
+    writing: Writing = field(default_factory=Writing)
 
     def example_for(self, task: TaskSpec) -> Example:
         if self.typed and self.typed[0] == task:

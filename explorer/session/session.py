@@ -18,6 +18,7 @@ from explorer.session.compound_edits import shape_of
 from explorer.session.document import Document, Edit, State
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.frames import Frames
+from explorer.session.importer import Importer
 from explorer.session.long_wait import LongWait, WaitWatcher
 from explorer.session.playback import Playback
 from explorer.session.runs import Job, Runs
@@ -64,6 +65,7 @@ class Session:
         self.document, self.selection, self.runs = Document(state), Selection(), Runs(engine)
         self.frames = Frames(self.runs, self.coming_frame)
         self.waits, self.background = WaitWatcher(engine), Background()
+        self.importer = Importer(self.background, lambda: self._on_action())
         self._checking: State | None = None
         self._on_action: Callable[[], None] = lambda: None
         self.runs.begin(self.experiment, histories)
@@ -277,7 +279,9 @@ class Session:
         self.show_example(example_of(self.task.parse(text)))
 
     def another_example(self) -> None:
-        self.select(typed=None, row=self.selection.row + 1)
+        """And other samples of writing."""
+        writing = replace(self.selection.writing, seed=self.selection.writing.seed + 1)
+        self.select(typed=None, row=self.selection.row + 1, writing=writing)
 
     def type_second_example(self, text: str) -> None:
         """The one that patching compares with. Raises `BadInputError` if it cannot serve."""

@@ -32,6 +32,14 @@ class ShownExample:
         return self.task.one(self.tokens)
 
     @cached_property
+    def answer_names(self) -> list[str]:
+        """The token at which each answer is read; in a sequence, the answer's number."""
+        at = self.solved.at[0].tolist()
+        if self.task.sequence:
+            return [str(number + 1) for number in range(len(at))]
+        return [self.names[position] for position in at]
+
+    @cached_property
     def needs(self) -> Ints:
         return self.task.needs(self.tokens)
 
@@ -48,8 +56,8 @@ class ShownExample:
 
     @property
     def answer_position(self) -> int:
-        """Where that answer is read."""
-        return int(self.solved.at[0, self.answer_index])
+        """Where that answer is read: at the input's end, if it is part of a sequence."""
+        return min(int(self.solved.at[0, self.answer_index]), len(self.example) - 1)
 
     @property
     def target(self) -> int:

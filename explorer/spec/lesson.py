@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from explorer.spec.fields import Frozen
+from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Scene
 
 
@@ -24,6 +25,7 @@ class Figure(Frozen):
     distance: int | None = Field(default=None, ge=0)  # from the answer; the greatest, if absent
     length: int | None = Field(default=None, ge=1, le=10**6)
     width: int | None = Field(default=None, ge=1, le=10**6)
+    sampling: Sampling | None = None
 
 
 class Claim(Frozen):

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from explorer.spec import limits
 from explorer.spec.fields import Frozen
+from explorer.spec.sampling import Sampling
 from explorer.spec.views import PANES, PaneKind, SceneView
 
 Pace = Literal["slow", "watch", "full"]
@@ -38,6 +39,8 @@ class Focus(Frozen):
     stage: str = ""  # of the maths
     silence: tuple[Heads, ...] | None = Field(default=None, max_length=256)
     temperature: dict[str, Temperature] | None = None  # by layer
+    prompt: str | None = Field(default=None, max_length=limits.PROMPT_CHARACTERS)
+    sampling: Sampling | None = None
 
     @property
     def goes_by_role(self) -> bool:
@@ -55,6 +58,7 @@ class Pane(Focus, _Kind):
     measures: tuple[str, ...] = Field(default=(), max_length=3)  # accuracy, if absent
     races: tuple[str, ...] = Field(default=(), max_length=4)  # for bars to compare
     figures: dict[str, str] = Field(default_factory=dict, max_length=8)  # bars, by their labels
+    samplings: tuple[Sampling, ...] = Field(default=(), max_length=4)  # for writing to compare
     column: Position | None = None  # with `token`, a cell to highlight
     title: str = ""
     note: str = ""
@@ -87,7 +91,9 @@ class Scene(Focus, _Words):
     @property
     def shows_training(self) -> bool:
         """Whether training changes its pictures or its claims."""
-        return bool(self.claims) or any(x.kind not in ("example", "models") for x in self.show)
+        return bool(self.claims) or any(
+            x.kind not in ("example", "models", "tokens") for x in self.show
+        )
 
     def with_view(self) -> "Scene":
         """Unless it names a full view, it has the one that its last pane is a part of."""
@@ -97,7 +103,7 @@ class Scene(Focus, _Words):
         measures = dict.fromkeys(name for each in self.show for name in each.measures)
         return self.but(
             view=PANES[pane.kind].view,
-            page="variants" if pane.races else PANES[pane.kind].page,
+            page="variants" if pane.races and pane.kind != "tokens" else PANES[pane.kind].page,
             stage=self.stage or pane.stage,
             charts=self.charts or list(measures)[:3],
         )

@@ -8,12 +8,18 @@ class ViewInfo(NamedTuple):
     pages: dict[str, str]  # titles by name
     in_scenes: bool = True  # whether a scene or an export can show it
     in_sight: bool = False  # whether it has a tab, and not only a line in a menu
+    for_text: bool = False  # whether it has one while the task is a text, and else no place at all
 
 
 VIEWS = {
     "race": ViewInfo(
         "Race",
-        {"influence": "Influence", "attention": "Attention weights", "variants": "All races"},
+        {
+            "writing": "Writing",
+            "influence": "Influence",
+            "attention": "Attention weights",
+            "variants": "All races",
+        },
         in_sight=True,
     ),
     "network": ViewInfo("Network", {}, in_sight=True),
@@ -37,6 +43,7 @@ VIEWS = {
     "cost": ViewInfo("Cost", {"thousand": "N = D = 1,000"}),
     "code": ViewInfo("Code", {}, in_scenes=False),
     "sweep": ViewInfo("Sweep", {}, in_scenes=False),
+    "write": ViewInfo("Write", {}, for_text=True),
 }
 SCENE_VIEWS = tuple(name for name, view in VIEWS.items() if view.in_scenes)
 
@@ -61,6 +68,9 @@ PANES = {
     "maths": PaneInfo("A stage of the maths", "inside", "maths"),
     "mixing": PaneInfo("How a layer mixes positions", "inside", "mixing"),
     "positions": PaneInfo("The vectors of the positions", "inside", "positions"),
+    "writing": PaneInfo("What the models write", "race", "writing"),
+    "next": PaneInfo("The next token's probabilities", "write"),
+    "tokens": PaneInfo("A text cut into tokens", "write"),
     "by_position": PaneInfo("Accuracy by position", "beyond"),
     "by_distance": PaneInfo("Gradient by distance", "gradients"),
 }

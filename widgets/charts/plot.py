@@ -28,6 +28,7 @@ class Plot:
     x_range: tuple[float, float] | None = None  # that of the data, if absent
     x_names: Sequence[str] = ()  # for an axis of categories, at 0, 1, 2, …
     share: bool = False  # y runs from 0 to 100%
+    from_zero: bool = True  # false where all that matters happens far above it
     log_x: bool = False
     log_y: bool = False  # unless the user has chosen otherwise
     levels: Sequence[tuple[float, str]] = ()  # labelled horizontal lines
@@ -59,11 +60,14 @@ def y_range(plot: Plot, *, log: bool) -> tuple[float, float]:
         return -0.02, 1.04
     live = [s.curve for s in plot.series if s.style != "ghost" and len(s.curve)]
     arrays = [a for curve in live for a in (curve.low if log else curve.mean, curve.high)]
+    if not plot.from_zero:
+        arrays.append(np.array([value for value, _ in plot.levels]))
     low, high = extent(arrays, log=log) or (0.0, 1.0)
     if log:
         low, high = math.floor(max(low, high - 24)), math.ceil(high)
         return low - 0.03 * (high - low), max(high, low + 1) + 0.04 * (high - low)
-    low, high = min(low, 0), max(high, 0)
+    if plot.from_zero or high - low < 1e-6:
+        low, high = min(low, 0), max(high, 0)
     step = _round_step((high - low or 1) / 6)
     low, high = step * math.floor(low / step), step * max(math.ceil(high / step), low == 0)
     return low - 0.02 * (high - low), high + 0.04 * (high - low)

@@ -18,7 +18,7 @@ _Cell = tuple[QRectF, str, bool]  # the last says whether it is an answer
 
 def _solved(task: Task[TaskSpec], tokens: Ints) -> tuple[list[str], list[str]]:
     """The names of the tokens, and of the answers. One that is not scored is empty."""
-    answers = task.solve(tokens[None])[0]
+    answers = task.one(tokens).targets[0]
     return task.names(tokens), [task.classes[t] if t >= 0 else "" for t in answers]
 
 
@@ -29,13 +29,16 @@ def example_text(task: Task[TaskSpec], tokens: Ints) -> str:
 
 
 def _columns(task: Task[TaskSpec], tokens: Ints) -> list[tuple[str, str]]:
-    """Pairs of a token and its answer. A single answer follows the tokens, without one."""
+    """Pairs of a token and its answer. Answers that belong to no token follow the tokens."""
     names, answers = _solved(task, tokens)
-    below = [""] * len(names) if task.pooled else [""] * (len(names) - len(answers)) + answers
+    follow = task.pooled or task.sequence
+    below = [""] * len(names) if follow else [""] * (len(names) - len(answers)) + answers
     columns = list(zip(names, below, strict=True))
     if len(columns) > _MOST_TOKENS:
         columns[_MOST_TOKENS // 2 : -_MOST_TOKENS // 2] = [("…", "")]
-    return columns + [("→", ""), ("", answers[0])] * task.pooled
+    if len(answers) > _MOST_TOKENS // 2:
+        answers[_MOST_TOKENS // 2 :] = ["…"]
+    return columns + [("→", ""), *(("", answer) for answer in answers)] * follow
 
 
 class Examples(Label):

@@ -49,9 +49,9 @@ def influence_picture(
     unknown = np.full(shown.needs.shape, np.nan, dtype=np.float32)
     picture = Picture(
         unknown if result.influence is None else result.influence,
-        rows=[shown.names[at] for at in shown.solved.at[0]],
+        rows=shown.answer_names,
         columns=shown.names,
-        row_title="answer at" * titles,
+        row_title=("answer" if shown.task.sequence else "answer at") * titles,
         column_title="swapped token" * titles,
         quantity="influence",
         missing="not measured",

@@ -7,20 +7,30 @@ import numpy as np
 
 from explorer.analysis.curves import Curve, curve_of
 from explorer.analysis.measures import measure
+from explorer.analysis.task_report import scored_on
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns, Track
 from explorer.spec import size
-from explorer.tasks.baselines import baselines
+from explorer.spec.task import FromFile
+from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.registry import task_of
 from widgets.charts.plot import Plot, Series
 
 X_AXES = {"step": "Steps", "seconds": "Seconds", "multiply-adds": "Multiply-adds"}
 NO_MODELS = "Every model is hidden. Show one in the panel."
 _BOTH_LOSSES = "loss"
+_TEXT_LOSSES = ("loss", "character_loss")
 _ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
 
 
-def levels(frame: Frame) -> list[tuple[float, str]]:
+def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
+    """What a measure would be without any learning."""
+    if frame.text and name in _TEXT_LOSSES:
+        scale = frame.text.task.per_character if name == "character_loss" else float
+        counted = counting_baselines(frame.task.spec)
+        return [(scale(loss), f"counting {order}") for order, loss in counted.items()]
+    if name not in ("accuracy", "generated", "forced"):
+        return []
     found = baselines(frame.task.spec)
     if found.best_guess < found.chance + 0.03:
         return [(found.chance, "chance")]
@@ -43,16 +53,29 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
             series.append(replace(own, curve=training, style="dashed", detail="/"))
     plot = over_steps(
         frame,
-        "Loss" if name == _BOTH_LOSSES else about.title,
+        _loss_title(frame) if name == _BOTH_LOSSES else about.title,
         series,
         share=about.share,
-        levels=levels(frame) if name in ("accuracy", "generated", "forced") else (),
-        key="held-out; dashed: training" if name == _BOTH_LOSSES else "",
+        levels=levels(frame, name),
+        from_zero=not (frame.text and name in _TEXT_LOSSES),
+        key="held-out; dashed: training" if name == _BOTH_LOSSES else _rests_on(frame, name),
     )
     if frame.models and not plot.note and all(runs.step is not None for runs in frame.models):
         measured = any(len(each.curve) for each in series)  # and so hidden only by a log axis
         plot = replace(plot, note=_ONLY_ZERO if measured else "No model here has this measure.")
     return plot if x_axis == "step" else replace(plot, x_label=x_axis, x_range=None, now=None)
+
+
+def _loss_title(frame: Frame) -> str:
+    if not frame.text:
+        return "Loss"
+    return f"Loss per {'character' if frame.text.task.spec.tokens == 'characters' else 'token'}"
+
+
+def _rests_on(frame: Frame, name: str) -> str:
+    """A user's own data may leave few rows to score."""
+    is_own = isinstance(frame.task.spec, FromFile)
+    return f"on {scored_on(frame.task.spec)}" if is_own and name == "accuracy" else ""
 
 
 def _shown(frame: Frame, runs: ModelRuns, name: str, x_axis: str) -> Curve:

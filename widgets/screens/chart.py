@@ -132,7 +132,7 @@ def draw_chart(
     shown = [replace(series, curve=_up_to(series.curve, now)) for series in live]
     shown = sorted((s for s in shown if len(s.curve)), key=lambda s: s.name == highlighted)
     _curves(drawing, axes, shown, highlighted)
-    for value, label in plot.levels[:1]:
+    for value, label in plot.levels:
         _level(drawing, axes, value, label, size, live)
     _end_labels(drawing, axes, shown, words, highlighted, label_size, margin - 18)
 

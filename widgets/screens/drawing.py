@@ -80,8 +80,8 @@ class Spot:
 
     box: QRectF
     tip: str = ""
-    action: Literal["", "guess", "evidence", "try"] = ""
-    number: int = 0  # of the option, or of the thing to try
+    action: Literal["", "guess", "evidence", "try", "token"] = ""
+    number: int = 0  # of the option, the thing to try, or the token
 
 
 def font(size: int, *, bold: bool = False) -> QFont:
@@ -148,7 +148,7 @@ class Drawing:
         """One line, centred on `at` from top to bottom. Past `most`, it shrinks and is then cut."""
         text = " ".join(text.split())
         if cut := width_of(text, size, bold=bold) > most:
-            size = max(LEAST, min(size, int(most / width_of(text, 1, bold=bold))))
+            size = min(size, max(LEAST, int(most / width_of(text, 1, bold=bold))))
             if cut := width_of(text, size, bold=bold) > most:
                 metrics = QFontMetricsF(font(_MEASURED, bold=bold))
                 text = metrics.elidedText(

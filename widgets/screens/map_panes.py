@@ -85,7 +85,8 @@ def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Pic
     """Where only the last tokens are asked anything, the other rows would only distract."""
     result = asker.ask(frame, runs, frame.without_influence(runs))
     picture = maps.attention_picture(frame.shown, runs.model, result, head)
-    first = 0 if frame.task.pooled else len(picture.values) - len(frame.shown.needs)
+    by_position = not (frame.task.pooled or frame.task.sequence)
+    first = len(picture.values) - len(frame.shown.needs) if by_position else 0
     if picture.marks is not None and first <= (first if picture.row is None else picture.row):
         picture = replace(
             picture,

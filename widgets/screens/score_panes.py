@@ -34,6 +34,7 @@ from widgets.screens.illustration import Illustration
 _PLAIN = {
     "accuracy": "right answers",
     "loss": "loss on new examples",
+    "character_loss": "loss for each character of new text",
     "whole": "answers without any mistake",
     "forced": "right, given the true earlier tokens",
     "generated": "right, when writing by itself",
@@ -123,7 +124,7 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
         series=series,
         x_label="training steps",
         x_range=(0, last),
-        levels=[_guess(frame)] * (name in _CAN_BE_GUESSED),
+        levels=[_guess(frame)] if name in _CAN_BE_GUESSED else plot.levels,
         log_y=name.partition(":")[0] == "gradient",
     )
     return _chart(pane, frame, plot, percent if plot.share else _number, glide)

@@ -15,13 +15,17 @@ from widgets.figures import maps
 from widgets.screens.diagram import draw_models
 from widgets.screens.illustration import Illustration
 from widgets.screens.score_panes import listed
-from widgets.screens.tokens import AnswerRow, TokenTable, draw_tokens
+from widgets.screens.tokens import NO_TOKEN, AnswerRow, TokenTable, draw_tokens
 
 
 def _table(
     shown: ShownExample, rows: Sequence[tuple[str, str, Sequence[Chip | None]]]
 ) -> TokenTable:
     """A row's answers stand under the last tokens; a single answer, after them."""
+    if shown.task.sequence:  # its answers belong to no token, and may be more than those
+        count = max(len(shown.names), shown.solved.at.size)
+        placed = [AnswerRow(*row[:2], [*row[2], *[None] * (count - len(row[2]))]) for row in rows]
+        return TokenTable([*shown.names, *[NO_TOKEN] * (count - len(shown.names))], placed)
     tokens = [*shown.names, *[""] * shown.task.pooled]
     placed = [AnswerRow(*row[:2], [*[None] * (len(tokens) - len(row[2])), *row[2]]) for row in rows]
     if shown.token is None or shown.token >= len(shown.names):

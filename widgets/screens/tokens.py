@@ -20,6 +20,7 @@ from widgets.screens.drawing import (
     width_of,
 )
 
+NO_TOKEN = " "  # above an answer that goes on past the input's end
 _MOST_ARCS = 3
 _ROW = 1.75  # in sizes of the type
 
@@ -113,14 +114,14 @@ def _column(drawing: Drawing, table: TokenTable, index: int, box: QRectF, size: 
     inset = 0.07 * size
     inner, token = box.adjusted(inset, 2 * inset, -inset, -2 * inset), table.tokens[index]
     followed, source = index == table.followed, index in table.sources
-    if token:
+    if token.strip():
         ground = theme.colour(HIGHLIGHT, 0.15) if source else theme.colour("inset")
         drawing.rectangle(
             inner, ground, HIGHLIGHT if followed else "border", 7, 3 if followed else 1
         )
         at, ink = (box.center().x(), box.center().y()), HIGHLIGHT if followed or source else "text"
         drawing.text(at, token, size, ink, "centre", bold=followed or source, most=inner.width())
-    else:
+    elif token != NO_TOKEN:
         y = box.center().y()
         drawing.arrow(
             [(inner.left() + 6, y), (inner.center().x(), y), (inner.center().x(), inner.bottom())]

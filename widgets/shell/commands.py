@@ -12,7 +12,7 @@ from widgets.kit.controls import Command
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (
     "undo", "redo", "reset", "new", "open", "save", "save_as", "save_recording", "save_lesson",
-    "save_student", "branch", "quit",
+    "save_student", "branch", "paste", "quit",
 )  # fmt: skip
 
 
@@ -38,6 +38,7 @@ _COMMANDS = {
     "redo": ("Redo", "Ctrl+Shift+Z;Ctrl+Y"),
     "new": ("New experiment", "Ctrl+N"),
     "open": ("Open…", "Ctrl+O"),
+    "paste": ("Paste a text or a table…", "Ctrl+V"),
     "save": ("Save", "Ctrl+S"),
     "save_as": ("Save as…", "Ctrl+Shift+S"),
     "save_recording": ("Save a recording…", ""),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
@@ -11,12 +12,14 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 from explorer.analysis.history import History
 from explorer.files.disk import spare
 from explorer.files.experiments import table_paths
+from explorer.files.importing import Data, is_data
 from explorer.files.sources import Source
 from explorer.lessons.claims import assess
 from explorer.lessons.homework import save_student_copy
-from explorer.session import compound_edits, read_ahead, saving
+from explorer.session import read_ahead, saving
 from explorer.session.authoring import slug
 from explorer.session.document import State
+from explorer.session.importer import first_state
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import prepared_histories
 from explorer.session.session import Session
@@ -29,7 +32,9 @@ from widgets.kit.overlays import Notice
 from widgets.shell.file_watch import FileWatch
 from widgets.shell.save_dialog import ask_to_save
 
-TABLE_SUFFIXES = (".csv", ".tsv")
+if TYPE_CHECKING:
+    from widgets.shell.import_sheet import ImportSheet
+
 _KINDS = {".toml": "Experiment", ".attx": "Recording, with its runs"}
 
 
@@ -45,7 +50,7 @@ class Files(QObject):
         self.watch = FileWatch(self)
         self.watch.changed.connect(self._read_disk)
         self._watched: State | None = None
-        self._dropped: Path | None = None  # a table that is being read
+        self.sheet: ImportSheet | None = None
 
     @property
     def suggestion(self) -> Path:
@@ -79,7 +84,7 @@ class Files(QObject):
         self._begin(State(experiment, experiment, experiment))
 
     def choose_and_open(self) -> None:
-        kinds = "Experiments, recordings and tables (*.toml *.attx *.csv *.tsv);;All files (*)"
+        kinds = "Experiments, tables and texts (*.toml *.attx *.csv *.tsv *.txt);;All files (*)"
         if name := QFileDialog.getOpenFileName(
             self.window, "Open", str(self.suggestion.parent), kinds
         )[0]:
@@ -87,21 +92,38 @@ class Files(QObject):
 
     def open(self, path: Path) -> None:
         finish_typing()
-        if path.suffix.lower() in TABLE_SUFFIXES:
-            self.session.edit(partial(compound_edits.use_table, path=path), ("task",))
-            self._dropped = path
-            self._report_on_table()
-        else:
+        if not is_data(path):
             work = partial(read_ahead.source, path)
             self.session.background.run("open", f"Opening {path.name}…", work, self._take)
             self.session.request_frame()
+        elif not theme.now().presenting:
+            self.session.importer.open(path)
 
-    def _report_on_table(self) -> None:
-        """Once it has been read, since the panel may be out of sight."""
-        if self._dropped and self.session.document.state.checked:
-            for problem in self.session.document.problems[-1:]:
-                self.notice.tell(f"{self._dropped.name}: {problem.message}", stay=True)
-            self._dropped = None
+    def paste(self, text: str | None = None) -> None:
+        """A text, or cells copied from a spreadsheet. A copied file is opened."""
+        if text is None:
+            held = QApplication.clipboard().mimeData()
+            for url in [url for url in held.urls() if url.isLocalFile()][:1] if held else ():
+                return self.open(Path(url.toLocalFile()))
+            text = QApplication.clipboard().text()
+        if not text.strip():
+            self.notice.tell("There is no text to paste. Copy a text, or some cells of a table.")
+        elif not theme.now().presenting:
+            self.attempt(lambda: self.session.importer.begin(Data.pasted(text)))
+        return None
+
+    def _show_sheet(self) -> None:
+        if self.session.importer.data and not self.sheet:
+            from widgets.shell.import_sheet import ImportSheet
+
+            self.sheet = ImportSheet(self.window, self.session, self._start_on_data)
+        if self.sheet:
+            self.sheet.refresh()
+
+    def _start_on_data(self, race: Experiment) -> None:
+        for path in table_paths(race):
+            self.preferences.note_recent(path)
+        self._begin(first_state(race))
 
     def _take(self, source: Future[Source]) -> None:
         finish_typing()
@@ -115,6 +137,7 @@ class Files(QObject):
 
     def _begin(self, state: State, recorded: Sequence[History] = ()) -> None:
         unsaved = self.session.document.unsaved
+        self.session.importer.close()
         self.session.background.drop("open")  # an earlier file must not arrive after this one
         self.session.open(state, recorded or prepared_histories(state.experiment))
         self.opened.emit(not recorded)
@@ -185,7 +208,7 @@ class Files(QObject):
 
     def refresh(self) -> None:
         """Watch the files of whichever experiment is open now."""
-        self._report_on_table()
+        self._show_sheet()
         state, before = self.session.document.state, self._watched
         if state is not before:
             self._watched = state
@@ -195,7 +218,7 @@ class Files(QObject):
 
     def _read_disk(self) -> None:
         work = partial(read_ahead.changed_tables, self.session.experiment)
-        self.session.background.run("disk", "Reading the changed table…", work, self._follow_disk)
+        self.session.background.run("disk", "Reading the changed file…", work, self._follow_disk)
 
     def _follow_disk(self, read: Future[None]) -> None:
         read.result()
@@ -207,11 +230,11 @@ class Files(QObject):
             if saving.follow_file(self.session):
                 self.notice.tell("Reloaded, since the file has changed. Undo takes that back.")
             elif saving.follow_tables(self.session):
-                self.notice.tell("Reloaded, since the table has changed.")
+                self.notice.tell("Reloaded, since the data has changed.")
         except saving.ConflictError as conflict:
             self._ask_about(conflict)
         except BadInputError as error:
-            self.notice.tell(f"The table has changed, and cannot be used: {error}", stay=True)
+            self.notice.tell(f"The data has changed, and cannot be used: {error}", stay=True)
 
     def _ask_about(self, conflict: saving.ConflictError, lead: str = "") -> None:
         asked = self.session.document.state

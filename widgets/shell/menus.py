@@ -16,7 +16,7 @@ _MENUS = {
         "new", "open", "recent", "unsaved", "", "save", "save_as", "save_recording", "save_lesson",
         "", "export", "", "quit",
     ),
-    "&Edit": ("undo", "redo", "", "another"),
+    "&Edit": ("undo", "redo", "", "paste", "", "another"),
     "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch"),
     "&View": (*VIEWS, "", "theme"),
     "&Lesson": ("lessons", "", "next", "previous", "full", "evidence", "restore", "", "present"),

@@ -148,6 +148,7 @@ class Window(QMainWindow):
             "redo": partial(self._travel, session.redo),
             "new": files.new,
             "open": files.choose_and_open,
+            "paste": files.paste,
             "save": files.save,
             "save_as": files.save_as,
             "save_recording": files.save_recording,
@@ -382,13 +383,18 @@ class Window(QMainWindow):
 
     @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        held = event.mimeData()
+        is_text = held.hasText() and not held.hasUrls()
+        event.setAccepted(is_text or any(url.isLocalFile() for url in held.urls()))
 
     @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         for url in [url for url in event.mimeData().urls() if url.isLocalFile()][:1]:
             event.acceptProposedAction()
             self.files.open(Path(url.toLocalFile()))
+        if event.mimeData().hasText() and not event.mimeData().hasUrls():
+            event.acceptProposedAction()
+            self.files.paste(event.mimeData().text())
 
     def close_soon(self) -> None:
         """Safe to call from a signal handler, in the middle of anything."""

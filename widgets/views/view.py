@@ -1,6 +1,6 @@
 """What every view of an experiment is."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -17,7 +17,7 @@ from widgets.kit.text import shortened
 class View(QWidget):
     """Only the view on screen is asked for requests and shown frames, so others cost nothing."""
 
-    uses_example: ClassVar[bool] = True
+    uses_example = True
     page_wanted = Signal(str, str)  # another view, and perhaps a page of it
     settings_wanted = Signal(int, str)  # a model, and a layer of it
     changed = Signal()  # one of its own switches, so that it needs a new frame

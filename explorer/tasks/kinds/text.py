@@ -178,6 +178,11 @@ class Text(Task[TextSpec]):
         return last[max((i for i, token in enumerate(last) if token == self.end), default=0) :]
 
     @property
+    def beginning(self) -> str:
+        """Of the whole text, as it was understood."""
+        return tidied(_source(self.spec)[:3000], self.spec.by).lstrip("\n")
+
+    @property
     def training_text(self) -> str:
         return self._own.parts.training
 

@@ -36,5 +36,6 @@ def by_distance(loaded: LoadedModel, question: InputGradient) -> Floats:
     norms = np.linalg.norm(input_gradient(loaded, batch).cpu().numpy().astype(np.float64), axis=2)
     at = batch.at[np.arange(len(batch)), last_answers(batch)]
     real = batch.tokens[:, :, 0] != PAD
+    at = np.minimum(at, real.sum(axis=1) - 1)  # a sequence is written from the input's end
     distances = abs(at[:, None] - np.arange(norms.shape[1]))[real]
     return (np.bincount(distances, norms[real]) / np.bincount(distances)).astype(np.float32)

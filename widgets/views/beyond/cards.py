@@ -131,7 +131,7 @@ class Rearranged(Titled):
         self.moved.say(
             frame.task.text(np.array(questions[1].example)) if len(questions) == 2 else ""
         )
-        truths = [frame.task.solve(np.array([question.example]))[0] for question in questions]
+        truths = [frame.task.one(np.array(question.example)).targets[0] for question in questions]
         rows = []
         for runs in frame.models if len(questions) == 2 else ():
             results = [result for question in questions if (result := frame.answer(runs, question))]

@@ -54,7 +54,7 @@ class BeyondView(View):
         presenting = theme.now().presenting  # with large type, only the main things have room
         self.by_length.named = not presenting
         self._column.setStretch(1, 4 if presenting and len(frame.models) > 5 else 3)
-        self.by_position.setVisible(not frame.task.pooled)
+        self.by_position.setVisible(not (frame.task.pooled or frame.task.sequence))
         self.worst.setVisible(not presenting)
         for card in (self.scores, self.worst, self.rearranged):
             card.show_frame(frame)

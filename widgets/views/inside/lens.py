@@ -86,7 +86,7 @@ def _picture(shown: ShownExample, model: Model, flow: Flow) -> Picture:
     return Picture(
         np.array([*(lens.right for lens in lenses), [np.inf] * len(truth)]),
         [*(stream_label(model, name) for name in flow.lens), "Right answer"],
-        ["answer"] if shown.task.pooled else [shown.names[at] for at in shown.solved.at[0]],
+        ["answer"] if shown.task.pooled else shown.answer_names,
         quantity="probability of the right answer",
         missing="not scored",
         colour="stream",

@@ -95,6 +95,8 @@ class PatchingPage(Page):
 def _answers(first: ShownExample, second: ShownExample, found: Patched) -> str:
     at, classes = first.answer_position, first.task.classes
     where = "The" if first.task.pooled else f"At {first.names[at]} (position {at}), the"
+    if first.task.sequence:
+        where = f"As its answer {first.answer_index + 1}, the"
     one, other = (classes[answer] for answer in found.answers)
     said = f"{where} model answers {one} to the first example and {other} to the second."
     return said + f" To save time, up to {found.together} positions are patched at once." * (

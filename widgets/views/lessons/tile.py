@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from explorer.lessons.library import Entry
 from explorer.spec.problems import BadInputError
+from explorer.spec.task import FromFile
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 from widgets.kit import theme
@@ -44,7 +45,11 @@ class Tile(QAbstractButton):
         if self._links is None:
             self._links = np.zeros((1, 8), dtype=np.int64)
             with suppress(BadInputError):
-                if (experiment := self.entry.experiment) and not experiment.task.problem():
+                experiment = self.entry.experiment
+                if experiment and isinstance(experiment.task, FromFile):  # it may take long to read
+                    earlier = np.tri(6, k=-1, dtype=np.int64) * (experiment.task.kind == "text")
+                    self._links = SOURCE * earlier
+                elif experiment and not experiment.task.problem():
                     task = task_of(experiment.task)
                     drawn = task.batch(task.draw(np.random.default_rng(1), 1, task.sizes[-1]))
                     self._links = task.needs(drawn.row(0))
@@ -92,7 +97,7 @@ class Tile(QAbstractButton):
         painter.setBrush(theme.colour("inset"))
         painter.drawRoundedRect(box, 7, 7)
         needs = self._needs()
-        answers, length = needs.shape
+        answers, length = needs.shape[0], max(needs.shape)
         top, bottom = box.top() + theme.px(12), box.bottom() - theme.px(26)
 
         def x(position: float) -> float:

@@ -108,10 +108,10 @@ class MainArea(Box):
             self.lesson_screen.show_frame(frame, self.findings)
         elif not self.isHidden():
             self._stack.setCurrentWidget(self.view)
-            self.example.show_view(self.view)
-            self.example.show_frame(frame)
             self.view.in_scene = player.scene is not None
             self.view.show_frame(frame)
+            self.example.show_view(self.view)
+            self.example.show_frame(frame)
         player.act_when_measured(frame)
 
     def _draw_again(self) -> None:

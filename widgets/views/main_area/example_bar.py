@@ -1,10 +1,14 @@
 """The example that all models are shown, with the race that it belongs to."""
 
+from unicodedata import bidirectional
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from explorer.session.frame import Frame
 from explorer.session.session import Session
+from explorer.session.shown_example import ShownExample
+from explorer.tasks.cutting import LEFT_TO_RIGHT
 from widgets.kit.controls import STRETCH, Button, Choice, Label, column, row
 from widgets.kit.example_field import ExampleField
 from widgets.views.view import View
@@ -46,10 +50,19 @@ class ExampleBar(QWidget):
         races = {"": experiment.race_name} | {v.name: v.name for v in experiment.variants}
         self.race.setVisible(len(races) > 1)
         self.race.set(races, frame.selection.variant if frame.selection.variant in races else "")
-        spaced = max(map(len, frame.shown.names)) > 1 and len(frame.shown.names) <= 14
-        text = ("  " if spaced else " ").join(frame.shown.names)
+        text = _as_shown(frame.shown)
         self.field.show_text(text)
         self.field.setMaximumWidth(max(240, self.field.fontMetrics().horizontalAdvance(text) + 60))
 
     def _choose_race(self, variant: str) -> None:
         self.session.select(variant=variant)
+
+
+def _as_shown(shown: ShownExample) -> str:
+    """Its tokens run from left to right in any script, as they do in the maps."""
+    names, text = shown.names, shown.task.text(shown.tokens)
+    if text != " ".join(names):  # as it would be written, without gaps between its tokens
+        return text
+    gap = "  " if max(map(len, names)) > 1 and len(names) <= 14 else " "
+    mark = LEFT_TO_RIGHT * any(bidirectional(letter) in ("R", "AL") for letter in text)
+    return gap.join(mark + name for name in names)

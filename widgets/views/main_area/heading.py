@@ -31,21 +31,24 @@ class ViewTabs(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tabs = Tabs({name: view.title for name, view in VIEWS.items() if view.in_sight})
+        self.tabs = Tabs()
         self.tabs.chosen.connect(self.chosen)
         self.more, self._current = MenuButton("", self._offer, "tab"), ""
         self.setLayout(row(self.tabs, self.more, spacing=2))
+        self.mark("race", on_text=False)
 
-    def mark(self, name: str) -> None:
-        self._current, rare = name, not VIEWS[name].in_sight
-        self.tabs.mark(name)
+    def mark(self, name: str, *, on_text: bool) -> None:
+        names = [key for key, view in VIEWS.items() if view.in_sight]
+        names[1:1] = [key for key, view in VIEWS.items() if view.for_text and on_text]
+        self._current, rare = name, name not in names
+        self.tabs.set({key: VIEWS[key].title for key in names}, name)
         self.more.say(f"{VIEWS[name].title if rare else 'More'}  ▾")
         self.more.setAccessibleName("More views")
         set_role(self.more, "current" if rare else "tab")
 
     def _offer(self, menu: QMenu) -> None:
         for name, view in VIEWS.items():
-            if not view.in_sight:
+            if not (view.in_sight or view.for_text):
                 add_item(
                     menu, view.title, partial(self.chosen.emit, name), checked=name == self._current
                 )
@@ -128,7 +131,7 @@ class Heading(QWidget):
         for widget in self._walking:
             widget.setVisible(slide is not None)
         self.leave.setVisible(slide is not None and not presenting)
-        self.views.mark(session.selection.view)
+        self.views.mark(session.selection.view, on_text=session.task.writes)
         self.views.setVisible(not player.on_screen)
         if frame := session.frame:
             runs = frame.selected

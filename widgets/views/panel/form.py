@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, QSize, Qt, QTimer
@@ -254,8 +255,13 @@ class SettingRow(QWidget):
             self._end_gesture()
 
     def _choose_file(self) -> None:
-        kinds = "Tables (*.csv *.tsv *.txt);;All files (*)"
-        if name := QFileDialog.getOpenFileName(self, "Choose a table", "", kinds)[0]:
+        kinds = "Tables and texts (*.csv *.tsv *.txt *.md);;All files (*)"
+        if not (name := QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0]):
+            return
+        if self.where == ("task", "file"):
+            kind = self.session.document.state.draft.task.kind
+            self.session.importer.open(Path(name), {"kind": kind})
+        else:  # a test set or a variant, which is read as the task is
             self.commit(name)
 
 

@@ -6,12 +6,13 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from explorer.analysis.measures import format_value
+from explorer.analysis.task_report import data_notes
 from explorer.session import compound_edits
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.problems import Problem
-from explorer.spec.task import TASKS, TaskSpec
+from explorer.spec.task import TASKS, FromFile, TaskSpec
 from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
@@ -19,6 +20,8 @@ from widgets.figures.examples import Examples
 from widgets.kit.controls import STRETCH, Button, Choice, Label, clear, column, explain, row
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.overrides import OverrideCard
+
+_MOST_NOTES = 3
 
 
 class TaskSection(QWidget):
@@ -31,6 +34,10 @@ class TaskSection(QWidget):
         self.kind.chosen.connect(self._choose)
         self.about, self.preview = Label("", "small", wrap=True), Examples("small")
         self.understood = Label("", "small", wrap=True)
+        self.notes = Label("", "warn", wrap=True)
+        self.reread = Button(
+            "How it is read…", self._reread, "link", tip="Columns, encoding, tokens"
+        )
         self.form: Form | None = None
         self.cards: list[OverrideCard] = []
         self._form, self._cards = column(), column()
@@ -39,7 +46,8 @@ class TaskSection(QWidget):
         self.setLayout(
             column(
                 Label("TASK", "section"), self.kind, self.about, self._form, problem,
-                self.understood, self.preview, self._cards, ProblemLabel(("tests",)),
+                self.understood, self.preview, self.notes, row(self.reread, STRETCH), self._cards,
+                ProblemLabel(("tests",)),
                 ProblemLabel(("variants",)), spacing=4,
             )
         )  # fmt: skip
@@ -70,6 +78,10 @@ class TaskSection(QWidget):
         self.form.show_spec(task)
         if self.session.document.state.checked or task.kind != running.task.kind:
             self._describe(task, runs=task == running.task)
+            notes = data_notes(running) if task == running.task else []
+            self.notes.say("\n".join(notes[:_MOST_NOTES]) + " …" * (len(notes) > _MOST_NOTES))
+            explain(self.notes, "\n".join(notes))
+        self.reread.setVisible(isinstance(task, FromFile) and bool(task.contents))
         places = [
             (table, i) for table in ("tests", "variants") for i in range(len(getattr(draft, table)))
         ]
@@ -94,7 +106,7 @@ class TaskSection(QWidget):
         self.understood.say(explanation * own)
         self.preview.setVisible(runs)
         if runs:
-            batch = held_out(spec)[: 3 if own else 1]
+            batch = held_out(spec)[: 3 if own and task_of(spec).shape.length <= 20 else 1]
             self.preview.show_examples(task_of(spec), [batch.row(i) for i in range(len(batch))])
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))
@@ -110,6 +122,10 @@ class TaskSection(QWidget):
                 text, at = field.text(), place - 1
                 marked = f"{text[max(0, at - 14) : at]}▸{text[at : at + 14]}"
                 row_.problem.say(f"{marked}\n{row_.problem.text()}")
+
+    def _reread(self) -> None:
+        if isinstance(task := self.session.document.state.draft.task, FromFile):
+            self.session.importer.reopen(task)
 
     def _choose(self, kind: str) -> None:
         self.session.edit(partial(compound_edits.change_task, kind=kind), ("task",))

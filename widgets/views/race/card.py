@@ -2,87 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QSizePolicy
 
-from explorer.analysis.diagnoses import diagnose
+from explorer.analysis.diagnoses import diagnose, sees_the_answer
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
-from explorer.analysis.questions import ExampleResult, RunExample
+from explorer.analysis.questions import ExampleResult, RunExample, Write
+from explorer.analysis.task_report import scored_on
+from explorer.session.compound_edits import remedy
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
+from explorer.session.writing import Writing, samples_question
 from explorer.spec import fit, reach, size
 from explorer.spec.model import HeadName, Model
+from explorer.tasks.kinds.text import as_text
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Label, column, explain
+from widgets.kit.controls import STRETCH, Box, Button, Label, column, explain
 from widgets.kit.guard import guarded
-from widgets.kit.markers import draw_marker
 from widgets.kit.text import percent
+from widgets.views.race.card_heading import CardHeading
+from widgets.views.samples import Samples
 
-_Align = Qt.AlignmentFlag
 
-
-class _Heading(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.content = (
-            "",
-            "grey",
-            "",
-            "",
-            "",
-        )  # name, colour, score, second line, and that in short
-        self.names: Sequence[str] = ()  # of all cards, so that their scores stand in one line
-        self._drawn: object = None
-
-    def show_content(self, *content: str) -> None:
-        name, colour, score, detail, brief = content
-        self.setFixedHeight(theme.px(39))
-        if (content, self.names) != self._drawn:
-            self.content, self._drawn = (name, colour, score, detail, brief), (content, self.names)
-            self.setAccessibleName(f"{name}: {score}. {detail}")
-            self.update()
-
-    @guarded
-    def paintEvent(self, event: QPaintEvent) -> None:
-        name, colour, score, detail, brief = self.content
-        px, width = theme.px, self.width()
-        first, second = QRectF(px(17), 0, width - px(17), px(23)), QRectF(0, px(23), width, px(16))
-
-        def span(text: str, size: float, *, bold: bool = True) -> float:
-            return QFontMetricsF(theme.font(size, bold=bold)).horizontalAdvance(text) + 4
-
-        # A long name keeps its line to itself, and the score moves down.
-        longest = max(span(each, 12) for each in (name, *self.names))
-        beside = longest + span("99.9%", 18) <= first.width()
-        shared, score_size = (first, 18) if beside else (second, 16)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_marker(painter, QPointF(px(7), first.center().y()), colour, px(5))
-            painter.setPen(theme.colour("text"))
-            painter.setFont(theme.font(score_size, bold=True))
-            painter.drawText(
-                shared, _Align.AlignRight | _Align.AlignVCenter | Qt.TextFlag.TextDontClip, score
-            )
-            shared.setRight(width - span(score, score_size))
-            fitting = (size for size in (15, 14, 13, 12) if span(name, size) <= first.width())
-            painter.setFont(theme.font(next(fitting, 11), bold=True))
-            self._write(painter, first, name)
-            painter.setPen(theme.colour("muted"))
-            painter.setFont(theme.font(12))
-            if span(detail, 12, bold=False) > second.width():
-                detail = brief
-            self._write(painter, second, detail)
-
-    def _write(self, painter: QPainter, box: QRectF, text: str) -> None:
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-        painter.drawText(box, _Align.AlignVCenter, text)
+def unprompted(frame: Frame, runs: ModelRuns) -> Write:
+    """All cards use the same random numbers, so their samples differ only as their models do."""
+    writing = Writing(seed=frame.selection.writing.seed)
+    return samples_question(as_text(frame.task), writing, frame.intervention(runs))
 
 
 def _number(model: Model, head: HeadName) -> str:
@@ -95,11 +47,17 @@ class Card(Box):
     def __init__(self, session: Session) -> None:
         super().__init__(role="card")
         self.session = session
-        self.heading = _Heading()
+        self.heading = CardHeading()
         self.map, self.heads = HeatMap("Map"), HeatMap("Attention weights of each head")
         self.facts, self.note = Label("", "", wrap=True), Label("", "small", wrap=True)
-        self.foot = Box(column(self.heads, self.facts, self.note, STRETCH, spacing=3))
-        layout = column(self.heading, (self.map, 1), self.foot, spacing=3)
+        self.samples = Samples()
+        self.mend = Button(
+            "Make it causal", self._make_causal, "small", tip="Hide the future from it"
+        )
+        self.mend.setProperty("control", True)
+        notes = self.facts, self.note, self.mend
+        self.foot = Box(column(self.heads, *notes, STRETCH, spacing=3))
+        layout = column(self.heading, (self.map, 1), (self.samples, 1), self.foot, spacing=3)
         layout.setContentsMargins(10, 7, 10, 8)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -118,23 +76,23 @@ class Card(Box):
         """`tall` is the card's height, which decides how much of the detail has room."""
         model = runs.model
         parameters, mixing, caution = self._describe(frame, runs)
-        details = f"{parameters:,} parameters", f"{parameters:,} par."
-        if runs.catching_up and frame.step:
-            details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
-        elif runs.target < frame.step:
-            details = f"ended at step {runs.target:,}", f"step {runs.target:,}"
-        score = runs.endings[0][1].status if runs.stopped else percent(runs.value("accuracy"))
-        self.heading.show_content(model.name, model.colour, score, *details)
-        values = ", ".join(map(percent, runs.values("accuracy")))
-        explain(self.heading, f"{model.name}\nHeld-out accuracy of each seed: {values}\n{mixing}")
-
+        self._show_heading(frame, runs, parameters, mixing)
+        writes, peeks = page == "writing", fit.peeks(model, frame.task.shape)
+        flagged = peeks and (self._tells("generated") or not frame.task.generates)
+        self.map.setVisible(not writes)
+        self.samples.setVisible(writes)
+        self.mend.setVisible(flagged and tall >= theme.px(120))
+        remark = self.samples.show_samples(frame, runs, unprompted(frame, runs)) if writes else ""
         result = frame.answer(runs, question) or frame.answer(runs, frame.without_influence(runs))
+        result = None if writes else result
         head = frame.selection.head_of(model) if page == "attention" else None
         self._shown = frame, runs, head[0] if head else None
         heads = model.heads
         roomy = tall >= theme.px(215)
         self.heads.setVisible(
-            len(heads) > (1 if head else 0) and tall >= (290 if theme.now().presenting else 170)
+            not writes
+            and len(heads) > (1 if head else 0)
+            and tall >= (290 if theme.now().presenting else 170)
         )
         self.heads.setFixedHeight(
             max(theme.px(30), min(theme.px(120), round(tall * (0.17 if head else 0.2))))
@@ -153,6 +111,8 @@ class Card(Box):
             others = len(runs.endings) - 1
             who = f"Seed {seed}" + (f" and {others} more" if others else "")
             self.note.say(f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad")
+        elif flagged and (roomy or not frame.task.generates):
+            self.note.say("Sees the token that it should predict.", "warn")
         elif frame.intervention(runs):
             self.note.say("Shown with your intervention.", "warn")
         elif result and not head and result.influence is None:
@@ -171,15 +131,37 @@ class Card(Box):
             self.note.say("At this size, the hatched columns are not measured.", "small")
         elif page == "attention" and not heads:
             self.note.say("No attention, so this is influence.", "small")
-        elif caution and roomy and (self._tells("generated") or not frame.task.next_token):
-            self.note.say(
-                "Sees the token that it should predict." if frame.task.next_token else caution,
-                "warn",
-            )
+        elif caution and roomy and not peeks:
+            self.note.say(caution, "warn")
         elif roomy and (fault := self._fault(frame, runs)):
             self.note.say(f"{fault}: see Gradients.", "warn")
+        elif writes:
+            self.note.say(remark or reach.describe_reach(model, frame.task.shape), "small")
         else:
             self.note.say(mixing if roomy and not heads else "", "small")
+
+    def _show_heading(self, frame: Frame, runs: ModelRuns, parameters: int, mixing: str) -> None:
+        """A text is judged by its loss, since no model could name most of its next tokens."""
+        name, lead = ("loss", "loss ") if frame.text else ("accuracy", "")
+        words = (lambda value: f"{value:.2f}") if frame.text else percent
+        details = f"{parameters:,} parameters", f"{parameters:,} par."
+        if runs.catching_up and frame.step:
+            details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
+        elif runs.target < frame.step:
+            details = f"ended at step {runs.target:,}", f"step {runs.target:,}"
+        value, model = runs.value(name), runs.model
+        score = percent(None) if value is None else lead + words(value)
+        score = runs.endings[0][1].status if runs.stopped else score
+        self.heading.show_content(model.name, model.colour, score, *details)
+        values = ", ".join(map(words, runs.values(name)))
+        measured = f"Held-out {name} of each seed, on {scored_on(frame.task.spec)}: {values}"
+        explain(self.heading, f"{model.name}\n{measured}\n{mixing}")
+
+    def _make_causal(self) -> None:
+        if self._shown:
+            frame, runs, _ = self._shown
+            if found := sees_the_answer(runs.model, frame.task.shape):
+                self.session.edit_and_train(partial(remedy, name=runs.model.name, diagnosis=found))
 
     @property
     def foot_height(self) -> int:
@@ -259,7 +241,7 @@ class Card(Box):
             tokens = percent(runs.value("accuracy"))
             all_three = f"Tokens {tokens} · whole answers {whole} · teacher-forced tokens {forced}"
             facts.append("" if frame.task.pooled else all_three)  # with one answer, they agree
-        if frame.task.next_token and result and self._tells("generated"):
+        if frame.task.generates and result and self._tells("generated"):
             made = [frame.task.classes[token] for token in result.generated if token >= 0]
             wrong = int(
                 (np.array(result.generated) != frame.shown.solved.targets[0])[

@@ -14,7 +14,6 @@ from explorer.analysis.questions import RunExample
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec.experiment import Experiment
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from explorer.tasks.task import CUE, SWAPS
@@ -26,7 +25,8 @@ from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
 from widgets.kit.controls import Box, Label, MenuButton, Tabs, add_item, column, row
 from widgets.kit.guard import guarded
-from widgets.views.race.card import Card
+from widgets.screens.writing import COPY_KEY
+from widgets.views.race.card import Card, unprompted
 from widgets.views.view import View
 
 USUAL_CHARTS = ("loss", "accuracy", "gradient")
@@ -37,20 +37,21 @@ class _Key(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.content = ("", False)
+        self.content = ("", 0)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_content(self, text: str, has_cues: bool) -> None:
-        if self.content != (text, has_cues):
-            self.content = text, has_cues
+    def show_content(self, text: str, dots: int) -> None:
+        """With so many kinds of dot: those that hold an answer, and those that point to it."""
+        if self.content != (text, dots):
+            self.content = text, dots
             self.update()
         self.setFixedHeight(round(self._places()[-1][0].y() + theme.px(8)))
 
     def _places(self) -> list[tuple[QPointF, int, str]]:
         """What has no room on a line goes on the next."""
-        (text, has_cues), metrics, line = self.content, QFontMetrics(theme.font(12)), theme.px(16)
+        (text, dots), metrics, line = self.content, QFontMetrics(theme.font(12)), theme.px(16)
         x, y, places = 2, line / 2, []
-        for need, words in [(0, text), *NEED_NAMES.items()][: 2 + has_cues]:
+        for need, words in [(0, text), *NEED_NAMES.items()][: 1 + dots]:
             width = metrics.horizontalAdvance(words) + theme.px(14) * bool(need)
             x, y = (2, y + line) if need and x + width > self.width() else (x, y)
             places.append((QPointF(x, y), need, words))
@@ -80,7 +81,8 @@ class RaceView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.measures, self.x_axis = list(USUAL_CHARTS), "step"
-        self.pages = Tabs(self._pages_of(session.experiment))
+        self.pages = Tabs()
+        self._on_text = session.task.writes
         self.pages.chosen.connect(self.refresh)
         self.options = MenuButton(
             "Charts  ▾", self._fill_options, "tab", tip="What the charts show"
@@ -102,7 +104,7 @@ class RaceView(View):
         self._columns = 0
 
     def enter(self, scene: Scene) -> None:
-        self.pages.value = scene.page or "influence"
+        self.pages.value, self._on_text = scene.page, self.session.task.writes
         known = [
             name for name in scene.charts if name.startswith((TEST, TEST_NEW)) or name in MEASURES
         ]
@@ -112,13 +114,21 @@ class RaceView(View):
         charts = () if tuple(self.measures) == USUAL_CHARTS else self.measures
         return {"page": self.pages.value, "charts": charts}
 
-    def _pages_of(self, experiment: Experiment) -> dict[str, str]:
-        pages = VIEWS["race"].pages
-        return {name: pages[name] for name in pages if name != "variants" or experiment.variants}
+    def _pages_of(self, frame: Frame) -> dict[str, str]:
+        absent = {"variants": not frame.experiment.variants, "writing": not frame.text}
+        return {name: title for name, title in VIEWS["race"].pages.items() if not absent.get(name)}
 
     def _page(self, frame: Frame) -> str:
-        known = self.pages.value in self._pages_of(frame.experiment)
-        return self.pages.value if known else "influence"
+        """A task that becomes a text opens on its writing."""
+        pages, same_kind = self._pages_of(frame), self._on_text == bool(frame.text)
+        return self.pages.value if self.pages.value in pages and same_kind else next(iter(pages))
+
+    def _charts(self, frame: Frame) -> list[str]:
+        """Where tokens are longer than characters, a text's losses need both units."""
+        by_characters = not frame.text or frame.text.task.spec.tokens == "characters"
+        if tuple(self.measures) == USUAL_CHARTS and not by_characters:
+            return ["loss", "character_loss", "accuracy"]
+        return self.measures
 
     def _question(self, frame: Frame, runs: ModelRuns) -> RunExample:
         without_influence = frame.without_influence(runs)
@@ -132,6 +142,9 @@ class RaceView(View):
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         requests = ProbeRequests()
         for runs in frame.models if self._page(frame) != "variants" else ():
+            if self._page(frame) == "writing":
+                requests.add_samples(frame, runs, unprompted(frame, runs))
+                continue
             question = self._question(frame, runs)
             passes = SWAPS * len(frame.example) * question.influence
             requests.add(frame, runs, question, passes)
@@ -141,11 +154,13 @@ class RaceView(View):
 
     def show_frame(self, frame: Frame) -> None:
         page = self._page(frame)
-        self.pages.set(self._pages_of(frame.experiment), page)
+        self.pages.set(self._pages_of(frame), page)
+        self._on_text, self.uses_example = bool(frame.text), page != "writing"
         self.options.setVisible(not theme.now().presenting)
         self.deck.setVisible(page != "variants")
         if page == "variants":
-            name = "accuracy" if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
+            usual = "character_loss" if frame.text else "accuracy"
+            name = usual if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
             self._turn(beside=False)
             self._column.setStretchFactor(self._chart_row, 45)
             if not self.comparison:
@@ -155,7 +170,9 @@ class RaceView(View):
             self._show_plots(plots.variant_curves(frame, name)[:5])
         else:
             self._show_cards(frame, page)
-            self._show_plots([plots.measure_plot(frame, m, self.x_axis) for m in self.measures])
+            self._show_plots(
+                [plots.measure_plot(frame, m, self.x_axis) for m in self._charts(frame)]
+            )
         if self.comparison:
             self.comparison.setVisible(page == "variants")
 
@@ -178,9 +195,12 @@ class RaceView(View):
             if page == "attention"
             else "swapping this token changes this answer more"
         )
-        self.key.show_content(
-            f"{strong}: {meaning} (0 to 1)", bool((frame.shown.needs == CUE).any())
-        )
+        if page == "writing":
+            self.key.show_content(f"Each model writes by itself. {COPY_KEY}.", 0)
+        else:
+            has_cues = bool((frame.shown.needs == CUE).any())
+            dots = 1 + has_cues if frame.shown.needs.any() else 0
+            self.key.show_content(f"{strong}: {meaning} (0 to 1)", dots)
         self.empty.setVisible(not models)
         self.key.setVisible(bool(models))
         two_rows = count > 1 and self.width() / count < theme.px(150)
@@ -233,7 +253,8 @@ class RaceView(View):
 
     def _fill_options(self, menu: QMenu) -> None:
         tests = [test.name for test in self.session.experiment.tests]
-        names = [name for name in MEASURES if name != "seconds"]
+        absent = ("seconds", *["character_loss"] * (not self.session.task.writes))
+        names = [name for name in MEASURES if name not in absent]
         names += [prefix + name for name in tests for prefix in (TEST, TEST_NEW)]
         for axis, label in plots.X_AXES.items():
             add_item(
@@ -250,7 +271,7 @@ class RaceView(View):
                 about.title,
                 partial(self._toggle, name),
                 tip=about.explanation,
-                checked=name in self.measures,
+                checked=name in self._charts(self.session.coming_frame()),
             )
 
     def _against(self, axis: str) -> None:
@@ -258,8 +279,9 @@ class RaceView(View):
         self.refresh()
 
     def _toggle(self, name: str) -> None:
-        others = [each for each in self.measures if each != name]
-        self.measures = (others or [name]) if name in self.measures else [*others[:2], name]
+        charts = self._charts(self.session.coming_frame())
+        others = [each for each in charts if each != name]
+        self.measures = (others or [name]) if name in charts else [*others[:2], name]
         self.refresh()
 
     @guarded

@@ -1,0 +1,90 @@
+"""A prompt, and the tokens that have been written after it one by one."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import NextToken, Outlook, Write
+from explorer.analysis.sampling import chances, draw
+from explorer.spec import limits
+from explorer.spec.model import HeadName
+from explorer.spec.sampling import Sampling
+from explorer.spec.training import Intervention
+from explorer.tasks.kinds.text import Text
+
+_SHORT_LINE = 24  # tokens
+_SHORT_SAMPLES, _LONG_SAMPLES = 24, 4
+_FRAGMENT = 110  # characters of running text
+
+
+@dataclass(frozen=True)
+class Writing:
+    """The user's choices. What was written counts only while the tokens keep their names."""
+
+    prompt: str = ""
+    sampling: Sampling = field(default_factory=Sampling)
+    written: tuple[int, ...] = ()
+    names: tuple[str, ...] = ()
+    chosen: int | None = None  # the token that is looked at; the last, if absent
+    draws: int = 0  # how many tokens have been drawn, so that each has new random numbers
+    seed: int = 0  # of the samples
+
+    def with_prompt(self, prompt: str) -> "Writing":
+        return replace(self, prompt=prompt[: limits.PROMPT_CHARACTERS], written=(), chosen=None)
+
+
+def has_short_lines(task: Text) -> bool:
+    return task.by_lines and task.length <= _SHORT_LINE
+
+
+def samples_question(task: Text, writing: Writing, intervention: Intervention) -> Write:
+    """As many as a card has room for."""
+    count = _SHORT_SAMPLES if has_short_lines(task) else _LONG_SAMPLES
+    tokens = 0 if task.by_lines else max(1, round(_FRAGMENT / task.characters_per_token))
+    return Write(writing.prompt, count, writing.sampling, writing.seed, tokens, intervention)
+
+
+@dataclass(frozen=True, eq=False)
+class ShownWriting:
+    task: Text
+    writing: Writing
+
+    @cached_property
+    def given(self) -> list[int]:
+        return self.task.prompt_tokens(self.writing.prompt)
+
+    @cached_property
+    def tokens(self) -> list[int]:
+        still_fits = self.writing.names == self.task.classes
+        return [*self.given, *self.writing.written * still_fits]
+
+    @property
+    def chosen(self) -> int:
+        last, chosen = len(self.tokens) - 1, self.writing.chosen
+        return last if chosen is None else min(chosen, last)
+
+    def question(self, intervention: Intervention) -> NextToken:
+        return NextToken(tuple(self.tokens[: self.chosen + 1]), intervention)
+
+    def attention(self, outlook: Outlook, head: HeadName | None) -> Floats | None:
+        """The chosen token's weight on each token: in one head, or the mean of all."""
+        if not outlook.weights:
+            return None
+        every = np.vstack(list(outlook.weights.values()))
+        own = outlook.weights[head[0]][head[1]] if head else every.mean(axis=0)
+        return np.pad(np.nan_to_num(own), (outlook.first, len(self.tokens) - self.chosen - 1))
+
+    def with_token(self, token: int) -> Writing:
+        """It follows the chosen token, in place of whatever did."""
+        writing, kept = self.writing, self.tokens[: self.chosen + 1]
+        if len(kept) < len(self.given):
+            writing = writing.with_prompt(self.task.vocabulary.decode(kept[self.task.by_lines :]))
+        written = *kept[len(self.given) :], token
+        return replace(writing, written=written, names=self.task.classes, chosen=None)
+
+    def with_drawn_token(self, outlook: Outlook) -> Writing:
+        random = np.random.default_rng(self.writing.draws)
+        token = draw(chances(outlook.logits, self.writing.sampling), random)
+        return replace(self.with_token(token), draws=self.writing.draws + 1)

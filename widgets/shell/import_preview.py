@@ -1,0 +1,87 @@
+"""The first rows of a table or a text, cut into tokens as they were understood."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from PySide6.QtCore import QRectF
+
+from explorer.session.importer import Offer
+from explorer.tasks.cutting import visible
+from explorer.tasks.kinds.table import Table
+from explorer.tasks.kinds.text import as_text
+from explorer.tasks.registry import task_of
+from widgets.kit import theme
+from widgets.kit.text import shortened
+from widgets.screens.drawing import Drawing, width_of
+from widgets.screens.writing import TokenRun, draw_token_run
+
+_MOST_TOKENS = 700
+
+
+def draw_preview(offer: Offer, drawing: Drawing, box: QRectF) -> None:
+    size = theme.px(13)
+    pitch = 1.85 * size
+    rows = max(1, int(box.height() / pitch))
+    if not offer.race:  # the lines as they stand, which may show what is wrong
+        for index, line in enumerate(offer.reading.text[:20_000].split("\n")[:rows]):
+            shown = shortened(line, 300).replace("\t", f" {visible(chr(9))} ")
+            drawing.text(
+                (box.left(), box.top() + (index + 0.5) * pitch),
+                shown,
+                size,
+                "muted",
+                most=box.width(),
+            )
+    elif isinstance(task := task_of(offer.race.task), Table):
+        _draw_table(task, rows - 1, size, drawing, box)
+    else:
+        text = as_text(task)
+        tokens = text.vocabulary.encode(text.beginning)[:_MOST_TOKENS]
+        draw_token_run(TokenRun([text.classes[x] for x in tokens]), (size, size), drawing, box)
+
+
+def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: QRectF) -> None:
+    rows, pitch = list(islice(task.examples.rows, count)), 1.85 * size
+    left = box.left() + width_of("line", size) + 2 * size
+    wanted = [
+        max((_span(getattr(x, side), size) for x in rows), default=1)
+        for side in ("input", "target")
+    ]
+    room = box.right() - left - 2 * size
+    first = wanted[0] if sum(wanted) <= room else room * min(0.7, max(0.3, wanted[0] / sum(wanted)))
+    first = max(first, 4 * size, room - wanted[1] if sum(wanted) > room else 0)
+    starts = left, left + first + 2 * size
+    for x, title in zip((box.left(), *starts), ("line", "input", "target"), strict=True):
+        drawing.text((x, box.top() + pitch / 2), title, size - 1, "muted")
+    for index, row in enumerate(rows, 1):
+        y = box.top() + (index + 0.5) * pitch
+        drawing.text((box.left(), y), str(row.line), size - 1, "muted")
+        _draw_tokens(row.input, False, size, drawing, (starts[0], starts[0] + first, y))
+        _draw_tokens(row.target, True, size, drawing, (starts[1], box.right(), y))
+
+
+def _width(name: str, size: int) -> float:
+    return max(0.95 * size, width_of(name, size) + 0.5 * size)
+
+
+def _span(names: Sequence[str], size: int) -> float:
+    return sum(_width(shortened(name, 48), size) + 2 for name in names[:100]) + size
+
+
+def _draw_tokens(
+    names: Sequence[str], answers: bool, size: int, drawing: Drawing, at: tuple[float, float, float]
+) -> None:
+    x, end, y = at
+    for name in (shortened(name, 48) for name in names):
+        width = _width(name, size) if x > at[0] else min(_width(name, size), end - x - size)
+        if x + width > end - size + 1:
+            drawing.text((x, y), "…", size, "muted")
+            return
+        own = QRectF(x, y - 0.78 * size, width, 1.56 * size)
+        drawing.rectangle(
+            own, "good_fill" if answers else "card", None if answers else "border", 3, 1
+        )
+        drawing.text(
+            (own.center().x(), y), name, size, "good" if answers else "text", "centre", most=width
+        )
+        x += width + 2

@@ -1,0 +1,68 @@
+"""A part of a view that is laid out as marks, as a lesson's screens are."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from widgets.kit import theme
+from widgets.kit.controls import plain_tip
+from widgets.kit.guard import guarded
+from widgets.screens.drawing import Drawing, Spot
+from widgets.screens.painting import paint
+from widgets.screens.paragraph import set_words
+
+Draw = Callable[[Drawing, QRectF], None]
+
+
+class Drawn(QWidget):
+    clicked = Signal(int)  # the number of a spot that has an action
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.drawing = Drawing()
+        self._draw: Draw = lambda drawing, box: None
+        self.setAccessibleName(name)
+        self.setMouseTracking(True)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def show_drawing(self, draw: Draw) -> None:
+        self._draw, self.drawing = draw, Drawing()
+        if min(self.width(), self.height()) > 24:
+            draw(self.drawing, QRectF(self.rect()).adjusted(3, 3, -3, -3))
+        self.setAccessibleDescription(" ".join(text.text for text in self.drawing.texts))
+        self.update()
+
+    def show_message(self, words: str) -> None:
+        def draw(drawing: Drawing, box: QRectF) -> None:
+            said = set_words(words, box.width(), theme.px(13), lines=6)
+            said.draw(drawing, (box.left(), box.center().y() - said.height / 2), "muted", "centre")
+
+        self.show_drawing(draw)
+
+    def _spot_at(self, point: QPointF) -> Spot:
+        return next((x for x in self.drawing.spots if x.box.contains(point)), Spot(QRectF()))
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.show_drawing(self._draw)
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint(painter, self.drawing, 1.0)
+
+    @guarded
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        spot, shapes = self._spot_at(event.position()), Qt.CursorShape
+        QToolTip.showText(event.globalPosition().toPoint(), plain_tip(spot.tip), self)
+        self.setCursor(shapes.PointingHandCursor if spot.action else shapes.ArrowCursor)
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        spot = self._spot_at(event.position())
+        if spot.action and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(spot.number)
+        else:
+            event.ignore()

@@ -1,0 +1,31 @@
+"""What one model writes at the step on show."""
+
+from functools import partial
+
+from explorer.analysis.questions import Write
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.session.writing import has_short_lines
+from explorer.tasks.kinds.text import as_text
+from widgets.kit import theme
+from widgets.screens.writing import draw_items, draw_passages
+from widgets.views.drawn import Drawn
+
+
+class Samples(Drawn):
+    def __init__(self) -> None:
+        super().__init__("What the model writes")
+
+    def show_samples(self, frame: Frame, runs: ModelRuns, question: Write) -> str:
+        """Returns a remark if they are of an earlier step, as long ones are during training."""
+        if not (found := frame.latest(runs, question)):
+            waiting = frame.placeholder(runs, question)
+            self.show_message("Writing…" if frame.playing and not frame.loading else waiting)
+            return ""
+        step, samples = found
+        large = self.width() > theme.px(420) and self.height() > theme.px(300)
+        if has_short_lines(as_text(frame.task)):
+            self.show_drawing(partial(draw_items, samples, theme.px(22 if large else 16)))
+        else:
+            self.show_drawing(partial(draw_passages, samples, theme.px(16 if large else 13)))
+        return "" if step == runs.snapshot_step else f"Written at step {step:,}."

@@ -1,0 +1,224 @@
+"""The Write view: a prompt, and one model's next token after it."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QLineEdit
+
+from explorer.analysis.questions import Outlook, Write
+from explorer.analysis.writing import unknown_in
+from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.session.writing import ShownWriting, Writing, samples_question
+from explorer.spec import fit, limits, reach
+from explorer.spec.model import HeadName
+from explorer.spec.sampling import Sampling
+from explorer.tasks.cutting import NEWLINE, as_typed
+from widgets.figures.maps import head_label
+from widgets.figures.plots import NO_MODELS
+from widgets.kit import theme
+from widgets.kit.controls import Box, Button, Choice, Elided, Label, column, row, set_role
+from widgets.kit.guard import guarded
+from widgets.kit.titled import Titled
+from widgets.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
+from widgets.views.drawn import Drawn
+from widgets.views.samples import Samples
+from widgets.views.view import ModelTabs, View, proviso
+from widgets.views.write.dials import Dials
+
+_NO_TEXT = (
+    "A model can write once it has learned a text. Choose the task Text, or drop a file here."
+)
+_TOKEN_MILLISECONDS = 70
+_MOST_AT_ONCE = 200  # tokens, when it writes on by itself
+
+
+class WriteView(View):
+    uses_example = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.models = ModelTabs(session)
+        self.tools.setLayout(row(self.models))
+        self.prompt = QLineEdit(placeholderText="Type a beginning, or leave it to the model")
+        self.prompt.setMaxLength(limits.PROMPT_CHARACTERS)
+        self.prompt.setAccessibleName("Prompt")
+        set_role(self.prompt, "example")
+        self.prompt.textEdited.connect(self._typed)
+        self.prompt.returnPressed.connect(self._toggle_writing)
+        self.one = Button("Next token", self._draw_token, tip="Draw one token from the bars")
+        self.on = Button(
+            "Write on", self._toggle_writing, "primary", tip="Token after token (Enter)"
+        )
+        self.back = Button("", self._take_back, icon="backspace-outline", tip="Take one token back")
+        self.clear = Button("", self._clear, icon="restart", tip="Back to the prompt")
+        for control in (self.one, self.on, self.back, self.clear):
+            control.setProperty("control", True)
+        self.head, self.tokens = Choice("Head", "choice"), Drawn("The text, token by token")
+        self.head.chosen.connect(self._choose_head)
+        self.tokens.clicked.connect(self._look_at)
+        self.key, self.warning = Label("", "small", wrap=True), Label("", "warn", wrap=True)
+        self.text_card = Titled("", (self.tokens, 1), self.key, self.warning, controls=[self.head])
+        self.bars, self.dials = Drawn("The next token's chances"), Dials()
+        self.bars.clicked.connect(self._take_token)
+        self.dials.changed.connect(self._turn_dial)
+        self.bars_key = Elided("", "small")
+        self.next_card = Titled("", (self.bars, 1), self.bars_key, self.dials)
+        self.samples = Samples()
+        again = Button("Others", session.another_example, "link", tip="Draw other samples (E)")
+        self.samples_card = Titled("", (self.samples, 1), controls=[again])
+        left = column((self.text_card, 11), (self.samples_card, 9), spacing=8)
+        self.body = Box(
+            column(
+                row((self.prompt, 1), self.one, self.on, self.back, self.clear),
+                (row((left, 3), (self.next_card, 2), spacing=8), 1),
+                spacing=8,
+            )
+        )
+        self.empty = Drawn("Why there is nothing to show")
+        self.setLayout(column((self.body, 1), (self.empty, 1)))
+        self._timer = QTimer(self, interval=_TOKEN_MILLISECONDS)
+        self._timer.timeout.connect(self._write_on)
+        self._left = 0  # tokens that it has yet to write by itself
+
+    def probe_requests(self, frame: Frame) -> ProbeRequests:
+        requests = ProbeRequests()
+        if (text := frame.text) and (runs := frame.selected):
+            requests.add(frame, runs, text.question(frame.intervention(runs)))
+            requests.add_samples(frame, runs, _samples_question(frame, text, runs))
+        return requests
+
+    def show_frame(self, frame: Frame) -> None:
+        self.models.show_frame(frame)
+        text, runs = frame.text, frame.selected
+        self.body.setVisible(bool(text and runs))
+        self.empty.setVisible(not (text and runs))
+        if not (text and runs):
+            self.empty.show_message(NO_MODELS if text else _NO_TEXT)
+            return
+        writing = self._writing  # the frame's may lag behind the keys
+        if as_typed(self.prompt.text()) != writing.prompt:
+            self.prompt.setText(writing.prompt.replace("\n", NEWLINE))
+        self.dials.show_sampling(writing.sampling)
+        for button in (self.back, self.clear):
+            button.setEnabled(len(text.tokens) > len(text.given))
+        cautions = fit.cautions(runs.model, frame.task.shape)[:1]
+        self.warning.say(" ".join([*cautions, unknown_in(text.task, text.writing.prompt)]).strip())
+        question = text.question(frame.intervention(runs))
+        outlook = frame.answer(runs, question)
+        self._show_text(frame, text, runs, outlook)
+        self._show_bars(text, runs, outlook, frame.placeholder(runs, question))
+        remark = self.samples.show_samples(frame, runs, _samples_question(frame, text, runs))
+        self.samples_card.title.setText(f"More from the same prompt. {COPY_KEY}. {remark}")
+
+    def _show_text(
+        self, frame: Frame, text: ShownWriting, runs: ModelRuns, outlook: Outlook | None
+    ) -> None:
+        model, selection = runs.model, frame.selection
+        head = selection.head_of(model) if selection.layer in model.attention_layers else None
+        heads = {None: "Mean of all heads"} | {
+            each: head_label(model, each) for each in model.heads
+        }
+        self.head.set(heads, head)
+        self.head.setVisible(len(model.heads) > 1)
+        run = TokenRun([text.task.classes[x] for x in text.tokens], len(text.given), text.chosen)
+        if outlook:
+            run = replace(run, weights=text.attention(outlook, head), first=outlook.first)
+        self.tokens.show_drawing(partial(draw_token_run, run, (theme.px(13), theme.px(30))))
+        about = "What the outlined token attends to" if model.heads else "The text so far"
+        self.text_card.title.setText(". ".join(filter(None, [about, proviso(frame, runs)])))
+        shade = f"{'Brighter' if theme.now().dark else 'Darker'}: more weight."
+        if not model.heads:
+            shade = f"It has no attention. {reach.describe_reach(model, frame.task.shape)}"
+        self.key.setText(f"{shade} Bold: written by the model. Click a token to look from there.")
+
+    def _show_bars(
+        self, text: ShownWriting, runs: ModelRuns, outlook: Outlook | None, waiting: str
+    ) -> None:
+        names, sampling = text.task.classes, text.writing.sampling
+        self.next_card.title.setText(f"What comes after “{names[text.tokens[text.chosen]]}”?")
+        reshaped = "Outline: before the sliders. " * (sampling != Sampling())
+        self.bars_key.setText(f"{reshaped}Click a bar to take its token.")
+        if not outlook:
+            self.bars.show_message(waiting)
+            return
+        style = {"colour": runs.model.colour, "clickable": True}
+        self.bars.show_drawing(
+            partial(draw_chances, names, outlook.logits, sampling, theme.px(15), **style)  # type: ignore[arg-type]
+        )
+
+    @property
+    def _writing(self) -> Writing:
+        return self.session.selection.writing
+
+    def _change(self, writing: Writing) -> None:
+        """By the user, who thereby takes the pen."""
+        self._stop()
+        self.session.select(writing=writing)
+
+    def _typed(self, prompt: str) -> None:
+        self._change(self._writing.with_prompt(as_typed(prompt)))
+
+    def _turn_dial(self, name: str, value: float) -> None:
+        sampling = self._writing.sampling.but(**{name: value})
+        self.session.select(writing=replace(self._writing, sampling=sampling))
+
+    def _choose_head(self, head: HeadName | None) -> None:
+        layer, index = head or ("", 0)
+        self.session.select(layer=layer, head=index)
+
+    def _look_at(self, index: int) -> None:
+        self._change(replace(self._writing, chosen=index))
+
+    def _take_token(self, token: int) -> None:
+        if text := self.session.frame and self.session.frame.text:
+            self._change(text.with_token(token))
+
+    def _take_back(self) -> None:
+        self._change(replace(self._writing, written=self._writing.written[:-1], chosen=None))
+
+    def _clear(self) -> None:
+        self._change(self._writing.with_prompt(self._writing.prompt))
+
+    def _draw_token(self) -> None:
+        self._left += 1  # a click that comes before the bars is not lost
+        self._timer.start()
+        self._write_on()
+
+    def _toggle_writing(self) -> None:
+        if self._left > 1:
+            self._stop()
+        else:
+            self._left = _MOST_AT_ONCE
+            self.on.say("Stop")
+            self._timer.start()
+
+    def _write_on(self) -> None:
+        frame = self.session.frame
+        if not (frame and (text := frame.text) and (runs := frame.selected)):
+            self._stop()
+            return
+        outlook = frame.answer(runs, text.question(frame.intervention(runs)))
+        if outlook and text.writing == self._writing:
+            writing = text.with_drawn_token(outlook)
+            self.session.select(writing=writing)
+            self._left -= 1
+            full = len(writing.written) >= limits.WRITTEN_TOKENS
+            if not self._left or full or writing.written[-1] == text.task.end:
+                self._stop()
+
+    def _stop(self) -> None:
+        self._left = 0
+        self._timer.stop()
+        self.on.say("Write on")
+
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._stop()
+
+
+def _samples_question(frame: Frame, text: ShownWriting, runs: ModelRuns) -> Write:
+    return samples_question(text.task, text.writing, frame.intervention(runs))

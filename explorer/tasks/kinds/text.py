@@ -227,6 +227,7 @@ class Text(Task[TextSpec]):
             notes.append(
                 f"{max(share, 0.001):.1%} of the held-out tokens are rare or new ({strangers}), "
                 f"and are read as {UNKNOWN}."
+                + " That is easy to predict, so go by the loss per character." * (share > 0.1)
             )
         return notes
 

@@ -15,7 +15,7 @@ from explorer.spec.training import Intervention
 from explorer.tasks.kinds.text import Text
 
 _SHORT_LINE = 24  # tokens
-_SHORT_SAMPLES, _LONG_SAMPLES = 24, 4
+_SHORT_SAMPLES, _LONG_SAMPLES = 36, 4
 _FRAGMENT = 110  # characters of running text
 
 

@@ -33,13 +33,17 @@ def stream_label(model: Model, name: str) -> str:
 
 
 def answer_chips(shown: ShownExample, result: ExampleResult) -> list[Chip]:
-    classes, chips = shown.task.classes, []
+    classes, chips, ended = shown.task.classes, [], False
     rows = np.nan_to_num(result.probabilities)
     for probabilities, target in zip(rows, shown.solved.targets[0].tolist(), strict=True):
         best = int(probabilities.argmax())
         truth = f"The right answer is {classes[target]}." if target >= 0 else "It is not scored."
         tip = f"Answers {classes[best]}, with probability {probabilities[best]:.2f}. {truth}"
-        chips.append(Chip(classes[best], bool(best == target) if target >= 0 else None, tip))
+        if ended:
+            chips.append(Chip("·", False if target >= 0 else None, f"It has ended. {truth}"))
+        else:
+            chips.append(Chip(classes[best], bool(best == target) if target >= 0 else None, tip))
+        ended |= shown.task.sequence and best == len(classes) - 1
     return chips
 
 

@@ -103,19 +103,20 @@ def tokens(pane: Pane, asker: Asker) -> Illustration:
         text = _text(asker.placed(pane.model_copy(update={"variant": race})))
         names = [text.task.classes[token] for token in text.given[text.task.by_lines :]]
         known = f"{counted(len(names), 'token')}, from a vocabulary of {len(text.task.classes):,}"
-        rows.append((f"{race}: {known}" if race else known, names))
+        first = max(0, len(names) - len(text.task.seen(text.given)))
+        rows.append((f"{race}: {known}" if race else known, TokenRun(names, first=first)))
 
     def draw(drawing: Drawing, box: QRectF) -> None:
         for size in range(34, LEAST - 1, -1):
-            places = (token_places(names, size, box.width()) for _, names in rows)
+            places = (token_places(run.names, size, box.width()) for _, run in rows)
             heights = [each[-1].bottom() if each else 0 for each in places]
             if (spare := box.height() - sum(heights) - 52 * len(rows)) >= 0:
                 break
         y = box.top() + max(0, spare) / (len(rows) + 1)
-        for (title, names), height in zip(rows, heights, strict=True):
+        for (title, run), height in zip(rows, heights, strict=True):
             drawing.text((box.left(), y + 14), title, 23, bold=True, most=box.width())
             own = QRectF(box.left(), y + 34, box.width(), min(height, box.bottom() - y - 34))
-            draw_token_run(TokenRun(names), (size, size), drawing, own)
+            draw_token_run(run, (size, size), drawing, own)
             y += height + 52 + max(0, spare) / (len(rows) + 1)
 
     return Illustration(draw)

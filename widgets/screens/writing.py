@@ -139,8 +139,8 @@ def draw_token_run(run: TokenRun, sizes: tuple[int, int], drawing: Drawing, box:
         if own.top() < box.top() - 1 or own.bottom() > box.bottom() + 1:
             continue
         weight = 0.0 if run.weights is None else float(run.weights[index])
-        unseen = run.chosen is not None and not run.first <= index <= run.chosen
-        drawing.rectangle(own, None if unseen else "inset", "border", 0.22 * size, 1)
+        unseen = index < run.first or (run.chosen is not None and index > run.chosen)
+        drawing.rectangle(own, None if unseen else "chosen", "border", 0.22 * size, 1)
         if (shade := weight / strongest) > 0.02:
             drawing.rectangle(own, theme.colour("weight", 0.9 * shade), None, 0.22 * size)
         if index == run.chosen:
@@ -177,8 +177,8 @@ def draw_chances(
     rows = [*zip(labels, own[listed], drawn[listed], listed.tolist(), strict=True)]
     rows += [(f"{len(rest):,} more", own[rest].sum(), drawn[rest].sum(), -1)] * bool(len(rest))
     left = box.left() + min(0.45 * box.width(), widest((r[0] for r in rows), size, bold=True)) + 10
-    room = box.right() - left - width_of("100%", size, bold=True) - 10
-    unit, pitch = room / max(max(r[1:3]) for r in rows), min(2.1 * size, box.height() / len(rows))
+    unit = box.right() - left - width_of("100%", size, bold=True) - 10  # fixed, so bars compare
+    pitch = min(2.1 * size, box.height() / len(rows))
     for index, (label, before, after, token) in enumerate(rows):
         y, is_token = box.top() + (index + 0.5) * pitch, token >= 0
         ink, most = "text" if after and is_token else "muted", left - box.left() - 8

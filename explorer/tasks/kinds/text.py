@@ -177,6 +177,10 @@ class Text(Task[TextSpec]):
         last = tokens[1 - self.length :]
         return last[max((i for i, token in enumerate(last) if token == self.end), default=0) :]
 
+    @cached_property
+    def trains_on_unknown(self) -> bool:
+        return bool((self.training == self.vocabulary.unknown).any())
+
     @property
     def beginning(self) -> str:
         """Of the whole text, as it was understood."""
@@ -227,7 +231,8 @@ class Text(Task[TextSpec]):
             notes.append(
                 f"{max(share, 0.001):.1%} of the held-out tokens are rare or new ({strangers}), "
                 f"and are read as {UNKNOWN}."
-                + " That is easy to predict, so go by the loss per character." * (share > 0.1)
+                + " That is easy to predict, so go by the loss per character."
+                * (share > 0.1)
             )
         return notes
 

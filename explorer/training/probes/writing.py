@@ -20,7 +20,10 @@ def _next_logits(loaded: LoadedModel, rows: Ints, tensors: dict[str, Tensor] | N
     """(rows, tokens), from rows of one length."""
     at = np.full((len(rows), 1), rows.shape[1] - 1)
     chunks = loaded.chunks(Batch(rows[:, :, None], at, at))
-    return np.vstack([to_numpy(loaded.logits(x, loaded.context(tensors))[:, 0]) for x in chunks])
+    logits = np.vstack([to_numpy(loaded.logits(x, loaded.context(tensors))[:, 0]) for x in chunks])
+    if not (task := as_text(loaded.task)).trains_on_unknown:  # then it only serves for reading
+        logits[:, task.vocabulary.unknown] = -np.inf
+    return logits
 
 
 @torch.inference_mode()

@@ -1,5 +1,7 @@
 """Random models and tasks for property tests, and short ways to write fixed ones."""
 
+from itertools import product
+from random import Random
 from typing import get_args
 
 from hypothesis import HealthCheck, assume, settings
@@ -14,6 +16,10 @@ from explorer.tasks.kinds.lookup import LookupSpec
 
 SCORES, POSITIONS = get_args(ScoreFunction), get_args(Position)
 WORDS = "input,target\nab,ba\nabc,cba\nbb,bb\ncab,bac\nccab,bacc\nbca,acb\nac,ca\nbcba,abcb\n"
+_ITEMS = ["".join(x) for count in (2, 3, 4) for x in product("abc", repeat=count)]
+LINES = "".join(f"{item}\n" for item in _ITEMS)
+PROSE = " ".join(Random(0).choices(_ITEMS[:9], k=3000))
+DOUBLED = "input,target\n" + "".join(f"{item},{item * 2}\n" for item in _ITEMS[:36])
 
 SMALL_TASKS = [
     {"kind": "lookup", "pairs": 3},
@@ -33,6 +39,10 @@ SMALL_TASKS = [
     {"kind": "add", "digits": 2, "min_length": 1},
     {"kind": "sentence"},
     {"kind": "rule", "length": 6},
+    {"kind": "dates"},
+    {"kind": "text", "contents": LINES},
+    {"kind": "text", "contents": PROSE, "by": "stream", "tokens": "words", "length": 6},
+    {"kind": "table", "contents": DOUBLED, "targets": "sequence"},
     {"kind": "table", "contents": WORDS},
 ]
 

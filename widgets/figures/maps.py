@@ -1,6 +1,7 @@
 """A model's answers, influence and attention as pictures."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,7 +65,26 @@ def influence_picture(
         chips=answer_chips(shown, result),
         row=None if shown.token is None else shown.answer_index,
     )
-    return _wrapped(picture, shown.needs) if shown.task.pooled else picture
+    return (
+        _wrapped(picture, shown.needs) if shown.task.pooled else _until_end(picture, shown, result)
+    )
+
+
+def _until_end(picture: Picture, shown: ShownExample, result: ExampleResult) -> Picture:
+    """Where the right sequence is not known, a map of the answers stops at the model's own end."""
+    ends = np.nan_to_num(result.probabilities).argmax(axis=1) == len(shown.task.classes) - 1
+    if not (shown.task.sequence and ends.any()) or shown.solved.scored.any():
+        return picture
+    count = int(ends.argmax()) + 1
+    return replace(
+        picture,
+        values=picture.values[:count],
+        rows=picture.rows[:count],
+        marks=None,
+        chips=picture.chips[:count],
+        texts=picture.texts and picture.texts[:count],
+        row=picture.row if (picture.row or 0) < count else None,
+    )
 
 
 def _wrapped(picture: Picture, needs: Ints) -> Picture:
@@ -102,7 +122,7 @@ def attention_picture(
         chips = [*[None] * unanswered, *answer_chips(shown, result)]
         if model.keys_are_tokens(layer):
             marks = np.pad(shown.sources, ((unanswered, 0), (0, 0))) * ~np.isnan(weights)
-    return Picture(
+    picture = Picture(
         weights,
         rows=queries,
         columns=keys,
@@ -114,6 +134,7 @@ def attention_picture(
         chips=chips,
         row=None if shown.token is None else shown.query_row(layer),
     )
+    return _until_end(picture, shown, result) if in_decoder(layer) else picture
 
 
 def thumbnail(

@@ -165,7 +165,7 @@ def influence(pane: Pane, asker: Asker) -> Illustration:
     result = asker.ask(frame, runs, question, SWAPS * len(frame.example))
     picture = maps.influence_picture(frame.shown, result)
     if not picture.wrapped:
-        picture = replace(picture, marks=frame.shown.sources)
+        picture = replace(picture, marks=frame.shown.sources[: len(picture.values)])
         if not runs.model.decoder and np.isfinite(picture.values).all():
             *_, links = reach.links_by_layer(runs.model, len(frame.example)).values()
             unseen = ~links[frame.shown.solved.at[0]] & (picture.values == 0)

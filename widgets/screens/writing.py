@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QRectF
@@ -11,7 +12,7 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import Sample
 from explorer.analysis.sampling import chances
 from explorer.spec.sampling import Sampling
-from explorer.tasks.cutting import NEWLINE, characters
+from explorer.tasks.cutting import NEWLINE, SPACE, characters
 from widgets.kit import theme
 from widgets.kit.text import shortened
 from widgets.screens.drawing import HIGHLIGHT, Drawing, Spot, widest, width_of
@@ -112,14 +113,21 @@ class TokenRun:
 
 
 def token_places(names: Sequence[str], size: int, width: float) -> list[QRectF]:
-    """From the top left corner. A line ends where it is full, and before a newline's successor."""
+    """From the top left corner. Lines end after a newline, and between words where they can."""
+    gap = 0.12 * size
+    spans = [
+        min(width, max(0.95 * size, width_of(n, size, bold=True) + 0.45 * size)) for n in names
+    ]
+    starts = [i for i, name in enumerate(names) if name[:1] == SPACE or name == NEWLINE]
+    word_ends = dict(pairwise([*starts, len(names)]))
     places, x, y = list[QRectF](), 0.0, 0.0
-    for index, name in enumerate(names):
-        span = min(width, max(0.95 * size, width_of(name, size, bold=True) + 0.45 * size))
-        if x and (x + span > width or (index > 1 and names[index - 1] == NEWLINE)):
+    for index, span in enumerate(spans):
+        word = sum(each + gap for each in spans[index : word_ends.get(index, index)])
+        needed = word if span < word < width / 2 else span
+        if x and (x + needed > width or (index > 1 and names[index - 1] == NEWLINE)):
             x, y = 0.0, y + _TOKEN_PITCH * size
         places.append(QRectF(x, y, span, _TOKEN_HEIGHT * size))
-        x += span + 0.12 * size
+        x += span + gap
     return places
 
 

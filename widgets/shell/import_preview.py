@@ -6,13 +6,13 @@ from itertools import islice
 from PySide6.QtCore import QRectF
 
 from explorer.session.importer import Offer
-from explorer.tasks.cutting import visible
+from explorer.tasks.cutting import UNKNOWN, visible
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import as_text
 from explorer.tasks.registry import task_of
 from widgets.kit import theme
 from widgets.kit.text import shortened
-from widgets.screens.drawing import Drawing, width_of
+from widgets.screens.drawing import Drawing, Spot, width_of
 from widgets.screens.writing import TokenRun, draw_token_run
 
 _MOST_TOKENS = 700
@@ -50,14 +50,15 @@ def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: QRect
     room = box.right() - left - 2 * size
     first = wanted[0] if sum(wanted) <= room else room * min(0.7, max(0.3, wanted[0] / sum(wanted)))
     first = max(first, 4 * size, room - wanted[1] if sum(wanted) > room else 0)
+    known = set(task.fields[0])
     starts = left, left + first + 2 * size
     for x, title in zip((box.left(), *starts), ("line", "input", "target"), strict=True):
         drawing.text((x, box.top() + pitch / 2), title, size - 1, "muted")
     for index, row in enumerate(rows, 1):
         y = box.top() + (index + 0.5) * pitch
         drawing.text((box.left(), y), str(row.line), size - 1, "muted")
-        _draw_tokens(row.input, False, size, drawing, (starts[0], starts[0] + first, y))
-        _draw_tokens(row.target, True, size, drawing, (starts[1], box.right(), y))
+        _draw_tokens(row.input, known, size, drawing, (starts[0], starts[0] + first, y))
+        _draw_tokens(row.target, None, size, drawing, (starts[1], box.right(), y))
 
 
 def _width(name: str, size: int) -> float:
@@ -69,9 +70,14 @@ def _span(names: Sequence[str], size: int) -> float:
 
 
 def _draw_tokens(
-    names: Sequence[str], answers: bool, size: int, drawing: Drawing, at: tuple[float, float, float]
+    names: Sequence[str],
+    known: set[str] | None,
+    size: int,
+    drawing: Drawing,
+    at: tuple[float, float, float],
 ) -> None:
-    x, end, y = at
+    """Inputs come with the `known` tokens. Any other is struck through."""
+    (x, end, y), answers = at, known is None
     for name in (shortened(name, 48) for name in names):
         width = _width(name, size) if x > at[0] else min(_width(name, size), end - x - size)
         if x + width > end - size + 1:
@@ -84,4 +90,7 @@ def _draw_tokens(
         drawing.text(
             (own.center().x(), y), name, size, "good" if answers else "text", "centre", most=width
         )
+        if known is not None and name not in known and not name.endswith("…"):
+            drawing.line([(x + 3, y), (x + width - 3, y)], "warn", 1.2)
+            drawing.spots.append(Spot(own, f"Too rare for a token of its own: read as {UNKNOWN}."))
         x += width + 2

@@ -106,7 +106,8 @@ class TaskSection(QWidget):
         self.understood.say(explanation * own)
         self.preview.setVisible(runs)
         if runs:
-            batch = held_out(spec)[: 3 if own and task_of(spec).shape.length <= 20 else 1]
+            shape = task_of(spec).shape
+            batch = held_out(spec)[: 3 if own and shape.length <= 20 and not shape.writes else 1]
             self.preview.show_examples(task_of(spec), [batch.row(i) for i in range(len(batch))])
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))

@@ -38,5 +38,5 @@ def write_question(task: TaskSpec, **given: Any) -> Write:
 def unknown_in(task: Text, prompt: str) -> str:
     """A sentence on what the model cannot read in a prompt; empty if it can read all."""
     vocabulary = task.vocabulary
-    strangers = vocabulary.strangers(vocabulary.as_known(prompt.replace(UNKNOWN, "")).strip(" "))
+    strangers = vocabulary.strangers(vocabulary.as_known(prompt.replace(UNKNOWN, "")))
     return f"The model has no token for {quoted(strangers)}, and reads {UNKNOWN}." * bool(strangers)

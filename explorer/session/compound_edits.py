@@ -8,7 +8,7 @@ from explorer.files.experiments import with_tables
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.match import match_size
-from explorer.spec.model import AUGMENTATIONS, Shape
+from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.task import TASKS, Sized, TaskSpec
 from explorer.tasks.registry import task_of
@@ -58,6 +58,13 @@ def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
         )
     shape = shape_of(changed)
     return changed.but(models=[fit.suited(m, shape) for m in changed.models]) if shape else changed
+
+
+def add_suited_model(experiment: Experiment, model: Model) -> Experiment:
+    """On a text it is made causal, and for sequences it gets a decoder."""
+    if shape := shape_of(experiment):
+        model = fit.made_causal(model) if shape.writes else fit.suited(model, shape)
+    return edits.add_model(experiment, model)
 
 
 def shape_of(experiment: Experiment) -> Shape | None:

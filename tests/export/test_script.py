@@ -26,7 +26,7 @@ from explorer.tasks.registry import task_of
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.run import Run
 from tests.engine.driving import reach
-from tests.strategies import ANY_MODEL, ANY_TASK, assume_fits, seeded
+from tests.strategies import ANY_MODEL, ANY_TASK, LINES, assume_fits, seeded
 
 NAME = '<b>=1+1"'
 TABLE = "input,target\n" + "".join(f"{n:b},\"'''{n % 3}\\\"\n" for n in range(1, 90))
@@ -172,17 +172,22 @@ def test_the_model_that_is_built_has_the_changes_made_by_the_last_step(steps):
 
 @pytest.mark.parametrize("kind", TASKS)
 def test_the_script_has_the_apps_task(kind, capsys):
-    spec = spec_of({"layers": [ATTENTION]}, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
+    model = {"layers": [ATTENTION], "decoder": [{"kind": "gru"}] * (kind == "dates")}
+    spec = spec_of(model, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
     script, task = imported(script_of(spec, 2)), task_of(spec.task)
+    draw, last = ("draw_side", True) if task.splits_itself else ("draw", task.sizes[-1])
     theirs, ours = (
-        t.draw(np.random.default_rng(5), 20, task.sizes[-1]) for t in (script.task, task)
+        getattr(t, draw)(np.random.default_rng(5), 20, last) for t in (script.task, task)
     )
     np.testing.assert_equal(theirs, ours)
     batch = task.batch(ours)
     tokens, *at, targets = (x.numpy() for x in script.batch_of(rows_of(batch)))
     np.testing.assert_equal(tokens, batch.tokens[:, : tokens.shape[1]])
-    np.testing.assert_equal(targets, batch.targets)
-    assert task.pooled or (at[0] == batch.at).all()
+    width = targets.shape[1]  # the script pads only as far as the batch needs
+    np.testing.assert_equal(
+        np.pad(targets, ((0, 0), (0, batch.at.shape[1] - width)), constant_values=-1), batch.targets
+    )
+    assert task.pooled or (at[0] == batch.at[:, :width])[targets >= 0].all()
     if kind in ("motif", "sentence", "table"):  # whose numbers stand for words
         assert (script.task.fields, script.task.classes) == (task.fields, task.classes)
     assert_same_weights(script.train(0), LoadedModel(spec).network)
@@ -196,6 +201,7 @@ def test_the_script_has_the_apps_task(kind, capsys):
         ({"warmup": 4, "clip": 0.1, "weight_decay": 0.5, "output_temperature": 3.0}, []),
         ({"optimiser": "sgd", "learning_rate": 0.1, "momentum": 0.5, "weight_decay": 0.5}, []),
         ({"optimiser": "sgd"}, CHANGES),
+        ({"schedule": "cosine", "steps": 6, "warmup": 2, "learning_rate": 0.02}, []),
     ],
 )
 def test_on_the_apps_batches_the_loop_takes_the_apps_steps(training, changes):
@@ -268,7 +274,9 @@ def test_an_augmentation_never_leaves_an_input_without_its_answer():
     assert all((next(stream)[-1] >= 0).all() for _ in range(5))
 
 
-@pytest.mark.parametrize("kind", sorted(set(TASKS) - {"sentence", "rule", "table"}))
+@pytest.mark.parametrize(
+    "kind", sorted(set(TASKS) - {"sentence", "rule", "table", "dates", "text"})
+)
 def test_a_transformer_comes_first_and_is_short(kind):
     lesson = explorer.load("why-attention").get("models")
     for model in (template("Transformer"), next(m for m in lesson if m["name"] == "Attention")):
@@ -352,3 +360,15 @@ def test_a_worker_answers_with_the_script_under_the_name_that_is_asked_for():
         reach(engine, [spec], 0)
         (text,) = answer_all(engine, [Probe(spec.key, 0, Script(7, "New"))])
     assert text == script_of(spec_of({"name": "New", "layers": []}), 7)
+
+
+@pytest.mark.parametrize("by", ["lines", "stream"])
+def test_a_script_on_a_text_has_tied_embeddings_and_writes(by):
+    model = template("Causal transformer").but(tied=True)
+    script = assert_agrees(
+        spec_of(model, {"kind": "text", "contents": LINES, "by": by, "length": 8})
+    )
+    network = script.train(1)
+    assert network.readout.classify.weight is network.embedding.table
+    assert 1 < len(written := script.write(network, 20)) <= 21
+    assert set(written) <= {*"abc↵", "<?>"}

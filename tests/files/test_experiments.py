@@ -295,9 +295,9 @@ def test_a_table_is_named_relative_to_where_the_experiment_is_saved(tmp_path):
 
 def test_a_broken_table_is_named_with_its_line(tmp_path, complaint):
     (tmp_path / "t.csv").write_text("input,target\nab,ba\ncd,\n")
-    assert "t.csv, line 3: the target is empty" in complaint(
-        text_of('kind = "table"\nfile = "t.csv"')
-    )
+    said = complaint(text_of('kind = "table"\nfile = "t.csv"'))
+    assert "t.csv, the table needs at least two" in said
+    assert "without an input or a target (line 3)" in said
 
 
 def test_an_argument_is_a_file_or_a_lesson():

@@ -64,6 +64,8 @@ def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
     figures["role_weight"]["role"] = "previous token"
     found = measure(figures, **{"models.Near.layers.0": {"kind": "attention"}})
     missing = {name for name, value in found.items() if isinstance(value, Exception)}
-    assert missing == {"forced", "generated"}  # of decoders, and of next-token tasks
+    of_texts = {"character_loss", "singles_loss", "pairs_loss", "triples_loss", "token_size"}
+    of_texts |= {"variety", "copied", "garbled"}
+    assert missing == {"forced", "generated", *of_texts}  # of decoders, and of next-token tasks
     assert found["attention_layers"] == found["can_run"] == 1
     assert found["chance"] == 0.25

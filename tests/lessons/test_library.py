@@ -7,7 +7,7 @@ CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parit
 def test_the_core_comes_first_and_homework_last():
     entries = catalogue()
     assert [entry.name for entry in entries[:6]] == CORE
-    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 23 + [True] * 5
+    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 27 + [True] * 5
     themes = [entry.lesson.theme for entry in entries]
     assert themes == sorted(themes, key=themes.index)
 

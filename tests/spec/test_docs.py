@@ -5,8 +5,9 @@ import pytest
 
 from explorer.analysis.plan import problems
 from explorer.files.experiments import parse_experiment
-from explorer.tasks.kinds.table_reader import read_table
+from explorer.tasks.registry import task_of
 from scripts import reference
+from tests.strategies import task
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,11 +22,15 @@ def test_the_reference_is_what_the_specs_say():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), stale
 
 
-@pytest.mark.parametrize("text", blocks("file-format.md", "toml"), ids=lambda text: len(text))
+@pytest.mark.parametrize(
+    "text",
+    blocks("file-format.md", "toml") + blocks("data.md", "toml")[1:],
+    ids=lambda text: len(text),
+)
 def test_the_formats_examples_can_run(text):
     assert not problems(parse_experiment(text))
 
 
 def test_the_formats_table_has_a_target_for_each_word():
-    table = read_table(blocks("file-format.md", "text")[0])
-    assert (table.by_spaces, table.per_row) == (True, False)
+    table = task_of(task("table", contents=blocks("data.md", "text")[0]))
+    assert table.examples.cuts == ("spaces", "spaces", "per_position")

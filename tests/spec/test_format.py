@@ -16,6 +16,7 @@ from explorer.spec.training import Change, Training
 SAMPLES = Path(__file__).parents[1] / "samples"
 HEADS = {"heads": 2, "score": "scaled_dot", "temperature": 1.0}
 SIZED = {"min_length": 0}
+FROM_FILE = {"file": "", "encoding": "", "contents": "", "read_as": ""}
 KEYED = SIZED | {"keys": 0}
 
 
@@ -34,6 +35,7 @@ def test_the_defaults_of_the_smallest_file():
         "seeds": 3,
         "seed": 0,
         "warmup": 0,
+        "schedule": "constant",
         "weight_decay": 0,
         "clip": 0,
         "output_temperature": 1,
@@ -54,6 +56,7 @@ def test_the_defaults_of_the_smallest_file():
         "residual": True,
         "norm": "before",
         "activation": "relu",
+        "tied": False,
         "dropout": 0,
         "augment_shift": False,
         "augment_mirror": False,
@@ -107,7 +110,13 @@ def test_the_defaults_of_tasks():
         "add": SIZED | {"digits": 3},
         "sentence": {"ask": "any"},
         "rule": SIZED | {"rule": "(x[i-1] + x[i+1]) % 10", "length": 12, "symbols": 10},
-        "table": {"file": "", "tokens": "auto", "targets": "auto", "contents": ""},
+        "dates": {"spellings": 6},
+        "text": FROM_FILE
+        | {"corpus": "names", "by": "lines", "tokens": "characters", "length": 64, "vocabulary": 0},
+        "table": FROM_FILE
+        | {"tokens": "auto", "targets": "auto", "target_tokens": "auto", "clashes": "keep"}
+        | {"length": 0, "vocabulary": 4096, "input": "", "target": "", "separator": ""}
+        | {"header": None},
     }
 
 
@@ -119,7 +128,7 @@ def leaves(data, path=()):
         yield from leaves(value, (*path, key))
 
 
-@pytest.mark.parametrize("name", ["format-1.toml", "format-1-augmented.toml"])
+@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("format-1*.toml")))
 def test_the_stored_samples_open_with_every_value_in_its_place(name):
     found = dict(leaves(to_data(load_experiment(SAMPLES / name))))
     for path, value in leaves(tomllib.loads((SAMPLES / name).read_text())):

@@ -111,5 +111,9 @@ def test_a_grid_that_makes_no_sense_is_refused(experiment, axes, message):
 
 def test_every_architecture_of_the_atlas_can_take_every_task():
     sweep = Sweep(*atlas())
-    assert {cell.experiment.task.kind for cell in sweep.cells} == TASKS.keys() - {"table"}
+    assert {cell.experiment.task.kind for cell in sweep.cells} == TASKS.keys() - {
+        "table",
+        "text",
+        "dates",
+    }
     assert len(sweep.jobs()) == 8 * len(sweep.cells)

@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.files.disk import decode
-from explorer.spec import limits
+from explorer.spec import fit, limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.data import held_out, training_batch
-from explorer.tasks.kinds.table_reader import read_table
+from explorer.tasks.data import tested_task_of as as_a_test
 from explorer.tasks.registry import task_of
-from tests.strategies import seeded, task
+from tests.strategies import model, seeded, task
 
 PLAIN = "input,target\n007,700\ncafé,éfac\n12,21\n"
 
@@ -17,10 +17,13 @@ def table(*rows):
     return "\n".join(["input,target", *rows])
 
 
+def read(text, **settings):
+    return task_of(task("table", contents=text, **settings))
+
+
 def pairs(text, **settings):
-    return [
-        ("|".join(row.input), "|".join(row.target)) for row in read_table(text, **settings).rows
-    ]
+    rows = read(text, **settings).examples.rows
+    return [("|".join(row.input), "|".join(row.target)) for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +43,8 @@ def pairs(text, **settings):
     ],
 )
 def test_a_table_reads_the_same_however_a_spreadsheet_saved_it(data):
-    assert pairs(decode(data)) == [("0|0|7", "7|0|0"), ("c|a|f|é", "é|f|a|c"), ("1|2", "2|1")]
+    expected = [("0|0|7", "7|0|0"), ("c|a|f|é", "é|f|a|c"), ("1|2", "2|1")]
+    assert pairs(decode(data)) == pairs(decode(data), header=True) == expected
 
 
 @pytest.mark.parametrize(
@@ -59,36 +63,115 @@ def test_a_table_reads_the_same_however_a_spreadsheet_saved_it(data):
     ],
 )
 def test_labels_are_told_from_sequences(rows, per_row):
-    assert read_table(table(*rows)).per_row == per_row
+    assert read(table(*rows)).pooled == per_row
 
 
 _REVERSED = [f"{n},{str(n)[::-1]}" for n in range(101, 110)]
 
 
 @pytest.mark.parametrize(
-    ("rows", "line", "words"),
+    ("row", "words"),
     [
-        ([*_REVERSED, "120,21"], 11, "3 tokens but the target has 2"),
-        (["ab,ba", "abc,ba"], 3, "3 tokens but the target has 2"),
-        (["ab,ba", "abc,ba", "cde,d", "fgh,gf"], 3, "3 tokens but the target has 2"),
-        (["a b,x y", "a b c,x", "b a,y x"], 3, "3 tokens but the target has 1"),
-        (["a b c,x y", "b c d,y z", "c d e,z z"], 2, "per_row"),
-        ([*(f"a {n},x" for n in range(9)), "b c,y z"], 11, "could be one answer"),
-        ([f"{n},{'pos' if n % 2 else 'neg'}" for n in range(100, 120)], 2, "could be one answer"),
-        (["0 1,10", "1 1,11", "0 0 1,100", "0 0,00"], 2, "a character for each token"),
-        ([*_REVERSED, "1 2,2 1"], 11, "has a space, but most have none"),
-        (["ab,ba", "", "cd,"], 4, "target is empty"),
-        (["ab,ba", "c,d,dc"], 3, "more cells than columns"),
-        (["ab,ba", "cd,dc", "ab,ab"], 4, "line 2 has the same input"),
-        (["ab,ba", '"cd,dc', "ef,fe"], 3, "quotation marks"),
-        (["ab,x", '"cd,y', 'ef",x'], 3, "joins this row to the next"),
-        (["12,x", "1.23457E+11,y"], 3, "rounded"),
-        (["ab,x", "a" * (limits.LENGTH + 1) + ",y"], 3, "the limit"),
+        ("120,21", "1 row whose target has not one token for each of the input's (line 11)"),
+        ("120,", "1 row without an input or a target (line 11)"),
+        ("1,2,21", 'more cells than columns, as an unquoted "," gives (line 11)'),
+        ("1.23457E+11,321", "rounded to a form like 1.2E+11 (line 11)"),
+        (f"{'1' * 1025},{'1' * 1025}", "1 row with more than 1,024 tokens (line 11)"),
+        ("101,111", "1 input has more than one target, as on lines 2, 11"),
     ],
+    ids=range(6),
 )
-def test_a_broken_or_ambiguous_row_is_named_by_its_line(rows, line, words):
-    with pytest.raises(BadInputError, match=f"^line {line}: .*{words}"):
-        read_table(table(*rows))
+def test_an_untidy_row_is_counted_and_named_and_the_rest_is_used(row, words):
+    made = read(table(*_REVERSED, row))
+    assert (made.example_count, made.examples.cuts.targets) == (9, "per_position")
+    assert words in " ".join(made.notes)
+
+
+def test_a_stray_quotation_mark_spoils_no_other_row():
+    assert pairs(table("ab,x", '"cd,y', "ef,x", 'g"h,y')) == [
+        ("a|b", "x"), ('"|c|d', "y"), ("e|f", "x"), ('g|"|h', "y"),
+    ]  # fmt: skip
+
+
+def test_clashing_rows_keep_their_commonest_target_or_are_dropped_in_any_order():
+    rows = ["walk,verb", "walk,noun", "walk,verb", "bank,noun", "sing,verb"]
+    for order in (rows, rows[::-1]):
+        assert ("w|a|l|k", "verb") in pairs(table(*order), targets="per_row")
+        assert len(pairs(table(*order), targets="per_row", clashes="drop")) == 2
+
+
+def test_too_many_rows_are_thinned_over_the_whole_table(monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_ROWS", 100)
+    made = read(table(*(f"{n},{'xyz'[n // 334]}" for n in range(1000))))
+    assert (made.example_count, made.classes) == (100, ("x", "y", "z"))
+    assert "Of 1,000 rows, 100 (the limit) are used" in " ".join(made.notes)
+
+
+def test_past_the_vocabulary_the_rarest_words_are_one_token_also_when_typed():
+    made = read(table(*(f"a b{n % 30} w{n},{n % 2}" for n in range(5000))))
+    assert len(made.fields[0]) == limits.VOCABULARY
+    assert made.names(made.parse("A b7 zebra")) == ["a", "b7", "<?>"]
+    assert "rare or new tokens" in " ".join(made.notes)
+
+
+_TRAIN = table(*(f"{a} {b},{a == 'stale'}" for a in ("warm", "stale") for b in ("buns", "pies")))
+_TEST = table("buns warm,False", "pies stale,True", "warm scones,False")
+
+
+@pytest.mark.parametrize(("settings", "rows"), [({}, 2), ({"header": True}, 3)])
+def test_a_new_word_in_a_test_set_is_named_and_costs_at_most_its_row(settings, rows):
+    trained, tested = (task("table", contents=text, **settings) for text in (_TRAIN, _TEST))
+    assert len(held_out(trained, tested)) == rows
+    assert '"scones"' in " ".join(as_a_test(trained, tested).notes)
+
+
+def test_a_sequence_ends_with_its_end_and_only_a_decoder_may_take_it():
+    spec = task("table", contents=table("cat,cats", "ox,oxen", "mouse,mice"), targets="sequence")
+    made = task_of(spec)
+    assert [made.classes[t] for t in made.one(made.parse("ox")).targets[0]] == [*"oxen", "<end>"]
+    assert not made.one(made.parse("cox")).scored.any()
+    assert "only a decoder can write" in fit.obstacles(model("gru"), made.shape, 8)[0].message
+    assert not fit.obstacles(fit.suited(model("gru"), made.shape), made.shape, 8)
+
+
+_CODONS = [
+    f"{a}{b},{name}"
+    for a, name in zip(("GC", "GG", "CC", "AC"), ("Ala", "Gly", "Pro", "Thr"), strict=True)
+    for b in "ACGT"
+]
+_WORDS = ["cat", "dog", "tree", "book", "lamp", "door"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "tokens", "classes", "words"),
+    [
+        ([f"{w},{w}s" for w in _WORDS], 13, 6, 'targets = "sequence"'),
+        (_CODONS, 4, 10, 'targets = "per_row"'),
+        ([f".{w},{w}." for w in _WORDS], 14, 14, "moved by one"),
+        (["a b,good", "b a,Good", "a a,bad"], 2, 3, "separate classes"),
+        (["text,rating", *(f"a {n},{n % 2}" for n in range(8))], 10, 3, "old header"),
+        (["👍🏽x,a", "x👍🏽x,bb", "xx,a", "x,bb"], 3, 2, "cut into several tokens"),
+        ([f"{w},yes sir" for w in _WORDS], 13, 1, "nothing to learn"),
+    ],
+    ids=range(7),
+)
+def test_a_table_of_format_1_is_read_as_it_was_with_a_warning(rows, tokens, classes, words):
+    """The counts are those of the first release, on which recorded weights depend."""
+    made = read(table(*rows))
+    assert (made.shape.vocabulary, made.shape.classes) == ((tokens,), classes)
+    assert words in " ".join(made.notes)
+
+
+def test_a_target_that_is_the_input_moved_by_one_gets_the_caution_of_a_next_token_task():
+    shape = read(table(*(f".{w},{w}." for w in _WORDS))).shape
+    assert "see the token that it should predict" in fit.cautions(model("attention"), shape)[0]
+    assert not fit.cautions(model("gru"), shape)
+
+
+def test_input_and_target_are_cut_independently():
+    text = "input\ttarget\nmy old do\ty old dog\nour big\tur big.\n"
+    found = pairs(text, tokens="characters", targets="per_position")
+    assert found[1] == ("o|u|r|␣|b|i|g", "u|r|␣|b|i|g|.")
 
 
 def test_settings_settle_what_is_ambiguous():
@@ -102,15 +185,11 @@ def test_settings_settle_what_is_ambiguous():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("a,b\n1,2", "no header"),
+        ("ab\ncd\n", "no line has two cells"),
         (table(), "at least two"),
         (table("ab,ba"), "at least two"),
-        ("input,target,input\n", "exactly one column"),
-        (table(*["a,b"] * (limits.TABLE_ROWS + 1)), "at most 50,000 rows"),
-        (table(*(f"w{n} a,x" for n in range(5000))), "different tokens; the limit"),
-        (table("a" * 1000 + ",x", *(f"{n},y" for n in range(6000))), "Remove the longest rows"),
     ],
-    ids=range(7),
+    ids=range(3),
 )
 def test_a_table_that_cannot_be_used_says_why(text, words):
     with pytest.raises(BadInputError, match=words):
@@ -142,4 +221,4 @@ def test_any_text_is_a_task_that_can_be_trained_on_or_is_refused(header, rows):
         assert held_out(spec).scored.any(axis=1).all()
         assert training_batch(spec, 0, 0, 4).scored.any(axis=1).all()
         assert made.explanation
-    assert not refusal or refusal.startswith(("line ", "no header", "the table needs"))
+    assert not refusal or refusal.startswith(("no line has", "the table needs", "too few"))

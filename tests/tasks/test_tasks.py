@@ -1,5 +1,7 @@
 import re
 from collections import Counter
+from contextlib import suppress
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -59,7 +61,17 @@ def who_did_it(words):
     return [found[found["ask"]]]
 
 
+def iso_date(words):
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)", "", "".join(words).replace("␣", " "))
+    for form in ("%d %B %Y", "%b %d, %Y", "%d.%m.%Y", "%B %d %Y", "%d %b %Y", "%Y/%m/%d"):
+        with suppress(ValueError):
+            return [*datetime.strptime(text, form).strftime("%Y-%m-%d"), "<end>"]
+    return None
+
+
 SOLVERS = {
+    "dates": iso_date,
+    "text": lambda words: words[1:] + ["↵"] * (words[0] == "↵"),
     "lookup": lookup,
     "recall": recall,
     "questions": questions,
@@ -106,12 +118,14 @@ def test_batches_agree_with_a_plain_solver(fields):
     for batch in (held_out(spec), training_batch(spec, 0, 0, 100)):
         for index in range(len(batch)):
             words = made.names(batch.row(index))
-            expected = SOLVERS[spec.kind](words)
+            doubled = spec.kind == "table" and made.sequence
+            expected = [*words * 2, "<end>"] if doubled else SOLVERS[spec.kind](words)
             found = [made.classes[t] if t != UNSCORED else None for t in batch.targets[index]]
             assert found == expected + [None] * (len(found) - len(expected))
-            assert (
-                batch.at[index, : len(expected)].tolist() == [*range(len(words))][-len(expected) :]
-            )
+            first = len(words) if made.sequence else len(words) - made.answer_count(len(words))
+            assert batch.at[index, : len(expected)].tolist() == [
+                *range(first, first + len(expected))
+            ]
 
 
 @pytest.mark.parametrize("kind", ["induction", "copy"])
@@ -121,7 +135,7 @@ def test_a_next_token_answer_is_the_next_token(kind):
     assert (following == batch.targets[:, :-1])[batch.scored[:, :-1]].all()
 
 
-@pytest.mark.parametrize("fields", SMALL_TASKS[:-1], ids=lambda fields: fields["kind"])
+@pytest.mark.parametrize("fields", SMALL_TASKS[:-5], ids=lambda fields: fields["kind"])
 def test_needs_are_what_the_answers_depend_on(fields):
     """An unmarked token never changes an answer, and some swap of a source does."""
     made, batch = task_of(task(**fields)), held_out(task(**fields))
@@ -152,7 +166,7 @@ def test_an_examples_text_reads_back(fields):
     made, batch = task_of(task(**fields)), held_out(task(**fields))
     for index in range(min(20, len(batch))):
         text = made.text(batch.row(index))
-        for typed in (text, f"  {text.upper()}\n"):
+        for typed in (text, text.upper() if made.writes else f"  {text.upper()}\n"):
             np.testing.assert_array_equal(made.parse(typed), batch.row(index))
 
 
@@ -173,7 +187,7 @@ def test_any_typed_example_is_usable_or_refused_in_words(fields, data):
         refusal = str(error)
     else:
         refusal = ""
-        batch = made.batch(tokens[None])
+        batch = made.one(tokens)
         assert made.needs(tokens).shape == (batch.targets.shape[1], len(tokens))
         assert batch.targets.size
         assert (tokens < [len(field) for field in made.fields]).all()
@@ -188,6 +202,9 @@ def test_any_typed_example_is_usable_or_refused_in_words(fields, data):
         ("lookup", "c = 4, h=9 h?", ["9", "4"]),
         ("reverse", "123", ["3", "2", "1"]),
         ("add", "347 + 85 =", list("0432")),
+        ("dates", "4th of May 2006", [*"2006-05-04", "<end>"]),
+        ("dates", "Sep 30,  1999", [*"1999-09-30", "<end>"]),
+        ("text", "Emma", [*"emma", "↵"]),
         ("copy", "4 9 1", list("491")),
         ("sentence", "Dog bites man", ["dog"]),
         ("sentence", "man bites dog", ["man"]),
@@ -205,6 +222,7 @@ def test_examples_can_be_typed_as_people_do(kind, typed, expected):
     [
         ("lookup", "c=4 c=5", "two values"),
         ("lookup", "c=4 d?", '"d" is asked for but never given'),
+        ("dates", "30 feb 2001", "Type a date"),
         ("majority", "0 1 0 1", "tie"),
         ("sentence", "dgo bites man", 'Did you mean "dog"'),
         ("reverse", "1" * (limits.LENGTH + 1), "at most 1,024"),
@@ -237,3 +255,10 @@ def test_every_task_explains_itself_and_has_baselines(fields):
     found = baselines(task(**fields))
     assert task_of(task(**fields)).explanation.endswith(".")
     assert 0 < found.chance <= found.best_guess <= 1
+
+
+def test_each_part_of_a_date_points_at_its_own_characters():
+    made = task_of(task("dates"))
+    tokens = made.parse("may 23rd 1987")
+    pointed = ["".join(made.names(tokens[row == SOURCE])) for row in made.needs(tokens)]
+    assert pointed == [*"1987", "", "may", "may", "", "23", "23", ""]

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from explorer.analysis import plan
 from explorer.analysis import questions as ask
-from explorer.spec import reach
+from explorer.spec import fit, reach
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import entrants
 from explorer.spec.templates import TEMPLATES, template
@@ -98,7 +98,9 @@ def test_every_task_can_be_probed_with_and_without_a_decoder(task, name):
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_every_template_fits_every_task(name):
     for fields in SMALL_TASKS:
-        assert not plan.problems(Experiment(task=some.task(**fields), models=[template(name)]))
+        task = some.task(**fields)
+        model = fit.suited(template(name), task_of(task).shape)  # as the panel adds it
+        assert not plan.problems(Experiment(task=task, models=[model]))
     trains_and_answers_or_is_refused(template(name), some.task("add", digits=1))
 
 

@@ -246,7 +246,6 @@ class Text(Task[TextSpec]):
         text = unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
         tokens: list[int] = []
         for part in text.split(UNKNOWN):
-            part = part.strip(" ") if vocabulary.kind == "words" else part
             tokens += [*vocabulary.encode(vocabulary.as_known(part)).tolist(), vocabulary.unknown]
         if self.by_lines or not text:
             start = int(self.training[0]) if vocabulary.newline is None else vocabulary.newline

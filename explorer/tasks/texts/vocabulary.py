@@ -98,12 +98,16 @@ class Vocabulary:
         return [x for chunk in chunks(text) for x in cut(chunk) if x not in self._numbers]
 
     def as_known(self, text: str) -> str:
-        """With small letters where only those are known, as in a list of names."""
+        """Typed text, with other capitals where only those are known, as in a list of names."""
+
+        def known(piece: str) -> str:
+            spellings = (piece, piece.lower(), piece.capitalize())
+            return next((each for each in spellings if each in self._numbers), piece)
+
+        if self.kind == "words":
+            text = cutting.pattern(" +").sub(" ", text).strip(" ")
         cut = cutting.pattern(r"\w+" if self.kind == "words" else r"\X")
-        known = self._numbers
-        return cut.sub(
-            lambda m: m[0].lower() if m[0] not in known and m[0].lower() in known else m[0], text
-        )
+        return cut.sub(lambda match: known(match[0]), text)
 
     def spelling_loss(self, text: str) -> float:
         """The nats that it would take to spell out the text's unknown tokens, from letter counts.

@@ -47,6 +47,9 @@ def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cell
     if stack == "cross":
         return {FINDS_THE_ANSWER: sources, "mirror": np.eye(answers, n)[:, ::-1] > 0}
     same = (tokens[:, None, 0] == tokens[None, :, 0]) & ~np.eye(n, dtype=np.bool_)
+    if loaded.task.sequence:  # no position of the encoder has an answer, and any may matter
+        sources, answers = np.zeros((n, n), dtype=np.bool_), n
+        example = Batch(example.tokens, np.zeros((1, n), dtype=np.int64), example.at)
     asked = np.vstack([np.zeros((n - answers, n), dtype=np.bool_), sources])
     scored = np.r_[np.zeros(n - answers, dtype=np.bool_), example.scored[0, :answers]][:, None]
     return {

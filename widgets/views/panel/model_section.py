@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from explorer.session import compound_edits
+from explorer.session.compound_edits import add_suited_model
 from explorer.session.session import Session
 from explorer.spec import edits, fit, limits, reach, size
 from explorer.spec.experiment import Experiment
@@ -225,6 +226,6 @@ class ModelSection(QWidget):
 
     def _add(self, name: str) -> None:
         document = self.session.document
-        self.session.edit(partial(edits.add_model, model=template(name)), ("models",))
+        self.session.edit(partial(add_suited_model, model=template(name)), ("models",))
         if not document.refusal:
             self.toggle(len(document.state.draft.models) - 1)

@@ -8,7 +8,7 @@ import tempfile
 PARTS = {  # each is a function that yields rows, in that module
     "throughput": "throughput",
     **dict.fromkeys(("race", "network", "screens", "launch", "edit", "drawing"), "window"),
-    **dict.fromkeys(("crowded", "blocks", "undo"), "laptop"),
+    **dict.fromkeys(("crowded", "blocks", "large_text", "undo"), "laptop"),
     "charts": "charts",
     "switching": "window",
 }

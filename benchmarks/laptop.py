@@ -169,6 +169,67 @@ def blocks() -> Iterator[Row]:
             yield _worst("a 16 × 16 sweep of a rule, 8,192 runs", _sweep(window, path))
 
 
+def _write_text(path: Path, size: int) -> None:
+    """Made-up words with the frequencies of real ones, some with an accent, in long lines."""
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice([*"etaoinshrdlucmé"], 2 + n % 7)) for n in range(60_000)]
+    drawn = (random.zipf(1.2, size // 4) % len(words)).reshape(-1, 50).tolist()
+    text = "\n\n".join(" ".join(words[n] for n in line) + "." for line in drawn)
+    path.write_bytes(text.encode()[:size].rpartition(b" ")[0])
+
+
+def _import(window: Window, path: Path, tokens: str) -> dict[str, float]:
+    session = window.session
+
+    def reading() -> bool:
+        return session.background.busy
+
+    session.pause()
+    found = {"opening": longest_block(partial(window.files.open, path), 1, reading)}
+    found["choosing"] = longest_block(
+        partial(session.importer.choose, "tokens", tokens), 1, reading
+    )
+    assert window.files.sheet
+    found["starting"] = longest_block(window.files.sheet.start.click, 15)
+    assert session.task.writes
+    found["Write"] = longest_block(partial(window.player.show_view, "write"), 3)
+    faster = partial(edits.with_training, learning_rate=0.02)
+    found["an edit"] = longest_block(partial(session.edit, faster), 6)
+    return found | {"undo": longest_block(session.undo, 3)}
+
+
+_READ = """
+import sys, time, tracemalloc
+from pathlib import Path
+from explorer.session.importer import Data, offer_for
+offer_for(Data("first", "é é é. ".encode() * 99), {"tokens": "words"})
+if sys.argv[3] == "bytes":
+    tracemalloc.start()
+started = time.perf_counter()
+assert offer_for(Data.of(Path(sys.argv[1])), {"tokens": sys.argv[2]}).race
+print(tracemalloc.get_traced_memory()[1] or time.perf_counter() - started)
+"""
+
+
+def _reading(path: Path, tokens: str, unit: str) -> float:
+    command = [sys.executable, "-c", _READ, str(path), tokens, unit]
+    return float(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+def large_text() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {size: Path(folder, f"{size}.txt") for size in (10**6, 10**7)}
+        for size, path in paths.items():
+            _write_text(path, size)
+        for tokens in ("characters", "words", "bpe"):
+            with opened() as window:
+                yield _worst(f"a text of 10 MB, as {tokens}", _import(window, path, tokens))
+            small, large = (_reading(each, tokens, "bytes") / size for size, each in paths.items())
+            measured = f"{small:.0f}× at 1 MB, {large:.0f}× at 10 MB"
+            measured += f"; read in {_reading(path, tokens, 'seconds'):.1f} s"
+            yield f"Peak memory of reading it as {tokens}, against its size", measured, "no growth"
+
+
 def undo() -> Iterator[Row]:
     huge = {"width": 1024, "layers.1.hidden": 8192, "training.batch": 2048}
     oversized: dict[str, dict[str, int]] = {

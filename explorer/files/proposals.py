@@ -6,6 +6,8 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.task import TaskSpec
 from explorer.tasks.registry import task_of
 
+LEAST_STEPS, MOST_STEPS = 200, 1000
+
 _ATTENTION, _MLP = {"kind": "attention", "heads": 4}, {"kind": "mlp", "hidden": 96}
 _CAUSAL, _CROSS = _ATTENTION | {"causal": True}, {"kind": "cross_attention", "heads": 4}
 _GRU, _TWO_WAYS = {"kind": "gru"}, {"kind": "lstm", "bidirectional": True}
@@ -49,8 +51,9 @@ def proposed_race(spec: TaskSpec, title: str) -> Experiment:
         models = _FOR_LABELS if shape.pooled else _FOR_POSITIONS
     batch = max(4, min(32, 2048 // shape.length))
     passes = 30 * (task.example_count or 0) // batch  # more of them would only memorise
-    most = 2000 if shape.length * shape.classes < 1000 and shape.writes else 1000
-    steps = max(200, min(most, round(passes, -2)))
+    is_light = shape.writes and shape.length * shape.classes < 1000
+    most = MOST_STEPS * (1 + is_light)
+    steps = max(LEAST_STEPS, min(most, round(passes, -2)))
     training = {"steps": steps, "batch": batch, "seeds": 1, "learning_rate": 1e-2, "clip": 1}
     return Experiment.model_validate(
         {

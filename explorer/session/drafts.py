@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 from pydantic import BaseModel, ValidationError
@@ -19,17 +20,19 @@ from explorer.spec.experiment import read_experiment
 from explorer.spec.problems import BadInputError
 
 # Three experiments, each with a table for its task, every test set and every variant.
-_MOST_BYTES = 6 * (1 + limits.TEST_SETS + limits.VARIANTS) * limits.TABLE_BYTES
+_MOST_BYTES = 6 * (1 + limits.TEST_SETS + limits.VARIANTS) * limits.TEXT_BYTES
+_SHARED = True
 
 
 class _Stored(BaseModel):
     format: int = 1
-    draft: dict[str, object]
-    experiment: dict[str, object]
-    original: dict[str, object]
+    draft: dict[str, Any]
+    experiment: dict[str, Any]
+    original: dict[str, Any]
     path: Path | None = None
     is_preset: bool = False
     fingerprint: str = ""
+    contents: str = ""  # of the draft's task, for each of the three that has `_SHARED` in its place
 
 
 @dataclass(frozen=True)
@@ -119,14 +122,20 @@ def _remove(file: Path) -> None:
 
 def _write(file: Path, state: State) -> bool:
     experiments = {key: to_data(getattr(state, key)) for key in ("draft", "experiment", "original")}
-    stored = _Stored(
-        **experiments, path=state.path, is_preset=state.is_preset, fingerprint=state.fingerprint
-    )
+    contents = experiments["draft"]["task"].get("contents", "")  # which may be megabytes
+    for task in (experiment["task"] for experiment in experiments.values()):
+        if task.get("contents") == contents:
+            task["contents"] = _SHARED
+    place = {"path": state.path, "is_preset": state.is_preset, "fingerprint": state.fingerprint}
+    stored = _Stored(**experiments, **place, contents=contents)
     return write_at_home(f"drafts/{file.name}", stored.model_dump_json().encode())
 
 
 def _state_in(file: Path) -> State:
     stored = _Stored.model_validate_json(read_bytes(file, _MOST_BYTES))
+    for task in (x.get("task") for x in (stored.draft, stored.experiment, stored.original)):
+        if isinstance(task, dict) and task.get("contents") is _SHARED:
+            task["contents"] = stored.contents
     draft, original = read_experiment(stored.draft), read_experiment(stored.original)
     running, problems = plan.checked(read_experiment(stored.experiment)), plan.problems(draft)
     place = stored.path, stored.is_preset

@@ -21,9 +21,7 @@ from explorer.spec.task import FromFile
 _CUTS = ("tokens", "targets", "target_tokens", "length", "vocabulary")
 _FOLLOWING = {
     "kind": ("separator", "header", "input", "target", "clashes", "by", "corpus", *_CUTS),
-    "encoding": ("input", "target", "length", "vocabulary"),
     "separator": ("header", "input", "target", *_CUTS),
-    "header": ("input", "target"),
     "input": _CUTS,
     "target": _CUTS,
 }
@@ -92,6 +90,10 @@ class Importer:
         shown = self.offer.reading.settings if self.offer else {}
         following = _FOLLOWING.get(name, ("length", "vocabulary"))
         self._chosen = {key: x for key, x in self._chosen.items() if key not in following}
+        columns = self.offer and self.offer.reading.columns
+        if columns and name in ("header", "encoding"):  # which change the columns' names
+            numbers = {"input": str(columns.input + 1), "target": str(columns.target + 1)}
+            self._chosen |= {key: x for key, x in numbers.items() if key in self._chosen}
         if name in ("input", "target"):  # taking the other's column exchanges the two
             other = "target" if name == "input" else "input"
             self._chosen[other] = shown.get(name if shown.get(other) == value else other, "")

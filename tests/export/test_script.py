@@ -201,7 +201,7 @@ def test_the_script_has_the_apps_task(kind, capsys):
         ({"warmup": 4, "clip": 0.1, "weight_decay": 0.5, "output_temperature": 3.0}, []),
         ({"optimiser": "sgd", "learning_rate": 0.1, "momentum": 0.5, "weight_decay": 0.5}, []),
         ({"optimiser": "sgd"}, CHANGES),
-        ({"schedule": "cosine", "steps": 6, "warmup": 2, "learning_rate": 0.02}, []),
+        ({"schedule": "cosine", "steps": 6, "warmup": 2}, []),
     ],
 )
 def test_on_the_apps_batches_the_loop_takes_the_apps_steps(training, changes):

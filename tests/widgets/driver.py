@@ -21,6 +21,7 @@ from explorer.spec.views import VIEWS
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Choice
+from widgets.views.drawn import Drawn
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.text_field import TextField
@@ -225,6 +226,13 @@ class Driver:
         QApplication.sendEvent(self.window, QDropEvent(QPointF(600, 20), copy, data, LEFT, NO_KEYS))
         self.shown()
 
+    def sheet(self):
+        """The import sheet, once its file has been read."""
+        self.wait(lambda: not self.session.importer.busy)
+        self.window.tick()
+        self.shown()
+        return self.window.files.sheet
+
     def visible(self, kind, within=None):
         return [each for each in (within or self.window).findChildren(kind) if each.isVisible()]
 
@@ -241,6 +249,7 @@ class Driver:
         texts += [each.message for each in visible(Lines) if not each.picture]
         texts += [c.diagram.waiting if c.diagram else c.message for c in visible(NetworkCanvas)]
         texts += [each.plot.note for each in visible(Canvas) if not each.plot_painter().strokes]
+        texts += [text.text for each in visible(Drawn) for text in each.drawing.texts]
         screens = [within] if within is self.screen else visible(ScreenView)
         texts += [text.text for each in screens for text in each.drawing.texts]
         return "\n".join(texts)

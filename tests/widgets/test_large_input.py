@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from explorer.files.sources import open_source
-from explorer.session import background, read_ahead
+from explorer.session import background, importer, read_ahead
 from explorer.sweeps import sweep
 from tests.widgets.driver import PATIENCE, SMALL
 
@@ -86,13 +86,15 @@ def test_the_file_that_was_chosen_last_is_the_one_that_opens(launch, hold, tmp_p
     assert app.frame.experiment.title == "Small"
 
 
-def test_a_bad_table_is_reported_once_it_has_been_read(launch, hold, tmp_path):
+def test_a_file_is_read_beside_the_window_and_cannot_be_started_before(launch, hold, tmp_path):
     app = launch()
-    gate = hold(read_ahead, "problems")
+    gate = hold(importer, "offer_for")
     (tmp_path / "rows.csv").write_text("input,target\nab,x\n", encoding="utf-8")
     app.drop(tmp_path / "rows.csv")
+    app.wait(lambda: "Reading…" in app.text())
+    assert not app.button("Start the race").isEnabled()
     gate.set()
-    app.wait(lambda: "rows.csv: " in app.text(app.window.notice))
+    app.wait(lambda: "at least two different inputs" in app.text(app.window.files.sheet))
     assert app.frame.task.spec.kind == "lookup"
 
 

@@ -360,7 +360,9 @@ def test_a_teacher_is_told_of_a_challenge_that_is_faulty_or_already_solved(launc
     assert "Write this lesson" not in [b.text() for b in app.visible(QAbstractButton)]
     (tmp_path / "words.csv").write_text(WORDS)
     app.drop(tmp_path / "words.csv")
-    assert "has fixed its task" in app.text(app.window.notice)
+    keep = app.button("Use the open models", app.sheet())
+    assert (keep.isEnabled(), "has fixed its task" in keep.toolTip()) == (False, True)
+    app.key("Esc")
     assert app.session.document.state.draft.task.kind == "lookup"
     app.click("Set-up")
     assert "It is homework" in app.text()

@@ -17,12 +17,13 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPlainTe
 
 from explorer.files.experiments import load_experiment, save_experiment
 from explorer.files.presets import presets
-from tests.strategies import WORDS
+from tests.strategies import DOUBLED, LINES, PROSE, WORDS
 from tests.widgets.driver import LEFT, NO, NO_KEYS, SMALL, enter
 from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import MenuButton, Slider, finish_typing
+from widgets.views.drawn import Drawn
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.text_field import TextField
@@ -159,7 +160,7 @@ class Monkey:
             QTest.keyClick(field, Qt.Key.Key_Return)
 
     def poke(self):
-        if picture := self.pick(HeatMap, Canvas, Lines, ScreenView):
+        if picture := self.pick(HeatMap, Canvas, Lines, ScreenView, Drawn):
             target = picture.viewport() if isinstance(picture, Canvas) else picture
             self.app.move(target, self.point(target))
             self.chance.choice([QTest.mouseClick, QTest.mouseDClick])(
@@ -185,11 +186,13 @@ class Monkey:
         QTest.keySequence(self.window, keys)
 
     def upheaval(self):
-        what = self.chance.randrange(5)
+        what = self.chance.randrange(6)
         if what == 0 or self.window.presenter.on:
             self.window.commands["present"].trigger()
         elif what == 1:
             self.window.resize(self.chance.randrange(960, 1920), self.chance.randrange(560, 1080))
+        elif what == 2:
+            self.window.files.paste(self.chance.choice([LINES, PROSE, DOUBLED, "a\tb"]))
         else:
             self.done.append(path := self.chance.choice(list(presets().values())))
             self.window.files.open(path)

@@ -130,12 +130,13 @@ def test_a_dropped_table_becomes_the_task_with_a_preview(launch, tmp_path):
     table.write_bytes("\r\n".join(["My table", "Input;Target", *rows]).encode("utf-16"))
     app = launch()
     app.drop(table)
+    app.click("Use the open models", app.sheet())
     app.settle()
     assert "60 examples of 3 to 5 characters" in app.text(app.panel)
     assert (app.frame.task.classes, app.frame.step) == (("even", "odd"), 40)
     table.write_text("input,target\n1,a\n2,\n")
     app.drop(table)
-    assert "line 3" in app.text(app.panel)
+    assert "line 3" in app.text(app.sheet())
 
 
 def test_a_test_set_that_a_model_cannot_run_on_says_so(launch):
@@ -162,7 +163,8 @@ def test_every_template_trains_on_every_task_in_the_window(launch):
         for title in tasks:
             app.choose(app.panel.task.kind, title)
             app.settle()
-            assert all(card.map.pictures for card in app.view.cards), title
+            writes, cards = app.frame.task.writes, app.view.cards
+            assert all(c.samples.drawing.spots if writes else c.map.pictures for c in cards), title
             assert {runs.step for runs in app.frame.models} == {2}
             app.window.grab()
         if len(names) == 6:

@@ -48,7 +48,9 @@ def test_every_screen_of_a_lesson_is_whole_and_legible(launch, tmp_path, entry):
         if scene := player.scene:
             goal = app.frame.total if scene.step is None else scene.step
             assert (app.frame.step, "pending" in app.text()) == (goal, False), where
-            pictures.append(repr((scene.show, scene.stage, scene.variant, scene.role, goal)))
+            pictures.append(
+                repr((scene.show, scene.stage, scene.variant, scene.role, scene.prompt, goal))
+            )
         app.screen.grab()
     assert len(set(pictures)) == len(pictures), "two scenes show the same picture"
     if entry.lesson.theme == "The core":
@@ -57,9 +59,11 @@ def test_every_screen_of_a_lesson_is_whole_and_legible(launch, tmp_path, entry):
 
 
 def with_every_pane(task, models):
+    of_text = ("writing", "next", "tokens")
+    kinds = [*of_text, "example", "chart"] if '"text"' in task else PANES.keys() - set(of_text)
     scenes = (
-        f'{{ title = "{kind}", show = {show}, token = 1 }}'
-        for kind in PANES
+        f'{{ title = "{kind}", show = {show}, token = 1, prompt = "{"Mia found " * 20}" }}'
+        for kind in sorted(kinds)
         for show in (f'"{kind}"', f'["{kind}", "{kind}"]')
     )
     return f"""
@@ -79,6 +83,8 @@ AWKWARD = {
     "long and pooled": ('{ kind = "majority", length = 121 }', [ATTENDS]),
     "words": ('{ kind = "sentence" }', [ATTENDS]),
     "a decoder": ('{ kind = "lookup", pairs = 12 }', [DECODES]),
+    "a sequence": ('{ kind = "dates" }', [DECODES]),
+    "running text": ('{ kind = "text", corpus = "stories", by = "stream" }', [ATTENDS, *CROWD[:3]]),
     "a crowd": ('{ kind = "shift" }', CROWD),
 }
 

@@ -135,7 +135,7 @@ class ImportSheet(Sheet):
         self.other.returnPressed.connect(self._take_separator)
         self.summary, self.notes = Label("", wrap=True), Label("", "warn", wrap=True)
         self.race = Elided("", "muted")
-        self.keep = Button("Use the open models", self._keep_models, tip="Change only the task")
+        self.keep = Button("Use the open models", self._keep_models)
         self.start = Button("Start the race", self._start_race, "primary")
         close = Button("", self.importer.close, icon="close", tip="Close")
         layout = column(
@@ -189,6 +189,7 @@ class ImportSheet(Sheet):
         fixed = compound_edits.has_fixed_task(self.session.document.state.draft)
         self.start.setEnabled(bool(race) and not busy)
         self.keep.setEnabled(bool(race) and not busy and not fixed)
+        explain(self.keep, "This lesson has fixed its task." if fixed else "Change only the task")
         for button, leads in ((self.start, not own), (self.keep, own)):
             set_role(button, "primary" * leads)
         if offer:

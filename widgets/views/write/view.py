@@ -97,7 +97,7 @@ class WriteView(View):
         self.body.setVisible(bool(text and runs))
         self.empty.setVisible(not (text and runs))
         if not (text and runs):
-            self.empty.show_message(NO_MODELS if text else _NO_TEXT)
+            self.empty.show_message(_NO_TEXT if runs else NO_MODELS)
             return
         writing = self._writing  # the frame's may lag behind the keys
         if as_typed(self.prompt.text()) != writing.prompt:

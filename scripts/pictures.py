@@ -1,11 +1,12 @@
 """Make the pictures of the README and the docs from real training.
 
-python scripts/pictures.py [window] [atlas] [icon]
+python scripts/pictures.py [window] [text] [atlas] [icon]
 """
 
 import os
 import sys
 import tempfile
+from datetime import date, timedelta
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -29,13 +30,22 @@ def draw_icon() -> None:
     small.save(ROOT / "widgets" / "kit" / "icon.png", optimize=True)
 
 
+def _dates() -> str:
+    """A table as a spreadsheet would copy it, with a gap and a clash."""
+    days = [date(1950, 1, 1) + timedelta(37 * n * n % 25_000) for n in range(1, 900)]
+    rows = [f"{day.day} {day:%B %Y}\t{day}" for day in days]
+    return "\n".join(["written\tiso", *rows, "1 May 2000\t", "7 February 1950\t1950-07-02"])
+
+
 def main(wanted: list[str]) -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from PIL import Image
     from PySide6.QtTest import QTest
 
     from explorer.engine.engine import Engine
-    from explorer.files.presets import OPENING_LESSON
+    from explorer.files.presets import OPENING_LESSON, resolve
+    from explorer.session.writing import Writing
+    from explorer.spec.sampling import Sampling
     from widgets.app import open_window
     from widgets.export.command import run as export
     from widgets.export.figures import figure_of
@@ -85,6 +95,22 @@ def main(wanted: list[str]) -> None:
             window.toggle_present()
             window.player.leave()
             export(OPENING_LESSON, IMAGES / "race.gif")
+        if "text" in wanted:
+            window.resize(1440, 810)
+            window.files.paste(_dates())
+            shoot("import")
+            window.files.open(resolve("names"))
+            settle()
+            window.player.leave()
+            session.set_pace("full")
+            session.play()
+            shoot("writing")
+            window.player.show_view("write")
+            session.select(writing=Writing("chris", Sampling(temperature=1.5, top_k=8)))
+            shoot("write")
+            window.files.open(resolve(OPENING_LESSON))
+            settle()
+            window.player.leave()
         if "atlas" in wanted:
             window.resize(1440, 700)
             window.player.show_view("sweep")
@@ -97,7 +123,7 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["window", "atlas"]
+    wanted = sys.argv[1:] or ["window", "text", "atlas"]
     if "icon" in wanted:
         draw_icon()
     if wanted != ["icon"]:

@@ -68,7 +68,7 @@ def decode(data: bytes, encoding: str = "") -> str:
         raise BadInputError(
             f"this is not text in {encoding}, or it is damaged. Save it again as UTF-8."
         ) from None
-    return re.sub(r"\r\r*\n?", "\n", text)  # a literal start is found far sooner than \r+
+    return re.sub(r"\r(?:\r?\n)?", "\n", text)  # \r\r\n is what Python's csv writes on Windows
 
 
 def fingerprint(path: Path) -> str:

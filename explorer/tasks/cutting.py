@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 SPACE, NEWLINE, UNKNOWN, END = "␣", "↵", "<?>", "<end>"  # the names of tokens
 LEFT_TO_RIGHT = "\u200e"  # an invisible mark, which keeps tokens in their order on a line
-_VISIBLE = str.maketrans({" ": SPACE, "\n": NEWLINE, "\t": "⇥", "\u00a0": "⍽"})
+_VISIBLE = str.maketrans({" ": SPACE, "\n": NEWLINE, "\t": "⇥"})
 _INVISIBLE = {ord(shown): chr(code) for code, shown in _VISIBLE.items()}
 _WORD = r"\w+(?:['’.,:;!?]\w+)*"  # "don't" and "3.14" are whole
 _BEFORE_SPACE = r"[\w.,:;!?]"  # a word after one of these has a space before it

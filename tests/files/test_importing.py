@@ -212,3 +212,13 @@ def test_a_wrong_guess_of_the_encoding_can_be_overruled():
     data = lines("{0};{1}").encode("cp1252")
     assert pairs(imported(data, encoding="cp1250"))[1][0] == "warm|crępes"
     assert pairs(imported(data, encoding="cp1252"))[1][0] == "warm|crêpes"
+
+
+def test_a_stray_label_such_as_a_row_of_totals_is_named():
+    made = imported("".join(f"w{n} x,{n % 2}\n" for n in range(60)) + "Total,30\n")
+    assert 'only once cannot be learned: "30" (line 61)' in " ".join(made.notes)
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("\n", " \r\r\n"), (" ", "\u00a0")])
+def test_running_text_is_the_same_with_any_line_ends_and_spaces(old, new):
+    assert imported(prose().replace(old, new)).training_text == imported(prose()).training_text

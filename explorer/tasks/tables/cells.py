@@ -65,6 +65,7 @@ def _records(text: str, separator: str) -> list[Record]:
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
     if len(separator) > 1:
+        lines = [line.replace("\u00a0", " ") for line in lines]
         lead = _LEAD.match(next((line for line in lines if separator in line), ""))
         lines = [line.removeprefix(lead[0]) if lead else line for line in lines]
     # Programs write tabs without quoting, so there a quotation mark is usually a token.

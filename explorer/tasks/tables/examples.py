@@ -1,5 +1,6 @@
 """A table's rows as tokens, with whatever is untidy in them counted and dealt with."""
 
+import unicodedata
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -66,7 +67,8 @@ def spellings(labels: Sequence[str]) -> list[list[str]]:
     """Labels that differ only in their capitals, the commonest first. "A" and "a" may be meant."""
     counts, alike = Counter(labels), defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label.swapcase())):
-        alike[label.casefold() if len(label) > 2 or label.lower() == "no" else label].append(label)
+        plain = unicodedata.normalize("NFKC", label)  # full-width letters are the usual ones
+        alike[plain.casefold() if len(plain) > 2 or plain.lower() == "no" else plain].append(label)
     return [group for group in alike.values() if len(group) > 1]
 
 

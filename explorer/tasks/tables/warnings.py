@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from explorer.tasks.cutting import characters
-from explorer.tasks.notes import counted, quoted
+from explorer.tasks.notes import counted, on_lines, quoted
 from explorer.tasks.tables.columns import are_labels
 from explorer.tasks.tables.examples import Examples, Row, spellings
 from explorer.tasks.tables.format_1 import CODE_POINTS
@@ -35,6 +35,10 @@ def warnings(examples: Examples) -> Iterator[str]:
             "Most tokens occur only once, so little can be learned about held-out rows. "
             'Try tokens = "characters", or more rows.'
         )
+    lone = [row for row in rows if whole[row.target] == 1]
+    if kind == "per_row" and 0 < len(lone) <= len(rows) / 20:  # such as a slip, or a row of totals
+        labels, lines = quoted(row.target[0] for row in lone), on_lines([row.line for row in lone])
+        yield f"A label that occurs only once cannot be learned: {labels} ({lines})."
     if kind != "per_row" and is_moved_by_one(rows):
         yield (
             "The target is the input moved by one, so a model that sees ahead only has to copy. "

@@ -50,7 +50,7 @@ def split(text: str, by: str) -> Parts:
 
 def tidied(text: str, by: str) -> str:
     """The same however it was saved: without blank items, or spaces at the ends of lines."""
-    text = unicodedata.normalize("NFC", text.replace("\0", ""))
+    text = unicodedata.normalize("NFC", text.replace("\0", "").replace("\u00a0", " "))
     if by == "lines":
         return (
             "".join(
@@ -58,7 +58,7 @@ def tidied(text: str, by: str) -> str:
             )
             + "\n"
         )
-    return text.strip()
+    return "".join("\n".join(map(str.rstrip, x.split("\n"))) for x in _whole_lines(text)).strip()
 
 
 def _whole_lines(text: str) -> list[str]:

@@ -34,7 +34,7 @@ RUNS: dict[str, tuple[int, dict[str, Any]]] = {
         {
             "models": _transformer(64, 4, dropout=0.1, tied=True),
             "training": _COSINE
-            | {"steps": 20_000, "batch": 64, "learning_rate": 3e-3, "warmup": 200}
+            | {"steps": 10_000, "batch": 64, "learning_rate": 3e-3, "warmup": 200}
             | {"weight_decay": 0.1},
         },
     ),

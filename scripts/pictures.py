@@ -104,6 +104,7 @@ def main(wanted: list[str]) -> None:
             window.player.leave()
             session.set_pace("full")
             session.play()
+            window.player.show_view("race")
             shoot("writing")
             window.player.show_view("write")
             session.select(writing=Writing("chris", Sampling(temperature=1.5, top_k=8)))

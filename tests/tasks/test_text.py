@@ -182,3 +182,11 @@ def test_a_prompt_is_read_forgivingly():
     made = task_of(task("text", corpus="stories", tokens="words"))
     names = [made.classes[token] for token in made.prompt_tokens("mia  Found a dragon. ")]
     assert names == ["↵", "Mia", "found", "a", "<?>", "."]
+
+
+def test_a_long_text_of_few_different_lines_has_both_sides():
+    made = task_of(task("text", contents="yes\n" * 40_000 + "no\n"))
+    assert {made.vocabulary.decode(x[:3]).strip() for x in (made.training, made.held_out)} == {
+        "ye",
+        "no",
+    }

@@ -126,4 +126,5 @@ def _each_input_once(rows: list[Row], clashes: str, notes: list[str]) -> list[Ro
             f"{counted(len(clashing), 'input')} {have} more than one target, as on {first}. {fate}."
         )
     kept = (group for given, group in alike.items() if targets[given] == 1 or clashes == "keep")
-    return [usual_target(group) if group[1:] else group[0] for group in kept]
+    chosen = (usual_target(group) if group[1:] else group[0] for group in kept)
+    return sorted(chosen, key=lambda row: row.line)

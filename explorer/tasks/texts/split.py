@@ -8,6 +8,7 @@ from explorer.spec.problems import BadInputError
 from explorer.tasks.texts.vocabulary import chunks
 
 HELD_OUT_SHARE = 0.1
+_MANY_LINES = 1000
 _LEAST = 100  # characters of running text
 
 
@@ -27,25 +28,28 @@ def split(text: str, by: str) -> Parts:
             raise BadInputError(f"running text needs at least {_LEAST} characters.")
         end = len(text) - round(HELD_OUT_SHARE * len(text))
         return Parts(text[:end], text[end:])
-    hashes = sorted({_hash(line) for line in _lines(text[:100_000])})
-    if len(hashes) < 2:
-        raise BadInputError(
-            "the text needs at least two different lines: one is held out. "
-            'For running text, use by = "stream".'
-        )
-    # A few lines may all fall on one side of a fixed bound, so theirs comes from their own hashes.
-    last = (
-        hashes[round(HELD_OUT_SHARE * len(hashes))]
-        if len(text) <= 100_000
-        else 2**32 * HELD_OUT_SHARE
-    )
-    last = max(last, hashes[1])
+    last = _bound(text)
     training, held_out = ["\n"], ["\n"]
     for chunk in _whole_lines(text):
         lines = _lines(chunk)
         training.append("".join([f"{line}\n" for line in lines if _hash(line) >= last]))
         held_out.append("".join([f"{line}\n" for line in lines if _hash(line) < last]))
     return Parts("".join(training), "".join(held_out))
+
+
+def _bound(text: str) -> float:
+    """Lines with a smaller hash are held out. A few could all fall on one side of a fixed one."""
+    hashes: set[int] = set()
+    for chunk in _whole_lines(text):
+        hashes.update(map(_hash, _lines(chunk)))
+        if len(hashes) >= _MANY_LINES:
+            return HELD_OUT_SHARE * 2**32
+    if len(hashes) < 2:
+        raise BadInputError(
+            "the text needs at least two different lines: one is held out. "
+            'For running text, use by = "stream".'
+        )
+    return sorted(hashes)[max(1, round(HELD_OUT_SHARE * len(hashes)))]
 
 
 def tidied(text: str, by: str) -> str:

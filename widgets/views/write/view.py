@@ -127,7 +127,7 @@ class WriteView(View):
         run = TokenRun([text.task.classes[x] for x in text.tokens], len(text.given), text.chosen)
         if outlook:
             run = replace(run, weights=text.attention(outlook, head), first=outlook.first)
-        self.tokens.show_drawing(partial(draw_token_run, run, (theme.px(13), theme.px(30))))
+        self.tokens.show_drawing(partial(draw_token_run, run, (theme.px(13), theme.px(42))))
         about = "What the outlined token attends to" if model.heads else "The text so far"
         self.text_card.title.setText(". ".join(filter(None, [about, proviso(frame, runs)])))
         shade = f"{'Brighter' if theme.now().dark else 'Darker'}: more weight."

@@ -186,7 +186,4 @@ def test_a_prompt_is_read_forgivingly():
 
 def test_a_long_text_of_few_different_lines_has_both_sides():
     made = task_of(task("text", contents="yes\n" * 40_000 + "no\n"))
-    assert {made.vocabulary.decode(x[:3]).strip() for x in (made.training, made.held_out)} == {
-        "ye",
-        "no",
-    }
+    assert sorted(map(len, (made.training, made.held_out))) == [len("\nno\n"), 1 + 4 * 40_000]

@@ -21,6 +21,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.run import entrants
 from explorer.spec.task import FromFile
 from explorer.tasks.baselines import baselines, counting_baselines
+from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 
@@ -58,8 +59,12 @@ def run(
 
 
 def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
-    own = isinstance(experiment.task, FromFile)
-    return [task_of(experiment.task).explanation] * own + [f"Note: {x}" for x in report.notes]
+    task = task_of(experiment.task)
+    lines = [task.explanation] * isinstance(experiment.task, FromFile)
+    for row in task.examples.rows[:2] if isinstance(task, Table) else ():
+        given, target = (" ".join(x[:16]) + " …" * bool(x[16:]) for x in (row.input, row.target))
+        lines.append(f"Line {row.line}: {given} → {target}")
+    return lines + [f"Note: {note}" for note in report.notes]
 
 
 def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> None:

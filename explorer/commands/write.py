@@ -27,8 +27,8 @@ def run(
     chosen = choose(argument, model=model, seed=None, step=None)
     spec, step = chosen.spec, chosen.step
     with naming(argument):
-        question = write_question(spec.task, **asked)
-    task = as_text(task_of(spec.task))
+        task = as_text(task_of(spec.task))
+    question = write_question(spec.task, **asked)
     notes = [*data_notes(chosen.experiment), *fit.cautions(spec.model, task.shape)]
     notes += filter(None, [unknown_in(task, question.prompt)])
     print_lines((f"Note: {note}" for note in notes), sys.stderr)

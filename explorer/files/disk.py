@@ -59,6 +59,8 @@ def decode(data: bytes, encoding: str = "") -> str:
     """With plain newlines."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise BadInputError("this is a workbook or an archive, not text. Save it as plain text.")
+    if data.startswith((b"{\\rtf", b"%PDF-")):
+        raise BadInputError("this is a formatted document. Save it as plain text.")
     encoding = encoding or encoding_of(data)
     try:
         text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a\0")

@@ -56,8 +56,10 @@ def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
             variants=[v for v in experiment.variants if not v.task or "kind" in v.task],
             models=[model.but(**plain) for model in experiment.models],
         )
-    shape = shape_of(changed)
-    return changed.but(models=[fit.suited(m, shape) for m in changed.models]) if shape else changed
+    if not (shape := shape_of(changed)):
+        return changed
+    after = bool((before := shape_of(experiment)) and before.sequence)
+    return changed.but(models=[fit.suited(m, shape, after_sequences=after) for m in changed.models])
 
 
 def add_suited_model(experiment: Experiment, model: Model) -> Experiment:

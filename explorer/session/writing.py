@@ -57,13 +57,16 @@ class ShownWriting:
 
     @cached_property
     def tokens(self) -> list[int]:
-        still_fits = self.writing.names == self.task.classes
-        return [*self.given, *self.writing.written * still_fits]
+        return [*self.given, *self.writing.written * self._still_fits]
+
+    @property
+    def _still_fits(self) -> bool:
+        return self.writing.names == self.task.classes
 
     @property
     def chosen(self) -> int:
         last, chosen = len(self.tokens) - 1, self.writing.chosen
-        return last if chosen is None else min(chosen, last)
+        return last if chosen is None or not self._still_fits else min(chosen, last)
 
     def question(self, intervention: Intervention) -> NextToken:
         return NextToken(tuple(self.tokens[: self.chosen + 1]), intervention)
@@ -76,13 +79,23 @@ class ShownWriting:
         own = outlook.weights[head[0]][head[1]] if head else every.mean(axis=0)
         return np.pad(np.nan_to_num(own), (outlook.first, len(self.tokens) - self.chosen - 1))
 
+    @property
+    def rests(self) -> bool:
+        """Whether a line has been finished, and is looked at from its last token."""
+        return self.tokens[self.chosen + 1 :] == [self.task.end]
+
+    def looking_at(self, index: int | None) -> Writing:
+        written = tuple(self.tokens[len(self.given) :])
+        return replace(self.writing, written=written, names=self.task.classes, chosen=index)
+
     def with_token(self, token: int) -> Writing:
         """It follows the chosen token, in place of whatever did."""
         writing, kept = self.writing, self.tokens[: self.chosen + 1]
         if len(kept) < len(self.given):
             writing = writing.with_prompt(self.task.vocabulary.decode(kept[self.task.by_lines :]))
         written = *kept[len(self.given) :], token
-        return replace(writing, written=written, names=self.task.classes, chosen=None)
+        chosen = len(kept) - 1 if token == self.task.end else None  # which says why it ended
+        return replace(writing, written=written, names=self.task.classes, chosen=chosen)
 
     def with_drawn_token(self, outlook: Outlook) -> Writing:
         random = np.random.default_rng(self.writing.draws)

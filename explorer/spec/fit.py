@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.spec import limits, reach, size
-from explorer.spec.layers import LAYERS
+from explorer.spec.layers import LAYERS, HeadedLayer
 from explorer.spec.model import Model, Shape, in_decoder, layer_where
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
@@ -92,24 +92,24 @@ def made_causal(model: Model) -> Model:
     return model.but(layers=kept, decoder=(), changes=changes)
 
 
-def with_decoder(model: Model) -> Model:
-    """The model, with a decoder in the style of its encoder if it has none."""
-    if model.decoder:
-        return model
-    heads = 2 if model.width % 4 == 0 else 1
-    cross = {"kind": "cross_attention", "heads": heads}
-    own = [*model.attention_layers.values()][:1]
-    decoder = [*own, cross, {"kind": "mlp"}] if own else [{"kind": "gru"}, cross]
-    return model.but(decoder=decoder, tied=False)
+def _usual_decoder(model: Model) -> Model:
+    """With a decoder in the style of its encoder, which attends only if that does."""
+    own = [layer for layer in model.layers if isinstance(layer, HeadedLayer)][:1]
+    cross = {"kind": "cross_attention", "heads": 2 if model.width % 4 == 0 else 1}
+    return model.but(decoder=[*own, cross, {"kind": "mlp"}] if own else [{"kind": "gru"}])
 
 
-def suited(model: Model, shape: Shape) -> Model:
-    """With a decoder where the task needs one, and without what the task forbids."""
+def suited(model: Model, shape: Shape, *, after_sequences: bool = False) -> Model:
+    """With a decoder where the task needs one, and without what the task forbids.
+
+    A decoder that was only added for an earlier task's sequences goes again.
+    """
     if shape.sequence:
-        model = with_decoder(model)
-    if shape.writes and model.decoder:
-        model = made_causal(model)
-    return model if shape.answers_are_tokens or not model.tied else model.but(tied=False)
+        model = model if model.decoder else _usual_decoder(model)
+    elif shape.writes or (after_sequences and model == _usual_decoder(model)):
+        changes = [change for change in model.changes if not in_decoder(change.layer)]
+        model = model.but(decoder=(), changes=changes)
+    return model.but(tied=model.tied and shape.answers_are_tokens and not model.decoder)
 
 
 def cautions(model: Model, shape: Shape) -> list[str]:

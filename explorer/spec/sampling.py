@@ -34,7 +34,7 @@ class Sampling(Frozen):
     def __str__(self) -> str:
         if self.temperature == 0 or self.top_k == 1:
             return "always the likeliest"
-        said = [f"temperature {self.temperature:g}"] * (self.temperature != 1)
+        said = [f"temperature {self.temperature:g}"]
         said += [f"top-k {self.top_k}"] * bool(self.top_k)
         said += [f"top-p {self.top_p:g}"] * (self.top_p < 1)
-        return ", ".join(said) or "temperature 1"
+        return ", ".join(said)

@@ -53,12 +53,14 @@ def pairs(made):
         lines("{0}|{1}", "Our bakery\n\nReview|Class\n"),
         lines("IN: {0} OUT: {1}"),
         lines("{0} -> {1}"),
+        lines("{0} - {1}"),
+        lines("{0} = {1}"),
         lines("{0},{1}").replace("good", "Good", 1),
         lines("{0}, {1}\r\n").encode("utf-8-sig"),
         lines("{0}\t{1}").encode("utf-16"),
         lines("{0};{1}", "sep=;\n"),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_one_table_in_many_forms_is_read_the_same(text):
     assert pairs(imported(text)) == [(given.replace(" ", "|"), label) for given, label in ROWS]
@@ -176,10 +178,11 @@ def test_an_experiment_with_another_suffix_is_still_an_experiment(tmp_path):
         ("a.txt", b"", "empty"),
         ("a.txt", b"short", "at least 100 characters"),
         ("a.xlsx", b"PK\x03\x04", "workbook"),
+        ("a.rtf", rb"{\rtf1\ansi hello}", "formatted document"),
         ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
         ("a.txt", None, "larger than the limit of 12 MB"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_cannot_be_used_is_refused_by_name(name, data, words, tmp_path):
     (tmp_path / name).write_bytes(b"a" * (limits.TEXT_BYTES + 1) if data is None else data)
@@ -222,3 +225,23 @@ def test_a_stray_label_such_as_a_row_of_totals_is_named():
 @pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("\n", " \r\r\n"), (" ", "\u00a0")])
 def test_running_text_is_the_same_with_any_line_ends_and_spaces(old, new):
     assert imported(prose().replace(old, new)).training_text == imported(prose()).training_text
+
+
+def test_a_header_is_known_by_its_capitals():
+    verbs = "".join(
+        f"{x},{x}ed\n" for x in ["walk", "talk", "jump", "play", "look", "work", "open", "ask"]
+    )
+    assert imported(f"Verb,Past\n{verbs}").example_count == imported(verbs).example_count == 8
+
+
+def test_an_input_that_needs_two_columns_is_not_passed_over_in_silence():
+    made = imported(
+        "a,b,sum\n" + "".join(f"{n // 20},{n % 20},{n // 20 + n % 20}\n" for n in range(400))
+    )
+    assert 'The input is column "a", and the target "sum"' in " ".join(made.notes)
+    assert "does not settle the target" in " ".join(made.notes)
+
+
+def test_typed_punctuation_is_parted_from_a_word_that_the_table_has_without_it():
+    made = imported("a fine film , really\tyes\nu.s. film\tno\ndull\tno", tokens="spaces")
+    assert made.text(made.parse("U.S. film, really!")) == "u.s. film , really <?>"

@@ -1,7 +1,7 @@
 """A session with real workers, and no window."""
 
 import time
-from functools import partial
+from functools import partial, reduce
 
 import pytest
 
@@ -9,6 +9,8 @@ from explorer.analysis.questions import RunExample
 from explorer.engine.engine import Engine
 from explorer.engine.store import Store
 from explorer.files.experiments import parse_experiment
+from explorer.files.sources import open_source
+from explorer.session.compound_edits import change_task
 from explorer.session.document import State
 from explorer.session.frame import ProbeRequests
 from explorer.session.session import Session
@@ -183,3 +185,12 @@ def test_an_intervention_outlasts_a_setting_but_not_a_change_of_places(session):
     session.select(intervention=silent)
     session.undo()
     assert not session.selection.intervention
+
+
+def test_a_tour_of_the_tasks_gives_no_model_attention_and_leaves_each_as_it_was():
+    start = open_source("why-attention").experiment
+    dates = change_task(start, "dates")
+    assert [bool(m.heads) for m in dates.models] == [bool(m.heads) for m in start.models]
+    assert all(model.decoder for model in dates.models)
+    for way in (["lookup"], ["text", "lookup"]):
+        assert reduce(change_task, way, dates).models == start.models

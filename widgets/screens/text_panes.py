@@ -25,7 +25,7 @@ from widgets.screens.writing import (
     token_places,
 )
 
-_GAP = 36
+_GAP, _WIDEST_BARS = 36, 640
 
 
 def _text(frame: Frame) -> ShownWriting:
@@ -79,6 +79,8 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
     )
 
     def draw(drawing: Drawing, box: QRectF) -> None:
+        spare = max(0, box.width() - _WIDEST_BARS) / 2
+        box = box.adjusted(spare, 0, -spare, 0)
         size = 30 if len(run.names) < 16 else 22
         needed = token_places(run.names, size, box.width())[-1].bottom() + 1
         height = min(0.4 * box.height(), needed)

@@ -35,6 +35,7 @@ from widgets.shell.import_preview import draw_preview
 from widgets.views.drawn import Drawn
 
 _OTHER = "other"
+_KEEP_TIP = "Change only the task. For sequences, a model without a decoder is given one."
 _CUTS = {"characters": "characters", "words": "words and punctuation", "spaces": "cut at spaces"}
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -189,7 +190,7 @@ class ImportSheet(Sheet):
         fixed = compound_edits.has_fixed_task(self.session.document.state.draft)
         self.start.setEnabled(bool(race) and not busy)
         self.keep.setEnabled(bool(race) and not busy and not fixed)
-        explain(self.keep, "This lesson has fixed its task." if fixed else "Change only the task")
+        explain(self.keep, "This lesson has fixed its task." if fixed else _KEEP_TIP)
         for button, leads in ((self.start, not own), (self.keep, own)):
             set_role(button, "primary" * leads)
         if offer:

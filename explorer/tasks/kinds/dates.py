@@ -54,7 +54,7 @@ def read_date(row: Ints) -> tuple[str, re.Match[str]] | None:
 
 
 class DatesSpec(TaskSpec):
-    """Read a date, spelt in one of several ways, and write it as year-month-day."""
+    """Write a date, however it is spelt, as year-month-day. Each model needs a decoder for it."""
 
     title = "Dates"
     rank = 15

@@ -171,10 +171,10 @@ class Table(Task[TableSpec]):
     def words(self, text: str) -> list[str]:
         words = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, "")).split()
         how = self.examples.cuts.tokens
-        if how in ("spaces", "words"):
-            return [
-                x for word in words for x in ([word] if word == UNKNOWN else cut_cell(word, how))
-            ]
+        if how in ("spaces", "words"):  # "film," is two tokens, unless the table has it as one
+            known = {*self.fields[0], UNKNOWN}
+            cuts = ([w] if {w, w.lower()} & known else cut_cell(w, "words") for w in words)
+            return [token for tokens in cuts for token in tokens]
         cut = list if how == CODE_POINTS else characters
         if all(len(cut(word)) == 1 or word == UNKNOWN for word in words):  # as examples are shown
             return words

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _SAMPLE = 200  # lines, from which the separator is guessed
-_MARKER = re.compile(r"(?<= )(?:[A-Za-z]+:|->|=>|-->|→|\|\|\||:::)(?= )")  # such as OUT:
+_MARKER = re.compile(r"(?<= )(?:[A-Za-z]+:|->|=>|-->|\|\|\||:::|[→=:–-])(?= )")  # such as OUT:
 _LEAD = re.compile(r"[A-Za-z]+: ")  # such as IN:
 _QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n])"(?! )(?:[^"]|"")*+"(?![^\t\n])')
 

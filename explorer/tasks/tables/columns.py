@@ -90,7 +90,11 @@ def find_columns(
         )
         body = body[1:]
     if unused := [name or str(i + 1) for i, name in enumerate(names) if i not in columns]:
-        notes.append(f"Not used: column{'s' * (len(unused) > 1)} {quoted(unused, 6)}.")
+        source, goal = (quoted([names[i] or str(i + 1)]) for i in columns)
+        notes.append(
+            f"The input is column {source}, and the target {goal}. "
+            f"Not used: column{'s' * (len(unused) > 1)} {quoted(unused, 6)}."
+        )
     body = [row for row in body if not header or _lowered(row) != _lowered(rows[first])]
     pairs, faults = _pairs(body, columns, width, separator)
     return Columns(names, header, *columns, pairs, notes + faults)
@@ -117,6 +121,9 @@ def _stands_out(first: Record, rest: Sequence[Record]) -> bool:
     """Whether some cell of a first row is unlike all that stand under it."""
     if any(len(cell) > 40 or not any(map(str.isalpha, cell)) for cell in filter(None, first.cells)):
         return False
+    capitals = all(cell[:1].isupper() for cell in filter(None, first.cells))
+    if capitals and len(rest) >= 8 and not any(x[:1].isupper() for r in rest for x in r.cells):
+        return True
     for column, cell in enumerate(first.cells):
         below = [found for row in rest if (found := row.cell(column))]
         if not cell or len(below) < 4:
@@ -166,11 +173,11 @@ def _chosen(
     labels = [column for column in free if are_labels(cells[column])]
     if goal is None:  # a label may stand anywhere; any other target follows its input
         one_to_spare = labels and (source is not None or len(labels) < len(free))
-        goal = labels[0] if one_to_spare else free[source is None]
+        goal = labels[0] if one_to_spare else labels[-1] if labels else free[source is None]
     if source is None:
         free = [column for column in free if column != goal]
         longest = max(free, key=lambda column: fmean(map(len, cells[column])))
-        source = longest if are_labels(cells[goal]) else free[0]
+        source = longest if are_labels(cells[goal]) and longest not in labels else free[0]
     return source, goal
 
 

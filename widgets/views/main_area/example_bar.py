@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
-from explorer.tasks.cutting import LEFT_TO_RIGHT
-from widgets.kit.controls import STRETCH, Button, Choice, Label, column, row
+from explorer.tasks.cutting import LEFT_TO_RIGHT, UNKNOWN
+from widgets.kit.controls import STRETCH, Button, Choice, Label, column, explain, row
 from widgets.kit.example_field import ExampleField
 from widgets.views.view import View
 
@@ -31,7 +31,9 @@ class ExampleBar(QWidget):
         self.another.setProperty("control", True)
         self.label = Label("Example", "muted")
         self._tools = row()
-        self._example = row(self.label, (self.field, 1000), self.another, STRETCH)
+        self.unknown = Label(f"{UNKNOWN}: rare or new", "small")
+        explain(self.unknown, "Training has it too seldom to give it a token of its own.")
+        self._example = row(self.label, (self.field, 1000), self.another, self.unknown, STRETCH)
         self.setLayout(
             column(row(self.race, (self._example, 1), self._tools), self.field.error, spacing=4)
         )
@@ -51,6 +53,7 @@ class ExampleBar(QWidget):
         self.race.setVisible(len(races) > 1)
         self.race.set(races, frame.selection.variant if frame.selection.variant in races else "")
         text = _as_shown(frame.shown)
+        self.unknown.setVisible(UNKNOWN in frame.shown.names and self.field.isVisible())
         self.field.show_text(text)
         self.field.setMaximumWidth(max(240, self.field.fontMetrics().horizontalAdvance(text) + 60))
 

@@ -112,7 +112,7 @@ class WriteView(View):
         self._show_text(frame, text, runs, outlook)
         self._show_bars(text, runs, outlook, frame.placeholder(runs, question))
         remark = self.samples.show_samples(frame, runs, _samples_question(frame, text, runs))
-        self.samples_card.title.setText(f"More from the same prompt. {COPY_KEY}. {remark}")
+        self.samples_card.title.setText(f"More from the same prompt. {remark or COPY_KEY + '.'}")
 
     def _show_text(
         self, frame: Frame, text: ShownWriting, runs: ModelRuns, outlook: Outlook | None
@@ -171,7 +171,8 @@ class WriteView(View):
         self.session.select(layer=layer, head=index)
 
     def _look_at(self, index: int) -> None:
-        self._change(replace(self._writing, chosen=index))
+        if text := self.session.frame and self.session.frame.text:
+            self._change(text.looking_at(index))
 
     def _take_token(self, token: int) -> None:
         if text := self.session.frame and self.session.frame.text:
@@ -202,7 +203,11 @@ class WriteView(View):
             self._stop()
             return
         outlook = frame.answer(runs, text.question(frame.intervention(runs)))
-        if outlook and text.writing == self._writing:
+        if text.writing != self._writing:  # the screen has yet to catch up
+            return
+        if text.rests:
+            self.session.select(writing=text.looking_at(None))
+        elif outlook:
             writing = text.with_drawn_token(outlook)
             self.session.select(writing=writing)
             self._left -= 1

@@ -159,7 +159,9 @@ class ImportSheet(Sheet):
 
     def refresh(self) -> None:
         data, offer, busy = self.importer.data, self.importer.offer, self.importer.busy
-        state = id(data), id(offer), busy, theme.now(), self.window().height()
+        state = id(data), id(offer), theme.now(), self.window().height()
+        if data:
+            self._show_buttons(offer.race if offer else None, busy=busy)
         if state == self._shown:
             return
         self._shown, self._held = state, (data, offer)  # held, so that their ids stay their own
@@ -168,7 +170,7 @@ class ImportSheet(Sheet):
             return
         self.title.setText(data.name)
         self._show_choices(offer.reading if offer else Reading({}, ""))
-        self._show_offer(offer, busy=busy)
+        self._show_offer(offer)
         was_open = self.isVisible()
         self.preview.setFixedHeight(
             max(theme.px(80), min(theme.px(300), self.window().height() - 450))
@@ -185,21 +187,23 @@ class ImportSheet(Sheet):
             self.choices[name].set(options[name], values.get(name))
             self._grid.addWidget(self._cells[name], *divmod(place, _COLUMNS))
 
-    def _show_offer(self, offer: Offer | None, *, busy: bool) -> None:
-        race, own = offer.race if offer else None, self.importer.for_open_experiment
+    def _show_buttons(self, race: Experiment | None, *, busy: bool) -> None:
+        own = self.importer.for_open_experiment
         fixed = compound_edits.has_fixed_task(self.session.document.state.draft)
         self.start.setEnabled(bool(race) and not busy)
         self.keep.setEnabled(bool(race) and not busy and not fixed)
         explain(self.keep, "This lesson has fixed its task." if fixed else _KEEP_TIP)
         for button, leads in ((self.start, not own), (self.keep, own)):
             set_role(button, "primary" * leads)
+        names = [model.name for model in race.models] if race else []
+        self.race.setText("Reading…" if busy else "A new race: " * bool(names) + ", ".join(names))
+
+    def _show_offer(self, offer: Offer | None) -> None:
         if offer:
             self.preview.show_drawing(partial(draw_preview, offer))
         else:
             self.preview.show_message("Reading…")
-        names = [model.name for model in race.models] if race else []
-        self.race.setText("Reading…" if busy else "A new race: " * bool(names) + ", ".join(names))
-        if race:
+        if race := offer and offer.race:
             task, notes = task_of(race.task), data_notes(race)
             self.summary.say(f"{task.explanation} Scores will rest on {scored_on(race.task)}.")
             more = f" And {len(notes) - _MOST_NOTES} more: point here." * (len(notes) > _MOST_NOTES)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -207,3 +209,18 @@ def test_every_setting_is_explained_and_its_slider_stays_within_its_limits(spec)
 def test_numbers_are_read_as_people_type_them(name, text, value):
     setting = next(setting for setting in settings_of(Training) if setting.name == name)
     assert read_number(setting, text) == value
+
+
+def test_an_edit_keeps_the_panels_place_and_another_experiment_starts_at_its_top(launch):
+    app = launch()
+    app.open_model(1)
+    app.settle()
+    bar = app.panel.scroller.verticalScrollBar()
+    app.wait(lambda: bar.maximum() > 20)
+    bar.setValue(bar.maximum())
+    app.set("training", "steps", 20)
+    app.settle()
+    assert bar.value() > 20
+    app.window.files.open(Path("experiment.toml"))
+    app.settle()
+    assert bar.value() == 0 < bar.maximum()

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from explorer.analysis.curves import Curve
 from explorer.engine.engine import Engine
 from tests.widgets.driver import NO_KEYS, SMALL
+from widgets.charts.plot import Plot, Series
+from widgets.charts.plot_painter import PlotPainter
 
 MAIN = Path(__file__).parents[2] / "main.py"
 
@@ -30,6 +33,15 @@ def test_a_level_is_never_named_on_another_levels_line(launch):
     assert {name for _, name in painter._labels} == {"best guess", "chance"}
     for box, name in painter._labels:
         assert min(heights, key=lambda other: abs(heights[other] - box.center().y())) == name
+
+
+def test_a_levels_name_keeps_clear_of_a_line_that_crosses_it_steeply(launch):
+    x, y = np.array([0, 880, 890, 1000.0]), np.array([20, 20, 180, 180.0])
+    plot = Plot("", [Series("a", "blue", Curve(x, y, y, y))], levels=[(100, "counting triples")])
+    launch()
+    painter = PlotPainter(plot, QRectF(0, 0, 920, 200), np.array, np.array)
+    ((box, _),) = painter._labels
+    assert box.right() < 880
 
 
 def test_a_short_sentence_stays_on_one_line_and_a_decoders_scores_are_named(launch):

@@ -130,3 +130,24 @@ def test_the_audit_finds_each_kind_of_fault(launch):
     screen = Screen(title="", illustrations=[Illustration(sloppy)])
     kinds = {fault.partition(":")[0] for fault in faults(screen, SIZES[0])}
     assert kinds == {"too small", "overlapping", "off the screen", "cut short"}
+
+
+@pytest.mark.parametrize(("task", "paired"), [("dates", False), ("reverse", True)])
+def test_an_answer_stands_under_a_token_only_if_it_belongs_to_it(launch, task, paired):
+    app = launch(f"""
+        task = {{ kind = "{task}" }}
+        training = {{ steps = 5, seeds = 1 }}
+        models = [{DECODES}]
+        lesson.scenes = [{{ title = "", show = "example" }}]
+    """)
+    app.settle()
+    texts = app.screen.drawing.texts
+
+    def places(name):
+        label = next(text.box for text in texts if text.text == name)
+        row = (text.box for text in texts if abs(text.box.center().y() - label.center().y()) < 1)
+        return [box.center().x() for box in row if box != label]
+
+    tokens, answers = places("input"), places("right answer")
+    assert len(tokens) == len(app.frame.shown.names)
+    assert (tokens[:6] == pytest.approx(answers[:6])) == paired

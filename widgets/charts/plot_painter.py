@@ -167,7 +167,7 @@ class PlotPainter:
             clear = 2 * metrics.height() + 4  # any nearer, and it would seem to name the other line
             tops = [top for top, way in sides if not any(0 < way * (o - y) < clear for o in others)]
             tops = [*tops, y - metrics.height() / 2]  # or else in a gap in the line itself
-            rights = right, self.area.center().x()
+            rights = right - self.area.width() * np.linspace(0, 0.8, 5)
             place(text, [QPointF(x, top) for top in tops for x in rights])
         for x_value, y_value, text in self.plot.spots:
             at = QPointF(self.x(x_value), self.y(y_value))
@@ -176,9 +176,10 @@ class PlotPainter:
         return [(box, text) for text, box in placed.items()]
 
     def _lines_through(self, box: QRectF) -> int:
+        """A line counts with its thickness, and also where it is too steep to stop inside."""
         xs = np.linspace(box.left(), box.right(), 6)
         heights = (np.interp(xs, s.x, s.y, left=np.nan, right=np.nan) for s in self.strokes)
-        return sum(bool(((box.top() + 2 < y) & (y < box.bottom() - 2)).any()) for y in heights)
+        return sum(bool((y > box.top() - 1).any() & (y < box.bottom() + 1).any()) for y in heights)
 
     def readings(self, x: float) -> tuple[float, list[tuple[Series, str]]] | None:
         """The measured x nearest to `x`, and each series' value there."""

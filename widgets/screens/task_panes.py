@@ -15,7 +15,7 @@ from widgets.figures import maps
 from widgets.screens.diagram import draw_models
 from widgets.screens.illustration import Illustration
 from widgets.screens.score_panes import listed
-from widgets.screens.tokens import NO_TOKEN, AnswerRow, TokenTable, draw_tokens
+from widgets.screens.tokens import AnswerRow, TokenTable, draw_tokens
 
 
 def _table(
@@ -25,7 +25,7 @@ def _table(
     if shown.task.sequence:  # its answers belong to no token, and may be more than those
         count = max(len(shown.names), shown.solved.at.size)
         placed = [AnswerRow(*row[:2], [*row[2], *[None] * (count - len(row[2]))]) for row in rows]
-        return TokenTable([*shown.names, *[NO_TOKEN] * (count - len(shown.names))], placed)
+        return TokenTable([*shown.names, *[""] * (count - len(shown.names))], placed, paired=False)
     tokens = [*shown.names, *[""] * shown.task.pooled]
     placed = [AnswerRow(*row[:2], [*[None] * (len(tokens) - len(row[2])), *row[2]]) for row in rows]
     if shown.token is None or shown.token >= len(shown.names):

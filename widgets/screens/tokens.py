@@ -20,7 +20,6 @@ from widgets.screens.drawing import (
     width_of,
 )
 
-NO_TOKEN = " "  # above an answer that goes on past the input's end
 _MOST_ARCS = 3
 _ROW = 1.75  # in sizes of the type
 
@@ -38,6 +37,7 @@ class TokenTable:
     rows: Sequence[AnswerRow]
     followed: int | None = None
     sources: Sequence[int] = ()  # the tokens that hold the followed one's answer
+    paired: bool = True  # whether an answer belongs to the token above it
 
     def spans(self, size: int) -> list[float]:
         """All are equal where the tokens are of much the same length."""
@@ -64,7 +64,8 @@ def draw_tokens(table: TokenTable, drawing: Drawing, box: QRectF) -> None:
     label_size = 24 if box.width() > 1000 else 20 if box.width() > 700 else SMALL
     names = ["input", *(row.name for row in table.rows)]
     named = min(widest(names, label_size, bold=True), 0.3 * box.width())
-    after = not table.tokens[-1] and len(table.tokens) > 8  # the names have room by the answer
+    # A single answer after many tokens leaves room for the names beside it.
+    after = table.paired and not table.tokens[-1] and len(table.tokens) > 8
     left = (width_of("input", label_size) if after else named) + 16
     width = box.width() - left
     arcs = table.followed is not None and 0 < len(table.sources) <= _MOST_ARCS
@@ -104,24 +105,45 @@ def draw_tokens(table: TokenTable, drawing: Drawing, box: QRectF) -> None:
                 ink, room = lettering(row.colour or "muted"), at[0] - box.left() + 2
                 own_size, bold = min(size + 2, label_size), bool(row.colour)
                 drawing.text(at, row.name, own_size, ink, "right", bold=bold, most=room)
+        if not table.paired:
+            _as_one(drawing, table, boxes, size)
         for index, own in boxes.items():
             _column(drawing, table, index, own, size)
         for source in table.sources if arcs and table.followed is not None else ():
             _arc(drawing, boxes[table.followed or 0], boxes[source], 1.4 * size)
 
 
-def _column(drawing: Drawing, table: TokenTable, index: int, box: QRectF, size: int) -> None:
+def _inside(box: QRectF, size: int) -> QRectF:
     inset = 0.07 * size
-    inner, token = box.adjusted(inset, 2 * inset, -inset, -2 * inset), table.tokens[index]
+    return box.adjusted(inset, 2 * inset, -inset, -2 * inset)
+
+
+def _as_one(drawing: Drawing, table: TokenTable, columns: dict[int, QRectF], size: int) -> None:
+    """The tokens close together in one box, so that none seems to have an answer of its own."""
+    tokens = {index: token for index in columns if (token := table.tokens[index])}
+    if not tokens:
+        return
+    gap, box = 0.36 * size, _inside(columns[min(tokens)], size)
+    widths = [min(width_of(x, size), columns[i].width() - 0.5 * size) for i, x in tokens.items()]
+    box.setWidth(sum(widths) + gap * len(widths))
+    drawing.rectangle(box, theme.colour("inset"), "border", 7, 1)
+    left = box.left() + gap / 2
+    for token, width in zip(tokens.values(), widths, strict=True):
+        drawing.text((left, box.center().y()), token, size, most=width + 1)
+        left += width + gap
+
+
+def _column(drawing: Drawing, table: TokenTable, index: int, box: QRectF, size: int) -> None:
+    inner, token = _inside(box, size), table.tokens[index]
     followed, source = index == table.followed, index in table.sources
-    if token.strip():
+    if table.paired and token:
         ground = theme.colour(HIGHLIGHT, 0.15) if source else theme.colour("inset")
         drawing.rectangle(
             inner, ground, HIGHLIGHT if followed else "border", 7, 3 if followed else 1
         )
         at, ink = (box.center().x(), box.center().y()), HIGHLIGHT if followed or source else "text"
         drawing.text(at, token, size, ink, "centre", bold=followed or source, most=inner.width())
-    elif token != NO_TOKEN:
+    elif table.paired:
         y = box.center().y()
         drawing.arrow(
             [(inner.left() + 6, y), (inner.center().x(), y), (inner.center().x(), inner.bottom())]

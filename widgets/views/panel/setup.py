@@ -54,6 +54,7 @@ class SetupPanel(QWidget):
         self.setLayout(column((self.scroller, 1), Box(column(self.hint), "foot"), spacing=0))
         self._shown: object = None
         self._opened: str | None = None
+        self._identity = ""  # of the experiment that it is scrolled for
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._explain_focus)
@@ -64,6 +65,9 @@ class SetupPanel(QWidget):
         if (shown := (state, document.refusal, self.models.open_colour)) == self._shown:
             return
         self._shown = shown
+        if self._identity != state.identity:
+            self._identity = state.identity
+            self.scroller.verticalScrollBar().setValue(0)
         if self._opened != self.models.open_colour:
             self._opened = self.models.open_colour
             QTimer.singleShot(30, self, self._reveal)

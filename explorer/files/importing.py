@@ -14,7 +14,7 @@ from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
 from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import TaskSpec
+from explorer.spec.task import TABLE_SUFFIXES, TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.tables.cells import likeliest_separator
@@ -28,7 +28,6 @@ _EXPERIMENT = re.compile(
     r"""^\s*(\[\[?\s*["']?(task|models)\b.*\]|["']?(task|models)["']?\s*(=\s*[{[]|\.\w+\s*=))""",
     re.IGNORECASE | re.MULTILINE,
 )
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _SMALL_VOCABULARY = 300  # no token of so few is given up
 
 
@@ -76,7 +75,7 @@ def is_data(path: Path) -> bool:
     """Anything but an experiment or a recording. An editor may have added .txt to the former."""
     if path.suffix.lower() in (".toml", ".attx"):
         return False
-    if path.suffix.lower() in _TABLE_SUFFIXES:
+    if path.suffix.lower() in TABLE_SUFFIXES:
         return True
     try:
         return not _EXPERIMENT.search(decode(read_bytes(path, limits.EXPERIMENT_BYTES)))
@@ -118,7 +117,7 @@ def read_data(data: Data, chosen: Mapping[str, Any] | None = None) -> Reading:
 
 def _agreement_needed(data: Data, separator: str, text: str) -> float:
     """Prose has commas too, so a file whose name does not say "table" needs more evidence."""
-    if PurePath(data.file).suffix.lower() in _TABLE_SUFFIXES:
+    if PurePath(data.file).suffix.lower() in TABLE_SUFFIXES:
         return 0.3
     has_header = re.search(rf"(?im)^\W*(input|text)\W*{re.escape(separator)}", text[:2000])
     return 0.6 if separator == "\t" or has_header else 0.9

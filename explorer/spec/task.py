@@ -9,6 +9,8 @@ from explorer.spec.fields import setting
 from explorer.spec.kinds import Kinds, KindSpec
 from explorer.spec.problems import Problem
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+
 
 def length_setting(default: int, least: int = 2, most: int = limits.LENGTH) -> Any:
     return setting(default, "Tokens in each sequence.", least, most, slider=(least, 64))

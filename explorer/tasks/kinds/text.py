@@ -11,7 +11,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import FromFile, TaskSpec
+from explorer.spec.task import TABLE_SUFFIXES, FromFile, TaskSpec
 from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters
 from explorer.tasks.notes import counted, quoted
 from explorer.tasks.task import PAD, UNSCORED, Ints, Random, Task
@@ -216,6 +216,11 @@ class Text(Task[TextSpec]):
     @cached_property
     def notes(self) -> list[str]:
         notes = self.spec.decoding_notes
+        if self.spec.file.lower().endswith(TABLE_SUFFIXES):
+            notes.append(
+                "This file is read as a text, with any header and separators that it has. "
+                "A table needs two filled columns."
+            )
         if len(self.training) < _LITTLE_TEXT and not self._is_test:
             notes.append(
                 f"With only {len(self.training):,} tokens to train on, a model will soon know "

@@ -98,6 +98,7 @@ def attention(kind="attention", **fields):
     }
     if kind == "attention":
         usual |= {"causal": _EITHER, "window": st.none() | st.integers(0, 3)}
+        usual |= {"kv_heads": st.sampled_from([None, None, 1])}
     return _kind(kind, **usual | fields)
 
 
@@ -115,14 +116,27 @@ def gate(causal=_EITHER):
     return _kind("gate", hidden=_HIDDEN, causal=causal)
 
 
+def linear_attention(causal=_EITHER):
+    return _kind("linear_attention", heads=st.sampled_from([1, 2, 3]), causal=causal)
+
+
 def _weighted(*options):
     return st.sampled_from(options).flatmap(lambda option: option)
 
 
-MLP, DENSE = _kind("mlp", hidden=_HIDDEN), _kind("dense", hidden=_HIDDEN)
-ANY_LAYER = _weighted(attention(), attention(), conv(), recurrent(), gate(), MLP, DENSE)
+MLP, DENSE = _kind("mlp", hidden=_HIDDEN, gated=_EITHER), _kind("dense", hidden=_HIDDEN)
+SSM = _kind("ssm", heads=st.sampled_from([1, 2, 3]), state=st.integers(1, 5), selective=_EITHER)
+ANY_LAYER = _weighted(
+    attention(), attention(), conv(), recurrent(), gate(), MLP, DENSE, linear_attention(), SSM
+)
 CAUSAL_LAYER = _weighted(
-    attention(causal=True), conv(causal=True, padding="zero"), recurrent(False), gate(True), MLP
+    attention(causal=True),
+    conv(causal=True, padding="zero"),
+    recurrent(False),
+    gate(True),
+    MLP,
+    linear_attention(True),
+    SSM,
 )
 _BRIDGE = _weighted(attention("cross_attention"), recurrent(False))
 DECODER = st.builds(lambda a, b: [*a, b], st.lists(CAUSAL_LAYER, max_size=2), _BRIDGE)
@@ -140,7 +154,8 @@ def models(layer=ANY_LAYER, *, positions=POSITIONS, decoder=None, **fields):
         "readout": st.sampled_from(["last", "mean", "max", "attention"]),
         "residual": _EITHER,
         "norm": st.sampled_from(["before", "after", "none"]),
-        "activation": st.sampled_from(["relu", "gelu", "tanh", "none"]),
+        "activation": st.sampled_from(["relu", "gelu", "silu", "tanh", "none"]),
+        "normaliser": st.sampled_from(["layer", "rms"]),
     }
     return st.fixed_dictionaries(usual | fields).map(Model.model_validate)
 

@@ -9,7 +9,12 @@ from explorer.spec import size
 from explorer.spec.layers import Cost
 from explorer.spec.model import Model, Shape
 
-QUANTITIES = {"multiply_adds": "Multiply-adds", "parameters": "Parameters", "memory": "Memory"}
+QUANTITIES = {
+    "multiply_adds": "Multiply-adds",
+    "parameters": "Parameters",
+    "memory": "Memory",
+    "kept": "Numbers in the cache",
+}
 SIZES = sorted({round(10 ** (step / 8)) for step in range(5, 33)})  # 4 to 10,000
 
 
@@ -17,12 +22,20 @@ def amount(cost: Cost, quantity: str, batch: int) -> int:
     """Multiply-adds are for one example, forwards; memory is in bytes, for a training step."""
     if quantity == "memory":
         return size.training_bytes(cost, batch)
-    return cost.parameters if quantity == "parameters" else cost.multiply_adds
+    return int(getattr(cost, quantity))
 
 
 def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:
     """At any size, even past the limits of what can be trained. Hidden units stay as they are."""
     return size.parts(model.model_copy(update={"width": width}), size.stretched(shape, length))
+
+
+def kept_for_a_token(model: Model, shape: Shape, length: int, width: int) -> list[int]:
+    """By how many numbers the next token makes each part's cache grow."""
+    resized, now = model.model_copy(update={"width": width}), size.stretched(shape, length)
+    then = size.stretched(now, length + (not model.decoder), now.answers + 1)
+    parts = zip(size.parts(resized, now), size.parts(resized, then), strict=True)
+    return [after.cost.kept - before.cost.kept for before, after in parts]
 
 
 def amount_at(

@@ -20,6 +20,7 @@ class Context:
     tensors: dict[str, Tensor] | None = None  # give a dict to collect every named tensor
     replacements: dict[str, Callable[[Tensor], Tensor]] = field(default_factory=dict)  # by name
     random: torch.Generator | None = None  # for dropout
+    cache: dict[str, Tensor] | None = None  # while generating: what is kept of earlier tokens
     short: int = 0  # rows shorter than this get a quicker softmax, whose last digit may differ
 
     def show(self, name: str, tensor: Tensor) -> Tensor:
@@ -31,19 +32,38 @@ class Context:
             self.tensors[name] = tensor
         return tensor
 
+    def recall(self, name: str) -> Tensor | None:
+        """What the layer kept under this name when it had the tokens before these."""
+        return None if self.cache is None else self.cache.get(f"{self.layer}.{name}")
+
+    def keep(self, name: str, tensor: Tensor) -> None:
+        """For the next tokens, if the model is generating. Its first axis is the rows."""
+        if self.cache is not None:
+            self.cache[f"{self.layer}.{name}"] = tensor
+
+    def after_earlier(self, name: str, new: Tensor, most: int | None = None) -> Tensor:
+        """(…, N, units), behind those of the earlier tokens. The `most` latest are kept."""
+        if self.cache is None:
+            return new
+        earlier = self.recall(name)
+        whole = new if earlier is None else torch.cat([earlier, new], dim=-2)
+        self.keep(name, whole[..., 0 if most is None else max(0, whole.shape[-2] - most) :, :])
+        return whole
+
     def softmax(self, x: Tensor, kernel: Callable[[Tensor, int], Tensor] = torch.softmax) -> Tensor:
         """Along the last axis, where torch is slow if a row does not fill a vector register."""
         if x.shape[-1] < self.short:
             return kernel(x.movedim(-1, 0), 0).movedim(0, -1)
         return kernel(x, -1)
 
-    def of_rows(self, rows: Tensor | slice) -> "Context":
-        """A decoder's context for a part of the batch."""
+    def of_rows(self, rows: Tensor) -> "Context":
+        """For a part of the batch, which goes on generating when the rest has ended."""
+        cache = self.cache and {name: kept[rows] for name, kept in self.cache.items()}
         memory, real, summary = (
             None if each is None else each[rows]
             for each in (self.memory, self.memory_real, self.summary)
         )
-        return replace(self, memory=memory, memory_real=real, summary=summary)
+        return replace(self, memory=memory, memory_real=real, summary=summary, cache=cache)
 
     def blank_padding(self, x: Tensor) -> Tensor:
         """Zeros where a row is padded, for a layer that would otherwise read the padding."""

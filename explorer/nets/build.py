@@ -21,13 +21,17 @@ def build(model: Model, shape: Shape, seed: int) -> network.Network:
 
 
 def recipe(model: Model, shape: Shape) -> Recipe:
-    width, closing_norm = model.width, model.norm == "before"
+    width, closing_norm = (
+        model.width,
+        {"norm": model.norm == "before", "normaliser": model.normaliser},
+    )
     blocks = [
         Recipe(
             network.Block,
             layer=recipe_of(layer, model.place(name, shape)),
             width=width,
             norm=model.norm,
+            normaliser=model.normaliser,
             residual=model.residual,
             dropout=model.dropout,
         )
@@ -38,18 +42,14 @@ def recipe(model: Model, shape: Shape) -> Recipe:
         "layers": blocks[: len(model.layers)],
     }
     pool = model.readout if pools(model, shape) else ""
-    readout = Recipe(
-        network.Readout, width=width, classes=shape.classes, norm=closing_norm, pool=pool
-    )
+    readout = Recipe(network.Readout, width=width, classes=shape.classes, **closing_norm, pool=pool)
     if not model.decoder:
         return Recipe(network.Network, **encoder, readout=readout)
     answers = _embedding(model, (shape.classes + 1,), shape.answers)
     return Recipe(
         network.EncoderDecoder,
         **encoder,
-        decoder_embedding=Recipe(
-            network.Handover, embedding=answers, width=width, norm=closing_norm
-        ),
+        decoder_embedding=Recipe(network.Handover, embedding=answers, width=width, **closing_norm),
         decoder=blocks[len(model.layers) :],
         readout=readout,
         answers=shape.answers,

@@ -35,6 +35,11 @@ class Embedding(nn.Module):
         return context.show("output", x)  # (B, N, D)
 
 
+def norm_of(width: int, normaliser: str) -> nn.Module:
+    """LayerNorm (Ba et al., 2016), or RMSNorm: g ⊙ x / √mean(x²) (Zhang and Sennrich, 2019)."""
+    return nn.RMSNorm(width, eps=1e-5) if normaliser == "rms" else nn.LayerNorm(width)
+
+
 class Block(nn.Module):
     """x + layer(norm(x)), or norm(x + layer(x)); the residual and the norm are optional."""
 
@@ -44,23 +49,33 @@ class Block(nn.Module):
         width: int,
         *,
         norm: str = "before",
+        normaliser: str = "layer",
         residual: bool = True,
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.before = nn.LayerNorm(width) if norm == "before" else None
+        self.before = norm_of(width, normaliser) if norm == "before" else None
         self.layer = layer
-        self.after = nn.LayerNorm(width) if norm == "after" else None
+        self.after = norm_of(width, normaliser) if norm == "after" else None
         self.residual, self.dropout = residual, dropout
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         context.show("stream", x)
-        y: Tensor = self.layer(context.show("input", self.before(x) if self.before else x), context)
+        y = self.update(context.show("input", self.before(x) if self.before else x), context)
         if self.training and self.dropout:
             kept = torch.rand(y.shape, generator=context.random) >= self.dropout
             y = y * kept.to(y) / (1 - self.dropout)
         y = x + context.show("update", y) if self.residual else context.show("update", y)
         return context.show("output", self.after(y) if self.after else y)
+
+    def update(self, x: Tensor, context: Context) -> Tensor:
+        """While generating, a layer with no cache of its own gets its earlier inputs again."""
+        if context.cache is None or getattr(self.layer, "keeps_its_own", False):
+            y: Tensor = self.layer(x, context)
+            return y
+        whole = context.after_earlier("inputs", x, most=getattr(self.layer, "looks_back", None))
+        again: Tensor = self.layer(whole, replace(context, cache=None))
+        return again[:, -x.shape[1] :]
 
 
 class Readout(nn.Module):
@@ -69,9 +84,17 @@ class Readout(nn.Module):
     Attention pooling is Σᵢ softmax(w·xᵢ) xᵢ (Hassani et al., 2021).
     """
 
-    def __init__(self, width: int, classes: int, *, norm: bool = True, pool: str = "") -> None:
+    def __init__(
+        self,
+        width: int,
+        classes: int,
+        *,
+        norm: bool = True,
+        normaliser: str = "layer",
+        pool: str = "",
+    ) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(width) if norm else nn.Identity()
+        self.norm = norm_of(width, normaliser) if norm else nn.Identity()
         self.pool = pool
         self.w = nn.Linear(width, 1, bias=False) if pool == "attention" else None
         self.classify = nn.Linear(width, classes)
@@ -137,9 +160,11 @@ class Network(nn.Module):
 class Handover(nn.Module):
     """Where a decoder begins: the encoder's closing norm, and an embedding of earlier answers."""
 
-    def __init__(self, embedding: Embedding, width: int, *, norm: bool = True) -> None:
+    def __init__(
+        self, embedding: Embedding, width: int, *, norm: bool = True, normaliser: str = "layer"
+    ) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(width) if norm else nn.Identity()
+        self.norm = norm_of(width, normaliser) if norm else nn.Identity()
         self.embedding = embedding
 
 
@@ -176,12 +201,16 @@ class EncoderDecoder(Network):
         """Free running: each answer follows the model's own. Those not `asked` for are −1."""
         context = self.remember(tokens, replace(context or Context(), tensors=None))
         answers = torch.full_like(asked, -1, dtype=torch.long)
+        rows, last = torch.arange(len(asked), device=asked.device), answers[:, 0]
+        context.cache, first = {}, context.offset
         for index in range(asked.shape[1]):
-            if not (going := asked[:, index:].any(dim=1)).any():
+            if not (going := asked[rows, index:].any(dim=1)).any():
                 break
-            rows = slice(None) if going.all() else going  # short answers are done early
-            logits = self.decode(answers[rows, : index + 1], context.of_rows(rows))
-            answers[rows, index] = torch.where(asked[rows, index], logits[:, -1].argmax(dim=-1), -1)
+            if not going.all():  # short answers are done early
+                rows, last, context = rows[going], last[going], context.of_rows(going)
+            context.offset = first + index
+            best = self.after(last[:, None], context)[:, 0].argmax(dim=-1)
+            answers[rows, index] = last = torch.where(asked[rows, index], best, -1)
         return answers
 
     def remember(self, tokens: Tensor, context: Context) -> Context:
@@ -192,10 +221,12 @@ class EncoderDecoder(Network):
         return replace(context, real=None, memory=memory, memory_real=context.real, summary=summary)
 
     def decode(self, answers: Tensor, context: Context) -> Tensor:
-        # Each position is given the answer before it. Row 0 of the embedding stands for "none".
-        earlier = functional.pad(answers[:, :-1] + 1, (1, 0))
+        return self.after(functional.pad(answers[:, :-1], (1, 0), value=-1), context)
+
+    def after(self, earlier: Tensor, context: Context) -> Tensor:
+        """Each position is given the answer before it. Row 0 of the embedding stands for "none"."""
         context.layer = "decoder_embedding"
-        y: Tensor = self.decoder_embedding.embedding(earlier[:, :, None], context)
+        y: Tensor = self.decoder_embedding.embedding(earlier[:, :, None] + 1, context)
         for index, block in enumerate(self.decoder):
             context.layer = f"decoder.{index}"
             y = block(y, context)

@@ -49,7 +49,7 @@ def captured(
         fields["model"] = model.name
         if selection.layer in model.named_layers:
             layer, head = selection.part_of(model)
-            fields |= {"layer": layer, "head": head if (layer, head) in model.heads else None}
+            fields |= {"layer": layer, "head": head if (layer, head) in model.every_head else None}
         measured = frame.answer(runs, MeasureHeads())
         fields["silence"] = silence_of(own, measured) or None
         fields["temperature"] = {layer: float(f"{t:.3g}") for layer, t in own.temperatures} or None

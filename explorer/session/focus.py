@@ -22,7 +22,7 @@ class NotShownError(Exception):
 
 
 def _among(model: Model, layer: str, head: int | None) -> list[HeadName]:
-    return [each for each in model.heads if layer in ("", each[0]) and head in (None, each[1])]
+    return [each for each in model.every_head if layer in ("", each[0]) and head in (None, each[1])]
 
 
 def _fit(head: Head, role: str) -> float:
@@ -38,8 +38,8 @@ def acts_of(
     heads = measured.heads if measured else {}
     acts: dict[str, Any] = {}
     among = _among(model, focus.layer, focus.head)
-    if focus.role and heads and among:
-        acts["layer"], acts["head"] = max(among, key=lambda name: _fit(heads[name], focus.role))
+    if focus.role and (known := [name for name in among if name in heads]):
+        acts["layer"], acts["head"] = max(known, key=lambda name: _fit(heads[name], focus.role))
     elif focus.layer or focus.head is not None:
         acts["layer"], acts["head"] = next(iter(among), (focus.layer, 0))
     silenced, temperatures = given.silenced, given.temperatures
@@ -48,7 +48,8 @@ def acts_of(
             name
             for wanted in focus.silence
             for name in _among(model, wanted.layer, wanted.head)
-            if not wanted.role or (name in heads and heads[name].role == wanted.role)
+            if name[0] in model.attention_layers
+            and (not wanted.role or (name in heads and heads[name].role == wanted.role))
         )
     if focus.temperature is not None:
         layers = model.attention_layers

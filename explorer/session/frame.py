@@ -97,7 +97,7 @@ class Frame:
         return runs.history.spec.intervention_at(runs.snapshot_step or 0) + self.intervention(runs)
 
     def temperature(self, runs: ModelRuns, layer: str) -> float:
-        own = runs.model.attention_layers[layer].temperature
+        own = x.temperature if (x := runs.model.attention_layers.get(layer)) else 1.0
         return dict(self.in_force(runs).temperatures).get(layer, own)
 
     def without_influence(self, runs: ModelRuns) -> RunExample:

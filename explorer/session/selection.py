@@ -57,9 +57,9 @@ class Selection:
         """The selected layer; else the first with attention, or that mixes. With a head, or 0."""
         layers = model.named_layers
         mixing = (name for name, layer in layers.items() if layer.sees_order)
-        likely = [self.layer, *model.attention_layers, *mixing, *layers]
+        likely = [self.layer, *model.attention_layers, *model.headed_layers, *mixing, *layers]
         layer = next((name for name in likely if name in layers), "")
-        return layer, self.head if (layer, self.head) in model.heads else 0
+        return layer, self.head if (layer, self.head) in model.every_head else 0
 
     def intervention_on(self, model: Model) -> Intervention:
         """The user's, if it was made on this model and an edit has not taken its heads away."""

@@ -83,6 +83,12 @@ def peeks(model: Model, shape: Shape) -> bool:
     return shape.next_token and reach.sees_future(model, shape)
 
 
+def can_cache(model: Model, shape: Shape) -> bool:
+    """Whether what it has made of earlier tokens stays true when another comes."""
+    writing = () if model.decoder else model.layers  # a decoder never looks ahead
+    return not any(np.triu(layer.links(shape.length), 1).any() for layer in writing)
+
+
 def made_causal(model: Model) -> Model:
     """The nearest model that cannot peek. A layer that has no causal form gives way to an MLP."""
     layers = [layer.made_causal() for layer in model.layers]

@@ -13,6 +13,7 @@ from explorer.spec.kinds import Kinds, KindSpec
 from explorer.spec.problems import Problem
 
 Links = NDArray[np.bool_]  # [i, j] is true where output i can depend on input j
+CHUNK = 64  # positions that a layer with a running state takes at once
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Cost:
     parameters: int = 0
     multiply_adds: int = 0
     activations: int = 0
+    kept: int = 0  # the numbers that must be kept of this example in order to go on writing it
 
     @property
     def work(self) -> int:
@@ -48,12 +50,19 @@ class Cost:
             self.parameters + other.parameters,
             self.multiply_adds + other.multiply_adds,
             self.activations + other.activations,
+            self.kept + other.kept,
         )
 
 
 def linear(inputs: int, outputs: int, uses: int) -> Cost:
     """The cost of a linear map with a bias, applied `uses` times."""
     return Cost((inputs + 1) * outputs, uses * inputs * outputs, uses * outputs)
+
+
+def pairs_in_chunks(length: int) -> int:
+    """The pairs of positions that meet directly, where a state joins one `CHUNK` to the next."""
+    whole, rest = divmod(length, CHUNK)
+    return whole * CHUNK**2 + rest**2
 
 
 def offsets(length: int) -> NDArray[np.int16]:
@@ -71,14 +80,19 @@ class LayerSpec(KindSpec):
 
     mixing: ClassVar[str]  # a sentence on how it moves information between positions
     short: ClassVar[str] = ""  # its name where there is no room for its title
-    # In a decoder: whether it reads all of the encoder's outputs, or starts from the last one.
     colour: ClassVar[str] = ""  # that of a model which is built on it
+    stages: ClassVar[tuple[str, ...]] = ()  # the names of those in its arithmetic
+    # In a decoder: whether it reads all of the encoder's outputs, or starts from the last one.
     reads_encoder: ClassVar[bool] = False
     starts_from_encoder: ClassVar[bool] = False
     uses_relative_positions: ClassVar[bool] = False
 
     def cost(self, place: Place) -> Cost:
         raise NotImplementedError
+
+    def kept(self, place: Place) -> int:
+        """The numbers in its cache after so many tokens: all its inputs, unless it has less."""
+        return place.length * place.width
 
     def links(self, length: int) -> Links:
         """Which inputs each output can depend on: all, unless a kind says otherwise."""
@@ -95,6 +109,20 @@ class LayerSpec(KindSpec):
         """Its picture in the Network view: what each position can read, and what it computes."""
         computed = (Panel(each, each.title.lower()) for each in self.explanation().computed)
         return Sketch((Panel(LINKS, "reads", "", "wires"), *computed), 1, self.mixing)
+
+    def arithmetic(self, trace: Trace) -> Arithmetic:
+        """What the Maths page shows of a layer that has `stages`."""
+        raise NotImplementedError
+
+    @property
+    def head_count(self) -> int:
+        """The size of the axis "head" in its named tensors; 0 if they have none."""
+        return 0
+
+    @property
+    def attends(self) -> bool:
+        """Whether it weighs other tokens by comparing a query with their keys."""
+        return False
 
     @property
     def fixed_length(self) -> bool:
@@ -115,15 +143,39 @@ class LayerSpec(KindSpec):
         return self.but(causal=True) if "causal" in type(self).model_fields else self
 
 
-class HeadedLayer(LayerSpec):
-    """A layer whose heads weigh positions.
+class SplitLayer(LayerSpec):
+    """A layer that shares its width out among heads."""
+
+    heads: int = setting(2, "Separate weightings, computed side by side.", 1, 64, slider=(1, 8))
+
+    @property
+    def head_count(self) -> int:
+        return self.heads
+
+    @property
+    def heads_in_words(self) -> str:
+        return f"{self.heads} head{'s' * (self.heads > 1)}"
+
+    def problem(self, place: Place) -> Problem | None:
+        if place.width % self.heads == 0:
+            return None
+        fits = [str(n) for n in range(1, max(self.heads, 8) + 1) if place.width % n == 0]
+        options = f"{', '.join(fits[:-1])} or {fits[-1]} heads" if len(fits) > 1 else "1 head"
+        width = max(1, round(place.width / self.heads)) * self.heads
+        return Problem(
+            ("heads",),
+            f"width {place.width} cannot be split into {self.heads} heads. "
+            f"Use {options}, or width {width}.",
+        )
+
+
+class HeadedLayer(SplitLayer):
+    """A layer whose heads weigh positions through a softmax.
 
     For each head it shows "values", "logits", "weights" and "mixed", and derives the
     "output matrix" (D, d) that takes "mixed" into the stream.
     """
 
-    stages: ClassVar[tuple[str, ...]] = ()  # the names of those in its arithmetic
-    heads: int = setting(2, "Separate weightings, computed side by side.", 1, 64, slider=(1, 8))
     temperature: float = setting(
         1.0,
         "Divides the scores: low is sharp, high is even.",
@@ -141,16 +193,11 @@ class HeadedLayer(LayerSpec):
 
     @property
     def attends(self) -> bool:
-        """Whether a query can see any token but its own."""
         return True
 
     def softened(self) -> Self:
         """With the settings that keep its softmax from saturating."""
         return self.but(temperature=max(1.0, self.temperature))
-
-    def arithmetic(self, trace: Trace) -> Arithmetic:
-        """What the Maths page shows."""
-        raise NotImplementedError
 
 
 LAYERS = Kinds(LayerSpec, "explorer.layers", within="spec")

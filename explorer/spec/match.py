@@ -11,8 +11,8 @@ from explorer.spec.model import Model, Shape
 
 def match_size(model: Model, shape: Shape, parameters: int) -> Model:
     """The model with the nearest count: all widths scaled together, then hidden units trimmed."""
-    unit = math.lcm(*(layer.heads for layer in model.attention_layers.values()))
-    unit *= 2 if model.position == "rotary" else 1
+    turns, layers = model.position == "rotary", model.headed_layers.values()
+    unit = math.lcm(*(x.head_count * (1 + (turns and x.uses_relative_positions)) for x in layers))
 
     def nearest(build: Callable[[int], Model], options: range) -> Model:
         def excess(option: int) -> int:

@@ -84,7 +84,13 @@ class Model(Frozen):
     norm: Literal["before", "after", "none"] = setting(
         "before", "Where each layer's normalisation stands.", advanced=True
     )
-    activation: Literal["relu", "gelu", "tanh", "none"] = setting(
+    normaliser: Literal["layer", "rms"] = setting(
+        "layer",
+        "LayerNorm centres, scales and shifts. RMSNorm only scales.",
+        label="Kind of norm",
+        advanced=True,
+    )
+    activation: Literal["relu", "gelu", "silu", "tanh", "none"] = setting(
         "relu", "The non-linearity of MLP, dense, convolution and gate layers.", advanced=True
     )
     tied: bool = setting(
@@ -131,14 +137,29 @@ class Model(Frozen):
         return {name: x for name, x in self.named_layers.items() if isinstance(x, HeadedLayer)}
 
     @property
+    def headed_layers(self) -> dict[str, LayerSpec]:
+        """Also those whose heads have no softmax, and so cannot be silenced or given a role."""
+        return {name: x for name, x in self.named_layers.items() if x.head_count}
+
+    @property
+    def every_head(self) -> list[HeadName]:
+        layers = self.headed_layers
+        return [(name, head) for name, x in layers.items() for head in range(x.head_count)]
+
+    @property
     def heads(self) -> list[HeadName]:
+        """Those of the `attention_layers`."""
         layers = self.attention_layers
         return [(name, head) for name, layer in layers.items() for head in range(layer.heads)]
 
     @property
     def usual_colour(self) -> str:
         """Its architecture's, which it has in every lesson unless another model there has it."""
-        layers = [*self.attention_layers.values(), *self.named_layers.values()]
+        layers = [
+            *self.attention_layers.values(),
+            *self.headed_layers.values(),
+            *self.named_layers.values(),
+        ]
         return next((layer.colour for layer in layers if layer.colour), "grey")
 
     @property

@@ -85,7 +85,7 @@ def describe_mixing(model: Model) -> str:
     adaptive = [layer for layer in model.attention_layers.values() if layer.compares_keys]
     if not adaptive and model.attention_layers:
         return "Chooses positions from the query alone, without reading keys."
-    mixers = [*adaptive[::-1], *(layer for layer in layers if layer.sees_order)]
+    mixers = [*adaptive[::-1], *model.headed_layers.values(), *(x for x in layers if x.sees_order)]
     return mixers[0].mixing if mixers else "Moves nothing between positions."
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from explorer.spec.layers import Cost, linear
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model, Shape, in_decoder
 
 BYTES = 4  # of one number
 
@@ -20,7 +20,7 @@ class Part:
 def parts(model: Model, shape: Shape) -> list[Part]:
     """The embedding, each layer and the read-out, in the order in which they compute."""
     width = model.width
-    norm = Cost(parameters=2 * width)
+    norm = Cost(parameters=width if model.normaliser == "rms" else 2 * width)
     # Pre-norm leaves the residual stream unnormalised, so each stack ends with one more norm.
     last_norm = norm if model.norm == "before" else Cost()
 
@@ -35,6 +35,8 @@ def parts(model: Model, shape: Shape) -> list[Part]:
             rows = shape.classes + 1
             found.append(embedding("decoder_embedding", rows, shape.answers, last_norm))
         cost = layer.cost(place) + Cost(activations=2 * place.length * width)
+        # A decoder's encoder has done its work before anything is written.
+        cost += Cost(kept=layer.kept(place) if in_decoder(name) or not model.decoder else 0)
         cost += Cost() if model.norm == "none" else norm
         found.append(Part(name, cost, (place.length, width)))
     readout = last_norm + linear(width, shape.classes, shape.answers)

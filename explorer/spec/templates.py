@@ -5,6 +5,10 @@ from typing import Any
 from explorer.spec.model import Model
 
 _ATTENTION, _MLP, _LSTM = {"kind": "attention"}, {"kind": "mlp"}, {"kind": "lstm"}
+_MODERN = {"normaliser": "rms", "activation": "silu"}
+_GROUPED = _ATTENTION | {"causal": True, "heads": 4, "kv_heads": 2}
+_GATED, _SSM = _MLP | {"gated": True}, {"kind": "ssm"}
+_NEARBY = {"kind": "conv", "kernel": 4, "causal": True}  # Mamba has one before each state
 
 _TEMPLATES: dict[str, dict[str, Any]] = {
     "MLP": {"layers": [{"kind": "dense"}]},
@@ -15,6 +19,9 @@ _TEMPLATES: dict[str, dict[str, Any]] = {
         "position": "learned",
         "layers": [_ATTENTION | {"causal": True}, _MLP] * 2,
     },
+    "Llama-style": _MODERN | {"position": "rotary", "layers": [_GROUPED, _GATED] * 2},
+    "Mamba-style": _MODERN | {"layers": [_NEARBY, _SSM] * 2},
+    "Hybrid": _MODERN | {"layers": [_NEARBY, _SSM, _GROUPED, _GATED]},
     "gMLP": {"layers": [{"kind": "gate"}] * 2},
     "Compact transformer": {
         "readout": "attention",

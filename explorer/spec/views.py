@@ -40,7 +40,7 @@ VIEWS = {
     ),
     "gradients": ViewInfo("Gradients", {}, in_sight=True),
     "beyond": ViewInfo("Beyond training", {}),
-    "cost": ViewInfo("Cost", {"thousand": "N = D = 1,000"}),
+    "cost": ViewInfo("Cost", {"thousand": "N = D = 1,000", "cache": "The cache"}),
     "code": ViewInfo("Code", {}, in_scenes=False),
     "sweep": ViewInfo("Sweep", {}, in_scenes=False),
     "write": ViewInfo("Write", {}, for_text=True),

@@ -18,7 +18,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.registry import task_of
-from explorer.tasks.task import PAD, UNSCORED, Batch, Ints
+from explorer.tasks.task import UNSCORED, Batch, Ints
 from explorer.training.optimiser import flatten
 from explorer.training.progress import counted
 
@@ -138,9 +138,12 @@ class LoadedModel:
             self._costs[sizes] = size.total(self.spec.model, shape)
         return self._costs[sizes]
 
+    def rows_at_once(self, batch: Batch) -> int:
+        return max(1, _CHUNK_ACTIVATIONS // self.cost(batch).activations)
+
     def chunks(self, batch: Batch) -> Iterator[Batch]:
         """Pieces small enough for a forward pass to need little memory."""
-        rows = max(1, _CHUNK_ACTIVATIONS // self.cost(batch).activations)
+        rows = self.rows_at_once(batch)
         return (
             batch[start : start + rows] for start in counted(range(0, len(batch), rows), "part")
         )
@@ -162,27 +165,6 @@ class LoadedModel:
         return BatchResult(
             batch, np.vstack(losses), np.vstack(right) & batch.scored, np.vstack(forced)
         )
-
-    @torch.inference_mode()
-    def continuation(self, batch: Batch) -> Ints:
-        """Next-token answers, each from the prompt and the model's own earlier answers alone.
-
-        The prompt ends at a row's first scored answer.
-        """
-        tokens = batch.tokens.copy()
-        answers = np.full_like(batch.targets, UNSCORED)
-        started = np.cumsum(batch.scored, axis=1) > 0
-        lengths = (tokens[:, :, 0] != PAD).sum(axis=1)
-        for index in counted(np.flatnonzero(started.any(axis=0)).tolist(), "writing token"):
-            at = batch.at[:, index]
-            seen = np.arange(at.max() + 1)[None, :, None] <= at[:, None, None]
-            prompt = np.where(seen, tokens[:, : at.max() + 1], PAD)
-            so_far = Batch(prompt, answers[:, : index + 1], batch.at[:, : index + 1])
-            best = [self.logits(chunk)[:, -1].argmax(dim=-1) for chunk in self.chunks(so_far)]
-            answers[:, index] = np.where(started[:, index], torch.cat(best).cpu().numpy(), UNSCORED)
-            fed = started[:, index] & (at + 1 < lengths)
-            tokens[fed, at[fed] + 1, 0] = answers[fed, index]
-        return answers
 
 
 def on_cpu(spec: RunSpec) -> LoadedModel:

@@ -12,6 +12,7 @@ from explorer.analysis.plan import TEST_ROWS, cannot_test
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.text import Text
 from explorer.tasks.task import PAD, Batch
+from explorer.training.generation import continuation
 from explorer.training.loaded_model import BatchResult, LoadedModel, to_numpy
 
 _GENERATED_ROWS = 32
@@ -36,7 +37,7 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
         found["character_loss"] = task.per_character(found["loss"])
     if task.generates:
         few = batch[:_GENERATED_ROWS]
-        found["generated"] = float((loaded.continuation(few) == few.targets)[few.scored].mean())
+        found["generated"] = float((continuation(loaded, few) == few.targets)[few.scored].mean())
     if tensors:
         found |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])
     for name, tested in spec.tests:

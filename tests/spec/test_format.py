@@ -55,6 +55,7 @@ def test_the_defaults_of_the_smallest_file():
         "readout": "last",
         "residual": True,
         "norm": "before",
+        "normaliser": "layer",
         "activation": "relu",
         "tied": False,
         "dropout": 0,
@@ -80,15 +81,17 @@ def test_the_defaults_of_the_smallest_file():
 
 def test_the_defaults_of_layers():
     assert {kind: defaults(spec) for kind, spec in LAYERS.items()} == {
-        "mlp": {"hidden": 64},
+        "mlp": {"hidden": 64, "gated": False},
         "dense": {"hidden": 64},
         "conv": {"kernel": 3, "dilation": 1, "causal": False, "padding": "zero"},
-        "attention": HEADS | {"causal": False, "window": None},
+        "attention": HEADS | {"causal": False, "window": None, "kv_heads": None},
         "cross_attention": HEADS,
         "rnn": {"bidirectional": False},
         "gru": {"bidirectional": False},
         "lstm": {"bidirectional": False, "forget_bias": 0},
         "gate": {"hidden": 64, "causal": False},
+        "linear_attention": {"heads": 2, "causal": False},
+        "ssm": {"heads": 2, "state": 16, "selective": True},
     }
 
 

@@ -44,7 +44,9 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
     rows, columns = about.axes[-2:]
     if "unit" not in (rows, columns):
         to, source = ([str(position) for position in range(count)] for count in values.shape)
-        titles = "to position", "from position"
+        if rows == "query":  # these weights belong to the tokens, and not to their places
+            to = source = list(tokens)
+        titles = ("this token…", "…reads") if rows == "query" else ("to position", "from position")
         return Picture(
             values,
             to,

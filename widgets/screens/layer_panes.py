@@ -30,12 +30,13 @@ def layer_of(frame: Frame, runs: ModelRuns) -> HeadName:
 
 def maths(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    head = head_of(frame, runs)
+    head = layer_of(frame, runs)
+    head = head if runs.model.named_layers[head[0]].stages else head_of(frame, runs)
     question = Inside(frame.example, *head, frame.intervention(runs))
     asker.want(frame, runs, question)
     result = asker.ask(frame, runs, frame.without_influence(runs))
     trace = trace_of(frame, runs, head[0], asker.ask(frame, runs, question), result)
-    arithmetic = runs.model.attention_layers[head[0]].arithmetic(trace)
+    arithmetic = runs.model.named_layers[head[0]].arithmetic(trace)
     stage = (
         arithmetic.stages.get(pane.stage or asker.scene.stage)
         or arithmetic.stages[arithmetic.opening]
@@ -73,7 +74,7 @@ def diagram(pane: Pane, asker: Asker) -> Illustration:
             row=followed if down and axes[0] != "key" else None,
         )
         pictures.append((panel, picture))
-    several = layer in model.attention_layers and model.attention_layers[layer].heads > 1
+    several = model.named_layers[layer].head_count > 1
     detail = f", head {head + 1}" * several + " (silenced)" * (
         (layer, head) in frame.in_force(runs).silenced
     )

@@ -4,7 +4,7 @@ A template writes one class, and after it any functions that the class calls. It
 arguments of the kind's recipe, and these:
 
 - `padded`, `memory_padded`: whether its input, or the encoder's output, may hold padding;
-- `in_decoder`;
+- `in_decoder`, and `chunk`, the positions that a layer with a running state takes at once;
 - `silenced`: whether training sets its attribute `silenced`, a list of heads;
 - `changed_temperature`: the attribute, if any, that training sets to divide its scores.
 
@@ -25,7 +25,7 @@ from explorer.export.script.text import INDENT, PACKAGE, listed, render
 from explorer.layers.context import Context
 from explorer.layers.recipe import Recipe
 from explorer.layers.registry import recipe_of
-from explorer.spec.layers import LayerSpec
+from explorer.spec.layers import CHUNK, LayerSpec
 from explorer.spec.model import Model, Shape, in_decoder
 
 _DEPTH = 3  # the indents before an item of a broken call, in a method
@@ -79,6 +79,7 @@ class LayerWriter:
             padded=self._padded and not in_decoder(name),
             memory_padded=self._padded and in_decoder(name),
             in_decoder=in_decoder(name),
+            chunk=CHUNK,
             silenced=any(change.silence is not None for change in changes),
             changed_temperature=temperature_name(self._model, name) if retuned else "",
         )

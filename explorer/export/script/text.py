@@ -18,6 +18,7 @@ PACKAGE = Path(__file__).parents[2]
 _ACTIVATIONS: dict[object, str] = {
     nn.ReLU: "torch.relu({})",
     nn.GELU: "nn.functional.gelu({})",
+    nn.SiLU: "nn.functional.silu({})",
     nn.Tanh: "torch.tanh({})",
     nn.Identity: "{}",
 }

@@ -1,8 +1,7 @@
 """Attention's named tensors, and one query's arithmetic in seven stages."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from explorer.spec.explanation import (
     Trace,
     number,
 )
+from explorer.spec.stages import Stages, products
 
 Q, K, V, A = "<query:q_i>", "<key:k_j>", "<value:v_j>", "<weight:a_{ij}>"
 STAGES = ("embed", "project", "score", "scale", "softmax", "sum", "answer")
@@ -63,7 +63,7 @@ def explanation(score: str) -> Explanation:
     )
 
 
-def sketch(score: str, heads: int, note: str) -> Sketch:
+def sketch(score: str, heads: str, note: str) -> Sketch:
     def vectors(name: str, axis: Axis, colour: str) -> NamedTensor:
         return NamedTensor(name, name, ("head", axis, "unit"), colour=colour)
 
@@ -77,31 +77,19 @@ def sketch(score: str, heads: int, note: str) -> Sketch:
         Panel(vectors("values", "key", "value"), "values", "times", gloss="what it hands over"),
         Panel(vectors("mixed", "query", "stream"), "message", "equals", gloss="the mix it gets"),
     )
-    settings = f"{heads} head{'s' * (heads > 1)}" + f", {score} score" * (score != "scaled_dot")
+    settings = heads + f", {score} score" * (score != "scaled_dot")
     return Sketch(panels, len(panels) - 3, note, settings)
 
 
 def arithmetic(trace: Trace, score: str, *, cross: bool) -> Arithmetic:
     stages = _Stages(trace, score, cross)
-    return Arithmetic(stages.formula, stages.in_order(), opening="score")
-
-
-def _products(left: Iterable[float], right: Iterable[float]) -> str:
-    """The first terms of a dot product, written out."""
-    terms = [f"({number(a)})({number(b)})" for a, b in zip(left, right, strict=True)]
-    return " + ".join(terms[:4] + ["…"] * (len(terms) > 4))
+    return Arithmetic(stages.formula, stages.in_order(STAGES), opening="score")
 
 
 @dataclass(frozen=True)
-class _Stages:
-    """Puts each stage into words, with the network's own numbers."""
-
-    trace: Trace
+class _Stages(Stages):
     score: str
     cross: bool
-
-    def in_order(self) -> dict[str, Stage]:
-        return {name: getattr(self, f"_{name}")() for name in STAGES}
 
     @property
     def formula(self) -> str:
@@ -114,29 +102,6 @@ class _Stages:
         scaled = rf"\frac{{{score}}}{{\sqrt{{d}}}}" if self.score == "scaled_dot" else score
         biased = f"{scaled} + b_{{j-i}}" if "bias" in self.trace.tensors else scaled
         return biased if self.trace.temperature == 1 else rf"\left({biased}\right) / T"
-
-    def _matrix(
-        self, values: Any, title: str, rows: Sequence[str], colour: str = "weight", **more: Any
-    ) -> Numbers:
-        values = np.where(np.isfinite(values), values, np.nan).reshape(max(1, len(rows)), -1)
-        return Numbers(values, title, rows, colour, **more)
-
-    def _by_key(self, name: str, title: str, **more: Any) -> Numbers:
-        return self._matrix(
-            self.trace.tensors[name][self.trace.query], title, self.trace.keys, **more
-        )
-
-    def _own(self, name: str, title: str, colour: str) -> Numbers:
-        return self._matrix(
-            self.trace.tensors[name][self.trace.query],
-            title,
-            [self.trace.queries[self.trace.query]],
-            colour,
-        )
-
-    @property
-    def _best(self) -> int:
-        return int(np.nan_to_num(self.trace.tensors["weights"][self.trace.query]).argmax())
 
     def _embed(self) -> Stage:
         t, normed = self.trace.tensors, self.trace.normalised
@@ -177,7 +142,7 @@ class _Stages:
         turned = self.trace.position == "rotary" and not self.cross
         roles = [role for role in _PRODUCTS if f"{role} matrix" in t]
         rows = [*map(str, range(1, t["input"].shape[1] + 1)), "bias"]
-        tables, products, formulas = [], [], []
+        tables, results, formulas = [], [], []
         for role in roles:
             letter, asks = role[0], role == "query"
             names, marked = (
@@ -186,7 +151,7 @@ class _Stages:
             matrix = np.vstack([t[f"{role} matrix"].T, t[f"{role} bias"]])
             tables.append(self._matrix(matrix, f"The {role} matrix W", rows, role))
             title = f"{_PRODUCTS[role].capitalize()} {letter}"
-            products.append(self._matrix(t[_PRODUCTS[role]], title, names, role, marked=marked))
+            results.append(self._matrix(t[_PRODUCTS[role]], title, names, role, marked=marked))
             product = f"{'x_i' if asks else source} W_{letter.upper()} + b_{letter.upper()}"
             if turned and role != "value":
                 product = rf"\mathrm{{turn}}({product})"
@@ -203,14 +168,14 @@ class _Stages:
         text = (
             "Learned matrices say what a token looks for, what it can be found by, and what it "
             f"passes on. The first number of the query of {self.trace.queries[self.trace.query]} "
-            f"is its row of x times the first column: {_products(own, column)} + ({number(bias)}) "
+            f"is its row of x times the first column: {products(own, column)} + ({number(bias)}) "
             f"= {number(own @ column + bias)}."
         )
         text += " Keys and values come from the encoder's output m." * self.cross
         text += " Queries and keys are then turned by their positions." * turned
-        shown = [corner, *tables, x, *products]
+        shown = [corner, *tables, x, *results]
         latex = r" \quad ".join(formulas)
-        return Stage("Project", latex, text, shown, len(roles) + 1, essentials=products)
+        return Stage("Project", latex, text, shown, len(roles) + 1, essentials=results)
 
     def _score(self) -> Stage:
         t, best = self.trace.tensors, self._best
@@ -223,7 +188,7 @@ class _Stages:
             f"For {self.trace.keys[best]} it is {score}."
         )
         if self.score in ("dot", "scaled_dot"):
-            terms = _products(t["queries"][self.trace.query], t["keys"][best])
+            terms = products(t["queries"][self.trace.query], t["keys"][best])
             text = (
                 f"The query of {asking} is multiplied with each key, number by number. For "
                 f"{self.trace.keys[best]}: {terms} = {score}."
@@ -296,12 +261,7 @@ class _Stages:
 
     def _sum(self) -> Stage:
         t = self.trace.tensors
-        weights = t["weights"][self.trace.query]
-        order = np.argsort(-weights)
-        terms = [f"{weights[j]:.2f} × v({self.trace.keys[j]})" for j in order[:4]] + ["…"] * (
-            len(order) > 4
-        )
-        text = f"The head's output is a blend of the values: {' + '.join(terms)}."
+        text = f"The head's output is a blend of the values: {self._blend()}."
         text += " This head is silenced, so it passes on zeros instead." * (not t["mixed"].any())
         shown = [
             self._weights(),

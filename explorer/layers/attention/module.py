@@ -18,7 +18,10 @@ class Attention(nn.Module):
 
     Queries come from the layer's input. So do keys and values, unless `cross` takes them from
     the encoder. Only `scaled` scores are divided by √d, and only `relative` positions add a bias.
+    With fewer `kv_heads`, neighbouring heads share their keys and values (Ainslie et al., 2023).
     """
+
+    keeps_its_own = True  # while generating: the keys and values
 
     def __init__(
         self,
@@ -33,14 +36,15 @@ class Attention(nn.Module):
         causal: bool = False,
         window: int | None = None,
         cross: bool = False,
+        kv_heads: int | None = None,
     ) -> None:
         super().__init__()
-        self.heads, self.temperature = heads, temperature
+        self.heads, self.kv_heads, self.temperature = heads, kv_heads or heads, temperature
         self.causal, self.window, self.cross = causal, window, cross
         self.scale = (width // heads) ** -0.5 if scaled else 1.0
         self.query = nn.Linear(width, width)
-        self.key = nn.Linear(width, width) if keys else None
-        self.value = nn.Linear(width, width)
+        self.key = nn.Linear(width, width // heads * self.kv_heads) if keys else None
+        self.value = nn.Linear(width, width // heads * self.kv_heads)
         self.output = nn.Linear(width, width)
         self.score, self.relative = score, relative
 
@@ -55,19 +59,34 @@ class Attention(nn.Module):
 
     def project(self, x: Tensor, context: Context) -> tuple[Tensor, Tensor, Tensor]:
         """What each token looks for (q), what it can be found by (k), and what it passes on (v)."""
+        q = self.turn(split_heads(self.query(x), self.heads), context)
         source = context.memory if self.cross and context.memory is not None else x
         source = context.show("source", source)
-        q = split_heads(self.query(x), self.heads)
-        v = split_heads(self.value(source), self.heads)
-        k = split_heads(self.key(source), self.heads) if self.key else v  # else only N is read
-        if self.relative:
-            positions = torch.arange(x.shape[1], device=x.device) + context.offset
-            q, k = self.relative.turn(q, positions), self.relative.turn(k, positions)
+        v = self.of_each_key("values", self.value, source, context)
+        k = self.of_each_key("keys", self.key, source, context) if self.key else v  # only N is read
         return context.show("queries", q), context.show("keys", k), context.show("values", v)
+
+    def of_each_key(self, name: str, linear: nn.Linear, source: Tensor, context: Context) -> Tensor:
+        """Keys or values. Those of earlier tokens never change, so generating keeps them."""
+        if self.cross and (kept := context.recall(name)) is not None:
+            return kept
+        x = split_heads(linear(source), self.kv_heads)
+        x = self.turn(x, context) if name == "keys" else x
+        x = context.after_earlier(name, x, most=self.window if self.key else None)
+        sharing = self.heads // self.kv_heads
+        return x if sharing == 1 else x.repeat_interleave(sharing, dim=1)
+
+    def turn(self, x: Tensor, context: Context) -> Tensor:
+        """Rotary positions act on queries and keys."""
+        if not self.relative:
+            return x
+        return self.relative.turn(x, torch.arange(x.shape[2], device=x.device) + context.offset)
 
     def compare(self, q: Tensor, k: Tensor, context: Context) -> Tensor:
         """A score for each query and each key."""
-        bias = self.relative.bias(q * self.scale, distances(q)) if self.relative else None
+        bias = None
+        if self.relative:
+            bias = self.relative.bias(q * self.scale, distances(q, k.shape[2]))
         scores = context.show("scores", self.score(q, k))
         scores = context.show("scaled", scores * self.scale)
         if bias is not None:
@@ -85,7 +104,7 @@ class Attention(nn.Module):
             return None if context.memory_real is None else ~context.memory_real[:, None, None]
         if not self.causal and self.window is None and context.real is None:
             return None
-        ahead = distances(scores)
+        ahead = distances(scores, scores.shape[3])
         hidden = (ahead > 0) & self.causal
         if self.window is not None:
             hidden = hidden | (ahead.abs() > self.window)
@@ -104,10 +123,10 @@ def join_heads(x: Tensor) -> Tensor:
     return x.transpose(1, 2).flatten(2)
 
 
-def distances(x: Tensor) -> Tensor:
-    """[i, j] is j − i, for the N positions of a tensor (B, H, N, …)."""
-    positions = torch.arange(x.shape[2], device=x.device)
-    return positions - positions[:, None]
+def distances(x: Tensor, keys: int) -> Tensor:
+    """[i, j] is j − i, where the queries of x (B, H, N, …) stand at the last of the keys."""
+    positions = torch.arange(keys, device=x.device)
+    return positions - positions[keys - x.shape[2] :, None]
 
 
 def recipe(layer: AttentionSpec, place: Place) -> Recipe:
@@ -117,6 +136,7 @@ def recipe(layer: AttentionSpec, place: Place) -> Recipe:
         relative=_relative(layer, place),
         causal=layer.causal,
         window=layer.window,
+        kv_heads=layer.kv_heads,
     )
 
 
@@ -161,6 +181,9 @@ def derived(layer: Attention, shown: dict[str, Tensor]) -> dict[str, Tensor]:
     found = {"output matrix": torch.stack(layer.output.weight.chunk(layer.heads, dim=1))}
     for name, linear in (("query", layer.query), ("key", layer.key), ("value", layer.value)):
         if linear:
-            found[f"{name} matrix"] = linear.weight.view(layer.heads, -1, linear.in_features)
-            found[f"{name} bias"] = linear.bias.view(layer.heads, -1)
+            size = linear.in_features // layer.heads
+            sharing = linear.in_features // linear.out_features
+            for part, values in (("matrix", linear.weight), ("bias", linear.bias)):
+                by_head = torch.unflatten(values, 0, (-1, size))
+                found[f"{name} {part}"] = by_head.repeat_interleave(sharing, dim=0)
     return found

@@ -18,14 +18,23 @@ class ScoredSpec(HeadedLayer):
     stages = STAGES
     score: ScoreFunction = setting("scaled_dot", "How a query is compared with a key.")
 
+    @property
+    def groups(self) -> int:
+        """How many different sets of keys and values the heads read."""
+        return self.heads
+
+    def _keys_and_values(self, width: int, tokens: int) -> int:
+        return (1 + self.compares_keys) * tokens * (width * self.groups // self.heads)
+
     def _cost(self, width: int, queries: int, keys: int) -> Cost:
         size, pairs = width // self.heads, queries * keys
+        shared = width * self.groups // self.heads
         cost = linear(width, width, queries) + linear(width, width, queries)  # query, output
-        cost += linear(width, width, keys)  # value
+        cost += linear(width, shared, keys)  # value
         cost += Cost(0, 2 * pairs * width, 3 * self.heads * pairs)  # scores, weighted sum
         if self.score == "location":
             return cost + Cost(parameters=keys * width)
-        cost += linear(width, width, keys)  # key
+        cost += linear(width, shared, keys)  # key
         if self.score == "general":
             cost += Cost(width * size, queries * width * size, queries * width)
         elif self.score == "additive":
@@ -34,18 +43,6 @@ class ScoredSpec(HeadedLayer):
         elif self.score == "cosine":
             cost += Cost(parameters=self.heads)
         return cost
-
-    def problem(self, place: Place) -> Problem | None:
-        if place.width % self.heads == 0:
-            return None
-        fits = [str(n) for n in range(1, max(self.heads, 8) + 1) if place.width % n == 0]
-        options = f"{', '.join(fits[:-1])} or {fits[-1]} heads" if len(fits) > 1 else "1 head"
-        width = max(1, round(place.width / self.heads)) * self.heads
-        return Problem(
-            ("heads",),
-            f"width {place.width} cannot be split into {self.heads} heads. "
-            f"Use {options}, or width {width}.",
-        )
 
     @property
     def fixed_length(self) -> bool:
@@ -63,7 +60,8 @@ class ScoredSpec(HeadedLayer):
         return explanation(self.score)
 
     def sketch(self) -> Sketch:
-        return sketch(self.score, self.heads, self.mixing)
+        sharing = f", keys for {self.groups}" * (self.groups < self.heads)
+        return sketch(self.score, self.heads_in_words + sharing, self.mixing)
 
     def arithmetic(self, trace: Trace) -> Arithmetic:
         return arithmetic(trace, self.score, cross=self.reads_encoder)
@@ -88,6 +86,25 @@ class AttentionSpec(ScoredSpec):
         off="off",
         advanced=True,
     )
+    kv_heads: int | None = setting(
+        None,
+        "Grouped queries: the heads share only this many sets of keys and values.",
+        1,
+        64,
+        label="Key heads",
+        slider=(1, 8),
+        off="all",
+        advanced=True,
+    )
+
+    @property
+    def groups(self) -> int:
+        return self.kv_heads or self.heads
+
+    def kept(self, place: Place) -> int:
+        forgets = self.window is not None and self.compares_keys  # location counts from the start
+        tokens = min(place.length, self.window or 0) if forgets else place.length
+        return self._keys_and_values(place.width, tokens)
 
     def cost(self, place: Place) -> Cost:
         n = place.length
@@ -107,6 +124,10 @@ class AttentionSpec(ScoredSpec):
     def problem(self, place: Place) -> Problem | None:
         if problem := super().problem(place):
             return problem
+        if self.heads % self.groups:
+            fits = " or ".join(str(n) for n in range(1, self.heads + 1) if self.heads % n == 0)
+            message = f"{self.heads_in_words} cannot share {self.groups} sets of keys evenly."
+            return Problem(("kv_heads",), f"{message} Use {fits}.")
         if place.position == "shaw" and self.score in ("general", "additive", "cosine"):
             message = f"Shaw's positions are defined for dot products, not {self.score} scores."
             return Problem(("score",), f"{message} Use scaled_dot or dot, or relative positions.")

@@ -32,6 +32,7 @@ class Conv(nn.Module):
         self.taps = [(tap - before) * dilation for tap in range(kernel)]
         self.mix = nn.Linear(kernel * width, width)
         self.activation, self.circular = activation, circular
+        self.looks_back = -self.taps[0]  # generating keeps so many of its inputs
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         neighbours = self.neighbours(x, context)  # (B, N, kernel·D)

@@ -38,6 +38,9 @@ class ConvSpec(LayerSpec):
         taps = self.kernel * place.width
         return linear(taps, place.width, place.length) + Cost(activations=taps * place.length)
 
+    def kept(self, place: Place) -> int:
+        return min(place.length, (self.kernel - 1) * self.dilation) * place.width
+
     def links(self, length: int) -> Links:
         before = self.kernel - 1 if self.causal else (self.kernel - 1) // 2
         taps = (np.arange(self.kernel) - before) * self.dilation

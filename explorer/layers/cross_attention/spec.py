@@ -23,6 +23,9 @@ class CrossAttentionSpec(ScoredSpec):
     def cost(self, place: Place) -> Cost:
         return self._cost(place.width, place.length, place.memory)
 
+    def kept(self, place: Place) -> int:
+        return self._keys_and_values(place.width, place.memory)
+
     def links(self, length: int) -> Links:
         return np.eye(length, dtype=np.bool_)
 

@@ -12,6 +12,7 @@ class LstmSpec(RecurrentSpec):
     title = "LSTM"
     rank = 8
     maps = 4
+    vectors = 2
     gates = ("input", "forget", "output")
     formula = r"c_t = f_t \odot c_{t-1} + i_t \odot g_t, \quad h_t = o_t \odot \tanh c_t"
     kind: Literal["lstm"] = "lstm"

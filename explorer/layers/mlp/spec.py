@@ -10,6 +10,7 @@ from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear
 
 _HIDDEN = NamedTensor("hidden", "Hidden units")
+_GATE, _OFFERED = NamedTensor("gate", "Gate"), NamedTensor("offered", "Before the gate")
 
 
 def _matrix(which: str) -> NamedTensor:
@@ -27,10 +28,17 @@ class MlpSpec(LayerSpec):
     hidden: int = setting(
         64, "Units between the two linear maps.", 1, limits.HIDDEN, slider=(4, 512), log=True
     )
+    gated: bool = setting(
+        False, "Multiply the hidden units by a third map of the token. With silu, this is SwiGLU."
+    )
 
     def cost(self, place: Place) -> Cost:
         d, n = place.width, place.length
-        return linear(d, self.hidden, n) + linear(self.hidden, d, n)
+        gate = linear(d, self.hidden, n) if self.gated else Cost()
+        return gate + linear(d, self.hidden, n) + linear(self.hidden, d, n)
+
+    def kept(self, place: Place) -> int:
+        return 0
 
     def links(self, length: int) -> Links:
         return np.eye(length, dtype=np.bool_)
@@ -40,6 +48,13 @@ class MlpSpec(LayerSpec):
         return False
 
     def explanation(self) -> Explanation:
+        if self.gated:
+            return Explanation(
+                r"y_i = W_2 \left(\mathrm{act}(W_g x_i) \odot W_1 x_i\right)",
+                (_matrix("gate"), _matrix("first"), _matrix("second")),
+                f"{self.mixing} Every token meets the same three matrices, and reads only itself.",
+                (_GATE, _OFFERED, _HIDDEN, UPDATE),
+            )
         return Explanation(
             r"y_i = W_2 \, \mathrm{act}(W_1 x_i)",
             (_matrix("first"), _matrix("second"), LINKS),
@@ -49,4 +64,11 @@ class MlpSpec(LayerSpec):
 
     def sketch(self) -> Sketch:
         note = "Each row alone: nothing moves between tokens."
+        if self.gated:
+            panels = (
+                Panel(_GATE, "gate", "", gloss="how much gets through"),
+                Panel(_OFFERED, "offer", "times", gloss="what might get through"),
+                Panel(_HIDDEN, "hidden", "equals", gloss="what does"),
+            )
+            return Sketch(panels, 2, note, f"{self.hidden} gated units")
         return Sketch((Panel(_HIDDEN, "hidden units", ""),), 0, note, f"{self.hidden} units")

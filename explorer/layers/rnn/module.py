@@ -20,6 +20,8 @@ class Recurrent(nn.Module):
     the two states are then added.
     """
 
+    keeps_its_own = True  # while generating: the state
+
     def __init__(
         self,
         cell: type[nn.RNN | nn.GRU | nn.LSTM],
@@ -36,14 +38,26 @@ class Recurrent(nn.Module):
                 bias.data[width : 2 * width] += forget_bias
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
-        start: Tensor | tuple[Tensor, Tensor] | None = None
-        if context.summary is not None:
-            h = context.show("start", context.summary)[None].contiguous()
-            start = (h, h) if isinstance(self.rightwards, nn.LSTM) else h
-        states = context.show("states", self.rightwards(x, start)[0])
+        states, last = self.rightwards(x, self.start(context))
+        if context.cache is not None:
+            context.keep(
+                "state", torch.cat(last if isinstance(last, tuple) else [last]).movedim(0, 1)
+            )
+        states = context.show("states", states)
         if self.leftwards:
             states = states + self.mirror(self.leftwards(self.mirror(x, context))[0], context)
-        return states
+        y: Tensor = states
+        return y
+
+    def start(self, context: Context) -> Tensor | tuple[Tensor, Tensor] | None:
+        """The state before the first token, with an LSTM's memory. None stands for zeros."""
+        if (kept := context.recall("state")) is not None:  # (B, 1 or 2, D)
+            h, memory = kept[None, :, 0].contiguous(), kept[None, :, -1].contiguous()
+        elif context.summary is not None:
+            h = memory = context.show("start", context.summary)[None].contiguous()
+        else:
+            return None
+        return (h, memory) if isinstance(self.rightwards, nn.LSTM) else h
 
     def mirror(self, x: Tensor, context: Context) -> Tensor:
         """Each row backwards, with its padding left at the end."""

@@ -12,6 +12,7 @@ class RecurrentSpec(LayerSpec):
     """What the recurrent layers share. Two directions each have the full width, and are added."""
 
     maps: ClassVar[int]  # how many linear maps of the input the cell has, and of the state
+    vectors: ClassVar[int] = 1  # that it hands from each position to the next
     gates: ClassVar[tuple[str, ...]] = ()
     formula: ClassVar[str]
     starts_from_encoder = True
@@ -23,6 +24,9 @@ class RecurrentSpec(LayerSpec):
         one_map = linear(place.width, self.maps * place.width, place.length)
         forwards = one_map + one_map  # of the input, and of the state
         return forwards + forwards if self.bidirectional else forwards
+
+    def kept(self, place: Place) -> int:
+        return self.vectors * place.width
 
     def links(self, length: int) -> Links:
         return all_or_past(length, causal=not self.bidirectional)

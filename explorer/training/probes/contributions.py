@@ -67,6 +67,9 @@ def _pooling(readout: Readout, stream: Tensor, row: int, tensors: dict[str, Tens
 
 def _before_norm(norm: nn.Module | None, x: Tensor, direction: Tensor) -> tuple[Tensor, float]:
     """direction · norm(x), as another direction · x and a constant."""
+    if isinstance(norm, nn.RMSNorm):
+        divisor = (x.square().mean(dim=-1, keepdim=True) + (norm.eps or 0)).sqrt()
+        return direction * norm.weight / divisor, 0.0
     if not isinstance(norm, nn.LayerNorm):
         return direction, 0.0
     divisor = (x.var(dim=-1, correction=0, keepdim=True) + norm.eps).sqrt()

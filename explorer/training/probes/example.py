@@ -11,6 +11,7 @@ from explorer.analysis.questions import Example, ExampleResult, RunExample, exam
 from explorer.spec.task import TaskSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SWAPS, Batch, Ints
+from explorer.training.generation import continuation
 from explorer.training.loaded_model import LoadedModel, to_numpy
 
 _INFLUENCE_BUDGET = 2 * 10**10  # multiply-adds, about a second
@@ -35,7 +36,7 @@ def run_example(loaded: LoadedModel, question: RunExample) -> ExampleResult:
         weights[layer] = to_numpy(tensors[f"{layer}.weights"][0].masked_fill(masked, torch.nan))
     generated: tuple[int, ...] = ()
     if loaded.task.generates:
-        generated = tuple(loaded.continuation(loaded.task.batch(batch.tokens))[0].tolist())
+        generated = tuple(continuation(loaded, loaded.task.batch(batch.tokens))[0].tolist())
     influence = _influence(loaded, batch, question.answer) if question.influence else None
     return ExampleResult(to_numpy(probabilities), weights, influence, generated)
 

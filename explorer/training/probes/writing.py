@@ -8,7 +8,8 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import NextToken, Outlook, Sample, Write
 from explorer.analysis.sampling import chances, draw
 from explorer.tasks.kinds.text import Text, as_text
-from explorer.tasks.task import Batch, Ints
+from explorer.tasks.task import Batch
+from explorer.training.generation import Predictor
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.progress import counted
 
@@ -16,11 +17,8 @@ _PARAGRAPH = 240  # characters
 _COPIED = 30  # characters of running text that must agree with the training text
 
 
-def _next_logits(loaded: LoadedModel, rows: Ints, tensors: dict[str, Tensor] | None) -> Floats:
-    """(rows, tokens), from rows of one length."""
-    at = np.full((len(rows), 1), rows.shape[1] - 1)
-    chunks = loaded.chunks(Batch(rows[:, :, None], at, at))
-    logits = np.vstack([to_numpy(loaded.logits(x, loaded.context(tensors))[:, 0]) for x in chunks])
+def _writable(loaded: LoadedModel, next_logits: Tensor) -> Floats:
+    logits = to_numpy(next_logits)
     if not (task := as_text(loaded.task)).trains_on_unknown:  # then it only serves for reading
         logits[:, task.vocabulary.unknown] = -np.inf
     return logits
@@ -29,26 +27,35 @@ def _next_logits(loaded: LoadedModel, rows: Ints, tensors: dict[str, Tensor] | N
 @torch.inference_mode()
 def next_token(loaded: LoadedModel, question: NextToken) -> Outlook:
     seen, tensors = as_text(loaded.task).seen(question.tokens), dict[str, Tensor]()
-    logits = _next_logits(loaded, np.array([seen]), tensors)[0]
+    at = np.array([[len(seen) - 1]])
+    batch = Batch(np.array(seen)[None, :, None], at, at)
+    logits = _writable(loaded, loaded.logits(batch, loaded.context(tensors))[:, 0])[0]
     layers = loaded.spec.model.attention_layers
     weights = {name: to_numpy(tensors[f"{name}.weights"][0, :, -1]) for name in layers}
     return Outlook(logits, len(question.tokens) - len(seen), weights)
 
 
 @torch.inference_mode()
-def write(loaded: LoadedModel, question: Write) -> list[Sample]:
+def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[Sample]:
     task = as_text(loaded.task)
     prompt = task.prompt_tokens(question.prompt)
     usual = task.length if task.by_lines else round(_PARAGRAPH / task.characters_per_token)
     rows = [list(prompt) for _ in range(question.samples)]
     randoms = [np.random.default_rng([question.seed, index]) for index in range(len(rows))]
-    going = list(range(len(rows)))
-    for _ in counted(range(question.tokens or max(1, usual)), "writing token"):
-        logits = _next_logits(loaded, np.array([task.seen(rows[i]) for i in going]), None)
-        for index, own in zip(going, chances(logits, question.sampling), strict=True):
-            rows[index].append(draw(own, randoms[index]))
-        if not (going := [index for index in going if rows[index][-1] != task.end]):
-            break
+    longest = np.zeros((1, task.shape.length), dtype=np.int64)
+    most = loaded.rows_at_once(Batch(longest[:, :, None], longest, longest))
+    for start in range(0, len(rows), most):
+        going, predictor = np.arange(len(rows))[start:][:most], Predictor(loaded, cached=cached)
+        for _ in counted(range(question.tokens or max(1, usual)), "writing token"):
+            logits = predictor.after(np.array([task.seen(rows[index]) for index in going]))
+            odds = chances(_writable(loaded, logits), question.sampling)
+            for index, own in zip(going, odds, strict=True):
+                rows[index].append(draw(own, randoms[index]))
+            if not (goes_on := np.array([rows[index][-1] != task.end for index in going])).all():
+                going = going[goes_on]
+                predictor.keep_rows(goes_on)
+            if not len(going):
+                break
     return [_sample(task, question.prompt, row, len(prompt)) for row in rows]
 
 

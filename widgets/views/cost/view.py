@@ -10,6 +10,7 @@ from explorer.engine.messages import Probe
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
+from explorer.spec import fit
 from explorer.spec.layers import Cost
 from explorer.spec.scene import Scene
 from widgets.charts.grid import Grid
@@ -45,11 +46,9 @@ class CostView(View):
         self.formulas = {"length": LineChart(), "width": LineChart(legend=False)}
         self.timings = {"length": LineChart(legend=False), "width": LineChart(legend=False)}
         self.layers, self.totals = Grid("Cost of each layer"), Grid("Cost of each model")
-        note = "Multiply-adds: one example, forwards. Memory: a training step."
+        self.note = Label("", "small", wrap=True)
         self.layer_card = Titled("", (Scroll(column(self.layers, STRETCH)), 1))
-        self.total_card = Titled(
-            "", (Scroll(column(self.totals, Label(note, "small", wrap=True), STRETCH)), 1)
-        )
+        self.total_card = Titled("", (Scroll(column(self.totals, self.note, STRETCH)), 1))
         top = row(
             *((chart, 5) for chart in self.formulas.values()), (self.total_card, 6), spacing=8
         )
@@ -60,13 +59,15 @@ class CostView(View):
         self._drawn: object = None
 
     def enter(self, scene: Scene) -> None:
-        self.quantity.set(costs.QUANTITIES, "multiply_adds")
+        self.quantity.set(costs.QUANTITIES, "kept" if scene.page == "cache" else "multiply_adds")
         for choice, own in ((self.length, "the task's"), (self.breadth, "each model's")):
             choice.set(
                 {0: own} | {n: f"{n:,}" for n in _OFFERED}, 1000 * (scene.page == "thousand")
             )
 
     def capture(self) -> dict[str, Any]:
+        if self.quantity.value == "kept":
+            return {"page": "cache"}
         return {"page": "thousand" * (self.length.value == self.breadth.value == 1000)}
 
     def _size(
@@ -79,7 +80,7 @@ class CostView(View):
         """Asked of the first seed at step 0, since the time does not depend on the weights."""
         key, unit = (
             runs.track.histories[0].spec.key,
-            2 * math.lcm(*(x.heads for x in runs.model.attention_layers.values())),
+            2 * math.lcm(*(x.head_count for x in runs.model.headed_layers.values())),
         )
         values = (
             _TIMED if axis == "length" else [unit * math.ceil(width / unit) for width in _TIMED]
@@ -150,7 +151,7 @@ class CostView(View):
         ]
         chosen = frame.models.index(frame.selected) if frame.selected else 0
         key = "rings: the chosen model's crossings" * (axis == "width")
-        if frame.models and self.quantity.value != "memory":
+        if frame.models and self.quantity.value in ("multiply_adds", "parameters"):
             full = {
                 n: float(math.prod(self._size(frame, frame.models[0], axis, n)) ** 2)
                 for n in costs.SIZES
@@ -163,19 +164,25 @@ class CostView(View):
         return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key)
 
     def _show_tables(self, frame: Frame) -> None:
-        heading, totals, layers = ["", "parameters", "multiply-adds", "memory"], [], []
+        caching, totals, layers = self.quantity.value == "kept", [], []
+        columns = ["for each token", "in all"] if caching else ["multiply-adds", "memory"]
+        heading = ["", "parameters", *columns]
 
-        def cells(name: str, cost: Cost, runs: ModelRuns) -> list[str]:
+        def cells(name: str, cost: Cost, growth: int, runs: ModelRuns) -> list[str]:
+            if caching:
+                return [name, short(cost.parameters), short(growth), short(cost.kept)]
             memory = costs.amount(cost, "memory", runs.entrant.training.batch)
             return [name, short(cost.parameters), short(cost.multiply_adds), _bytes(memory)]
 
         for runs in frame.models:
             parts = costs.parts_at(runs.model, frame.task.shape, *self._size(frame, runs))
+            growth = costs.kept_for_a_token(runs.model, frame.task.shape, *self._size(frame, runs))
             total = sum((part.cost for part in parts), Cost())
-            totals.append((runs.model.colour, cells(runs.model.name, total, runs)))
+            totals.append((runs.model.colour, cells(runs.model.name, total, sum(growth), runs)))
             if runs is frame.selected:
                 layers = [
-                    ("", cells(runs.model.label(part.name), part.cost, runs)) for part in parts
+                    ("", cells(runs.model.label(part.name), part.cost, more, runs))
+                    for part, more in zip(parts, growth, strict=True)
                 ]
         width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
         self.total_card.title.setText(
@@ -184,5 +191,17 @@ class CostView(View):
         self.layer_card.title.setText(
             f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
         )
+        self.note.setText(self._note(frame, caching=caching))
         self.totals.show_rows(heading, totals)
         self.layers.show_rows(heading, layers)
+
+    def _note(self, frame: Frame, *, caching: bool) -> str:
+        if not caching:
+            return "Multiply-adds: one example, forwards. Memory: a training step."
+        note = "The numbers that a model keeps in order to go on writing one text."
+        shape = frame.task.shape
+        if names := [
+            runs.model.name for runs in frame.models if not fit.can_cache(runs.model, shape)
+        ]:
+            note += f" No cache can serve a model that looks ahead: {', '.join(names)}."
+        return note

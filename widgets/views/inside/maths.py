@@ -69,15 +69,16 @@ class MathsPage(Page):
         tensors = frame.answer(runs, question)
         result = frame.answer(runs, frame.without_influence(runs))
         self.arithmetic, stage = None, None
-        if tensors and result and question.layer in model.attention_layers:
+        has_stages = bool(question.layer and model.named_layers[question.layer].stages)
+        if tensors and result and has_stages:
             trace = trace_of(frame, runs, question.layer, tensors, result)
-            self.arithmetic = model.attention_layers[question.layer].arithmetic(trace)
+            self.arithmetic = model.named_layers[question.layer].arithmetic(trace)
             stage = self._choose_stage(self.arithmetic)
             self.query.set(
                 {i: f"{name}  (position {i})" for i, name in enumerate(trace.queries)}, trace.query
             )
         shows_weights = bool(tensors and result and not stage)
-        self.stages.setVisible(question.layer in model.attention_layers)
+        self.stages.setVisible(has_stages)
         self.query.setVisible(stage is not None)
         self.beside.setVisible(shows_weights)
         self._stack.setCurrentIndex(shows_weights)

@@ -80,15 +80,18 @@ class InsideView(View):
             return
         page, model = self.page(runs), runs.model
         stands_in = not isinstance(page, PAGES[self.tabs.value])
-        instead = f"{model.name} has no attention, so this is how it mixes positions instead."
+        softmax = "softmax " * any(layer.attends for layer in model.layers)
+        instead = (
+            f"{model.name} has no {softmax}attention, so this is how it mixes positions instead."
+        )
         self.note.say(stopped_note(runs) or instead * stands_in)
         heads = {head: maps.head_label(model, head) for head in model.heads}
         options: dict[Any, str] = dict(heads)
         chosen = frame.selection.head_of(model)
         if page.chooses == "layer":
-            options = {}
+            options, every = {}, model.every_head
             for name in model.named_layers:
-                own = {h: f"{model.label(name)}, head {h[1] + 1}" for h in heads if h[0] == name}
+                own = {h: f"{model.label(name)}, head {h[1] + 1}" for h in every if h[0] == name}
                 options |= own or {(name, 0): model.label(name)}
             chosen = frame.selection.part_of(model)
         self.part.setVisible(bool(page.chooses and options))

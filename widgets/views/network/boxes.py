@@ -57,7 +57,7 @@ def _layer(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) -> N
     layer, label = model.named_layers[name], model.label(name)
     sketch, is_selected, is_slim = layer.sketch(), name == diagram.selected[0], _is_slim(column)
     edge = theme.colour("bad" if name == diagram.faulty else "text" if is_selected else "border")
-    fill = theme.colour("chosen" if is_slim and name in model.attention_layers else "inset")
+    fill = theme.colour("chosen" if is_slim and name in model.headed_layers else "inset")
     strokes.frame(box, fill, edge, min(8, box.width() / 3), 1 + 0.4 * is_selected)
     facts = [sketch.settings] * bool(sketch.settings)
     facts += [f"{part.cost.parameters:,} parameters"] if (part := diagram.parts.get(name)) else []
@@ -73,7 +73,7 @@ def _layer(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) -> N
     _heading(strokes, diagram, name, box, (" · ".join(facts), sketch.settings))
     area = box.adjusted(PADDING, 24, -PADDING, -PADDING)
     foot = QRectF(area.left(), box.bottom() - 19, area.width(), 16)
-    heads = model.attention_layers[name].heads if column.heads else 0
+    heads = layer.head_count if column.heads else 0
     if _has_controls() and column.detail == Detail.FULL:
         area.setBottom(foot.top() - 2)
         _links(strokes, diagram, column, foot)
@@ -126,9 +126,9 @@ def _cross(strokes: Strokes, target: Target) -> None:
 
 
 def _links(strokes: Strokes, diagram: Diagram, column: Column, foot: QRectF) -> None:
-    """A layer without heads has its formula and its weights on one page."""
-    right = foot.right()
-    offered = {"maths": True, "mixing": bool(column.heads), "settings": diagram.editable}
+    """A layer without stages has its formula and its weights on one page."""
+    right, has_stages = foot.right(), bool(diagram.model.named_layers[column.name].stages)
+    offered = {"maths": True, "mixing": has_stages, "settings": diagram.editable}
     for action, (text, tip) in reversed(_LINKS.items()):
         if offered[action]:
             width = strokes.width_of(f"{text} ›", 10) + 2

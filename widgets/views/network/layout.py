@@ -131,7 +131,7 @@ def _upgrades(model: Model, selected: str) -> Iterator[tuple[str, Detail]]:
     start = names.index(selected) if selected in layers else 0
     order = sorted(names, key=lambda name: abs(names.index(name) - start))
     if len(names) <= _FEW:  # in a deep model, open layers are easier to follow side by side
-        headed = model.attention_layers
+        headed = model.headed_layers
         order.sort(key=lambda name: (not layers[name].reads_encoder, name not in headed))
     yield from ((name, Detail.COMPACT) for name in order)
     first = order[:1] if selected not in layers else []
@@ -195,7 +195,7 @@ class _Placer:
             stream = self._map(box.right() + 8) if is_last else None
             return Column(name, detail, box, middle, middle, stream)
 
-        layer = self.model.attention_layers.get(name)
+        layer = self.model.headed_layers.get(name)
         panels = sketch.panels if detail == Detail.FULL else (sketch.panels[sketch.main],)
         wanted = sum(panel_width(each) + sign_width(each) for each in panels)
         wanted += 2 * PADDING + HEAD_LABEL * bool(layer)
@@ -204,7 +204,7 @@ class _Placer:
         left = max(self.beneath, down - 0.42 * width)
         up = max(down + 28, left + width - self.maps.width() / 2 - 14 - norm_after)
         box = self._box(left, max(width, up + 12 - left))
-        heads = self._heads(name, layer.heads) if layer else range(0)
+        heads = self._heads(name, layer.head_count) if layer else range(0)
         return Column(name, detail, box, down, up, self._map(up + 13 + norm_after), panels, heads)
 
     def _heads(self, name: str, count: int) -> range:

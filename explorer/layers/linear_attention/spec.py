@@ -1,0 +1,64 @@
+"""Linear attention: its settings, cost, reach and explanation."""
+
+from typing import Literal
+
+from explorer.layers.linear_attention.explanation import (
+    EXPLANATION,
+    PANELS,
+    STAGES,
+    arithmetic,
+)
+from explorer.spec.explanation import Arithmetic, Explanation, Sketch, Trace
+from explorer.spec.fields import setting
+from explorer.spec.layers import (
+    Cost,
+    Links,
+    Place,
+    SplitLayer,
+    all_or_past,
+    linear,
+    pairs_in_chunks,
+)
+
+
+class LinearAttentionSpec(SplitLayer):
+    """Attention without the softmax, so that all keys and values add up into one fixed state."""
+
+    title = "Linear attention"
+    short = "Linear"
+    rank = 10
+    colour = "sky"
+    stages = STAGES
+    mixing = "Computes its mixing anew, through a state of fixed size."
+    kind: Literal["linear_attention"] = "linear_attention"
+    causal: bool = setting(False, "Add up only the present and earlier positions.")
+
+    def cost(self, place: Place) -> Cost:
+        d, n, projection = place.width, place.length, linear(place.width, place.width, place.length)
+        pairs = pairs_in_chunks(n) if self.causal else 0
+        direct = Cost(0, pairs * (2 * d + self.heads), 2 * self.heads * pairs)
+        through_state = Cost(0, 2 * n * self.kept(place), 4 * n * d)  # written, and read
+        return sum([projection] * 4, direct + through_state)
+
+    def kept(self, place: Place) -> int:
+        return place.width * (place.width // self.heads + 1)
+
+    def links(self, length: int) -> Links:
+        return all_or_past(length, causal=self.causal)
+
+    @property
+    def sees_order(self) -> bool:
+        return self.causal
+
+    @property
+    def attends(self) -> bool:
+        return True
+
+    def explanation(self) -> Explanation:
+        return EXPLANATION
+
+    def sketch(self) -> Sketch:
+        return Sketch(PANELS, len(PANELS) - 1, self.mixing, self.heads_in_words)
+
+    def arithmetic(self, trace: Trace) -> Arithmetic:
+        return arithmetic(trace, causal=self.causal)

@@ -1,0 +1,147 @@
+"""The state-space layer's named tensors, and one token's arithmetic: by the state, and by a map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.spec.explanation import (
+    Arithmetic,
+    Explanation,
+    NamedTensor,
+    Panel,
+    Stage,
+    Trace,
+    number,
+)
+from explorer.spec.stages import Stages, products
+
+B, C, V, A = "<key:B_t>", "<query:C_t>", "<value:v_t>", "<weight:w_{tj}>"
+STAGES = ("project", "state", "read", "score", "sum")
+_STEPS = NamedTensor("steps", "Step Δ", ("head", "position", "unit"), "size", "weight")
+_STAYS = NamedTensor("stays", "Share that stays", ("head", "position", "unit"), "unit", "weight")
+_WRITE = NamedTensor("write", "Where it writes, B", ("head", "key", "unit"), colour="key")
+_READ = NamedTensor("read", "Where it reads, C", ("head", "query", "unit"), colour="query")
+_VALUES = NamedTensor("values", "Values", ("head", "key", "unit"), colour="value")
+_MIXED = NamedTensor("mixed", "Message", ("head", "query", "unit"))
+_WEIGHTS = NamedTensor("weights", "Weights", ("head", "query", "key"), "signed", "weight")
+_STATE = NamedTensor("state", "State after each token", ("head", "position", "unit"))
+_FACTORS = tuple(NamedTensor(name, name, _WEIGHTS.axes) for name in ("left", "matches"))
+
+PANELS = (
+    Panel(_STEPS, "step Δ", "", gloss="how much it counts"),
+    Panel(_VALUES, "values", "times", gloss="what it writes"),
+    Panel(_STATE, "state", gloss="the memory after each token"),
+    Panel(_READ, "reads C", "dot", gloss="where it reads"),
+    Panel(_WEIGHTS, "weights", gloss="what that amounts to"),
+)
+
+
+def explanation(*, selective: bool) -> Explanation:
+    weights = "change with the input" if selective else "depend only on the distance"
+    return Explanation(
+        r"h_t = e^{-\Delta_t a} h_{t-1} + \Delta_t B_t v_t^\top, \quad z_t = C_t h_t",
+        tuple(
+            NamedTensor(f"{name} matrix", f"The {name} matrix", ("head", "unit", "unit"))
+            for name in ("value", "gate")
+        ),
+        "They make what a token writes, and the gate on what it has read.",
+        (_WEIGHTS, _STATE),
+        f"Two views of one sum. The weights {weights}, and may be negative.",
+        (_STEPS, _STAYS, _WRITE, _READ, _VALUES, _MIXED, *_FACTORS),
+    )
+
+
+def arithmetic(trace: Trace, *, selective: bool) -> Arithmetic:
+    formula = rf"h_t = e^{{-\Delta_t a}} h_{{t-1}} + \Delta_t {B} {V}^\top, \quad z_t = {C} h_t"
+    return Arithmetic(formula, _Stages(trace, selective).in_order(STAGES), opening="state")
+
+
+@dataclass(frozen=True)
+class _Stages(Stages):
+    selective: bool
+
+    @property
+    def _slots(self) -> list[str]:
+        return [str(n + 1) for n in range(self.trace.tensors["write"].shape[1])]
+
+    def _state_after(self, row: int) -> np.typing.NDArray[np.float32]:
+        state = self.trace.tensors["state"][row] * (row >= 0)  # zeros before the first token
+        return np.reshape(state, (len(self._slots), -1))
+
+    def _project(self) -> Stage:
+        row = self.trace.query
+        shown = [
+            self._of_all("steps", "Step Δ", "weight", row),
+            self._of_all("write", "Where it writes, B", "key", row),
+            self._of_all("read", "Where it reads, C", "query", row),
+            self._of_all("values", "What it writes, v", "value", row),
+        ]
+        text = (
+            "Each token sets its own Δ, B and C: that is what selective means. A large Δ wipes the "
+            "state and writes the token in. A small one lets the token pass."
+            if self.selective
+            else "Δ, B and C are the same for every token, so none can be favoured or ignored."
+        )
+        step = "x_t W + b" if self.selective else "b"
+        latex = rf"\Delta_t = \mathrm{{softplus}}({step}), \quad {V} = x_t W_V + b_V"
+        return Stage("Project", latex, text, shown, essentials=shown)
+
+    def _state(self) -> Stage:
+        t, row, slots = self.trace.tensors, self.trace.query, self._slots
+        stays, before = t["stays"][row, 0], self._state_after(row - 1)
+        written = t["steps"][row, 0] * np.outer(t["write"][row], t["values"][row])
+        after = self._state_after(row)
+        text = (
+            f"{self._asking} has Δ = {t['steps'][row, 0]:.2g}, so {stays:.0%} of the state stays. "
+            f"In the first cell: {number(stays)} × {number(before[0, 0])} + "
+            f"{number(written[0, 0])} = {number(after[0, 0])}. The state has {after.size} numbers, "
+            "however long the input."
+        )
+        shown = [
+            self._matrix(before, "The state before", slots, "stream"),
+            self._matrix(written, f"What {self._asking} writes", slots, "value"),
+            self._matrix(after, "The state after", slots, "stream"),
+        ]
+        latex = rf"h_t = e^{{-\Delta_t a}} h_{{t-1}} + \Delta_t {B} {V}^\top"
+        return Stage("Write", latex, text, shown)
+
+    def _read(self) -> Stage:
+        t, row = self.trace.tensors, self.trace.query
+        state = self._state_after(row)
+        text = (
+            f"C blends the state's rows. The first number: {products(t['read'][row], state[:, 0])} "
+            f"= {number(t['mixed'][row, 0])}. A gate from the token then scales each number."
+        )
+        shown = [
+            self._matrix(t["read"][row], "C, upright", self._slots, "query"),
+            self._matrix(state, "The state h", self._slots, "stream"),
+            self._own("mixed", "What is read, z", "value"),
+        ]
+        return Stage("Read", rf"z_t = {C} h_t", text, shown)
+
+    def _score(self) -> Stage:
+        t, row, best = self.trace.tensors, self.trace.query, self._best
+        factors = t["matches"][row, best], t["steps"][best, 0], t["left"][row, best]
+        text = (
+            "Unrolled, the state is a weighted sum of the values, much as in attention. For "
+            f"{self.trace.keys[best]}: {' × '.join(map(number, factors))} = "
+            f"{number(t['weights'][row, best])}. The weights need not be positive, or sum to 1."
+        )
+        shown = [
+            self._by_key("matches", "C · B", marked=best),
+            self._of_all("steps", "Step Δ", "weight", best),
+            self._by_key("left", "Share left", scale="unit", marked=best),
+            self._by_key("weights", "Weights w", marked=best),
+        ]
+        left = r"e^{-a (\Delta_{j+1} + \dots + \Delta_t)}"
+        latex = rf"{A} = ({C} \cdot <key:B_j>) \, \Delta_j \, {left}"
+        return Stage("Unroll", latex, text, shown)
+
+    def _sum(self) -> Stage:
+        shown = [
+            self._by_key("weights", "Weights w", marked=self._best),
+            self._of_all("values", "Values v", "value"),
+            self._own("mixed", "The same z", "value"),
+        ]
+        text = f"The map gives what reading the state gave: {self._blend()}."
+        return Stage("Sum", rf"z_t = \sum_j {A} \, <value:v_j>", text, shown)

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.window import Paints, Row, opened, run_for, run_until
-from explorer.engine.process import usable_cores
 from explorer.files.presets import OPENING_LESSON
+from explorer.processes.worker_process import usable_cores
 from explorer.spec import edits, limits
 from explorer.spec.views import VIEWS
 from widgets.shell.window import Window

@@ -15,9 +15,9 @@ import psutil
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
-from explorer.engine.process import worker_count
 from explorer.files.experiments import load_experiment, parse_experiment
 from explorer.files.presets import OPENING_LESSON, resolve
+from explorer.processes.worker_process import worker_count
 from explorer.spec import size
 from explorer.spec.edits import apply, with_training
 from explorer.spec.experiment import Experiment

@@ -6,11 +6,22 @@ results = explorer.train(explorer.load("why-attention"))
 steps, accuracy = results.run("Attention").curve("accuracy")
 """
 
-__all__ = ["BadInputError", "Experiment", "Results", "Run", "load", "train"]
+__all__ = [
+    "BadInputError",
+    "Experiment",
+    "Results",
+    "Run",
+    "layer",
+    "load",
+    "show",
+    "task",
+    "train",
+]
 
 TYPE_CHECKING = False  # every worker and every launch imports this file, so it imports nothing
 if TYPE_CHECKING:
     from explorer.api import BadInputError, Experiment, Results, Run, load, train
+    from explorer.plugins.marks import layer, show, task
 else:
 
     def __getattr__(name: str) -> object:
@@ -18,7 +29,9 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module("explorer.api"), name)
+        home = "plugins.marks" if name in ("layer", "show", "task") else "api"
+        globals()[name] = getattr(import_module(f"explorer.{home}"), name)
+        return globals()[name]
 
     def __dir__() -> "list[str]":  # an old Python reads this on its way to `system`
         return sorted({*globals(), *__all__})

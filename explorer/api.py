@@ -18,6 +18,8 @@ from explorer.analysis.writing import write_question
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
 from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
+from explorer.files.own_kinds import with_present_code
+from explorer.files.plugins import PLUGINS
 from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
 from explorer.spec import edits
@@ -59,7 +61,8 @@ class Experiment:
     def change(self, values: Mapping[str, Any]) -> "Experiment":
         """A copy with the values at some paths replaced, such as {"task.pairs": 8}."""
         _expect(values, Mapping, 'change takes a dict, such as {"task.pairs": 8}')
-        spec = self._spec
+        PLUGINS.reload()
+        spec = with_present_code(self._spec)
         for path, value in values.items():
             where = _locate(spec, path)
             spec = edits.put(spec, where, _plain(value))
@@ -230,6 +233,7 @@ class Results:
 def load(lesson_or_path: str | PathLike[str]) -> Experiment:
     """A lesson by its name, an experiment (.toml), a recording (.attx), a table or a text."""
     _expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
+    PLUGINS.reload()
     source = open_source(
         lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path)
     )
@@ -255,7 +259,8 @@ def train(
         experiment = experiment.experiment
     given = experiment if isinstance(experiment, Experiment) else load(experiment)
     values = _plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
-    spec = checked(edits.with_training(given._spec, **values))
+    PLUGINS.reload()
+    spec = checked(edits.with_training(with_present_code(given._spec), **values))
     return Results(spec, race(spec, given._recorded, workers=workers, snapshots=True))
 
 

@@ -5,15 +5,17 @@ import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
-from explorer.engine.process import WorkerProcess
 from explorer.files.experiments import naming
 from explorer.files.importing import Data, is_data
+from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, resolve
 from explorer.files.sources import open_source
+from explorer.processes.worker_process import WorkerProcess
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import prepared_histories
@@ -27,8 +29,11 @@ if TYPE_CHECKING:
     from widgets.shell.window import Window
 
 
-def open_window(argument: str | None, engine: Engine, device: str | None = None) -> "Window":
+def open_window(
+    argument: str | None, engine: Engine, device: str | None = None, plugins: Sequence[Path] = ()
+) -> "Window":
     """Without an argument, the opening lesson's race starts by itself. Data opens its sheet."""
+    PLUGINS.begin(plugins, forgiving=True)
     data = None
     if argument and is_data(path := resolve(argument)):
         with naming(path):
@@ -74,6 +79,7 @@ def run_window(
     workers: int,
     device: str | None,
     signals: list[int],
+    plugins: Sequence[Path] = (),
 ) -> int:
     """The rest of the `workers` start once the window has loaded, so as not to slow it.
 
@@ -81,7 +87,7 @@ def run_window(
     """
     gc.disable()  # loading makes much that lasts and no garbage
     with Engine(started) as engine:
-        window = open_window(argument, engine, device)
+        window = open_window(argument, engine, device, plugins)
         app = application()
         from widgets.kit.desktop_application import DesktopApplication
         from widgets.shell.faults import FaultReporter

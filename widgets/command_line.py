@@ -43,6 +43,18 @@ Workers = Annotated[
 ]
 Where = Annotated[Device | None, Option(case_sensitive=False, help="Where to compute.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", help="Your own layers or tasks; repeatable."),
+]
+
+
+def _use(plugins: list[Path] | None) -> None:
+    from explorer.files.plugins import PLUGINS
+
+    PLUGINS.begin(plugins or [])
+    for complaint in PLUGINS.complaints:
+        print(complaint, file=sys.stderr)
 
 
 @app.command("open")
@@ -50,10 +62,11 @@ def open_window(
     source: Annotated[str | None, Argument(metavar="[LESSON|FILE]")] = None,
     workers: Workers = None,
     device: Where = None,
+    plugin: Plugins = None,
 ) -> int:
     """Open the window. The word "open" may be left out."""
     with signals_held() as received:
-        from explorer.engine.process import WorkerProcess, worker_count
+        from explorer.processes.worker_process import WorkerProcess, worker_count
 
         # Loading torch takes longest, so the workers start before anything else is imported.
         workers = workers or worker_count(most=4)
@@ -61,15 +74,17 @@ def open_window(
         try:
             from widgets.app import run_window
 
-            return run_window(source, processes, workers, device and device.value, received)
+            where = device and device.value
+            return run_window(source, processes, workers, where, received, plugin or [])
         finally:
             for process in processes:
                 process.stop()
 
 
 @app.command("list")
-def list_all() -> int:
+def list_all(plugin: Plugins = None) -> int:
     """List the lessons, tasks and layers."""
+    _use(plugin)
     from explorer.commands.listing import run
 
     return run()
@@ -85,8 +100,10 @@ def train(
     device: Where = None,
     json: Json = False,
     out: Annotated[Path | None, Option(metavar="FILE.attx", help="Save a recording.")] = None,
+    plugin: Plugins = None,
 ) -> int:
     """Train without a window, and print the results."""
+    _use(plugin)
     from explorer.commands.train import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
@@ -106,8 +123,10 @@ def write(
     seed: Annotated[int, Option(metavar="N", help="The seed of the draws.")] = 0,
     workers: Workers = None,
     json: Json = False,
+    plugin: Plugins = None,
 ) -> int:
     """Train one model on a text, or take it from a recording, and print what it writes."""
+    _use(plugin)
     from explorer.commands.write import run
 
     asked = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
@@ -130,8 +149,10 @@ def check(
         float | None,
         Option(metavar="N", help="The time limit for each; 60 for a hand-in if absent."),
     ] = None,
+    plugin: Plugins = None,
 ) -> int:
     """Train, then test the claims: of all lessons, if none is named. A folder is homework."""
+    _use(plugin)
     from explorer.commands.check import run
 
     return run(
@@ -155,8 +176,10 @@ def export(
     step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
     workers: Workers = None,
     scenes: Annotated[bool, Option("--scenes", help="The lesson's screens, as slides.")] = False,
+    plugin: Plugins = None,
 ) -> int:
     """Write a figure, slides, a handout, the measurements, or a model as a script."""
+    _use(plugin)
     from explorer.commands.export import DATA_SUFFIXES, run
 
     if to.suffix.lower() in DATA_SUFFIXES and not scenes:
@@ -181,8 +204,10 @@ def sweep(
     device: Where = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     json: Json = False,
+    plugin: Plugins = None,
 ) -> int:
     """Repeat an experiment for each value of one or two settings, or run the "atlas"."""
+    _use(plugin)
     from explorer.commands.sweep import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
@@ -192,16 +217,19 @@ def sweep(
 @app.command()
 def shortcut(
     remove: Annotated[bool, Option("--remove", help="Take it away again.")] = False,
+    plugin: Plugins = None,
 ) -> int:
     """Add the app to the system's menu, and let it open recordings."""
+    _use(plugin)
     from widgets.desktop.shortcut import run
 
     return run(remove=remove)
 
 
 @app.command()
-def doctor() -> int:
+def doctor(plugin: Plugins = None) -> int:
     """Print the versions in use, try what the app needs, and say how to mend what fails."""
+    _use(plugin)
     from widgets.desktop.doctor import run
 
     return run()
@@ -234,6 +262,8 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _with_command(arguments: list[str]) -> list[str]:
     """A first word that is no command, option or file must be a lesson, which is opened."""
+    if arguments[:1] == ["--plugin"] and (rest := _with_command(arguments[2:])) and arguments[1:]:
+        return [rest[0], *arguments[:2], *rest[1:]]  # it may stand before the command too
     word = arguments[0] if arguments else "-"
     if word.lower() in COMMANDS:
         return [word.lower(), *arguments[1:]]

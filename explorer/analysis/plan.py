@@ -28,6 +28,8 @@ def problems(experiment: Experiment) -> list[Problem]:
     for entrant in entrants(experiment):
         shape = task_of(entrant.task).shape
         index = experiment.models.index(entrant.model)
+        for name, layer in entrant.model.named_layers.items():
+            layer.examine(entrant.model.place(name, shape))
         for problem in fit.obstacles(entrant.model, shape, entrant.training.batch):
             if not any(known.where == ("models", index, *problem.where) for known in found):
                 context = f'in "{entrant.variant}", ' if entrant.variant else ""
@@ -114,6 +116,9 @@ def _task_problems(spec: TaskSpec, *, trained: bool = True) -> Iterator[Problem]
             message = f"at this length, examples must be at most {most:,} (the limit), or 0."
             yield Problem(("task", "examples"), message)
     except BadInputError as error:
+        if spec.version:  # the message has its own place, in the user's code
+            yield Problem(("task", "kind"), str(error))
+            return
         field = next((f for f in ("rule", "file") if hasattr(spec, f)), spec.size_field or "kind")
         source = f"{name}, " if (name := getattr(spec, "file", "")) else ""
         yield Problem(("task", field), f"{source}{error}", getattr(error, "column", None))

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from explorer.analysis.plan import TEST_ROWS
+from explorer.layers.own.spec import own_layers
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -37,13 +38,22 @@ def report_on(experiment: Experiment) -> TaskReport:
         for model in experiment.models
         if fit.peeks(model, task.shape)
     ]
+    own = [
+        f"{model.name}: {said}"
+        for model in experiment.models
+        for layer, found in own_layers(model, task.shape)
+        for said in [
+            *([found.comparison.verdict] if found.comparison else []),
+            *layer.remarks(found),
+        ]
+    ]
     return TaskReport(
         examples=task.example_count,
         measured=len(held_out(spec)),
         targets=_kind_of_targets(task),
         classes=len(task.classes),
         best_guess=baselines(spec).best_guess,
-        notes=[*data_notes(experiment), *peeking],
+        notes=[*data_notes(experiment), *peeking, *own],
         counted_losses=counting_baselines(spec),
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 # The source that a run's outcome depends on.
 _DETERMINING = (
     *("spec/*.py", "layers/**/*.py", "tasks/**/*.py", "nets/*.py", "training/*.py"),
+    *("plugins/*.py", "training/examining/*.py"),
     *(f"analysis/{name}.py" for name in ("cadence", "history", "outcome", "plan")),
     "engine/work.py",
 )

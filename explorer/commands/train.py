@@ -14,6 +14,7 @@ from explorer.commands.destination import writable
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.engine.race import race
 from explorer.files.experiments import naming, table_paths
+from explorer.files.own_kinds import with_present_code
 from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
 from explorer.spec.edits import with_training
@@ -36,7 +37,7 @@ def run(
 ) -> int:
     source = open_source(argument)
     with naming(argument):
-        experiment = checked(with_training(source.experiment, **training))
+        experiment = checked(with_training(with_present_code(source.experiment), **training))
     out = out and writable(out, [SUFFIX], table_paths(experiment))
     report = report_on(experiment)
     if not as_json:  # before the wait, since a misread file is no use training on

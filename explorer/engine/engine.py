@@ -17,12 +17,14 @@ from explorer.engine import messages
 from explorer.engine.estimates import Estimate, estimate
 from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
 from explorer.engine.pool import Pool, Worker
-from explorer.engine.process import WorkerProcess, wait_for, worker_count
 from explorer.engine.store import Store
+from explorer.plugins.examiner import lost_at
+from explorer.processes.worker_process import WorkerProcess, wait_for, worker_count
 from explorer.spec.run import RunSpec
 
 PATIENCE = 20.0  # seconds of silence from a busy worker, beyond what its work should take
 _LOADING_PATIENCE = 300.0
+_PLUGIN_PATIENCE = 5.0
 _STRIKES = 2  # deaths that one piece of work may be blamed for
 _PROBES_IN_FLIGHT = 4
 _GOALS_IN_FLIGHT = 8
@@ -152,7 +154,8 @@ class Engine:
             alive = sum(self._take(worker, message) for message in received)
             quiet = not alive and (not worker.ready or worker.has_work)
             worker.silence = worker.silence + elapsed if quiet else 0.0
-            if not worker.process.alive or worker.silence > self._patience(worker):
+            hung = worker.silence > self._patience(worker) or self._loops(worker)
+            if hung or not worker.process.alive:
                 self._replace(worker)
                 changed = True
             elif self._wasted_seconds(worker) > _RESTART_SECONDS:
@@ -170,8 +173,7 @@ class Engine:
         """The run that is being waited for, if one is slow, with its worker's latest word."""
         lates = [w.late for w in self.pool.workers if w.late and not self._wasted_seconds(w)]
         if late := max(lates, key=lambda late: late.seconds, default=None):
-            key = late.work.key if isinstance(late.work, Probe) else late.work
-            history = self.store.histories.get(key)
+            history = self.store.histories.get(messages.key_of(late.work))
             return (history.spec, late) if history else None
         due = [key for key in self._slow if self._unmet(key) and key in self._placements]
         slowest = min(due, key=lambda key: (self._placements[key].step, key), default=None)
@@ -246,13 +248,23 @@ class Engine:
         runs = (placement.times.silence for placement in self._runs_of(worker).values())
         return PATIENCE + max([0, *runs, *worker.probes.values()])
 
+    def _loops(self, worker: Worker) -> bool:
+        """Whether a user's code has taken far longer than it did when it was examined."""
+        if not (late := worker.late) or worker.silence < _PLUGIN_PATIENCE:
+            return False
+        history = self.store.histories.get(messages.key_of(late.work))
+        allowed = _PLUGIN_PATIENCE + (estimate(history.spec).silence if history else 0)
+        return worker.silence > allowed and bool(worker.process.in_plugin)
+
     def _replace(self, worker: Worker) -> None:
+        place, hung = worker.process.in_plugin, worker.process.alive
         self.pool.lose(worker)
         self.replaced += 1
-        if not (culprit := worker.working_on):
+        if not (culprit := worker.working_on or (place and worker.late and worker.late.work)):
             return
-        self._strikes[culprit] += 1
+        self._strikes[culprit] += _STRIKES if place else 1
         reason = "It stopped its worker every time, probably for lack of memory. Make it smaller."
+        reason = lost_at(place, hung=hung) if place else reason
         if isinstance(culprit, Probe) and self._strikes[culprit] >= _STRIKES:
             self.store.answers[culprit] = Unanswered(reason)
         elif isinstance(culprit, str) and self._strikes[culprit] >= _STRIKES:

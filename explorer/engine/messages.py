@@ -27,6 +27,11 @@ class Probe:
     question: Question[Any]
 
 
+def key_of(work: str | Probe) -> str:
+    """Of the run that a piece of work is about."""
+    return work.key if isinstance(work, Probe) else work
+
+
 @dataclass(frozen=True)
 class Assign:
     """Take over a run. A new `ticket` marks each hand-over, so late reports can be told apart."""

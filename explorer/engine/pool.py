@@ -7,7 +7,7 @@ from cachetools import LRUCache
 
 from explorer.engine import messages
 from explorer.engine.messages import Goal, Probe
-from explorer.engine.process import WorkerProcess
+from explorer.processes.worker_process import WorkerProcess
 
 _FAILED_STARTS = 6  # in a row, after which no more workers are started
 
@@ -78,7 +78,9 @@ class Pool:
             self.retire(min(reversed(idle), key=lambda worker: worker.ready))
 
     def reap(self) -> None:
-        self._dying = [each for each in self._dying if each.process.poll() is None]
+        for dead in [each for each in self._dying if each.process.poll() is not None]:
+            dead.stop()
+            self._dying.remove(dead)
 
     def close(self) -> None:
         for process in [*(worker.process for worker in self.workers), *self._dying]:

@@ -7,7 +7,7 @@ from explorer.analysis.history import History
 from explorer.analysis.outcome import RunOutcome, outcome_of
 from explorer.engine.batch import Progress, train_all
 from explorer.engine.engine import Engine
-from explorer.engine.process import worker_count
+from explorer.processes.worker_process import worker_count
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import Entrant, RunSpec, entrants
 

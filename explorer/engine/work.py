@@ -15,6 +15,7 @@ from explorer.analysis.questions import Script
 from explorer.engine import messages
 from explorer.engine.reporter import Reporter
 from explorer.export import script
+from explorer.plugins.running import MistakeError
 from explorer.spec.problems import BadInputError
 from explorer.training import private_torch, probes
 from explorer.training.loaded_model import AbsentDeviceError, LoadedModel, to_numpy
@@ -163,6 +164,8 @@ def _reason(error: Exception) -> str:
     text = str(error)
     if isinstance(error, MemoryError) or any(words in text for words in _NO_MEMORY):
         os._exit(3)
+    if isinstance(error, MistakeError):  # it begins with a file's name
+        return text
     if isinstance(error, BadInputError):
         return text[0].upper() + text[1:]
     logging.getLogger(__name__).exception("A worker could not finish a piece of work.")

@@ -1,6 +1,6 @@
 """Recordings: an experiment with all that its runs have left behind, as one zip file (.attx).
 
-    recording.json        the format's version, and which run each number stands for
+    recording.json        the format's version, which run each number stands for, and any plug-ins
     experiment.toml       the experiment, with the contents of any table
     runs/0.json           a run's measurements, and how it ended
     runs/0.safetensors    its snapshots, and its furthest checkpoint
@@ -29,6 +29,7 @@ from explorer.analysis.plan import checked
 from explorer.files.archives import ZIP_ERRORS, read_member
 from explorer.files.disk import read_bytes, spare, write_atomically
 from explorer.files.experiments import naming, parse_experiment, portable, table_paths, to_data
+from explorer.files.recorded_kinds import RecordedKind, as_recorded, recorded_kinds
 from explorer.spec import limits, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -67,6 +68,7 @@ class _Name(_Stored):
 class _Index(_Stored):
     format: int = Field(ge=1)
     runs: list[_Name]
+    plugins: list[RecordedKind] = Field([], max_length=300)
 
 
 class _Progress(_Stored):
@@ -112,7 +114,8 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
     spare(path, table_paths(experiment))
     with naming(path):
         chosen = _select(checked(experiment), histories)
-        index = _Index(format=FORMAT, runs=[run.name for run in chosen])
+        names = [run.name for run in chosen]
+        index = _Index(format=FORMAT, runs=names, plugins=recorded_kinds(experiment))
         stream = io.BytesIO()
         with zipfile.ZipFile(stream, "w") as archive:
 
@@ -123,7 +126,10 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
                 archive.writestr(member, data, method)
                 _check_size(stream.tell())
 
-            add(_INDEX, index.model_dump_json(indent=1))
+            add(
+                _INDEX,
+                index.model_dump_json(indent=1, exclude=None if index.plugins else {"plugins"}),
+            )
             add(_EXPERIMENT, write_toml(to_data(portable(experiment))))
             for number, run in enumerate(chosen):
                 add(f"runs/{number}.json", _describe(run).model_dump_json())
@@ -194,13 +200,14 @@ def load_recording(path: Path) -> Recording:
             length = path.stat().st_size
         _check_size(length)
         data = read_bytes(path, length)
-        archive, index, experiment = _open(data)
-        checked(experiment)
-        specs = {
-            (entrant.variant, entrant.model.name, spec.seed): spec
-            for entrant in entrants(experiment)
-            for spec in entrant.runs
-        }
+        archive, index, text = _open(data)
+        with as_recorded(index.plugins):
+            experiment = checked(parse_experiment(text))
+            specs = {
+                (entrant.variant, entrant.model.name, spec.seed): spec
+                for entrant in entrants(experiment)
+                for spec in entrant.runs
+            }
         histories = []
         for number, name in enumerate(index.runs):
             spec = specs.pop((name.variant, name.model, name.seed), None)
@@ -216,10 +223,10 @@ def holds_recording(archive: zipfile.ZipFile) -> bool:
 
 def recorded_experiment(data: bytes) -> Experiment:
     """The experiment in a recording's bytes, without its runs. Its parts may not fit together."""
-    return _open(data)[2]
+    return parse_experiment(_open(data)[2])
 
 
-def _open(data: bytes) -> tuple[zipfile.ZipFile, _Index, Experiment]:
+def _open(data: bytes) -> tuple[zipfile.ZipFile, _Index, str]:
     if not data.startswith(b"PK"):
         raise BadInputError(f"this is {'not a recording' if data else 'an empty file'}.")
     with _reading("its end is missing or unreadable"):
@@ -228,7 +235,7 @@ def _open(data: bytes) -> tuple[zipfile.ZipFile, _Index, Experiment]:
     index = _read_index(archive)
     with _reading(f"{_EXPERIMENT} cannot be read"):
         text = _read(archive, _EXPERIMENT).decode()
-    return archive, index, parse_experiment(text)
+    return archive, index, text
 
 
 @contextmanager
@@ -272,13 +279,13 @@ def _read_index(archive: zipfile.ZipFile) -> _Index:
     if not holds_recording(archive):
         raise BadInputError(f"this is a zip file but not a recording: it has no {_INDEX}.")
     with _reading(f"{_INDEX} cannot be read"):
-        data = json.loads(_read(archive, _INDEX))
+        data = json.loads(text := _read(archive, _INDEX))
         if data["format"] > FORMAT:
             raise BadInputError(
                 f"this recording has format {data['format']}, and this Attention Explorer reads "
                 f"up to {FORMAT}. Install a newer one."
             )
-        return _Index.model_validate(data)
+        return _Index.model_validate_json(text)
 
 
 def _read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:

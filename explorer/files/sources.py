@@ -9,8 +9,10 @@ from explorer.files import presets
 from explorer.files.disk import fingerprint
 from explorer.files.experiments import load_experiment, naming, table_paths
 from explorer.files.importing import Data, is_data, read_data
+from explorer.files.plugins import plugin_folder
 from explorer.files.proposals import proposed_race
 from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ def open_source(argument: str | Path) -> Source:
     """A lesson by its name, a .toml, an .attx, a table or a text. It has been checked."""
     path = presets.resolve(argument)
     seen = fingerprint(path)
+    if path.suffix.lower() == ".py":
+        raise BadInputError(
+            f"{path}: opening a file never runs code. To use this as a plug-in, name it with "
+            f"--plugin, or put it in {plugin_folder()}."
+        )
     if is_recording(path):
         from explorer.files.recording import load_recording
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explorer.analysis import plan
+from explorer.files.own_kinds import own_specs, with_present_code
 from explorer.files.sources import Source
 from explorer.spec.experiment import WORDS, Experiment
 from explorer.spec.problems import BadInputError, Problem, Where
@@ -90,6 +91,17 @@ class Document:
         self.refusal = None
         if draft != self.state.draft:
             self.push(replace(self.state, draft=draft, problems=(), checked=False), gesture)
+
+    def follow_code(self, *, recorded_too: bool) -> None:
+        """Take up the plug-ins as they are now. That is no edit, so Undo does not take it back."""
+        state = self.state
+        draft = with_present_code(state.draft, recorded_too=recorded_too)
+        if recorded_too and any(own_specs(draft)):
+            draft = draft.model_copy()  # a variant's task is looked up again only for a new one
+        if draft is not state.draft:
+            # Its file still has the old name of a kind that has been renamed.
+            original = with_present_code(state.original, recorded_too=recorded_too, renaming=False)
+            self.state = replace(state, draft=draft, original=original, problems=(), checked=False)
 
     def check(self, problems: Sequence[Problem] | None = None) -> None:
         """Let the draft become the experiment, unless it has problems, which may be known."""

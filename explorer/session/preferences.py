@@ -1,25 +1,18 @@
 """What is remembered between launches. A missing, damaged or unwritable file only loses that."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from explorer.files.disk import read_bytes, write_atomically
+from explorer.files.home import home
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Pace
 
 _RECENT = 10
 _MOST_BYTES = 1_000_000
-
-
-def home() -> Path:
-    """The folder for preferences, drafts, prepared lessons and the log."""
-    chosen = os.environ.get("ATTENTION_EXPLORER_HOME")
-    return Path(chosen) if chosen else platformdirs.user_data_path("attention-explorer", False)
 
 
 def write_at_home(name: str, data: bytes) -> bool:

@@ -11,8 +11,8 @@ from explorer.analysis.plan import checked
 from explorer.analysis.version import numbers_version
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
+from explorer.files.home import home
 from explorer.lessons.claims import figure_goals
-from explorer.session.preferences import home
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants

@@ -139,7 +139,8 @@ class Runs:
                 reached = max(previous.steps(front, 0), default=0)
                 if not ghost or reached >= previous.entrant.last_by(front) > 0:
                     ghost = previous.faded()
-            comparable = ghost and ghost.entrant.task == track.entrant.task
+            # By its settings alone, since saving a user's own task makes another class of it.
+            comparable = ghost and vars(ghost.entrant.task) == vars(track.entrant.task)
             if ghost and comparable and ghost.histories[0].spec.key != key:
                 ghosts[place] = ghost
         return ghosts

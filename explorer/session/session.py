@@ -12,6 +12,8 @@ from explorer.analysis.history import History
 from explorer.analysis.questions import Example, example_of
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Probe
+from explorer.files.own_kinds import own_specs
+from explorer.files.plugins import PLUGINS
 from explorer.session import read_ahead
 from explorer.session.background import Background
 from explorer.session.compound_edits import shape_of
@@ -34,6 +36,7 @@ from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
 Arguments = ParamSpec("Arguments")
+EXAMINING = "Trying out your code…"
 
 
 def command(
@@ -45,6 +48,7 @@ def command(
     def run(session: "Session", /, *args: Arguments.args, **options: Arguments.kwargs) -> None:
         before = session.experiment
         method(session, *args, **options)
+        session.document.follow_code(recorded_too=False)  # Undo brings back earlier versions
         session.check_draft()
         session.selection = session.selection.after_edit(before, session.experiment)
         if session.experiment is not before:
@@ -66,6 +70,7 @@ class Session:
         self.frames = Frames(self.runs, self.coming_frame)
         self.waits, self.background = WaitWatcher(engine), Background()
         self.importer = Importer(self.background, lambda: self._on_action())
+        self.to_edit: Path | None = None  # a plug-in that the window is to open in an editor
         self._checking: State | None = None
         self._on_action: Callable[[], None] = lambda: None
         self.runs.begin(self.experiment, histories)
@@ -197,18 +202,20 @@ class Session:
         self.document.edit(change, where, gesture)
 
     def check_draft(self) -> None:
-        """A changed task may take seconds to make. Until then, the experiment stays as it was."""
+        """A new task or a user's code may take seconds. Until then, the experiment stays."""
         state = self.document.state
         if state is self._checking:
             return
         self._checking = None
         self.background.drop("draft")
-        if state.checked or _tasks(state.draft) == _tasks(state.experiment):
+        own = not state.checked and any(own_specs(state.draft))
+        if state.checked or (_tasks(state.draft) == _tasks(state.experiment) and not own):
             self.document.check()
         else:
             self._checking = state
             work = partial(read_ahead.problems, state.draft)
-            self.background.run("draft", "Preparing the task…", work, self._take_verdict)
+            doing = EXAMINING if own else "Preparing the task…"
+            self.background.run("draft", doing, work, self._take_verdict)
 
     @command
     def _take_verdict(self, problems: Future[list[Problem]]) -> None:
@@ -217,6 +224,19 @@ class Session:
     @command
     def finish_checking(self) -> None:
         self.document.check()
+
+    @command
+    def reload_plugins(self) -> None:
+        """The models whose code has changed train again, even if the race was paused."""
+        if PLUGINS.reload():
+            before = self.document.state.draft
+            self.document.follow_code(recorded_too=True)
+            if self.document.state.draft != before:
+                self.playback.resume_when_due()
+
+    @command
+    def want_editor(self, path: Path | None) -> None:
+        self.to_edit = path
 
     @command
     def forget_refusal(self) -> None:

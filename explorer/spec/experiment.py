@@ -10,7 +10,7 @@ from explorer.spec.fields import Frozen, Overrides, plain_keys, plain_kind, plai
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, problems_in
-from explorer.spec.task import TaskField, TaskSpec
+from explorer.spec.task import TASKS, TaskField, TaskSpec
 from explorer.spec.training import Training
 
 FORMAT = 1
@@ -105,7 +105,8 @@ def task_with(task: TaskSpec, changes: Mapping[str, Any]) -> TaskSpec:
     kept = task.model_dump() if changes.get("kind", task.kind) == task.kind else {}
     data = {"task": kept | changes}
     try:
-        return _OneTask.model_validate(data).task
+        with TASKS.preferring({task.kind: type(task)}):  # a plug-in may have changed since
+            return _OneTask.model_validate(data).task
     except ValidationError as error:
         raise BadInputError.of(problems_in(error)) from None
 

@@ -126,6 +126,8 @@ def cautions(model: Model, shape: Shape) -> list[str]:
             "It can see the token that it should predict, so its scores flatter it. "
             "Make every layer causal."
         )
+    for name, layer in model.named_layers.items():
+        found += layer.cautions(model.place(name, shape))
     has_self_attention = any(layer.uses_relative_positions for layer in model.named_layers.values())
     if model.position in ("rotary", "relative", "shaw", "alibi") and not has_self_attention:
         found.append(f"{model.position.capitalize()} positions act only in attention layers.")

@@ -2,9 +2,11 @@
 
 import pkgutil
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from importlib import import_module
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from explorer.spec.fields import Frozen, nearest, plain_keys, plain_word, refuse
 
@@ -14,7 +16,14 @@ class KindSpec(Frozen):
 
     title: ClassVar[str]
     rank: ClassVar[int] = 100  # its place in menus and in the reference
+    version: ClassVar[str] = ""  # of a user's code, which decides a run's numbers too
+    is_offered: ClassVar[bool] = True  # false for one whose plug-in is missing
     kind: str
+
+    @classmethod
+    def suited_to(cls, data: Mapping[str, Any]) -> type[Self]:
+        """The class that reads these settings."""
+        return cls
 
 
 Spec = TypeVar("Spec", bound=KindSpec)
@@ -23,15 +32,21 @@ Spec = TypeVar("Spec", bound=KindSpec)
 class Kinds(Mapping[str, type[Spec]]):
     """The spec classes in a package, by their `kind`. They are imported on first use.
 
+    Users' `own` kinds follow them.
+
     The package is given by name because it depends on this one, and not the other way round.
     """
 
     def __init__(self, parent: type[Spec], package: str, within: str = "") -> None:
         """With `within`, each kind is a folder, whose spec is in the module of that name."""
         self._parent, self._package, self._within = parent, package, within
+        self.own: dict[str, type[Spec]] = {}
+        self._preferred: ContextVar[dict[str, type[Spec]] | None] = ContextVar(
+            package, default=None
+        )
 
     @cached_property
-    def _specs(self) -> dict[str, type[Spec]]:
+    def built_in(self) -> dict[str, type[Spec]]:
         found = []
         for entry in pkgutil.iter_modules(import_module(self._package).__path__):
             if entry.ispkg or not self._within:
@@ -43,13 +58,22 @@ class Kinds(Mapping[str, type[Spec]]):
         return {kind: named[kind] for kind in sorted(kinds, key=lambda k: (named[k].rank, k))}
 
     def __getitem__(self, kind: str) -> type[Spec]:
-        return self._specs[kind]
+        return self.built_in.get(kind) or (self._preferred.get() or {}).get(kind) or self.own[kind]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._specs)
+        return iter([*self.built_in, *(kind for kind, x in self.own.items() if x.is_offered)])
 
     def __len__(self) -> int:
-        return len(self._specs)
+        return sum(1 for _ in self)
+
+    @contextmanager
+    def preferring(self, own: dict[str, type[Spec]]) -> Iterator[None]:
+        """While a recording is read, its kinds mean what they meant when it was made."""
+        token = self._preferred.set(own)
+        try:
+            yield
+        finally:
+            self._preferred.reset(token)
 
     def read(self, data: Any) -> Any:
         """A table as the spec that its `kind` names. Anything else is left to be refused."""
@@ -58,5 +82,6 @@ class Kinds(Mapping[str, type[Spec]]):
         if (given := plain_keys(data).get("kind")) is None:
             raise refuse("kind", '"kind" is missing. Add kind = "…".')
         if (kind := plain_word(str(given))[:60]) not in self:
-            raise refuse("kind", f'unknown kind "{kind}". {nearest(kind, self)}')
-        return self[kind].model_validate(data)
+            plugin = "For a plug-in's kind, use --plugin FILE.py or the plug-in folder."
+            raise refuse("kind", f'unknown kind "{kind}". {nearest(kind, self)} {plugin}')
+        return self[kind].suited_to(data).model_validate(data)

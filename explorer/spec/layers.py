@@ -98,6 +98,13 @@ class LayerSpec(KindSpec):
         """Which inputs each output can depend on: all, unless a kind says otherwise."""
         return all_or_past(length, causal=False)
 
+    def examine(self, place: Place) -> None:
+        """A layer without formulas is measured here, once for each place. It may take seconds."""
+
+    def cautions(self, place: Place) -> list[str]:
+        """What is allowed, but probably not what was meant."""
+        return []
+
     def problem(self, place: Place) -> Problem | None:
         """Why it cannot stand in this place, and what would work."""
         return None

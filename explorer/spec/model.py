@@ -133,6 +133,11 @@ class Model(Frozen):
         return named | {f"decoder.{i}": x.as_decoder() for i, x in enumerate(self.decoder)}
 
     @property
+    def own_versions(self) -> list[str]:
+        """Of the users' code among its layers; empty if all are built in."""
+        return [layer.version for layer in (*self.layers, *self.decoder) if layer.version]
+
+    @property
     def attention_layers(self) -> dict[str, HeadedLayer]:
         return {name: x for name, x in self.named_layers.items() if isinstance(x, HeadedLayer)}
 

@@ -17,6 +17,11 @@ def _through(layer: LayerSpec, packed: bytes, length: int) -> bytes:
     return np.array([np.bitwise_or.reduce(before[read]) for read in layer.links(length)]).tobytes()
 
 
+def forget() -> None:
+    """After a layer's reach has been measured, where it had only been assumed."""
+    _through.cache_clear()
+
+
 def _packed_by_layer(model: Model, length: int) -> list[bytes]:
     start = np.packbits(np.eye(length, dtype=np.bool_), axis=1).tobytes()
     return list(accumulate(model.layers, lambda p, x: _through(x, p, length), initial=start))
@@ -64,6 +69,11 @@ def furthest_back(model: Model, shape: Shape) -> int:
 
 
 def describe_reach(model: Model, shape: Shape) -> str:
+    words = _reach_in_words(model, shape)
+    return f"{words[:-1]} (measured)." if model.own_versions else words
+
+
+def _reach_in_words(model: Model, shape: Shape) -> str:
     n = shape.length
     links = encoder_links(model, n)
     if answer_links(model, shape, n, shape.answers).all() and (links[-1].all() or model.decoder):

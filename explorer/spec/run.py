@@ -25,7 +25,8 @@ def _digest(data: Any) -> str:
 
 @lru_cache(maxsize=512)  # a table's spec holds megabytes
 def _task_key(task: TaskSpec) -> str:
-    return _digest(task.model_dump(exclude=_UNKEYED, exclude_defaults=True) | {"kind": task.kind})
+    settings = task.model_dump(exclude=None if task.version else _UNKEYED, exclude_defaults=True)
+    return _digest([task.kind, task.version, settings])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class RunSpec:
         training = self.training.model_dump(exclude={"steps", "seed", "seeds"})
         training["steps"] = self.training.steps if self.training.schedule == "cosine" else None
         tests = [(name, _task_key(task)) for name, task in self.tests]
-        return _digest([_task_key(self.task), model, training, tests])
+        return _digest([_task_key(self.task), model, training, tests, self.model.own_versions])
 
     def with_seed(self, seed: int) -> "RunSpec":
         other = RunSpec(self.task, self.model, self.training, seed, self.tests)

@@ -2,7 +2,7 @@
 
 from explorer.engine.batch import Progress
 from explorer.engine.engine import Engine
-from explorer.engine.process import worker_count
+from explorer.processes.worker_process import worker_count
 from explorer.spec.problems import BadInputError
 from explorer.sweeps.sweep import Sweep
 

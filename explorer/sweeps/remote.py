@@ -4,6 +4,7 @@ import threading
 
 from explorer.analysis.outcome import RunOutcome
 from explorer.analysis.version import code_version
+from explorer.plugins.running import MistakeError
 from explorer.spec.problems import BadInputError
 from explorer.sweeps.job import Job
 
@@ -21,5 +22,7 @@ def train_job(job: Job, version: str) -> RunOutcome:
 
         try:
             return job.outcome(train_run(job, job.steps))
+        except MistakeError as error:
+            return job.failure(str(error))
         except BadInputError as error:
             return job.failure(f"On the worker, {error}")

@@ -92,7 +92,8 @@ class TapedGradients:
         self._key = spec.unseeded_key
         self._tapes: dict[object, _Recorded] = {}
         self._steps = 0
-        steady = not (spec.model.dropout or spec.model.changes)
+        # A user's Python may do what no kernel shows, such as counting its calls.
+        steady = not (spec.model.dropout or spec.model.changes or spec.model.own_versions)
         self._suits = steady and (spec.training.device, spec.training.threads) == ("cpu", 1)
 
     def batch_gradient(self, loaded: LoadedModel, batch: Batch) -> BatchGradient | None:

@@ -1,6 +1,7 @@
 """A run's network with some weights in it, and the ways to run it on its task's examples."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from explorer.layers.context import Context
 from explorer.nets.build import build
 from explorer.nets.hooks import replacements_for
 from explorer.nets.network import EncoderDecoder
+from explorer.plugins.running import seeded
 from explorer.spec import size
 from explorer.spec.layers import Cost
 from explorer.spec.problems import BadInputError
@@ -23,6 +25,7 @@ from explorer.training.optimiser import flatten
 from explorer.training.progress import counted
 
 _CHUNK_ACTIVATIONS = 8_000_000
+_OWN_STREAM = 101
 _REGISTER = {"AVX512": 16, "AVX2": 8}.get(torch.backends.cpu.get_cpu_capability(), 0)  # in numbers
 
 
@@ -86,6 +89,17 @@ class LoadedModel:
 
     def load(self, weights: Floats) -> None:
         self.weights.copy_(torch.tensor(weights))
+
+    @contextmanager
+    def steadied(self, step: int) -> Iterator[None]:
+        """Whatever a user's layer draws at random depends on the seed and the step alone."""
+        if not self.spec.model.own_versions:
+            yield
+            return
+        seed = int(np.random.SeedSequence([_OWN_STREAM, self.spec.seed, step]).generate_state(1)[0])
+        with torch.random.fork_rng(devices=[]), seeded(seed):
+            torch.default_generator.manual_seed(seed)
+            yield
 
     def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)

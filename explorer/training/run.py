@@ -86,9 +86,9 @@ class Run(LoadedModel):
             stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
             context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
         self._set_mode(training=True)
-        return batch_gradient(
-            self, batch, context, spec.setting_at(self.step + 1, "output_temperature")
-        )
+        temperature = spec.setting_at(self.step + 1, "output_temperature")
+        with self.steadied(self.step):
+            return batch_gradient(self, batch, context, temperature)
 
     def measure(self) -> Measurement | None:
         """All measures at the present step; None if they show that the run has diverged.
@@ -106,7 +106,8 @@ class Run(LoadedModel):
         found |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
         self.intervention = self.spec.intervention_at(self.step)
         self._set_mode(training=False)
-        found |= measure_held_out(self)
+        with self.steadied(self.step):
+            found |= measure_held_out(self)
         finite = {name: value for name, value in found.items() if math.isfinite(value)}
         if is_stop(self.step) and not (found["loss"] < DIVERGED_LOSS and finite == found):
             self._diverge(self.step, found["loss"])
@@ -119,8 +120,10 @@ class Run(LoadedModel):
         return Checkpoint(self.step, weights, averages, dict(self.sums))
 
     def _set_mode(self, *, training: bool) -> None:
-        """Switching visits every module, and matters only to dropout and to cuDNN."""
-        matters = self.spec.model.dropout or self.device.type != "cpu"
+        """Switching visits every module, and matters only to dropout, users' code and cuDNN."""
+        matters = (
+            self.spec.model.dropout or self.spec.model.own_versions or self.device.type != "cpu"
+        )
         if matters and self.network.training != training:
             self.network.train(training)
 

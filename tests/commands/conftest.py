@@ -46,4 +46,6 @@ def forbid_workers(monkeypatch):
     def refuse(*_, **__):
         pytest.fail("a worker was started")
 
-    return lambda: monkeypatch.setattr("explorer.engine.process.WorkerProcess.__init__", refuse)
+    return lambda: monkeypatch.setattr(
+        "explorer.processes.worker_process.WorkerProcess.__init__", refuse
+    )

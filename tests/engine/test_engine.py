@@ -8,7 +8,7 @@ from explorer.engine import store
 from explorer.engine.batch import answer_all, train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Ask, Goal, Probe, Unanswered
-from explorer.engine.process import WorkerProcess
+from explorer.processes.worker_process import WorkerProcess
 from explorer.spec.problems import BadInputError
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out

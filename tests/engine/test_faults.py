@@ -9,10 +9,11 @@ import psutil
 import pytest
 
 from explorer.engine import engine as engine_module
-from explorer.engine import process, work
+from explorer.engine import work
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
+from explorer.processes import worker_process as process
 from tests.engine.driving import RUNS, assert_as_alone, reach, settle, until
 from tests.strategies import run
 

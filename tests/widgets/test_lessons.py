@@ -7,11 +7,11 @@ from PySide6.QtGui import QGuiApplication, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from explorer.files.experiments import load_experiment
+from explorer.files.home import home
 from explorer.lessons.claims import assess
 from explorer.lessons.homework import as_graded, originals
 from explorer.lessons.library import catalogue, class_path
 from explorer.lessons.validate import lesson_problems
-from explorer.session.preferences import home
 from tests.strategies import WORDS
 from tests.widgets.driver import NO_KEYS, SMALL
 from widgets.kit import theme

@@ -6,9 +6,10 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
+from explorer.session.selection import Selection
 from explorer.spec.explanation import NamedTensor, Numbers, Trace
 from explorer.spec.layers import LayerSpec
-from explorer.spec.model import Model
+from explorer.spec.model import HeadName, Model
 from widgets.charts.picture import Chip, Picture, written
 
 _MOST_WRITTEN = 600  # cells; larger pictures have no room for numbers
@@ -37,6 +38,17 @@ def chains(model: Model) -> list[list[str]]:
         [name[:3] if len(name) > 4 else name for name in (*encoder, *join, *decoder)],
         [f"{len(encoder) + len(decoder)} layers"],
     ]
+
+
+def own_map(model: Model, selection: Selection) -> tuple[HeadName, NamedTensor] | None:
+    """In a model without attention: a map from token to token that some layer computes."""
+    chosen = selection.part_of(model)
+    for part in [chosen, *((name, 0) for name in model.named_layers)] * bool(chosen[0]):
+        computed = model.named_layers[part[0]].explanation().computed
+        maps = [each for each in computed if each.axes[-2:] == ("query", "key")]
+        if maps and not model.attention_layers:
+            return part, maps[-1]
+    return None
 
 
 def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) -> Picture:

@@ -44,6 +44,7 @@ _COMMANDS = {
     "save_recording": ("Save a recording…", ""),
     "save_lesson": ("Save in my lessons…", ""),
     "save_student": ("Save a copy for students…", ""),
+    "plugins": ("Show the plug-in folder", ""),
     "shortcuts": ("Shortcuts", "F1;?"),
     "tour": ("Take the tour", ""),
     "quit": ("Quit", "Ctrl+Q"),

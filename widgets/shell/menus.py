@@ -14,15 +14,24 @@ Fill = Callable[[QMenu], None]
 _MENUS = {
     "&File": (
         "new", "open", "recent", "unsaved", "", "save", "save_as", "save_recording", "save_lesson",
-        "", "export", "", "quit",
+        "", "export", "plugins", "", "quit",
     ),
     "&Edit": ("undo", "redo", "", "paste", "", "another"),
     "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch"),
     "&View": (*VIEWS, "", "theme"),
-    "&Lesson": ("lessons", "", "next", "previous", "full", "evidence", "restore", "", "present"),
+    "&Lesson": (
+        "lessons", "exercises", "", "next", "previous", "full", "evidence", "restore",
+        "", "present",
+    ),
     "&Help": ("shortcuts", "tour"),
 }  # fmt: skip
-_LISTS = {"recent": "Open recent", "unsaved": "Unsaved work", "export": "Export", "theme": "Theme"}
+_LISTS = {
+    "recent": "Open recent",
+    "unsaved": "Unsaved work",
+    "export": "Export",
+    "exercises": "Coding exercises",
+    "theme": "Theme",
+}
 
 
 def fill_menu_bar(

@@ -42,6 +42,7 @@ from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour
 from widgets.shell.lesson_sequence import LessonSequence
 from widgets.shell.menus import fill_menu_bar
+from widgets.shell.own_code import OwnCode
 from widgets.shell.present import Presenter
 from widgets.shell.side import Side
 from widgets.shell.toolbar import Toolbar
@@ -69,6 +70,7 @@ class Window(QMainWindow):
         session.set_pace(preferences.pace)
         self.player, self.notice = LessonPlayer(session), Notice(self)
         self.files = Files(self, session, preferences, self.notice)
+        self.own_code = OwnCode(self.files)
         self.unsaved = UnsavedWork(self, session, self.notice)
         self.sequence, self.main_area = (
             LessonSequence(self.player, self.files),
@@ -80,6 +82,7 @@ class Window(QMainWindow):
             "recent": self.files.fill_recent,
             "unsaved": self.unsaved.fill_menu,
             "export": self._fill_export_menu,
+            "exercises": self.own_code.fill_exercises,
             "theme": self._fill_theme_menu,
         }
         fill_menu_bar(self.menuBar(), self.commands, lists)
@@ -154,6 +157,7 @@ class Window(QMainWindow):
             "save_recording": files.save_recording,
             "save_lesson": files.save_as_lesson,
             "save_student": files.save_student_copy,
+            "plugins": self.own_code.show_folder,
             "shortcuts": self.show_shortcuts,
             "tour": self.show_tour,
             "quit": self.close,
@@ -201,6 +205,7 @@ class Window(QMainWindow):
         elif edited:
             self.side.refresh()
         self.files.refresh()
+        self.own_code.refresh()
         self.unsaved.keep_soon()
         pace = (
             _AWAITING
@@ -418,6 +423,7 @@ class Window(QMainWindow):
         self.session.call_on_action(lambda: None)
         self._timer.stop()
         self.files.watch.stop()
+        self.own_code.watch.stop()
         self.session.background.close()
         geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.preferences.change(geometry=geometry, panel_width=self.side.width())

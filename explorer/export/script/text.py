@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from torch import nn
 
 from explorer.layers.recipe import Recipe
+from explorer.plugins.standalone import standalone
 
 if TYPE_CHECKING:
     import jinja2
@@ -59,4 +60,5 @@ def _environment() -> "jinja2.Environment":
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"repr": repr, "listed": listed, "comment": comment, "through": through}
+    environment.filters["standalone"] = standalone
     return environment

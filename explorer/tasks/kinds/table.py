@@ -4,7 +4,6 @@ import unicodedata
 from functools import cached_property, lru_cache
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import BeforeValidator, Field
 
 from explorer.spec import limits
@@ -12,6 +11,7 @@ from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, characters, cut_cell
+from explorer.tasks.listed import Listed
 from explorer.tasks.notes import counted
 from explorer.tasks.tables.cells import likeliest_separator, records
 from explorer.tasks.tables.columns import Columns, find_columns
@@ -20,7 +20,7 @@ from explorer.tasks.tables.format_1 import CODE_POINTS, read_plain
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
 from explorer.tasks.tables.numbering import Numbered, number, numbered_as
 from explorer.tasks.tables.warnings import is_moved_by_one, warnings
-from explorer.tasks.task import UNSCORED, Ints, Random, Task, padded
+from explorer.tasks.task import Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
 Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
@@ -97,9 +97,7 @@ def _read(spec: TableSpec) -> tuple[Examples, Numbered]:
     return examples, number(examples, spec.vocabulary)
 
 
-class Table(Task[TableSpec]):
-    """Only the table's own inputs have answers, and what those depend on is unknown."""
-
+class Table(Listed[TableSpec]):
     def __init__(self, spec: TableSpec, trained: "Table | None" = None) -> None:
         """A test set takes its numbers from the table that was `trained` on."""
         super().__init__(spec)
@@ -111,21 +109,12 @@ class Table(Task[TableSpec]):
         if len(table.answers) < (1 if trained else 2):
             raise BadInputError(" ".join(["too few different inputs are left.", *table.notes]))
         self.fields, self.classes = (table.tokens,), table.classes
-        self.answers, self._notes, self._is_test = table.answers, table.notes, bool(trained)
-        self.inputs = sorted(self.answers)  # so that the order of the rows does not matter
-        self._padded = padded(self.inputs, max(map(len, self.inputs)))
-        kind = self.examples.cuts.targets
-        self.pooled, self.sequence = kind == "per_row", kind == "sequence"
+        self._notes, self._is_test, kind = table.notes, bool(trained), self.examples.cuts.targets
+        self._take(table.answers, kind)
         self.next_token = kind == "per_position" and is_moved_by_one(self.examples.rows)
-        # How many answers each input has, unless it has one for each position.
-        self.fixed_count = 0 if kind == "per_position" else max(map(len, self.answers.values()))
 
     def tested_on(self, other: Task[TaskSpec]) -> Task[TaskSpec]:
         return Table(other.spec, self) if isinstance(other, Table) else other
-
-    @property
-    def generates(self) -> bool:
-        return False
 
     @property
     def explanation(self) -> str:
@@ -148,25 +137,6 @@ class Table(Task[TableSpec]):
     def notes(self) -> list[str]:
         warned = [] if self._is_test else list(warnings(self.examples))
         return [*warned, *self.spec.decoding_notes, *self.examples.notes, *self._notes]
-
-    def answer_count(self, length: int) -> int:
-        return self.fixed_count or length
-
-    def draw(self, random: Random, rows: int, size: int) -> Ints:
-        return self._padded[random.integers(len(self.inputs), size=rows)]
-
-    def every_input(self) -> Ints:
-        return self._padded
-
-    def solve(self, tokens: Ints) -> Ints:
-        targets = np.full((len(tokens), self.fixed_count or tokens.shape[1]), UNSCORED)
-        for target, row in zip(targets, tokens[:, :, 0].tolist(), strict=True):
-            known = self.answers.get(tuple(row), [])
-            target[: len(known)] = known
-        return targets
-
-    def needs(self, tokens: Ints) -> Ints:
-        return np.zeros((self.one(tokens).at.size, len(tokens)), dtype=np.int64)
 
     def words(self, text: str) -> list[str]:
         words = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, "")).split()

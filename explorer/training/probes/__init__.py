@@ -49,5 +49,6 @@ def answer(
     loaded.load(weights)
     asked: Intervention = getattr(question, "intervention", Intervention())
     loaded.intervention = loaded.spec.intervention_at(step) + asked
-    found: Answer = _PROBES[type(question)](loaded, question)
+    with loaded.steadied(step):
+        found: Answer = _PROBES[type(question)](loaded, question)
     return found

@@ -196,8 +196,13 @@ class CostView(View):
         self.layers.show_rows(heading, layers)
 
     def _note(self, frame: Frame, *, caching: bool) -> str:
+        own = ", ".join(runs.model.name for runs in frame.models if runs.model.own_versions)
+        measured = f" Your own layers ({own}) are measured, and extrapolated to other sizes."
         if not caching:
-            return "Multiply-adds: one example, forwards. Memory: a training step."
+            return (
+                "Multiply-adds: one example, forwards. Memory: a training step."
+                + measured * bool(own)
+            )
         note = "The numbers that a model keeps in order to go on writing one text."
         shape = frame.task.shape
         if names := [

@@ -1,14 +1,18 @@
 """The kinds of layer, to drag onto the diagram. A click adds one after the chosen layer."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QSizePolicy
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy
 
+from explorer.session.own_code import ABOUT_A_LAYER, YOUR_OWN
 from explorer.spec.layers import LAYERS
-from widgets.kit.controls import STRETCH, Box, Button, Elided, row
+from widgets.kit.controls import Box, Button, Elided, MenuButton, add_item, clear, row
 from widgets.kit.guard import guarded
 
-_ROOM_FOR_TITLES = 900
+_ROOM_FOR_THE_HINT = 170
 _ANYWHERE = "Drag it onto the diagram, or click to add it after the chosen layer."
 _INTO_DECODER = "Drag it onto the diagram, or click. A model without a decoder is given one."
 
@@ -51,20 +55,61 @@ class LayerButton(Button):
 
 
 class Palette(Box):
+    """Names are shortened to fit, and then the earliest of the user's own go into a menu."""
+
+    picked = Signal(str)
+    carried = Signal(str, QPointF)
+    dropped = Signal(str, QPointF)
+    own_wanted = Signal()
+
     def __init__(self) -> None:
-        self.buttons = [LayerButton(kind) for kind in LAYERS]
-        layout = row(
-            Elided("Drag a layer onto the stream", "muted"), *self.buttons, STRETCH, spacing=4
-        )
+        self.buttons: list[LayerButton] = []
+        self._kinds, self._row = list[type](), row(spacing=4)
+        layout = row(Elided("Drag a layer onto the stream", "muted"), self._row, spacing=4)
         layout.setContentsMargins(2, 0, 0, 0)
         super().__init__(layout)
+        self.more = MenuButton("More  ▾", self._offer, "small", tip="The layers that have no room")
+        self.own = Button(YOUR_OWN, self.own_wanted.emit, "small", tip=ABOUT_A_LAYER)
+        layout.addWidget(self.more)
+        layout.addWidget(self.own)
+        layout.addStretch(1)
         self.setProperty("control", True)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.refresh()
+
+    def refresh(self) -> None:
+        if self._kinds != (kinds := list[type](LAYERS.values())):
+            clear(self._row)
+            self._kinds, self.buttons = kinds, [LayerButton(kind) for kind in LAYERS]
+            for button in self.buttons:
+                button.picked.connect(self.picked)
+                button.carried.connect(self.carried)
+                button.dropped.connect(self.dropped)
+                self._row.addWidget(button)
+            self._fit()
+
+    def _fit(self) -> None:
+        def needed(buttons: Sequence[Button]) -> int:
+            return sum(each.sizeHint().width() + 4 for each in (*buttons, self.own))
+
+        for short in (False, True):
+            for button in self.buttons:
+                spec = LAYERS[button.kind]
+                button.say(short * spec.short or spec.title)
+            if needed(self.buttons) + _ROOM_FOR_THE_HINT <= self.width():
+                break
+        shown, own = list(self.buttons), len(LAYERS.built_in)
+        while needed([*shown, *[self.more] * (shown != self.buttons)]) > self.width() and shown:
+            del shown[own if len(shown) > own + 1 else -1]
+        for button in self.buttons:
+            button.setVisible(button in shown)
+        self.more.setVisible(shown != self.buttons)
+
+    def _offer(self, menu: QMenu) -> None:
+        for kind in (button.kind for button in self.buttons if button.isHidden()):
+            spec = LAYERS[kind]
+            add_item(menu, spec.title, partial(self.picked.emit, kind), tip=spec.__doc__ or "")
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
-        for button in self.buttons:
-            spec = LAYERS[button.kind]
-            button.setText(
-                spec.short if spec.short and self.width() < _ROOM_FOR_TITLES else spec.title
-            )
+        self._fit()

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 
 from explorer.analysis.questions import FollowExample
+from explorer.session import own_code
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -36,10 +37,10 @@ class NetworkView(View):
         self.canvas.clicked.connect(self._click)
         self.canvas.moved.connect(self._drop_layer)
         self.canvas.resized.connect(self.refresh)
-        for button in self.kinds.buttons:
-            button.picked.connect(self._add)
-            button.carried.connect(self._carry)
-            button.dropped.connect(self._drop_kind)
+        self.kinds.picked.connect(self._add)
+        self.kinds.carried.connect(self._carry)
+        self.kinds.dropped.connect(self._drop_kind)
+        self.kinds.own_wanted.connect(partial(self._add, ""))
         zooms = (
             ("magnify-minus-outline", "Zoom out (−)", 1 / 1.5),
             ("magnify-plus-outline", "Zoom in (+, or the wheel)", 1.5),
@@ -78,6 +79,7 @@ class NetworkView(View):
     def show_frame(self, frame: Frame) -> None:
         runs = frame.selected
         self.models.show_models([r.model for r in frame.models], runs.model.name if runs else "")
+        self.kinds.refresh()
         self.kinds.setVisible(self._index is not None)
         self.proviso.say(proviso(frame, runs) if runs else "")
         if not runs:
@@ -141,14 +143,18 @@ class NetworkView(View):
             self.session.select(model=model.name, layer=layer, head=head)
 
     def _add(self, kind: str, to: str = "") -> None:
-        """After the selected layer or at the end, if no place is given."""
+        """After the selected layer or at the end, if no place is given. No kind means a new one."""
         if (index := self._index) is None or not (model := self._model):
             return
         if not to and (selected := self.session.selection.layer) in model.named_layers:
             to = f"{layer_where(selected)[0]}.{layer_where(selected)[1] + 1}"
-        if LAYERS[kind].reads_encoder and not in_decoder(to):  # it can stand nowhere else
+        if kind and LAYERS[kind].reads_encoder and not in_decoder(to):  # it can stand nowhere else
             to = f"decoder.{len(model.decoder)}"
-        self.session.add_layer(index, kind, to or f"layers.{len(model.layers)}")
+        to = to or f"layers.{len(model.layers)}"
+        if kind:
+            self.session.add_layer(index, kind, to)
+        else:
+            own_code.write_layer(self.session, index, to)
 
     def _carry(self, kind: str, point: QPointF) -> None:
         self.canvas.carry(LAYERS[kind].title, self.canvas.mapFromGlobal(point))

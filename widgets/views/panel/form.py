@@ -41,6 +41,9 @@ _SPELLINGS = {
     "shaw": "Shaw",
     "relu": "ReLU",
     "gelu": "GELU",
+    "silu": "SiLU",
+    "rms": "RMSNorm",
+    "layer": "LayerNorm",
 }
 
 
@@ -102,7 +105,10 @@ def show_problems(within: QWidget, problems: Sequence[Problem]) -> None:
         fitting = [label for label in labels if problem.where[: len(label.where)] == label.where]
         if fitting:
             label = max(fitting, key=lambda label: len(label.where))
-            messages.setdefault(label, problem.message[:1].upper() + problem.message[1:])
+            text = problem.message  # which may begin with a file's name
+            messages.setdefault(
+                label, text if re.match(r"\S+\.py\b", text) else text[:1].upper() + text[1:]
+            )
     for label in labels:
         label.say(messages.get(label, ""))
 
@@ -202,12 +208,12 @@ class SettingRow(QWidget):
             labels = {c: _SPELLINGS.get(c, c.replace("_", " ")) for c in self.setting.choices}
             control.set(labels, value)
         elif isinstance(control, Switch):
-            control.setChecked(value)
+            control.setChecked(bool(value))
         elif isinstance(control, Button):
             control.say(re.split(r"[/\\]", value)[-1][-24:] or "Choose…")
         elif isinstance(control, QLineEdit) and not control.isModified():
             text = show_number(self.setting, value) if self.slider else value
-            if text != control.text() and not self._timer.isActive():
+            if (text := text or "") != control.text() and not self._timer.isActive():
                 control.setText(text)
         if self.slider and not self.slider.isSliderDown() and not self._timer.isActive():
             distances = [

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
+from explorer.plugins.own_spec import OwnSpec
+from explorer.session import own_code
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS, LayerSpec
@@ -17,6 +19,7 @@ from widgets.kit.controls import (
     Box,
     Button,
     Elided,
+    Label,
     MenuButton,
     add_item,
     clear,
@@ -25,6 +28,7 @@ from widgets.kit.controls import (
     row,
 )
 from widgets.kit.guard import guarded
+from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
 
 
@@ -72,7 +76,7 @@ class _Grip(Button):
 class LayerCard(Box):
     def __init__(self, session: Session, where: Where, layer: LayerSpec) -> None:
         super().__init__(role="inset")
-        self.kind = layer.kind
+        self.spec = type(layer)  # another one, once a plug-in has been saved
         self.grip, self.sizes = _Grip(), SizeLabel()
         remove = partial(session.remove_layer, int(where[1]), f"{where[2]}.{where[3]}")
         self.remove = Button("", remove, icon="close", tip=f"Remove this {layer.title} layer")
@@ -85,6 +89,9 @@ class LayerCard(Box):
         heading = row(self.grip, (self.title, 1), self.remove, spacing=0)
         layout = column(heading, self.form, ProblemLabel(where), spacing=0)
         layout.setContentsMargins(3, 3, 3, 4)
+        if isinstance(layer, OwnSpec):
+            layout.insertWidget(1, Label(type(layer).__doc__ or "", "small", wrap=True))
+            heading.insertWidget(2, EditButton(session, layer, icon=True))
         self.form.setContentsMargins(6, 0, 3, 0)
         self.setLayout(layout)
 
@@ -110,7 +117,7 @@ class LayerList(QWidget):
 
     def show_layers(self, model: Model, parts: dict[str, Part]) -> None:
         layers = getattr(model, str(self.where[-1]))
-        if [layer.kind for layer in layers] != [card.kind for card in self.cards]:
+        if [type(layer) for layer in layers] != [card.spec for card in self.cards]:
             clear(self._cards)
             self.cards = [
                 LayerCard(self.session, (*self.where, i), x) for i, x in enumerate(layers)
@@ -137,6 +144,9 @@ class LayerList(QWidget):
         for kind, spec in LAYERS.items():
             add = partial(self.session.add_layer, model, kind, end)
             add_item(menu, spec.title, add, tip=spec.__doc__ or "")
+        menu.addSeparator()
+        write = partial(own_code.write_layer, self.session, model, end)
+        add_item(menu, own_code.YOUR_OWN, write, tip=own_code.ABOUT_A_LAYER)
 
     def _gap_at(self, y: int) -> int:
         return sum(card.mapToGlobal(card.rect().center()).y() < y for card in self.cards)

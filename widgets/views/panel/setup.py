@@ -12,6 +12,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import in_decoder, layer_where
+from explorer.spec.task import TASKS
 from explorer.spec.training import Training
 from widgets.kit.controls import STRETCH, Box, Label, Scroll, column
 from widgets.kit.guard import guarded
@@ -62,7 +63,7 @@ class SetupPanel(QWidget):
     def refresh(self) -> None:
         document = self.session.document
         state = document.state
-        if (shown := (state, document.refusal, self.models.open_colour)) == self._shown:
+        if (shown := (state, document.refusal, self.models.open_colour, TASKS.own)) == self._shown:
             return
         self._shown = shown
         if self._identity != state.identity:

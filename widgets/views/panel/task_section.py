@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from explorer.analysis.measures import format_value
 from explorer.analysis.task_report import data_notes
-from explorer.session import compound_edits
+from explorer.plugins.own_spec import OwnSpec
+from explorer.session import compound_edits, own_code
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
@@ -18,6 +19,7 @@ from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from widgets.figures.examples import Examples
 from widgets.kit.controls import STRETCH, Button, Choice, Label, clear, column, explain, row
+from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.overrides import OverrideCard
 
@@ -29,7 +31,6 @@ class TaskSection(QWidget):
         super().__init__()
         self.session = session
         self.kind = Choice("Task")
-        self.kind.tips = {kind: spec.__doc__ or "" for kind, spec in TASKS.items()}
         self.kind.setStatusTip("What the models must learn.")
         self.kind.chosen.connect(self._choose)
         self.about, self.preview = Label("", "small", wrap=True), Examples("small")
@@ -38,6 +39,7 @@ class TaskSection(QWidget):
         self.reread = Button(
             "How it is read…", self._reread, "link", tip="Columns, encoding, tokens"
         )
+        self.edit_code = EditButton(session)
         self.form: Form | None = None
         self.cards: list[OverrideCard] = []
         self._form, self._cards = column(), column()
@@ -46,7 +48,8 @@ class TaskSection(QWidget):
         self.setLayout(
             column(
                 Label("TASK", "section"), self.kind, self.about, self._form, problem,
-                self.understood, self.preview, self.notes, row(self.reread, STRETCH), self._cards,
+                self.understood, self.preview, self.notes,
+                row(self.reread, self.edit_code, STRETCH), self._cards,
                 ProblemLabel(("tests",)),
                 ProblemLabel(("variants",)), spacing=4,
             )
@@ -55,7 +58,8 @@ class TaskSection(QWidget):
 
     def show_draft(self, draft: Experiment, running: Experiment) -> None:
         task = draft.task
-        self.kind.set({kind: spec.title for kind, spec in TASKS.items()}, task.kind)
+        self._show_kinds(task)
+        self.edit_code.show_spec(task if isinstance(task, OwnSpec) else None)
         if not self.form or type(task) is not type(self._shown):
             clear(self._form)
             self.form = Form(self.session, ("task",), settings_of(type(task)))
@@ -97,10 +101,18 @@ class TaskSection(QWidget):
         for card in self.cards:
             card.show_draft(draft)
 
+    def _show_kinds(self, task: TaskSpec) -> None:
+        kinds = {**TASKS, task.kind: type(task)}
+        self.kind.tips = {kind: spec.__doc__ or "" for kind, spec in kinds.items()}
+        self.kind.tips |= {"": own_code.ABOUT_A_TASK}
+        titles = {kind: spec.title for kind, spec in kinds.items()}
+        self.kind.set(titles | {"": own_code.YOUR_OWN}, task.kind)
+
     def _describe(self, spec: TaskSpec, *, runs: bool) -> None:
         assert self.form
         # A task that is typed or read from a file shows what was understood.
         own = any(s.type is str and not s.choices for s in settings_of(type(spec)))
+        own &= not spec.version
         explanation = task_of(spec).explanation if runs else ""
         self.about.setText(explanation * (not own) or type(spec).__doc__ or "")
         self.understood.say(explanation * own)
@@ -129,4 +141,8 @@ class TaskSection(QWidget):
             self.session.importer.reopen(task)
 
     def _choose(self, kind: str) -> None:
-        self.session.edit(partial(compound_edits.change_task, kind=kind), ("task",))
+        self._show_kinds(self.session.document.state.draft.task)  # until the edit is made
+        if kind:
+            own_code.choose_task(self.session, kind)
+        else:
+            own_code.write_task(self.session)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy
 from explorer.analysis.diagnoses import diagnose, sees_the_answer
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
-from explorer.analysis.questions import ExampleResult, RunExample, Write
+from explorer.analysis.questions import ExampleResult, Inside, RunExample, Write
 from explorer.analysis.task_report import scored_on
 from explorer.session.compound_edits import remedy
 from explorer.session.frame import Frame
@@ -19,15 +19,19 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.writing import Writing, samples_question
 from explorer.spec import fit, reach, size
+from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
 from explorer.tasks.kinds.text import as_text
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
+from widgets.figures.layers import own_map
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Label, column, explain
+from widgets.kit.controls import STRETCH, Box, Button, Label, column, explain, row
 from widgets.kit.guard import guarded
 from widgets.kit.text import percent
+from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading
+from widgets.views.race.own_code import OwnReport
 from widgets.views.samples import Samples
 
 
@@ -35,6 +39,13 @@ def unprompted(frame: Frame, runs: ModelRuns) -> Write:
     """All cards use the same random numbers, so their samples differ only as their models do."""
     writing = Writing(seed=frame.selection.writing.seed)
     return samples_question(as_text(frame.task), writing, frame.intervention(runs))
+
+
+def map_question(frame: Frame, runs: ModelRuns) -> Inside | None:
+    if not (found := own_map(runs.model, frame.selection)):
+        return None
+    layer, head = found[0]
+    return Inside(frame.example, layer, head, frame.intervention(runs))
 
 
 def _number(model: Model, head: HeadName) -> str:
@@ -55,7 +66,8 @@ class Card(Box):
             "Make it causal", self._make_causal, "small", tip="Hide the future from it"
         )
         self.mend.setProperty("control", True)
-        notes = self.facts, self.note, self.mend
+        self.verdict, self.edit_code = Label("", wrap=True), EditButton(session)
+        notes = self.facts, self.verdict, self.note, self.mend, row(self.edit_code, STRETCH)
         self.foot = Box(column(self.heads, *notes, STRETCH, spacing=3))
         layout = column(self.heading, (self.map, 1), (self.samples, 1), self.foot, spacing=3)
         layout.setContentsMargins(10, 7, 10, 8)
@@ -68,6 +80,7 @@ class Card(Box):
         self.charted: Sequence[str] | None = None
         self._shown: tuple[Frame, ModelRuns, str | None] | None = None
         self._about: tuple[object, int, str, str] = (None, 0, "", "")
+        self._compares = False  # its maps are an exercise's, and not the example's
         self._diagnosed: tuple[object, str] = (None, "")
 
     def show_runs(
@@ -79,14 +92,23 @@ class Card(Box):
         self._show_heading(frame, runs, parameters, mixing)
         writes, peeks = page == "writing", fit.peeks(model, frame.task.shape)
         flagged = peeks and (self._tells("generated") or not frame.task.generates)
+        own = OwnReport.of(model, frame.task.shape)
+        differing, failed = own.pictures, runs.stopped and runs.snapshot_step is None
+        writes &= not (differing or (own.layer and failed))
         self.map.setVisible(not writes)
         self.samples.setVisible(writes)
-        self.mend.setVisible(flagged and tall >= theme.px(120))
+        self.mend.setVisible(flagged and tall >= theme.px(120) and not own.layer)
+        self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
+        verdict = own.comparison
+        self.verdict.say(
+            verdict.verdict if verdict else "", "good" if verdict and verdict.agrees else "bad"
+        )
         remark = self.samples.show_samples(frame, runs, unprompted(frame, runs)) if writes else ""
         result = frame.answer(runs, question) or frame.answer(runs, frame.without_influence(runs))
         result = None if writes else result
         head = frame.selection.head_of(model) if page == "attention" else None
-        self._shown = frame, runs, head[0] if head else None
+        other = own_map(model, frame.selection) if page == "attention" else None
+        self._shown = frame, runs, head[0] if head else other[0][0] if other else None
         heads = model.heads
         roomy = tall >= theme.px(215)
         self.heads.setVisible(
@@ -97,8 +119,13 @@ class Card(Box):
         self.heads.setFixedHeight(
             max(theme.px(30), min(theme.px(120), round(tall * (0.17 if head else 0.2))))
         )
-        if result is None:
-            self.map.show_message(frame.placeholder(runs, question))
+        self._compares = bool(differing)
+        if differing:
+            self.map.show_pictures(differing, shares=[7, 6])
+        elif result and other:
+            self._show_other_map(frame, runs, result, *other)
+        elif result is None:
+            self.map.show_message("" if own.layer and failed else frame.placeholder(runs, question))
             self.heads.show_message("")
         else:
             self._show_maps(frame, runs, result, head, titles=tall >= theme.px(400))
@@ -106,13 +133,21 @@ class Card(Box):
             self._facts(frame, runs, result) if tall >= theme.px(150) else "",
             "small" if not roomy else "",
         )
-        if runs.endings:
+        if own.layer and failed:  # the mistake is the same for every seed
+            self.note.say(runs.endings[0][1].reason, "bad")
+        elif runs.endings:
             seed, ending = runs.endings[0]
             others = len(runs.endings) - 1
             who = f"Seed {seed}" + (f" and {others} more" if others else "")
             self.note.say(f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad")
-        elif flagged and (roomy or not frame.task.generates):
+        elif flagged and (roomy or own.layer or not frame.task.generates):
             self.note.say("Sees the token that it should predict.", "warn")
+        elif own.cautions:
+            self.note.say(own.cautions[0], "warn")
+        elif other:
+            layer, index = other[0]
+            which = f", head {index + 1}" * (model.named_layers[layer].head_count > 1)
+            self.note.say(f"{model.label(layer)}{which}: {other[1].title.lower()}.", "small")
         elif frame.intervention(runs):
             self.note.say("Shown with your intervention.", "warn")
         elif result and not head and result.influence is None:
@@ -233,6 +268,22 @@ class Card(Box):
             ]
         )
 
+    def _show_other_map(
+        self,
+        frame: Frame,
+        runs: ModelRuns,
+        result: ExampleResult,
+        part: HeadName,
+        about: NamedTensor,
+    ) -> None:
+        question = Inside(frame.example, *part, frame.intervention(runs))
+        if not (tensors := frame.answer(runs, question)):
+            self.map.show_message(frame.placeholder(runs, question))
+            return
+        result = replace(result, weights={part[0]: tensors[about.name][None]})
+        picture = maps.attention_picture(frame.shown, runs.model, result, (part[0], 0))
+        self.map.show_pictures([replace(picture, scale=about.scale)])
+
     def _facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
         """The scores that the headline figure must not be taken for."""
         facts = []
@@ -260,7 +311,7 @@ class Card(Box):
         return "\n".join(filter(None, [*facts, " · ".join(tests)]))
 
     def _pick_token(self, index: int, row: int, column: int) -> None:
-        if self._shown:
+        if self._shown and not self._compares:
             frame, runs, layer = self._shown
             token = frame.shown.token_at(layer, row)
             token = None if token == frame.selection.token else token

@@ -26,7 +26,7 @@ from widgets.kit import theme
 from widgets.kit.controls import Box, Label, MenuButton, Tabs, add_item, column, row
 from widgets.kit.guard import guarded
 from widgets.screens.writing import COPY_KEY
-from widgets.views.race.card import Card, unprompted
+from widgets.views.race.card import Card, map_question, unprompted
 from widgets.views.view import View
 
 USUAL_CHARTS = ("loss", "accuracy", "gradient")
@@ -132,7 +132,8 @@ class RaceView(View):
 
     def _question(self, frame: Frame, runs: ModelRuns) -> RunExample:
         without_influence = frame.without_influence(runs)
-        if self._page(frame) == "attention" and runs.model.attention_layers:
+        has_map = runs.model.attention_layers or map_question(frame, runs)
+        if self._page(frame) == "attention" and has_map:
             return without_influence
         quick = frame.is_quick(runs, SWAPS * len(frame.example))
         return replace(
@@ -146,6 +147,8 @@ class RaceView(View):
                 requests.add_samples(frame, runs, unprompted(frame, runs))
                 continue
             question = self._question(frame, runs)
+            if self._page(frame) == "attention" and (inside := map_question(frame, runs)):
+                requests.add(frame, runs, inside)
             passes = SWAPS * len(frame.example) * question.influence
             requests.add(frame, runs, question, passes)
             if not frame.is_quick(runs, passes):

@@ -10,6 +10,7 @@ import socket
 import struct
 import subprocess
 import sys
+import tempfile
 import time
 from collections import deque
 from collections.abc import Iterable
@@ -18,6 +19,8 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+
+from explorer.processes import trail
 
 HEADER = struct.Struct("!Q")  # each message is its length, then its pickle
 _WORKER_BYTES = 400 * 10**6
@@ -62,16 +65,17 @@ def worker_count(most: int = 1024) -> int:
 class WorkerProcess:
     """A worker exits by itself as soon as this end of its connection closes."""
 
-    def __init__(self, *, careful: bool = False) -> None:
+    def __init__(self, *, careful: bool = False, entry: str = "explorer.engine.worker") -> None:
         self.socket, theirs = socket.socketpair()
         for end in (self.socket, theirs):
             with suppress(OSError):
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * 2**20)
         # -P keeps the user's current folder off the import path.
-        command = [sys.executable, "-P", "-m", "explorer.engine.worker", str(int(careful))]
+        command = [sys.executable, "-P", "-m", entry, str(int(careful))]
         paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
         installed = any(Path(paths[0]) == Path(entry) for entry in sys.path if "-packages" in entry)
-        environment = os.environ | _ENVIRONMENT
+        self._trail = Path(tempfile.gettempdir(), f"attention-explorer-{os.urandom(8).hex()}")
+        environment = os.environ | _ENVIRONMENT | {trail.VARIABLE: str(self._trail)}
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths[installed:]))
         common: dict[str, Any] = {"env": environment, "stdout": subprocess.DEVNULL}
         with theirs:
@@ -98,6 +102,11 @@ class WorkerProcess:
     @property
     def backlog(self) -> int:
         return len(self._outgoing)
+
+    @property
+    def in_plugin(self) -> str:
+        """The line of a user's code that it is at, or died at; empty if there is none."""
+        return trail.read(self._trail)
 
     def send(self, message: object) -> None:
         self._outgoing.append(memoryview(encode(message)))
@@ -148,6 +157,8 @@ class WorkerProcess:
     def stop(self) -> None:
         self.kill()
         self.process.wait()
+        with suppress(OSError):
+            self._trail.unlink()
 
 
 def wait_for(workers: Iterable[WorkerProcess], seconds: float) -> bool:

@@ -1,0 +1,64 @@
+"""The users' own kinds in an experiment: finding them, and following their files' changes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from explorer.files.plugins import KINDS, PLUGINS
+from explorer.plugins.own_spec import OwnSpec
+from explorer.spec.experiment import Experiment, task_with
+from explorer.spec.problems import BadInputError
+
+_STACKS = ("layers", "decoder")
+
+
+def own_specs(experiment: Experiment) -> Iterator[OwnSpec]:
+    """Of every race and test set."""
+    tasks = [experiment.task]
+    for changes in [x.task for x in experiment.variants] + [x.task for x in experiment.tests]:
+        if experiment.task.version or "kind" in changes:
+            with suppress(BadInputError):
+                tasks.append(task_with(experiment.task, changes))
+    layers = (layer for model in experiment.models for layer in model.named_layers.values())
+    return (spec for spec in (*tasks, *layers) if isinstance(spec, OwnSpec))
+
+
+def with_present_code(
+    experiment: Experiment, *, recorded_too: bool = True, renaming: bool = True
+) -> Experiment:
+    """With each own kind as its plug-in defines it now. The same object, if none has changed."""
+    changed = False
+
+    def present(spec: Any) -> Any:
+        nonlocal changed
+        if not isinstance(spec, OwnSpec) or (spec.definition.recorded and not recorded_too):
+            return spec
+        old, kinds = spec.definition, KINDS[spec.definition.family]
+        new = kinds.own.get(old.kind)
+        if renaming and new and new.definition.absence:
+            new = kinds.own.get(PLUGINS.renamed.get((old.family, old.kind), ""), new)
+        if not new or (old.absence and new.definition.absence):
+            return spec
+        if (new.version, new.definition.file, old.absence) == (old.version, old.file, ""):
+            return spec
+        changed = True
+        return _with_settings_of(spec, new)
+
+    task = present(experiment.task)
+    models = [
+        model.model_copy(update={x: tuple(map(present, getattr(model, x))) for x in _STACKS})
+        for model in experiment.models
+    ]
+    return experiment.but(task=task, models=models) if changed else experiment
+
+
+def _with_settings_of(old: OwnSpec, new: type[OwnSpec]) -> OwnSpec:
+    """Those that were at their defaults follow the new defaults. Those that no longer fit go."""
+    settings = old.model_dump(exclude_defaults=True)
+    spec = new.suited_to(settings).model_validate({})
+    for name, value in settings.items():
+        with suppress(ValidationError):
+            spec = spec.but(**{name: value})
+    return spec

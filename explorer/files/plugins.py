@@ -1,0 +1,180 @@
+"""Which plug-ins there are: those named with --plugin, those in the app's folder, and Python's.
+
+No other file is ever read as one. Reading runs nothing.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from explorer.files.disk import decode, read_bytes
+from explorer.files.home import home
+from explorer.layers.own.spec import OwnLayerSpec
+from explorer.plugins import marks
+from explorer.plugins.definition import Definition, Family
+from explorer.plugins.own_spec import OwnSpec, spec_class
+from explorer.plugins.reading import definition_of, definitions_in, syntax_error
+from explorer.plugins.running import IN_THIS_PROCESS
+from explorer.spec import limits
+from explorer.spec.kinds import Kinds
+from explorer.spec.layers import LAYERS
+from explorer.spec.problems import BadInputError
+from explorer.spec.task import TASKS
+from explorer.tasks.kinds.own import OwnTaskSpec
+
+KINDS: dict[Family, Kinds[Any]] = {"layer": LAYERS, "task": TASKS}
+_PARENTS: dict[Family, type[OwnSpec]] = {"layer": OwnLayerSpec, "task": OwnTaskSpec}
+Name = tuple[Family, str]
+
+
+def plugin_folder() -> Path:
+    return home().absolute() / "plugins"
+
+
+def class_of(definition: Definition) -> type[OwnSpec]:
+    return spec_class(_PARENTS[definition.family], definition)
+
+
+def known(name: Name) -> Definition | None:
+    found: type[OwnSpec] | None = KINDS[name[0]].own.get(name[1])
+    return found.definition if found else None
+
+
+class Plugins:
+    """What it finds becomes part of `LAYERS` and `TASKS`."""
+
+    def __init__(self) -> None:
+        self.named: list[Path] = []
+        self.complaints: list[
+            str
+        ] = []  # about the files that give nothing, or not all they mean to
+        self.renamed: dict[Name, str] = {}
+
+    @property
+    def files(self) -> list[Path]:
+        """In the order in which they claim their kinds' names."""
+        folder: list[Path] = []
+        with suppress(OSError):
+            folder = [x for x in sorted(plugin_folder().iterdir()) if x.suffix.lower() == ".py"]
+        return list(dict.fromkeys([*self.named, *(x for x in folder if x.name[0] != ".")]))
+
+    def begin(self, named: Iterable[Path] = (), *, forgiving: bool = False) -> None:
+        """A named file that cannot be used is refused. A window is `forgiving` of syntax errors."""
+        self.named, self.renamed = [Path(path).expanduser().absolute() for path in named], {}
+        LAYERS.own, TASKS.own = {}, {}
+        for path in self.named:
+            source = _read(path)
+            if not forgiving and (error := syntax_error(source, str(path))):
+                raise BadInputError(error)
+            _definitions(path, source)
+        self.reload()
+
+    def reload(self) -> bool:
+        """Whether any kind has changed. One that has gone stays known, and says what is missing."""
+        found, self.complaints = dict[Name, Definition](), []
+        for definition in [*_live(), *self._in_files()]:
+            name = definition.family, definition.kind
+            first = found.setdefault(name, _with_keywords(definition))
+            # One that is named may stand in for the folder's on purpose.
+            if (
+                first.file != definition.file
+                and Path(first.file).parent == Path(definition.file).parent
+            ):
+                said = f'{first.label} defines "{first.kind}" too, and comes first. Rename one.'
+                self.complaints.append(f"{definition.file}: {said}")
+        before = {(f, k): x.definition for f, kinds in KINDS.items() for k, x in kinds.own.items()}
+        for name, old in before.items():
+            if name not in found:
+                self._note_renaming(old, [x for key, x in found.items() if key not in before])
+                found[name] = old if old.absence else self._after_loss(old)
+        for family, kinds in KINDS.items():
+            kinds.own = {kind: class_of(x) for (of, kind), x in found.items() if of == family}
+        return found != before
+
+    def _in_files(self) -> Iterator[Definition]:
+        for path in self.files:
+            try:
+                yield from _definitions(path, _read(path))
+            except BadInputError as error:
+                self.complaints.append(str(error))
+
+    def _after_loss(self, old: Definition) -> Definition:
+        about = (each for each in self.complaints if each.startswith(old.file))
+        why = next(about, f"{old.label} has gone, or no longer defines it.").replace(
+            old.file, old.label
+        )
+        absence = f'The {old.family} "{old.kind}" needs its plug-in. {why}'
+        return replace(old, code="", version=f"without {old.version}", absence=absence)
+
+    def _note_renaming(self, old: Definition, new: list[Definition]) -> None:
+        heirs = [x for x in new if (x.file, x.family) == (old.file, old.family)]
+        if len(heirs) == 1 and not old.recorded:
+            self.renamed[old.family, old.kind] = heirs[0].kind
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(read_bytes(path, limits.EXPERIMENT_BYTES))
+    except BadInputError as error:
+        raise BadInputError(f"{path}: {error}") from None
+
+
+def _definitions(path: Path, source: str) -> list[Definition]:
+    try:
+        found = definitions_in(source, str(path))
+    except BadInputError as error:
+        raise BadInputError(f"{path}, {error}") from None
+    if not found:
+        advice = (
+            'mark a class with @explorer.layer("name"), or a function with @explorer.task("name")'
+        )
+        raise BadInputError(
+            syntax_error(source, str(path)) or f"{path}: nothing is defined: {advice}."
+        )
+    names = [(each.family, each.kind) for each in found]
+    for each in found:
+        if each.kind in KINDS[each.family].built_in:
+            raise BadInputError(f"{path}: {_built_in(each.family, each.kind)}")
+        if names.count((each.family, each.kind)) > 1:
+            raise BadInputError(f'{path}: "{each.kind}" is defined twice. Rename one.')
+    return found
+
+
+def _built_in(family: Family, kind: str) -> str:
+    return f'"{kind}" is a built-in {family}. Use another name, such as "my_{kind}".'
+
+
+def _with_keywords(definition: Definition) -> Definition:
+    """A syntax error does not take a layer's settings away."""
+    old = known((definition.family, definition.kind))
+    if definition.arguments is None and old and old.file == definition.file:
+        return replace(definition, name=old.name, help=old.help, arguments=old.arguments)
+    return definition
+
+
+def _live() -> Iterator[Definition]:
+    """Pickled as they are now, with whatever of the user's own they refer to."""
+    for (family, kind), (made, exercise) in list(marks.LIVE.items()):
+        import cloudpickle
+
+        if kind in KINDS[family].built_in:
+            del marks.LIVE[family, kind]
+            raise BadInputError(_built_in(family, kind))
+        if module := sys.modules.get(made.__module__):  # which a worker may be unable to import
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            definition = definition_of(family, kind, made, cloudpickle.dumps(made), exercise)
+            IN_THIS_PROCESS[definition.version] = made
+        except Exception as error:
+            absence = f"{made.__name__} cannot be sent to the workers: {error}."
+            definition = replace(definition_of(family, kind, made, b"", exercise), absence=absence)
+        finally:
+            if module:
+                cloudpickle.unregister_pickle_by_value(module)
+        yield definition
+
+
+PLUGINS = Plugins()

@@ -1,0 +1,83 @@
+"""What a recording keeps of its plug-ins: names and measurements, but none of their code."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from explorer.files.own_kinds import own_specs
+from explorer.files.plugins import KINDS, class_of, known
+from explorer.plugins.definition import Argument, Definition, Family, Value
+from explorer.plugins.findings import LayerFindings, TaskFindings
+from explorer.spec.experiment import Experiment
+
+
+class _Examined(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    settings: tuple[Value, ...]
+    layer: LayerFindings | None = None
+    task: TaskFindings | None = None
+
+
+class RecordedKind(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    family: Family
+    kind: str = Field(pattern=r"^[a-z]\w{0,39}$")
+    help: str = Field(max_length=200)
+    file: str = Field(max_length=255)  # without its folder. It is only ever shown.
+    version: str = Field(max_length=64)
+    arguments: tuple[Argument, ...] = Field(max_length=100)
+    examined: list[_Examined]
+
+
+def recorded_kinds(experiment: Experiment) -> list[RecordedKind]:
+    found: dict[tuple[Family, str], RecordedKind] = {}
+    for spec in own_specs(experiment):
+        own = spec.definition
+        about = {name: getattr(own, name) for name in ("family", "kind", "help", "version")}
+        blank = RecordedKind(**about, file=own.label, arguments=own.arguments or (), examined=[])
+        examined = found.setdefault((own.family, own.kind), blank).examined
+        for findings in spec.known.values():
+            each = _Examined(settings=tuple(spec.keywords.values()), **{own.family: findings})
+            examined += [each] * (each not in examined)
+    return list(found.values())
+
+
+@contextmanager
+def as_recorded(kinds: Iterable[RecordedKind]) -> Iterator[None]:
+    """Within this, a kind whose plug-in is missing or has changed is read as a stand-in."""
+    with ExitStack() as stack:
+        preferred: dict[Family, dict[str, type]] = {"layer": {}, "task": {}}
+        for each in kinds:
+            present = known((each.family, each.kind))
+            if present and not present.absence and present.version == each.version:
+                continue
+            changed = bool(present and not present.absence)
+            spec = class_of(_stand_in(each, changed=changed))
+            for one in each.examined:
+                size = (one.layer.width, one.layer.length) if one.layer else (0, 0)
+                if findings := getattr(one, each.family):
+                    spec.examined.setdefault(one.settings, {})[size] = findings
+            preferred[each.family][each.kind] = spec
+            if not changed:  # so that the experiment can be edited, and its drafts read
+                KINDS[each.family].own = KINDS[each.family].own | {each.kind: spec}
+        for family, own in preferred.items():
+            stack.enter_context(KINDS[family].preferring(own))
+        yield
+
+
+def _stand_in(kind: RecordedKind, *, changed: bool) -> Definition:
+    what = f'The {kind.family} "{kind.kind}"'
+    absence = (
+        f"{what} has changed since this was recorded. Any edit here trains it as it is now."
+        if changed
+        else f"{what} needs the plug-in {kind.file}. Name it with --plugin, or put it in the "
+        "plug-in folder."
+    )
+    named = Definition(
+        kind.family, kind.kind, kind.file, kind.help, kind.arguments, "", kind.version
+    )
+    return replace(named, absence=absence, recorded=True)

@@ -1,0 +1,59 @@
+"""The files that a user's own code starts from: a layer, a task, and the coding exercises."""
+
+import tomllib
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from explorer.files.disk import cannot_save, write_atomically
+from explorer.files.plugins import KINDS, known, plugin_folder
+from explorer.files.presets import FOLDER
+from explorer.plugins.definition import Family
+
+_STARTERS = FOLDER / "plugins"
+
+
+@dataclass(frozen=True)
+class Exercise:
+    kind: str
+    title: str
+    description: str
+    race: Path
+
+
+def exercises() -> list[Exercise]:
+    found = []
+    for kind in ("my_attention", "my_causal", "my_heads", "my_rotary"):
+        words = tomllib.loads((race := _STARTERS / f"{kind}.toml").read_text(encoding="utf-8"))
+        found.append(Exercise(kind, words["title"], words["description"], race))
+    return found
+
+
+def start_new(family: Family) -> tuple[str, Path]:
+    """A working file under a name that no file or kind has. Returns its kind, and its path."""
+    first = f"my_{family}"
+    names = (first if number == 1 else f"{first}_{number}" for number in count(1))
+    kind = next(x for x in names if x not in KINDS[family].own and not _path(x).exists())
+    return kind, _write(first, kind)
+
+
+def start_exercise(exercise: Exercise) -> Path:
+    """Work that has been begun is never written over."""
+    if (begun := known(("layer", exercise.kind))) and not begun.absence:
+        return Path(begun.file)
+    path = _path(exercise.kind)
+    return path if path.exists() else _write(exercise.kind, exercise.kind)
+
+
+def _path(kind: str) -> Path:
+    return plugin_folder() / f"{kind}.py"
+
+
+def _write(starter: str, kind: str) -> Path:
+    text, path = (_STARTERS / f"{starter}.py").read_text(encoding="utf-8"), _path(kind)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise cannot_save(path, error) from None
+    write_atomically(path, text.replace(f'"{starter}"', f'"{kind}"').encode())
+    return path

@@ -1,0 +1,1 @@
+"""A user's own layer, from a plug-in."""

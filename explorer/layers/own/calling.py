@@ -1,0 +1,112 @@
+"""Making and calling a user's module, with a message that has a line for each way it can fail."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from explorer.plugins import marks
+from explorer.plugins.definition import Definition, Value
+from explorer.plugins.running import MistakeError, load, running, seeded
+
+
+def make(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.Module:
+    made = load(definition)
+    if not (isinstance(made, type) and issubclass(made, nn.Module)):
+        raise MistakeError.at(definition, None, f"{definition.name} must be a torch.nn.Module")
+    try:
+        inspect.signature(made).bind(width, **keywords)
+    except TypeError as error:
+        advice = "__init__ must take the width first, and its other arguments need defaults"
+        raise MistakeError.at(definition, line_of(made.__init__), f"{advice} ({error})") from None
+    with running(definition), seeded(torch.initial_seed()):
+        module = made(width, **keywords)
+    for part in module.modules():
+        for name, parameter in list(part.named_parameters(recurse=False)):
+            if not parameter.requires_grad:  # or weight decay would move it
+                delattr(part, name)
+                part.register_buffer(name, parameter.data)
+            elif isinstance(parameter, nn.UninitializedParameter) or parameter.dtype != torch.float:
+                message = f"the parameter {name} must be float32, with a size that is known"
+                raise MistakeError.at(definition, line_of(made.__init__), message)
+    return module
+
+
+def takes_mask(module: nn.Module) -> bool:
+    return "mask" in inspect.signature(module.forward).parameters
+
+
+def line_of(function: Any, *, last: bool = False) -> int | None:
+    """Where a function begins, or ends."""
+    if not (code := getattr(function, "__code__", None)):
+        return None
+    return int(max(line or 0 for *_, line in code.co_lines()) if last else code.co_firstlineno)
+
+
+def call(
+    definition: Definition,
+    module: nn.Module,
+    x: Tensor,
+    mask: Tensor | None,
+    shown: dict[str, Tensor] | None = None,
+) -> Tensor:
+    """It gets a copy of x, which it may change in place. `shown` collects what it shows."""
+    token = marks.showing.set(shown)
+    try:
+        with running(definition):
+            y = module(x.clone()) if mask is None else module(x.clone(), mask=mask.clone())
+    finally:
+        marks.showing.reset(token)
+    if isinstance(y, Tensor) and (y.shape, y.dtype) == (x.shape, x.dtype):
+        return y
+    if not isinstance(y, Tensor):
+        message = f"forward must return one tensor, not {type(y).__name__}"
+    elif y.shape != x.shape:
+        wanted = f"(batch, length, width), here {tuple(x.shape)}"
+        message = f"forward returned the shape {tuple(y.shape)}. It must be its input's: {wanted}"
+    else:
+        message = f"forward returned {y.dtype}. It must be {x.dtype}, as its input is"
+    raise MistakeError.at(definition, line_of(module.forward, last=True), message)
+
+
+class Watching(TorchFunctionMode):
+    """Tells `seen` of each operation that a plug-in's line calls: its line, inputs and result."""
+
+    def __init__(self, file: str, seen: Callable[[int, list[Tensor], Tensor], None]) -> None:
+        super().__init__()
+        self._file, self._seen = file, seen
+
+    def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        given = [*args, *(kwargs or {}).values()]
+        given = [x for each in given for x in (each if isinstance(each, list | tuple) else [each])]
+        before = [x.detach().clone() for x in given if isinstance(x, Tensor)]
+        result = func(*args, **(kwargs or {}))
+        frame: Any = sys._getframe()
+        while frame and frame.f_code.co_filename != self._file:
+            frame = frame.f_back
+        if frame and isinstance(result, Tensor):
+            self._seen(frame.f_lineno, before, result)
+        return result
+
+
+def not_finite(
+    definition: Definition, module: nn.Module, x: Tensor, mask: Tensor | None
+) -> MistakeError:
+    """Runs it again, to find the last line that made a NaN, or an infinity, out of none."""
+    lines: dict[str, int] = {}
+
+    def seen(line: int, given: list[Tensor], result: Tensor) -> None:
+        for word, test in (("NaN", torch.isnan), ("infinity", torch.isinf)):
+            if test(result).any() and not any(test(each).any() for each in given):
+                lines[word] = line
+
+    with Watching(definition.file, seen):
+        y = call(definition, module, x, mask)
+    word = "NaN" if y.isnan().any() else "infinity"
+    causes = "a division by 0, the log or root of a negative number, or a row that is all masked"
+    line = lines.get(word) or line_of(module.forward, last=True)
+    return MistakeError.at(definition, line, f"this gives {word}. Look for {causes}")

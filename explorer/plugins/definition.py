@@ -1,0 +1,44 @@
+"""One layer or task of a user's, as plain data."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+from typing import Literal
+
+Family = Literal["layer", "task"]
+Value = bool | int | float | str | None
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A keyword that becomes a setting."""
+
+    name: str
+    type: Literal["bool", "int", "float", "str"]
+    default: Value
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Definition:
+    family: Family
+    kind: str
+    name: str  # of the class or function
+    help: str
+    arguments: tuple[Argument, ...] | None  # None if a syntax error hides them
+    file: str  # as tracebacks give it
+    version: str  # a hash of the code, which is part of a run's key
+    code: str | bytes = field(default="", repr=False)  # a file's text, or a pickle from Python
+    exercise: str = ""
+    absence: str = ""  # why there is no code, if there is none
+    recorded: bool = False  # it stands in for the code that a recording was made with
+
+    @property
+    def label(self) -> str:
+        """Its place, in messages. A notebook's cell has no name worth giving."""
+        is_cell = not self.file.endswith(".py") or "ipykernel" in self.file
+        return self.name if is_cell else PureWindowsPath(self.file).name  # reads both separators
+
+
+def version_of(code: str | bytes) -> str:
+    return hashlib.sha256(code.encode() if isinstance(code, str) else code).hexdigest()[:24]

@@ -1,0 +1,53 @@
+"""The public names that a plug-in uses: `explorer.layer`, `explorer.task` and `explorer.show`."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, NamedTuple, TypeVar
+
+from explorer.plugins.definition import Family
+from explorer.plugins.reading import kind_named
+
+Marked = TypeVar("Marked", bound=Callable[..., Any])
+Shown = TypeVar("Shown")
+
+
+class Mark(NamedTuple):
+    made: Any  # the class or function
+    exercise: str
+
+
+Marks = dict[tuple[Family, str], Mark]
+LIVE: Marks = {}  # those of the user's own Python process, such as a notebook
+collecting: ContextVar[Marks] = ContextVar("collecting", default=LIVE)
+showing: ContextVar[dict[str, Any] | None] = ContextVar("showing", default=None)
+
+
+def layer(kind: str, *, exercise: str = "") -> Callable[[Marked], Marked]:
+    """Make a torch module a kind of layer. It takes the width, and maps (B, N, D) to (B, N, D)."""
+    return _marker("layer", kind, exercise)
+
+
+def task(kind: str) -> Callable[[Marked], Marked]:
+    """Make a function a kind of task. From a NumPy generator it makes an input and its targets."""
+    return _marker("task", kind, "")
+
+
+def show(name: str, tensor: Shown) -> Shown:
+    """Within a layer's `forward`: hand a tensor to the views. It is returned as it is."""
+    if tensor is ...:
+        raise NotImplementedError(f'"{name}" is still "...". That step is yours to write')
+    if (shown := showing.get()) is not None:
+        if not (detach := getattr(tensor, "detach", None)):
+            raise TypeError(f"show takes a name and a tensor, not a {type(tensor).__name__}")
+        shown[str(name)] = detach().clone()  # the layer may go on to change it in place
+    return tensor
+
+
+def _marker(family: Family, given: str, exercise: str) -> Callable[[Marked], Marked]:
+    kind = kind_named(given, family)
+
+    def mark(made: Marked) -> Marked:
+        collecting.get()[family, kind] = Mark(made, exercise)
+        return made
+
+    return mark

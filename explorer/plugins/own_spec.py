@@ -1,0 +1,125 @@
+"""A spec class for each version of a user's layer or task, with a setting for each keyword."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import create_model
+
+from explorer.plugins.definition import Argument, Definition, Value
+from explorer.plugins.examiner import EXAMINER, Request
+from explorer.spec.fields import plain_keys, plain_word, setting
+from explorer.spec.kinds import KindSpec
+
+Spec = TypeVar("Spec", bound="OwnSpec")
+Size = tuple[int, int]  # a width and a length; zeros for a task
+_TYPES: dict[str, Any] = {"bool": bool, "int": int, "float": float, "str": str}
+
+
+class OwnSpec(KindSpec):
+    """It travels to the workers with its code, and with all that has been found out about it."""
+
+    definition: ClassVar[Definition]
+    # By the values of the settings. They depend on nothing else, so they are never out of date.
+    examined: ClassVar[dict[tuple[Any, ...], dict[Size, Any]]]
+
+    @classmethod
+    def suited_to(cls, data: Mapping[str, Any]) -> type[Self]:
+        """While a syntax error hides its keywords, a file's settings are taken on trust."""
+        if cls.definition.arguments is not None:
+            return cls
+        parent, given = cls.__bases__[0], plain_keys(data).items()
+        known: dict[type, Any] = {made: name for name, made in _TYPES.items()}
+        guessed = tuple(Argument(k, known[type(v)], None) for k, v in given if type(v) in known)
+        guessed = tuple(each for each in guessed if _is_free(parent, each))
+        return spec_class(parent, replace(cls.definition, arguments=guessed))
+
+    @classmethod
+    def naming_notes(cls) -> list[str]:
+        """On the keywords that are no settings, since a spec needs their names itself."""
+        arguments = cls.definition.arguments or ()
+        taken = [each.name for each in arguments if not _is_free(cls.__bases__[0], each)]
+        return [f'The name "{name}" is taken. Rename it to get a control.' for name in taken]
+
+    @property
+    def keywords(self) -> dict[str, Value]:
+        """As the user's code spells them."""
+        found = {}
+        for each in self.definition.arguments or ():
+            if _is_free(type(self).__bases__[0], each):
+                value = getattr(self, plain_word(each.name))
+                found[each.name] = {plain_word(x): x for x in each.choices}.get(value, value)
+        return found
+
+    @property
+    def known(self) -> dict[Size, Any]:
+        return self.examined.setdefault(tuple(self.keywords.values()), {})
+
+    def findings_at(self, size: Size) -> Any:
+        """The first time, this waits for the examiner."""
+        if size not in self.known:
+            request = Request(self.definition, self.keywords, *size)
+            absence = self.definition.absence
+            self.known[size] = request.failure(absence) if absence else EXAMINER.examine(request)
+        return self.known[size]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _revived, (type(self).__bases__[0], self.definition, vars(self), dict(self.known))
+
+
+def _revived(parent: Any, definition: Definition, values: dict[str, Any], known: Any) -> OwnSpec:
+    spec: OwnSpec = spec_class(parent, definition)(**values)
+    spec.known.update(known)
+    return spec
+
+
+@cache
+def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
+    arguments = [each for each in definition.arguments or () if _is_free(parent, each)]
+    fields: dict[str, Any] = {plain_word(each.name): _field(each) for each in arguments}
+    fields["kind"] = Literal[definition.kind], definition.kind
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Field name")  # "rank" shadows what only built-ins need
+        made: type[Spec] = create_model(
+            f"{definition.name}Spec",
+            __base__=parent,
+            __module__=parent.__module__,
+            __doc__=definition.help or f"Your own {definition.family}, from {definition.label}.",
+            **fields,
+        )
+    made.definition, made.examined, made.version = definition, {}, definition.version
+    made.title = definition.kind.replace("_", " ").capitalize()
+    made.is_offered = not definition.absence
+    return made
+
+
+def _is_free(parent: type[KindSpec], argument: Argument) -> bool:
+    name = plain_word(argument.name)
+    taken = hasattr(parent, name) or name in (*parent.model_fields, *parent.__class_vars__)
+    return name == "rank" or not taken
+
+
+def _field(argument: Argument) -> tuple[Any, Any]:
+    default, made = argument.default, _TYPES[argument.type]
+    explanation = f"The argument {argument.name} of your code."
+    if argument.choices:
+        choices: Iterable[str] = map(plain_word, argument.choices)
+        return Literal[tuple(choices)], setting(plain_word(str(default)), explanation)
+    annotation = made | None if default is None else made
+    if argument.type in ("bool", "str"):
+        return annotation, setting(default, explanation)
+    off = "none" if default is None else ""
+    default = None if default is None else made(default)
+    return annotation, setting(default, explanation, off=off, **_slider(made, default or 0))
+
+
+def _slider(made: type, default: Any) -> dict[str, Any]:
+    """Around the default. Any other value can be typed."""
+    if made is int and default <= 16:
+        return {"slider": (min(1, default), max(8, 4 * default))}
+    if made is float and (default <= 0 or 0.1 <= default <= 4):
+        return {"slider": (0, 1 if 0 <= default < 1 else 8)}
+    middle = min(max(default, 1e-5), 1e5)
+    return {"slider": (middle / 10, middle * 10), "log": True}

@@ -1,0 +1,157 @@
+"""What a plug-in defines: from a file's text, without running it, or from a live object."""
+
+import ast
+import inspect
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Literal, cast
+
+from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
+from explorer.spec.fields import plain_word
+from explorer.spec.problems import BadInputError
+
+_MARK = re.compile(r"""^@(?:\w+\.)?(layer|task)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
+_UNKNOWN = object()
+_Marked = ast.ClassDef | ast.FunctionDef
+
+
+def kind_named(given: object, family: Family) -> str:
+    if not (isinstance(given, str) and re.fullmatch(r"[a-z]\w{0,39}", plain_word(given), re.ASCII)):
+        raise BadInputError(
+            f"a {family} needs a name of up to 40 letters, digits and underscores, in quotes: "
+            f'@explorer.{family}("my_{family}").'
+        )
+    return plain_word(given)
+
+
+def syntax_error(source: str, label: str) -> str:
+    """With its line; empty if there is none."""
+    try:
+        ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        line = f", line {number}" if (number := getattr(error, "lineno", None)) else ""
+        return f"{label}{line}: {type(error).__name__}: {getattr(error, 'msg', error)}"
+    return ""
+
+
+def definitions_in(source: str, file: str) -> list[Definition]:
+    """Of a file with a syntax error, only the kinds can be told."""
+    version = version_of(source)
+    if syntax_error(source, file):
+        marks = ((cast(Family, family), kind) for family, kind in _MARK.findall(source))
+        return [
+            Definition(family, kind_named(kind, family), kind, "", None, file, version, source)
+            for family, kind in marks
+        ]
+    body, found = ast.parse(source).body, []
+    for node, family, mark in _marks(body):
+        given = {keyword.arg: _value(keyword.value, body) for keyword in mark.keywords}
+        try:
+            kind = kind_named(
+                _value(mark.args[0], body) if mark.args else given.get("kind"), family
+            )
+        except BadInputError as error:
+            raise BadInputError(f"line {mark.lineno}: {error}") from None
+        about, arguments = _first_line(ast.get_docstring(node)), tuple(_keywords(node, body))
+        exercise = str(given.get("exercise", ""))
+        found.append(
+            Definition(family, kind, node.name, about, arguments, file, version, source, exercise)
+        )
+    return found
+
+
+def definition_of(
+    family: Family, kind: str, made: Any, pickled: bytes, exercise: str
+) -> Definition:
+    """Of a class or function in this very process."""
+    keywords = list(inspect.signature(made).parameters.values())[1:]
+    arguments = (_argument(each.name, _annotation(each), each.default) for each in keywords)
+    code = getattr(getattr(made, "forward", made), "__code__", None)
+    return Definition(
+        family,
+        kind,
+        made.__name__,
+        _first_line(made.__doc__),
+        tuple(filter(None, arguments)),
+        code.co_filename if code else "",
+        version_of(pickled),
+        pickled,
+        exercise,
+    )
+
+
+def _annotation(parameter: inspect.Parameter) -> str:
+    return "" if parameter.annotation is parameter.empty else str(parameter.annotation)
+
+
+def _first_line(docstring: str | None) -> str:
+    return (docstring or "").strip().partition("\n")[0][:200]
+
+
+def family_of(decorator: ast.expr) -> Family | None:
+    """Whether it is `layer` or `task`, under whatever name the package was imported."""
+    function = decorator.func if isinstance(decorator, ast.Call) else decorator
+    name = ast.unparse(function).rpartition(".")[2]
+    return cast(Family, name) if name in ("layer", "task") else None
+
+
+def _marks(body: list[ast.stmt]) -> Iterator[tuple[_Marked, Family, ast.Call]]:
+    for node in (node for node in body if isinstance(node, _Marked)):
+        for mark in node.decorator_list:
+            if family := family_of(mark):
+                bare = ast.copy_location(ast.Call(mark, [], []), mark)
+                yield node, family, mark if isinstance(mark, ast.Call) else bare
+
+
+def _value(node: ast.expr, body: list[ast.stmt]) -> Any:
+    """A literal, or a constant that the file gives one."""
+    for statement in reversed(body) if isinstance(node, ast.Name) else ():
+        match statement:
+            case ast.Assign(targets=[name], value=value) | ast.AnnAssign(target=name, value=value):
+                if value and ast.unparse(name) == ast.unparse(node):
+                    return _value(value, [])
+    with suppress(ValueError, TypeError):
+        return ast.literal_eval(node)
+    return _UNKNOWN
+
+
+def _constructor(node: _Marked, body: list[ast.stmt]) -> ast.FunctionDef | None:
+    """A function itself; a class's `__init__`, which it may inherit from an earlier class."""
+    if isinstance(node, ast.FunctionDef):
+        return node
+    earlier, bases = body[: body.index(node)], set(map(ast.unparse, node.bases))
+    own = (x for x in node.body if isinstance(x, ast.FunctionDef) and x.name == "__init__")
+    parents = (x for x in earlier if isinstance(x, ast.ClassDef) and x.name in bases)
+    return next(own, None) or next(filter(None, (_constructor(x, body) for x in parents)), None)
+
+
+def _keywords(node: _Marked, body: list[ast.stmt]) -> Iterator[Argument]:
+    """Those after the width, or after the generator."""
+    if not (function := _constructor(node, body)):
+        return
+    given = function.args
+    places = [*given.posonlyargs, *given.args][1 if function is node else 2 :]
+    with_defaults = reversed(list(zip(reversed(places), reversed(given.defaults), strict=False)))
+    for each, default in [*with_defaults, *zip(given.kwonlyargs, given.kw_defaults, strict=True)]:
+        annotation = ast.unparse(each.annotation) if each.annotation else ""
+        if default and (argument := _argument(each.arg, annotation, _value(default, body))):
+            yield argument
+
+
+def _argument(name: str, annotation: str, default: Any) -> Argument | None:
+    """None for what no control could set. It keeps its default."""
+    if name.startswith("_") or not isinstance(default, Value):
+        return None
+    if isinstance(default, float) and not math.isfinite(default):
+        return None
+    if isinstance(default, str):
+        choices = re.findall(r"'([^']*)'", annotation) if "Literal" in annotation else []
+        return Argument(name, "str", default, tuple(choices) if default in choices else ())
+    words, of_default = re.findall(r"\w+", annotation), type(default).__name__
+    known: tuple[Literal["bool", "float", "int"], ...] = ("bool", "float", "int")
+    if default is None and ("bool" in words or {"list", "tuple"} & set(words)):
+        return None
+    found = next((each for each in known if each in (*words, of_default)), None)
+    return found and Argument(name, found, default)

@@ -1,0 +1,86 @@
+"""Running a user's code, so that whatever goes wrong in it is told with its line."""
+
+import pickle
+import random
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from explorer.plugins import marks
+from explorer.plugins.definition import Definition
+from explorer.plugins.reading import syntax_error
+from explorer.processes import trail
+from explorer.spec.problems import BadInputError
+
+_LONGEST = 300  # characters of a message
+IN_THIS_PROCESS: dict[str, Any] = {}  # what was pickled here, by its version
+
+
+class MistakeError(BadInputError):
+    """In a plug-in. The message begins with its place."""
+
+    @classmethod
+    def at(cls, definition: Definition, line: int | None, message: str) -> "MistakeError":
+        message = " ".join(message.split()).rstrip(".")
+        message = message if len(message) <= _LONGEST else message[:_LONGEST] + "…"
+        ending = "" if message.endswith(("?", "…")) else "."
+        return cls(f"{definition.label}{f', line {line}' * bool(line)}: {message}{ending}")
+
+
+@contextmanager
+def running(definition: Definition) -> Iterator[None]:
+    """Around every call into a plug-in."""
+    try:
+        with trail.followed(definition.file, definition.label):
+            yield
+    except MistakeError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == definition.file]
+        said = str(error) if isinstance(error, NotImplementedError | BadInputError) else ""
+        said = said or f"{type(error).__name__}: {error}".rstrip(": ")
+        raise MistakeError.at(definition, lines[-1] if lines else None, said) from error
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Python's and NumPy's own generators, which a plug-in may draw from."""
+    before = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(before[0])
+        np.random.set_state(before[1])  # noqa: NPY002
+
+
+@lru_cache(maxsize=32)
+def load(definition: Definition) -> Any:
+    """The class or function itself."""
+    if definition.absence:
+        raise MistakeError(definition.absence)
+    if isinstance(definition.code, bytes):
+        with running(definition):
+            return IN_THIS_PROCESS.get(definition.version) or pickle.loads(definition.code)
+    if error := syntax_error(definition.code, definition.label):
+        raise MistakeError(f"{error}.")
+    module, found = ModuleType(f"explorer_plugin_{definition.version}"), marks.Marks()
+    module.__file__, sys.modules[module.__name__] = definition.file, module
+    token = marks.collecting.set(found)
+    try:
+        with running(definition), seeded(0):
+            exec(compile(definition.code, definition.file, "exec"), vars(module))
+    finally:
+        marks.collecting.reset(token)
+    if (definition.family, definition.kind) not in found:
+        message = f'"{definition.kind}" must be marked with explorer.{definition.family}'
+        raise MistakeError.at(definition, None, message)
+    return found[definition.family, definition.kind].made

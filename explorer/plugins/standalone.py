@@ -1,0 +1,73 @@
+"""A plug-in's layer as code for an exported script, which must not need this package."""
+
+import ast
+
+from explorer.plugins.definition import Definition
+from explorer.plugins.reading import family_of
+from explorer.spec.problems import BadInputError
+
+
+def standalone(definition: Definition) -> str:
+    """A function that returns the class, so that the user's names and the script's never meet."""
+    if not isinstance(definition.code, str):
+        raise BadInputError(
+            f"{definition.name} was defined in Python, and a script can only quote a file. "
+            "Save it in one, and export with --plugin."
+        )
+    body = _Plain().visit(ast.parse(definition.code)).body
+    function = ast.parse(f"def define_{definition.kind}():\n return {definition.name}").body[0]
+    assert isinstance(function, ast.FunctionDef)
+    function.body[:0] = body
+    code = ast.unparse(function)
+    try:
+        compile(code, definition.file, "exec")
+    except SyntaxError as error:
+        raise BadInputError(f"{definition.label} cannot go into a script: {error.msg}.") from None
+    return code
+
+
+class _Plain(ast.NodeTransformer):
+    """Takes out the marks, the tasks and the imports of this package, and unwraps what is shown."""
+
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        self._shows = set[str]()
+        kept: list[ast.stmt] = []
+        for statement in node.body:
+            match statement:
+                case ast.ImportFrom(module="explorer", names=names):
+                    self._shows |= {x.asname or x.name for x in names if x.name == "show"}
+                case ast.Import(names=names):
+                    ours = [x for x in names if x.name == "explorer"]
+                    self._shows |= {f"{x.asname or x.name}.show" for x in ours}
+                    statement.names = [x for x in names if x not in ours]
+                    kept += [statement] * bool(statement.names)
+                case ast.ImportFrom(module="__future__"):
+                    pass
+                case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
+                    pass
+                case ast.FunctionDef() | ast.ClassDef():
+                    marks = statement.decorator_list
+                    statement.decorator_list = [x for x in marks if not family_of(x)]
+                    kept += [statement] * ("task" not in map(family_of, marks))
+                case _:
+                    kept.append(statement)
+        node.body = kept
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        given = [*node.args, *(keyword.value for keyword in node.keywords)]
+        return given[-1] if ast.unparse(node.func) in self._shows else node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        self.generic_visit(node)
+        return None if isinstance(node.value, ast.Name) else node
+
+    def visit_Global(self, node: ast.Global) -> ast.AST:
+        return ast.Nonlocal(node.names)
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        super().generic_visit(node)
+        if getattr(node, "body", None) == []:
+            vars(node)["body"] = [ast.Pass()]
+        return node

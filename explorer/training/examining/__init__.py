@@ -1,0 +1,1 @@
+"""The examiner: a process that tries out a user's code before anything trains on it."""

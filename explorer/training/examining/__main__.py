@@ -1,0 +1,46 @@
+"""Its entry point: `python -m explorer.training.examining`, started as a worker is."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+
+from explorer.plugins.examiner import IMPORTING, Request
+from explorer.plugins.findings import LayerFindings, TaskFindings
+from explorer.plugins.running import MistakeError, load
+from explorer.processes.connection import Connection
+
+
+def _examine(request: Request, allow: Callable[[float], None]) -> LayerFindings | TaskFindings:
+    from explorer.training.examining import layer, task
+
+    allow(IMPORTING)
+    with redirect_stdout(sys.stderr):
+        load(request.definition)
+    if request.definition.family == "task":
+        return task.examine(request, allow)
+    return layer.examine(request, allow)
+
+
+def main() -> None:
+    connection = Connection()
+
+    def allow(seconds: float) -> None:
+        connection.send(float(seconds), wait=True)
+
+    with suppress(Exception):  # the first request meets it again, and says so
+        from explorer.training.examining.layer import warm_up
+
+        warm_up()
+    while True:
+        request: Request = connection.receive(wait=True)
+        try:
+            connection.send(_examine(request, allow))
+        except MistakeError as error:
+            connection.send(request.failure(str(error)))
+        except Exception as error:
+            said = f"it could not be tried out: {type(error).__name__}: {error}"
+            connection.send(request.failure(str(MistakeError.at(request.definition, None, said))))
+
+
+if __name__ == "__main__":
+    main()

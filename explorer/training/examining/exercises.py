@@ -1,0 +1,160 @@
+"""Comparing a student's attention with the built-in layer, and naming the slip."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import combinations
+
+import torch
+from torch import Tensor
+
+from explorer.layers.attention.module import Attention, join_heads, split_heads
+from explorer.layers.attention.scores import Dot
+from explorer.layers.context import Context
+from explorer.layers.positions import Rotary
+from explorer.plugins.examiner import Request
+from explorer.plugins.findings import Comparison
+from explorer.plugins.running import MistakeError
+from explorer.spec.fields import nearest
+from explorer.training.examining.trial import Trial
+
+EXERCISES = ("attention", "causal", "heads", "rotary")
+_LENGTH = 6
+# The student's name for each stage, in order, and the built-in layer's.
+_STAGES = {
+    "queries": "queries",
+    "keys": "keys",
+    "values": "values",
+    "scores": "scaled",
+    "weights": "weights",
+    "mixed": "mixed",
+    "output": "output",
+}
+SLIPS = {
+    "unscaled": "The scores are not divided by √d.",
+    "by d": "The scores are divided by d, and should be by √d.",
+    "by width": "The scores are divided by the root of the width. d is one head's share of it.",
+    "swapped": "Queries and keys have changed places: the rows should be the queries.",
+    "down": "The softmax runs along the wrong axis: each row should sum to 1, so use dim=-1.",
+    "across heads": "The softmax runs along the wrong axis, across the heads. Use dim=-1.",
+    "no mask": "Nothing is masked yet: each token still sees the later ones.",
+    "mask after": "The mask comes after the softmax, so the rows no longer sum to 1. Mask first.",
+    "zeros": "Masked scores are 0, and exp(0) is 1. They should be −∞.",
+    "past": "The mask hides the past, and should hide the future.",
+    "split": "A reshape mixes up the heads. Split the last axis first, and then transpose.",
+    "interleaved": "A reshape mixes up the heads: each should take d neighbouring numbers.",
+    "join": "A reshape mixes up the heads when they are joined. Transpose back first.",
+    "unturned": "Nothing is turned yet.",
+    "queries only": "Only the queries are turned. The keys must be turned too.",
+    "values too": "The values are turned too. Only queries and keys should be.",
+    "halves": "You pair the two halves, as Llama does. That works too, but here neighbours pair.",
+    "backwards": "The pairs turn the other way round. That works too, but check the sines' signs.",
+}
+
+
+def reference(exercise: str, width: int, heads: int) -> Attention:
+    """With weights large enough for the maps to be uneven."""
+    torch.manual_seed(0)
+    relative = Rotary(10_000.0) if exercise == "rotary" else None
+    layer = Attention(
+        width, heads, Dot(), scaled=True, causal=exercise == "causal", relative=relative
+    )
+    for parameter in layer.parameters():
+        parameter.data *= 2
+    return layer
+
+
+def with_slips(layer: Attention, x: Tensor, slips: Collection[str]) -> dict[str, Tensor]:
+    """The stages as a student would get them who had made these slips, and no others."""
+    rows, length, width = x.shape
+    size, positions = width // layer.heads, torch.arange(length)
+
+    def split(y: Tensor) -> Tensor:
+        if "interleaved" in slips:
+            return y.view(rows, length, size, -1).permute(0, 3, 1, 2)
+        return y.view(rows, -1, length, size) if "split" in slips else split_heads(y, layer.heads)
+
+    def turn(y: Tensor) -> Tensor:
+        if not layer.relative or "unturned" in slips:
+            return y
+        order = torch.arange(size)
+        order = order.view(2, -1).T.flatten() if "halves" in slips else order
+        turned = layer.relative.turn(
+            y[..., order], -positions if "backwards" in slips else positions
+        )
+        return turned[..., order.argsort()]
+
+    assert layer.key
+    q, k, v = turn(split(layer.query(x))), split(layer.key(x)), split(layer.value(x))
+    k, v = k if "queries only" in slips else turn(k), turn(v) if "values too" in slips else v
+    divisors = {"unscaled": 1, "by d": size, "by width": width**0.5}
+    scores = k @ q.mT if "swapped" in slips else q @ k.mT
+    scores = scores / next((divisors[slip] for slip in slips if slip in divisors), size**0.5)
+    hidden = (positions > positions[:, None]) & (layer.causal and "no mask" not in slips)
+    hidden, after = hidden.T if "past" in slips else hidden, "mask after" in slips
+    logits = scores.masked_fill(hidden & (not after), 0 if "zeros" in slips else -torch.inf)
+    weights = logits.softmax(-2 if "down" in slips else 1 if "across heads" in slips else -1)
+    weights = weights.masked_fill(hidden & after, 0)
+    mixed = weights @ v
+    output = layer.output(mixed.reshape(x.shape) if "join" in slips else join_heads(mixed))
+    return dict(zip(_STAGES, (q, k, v, scores, weights, mixed, output), strict=True))
+
+
+@torch.no_grad()
+def compare(trial: Trial, request: Request) -> Comparison | None:
+    """As far as the student's code runs. None if all is well so far, but it is not finished."""
+    if (exercise := request.definition.exercise) not in EXERCISES:
+        said = f'there is no exercise "{exercise}". {nearest(exercise, EXERCISES)}'
+        raise MistakeError.at(request.definition, None, said)
+    heads = request.settings.get("heads", 1)
+    if not (isinstance(heads, int) and heads > 0 and trial.width % heads == 0):
+        return None
+    layer, x = reference(exercise, trial.width, heads), trial.input(2, _LENGTH)
+    weights, own = layer.state_dict(), trial.module.state_dict()
+    if missing := [n for n in weights if n not in own or own[n].shape != weights[n].shape]:
+        name = missing[0].partition(".")[0]
+        return Comparison(
+            verdict=f"To be compared, it must keep self.{name} = nn.Linear(width, width)."
+        )
+    trial.module.load_state_dict(weights, strict=False)
+    trial.module.eval()
+    context, yours = Context(tensors={}), dict[str, Tensor]()
+    context.show("output", layer(x, context))
+    theirs = {name: (context.tensors or {})[f".{own}"] for name, own in _STAGES.items()}
+    with suppress(MistakeError):
+        yours["output"] = trial(x, yours)
+    reached = [name for name in _STAGES if name in yours]
+    if not reached or _same(yours[last := reached[-1]], theirs[last]):
+        agrees = Comparison(
+            verdict="Agrees with the built-in layer on the same weights.", agrees=True
+        )
+        return agrees if "output" in yours else None
+    stage = next(name for name in reached if not _same(yours[name], theirs[name]))
+    guesses = (slips for count in (1, 2) for slips in combinations(SLIPS, count))
+    slips = next((s for s in guesses if _same(yours[last], with_slips(layer, x, s)[last])), ())
+    return _difference(stage, yours[stage], theirs[stage], [SLIPS[slip] for slip in slips])
+
+
+def _same(yours: Tensor, theirs: Tensor) -> bool:
+    """A single head needs no axis of its own."""
+    return yours.squeeze(1).shape == theirs.squeeze(1).shape and torch.allclose(
+        yours.squeeze(1).float(), theirs.squeeze(1), rtol=1e-4, atol=1e-4
+    )
+
+
+def _difference(stage: str, yours: Tensor, theirs: Tensor, slips: list[str]) -> Comparison:
+    """The first example's maps, of the head in which they differ most."""
+    verdict = f"The first stage that differs from the built-in layer: {stage}."
+    if yours.dim() < 2 or yours.squeeze(1).shape != theirs.squeeze(1).shape:
+        wanted = tuple(theirs.squeeze(1).shape)
+        shapes = (
+            f"For 2 examples of {_LENGTH} tokens its shape is {tuple(yours.shape)}, not {wanted}."
+        )
+        return Comparison(verdict=f"{verdict} {shapes}")
+    yours, theirs = (each[0].float().reshape(-1, *each.shape[-2:]) for each in (yours, theirs))
+    head = int((yours - theirs).nan_to_num(1e9).abs().sum(dim=(1, 2)).argmax())
+    return Comparison(
+        verdict=" ".join([verdict, *slips]),
+        stage=stage + f", head {head + 1}" * (len(yours) > 1),
+        yours=yours[head].nan_to_num(torch.nan, torch.nan, torch.nan).tolist(),
+        built_in=theirs[head].tolist(),
+    )

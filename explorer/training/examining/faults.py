@@ -1,0 +1,87 @@
+"""The mistakes that raise no error by themselves: NaN, and mixing between examples."""
+
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from explorer.layers.own.calling import Watching, line_of, not_finite
+from explorer.plugins.running import MistakeError, running
+from explorer.training.examining.trial import Trial
+
+
+def differs(a: Tensor, b: Tensor) -> Tensor:
+    """By more than rounding, in each row of the last axis."""
+    return (a - b).abs().amax(dim=-1) > 1e-5 * a.abs().max()
+
+
+def check_numbers(trial: Trial, x: Tensor) -> list[str]:
+    """Forwards and backwards. Returns what is odd, but allowed."""
+    x, lines = x.clone().requires_grad_(), list[int]()
+
+    def after(line: int, made: Any, given: Any) -> None:
+        def finite(gradients: Any) -> bool:
+            return all(each.isfinite().all() for each in gradients if each is not None)
+
+        if finite(given) and not finite(made):
+            lines.append(line)
+
+    def seen(line: int, _: list[Tensor], result: Tensor) -> None:
+        if result.grad_fn:
+            result.grad_fn.register_hook(partial(after, line))
+
+    with Watching(trial.definition.file, seen):
+        y = trial(x)
+    if not y.isfinite().all():
+        raise not_finite(trial.definition, trial.module, x.detach(), trial.mask(x))
+    if not y.requires_grad:
+        return ["No gradient passes through it, so it cannot learn. Keep to torch's operations."]
+    end = line_of(trial.module.forward, last=True)
+    try:
+        with running(trial.definition):
+            found = torch.autograd.grad(y.sum(), [x, *trial.module.parameters()], allow_unused=True)
+    except MistakeError as error:
+        said = f"its gradient cannot be taken: {error.__cause__}"
+        raise MistakeError.at(trial.definition, end, said) from None
+    if not all(each.isfinite().all() for each in found if each is not None):
+        said = "the gradient of this is NaN or infinite, as that of a root or a log is at 0"
+        raise MistakeError.at(trial.definition, lines[0] if lines else end, said)
+    return []
+
+
+@torch.no_grad()
+def keeps_state(trial: Trial, x: Tensor) -> bool:
+    return bool(differs(trial(x), trial(x)).any())
+
+
+@torch.no_grad()
+def check_examples_stay_apart(trial: Trial, x: Tensor) -> None:
+    """Each example in turn stays as it is, while the others change. Its output must stay too."""
+    for row in (0, len(x) - 1):
+        changed = 3 * trial.input(len(x), x.shape[1], seed=3) + 1
+        changed[row] = x[row]
+        if differs(trial(x)[row], trial(changed)[row]).any():
+            said = (
+                "this mixes the examples of a batch, so one's answer depends on the others. "
+                "The axes are (batch, length, width): leave axis 0 alone"
+            )
+            raise MistakeError.at(trial.definition, _mixing_line(trial, x, changed, row), said)
+
+
+def _mixing_line(trial: Trial, x: Tensor, changed: Tensor, row: int) -> int | None:
+    """From where on no result has a part that belongs to that example alone."""
+
+    def results(given: Tensor) -> list[tuple[int, Tensor]]:
+        found: list[tuple[int, Tensor]] = []
+        with Watching(trial.definition.file, lambda n, _, y: found.append((n, y.clone()))):
+            trial(given)
+        return found
+
+    for (line, a), (_, b) in zip(results(x), results(changed), strict=False):
+        if a.shape != b.shape or not a.numel():
+            continue
+        same = torch.isclose(a.float(), b.float(), rtol=1e-5, atol=1e-6, equal_nan=True)
+        if same.float().mean() < 0.999 / len(x):
+            return line
+    return line_of(trial.module.forward, last=True)

@@ -1,0 +1,121 @@
+"""Measuring a user's layer: its cost, its reach, and what it shows."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import flop_registry
+
+from explorer.layers.own.module import arranged
+from explorer.plugins.examiner import Request
+from explorer.plugins.findings import GRID_LENGTHS, MOST_SHOWN, LayerFindings, Shown
+from explorer.plugins.running import MistakeError
+from explorer.training.examining import exercises, faults
+from explorer.training.examining.trial import Trial
+from explorer.training.kernel_calls import record, tensors_in
+
+_ROWS = 3
+_LONGEST_REACH = 64  # positions that are changed one by one
+_MOST_HEADS = 64
+_STATE = "It keeps something from one call to the next, so a rewind or a recording will differ."
+
+
+def warm_up() -> None:
+    torch.set_num_threads(1)
+    setattr(torch.backends.mkldnn, "enabled", False)  # noqa: B010 (its LSTM cannot be counted)
+    record(lambda: [torch.ones(1) + 1])
+
+
+def examine(request: Request, allow: Callable[[float], None]) -> LayerFindings:
+    with redirect_stdout(sys.stderr):  # what it prints shows in the terminal, once
+        trial = Trial(request, allow)
+    found: dict[str, Any] = {"width": request.width, "length": request.length}
+    found["counts"] = sum(each.numel() for each in trial.module.parameters()), 0, 0
+    try:
+        if request.definition.exercise:
+            found["comparison"] = exercises.compare(Trial(request, allow), request)
+        _measure(trial, request.length, found)
+        with suppress(MistakeError):
+            wider = [trial, *(Trial(request, allow, times) for times in (2, 3))]
+            found["grid"] = [[_counts(each, n) for n in GRID_LENGTHS] for each in wider]
+    except MistakeError as error:
+        found["fault"] = str(error)
+    return LayerFindings(**found)
+
+
+def _measure(trial: Trial, length: int, found: dict[str, Any]) -> None:
+    x = trial.input(_ROWS, length)
+    with redirect_stdout(sys.stderr), torch.no_grad():
+        trial(x)
+    found["cautions"] = faults.check_numbers(trial, x)
+    found["counts"], found["takes_mask"] = _counts(trial, length), trial.masked
+    trial.stir()
+    if steady := not faults.keeps_state(trial, x):
+        faults.check_examples_stay_apart(trial, x)
+    trial.module.eval()
+    found["cautions"] += [_STATE] * (not steady)
+    with torch.no_grad():
+        found["fixed_length"] = not trial.runs_on(trial.input(1, length + min(length, 200)))
+        found["shown"] = _shown(trial, x)
+        short = trial.input(1, min(length, _LONGEST_REACH))
+        short = short if trial.runs_on(short) else x[:1]
+        if not faults.keeps_state(trial, short):
+            found["reach"] = _reach(trial, short)
+            order = torch.randperm(short.shape[1], generator=torch.Generator().manual_seed(0))
+            moved = faults.differs(trial(short)[:, order], trial(short[:, order]))
+            found["sees_order"] = bool(moved.any())
+        else:
+            found["reach"] = ["11", "11"]
+
+
+def _counts(trial: Trial, length: int) -> tuple[int, int, int]:
+    """Parameters; the multiply-adds of the matrix products that it calls; and what it stores."""
+    x = trial.input(1, length)
+    with torch.no_grad(), sdpa_kernel(SDPBackend.MATH):
+        _, calls = record(lambda: [trial(x)])
+    flops = stored = 0
+    for call in calls:
+        if count := flop_registry.get(call.kernel.overloadpacket):
+            flops += count(*call.arguments, **call.options, out_val=call.result)
+        if not call.written <= call.read:
+            stored += sum(each.numel() for each in tensors_in(call.result))
+    return sum(each.numel() for each in trial.module.parameters()), flops // 2, stored
+
+
+def _reach(trial: Trial, x: Tensor) -> list[str]:
+    """Which outputs move when one input does. Looking ahead must show as more than rounding."""
+    length, usual = x.shape[1], trial(x)[0]
+    links, others = torch.eye(length, dtype=torch.bool), 3 * trial.input(1, length, seed=4)
+    for position in range(length):
+        changed = x.clone()
+        changed[0, position] = others[0, position]
+        y = trial(changed)[0]
+        links[:, position] |= faults.differs(usual, y)
+        links[position:, position] |= (usual != y).any(dim=-1)[position:]
+    return ["".join("01"[link] for link in row) for row in links.tolist()]
+
+
+def _shown(trial: Trial, x: Tensor) -> list[Shown]:
+    """An axis is the batch, or positions, if it changes with them."""
+    first, second, third = dict[str, Tensor](), dict[str, Tensor](), dict[str, Tensor]()
+    rows, length = x.shape[:2]
+    trial(x, first)
+    trial.runs_on(x[:2], second)
+    trial.runs_on(trial.input(rows, length + 1), third)
+    found = []
+    for name, tensor in [each for each in first.items() if each[1].numel()][:MOST_SHOWN]:
+        fewer, longer = (each.get(name, tensor[None]).shape for each in (second, third))
+        layout = ""
+        for axis, size in enumerate(tensor.shape):
+            is_batch = size == rows and (len(fewer) != tensor.dim() or fewer[axis] == 2)
+            grows = len(longer) != tensor.dim() or longer[axis] == length + 1
+            layout += "b" if is_batch and "b" not in layout else "cp"[size == length and grows]
+        values = arranged(tensor, layout).float()
+        heads = min(_MOST_HEADS, values.shape[1]) if values.shape[1] > 1 else 0
+        is_share = bool((values >= 0).all() and ((values.sum(dim=-1) - 1).abs() < 1e-3).all())
+        found.append(Shown(name=name, layout=layout, heads=heads, is_share=is_share))
+    return found

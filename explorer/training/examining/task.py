@@ -1,0 +1,129 @@
+"""Calling a task's function until there are enough examples, and checking each."""
+
+import inspect
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stdout
+from typing import Any, Literal
+
+import numpy as np
+
+from explorer.layers.own.calling import line_of
+from explorer.plugins.examiner import IMPORTING, PATIENCE, Request
+from explorer.plugins.findings import TaskFindings
+from explorer.plugins.running import MistakeError, load, running, seeded
+from explorer.spec import limits
+from explorer.tasks.cutting import END
+
+_MOST_SECONDS = 30
+_Example = tuple[tuple[str, ...], tuple[str | None, ...]]
+
+
+def examine(request: Request, allow: Callable[[float], None]) -> TaskFindings:
+    definition, function = request.definition, load(request.definition)
+    try:
+        inspect.signature(function).bind(None, **request.settings)
+    except TypeError as error:
+        advice = "a task takes a random generator first, and its other arguments need defaults"
+        raise MistakeError.at(definition, line_of(function), f"{advice} ({error})") from None
+    random, examples, tokens = np.random.default_rng(0), list[_Example](), 0
+    started = told = time.monotonic()
+    allow(PATIENCE)
+    try:
+        with seeded(0), running(definition):
+            while len(examples) < limits.EXAMPLES and tokens < limits.EXAMPLE_TOKENS:
+                with redirect_stdout(sys.stdout if examples else sys.stderr):  # a print shows once
+                    examples.append(_checked(function(random, **request.settings)))
+                tokens += len(examples[-1][0])
+                if (now := time.monotonic()) > started + _MOST_SECONDS:
+                    raise _UnfitError(
+                        f"it made only {len(examples):,} examples in {_MOST_SECONDS} s"
+                    )
+                if now > told + 0.5:
+                    told = now
+                    allow(PATIENCE)
+        allow(IMPORTING)
+        return _numbered(examples)
+    except (_UnfitError, MistakeError) as error:
+        if not isinstance(unfit := error.__cause__ or error, _UnfitError):
+            raise
+        raise MistakeError.at(definition, line_of(function, last=True), str(unfit)) from None
+
+
+class _UnfitError(Exception):
+    """The function ran, but what it returned cannot be used."""
+
+
+def _checked(made: Any) -> _Example:
+    if not (isinstance(made, tuple | list) and len(made) == 2):
+        raise _UnfitError("a task must return two things: an input, and its targets")
+    given, wanted = (each.tolist() if hasattr(each, "tolist") else each for each in made)
+    if not isinstance(given, Sequence) or not 1 <= len(given) <= limits.LENGTH:
+        raise _UnfitError(f"an input must be a list of 1 to {limits.LENGTH:,} tokens")
+    is_label = not isinstance(wanted, Sequence) or isinstance(wanted, str) > isinstance(given, str)
+    if not is_label and len(wanted) > limits.LENGTH:
+        raise _UnfitError(f"there may be at most {limits.LENGTH:,} targets")
+    targets = [wanted] if is_label else wanted
+    return tuple(map(_name, given)), tuple(None if x is None else _name(x) for x in targets)
+
+
+def _name(token: Any) -> str:
+    if type(token) is int:
+        return str(token)
+    token = token.item() if isinstance(token, np.generic) else token
+    if isinstance(token, int) or (isinstance(token, float) and token.is_integer()):
+        return str(int(token))
+    if not (isinstance(token, str) and token):
+        raise _UnfitError(f"a token must be a whole number or a word, not {token!r:.40}")
+    return "␣".join(token.split(" "))
+
+
+def _in_order(names: Iterable[str | None], what: str) -> tuple[str, ...]:
+    """Numbers by their size, and then words."""
+    found = {name for name in names if name is not None}
+    if len(found) > limits.VOCABULARY:
+        raise _UnfitError(
+            f"there are {len(found):,} different {what}; the limit is {limits.VOCABULARY:,}"
+        )
+    numbers = {name for name in found if name.removeprefix("-").isdecimal()}
+    return *sorted(numbers, key=lambda name: (int(name), name)), *sorted(found - numbers)
+
+
+def _numbered(examples: list[_Example]) -> TaskFindings:
+    answers = dict(reversed(examples))  # each input keeps its first targets
+    notes = []
+    if clashes := sum(answers[given] != wanted for given, wanted in examples):
+        notes.append(f"{clashes:,} examples repeat an input with other targets. The first count.")
+    form: Literal["per_position", "per_row", "sequence"] = "sequence"
+    if all(len(given) == len(wanted) for given, wanted in examples):
+        form = "per_position"
+    elif all(len(wanted) == 1 for _, wanted in examples):
+        form = "per_row"
+    elif any(None in wanted for _, wanted in examples):
+        raise _UnfitError("None marks a position without a target, so there must be one for each")
+    ending = (END,) * (form == "sequence")
+    answers = {x: y + ending for x, y in answers.items() if ending or set(y) - {None}}
+    if len(answers) < 2:
+        raise _UnfitError("it must make at least two different inputs that have a target")
+    tokens = _in_order((name for given in answers for name in given), "tokens")
+    classes = (
+        _in_order({name for y in answers.values() for name in y} - {*ending}, "targets") + ending
+    )
+    return TaskFindings(
+        form=form,
+        tokens=tokens,
+        classes=classes,
+        rows=len(answers),
+        inputs=_packed(list(answers), tokens),
+        targets=_packed(list(answers.values()), classes),
+        notes=tuple(notes),
+    )
+
+
+def _packed(rows: Sequence[Sequence[str | None]], names: tuple[str, ...]) -> bytes:
+    numbers: dict[str | None, int] = {None: -1, **{name: n for n, name in enumerate(names)}}
+    table = np.full((len(rows), max(map(len, rows))), -1, dtype="<i2")
+    for own, row in zip(table, rows, strict=True):
+        own[: len(row)] = [numbers[name] for name in row]
+    return table.tobytes()

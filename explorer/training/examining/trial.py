@@ -1,0 +1,46 @@
+"""A user's module on the bench: made at a width, and called on inputs of any size."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from explorer.layers.own import calling
+from explorer.plugins.examiner import PATIENCE, Request
+from explorer.plugins.running import MistakeError, seeded
+
+
+class Trial:
+    """Every call draws the same random numbers, and first says how long it may take."""
+
+    def __init__(self, request: Request, allow: Callable[[float], None], times: int = 1) -> None:
+        self.definition, self.width, self._allow = request.definition, times * request.width, allow
+        allow(PATIENCE + self.width**2 / 1e6)
+        torch.manual_seed(0)
+        self.module = calling.make(self.definition, self.width, request.settings)
+        self.masked = calling.takes_mask(self.module)
+
+    def input(self, rows: int, length: int, seed: int = 1) -> Tensor:
+        return torch.randn(rows, length, self.width, generator=torch.Generator().manual_seed(seed))
+
+    def mask(self, x: Tensor) -> Tensor | None:
+        return torch.ones(x.shape[:2], dtype=torch.bool) if self.masked else None
+
+    def __call__(self, x: Tensor, shown: dict[str, Tensor] | None = None) -> Tensor:
+        self._allow(PATIENCE + x.numel() * (self.width + x.shape[1]) / 2e8)
+        torch.manual_seed(0)
+        with seeded(0):
+            return calling.call(self.definition, self.module, x, self.mask(x), shown)
+
+    def runs_on(self, x: Tensor, shown: dict[str, Tensor] | None = None) -> bool:
+        try:
+            self(x, shown)
+        except MistakeError:
+            return False
+        return True
+
+    def stir(self) -> None:
+        """A gate that starts at zero would hide what the layer can do."""
+        random = torch.Generator().manual_seed(2)
+        for parameter in self.module.parameters():
+            parameter.data += 0.1 * torch.randn(parameter.shape, generator=random)

@@ -1,0 +1,81 @@
+"""The window's side of plug-ins: their files are watched, and opened in the user's editor."""
+
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QMenu
+
+from explorer.analysis.plan import checked
+from explorer.files.plugins import PLUGINS, plugin_folder
+from explorer.files.starters import Exercise, exercises
+from explorer.session.own_code import prepare_exercise
+from explorer.session.session import EXAMINING
+from explorer.spec.experiment import Experiment
+from widgets.kit import editor
+from widgets.kit.controls import add_item
+from widgets.shell.file_watch import FileWatch
+from widgets.shell.files import Files
+
+
+class OwnCode(QObject):
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self.files, self.session, self.notice = files, files.session, files.notice
+        self.watch = FileWatch(self)
+        self.watch.changed.connect(self._reload)
+        self._told: list[str] = []
+        self._watch_all()
+
+    def refresh(self) -> None:
+        if path := self.session.to_edit:
+            self.session.want_editor(None)
+            self._watch_all()
+            self._edit(path)
+        if news := [each for each in PLUGINS.complaints if each not in self._told]:
+            self.notice.tell("\n".join(news), stay=True)
+        self._told = PLUGINS.complaints
+
+    def fill_exercises(self, menu: QMenu) -> None:
+        for number, each in enumerate(exercises(), 1):
+            begin = partial(self.begin_exercise, each)
+            add_item(menu, f"{number}  {each.title}", begin, tip=each.description)
+
+    def begin_exercise(self, exercise: Exercise) -> None:
+        def start() -> None:
+            path, race = prepare_exercise(self.session, exercise)
+            work, then = partial(checked, race), partial(self._open_race, path)
+            self.session.background.run("open", EXAMINING, work, then)
+            self.session.request_frame()
+
+        self.files.attempt(start)
+
+    def show_folder(self) -> None:
+        with suppress(OSError):
+            plugin_folder().mkdir(parents=True, exist_ok=True)
+        self._watch_all()
+        if not editor.show_in_system(plugin_folder()):
+            self._tell_path("The plug-in folder is", plugin_folder())
+
+    def _open_race(self, path: Path, race: Future[Experiment]) -> None:
+        if self.files.attempt(lambda: self.files.begin_untitled(race.result())):
+            self.session.want_editor(path)
+
+    def _edit(self, path: Path) -> None:
+        if editor.open_in_editor(path):
+            self.notice.tell(f"{path.name} is opening in your editor. Each save shows here.")
+        else:
+            self._tell_path("No editor would open it. Each save shows here if you edit", path)
+
+    def _tell_path(self, lead: str, path: Path) -> None:
+        copy = partial(QApplication.clipboard().setText, str(path))
+        self.notice.tell(f"{lead} {path}", {"Copy the path": copy})
+
+    def _watch_all(self) -> None:
+        self.watch.set_paths([plugin_folder(), *PLUGINS.files])
+
+    def _reload(self) -> None:
+        self.session.reload_plugins()
+        self._watch_all()

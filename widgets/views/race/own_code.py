@@ -1,0 +1,48 @@
+"""What a card shows of a user's own layers: an exercise's verdict, and the maps that differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.layers.own.spec import OwnLayerSpec, own_layers
+from explorer.plugins.findings import Comparison
+from explorer.spec.model import Model, Shape
+from widgets.charts.picture import Picture, written
+
+_MOST_WRITTEN = 64  # cells
+
+
+@dataclass(frozen=True)
+class OwnReport:
+    layer: OwnLayerSpec | None = None  # the one that most needs editing
+    comparison: Comparison | None = None
+    cautions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, model: Model, shape: Shape) -> "OwnReport":
+        own = own_layers(model, shape)
+        own.sort(key=lambda x: (not x[1].fault, not x[1].comparison or x[1].comparison.agrees))
+        if not own:
+            return cls()
+        cautions = (said for layer, found in own for said in layer.remarks(found))
+        return cls(own[0][0], own[0][1].comparison, tuple(cautions))
+
+    @property
+    def pictures(self) -> list[Picture]:
+        """In the same shades, so that they can be compared."""
+        if not (found := self.comparison) or not found.yours:
+            return []
+        both = np.array([found.yours, found.built_in], dtype=np.float32)
+        is_weights = found.stage.startswith("weights") and bool((both >= 0).all())
+        return [
+            Picture(
+                values,
+                [f"token {row + 1}" for row in range(len(values))] if whose == "Yours" else (),
+                title=f"{whose}: {found.stage}",
+                scale="size" if is_weights else "signed",
+                most=float(np.nanmax(abs(both))),
+                texts=written(values) if values.size <= _MOST_WRITTEN else None,
+                stretch=True,
+            )
+            for whose, values in zip(("Yours", "Built in"), both, strict=True)
+        ]

@@ -7,8 +7,11 @@ import tempfile
 
 PARTS = {  # each is a function that yields rows, in that module
     "throughput": "throughput",
-    **dict.fromkeys(("race", "network", "screens", "launch", "edit", "drawing"), "window"),
+    **dict.fromkeys(
+        ("race", "network", "screens", "launch", "edit", "saving", "drawing"), "window"
+    ),
     **dict.fromkeys(("crowded", "blocks", "large_text", "undo"), "laptop"),
+    "generating": "generating",
     "charts": "charts",
     "switching": "window",
 }

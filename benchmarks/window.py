@@ -16,6 +16,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from explorer.analysis import cadence
 from explorer.engine.engine import Engine
+from explorer.files import starters
 from explorer.files.presets import presets
 from explorer.session.document import State
 from explorer.spec import edits
@@ -174,6 +175,31 @@ def edit() -> Iterator[Row]:
             delays.append(1000 * (time.perf_counter() - started))
         measured = f"{statistics.median(delays):.0f} ms (at most {max(delays):.0f})"
         yield "From an edit to the new run's first point", measured, "under 150 ms"
+
+
+def saving() -> Iterator[Row]:
+    with opened() as window:
+        session, delays, keys = window.session, [], set[str]()
+        kind, path = starters.start_new("layer")
+        window.own_code.reload()
+        session.add_layer(3, kind, "layers.0")
+
+        def drawn() -> bool:
+            runs = session.frame.models[3] if session.frame else None
+            is_new = runs and runs.model.own_versions and runs.history.spec.key not in keys
+            return bool(is_new and runs and runs.steps)
+
+        started = 0.0
+        for number in range(10):
+            run_until(drawn, 1)
+            delays.append(time.perf_counter() - started if number else 0.0)
+            assert session.frame
+            keys.add(session.frame.models[3].history.spec.key)
+            run_for(0.5)
+            started = time.perf_counter()
+            path.write_text(f"{path.read_text('utf-8')}# {number}\n", encoding="utf-8")
+        measured = f"{statistics.median(delays[1:]):.2f} s (at most {max(delays):.2f})"
+        yield "From saving a plug-in to the new run's first point, during a race", measured, "5 s"
 
 
 def _stretch(window: Window, steps: int) -> None:

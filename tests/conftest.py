@@ -20,5 +20,16 @@ def _patient(monkeypatch):
     monkeypatch.setattr("explorer.session.background.PATIENCE", 600)
 
 
+@pytest.fixture(autouse=True)
+def _no_plugins_left():
+    yield
+    if marks := sys.modules.get("explorer.plugins.marks"):
+        marks.LIVE.clear()
+    if plugins := sys.modules.get("explorer.files.plugins"):
+        plugins.PLUGINS.named, plugins.PLUGINS.complaints = [], []
+        for kinds in plugins.KINDS.values():
+            kinds.own = {}
+
+
 def pytest_unconfigure():
     _home.cleanup()

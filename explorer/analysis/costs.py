@@ -13,7 +13,7 @@ QUANTITIES = {
     "multiply_adds": "Multiply-adds",
     "parameters": "Parameters",
     "memory": "Memory",
-    "kept": "Numbers in the cache",
+    "kept": "Numbers kept",
 }
 SIZES = sorted({round(10 ** (step / 8)) for step in range(5, 33)})  # 4 to 10,000
 

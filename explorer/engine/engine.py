@@ -94,6 +94,9 @@ class Engine:
         return next((ending.reason for ending in endings if ending and ending.no_device), "")
 
     def history(self, spec: RunSpec) -> History:
+        if self.store.give_code(spec):
+            self._placements.pop(spec.key, None)
+            self.pool.send_afresh(spec.key)
         return self.store.history(spec)
 
     def progress(self, spec: RunSpec) -> int:

@@ -77,6 +77,12 @@ class Pool:
         if idle := [worker for worker in self.workers if not (worker.has_work and worker.ready)]:
             self.retire(min(reversed(idle), key=lambda worker: worker.ready))
 
+    def send_afresh(self, key: str) -> None:
+        """The next probe of this run brings its spec and weights along."""
+        for worker in self.workers:
+            if key in worker.holds:
+                worker.holds[key] = -1
+
     def reap(self) -> None:
         for dead in [each for each in self._dying if each.process.poll() is not None]:
             dead.stop()

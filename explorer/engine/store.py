@@ -29,6 +29,17 @@ class Store:
         self.histories[spec.key] = history
         return history
 
+    def give_code(self, spec: RunSpec) -> bool:
+        """True for a recorded run whose plug-in has just arrived. What failed may work now."""
+        history = self.histories.get(spec.key)
+        if not (history and history.spec.lacks_code) or spec.lacks_code:
+            return False
+        history.spec = spec
+        history.retry()
+        for probe in [probe for probe in self.answers if probe.key == spec.key]:
+            del self.answers[probe]
+        return True
+
     def adopt(self, history: History) -> None:
         """Take in a recorded run."""
         self.histories[history.spec.key] = history

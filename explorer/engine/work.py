@@ -162,10 +162,10 @@ class Work:
 def _reason(error: Exception) -> str:
     """Words for a failure. Out of memory, the process ends instead, and a fresh one takes over."""
     text = str(error)
-    if isinstance(error, MemoryError) or any(words in text for words in _NO_MEMORY):
-        os._exit(3)
     if isinstance(error, MistakeError):  # it begins with a file's name
         return text
+    if isinstance(error, MemoryError) or any(words in text for words in _NO_MEMORY):
+        os._exit(3)
     if isinstance(error, BadInputError):
         return text[0].upper() + text[1:]
     logging.getLogger(__name__).exception("A worker could not finish a piece of work.")

@@ -61,6 +61,10 @@ class Plugins:
             folder = [x for x in sorted(plugin_folder().iterdir()) if x.suffix.lower() == ".py"]
         return list(dict.fromkeys([*self.named, *(x for x in folder if x.name[0] != ".")]))
 
+    @property
+    def versions(self) -> list[str]:
+        return [spec.version for kinds in KINDS.values() for spec in kinds.own.values()]
+
     def begin(self, named: Iterable[Path] = (), *, forgiving: bool = False) -> None:
         """A named file that cannot be used is refused. A window is `forgiving` of syntax errors."""
         self.named, self.renamed = [Path(path).expanduser().absolute() for path in named], {}

@@ -106,6 +106,7 @@ class Numbers:
     rows: Sequence[str]
     colour: str = "weight"
     scale: Scale = "signed"
+    most: float = 0.0  # the value with the deepest shade, where tables share their shades
     marked: int | None = None  # a row to point at
     answer: tuple[int, bool | None] | None = None  # the row that the model chose, and if rightly
 

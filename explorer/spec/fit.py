@@ -85,8 +85,7 @@ def peeks(model: Model, shape: Shape) -> bool:
 
 def can_cache(model: Model, shape: Shape) -> bool:
     """Whether what it has made of earlier tokens stays true when another comes."""
-    writing = () if model.decoder else model.layers  # a decoder never looks ahead
-    return not any(np.triu(layer.links(shape.length), 1).any() for layer in writing)
+    return bool(model.decoder) or not np.triu(reach.encoder_links(model, shape.length), 1).any()
 
 
 def made_causal(model: Model) -> Model:

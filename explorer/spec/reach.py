@@ -96,6 +96,7 @@ def describe_mixing(model: Model) -> str:
     if not adaptive and model.attention_layers:
         return "Chooses positions from the query alone, without reading keys."
     mixers = [*adaptive[::-1], *model.headed_layers.values(), *(x for x in layers if x.sees_order)]
+    mixers += [layer for layer in layers if layer.attends]
     return mixers[0].mixing if mixers else "Moves nothing between positions."
 
 

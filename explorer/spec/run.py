@@ -56,6 +56,11 @@ class RunSpec:
         tests = [(name, _task_key(task)) for name, task in self.tests]
         return _digest([_task_key(self.task), model, training, tests, self.model.own_versions])
 
+    @property
+    def lacks_code(self) -> bool:
+        """Whether a layer only stands in for one whose plug-in is missing."""
+        return not all(layer.is_offered for layer in (*self.model.layers, *self.model.decoder))
+
     def with_seed(self, seed: int) -> "RunSpec":
         other = RunSpec(self.task, self.model, self.training, seed, self.tests)
         vars(other)["unseeded_key"] = self.unseeded_key  # worked out once for all seeds

@@ -11,6 +11,7 @@ import pytest
 from distributed import Client
 
 import explorer
+from explorer.files.plugins import PLUGINS
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.sweeps import cluster
@@ -18,6 +19,7 @@ from explorer.sweeps.axis import Axis
 from explorer.sweeps.local import run_locally
 from explorer.sweeps.remote import train_job
 from explorer.sweeps.sweep import Sweep
+from tests.plugins import sources
 from tests.systems import WINE
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -41,6 +43,14 @@ def dask(tmp_path):
         yield start
 
 
+def address_of(scheduler, folder):
+    while True:
+        assert scheduler.poll() is None
+        time.sleep(0.05)
+        with suppress(OSError, ValueError):
+            return json.loads((folder / "scheduler.json").read_text())["address"]
+
+
 @needs_dask
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(experiment, dask, tmp_path):
     scheduler = dask("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
@@ -49,12 +59,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(experiment, dask,
     experiment, axes = with_training(experiment, steps=150), [Axis("task.length", (3, 4, 5, 6))]
     local, remote = Sweep(experiment, axes), Sweep(experiment, axes)
     run_locally(local, 1, lambda *_: None)
-    address = None
-    while not address:
-        assert scheduler.poll() is None
-        time.sleep(0.05)
-        with suppress(OSError, ValueError):
-            address = json.loads((tmp_path / "scheduler.json").read_text())["address"]
+    address = address_of(scheduler, tmp_path)
 
     killed_at = []
     with Client(address, set_as_default=False) as watcher:
@@ -94,3 +99,21 @@ def test_a_worker_with_other_code_trains_nothing(experiment):
     outcome = train_job(job, "another version")
     assert (outcome.status, outcome.accuracy) == ("failed", None)
     assert "another version" in outcome.reason
+
+
+@needs_dask
+def test_a_plugin_travels_to_a_worker_that_has_never_seen_its_file(experiment, dask, tmp_path):
+    scheduler = dask("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+    dask("worker", "--scheduler-file", "scheduler.json", "--no-nanny", "--local-directory", ".")
+    (path := tmp_path / "mine.py").write_text(sources.layer() + sources.task("return x, x"))
+    PLUGINS.begin([path])
+    path.unlink()
+    models = [{"layers": [{"kind": "mine"}]}]
+    own = experiment.but(task={"kind": "my_rule"}, models=models, tests=(), variants=())
+    local, remote = (Sweep(own, [Axis("task.length", (3, 4))]) for _ in range(2))
+    run_locally(local, 1, lambda *_: None)
+    cluster.run_on_cluster(remote, address_of(scheduler, tmp_path), lambda *_: None, print)
+    assert [cell.results[0].outcomes for cell in remote.cells] == [
+        cell.results[0].outcomes for cell in local.cells
+    ]
+    assert not any(cell.error for cell in remote.cells)

@@ -97,6 +97,7 @@ def numbers_picture(numbers: Numbers) -> Picture:
         numbers.rows,
         title=numbers.title,
         scale=numbers.scale,
+        most=numbers.most,
         colour=numbers.colour,
         chips=chips,
         row=numbers.marked,

@@ -25,8 +25,9 @@ class OwnCode(QObject):
         super().__init__(files)
         self.files, self.session, self.notice = files, files.session, files.notice
         self.watch = FileWatch(self)
-        self.watch.changed.connect(self._reload)
+        self.watch.changed.connect(self.reload)
         self._told: list[str] = []
+        self._advice = ""
         self._watch_all()
 
     def refresh(self) -> None:
@@ -53,8 +54,6 @@ class OwnCode(QObject):
         self.files.attempt(start)
 
     def show_folder(self) -> None:
-        with suppress(OSError):
-            plugin_folder().mkdir(parents=True, exist_ok=True)
         self._watch_all()
         if not editor.show_in_system(plugin_folder()):
             self._tell_path("The plug-in folder is", plugin_folder())
@@ -64,18 +63,27 @@ class OwnCode(QObject):
             self.session.want_editor(path)
 
     def _edit(self, path: Path) -> None:
-        if editor.open_in_editor(path):
-            self.notice.tell(f"{path.name} is opening in your editor. Each save shows here.")
-        else:
-            self._tell_path("No editor would open it. Each save shows here if you edit", path)
+        """The path is always given, since a system may fail to open it and not say so."""
+        lead = "Opening in your editor:" if editor.open_in_editor(path) else "Open in an editor:"
+        self._tell_path(f"Each save of this file shows here. {lead}", path)
 
     def _tell_path(self, lead: str, path: Path) -> None:
         copy = partial(QApplication.clipboard().setText, str(path))
-        self.notice.tell(f"{lead} {path}", {"Copy the path": copy})
+        self._advice = f"{lead} {path}"
+        self.notice.tell(self._advice, {"Copy the path": copy})
 
     def _watch_all(self) -> None:
+        with suppress(OSError):  # a folder that is not there cannot be watched
+            plugin_folder().mkdir(parents=True, exist_ok=True)
         self.watch.set_paths([plugin_folder(), *PLUGINS.files])
 
-    def _reload(self) -> None:
+    def reload(self) -> None:
+        before = PLUGINS.versions
         self.session.reload_plugins()
         self._watch_all()
+        if PLUGINS.versions != before and self.notice.text.text() in (
+            self._advice,
+            "\n".join(self._told),
+        ):
+            self.notice.hide()
+            self._told = []

@@ -25,7 +25,7 @@ class LinearAttentionSpec(SplitLayer):
     """Attention without the softmax, so that all keys and values add up into one fixed state."""
 
     title = "Linear attention"
-    short = "Linear"
+    short = "Lin. attn"
     rank = 10
     colour = "sky"
     stages = STAGES

@@ -66,8 +66,8 @@ def call(
     if not isinstance(y, Tensor):
         message = f"forward must return one tensor, not {type(y).__name__}"
     elif y.shape != x.shape:
-        wanted = f"(batch, length, width), here {tuple(x.shape)}"
-        message = f"forward returned the shape {tuple(y.shape)}. It must be its input's: {wanted}"
+        wanted = f"(batch, length, width), as its input is: {tuple(x.shape)}"
+        message = f"forward returned the shape {tuple(y.shape)}. It should be {wanted}"
     else:
         message = f"forward returned {y.dtype}. It must be {x.dtype}, as its input is"
     raise MistakeError.at(definition, line_of(module.forward, last=True), message)
@@ -96,17 +96,19 @@ class Watching(TorchFunctionMode):
 def not_finite(
     definition: Definition, module: nn.Module, x: Tensor, mask: Tensor | None
 ) -> MistakeError:
-    """Runs it again, to find the last line that made a NaN, or an infinity, out of none."""
+    """Runs it again, to find the last line that made a NaN, or else an infinity."""
     lines: dict[str, int] = {}
 
     def seen(line: int, given: list[Tensor], result: Tensor) -> None:
         for word, test in (("NaN", torch.isnan), ("infinity", torch.isinf)):
-            if test(result).any() and not any(test(each).any() for each in given):
+            if test(result).any() and all(each.isfinite().all() for each in given):
                 lines[word] = line
 
     with Watching(definition.file, seen):
-        y = call(definition, module, x, mask)
-    word = "NaN" if y.isnan().any() else "infinity"
+        call(definition, module, x, mask)
+    word = "NaN" if "NaN" in lines else "infinity"
     causes = "a division by 0, the log or root of a negative number, or a row that is all masked"
     line = lines.get(word) or line_of(module.forward, last=True)
-    return MistakeError.at(definition, line, f"this gives {word}. Look for {causes}")
+    return MistakeError.at(
+        definition, line, f"this gives {word}, and the result is no number. Look for {causes}"
+    )

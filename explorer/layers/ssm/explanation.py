@@ -91,16 +91,17 @@ class _Stages(Stages):
         stays, before = t["stays"][row, 0], self._state_after(row - 1)
         written = t["steps"][row, 0] * np.outer(t["write"][row], t["values"][row])
         after = self._state_after(row)
+        most = float(np.nan_to_num(abs(np.array([before, written, after]))).max())
         text = (
-            f"{self._asking} has Δ = {t['steps'][row, 0]:.2g}, so {stays:.0%} of the state stays. "
-            f"In the first cell: {number(stays)} × {number(before[0, 0])} + "
-            f"{number(written[0, 0])} = {number(after[0, 0])}. The state has {after.size} numbers, "
-            "however long the input."
+            f"{self._asking} has Δ = {t['steps'][row, 0]:.2g}, so {stays:.1%} of the state stays. "
+            f"In the first cell: {number(stays)} × ({number(before[0, 0])}) + "
+            f"({number(written[0, 0])}) = {number(after[0, 0])}. "
+            f"The state has {after.size} numbers, however long the input."
         )
         shown = [
-            self._matrix(before, "The state before", slots, "stream"),
-            self._matrix(written, f"What {self._asking} writes", slots, "value"),
-            self._matrix(after, "The state after", slots, "stream"),
+            self._matrix(before, "The state before", slots, "stream", most=most),
+            self._matrix(written, f"What {self._asking} writes", slots, "value", most=most),
+            self._matrix(after, "The state after", slots, "stream", most=most),
         ]
         latex = rf"h_t = e^{{-\Delta_t a}} h_{{t-1}} + \Delta_t {B} {V}^\top"
         return Stage("Write", latex, text, shown)

@@ -23,12 +23,27 @@ from widgets.views.view import ModelTabs, View
 
 _TIMED = (8, 16, 32, 64, 128, 256, 512)
 _OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
+_SPENT, _KEPT = ["", "parameters", "multiply-adds", "memory"], ["", "kept for each token", "in all"]
+_NO_CACHE = ["looks ahead", "no cache"]
+_UNITS = (
+    "Multiply-adds: one example, forwards. Memory: a training step. "
+    "Kept: the numbers in the cache while it writes."
+)
 
 
 def _bytes(count: int) -> str:
     power = min(4, int(math.log10(max(1, count))) // 3)
     value, unit = count / 1000**power, ("B", "kB", "MB", "GB", "TB")[power]
     return f"{value:.1f} {unit}" if value < 10 else f"{value:,.0f} {unit}"
+
+
+def _spent(cost: Cost, batch: int) -> list[str]:
+    memory = costs.amount(cost, "memory", batch)
+    return [short(cost.parameters), short(cost.multiply_adds), _bytes(memory)]
+
+
+def _kept(cost: Cost, growth: int) -> list[str]:
+    return [short(growth), short(cost.kept)]
 
 
 class CostView(View):
@@ -46,9 +61,12 @@ class CostView(View):
         self.formulas = {"length": LineChart(), "width": LineChart(legend=False)}
         self.timings = {"length": LineChart(legend=False), "width": LineChart(legend=False)}
         self.layers, self.totals = Grid("Cost of each layer"), Grid("Cost of each model")
+        self.caches = Grid("What each model keeps while it writes")
         self.note = Label("", "small", wrap=True)
         self.layer_card = Titled("", (Scroll(column(self.layers, STRETCH)), 1))
-        self.total_card = Titled("", (Scroll(column(self.totals, self.note, STRETCH)), 1))
+        self.total_card = Titled(
+            "", (Scroll(column(self.totals, self.caches, self.note, STRETCH)), 1)
+        )
         top = row(
             *((chart, 5) for chart in self.formulas.values()), (self.total_card, 6), spacing=8
         )
@@ -158,32 +176,29 @@ class CostView(View):
             }
             series.append(Series("a full (ND)² map, dashed", "muted", plain_curve(full), "dashed"))
         spots = [(n, amount, f"{n:,}") for n, amount in costs.crossings(formulas, chosen)]
+        if self.quantity.value == "kept" and axis == "width":
+            key = "if every layer is causal"
         unit = " in bytes" * (self.quantity.value == "memory")
         title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {axis}"
         label = "length N" if axis == "length" else "width D"
         return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key)
 
     def _show_tables(self, frame: Frame) -> None:
-        caching, totals, layers = self.quantity.value == "kept", [], []
-        columns = ["for each token", "in all"] if caching else ["multiply-adds", "memory"]
-        heading = ["", "parameters", *columns]
-
-        def cells(name: str, cost: Cost, growth: int, runs: ModelRuns) -> list[str]:
-            if caching:
-                return [name, short(cost.parameters), short(growth), short(cost.kept)]
-            memory = costs.amount(cost, "memory", runs.entrant.training.batch)
-            return [name, short(cost.parameters), short(cost.multiply_adds), _bytes(memory)]
-
+        totals, caches, layers = [], [], []
+        caching = self.quantity.value == "kept"
         for runs in frame.models:
-            parts = costs.parts_at(runs.model, frame.task.shape, *self._size(frame, runs))
-            growth = costs.kept_for_a_token(runs.model, frame.task.shape, *self._size(frame, runs))
+            model, batch = runs.model, runs.entrant.training.batch
+            sizes = model, frame.task.shape, *self._size(frame, runs)
+            parts, growth = costs.parts_at(*sizes), costs.kept_for_a_token(*sizes)
             total = sum((part.cost for part in parts), Cost())
-            totals.append((runs.model.colour, cells(runs.model.name, total, sum(growth), runs)))
-            if runs is frame.selected:
-                layers = [
-                    ("", cells(runs.model.label(part.name), part.cost, more, runs))
-                    for part, more in zip(parts, growth, strict=True)
-                ]
+            totals.append((model.colour, [model.name, *_spent(total, batch)]))
+            kept = (
+                _kept(total, sum(growth)) if fit.can_cache(model, frame.task.shape) else _NO_CACHE
+            )
+            caches.append((model.colour, [model.name, *kept]))
+            for part, more in zip(parts, growth, strict=True) if runs is frame.selected else ():
+                cells = _kept(part.cost, more) if caching else _spent(part.cost, batch)
+                layers.append(("", [model.label(part.name), *cells]))
         width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
         self.total_card.title.setText(
             f"Each model at N = {self.length.value or frame.task.shape.length:,}{width}"
@@ -191,22 +206,9 @@ class CostView(View):
         self.layer_card.title.setText(
             f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
         )
-        self.note.setText(self._note(frame, caching=caching))
-        self.totals.show_rows(heading, totals)
-        self.layers.show_rows(heading, layers)
-
-    def _note(self, frame: Frame, *, caching: bool) -> str:
         own = ", ".join(runs.model.name for runs in frame.models if runs.model.own_versions)
         measured = f" Your own layers ({own}) are measured, and extrapolated to other sizes."
-        if not caching:
-            return (
-                "Multiply-adds: one example, forwards. Memory: a training step."
-                + measured * bool(own)
-            )
-        note = "The numbers that a model keeps in order to go on writing one text."
-        shape = frame.task.shape
-        if names := [
-            runs.model.name for runs in frame.models if not fit.can_cache(runs.model, shape)
-        ]:
-            note += f" No cache can serve a model that looks ahead: {', '.join(names)}."
-        return note
+        self.note.setText(_UNITS + measured * bool(own))
+        self.totals.show_rows(_SPENT, totals)
+        self.caches.show_rows(_KEPT, caches)
+        self.layers.show_rows(_KEPT if caching else _SPENT, layers)

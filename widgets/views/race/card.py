@@ -48,6 +48,12 @@ def map_question(frame: Frame, runs: ModelRuns) -> Inside | None:
     return Inside(frame.example, layer, head, frame.intervention(runs))
 
 
+def _about_map(model: Model, part: HeadName, about: NamedTensor) -> str:
+    which = f", head {part[1] + 1}" * (model.named_layers[part[0]].head_count > 1)
+    signed = " Grey is negative." * (about.scale == "signed")
+    return f"{model.label(part[0])}{which}: {about.title.lower()}.{signed}"
+
+
 def _number(model: Model, head: HeadName) -> str:
     """The shortest name of a head: with its layer's number, if there are several."""
     layers = list(model.attention_layers)
@@ -69,7 +75,9 @@ class Card(Box):
         self.verdict, self.edit_code = Label("", wrap=True), EditButton(session)
         notes = self.facts, self.verdict, self.note, self.mend, row(self.edit_code, STRETCH)
         self.foot = Box(column(self.heads, *notes, STRETCH, spacing=3))
-        layout = column(self.heading, (self.map, 1), (self.samples, 1), self.foot, spacing=3)
+        self.mistake, self.gap = Label("", "bad", wrap=True), Box()
+        middle = self.mistake, (self.map, 1), (self.samples, 1), (self.gap, 1)
+        layout = column(self.heading, *middle, self.foot, spacing=3)
         layout.setContentsMargins(10, 7, 10, 8)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -88,92 +96,109 @@ class Card(Box):
     ) -> None:
         """`tall` is the card's height, which decides how much of the detail has room."""
         model = runs.model
-        parameters, mixing, caution = self._describe(frame, runs)
-        self._show_heading(frame, runs, parameters, mixing)
-        writes, peeks = page == "writing", fit.peeks(model, frame.task.shape)
-        flagged = peeks and (self._tells("generated") or not frame.task.generates)
+        parameters, mixing, _ = self._describe(frame, runs)
         own = OwnReport.of(model, frame.task.shape)
-        differing, failed = own.pictures, runs.stopped and runs.snapshot_step is None
-        writes &= not (differing or (own.layer and failed))
-        self.map.setVisible(not writes)
+        broken = bool(own.layer and runs.stopped and runs.snapshot_step is None)
+        self._show_heading(frame, runs, parameters, mixing)
+        self._show_own_code(runs, own, broken=broken, tall=tall)
+        self._compares = bool(differing := own.pictures)
+        shows_example = not (differing or broken)
+        writes = page == "writing" and shows_example
+        self.map.setVisible(bool(differing) or not (writes or broken))
         self.samples.setVisible(writes)
-        self.mend.setVisible(flagged and tall >= theme.px(120) and not own.layer)
-        self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
-        verdict = own.comparison
-        self.verdict.say(
-            verdict.verdict if verdict else "", "good" if verdict and verdict.agrees else "bad"
-        )
+        self.mend.setVisible(self._flagged(frame, runs) and tall >= theme.px(120) and not own.layer)
         remark = self.samples.show_samples(frame, runs, unprompted(frame, runs)) if writes else ""
         result = frame.answer(runs, question) or frame.answer(runs, frame.without_influence(runs))
         result = None if writes else result
         head = frame.selection.head_of(model) if page == "attention" else None
         other = own_map(model, frame.selection) if page == "attention" else None
         self._shown = frame, runs, head[0] if head else other[0][0] if other else None
-        heads = model.heads
         roomy = tall >= theme.px(215)
         self.heads.setVisible(
-            not writes
-            and len(heads) > (1 if head else 0)
+            shows_example
+            and not writes
+            and len(model.heads) > (1 if head else 0)
             and tall >= (290 if theme.now().presenting else 170)
         )
         self.heads.setFixedHeight(
             max(theme.px(30), min(theme.px(120), round(tall * (0.17 if head else 0.2))))
         )
-        self._compares = bool(differing)
         if differing:
-            self.map.show_pictures(differing, shares=[7, 6])
-        elif result and other:
-            self._show_other_map(frame, runs, result, *other)
+            self.map.show_pictures(differing, per_row=2)
         elif result is None:
-            self.map.show_message("" if own.layer and failed else frame.placeholder(runs, question))
+            self.map.show_message(frame.placeholder(runs, question))
             self.heads.show_message("")
+        elif other:
+            self._show_other_map(frame, runs, result, *other)
         else:
             self._show_maps(frame, runs, result, head, titles=tall >= theme.px(400))
         self.facts.say(
-            self._facts(frame, runs, result) if tall >= theme.px(150) else "",
+            self._facts(frame, runs, result) if tall >= theme.px(150) and not broken else "",
             "small" if not roomy else "",
         )
-        if own.layer and failed:  # the mistake is the same for every seed
-            self.note.say(runs.endings[0][1].reason, "bad")
-        elif runs.endings:
+        if broken:
+            self.note.say("")
+        elif (warning := self._warning(frame, runs, own, roomy=roomy))[0]:
+            self.note.say(*warning)
+        elif other:
+            self.note.say(_about_map(model, *other), "small")
+        else:
+            self.note.say(*self._remark(frame, runs, None if head else result, page, remark, roomy))
+
+    def _show_own_code(self, runs: ModelRuns, own: OwnReport, *, broken: bool, tall: int) -> None:
+        """A mistake that every seed has met at once takes the place of the map."""
+        self.mistake.say(own.with_its_line(runs.endings[0][1].reason) if broken else "")
+        self.gap.setVisible(broken and not own.pictures)
+        agrees = bool(own.comparison and own.comparison.agrees)
+        self.verdict.say(
+            own.comparison.verdict if own.comparison else "", "good" if agrees else "warn"
+        )
+        self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
+
+    def _flagged(self, frame: Frame, runs: ModelRuns) -> bool:
+        peeks = fit.peeks(runs.model, frame.task.shape)
+        return peeks and (self._tells("generated") or not frame.task.generates)
+
+    def _warning(
+        self, frame: Frame, runs: ModelRuns, own: OwnReport, *, roomy: bool
+    ) -> tuple[str, str]:
+        """With its label's role."""
+        if runs.endings:
             seed, ending = runs.endings[0]
             others = len(runs.endings) - 1
             who = f"Seed {seed}" + (f" and {others} more" if others else "")
-            self.note.say(f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad")
-        elif flagged and (roomy or own.layer or not frame.task.generates):
-            self.note.say("Sees the token that it should predict.", "warn")
-        elif own.cautions:
-            self.note.say(own.cautions[0], "warn")
-        elif other:
-            layer, index = other[0]
-            which = f", head {index + 1}" * (model.named_layers[layer].head_count > 1)
-            self.note.say(f"{model.label(layer)}{which}: {other[1].title.lower()}.", "small")
-        elif frame.intervention(runs):
-            self.note.say("Shown with your intervention.", "warn")
-        elif result and not head and result.influence is None:
-            self.note.say(
-                "Measuring influence…"
-                if not frame.playing
-                else "At this size, influence is measured when you pause.",
-                "small",
-            )
-        elif (
-            result
-            and not head
-            and result.influence is not None
-            and np.isnan(result.influence).any()
-        ):
-            self.note.say("At this size, the hatched columns are not measured.", "small")
-        elif page == "attention" and not heads:
-            self.note.say("No attention, so this is influence.", "small")
-        elif caution and roomy and not peeks:
-            self.note.say(caution, "warn")
-        elif roomy and (fault := self._fault(frame, runs)):
-            self.note.say(f"{fault}: see Gradients.", "warn")
-        elif writes:
-            self.note.say(remark or reach.describe_reach(model, frame.task.shape), "small")
-        else:
-            self.note.say(mixing if roomy and not heads else "", "small")
+            return f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad"
+        if self._flagged(frame, runs) and (roomy or own.layer or not frame.task.generates):
+            return "Sees the token that it should predict.", "warn"
+        if frame.intervention(runs):
+            return "Shown with your intervention.", "warn"
+        return next(iter(own.cautions), ""), "warn"
+
+    def _remark(
+        self,
+        frame: Frame,
+        runs: ModelRuns,
+        result: ExampleResult | None,
+        page: str,
+        on_samples: str,
+        roomy: bool,
+    ) -> tuple[str, str]:
+        """`result` is given if its influence is on show."""
+        model, (_, mixing, caution) = runs.model, self._describe(frame, runs)
+        if result and result.influence is None:
+            paused = "At this size, influence is measured when you pause."
+            return paused if frame.playing else "Measuring influence…", "small"
+        if result and result.influence is not None and np.isnan(result.influence).any():
+            return "At this size, the hatched columns are not measured.", "small"
+        if page == "attention" and not model.heads:
+            return "No attention, so this is influence.", "small"
+        if caution and roomy and not fit.peeks(model, frame.task.shape):
+            return caution, "warn"
+        if roomy and (fault := self._fault(frame, runs)):
+            return f"{fault}: see Gradients.", "warn"
+        if page == "writing":
+            return on_samples or reach.describe_reach(model, frame.task.shape), "small"
+        return mixing if roomy and not (model.heads or self._compares) else "", "small"
 
     def _show_heading(self, frame: Frame, runs: ModelRuns, parameters: int, mixing: str) -> None:
         """A text is judged by its loss, since no model could name most of its next tokens."""

@@ -1,5 +1,6 @@
 """What a card shows of a user's own layers: an exercise's verdict, and the maps that differ."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,15 @@ class OwnReport:
         cautions = (said for layer, found in own for said in layer.remarks(found))
         return cls(own[0][0], own[0][1].comparison, tuple(cautions))
 
+    def with_its_line(self, reason: str) -> str:
+        """A mistake's message, and under it the line that it names."""
+        own = self.layer.definition if self.layer else None
+        place = re.match(rf"{re.escape(own.label)}, line (\d+):", reason) if own else None
+        if not (own and place and isinstance(own.code, str)):
+            return reason
+        line = "".join(own.code.split("\n")[int(place[1]) - 1 :][:1]).strip()
+        return f"{reason}\n\n{place[1]}    {line[:200]}" if line else reason
+
     @property
     def pictures(self) -> list[Picture]:
         """In the same shades, so that they can be compared."""
@@ -37,7 +47,6 @@ class OwnReport:
         return [
             Picture(
                 values,
-                [f"token {row + 1}" for row in range(len(values))] if whose == "Yours" else (),
                 title=f"{whose}: {found.stage}",
                 scale="size" if is_weights else "signed",
                 most=float(np.nanmax(abs(both))),

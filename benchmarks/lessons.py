@@ -40,7 +40,7 @@ from explorer.training.run import train_run
 
 FRESH_SEEDS = (1000, 2000, 3000)  # the first of each set; margins were chosen on seeds below 100
 RATE_FACTORS = (1 / 3, 1, 3)
-_SCORES = ("accuracy", "whole", "generated", "test_accuracy", "new_positions")
+_SCORES = ("accuracy", "whole", "generated", "final", "test_accuracy", "new_positions")
 
 
 class Trainer:
@@ -131,6 +131,10 @@ def losers(experiment: Experiment, claim: Claim) -> list[Entrant]:
     def of(names: list[str], measures: Collection[str]) -> list[Entrant]:
         chosen = [figures[name] for name in names if name]
         return [entrant_of(experiment, figure) for figure in chosen if figure.measure in measures]
+
+    read = [figures[name] for name in (claim.figure, claim.minus) if name]
+    if len(read) == 2 and read[0].step and read[0].but(measure=read[1].measure) == read[1]:
+        return []  # one model on its way, against itself: the rate only sets when that moment comes
 
     slow = ["steps_to_solve"]
     winners = of(wanted_high, _SCORES) + of(wanted_low, slow)

@@ -34,6 +34,11 @@ MEASURES = {
         "On next-token tasks: accuracy when the model sees only a prompt and its own output.",
         share=True,
     ),
+    "final": Measure(
+        "Final answer",
+        "On a task with working: how often the last answer is right, after the model's own.",
+        share=True,
+    ),
     "train_loss": Measure("Training loss", "The mean over the batches since the last stop."),
     "train_accuracy": Measure(
         "Training accuracy", "The mean over the batches since the last stop.", share=True

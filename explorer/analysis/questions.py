@@ -248,6 +248,13 @@ class NextToken(Question[Outlook]):
 
 
 @dataclass(frozen=True)
+class CacheDifference(Question[float]):
+    """The most that a logit differs with a cache and without, along one example."""
+
+    example: Example
+
+
+@dataclass(frozen=True)
 class Stopwatch(Question[float]):
     """Seconds for one training step at another size; NaN if that would take too long."""
 

@@ -57,6 +57,11 @@ def _cost(figure: Figure, entrant: Entrant) -> Cost:
     return costs[figure.layer] if figure.layer else sum(costs.values(), Cost())
 
 
+def _kept_per_token(figure: Figure, entrant: Entrant) -> float:
+    longer = figure.model_copy(update={"length": _sized(figure, entrant)[1].length + 1})
+    return _cost(longer, entrant).kept - _cost(figure, entrant).kept
+
+
 def _full_map(figure: Figure, entrant: Entrant) -> float:
     model, shape = _sized(figure, entrant)
     return (shape.length * model.width) ** 2
@@ -65,8 +70,8 @@ def _full_map(figure: Figure, entrant: Entrant) -> float:
 def _attending(entrant: Entrant) -> int:
     silenced = entrant.runs[0].intervention_at(entrant.steps).silenced
     return sum(
-        layer.attends and any((name, head) not in silenced for head in range(layer.heads))
-        for name, layer in entrant.model.attention_layers.items()
+        layer.attends and any((name, head) not in silenced for head in range(layer.head_count))
+        for name, layer in entrant.model.headed_layers.items()
     )
 
 
@@ -93,6 +98,14 @@ FORMULAS = {
         "count",
         lambda figure, entrant: _cost(figure, entrant).multiply_adds,
     ),
+    "kept": Formula(
+        "The numbers that the model or one layer keeps in order to go on; at any length or width.",
+        "count",
+        lambda figure, entrant: _cost(figure, entrant).kept,
+    ),
+    "kept_per_token": Formula(
+        "How many more it keeps after one more token.", "count", _kept_per_token
+    ),
     "full_map": Formula(
         "(length × width)²: the cost of joining every number of a sequence to every other.",
         "count",
@@ -109,7 +122,7 @@ FORMULAS = {
         lambda _, entrant: len(entrant.model.named_layers),
     ),
     "attention_layers": Formula(
-        "How many layers attend. One with a window of 0, or with every head silenced, does not.",
+        "How many layers attend, linear or not. A window of 0, or all heads silenced, does not.",
         "count",
         lambda _, entrant: _attending(entrant),
     ),
@@ -197,6 +210,21 @@ PROBED = {
         "The share of those samples with three characters in a row that training never has.",
         "share",
         probed.garbled,
+    ),
+    "cache_difference": Probed(
+        "The most that a logit differs with a cache and without, on one example.",
+        "fraction",
+        probed.cache_difference,
+    ),
+    "plane_share": Probed(
+        "The share of the token embeddings' variance that their picture in a plane keeps.",
+        "share",
+        probed.plane_share,
+    ),
+    "wave_share": Probed(
+        "On clock sums: the share of that variance in the three strongest waves round the clock.",
+        "share",
+        probed.wave_share,
     ),
     "order_influence": Probed(
         "How far the last answer moves when the tokens before it are reversed, on one example.",

@@ -42,7 +42,14 @@ TERMS = (
     Term("RNN", "the simplest recurrent network"),
     Term("LSTM", "a recurrent network with gates that guard its memory"),
     Term("GRU", "a layer that reads token after token, and carries a memory along"),
+    Term("SSM", "a state space: a layer with one memory of fixed size"),
     Term("gMLP", "an MLP in which a fixed mix of all tokens multiplies each token"),
+    Term("state space", "a layer with one memory, which fades and is written to at each token"),
+    Term(
+        "linear attention", "attention without the softmax, so that the past adds up to one state"
+    ),
+    Term("state", "a memory of fixed size that a layer carries from token to token"),
+    Term("cache", "the keys and values of earlier tokens, kept so as not to compute them again"),
     Term("residual", "adds a layer's output to its input, instead of replacing it"),
     Term("mask", "forbids each token to look at later ones", "(?:un)?mask(?:ed|s)?"),
     Term("encoder", "the part of a network that reads the input"),
@@ -53,6 +60,8 @@ TERMS = (
     Term("top-p", "draws only among the likeliest tokens that together have probability p"),
     Term("look-up", "the task of answering c? with the number in the pair c=4"),
     Term("influence", "how far an answer moves when one token is changed"),
+    Term("weight decay", "shrinks every parameter a little at each step of training"),
+    Term("variance", "how widely points are spread: their mean squared distance from their centre"),
     Term("held-out", "kept out of training, and used only for scoring"),
     Term("seed", "one try, from a random start of its own"),
     Term("multiply-add", "one multiplication and one addition: the unit of a network's work"),

@@ -7,8 +7,14 @@ from pathlib import Path
 from explorer.files.experiments import load_draft
 from explorer.files.presets import presets
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Lesson
+from explorer.spec.lesson import Lesson, SuggestedClass
 from explorer.spec.problems import BadInputError
+
+CLASSES: dict[SuggestedClass, str] = {
+    15: "15-minute class",
+    50: "50-minute class",
+    "language": "Language models",
+}
 
 
 @dataclass(frozen=True)
@@ -48,9 +54,22 @@ def catalogue(own_folder: Path | None = None) -> list[Entry]:
     return sorted(entries, key=lambda e: (e.own, bool(e.error), e.lesson.order, e.name.lower()))
 
 
-def class_path(entries: Iterable[Entry], minutes: int) -> list[Entry]:
-    """The lessons suggested for a class of that length."""
-    return [entry for entry in entries if minutes in entry.lesson.classes]
+def class_path(entries: Iterable[Entry], suggested: SuggestedClass) -> list[Entry]:
+    """The lessons of a suggested class."""
+    return [entry for entry in entries if suggested in entry.lesson.classes]
+
+
+def course_numbers(entries: Iterable[Entry]) -> dict[Path, tuple[int, int]]:
+    """Each shipped lesson's part of the course, which is its theme, and its place in that part."""
+    parts: dict[str, list[Path]] = {}
+    for entry in entries:
+        if not (entry.own or entry.lesson.challenge):
+            parts.setdefault(entry.lesson.theme, []).append(entry.path)
+    return {
+        path: (part, place)
+        for part, paths in enumerate(parts.values(), 1)
+        for place, path in enumerate(paths, 1)
+    }
 
 
 def _experiment_files(folder: Path) -> list[Path]:

@@ -8,6 +8,8 @@ import numpy as np
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import (
+    CacheDifference,
+    Embeddings,
     Head,
     InputGradient,
     MeasureHeads,
@@ -18,12 +20,14 @@ from explorer.analysis.questions import (
     example_of,
 )
 from explorer.lessons.readings import UnmeasurableError
+from explorer.spec import fit
 from explorer.spec.lesson import Figure
 from explorer.spec.run import RunSpec
 from explorer.spec.sampling import Sampling
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
+from explorer.tasks.kinds.modular import ModularSpec
 from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
@@ -31,6 +35,7 @@ from explorer.tasks.task import SOURCE, Ints
 Ask = Callable[[Question[Any]], Any]  # raises while the answer is not known
 
 _SAMPLES, _TRIPLES_WITHIN = 200, 1_000_000
+_WAVES = 3
 ROLES = ("previous token", "next token", "itself", "mirror", "same key", "induction", "uniform")
 
 
@@ -105,6 +110,24 @@ def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
         for example in (tokens, np.vstack([tokens[-2::-1], tokens[-1:]]))
     )
     return float(np.abs(before - after).sum() / 2)
+
+
+def cache_difference(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    if not fit.can_cache(spec.model, task_of(spec.task).shape):
+        raise UnmeasurableError("The model generates without a cache. Make every layer causal.")
+    return float(ask(CacheDifference(example_of(_example(spec)))))
+
+
+def plane_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return float(ask(Embeddings()).kept)
+
+
+def wave_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    if not isinstance(spec.task, ModularSpec):
+        raise UnmeasurableError("Only clock sums have this figure.")
+    numbers = ask(Embeddings()).table[: spec.task.modulus]
+    powers = np.square(abs(np.fft.rfft(numbers, axis=0)[1:])).sum(axis=1)
+    return float(np.sort(powers)[-_WAVES:].sum() / (powers.sum() or 1))
 
 
 def text_of(spec: TaskSpec) -> Text:

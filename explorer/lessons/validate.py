@@ -134,7 +134,7 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
             yield Problem((field,), message)
 
 
-_COSTS = ("parameters", "multiply_adds")
+_COSTS = ("parameters", "multiply_adds", "kept", "kept_per_token")
 _HEADS = ("silenced", "role_weight", "overlap", "finds")
 _READERS = {
     "test": ("accuracy", *figures.NEED_A_TEST),
@@ -240,7 +240,7 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
             yield problem.under("silence", index)
     for layer in focus.temperature or ():
         yield from _unknown("temperature", "attention layer", layer or " ", model.attention_layers)
-    stages = dict.fromkeys(name for x in model.attention_layers.values() for name in x.stages)
+    stages = dict.fromkeys(name for x in model.named_layers.values() for name in x.stages)
     yield from _unknown("stage", "stage", focus.stage, stages)
 
 
@@ -249,7 +249,7 @@ def _heads_problems(
 ) -> Problems:
     yield from _unknown("layer", "layer", heads.layer, layers)
     yield from _unknown("role", "role", heads.role, roles)
-    count = len({head for layer, head in model.heads if heads.layer in ("", layer)})
+    count = len({head for layer, head in model.every_head if heads.layer in ("", layer)})
     if heads.head is not None and heads.head >= max(1, count):
         yield Problem(("head",), f"there is no head {heads.head}: the {count} count from 0.")
 

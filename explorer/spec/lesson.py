@@ -59,6 +59,7 @@ class Try(Frozen):
     set: dict[str, Any]  # values by path
 
 
+SuggestedClass = int | Literal["language"]  # by its minutes, or by its subject
 Slide = Scene | Literal["prediction", "findings"]
 
 
@@ -68,7 +69,7 @@ class Lesson(Frozen):
     theme: str = ""
     order: int = 0
     seconds: float = Field(default=0, ge=0)  # to train it at full speed on 2 cores
-    classes: tuple[int, ...] = ()  # the suggested classes that it is part of, in minutes
+    classes: tuple[SuggestedClass, ...] = ()  # those that it is part of
     prediction: Prediction | None = None
     takeaway: str = ""  # the one sentence that it ends on
     caveat: str = ""

@@ -59,6 +59,7 @@ class Pane(Focus, _Kind):
     races: tuple[str, ...] = Field(default=(), max_length=4)  # for bars to compare
     figures: dict[str, str] = Field(default_factory=dict, max_length=8)  # bars, by their labels
     samplings: tuple[Sampling, ...] = Field(default=(), max_length=4)  # for writing to compare
+    length: int | None = Field(default=None, ge=2, le=10**6)  # how far `memory` goes
     column: Position | None = None  # with `token`, a cell to highlight
     title: str = ""
     note: str = ""
@@ -92,7 +93,7 @@ class Scene(Focus, _Words):
     def shows_training(self) -> bool:
         """Whether training changes its pictures or its claims."""
         return bool(self.claims) or any(
-            x.kind not in ("example", "models", "tokens") for x in self.show
+            x.kind not in ("example", "models", "tokens", "memory") for x in self.show
         )
 
     def with_view(self) -> "Scene":

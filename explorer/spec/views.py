@@ -67,12 +67,16 @@ PANES = {
     "messages": PaneInfo("Where one token looks", "inside", "messages"),
     "maths": PaneInfo("A stage of the maths", "inside", "maths"),
     "mixing": PaneInfo("How a layer mixes positions", "inside", "mixing"),
+    "state": PaneInfo("A layer's state after each token", "inside", "mixing"),
     "positions": PaneInfo("The vectors of the positions", "inside", "positions"),
+    "embeddings": PaneInfo("The tokens' vectors in a plane", "inside", "embeddings"),
+    "similarity": PaneInfo("How alike the tokens' vectors are", "inside", "embeddings"),
     "writing": PaneInfo("What the models write", "race", "writing"),
     "next": PaneInfo("The next token's probabilities", "write"),
     "tokens": PaneInfo("A text cut into tokens", "write"),
     "by_position": PaneInfo("Accuracy by position", "beyond"),
     "by_distance": PaneInfo("Gradient by distance", "gradients"),
+    "memory": PaneInfo("Memory against length", "cost"),
 }
 
 if TYPE_CHECKING:  # a type checker cannot follow a Literal that is computed

@@ -95,6 +95,7 @@ class Task(ABC, Generic[Spec]):
     pooled: bool = False  # one answer for the whole sequence
     sequence: bool = False  # answers follow the input, and the last class ends them
     next_token: bool = False  # answers are the following tokens
+    concludes: ClassVar[bool] = False  # its last answer is the result; the others are working
     writes: ClassVar[bool] = False  # it is a text
     splits_itself: ClassVar[bool] = False  # with `draw_side`, since its inputs overlap
     augmentations: ClassVar[tuple[str, ...]] = ()  # the rearrangements that give valid inputs

@@ -9,6 +9,7 @@ from torch import Tensor
 from explorer.analysis.history import Measurement
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import TEST_ROWS, cannot_test
+from explorer.spec import fit
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.text import Text
 from explorer.tasks.task import PAD, Batch
@@ -38,6 +39,8 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     if task.generates:
         few = batch[:_GENERATED_ROWS]
         found["generated"] = float((continuation(loaded, few) == few.targets)[few.scored].mean())
+    if task.concludes:
+        found["final"] = _final(loaded, evaluated)
     if tensors:
         found |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])
     for name, tested in spec.tests:
@@ -48,6 +51,19 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
             if new.any() and not (task.pooled or task.sequence):
                 found[TEST_NEW + name] = float(evaluated.right[new].mean())
     return found
+
+
+def _final(loaded: LoadedModel, evaluated: BatchResult) -> float:
+    """The share of the examples whose last answer is right, with no true working to read."""
+    batch, right = evaluated.batch, evaluated.right.copy()
+    if loaded.task.generates:
+        # A model that cannot peek, and is right at every step, would write that very working.
+        unsure = (right != batch.scored).any(axis=1) | fit.peeks(
+            loaded.spec.model, loaded.task.shape
+        )
+        if unsure.any():
+            right[unsure] = continuation(loaded, batch[unsure]) == batch.targets[unsure]
+    return float(right[np.arange(len(batch)), batch.scored.sum(axis=1) - 1].mean())
 
 
 def _evaluate_by_length(

@@ -66,6 +66,24 @@ def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
     missing = {name for name, value in found.items() if isinstance(value, Exception)}
     of_texts = {"character_loss", "singles_loss", "pairs_loss", "triples_loss", "token_size"}
     of_texts |= {"variety", "copied", "garbled"}
-    assert missing == {"forced", "generated", *of_texts}  # of decoders, and of next-token tasks
+    of_others = {"forced", "generated", "final", "wave_share", "cache_difference"}
+    assert missing == of_others | of_texts  # of other tasks, of decoders and of causal models
     assert found["attention_layers"] == found["can_run"] == 1
     assert found["chance"] == 0.25
+
+
+@pytest.mark.parametrize(
+    ("layer", "kept", "each"),
+    [
+        ({"kind": "attention", "causal": True}, 2 * 8 * 100, 2 * 8),
+        ({"kind": "attention", "causal": True, "kv_heads": 1}, 8 * 100, 8),
+        ({"kind": "attention", "causal": True, "window": 3}, 2 * 8 * 3, 0),
+        ({"kind": "ssm", "state": 5}, 8 * 5, 0),
+    ],
+)
+def test_what_a_cache_keeps_and_that_it_changes_nothing(measure, layer, kept, each):
+    sized = {"length": 100, "width": 8}
+    figures = {name: {"measure": name, **sized} for name in ("kept", "kept_per_token")}
+    figures["difference"] = {"measure": "cache_difference", "step": 5}
+    found = measure(figures, **{"models.Near.layers.0": layer})
+    assert found == pytest.approx({"kept": kept, "kept_per_token": each, "difference": 0}, abs=1e-4)

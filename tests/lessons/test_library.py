@@ -1,4 +1,4 @@
-from explorer.lessons.library import catalogue, class_path
+from explorer.lessons.library import catalogue, class_path, course_numbers
 from tests.lessons.samples import LESSON
 
 CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parity"]
@@ -7,7 +7,7 @@ CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parit
 def test_the_core_comes_first_and_homework_last():
     entries = catalogue()
     assert [entry.name for entry in entries[:6]] == CORE
-    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 27 + [True] * 5
+    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 32 + [True] * 5
     themes = [entry.lesson.theme for entry in entries]
     assert themes == sorted(themes, key=themes.index)
 
@@ -16,6 +16,23 @@ def test_the_long_class_includes_the_short_one_and_the_core():
     short, long = ([entry.name for entry in class_path(catalogue(), m)] for m in (15, 50))
     assert short == ["why-attention", "word-order", "parity"]
     assert long[:6] == CORE
+
+
+def test_the_class_on_language_models_goes_from_attention_to_its_rivals():
+    names = [entry.name for entry in class_path(catalogue(), "language")]
+    assert (names[:2], names[-2:]) == (["why-attention", "names"], ["kv-cache", "fixed-memory"])
+
+
+def test_the_course_numbers_the_shipped_lessons_and_nothing_else(tmp_path):
+    (tmp_path / "mine.toml").write_text(LESSON)
+    numbers = {path.stem: n for path, n in course_numbers(catalogue(tmp_path)).items()}
+    assert (numbers["by-hand"], numbers["parity"], numbers["dense-wall"]) == (
+        (1, 1),
+        (1, 6),
+        (2, 1),
+    )
+    assert list(numbers.values()) == sorted(set(numbers.values()))
+    assert not {"mine", "challenge-lookup"} & set(numbers)
 
 
 def test_a_broken_file_of_ones_own_shows_its_error_and_harms_nothing(tmp_path):

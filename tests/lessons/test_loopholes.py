@@ -37,6 +37,10 @@ def verdicts(engine):
         ("reach", {"layers": [{"kind": "gru"}], "decoder": [{"kind": "gru"}]}, 3, "15"),
         ("reach", {"layers": [{"kind": "conv", "dilation": 6, "padding": "circular"}]}, 3, "10"),
         ("reach", {"layers": [{"kind": "conv"}] * 2, "decoder": [{"kind": "rnn"}]}, 1, "3"),
+        ("reach", {"layers": [{"kind": "ssm"}]}, 3, "15"),
+        ("reach", {"layers": [{"kind": "linear_attention", "causal": True}]}, 3, "15"),
+        ("longer", {"layers": [{"kind": "ssm"}]}, 2, "0"),
+        ("rescue", {"layers": [ATTENTION] + [{"kind": "ssm"}] * 3}, 1, "1"),
         ("lookup", {"width": 16, "layers": [ATTENTION], "decoder": [{"kind": "lstm"}] * 2}, 1, ""),
         ("longer", {"layers": [{"kind": "conv", "kernel": 4, "causal": True}]}, 2, "0"),
         ("longer", {"layers": [{"kind": "conv"}], "decoder": [CROSS]}, 1, "2"),
@@ -56,6 +60,12 @@ def test_no_way_round_a_shipped_challenges_rules(verdicts, name, model, claim, m
     original = originals()[f"challenge-{name}"]
     found = verdicts(original, {"models": [model], "training.steps": 1})[claim]
     assert (found.status, found.measured) == ("fails", measured or found.measured)
+
+
+def test_a_ban_on_attention_counts_linear_attention(verdicts, challenge):
+    ban = claiming(challenge, {"measure": "attention_layers"}, at_most=0)
+    for kind, status in (("linear_attention", "fails"), ("ssm", "holds")):
+        assert verdicts(ban, {"models.Near.layers": [{"kind": kind}]})[0].status == status
 
 
 def test_more_examples_cannot_be_had_for_the_scarce_challenge():

@@ -114,6 +114,9 @@ def test_the_defaults_of_tasks():
         "sentence": {"ask": "any"},
         "rule": SIZED | {"rule": "(x[i-1] + x[i+1]) % 10", "length": 12, "symbols": 10},
         "dates": {"spellings": 6},
+        "working": SIZED | {"bits": 12, "working": "written"},
+        "modular": {"modulus": 23, "trained": 0.8},
+        "latest": SIZED | {"length": 32, "symbols": 8, "gap": 10},
         "text": FROM_FILE
         | {"corpus": "names", "by": "lines", "tokens": "characters", "length": 64, "vocabulary": 0},
         "table": FROM_FILE

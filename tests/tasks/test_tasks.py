@@ -69,7 +69,20 @@ def iso_date(words):
     return None
 
 
+def working(words):
+    bits, _, after = "".join(words).partition("=")
+    steps = [str(bits[: i + 1].count("1") % 2) for i in range(len(bits))]
+    return steps if after else steps[-1:]
+
+
+def latest(words):
+    return [next(filter(str.isalpha, words[i::-1])) for i in range(len(words))]
+
+
 SOLVERS = {
+    "working": working,
+    "latest": latest,
+    "modular": lambda words, modulus: [str((int(words[0]) + int(words[1])) % modulus)],
     "dates": iso_date,
     "text": lambda words: words[1:] + ["↵"] * (words[0] == "↵"),
     "lookup": lookup,
@@ -119,7 +132,8 @@ def test_batches_agree_with_a_plain_solver(fields):
         for index in range(len(batch)):
             words = made.names(batch.row(index))
             doubled = spec.kind == "table" and made.sequence
-            expected = [*words * 2, "<end>"] if doubled else SOLVERS[spec.kind](words)
+            given = [spec.modulus] if spec.kind == "modular" else []
+            expected = [*words * 2, "<end>"] if doubled else SOLVERS[spec.kind](words, *given)
             found = [made.classes[t] if t != UNSCORED else None for t in batch.targets[index]]
             assert found == expected + [None] * (len(found) - len(expected))
             first = len(words) if made.sequence else len(words) - made.answer_count(len(words))
@@ -128,7 +142,7 @@ def test_batches_agree_with_a_plain_solver(fields):
             ]
 
 
-@pytest.mark.parametrize("kind", ["induction", "copy"])
+@pytest.mark.parametrize("kind", ["induction", "copy", "working"])
 def test_a_next_token_answer_is_the_next_token(kind):
     batch = held_out(task(kind))
     following = np.take_along_axis(batch.tokens[:, :, 0], batch.at[:, :-1] + 1, axis=1)
@@ -206,6 +220,9 @@ def test_any_typed_example_is_usable_or_refused_in_words(fields, data):
         ("dates", "Sep 30,  1999", [*"1999-09-30", "<end>"]),
         ("text", "Emma", [*"emma", "↵"]),
         ("copy", "4 9 1", list("491")),
+        ("working", "1011", list("1101")),
+        ("modular", "20 + 15", ["12"]),
+        ("latest", "c49a1", list("cccaa")),
         ("sentence", "Dog bites man", ["dog"]),
         ("sentence", "man bites dog", ["man"]),
         ("sentence", "Today the dog went to the park. Where?", ["park"]),
@@ -224,6 +241,9 @@ def test_examples_can_be_typed_as_people_do(kind, typed, expected):
         ("lookup", "c=4 d?", '"d" is asked for but never given'),
         ("dates", "30 feb 2001", "Type a date"),
         ("majority", "0 1 0 1", "tie"),
+        ("working", "1 _ 1", "only zeros and ones"),
+        ("modular", "1 2 3", "two numbers"),
+        ("latest", "4 a", "Begin with a letter"),
         ("sentence", "dgo bites man", 'Did you mean "dog"'),
         ("reverse", "1" * (limits.LENGTH + 1), "at most 1,024"),
         ("reverse", " ", "empty"),
@@ -238,6 +258,14 @@ def test_the_motif_stays_in_its_region():
     for region, within in (("left", range(12)), ("right", range(12, 24))):
         tokens = training_batch(task("motif", region=region), 0, 0, 300).tokens
         assert set(np.nonzero(tokens[:, :, 0] < 3)[1]) == set(within)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.5, 0.8])
+def test_clock_sums_train_on_their_share_and_hold_out_both_orders_of_a_pair(share):
+    made = task_of(task("modular", trained=share))
+    held = made.is_held_out(made.every_input()).reshape(23, 23)
+    assert (held == held.T).all()
+    assert 1 - held.mean() == pytest.approx(share, abs=0.02)
 
 
 def test_induction_has_no_fixed_period_to_exploit():

@@ -9,6 +9,8 @@ from torch.nn import functional
 from explorer.nets.build import build
 from explorer.spec.problems import BadInputError
 from explorer.tasks.data import held_out, training_batch
+from explorer.training.generation import continuation
+from explorer.training.loaded_model import LoadedModel
 from explorer.training.run import Run, train_run
 from tests.strategies import run
 
@@ -145,3 +147,15 @@ def test_an_absent_device_is_refused_in_plain_words():
     absent = "cuda" if torch.backends.mps.is_available() else "mps"
     with pytest.raises(BadInputError, match=f'"{absent}" is not available.*Use "cpu"'):
         Run(run("mlp", training={"device": absent}))
+
+
+@pytest.mark.parametrize("causal", [True, False])
+def test_the_final_answer_is_the_one_after_the_models_own_working(causal):
+    on = {"kind": "working", "bits": 8, "min_length": 5}
+    layer = {"kind": "attention", "causal": causal}
+    spec = run(layer, "mlp", on=on, training={"learning_rate": 1e-2}, position="learned")
+    history, loaded, batch = train_run(spec, 100), LoadedModel(spec), held_out(spec.task)
+    loaded.load(history.snapshots[100])
+    written = continuation(loaded, batch, cached=False)
+    right = [(own == true)[true >= 0][-1] for own, true in zip(written, batch.targets, strict=True)]
+    assert history.measurements[100]["final"] == pytest.approx(np.mean(right))

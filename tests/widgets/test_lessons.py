@@ -183,7 +183,10 @@ def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
     assert [tile.entry.name for tile in gallery.tiles] == [
         e.name for e in class_path(catalogue(), 15)
     ]
+    app.click("Language models", gallery)
+    assert [tile.number for tile in gallery.tiles[:2]] == ["1.2", "6.1"]
     app.click("All", gallery)
+    assert "PART 1 · THE CORE" in app.text(gallery)
     app.type(gallery.search, "QUOKKA")
     assert app.frame.experiment.title == "Quokka?"
     assert not gallery.isVisible()

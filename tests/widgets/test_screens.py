@@ -58,13 +58,13 @@ def test_every_screen_of_a_lesson_is_whole_and_legible(launch, tmp_path, entry):
         assert [claim.text for claim in screen.closing.claims if claim.status != "holds"] == []
 
 
-def with_every_pane(task, models):
+def with_every_pane(task, models, copies):
     of_text = ("writing", "next", "tokens")
     kinds = [*of_text, "example", "chart"] if '"text"' in task else PANES.keys() - set(of_text)
+    prompt = "Mia found " * 20
     scenes = (
-        f'{{ title = "{kind}", show = {show}, token = 1, prompt = "{"Mia found " * 20}" }}'
+        f'{{ title = "{kind}", show = {[kind] * copies}, token = 1, prompt = "{prompt}" }}'
         for kind in sorted(kinds)
-        for show in (f'"{kind}"', f'["{kind}", "{kind}"]')
     )
     return f"""
         task = {task}
@@ -78,7 +78,13 @@ ATTENDS = '{ position = "learned", width = 16, layers = [{ kind = "attention", h
 DECODES = '{ width = 8, layers = [{ kind = "lstm" }], decoder = [{ kind = "cross_attention" }] }'
 LONG_NAME = f'{{ name = "{"W" * 60}", width = 4, layers = [{{ kind = "dense", hidden = 4 }}] }}'
 CROWD = [LONG_NAME, *['{ width = 4, layers = [{ kind = "conv" }] }'] * 6, "{ layers = [] }"]
+STATE = '{ width = 8, layers = [{ kind = "ssm", state = 64 }] }'
+LINEAR = DECODES.replace(
+    '{ kind = "cross_attention" }', '{ kind = "linear_attention" }, { kind = "gru" }'
+)
 AWKWARD = {
+    "a state": ('{ kind = "latest", length = 64 }', [STATE]),
+    "a state in a decoder": ('{ kind = "lookup" }', [LINEAR]),
     "long": ('{ kind = "reverse", length = 64 }', [ATTENDS]),
     "long and pooled": ('{ kind = "majority", length = 121 }', [ATTENDS]),
     "words": ('{ kind = "sentence" }', [ATTENDS]),
@@ -89,16 +95,18 @@ AWKWARD = {
 }
 
 
+@pytest.mark.parametrize("copies", [1, 2])
 @pytest.mark.parametrize("name", AWKWARD)
-def test_what_does_not_fit_is_shown_in_part_and_never_made_small(launch, name):
-    app = launch(with_every_pane(*AWKWARD[name]))
+def test_what_does_not_fit_is_shown_in_part_and_never_made_small(launch, name, copies):
+    app = launch(with_every_pane(*AWKWARD[name], copies))
     abridged = set()
     for screen in walk(app):
         for size in SIZES[::2]:
             assert faults(screen, size, whole=False) == [], (screen.title, size)
         abridged |= {screen.title} if app.screen.drawing.abridged else set()
         app.screen.grab()
-    assert name != "long" or {"attention", "heads", "influence", "messages"} <= abridged
+    if (name, copies) == ("long", 2):
+        assert {"attention", "heads", "influence", "messages"} <= abridged
 
 
 def test_maps_side_by_side_are_equally_high(launch):

@@ -29,7 +29,7 @@ def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
         scale = frame.text.task.per_character if name == "character_loss" else float
         counted = counting_baselines(frame.task.spec)
         return [(scale(loss), f"counting {order}") for order, loss in counted.items()]
-    if name not in ("accuracy", "generated", "forced"):
+    if name not in ("accuracy", "generated", "forced", "final"):
         return []
     found = baselines(frame.task.spec)
     if found.best_guess < found.chance + 0.03:

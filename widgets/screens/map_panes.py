@@ -1,18 +1,20 @@
 """The panes that show where one model looks, and how it mixes positions."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from explorer.analysis.questions import Embeddings, Inside
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import Inside
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.spec import reach
-from explorer.spec.explanation import LINKS, MIXING
-from explorer.spec.model import HeadName
+from explorer.spec.explanation import LINKS, MIXING, NamedTensor
+from explorer.spec.model import HeadName, in_decoder
 from explorer.spec.scene import Pane
 from explorer.tasks.task import SWAPS
 from widgets.charts.picture import Picture
@@ -25,7 +27,9 @@ from widgets.screens.messages import draw_messages
 
 _MOST_WRITTEN = 36  # cells; of a larger map, only the highlighted row has its numbers
 _MOST_HEADS = 4
+_MOST_NUMBERS = 16  # of a state
 _WEIGHT = "more weight"
+SIGNED = "further from zero; blue is above it, grey below"
 
 
 def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
@@ -39,10 +43,10 @@ def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
     return "".join(f", {each}" for each in said)
 
 
-def _about(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> Illustration:
+def about_model(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> Illustration:
     model, title = runs.model, runs.model.name
-    if head and len(model.heads) > 1:
-        layers = list(model.attention_layers)
+    if head and len(model.every_head) > 1:
+        layers = list(model.headed_layers)
         layer = f"layer {layers.index(head[0]) + 1}, " * (len(layers) > 1)
         title += f": {layer}head {head[1] + 1}"
     return Illustration(title=title + _changes(frame, runs, head), colour=model.colour)
@@ -106,7 +110,7 @@ def attention(pane: Pane, asker: Asker) -> Illustration:
     picture = _weights(frame, runs, asker, head)
     if head[0] != list(runs.model.attention_layers)[-1]:  # the answers are a later layer's work
         picture = replace(picture, marks=None, chips=())
-    return _mapped(pane, _about(frame, runs, head), picture, _WEIGHT)
+    return _mapped(pane, about_model(frame, runs, head), picture, _WEIGHT)
 
 
 def heads(pane: Pane, asker: Asker) -> Illustration:
@@ -155,7 +159,7 @@ def messages(pane: Pane, asker: Asker) -> Illustration:
     picture, note = _noted(pane, replace(picture, row=frame.shown.query_row(head[0])))
     strip = 0.5 * (len(picture.columns) > 8)
     return replace(
-        _about(frame, runs, head), draw=partial(draw_messages, picture), note=note, strip=strip
+        about_model(frame, runs, head), draw=partial(draw_messages, picture), note=note, strip=strip
     )
 
 
@@ -173,7 +177,32 @@ def influence(pane: Pane, asker: Asker) -> Illustration:
             picture = replace(picture, values=values, missing="out of its reach")
         titles = {"row_title": "the answer at…", "column_title": "…depends on"}
         picture = _with_shares(replace(picture, **titles))  # type: ignore[arg-type]
-    return _mapped(pane, _about(frame, runs), picture, "changing it moves the answer more")
+    return _mapped(pane, about_model(frame, runs), picture, "changing it moves the answer more")
+
+
+def _named(
+    runs: ModelRuns, part: HeadName, name: str, tensors: Mapping[str, Floats]
+) -> NamedTensor | None:
+    """How the layer describes a tensor of its own, if it has one of that name."""
+    described = runs.model.named_layers[part[0]].explanation().tensors
+    return next((each for each in described if each.name == name and name in tensors), None)
+
+
+def _row_names(frame: Frame, part: HeadName, count: int) -> list[str]:
+    return [str(row) for row in range(count)] if in_decoder(part[0]) else list(frame.shown.names)
+
+
+def _computed_mixing(
+    pane: Pane, frame: Frame, runs: ModelRuns, part: HeadName, about: NamedTensor, values: Floats
+) -> Illustration:
+    """The weights that a layer with a state amounts to, on this example."""
+    names, row = _row_names(frame, part, len(values)), frame.selection.token
+    picture = Picture(
+        values, names, names, "this token…", "…reads", scale=about.scale, missing="masked", row=row
+    )
+    if about.scale == "signed":
+        return _mapped(pane, about_model(frame, runs, part), picture, SIGNED)
+    return _mapped(pane, about_model(frame, runs, part), _with_shares(picture), _WEIGHT)
 
 
 def mixing(pane: Pane, asker: Asker) -> Illustration:
@@ -182,6 +211,8 @@ def mixing(pane: Pane, asker: Asker) -> Illustration:
     if part in runs.model.heads:
         return attention(pane, asker)
     tensors = asker.ask(frame, runs, Inside(frame.example, *part, frame.intervention(runs)))
+    if weights := _named(runs, part, "weights", tensors):
+        return _computed_mixing(pane, frame, runs, part, weights, tensors[weights.name])
     about = MIXING if MIXING.name in tensors else LINKS
     if about.name not in tensors:
         raise NotShownError(runs.model.named_layers[part[0]].mixing)
@@ -198,22 +229,32 @@ def mixing(pane: Pane, asker: Asker) -> Illustration:
         row=frame.selection.token,
     )
     return _mapped(
-        pane, _about(frame, runs), picture, "larger weights" if about is MIXING else "can be read"
+        pane,
+        about_model(frame, runs),
+        picture,
+        "larger weights" if about is MIXING else "can be read",
     )
 
 
-def positions(pane: Pane, asker: Asker) -> Illustration:
+def state(pane: Pane, asker: Asker) -> Illustration:
+    """Time runs to the right, as the example is written."""
     frame, runs = asker.focused(pane)
-    if not runs.model.adds_positions:
-        raise NotShownError(f"{runs.model.name} adds no vectors for its positions.")
-    table = asker.ask(frame, runs, Embeddings(of_positions=True)).table[: frame.task.shape.length]
-    rows = [str(position) for position in range(len(table))]
-    titles = "position", f"its {table.shape[1]} numbers"
+    part = layer_of(frame, runs)
+    tensors = asker.ask(frame, runs, Inside(frame.example, *part, frame.intervention(runs)))
+    if not _named(runs, part, "state", tensors):
+        raise NotShownError(
+            f"{runs.model.label(part[0])} in {runs.model.name} has no state to show."
+        )
+    values = tensors["state"].T
+    largest = np.sort(np.argsort(-abs(values).max(axis=1), kind="stable")[:_MOST_NUMBERS])
+    which = f"{len(largest)} largest of " * (len(largest) < len(values))
     picture = Picture(
-        table, rows, (), *titles, scale="signed", colour="stream", row=frame.selection.token
+        values[largest],
+        [],
+        _row_names(frame, part, values.shape[1]),
+        f"{which}{len(values)} numbers",
+        "the state after…",
+        scale="signed",
+        colour="stream",
     )
-    return replace(
-        _about(frame, runs),
-        picture=picture,
-        darker="further from zero; blue is above it, grey below",
-    )
+    return replace(about_model(frame, runs, part), picture=picture, darker=SIGNED)

@@ -8,7 +8,14 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.session.focus import Asker, NotShownError
 from explorer.spec.scene import Pane
-from widgets.screens import layer_panes, map_panes, score_panes, task_panes, text_panes
+from widgets.screens import (
+    layer_panes,
+    map_panes,
+    score_panes,
+    task_panes,
+    text_panes,
+    vector_panes,
+)
 from widgets.screens.chart import Glide
 from widgets.screens.illustration import Illustration, notice
 
@@ -26,13 +33,17 @@ def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Il
         "messages": map_panes.messages,
         "maths": layer_panes.maths,
         "mixing": map_panes.mixing,
-        "positions": map_panes.positions,
+        "state": map_panes.state,
+        "positions": vector_panes.positions,
+        "embeddings": vector_panes.embeddings,
+        "similarity": vector_panes.similarity,
         "writing": text_panes.writing,
         "next": text_panes.next_token,
         "tokens": text_panes.tokens,
         "chart": partial(score_panes.chart, glide=glide),
         "bars": partial(score_panes.bars, findings=findings),
         "by_position": score_panes.by_position,
+        "memory": score_panes.memory,
         "by_distance": score_panes.by_distance,
     }
     try:

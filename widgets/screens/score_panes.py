@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from explorer.analysis.curves import curve_of
 from explorer.analysis.measures import (
     MEASURES,
@@ -21,6 +23,7 @@ from explorer.lessons.readings import Reading, in_words
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
+from explorer.spec import size
 from explorer.spec.lesson import Figure, Lesson
 from explorer.spec.scene import Pane
 from explorer.tasks.baselines import baselines
@@ -38,6 +41,7 @@ _PLAIN = {
     "whole": "answers without any mistake",
     "forced": "right, given the true earlier tokens",
     "generated": "right, when writing by itself",
+    "final": "right final answers",
     "train_accuracy": "on the training examples",
     "train_loss": "loss on the training examples",
     "gradient": "size of the gradient",
@@ -45,7 +49,8 @@ _PLAIN = {
     "spread": "spread of the scores",
 }
 _LONGEST_STRATEGY = 30  # characters; a longer name would be a riddle from the back row
-_CAN_BE_GUESSED = ("accuracy", "generated", "forced")
+_CAN_BE_GUESSED = ("accuracy", "generated", "forced", "final")
+_LENGTHS = 64  # points on a curve of memory
 _BEYOND_PASSES, _GRADIENT_PASSES = 400, 96
 
 
@@ -168,6 +173,20 @@ def by_distance(pane: Pane, asker: Asker) -> Illustration:
     title = "how much of the gradient arrives"
     plot = Plot(title, series, "tokens back from the answer", log_y=True)
     return _chart(pane, frame, plot, partial(in_words, unit="fraction"), Glide())
+
+
+def memory(pane: Pane, asker: Asker) -> Illustration:
+    """By formula, so it needs no training."""
+    frame = asker.placed(pane)
+    shape, series = frame.task.shape, []
+    lengths = np.unique(
+        np.linspace(1, pane.length or 4 * shape.length, _LENGTHS, dtype=int)
+    ).tolist()
+    for model in (runs.model for runs in listed(pane, frame)):
+        kept = [size.total(model, size.stretched(shape, length)).kept for length in lengths]
+        series.append(Series(model.name, model.colour, curve_of(lengths, [kept])))
+    plot = Plot("numbers kept in memory", series, "tokens read", (0, lengths[-1]))
+    return _chart(pane, frame, plot, partial(in_words, unit="count"), Glide())
 
 
 def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:

@@ -9,6 +9,7 @@ from explorer.spec.training import Intervention
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.probes import (
     beyond,
+    cache,
     contributions,
     embeddings,
     example,
@@ -38,6 +39,7 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.Beyond: beyond.beyond,
     questions.NextToken: writing.next_token,
     questions.Write: writing.write,
+    questions.CacheDifference: cache.difference,
     questions.Stopwatch: stopwatch.stopwatch,
 }
 

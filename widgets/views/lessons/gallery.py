@@ -1,10 +1,10 @@
-"""All lessons by theme, with a search, the suggested classes, and preparing them before class."""
+"""The course of lessons, with a search, the suggested classes, and preparing them before class."""
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
-from explorer.lessons.library import Entry, catalogue, class_path
+from explorer.lessons.library import CLASSES, Entry, catalogue, class_path, course_numbers
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import Preparation, is_prepared
 from explorer.session.session import Session
@@ -32,7 +32,7 @@ class Gallery(Box):
         self.search.setFixedWidth(220)
         self.search.textChanged.connect(self._arrange)
         self.search.returnPressed.connect(self._start)
-        self.classes = Tabs({"": "All", "15": "15-minute class", "50": "50-minute class"})
+        self.classes = Tabs({"": "All"} | {str(key): title for key, title in CLASSES.items()})
         self.classes.chosen.connect(self._arrange)
         self.start = Button("Start", self._start, "primary", tip="Open the first of these lessons")
         self.prepare = Button(
@@ -70,24 +70,25 @@ class Gallery(Box):
         self.search.setFocus()
 
     def listed(self) -> list[Entry]:
-        minutes = self.classes.value
-        entries = class_path(self.entries, int(minutes)) if minutes else self.entries
+        chosen = next((key for key in CLASSES if str(key) == self.classes.value), None)
+        entries = class_path(self.entries, chosen) if chosen else self.entries
         return [entry for entry in entries if entry.matches(self.search.text())]
 
     def _arrange(self) -> None:
         clear(self._body)
         self.tiles, self._columns = [], self._fitting_columns()
         groups: dict[str, list[Entry]] = {}
+        numbers = course_numbers(self.entries)
         for entry in self.listed():
-            theme_name = OWN if entry.own else entry.lesson.theme
-            groups.setdefault("In this order" if self.classes.value else theme_name, []).append(
-                entry
-            )
+            title = OWN if entry.own else entry.lesson.theme
+            if entry.path in numbers:
+                title = f"Part {numbers[entry.path][0]} · {title}"
+            groups.setdefault("In this order" if self.classes.value else title, []).append(entry)
         for title, entries in groups.items():
             grid = QGridLayout()
             grid.setSpacing(8)
             for index, entry in enumerate(entries):
-                tile = Tile(entry)
+                tile = Tile(entry, ".".join(map(str, numbers.get(entry.path, ()))))
                 tile.clicked.connect(self._open_tile)
                 self.tiles.append(tile)
                 grid.addWidget(tile, index // self._columns, index % self._columns)

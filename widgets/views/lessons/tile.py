@@ -22,9 +22,9 @@ _MOST_TOKENS = 16
 
 
 class Tile(QAbstractButton):
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: Entry, number: str) -> None:
         super().__init__()
-        self.entry, self.prepared = entry, False
+        self.entry, self.number, self.prepared = entry, number, False
         self.title = entry.experiment.title if entry.experiment else entry.path.name
         self.setAccessibleName(self.title)
         explain(self, entry.error or (entry.experiment.description if entry.experiment else ""))
@@ -76,6 +76,7 @@ class Tile(QAbstractButton):
                 return
             seconds = entry.lesson.seconds
             facts = [
+                self.number,
                 type(entry.experiment.task).title,
                 f"{seconds:.0f} s" * bool(seconds),
                 "prepared" * self.prepared,

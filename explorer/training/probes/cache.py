@@ -1,0 +1,11 @@
+"""Whether the cache changes what a model predicts."""
+
+import numpy as np
+
+from explorer.analysis.questions import CacheDifference
+from explorer.training.generation import cache_difference
+from explorer.training.loaded_model import LoadedModel
+
+
+def difference(loaded: LoadedModel, question: CacheDifference) -> float:
+    return cache_difference(loaded, np.array(question.example, dtype=np.int64))

@@ -90,7 +90,7 @@ def put(experiment: Experiment, where: Where, value: Any) -> Experiment:
         owner.pop(where[-1], None)
     else:
         owner[where[-1]] = value
-    edited = read_experiment(data)
+    edited = read_experiment(data, type(experiment))
     if value is not None and len(where) == 4 and where[2] in ("task", "training"):
         try:  # reading leaves overrides unchecked
             _overridden(edited, where[2], value_at(edited, where[:3]))

@@ -1,7 +1,7 @@
 """An experiment: the one frozen value from which everything else follows."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -37,6 +37,7 @@ class Variant(Frozen):
 class Experiment(Frozen):
     """A task, the models that race on it, and how they are trained."""
 
+    most_models: ClassVar[int] = limits.MODELS
     format: int = Field(FORMAT, ge=1)
     title: str = Field(UNTITLED, max_length=200)
     description: str = Field("", max_length=2000)
@@ -54,7 +55,7 @@ class Experiment(Frozen):
         """Fix names and colours now, so that they stay when another model is removed."""
         if not isinstance(models, list | tuple):
             return models
-        given = [_lowered(model) for model in models[: limits.MODELS + 1]]
+        given = [_lowered(model) for model in models[: cls.most_models + 1]]
         taken = [plain_word(str(model.get("colour"))) for model in given]
         free = (colour for colour in COLOURS * 2 if colour not in taken)
         filled = []
@@ -78,7 +79,7 @@ def _lowered(value: Any) -> dict[str, Any]:
     return plain_keys(value) if isinstance(value, Mapping) else {}
 
 
-def read_experiment(data: Mapping[str, Any]) -> Experiment:
+def read_experiment(data: Mapping[str, Any], kind: type[Experiment] = Experiment) -> Experiment:
     """Check each field of plain data. Whether the fields fit together is `plan.problems`'s job."""
     top = _lowered(data)
     if isinstance(version := top.get("format"), int) and version > FORMAT:
@@ -87,7 +88,7 @@ def read_experiment(data: Mapping[str, Any]) -> Experiment:
             f"{FORMAT}. Install a newer one."
         )
     try:
-        return Experiment.model_validate(data)
+        return kind.model_validate(data)
     except ValidationError as error:
         models = top.get("models")
         tables = map(_lowered, models) if isinstance(models, list | tuple) else ()

@@ -1,13 +1,27 @@
 """The atlas: every family of architecture against every task."""
 
+from typing import ClassVar
+
+from pydantic import Field
+
 from explorer.files.experiments import load_experiment
 from explorer.files.presets import FOLDER
+from explorer.spec import limits
 from explorer.spec.experiment import Experiment
+from explorer.spec.model import Model
 from explorer.spec.task import TASKS, FromFile
 from explorer.sweeps.axis import Axis
 from explorer.tasks.registry import task_of
 
 NAME = "atlas"
+_FILES = ("atlas.toml", "atlas-recent.toml")  # the first also has the title and the training
+
+
+class Atlas(Experiment):
+    """It has more models than a race has colours, so it is only swept, and never opened whole."""
+
+    most_models: ClassVar[int] = len(_FILES) * limits.MODELS
+    models: tuple[Model, ...] = Field(min_length=1, max_length=most_models)
 
 
 def atlas() -> tuple[Experiment, list[Axis]]:
@@ -15,4 +29,14 @@ def atlas() -> tuple[Experiment, list[Axis]]:
     made = {kind: spec.model_validate({}) for kind, spec in TASKS.items()}
     built_in = {kind: spec for kind, spec in made.items() if not isinstance(spec, FromFile)}
     kinds = tuple(kind for kind, spec in built_in.items() if not task_of(spec).sequence)
-    return load_experiment(FOLDER / "sweeps" / f"{NAME}.toml"), [Axis("task.kind", kinds)]
+    parts = [load_experiment(FOLDER / "sweeps" / name) for name in _FILES]
+    models = [model for part in parts for model in part.models]
+    return Atlas.model_validate(dict(parts[0]) | {"models": models}), [Axis("task.kind", kinds)]
+
+
+def race_of(cell: Experiment, index: int) -> Experiment:
+    """As many of a cell's models as one race can have: the first or the last, with this one."""
+    models = (
+        cell.models[: limits.MODELS] if index < limits.MODELS else cell.models[-limits.MODELS :]
+    )
+    return Experiment.model_validate(dict(cell) | {"models": models})

@@ -92,7 +92,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, wheel):
     assert str(tmp_path) in run(python, "-c", "import explorer; print(explorer.__file__)")
     assert set(presets()) <= set(run(program, "list").split())
     line = "sweep atlas --vary task.kind=sort --steps 1 --workers 1 --json"
-    assert len(json.loads(run(program, *line.split()))["runs"]) == 8
+    assert len(json.loads(run(program, *line.split()))["runs"]) == 12
     run(program, "export", "why-attention", "--to", "model.py")
     assert "class Attention(" in (tmp_path / "model.py").read_text(encoding="utf-8")
 

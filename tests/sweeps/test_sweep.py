@@ -3,12 +3,13 @@ import pytest
 from explorer.analysis.history import History
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
+from explorer.files.experiments import parse_experiment, to_toml
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.task import TASKS
-from explorer.sweeps.atlas import atlas
-from explorer.sweeps.axis import Axis, with_settings
+from explorer.sweeps.atlas import atlas, race_of
+from explorer.sweeps.axis import Axis, parse_axis, with_settings
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.sweep import Sweep
 from explorer.training.run import train_run
@@ -116,4 +117,14 @@ def test_every_architecture_of_the_atlas_can_take_every_task():
         "text",
         "dates",
     }
-    assert len(sweep.jobs()) == 8 * len(sweep.cells)
+    assert len(sweep.jobs()) == 12 * len(sweep.cells)
+
+
+@pytest.mark.parametrize("name", ["Dense", "Encoder-decoder", "Linear attention", "Hybrid"])
+def test_any_model_of_the_atlas_can_be_varied_and_opened_in_a_race(name):
+    everything = atlas()[0]
+    (cell,) = Sweep(everything, [parse_axis(everything, f"models.{name}.width=16")]).cells
+    race = race_of(cell.experiment, everything.index_of(name))
+    assert race.models[race.index_of(name)].width == 16
+    assert len({model.colour for model in race.models}) == 8
+    assert parse_experiment(to_toml(race)) == race

@@ -16,7 +16,7 @@ from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
-from explorer.sweeps.atlas import atlas
+from explorer.sweeps.atlas import atlas, race_of
 from explorer.sweeps.axis import Axis, label, parse_axis
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.sweep import Sweep
@@ -249,6 +249,7 @@ class SweepView(View):
             self.error.say("" if cell.experiment else cell.error)
             if race := cell.experiment:
                 if self._is_atlas:  # as an edit, Save would write it over the user's own file
+                    race = race_of(race, row_)
                     self.session.open(State(race, race, race))
                 else:
                     self.session.edit(lambda draft: edits.with_words_of(draft, race))

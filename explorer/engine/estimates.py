@@ -6,6 +6,7 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from explorer.analysis.plan import TEST_ROWS
+from explorer.layers.own.spec import own_layers
 from explorer.spec import size
 from explorer.spec.model import Model, Shape
 from explorer.spec.run import RunSpec
@@ -38,6 +39,7 @@ def estimate(spec: RunSpec) -> Estimate:
 
 def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate:
     row = size.total(model, shape).work / 2e10  # forwards and backwards; forwards is a third
+    row += 3 * sum(found.seconds for _, found in own_layers(model, shape))  # it may loop in Python
     step = 3e-4 * (1 + len(model.named_layers)) + batch * row  # calls dominate in a small model
     tested = TEST_ROWS * len(spec.tests)
     rows = len(held_out(spec.task)) + tested

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import KINDS, class_of, known
@@ -20,6 +21,12 @@ class _Examined(BaseModel):
     layer: LayerFindings | None = None
     task: TaskFindings | None = None
 
+    @field_validator("layer")
+    @classmethod
+    def _without_a_verdict(cls, found: LayerFindings | None) -> LayerFindings | None:
+        """An exercise is only ever judged by running it."""
+        return found and found.model_copy(update={"comparison": None})
+
 
 class RecordedKind(BaseModel):
     model_config = ConfigDict(defer_build=True)
@@ -31,6 +38,14 @@ class RecordedKind(BaseModel):
     version: str = Field(max_length=64)
     arguments: tuple[Argument, ...] = Field(max_length=100)
     examined: list[_Examined]
+
+    @model_validator(mode="after")
+    def _can_be_a_spec(self) -> Self:
+        try:
+            class_of(_stand_in(self, changed=False)).model_validate({})
+        except Exception as error:  # pydantic refuses odd names and defaults in many ways
+            raise ValueError(str(error)) from None
+        return self
 
 
 def recorded_kinds(experiment: Experiment) -> list[RecordedKind]:

@@ -51,6 +51,7 @@ class LayerFindings(_Found):
     length: int = Field(ge=1)
     fault: str = ""  # why it cannot train, with the line
     counts: _Counts = (0, 0, 0)
+    seconds: float = Field(0, ge=0, le=1e4)  # for one example, forwards; it only steers patience
     grid: tuple[_Row, _Row, _Row] | None = None  # None if it runs at no other size
     reach: tuple[Annotated[str, Field(pattern="^[01]+$")], ...] = ()  # a row for each output
     sees_order: bool = True
@@ -62,8 +63,8 @@ class LayerFindings(_Found):
 
     @model_validator(mode="after")
     def _reach_is_square(self) -> Self:
-        if any(len(row) != len(self.reach) for row in self.reach):
-            raise ValueError("the reach is not square")
+        if any(len(row) != len(self.reach) or row[i] != "1" for i, row in enumerate(self.reach)):
+            raise ValueError("the reach is not square, or lacks its diagonal")
         return self
 
     def cost(self, width: int, length: int) -> Cost:

@@ -26,7 +26,7 @@ class Atlas(Experiment):
 
 def atlas() -> tuple[Experiment, list[Axis]]:
     """Each task has its default settings. Left out are those that read files or need a decoder."""
-    made = {kind: spec.model_validate({}) for kind, spec in TASKS.items()}
+    made = {kind: spec.model_validate({}) for kind, spec in TASKS.built_in.items()}
     built_in = {kind: spec for kind, spec in made.items() if not isinstance(spec, FromFile)}
     kinds = tuple(kind for kind, spec in built_in.items() if not task_of(spec).sequence)
     parts = [load_experiment(FOLDER / "sweeps" / name) for name in _FILES]

@@ -47,7 +47,8 @@ def python(code, folder):
 
 
 def test_the_public_names_are_these_and_importing_them_is_put_off(tmp_path):
-    assert explorer.__all__ == ["BadInputError", "Experiment", "Results", "Run", "load", "train"]
+    released = {"BadInputError", "Experiment", "Results", "Run", "load", "train"}
+    assert set(explorer.__all__) == released | {"layer", "show", "task"}
     assert all(callable(getattr(explorer, name)) for name in explorer.__all__)
     code = "before = set(sys.modules); import explorer; print(*set(sys.modules) - before)"
     assert python(code, tmp_path).split() == ["explorer"]

@@ -145,3 +145,20 @@ def test_the_manuals_examples_work_as_printed(command):
     assert json.loads(out)["runs"][0]["accuracy"] > 0.9
     Path("cell.py").write_text(f"{own_layer}\n{notebook}", encoding="utf-8")
     assert "finished" in subprocess.check_output([sys.executable, "cell.py"], text=True)
+
+
+def test_damage_to_what_a_recording_says_of_its_plugins_is_refused(command):
+    command("train race.toml --plugin mine.py --out race.attx --steps 0 --workers 1")
+    damages = {
+        b'"gain"': b'"_gain"',
+        b'"default": 1.0': b'"default": "x"',
+        b'"1000"': b'"0000"',
+        b'"rows": ': b'"rows": 1',
+    }
+    for before, after in damages.items():
+        with zipfile.ZipFile("race.attx") as old, zipfile.ZipFile("bad.attx", "w") as new:
+            assert before in old.read("recording.json")
+            for name in old.namelist():
+                new.writestr(name, old.read(name).replace(before, after))
+        status, _, said = command("train bad.attx")
+        assert (status, "damaged" in said) == (2, True)

@@ -179,3 +179,15 @@ def test_a_recording_shows_its_curves_without_the_plugin_that_lies_beside_it(lau
     Path("mine.py").rename(plugin_folder() / "mine.py")
     app.wait(lambda: app.view.cards[0].map.pictures)
     assert scores(app) == recorded
+
+
+def test_the_window_opens_on_a_syntax_error_and_keeps_the_settings_that_it_hides(launch, edited):
+    (path := plugin_folder() / "mine.py").parent.mkdir(parents=True)
+    path.write_text(sources.layer("return (", "gain: float = 1.0"))
+    app = launch(SMALL.replace('"dense", hidden = 8', '"mine", gain = 3'))
+    app.settle()
+    assert f"mine.py, line {BODY_LINE}: SyntaxError" in app.text(app.view.cards[0])
+    save(app, path, sources.layer(arguments="gain: float = 1.0"))
+    assert app.frame.models[0].model.layers[0].gain == 3
+    assert app.frame.models[0].step == 40
+    assert not app.session.document.unsaved

@@ -56,6 +56,7 @@ def _measure(trial: Trial, length: int, found: dict[str, Any]) -> None:
     trial.stir()
     if steady := not faults.keeps_state(trial, x):
         faults.check_examples_stay_apart(trial, x)
+    found["seconds"] = trial.seconds / _ROWS
     trial.module.eval()
     found["cautions"] += [_STATE] * (not steady)
     with torch.no_grad():

@@ -1,5 +1,6 @@
 """A user's module on the bench: made at a width, and called on inputs of any size."""
 
+import time
 from collections.abc import Callable
 
 import torch
@@ -18,6 +19,7 @@ class Trial:
         allow(PATIENCE + self.width**2 / 1e6)
         torch.manual_seed(0)
         self.module = calling.make(self.definition, self.width, request.settings)
+        self.seconds = 0.0  # that the last call took
         self.masked = calling.takes_mask(self.module)
 
     def input(self, rows: int, length: int, seed: int = 1) -> Tensor:
@@ -30,7 +32,10 @@ class Trial:
         self._allow(PATIENCE + x.numel() * (self.width + x.shape[1]) / 2e8)
         torch.manual_seed(0)
         with seeded(0):
-            return calling.call(self.definition, self.module, x, self.mask(x), shown)
+            started = time.perf_counter()
+            y = calling.call(self.definition, self.module, x, self.mask(x), shown)
+        self.seconds = time.perf_counter() - started
+        return y
 
     def runs_on(self, x: Tensor, shown: dict[str, Tensor] | None = None) -> bool:
         try:

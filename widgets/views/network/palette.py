@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy
 
 from explorer.session.own_code import ABOUT_A_LAYER, YOUR_OWN
 from explorer.spec.layers import LAYERS
-from widgets.kit.controls import Box, Button, Elided, MenuButton, add_item, clear, row
+from widgets.kit.controls import Box, Button, Elided, MenuButton, add_item, clear, no_mnemonic, row
 from widgets.kit.guard import guarded
 
 _ROOM_FOR_THE_HINT = 170
@@ -95,7 +95,7 @@ class Palette(Box):
         for short in (False, True):
             for button in self.buttons:
                 spec = LAYERS[button.kind]
-                button.say(short * spec.short or spec.title)
+                button.setText(no_mnemonic(short * spec.short or spec.title))
             if needed(self.buttons) + _ROOM_FOR_THE_HINT <= self.width():
                 break
         shown, own = list(self.buttons), len(LAYERS.built_in)

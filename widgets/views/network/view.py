@@ -40,7 +40,7 @@ class NetworkView(View):
         self.kinds.picked.connect(self._add)
         self.kinds.carried.connect(self._carry)
         self.kinds.dropped.connect(self._drop_kind)
-        self.kinds.own_wanted.connect(partial(self._add, ""))
+        self.kinds.own_wanted.connect(self._add)
         zooms = (
             ("magnify-minus-outline", "Zoom out (−)", 1 / 1.5),
             ("magnify-plus-outline", "Zoom in (+, or the wheel)", 1.5),
@@ -142,7 +142,7 @@ class NetworkView(View):
         if model := self._model:
             self.session.select(model=model.name, layer=layer, head=head)
 
-    def _add(self, kind: str, to: str = "") -> None:
+    def _add(self, kind: str = "", to: str = "") -> None:
         """After the selected layer or at the end, if no place is given. No kind means a new one."""
         if (index := self._index) is None or not (model := self._model):
             return

@@ -9,6 +9,7 @@ from explorer.files.disk import cannot_save, write_atomically
 from explorer.files.plugins import KINDS, known, plugin_folder
 from explorer.files.presets import FOLDER
 from explorer.plugins.definition import Family
+from explorer.spec.experiment import Experiment, read_experiment
 
 _STARTERS = FOLDER / "plugins"
 
@@ -16,16 +17,15 @@ _STARTERS = FOLDER / "plugins"
 @dataclass(frozen=True)
 class Exercise:
     kind: str
-    title: str
-    description: str
     race: Path
+    preview: Experiment  # the race without the student's model, whose kind may not exist yet
 
 
 def exercises() -> list[Exercise]:
     found = []
     for kind in ("my_attention", "my_causal", "my_heads", "my_rotary"):
-        words = tomllib.loads((race := _STARTERS / f"{kind}.toml").read_text(encoding="utf-8"))
-        found.append(Exercise(kind, words["title"], words["description"], race))
+        data = tomllib.loads((race := _STARTERS / f"{kind}.toml").read_text(encoding="utf-8"))
+        found.append(Exercise(kind, race, read_experiment(data | {"models": data["models"][1:]})))
     return found
 
 

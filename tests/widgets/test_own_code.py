@@ -150,7 +150,8 @@ def test_an_exercise_shows_two_maps_until_it_agrees_and_then_keeps_pace(launch, 
     save(app, edited[0], sources.exercise("my_causal", *SOLUTIONS["my_causal"]))
     assert "Agrees with the built-in layer" in app.text()
     assert scores(app)[0] == pytest.approx(scores(app)[1], rel=1e-3)
-    app.menu("Lesson", "Coding exercises", "2")
+    app.key("Ctrl+L")
+    app.click("Write the causal mask", app.window.gallery)
     app.wait(lambda: len(edited) == 2)
     assert "-1e9" in edited[1].read_text("utf-8")
 

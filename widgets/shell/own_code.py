@@ -42,7 +42,7 @@ class OwnCode(QObject):
     def fill_exercises(self, menu: QMenu) -> None:
         for number, each in enumerate(exercises(), 1):
             begin = partial(self.begin_exercise, each)
-            add_item(menu, f"{number}  {each.title}", begin, tip=each.description)
+            add_item(menu, f"{number}  {each.preview.title}", begin, tip=each.preview.description)
 
     def begin_exercise(self, exercise: Exercise) -> None:
         def start() -> None:

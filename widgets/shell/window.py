@@ -303,6 +303,7 @@ class Window(QMainWindow):
 
             self.gallery = Gallery(self.session, self.preferences)
             self.gallery.chosen.connect(self._open_entry)
+            self.gallery.exercise_chosen.connect(self.own_code.begin_exercise)
             self.gallery.closed.connect(self.toggle_gallery)
             self._pages.addWidget(self.gallery)
         self._pages.setCurrentIndex(int(shown))

@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
+from explorer.files.starters import exercises
 from explorer.lessons.library import CLASSES, Entry, catalogue, class_path, course_numbers
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import Preparation, is_prepared
@@ -13,18 +14,20 @@ from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, Tabs, clea
 from widgets.kit.guard import guarded
 from widgets.views.lessons.tile import Tile
 
-OWN = "Your own lessons"
+OWN, CODING = "Your own lessons", "Coding exercises"
 
 
 class Gallery(Box):
     chosen = Signal(object, object)  # an entry, and the entries that a clicker walks through
+    exercise_chosen = Signal(object)
     closed = Signal()
 
     def __init__(self, session: Session, preferences: Preferences) -> None:
         super().__init__(role="page")
         self.session, self.preferences = session, preferences
         self.entries: list[Entry] = []
-        self.tiles: list[Tile] = []
+        self.tiles: list[Tile] = []  # of the lessons
+        self._exercises = exercises()
         self.preparation: Preparation | None = None
         self.search = QLineEdit()
         self.search.setPlaceholderText("Search the lessons")
@@ -85,22 +88,32 @@ class Gallery(Box):
                 title = f"Part {numbers[entry.path][0]} · {title}"
             groups.setdefault("In this order" if self.classes.value else title, []).append(entry)
         for title, entries in groups.items():
-            grid = QGridLayout()
-            grid.setSpacing(8)
-            for index, entry in enumerate(entries):
-                tile = Tile(entry, ".".join(map(str, numbers.get(entry.path, ()))))
-                tile.clicked.connect(self._open_tile)
-                self.tiles.append(tile)
-                grid.addWidget(tile, index // self._columns, index % self._columns)
-            for index in range(self._columns):
-                grid.setColumnStretch(index, 1)
-            self._body.addWidget(Label(title.upper(), "section"))
-            self._body.addLayout(grid)
-        if not groups:
+            tiles = [Tile(x, ".".join(map(str, numbers.get(x.path, ())))) for x in entries]
+            self.tiles += tiles
+            self._add_group(title, tiles)
+        coding = [Entry(x.kind, x.race, x.preview, "", own=False) for x in self._exercises]
+        search = "" if self.search.text().casefold() in CODING.casefold() else self.search.text()
+        tiles = [
+            Tile(x, "in Python") for x in coding if x.matches(search) and not self.classes.value
+        ]
+        if tiles:
+            self._add_group(CODING, tiles)
+        elif not groups:
             self._body.addWidget(Label("No lesson matches. Try fewer words.", "muted"))
         self._body.addStretch(1)
         self.start.setEnabled(bool(groups))
         QTimer.singleShot(0, self, self._mark_prepared)
+
+    def _add_group(self, title: str, tiles: list[Tile]) -> None:
+        grid = QGridLayout()
+        grid.setSpacing(8)
+        for index, tile in enumerate(tiles):
+            tile.clicked.connect(self._open_tile)
+            grid.addWidget(tile, index // self._columns, index % self._columns)
+        for index in range(self._columns):
+            grid.setColumnStretch(index, 1)
+        self._body.addWidget(Label(title.upper(), "section"))
+        self._body.addLayout(grid)
 
     def _mark_prepared(self) -> None:
         for tile in self.tiles:
@@ -118,7 +131,10 @@ class Gallery(Box):
     def _open_tile(self) -> None:
         tile = self.sender()
         assert isinstance(tile, Tile)
-        self._open(tile.entry)
+        if exercise := next((x for x in self._exercises if x.race == tile.entry.path), None):
+            self.exercise_chosen.emit(exercise)
+        else:
+            self._open(tile.entry)
 
     def _open(self, entry: Entry) -> None:
         self.chosen.emit(entry, self.listed() if self.classes.value else self.entries)

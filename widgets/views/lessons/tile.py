@@ -49,7 +49,7 @@ class Tile(QAbstractButton):
                 if experiment and isinstance(experiment.task, FromFile):  # it may take long to read
                     earlier = np.tri(6, k=-1, dtype=np.int64) * (experiment.task.kind == "text")
                     self._links = SOURCE * earlier
-                elif experiment and not experiment.task.problem():
+                elif experiment and not (experiment.task.version or experiment.task.problem()):
                     task = task_of(experiment.task)
                     drawn = task.batch(task.draw(np.random.default_rng(1), 1, task.sizes[-1]))
                     self._links = task.needs(drawn.row(0))

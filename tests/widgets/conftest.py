@@ -1,3 +1,4 @@
+import builtins
 import gc
 
 import pytest
@@ -8,6 +9,7 @@ from explorer.engine.engine import Engine
 from explorer.engine.store import Store
 from tests.widgets.driver import NO, SMALL, Driver
 from widgets.app import open_window
+from widgets.kit import editor
 
 
 @pytest.fixture(scope="package")
@@ -15,6 +17,16 @@ def workers():
     """Real workers, shared because loading torch takes longer than most tests."""
     with Engine(2) as engine:
         yield engine
+
+
+@pytest.fixture(autouse=True)
+def edited(monkeypatch):
+    """What was handed to the user's editor. No test's plug-in may have run in this process."""
+    paths = []
+    for name in ("open_in_editor", "show_in_system"):
+        monkeypatch.setattr(editor, name, lambda path: paths.append(path) or True)
+    yield paths
+    assert not hasattr(builtins, "a_plugin_ran")
 
 
 @pytest.fixture

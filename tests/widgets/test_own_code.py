@@ -1,6 +1,5 @@
 """Writing a layer, a task and an exercise, with the window open throughout."""
 
-import builtins
 import subprocess
 import sys
 from pathlib import Path
@@ -14,18 +13,8 @@ from tests.plugins import sources
 from tests.plugins.sources import BODY_LINE, MISTAKES, RUNNING_MEAN, SOLUTIONS
 from tests.widgets.driver import SMALL
 from widgets.charts.heat_map import HeatMap
-from widgets.kit import editor
 
 NOT_HERE = "\nimport builtins; builtins.a_plugin_ran = True\n"
-
-
-@pytest.fixture
-def edited(monkeypatch):
-    """The files that were opened in the user's editor."""
-    paths = []
-    monkeypatch.setattr(editor, "open_in_editor", lambda path: paths.append(path) or True)
-    yield paths
-    assert not hasattr(builtins, "a_plugin_ran")
 
 
 def save(app, path, source):

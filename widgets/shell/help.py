@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from widgets.kit.controls import STRETCH, Button, Label, column, row
 from widgets.kit.keys import key_name, modifier_name
 from widgets.kit.overlays import Sheet, titled
+from widgets.shell.toolbar import Toolbar
+from widgets.views.main_area.area import MainArea
 
 
 def _other_keys() -> list[tuple[str, str]]:
@@ -43,6 +45,37 @@ class ShortcutSheet(Sheet):
 
     def _close(self) -> None:
         self.hide()
+
+
+def tour_stops(main_area: MainArea, side: QWidget, toolbar: Toolbar) -> list[tuple[QWidget, str]]:
+    return [
+        (
+            main_area,
+            (
+                "These networks are training right now, on the same examples. Each card "
+                "shows a network's answers, and which tokens they depend on."
+            ),
+        ),
+        (
+            side,
+            (
+                "Change anything here: the task, a layer, the learning rate. Only what "
+                "you changed trains again, and Undo takes it back."
+            ),
+        ),
+        (toolbar.timeline, "Drag to rewind every view, and watch a head form."),
+        (
+            main_area.heading.views,
+            "The race shows who wins. Network draws each model, and the others show why.",
+        ),
+        (
+            toolbar.lessons,
+            (
+                "Each lesson asks a question and answers it by experiment. Present fills "
+                "the screen with it, and ? lists the keys."
+            ),
+        ),
+    ]
 
 
 class Tour(Sheet):

@@ -39,7 +39,7 @@ from widgets.shell.clicker import Clicker
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
 from widgets.shell.curtain import Blank, ShyToolbar
 from widgets.shell.files import Files
-from widgets.shell.help import ShortcutSheet, Tour
+from widgets.shell.help import ShortcutSheet, Tour, tour_stops
 from widgets.shell.lesson_sequence import LessonSequence
 from widgets.shell.menus import fill_menu_bar
 from widgets.shell.own_code import OwnCode
@@ -328,35 +328,9 @@ class Window(QMainWindow):
 
     def show_tour(self) -> None:
         self.preferences.change(toured=True)
-        stops = [
-            (
-                self.main_area,
-                (
-                    "These networks are training right now, on the same examples. Each card "
-                    "shows a network's answers, and which tokens they depend on."
-                ),
-            ),
-            (
-                self.side,
-                (
-                    "Change anything here: the task, a layer, the learning rate. Only what "
-                    "you changed trains again, and Undo takes it back."
-                ),
-            ),
-            (self.toolbar.timeline, "Drag to rewind every view, and watch a head form."),
-            (
-                self.main_area.heading.views,
-                "The race shows who wins. Network draws each model, and the others show why.",
-            ),
-            (
-                self.toolbar.lessons,
-                (
-                    "Each lesson asks a question and answers it by experiment. Present fills "
-                    "the screen with it, and ? lists the keys."
-                ),
-            ),
-        ]
-        (self.findChild(Tour) or Tour(self, stops)).begin()
+        (
+            self.findChild(Tour) or Tour(self, tour_stops(self.main_area, self.side, self.toolbar))
+        ).begin()
 
     def _restyle(self) -> None:
         hall = self.presenter.screens()[0].size() if self.presenter.on else None

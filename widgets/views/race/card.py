@@ -1,16 +1,12 @@
 """One model's card: its score, its answers to the example, and its maps."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from explorer.analysis.diagnoses import diagnose, sees_the_answer
-from explorer.analysis.measures import TEST, TEST_NEW
-from explorer.analysis.plan import cannot_test
+from explorer.analysis.diagnoses import sees_the_answer
 from explorer.analysis.questions import ExampleResult, Inside, RunExample, Write
 from explorer.analysis.task_report import scored_on
 from explorer.session.compound_edits import remedy
@@ -18,7 +14,6 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.writing import Writing, samples_question
-from explorer.spec import fit, reach, size
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
 from explorer.tasks.kinds.text import as_text
@@ -31,6 +26,7 @@ from widgets.kit.guard import guarded
 from widgets.kit.text import percent
 from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading
+from widgets.views.race.card_words import CardWords, about_map
 from widgets.views.race.own_code import OwnReport
 from widgets.views.samples import Samples
 
@@ -48,12 +44,6 @@ def map_question(frame: Frame, runs: ModelRuns) -> Inside | None:
     return Inside(frame.example, layer, head, frame.intervention(runs))
 
 
-def _about_map(model: Model, part: HeadName, about: NamedTensor) -> str:
-    which = f", head {part[1] + 1}" * (model.named_layers[part[0]].head_count > 1)
-    signed = " Grey is negative." * (about.scale == "signed")
-    return f"{model.label(part[0])}{which}: {about.title.lower()}.{signed}"
-
-
 def _number(model: Model, head: HeadName) -> str:
     """The shortest name of a head: with its layer's number, if there are several."""
     layers = list(model.attention_layers)
@@ -63,7 +53,7 @@ def _number(model: Model, head: HeadName) -> str:
 class Card(Box):
     def __init__(self, session: Session) -> None:
         super().__init__(role="card")
-        self.session = session
+        self.session, self.words = session, CardWords(session)
         self.heading = CardHeading()
         self.map, self.heads = HeatMap("Map"), HeatMap("Attention weights of each head")
         self.facts, self.note = Label("", "", wrap=True), Label("", "small", wrap=True)
@@ -84,19 +74,15 @@ class Card(Box):
         self.heads.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.map.clicked.connect(self._pick_token)
         self.heads.clicked.connect(self._pick_head)
-        # In a scene, the measures that it charts. Other results would give a later scene away.
-        self.charted: Sequence[str] | None = None
         self._shown: tuple[Frame, ModelRuns, str | None] | None = None
-        self._about: tuple[object, int, str, str] = (None, 0, "", "")
         self._compares = False  # its maps are an exercise's, and not the example's
-        self._diagnosed: tuple[object, str] = (None, "")
 
     def show_runs(
         self, frame: Frame, runs: ModelRuns, question: RunExample, page: str, *, tall: int
     ) -> None:
         """`tall` is the card's height, which decides how much of the detail has room."""
         model = runs.model
-        parameters, mixing, _ = self._describe(frame, runs)
+        parameters, mixing, _ = self.words.describe(frame, runs)
         own = OwnReport.of(model, frame.task.shape)
         broken = bool(own.layer and runs.stopped and runs.snapshot_step is None)
         self._show_heading(frame, runs, parameters, mixing)
@@ -106,7 +92,9 @@ class Card(Box):
         writes = page == "writing" and shows_example
         self.map.setVisible(bool(differing) or not (writes or broken))
         self.samples.setVisible(writes)
-        self.mend.setVisible(self._flagged(frame, runs) and tall >= theme.px(120) and not own.layer)
+        self.mend.setVisible(
+            self.words.flagged(frame, runs) and tall >= theme.px(120) and not own.layer
+        )
         remark = self.samples.show_samples(frame, runs, unprompted(frame, runs)) if writes else ""
         result = frame.answer(runs, question) or frame.answer(runs, frame.without_influence(runs))
         result = None if writes else result
@@ -133,17 +121,21 @@ class Card(Box):
         else:
             self._show_maps(frame, runs, result, head, titles=tall >= theme.px(400))
         self.facts.say(
-            self._facts(frame, runs, result) if tall >= theme.px(150) and not broken else "",
+            self.words.facts(frame, runs, result) if tall >= theme.px(150) and not broken else "",
             "small" if not roomy else "",
         )
         if broken:
             self.note.say("")
-        elif (warning := self._warning(frame, runs, own, roomy=roomy))[0]:
+        elif (warning := self.words.warning(frame, runs, own, roomy=roomy))[0]:
             self.note.say(*warning)
+        elif differing:
+            self.note.say("")
         elif other:
-            self.note.say(_about_map(model, *other), "small")
+            self.note.say(about_map(model, *other), "small")
         else:
-            self.note.say(*self._remark(frame, runs, None if head else result, page, remark, roomy))
+            self.note.say(
+                *self.words.remark(frame, runs, None if head else result, page, remark, roomy)
+            )
 
     def _show_own_code(self, runs: ModelRuns, own: OwnReport, *, broken: bool, tall: int) -> None:
         """A mistake that every seed has met at once takes the place of the map."""
@@ -154,51 +146,6 @@ class Card(Box):
             own.comparison.verdict if own.comparison else "", "good" if agrees else "warn"
         )
         self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
-
-    def _flagged(self, frame: Frame, runs: ModelRuns) -> bool:
-        peeks = fit.peeks(runs.model, frame.task.shape)
-        return peeks and (self._tells("generated") or not frame.task.generates)
-
-    def _warning(
-        self, frame: Frame, runs: ModelRuns, own: OwnReport, *, roomy: bool
-    ) -> tuple[str, str]:
-        """With its label's role."""
-        if runs.endings:
-            seed, ending = runs.endings[0]
-            others = len(runs.endings) - 1
-            who = f"Seed {seed}" + (f" and {others} more" if others else "")
-            return f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad"
-        if self._flagged(frame, runs) and (roomy or own.layer or not frame.task.generates):
-            return "Sees the token that it should predict.", "warn"
-        if frame.intervention(runs):
-            return "Shown with your intervention.", "warn"
-        return next(iter(own.cautions), ""), "warn"
-
-    def _remark(
-        self,
-        frame: Frame,
-        runs: ModelRuns,
-        result: ExampleResult | None,
-        page: str,
-        on_samples: str,
-        roomy: bool,
-    ) -> tuple[str, str]:
-        """`result` is given if its influence is on show."""
-        model, (_, mixing, caution) = runs.model, self._describe(frame, runs)
-        if result and result.influence is None:
-            paused = "At this size, influence is measured when you pause."
-            return paused if frame.playing else "Measuring influence…", "small"
-        if result and result.influence is not None and np.isnan(result.influence).any():
-            return "At this size, the hatched columns are not measured.", "small"
-        if page == "attention" and not model.heads:
-            return "No attention, so this is influence.", "small"
-        if caution and roomy and not fit.peeks(model, frame.task.shape):
-            return caution, "warn"
-        if roomy and (fault := self._fault(frame, runs)):
-            return f"{fault}: see Gradients.", "warn"
-        if page == "writing":
-            return on_samples or reach.describe_reach(model, frame.task.shape), "small"
-        return mixing if roomy and not (model.heads or self._compares) else "", "small"
 
     def _show_heading(self, frame: Frame, runs: ModelRuns, parameters: int, mixing: str) -> None:
         """A text is judged by its loss, since no model could name most of its next tokens."""
@@ -232,30 +179,6 @@ class Card(Box):
             if self.foot.hasHeightForWidth()
             else self.foot.sizeHint().height()
         )
-
-    def _tells(self, *measures: str) -> bool:
-        return self.charted is None or any(name in self.charted for name in measures)
-
-    def _fault(self, frame: Frame, runs: ModelRuns) -> str:
-        """Why a finished run did badly. A lesson as it was written tells that in its own time."""
-        taught = frame.experiment.lesson and not self.session.document.unsaved
-        if taught or runs.step != runs.entrant.steps:
-            return ""
-        if self._diagnosed[0] is not runs.entrant:
-            found = diagnose(runs.track.histories, runs.model, runs.entrant.steps, None)
-            self._diagnosed = runs.entrant, found[0].title if found else ""
-        return self._diagnosed[1]
-
-    def _describe(self, frame: Frame, runs: ModelRuns) -> tuple[int, str, str]:
-        if self._about[0] is not runs.entrant:
-            model, shape = runs.model, frame.task.shape
-            self._about = (
-                runs.entrant,
-                size.total(model, shape).parameters,
-                f"{reach.describe_reach(model, shape)} {reach.describe_mixing(model)}",
-                next(iter(fit.cautions(model, shape)), ""),
-            )
-        return self._about[1:]
 
     def _show_maps(
         self,
@@ -308,32 +231,6 @@ class Card(Box):
         result = replace(result, weights={part[0]: tensors[about.name][None]})
         picture = maps.attention_picture(frame.shown, runs.model, result, (part[0], 0))
         self.map.show_pictures([replace(picture, scale=about.scale)])
-
-    def _facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
-        """The scores that the headline figure must not be taken for."""
-        facts = []
-        if runs.model.decoder:
-            whole, forced = percent(runs.value("whole")), percent(runs.value("forced"))
-            tokens = percent(runs.value("accuracy"))
-            all_three = f"Tokens {tokens} · whole answers {whole} · teacher-forced tokens {forced}"
-            facts.append("" if frame.task.pooled else all_three)  # with one answer, they agree
-        if frame.task.generates and result and self._tells("generated"):
-            made = [frame.task.classes[token] for token in result.generated if token >= 0]
-            wrong = int(
-                (np.array(result.generated) != frame.shown.solved.targets[0])[
-                    frame.shown.solved.scored[0]
-                ].sum()
-            )
-            verdict = "" if not made else f" ({wrong} wrong)" if wrong else " (all right)"
-            words = " ".join(made[:12]) + (" …" if len(made) > 12 else "")
-            facts.append(f"Generating {percent(runs.value('generated'))}: {words}{verdict}")
-        spec, tests = runs.entrant.runs[0], []
-        for name, tested in [t for t in spec.tests if self._tells(TEST + t[0], TEST_NEW + t[0])][
-            :3
-        ]:
-            refused = cannot_test(spec.model, spec.task, tested)
-            tests.append(f"{name}: {'cannot run' if refused else percent(runs.value(TEST + name))}")
-        return "\n".join(filter(None, [*facts, " · ".join(tests)]))
 
     def _pick_token(self, index: int, row: int, column: int) -> None:
         if self._shown and not self._compares:

@@ -222,7 +222,7 @@ class RaceView(View):
             2 if two_rows else 1
         )
         for card, runs in zip(self.cards, models, strict=True):
-            card.charted = self.measures if self.in_scene else None
+            card.words.charted = self.measures if self.in_scene else None
             card.heading.names = [each.model.name for each in models]
             card.show_runs(frame, runs, self._question(frame, runs), page, tall=tall)
         for start in range(0, count, columns):  # so that maps side by side are equally high

@@ -1,0 +1,128 @@
+"""What a card says under its map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from explorer.analysis.diagnoses import diagnose
+from explorer.analysis.measures import TEST, TEST_NEW
+from explorer.analysis.plan import cannot_test
+from explorer.analysis.questions import ExampleResult
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.spec import fit, reach, size
+from explorer.spec.explanation import NamedTensor
+from explorer.spec.model import HeadName, Model
+from widgets.kit.text import percent
+from widgets.views.race.own_code import OwnReport
+
+
+def about_map(model: Model, part: HeadName, about: NamedTensor) -> str:
+    which = f", head {part[1] + 1}" * (model.named_layers[part[0]].head_count > 1)
+    signed = " Grey is negative." * (about.scale == "signed")
+    return f"{model.label(part[0])}{which}: {about.title.lower()}.{signed}"
+
+
+class CardWords:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        # In a scene, the measures that it charts. Other results would give a later scene away.
+        self.charted: Sequence[str] | None = None
+        self._about: tuple[object, int, str, str] = (None, 0, "", "")
+        self._diagnosed: tuple[object, str] = (None, "")
+
+    def _tells(self, *measures: str) -> bool:
+        return self.charted is None or any(name in self.charted for name in measures)
+
+    def _fault(self, frame: Frame, runs: ModelRuns) -> str:
+        """Why a finished run did badly. A lesson as it was written tells that in its own time."""
+        taught = frame.experiment.lesson and not self.session.document.unsaved
+        if taught or runs.step != runs.entrant.steps:
+            return ""
+        if self._diagnosed[0] is not runs.entrant:
+            found = diagnose(runs.track.histories, runs.model, runs.entrant.steps, None)
+            self._diagnosed = runs.entrant, found[0].title if found else ""
+        return self._diagnosed[1]
+
+    def describe(self, frame: Frame, runs: ModelRuns) -> tuple[int, str, str]:
+        if self._about[0] is not runs.entrant:
+            model, shape = runs.model, frame.task.shape
+            self._about = (
+                runs.entrant,
+                size.total(model, shape).parameters,
+                f"{reach.describe_reach(model, shape)} {reach.describe_mixing(model)}",
+                next(iter(fit.cautions(model, shape)), ""),
+            )
+        return self._about[1:]
+
+    def flagged(self, frame: Frame, runs: ModelRuns) -> bool:
+        peeks = fit.peeks(runs.model, frame.task.shape)
+        return peeks and (self._tells("generated") or not frame.task.generates)
+
+    def warning(
+        self, frame: Frame, runs: ModelRuns, own: OwnReport, *, roomy: bool
+    ) -> tuple[str, str]:
+        """With its label's role."""
+        if runs.endings:
+            seed, ending = runs.endings[0]
+            others = len(runs.endings) - 1
+            who = f"Seed {seed}" + (f" and {others} more" if others else "")
+            return f"{who} {ending.status} at step {ending.step}. {ending.reason}", "bad"
+        if self.flagged(frame, runs) and (roomy or own.layer or not frame.task.generates):
+            return "Sees the token that it should predict.", "warn"
+        if frame.intervention(runs):
+            return "Shown with your intervention.", "warn"
+        return next(iter(own.cautions), ""), "warn"
+
+    def remark(
+        self,
+        frame: Frame,
+        runs: ModelRuns,
+        result: ExampleResult | None,
+        page: str,
+        on_samples: str,
+        roomy: bool,
+    ) -> tuple[str, str]:
+        """`result` is given if its influence is on show."""
+        model, (_, mixing, caution) = runs.model, self.describe(frame, runs)
+        if result and result.influence is None:
+            paused = "At this size, influence is measured when you pause."
+            return paused if frame.playing else "Measuring influence…", "small"
+        if result and result.influence is not None and np.isnan(result.influence).any():
+            return "At this size, the hatched columns are not measured.", "small"
+        if page == "attention" and not model.heads:
+            return "No attention, so this is influence.", "small"
+        if caution and roomy and not fit.peeks(model, frame.task.shape):
+            return caution, "warn"
+        if roomy and (fault := self._fault(frame, runs)):
+            return f"{fault}: see Gradients.", "warn"
+        if page == "writing":
+            return on_samples or reach.describe_reach(model, frame.task.shape), "small"
+        return mixing if roomy and not model.heads else "", "small"
+
+    def facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
+        """The scores that the headline figure must not be taken for."""
+        facts = []
+        if runs.model.decoder:
+            whole, forced = percent(runs.value("whole")), percent(runs.value("forced"))
+            tokens = percent(runs.value("accuracy"))
+            all_three = f"Tokens {tokens} · whole answers {whole} · teacher-forced tokens {forced}"
+            facts.append("" if frame.task.pooled else all_three)  # with one answer, they agree
+        if frame.task.generates and result and self._tells("generated"):
+            made = [frame.task.classes[token] for token in result.generated if token >= 0]
+            wrong = int(
+                (np.array(result.generated) != frame.shown.solved.targets[0])[
+                    frame.shown.solved.scored[0]
+                ].sum()
+            )
+            verdict = "" if not made else f" ({wrong} wrong)" if wrong else " (all right)"
+            words = " ".join(made[:12]) + (" …" if len(made) > 12 else "")
+            facts.append(f"Generating {percent(runs.value('generated'))}: {words}{verdict}")
+        spec, tests = runs.entrant.runs[0], []
+        for name, tested in [t for t in spec.tests if self._tells(TEST + t[0], TEST_NEW + t[0])][
+            :3
+        ]:
+            refused = cannot_test(spec.model, spec.task, tested)
+            tests.append(f"{name}: {'cannot run' if refused else percent(runs.value(TEST + name))}")
+        return "\n".join(filter(None, [*facts, " · ".join(tests)]))

@@ -134,7 +134,7 @@ def losers(experiment: Experiment, claim: Claim) -> list[Entrant]:
 
     read = [figures[name] for name in (claim.figure, claim.minus) if name]
     if len(read) == 2 and read[0].step and read[0].but(measure=read[1].measure) == read[1]:
-        return []  # one model on its way, against itself: the rate only sets when that moment comes
+        return []  # two scores of one model on its way: neither is a rival that tuning could help
 
     slow = ["steps_to_solve"]
     winners = of(wanted_high, _SCORES) + of(wanted_low, slow)

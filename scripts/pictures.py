@@ -113,7 +113,7 @@ def main(wanted: list[str]) -> None:
             settle()
             window.player.leave()
         if "atlas" in wanted:
-            window.resize(1440, 700)
+            window.resize(1600, 860)
             window.player.show_view("sweep")
             view = main_area.view
             assert isinstance(view, SweepView)

@@ -52,7 +52,6 @@ class Gallery(Box):
         top = row(
             Label("Lessons", "title"),
             self.search,
-            self.classes,
             STRETCH,
             self.start,
             self.prepare,
@@ -60,7 +59,16 @@ class Gallery(Box):
             back,
             spacing=10,
         )
-        self.setLayout(column(top, self.progress, (Scroll(self._body), 1), spacing=8, margin=16))
+        self.setLayout(
+            column(
+                top,
+                row(self.classes, STRETCH),
+                self.progress,
+                (Scroll(self._body), 1),
+                spacing=8,
+                margin=16,
+            )
+        )
         self.progress.hide()
         self._columns = 0
         self._marked: object = None  # how far preparing had got when the tiles were last marked

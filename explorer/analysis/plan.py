@@ -34,6 +34,10 @@ def problems(experiment: Experiment) -> list[Problem]:
             if not any(known.where == ("models", index, *problem.where) for known in found):
                 context = f'in "{entrant.variant}", ' if entrant.variant else ""
                 found.append(Problem(("models", index, *problem.where), context + problem.message))
+        if entrant.task.version and shape.sequence and not entrant.model.decoder:
+            found.append(
+                Problem(("task", "kind"), task_of(entrant.task).notes[0])
+            )  # the likelier slip
         # Each run is held by its worker, as a checkpoint, and as a few snapshots.
         memory += 3 * len(entrant.runs) * size.state_bytes(size.total(entrant.model, shape))
     if not found and memory > limits.EXPERIMENT_MEMORY_BYTES:

@@ -3,6 +3,7 @@
 No other file is ever read as one. Reading runs nothing.
 """
 
+import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,7 +15,7 @@ from explorer.files.disk import decode, read_bytes
 from explorer.files.home import home
 from explorer.layers.own.spec import OwnLayerSpec
 from explorer.plugins import marks
-from explorer.plugins.definition import Definition, Family
+from explorer.plugins.definition import Definition, Family, version_of
 from explorer.plugins.own_spec import OwnSpec, spec_class
 from explorer.plugins.reading import definition_of, definitions_in, syntax_error
 from explorer.plugins.running import IN_THIS_PROCESS
@@ -61,10 +62,6 @@ class Plugins:
             folder = [x for x in sorted(plugin_folder().iterdir()) if x.suffix.lower() == ".py"]
         return list(dict.fromkeys([*self.named, *(x for x in folder if x.name[0] != ".")]))
 
-    @property
-    def versions(self) -> list[str]:
-        return [spec.version for kinds in KINDS.values() for spec in kinds.own.values()]
-
     def begin(self, named: Iterable[Path] = (), *, forgiving: bool = False) -> None:
         """A named file that cannot be used is refused. A window is `forgiving` of syntax errors."""
         self.named, self.renamed = [Path(path).expanduser().absolute() for path in named], {}
@@ -81,7 +78,7 @@ class Plugins:
         found, self.complaints = dict[Name, Definition](), []
         for definition in [*_live(), *self._in_files()]:
             name = definition.family, definition.kind
-            first = found.setdefault(name, _with_keywords(definition))
+            first = found.setdefault(name, definition)
             # One that is named may stand in for the folder's on purpose.
             if (
                 first.file != definition.file
@@ -90,9 +87,10 @@ class Plugins:
                 said = f'{first.label} defines "{first.kind}" too, and comes first. Rename one.'
                 self.complaints.append(f"{definition.file}: {said}")
         before = {(f, k): x.definition for f, kinds in KINDS.items() for k, x in kinds.own.items()}
+        fresh = [x for name, x in found.items() if name not in before or before[name].absence]
         for name, old in before.items():
             if name not in found:
-                self._note_renaming(old, [x for key, x in found.items() if key not in before])
+                self._note_renaming(old, fresh)
                 found[name] = old if old.absence else self._after_loss(old)
         for family, kinds in KINDS.items():
             kinds.own = {kind: class_of(x) for (of, kind), x in found.items() if of == family}
@@ -101,7 +99,8 @@ class Plugins:
     def _in_files(self) -> Iterator[Definition]:
         for path in self.files:
             try:
-                yield from _definitions(path, _read(path))
+                source = _read(path)
+                yield from _despite_syntax(path, source) or _definitions(path, source)
             except BadInputError as error:
                 self.complaints.append(str(error))
 
@@ -116,7 +115,7 @@ class Plugins:
     def _note_renaming(self, old: Definition, new: list[Definition]) -> None:
         heirs = [x for x in new if (x.file, x.family) == (old.file, old.family)]
         if len(heirs) == 1 and not old.recorded:
-            self.renamed[old.family, old.kind] = heirs[0].kind
+            self.renamed[old.family, old.kind] = heirs[0].kind  # and so is every earlier name
 
 
 def _read(path: Path) -> str:
@@ -151,12 +150,13 @@ def _built_in(family: Family, kind: str) -> str:
     return f'"{kind}" is a built-in {family}. Use another name, such as "my_{kind}".'
 
 
-def _with_keywords(definition: Definition) -> Definition:
-    """A syntax error does not take a layer's settings away."""
-    old = known((definition.family, definition.kind))
-    if definition.arguments is None and old and old.file == definition.file:
-        return replace(definition, name=old.name, help=old.help, arguments=old.arguments)
-    return definition
+def _despite_syntax(path: Path, source: str) -> list[Definition]:
+    """A syntax error takes no kind or setting away. Each keeps its place, and shows the error."""
+    if not syntax_error(source, ""):
+        return []
+    before = (spec.definition for kinds in KINDS.values() for spec in kinds.own.values())
+    own = (each for each in before if each.file == str(path) and not each.absence)
+    return [replace(each, code=source, version=version_of(source)) for each in own]
 
 
 def _live() -> Iterator[Definition]:
@@ -172,6 +172,9 @@ def _live() -> Iterator[Definition]:
         try:
             definition = definition_of(family, kind, made, cloudpickle.dumps(made), exercise)
             IN_THIS_PROCESS[definition.version] = made
+            if module and module.__name__ != "__main__" and hasattr(module, made.__name__):
+                with suppress(OSError, TypeError):
+                    definition = replace(definition, text=inspect.getsource(module))
         except Exception as error:
             absence = f"{made.__name__} cannot be sent to the workers: {error}."
             definition = replace(definition_of(family, kind, made, b"", exercise), absence=absence)

@@ -36,8 +36,12 @@ class RecordedKind(BaseModel):
     help: str = Field(max_length=200)
     file: str = Field(max_length=255)  # without its folder. It is only ever shown.
     version: str = Field(max_length=64)
+    meaning: str = Field("", max_length=64)
     arguments: tuple[Argument, ...] = Field(max_length=100)
     examined: list[_Examined]
+
+    def is_made_by(self, present: Definition) -> bool:
+        return self.version == present.version or self.meaning == present.meaning
 
     @model_validator(mode="after")
     def _can_be_a_spec(self) -> Self:
@@ -52,7 +56,9 @@ def recorded_kinds(experiment: Experiment) -> list[RecordedKind]:
     found: dict[tuple[Family, str], RecordedKind] = {}
     for spec in own_specs(experiment):
         own = spec.definition
-        about = {name: getattr(own, name) for name in ("family", "kind", "help", "version")}
+        about = {
+            name: getattr(own, name) for name in ("family", "kind", "help", "version", "meaning")
+        }
         blank = RecordedKind(**about, file=own.label, arguments=own.arguments or (), examined=[])
         examined = found.setdefault((own.family, own.kind), blank).examined
         for findings in spec.known.values():
@@ -68,7 +74,7 @@ def as_recorded(kinds: Iterable[RecordedKind]) -> Iterator[None]:
         preferred: dict[Family, dict[str, type]] = {"layer": {}, "task": {}}
         for each in kinds:
             present = known((each.family, each.kind))
-            if present and not present.absence and present.version == each.version:
+            if present and not present.absence and each.is_made_by(present):
                 continue
             changed = bool(present and not present.absence)
             spec = class_of(_stand_in(each, changed=changed))

@@ -1,5 +1,6 @@
 """One layer or task of a user's, as plain data."""
 
+import ast
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
@@ -30,13 +31,26 @@ class Definition:
     version: str  # a hash of the code, which is part of a run's key
     code: str | bytes = field(default="", repr=False)  # a file's text, or a pickle from Python
     exercise: str = ""
+    text: str = field(default="", repr=False)  # of the file that Python imported it from, if any
     absence: str = ""  # why there is no code, if there is none
     recorded: bool = False  # it stands in for the code that a recording was made with
 
     @property
+    def source(self) -> str:
+        return self.code if isinstance(self.code, str) else self.text
+
+    @property
+    def meaning(self) -> str:
+        """As `version`, but blind to comments, and to whether a file was named or imported."""
+        try:
+            return version_of(ast.unparse(ast.parse(self.source))) if self.source else self.version
+        except (SyntaxError, ValueError):
+            return self.version
+
+    @property
     def label(self) -> str:
         """Its place, in messages. A notebook's cell has no name worth giving."""
-        is_cell = not self.file.endswith(".py") or "ipykernel" in self.file
+        is_cell = not self.file.lower().endswith(".py") or "ipykernel" in self.file
         return self.name if is_cell else PureWindowsPath(self.file).name  # reads both separators
 
 

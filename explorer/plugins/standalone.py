@@ -9,12 +9,12 @@ from explorer.spec.problems import BadInputError
 
 def standalone(definition: Definition) -> str:
     """A function that returns the class, so that the user's names and the script's never meet."""
-    if not isinstance(definition.code, str):
+    if not definition.source:
         raise BadInputError(
-            f"{definition.name} was defined in Python, and a script can only quote a file. "
-            "Save it in one, and export with --plugin."
+            f"{definition.name} has no file of its own, which a script could quote. "
+            "Put it in one, and import that."
         )
-    body = _Plain().visit(ast.parse(definition.code)).body
+    body = _Plain().visit(ast.parse(definition.source)).body
     function = ast.parse(f"def define_{definition.kind}():\n return {definition.name}").body[0]
     assert isinstance(function, ast.FunctionDef)
     function.body[:0] = body

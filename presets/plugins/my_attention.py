@@ -30,6 +30,7 @@ class MyAttention(nn.Module):
         v = explorer.show("values", self.value(x))
 
         # (batch, length, length): [b, i, j] is query i times key j, over the root of their size.
+        # k.mT swaps the last two axes; k.T would move the batch too.
         scores = explorer.show("scores", ...)
 
         # The same shape. Each query's weights are positive, and sum to 1.

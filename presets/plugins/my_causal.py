@@ -2,7 +2,7 @@
 
 A model that predicts the next token must not be able to look at it.
 
-Replace each `...`, and save. The card compares your layer with the built-in one on the same
+Replace the `...`, and save. The card compares your layer with the built-in one on the same
 weights, and shows the first stage that differs. To try out ideas of your own afterwards, take
 `exercise=` out of the line above the class.
 """

@@ -2,9 +2,9 @@
 
 Each head takes its own d = width / heads neighbouring numbers of every query, key and value.
 
-Replace each `...`, and save. The card compares your layer with the built-in one on the same
-weights, and shows the first stage that differs. To try out ideas of your own afterwards, take
-`exercise=` out of the line above the class.
+Replace the `raise` and the `...`, and save. The card compares your layer with the built-in one on
+the same weights, and shows the first stage that differs. To try out ideas of your own
+afterwards, take `exercise=` out of the line above the class.
 """
 
 import torch
@@ -39,4 +39,4 @@ class MyHeads(nn.Module):
 
     def split(self, x):
         """From (batch, length, width) to (batch, heads, length, d)."""
-        return ...
+        raise NotImplementedError("split is yours to write")

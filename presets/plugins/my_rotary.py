@@ -3,7 +3,7 @@
 Queries and keys are turned by angles that grow with the position. Their product then depends
 only on the distance between them.
 
-Replace each `...`, and save. The card compares your layer with the built-in one on the same
+Replace the `raise`, and save. The card compares your layer with the built-in one on the same
 weights, and shows the first stage that differs. To try out ideas of your own afterwards, take
 `exercise=` out of the line above the class.
 """
@@ -42,4 +42,4 @@ class MyRotary(nn.Module):
         length, d = x.shape[1:]
         speeds = 10_000 ** (-torch.arange(0, d, 2, device=x.device) / d)  # (d / 2,)
         a, b = x[..., 0::2], x[..., 1::2]  # (batch, length, d / 2) each
-        return ...
+        raise NotImplementedError("turn is yours to finish")

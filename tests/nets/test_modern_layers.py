@@ -72,9 +72,10 @@ def test_linear_attention_equals_its_recurrent_form(length, causal):
         q, at = features(layer.query, vector), t if causal else -1
         heads = [q[h] @ states[at][h] / (q[h] @ totals[at][h]) for h in range(HEADS)]
         expected.append(affine(layer.output, np.concatenate(heads)))
+    read = states[1:] if causal else states[-1:] * length
     y, shown = with_derived(linear_attention, layer, x)
     close(y, expected)
-    close(shown["state"].movedim(1, 0), np.reshape(states[1:], (length, HEADS, -1)))
+    close(shown["state"].movedim(1, 0), np.reshape(read, (length, HEADS, -1)))
     close(shown["weights"].nansum(dim=-1), np.ones((HEADS, length)))
     assert_the_map_gives_the_message(shown)
 

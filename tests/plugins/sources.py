@@ -68,5 +68,8 @@ def exercise(kind, *answers):
     """The shipped skeleton, with its first blanks filled in."""
     head, mark, code = (FOLDER / "plugins" / f"{kind}.py").read_text("utf-8").partition("@expl")
     for answer in answers:
-        code = re.sub(r"(?<= )\.\.\.(?=\)?\n)", answer, code, count=1)
+        blank = re.search(r"\.\.\.(?=\)\n)|raise .*", code)[0]
+        code = re.sub(
+            rf"{re.escape(blank)}(?=\)?\n)", "return " * (blank != "...") + answer, code, count=1
+        )
     return head + mark + code

@@ -1,5 +1,7 @@
 """The four skeletons, filled in rightly, wrongly and in part."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -28,7 +30,8 @@ def tried(plugin, kind, *answers):
 @pytest.mark.parametrize("kind", RACES)
 def test_a_skeleton_says_what_is_left_and_its_solution_trains_as_the_built_in_layer(plugin, kind):
     _, found = tried(plugin, kind)
-    assert 'is still "..."' in found.fault
+    line = int(re.match(r"mine.py, line (\d+): .* yours to", found.fault)[1])
+    assert re.search(r"\.\.\.\)|raise", exercise(kind).splitlines()[line - 1])
     assert not found.comparison
     race, found = tried(plugin, kind, *SOLUTIONS[kind])
     assert found.comparison.agrees
@@ -56,12 +59,19 @@ def test_a_skeleton_says_what_is_left_and_its_solution_trains_as_the_built_in_la
             ["past"],
         ),
         ("my_heads", [JOIN, "x.view(len(x), self.heads, x.shape[1], -1)"], "queries", ["split"]),
-        ("my_heads", ["mixed.reshape(x.shape)", SPLIT], "output", ["join"]),
+        ("my_heads", ["mixed.reshape(x.shape)", SPLIT], "joined", ["join"]),
         (
             "my_heads",
             ["mixed.reshape(x.shape)", "x.view(len(x), self.heads, x.shape[1], -1)"],
             "queries",
             ["split", "join"],
+        ),
+        ("my_attention", [SCORES, WEIGHTS, "weights @ x"], "mixed", ["inputs"]),
+        (
+            "my_causal",
+            ["scores.masked_fill(torch.ones_like(scores).triu() > 0, -torch.inf).softmax(-1)"],
+            "weights",
+            ["diagonal"],
         ),
         ("my_rotary", ["x"], "queries", ["unturned"]),
     ],

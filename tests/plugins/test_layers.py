@@ -8,6 +8,7 @@ from explorer.analysis import plan
 from explorer.analysis.questions import Inside, example_of
 from explorer.export.script import script_of
 from explorer.files.experiments import parse_experiment
+from explorer.files.own_kinds import with_present_code
 from explorer.files.plugins import PLUGINS
 from explorer.layers.own.spec import own_layers
 from explorer.spec import fit, size
@@ -152,6 +153,7 @@ def test_what_it_shows_comes_back_with_its_axes_told_apart(plugin):
         *(MISTAKES[name] for name in ("syntax", "name", "shape", "nan", "batch")),
         ("y = x\nreturn x, y", 1, "one tensor, not tuple"),
         ("y = x\nreturn x.double()", 1, "torch.float64"),
+        ("y = x / 0\nreturn y * 0", 1, f"NaN, from the infinity of line {BODY_LINE}"),
         ("y = x\nsys.exit()", 1, "SystemExit"),
         ("y = self.mix(x)\ny = (y * (y > 0)).sqrt()\nreturn y + 1", 1, "gradient of this is NaN"),
         ("y = x\ny = y.softmax(0)\nreturn y * 2", 1, "mixes the examples"),
@@ -187,6 +189,23 @@ def test_no_tape_stands_in_for_what_the_code_does(plugin, body):
         plain.advance()
     assert torch.equal(taped.weights, plain.weights)
     assert not taped.taped._tapes
+
+
+@pytest.mark.parametrize("body", ["return self.plain[0](x)", "return nn.Linear(8, 8)(x)"])
+def test_weights_that_would_never_train_are_cautioned(plugin, body):
+    plugin(layer(body, init="self.plain = [nn.Linear(width, width)]"))
+    assert "nn.ModuleList" in examined()[1].cautions[0]
+
+
+def test_a_renamed_kind_is_followed_through_a_syntax_error_and_back(plugin):
+    path = plugin(source := layer(arguments="gain: float = 1.0"))
+    race = parse_experiment('task.kind = "sort"\n[[models]]\nlayers = [{kind = "mine", gain = 2}]')
+    renamed = source.replace('"mine"', '"better"')
+    for text, kind in ((renamed + "(", "mine"), (renamed, "better"), (source, "mine")):
+        path.write_text(text)
+        assert PLUGINS.reload()
+        (own,) = (race := with_present_code(race)).models[0].layers
+        assert (own.kind, own.gain, own.definition.code) == (kind, 2, text)
 
 
 def test_a_layer_that_keeps_count_is_cautioned(plugin):

@@ -69,3 +69,9 @@ def test_a_mistake_is_told_with_its_line(plugin, body, words):
     (problem,) = plan.problems(parse_experiment('task.kind = "my_rule"\n[[models]]\nlayers = []'))
     assert problem.message.startswith("mine.py, line 5: ")
     assert words in problem.message
+
+
+def test_a_target_too_few_is_pointed_out_beside_the_task(plugin):
+    plugin(task("return x, x[1:]"))
+    found = plan.problems(parse_experiment('task.kind = "my_rule"\n[[models]]\nlayers = []'))
+    assert "6 tokens has 5 targets" in next(x.message for x in found if x.where[0] == "task")

@@ -5,13 +5,14 @@ import re
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import explorer
-from explorer.files.plugins import plugin_folder
+from explorer.files.plugins import PLUGINS, plugin_folder
 from explorer.files.recording import load_recording, save_recording
 from tests.plugins.sources import BODY_LINE, RUNNING_MEAN, layer, task
 from widgets import command_line
@@ -104,7 +105,11 @@ def test_a_sweep_varies_its_settings_and_is_not_served_an_old_versions_results(c
 
 @pytest.mark.parametrize(
     ("mistake", "words"),
-    [("while True: pass", "endless loop"), ("os._exit(1)", "crashed"), ("x = x / 0", "infinity")],
+    [
+        ("while True: pass", "endless loop"),
+        ("os._exit(1)", "crashed"),
+        ("x = (-x * x).log()", "NaN"),
+    ],
 )
 def test_a_mistake_in_the_middle_of_training_has_its_line_too(command, mistake, words):
     body = f"self.calls += len(x) == 8\nif self.calls > 6:\n    {mistake}\nreturn self.mix(x)"
@@ -130,6 +135,19 @@ def test_what_a_notebook_defines_trains_with_its_helpers_as_they_are_now(command
     exec(compile("def helper(x): return x.flip(1)", "<cell 2>", "exec"), vars(cell))
     second = explorer.train(experiment, workers=1).run("Mine")
     assert not np.array_equal(first.curve("loss")[1], second.curve("loss")[1])
+
+
+def test_a_recording_from_python_knows_its_file_again_whatever_its_comments(command, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("my_kinds.py").write_text(BOTH)
+    monkeypatch.setitem(sys.modules, "my_kinds", import_module("my_kinds"))
+    results = explorer.train("race.toml", workers=1)
+    results.save("race.attx")
+    assert "class Mine(nn.Module)" in results.run("Mine").script()
+    explorer.plugins.marks.LIVE.clear()
+    Path("my_kinds.py").write_text(f"# A comment.\n{BOTH}")
+    PLUGINS.begin([Path("my_kinds.py")])
+    assert not any(each.spec.lacks_code for each in load_recording(Path("race.attx")).histories)
 
 
 def test_the_manuals_examples_work_as_printed(command):

@@ -169,6 +169,7 @@ def test_a_recording_shows_its_curves_without_the_plugin_that_lies_beside_it(lau
     Path("mine.py").rename(plugin_folder() / "mine.py")
     app.wait(lambda: app.view.cards[0].map.pictures)
     assert scores(app) == recorded
+    app.wait(app.window.notice.isHidden)
 
 
 def test_the_window_opens_on_a_syntax_error_and_keeps_the_settings_that_it_hides(launch, edited):

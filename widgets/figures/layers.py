@@ -64,6 +64,7 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
             to,
             source,
             *titles,
+            title=about.title * (rows == "query"),
             quantity=about.title,
             scale=about.scale,
             colour=about.colour,
@@ -71,7 +72,12 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
         )
     if rows == "unit":  # a matrix, upright as in x W
         return Picture(
-            values.T, title=about.title, scale=about.scale, colour=about.colour, stretch=True
+            values.T,
+            title=about.title,
+            scale=about.scale,
+            colour=about.colour,
+            stretch=True,
+            texts=written(values.T) if min(values.shape) == 1 else None,
         )
     return Picture(
         values.T,

@@ -13,7 +13,6 @@ from explorer.analysis.history import History
 from explorer.files.disk import spare
 from explorer.files.experiments import table_paths
 from explorer.files.importing import Data, is_data
-from explorer.files.own_kinds import own_specs
 from explorer.files.sources import Source
 from explorer.lessons.claims import assess
 from explorer.lessons.homework import save_student_copy
@@ -150,12 +149,7 @@ class Files(QObject):
 
     def offer_retry(self) -> None:
         """A failure was one machine's at one time, so a recorded run may do better now."""
-        own = own_specs(self.session.experiment)
-        if absences := dict.fromkeys(filter(None, (spec.definition.absence for spec in own))):
-            self.notice.tell(
-                " ".join(["Only the recorded curves can be shown.", *absences]), stay=True
-            )
-        elif any(h.ending and h.ending.status == "failed" for h in self.session.histories):
+        if any(h.ending and h.ending.status == "failed" for h in self.session.histories):
             self.notice.tell(
                 "A run of this experiment has failed.", {"Try again": self.session.retry}
             )

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QMenu
 
 from explorer.analysis.plan import checked
+from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import PLUGINS, plugin_folder
 from explorer.files.starters import Exercise, exercises
 from explorer.session.own_code import prepare_exercise
@@ -26,8 +27,8 @@ class OwnCode(QObject):
         self.files, self.session, self.notice = files, files.session, files.notice
         self.watch = FileWatch(self)
         self.watch.changed.connect(self.reload)
-        self._told: list[str] = []
-        self._advice = ""
+        self._seen: tuple[Experiment | None, list[str]] = None, []
+        self._advice = self._warning = ""
         self._watch_all()
 
     def refresh(self) -> None:
@@ -35,9 +36,25 @@ class OwnCode(QObject):
             self.session.want_editor(None)
             self._watch_all()
             self._edit(path)
-        if news := [each for each in PLUGINS.complaints if each not in self._told]:
-            self.notice.tell("\n".join(news), stay=True)
-        self._told = PLUGINS.complaints
+        experiment = self.session.experiment
+        if self._seen[0] is not experiment or self._seen[1] != PLUGINS.complaints:
+            self._seen = experiment, PLUGINS.complaints
+            own = (spec.definition for spec in own_specs(experiment))
+            absences = dict.fromkeys(each.absence for each in own if each.recorded)
+            lead = ["What lacks its code shows only its recorded curves."] * bool(absences)
+            self._warn("\n".join([*lead, *absences, *PLUGINS.complaints]))
+
+    def _warn(self, text: str) -> None:
+        """Once, and only for as long as it holds."""
+        if text != self._warning:
+            self._withdraw(self._warning)
+            if text:
+                self.notice.tell(text, stay=True)
+        self._warning = text
+
+    def _withdraw(self, text: str) -> None:
+        if text and self.notice.text.text() == text[:900]:
+            self.notice.hide()
 
     def fill_exercises(self, menu: QMenu) -> None:
         for number, each in enumerate(exercises(), 1):
@@ -78,12 +95,8 @@ class OwnCode(QObject):
         self.watch.set_paths([plugin_folder(), *PLUGINS.files])
 
     def reload(self) -> None:
-        before = PLUGINS.versions
+        before = self.session.document.state
         self.session.reload_plugins()
         self._watch_all()
-        if PLUGINS.versions != before and self.notice.text.text() in (
-            self._advice,
-            "\n".join(self._told),
-        ):
-            self.notice.hide()
-            self._told = []
+        if self.session.document.state.draft != before.draft:
+            self._withdraw(self._advice)

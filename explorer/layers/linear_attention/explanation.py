@@ -23,7 +23,7 @@ _VALUES = NamedTensor("values", "Values", ("head", "key", "unit"), colour="value
 _MIXED = NamedTensor("mixed", "Message", ("head", "query", "unit"))
 _SCORES = NamedTensor("scores", "Scores", ("head", "query", "key"))
 _WEIGHTS = NamedTensor("weights", "Weights", ("head", "query", "key"), "unit", "weight")
-_STATE = NamedTensor("state", "State after each token", ("head", "position", "unit"))
+_STATE = NamedTensor("state", "State that each token reads", ("head", "position", "unit"))
 
 EXPLANATION = Explanation(
     r"S = \sum_j \phi(k_j) v_j^\top, \quad z_i \propto \phi(q_i) \, S",
@@ -39,14 +39,15 @@ EXPLANATION = Explanation(
 PANELS = (
     Panel(_KEYS, "keys", "", gloss="where a token files"),
     Panel(_VALUES, "values", "times", gloss="what it files"),
-    Panel(_STATE, "state", gloss="all that is filed so far"),
+    Panel(_STATE, "state", gloss="all that is filed"),
     Panel(_QUERIES, "queries", "dot", gloss="where a token looks"),
-    Panel(_WEIGHTS, "weights", gloss="what that amounts to"),
+    Panel(_MIXED, "message", "equals", gloss="what it finds"),
+    Panel(_WEIGHTS, "as a map", "", gloss="whose values those are"),
 )
 
 
 def arithmetic(trace: Trace, *, causal: bool) -> Arithmetic:
-    formula = rf"z_i = \frac{{\sum_j {Q} \cdot {K} \, {V}}}{{\sum_j {Q} \cdot {K}}}"
+    formula = rf"z_i \propto {Q} \sum_j {K} \, {V}^\top"
     return Arithmetic(formula, _Stages(trace, causal).in_order(STAGES), opening="score")
 
 
@@ -72,7 +73,7 @@ class _Stages(Stages):
         text = (
             f"For {self.trace.keys[best]}: {terms} = {number(t['scores'][row, best])}. Divided by "
             f"the sum of the scores, {number(total)}, that is {number(t['weights'][row, best])}. "
-            "No exponential lets the best score crowd out the rest."
+            "A softmax would sharpen this; here the other scores keep their share."
         )
         shown = [
             self._own("queries", "The query φ(q)", "query"),
@@ -96,7 +97,7 @@ class _Stages(Stages):
         t, row = self.trace.tensors, self.trace.query
         last = row if self.causal else len(self.trace.keys) - 1
         query, units = t["queries"][row], [str(n + 1) for n in range(t["keys"].shape[1])]
-        state = t["state"][last].reshape(len(units), -1)
+        state = t["state"][row].reshape(len(units), -1)
         divisor = np.nansum(t["scores"][row])
         text = (
             f"The same z without any map. The keys and values of {last + 1} token"

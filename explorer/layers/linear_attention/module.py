@@ -59,15 +59,15 @@ def recipe(layer: LinearAttentionSpec, place: Place) -> Recipe:
 
 
 def derived(layer: LinearAttention, shown: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The whole map (H, N, N), NaN at the future; and the state after each token (H, N, d·d)."""
+    """The whole map (H, N, N), NaN at the future; and the state that each reads (H, N, d·d)."""
     q, k, v = shown["queries"], shown["keys"], shown["values"]
-    scores = q @ k.mT
+    scores, written = q @ k.mT, (k[..., None] * v[..., None, :]).flatten(2)
     if layer.causal:
         scores = scores.masked_fill(torch.ones_like(scores).triu(1) > 0, torch.nan)
     return {
         "scores": scores,
         "weights": scores / scores.nansum(dim=-1, keepdim=True).clamp(min=1e-12),
-        "state": (k[..., None] * v[..., None, :]).flatten(2).cumsum(dim=1),
+        "state": written.cumsum(1) if layer.causal else written.sum(1, True).expand_as(written),
         "query matrix": torch.unflatten(layer.query.weight, 0, (layer.heads, -1)),
         "key matrix": torch.unflatten(layer.key.weight, 0, (layer.heads, -1)),
         "value matrix": torch.unflatten(layer.value.weight, 0, (layer.heads, -1)),

@@ -10,7 +10,7 @@ from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear
 
 _HIDDEN = NamedTensor("hidden", "Hidden units")
-_GATE, _OFFERED = NamedTensor("gate", "Gate"), NamedTensor("offered", "Before the gate")
+_GATE, _OFFERED = NamedTensor("gate", "Gate"), NamedTensor("offered", "Offer")
 
 
 def _matrix(which: str) -> NamedTensor:

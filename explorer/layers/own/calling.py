@@ -96,19 +96,23 @@ class Watching(TorchFunctionMode):
 def not_finite(
     definition: Definition, module: nn.Module, x: Tensor, mask: Tensor | None
 ) -> MistakeError:
-    """Runs it again, to find the last line that made a NaN, or else an infinity."""
+    """Runs it again, to find the last lines that made a NaN, and an infinity, out of none."""
     lines: dict[str, int] = {}
 
     def seen(line: int, given: list[Tensor], result: Tensor) -> None:
-        for word, test in (("NaN", torch.isnan), ("infinity", torch.isinf)):
-            if test(result).any() and all(each.isfinite().all() for each in given):
-                lines[word] = line
+        if result.isnan().any() and not any(each.isnan().any() for each in given):
+            lines["NaN"] = line
+            if any(each.isinf().any() for each in given):
+                lines["from"] = lines.get("infinity", line)
+        elif result.isinf().any() and all(each.isfinite().all() for each in given):
+            lines["infinity"] = line
 
     with Watching(definition.file, seen):
         call(definition, module, x, mask)
     word = "NaN" if "NaN" in lines else "infinity"
-    causes = "a division by 0, the log or root of a negative number, or a row that is all masked"
     line = lines.get(word) or line_of(module.forward, last=True)
-    return MistakeError.at(
-        definition, line, f"this gives {word}, and the result is no number. Look for {causes}"
+    origin = (
+        f", from the infinity of line {lines['from']}" if lines.get("from", line) != line else ""
     )
+    causes = "a division by 0, the log or root of a negative number, or a row that is all masked"
+    return MistakeError.at(definition, line, f"this gives {word}{origin}. Look for {causes}")

@@ -16,7 +16,7 @@ _MOST_PANELS = 4
 class OwnLayerSpec(OwnSpec, LayerSpec):
     """Each plug-in's layer has a subclass. Only `examine` waits: until then, the rest guess."""
 
-    mixing = "Mixes as your code says. Its reach and cost are measured."
+    mixing = "It has a layer of your own."
     colour = "red"
 
     def examine(self, place: Place) -> None:

@@ -1,6 +1,7 @@
 """The state-space layer's named tensors, and one token's arithmetic: by the state, and by a map."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ B, C, V, A = "<key:B_t>", "<query:C_t>", "<value:v_t>", "<weight:w_{tj}>"
 STAGES = ("project", "state", "read", "score", "sum")
 _STEPS = NamedTensor("steps", "Step Δ", ("head", "position", "unit"), "size", "weight")
 _STAYS = NamedTensor("stays", "Share that stays", ("head", "position", "unit"), "unit", "weight")
+_DECAY = NamedTensor("decay", "Decay a", ("head", "unit"))
 _WRITE = NamedTensor("write", "Where it writes, B", ("head", "key", "unit"), colour="key")
 _READ = NamedTensor("read", "Where it reads, C", ("head", "query", "unit"), colour="query")
 _VALUES = NamedTensor("values", "Values", ("head", "key", "unit"), colour="value")
@@ -29,31 +31,40 @@ _FACTORS = tuple(NamedTensor(name, name, _WEIGHTS.axes) for name in ("left", "ma
 
 PANELS = (
     Panel(_STEPS, "step Δ", "", gloss="how much it counts"),
+    Panel(_WRITE, "B", "times", gloss="where it writes"),
     Panel(_VALUES, "values", "times", gloss="what it writes"),
-    Panel(_STATE, "state", gloss="the memory after each token"),
-    Panel(_READ, "reads C", "dot", gloss="where it reads"),
-    Panel(_WEIGHTS, "weights", gloss="what that amounts to"),
+    Panel(_STATE, "state", gloss="the fading memory"),
+    Panel(_READ, "C", "dot", gloss="where it reads"),
+    Panel(_MIXED, "message", "equals", gloss="what it finds"),
+    Panel(_WEIGHTS, "as a map", "", gloss="whose values those are"),
 )
 
 
 def explanation(*, selective: bool) -> Explanation:
     weights = "change with the input" if selective else "depend only on the distance"
+    matrices = {"write": "For B", "read": "For C"} if selective else {}
+    matrices |= {"value": "For v", "gate": "For the gate"}
     return Explanation(
         r"h_t = e^{-\Delta_t a} h_{t-1} + \Delta_t B_t v_t^\top, \quad z_t = C_t h_t",
         tuple(
-            NamedTensor(f"{name} matrix", f"The {name} matrix", ("head", "unit", "unit"))
-            for name in ("value", "gate")
+            NamedTensor(f"{name} matrix", title, ("head", "unit", "unit"))
+            for name, title in matrices.items()
         ),
-        "They make what a token writes, and the gate on what it has read.",
+        "Each of these matrices makes its vector from the token alone.",
         (_WEIGHTS, _STATE),
         f"Two views of one sum. The weights {weights}, and may be negative.",
-        (_STEPS, _STAYS, _WRITE, _READ, _VALUES, _MIXED, *_FACTORS),
+        (_STEPS, _STAYS, _DECAY, _WRITE, _READ, _VALUES, _MIXED, *_FACTORS),
     )
 
 
 def arithmetic(trace: Trace, *, selective: bool) -> Arithmetic:
-    formula = rf"h_t = e^{{-\Delta_t a}} h_{{t-1}} + \Delta_t {B} {V}^\top, \quad z_t = {C} h_t"
+    formula = rf"y_t = W_O \left({C} h_t \odot \mathrm{{SiLU}}(x_t W_G)\right)"
     return Arithmetic(formula, _Stages(trace, selective).in_order(STAGES), opening="state")
+
+
+def _exact(value: Any) -> str:
+    """With enough digits for a small factor's product to be checked on paper."""
+    return f"{value:z.3g}".replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -92,10 +103,12 @@ class _Stages(Stages):
         written = t["steps"][row, 0] * np.outer(t["write"][row], t["values"][row])
         after = self._state_after(row)
         most = float(np.nan_to_num(abs(np.array([before, written, after]))).max())
+        cell = np.unravel_index(np.nan_to_num(abs(written)).argmax(), written.shape)
         text = (
-            f"{self._asking} has Δ = {t['steps'][row, 0]:.2g}, so {stays:.1%} of the state stays. "
-            f"In the first cell: {number(stays)} × ({number(before[0, 0])}) + "
-            f"({number(written[0, 0])}) = {number(after[0, 0])}. "
+            f"{self._asking} has Δ = {_exact(t['steps'][row, 0])}, and this head has learned the "
+            f"decay a = {_exact(t['decay'][0])}, so {stays:.1%} of the state stays. In row "
+            f"{cell[0] + 1}, column {cell[1] + 1}: {_exact(stays)} × ({_exact(before[cell])}) + "
+            f"({_exact(written[cell])}) = {_exact(after[cell])}. "
             f"The state has {after.size} numbers, however long the input."
         )
         shown = [
@@ -125,7 +138,7 @@ class _Stages(Stages):
         factors = t["matches"][row, best], t["steps"][best, 0], t["left"][row, best]
         text = (
             "Unrolled, the state is a weighted sum of the values, much as in attention. For "
-            f"{self.trace.keys[best]}: {' × '.join(map(number, factors))} = "
+            f"{self.trace.keys[best]}: {' × '.join(map(_exact, factors))} = "
             f"{number(t['weights'][row, best])}. The weights need not be positive, or sum to 1."
         )
         shown = [

@@ -91,6 +91,9 @@ def derived(layer: StateSpace, shown: dict[str, Tensor]) -> dict[str, Tensor]:
         "matches": matches.masked_fill(future, torch.nan),
         "weights": (matches * left * step.mT).masked_fill(future, torch.nan),
         "state": left @ written.flatten(2),
-        "value matrix": torch.unflatten(layer.value.weight, 0, (layer.heads, -1)),
-        "gate matrix": torch.unflatten(layer.gate.weight, 0, (layer.heads, -1)),
+        "decay": layer.log_decay.exp()[:, None],
+    } | {
+        f"{name} matrix": torch.unflatten(part.weight, 0, (layer.heads, -1))
+        for name, part in layer.named_children()
+        if isinstance(part, nn.Linear)
     }

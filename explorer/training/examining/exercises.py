@@ -27,6 +27,7 @@ _STAGES = {
     "scores": "scaled",
     "weights": "weights",
     "mixed": "mixed",
+    "joined": "joined",
     "output": "output",
 }
 SLIPS = {
@@ -40,6 +41,8 @@ SLIPS = {
     "mask after": "The mask comes after the softmax, so the rows no longer sum to 1. Mask first.",
     "zeros": "Masked scores are 0, and exp(0) is 1. They should be −∞.",
     "past": "The mask hides the past, and should hide the future.",
+    "diagonal": "The mask hides each token from itself too. Start one above the diagonal: triu(1).",
+    "inputs": "The weights blend the inputs, and should blend the values.",
     "split": "A reshape mixes up the heads. Split the last axis first, and then transpose.",
     "interleaved": "A reshape mixes up the heads: each should take d neighbouring numbers.",
     "join": "A reshape mixes up the heads when they are joined. Transpose back first.",
@@ -89,14 +92,17 @@ def with_slips(layer: Attention, x: Tensor, slips: Collection[str]) -> dict[str,
     divisors = {"unscaled": 1, "by d": size, "by width": width**0.5}
     scores = k @ q.mT if "swapped" in slips else q @ k.mT
     scores = scores / next((divisors[slip] for slip in slips if slip in divisors), size**0.5)
-    hidden = (positions > positions[:, None]) & (layer.causal and "no mask" not in slips)
+    hidden = (positions + ("diagonal" in slips) > positions[:, None]) & (
+        layer.causal and "no mask" not in slips
+    )
     hidden, after = hidden.T if "past" in slips else hidden, "mask after" in slips
     logits = scores.masked_fill(hidden & (not after), 0 if "zeros" in slips else -torch.inf)
     weights = logits.softmax(-2 if "down" in slips else 1 if "across heads" in slips else -1)
     weights = weights.masked_fill(hidden & after, 0)
-    mixed = weights @ v
-    output = layer.output(mixed.reshape(x.shape) if "join" in slips else join_heads(mixed))
-    return dict(zip(_STAGES, (q, k, v, scores, weights, mixed, output), strict=True))
+    mixed = weights @ (split(x) if "inputs" in slips else v)
+    joined = mixed.reshape(x.shape) if "join" in slips else join_heads(mixed)
+    stages = q, k, v, scores, weights, mixed, joined, layer.output(joined)
+    return dict(zip(_STAGES, stages, strict=True))
 
 
 @torch.no_grad()
@@ -119,6 +125,7 @@ def compare(trial: Trial, request: Request) -> Comparison | None:
     trial.module.eval()
     context, yours = Context(tensors={}), dict[str, Tensor]()
     context.show("output", layer(x, context))
+    context.show("joined", join_heads((context.tensors or {})[".mixed"]))
     theirs = {name: (context.tensors or {})[f".{own}"] for name, own in _STAGES.items()}
     with suppress(MistakeError):
         yours["output"] = trial(x, yours)
@@ -137,7 +144,7 @@ def compare(trial: Trial, request: Request) -> Comparison | None:
 def _same(yours: Tensor, theirs: Tensor) -> bool:
     """A single head needs no axis of its own."""
     return yours.squeeze(1).shape == theirs.squeeze(1).shape and torch.allclose(
-        yours.squeeze(1).float(), theirs.squeeze(1), rtol=1e-4, atol=1e-4
+        yours.squeeze(1).float(), theirs.squeeze(1), rtol=1e-4, atol=1e-4, equal_nan=True
     )
 
 

@@ -10,6 +10,11 @@ from explorer.layers.own.calling import Watching, line_of, not_finite
 from explorer.plugins.running import MistakeError, running
 from explorer.training.examining.trial import Trial
 
+_STRAYS = (
+    "Some of its weights are not its parameters, so they never train. "
+    "Make them in __init__, and keep a list of layers in an nn.ModuleList."
+)
+
 
 def differs(a: Tensor, b: Tensor) -> Tensor:
     """By more than rounding, in each row of the last axis."""
@@ -37,6 +42,7 @@ def check_numbers(trial: Trial, x: Tensor) -> list[str]:
         raise not_finite(trial.definition, trial.module, x.detach(), trial.mask(x))
     if not y.requires_grad:
         return ["No gradient passes through it, so it cannot learn. Keep to torch's operations."]
+    strays = _leaves(y) - {id(each) for each in (x, *trial.module.parameters())}
     end = line_of(trial.module.forward, last=True)
     try:
         with running(trial.definition):
@@ -47,7 +53,17 @@ def check_numbers(trial: Trial, x: Tensor) -> list[str]:
     if not all(each.isfinite().all() for each in found if each is not None):
         said = "the gradient of this is NaN or infinite, as that of a root or a log is at 0"
         raise MistakeError.at(trial.definition, lines[0] if lines else end, said)
-    return []
+    return [_STRAYS] * bool(strays)
+
+
+def _leaves(y: Tensor) -> set[int]:
+    """The ids of the tensors that would get a gradient from this one."""
+    seen, waiting = set[Any](), list[Any]([y.grad_fn])
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in seen:
+            seen.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+    return {id(node.variable) for node in seen if hasattr(node, "variable")}
 
 
 @torch.no_grad()

@@ -102,6 +102,13 @@ def _numbered(examples: list[_Example]) -> TaskFindings:
         form = "per_row"
     elif any(None in wanted for _, wanted in examples):
         raise _UnfitError("None marks a position without a target, so there must be one for each")
+    if form == "sequence":
+        given, wanted = next(each for each in examples if len(each[0]) != len(each[1]))
+        notes.insert(
+            0,
+            f"An input of {len(given)} tokens has {len(wanted)} targets, so the targets count as a "
+            "sequence of their own. For one at each position, return as many as tokens.",
+        )
     ending = (END,) * (form == "sequence")
     answers = {x: y + ending for x, y in answers.items() if ending or set(y) - {None}}
     if len(answers) < 2:

@@ -12,7 +12,6 @@ from explorer.spec.layers import LAYERS
 from widgets.kit.controls import Box, Button, Elided, MenuButton, add_item, clear, no_mnemonic, row
 from widgets.kit.guard import guarded
 
-_ROOM_FOR_THE_HINT = 170
 _ANYWHERE = "Drag it onto the diagram, or click to add it after the chosen layer."
 _INTO_DECODER = "Drag it onto the diagram, or click. A model without a decoder is given one."
 
@@ -65,7 +64,8 @@ class Palette(Box):
     def __init__(self) -> None:
         self.buttons: list[LayerButton] = []
         self._kinds, self._row = list[type](), row(spacing=4)
-        layout = row(Elided("Drag a layer onto the stream", "muted"), self._row, spacing=4)
+        self.hint = Elided("Drag a layer onto the stream", "muted")
+        layout = row(self.hint, self._row, spacing=4)
         layout.setContentsMargins(2, 0, 0, 0)
         super().__init__(layout)
         self.more = MenuButton("More  ▾", self._offer, "small", tip="The layers that have no room")
@@ -96,7 +96,7 @@ class Palette(Box):
             for button in self.buttons:
                 spec = LAYERS[button.kind]
                 button.setText(no_mnemonic(short * spec.short or spec.title))
-            if needed(self.buttons) + _ROOM_FOR_THE_HINT <= self.width():
+            if needed(self.buttons) + self.hint.sizeHint().width() <= self.width():
                 break
         shown, own = list(self.buttons), len(LAYERS.built_in)
         while needed([*shown, *[self.more] * (shown != self.buttons)]) > self.width() and shown:
@@ -104,6 +104,7 @@ class Palette(Box):
         for button in self.buttons:
             button.setVisible(button in shown)
         self.more.setVisible(shown != self.buttons)
+        self.hint.setVisible(needed(self.buttons) + self.hint.sizeHint().width() <= self.width())
 
     def _offer(self, menu: QMenu) -> None:
         for kind in (button.kind for button in self.buttons if button.isHidden()):

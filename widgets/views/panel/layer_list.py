@@ -90,7 +90,8 @@ class LayerCard(Box):
         layout = column(heading, self.form, ProblemLabel(where), spacing=0)
         layout.setContentsMargins(3, 3, 3, 4)
         if isinstance(layer, OwnSpec):
-            layout.insertWidget(1, Label(type(layer).__doc__ or "", "small", wrap=True))
+            layout.insertWidget(1, about := Label(type(layer).__doc__ or "", "small", wrap=True))
+            about.setContentsMargins(6, 0, 3, 2)
             heading.insertWidget(2, EditButton(session, layer, icon=True))
         self.form.setContentsMargins(6, 0, 3, 0)
         self.setLayout(layout)

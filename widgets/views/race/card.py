@@ -63,10 +63,10 @@ class Card(Box):
         )
         self.mend.setProperty("control", True)
         self.verdict, self.edit_code = Label("", wrap=True), EditButton(session)
-        notes = self.facts, self.verdict, self.note, self.mend, row(self.edit_code, STRETCH)
+        notes = self.facts, self.note, self.mend, row(self.edit_code, STRETCH)
         self.foot = Box(column(self.heads, *notes, STRETCH, spacing=3))
         self.mistake, self.gap = Label("", "bad", wrap=True), Box()
-        middle = self.mistake, (self.map, 1), (self.samples, 1), (self.gap, 1)
+        middle = self.verdict, self.mistake, (self.map, 1), (self.samples, 1), (self.gap, 1)
         layout = column(self.heading, *middle, self.foot, spacing=3)
         layout.setContentsMargins(10, 7, 10, 8)
         self.setLayout(layout)
@@ -85,7 +85,7 @@ class Card(Box):
         parameters, mixing, _ = self.words.describe(frame, runs)
         own = OwnReport.of(model, frame.task.shape)
         broken = bool(own.layer and runs.stopped and runs.snapshot_step is None)
-        self._show_heading(frame, runs, parameters, mixing)
+        self._show_heading(frame, runs, parameters, mixing, own.standing)
         self._show_own_code(runs, own, broken=broken, tall=tall)
         self._compares = bool(differing := own.pictures)
         shows_example = not (differing or broken)
@@ -147,7 +147,9 @@ class Card(Box):
         )
         self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
 
-    def _show_heading(self, frame: Frame, runs: ModelRuns, parameters: int, mixing: str) -> None:
+    def _show_heading(
+        self, frame: Frame, runs: ModelRuns, parameters: int, mixing: str, standing: str
+    ) -> None:
         """A text is judged by its loss, since no model could name most of its next tokens."""
         name, lead = ("loss", "loss ") if frame.text else ("accuracy", "")
         words = (lambda value: f"{value:.2f}") if frame.text else percent
@@ -159,7 +161,7 @@ class Card(Box):
         value, model = runs.value(name), runs.model
         score = percent(None) if value is None else lead + words(value)
         score = runs.endings[0][1].status if runs.stopped else score
-        self.heading.show_content(model.name, model.colour, score, *details)
+        self.heading.show_content(model.name, model.colour, standing or score, *details)
         values = ", ".join(map(words, runs.values(name)))
         measured = f"Held-out {name} of each seed, on {scored_on(frame.task.spec)}: {values}"
         explain(self.heading, f"{model.name}\n{measured}\n{mixing}")

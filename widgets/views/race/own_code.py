@@ -28,6 +28,15 @@ class OwnReport:
         cautions = (said for layer, found in own for said in layer.remarks(found))
         return cls(own[0][0], own[0][1].comparison, tuple(cautions))
 
+    @property
+    def standing(self) -> str:
+        """In place of an exercise's score, since a wrong layer may well score 100%."""
+        if not (self.layer and self.layer.definition.exercise):
+            return ""
+        if self.comparison and not self.comparison.agrees:
+            return "differs"
+        return "" if self.comparison else "to do"
+
     def with_its_line(self, reason: str) -> str:
         """A mistake's message, and under it the line that it names."""
         own = self.layer.definition if self.layer else None

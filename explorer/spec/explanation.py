@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Axis = Literal["head", "position", "query", "key", "unit"]
+Sign = Literal["", "gap", "arrow", "dot", "times", "plus", "equals", "fan"]
 Scale = Literal["unit", "signed", "size"]  # 0 to 1; ± the largest value; 0 to the largest value
 
 
@@ -38,7 +39,7 @@ class Panel:
 
     tensor: NamedTensor
     title: str
-    sign: Literal["", "arrow", "dot", "times", "plus", "equals", "fan"] = "arrow"  # before it
+    sign: Sign = "arrow"  # before it
     form: Literal["map", "column", "wires", "chain", "two-way chain"] = "map"
     gloss: str = ""  # what it is, in a few plain words, for a lesson's screen
 

@@ -186,7 +186,7 @@ def _panels(drawing: Drawing, opened: OpenLayer, box: QRectF) -> None:
             ]
             for start, end in product(np.linspace(slot.top(), slot.bottom(), 7).tolist(), repeat=2):
                 drawing.line([(ends[0], start), (ends[1], end)], theme.colour("weight", 0.3), 1)
-        elif index and panel.sign:
+        elif index and panel.sign == "arrow":
             drawing.arrow([(x - gap / 2 + 5, y), (x + gap / 2 - 5, y)], "text")
 
 

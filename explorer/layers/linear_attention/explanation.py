@@ -42,7 +42,7 @@ PANELS = (
     Panel(_STATE, "state", gloss="all that is filed"),
     Panel(_QUERIES, "queries", "dot", gloss="where a token looks"),
     Panel(_MIXED, "message", "equals", gloss="what it finds"),
-    Panel(_WEIGHTS, "as a map", "", gloss="whose values those are"),
+    Panel(_WEIGHTS, "as a map", "gap", gloss="whose values those are"),
 )
 
 

@@ -36,7 +36,7 @@ PANELS = (
     Panel(_STATE, "state", gloss="the fading memory"),
     Panel(_READ, "C", "dot", gloss="where it reads"),
     Panel(_MIXED, "message", "equals", gloss="what it finds"),
-    Panel(_WEIGHTS, "as a map", "", gloss="whose values those are"),
+    Panel(_WEIGHTS, "as a map", "gap", gloss="whose values those are"),
 )
 
 

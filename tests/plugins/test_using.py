@@ -180,3 +180,14 @@ def test_damage_to_what_a_recording_says_of_its_plugins_is_refused(command):
                 new.writestr(name, old.read(name).replace(before, after))
         status, _, said = command("train bad.attx")
         assert (status, "damaged" in said) == (2, True)
+
+
+def test_the_stored_recording_with_plugins_opens_whole_without_them():
+    run = explorer.train(ROOT / "tests" / "recordings" / "format-1-plugins.attx").run("Mine")
+    assert (run.status, run.parameters, run.curve("loss")[0].tolist()) == (
+        "finished",
+        274,
+        [0, 5, 10],
+    )
+    tokens, _, targets = run.held_out()
+    assert np.array_equal(tokens[:, ::-1, 0], targets)

@@ -11,7 +11,7 @@ BODY_LINE = 13
 def layer(body="return self.mix(x)", arguments="", init="pass", takes="x"):
     """The kind "mine". Its body begins on `BODY_LINE`."""
     return f"""\
-import ctypes, os, random, sys, time
+import os, random, sys, time
 import numpy as np, torch
 from typing import Literal
 from torch import nn
@@ -46,7 +46,7 @@ MISTAKES = {
     "shape": ("y = self.mix(x)\nreturn y.sum(1)", 1, "forward returned the shape (3, 8)"),
     "nan": ("y = self.mix(x)\ny = y.log()\nreturn y + 1", 1, "this gives NaN"),
     "loop": ("y = x\nwhile True: pass", 1, "endless loop"),
-    "crash": ("y = x\nctypes.string_at(0)", 1, "crashed"),
+    "crash": ("y = x\nos.abort()", 1, "crashed"),
     "batch": ("y = self.mix(x)\ny = y - y.mean(0)\nreturn y", 1, "mixes the examples of a batch"),
 }
 

@@ -122,7 +122,10 @@ class LessonPlayer:
             self.go_to(self.index)
 
     def go_to_scene(self, number: int) -> None:
-        self.go_to([i for i, x in enumerate(self.slides) if isinstance(x, Scene)][number])
+        """One that only the draft has cannot be shown until the draft can run."""
+        scenes = [index for index, slide in enumerate(self.slides) if isinstance(slide, Scene)]
+        if number < len(scenes):
+            self.go_to(scenes[number])
 
     def go_to(self, index: int) -> None:
         self.index, self.entries, self.aside = index, self.entries + 1, ""

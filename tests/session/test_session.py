@@ -13,6 +13,7 @@ from explorer.files.sources import open_source
 from explorer.session.compound_edits import change_task
 from explorer.session.document import State
 from explorer.session.frame import ProbeRequests
+from explorer.session.lesson_player import LessonPlayer
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.problems import BadInputError
@@ -194,3 +195,14 @@ def test_a_tour_of_the_tasks_gives_no_model_attention_and_leaves_each_as_it_was(
     assert all(model.decoder for model in dates.models)
     for way in (["lookup"], ["text", "lookup"]):
         assert reduce(change_task, way, dates).models == start.models
+
+
+def test_a_scene_that_is_added_to_an_impossible_draft_waits_for_it(session):
+    player, heads = LessonPlayer(session), "models.Attention.layers.0.heads"
+    session.edit(partial(edits.apply, values={heads: 3}))
+    session.edit(lambda draft: draft.but(lesson={"scenes": [{"title": "New"}]}))
+    player.go_to_scene(0)
+    assert player.scene is None
+    session.edit(partial(edits.apply, values={heads: 2}))
+    player.go_to_scene(0)
+    assert player.scene.title == "New"

@@ -178,6 +178,8 @@ def test_the_window_opens_on_a_syntax_error_and_keeps_the_settings_that_it_hides
     app = launch(SMALL.replace('"dense", hidden = 8', '"mine", gain = 3'))
     app.settle()
     assert f"mine.py, line {BODY_LINE}: SyntaxError" in app.text(app.view.cards[0])
+    app.window.files.offer_retry()
+    assert app.window.notice.isHidden()
     save(app, path, sources.layer(arguments="gain: float = 1.0"))
     assert app.frame.models[0].model.layers[0].gain == 3
     assert app.frame.models[0].step == 40

@@ -14,6 +14,7 @@ from explorer.files.disk import spare
 from explorer.files.experiments import table_paths
 from explorer.files.importing import Data, is_data
 from explorer.files.sources import Source
+from explorer.layers.own.spec import has_mistake
 from explorer.lessons.claims import assess
 from explorer.lessons.homework import save_student_copy
 from explorer.session import read_ahead, saving
@@ -26,6 +27,7 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.templates import template
+from explorer.tasks.registry import task_of
 from widgets.kit import theme
 from widgets.kit.controls import add_item, finish_typing
 from widgets.kit.overlays import Notice
@@ -149,7 +151,10 @@ class Files(QObject):
 
     def offer_retry(self) -> None:
         """A failure was one machine's at one time, so a recorded run may do better now."""
-        if any(h.ending and h.ending.status == "failed" for h in self.session.histories):
+        failed = (
+            h.spec for h in self.session.histories if h.ending and h.ending.status == "failed"
+        )
+        if any(not has_mistake(spec.model, task_of(spec.task).shape) for spec in failed):
             self.notice.tell(
                 "A run of this experiment has failed.", {"Try again": self.session.retry}
             )

@@ -113,3 +113,8 @@ def named(shown: Shown) -> NamedTensor:
 def own_layers(model: Model, shape: Shape) -> list[tuple[OwnLayerSpec, LayerFindings]]:
     own = ((name, x) for name, x in model.named_layers.items() if isinstance(x, OwnLayerSpec))
     return [(layer, layer.findings(model.place(name, shape))) for name, layer in own]
+
+
+def has_mistake(model: Model, shape: Shape) -> bool:
+    """Whether it cannot train until its code is mended."""
+    return any(found.fault for _, found in own_layers(model, shape))

@@ -7,6 +7,7 @@ from typing import Any
 from explorer.analysis import costs
 from explorer.analysis.questions import Stopwatch
 from explorer.engine.messages import Probe
+from explorer.layers.own.spec import has_mistake
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -208,6 +209,8 @@ class CostView(View):
         )
         own = ", ".join(runs.model.name for runs in frame.models if runs.model.own_versions)
         measured = f" Your own layers ({own}) are measured, and extrapolated to other sizes."
+        broken = [x.model.name for x in frame.models if has_mistake(x.model, frame.task.shape)]
+        measured += f" Code that does not run is not counted ({', '.join(broken)})." * bool(broken)
         self.note.setText(_UNITS + measured * bool(own))
         self.totals.show_rows(_SPENT, totals)
         self.caches.show_rows(_KEPT, caches)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from explorer.spec.explanation import number
 from tests.widgets.test_views import visit_everything
 from widgets.charts.heat_map import HeatMap
 
@@ -87,3 +88,14 @@ def test_every_view_takes_them_and_shows_the_map_the_state_and_what_is_kept(laun
     kept = {cells[0]: cells[1:] for _, cells in app.view.caches.rows}
     assert kept["Mixers"] == ["0", str(8 * 3 + 8 * 5)]
     assert kept["Grouped"] == ["4", "24"]
+
+
+@pytest.mark.parametrize("position", ["rotary", "learned"])
+def test_the_number_worked_out_in_words_is_the_one_in_the_table_of_queries(launch, position):
+    app = launch(RACE.replace('name = "Grouped"', f'name = "Grouped"\nposition = "{position}"'))
+    app.settle()
+    stages_of(app, "Grouped", "layers.0")
+    stage = app.view.pages["maths"].arithmetic.stages["project"]
+    queries = stage.essentials[0]
+    assert queries.marked > 0  # the first position is not turned
+    assert stage.text.endswith(f" {number(queries.values[queries.marked, 0])}.")

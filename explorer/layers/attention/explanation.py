@@ -172,7 +172,9 @@ class _Stages(Stages):
             f"= {number(own @ column + bias)}."
         )
         text += " Keys and values come from the encoder's output m." * self.cross
-        text += " Queries and keys are then turned by their positions." * turned
+        if turned:
+            after = number(t["queries"][self.trace.query, 0])
+            text += f" Queries and keys are then turned by their positions, which makes it {after}."
         shown = [corner, *tables, x, *results]
         latex = r" \quad ".join(formulas)
         return Stage("Project", latex, text, shown, len(roles) + 1, essentials=results)

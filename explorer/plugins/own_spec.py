@@ -117,9 +117,12 @@ def _field(argument: Argument) -> tuple[Any, Any]:
 
 def _slider(made: type, default: Any) -> dict[str, Any]:
     """Around the default. Any other value can be typed."""
+    if default < 0:
+        mirrored = _slider(made, -default)
+        return mirrored | {"slider": tuple(-end for end in reversed(mirrored["slider"]))}
     if made is int and default <= 16:
         return {"slider": (min(1, default), max(8, 4 * default))}
-    if made is float and (default <= 0 or 0.1 <= default <= 4):
-        return {"slider": (0, 1 if 0 <= default < 1 else 8)}
+    if made is float and (default == 0 or 0.1 <= default <= 4):
+        return {"slider": (0, 1 if default < 1 else 8)}
     middle = min(max(default, 1e-5), 1e5)
     return {"slider": (middle / 10, middle * 10), "log": True}

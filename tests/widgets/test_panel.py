@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QLineEdit, QScrollBar
 
+from explorer.files.plugins import PLUGINS
 from explorer.spec import size
 from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS
@@ -12,6 +13,7 @@ from explorer.spec.model import Model
 from explorer.spec.task import TASKS
 from explorer.spec.templates import TEMPLATES
 from explorer.spec.training import Training
+from tests.plugins.sources import layer
 from widgets.views.panel.form import read_number, show_number, slider_stops
 
 SPECS = [*LAYERS.values(), *TASKS.values(), Model, Training]
@@ -193,6 +195,18 @@ def test_every_setting_is_explained_and_its_slider_stays_within_its_limits(spec)
         for stop in slider_stops(setting) if setting.type in (int, float) else ():
             assert stop is None or setting.least <= stop <= setting.most, setting.name
             assert read_number(setting, show_number(setting, stop)) == stop
+
+
+@pytest.mark.parametrize("default", [0, 3, 100, -1, -10_000, 0.0, 0.5, 1e-3, -0.5, -2.0, -1e4])
+def test_the_slider_of_a_users_argument_can_rest_at_its_default(tmp_path, default):
+    (path := tmp_path / "mine.py").write_text(layer(arguments=f"amount={default}"))
+    PLUGINS.begin([path])
+    (setting,) = settings_of(LAYERS["mine"])
+    stops = slider_stops(setting)
+    assert default in stops
+    assert stops == sorted(stops)
+    assert 5 <= len(stops) <= 70
+    assert "-0" not in [show_number(setting, stop) for stop in stops]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,9 @@ _SPELLINGS = {
 def slider_stops(setting: Setting) -> list[Any]:
     """The round values at which a slider rests."""
     low, high = setting.display.slider or (0, 1)
+    if low < 0:  # a mirror image; 0 - stop never gives −0
+        mirrored = replace(setting, display=replace(setting.display, slider=(-high, -low)))
+        return [0 - stop for stop in reversed(slider_stops(mirrored))]
     whole = setting.type is int
     stops: list[Any]
     if setting.display.log and whole and math.log2(high).is_integer():

@@ -41,6 +41,7 @@ class RunOutcome:
     steps_to_solve: int | None
     tests: dict[str, Tested]
     reason: str | None
+    final: float | None = None  # cached outcomes may lack it
 
     @property
     def label(self) -> str:
@@ -83,6 +84,7 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         steps_to_solve=None if ending else steps_to_solve(history, steps),
         tests=tests,
         reason=ending.reason if ending else None,
+        final=last.get("final"),
     )
 
 

@@ -92,6 +92,7 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Whole": lambda o: "" if task_of(tasks[o.variant]).writes else _share(o.whole),
         "Forced": lambda o: _share(o.forced),
         "Generated": lambda o: _share(o.generated),
+        "Final answer": lambda o: _share(o.final),
     }
     table = {title: list(map(cell, outcomes)) for title, cell in columns.items()}
     for test in experiment.tests:

@@ -57,6 +57,16 @@ def test_a_recording_trains_on_to_the_numbers_of_an_uninterrupted_run(command, f
     assert "seed 9 was not recorded" in command("export all.attx --to a.csv --seed 9").err
 
 
+def test_a_task_with_working_reports_its_final_answer(command):
+    status, table, _ = command("train working --steps 5 --seeds 1 --workers 1 --out working.attx")
+    assert status == 0
+    assert "Final answer" in table
+    runs = json.loads(command("train working.attx --json").out)["runs"]
+    specs = [each.runs[0] for each in entrants(open_source("working.attx").experiment)]
+    finals = [train_run(spec, 5).measurements[5]["final"] for spec in specs]
+    assert [run["final"] for run in runs] == finals
+
+
 def test_divergence_and_what_cannot_run_are_explained(command, forbid_workers):
     Path("mixed.toml").write_text(MIXED)
     status, table, _ = command("train mixed.toml --workers 1 --out mixed.attx")
@@ -71,7 +81,7 @@ def test_divergence_and_what_cannot_run_are_explained(command, forbid_workers):
     assert (status, dense["variant"], slow["variant"]) == (1, None, "Slow")
     assert (wild["status"], wild["loss"], wild["accuracy"]) == ("diverged", None, None)
     assert "learning rate" in wild["reason"]
-    assert dense["tests"]["Longer"]["accuracy"] is dense["forced"] is None
+    assert dense["tests"]["Longer"]["accuracy"] is dense["forced"] is dense["final"] is None
     assert "6 positions only" in dense["tests"]["Longer"]["cannot_run"]
     assert 0 <= pair["forced"] <= 1
 

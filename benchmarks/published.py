@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 import explorer
-from explorer.tasks.kinds.text import as_text
 
 _COSINE = {"schedule": "cosine", "seeds": 1, "threads": 2}
 
@@ -53,7 +52,7 @@ RUNS: dict[str, tuple[int, dict[str, Any]]] = {
 
 def whole_loss(run: explorer.Run) -> float:
     loaded = run._trained()
-    task = as_text(loaded.task)
+    task = loaded.task
     found = loaded.evaluate(task.batch(task.draw_side(np.random.default_rng(0), 10**6, True)))
     return found.share(found.losses)
 

@@ -9,10 +9,12 @@ steps, accuracy = results.run("Attention").curve("accuracy")
 __all__ = [
     "BadInputError",
     "Experiment",
+    "Pretrained",
     "Results",
     "Run",
     "layer",
     "load",
+    "pretrained",
     "show",
     "task",
     "train",
@@ -20,7 +22,8 @@ __all__ = [
 
 TYPE_CHECKING = False  # every worker and every launch imports this file, so it imports nothing
 if TYPE_CHECKING:
-    from explorer.api import BadInputError, Experiment, Results, Run, load, train
+    from explorer.api.experiments import BadInputError, Experiment, Results, Run, load, train
+    from explorer.api.pretrained import Pretrained, pretrained
     from explorer.plugins.marks import layer, show, task
 else:
 
@@ -29,7 +32,8 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        home = "plugins.marks" if name in ("layer", "show", "task") else "api"
+        home = "plugins.marks" if name in ("layer", "show", "task") else "api.experiments"
+        home = "api.pretrained" if name.lower() == "pretrained" else home
         globals()[name] = getattr(import_module(f"explorer.{home}"), name)
         return globals()[name]
 

@@ -23,7 +23,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-COMMANDS = ("open", "list", "train", "write", "check", "export", "sweep", "shortcut", "doctor")
+COMMANDS = (
+    "open",
+    "list",
+    "train",
+    "write",
+    "check",
+    "export",
+    "sweep",
+    "download",
+    "shortcut",
+    "doctor",
+)
 
 
 class Device(StrEnum):
@@ -212,6 +223,20 @@ def sweep(
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
     return run(source, vary or [], training, workers=workers, scheduler=scheduler, as_json=json)
+
+
+@app.command()
+def download(
+    model: Annotated[
+        str, Argument(metavar="[MODEL|LESSON|FILE]", help="Such as gpt2, or a name on the hub.")
+    ] = "gpt2",
+    plugin: Plugins = None,
+) -> int:
+    """Fetch a pretrained model, so that it works with no network. It goes on where it stopped."""
+    _use(plugin)
+    from explorer.commands.download import run
+
+    return run(model)
 
 
 @app.command()

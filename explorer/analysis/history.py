@@ -46,6 +46,14 @@ class History:
     pinned: set[int] = field(default_factory=set)  # steps whose snapshots are never thinned
     version: int = 0  # grows whenever anything is added
 
+    @classmethod
+    def new(cls, spec: RunSpec) -> "History":
+        """A pretrained model is at its only step. Its weights stay in a worker."""
+        history = cls(spec)
+        if spec.model.pretrained:
+            history.record(0, {}, np.empty(0, dtype=np.float32))
+        return history
+
     def record(self, step: int, measurement: Measurement, weights: Floats | None) -> None:
         """A replay, perhaps on another machine, never overwrites what was recorded."""
         self.measurements.setdefault(step, measurement)

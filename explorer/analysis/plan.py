@@ -12,6 +12,7 @@ from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.run import entrants, tested_task
 from explorer.spec.task import Sized, TaskSpec
 from explorer.tasks.data import held_out
+from explorer.tasks.kinds.pretrained import PretrainedSpec, absence_of
 from explorer.tasks.registry import task_of
 
 TEST_ROWS = 128
@@ -25,7 +26,7 @@ def problems(experiment: Experiment) -> list[Problem]:
     if found:
         return found
     memory = 0
-    for entrant in entrants(experiment):
+    for entrant in (each for each in entrants(experiment) if not each.model.pretrained):
         shape = task_of(entrant.task).shape
         index = experiment.models.index(entrant.model)
         for name, layer in entrant.model.named_layers.items():
@@ -53,6 +54,21 @@ def checked(experiment: Experiment) -> Experiment:
     """The experiment itself, if it can run."""
     if found := problems(experiment):
         raise BadInputError.of(found, [model.name for model in experiment.models])
+    return experiment
+
+
+def absences(experiment: Experiment) -> dict[str, str]:
+    """Why each pretrained model that cannot run cannot, by its name on the hub or its folder."""
+    tasks = (each.task for each in entrants(experiment) if isinstance(each.task, PretrainedSpec))
+    return {task.model: absence_of(task) for task in tasks if absence_of(task)}
+
+
+def with_models_at_hand(experiment: Experiment) -> Experiment:
+    """The experiment itself, if it lacks no pretrained model. For callers without a window."""
+    if missing := absences(experiment):
+        from explorer.hub.folders import how_to_get
+
+        raise BadInputError("\n".join(why + how_to_get(name) for name, why in missing.items()))
     return experiment
 
 
@@ -140,10 +156,14 @@ def _override_problems(experiment: Experiment) -> Iterator[Problem]:
             training_with(experiment.training, variant.training)
             tasks.append(task_with(experiment.task, variant.task))
             found = list(_task_problems(tasks[-1]))
+            if not (experiment.models or tasks[-1].own_model):
+                found.append(Problem(("task", "kind"), "this task needs models. Add [[models]]."))
         except BadInputError as error:
             found = list(error.problems)
         yield from (problem.under("variants", index) for problem in found)
     for index, test in enumerate(experiment.tests):
+        if experiment.task.own_model:
+            yield Problem(("tests", index), "a pretrained model has no test sets. Remove it.")
         for task in (task for task in tasks if task.kind == experiment.task.kind):
             try:
                 found = list(_task_problems(tested_task(task, test.task), trained=False))

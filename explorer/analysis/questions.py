@@ -103,12 +103,16 @@ class SplitLogit(Question[Contributions]):
 
 @dataclass(frozen=True)
 class Patched:
-    """Shares of the difference between two examples' logits that a patch brings back."""
+    """Shares of the difference between two examples' logits that a patch brings back.
+
+    While they are being worked out, those still to come are infinite.
+    """
 
     answers: tuple[int, int]  # the model's, to the first example and to the second
     streams: dict[str, Floats]  # by position. Both are empty if the logits do not differ.
     heads: dict[str, Floats]  # by head
     together: int  # the most positions that were patched at once, for want of time
+    by_lead: bool = False  # whether only the two answers' logits count
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,7 @@ class Embeddings(Question[Vectors]):
     """The vectors of the vocabulary, or of the positions in a model that has such."""
 
     of_positions: bool = False
+    tokens: tuple[int, ...] = ()  # only these, of a large vocabulary
 
 
 @dataclass(frozen=True)

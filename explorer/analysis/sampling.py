@@ -11,16 +11,25 @@ from explorer.spec.sampling import Sampling
 def chances(logits: Floats, sampling: Sampling) -> Reals:
     """Along the last axis: softmax(logits / temperature), cut to the top k, then to the top p."""
     exact = np.nan_to_num(logits).astype(np.float64)
-    order = np.argsort(-exact, axis=-1, kind="stable")
-    ranked = np.take_along_axis(exact, order, axis=-1)
-    weights = np.exp((ranked - ranked[..., :1]) / max(sampling.temperature, 1e-9))
+    exact -= exact.max(axis=-1, keepdims=True)
+    weights: Reals = np.exp(exact / max(sampling.temperature, 1e-9))
     if kept := 1 if sampling.temperature == 0 else sampling.top_k:
-        weights[..., kept:] = 0
-    weights /= weights.sum(axis=-1, keepdims=True)
+        weights *= _likeliest(exact, np.array(min(kept, exact.shape[-1])))
     if sampling.top_p < 1:
-        weights[..., 1:][np.cumsum(weights, axis=-1)[..., :-1] >= sampling.top_p] = 0
-    found = np.empty_like(weights)
-    np.put_along_axis(found, order, weights / weights.sum(axis=-1, keepdims=True), axis=-1)
+        sums = np.cumsum(-np.sort(-weights, axis=-1), axis=-1)
+        short = sums[..., :-1] / sums[..., -1:] < sampling.top_p
+        weights *= _likeliest(exact, 1 + short.sum(axis=-1, keepdims=True))
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
+
+
+def _likeliest(logits: Reals, count: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """In a tie, the first. Sorting values is far quicker than ranking 50,000 tokens."""
+    places = np.broadcast_to(logits.shape[-1] - count, (*logits.shape[:-1], 1))
+    least = np.take_along_axis(np.sort(logits, axis=-1), places, axis=-1)
+    above, level = logits > least, logits == least
+    room = count - above.sum(axis=-1, keepdims=True)
+    found: NDArray[np.bool_] = above | (level & (np.cumsum(level, axis=-1) <= room))
     return found
 
 

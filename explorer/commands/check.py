@@ -67,8 +67,10 @@ def run(
         interrupted = True
         if replacing:
             print(f"{marks} keeps its earlier marks.", file=sys.stderr)
+    skipped = [f"Skipped {name}: {why}" for name, why in given.skipped.items()]
+    print_lines(skipped, sys.stderr if as_json else sys.stdout)
     if as_json:
-        print_json(report.as_data(lessons, homework, origins))
+        print_json(report.as_data(lessons, homework, origins) | {"skipped": given.skipped})
     else:
         for row in (row for row in homework if _NOT_REACHED in row.errors):
             print_lines(report.hand_in_lines(row))

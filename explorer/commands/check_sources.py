@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from explorer.analysis.plan import with_models_at_hand
 from explorer.files.disk import same_file
 from explorer.files.experiments import naming
 from explorer.files.presets import is_file, presets, resolve
@@ -21,6 +22,7 @@ class Sorted:
     lessons: dict[str, Source] = field(default_factory=dict)  # by the name that was typed
     hand_ins: list[HandIn] = field(default_factory=list)
     originals: dict[str, Source] = field(default_factory=dict)  # the teacher's own, by challenge
+    skipped: dict[str, str] = field(default_factory=dict)  # lessons, and why
 
     def add_original(self, source: Source) -> None:
         if not (challenge := _challenge(source)):
@@ -65,6 +67,14 @@ def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None
             else:
                 doubtful[name] = single
     _settle(found, {paths[name]: each for name, each in doubtful.items()}, is_marking=is_marking)
+    for name, source in list(found.lessons.items()):
+        try:
+            with_models_at_hand(source.experiment)
+        except BadInputError as error:
+            if names:
+                raise BadInputError(f"{name}: {error}") from None
+            found.skipped[name] = str(error)
+            del found.lessons[name]
     if is_marking and not found.hand_ins:
         raise BadInputError("there is no homework to mark. Name its folder, or its zip file.")
     if found.hand_ins:  # then a challenge is what they are judged against

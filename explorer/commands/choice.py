@@ -49,15 +49,15 @@ def choose(
 
 
 def model_index(experiment: Experiment, name: str | None) -> int:
-    models = experiment.models
+    models = [entrant.model for entrant in entrants(experiment) if not entrant.variant]
     if name is None:
         return models.index(max(models, key=lambda m: (m.visible, bool(m.attention_layers))))
-    if (index := experiment.index_of(name)) is not None:
-        return index
+    if name in (names := [model.name for model in models]):
+        return names.index(name)
     alike = [
         i for i, model in enumerate(models) if model.name.casefold() == name.strip().casefold()
     ]
     if len(alike) != 1:
-        hint = nearest(name, [model.name for model in models])
+        hint = nearest(name, names)
         raise BadInputError(f'there is no model "{name}". {hint}')
     return alike[0]

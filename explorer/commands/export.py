@@ -10,6 +10,7 @@ from explorer.engine.race import race
 from explorer.export.table import csv_bytes, measurements_csv
 from explorer.files.disk import write_atomically
 from explorer.spec.edits import with_training
+from explorer.spec.problems import BadInputError
 
 __all__ = ["DATA_SUFFIXES", "run"]
 
@@ -25,6 +26,11 @@ def run(
 ) -> int:
     choice = choose(argument, model=model, seed=seed, step=step)
     to = writable(to, DATA_SUFFIXES, choice.source.files)
+    if choice.spec.model.pretrained:
+        raise BadInputError(
+            f"{choice.spec.model.name} is pretrained, so it has no training to export. "
+            "Export a figure, or use explorer.pretrained in Python."
+        )
     endings: list[str] = []
     if to.suffix.lower() == ".py":
         from explorer.export.script import script_of

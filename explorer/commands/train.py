@@ -19,7 +19,7 @@ from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
-from explorer.spec.run import entrants
+from explorer.spec.run import entrants, trained_entrants
 from explorer.spec.task import FromFile
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.kinds.table import Table
@@ -38,6 +38,7 @@ def run(
     source = open_source(argument)
     with naming(argument):
         experiment = checked(with_training(with_present_code(source.experiment), **training))
+        trained_entrants(experiment)
     out = out and writable(out, [SUFFIX], table_paths(experiment))
     report = report_on(experiment)
     if not as_json:  # before the wait, since a misread file is no use training on

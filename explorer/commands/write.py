@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from explorer.analysis.outcome import outcome_of
+from explorer.analysis.plan import with_models_at_hand
 from explorer.analysis.task_report import data_notes
-from explorer.analysis.writing import unknown_in, write_question
+from explorer.analysis.writing import write_question
 from explorer.commands.choice import choose
 from explorer.commands.terminal import print_json, print_lines, progress_bar
 from explorer.engine.race import reach
 from explorer.files.experiments import naming
 from explorer.spec import fit
-from explorer.tasks.kinds.text import as_text
+from explorer.tasks.language import as_language
 from explorer.tasks.registry import task_of
 
 
@@ -27,10 +28,12 @@ def run(
     chosen = choose(argument, model=model, seed=None, step=None)
     spec, step = chosen.spec, chosen.step
     with naming(argument):
-        task = as_text(task_of(spec.task))
+        task = as_language(task_of(spec.task))
+    if spec.model.pretrained:
+        with_models_at_hand(chosen.experiment)
     question = write_question(spec.task, **asked)
     notes = [*data_notes(chosen.experiment), *fit.cautions(spec.model, task.shape)]
-    notes += filter(None, [unknown_in(task, question.prompt)])
+    notes += filter(None, [task.unknown_in(question.prompt)])
     print_lines((f"Note: {note}" for note in notes), sys.stderr)
     with progress_bar(spec.model.name) as progress:
         (history,) = reach(

@@ -15,12 +15,14 @@ from typing import Any, Self
 from explorer.analysis.history import Ending, History
 from explorer.engine import messages
 from explorer.engine.estimates import Estimate, estimate
+from explorer.engine.host import Host
 from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
 from explorer.engine.pool import Pool, Worker
 from explorer.engine.store import Store
 from explorer.plugins.examiner import lost_at
 from explorer.processes.worker_process import WorkerProcess, wait_for, worker_count
 from explorer.spec.run import RunSpec
+from explorer.tasks.kinds.pretrained import absence_of
 
 PATIENCE = 20.0  # seconds of silence from a busy worker, beyond what its work should take
 _LOADING_PATIENCE = 300.0
@@ -55,6 +57,7 @@ class Engine:
         self.keep_one_free = False  # of slow work, for a user who may want something else at once
         self.replaced = 0  # how many workers have died or hung
         self.remark = ""  # what the workers have to tell the user
+        self.hosts: dict[str, Host] = {}  # of the pretrained models that are wanted, by key
         self._goals: dict[str, list[Goal]] = {}  # each run's, earliest first
         self._slow: set[str] = set()  # those of these runs that keep a worker from listening
         self._due: dict[str, Goal] = {}  # of the runs that have work left, as `_direct` found them
@@ -71,21 +74,29 @@ class Engine:
         self.close()
 
     def close(self) -> None:
+        self._host([])
         self.pool.close()
 
     @property
     def loading(self) -> bool:
-        return not self.pool.broken and not any(worker.ready for worker in self.pool.workers)
+        starting = not self.pool.broken and not any(worker.ready for worker in self.pool.workers)
+        return starting or any(host.loading for host in self.hosts.values())
 
     @property
     def busy(self) -> bool:
         asking = any(worker.probes or worker.unheard for worker in self.pool.workers)
         starting = not all(worker.ready for worker in self.pool.workers)
+        asking |= any(host.busy for host in self.hosts.values())
         return starting or asking or any(map(self._unmet, self._goals))
 
     @property
     def pids(self) -> list[int]:
-        return [worker.process.process.pid for worker in self.pool.workers]
+        return [each.process.pid for each in self._processes]
+
+    @property
+    def _processes(self) -> list[WorkerProcess]:
+        hosting = (host.process for host in self.hosts.values() if host.process)
+        return [*(worker.process for worker in self.pool.workers), *hosting]
 
     @property
     def absent_device(self) -> str:
@@ -115,8 +126,20 @@ class Engine:
         for own in self._goals.values():
             own.sort(key=lambda goal: (goal.step, not goal.last))
         self._placements = {k: p for k, p in self._placements.items() if k in self._goals}
-        self._slow = {key for key in self._goals if self._times(key).is_slow}
+        specs = (self.store.histories[key].spec for key in self._goals)
+        self._host([spec for spec in specs if spec.model.pretrained])
+        self._slow = {key for key in self._goals.keys() - self.hosts if self._times(key).is_slow}
         self._direct()
+
+    def _host(self, specs: list[RunSpec]) -> None:
+        for key in self.hosts.keys() - {spec.key for spec in specs}:
+            self.hosts.pop(key).close()
+        for spec in (spec for spec in specs if spec.key not in self.hosts):
+            self.hosts[spec.key] = Host(spec, self.pool, absence_of(spec.task))
+
+    def retry_hosts(self) -> None:
+        """Those that have failed start again with the next `want`."""
+        self.hosts = {key: host for key, host in self.hosts.items() if not host.failure}
 
     def adopt(self, histories: Iterable[History]) -> None:
         """Take in recorded runs. Training goes on from their checkpoints, not from a worker's."""
@@ -128,30 +151,39 @@ class Engine:
         """Drop all work at once. A worker in the middle of a step is replaced, not waited for."""
         self._goals, self._placements, self._probes = {}, {}, []
         self._slow, self._due = set(), {}
+        self._host([])
         for worker in [worker for worker in self.pool.workers if worker.has_work]:
             self.pool.retire(worker)
         self.pool.fit(extra=False)
 
     def ask(self, probes: Iterable[Probe]) -> None:
         """Answer these, in order, and no others. Each needs a snapshot at its step."""
-        self._probes = list(probes)
+        every = list(probes)
+        self._probes = [probe for probe in every if probe.key not in self.hosts]
+        for key, host in self.hosts.items():
+            host.ask([probe for probe in every if probe.key == key])
         self._direct_probes()
 
     def answer(self, probe: Probe) -> Any:
         """None while it is not known; `Unanswered` if it failed."""
-        return self.store.answers.get(probe)
+        host = self.hosts.get(probe.key)
+        return host.answer(probe) if host else self.store.answers.get(probe)
+
+    def so_far(self, probe: Probe) -> Any:
+        """A part of an answer that is still being worked out, or None."""
+        return self.hosts[probe.key].so_far.get(probe) if probe.key in self.hosts else None
 
     def wait(self, seconds: float) -> None:
         """Sleep until a worker has news. For callers without an event loop."""
-        if self.pool.workers:
-            wait_for([worker.process for worker in self.pool.workers], seconds)
+        if processes := self._processes:
+            wait_for(processes, seconds)
 
     def poll(self) -> bool:
         """Take in the workers' news and give out work. True if anything changed."""
         now = time.perf_counter()
         # Time in which this process did not run (the machine slept) is not the workers' silence.
         elapsed, self._polled = min(now - self._polled, 0.5), now
-        changed = False
+        changed = any([host.poll() for host in self.hosts.values()])  # noqa: C419
         for worker in list(self.pool.workers):
             received = worker.process.receive(_READ_SECONDS)
             alive = sum(self._take(worker, message) for message in received)
@@ -395,7 +427,7 @@ class Engine:
             if probe in self.store.answers or any(probe in w.probes for w in self.pool.workers):
                 continue
             history = self.store.histories.get(probe.key)
-            if not history or probe.step not in history.snapshots:
+            if not history or probe.step not in history.snapshots or history.spec.model.pretrained:
                 continue
             if not self.pool.workers:
                 self.store.answers[probe] = Unanswered(self.pool.broken)

@@ -1,13 +1,20 @@
 """What the engine and its workers say to each other."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from explorer.analysis.history import Checkpoint, Ending, Floats, Measurement
 from explorer.analysis.questions import Question
 from explorer.spec.run import RunSpec
 
 HELD_RUNS = 16
+
+
+class Link(Protocol):
+    """A worker's end of its connection."""
+
+    def receive(self, *, wait: bool) -> Any: ...
+    def send(self, message: object, *, wait: bool = False) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,35 @@ class Weights:
 class Ask:
     probe: Probe
     weights: Weights | None  # None if the worker holds those of the probe's step
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Give up all training, and load a pretrained model. `Held` is the reply."""
+
+    spec: RunSpec
+    threads: int
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """All that a worker with a pretrained model should answer, the most urgent first."""
+
+    probes: list[Probe]
+    heard: int  # of its answers; any later ones were still on their way
+
+
+@dataclass(frozen=True)
+class Held:
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class SoFar:
+    """A part of the answer to a long probe."""
+
+    probe: Probe
+    answer: Any
 
 
 @dataclass(frozen=True)

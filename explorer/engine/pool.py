@@ -36,7 +36,7 @@ class Pool:
         self.workers = [Worker(process) for process in processes]
         self.size = len(self.workers)  # without the one that is added for slow work
         self.broken = ""  # why no worker can be started
-        self._failed_starts = 0
+        self._failed_starts = self._lent = 0
         self._dying: list[WorkerProcess] = []
 
     def grow(self, count: int) -> None:
@@ -55,6 +55,21 @@ class Pool:
         self._dying.append(worker.process)
         self.workers.remove(worker)
 
+    def lend(self) -> WorkerProcess:
+        """For a pretrained model: an idle worker, so that torch need not be loaded once more."""
+        self._lent += 1
+        idle = [worker for worker in self.workers if not worker.has_work]
+        if not idle or len(self.workers) == 1:
+            return WorkerProcess()
+        self.workers.remove(worker := max(idle, key=lambda worker: worker.ready))
+        return worker.process
+
+    def take_back(self, process: WorkerProcess) -> None:
+        """Only ending a process surely gives its memory back. `fit` starts another."""
+        self._lent -= 1
+        process.kill()
+        self._dying.append(process)
+
     def lose(self, worker: Worker) -> None:
         """Replace one that has died or hung, unless they all do so as they start."""
         self.retire(worker)
@@ -70,9 +85,10 @@ class Pool:
 
     def fit(self, *, extra: bool) -> None:
         """Start or retire workers until there are as many as usual, or one more."""
-        while self._can_start and len(self.workers) < self.size + extra:
+        wanted = max(min(1, self.size), self.size - self._lent) + extra
+        while self._can_start and len(self.workers) < wanted:
             self.workers.append(Worker(WorkerProcess()))
-        if len(self.workers) <= self.size + extra or any(w.had_slow for w in self.workers):
+        if len(self.workers) <= wanted or any(w.had_slow for w in self.workers):
             return  # one that is still at slow work may be the one to go
         if idle := [worker for worker in self.workers if not (worker.has_work and worker.ready)]:
             self.retire(min(reversed(idle), key=lambda worker: worker.ready))

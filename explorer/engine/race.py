@@ -9,7 +9,7 @@ from explorer.engine.batch import Progress, train_all
 from explorer.engine.engine import Engine
 from explorer.processes.worker_process import worker_count
 from explorer.spec.experiment import Experiment
-from explorer.spec.run import Entrant, RunSpec, entrants
+from explorer.spec.run import Entrant, RunSpec, trained_entrants
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ def race(
 ) -> list[Raced]:
     """Every run of a checked experiment, brought to its last step but not past `until`."""
     runs = [
-        (each, spec, each.last_by(until)) for each in entrants(experiment) for spec in each.runs
+        (each, spec, each.last_by(until))
+        for each in trained_entrants(experiment)
+        for spec in each.runs
     ]
     goals = [(spec, step) for _, spec, step in runs]
     histories = reach(goals, recorded, workers=workers, snapshots=snapshots, progress=progress)
@@ -55,6 +57,7 @@ def reach(
     The recorded runs stay as they are, and one that had failed gets another try.
     """
     known = {history.spec.key: history.copy() for history in recorded}
+    known |= {spec.key: History.new(spec) for spec, _ in goals if spec.model.pretrained}
     for history in known.values():
         history.retry()
     due = {

@@ -25,7 +25,7 @@ class Store:
         self.answers: LRUCache[Probe, Any] = LRUCache(ANSWER_BYTES, _share_of_budget)
 
     def history(self, spec: RunSpec) -> History:
-        history = self.histories.pop(spec.key) if spec.key in self.histories else History(spec)
+        history = self.histories.pop(spec.key) if spec.key in self.histories else History.new(spec)
         self.histories[spec.key] = history
         return history
 
@@ -57,14 +57,14 @@ class Store:
 
 def _share_of_budget(answer: Any) -> int:
     """However large the answers are, those of one frame must fit."""
-    return min(_bytes(answer), ANSWER_BYTES // _ANSWERS_ALWAYS_KEPT)
+    return min(bytes_of(answer), ANSWER_BYTES // _ANSWERS_ALWAYS_KEPT)
 
 
-def _bytes(value: Any) -> int:
+def bytes_of(value: Any) -> int:
     if isinstance(value, np.ndarray):
         return value.nbytes + 2000
     if isinstance(value, dict):
-        return sum(map(_bytes, value.values())) + 2000
+        return sum(map(bytes_of, value.values())) + 2000
     if is_dataclass(value):
-        return sum(_bytes(getattr(value, field.name)) for field in fields(value)) + 2000
+        return sum(bytes_of(getattr(value, field.name)) for field in fields(value)) + 2000
     return 100

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from cachetools import LRUCache
@@ -13,6 +13,8 @@ from explorer.analysis.cadence import is_stop
 from explorer.analysis.history import Ending
 from explorer.analysis.questions import Script
 from explorer.engine import messages
+from explorer.engine.hosting import Hosting
+from explorer.engine.messages import Link
 from explorer.engine.reporter import Reporter
 from explorer.export import script
 from explorer.plugins.running import MistakeError
@@ -31,11 +33,6 @@ _NO_MEMORY = (
     *("not enough memory", "bad allocation"),
     "out of memory",
 )
-
-
-class Link(Protocol):
-    def receive(self, *, wait: bool) -> Any: ...
-    def send(self, message: object, *, wait: bool = False) -> None: ...
 
 
 @dataclass
@@ -86,6 +83,10 @@ class Work:
                     if (held := self.held[ticket]).goal != goal:
                         held.goal, held.arrived = goal, False
                 self.link.send(messages.Heard())
+            case messages.Hold():
+                for held_before in (self.held, self.weights, self.networks):
+                    held_before.clear()
+                Hosting(self.link, _reason).serve(message)
             case messages.Ask():
                 self._begin(message.probe, 1)
                 try:

@@ -90,6 +90,26 @@ def _each_table(
     )
 
 
+def _each_pretrained(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
+    """Apply `change` to the name or folder of every pretrained model, and look for it anew."""
+
+    def changed(settings: dict[str, Any]) -> dict[str, Any]:
+        kind, name = settings.get("kind", experiment.task.kind), settings.get("model")
+        applies = plain_word(str(kind)) == "pretrained" and isinstance(name, str)
+        return settings | {"model": change(settings["model"])} if applies else settings
+
+    task = experiment.task
+    return experiment.but(
+        task=changed(task.model_dump()) if task.own_model else task,
+        variants=[variant.but(task=changed(variant.task)) for variant in experiment.variants],
+    )
+
+
+def with_present_models(experiment: Experiment) -> Experiment:
+    """After a download, or any other change on disk."""
+    return _each_pretrained(experiment, str)
+
+
 def table_paths(experiment: Experiment) -> list[Path]:
     """The files that the experiment's tables were read from."""
     tasks = [vars(experiment.task), *(x.task for x in experiment.tests + experiment.variants)]
@@ -98,7 +118,7 @@ def table_paths(experiment: Experiment) -> list[Path]:
 
 
 def with_tables(experiment: Experiment, folder: Path) -> Experiment:
-    """Read the tables whose contents are missing, and make their paths absolute."""
+    """Read the tables whose contents are missing, and make all paths absolute."""
 
     def read(settings: dict[str, Any]) -> dict[str, Any]:
         if settings.get("contents"):
@@ -110,7 +130,12 @@ def with_tables(experiment: Experiment, folder: Path) -> Experiment:
         name = plain if same_file(Path(plain), path) else os.path.realpath(path)
         return _unread(settings) | {"file": name} | contents
 
-    return _each_table(experiment, read)
+    def located(name: str) -> str:
+        path = folder / os.path.expanduser(name.replace("\\", "/"))
+        is_beside = name.startswith(".") or os.path.isfile(path / "config.json")
+        return os.path.abspath(path) if is_beside else name
+
+    return _each_pretrained(_each_table(experiment, read), located)
 
 
 def with_tables_reread(experiment: Experiment) -> Experiment:
@@ -198,7 +223,13 @@ def to_toml(experiment: Experiment, folder: Path | None = None, previous: str = 
         name = _seen_from(folder, path).as_posix()
         return _unread(settings) | {"file": name}
 
-    written = _each_table(experiment, refer).but(format=FORMAT)
+    def beside(name: str) -> str:
+        if folder is None or not os.path.isabs(name):
+            return name
+        seen = _seen_from(folder, Path(name))
+        return name if seen.is_absolute() else f"./{seen.as_posix()}".replace("./../", "../", 1)
+
+    written = _each_pretrained(_each_table(experiment, refer), beside).but(format=FORMAT)
     return write_toml(to_data(written), previous, to_data(written, defaults=True))
 
 

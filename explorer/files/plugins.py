@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.files.disk import decode, read_bytes
-from explorer.files.home import home
+from explorer.home import home
 from explorer.layers.own.spec import OwnLayerSpec
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Family, version_of

@@ -143,6 +143,7 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
 def _select(experiment: Experiment, histories: Iterable[History]) -> list[_Selection]:
     """Each different run, with the snapshots that are kept whatever their size."""
     given = {h.spec.key: h for h in histories if h.measurements or h.ending}
+    given = {key: h for key, h in given.items() if not h.spec.model.pretrained}
     chosen: dict[str, _Selection] = {}
     for entrant in entrants(experiment):
         for spec in (spec for spec in entrant.runs if spec.key in given):
@@ -211,7 +212,7 @@ def load_recording(path: Path) -> Recording:
         histories = []
         for number, name in enumerate(index.runs):
             spec = specs.pop((name.variant, name.model, name.seed), None)
-            if spec is None:
+            if spec is None or spec.model.pretrained:
                 raise _mismatch(f'it has no run of "{name.model[:60]}" with seed {name.seed}')
             histories.append(_read_history(archive, f"runs/{number}", spec))
         return Recording(experiment, histories)

@@ -1,5 +1,6 @@
 """Whatever a user may name to be opened: a lesson, an experiment, a recording, or data."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from explorer.files.plugins import plugin_folder
 from explorer.files.proposals import proposed_race
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
+from explorer.tasks.kinds.pretrained import PretrainedSpec
+
+_OF_A_MODEL = ("config.json", "model.safetensors")  # either stands for its folder
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Source:
     histories: list[History]  # empty unless it is a recording
     is_preset: bool
     fingerprint: str  # of the file, taken before it was read
-    is_data: bool = False  # a table or a text, for which the experiment was proposed
+    is_data: bool = False  # a table, a text or a model, for which the experiment was proposed
 
     @property
     def files(self) -> list[Path]:
@@ -35,7 +39,7 @@ def is_recording(path: Path) -> bool:
 
 
 def open_source(argument: str | Path) -> Source:
-    """A lesson by its name, a .toml, an .attx, a table or a text. It has been checked."""
+    """A lesson by its name, a .toml, an .attx, a table, a text or a model's folder."""
     path = presets.resolve(argument)
     seen = fingerprint(path)
     if path.suffix.lower() == ".py":
@@ -48,10 +52,15 @@ def open_source(argument: str | Path) -> Source:
 
         recording = load_recording(path)
         return Source(path, recording.experiment, recording.histories, False, seen)
+    folder = path.parent if path.name in _OF_A_MODEL else path
+    if os.path.isfile(folder / "config.json"):
+        task = PretrainedSpec(model=os.path.abspath(folder))
+        if task.own_model.absence:
+            raise BadInputError(task.own_model.absence)
+        return Source(folder, Experiment(title=task.own_model.name, task=task), [], False, "", True)
     if is_data(path):
         with naming(path):
-            task = read_data(Data.of(path)).task
-            proposed = checked(proposed_race(task, path.name))
+            proposed = checked(proposed_race(read_data(Data.of(path)).task, path.name))
         return Source(path, proposed, [], False, seen, is_data=True)
     experiment = load_experiment(path)
     return Source(path, experiment, [], path.resolve().parent == presets.FOLDER.resolve(), seen)

@@ -17,7 +17,8 @@ class Context:
     summary: Tensor | None = None  # (B, D), the encoder's last output, in a decoder
     offset: int = 0  # the position of the first token
     layer: str = ""  # the name of the layer at work
-    tensors: dict[str, Tensor] | None = None  # give a dict to collect every named tensor
+    tensors: dict[str, Tensor] | None = None  # give a dict to collect the named tensors
+    wanted: Callable[[str], bool] | None = None  # those to collect, if not all
     replacements: dict[str, Callable[[Tensor], Tensor]] = field(default_factory=dict)  # by name
     random: torch.Generator | None = None  # for dropout
     cache: dict[str, Tensor] | None = None  # while generating: what is kept of earlier tokens
@@ -28,7 +29,7 @@ class Context:
         name = f"{self.layer}.{name}"
         if name in self.replacements:
             tensor = self.replacements[name](tensor)
-        if self.tensors is not None:
+        if self.tensors is not None and (self.wanted is None or self.wanted(name)):
             self.tensors[name] = tensor
         return tensor
 

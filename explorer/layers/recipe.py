@@ -1,15 +1,17 @@
 """A module's construction as a value, so that it can be carried out or printed as code."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from torch import nn
 
 from explorer.spec.layers import Place
 
-_ACTIVATIONS = {
+_ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
     "gelu": nn.GELU,
+    "gelu_tanh": partial(nn.GELU, approximate="tanh"),  # GPT-2's
     "silu": nn.SiLU,
     "tanh": nn.Tanh,
     "none": nn.Identity,

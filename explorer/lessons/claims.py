@@ -12,10 +12,10 @@ from explorer.analysis.questions import Question
 from explorer.engine.messages import Probe, Unanswered
 from explorer.lessons.figures import (
     FORMULAS,
-    PROBED,
     check_fair,
     check_measurable,
     due_step,
+    probe_of,
     read_histories,
     unit_of,
 )
@@ -32,6 +32,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Claim, Figure, Lesson
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
+from explorer.tasks.kinds.pretrained import absence_of
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 PENDING = "…"
@@ -145,6 +146,8 @@ class _Reader:
     def _read(self, figure: Figure, entrant: Entrant) -> Reading:
         if problem := entrant.task.problem():
             raise UnmeasurableError(f"The task cannot run: {problem.message}")
+        if absence_of(entrant.task):
+            raise PendingError
         if formula := FORMULAS.get(figure.measure):
             return Reading.of([formula.value(figure, entrant)], formula.unit)
         check_measurable(figure, entrant)
@@ -159,7 +162,7 @@ class _Reader:
                 raise UnmeasurableError(f"{what} (seed {spec.seed}).", f"({ending.status})")
         if seen < step:
             raise PendingError
-        if not (probe := PROBED.get(figure.measure)):
+        if not (probe := probe_of(figure, entrant)):
             return read_histories(figure, histories, step)
         values = []
         for spec, history in zip(entrant.runs, histories, strict=True):

@@ -126,6 +126,11 @@ FORMULAS = {
         "count",
         lambda _, entrant: _attending(entrant),
     ),
+    "heads": Formula(
+        "How many attention heads the model has.",
+        "count",
+        lambda _, entrant: len(entrant.model.heads),
+    ),
     "steps": Formula("How many steps the model trains.", "count", lambda _, entrant: entrant.steps),
     "chance": Formula(
         "The accuracy of a random answer.",
@@ -167,6 +172,27 @@ PROBED = {
         "Held-out accuracy with the heads of a role, a layer or a number silenced.",
         "share",
         probed.silenced,
+    ),
+    "others_silenced": Probed(
+        "The same with as many other heads of the same layers silenced; the mean of three draws.",
+        "share",
+        probed.others_silenced,
+    ),
+    "role_count": Probed("How many heads have a role.", "count", probed.role_count),
+    "probability": Probed(
+        "The probability of `answer` on `example`; of the model's own answer, if none is given.",
+        "share",
+        probed.probability,
+    ),
+    "lens": Probed(
+        "The probability that the lens gives the answer to `example`, after `layer`.",
+        "share",
+        probed.lens,
+    ),
+    "patched": Probed(
+        "The most that one head brings back of the difference between `example` and `second`.",
+        "share",
+        probed.patched,
     ),
     "role_weight": Probed(
         "The most attention that any head pays to a role's keys, such as the previous token.",
@@ -252,7 +278,21 @@ _SCORES = (
     "train_accuracy",
     "train_loss",
 )
+_OF_PRETRAINED = (
+    "silenced", "others_silenced", "role_count", "role_weight", "probability", "lens", "patched",
+)  # fmt: skip
 _OVER_BATCHES = ("train_accuracy", "train_loss", "gradient")
+
+
+def probe_of(figure: Figure, entrant: Entrant) -> Probed | None:
+    """A pretrained model has no history, so its accuracy is measured when it is asked for."""
+    if not entrant.model.pretrained:
+        return PROBED.get(figure.measure)
+    if figure.measure == "accuracy":
+        return Probed("", "share", probed.accuracy)
+    if figure.measure not in _OF_PRETRAINED:
+        raise UnmeasurableError(f"A pretrained model has no figure {figure.measure}.")
+    return PROBED[figure.measure]
 
 
 def recorded_name(figure: Figure) -> str:

@@ -1,6 +1,7 @@
 """Figures that are found by putting questions to one run's weights."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -10,9 +11,12 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import (
     CacheDifference,
     Embeddings,
+    Example,
+    FollowExample,
     Head,
     InputGradient,
     MeasureHeads,
+    PatchExample,
     Question,
     RunExample,
     Sample,
@@ -21,11 +25,15 @@ from explorer.analysis.questions import (
 )
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import fit
+from explorer.spec.fields import nearest
 from explorer.spec.lesson import Figure
+from explorer.spec.model import HeadName
 from explorer.spec.run import RunSpec
 from explorer.spec.sampling import Sampling
+from explorer.spec.scene import FIRST_TOKEN
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
+from explorer.tasks.cutting import visible
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.modular import ModularSpec
 from explorer.tasks.kinds.text import Text
@@ -36,7 +44,11 @@ Ask = Callable[[Question[Any]], Any]  # raises while the answer is not known
 
 _SAMPLES, _TRIPLES_WITHIN = 200, 1_000_000
 _WAVES = 3
-ROLES = ("previous token", "next token", "itself", "mirror", "same key", "induction", "uniform")
+_CONTROLS = 3  # draws of other heads to silence
+ROLES = (
+    "previous token", "next token", "itself", "mirror", "same key", "induction", FIRST_TOKEN,
+    "uniform",
+)  # fmt: skip
 
 
 def _heads(figure: Figure, ask: Ask) -> dict[tuple[str, int], Head]:
@@ -50,11 +62,76 @@ def _heads(figure: Figure, ask: Ask) -> dict[tuple[str, int], Head]:
     return chosen
 
 
-def silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    heads = [key for key, head in _heads(figure, ask).items() if figure.role in ("", head.role)]
-    if not heads:
-        raise UnmeasurableError(f'No head has taken the role "{figure.role}".')
+def _with_role(figure: Figure, ask: Ask) -> list[HeadName]:
+    return [key for key, head in _heads(figure, ask).items() if figure.role in ("", head.role)]
+
+
+def _accuracy_without(heads: Iterable[HeadName], ask: Ask) -> float:
     return float(ask(MeasureHeads(Intervention(silenced=tuple(sorted(heads))))).accuracy)
+
+
+def accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return _accuracy_without((), ask)
+
+
+def role_count(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    return len(_with_role(figure, ask))
+
+
+def silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    if not (heads := _with_role(figure, ask)):
+        raise UnmeasurableError(f'No head has taken the role "{figure.role}".')
+    return _accuracy_without(heads, ask)
+
+
+def others_silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """From the same layers, so that depth cannot explain a difference."""
+    own, random = _with_role(figure, ask), np.random.default_rng(0)
+    draws = [list[HeadName]() for _ in range(_CONTROLS)]
+    for layer, count in Counter(layer for layer, _ in own).items():
+        others = [head for head in spec.model.heads if head[0] == layer and head not in own]
+        if len(others) < count:
+            raise UnmeasurableError(f"{spec.model.label(layer)} has too few other heads.")
+        for drawn in draws:
+            drawn += [others[index] for index in random.permutation(len(others))[:count]]
+    return float(np.mean([_accuracy_without(drawn, ask) for drawn in draws]))
+
+
+def _typed(spec: RunSpec, text: str) -> tuple[Example, int]:
+    """With the answer that is looked at first."""
+    tokens = (task := task_of(spec.task)).parse(text)
+    return example_of(tokens), task.usual_answer(task.one(tokens))
+
+
+def probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    found = ask(FollowExample(*_typed(spec, figure.example))).probabilities
+    if not figure.answer:
+        return float(found.max())
+    if (name := visible(figure.answer)) not in (classes := task_of(spec.task).classes):
+        raise UnmeasurableError(f'"{figure.answer}" is not one token.')
+    return float(found[classes.index(name)])
+
+
+def lens(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    example, answer = _typed(spec, figure.example)
+    if figure.layer not in (found := ask(FollowExample(example, answer)).lens):
+        raise UnmeasurableError(f'The lens has no "{figure.layer}". {nearest(figure.layer, found)}')
+    return float(found[figure.layer].right[answer])
+
+
+def patched(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    (example, answer), (second, _) = _typed(spec, figure.example), _typed(spec, figure.second)
+    if len(example) != len(second):
+        raise UnmeasurableError("Patching needs two examples of one length.")
+    shares = [
+        float(share)
+        for layer, heads in ask(PatchExample(example, second, answer)).heads.items()
+        for head, share in enumerate(heads)
+        if figure.layer in ("", layer) and figure.head in (None, head)
+    ]
+    if not shares:
+        raise UnmeasurableError("There is no such head, or no difference to trace.")
+    return max(shares)
 
 
 def role_weight(figure: Figure, spec: RunSpec, ask: Ask) -> float:

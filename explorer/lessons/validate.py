@@ -18,6 +18,7 @@ from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.scene import CELL_WORDS, FINDS_THE_ANSWER, Focus, Heads, Pane, Scene
 from explorer.spec.views import VIEWS
+from explorer.tasks.kinds.pretrained import absence_of
 from explorer.tasks.registry import task_of
 
 Problems = Iterator[Problem]
@@ -82,8 +83,12 @@ def _race_names(experiment: Experiment) -> list[str]:
     return [experiment.race_name, *(race.name for race in experiment.variants)]
 
 
+def _model_names(experiment: Experiment) -> list[str]:
+    return list(dict.fromkeys(entrant.model.name for entrant in entrants(experiment)))
+
+
 def _unknown_names(experiment: Experiment, model: str, variant: str) -> Problems:
-    yield from _unknown("model", "model", model, [each.name for each in experiment.models])
+    yield from _unknown("model", "model", model, _model_names(experiment))
     yield from _unknown("variant", "variant", variant, _race_names(experiment))
 
 
@@ -118,6 +123,8 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
     except UnmeasurableError:
         yield from _unknown_names(experiment, figure.model, figure.variant)
         return
+    if absence_of(entrant.task):  # its layers are not known yet
+        return
     measures = dict.fromkeys([*figures.MEASURE_NAMES, *_recorded_names(entrant)])
     yield from _unknown("measure", "measure", figure.measure or " ", measures)
     yield from _unknown("test", "test set", figure.test, dict(entrant.runs[0].tests))
@@ -126,8 +133,13 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
     yield from _step_problems(figure.step, [entrant.steps])
     if figure.measure in figures.NEED_A_TEST and not figure.test:
         yield Problem(("test",), f"{figure.measure} needs the name of a test set.")
-    if figure.measure == "role_weight" and not figure.role:
-        yield Problem(("role",), f"role_weight needs a role. {nearest('', ROLES)}")
+    if figure.measure in _ROLES[1:] and not figure.role:
+        yield Problem(("role",), f"{figure.measure} needs a role. {nearest('', ROLES)}")
+    for field in (x for x in ("example", "second") if figure.measure in _READERS[x]):
+        try:
+            task_of(entrant.task).parse(getattr(figure, field))
+        except BadInputError as error:
+            yield Problem((field,), str(error))
     for field, readers in _READERS.items():
         if getattr(figure, field) not in ("", None) and figure.measure not in readers:
             message = f"{figure.measure} takes no {field}. Only {', '.join(readers)} can."
@@ -135,12 +147,16 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
 
 
 _COSTS = ("parameters", "multiply_adds", "kept", "kept_per_token")
-_HEADS = ("silenced", "role_weight", "overlap", "finds")
+_ROLES = ("silenced", "others_silenced", "role_count", "role_weight")
+_HEADS = (*_ROLES, "overlap", "finds", "patched")
 _READERS = {
     "test": ("accuracy", *figures.NEED_A_TEST),
-    "layer": ("gradient", *_COSTS, *_HEADS),
+    "layer": ("gradient", "lens", *_COSTS, *_HEADS),
     "head": _HEADS,
-    "role": ("silenced", "role_weight"),
+    "role": _ROLES,
+    "example": ("probability", "lens", "patched"),
+    "second": ("patched",),
+    "answer": ("probability",),
     "sampling": ("variety", "copied", "garbled"),
     "distance": ("input_gradient",),
     "length": (*_COSTS, "full_map"),
@@ -204,7 +220,7 @@ def _pane_problems(experiment: Experiment, lesson: Lesson, scene: Scene, pane: P
     yield from _focus_problems(experiment, scene, pane)
     yield from _measure_problems(experiment, "measures", pane.measures)
     for model in pane.models:
-        yield from _unknown("models", "model", model or " ", [x.name for x in experiment.models])
+        yield from _unknown("models", "model", model or " ", _model_names(experiment))
     for race in pane.races:
         yield from _unknown("races", "variant", race or " ", _race_names(experiment))
     for figure in pane.figures.values():
@@ -219,6 +235,8 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
     except UnmeasurableError:
         yield from _unknown_names(experiment, focus.model, focus.variant)
         return
+    if absence_of(entrant.task):
+        return
     for field in ("example", "second"):
         try:
             tokens = task_of(entrant.task).parse(getattr(focus, field, ""))
@@ -231,7 +249,8 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
             if focus.token is not None and focus.token >= count:
                 message = f"there is no token {focus.token}: the {count} count from 0."
                 yield Problem(("token",), message)
-    attending = [model for model in experiment.models if model.attention_layers]
+    racing = (each.model for each in entrants(experiment) if each.variant == entrant.variant)
+    attending = [model for model in racing if model.attention_layers]
     model = attending[-1] if attending and not name else entrant.model
     chosen = Heads(layer=focus.layer, head=focus.head, role=focus.role)
     yield from _heads_problems(model, chosen, (*ROLES, FINDS_THE_ANSWER), model.named_layers)

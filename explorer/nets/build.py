@@ -59,6 +59,8 @@ def recipe(model: Model, shape: Shape) -> Recipe:
 def _embedding(model: Model, vocabulary: tuple[int, ...], length: int) -> Recipe:
     position = {
         "sinusoidal": Recipe(positions.Sinusoidal, width=model.width),
-        "learned": Recipe(positions.Learned, width=model.width, length=length),
+        "learned": Recipe(
+            positions.Learned, width=model.width, length=model.position_count(length)
+        ),
     }.get(model.position)
     return Recipe(network.Embedding, vocabulary=vocabulary, width=model.width, position=position)

@@ -41,7 +41,8 @@ def captured(
     if of_view.get("page") == "patching" and frame.second:
         fields["second"] = frame.task.text(frame.second.tokens)
     if frame.text:
-        writing = selection.writing
+        writing = frame.text.writing
+        fields["skip_first"] = frame.skips_first or None
         fields["prompt"] = writing.prompt
         fields["sampling"] = None if writing.sampling == Sampling() else writing.sampling
     if runs := frame.selected:

@@ -48,7 +48,8 @@ def has_fixed_task(experiment: Experiment) -> bool:
 
 def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
     """Test sets, variants and augmentations were about the old kind, so they go with it."""
-    changed = experiment.but(task=task)
+    first = [] if experiment.models or task.own_model else [_first_model(task)]
+    changed = experiment.but(task=task, models=[*experiment.models, *first])
     if task.kind != experiment.task.kind:
         plain = {f"augment_{name}": False for name in AUGMENTATIONS}
         changed = changed.but(
@@ -56,10 +57,17 @@ def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
             variants=[v for v in experiment.variants if not v.task or "kind" in v.task],
             models=[model.but(**plain) for model in experiment.models],
         )
-    if not (shape := shape_of(changed)):
+    if task.own_model or not (shape := shape_of(changed)):  # the models wait for the next task
         return changed
     after = bool((before := shape_of(experiment)) and before.sequence)
     return changed.but(models=[fit.suited(m, shape, after_sequences=after) for m in changed.models])
+
+
+def _first_model(task: TaskSpec) -> Model:
+    """For an experiment that had only a pretrained one."""
+    attention = {"kind": "attention", "causal": task.kind in ("text", "induction")}
+    layers = [attention, {"kind": "mlp"}]
+    return Model.model_validate({"name": "Transformer", "position": "learned", "layers": layers})
 
 
 def add_suited_model(experiment: Experiment, model: Model) -> Experiment:

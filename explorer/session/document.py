@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explorer.analysis import plan
+from explorer.files.experiments import with_present_models
 from explorer.files.own_kinds import own_specs, with_present_code
 from explorer.files.sources import Source
 from explorer.spec.experiment import WORDS, Experiment
@@ -102,6 +103,12 @@ class Document:
             # Its file still has the old name of a kind that has been renamed.
             original = with_present_code(state.original, recorded_too=recorded_too, renaming=False)
             self.state = replace(state, draft=draft, original=original, problems=(), checked=False)
+
+    def follow_disk(self) -> None:
+        """Take up the pretrained models as they are now. That is no edit either."""
+        state = self.state
+        draft, original = map(with_present_models, (state.draft, state.original))
+        self.state = replace(state, draft=draft, original=original, problems=(), checked=False)
 
     def check(self, problems: Sequence[Problem] | None = None) -> None:
         """Let the draft become the experiment, unless it has problems, which may be known."""

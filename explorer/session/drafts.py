@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from explorer.analysis import plan
 from explorer.files.disk import read_bytes
 from explorer.files.experiments import to_data
-from explorer.files.home import home
+from explorer.home import home
 from explorer.session.document import Document, State
 from explorer.session.preferences import write_at_home
 from explorer.spec import limits

@@ -25,7 +25,7 @@ def _among(model: Model, layer: str, head: int | None) -> list[HeadName]:
     return [each for each in model.every_head if layer in ("", each[0]) and head in (None, each[1])]
 
 
-def _fit(head: Head, role: str) -> float:
+def fit_of(head: Head, role: str) -> float:
     if role == "uniform":
         return head.entropy
     return (head.overlap or 0.0) if role == FINDS_THE_ANSWER else head.patterns.get(role, 0.0)
@@ -39,7 +39,7 @@ def acts_of(
     acts: dict[str, Any] = {}
     among = _among(model, focus.layer, focus.head)
     if focus.role and (known := [name for name in among if name in heads]):
-        acts["layer"], acts["head"] = max(known, key=lambda name: _fit(heads[name], focus.role))
+        acts["layer"], acts["head"] = max(known, key=lambda name: fit_of(heads[name], focus.role))
     elif focus.layer or focus.head is not None:
         acts["layer"], acts["head"] = next(iter(among), (focus.layer, 0))
     silenced, temperatures = given.silenced, given.temperatures
@@ -100,9 +100,11 @@ class Asker:
         writing = writing if pane.prompt is None else writing.with_prompt(pane.prompt)
         writing = replace(writing, sampling=pane.sampling or writing.sampling)
         selection, example = replace(selection, writing=writing), frame.example
-        if pane.example:
+        if pane.skip_first is not None:
+            selection = replace(selection, skip_first=pane.skip_first)
+        if typed := pane.example or (pane.prompt or "") * frame.pretrained:
             with suppress(BadInputError):  # after an edit, it may no longer fit the task
-                example = example_of(frame.task.parse(pane.example))
+                example = example_of(frame.task.parse(typed))
         return replace(frame, selection=selection, example=example)
 
     def focused(self, pane: Pane) -> tuple[Frame, ModelRuns]:
@@ -128,10 +130,10 @@ class Asker:
             if not any(heads.role for heads in focus.silence or ()):
                 return None
             raise NotShownError(f"Training up to step {probe.step:,}…")
-        self.requests.needed.append(probe)
+        (self.requests.later if runs.model.pretrained else self.requests.needed).append(probe)
         found: HeadMeasures | Unanswered | None = self.frame.answers(probe)
         if not isinstance(found, HeadMeasures):
-            raise NotShownError(found.reason if found else "Computing…")
+            raise NotShownError(found.reason if found else "Measuring the heads…")
         return found
 
     def want(self, frame: Frame, runs: ModelRuns, question: Question[Any], passes: int = 0) -> None:

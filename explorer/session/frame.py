@@ -19,7 +19,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.contrasts import contrasts
-from explorer.tasks.kinds.text import Text, as_text
+from explorer.tasks.language import Language, as_language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
@@ -47,6 +47,7 @@ class Frame:
     playing: bool
     loading: bool
     answers: Callable[[Probe], Any]
+    parts: Callable[[Probe], Any] = lambda probe: None  # of those that are being worked out
 
     @cached_property
     def selected(self) -> ModelRuns | None:
@@ -72,8 +73,18 @@ class Frame:
     @cached_property
     def text(self) -> ShownWriting | None:
         """The prompt and what has been written after it; None unless the task is a text."""
-        is_text = isinstance(self.task, Text)
-        return ShownWriting(as_text(self.task), self.selection.writing) if is_text else None
+        if not isinstance(self.task, Language):
+            return None
+        return ShownWriting.of(self.task, self.selection.writing, self.example)
+
+    @property
+    def pretrained(self) -> bool:
+        return self.task.spec.own_model is not None
+
+    @property
+    def skips_first(self) -> bool:
+        """Whether attention's shading leaves out the first token."""
+        return self.selection.skip_first and self.pretrained
 
     def obstacle(self, runs: ModelRuns) -> str:
         """Why this model cannot run on the example; empty if it can."""
@@ -86,6 +97,8 @@ class Frame:
     def is_quick(self, runs: ModelRuns, passes: int) -> bool:
         """Whether so many forward passes can be afforded for every frame."""
         length = max(len(self.example), self.task.shape.length)
+        if runs.model.pretrained:
+            return not passes
         return not passes or passes * runs.track.work(length) < _QUICK_WORK
 
     def intervention(self, runs: ModelRuns) -> Intervention:
@@ -109,12 +122,18 @@ class Frame:
         found: Answer | Unanswered | None = self.answers(probe) if probe else None
         return None if isinstance(found, Unanswered) else found
 
+    def so_far(self, runs: ModelRuns, question: Question[Answer]) -> Answer | None:
+        """The answer, or else as much of it as there is."""
+        probe = runs.probe(question)
+        part: Answer | None = self.parts(probe) if probe else None
+        return self.answer(runs, question) or part
+
     def latest(self, runs: ModelRuns, question: Question[Answer]) -> tuple[int, Answer] | None:
         """The answer at the step on show, or else at the last step before it that has one."""
         key, shown = runs.history.spec.key, runs.snapshot_step
         earlier = [step for step in runs.history.snapshots if shown is not None and step <= shown]
         for step in sorted(earlier, reverse=True)[:_LATEST_AMONG]:
-            found = self.answers(Probe(key, step, question))
+            found = self.answers(probe := Probe(key, step, question)) or self.parts(probe)
             if found is not None and not isinstance(found, Unanswered):
                 return step, found
         return None
@@ -128,6 +147,8 @@ class Frame:
             return f"Cannot run on this example: {reason}."
         if runs.snapshot_step is None and runs.endings:
             return runs.endings[0][1].reason
+        if runs.model.pretrained:
+            return f"Loading {runs.model.name}…" if self.loading else "Computing…"
         if self.playing and probe and not self.loading:
             return "Computing… Large models are measured when you pause."
         return "Starting the workers…" if self.loading else "Computing…"
@@ -147,12 +168,12 @@ class ProbeRequests:
             return
         if frame.is_quick(runs, passes):
             self.needed.append(probe)
-        elif not frame.playing and not runs.catching_up:
+        elif runs.model.pretrained or not (frame.playing or runs.catching_up):
             self.later.append(probe)
 
     def add_samples(self, frame: Frame, runs: ModelRuns, question: Write) -> None:
         """Long ones never hold up a frame, and are written seldom while training goes on."""
-        task, probe = as_text(frame.task), runs.probe(question)
+        task, probe = as_language(frame.task), runs.probe(question)
         if not probe:
             return
         if has_short_lines(task) and frame.is_quick(runs, question.samples * task.length // 4):

@@ -20,6 +20,7 @@ class Frames:
         self._coming: tuple[Frame, ProbeRequests] | None = None
         self._wanted: list[Probe] = []  # by the frame on screen
         self._outstanding = 0  # answers that the frame on screen still lacks
+        self._parts: list[object] = []  # of those, as far as they had got
         self._acted: float | None = None  # when the oldest action not yet on screen was made
         self._made = 0.0
         self._stale = True
@@ -81,7 +82,9 @@ class Frames:
     def _has_more_answers(self) -> bool:
         before = self._outstanding
         self._outstanding = before and self._missing(self._wanted)
-        return self._outstanding != before
+        parts = [part for part in map(self._engine.so_far, self._wanted) if part is not None]
+        grown, self._parts = not all(any(x is y for y in self._parts) for x in parts), parts
+        return self._outstanding != before or grown
 
     def _lags(self) -> bool:
         """Whether training has got further than the frame on screen shows."""

@@ -179,6 +179,7 @@ class LessonPlayer:
         session.select(model=scene.model, variant=variant, token=scene.token, layer="", head=0)
         writing = Writing(scene.prompt or "", scene.sampling or Sampling())
         session.select(intervention=Intervention(), second=None, writing=writing)
+        session.select(skip_first=bool(scene.skip_first))
         told = [x.example for x in (*(earlier or ()), scene) if self._variant(x) == variant]
         example = variant, next(filter(None, reversed(told)), "")
         if scene.example or example != self._example:  # or the lecturer's own stays
@@ -186,6 +187,8 @@ class LessonPlayer:
             session.select(typed=None, row=0)
             with suppress(BadInputError):  # after an edit, it may no longer fit the task
                 session.type_example(example[1])
+        if scene.prompt and not scene.example:
+            session.write(writing)
         with suppress(BadInputError):
             session.type_second_example(scene.second)
         self._awaited = scene

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from explorer.files.disk import read_bytes, write_atomically
-from explorer.files.home import home
+from explorer.home import home
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Pace
 

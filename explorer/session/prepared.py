@@ -11,17 +11,20 @@ from explorer.analysis.plan import checked
 from explorer.analysis.version import numbers_version
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
-from explorer.files.home import home
+from explorer.home import home
+from explorer.hub.catalogue import hub_name, is_folder
 from explorer.lessons.claims import figure_goals
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
+from explorer.tasks.kinds.pretrained import PretrainedSpec
 
 _KEPT_SECONDS = 90 * 24 * 3600
 
 
 def _runs(experiment: Experiment) -> list[tuple[RunSpec, int]]:
-    return [(spec, entrant.steps) for entrant in entrants(experiment) for spec in entrant.runs]
+    trained = (entrant for entrant in entrants(experiment) if not entrant.model.pretrained)
+    return [(spec, entrant.steps) for entrant in trained for spec in entrant.runs]
 
 
 def _folder() -> Path:
@@ -38,7 +41,27 @@ def recording_path(experiment: Experiment) -> Path:
     return _folder() / f"{_name(experiment)}-{numbers_version()}.attx"
 
 
+def to_download(experiment: Experiment) -> list[str]:
+    """The names on the hub of the pretrained models that it lacks."""
+    names = []
+    with suppress(BadInputError):
+        for task in (entrant.task for entrant in entrants(experiment)):
+            if isinstance(task, PretrainedSpec) and task.own_model.absence:
+                names += [] if is_folder(task.model) else [hub_name(task.model)]
+    return names
+
+
 def is_prepared(experiment: Experiment) -> bool:
+    return not (_needs_training(experiment) or to_download(experiment))
+
+
+def _needs_training(experiment: Experiment) -> bool:
+    with suppress(BadInputError):
+        return bool(_runs(experiment)) and not _is_recorded(experiment)
+    return True
+
+
+def _is_recorded(experiment: Experiment) -> bool:
     with suppress(BadInputError, OSError):
         return _folder().is_dir() and recording_path(experiment).is_file()
     return False
@@ -46,7 +69,7 @@ def is_prepared(experiment: Experiment) -> bool:
 
 def prepared_histories(experiment: Experiment) -> list[History]:
     """Empty unless the lesson has been prepared and its recording is sound."""
-    if is_prepared(experiment):
+    if _is_recorded(experiment):
         from explorer.files.recording import load_recording
 
         with suppress(BadInputError):
@@ -66,7 +89,7 @@ class Preparation:
     """Trains lessons one after another beside whatever else runs, and stores each."""
 
     def __init__(self, experiments: Sequence[Experiment]) -> None:
-        self.waiting = [experiment for experiment in experiments if not is_prepared(experiment)]
+        self.waiting = [experiment for experiment in experiments if _needs_training(experiment)]
         self.total = len(self.waiting)
         self.share = 0.0  # of the lesson under way
         self.errors: list[str] = []

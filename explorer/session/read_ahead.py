@@ -13,7 +13,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.run import entrants
 from explorer.tasks.baselines import baselines, counting_baselines
-from explorer.tasks.kinds.text import as_text
+from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 
 
@@ -39,7 +39,8 @@ def _fill_caches(experiment: Experiment) -> None:
     data_notes(experiment)
     for entrant in entrants(experiment):
         baselines(entrant.task)
-        if counting_baselines(entrant.task):
-            as_text(task_of(entrant.task)).per_character(0)
+        counting_baselines(entrant.task)
+        if isinstance(task := task_of(entrant.task), Text):
+            task.per_character(0)
         estimate(entrant.runs[0])
-        reach.encoder_links(entrant.model, task_of(entrant.task).shape.length)
+        reach.encoder_links(entrant.model, task.shape.length)

@@ -9,6 +9,7 @@ from explorer.spec.model import HeadName, Model
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,14 @@ class Selection:
     layer: str = ""
     head: int = 0
     intervention: Intervention = field(default_factory=Intervention)  # on the selected model
+    skip_first: bool = False  # whether attention's shading leaves out the first token
     writing: Writing = field(default_factory=Writing)
 
     def example_for(self, task: TaskSpec) -> Example:
         if self.typed and self.typed[0] == task:
             return self.typed[1]
+        if (suggested := task_of(task).suggested(self.row)) is not None:
+            return example_of(suggested)
         examples = held_out(task)
         return example_of(examples.row(self.row % len(examples)))
 

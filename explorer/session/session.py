@@ -18,6 +18,7 @@ from explorer.session import read_ahead
 from explorer.session.background import Background
 from explorer.session.compound_edits import shape_of
 from explorer.session.document import Document, Edit, State
+from explorer.session.downloads import Downloads
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.frames import Frames
 from explorer.session.importer import Importer
@@ -25,6 +26,7 @@ from explorer.session.long_wait import LongWait, WaitWatcher
 from explorer.session.playback import Playback
 from explorer.session.runs import Job, Runs
 from explorer.session.selection import Selection
+from explorer.session.writing import ShownWriting, Writing
 from explorer.spec import edits, layer_edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Shape, layer_where
@@ -32,6 +34,9 @@ from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.scene import Pace
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Change, Intervention
+from explorer.spec.views import VIEWS
+from explorer.tasks.kinds.pretrained import Pretrained
+from explorer.tasks.language import Language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
@@ -70,6 +75,7 @@ class Session:
         self.frames = Frames(self.runs, self.coming_frame)
         self.waits, self.background = WaitWatcher(engine), Background()
         self.importer = Importer(self.background, lambda: self._on_action())
+        self.downloads = Downloads()
         self.to_edit: Path | None = None  # a plug-in that the window is to open in an editor
         self._checking: State | None = None
         self._on_action: Callable[[], None] = lambda: None
@@ -100,6 +106,30 @@ class Session:
     @property
     def task(self) -> Task[TaskSpec]:
         return task_of(self.runs.first_entrant(self.selection.variant).task)
+
+    @property
+    def view(self) -> str:
+        """The selected one, unless the race has no such view."""
+        lacks_it = self.task.spec.own_model and VIEWS[self.selection.view].needs_training
+        return "write" if lacks_it else self.selection.view
+
+    @property
+    def trains(self) -> bool:
+        """Whether any race has a model that is not pretrained."""
+        return not all(track.entrant.model.pretrained for track in self.playback.tracks)
+
+    @property
+    def absences(self) -> dict[str, str]:
+        """Why each pretrained model that cannot run cannot, by its name or its folder."""
+        failed = (host for host in self.engine.hosts.values() if host.failure)
+        return {vars(host.spec.task)["model"]: host.failure for host in failed}
+
+    @property
+    def writing(self) -> Writing:
+        """The newest, which the frame on screen may not have caught up with."""
+        if not isinstance(task := self.task, Language):
+            return self.selection.writing
+        return ShownWriting.of(task, self.selection.writing, self.example).writing
 
     @property
     def draft_shape(self) -> Shape | None:
@@ -143,6 +173,8 @@ class Session:
 
     def tick(self) -> Frame | None:
         """Let everything move on. Returns a frame if there is something new to draw."""
+        if self.downloads.poll():
+            self.look_for_models()
         if self.background.poll():
             return None  # taking up a large result is work enough for one tick
         now, playback = time.perf_counter(), self.playback
@@ -172,6 +204,7 @@ class Session:
             playing=self.playback.playing,
             loading=self.engine.loading,
             answers=self.engine.answer,
+            parts=self.engine.so_far,
         )
 
     # The document
@@ -233,6 +266,13 @@ class Session:
             self.document.follow_code(recorded_too=True)
             if self.document.state.draft != before:
                 self.playback.resume_when_due()
+
+    @command
+    def look_for_models(self) -> None:
+        """After a download, or for another try at a pretrained model that could not be loaded."""
+        if any(track.entrant.model.pretrained for track in self.playback.tracks):
+            self.engine.retry_hosts()
+            self.document.follow_disk()
 
     @command
     def want_editor(self, path: Path | None) -> None:
@@ -297,6 +337,16 @@ class Session:
     def type_example(self, text: str) -> None:
         """Raises `BadInputError`, and keeps the example, if the text cannot be read."""
         self.show_example(example_of(self.task.parse(text)))
+
+    def write(self, writing: Writing) -> None:
+        """A pretrained model's text is the example of its other views too."""
+        task, typed = self.task, self.selection.typed
+        if isinstance(task, Pretrained) and not task.absence:
+            typed = task.spec, example_of(task.as_example(ShownWriting(task, writing).tokens))
+        self.select(writing=writing, typed=typed)
+
+    def other_samples(self) -> None:
+        self.write(replace(self.writing, seed=self.writing.seed + 1))
 
     def another_example(self) -> None:
         """And other samples of writing."""

@@ -50,9 +50,9 @@ class ShownExample:
 
     @cached_property
     def answer_index(self) -> int:
-        """The answer at the selected token; else the first that is scored."""
+        """The answer at the selected token; else the task's usual one."""
         here = np.flatnonzero(self.solved.at[0] == self.token)
-        return int(here[0] if len(here) else self.solved.scored[0].argmax())
+        return int(here[0] if len(here) else self.task.usual_answer(self.solved))
 
     @property
     def answer_position(self) -> int:

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from explorer.analysis.history import Floats
-from explorer.analysis.questions import NextToken, Outlook, Write
+from explorer.analysis.questions import Example, NextToken, Outlook, Write, example_of
 from explorer.analysis.sampling import chances, draw
 from explorer.spec import limits
 from explorer.spec.model import HeadName
 from explorer.spec.sampling import Sampling
+from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
-from explorer.tasks.kinds.text import Text
+from explorer.tasks.kinds.pretrained import Pretrained
+from explorer.tasks.language import Language
 
 _SHORT_LINE = 24  # tokens
 _SHORT_SAMPLES, _LONG_SAMPLES = 36, 4
@@ -35,21 +37,43 @@ class Writing:
         return replace(self, prompt=prompt[: limits.PROMPT_CHARACTERS], written=(), chosen=None)
 
 
-def has_short_lines(task: Text) -> bool:
+def has_short_lines(task: Language[TaskSpec]) -> bool:
     return task.by_lines and task.length <= _SHORT_LINE
 
 
-def samples_question(task: Text, writing: Writing, intervention: Intervention) -> Write:
+def samples_question(
+    task: Language[TaskSpec], writing: Writing, intervention: Intervention
+) -> Write:
     """As many as a card has room for."""
     count = _SHORT_SAMPLES if has_short_lines(task) else _LONG_SAMPLES
+    if task.spec.own_model and writing.sampling.is_greedy:  # each would be the same, and is slow
+        count = 1
     tokens = 0 if task.by_lines else max(1, round(_FRAGMENT / task.characters_per_token))
     return Write(writing.prompt, count, writing.sampling, writing.seed, tokens, intervention)
 
 
 @dataclass(frozen=True, eq=False)
 class ShownWriting:
-    task: Text
+    task: Language[TaskSpec]
     writing: Writing
+
+    @classmethod
+    def of(cls, task: Language[TaskSpec], writing: Writing, example: Example) -> "ShownWriting":
+        """A pretrained model's views share one text, so a new example becomes the prompt."""
+        shown = cls(task, writing)
+        if not isinstance(task, Pretrained) or task.absence or shown.as_example == example:
+            return shown
+        return cls(task, writing.with_prompt(task.prompt_of([token for (token,) in example])))
+
+    @property
+    def as_example(self) -> Example | None:
+        """Where the text is the example of the other views too."""
+        task = self.task
+        return example_of(task.as_example(self.tokens)) if isinstance(task, Pretrained) else None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.task.names(np.array(self.tokens)[:, None])
 
     @cached_property
     def given(self) -> list[int]:
@@ -61,7 +85,7 @@ class ShownWriting:
 
     @property
     def _still_fits(self) -> bool:
-        return self.writing.names == self.task.classes
+        return self.writing.names is self.task.classes or self.writing.names == self.task.classes
 
     @property
     def chosen(self) -> int:
@@ -92,7 +116,7 @@ class ShownWriting:
         """It follows the chosen token, in place of whatever did."""
         writing, kept = self.writing, self.tokens[: self.chosen + 1]
         if len(kept) < len(self.given):
-            writing = writing.with_prompt(self.task.vocabulary.decode(kept[self.task.by_lines :]))
+            writing = writing.with_prompt(self.task.prompt_of(kept))
         written = *kept[len(self.given) :], token
         chosen = len(kept) - 1 if token == self.task.end else None  # which says why it ended
         return replace(writing, written=written, names=self.task.classes, chosen=chosen)

@@ -1,12 +1,12 @@
 """An experiment: the one frozen value from which everything else follows."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from explorer.spec import limits
-from explorer.spec.fields import Frozen, Overrides, plain_keys, plain_kind, plain_word
+from explorer.spec.fields import Frozen, Overrides, plain_keys, plain_kind, plain_word, refuse
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, problems_in
@@ -46,7 +46,7 @@ class Experiment(Frozen):
     training: Training = Field(default_factory=Training)
     tests: tuple[TestSet, ...] = Field((), max_length=limits.TEST_SETS)
     variants: tuple[Variant, ...] = Field((), max_length=limits.VARIANTS)
-    models: tuple[Model, ...] = Field(min_length=1, max_length=limits.MODELS)
+    models: tuple[Model, ...] = Field((), max_length=limits.MODELS)
     lesson: Lesson | None = None
 
     @field_validator("models", mode="before")
@@ -68,6 +68,12 @@ class Experiment(Frozen):
                     model["colour"] = next(free)
             filled.append(model)
         return filled
+
+    @model_validator(mode="after")
+    def _has_models(self) -> Self:
+        if not (self.models or self.task.own_model):
+            raise refuse("models", '"models" is missing or empty. Add at least one [[models]].')
+        return self
 
     def index_of(self, model_name: str) -> int | None:
         return next((i for i, m in enumerate(self.models) if m.name == model_name), None)

@@ -29,6 +29,7 @@ class Place:
     shaw_clip: int = 0
     rotary_base: float = 0.0
     activation: str = "relu"
+    biases: bool = True  # false only in some pretrained models, which have attention and MLPs alone
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,9 @@ class Cost:
         )
 
 
-def linear(inputs: int, outputs: int, uses: int) -> Cost:
-    """The cost of a linear map with a bias, applied `uses` times."""
-    return Cost((inputs + 1) * outputs, uses * inputs * outputs, uses * outputs)
+def linear(inputs: int, outputs: int, uses: int, *, bias: bool = True) -> Cost:
+    """The cost of a linear map, applied `uses` times."""
+    return Cost((inputs + bias) * outputs, uses * inputs * outputs, uses * outputs)
 
 
 def pairs_in_chunks(length: int) -> int:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from explorer.spec import limits
 from explorer.spec.fields import Frozen
 from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Scene
@@ -26,6 +27,9 @@ class Figure(Frozen):
     length: int | None = Field(default=None, ge=1, le=10**6)
     width: int | None = Field(default=None, ge=1, le=10**6)
     sampling: Sampling | None = None
+    example: str = Field("", max_length=limits.PROMPT_CHARACTERS)
+    second: str = Field("", max_length=limits.PROMPT_CHARACTERS)  # for patching to compare with
+    answer: str = Field("", max_length=200)  # a token; the model's own answer, if absent
 
 
 class Claim(Frozen):

@@ -16,6 +16,7 @@ VOCABULARY = 4096
 RULE_ANSWERS = 256
 DRAWN_VOCABULARY = 256  # of a larger one, pictures show only the first so many entries
 
+DRAWN_UNITS = 256  # likewise, of the rows and columns of a pretrained MLP's matrices
 BATCH = 4096
 STEPS = 1_000_000
 SEEDS = 32
@@ -24,6 +25,13 @@ EXAMPLE_TOKENS = 1_000_000
 SAMPLES = 1000
 WRITTEN_TOKENS = 10_000
 PROMPT_CHARACTERS = 2000
+PRETRAINED_PARAMETERS = 400 * 10**6
+PRETRAINED_WIDTH = 2048
+PRETRAINED_BLOCKS = 48
+PRETRAINED_VOCABULARY = 160_000
+PRETRAINED_LEAST_CONTEXT = 8
+PRETRAINED_EXAMPLE = 128  # tokens, in the maps; writing and Python go up to `LENGTH`
+
 VARIANTS = 8
 TEST_SETS = 8
 

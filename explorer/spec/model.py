@@ -1,7 +1,7 @@
 """A model: an embedding, a list of layers, perhaps a decoder, and a read-out."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import ClassVar, Literal, get_args
 
 from pydantic import Field
 
@@ -35,6 +35,9 @@ class Shape:
 
 class Model(Frozen):
     """One competitor in the race."""
+
+    pretrained: ClassVar[bool] = False
+    first_number: ClassVar[int] = 1  # of its heads, for people
 
     name: str = Field("Model", min_length=1, max_length=60)
     colour: Colour = "blue"
@@ -181,6 +184,25 @@ class Model(Frozen):
         return [name for name in self.streams if in_decoder(name) or not self.decoder]
 
     @property
+    def milestones(self) -> list[str]:
+        """The streams that the lens and patching look at."""
+        return self.streams
+
+    @property
+    def has_biases(self) -> bool:
+        return True
+
+    def position_count(self, length: int) -> int:
+        """How many positions get a learned vector, on a task of this length."""
+        return length
+
+    def head_tag(self, head: HeadName) -> str:
+        """A head's shortest name, such as "A2 H1"."""
+        layer, index = head
+        beside = [name for name in self.attention_layers if in_decoder(name) == in_decoder(layer)]
+        return f"{'D' if in_decoder(layer) else 'A'}{beside.index(layer) + 1} H{index + 1}"
+
+    @property
     def adds_positions(self) -> bool:
         """Whether the embedding adds a vector for each position."""
         return self.position in ("sinusoidal", "learned")
@@ -212,6 +234,7 @@ class Model(Frozen):
             shaw_clip=self.shaw_clip,
             rotary_base=self.rotary_base,
             activation=self.activation,
+            biases=self.has_biases,
         )
 
 

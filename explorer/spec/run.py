@@ -12,11 +12,13 @@ from cachetools import LRUCache, cached
 
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.model import Model
+from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention, Training
 
 COSINE_FLOOR = 0.1  # of the learning rate, at the last step
 _UNKEYED = {"file", "read_as"}
+_UNTRAINED = Training.model_construct(steps=0, seeds=1)  # of a pretrained model
 
 
 def _digest(data: Any) -> str:
@@ -121,6 +123,17 @@ def entrants(experiment: Experiment) -> list[Entrant]:
     return list(_with_entrants(experiment)[1])
 
 
+def trained_entrants(experiment: Experiment) -> list[Entrant]:
+    """Those that are not pretrained. Raises `BadInputError` if that leaves none."""
+    every = entrants(experiment)
+    if found := [entrant for entrant in every if not entrant.model.pretrained]:
+        return found
+    raise BadInputError(
+        f"{every[0].model.name} is pretrained, so there is nothing to train. "
+        "Open it in the window, or let it write."
+    )
+
+
 @cached(LRUCache(4), key=id, lock=Lock())
 def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
     """Experiments have no hash. The entry holds this one, so that its id cannot pass to another."""
@@ -131,6 +144,9 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
     ]
     found = []
     for variant, task, shared in races:
+        if own := task.own_model:
+            found.append(Entrant(own, variant, (RunSpec(task, own, _UNTRAINED, 0),)))
+            continue
         # Test sets change the main task's settings, which mean nothing to another kind of task.
         test_sets = experiment.tests if task.kind == experiment.task.kind else ()
         tests = tuple((test.name, tested_task(task, test.task)) for test in test_sets)

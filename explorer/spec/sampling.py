@@ -31,8 +31,12 @@ class Sampling(Frozen):
         slider=(0.05, 1),
     )
 
+    @property
+    def is_greedy(self) -> bool:
+        return self.temperature == 0 or self.top_k == 1
+
     def __str__(self) -> str:
-        if self.temperature == 0 or self.top_k == 1:
+        if self.is_greedy:
             return "always the likeliest"
         said = [f"temperature {self.temperature:g}"]
         said += [f"top-k {self.top_k}"] * bool(self.top_k)

@@ -15,6 +15,7 @@ Position = Annotated[int, Field(ge=0, lt=limits.LENGTH)]
 Temperature = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 FINDS_THE_ANSWER = "the answer"  # the role of the head that weighs the answer's tokens most
+FIRST_TOKEN = "first token"  # that of a pretrained head which rests there
 CELL_WORDS = ("row", "column", "cell")  # in a note: the highlighted cell's names, and its value
 
 
@@ -37,6 +38,7 @@ class Focus(Frozen):
     head: int | None = Field(default=None, ge=0)
     role: str = ""  # chooses the head that fits it best
     stage: str = ""  # of the maths
+    skip_first: bool | None = None  # whether shading leaves out the first token
     silence: tuple[Heads, ...] | None = Field(default=None, max_length=256)
     temperature: dict[str, Temperature] | None = None  # by layer
     prompt: str | None = Field(default=None, max_length=limits.PROMPT_CHARACTERS)

@@ -25,7 +25,7 @@ def parts(model: Model, shape: Shape) -> list[Part]:
     last_norm = norm if model.norm == "before" else Cost()
 
     def embedding(name: str, rows: int, length: int, extra: Cost) -> Part:
-        rows += length if model.position == "learned" else 0
+        rows += model.position_count(length) if model.position == "learned" else 0
         return Part(name, Cost(rows * width, 0, length * width) + extra, (length, width))
 
     found = [embedding("embedding", sum(shape.vocabulary), shape.length, Cost())]
@@ -39,7 +39,7 @@ def parts(model: Model, shape: Shape) -> list[Part]:
         cost += Cost(kept=layer.kept(place) if in_decoder(name) or not model.decoder else 0)
         cost += Cost() if model.norm == "none" else norm
         found.append(Part(name, cost, (place.length, width)))
-    readout = last_norm + linear(width, shape.classes, shape.answers)
+    readout = last_norm + linear(width, shape.classes, shape.answers, bias=not model.pretrained)
     if model.tied:
         readout += Cost(parameters=-width * shape.classes)
     if pools(model, shape) and model.readout == "attention":

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.kinds import Kinds, KindSpec
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import Problem
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -46,6 +47,11 @@ class TaskSpec(KindSpec):
 
     def problem(self) -> Problem | None:
         """Why these settings do not fit together, and what would work."""
+        return None
+
+    @property
+    def own_model(self) -> PretrainedModel | None:
+        """The one that is looked at on this task, in place of the experiment's models."""
         return None
 
     def likely_tests(self) -> list[tuple[str, dict[str, Any]]]:

@@ -9,6 +9,7 @@ class ViewInfo(NamedTuple):
     in_scenes: bool = True  # whether a scene or an export can show it
     in_sight: bool = False  # whether it has a tab, and not only a line in a menu
     for_text: bool = False  # whether it has one while the task is a text, and else no place at all
+    needs_training: bool = True  # whether a pretrained model goes without it
 
 
 VIEWS = {
@@ -22,7 +23,7 @@ VIEWS = {
         },
         in_sight=True,
     ),
-    "network": ViewInfo("Network", {}, in_sight=True),
+    "network": ViewInfo("Network", {}, in_sight=True, needs_training=False),
     "inside": ViewInfo(
         "Inside",
         {
@@ -37,13 +38,14 @@ VIEWS = {
             "positions": "Positions",
         },
         in_sight=True,
+        needs_training=False,
     ),
     "gradients": ViewInfo("Gradients", {}, in_sight=True),
     "beyond": ViewInfo("Beyond training", {}),
     "cost": ViewInfo("Cost", {"thousand": "N = D = 1,000", "cache": "The cache"}),
     "code": ViewInfo("Code", {}, in_scenes=False),
     "sweep": ViewInfo("Sweep", {}, in_scenes=False),
-    "write": ViewInfo("Write", {}, for_text=True),
+    "write": ViewInfo("Write", {}, for_text=True, needs_training=False),
 }
 SCENE_VIEWS = tuple(name for name, view in VIEWS.items() if view.in_scenes)
 
@@ -64,6 +66,9 @@ PANES = {
     "influence": PaneInfo("A map of influence", "race", "influence"),
     "attention": PaneInfo("A head's map", "inside", "heads"),
     "heads": PaneInfo("All heads of a layer", "inside", "heads"),
+    "roles": PaneInfo("How well each head fits a role", "inside", "heads"),
+    "lens": PaneInfo("The answer after each layer", "inside", "lens"),
+    "patching": PaneInfo("What each head brings back when patched", "inside", "patching"),
     "messages": PaneInfo("Where one token looks", "inside", "messages"),
     "maths": PaneInfo("A stage of the maths", "inside", "maths"),
     "mixing": PaneInfo("How a layer mixes positions", "inside", "mixing"),

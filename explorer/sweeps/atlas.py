@@ -11,6 +11,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.model import Model
 from explorer.spec.task import TASKS, FromFile
 from explorer.sweeps.axis import Axis
+from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
 
 NAME = "atlas"
@@ -26,8 +27,10 @@ class Atlas(Experiment):
 
 def atlas() -> tuple[Experiment, list[Axis]]:
     """Each task has its default settings. Left out are those that read files or need a decoder."""
-    made = {kind: spec.model_validate({}) for kind, spec in TASKS.built_in.items()}
-    built_in = {kind: spec for kind, spec in made.items() if not isinstance(spec, FromFile)}
+    generated = (
+        x for x in TASKS.built_in.items() if not issubclass(x[1], FromFile | PretrainedSpec)
+    )
+    built_in = {kind: spec.model_validate({}) for kind, spec in generated}
     kinds = tuple(kind for kind, spec in built_in.items() if not task_of(spec).sequence)
     parts = [load_experiment(FOLDER / "sweeps" / name) for name in _FILES]
     models = [model for part in parts for model in part.models]

@@ -14,7 +14,7 @@ from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import Entrant, RunSpec, entrants
+from explorer.spec.run import Entrant, RunSpec, trained_entrants
 from explorer.sweeps.axis import Axis, Value, with_settings
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.job import Job
@@ -161,6 +161,7 @@ def _check(axes: Sequence[Axis]) -> None:
 def _cell(experiment: Experiment, settings: dict[str, Value]) -> Cell:
     try:
         changed = checked(with_settings(experiment, settings))
+        trained = trained_entrants(changed)
     except BadInputError as error:
         return Cell(settings, None, str(error))
-    return Cell(settings, changed, results=[Result(entrant) for entrant in entrants(changed)])
+    return Cell(settings, changed, results=[Result(entrant) for entrant in trained])

@@ -25,6 +25,8 @@ class Baselines:
 def baselines(spec: TaskSpec) -> Baselines:
     task, batch = task_of(spec), held_out(spec)
     classes = len(task.classes)
+    if spec.own_model:  # it is measured on random tokens
+        return Baselines(1 / classes, 1 / classes, "a random answer")
     seen = training_batch(spec.but(examples=0, label_noise=0.0), 0, 0, 2 * len(batch) + 64)
     by_name = {name: number for number, name in enumerate(task.classes)}
     as_answer = np.array([by_name.get(name, -2) for name in task.fields[0]])

@@ -17,6 +17,8 @@ _MOST_KEPT = 24
 
 def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
     """Inputs of the same length, nearest first: with another right answer, if any has one."""
+    if (own := task.contrasts(tokens, answer)) is not None:
+        return own
     first, examples = task.batch(tokens[None]), held_out(task.spec)
     tried = min(_MOST_TRIED, _TOKENS_TRIED // len(tokens))
     near = islice(_neighbours(task, tokens, answer, int(first.at[0, answer])), tried)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import regex
 
-SPACE, NEWLINE, UNKNOWN, END = "␣", "↵", "<?>", "<end>"  # the names of tokens
+SPACE, NEWLINE, UNKNOWN, START, END = "␣", "↵", "<?>", "<start>", "<end>"  # the names of tokens
 LEFT_TO_RIGHT = "\u200e"  # an invisible mark, which keeps tokens in their order on a line
 _VISIBLE = str.maketrans({" ": SPACE, "\n": NEWLINE, "\t": "⇥"})
 _INVISIBLE = {ord(shown): chr(code) for code, shown in _VISIBLE.items()}

@@ -60,7 +60,9 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     They are the same for every seed, and numbered as in training. Long inputs come in fewer rows.
     """
     trained, task = task_of(spec), task_of(tested or spec)
-    if _form(trained) != _form(task):
+    if not tested and task.own_held_out is not None:
+        return task.own_held_out
+    if task.spec.own_model or _form(trained) != _form(task):
         raise BadInputError("its inputs or answers have another form than in training")
     task = tested_task_of(spec, tested or spec)
     if task.splits_itself:

@@ -128,6 +128,23 @@ class Task(ABC, Generic[Spec]):
         """All inputs, padded, where the task is a list of them."""
         return None
 
+    @property
+    def own_held_out(self) -> Batch | None:
+        """What models are measured on, where nothing is trained and so nothing need be split."""
+        return None
+
+    def suggested(self, index: int) -> Ints | None:
+        """An example to show, where the held-out ones are not fit for that."""
+        return None
+
+    def contrasts(self, tokens: Ints, answer: int) -> list[Ints] | None:
+        """Second examples for patching, where they cannot be found from the right answers."""
+        return None
+
+    def usual_answer(self, solved: Batch) -> int:
+        """The one of an example's answers that is looked at first."""
+        return int(solved.scored[0].argmax())
+
     def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
         """Padded inputs for training or held out from it, where the task `splits_itself`."""
         raise NotImplementedError

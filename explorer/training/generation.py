@@ -11,6 +11,8 @@ from explorer.tasks.task import PAD, UNSCORED, Batch, Ints
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.progress import counted
 
+PIECE = 128  # tokens of a long prompt that a pretrained model reads at once, to spare memory
+
 
 class Predictor:
     """The logits of the next token, for rows that grow.
@@ -35,6 +37,10 @@ class Predictor:
         goes_on = known < rows.shape[1] and np.array_equal(rows[:, :known], self._seen)
         if not (self._cached and goes_on):
             self._context, known = replace(self._context, cache={} if self._cached else None), 0
+        while self._cached and loaded.spec.model.pretrained and rows.shape[1] - known > PIECE:
+            piece = loaded.tensor(rows[:, known : known + PIECE])
+            loaded.network.encode(piece, replace(self._context, offset=known))
+            known += PIECE
         self._context.offset, self._seen = known, rows.copy()
         new = loaded.tensor(rows[:, known:])
         at = new.new_full((len(new), 1), new.shape[1] - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from explorer.nets.network import EncoderDecoder
 from explorer.plugins.running import seeded
 from explorer.spec import size
 from explorer.spec.layers import Cost
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 from explorer.spec.training import Intervention
@@ -81,11 +83,23 @@ class LoadedModel:
     def __init__(self, spec: RunSpec) -> None:
         self.spec, self.task = spec, task_of(spec.task)
         self.device = device_of(spec.training.device)
-        self.network = build(spec.model, self.task.shape, spec.seed).to(self.device).eval()
-        self.weights = flatten(self.network)
+        if isinstance(spec.model, PretrainedModel):  # it has no snapshots, and so no vector of them
+            from explorer.nets.pretrained import load
+
+            self.network, self.weights = load(spec.model), torch.empty(0)
+        else:
+            self.network = build(spec.model, self.task.shape, spec.seed).to(self.device).eval()
+            self.weights = flatten(self.network)
         self.parameters = list(self.network.parameters())
         self.intervention = Intervention()
         self._costs: dict[tuple[int, int], Cost] = {}
+        self.read_last: dict[Intervention, tuple[tuple[int, ...], dict[str, Tensor]]] = {}
+
+    def under(self, intervention: Intervention) -> "LoadedModel":
+        """The same network, for one of several questions that are answered by turns."""
+        other = copy(self)
+        other.intervention = intervention
+        return other
 
     def load(self, weights: Floats) -> None:
         self.weights.copy_(torch.tensor(weights))
@@ -104,13 +118,20 @@ class LoadedModel:
     def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
 
-    def context(self, tensors: dict[str, Tensor] | None = None) -> Context:
-        replacements = replacements_for(self.spec.model, self.intervention)
-        return Context(tensors=tensors, replacements=replacements)
+    def context(self, tensors: dict[str, Tensor] | None = None, *wanted: str) -> Context:
+        """`tensors` collects those whose names begin or end as one of `wanted`, or else all."""
 
-    def hurried(self, tensors: dict[str, Tensor] | None = None) -> Context:
+        def is_wanted(name: str) -> bool:
+            return not wanted or name.startswith(wanted) or name.endswith(wanted)
+
+        replacements = replacements_for(self.spec.model, self.intervention)
+        return Context(tensors=tensors, wanted=is_wanted, replacements=replacements)
+
+    def hurried(self, tensors: dict[str, Tensor] | None = None, *wanted: str) -> Context:
         """For gradients and scores. What is drawn or exported keeps to the plain softmax."""
-        return replace(self.context(tensors), short=_REGISTER if self.device.type == "cpu" else 0)
+        return replace(
+            self.context(tensors, *wanted), short=_REGISTER if self.device.type == "cpu" else 0
+        )
 
     def logits(self, batch: Batch, context: Context | None = None) -> Tensor:
         """(rows, answers, classes). A decoder is given the batch's targets as earlier answers."""
@@ -163,12 +184,16 @@ class LoadedModel:
         )
 
     @torch.inference_mode()
-    def evaluate(self, batch: Batch, tensors: dict[str, Tensor] | None = None) -> BatchResult:
+    def evaluate(
+        self, batch: Batch, tensors: dict[str, Tensor] | None = None, *wanted: str
+    ) -> BatchResult:
         """`tensors` collects the named tensors of the first few rows."""
         losses: list[Floats] = []
         right, forced = [], []
         for chunk in self.chunks(batch):
-            logits = self.logits(chunk, self.hurried(None if losses else tensors)).cpu().numpy()
+            logits = (
+                self.logits(chunk, self.hurried(None if losses else tensors, *wanted)).cpu().numpy()
+            )
             losses.append(_cross_entropy(logits, chunk.targets))
             forced.append(logits.argmax(axis=2) == chunk.targets)
             free = self.free_running(chunk)

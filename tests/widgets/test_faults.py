@@ -16,8 +16,8 @@ from PySide6.QtWidgets import QApplication
 
 from explorer.engine import engine as engine_module
 from explorer.engine.engine import Engine
-from explorer.files.home import home
 from explorer.files.presets import presets
+from explorer.home import home
 from explorer.spec.run import entrants
 from tests.widgets.driver import SMALL
 from widgets.shell.faults import FaultReporter

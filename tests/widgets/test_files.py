@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from explorer.files.experiments import load_experiment
-from explorer.files.home import home
+from explorer.home import home
 from explorer.session.preferences import Preferences
 from tests.widgets.driver import SMALL
 from widgets.kit import theme

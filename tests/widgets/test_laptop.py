@@ -12,7 +12,7 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QKeySequence, QScreen
 from PySide6.QtWidgets import QAbstractButton
 
-from explorer.files.home import home
+from explorer.home import home
 from tests.widgets.driver import PATIENCE, SMALL
 from widgets.app import open_window
 from widgets.export.vector import svg_of

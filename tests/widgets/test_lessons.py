@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from explorer.files.experiments import load_experiment
-from explorer.files.home import home
+from explorer.home import home
 from explorer.lessons.claims import assess
 from explorer.lessons.homework import as_graded, originals
 from explorer.lessons.library import catalogue, class_path

@@ -10,8 +10,8 @@ from PySide6.QtTest import QTest
 
 from explorer.analysis.history import Ending
 from explorer.files.experiments import load_experiment
-from explorer.files.home import home
 from explorer.files.recording import load_recording, save_recording
+from explorer.home import home
 from tests.strategies import WORDS
 from tests.widgets.driver import NO, SMALL, YES, enter
 

@@ -152,6 +152,11 @@ class HeatMap(QWidget):
                 return index, *at.at(point)
         return -1, 0, 0
 
+    def _is_on_switch(self, index: int, point: QPointF) -> bool:
+        picture = self.pictures[index]
+        has_one = picture.switch is not None and not picture.tag
+        return has_one and self.geometries()[index].switch.contains(point)
+
     def _point_at(self, under: tuple[int, int, int]) -> None:
         before, self._under = self._under, under
         if under != before:
@@ -179,9 +184,7 @@ class HeatMap(QWidget):
         index, row, column = self._find(event.position())
         if index < 0 or event.button() != Qt.MouseButton.LeftButton:
             event.ignore()
-        elif self.pictures[index].switch is not None and self.geometries()[index].switch.contains(
-            event.position()
-        ):
+        elif self._is_on_switch(index, event.position()):
             self.switched.emit(index)
         else:
             self.clicked.emit(index, row, column)

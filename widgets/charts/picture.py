@@ -37,6 +37,7 @@ class Picture:
     caption: str = ""
     quantity: str = "value"
     missing: str = "masked"
+    empty: str = ""  # what infinity stands for, if not the same
     scale: Scale = "unit"
     most: float = 0.0  # the value with the deepest shade, if not the largest one
     share: bool = False  # the legend and the tooltip give percentages
@@ -49,6 +50,7 @@ class Picture:
     texts: Sequence[Sequence[str]] | None = None  # written in the cells, where they have room
     legend: bool = False
     chosen: bool = False
+    tag: str = ""  # a thumbnail's name, in the corner that a causal map leaves free
     switch: bool | None = None  # an on/off switch in the title; the picture is faint while off
     wrapped: bool = False  # one long row set in lines, with `texts` as its labels
     stretch: bool = False  # cells of any shape,
@@ -89,19 +91,21 @@ class Picture:
             return ""
 
         amount = self.amount(row, column)
-        amount = f"{self.quantity} {amount}" if amount != self.missing else amount
+        amount = amount if amount in (self.missing, self.empty) else f"{self.quantity} {amount}"
         if self.texts is not None and self.wrapped:
             token = self.texts[row][column]
             return f"{token}, at position {row * columns + column}\n{amount}" if token else ""
         if self.texts is not None and not self.quantity:
             amount = self.texts[row][column].replace("\n", ", ")
         place = f"{self.row_name(row)}, {self.column_name(column)}"
-        return "\n".join(filter(None, [self.title, place, amount]))
+        return "\n".join(filter(None, [self.title or self.tag.replace("\n", ": "), place, amount]))
 
     def amount(self, row: int, column: int) -> str:
         value = float(self.values[row, column])
         figure = f"{value:.1%}" if self.share else f"{value:.3f}"
-        return figure if math.isfinite(value) else self.missing
+        if math.isfinite(value):
+            return figure
+        return (self.empty if math.isinf(value) else "") or self.missing
 
     def row_name(self, row: int) -> str:
         return _named(self.row_title, self.rows, row)
@@ -114,8 +118,14 @@ def _named(title: str, labels: Sequence[str], position: int) -> str:
     return f"{title.strip('…')} {labels[position] if labels else position}".strip()
 
 
+def usual_size(values: NDArray[np.floating]) -> float:
+    """For the deepest shade. A large model has a few numbers a hundred times the others' size."""
+    sizes = abs(values[np.isfinite(values)])
+    return float(np.quantile(sizes[:: 1 + len(sizes) // 5000 * 2], 0.97)) if len(sizes) else 0.0
+
+
 def written(values: NDArray[np.floating]) -> list[list[str]]:
-    return [["" if np.isnan(value) else number(value) for value in row] for row in values]
+    return [[number(value) if np.isfinite(value) else "" for value in row] for row in values]
 
 
 def two_lines(label: str) -> tuple[str, str]:

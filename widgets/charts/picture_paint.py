@@ -87,8 +87,24 @@ def paint_surround(painter: QPainter, picture: Picture, at: Geometry) -> None:
     if picture.labelled:
         _row_labels(painter, picture, at)
         _column_labels(painter, picture, at)
-    _titles(painter, picture, at)
+    (_tag if picture.tag else _titles)(painter, picture, at)
     painter.restore()
+
+
+def _tag(painter: QPainter, picture: Picture, at: Geometry) -> None:
+    """A second line only where it leaves the map free."""
+    side = at.cells.width()
+    size = min(theme.px(12), max(8, side / 4))
+    painter.setFont(theme.font(size, scaled=False, bold=picture.chosen))
+    painter.setPen(
+        theme.colour("bad" if picture.switch is False else "text" if picture.chosen else "muted")
+    )
+    lines = picture.tag.split("\n")[: 1 + (side >= 4 * size)]
+    corner = _Align.AlignTop | _Align.AlignRight | Qt.TextFlag.TextDontClip
+    if side >= 18:
+        painter.drawText(at.cells.adjusted(0, -1, -1, 0), corner, "\n".join(lines))
+    if picture.switch is False:
+        painter.drawLine(at.cells.bottomLeft(), at.cells.center())
 
 
 def hatch(painter: QPainter, box: QRectF) -> None:

@@ -16,9 +16,9 @@ from explorer.commands.terminal import print_lines
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.files.disk import cannot_save, draft_of
-from explorer.files.home import home
 from explorer.files.presets import OPENING_LESSON
 from explorer.files.sources import open_source
+from explorer.home import home
 from explorer.processes.worker_process import usable_cores
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants

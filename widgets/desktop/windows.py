@@ -7,8 +7,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from explorer.files.home import home
 from explorer.files.recording import SUFFIX
+from explorer.home import home
 from widgets.desktop.entry import ARGUMENTS, RECORDING, SUMMARY, TITLE, write_icon
 
 assert sys.platform == "win32"

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from explorer.analysis.history import History
+from explorer.analysis.plan import with_models_at_hand
 from explorer.commands.choice import choose
 from explorer.commands.destination import DATA_SUFFIXES, writable
 from explorer.commands.terminal import print_lines, progress_bar
@@ -17,6 +18,7 @@ from explorer.files.disk import write_atomically
 from explorer.files.sources import open_source
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
+from explorer.spec.run import trained_entrants
 from explorer.spec.scene import Scene
 from widgets.kit.application import application
 
@@ -61,6 +63,9 @@ def draw(
     is_deck = scenes and suffix == ".pdf"
     if is_deck and not (experiment.lesson and experiment.lesson.slides):
         raise BadInputError("This experiment has no scenes. Leave out --scenes to draw a view.")
+    with_models_at_hand(experiment)
+    if suffix == ".gif":
+        trained_entrants(experiment)
     if sys.platform == "linux":  # elsewhere there is always a display, and fonts only come with it
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with Engine(workers) as engine, progress_bar(experiment.title) as progress:

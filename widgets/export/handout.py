@@ -15,6 +15,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.spec import size
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
+from explorer.spec.run import entrants
 from explorer.spec.scene import Scene
 from explorer.tasks.registry import task_of
 from widgets.export.drawing_svg import data_address, svg_of_drawing
@@ -45,7 +46,8 @@ def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
     if any(scene.show for scene in lesson.scenes):
         return experiment
     own = chosen.model_dump(include={"model", "variant", "example"})
-    model = next((m for m in experiment.models if m.name == chosen.model), experiment.models[0])
+    models = [entrant.model for entrant in entrants(experiment)]
+    model = next((each for each in models if each.name == chosen.model), models[0])
     about = task_of(experiment.task).explanation
     maps = ["influence", *["attention"] * bool(model.heads)]
     task = {"title": experiment.title, "text": f"{experiment.description} {about}", "step": 0}
@@ -60,6 +62,9 @@ def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
         },
         own | {"title": "What the answers depend on", "show": maps, "model": model.name},
     ]
+    if model.pretrained:
+        shown = {"title": experiment.title, "text": about, "show": ["next", "attention"]}
+        scenes = [own | shown | chosen.model_dump(include={"layer", "head"}), *lesson.scenes]
     asked = lesson.prediction and lesson.prediction.but(after=lesson.prediction.after + 1)
     update = {"scenes": tuple(map(Scene.model_validate, scenes)), "prediction": asked}
     return experiment.model_copy(update={"lesson": lesson.model_copy(update=update)})
@@ -129,6 +134,7 @@ def _slide(
     if not (scene := player.scene) or not scene.show:
         return slide | {"picture": data_address("png", figure_of(main_area.view, ".png", 1.5))}
     trains = scene.shows_training and not all(pane.figures for pane in scene.show)
+    trains &= not offscreen.session.frame.pretrained
     for earlier in [each for each in steps if each < step and trains]:
         offscreen.go_to(earlier)
         slide["moments"].append(_moment(earlier, main_area.lesson_screen.content.illustrations))
@@ -144,6 +150,7 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
     slides = [_slide(offscreen, index, last, steps) for index in range(len(player.slides))]
     offscreen.go_to(end)
     assert session.frame is not None
+    trained = [runs for runs in session.frame.all_models if not runs.model.pretrained]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string((files(__package__) / "handout.html").read_text("utf-8"))
     return template.render(
@@ -153,5 +160,5 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
         runs=_runs,
         plain=glossary.plain,
         status=STATUS,
-        results=[_result(runs, session.experiment.race_name) for runs in session.frame.all_models],
+        results=[_result(runs, session.experiment.race_name) for runs in trained],
     ).encode()

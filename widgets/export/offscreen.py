@@ -75,7 +75,7 @@ class OffscreenArea:
             QApplication.processEvents()
             if session.engine.busy:
                 session.engine.wait(0.05)
-        if session.engine.absent_device:
-            raise BadInputError(session.engine.absent_device)
+        for reason in filter(None, [session.engine.absent_device, *session.absences.values()]):
+            raise BadInputError(reason)
         assert session.frame is not None
         check_reached(session.frame)

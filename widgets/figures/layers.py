@@ -1,6 +1,7 @@
 """Whatever a layer says about itself, as pictures. Nothing here knows any kind of layer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
@@ -10,7 +11,7 @@ from explorer.session.selection import Selection
 from explorer.spec.explanation import NamedTensor, Numbers, Trace
 from explorer.spec.layers import LayerSpec
 from explorer.spec.model import HeadName, Model
-from widgets.charts.picture import Chip, Picture, written
+from widgets.charts.picture import Chip, Picture, usual_size, written
 
 _MOST_WRITTEN = 600  # cells; larger pictures have no room for numbers
 JOIN = "→"  # between an encoder and its decoder
@@ -89,6 +90,12 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
         legend=True,
         stretch=True,
     )
+
+
+def with_usual_shades(picture: Picture) -> Picture:
+    """For a pretrained model's wide tables, whose few huge numbers would leave the rest blank."""
+    is_wide = picture.scale == "signed" and min(picture.values.shape) > 1 and not picture.most
+    return replace(picture, most=usual_size(picture.values)) if is_wide else picture
 
 
 def numbers_picture(numbers: Numbers) -> Picture:

@@ -8,24 +8,50 @@ import numpy as np
 from explorer.analysis.questions import ExampleResult
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import HeadName, Model, in_decoder
+from explorer.spec.pretrained import PretrainedModel
 from explorer.tasks.task import Ints
 from widgets.charts.picture import Chip, Picture, written
 
 _MOST_WRITTEN = 36  # cells; in a larger map the numbers would only be clutter
+_FAINTEST_FULL = 0.25  # the least weight that gets the full shade, so that crumbs stay faint
 _ONE_LINE = 8  # tokens; so short an input reads as a sentence
 
 
 def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:
     layer, index = head
+    if model.pretrained:
+        return "Head " * (not brief) + model.head_tag(head)
     if len(model.attention_layers) == 1:
         return f"Head {index + 1}"
-    if brief:
-        beside = [name for name in model.attention_layers if in_decoder(name) == in_decoder(layer)]
-        return f"{'D' if in_decoder(layer) else 'A'}{beside.index(layer) + 1} H{index + 1}"
-    return f"{model.label(layer)}, head {index + 1}"
+    return model.head_tag(head) if brief else f"{model.label(layer)}, head {index + 1}"
+
+
+def part_label(model: Model, head: HeadName) -> str:
+    """Among the layers of any kind."""
+    if model.pretrained:
+        return head_label(model, head)
+    return f"{model.label(head[0])}, head {head[1] + 1}"
+
+
+def head_in_layer(model: Model, head: HeadName) -> str:
+    """Where its layer is plain to see."""
+    return f"head {model.head_tag(head) if model.pretrained else head[1] + 1}"
+
+
+def without_first(picture: Picture) -> Picture:
+    """The first key is left blank, and the shades are spread over the weight that remains."""
+    values = picture.values.copy()
+    values[:, 0] = np.inf
+    most = max(_FAINTEST_FULL, float(np.nan_to_num(values, posinf=0).max()))
+    texts = picture.texts and [["", *row[1:]] for row in picture.texts]
+    return replace(
+        picture, values=values, texts=texts, scale="size", most=most, share=True, empty="left out"
+    )
 
 
 def stream_label(model: Model, name: str) -> str:
+    if isinstance(model, PretrainedModel) and name in model.milestones[1:]:
+        return f"After block {model.block_of(name)}"
     return (
         f"After {model.label(name, short=True)}"
         if name in model.named_layers

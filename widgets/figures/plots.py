@@ -13,6 +13,7 @@ from explorer.session.model_runs import ModelRuns, Track
 from explorer.spec import size
 from explorer.spec.task import FromFile
 from explorer.tasks.baselines import baselines, counting_baselines
+from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 from widgets.charts.plot import Plot, Series
 
@@ -25,8 +26,8 @@ _ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
 
 def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
     """What a measure would be without any learning."""
-    if frame.text and name in _TEXT_LOSSES:
-        scale = frame.text.task.per_character if name == "character_loss" else float
+    if isinstance(frame.task, Text) and name in _TEXT_LOSSES:
+        scale = frame.task.per_character if name == "character_loss" else float
         counted = counting_baselines(frame.task.spec)
         return [(scale(loss), f"counting {order}") for order, loss in counted.items()]
     if name not in ("accuracy", "generated", "forced", "final"):
@@ -67,9 +68,9 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
 
 
 def _loss_title(frame: Frame) -> str:
-    if not frame.text:
+    if not isinstance(frame.task, Text):
         return "Loss"
-    return f"Loss per {'character' if frame.text.task.spec.tokens == 'characters' else 'token'}"
+    return f"Loss per {'character' if frame.task.spec.tokens == 'characters' else 'token'}"
 
 
 def _rests_on(frame: Frame, name: str) -> str:
@@ -130,7 +131,7 @@ def variant_curves(frame: Frame, name: str) -> list[Plot]:
     plots = []
     for race in ["", *(variant.name for variant in frame.experiment.variants)]:
         models = [runs for runs in frame.all_models if runs.entrant.variant == race]
-        if models:
+        if models and not models[0].model.pretrained:
             own = replace(frame, models=models, task=task_of(models[0].entrant.task))
             plots.append(replace(measure_plot(own, name), title=race or frame.experiment.race_name))
     return plots

@@ -293,6 +293,7 @@ class Choice(MenuButton):
         self.name, self.prefix = name, prefix
         self.options: Mapping[Any, str] = {}
         self.tips: Mapping[Any, str] = {}
+        self.groups: Mapping[Any, str] = {}  # the submenu of each, where there are very many
         self.value: Any = None
 
     def set(self, options: Mapping[Any, str], value: Any) -> None:
@@ -306,9 +307,18 @@ class Choice(MenuButton):
         self.chosen.emit(value)
 
     def _offer(self, menu: QMenu) -> None:
+        menus = {"": menu}
         for value, label in self.options.items():
-            tip = self.tips.get(value, "")
-            add_item(menu, label, partial(self.choose, value), tip=tip, checked=value == self.value)
+            tip, group = self.tips.get(value, ""), self.groups.get(value, "")
+            if group not in menus:
+                menu.addMenu(menus.setdefault(group, QMenu(no_mnemonic(group), menu)))
+            add_item(
+                menus[group],
+                label,
+                partial(self.choose, value),
+                tip=tip,
+                checked=value == self.value,
+            )
 
 
 class Tabs(QWidget):

@@ -76,7 +76,8 @@ def compose(
             text=fill(slide.text),
             statements=[_in_scene(player, each) for each in own],
             illustrations=shown,
-            step=(reached if step or goal else "untrained") * slide.shows_training,
+            step=(reached if step or goal else "untrained")
+            * (slide.shows_training and not frame.pretrained),
         )
         return screen, asker.requests
     asked = lesson.prediction

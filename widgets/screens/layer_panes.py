@@ -75,7 +75,7 @@ def diagram(pane: Pane, asker: Asker) -> Illustration:
         )
         pictures.append((panel, picture))
     several = model.named_layers[layer].head_count > 1
-    detail = f", head {head + 1}" * several + " (silenced)" * (
+    detail = f", head {head + model.first_number}" * several + " (silenced)" * (
         (layer, head) in frame.in_force(runs).silenced
     )
     answer = maps.answer_chips(shown, result)[shown.answer_index]

@@ -45,7 +45,9 @@ def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
 
 def about_model(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> Illustration:
     model, title = runs.model, runs.model.name
-    if head and len(model.every_head) > 1:
+    if head and model.pretrained:
+        title += f": head {model.head_tag(head)}"
+    elif head and len(model.every_head) > 1:
         layers = list(model.headed_layers)
         layer = f"layer {layers.index(head[0]) + 1}, " * (len(layers) > 1)
         title += f": {layer}head {head[1] + 1}"
@@ -56,13 +58,15 @@ def _noted(pane: Pane, picture: Picture) -> tuple[Picture, str]:
     """With the cell that the note is about: the pane's, or else the row's strongest."""
     if picture.row is None or not picture.rows or picture.row >= len(picture.values):
         return picture, " " * any(f"{{{word}}}" in pane.note for word in ("row", "column", "cell"))
-    values = np.nan_to_num(picture.values[picture.row])
+    values = np.nan_to_num(picture.values[picture.row], posinf=0)
     named = pane.column is not None and pane.column < len(values)
     column = pane.column or 0 if named else int(values.argmax())
     words = {
         "{row}": picture.rows[picture.row],
         "{column}": picture.columns[column],
-        "{cell}": f"{values[column]:.0%}" if picture.scale == "unit" else f"{values[column]:.2f}",
+        "{cell}": f"{values[column]:.0%}"
+        if picture.scale == "unit" or picture.share
+        else f"{values[column]:.2f}",
     }
     note = pane.note
     for placeholder, word in words.items():
@@ -74,7 +78,7 @@ def _noted(pane: Pane, picture: Picture) -> tuple[Picture, str]:
 def _with_shares(picture: Picture) -> Picture:
     every = picture.values.size <= _MOST_WRITTEN
     texts = [
-        ["" if np.isnan(v) or not (every or row == picture.row) else f"{v:.0%}" for v in values]
+        [f"{v:.0%}" if np.isfinite(v) and (every or row == picture.row) else "" for v in values]
         for row, values in enumerate(picture.values)
     ]
     return replace(picture, texts=texts, share=True)
@@ -89,6 +93,9 @@ def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Pic
     """Where only the last tokens are asked anything, the other rows would only distract."""
     result = asker.ask(frame, runs, frame.without_influence(runs))
     picture = maps.attention_picture(frame.shown, runs.model, result, head)
+    if frame.pretrained:
+        picture = replace(picture, marks=None, chips=())
+        picture = maps.without_first(picture) if frame.skips_first else picture
     by_position = not (frame.task.pooled or frame.task.sequence)
     first = len(picture.values) - len(frame.shown.needs) if by_position else 0
     if picture.marks is not None and first <= (first if picture.row is None else picture.row):
@@ -118,7 +125,7 @@ def heads(pane: Pane, asker: Asker) -> Illustration:
     layer, silenced = head_of(frame, runs)[0], frame.in_force(runs).silenced
     own, pictures = [head for head in runs.model.heads if head[0] == layer], []
     for head in own[:_MOST_HEADS]:
-        title = f"Head {head[1] + 1}" + " (silenced)" * (head in silenced)
+        title = f"Head {head[1] + runs.model.first_number}" + " (silenced)" * (head in silenced)
         picture = _weights(frame, runs, asker, head)
         pictures.append(
             replace(picture, title=title, row_title="", column_title="", chips=(), marks=None)

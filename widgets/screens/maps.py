@@ -125,7 +125,9 @@ def _part(fit: _Fit) -> _Fit:
         return replace(fit, picture=_rewrapped(picture, wide, high))
     top = min(rows - high, max(0, (rows if picture.row is None else picture.row) - high // 2))
     down = slice(top, top + high)
-    sums = np.convolve(np.nan_to_num(abs(picture.values[down])).sum(axis=0), np.ones(wide), "valid")
+    sums = np.convolve(
+        np.nan_to_num(abs(picture.values[down]), posinf=0).sum(axis=0), np.ones(wide), "valid"
+    )
     left = int(sums.argmax())
     across = slice(left, left + wide)
     part = replace(

@@ -9,6 +9,7 @@ from explorer.lessons.claims import Findings
 from explorer.session.focus import Asker, NotShownError
 from explorer.spec.scene import Pane
 from widgets.screens import (
+    circuit_panes,
     layer_panes,
     map_panes,
     score_panes,
@@ -31,6 +32,9 @@ def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Il
         "attention": map_panes.attention,
         "heads": map_panes.heads,
         "messages": map_panes.messages,
+        "roles": circuit_panes.roles,
+        "lens": circuit_panes.lens,
+        "patching": circuit_panes.patching,
         "maths": layer_panes.maths,
         "mixing": map_panes.mixing,
         "state": map_panes.state,

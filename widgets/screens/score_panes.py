@@ -25,6 +25,7 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.spec import size
 from explorer.spec.lesson import Figure, Lesson
+from explorer.spec.run import entrants
 from explorer.spec.scene import Pane
 from explorer.tasks.baselines import baselines
 from widgets.charts.plot import Plot, Series
@@ -226,12 +227,12 @@ def _column(title: str, frame: Frame, models: list[ModelRuns], name: str) -> Bar
 
 def _figure_bars(pane: Pane, frame: Frame, findings: Findings) -> Illustration:
     defined, rows, values = (frame.experiment.lesson or Lesson()).figures, [], []
-    colours = {model.name: model.colour for model in frame.experiment.models}
+    colours = {each.model.name: each.model.colour for each in entrants(frame.experiment)}
     shares = True
     for label, name in pane.figures.items():
         found = findings.figures.get(name)
         figure = defined.get(name, Figure())
-        first = "grey" if figure.measure in FORMULAS else frame.experiment.models[0].colour
+        first = "grey" if figure.measure in FORMULAS else next(iter(colours.values()))
         rows.append((label, colours.get(figure.model, first)))
         values.append(abs(float(found.least.mean())) if isinstance(found, Reading) else 0.0)
         shares &= not isinstance(found, Reading) or found.unit == "share"

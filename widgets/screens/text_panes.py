@@ -13,6 +13,7 @@ from explorer.spec.scene import Pane
 from explorer.tasks.notes import counted
 from widgets.screens.drawing import LEAST, SMALL, Drawing, lettering
 from widgets.screens.illustration import Illustration
+from widgets.screens.map_panes import about_model
 from widgets.screens.paragraph import set_words
 from widgets.screens.score_panes import listed
 from widgets.screens.writing import (
@@ -25,6 +26,7 @@ from widgets.screens.writing import (
     token_places,
 )
 
+_LEFT_OUT = ", leaving out the first"
 _GAP, _WIDEST_BARS = 36, 640
 
 
@@ -74,9 +76,7 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
     head = selection.head_of(runs.model) if selection.layer in runs.model.attention_layers else None
     names, sampling = text.task.classes, text.writing.sampling
     weights = text.attention(outlook, head) if head else None
-    run = TokenRun(
-        [names[token] for token in text.tokens], None, text.chosen, weights, outlook.first
-    )
+    run = TokenRun(text.names, None, text.chosen, weights, outlook.first, frame.skips_first)
 
     def draw(drawing: Drawing, box: QRectF) -> None:
         spare = max(0, box.width() - _WIDEST_BARS) / 2
@@ -92,9 +92,12 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
 
     return Illustration(
         draw,
-        title=runs.model.name if sampling == Sampling() else str(sampling).capitalize(),
+        title=about_model(frame, runs, head if frame.pretrained else None).title
+        if sampling == Sampling()
+        else str(sampling).capitalize(),
         colour=runs.model.colour,
-        darker="more weight from the outlined token" * (weights is not None),
+        darker=f"more weight from the outlined token{_LEFT_OUT * frame.skips_first}"
+        * (weights is not None),
     )
 
 
@@ -103,7 +106,7 @@ def tokens(pane: Pane, asker: Asker) -> Illustration:
     rows = []
     for race in pane.races or (pane.variant,):
         text = _text(asker.placed(pane.model_copy(update={"variant": race})))
-        names = [text.task.classes[token] for token in text.given[text.task.by_lines :]]
+        names = [text.task.classes[token] for token in text.given[text.task.has_start :]]
         known = f"{counted(len(names), 'token')}, from a vocabulary of {len(text.task.classes):,}"
         first = max(0, len(names) - len(text.task.seen(text.given)))
         rows.append((f"{race}: {known}" if race else known, TokenRun(names, first=first)))

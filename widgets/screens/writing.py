@@ -110,6 +110,7 @@ class TokenRun:
     chosen: int | None = None
     weights: Floats | None = None  # that the chosen token gives each
     first: int = 0  # it cannot see those before this one
+    skip_first: bool = False  # whether that one is left out of the shading
 
 
 def token_places(names: Sequence[str], size: int, width: float) -> list[QRectF]:
@@ -141,7 +142,8 @@ def draw_token_run(run: TokenRun, sizes: tuple[int, int], drawing: Drawing, box:
     pitch = _TOKEN_PITCH * size
     over = places[run.chosen].bottom() - box.height() if run.chosen is not None else 0
     top = pitch * max(0, int(np.ceil(over / pitch)))
-    strongest = 1.0 if run.weights is None else float(run.weights.max()) or 1.0
+    shaded = run.first + run.skip_first
+    strongest = 1.0 if run.weights is None else float(run.weights[shaded:].max(initial=0)) or 1.0
     for index, (name, place) in enumerate(zip(names, places, strict=True)):
         own = place.translated(box.left(), box.top() - top)
         if own.top() < box.top() - 1 or own.bottom() > box.bottom() + 1:
@@ -149,7 +151,7 @@ def draw_token_run(run: TokenRun, sizes: tuple[int, int], drawing: Drawing, box:
         weight = 0.0 if run.weights is None else float(run.weights[index])
         unseen = index < run.first or (run.chosen is not None and index > run.chosen)
         drawing.rectangle(own, None if unseen else "chosen", "border", 0.22 * size, 1)
-        if (shade := weight / strongest) > 0.02:
+        if (shade := weight / strongest * (index >= shaded)) > 0.02:
             drawing.rectangle(own, theme.colour("weight", 0.9 * shade), None, 0.22 * size)
         if index == run.chosen:
             drawing.rectangle(own.adjusted(-1, -1, 1, 1), None, HIGHLIGHT, 0.26 * size, 2.5)
@@ -179,8 +181,9 @@ def draw_chances(
     """A bar for the chance of being drawn. An outline keeps the model's own probability."""
     own, drawn = chances(logits, Sampling()), chances(logits, sampling)
     lines = max(2, min(14, int(box.height() / (1.5 * size))))
-    order = np.argsort(-own, kind="stable")
-    listed, rest = np.split(order, [lines if len(order) <= lines else lines - 1])
+    likely = np.flatnonzero(own >= np.sort(own)[-min(lines, len(own))])  # ranking all is slow
+    listed = likely[np.argsort(-own[likely], kind="stable")][: lines - (len(own) > lines)]
+    rest = np.delete(np.arange(len(own)), listed)
     labels = ["".join(characters(names[token])[:14]) for token in listed]
     rows = [*zip(labels, own[listed], drawn[listed], listed.tolist(), strict=True)]
     rows += [(f"{len(rest):,} more", own[rest].sum(), drawn[rest].sum(), -1)] * bool(len(rest))

@@ -16,6 +16,12 @@ NOT_WHILE_PRESENTING = (
 )  # fmt: skip
 
 
+# An experiment with only pretrained models goes without these.
+FOR_TRAINING = (
+    "play", "step", "reset", "earlier", "later", "branch", "save_recording",
+    *(name for name, view in VIEWS.items() if view.needs_training),
+)  # fmt: skip
+
 # By name: the text, and the keys.
 _COMMANDS = {
     "play": ("Play or pause", "Space"),

@@ -46,19 +46,17 @@ class Exporter(QObject):
             tip="Right-click a chart or a card to export it alone",
         )
         add_item(menu, "Copy this view", partial(self.copy_figure, self.main_area))
-        add_item(
-            menu,
-            "This view over training, as a GIF…",
-            partial(self.render, ".gif", "Animation"),
-            enabled=free,
-        )
+        if trained := not self.session.task.spec.own_model:
+            animation = partial(self.render, ".gif", "Animation")
+            add_item(menu, "This view over training, as a GIF…", animation, enabled=free)
         menu.addSeparator()
         slides = partial(self.render, ".pdf", "Slides")
         add_item(menu, "Slides (PDF)…", slides, enabled=free and bool(self.main_area.player.slides))
         add_item(menu, "Handout (HTML)…", partial(self.render, ".html", "Handout"), enabled=free)
-        add_item(menu, "Measurements (CSV)…", self.save_measurements)
-        add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
-        add_item(menu, "Recording…", self.files.save_recording)
+        if trained:
+            add_item(menu, "Measurements (CSV)…", self.save_measurements)
+            add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
+            add_item(menu, "Recording…", self.files.save_recording)
 
     def offer_figure(self, widget: QWidget | None, at: QPoint) -> None:
         while widget and widget.property("role") != "card" and widget is not self.main_area:

@@ -10,7 +10,7 @@ from types import TracebackType
 
 from PySide6.QtCore import QTimer
 
-from explorer.files.home import home
+from explorer.home import home
 from widgets.kit.overlays import Notice
 
 _LOG_BYTES = 1_000_000

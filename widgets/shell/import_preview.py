@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF
 from explorer.session.importer import Offer
 from explorer.tasks.cutting import UNKNOWN, visible
 from explorer.tasks.kinds.table import Table
-from explorer.tasks.kinds.text import as_text
+from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 from widgets.kit import theme
 from widgets.kit.text import shortened
@@ -34,10 +34,9 @@ def draw_preview(offer: Offer, drawing: Drawing, box: QRectF) -> None:
             )
     elif isinstance(task := task_of(offer.race.task), Table):
         _draw_table(task, rows - 1, size, drawing, box)
-    else:
-        text = as_text(task)
-        tokens = text.vocabulary.encode(text.beginning)[:_MOST_TOKENS]
-        draw_token_run(TokenRun([text.classes[x] for x in tokens]), (size, size), drawing, box)
+    elif isinstance(task, Text):
+        tokens = task.vocabulary.encode(task.beginning)[:_MOST_TOKENS]
+        draw_token_run(TokenRun([task.classes[x] for x in tokens]), (size, size), drawing, box)
 
 
 def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: QRectF) -> None:

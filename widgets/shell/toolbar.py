@@ -11,6 +11,7 @@ from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Box, Button, Choice, Label, Slider, column, row
 from widgets.kit.guard import guarded
 from widgets.kit.keys import key_name
+from widgets.shell.commands import FOR_TRAINING
 from widgets.views.lessons.knobs import Knobs
 
 _PACES: dict[Pace, str] = {"slow": "slow", "watch": "watch", "full": "full speed"}
@@ -84,6 +85,9 @@ class Toolbar(Box):
             self.seed,
             self.reset,
         ]
+        self._for_training = [self.reset, self.play, self.step, self.timeline, self.status]
+        self._for_training += [self.branch, self.pace, self.seed]
+        self._gap, self._actions = Box(), actions  # in place of the timeline
         self.knobs = Knobs(session)
         self.full = Button("Full view", actions["full"].trigger, tip="F")
         self._walking = [
@@ -92,7 +96,7 @@ class Toolbar(Box):
         ]
         layout = row(
             *self._walking, lessons, self.undo, self.redo, self.reset, self.play, self.step,
-            (self.timeline, 1), self.status, self.badge, self.full,
+            (self.timeline, 1), (self._gap, 1), self.status, self.badge, self.full,
             self.branch, self.pace, self.seed, self.present,
         )  # fmt: skip
         both = column(layout, row(self.knobs, STRETCH), spacing=0)
@@ -108,7 +112,7 @@ class Toolbar(Box):
         step = frame.step if frame else 0
         self.status.setText(
             "Starting the workers…"
-            if session.engine.loading
+            if session.engine.loading and not session.engine.hosts
             else f"step {step:,} / {playback.total:,}"
         )
         seeds = [h.spec.seed for h in max((t.histories for t in playback.tracks), key=len)]
@@ -120,6 +124,7 @@ class Toolbar(Box):
             seeds,
             session.selection.seed,
             session.runs.replay,
+            session.trains,
             document.can_undo,
             document.can_redo,
             style,
@@ -131,7 +136,7 @@ class Toolbar(Box):
         self.play.setFixedWidth(theme.px(66))
         widest = f"step {playback.total:,} / {playback.total:,} "
         self.status.setMinimumWidth(self.status.fontMetrics().horizontalAdvance(widest))
-        self.badge.say("Replay" if session.runs.replay else "")
+        self.badge.say("Replay" if session.runs.replay and session.trains else "")
         self.pace.set(dict(_PACES), playback.pace)
         self.seed.set(
             dict(enumerate(f"Seed {seed}" for seed in seeds)),
@@ -144,6 +149,13 @@ class Toolbar(Box):
             widget.setVisible(not style.presenting)
         for widget in self._walking:
             widget.setVisible(style.presenting)
+        for control in self._for_training:
+            control.setVisible(
+                session.trains and not (style.presenting and control in self._desk_only)
+            )
+        self._gap.setVisible(not session.trains)
+        for name in FOR_TRAINING:
+            self._actions[name].setVisible(session.trains)
 
     def _set_pace(self, pace: Pace) -> None:
         self.session.set_pace(pace)

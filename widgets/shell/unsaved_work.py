@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
-from explorer.files.home import home
+from explorer.home import home
 from explorer.session.drafts import Draft, Drafts
 from explorer.session.saving import recorded_runs
 from explorer.session.session import Session

@@ -6,7 +6,7 @@ from explorer.analysis.questions import Write
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.writing import has_short_lines
-from explorer.tasks.kinds.text import as_text
+from explorer.tasks.language import as_language
 from widgets.kit import theme
 from widgets.screens.writing import draw_items, draw_passages
 from widgets.views.drawn import Drawn
@@ -24,7 +24,7 @@ class Samples(Drawn):
             return ""
         step, samples = found
         large = self.width() > theme.px(420) and self.height() > theme.px(300)
-        if has_short_lines(as_text(frame.task)):
+        if has_short_lines(as_language(frame.task)):
             self.show_drawing(partial(draw_items, samples, theme.px(22 if large else 16)))
         else:
             self.show_drawing(partial(draw_passages, samples, theme.px(16 if large else 13)))

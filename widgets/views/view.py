@@ -1,5 +1,6 @@
 """What every view of an experiment is."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -8,9 +9,11 @@ from PySide6.QtWidgets import QWidget
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
+from explorer.spec.model import HeadName, Model
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.scene import Scene
 from widgets.kit import theme
-from widgets.kit.controls import Tabs, explain
+from widgets.kit.controls import Button, Tabs, explain
 from widgets.kit.text import shortened
 
 
@@ -72,6 +75,32 @@ class ModelTabs(Tabs):
             explain(button, name)
 
 
+class FirstTokenSwitch(Button):
+    """Only a pretrained model's views have it."""
+
+    def __init__(self, session: Session) -> None:
+        tip = (
+            "A head must put its weight somewhere, and one with nothing to find rests on the first "
+            "token. Leave that out, and the shades show how the rest is shared."
+        )
+        super().__init__("", self._flip, "link", tip=tip)
+        self.session = session
+
+    def _flip(self) -> None:
+        self.session.select(skip_first=not self.session.selection.skip_first)
+
+    def show_frame(self, frame: Frame) -> None:
+        self.setVisible(frame.pretrained)
+        self.say(f"{'Shade' if frame.selection.skip_first else 'Leave out'} the first token")
+
+
+def by_block(model: Model, parts: Iterable[HeadName]) -> dict[HeadName, str]:
+    """Submenus for a choice among a pretrained model's heads and layers."""
+    if not isinstance(model, PretrainedModel):
+        return {}
+    return {part: f"Block {model.block_of(part[0])}" for part in parts}
+
+
 def stopped_note(runs: ModelRuns) -> str:
     """Why the selected seed's pictures are of an earlier step; empty if they are not."""
     if not (ending := runs.history.ended_by(runs.target)):
@@ -88,6 +117,6 @@ def proviso(frame: Frame, runs: ModelRuns) -> str:
     said = ["with your changes to its heads"] * bool(frame.intervention(runs))
     if runs.catching_up and frame.step:
         said.insert(0, f"catching up: step {runs.step or 0:,} of {runs.target:,}")
-    elif runs.target < frame.step:
+    elif runs.target < frame.step and not runs.model.pretrained:
         said.insert(0, f"its training ended at step {runs.target:,}")
     return ", ".join(said).capitalize()

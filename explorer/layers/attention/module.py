@@ -183,7 +183,10 @@ def derived(layer: Attention, shown: dict[str, Tensor]) -> dict[str, Tensor]:
         if linear:
             size = linear.in_features // layer.heads
             sharing = linear.in_features // linear.out_features
-            for part, values in (("matrix", linear.weight), ("bias", linear.bias)):
+            bias = (
+                linear.weight.new_zeros(linear.out_features) if linear.bias is None else linear.bias
+            )
+            for part, values in (("matrix", linear.weight), ("bias", bias)):
                 by_head = torch.unflatten(values, 0, (-1, size))
                 found[f"{name} {part}"] = by_head.repeat_interleave(sharing, dim=0)
     return found

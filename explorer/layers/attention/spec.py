@@ -26,15 +26,16 @@ class ScoredSpec(HeadedLayer):
     def _keys_and_values(self, width: int, tokens: int) -> int:
         return (1 + self.compares_keys) * tokens * (width * self.groups // self.heads)
 
-    def _cost(self, width: int, queries: int, keys: int) -> Cost:
+    def _cost(self, width: int, queries: int, keys: int, *, bias: bool = True) -> Cost:
         size, pairs = width // self.heads, queries * keys
         shared = width * self.groups // self.heads
-        cost = linear(width, width, queries) + linear(width, width, queries)  # query, output
-        cost += linear(width, shared, keys)  # value
+        cost = linear(width, width, queries, bias=bias)  # query
+        cost += linear(width, width, queries, bias=bias)  # output
+        cost += linear(width, shared, keys, bias=bias)  # value
         cost += Cost(0, 2 * pairs * width, 3 * self.heads * pairs)  # scores, weighted sum
         if self.score == "location":
             return cost + Cost(parameters=keys * width)
-        cost += linear(width, shared, keys)  # key
+        cost += linear(width, shared, keys, bias=bias)  # key
         if self.score == "general":
             cost += Cost(width * size, queries * width * size, queries * width)
         elif self.score == "additive":
@@ -108,7 +109,7 @@ class AttentionSpec(ScoredSpec):
 
     def cost(self, place: Place) -> Cost:
         n = place.length
-        cost = self._cost(place.width, n, n)
+        cost = self._cost(place.width, n, n, bias=place.biases)
         if place.position == "relative":
             cost += Cost(parameters=place.buckets * self.heads)
         elif place.position == "shaw":

@@ -34,8 +34,8 @@ class MlpSpec(LayerSpec):
 
     def cost(self, place: Place) -> Cost:
         d, n = place.width, place.length
-        gate = linear(d, self.hidden, n) if self.gated else Cost()
-        return gate + linear(d, self.hidden, n) + linear(self.hidden, d, n)
+        up, down = (linear(*x, n, bias=place.biases) for x in ((d, self.hidden), (self.hidden, d)))
+        return up + down + (up if self.gated else Cost())
 
     def kept(self, place: Place) -> int:
         return 0

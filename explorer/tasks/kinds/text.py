@@ -13,6 +13,7 @@ from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TABLE_SUFFIXES, FromFile, TaskSpec
 from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters
+from explorer.tasks.language import Language, Stretches
 from explorer.tasks.notes import counted, quoted
 from explorer.tasks.task import PAD, UNSCORED, Ints, Random, Task
 from explorer.tasks.texts.corpora import corpus
@@ -21,6 +22,7 @@ from explorer.tasks.texts.vocabulary import Tokens, Vocabulary, chunks
 
 _USUAL_SUB_WORDS = 512
 _LITTLE_TEXT = 10_000  # tokens
+_COPIED = 30  # characters of running text that must agree with the training text
 _UNITS = {"characters": "character", "words": "word", "bpe": "sub-word"}
 
 
@@ -82,14 +84,14 @@ def _source(spec: TextSpec) -> str:
     return spec.contents if spec.file or spec.contents else corpus(spec.corpus)
 
 
-class Text(Task[TextSpec]):
+class Text(Language[TextSpec]):
     """An input is a line after its newline, or a window of running text.
 
     A line's last answer is the next newline. A row of the full length may go on, so its last
     position has no answer.
     """
 
-    next_token = writes = splits_itself = True
+    splits_itself = True
 
     def __init__(self, spec: TextSpec, trained: "Text | None" = None) -> None:
         """A test set takes its tokens from the text that was `trained` on."""
@@ -100,6 +102,7 @@ class Text(Task[TextSpec]):
         else:
             self._own = _encoded(_source(spec), spec.by, spec.tokens, spec.vocabulary)
         self.vocabulary, self.by_lines = self._own.vocabulary, spec.by == "lines"
+        self.has_start = self.by_lines
         self.training, self.held_out = self._own.sides
         self.classes = self.vocabulary.names
         self.fields = (self.classes,)
@@ -162,10 +165,6 @@ class Text(Task[TextSpec]):
         return np.zeros((len(tokens), len(tokens)), dtype=np.int64)
 
     @property
-    def generates(self) -> bool:
-        return False
-
-    @property
     def example_count(self) -> int:
         """Lines; or the windows that running text would fill."""
         if self.by_lines:
@@ -178,8 +177,9 @@ class Text(Task[TextSpec]):
         return last[max((i for i, token in enumerate(last) if token == self.end), default=0) :]
 
     @cached_property
-    def trains_on_unknown(self) -> bool:
-        return bool((self.training == self.vocabulary.unknown).any())
+    def unwritable(self) -> list[int]:
+        unknown = self.vocabulary.unknown
+        return [] if (self.training == unknown).any() else [unknown]
 
     @property
     def beginning(self) -> str:
@@ -257,6 +257,34 @@ class Text(Task[TextSpec]):
             tokens.insert(0, start)
         return tokens[:-1] or [int(self.training[0])]
 
+    def prompt_of(self, tokens: Sequence[int]) -> str:
+        return self.vocabulary.decode(tokens[self.by_lines :])
+
+    def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
+        written = "".join(self.vocabulary.spelt_out(tokens)[given:])
+        has_space = prompt.endswith(" ") and self.vocabulary.kind == "words"
+        return written.removeprefix(" ") if has_space else written
+
+    def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> Stretches:
+        text = prompt + written
+        if self.by_lines:
+            line = "".join(self.vocabulary.spelt_out(tokens)).rpartition("\n")[2]
+            return ((text.rfind("\n") + 1, len(text)),) * (f"\n{line}\n" in self.training_text)
+        found: list[tuple[int, int]] = []
+        for end in range(max(_COPIED, len(prompt) + 1), len(text) + 1, 5):
+            if text[end - _COPIED : end] in self.training_text:
+                joins = found and found[-1][1] >= end - _COPIED
+                found.append((found.pop()[0] if joins else end - _COPIED, end))
+        return tuple(found)
+
+    def unknown_in(self, prompt: str) -> str:
+        vocabulary = self.vocabulary
+        if not (
+            strangers := vocabulary.strangers(vocabulary.as_known(prompt.replace(UNKNOWN, "")))
+        ):
+            return ""
+        return f"The model has no token for {quoted(strangers)}, and reads {UNKNOWN}."
+
     def parse(self, text: str) -> Ints:
         if not text.strip():
             raise BadInputError("The example is empty. Type some text.")
@@ -264,12 +292,3 @@ class Text(Task[TextSpec]):
         if len(tokens) > limits.LENGTH:
             raise BadInputError(f"An example may have at most {limits.LENGTH:,} tokens.")
         return np.array(tokens, dtype=np.int64)[:, None]
-
-
-def as_text(task: Task[TaskSpec]) -> Text:
-    if not isinstance(task, Text):
-        raise BadInputError(
-            f'only a model trained on a text can write, and this task is "{task.spec.kind}". '
-            'Try the lesson "names", or a text file of your own.'
-        )
-    return task

@@ -1,6 +1,6 @@
 """Answers to the questions in `explorer.analysis.questions`, from a snapshot of the weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
 from explorer.analysis import questions
@@ -22,6 +22,7 @@ from explorer.training.probes import (
     stopwatch,
     writing,
 )
+from explorer.training.progress import InParts, finished
 
 Answer = TypeVar("Answer")
 
@@ -38,7 +39,7 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.InputGradient: gradient.by_distance,
     questions.Beyond: beyond.beyond,
     questions.NextToken: writing.next_token,
-    questions.Write: writing.write,
+    questions.Write: writing.writing,
     questions.CacheDifference: cache.difference,
     questions.Stopwatch: stopwatch.stopwatch,
 }
@@ -52,5 +53,15 @@ def answer(
     asked: Intervention = getattr(question, "intervention", Intervention())
     loaded.intervention = loaded.spec.intervention_at(step) + asked
     with loaded.steadied(step):
-        found: Answer = _PROBES[type(question)](loaded, question)
-    return found
+        return finished(_in_parts(loaded, question))
+
+
+def begin(loaded: LoadedModel, question: questions.Question[Answer]) -> InParts[Answer]:
+    """For weights that never change, so that other questions can be answered in the pauses."""
+    return _in_parts(loaded.under(getattr(question, "intervention", Intervention())), question)
+
+
+def _in_parts(loaded: LoadedModel, question: questions.Question[Answer]) -> InParts[Answer]:
+    found = _PROBES[type(question)](loaded, question)
+    whole: Answer = (yield from found) if isinstance(found, Generator) else found
+    return whole

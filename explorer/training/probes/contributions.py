@@ -21,7 +21,9 @@ from explorer.training.probes.inside import tensors_of
 def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
     model, readout = loaded.spec.model, loaded.network.readout
     truth = loaded.task.one(np.array(question.example))
-    _, tensors = forward(loaded, question.example)
+    # A pretrained model's other tensors would take as much memory as half its weights.
+    wanted = (".stream", ".input", ".mixed", ".update", ".output") if model.pretrained else ()
+    _, tensors = forward(loaded, question.example, *wanted)
     logits = tensors["readout.logits"][0, question.answer]
     chosen = wanted_class(truth, question.answer, logits)
     embedding, *layers = model.answering_streams
@@ -31,7 +33,7 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
     weight, bias = readout.classify.weight, readout.classify.bias
     direction = _pooling(readout, last, row, tensors) * (weight[chosen] - weight.mean(0))
     direction, biases = _before_norm(readout.norm, last, direction)
-    biases += float(bias[chosen] - bias.mean())
+    biases += 0.0 if bias is None else float(bias[chosen] - bias.mean())
 
     parts, heads = dict[str, float](), dict[tuple[str, int], float]()
     for name in reversed(layers):

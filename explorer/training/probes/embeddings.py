@@ -22,6 +22,8 @@ def embeddings(loaded: LoadedModel, question: Embeddings) -> Vectors:
 
     def table(embedding: Embedding) -> Tensor:
         places = torch.arange(shape.length, device=embedding.table.device)
+        if question.tokens:
+            return embedding.table[list(question.tokens)]
         if not question.of_positions:
             return embedding.table[: limits.DRAWN_VOCABULARY]
         if embedding.position:
@@ -35,6 +37,8 @@ def embeddings(loaded: LoadedModel, question: Embeddings) -> Vectors:
             )
         raise BadInputError("this model has no vectors for its positions.")
 
+    if spec.model.pretrained:
+        return vectors_of(own := to_numpy(table(loaded.network.embedding)), own)
     # The embedding is the first part to be initialised, so the layers can be left out.
     initial = build(spec.model.but(layers=(), decoder=()), shape, spec.seed).embedding
     return vectors_of(to_numpy(table(loaded.network.embedding)), to_numpy(table(initial)))

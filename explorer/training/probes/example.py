@@ -18,22 +18,25 @@ _INFLUENCE_BUDGET = 2 * 10**10  # multiply-adds, about a second
 _ROUNDING = 1e-5  # equal rows of one batch may differ in their last digits, which is no influence
 
 
-def forward(loaded: LoadedModel, example: Example) -> tuple[Batch, dict[str, Tensor]]:
-    """The example as the model answers it unaided, and every named tensor of that pass."""
+def forward(loaded: LoadedModel, example: Example, *wanted: str) -> tuple[Batch, dict[str, Tensor]]:
+    """The example as the model answers it unaided, and the named tensors of that pass.
+
+    They are all of them, unless some are `wanted` by how their names begin or end.
+    """
     batch = loaded.free_running(loaded.task.one(np.array(example)))
     tensors: dict[str, Tensor] = {}
-    loaded.logits(batch, loaded.context(tensors))
+    loaded.logits(batch, loaded.context(tensors, *wanted, *["readout."] * bool(wanted)))
     return batch, tensors
 
 
 @torch.inference_mode()
 def run_example(loaded: LoadedModel, question: RunExample) -> ExampleResult:
-    batch, tensors = forward(loaded, question.example)
+    batch, tensors = forward(loaded, question.example, ".logits", ".weights")
     probabilities = tensors["readout.logits"][0].softmax(dim=-1)
     weights = {}
     for layer in loaded.spec.model.attention_layers:
-        masked = tensors[f"{layer}.logits"][0] == -torch.inf
-        weights[layer] = to_numpy(tensors[f"{layer}.weights"][0].masked_fill(masked, torch.nan))
+        masked = tensors.pop(f"{layer}.logits")[0] == -torch.inf
+        weights[layer] = to_numpy(tensors.pop(f"{layer}.weights")[0].masked_fill(masked, torch.nan))
     generated: tuple[int, ...] = ()
     if loaded.task.generates:
         generated = tuple(continuation(loaded, loaded.task.batch(batch.tokens))[0].tolist())

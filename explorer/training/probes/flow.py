@@ -17,6 +17,8 @@ from explorer.training.probes.inside import tensors_of
 
 def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
     model, truth = loaded.spec.model, loaded.task.one(np.array(question.example))
+    if model.pretrained:
+        return _follow_forwards(loaded, question, truth)
     with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
         _, tensors = forward(loaded, question.example)
     streams = {name: tensors[f"{name}.output"] for name in model.streams}
@@ -34,6 +36,24 @@ def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
                 for name, gradient in zip(streams, gradients, strict=True)
             },
         )
+
+
+@torch.inference_mode()
+def _follow_forwards(loaded: LoadedModel, question: FollowExample, truth: Batch) -> Flow:
+    """No gradient, and the lens only where it is drawn. It looks for the model's own last word."""
+    model, named = loaded.spec.model, [name.rpartition(".") for name, _ in question.tensors]
+    lensed = [part for part, _, own in named if own == "output"] or model.milestones
+    opened = (f"{part}." for part, _, own in named if own != "output")
+    _, tensors = forward(loaded, question.example, ".output", *opened)
+    logits = tensors["readout.logits"][0]
+    expected = np.where(truth.scored, truth.targets, logits.argmax(dim=-1).numpy())
+    truth = Batch(truth.tokens, expected, truth.at)
+    return Flow(
+        _chosen(loaded, question, tensors),
+        {name: _lens(loaded, truth, tensors[f"{name}.output"]) for name in lensed},
+        to_numpy(logits[question.answer].softmax(0)),
+        {},
+    )
 
 
 def wanted_class(truth: Batch, answer: int, logits: Tensor) -> int:

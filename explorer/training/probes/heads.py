@@ -9,11 +9,12 @@ from torch import Tensor
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Head, HeadMeasures, MeasureHeads
-from explorer.spec.scene import FINDS_THE_ANSWER
+from explorer.spec.scene import FINDS_THE_ANSWER, FIRST_TOKEN
 from explorer.tasks.data import held_out
-from explorer.tasks.task import Batch
+from explorer.tasks.task import Batch, Ints
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.measure import relative_entropy
+from explorer.training.progress import InParts
 
 Cells = NDArray[np.bool_]
 
@@ -24,22 +25,44 @@ _UNIFORM_ENTROPY = 0.95
 
 
 @torch.inference_mode()
-def score(loaded: LoadedModel, question: MeasureHeads) -> HeadMeasures:
-    batch = held_out(loaded.spec.task)
-    tensors: dict[str, Tensor] = {}
-    accuracy = loaded.evaluate(batch, tensors).accuracy
+def score(loaded: LoadedModel, question: MeasureHeads) -> InParts[HeadMeasures]:
+    model, batch = loaded.spec.model, held_out(loaded.spec.task)
+    # A pretrained model takes one row at a time. All its rows have as many answers.
+    parts = [batch[row : row + 1] for row in range(len(batch))] if model.pretrained else [batch]
+    accuracy, passes = 0.0, []
+    for part in parts:
+        tensors: dict[str, Tensor] = {}
+        accuracy += loaded.evaluate(part, tensors, ".logits").accuracy / len(parts)
+        passes.append({x: tensors[f"{x}.logits"][:_ROWS] for x in model.attention_layers})
+        yield None
     heads: dict[tuple[str, int], Head] = {}
-    for name, layer in loaded.spec.model.attention_layers.items():
-        logits = tensors[f"{name}.logits"][:_ROWS]
+    for name, layer in model.attention_layers.items():
+        logits = torch.cat([each.pop(name) for each in passes])
         stack = "cross" if layer.reads_encoder else name.partition(".")[0]
         described = _describe(loaded, batch, logits, stack)
         heads |= {(name, index): head for index, head in enumerate(described)}
     return HeadMeasures(accuracy, heads)
 
 
+def _repeat_patterns(tokens: Ints) -> dict[str, Cells]:
+    """In random tokens that stand twice after a start token, which is none of the others."""
+    n = len(tokens)
+    same = np.tril(tokens[:, None, 0] == tokens[None, :, 0], -1)
+    later = np.arange(n)[:, None] > 1  # for the first two, these patterns coincide
+    return {
+        "previous token": (np.eye(n, k=-1) > 0) & later,
+        "itself": (np.eye(n) > 0) & later,
+        "same key": same,
+        "induction": np.roll(same, 1, axis=1),
+        FIRST_TOKEN: (np.arange(n) == 0) & later,
+    }
+
+
 def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cells]:
     """For each description, the (query, key) cells that fit it."""
     tokens = example.row(0)
+    if loaded.spec.model.pretrained:
+        return _repeat_patterns(tokens)
     n, answers = len(tokens), loaded.task.one(tokens).at.size
     if stack == "decoder":
         return {"previous token": np.eye(answers, k=-1) > 0, "itself": np.eye(answers) > 0}
@@ -88,7 +111,8 @@ def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> 
             if weight >= max(_ROLE_WEIGHT, _ROLE_LIFT * float(np.hstack(even[name]).mean()))
         ]
         plain = "uniform" if entropy >= _UNIFORM_ENTROPY else ""
-        role = max(fitting, key=patterns.__getitem__, default=plain)
+        # Most heads of a large model rest on the first token, so any other description says more.
+        role = max(fitting, key=lambda x: (x != FIRST_TOKEN, patterns[x]), default=plain)
         finds = (
             None
             if overlap is None

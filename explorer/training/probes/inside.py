@@ -6,6 +6,7 @@ from torch import Tensor
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Inside
 from explorer.layers.registry import derived_by
+from explorer.spec import limits
 from explorer.spec.explanation import LINKS
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.probes.example import forward
@@ -27,7 +28,7 @@ def tensors_of(loaded: LoadedModel, part: str, tensors: dict[str, Tensor]) -> di
 @torch.inference_mode()
 def inside(loaded: LoadedModel, question: Inside) -> dict[str, Floats]:
     """The tensors that the layer's explanation lists; of one head, where it has heads."""
-    _, tensors = forward(loaded, question.example)
+    _, tensors = forward(loaded, question.example, f"{question.layer}.")
     layer = loaded.spec.model.named_layers[question.layer]
     own = tensors_of(loaded, question.layer, tensors)
     found = {name: own[name] for name in _OF_EVERY_BLOCK}
@@ -35,4 +36,6 @@ def inside(loaded: LoadedModel, question: Inside) -> dict[str, Floats]:
     for each in (each for each in layer.explanation().tensors if each.name in own):
         by_head = each.axes[0] == "head"
         found[each.name] = own[each.name][question.head] if by_head else own[each.name]
+        if loaded.spec.model.pretrained and each.axes == ("unit", "unit"):
+            found[each.name] = found[each.name][: limits.DRAWN_UNITS, : limits.DRAWN_UNITS]
     return {name: to_numpy(tensor) for name, tensor in found.items()}

@@ -21,6 +21,8 @@ from explorer.spec.problems import BadInputError
 from explorer.tasks.task import Batch, Ints
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.probes.example import forward
+from explorer.training.probes.patching_by_blocks import patch_by_blocks
+from explorer.training.progress import InParts
 
 _BUDGET = 4 * 10**10  # of `Cost.work`, about two seconds
 _MOST_OVER = 5  # times the budget
@@ -37,8 +39,10 @@ class _Piece:
 
 
 @torch.inference_mode()
-def patch(loaded: LoadedModel, question: PatchExample) -> Patched:
+def patch(loaded: LoadedModel, question: PatchExample) -> Patched | InParts[Patched]:
     model = loaded.spec.model
+    if model.pretrained:
+        return patch_by_blocks(loaded, question)
     first, sources = forward(loaded, question.example)
     second = Batch(np.array([question.second]), first.targets, first.at)
     logits = [sources["readout.logits"][0], loaded.logits(second)[0]]

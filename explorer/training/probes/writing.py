@@ -1,5 +1,7 @@
 """A model of a text at work: what it expects next, and what it writes when left to itself."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,43 +9,71 @@ from torch import Tensor
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import NextToken, Outlook, Sample, Write
 from explorer.analysis.sampling import chances, draw
-from explorer.tasks.kinds.text import Text, as_text
+from explorer.layers.context import Context
+from explorer.spec.task import TaskSpec
+from explorer.tasks.language import Language, as_language
 from explorer.tasks.task import Batch
-from explorer.training.generation import Predictor
+from explorer.training.generation import PIECE, Predictor
 from explorer.training.loaded_model import LoadedModel, to_numpy
-from explorer.training.progress import counted
+from explorer.training.progress import InParts, counted, finished
 
 _PARAGRAPH = 240  # characters
-_COPIED = 30  # characters of running text that must agree with the training text
+_PRETRAINED_ROWS = 4  # at once; each keeps its own keys and values
 
 
 def _writable(loaded: LoadedModel, next_logits: Tensor) -> Floats:
     logits = to_numpy(next_logits)
-    if not (task := as_text(loaded.task)).trains_on_unknown:  # then it only serves for reading
-        logits[:, task.vocabulary.unknown] = -np.inf
+    logits[:, as_language(loaded.task).unwritable] = -np.inf
     return logits
 
 
 @torch.inference_mode()
 def next_token(loaded: LoadedModel, question: NextToken) -> Outlook:
-    seen, tensors = as_text(loaded.task).seen(question.tokens), dict[str, Tensor]()
-    at = np.array([[len(seen) - 1]])
-    batch = Batch(np.array(seen)[None, :, None], at, at)
-    logits = _writable(loaded, loaded.logits(batch, loaded.context(tensors))[:, 0])[0]
+    seen, tensors = tuple(as_language(loaded.task).seen(question.tokens)), dict[str, Tensor]()
+    context = loaded.context(tensors, ".weights")
+    if loaded.spec.model.pretrained:
+        context = _after_all_but_last(loaded, seen, context)
+    new = loaded.tensor(np.array([seen[context.offset :]]))
+    logits = loaded.network(new, new.new_full((1, 1), new.shape[1] - 1), None, context)
+    if context.cache:
+        loaded.read_last[loaded.intervention] = seen, context.cache
     layers = loaded.spec.model.attention_layers
     weights = {name: to_numpy(tensors[f"{name}.weights"][0, :, -1]) for name in layers}
-    return Outlook(logits, len(question.tokens) - len(seen), weights)
+    return Outlook(_writable(loaded, logits[:, 0])[0], len(question.tokens) - len(seen), weights)
+
+
+def _after_all_but_last(loaded: LoadedModel, tokens: tuple[int, ...], context: Context) -> Context:
+    """With the keys and values of the last question's text, as far as this one agrees with it."""
+    earlier, kept = loaded.read_last.get(loaded.intervention, ((), {}))
+    loaded.read_last.clear()
+    same = (one == other for one, other in zip(earlier, tokens[:-1], strict=False))
+    known = [*same, False].index(False)
+    context.cache = {name: kept.pop(name)[..., :known, :] for name in list(kept)}
+    for start in range(known, len(tokens) - PIECE, PIECE):
+        piece = loaded.tensor(np.array([tokens[start : (known := start + PIECE)]]))
+        loaded.network.encode(piece, replace(context, tensors=None, offset=start))
+    return replace(context, offset=known)
+
+
+def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[Sample]:
+    return finished(writing(loaded, question, cached=cached))
 
 
 @torch.inference_mode()
-def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[Sample]:
-    task = as_text(loaded.task)
+def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InParts[list[Sample]]:
+    task, is_large = as_language(loaded.task), loaded.spec.model.pretrained
     prompt = task.prompt_tokens(question.prompt)
     usual = task.length if task.by_lines else round(_PARAGRAPH / task.characters_per_token)
     rows = [list(prompt) for _ in range(question.samples)]
     randoms = [np.random.default_rng([question.seed, index]) for index in range(len(rows))]
     longest = np.zeros((1, task.shape.length), dtype=np.int64)
     most = loaded.rows_at_once(Batch(longest[:, :, None], longest, longest))
+    if is_large:
+        most = max(1, _PRETRAINED_ROWS * task.shape.length // max(task.shape.length, len(prompt)))
+
+    def samples() -> list[Sample]:
+        return [_sample(task, question.prompt, row, len(prompt)) for row in rows]
+
     for start in range(0, len(rows), most):
         going, predictor = np.arange(len(rows))[start:][:most], Predictor(loaded, cached=cached)
         for _ in counted(range(question.tokens or max(1, usual)), "writing token"):
@@ -56,22 +86,11 @@ def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[
                 predictor.keep_rows(goes_on)
             if not len(going):
                 break
-    return [_sample(task, question.prompt, row, len(prompt)) for row in rows]
+            yield samples() if is_large and len(rows) <= _PRETRAINED_ROWS else None
+    return samples()
 
 
-def _sample(task: Text, prompt: str, tokens: list[int], given: int) -> Sample:
-    pieces = task.vocabulary.spelt_out(tokens[: -1 if tokens[-1] == task.end else None])
-    written = "".join(pieces[given:])
-    if prompt.endswith(" ") and task.vocabulary.kind == "words":
-        written = written.removeprefix(" ")
-    text = prompt + written
-    if task.by_lines:
-        line = "".join(pieces).rpartition("\n")[2]
-        is_copy = f"\n{line}\n" in task.training_text
-        return Sample(prompt, written, ((text.rfind("\n") + 1, len(text)),) * is_copy)
-    copied: list[tuple[int, int]] = []
-    for end in range(max(_COPIED, len(prompt) + 1), len(text) + 1, 5):
-        if text[end - _COPIED : end] in task.training_text:
-            joins = copied and copied[-1][1] >= end - _COPIED
-            copied.append((copied.pop()[0] if joins else end - _COPIED, end))
-    return Sample(prompt, written, tuple(copied))
+def _sample(task: Language[TaskSpec], prompt: str, tokens: list[int], given: int) -> Sample:
+    tokens = tokens[: -1 if tokens[given:][-1:] == [task.end] else None]
+    written = task.continuation(prompt, tokens, given)
+    return Sample(prompt, written, task.copied(prompt, written, tokens))

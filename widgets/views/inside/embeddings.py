@@ -77,8 +77,10 @@ class EmbeddingsPage(Page):
     ) -> Question[Vectors | HeadHabits | dict[str, Floats]] | None:
         """None where the model has nothing of the kind."""
         model = runs.model
+        if model.pretrained and self.name == "habits":  # they are measured over a whole vocabulary
+            self.parts.mark("embeddings")
         if self.name == "embeddings":
-            return Embeddings()
+            return Embeddings(tokens=_own_tokens(frame))
         if self.name == "habits":
             head = frame.selection.head_of(model)
             return MeasureHabits(*head, frame.intervention(runs)) if head else None
@@ -92,6 +94,7 @@ class EmbeddingsPage(Page):
             yield question, HELD_OUT_ROWS * isinstance(question, MeasureHabits)
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
+        self.parts.buttons["habits"].setVisible(not runs.model.pretrained)
         model, question = runs.model, self._question(frame, runs)
         found = frame.answer(runs, question) if question else None
         by_distance = isinstance(found, dict) and "bias" in found
@@ -139,7 +142,11 @@ class EmbeddingsPage(Page):
                 "counts under each" if self.name == "habits" else "its vector is the sum of theirs"
             )
             said.append(f"A token here has several parts, and {how}.")
-        if self.name != "positions" and sum(frame.task.shape.vocabulary) > limits.DRAWN_VOCABULARY:
+        if self.name != "positions" and frame.pretrained:
+            said.append(f"These are the text's tokens, of {len(frame.task.classes):,} in all.")
+        elif (
+            self.name != "positions" and sum(frame.task.shape.vocabulary) > limits.DRAWN_VOCABULARY
+        ):
             said.append(f"Only the first {limits.DRAWN_VOCABULARY} tokens are drawn.")
         return " ".join(said)
 
@@ -159,7 +166,8 @@ class EmbeddingsPage(Page):
     def _show_vectors(self, frame: Frame, runs: ModelRuns, found: Vectors) -> None:
         count, by_position = len(found.table), self.name == "positions"
         noun = "position" if by_position else "token"
-        tokens = [name for field in frame.task.fields for name in field][:count]
+        tokens = [name for field in frame.task.fields for name in field]
+        tokens = [tokens[token] for token in _own_tokens(frame)] or tokens[:count]
         names = [str(position) for position in range(count)] if by_position else tokens
         table = replace(_table(found.table, names, noun), title="As a table")
         alike = Picture(
@@ -167,10 +175,15 @@ class EmbeddingsPage(Page):
             scale="signed", colour="stream", legend=True,
         )  # fmt: skip
         self.map.show_pictures([table, alike], shares=(2, 3))
-        key, (last, earlier) = (runs.history.spec.key, self.name), self._drawn
+        key, (last, earlier) = (runs.history.spec.key, self.name, names), self._drawn
         self._drawn = key, aligned(found.points, earlier) if key == last else found.points
         self.points.show_points(self._drawn[1], names, joined=by_position)
         self.kept.setText(f"This plane keeps {found.kept:.0%} of the variance.")
+
+
+def _own_tokens(frame: Frame) -> tuple[int, ...]:
+    """Of a pretrained model's vocabulary, those in the example; without its start, if others."""
+    return tuple(dict.fromkeys(x[0] for x in frame.example[1:] or frame.example)) * frame.pretrained
 
 
 def _table(values: Floats, rows: Sequence[str], noun: str) -> Picture:

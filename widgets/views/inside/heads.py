@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
 
-from explorer.analysis.questions import Head, MeasureHeads
+from explorer.analysis.questions import ExampleResult, Head, MeasureHeads
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -14,13 +14,11 @@ from explorer.spec.model import HeadName
 from explorer.spec.training import Intervention
 from explorer.tasks.data import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
-from widgets.charts.vectors import drawing_vectors
 from widgets.figures import maps
-from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Button, Label, Slider, Tabs, row
 from widgets.kit.guard import guarded
-from widgets.kit.text import percent
 from widgets.kit.titled import Titled
+from widgets.views.inside.all_heads import WORTH_SORTING, AllHeads, role_name
 from widgets.views.inside.lines import Lines
 from widgets.views.inside.page import Page, Questions
 
@@ -28,28 +26,15 @@ _MESSAGES = "Each key sends its value to the queries that weigh it."
 _NOTCHES = 10  # of the temperature's slider, for each factor of ten
 
 
-def _role(head: Head) -> str:
-    """Beside a map, "key" means the vector that a head makes."""
-    return {"same key": "same symbol"}.get(head.role, head.role)
-
-
-def _caption(head: Head | None, *, brief: bool) -> str:
-    """Always as many lines, so that the pictures hold still."""
-    lines = [" "] * 3
-    if head:
-        finds = head.overlap is not None and head.overlap > 0.5
-        lines[0] = _role(head) or ("finds the answer" if finds else "no simple pattern")
-        lines[1] = f"entropy {head.entropy:.0%}"
-        lines[2] = " " if head.overlap is None else f"on the answer {head.overlap:.0%}"
-    return lines[0] if brief else "\n".join(lines)
-
-
 class HeadsPage(Page):
     names = ("heads", "messages")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.grid, self.large = HeatMap("All heads"), HeatMap("The chosen head")
+        self.all, self.large = AllHeads(), HeatMap("The chosen head")
+        self.grid, self.effect = self.all.grid, self.all.effect
+        self.all.reordered.connect(self.changed)
+        self.all.silenced.connect(self._silence_all)
         self.grid.previewed.connect(self._preview)
         self.grid.clicked.connect(self._lock)
         self.grid.switched.connect(self._switch)
@@ -65,7 +50,7 @@ class HeadsPage(Page):
         self.temperature.setRange(-15, 15)
         self.temperature.setMaximumWidth(160)
         self.temperature.valueChanged.connect(self._heat)
-        self.about, self.effect = Label("", "muted", wrap=True), Label("", "strong", wrap=True)
+        self.about = Label("", "muted", wrap=True)
         warmth = Label("Temperature", "muted")
         for control in (self.silence, self.restore, self.temperature):
             control.setProperty("control", True)
@@ -78,8 +63,6 @@ class HeadsPage(Page):
             self.restore,
             spacing=8,
         )
-        self.hint = Label("hover to preview, click to lock, switch to silence", "small")
-        self.all = Titled("All heads", (self.grid, 1), self.effect, controls=[self.hint])
         self.one = Titled(
             "", (self.large, 1), (self.lines, 1), self.about, controls, controls=[self.form]
         )
@@ -100,70 +83,45 @@ class HeadsPage(Page):
         self._fit_panes()
 
     def _fit_panes(self) -> None:
-        """The thumbnails get only the width that they need, and the chosen head all the rest."""
         count = len(self._shown[1].model.heads) if self._shown else 1
-        down = min(count, 2) if count <= 6 else math.ceil(math.sqrt(count))
-        side = (self.height() - theme.px(70)) / max(2, down) - theme.px(64 if count <= 6 else 20)
-        wanted = math.ceil(count / down) * (max(side, theme.px(130)) + 8) + 20
-        share = round(100 * min(0.5, max(wanted, theme.px(190)) / max(1, self.width())))
+        share = self.all.share_of(count, self.width(), self.height())
         self._panes.setStretch(0, share)
         self._panes.setStretch(1, 100 - share)
-        self.hint.setVisible(share * self.width() > 100 * theme.px(390) and not drawing_vectors())
         self._panes.activate()
 
     def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
         yield frame.without_influence(runs), 0
         yield MeasureHeads(frame.intervention(runs)), HELD_OUT_ROWS // 4
+        if len(runs.model.heads) > WORTH_SORTING:  # their order does not change with silencing
+            yield MeasureHeads(), HELD_OUT_ROWS // 4
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
         self._shown = frame, runs
-        model, own = runs.model, frame.intervention(runs)
         self.large.setVisible(self.form.value == "heads")
         self.lines.setVisible(self.form.value == "messages")
         self._fit_panes()
-        result, scored = (
-            frame.answer(runs, frame.without_influence(runs)),
-            frame.answer(runs, MeasureHeads(own)),
-        )
-        heads, chosen = model.heads, frame.selection.head_of(model)
-        silenced = frame.in_force(runs).silenced
-        untouched = runs.history.measurements.get(runs.snapshot_step or 0, {}).get("accuracy")
-        effect = f"Held-out accuracy of seed\u00a0{runs.history.spec.seed}: {percent(untouched)}"
-        changed = f"→ {percent(scored.accuracy) if scored else '…'} with changes"
-        self.effect.setText(f"{effect}\n{changed if own else ' '}")  # so that the maps hold still
+        self.all.show_heads(frame, runs, frame.answer(runs, frame.without_influence(runs)))
+        self._show_one(frame, runs)
+
+    def _show_one(self, frame: Frame, runs: ModelRuns) -> None:
+        model, own, question = runs.model, frame.intervention(runs), frame.without_influence(runs)
+        heads, chosen = self.all.heads, frame.selection.head_of(model)
         self.restore.setEnabled(bool(own))
-        if not result or not chosen:
-            for each in (self.grid, self.large, self.lines):
-                each.show_message(frame.placeholder(runs, frame.without_influence(runs)))
+        if not (result := frame.answer(runs, question)) or not chosen:
+            for each in (self.large, self.lines):
+                each.show_message(frame.placeholder(runs, question))
             return
-        crowded = len(heads) * theme.px(150) ** 2 > self.grid.width() * self.grid.height()
-        small = len(heads) * theme.px(85) ** 2 > self.grid.width() * self.grid.height()
-        self.grid.group = model.attention_layers[heads[0][0]].heads
-        self.grid.show_pictures(
-            [
-                replace(
-                    maps.thumbnail(
-                        frame.shown,
-                        model,
-                        result,
-                        head,
-                        maps.head_label(model, head, brief=crowded),
-                    ),
-                    caption=""
-                    if small
-                    else _caption(scored.heads[head] if scored else None, brief=crowded),
-                    chosen=head == chosen,
-                    switch=None if small and head not in silenced else head not in silenced,
-                )
-                for head in heads
-            ]
-        )
         shown = heads[self._previewed] if 0 <= self._previewed < len(heads) else chosen
         picture = maps.attention_picture(frame.shown, model, result, shown)
+        picture = maps.without_first(picture) if frame.skips_first else picture
         self.large.show_pictures([replace(picture, legend=True)])
         self.lines.show_picture(picture)
-        self.one.title.setText(maps.head_label(model, shown) + " (silenced)" * (shown in silenced))
-        about = self._describe(scored.heads[shown]) if scored else frame.placeholder(runs)
+        silenced = " (silenced)" * (shown in frame.in_force(runs).silenced)
+        self.one.title.setText(maps.head_label(model, shown) + silenced)
+        scored = frame.answer(runs, MeasureHeads(own))
+        about = _describe(scored.heads[shown]) if scored else frame.placeholder(runs)
+        if model.pretrained:
+            about = _describe_pretrained(frame, result, scored.heads[shown] if scored else None)
         self.about.setText(f"{_MESSAGES} {about}" if self.form.value == "messages" else about)
         self.silence.say("Let it speak" if chosen in own.silenced else "Silence")
         degrees = frame.temperature(runs, chosen[0])
@@ -172,26 +130,16 @@ class HeadsPage(Page):
             with QSignalBlocker(self.temperature):
                 self.temperature.setValue(round(_NOTCHES * math.log10(degrees)))
 
-    def _describe(self, head: Head) -> str:
-        parts = [f"Entropy {head.entropy:.0%} of the most possible."]
-        if head.overlap is not None:
-            parts.append(f"{head.overlap:.0%} of its weight is where the answer is.")
-        if head.role in head.patterns:
-            parts.append(f"Pattern: {_role(head)} ({head.patterns[head.role]:.0%}).")
-        elif head.role:
-            parts.append(f"Pattern: {head.role}.")
-        return " ".join(parts)
-
     def _head(self, index: int | None = None) -> HeadName | None:
         if not self._shown:
             return None
         frame, runs = self._shown
-        return frame.selection.head_of(runs.model) if index is None else runs.model.heads[index]
+        return frame.selection.head_of(runs.model) if index is None else self.all.heads[index]
 
     def _preview(self, index: int) -> None:
         self._previewed = index
         if self._shown:
-            self.show_runs(*self._shown)
+            self._show_one(*self._shown)
 
     def _lock(self, index: int, row_: int, column: int) -> None:
         if head := self._head(index):
@@ -222,6 +170,10 @@ class HeadsPage(Page):
     def _silence(self) -> None:
         self._switch(None)
 
+    def _silence_all(self, heads: list[HeadName]) -> None:
+        if self._shown:
+            self._intervene(self._own(self._shown[1]) + Intervention(silenced=tuple(heads)))
+
     def _heat(self, notch: int) -> None:
         if (head := self._head()) and self._shown:
             warmer = Intervention(temperatures=((head[0], 10 ** (notch / _NOTCHES)),))
@@ -229,3 +181,28 @@ class HeadsPage(Page):
 
     def _restore(self) -> None:
         self._intervene(Intervention())
+
+
+def _describe(head: Head) -> str:
+    parts = [f"Entropy {head.entropy:.0%} of the most possible."]
+    if head.overlap is not None:
+        parts.append(f"{head.overlap:.0%} of its weight is where the answer is.")
+    if head.role in head.patterns:
+        parts.append(f"Pattern: {role_name(head.role)} ({head.patterns[head.role]:.0%}).")
+    elif head.role:
+        parts.append(f"Pattern: {head.role}.")
+    return " ".join(parts)
+
+
+def _describe_pretrained(frame: Frame, result: ExampleResult, head: Head | None) -> str:
+    """Its role is measured on other text than the one on show, which has to be said."""
+    role = "measuring…"
+    if head:
+        weight = f" ({head.patterns[head.role]:.0%})" if head.role in head.patterns else ""
+        role = f"{role_name(head.role) or 'no simple pattern'}{weight}."
+    last = result.probabilities[-1]
+    expected = f"“{frame.task.classes[last.argmax()]}” ({last.max():.0%})"
+    return (
+        f"Its role on repeated random tokens: {role}\n"
+        f"After this text, the model expects {expected}."
+    )

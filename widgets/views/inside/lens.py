@@ -13,7 +13,7 @@ from explorer.spec.model import Model
 from widgets.charts.bars import Bar, Bars
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.picture import Picture
-from widgets.figures.maps import stream_label
+from widgets.figures import maps
 from widgets.kit.controls import Label, row
 from widgets.kit.titled import Titled
 from widgets.views.inside.page import Page, Questions
@@ -22,6 +22,10 @@ Key = TypeVar("Key")
 _LENS = (
     "The model's own read-out, applied to the stream after each layer. A cell gives its answer, "
     "and is shaded by the probability of the right one. Click a column to choose it."
+)
+_PRETRAINED = (
+    "The model's own read-out, applied after each block. A cell gives its guess, shaded by the "
+    "probability of the text's next token; in the last column, of its own final guess."
 )
 _DECODER = " The encoder reaches the answer only through the decoder: see Patching."
 _DIRECT = (
@@ -59,7 +63,8 @@ class LensPage(Page):
         (follow, split), model, shown = self._asked(frame, runs), runs.model, frame.shown
         flow, terms = frame.answer(runs, follow), frame.answer(runs, split)
         self._shown = shown
-        self.about_map.setText(_LENS + _DECODER * bool(model.decoder))
+        about = _PRETRAINED if model.pretrained else _LENS
+        self.about_map.setText(about + _DECODER * bool(model.decoder))
         about = _DIRECT if model.residual else _NO_RESIDUAL
         self.about_bars.setText(about + _OUTPUT_BIAS * bool(model.heads))
         if flow:
@@ -71,7 +76,8 @@ class LensPage(Page):
         if terms:
             is_scored = shown.solved.scored[0, shown.answer_index]
             title += f" to the logit of {shown.task.classes[terms.of_class]}"
-            title += ", the right answer" if is_scored else ", its own answer"
+            right = ", which comes next" if model.pretrained else ", the right answer"
+            title += right if is_scored else ", its own answer"
         self.right.title.setText(title)
 
     def _pick(self, index: int, row_: int, column: int) -> None:
@@ -82,12 +88,15 @@ class LensPage(Page):
 def _picture(shown: ShownExample, model: Model, flow: Flow) -> Picture:
     classes, lenses = shown.task.classes, flow.lens.values()
     targets = shown.solved.targets[0].tolist()
-    truth = [classes[target] if target >= 0 else "" for target in targets]
+    truth = [classes[target] if target >= 0 else "?" * model.pretrained for target in targets]
     return Picture(
         np.array([*(lens.right for lens in lenses), [np.inf] * len(truth)]),
-        [*(stream_label(model, name) for name in flow.lens), "Right answer"],
+        [
+            *(maps.stream_label(model, name) for name in flow.lens),
+            "Comes next" if model.pretrained else "Right answer",
+        ],
         ["answer"] if shown.task.pooled else shown.answer_names,
-        quantity="probability of the right answer",
+        quantity="probability" if model.pretrained else "probability of the right answer",
         missing="not scored",
         colour="stream",
         texts=[*([classes[best] for best in lens.best] for lens in lenses), truth],
@@ -104,14 +113,16 @@ def _bars(model: Model, terms: Contributions, most: int) -> list[Bar]:
     def largest(values: dict[Key, float], count: int) -> list[Key]:
         return sorted(values, key=lambda name: -abs(values[name]))[: max(0, count)]
 
-    parts = largest(terms.parts, most - 3)
+    parts = largest(terms.parts, (most - 3) // (1 + model.pretrained))
     several = {h: v for h, v in terms.heads.items() if h[0] in parts and (h[0], 1) in terms.heads}
     heads = sorted(largest(several, most - 3 - len(parts)))
     bars = []
     for name in (name for name in terms.parts if name in parts):
         bars.append(Bar(model.label(name), terms.parts[name], "stream"))
         own = (head for head in heads if head[0] == name)
-        bars += [Bar(f"head {h[1] + 1}", terms.heads[h], "weight", within=True) for h in own]
+        bars += [
+            Bar(maps.head_in_layer(model, h), terms.heads[h], "weight", within=True) for h in own
+        ]
     if others := [value for name, value in terms.parts.items() if name not in parts]:
         bars.append(Bar(f"{len(others)} others", sum(others), "stream"))
     return [

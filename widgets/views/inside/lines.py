@@ -69,7 +69,7 @@ class Lines(QWidget):
             if not (picture := self.picture):
                 painter.drawText(self.rect(), _CENTRE, self.message)
                 return
-            weights = np.nan_to_num(picture.values)
+            weights = np.nan_to_num(picture.values, posinf=0)
             focus = self._hovered if self._hovered is not None else picture.row
             focus = focus if focus is not None and focus < len(weights) else None
             top, bottom = theme.px(36), self.height() - theme.px(46)
@@ -141,4 +141,4 @@ class Lines(QWidget):
             painter.setPen(theme.colour("text"))
             for key, weight in enumerate(picture.values[focus]):
                 box = QRectF(self._x(key, len(picture.columns)) - 30, 0, 60, theme.px(14))
-                painter.drawText(box, _CENTRE, "–" if np.isnan(weight) else f"{weight:.2f}")
+                painter.drawText(box, _CENTRE, f"{weight:.2f}" if np.isfinite(weight) else "–")

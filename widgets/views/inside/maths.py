@@ -12,7 +12,7 @@ from explorer.spec.explanation import Arithmetic, Stage
 from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures.formula import Formula
-from widgets.figures.layers import numbers_picture, trace_of
+from widgets.figures.layers import numbers_picture, trace_of, with_usual_shades
 from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.weights import Weights
@@ -86,7 +86,7 @@ class MathsPage(Page):
         self.whole.show_latex(self.arithmetic.formula if self.arithmetic else "")
         self.text.setText(stage.text if stage else "")
         if stage:
-            self._show_numbers(stage)
+            self._show_numbers(stage, pretrained=model.pretrained)
         elif tensors and result:
             self.beside.show_latex(model.named_layers[question.layer].explanation().formula)
             self.weights.show_layer(
@@ -104,8 +104,9 @@ class MathsPage(Page):
         self.stages.set(titles, self.stage if self.stage in titles else arithmetic.opening)
         return stages.get(self.stages.value)
 
-    def _show_numbers(self, stage: Stage) -> None:
+    def _show_numbers(self, stage: Stage, *, pretrained: bool) -> None:
         pictures = [numbers_picture(each) for each in stage.numbers]
+        pictures = list(map(with_usual_shades, pictures)) if pretrained else pictures
         if stage.per_row:
             self.pictures.show_pictures(pictures, per_row=stage.per_row)
         else:

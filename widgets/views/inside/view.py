@@ -19,7 +19,7 @@ from widgets.views.inside.lens import LensPage
 from widgets.views.inside.maths import MathsPage
 from widgets.views.inside.page import Page
 from widgets.views.inside.patching import PatchingPage
-from widgets.views.view import ModelTabs, View, proviso, stopped_note
+from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, proviso, stopped_note
 
 PAGES: dict[str, type[Page]] = {
     page.names[0]: page for page in (HeadsPage, MathsPage, LensPage, PatchingPage, EmbeddingsPage)
@@ -39,7 +39,9 @@ class InsideView(View):
         self._stack = QStackedWidget()
         self._stack.addWidget(Box(row(self.message), "card"))
         self.proviso = Label("", "warn")  # beside the models, so that the page holds still
-        top = row(self.models, self.proviso, STRETCH, self.part)
+        self.first = FirstTokenSwitch(session)
+        self.first.setProperty("control", True)
+        top = row(self.models, self.proviso, STRETCH, self.first, self.part)
         self.setLayout(column(top, self.note, (self._stack, 1), spacing=5))
 
     def enter(self, scene: Scene) -> None:
@@ -74,6 +76,7 @@ class InsideView(View):
         self.proviso.say(proviso(frame, frame.selected) if frame.selected else "")
         if not (runs := frame.selected):
             self.part.hide()
+            self.first.hide()
             self.note.say("")
             self.message.show_message(NO_MODELS)
             self._stack.setCurrentIndex(0)
@@ -91,11 +94,16 @@ class InsideView(View):
         if page.chooses == "layer":
             options, every = {}, model.every_head
             for name in model.named_layers:
-                own = {h: f"{model.label(name)}, head {h[1] + 1}" for h in every if h[0] == name}
+                own = {h: maps.part_label(model, h) for h in every if h[0] == name}
                 options |= own or {(name, 0): model.label(name)}
             chosen = frame.selection.part_of(model)
         self.part.setVisible(bool(page.chooses and options))
         self.part.set(options, chosen)
+        self.part.groups = by_block(model, options)
+        if isinstance(page, HeadsPage):
+            self.first.show_frame(frame)
+        else:
+            self.first.hide()
         self._stack.setCurrentWidget(page)
         page.show_runs(frame, runs)
 

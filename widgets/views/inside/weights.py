@@ -8,12 +8,13 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
+from explorer.spec import limits
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.picture import Picture
 from widgets.figures import maps
-from widgets.figures.layers import tensor_picture
+from widgets.figures.layers import tensor_picture, with_usual_shades
 from widgets.kit.controls import Button, Label, row
 from widgets.kit.titled import Titled
 
@@ -47,7 +48,8 @@ class Weights(QWidget):
         def picture(about: NamedTensor) -> Picture:
             if about.name == "weights" and part in model.heads:  # with its answers and marks
                 return replace(maps.attention_picture(shown, model, result, part), legend=True)
-            return tensor_picture(about, tensors[about.name], tokens)
+            own = tensor_picture(about, tensors[about.name], tokens)
+            return with_usual_shades(own) if model.pretrained else own
 
         computed = list(map(picture, explanation.computed))
         self.left.setVisible(bool(explanation.fixed))
@@ -55,5 +57,7 @@ class Weights(QWidget):
             list(map(picture, explanation.fixed)), per_row=len(explanation.fixed)
         )
         self.computed.show_pictures(computed, per_row=min(2, len(computed)))
-        self.fixed_note.setText(explanation.fixed_note)
+        is_cut = model.pretrained and part not in model.heads
+        cut = f" Only their first {limits.DRAWN_UNITS} rows and columns are drawn." * is_cut
+        self.fixed_note.setText(explanation.fixed_note + cut)
         self.computed_note.setText(explanation.computed_note)

@@ -5,10 +5,13 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
 from explorer.files.starters import exercises
+from explorer.hub.catalogue import megabytes
 from explorer.lessons.library import CLASSES, Entry, catalogue, class_path, course_numbers
+from explorer.session.downloads import Download
 from explorer.session.preferences import Preferences
-from explorer.session.prepared import Preparation, is_prepared
+from explorer.session.prepared import Preparation, is_prepared, to_download
 from explorer.session.session import Session
+from explorer.spec.experiment import Experiment
 from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, Tabs, clear, column, row
 from widgets.kit.guard import guarded
@@ -29,6 +32,7 @@ class Gallery(Box):
         self.tiles: list[Tile] = []  # of the lessons
         self._exercises = exercises()
         self.preparation: Preparation | None = None
+        self._downloads: list[Download] = []  # that preparing has begun
         self.search = QLineEdit()
         self.search.setPlaceholderText("Search the lessons")
         self.search.setAccessibleName("Search the lessons")
@@ -110,6 +114,7 @@ class Gallery(Box):
             self._body.addWidget(Label("No lesson matches. Try fewer words.", "muted"))
         self._body.addStretch(1)
         self.start.setEnabled(bool(groups))
+        self._label_prepare()
         QTimer.singleShot(0, self, self._mark_prepared)
 
     def _add_group(self, title: str, tiles: list[Tile]) -> None:
@@ -151,12 +156,31 @@ class Gallery(Box):
         for entry in self.listed()[:1]:
             self._open(entry)
 
+    def _lessons(self) -> list[Experiment]:
+        return [x.experiment for x in self.listed() if x.experiment and not x.lesson.challenge]
+
+    def _missing(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self._lessons() for name in to_download(each)))
+
+    @property
+    def _is_preparing(self) -> bool:
+        training = self.preparation and self.preparation.waiting
+        return bool(training) or any(download.running for download in self._downloads)
+
+    def _label_prepare(self) -> None:
+        """What a click would download is said before it."""
+        sizes = [self.session.downloads.size_of(name) for name in self._missing()]
+        more = f", and download {megabytes(sum(sizes)) if all(sizes) else 'models'}" * bool(sizes)
+        self.prepare.say("Stop preparing" if self._is_preparing else f"Prepare{more}")
+
     def _prepare(self) -> None:
-        if self.preparation and self.preparation.waiting:
+        if self.preparation and self._is_preparing:
             self.preparation.stop()
+            for download in self._downloads:
+                self.session.downloads.cancel(download.name)
         else:
-            lessons = (entry.experiment for entry in self.listed() if not entry.lesson.challenge)
-            self.preparation = Preparation([experiment for experiment in lessons if experiment])
+            self._downloads = [self.session.downloads.begin(name) for name in self._missing()]
+            self.preparation = Preparation(self._lessons())
             self.session.start_job(self.preparation)
             self._timer.start()
         self._show_progress()
@@ -164,13 +188,19 @@ class Gallery(Box):
     def _show_progress(self) -> None:
         if not (work := self.preparation):
             return
-        self.prepare.say("Stop preparing" if work.waiting else "Prepare")
+        is_preparing, lines = self._is_preparing, [download.words for download in self._downloads]
+        if any(download.succeeded for download in self._downloads):
+            self._downloads = [download for download in self._downloads if not download.succeeded]
+            self.entries, self._marked = catalogue(self.preferences.own_lessons), None
+            self._arrange()
+        self._label_prepare()
         if work.waiting:
-            number = work.total - len(work.waiting) + 1
-            text = f"Preparing {number} of {work.total}, {work.share:.0%}: {work.waiting[0].title}"
-        else:
+            number, title = work.total - len(work.waiting) + 1, work.waiting[0].title
+            lines.insert(0, f"Preparing {number} of {work.total}, {work.share:.0%}: {title}")
+        elif not is_preparing:
             self._timer.stop()
-            text = "\n".join(work.errors) or "Lessons marked “prepared” replay at once."
+            lines += work.errors
+        text = "\n".join(filter(None, lines)) or "Lessons marked “prepared” replay at once."
         if self._marked != (left := (work, len(work.waiting))):
             self._marked = left
             self._mark_prepared()

@@ -8,8 +8,10 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from explorer.lessons.library import Entry
+from explorer.session.prepared import to_download
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile
+from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 from widgets.kit import theme
@@ -25,6 +27,7 @@ class Tile(QAbstractButton):
     def __init__(self, entry: Entry, number: str) -> None:
         super().__init__()
         self.entry, self.number, self.prepared = entry, number, False
+        self.downloads = to_download(entry.experiment) if entry.experiment else []
         self.title = entry.experiment.title if entry.experiment else entry.path.name
         self.setAccessibleName(self.title)
         explain(self, entry.error or (entry.experiment.description if entry.experiment else ""))
@@ -46,8 +49,10 @@ class Tile(QAbstractButton):
             self._links = np.zeros((1, 8), dtype=np.int64)
             with suppress(BadInputError):
                 experiment = self.entry.experiment
-                if experiment and isinstance(experiment.task, FromFile):  # it may take long to read
-                    earlier = np.tri(6, k=-1, dtype=np.int64) * (experiment.task.kind == "text")
+                if experiment and isinstance(
+                    experiment.task, FromFile | PretrainedSpec
+                ):  # slow to read
+                    earlier = np.tri(6, k=-1, dtype=np.int64) * (experiment.task.kind != "table")
                     self._links = SOURCE * earlier
                 elif experiment and not (experiment.task.version or experiment.task.problem()):
                     task = task_of(experiment.task)
@@ -79,13 +84,14 @@ class Tile(QAbstractButton):
                 self.number,
                 type(entry.experiment.task).title,
                 f"{seconds:.0f} s" * bool(seconds),
-                "prepared" * self.prepared,
+                "prepared" * self.prepared or "needs a download" * bool(self.downloads),
             ]
             painter.setPen(theme.colour("muted"))
             painter.drawText(text, Qt.AlignmentFlag.AlignBottom, " · ".join(filter(None, facts)))
             picture = QRectF(px(9), px(9), px(84), box.height() - px(16))
             self._paint_task(painter, picture)
-            models = entry.experiment.models
+            own = entry.experiment.task.own_model
+            models = [own] if own else entry.experiment.models
             for index, model in enumerate(models):
                 x = picture.center().x() + (index - (len(models) - 1) / 2) * min(
                     px(13), px(76) / len(models)

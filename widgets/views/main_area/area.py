@@ -1,7 +1,7 @@
 """The main area: the heading, the example, and whichever view or page is on show."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -19,6 +19,9 @@ from widgets.views.main_area.example_bar import ExampleBar
 from widgets.views.main_area.heading import Heading
 from widgets.views.view import View
 
+if TYPE_CHECKING:
+    from widgets.views.main_area.model_card import ModelCard
+
 _MARGINS = 14, 7, 14, 10
 
 
@@ -35,6 +38,7 @@ class MainArea(Box):
         self.presenting = False
         self._stack = QStackedWidget()
         self._stack.addWidget(QWidget())
+        self.model_card: ModelCard | None = None
         self.lesson_screen.hide()
         self._column = column(
             self.heading, self.example, (self._stack, 1), (self.lesson_screen, 1), spacing=5
@@ -47,7 +51,7 @@ class MainArea(Box):
 
     @property
     def name(self) -> str:
-        return self.session.selection.view
+        return self.session.view
 
     @property
     def view(self) -> View:
@@ -74,6 +78,8 @@ class MainArea(Box):
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         player, requests = self.player, ProbeRequests()
+        if self.session.absences:
+            return requests
         if not self.isHidden() and player.on_screen:
             requests = self.lesson_screen.probe_requests(frame, self.findings)
         elif not self.isHidden():
@@ -95,6 +101,9 @@ class MainArea(Box):
     def show_frame(self, frame: Frame) -> None:
         player = self.player
         self.findings = player.findings()
+        if absences := self.session.absences:
+            self._show_absence(*next(iter(absences.items())))
+            return
         if {*self.findings.probes, *player.roles_probes(frame)} - {*self._later}:
             self.session.request_frame()
         alone = self.presenting and player.on_screen
@@ -113,6 +122,19 @@ class MainArea(Box):
             self.example.show_view(self.view)
             self.example.show_frame(frame)
         player.act_when_measured(frame)
+
+    def _show_absence(self, name: str, why: str) -> None:
+        from widgets.views.main_area.model_card import ModelCard
+
+        if not self.model_card:
+            self.model_card = ModelCard(self.session)
+            self._stack.addWidget(self.model_card)
+        self._column.setContentsMargins(*_MARGINS)
+        self.heading.refresh(self.findings, panel_hidden=self.presenting)
+        for widget in (self.heading, self.example, self._stack, self.lesson_screen):
+            widget.setVisible(widget in (self.heading, self._stack))
+        self._stack.setCurrentWidget(self.model_card)
+        self.model_card.show_absence(name, why)
 
     def _draw_again(self) -> None:
         self.session.request_frame()

@@ -25,9 +25,7 @@ class ExampleBar(QWidget):
         self.field = ExampleField("Example", tip, session.type_example)
         self.field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.field.setMinimumWidth(120)
-        self.another = Button(
-            "Another", session.another_example, tip="Draw another held-out example (E)"
-        )
+        self.another = Button("Another", session.another_example, tip="Show another example (E)")
         self.another.setProperty("control", True)
         self.label = Label("Example", "muted")
         self._tools = row()

@@ -37,9 +37,11 @@ class ViewTabs(QWidget):
         self.setLayout(row(self.tabs, self.more, spacing=2))
         self.mark("race", on_text=False)
 
-    def mark(self, name: str, *, on_text: bool) -> None:
+    def mark(self, name: str, *, on_text: bool, pretrained: bool = False) -> None:
         names = [key for key, view in VIEWS.items() if view.in_sight]
         names[1:1] = [key for key, view in VIEWS.items() if view.for_text and on_text]
+        names = [key for key in names if not (pretrained and VIEWS[key].needs_training)]
+        self.more.setVisible(not pretrained)
         self._current, rare = name, name not in names
         self.tabs.set({key: VIEWS[key].title for key in names}, name)
         self.more.say(f"{VIEWS[name].title if rare else 'More'}  ▾")
@@ -124,15 +126,16 @@ class Heading(QWidget):
         )
         text = "" if player.on_screen else scene.text if scene else about
         self.text.say(glossary.plain(findings.fill(text)))
-        self.aside.setVisible(player.has_screen)
+        self.aside.setVisible(player.has_screen and not session.absences)
         self.aside.say("Full view" if player.on_screen else "Back to the scene")
         set_role(self.text, "lead" if scene else "muted")
         self.start.setVisible(slide is None and bool(player.slides))
         for widget in self._walking:
             widget.setVisible(slide is not None)
         self.leave.setVisible(slide is not None and not presenting)
-        self.views.mark(session.selection.view, on_text=session.task.writes)
-        self.views.setVisible(not player.on_screen)
+        pretrained = session.task.spec.own_model is not None
+        self.views.mark(session.view, on_text=session.task.writes, pretrained=pretrained)
+        self.views.setVisible(not (player.on_screen or session.absences))
         if frame := session.frame:
             runs = frame.selected
             ended = (
@@ -140,7 +143,7 @@ class Heading(QWidget):
                 if runs and runs.target < frame.step
                 else ""
             )
-            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}")
+            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}" * (not pretrained))
         self.count.setText(f"{(player.index or 0) + 1}/{len(player.slides)}")
         indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
         self.claims.show_verdicts(

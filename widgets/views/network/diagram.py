@@ -15,7 +15,7 @@ from explorer.spec.explanation import NamedTensor
 from explorer.spec.layers import Links
 from explorer.spec.model import HeadName, Model, in_decoder
 from explorer.spec.size import Part
-from widgets.charts.picture import Picture
+from widgets.charts.picture import Picture, usual_size
 from widgets.charts.plot import short
 
 # A page of Inside; or what to do with a layer or its heads; or the Gradients view.
@@ -80,8 +80,9 @@ class Diagram:
             rows,
             columns,
             title=f"{self.model.label(part)}: {title}"
-            + f", head {(head or 0) + 1}" * (head is not None),
+            + f", head {(head or 0) + self.model.first_number}" * (head is not None),
             scale=about.scale,
+            most=usual_size(values) if self.model.pretrained and about.scale == "signed" else 0,
             colour=about.colour,
             row=self.followed(part) if axes[0] in ("position", "query") else None,
         )

@@ -31,7 +31,7 @@ def _written(norm: float) -> str:
 
 
 def paint_gradient(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
-    if not diagram.flow:
+    if not (diagram.flow and diagram.flow.gradients):
         return
     gradients, y = diagram.flow.gradients, layout.size.height() - 24
     norms = np.array([np.linalg.norm(gradients[column.name]) for column in layout.columns])

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 
 from explorer.spec.explanation import Panel
 from widgets.charts.picture import Picture
+from widgets.figures.maps import head_in_layer
 from widgets.kit import theme
 from widgets.views.network.diagram import Diagram, Target
 from widgets.views.network.layout import HEAD_LABEL, Column, panel_width, sign_width
@@ -33,7 +34,7 @@ def paint_panels(strokes: Strokes, diagram: Diagram, column: Column, area: QRect
         if head is not None:
             label = QRectF(x - HEAD_LABEL - 3, top, HEAD_LABEL, height)
             chosen = (column.name, head) == diagram.selected
-            name = "silenced" if silenced else f"head {head + 1}"
+            name = "silenced" if silenced else head_in_layer(diagram.model, (column.name, head))
             strokes.turned_text(
                 label, name, 10, "bad" if silenced else "text" if chosen else "muted"
             )

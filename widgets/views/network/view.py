@@ -92,7 +92,7 @@ class NetworkView(View):
         if question != self._asked:  # the canvas has got its size since
             self.refresh()
         note, faulty = stopped_note(runs), ""
-        index = state.draft.index_of(model.name)
+        index = None if model.pretrained else state.draft.index_of(model.name)
         problems = [p for p in self.session.document.problems if p.where[:2] == ("models", index)]
         if problems and index is not None:  # the draft is drawn, so that it can be mended here
             model, faulty = state.draft.models[index], ".".join(map(str, problems[0].where[2:4]))
@@ -124,7 +124,7 @@ class NetworkView(View):
         """Of the selected model in the draft; None if it may not be edited."""
         frame, draft = self.session.frame, self.session.document.state.draft
         locked = theme.now().presenting or (draft.lesson and "models" in draft.lesson.hide)
-        if locked or not (frame and frame.selected):
+        if locked or not (frame and frame.selected) or frame.pretrained:
             return None
         return draft.index_of(frame.selected.model.name)
 

@@ -12,12 +12,14 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import in_decoder, layer_where
-from explorer.spec.task import TASKS
+from explorer.spec.task import TASKS, TaskSpec
 from explorer.spec.training import Training
+from explorer.tasks.kinds.pretrained import PretrainedSpec
 from widgets.kit.controls import STRETCH, Box, Label, Scroll, column
 from widgets.kit.guard import guarded
 from widgets.views.panel.form import Form, ProblemLabel, show_problems
 from widgets.views.panel.model_section import ModelSection
+from widgets.views.panel.pretrained_section import PretrainedSection
 from widgets.views.panel.task_section import TaskSection
 
 _HINT = "Point at a setting to read what it does. Edits take effect at once."
@@ -45,7 +47,10 @@ class SetupPanel(QWidget):
         )
         self.sections = {"task": self.task, "models": self.models, "training": Box(training)}
         self.locked = Label("", "small", wrap=True)
-        body = column(ProblemLabel(()), self.locked, *self.sections.values(), STRETCH, spacing=10)
+        self.pretrained: PretrainedSection | None = None
+        self._place = column()  # for that
+        sections = *self.sections.values(), self._place
+        body = column(ProblemLabel(()), self.locked, *sections, STRETCH, spacing=10)
         body.setContentsMargins(12, 4, 8, 8)
         self.scroller = Scroll(body)
         self.hint = Label(_HINT, "small", wrap=True)
@@ -79,12 +84,23 @@ class SetupPanel(QWidget):
         self.training.show_spec(draft.training)
         lesson = draft.lesson
         hidden = set(lesson.hide) if lesson else set()
+        self._show_pretrained(draft.task, hidden="task" in hidden)
+        hidden |= {"models", "training"} if not self.session.trains else set()
         for name, section in self.sections.items():
             section.setVisible(name not in hidden)
         self.task.setEnabled(not (lesson and lesson.challenge))
         self.locked.say(_restrictions(draft))
         show_problems(self, [each for each in document.problems if each.where[:1] != ("lesson",)])
         self.task.point_at_mistake(document.problems)
+
+    def _show_pretrained(self, task: TaskSpec, *, hidden: bool) -> None:
+        if isinstance(task, PretrainedSpec):
+            if not self.pretrained:
+                self.pretrained = PretrainedSection(self.session)
+                self._place.addWidget(self.pretrained)
+            self.pretrained.show_spec(task)
+        if self.pretrained:
+            self.pretrained.setVisible(isinstance(task, PretrainedSpec) and not hidden)
 
     def show_layer(self, model: int, name: str) -> None:
         """Open a model, and give one of its layers' cards the focus."""

@@ -80,8 +80,9 @@ class TaskSection(QWidget):
             self._form.addWidget(self.form)
         self._shown = task
         self.form.show_spec(task)
+        self.form.setVisible(not task.own_model)  # which has a section of its own
         if self.session.document.state.checked or task.kind != running.task.kind:
-            self._describe(task, runs=task == running.task)
+            self._describe(task, runs=task == running.task and not task.own_model)
             notes = data_notes(running) if task == running.task else []
             self.notes.say("\n".join(notes[:_MOST_NOTES]) + " …" * (len(notes) > _MOST_NOTES))
             explain(self.notes, "\n".join(notes))

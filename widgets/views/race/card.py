@@ -16,7 +16,7 @@ from explorer.session.session import Session
 from explorer.session.writing import Writing, samples_question
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
-from explorer.tasks.kinds.text import as_text
+from explorer.tasks.language import as_language
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.figures.layers import own_map
@@ -34,7 +34,7 @@ from widgets.views.samples import Samples
 def unprompted(frame: Frame, runs: ModelRuns) -> Write:
     """All cards use the same random numbers, so their samples differ only as their models do."""
     writing = Writing(seed=frame.selection.writing.seed)
-    return samples_question(as_text(frame.task), writing, frame.intervention(runs))
+    return samples_question(as_language(frame.task), writing, frame.intervention(runs))
 
 
 def map_question(frame: Frame, runs: ModelRuns) -> Inside | None:

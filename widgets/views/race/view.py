@@ -16,6 +16,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
+from explorer.tasks.kinds.text import Text
 from explorer.tasks.task import CUE, SWAPS
 from widgets.charts.line_chart import LineChart, link
 from widgets.charts.picture_paint import NEED_NAMES, draw_need
@@ -125,7 +126,7 @@ class RaceView(View):
 
     def _charts(self, frame: Frame) -> list[str]:
         """Where tokens are longer than characters, a text's losses need both units."""
-        by_characters = not frame.text or frame.text.task.spec.tokens == "characters"
+        by_characters = not isinstance(frame.task, Text) or frame.task.spec.tokens == "characters"
         if tuple(self.measures) == USUAL_CHARTS and not by_characters:
             return ["loss", "character_loss", "accuracy"]
         return self.measures

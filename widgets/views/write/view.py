@@ -8,7 +8,6 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit
 
 from explorer.analysis.questions import Outlook, Write
-from explorer.analysis.writing import unknown_in
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -26,7 +25,7 @@ from widgets.kit.titled import Titled
 from widgets.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from widgets.views.drawn import Drawn
 from widgets.views.samples import Samples
-from widgets.views.view import ModelTabs, View, proviso
+from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, proviso
 from widgets.views.write.dials import Dials
 
 _NO_TEXT = (
@@ -58,17 +57,20 @@ class WriteView(View):
         for control in (self.one, self.on, self.back, self.clear):
             control.setProperty("control", True)
         self.head, self.tokens = Choice("Head", "choice"), Drawn("The text, token by token")
+        self.first = FirstTokenSwitch(session)
         self.head.chosen.connect(self._choose_head)
         self.tokens.clicked.connect(self._look_at)
         self.key, self.warning = Label("", "small", wrap=True), Label("", "warn", wrap=True)
-        self.text_card = Titled("", (self.tokens, 1), self.key, self.warning, controls=[self.head])
+        self.text_card = Titled(
+            "", (self.tokens, 1), self.key, self.warning, controls=[self.first, self.head]
+        )
         self.bars, self.dials = Drawn("The next token's chances"), Dials()
         self.bars.clicked.connect(self._take_token)
         self.dials.changed.connect(self._turn_dial)
         self.bars_key = Elided("", "small")
         self.next_card = Titled("", (self.bars, 1), self.bars_key, self.dials)
         self.samples = Samples()
-        again = Button("Others", session.another_example, "link", tip="Draw other samples (E)")
+        again = Button("Others", session.other_samples, "link", tip="Draw other samples")
         self.samples_card = Titled("", (self.samples, 1), controls=[again])
         left = column((self.text_card, 11), (self.samples_card, 9), spacing=8)
         self.body = Box(
@@ -105,14 +107,15 @@ class WriteView(View):
         self.dials.show_sampling(writing.sampling)
         for button in (self.back, self.clear):
             button.setEnabled(len(text.tokens) > len(text.given))
-        cautions = fit.cautions(runs.model, frame.task.shape)[:1]
-        self.warning.say(" ".join([*cautions, unknown_in(text.task, text.writing.prompt)]).strip())
+        cautions = [] if frame.pretrained else fit.cautions(runs.model, frame.task.shape)[:1]
+        self.warning.say(" ".join([*cautions, text.task.unknown_in(text.writing.prompt)]).strip())
         question = text.question(frame.intervention(runs))
         outlook = frame.answer(runs, question)
         self._show_text(frame, text, runs, outlook)
         self._show_bars(text, runs, outlook, frame.placeholder(runs, question))
         remark = self.samples.show_samples(frame, runs, _samples_question(frame, text, runs))
-        self.samples_card.title.setText(f"More from the same prompt. {remark or COPY_KEY + '.'}")
+        remark = remark or f"{COPY_KEY}." * (not frame.pretrained)
+        self.samples_card.title.setText(f"More from the same prompt. {remark}")
 
     def _show_text(
         self, frame: Frame, text: ShownWriting, runs: ModelRuns, outlook: Outlook | None
@@ -123,8 +126,10 @@ class WriteView(View):
             each: head_label(model, each) for each in model.heads
         }
         self.head.set(heads, head)
+        self.head.groups = by_block(model, model.heads)
+        self.first.show_frame(frame)
         self.head.setVisible(len(model.heads) > 1)
-        run = TokenRun([text.task.classes[x] for x in text.tokens], len(text.given), text.chosen)
+        run = TokenRun(text.names, len(text.given), text.chosen, skip_first=frame.skips_first)
         if outlook:
             run = replace(run, weights=text.attention(outlook, head), first=outlook.first)
         self.tokens.show_drawing(partial(draw_token_run, run, (theme.px(13), theme.px(42))))
@@ -139,7 +144,7 @@ class WriteView(View):
         self, text: ShownWriting, runs: ModelRuns, outlook: Outlook | None, waiting: str
     ) -> None:
         names, sampling = text.task.classes, text.writing.sampling
-        self.next_card.title.setText(f"What comes after “{names[text.tokens[text.chosen]]}”?")
+        self.next_card.title.setText(f"What comes after “{text.names[text.chosen]}”?")
         reshaped = "Outline: before the sliders. " * (sampling != Sampling())
         self.bars_key.setText(f"{reshaped}Click a bar to take its token.")
         if not outlook:
@@ -152,19 +157,19 @@ class WriteView(View):
 
     @property
     def _writing(self) -> Writing:
-        return self.session.selection.writing
+        return self.session.writing
 
     def _change(self, writing: Writing) -> None:
         """By the user, who thereby takes the pen."""
         self._stop()
-        self.session.select(writing=writing)
+        self.session.write(writing)
 
     def _typed(self, prompt: str) -> None:
         self._change(self._writing.with_prompt(as_typed(prompt)))
 
     def _turn_dial(self, name: str, value: float) -> None:
         sampling = self._writing.sampling.but(**{name: value})
-        self.session.select(writing=replace(self._writing, sampling=sampling))
+        self.session.write(replace(self._writing, sampling=sampling))
 
     def _choose_head(self, head: HeadName | None) -> None:
         layer, index = head or ("", 0)
@@ -206,10 +211,10 @@ class WriteView(View):
         if text.writing != self._writing:  # the screen has yet to catch up
             return
         if text.rests:
-            self.session.select(writing=text.looking_at(None))
+            self.session.write(text.looking_at(None))
         elif outlook:
             writing = text.with_drawn_token(outlook)
-            self.session.select(writing=writing)
+            self.session.write(writing)
             self._left -= 1
             full = len(writing.written) >= limits.WRITTEN_TOKENS
             if not self._left or full or writing.written[-1] == text.task.end:

@@ -1,10 +1,9 @@
-"""The public Python interface. It wraps the private classes, so that those stay free to change."""
+"""Experiments and their runs, from Python."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from types import UnionType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from explorer.analysis.history import History
 from explorer.analysis.plan import cannot_take, checked
 from explorer.analysis.questions import ExampleResult, RunExample, example_of
 from explorer.analysis.writing import write_question
+from explorer.api.arguments import expect, plain
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
 from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
@@ -26,6 +26,7 @@ from explorer.spec import edits
 from explorer.spec import experiment as private
 from explorer.spec.fields import nearest, plain_word
 from explorer.spec.problems import BadInputError, Where
+from explorer.spec.run import entrants
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 
@@ -52,7 +53,7 @@ class Experiment:
     @property
     def models(self) -> list[str]:
         """The models' names."""
-        return [model.name for model in self._spec.models]
+        return [each.model.name for each in entrants(self._spec) if not each.variant]
 
     def get(self, path: str) -> Any:
         """The value at a path such as "task.pairs", as plain data."""
@@ -60,12 +61,12 @@ class Experiment:
 
     def change(self, values: Mapping[str, Any]) -> "Experiment":
         """A copy with the values at some paths replaced, such as {"task.pairs": 8}."""
-        _expect(values, Mapping, 'change takes a dict, such as {"task.pairs": 8}')
+        expect(values, Mapping, 'change takes a dict, such as {"task.pairs": 8}')
         PLUGINS.reload()
         spec = with_present_code(self._spec)
         for path, value in values.items():
             where = _locate(spec, path)
-            spec = edits.put(spec, where, _plain(value))
+            spec = edits.put(spec, where, plain(value))
             if where[-1] == "file":  # the old file's contents must not stay
                 spec = edits.put(spec, (*where[:-1], "contents"), "")
         return Experiment(checked(with_tables(spec, Path.cwd())), self._recorded)
@@ -105,7 +106,7 @@ class Run:
 
     def curve(self, measure: str = "accuracy") -> tuple[Ints, NDArray[np.float64]]:
         """The steps at which something was measured, and its values there."""
-        _expect(measure, str, 'curve takes the name of one measure, such as "loss"')
+        expect(measure, str, 'curve takes the name of one measure, such as "loss"')
         if self.measures and measure not in self.measures:
             raise BadInputError(f'"{measure}" was not measured. {nearest(measure, self.measures)}')
         measured = self._history.reported(self._last)
@@ -139,7 +140,7 @@ class Run:
         """What a model of a text writes after the prompt. Each sample begins with the prompt."""
         given = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
         given |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-        question = write_question(self._spec.task, **_plain(given))
+        question = write_question(self._spec.task, **plain(given))
         from explorer.training.probes.writing import write
 
         return [sample.text for sample in write(self._trained(), question)]
@@ -179,7 +180,7 @@ class Run:
 
     def _run_example(self, example: str) -> ExampleResult:
         shown = self._task.text(held_out(self._spec.task).row(0))
-        _expect(example, str, f'an example is one string, such as "{shown[:80]}"')
+        expect(example, str, f'an example is one string, such as "{shown[:80]}"')
         from explorer.training.probes.example import run_example
 
         tokens = self._task.parse(example)
@@ -203,7 +204,7 @@ class Results:
 
     def run(self, model: str, seed: int | None = None, variant: str | None = None) -> Run:
         """One run: of the model's first seed and in the main race, unless others are given."""
-        _expect(seed, Real | None, "seed is one whole number, such as 0")
+        expect(seed, Real | None, "seed is one whole number, such as 0")
         main = self._spec.race_name
         wanted = {"model": model, "variant": variant, "seed": seed}
         names = [
@@ -232,7 +233,7 @@ class Results:
 
 def load(lesson_or_path: str | PathLike[str]) -> Experiment:
     """A lesson by its name, an experiment (.toml), a recording (.attx), a table or a text."""
-    _expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
+    expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
     PLUGINS.reload()
     source = open_source(
         lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path)
@@ -251,14 +252,14 @@ def train(
 ) -> Results:
     """Train every run in worker processes, and wait. Recorded runs go on from where they were."""
     try:
-        workers = TypeAdapter(PositiveInt | None).validate_python(_plain(workers))
+        workers = TypeAdapter(PositiveInt | None).validate_python(plain(workers))
     except ValidationError:
         message = f"workers must be at least 1, and a whole number, not {workers!r}."
         raise BadInputError(message) from None
     if isinstance(experiment, Results):
         experiment = experiment.experiment
     given = experiment if isinstance(experiment, Experiment) else load(experiment)
-    values = _plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
+    values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
     spec = checked(edits.with_training(with_present_code(given._spec), **values))
     return Results(spec, race(spec, given._recorded, workers=workers, snapshots=True))
@@ -266,28 +267,12 @@ def train(
 
 def _locate(spec: private.Experiment, path: str) -> Where:
     """A single word such as "models" means that whole table or list."""
-    _expect(path, str, 'a path is a string, such as "task.pairs"')
+    expect(path, str, 'a path is a string, such as "task.pairs"')
     return edits.locate(spec, path) if "." in path else (plain_word(path),)
 
 
-def _expect(value: object, kind: type | UnionType, rule: str) -> None:
-    if not isinstance(value, kind):
-        raise BadInputError(f"{rule}. This is of the type {type(value).__name__}.")
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's numbers and paths, which notebooks are full of, as what a TOML file would hold."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return str(Path(value)) if isinstance(value, PathLike) else value
-
-
 def _ending_in(path: str | PathLike[str], suffix: str) -> Path:
-    _expect(path, str | PathLike, f'save takes a path, such as "mine{suffix}"')
+    expect(path, str | PathLike, f'save takes a path, such as "mine{suffix}"')
     if Path(path).suffix.lower() != suffix:
         raise BadInputError(f"{Path(path)}: the name must end in {suffix}.")
     return Path(path).expanduser()

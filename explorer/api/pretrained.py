@@ -1,0 +1,110 @@
+"""A published model from Python, on the project's own layers."""
+
+import codecs
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.analysis.writing import write_question
+from explorer.api.arguments import expect, plain
+from explorer.commands.download import fetch
+from explorer.hub.catalogue import as_given
+from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import entrants
+from explorer.tasks.kinds import pretrained as private
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+
+class Pretrained:
+    """A published language model. It comes from `pretrained`.
+
+    No start token stands before a text unless `start` is true. In the window one always does.
+    """
+
+    def __init__(self, name: str) -> None:
+        from explorer.training.loaded_model import LoadedModel
+
+        spec = private.PretrainedSpec(model=name)
+        if absence := private.absence_of(spec):
+            raise BadInputError(absence)
+        self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0])
+        assert isinstance(self._loaded.task, private.Pretrained)
+        self._task = self._loaded.task
+        self.name: str = name
+        self.parameters: int = sum(each.numel() for each in self._loaded.parameters)
+
+    def ids(self, text: str, start: bool = False) -> list[int]:
+        """The numbers of the text's tokens."""
+        expect(text, str, "a text is one string")
+        return self._task.prompt_tokens(text)[not start :]
+
+    def tokens(self, text: str, start: bool = False) -> list[str]:
+        """The text of each token. A character of several tokens is given with the last of them."""
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        return [decoder.decode(self._task.pieces[token]) for token in self.ids(text, start)]
+
+    def logits(self, text: str, start: bool = False) -> NDArray[np.float32]:
+        """(tokens, vocabulary): row i is about the token after token i."""
+        return self._run(text, start, "readout.logits")["readout.logits"][0].numpy()
+
+    def attention(self, text: str, start: bool = False) -> dict[str, NDArray[np.float32]]:
+        """Each attention layer's weights, in order: (heads, queries, keys), NaN if masked."""
+        found = {}
+        for name, tensor in self._run(text, start, ".weights").items():
+            found[name.removesuffix(".weights")] = weights = tensor[0].numpy()
+            weights[:, ~np.tri(weights.shape[1], dtype=np.bool_)] = np.nan
+        return found
+
+    def write(
+        self,
+        prompt: str = "",
+        samples: int = 1,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        seed: int = 0,
+        *,
+        top_p: float = 1.0,
+        tokens: int | None = None,
+    ) -> list[str]:
+        """What it writes after a start token and the prompt. Each sample begins with the prompt."""
+        from explorer.training.probes.writing import write
+
+        given: dict[str, Any] = {"prompt": prompt, "samples": samples, "seed": seed}
+        given |= {"temperature": temperature, "top_k": top_k, "top_p": top_p, "tokens": tokens}
+        question = write_question(self._task.spec, **plain(given))
+        return [sample.text for sample in write(self._loaded, question)]
+
+    def module(self) -> "nn.Module":
+        """The network itself, not a copy: logits = module(torch.tensor([ids]))."""
+        return self._loaded.network
+
+    def _run(self, text: str, start: bool, wanted: str) -> "dict[str, Tensor]":
+        import torch
+
+        ids, tensors = self.ids(text, start), dict[str, torch.Tensor]()
+        if not ids:
+            raise BadInputError("The text is empty. Give some, or start=True.")
+        if len(ids) > self._task.length:
+            limit = self._task.length
+            raise BadInputError(f"The text has {len(ids):,} tokens, and the limit is {limit:,}.")
+        network = self._loaded.network
+        with torch.inference_mode():
+            run = network if wanted.startswith("readout") else network.encode
+            run(torch.tensor([ids]), context=self._loaded.context(tensors, wanted))
+        return tensors
+
+    def __repr__(self) -> str:
+        return f"<Pretrained {self.name!r}: {self.parameters:,} parameters>"
+
+
+def pretrained(name: str | os.PathLike[str]) -> Pretrained:
+    """A model by its name on the hub, or from a folder. It is downloaded if it is not on disk."""
+    expect(name, str | os.PathLike, "a pretrained model is given by its name or its folder")
+    given = as_given(name) if isinstance(name, str) else os.path.abspath(os.path.expanduser(name))
+    fetch(given)
+    return Pretrained(given)

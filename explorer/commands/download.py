@@ -1,0 +1,48 @@
+"""`download`: fetch a pretrained model, or those that a lesson needs."""
+
+import sys
+from pathlib import Path
+
+from explorer.commands.terminal import print_lines, progress_bar
+from explorer.files.presets import presets
+from explorer.files.sources import open_source
+from explorer.hub import folders
+from explorer.hub.catalogue import as_given, hub_name, is_folder, megabytes, title_of
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import entrants
+from explorer.tasks.kinds.pretrained import PretrainedSpec
+
+
+def run(argument: str) -> int:
+    if argument in presets() or Path(argument).suffix.lower() in (".toml", ".attx"):
+        tasks = (entrant.task for entrant in entrants(open_source(argument).experiment))
+        if not (names := [task.model for task in tasks if isinstance(task, PretrainedSpec)]):
+            raise BadInputError(f"{argument} uses no pretrained model.")
+    else:
+        names = [as_given(argument)]
+    for name in dict.fromkeys(names):
+        fetch(name, mend=True)
+        if (model := folders.found(name)).absence:
+            raise BadInputError(model.absence)
+        print_lines([f"{model.name} is in {model.folder}"])
+    return 0
+
+
+def fetch(name: str, *, mend: bool = False) -> None:
+    """Unless it is on disk. With `mend`, that copy is checked, and replaced if it is damaged."""
+    if is_folder(name) or (folders.is_downloaded(name) and (not mend or _is_sound(name))):
+        return
+    from explorer.hub.download import download, look_up
+
+    offer = look_up(hub_name(name))
+    print_lines([f"Downloading {title_of(offer.name)}: {megabytes(offer.bytes)}"], sys.stderr)
+    with progress_bar(title_of(offer.name)) as progress:
+        download(offer, progress)
+
+
+def _is_sound(name: str) -> bool:
+    try:
+        folders.verify(Path(folders.found(name).folder))
+    except (BadInputError, OSError):
+        return False
+    return not folders.found(name).absence

@@ -1,0 +1,1 @@
+"""Pretrained models: their names, their files on disk, and fetching those on request."""

@@ -1,0 +1,68 @@
+"""The models that the app offers by itself, and telling a hub name from a folder."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath, PureWindowsPath
+
+from explorer.spec.problems import BadInputError
+
+
+@dataclass(frozen=True)
+class Offered:
+    title: str
+    bytes: int  # of the download, so that it can be told without asking the network
+    about: str
+
+
+GPT2 = "openai-community/gpt2"
+OFFERED = {
+    GPT2: Offered("GPT-2", 549_461_092, "OpenAI, 2019. The smallest GPT-2."),
+    "distilbert/distilgpt2": Offered(
+        "DistilGPT-2", 354_180_431, "Hugging Face, 2019. Half as deep, and taught by GPT-2."
+    ),
+    "HuggingFaceTB/SmolLM2-135M": Offered(
+        "SmolLM2-135M", 271_165_812, "Hugging Face, 2024. Built as Llama is."
+    ),
+}
+_SPELLINGS = {
+    spelling.lower(): name
+    for name, offered in OFFERED.items()
+    for spelling in (name, name.partition("/")[2], offered.title)
+}
+_PART = r"[A-Za-z0-9][\w.-]{0,95}"
+
+
+def is_folder(name: str) -> bool:
+    """Whether it is written as a path, on any system."""
+    rooted = PurePosixPath(name).is_absolute() or PureWindowsPath(name).anchor
+    return bool(rooted) or name.startswith((".", "~"))
+
+
+def hub_name(name: str) -> str:
+    """As the hub spells it. The address of a model's page will do too."""
+    name = name.strip().removeprefix("https://").removeprefix("huggingface.co/").rstrip("/")
+    if name.lower() in _SPELLINGS:
+        return _SPELLINGS[name.lower()]
+    if not re.fullmatch(f"{_PART}/{_PART}", name, re.ASCII) or ".." in name:
+        raise BadInputError(
+            f'"{name[:80]}" is neither a folder nor a name on the hub, such as {GPT2}.'
+        )
+    return name
+
+
+def as_given(name: str) -> str:
+    """What a user has typed, where a folder may be named from the current one."""
+    folder = os.path.expanduser(name)
+    is_here = os.path.isdir(folder) and (
+        name.lower() not in _SPELLINGS or os.path.isfile(os.path.join(folder, "config.json"))
+    )
+    return os.path.abspath(folder) if is_here or is_folder(name) else hub_name(name)
+
+
+def title_of(name: str) -> str:
+    return OFFERED[name].title if name in OFFERED else PureWindowsPath(name).name[:60] or "Model"
+
+
+def megabytes(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 995e6 else f"{count / 1e6:.{count < 995e4:d}f} MB"

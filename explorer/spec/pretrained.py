@@ -1,0 +1,80 @@
+"""A model whose weights come from a file, described with the project's own layers."""
+
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from explorer.spec import limits
+from explorer.spec.layers import HeadedLayer, Layer, LayerSpec
+from explorer.spec.model import Colour, HeadName, Model, Shape
+
+
+class PretrainedModel(Model):
+    """It is made from a `config.json`, and is never part of a file. It may be larger than others.
+
+    Blocks and heads count from 0, as they do in the papers about these models.
+    """
+
+    pretrained: ClassVar[bool] = True
+    first_number: ClassVar[int] = 0
+
+    colour: Colour = "sky"
+    width: int = Field(1, ge=1, le=limits.PRETRAINED_WIDTH)
+    layers: tuple[Layer, ...] = Field((), max_length=2 * limits.PRETRAINED_BLOCKS)
+    activation: Literal["relu", "gelu", "gelu_tanh", "silu"] = "gelu"  # type: ignore[assignment]
+    family: Literal["gpt2", "llama"] = "gpt2"
+    vocabulary: int = Field(1, ge=1)
+    context: int = Field(1, ge=1)  # the most tokens that it has learned to read
+    norm_epsilon: float = Field(1e-5, gt=0)
+    start: int = Field(0, ge=0)  # the token that begins a text,
+    end: int = Field(0, ge=0)  # and the one that ends it
+
+    folder: str = ""  # empty while it cannot run
+    stamp: str = ""  # changes with its files, and so keeps answers from going stale
+    absence: str = ""  # why it cannot run
+
+    @property
+    def has_biases(self) -> bool:
+        return self.family == "gpt2"
+
+    def position_count(self, length: int) -> int:
+        return self.context
+
+    def shape(self, length: int, answers: int) -> Shape:
+        return Shape(
+            length,
+            answers,
+            (self.vocabulary,),
+            self.vocabulary,
+            pooled=False,
+            next_token=True,
+            writes=True,
+            answers_are_tokens=True,
+        )
+
+    @property
+    def milestones(self) -> list[str]:
+        return self.streams[::2]  # the embedding, and the end of each block
+
+    def label(self, name: str, *, short: bool = False) -> str:
+        if name not in self.named_layers:
+            return super().label(name, short=short)
+        return f"{'Attention' if name in self.attention_layers else 'MLP'} {self.block_of(name)}"
+
+    def head_tag(self, head: HeadName) -> str:
+        return f"{self.block_of(head[0])}.{head[1]}"
+
+    @staticmethod
+    def block_of(layer: str) -> int:
+        return int(layer.partition(".")[2]) // 2
+
+    # With hundreds of heads, these are too slow to work out at each use.
+
+    @cached_property
+    def named_layers(self) -> dict[str, LayerSpec]:
+        return super().named_layers
+
+    @cached_property
+    def attention_layers(self) -> dict[str, HeadedLayer]:
+        return super().attention_layers

@@ -1,0 +1,206 @@
+"""Any text, as a pretrained model reads it. The task brings its model along, and trains nothing."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from explorer.spec import limits
+from explorer.spec.fields import setting
+from explorer.spec.model import Shape
+from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.task import TaskSpec
+from explorer.tasks.cutting import END, START, as_typed, visible
+from explorer.tasks.language import Language
+from explorer.tasks.registry import task_of
+from explorer.tasks.task import UNSCORED, Batch, Ints, Random
+
+ANSWERS = 8  # the last tokens of an example whose next token is read out; each is slow to read
+REPEATED = 25  # random tokens, which stand twice in each row that heads are measured on
+_ROWS = 8
+_SLIDE = 4  # a text that has grown too long loses one part in so many, so that the cache lasts
+
+# Each with a text that differs in one token and has another answer, for patching.
+_EXAMPLES = {
+    "When Mary and John went to the store, John gave a drink to": ("John gave", "Mary gave"),
+    "Say cloud river seven glass tiger, cloud river seven glass": ("tiger", "piano"),
+    "Rome is in Italy. Berlin is in Germany. Paris is in": ("Paris", "Madrid"),
+    "The keys to the old wooden cabinet": ("keys", "key"),
+    "Monday, Tuesday, Wednesday,": ("Wednesday", "Friday"),
+    "The doctor was late, because she had lost": ("she", "he"),
+}
+
+
+class PretrainedSpec(TaskSpec):
+    """Look inside GPT-2 or another published model, on any text. Nothing is trained."""
+
+    title = "Pretrained model"
+    rank = 50
+    kind: Literal["pretrained"] = "pretrained"
+    model: str = setting(
+        "openai-community/gpt2",
+        "A name on the Hugging Face hub, or a folder. Of the GPT-2 or the Llama family.",
+        longest=1000,
+    )
+    # As it was on disk when the spec was made. It is compared, but never written to a file.
+    _found: PretrainedModel = PrivateAttr()
+
+    def model_post_init(self, context: Any) -> None:
+        from explorer.hub.folders import found
+
+        self._found = found(self.model)
+
+    @property
+    def own_model(self) -> PretrainedModel:
+        return self._found
+
+    def problem(self) -> Problem | None:
+        for name in (name for name in ("examples", "label_noise") if getattr(self, name)):
+            return Problem((name,), f"a pretrained model is not trained. Remove {name}.")
+        return None
+
+
+class Pretrained(Language[PretrainedSpec]):
+    """While its model cannot run, it has only the start token, and `absence` says why."""
+
+    has_start = True
+
+    def __init__(self, spec: PretrainedSpec) -> None:
+        from explorer.hub.tokenizer import tokenizer_of
+
+        super().__init__(spec)
+        self.model = model = spec.own_model
+        self.absence, self._tokenizer = model.absence, None
+        try:
+            self._tokenizer = None if model.absence else tokenizer_of(model)
+        except BadInputError as error:
+            self.absence = f"{model.name} cannot be used: {error}"
+        self.pieces = self._tokenizer.pieces if self._tokenizer else [b""] * model.vocabulary
+        names = list(map(_name, self.pieces))
+        names[model.start], names[model.end] = START, END  # in GPT-2 they are one token
+        self.classes = tuple(names)
+        self.fields = (self.classes,)
+        self.length, self.end = min(model.context, limits.LENGTH), model.end
+
+    @cached_property
+    def shape(self) -> Shape:
+        length = min(self.length, limits.PRETRAINED_EXAMPLE)
+        return self.model.shape(length, self.answer_count(length))
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.model.name} predicts the next token of any text that you type."
+
+    # Text
+
+    def encode(self, text: str) -> list[int]:
+        if not self._tokenizer:
+            raise BadInputError(self.absence)
+        return self._tokenizer.encode(text)
+
+    def prompt_tokens(self, text: str) -> list[int]:
+        return [self.model.start, *(self.encode(text) if text else ())]
+
+    def prompt_of(self, tokens: Sequence[int]) -> str:
+        return self._tokenizer.decode(tokens[1:]) if self._tokenizer else ""
+
+    def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
+        return b"".join(self.pieces[token] for token in tokens[given:]).decode(errors="replace")
+
+    def seen(self, tokens: Sequence[int]) -> Sequence[int]:
+        slide = max(1, self.length // _SLIDE)
+        return tokens[slide * -(-max(0, len(tokens) - self.length) // slide) :]
+
+    @property
+    def characters_per_token(self) -> float:
+        return 4.0  # in English
+
+    def names(self, tokens: Ints) -> list[str]:
+        return [START, *super().names(tokens[1:])]
+
+    def text(self, tokens: Ints) -> str:
+        return self.prompt_of(tokens[:, 0].tolist()).replace("\n", visible("\n"))
+
+    def parse(self, text: str) -> Ints:
+        if not text:
+            raise BadInputError("The example is empty. Type some text.")
+        tokens = self.prompt_tokens(as_typed(text[: 64 * limits.LENGTH]))
+        if len(tokens) > self.shape.length:
+            raise BadInputError(
+                f"The maps can show {self.shape.length - 1} tokens, and this text has "
+                f"{len(tokens) - 1:,}. Shorten it."
+            )
+        return np.array(tokens, dtype=np.int64)[:, None]
+
+    def as_example(self, tokens: Sequence[int]) -> Ints:
+        """The end of a text of any length."""
+        return np.array([tokens[0], *tokens[1:][1 - self.shape.length :]], dtype=np.int64)[:, None]
+
+    # Examples
+
+    def answer_count(self, length: int) -> int:
+        return min(length, ANSWERS)
+
+    def usual_answer(self, solved: Batch) -> int:
+        return solved.at.size - 1
+
+    def solve(self, tokens: Ints) -> Ints:
+        following = np.hstack([tokens[:, 1:, 0], np.full((len(tokens), 1), UNSCORED)])
+        return following[:, -ANSWERS:]
+
+    def needs(self, tokens: Ints) -> Ints:
+        return np.zeros((self.answer_count(len(tokens)), len(tokens)), dtype=np.int64)
+
+    def suggested(self, index: int) -> Ints:
+        text = list(_EXAMPLES)[index % len(_EXAMPLES)] * (not self.absence)
+        return self.as_example(self.prompt_tokens(text))
+
+    def contrasts(self, tokens: Ints, answer: int) -> list[Ints]:
+        """With a rare token exchanged for another of its shape. Rare ones have high numbers."""
+        text, at = self.text(tokens), len(tokens) - self.answer_count(len(tokens)) + answer
+        found = [self.parse(text.replace(*_EXAMPLES[text]))] if text in _EXAMPLES else []
+        for position in (1 + np.argsort(-tokens[1 : at + 1, 0], kind="stable")[:8]).tolist():
+            own, count = int(tokens[position, 0]), len(self.pieces)
+            others = ((own + by) % count for by in range(1, min(count, 2000)))
+            for other in (x for x in others if _form(self.pieces[x]) == _form(self.pieces[own])):
+                found.append(changed := tokens.copy())
+                changed[position] = other
+                break
+        return [each for each in found if each.shape == tokens.shape]
+
+    def draw(self, random: Random, rows: int, size: int) -> Ints:
+        """Different random tokens, twice. Only looking back can predict the second copy."""
+        added = {self.model.start, *(self._tokenizer.added if self._tokenizer else ())}
+        among = [token for token, piece in enumerate(self.pieces) if piece and token not in added]
+        count = min(REPEATED, (self.length - 1) // 2, len(among))
+        blocks = np.array([random.choice(among, count, replace=False) for _ in range(rows)])
+        start = np.full((rows, 1), self.model.start)
+        return np.hstack([start, blocks, blocks]).astype(np.int64)[:, :, None]
+
+    @cached_property
+    def own_held_out(self) -> Batch:
+        tokens = self.draw(np.random.default_rng(0), _ROWS, 0)
+        at = np.arange((tokens.shape[1] + 1) // 2, tokens.shape[1] - 1)  # within the second copy
+        return Batch(tokens, tokens[:, at + 1, 0], np.tile(at, (_ROWS, 1)))
+
+
+def absence_of(spec: TaskSpec) -> str:
+    """Why the task's pretrained model cannot run; empty if it can, or there is none."""
+    task = task_of(spec) if spec.own_model else None
+    return task.absence if isinstance(task, Pretrained) else ""
+
+
+def _name(piece: bytes) -> str:
+    """A part of a character is shown as its bytes."""
+    try:
+        return visible(piece.decode()) or "<none>"
+    except UnicodeDecodeError:
+        return visible(" ") * piece.startswith(b" ") + f"<{piece.removeprefix(b' ').hex()}>"
+
+
+def _form(piece: bytes) -> tuple[bool, ...]:
+    word = piece.lstrip()
+    return word == piece, word.isalpha(), word.istitle(), word.isdigit(), len(word) > 3

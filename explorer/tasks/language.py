@@ -1,0 +1,66 @@
+"""What the tasks share whose models can write."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from explorer.spec.problems import BadInputError
+from explorer.spec.task import TaskSpec
+from explorer.tasks.task import Spec, Task
+
+Stretches = tuple[tuple[int, int], ...]  # where each begins and ends in a text
+
+
+class Language(Task[Spec]):
+    """Each answer is the next token of a text."""
+
+    next_token = writes = True
+    by_lines = False  # whether each line is an item by itself
+    has_start = False  # whether a token of the app's own stands before each prompt
+    length: int  # the most tokens that a model reads
+    end: int  # the token at which writing stops; negative if there is none
+
+    @property
+    def generates(self) -> bool:
+        return False
+
+    @property
+    @abstractmethod
+    def characters_per_token(self) -> float: ...
+
+    @property
+    def unwritable(self) -> list[int]:
+        """The tokens that only serve for reading."""
+        return []
+
+    @abstractmethod
+    def prompt_tokens(self, text: str) -> list[int]:
+        """What a model is given; never nothing."""
+
+    @abstractmethod
+    def prompt_of(self, tokens: Sequence[int]) -> str:
+        """The inverse of `prompt_tokens`."""
+
+    @abstractmethod
+    def seen(self, tokens: Sequence[int]) -> Sequence[int]:
+        """The last of them, as many as a writing model is given."""
+
+    @abstractmethod
+    def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
+        """The text of the tokens after the prompt's, which are the first so many."""
+
+    def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> Stretches:
+        """What the training text is known to have word for word."""
+        return ()
+
+    def unknown_in(self, prompt: str) -> str:
+        """A sentence on what the model cannot read in a prompt; empty if it can read all."""
+        return ""
+
+
+def as_language(task: Task[TaskSpec]) -> Language[TaskSpec]:
+    if not isinstance(task, Language):
+        raise BadInputError(
+            f'only a model trained on a text can write, and this task is "{task.spec.kind}". '
+            'Try the lesson "names", or a text file of your own.'
+        )
+    return task

@@ -1,0 +1,94 @@
+"""The panes that trace an answer through a whole model: its heads' roles, the lens and patching."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from explorer.analysis.questions import FollowExample, MeasureHeads, PatchExample
+from explorer.session.focus import Asker, NotShownError, fit_of
+from explorer.spec.scene import Pane
+from widgets.charts.picture import Picture
+from widgets.figures import maps
+from widgets.figures.patching import by_head
+from widgets.kit.text import percent
+from widgets.screens.bars import BarColumn, draw_bars
+from widgets.screens.illustration import Illustration
+from widgets.screens.layer_panes import head_of
+from widgets.screens.map_panes import SIGNED, about_model
+
+_MOST_ROWS = 13  # of the lens
+_WRITTEN_FROM = 0.1  # a smaller share would only be clutter among hundreds of heads
+_MEASURING_PASSES = 64
+
+
+def _with_large_shares(picture: Picture) -> Picture:
+    texts = [
+        [f"{x:.0%}".replace("-", "−") if _WRITTEN_FROM <= abs(x) < np.inf else "" for x in row]
+        for row in picture.values.tolist()
+    ]
+    return replace(picture, texts=texts, share=True)
+
+
+def roles(pane: Pane, asker: Asker) -> Illustration:
+    """A cell for each head, by its weight on the keys of the role."""
+    frame, runs = asker.focused(pane)
+    model, role, best = (
+        runs.model,
+        pane.role or asker.scene.role or "induction",
+        head_of(frame, runs),
+    )
+    heads = asker.ask(frame, runs, MeasureHeads(), _MEASURING_PASSES).heads
+    layers, first = list(model.attention_layers), model.first_number
+    values = np.full((len(layers), max(head for _, head in heads) + 1), np.inf)
+    for (layer, head), measured in heads.items():
+        values[layers.index(layer), head] = fit_of(measured, role)
+    rows, columns = ([str(first + index) for index in range(count)] for count in values.shape)
+    picture = Picture(values, rows, columns, "block" if model.pretrained else "layer", "head")
+    return replace(
+        about_model(frame, runs),
+        picture=_with_large_shares(picture),
+        note=pane.note.replace("{cell}", percent(fit_of(heads[best], role))),
+        darker=f"more of the head's weight fits the role “{role}”",
+    )
+
+
+def lens(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    model, classes, answer = runs.model, frame.task.classes, frame.shown.answer_index
+    question = FollowExample(frame.example, answer, (), frame.intervention(runs))
+    found = list(asker.ask(frame, runs, question, 4).lens.items())
+    found = found[:: -(1 + (len(found) - 1) // _MOST_ROWS)][::-1]
+    rows = [(maps.stream_label(model, name), model.colour) for name, _ in found]
+    shares = [float(each.confidence[answer]) for _, each in found]
+    final = found[-1][1].best[answer]
+    rows = [
+        (name, colour if each.best[answer] == final else "grey")
+        for (name, colour), (_, each) in zip(rows, found, strict=True)
+    ]
+    said = (
+        f"{classes[each.best[answer]]}  {percent(x)}"
+        for (_, each), x in zip(found, shares, strict=True)
+    )
+    column = BarColumn(
+        "Its best guess so far, and how sure it is", list(zip(shares, said, strict=True))
+    )
+    return Illustration(partial(draw_bars, rows, [column], ""))
+
+
+def patching(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    head_of(frame, runs)
+    if not frame.second:
+        raise NotShownError("There is no second example to compare with.")
+    answer, own = frame.shown.answer_index, frame.intervention(runs)
+    question = PatchExample(frame.example, frame.second.example, answer, own)
+    asker.want(frame, runs, question, len(runs.model.streams) * len(frame.example))
+    if not (found := frame.so_far(runs, question)):
+        raise NotShownError(frame.placeholder(runs, question))
+    if not found.heads:
+        raise NotShownError("Both examples get the same logits, so there is nothing to trace.")
+    picture = _with_large_shares(replace(by_head(runs.model, found), colour="weight"))
+    if (layer := frame.selection.layer) in found.heads:
+        picture = replace(picture, row=list(found.heads).index(layer), column=frame.selection.head)
+    return replace(about_model(frame, runs), picture=picture, darker=SIGNED)

@@ -1,0 +1,164 @@
+"""The card with a thumbnail of every head, in the order of the layers or of a measured role."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Signal
+
+from explorer.analysis.questions import ExampleResult, Head, HeadMeasures, MeasureHeads
+from explorer.session.focus import fit_of
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns
+from explorer.spec.model import HeadName
+from widgets.charts.heat_map import HeatMap
+from widgets.charts.picture import Picture
+from widgets.charts.vectors import drawing_vectors
+from widgets.figures import maps
+from widgets.kit import theme
+from widgets.kit.controls import Button, Choice, Label, row
+from widgets.kit.text import percent
+from widgets.kit.titled import Titled
+
+WORTH_SORTING = 8  # heads
+_THUMBNAIL = 32  # cells across, at most, in a wall of hundreds
+
+
+def role_name(role: str) -> str:
+    """Beside a map, "key" means the vector that a head makes."""
+    return {"same key": "same symbol"}.get(role, role)
+
+
+class AllHeads(Titled):
+    reordered = Signal()
+    silenced = Signal(object)  # some heads
+
+    def __init__(self) -> None:
+        self.grid, self.effect = HeatMap("All heads"), Label("", "strong", wrap=True)
+        self.hint = Label("hover to preview, click to lock, switch to silence", "small")
+        self.order = Choice("Order of the heads", "choice", prefix="By ")
+        self.silence = Button("", self._silence_role, tip="Zero their outputs, to test their role")
+        self.silence.setProperty("control", True)
+        foot = row((self.effect, 1), self.silence)
+        super().__init__("All heads", (self.grid, 1), foot, controls=[self.hint, self.order])
+        self.order.set({"": "layer"}, "")
+        self.order.chosen.connect(self.reordered)
+        self.heads: list[HeadName] = []  # as they stand in the grid
+        self._with_role: list[HeadName] = []
+
+    def share_of(self, count: int, width: int, height: int) -> int:
+        """In percent of the page: only the width that the thumbnails need."""
+        down = min(count, 2) if count <= 6 else math.ceil(math.sqrt(count))
+        side = (height - theme.px(70)) / max(2, down) - theme.px(64 if count <= 6 else 20)
+        wanted = math.ceil(count / down) * (max(side, theme.px(130)) + 8) + 20
+        share = round(100 * min(0.5, max(wanted, theme.px(190)) / max(1, width)))
+        roomy = share * width > 100 * theme.px(390) and count <= WORTH_SORTING
+        self.hint.setVisible(roomy and not drawing_vectors())
+        return share
+
+    def show_heads(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> None:
+        model, own = runs.model, frame.intervention(runs)
+        scored, untouched = (frame.answer(runs, x) for x in (MeasureHeads(own), MeasureHeads()))
+        self._sort(model.heads, untouched)
+        self.title.setText(
+            f"All {len(model.heads)} heads" if self.order.isVisibleTo(self) else "All heads"
+        )
+        before = runs.history.measurements.get(runs.snapshot_step or 0, {}).get("accuracy")
+        effect = f"Held-out accuracy of seed\u00a0{runs.history.spec.seed}: {percent(before)}"
+        if model.pretrained:
+            so = f"{percent(untouched.accuracy)} right" if untouched else "measuring…"
+            effect = f"On repeated random tokens: {so}"
+        changed = f"→ {percent(scored.accuracy) if scored else '…'} with changes"
+        self.effect.setText(f"{effect}\n{changed if own else ' '}")  # so that the maps hold still
+        if not result:
+            self.grid.show_message(frame.placeholder(runs, frame.without_influence(runs)))
+            return
+        self.grid.group = (
+            1 if self.order.value else model.named_layers[model.heads[0][0]].head_count
+        )
+        if model.pretrained:
+            self.grid.show_pictures(self._wall(frame, runs, result, untouched))
+        else:
+            self.grid.show_pictures(self._titled(frame, runs, result, scored))
+
+    def _sort(self, heads: list[HeadName], measured: HeadMeasures | None) -> None:
+        found = measured.heads if measured and len(heads) > WORTH_SORTING else {}
+        roles = dict.fromkeys(role for head in found.values() for role in head.patterns)
+        options = {"": "layer"} | {role: f"role: {role_name(role)}" for role in roles}
+        if found or len(heads) <= WORTH_SORTING:  # a choice outlasts the wait for a measurement
+            self.order.set(options, self.order.value if self.order.value in options else "")
+        self.order.setVisible(len(heads) > WORTH_SORTING)
+        role = self.order.value * bool(found)
+        self.heads = sorted(heads, key=lambda name: -fit_of(found[name], role)) if role else heads
+        self._with_role = [name for name in heads if role and found[name].role == role]
+        self.silence.setVisible(bool(self._with_role))
+        self.silence.say(f"Silence the {len(self._with_role)} with this role")
+
+    def _titled(
+        self, frame: Frame, runs: ModelRuns, result: ExampleResult, scored: HeadMeasures | None
+    ) -> list[Picture]:
+        model, room = runs.model, self.grid.width() * self.grid.height() / len(self.heads)
+        crowded, small = (theme.px(side) ** 2 > room for side in (150, 85))
+        chosen, silenced = frame.selection.head_of(model), frame.in_force(runs).silenced
+        pictures = []
+        for head in self.heads:
+            title = maps.head_label(model, head, brief=crowded)
+            caption = _caption(scored.heads[head] if scored else None, brief=crowded)
+            pictures.append(
+                replace(
+                    maps.thumbnail(frame.shown, model, result, head, title),
+                    caption=caption * (not small),
+                    chosen=head == chosen,
+                    switch=None if small and head not in silenced else head not in silenced,
+                )
+            )
+        return pictures
+
+    def _wall(
+        self, frame: Frame, runs: ModelRuns, result: ExampleResult, measured: HeadMeasures | None
+    ) -> list[Picture]:
+        """Hundreds have no room for titles or hatching. Those with the role have another colour."""
+        model, role, selection = runs.model, self.order.value, frame.selection
+        chosen, silenced = selection.head_of(model), frame.in_force(runs).silenced
+        names, pictures = frame.shown.names, []
+        for head in self.heads:
+            weights = result.weights[head[0]][head[1]]
+            picture = Picture(weights, names, names, "query", "key", quantity="weight")
+            picture = maps.without_first(picture) if selection.skip_first else picture
+            fit = f"\n{fit_of(measured.heads[head], role):.0%}" if role and measured else ""
+            pictures.append(
+                replace(
+                    _coarse(picture),
+                    tag=model.head_tag(head) + fit,
+                    labelled=False,
+                    colour="query" if head in self._with_role else "weight",
+                    chosen=head == chosen,
+                    switch=head not in silenced,
+                )
+            )
+        return pictures
+
+    def _silence_role(self) -> None:
+        self.silenced.emit(self._with_role)
+
+
+def _coarse(picture: Picture) -> Picture:
+    """Each cell with the strongest of those that it stands for, and masked ones empty."""
+    values = np.nan_to_num(picture.values, nan=-1, posinf=-1)
+    if (stride := math.ceil(len(values) / _THUMBNAIL)) > 1:
+        starts = np.arange(0, len(values), stride)
+        values = np.maximum.reduceat(np.maximum.reduceat(values, starts, 0), starts, 1)
+        near = [f"near {name}" for name in picture.rows[::stride]]
+        picture = replace(picture, rows=near, columns=near)
+    return replace(picture, values=np.where(values < 0, np.inf, values), empty="not shaded")
+
+
+def _caption(head: Head | None, *, brief: bool) -> str:
+    """Always as many lines, so that the pictures hold still."""
+    lines = [" "] * 3
+    if head:
+        finds = head.overlap is not None and head.overlap > 0.5
+        lines[0] = role_name(head.role) or ("finds the answer" if finds else "no simple pattern")
+        lines[1] = f"entropy {head.entropy:.0%}"
+        lines[2] = " " if head.overlap is None else f"on the answer {head.overlap:.0%}"
+    return lines[0] if brief else "\n".join(lines)

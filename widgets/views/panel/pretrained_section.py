@@ -1,0 +1,94 @@
+"""Choosing a pretrained model, and what it is made of."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+
+from explorer.hub.architecture import parameters_of
+from explorer.hub.catalogue import OFFERED, as_given, is_folder, megabytes, title_of
+from explorer.session.session import Session
+from explorer.spec import edits, size
+from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.problems import BadInputError
+from explorer.tasks.kinds.pretrained import PretrainedSpec
+from widgets.kit.controls import Choice, Label, column, explain
+
+_BY_NAME, _FOLDER = "by name", "from a folder"  # neither can be a model's name
+
+
+class PretrainedSection(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self._name = session, ""
+        self.choice = Choice("Pretrained model")
+        self.choice.setStatusTip("Of the GPT-2 or the Llama family. Nothing is fetched unasked.")
+        self.choice.tips = {name: f"{x.about} {megabytes(x.bytes)}." for name, x in OFFERED.items()}
+        self.choice.chosen.connect(self._choose)
+        self.field = QLineEdit(placeholderText="owner/model, then Enter")
+        self.field.setAccessibleName("A model's name on the hub")
+        self.field.returnPressed.connect(self._typed)
+        self.error, self.facts = Label("", "bad", wrap=True), Label("", "small", wrap=True)
+        self.setLayout(
+            column(Label("MODEL", "section"), self.choice, self.field, self.error, self.facts)
+        )
+        self.field.hide()
+        self.error.hide()
+
+    def show_spec(self, spec: PretrainedSpec) -> None:
+        if spec.model != self._name:
+            self._name = spec.model
+            self.field.hide()
+            self.error.say("")
+        self._mark()
+        about = f"{OFFERED[spec.model].about}\n\n" if spec.model in OFFERED else ""
+        self.facts.say((about + _facts(spec.own_model)).strip())
+        explain(self.facts, spec.own_model.folder)
+
+    def _mark(self) -> None:
+        models = {name: title_of(name) for name in (*OFFERED, self._name)}
+        others = {_BY_NAME: "Another, by its name on the hub…", _FOLDER: "From a folder…"}
+        self.choice.set(models | others, self._name)
+
+    def _choose(self, name: str) -> None:
+        self._mark()  # until the edit is made
+        self.field.setVisible(name == _BY_NAME)
+        if name == _BY_NAME:
+            self.field.setFocus()
+        elif name != _FOLDER:
+            self._use(name)
+        elif folder := QFileDialog.getExistingDirectory(
+            self,
+            "A folder with config.json and model.safetensors",
+            self._name * is_folder(self._name),
+        ):
+            self._use(as_given(folder))
+
+    def _typed(self) -> None:
+        try:
+            self._use(as_given(self.field.text().strip()))
+        except BadInputError as error:
+            self.error.say(str(error))
+
+    def _use(self, name: str) -> None:
+        self.session.edit(partial(edits.put, where=("task", "model"), value=name), ("task",))
+
+
+def _facts(model: PretrainedModel) -> str:
+    if model.absence:
+        return ""
+    attention, count = next(iter(model.attention_layers.values())), parameters_of(model)
+    positions = "learned positions" if model.adds_positions else "rotary positions"
+    return "\n".join(
+        [
+            f"{count:,} parameters",
+            f"{len(model.attention_layers)} blocks of attention and an MLP",
+            f"{attention.heads_in_words} in each, {len(model.heads)} in all",
+            f"Width {model.width:,}, with {positions}",
+            f"{model.vocabulary:,} different tokens",
+            f"Reads up to {model.context:,} tokens",
+            f"Takes {megabytes(size.BYTES * count)} of memory",
+            "",
+            "Blocks and heads count from 0, as in the papers: head 2.1 is the second head of the "
+            "third block.",
+        ]
+    )

@@ -12,6 +12,8 @@ PARTS = {  # each is a function that yields rows, in that module
     ),
     **dict.fromkeys(("crowded", "blocks", "large_text", "undo"), "laptop"),
     "generating": "generating",
+    "models": "models",
+    "model_window": "model_window",
     "charts": "charts",
     "switching": "window",
 }

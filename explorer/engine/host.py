@@ -9,7 +9,7 @@ from explorer.engine.store import bytes_of
 from explorer.processes.worker_process import WorkerProcess, usable_cores
 from explorer.spec.run import RunSpec
 
-_ANSWER_BYTES = 12 * 10**6  # beside those that are on show
+_ANSWER_BYTES = 8 * 10**6  # beside those that are on show
 _MOST_THREADS = 4
 _DEATHS = 2  # without an answer between them
 _READ_SECONDS = 0.005

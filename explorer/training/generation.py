@@ -1,17 +1,28 @@
 """Generating token by token, with a cache of what each layer has made of the earlier ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from explorer.layers.context import Context
 from explorer.spec import fit
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.progress import counted
 
-PIECE = 128  # tokens of a long prompt that a pretrained model reads at once, to spare memory
+PIECE = 64  # tokens of a long prompt that a pretrained model reads at once, to spare memory
+
+
+def read_into_cache(
+    loaded: LoadedModel, tokens: Sequence[int], context: Context, known: int = 0
+) -> None:
+    """One text's tokens, of which the context's cache has the first so many."""
+    for start in range(known, len(tokens), PIECE):
+        piece = loaded.tensor(np.array([tokens[start : start + PIECE]]))
+        loaded.network.encode(piece, replace(context, tensors=None, offset=start))
 
 
 class Predictor:
@@ -37,10 +48,11 @@ class Predictor:
         goes_on = known < rows.shape[1] and np.array_equal(rows[:, :known], self._seen)
         if not (self._cached and goes_on):
             self._context, known = replace(self._context, cache={} if self._cached else None), 0
-        while self._cached and loaded.spec.model.pretrained and rows.shape[1] - known > PIECE:
-            piece = loaded.tensor(rows[:, known : known + PIECE])
-            loaded.network.encode(piece, replace(self._context, offset=known))
-            known += PIECE
+        is_shared = not known and (rows == rows[0]).all() and len(rows) * rows.shape[1] > PIECE
+        if self._cached and loaded.spec.model.pretrained and is_shared:  # a prompt is read once
+            read_into_cache(loaded, rows[0, :-1].tolist(), self._context)
+            known, everyone = rows.shape[1] - 1, torch.zeros(len(rows), dtype=torch.long)
+            self._context = self._context.of_rows(everyone)
         self._context.offset, self._seen = known, rows.copy()
         new = loaded.tensor(rows[:, known:])
         at = new.new_full((len(new), 1), new.shape[1] - 1)

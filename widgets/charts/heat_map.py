@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
@@ -20,6 +20,10 @@ _ARROWS = {
     Qt.Key.Key_Left: (0, -1),
     Qt.Key.Key_Right: (0, 1),
 }
+
+
+def _around(at: Geometry) -> QRect:
+    return at.tile.united(at.cells).toAlignedRect().adjusted(-2, -2, 2, 2)
 
 
 class HeatMap(QWidget):
@@ -126,7 +130,8 @@ class HeatMap(QWidget):
                 return
             placed = list(zip(self.pictures, self.geometries(), strict=True))
             for picture, at in placed:
-                paint_values(painter, picture, at)
+                if drawing_vectors() or event.region().intersects(_around(at)):
+                    paint_values(painter, picture, at)
             self._paint_surrounds(painter, placed)
             under, row, column = self._under
             for picture, at in placed[under : under + 1] if not drawing_vectors() else ():
@@ -159,8 +164,9 @@ class HeatMap(QWidget):
 
     def _point_at(self, under: tuple[int, int, int]) -> None:
         before, self._under = self._under, under
-        if under != before:
-            self.update()
+        for index in {before[0], under[0]} if under != before else ():
+            if 0 <= index < len(self.pictures):  # of hundreds, only these are painted again
+                self.update(_around(self.geometries()[index]))
         if under[0] != before[0]:
             self.previewed.emit(under[0])
 

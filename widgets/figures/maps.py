@@ -143,7 +143,7 @@ def attention_picture(
     queries, keys = shown.axes(model, result, layer)
     chips: list[Chip | None] = []
     marks = None
-    if layer in model.answering_streams:
+    if layer in model.answering_streams and not model.pretrained:  # whose answers are on Write
         unanswered = len(weights) - len(shown.needs)
         chips = [*[None] * unanswered, *answer_chips(shown, result)]
         if model.keys_are_tokens(layer):

@@ -43,13 +43,14 @@ def roles(pane: Pane, asker: Asker) -> Illustration:
     values = np.full((len(layers), max(head for _, head in heads) + 1), np.inf)
     for (layer, head), measured in heads.items():
         values[layers.index(layer), head] = fit_of(measured, role)
+    fit = percent(fit_of(heads[best], role))
     rows, columns = ([str(first + index) for index in range(count)] for count in values.shape)
     picture = Picture(values, rows, columns, "block" if model.pretrained else "layer", "head")
     return replace(
         about_model(frame, runs),
         picture=_with_large_shares(picture),
-        note=pane.note.replace("{cell}", percent(fit_of(heads[best], role))),
-        darker=f"more of the head's weight fits the role “{role}”",
+        note=pane.note.replace("{cell}", fit) or f"The best: {maps.head_label(model, best)}, {fit}",
+        darker="more of the head's weight fits that role",
     )
 
 

@@ -93,9 +93,7 @@ def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Pic
     """Where only the last tokens are asked anything, the other rows would only distract."""
     result = asker.ask(frame, runs, frame.without_influence(runs))
     picture = maps.attention_picture(frame.shown, runs.model, result, head)
-    if frame.pretrained:
-        picture = replace(picture, marks=None, chips=())
-        picture = maps.without_first(picture) if frame.skips_first else picture
+    picture = maps.without_first(picture) if frame.skips_first else picture
     by_position = not (frame.task.pooled or frame.task.sequence)
     first = len(picture.values) - len(frame.shown.needs) if by_position else 0
     if picture.marks is not None and first <= (first if picture.row is None else picture.row):

@@ -1,12 +1,14 @@
 """Any text, as a pretrained model reads it. The task brings its model along, and trains nothing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import PrivateAttr
+from pydantic import PrivateAttr, field_validator
 
+from explorer.hub.catalogue import GPT2, hub_name
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.model import Shape
@@ -41,12 +43,19 @@ class PretrainedSpec(TaskSpec):
     rank = 50
     kind: Literal["pretrained"] = "pretrained"
     model: str = setting(
-        "openai-community/gpt2",
+        GPT2,
         "A name on the Hugging Face hub, or a folder. Of the GPT-2 or the Llama family.",
         longest=1000,
     )
     # As it was on disk when the spec was made. It is compared, but never written to a file.
     _found: PretrainedModel = PrivateAttr()
+
+    @field_validator("model")
+    @classmethod
+    def _spelt_as_on_the_hub(cls, name: str) -> str:
+        with suppress(BadInputError):  # `absence` says what is wrong with it
+            return hub_name(name)
+        return name.strip()
 
     def model_post_init(self, context: Any) -> None:
         from explorer.hub.folders import found

@@ -22,7 +22,7 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
     model, readout = loaded.spec.model, loaded.network.readout
     truth = loaded.task.one(np.array(question.example))
     # A pretrained model's other tensors would take as much memory as half its weights.
-    wanted = (".stream", ".input", ".mixed", ".update", ".output") if model.pretrained else ()
+    wanted = (".stream", ".mixed", ".update", ".output") if model.pretrained else ()
     _, tensors = forward(loaded, question.example, *wanted)
     logits = tensors["readout.logits"][0, question.answer]
     chosen = wanted_class(truth, question.answer, logits)
@@ -45,8 +45,8 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
         parts[name], biases = float((direction * update).sum()), biases + constant
         if name in model.attention_layers:
             own = tensors_of(loaded, name, tensors)
-            written = own["mixed"] @ own["output matrix"].mT  # (H, N, D)
-            shares = (written * direction).sum(dim=(1, 2)).tolist()
+            wanted_of_heads = direction @ own["output matrix"]  # (H, N, d)
+            shares = (own["mixed"] * wanted_of_heads).sum(dim=(1, 2)).tolist()
             heads |= {(name, head): share for head, share in enumerate(shares)}
         direction = direction * block.residual
     parts[embedding] = float((direction * tensors[f"{embedding}.output"][0]).sum())

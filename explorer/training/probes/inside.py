@@ -21,7 +21,7 @@ def tensors_of(loaded: LoadedModel, part: str, tensors: dict[str, Tensor]) -> di
         name.removeprefix(prefix): t[0] for name, t in tensors.items() if name.startswith(prefix)
     }
     module = loaded.network.get_submodule(f"{part}.layer")
-    links = torch.from_numpy(layer.links(len(own["input"])))
+    links = torch.from_numpy(layer.links(len(own["stream"])))
     return {LINKS.name: links} | derived_by(layer, module, own) | own
 
 

@@ -20,7 +20,7 @@ from explorer.training.loaded_model import LoadedModel
 from explorer.training.progress import InParts
 
 _SPANS = 16  # of a stream's positions; in a longer text, neighbours are patched together
-_TOKENS_AT_ONCE = 160
+_TOKENS_AT_ONCE = 128
 
 
 @torch.inference_mode()

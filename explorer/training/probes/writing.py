@@ -13,7 +13,7 @@ from explorer.layers.context import Context
 from explorer.spec.task import TaskSpec
 from explorer.tasks.language import Language, as_language
 from explorer.tasks.task import Batch
-from explorer.training.generation import PIECE, Predictor
+from explorer.training.generation import PIECE, Predictor, read_into_cache
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.progress import InParts, counted, finished
 
@@ -49,10 +49,9 @@ def _after_all_but_last(loaded: LoadedModel, tokens: tuple[int, ...], context: C
     same = (one == other for one, other in zip(earlier, tokens[:-1], strict=False))
     known = [*same, False].index(False)
     context.cache = {name: kept.pop(name)[..., :known, :] for name in list(kept)}
-    for start in range(known, len(tokens) - PIECE, PIECE):
-        piece = loaded.tensor(np.array([tokens[start : (known := start + PIECE)]]))
-        loaded.network.encode(piece, replace(context, tensors=None, offset=start))
-    return replace(context, offset=known)
+    last_piece = max(known, len(tokens) - PIECE)
+    read_into_cache(loaded, tokens[:last_piece], context, known)
+    return replace(context, offset=last_piece)
 
 
 def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[Sample]:

@@ -73,9 +73,7 @@ class AllHeads(Titled):
         if not result:
             self.grid.show_message(frame.placeholder(runs, frame.without_influence(runs)))
             return
-        self.grid.group = (
-            1 if self.order.value else model.named_layers[model.heads[0][0]].head_count
-        )
+        self.grid.group = model.attention_layers[model.heads[0][0]].heads
         if model.pretrained:
             self.grid.show_pictures(self._wall(frame, runs, result, untouched))
         else:

@@ -110,7 +110,8 @@ class MathsPage(Page):
         if stage.per_row:
             self.pictures.show_pictures(pictures, per_row=stage.per_row)
         else:
-            shares = [min(picture.values.shape[1], 12) + 3 for picture in pictures]
+            names = max((len(name) for each in pictures for name in each.rows), default=0)
+            shares = [min(x.values.shape[1], 12) + min(max(3, names), 8) for x in pictures]
             self.pictures.show_pictures(pictures, shares=shares)
 
     def _turn(self, stage: str) -> None:

@@ -79,18 +79,18 @@ class Tile(QAbstractButton):
                 painter.setPen(theme.colour("bad"))
                 painter.drawText(text.adjusted(0, px(20), 0, 0), _WRAP, entry.error)
                 return
-            seconds = entry.lesson.seconds
+            seconds, own = entry.lesson.seconds, entry.experiment.task.own_model
             facts = [
                 self.number,
-                type(entry.experiment.task).title,
+                own.name if own else type(entry.experiment.task).title,
                 f"{seconds:.0f} s" * bool(seconds),
-                "prepared" * self.prepared or "needs a download" * bool(self.downloads),
+                "prepared" * self.prepared,
             ]
+            facts = [self.number, "needs a download"] if self.downloads else facts
             painter.setPen(theme.colour("muted"))
             painter.drawText(text, Qt.AlignmentFlag.AlignBottom, " · ".join(filter(None, facts)))
             picture = QRectF(px(9), px(9), px(84), box.height() - px(16))
             self._paint_task(painter, picture)
-            own = entry.experiment.task.own_model
             models = [own] if own else entry.experiment.models
             for index, model in enumerate(models):
                 x = picture.center().x() + (index - (len(models) - 1) / 2) * min(

@@ -17,6 +17,7 @@ _POOLS = {
     "max": "the rows' maximum",
     "attention": "a weighted mean",
 }
+_IN_THEIR_ORDER = 256  # answers; of more, the likeliest come first
 _LINE = 13  # the least height of a listed answer
 
 
@@ -51,8 +52,10 @@ def _bars(
     if (lines := int(box.height() // _LINE)) < len(classes):
         lines, box = max(1, lines - 1), box.adjusted(0, 0, 0, -_LINE)
         last = QRectF(box.left(), box.bottom(), box.width(), _LINE)
-        strokes.text(last, f"and {len(classes) - lines} more", 10, align=LEFT)
+        strokes.text(last, f"and {len(classes) - lines:,} more", 10, align=LEFT)
     listed = np.sort(np.argsort(-ranks)[:lines]).tolist()
+    if len(classes) > _IN_THEIR_ORDER:
+        listed.sort(key=lambda index: -probabilities[index])
     pitch, best = min(20, box.height() / len(listed)), int(probabilities.argmax())
     names = min(46, max(strokes.width_of(classes[each], 11, bold=True) for each in listed)) + 1
     for line, index in enumerate(listed):

@@ -31,6 +31,22 @@ def paint_boxes(strokes: Strokes, diagram: Diagram, layout: Layout) -> None:
         boxes = [column.box for column in run if column.box]
         if slim and (whole := boxes[0].united(boxes[-1])).width() > 50:
             strokes.pill(whole.center().x(), whole.center().y(), f"{len(boxes)} layers", "text")
+    if diagram.model.pretrained:
+        _block_numbers(strokes, [column.box for column in layout.columns[1:] if column.box])
+
+
+def _block_numbers(strokes: Strokes, boxes: list[QRectF]) -> None:
+    """A bracket under each attention layer and its MLP, numbered where there is room."""
+    free = -99.0
+    for number, (first, second) in enumerate(zip(boxes[::2], boxes[1::2], strict=True)):
+        left, right, y = first.left() + 1, second.right() - 1, first.bottom() + 7
+        strokes.line(
+            [(left, y - 3), (left, y), (right, y), (right, y - 3)], theme.colour("muted"), 1
+        )
+        name = f"block {number}" if right - left > 40 else str(number)
+        if (middle := (left + right) / 2) - (half := strokes.width_of(name, 10) / 2) > free:
+            free = middle + half + 3
+            strokes.text(QRectF(middle - 30, y + 2, 60, 14), name, 10, "text")
 
 
 def _is_slim(column: Column) -> bool:
@@ -57,7 +73,8 @@ def _layer(strokes: Strokes, diagram: Diagram, column: Column, box: QRectF) -> N
     layer, label = model.named_layers[name], model.label(name)
     sketch, is_selected, is_slim = layer.sketch(), name == diagram.selected[0], _is_slim(column)
     edge = theme.colour("bad" if name == diagram.faulty else "text" if is_selected else "border")
-    fill = theme.colour("chosen" if is_slim and name in model.headed_layers else "inset")
+    is_striped = is_slim or (model.pretrained and column.detail == Detail.FOLDED)
+    fill = theme.colour("chosen" if is_striped and name in model.headed_layers else "inset")
     strokes.frame(box, fill, edge, min(8, box.width() / 3), 1 + 0.4 * is_selected)
     facts = [sketch.settings] * bool(sketch.settings)
     facts += [f"{part.cost.parameters:,} parameters"] if (part := diagram.parts.get(name)) else []

@@ -22,6 +22,7 @@ import numpy as np
 import torch
 
 from explorer.analysis.history import Ending, History
+from explorer.analysis.plan import with_models_at_hand
 from explorer.engine.messages import Probe
 from explorer.files.experiments import load_experiment
 from explorer.files.presets import resolve
@@ -36,6 +37,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
 from explorer.training import probes
 from explorer.training.loaded_model import LoadedModel
+from explorer.training.progress import finished
 from explorer.training.run import train_run
 
 FRESH_SEEDS = (1000, 2000, 3000)  # the first of each set; margins were chosen on seeds below 100
@@ -49,9 +51,12 @@ class Trainer:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
         self.runs: dict[tuple[str, int], tuple[History, float]] = {}
+        self.answers: dict[Probe, Any] = {}  # of pretrained models
 
     def train(self, spec: RunSpec, steps: Collection[int]) -> tuple[History, float]:
         """The run with its weights at these steps, and the CPU seconds that it took."""
+        if spec.model.pretrained:
+            return History.new(spec), 0.0
         key = spec.key, max(steps)
         path = self.folder and self.folder / f"{spec.key}-{max(steps)}.npz"
         if key not in self.runs and path and path.exists():
@@ -80,6 +85,12 @@ class Trainer:
         @cache
         def answer(probe: Probe) -> Any:
             run = histories[probe.key]
+            if run.spec.model.pretrained:  # it has no seed, so its answers serve every set
+                if probe not in self.answers:
+                    self.answers[probe] = finished(
+                        probes.begin(LoadedModel(run.spec), probe.question)
+                    )
+                return self.answers[probe]
             weights = run.snapshots[probe.step]
             return probes.answer(LoadedModel(run.spec), probe.step, weights, probe.question)
 
@@ -218,6 +229,7 @@ def main() -> int:
         print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for name in names:
         experiment, trainer = checked_lesson(load_experiment(resolve(name))), Trainer(options.cache)
+        with_models_at_hand(experiment)
         if options.what == "table":
             held &= print_rows(trainer, name, experiment, options.first)
             continue

@@ -42,13 +42,16 @@ def main(wanted: list[str]) -> None:
     from PIL import Image
     from PySide6.QtTest import QTest
 
+    from explorer.commands.download import fetch
     from explorer.engine.engine import Engine
     from explorer.files.presets import OPENING_LESSON, resolve
+    from explorer.hub.catalogue import GPT2
     from explorer.session.writing import Writing
     from explorer.spec.sampling import Sampling
     from widgets.app import open_window
     from widgets.export.command import run as export
     from widgets.export.figures import figure_of
+    from widgets.views.inside.all_heads import AllHeads
     from widgets.views.sweep.view import SweepView
 
     IMAGES.mkdir(parents=True, exist_ok=True)
@@ -112,6 +115,26 @@ def main(wanted: list[str]) -> None:
             window.files.open(resolve(OPENING_LESSON))
             settle()
             window.player.leave()
+        if "gpt2" in wanted:
+            fetch(GPT2)
+            window.resize(1440, 810)
+            window.files.open(resolve("gpt2"))
+            settle()
+            window.player.leave()
+            window.player.show_view("write")
+            session.type_example("When Mary and John went to the store, John gave a drink to")
+            session.select(layer="layers.18", head=9, skip_first=True)
+            shoot("gpt2-write")
+            main_area.show_page("inside", "heads")
+            session.type_example("Say cloud river seven glass tiger, cloud river seven glass")
+            session.select(layer="layers.10", head=5)
+            settle()
+            for heads in main_area.findChildren(AllHeads):
+                heads.order.choose("induction")
+            shoot("gpt2-heads")
+            window.files.open(resolve(OPENING_LESSON))
+            settle()
+            window.player.leave()
         if "atlas" in wanted:
             window.resize(1600, 860)
             window.player.show_view("sweep")
@@ -124,7 +147,7 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["window", "text", "atlas"]
+    wanted = sys.argv[1:] or ["window", "text", "gpt2", "atlas"]
     if "icon" in wanted:
         draw_icon()
     if wanted != ["icon"]:

@@ -25,6 +25,12 @@ LIMITS = {
     "TABLE_ROWS": "Rows of a table that are used",
     "TABLE_TOKENS": "A table's rows × its longest input",
     "TEXT_BYTES": "Bytes in a text's file",
+    "PRETRAINED_PARAMETERS": "Parameters of a pretrained model",
+    "PRETRAINED_WIDTH": "Its width",
+    "PRETRAINED_BLOCKS": "Its blocks",
+    "PRETRAINED_VOCABULARY": "Its different tokens",
+    "PRETRAINED_EXAMPLE": "Tokens in its maps, with the start token",
+    "DRAWN_UNITS": "Rows and columns that are drawn of its MLPs' matrices",
     "SAMPLES": "Samples written at once",
     "WRITTEN_TOKENS": "Tokens in one sample",
     "PROMPT_CHARACTERS": "Characters in a prompt",
@@ -124,7 +130,7 @@ def paragraphs() -> Iterator[str]:
     yield "In the examples, · is an answer that is not scored."
     for kind, task in TASKS.items():
         yield from (f"### `{kind}`: {task.title}", task.__doc__ or "")
-        if "file" not in task.model_fields or "corpus" in task.model_fields:
+        if kind not in ("table", "pretrained"):  # these have no example without a file
             yield example(task.model_validate({}))
         yield settings(task, without=TaskSpec)
 

@@ -19,6 +19,7 @@ _MUST_BE_OFF = (
     "scale_attn_by_inverse_layer_idx", "attention_bias", "mlp_bias", "rope_interleaved",
     "sliding_window", "is_encoder_decoder",
 )  # fmt: skip
+_LEAST_CONTEXT = 8  # tokens
 _WHY = {"auto_map": " It asks for the model's own code, which is never run."}
 
 
@@ -148,7 +149,7 @@ def _checked(model: PretrainedModel) -> PretrainedModel:
     if model.vocabulary > limits.PRETRAINED_VOCABULARY:
         limit = f" The limit is {limits.PRETRAINED_VOCABULARY:,}."
         raise _refusal("vocab_size", model.vocabulary, limit)
-    if model.context < limits.PRETRAINED_LEAST_CONTEXT:
+    if model.context < _LEAST_CONTEXT:
         raise BadInputError(f"it reads only {model.context} tokens, which is too few to look at.")
     return model
 

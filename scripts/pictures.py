@@ -1,6 +1,6 @@
 """Make the pictures of the README and the docs from real training.
 
-python scripts/pictures.py [window] [text] [atlas] [icon]
+python scripts/pictures.py [window] [text] [gpt2] [atlas] [icon]
 """
 
 import os

@@ -32,5 +32,17 @@ def _no_plugins_left():
             kinds.own = {}
 
 
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """It has the model tiny/gpt2, and the app's folder has none."""
+    from tests.hub import serving
+    from tests.tiny import tiny
+
+    monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path / "home"))
+    tiny(tmp_path / "hub" / "tiny" / "gpt2")
+    with serving(tmp_path / "hub") as server:
+        yield server
+
+
 def pytest_unconfigure():
     _home.cleanup()

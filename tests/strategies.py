@@ -12,6 +12,7 @@ from explorer.spec import fit
 from explorer.spec.experiment import read_experiment, task_with
 from explorer.spec.model import Model, Position
 from explorer.spec.run import entrants
+from explorer.spec.task import TASKS
 from explorer.tasks.kinds.lookup import LookupSpec
 
 SCORES, POSITIONS = get_args(ScoreFunction), get_args(Position)
@@ -21,6 +22,7 @@ LINES = "".join(f"{item}\n" for item in _ITEMS)
 PROSE = " ".join(Random(0).choices(_ITEMS[:9], k=3000))
 DOUBLED = "input,target\n" + "".join(f"{item},{item * 2}\n" for item in _ITEMS[:36])
 
+TRAINED_TASKS = [kind for kind in TASKS if kind != "pretrained"]
 SMALL_TASKS = [
     {"kind": "lookup", "pairs": 3},
     {"kind": "lookup", "pairs": 4, "min_length": 1},

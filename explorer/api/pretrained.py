@@ -11,6 +11,7 @@ from explorer.analysis.writing import write_question
 from explorer.api.arguments import expect, plain
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import as_given
+from explorer.hub.folders import how_to_get
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -31,7 +32,7 @@ class Pretrained:
 
         spec = private.PretrainedSpec(model=name)
         if absence := private.absence_of(spec):
-            raise BadInputError(absence)
+            raise BadInputError(absence + how_to_get(name))
         self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0])
         assert isinstance(self._loaded.task, private.Pretrained)
         self._task = self._loaded.task

@@ -10,7 +10,7 @@ from explorer.processes.worker_process import WorkerProcess, usable_cores
 from explorer.spec.run import RunSpec
 
 _ANSWER_BYTES = 8 * 10**6  # beside those that are on show
-_MOST_THREADS = 4
+_MOST_THREADS, _WIDTH_PER_THREAD = 4, 192  # on narrow matrices, threads only wait for each other
 _DEATHS = 2  # without an answer between them
 _READ_SECONDS = 0.005
 
@@ -65,7 +65,8 @@ class Host:
 
     def _start(self) -> None:
         self.process, self.loading, self._heard = self._pool.lend(), True, 0
-        self.process.send(messages.Hold(self.spec, min(_MOST_THREADS, usable_cores())))
+        threads = min(_MOST_THREADS, usable_cores(), 1 + self.spec.model.width // _WIDTH_PER_THREAD)
+        self.process.send(messages.Hold(self.spec, threads))
         self.ask(self._wanted)
 
     def _replace(self) -> None:

@@ -32,7 +32,7 @@ def found(name: str) -> PretrainedModel:
         folder = Path(os.path.expanduser(name)) if is_folder(name) else _downloaded(name)
         files = [folder / CONFIG, *weight_files(folder), *tokenizer_files(folder)]
         stamp = " ".join(f"{x.stat().st_size}-{x.stat().st_mtime_ns}" for x in files)
-        return _read(folder, stamp, title_of(name))
+        return _read(folder, stamp, name)
     except (OSError, ValueError) as error:
         reason = error if isinstance(error, BadInputError) else f"it cannot be read: {error}."
         is_missing = isinstance(error, _NotDownloadedError)
@@ -78,11 +78,12 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError):
-        raise damaged(path) from None
+        raise DamagedError(path) from None
 
 
-def damaged(path: Path) -> BadInputError:
-    return BadInputError(f"{path} is damaged.")
+class DamagedError(BadInputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is damaged.")
 
 
 def checksum(path: Path) -> str:
@@ -97,7 +98,7 @@ def verify(folder: Path) -> None:
         blob = path.resolve().name  # in the hub's cache, a large file is named by its checksum
         wanted = known.get(path.name) if isinstance(known, dict) else None
         if (wanted := wanted or (len(blob) == 64 and blob)) and checksum(path) != wanted:
-            raise damaged(path)
+            raise DamagedError(path)
 
 
 class _NotDownloadedError(BadInputError):
@@ -120,5 +121,6 @@ def _downloaded(name: str) -> Path:
 
 
 @lru_cache(maxsize=16)
-def _read(folder: Path, stamp: str, title: str) -> PretrainedModel:
-    return model_of(read_json(folder / CONFIG), title).but(folder=str(folder), stamp=stamp)
+def _read(folder: Path, stamp: str, name: str) -> PretrainedModel:
+    model = model_of(read_json(folder / CONFIG), title_of(name))
+    return model.but(folder=str(folder), stamp=stamp, hub_name=name * (not is_folder(name)))

@@ -9,7 +9,7 @@ import tokenizers
 from cachetools import LRUCache, cached
 from tokenizers import decoders, models, pre_tokenizers
 
-from explorer.hub.folders import damaged, tokenizer_files
+from explorer.hub.folders import DamagedError, tokenizer_files
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 
@@ -26,7 +26,7 @@ class Tokenizer:
         try:
             self._own = _from_merges(*files) if files[1:] else _from_file(files[0])
         except Exception:  # the library raises nothing more specific
-            raise damaged(files[0]) from None
+            raise DamagedError(files[0]) from None
         self._own.no_truncation()
         self._own.no_padding()
         known = self._own.get_vocab()

@@ -70,7 +70,8 @@ def load(model: PretrainedModel) -> Network:
         folders.verify(Path(model.folder))
         return _filled(_empty(model), model)
     except (BadInputError, OSError) as error:
-        raise BadInputError(f"{model.name} cannot be loaded: {error}") from None
+        advice = folders.how_to_get(model.hub_name) * isinstance(error, folders.DamagedError)
+        raise BadInputError(f"{model.name} cannot be loaded: {error}{advice}") from None
 
 
 def _empty(model: PretrainedModel) -> Network:
@@ -128,7 +129,7 @@ def _contents(path: Path) -> Iterator[tuple[str, list[int]]]:
             slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
             found = [(name, each.get_shape(), each.get_dtype()) for name, each in slices.items()]
     except SafetensorError:
-        raise folders.damaged(path) from None
+        raise folders.DamagedError(path) from None
     for name, shape, kind in (each for each in found if not each[0].endswith(_NOT_LEARNED)):
         if kind not in ("F16", "BF16", "F32", "F64"):
             raise BadInputError(f'in {path}, "{name[:80]}" is quantised ({kind}).')
@@ -164,7 +165,7 @@ def _fill(path: Path, name: str, parts: list[Tensor], *, turned: bool, again: bo
                 if again and not torch.equal(target, given.float()):
                     raise BadInputError("tie_word_embeddings is set, but its two tables differ.")
                 if not target.copy_(given).sum().isfinite():
-                    raise folders.damaged(path)
+                    raise folders.DamagedError(path)
 
 
 def _pair_neighbours(matrix: Tensor, size: int) -> None:

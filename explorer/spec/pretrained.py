@@ -30,6 +30,7 @@ class PretrainedModel(Model):
     start: int = Field(0, ge=0)  # the token that begins a text,
     end: int = Field(0, ge=0)  # and the one that ends it
 
+    hub_name: str = ""  # if it was downloaded
     folder: str = ""  # empty while it cannot run
     stamp: str = ""  # changes with its files, and so keeps answers from going stale
     absence: str = ""  # why it cannot run

@@ -18,7 +18,6 @@ from explorer.engine.messages import Probe
 from explorer.export.script import layers, script_of
 from explorer.spec.experiment import read_experiment
 from explorer.spec.run import RunSpec, entrants
-from explorer.spec.task import TASKS
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Training
 from explorer.tasks.data import held_out, training_batch
@@ -26,7 +25,7 @@ from explorer.tasks.registry import task_of
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.run import Run
 from tests.engine.driving import reach
-from tests.strategies import ANY_MODEL, ANY_TASK, LINES, assume_fits, seeded
+from tests.strategies import ANY_MODEL, ANY_TASK, LINES, TRAINED_TASKS, assume_fits, seeded
 
 NAME = '<b>=1+1"'
 TABLE = "input,target\n" + "".join(f"{n:b},\"'''{n % 3}\\\"\n" for n in range(1, 90))
@@ -170,7 +169,7 @@ def test_the_model_that_is_built_has_the_changes_made_by_the_last_step(steps):
     assert_agrees(spec_of(model), steps)
 
 
-@pytest.mark.parametrize("kind", TASKS)
+@pytest.mark.parametrize("kind", TRAINED_TASKS)
 def test_the_script_has_the_apps_task(kind, capsys):
     model = {"layers": [ATTENTION], "decoder": [{"kind": "gru"}] * (kind == "dates")}
     spec = spec_of(model, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
@@ -275,7 +274,7 @@ def test_an_augmentation_never_leaves_an_input_without_its_answer():
 
 
 @pytest.mark.parametrize(
-    "kind", sorted(set(TASKS) - {"sentence", "rule", "table", "dates", "text"})
+    "kind", sorted(set(TRAINED_TASKS) - {"sentence", "rule", "table", "dates", "text"})
 )
 def test_a_transformer_comes_first_and_is_short(kind):
     lesson = explorer.load("why-attention").get("models")
@@ -320,7 +319,7 @@ def test_layers_share_a_class_only_if_they_have_the_same_structure():
 
 
 def test_no_script_has_a_missing_or_unused_name_or_odd_blank_lines(tmp_path):
-    for number, kind in enumerate(TASKS):
+    for number, kind in enumerate(TRAINED_TASKS):
         model = template(TEMPLATES[number % len(TEMPLATES)])
         spec = spec_of(model, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
         (tmp_path / f"{kind}.py").write_text(script_of(spec, 1), encoding="utf-8")

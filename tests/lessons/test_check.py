@@ -40,8 +40,11 @@ def test_a_diverged_run_fails_the_check_even_if_no_claim_reads_it(check, lesson,
 
 def test_with_no_argument_it_reads_all_lessons_and_no_challenge(check, monkeypatch):
     monkeypatch.setattr("explorer.commands.check._train", lambda *_, **__: None)
-    names = [lesson["name"] for lesson in json.loads(check("--json")[1])["lessons"]]
+    _, out, err = check("--json")
+    names = [lesson["name"] for lesson in json.loads(out)["lessons"]]
     assert len(names) == 32
+    assert list(json.loads(out)["skipped"]) == ["gpt2", "gpt2-induction"]
+    assert "Skipped gpt2: GPT-2 (549 MB) has not been downloaded" in err
     assert not any(name.startswith("challenge") for name in names)
 
 

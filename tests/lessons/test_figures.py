@@ -61,7 +61,10 @@ def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
         name: {"measure": name, "test": "Longer" * (name != "accuracy"), "step": 5}
         for name in MEASURE_NAMES
     }
-    figures["role_weight"]["role"] = "previous token"
+    for name in ("role_weight", "role_count", "others_silenced"):
+        figures[name]["role"] = "previous token"
+    for name in ("probability", "lens", "patched"):
+        figures[name] |= {"example": "0 1 2 3 0 1", "second": "1 1 2 3 0 1", "layer": "layers.0"}
     found = measure(figures, **{"models.Near.layers.0": {"kind": "attention"}})
     missing = {name for name, value in found.items() if isinstance(value, Exception)}
     of_texts = {"character_loss", "singles_loss", "pairs_loss", "triples_loss", "token_size"}

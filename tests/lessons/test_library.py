@@ -7,7 +7,7 @@ CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parit
 def test_the_core_comes_first_and_homework_last():
     entries = catalogue()
     assert [entry.name for entry in entries[:6]] == CORE
-    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 32 + [True] * 5
+    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 34 + [True] * 5
     themes = [entry.lesson.theme for entry in entries]
     assert themes == sorted(themes, key=themes.index)
 
@@ -20,7 +20,8 @@ def test_the_long_class_includes_the_short_one_and_the_core():
 
 def test_the_class_on_language_models_goes_from_attention_to_its_rivals():
     names = [entry.name for entry in class_path(catalogue(), "language")]
-    assert (names[:2], names[-2:]) == (["why-attention", "names"], ["kv-cache", "fixed-memory"])
+    assert names[:2] == ["why-attention", "names"]
+    assert names[-3:] == ["kv-cache", "fixed-memory", "gpt2"]
 
 
 def test_the_course_numbers_the_shipped_lessons_and_nothing_else(tmp_path):

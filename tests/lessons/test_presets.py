@@ -11,12 +11,14 @@ from explorer.lessons.homework import as_graded, originals
 from explorer.lessons.library import catalogue
 from explorer.lessons.trial import all_goals, try_claims
 from explorer.lessons.validate import lesson_problems
+from explorer.session.prepared import to_download
 from explorer.spec import edits
 from explorer.spec.run import entrants
 from explorer.spec.templates import template
 
 PRESETS = {entry.name: entry.experiment for entry in catalogue()}
 LESSONS = [name for name, preset in PRESETS.items() if not preset.lesson.challenge]
+TRAINED = [name for name in LESSONS if not to_download(PRESETS[name])]  # see test_gpt2.py
 SOLUTIONS = {
     "challenge-lookup": {
         "models.Yours.width": 16,
@@ -57,7 +59,7 @@ def test_a_preset_is_sound_fits_a_projector_and_survives_saving(name):
     assert lesson_problems(experiment) == []
     assert experiment.title.endswith("?")
     assert 0 < len(experiment.description) <= 110
-    assert max(len(model.name) for model in experiment.models) <= 20
+    assert max(len(entrant.model.name) for entrant in entrants(experiment)) <= 20
     assert max(shown(scene.text) for scene in lesson.scenes) <= 260
     assert max(shown(claim.text) for claim in lesson.claims) <= 140
     assert {i for scene in lesson.scenes for i in scene.claims} == set(range(len(lesson.claims)))
@@ -75,7 +77,9 @@ def test_a_lesson_has_all_its_parts_and_opens_before_any_result(name):
     assert re.fullmatch(r"[^.]+\.", lesson.takeaway), "one sentence"
     assert all(scene.show for scene in lesson.scenes)
     assert lesson.prediction.answer is not None
-    assert all(len(scene.knobs) >= 2 for scene in lesson.scenes)
+    races = {each.variant: each.model for each in entrants(PRESETS[name])}
+    trained = [x for x in lesson.scenes if not races.get(x.variant, races[""]).pretrained]
+    assert all(len(scene.knobs) >= 2 for scene in trained)
     assert {scene.step for scene in lesson.scenes[: lesson.prediction.after]} == {0}
     texts = [item.text for item in lesson.scenes + lesson.claims]
     assert not re.search(r"\d%", " ".join(texts)), "a result must come from a figure"
@@ -100,7 +104,7 @@ def test_a_new_model_takes_its_architectures_colour_if_that_is_free():
     assert [model.colour for model in experiment.models] == ["blue", "green", "grey", "orange"]
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize("name", TRAINED)
 def test_a_lesson_starts_and_measures_all_its_figures(engine, name):
     brief = edits.with_training(PRESETS[name], seeds=1, steps=2)
     findings, histories = try_claims(engine, brief, all_goals(brief))
@@ -114,7 +118,8 @@ def test_every_try_changes_the_setup_and_trains(engine, name):
     for attempt in PRESETS[name].lesson.tries:
         edited = edits.apply(PRESETS[name], attempt.set)
         assert setup_changed(PRESETS[name], edited), attempt.text
-        histories = train_all(engine, [(entrant.runs[0], 2) for entrant in entrants(edited)])
+        trained = [entrant for entrant in entrants(edited) if not entrant.model.pretrained]
+        histories = train_all(engine, [(entrant.runs[0], 2) for entrant in trained])
         assert not any(history.ending for history in histories), attempt.text
 
 

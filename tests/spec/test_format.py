@@ -123,6 +123,7 @@ def test_the_defaults_of_tasks():
         | {"tokens": "auto", "targets": "auto", "target_tokens": "auto", "clashes": "keep"}
         | {"length": 0, "vocabulary": 4096, "input": "", "target": "", "separator": ""}
         | {"header": None},
+        "pretrained": {"model": "openai-community/gpt2"},
     }
 
 

@@ -10,13 +10,12 @@ from hypothesis import strategies as st
 
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import TASKS
 from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.kinds import sentence
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, UNSCORED
-from tests.strategies import SMALL_TASKS, seeded, task
+from tests.strategies import SMALL_TASKS, TRAINED_TASKS, seeded, task
 
 each_task = pytest.mark.parametrize("fields", SMALL_TASKS, ids=lambda fields: fields["kind"])
 
@@ -113,14 +112,14 @@ def answers(made, tokens):
 
 
 def test_every_kind_of_task_has_a_small_form_and_a_plain_solver_here():
-    assert {fields["kind"] for fields in SMALL_TASKS} == set(SOLVERS) == set(TASKS)
+    assert {fields["kind"] for fields in SMALL_TASKS} == set(SOLVERS) == set(TRAINED_TASKS)
 
 
 @pytest.mark.parametrize(
     "fields",
     [
         *SMALL_TASKS,
-        *({"kind": kind} for kind in TASKS if kind != "table"),
+        *({"kind": kind} for kind in TRAINED_TASKS if kind != "table"),
         {"kind": "sentence", "ask": "whom"},
     ],
     ids=lambda fields: fields["kind"],

@@ -17,7 +17,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPlainTe
 
 from explorer.files.experiments import load_experiment, save_experiment
 from explorer.files.presets import presets
+from explorer.hub.catalogue import OFFERED
+from explorer.hub.folders import CHECKSUMS, download_folder
 from tests.strategies import DOUBLED, LINES, PROSE, WORDS
+from tests.tiny import experiment_on, tiny
 from tests.widgets.driver import LEFT, NO, NO_KEYS, SMALL, enter
 from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
@@ -52,7 +55,7 @@ TEXTS = [
     "dog bites man",
 ]
 KEYS = [
-    *"12345678SER[]FV",
+    *"123456789SER[]FV",
     "Right",
     "Left",
     "Space",
@@ -70,6 +73,7 @@ KEYS = [
 DIAGRAM_KEYS = ["Left", "Right", "Shift+Left", "Shift+Right", "Up", "Down", "Del", "+", "-", "0"]
 # These end the app, or start work that takes minutes.
 SPARED = ("Quit", "The atlas", "Prepare", "This view over", "Handout", "Slides")
+SPARED += ("Download", "Ask the hub")  # and these would use the network
 # With these, and with typing over a text, a user asks for words to go.
 TAKING_BACK = ("Ctrl+Z", "Ctrl+Y", "Undo", "Redo", "TextField")
 GIVING_UP = ("Discard", "Replace the file")
@@ -91,6 +95,7 @@ DEEDS = (
 )
 HABITS = {
     "exploring": (40, 10, 8, 12, 27, 3, 2, 2, 1, 1, 0.3, 3, 4),
+    "on a pretrained model": (40, 6, 12, 16, 20, 3, 1, 1, 0, 1, 0.1, 3, 3),
     "writing": (8, 2, 2, 0, 10, 1, 20, 26, 10, 10, 3, 1, 1),
 }
 
@@ -102,7 +107,15 @@ class Monkey:
         rows = "".join(f"{row},{self.ledger.new_mark()}\n" for row in WORDS.splitlines())
         (folder / "words.csv").write_text(rows)
         (folder / "words.toml").write_text(ON_TABLE)
-        self.app = launch()
+        self.app, self.lessons = launch(), list(presets().values())
+
+    def keep_to_pretrained(self):
+        """Tiny models stand in for those that the app offers."""
+        for name, family in zip(OFFERED, ("gpt2", "gpt2", "llama"), strict=True):
+            (tiny(download_folder(name), family) / CHECKSUMS).write_text("{}")
+        self.lessons = [path for path in self.lessons if path.stem.startswith("gpt2")]
+        (self.folder / "experiment.toml").write_text(experiment_on("smollm2-135m"))
+        self.app = self.launch(self.folder / "experiment.toml")
 
     @property
     def window(self):
@@ -194,7 +207,7 @@ class Monkey:
         elif what == 2:
             self.window.files.paste(self.chance.choice([LINES, PROSE, DOUBLED, "a\tb"]))
         else:
-            self.done.append(path := self.chance.choice(list(presets().values())))
+            self.done.append(path := self.chance.choice(self.lessons))
             self.window.files.open(path)
 
     def own_file(self, *suffixes):
@@ -222,9 +235,11 @@ class Monkey:
         self.done.append(what)
         if what == "open":
             self.window.files.open(self.own_file(".toml", ".attx"))
-        elif what == "record" and not self.window.presenter.on:
+        elif self.window.presenter.on or self.window.session.task.spec.own_model:
+            QTest.keySequence(self.window, what * what.startswith("Ctrl"))
+        elif what == "record":
             self.app.menu("File", "Export", "Recording")
-        elif what == "export" and not self.window.presenter.on:
+        elif what == "export":
             self.app.menu("File", "Export", "Measurements")
         elif what.startswith("Ctrl"):
             QTest.keySequence(self.window, what)
@@ -291,6 +306,8 @@ class Monkey:
 def test_a_monkey_breaks_nothing_and_loses_nothing(launch, monkeypatch, tmp_path, habit):
     monkey, errors = Monkey(launch, tmp_path, SEED), []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(error))
+    if "pretrained" in habit:
+        monkey.keep_to_pretrained()
     for count in range(1, ACTIONS + 1):
         monkey.act(habit)
         app = monkey.app

@@ -1,61 +1,23 @@
 """Every screen of every lesson, in the real window and at its step."""
 
 import pytest
-from PySide6.QtCore import QSizeF
 
-from explorer.files.experiments import save_experiment
 from explorer.lessons.library import catalogue
-from explorer.spec import edits
+from explorer.session.prepared import to_download
 from explorer.spec.views import PANES
 from tests.widgets.legibility import faults
+from tests.widgets.lesson_walk import SIZES, assert_whole_and_legible, walk
 from widgets.screens.drawing import Cells
 from widgets.screens.illustration import Illustration
 from widgets.screens.screen import Screen
 
-# The last is 1920×1080 at 200% scaling, in the units that the window gets.
-SIZES = [QSizeF(1280, 720), QSizeF(1920, 1080), QSizeF(1024, 768), QSizeF(960, 540)]
-LESSONS = [entry for entry in catalogue() if not entry.lesson.challenge]
-
-
-def walk(app):
-    """Each screen once training has got to its step, and then the evidence."""
-    player = app.window.player
-    for index in range(len(player.slides)):
-        if index:
-            app.key("Right")
-        app.session.set_pace("full")
-        app.settle()
-        assert player.index == index
-        yield app.screen.content
-    if player.slide == "findings":
-        app.key("V")
-        yield app.screen.content
+LESSONS = [x for x in catalogue() if not (x.lesson.challenge or to_download(x.experiment))]
 
 
 @pytest.mark.parametrize("entry", LESSONS, ids=lambda entry: entry.name)
 def test_every_screen_of_a_lesson_is_whole_and_legible(launch, tmp_path, entry):
-    """With one seed, for time's sake. On it, the core lessons' claims must hold as well."""
-    save_experiment(edits.with_training(entry.experiment, seeds=1), tmp_path / "lesson.toml")
-    app = launch(tmp_path / "lesson.toml")
-    app.key("F5")
-    player, pictures = app.window.player, []
-    for screen in walk(app):
-        where = entry.name, player.index + 1
-        for size in SIZES:
-            assert faults(screen, size) == [], (*where, size)
-        assert not any(each.waiting for each in screen.illustrations), where
-        assert not {"{", "*"} & set(app.text()), where
-        if scene := player.scene:
-            goal = app.frame.total if scene.step is None else scene.step
-            assert (app.frame.step, "pending" in app.text()) == (goal, False), where
-            pictures.append(
-                repr((scene.show, scene.stage, scene.variant, scene.role, scene.prompt, goal))
-            )
-        app.screen.grab()
-    assert len(set(pictures)) == len(pictures), "two scenes show the same picture"
-    if entry.lesson.theme == "The core":
-        assert screen.closing.marking.answer == entry.lesson.prediction.answer
-        assert [claim.text for claim in screen.closing.claims if claim.status != "holds"] == []
+    """test_gpt2.py has the others."""
+    assert_whole_and_legible(launch, tmp_path, entry, claims_hold=entry.lesson.theme == "The core")
 
 
 def with_every_pane(task, models, copies):

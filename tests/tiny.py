@@ -1,0 +1,66 @@
+"""Tiny models in the published formats, with random weights. Making them needs no torch."""
+
+import json
+
+import numpy as np
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+MERGES = [("Ġ", "t"), ("h", "e"), ("Ġt", "he"), ("Ġ", "a"), ("a", "t"), ("Ġ", "c"), ("Ġ", "Ġ")]
+PIECES = [*sorted(pre_tokenizers.ByteLevel.alphabet()), *map("".join, MERGES), "<|endoftext|>"]
+END, WIDTH = len(PIECES) - 1, 24
+SHARED = {"vocab_size": len(PIECES), "bos_token_id": END, "eos_token_id": END}
+CONFIGS = {
+    "gpt2": SHARED
+    | {"model_type": "gpt2", "architectures": ["GPT2LMHeadModel"]}
+    | {"n_embd": WIDTH, "n_layer": 3, "n_head": 4, "n_positions": 200},
+    "llama": SHARED
+    | {"model_type": "llama", "architectures": ["LlamaForCausalLM"], "rope_theta": 500}
+    | {"hidden_size": WIDTH, "intermediate_size": 40, "num_hidden_layers": 3}
+    | {"num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 200},
+}
+
+
+def _gpt2_shapes(config):
+    inner = config.get("n_inner") or 4 * WIDTH
+    maps = {"attn.c_attn": (WIDTH, 3 * WIDTH), "attn.c_proj": (WIDTH, WIDTH), "ln_1": (WIDTH,)}
+    maps |= {"mlp.c_fc": (WIDTH, inner), "mlp.c_proj": (inner, WIDTH), "ln_2": (WIDTH,)}
+    parts = {f"h.{n}.{name}": shape for n in range(3) for name, shape in maps.items()}
+    shapes = {"wte.weight": (len(PIECES), WIDTH), "wpe.weight": (200, WIDTH)}
+    for name, shape in (parts | {"ln_f": (WIDTH,)}).items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[-1:]}
+    return {f"transformer.{name}": shape for name, shape in shapes.items()}
+
+
+def _llama_shapes(config):
+    shared = WIDTH * config["num_key_value_heads"] // 4
+    maps = {f"self_attn.{x}_proj": (shared if x in "kv" else WIDTH, WIDTH) for x in "qkvo"}
+    maps |= {"mlp.gate_proj": (40, WIDTH), "mlp.up_proj": (40, WIDTH), "mlp.down_proj": (WIDTH, 40)}
+    maps |= {"input_layernorm": (WIDTH,), "post_attention_layernorm": (WIDTH,)}
+    shapes = {f"layers.{n}.{name}": shape for n in range(3) for name, shape in maps.items()}
+    shapes |= {"embed_tokens": (len(PIECES), WIDTH), "norm": (WIDTH,)}
+    return {f"model.{name}.weight": shape for name, shape in shapes.items()}
+
+
+def tiny(folder, family="gpt2", tensors=lambda made: made, **settings):
+    config, random = CONFIGS[family] | settings, np.random.default_rng(0)
+    shapes = (_gpt2_shapes if family == "gpt2" else _llama_shapes)(CONFIGS[family] | settings)
+    if not config.get("tie_word_embeddings", family == "gpt2"):
+        shapes["lm_head.weight"] = len(PIECES), WIDTH
+    made = {
+        name: random.normal(len(shape) == 1 and name.endswith("weight"), 0.3, shape).astype("f4")
+        for name, shape in shapes.items()
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file(tensors(made), folder / "model.safetensors", {"format": "pt"})
+    (folder / "config.json").write_text(json.dumps(config))
+    cutter = Tokenizer(models.BPE({piece: number for number, piece in enumerate(PIECES)}, MERGES))
+    cutter.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    cutter.decoder = decoders.ByteLevel()
+    cutter.add_special_tokens([PIECES[END]])
+    cutter.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def experiment_on(model):
+    return f"title = 'Tiny'\n[task]\nkind = 'pretrained'\nmodel = '{model}'\n"

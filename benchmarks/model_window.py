@@ -108,15 +108,13 @@ def measure() -> Iterator[Row]:
             run_until(lambda: window.session.settled)
             seconds = list(map(partial(_from_enter, window), ("Tom", "Sam", "Kim", "Joe", "Max")))
             said = f"{statistics.median(seconds):.2f} s (at most {max(seconds):.2f})"
-            yield (
-                f"{offered.title}: from Enter to all maps of {len(window.session.example) - 1} tokens",
-                said,
-                "1 s",
-            )
+            count = len(window.session.example) - 1
+            yield f"{offered.title}: from Enter to all maps of {count} tokens", said, "1 s"
             for doing, frames in _smoothness(window):
                 yield f"{offered.title}: frames while {doing}", frames, SMOOTH
             grown = _most_memory(window) - before
             _open(window, lesson)
             run_for(2)
-            said = f"{grown / weights:.2f}× ({grown:.0f} MB); {megabytes(window) - before:+.0f} MB on closing"
+            left = megabytes(window) - before
+            said = f"{grown / weights:.2f}× ({grown:.0f} MB); {left:+.0f} MB on closing"
             yield f"{offered.title}: most memory, against its weights", said, "1.5×"

@@ -71,9 +71,15 @@ class Reading:
         return task_with(TextSpec(), self.settings | {"contents": self.text})
 
 
+def model_folder(path: Path) -> Path | None:
+    """That of a pretrained model, which its settings or its weights stand for too."""
+    folder = path.parent if path.name == "config.json" or path.suffix == ".safetensors" else path
+    return folder if os.path.isfile(folder / "config.json") else None
+
+
 def is_data(path: Path) -> bool:
-    """Anything but an experiment or a recording. An editor may have added .txt to the former."""
-    if path.suffix.lower() in (".toml", ".attx"):
+    """All but experiments, recordings and models. An editor may have added .txt to the first."""
+    if path.suffix.lower() in (".toml", ".attx") or model_folder(path):
         return False
     if path.suffix.lower() in TABLE_SUFFIXES:
         return True

@@ -9,14 +9,12 @@ from explorer.analysis.plan import checked
 from explorer.files import presets
 from explorer.files.disk import fingerprint
 from explorer.files.experiments import load_experiment, naming, table_paths
-from explorer.files.importing import Data, is_data, read_data
+from explorer.files.importing import Data, is_data, model_folder, read_data
 from explorer.files.plugins import plugin_folder
 from explorer.files.proposals import proposed_race
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
-
-_OF_A_MODEL = ("config.json", "model.safetensors")  # either stands for its folder
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,7 @@ def open_source(argument: str | Path) -> Source:
 
         recording = load_recording(path)
         return Source(path, recording.experiment, recording.histories, False, seen)
-    folder = path.parent if path.name in _OF_A_MODEL else path
-    if os.path.isfile(folder / "config.json"):
+    if folder := model_folder(path):
         task = PretrainedSpec(model=os.path.abspath(folder))
         if task.own_model.absence:
             raise BadInputError(task.own_model.absence)

@@ -55,7 +55,7 @@ def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
         changed = changed.but(
             tests=(),
             variants=[v for v in experiment.variants if not v.task or "kind" in v.task],
-            models=[model.but(**plain) for model in experiment.models],
+            models=[model.but(**plain) for model in changed.models],
         )
     if task.own_model or not (shape := shape_of(changed)):  # the models wait for the next task
         return changed

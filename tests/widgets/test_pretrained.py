@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
 
 import explorer
 from explorer.files.experiments import load_experiment
@@ -15,7 +16,7 @@ from widgets.views.inside.lens import LensPage
 from widgets.views.inside.maths import MathsPage
 from widgets.views.inside.patching import PatchingPage
 
-TEXT = "the café  🎉 <b>at"
+TEXT = "the café   🎉 <b>at"
 
 
 def page_of(app, kind, tab):
@@ -29,7 +30,8 @@ def page_of(app, kind, tab):
 def test_every_view_shows_the_models_own_numbers_for_one_text(launch, tmp_path, family):
     model = explorer.pretrained(tiny(tmp_path / "model", family))
     app = launch(experiment_on("model"))
-    app.type(app.view.prompt, "the cat")
+    app.view.prompt.selectAll()
+    QTest.keyClicks(app.view.prompt, "the cat")
     app.show("inside")
     assert app.window.main_area.example.field.text() == "the cat"
     app.window.main_area.example.field.setText(TEXT)

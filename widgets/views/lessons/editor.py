@@ -118,7 +118,11 @@ class LessonEditor(QWidget):
         document = self.session.document
         draft, lesson = document.state.draft, authoring.as_lesson(document.state.draft).lesson
         assert lesson
-        self.new_claim.show_models([model.name for model in draft.models])
+        self.new_claim.setVisible(
+            is_trained := not (self.session.task.spec.own_model or draft.task.own_model)
+        )
+        if is_trained:  # a pretrained model's figures are written in the file
+            self.new_claim.show_models([model.name for model in draft.models])
         if self._counts != (counts := ([len(x.show) for x in lesson.scenes], len(lesson.claims))):
             self._counts = counts
             clear(self._scenes)

@@ -13,8 +13,8 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 from explorer.analysis.history import History
 from explorer.analysis.plan import cannot_take, checked
 from explorer.analysis.questions import ExampleResult, RunExample, example_of
-from explorer.analysis.writing import write_question
 from explorer.api.arguments import expect, plain
+from explorer.api.writer import Writer
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
 from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
@@ -82,7 +82,7 @@ class Experiment:
         return to_toml(self._spec, Path.cwd())
 
 
-class Run:
+class Run(Writer):
     """One model trained from one seed. `loss` and `accuracy` are None unless it finished."""
 
     def __init__(self, raced: Raced) -> None:
@@ -125,25 +125,6 @@ class Run:
         if self._task.sequence:  # all that it writes, however long the right answer is
             best = self._trained().whole_answer(self._task.parse(example))
         return [self._task.classes[each] for each in best]
-
-    def write(
-        self,
-        prompt: str = "",
-        samples: int = 1,
-        temperature: float = 1.0,
-        top_k: int | None = None,
-        seed: int = 0,
-        *,
-        top_p: float = 1.0,
-        tokens: int | None = None,
-    ) -> list[str]:
-        """What a model of a text writes after the prompt. Each sample begins with the prompt."""
-        given = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
-        given |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-        question = write_question(self._spec.task, **plain(given))
-        from explorer.training.probes.writing import write
-
-        return [sample.text for sample in write(self._trained(), question)]
 
     def attention(self, example: str) -> dict[str, NDArray[np.float32]]:
         """Each attention layer's weights for an example: (heads, queries, keys), NaN if masked."""

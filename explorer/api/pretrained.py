@@ -2,13 +2,13 @@
 
 import codecs
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.writing import write_question
-from explorer.api.arguments import expect, plain
+from explorer.api.arguments import expect
+from explorer.api.writer import Writer
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import as_given
 from explorer.hub.folders import how_to_get
@@ -20,12 +20,17 @@ from explorer.tasks.kinds import pretrained as private
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
+    from explorer.training.loaded_model import LoadedModel
 
-class Pretrained:
+
+class Pretrained(Writer):
     """A published language model. It comes from `pretrained`.
 
-    No start token stands before a text unless `start` is true. In the window one always does.
+    No start token stands before a text unless `start` is true. In the window, and in `write`, one
+    always does.
     """
+
+    _task: private.Pretrained
 
     def __init__(self, name: str) -> None:
         from explorer.training.loaded_model import LoadedModel
@@ -61,28 +66,12 @@ class Pretrained:
             weights[:, ~np.tri(weights.shape[1], dtype=np.bool_)] = np.nan
         return found
 
-    def write(
-        self,
-        prompt: str = "",
-        samples: int = 1,
-        temperature: float = 1.0,
-        top_k: int | None = None,
-        seed: int = 0,
-        *,
-        top_p: float = 1.0,
-        tokens: int | None = None,
-    ) -> list[str]:
-        """What it writes after a start token and the prompt. Each sample begins with the prompt."""
-        from explorer.training.probes.writing import write
-
-        given: dict[str, Any] = {"prompt": prompt, "samples": samples, "seed": seed}
-        given |= {"temperature": temperature, "top_k": top_k, "top_p": top_p, "tokens": tokens}
-        question = write_question(self._task.spec, **plain(given))
-        return [sample.text for sample in write(self._loaded, question)]
-
     def module(self) -> "nn.Module":
         """The network itself, not a copy: logits = module(torch.tensor([ids]))."""
         return self._loaded.network
+
+    def _trained(self) -> "LoadedModel":
+        return self._loaded
 
     def _run(self, text: str, start: bool, wanted: str) -> "dict[str, Tensor]":
         import torch

@@ -4,20 +4,19 @@ Callers say what they want now (`want`, `ask`) and call `poll` often. Each call 
 so nothing queues up and nothing stale is worked on for long.
 """
 
-import itertools
 import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 from explorer.analysis.history import Ending, History
 from explorer.engine import messages
-from explorer.engine.estimates import Estimate, estimate
+from explorer.engine.estimates import estimate
 from explorer.engine.host import Host
 from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
 from explorer.engine.pool import Pool, Worker
+from explorer.engine.schedule import Schedule
 from explorer.engine.store import Store
 from explorer.plugins.examiner import lost_at
 from explorer.processes.worker_process import WorkerProcess, wait_for, worker_count
@@ -29,20 +28,8 @@ _LOADING_PATIENCE = 300.0
 _PLUGIN_PATIENCE = 5.0
 _STRIKES = 2  # deaths that one piece of work may be blamed for
 _PROBES_IN_FLIGHT = 4
-_GOALS_IN_FLIGHT = 8
-_MOVING_SECONDS = 0.05
 _READ_SECONDS = 0.005
-_PLACED_AT_ONCE = 64
 _RESTART_SECONDS = 2.0  # unwanted work may go on for about as long as a new worker needs to load
-
-
-@dataclass
-class _Placement:
-    worker: Worker
-    ticket: int
-    step: int
-    times: Estimate
-    unsent: messages.Assign | None
 
 
 class Engine:
@@ -58,13 +45,11 @@ class Engine:
         self.replaced = 0  # how many workers have died or hung
         self.remark = ""  # what the workers have to tell the user
         self.hosts: dict[str, Host] = {}  # of the pretrained models that are wanted, by key
-        self._goals: dict[str, list[Goal]] = {}  # each run's, earliest first
-        self._slow: set[str] = set()  # those of these runs that keep a worker from listening
-        self._due: dict[str, Goal] = {}  # of the runs that have work left, as `_direct` found them
-        self._placements: dict[str, _Placement] = {}
+        self.schedule = Schedule(
+            self.pool, lambda key: self.store.histories[key], self._wasted_seconds
+        )
         self._probes: list[Probe] = []
         self._strikes: Counter[str | Probe] = Counter()
-        self._tickets = itertools.count()
         self._polled = time.perf_counter()
 
     def __enter__(self) -> Self:
@@ -87,7 +72,7 @@ class Engine:
         asking = any(worker.probes or worker.unheard for worker in self.pool.workers)
         starting = not all(worker.ready for worker in self.pool.workers)
         asking |= any(host.busy for host in self.hosts.values())
-        return starting or asking or any(map(self._unmet, self._goals))
+        return starting or asking or any(map(self.schedule.unmet, self.schedule.goals))
 
     @property
     def pids(self) -> list[int]:
@@ -101,18 +86,18 @@ class Engine:
     @property
     def absent_device(self) -> str:
         """One complaint for all the wanted runs that ask for a device that is not there."""
-        endings = (self.store.histories[key].ending for key in self._goals)
+        endings = (self.store.histories[key].ending for key in self.schedule.goals)
         return next((ending.reason for ending in endings if ending and ending.no_device), "")
 
     def history(self, spec: RunSpec) -> History:
         if self.store.give_code(spec):
-            self._placements.pop(spec.key, None)
+            self.schedule.placements.pop(spec.key, None)
             self.pool.send_afresh(spec.key)
         return self.store.history(spec)
 
     def progress(self, spec: RunSpec) -> int:
         """The step that the run's worker has got to."""
-        placement = self._placements.get(spec.key)
+        placement = self.schedule.placements.get(spec.key)
         return placement.step if placement else 0
 
     def want(self, goals: Iterable[tuple[RunSpec, Goal]]) -> None:
@@ -120,15 +105,12 @@ class Engine:
 
         A run may have several goals, as when two models differ only in how long they train.
         """
-        self._goals = {}
+        by_key: dict[str, list[Goal]] = {}
         for spec, goal in goals:
-            self._goals.setdefault(self.history(spec).spec.key, []).append(goal)
-        for own in self._goals.values():
-            own.sort(key=lambda goal: (goal.step, not goal.last))
-        self._placements = {k: p for k, p in self._placements.items() if k in self._goals}
-        specs = (self.store.histories[key].spec for key in self._goals)
+            by_key.setdefault(self.history(spec).spec.key, []).append(goal)
+        self.schedule.replace(by_key)
+        specs = (self.store.histories[key].spec for key in by_key)
         self._host([spec for spec in specs if spec.model.pretrained])
-        self._slow = {key for key in self._goals.keys() - self.hosts if self._times(key).is_slow}
         self._direct()
 
     def _host(self, specs: list[RunSpec]) -> None:
@@ -145,12 +127,12 @@ class Engine:
         """Take in recorded runs. Training goes on from their checkpoints, not from a worker's."""
         for history in histories:
             self.store.adopt(history)
-            self._placements.pop(history.spec.key, None)
+            self.schedule.placements.pop(history.spec.key, None)
 
     def abandon(self) -> None:
         """Drop all work at once. A worker in the middle of a step is replaced, not waited for."""
-        self._goals, self._placements, self._probes = {}, {}, []
-        self._slow, self._due = set(), {}
+        self._probes = []
+        self.schedule.replace({})
         self._host([])
         for worker in [worker for worker in self.pool.workers if worker.has_work]:
             self.pool.retire(worker)
@@ -199,7 +181,9 @@ class Engine:
             changed |= not all(isinstance(message, StillAt) for message in received)
         self.pool.reap()
         if changed:
-            self.store.trim({key: [goal.step for goal in own] for key, own in self._goals.items()})
+            self.store.trim(
+                {key: [goal.step for goal in own] for key, own in self.schedule.goals.items()}
+            )
             self._direct()
             self._direct_probes()
         return changed
@@ -210,8 +194,12 @@ class Engine:
         if late := max(lates, key=lambda late: late.seconds, default=None):
             history = self.store.histories.get(messages.key_of(late.work))
             return (history.spec, late) if history else None
-        due = [key for key in self._slow if self._unmet(key) and key in self._placements]
-        slowest = min(due, key=lambda key: (self._placements[key].step, key), default=None)
+        due = [
+            key
+            for key in self.schedule.slow
+            if self.schedule.unmet(key) and key in self.schedule.placements
+        ]
+        slowest = min(due, key=lambda key: (self.schedule.placements[key].step, key), default=None)
         return (self.store.histories[slowest].spec, None) if slowest else None
 
     def _wasted_seconds(self, worker: Worker) -> float:
@@ -220,7 +208,7 @@ class Engine:
             return 0.0
         if isinstance(late.work, Probe):
             return late.seconds * (late.work not in self._probes)
-        placement = self._placements.get(late.work)
+        placement = self.schedule.placements.get(late.work)
         return late.seconds * (not placement or placement.worker is not worker)
 
     def _take(self, worker: Worker, message: object) -> bool:
@@ -248,13 +236,13 @@ class Engine:
         return True
 
     def _enter(self, message: messages.Report) -> None:
-        placement = self._placements.get(message.key)
+        placement = self.schedule.placements.get(message.key)
         # A late report could leave a gap in a history that has been forgotten since.
         if not placement or placement.ticket != message.ticket:
             return
         history, placement.step = self.store.histories[message.key], message.step
         if message.ending:  # an earlier step of it must be replayed afresh
-            del self._placements[message.key]
+            del self.schedule.placements[message.key]
         if message.measurement:
             if message.step not in history.measurements:
                 self._strikes.pop(message.key, None)
@@ -264,23 +252,12 @@ class Engine:
         if message.ending:
             history.end(message.ending)
 
-    def _unmet(self, key: str) -> Goal | None:
-        """The earliest goal that the run has not met."""
-        history = self.store.histories[key]
-        for goal in self._goals[key]:
-            if not history.has(goal.step):
-                return goal
-        return None
-
-    def _runs_of(self, worker: Worker) -> dict[str, _Placement]:
-        return {key: p for key, p in self._placements.items() if p.worker is worker}
-
     def _patience(self, worker: Worker) -> float:
         if not worker.ready:
             return _LOADING_PATIENCE
         if worker.silence <= PATIENCE:
             return PATIENCE
-        runs = (placement.times.silence for placement in self._runs_of(worker).values())
+        runs = (placement.times.silence for placement in self.schedule.runs_of(worker).values())
         return PATIENCE + max([0, *runs, *worker.probes.values()])
 
     def _loops(self, worker: Worker) -> bool:
@@ -310,117 +287,9 @@ class Engine:
             history.end(Ending("failed", max(history.measurements, default=-1) + 1, reason))
 
     def _direct(self) -> None:
-        """Place each run that has work left, and tell the workers of any new goals."""
-        pool, unmet = self.pool, ((key, self._unmet(key)) for key in self._goals)
-        self._due = due = {key: goal for key, goal in unmet if goal}
-        pool.fit(extra=self.keep_one_free and len(self._slow) >= pool.size)
-        self._placements = {k: p for k, p in self._placements.items() if p.worker in pool.workers}
-        if not pool.workers:
-            for key in due:
-                self._fail(key, pool.broken)
-            return
-        for key in due:
-            if (placement := self._placements.get(key)) and not self._can_go_on(key, placement):
-                del self._placements[key]
-        for slow in (True, False):
-            self._share_out([key for key in due if (key in self._slow) == slow], slow=slow)
-        for worker in pool.workers:
-            self._tell(worker)
-
-    def _takers(self, *, slow: bool) -> list[Worker]:
-        """The workers that may be given such work."""
-        if not self.keep_one_free:
-            return self.pool.for_quick_work(set())
-        placed = (self._placements.get(key) for key in self._slow if key in self._due)
-        engaged = {placement.worker for placement in placed if placement}
-        for worker in self.pool.workers:
-            # Until it has answered all, it may be deep in slow work that nobody wants any more.
-            worker.had_slow &= bool(worker.unheard or worker.probes or worker in engaged)
-            if worker.had_slow or self._wasted_seconds(worker):
-                engaged.add(worker)
-        return (self.pool.for_slow_work if slow else self.pool.for_quick_work)(engaged)
-
-    def _share_out(self, due: list[str], *, slow: bool) -> None:
-        """Of thousands of runs only some are placed at a time, so that no call takes long."""
-        if not due:
-            return
-        loads = {worker: self._load(worker) for worker in self._takers(slow=slow)}
-        homeless = [
-            key
-            for key in due
-            if key not in self._placements or self._placements[key].worker not in loads
-        ]
-        for key in sorted(homeless[:_PLACED_AT_ONCE], key=lambda key: -self._times(key).step):
-            self._place(key, worker := min(loads, key=loads.__getitem__))
-            (left, share), placement = loads[worker], self._placements[key]
-            loads[worker] = left + self._left(key, placement), share + placement.times.step
-        self._balance(loads, slow=slow)
-
-    def _tell(self, worker: Worker) -> None:
-        """A worker that is not listening is told nothing more, and gets the latest goals later."""
-        runs = self._runs_of(worker)
-        goals = {placement.ticket: self._due.get(key) for key, placement in runs.items()}
-        if goals == worker.goals or worker.unheard >= _GOALS_IN_FLIGHT:
-            return
-        for placement in runs.values():
-            if placement.unsent:
-                worker.process.send(placement.unsent)
-                placement.unsent = None
-        worker.process.send(messages.Goals(goals))
-        worker.goals, worker.unheard = goals, worker.unheard + 1
-        worker.had_slow |= any(key in self._slow for key in runs if key in self._due)
-
-    def _times(self, key: str) -> Estimate:
-        return estimate(self.store.histories[key].spec)
-
-    def _start(self, key: str) -> int:
-        checkpoint = self.store.histories[key].checkpoint_before(self._due[key].step)
-        return checkpoint.step if checkpoint else 0
-
-    def _can_go_on(self, key: str, placement: _Placement) -> bool:
-        """False if the run is past its goal, or a checkpoint lies nearer to it."""
-        return self._start(key) <= placement.step <= self._due[key].step
-
-    def _place(self, key: str, worker: Worker) -> None:
-        history, ticket = self.store.histories[key], next(self._tickets)
-        checkpoint = history.checkpoint_before(self._due[key].step)
-        self._placements[key] = _Placement(
-            worker,
-            ticket,
-            self._start(key),
-            estimate(history.spec),
-            messages.Assign(ticket, history.spec, checkpoint, self.snapshots),
-        )
-
-    def _left(self, key: str, placement: _Placement) -> float:
-        goal = self._due.get(key)
-        return placement.times.step * (goal.step - placement.step) if goal else 0.0
-
-    def _load(self, worker: Worker) -> tuple[float, float]:
-        runs = self._runs_of(worker)
-        return sum(self._left(*run) for run in runs.items()), sum(
-            p.times.step for p in runs.values()
-        )
-
-    def _balance(self, loads: dict[Worker, tuple[float, float]], *, slow: bool) -> None:
-        """Move one run to the idlest worker, where that gains more than replaying it costs."""
-        idlest, busiest = min(loads, key=loads.__getitem__), max(loads, key=loads.__getitem__)
-        if idlest is busiest:
-            return
-        (least, few), (most, many) = loads[idlest], loads[busiest]
-        for key, placement in self._runs_of(busiest).items():
-            if not (left := self._left(key, placement)):
-                continue
-            replay = placement.times.step * (placement.step - self._start(key))
-            # The estimates are rough, so a worker that has work of its own needs a wider gap.
-            sooner = min(left, most - 1.5 * least - left) > replay + _MOVING_SECONDS
-            # Under a pace goals are always near, so what counts is each worker's share of runs.
-            fairer = not least and many - few > 2.5 * placement.times.step
-            if (key in self._slow) == slow and (
-                sooner or (fairer and replay < 2 * _MOVING_SECONDS)
-            ):
-                self._place(key, idlest)
-                return
+        self.schedule.direct(keep_one_free=self.keep_one_free, snapshots=self.snapshots)
+        for key in self.schedule.due if not self.pool.workers else ():
+            self._fail(key, self.pool.broken)
 
     def _direct_probes(self) -> None:
         for probe in self._probes:
@@ -432,11 +301,11 @@ class Engine:
             if not self.pool.workers:
                 self.store.answers[probe] = Unanswered(self.pool.broken)
                 continue
-            slow = probe.key in self._slow
-            ready = (worker for worker in self._takers(slow=slow) if worker.ready)
+            slow = probe.key in self.schedule.slow
+            ready = (worker for worker in self.schedule.takers(slow=slow) if worker.ready)
             worker = min(ready, key=lambda w: (bool(w.late), len(w.probes)), default=None)
             if not worker or len(worker.probes) >= (1 if slow else _PROBES_IN_FLIGHT):
-                if self._slow:  # a later probe may go to another worker
+                if self.schedule.slow:  # a later probe may go to another worker
                     continue
                 return
             worker.probes[probe] = estimate(history.spec).silence

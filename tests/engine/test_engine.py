@@ -139,11 +139,11 @@ def test_an_absent_device_is_one_complaint(engine):
 def test_runs_move_to_a_worker_that_has_run_out_of_work(engine):
     specs = [run("mlp", training={"seed": seed}) for seed in range(4)]
     reach(engine, specs, 5)
-    crowded = engine._placements[specs[0].key].worker
-    together = [spec for spec in specs if engine._placements[spec.key].worker is crowded]
+    crowded = engine.schedule.placements[specs[0].key].worker
+    together = [spec for spec in specs if engine.schedule.placements[spec.key].worker is crowded]
     assert len(together) == 2
     engine.want((spec, Goal(300)) for spec in together)
-    assert len({engine._placements[spec.key].worker for spec in together}) == 2
+    assert len({engine.schedule.placements[spec.key].worker for spec in together}) == 2
     settle(engine)
     for spec in together:
         assert_as_alone(engine.history(spec), 300)
@@ -173,7 +173,7 @@ def test_goals_and_probes_replaced_wildly_leave_no_queue_even_if_no_worker_liste
     settle(engine)
     assert_as_alone(engine.history(dragged), 299)
     assert engine.answer(Probe(RUNS[0].key, 5, ask.Stopwatch(299, 1000))) is not None
-    assert len(engine._placements) <= 2
+    assert len(engine.schedule.placements) <= 2
 
 
 def test_any_sequence_of_goals_is_reached_with_the_same_numbers(engine, monkeypatch):

@@ -24,7 +24,7 @@ def start(engine):
     """Set the runs going, and return the process that holds the first."""
     reach(engine, RUNS, 150)
     engine.want((spec, Goal(STEPS)) for spec in RUNS)
-    return psutil.Process(engine._placements[RUNS[0].key].worker.process.process.pid)
+    return psutil.Process(engine.schedule.placements[RUNS[0].key].worker.process.process.pid)
 
 
 def finish(engine):

@@ -81,7 +81,7 @@ def test_a_run_that_kills_every_worker_is_stopped_and_explained(launch):
     key = app.frame.models[1].history.spec.key
 
     def kill():
-        if placement := engine._placements.get(key):
+        if placement := engine.schedule.placements.get(key):
             worker = placement.worker
             careful = worker.process.process.args[-1] == "1"
             if not careful or worker.working_on == key:

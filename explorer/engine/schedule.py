@@ -1,0 +1,168 @@
+"""Which worker trains which run, and how far."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from explorer.analysis.history import History
+from explorer.engine import messages
+from explorer.engine.estimates import Estimate, estimate
+from explorer.engine.messages import Goal
+from explorer.engine.pool import Pool, Worker
+
+_GOALS_IN_FLIGHT = 8
+_MOVING_SECONDS = 0.05
+_PLACED_AT_ONCE = 64
+
+
+@dataclass
+class Placement:
+    worker: Worker
+    ticket: int
+    step: int
+    times: Estimate
+    unsent: messages.Assign | None
+
+
+class Schedule:
+    def __init__(
+        self, pool: Pool, history: Callable[[str], History], wasted: Callable[[Worker], float]
+    ) -> None:
+        """`wasted` tells how long a worker has been at work that is no longer wanted."""
+        self._pool, self._history, self._wasted_seconds = pool, history, wasted
+        self.goals: dict[str, list[Goal]] = {}  # each run's, earliest first
+        self.slow: set[str] = set()  # those of these runs that keep a worker from listening
+        self.due: dict[str, Goal] = {}  # of the runs that have work left, as `direct` found them
+        self.placements: dict[str, Placement] = {}
+        self._tickets = itertools.count()
+        self._keeps_one_free = self._snapshots = False
+
+    def replace(self, goals: dict[str, list[Goal]]) -> None:
+        """`direct` must follow, before any worker hears of it."""
+        self.goals, self.due = goals, {}
+        for own in goals.values():
+            own.sort(key=lambda goal: (goal.step, not goal.last))
+        self.placements = {key: p for key, p in self.placements.items() if key in goals}
+        trained = (key for key in goals if not self._history(key).spec.model.pretrained)
+        self.slow = {key for key in trained if self._times(key).is_slow}
+
+    def direct(self, *, keep_one_free: bool, snapshots: bool) -> None:
+        """Place each run that has work left, and tell the workers of any new goals."""
+        self._keeps_one_free, self._snapshots = keep_one_free, snapshots
+        pool, unmet = self._pool, ((key, self.unmet(key)) for key in self.goals)
+        self.due = due = {key: goal for key, goal in unmet if goal}
+        pool.fit(extra=keep_one_free and len(self.slow) >= pool.size)
+        self.placements = {k: p for k, p in self.placements.items() if p.worker in pool.workers}
+        if not pool.workers:
+            return
+        for key in due:
+            if (placement := self.placements.get(key)) and not self._can_go_on(key, placement):
+                del self.placements[key]
+        for slow in (True, False):
+            self._share_out([key for key in due if (key in self.slow) == slow], slow=slow)
+        for worker in pool.workers:
+            self._tell(worker)
+
+    def unmet(self, key: str) -> Goal | None:
+        """The earliest goal that the run has not met."""
+        history = self._history(key)
+        for goal in self.goals[key]:
+            if not history.has(goal.step):
+                return goal
+        return None
+
+    def runs_of(self, worker: Worker) -> dict[str, Placement]:
+        return {key: p for key, p in self.placements.items() if p.worker is worker}
+
+    def takers(self, *, slow: bool) -> list[Worker]:
+        """The workers that may be given such work."""
+        if not self._keeps_one_free:
+            return self._pool.for_quick_work(set())
+        placed = (self.placements.get(key) for key in self.slow if key in self.due)
+        engaged = {placement.worker for placement in placed if placement}
+        for worker in self._pool.workers:
+            # Until it has answered all, it may be deep in slow work that nobody wants any more.
+            worker.had_slow &= bool(worker.unheard or worker.probes or worker in engaged)
+            if worker.had_slow or self._wasted_seconds(worker):
+                engaged.add(worker)
+        return (self._pool.for_slow_work if slow else self._pool.for_quick_work)(engaged)
+
+    def _share_out(self, due: list[str], *, slow: bool) -> None:
+        """Of thousands of runs only some are placed at a time, so that no call takes long."""
+        if not due:
+            return
+        loads = {worker: self._load(worker) for worker in self.takers(slow=slow)}
+        homeless = [
+            key
+            for key in due
+            if key not in self.placements or self.placements[key].worker not in loads
+        ]
+        for key in sorted(homeless[:_PLACED_AT_ONCE], key=lambda key: -self._times(key).step):
+            self._place(key, worker := min(loads, key=loads.__getitem__))
+            (left, share), placement = loads[worker], self.placements[key]
+            loads[worker] = left + self._left(key, placement), share + placement.times.step
+        self._balance(loads, slow=slow)
+
+    def _tell(self, worker: Worker) -> None:
+        """A worker that is not listening is told nothing more, and gets the latest goals later."""
+        runs = self.runs_of(worker)
+        goals = {placement.ticket: self.due.get(key) for key, placement in runs.items()}
+        if goals == worker.goals or worker.unheard >= _GOALS_IN_FLIGHT:
+            return
+        for placement in runs.values():
+            if placement.unsent:
+                worker.process.send(placement.unsent)
+                placement.unsent = None
+        worker.process.send(messages.Goals(goals))
+        worker.goals, worker.unheard = goals, worker.unheard + 1
+        worker.had_slow |= any(key in self.slow for key in runs if key in self.due)
+
+    def _times(self, key: str) -> Estimate:
+        return estimate(self._history(key).spec)
+
+    def _start(self, key: str) -> int:
+        checkpoint = self._history(key).checkpoint_before(self.due[key].step)
+        return checkpoint.step if checkpoint else 0
+
+    def _can_go_on(self, key: str, placement: Placement) -> bool:
+        """False if the run is past its goal, or a checkpoint lies nearer to it."""
+        return self._start(key) <= placement.step <= self.due[key].step
+
+    def _place(self, key: str, worker: Worker) -> None:
+        history, ticket = self._history(key), next(self._tickets)
+        checkpoint = history.checkpoint_before(self.due[key].step)
+        self.placements[key] = Placement(
+            worker,
+            ticket,
+            self._start(key),
+            estimate(history.spec),
+            messages.Assign(ticket, history.spec, checkpoint, self._snapshots),
+        )
+
+    def _left(self, key: str, placement: Placement) -> float:
+        goal = self.due.get(key)
+        return placement.times.step * (goal.step - placement.step) if goal else 0.0
+
+    def _load(self, worker: Worker) -> tuple[float, float]:
+        runs = self.runs_of(worker)
+        return sum(self._left(*run) for run in runs.items()), sum(
+            p.times.step for p in runs.values()
+        )
+
+    def _balance(self, loads: dict[Worker, tuple[float, float]], *, slow: bool) -> None:
+        """Move one run to the idlest worker, where that gains more than replaying it costs."""
+        idlest, busiest = min(loads, key=loads.__getitem__), max(loads, key=loads.__getitem__)
+        if idlest is busiest:
+            return
+        (least, few), (most, many) = loads[idlest], loads[busiest]
+        for key, placement in self.runs_of(busiest).items():
+            if not (left := self._left(key, placement)):
+                continue
+            replay = placement.times.step * (placement.step - self._start(key))
+            # The estimates are rough, so a worker that has work of its own needs a wider gap.
+            sooner = min(left, most - 1.5 * least - left) > replay + _MOVING_SECONDS
+            # Under a pace goals are always near, so what counts is each worker's share of runs.
+            fairer = not least and many - few > 2.5 * placement.times.step
+            if (key in self.slow) == slow and (sooner or (fairer and replay < 2 * _MOVING_SECONDS)):
+                self._place(key, idlest)
+                return

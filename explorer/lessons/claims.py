@@ -83,11 +83,6 @@ def assess(
     return Findings(verdicts, list(dict.fromkeys(reader.probes)), figures, bool(lesson.challenge))
 
 
-def figure_steps(experiment: Experiment) -> set[int]:
-    """The steps at which runs must be measured and keep a snapshot."""
-    return {step for _, step in figure_goals(experiment)}
-
-
 def figure_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
     """Each run that a figure reads, with the step at which it does."""
     goals: list[tuple[RunSpec, int]] = []

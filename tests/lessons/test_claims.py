@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from explorer.analysis.history import Ending, History
 from explorer.analysis.questions import Head, HeadMeasures, MeasureHeads
 from explorer.engine.messages import Unanswered
-from explorer.lessons.claims import assess, figure_steps, setup_changed
+from explorer.lessons.claims import assess, figure_goals, setup_changed
 from explorer.lessons.readings import ALL_DIGITS, Bounds, Reading, in_words
 from explorer.spec import edits
 from explorer.spec.training import Intervention
@@ -103,7 +103,7 @@ def test_steps_to_solve_counts_stops_and_is_a_bound_when_unsolved(lesson):
 def test_a_shortened_run_is_judged_where_it_ends(lesson):
     short = edits.with_training(claiming(lesson, NEAR | {"step": 20}), steps=10)
     assert verdict(short).text == "It is 60%."
-    assert figure_steps(short) == {10}
+    assert {step for _, step in figure_goals(short)} == {10}
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_an_edit_that_removes_a_figure_gives_a_plain_message(lesson, figure, edi
     assert found.status == "fails"
     assert message in found.measured
     assert "{" not in found.text
-    assert figure_steps(edited) <= {40}
+    assert {step for _, step in figure_goals(edited)} <= {40}
 
 
 def test_a_diverged_seed_fails_the_claim_from_the_step_at_which_it_is_seen(lesson):

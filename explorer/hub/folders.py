@@ -83,7 +83,7 @@ def read_json(path: Path) -> Any:
 
 class DamagedError(BadInputError):
     def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} is damaged.")
+        super().__init__(f"{path} is damaged. Download it again.")
 
 
 def checksum(path: Path) -> str:

@@ -209,6 +209,10 @@ def _judge(lesson: Lesson, claim: Claim, figures: dict[str, FigureValue]) -> Ver
     except UnmeasurableError as error:
         return Verdict(claim, "fails", text, str(error), needed)
 
+    named = (figures.get(name) for name in PLACEHOLDER.findall(claim.text))
+    if any(isinstance(each, PendingError) for each in named):  # its words are not whole yet
+        return Verdict(claim, "pending", text, "", needed)
+
     def compared(summary: Callable[[Reading], Reading]) -> Reading:
         value = summary(figure).minus(summary(minus)) if minus else summary(figure)
         return value.over(summary(over)) if over else value

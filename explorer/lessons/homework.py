@@ -87,6 +87,8 @@ def as_graded(submission: Experiment, challenges: Mapping[str, Experiment]) -> E
             f'there is no challenge "{given.challenge[:60]}". {hint} '
             "For a challenge of your own, name its file with --original."
         )
+    if not submission.models:
+        raise BadInputError("it has no model of its own, and a pretrained one is not graded.")
     original = with_budget(challenges[given.challenge])
     lesson = original.lesson or Lesson()
     training = original.training if "training" in lesson.hide else submission.training

@@ -115,6 +115,8 @@ def probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 def lens(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     example, answer = _typed(spec, figure.example)
     if figure.layer not in (found := ask(FollowExample(example, answer)).lens):
+        if figure.layer not in spec.model.streams:
+            raise UnmeasurableError(f"{spec.model.name} has no such layer.")
         raise UnmeasurableError(f'The lens has no "{figure.layer}". {nearest(figure.layer, found)}')
     return float(found[figure.layer].right[answer])
 

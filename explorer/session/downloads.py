@@ -21,7 +21,8 @@ class Download:
 
     @property
     def running(self) -> bool:
-        return self._thread.is_alive() and not self.cancelled
+        """Until its arrival has been taken up."""
+        return self.succeeded or (self._thread.is_alive() and not self.cancelled)
 
     @property
     def words(self) -> str:
@@ -32,7 +33,7 @@ class Download:
         so_far = f"{megabytes(self.done)} of {megabytes(self.total)}"
         if self.running:
             return f"Downloading {title_of(self.name)}: {so_far}"
-        return f"Stopped at {so_far}. It will go on from there." * (not self.succeeded)
+        return f"Stopped at {so_far}. It will go on from there."
 
     def _run(self, after: "Download | None") -> None:
         from explorer.hub.download import download, look_up

@@ -150,7 +150,7 @@ class Frame:
         if runs.model.pretrained:
             return f"Loading {runs.model.name}…" if self.loading else "Computing…"
         if self.playing and probe and not self.loading:
-            return "Computing… Large models are measured when you pause."
+            return "Computing… Slow measurements wait for a pause."
         return "Starting the workers…" if self.loading else "Computing…"
 
 

@@ -9,6 +9,7 @@ from explorer.spec.model import HeadName, Model
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
+from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.registry import task_of
 
 
@@ -22,6 +23,7 @@ class Selection:
     seed: int = 0  # an index into the seeds
     row: int = 0  # of the held-out examples
     typed: tuple[TaskSpec, Example] | None = None  # the user's own example, while its task stays
+    text: str = ""  # the same for a pretrained model, so that another can cut it in its own way
     second: tuple[TaskSpec, Example] | None = None  # typed, for patching to compare with
     contrast: int = 0  # which of the suggested second examples serves if none is typed
     token: int | None = None  # a position in the example
@@ -34,7 +36,10 @@ class Selection:
     def example_for(self, task: TaskSpec) -> Example:
         if self.typed and self.typed[0] == task:
             return self.typed[1]
-        if (suggested := task_of(task).suggested(self.row)) is not None:
+        made = task_of(task)
+        if self.typed and self.text and isinstance(made, Pretrained) and not made.absence:
+            return example_of(made.as_example(made.prompt_tokens(self.text)))
+        if (suggested := made.suggested(self.row)) is not None:
             return example_of(suggested)
         examples = held_out(task)
         return example_of(examples.row(self.row % len(examples)))

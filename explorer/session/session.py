@@ -35,7 +35,7 @@ from explorer.spec.scene import Pace
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Change, Intervention
 from explorer.spec.views import VIEWS
-from explorer.tasks.kinds.pretrained import Pretrained
+from explorer.tasks.kinds.pretrained import Pretrained, absence_of
 from explorer.tasks.language import Language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
@@ -121,8 +121,10 @@ class Session:
     @property
     def absences(self) -> dict[str, str]:
         """Why each pretrained model that cannot run cannot, by its name or its folder."""
-        failed = (host for host in self.engine.hosts.values() if host.failure)
-        return {vars(host.spec.task)["model"]: host.failure for host in failed}
+        tasks = (track.entrant.task for track in self.playback.tracks)
+        reasons = [(task, absence_of(task)) for task in tasks]
+        reasons += [(host.spec.task, host.failure) for host in self.engine.hosts.values()]
+        return {vars(task)["model"]: reason for task, reason in reasons if reason}
 
     @property
     def writing(self) -> Writing:
@@ -332,7 +334,9 @@ class Session:
         self.playback.seed = self.selection.seed
 
     def show_example(self, example: Example) -> None:
-        self.select(typed=(self.task.spec, example))
+        task = self.task
+        text = task.prompt_of([x for (x,) in example]) if isinstance(task, Pretrained) else ""
+        self.select(typed=(task.spec, example), text=text)
 
     def type_example(self, text: str) -> None:
         """Raises `BadInputError`, and keeps the example, if the text cannot be read."""
@@ -340,10 +344,9 @@ class Session:
 
     def write(self, writing: Writing) -> None:
         """A pretrained model's text is the example of its other views too."""
-        task, typed = self.task, self.selection.typed
-        if isinstance(task, Pretrained) and not task.absence:
-            typed = task.spec, example_of(task.as_example(ShownWriting(task, writing).tokens))
-        self.select(writing=writing, typed=typed)
+        if isinstance(task := self.task, Pretrained) and not task.absence:
+            self.show_example(example_of(task.as_example(ShownWriting(task, writing).tokens)))
+        self.select(writing=writing)
 
     def other_samples(self) -> None:
         self.write(replace(self.writing, seed=self.writing.seed + 1))

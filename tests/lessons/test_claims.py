@@ -100,6 +100,13 @@ def test_steps_to_solve_counts_stops_and_is_a_bound_when_unsolved(lesson):
     assert verdict(claiming(lesson, solving, at_least=31)).status == "fails"
 
 
+def test_a_claim_is_pending_until_every_figure_in_its_words_is_known(lesson):
+    both = claiming(lesson, NEAR | {"step": 10}, NEAR, at_least=0.5)
+    claim = both.lesson.claims[0].but(text="It is {it}, and later {other}.")
+    both = both.but(lesson=both.lesson.but(claims=[claim]))
+    assert [verdict(both, step).status for step in (10, 40)] == ["pending", "holds"]
+
+
 def test_a_shortened_run_is_judged_where_it_ends(lesson):
     short = edits.with_training(claiming(lesson, NEAR | {"step": 20}), steps=10)
     assert verdict(short).text == "It is 60%."

@@ -193,6 +193,7 @@ def test_every_hand_in_gets_a_row_however_the_class_comes(check, work, tmp_path,
         "ed.TOML-1": work("Éd", {}),
         "flo": work("Flo"),
         "gil.toml": "[task",
+        "max.toml": 'task.kind = "pretrained"\nlesson.challenge = "challenge-lookup"',
         "Hal_2_file_/essay.pdf": "%PDF",
         "ivy.docx": zipped({"word/document.xml": "<w/>"}),
         "jo.zip": "not a zip",
@@ -209,6 +210,7 @@ def test_every_hand_in_gets_a_row_however_the_class_comes(check, work, tmp_path,
     found = {name.split("/")[1]: result for name, result in results(out).items()}
     solved = ("Ada_1_file_", "bo.zip", "cy.attx", "cyd.attx.zip", "di.toml.txt", "flo")
     ungraded = ("gil.toml", "Hal_2_file_", "ivy.docx", "jo.zip", "kim.rar", "Lou_3_file_")
+    ungraded += ("max.toml",)
     assert (status, len(results(out))) == (1, len(found))
     assert found == (
         dict.fromkeys(solved, "solved")

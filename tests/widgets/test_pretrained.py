@@ -106,6 +106,27 @@ def test_what_needs_training_is_absent_and_comes_back_with_the_next_task(launch,
     assert load_experiment(tmp_path / "saved.toml").models == models
 
 
+def test_a_text_is_kept_for_another_model_and_never_cut_in_silence(launch, tmp_path):
+    tiny(tmp_path / "model")
+    tiny(tmp_path / "other", "llama")
+    app = launch(experiment_on("model"))
+    app.show("inside")
+    app.type(app.window.main_area.example.field, "the cat")
+    for folder in ("nowhere", "other"):
+        app.dialog_answers[:] = [tmp_path / folder]
+        app.choose(app.panel.pretrained.choice, "From a folder")
+        app.settle()
+    assert (app.frame.task.model.family, app.frame.task.text(app.frame.shown.tokens)) == (
+        "llama",
+        "the cat",
+    )
+    app.show("write")
+    app.view.prompt.insert(" and the cat" * 200)
+    app.wait(lambda: "Any more was left out" in app.text())
+    app.show("inside")
+    assert f"last {len(app.frame.example) - 1} of " in app.text()
+
+
 def test_heads_are_sorted_by_a_measured_role_and_silenced_together(launch, tmp_path):
     def with_heads_that_look_at_themselves(made):
         """Equal queries and keys, and large ones."""
@@ -128,6 +149,8 @@ def test_heads_are_sorted_by_a_measured_role_and_silenced_together(launch, tmp_p
     assert [picture.tag.split() for picture in heads.grid.pictures] == tags
     app.click(heads.grid, at=QPoint(12, 20))
     assert "(silenced)" in heads.one.title.text()
+    app.show("write")
+    assert app.view.warning.text() == "With your changes to its heads."
 
 
 def test_a_download_is_offered_with_its_size_and_can_be_stopped_and_resumed(hub, launch):
@@ -158,6 +181,21 @@ def test_a_download_is_offered_with_its_size_and_can_be_stopped_and_resumed(hub,
     hub.status = 500
     app.click("Ask the hub")
     app.wait(lambda: "error 500" in app.text())
+
+
+def test_a_scene_is_as_written_once_its_model_has_arrived(hub, launch):
+    scene = 'title = "One"\nshow = ["diagram"]\nexample = "the cat"\nlayer = "layers.2"\nhead = 3'
+    app = launch(f"{experiment_on('tiny/gpt2')}\n[[lesson.scenes]]\n{scene}")
+    app.click("Ask the hub for its size")
+    card = app.window.main_area.model_card
+    app.wait(lambda: card.fetch.isVisible() and card.fetch.text() == "Download (0.1 MB)")
+    app.click(card.fetch)
+    app.wait(lambda: not card.fetch.isVisible())
+    app.wait(lambda: card.fetch.isVisible() or not card.isVisible())
+    assert not card.isVisible(), "the download is offered again"
+    app.settle()
+    assert app.frame.task.text(app.frame.shown.tokens) == "the cat"
+    assert "Attention 1, head 3" in app.text()
 
 
 def test_prepare_says_what_it_will_download_and_fetches_it(hub, launch):

@@ -69,9 +69,8 @@ class OffscreenArea:
         while not session.settled:
             if frame := session.tick():
                 self.main_area.show_frame(frame)
-                self.progress(
-                    min((runs.step or 0 for runs in frame.all_models), default=0), frame.total
-                )
+                if trained := [runs for runs in frame.all_models if not runs.model.pretrained]:
+                    self.progress(min(runs.step or 0 for runs in trained), frame.total)
             QApplication.processEvents()
             if session.engine.busy:
                 session.engine.wait(0.05)

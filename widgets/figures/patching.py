@@ -25,7 +25,10 @@ def by_head(model: Model, found: Patched) -> Picture:
     # Among hundreds of heads, none brings back all of it.
     largest = max(_LEAST_FULL, float(abs(np.nan_to_num(picture.values, posinf=0)).max()))
     blocks = [str(block) for block in range(len(rows))]
-    return replace(picture, rows=blocks, row_title="block", most=largest, empty="still to come")
+    telling = np.where(abs(picture.values) < largest / 4, 0, picture.values).tolist()
+    texts = picture.texts and [list(map(_percent, line)) for line in telling]  # or they touch
+    picture = replace(picture, rows=blocks, row_title="block", texts=texts)
+    return replace(picture, most=largest, empty="still to come")
 
 
 def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Picture:

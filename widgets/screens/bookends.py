@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF
 
 from explorer.lessons.prediction import Marking
+from widgets.charts.vectors import drawing_vectors
 from widgets.screens.drawing import HIGHLIGHT, LEAST, SMALL, Drawing, Spot, tone_of, width_of
 from widgets.screens.illustration import draw_illustrations
 from widgets.screens.paragraph import set_words
@@ -142,7 +143,8 @@ class ClosingScreen(Screen):
             drawing.text(
                 (page.left(), button.center().y()), self.tally, 22, ink, most=page.width() - 200
             )
-            _button(drawing, button, "The evidence", Spot(button, "V", "evidence"))
+            if not drawing_vectors():  # a slide on paper has nothing to press
+                _button(drawing, button, "The evidence", Spot(button, "V", "evidence"))
 
 
 @dataclass(frozen=True, kw_only=True)

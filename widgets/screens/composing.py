@@ -106,7 +106,6 @@ def compose(
         paper=lesson.paper,
     )
     if player.aside == "evidence":
-        return EvidenceScreen(
-            **vars(replace(screen, footnotes=[glossary.SEED])), closing=closing
-        ), ProbeRequests()
+        screen = replace(screen, footnotes=[glossary.SEED] * player.session.trains)
+        return EvidenceScreen(**vars(screen), closing=closing), ProbeRequests()
     return closing, ProbeRequests()

@@ -111,7 +111,7 @@ def draw_diagram(opened: OpenLayer, drawing: Drawing, box: QRectF) -> None:
     ending += {True: ", rightly", False: ", wrongly", None: ""}[answer.right]
     labels = [model.label(name, short=True) for name in layers]
     labels[place] += opened.detail
-    around = [f"{n} more" for n in (place, len(layers) - place - 1)]
+    around = [f"{n} layer{'s' * (n > 1)}" for n in (place, len(layers) - place - 1)]
     brief = [around[0]] * bool(place) + [labels[place]] + [around[1]] * (place + 1 < len(layers))
     forms = [(["embedding", *labels], place + 1), (["embedding", *brief], min(place, 1) + 1)]
     options = [*product(forms, (22, SMALL, LEAST)), (([labels[place]], 0), LEAST)]

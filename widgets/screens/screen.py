@@ -114,9 +114,7 @@ class Screen:
                 continue
             status = "" if is_warning else statement.status
             draw_status(drawing, status, page.left(), y + height / 2)
-            text = (
-                "Results appear when training gets there." if statement.secret else statement.text
-            )
+            text = "Results appear as they are measured." if statement.secret else statement.text
             own = set_words(text, room, reserved.size, lines=max(1, len(reserved.lines)))
             ink = "warn" if is_warning else "muted" if statement.secret else "text"
             own.draw(drawing, (page.left() + pill, y + (height - own.height) / 2), ink)

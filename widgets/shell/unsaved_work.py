@@ -26,6 +26,7 @@ class UnsavedWork(QObject):
         super().__init__(parent)
         self.session, self.notice = session, notice
         self.drafts = Drafts(session.document)
+        self.quiet = False  # in front of a class; the menu still has the drafts
         self._timer = QTimer(self, singleShot=True, interval=_MILLISECONDS)
         self._timer.timeout.connect(self.keep)
 
@@ -54,7 +55,7 @@ class UnsavedWork(QObject):
     def _offer_first(self, drafts: Future[list[Draft]]) -> None:
         left = self.session.document.left
         waiting = [draft for draft in drafts.result() if draft.state.identity not in left]
-        if not waiting:
+        if self.quiet or not waiting:
             return
         first, others = waiting[0], len(waiting) - 1
         text = f"{_title(first.state.draft.title)} has unsaved edits from last time."

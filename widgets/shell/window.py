@@ -278,7 +278,7 @@ class Window(QMainWindow):
         self._show_gallery(False)
         self.side.setVisible(not on)
         self.menuBar().setVisible(not on)
-        self.main_area.presenting = on
+        self.main_area.presenting = self.unsaved.quiet = on
         self.blank.set(False)
         self.commands["blank"].setEnabled(on)
         self.shy.float(on and self.player.on_screen)

@@ -168,10 +168,19 @@ class Pretrained(Language[PretrainedSpec]):
         return self.as_example(self.prompt_tokens(text))
 
     def contrasts(self, tokens: Ints, answer: int) -> list[Ints]:
-        """With a rare token exchanged for another of its shape. Rare ones have high numbers."""
+        """With a rare token exchanged for another of its shape. Rare ones have high numbers.
+
+        Whole words come first, since a word with another piece in it is no word.
+        """
         text, at = self.text(tokens), len(tokens) - self.answer_count(len(tokens)) + answer
         found = [self.parse(text.replace(*_EXAMPLES[text]))] if text in _EXAMPLES else []
-        for position in (1 + np.argsort(-tokens[1 : at + 1, 0], kind="stable")[:8]).tolist():
+        pieces = [*(self.pieces[token] for token in tokens[:, 0]), b""]
+
+        def rank(place: int) -> tuple[bool, int]:
+            is_word = pieces[place].startswith(b" ") and not pieces[place + 1].isalpha()
+            return not is_word, -int(tokens[place, 0])
+
+        for position in sorted(range(1, at + 1), key=rank)[:8]:
             own, count = int(tokens[position, 0]), len(self.pieces)
             others = ((own + by) % count for by in range(1, min(count, 2000)))
             for other in (x for x in others if _form(self.pieces[x]) == _form(self.pieces[own])):

@@ -110,6 +110,7 @@ class HeadsPage(Page):
         if not (result := frame.answer(runs, question)) or not chosen:
             for each in (self.large, self.lines):
                 each.show_message(frame.placeholder(runs, question))
+            self.about.setText("")
             return
         shown = heads[self._previewed] if 0 <= self._previewed < len(heads) else chosen
         picture = maps.attention_picture(frame.shown, model, result, shown)

@@ -75,7 +75,7 @@ class LensPage(Page):
         title = "What each part adds"
         if terms:
             is_scored = shown.solved.scored[0, shown.answer_index]
-            title += f" to the logit of {shown.task.classes[terms.of_class]}"
+            title += f" to the logit of “{shown.task.classes[terms.of_class]}”"
             right = ", which comes next" if model.pretrained else ", the right answer"
             title += right if is_scored else ", its own answer"
         self.right.title.setText(title)

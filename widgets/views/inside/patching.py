@@ -5,6 +5,7 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
+from explorer.tasks.kinds.pretrained import Pretrained
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import patching
 from widgets.kit.controls import Button, Label, column, row
@@ -16,6 +17,7 @@ _HOW = (
     "Each cell runs the second example with that one piece taken from the first, and shows how "
     "much of the difference between their logits comes back."
 )
+_BY_POSITION = "By layer and position"
 _NO_SECOND = "No token of this example can be changed. Type a second example of the same length."
 _NO_DIFFERENCE = (
     "The model gives both examples the same logits here, so there is no difference to trace. "
@@ -37,9 +39,8 @@ class PatchingPage(Page):
         self.streams, self.heads = HeatMap("Patching by position"), HeatMap("Patching by head")
         self.streams.clicked.connect(self._pick)
         self.by_head = Titled("By head, at all positions", (self.heads, 1))
-        maps = row(
-            (Titled("By layer and position", (self.streams, 1)), 7), (self.by_head, 3), spacing=8
-        )
+        self.by_position = Titled(_BY_POSITION, (self.streams, 1))
+        maps = row((self.by_position, 7), (self.by_head, 3), spacing=8)
         second = row(Label("Second example", "muted"), (self.field, 1), another)
         self.setLayout(column(second, self.field.error, (maps, 1), self.about, spacing=5))
 
@@ -58,9 +59,10 @@ class PatchingPage(Page):
         self.field.show_text(frame.task.text(second.tokens) if second else "")
         found = frame.so_far(runs, question) if question else None
         self.by_head.setVisible(bool(model.heads))
-        self.about.setText(
-            f"{_answers(frame.shown, second, found)} {_HOW}" if found and second else _HOW
-        )
+        about = f"{_answers(frame.shown, second, found)} {_HOW}" if found and second else _HOW
+        self.about.setText(about)
+        filling = bool(found and question and not frame.answer(runs, question))
+        self.by_position.title.setText(_BY_POSITION + " (still filling in…)" * filling)
         if not (found and second and found.streams):
             waiting = frame.placeholder(runs, question) if question else _NO_SECOND
             self.streams.show_message(_NO_DIFFERENCE if found else waiting)
@@ -87,6 +89,8 @@ def _answers(first: ShownExample, second: ShownExample, found: Patched) -> str:
     one, other = (classes[answer] for answer in found.answers)
     said = f"{where} model answers {one} to the first example and {other} to the second."
     said += f" The difference that counts is the lead of {one} over {other}." * found.by_lead
+    if isinstance(first.task, Pretrained) and one == other:
+        said = f"{where} model answers {one} to both. A pair with different answers tells more."
     return said + f" To save time, up to {found.together} positions are patched at once." * (
         found.together > 1
     )

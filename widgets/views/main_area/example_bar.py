@@ -31,7 +31,11 @@ class ExampleBar(QWidget):
         self._tools = row()
         self.unknown = Label(f"{UNKNOWN}: rare or new", "small")
         explain(self.unknown, "Training has it too seldom to give it a token of its own.")
-        self._example = row(self.label, (self.field, 1000), self.another, self.unknown, STRETCH)
+        self.cut = Label("", "small")
+        explain(self.cut, "The maps have no room for more. Write reads all of the text.")
+        self._example = row(
+            self.label, (self.field, 1000), self.another, self.unknown, self.cut, STRETCH
+        )
         self.setLayout(
             column(row(self.race, (self._example, 1), self._tools), self.field.error, spacing=4)
         )
@@ -52,6 +56,9 @@ class ExampleBar(QWidget):
         self.race.set(races, frame.selection.variant if frame.selection.variant in races else "")
         text = _as_shown(frame.shown)
         self.unknown.setVisible(UNKNOWN in frame.shown.names and self.field.isVisible())
+        whole = len(frame.text.tokens) if frame.text and frame.pretrained else 0
+        is_cut = whole > len(frame.example) and self.field.isVisibleTo(self)
+        self.cut.say(f"last {len(frame.example) - 1} of {whole - 1:,} tokens" * is_cut)
         self.field.show_text(text)
         self.field.setMaximumWidth(max(240, self.field.fontMetrics().horizontalAdvance(text) + 60))
 

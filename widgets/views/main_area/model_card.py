@@ -61,16 +61,14 @@ class ModelCard(QWidget):
         downloads, name = self.session.downloads, self._on_hub
         download = downloads.of(name) if name else None
         running, size = bool(download and download.running), downloads.size_of(name) if name else 0
-        verb = (
-            "Resume"
-            if download and download.done
-            else "Download"
-            if self._is_missing
-            else "Download again"
-        )
-        self.fetch.say(f"{verb} ({megabytes(size)})" if size else "Ask the hub for its size")
+        being_read = not self.session.document.state.checked
+        running |= being_read or self.session.absences.get(self._name) != self._why
+        label = f"Download{' again' * (not self._is_missing)} ({megabytes(size)})"
+        if download and download.done:
+            label = f"Resume ({megabytes(size - download.done)} left)"
+        self.fetch.say(label if size else "Ask the hub for its size")
         self.fetch.setVisible(bool(name) and not running)
-        self.cancel.setVisible(running)
+        self.cancel.setVisible(bool(download and download.running))
         self.again.setVisible(not (running or self._is_missing))
         self.state.say(
             download.words if download else "", "bad" if download and download.error else ""

@@ -136,7 +136,8 @@ def _titles(
     if column.is_layer:
         heading, detail = stream_label(model, column.name), ""
         if sees is not None:
-            detail = f"sees all {count} tokens" if sees.all() else f"sees {sees.sum()} of {count}"
+            every = f"sees all {count} tokens" if count > 1 else "sees its one token"
+            detail = every if sees.all() else f"sees {sees.sum()} of {count}"
             if not diagram.follows_answer:
                 token = diagram.rows(column.name)[diagram.followed(column.name)]
                 detail = f"“{token}” {detail.removesuffix(' tokens')}"

@@ -85,7 +85,7 @@ def _facts(model: PretrainedModel) -> str:
             f"{attention.heads_in_words} in each, {len(model.heads)} in all",
             f"Width {model.width:,}, with {positions}",
             f"{model.vocabulary:,} different tokens",
-            f"Reads up to {model.context:,} tokens",
+            f"Trained on up to {model.context:,} tokens at once",
             f"Takes {megabytes(size.BYTES * count)} of memory",
             "",
             "Blocks and heads count from 0, as in the papers: head 2.1 is the second head of the "

@@ -31,6 +31,9 @@ from widgets.views.write.dials import Dials
 _NO_TEXT = (
     "A model can write once it has learned a text. Choose the task Text, or drop a file here."
 )
+_FULL_PROMPT = (
+    f"A prompt ends after {limits.PROMPT_CHARACTERS:,} characters. Any more was left out."
+)
 _TOKEN_MILLISECONDS = 70
 _MOST_AT_ONCE = 200  # tokens, when it writes on by itself
 
@@ -108,6 +111,8 @@ class WriteView(View):
         for button in (self.back, self.clear):
             button.setEnabled(len(text.tokens) > len(text.given))
         cautions = [] if frame.pretrained else fit.cautions(runs.model, frame.task.shape)[:1]
+        cautions += [_FULL_PROMPT] * (len(writing.prompt) >= limits.PROMPT_CHARACTERS)
+        cautions += [f"{proviso(frame, runs)}."] * bool(frame.intervention(runs))
         self.warning.say(" ".join([*cautions, text.task.unknown_in(text.writing.prompt)]).strip())
         question = text.question(frame.intervention(runs))
         outlook = frame.answer(runs, question)
@@ -134,7 +139,8 @@ class WriteView(View):
             run = replace(run, weights=text.attention(outlook, head), first=outlook.first)
         self.tokens.show_drawing(partial(draw_token_run, run, (theme.px(13), theme.px(42))))
         about = "What the outlined token attends to" if model.heads else "The text so far"
-        self.text_card.title.setText(". ".join(filter(None, [about, proviso(frame, runs)])))
+        late = proviso(frame, runs) * (not frame.intervention(runs))  # else it is a warning
+        self.text_card.title.setText(". ".join(filter(None, [about, late])))
         shade = f"{'Brighter' if theme.now().dark else 'Darker'}: more weight."
         if not model.heads:
             shade = f"It has no attention. {reach.describe_reach(model, frame.task.shape)}"

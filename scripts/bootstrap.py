@@ -48,6 +48,7 @@ def run_checks(arguments: Sequence[str]) -> NoReturn:
         "pytest": [PYTHON, "-m", "pytest", "--numprocesses=2", *map(_from_root, arguments)],
     }
     environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or hundreds of processes compile anew
     failed = []
     try:
         for name, command in checks.items():

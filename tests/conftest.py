@@ -1,5 +1,6 @@
 """No test touches the user's own folders or needs a display."""
 
+import gc
 import os
 import sys
 import tempfile
@@ -42,6 +43,12 @@ def hub(tmp_path, monkeypatch):
     tiny(tmp_path / "hub" / "tiny" / "gpt2")
     with serving(tmp_path / "hub") as server:
         yield server
+
+
+def pytest_collection_finish():
+    """So that collecting garbage after a test need not go through all that has been imported."""
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_unconfigure():

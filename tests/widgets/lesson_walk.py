@@ -1,5 +1,7 @@
 """Walking through a lesson's screens in Present, and what must hold of each."""
 
+from unittest.mock import patch
+
 from PySide6.QtCore import QSizeF
 
 from explorer.files.experiments import save_experiment
@@ -17,7 +19,11 @@ def walk(app):
         if index:
             app.key("Right")
         app.session.set_pace("full")
-        app.settle()
+        # Drawing every frame on the way would take a quarter of the training's time.
+        app.window.setUpdatesEnabled(False)
+        with patch("explorer.session.frames._FRAME_SPACING", 0.5):
+            app.settle()
+        app.window.setUpdatesEnabled(True)
         assert player.index == index
         yield app.screen.content
     if player.slide == "findings":

@@ -227,6 +227,18 @@ def test_unsaved_work_is_in_the_menu_until_it_is_saved_or_discarded(launch):
     assert not list(home().glob("drafts/*.json"))
 
 
+def test_an_offer_of_unsaved_work_that_comes_late_stays_off_the_projector(launch):
+    launch().set("task", "pairs", 5)
+    app = launch()
+    app.key("F5")
+    app.window.unsaved.offer()
+    app.settle()
+    assert not app.window.notice.isVisible()
+    app.key("F5")
+    app.menu("File", "Unsaved work", "Small")
+    assert app.frame.task.spec.pairs == 5
+
+
 def test_the_drafts_of_another_running_copy_are_left_to_it(launch):
     app = launch()
     app.set("task", "pairs", 5)

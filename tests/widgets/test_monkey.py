@@ -308,7 +308,7 @@ def test_a_monkey_breaks_nothing_and_loses_nothing(launch, monkeypatch, tmp_path
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(error))
     if "pretrained" in habit:
         monkey.keep_to_pretrained()
-    for count in range(1, ACTIONS + 1):
+    for count in range(1, ACTIONS // (2 if "pretrained" in habit else 1) + 1):  # it has fewer views
         monkey.act(habit)
         app = monkey.app
         if errors:

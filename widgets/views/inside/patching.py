@@ -5,7 +5,6 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
-from explorer.tasks.kinds.pretrained import Pretrained
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import patching
 from widgets.kit.controls import Button, Label, column, row
@@ -82,14 +81,15 @@ class PatchingPage(Page):
 
 
 def _answers(first: ShownExample, second: ShownExample, found: Patched) -> str:
-    at, classes = first.answer_position, first.task.classes
-    where = "The" if first.task.pooled else f"At {first.names[at]} (position {at}), the"
+    at, classes, is_text = first.answer_position, first.task.classes, first.task.writes
+    named = ("“{}”" if is_text else "{}").format  # a word of the text is not one of the sentence
+    where = "The" if first.task.pooled else f"At {named(first.names[at])} (position {at}), the"
     if first.task.sequence:
         where = f"As its answer {first.answer_index + 1}, the"
-    one, other = (classes[answer] for answer in found.answers)
+    one, other = (named(classes[answer]) for answer in found.answers)
     said = f"{where} model answers {one} to the first example and {other} to the second."
     said += f" The difference that counts is the lead of {one} over {other}." * found.by_lead
-    if isinstance(first.task, Pretrained) and one == other:
+    if is_text and one == other:
         said = f"{where} model answers {one} to both. A pair with different answers tells more."
     return said + f" To save time, up to {found.together} positions are patched at once." * (
         found.together > 1

@@ -36,14 +36,13 @@ def _by_turns(rounds: int, *works: Callable[[], object]) -> list[float]:
 @torch.inference_mode()
 def _compared(name: str, title: str) -> Iterator[tuple[str, str, str]]:
     library: Any = transformers
-    model, cut = explorer.pretrained(fetched(name)), library.AutoTokenizer.from_pretrained(name)
+    library.logging.disable_progress_bar()
+    model = explorer.pretrained(fetched(name))
     theirs = library.AutoModelForCausalLM.from_pretrained(
         name, dtype=torch.float32, attn_implementation="eager"
     )
     worst = max(
-        np.abs(
-            model.logits(text) - theirs(**cut(text, return_tensors="pt")).logits[0].numpy()
-        ).max()
+        np.abs(model.logits(text) - theirs(torch.tensor([model.ids(text)])).logits[0].numpy()).max()
         for text in _TEXTS
     )
     yield f"{title}: largest difference from its logits", f"{worst:.0e}", "1e-3"

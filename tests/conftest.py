@@ -45,6 +45,11 @@ def hub(tmp_path, monkeypatch):
         yield server
 
 
+def pytest_collection_modifyitems(items):
+    """The window's tests stay together, to share their workers, and short ones fill the end."""
+    items.sort(key=lambda item: item.path.parent.name != "widgets")
+
+
 def pytest_collection_finish():
     """So that collecting garbage after a test need not go through all that has been imported."""
     gc.collect()

@@ -358,7 +358,7 @@ def test_the_lens_and_patching_pages_follow_the_chosen_answer_and_second_example
     app.click(lens.map, at=lens.map.geometries()[0].rect(0, 1).center().toPoint())
     app.settle()
     *parts, total = (bar for bar in lens.bars.bars if not bar.within)
-    assert "logit of 1, the right answer" in lens.right.title.text()
+    assert "logit of “1”, the right answer" in lens.right.title.text()
     assert sum(bar.value for bar in parts) == pytest.approx(total.value, abs=1e-3)
 
     app.click("Patching")

@@ -11,6 +11,7 @@ import pytest
 _home = tempfile.TemporaryDirectory(prefix="attention-explorer-tests-")
 os.environ["ATTENTION_EXPLORER_HOME"] = _home.name
 os.environ["HF_HOME"] = os.path.join(_home.name, "hub")  # whose cache the app would look in
+os.environ["GOMP_SPINCOUNT"] = "1000"  # or torch's idle threads take the other tests' core
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 if sys.platform == "win32":  # where that platform does not look for the system's fonts
     os.environ["QT_QPA_FONTDIR"] = str(files("ziafont") / "fonts")

@@ -1,5 +1,6 @@
 """The public Python interface. It wraps the private classes, so that those stay free to change."""
 
-from explorer.api.experiments import Experiment, Results, Run
+from explorer.api.experiments import BadInputError, Experiment, Results, Run, load, train
 
-__all__ = ["Experiment", "Results", "Run"]  # a user's pickles may name them as being here
+# A user's imports and pickles may name them as being here.
+__all__ = ["BadInputError", "Experiment", "Results", "Run", "load", "train"]

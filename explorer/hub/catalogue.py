@@ -51,6 +51,14 @@ def hub_name(name: str) -> str:
     return name
 
 
+def on_hub(name: str) -> str:
+    """Its name there. Empty for a folder, or for what cannot be a name there."""
+    try:
+        return "" if is_folder(name) else hub_name(name)
+    except BadInputError:
+        return ""
+
+
 def as_given(name: str) -> str:
     """What a user has typed, where a folder may be named from the current one."""
     folder = os.path.expanduser(name)

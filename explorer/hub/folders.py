@@ -10,7 +10,7 @@ from typing import Any
 
 from explorer.home import home
 from explorer.hub.architecture import model_of
-from explorer.hub.catalogue import OFFERED, hub_name, is_folder, megabytes, title_of
+from explorer.hub.catalogue import OFFERED, hub_name, is_folder, megabytes, on_hub, title_of
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 
@@ -48,18 +48,15 @@ def is_downloaded(name: str) -> bool:
 
 def how_to_get(name: str) -> str:
     """For a reader without the window."""
-    with suppress(BadInputError):
-        return f" To fetch it, run: attention-explorer download {hub_name(name)}"
-    return ""
+    name = on_hub(name)
+    return f" To fetch it, run: attention-explorer download {name}" if name else ""
 
 
 def weight_files(folder: Path) -> list[Path]:
-    if (
-        files := [folder / WEIGHTS]
-        if (folder / WEIGHTS).is_file()
-        else sorted(folder.glob(_SHARDS))
-    ):
-        return files
+    if (folder / WEIGHTS).is_file():
+        return [folder / WEIGHTS]
+    if shards := sorted(folder.glob(_SHARDS)):
+        return shards
     if not folder.is_dir():
         raise BadInputError(f"there is no folder {folder}.")
     raise BadInputError(f"{folder} has no {WEIGHTS}. {ONLY_SAFETENSORS}")

@@ -36,6 +36,7 @@ class LessonPlayer:
         self.aside: Aside = ""  # what is shown in place of the slide, for a question
         self._awaited: Scene | None = None  # whose heads are not known until they are measured
         self._example: tuple[str, str] | None = None  # the race and example that a scene last set
+        self._lacks_model = False
 
     @property
     def lesson(self) -> Lesson:
@@ -120,6 +121,12 @@ class LessonPlayer:
         self._example = None
         if self.slide is not None and self.index is not None:
             self.go_to(self.index)
+
+    def follow_models(self) -> None:
+        """A scene's own example can be read only once its pretrained model is there."""
+        lacked, self._lacks_model = self._lacks_model, bool(self.session.absences)
+        if lacked and not self._lacks_model:
+            self.enter_again()
 
     def go_to_scene(self, number: int) -> None:
         """One that only the draft has cannot be shown until the draft can run."""

@@ -12,7 +12,7 @@ from explorer.analysis.version import numbers_version
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
 from explorer.home import home
-from explorer.hub.catalogue import hub_name, is_folder
+from explorer.hub.catalogue import on_hub
 from explorer.lessons.claims import figure_goals
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -43,11 +43,11 @@ def recording_path(experiment: Experiment) -> Path:
 
 def to_download(experiment: Experiment) -> list[str]:
     """The names on the hub of the pretrained models that it lacks."""
-    names = []
+    names: list[str] = []
     with suppress(BadInputError):
         for task in (entrant.task for entrant in entrants(experiment)):
             if isinstance(task, PretrainedSpec) and task.own_model.absence:
-                names += [] if is_folder(task.model) else [hub_name(task.model)]
+                names += filter(None, [on_hub(task.model)])
     return names
 
 

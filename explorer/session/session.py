@@ -8,6 +8,7 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
+from explorer.analysis import plan
 from explorer.analysis.history import History
 from explorer.analysis.questions import Example, example_of
 from explorer.engine.engine import Engine
@@ -35,7 +36,7 @@ from explorer.spec.scene import Pace
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Change, Intervention
 from explorer.spec.views import VIEWS
-from explorer.tasks.kinds.pretrained import Pretrained, absence_of
+from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.language import Language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
@@ -121,10 +122,9 @@ class Session:
     @property
     def absences(self) -> dict[str, str]:
         """Why each pretrained model that cannot run cannot, by its name or its folder."""
-        tasks = (track.entrant.task for track in self.playback.tracks)
-        reasons = [(task, absence_of(task)) for task in tasks]
-        reasons += [(host.spec.task, host.failure) for host in self.engine.hosts.values()]
-        return {vars(task)["model"]: reason for task, reason in reasons if reason}
+        failed = (host for host in self.engine.hosts.values() if host.failure)
+        failures = {vars(host.spec.task)["model"]: host.failure for host in failed}
+        return plan.absences(self.experiment) | failures
 
     @property
     def writing(self) -> Writing:

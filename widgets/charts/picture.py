@@ -128,6 +128,14 @@ def written(values: NDArray[np.floating]) -> list[list[str]]:
     return [[number(value) if np.isfinite(value) else "" for value in row] for row in values]
 
 
+def written_shares(values: NDArray[np.floating], least: float) -> list[list[str]]:
+    """As percentages. Those nearer to zero than `least` would only be clutter."""
+    return [
+        [f"{x:.0%}".replace("-", "−") if least <= abs(x) < np.inf else "" for x in row]
+        for row in values.tolist()
+    ]
+
+
 def two_lines(label: str) -> tuple[str, str]:
     """A token with fields, such as c=4, as its key above the rest."""
     match = re.fullmatch(r"(\w{1,2})(?:=(\w{1,2})(?:\?.*)?|(\?))", label)

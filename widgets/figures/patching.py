@@ -8,7 +8,7 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import Patched
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import Model, in_decoder
-from widgets.charts.picture import Picture
+from widgets.charts.picture import Picture, written_shares
 from widgets.figures.maps import stream_label
 
 _LEAST_FULL = 0.1  # the least share that gets the full shade
@@ -25,8 +25,7 @@ def by_head(model: Model, found: Patched) -> Picture:
     # Among hundreds of heads, none brings back all of it.
     largest = max(_LEAST_FULL, float(abs(np.nan_to_num(picture.values, posinf=0)).max()))
     blocks = [str(block) for block in range(len(rows))]
-    telling = np.where(abs(picture.values) < largest / 4, 0, picture.values).tolist()
-    texts = picture.texts and [list(map(_percent, line)) for line in telling]  # or they touch
+    texts = picture.texts and written_shares(picture.values, largest / 4)  # or they touch
     picture = replace(picture, rows=blocks, row_title="block", texts=texts)
     return replace(picture, most=largest, empty="still to come")
 
@@ -43,17 +42,11 @@ def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Pictur
         most=1,
         share=True,
         colour="influence",
-        texts=[[_percent(value) for value in line] for line in values.tolist()]
-        if values.size < 800
-        else None,
+        texts=written_shares(values, 0.005) if values.size < 800 else None,
         legend=True,
         stretch=True,
         tallest=130,
     )
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}".replace("-", "−") if 0.005 <= abs(share) < np.inf else ""
 
 
 def by_position(

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.questions import FollowExample, MeasureHeads, PatchExample
 from explorer.session.focus import Asker, NotShownError, fit_of
 from explorer.spec.scene import Pane
-from widgets.charts.picture import Picture
+from widgets.charts.picture import Picture, written_shares
 from widgets.figures import maps
 from widgets.figures.patching import by_head
 from widgets.kit.text import percent
@@ -23,11 +23,7 @@ _MEASURING_PASSES = 64
 
 
 def _with_large_shares(picture: Picture) -> Picture:
-    texts = [
-        [f"{x:.0%}".replace("-", "−") if _WRITTEN_FROM <= abs(x) < np.inf else "" for x in row]
-        for row in picture.values.tolist()
-    ]
-    return replace(picture, texts=texts, share=True)
+    return replace(picture, texts=written_shares(picture.values, _WRITTEN_FROM), share=True)
 
 
 def roles(pane: Pane, asker: Asker) -> Illustration:
@@ -60,12 +56,11 @@ def lens(pane: Pane, asker: Asker) -> Illustration:
     question = FollowExample(frame.example, answer, (), frame.intervention(runs))
     found = list(asker.ask(frame, runs, question, 4).lens.items())
     found = found[:: -(1 + (len(found) - 1) // _MOST_ROWS)][::-1]
-    rows = [(maps.stream_label(model, name), model.colour) for name, _ in found]
     shares = [float(each.confidence[answer]) for _, each in found]
     final = found[-1][1].best[answer]
     rows = [
-        (name, colour if each.best[answer] == final else "grey")
-        for (name, colour), (_, each) in zip(rows, found, strict=True)
+        (maps.stream_label(model, name), model.colour if each.best[answer] == final else "grey")
+        for name, each in found
     ]
     said = (
         f"{classes[each.best[answer]]}  {percent(x)}"

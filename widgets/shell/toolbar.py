@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QMenu
 
 from explorer.session.session import Session
 from explorer.spec.scene import Pace
@@ -156,6 +157,9 @@ class Toolbar(Box):
         self._gap.setVisible(not session.trains)
         for name in FOR_TRAINING:
             self._actions[name].setVisible(session.trains)
+        for menu in self._actions["play"].associatedObjects():
+            if isinstance(menu, QMenu):
+                menu.menuAction().setVisible(session.trains)
 
     def _set_pace(self, pace: Pace) -> None:
         self.session.set_pace(pace)

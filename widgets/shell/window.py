@@ -90,7 +90,7 @@ class Window(QMainWindow):
         self.side = Side(self.main_area, self.commands)
         self.gallery: Gallery | None = None
         self._exporter: Exporter | None = None
-        self._must_close = self._absent = False
+        self._must_close = False
         self._presented = session.document.state.draft  # as it was when the class first saw it
         self._told: set[str] = set()  # what the engine has to say, and the user has seen
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -186,7 +186,7 @@ class Window(QMainWindow):
         self.toolbar.refresh()
         self.wait_sheet.show_wait(None if self.blank.isVisible() else session.long_wait)
         if frame:
-            self._follow_models()
+            self.player.follow_models()
             self.shy.float(self.presenter.on and self.player.on_screen)
             self.main_area.show_frame(frame)
             self.side.refresh()
@@ -217,15 +217,6 @@ class Window(QMainWindow):
         )
         if pace != self._timer.interval():
             self._timer.setInterval(pace)
-
-    def _follow_models(self) -> None:
-        """A scene's own example can be read only once its pretrained model is there."""
-        was_absent, self._absent = self._absent, bool(self.session.absences)
-        if was_absent and not self._absent:
-            self.player.enter_again()
-        for menu in self.commands["play"].associatedObjects():
-            if isinstance(menu, QMenu):
-                menu.menuAction().setVisible(self.session.trains)
 
     def begin(self, from_the_start: bool = True) -> None:
         """Take up the experiment that has just been opened."""

@@ -166,8 +166,8 @@ class EmbeddingsPage(Page):
     def _show_vectors(self, frame: Frame, runs: ModelRuns, found: Vectors) -> None:
         count, by_position = len(found.table), self.name == "positions"
         noun = "position" if by_position else "token"
-        tokens = [name for field in frame.task.fields for name in field]
-        tokens = [tokens[token] for token in _own_tokens(frame)] or tokens[:count]
+        tokens = [frame.task.classes[token] for token in _own_tokens(frame)]
+        tokens = tokens or [name for field in frame.task.fields for name in field][:count]
         names = [str(position) for position in range(count)] if by_position else tokens
         table = replace(_table(found.table, names, noun), title="As a table")
         alike = Picture(

@@ -4,10 +4,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from explorer.hub.catalogue import OFFERED, hub_name, is_folder, megabytes, title_of
+from explorer.hub.catalogue import OFFERED, megabytes, on_hub, title_of
 from explorer.hub.folders import download_folder, is_downloaded
 from explorer.session.session import Session
-from explorer.spec.problems import BadInputError
 from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Box, Button, Label, column, row
 from widgets.kit.guard import guarded
@@ -40,7 +39,7 @@ class ModelCard(QWidget):
     def show_absence(self, name: str, why: str) -> None:
         self._card.setFixedWidth(min(theme.px(560), max(200, self.window().width() - 320)))
         if (name, why) != (self._name, self._why):
-            self._name, self._why, self._on_hub = name, why, _on_hub(name)
+            self._name, self._why, self._on_hub = name, why, on_hub(name)
             self._is_missing = bool(self._on_hub) and not is_downloaded(name)
             title = title_of(self._on_hub or name)
             self.title.setText(
@@ -95,11 +94,3 @@ class ModelCard(QWidget):
     @guarded
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
-
-
-def _on_hub(name: str) -> str:
-    """Empty for a folder, or for what cannot be a name there."""
-    try:
-        return "" if is_folder(name) else hub_name(name)
-    except BadInputError:
-        return ""

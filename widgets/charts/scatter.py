@@ -58,10 +58,12 @@ class Scatter(QWidget):
             taken = [QRectF(place.x() - 2, place.y() - 2, 4, 4) for place in places]
             for place, name in zip(places, self.names, strict=True):
                 width, height = metrics.horizontalAdvance(name[:14]), 0.8 * metrics.height()
-                sides = (
-                    QRectF(place.x() + x, place.y() - height / 2, width, height)
+                around = (
+                    QRectF(place.x() + x, place.y() + y * height, width, height)
+                    for y in (-0.5, 0.5, -1.5)
                     for x in (5, -5 - width)
                 )
+                sides = filter(QRectF(self.rect()).contains, around)
                 if box := next((b for b in sides if not any(map(b.intersects, taken))), None):
                     taken.append(box)
                     painter.drawText(

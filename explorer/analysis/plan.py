@@ -8,14 +8,13 @@ from functools import lru_cache
 from explorer.spec import fit, limits, size
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.model import Model
-from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.problems import BadInputError, CannotTestError, Problem
 from explorer.spec.run import entrants, tested_task
 from explorer.spec.task import Sized, TaskSpec
-from explorer.tasks.data import held_out
+from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.kinds.pretrained import PretrainedSpec, absence_of
 from explorer.tasks.registry import task_of
-
-TEST_ROWS = 128
+from explorer.tasks.scoring import TEST_ROWS
 
 
 def problems(experiment: Experiment) -> list[Problem]:
@@ -78,7 +77,7 @@ def cannot_test(model: Model, trained: TaskSpec, tested: TaskSpec) -> str:
         held_out(trained, tested, TEST_ROWS)
     except BadInputError as error:
         return str(error)
-    shape = task_of(tested).shape
+    shape = tested_task_of(trained, tested).shape
     return cannot_take(model, trained, shape.length, shape.answers)
 
 
@@ -104,7 +103,7 @@ def other_sizes(spec: TaskSpec) -> list[TaskSpec]:
     ):
         with suppress(BadInputError):
             resized = tested_task(spec, {spec.size_field: wanted})
-            if not any(_task_problems(resized, trained=False)):
+            if not any(_task_problems(resized, trained=spec)):
                 found.append(resized)
     return found
 
@@ -124,15 +123,18 @@ def _repeated_names(experiment: Experiment) -> Iterator[Problem]:
                 yield Problem((table, index, "name"), f"{fault}. Give each its own name.")
 
 
-def _task_problems(spec: TaskSpec, *, trained: bool = True) -> Iterator[Problem]:
+def _task_problems(spec: TaskSpec, *, trained: TaskSpec | None = None) -> Iterator[Problem]:
+    """With a task that is `trained` on, `spec` is one of its test sets."""
     if problem := spec.problem():
         yield problem.under("task")
         return
     try:
-        most = limits.EXAMPLE_TOKENS // task_of(spec).shape.length
         if trained:
-            held_out(spec)
-        if trained and spec.examples > most:
+            with suppress(CannotTestError):  # its score says why
+                tested_task_of(trained, spec).shape  # noqa: B018
+            return
+        held_out(spec)
+        if spec.examples > (most := limits.EXAMPLE_TOKENS // task_of(spec).shape.length):
             message = f"at this length, examples must be at most {most:,} (the limit), or 0."
             yield Problem(("task", "examples"), message)
     except BadInputError as error:
@@ -154,9 +156,10 @@ def _override_problems(experiment: Experiment) -> Iterator[Problem]:
     for index, variant in enumerate(experiment.variants):
         try:
             training_with(experiment.training, variant.training)
-            tasks.append(task_with(experiment.task, variant.task))
-            found = list(_task_problems(tasks[-1]))
-            if not (experiment.models or tasks[-1].own_model):
+            task = task_with(experiment.task, variant.task)
+            if not (found := list(_task_problems(task))):
+                tasks.append(task)
+            if not (experiment.models or task.own_model):
                 found.append(Problem(("task", "kind"), "this task needs models. Add [[models]]."))
         except BadInputError as error:
             found = list(error.problems)
@@ -166,7 +169,7 @@ def _override_problems(experiment: Experiment) -> Iterator[Problem]:
             yield Problem(("tests", index), "a pretrained model has no test sets. Remove it.")
         for task in (task for task in tasks if task.kind == experiment.task.kind):
             try:
-                found = list(_task_problems(tested_task(task, test.task), trained=False))
+                found = list(_task_problems(tested_task(task, test.task), trained=task))
             except BadInputError as error:
                 found = list(error.problems)
             yield from (problem.under("tests", index) for problem in found)

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from explorer.analysis.plan import TEST_ROWS
 from explorer.layers.own.spec import own_layers
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
@@ -14,6 +13,7 @@ from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.notes import counted
 from explorer.tasks.registry import task_of
+from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.task import Task
 
 

@@ -17,7 +17,8 @@ from explorer.api.arguments import expect, plain
 from explorer.api.writer import Writer
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
-from explorer.files.experiments import save_experiment, to_data, to_toml, with_tables
+from explorer.files.data_files import with_tables
+from explorer.files.experiments import save_experiment, to_data, to_toml
 from explorer.files.own_kinds import with_present_code
 from explorer.files.plugins import PLUGINS
 from explorer.files.recording import SUFFIX, save_recording

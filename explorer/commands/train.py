@@ -13,7 +13,8 @@ from explorer.analysis.task_report import TaskReport, report_on, scored_on
 from explorer.commands.destination import writable
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.engine.race import race
-from explorer.files.experiments import naming, table_paths
+from explorer.files.data_files import table_paths
+from explorer.files.experiments import naming
 from explorer.files.own_kinds import with_present_code
 from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source

@@ -5,13 +5,13 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from explorer.analysis.plan import TEST_ROWS
 from explorer.layers.own.spec import own_layers
 from explorer.spec import size
 from explorer.spec.model import Model, Shape
 from explorer.spec.run import RunSpec
-from explorer.tasks.data import HELD_OUT_ROWS, held_out
+from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
+from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS
 
 _SLOW_MACHINE = 20  # times slower than the estimate, and still not hung
 _SLOW_STEP, _SLOW_MEASURING = 0.3, 1.0  # seconds
@@ -41,7 +41,7 @@ def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate
     row = size.total(model, shape).work / 2e10  # forwards and backwards; forwards is a third
     row += 3 * sum(found.seconds for _, found in own_layers(model, shape))  # it may loop in Python
     step = 3e-4 * (1 + len(model.named_layers)) + batch * row  # calls dominate in a small model
-    tested = TEST_ROWS * len(spec.tests)
+    tested = (HELD_OUT_ROWS if shape.answers == 1 else TEST_ROWS) * len(spec.tests)
     rows = len(held_out(spec.task)) + tested
     writers = rows if model.decoder else _GENERATED_ROWS * task_of(spec.task).generates
     written = writers * shape.answers / 3  # each answer from a pass over those before it

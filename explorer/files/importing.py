@@ -21,7 +21,8 @@ from explorer.tasks.tables.cells import likeliest_separator
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.examples import Row, tidy
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
-from explorer.tasks.texts.vocabulary import Vocabulary
+from explorer.tasks.texts.tidying import book_within
+from explorer.tasks.texts.vocabulary import learn_vocabulary
 
 PASTED = "Pasted text"
 _EXPERIMENT = re.compile(
@@ -102,10 +103,10 @@ def read_data(data: Data, chosen: Mapping[str, Any] | None = None) -> Reading:
         text = decode(data.data, encoding)
         if not text.strip():
             raise BadInputError("it is empty.")
-        separator, agreement = likeliest_separator(text)
+        separator, agreement = likeliest_separator(book_within(text))
         is_table = agreement >= _agreement_needed(data, separator, text)
         if settings.setdefault("kind", "table" if is_table else "text") == "text":
-            return Reading(_text_settings(text, settings), encoding, text)
+            return Reading(_text_settings(book_within(text), settings), encoding, text)
         settings.setdefault("separator", separator)
         if len(data.data) > limits.TABLE_BYTES:
             raise BadInputError(
@@ -141,7 +142,7 @@ def _text_settings(text: str, settings: dict[str, Any]) -> dict[str, Any]:
     by = settings.setdefault("by", "stream" if runs_on else "lines")
     tokens = settings.setdefault("tokens", "characters")
     if by == "lines":
-        vocabulary = Vocabulary("\n".join(items[:500]), tokens, 256)
+        vocabulary = learn_vocabulary(["\n".join(items[:500])], tokens, 256)
         lengths = [len(vocabulary.encode(item)) for item in items[:: 1 + len(items) // 300]]
         settings.setdefault("length", int(min(256, max(32, 1.2 * np.quantile(lengths, 0.99) + 2))))
     settings.setdefault("length", 64)

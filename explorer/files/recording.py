@@ -1,7 +1,10 @@
 """Recordings: an experiment with all that its runs have left behind, as one zip file (.attx).
 
     recording.json        the format's version, which run each number stands for, and any plug-ins
-    experiment.toml       the experiment, with the contents of any table
+    experiment.toml       the experiment
+    contents/0.txt        a text, or a table's columns in use, for preparing it with other settings
+    data/0.json           the data as it was prepared: its tokens' names, and notes on it
+    data/0.safetensors    its tokens and its split
     runs/0.json           a run's measurements, and how it ended
     runs/0.safetensors    its snapshots, and its furthest checkpoint
 
@@ -11,42 +14,54 @@ A run is named by its variant, model and seed, since its key may change between 
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
-import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ConfigDict, Field
-from safetensors import SafetensorError
+from pydantic import Field
 
-from explorer.analysis.cadence import is_stop, permanence
-from explorer.analysis.history import Checkpoint, Ending, Floats, History
-from explorer.analysis.measures import measure
+from explorer.analysis.history import History
 from explorer.analysis.plan import checked
-from explorer.files.archives import ZIP_ERRORS, read_member
+from explorer.files import migrate
+from explorer.files.data_files import (
+    reads_a_file,
+    table_paths,
+    task_settings,
+    with_models_located,
+    with_task_settings,
+)
 from explorer.files.disk import read_bytes, spare, write_atomically
-from explorer.files.experiments import naming, parse_experiment, portable, table_paths, to_data
+from explorer.files.experiments import naming, parse_experiment, to_data
+from explorer.files.portable import portable, without_folders
+from explorer.files.recorded_data import packed, prepared_data, races, unpacked, with_recorded_data
 from explorer.files.recorded_kinds import RecordedKind, as_recorded, recorded_kinds
-from explorer.spec import limits, size
+from explorer.files.recorded_runs import (
+    RunName,
+    Stored,
+    add_snapshots,
+    describe,
+    least_bytes,
+    mismatch,
+    read,
+    read_history,
+    reading,
+    select_runs,
+    tensors_of,
+)
 from explorer.spec.experiment import Experiment
+from explorer.spec.prepared import Prepared, RecordedData, Source
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import RunSpec, entrants
-from explorer.tasks.registry import task_of
+from explorer.spec.run import entrants
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".attx"
-USUAL_BYTES = 18 * 10**6  # snapshots are thinned until a recording is no larger than this
+USUAL_BYTES = 18 * 10**6  # snapshots are thinned until the runs take no more than this
 LARGEST_BYTES = 10**9
-_TEXT_BYTES = 32 * 10**6  # of any one member that is parsed as text
+_TEXT_BYTES = 40 * 10**6  # of any one member that is read as text
 _SWELLING = 50  # weights hardly compress and text about fivefold, so more than this is a trap
-_FIRST_SEED_LEAD = 2  # halvings by which it is thinned less, since the views open on it
-_REASON_CHARACTERS = 2000
 _INDEX, _EXPERIMENT = "recording.json", "experiment.toml"
-
-_Step = Annotated[int, Field(ge=0, le=limits.STEPS + 1)]
 
 
 @dataclass(frozen=True)
@@ -55,142 +70,80 @@ class Recording:
     histories: list[History]  # one for each different run that had begun
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
-
-
-class _Name(_Stored):
+class _DataName(Stored):
     variant: str
-    model: str
-    seed: int
+    test: str  # empty for the task's own data
 
 
-class _Index(_Stored):
+class _Index(Stored):
     format: int = Field(ge=1)
-    runs: list[_Name]
+    runs: list[RunName]
+    contents: list[int] = Field([])  # the places, in `task_settings`, of those that have any
+    data: list[_DataName] = Field([])
     plugins: list[RecordedKind] = Field([], max_length=300)
-
-
-class _Progress(_Stored):
-    step: _Step
-    sums: dict[str, float]
-
-
-class _Ending(_Stored):
-    step: _Step
-    reason: str = Field(max_length=_REASON_CHARACTERS)
-
-
-class _Run(_Stored):
-    measurements: dict[_Step, dict[str, float]]
-    pinned: list[_Step]
-    checkpoint: _Progress | None
-    diverged: _Ending | None
-    failed: _Ending | None = None
-
-
-@dataclass
-class _Selection:
-    """The part of a history that is saved."""
-
-    name: _Name
-    history: History
-    steps: set[int]  # of the snapshots
-    is_first: bool  # of its seeds
-
-    @property
-    def snapshot_bytes(self) -> int:
-        return next(iter(self.history.snapshots.values()), np.empty(1)).nbytes
-
-    @property
-    def checkpoint(self) -> Checkpoint | None:
-        return self.history.checkpoint_before(limits.STEPS)
 
 
 def save_recording(path: Path, experiment: Experiment, histories: Iterable[History]) -> None:
     """Save atomically. Histories of other experiments are left out, and none is changed."""
-    from explorer.files.toml_writer import write_toml
-
     spare(path, table_paths(experiment))
     with naming(path):
-        chosen = _select(checked(experiment), histories)
-        names = [run.name for run in chosen]
-        index = _Index(format=FORMAT, runs=names, plugins=recorded_kinds(experiment))
+        chosen = select_runs(checked(experiment), histories)
+        members = _without_runs(path, experiment, [run.name for run in chosen])
         stream = io.BytesIO()
         with zipfile.ZipFile(stream, "w") as archive:
 
-            def add(name: str, data: str | bytes) -> None:
-                method = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
+            def add(name: str, data: bytes) -> None:
+                is_small = name == _INDEX or (name.startswith("runs/") and name.endswith(".json"))
                 member = zipfile.ZipInfo(name)
                 member.external_attr = 0o644 << 16
-                archive.writestr(member, data, method)
+                archive.writestr(member, data, zipfile.ZIP_DEFLATED if is_small else None)
                 _check_size(stream.tell())
 
-            add(
-                _INDEX,
-                index.model_dump_json(indent=1, exclude=None if index.plugins else {"plugins"}),
-            )
-            add(_EXPERIMENT, write_toml(to_data(portable(experiment))))
+            for name, data in members.items():
+                add(name, data)
+            runs_begin = stream.tell()
             for number, run in enumerate(chosen):
-                add(f"runs/{number}.json", _describe(run).model_dump_json())
-            _add_snapshots(chosen, USUAL_BYTES - stream.tell())
+                add(f"runs/{number}.json", describe(run).model_dump_json().encode())
+            room = min(runs_begin + USUAL_BYTES, LARGEST_BYTES) - stream.tell()
+            add_snapshots(chosen, room)
             for number, run in enumerate(chosen):
-                add(f"runs/{number}.safetensors", safetensors.numpy.save(_tensors(run)))
-            _check_members(archive, stream.tell())
+                add(f"runs/{number}.safetensors", safetensors.numpy.save(tensors_of(run)))
+            _check_members({x.filename: x.file_size for x in archive.infolist()}, stream.tell())
     write_atomically(path, stream.getvalue())
 
 
-def _select(experiment: Experiment, histories: Iterable[History]) -> list[_Selection]:
-    """Each different run, with the snapshots that are kept whatever their size."""
-    given = {h.spec.key: h for h in histories if h.measurements or h.ending}
-    given = {key: h for key, h in given.items() if not h.spec.model.pretrained}
-    chosen: dict[str, _Selection] = {}
-    for entrant in entrants(experiment):
-        for spec in (spec for spec in entrant.runs if spec.key in given):
-            history = given[spec.key]
-            name = _Name(variant=entrant.variant, model=entrant.model.name, seed=spec.seed)
-            is_first = spec is entrant.runs[0]
-            run = chosen.setdefault(spec.key, _Selection(name, history, set(), is_first))
-            needed = {0, entrant.steps, max(history.snapshots, default=0), *history.pinned}
-            run.steps |= needed.intersection(history.snapshots)
-    return list(chosen.values())
+def check_savable(path: Path, experiment: Experiment) -> None:
+    """Raises now what `save_recording` would raise once the experiment has been trained."""
+    with naming(path):
+        trained = [each for each in entrants(experiment) if not each.model.pretrained]
+        names = [RunName(variant=each.variant, model=each.model.name, seed=0) for each in trained]
+        sizes = {name: len(data) for name, data in _without_runs(path, experiment, names).items()}
+        for spec in {spec.key: spec for each in trained for spec in each.runs}.values():
+            sizes[f"{spec.key}.safetensors"] = least_bytes(spec)
+        _check_members(sizes, sum(sizes.values()))
 
 
-def _add_snapshots(runs: list[_Selection], room: int) -> None:
-    """Fill the room step by step, since the timeline can show only steps that all models have."""
-    room -= sum(array.nbytes + 100 for run in runs for array in _tensors(run).values())
+def _without_runs(path: Path, experiment: Experiment, runs: list[RunName]) -> dict[str, bytes]:
+    """The other members, by name. Without runs, no prepared data needs to be kept."""
+    from explorer.files.toml_writer import write_toml
 
-    def order(run: _Selection, step: int) -> tuple[int, int, int]:
-        return -permanence(step) - _FIRST_SEED_LEAD * run.is_first, run.name.seed, step
-
-    others = [(run, step) for run in runs for step in run.history.snapshots.keys() - run.steps]
-    for run, step in sorted(others, key=lambda pair: order(*pair)):
-        if run.snapshot_bytes + 100 <= room:
-            run.steps.add(step)
-            room -= run.snapshot_bytes + 100
-
-
-def _describe(run: _Selection) -> _Run:
-    history, checkpoint, ending = run.history, run.checkpoint, run.history.ending
-    ended = (
-        {ending.status: _Ending(step=ending.step, reason=ending.reason[:_REASON_CHARACTERS])}
-        if ending
-        else {}
-    )
-    return _Run(
-        measurements=history.measurements,
-        pinned=sorted(history.pinned),
-        checkpoint=_Progress(step=checkpoint.step, sums=checkpoint.sums) if checkpoint else None,
-        diverged=ended.get("diverged"),
-        failed=ended.get("failed"),
-    )
-
-
-def _tensors(run: _Selection) -> dict[str, Floats]:
-    tensors = {f"snapshot.{step}": run.history.snapshots[step] for step in sorted(run.steps)}
-    if checkpoint := run.checkpoint:
-        tensors |= {"weights": checkpoint.weights, "optimiser": checkpoint.optimiser}
-    return tensors
+    copy, members = portable(experiment, path.absolute().parent), {}
+    index = _Index(format=FORMAT, runs=runs, plugins=recorded_kinds(experiment))
+    settings = task_settings(copy)
+    for place, own in enumerate(settings):
+        if reads_a_file(own, copy) and own.get("contents"):
+            index.contents.append(place)
+            members[f"contents/{place}.txt"] = own["contents"].encode()
+            settings[place] = {key: x for key, x in own.items() if key != "contents"}
+    for number, (variant, test, prepared) in enumerate(prepared_data(experiment) if runs else ()):
+        index.data.append(_DataName(variant=variant, test=test))
+        members[f"data/{number}.json"], members[f"data/{number}.safetensors"] = packed(prepared)
+    unused = {name for name in ("contents", "data", "plugins") if not getattr(index, name)}
+    return {
+        _INDEX: index.model_dump_json(indent=1, exclude=unused).encode(),
+        _EXPERIMENT: write_toml(to_data(with_task_settings(copy, settings))).encode(),
+        **members,
+    }
 
 
 def load_recording(path: Path) -> Recording:
@@ -200,10 +153,14 @@ def load_recording(path: Path) -> Recording:
         with suppress(OSError, ValueError):  # reading explains these
             length = path.stat().st_size
         _check_size(length)
-        data = read_bytes(path, length)
-        archive, index, text = _open(data)
+        archive, index = _open(read_bytes(path, length))
         with as_recorded(index.plugins):
-            experiment = checked(parse_experiment(text))
+            written = with_models_located(_read_experiment(archive, index), path.absolute().parent)
+            if index.format == FORMAT:
+                experiment = with_recorded_data(written, _read_data(archive, index, written))
+            else:
+                experiment = migrate.current_recording(written, has_runs=bool(index.runs))
+            checked(experiment)
             specs = {
                 (entrant.variant, entrant.model.name, spec.seed): spec
                 for entrant in entrants(experiment)
@@ -213,8 +170,8 @@ def load_recording(path: Path) -> Recording:
         for number, name in enumerate(index.runs):
             spec = specs.pop((name.variant, name.model, name.seed), None)
             if spec is None or spec.model.pretrained:
-                raise _mismatch(f'it has no run of "{name.model[:60]}" with seed {name.seed}')
-            histories.append(_read_history(archive, f"runs/{number}", spec))
+                raise mismatch(f'it has no run of "{name.model[:60]}" with seed {name.seed}')
+            histories.append(read_history(archive, f"runs/{number}", spec))
         return Recording(experiment, histories)
 
 
@@ -224,35 +181,45 @@ def holds_recording(archive: zipfile.ZipFile) -> bool:
 
 def recorded_experiment(data: bytes) -> Experiment:
     """The experiment in a recording's bytes, without its runs. Its parts may not fit together."""
-    return parse_experiment(_open(data)[2])
+    return _read_experiment(*_open(data))
 
 
-def _open(data: bytes) -> tuple[zipfile.ZipFile, _Index, str]:
+def _open(data: bytes) -> tuple[zipfile.ZipFile, _Index]:
     if not data.startswith(b"PK"):
         raise BadInputError(f"this is {'not a recording' if data else 'an empty file'}.")
-    with _reading("its end is missing or unreadable"):
+    with reading("its end is missing or unreadable"):
         archive = zipfile.ZipFile(io.BytesIO(data))
-    _check_members(archive, len(data))
-    index = _read_index(archive)
-    with _reading(f"{_EXPERIMENT} cannot be read"):
-        text = _read(archive, _EXPERIMENT).decode()
-    return archive, index, text
+    # By their places, since names may be repeated.
+    _check_members(
+        {f"{i}{x.filename}": x.file_size for i, x in enumerate(archive.infolist())}, len(data)
+    )
+    return archive, _read_index(archive)
 
 
-@contextmanager
-def _reading(fault: str) -> Iterator[None]:
-    """Turn all the ways in which the readers of zip, JSON and safetensors fail into one."""
-    try:
-        yield
-    except BadInputError:
-        raise
-    except (*ZIP_ERRORS, SafetensorError):
-        message = f"the recording is damaged: {fault}. Copy or save it again."
-        raise BadInputError(message) from None
+def _read_experiment(archive: zipfile.ZipFile, index: _Index) -> Experiment:
+    with reading(f"{_EXPERIMENT} cannot be read"):
+        text = read(archive, _EXPERIMENT).decode()
+    experiment = parse_experiment(text)
+    with reading("its table or text cannot be read"):
+        settings = task_settings(experiment)
+        for place in index.contents:
+            contents = read(archive, f"contents/{place}.txt").decode()
+            settings[place] = settings[place] | {"contents": contents}
+        return without_folders(with_task_settings(experiment, settings))
 
 
-def _mismatch(fault: str) -> BadInputError:
-    return BadInputError(f"the recorded runs do not fit the recorded experiment: {fault}.")
+def _read_data(archive: zipfile.ZipFile, index: _Index, experiment: Experiment) -> RecordedData:
+    by_variant = {race.variant: race for race in races(experiment)}
+    found: dict[Source, Prepared] = {}
+    with reading("its prepared data cannot be read"):
+        for number, name in enumerate(index.data):
+            race = by_variant[name.variant]
+            members = (read(archive, f"data/{number}.{x}") for x in ("json", "safetensors"))
+            prepared = unpacked(race, name.test, *members)
+            if not prepared.suits(found.get(race.source("")) if name.test else None):
+                raise ValueError(name)
+            found[race.source(name.test)] = prepared
+    return RecordedData(found)
 
 
 def _check_size(count: int) -> None:
@@ -263,67 +230,23 @@ def _check_size(count: int) -> None:
         )
 
 
-def _check_members(archive: zipfile.ZipFile, packed: int) -> None:
-    members = archive.infolist()
-    texts = (member.file_size for member in members if not member.filename.endswith("safetensors"))
-    unpacked = sum(member.file_size for member in members)
+def _check_members(sizes: dict[str, int], packed: int) -> None:
+    """From the unpacked size of each member, by its name."""
+    texts = (count for name, count in sizes.items() if not name.endswith("safetensors"))
+    unpacked = sum(sizes.values())
     if max(texts, default=0) > _TEXT_BYTES or unpacked > _TEXT_BYTES + _SWELLING * packed:
         raise BadInputError(f"the recording is too large once unpacked: {unpacked / 1e6:,.0f} MB.")
     _check_size(unpacked)
 
 
-def _read(archive: zipfile.ZipFile, name: str) -> bytes:
-    return read_member(archive, archive.getinfo(name))
-
-
 def _read_index(archive: zipfile.ZipFile) -> _Index:
     if not holds_recording(archive):
         raise BadInputError(f"this is a zip file but not a recording: it has no {_INDEX}.")
-    with _reading(f"{_INDEX} cannot be read"):
-        data = json.loads(text := _read(archive, _INDEX))
+    with reading(f"{_INDEX} cannot be read"):
+        data = json.loads(text := read(archive, _INDEX))
         if data["format"] > FORMAT:
             raise BadInputError(
                 f"this recording has format {data['format']}, and this Attention Explorer reads "
                 f"up to {FORMAT}. Install a newer one."
             )
         return _Index.model_validate_json(text)
-
-
-def _read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
-    label = f'"{spec.model.name}" with seed {spec.seed}'
-    parameters = size.total(spec.model, task_of(spec.task).shape).parameters
-
-    def weights(name: str, *rows: int) -> Floats:
-        array = tensors.pop(name)
-        if array.shape != (*rows, parameters) or array.dtype != np.float32:
-            raise _mismatch(f"the weights of {label} are not its model's {parameters:,} numbers")
-        return array
-
-    with _reading(f"the measurements of {label} cannot be read"):
-        run = _Run.model_validate_json(_read(archive, f"{stem}.json"))
-        history = History(spec, pinned=set(run.pinned))
-        for step, values in sorted(run.measurements.items()):
-            known = {name: value for name, value in values.items() if _is_measure(name)}
-            # Between stops, a loss that is not finite is left out.
-            if "accuracy" not in known or ("loss" not in known and is_stop(step)):
-                raise ValueError(step)
-            history.record(step, known, None)
-    with _reading(f"the weights of {label} cannot be read"):
-        tensors = safetensors.numpy.load(_read(archive, f"{stem}.safetensors"))
-        if saved := run.checkpoint:
-            averages = weights("optimiser", 2 if spec.training.optimiser == "adamw" else 1)
-            history.keep(Checkpoint(saved.step, weights("weights"), averages, saved.sums))
-        for step in sorted(int(name.removeprefix("snapshot.")) for name in tensors):
-            history.record(step, history.measurements[step], weights(f"snapshot.{step}"))
-    if run.diverged:
-        history.end(Ending("diverged", run.diverged.step, run.diverged.reason))
-    if run.failed:
-        history.end(Ending("failed", run.failed.step, run.failed.reason))
-    return history
-
-
-def _is_measure(name: str) -> bool:
-    """A later release may measure more without changing the format."""
-    with suppress(KeyError):
-        return bool(measure(name))
-    return False

@@ -7,8 +7,9 @@ from pathlib import Path
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.files import presets
+from explorer.files.data_files import table_paths
 from explorer.files.disk import fingerprint
-from explorer.files.experiments import load_experiment, naming, table_paths
+from explorer.files.experiments import load_experiment, naming
 from explorer.files.importing import Data, is_data, model_folder, read_data
 from explorer.files.plugins import plugin_folder
 from explorer.files.proposals import proposed_race

@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from explorer.analysis.plan import checked
-from explorer.files.experiments import portable, write_experiment
+from explorer.files.experiments import write_experiment
+from explorer.files.portable import portable
 from explorer.files.sources import is_recording
 from explorer.lessons.claims import entrant_of, figure_goals
 from explorer.lessons.figures import FORMULAS

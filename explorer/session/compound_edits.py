@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.analysis.diagnoses import Diagnosis
-from explorer.files.experiments import with_tables
+from explorer.files.data_files import with_tables
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.match import match_size

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explorer.analysis import plan
-from explorer.files.experiments import with_present_models
+from explorer.files.data_files import with_present_models
 from explorer.files.own_kinds import own_specs, with_present_code
 from explorer.files.sources import Source
 from explorer.spec.experiment import WORDS, Experiment

@@ -11,13 +11,17 @@ import psutil
 from pydantic import BaseModel, ValidationError
 
 from explorer.analysis import plan
+from explorer.files import migrate
 from explorer.files.disk import read_bytes
 from explorer.files.experiments import to_data
+from explorer.files.recorded_data import with_recorded_data
+from explorer.files.sources import is_recording, open_source
 from explorer.home import home
 from explorer.session.document import Document, State
 from explorer.session.preferences import write_at_home
 from explorer.spec import limits
-from explorer.spec.experiment import read_experiment
+from explorer.spec.experiment import FORMAT, Experiment, read_experiment
+from explorer.spec.prepared import RecordedData
 from explorer.spec.problems import BadInputError
 
 # Three experiments, each with a table for its task, every test set and every variant.
@@ -26,7 +30,7 @@ _SHARED = True
 
 
 class _Stored(BaseModel):
-    format: int = 1
+    format: int = 1  # that of its experiments
     draft: dict[str, Any]
     experiment: dict[str, Any]
     original: dict[str, Any]
@@ -34,6 +38,7 @@ class _Stored(BaseModel):
     is_preset: bool = False
     fingerprint: str = ""
     contents: str = ""  # of the draft's task, for each of the three that has `_SHARED` in its place
+    as_recorded: bool = True  # whether it trains on the prepared data of the recording at `path`
 
 
 @dataclass(frozen=True)
@@ -128,7 +133,10 @@ def _write(file: Path, state: State) -> bool:
         if task.get("contents") == contents:
             task["contents"] = _SHARED
     place = {"path": state.path, "is_preset": state.is_preset, "fingerprint": state.fingerprint}
-    stored = _Stored(**experiments, **place, contents=contents)
+    as_recorded = state.draft.task.recorded_data is not None
+    stored = _Stored(
+        format=FORMAT, **experiments, **place, contents=contents, as_recorded=as_recorded
+    )
     return write_at_home(f"drafts/{file.name}", stored.model_dump_json().encode())
 
 
@@ -137,8 +145,25 @@ def _state_in(file: Path) -> State:
     for task in (x.get("task") for x in (stored.draft, stored.experiment, stored.original)):
         if isinstance(task, dict) and task.get("contents") is _SHARED:
             task["contents"] = stored.contents
-    draft, original = read_experiment(stored.draft), read_experiment(stored.original)
-    running, problems = plan.checked(read_experiment(stored.experiment)), plan.problems(draft)
+    recorded = _recorded_data(stored.path)
+
+    def experiment(data: dict[str, Any], *, as_recorded: bool) -> Experiment:
+        found = read_experiment(data)
+        found = found if stored.format == FORMAT else migrate.current_experiment(found)
+        return with_recorded_data(found, recorded if as_recorded else None)
+
+    original = experiment(stored.original, as_recorded=True)
+    draft = experiment(stored.draft, as_recorded=stored.as_recorded)
+    running = plan.checked(experiment(stored.experiment, as_recorded=stored.as_recorded))
+    problems = plan.problems(draft)
     place = stored.path, stored.is_preset
     identity = re.sub(r"^\d+-\d+-", "", file.stem)  # what follows its owner, if anything does
     return State(draft, running, original, *place, tuple(problems), stored.fingerprint, identity)
+
+
+def _recorded_data(path: Path | None) -> RecordedData | None:
+    """Without it, the recording's runs would not be the draft's, and Save would drop them."""
+    if path and is_recording(path):
+        with suppress(BadInputError):
+            return open_source(path).experiment.task.recorded_data
+    return None

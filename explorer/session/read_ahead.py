@@ -6,7 +6,7 @@ from pathlib import Path
 from explorer.analysis import plan
 from explorer.analysis.task_report import data_notes
 from explorer.engine.estimates import estimate
-from explorer.files.experiments import with_tables_reread
+from explorer.files.data_files import with_tables_reread
 from explorer.files.sources import Source, open_source
 from explorer.spec import reach
 from explorer.spec.experiment import Experiment

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
+from explorer.files.data_files import with_tables_reread
 from explorer.files.disk import fingerprint, same_file
-from explorer.files.experiments import save_experiment, with_tables_reread
+from explorer.files.experiments import save_experiment
 from explorer.files.sources import is_recording, open_source
 from explorer.lessons.validate import lesson_problems
 from explorer.session.document import State

@@ -13,7 +13,7 @@ from explorer.spec.problems import BadInputError, problems_in
 from explorer.spec.task import TASKS, TaskField, TaskSpec
 from explorer.spec.training import Training
 
-FORMAT = 1
+FORMAT = 2
 UNTITLED = "Untitled experiment"
 WORDS = ("title", "description", "lesson")  # the fields that no run depends on
 

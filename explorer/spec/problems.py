@@ -49,6 +49,10 @@ class BadInputError(ValueError):
         return cls("\n".join(list(lines)[:10]), problems)
 
 
+class CannotTestError(BadInputError):
+    """A test set that is sound in itself, but says nothing about a model of this task."""
+
+
 _WANTED = {
     "int": "a whole number",
     "float": "a number",

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from threading import Lock
 from typing import Any
@@ -13,11 +14,10 @@ from cachetools import LRUCache, cached
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import TaskSpec
+from explorer.spec.task import FromFile, TaskSpec
 from explorer.spec.training import Intervention, Training
 
 COSINE_FLOOR = 0.1  # of the learning rate, at the last step
-_UNKEYED = {"file", "read_as"}
 _UNTRAINED = Training.model_construct(steps=0, seeds=1)  # of a pretrained model
 
 
@@ -26,9 +26,22 @@ def _digest(data: Any) -> str:
 
 
 @lru_cache(maxsize=512)  # a table's spec holds megabytes
-def _task_key(task: TaskSpec) -> str:
-    settings = task.model_dump(exclude=None if task.version else _UNKEYED, exclude_defaults=True)
+def _settings_key(task: TaskSpec, tested: TaskSpec | None = None) -> str:
+    """Of a task or of its test set."""
+    task = tested or task
+    settings = task.model_dump(exclude={"recorded_data", *task.data_origin}, exclude_defaults=True)
     return _digest([task.kind, task.version, settings])
+
+
+@lru_cache(maxsize=512)
+def _data_key(task: TaskSpec, tested: TaskSpec | None = None) -> str:
+    """Data from a file is known by what was prepared from it, since a recording keeps only that."""
+    prepared = task.data_as_prepared(tested)
+    if prepared is None:
+        return _settings_key(task, tested)
+    if isinstance(task, FromFile):
+        return _digest([prepared.digest, task.examples, task.label_noise])
+    return _digest([prepared.digest, _settings_key(task, tested)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +53,7 @@ class RunSpec:
     training: Training  # with every override applied
     seed: int
     tests: tuple[tuple[str, TaskSpec], ...] = ()
+    _keys: dict[str, str] = field(default_factory=dict, init=False, repr=False)  # of all its seeds
 
     @cached_property
     def key(self) -> str:
@@ -51,12 +65,23 @@ class RunSpec:
 
     @cached_property
     def unseeded_key(self) -> str:
-        """Equal for runs that differ only in their seed."""
-        model = self.model.model_dump(exclude={"name", "colour", "visible", "training"})
-        training = self.training.model_dump(exclude={"steps", "seed", "seeds"})
-        training["steps"] = self.training.steps if self.training.schedule == "cosine" else None
-        tests = [(name, _task_key(task)) for name, task in self.tests]
-        return _digest([_task_key(self.task), model, training, tests, self.model.own_versions])
+        """Equal for runs that differ only in their seed. It has the task's data prepared."""
+        return self._key_with(_data_key)
+
+    @property
+    def settings_key(self) -> str:
+        """A name that needs no data to be prepared, and is the same for a recorded split."""
+        return f"{self._key_with(_settings_key)}-{self.seed}"
+
+    def _key_with(self, task_key: Callable[..., str]) -> str:
+        if task_key.__name__ not in self._keys:
+            model = self.model.model_dump(exclude={"name", "colour", "visible", "training"})
+            training = self.training.model_dump(exclude={"steps", "seed", "seeds"})
+            training["steps"] = self.training.steps if self.training.schedule == "cosine" else None
+            tests = [(name, task_key(self.task, tested)) for name, tested in self.tests]
+            parts = [task_key(self.task), model, training, tests, self.model.own_versions]
+            self._keys[task_key.__name__] = _digest(parts)
+        return self._keys[task_key.__name__]
 
     @property
     def lacks_code(self) -> bool:
@@ -64,8 +89,8 @@ class RunSpec:
         return not all(layer.is_offered for layer in (*self.model.layers, *self.model.decoder))
 
     def with_seed(self, seed: int) -> "RunSpec":
-        other = RunSpec(self.task, self.model, self.training, seed, self.tests)
-        vars(other)["unseeded_key"] = self.unseeded_key  # worked out once for all seeds
+        other = replace(self, seed=seed)
+        vars(other)["_keys"] = self._keys  # worked out once for all seeds
         return other
 
     def setting_at(self, step: int, name: str) -> float:

@@ -2,15 +2,17 @@
 
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BeforeValidator, Field, InstanceOf, SerializeAsAny
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.kinds import Kinds, KindSpec
+from explorer.spec.prepared import Prepared, Recipe, RecordedData
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import Problem
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_ONLY_FOR_TRAINING = ("examples", "label_noise")
 
 
 def length_setting(default: int, least: int = 2, most: int = limits.LENGTH) -> Any:
@@ -25,6 +27,7 @@ class TaskSpec(KindSpec):
     """What every task has: where its training examples come from."""
 
     size_field: ClassVar[str] = ""  # the setting that makes inputs longer, if there is one
+    data_origin: ClassVar[tuple[str, ...]] = ()  # the fields that only say where its data came from
     examples: int = setting(
         0,
         "Train on this many examples over and over, instead of fresh ones.",
@@ -44,6 +47,8 @@ class TaskSpec(KindSpec):
         off="off",
         advanced=True,
     )
+    # Opening a recording sets it, and no experiment file holds it.
+    recorded_data: InstanceOf[RecordedData] | None = Field(None, repr=False)
 
     def problem(self) -> Problem | None:
         """Why these settings do not fit together, and what would work."""
@@ -58,15 +63,32 @@ class TaskSpec(KindSpec):
         """Test sets worth suggesting before a longer input: each a name, and settings to change."""
         return []
 
+    def data_recipe(self) -> Recipe:
+        """All that decides which examples there are, and which of them are held out."""
+        ignored = ("recorded_data", *_ONLY_FOR_TRAINING, *self.data_origin)
+        return self.version, tuple((name, value) for name, value in self if name not in ignored)
+
+    def data_as_recorded(self, tested: "TaskSpec | None" = None) -> Prepared | None:
+        """Its own data or a test set's, if its recording has that for these very settings."""
+        if not self.recorded_data:
+            return None
+        source = self.data_recipe(), tested and tested.data_recipe()
+        return self.recorded_data.by_source.get(source)
+
+    def data_as_prepared(self, tested: "TaskSpec | None" = None) -> Prepared | None:
+        """What a recording stores of it, or of a test set. None if the settings say it all."""
+        return self.data_as_recorded(tested)
+
 
 class FromFile(TaskSpec):
     """A task that can be read from a user's file."""
 
     most_bytes: ClassVar[int]
+    data_origin = ("file", "encoding", "read_as")
 
     file: str = setting("", "The file, relative to the experiment's.", file=True)
     encoding: str = Field("", max_length=40)  # if absent: a UTF, or else Windows-1252
-    # The file's text. It travels with the spec, so a run's key and a recording include it.
+    # The file's text. It travels with the spec, so that no worker reads a file.
     contents: str = Field("", max_length=limits.TEXT_BYTES, repr=False)
     read_as: str = Field("", max_length=40)  # the encoding that it had, unless that was a UTF
 

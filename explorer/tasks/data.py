@@ -6,14 +6,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.spec.problems import BadInputError
+from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.hashing import fingerprints
 from explorer.tasks.registry import task_of
+from explorer.tasks.scoring import HELD_OUT_ROWS, Sampled, least_rows, quick_rows, rows_at_length
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Task, by_length
 
-HELD_OUT_ROWS = 256
-_SEVERAL_ANSWERS = 4  # with this many in each example, half of those rows measure as well
 _ATTEMPTS = 200
 # Each use of randomness has its own stream, so that none can disturb another.
 _HELD_OUT, _STREAM, _NOISE, _ORDER, _AUGMENT = range(1, 6)  # 0 is the task's, for its split
@@ -57,20 +56,21 @@ def _sample(
 def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OUT_ROWS) -> Batch:
     """Different examples that training on `spec` never sees: its own, or those of `tested`.
 
-    They are the same for every seed, and numbered as in training. Long inputs come in fewer rows.
+    They are the same for every seed, and numbered as in training. Long inputs come in fewer rows,
+    as far as those still hold enough answers.
     """
-    trained, task = task_of(spec), task_of(tested or spec)
-    if not tested and task.own_held_out is not None:
+    trained = task_of(spec)
+    task = tested_task_of(spec, tested) if tested else trained
+    if tested and (tested.own_model or _form(trained) != _form(task)):
+        raise CannotTestError("its inputs or answers have another form than in training")
+    if (not tested or task.is_test) and task.own_held_out is not None:
         return task.own_held_out
-    if task.spec.own_model or _form(trained) != _form(task):
-        raise BadInputError("its inputs or answers have another form than in training")
-    task = tested_task_of(spec, tested or spec)
     if task.splits_itself:
         random = np.random.default_rng(_HELD_OUT)
         return task.batch(task.draw_side(random, _rows_of_text(task, rows), held_out=True))
     numbers = [_numbers(*names) for names in zip(task.fields, trained.fields, strict=True)]
     if any((field[:-1] == PAD).any() for field in numbers):
-        raise BadInputError("it has tokens that training does not")
+        raise CannotTestError("it has tokens that training does not")
 
     def renumbered(tokens: Ints) -> Ints:
         return np.stack([field[tokens[:, :, i]] for i, field in enumerate(numbers)], axis=2)
@@ -78,15 +78,28 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     def unseen(tokens: Ints) -> NDArray[np.bool_]:
         return trained.is_unseen(renumbered(tokens))
 
-    rows = max(min(rows, 32), min(rows, 32 * rows // task.shape.length))
-    batch = _sample(task, np.random.default_rng(_HELD_OUT), rows, unseen, unique=True)
-    if not len(batch):
-        raise BadInputError("all its inputs also occur in training")
-    batch = batch[: HELD_OUT_ROWS // 2] if task.shape.answers >= _SEVERAL_ANSWERS else batch
+    batch = _enough_rows(task, rows, unseen, spec.data_as_recorded(tested))
     targets = _numbers(task.classes, trained.classes)[batch.targets]
     if (targets[batch.scored] == UNSCORED).any():
-        raise BadInputError("it has answers that training does not")
+        raise CannotTestError("it has answers that training does not")
     return Batch(renumbered(batch.tokens), targets, batch.at)
+
+
+def _enough_rows(
+    task: Task[TaskSpec], rows: int, unseen: Callable[[Ints], NDArray[np.bool_]], recorded: object
+) -> Batch:
+    def sample(count: int) -> Batch:
+        return _sample(task, np.random.default_rng(_HELD_OUT), count, unseen, unique=True)
+
+    quick = quick_rows(rows, task.shape.length, task.shape.answers)
+    batch = sample(rows_at_length(rows, task.shape.length))[:quick]
+    if not len(batch):
+        raise CannotTestError("all its inputs also occur in training")
+    if isinstance(recorded, Sampled):
+        least = recorded.rows
+    else:  # of a task that concludes, the last answer is a score of its own
+        least = least_rows(1 if task.concludes else batch.scored.sum() / len(batch))
+    return sample(least) if len(batch) == quick < least else batch
 
 
 def _form(task: Task[TaskSpec]) -> tuple[int, bool, bool, bool]:
@@ -96,7 +109,7 @@ def _form(task: Task[TaskSpec]) -> tuple[int, bool, bool, bool]:
 @lru_cache(maxsize=32)
 def tested_task_of(spec: TaskSpec, tested: TaskSpec) -> Task[TaskSpec]:
     """The task of a test set, as a model trained on `spec` meets it."""
-    return task_of(spec) if tested == spec else task_of(spec).tested_on(task_of(tested))
+    return task_of(spec).tested_on(tested) or task_of(tested)
 
 
 def _rows_of_text(task: Task[TaskSpec], rows: int) -> int:

@@ -1,5 +1,7 @@
 """Hashes of inputs, by which a task holds some out."""
 
+import hashlib
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,3 +19,8 @@ def _scramble(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))
+
+
+def text_hash(text: str) -> int:
+    """Of 64 bits, and the same in every process."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())

@@ -1,20 +1,42 @@
 """What the tasks share that are a list of examples."""
 
-import numpy as np
+from functools import cached_property
 
-from explorer.tasks.task import UNSCORED, Ints, Random, Spec, Task, padded
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.tasks.hashing import fingerprints
+from explorer.tasks.rows import PreparedRows
+from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Spec, Task
 
 
 class Listed(Task[Spec]):
     """Only the listed inputs have answers, and what those depend on is unknown."""
 
-    def _take(self, answers: dict[tuple[int, ...], list[int]], form: str) -> None:
-        self.answers = answers
-        self.inputs = sorted(answers)  # so that the order of the rows does not matter
-        self._padded = padded(self.inputs, max(map(len, self.inputs)))
-        self.pooled, self.sequence = form == "per_row", form == "sequence"
+    def _take(self, prepared: PreparedRows) -> None:
+        self._prepared, self.next_token = prepared, prepared.next_token
+        self.fields, self.classes = (prepared.tokens,), prepared.classes
+        self.pooled, self.sequence = prepared.form == "per_row", prepared.form == "sequence"
+        self._padded = prepared.inputs[:, :, None].astype(np.int64)
+        self.training_rows, self.scored_rows = np.flatnonzero(~prepared.held_out), prepared.scored
         # How many answers each input has, unless it has one for each position.
-        self.fixed_count = 0 if form == "per_position" else max(map(len, answers.values()))
+        self.fixed_count = 0 if prepared.form == "per_position" else prepared.targets.shape[1]
+
+    @property
+    def prepared(self) -> PreparedRows:
+        return self._prepared
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.asarray((self.prepared.inputs != PAD).sum(axis=1))
+
+    @cached_property
+    def answers(self) -> dict[tuple[int, ...], list[int]]:
+        """By input."""
+        inputs, targets = self.prepared.inputs, self.prepared.targets
+        counts = (targets != UNSCORED).sum(axis=1) if self.fixed_count else self.lengths
+        rows = zip(inputs, targets, self.lengths, counts, strict=True)
+        return {tuple(x[:length].tolist()): y[:count].tolist() for x, y, length, count in rows}
 
     @property
     def generates(self) -> bool:
@@ -24,10 +46,30 @@ class Listed(Task[Spec]):
         return self.fixed_count or length
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        return self._padded[random.integers(len(self.inputs), size=rows)]
+        return self._padded[random.integers(len(self._padded), size=rows)]
+
+    def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
+        """Held-out rows are always the same ones."""
+        chosen = self.scored_rows if held_out else random.choice(self.training_rows, rows)
+        tokens: Ints = self._padded[chosen]
+        return tokens
 
     def every_input(self) -> Ints:
         return self._padded
+
+    @cached_property
+    def own_held_out(self) -> Batch:
+        return self.batch(self._padded[self.scored_rows])
+
+    def is_held_out(self, tokens: Ints) -> NDArray[np.bool_]:
+        return np.isin(fingerprints(tokens), self._held_out_hashes)
+
+    @cached_property
+    def _held_out_hashes(self) -> NDArray[np.uint64]:
+        return self.prepared.hashes.compress(self.prepared.held_out)
+
+    def independent_rows(self, batch: Batch) -> int:
+        return len(np.unique(self.prepared.groups[self.scored_rows]))
 
     def solve(self, tokens: Ints) -> Ints:
         targets = np.full((len(tokens), self.fixed_count or tokens.shape[1]), UNSCORED)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from explorer.spec import limits
 from explorer.spec.fields import nearest
 from explorer.spec.model import Shape
+from explorer.spec.prepared import Prepared
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import Sized, TaskSpec
 from explorer.tasks.hashing import fingerprints
@@ -95,6 +96,7 @@ class Task(ABC, Generic[Spec]):
     pooled: bool = False  # one answer for the whole sequence
     sequence: bool = False  # answers follow the input, and the last class ends them
     next_token: bool = False  # answers are the following tokens
+    is_test: bool = False  # a test set, numbered as training is and without what that has seen
     concludes: ClassVar[bool] = False  # its last answer is the result; the others are working
     writes: ClassVar[bool] = False  # it is a text
     splits_itself: ClassVar[bool] = False  # with `draw_side`, since its inputs overlap
@@ -129,8 +131,13 @@ class Task(ABC, Generic[Spec]):
         return None
 
     @property
+    def prepared(self) -> Prepared | None:
+        """Its tokens and its split, where they are worked out once from a user's data."""
+        return None
+
+    @property
     def own_held_out(self) -> Batch | None:
-        """What models are measured on, where nothing is trained and so nothing need be split."""
+        """What models are measured on, where that is settled and need not be drawn."""
         return None
 
     def suggested(self, index: int) -> Ints | None:
@@ -146,12 +153,16 @@ class Task(ABC, Generic[Spec]):
         return int(solved.scored[0].argmax())
 
     def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
-        """Padded inputs for training or held out from it, where the task `splits_itself`."""
+        """Padded inputs for training or held out from it, for a text or a list."""
         raise NotImplementedError
 
-    def tested_on(self, other: "Task[TaskSpec]") -> "Task[TaskSpec]":
-        """A test set's task, cut and numbered as this one is, where that can be arranged."""
-        return other
+    def tested_on(self, other: TaskSpec) -> "Task[TaskSpec] | None":
+        """A test set's task, cut and numbered as this one is; None if it does that by itself."""
+        return None
+
+    def independent_rows(self, batch: Batch) -> int:
+        """How many of the rows that it is scored on are not alike."""
+        return len(np.unique(fingerprints(batch.tokens)))
 
     def guesses(self, tokens: Ints) -> dict[str, Ints]:
         """Answers to unpadded inputs by strategies that are trivial on this task, by name."""

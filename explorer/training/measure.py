@@ -8,10 +8,11 @@ from torch import Tensor
 
 from explorer.analysis.history import Measurement
 from explorer.analysis.measures import TEST, TEST_NEW
-from explorer.analysis.plan import TEST_ROWS, cannot_test
+from explorer.analysis.plan import cannot_test
 from explorer.spec import fit
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.text import Text
+from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.task import PAD, Batch
 from explorer.training.generation import continuation
 from explorer.training.loaded_model import BatchResult, LoadedModel, to_numpy

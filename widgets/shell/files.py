@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 from explorer.analysis.history import History
+from explorer.files.data_files import table_paths
 from explorer.files.disk import spare
-from explorer.files.experiments import table_paths
 from explorer.files.importing import Data, is_data
 from explorer.files.sources import Source
 from explorer.layers.own.spec import has_mistake

@@ -15,7 +15,10 @@ from explorer.export.script.excerpt import Excerpt, method_source
 from explorer.export.script.text import INDENT, WIDTH
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
-from explorer.tasks.data import HELD_OUT_ROWS
+from explorer.tasks.data import held_out
+from explorer.tasks.kinds.text import Text
+from explorer.tasks.listed import Listed
+from explorer.tasks.scoring import HELD_OUT_ROWS, rows_at_length
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
 
 _PRETTY = 50_000  # characters. More are written a row to a line, since `pprint` would take minutes.
@@ -44,7 +47,8 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
     every, random = task.every_input(), np.random.default_rng(0)
     sample = task.batch(task.draw_any_size(random, task.block_rows) if every is None else every)
     longest = task.draw(random, task.block_rows, task.sizes[-1]) if every is None else every
-    wanted = ["draw_side" if task.splits_itself else "draw", "solve", *["rearrange"] * rearranges]
+    has_sides = task.splits_itself or isinstance(task, Listed)
+    wanted = ["draw_side" if has_sides else "draw", "solve", *["rearrange"] * rearranges]
     if every is not None or not all(name.isdigit() for name in task.classes):
         wanted += ["fields", "classes"]  # else nothing would say what the numbers stand for
     own = _class(task, wanted, excerpt)
@@ -54,16 +58,18 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
     code = "\n\n\n".join(filter(None, [own, needed] if only_functions else [needed, own]))
     # A sample may miss a rare case, which the source does not.
     unscored = not sample.scored.all() or bool(re.search(r"\bUNSCORED\b", code))
+    is_ragged = isinstance(task, Text) and task.has_short_rows
+    rows = rows_at_length(HELD_OUT_ROWS, task.shape.length)
     return TaskCode(
         name=type(task).__name__,
         description=type(task.spec).__doc__ or "",
         code=code,
         sizes=task.sizes,
-        draws_padding=bool((longest == PAD).any()) or getattr(task, "by_lines", False),
+        draws_padding=bool((longest == PAD).any()) or is_ragged,
         unscored=unscored,
         unanswered=not sample.scored.any(axis=1).all(),
-        split=None if task.splits_itself else _split(sample[sample.scored.any(axis=1)]),
-        held_out_rows=max(32, min(HELD_OUT_ROWS, 32 * HELD_OUT_ROWS // task.shape.length)),
+        split=None if has_sides else _split(sample[sample.scored.any(axis=1)]),
+        held_out_rows=rows if task.writes else max(rows, len(held_out(task.spec))),
     )
 
 

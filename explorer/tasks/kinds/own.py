@@ -2,37 +2,54 @@
 
 from explorer.plugins.findings import TaskFindings
 from explorer.plugins.own_spec import OwnSpec
+from explorer.spec.prepared import Prepared
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
+from explorer.tasks.likeness import likeness_for
 from explorer.tasks.listed import Listed
+from explorer.tasks.registry import task_of
+from explorer.tasks.rows import Listing, PreparedRows, split
 from explorer.tasks.task import PAD, UNSCORED
 
 
 class OwnTaskSpec(OwnSpec, TaskSpec):
     """Each plug-in's task has a subclass."""
 
+    def data_as_prepared(self, tested: TaskSpec | None = None) -> Prepared | None:
+        return self.data_as_recorded(tested) if tested else task_of(self).prepared
+
 
 class OwnTask(Listed[OwnTaskSpec]):
     def __init__(self, spec: OwnTaskSpec) -> None:
         super().__init__(spec)
-        found: TaskFindings = spec.findings_at((0, 0))
-        if found.fault:
-            raise BadInputError(found.fault)
-        self.fields, self.classes, self._notes = (found.tokens,), found.classes, found.notes
+        self._found: TaskFindings = spec.findings_at((0, 0))
+        if self._found.fault:
+            raise BadInputError(self._found.fault)
+        prepared = spec.data_as_recorded()
+        if not isinstance(prepared, PreparedRows):
+            prepared = split(self.listing(), next_token=_predicts_next_token(self._found))
+        self._take(prepared)
+
+    def listing(self) -> Listing:
+        found = self._found
         inputs, targets = found.table(found.inputs), found.table(found.targets)
         lengths = (inputs != PAD).sum(axis=1)
         counts = lengths if found.form == "per_position" else (targets != UNSCORED).sum(axis=1)
         rows = zip(inputs.tolist(), targets.tolist(), lengths, counts, strict=True)
-        self._take({tuple(x[:length]): y[:count] for x, y, length, count in rows}, found.form)
-        if found.form == "per_position":
-            told = (inputs[:, 1:] != PAD) & (targets[:, :-1] != UNSCORED)
-            pairs = set(
-                zip(inputs[:, 1:][told].tolist(), targets[:, :-1][told].tolist(), strict=True)
-            )
-            self.next_token = bool(pairs) and all(
-                found.tokens[a] == found.classes[b] for a, b in pairs
-            )
+        answers = {tuple(x[:length]): y[:count] for x, y, length, count in rows}
+        texts = {given: [" ".join([found.tokens[x] for x in given])] for given in answers}
+        likeness = likeness_for([text for (text,) in texts.values()], ())
+        return Listing(found.form, found.tokens, found.classes, answers, texts, likeness)
 
     @property
     def notes(self) -> list[str]:
-        return [*self._notes, *self.spec.naming_notes()]
+        return [*self._found.notes, *self.spec.naming_notes()]
+
+
+def _predicts_next_token(found: TaskFindings) -> bool:
+    if found.form != "per_position":
+        return False
+    inputs, targets = found.table(found.inputs)[:, 1:], found.table(found.targets)[:, :-1]
+    told = (inputs != PAD) & (targets != UNSCORED)
+    pairs = set(zip(inputs[told].tolist(), targets[told].tolist(), strict=True))
+    return bool(pairs) and all(found.tokens[a] == found.classes[b] for a, b in pairs)

@@ -1,6 +1,7 @@
 """A task made of the user's own examples."""
 
 import unicodedata
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Annotated, Literal
 
@@ -8,23 +9,23 @@ from pydantic import BeforeValidator, Field
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
-from explorer.spec.problems import BadInputError
+from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, characters, cut_cell
 from explorer.tasks.listed import Listed
 from explorer.tasks.notes import counted
+from explorer.tasks.recipes import by_recipe
+from explorer.tasks.rows import PreparedRows, as_test, split
 from explorer.tasks.tables.cells import likeliest_separator, records
 from explorer.tasks.tables.columns import Columns, find_columns
 from explorer.tasks.tables.examples import Examples, tidy
-from explorer.tasks.tables.format_1 import CODE_POINTS, read_plain
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
-from explorer.tasks.tables.numbering import Numbered, number, numbered_as
+from explorer.tasks.tables.numbering import number, numbered_as
 from explorer.tasks.tables.warnings import is_moved_by_one, warnings
 from explorer.tasks.task import Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
 Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
-_PLAIN_SETTINGS = {"kind", "file", "contents", "read_as", "tokens", "targets"}
 
 
 class TableSpec(FromFile):
@@ -72,12 +73,13 @@ class TableSpec(FromFile):
     header: bool | None = None
     separator: str = Field("", max_length=20)
 
-    @property
-    def may_be_plain(self) -> bool:
-        """Whether it has only the settings of the first release, and must be read as it was."""
-        changed = self.model_dump(exclude_defaults=True, exclude={"contents"}).keys()
-        newer = changed - _PLAIN_SETTINGS - TaskSpec.model_fields.keys()
-        return not newer and self.tokens != "words" and self.targets != "sequence"
+    def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedRows | None:
+        if tested is None:
+            return _prepared(self)
+        if isinstance(tested, TableSpec):
+            with suppress(CannotTestError):
+                return _prepared_test(self, tested)
+        return None
 
 
 def columns_of(spec: TableSpec) -> Columns:
@@ -86,41 +88,92 @@ def columns_of(spec: TableSpec) -> Columns:
     return find_columns(rows, separator, spec.header, spec.input, spec.target)
 
 
-@lru_cache(maxsize=8)  # shared by the tasks that differ only in their other settings
-def _read(spec: TableSpec) -> tuple[Examples, Numbered]:
-    examples = read_plain(spec.contents, spec.tokens, spec.targets) if spec.may_be_plain else None
-    if not examples:
-        columns = columns_of(spec)
-        cuts = Cuts(spec.tokens, spec.target_tokens, spec.targets)
-        cuts = guess_cuts(columns.pairs, cuts) if columns.pairs else cuts
-        examples = tidy(columns, cuts, spec.length, spec.clashes)
-    return examples, number(examples, spec.vocabulary)
+@by_recipe(8)
+def read_table(spec: TableSpec) -> tuple[Examples, list[str]]:
+    """With the notes on its lines and columns."""
+    if not spec.file and not spec.contents:
+        raise BadInputError("choose a CSV or TSV file with inputs and targets.")
+    columns = columns_of(spec)
+    cuts = Cuts(spec.tokens, spec.target_tokens, spec.targets)
+    cuts = guess_cuts(columns.pairs, cuts) if columns.pairs else cuts
+    return tidy(columns, cuts, spec.length, spec.clashes), columns.notes
+
+
+def _prepared(spec: TableSpec) -> PreparedRows:
+    recorded = spec.data_as_recorded()
+    return recorded if isinstance(recorded, PreparedRows) else _prepare(spec)
+
+
+@by_recipe(8)
+def _prepare(spec: TableSpec) -> PreparedRows:
+    examples = read_table(spec)[0]
+    numbered = number(examples, spec.vocabulary)
+    if len(numbered.listing.inputs) < 2:
+        raise BadInputError(" ".join(["too few different inputs are left.", *numbered.notes]))
+    return split(
+        numbered.listing,
+        cuts=(examples.cuts.tokens, examples.cuts.target_tokens),
+        next_token=examples.cuts.targets == "per_position" and is_moved_by_one(examples.rows),
+        notes=[*warnings(examples), *examples.notes, *numbered.notes],
+    )
+
+
+def _as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
+    """A test set is cut as the training table was, wherever it would otherwise be guessed."""
+    cuts = Cuts(*trained.cuts, trained.form)._asdict()
+    return spec.but(**{name: cut for name, cut in cuts.items() if getattr(spec, name) == "auto"})
+
+
+@lru_cache(maxsize=16)
+def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
+    if isinstance(recorded := spec.data_as_recorded(tested), PreparedRows):
+        return recorded
+    trained = _prepared(spec)
+    examples = read_table(_as_in_training(tested, trained))[0]
+    if examples.cuts.targets != trained.form:
+        raise CannotTestError("its inputs or answers have another form than in training")
+    numbered = numbered_as(examples, trained.tokens, trained.classes, trained.likeness)
+    listing, notes = numbered.listing, [*examples.notes, *numbered.notes]
+    if not listing.inputs:
+        raise CannotTestError(" ".join(["too few different inputs are left.", *numbered.notes]))
+    seen = listing.is_like(trained.seen)
+    if seen.all():
+        raise CannotTestError("all its inputs also occur in training")
+    if seen.any() and tested.contents != spec.contents:
+        notes.append(f"Left out {counted(int(seen.sum()), 'row')} that training has, or nearly so.")
+    return as_test(listing, ~seen, cuts=trained.cuts, next_token=trained.next_token, notes=notes)
 
 
 class Table(Listed[TableSpec]):
     def __init__(self, spec: TableSpec, trained: "Table | None" = None) -> None:
         """A test set takes its numbers from the table that was `trained` on."""
         super().__init__(spec)
-        if not spec.file and not spec.contents:
-            raise BadInputError("choose a CSV or TSV file with inputs and targets.")
-        self.examples, table = _read(spec.model_copy(update={"examples": 0, "label_noise": 0.0}))
-        if trained:
-            table = numbered_as(self.examples, trained.fields[0], trained.classes)
-        if len(table.answers) < (1 if trained else 2):
-            raise BadInputError(" ".join(["too few different inputs are left.", *table.notes]))
-        self.fields, self.classes = (table.tokens,), table.classes
-        self._notes, self._is_test, kind = table.notes, bool(trained), self.examples.cuts.targets
-        self._take(table.answers, kind)
-        self.next_token = kind == "per_position" and is_moved_by_one(self.examples.rows)
+        self._trained, self.is_test = trained, trained is not None
+        self._take(_prepared_test(trained.spec, spec) if trained else _prepared(spec))
 
-    def tested_on(self, other: Task[TaskSpec]) -> Task[TaskSpec]:
-        return Table(other.spec, self) if isinstance(other, Table) else other
+    def tested_on(self, other: TaskSpec) -> Task[TaskSpec] | None:
+        return Table(other, self) if isinstance(other, TableSpec) else None
+
+    @property
+    def is_recorded(self) -> bool:
+        if self._trained:
+            return self._trained.spec.data_as_recorded(self.spec) is not None
+        return self.spec.data_as_recorded() is not None
+
+    @property
+    def examples(self) -> Examples:
+        """The rows of its file, as they are read today."""
+        return self._reading()[0]
+
+    def _reading(self) -> tuple[Examples, list[str]]:
+        trained = self._trained
+        return read_table(_as_in_training(self.spec, trained.prepared) if trained else self.spec)
 
     @property
     def explanation(self) -> str:
-        shortest, longest = min(map(len, self.inputs)), self._padded.shape[1]
+        shortest, longest = self.lengths.min(), self.lengths.max()
         lengths = f"{shortest} to {longest}" if shortest < longest else longest
-        by_words = self.examples.cuts.tokens in ("spaces", "words")
+        unit = "characters" if self.prepared.cuts[0] == "characters" else "words"
         targets = (
             f"a sequence of up to {self.fixed_count - 1} tokens "
             f"({len(self.classes) - 1:,} different) for each row"
@@ -129,26 +182,28 @@ class Table(Listed[TableSpec]):
             f"{'row' if self.pooled else 'position'}"
         )
         return (
-            f"{len(self.inputs):,} examples of {lengths} {'words' if by_words else 'characters'} "
+            f"{len(self.lengths):,} examples of {lengths} {unit} "
             f"({len({*self.fields[0]} - {UNKNOWN}):,} different), with {targets}."
         )
 
     @cached_property
     def notes(self) -> list[str]:
-        warned = [] if self._is_test else list(warnings(self.examples))
-        return [*warned, *self.spec.decoding_notes, *self.examples.notes, *self._notes]
+        """Those on a file's other columns are no part of what a recording keeps."""
+        on_columns = [] if self.is_recorded else self._reading()[1]
+        return [*self.spec.decoding_notes, *on_columns, *self.prepared.notes]
 
     def words(self, text: str) -> list[str]:
         words = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, "")).split()
-        how = self.examples.cuts.tokens
-        if how in ("spaces", "words"):  # "film," is two tokens, unless the table has it as one
-            known = {*self.fields[0], UNKNOWN}
+        known = {*self.fields[0], UNKNOWN}
+        if self.prepared.cuts[0] != "characters":
+            # "film," is two tokens, unless the table has it as one.
             cuts = ([w] if {w, w.lower()} & known else cut_cell(w, "words") for w in words)
             return [token for tokens in cuts for token in tokens]
-        cut = list if how == CODE_POINTS else characters
-        if all(len(cut(word)) == 1 or word == UNKNOWN for word in words):  # as examples are shown
-            return words
-        return cut((SPACE if SPACE in self.fields[0] else "").join(words))
+        if not all(len(characters(word)) == 1 or word == UNKNOWN for word in words):
+            words = characters((SPACE if SPACE in known else "").join(words))
+        # A character without a token of its own may have one for each of its parts.
+        parts = (word if word not in known and known >= {*word} else [word] for word in words)
+        return [token for tokens in parts for token in tokens]
 
     def number(self, name: str, field: int) -> int:
         known = self.fields[field]

@@ -2,27 +2,33 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
-from explorer.spec.problems import BadInputError
+from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import TABLE_SUFFIXES, FromFile, TaskSpec
 from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters
 from explorer.tasks.language import Language, Stretches
 from explorer.tasks.notes import counted, quoted
+from explorer.tasks.recipes import by_recipe
 from explorer.tasks.task import PAD, UNSCORED, Ints, Random, Task
 from explorer.tasks.texts.corpora import corpus
-from explorer.tasks.texts.split import Parts, split, tidied
-from explorer.tasks.texts.vocabulary import Tokens, Vocabulary, chunks
+from explorer.tasks.texts.lines import lines_test, prepare_lines
+from explorer.tasks.texts.prepared import PreparedText, line_lengths
+from explorer.tasks.texts.running import prepare_running, running_test
+from explorer.tasks.texts.tidying import book_within, tidied
+from explorer.tasks.texts.vocabulary import chunks
 
 _USUAL_SUB_WORDS = 512
 _LITTLE_TEXT = 10_000  # tokens
 _COPIED = 30  # characters of running text that must agree with the training text
+_ONLY_THE_BOOK = "Only the book is read, without Project Gutenberg's header and licence."
 _UNITS = {"characters": "character", "words": "word", "bpe": "sub-word"}
 
 
@@ -63,25 +69,61 @@ class TextSpec(FromFile):
         advanced=True,
     )
 
+    def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedText | None:
+        if tested is None:
+            return _prepared(self)
+        if isinstance(tested, TextSpec):
+            with suppress(CannotTestError):
+                return _prepared_test(self, tested)
+        return None
 
-@dataclass(frozen=True, eq=False)
-class _Encoded:
-    parts: Parts
-    vocabulary: Vocabulary
-    sides: tuple[Tokens, Tokens]  # for training, and held out
+    @property
+    def most_tokens(self) -> int:
+        usual = _USUAL_SUB_WORDS if self.tokens == "bpe" else limits.VOCABULARY
+        return max(3, self.vocabulary or usual)
+
+    @property
+    def is_built_in(self) -> bool:
+        return not (self.file or self.contents)
+
+    @property
+    def source(self) -> str:
+        return corpus(self.corpus) if self.is_built_in else self.contents
 
 
-@lru_cache(maxsize=6)  # shared by the tasks that differ only in their other settings
-def _encoded(text: str, by: str, tokens: str, most: int) -> _Encoded:
-    parts = split(text, by)
-    usual = _USUAL_SUB_WORDS if tokens == "bpe" else limits.VOCABULARY
-    vocabulary = Vocabulary(parts.training, tokens, max(3, most or usual))
-    sides = vocabulary.encode(parts.training), vocabulary.encode(parts.held_out)
-    return _Encoded(parts, vocabulary, sides)
+@lru_cache(maxsize=4)
+def _tidy(source: str, by: str) -> str:
+    return tidied(book_within(source), by)
 
 
-def _source(spec: TextSpec) -> str:
-    return spec.contents if spec.file or spec.contents else corpus(spec.corpus)
+def _prepared(spec: TextSpec) -> PreparedText:
+    recorded = spec.data_as_recorded()
+    return recorded if isinstance(recorded, PreparedText) else _prepare(spec)
+
+
+@by_recipe(12)
+def _prepare(spec: TextSpec) -> PreparedText:
+    settings = _tidy(spec.source, spec.by), spec.tokens, spec.most_tokens, spec.length
+    if spec.by == "lines":
+        prepared = prepare_lines(*settings)
+    else:
+        prepared = prepare_running(*settings, may_repeat=spec.is_built_in)
+    if book_within(spec.source) is spec.source:
+        return prepared
+    return prepared.model_copy(update={"notes": (_ONLY_THE_BOOK, *prepared.notes)})
+
+
+@lru_cache(maxsize=16)
+def _prepared_test(spec: TextSpec, tested: TextSpec) -> PreparedText:
+    """Of the task's own text, the held-out part; of any other, all that training lacks."""
+    if isinstance(recorded := spec.data_as_recorded(tested), PreparedText):
+        return recorded
+    is_own = tested.source == spec.source
+    if is_own and tested.by != spec.by:
+        raise CannotTestError("it is split in another way, so training has seen most of it")
+    text = None if is_own else _tidy(tested.source, tested.by)
+    prepare = lines_test if tested.by == "lines" else running_test
+    return prepare(_prepared(spec), text, tested.length)
 
 
 class Text(Language[TextSpec]):
@@ -96,51 +138,27 @@ class Text(Language[TextSpec]):
     def __init__(self, spec: TextSpec, trained: "Text | None" = None) -> None:
         """A test set takes its tokens from the text that was `trained` on."""
         super().__init__(spec)
-        self._is_test = bool(trained)
-        if trained:
-            self._own: _Encoded = trained._tested_on(_source(spec), spec.by)
-        else:
-            self._own = _encoded(_source(spec), spec.by, spec.tokens, spec.vocabulary)
-        self.vocabulary, self.by_lines = self._own.vocabulary, spec.by == "lines"
+        self.is_test = trained is not None
+        self._prepared = own = _prepared_test(trained.spec, spec) if trained else _prepared(spec)
+        self.vocabulary, self.by_lines = own.vocabulary, own.by == "lines"
         self.has_start = self.by_lines
-        self.training, self.held_out = self._own.sides
+        self.training, self.held_out = own.training, own.held_out
+        self.stretches, self.windows = own.stretches, own.windows
+        self.length, self._longest_row = own.length, own.longest_row
         self.classes = self.vocabulary.names
         self.fields = (self.classes,)
         # Lines begin and end with a newline. Running text has no such token, and no end.
         self.end = (self.vocabulary.newline or 0) if self.by_lines else UNSCORED
-        if self.by_lines:
-            bounds = (np.flatnonzero(side == self.end) for side in self._own.sides)
-            self._lengths = np.concatenate([np.diff(each).astype(np.int32) for each in bounds])
-            self.length = min(spec.length, int(self._lengths.max()) + 1)
-        else:
-            self.length = min(spec.length, *map(len, self._own.sides))
-            if self.length < 2:
-                raise BadInputError("the text has too few tokens to hold some out.")
-        self._longest_row = self.length - (self.by_lines and self._lengths.max() < spec.length)
 
-    def _tested_on(self, text: str, by: str) -> _Encoded:
-        """Of this task's own text, the held-out part; of any other, all that training lacks."""
-        own = self._own
-        if text == _source(self.spec):
-            if by != self.spec.by:
-                raise BadInputError("it is split in another way, so training has seen most of it")
-            return own
-        text = tidied(text, by)
-        if by == "lines":
-            seen = set(own.parts.training.split("\n"))
-            text = "".join(f"\n{line}" for line in text.split("\n") if line not in seen) + "\n"
-        elif text in own.parts.training or own.parts.training in text:
-            raise BadInputError("training has seen this text")
-        if len(text) < 2 or (by == "lines" and own.vocabulary.newline is None):
-            raise BadInputError("it has no line that training does not")
-        sides = own.sides[0], own.vocabulary.encode(text)
-        return _Encoded(Parts(own.parts.training, text), own.vocabulary, sides)
+    @property
+    def prepared(self) -> PreparedText:
+        return self._prepared
 
-    def tested_on(self, other: Task[TaskSpec]) -> Task[TaskSpec]:
-        return Text(other.spec, self) if isinstance(other, Text) else other
+    def tested_on(self, other: TaskSpec) -> Task[TaskSpec] | None:
+        return Text(other, self) if isinstance(other, TextSpec) else None
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        return self.draw_side(random, rows, held_out=False)
+        return self.draw_side(random, rows, held_out=self.is_test)
 
     def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
         """Held-out rows never overlap, so there may be fewer than were asked for."""
@@ -148,14 +166,24 @@ class Text(Language[TextSpec]):
         if self.by_lines:
             bounds = np.flatnonzero(text == self.end)
             count = len(bounds) - 1
-        else:
-            count = len(text) // self.length if held_out else len(text) - self.length + 1
-        chosen = random.permutation(count)[:rows] if held_out else random.integers(count, size=rows)
-        starts = bounds[chosen] if self.by_lines else chosen * (self.length if held_out else 1)
-        ends = bounds[chosen + 1] if self.by_lines else starts + self.length
+            lines = random.permutation(count) if held_out else random.integers(count, size=rows)
+            starts, ends = bounds[lines[:rows]], bounds[lines[:rows] + 1]
+        elif held_out:
+            starts, ends = self.windows[random.permutation(len(self.windows))[:rows]].T
+        else:  # any window that lies within one stretch
+            firsts, lasts = self.stretches[:, 0], self.stretches[:, 1] - self.length
+            totals = np.cumsum(lasts - firsts + 1)
+            chosen = random.integers(totals[-1], size=rows)
+            stretch = np.searchsorted(totals, chosen, side="right")
+            starts = lasts[stretch] + 1 - (totals[stretch] - chosen)
+            ends = starts + self.length
         at = starts[:, None] + np.arange(self._longest_row)
         tokens = np.where(at < ends[:, None], text.take(at, mode="clip"), PAD)
         return tokens[:, :, None].astype(np.int64)
+
+    @property
+    def has_short_rows(self) -> bool:
+        return self.by_lines or bool(np.diff(self.windows).min() < self.length)
 
     def solve(self, tokens: Ints) -> Ints:
         last = self.end if tokens.shape[1] < self.length else UNSCORED
@@ -169,7 +197,11 @@ class Text(Language[TextSpec]):
         """Lines; or the windows that running text would fill."""
         if self.by_lines:
             return len(self._lengths)
-        return sum(len(side) // self.length for side in self._own.sides)
+        return len(self.training) // self.length + len(self.windows)
+
+    @cached_property
+    def _lengths(self) -> Ints:
+        return np.concatenate([line_lengths(x, self.end) for x in (self.training, self.held_out)])
 
     def seen(self, tokens: Sequence[int]) -> Sequence[int]:
         """Those that a writing model is given: its line, as far back as it has learned to look."""
@@ -184,20 +216,20 @@ class Text(Language[TextSpec]):
     @property
     def beginning(self) -> str:
         """Of the whole text, as it was understood."""
-        return tidied(_source(self.spec)[:3000], self.spec.by).lstrip("\n")
+        return tidied(book_within(self.spec.source)[:3000], self.spec.by).lstrip("\n")
 
     @property
     def training_text(self) -> str:
-        return self._own.parts.training
+        return self.prepared.training_text
 
     @cached_property
     def characters_per_token(self) -> float:
-        held_out = self._own.parts.held_out
-        return sum(len(characters(chunk)) for chunk in chunks(held_out)) / len(self.held_out)
+        pieces = chain.from_iterable(map(chunks, self.prepared.held_out_parts))
+        return sum(len(characters(piece)) for piece in pieces) / len(self.held_out)
 
     @cached_property
     def _spelling_loss(self) -> float:
-        return self.vocabulary.spelling_loss(self._own.parts.held_out) / len(self.held_out)
+        return self.vocabulary.spelling_loss(self.prepared.held_out_parts) / len(self.held_out)
 
     def per_character(self, loss: float) -> float:
         """A held-out loss per token, as one that other kinds of token can be compared with."""
@@ -207,21 +239,21 @@ class Text(Language[TextSpec]):
     def explanation(self) -> str:
         unit, total = _UNITS[self.spec.tokens], len(self.training) + len(self.held_out)
         what = f"{self.example_count:,} lines" if self.by_lines else "running text"
-        kept = "A tenth of the lines" if self.by_lines else "The last tenth"
+        blocks = "" if self.by_lines else f", in {counted(len(self.prepared.blocks), 'block')}"
         return (
             f"Predict the next {unit} of {what}: {total:,} tokens, "
-            f"{len(self.classes) - 1:,} different. {kept} is held out."
+            f"{len(self.classes) - 1:,} different. A tenth is held out{blocks}."
         )
 
     @cached_property
     def notes(self) -> list[str]:
-        notes = self.spec.decoding_notes
+        notes = [*self.spec.decoding_notes, *self.prepared.notes]
         if self.spec.file.lower().endswith(TABLE_SUFFIXES):
             notes.append(
                 "This file is read as a text, with any header and separators that it has. "
                 "A table needs two filled columns."
             )
-        if len(self.training) < _LITTLE_TEXT and not self._is_test:
+        if len(self.training) < _LITTLE_TEXT and not self.is_test:
             notes.append(
                 f"With only {len(self.training):,} tokens to train on, a model will soon know "
                 "them by heart, and its held-out loss will rise."
@@ -231,8 +263,12 @@ class Text(Language[TextSpec]):
                 f"Cut {counted(long, 'line')} of {len(self._lengths):,} to the first "
                 f"{self.length:,} tokens. Raise the length to keep more."
             )
+        if not self.by_lines and (longest := int(np.diff(self.windows).max())) < self.length:
+            notes.append(
+                f"The text is short, so the held-out windows have at most {longest:,} tokens."
+            )
         if share := float((self.held_out == self.vocabulary.unknown).mean()):
-            strangers = quoted(self.vocabulary.strangers(self._own.parts.held_out))
+            strangers = quoted(chain(*map(self.vocabulary.strangers, self.prepared.held_out_parts)))
             notes.append(
                 f"{max(share, 0.001):.1%} of the held-out tokens are rare or new ({strangers}), "
                 f"and are read as {UNKNOWN}."

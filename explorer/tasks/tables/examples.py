@@ -4,7 +4,7 @@ import unicodedata
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
@@ -19,6 +19,7 @@ class Row:
     line: int
     input: tuple[str, ...]
     target: tuple[str, ...]
+    text: str  # the input's cell
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ class Examples:
     rows: Sequence[Row]
     cuts: Cuts
     notes: Sequence[str] = ()
-    columns: Columns | None = None  # absent for a table in the plain form of format 1
+    beginnings: Sequence[str] = ()  # what is left of each input that was cut
 
 
 def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
-    pairs, notes = columns.pairs, list(columns.notes)
+    pairs, notes = columns.pairs, list[str]()
     if cuts.targets == "per_row":
         pairs = _one_spelling(pairs, notes)
     rows = [
@@ -42,6 +43,7 @@ def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
             (pair.target,)
             if cuts.targets == "per_row"
             else cut_cell(pair.target, cuts.target_tokens),
+            pair.input,
         )
         for pair in _few_enough(pairs, notes)
     ]
@@ -54,13 +56,12 @@ def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
             )
         notes += left_out(misfits, "whose target has not one token for each of the input's")
         rows = [row for row in rows if len(row.input) == len(row.target)]
-    rows = _short_enough(rows, length, cuts.targets, notes)
+    rows, beginnings = _short_enough(rows, length, cuts.targets, notes)
     rows = _each_input_once(rows, clashes, notes)
     if len(rows) < 2:
-        raise BadInputError(
-            " ".join(["the table needs at least two different inputs: one is held out.", *notes])
-        )
-    return Examples(rows, cuts, notes, columns)
+        problem = "the table needs at least two different inputs: one is held out."
+        raise BadInputError(" ".join([problem, *columns.notes, *notes]))
+    return Examples(rows, cuts, notes, beginnings)
 
 
 def spellings(labels: Sequence[str]) -> list[list[str]]:
@@ -92,7 +93,10 @@ def _few_enough(pairs: list[Pair], notes: list[str]) -> list[Pair]:
     return sorted(chosen, key=lambda pair: pair.line)
 
 
-def _short_enough(rows: list[Row], length: int, targets: str, notes: list[str]) -> list[Row]:
+def _short_enough(
+    rows: list[Row], length: int, targets: str, notes: list[str]
+) -> tuple[list[Row], list[str]]:
+    """With what is left of the inputs that were cut."""
     most = min(length or limits.LENGTH, limits.LENGTH, limits.TABLE_TOKENS // max(1, len(rows)))
     long = [row.line for row in rows if max(len(row.input), len(row.target)) > most]
     if long and targets == "per_row":
@@ -100,9 +104,10 @@ def _short_enough(rows: list[Row], length: int, targets: str, notes: list[str]) 
             f"Cut {counted(len(long), 'long input')} to the first {most:,} tokens "
             f"({on_lines(long)})."
         )
-        return [Row(row.line, row.input[:most], row.target) for row in rows]
+        beginnings = [" ".join(row.input[:most]) for row in rows if len(row.input) > most]
+        return [replace(row, input=row.input[:most]) for row in rows], beginnings
     notes += left_out(long, f"with more than {most:,} tokens")
-    return [row for row in rows if max(len(row.input), len(row.target)) <= most]
+    return [row for row in rows if max(len(row.input), len(row.target)) <= most], []
 
 
 def usual_target(rows: Sequence[Row]) -> Row:

@@ -3,28 +3,27 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import END, UNKNOWN
+from explorer.tasks.likeness import Likeness, likeness_for
 from explorer.tasks.notes import counted, left_out, quoted
+from explorer.tasks.rows import Form, Listing
 from explorer.tasks.tables.examples import Examples, Row, usual_target
 
 
 @dataclass(frozen=True)
 class Numbered:
-    tokens: tuple[str, ...]
-    classes: tuple[str, ...]
-    answers: dict[tuple[int, ...], list[int]]  # by input
+    listing: Listing
     notes: list[str]
 
 
 def number(examples: Examples, most: int) -> Numbered:
-    """With at most `most` tokens. A table in the plain form has no unknown token."""
+    """With at most `most` tokens."""
     inputs = Counter(name for row in examples.rows for name in row.input)
     targets = Counter(name for row in examples.rows for name in row.target)
-    if not examples.columns:
-        return numbered_as(examples, tuple(sorted(inputs)), tuple(sorted(targets)))
     if examples.cuts.targets == "per_row" and len(targets) > limits.VOCABULARY:
         raise BadInputError(
             f"the table has {len(targets):,} different labels; the limit is "
@@ -42,7 +41,12 @@ def _commonest(counts: Counter[str], most: int) -> list[str]:
     return sorted(names[:most])
 
 
-def numbered_as(examples: Examples, tokens: Sequence[str], classes: Sequence[str]) -> Numbered:
+def numbered_as(
+    examples: Examples,
+    tokens: Sequence[str],
+    classes: Sequence[str],
+    likeness: Likeness | None = None,
+) -> Numbered:
     """With these names, which may be another table's. Rows that they cannot spell are left out."""
     rows, notes = list(examples.rows), list[str]()
     ending = [len(classes) - 1] * (examples.cuts.targets == "sequence")
@@ -68,7 +72,10 @@ def numbered_as(examples: Examples, tokens: Sequence[str], classes: Sequence[str
     if merged := len(rows) - len(alike):
         notes.append(f"Left out {counted(merged, 'row')} that {UNKNOWN} made equal to another.")
     answers = {given: _target(group, class_of) + ending for given, group in alike.items()}
-    return Numbered(tuple(tokens), tuple(classes), answers, notes)
+    texts = {given: [row.text for row in group] for given, group in alike.items()}
+    likeness = likeness or likeness_for([row.text for row in examples.rows], examples.beginnings)
+    form = cast(Form, examples.cuts.targets)
+    return Numbered(Listing(form, tuple(tokens), tuple(classes), answers, texts, likeness), notes)
 
 
 def _target(rows: list[Row], class_of: dict[str, int]) -> list[int]:

@@ -3,11 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from explorer.tasks.cutting import characters
 from explorer.tasks.notes import counted, on_lines, quoted
-from explorer.tasks.tables.columns import are_labels
-from explorer.tasks.tables.examples import Examples, Row, spellings
-from explorer.tasks.tables.format_1 import CODE_POINTS
+from explorer.tasks.tables.examples import Examples, Row
 
 _FEW_ROWS = 50
 
@@ -46,30 +43,3 @@ def warnings(examples: Examples) -> Iterator[str]:
         )
     if len(rows) < _FEW_ROWS:
         yield f"With only {counted(len(rows), 'example')}, held-out scores are mostly luck."
-    if not examples.columns:
-        yield from _of_plain_form(examples)
-
-
-def _of_plain_form(examples: Examples) -> Iterator[str]:
-    """It must be read as it always was, even where the general reader would do better."""
-    rows, kind = examples.rows, examples.cuts.targets
-    labels = ["".join(row.target) for row in rows]
-    if kind == "per_row" and (alike := spellings(labels)):
-        yield f"Labels that differ only in their capitals are separate classes: {quoted(alike[0])}."
-    counts = Counter(labels)
-    if kind == "per_row" and counts.pop(labels[0]) == 1 and min(counts.values(), default=0) > 2:
-        yield f"Only line {rows[0].line} has the label {quoted(labels[:1])}. Is it an old header?"
-    one_length = len({len(row.input) for row in rows}) == 1 < len(rows[0].input)
-    spelt = examples.cuts.target_tokens == CODE_POINTS
-    if kind == "per_position" and spelt and one_length and are_labels(labels):
-        yield (
-            f"Targets such as {quoted(labels[:1])} are read as one answer for each position. "
-            'If each is one label, set targets = "per_row".'
-        )
-    if examples.cuts.tokens == CODE_POINTS and any(
-        len(characters("".join(row.input))) < len(row.input) for row in rows
-    ):
-        yield (
-            "Some characters, such as emoji, are cut into several tokens. "
-            "Add header = true to the task, and each is one."
-        )

@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,10 @@ from explorer.tasks import cutting
 from explorer.tasks.cutting import UNKNOWN
 from explorer.tasks.texts.merges import Merge, learn_merges, merged
 
+Kind = Literal["characters", "words", "bpe"]
+MergeLearner = Callable[[Mapping[tuple[int, ...], int], int, int], list[Merge]]
 Tokens = NDArray[np.int16]
+_NO_TOKENS = np.empty(0, np.int16)
 _CHUNK = 50_000  # characters that are cut at once, so that another thread is never kept waiting
 _TEACHING_WORDS = 8000  # the commonest, from which merges are learned
 _SUB_WORDS = r" ?\w{1,24}|\X"  # merges stay within these
@@ -29,60 +34,93 @@ def chunks(text: str) -> Iterator[str]:
         start = end
 
 
-class Vocabulary:
-    """Learned from the training text alone. The last token stands for all that have none."""
+def _cut(text: str, kind: str) -> list[str]:
+    if kind == "bpe":
+        return cutting.pattern(_SUB_WORDS).findall(text)
+    return cutting.running_words(text) if kind == "words" else cutting.characters(text)
 
-    def __init__(self, text: str, kind: str, most: int) -> None:
-        self.kind = kind
-        self.merges: list[Merge] = []
-        counts: Counter[str] = Counter()
-        self._letters: Counter[str] = Counter()
-        for chunk in chunks(text):
-            counts.update(self._cut(chunk))
-        for piece, count in counts.items():
-            for letter in cutting.characters(piece):
-                self._letters[letter] += count
-        if kind == "words":  # those seen once teach the model how often to expect a new one
-            plain = Counter({w: n for w, n in counts.items() if n > 1 or len(w) == 1})
-        else:
-            plain = self._letters
-        ranked = sorted(plain.keys() - {"\n"}, key=lambda piece: (-plain[piece], piece))
-        self.pieces = sorted({*ranked[: most - 2], *"\n" * ("\n" in plain)})
-        self._numbers = {piece: number for number, piece in enumerate(self.pieces)}
-        if kind == "bpe":
-            words = {self._spelt(word): n for word, n in counts.most_common(_TEACHING_WORDS)}
-            words = {word: n for word, n in words.items() if -1 not in word}
-            self.merges = learn_merges(words, len(self.pieces), most - 1 - len(self.pieces))
-            for left, right in self.merges:
-                self.pieces.append(self.pieces[left] + self.pieces[right])
-        self.unknown = len(self.pieces)
-        self.newline = self._numbers.get("\n")
-        self.pieces.append(UNKNOWN)
+
+def learn_vocabulary(
+    parts: Iterable[str], kind: Kind, most: int, learn: MergeLearner = learn_merges
+) -> "Vocabulary":
+    """Of at most so many tokens, from the training text alone."""
+    counts: Counter[str] = Counter()
+    for chunk in chain.from_iterable(map(chunks, parts)):
+        counts.update(_cut(chunk, kind))
+    letters: Counter[str] = Counter()
+    for piece, count in counts.items():
+        for letter in cutting.characters(piece):
+            letters[letter] += count
+    if kind == "words":  # those seen once teach the model how often to expect a new one
+        plain = Counter({w: n for w, n in counts.items() if n > 1 or len(w) == 1})
+    else:
+        plain = letters
+    ranked = sorted(plain.keys() - {"\n"}, key=lambda piece: (-plain[piece], piece))
+    whole = tuple(sorted({*ranked[: most - 2], *plain.keys() & {"\n"}}))
+    unmerged = Vocabulary(kind, whole, (), dict(letters))
+    if kind != "bpe":
+        return unmerged
+    words = {unmerged.spelt(word): n for word, n in counts.most_common(_TEACHING_WORDS)}
+    words = {word: n for word, n in words.items() if unmerged.unknown not in word}
+    return replace(unmerged, merges=tuple(learn(words, len(whole), most - 1 - len(whole))))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """First come the whole tokens, then one for each merge. The last stands for all others."""
+
+    kind: Kind
+    whole: tuple[str, ...]
+    merges: tuple[Merge, ...]
+    letters: dict[str, int]  # how often each character occurs in the training text
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The text of each token."""
+        pieces = list(self.whole)
+        for left, right in self.merges:
+            pieces.append(pieces[left] + pieces[right])
+        return [*pieces, UNKNOWN]
+
+    @property
+    def unknown(self) -> int:
+        return len(self.whole) + len(self.merges)
+
+    @property
+    def newline(self) -> int | None:
+        return self._numbers.get("\n")
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {piece: number for number, piece in enumerate(self.whole)}
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(map(cutting.visible, self.pieces))
 
-    def _cut(self, text: str) -> list[str]:
-        if self.kind == "bpe":
-            return cutting.pattern(_SUB_WORDS).findall(text)
-        return cutting.running_words(text) if self.kind == "words" else cutting.characters(text)
-
-    def _spelt(self, word: str, unknown: int = -1) -> tuple[int, ...]:
-        return tuple(self._numbers.get(letter, unknown) for letter in cutting.characters(word))
+    def spelt(self, word: str) -> tuple[int, ...]:
+        """Letter by letter."""
+        return tuple(self._numbers.get(letter, self.unknown) for letter in cutting.characters(word))
 
     def encode(self, text: str) -> Tokens:
-        encoded, known = [np.empty(0, np.int16)], dict[str, list[int]]()
-        for pieces in map(self._cut, chunks(text)):
-            if self.kind == "bpe":
-                new = list({*pieces} - known.keys())
-                spelt = [self._spelt(piece, self.unknown) for piece in new]
-                known |= zip(new, merged(spelt, len(self._numbers), self.merges), strict=True)
-                numbers = list(chain.from_iterable(map(known.__getitem__, pieces)))
-            else:
-                numbers = [self._numbers.get(piece, self.unknown) for piece in pieces]
-            encoded.append(np.array(numbers, np.int16))
-        return np.concatenate(encoded)
+        return self.encode_all([text])[0]
+
+    def encode_all(self, parts: Iterable[str]) -> list[Tokens]:
+        known: dict[str, list[int]] = {}
+        return [
+            np.concatenate([_NO_TOKENS, *(self._encoded(x, known) for x in chunks(part))])
+            for part in parts
+        ]
+
+    def _encoded(self, chunk: str, known: dict[str, list[int]]) -> Tokens:
+        """`known` collects the sub-words of each word, so that none is worked out twice."""
+        pieces, numbers, unknown = _cut(chunk, self.kind), self._numbers, self.unknown
+        if self.kind != "bpe":
+            return np.array([numbers.get(piece, unknown) for piece in pieces], np.int16)
+        if new := list({*pieces} - known.keys()):
+            spelt = list(map(self.spelt, new))
+            known |= zip(new, merged(spelt, len(self.whole), self.merges), strict=True)
+        return np.array(list(chain.from_iterable(map(known.__getitem__, pieces))), np.int16)
 
     def spelt_out(self, tokens: Sequence[int]) -> list[str]:
         """The text of each token. Joined, they are the whole text."""
@@ -109,13 +147,14 @@ class Vocabulary:
         cut = cutting.pattern(r"\w+" if self.kind == "words" else r"\X")
         return cut.sub(lambda match: known(match[0]), text)
 
-    def spelling_loss(self, text: str) -> float:
+    def spelling_loss(self, parts: Iterable[str]) -> float:
         """The nats that it would take to spell out the text's unknown tokens, from letter counts.
 
         Without them, a vocabulary would seem the better, the more of the text it gave up on.
         """
-        total, letters = self._letters.total() + len(self._letters) + 1, self._letters
-        strangers = Counter(self.strangers(text))
+        letters = Counter(self.letters)
+        total = letters.total() + len(letters) + 1
+        strangers = Counter(chain.from_iterable(map(self.strangers, parts)))
         loss = sum(
             count * math.log(total / (letters[letter] + 1))
             for piece, count in strangers.items()

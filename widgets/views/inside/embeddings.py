@@ -22,7 +22,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import limits, reach
 from explorer.spec.model import Model
-from explorer.tasks.data import HELD_OUT_ROWS
+from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.line_chart import LineChart
 from widgets.charts.picture import Picture

@@ -12,7 +12,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.model import HeadName
 from explorer.spec.training import Intervention
-from explorer.tasks.data import HELD_OUT_ROWS
+from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.kit.controls import STRETCH, Button, Label, Slider, Tabs, row

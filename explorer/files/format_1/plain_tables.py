@@ -1,22 +1,24 @@
 """The plain form of a table: a header with "input" and "target", and no untidy row.
 
-Recorded weights depend on how such a table is cut and numbered, so none of this may change. Any
-other table, and any that has a setting of its own, is left to the general reader.
+Format 1 read these by rules of their own, and any other table as the general reader does.
 """
 
 import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from explorer.spec import limits
+from explorer.spec.task import TaskSpec
 from explorer.tasks.cutting import SPACE
+from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.tables.cells import plain
 from explorer.tasks.tables.columns import ROUNDED
 from explorer.tasks.tables.examples import Examples, Row
 from explorer.tasks.tables.guesses import Cuts
 
-CODE_POINTS = "code points"  # its characters, of which an emoji may have several
+_SETTINGS = {"kind", "file", "contents", "read_as", "tokens", "targets"}
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
 _RARE = 0.2
@@ -32,10 +34,13 @@ def _require(condition: object) -> None:
         raise _NotPlainError
 
 
-def read_plain(text: str, tokens: str, targets: str) -> Examples | None:
-    """None if the table does not have this form."""
+def plain_examples(spec: TableSpec) -> Examples | None:
+    """None if the table does not have this form, or the task has a setting that it lacked."""
+    changed = spec.model_dump(exclude_defaults=True, exclude={"contents"}).keys()
     try:
-        return _read(text, tokens, targets)
+        _require(changed <= _SETTINGS | TaskSpec.model_fields.keys())
+        _require(spec.tokens != "words" and spec.targets != "sequence")
+        return _read(spec.contents, spec.tokens, spec.targets)
     except (_NotPlainError, csv.Error):
         return None
 
@@ -46,13 +51,13 @@ def _read(text: str, tokens: str, targets: str) -> Examples:
     _require(tokens != "auto" or not 0 < spaced < _RARE * len(cells))
     by_spaces = tokens == "spaces" or (tokens == "auto" and spaced > 0)
     rows = [
-        Row(line, _cut(given, by_spaces), _cut(target, by_spaces or " " in target))
+        Row(line, _cut(given, by_spaces), _cut(target, by_spaces or " " in target), given)
         for line, given, target in cells
     ]
     labels = [target for _, _, target in cells]
     per_row = targets == "per_row" or (targets == "auto" and _one_per_row(rows, labels))
     if per_row:
-        rows = [Row(row.line, row.input, (x,)) for row, x in zip(rows, labels, strict=True)]
+        rows = [replace(row, target=(x,)) for row, x in zip(rows, labels, strict=True)]
     first: dict[tuple[str, ...], Row] = {}
     for row in rows:
         _require(per_row or len(row.target) == len(row.input))
@@ -61,13 +66,14 @@ def _read(text: str, tokens: str, targets: str) -> Examples:
     _require(max(map(len, first)) <= min(limits.LENGTH, limits.TABLE_TOKENS // len(first)))
     _require(len({name for row in rows for name in row.input}) <= limits.VOCABULARY)
     _require(len({name for row in rows for name in row.target}) <= limits.VOCABULARY)
-    cut = "spaces" if by_spaces else CODE_POINTS
+    cut = "spaces" if by_spaces else "characters"
     target_cut = "spaces" if any(" " in label for label in labels) else cut
     kind = "per_row" if per_row else "per_position"
     return Examples(list(first.values()), Cuts(cut, target_cut, kind))
 
 
 def _cut(cell: str, by_spaces: bool) -> tuple[str, ...]:
+    """Its characters were code points, of which an emoji may have several."""
     return tuple(cell.split() if by_spaces else cell.replace(" ", SPACE))
 
 

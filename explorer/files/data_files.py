@@ -1,0 +1,170 @@
+"""The tables, texts and model folders that an experiment names: reading them, and their paths."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes, same_file
+from explorer.spec import limits
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import plain_word
+from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.task import TASKS, FromFile
+
+Settings = dict[str, Any]
+
+
+def task_settings(experiment: Experiment) -> list[Settings]:
+    """Of the task, then what each test set changes, and then what each variant does."""
+    overrides = (each.task for each in experiment.tests + experiment.variants)
+    return [dict(experiment.task), *overrides]
+
+
+def with_task_settings(experiment: Experiment, settings: Sequence[Settings]) -> Experiment:
+    """The inverse of `task_settings`."""
+    task, (own, *others) = experiment.task, settings
+    owners = zip(experiment.tests + experiment.variants, others, strict=True)
+    changed = [owner.but(task=each) for owner, each in owners]
+    return experiment.but(
+        task=task if own == dict(task) else type(task).model_validate(own),
+        tests=changed[: len(experiment.tests)],
+        variants=changed[len(experiment.tests) :],
+    )
+
+
+def each_file(experiment: Experiment, change: Callable[[Settings], Settings]) -> Experiment:
+    """Apply `change` to the settings of every task that names a table or a text."""
+    settings = task_settings(experiment)
+    for place, own in enumerate(settings):
+        if reads_a_file(own, experiment) and isinstance(own.get("file"), str) and own["file"]:
+            settings[place] = change(own)
+    return with_task_settings(experiment, settings)
+
+
+def reads_a_file(settings: Settings, experiment: Experiment) -> bool:
+    """A plug-in's task may have settings of the same names, which mean something else."""
+    return _kind_of(settings, experiment) is not None
+
+
+def _kind_of(settings: Settings, experiment: Experiment) -> type[FromFile] | None:
+    kind = TASKS.get(plain_word(str(settings.get("kind", experiment.task.kind))))
+    return kind if kind and issubclass(kind, FromFile) else None
+
+
+def each_pretrained(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
+    """Apply `change` to the name or folder of every pretrained model, and look for it anew."""
+
+    def changed(settings: Settings) -> Settings:
+        kind, name = settings.get("kind", experiment.task.kind), settings.get("model")
+        applies = plain_word(str(kind)) == "pretrained" and isinstance(name, str)
+        return settings | {"model": change(settings["model"])} if applies else settings
+
+    task = experiment.task
+    return experiment.but(
+        task=changed(task.model_dump()) if task.own_model else task,
+        variants=[variant.but(task=changed(variant.task)) for variant in experiment.variants],
+    )
+
+
+def with_present_models(experiment: Experiment) -> Experiment:
+    """After a download, or any other change on disk."""
+    return each_pretrained(experiment, str)
+
+
+def with_models_located(experiment: Experiment, folder: Path) -> Experiment:
+    """With the absolute path of each model that is named by its folder."""
+
+    def located(name: str) -> str:
+        path = folder / os.path.expanduser(name.replace("\\", "/"))
+        is_beside = name.startswith(".") or os.path.isfile(path / "config.json")
+        return os.path.abspath(path) if is_beside else name
+
+    return each_pretrained(experiment, located)
+
+
+def table_paths(experiment: Experiment) -> list[Path]:
+    """The files that the experiment's tables were read from."""
+    names = (settings.get("file") for settings in task_settings(experiment))
+    return [Path(name) for name in names if isinstance(name, str) and os.path.isabs(name)]
+
+
+def with_tables(experiment: Experiment, folder: Path) -> Experiment:
+    """Read the tables and texts, and make all paths absolute.
+
+    `contents` stand in for a file that has gone. Beside them, a name without a folder is no path:
+    it only says where they came from.
+    """
+
+    def read(settings: Settings) -> Settings:
+        name = settings["file"]
+        if settings.get("contents") and name == PureWindowsPath(name).name:
+            return settings
+        path = folder / name.replace("\\", "/")
+        # After a link, ".." leads up from where the link points, so it cannot simply be cut out.
+        plain = os.path.abspath(path)
+        if settings.get("contents") and not os.path.isfile(path):
+            return settings | {"file": plain}
+        contents = _contents(path, settings, experiment)
+        name = plain if same_file(Path(plain), path) else os.path.realpath(path)
+        return settings | {"file": name} | contents
+
+    return with_models_located(each_file(experiment, read), folder)
+
+
+def with_tables_reread(experiment: Experiment) -> Experiment:
+    """With what its tables' files hold now. A table whose file has gone stays as it was."""
+
+    def read(settings: Settings) -> Settings:
+        path = Path(settings["file"])
+        is_there = path.is_absolute() and os.path.isfile(path)
+        return settings | _contents(path, settings, experiment) if is_there else settings
+
+    return each_file(experiment, read)
+
+
+def _contents(path: Path, settings: Settings, experiment: Experiment) -> dict[str, str]:
+    """The fields that come from the file. Each file has an encoding of its own."""
+    kind = _kind_of(settings, experiment)
+    try:
+        data = read_bytes(path, kind.most_bytes if kind else limits.TABLE_BYTES)
+        encoding = str(settings.get("encoding") or "") or encoding_of(data)
+        read_as = "" if is_unicode(data, encoding) else encoding
+        return {"contents": decode(data, encoding), "read_as": read_as}
+    except BadInputError as error:
+        raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None
+
+
+def seen_from(folder: Path, path: Path) -> Path:
+    """The relative path that leads from the folder to the file, through links too."""
+    for start, end in ((folder, path), (folder.resolve(), path.resolve())):
+        with suppress(ValueError):  # on another drive, the path stays absolute
+            relative = os.path.relpath(end, start)
+            if (folder / relative).resolve() == path.resolve():
+                return Path(relative)
+    return path
+
+
+def with_its_folder(path: Path) -> str:
+    """Spelt so that it cannot be taken for a mere name."""
+    is_plain = not path.is_absolute() and path.parts[:1] != ("..",)
+    return f"./{path.as_posix()}" if is_plain else path.as_posix()
+
+
+def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
+    """As a file in this folder holds it: with contents only where their own file has gone."""
+
+    def refer(settings: Settings) -> Settings:
+        path = Path(settings["file"])
+        if not path.is_absolute():
+            return settings
+        if not os.path.isfile(path):
+            return settings | {"file": with_its_folder(seen_from(folder, path))}
+        unread = {key: x for key, x in settings.items() if key not in ("contents", "read_as")}
+        return unread | {"file": seen_from(folder, path).as_posix()}
+
+    def beside(name: str) -> str:
+        return with_its_folder(seen_from(folder, Path(name))) if os.path.isabs(name) else name
+
+    return each_pretrained(each_file(experiment, refer), beside)

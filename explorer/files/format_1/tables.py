@@ -1,0 +1,98 @@
+"""A table's rows, tokens and split in format 1: a hash of an input's tokens decided its side."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from explorer.files.format_1.plain_tables import plain_examples
+from explorer.tasks.kinds.table import TableSpec, read_table
+from explorer.tasks.notes import quoted
+from explorer.tasks.rows import Flags, Listing, PreparedRows
+from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, quick_rows
+from explorer.tasks.tables.examples import Examples
+from explorer.tasks.tables.numbering import number, numbered_as
+from explorer.tasks.tables.warnings import is_moved_by_one, warnings
+from explorer.tasks.task import HELD_OUT_SHARE, Ints
+
+_HELD_OUT_STREAM = 1
+_ENOUGH_ROWS = 5  # of a class, for it to belong on both sides
+
+
+def _last_held_out(hashes: np.ndarray) -> np.uint64:
+    distinct = np.unique(hashes)
+    return np.uint64(distinct[max(0, round(HELD_OUT_SHARE * len(distinct)) - 1)])
+
+
+def _scored(listing: Listing, unseen: Flags, rows: int) -> Ints:
+    longest, most = max(map(len, listing.inputs)), max(map(len, listing.answers.values()))
+    order = np.random.default_rng(_HELD_OUT_STREAM).permutation(np.flatnonzero(unseen))
+    return order[: quick_rows(rows, longest, most)]
+
+
+def _leak(listing: Listing, scored: Ints, seen: np.ndarray) -> str:
+    if not (leaked := int(listing.is_like(seen)[scored].sum())):
+        return ""
+    return (
+        f"Training has {leaked:,} of the {len(scored):,} scored rows, but for capitals, spacing "
+        "or punctuation."
+    )
+
+
+def _missing_class(listing: Listing, held_out: Flags) -> str:
+    sides = defaultdict(list)
+    for labels, is_held in zip(listing.labels, held_out.tolist(), strict=True):
+        for label in labels:
+            sides[listing.classes[label]].append(is_held)
+    missing = [x for x, own in sides.items() if len(own) >= _ENOUGH_ROWS and len(set(own)) == 1]
+    if listing.form != "per_row" or not missing:
+        return ""
+    return f"All rows of {quoted(sorted(missing))} are on one side of the split."
+
+
+def split_by_hash(listing: Listing, **more: object) -> PreparedRows:
+    held_out = listing.hashes <= _last_held_out(listing.hashes)
+    scored = _scored(listing, held_out, HELD_OUT_ROWS)
+    flaw = _leak(listing, scored, listing.keys_of(~held_out)) or _missing_class(listing, held_out)
+    return listing.prepared(held_out, scored, flaw=flaw, **more)
+
+
+def _cuts(examples: Examples) -> tuple[str, str]:
+    return examples.cuts.tokens, examples.cuts.target_tokens
+
+
+def prepared_table(spec: TableSpec) -> PreparedRows:
+    if examples := plain_examples(spec):  # it had no unknown token
+        tokens = sorted({name for row in examples.rows for name in row.input})
+        classes = sorted({name for row in examples.rows for name in row.target})
+        numbered = numbered_as(examples, tokens, classes)
+    else:
+        examples = read_table(spec)[0]
+        numbered = number(examples, spec.vocabulary)
+    return split_by_hash(
+        numbered.listing,
+        cuts=_cuts(examples),
+        next_token=examples.cuts.targets == "per_position" and is_moved_by_one(examples.rows),
+        notes=[*warnings(examples), *examples.notes, *numbered.notes],
+    )
+
+
+def prepared_test(trained: PreparedRows, tested: TableSpec) -> PreparedRows | None:
+    """None if no model could run on it."""
+    examples = plain_examples(tested) or read_table(tested)[0]
+    if examples.cuts.targets != trained.form:
+        return None
+    numbered = numbered_as(examples, trained.tokens, trained.classes, trained.likeness)
+    if not (listing := numbered.listing).inputs:
+        return None
+    unseen = ~np.isin(listing.hashes, trained.hashes[~trained.held_out])
+    if not unseen.any():
+        return None
+    scored = _scored(listing, unseen, TEST_ROWS)
+    return listing.prepared(
+        unseen,
+        scored,
+        cuts=_cuts(examples),
+        next_token=trained.next_token,
+        notes=[*examples.notes, *numbered.notes],
+        flaw=_leak(listing, scored, trained.seen),
+    )

@@ -1,0 +1,96 @@
+"""From format 1 to format 2. No other code knows how format 1 read, cut or split its data.
+
+An experiment of format 1 is prepared as any other is. A recording of format 1 held the user's file,
+so the data that its weights were trained on is prepared once more here, by the rules of that time.
+"""
+
+from contextlib import suppress
+
+from explorer.files.data_files import task_settings, with_task_settings
+from explorer.files.format_1 import tables, texts
+from explorer.files.format_1.plain_tables import plain_examples
+from explorer.files.recorded_data import races, with_recorded_data
+from explorer.spec.experiment import FORMAT, Experiment, task_with
+from explorer.spec.prepared import Prepared, RecordedData, Source
+from explorer.spec.problems import BadInputError
+from explorer.spec.task import TaskSpec
+from explorer.tasks.data import held_out
+from explorer.tasks.kinds.own import OwnTask
+from explorer.tasks.kinds.table import TableSpec, read_table
+from explorer.tasks.kinds.text import TextSpec
+from explorer.tasks.registry import task_of
+from explorer.tasks.rows import PreparedRows
+from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, Sampled, quick_rows
+from explorer.tasks.texts.prepared import PreparedText
+
+
+def current_experiment(experiment: Experiment) -> Experiment:
+    """It needs its tables' contents. One that states no format may be of format 1."""
+    current = experiment.but(format=FORMAT)
+    if all(model.decoder for model in experiment.models):
+        return current
+    settings = task_settings(current)
+    variants = range(len(settings) - len(current.variants), len(settings))
+    for place in (0, *variants):
+        with suppress(BadInputError):  # it is reported when the experiment is checked
+            task = task_with(with_task_settings(current, settings).task, settings[place])
+            if isinstance(task, TableSpec) and (targets := _targets_to_keep(task)):
+                settings[place] = settings[place] | {"targets": targets}
+    return with_task_settings(current, settings)
+
+
+def _targets_to_keep(spec: TableSpec) -> str:
+    """A plain table's targets were never sequences, so its models need not have had a decoder."""
+    if spec.targets != "auto" or read_table(spec)[0].cuts.targets != "sequence":
+        return ""
+    examples = plain_examples(spec)
+    return examples.cuts.targets if examples else ""
+
+
+def current_recording(written: Experiment, *, has_runs: bool) -> Experiment:
+    """A recording's experiment, with the data of its runs. Without any, it is a mere experiment."""
+    current = current_experiment(written)
+    return with_recorded_data(current, _recorded_data(written, current)) if has_runs else current
+
+
+def _recorded_data(written: Experiment, current: Experiment) -> RecordedData:
+    found: dict[Source, Prepared] = {}
+    for old, new in zip(races(written), races(current), strict=True):
+        recipe = new.task.data_recipe()
+        own = found.get((recipe, None)) or _prepared(old.task)
+        if own:
+            found[recipe, None] = own
+        for name, tested in old.tests.items():
+            with suppress(BadInputError):  # no model could run on it
+                if test := _prepared_test(old.task, own, tested):
+                    found[recipe, new.tests[name].data_recipe()] = test
+    return RecordedData(found)
+
+
+def _prepared(spec: TaskSpec) -> Prepared | None:
+    if isinstance(spec, TableSpec):
+        return tables.prepared_table(spec)
+    if isinstance(spec, TextSpec):
+        return texts.prepared_text(spec)
+    if spec.own_model:
+        return None
+    if isinstance(task := task_of(spec), OwnTask):
+        return tables.split_by_hash(task.listing(), next_token=task.next_token)
+    return _fewer_rows(spec, None, HELD_OUT_ROWS)
+
+
+def _prepared_test(spec: TaskSpec, own: Prepared | None, tested: TaskSpec) -> Prepared | None:
+    if isinstance(tested, TableSpec) and isinstance(spec, TableSpec):
+        assert isinstance(own, PreparedRows)
+        return tables.prepared_test(own, tested)
+    if isinstance(tested, TextSpec) and isinstance(spec, TextSpec):
+        assert isinstance(own, PreparedText)
+        return texts.prepared_test(spec, own, tested)
+    return _fewer_rows(spec, tested, TEST_ROWS)
+
+
+def _fewer_rows(spec: TaskSpec, tested: TaskSpec | None, usual: int) -> Sampled | None:
+    """Long inputs came in few rows, however few answers those had."""
+    shape = task_of(tested or spec).shape
+    rows = quick_rows(usual, shape.length, shape.answers)
+    return Sampled(rows=rows) if len(held_out(spec, tested, usual)) > rows else None

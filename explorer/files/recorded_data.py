@@ -1,0 +1,81 @@
+"""The prepared data that a recording holds, and putting it into the recording's experiment."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pydantic_core
+import safetensors.numpy
+
+from explorer.files.data_files import task_settings, with_task_settings
+from explorer.spec.experiment import Experiment, task_with
+from explorer.spec.prepared import Prepared, RecordedData, Source
+from explorer.spec.run import tested_task
+from explorer.spec.task import TaskSpec
+from explorer.tasks.kinds.own import OwnTaskSpec
+from explorer.tasks.kinds.table import TableSpec
+from explorer.tasks.kinds.text import TextSpec
+from explorer.tasks.rows import PreparedRows
+from explorer.tasks.scoring import Sampled
+from explorer.tasks.texts.prepared import PreparedText
+
+
+@dataclass(frozen=True)
+class Race:
+    variant: str  # empty for the main race
+    task: TaskSpec
+    tests: dict[str, TaskSpec]
+
+    def source(self, test: str) -> Source:
+        """Of a test set, or without a name of the task itself."""
+        return self.task.data_recipe(), self.tests[test].data_recipe() if test else None
+
+
+def races(experiment: Experiment) -> list[Race]:
+    main = experiment.task
+    tasks = [("", main), *((x.name, task_with(main, x.task)) for x in experiment.variants)]
+    found = []
+    for variant, task in tasks:
+        tests = experiment.tests if task.kind == main.kind else ()
+        found.append(Race(variant, task, {x.name: tested_task(task, x.task) for x in tests}))
+    return found
+
+
+def prepared_data(experiment: Experiment) -> Iterator[tuple[str, str, Prepared]]:
+    """Each once, with the names of its variant and its test set."""
+    sources = set()
+    for race in races(experiment):
+        for test in ("", *race.tests):
+            prepared = race.task.data_as_prepared(race.tests.get(test))
+            if prepared and race.source(test) not in sources:
+                sources.add(race.source(test))
+                yield race.variant, test, prepared
+
+
+def packed(prepared: Prepared) -> tuple[bytes, bytes]:
+    """As JSON, and its arrays as safetensors."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in prepared.arrays.items()}
+    return prepared.model_dump_json(exclude=set(arrays)).encode(), safetensors.numpy.save(arrays)
+
+
+def unpacked(race: Race, test: str, text: bytes, arrays: bytes) -> Prepared:
+    """Raises what the readers do if it is damaged."""
+    kind: type[Prepared] = Sampled
+    if isinstance(race.task, TableSpec) and isinstance(race.tests.get(test, race.task), TableSpec):
+        kind = PreparedRows
+    elif isinstance(race.task, TextSpec):
+        kind = PreparedText
+    elif isinstance(race.task, OwnTaskSpec) and not test:
+        kind = PreparedRows
+    return kind.model_validate(pydantic_core.from_json(text) | safetensors.numpy.load(arrays))
+
+
+def with_recorded_data(experiment: Experiment, data: RecordedData | None) -> Experiment:
+    """Without any, the data is prepared anew. A variant of the same kind inherits it."""
+    data = data if data and data.by_source else None
+    own, *overrides = task_settings(experiment)
+    for place, settings in enumerate(overrides):
+        overrides[place] = {key: x for key, x in settings.items() if key != "recorded_data"}
+        if data and "kind" in settings:
+            overrides[place]["recorded_data"] = data
+    return with_task_settings(experiment, [own | {"recorded_data": data}, *overrides])

@@ -1,0 +1,197 @@
+"""A run in a recording: its measurements, and those of its weights that there is room for."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, Field
+from safetensors import SafetensorError
+
+from explorer.analysis.cadence import is_stop, permanence
+from explorer.analysis.history import Checkpoint, Ending, Floats, History
+from explorer.analysis.measures import measure
+from explorer.files.archives import ZIP_ERRORS, read_member
+from explorer.spec import limits, size
+from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import RunSpec, entrants
+from explorer.tasks.registry import task_of
+
+_FIRST_SEED_LEAD = 2  # halvings by which it is thinned less, since the views open on it
+_REASON_CHARACTERS = 2000
+_RUN_BYTES = 500_000  # ample for one run's measurements
+
+_Step = Annotated[int, Field(ge=0, le=limits.STEPS + 1)]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+
+class RunName(Stored):
+    variant: str
+    model: str
+    seed: int
+
+
+class _Progress(Stored):
+    step: _Step
+    sums: dict[str, float]
+
+
+class _Ending(Stored):
+    step: _Step
+    reason: str = Field(max_length=_REASON_CHARACTERS)
+
+
+class _Run(Stored):
+    measurements: dict[_Step, dict[str, float]]
+    pinned: list[_Step]
+    checkpoint: _Progress | None
+    diverged: _Ending | None
+    failed: _Ending | None = None
+
+
+@dataclass
+class _Selection:
+    """The part of a history that is saved."""
+
+    name: RunName
+    history: History
+    steps: set[int]  # of the snapshots
+    is_first: bool  # of its seeds
+
+    @property
+    def snapshot_bytes(self) -> int:
+        return next(iter(self.history.snapshots.values()), np.empty(1)).nbytes
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        return self.history.checkpoint_before(limits.STEPS)
+
+
+def select_runs(experiment: Experiment, histories: Iterable[History]) -> list[_Selection]:
+    """Each different run, with the snapshots that are kept whatever their size."""
+    given = {h.spec.key: h for h in histories if h.measurements or h.ending}
+    given = {key: h for key, h in given.items() if not h.spec.model.pretrained}
+    chosen: dict[str, _Selection] = {}
+    for entrant in entrants(experiment):
+        for spec in (spec for spec in entrant.runs if spec.key in given):
+            history = given[spec.key]
+            name = RunName(variant=entrant.variant, model=entrant.model.name, seed=spec.seed)
+            is_first = spec is entrant.runs[0]
+            run = chosen.setdefault(spec.key, _Selection(name, history, set(), is_first))
+            needed = {0, entrant.steps, max(history.snapshots, default=0), *history.pinned}
+            run.steps |= needed.intersection(history.snapshots)
+    return list(chosen.values())
+
+
+def add_snapshots(runs: list[_Selection], room: int) -> None:
+    """Fill the room step by step, since the timeline can show only steps that all models have."""
+    room -= sum(array.nbytes + 100 for run in runs for array in tensors_of(run).values())
+
+    def order(run: _Selection, step: int) -> tuple[int, int, int]:
+        return -permanence(step) - _FIRST_SEED_LEAD * run.is_first, run.name.seed, step
+
+    others = [(run, step) for run in runs for step in run.history.snapshots.keys() - run.steps]
+    for run, step in sorted(others, key=lambda pair: order(*pair)):
+        if run.snapshot_bytes + 100 <= room:
+            run.steps.add(step)
+            room -= run.snapshot_bytes + 100
+
+
+def describe(run: _Selection) -> _Run:
+    history, checkpoint, ending = run.history, run.checkpoint, run.history.ending
+    ended = (
+        {ending.status: _Ending(step=ending.step, reason=ending.reason[:_REASON_CHARACTERS])}
+        if ending
+        else {}
+    )
+    return _Run(
+        measurements=history.measurements,
+        pinned=sorted(history.pinned),
+        checkpoint=_Progress(step=checkpoint.step, sums=checkpoint.sums) if checkpoint else None,
+        diverged=ended.get("diverged"),
+        failed=ended.get("failed"),
+    )
+
+
+def tensors_of(run: _Selection) -> dict[str, Floats]:
+    tensors = {f"snapshot.{step}": run.history.snapshots[step] for step in sorted(run.steps)}
+    if checkpoint := run.checkpoint:
+        tensors |= {"weights": checkpoint.weights, "optimiser": checkpoint.optimiser}
+    return tensors
+
+
+def _averages(spec: RunSpec) -> int:
+    return 2 if spec.training.optimiser == "adamw" else 1
+
+
+@contextmanager
+def reading(fault: str) -> Iterator[None]:
+    """Turn all the ways in which the readers of zip, JSON and safetensors fail into one."""
+    try:
+        yield
+    except BadInputError:
+        raise
+    except (*ZIP_ERRORS, SafetensorError):
+        message = f"the recording is damaged: {fault}. Copy or save it again."
+        raise BadInputError(message) from None
+
+
+def mismatch(fault: str) -> BadInputError:
+    return BadInputError(f"the recorded runs do not fit the recorded experiment: {fault}.")
+
+
+def read(archive: zipfile.ZipFile, name: str) -> bytes:
+    return read_member(archive, archive.getinfo(name))
+
+
+def read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
+    label = f'"{spec.model.name}" with seed {spec.seed}'
+    parameters = size.total(spec.model, task_of(spec.task).shape).parameters
+
+    def weights(name: str, *rows: int) -> Floats:
+        array = tensors.pop(name)
+        if array.shape != (*rows, parameters) or array.dtype != np.float32:
+            raise mismatch(f"the weights of {label} are not its model's {parameters:,} numbers")
+        return array
+
+    with reading(f"the measurements of {label} cannot be read"):
+        run = _Run.model_validate_json(read(archive, f"{stem}.json"))
+        history = History(spec, pinned=set(run.pinned))
+        for step, values in sorted(run.measurements.items()):
+            known = {name: value for name, value in values.items() if _is_measure(name)}
+            # Between stops, a loss that is not finite is left out.
+            if "accuracy" not in known or ("loss" not in known and is_stop(step)):
+                raise ValueError(step)
+            history.record(step, known, None)
+    with reading(f"the weights of {label} cannot be read"):
+        tensors = safetensors.numpy.load(read(archive, f"{stem}.safetensors"))
+        if saved := run.checkpoint:
+            averages = weights("optimiser", _averages(spec))
+            history.keep(Checkpoint(saved.step, weights("weights"), averages, saved.sums))
+        for step in sorted(int(name.removeprefix("snapshot.")) for name in tensors):
+            history.record(step, history.measurements[step], weights(f"snapshot.{step}"))
+    if run.diverged:
+        history.end(Ending("diverged", run.diverged.step, run.diverged.reason))
+    if run.failed:
+        history.end(Ending("failed", run.failed.step, run.failed.reason))
+    return history
+
+
+def _is_measure(name: str) -> bool:
+    """A later release may measure more without changing the format."""
+    with suppress(KeyError):
+        return bool(measure(name))
+    return False
+
+
+def least_bytes(spec: RunSpec) -> int:
+    """Of a trained run: its first and last snapshot, its checkpoint, and its measurements."""
+    parameters = size.total(spec.model, task_of(spec.task).shape).parameters
+    return 4 * parameters * (2 + 1 + _averages(spec)) + _RUN_BYTES

@@ -1,0 +1,56 @@
+"""When two texts are so alike that a model which has learned one by heart knows the other."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from explorer.tasks.cutting import SPACE
+
+Ignoring = Literal["punctuation", "capitals", "nothing"]  # each ignores all that the next does
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_SAMPLE = 5000  # texts
+_FEWEST_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Texts with the same key stay on one side of a split."""
+
+    ignoring: Ignoring = "punctuation"
+    reach: int | None = None  # how much of a key counts, where a model sees only a text's beginning
+
+    def key(self, text: str) -> str:
+        if self.ignoring != "nothing":
+            text = unicodedata.normalize("NFKC", text).casefold()
+            letters = _NOT_LETTERS.sub("", text) if self.ignoring == "punctuation" else ""
+            text = letters or "".join(text.replace(SPACE, " ").split())
+        return text[: self.reach]
+
+
+def likeness_for(texts: Sequence[str], beginnings: Sequence[str]) -> Likeness:
+    """The widest likeness that still leaves groups to split.
+
+    `beginnings` is what a model sees of each text that is cut. Punctuation or capitals count where
+    they are all that tells the texts apart, as in strings of brackets or in genotypes.
+    """
+    sample = set(texts[:: 1 + len(texts) // _SAMPLE])
+    wider: tuple[Ignoring, ...] = ("punctuation", "capitals")
+    for ignoring in wider:
+        likeness = Likeness(ignoring, _reach(Likeness(ignoring), beginnings))
+        sizes = Counter(map(likeness.key, sample))
+        if len(sizes) >= min(_FEWEST_GROUPS, len(sample)) and 2 * max(sizes.values()) <= len(
+            sample
+        ):
+            return likeness
+    exact = Likeness("nothing", _reach(Likeness("nothing"), beginnings))
+    return exact if len(set(map(exact.key, sample))) > 1 else Likeness("nothing")
+
+
+def _reach(likeness: Likeness, beginnings: Sequence[str]) -> int | None:
+    """As much as nearly all of them hold. One that is mostly punctuation holds next to nothing."""
+    sample = beginnings[:: 1 + len(beginnings) // _SAMPLE]
+    lengths = sorted(len(likeness.key(beginning)) for beginning in sample)
+    return lengths[len(lengths) // 20] if lengths else None

@@ -1,0 +1,35 @@
+"""How many held-out rows a score rests on."""
+
+import math
+
+from pydantic import Field
+
+from explorer.spec.prepared import Prepared
+
+HELD_OUT_ROWS = 256
+TEST_ROWS = 128
+_LEAST_ANSWERS = 256
+_SHORT = 32  # tokens. Longer inputs come in fewer rows, so that measuring stays as quick.
+_FEWEST_ROWS = 32
+_SEVERAL_ANSWERS = 4  # with this many in each example, half of the rows measure as well
+
+
+class Sampled(Prepared):
+    """For a task that makes its own examples: its recorded scores rest on so many rows."""
+
+    rows: int = Field(ge=1, le=HELD_OUT_ROWS)
+
+
+def rows_at_length(rows: int, length: int) -> int:
+    return max(min(rows, _FEWEST_ROWS), min(rows, _SHORT * rows // length))
+
+
+def quick_rows(rows: int, length: int, answers: int) -> int:
+    """So many take no longer to measure than `rows` short ones."""
+    most = HELD_OUT_ROWS // 2 if answers >= _SEVERAL_ANSWERS else HELD_OUT_ROWS
+    return min(most, rows_at_length(rows, length))
+
+
+def least_rows(answers_per_row: float) -> int:
+    """So many hold enough answers for a score, however long they are."""
+    return math.ceil(_LEAST_ANSWERS / answers_per_row)

@@ -13,7 +13,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from explorer.analysis.cadence import is_stop
 from explorer.analysis.questions import RunExample, example_of
 from explorer.files.experiments import load_experiment
 from explorer.files.presets import OPENING_LESSON, resolve
@@ -134,7 +133,7 @@ def watching_share(steps: int) -> float:
             started = time.thread_time()
             run.advance()
             training += (trained := time.thread_time()) - started
-            if is_stop(run.step):
+            if run.is_at_stop:
                 run.measure()
                 weights, measured = to_numpy(run.weights), time.thread_time()
                 probes.answer(loaded, run.step, weights, question)

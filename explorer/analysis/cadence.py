@@ -1,11 +1,17 @@
 """The steps at which every run is measured: its stops.
 
-They thin out as training goes on, and do not depend on how long it will last.
+They thin out as training goes on, and do not depend on how long it will last. A task that must be
+scored on many long rows uses only every second or fourth.
 """
 
 from bisect import bisect_left, bisect_right
+from functools import lru_cache
 
 from explorer.spec import limits
+from explorer.spec.task import TaskSpec
+from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
+from explorer.tasks.scoring import HELD_OUT_ROWS, quick_rows
 
 _SPACING = (
     (0, 200, 5),
@@ -20,12 +26,21 @@ STOPS = tuple(step for span in _SPACING for step in range(*span))
 _RANKS = {step: rank for rank, step in enumerate(STOPS)}
 
 
-def is_stop(step: int) -> bool:
-    return step in _RANKS
+@lru_cache(maxsize=512)
+def stride_of(spec: TaskSpec) -> int:
+    """Its runs are measured at every so many stops, so that measuring does not outlast training."""
+    if spec.own_model or (task := task_of(spec)).writes:
+        return 1
+    times = len(held_out(spec)) / quick_rows(HELD_OUT_ROWS, task.shape.length, task.shape.answers)
+    return 4 if times >= 4 else 2 if times >= 2 else 1
 
 
-def stop_after(step: int, count: int = 1) -> int:
-    return STOPS[bisect_right(STOPS, step) + count - 1]
+def is_stop(step: int, stride: int = 1) -> bool:
+    return step in _RANKS and _RANKS[step] % stride == 0
+
+
+def stop_after(step: int, count: int = 1, stride: int = 1) -> int:
+    return STOPS[((bisect_right(STOPS, step) - 1) // stride + count) * stride]
 
 
 def stops_before(step: int) -> int:

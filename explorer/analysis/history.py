@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.cadence import is_stop, permanence
+from explorer.analysis.cadence import is_stop, permanence, stride_of
 from explorer.spec.run import RunSpec
 
 Floats = NDArray[np.float32]
@@ -102,12 +102,16 @@ class History:
         standing = [e for e in endings if e.status == "diverged" or e.step > reached]
         self.ending = min(standing, key=lambda ending: ending.step, default=None)
 
+    def stops_at(self, step: int) -> bool:
+        """Whether the run is measured there whoever is watching."""
+        return is_stop(step, stride_of(self.spec.task))
+
     def reported(self, last: int) -> dict[int, Measurement]:
         """The measurements at the stops up to `last`, and at `last`, in order.
 
         Any other step was measured only because somebody looked, or another model ended there.
         """
-        steps = sorted(s for s in self.measurements if s == last or (s < last and is_stop(s)))
+        steps = sorted(s for s in self.measurements if s == last or (s < last and self.stops_at(s)))
         return {step: self.measurements[step] for step in steps}
 
     def checkpoint_before(self, step: int) -> Checkpoint | None:

@@ -3,11 +3,13 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from explorer.analysis import trust
 from explorer.analysis.history import History
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.spec import fit, size
 from explorer.spec.run import RunSpec
+from explorer.spec.task import TaskSpec
 from explorer.tasks.registry import task_of
 
 SOLVED = 0.99  # the held-out accuracy at which a task counts as solved
@@ -21,6 +23,7 @@ class Tested:
     accuracy: float | None
     new_positions: float | None  # accuracy past the trained length
     cannot_run: str | None
+    uncertainty: float | None
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ class RunOutcome:
     steps_to_solve: int | None
     tests: dict[str, Tested]
     reason: str | None
-    final: float | None = None  # cached outcomes may lack it
+    final: float | None
+    uncertainty: float | None  # of the accuracy
+    flaw: str | None  # why its scores mislead
 
     @property
     def label(self) -> str:
@@ -61,11 +66,16 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
     """Of a run that has reached its last step, or ended before it."""
     ending = history.ended_by(steps)
     last = {} if ending else history.measurements[steps]
+
+    def uncertain_by(name: str, tested: TaskSpec | None = None) -> float | None:
+        return trust.uncertainty(last[name], spec.task, tested) if name in last else None
+
     tests = {
         name: Tested(
             last.get(TEST + name),
             last.get(TEST_NEW + name),
             cannot_test(spec.model, spec.task, tested) or None,
+            uncertain_by(TEST + name, tested),
         )
         for name, tested in spec.tests
     }
@@ -85,6 +95,8 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         tests=tests,
         reason=ending.reason if ending else None,
         final=last.get("final"),
+        uncertainty=uncertain_by("accuracy"),
+        flaw=trust.flaw_of(spec) or None,
     )
 
 

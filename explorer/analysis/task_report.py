@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from explorer.analysis import trust
 from explorer.layers.own.spec import own_layers
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
@@ -53,7 +54,7 @@ def report_on(experiment: Experiment) -> TaskReport:
         targets=_kind_of_targets(task),
         classes=len(task.classes),
         best_guess=baselines(spec).best_guess,
-        notes=[*data_notes(experiment), *peeking, *own],
+        notes=[*flaws(experiment), *data_notes(experiment), *peeking, *own],
         counted_losses=counting_baselines(spec),
     )
 
@@ -62,6 +63,19 @@ def _kind_of_targets(task: Task[TaskSpec]) -> str:
     if task.writes:
         return "next_token"
     return "sequence" if task.sequence else "per_row" if task.pooled else "per_position"
+
+
+def flaws(experiment: Experiment) -> list[str]:
+    """A sentence on each race whose scores mislead."""
+    found: dict[str, str] = {}
+    for entrant in entrants(experiment):
+        if flaw := trust.flaw_of(entrant.runs[0]):
+            found.setdefault(flaw, f'In "{entrant.variant}": {flaw}' if entrant.variant else flaw)
+    return list(found.values())
+
+
+def has_recorded_flaw(experiment: Experiment) -> bool:
+    return any(trust.has_recorded_flaw(entrant.runs[0]) for entrant in entrants(experiment))
 
 
 def data_notes(experiment: Experiment) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 _DETERMINING = (
     *("spec/*.py", "layers/**/*.py", "tasks/**/*.py", "nets/*.py", "training/*.py"),
     *("plugins/*.py", "training/examining/*.py"),
-    *(f"analysis/{name}.py" for name in ("cadence", "history", "outcome", "plan")),
+    *(f"analysis/{name}.py" for name in ("cadence", "history", "outcome", "plan", "trust")),
     "engine/work.py",
 )
 

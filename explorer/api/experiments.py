@@ -13,6 +13,8 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 from explorer.analysis.history import History
 from explorer.analysis.plan import cannot_take, checked
 from explorer.analysis.questions import ExampleResult, RunExample, example_of
+from explorer.analysis.task_report import has_recorded_flaw
+from explorer.analysis.trust import NOTICEABLE
 from explorer.api.arguments import expect, plain
 from explorer.api.writer import Writer
 from explorer.engine.race import Raced, race
@@ -21,6 +23,7 @@ from explorer.files.data_files import with_tables
 from explorer.files.experiments import save_experiment, to_data, to_toml
 from explorer.files.own_kinds import with_present_code
 from explorer.files.plugins import PLUGINS
+from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import SUFFIX, save_recording
 from explorer.files.sources import open_source
 from explorer.spec import edits
@@ -97,6 +100,8 @@ class Run(Writer):
         self.parameters: int = outcome.parameters
         self.loss: float | None = outcome.loss
         self.accuracy: float | None = outcome.accuracy
+        self.uncertainty: float | None = outcome.uncertainty
+        self.flaw: str | None = outcome.flaw
         self._spec, self._history, self._task = raced.spec, raced.history, task_of(raced.spec.task)
         self._outcome, self._last = outcome, raced.step
 
@@ -173,6 +178,10 @@ class Run(Writer):
 
     def __repr__(self) -> str:
         result = self.status if self.accuracy is None else f"accuracy {self.accuracy:.3f}"
+        if self.uncertainty and self.uncertainty > NOTICEABLE:
+            result += f" ± {self.uncertainty:.2f}"
+        if self.flaw:
+            result += f". {self.flaw}"
         return f"<Run {self._outcome.label!r}, seed {self.seed}, step {self.steps}: {result}>"
 
 
@@ -210,7 +219,10 @@ class Results:
         save_recording(_ending_in(path, SUFFIX), self._spec, self._histories)
 
     def __repr__(self) -> str:
-        return "\n".join([f"<Results of {self._spec.title!r}>", *map(repr, self.runs)])
+        lines = [f"<Results of {self._spec.title!r}>", *map(repr, self.runs)]
+        if has_recorded_flaw(self._spec):
+            lines.append("The recorded split is flawed. train(…, retrain=True) uses a sound one.")
+        return "\n".join(lines)
 
 
 def load(lesson_or_path: str | PathLike[str]) -> Experiment:
@@ -231,8 +243,12 @@ def train(
     seeds: int | None = None,
     device: str | None = None,
     workers: int | None = None,
+    retrain: bool = False,
 ) -> Results:
-    """Train every run in worker processes, and wait. Recorded runs go on from where they were."""
+    """Train every run in worker processes, and wait. Recorded runs go on from where they were.
+
+    With `retrain` they start again, on data that is prepared and split anew.
+    """
     try:
         workers = TypeAdapter(PositiveInt | None).validate_python(plain(workers))
     except ValidationError:
@@ -241,6 +257,9 @@ def train(
     if isinstance(experiment, Results):
         experiment = experiment.experiment
     given = experiment if isinstance(experiment, Experiment) else load(experiment)
+    expect(retrain, bool, "retrain is True or False")
+    if retrain:
+        given = Experiment(with_recorded_data(given._spec, None))
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
     spec = checked(edits.with_training(with_present_code(given._spec), **values))

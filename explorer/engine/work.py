@@ -119,7 +119,8 @@ class Work:
         try:
             report = self._slice(held)
         except Exception as error:
-            step = held.step + (held.measured == held.step or not is_stop(held.step))
+            at_stop = held.run.is_at_stop if held.run else is_stop(held.step)
+            step = held.step + (held.measured == held.step or not at_stop)
             step = min(step, held.goal.step) if held.goal else step
             ending = Ending("failed", step, _reason(error), isinstance(error, AbsentDeviceError))
             report = messages.Report(ticket, spec.key, held.step, ending=ending)
@@ -136,7 +137,7 @@ class Work:
         key = assignment.spec.key
 
         def due() -> bool:
-            return run.step == goal.step or (is_stop(run.step) and run.step != held.measured)
+            return run.step == goal.step or (run.is_at_stop and run.step != held.measured)
 
         with self.reporter.at(key, "training", held.step):
             run = held.run = held.run or Run(assignment.spec, assignment.checkpoint)

@@ -19,7 +19,7 @@ Settings = dict[str, Any]
 def task_settings(experiment: Experiment) -> list[Settings]:
     """Of the task, then what each test set changes, and then what each variant does."""
     overrides = (each.task for each in experiment.tests + experiment.variants)
-    return [dict(experiment.task), *overrides]
+    return [dict(vars(experiment.task)), *overrides]
 
 
 def with_task_settings(experiment: Experiment, settings: Sequence[Settings]) -> Experiment:
@@ -28,7 +28,7 @@ def with_task_settings(experiment: Experiment, settings: Sequence[Settings]) -> 
     owners = zip(experiment.tests + experiment.variants, others, strict=True)
     changed = [owner.but(task=each) for owner, each in owners]
     return experiment.but(
-        task=task if own == dict(task) else type(task).model_validate(own),
+        task=task if own == vars(task) else type(task).model_validate(own),
         tests=changed[: len(experiment.tests)],
         variants=changed[len(experiment.tests) :],
     )

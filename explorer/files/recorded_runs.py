@@ -11,7 +11,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
-from explorer.analysis.cadence import is_stop, permanence
+from explorer.analysis.cadence import permanence
 from explorer.analysis.history import Checkpoint, Ending, Floats, History
 from explorer.analysis.measures import measure
 from explorer.files.archives import ZIP_ERRORS, read_member
@@ -167,7 +167,7 @@ def read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
         for step, values in sorted(run.measurements.items()):
             known = {name: value for name, value in values.items() if _is_measure(name)}
             # Between stops, a loss that is not finite is left out.
-            if "accuracy" not in known or ("loss" not in known and is_stop(step)):
+            if "accuracy" not in known or ("loss" not in known and history.stops_at(step)):
                 raise ValueError(step)
             history.record(step, known, None)
     with reading(f"the weights of {label} cannot be read"):

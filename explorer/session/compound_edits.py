@@ -5,6 +5,7 @@ from typing import Any
 
 from explorer.analysis.diagnoses import Diagnosis
 from explorer.files.data_files import with_tables
+from explorer.files.recorded_data import with_recorded_data
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.match import match_size
@@ -39,6 +40,11 @@ def use_data(experiment: Experiment, task: TaskSpec) -> Experiment:
     if has_fixed_task(experiment):
         raise BadInputError("This lesson has fixed its task. Start a new race for other data.")
     return _with_task(experiment, task)
+
+
+def split_anew(experiment: Experiment) -> Experiment:
+    """Without the data of its recording, so that its models train again on today's split."""
+    return with_recorded_data(experiment, None)
 
 
 def has_fixed_task(experiment: Experiment) -> bool:

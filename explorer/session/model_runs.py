@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis import cadence, curves
+from explorer.analysis import cadence, curves, trust
 from explorer.analysis.curves import Curve
 from explorer.analysis.history import Ending, History
+from explorer.analysis.measures import TEST, format_value
 from explorer.analysis.questions import Question
 from explorer.engine.messages import Probe
 from explorer.spec import size
@@ -132,3 +133,18 @@ class ModelRuns:
 
     def value(self, name: str) -> float | None:
         return float(np.mean(values)) if (values := self.values(name)) else None
+
+    def uncertainty(self, name: str) -> float | None:
+        """Of a held-out share. Every seed is scored on the same rows, so more do not lessen it."""
+        value, spec = self.value(name), self.entrant.runs[0]
+        if value is None:
+            return None
+        if name.startswith(TEST):
+            return trust.uncertainty(value, spec.task, dict(spec.tests)[name.removeprefix(TEST)])
+        return trust.uncertainty(value, spec.task, None, name) if name in trust.SCORES else None
+
+    def score(self, name: str) -> str:
+        """A share in words, with its uncertainty where that is large: "52% ±9"."""
+        if (value := self.value(name)) is None:
+            return "–"
+        return format_value(value, share=True) + trust.plus_or_minus(self.uncertainty(name))

@@ -35,6 +35,7 @@ class Playback:
         self.resting = False  # stopped by itself, so it goes on when there is more to do
         self.pace: Pace = "watch"
         self._due = 0.0
+        self._stride = 1  # between the stops that all runs share
 
     @property
     def total(self) -> int:
@@ -52,6 +53,7 @@ class Playback:
         """Take up an edited experiment. If every run has changed, the race starts over."""
         known = {history.spec.key for track in self.tracks for history in track.histories}
         at_front, self.tracks, self.aim = self.position >= self.front, tracks, None
+        self._stride = max(cadence.stride_of(track.entrant.task) for track in tracks)
         if not any(h.spec.key in known for track in tracks for h in track.histories):
             # Runs that an undo brings back are still in memory, and come back at once.
             self.position = self.front = self._reached()
@@ -121,7 +123,9 @@ class Playback:
         wanted = self.position if self.aim is None else self.aim
         ahead = max(self.front, wanted)
         if self.playing and self.pace == "full":
-            ahead = max(ahead, min(self.limit, cadence.stop_after(self.position, _LEAD)))
+            ahead = max(
+                ahead, min(self.limit, cadence.stop_after(self.position, _LEAD, self._stride))
+            )
         goals = [(spec, Goal(step)) for spec, step in stopping_at if step <= ahead]
         for track in self.tracks:
             last, shown = track.entrant.steps, track.history(self.seed)
@@ -131,7 +135,7 @@ class Playback:
             for history in track.histories:
                 goal = soon if _serves(history, shown, here.step) else here
                 # On the way to a later stop, every stop before it is measured too.
-                passes = goal.step not in history.measurements and cadence.is_stop(goal.step)
+                passes = goal.step not in history.measurements and history.stops_at(goal.step)
                 if passes or _serves(history, shown, goal.step):
                     goal = later
                 goals.append((history.spec, goal))
@@ -155,7 +159,7 @@ class Playback:
     def _next(self) -> int:
         """The next stop, passing over those whose weights have been thinned away."""
         step = self.position
-        while (step := cadence.stop_after(step)) < self.limit:
+        while (step := cadence.stop_after(step, 1, self._stride)) < self.limit:
             measured = (
                 track.entrant.last_by(step) in history.measurements or history.ended_by(step)
                 for track in self.tracks

@@ -37,11 +37,10 @@ def _settings_key(task: TaskSpec, tested: TaskSpec | None = None) -> str:
 def _data_key(task: TaskSpec, tested: TaskSpec | None = None) -> str:
     """Data from a file is known by what was prepared from it, since a recording keeps only that."""
     prepared = task.data_as_prepared(tested)
-    if prepared is None:
-        return _settings_key(task, tested)
-    if isinstance(task, FromFile):
-        return _digest([prepared.digest, task.examples, task.label_noise])
-    return _digest([prepared.digest, _settings_key(task, tested)])
+    digest = prepared and prepared.digest  # a test set that no model can run on has none
+    if isinstance(task, FromFile) and (tested or task).kind == task.kind:
+        return _digest([digest, task.examples, task.label_noise])
+    return _digest([digest, _settings_key(task, tested)])
 
 
 @dataclass(frozen=True, eq=False)

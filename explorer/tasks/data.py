@@ -11,7 +11,7 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.hashing import fingerprints
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import HELD_OUT_ROWS, Sampled, least_rows, quick_rows, rows_at_length
-from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Task, by_length
+from explorer.tasks.task import OTHER_FORM, PAD, UNSCORED, Batch, Ints, Random, Task, by_length
 
 _ATTEMPTS = 200
 # Each use of randomness has its own stream, so that none can disturb another.
@@ -62,7 +62,7 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     trained = task_of(spec)
     task = tested_task_of(spec, tested) if tested else trained
     if tested and (tested.own_model or _form(trained) != _form(task)):
-        raise CannotTestError("its inputs or answers have another form than in training")
+        raise CannotTestError(OTHER_FORM)
     if (not tested or task.is_test) and task.own_held_out is not None:
         return task.own_held_out
     if task.splits_itself:

@@ -26,6 +26,7 @@ PAD = -1  # a token past the end of a short row
 UNSCORED = -1  # a target that does not count
 CUE, SOURCE = 1, 2  # an input that says where to look; an input that holds the answer
 HELD_OUT_SHARE = 0.2
+OTHER_FORM = "its inputs or answers have another form than in training"  # said of a test set
 SWAPS = 4  # other tokens tried at each position, for the influence map
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.analysis.cadence import is_stop
+from explorer.analysis.cadence import is_stop, stride_of
 from explorer.analysis.history import Checkpoint, Ending, History, Measurement
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.spec.run import RunSpec
@@ -28,7 +28,7 @@ class Run(LoadedModel):
         super().__init__(spec)
         self.taped = TapedGradients(self)
         self.optimiser = Optimiser(self.weights, spec.training)
-        self.step = 0
+        self.step, self._stride = 0, stride_of(spec.task)
         self.ending: Ending | None = None
         self.sums: defaultdict[str, float] = defaultdict(float)
         parts = [_part(name) for name, _ in self.network.named_parameters()]
@@ -42,11 +42,15 @@ class Run(LoadedModel):
             self.sums.update(checkpoint.sums)
         self._gradient: Tensor | None = None
 
+    @property
+    def is_at_stop(self) -> bool:
+        return is_stop(self.step, self._stride)
+
     def advance(self) -> None:
         """Take one training step, or end the run if it has diverged."""
         started = time.perf_counter()
         training, step = self.spec.training, self.step + 1
-        if is_stop(self.step):
+        if self.is_at_stop:
             self.sums = defaultdict(float, seconds=self.sums["seconds"])
         gradient, measured = self.differentiate(self.next_batch())
         if not (measured["train_loss"] < DIVERGED_LOSS and math.isfinite(measured["gradient"])):
@@ -109,7 +113,7 @@ class Run(LoadedModel):
         with self.steadied(self.step):
             found |= measure_held_out(self)
         finite = {name: value for name, value in found.items() if math.isfinite(value)}
-        if is_stop(self.step) and not (found["loss"] < DIVERGED_LOSS and finite == found):
+        if self.is_at_stop and not (found["loss"] < DIVERGED_LOSS and finite == found):
             self._diverge(self.step, found["loss"])
             return None
         return finite
@@ -166,7 +170,7 @@ def train_run(spec: RunSpec, steps: int, *, snapshots: bool = False) -> History:
         run, history = Run(spec), History(spec)
         while not run.ending:
             last = run.step == steps
-            if (last or is_stop(run.step)) and (measurement := run.measure()):
+            if (last or run.is_at_stop) and (measurement := run.measure()):
                 weights = to_numpy(run.weights) if snapshots or last else None
                 history.record(run.step, measurement, weights)
             if last or run.ending:

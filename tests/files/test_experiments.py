@@ -88,7 +88,7 @@ def test_the_message_names_the_model_the_layer_the_field_and_the_fix(complaint):
             "at least 2",
         ),
         ({"rest": "format =\u00a01"}, "line 1", "non-breaking spaces"),
-        ({"rest": "format = 2"}, "format", "Install a newer one"),
+        ({"rest": "format = 3"}, "format", "Install a newer one"),
         ({"rest": "title = “Mine”"}, "line 1", "straight quotes"),
         ({"rest": "format = 0x" + "f" * 9000}, "TOML", "too large"),
         ({"rest": "title" + ".a" * 2000 + " = 1"}, "TOML", "nested too deeply"),
@@ -156,6 +156,7 @@ _PLAIN = st.recursive(
     max_leaves=3,
 )
 _SAMPLE = tomllib.loads((SAMPLES / "format-1.toml").read_text())
+_SAMPLE["format"] = 2
 _SAMPLE["variants"] = _SAMPLE["variants"][:2]
 
 
@@ -182,7 +183,7 @@ def test_any_damage_gives_a_runnable_experiment_or_a_message(random, values):
         outcome = str(error)
     else:
         outcome = entrants(experiment)[0].runs[0].key
-        assert parse_experiment(to_toml(experiment)) == experiment
+        assert parse_experiment(to_toml(experiment)) == experiment.but(format=2)
     assert outcome
     assert "pydantic" not in outcome
 
@@ -210,7 +211,7 @@ def test_what_is_saved_reads_back_whatever_the_file_held_before(models, task, ti
 
 COMMENTED = """\
 # For Tuesday's class.
-format = 1
+format = 2
 
 [task]
 kind = "lookup"

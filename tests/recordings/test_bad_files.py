@@ -66,8 +66,8 @@ def test_one_wrong_bit_in_the_weights_is_noticed(load, small_bytes, members):
 
 
 def test_a_newer_format_asks_for_a_newer_app(load):
-    with pytest.raises(BadInputError, match=r"format 2.*Install a newer one"):
-        load({"recording.json": '{"format": 2, "anything": []}'})
+    with pytest.raises(BadInputError, match=r"format 3.*Install a newer one"):
+        load({"recording.json": '{"format": 3, "anything": []}'})
 
 
 @pytest.mark.parametrize(

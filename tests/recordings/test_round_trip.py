@@ -142,7 +142,8 @@ def test_a_table_travels_without_its_folder(tmp_path, path):
     save_recording(path, experiment, [history])
     (tmp_path / "données.csv").unlink()
     source = open_source(str(path))
-    assert source.experiment.task == experiment.task.but(file="données.csv")
+    assert source.experiment.task.file == "données.csv"
+    assert source.experiment.task.contents == experiment.task.contents
     assert source.histories[0].spec.key == history.spec.key
     assert tmp_path.name.encode() not in path.read_bytes()
 

@@ -21,7 +21,7 @@ KEYED = SIZED | {"keys": 0}
 
 
 def defaults(spec, *ignored):
-    return spec().model_dump(exclude={"kind", *ignored})
+    return spec().model_dump(exclude={"kind", "recorded_data", *ignored})
 
 
 def test_the_defaults_of_the_smallest_file():
@@ -69,7 +69,7 @@ def test_the_defaults_of_the_smallest_file():
     }
     assert found.pop("task")["examples"] == 0
     assert found == {
-        "format": 1,
+        "format": 2,
         "title": "Untitled experiment",
         "description": "",
         "race_name": "Main",
@@ -135,18 +135,19 @@ def leaves(data, path=()):
         yield from leaves(value, (*path, key))
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("format-1*.toml")))
+@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("format-*.toml")))
 def test_the_stored_samples_open_with_every_value_in_its_place(name):
     found = dict(leaves(to_data(load_experiment(SAMPLES / name))))
-    for path, value in leaves(tomllib.loads((SAMPLES / name).read_text())):
+    for path, value in leaves(tomllib.loads((SAMPLES / name).read_text()) | {"format": 2}):
         assert found[path] == (str(SAMPLES / value) if path[-1] == "file" else value)
 
 
 def test_the_stored_samples_use_every_field():
-    samples = [load_experiment(path) for path in SAMPLES.glob("format-1*.toml")]
+    samples = [load_experiment(path) for path in SAMPLES.glob("format-*.toml")]
     used = {key for sample in samples for path, _ in leaves(to_data(sample)) for key in path}
     specs = Experiment, TestSet, Variant, Model, Training, Change, *LAYERS.values(), *TASKS.values()
-    assert {name for spec in specs for name in spec.model_fields} - used == {"lesson"}
+    unused = {name for spec in specs for name in spec.model_fields} - used
+    assert unused == {"lesson", "recorded_data"}  # lessons and recordings have samples of their own
 
 
 @pytest.mark.parametrize("spec", [Model, Training, *LAYERS.values(), *TASKS.values()])

@@ -118,10 +118,9 @@ _TRAIN = table(*(f"{a} {b},{a == 'stale'}" for a in ("warm", "stale") for b in (
 _TEST = table("buns warm,False", "pies stale,True", "warm scones,False")
 
 
-@pytest.mark.parametrize(("settings", "rows"), [({}, 2), ({"header": True}, 3)])
-def test_a_new_word_in_a_test_set_is_named_and_costs_at_most_its_row(settings, rows):
-    trained, tested = (task("table", contents=text, **settings) for text in (_TRAIN, _TEST))
-    assert len(held_out(trained, tested)) == rows
+def test_a_new_word_in_a_test_set_is_named_and_costs_no_row():
+    trained, tested = (task("table", contents=text) for text in (_TRAIN, _TEST))
+    assert len(held_out(trained, tested)) == 3
     assert '"scones"' in " ".join(as_a_test(trained, tested).notes)
 
 
@@ -143,23 +142,20 @@ _WORDS = ["cat", "dog", "tree", "book", "lamp", "door"]
 
 
 @pytest.mark.parametrize(
-    ("rows", "tokens", "classes", "words"),
+    "rows",
     [
-        ([f"{w},{w}s" for w in _WORDS], 13, 6, 'targets = "sequence"'),
-        (_CODONS, 4, 10, 'targets = "per_row"'),
-        ([f".{w},{w}." for w in _WORDS], 14, 14, "moved by one"),
-        (["a b,good", "b a,Good", "a a,bad"], 2, 3, "separate classes"),
-        (["text,rating", *(f"a {n},{n % 2}" for n in range(8))], 10, 3, "old header"),
-        (["👍🏽x,a", "x👍🏽x,bb", "xx,a", "x,bb"], 3, 2, "cut into several tokens"),
-        ([f"{w},yes sir" for w in _WORDS], 13, 1, "nothing to learn"),
+        [f"{w},{w}s" for w in _WORDS],
+        _CODONS,
+        [f".{w},{w}." for w in _WORDS],
+        ["a b,good", "b a,Good", "a a,bad"],
+        ["👍🏽x,a", "x👍🏽x,bb", "xx,a", "x,bb"],
+        [f"{w},yes sir" for w in _WORDS],
     ],
-    ids=range(7),
+    ids=range(6),
 )
-def test_a_table_of_format_1_is_read_as_it_was_with_a_warning(rows, tokens, classes, words):
-    """The counts are those of the first release, on which recorded weights depend."""
-    made = read(table(*rows))
-    assert (made.shape.vocabulary, made.shape.classes) == ((tokens,), classes)
-    assert words in " ".join(made.notes)
+def test_the_words_of_a_header_do_not_choose_how_its_rows_are_read(rows):
+    one, other = (read("\n".join([header, *rows])) for header in ("input,target", "text,label"))
+    assert one.prepared.digest == other.prepared.digest
 
 
 def test_a_target_that_is_the_input_moved_by_one_gets_the_caution_of_a_next_token_task():

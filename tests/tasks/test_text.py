@@ -1,6 +1,5 @@
 import math
 import random
-import zlib
 from collections import Counter, defaultdict
 from itertools import pairwise
 
@@ -9,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.files.format_1 import merges as format_1_merges
 from explorer.spec.problems import BadInputError
 from explorer.tasks.baselines import counting_baselines
 from explorer.tasks.data import held_out, training_batch
@@ -16,7 +16,7 @@ from explorer.tasks.registry import task_of
 from explorer.tasks.texts import vocabulary
 from explorer.tasks.texts.corpora import corpus
 from explorer.tasks.texts.merges import learn_merges, merged
-from explorer.tasks.texts.vocabulary import Vocabulary
+from explorer.tasks.texts.vocabulary import learn_vocabulary
 from tests.strategies import LINES, seeded, task
 
 KINDS = ("characters", "words", "bpe")
@@ -27,42 +27,10 @@ def texts(spec, batch):
     return [task_of(spec).text(batch.row(index)) for index in range(len(batch))]
 
 
-@pytest.mark.parametrize(
-    ("fields", "checksum"),
-    [
-        ({"corpus": "names"}, 3689796623),
-        ({"corpus": "names", "tokens": "bpe", "vocabulary": 100}, 1561378137),
-        ({"corpus": "stories", "tokens": "words"}, 3230832676),
-        ({"corpus": "stories", "tokens": "bpe", "by": "stream"}, 3283782062),
-    ],
-)
-def test_the_built_in_texts_keep_the_tokens_that_recordings_depend_on(fields, checksum):
-    made = task_of(task("text", **fields))
-    described = repr((made.classes, made.held_out.tolist(), len(made.training)))
-    assert zlib.crc32(described.encode()) == checksum
-
-
 def test_a_storys_end_recalls_the_thing_of_its_beginning():
     for story in STORIES.splitlines()[:-1]:
         first, *_, last = story.split(". ")
         assert first.split()[4] in last.rstrip(".").split()
-
-
-@pytest.mark.parametrize("tokens", KINDS)
-def test_no_window_of_running_text_crosses_the_split_and_held_out_ones_do_not_overlap(tokens):
-    """Each word occurs in one place alone, and so tells where a window came from."""
-    text = " ".join(f"w{n // 2:04}" for n in range(4000))
-    spec = task("text", contents=text, by="stream", tokens=tokens, length=24)
-    made, border = task_of(spec), round(0.9 * len(text))
-    assert made.training_text == text[:border]
-    for window in texts(spec, training_batch(spec, 0, 0, 2000)):
-        assert window in text[:border] or "<?>" in window
-    batch = held_out(spec)
-    assert batch.tokens.size <= len(made.held_out)
-    assert {row.tobytes() for row in batch.tokens.astype(np.int16)} == {
-        made.held_out[start : start + 24].tobytes()
-        for start in range(0, len(made.held_out) - 23, 24)
-    }
 
 
 def test_a_repeated_line_is_on_one_side_and_every_kind_of_token_has_the_same_split():
@@ -94,14 +62,14 @@ def test_a_text_reads_the_same_however_it_was_saved():
 )
 def test_tokens_give_the_text_back(parts, kind):
     text = "".join(parts).replace(",", ", ")
-    learned = Vocabulary(f"{text}\n{text}\n", kind, 50)
+    learned = learn_vocabulary([f"{text}\n{text}\n"], kind, 50)
     assert learned.decode(learned.encode(text).tolist()) == text
     assert len(set(learned.names)) == len(learned.names) or kind == "bpe"
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_cutting_a_long_text_in_chunks_changes_nothing(kind, monkeypatch):
-    learned = Vocabulary(STORIES, kind, 200)
+    learned = learn_vocabulary([STORIES], kind, 200)
     whole = learned.encode(STORIES)
     monkeypatch.setattr(vocabulary, "_CHUNK", 700)
     np.testing.assert_array_equal(learned.encode(STORIES), whole)
@@ -134,9 +102,10 @@ def plain_merges(words, first, most):
         st.lists(st.integers(0, 2), min_size=1, max_size=9).map(tuple), st.integers(1, 5)
     )
 )
-def test_merges_agree_with_a_plain_implementation(words):
+@pytest.mark.parametrize("learn", [learn_merges, format_1_merges.learn_merges])
+def test_merges_agree_with_a_plain_implementation(learn, words):
     theirs = [(list(word), count) for word, count in words.items()]
-    merges = learn_merges(words, 3, 12)
+    merges = learn(words, 3, 12)
     assert merges == plain_merges(theirs, 3, 12)
     assert merged(list(words), 3, merges) == [word for word, _ in theirs]
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from explorer.analysis.task_report import data_notes, scored_on
+from explorer.analysis.task_report import data_notes, flaws, scored_on
 from explorer.files.importing import Reading
 from explorer.session import compound_edits
 from explorer.session.importer import Offer
@@ -204,7 +204,7 @@ class ImportSheet(Sheet):
         else:
             self.preview.show_message("Reading…")
         if race := offer and offer.race:
-            task, notes = task_of(race.task), data_notes(race)
+            task, notes = task_of(race.task), [*flaws(race), *data_notes(race)]
             self.summary.say(f"{task.explanation} Scores will rest on {scored_on(race.task)}.")
             more = f" And {len(notes) - _MOST_NOTES} more: point here." * (len(notes) > _MOST_NOTES)
             self.notes.say("\n".join(notes[:_MOST_NOTES]) + more, "warn")

@@ -22,7 +22,7 @@ from explorer.tasks.tables.examples import Examples, tidy
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
 from explorer.tasks.tables.numbering import number, numbered_as
 from explorer.tasks.tables.warnings import is_moved_by_one, warnings
-from explorer.tasks.task import Task
+from explorer.tasks.task import OTHER_FORM, Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
 Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
@@ -129,9 +129,13 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedRows):
         return recorded
     trained = _prepared(spec)
-    examples = read_table(_as_in_training(tested, trained))[0]
+    try:
+        examples = read_table(_as_in_training(tested, trained))[0]
+    except BadInputError:
+        read_table(tested)  # raises too, if the fault lies in its file alone
+        raise CannotTestError(OTHER_FORM) from None
     if examples.cuts.targets != trained.form:
-        raise CannotTestError("its inputs or answers have another form than in training")
+        raise CannotTestError(OTHER_FORM)
     numbered = numbered_as(examples, trained.tokens, trained.classes, trained.likeness)
     listing, notes = numbered.listing, [*examples.notes, *numbered.notes]
     if not listing.inputs:

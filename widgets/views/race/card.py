@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from explorer.analysis import trust
 from explorer.analysis.diagnoses import sees_the_answer
 from explorer.analysis.questions import ExampleResult, Inside, RunExample, Write
 from explorer.analysis.task_report import scored_on
@@ -161,9 +162,16 @@ class Card(Box):
         value, model = runs.value(name), runs.model
         score = percent(None) if value is None else lead + words(value)
         score = runs.endings[0][1].status if runs.stopped else score
-        self.heading.show_content(model.name, model.colour, standing or score, *details)
+        unsure = "" if standing else trust.plus_or_minus(runs.uncertainty(name)).strip()
+        widest = trust.plus_or_minus(
+            None if frame.text else trust.uncertainty(0.5, frame.task.spec)
+        )
+        self.heading.widest_unsure = widest.strip()
+        self.heading.show_content(model.name, model.colour, standing or score, unsure, *details)
         values = ", ".join(map(words, runs.values(name)))
         measured = f"Held-out {name} of each seed, on {scored_on(frame.task.spec)}: {values}"
+        if unsure:
+            measured += f"\n{unsure}: on so few rows, the true score may be this many points off."
         explain(self.heading, f"{model.name}\n{measured}\n{mixing}")
 
     def _make_causal(self) -> None:

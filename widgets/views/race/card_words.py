@@ -106,8 +106,8 @@ class CardWords:
         """The scores that the headline figure must not be taken for."""
         facts = []
         if runs.model.decoder:
-            whole, forced = percent(runs.value("whole")), percent(runs.value("forced"))
-            tokens = percent(runs.value("accuracy"))
+            whole, forced = runs.score("whole"), runs.score("forced")
+            tokens = runs.score("accuracy")
             all_three = f"Tokens {tokens} · whole answers {whole} · teacher-forced tokens {forced}"
             facts.append("" if frame.task.pooled else all_three)  # with one answer, they agree
         if frame.task.generates and result and self._tells("generated"):
@@ -125,5 +125,5 @@ class CardWords:
             :3
         ]:
             refused = cannot_test(spec.model, spec.task, tested)
-            tests.append(f"{name}: {'cannot run' if refused else percent(runs.value(TEST + name))}")
+            tests.append(f"{name}: {'cannot run' if refused else runs.score(TEST + name)}")
         return "\n".join(filter(None, [*facts, " · ".join(tests)]))

@@ -1,0 +1,79 @@
+"""Writing an experiment's tables anew, with only the rows and columns that its tasks read."""
+
+import csv
+import io
+from collections import defaultdict
+
+from explorer.files.data_files import Settings, task_settings, with_task_settings
+from explorer.files.recorded_data import races
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import plain_word
+from explorer.spec.task import TaskSpec
+from explorer.tasks.kinds.table import TableSpec, columns_of
+
+_READING = ("contents", "separator", "header")  # the settings that decide a table's cells
+Names = dict[str, str]  # of the columns that are the "input" and the "target"
+
+
+class _Table:
+    """Its header names each column as the settings do, so that nothing is left to guess."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, int] = {}  # by name: which of the file's it is
+        self._cells: defaultdict[int, dict[int, str]] = defaultdict(dict)  # by line and column
+
+    def take(self, spec: TableSpec, wanted: Names) -> Names:
+        """Take in what a task reads. Its columns get the `wanted` names, if those are free."""
+        columns, names = columns_of(spec), {}
+        for pair in columns.pairs:
+            self._cells[pair.line] |= {columns.input: pair.input, columns.target: pair.target}
+        for role, column in (("input", columns.input), ("target", columns.target)):
+            name = wanted.get(role) or columns.names[column][:60]
+            if not name or name.isdecimal():
+                name = f"column {column + 1}"
+            taken = {plain_word(each) for each, own in self._columns.items() if own != column}
+            while plain_word(name) in taken:
+                name += "'"
+            self._columns[name], names[role] = column, name
+        return names
+
+    def text(self) -> str:
+        """Rows stay on their lines where the header leaves room, since notes name them by those."""
+        stream = io.StringIO()
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(self._columns)
+        for line in range(1 if 1 in self._cells else 2, max(self._cells, default=0) + 1):
+            row = self._cells.get(line)
+            writer.writerow([row.get(x, "") for x in self._columns.values()] if row else [])
+        return stream.getvalue()
+
+
+def with_columns_in_use(experiment: Experiment) -> Experiment:
+    """A variant inherits its columns' names from the task, and a test set from each race."""
+    given = task_settings(experiment)
+    changed = [dict(own) for own in given]
+    tables: dict[tuple[object, ...], _Table] = defaultdict(_Table)
+    holders: dict[int, _Table] = {}  # by place in the settings
+
+    def take(place: int, spec: TaskSpec, inherited: Names) -> Names:
+        if not isinstance(spec, TableSpec):
+            return {}
+        own: Settings = given[place]
+        table = tables[tuple(getattr(spec, name) for name in _READING)]
+        if not own.keys().isdisjoint(_READING):
+            table = holders.setdefault(place, table)
+        names = table.take(spec, {role: x for role, x in inherited.items() if role not in own})
+        for role, name in names.items():
+            if role in own or name != inherited.get(role):
+                changed[place][role] = name
+        return names
+
+    main = take(0, experiment.task, {})
+    first_variant = 1 + len(experiment.tests)
+    for index, race in enumerate(races(experiment)):
+        names = take(first_variant + index - 1, race.task, main) if index else main
+        for place, tested in enumerate(race.tests.values(), 1):
+            take(place, tested, names)
+    for place, table in holders.items():
+        changed[place] |= {"contents": table.text(), "separator": ",", "header": True}
+    return with_task_settings(experiment, changed)

@@ -15,6 +15,7 @@ from explorer.files.importing import Data, is_data
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, resolve
 from explorer.files.sources import open_source
+from explorer.processes.signals import ENDINGS
 from explorer.processes.worker_process import WorkerProcess
 from explorer.session.document import State
 from explorer.session.preferences import Preferences
@@ -23,7 +24,6 @@ from explorer.session.session import Session
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from widgets.kit.application import NO_DISPLAY, application, has_display
-from widgets.kit.signals import ENDINGS
 
 if TYPE_CHECKING:
     from widgets.shell.window import Window

@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from explorer.processes.signals import signals_held
 from explorer.spec.views import SceneView
 from explorer.system import VERSION
-from widgets.kit.signals import signals_held
 
 app = typer.Typer(
     name="attention-explorer",
@@ -54,6 +54,10 @@ Workers = Annotated[
 ]
 Where = Annotated[Device | None, Option(case_sensitive=False, help="Where to compute.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Force = Annotated[
+    bool,
+    Option("--force", help="Replace the file even if that loses what it holds. Never an input."),
+]
 Plugins = Annotated[
     list[Path] | None,
     Option("--plugin", metavar="FILE.py", help="Your own layers or tasks; repeatable."),
@@ -111,6 +115,7 @@ def train(
     device: Where = None,
     json: Json = False,
     out: Annotated[Path | None, Option(metavar="FILE.attx", help="Save a recording.")] = None,
+    force: Force = False,
     plugin: Plugins = None,
 ) -> int:
     """Train without a window, and print the results."""
@@ -118,7 +123,7 @@ def train(
     from explorer.commands.train import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
-    return run(source, training, workers=workers, as_json=json, out=out)
+    return run(source, training, workers=workers, as_json=json, out=out, force=force)
 
 
 @app.command()
@@ -156,6 +161,7 @@ def check(
         list[Path] | None, Option(metavar="FILE", help="A challenge to judge against; repeatable.")
     ] = None,
     csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the marks.")] = None,
+    force: Force = False,
     seconds: Annotated[
         float | None,
         Option(metavar="N", help="The time limit for each; 60 for a hand-in if absent."),
@@ -171,6 +177,7 @@ def check(
         {"seed": seed, "seeds": seeds},
         originals=original or [],
         marks=csv,
+        force=force,
         seconds=seconds,
         workers=workers,
         as_json=json,
@@ -187,6 +194,7 @@ def export(
     step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
     workers: Workers = None,
     scenes: Annotated[bool, Option("--scenes", help="The lesson's screens, as slides.")] = False,
+    force: Force = False,
     plugin: Plugins = None,
 ) -> int:
     """Write a figure, slides, a handout, the measurements, or a model as a script."""
@@ -194,11 +202,19 @@ def export(
     from explorer.commands.export import DATA_SUFFIXES, run
 
     if to.suffix.lower() in DATA_SUFFIXES and not scenes:
-        return run(source, to, model=model, seed=seed, step=step, workers=workers)
+        return run(source, to, model=model, seed=seed, step=step, workers=workers, force=force)
     from widgets.export.command import run as draw
 
     return draw(
-        source, to, view=view, model=model, seed=seed, step=step, workers=workers, scenes=scenes
+        source,
+        to,
+        view=view,
+        model=model,
+        seed=seed,
+        step=step,
+        workers=workers,
+        scenes=scenes,
+        force=force,
     )
 
 

@@ -10,7 +10,8 @@ from typing import Any
 from explorer.commands import check_report as report
 from explorer.commands.check_report import Row
 from explorer.commands.check_sources import Sorted, sort_out
-from explorer.commands.destination import writable
+from explorer.commands.destination import is_taken, writable
+from explorer.commands.marks import marks_csv, spare_marks
 from explorer.commands.terminal import print_json, print_lines, progress_bar
 from explorer.engine.batch import wait_until_idle
 from explorer.engine.engine import Engine
@@ -37,20 +38,23 @@ def run(
     seconds: float | None = None,
     workers: int | None = None,
     as_json: bool = False,
+    force: bool = False,
 ) -> int:
     if seconds is not None and not seconds > 0:
         raise BadInputError(f"--seconds must be more than 0, not {seconds:g}.")
     given = sort_out(sources, originals, marks and marks.expanduser())
-    read = [file for source in given.originals.values() for file in source.files]
-    marks = marks and writable(marks, [".csv"], read)
+    marks = marks and writable(marks, [".csv"], given.files)
     lessons = [
         Row(name, with_training(x.experiment, **training), x.experiment.lesson or Lesson())
         for name, x in given.lessons.items()
     ]
     homework, origins = _homework(given, training)
+    if marks and not force:
+        spare_marks(marks, [row for row in homework if row.experiment])
     for row in (row for row in lessons + homework if row.experiment):
         row.errors = [_NOT_REACHED]
-    interrupted, replacing = False, bool(marks and marks.exists())
+    replacing = bool(marks and is_taken(marks))
+    interrupted, refusal = False, ""
     try:
         with Engine(workers, snapshots=False) as engine:
             for row in lessons:
@@ -61,7 +65,7 @@ def run(
                 _train(engine, row, seconds or HAND_IN_SECONDS, everything=False)
                 # After each, so that none is lost; but earlier marks give way only to a full set.
                 if marks and (row is homework[-1] or not replacing):
-                    write_atomically(marks, report.marks_csv(homework))
+                    refusal = _write_marks(marks, homework, force=force)
                 print_lines(report.hand_in_lines(row), sys.stderr if as_json else sys.stdout)
     except KeyboardInterrupt:
         interrupted = True
@@ -75,7 +79,20 @@ def run(
         for row in (row for row in homework if _NOT_REACHED in row.errors):
             print_lines(report.hand_in_lines(row))
         print_lines(report.summary_lines(lessons, homework, origins))
+    if refusal:
+        raise BadInputError(refusal)
     return 130 if interrupted else int(not all(row.passed for row in lessons + homework))
+
+
+def _write_marks(marks: Path, homework: Sequence[Row], *, force: bool) -> str:
+    """Returns why it was not written: a hand-in ran out of time, or the sheet was just edited."""
+    try:
+        if not force:
+            spare_marks(marks, [row for row in homework if row.verdicts])
+    except BadInputError as error:
+        return str(error)
+    write_atomically(marks, marks_csv(homework))
+    return ""
 
 
 def _homework(given: Sorted, training: Mapping[str, Any]) -> tuple[list[Row], dict[str, str]]:

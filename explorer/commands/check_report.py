@@ -1,13 +1,10 @@
-"""What `check` found, as text, as JSON and as a sheet of marks."""
+"""What `check` found, as text and as JSON."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from explorer.commands.terminal import print_table
-from explorer.export.table import inert
 from explorer.lessons.claims import Verdict
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
@@ -115,28 +112,3 @@ def _data(row: Row) -> dict[str, Any]:
         for verdict in row.verdicts
     ]
     return {"name": row.name, "passed": row.passed, "claims": claims, "errors": row.errors}
-
-
-def marks_csv(homework: Sequence[Row]) -> bytes:
-    """With a byte-order mark, without which Excel garbles the students' names."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(
-        (
-            "student",
-            "file",
-            "challenge",
-            "result",
-            "held",
-            "claims",
-            "original",
-            "details",
-            "answer",
-        )
-    )
-    for row in homework:
-        lesson, details = row.lesson, "\n".join(row.details)
-        counts = (row.held, len(row.verdicts)) if row.verdicts else ("", "")
-        cells = lesson.student, row.name, lesson.challenge, row.result, *counts, row.original
-        writer.writerow(inert(str(cell)) for cell in (*cells, details, lesson.answer))
-    return text.getvalue().encode("utf-8-sig", errors="replace")

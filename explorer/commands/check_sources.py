@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explorer.analysis.plan import with_models_at_hand
+from explorer.commands.destination import is_taken
+from explorer.commands.marks import is_marks
 from explorer.files.disk import same_file
 from explorer.files.experiments import naming
 from explorer.files.presets import is_file, presets, resolve
@@ -23,6 +25,13 @@ class Sorted:
     hand_ins: list[HandIn] = field(default_factory=list)
     originals: dict[str, Source] = field(default_factory=dict)  # the teacher's own, by challenge
     skipped: dict[str, str] = field(default_factory=dict)  # lessons, and why
+
+    @property
+    def files(self) -> list[Path]:
+        """All that was read, or was handed in."""
+        sources = [*self.lessons.values(), *self.originals.values()]
+        handed_in = [name for each in self.hand_ins for name in (each.name, *each.attachments)]
+        return [*(file for source in sources for file in source.files), *map(Path, handed_in)]
 
     def add_original(self, source: Source) -> None:
         if not (challenge := _challenge(source)):
@@ -50,7 +59,9 @@ def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None
             found.lessons[name] = _lesson(name)
         elif not (names[1:] and is_litter(path.name)):
             paths[name] = path
-    ignored = [*(source.path for source in found.originals.values()), *filter(None, [marks])]
+    ignored = [source.path for source in found.originals.values()]
+    if marks and (is_marks(marks) or not is_taken(marks)):
+        ignored.append(marks)
     singles = [path for path in paths.values() if not holds_several(path)]
     doubtful: dict[str, HandIn] = {}
     for name, path in paths.items():

@@ -1,24 +1,28 @@
-"""Finding out before training whether its result can be saved."""
+"""Finding out before training whether its result can be saved, and whether that would lose work."""
 
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from explorer.files.disk import cannot_save, draft_of, spare
+from explorer.files.disk import cannot_save, draft_of, read_bytes, spare
+from explorer.files.plugins import PLUGINS
+from explorer.files.seal import is_sealed
 from explorer.spec.problems import BadInputError
 
 DATA_SUFFIXES = (".csv", ".py")  # the exports that need no drawing
+NOT_OURS = "this command did not write it, or it has been edited since"
+_LARGEST_EXPORT = 10**9
 
 
 def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> Path:
     """The path with any "~" spelt out, if a file of one of these kinds can be made there.
 
-    It may not be one of the `inputs`, the files that the work is read from.
+    It may not be a plug-in, nor one of the `inputs`, the files that the work is read from.
     """
     if path.suffix.lower() not in suffixes:
         wanted = ("one of " if len(suffixes) > 1 else "") + " ".join(suffixes)
         raise BadInputError(f"{path}: the name must end in {wanted}.")
-    spare(Path(os.path.expanduser(path)), inputs)
+    spare(Path(os.path.expanduser(path)), [*inputs, *PLUGINS.files])
     try:
         target = path.expanduser().resolve()
         if target.exists() and not target.is_file():
@@ -31,3 +35,28 @@ def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> P
     except (OSError, ValueError, RuntimeError) as error:
         raise cannot_save(path, error) from None
     raise BadInputError(f"{path}: it cannot be saved: {reason}.")
+
+
+def is_taken(path: Path) -> bool:
+    """An empty file, such as `mktemp` makes, has nothing to lose."""
+    return os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+def present_contents(path: Path) -> bytes:
+    """Empty if there is no such file yet."""
+    try:
+        return read_bytes(path, _LARGEST_EXPORT) if is_taken(path) else b""
+    except BadInputError:
+        raise needs_force(path, NOT_OURS) from None
+
+
+def needs_force(path: Path, reason: str) -> BadInputError:
+    return BadInputError(
+        f"{path} was left as it is: {reason}. Choose another name, or replace it with --force."
+    )
+
+
+def spare_unless_sealed(path: Path) -> None:
+    """Refuse to write over any figure, page or script but an export that nobody has edited."""
+    if (present := present_contents(path)) and not is_sealed(present, path.suffix.lower()):
+        raise needs_force(path, NOT_OURS)

@@ -1,14 +1,31 @@
 """`export`, for what needs no drawing: the measurements, or a model as a script."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
-from explorer.commands.choice import choose, model_index
-from explorer.commands.destination import DATA_SUFFIXES, writable
+from explorer.commands.choice import Choice, choose, model_index
+from explorer.commands.destination import (
+    DATA_SUFFIXES,
+    NOT_OURS,
+    is_taken,
+    needs_force,
+    present_contents,
+    spare_unless_sealed,
+    writable,
+)
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.race import race
-from explorer.export.table import csv_bytes, measurements_csv
+from explorer.export.table import (
+    RunName,
+    csv_bytes,
+    exported_runs,
+    measurements_csv,
+    runs_to_export,
+)
 from explorer.files.disk import write_atomically
+from explorer.files.replacing import runs_in_words
+from explorer.processes.signals import signals_held
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 
@@ -23,6 +40,7 @@ def run(
     seed: int | None = None,
     step: int | None = None,
     workers: int | None = None,
+    force: bool = False,
 ) -> int:
     choice = choose(argument, model=model, seed=seed, step=step)
     to = writable(to, DATA_SUFFIXES, choice.source.files)
@@ -31,24 +49,58 @@ def run(
             f"{choice.spec.model.name} is pretrained, so it has no training to export. "
             "Export a figure, or use explorer.pretrained in Python."
         )
-    endings: list[str] = []
     if to.suffix.lower() == ".py":
-        from explorer.export.script import script_of
-
-        data = script_of(choice.spec, choice.step).encode()
-        what = f"the model {choice.spec.model.name!r}"
-    else:
-        seeds = None if seed is None else 1
-        experiment = with_training(choice.experiment, seed=seed, seeds=seeds)
-        if model is not None:
-            experiment = experiment.but(models=[experiment.models[model_index(experiment, model)]])
+        return _export_script(choice, to, force=force)
+    experiment = with_training(choice.experiment, seed=seed, seeds=None if seed is None else 1)
+    if model is not None:
+        experiment = experiment.but(models=[experiment.models[model_index(experiment, model)]])
+    if not force:
+        _spare_measurements(to, runs_to_export(experiment, step))
+    with signals_held() as signals:  # Ctrl+C only stops the race, and takes effect after the save
         with progress_bar(experiment.title) as progress:
             raced = race(
-                experiment, choice.source.histories, until=step, workers=workers, progress=progress
+                experiment,
+                choice.source.histories,
+                until=step,
+                workers=workers,
+                progress=progress,
+                stopped=lambda: bool(signals),
             )
         data = csv_bytes(measurements_csv(experiment, [r.history for r in raced], step))
-        what = "the measurements"
-        endings = [ending for r in raced if (ending := r.outcome.ending)]
-    write_atomically(to, data)
-    print_lines([*endings, f"Saved {what} as {to}"], sys.stderr)
+        if not all(run.is_over for run in raced):
+            _save_unfinished(to, data)
+            return 130
+        write_atomically(to, data)
+    endings = [ending for r in raced if (ending := r.outcome.ending)]
+    print_lines([*endings, f"Saved the measurements as {to}"], sys.stderr)
     return int(bool(endings))
+
+
+def _export_script(choice: Choice, to: Path, *, force: bool) -> int:
+    if not force:
+        spare_unless_sealed(to)
+    from explorer.export.script import script_of
+
+    write_atomically(to, script_of(choice.spec, choice.step).encode())
+    print_lines([f"Saved the model {choice.spec.model.name!r} as {to}"], sys.stderr)
+    return 0
+
+
+def _spare_measurements(to: Path, coming: Mapping[RunName, int]) -> None:
+    """Refuse to replace any table but an unedited one of runs that are exported again."""
+    if not (present := present_contents(to)):
+        return
+    if (runs := exported_runs(present)) is None:
+        raise needs_force(to, NOT_OURS)
+    lost = [(name[1], name[2], step) for name, step in runs.items() if coming.get(name, -1) < step]
+    if lost:
+        raise needs_force(to, f"it holds {runs_in_words(lost)} that the new table would lack")
+
+
+def _save_unfinished(to: Path, data: bytes) -> None:
+    """An earlier table gives way only to a whole one."""
+    if is_taken(to) or not exported_runs(data):
+        print_lines(["Stopped. Nothing was saved."], sys.stderr)
+    else:
+        write_atomically(to, data)
+        print_lines([f"Stopped. Saved the measurements so far as {to}"], sys.stderr)

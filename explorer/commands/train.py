@@ -2,23 +2,30 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from explorer.analysis.history import History
 from explorer.analysis.measures import format_value
 from explorer.analysis.outcome import RunOutcome, Tested
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import TaskReport, report_on, scored_on
-from explorer.commands.destination import writable
+from explorer.commands.destination import is_taken, needs_force, writable
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
-from explorer.engine.race import race
+from explorer.engine.race import Raced, race
+from explorer.files.disk import same_file, spare
 from explorer.files.experiments import naming, table_paths
 from explorer.files.own_kinds import with_present_code
-from explorer.files.recording import SUFFIX, save_recording
-from explorer.files.sources import open_source
+from explorer.files.recording import SUFFIX, Recording, load_recording, save_recording
+from explorer.files.replacing import lost_runs, lost_words
+from explorer.files.sources import Source, is_recording, open_source
+from explorer.lessons.claims import setup_changed
+from explorer.processes.signals import signals_held
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants, trained_entrants
 from explorer.spec.task import FromFile
 from explorer.tasks.baselines import baselines, counting_baselines
@@ -34,30 +41,87 @@ def run(
     workers: int | None = None,
     as_json: bool = False,
     out: Path | None = None,
+    force: bool = False,
 ) -> int:
     source = open_source(argument)
     with naming(argument):
         experiment = checked(with_training(with_present_code(source.experiment), **training))
         trained_entrants(experiment)
     out = out and writable(out, [SUFFIX], table_paths(experiment))
+    earlier = _runs_replaced(out, source, experiment, force=force) if out else []
     report = report_on(experiment)
     if not as_json:  # before the wait, since a misread file is no use training on
         print_lines(_understanding(experiment, report))
-    with progress_bar(experiment.title) as progress:
-        raced = race(
-            experiment, source.histories, workers=workers, snapshots=bool(out), progress=progress
-        )
-    outcomes = [run.outcome for run in raced]
-    try:
-        if as_json:
-            print_json({"runs": [each.as_data() for each in outcomes], "task": asdict(report)})
-        else:
-            _print_outcomes(experiment, outcomes)
-    finally:  # a reader that has gone must not cost the recording, nor a full disk the results
-        if out:
-            save_recording(out, experiment, [run.history for run in raced])
-            print(f"Saved {out}", file=sys.stderr)
+    # With a recording to save, Ctrl+C only stops the race, and takes effect after the save.
+    with signals_held() if out else nullcontext([]) as signals:
+        with progress_bar(experiment.title) as progress:
+            raced = race(
+                experiment,
+                source.histories,
+                workers=workers,
+                snapshots=bool(out),
+                progress=progress,
+                stopped=lambda: bool(signals),
+            )
+        if out and not all(run.is_over for run in raced):
+            _save_unfinished(out, experiment, raced, earlier)
+            return 130
+        outcomes = [run.outcome for run in raced]
+        try:
+            if as_json:
+                print_json({"runs": [each.as_data() for each in outcomes], "task": asdict(report)})
+            else:
+                _print_outcomes(experiment, outcomes)
+        finally:  # a reader that has gone must not cost the recording, nor a full disk the results
+            if out:
+                save_recording(out, experiment, [run.history for run in raced])
+                print(f"Saved {out}", file=sys.stderr)
     return int(any(outcome.status != "finished" for outcome in outcomes))
+
+
+def _runs_replaced(
+    out: Path, source: Source, experiment: Experiment, *, force: bool
+) -> list[History]:
+    """Those that the file holds now. Raises `BadInputError` if the new one would lose any."""
+    if same_file(out, source.path):
+        if not is_recording(source.path):
+            spare(out, [source.path])
+        if lost := lost_runs(Recording(source.experiment, source.histories), experiment):
+            raise BadInputError(
+                f"{out} was left as it is: the experiment is read from it, and it holds {lost} "
+                "that the new recording would lack. Choose another name."
+            )
+        return source.histories
+    if not is_taken(out):
+        return []
+    try:
+        old = load_recording(out)
+    except BadInputError:
+        if force:
+            return []
+        raise needs_force(out, "it is not a recording that this app can read") from None
+    lost = lost_runs(old, experiment) or lost_words(old.experiment, experiment)
+    if not (lost or old.histories) and setup_changed(old.experiment, experiment):
+        lost = "another experiment"
+    if lost and not force:
+        raise needs_force(out, f"it holds {lost} that the new recording would lack")
+    return old.histories
+
+
+def _save_unfinished(
+    out: Path, experiment: Experiment, raced: Sequence[Raced], earlier: Sequence[History]
+) -> None:
+    """The file keeps its own of any run that it had taken further."""
+    if not any(run.history.measurements for run in raced):
+        print("Stopped before training began, so nothing was saved.", file=sys.stderr)
+        return
+    new = [run.history for run in raced]
+    shortest_first = sorted([*earlier, *new], key=lambda each: max(each.measurements, default=-1))
+    save_recording(out, experiment, {each.spec.key: each for each in shortest_first}.values())
+    print(
+        f"Stopped. Saved {out} as far as it had got. To go on: train {out} --out {out}",
+        file=sys.stderr,
+    )
 
 
 def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:

@@ -11,14 +11,19 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 
 Progress = Callable[[int, int], None]  # how much is done, of how much
+Stopped = Callable[[], bool]
 _GATHERING_SECONDS = 0.02  # taking reports in several at a time leaves the cores to the workers
 
 
 def train_all(
-    engine: Engine, runs: Sequence[tuple[RunSpec, int]], progress: Progress | None = None
+    engine: Engine,
+    runs: Sequence[tuple[RunSpec, int]],
+    progress: Progress | None = None,
+    stopped: Stopped = lambda: False,
 ) -> list[History]:
     """Bring each run to its step. A run may be listed with several steps, and stops at each.
 
+    Once `stopped` says so, the histories are returned as far as they have got.
     Raises `BadInputError` if a run asks for a device that is not there.
     """
     histories = {spec.key: engine.history(spec) for spec, _ in runs}
@@ -33,7 +38,7 @@ def train_all(
                 for key, last in lasts.items()
             )
             progress(sum(done), sum(lasts.values()))
-        if all(histories[spec.key].has(step) for spec, step in runs):
+        if stopped() or all(histories[spec.key].has(step) for spec, step in runs):
             return [histories[spec.key] for spec, _ in runs]
         engine.wait(0.25)
         time.sleep(_GATHERING_SECONDS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from explorer.analysis.history import History
 from explorer.analysis.outcome import RunOutcome, outcome_of
-from explorer.engine.batch import Progress, train_all
+from explorer.engine.batch import Progress, Stopped, train_all
 from explorer.engine.engine import Engine
 from explorer.processes.worker_process import worker_count
 from explorer.spec.experiment import Experiment
@@ -20,6 +20,11 @@ class Raced:
     history: History  # shared by models that differ only in name or in steps
 
     @property
+    def is_over(self) -> bool:
+        """False if the race was stopped first. It then has no outcome."""
+        return self.history.has(self.step)
+
+    @property
     def outcome(self) -> RunOutcome:
         return outcome_of(self.spec, self.step, self.history, self.entrant.variant)
 
@@ -32,6 +37,7 @@ def race(
     workers: int | None = None,
     snapshots: bool = False,
     progress: Progress | None = None,
+    stopped: Stopped = lambda: False,
 ) -> list[Raced]:
     """Every run of a checked experiment, brought to its last step but not past `until`."""
     runs = [
@@ -40,7 +46,9 @@ def race(
         for spec in each.runs
     ]
     goals = [(spec, step) for _, spec, step in runs]
-    histories = reach(goals, recorded, workers=workers, snapshots=snapshots, progress=progress)
+    histories = reach(
+        goals, recorded, workers=workers, snapshots=snapshots, progress=progress, stopped=stopped
+    )
     return [Raced(*run, history) for run, history in zip(runs, histories, strict=True)]
 
 
@@ -51,6 +59,7 @@ def reach(
     workers: int | None = None,
     snapshots: bool = False,
     progress: Progress | None = None,
+    stopped: Stopped = lambda: False,
 ) -> list[History]:
     """Bring each run to its step. No worker starts for what has been recorded already.
 
@@ -69,4 +78,4 @@ def reach(
     count = min(len(due), workers or max(1, worker_count() // threads))
     with Engine(count, snapshots=snapshots) as engine:
         engine.adopt(known.values())
-        return train_all(engine, goals, progress)
+        return train_all(engine, goals, progress, stopped)

@@ -2,13 +2,21 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
 from explorer.analysis.history import History
+from explorer.files.seal import CHECKSUM_DIGITS, checksum
 from explorer.spec.experiment import Experiment
-from explorer.spec.run import entrants
+from explorer.spec.run import Entrant, entrants
+
+RunName = tuple[str, str, int]  # its variant, model and seed
 
 COLUMNS = ("variant", "model", "seed", "step", "measure", "value")
+# A CSV has no comments, and any other row or column would disturb the programs that read it. So its
+# checksum follows the last time in seconds, as decimals far beyond what a float holds.
+_LAST_SECONDS = re.compile(r'(.*,"seconds",)([^,\n]+)(\n.*)', re.DOTALL)
+_DECIMALS = 24
 
 
 def measurements_csv(
@@ -20,14 +28,55 @@ def measurements_csv(
     text.write(",".join(COLUMNS) + "\n")
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for entrant in entrants(experiment):
-        names = inert(entrant.variant or experiment.race_name), inert(entrant.model.name)
+        names = _names(experiment, entrant)
         for spec in (spec for spec in entrant.runs if spec.key in known):
             writer.writerows(
                 (*names, spec.seed, step, name, value)
                 for step, measured in known[spec.key].reported(entrant.last_by(until)).items()
                 for name, value in sorted(measured.items())
             )
-    return text.getvalue()
+    return _sealed(text.getvalue())
+
+
+def _sealed(text: str) -> str:
+    if not (parts := _LAST_SECONDS.fullmatch(text)):
+        return text
+    start, end = f"{parts[1]}{float(parts[2]):.{_DECIMALS}f}", parts[3]
+    return start + checksum((start + end).encode()) + end
+
+
+def exported_runs(data: bytes) -> dict[RunName, int] | None:
+    """Each run in a file of measurements, with its last step. None if the file has been edited."""
+    text = data.decode("utf-8-sig", errors="replace")
+    if not (parts := _LAST_SECONDS.fullmatch(text)):
+        return {} if text == ",".join(COLUMNS) + "\n" else None
+    seconds, written = parts[2][:-CHECKSUM_DIGITS], parts[2][-CHECKSUM_DIGITS:]
+    if written != checksum((parts[1] + seconds + parts[3]).encode()):
+        return None
+    return {(x["variant"], x["model"], int(x["seed"])): int(x["step"]) for x in csv_rows(data)}
+
+
+def runs_to_export(experiment: Experiment, until: int | None) -> dict[RunName, int]:
+    """What `exported_runs` will find, once the experiment has been trained and exported."""
+    return {
+        (*_names(experiment, entrant), spec.seed): entrant.last_by(until)
+        for entrant in entrants(experiment)
+        for spec in entrant.runs
+    }
+
+
+def _names(experiment: Experiment, entrant: Entrant) -> tuple[str, str]:
+    return inert(entrant.variant or experiment.race_name), inert(entrant.model.name)
+
+
+def csv_rows(data: bytes) -> list[dict[str, str]]:
+    """By the names in its first line. Empty if it is no CSV."""
+    csv.field_size_limit(max(len(data), csv.field_size_limit()))  # a student's answer may be long
+    text = io.StringIO(data.decode("utf-8-sig", errors="replace"), newline="")
+    try:
+        return list(csv.DictReader(text, restval=""))
+    except csv.Error:
+        return []
 
 
 def csv_bytes(text: str) -> bytes:

@@ -96,8 +96,8 @@ def spare(destination: Path, inputs: Iterable[Path]) -> None:
     """Refuse to write over any of the files that the work is read from."""
     if any(same_file(destination, each) for each in inputs):
         raise BadInputError(
-            f"{destination}: the experiment is read from this file, so it was left as it is. "
-            "Choose another name."
+            f"{destination}: an experiment, its data or a plug-in is read from this file, so it "
+            "was left as it is. Choose another name."
         )
 
 

@@ -11,10 +11,11 @@ from pathlib import Path
 from explorer.analysis.history import History
 from explorer.analysis.plan import with_models_at_hand
 from explorer.commands.choice import choose
-from explorer.commands.destination import DATA_SUFFIXES, writable
+from explorer.commands.destination import DATA_SUFFIXES, spare_unless_sealed, writable
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
 from explorer.files.disk import write_atomically
+from explorer.files.seal import sealed
 from explorer.files.sources import open_source
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -36,9 +37,12 @@ def run(
     step: int | None = None,
     workers: int | None = None,
     scenes: bool = False,
+    force: bool = False,
 ) -> int:
     choice = choose(argument, model=model, seed=seed, step=step)
     to = writable(to, SCENE_SUFFIXES if scenes else SUFFIXES, choice.source.files)
+    if not force:
+        spare_unless_sealed(to)
     scene = Scene.model_validate(
         {"title": "", "view": view, "model": choice.entrant.model.name, "step": step}
     )
@@ -95,7 +99,7 @@ def draw(
             offscreen.show_scene(scene)
             data = figure_of(offscreen.main_area, suffix)
         models = offscreen.session.frame.all_models if offscreen.session.frame else []
-    write_atomically(to, data)
+    write_atomically(to, sealed(data, suffix))
     endings = [
         f"{runs.model.name}, seed {seed}: {ending.reason}"
         for runs in models

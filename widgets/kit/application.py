@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from explorer.processes.signals import signals_held
 from explorer.spec.problems import BadInputError
 from explorer.system.libraries import advice_for_qt
-from widgets.kit.signals import signals_held
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication

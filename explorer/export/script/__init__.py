@@ -12,6 +12,7 @@ from explorer.export.script.excerpt import Excerpt
 from explorer.export.script.model import model_code
 from explorer.export.script.task import quote_task
 from explorer.export.script.text import render
+from explorer.files.seal import sealed
 from explorer.spec import size
 from explorer.spec.run import COSINE_FLOOR, RunSpec
 from explorer.tasks.registry import task_of
@@ -28,7 +29,7 @@ def script_of(spec: RunSpec, steps: int) -> str:
     model = model_code(spec, shape, excerpt, padded=task.padded, dropout=dropout)
     if re.search(r"\bmath\.", model):
         excerpt.add_import("", "math")
-    return render(
+    text = render(
         "export/script/script.jinja",
         spec=spec,
         training=spec.training,
@@ -45,6 +46,7 @@ def script_of(spec: RunSpec, steps: int) -> str:
         temperatures=_changes(spec, "output_temperature"),
         intervenes=any(spec.intervention_at(change.step + 1) for change in spec.model.changes),
     )
+    return sealed(text.encode(), ".py").decode()
 
 
 def answer(spec: RunSpec, question: Script) -> str:

@@ -1,4 +1,4 @@
-"""Holding back Ctrl+C while Qt loads: an interrupt there aborts the process, or is lost."""
+"""Holding back Ctrl+C where an interrupt would do harm: while Qt loads, or before a save."""
 
 import signal
 from collections.abc import Iterator

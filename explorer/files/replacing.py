@@ -1,0 +1,44 @@
+"""What a recording would lose if another were saved in its place."""
+
+from explorer.files.recording import Recording
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Lesson
+from explorer.spec.run import entrants
+
+
+def lost_runs(old: Recording, new: Experiment) -> str:
+    """In words, the recorded runs that `new` lacks or ends earlier. Empty if there are none."""
+    reached = {each.spec.key: max(each.measurements, default=0) for each in old.histories}
+    kept = _last_steps(new)
+    lost = []
+    for entrant in entrants(old.experiment):
+        for spec in entrant.runs:
+            step = min(reached.get(spec.key, 0), entrant.steps)
+            if spec.key in reached and kept.get(spec.key, -1) < step:
+                lost.append((entrant.model.name, spec.seed, step))
+    return runs_in_words(lost)
+
+
+def lost_words(old: Experiment, new: Experiment) -> str:
+    """Likewise for what somebody has written. A lesson may be replaced by a later version."""
+    if old.lesson and not new.lesson:
+        return "a lesson"
+    before, after = old.lesson or Lesson(), new.lesson or Lesson()
+    if before.answer and not after.answer:
+        return "a written answer"
+    return "a teacher's notes" if before.notes and not after.notes else ""
+
+
+def runs_in_words(runs: list[tuple[str, int, int]]) -> str:
+    """Each run is given by its model's name, its seed and its last step."""
+    if not runs:
+        return ""
+    model, seed, step = runs[0]
+    first = f'"{model}" with seed {seed}, up to step {step:,}'
+    return f"a run ({first})" if len(runs) == 1 else f"{len(runs):,} runs (such as {first})"
+
+
+def _last_steps(experiment: Experiment) -> dict[str, int]:
+    """By the runs' keys. Models that differ only in their steps share a run."""
+    shortest_first = sorted(entrants(experiment), key=lambda entrant: entrant.steps)
+    return {spec.key: entrant.steps for entrant in shortest_first for spec in entrant.runs}

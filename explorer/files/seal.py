@@ -1,0 +1,49 @@
+"""A checksum inside each export, by which a command knows its own unedited output.
+
+It travels with the file, so it needs no list of what has been written.
+"""
+
+import struct
+import zlib
+
+CHECKSUM_DIGITS = 10
+# What the seal goes before, in the formats that do not allow anything after their end.
+_ENDINGS = {".pdf": b"startxref", ".png": b"\0\0\0\0IEND", ".gif": b";"}
+
+
+def checksum(data: bytes) -> str:
+    return str(zlib.crc32(data)).zfill(CHECKSUM_DIGITS)
+
+
+def sealed(data: bytes, suffix: str) -> bytes:
+    """The file with its checksum in a comment. `suffix` names its format."""
+    place = _place(data, suffix)
+    return data[:place] + _comment(data, suffix) + data[place:]
+
+
+def is_sealed(data: bytes, suffix: str) -> bool:
+    """Whether the file is exactly as `sealed` returned it."""
+    end = _place(data, suffix)
+    start = end - len(_comment(b"", suffix))
+    return start >= 0 and sealed(data[:start] + data[end:], suffix) == data
+
+
+def _place(data: bytes, suffix: str) -> int:
+    return data.rfind(_ENDINGS.get(suffix, b""))
+
+
+def _comment(data: bytes, suffix: str) -> bytes:
+    words = f"Written by Attention Explorer. Checksum {checksum(data)}".encode()
+    match suffix:
+        case ".py":
+            return b"\n# %s\n" % words
+        case ".pdf":
+            return b"%% %s\n" % words
+        case ".gif":
+            return b"\x21\xfe%c%s\0" % (len(words), words)
+        case ".png":
+            text = b"Comment\0" + words
+            chunk = b"tEXt" + text
+            return struct.pack("!I", len(text)) + chunk + struct.pack("!I", zlib.crc32(chunk))
+        case _:  # SVG and HTML
+            return b"<!-- %s -->\n" % words

@@ -19,6 +19,7 @@ from explorer.spec.fields import nearest
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
+from explorer.spec.run import entrants
 from explorer.tasks.registry import task_of
 
 # How far a submission may outgrow its challenge, so that one file cannot stall a whole class's.
@@ -52,16 +53,35 @@ def fixed_settings(experiment: Experiment) -> tuple[str, ...]:
     return ("seed", "seeds") if experiment.lesson and experiment.lesson.challenge else ()
 
 
+def for_students(lesson: Lesson) -> Lesson:
+    """Without the teacher's notes, name and answer. A challenge keeps only what sets its task."""
+    lesson = lesson.but(notes="", student="", answer="", for_students=True)
+    if not lesson.challenge:
+        return lesson
+    return lesson.but(
+        takeaway="",
+        caveat="",
+        tries=(),
+        prediction=lesson.prediction and lesson.prediction.but(answer=None, claims=()),
+        scenes=[scene.but(knobs=()) for scene in lesson.scenes],
+        claims=[claim.but(basis="observed", argument="") for claim in lesson.claims],
+    )
+
+
 def student_copy(experiment: Experiment) -> Experiment:
-    """The experiment without the teacher's notes, and with any table inside it."""
+    """With its lesson `for_students`, and any table inside it. Its models stay as they are."""
     copy = portable(with_budget(experiment))
-    return copy.but(lesson=copy.lesson.but(notes="", for_students=True)) if copy.lesson else copy
+    return copy.but(lesson=for_students(copy.lesson)) if copy.lesson else copy
+
+
+def check_fit_for_students(experiment: Experiment) -> None:
+    if faults := lesson_problems(experiment):
+        raise BadInputError(f"Not saved, since the lesson has a fault: {faults[0].message}")
 
 
 def save_student_copy(experiment: Experiment, path: Path) -> None:
     """Written afresh: the comments of a file that it replaces may be the teacher's too."""
-    if faults := lesson_problems(experiment):
-        raise BadInputError(f"Not saved, since the lesson has a fault: {faults[0].message}")
+    check_fit_for_students(experiment)
     if is_recording(path):
         from explorer.files.recording import save_recording
 
@@ -123,7 +143,7 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
     theirs, mine = parts(submission), parts(original)
     changed = " and ".join(name for name in mine if theirs[name] and theirs[name] != mine[name])
     found = [f"It has changed the original's {changed}, which was ignored."] if changed else []
-    graded = list(filter(None, _counterparts(original, submission)))
+    graded = list(filter(None, counterparts(original, submission)))
     if others := [model.name for model in submission.models if model not in graded]:
         found.append(f"The claims are not about {', '.join(others)}, which was not graded.")
     return found
@@ -131,10 +151,10 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
 
 def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
     """For each model of the original, the one that is graded in its place, under its name."""
-    lesson, yardsticks = original.lesson or Lesson(), _yardsticks(original)
+    lesson, compared_with = original.lesson or Lesson(), yardsticks(original)
     varied = {key for variant in original.variants for key in variant.training}
-    for given, own in zip(original.models, _counterparts(original, submission), strict=True):
-        if given.name in yardsticks:  # or the student could win by crippling it
+    for given, own in zip(original.models, counterparts(original, submission), strict=True):
+        if given.name in compared_with:  # or the student could win by crippling it
             shared = {k: v for k, v in original.training if v != getattr(submission.training, k)}
             kept = {key: value for key, value in shared.items() if key not in varied}
             yield given.but(training=kept | given.training)
@@ -150,7 +170,7 @@ def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
             yield model.but(name=given.name)
 
 
-def _counterparts(original: Experiment, submission: Experiment) -> list[Model | None]:
+def counterparts(original: Experiment, submission: Experiment) -> list[Model | None]:
     """The one that the student's figures name, as in their window; else by name, or by place."""
     named = {model.name: model for model in submission.models}
     figures, theirs = ((each.lesson or Lesson()).figures for each in (original, submission))
@@ -164,17 +184,24 @@ def _counterparts(original: Experiment, submission: Experiment) -> list[Model | 
     return found
 
 
-def _yardsticks(original: Experiment) -> set[str]:
+def graded_models(original: Experiment) -> set[str]:
+    """Those that the claims are about."""
+    claims = (original.lesson or Lesson()).claims
+    return _measured_on(original, [claim.figure for claim in claims])
+
+
+def yardsticks(original: Experiment) -> set[str]:
     """The models that the claims only compare others with."""
     lesson = original.lesson or Lesson()
-
-    def models(figures: Iterable[str]) -> set[str]:
-        known = (lesson.figures[name] for name in figures if name in lesson.figures)
-        return {figure.model or original.models[0].name for figure in known}
-
     against = [name for claim in lesson.claims for name in (claim.minus, claim.over)]
     against += [figure.over for figure in lesson.figures.values()]
-    return models(against) - models(claim.figure for claim in lesson.claims)
+    return _measured_on(original, against) - graded_models(original)
+
+
+def _measured_on(original: Experiment, figures: Iterable[str]) -> set[str]:
+    lesson = original.lesson or Lesson()
+    known = (lesson.figures[name] for name in figures if name in lesson.figures)
+    return {figure.model or entrants(original)[0].model.name for figure in known}
 
 
 def _overridden(model: Model) -> set[str]:

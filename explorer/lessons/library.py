@@ -29,10 +29,19 @@ class Entry:
     def lesson(self) -> Lesson:
         return (self.experiment and self.experiment.lesson) or Lesson()
 
+    @property
+    def audience(self) -> str:
+        """What tells apart the copies of one's own lesson, which all have one title."""
+        lesson = self.lesson
+        if lesson.for_students:
+            return "Student's answer" if lesson.student or lesson.answer else "Copy for students"
+        return "Teacher's copy" if self.own and self.experiment else ""
+
     def matches(self, search: str) -> bool:
         """Whether each word is somewhere in what it says or in what it races."""
         lesson = self.lesson
         said = [self.name, lesson.theme, lesson.paper, lesson.takeaway, lesson.caveat]
+        said.append(self.audience)
         said += [words for scene in lesson.scenes for words in (scene.title, scene.text)]
         if experiment := self.experiment:
             said += [experiment.title, experiment.description, type(experiment.task).title]

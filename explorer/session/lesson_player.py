@@ -11,7 +11,9 @@ from explorer.session.focus import acts_of, roles_probe
 from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.session.writing import Writing
+from explorer.session.written_for import WrittenFor, restored
 from explorer.spec import edits
+from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide, Try
 from explorer.spec.problems import BadInputError
 from explorer.spec.sampling import Sampling
@@ -37,6 +39,8 @@ class LessonPlayer:
         self._awaited: Scene | None = None  # whose heads are not known until they are measured
         self._example: tuple[str, str] | None = None  # the race and example that a scene last set
         self._lacks_model = False
+        self._written_for = WrittenFor(session.document.state)
+        self.presented: Experiment | None = None  # in Present: as the class first saw it
 
     @property
     def lesson(self) -> Lesson:
@@ -76,8 +80,14 @@ class LessonPlayer:
     @property
     def changed(self) -> bool:
         """Whether the runs are no longer those that the lesson was written about."""
-        state = self.session.document.state
-        return not self.lesson.challenge and setup_changed(state.original, state.experiment)
+        written_for = self._written_for.of(self.session.document.state)
+        return not self.lesson.challenge and setup_changed(written_for, self.session.experiment)
+
+    @property
+    def restoring_would_fit(self) -> bool:
+        """Not in Present, if the set-up was changed before the class began."""
+        written_for = self._written_for.of(self.session.document.state)
+        return not setup_changed(written_for, self.presented or written_for)
 
     @property
     def has_secret(self) -> bool:
@@ -88,6 +98,18 @@ class LessonPlayer:
         session = self.session
         engine = session.engine
         return assess(session.experiment, engine.history, engine.answer, session.playback.front)
+
+    def restore(self) -> bool:
+        """Take back the changes to the set-up, and none to the words. True if there were any.
+
+        In Present, only what was changed in front of the class is taken back.
+        """
+        document = self.session.document
+        before = document.state.draft
+        target = self.presented or restored(before, self._written_for.of(document.state))
+        self.session.edit(lambda _: target)
+        self.enter_again()
+        return target != before
 
     # Moving
 

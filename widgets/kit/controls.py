@@ -30,6 +30,7 @@ from widgets.kit.guard import guarded
 from widgets.kit.markers import marker_icon
 
 STRETCH = None  # among the items of a row or column
+TYPING_MILLISECONDS = 250  # the longest that typed text waits to become an edit
 
 
 def plain_tip(text: str) -> str:

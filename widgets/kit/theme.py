@@ -137,6 +137,9 @@ def font(size: float = 13, *, bold: bool = False, scaled: bool = True) -> QFont:
     result = QFont(_family())
     result.setPixelSize(px(size) if scaled else max(1, round(size)))
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    # These swap in other glyphs, such as a raised + between digits, which a PDF cannot name.
+    for feature in ("calt", "liga"):
+        result.setFeature(QFont.Tag(feature), 0)
     return result
 
 

@@ -9,6 +9,7 @@ from explorer.lessons.prediction import mark
 from explorer.session.focus import Asker
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
+from explorer.spec.lesson import Claim
 from explorer.spec.scene import Scene
 from widgets.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
 from widgets.screens.chart import Glide
@@ -19,7 +20,7 @@ from widgets.screens.task_panes import example_table
 from widgets.screens.tokens import draw_tokens
 
 BASIS = {"theorem": "Theorem", "observed": "Observed at this size and budget"}
-_CHANGED = "The set-up has been changed, so the words may not fit. R restores it."
+_CHANGED = "The set-up has been changed, so the words may not fit."
 
 
 def evidence(verdict: Verdict, *, changed: bool) -> str:
@@ -29,10 +30,16 @@ def evidence(verdict: Verdict, *, changed: bool) -> str:
     return f"{lead}: {verdict.measured.rstrip('.')}; needs {verdict.needed}"
 
 
+def basis_of(claim: Claim, findings: Findings) -> str:
+    """Why a challenge's claim holds is for the student to say."""
+    argument = "" if findings.are_goals else findings.fill(claim.argument)
+    return f"{BASIS[claim.basis]}. {argument}".strip()
+
+
 def _statement(player: LessonPlayer, findings: Findings, verdict: Verdict) -> Statement:
     claim, measured = verdict.claim, evidence(verdict, changed=player.changed)
     theorem = " A theorem." * (claim.basis == "theorem")
-    argument = f"{BASIS[claim.basis]}. {findings.fill(claim.argument)}".strip()
+    argument = basis_of(claim, findings)
     return Statement(verdict.status, verdict.text, f"{measured}.{theorem}", argument)
 
 
@@ -43,6 +50,12 @@ def _in_scene(player: LessonPlayer, statement: Statement) -> Statement:
     if statement.status == "fails":
         return replace(statement, text=f"{statement.text} {statement.evidence}")
     return statement
+
+
+def _caution(player: LessonPlayer) -> str:
+    if not player.changed:
+        return ""
+    return f"{_CHANGED} R restores it." if player.restoring_would_fit else _CHANGED
 
 
 def compose(
@@ -57,7 +70,7 @@ def compose(
         title=fill(frame.experiment.title),
         footnotes=glossary.footnotes(frame.experiment, index),
         count=f"{index + 1} / {len(player.slides)}",
-        warning=faults[0].describe(names, with_path=False) if faults else _CHANGED * player.changed,
+        warning=faults[0].describe(names, with_path=False) if faults else _caution(player),
     )
     statements = [_statement(player, findings, verdict) for verdict in findings.verdicts]
     if isinstance(slide, Scene):

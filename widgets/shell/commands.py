@@ -12,7 +12,7 @@ from widgets.kit.controls import Command
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (
     "undo", "redo", "reset", "new", "open", "save", "save_as", "save_recording", "save_lesson",
-    "save_student", "branch", "paste", "quit",
+    "save_student", "save_answer", "branch", "paste", "quit",
 )  # fmt: skip
 
 
@@ -36,7 +36,7 @@ _COMMANDS = {
     "full": ("Full view, and back", "F"),
     "evidence": ("The evidence", "V"),
     "blank": ("Blank the screen", "B;."),
-    "restore": ("Restore the lesson", "R"),
+    "restore": ("Restore the lesson's set-up", "R"),
     "present": ("Present", "F5;Ctrl+Return;Shift+F5"),
     "escape": ("Close, or leave Present", "Esc"),
     "lessons": ("Lessons", "Ctrl+L"),
@@ -47,9 +47,10 @@ _COMMANDS = {
     "paste": ("Paste a text or a table…", "Ctrl+V"),
     "save": ("Save", "Ctrl+S"),
     "save_as": ("Save as…", "Ctrl+Shift+S"),
-    "save_recording": ("Save a recording…", ""),
+    "save_recording": ("Save a recording, with your notes…", ""),
     "save_lesson": ("Save in my lessons…", ""),
     "save_student": ("Save a copy for students…", ""),
+    "save_answer": ("Save my answer…", ""),
     "plugins": ("Show the plug-in folder", ""),
     "shortcuts": ("Shortcuts", "F1;?"),
     "tour": ("Take the tour", ""),

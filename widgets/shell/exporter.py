@@ -57,7 +57,7 @@ class Exporter(QObject):
         if trained:
             add_item(menu, "Measurements (CSV)…", self.save_measurements)
             add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
-            add_item(menu, "Recording…", self.files.save_recording)
+            add_item(menu, "Recording, with your notes…", self.files.save_recording)
 
     def offer_figure(self, widget: QWidget | None, at: QPoint) -> None:
         while widget and widget.property("role") != "card" and widget is not self.main_area:

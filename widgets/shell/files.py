@@ -10,15 +10,14 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 from explorer.analysis.history import History
-from explorer.files.disk import spare
+from explorer.files.disk import same_file, spare
 from explorer.files.experiments import table_paths
 from explorer.files.importing import Data, is_data
-from explorer.files.sources import Source
+from explorer.files.plugins import PLUGINS
+from explorer.files.sources import Source, is_recording
 from explorer.layers.own.spec import has_mistake
-from explorer.lessons.claims import assess
-from explorer.lessons.homework import save_student_copy
 from explorer.session import read_ahead, saving
-from explorer.session.authoring import slug
+from explorer.session.authoring import slug, write
 from explorer.session.document import State
 from explorer.session.importer import first_state
 from explorer.session.preferences import Preferences
@@ -33,11 +32,13 @@ from widgets.kit.controls import add_item, finish_typing
 from widgets.kit.overlays import Notice
 from widgets.shell.file_watch import FileWatch
 from widgets.shell.save_dialog import ask_to_save
+from widgets.shell.student_copy import StudentCopy
 
 if TYPE_CHECKING:
     from widgets.shell.import_sheet import ImportSheet
 
 _KINDS = {".toml": "Experiment", ".attx": "Recording, with its runs"}
+_WITH_NOTES = ", with your notes. To pass it on, use File → Save a copy for students."
 
 
 class Files(QObject):
@@ -53,6 +54,7 @@ class Files(QObject):
         self.watch.changed.connect(self._read_disk)
         self._watched: State | None = None
         self.sheet: ImportSheet | None = None
+        self.student_copy = StudentCopy(session, notice, self.ask_to_export)
 
     @property
     def suggestion(self) -> Path:
@@ -63,10 +65,11 @@ class Files(QObject):
         return Path.cwd() / (state.path.stem if state.path else slug(state.draft) or "experiment")
 
     def ask_to_export(self, title: str, kinds: dict[str, str], label: str = "") -> Path | None:
-        """Never a file that the experiment is read from."""
+        """Never a plug-in, nor a file that the experiment is read from."""
         stem = Path(f"{self.suggestion}-{label}") if label else self.suggestion
         path = ask_to_save(self.window, title, stem, kinds)
-        inputs = _files_of(self.session.document.state)
+        state = self.session.document.state
+        inputs = [*filter(None, [state.path]), *_files_of(state), *PLUGINS.files]
         return path if path and self.attempt(partial(spare, path, inputs)) else None
 
     def attempt(self, action: Callable[[], object], success: str = "") -> bool:
@@ -165,8 +168,11 @@ class Files(QObject):
         menu.setEnabled(bool(self.preferences.recent))
 
     def save(self) -> None:
-        if file := self.session.document.state.file:
-            self.save_to(file)
+        state = self.session.document.state
+        if state.file:
+            self.save_to(state.file)
+        elif state.draft.lesson and state.draft.lesson.is_students:
+            self.save_answer()
         else:
             self.save_as()
 
@@ -182,6 +188,8 @@ class Files(QObject):
 
     def save_to(self, path: Path, *, replacing: bool = False) -> None:
         try:
+            if not replacing:
+                self._spare_recorded_runs(path)
             saving.save(self.session, path, replacing=replacing)
         except saving.ConflictError as conflict:
             self._ask_about(conflict, "Not saved. ")
@@ -190,7 +198,23 @@ class Files(QObject):
         else:
             self.preferences.note_recent(path)
             caveat = saving.caveat(self.session)
-            self.notice.tell(f"Saved {path.name}{caveat or '.'}", stay=bool(caveat))
+            lesson = self.session.experiment.lesson
+            ending = _WITH_NOTES if lesson and lesson.notes else "."
+            self.notice.tell(f"Saved {path.name}{caveat or ending}", stay=bool(caveat))
+
+    def _spare_recorded_runs(self, path: Path) -> None:
+        """No dialog asks before Save replaces the open recording, though edits may drop runs."""
+        self.session.finish_checking()
+        state = self.session.document.state
+        is_own = state.file is not None and same_file(path, state.file)
+        if is_own and is_recording(path) and state.unsaved and not state.problems:
+            from explorer.files.recording import Recording
+            from explorer.files.replacing import lost_runs
+
+            recording = Recording(state.original, saving.recorded_runs(state))
+            if lost := lost_runs(recording, state.experiment):
+                message = f"{path.name} holds {lost} that it would lose by your edits."
+                raise saving.ConflictError(message, opens=False)
 
     def save_as_lesson(self) -> None:
         folder = self.preferences.own_lessons
@@ -203,20 +227,20 @@ class Files(QObject):
         ):
             self.save_to(path)
 
-    def save_student_copy(self) -> None:
-        kinds = {".toml": "Lesson", ".attx": "Lesson with a large table"}
-        if path := self.ask_to_export("Save a copy for students", kinds, "students"):
-            experiment, engine = self.session.experiment, self.session.engine
-            if self.attempt(partial(save_student_copy, experiment, path)):
-                findings = assess(experiment, engine.history, engine.answer)
-                solved = findings.are_goals and all(v.status == "holds" for v in findings.verdicts)
-                warning = " Its claims already hold, so it gives the solution away." * solved
-                text = f"Saved {path.name}, without the teacher's notes.{warning}"
-                self.notice.tell(text, stay=solved)
+    def save_answer(self) -> None:
+        """A shipped challenge's notes give its solution, and are no part of a student's work."""
+        if path := ask_to_save(self.window, "Save my answer", self.suggestion, _KINDS):
+            state = self.session.document.state
+            shipped, lesson = state.original.lesson, state.draft.lesson
+            if state.is_preset and shipped and lesson and lesson.notes == shipped.notes:
+                self.session.edit(partial(write, where=("lesson", "notes"), value=""))
+            self.save_to(path)
 
     def refresh(self) -> None:
         """Watch the files of whichever experiment is open now."""
         self._show_sheet()
+        if not theme.now().presenting:  # or its notice would be on the projector
+            self.student_copy.refresh()
         state, before = self.session.document.state, self._watched
         if state is not before:
             self._watched = state

@@ -14,7 +14,7 @@ Fill = Callable[[QMenu], None]
 _MENUS = {
     "&File": (
         "new", "open", "recent", "unsaved", "", "save", "save_as", "save_recording", "save_lesson",
-        "", "export", "plugins", "", "quit",
+        "", "save_student", "export", "plugins", "", "quit",
     ),
     "&Edit": ("undo", "redo", "", "paste", "", "another"),
     "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch"),

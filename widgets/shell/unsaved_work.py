@@ -16,7 +16,7 @@ from widgets.kit.controls import add_item, finish_typing
 from widgets.kit.overlays import Notice
 from widgets.kit.text import shortened
 
-_MILLISECONDS = 1000  # from an edit to its draft
+_MILLISECONDS = 500  # from an edit to its draft, so that a keystroke gets there within a second
 
 
 class UnsavedWork(QObject):

@@ -91,7 +91,6 @@ class Window(QMainWindow):
         self.gallery: Gallery | None = None
         self._exporter: Exporter | None = None
         self._must_close = False
-        self._presented = session.document.state.draft  # as it was when the class first saw it
         self._told: set[str] = set()  # what the engine has to say, and the user has seen
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.side)
@@ -156,7 +155,8 @@ class Window(QMainWindow):
             "save_as": files.save_as,
             "save_recording": files.save_recording,
             "save_lesson": files.save_as_lesson,
-            "save_student": files.save_student_copy,
+            "save_student": files.student_copy.save,
+            "save_answer": files.save_answer,
             "plugins": self.own_code.show_folder,
             "shortcuts": self.show_shortcuts,
             "tour": self.show_tour,
@@ -221,7 +221,7 @@ class Window(QMainWindow):
     def begin(self, from_the_start: bool = True) -> None:
         """Take up the experiment that has just been opened."""
         self._show_gallery(False)
-        self._presented = self.session.document.state.draft
+        self.player.presented = self.session.document.state.draft if self.presenter.on else None
         self.main_area.begin()
         self.player.leave()
         self.session.set_pace(self.preferences.pace)  # not that of the last lesson's scene
@@ -245,14 +245,8 @@ class Window(QMainWindow):
             self.session.toggle_play()
 
     def restore_lesson(self) -> None:
-        """In Present, only what was changed in front of the class is taken back."""
-        document = self.session.document
-        if self.presenter.on:
-            self.session.edit(lambda _: self._presented)
-        elif document.unsaved or document.refusal:
-            self.session.restore()
-            self.notice.tell("The lesson is as it was opened. Undo brings your edits back.")
-        self.player.enter_again()
+        if self.player.restore() and not self.presenter.on:
+            self.notice.tell("The set-up is restored, and your words are kept. Undo takes it back.")
 
     def _travel(self, command: Callable[[], None]) -> None:
         """Undo or redo. In another experiment, the place in this one's lesson means nothing."""
@@ -262,7 +256,8 @@ class Window(QMainWindow):
             self.player.leave()
 
     def toggle_present(self) -> None:
-        on, self._presented = not self.presenter.on, self.session.document.state.draft
+        on = not self.presenter.on
+        self.player.presented = self.session.document.state.draft if on else None
         self.session.forget_refusal()  # a slip in a field is nothing for the class to see
         for sheet in self.findChildren(Sheet):
             sheet.hide()

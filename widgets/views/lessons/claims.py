@@ -9,7 +9,7 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Label, column, explain, row
-from widgets.screens.composing import BASIS, evidence
+from widgets.screens.composing import basis_of, evidence
 from widgets.screens.screen import STATUS
 
 _SECRET = "A claim is tested here when training gets that far."
@@ -57,7 +57,7 @@ class ClaimList(QWidget):
             row_.status.say(*STATUS[verdict.status])
             row_.status.setMinimumWidth(theme.px(62))
             measured = evidence(verdict, changed=changed)
-            basis = f"{BASIS[claim.basis]}. {findings.fill(claim.argument)}".strip()
+            basis = basis_of(claim, findings)
             text = _SECRET if hidden else glossary.plain(verdict.text)
             if self.form == "line":
                 pending = verdict.status == "pending"

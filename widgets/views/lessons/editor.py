@@ -31,7 +31,10 @@ from widgets.views.lessons.text_field import TextField
 from widgets.views.panel.form import ProblemLabel, Switch, show_problems
 from widgets.views.panel.setting_menu import fill_settings_menu
 
-_FIXED = "Hand-ins will carry the name “{}”. The task and seeds are fixed while this is on."
+_FIXED = (
+    "Hand-ins will carry the name “{}”. The task and seeds are fixed while this is on. "
+    "Students read the scenes and claims, so write the solution in the notes."
+)
 _NOTES = ("A note under its picture", "A note under its second picture")
 
 

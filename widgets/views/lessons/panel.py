@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
+from explorer.lessons.homework import for_students
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
 from widgets.views.lessons.claims import ClaimList
@@ -52,7 +53,7 @@ class LessonPanel(QWidget):
                 6,
             ),
         ]
-        hand_in = Button("Save my answer…", actions["save_as"].trigger, "primary")
+        hand_in = Button("Save my answer…", actions["save_answer"].trigger, "primary")
         self.homework = Box(column(Label("YOUR ANSWER", "section"), *self.fields, hand_in))
         prose = [label for pair in self.prose.values() for label in pair]
         self.reader = Box(
@@ -70,12 +71,15 @@ class LessonPanel(QWidget):
         locked = bool(given and (given.hide or given.challenge) and given.for_students)
         self.writing.setChecked(writing := self.writing.isChecked() and not locked)
         self.writing.setVisible(not locked)
-        self.writing.say("Done writing" if writing else "Write this lesson")
+        invitation = "Write this lesson (teachers)" if lesson.challenge else "Write this lesson"
+        self.writing.say("Done writing" if writing else invitation)
         self.editor.setVisible(writing)
         self.reader.setVisible(not writing)
         if writing:
             self.editor.refresh()
             return
+        if lesson.challenge:  # the student answers on this page
+            lesson = for_students(lesson)
         waiting = player.before_prediction
         notice = "Make your prediction first." if waiting else ""
         self.notice.say(notice if state.experiment.lesson else "This experiment has no lesson yet.")
@@ -83,7 +87,7 @@ class LessonPanel(QWidget):
         self.claims.show_verdicts(
             findings, indices, changed=player.changed, secret=player.has_secret
         )
-        self.tries.setVisible(not waiting)
+        self.tries.setVisible(bool(lesson.tries) and not waiting)
         self.tries.refresh(findings)
         for name, (title, label) in self.prose.items():
             hidden = waiting or (name == "takeaway" and player.slide != "findings")

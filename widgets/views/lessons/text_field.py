@@ -10,6 +10,7 @@ from explorer.session import authoring
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.problems import BadInputError, Where
+from widgets.kit.controls import TYPING_MILLISECONDS
 from widgets.kit.guard import guarded
 
 _MOST_LINES = 30
@@ -27,9 +28,13 @@ class TextField(QPlainTextEdit):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.textChanged.connect(self._fit)
         self._fit()
-        self._timer = QTimer(self, singleShot=True, interval=300)
+        self._timer = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
         self._timer.timeout.connect(self.commit)
-        self.textChanged.connect(self._timer.start)
+        self.textChanged.connect(self._commit_soon)
+
+    def _commit_soon(self) -> None:
+        if not self._timer.isActive():  # or steady typing would put it off for ever
+            self._timer.start()
 
     def _fit(self) -> None:
         """Grow with the text, so that the panel is all that scrolls."""

@@ -29,7 +29,7 @@ class Tile(QAbstractButton):
         self.entry, self.number, self.prepared = entry, number, False
         self.downloads = to_download(entry.experiment) if entry.experiment else []
         self.title = entry.experiment.title if entry.experiment else entry.path.name
-        self.setAccessibleName(self.title)
+        self.setAccessibleName(f"{self.title} {entry.audience}".strip())
         explain(self, entry.error or (entry.experiment.description if entry.experiment else ""))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -88,7 +88,12 @@ class Tile(QAbstractButton):
             ]
             facts = [self.number, "needs a download"] if self.downloads else facts
             painter.setPen(theme.colour("muted"))
-            painter.drawText(text, Qt.AlignmentFlag.AlignBottom, " · ".join(filter(None, facts)))
+            if entry.audience:
+                text.setLeft(self._paint_audience(painter, text) + px(6))
+            said = painter.fontMetrics().elidedText(
+                " · ".join(filter(None, facts)), Qt.TextElideMode.ElideRight, int(text.width())
+            )
+            painter.drawText(text, Qt.AlignmentFlag.AlignBottom, said)
             picture = QRectF(px(9), px(9), px(84), box.height() - px(16))
             self._paint_task(painter, picture)
             models = [own] if own else entry.experiment.models
@@ -97,6 +102,21 @@ class Tile(QAbstractButton):
                     px(13), px(76) / len(models)
                 )
                 draw_marker(painter, QPointF(x, picture.bottom() - px(9)), model.colour, px(3.5))
+
+    def _paint_audience(self, painter: QPainter, within: QRectF) -> float:
+        """A badge in the lower left corner. Returns where it ends."""
+        words, metrics = self.entry.audience, painter.fontMetrics()
+        tone = "good" if self.entry.lesson.for_students else "warn"
+        width, height = metrics.horizontalAdvance(words) + theme.px(10), metrics.height()
+        badge = QRectF(within.left(), within.bottom() - height, width, height)
+        painter.save()
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour(f"{tone}_fill"))
+        painter.drawRoundedRect(badge.adjusted(0, -2, 0, 2), 5, 5)
+        painter.setPen(theme.colour(tone))
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, words)
+        painter.restore()
+        return badge.right()
 
     def _paint_task(self, painter: QPainter, box: QRectF) -> None:
         """Inputs along the top, answers below, and a line from each answer to where it lies."""

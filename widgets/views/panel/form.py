@@ -20,6 +20,7 @@ from widgets.charts.picture_paint import draw_switch
 from widgets.kit import theme
 from widgets.kit.controls import (
     STRETCH,
+    TYPING_MILLISECONDS,
     Button,
     Choice,
     Elided,
@@ -34,7 +35,6 @@ from widgets.kit.controls import (
 from widgets.kit.guard import guarded
 
 _DRAG_MILLISECONDS = 60  # between the edits of one drag
-_TYPING_MILLISECONDS = 250
 _SPELLINGS = {
     "adamw": "AdamW",
     "sgd": "SGD",
@@ -241,7 +241,8 @@ class SettingRow(QWidget):
 
     def _typed(self) -> None:
         self._gesture = self._gesture or object()
-        self._timer.start(_TYPING_MILLISECONDS)
+        if not self._timer.isActive():  # or steady typing would put it off for ever
+            self._timer.start(TYPING_MILLISECONDS)
 
     def _commit_pending(self) -> None:
         assert isinstance(self.control, QLineEdit)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from explorer.lessons.homework import fixed_settings
@@ -12,6 +13,7 @@ from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.problems import BadInputError, Where
 from widgets.kit.controls import (
     STRETCH,
+    TYPING_MILLISECONDS,
     Box,
     Button,
     Label,
@@ -32,18 +34,37 @@ class NameField(QLineEdit):
         self.setAccessibleName("Name")
         self.setStatusTip("Its name. Type to rename it.")
         self.setMaxLength(60)
-        self.editingFinished.connect(self._rename)
+        self._gesture = object()  # all of one typing is undone at once
+        self._timer = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
+        self._timer.timeout.connect(self._rename_if_free)
+        self.textEdited.connect(self._typed)
+        self.editingFinished.connect(self._finish)
 
     def show_name(self, name: str) -> None:
         if not self.isModified() and name != self.text():
             self.setText(name)
             self.setCursorPosition(0)
 
-    def _rename(self) -> None:
+    def _typed(self) -> None:
+        if not self._timer.isActive():  # or steady typing would put it off for ever
+            self._timer.start()
+
+    def _rename_if_free(self) -> None:
+        """Half a name may be empty or another's, and the lesson would lose track of its owner."""
+        others = edits.value_at(self.session.document.state.draft, self.where[:1])
+        if self.text().strip() not in ("", *(each.name for each in others)):
+            self._rename()
+
+    def _finish(self) -> None:
+        self._timer.stop()
         if self.isModified():
             self.setModified(False)
-            rename = partial(edits.rename, where=self.where, name=self.text().strip())
-            self.session.edit(rename, self.where)
+            self._rename()
+        self._gesture = object()
+
+    def _rename(self) -> None:
+        rename = partial(edits.rename, where=self.where, name=self.text().strip())
+        self.session.edit(rename, self.where, self._gesture)
 
 
 class Overrides(QWidget):

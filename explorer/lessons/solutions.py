@@ -1,0 +1,109 @@
+"""Taking out of a challenge every model and variant that solves it."""
+
+from collections.abc import Callable, Iterator
+
+from explorer.lessons.homework import counterparts, graded_models, yardsticks
+from explorer.lessons.validate import lesson_problems
+from explorer.spec.experiment import Experiment, Variant, training_with
+from explorer.spec.lesson import Lesson
+from explorer.spec.model import Model
+from explorer.spec.problems import BadInputError
+
+IsSolved = Callable[[Experiment], bool]  # whether all of its claims hold
+
+
+def unsolved(
+    challenge: Experiment, opened: Experiment, is_solved: IsSolved
+) -> tuple[Experiment, list[str]]:
+    """The challenge for students to start from, and a sentence on each thing that was changed.
+
+    A teacher may have solved it since it was `opened`. Raises `BadInputError` if no start is left.
+    """
+
+    def solves(tried: Experiment) -> bool:
+        return not lesson_problems(_without_loose_ends(tried)) and is_solved(tried)
+
+    start, changes = challenge, []
+    if is_solved(challenge):
+        start = _as_opened(challenge, opened)
+        if lesson_problems(start) or is_solved(start):
+            raise BadInputError(
+                "Not saved: the claims already hold, so the copy would give the solution away. "
+                "Change the model to the one that students start from, and keep yours in the notes."
+            )
+        changes.append("You have solved it here, so they start from the set-up that you opened.")
+    needed = graded_models(start) | yardsticks(start)
+    models = [
+        model
+        for model in start.models
+        if model.name in needed
+        or (model.visible and not any(map(solves, _graded_instead(start, model))))
+    ]
+    variants = [
+        variant
+        for variant in start.variants
+        if not (_only_shows_a_training(start, variant) and solves(_trained_as(start, variant)))
+    ]
+    names = [model.name for model in start.models if model not in models]
+    names += [variant.name for variant in start.variants if variant not in variants]
+    if names:
+        changes.append(f"Left out, with any scene that shows it: {', '.join(names)}.")
+    return _without_loose_ends(start.but(models=models, variants=variants)), changes
+
+
+def _lesson(experiment: Experiment) -> Lesson:
+    return experiment.lesson or Lesson()
+
+
+def _as_opened(challenge: Experiment, opened: Experiment) -> Experiment:
+    """With whatever a student may change as it was, if the same challenge was opened."""
+    lesson, models = _lesson(challenge), list(challenge.models)
+    if _lesson(opened).challenge != lesson.challenge or not opened.models:
+        return challenge
+    for index, earlier in enumerate(counterparts(challenge, opened)):
+        name = models[index].name
+        if earlier and name in graded_models(challenge) and "models" not in lesson.hide:
+            models[index] = earlier.but(name=name)
+    training = challenge.training
+    if "training" not in lesson.hide:
+        training = opened.training.but(**training.model_dump(include={"steps", "seed", "seeds"}))
+    return challenge.but(models=models, training=training)
+
+
+def _graded_instead(challenge: Experiment, model: Model) -> Iterator[Experiment]:
+    """The challenge with a copy of the model in each graded one's place."""
+    for index, graded in enumerate(challenge.models):
+        if graded.name in graded_models(challenge):
+            models = list(challenge.models)
+            models[index] = model.but(name=graded.name, colour=graded.colour)
+            yield challenge.but(models=models)
+
+
+def _only_shows_a_training(challenge: Experiment, variant: Variant) -> bool:
+    """Whether it has training settings to copy, and no claim needs it."""
+    lesson = _lesson(challenge)
+    claimed = {name for claim in lesson.claims for name in (claim.figure, claim.minus, claim.over)}
+    races = {figure.variant for name, figure in lesson.figures.items() if name in claimed}
+    return bool(variant.training) and variant.name not in races
+
+
+def _trained_as(challenge: Experiment, variant: Variant) -> Experiment:
+    return challenge.but(training=training_with(challenge.training, variant.training))
+
+
+def _without_loose_ends(experiment: Experiment) -> Experiment:
+    """Without the figures, and then the scenes, that are about something that it lacks."""
+
+    def faulty(table: str) -> set[str | int]:
+        places = (problem.where for problem in lesson_problems(experiment))
+        return {where[2] for where in places if where[:2] == ("lesson", table)}
+
+    lesson, gone = _lesson(experiment), faulty("figures")
+    figures = {name: figure for name, figure in lesson.figures.items() if name not in gone}
+    experiment = experiment.but(lesson=lesson.but(figures=figures))
+    gone = faulty("scenes")
+    scenes = [scene for index, scene in enumerate(lesson.scenes) if index not in gone]
+    asked = lesson.prediction
+    if asked:
+        asked = asked.but(after=len(set(range(asked.after)) - gone))
+    return experiment.but(lesson=lesson.but(figures=figures, scenes=scenes, prediction=asked))

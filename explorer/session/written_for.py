@@ -1,0 +1,58 @@
+"""The set-up that a lesson's words are about: the one to compare with, and to go back to."""
+
+from explorer.session.document import State
+from explorer.spec import edits
+from explorer.spec.experiment import Experiment
+from explorer.spec.lesson import Lesson
+
+_ASIDES = {"notes", "student", "answer"}  # writing these says nothing about the set-up
+
+
+class WrittenFor:
+    """It is the experiment as it was opened or saved, until somebody writes in its lesson.
+
+    From then on it is the experiment as it was at the last thing written, or at the last change
+    to a plug-in or a table, which no key can take back.
+    """
+
+    def __init__(self, state: State) -> None:
+        self._seen, self._written = state, state.draft
+
+    def of(self, state: State) -> Experiment:
+        """Ask after each edit, since only the order of the edits tells."""
+        seen, self._seen = self._seen, state
+        if state is seen:
+            return self._written
+        if _teaching(state.draft) == _teaching(state.original):
+            self._written = state.original
+        elif state.original is not seen.original or _was_written_in(seen.draft, state.draft):
+            running = state.experiment if state.problems else state.draft
+            self._written = edits.with_words_of(state.draft, running)
+        return self._written
+
+
+def restored(draft: Experiment, earlier: Experiment) -> Experiment:
+    """The earlier set-up with every word that has been written since.
+
+    The rest of the lesson is the earlier one's, since it follows any model that was renamed.
+    """
+    lesson = draft.lesson
+    if lesson and earlier.lesson:
+        lesson = earlier.lesson.but(**lesson.model_dump(include=_ASIDES))
+    return edits.with_words_of(draft, earlier).model_copy(update={"lesson": lesson})
+
+
+def _teaching(experiment: Experiment) -> dict[str, object]:
+    return (experiment.lesson or Lesson()).model_dump(exclude=_ASIDES)
+
+
+def _was_written_in(before: Experiment, after: Experiment) -> bool:
+    """Whether the lesson has changed, other than by following a new name."""
+    if _teaching(before) == _teaching(after):
+        return False
+    for table in ("models", "tests", "variants"):
+        pairs = zip(getattr(before, table), getattr(after, table), strict=False)
+        for index, (old, new) in enumerate(pairs):
+            if old.name != new.name:
+                before = edits.rename(before, (table, index), new.name)
+    return _teaching(before) != _teaching(after)

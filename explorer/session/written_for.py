@@ -1,5 +1,6 @@
 """The set-up that a lesson's words are about: the one to compare with, and to go back to."""
 
+from explorer.files.own_kinds import with_present_code
 from explorer.session.document import State
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
@@ -11,8 +12,8 @@ _ASIDES = {"notes", "student", "answer"}  # writing these says nothing about the
 class WrittenFor:
     """It is the experiment as it was opened or saved, until somebody writes in its lesson.
 
-    From then on it is the experiment as it was at the last thing written, or at the last change
-    to a plug-in or a table, which no key can take back.
+    From then on it is the experiment as it was at the last thing written. Either way it follows
+    any change to a plug-in or a table, which no key can take back.
     """
 
     def __init__(self, state: State) -> None:
@@ -28,6 +29,8 @@ class WrittenFor:
         elif state.original is not seen.original or _was_written_in(seen.draft, state.draft):
             running = state.experiment if state.problems else state.draft
             self._written = edits.with_words_of(state.draft, running)
+        else:
+            self._written = with_present_code(self._written, recorded_too=False)
         return self._written
 
 

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import re
 import zipfile
+from unittest.mock import Mock
 
 import pytest
 
@@ -21,6 +23,7 @@ from explorer.lessons.homework import (
     student_copy,
     with_budget,
 )
+from explorer.lessons.validate import lesson_problems
 from explorer.session.authoring import make_challenge
 from explorer.spec import edits, limits
 from explorer.spec.experiment import UNTITLED
@@ -58,6 +61,55 @@ def test_a_students_copy_lacks_only_the_notes(lesson):
     copy = student_copy(lesson)
     assert "secret" not in copy.model_dump_json()
     assert taught(copy, notes=lesson.lesson.notes, for_students=False) == lesson
+
+
+def test_a_students_copy_of_a_challenge_has_nothing_that_explains_it(challenge):
+    teachers = taught(
+        challenge,
+        student="Dr Secret",
+        answer="secret",
+        takeaway="secret",
+        caveat="secret",
+        tries=[{"text": "secret", "set": SOLVING}],
+        prediction={"question": "Which?", "options": ["a", "b"], "answer": 1},
+        scenes=[{"title": "Your task", "knobs": list(SOLVING)}],
+        claims=[challenge.lesson.claims[0].but(basis="theorem", argument="secret")],
+    )
+    lesson = student_copy(teachers).lesson
+    assert not {"secret", "kernel"} & set(re.findall(r"\w+", lesson.model_dump_json().lower()))
+    assert (lesson.prediction.answer, lesson.scenes[0].title) == (None, "Your task")
+    assert lesson_problems(student_copy(teachers)) == []
+
+
+def test_marks_are_replaced_only_if_none_is_lost(check, work, tmp_path):
+    def mark(*words):
+        status, _, err = check(*words, "--csv", "marks.csv")
+        return err if status == 2 else ""
+
+    (tmp_path / "class" / "a.toml").write_text(work("Ada"))
+    assert not mark("class", "set.toml")
+    (tmp_path / "class" / "b.toml").write_text(work("Bo", {}))
+    assert not mark("class", "set.toml")
+    whole = (marks := tmp_path / "marks.csv").read_bytes()
+    assert "would lack, for Bo" in mark("class/a.toml", "set.toml")
+    assert "would lack, for Ada and 1 more" in mark("class")  # without the original
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(command, "try_claims", Mock(side_effect=TimeoutError))
+        assert "would lack" in mark("class", "set.toml")
+    assert marks.read_bytes() == whole
+    for edited in (whole.replace(b"not solved", b"solved"), whole.replace(b"\r\n", b",7\r\n")):
+        marks.write_bytes(edited)
+        assert "edited since" in mark("class", "set.toml")
+        assert marks.read_bytes() == edited
+    assert not mark("class", "set.toml", "--force")
+    assert marks.read_bytes() == whole
+
+
+def test_marks_never_replace_what_was_handed_in(check, work, tmp_path):
+    (tmp_path / "class" / "ada.toml").write_text(work("Ada"))
+    (table := tmp_path / "class" / "ada.csv").write_text(WORDS)
+    status, _, err = check("class", "set.toml", "--csv", "class/ada.csv", "--force")
+    assert (status, "is read from this file" in err, table.read_text()) == (2, True, WORDS)
 
 
 def test_homework_is_judged_against_the_teachers_task_and_claims(check, challenge, tmp_path):

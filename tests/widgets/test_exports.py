@@ -10,9 +10,11 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image, ImageChops
+from pypdf import PdfReader
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QMenu
 
+from explorer.files.seal import is_sealed
 from explorer.spec.views import SCENE_VIEWS
 from tests.widgets.driver import SMALL
 from widgets.export.figures import dressed
@@ -101,6 +103,19 @@ def test_pdf_png_clipboard_csv_and_script_from_the_window(launch, tmp_path):
     table = export(app, "Measurements", tmp_path / "runs.csv").decode("utf-8-sig")
     assert {row["model"] for row in csv.DictReader(io.StringIO(table))} == {"Dense", NAME}
     assert repr(NAME) in export(app, "The selected model", tmp_path / "model.py").decode()
+
+
+def test_signs_between_digits_can_be_copied_from_a_figure(launch, tmp_path):
+    title = "GPT-2 (fine): 3+4=7 at 10:30, loss -0.5"
+    app = launch(SMALL.replace("Small", title))
+    app.settle()
+    pdf = export(app, "This view as", tmp_path / "view.pdf")
+    assert title in " ".join(
+        PdfReader(io.BytesIO(pdf), strict=True).pages[0].extract_text().split()
+    )
+    assert title in svg_texts(svg := export(app, "This view as", tmp_path / "view.svg"))[0]
+    assert is_sealed(pdf, ".pdf")
+    assert is_sealed(svg, ".svg")
 
 
 def test_a_gif_is_made_beside_the_window_and_moves(launch, tmp_path):

@@ -244,6 +244,7 @@ def test_a_teacher_writes_a_challenge_and_a_student_answers_it(launch, tmp_path)
     app.dialog_answers += [home() / "lessons" / "keys", tmp_path / "students.toml"]
     app.click("Save in my lessons")
     app.click("Save a copy for students")
+    app.wait((tmp_path / "students.toml").exists)
 
     saved = load_experiment(home() / "lessons" / "keys.toml")
     scene = saved.lesson.scenes[0]
@@ -302,6 +303,7 @@ def test_a_challenge_made_in_the_window_shows_its_goal_and_judges_as_check_does(
     assert editor.isVisible()
     app.dialog_answers.append(tmp_path / "students.toml")
     app.click("Save a copy for students")
+    app.wait((tmp_path / "students.toml").exists)
 
     app = launch(tmp_path / "students.toml")
     app.key("Ctrl+R")
@@ -354,10 +356,12 @@ def test_a_teacher_is_told_of_a_challenge_that_is_faulty_or_already_solved(launc
     assert not (tmp_path / "students.toml").exists()
     app.type(card.step.field, "40")
     app.settle()
-    assert "solution" not in hand_out()
+    assert hand_out().startswith("Saved")
+    handed_out = (tmp_path / "students.toml").read_bytes()
     app.type(card.bounds["at_least"].field, "0%")
     app.settle()
-    assert "gives the solution away" in hand_out()
+    assert "would give the solution away" in hand_out()
+    assert (tmp_path / "students.toml").read_bytes() == handed_out
 
     app.drop(tmp_path / "students.toml")
     assert "Write this lesson" not in [b.text() for b in app.visible(QAbstractButton)]

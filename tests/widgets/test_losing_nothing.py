@@ -6,11 +6,13 @@ import sys
 
 import psutil
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from explorer.analysis.history import Ending
 from explorer.files.experiments import load_experiment
 from explorer.files.recording import load_recording, save_recording
+from explorer.files.starters import start_new
 from explorer.home import home
 from tests.strategies import WORDS
 from tests.widgets.driver import NO, SMALL, YES, enter
@@ -256,14 +258,74 @@ def test_the_drafts_of_another_running_copy_are_left_to_it(launch):
 def test_restoring_the_lesson_gives_up_settings_but_keeps_words(launch):
     app = homework(launch)
     app.type(app.field(ANSWER), "My answer")
-    app.key("R")
-    assert app.field(ANSWER).toPlainText() == ""
     app.click("Set-up", app.window.side)
     app.set("training", "steps", 100)
     app.key("R")
-    app.window.close()
-    (draft,) = launch().window.unsaved.drafts.waiting()
-    assert draft.state.draft.lesson.answer == "My answer"
+    draft = app.session.document.state.draft
+    assert (draft.training.steps, draft.lesson.answer) == (300, "My answer")
+
+
+def test_r_in_the_preview_of_a_lesson_being_written_keeps_it(launch):
+    app = launch()
+    app.key("Ctrl+N")
+    app.set("task", "length", 5)
+    for button in ("Lesson", "Write this lesson", "+ Capture", "Go to this scene"):
+        app.click(button, app.window.side)
+    written = app.session.experiment
+    assert app.screen.isVisible()
+    assert "R restores" not in app.text()
+    app.key("R")
+    assert app.session.experiment == written
+    app.click("Set-up", app.window.side)
+    app.set("task", "length", 6)
+    assert "R restores" in app.text()
+    app.key("F5")
+    assert ("has been changed" in app.text(), "R restores" in app.text()) == (True, False)
+    app.key("F5")
+    app.key("R")
+    assert app.session.experiment == written
+
+
+@pytest.mark.parametrize("kind", ["answer", "name", "formula"])
+def test_drafts_follow_typing_that_never_pauses(launch, kind):
+    if kind == "answer":
+        app = homework(launch)
+        field = app.field(ANSWER)
+    else:
+        app = launch(SMALL.replace('kind = "lookup"\npairs = 3', 'kind = "rule"'))
+        field = app.open_model(0).name if kind == "name" else app.row("task", "rule").control
+    type_unfinished(field, "777")
+
+    def type_until_kept():
+        QTest.keyClicks(field, "7")
+        QTest.keyClick(field, Qt.Key.Key_Backspace)
+        return any(b'777"' in draft.read_bytes() for draft in home().glob("drafts/*.json"))
+
+    app.wait(type_until_kept)
+    assert field.hasFocus()
+
+
+def test_save_asks_before_a_recording_loses_runs(launch, tmp_path):
+    app = launch()
+    app.settle()
+    app.dialog_answers.append(path := tmp_path / "runs.attx")
+    app.menu("File", "Save a recording")
+    app.set("training", "seeds", 1)
+    app.key("Ctrl+S")
+    assert "holds 2 runs" in notice(app)
+    assert len(load_recording(path).histories) == 4
+    app.click("Replace the file")
+    assert len(load_recording(path).histories) == 2
+
+
+def test_no_script_lands_on_a_plugin(launch):
+    _, plugin = start_new("layer")
+    code = plugin.read_bytes()
+    app = launch()
+    app.dialog_answers.append(plugin)
+    app.menu("File", "Export", "The selected model")
+    assert "is read from this file" in notice(app)
+    assert plugin.read_bytes() == code
 
 
 def test_save_takes_what_is_still_being_typed(launch, file):

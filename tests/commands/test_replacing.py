@@ -1,0 +1,182 @@
+"""No command destroys a file unasked, and Ctrl+C costs no training."""
+
+import csv
+import io
+import json
+import shutil
+import signal
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from explorer.engine.engine import Engine
+from explorer.engine.store import Store
+from explorer.files.recording import load_recording, save_recording
+from explorer.files.seal import is_sealed, sealed
+from explorer.files.sources import open_source
+from explorer.files.starters import start_new
+from explorer.spec.lesson import Lesson
+from explorer.training.run import train_run
+from tests.strategies import WORDS
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with Engine(1) as shared:
+        yield shared
+
+
+@pytest.fixture(autouse=True)
+def _one_worker_for_all(engine, monkeypatch):
+    """Loading torch takes longer than any of these races."""
+
+    def as_new(*_, **__):
+        engine.want([])
+        engine.store = Store()
+        return nullcontext(engine)
+
+    monkeypatch.setattr("explorer.engine.race.Engine", as_new)
+
+
+@pytest.fixture
+def refused(command, monkeypatch):
+    """Runs a command that must stop before it trains, and change no file. Returns its message."""
+
+    def files():
+        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+    def run(line):
+        before = files()
+        with monkeypatch.context() as patch:
+            patch.setattr("explorer.engine.race.Engine", None)
+            status, out, err = command(line)
+        assert (status, out, files()) == (2, "", before)
+        return err
+
+    return run
+
+
+@pytest.fixture
+def ctrl_c(monkeypatch):
+    """Presses it in the next race, once so many steps have been trained in all."""
+
+    def press(module, after):
+        @contextmanager
+        def progress_bar(label):
+            yield lambda done, total: done >= after and signal.raise_signal(signal.SIGINT)
+
+        monkeypatch.setattr(f"explorer.commands.{module}.progress_bar", progress_bar)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield press
+    signal.signal(signal.SIGINT, before)
+
+
+def test_not_even_force_replaces_a_plugin(refused):
+    _, in_folder = start_new("layer")
+    Path("named.py").write_text(in_folder.read_text().replace("my_layer", "named"))
+    for plugin in ("named.py", in_folder):
+        line = f"export race.toml --plugin named.py --to {plugin} --force"
+        assert "is read from this file" in refused(line)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "py", "svg", "pdf", "png", "gif", "html", "attx"])
+def test_a_file_of_the_users_own_is_not_replaced(refused, suffix):
+    Path(f"mine.{suffix}").write_text("my,data\n")
+    verb = "train race.toml --out" if suffix == "attx" else "export race.toml --to"
+    assert "--force" in refused(f"{verb} mine.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"), [("a.py", b"STEPS = 12", b"STEPS = 13"), ("a.csv", b",2.", b",3.")]
+)
+def test_an_export_is_repeated_wherever_it_lies_until_it_is_edited(
+    command, refused, name, old, new
+):
+    Path("race.toml").write_text(Path("race.toml").read_text().replace("symbols = 4", "symbols=9"))
+    Path(name).touch()
+    assert command(f"export race.toml --to {name}").status == 0
+    moved = Path(shutil.move(name, f"moved-{name}"))
+    assert command(f"export race.toml --to {moved}").status == 0
+    written = moved.read_bytes()
+    for edited in (written.replace(old, new, 1), written + b"# mine\n"):
+        moved.write_bytes(edited)
+        assert "edited since" in refused(f"export race.toml --to {moved}")
+    assert command(f"export race.toml --to {moved} --force").status == 0
+    assert b"# mine" not in moved.read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["png", "gif"])
+def test_a_sealed_picture_is_the_same_picture(kind):
+    picture = Image.radial_gradient("L")
+    picture.save(stream := io.BytesIO(), kind)
+    data = sealed(stream.getvalue(), f".{kind}")
+    Image.open(io.BytesIO(data)).verify()
+    assert Image.open(io.BytesIO(data)).convert("L").tobytes() == picture.tobytes()
+    assert (is_sealed(data, f".{kind}"), is_sealed(stream.getvalue(), f".{kind}")) == (True, False)
+
+
+def test_a_table_keeps_its_runs_and_its_checksum_changes_no_number(command, refused):
+    command("train race.toml --out race.attx")
+    assert command("export race.attx --to all.csv --step 5").status == 0
+    assert command("export race.attx --to all.csv").status == 0
+    for fewer in ("--seed 1", "--model Dense", "--step 5"):
+        assert "would lack" in refused(f"export race.attx --to all.csv {fewer}")
+    rows = csv.DictReader(Path("all.csv").read_text().splitlines())
+    last = {row["measure"]: float(row["value"]) for row in rows}
+    assert last == load_recording(Path("race.attx")).histories[-1].measurements[12]
+
+
+def test_a_recording_grows_but_does_not_shrink(command, refused):
+    for source in ("race.toml", "race.toml", "race.attx --steps 15 --seeds 3"):
+        assert command(f"train {source} --out race.attx").status == 0
+    for fewer in ("--seeds 1 --steps 30", "--steps 5", "--seed 1", "--seeds 1 --force"):
+        assert "would lack" in refused(f"train race.attx {fewer} --out race.attx")
+    assert "6 runs" in refused("train race.toml --out race.attx")
+    assert command("train race.toml --out race.attx --force").status == 0
+    assert len(load_recording(Path("race.attx")).histories) == 4
+
+
+def test_training_on_a_table_is_repeated_over_its_own_recording(command):
+    Path("words.csv").write_text(WORDS)
+    for _ in range(2):
+        assert command("train words.csv --steps 1 --seeds 1 --out words.attx").status == 0
+
+
+def test_a_recording_keeps_the_words_that_were_written_in_it(refused):
+    written = open_source("race.toml").experiment.but(lesson=Lesson(notes="Mine"))
+    save_recording(Path("race.attx"), written, [])
+    assert "holds a lesson" in refused("train race.toml --out race.attx")
+
+
+def test_ctrl_c_saves_a_recording_that_trains_on_to_the_same_numbers(command, ctrl_c):
+    line = "train race.toml --seeds 1 --steps 99999 --out race.attx"
+    ctrl_c("train", after=0)
+    assert (command(line).status, Path("race.attx").exists()) == (130, False)
+    ctrl_c("train", after=400)
+    status, _, err = command(line)
+    assert (status, "as far as it had got" in err) == (130, True)
+    reached = [max(each.measurements) for each in load_recording(Path("race.attx")).histories]
+    assert sum(reached) > 300
+
+    ctrl_c("train", after=20)  # from the start again, and stopped sooner
+    assert command(line).status == 130
+    histories = load_recording(Path("race.attx")).histories
+    assert all(max(x.measurements) >= step for x, step in zip(histories, reached, strict=True))
+
+    ctrl_c("train", after=10**9)
+    last = max(max(each.measurements) for each in histories) + 7
+    runs = json.loads(command(f"train race.attx --steps {last} --json --out race.attx").out)["runs"]
+    losses = [train_run(each.spec, last).measurements[last]["loss"] for each in histories]
+    assert [run["loss"] for run in runs] == losses
+
+
+def test_ctrl_c_saves_the_measurements_so_far_but_not_over_earlier_ones(command, ctrl_c):
+    Path("race.toml").write_text(Path("race.toml").read_text().replace("= 12", "= 99999"))
+    ctrl_c("export", after=60)
+    assert command("export race.toml --to part.csv").status == 130
+    assert ',5,"loss",' in (first := Path("part.csv").read_text())
+    assert command("export race.toml --to part.csv").status == 130
+    assert Path("part.csv").read_text() == first

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,8 @@ def run(
     if not as_json:  # before the wait, since a misread file is no use training on
         print_lines(_understanding(experiment, report))
     # With a recording to save, Ctrl+C only stops the race, and takes effect after the save.
-    with signals_held() if out else nullcontext([]) as signals:
+    with ExitStack() as stack:
+        signals = stack.enter_context(signals_held()) if out else []
         with progress_bar(experiment.title) as progress:
             raced = race(
                 experiment,

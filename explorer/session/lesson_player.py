@@ -40,7 +40,7 @@ class LessonPlayer:
         self._example: tuple[str, str] | None = None  # the race and example that a scene last set
         self._lacks_model = False
         self._written_for = WrittenFor(session.document.state)
-        self.presented: Experiment | None = None  # in Present: as the class first saw it
+        self._presented: Experiment | None = None  # in Present: as the class first saw it
 
     @property
     def lesson(self) -> Lesson:
@@ -87,7 +87,7 @@ class LessonPlayer:
     def restoring_would_fit(self) -> bool:
         """Not in Present, if the set-up was changed before the class began."""
         written_for = self._written_for.of(self.session.document.state)
-        return not setup_changed(written_for, self.presented or written_for)
+        return not setup_changed(written_for, self._presented or written_for)
 
     @property
     def has_secret(self) -> bool:
@@ -99,6 +99,10 @@ class LessonPlayer:
         engine = session.engine
         return assess(session.experiment, engine.history, engine.answer, session.playback.front)
 
+    def present(self, on: bool) -> None:
+        """Say whether a class is watching from here on."""
+        self._presented = self.session.document.state.draft if on else None
+
     def restore(self) -> bool:
         """Take back the changes to the set-up, and none to the words. True if there were any.
 
@@ -106,7 +110,7 @@ class LessonPlayer:
         """
         document = self.session.document
         before = document.state.draft
-        target = self.presented or restored(before, self._written_for.of(document.state))
+        target = self._presented or restored(before, self._written_for.of(document.state))
         self.session.edit(lambda _: target)
         self.enter_again()
         return target != before

@@ -59,7 +59,7 @@ def test_a_full_disk_leaves_the_previous_file_and_the_edits(launch, tmp_path, mo
     app.dialog_answers.append(tmp_path / name)
     app.key("Ctrl+Shift+S")
     before = (tmp_path / name).read_bytes()
-    app.set("task", "pairs", 4)
+    app.set("training", "seeds", 3)
 
     def full(descriptor):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

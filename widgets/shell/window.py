@@ -221,7 +221,7 @@ class Window(QMainWindow):
     def begin(self, from_the_start: bool = True) -> None:
         """Take up the experiment that has just been opened."""
         self._show_gallery(False)
-        self.player.presented = self.session.document.state.draft if self.presenter.on else None
+        self.player.present(self.presenter.on)
         self.main_area.begin()
         self.player.leave()
         self.session.set_pace(self.preferences.pace)  # not that of the last lesson's scene
@@ -257,7 +257,7 @@ class Window(QMainWindow):
 
     def toggle_present(self) -> None:
         on = not self.presenter.on
-        self.player.presented = self.session.document.state.draft if on else None
+        self.player.present(on)
         self.session.forget_refusal()  # a slip in a field is nothing for the class to see
         for sheet in self.findChildren(Sheet):
             sheet.hide()

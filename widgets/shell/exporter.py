@@ -13,6 +13,7 @@ from explorer.engine.messages import Probe
 from explorer.export.table import csv_bytes, measurements_csv
 from explorer.files.disk import write_atomically
 from explorer.files.recording import save_recording
+from explorer.files.seal import sealed
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
@@ -56,7 +57,7 @@ class Exporter(QObject):
         if trained:
             add_item(menu, "Measurements (CSV)…", self.save_measurements)
             add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
-            add_item(menu, "Recording…", self.files.save_recording)
+            add_item(menu, "Recording, with your notes…", self.files.save_recording)
 
     def offer_figure(self, widget: QWidget | None, at: QPoint) -> None:
         while widget and widget.property("role") != "card" and widget is not self.main_area:
@@ -88,7 +89,7 @@ class Exporter(QObject):
         if not self._is_drawn():
             return
         # Drawn first: training goes on while the dialog is open.
-        figures = {suffix: figure_of(widget, suffix) for suffix in FORMATS}
+        figures = {suffix: sealed(figure_of(widget, suffix), suffix) for suffix in FORMATS}
         if path := self._ask(FORMATS):
             self._write(path, figures[path.suffix.lower()])
 

@@ -56,7 +56,7 @@ Where = Annotated[Device | None, Option(case_sensitive=False, help="Where to com
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Force = Annotated[
     bool,
-    Option("--force", help="Replace the file even if that loses what it holds. Never an input."),
+    Option("--force", help="Replace the file even if that loses what it holds."),
 ]
 Plugins = Annotated[
     list[Path] | None,
@@ -116,6 +116,9 @@ def train(
     json: Json = False,
     out: Annotated[Path | None, Option(metavar="FILE.attx", help="Save a recording.")] = None,
     force: Force = False,
+    retrain: Annotated[
+        bool, Option("--retrain", help="Start a recording's runs again, on data split anew.")
+    ] = False,
     plugin: Plugins = None,
 ) -> int:
     """Train without a window, and print the results."""
@@ -123,7 +126,9 @@ def train(
     from explorer.commands.train import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
-    return run(source, training, workers=workers, as_json=json, out=out, force=force)
+    return run(
+        source, training, workers=workers, as_json=json, out=out, force=force, retrain=retrain
+    )
 
 
 @app.command()

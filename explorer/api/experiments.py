@@ -20,11 +20,13 @@ from explorer.api.writer import Writer
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
 from explorer.files.data_files import with_tables
+from explorer.files.disk import same_file
 from explorer.files.experiments import save_experiment, to_data, to_toml
 from explorer.files.own_kinds import with_present_code
 from explorer.files.plugins import PLUGINS
 from explorer.files.recorded_data import with_recorded_data
-from explorer.files.recording import SUFFIX, save_recording
+from explorer.files.recording import SUFFIX, load_recording, save_recording
+from explorer.files.replacing import lost_runs
 from explorer.files.sources import open_source
 from explorer.spec import edits
 from explorer.spec import experiment as private
@@ -47,8 +49,10 @@ Ints = NDArray[np.int64]
 class Experiment:
     """A task, the models that race on it, and their training. It comes from `load`."""
 
-    def __init__(self, spec: private.Experiment, recorded: Sequence[History] = ()) -> None:
-        self._spec, self._recorded = spec, recorded
+    def __init__(
+        self, spec: private.Experiment, recorded: Sequence[History] = (), source: Path | None = None
+    ) -> None:
+        self._spec, self._recorded, self._source = spec, recorded, source
 
     @property
     def title(self) -> str:
@@ -73,7 +77,7 @@ class Experiment:
             spec = edits.put(spec, where, plain(value))
             if where[-1] == "file":  # the old file's contents must not stay
                 spec = edits.put(spec, (*where[:-1], "contents"), "")
-        return Experiment(checked(with_tables(spec, Path.cwd())), self._recorded)
+        return Experiment(checked(with_tables(spec, Path.cwd())), self._recorded, self._source)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .toml file."""
@@ -188,10 +192,14 @@ class Run(Writer):
 class Results:
     """Every run of an experiment. It comes from `train`."""
 
-    def __init__(self, spec: private.Experiment, raced: Sequence[Raced]) -> None:
+    def __init__(
+        self, spec: private.Experiment, raced: Sequence[Raced], source: Path | None
+    ) -> None:
         self._spec, self._histories = spec, [run.history for run in raced]
+        self._source = source
         self.runs: list[Run] = [Run(run) for run in raced]
-        self.experiment = Experiment(spec, self._histories)  # training it further goes on from here
+        # Training it further goes on from here.
+        self.experiment = Experiment(spec, self._histories, source)
 
     def run(self, model: str, seed: int | None = None, variant: str | None = None) -> Run:
         """One run: of the model's first seed and in the main race, unless others are given."""
@@ -214,9 +222,16 @@ class Results:
         """All measurements, one number to a row."""
         return measurements_csv(self._spec, self._histories)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a recording (.attx), which the window opens."""
-        save_recording(_ending_in(path, SUFFIX), self._spec, self._histories)
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write a recording (.attx). The one that these came from loses runs only by `force`."""
+        target = _ending_in(path, SUFFIX)
+        is_source = self._source is not None and same_file(target, self._source)
+        if is_source and not force and (lost := lost_runs(load_recording(target), self._spec)):
+            raise BadInputError(
+                f"{target} was left as it is: it holds {lost} that these results lack. "
+                "Choose another name, or replace it with force=True."
+            )
+        save_recording(target, self._spec, self._histories)
 
     def __repr__(self) -> str:
         lines = [f"<Results of {self._spec.title!r}>", *map(repr, self.runs)]
@@ -232,7 +247,7 @@ def load(lesson_or_path: str | PathLike[str]) -> Experiment:
     source = open_source(
         lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path)
     )
-    return Experiment(source.experiment, source.histories)
+    return Experiment(source.experiment, source.histories, source.path.absolute())
 
 
 def train(
@@ -259,11 +274,12 @@ def train(
     given = experiment if isinstance(experiment, Experiment) else load(experiment)
     expect(retrain, bool, "retrain is True or False")
     if retrain:
-        given = Experiment(with_recorded_data(given._spec, None))
+        given = Experiment(with_recorded_data(given._spec, None), (), given._source)
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
     spec = checked(edits.with_training(with_present_code(given._spec), **values))
-    return Results(spec, race(spec, given._recorded, workers=workers, snapshots=True))
+    raced = race(spec, given._recorded, workers=workers, snapshots=True)
+    return Results(spec, raced, given._source)
 
 
 def _locate(spec: private.Experiment, path: str) -> Where:

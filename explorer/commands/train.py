@@ -11,7 +11,8 @@ from explorer.analysis.history import History
 from explorer.analysis.measures import format_value
 from explorer.analysis.outcome import RunOutcome, Tested
 from explorer.analysis.plan import checked
-from explorer.analysis.task_report import TaskReport, report_on, scored_on
+from explorer.analysis.task_report import TaskReport, flaws, has_recorded_flaw, report_on, scored_on
+from explorer.analysis.trust import plus_or_minus, uncertainty
 from explorer.commands.destination import is_taken, needs_force, writable
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.engine.race import Raced, race
@@ -19,7 +20,14 @@ from explorer.files.data_files import table_paths
 from explorer.files.disk import same_file, spare
 from explorer.files.experiments import naming
 from explorer.files.own_kinds import with_present_code
-from explorer.files.recording import SUFFIX, Recording, load_recording, save_recording
+from explorer.files.recorded_data import with_recorded_data
+from explorer.files.recording import (
+    SUFFIX,
+    Recording,
+    check_savable,
+    load_recording,
+    save_recording,
+)
 from explorer.files.replacing import lost_runs, lost_words
 from explorer.files.sources import Source, is_recording, open_source
 from explorer.lessons.claims import setup_changed
@@ -43,13 +51,17 @@ def run(
     as_json: bool = False,
     out: Path | None = None,
     force: bool = False,
+    retrain: bool = False,
 ) -> int:
     source = open_source(argument)
+    given = with_recorded_data(source.experiment, None) if retrain else source.experiment
     with naming(argument):
-        experiment = checked(with_training(with_present_code(source.experiment), **training))
+        experiment = checked(with_training(with_present_code(given), **training))
         trained_entrants(experiment)
     out = out and writable(out, [SUFFIX], table_paths(experiment))
     earlier = _runs_replaced(out, source, experiment, force=force) if out else []
+    if out:
+        check_savable(out, experiment)
     report = report_on(experiment)
     if not as_json:  # before the wait, since a misread file is no use training on
         print_lines(_understanding(experiment, report))
@@ -59,7 +71,7 @@ def run(
         with progress_bar(experiment.title) as progress:
             raced = race(
                 experiment,
-                source.histories,
+                [] if retrain else source.histories,
                 workers=workers,
                 snapshots=bool(out),
                 progress=progress,
@@ -88,11 +100,9 @@ def _runs_replaced(
     if same_file(out, source.path):
         if not is_recording(source.path):
             spare(out, [source.path])
-        if lost := lost_runs(Recording(source.experiment, source.histories), experiment):
-            raise BadInputError(
-                f"{out} was left as it is: the experiment is read from it, and it holds {lost} "
-                "that the new recording would lack. Choose another name."
-            )
+        lost = lost_runs(Recording(source.experiment, source.histories), experiment)
+        if lost and not force:
+            raise needs_force(out, f"it holds {lost} that the new recording would lack")
         return source.histories
     if not is_taken(out):
         return []
@@ -128,11 +138,12 @@ def _save_unfinished(
 
 def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
     task = task_of(experiment.task)
-    lines = [task.explanation] * isinstance(experiment.task, FromFile)
-    for row in task.examples.rows[:2] if isinstance(task, Table) else ():
+    lines = [task.explanation] if isinstance(experiment.task, FromFile) else []
+    for row in task.examples.rows[:2] if isinstance(task, Table) and not task.is_recorded else ():
         given, target = (" ".join(x[:16]) + " …" * bool(x[16:]) for x in (row.input, row.target))
         lines.append(f"Line {row.line}: {given} → {target}")
-    return lines + [f"Note: {note}" for note in report.notes]
+    beside_the_scores = flaws(experiment)
+    return lines + [f"Note: {note}" for note in report.notes if note not in beside_the_scores]
 
 
 def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> None:
@@ -144,6 +155,17 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
             return ""
         return format_value(task.per_character(outcome.loss), share=False)
 
+    def score(outcome: RunOutcome, measure: str) -> str:
+        if (value := getattr(outcome, measure)) is None:
+            return ""
+        unsure = uncertainty(value, tasks[outcome.variant], None, measure)
+        return _share(value) + plus_or_minus(unsure)
+
+    def whole(outcome: RunOutcome) -> str:
+        """With one answer for each row, it is the accuracy."""
+        task = task_of(tasks[outcome.variant])
+        return "" if task.writes or task.pooled else score(outcome, "whole")
+
     columns: dict[str, Callable[[RunOutcome], str]] = {
         "Variant": lambda o: o.variant or (experiment.race_name if experiment.variants else ""),
         "Model": lambda o: o.model,
@@ -153,19 +175,24 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Parameters": lambda o: f"{o.parameters:,}",
         "Loss": lambda o: "" if o.loss is None else format_value(o.loss, share=False),
         "Per character": per_character,
-        "Accuracy": lambda o: _share(o.accuracy),
+        "Accuracy": lambda o: score(o, "accuracy"),
         "Best guess": lambda o: _share(baselines(tasks[o.variant]).best_guess),
         "Scored on": lambda o: scored_on(tasks[o.variant]),
-        "Whole": lambda o: "" if task_of(tasks[o.variant]).writes else _share(o.whole),
-        "Forced": lambda o: _share(o.forced),
+        "Whole": whole,
+        "Forced": lambda o: score(o, "forced"),
         "Generated": lambda o: _share(o.generated),
-        "Final answer": lambda o: _share(o.final),
+        "Final answer": lambda o: score(o, "final"),
     }
     table = {title: list(map(cell, outcomes)) for title, cell in columns.items()}
     for test in experiment.tests:
         table[f"Test: {test.name}"] = [_tested(o.tests.get(test.name)) for o in outcomes]
     table = {title: cells for title, cells in table.items() if any(cells)}
     print_table(list(table), zip(*table.values(), strict=True), experiment.title)
+    if any("±" in cell for cell in table.get("Accuracy", ())):
+        print_lines(["±: on so few rows, the true score may be this many points off."])
+    print_lines(f"Warning: {flaw}" for flaw in flaws(experiment))
+    if has_recorded_flaw(experiment):
+        print_lines(["That split is the recording's. For a sound one, train with --retrain."])
     obstacles = (
         f'{outcome.label} cannot run on "{name}": {tested.cannot_run}.'
         for outcome in outcomes
@@ -185,4 +212,6 @@ def _share(value: float | None) -> str:
 def _tested(tested: Tested | None) -> str:
     if tested is None:
         return ""
-    return "cannot run" if tested.cannot_run else _share(tested.accuracy)
+    if tested.cannot_run:
+        return "cannot run"
+    return _share(tested.accuracy) + plus_or_minus(tested.uncertainty)

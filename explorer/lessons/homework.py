@@ -21,6 +21,8 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
+from explorer.spec.task import FromFile, TaskSpec
+from explorer.tasks.kinds.table import TableSpec, columns_of
 from explorer.tasks.registry import task_of
 
 # How far a submission may outgrow its challenge, so that one file cannot stall a whole class's.
@@ -28,6 +30,7 @@ MOST_STEPS = 20
 MOST_ARITHMETIC = 1000
 # The student may have worked on other hardware, and may not pick the luckiest seed.
 FIXED = ("seed", "seeds", "threads", "device")
+_READING = ("contents", "separator", "header", "input", "target")  # these give a table's rows
 
 
 def with_budget(experiment: Experiment) -> Experiment:
@@ -69,9 +72,9 @@ def for_students(lesson: Lesson) -> Lesson:
     )
 
 
-def student_copy(experiment: Experiment) -> Experiment:
+def student_copy(experiment: Experiment, folder: Path | None = None) -> Experiment:
     """With its lesson `for_students`, and any table inside it. Its models stay as they are."""
-    copy = portable(with_budget(experiment))
+    copy = portable(with_budget(experiment), folder)
     return copy.but(lesson=for_students(copy.lesson)) if copy.lesson else copy
 
 
@@ -83,12 +86,13 @@ def check_fit_for_students(experiment: Experiment) -> None:
 def save_student_copy(experiment: Experiment, path: Path) -> None:
     """Written afresh: the comments of a file that it replaces may be the teacher's too."""
     check_fit_for_students(experiment)
+    copy = student_copy(experiment, path.absolute().parent)
     if is_recording(path):
         from explorer.files.recording import save_recording
 
-        save_recording(path, student_copy(experiment), [])
+        save_recording(path, copy, [])
     else:
-        write_experiment(student_copy(experiment), path)
+        write_experiment(copy, path)
 
 
 def originals(own: Iterable[Experiment] = ()) -> dict[str, Experiment]:
@@ -134,10 +138,10 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
     """Where the file differs from its original in what is not the student's to change."""
 
     def parts(experiment: Experiment) -> dict[str, object]:
-        claims = (experiment.lesson or Lesson()).claims
+        task, claims = experiment.task, (experiment.lesson or Lesson()).claims
         return {
-            "task": experiment.task.model_dump(exclude={"file", "contents", "read_as"}),
-            "table": getattr(experiment.task, "contents", "").split(),
+            "task": task.model_dump(exclude={*task.data_origin, *_READING, "recorded_data"}),
+            "table": _table(task),
             "claims": [claim.but(text="") for claim in claims],  # words follow a renamed model
         }
 
@@ -148,6 +152,14 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
     if others := [model.name for model in submission.models if model not in graded]:
         found.append(f"The claims are not about {', '.join(others)}, which was not graded.")
     return found
+
+
+def _table(task: TaskSpec) -> list[object]:
+    """What it reads of its file's text. A student's copy has only that, in other columns."""
+    if isinstance(task, TableSpec) and task.contents:
+        with suppress(BadInputError):
+            return [(pair.input, pair.target) for pair in columns_of(task).pairs]
+    return list(task.contents.split()) if isinstance(task, FromFile) else []
 
 
 def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:

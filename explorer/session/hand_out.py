@@ -23,7 +23,8 @@ class HandOut:
         if experiment.lesson and experiment.lesson.challenge:
             with_models_at_hand(experiment)
         self.session, self.path = session, path
-        self._copy, self._opened = student_copy(experiment), session.document.state.original
+        self._copy = student_copy(experiment, path.absolute().parent)
+        self._opened = session.document.state.original
         self._goals: dict[tuple[str, int], RunSpec] = {}
         self._probes: set[Probe] = set()
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import explorer
 from explorer.engine.engine import Engine
 from explorer.engine.store import Store
 from explorer.files.recording import load_recording, save_recording
@@ -132,11 +133,38 @@ def test_a_table_keeps_its_runs_and_its_checksum_changes_no_number(command, refu
 def test_a_recording_grows_but_does_not_shrink(command, refused):
     for source in ("race.toml", "race.toml", "race.attx --steps 15 --seeds 3"):
         assert command(f"train {source} --out race.attx").status == 0
-    for fewer in ("--seeds 1 --steps 30", "--steps 5", "--seed 1", "--seeds 1 --force"):
+    for fewer in ("--seeds 1 --steps 30", "--steps 5", "--seed 1"):
         assert "would lack" in refused(f"train race.attx {fewer} --out race.attx")
     assert "6 runs" in refused("train race.toml --out race.attx")
     assert command("train race.toml --out race.attx --force").status == 0
     assert len(load_recording(Path("race.attx")).histories) == 4
+    assert command("train race.attx --seeds 1 --out race.attx --force").status == 0
+    assert len(load_recording(Path("race.attx")).histories) == 2
+
+
+def test_nor_does_python_shrink_the_recording_that_it_has_read(command):
+    command("train race.toml --out race.attx")
+    fewer = explorer.train("race.attx", seeds=1)
+    with pytest.raises(explorer.BadInputError, match="force=True"):
+        fewer.save("race.attx")
+    assert len(load_recording(Path("race.attx")).histories) == 4
+    fewer.save("race.attx", force=True)
+
+
+def test_what_could_not_be_saved_is_not_trained(refused, monkeypatch):
+    monkeypatch.setattr("explorer.files.recording.LARGEST_BYTES", 10_000)
+    assert "larger than the limit" in refused("train race.toml --out race.attx")
+
+
+def test_a_leaking_split_is_named_under_its_scores_and_retraining_mends_it(command, refused):
+    shutil.copy(Path(__file__).parents[1] / "recordings" / "format-1-table.attx", "old.attx")
+    after_the_table = command("train old.attx").out.partition("Scored on")[2]
+    assert "Warning: Training has" in after_the_table
+    assert "--retrain" in after_the_table
+    assert "would lack" in refused("train old.attx --retrain --out old.attx")
+    runs = json.loads(command("train old.attx --retrain --json").out)["runs"]
+    assert [run["flaw"] for run in runs] == [None] * 4
+    assert f"±{100 * runs[0]['uncertainty']:.0f}" in command("train old.attx --retrain").out
 
 
 def test_training_on_a_table_is_repeated_over_its_own_recording(command):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 from pydantic import ValidationError
@@ -17,10 +18,11 @@ _STACKS = ("layers", "decoder")
 def own_specs(experiment: Experiment) -> Iterator[OwnSpec]:
     """Of every race and test set."""
     tasks = [experiment.task]
-    for changes in [x.task for x in experiment.variants] + [x.task for x in experiment.tests]:
-        if experiment.task.version or "kind" in changes:
-            with suppress(BadInputError):
-                tasks.append(task_with(experiment.task, changes))
+    for overrides in (experiment.variants, experiment.tests):  # a variant has the test sets too
+        for task, override in product(tasks, overrides):
+            if task.kind == experiment.task.kind and (task.version or "kind" in override.task):
+                with suppress(BadInputError):
+                    tasks.append(task_with(task, override.task))
     layers = (layer for model in experiment.models for layer in model.named_layers.values())
     return (spec for spec in (*tasks, *layers) if isinstance(spec, OwnSpec))
 
@@ -41,7 +43,7 @@ def with_present_code(
             new = kinds.own.get(PLUGINS.renamed.get((old.family, old.kind), ""), new)
         if not new or (old.absence and new.definition.absence):
             return spec
-        if (new.version, new.definition.file, old.absence) == (old.version, old.file, ""):
+        if (new.version, new.definition.file, old.absence) == (spec.version, old.file, ""):
             return spec
         changed = True
         return _with_settings_of(spec, new)

@@ -5,6 +5,7 @@ No other file is ever read as one. Reading runs nothing.
 
 import inspect
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -28,6 +29,7 @@ from explorer.tasks.kinds.own import OwnTaskSpec
 
 KINDS: dict[Family, Kinds[Any]] = {"layer": LAYERS, "task": TASKS}
 _PARENTS: dict[Family, type[OwnSpec]] = {"layer": OwnLayerSpec, "task": OwnTaskSpec}
+_MOST_WATCHED = 200  # a system lets a program watch only so many files
 Name = tuple[Family, str]
 
 
@@ -53,6 +55,7 @@ class Plugins:
             str
         ] = []  # about the files that give nothing, or not all they mean to
         self.renamed: dict[Name, str] = {}
+        self._revisions: Counter[Definition] = Counter()
 
     @property
     def files(self) -> list[Path]:
@@ -61,6 +64,13 @@ class Plugins:
         with suppress(OSError):
             folder = [x for x in sorted(plugin_folder().iterdir()) if x.suffix.lower() == ".py"]
         return list(dict.fromkeys([*self.named, *(x for x in folder if x.name[0] != ".")]))
+
+    @property
+    def dependencies(self) -> list[Path]:
+        """The data files and modules that they have been seen to read, for a window to watch."""
+        specs = (spec for kinds in KINDS.values() for spec in kinds.own.values() if spec.is_offered)
+        paths = {path for spec in specs for found in spec.all_findings() for path in found.reads}
+        return [Path(path) for path in sorted(paths)[:_MOST_WATCHED]]
 
     def begin(self, named: Iterable[Path] = (), *, forgiving: bool = False) -> None:
         """A named file that cannot be used is refused. A window is `forgiving` of syntax errors."""
@@ -78,7 +88,7 @@ class Plugins:
         found, self.complaints = dict[Name, Definition](), []
         for definition in [*_live(), *self._in_files()]:
             name = definition.family, definition.kind
-            first = found.setdefault(name, definition)
+            first = found.setdefault(name, self._up_to_date(definition))
             # One that is named may stand in for the folder's on purpose.
             if (
                 first.file != definition.file
@@ -95,6 +105,15 @@ class Plugins:
         for family, kinds in KINDS.items():
             kinds.own = {kind: class_of(x) for (of, kind), x in found.items() if of == family}
         return found != before
+
+    def _up_to_date(self, definition: Definition) -> Definition:
+        """A change in what it reads makes a new revision, which is to the rest like new code."""
+        while True:
+            count = self._revisions[definition]
+            revised = replace(definition, revision=f" revision {count}" if count else "")
+            if not class_of(revised).is_outdated():
+                return revised
+            self._revisions[definition] += 1
 
     def _in_files(self) -> Iterator[Definition]:
         for path in self.files:

@@ -34,6 +34,7 @@ class Definition:
     text: str = field(default="", repr=False)  # of the file that Python imported it from, if any
     absence: str = ""  # why there is no code, if there is none
     recorded: bool = False  # it stands in for the code that a recording was made with
+    revision: str = ""  # tells apart the uses of one code on different data, in one process
 
     @property
     def source(self) -> str:

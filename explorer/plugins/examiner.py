@@ -2,10 +2,11 @@
 
 import atexit
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from explorer.plugins.definition import Definition, Value
-from explorer.plugins.findings import LayerFindings, TaskFindings
+from explorer.plugins.dependencies import FileRead
+from explorer.plugins.findings import Findings, LayerFindings, TaskFindings, contents_digest
 from explorer.processes.worker_process import WorkerProcess, wait_for
 
 PATIENCE = 4.0  # seconds for one call of a small layer
@@ -19,11 +20,12 @@ class Request:
     settings: dict[str, Value]
     width: int = 0
     length: int = 0
+    followed: bool = False  # whether a task's lines are followed through all its examples
 
-    def failure(self, fault: str) -> LayerFindings | TaskFindings:
+    def failure(self, fault: str, *, may_pass: bool = False) -> Findings:
         if self.definition.family == "task":
-            return TaskFindings(fault=fault)
-        return LayerFindings(width=self.width, length=self.length, fault=fault)
+            return TaskFindings(fault=fault, may_pass=may_pass)
+        return LayerFindings(width=self.width, length=self.length, fault=fault, may_pass=may_pass)
 
 
 def lost_at(place: str, *, hung: bool) -> str:
@@ -51,30 +53,45 @@ class Examiner:
         if process:
             process.stop()
 
-    def examine(self, request: Request) -> LayerFindings | TaskFindings:
+    def examine(self, request: Request) -> Findings:
         """It blocks, so the window calls it beside its own thread."""
+        files: dict[str, str | None] = {}
         with self._lock:
-            if self._process and self._process.process.poll() is not None:
-                self.close()
-            self.warm_up()
-            assert self._process
-            process, left = self._process, STARTING
-            try:
-                process.send(request)
-                while process.alive and left > 0:
-                    left -= 0 if wait_for([process], _TICK) else _TICK
-                    for message in process.receive(_TICK):
-                        if not isinstance(message, float):
-                            found: LayerFindings | TaskFindings = message
-                            return found
-                        left = message
-            except BaseException:  # such as Ctrl+C: its answer must not be taken for the next one's
-                self.close()
-                raise
-            fault = lost_at(process.in_plugin or request.definition.label, hung=process.alive)
+            found = self._ask(request, files)
+        reads = {path: digest for path, digest in files.items() if digest is not None}
+        found = found.model_copy(update={"reads": reads})
+        # What Python has imported has read its files before the examiner could see that.
+        if isinstance(found, LayerFindings) and isinstance(request.definition.code, str):
+            found = found.model_copy(update={"contents": contents_digest(reads)})
+        return found
+
+    def _ask(self, request: Request, files: dict[str, str | None]) -> Findings:
+        """`files` collects those that the code opens, even if it never finishes."""
+        if self._process and self._process.process.poll() is not None:
             self.close()
-            self.warm_up()
-            return request.failure(fault)
+        self.warm_up()
+        assert self._process
+        process, left = self._process, STARTING
+        try:
+            process.send(request)
+            while process.alive and left > 0:
+                left -= 0 if wait_for([process], _TICK) else _TICK
+                for message in process.receive(_TICK):
+                    if isinstance(message, Findings):
+                        return message
+                    if isinstance(message, FileRead):
+                        files[message.path] = message.digest
+                    else:
+                        left = message
+        except BaseException:  # such as Ctrl+C: its answer must not be taken for the next one's
+            self.close()
+            raise
+        place, hung = process.in_plugin, process.alive
+        self.close()
+        self.warm_up()
+        if not place and request.definition.family == "task" and not request.followed:
+            return self._ask(replace(request, followed=True), files)  # to find the line
+        return request.failure(lost_at(place or request.definition.label, hung=hung), may_pass=True)
 
 
 EXAMINER = Examiner()

@@ -1,7 +1,9 @@
 """What trying out a user's layer or task has shown. A recording stores it, so it is checked."""
 
+import hashlib
 import math
 from fractions import Fraction
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -13,6 +15,7 @@ from explorer.spec.layers import Cost, Links, offsets
 
 GRID_LENGTHS = (8, 16, 24)  # each at one, two and three times the width
 MOST_SHOWN = 8
+OUTPUTS = 4
 _Count = Annotated[int, Field(ge=0, lt=10**18)]
 _Counts = tuple[_Count, _Count, _Count]  # parameters, multiply-adds, activations
 _Row = tuple[_Counts, _Counts, _Counts]
@@ -44,12 +47,37 @@ class Comparison(_Found):
     built_in: _Map = ()
 
 
-class LayerFindings(_Found):
+class Findings(_Found):
+    """What layers and tasks have in common. The excluded fields never go into a recording."""
+
+    fault: str = ""  # why it cannot train, with the line
+    may_pass: bool = Field(False, exclude=True)  # the same code may work at another try
+    reads: dict[str, str] = Field({}, exclude=True)  # a digest of each file that it read, by path
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells apart what one code does on different data, on one machine."""
+        raise NotImplementedError
+
+    def agrees_with(self, recorded: Self) -> bool:
+        """Whether the code still does what it did for a recording, perhaps on another machine."""
+        return self.fingerprint == recorded.fingerprint
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def contents_digest(reads: dict[str, str]) -> str:
+    """Of the files alone, wherever they lie."""
+    return _digest(sorted(reads.values()))
+
+
+class LayerFindings(Findings):
     """At one width and length."""
 
     width: int = Field(ge=1)
     length: int = Field(ge=1)
-    fault: str = ""  # why it cannot train, with the line
     counts: _Counts = (0, 0, 0)
     seconds: float = Field(0, ge=0, le=1e4)  # for one example, forwards; it only steers patience
     grid: tuple[_Row, _Row, _Row] | None = None  # None if it runs at no other size
@@ -60,12 +88,28 @@ class LayerFindings(_Found):
     shown: tuple[Shown, ...] = Field((), max_length=MOST_SHOWN)
     cautions: tuple[str, ...] = ()
     comparison: Comparison | None = None
+    outputs: tuple[float, ...] = Field((), max_length=OUTPUTS)  # sums of its output on one input
+    contents: str = Field("", max_length=64)  # a digest of what it reads; empty if that is unknown
 
     @model_validator(mode="after")
     def _reach_is_square(self) -> Self:
         if any(len(row) != len(self.reach) or row[i] != "1" for i, row in enumerate(self.reach)):
             raise ValueError("the reach is not square, or lacks its diagonal")
         return self
+
+    @property
+    def fingerprint(self) -> str:
+        """Its outputs also show what Python does not see it read, such as the environment."""
+        return _digest(contents_digest(self.reads), self.outputs)
+
+    def agrees_with(self, recorded: Self) -> bool:
+        if self.fault or self.counts[0] != recorded.counts[0]:
+            return False
+        if self.contents and recorded.contents and self.contents != recorded.contents:
+            return False
+        if len(self.outputs) != len(recorded.outputs):  # one of them has none to compare
+            return True
+        return math.dist(self.outputs, recorded.outputs) <= 1e-3 * math.hypot(*self.outputs) + 1e-6
 
     def cost(self, width: int, length: int) -> Cost:
         """At another size, by the quadratic in length and in width that fits the grid."""
@@ -98,10 +142,9 @@ def _shares(knots: tuple[int, ...], at: int) -> list[Fraction]:
     ]
 
 
-class TaskFindings(_Found):
+class TaskFindings(Findings):
     """The examples that a task's function has made, each input once."""
 
-    fault: str = ""
     form: Literal["per_position", "per_row", "sequence"] = "per_position"
     tokens: tuple[str, ...] = Field((), max_length=limits.VOCABULARY)
     classes: tuple[str, ...] = Field((), max_length=limits.VOCABULARY + 1)
@@ -118,6 +161,12 @@ class TaskFindings(_Found):
             ):
                 raise ValueError("a number has no name")
         return self
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The examples are all that a run gets of a task, wherever they came from."""
+        examples = hashlib.sha256(self.inputs + self.targets).hexdigest()
+        return _digest(self.form, self.tokens, self.classes, self.rows, examples)
 
     def table(self, data: bytes) -> NDArray[np.int64]:
         return np.frombuffer(data, "<i2").reshape(self.rows, -1).astype(np.int64)

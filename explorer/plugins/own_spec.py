@@ -9,7 +9,9 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 from pydantic import create_model
 
 from explorer.plugins.definition import Argument, Definition, Value
+from explorer.plugins.dependencies import have_changed
 from explorer.plugins.examiner import EXAMINER, Request
+from explorer.plugins.findings import Findings
 from explorer.spec.fields import plain_keys, plain_word, setting
 from explorer.spec.kinds import KindSpec
 
@@ -22,7 +24,7 @@ class OwnSpec(KindSpec):
     """It travels to the workers with its code, and with all that has been found out about it."""
 
     definition: ClassVar[Definition]
-    # By the values of the settings. They depend on nothing else, so they are never out of date.
+    # By the values of the settings. Once they are out of date, another class takes over.
     examined: ClassVar[dict[tuple[Any, ...], dict[Size, Any]]]
 
     @classmethod
@@ -42,6 +44,34 @@ class OwnSpec(KindSpec):
         arguments = cls.definition.arguments or ()
         taken = [each.name for each in arguments if not _is_free(cls.__bases__[0], each)]
         return [f'The name "{name}" is taken. Rename it to get a control.' for name in taken]
+
+    @classmethod
+    def with_keywords(cls, values: Iterable[Value]) -> Self:
+        """From the values of `keywords`. Raises `ValueError` if they do not fit."""
+        arguments = [x for x in cls.definition.arguments or () if _is_free(cls.__bases__[0], x)]
+        settings = {
+            plain_word(argument.name): plain_word(str(value)) if argument.choices else value
+            for argument, value in zip(arguments, values, strict=True)
+        }
+        return cls.model_validate(settings)
+
+    @classmethod
+    def all_findings(cls) -> list[Findings]:
+        """Copied, since the examination may add to them from another thread."""
+        return [each for known in list(cls.examined.values()) for each in list(known.values())]
+
+    @classmethod
+    def is_outdated(cls) -> bool:
+        """Whether a file that it has read has changed, or a fault of its deserves another try."""
+        if cls.definition.absence:
+            return False
+        return any(each.may_pass or have_changed(each.reads) for each in cls.all_findings())
+
+    def as_first_revision(self) -> Self:
+        """As a process that has just started would have it."""
+        parent: Any = type(self).__bases__[0]
+        first: Self = spec_class(parent, replace(self.definition, revision=""))(**vars(self))
+        return first
 
     @property
     def keywords(self) -> dict[str, Value]:
@@ -89,7 +119,8 @@ def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
             __doc__=definition.help or f"Your own {definition.family}, from {definition.label}.",
             **fields,
         )
-    made.definition, made.examined, made.version = definition, {}, definition.version
+    made.definition, made.examined = definition, {}
+    made.version = definition.version + definition.revision
     made.title = definition.kind.replace("_", " ").capitalize()
     made.is_offered = not definition.absence
     return made

@@ -5,7 +5,7 @@ import random
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from types import ModuleType
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition
+from explorer.plugins.dependencies import forget_imports, noting_imports
 from explorer.plugins.reading import syntax_error
 from explorer.processes import trail
 from explorer.spec.problems import BadInputError
@@ -34,10 +35,11 @@ class MistakeError(BadInputError):
 
 
 @contextmanager
-def running(definition: Definition) -> Iterator[None]:
-    """Around every call into a plug-in."""
+def running(definition: Definition, *, followed: bool = True) -> Iterator[None]:
+    """Around every call into a plug-in. Having its lines `followed` slows plain Python 30-fold."""
+    following = trail.followed(definition.file, definition.label) if followed else nullcontext()
     try:
-        with trail.followed(definition.file, definition.label):
+        with following, noting_imports():
             yield
     except MistakeError:
         raise
@@ -67,6 +69,7 @@ def load(definition: Definition) -> Any:
     """The class or function itself."""
     if definition.absence:
         raise MistakeError(definition.absence)
+    forget_imports()
     if isinstance(definition.code, bytes):
         with running(definition):
             return IN_THIS_PROCESS.get(definition.version) or pickle.loads(definition.code)

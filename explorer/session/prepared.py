@@ -11,6 +11,7 @@ from explorer.analysis.plan import checked
 from explorer.analysis.version import numbers_version
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
+from explorer.files.own_keys import lasting_key, own_findings
 from explorer.home import home
 from explorer.hub.catalogue import on_hub
 from explorer.lessons.claims import figure_goals
@@ -20,6 +21,7 @@ from explorer.spec.run import RunSpec, entrants
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 
 _KEPT_SECONDS = 90 * 24 * 3600
+_ANY_DATA = "*"  # the gallery must not wait for every lesson's plug-ins, so it takes them on trust
 
 
 def _runs(experiment: Experiment) -> list[tuple[RunSpec, int]]:
@@ -32,13 +34,23 @@ def _folder() -> Path:
 
 
 def _name(experiment: Experiment) -> str:
-    runs = repr(sorted((spec.key, steps) for spec, steps in _runs(experiment)))
+    runs = repr(sorted((lasting_key(spec), steps) for spec, steps in _runs(experiment)))
     return hashlib.sha256(runs.encode()).hexdigest()[:20]
 
 
+def _own_data(experiment: Experiment) -> str:
+    """A hash of what its plug-ins have read; `_ANY_DATA` until they have been tried out."""
+    fingerprints = set[str]()
+    for entrant in entrants(experiment):
+        if (found := own_findings(entrant.runs[0])) is None:
+            return _ANY_DATA
+        fingerprints.update(each.fingerprint for each in found)
+    return hashlib.sha256(repr(sorted(fingerprints)).encode()).hexdigest()[:12]
+
+
 def recording_path(experiment: Experiment) -> Path:
-    """Named after the runs and the code, so that a replay shows what training would give now."""
-    return _folder() / f"{_name(experiment)}-{numbers_version()}.attx"
+    """Named after the runs, the data and the code, so that a replay is what training would give."""
+    return _folder() / f"{_name(experiment)}-{_own_data(experiment)}-{numbers_version()}.attx"
 
 
 def to_download(experiment: Experiment) -> list[str]:
@@ -63,7 +75,7 @@ def _needs_training(experiment: Experiment) -> bool:
 
 def _is_recorded(experiment: Experiment) -> bool:
     with suppress(BadInputError, OSError):
-        return _folder().is_dir() and recording_path(experiment).is_file()
+        return _folder().is_dir() and any(_folder().glob(recording_path(experiment).name))
     return False
 
 
@@ -77,11 +89,11 @@ def prepared_histories(experiment: Experiment) -> list[History]:
     return []
 
 
-def _clear_outdated(name: str) -> None:
-    """What another version prepared: this lesson's at once, and any other's after a while."""
-    for path in _folder().glob("*.attx"):
+def _clear_outdated(name: str, newest: Path) -> None:
+    """This lesson's earlier recordings at once, and another version's of any after a while."""
+    for path in set(_folder().glob("*.attx")) - {newest}:
         is_old = time.time() - path.stat().st_mtime > _KEPT_SECONDS
-        if not path.stem.endswith(numbers_version()) and (is_old or path.name.startswith(name)):
+        if path.name.startswith(name) or (is_old and not path.stem.endswith(numbers_version())):
             path.unlink(missing_ok=True)
 
 
@@ -89,7 +101,7 @@ class Preparation:
     """Trains lessons one after another beside whatever else runs, and stores each."""
 
     def __init__(self, experiments: Sequence[Experiment]) -> None:
-        self.waiting = [experiment for experiment in experiments if _needs_training(experiment)]
+        self.waiting = [x for x in experiments if _needs_training(x) or _own_data(x) == _ANY_DATA]
         self.total = len(self.waiting)
         self.share = 0.0  # of the lesson under way
         self.errors: list[str] = []
@@ -111,6 +123,8 @@ class Preparation:
     def _goals(self, engine: Engine, experiment: Experiment) -> list[tuple[RunSpec, Goal]]:
         if not self._runs:
             self._runs = _runs(checked(experiment))
+            if _is_recorded(experiment):  # its plug-ins' data has turned out to be the same
+                return []
             scenes = experiment.lesson.scenes if experiment.lesson else ()
             for spec, _ in self._runs:
                 engine.history(spec).pinned |= {s.step for s in scenes if s.step is not None}
@@ -129,5 +143,5 @@ class Preparation:
         path = recording_path(experiment)
         path.parent.mkdir(parents=True, exist_ok=True)
         save_recording(path, experiment, histories)
-        _clear_outdated(_name(experiment))
+        _clear_outdated(_name(experiment), path)
         return []

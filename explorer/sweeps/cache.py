@@ -13,6 +13,8 @@ from pydantic import TypeAdapter
 from explorer.analysis.outcome import RunOutcome
 from explorer.analysis.version import numbers_version
 from explorer.files.disk import read_bytes, write_atomically
+from explorer.files.own_keys import lasting_key, own_findings
+from explorer.plugins.dependencies import have_changed
 from explorer.sweeps.job import Job
 
 LIMIT_BYTES = 50 * 10**6
@@ -54,6 +56,8 @@ class Cache:
         """A failure is not kept, since another try may succeed."""
         if outcome.status == "failed":
             return
+        if any(have_changed(each.reads) for each in own_findings(job) or ()):
+            return  # a layer reads its files in the worker, and may have met either version
         data = self._reader.dump_json(outcome)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -65,8 +69,9 @@ class Cache:
             self.fault = str(error)
 
     def _path(self, job: Job) -> Path:
-        name = hashlib.sha256(repr((job.key, self._context)).encode()).hexdigest()[:32]
-        return self.folder / f"{name}.json"
+        data = [each.fingerprint for each in own_findings(job) or ()]
+        key = repr((lasting_key(job), job.steps, data, self._context))
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
 
     def _prune(self) -> None:
         """Leave a tenth of the limit free, so that this is seldom needed."""

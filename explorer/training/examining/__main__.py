@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
+from functools import partial
 
+from explorer.plugins.dependencies import ReadListener
 from explorer.plugins.examiner import IMPORTING, Request
 from explorer.plugins.findings import LayerFindings, TaskFindings
 from explorer.plugins.running import MistakeError, load
@@ -14,6 +16,7 @@ def _examine(request: Request, allow: Callable[[float], None]) -> LayerFindings 
     from explorer.training.examining import layer, task
 
     allow(IMPORTING)
+    load.cache_clear()  # so that it reads its files again, and keeps nothing from the last request
     with redirect_stdout(sys.stderr):
         load(request.definition)
     if request.definition.family == "task":
@@ -31,12 +34,15 @@ def main() -> None:
         from explorer.training.examining.layer import warm_up
 
         warm_up()
+    listener = ReadListener(partial(connection.send, wait=True))
     while True:
         request: Request = connection.receive(wait=True)
+        listener.begin(request.definition.file)
         try:
             connection.send(_examine(request, allow))
         except MistakeError as error:
-            connection.send(request.failure(str(error)))
+            may_pass = isinstance(error.__cause__, ImportError | OSError | MemoryError)
+            connection.send(request.failure(str(error), may_pass=may_pass))
         except Exception as error:
             said = f"it could not be tried out: {type(error).__name__}: {error}"
             connection.send(request.failure(str(MistakeError.at(request.definition, None, said))))

@@ -12,7 +12,7 @@ from torch.utils.flop_counter import flop_registry
 
 from explorer.layers.own.module import arranged
 from explorer.plugins.examiner import Request
-from explorer.plugins.findings import GRID_LENGTHS, MOST_SHOWN, LayerFindings, Shown
+from explorer.plugins.findings import GRID_LENGTHS, MOST_SHOWN, OUTPUTS, LayerFindings, Shown
 from explorer.plugins.running import MistakeError
 from explorer.training.examining import exercises, faults
 from explorer.training.examining.trial import Trial
@@ -65,12 +65,19 @@ def _measure(trial: Trial, length: int, found: dict[str, Any]) -> None:
         short = trial.input(1, min(length, _LONGEST_REACH))
         short = short if trial.runs_on(short) else x[:1]
         if not faults.keeps_state(trial, short):
+            found["outputs"] = _outputs(trial(short))
             found["reach"] = _reach(trial, short)
             order = torch.randperm(short.shape[1], generator=torch.Generator().manual_seed(0))
             moved = faults.differs(trial(short)[:, order], trial(short[:, order]))
             found["sees_order"] = bool(moved.any())
         else:
             found["reach"] = ["11", "11"]
+
+
+def _outputs(y: Tensor) -> list[float]:
+    """A few weighted sums, which move if any part of the output does."""
+    weights = torch.randn(OUTPUTS, y.numel(), generator=torch.Generator().manual_seed(5))
+    return (weights @ y.flatten()).tolist() if y.abs().max() < 1e20 else []
 
 
 def _counts(trial: Trial, length: int) -> tuple[int, int, int]:

@@ -16,7 +16,9 @@ from explorer.plugins.running import MistakeError, load, running, seeded
 from explorer.spec import limits
 from explorer.tasks.cutting import END
 
-_MOST_SECONDS = 30
+_MOST_MINUTES = 10
+_TIMED_SECONDS = 10.0  # before its pace is judged
+_ROUND_SECONDS = 0.1  # between two signs of life
 _Example = tuple[tuple[str, ...], tuple[str | None, ...]]
 
 
@@ -27,28 +29,41 @@ def examine(request: Request, allow: Callable[[float], None]) -> TaskFindings:
     except TypeError as error:
         advice = "a task takes a random generator first, and its other arguments need defaults"
         raise MistakeError.at(definition, line_of(function), f"{advice} ({error})") from None
-    random, examples, tokens = np.random.default_rng(0), list[_Example](), 0
-    started = told = time.monotonic()
-    allow(PATIENCE)
     try:
-        with seeded(0), running(definition):
-            while len(examples) < limits.EXAMPLES and tokens < limits.EXAMPLE_TOKENS:
-                with redirect_stdout(sys.stdout if examples else sys.stderr):  # a print shows once
-                    examples.append(_checked(function(random, **request.settings)))
-                tokens += len(examples[-1][0])
-                if (now := time.monotonic()) > started + _MOST_SECONDS:
-                    raise _UnfitError(
-                        f"it made only {len(examples):,} examples in {_MOST_SECONDS} s"
-                    )
-                if now > told + 0.5:
-                    told = now
-                    allow(PATIENCE)
+        with seeded(0):
+            examples = _examples(request, function, allow)
         allow(IMPORTING)
         return _numbered(examples)
     except (_UnfitError, MistakeError) as error:
         if not isinstance(unfit := error.__cause__ or error, _UnfitError):
             raise
         raise MistakeError.at(definition, line_of(function, last=True), str(unfit)) from None
+
+
+def _examples(request: Request, function: Any, allow: Callable[[float], None]) -> list[_Example]:
+    """The same ones on any machine: how long they take decides nothing but a refusal."""
+    random, examples, tokens = np.random.default_rng(0), list[_Example](), 0
+    started, followed = time.monotonic(), True
+    while (share := max(len(examples) / limits.EXAMPLES, tokens / limits.EXAMPLE_TOKENS)) < 1:
+        spent = time.monotonic() - started
+        if spent > _TIMED_SECONDS and spent > 60 * _MOST_MINUTES * share and not request.followed:
+            raise MistakeError.at(
+                request.definition,
+                line_of(function),
+                f"it would take {spent / share / 60:,.0f} minutes to make its examples, and the "
+                f"limit is {_MOST_MINUTES}. Make the function faster, or its inputs shorter",
+            ) from TimeoutError()
+        allow(PATIENCE)
+        round_ends = time.monotonic() + _ROUND_SECONDS
+        with running(request.definition, followed=followed):
+            while len(examples) < limits.EXAMPLES and tokens < limits.EXAMPLE_TOKENS:
+                with redirect_stdout(sys.stdout if examples else sys.stderr):  # a print shows once
+                    examples.append(_checked(function(random, **request.settings)))
+                tokens += len(examples[-1][0])
+                if time.monotonic() > round_ends:
+                    break
+        followed = request.followed  # most mistakes show in the first round
+    return examples
 
 
 class _UnfitError(Exception):

@@ -1,0 +1,41 @@
+"""Naming a run on disk, where the name must outlast the process and follow a plug-in's data."""
+
+from typing import Any
+
+from explorer.layers.own.spec import OwnLayerSpec
+from explorer.plugins.findings import Findings
+from explorer.plugins.own_spec import OwnSpec
+from explorer.spec.run import RunSpec
+from explorer.spec.task import TaskSpec
+from explorer.tasks.registry import task_of
+
+
+def lasting_key(run: RunSpec) -> str:
+    """Its key without the plug-ins' revisions, which each process counts for itself."""
+    if not (run.model.own_versions or any(task.version for task in _tasks(run))):
+        return f"{run.unseeded_key}-{run.seed}"
+
+    def first(spec: Any) -> Any:
+        return spec.as_first_revision() if isinstance(spec, OwnSpec) else spec
+
+    stacks = {name: tuple(map(first, getattr(run.model, name))) for name in ("layers", "decoder")}
+    tests = tuple((name, first(task)) for name, task in run.tests)
+    model = run.model.model_copy(update=stacks)
+    return RunSpec(first(run.task), model, run.training, run.seed, tests).key
+
+
+def own_findings(run: RunSpec) -> list[Findings] | None:
+    """Of each plug-in that it uses. None if one is yet to be tried out, which this never does."""
+    found = [task.known.get((0, 0)) for task in _tasks(run) if isinstance(task, OwnSpec)]
+    if not all(each and not each.fault for each in found):
+        return None
+    for name, layer in run.model.named_layers.items():
+        if isinstance(layer, OwnLayerSpec):
+            place = run.model.place(name, task_of(run.task).shape)
+            found.append(layer.known.get((place.width, place.length)))
+    known = [each for each in found if each]
+    return known if len(known) == len(found) else None
+
+
+def _tasks(run: RunSpec) -> list[TaskSpec]:
+    return [run.task, *(task for _, task in run.tests)]

@@ -1,0 +1,135 @@
+"""The files that a plug-in reads and the modules that it imports, which decide its numbers too."""
+
+import hashlib
+import importlib
+import importlib.util
+import os
+import stat
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Python itself, the folder of its packages, this package, and the files that the system makes up.
+_LIBRARIES = (
+    Path(sysconfig.get_path("stdlib")),
+    Path(np.__file__).parents[1],
+    Path(__file__).parents[1],
+    Path("/proc"),
+    Path("/sys"),
+)
+_digests: dict[str, tuple[tuple[int, ...], str]] = {}  # by path, with the file's size and times
+_imported: set[str] = set()  # the names of the user's modules that plug-ins have imported
+
+
+class FileRead(NamedTuple):
+    path: str  # absolute. "folder/*.txt" stands for the names of such files.
+    digest: str | None  # None if the plug-in also writes it, so that it is none of its inputs
+
+
+def digest_of(path: str) -> str:
+    """A hash of a file's contents, or of the names that match a pattern. Empty if there is none."""
+    file = Path(path)
+    with suppress(OSError, ValueError):
+        if file.stem == "*":
+            names = sorted(each.name for each in file.parent.glob(file.name))
+            return hashlib.sha256(repr(names).encode()).hexdigest()
+        status = file.stat()
+        if stat.S_ISREG(status.st_mode):
+            stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            if path not in _digests or _digests[path][0] != stamp:
+                with file.open("rb") as stream:
+                    _digests[path] = stamp, hashlib.file_digest(stream, "sha256").hexdigest()
+            return _digests[path][1]
+    return ""
+
+
+def have_changed(digests: Mapping[str, str]) -> bool:
+    return any(digest_of(path) != digest for path, digest in digests.items())
+
+
+@cache
+def _is_library(path: str) -> bool:
+    file = Path(path)
+    if {"site-packages", "dist-packages"}.intersection(file.parts):
+        return True
+    return any(file.is_relative_to(folder) for folder in _LIBRARIES)
+
+
+class ReadListener:
+    """Reports each file that Python opens for a plug-in. Only the examiner has one."""
+
+    def __init__(self, report: Callable[[FileRead], None]) -> None:
+        self._report = report
+        self._seen: set[str] = set()
+        self._listed: set[str] = set()
+        sys.addaudithook(self._hear)
+
+    def begin(self, plugin: str) -> None:
+        """Forget what has been reported. The plug-in's own file never is."""
+        self._seen, self._listed = {plugin}, set()
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("open", "sqlite3.connect", "os.listdir", "os.scandir"):
+            return
+        given = arguments[0] or "."
+        if not self._seen or not isinstance(given, str | bytes | os.PathLike):
+            return
+        path = os.path.abspath(os.fsdecode(given))
+        by_import = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
+        if _is_library(path) or _is_loading_a_library():
+            return
+        if event in ("os.listdir", "os.scandir"):
+            if not by_import:
+                self._listed.add(path)
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            self._seen.add(path)
+            self._report(FileRead(path, None))
+        elif by_import and path.endswith(".pyc"):
+            with suppress(ValueError):  # it has no source
+                self._note(importlib.util.source_from_cache(path))
+        else:
+            self._note(path)
+            if (folder := os.path.dirname(path)) in self._listed:
+                self._note(os.path.join(folder, f"*{Path(path).suffix}"))
+
+    def _note(self, path: str) -> None:
+        if path not in self._seen and not _is_library(path):
+            self._seen.add(path)  # first, since taking its digest opens it again
+            self._report(FileRead(path, digest_of(path)))
+
+
+def _is_loading_a_library() -> bool:
+    """What a package reads while it is imported, such as time zones, is not the user's data."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if not frame or frame.f_globals.get("__name__") == "__main__":
+        return False
+    return _is_library(frame.f_code.co_filename)
+
+
+@contextmanager
+def noting_imports() -> Iterator[None]:
+    """Around a plug-in's code, so that `forget_imports` knows which modules are its own."""
+    count = len(sys.modules)
+    try:
+        yield
+    finally:
+        if len(sys.modules) > count:
+            for name, module in list(sys.modules.items())[count:]:
+                file = str(getattr(module, "__file__", ""))
+                if os.path.isabs(file) and file.endswith(".py") and not _is_library(file):
+                    _imported.add(name)
+
+
+def forget_imports() -> None:
+    """A process outlives edits to the user's modules, so the next plug-in imports them afresh."""
+    while _imported:
+        sys.modules.pop(_imported.pop(), None)
+    importlib.invalidate_caches()

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.spec import size
 from explorer.spec.layers import Cost
-from explorer.spec.model import Model, Shape
+from explorer.spec.model import Model, Shape, in_decoder
 
 QUANTITIES = {
     "multiply_adds": "Multiply-adds",
@@ -36,6 +36,16 @@ def kept_for_a_token(model: Model, shape: Shape, length: int, width: int) -> lis
     then = size.stretched(now, length + (not model.decoder), now.answers + 1)
     parts = zip(size.parts(resized, now), size.parts(resized, then), strict=True)
     return [after.cost.kept - before.cost.kept for before, after in parts]
+
+
+def parts_with_unknown_cache(model: Model) -> list[str]:
+    """Users' own layers: the app hands them all their inputs again, whatever they would need."""
+    own = (name for name, layer in model.named_layers.items() if layer.version)
+    return [name for name in own if in_decoder(name) or not model.decoder]
+
+
+def is_kept_known(model: Model) -> bool:
+    return not parts_with_unknown_cache(model)
 
 
 def amount_at(

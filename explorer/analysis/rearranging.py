@@ -1,13 +1,13 @@
 """Shuffling or shifting an example, and telling what that did to a model's answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
 from explorer.analysis.history import Floats
 from explorer.spec.task import TaskSpec
-from explorer.tasks.task import Ints, Task
+from explorer.tasks.task import UNSCORED, Ints, Task
 
 _ATTEMPTS = 400
 _CANDIDATES = 8
@@ -17,13 +17,19 @@ _SAME = 1e-4  # probabilities this close differ only by rounding
 def rearranged(task: Task[TaskSpec], tokens: Ints, how: str, seed: int) -> Ints | None:
     """The example shuffled or shifted; None if no such order is one of the task's inputs.
 
-    An order that changes the right answers is preferred: it gives a model something to follow.
+    An order whose right answers are known is preferred, and among those one that changes them:
+    it gives a model something to follow.
     """
     if task.sequence:  # its answers have no positions to move along with
         return None
     candidates = list(islice(_valid_orders(task, tokens, how, seed), _CANDIDATES))
     truth = task.solve(tokens[None])
-    return min(candidates, key=lambda x: np.array_equal(task.solve(x[None]), truth), default=None)
+
+    def drawbacks(candidate: Ints) -> tuple[bool, bool]:
+        answers = task.solve(candidate[None])
+        return bool((answers == UNSCORED).all()), np.array_equal(answers, truth)
+
+    return min(candidates, key=drawbacks, default=None)
 
 
 def _valid_orders(task: Task[TaskSpec], tokens: Ints, how: str, seed: int) -> Iterator[Ints]:
@@ -36,7 +42,20 @@ def _valid_orders(task: Task[TaskSpec], tokens: Ints, how: str, seed: int) -> It
             yield moved
 
 
-def effect(before: Floats, after: Floats, *, all_right: bool) -> str:
+def compared(probabilities: Sequence[Floats], truths: Sequence[Ints]) -> tuple[str, str]:
+    """How many answers are right before and after, as "9/12 → 12/12", and what the answers did.
+
+    A table or a plug-in's task knows the answers of its own examples only. Others have no score.
+    """
+    scores, all_right = [], True
+    for answers, truth in zip(probabilities, truths, strict=True):
+        right, asked = (answers.argmax(axis=1) == truth).sum(), (truth != UNSCORED).sum()
+        scores.append(f"{right}/{asked}" if asked else "?")
+        all_right = all_right and 0 < asked == right
+    return " → ".join(scores), _effect(*probabilities, all_right=all_right)
+
+
+def _effect(before: Floats, after: Floats, *, all_right: bool) -> str:
     """From the probabilities of every answer, and whether all are right both times."""
     if np.abs(before - after).max() < _SAME:
         return "stayed"

@@ -1,7 +1,7 @@
 """Testing a lesson's claims against its runs, and filling its figures into its text."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +17,7 @@ from explorer.lessons.figures import (
     due_step,
     probe_of,
     read_histories,
+    recorded_name,
     unit_of,
 )
 from explorer.lessons.readings import (
@@ -56,10 +57,16 @@ class Findings:
     probes: list[Probe]  # whose answers are still wanted
     figures: dict[str, FigureValue]
     are_goals: bool = False  # whether the claims are a challenge's
+    medians: Set[str] = frozenset()  # the figures whose median a claim tests
+
+    @property
+    def shown(self) -> dict[str, FigureValue]:
+        """Each figure as one value: the median where that is what is tested, else the mean."""
+        return _summarised(self.figures, self.medians)
 
     def fill(self, text: str) -> str:
         """Replace each {figure_name}. Other braces stay as they are."""
-        return _fill(text, self.figures, {})
+        return _fill(text, self.shown, {}) if "{" in text else text
 
 
 def assess(
@@ -80,7 +87,37 @@ def assess(
             except (PendingError, UnmeasurableError) as error:
                 figures[name] = error.with_traceback(None)
     verdicts = [_judge(lesson, claim, figures) for claim in lesson.claims]
-    return Findings(verdicts, list(dict.fromkeys(reader.probes)), figures, bool(lesson.challenge))
+    probes = list(dict.fromkeys(reader.probes))
+    return Findings(verdicts, probes, figures, bool(lesson.challenge), _medians(lesson))
+
+
+def is_tested_by_median(experiment: Experiment, entrant: Entrant, measure: str) -> bool:
+    """Whether a claim is about this recorded measure's median, which a slide must then show."""
+    lesson = experiment.lesson or Lesson()
+    for name in _medians(lesson) & lesson.figures.keys():
+        figure = lesson.figures[name]
+        if recorded_name(figure) == measure and not figure.over:
+            with suppress(UnmeasurableError):
+                tested = entrant_of(experiment, figure)
+                if (tested.model.name, tested.variant) == (entrant.model.name, entrant.variant):
+                    return True
+    return False
+
+
+def _tested(claim: Claim) -> set[str]:
+    return {name for name in (claim.figure, claim.minus, claim.over) if name}
+
+
+def _medians(lesson: Lesson) -> set[str]:
+    return {name for claim in lesson.claims if claim.across == "median" for name in _tested(claim)}
+
+
+def _summarised(figures: dict[str, FigureValue], medians: Set[str]) -> dict[str, FigureValue]:
+    found = dict(figures)
+    for name, figure in figures.items():
+        if isinstance(figure, Reading):
+            found[name] = figure.median() if name in medians else figure.mean()
+    return found
 
 
 def figure_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
@@ -200,7 +237,11 @@ def _fill(text: str, figures: dict[str, FigureValue], bounds: Mapping[str, Bound
 
 def _judge(lesson: Lesson, claim: Claim, figures: dict[str, FigureValue]) -> Verdict:
     bounds, needed = Bounds(claim.at_least, claim.at_most), _needed(lesson, claim)
-    text = _fill(claim.text, figures, {} if claim.minus or claim.over else {claim.figure: bounds})
+    by_median = claim.across == "median"
+    # Another claim may test the same figure otherwise. Each one's words show what it tests itself.
+    medians = _medians(lesson) if by_median else _medians(lesson) - _tested(claim)
+    own_bounds = {} if claim.minus or claim.over else {claim.figure: bounds}
+    text = _fill(claim.text, _summarised(figures, medians), own_bounds)
     try:
         figure = _known(figures, claim.figure)
         minus, over = (_known(figures, n) if n else None for n in (claim.minus, claim.over))
@@ -213,12 +254,15 @@ def _judge(lesson: Lesson, claim: Claim, figures: dict[str, FigureValue]) -> Ver
     if any(isinstance(each, PendingError) for each in named):  # its words are not whole yet
         return Verdict(claim, "pending", text, "", needed)
 
-    def compared(summary: Callable[[Reading], Reading]) -> Reading:
-        value = summary(figure).minus(summary(minus)) if minus else summary(figure)
-        return value.over(summary(over)) if over else value
-
-    middle = Reading.median if claim.across == "median" else Reading.mean
-    each, typical = compared(lambda reading: reading), compared(middle)
+    middle = Reading.median if by_median else Reading.mean
+    each, typical = figure, middle(figure)
+    for other, compare in ((minus, Reading.minus), (over, Reading.over)):
+        if other:
+            # Seeds that cannot be paired meet what the claim tests, so that their range holds it.
+            each = compare(each, other if each.pairs_with(other) else middle(other))
+            typical = compare(typical, middle(other))
+    if by_median and minus and over:  # three medians need not give a value within the seeds' range
+        typical = each.median()
     judged = each if claim.across == "every_seed" else typical
     holds = judged.within(bounds)
     measured = typical.words(bounds)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from explorer.analysis.costs import parts_with_unknown_cache
 from explorer.analysis.history import History
 from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
 from explorer.analysis.outcome import SOLVED, fair_measure, steps_to_solve
@@ -57,9 +58,15 @@ def _cost(figure: Figure, entrant: Entrant) -> Cost:
     return costs[figure.layer] if figure.layer else sum(costs.values(), Cost())
 
 
+def _kept(figure: Figure, entrant: Entrant) -> int:
+    if any(figure.layer in ("", name) for name in parts_with_unknown_cache(entrant.model)):
+        raise UnmeasurableError("What a layer of your own must keep is not known.", "(not known)")
+    return _cost(figure, entrant).kept
+
+
 def _kept_per_token(figure: Figure, entrant: Entrant) -> float:
     longer = figure.model_copy(update={"length": _sized(figure, entrant)[1].length + 1})
-    return _cost(longer, entrant).kept - _cost(figure, entrant).kept
+    return _kept(longer, entrant) - _kept(figure, entrant)
 
 
 def _full_map(figure: Figure, entrant: Entrant) -> float:
@@ -101,7 +108,7 @@ FORMULAS = {
     "kept": Formula(
         "The numbers that the model or one layer keeps in order to go on; at any length or width.",
         "count",
-        lambda figure, entrant: _cost(figure, entrant).kept,
+        _kept,
     ),
     "kept_per_token": Formula(
         "How many more it keeps after one more token.", "count", _kept_per_token

@@ -80,7 +80,10 @@ class Reading:
 
     def _paired(self, other: "Reading") -> "Reading":
         """Seeds are compared one with one, if both models have as many."""
-        return other if len(self.least) in (1, len(other.least)) else other.mean()
+        return other if self.pairs_with(other) else other.mean()
+
+    def pairs_with(self, other: "Reading") -> bool:
+        return len(self.least) in (1, len(other.least))
 
     def within(self, bounds: Bounds) -> bool:
         return all(bounds.admit(value) for value in (*self.least, *self.most))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from explorer.analysis.rearranging import rearranged
+from explorer.analysis.rearranging import compared, rearranged
 from explorer.spec.task import TASKS
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
@@ -28,3 +28,18 @@ def test_where_order_does_not_matter_any_other_order_will_do():
     moved = rearranged(task_of(spec), tokens, "shuffle", 0)
     assert not np.array_equal(moved, tokens)
     assert np.array_equal(np.sort(moved, axis=0), np.sort(tokens, axis=0))
+
+
+def test_a_table_is_shuffled_to_a_row_of_its_own_if_it_has_one():
+    rows = "text,label\na b c,x\nc a b,y\nb b a,x\na a c,y\nc c c,x\n"
+    task = task_of(TASKS["table"](contents=rows))
+    for seed in range(5):
+        assert task.text(rearranged(task, task.parse("a b c"), "shift", seed)) == "c a b"
+
+
+def test_answers_follow_only_where_the_right_ones_are_known():
+    before, after = np.array([[0.9, 0.1], [0.3, 0.7]]), np.array([[0.2, 0.8], [0.6, 0.4]])
+    truth, unknown = np.array([0, 1]), np.array([-1, -1])
+    assert compared([before, after], [truth, 1 - truth]) == ("2/2 → 2/2", "followed")
+    assert compared([before, after], [truth, unknown]) == ("2/2 → ?", "changed")
+    assert compared([before, after], [unknown, unknown]) == ("? → ?", "changed")

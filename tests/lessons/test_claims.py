@@ -65,10 +65,10 @@ def test_the_median_forgives_one_stuck_seed_and_still_shows_it(lesson):
     def one_stuck(spec):
         return History(spec, {40: {"accuracy": 0.1 if spec.seed == 1 else 1.0}})
 
-    for across, status in {"mean": "fails", "median": "holds"}.items():
+    for across, status, shown in [("mean", "fails", "70%"), ("median", "holds", "100%")]:
         three = edits.with_training(claiming(lesson, NEAR, at_least=0.9, across=across), seeds=3)
         found = verdict(three, None, one_stuck)
-        assert (found.status, found.text) == (status, "It is 70%.")
+        assert (found.status, found.text) == (status, f"It is {shown}.")
     assert found.measured == "100% (10% to 100% across 3 seeds)"
 
 

@@ -1,6 +1,7 @@
 """A task that is one function."""
 
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,8 +9,12 @@ import pytest
 from explorer.analysis import plan
 from explorer.export.script import script_of
 from explorer.files.experiments import parse_experiment
+from explorer.files.plugins import known
+from explorer.plugins.examiner import Request
+from explorer.plugins.running import MistakeError
 from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.registry import task_of
+from explorer.training.examining import task as examining
 from tests import strategies
 from tests.export.test_script import imported
 from tests.plugins.sources import task
@@ -75,3 +80,26 @@ def test_a_target_too_few_is_pointed_out_beside_the_task(plugin):
     plugin(task("return x, x[1:]"))
     found = plan.problems(parse_experiment('task.kind = "my_rule"\n[[models]]\nlayers = []'))
     assert "6 tokens has 5 targets" in next(x.message for x in found if x.where[0] == "task")
+
+
+def examined_here(plugin, monkeypatch, seconds_a_call):
+    """On a clock that only the function moves."""
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(examining, "time", clock)
+
+    def slow(random):
+        clock.now += seconds_a_call
+        return random.integers(10, size=48), 1
+
+    monkeypatch.setattr(examining, "load", lambda _: slow)
+    plugin(task("return x, x"))
+    return examining.examine(Request(known(("task", "my_rule")), {}), lambda seconds: None)
+
+
+def test_a_long_task_that_takes_minutes_gets_all_its_examples(plugin, monkeypatch):
+    assert examined_here(plugin, monkeypatch, 0.01).rows == 20_000
+
+
+def test_a_task_that_would_take_hours_is_refused_with_the_time(plugin, monkeypatch):
+    with pytest.raises(MistakeError, match=r"would take 333 minutes.*limit is 10\. Make"):
+        examined_here(plugin, monkeypatch, 1)

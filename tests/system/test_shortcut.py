@@ -1,4 +1,5 @@
 import configparser
+import json
 import os
 import plistlib
 import shlex
@@ -82,6 +83,20 @@ def test_the_windows_link_leads_to_python_and_recordings_open_with_it(tmp_path, 
     windows.remove()
     assert not link.exists()
     winreg.DeleteKey(winreg.HKEY_CURRENT_USER, classes[:-1])  # which fails unless it is empty
+
+
+def test_qt_knows_the_menu_entry_and_the_files_that_a_mac_would_send_again(tmp_path):
+    """Qt drops a file-open event at the start if the file is among its arguments."""
+    (launcher := tmp_path / "launcher").write_text(
+        f"import json, sys; sys.path.insert(0, {str(ROOT)!r})\n"
+        "from widgets.kit.application import application\n"
+        "print(json.dumps([application().desktopFileName(), application().arguments()]))"
+    )
+    command = [sys.executable, str(launcher), "a.toml", "--plugin", "mine.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    entry, arguments = json.loads(done.stdout)
+    assert f"{entry}.desktop" == linux._files()[0].name
+    assert {str(launcher), "a.toml", str(tmp_path / "a.toml"), "mine.py"} <= set(arguments)
 
 
 def test_no_entry_is_made_for_a_checkout_that_is_not_installed(monkeypatch):

@@ -1,12 +1,15 @@
-"""The panes that compare models by their scores. All show the mean over the seeds, as claims do."""
+"""The panes that compare models by their scores: the mean or the median, as the claims test."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import median
 
 import numpy as np
 
-from explorer.analysis.curves import curve_of
+from explorer.analysis.costs import is_kept_known
+from explorer.analysis.curves import Curve, curve_of, values_at
 from explorer.analysis.measures import (
     MEASURES,
     PART_GRADIENT,
@@ -17,7 +20,7 @@ from explorer.analysis.measures import (
 )
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import Beyond, InputGradient
-from explorer.lessons.claims import PENDING, Findings
+from explorer.lessons.claims import PENDING, Findings, is_tested_by_median
 from explorer.lessons.figures import FORMULAS
 from explorer.lessons.readings import Reading, in_words
 from explorer.session.focus import Asker, NotShownError
@@ -104,6 +107,33 @@ def _number(value: float) -> str:
     return "under 0.001" if 0 < abs(value) < 0.000999 else format_value(value, share=False)
 
 
+def _by_median(frame: Frame, runs: ModelRuns, name: str) -> bool:
+    return len(runs.track.histories) > 2 and is_tested_by_median(
+        frame.experiment, runs.entrant, name
+    )
+
+
+def _score(frame: Frame, runs: ModelRuns, name: str) -> float | None:
+    if _by_median(frame, runs, name) and (values := runs.values(name)):
+        return median(values)
+    return runs.value(name)
+
+
+def _median_curve(runs: ModelRuns, name: str, curve: Curve) -> Curve:
+    seeds = (values_at(runs.track.histories, name, int(step)) for step in curve.x)
+    return replace(curve, mean=np.array([median(filter(math.isfinite, x)) for x in seeds]))
+
+
+def _about_seeds(frame: Frame, medians: list[str]) -> str:
+    """What the lines and bands are. `medians` names the models whose lines are no means."""
+    seeds = max(len(runs.track.histories) for runs in frame.models)
+    if len(medians) == len(frame.models):
+        return f" · median, and worst to best of {seeds} tries"
+    if medians:
+        return f" · bands: {seeds} tries · {', '.join(medians)}: median"
+    return f" · bands: worst to best of {seeds} tries" if seeds > 1 else ""
+
+
 def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
     """Further measures are dashed, if they have the unit of the first."""
     frame, (name, *others) = asker.placed(pane), _measures(pane)
@@ -111,15 +141,18 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
     plot = measure_plot(frame, name)
     names = [name, *(each for each in others if plot.share and measure(each).share)]
     ended = {r.model.name: f" ({r.endings[0][1].status})" for r in frame.models if r.stopped}
-    series = []
+    models, series, medians = {runs.model.name: runs for runs in frame.models}, [], set()
     for each in names:
         for own in (s for s in measure_plot(frame, each).series if s.style != "dashed"):
             label = [own.name + ended.get(own.name, "")] * (len(frame.models) > 1 or not names[1:])
             label += [_title(each, frame, names)] * bool(names[1:])
             style = own.style if each == name or own.style == "ghost" else "dashed"
-            series.append(replace(own, name=": ".join(label), style=style))
-    seeds = max(len(runs.track.histories) for runs in frame.models)
-    bands = f" · bands: worst to best of {seeds} tries" * (seeds > 1)
+            curve = own.curve
+            if style != "ghost" and _by_median(frame, models[own.name], each):
+                curve = _median_curve(models[own.name], each, curve)
+                medians.add(own.name)
+            series.append(replace(own, name=": ".join(label), curve=curve, style=style))
+    bands = _about_seeds(frame, sorted(medians))
     last = min(
         plot.x_range[1] if plot.x_range else frame.total,
         max(frame.step, asker.scene.step or frame.total),
@@ -148,7 +181,7 @@ def by_position(pane: Pane, asker: Asker) -> Illustration:
         new = curve.mean[curve.x > frame.task.shape.length]
         score = percent(float(new.mean())) if len(new) else "cannot go on"
         if pane.measures and len(new):  # as a claim has it, from a test set
-            score = percent(runs.value(pane.measures[0]))
+            score = percent(_score(frame, runs, pane.measures[0]))
         series.append(Series(runs.model.name, runs.model.colour, curve, detail=score))
     trained = 0, frame.task.shape.length, "trained here"
     plot = Plot(
@@ -183,10 +216,17 @@ def memory(pane: Pane, asker: Asker) -> Illustration:
     lengths = np.unique(
         np.linspace(1, pane.length or 4 * shape.length, _LENGTHS, dtype=int)
     ).tolist()
-    for model in (runs.model for runs in listed(pane, frame)):
+    models = [runs.model for runs in listed(pane, frame)]
+    known = [model for model in models if is_kept_known(model)]
+    if not known:
+        raise NotShownError("What a layer of your own must keep is not known.")
+    for model in known:
         kept = [size.total(model, size.stretched(shape, length)).kept for length in lengths]
         series.append(Series(model.name, model.colour, curve_of(lengths, [kept])))
-    plot = Plot("numbers kept in memory", series, "tokens read", (0, lengths[-1]))
+    title = "numbers kept in memory"
+    if unknown := [model.name for model in models if model not in known]:
+        title += f" · not known for {', '.join(unknown)}"
+    plot = Plot(title, series, "tokens read", (0, lengths[-1]))
     return _chart(pane, frame, plot, partial(in_words, unit="count"), Glide())
 
 
@@ -208,7 +248,7 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
 
 
 def _column(title: str, frame: Frame, models: list[ModelRuns], name: str) -> BarColumn:
-    share, values = measure(name).share, [runs.value(name) for runs in models]
+    share, values = measure(name).share, [_score(frame, runs, name) for runs in models]
     most = 1.0 if share else max((abs(value or 0) for value in values), default=0) or 1.0
     found = []
     for runs, value in zip(models, values, strict=True):
@@ -228,9 +268,9 @@ def _column(title: str, frame: Frame, models: list[ModelRuns], name: str) -> Bar
 def _figure_bars(pane: Pane, frame: Frame, findings: Findings) -> Illustration:
     defined, rows, values = (frame.experiment.lesson or Lesson()).figures, [], []
     colours = {each.model.name: each.model.colour for each in entrants(frame.experiment)}
-    shares = True
+    shares, shown = True, findings.shown
     for label, name in pane.figures.items():
-        found = findings.figures.get(name)
+        found = shown.get(name)
         figure = defined.get(name, Figure())
         first = "grey" if figure.measure in FORMULAS else next(iter(colours.values()))
         rows.append((label, colours.get(figure.model, first)))

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QSizePolicy
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import Beyond, Example, Mistake, RunExample, example_of
-from explorer.analysis.rearranging import effect, rearranged
+from explorer.analysis.rearranging import compared, rearranged
 from explorer.session.frame import Frame
 from explorer.session.session import Session
+from explorer.tasks.task import UNSCORED, Ints
 from widgets.charts.grid import Grid
 from widgets.kit import theme
 from widgets.kit.controls import STRETCH, Button, Elided, Label, Scroll, Tabs, column, explain
@@ -123,27 +124,25 @@ class Rearranged(Titled):
     def show_frame(self, frame: Frame) -> None:
         questions = self.questions(frame)
         self.grid.setVisible(len(questions) == 2)
-        self.note.say(
-            ""
-            if len(questions) == 2
-            else f"No {self.how.value} of this example is an input of this task."
-        )
         self.moved.say(
             frame.task.text(np.array(questions[1].example)) if len(questions) == 2 else ""
         )
         truths = [frame.task.one(np.array(question.example)).targets[0] for question in questions]
+        self.note.say(self._remark(frame, truths))
         rows = []
         for runs in frame.models if len(questions) == 2 else ():
             results = [result for question in questions if (result := frame.answer(runs, question))]
             cells = ["", "cannot run" if frame.obstacle(runs) else "…"]
             if len(results) == 2:
-                before, after = (result.probabilities for result in results)
-                scores = [
-                    ((answers.argmax(axis=1) == truth).sum(), (truth >= 0).sum())
-                    for answers, truth in zip((before, after), truths, strict=True)
-                ]
-                all_right = all(right == asked for right, asked in scores)
-                tally = " → ".join(f"{right}/{asked}" for right, asked in scores)
-                cells = [tally, effect(before, after, all_right=all_right)]
+                cells = list(compared([result.probabilities for result in results], truths))
             rows.append((runs.model.colour, [runs.model.name, *cells]))
         self.grid.show_rows(["", "right", "its answers"], rows)
+
+    def _remark(self, frame: Frame, truths: list[Ints]) -> str:
+        if frame.task.sequence:
+            return "This task's answers have no positions, so they cannot move with the input."
+        if len(truths) < 2:
+            return f"No {self.how.value} of this example is an input of this task."
+        if any((truth == UNSCORED).all() for truth in truths):
+            return "?: no known answers for that input, so whether a model follows cannot be told."
+        return ""

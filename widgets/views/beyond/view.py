@@ -3,10 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+from explorer.analysis.measures import TEST
 from explorer.analysis.questions import Beyond
 from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
+from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.data import held_out
+from explorer.tasks.registry import task_of
 from explorer.tasks.task import PAD
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series
@@ -17,6 +21,21 @@ from widgets.views.beyond.cards import AccuracyTable, Rearranged, WorstExamples
 from widgets.views.view import ModelTabs, View
 
 _PASSES = 400
+
+
+def _by_test_set(runs: ModelRuns) -> dict[int, float]:
+    """Accuracy by each set's longest input, for a task that the app cannot resize by itself."""
+    sets = {task_of(runs.entrant.task).shape.length: "accuracy"}
+    for name, tested in runs.entrant.runs[0].tests:
+        sets.setdefault(task_of(tested).shape.length, TEST + name)
+    scores = {length: runs.value(name) for length, name in sorted(sets.items())}
+    return {n: score for n, score in scores.items() if score is not None and len(sets) > 1}
+
+
+def _without_other_lengths(spec: TaskSpec) -> str:
+    if spec.version or isinstance(spec, FromFile):
+        return "To score another length, add a test set of that length in the panel."
+    return "This task's inputs cannot be made longer."
 
 
 class BeyondView(View):
@@ -66,7 +85,8 @@ class BeyondView(View):
                 replace(own, curve=runs.curve("train_accuracy"), style="dashed", detail="/"),
             ]
             if found := frame.answer(runs, Beyond()):
-                lengths.append(replace(own, curve=plain_curve(found.by_length), style="points"))
+                by_length = found.by_length if frame.task.spec.size_field else _by_test_set(runs)
+                lengths.append(replace(own, curve=plain_curve(by_length), style="points"))
                 few = len(found.by_position) <= 16
                 positions.append(
                     replace(
@@ -75,16 +95,15 @@ class BeyondView(View):
                         style="points" if few else "solid",
                     )
                 )
-                if (
-                    any(x.fixed_length for x in runs.model.named_layers.values())
-                    and found.by_length
-                ):
-                    last = max(found.by_length)
-                    stops.append((last, found.by_length[last], ""))
+                if by_length and any(x.fixed_length for x in runs.model.named_layers.values()):
+                    last = max(by_length)
+                    stops.append((last, by_length[last], ""))
         spec, longest = frame.task.spec, frame.task.shape.length
         shortest = int((held_out(spec).tokens[:, :, 0] != PAD).sum(axis=1).min())
         note = frame.placeholder(frame.selected, Beyond()) if frame.selected else ""
-        sizes = (longest // 2, 4 * longest) if spec.size_field else None
+        tests = frame.models[0].entrant.runs[0].tests if frame.models else ()
+        resized = spec.size_field or any(task_of(x).shape.length != longest for _, x in tests)
+        sizes = (longest // 2, 4 * longest) if resized else None
         self.by_length.show_plot(
             Plot(
                 "Accuracy against length",
@@ -95,7 +114,7 @@ class BeyondView(View):
                 shaded=(shortest, longest, "trained") if sizes else None,
                 spots=stops,
                 key="ring: cannot run on longer inputs" * bool(stops),
-                note=note if sizes else "This task's inputs cannot be made longer.",
+                note=note if sizes else _without_other_lengths(spec),
             )
         )
         self.by_position.show_plot(

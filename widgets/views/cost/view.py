@@ -26,6 +26,8 @@ _TIMED = (8, 16, 32, 64, 128, 256, 512)
 _OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
 _SPENT, _KEPT = ["", "parameters", "multiply-adds", "memory"], ["", "kept for each token", "in all"]
 _NO_CACHE = ["looks ahead", "no cache"]
+_NOT_KNOWN = ["not known", "not known"]
+_OWN_KEPT = "What a layer of your own must keep is not known."
 _UNITS = (
     "Multiply-adds: one example, forwards. Memory: a training step. "
     "Kept: the numbers in the cache while it writes."
@@ -159,16 +161,18 @@ class CostView(View):
         )
 
     def _formula_plot(self, frame: Frame, axis: str) -> Plot:
-        formulas = [partial(self._amount, frame, runs, axis) for runs in frame.models]
+        models = frame.models
+        if self.quantity.value == "kept":
+            models = [runs for runs in models if costs.is_kept_known(runs.model)]
+        formulas = [partial(self._amount, frame, runs, axis) for runs in models]
         series = [
             Series(
                 runs.model.name,
                 runs.model.colour,
                 plain_curve({n: formula(n) for n in costs.SIZES}),
             )
-            for runs, formula in zip(frame.models, formulas, strict=True)
+            for runs, formula in zip(models, formulas, strict=True)
         ]
-        chosen = frame.models.index(frame.selected) if frame.selected else 0
         key = "rings: the chosen model's crossings" * (axis == "width")
         if frame.models and self.quantity.value in ("multiply_adds", "parameters"):
             full = {
@@ -176,13 +180,17 @@ class CostView(View):
                 for n in costs.SIZES
             }
             series.append(Series("a full (ND)² map, dashed", "muted", plain_curve(full), "dashed"))
-        spots = [(n, amount, f"{n:,}") for n, amount in costs.crossings(formulas, chosen)]
+        spots = []
+        if frame.selected and frame.selected in models:
+            crossings = costs.crossings(formulas, models.index(frame.selected))
+            spots = [(n, amount, f"{n:,}") for n, amount in crossings]
         if self.quantity.value == "kept" and axis == "width":
             key = "if every layer is causal"
         unit = " in bytes" * (self.quantity.value == "memory")
         title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {axis}"
         label = "length N" if axis == "length" else "width D"
-        return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key)
+        note = _OWN_KEPT if frame.models and not models else ""
+        return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key, note=note)
 
     def _show_tables(self, frame: Frame) -> None:
         totals, caches, layers = [], [], []
@@ -193,12 +201,17 @@ class CostView(View):
             parts, growth = costs.parts_at(*sizes), costs.kept_for_a_token(*sizes)
             total = sum((part.cost for part in parts), Cost())
             totals.append((model.colour, [model.name, *_spent(total, batch)]))
-            kept = (
-                _kept(total, sum(growth)) if fit.can_cache(model, frame.task.shape) else _NO_CACHE
-            )
+            unknown = costs.parts_with_unknown_cache(model)
+            if not fit.can_cache(model, frame.task.shape):
+                kept = _NO_CACHE
+            else:
+                kept = _NOT_KNOWN if unknown else _kept(total, sum(growth))
             caches.append((model.colour, [model.name, *kept]))
             for part, more in zip(parts, growth, strict=True) if runs is frame.selected else ():
-                cells = _kept(part.cost, more) if caching else _spent(part.cost, batch)
+                if caching:
+                    cells = _NOT_KNOWN if part.name in unknown else _kept(part.cost, more)
+                else:
+                    cells = _spent(part.cost, batch)
                 layers.append(("", [model.label(part.name), *cells]))
         width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
         self.total_card.title.setText(
@@ -207,11 +220,15 @@ class CostView(View):
         self.layer_card.title.setText(
             f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
         )
-        own = ", ".join(runs.model.name for runs in frame.models if runs.model.own_versions)
-        measured = f" Your own layers ({own}) are measured, and extrapolated to other sizes."
-        broken = [x.model.name for x in frame.models if has_mistake(x.model, frame.task.shape)]
-        measured += f" Code that does not run is not counted ({', '.join(broken)})." * bool(broken)
-        self.note.setText(_UNITS + measured * bool(own))
+        notes = [_UNITS]
+        if own := ", ".join(runs.model.name for runs in frame.models if runs.model.own_versions):
+            notes.append(
+                f"Your own layers ({own}) are measured, and extrapolated to other sizes. "
+                "What they must keep cannot be measured."
+            )
+        if broken := [x.model.name for x in frame.models if has_mistake(x.model, frame.task.shape)]:
+            notes.append(f"Code that does not run is not counted ({', '.join(broken)}).")
+        self.note.setText(" ".join(notes))
         self.totals.show_rows(_SPENT, totals)
         self.caches.show_rows(_KEPT, caches)
         self.layers.show_rows(_KEPT if caching else _SPENT, layers)

@@ -1,0 +1,68 @@
+"""What the views say of plug-ins, tables and medians is what is known of them."""
+
+from explorer.files.plugins import plugin_folder
+from explorer.lessons.claims import assess
+from tests.plugins import sources
+from tests.widgets.lesson_walk import walk
+
+OWN = """
+task = { kind = "my_rule", length = 12 }
+training = { steps = 10, seeds = 1 }
+models = [
+  { name = "Mine", width = 8, layers = [{ kind = "mine" }, { kind = "gru" }] },
+  { name = "Other", width = 8, layers = [{ kind = "gru" }] },
+]
+lesson.figures.whole = { model = "Mine", measure = "kept_per_token" }
+lesson.figures.gru = { model = "Mine", measure = "kept", layer = "layers.1" }
+"""
+MEDIAN = """
+task = { kind = "shift", length = 6, distance = 1 }
+training = { steps = 10, seeds = 3 }
+models = [{ width = 4, layers = [{ kind = "conv" }] }]
+[lesson]
+figures.it = {}
+claims = [{ text = "It gets {it}.", figure = "it", at_least = 0, across = "median" }]
+scenes = [{ title = "Both", show = ["chart", "bars"], claims = [0] }]
+"""
+
+
+def test_nothing_unknown_is_stated_of_a_plugin(launch):
+    plugin_folder().mkdir(parents=True)
+    path = plugin_folder() / "mine.py"
+    path.write_text(sources.layer(sources.RUNNING_MEAN) + sources.task("return x, x[::-1]"))
+    app = launch(OWN)
+    app.show("beyond")
+    app.settle()
+    for _, (_, score, effect) in app.view.rearranged.grid.rows:
+        assert (score.endswith("/12 → ?"), effect) == (True, "changed")
+    assert "no known answers" in app.text()
+    assert "add a test set" in app.view.by_length.plot.note
+
+    tests = [{"name": "Longer", "task": {"length": 16}}]
+    app.session.edit_and_train(lambda experiment: experiment.but(tests=tests))
+    app.settle()
+    curve, runs = app.view.by_length.plot.series[0].curve, app.frame.models[0]
+    assert curve.x.tolist() == [12, 16]
+    assert curve.mean.tolist() == [runs.value("accuracy"), runs.value("test:Longer")]
+
+    app.show("cost")
+    app.choose("Quantity", "Numbers kept")
+    app.settle()
+    kept = {cells[0]: cells[1:] for _, cells in app.view.caches.rows}
+    assert kept == {"Mine": ["not known", "not known"], "Other": ["0", "8"]}
+    assert [series.name for series in app.view.formulas["length"].plot.series] == ["Other"]
+    findings = assess(app.session.experiment, app.session.engine.history, lambda _: None)
+    assert findings.fill("{whole}, {gru}") == "(not known), 8"
+
+
+def test_a_slide_draws_the_median_where_its_claim_tests_that(launch):
+    app = launch(MEDIAN)
+    next(screen for screen in walk(app) if screen.title == "Both")
+    for history, score in zip(app.session.histories, (0.13, 0.91, 0.97), strict=True):
+        history.measurements[10]["accuracy"] = score
+    app.session.request_frame()
+    app.settle()
+    app.screen.grab()
+    texts = [text.text for text in app.screen.drawing.texts]
+    assert texts.count("91%") == 2
+    assert not any("67%" in text for text in texts)

@@ -7,6 +7,7 @@ from explorer.plugins.findings import Findings
 from explorer.plugins.own_spec import OwnSpec
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
+from explorer.tasks.kinds.own import OwnTaskSpec
 from explorer.tasks.registry import task_of
 
 
@@ -26,7 +27,7 @@ def lasting_key(run: RunSpec) -> str:
 
 def own_findings(run: RunSpec) -> list[Findings] | None:
     """Of each plug-in that it uses. None if one is yet to be tried out, which this never does."""
-    found = [task.known.get((0, 0)) for task in _tasks(run) if isinstance(task, OwnSpec)]
+    found = [task.known.get((0, 0)) for task in _tasks(run) if isinstance(task, OwnTaskSpec)]
     if not all(each and not each.fault for each in found):
         return None
     for name, layer in run.model.named_layers.items():

@@ -18,11 +18,12 @@ _STACKS = ("layers", "decoder")
 def own_specs(experiment: Experiment) -> Iterator[OwnSpec]:
     """Of every race and test set."""
     tasks = [experiment.task]
-    for overrides in (experiment.variants, experiment.tests):  # a variant has the test sets too
-        for task, override in product(tasks, overrides):
-            if task.kind == experiment.task.kind and (task.version or "kind" in override.task):
+    variants, tests = [x.task for x in experiment.variants], [x.task for x in experiment.tests]
+    for overrides in (variants, tests):  # a variant has the test sets too
+        for task, changes in product(tasks, overrides):
+            if task.kind == experiment.task.kind and (task.version or "kind" in changes):
                 with suppress(BadInputError):
-                    tasks.append(task_with(task, override.task))
+                    tasks.append(task_with(task, changes))
     layers = (layer for model in experiment.models for layer in model.named_layers.values())
     return (spec for spec in (*tasks, *layers) if isinstance(spec, OwnSpec))
 

@@ -29,7 +29,7 @@ class OwnLayerSpec(OwnSpec, LayerSpec):
         if place and (size := (place.width, place.length)) in self.known:
             exact: LayerFindings = self.known[size]
             return exact
-        others = self.all_findings()
+        others = [each for each in self.all_findings() if isinstance(each, LayerFindings)]
         found = [*sorted(self.known.values(), key=lambda each: bool(each.fault)), *others[::-1]]
         return next(iter(found), LayerFindings(width=1, length=1))
 

@@ -5,10 +5,10 @@ No other file is ever read as one. Reading runs nothing.
 
 import inspect
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ from explorer.tasks.kinds.own import OwnTaskSpec
 
 KINDS: dict[Family, Kinds[Any]] = {"layer": LAYERS, "task": TASKS}
 _PARENTS: dict[Family, type[OwnSpec]] = {"layer": OwnLayerSpec, "task": OwnTaskSpec}
+_REVISIONS = count(1)
 _MOST_WATCHED = 200  # a system lets a program watch only so many files
 Name = tuple[Family, str]
 
@@ -55,7 +56,7 @@ class Plugins:
             str
         ] = []  # about the files that give nothing, or not all they mean to
         self.renamed: dict[Name, str] = {}
-        self._revisions: Counter[Definition] = Counter()
+        self._revisions: dict[Definition, str] = {}
 
     @property
     def files(self) -> list[Path]:
@@ -108,12 +109,17 @@ class Plugins:
 
     def _up_to_date(self, definition: Definition) -> Definition:
         """A change in what it reads makes a new revision, which is to the rest like new code."""
-        while True:
-            count = self._revisions[definition]
-            revised = replace(definition, revision=f" revision {count}" if count else "")
-            if not class_of(revised).is_outdated():
-                return revised
-            self._revisions[definition] += 1
+        revised = replace(definition, revision=self._revisions.get(definition, ""))
+        if class_of(revised).is_outdated():
+            revised = replace(definition, revision=f" revision {next(_REVISIONS)}")
+        # The plug-in that an open recording lacked takes over its runs, if its data is the same.
+        before = KINDS[definition.family].own.get(definition.kind)
+        if before and before.definition.recorded:
+            is_same_code = before.definition.version == definition.version
+            if is_same_code and class_of(revised).agrees_with(before):
+                revised = replace(definition, revision=before.definition.revision)
+        self._revisions[definition] = revised.revision
+        return revised
 
     def _in_files(self) -> Iterator[Definition]:
         for path in self.files:

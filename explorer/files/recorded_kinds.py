@@ -11,8 +11,7 @@ from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import KINDS, class_of, known
 from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
 from explorer.plugins.findings import LayerFindings, TaskFindings
-from explorer.plugins.own_spec import Size
-from explorer.spec import limits
+from explorer.plugins.own_spec import OwnSpec, Size
 from explorer.spec.experiment import Experiment
 
 
@@ -49,21 +48,6 @@ class RecordedKind(BaseModel):
     def is_made_by(self, present: Definition) -> bool:
         return self.version == present.version or self.meaning == present.meaning
 
-    def has_the_data_of(self, present: Definition) -> bool:
-        """Whether the same code still gives the same examples or outputs. It is tried out."""
-        worked = (x for x in self.examined if (y := getattr(x, self.family)) and not y.fault)
-        for each in {x.settings: x for x in worked}.values():  # one size for each setting is enough
-            try:
-                spec = class_of(present).with_keywords(each.settings)
-            except ValueError:
-                return False
-            width, length = each.size
-            if width > limits.WIDTH or length > 2 * limits.LENGTH:
-                return False
-            if not spec.findings_at(each.size).agrees_with(getattr(each, self.family)):
-                return False
-        return True
-
     @model_validator(mode="after")
     def _can_be_a_spec(self) -> Self:
         try:
@@ -97,23 +81,25 @@ def as_recorded(kinds: Iterable[RecordedKind]) -> Iterator[None]:
         for each in kinds:
             present = known((each.family, each.kind))
             if not present or present.absence:
-                changed = ""
-            elif not each.is_made_by(present):
-                changed = "code"
-            elif not each.has_the_data_of(present):
-                changed = "data"
-            else:
-                continue
-            spec = class_of(_stand_in(each, changed))
-            for one in each.examined:
-                if findings := getattr(one, each.family):
-                    spec.examined.setdefault(one.settings, {})[one.size] = findings
-            preferred[each.family][each.kind] = spec
-            if not changed:  # so that the experiment can be edited, and its drafts read
+                spec = _stand_in_class(each, "")
+                # So that the experiment can be edited, and its drafts read.
                 KINDS[each.family].own = KINDS[each.family].own | {each.kind: spec}
+            elif not each.is_made_by(present):
+                spec = _stand_in_class(each, "code")
+            elif class_of(present).agrees_with(spec := _stand_in_class(each, "data")):
+                continue
+            preferred[each.family][each.kind] = spec
         for family, own in preferred.items():
             stack.enter_context(KINDS[family].preferring(own))
         yield
+
+
+def _stand_in_class(kind: RecordedKind, changed: str) -> type[OwnSpec]:
+    spec = class_of(_stand_in(kind, changed))
+    for each in kind.examined:
+        if findings := getattr(each, kind.family):
+            spec.examined.setdefault(each.settings, {})[each.size] = findings
+    return spec
 
 
 def _stand_in(kind: RecordedKind, changed: str) -> Definition:

@@ -12,6 +12,7 @@ from explorer.plugins.definition import Argument, Definition, Value
 from explorer.plugins.dependencies import have_changed
 from explorer.plugins.examiner import EXAMINER, Request
 from explorer.plugins.findings import Findings
+from explorer.spec import limits
 from explorer.spec.fields import plain_keys, plain_word, setting
 from explorer.spec.kinds import KindSpec
 
@@ -46,7 +47,7 @@ class OwnSpec(KindSpec):
         return [f'The name "{name}" is taken. Rename it to get a control.' for name in taken]
 
     @classmethod
-    def with_keywords(cls, values: Iterable[Value]) -> Self:
+    def _with_keywords(cls, values: Iterable[Value]) -> Self:
         """From the values of `keywords`. Raises `ValueError` if they do not fit."""
         arguments = [x for x in cls.definition.arguments or () if _is_free(cls.__bases__[0], x)]
         settings = {
@@ -66,6 +67,23 @@ class OwnSpec(KindSpec):
         if cls.definition.absence:
             return False
         return any(each.may_pass or have_changed(each.reads) for each in cls.all_findings())
+
+    @classmethod
+    def agrees_with(cls, recorded: type["OwnSpec"]) -> bool:
+        """Whether it gives the examples or outputs that a recording holds. It is tried out."""
+        for settings, known in list(recorded.examined.items()):
+            worked = [
+                (width, length)
+                for (width, length), findings in known.items()
+                if not findings.fault and width <= limits.WIDTH and length <= 2 * limits.LENGTH
+            ]
+            try:
+                spec = cls._with_keywords(settings)
+            except ValueError:
+                return False
+            if worked and not spec.findings_at(worked[-1]).agrees_with(known[worked[-1]]):
+                return False
+        return True
 
     def as_first_revision(self) -> Self:
         """As a process that has just started would have it."""

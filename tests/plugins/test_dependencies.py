@@ -129,6 +129,20 @@ def test_a_recording_keeps_its_runs_apart_from_those_on_other_data(case, engine,
     assert own.definition.absence.startswith("The data of the ")
 
 
+@pytest.mark.parametrize("number", [3, 10])
+def test_a_plugin_that_arrives_takes_over_recorded_runs_only_on_its_data(engine, tmp_path, number):
+    case = Case("a task's file", tmp_path)
+    experiment = case.start(3)
+    save_recording(Path("race.attx"), experiment, [trained(engine, experiment)])
+    case.start(number)
+    PLUGINS.begin()
+    (recorded,) = load_recording(Path("race.attx")).histories
+    PLUGINS.named = [case.plugin]
+    assert (PLUGINS.reload(), PLUGINS.reload()) == (True, False)
+    present = entrants(parse_experiment(case.text))[0].runs[0]
+    assert (present.key == recorded.spec.key) == (number == 3)
+
+
 def test_a_lesson_is_prepared_only_for_the_data_that_it_was_prepared_on(engine, tmp_path):
     case = Case("a task's file", tmp_path)
     preparation = Preparation([case.start(3)])

@@ -2,11 +2,12 @@
 
 from explorer.files.plugins import plugin_folder
 from explorer.lessons.claims import assess
+from explorer.session.compound_edits import add_test_set
 from tests.plugins import sources
 from tests.widgets.lesson_walk import walk
 
 OWN = """
-task = { kind = "my_rule", length = 12 }
+task = { kind = "my_rule", length = 8 }
 training = { steps = 10, seeds = 1 }
 models = [
   { name = "Mine", width = 8, layers = [{ kind = "mine" }, { kind = "gru" }] },
@@ -34,16 +35,16 @@ def test_nothing_unknown_is_stated_of_a_plugin(launch):
     app.show("beyond")
     app.settle()
     for _, (_, score, effect) in app.view.rearranged.grid.rows:
-        assert (score.endswith("/12 → ?"), effect) == (True, "changed")
+        assert (score.endswith("/8 → ?"), effect) == (True, "changed")
     assert "no known answers" in app.text()
     assert "add a test set" in app.view.by_length.plot.note
 
-    tests = [{"name": "Longer", "task": {"length": 16}}]
-    app.session.edit_and_train(lambda experiment: experiment.but(tests=tests))
+    app.session.edit_and_train(add_test_set)
     app.settle()
     curve, runs = app.view.by_length.plot.series[0].curve, app.frame.models[0]
-    assert curve.x.tolist() == [12, 16]
+    assert curve.x.tolist() == [8, 16]
     assert curve.mean.tolist() == [runs.value("accuracy"), runs.value("test:Longer")]
+    assert app.view.by_position.plot.series[0].curve.x.max() == 15
 
     app.show("cost")
     app.choose("Quantity", "Numbers kept")

@@ -1,7 +1,10 @@
 """A user's own task, from a plug-in: the examples that its function has made."""
 
+from typing import Any
+
 from explorer.plugins.findings import TaskFindings
 from explorer.plugins.own_spec import OwnSpec
+from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.listed import Listed
@@ -10,6 +13,12 @@ from explorer.tasks.task import PAD, UNSCORED
 
 class OwnTaskSpec(OwnSpec, TaskSpec):
     """Each plug-in's task has a subclass."""
+
+    def likely_tests(self) -> list[tuple[str, dict[str, Any]]]:
+        length = self.keywords.get("length")
+        if type(length) is int and 0 < 2 * length <= limits.LENGTH:
+            return [("Longer", {"length": 2 * length})]
+        return []
 
 
 class OwnTask(Listed[OwnTaskSpec]):

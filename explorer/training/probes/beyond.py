@@ -4,6 +4,8 @@ import numpy as np
 
 from explorer.analysis.plan import cannot_test, other_sizes
 from explorer.analysis.questions import Beyond, Generalisation, Mistake, example_of
+from explorer.spec.run import RunSpec
+from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from explorer.training.loaded_model import BatchResult, LoadedModel
@@ -18,7 +20,7 @@ def beyond(loaded: LoadedModel, question: Beyond) -> Generalisation:
     spec = loaded.spec
     own = longest = loaded.evaluate(held_out(spec.task))
     by_length, cannot_run = {}, None
-    for tested in counted(other_sizes(spec.task), "length"):
+    for tested in counted(other_sizes(spec.task) or _longer_tests(spec), "length"):
         length = task_of(tested).shape.length
         if reason := cannot_test(spec.model, spec.task, tested):
             if length > loaded.task.shape.length:
@@ -32,6 +34,13 @@ def beyond(loaded: LoadedModel, question: Beyond) -> Generalisation:
         by_length[length] = evaluated.accuracy
         longest = evaluated if length > loaded.task.shape.length else longest
     return Generalisation(by_length, cannot_run, _by_position(longest), _worst(own))
+
+
+def _longer_tests(spec: RunSpec) -> list[TaskSpec]:
+    """They stand in for other sizes where the app cannot resize the task, as with a table."""
+    by_length = {task_of(tested).shape.length: tested for _, tested in reversed(spec.tests)}
+    trained = task_of(spec.task).shape.length
+    return [by_length[length] for length in sorted(by_length) if length > trained]
 
 
 def _by_position(evaluated: BatchResult) -> dict[int, float]:

@@ -51,15 +51,15 @@ def compared(probabilities: Sequence[Floats], truths: Sequence[Ints]) -> tuple[s
     for answers, truth in zip(probabilities, truths, strict=True):
         right, asked = (answers.argmax(axis=1) == truth).sum(), (truth != UNSCORED).sum()
         scores.append(f"{right}/{asked}" if asked else "?")
-        all_right = all_right and 0 < asked == right
-    return " → ".join(scores), _effect(*probabilities, all_right=all_right)
-
-
-def _effect(before: Floats, after: Floats, *, all_right: bool) -> str:
-    """From the probabilities of every answer, and whether all are right both times."""
-    if np.abs(before - after).max() < _SAME:
-        return "stayed"
-    if all_right:
-        return "followed" if (before.argmax(axis=1) != after.argmax(axis=1)).any() else "stayed"
-    same_set = np.abs(np.sort(before, axis=0) - np.sort(after, axis=0)).max() < _SAME
-    return "moved along" if same_set else "changed"
+        all_right = all_right and right == asked
+    before, after = probabilities
+    same_choices = np.array_equal(before.argmax(axis=1), after.argmax(axis=1))
+    if np.abs(before - after).max() < _SAME or (same_choices and (all_right or "?" in scores)):
+        effect = "stayed"
+    elif all_right and "?" not in scores:
+        effect = "followed"
+    elif np.abs(np.sort(before, axis=0) - np.sort(after, axis=0)).max() < _SAME:
+        effect = "moved along"
+    else:
+        effect = "changed"
+    return " → ".join(scores), effect

@@ -82,7 +82,7 @@ class ReadListener:
             return
         path = os.path.abspath(os.fsdecode(given))
         by_import = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
-        if _is_library(path) or _is_loading_a_library():
+        if _is_library(path) or _is_a_librarys_own_reading():
             return
         if event in ("os.listdir", "os.scandir"):
             if not by_import:
@@ -104,10 +104,12 @@ class ReadListener:
             self._report(FileRead(path, digest_of(path)))
 
 
-def _is_loading_a_library() -> bool:
+def _is_a_librarys_own_reading() -> bool:
     """What a package reads while it is imported, such as time zones, is not the user's data."""
     frame: Any = sys._getframe()
     while frame and frame.f_code.co_name != "<module>":
+        if frame.f_globals.get("__name__") == "importlib.metadata":  # it searches all of sys.path
+            return True
         frame = frame.f_back
     if not frame or frame.f_globals.get("__name__") == "__main__":
         return False

@@ -69,8 +69,8 @@ def _digest(*parts: object) -> str:
 
 
 def contents_digest(reads: dict[str, str]) -> str:
-    """Of the files alone, wherever they lie."""
-    return _digest(sorted(reads.values()))
+    """Of the files that there are, wherever they lie."""
+    return _digest(sorted(filter(None, reads.values())))
 
 
 class LayerFindings(Findings):

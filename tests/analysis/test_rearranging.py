@@ -43,3 +43,4 @@ def test_answers_follow_only_where_the_right_ones_are_known():
     assert compared([before, after], [truth, 1 - truth]) == ("2/2 → 2/2", "followed")
     assert compared([before, after], [truth, unknown]) == ("2/2 → ?", "changed")
     assert compared([before, after], [unknown, unknown]) == ("? → ?", "changed")
+    assert compared([before, before**2], [truth, unknown]) == ("2/2 → ?", "stayed")

@@ -35,7 +35,8 @@ def test_nothing_unknown_is_stated_of_a_plugin(launch):
     app.show("beyond")
     app.settle()
     for _, (_, score, effect) in app.view.rearranged.grid.rows:
-        assert (score.endswith("/8 → ?"), effect) == (True, "changed")
+        assert score.endswith("/8 → ?")
+        assert effect != "followed"
     assert "no known answers" in app.text()
     assert "add a test set" in app.view.by_length.plot.note
 

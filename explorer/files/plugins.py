@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ from explorer.tasks.kinds.own import OwnTaskSpec
 
 KINDS: dict[Family, Kinds[Any]] = {"layer": LAYERS, "task": TASKS}
 _PARENTS: dict[Family, type[OwnSpec]] = {"layer": OwnLayerSpec, "task": OwnTaskSpec}
+_REVISIONS = count(1)
+_MOST_WATCHED = 200  # a system lets a program watch only so many files
 Name = tuple[Family, str]
 
 
@@ -53,6 +56,7 @@ class Plugins:
             str
         ] = []  # about the files that give nothing, or not all they mean to
         self.renamed: dict[Name, str] = {}
+        self._revisions: dict[Definition, str] = {}
 
     @property
     def files(self) -> list[Path]:
@@ -61,6 +65,13 @@ class Plugins:
         with suppress(OSError):
             folder = [x for x in sorted(plugin_folder().iterdir()) if x.suffix.lower() == ".py"]
         return list(dict.fromkeys([*self.named, *(x for x in folder if x.name[0] != ".")]))
+
+    @property
+    def dependencies(self) -> list[Path]:
+        """The data files and modules that they have been seen to read, for a window to watch."""
+        specs = (spec for kinds in KINDS.values() for spec in kinds.own.values() if spec.is_offered)
+        paths = {path for spec in specs for found in spec.all_findings() for path in found.reads}
+        return [Path(path) for path in sorted(paths)[:_MOST_WATCHED]]
 
     def begin(self, named: Iterable[Path] = (), *, forgiving: bool = False) -> None:
         """A named file that cannot be used is refused. A window is `forgiving` of syntax errors."""
@@ -78,7 +89,7 @@ class Plugins:
         found, self.complaints = dict[Name, Definition](), []
         for definition in [*_live(), *self._in_files()]:
             name = definition.family, definition.kind
-            first = found.setdefault(name, definition)
+            first = found.setdefault(name, self._up_to_date(definition))
             # One that is named may stand in for the folder's on purpose.
             if (
                 first.file != definition.file
@@ -95,6 +106,20 @@ class Plugins:
         for family, kinds in KINDS.items():
             kinds.own = {kind: class_of(x) for (of, kind), x in found.items() if of == family}
         return found != before
+
+    def _up_to_date(self, definition: Definition) -> Definition:
+        """A change in what it reads makes a new revision, which is to the rest like new code."""
+        revised = replace(definition, revision=self._revisions.get(definition, ""))
+        if class_of(revised).is_outdated():
+            revised = replace(definition, revision=f" revision {next(_REVISIONS)}")
+        # The plug-in that an open recording lacked takes over its runs, if its data is the same.
+        before = KINDS[definition.family].own.get(definition.kind)
+        if before and before.definition.recorded:
+            is_same_code = before.definition.version == definition.version
+            if is_same_code and class_of(revised).agrees_with(before):
+                revised = replace(definition, revision=before.definition.revision)
+        self._revisions[definition] = revised.revision
+        return revised
 
     def _in_files(self) -> Iterator[Definition]:
         for path in self.files:

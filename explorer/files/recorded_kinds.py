@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import KINDS, class_of, known
-from explorer.plugins.definition import Argument, Definition, Family, Value
+from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
 from explorer.plugins.findings import LayerFindings, TaskFindings
+from explorer.plugins.own_spec import OwnSpec, Size
 from explorer.spec.experiment import Experiment
 
 
@@ -26,6 +27,10 @@ class _Examined(BaseModel):
     def _without_a_verdict(cls, found: LayerFindings | None) -> LayerFindings | None:
         """An exercise is only ever judged by running it."""
         return found and found.model_copy(update={"comparison": None})
+
+    @property
+    def size(self) -> Size:
+        return (self.layer.width, self.layer.length) if self.layer else (0, 0)
 
 
 class RecordedKind(BaseModel):
@@ -46,7 +51,7 @@ class RecordedKind(BaseModel):
     @model_validator(mode="after")
     def _can_be_a_spec(self) -> Self:
         try:
-            class_of(_stand_in(self, changed=False)).model_validate({})
+            class_of(_stand_in(self, "")).model_validate({})
         except Exception as error:  # pydantic refuses odd names and defaults in many ways
             raise ValueError(str(error)) from None
         return self
@@ -63,42 +68,53 @@ def recorded_kinds(experiment: Experiment) -> list[RecordedKind]:
         examined = found.setdefault((own.family, own.kind), blank).examined
         for findings in spec.known.values():
             each = _Examined(settings=tuple(spec.keywords.values()), **{own.family: findings})
-            examined += [each] * (each not in examined)
+            if each not in examined:
+                examined.append(each)
     return list(found.values())
 
 
 @contextmanager
 def as_recorded(kinds: Iterable[RecordedKind]) -> Iterator[None]:
-    """Within this, a kind whose plug-in is missing or has changed is read as a stand-in."""
+    """Within this, a kind whose plug-in is missing, or has other code or data, is a stand-in."""
     with ExitStack() as stack:
         preferred: dict[Family, dict[str, type]] = {"layer": {}, "task": {}}
         for each in kinds:
             present = known((each.family, each.kind))
-            if present and not present.absence and each.is_made_by(present):
-                continue
-            changed = bool(present and not present.absence)
-            spec = class_of(_stand_in(each, changed=changed))
-            for one in each.examined:
-                size = (one.layer.width, one.layer.length) if one.layer else (0, 0)
-                if findings := getattr(one, each.family):
-                    spec.examined.setdefault(one.settings, {})[size] = findings
-            preferred[each.family][each.kind] = spec
-            if not changed:  # so that the experiment can be edited, and its drafts read
+            if not present or present.absence:
+                spec = _stand_in_class(each, "")
+                # So that the experiment can be edited, and its drafts read.
                 KINDS[each.family].own = KINDS[each.family].own | {each.kind: spec}
+            elif not each.is_made_by(present):
+                spec = _stand_in_class(each, "code")
+            elif class_of(present).agrees_with(spec := _stand_in_class(each, "data")):
+                continue
+            preferred[each.family][each.kind] = spec
         for family, own in preferred.items():
             stack.enter_context(KINDS[family].preferring(own))
         yield
 
 
-def _stand_in(kind: RecordedKind, *, changed: bool) -> Definition:
-    what = f'The {kind.family} "{kind.kind}"'
+def _stand_in_class(kind: RecordedKind, changed: str) -> type[OwnSpec]:
+    spec = class_of(_stand_in(kind, changed))
+    for each in kind.examined:
+        if findings := getattr(each, kind.family):
+            spec.examined.setdefault(each.settings, {})[each.size] = findings
+    return spec
+
+
+def _stand_in(kind: RecordedKind, changed: str) -> Definition:
+    """`changed` is "code" or "data"; empty if the plug-in is missing."""
+    what = f'{kind.family} "{kind.kind}"'
     absence = (
-        f"{what} has changed since this was recorded. Any edit here trains it as it is now."
+        f"The {changed} of the {what} has changed since this was recorded. Any edit here trains "
+        "it as it is now."
         if changed
-        else f"{what} needs the plug-in {kind.file}. Name it with --plugin, or put it in the "
+        else f"The {what} needs the plug-in {kind.file}. Name it with --plugin, or put it in the "
         "plug-in folder."
     )
     named = Definition(
         kind.family, kind.kind, kind.file, kind.help, kind.arguments, "", kind.version
     )
-    return replace(named, absence=absence, recorded=True)
+    # Its runs must pass neither for the present code's nor for another recording's.
+    revision = f" recorded {version_of(kind.model_dump_json())}"
+    return replace(named, absence=absence, recorded=True, revision=revision)

@@ -25,8 +25,8 @@ def code_version() -> str:
 
 @cache
 def numbers_version() -> str:
-    """A short hash of that source, and of the versions of torch and NumPy."""
+    """A short hash of that source, and of the versions of torch, NumPy and tokenizers."""
     from importlib.metadata import version  # slow to load, and a launch seldom needs it
 
-    parts = code_version(), version("torch"), version("numpy")
+    parts = code_version(), version("torch"), version("numpy"), version("tokenizers")
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]

@@ -22,7 +22,7 @@ def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> P
     if path.suffix.lower() not in suffixes:
         wanted = ("one of " if len(suffixes) > 1 else "") + " ".join(suffixes)
         raise BadInputError(f"{path}: the name must end in {wanted}.")
-    spare(Path(os.path.expanduser(path)), [*inputs, *PLUGINS.files])
+    spare(Path(os.path.expanduser(path)), [*inputs, *PLUGINS.files, *PLUGINS.dependencies])
     try:
         target = path.expanduser().resolve()
         if target.exists() and not target.is_file():

@@ -115,6 +115,8 @@ def _print_tables(sweep: Sweep) -> None:
         print_table(columns, rows, title)
     if any(result.generated for cell in sweep.cells for result in cell.results):
         print_lines(["* Judged by what it generates, since it could read the next token."])
+    outcomes = (x for cell in sweep.cells for result in cell.results for x in result.outcomes)
+    print_lines(dict.fromkeys(f"Warning: {outcome.flaw}" for outcome in outcomes if outcome.flaw))
     print_lines(f"{_name(cell)}: {fault}" for cell in sweep.cells for fault in _faults(cell))
 
 
@@ -122,7 +124,8 @@ def _accuracy(result: Result) -> str:
     if not (values := result.accuracy):
         return result.outcomes[0].status
     mean, low, high = (format_value(f(values), share=True) for f in (fmean, min, max))
-    text = mean + "*" * result.generated + (f" ({low} to {high})" if low != high else "")
+    text = mean + ("*" if result.generated else result.unsure)
+    text += f" ({low} to {high})" if low != high else ""
     lost = len(result.outcomes) - len(values)
     return f"{text}, {lost} ended early" if lost else text
 

@@ -12,9 +12,14 @@ from explorer.tasks.registry import task_of
 
 
 def lasting_key(run: RunSpec) -> str:
-    """Its key without the plug-ins' revisions, which each process counts for itself."""
+    """It prepares no data, and lacks the revisions that each process counts for itself."""
+    recorded = map(run.task.data_as_recorded, [None, *(task for _, task in run.tests)])
+    return " ".join([_settings_key(run), *(each.digest for each in recorded if each)])
+
+
+def _settings_key(run: RunSpec) -> str:
     if not (run.model.own_versions or any(task.version for task in _tasks(run))):
-        return f"{run.unseeded_key}-{run.seed}"
+        return run.settings_key
 
     def first(spec: Any) -> Any:
         return spec.as_first_revision() if isinstance(spec, OwnSpec) else spec
@@ -22,7 +27,7 @@ def lasting_key(run: RunSpec) -> str:
     stacks = {name: tuple(map(first, getattr(run.model, name))) for name in ("layers", "decoder")}
     tests = tuple((name, first(task)) for name, task in run.tests)
     model = run.model.model_copy(update=stacks)
-    return RunSpec(first(run.task), model, run.training, run.seed, tests).key
+    return RunSpec(first(run.task), model, run.training, run.seed, tests).settings_key
 
 
 def own_findings(run: RunSpec) -> list[Findings] | None:

@@ -1,6 +1,7 @@
 """An experiment for someone else: with its data, but no unused column and no absolute path."""
 
 import os
+import re
 from pathlib import Path, PureWindowsPath
 
 from explorer.files.data_files import (
@@ -12,6 +13,8 @@ from explorer.files.data_files import (
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.used_columns import with_columns_in_use
 from explorer.spec.experiment import Experiment
+
+_FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[\\/]+(?:[^\s\\/'"][^\\/'"\n]*[\\/]+)+""")
 
 
 def portable(experiment: Experiment, folder: Path | None = None) -> Experiment:
@@ -33,6 +36,11 @@ def without_folders(experiment: Experiment) -> Experiment:
     """Each table and text is then the experiment's own, and no file is read for it."""
     # A Windows path reads both separators.
     return each_file(experiment, lambda own: own | {"file": PureWindowsPath(own["file"]).name})
+
+
+def without_paths(message: str) -> str:
+    """An error from a user's code may name a file. Only its name is kept."""
+    return _FOLDERS.sub("", message)
 
 
 def _is_near(folder: Path, path: Path) -> bool:

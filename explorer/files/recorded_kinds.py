@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import KINDS, class_of, known
+from explorer.files.portable import without_paths
 from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
 from explorer.plugins.findings import LayerFindings, TaskFindings
 from explorer.plugins.own_spec import OwnSpec, Size
@@ -66,7 +67,8 @@ def recorded_kinds(experiment: Experiment) -> list[RecordedKind]:
         }
         blank = RecordedKind(**about, file=own.label, arguments=own.arguments or (), examined=[])
         examined = found.setdefault((own.family, own.kind), blank).examined
-        for findings in spec.known.values():
+        for given in spec.known.values():
+            findings = given.model_copy(update={"fault": without_paths(given.fault)})
             each = _Examined(settings=tuple(spec.keywords.values()), **{own.family: findings})
             if each not in examined:
                 examined.append(each)

@@ -15,6 +15,7 @@ from explorer.analysis.cadence import permanence
 from explorer.analysis.history import Checkpoint, Ending, Floats, History
 from explorer.analysis.measures import measure
 from explorer.files.archives import ZIP_ERRORS, read_member
+from explorer.files.portable import without_paths
 from explorer.spec import limits, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -106,11 +107,10 @@ def add_snapshots(runs: list[_Selection], room: int) -> None:
 
 def describe(run: _Selection) -> _Run:
     history, checkpoint, ending = run.history, run.checkpoint, run.history.ending
-    ended = (
-        {ending.status: _Ending(step=ending.step, reason=ending.reason[:_REASON_CHARACTERS])}
-        if ending
-        else {}
-    )
+    ended = {}
+    if ending:
+        reason = without_paths(ending.reason)[:_REASON_CHARACTERS]
+        ended[ending.status] = _Ending(step=ending.step, reason=reason)
     return _Run(
         measurements=history.measurements,
         pinned=sorted(history.pinned),

@@ -6,9 +6,11 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 
 from explorer.analysis.outcome import RunOutcome, fair_measure
 from explorer.analysis.plan import checked
+from explorer.analysis.trust import plus_or_minus, uncertainty
 from explorer.engine.batch import Progress
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
@@ -51,6 +53,13 @@ class Result:
         generated = self.generated
         values = (o.generated if generated else o.accuracy for o in self.outcomes)
         return [value for value in values if value is not None]
+
+    @property
+    def unsure(self) -> str:
+        """Such as " ±9", to follow the mean accuracy; empty if that is sure enough."""
+        if self.generated or not self.accuracy:
+            return ""
+        return plus_or_minus(uncertainty(fmean(self.accuracy), self.entrant.task))
 
     @property
     def steps_to_solve(self) -> list[int | None]:

@@ -11,6 +11,7 @@ import safetensors.numpy
 
 import explorer
 from explorer.analysis import trust
+from explorer.analysis.history import Ending, History
 from explorer.files import recording
 from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
 from explorer.files.portable import portable
@@ -242,3 +243,12 @@ def test_damaged_prepared_data_is_refused_or_can_be_trained_on(name, tmp_path):
                 assert held_out(races(experiment)[0].task).scored.any()
                 assert train_run(entrants(experiment)[0].runs[0], 1).measurements[1]
     assert refused > 20
+
+
+@pytest.mark.parametrize("path", ["/home/a teacher/data/n.txt", r"C:\\Users\\a teacher\\n.txt"])
+def test_the_reason_for_a_failure_names_a_file_without_its_folder(path, people, tmp_path):
+    reason = "mine.py, line 3: x / 2 / y: no such file: '{}'"
+    history = History(entrants(people)[0].runs[0], ending=Ending("failed", 0, reason.format(path)))
+    save_recording(tmp_path / "failed.attx", people, [history])
+    (loaded,) = load_recording(tmp_path / "failed.attx").histories
+    assert loaded.ending.reason == reason.format("n.txt")

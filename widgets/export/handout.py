@@ -108,7 +108,7 @@ def _result(runs: ModelRuns, race_name: str) -> dict[str, str]:
         "model": runs.model.name,
         "parameters": f"{size.total(runs.model, task_of(runs.entrant.task).shape).parameters:,}",
         "step": f"{runs.target:,}",
-        "accuracy": percent(runs.value("accuracy")),
+        "accuracy": runs.score("accuracy"),
         "spread": spread,
         "remark": " ".join(
             f"Seed {seed} {end.status} at step {end.step}." for seed, end in runs.endings

@@ -42,7 +42,7 @@ def _text(cell: Cell, result: Result | None, measure: str) -> str:
     mean, low, high = fmean(values), min(values), max(values)
     if measure == "accuracy":
         spread = f"\n{percent(low)}–{percent(high)}".replace("%", "") if len(values) > 1 else ""
-        return percent(mean) + "*" * result.generated + spread
+        return percent(mean) + ("*" if result.generated else result.unsure) + spread
     if len(values) < len(result.outcomes):
         return f"{mean:.0f}\n{len(values)} of {len(result.outcomes)}"
     return f"{mean:.0f}" + (f"\n{low:.0f}–{high:.0f}" if len(values) > 1 else "")

@@ -89,6 +89,11 @@ class Notice(Sheet):
         if not (stay or offers):
             self._timer.start(_NOTICE_MILLISECONDS)
 
+    def withdraw(self, text: str) -> None:
+        """For what no longer holds. Another notice that has taken its place stays."""
+        if text and self.text.text() == text[:900]:
+            self.hide()
+
     def _accept(self, action: Callable[[], object]) -> None:
         self.hide()  # first, since the action may have something to tell
         action()

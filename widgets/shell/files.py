@@ -53,6 +53,8 @@ class Files(QObject):
         self.watch = FileWatch(self)
         self.watch.changed.connect(self._read_disk)
         self._watched: State | None = None
+        self._refusal = ""  # why a file did not open, shown until one does
+        self._complaint = ""  # about the open file or its data, shown until that is mended
         self.sheet: ImportSheet | None = None
         self.student_copy = StudentCopy(session, notice, self.ask_to_export)
 
@@ -69,7 +71,8 @@ class Files(QObject):
         stem = Path(f"{self.suggestion}-{label}") if label else self.suggestion
         path = ask_to_save(self.window, title, stem, kinds)
         state = self.session.document.state
-        inputs = [*filter(None, [state.path]), *_files_of(state), *PLUGINS.files]
+        inputs = [*filter(None, [state.path]), *_files_of(state)]
+        inputs += [*PLUGINS.files, *PLUGINS.dependencies]
         return path if path and self.attempt(partial(spare, path, inputs)) else None
 
     def attempt(self, action: Callable[[], object], success: str = "") -> bool:
@@ -101,6 +104,7 @@ class Files(QObject):
     def open(self, path: Path) -> None:
         finish_typing()
         if not is_data(path):
+            self.session.reload_plugins()  # one that has crashed or timed out gets another try
             work = partial(read_ahead.source, path)
             self.session.background.run("open", f"Opening {path.name}…", work, self._take)
             self.session.request_frame()
@@ -135,7 +139,9 @@ class Files(QObject):
 
     def _take(self, source: Future[Source]) -> None:
         finish_typing()
-        self.attempt(lambda: self._open(source.result()))
+        self.notice.withdraw(self._refusal)
+        if not self.attempt(lambda: self._open(source.result())):
+            self._refusal = self.notice.text.text()
 
     def _open(self, source: Source) -> None:
         if not source.is_preset:
@@ -258,6 +264,7 @@ class Files(QObject):
             self.watch.look_soon()  # not in front of a class, nor behind a dialog
             return
         finish_typing()
+        self.notice.withdraw(self._complaint)
         try:
             if saving.follow_file(self.session):
                 self.notice.tell("Reloaded, since the file has changed. Undo takes that back.")
@@ -265,8 +272,10 @@ class Files(QObject):
                 self.notice.tell("Reloaded, since the data has changed.")
         except saving.ConflictError as conflict:
             self._ask_about(conflict)
+            self._complaint = str(conflict)
         except BadInputError as error:
-            self.notice.tell(f"The data has changed, and cannot be used: {error}", stay=True)
+            self._complaint = f"The data has changed, and cannot be used: {error}"
+            self.notice.tell(self._complaint, stay=True)
 
     def _ask_about(self, conflict: saving.ConflictError, lead: str = "") -> None:
         asked = self.session.document.state

@@ -12,6 +12,7 @@ from explorer.analysis.plan import checked
 from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import PLUGINS, plugin_folder
 from explorer.files.starters import Exercise, exercises
+from explorer.session.document import State
 from explorer.session.own_code import prepare_exercise
 from explorer.session.session import EXAMINING
 from explorer.spec.experiment import Experiment
@@ -29,6 +30,7 @@ class OwnCode(QObject):
         self.watch.changed.connect(self.reload)
         self._seen: tuple[Experiment | None, list[str]] = None, []
         self._advice = self._warning = ""
+        self._watched: State | None = None
         self._watch_all()
 
     def refresh(self) -> None:
@@ -36,6 +38,9 @@ class OwnCode(QObject):
             self.session.want_editor(None)
             self._watch_all()
             self._edit(path)
+        if (state := self.session.document.state) is not self._watched:
+            self._watched = state
+            self._watch_all()  # trying the code out may have shown more files that it reads
         experiment = self.session.experiment
         if self._seen[0] is not experiment or self._seen[1] != PLUGINS.complaints:
             self._seen = experiment, PLUGINS.complaints
@@ -47,14 +52,10 @@ class OwnCode(QObject):
     def _warn(self, text: str) -> None:
         """Once, and only for as long as it holds."""
         if text != self._warning:
-            self._withdraw(self._warning)
+            self.notice.withdraw(self._warning)
             if text:
                 self.notice.tell(text, stay=True)
         self._warning = text
-
-    def _withdraw(self, text: str) -> None:
-        if text and self.notice.text.text() == text[:900]:
-            self.notice.hide()
 
     def fill_exercises(self, menu: QMenu) -> None:
         for number, each in enumerate(exercises(), 1):
@@ -92,11 +93,11 @@ class OwnCode(QObject):
     def _watch_all(self) -> None:
         with suppress(OSError):  # a folder that is not there cannot be watched
             plugin_folder().mkdir(parents=True, exist_ok=True)
-        self.watch.set_paths([plugin_folder(), *PLUGINS.files])
+        self.watch.set_paths([plugin_folder(), *PLUGINS.files, *PLUGINS.dependencies])
 
     def reload(self) -> None:
         before = self.session.document.state
         self.session.reload_plugins()
         self._watch_all()
         if self.session.document.state.draft != before.draft:
-            self._withdraw(self._advice)
+            self.notice.withdraw(self._advice)

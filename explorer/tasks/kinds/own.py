@@ -4,8 +4,8 @@ from typing import Any
 
 from explorer.plugins.findings import TaskFindings
 from explorer.plugins.own_spec import OwnSpec
-from explorer.spec.prepared import Prepared
 from explorer.spec import limits
+from explorer.spec.prepared import Prepared
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.likeness import likeness_for
@@ -20,6 +20,7 @@ class OwnTaskSpec(OwnSpec, TaskSpec):
 
     def data_as_prepared(self, tested: TaskSpec | None = None) -> Prepared | None:
         return self.data_as_recorded(tested) if tested else task_of(self).prepared
+
     def likely_tests(self) -> list[tuple[str, dict[str, Any]]]:
         length = self.keywords.get("length")
         if type(length) is int and 0 < 2 * length <= limits.LENGTH:

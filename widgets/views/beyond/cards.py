@@ -34,7 +34,7 @@ class AccuracyTable(Titled):
         rows, notes = [], []
         for runs in frame.models:
             trained, unseen = runs.value("train_accuracy"), runs.value("accuracy")
-            cells = [runs.model.name, percent(trained), percent(unseen)]
+            cells = [runs.model.name, percent(trained), runs.score("accuracy")]
             if not tests:
                 cells.append(
                     "–"
@@ -44,9 +44,7 @@ class AccuracyTable(Titled):
             for name, tested in tests:
                 reason = cannot_test(runs.model, runs.entrant.task, tested)
                 new = runs.value(TEST_NEW + name)
-                score = percent(runs.value(TEST + name)) + (
-                    "" if new is None else f" ({percent(new)})"
-                )
+                score = runs.score(TEST + name) + ("" if new is None else f" ({percent(new)})")
                 cells.append("cannot run" if reason else score)
                 notes += [f"{runs.model.name} cannot run: {reason}."] if reason else []
                 notes += [] if new is None else ["In brackets: only the positions never trained."]

@@ -8,6 +8,7 @@ import numpy as np
 from explorer.analysis.curves import Curve, curve_of
 from explorer.analysis.measures import measure
 from explorer.analysis.task_report import scored_on
+from explorer.analysis.trust import plus_or_minus, uncertainty
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns, Track
 from explorer.spec import size
@@ -75,8 +76,11 @@ def _loss_title(frame: Frame) -> str:
 
 def _rests_on(frame: Frame, name: str) -> str:
     """A user's own data may leave few rows to score."""
-    is_own = isinstance(frame.task.spec, FromFile)
-    return f"on {scored_on(frame.task.spec)}" if is_own and name == "accuracy" else ""
+    spec = frame.task.spec
+    if not isinstance(spec, FromFile) or name != "accuracy":
+        return ""
+    at_most = plus_or_minus(uncertainty(0.5, spec))
+    return f"on {scored_on(spec)}" + (f", up to{at_most}" if at_most else "")
 
 
 def _shown(frame: Frame, runs: ModelRuns, name: str, x_axis: str) -> Curve:

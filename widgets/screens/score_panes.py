@@ -154,6 +154,8 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
                 medians.add(own.name)
             series.append(replace(own, name=": ".join(label), curve=curve, style=style))
     bands = _about_seeds(frame, sorted(medians))
+    if name == "accuracy" and "±" in plot.key:
+        bands += f" · {plot.key}"
     last = min(
         plot.x_range[1] if plot.x_range else frame.total,
         max(frame.step, asker.scene.step or frame.total),

@@ -2,8 +2,10 @@
 
 import hashlib
 import threading
+import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +18,10 @@ class Hub(ThreadingHTTPServer):
         self.go_on = threading.Event()  # or waits there for this
         self.waits = self.garbles = self.ignores_ranges = False
         self.status = None  # of every answer, if it is given
+        self.most_at_once = None  # bytes of the weights, after which each connection breaks
+        self.mishaps = {}  # by method and file: the statuses of its next answers; 0 is no answer
+        self.stale_token = None
+        self.pauses = []  # the seconds that the client would have waited
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -27,13 +33,16 @@ class _Handler(BaseHTTPRequestHandler):
         path = hub.folder / name / rest.partition("/")[2]
         first = 0 if hub.ignores_ranges else int(self.headers.get("Range", "bytes=0-")[6:-1])
         hub.requests.append((self.command, path.name, first))
+        if mishaps := hub.mishaps.get((self.command, path.name)):
+            if status := mishaps.pop(0):
+                self._refuse(status, {"Retry-After": "30"})
+            return
+        if self.headers.get("Authorization") == f"Bearer {hub.stale_token}":
+            self._refuse(401, {"X-Error-Message": "Invalid credentials in Authorization header"})
+            return
         if hub.status or not path.is_file():
-            self.send_response(hub.status or 404)
-            if not hub.status:
-                kind = "EntryNotFound" if path.parent.is_dir() else "RepoNotFound"
-                self.send_header("X-Error-Code", kind)
-            self.send_header("Content-Length", "0")
-            self.end_headers()
+            kind = "EntryNotFound" if path.parent.is_dir() else "RepoNotFound"
+            self._refuse(hub.status or 404, {} if hub.status else {"X-Error-Code": kind})
             return
         data = path.read_bytes()
         self.send_response(206 if first else 200)
@@ -45,10 +54,18 @@ class _Handler(BaseHTTPRequestHandler):
             with suppress(OSError):
                 self._send(data, first, is_weights=path.suffix == ".safetensors")
 
+    def _refuse(self, status, headers):
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": "0"}).items():
+            self.send_header(name, value)
+        self.end_headers()
+
     def _send(self, data, first, *, is_weights):
         hub = self.server
         data = data[:-1] + bytes([data[-1] ^ (is_weights and hub.garbles)])
         cut = hub.cut_at if is_weights and hub.cut_at else len(data)
+        if is_weights and hub.most_at_once:
+            cut = first + hub.most_at_once
         self.wfile.write(data[first:cut])
         if hub.waits and cut < len(data):
             hub.go_on.wait(120)
@@ -67,6 +84,9 @@ def serving(folder):
         patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
         patch.setenv("NO_PROXY", "127.0.0.1")
         patch.setattr("explorer.hub.download._CHUNK", 1000)
+        patch.setattr("explorer.hub.download.sleep", hub.pauses.append)
+        clock = SimpleNamespace(**vars(time) | {"sleep": hub.pauses.append})
+        patch.setattr("huggingface_hub.utils._http.time", clock)
         threading.Thread(target=hub.serve_forever, args=[0.02], daemon=True).start()
         yield hub
         hub.go_on.set()

@@ -23,11 +23,12 @@ class _Request(Frozen):
 
 def write_question(task: TaskSpec, **given: Any) -> Write:
     """The fields of a `Write` and of its `Sampling`. None stands for the default."""
-    as_language(task_of(task))
+    language = as_language(task_of(task))
     given = {name: value for name, value in given.items() if value is not None}
     drawing = {name: given.pop(name) for name in Sampling.model_fields if name in given}
     try:
         asked, sampling = _Request.model_validate(given), Sampling.model_validate(drawing)
     except ValidationError as error:
         raise BadInputError(problems_in(error)[0].message) from None
+    language.check_prompt(asked.prompt)
     return Write(asked.prompt, asked.samples, sampling, asked.seed, asked.tokens or 0)

@@ -11,7 +11,6 @@ from explorer.api.arguments import expect
 from explorer.api.writer import Writer
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import as_given
-from explorer.hub.folders import how_to_get
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -37,7 +36,7 @@ class Pretrained(Writer):
 
         spec = private.PretrainedSpec(model=name)
         if absence := private.absence_of(spec):
-            raise BadInputError(absence + how_to_get(name))
+            raise BadInputError(absence)
         self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0])
         assert isinstance(self._loaded.task, private.Pretrained)
         self._task = self._loaded.task
@@ -47,7 +46,8 @@ class Pretrained(Writer):
     def ids(self, text: str, start: bool = False) -> list[int]:
         """The numbers of the text's tokens."""
         expect(text, str, "a text is one string")
-        return self._task.prompt_tokens(text)[not start :]
+        tokens = self._task.encode(text)
+        return [self._task.start, *tokens] if start else tokens
 
     def tokens(self, text: str, start: bool = False) -> list[str]:
         """The text of each token. A character of several tokens is given with the last of them."""

@@ -10,7 +10,7 @@ from explorer.hub import folders
 from explorer.hub.catalogue import as_given, hub_name, is_folder, megabytes, title_of
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
-from explorer.tasks.kinds.pretrained import PretrainedSpec
+from explorer.tasks.kinds.pretrained import PretrainedSpec, absence_of
 
 
 def run(argument: str) -> int:
@@ -22,8 +22,10 @@ def run(argument: str) -> int:
         names = [as_given(argument)]
     for name in dict.fromkeys(names):
         fetch(name, mend=True)
-        if (model := folders.found(name)).absence:
-            raise BadInputError(model.absence)
+        task = PretrainedSpec(model=name)
+        if absence := absence_of(task):
+            raise BadInputError(absence)
+        model = task.own_model
         print_lines([f"{model.name} is in {model.folder}"])
     return 0
 
@@ -41,8 +43,10 @@ def fetch(name: str, *, mend: bool = False) -> None:
 
 
 def _is_sound(name: str) -> bool:
+    if (model := folders.found(name)).absence:
+        return False
     try:
-        folders.verify(Path(folders.found(name).folder))
+        folders.verify(model)
     except (BadInputError, OSError):
         return False
-    return not folders.found(name).absence
+    return True

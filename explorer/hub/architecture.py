@@ -1,64 +1,84 @@
-"""From a model's `config.json` to the project's own layers. What they cannot do is refused."""
+"""From a model's files of settings to the project's own layers. What they cannot do is refused."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, ValidationError
 
+from explorer.hub import known_keys
+from explorer.hub.settings_file import Settings, SettingsFile
 from explorer.spec import limits, size
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 
-_ACTIVATIONS = {
-    **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh"), "gelu_tanh"),
-    **{"gelu": "gelu", "relu": "relu", "silu": "silu", "swish": "silu"},  # noqa: PIE800
-}
-# Each of these changes the arithmetic in a way that the layers lack, unless it is off.
-_MUST_BE_OFF = (
-    "auto_map", "quantization_config", "pruned_heads", "add_cross_attention",
-    "scale_attn_by_inverse_layer_idx", "attention_bias", "mlp_bias", "rope_interleaved",
-    "sliding_window", "is_encoder_decoder",
-)  # fmt: skip
+CONFIG, GENERATION = "config.json", "generation_config.json"
+
+_TANH_GELUS = "gelu_new", "gelu_fast", "gelu_accurate", "gelu_pytorch_tanh", "gelu_python_tanh"
+_ACTIVATIONS = {"gelu": "gelu", "gelu_python": "gelu", "relu": "relu"}
+_ACTIVATIONS |= {"silu": "silu", "swish": "silu"} | dict.fromkeys(_TANH_GELUS, "gelu_tanh")
 _LEAST_CONTEXT = 8  # tokens
-_WHY = {"auto_map": " It asks for the model's own code, which is never run."}
+_PLAIN_ROTARY = "Choose a model whose rotary positions are neither scaled nor partial."
+_SIZE_LIMIT = (
+    f"The limit is {limits.PRETRAINED_PARAMETERS / 1e6:.0f} million parameters, so choose a "
+    "smaller model."
+)
 
 
-class _Config(BaseModel):
-    """The defaults are those of `transformers`."""
-
-    model_config = ConfigDict(allow_inf_nan=False)
-
+class _StartAndEnd(Settings):
     bos_token_id: int | None = None
     eos_token_id: int | list[int] | None = None
 
+    @property
+    def ends(self) -> list[int]:
+        given = self.eos_token_id
+        if given is None:
+            return []
+        return given if isinstance(given, list) else [given]
+
+
+class _Config(_StartAndEnd):
+    model_type: str
+    architectures: list[str] | None = None
+    tokenizer_class: str | None = None
+    layer_types: list[Literal["full_attention"]] | None = None
+
+
+def _or_alias(default: int, own: str, alias: str) -> Any:
+    """GPT-2's sizes also go by Llama's names, and those win."""
+    return Field(default, validation_alias=AliasChoices(alias, own))
+
 
 class _Gpt2(_Config):
+    bos_token_id: int | None = 50256
+    eos_token_id: int | list[int] | None = 50256
     vocab_size: PositiveInt = 50257
-    n_positions: PositiveInt = 1024
-    n_embd: PositiveInt = 768
-    n_layer: PositiveInt = 12
-    n_head: PositiveInt = 12
+    n_positions: PositiveInt = _or_alias(1024, "n_positions", "max_position_embeddings")
+    n_embd: PositiveInt = _or_alias(768, "n_embd", "hidden_size")
+    n_layer: PositiveInt = _or_alias(12, "n_layer", "num_hidden_layers")
+    n_head: PositiveInt = _or_alias(12, "n_head", "num_attention_heads")
     n_inner: PositiveInt | None = None
     activation_function: str = "gelu_new"
     layer_norm_epsilon: PositiveFloat = 1e-5
     scale_attn_weights: bool = True
     tie_word_embeddings: bool = True
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self, file: SettingsFile) -> dict[str, Any]:
         score = "scaled_dot" if self.scale_attn_weights else "dot"
         attention = {"kind": "attention", "heads": self.n_head, "causal": True, "score": score}
         mlp = {"kind": "mlp", "hidden": self.n_inner or 4 * self.n_embd}
         return {
             "width": self.n_embd,
-            "layers": _blocks("n_layer", self.n_layer, attention, mlp),
+            "layers": _blocks(file, "n_layer", self.n_layer, attention, mlp),
             "position": "learned",
-            "activation": _activation("activation_function", self.activation_function),
+            "activation": _activation(file, "activation_function", self.activation_function),
             "context": self.n_positions,
             "norm_epsilon": self.layer_norm_epsilon,
         }
 
 
 class _Llama(_Config):
+    bos_token_id: int | None = 1
+    eos_token_id: int | list[int] | None = 2
     vocab_size: PositiveInt = 32000
     max_position_embeddings: PositiveInt = 2048
     hidden_size: PositiveInt = 4096
@@ -75,62 +95,66 @@ class _Llama(_Config):
     rope_scaling: dict[str, Any] | None = None  # newer files call it rope_parameters
     rope_parameters: dict[str, Any] | None = None
 
-    def settings(self) -> dict[str, Any]:
-        heads, rope = self.num_attention_heads, self.rope_scaling or self.rope_parameters or {}
-        if (kind := rope.get("rope_type", rope.get("type", "default"))) != "default":
-            raise _refusal("rope_scaling" if self.rope_scaling else "rope_type", kind)
-        if (part := rope.get("partial_rotary_factor", self.partial_rotary_factor)) not in (None, 1):
-            raise _refusal("partial_rotary_factor", part)
+    def settings(self, file: SettingsFile) -> dict[str, Any]:
+        heads = self.num_attention_heads
         if self.head_dim not in (None, self.hidden_size // heads):
-            raise _refusal("head_dim", self.head_dim, " It must be the width over the heads.")
+            raise file.refusal("head_dim", "Choose a model whose heads share its width evenly.")
         attention = {"kind": "attention", "heads": heads, "causal": True}
         attention["kv_heads"] = self.num_key_value_heads or heads
         mlp = {"kind": "mlp", "hidden": self.intermediate_size, "gated": True}
         return {
             "width": self.hidden_size,
-            "layers": _blocks("num_hidden_layers", self.num_hidden_layers, attention, mlp),
+            "layers": _blocks(file, "num_hidden_layers", self.num_hidden_layers, attention, mlp),
             "position": "rotary",
-            "rotary_base": rope.get("rope_theta", self.rope_theta),
+            "rotary_base": self._rotary_base(file),
             "normaliser": "rms",
-            "activation": _activation("hidden_act", self.hidden_act),
+            "activation": _activation(file, "hidden_act", self.hidden_act),
             "context": self.max_position_embeddings,
             "norm_epsilon": self.rms_norm_eps,
         }
+
+    def _rotary_base(self, file: SettingsFile) -> float:
+        rope = self.rope_scaling or self.rope_parameters or {}
+        if (kind := rope.get("rope_type", rope.get("type", "default"))) != "default":
+            key = "rope_scaling" if self.rope_scaling else "rope_type"
+            raise file.refusal(key, _PLAIN_ROTARY, kind)
+        if (part := rope.get("partial_rotary_factor", self.partial_rotary_factor)) not in (None, 1):
+            raise file.refusal("partial_rotary_factor", _PLAIN_ROTARY, part)
+        SettingsFile(file.name, rope).check_other_keys((), known_keys.ROTARY)
+        base = rope.get("rope_theta", self.rope_theta)
+        if not (isinstance(base, int | float) and 2 <= base <= 1e9):
+            raise file.refusal("rope_theta", "It must be a number from 2 to 1e9.", base)
+        return base
 
 
 _FAMILIES: dict[str, tuple[type[_Gpt2 | _Llama], tuple[str, ...]]] = {
     "gpt2": (_Gpt2, ("GPT2LMHeadModel", "GPT2Model")),
     "llama": (_Llama, ("LlamaForCausalLM", "LLaMAForCausalLM", "LlamaModel")),
 }
-_SIZE_LIMIT = f"The limit is {limits.PRETRAINED_PARAMETERS / 1e6:.0f} million parameters."
 
 
-def model_of(config: Any, title: str) -> PretrainedModel:
-    """Raises `BadInputError`, naming the setting, for a model that cannot be run exactly."""
-    if not isinstance(config, Mapping):
-        raise BadInputError("its config.json holds no settings.")
-    if not isinstance(family := config.get("model_type"), str) or family not in _FAMILIES:
-        raise _refusal("model_type", family, ' Only the families "gpt2" and "llama" can be run.')
-    reader, architectures = _FAMILIES[family]
-    named = config.get("architectures") or []
-    for other in (
-        x for x in (named if isinstance(named, list) else [named]) if x not in architectures
-    ):
-        raise _refusal("architectures", other, f" Only {architectures[0]} predicts a next token.")
-    for name in (name for name in _MUST_BE_OFF if config.get(name)):
-        raise _refusal(name, config[name], _WHY.get(name, ""))
+def model_of(files: Mapping[str, Any], title: str) -> PretrainedModel:
+    """`files` has the contents of its files of settings, by their names.
+
+    Raises `BadInputError`, naming the setting, for a model that cannot be run exactly.
+    """
+    file = SettingsFile(CONFIG, files[CONFIG])
+    if not isinstance(family := file.values.get("model_type"), str) or family not in _FAMILIES:
+        raise file.refusal("model_type", 'Choose a model of the family "gpt2" or "llama".')
+    kind, architectures = _FAMILIES[family]
+    config = file.read(kind)
+    for other in config.architectures or ():
+        if other not in architectures:
+            remedy = f"Choose a {architectures[0]}, which predicts the next token."
+            raise file.refusal("architectures", remedy, other)
+    file.check_other_keys(kind.key_names(), known_keys.CONFIG)
+    if config.vocab_size > limits.PRETRAINED_VOCABULARY:
+        remedy = f"The limit is {limits.PRETRAINED_VOCABULARY:,}, so choose a smaller model."
+        raise file.refusal("vocab_size", remedy)
+    own = {"name": title, "family": family, "tied": config.tie_word_embeddings}
+    own |= {"vocabulary": config.vocab_size} | _start_and_ends(files, config)
     try:
-        read = reader.model_validate(config)
-    except ValidationError as error:
-        name = str(error.errors()[0]["loc"][0])
-        raise _refusal(name, config[name]) from None
-    ends = read.eos_token_id if isinstance(read.eos_token_id, list) else [read.eos_token_id]
-    known = [x for x in (read.bos_token_id, *ends) if x is not None and 0 <= x < read.vocab_size]
-    start, end = known[:2] if known[1:] else (known or [read.vocab_size - 1]) * 2
-    own = {"name": title, "family": family, "start": start, "end": end}
-    own |= {"vocabulary": read.vocab_size, "tied": read.tie_word_embeddings}
-    try:
-        return _checked(PretrainedModel.model_validate(read.settings() | own))
+        return _checked(PretrainedModel.model_validate(config.settings(file) | own))
     except ValidationError as error:
         first = error.errors()[0]
         said = f"its {first['loc'][-1]} is {first['input']}, which is past what can be run."
@@ -141,31 +165,43 @@ def parameters_of(model: PretrainedModel) -> int:
     return size.total(model, model.shape(1, 1)).parameters
 
 
+def _start_and_ends(files: Mapping[str, Any], config: _Gpt2 | _Llama) -> dict[str, Any]:
+    """Those for writing come first. A default may have been left beside a smaller vocabulary."""
+    if GENERATION in files:
+        file = SettingsFile(GENERATION, files[GENERATION])
+    else:
+        old = {key: x for key, x in files[CONFIG].items() if key in known_keys.GENERATION.off}
+        file = SettingsFile(CONFIG, old)
+    file.check_other_keys(_StartAndEnd.key_names(), known_keys.GENERATION)
+    writing, tokens = file.read(_StartAndEnd), range(config.vocab_size)
+    starts = [x for x in (writing.bos_token_id, config.bos_token_id) if x is not None]
+    ends = [x for x in writing.ends if x in tokens] or [x for x in config.ends if x in tokens]
+    return {"start": next((x for x in starts if x in tokens), None), "ends": ends}
+
+
 def _checked(model: PretrainedModel) -> PretrainedModel:
     if problem := model.layers[0].problem(model.place("layers.0", model.shape(1, 1))):
-        raise BadInputError(f"its config.json is impossible: {problem.message.split('. ')[0]}.")
+        reason = problem.message.split(". ")[0]
+        raise BadInputError(f"its {CONFIG} is impossible: {reason}. Correct its number of heads.")
     if (count := parameters_of(model)) > limits.PRETRAINED_PARAMETERS:
         raise BadInputError(f"it has {count / 1e6:,.0f} million parameters. {_SIZE_LIMIT}")
-    if model.vocabulary > limits.PRETRAINED_VOCABULARY:
-        limit = f" The limit is {limits.PRETRAINED_VOCABULARY:,}."
-        raise _refusal("vocab_size", model.vocabulary, limit)
     if model.context < _LEAST_CONTEXT:
-        raise BadInputError(f"it reads only {model.context} tokens, which is too few to look at.")
+        raise BadInputError(
+            f"it reads only {model.context} tokens. Choose one that reads {_LEAST_CONTEXT} or more."
+        )
     return model
 
 
-def _blocks(name: str, count: int, *block: dict[str, Any]) -> list[dict[str, Any]]:
+def _blocks(
+    file: SettingsFile, key: str, count: int, *block: dict[str, Any]
+) -> list[dict[str, Any]]:
     if count > limits.PRETRAINED_BLOCKS:
-        raise _refusal(name, count, f" The limit is {limits.PRETRAINED_BLOCKS}.")
+        remedy = f"The limit is {limits.PRETRAINED_BLOCKS}, so choose a smaller model."
+        raise file.refusal(key, remedy, count)
     return list(block) * count
 
 
-def _activation(setting: str, name: str) -> str:
+def _activation(file: SettingsFile, key: str, name: str) -> str:
     if name not in _ACTIVATIONS:
-        raise _refusal(setting, name, f" These can: {', '.join(_ACTIVATIONS)}.")
+        raise file.refusal(key, f"Choose a model with one of these: {', '.join(_ACTIVATIONS)}.")
     return _ACTIVATIONS[name]
-
-
-def _refusal(setting: str, value: object, more: str = "") -> BadInputError:
-    shown = f'"{value[:60]}"' if isinstance(value, str) else str(value)[:60].lower()
-    return BadInputError(f"its config.json has {setting} = {shown}, which cannot be run.{more}")

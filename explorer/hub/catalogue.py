@@ -17,18 +17,23 @@ class Offered:
 
 GPT2 = "openai-community/gpt2"
 OFFERED = {
-    GPT2: Offered("GPT-2", 549_461_092, "OpenAI, 2019. The smallest GPT-2."),
+    GPT2: Offered("GPT-2", 549_461_242, "OpenAI, 2019. The smallest GPT-2."),
     "distilbert/distilgpt2": Offered(
-        "DistilGPT-2", 354_180_431, "Hugging Face, 2019. Half as deep, and taught by GPT-2."
+        "DistilGPT-2", 354_180_581, "Hugging Face, 2019. Half as deep, and taught by GPT-2."
     ),
     "HuggingFaceTB/SmolLM2-135M": Offered(
-        "SmolLM2-135M", 271_165_812, "Hugging Face, 2024. Built as Llama is."
+        "SmolLM2-135M", 271_170_412, "Hugging Face, 2024. Built as Llama is."
     ),
 }
-_SPELLINGS = {
+# The hub still knows these by the names that they had before models had owners.
+OLD_NAMES = {
+    name: name.partition("/")[2]
+    for name in (GPT2, f"{GPT2}-medium", f"{GPT2}-large", f"{GPT2}-xl", "distilbert/distilgpt2")
+}
+_SPELLINGS = {old: name for name, old in OLD_NAMES.items()} | {
     spelling.lower(): name
     for name, offered in OFFERED.items()
-    for spelling in (name, name.partition("/")[2], offered.title)
+    for spelling in (name, offered.title)
 }
 _PART = r"[A-Za-z0-9][\w.-]{0,95}"
 

@@ -3,22 +3,49 @@
 import hashlib
 import json
 import os
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from explorer.home import home
-from explorer.hub.architecture import model_of
-from explorer.hub.catalogue import OFFERED, hub_name, is_folder, megabytes, on_hub, title_of
+from explorer.hub.architecture import CONFIG, GENERATION, model_of
+from explorer.hub.catalogue import (
+    OFFERED,
+    OLD_NAMES,
+    hub_name,
+    is_folder,
+    megabytes,
+    on_hub,
+    title_of,
+)
+from explorer.hub.settings_file import SettingError
+from explorer.hub.token_settings import ADDED_TOKENS, SPECIAL_TOKENS, TOKENIZER_CONFIG
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 
-CONFIG, WEIGHTS, CHECKSUMS = "config.json", "model.safetensors", "checksums.json"
+WEIGHTS, INDEX, CHECKSUMS = "model.safetensors", "model.safetensors.index.json", "checksums.json"
+ADAPTER = "adapter_config.json"
+SETTINGS = CONFIG, GENERATION, TOKENIZER_CONFIG, SPECIAL_TOKENS, ADDED_TOKENS  # the first is needed
 TOKENIZERS = (("tokenizer.json",), ("vocab.json", "merges.txt"))  # either will do
 MOST_JSON_BYTES = 50 * 10**6
-ONLY_SAFETENSORS = "Other formats, such as pytorch_model.bin, can run code, and are never read."
-_SHARDS = "model-*-of-*.safetensors"
+NO_WEIGHTS = (
+    f"has no {WEIGHTS}. Other formats, such as pytorch_model.bin, can run code, and are never "
+    "read. If you trust the model, load it with transformers and save it with save_pretrained."
+)
+NO_TOKENIZER = (
+    "has no tokenizer.json, nor a vocab.json and a merges.txt. Load its tokenizer with "
+    "transformers, and save it beside the model with save_pretrained."
+)
+HAS_ADAPTER = (
+    f"holds an adapter, such as LoRA ({ADAPTER}). Merge it first, with "
+    "peft.AutoPeftModelForCausalLM.from_pretrained(OLD).merge_and_unload().save_pretrained(NEW), "
+    "then copy the tokenizer's files to the new folder, and open that."
+)
+_FETCH = " To fetch it, run: attention-explorer download {}"
+_SHARD = re.compile(r"model-\d+-of-(\d+)\.safetensors")
 
 
 def download_folder(name: str) -> Path:
@@ -30,14 +57,13 @@ def found(name: str) -> PretrainedModel:
     try:
         name = name if is_folder(name) else hub_name(name)
         folder = Path(os.path.expanduser(name)) if is_folder(name) else _downloaded(name)
-        files = [folder / CONFIG, *weight_files(folder), *tokenizer_files(folder)]
-        stamp = " ".join(f"{x.stat().st_size}-{x.stat().st_mtime_ns}" for x in files)
+        stamp = " ".join(f"{x.stat().st_size}-{x.stat().st_mtime_ns}" for x in _files(folder))
         return _read(folder, stamp, name)
     except (OSError, ValueError) as error:
         reason = error if isinstance(error, BadInputError) else f"it cannot be read: {error}."
-        is_missing = isinstance(error, _NotDownloadedError)
-        said = str(reason) if is_missing else f"{title_of(name)} cannot be used: {reason}"
-        return PretrainedModel(name=title_of(name), absence=said)
+        if not isinstance(error, _NotDownloadedError):
+            reason = f"{title_of(name)} cannot be used: {reason}{advice_for(name, error)}"
+        return PretrainedModel(name=title_of(name), absence=str(reason))
 
 
 def is_downloaded(name: str) -> bool:
@@ -47,26 +73,76 @@ def is_downloaded(name: str) -> bool:
 
 
 def how_to_get(name: str) -> str:
-    """For a reader without the window."""
+    """For a reader without the window. Empty unless the model has yet to be downloaded."""
     name = on_hub(name)
-    return f" To fetch it, run: attention-explorer download {name}" if name else ""
+    return _FETCH.format(name) if name and not is_downloaded(name) else ""
+
+
+def advice_for(name: str, error: Exception) -> str:
+    """How to follow an error's remedy for a model from the hub, whose files stay as they came."""
+    if not (name := on_hub(name)):
+        return ""
+    if isinstance(error, SettingError):
+        return f" To get a copy that you can edit and open, run: hf download {name} --local-dir DIR"
+    return _FETCH.format(name) if isinstance(error, DamagedError) else ""
 
 
 def weight_files(folder: Path) -> list[Path]:
+    """A folder may also hold shards of an earlier save, which its index does not name."""
     if (folder / WEIGHTS).is_file():
         return [folder / WEIGHTS]
-    if shards := sorted(folder.glob(_SHARDS)):
-        return shards
-    if not folder.is_dir():
-        raise BadInputError(f"there is no folder {folder}.")
-    raise BadInputError(f"{folder} has no {WEIGHTS}. {ONLY_SAFETENSORS}")
+    if not (folder / INDEX).is_file():
+        return _shards_without_index(folder)
+    shards = [folder / name for name in shard_names(read_json(folder / INDEX))]
+    for shard in shards:
+        if not shard.is_file():
+            raise BadInputError(f"{shard} is missing. Download or save the model again.")
+    return shards
+
+
+def shard_names(index: Any) -> list[str]:
+    places = index.get("weight_map") if isinstance(index, dict) else None
+    names = set(map(str, places.values())) if isinstance(places, dict) else set()
+    if not names or not all(re.fullmatch(r"[\w.-]+\.safetensors", name) for name in names):
+        raise BadInputError(
+            f"its {INDEX} does not name safetensors files beside it. Save the model again."
+        )
+    return sorted(names)
+
+
+def _shards_without_index(folder: Path) -> list[Path]:
+    matches = [match for name in sorted(os.listdir(folder)) if (match := _SHARD.fullmatch(name))]
+    if not matches:
+        raise BadInputError(f"{folder} {NO_WEIGHTS}")
+    if any(int(match[1]) != len(matches) for match in matches):
+        raise BadInputError(
+            f"{folder} has no {INDEX}, and its shards are not one whole set. Save the model again."
+        )
+    return [folder / match[0] for match in matches]
 
 
 def tokenizer_files(folder: Path) -> list[Path]:
     for files in ([folder / name for name in names] for names in TOKENIZERS):
         if all(file.is_file() for file in files):
             return files
-    raise BadInputError(f"{folder} has no tokenizer.json, nor a vocab.json and a merges.txt.")
+    raise BadInputError(f"{folder} {NO_TOKENIZER}")
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """The contents of the files of settings that it has, by their names."""
+    return {name: read_json(folder / name) for name in SETTINGS if (folder / name).is_file()}
+
+
+def _files(folder: Path) -> list[Path]:
+    """All that the model is read from. Raises `BadInputError` if that is not a whole model."""
+    if not folder.is_dir():
+        raise BadInputError(f"there is no folder {folder}.")
+    if (folder / ADAPTER).is_file():
+        raise BadInputError(f"{folder} {HAS_ADAPTER}")
+    if not (folder / CONFIG).is_file():
+        raise BadInputError(f"{folder} has no {CONFIG}. Name the folder that has the model's own.")
+    settings = [folder / name for name in SETTINGS if (folder / name).is_file()]
+    return [*settings, *weight_files(folder), *tokenizer_files(folder)]
 
 
 def read_json(path: Path) -> Any:
@@ -79,8 +155,8 @@ def read_json(path: Path) -> Any:
 
 
 class DamagedError(BadInputError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} is damaged. Download it again.")
+    def __init__(self, *paths: Path) -> None:
+        super().__init__(f"{' or '.join(map(str, paths))} is damaged. Download or save it again.")
 
 
 def checksum(path: Path) -> str:
@@ -88,36 +164,61 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def verify(folder: Path) -> None:
-    """Raise if a downloaded file is no longer what was downloaded."""
-    known = read_json(folder / CHECKSUMS) if (folder / CHECKSUMS).is_file() else {}
-    for path in (folder / CONFIG, *weight_files(folder), *tokenizer_files(folder)):
-        blob = path.resolve().name  # in the hub's cache, a large file is named by its checksum
+def verify(model: PretrainedModel) -> None:
+    """Raise if a downloaded file is no longer what was downloaded. A user's copy may change."""
+    folder = Path(model.folder)
+    known = read_json(folder / CHECKSUMS) if model.hub_name and _is_own(folder) else {}
+    for path in _files(folder):
         wanted = known.get(path.name) if isinstance(known, dict) else None
-        if (wanted := wanted or (len(blob) == 64 and blob)) and checksum(path) != wanted:
+        if (wanted := wanted or _checksum_in_cache(path)) and checksum(path) != wanted:
             raise DamagedError(path)
+
+
+def _checksum_in_cache(path: Path) -> str:
+    """The hub's cache links a large file to a blob that is named by its SHA-256.
+
+    The blob may link on to one that several models share, whose name is another kind of hash.
+    """
+    blob = path.readlink() if path.is_symlink() else path
+    return blob.name if blob.parent.name == "blobs" and len(blob.name) == 64 else ""
 
 
 class _NotDownloadedError(BadInputError):
     pass
 
 
+def _is_own(folder: Path) -> bool:
+    return (folder / CHECKSUMS).is_file()
+
+
 def _downloaded(name: str) -> Path:
     """The app's own copy; or else one that another program has left in the hub's cache."""
-    if ((own := download_folder(name)) / CHECKSUMS).is_file():
+    if _is_own(own := download_folder(name)):
         return own
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    cached = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
-    with suppress(OSError, ValueError):
-        folder = cached / "snapshots" / (cached / "refs" / "main").read_text().strip()
-        if (folder / CONFIG).is_file() and weight_files(folder) and tokenizer_files(folder):
-            return folder
+    for folder in _in_cache(name):
+        with suppress(OSError, BadInputError):
+            if (folder / ADAPTER).is_file() or _files(folder):
+                return folder
     size = f" ({megabytes(OFFERED[name].bytes)})" if name in OFFERED else ""
     raise _NotDownloadedError(f"{title_of(name)}{size} has not been downloaded.")
 
 
+def _in_cache(name: str) -> Iterator[Path]:
+    """The cache files a model under the name that was asked for, with the capitals of that."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    spellings = name.lower(), OLD_NAMES.get(name)
+    for entry in sorted(Path(HF_HUB_CACHE).glob("models--*")):
+        spelt = entry.name.removeprefix("models--").replace("--", "/")
+        if spelt.lower() in spellings:
+            from huggingface_hub import try_to_load_from_cache  # slow to import
+
+            for file in (CONFIG, ADAPTER):
+                if isinstance(path := try_to_load_from_cache(spelt, file), str):
+                    yield Path(path).parent
+
+
 @lru_cache(maxsize=16)
 def _read(folder: Path, stamp: str, name: str) -> PretrainedModel:
-    model = model_of(read_json(folder / CONFIG), title_of(name))
-    return model.but(folder=str(folder), stamp=stamp, hub_name=name * (not is_folder(name)))
+    model = model_of(read_settings(folder), title_of(name))
+    return model.but(folder=str(folder), stamp=stamp, hub_name=on_hub(name))

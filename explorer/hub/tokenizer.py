@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
 
-import tokenizers
 from cachetools import LRUCache, cached
-from tokenizers import decoders, models, pre_tokenizers
+from tokenizers import Encoding, models
 
-from explorer.hub.folders import DamagedError, tokenizer_files
+from explorer.hub import folders
+from explorer.hub.settings_file import SettingError
+from explorer.hub.token_rules import build_tokenizer, is_byte_level
+from explorer.hub.token_settings import Token, token_settings
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 
@@ -18,33 +20,86 @@ _HIDDEN = [byte for byte in range(256) if byte not in _SHOWN]
 # Byte-level vocabularies write each byte as a letter: itself if it is printable, else from 256 on.
 _BYTES = {256 + place: byte for place, byte in enumerate(_HIDDEN)}
 _ONE_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
+# What `clean_up_tokenization_spaces` joins to the word before it.
+_JOINED = " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're"
 
 
 class Tokenizer:
     def __init__(self, model: PretrainedModel) -> None:
-        files = tokenizer_files(Path(model.folder))
-        try:
-            self._own = _from_merges(*files) if files[1:] else _from_file(files[0])
-        except Exception:  # the library raises nothing more specific
-            raise DamagedError(files[0]) from None
-        self._own.no_truncation()
-        self._own.no_padding()
-        known = self._own.get_vocab()
-        if max(known.values(), default=model.vocabulary) >= model.vocabulary:
-            raise BadInputError(f"{files[0]} does not fit a model of {model.vocabulary:,} tokens.")
-        self.added = set(self._own.get_added_tokens_decoder())  # such as the end of a text
-        spell = _byte_level if isinstance(self._own.decoder, decoders.ByteLevel) else _piece
+        files = folders.tokenizer_files(folder := Path(model.folder))
+        settings = token_settings(folders.read_settings(folder), has_rules=len(files) == 1)
+        self._own, self._size = build_tokenizer(files, settings), model.vocabulary
+        is_bpe = isinstance(self._own.model, models.BPE)
+        self._cleans_up = settings.config.clean_up_tokenization_spaces and not is_bpe
+        added = self._own.get_added_tokens_decoder()
+        self.added = set(added)  # such as the end of a text
+        spell = _byte_level if is_byte_level(self._own) else _piece
         self.pieces = [b""] * model.vocabulary  # a token need not be a whole character
-        for piece, token in known.items():
-            self.pieces[token] = piece.encode() if token in self.added else spell(piece)
+        for piece, token in self._own.get_vocab().items():
+            if token < model.vocabulary:
+                self.pieces[token] = piece.encode() if token in added else spell(piece)
+            elif token not in added:  # one for padding is often added, and then never read
+                raise BadInputError(
+                    f"{files[0]} does not fit a model of {model.vocabulary:,} tokens: it has "
+                    f"{self._own.get_vocab_size():,}. Use the tokenizer that it was trained with."
+                )
+        named, usual = self._numbers(settings.named), self._numbers(settings.usual)
+        end = named.get("eos_token", usual.get("eos_token"))
+        self.ends = model.ends or (() if end is None else (end,))
+        # The tokenizer knows best what stood before the texts that the model was trained on.
+        starts = self._put_first(), named.get("bos_token"), model.start, usual.get("bos_token")
+        self.start = _first_of(*starts, *self.ends)
+        special = {token for token in added if added[token].special}
+        self.special = special | {*named.values()}  # which stand for no text
+
+    def _numbers(self, tokens: dict[str, Token]) -> dict[str, int]:
+        """Of those that the model has."""
+        found = {key: self._own.token_to_id(token.content) for key, token in tokens.items()}
+        return {key: x for key, x in found.items() if x is not None and x < self._size}
+
+    def _put_first(self) -> int | None:
+        """The token that the tokenizer itself puts before each text, if there is one."""
+        text = Encoding()
+        text.pad(1)  # any one token will do
+        marked = self._own.post_process(text)
+        before = marked.ids[: marked.sequence_ids.index(0)]
+        if len(before) > 1 or any(token >= self._size for token in before):
+            raise SettingError(
+                f"its tokenizer.json has a post_processor that puts {before} before each text, "
+                'which is not one of its tokens. Set "post_processor" to null there.'
+            )
+        return before[0] if before else None
 
     def encode(self, text: str) -> list[int]:
+        """Raises `BadInputError` if the model has no token for a part of the text."""
         whole = text.encode(errors="replace").decode()  # half a surrogate pair is no text
-        found: list[int] = self._own.encode(whole, add_special_tokens=False).ids
+        try:
+            found: list[int] = self._own.encode(whole, add_special_tokens=False).ids
+        except Exception:  # the library raises nothing more specific
+            raise BadInputError(
+                "The tokenizer has no token for a part of this text, and none for what is unknown. "
+                "Keep to the words that it knows."
+            ) from None
+        for token in found:
+            if token >= self._size:
+                raise BadInputError(
+                    f'The tokenizer has the token "{self._own.id_to_token(token)}", but the model '
+                    "does not. Leave it out of the text."
+                )
         return found
 
     def decode(self, tokens: Sequence[int]) -> str:
         text: str = self._own.decode(list(tokens), skip_special_tokens=False)
+        return text
+
+    def added_text(self, before: Sequence[int], tokens: Sequence[int]) -> str:
+        """What tokens add to those before them, which decide whether a space comes first."""
+        earlier = self.decode(before)
+        whole = self.decode([*before, *tokens])
+        text = whole[len(earlier) :] if whole.startswith(earlier) else self.decode(tokens)
+        if self._cleans_up:
+            for spaced in _JOINED:
+                text = text.replace(spaced, spaced.strip())
         return text
 
 
@@ -53,17 +108,14 @@ def tokenizer_of(model: PretrainedModel) -> Tokenizer:
     return Tokenizer(model)
 
 
-def _from_file(path: Path) -> tokenizers.Tokenizer:
-    return tokenizers.Tokenizer.from_str(path.read_text(encoding="utf-8-sig"))
-
-
-def _from_merges(vocabulary: Path, merges: Path) -> tokenizers.Tokenizer:
-    """As GPT-2's was first published."""
-    made = tokenizers.Tokenizer(models.BPE.from_file(str(vocabulary), str(merges)))
-    made.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    made.decoder = decoders.ByteLevel()
-    made.add_special_tokens([x for x in ["<|endoftext|>"] if made.token_to_id(x) is not None])
-    return made
+def _first_of(*starts: int | None) -> int:
+    for start in starts:
+        if start is not None:
+            return start
+    raise SettingError(
+        "its files name no token of its own that begins or ends a text. Set bos_token_id in "
+        "config.json to the number of the token that should stand first, such as a line break."
+    )
 
 
 def _byte_level(piece: str) -> bytes:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from explorer.hub import folders
 from explorer.hub.architecture import parameters_of
 from explorer.hub.catalogue import megabytes
+from explorer.hub.settings_file import SettingError
 from explorer.nets.build import recipe
 from explorer.nets.network import Network
 from explorer.nets.split_linear import SplitLinear
@@ -52,8 +53,11 @@ _NAMES = {
 }
 _NOT_LEARNED = (".attn.bias", ".attn.masked_bias", ".inv_freq")  # masks and angles
 _NAME = re.compile(r"(?:transformer\.|model\.)?(.*?)(?:\.(\d{1,4})(\..*))?\.(weight|bias)")
+# What torch's wrappers for compiling, for several devices and for checkpointing add to names.
+_WRAPPER = re.compile(r"\b(?:_orig_mod|module|_fsdp_wrapped_module|_checkpoint_wrapped_module)\.")
 _ROWS = 4096  # of a table, read at once
 _SPARE_BYTES = 100 * 10**6
+_OWN_CONFIG = "Use the config.json that was saved with these weights."
 
 
 def load(model: PretrainedModel) -> Network:
@@ -67,10 +71,10 @@ def load(model: PretrainedModel) -> Network:
                 f"it needs {megabytes(needed)} of memory, and {megabytes(free)} are free. "
                 "Close other programs, or choose a smaller model."
             )
-        folders.verify(Path(model.folder))
+        folders.verify(model)
         return _filled(_empty(model), model)
     except (BadInputError, OSError) as error:
-        advice = folders.how_to_get(model.hub_name) * isinstance(error, folders.DamagedError)
+        advice = folders.advice_for(model.hub_name, error)
         raise BadInputError(f"{model.name} cannot be loaded: {error}{advice}") from None
 
 
@@ -102,25 +106,44 @@ class _Uninitialised(torch.overrides.TorchFunctionMode):
 @torch.no_grad()
 def _filled(network: Network, model: PretrainedModel) -> Network:
     own = dict(network.named_parameters(remove_duplicate=False))
-    filled: set[int] = set()
+    filled: set[int] = set()  # by identity, since tied tables are one parameter with two names
+    given: set[str] = set()
     for path in folders.weight_files(Path(model.folder)):
         for name, shape in _contents(path):
             places = _places(model, name)
             if not places or any(place not in own for place in places):
-                raise BadInputError(f'{path} has a tensor that its settings do not: "{name[:80]}".')
+                raise _unknown_tensor(path, name)
+            if places[0] in given:
+                raise BadInputError(f'its files have "{name}" twice. Save the model again.')
+            given.add(places[0])
             parts = [own[place].data for place in places]
             # GPT-2 multiplies by its matrices from the right.
             turned = model.family == "gpt2" and ".c_" in name and len(shape) == 2
             wanted = [len(parts) * len(parts[0]), *parts[0].shape[1:]]
             if shape != (wanted := wanted[::-1] if turned else wanted):
-                raise BadInputError(f'in {path}, "{name}" has the shape {shape}, not {wanted}.')
+                raise BadInputError(
+                    f'in {path}, "{name}" has the shape {shape}, not {wanted}. {_OWN_CONFIG}'
+                )
             _fill(path, name, parts, turned=turned, again=id(own[places[0]]) in filled)
             if model.position == "rotary" and places[0].endswith(("query.weight", "key.weight")):
                 _pair_neighbours(parts[0], model.width // model.layers[0].head_count)
             filled |= {id(own[place]) for place in places}
-    for place in (place for place, parameter in own.items() if id(parameter) not in filled):
-        raise BadInputError(f"its files have no weights for {place}.")
+    missing = [place for place, parameter in own.items() if id(parameter) not in filled]
+    if missing == ["readout.classify.weight"]:
+        raise SettingError(
+            "its files have no lm_head.weight. If the model reads out through its embedding, set "
+            '"tie_word_embeddings" to true in config.json.'
+        )
+    if missing:
+        raise BadInputError(f"its files have no weights for {missing[0]}. {_OWN_CONFIG}")
     return network
+
+
+def _unknown_tensor(path: Path, name: str) -> BadInputError:
+    remedy = f"{_OWN_CONFIG} If it is a head for another task, save the language model without it."
+    if "lora_" in name or ".base_layer." in name:
+        remedy = "It is part of an adapter. Call peft's merge_and_unload(), and save the result."
+    return BadInputError(f'{path} has a tensor that its settings do not: "{name[:80]}". {remedy}')
 
 
 def _contents(path: Path) -> Iterator[tuple[str, list[int]]]:
@@ -132,13 +155,15 @@ def _contents(path: Path) -> Iterator[tuple[str, list[int]]]:
         raise folders.DamagedError(path) from None
     for name, shape, kind in (each for each in found if not each[0].endswith(_NOT_LEARNED)):
         if kind not in ("F16", "BF16", "F32", "F64"):
-            raise BadInputError(f'in {path}, "{name[:80]}" is quantised ({kind}).')
+            raise BadInputError(
+                f'in {path}, "{name[:80]}" is quantised ({kind}). Choose a copy that is not.'
+            )
         yield name, shape
 
 
 def _places(model: PretrainedModel, name: str) -> list[str]:
     """The parameters that a tensor of the file fills."""
-    if not (match := _NAME.fullmatch(name)):
+    if not (match := _NAME.fullmatch(_WRAPPER.sub("", name))):
         return []
     stem, block, rest, kind = match.groups()
     places = []
@@ -163,7 +188,10 @@ def _fill(path: Path, name: str, parts: list[Tensor], *, turned: bool, again: bo
                 targets, (read.T if turned else read).chunk(len(targets)), strict=True
             ):
                 if again and not torch.equal(target, given.float()):
-                    raise BadInputError("tie_word_embeddings is set, but its two tables differ.")
+                    raise SettingError(
+                        "its settings tie the read-out to the embedding, but the two tables "
+                        'differ. To use both, set "tie_word_embeddings" to false in config.json.'
+                    )
                 if not target.copy_(given).sum().isfinite():
                     raise folders.DamagedError(path)
 

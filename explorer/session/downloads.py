@@ -50,6 +50,8 @@ class Download:
             self.error = str(error) * (not self.cancelled)
         except CancelledError:
             pass
+        except Exception as error:  # or the thread would end without a word
+            self.error = f"{title_of(self.name)} could not be downloaded: {error!r}"
 
     def _progress(self, done: int, total: int) -> None:
         if self.cancelled:

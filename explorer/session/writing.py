@@ -106,7 +106,7 @@ class ShownWriting:
     @property
     def rests(self) -> bool:
         """Whether a line has been finished, and is looked at from its last token."""
-        return self.tokens[self.chosen + 1 :] == [self.task.end]
+        return self.chosen == len(self.tokens) - 2 and self.task.is_end(self.tokens[-1])
 
     def looking_at(self, index: int | None) -> Writing:
         written = tuple(self.tokens[len(self.given) :])
@@ -118,7 +118,7 @@ class ShownWriting:
         if len(kept) < len(self.given):
             writing = writing.with_prompt(self.task.prompt_of(kept))
         written = *kept[len(self.given) :], token
-        chosen = len(kept) - 1 if token == self.task.end else None  # which says why it ended
+        chosen = len(kept) - 1 if self.task.is_end(token) else None  # which says why it ended
         return replace(writing, written=written, names=self.task.classes, chosen=chosen)
 
     def with_drawn_token(self, outlook: Outlook) -> Writing:

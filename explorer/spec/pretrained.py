@@ -27,8 +27,9 @@ class PretrainedModel(Model):
     vocabulary: int = Field(1, ge=1)
     context: int = Field(1, ge=1)  # the most tokens that it has learned to read
     norm_epsilon: float = Field(1e-5, gt=0)
-    start: int = Field(0, ge=0)  # the token that begins a text,
-    end: int = Field(0, ge=0)  # and the one that ends it
+    # The tokens that begin and end a text, if its settings name them. Its tokenizer may too.
+    start: int | None = None
+    ends: tuple[int, ...] = ()
 
     hub_name: str = ""  # if it was downloaded
     folder: str = ""  # empty while it cannot run

@@ -17,7 +17,7 @@ class Language(Task[Spec]):
     by_lines = False  # whether each line is an item by itself
     has_start = False  # whether a token of the app's own stands before each prompt
     length: int  # the most tokens that a model reads
-    end: int  # the token at which writing stops; negative if there is none
+    end: int = -1  # the token that ends a line of the text; negative if there is none
 
     @property
     def generates(self) -> bool:
@@ -47,6 +47,17 @@ class Language(Task[Spec]):
     @abstractmethod
     def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
         """The text of the tokens after the prompt's, which are the first so many."""
+
+    def is_end(self, token: int) -> bool:
+        """Whether writing stops once it has been written."""
+        return token == self.end
+
+    def without_end(self, written: Sequence[int]) -> Sequence[int]:
+        """The written tokens that are part of the text."""
+        return written[:-1] if written and self.is_end(written[-1]) else written
+
+    def check_prompt(self, prompt: str) -> None:
+        """Raises `BadInputError` if a model cannot read it at all."""
 
     def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> Stretches:
         """What the training text is known to have word for word."""

@@ -3,18 +3,22 @@
 import errno
 import json
 import shutil
+import sys
 from concurrent.futures import CancelledError
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
+from huggingface_hub import close_session
+from safetensors.numpy import load_file, save_file
 
 import explorer
 from explorer import BadInputError
 from explorer.hub import folders
 from explorer.hub.download import download, look_up
 from explorer.lessons.library import catalogue
+from explorer.session.downloads import Downloads
 from tests.tiny import experiment_on, tiny
 from widgets import command_line
 
@@ -80,6 +84,80 @@ def test_so_does_one_that_was_cut_off_unless_the_model_has_changed_since(hub):
         assert_whole(hub)
 
 
+def test_it_goes_on_by_itself_however_often_the_connection_drops(hub):
+    hub.most_at_once = 10_000
+    hub.mishaps = {("HEAD", "config.json"): [0], ("GET", "config.json"): [0]}
+    hub.mishaps |= {("HEAD", WEIGHTS): [0], ("GET", WEIGHTS): [0]}
+    fetch()
+    assert weights_asked_from(hub)[:12] == [0, *range(0, 110_000, 10_000)]
+    assert_whole(hub)
+
+
+def test_it_waits_as_long_as_a_busy_hub_says_but_not_for_ever(hub):
+    hub.status = 429
+    with pytest.raises(BadInputError, match="too many requests"):
+        fetch()
+    hub.status, hub.pauses[:] = None, []
+    hub.mishaps = {
+        (how, file): [429] for how in ("HEAD", "GET") for file in ("config.json", WEIGHTS)
+    }
+    hub.mishaps["GET", WEIGHTS].append(503)
+    fetch()
+    assert [pause >= 30 for pause in hub.pauses] == [True] * 5
+    assert_whole(hub)
+
+
+def test_a_stale_token_does_not_stop_a_public_model_and_is_named_for_another(hub, monkeypatch):
+    hub.stale_token = "hf_stale"
+    monkeypatch.setenv("HF_TOKEN", hub.stale_token)
+    fetch()
+    assert_whole(hub)
+    hub.status = 401
+    with pytest.raises(BadInputError, match=r"refused your token.*HF_TOKEN"):
+        look_up("tiny/private")
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("ALL_PROXY", "socks5://127.0.0.1:{port}", "SOCKS proxy.*socksio"),
+        ("ALL_PROXY", "socks://127.0.0.1:{port}", "proxy in ALL_PROXY.*socks5://"),
+        ("SSL_CERT_FILE", "{folder}/absent.pem", "certificates in SSL_CERT_FILE"),
+    ],
+)
+def test_a_network_setting_that_cannot_be_used_is_named(hub, monkeypatch, variable, value, message):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setenv(variable, value.format(port=hub.server_port, folder=hub.folder))
+    close_session()
+    with pytest.raises(BadInputError, match=message) as refusal:
+        fetch()
+    (in_window := Downloads().begin(NAME))._thread.join()
+    assert in_window.words == str(refusal.value)
+
+
+def test_shards_and_the_files_beside_the_tokenizer_come_too_and_old_ones_go(hub):
+    fetch()
+    there, places = hub.folder / NAME, {}
+    tensors = list(load_file(there / WEIGHTS).items())
+    for number in (1, 2):
+        name, part = f"model-0000{number}-of-00002.safetensors", dict(tensors[number - 1 :: 2])
+        save_file({key: -x for key, x in part.items()}, there / name)
+        places |= dict.fromkeys(part, name)
+    (there / WEIGHTS).unlink()
+    (there / folders.INDEX).write_text(json.dumps({"weight_map": places}))
+    (there / "tokenizer_config.json").write_text('{"add_prefix_space": true}')
+    fetch()
+    assert explorer.pretrained(NAME).tokens("the") == [" the"]
+    assert (explorer.pretrained(NAME).logits("a") == explorer.pretrained(there).logits("a")).all()
+
+
+def test_a_users_copy_of_a_download_may_be_edited(hub, tmp_path):
+    fetch()
+    copy = shutil.copytree(folders.download_folder(NAME), tmp_path / "copy")
+    (copy / "config.json").write_text((copy / "config.json").read_text() + "\n")
+    assert explorer.pretrained(copy).logits("a").shape == (1, 264)
+
+
 def test_a_file_that_is_damaged_on_the_way_is_never_used(hub):
     hub.garbles = True
     with pytest.raises(BadInputError, match="damaged on the way"):
@@ -132,6 +210,7 @@ def test_each_other_obstacle_has_its_own_words(hub, monkeypatch):
     hub.shutdown()
     hub.server_close()
     refused("cannot be reached")
+    assert hub.pauses == []  # without a network, nobody is kept waiting
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     refused("HF_HUB_OFFLINE")
 
@@ -140,7 +219,11 @@ def test_what_cannot_be_run_is_refused_before_its_weights_are_fetched(hub):
     tiny(hub.folder / "tiny" / "other", model_type="bert")
     pickled = tiny(hub.folder / "tiny" / "pickled")
     (pickled / WEIGHTS).rename(pickled / "pytorch_model.bin")
-    for name, message in (("other", '"bert"'), ("pickled", "can run code")):
+    tiny(hub.folder / "tiny" / "odd", scale_logits=2)
+    (tiny(hub.folder / "tiny" / "tuned") / "adapter_config.json").write_text("{}")
+    reasons = {"other": '"bert"', "pickled": "can run code", "tuned": "adapter.*Merge it"}
+    reasons["odd"] = "scale_logits.*hf download tiny/odd --local-dir"
+    for name, message in reasons.items():
         with pytest.raises(BadInputError, match=message):
             explorer.pretrained(f"tiny/{name}")
     assert {name for method, name, _ in hub.requests if method == "GET"} == {"config.json"}
@@ -155,6 +238,26 @@ def test_a_copy_in_the_hubs_own_cache_serves(hub, monkeypatch, tmp_path):
     hub.requests.clear()
     assert explorer.pretrained(NAME).tokens(" the") == [" the"]
     assert hub.requests == []
+
+
+@pytest.mark.parametrize("filed_as", ["gpt2", "OpenAI-Community--GPT2"])
+def test_so_does_one_under_another_spelling_with_a_shared_blob(
+    hub, monkeypatch, tmp_path, filed_as
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache := tmp_path / "cache"))
+    own, shared = cache / f"models--{filed_as}", cache / "blobs" / ("5e" * 32)
+    snapshot = tiny(own / "snapshots" / ("a" * 40))
+    for folder in (own / "refs", own / "blobs", shared.parent):
+        folder.mkdir()
+    (own / "refs" / "main").write_text(snapshot.name)
+    (snapshot / WEIGHTS).rename(shared)
+    (blob := own / "blobs" / folders.checksum(shared)).symlink_to(shared)
+    (snapshot / WEIGHTS).symlink_to(blob)
+    assert explorer.pretrained("gpt2").tokens(" the") == [" the"]
+    assert hub.requests == []
+    shared.write_bytes(shared.read_bytes()[:-4] + bytes(4))
+    with pytest.raises(BadInputError, match="is damaged"):
+        explorer.pretrained("gpt2")
 
 
 def test_nothing_but_download_downloads_and_each_command_says_what_would(hub, command):

@@ -231,6 +231,17 @@ def test_a_look_up_head_looks_for_its_own_key_and_copies_the_value():
     assert found.looks_for[1, 10] == pytest.approx(np.mean(seen), abs=1e-5)
 
 
+@pytest.mark.parametrize("normaliser", ["layer", "rms"])
+def test_what_a_head_copies_passes_through_the_gain_of_the_closing_norm(normaliser):
+    probed = Probed(run({"kind": "attention", "heads": 1}, normaliser=normaliser))
+    before = probed(ask.MeasureHabits("layers.0", 0)).copies
+    with torch.no_grad():
+        probed.loaded.network.readout.norm.weight *= -2
+    probed.weights = to_numpy(probed.loaded.weights)
+    assert np.nanmax(abs(before)) > 0.01
+    close(probed(ask.MeasureHabits("layers.0", 0)).copies, -2 * before)
+
+
 @seeded(25)
 @given(some.ANY_MODEL, some.ANY_TASK)
 def test_every_head_and_embedding_can_be_measured(model, task):

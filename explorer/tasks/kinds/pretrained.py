@@ -78,6 +78,7 @@ class Pretrained(Language[PretrainedSpec]):
     has_start = True
 
     def __init__(self, spec: PretrainedSpec) -> None:
+        from explorer.hub.folders import advice_for
         from explorer.hub.tokenizer import tokenizer_of
 
         super().__init__(spec)
@@ -86,13 +87,22 @@ class Pretrained(Language[PretrainedSpec]):
         try:
             self._tokenizer = None if model.absence else tokenizer_of(model)
         except BadInputError as error:
-            self.absence = f"{model.name} cannot be used: {error}"
-        self.pieces = self._tokenizer.pieces if self._tokenizer else [b""] * model.vocabulary
+            advice = advice_for(model.hub_name, error)
+            self.absence = f"{model.name} cannot be used: {error}{advice}"
+        self.pieces, self.start = [b""] * model.vocabulary, 0
+        self._ends: tuple[int, ...] = ()
+        self._special: set[int] = set()
+        if own := self._tokenizer:
+            self.pieces, self.start, self._ends = own.pieces, own.start, own.ends
+            self._special = own.special
         names = list(map(_name, self.pieces))
-        names[model.start], names[model.end] = START, END  # in GPT-2 they are one token
+        if self.start in self._special:
+            names[self.start] = START
+        for end in self._special.intersection(self._ends):  # in GPT-2, that is the start too
+            names[end] = END
         self.classes = tuple(names)
         self.fields = (self.classes,)
-        self.length, self.end = min(model.context, limits.LENGTH), model.end
+        self.length = min(model.context, limits.LENGTH)
 
     @cached_property
     def shape(self) -> Shape:
@@ -111,13 +121,39 @@ class Pretrained(Language[PretrainedSpec]):
         return self._tokenizer.encode(text)
 
     def prompt_tokens(self, text: str) -> list[int]:
-        return [self.model.start, *(self.encode(text) if text else ())]
+        """Only the start, for a text that cannot be read. `unknown_in` says why."""
+        with suppress(BadInputError):
+            return [self.start, *self.encode(text)]
+        return [self.start]
+
+    def check_prompt(self, prompt: str) -> None:
+        self.encode(prompt)
+
+    def unknown_in(self, prompt: str) -> str:
+        try:
+            self.check_prompt(prompt)
+        except BadInputError as error:
+            return f"The model reads none of this prompt. {error}"
+        return ""
 
     def prompt_of(self, tokens: Sequence[int]) -> str:
         return self._tokenizer.decode(tokens[1:]) if self._tokenizer else ""
 
+    def is_end(self, token: int) -> bool:
+        return token in self._ends
+
+    def without_end(self, written: Sequence[int]) -> Sequence[int]:
+        """Writing may also stop at a token of text, such as a line break, which then stays."""
+        is_mark = written and self.is_end(written[-1]) and written[-1] in self._special
+        return written[:-1] if is_mark else written
+
     def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
-        return b"".join(self.pieces[token] for token in tokens[given:]).decode(errors="replace")
+        if not self._tokenizer:
+            return ""
+        text = self._tokenizer.added_text(tokens[1:given], tokens[given:])
+        if prompt[-1:].isspace() and not self.prompt_of(tokens[:given])[-1:].isspace():
+            return text.removeprefix(" ")  # a tokenizer of words has dropped the prompt's own
+        return text
 
     def seen(self, tokens: Sequence[int]) -> Sequence[int]:
         slide = max(1, self.length // _SLIDE)
@@ -136,7 +172,7 @@ class Pretrained(Language[PretrainedSpec]):
     def parse(self, text: str) -> Ints:
         if not text:
             raise BadInputError("The example is empty. Type some text.")
-        tokens = self.prompt_tokens(as_typed(text[: 64 * limits.LENGTH]))
+        tokens = [self.start, *self.encode(as_typed(text[: 64 * limits.LENGTH]))]
         if len(tokens) > self.shape.length:
             raise BadInputError(
                 f"The maps can show {self.shape.length - 1} tokens, and this text has "
@@ -164,8 +200,7 @@ class Pretrained(Language[PretrainedSpec]):
         return np.zeros((self.answer_count(len(tokens)), len(tokens)), dtype=np.int64)
 
     def suggested(self, index: int) -> Ints:
-        text = list(_EXAMPLES)[index % len(_EXAMPLES)] * (not self.absence)
-        return self.as_example(self.prompt_tokens(text))
+        return self.as_example(self.prompt_tokens(list(_EXAMPLES)[index % len(_EXAMPLES)]))
 
     def contrasts(self, tokens: Ints, answer: int) -> list[Ints]:
         """With a rare token exchanged for another of its shape. Rare ones have high numbers.
@@ -173,7 +208,9 @@ class Pretrained(Language[PretrainedSpec]):
         Whole words come first, since a word with another piece in it is no word.
         """
         text, at = self.text(tokens), len(tokens) - self.answer_count(len(tokens)) + answer
-        found = [self.parse(text.replace(*_EXAMPLES[text]))] if text in _EXAMPLES else []
+        found = []
+        if text in _EXAMPLES:
+            found.append(self.as_example(self.prompt_tokens(text.replace(*_EXAMPLES[text]))))
         pieces = [*(self.pieces[token] for token in tokens[:, 0]), b""]
 
         def rank(place: int) -> tuple[bool, int]:
@@ -191,11 +228,11 @@ class Pretrained(Language[PretrainedSpec]):
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         """Different random tokens, twice. Only looking back can predict the second copy."""
-        added = {self.model.start, *(self._tokenizer.added if self._tokenizer else ())}
+        added = {self.start, *(self._tokenizer.added if self._tokenizer else ())}
         among = [token for token, piece in enumerate(self.pieces) if piece and token not in added]
         count = min(REPEATED, (self.length - 1) // 2, len(among))
         blocks = np.array([random.choice(among, count, replace=False) for _ in range(rows)])
-        start = np.full((rows, 1), self.model.start)
+        start = np.full((rows, 1), self.start)
         return np.hstack([start, blocks, blocks]).astype(np.int64)[:, :, None]
 
     @cached_property

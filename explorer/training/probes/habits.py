@@ -36,8 +36,10 @@ def habits(loaded: LoadedModel, question: MeasureHabits) -> HeadHabits:
         values = totals / keys.sum(dim=(0, 1))[:, None]
         written = values @ tensors_of(loaded, name, tensors)["output matrix"][head].T
         readout = loaded.network.readout
-        if isinstance(readout.norm, nn.LayerNorm):  # its divisor would only scale the picture
-            written = (written - written.mean(dim=1, keepdim=True)) * readout.norm.weight
+        if isinstance(readout.norm, nn.LayerNorm):
+            written = written - written.mean(dim=1, keepdim=True)
+        if isinstance(readout.norm, nn.LayerNorm | nn.RMSNorm):
+            written = written * readout.norm.weight  # its divisor would only scale the picture
         logits = written @ readout.classify.weight[: limits.DRAWN_VOCABULARY].T
         logits = logits - logits.mean(dim=1, keepdim=True)
         copies = to_numpy(logits - logits.nanmean(dim=0))

@@ -80,7 +80,8 @@ def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InP
             odds = chances(_writable(loaded, logits), question.sampling)
             for index, own in zip(going, odds, strict=True):
                 rows[index].append(draw(own, randoms[index]))
-            if not (goes_on := np.array([rows[index][-1] != task.end for index in going])).all():
+            goes_on = np.array([not task.is_end(rows[index][-1]) for index in going])
+            if not goes_on.all():
                 going = going[goes_on]
                 predictor.keep_rows(goes_on)
             if not len(going):
@@ -90,6 +91,6 @@ def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InP
 
 
 def _sample(task: Language[TaskSpec], prompt: str, tokens: list[int], given: int) -> Sample:
-    tokens = tokens[: -1 if tokens[given:][-1:] == [task.end] else None]
+    tokens = [*tokens[:given], *task.without_end(tokens[given:])]
     written = task.continuation(prompt, tokens, given)
     return Sample(prompt, written, task.copied(prompt, written, tokens))

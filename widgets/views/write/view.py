@@ -223,7 +223,7 @@ class WriteView(View):
             self.session.write(writing)
             self._left -= 1
             full = len(writing.written) >= limits.WRITTEN_TOKENS
-            if not self._left or full or writing.written[-1] == text.task.end:
+            if not self._left or full or text.task.is_end(writing.written[-1]):
                 self._stop()
 
     def _stop(self) -> None:

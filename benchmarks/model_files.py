@@ -2,7 +2,8 @@
 
 from huggingface_hub import hf_hub_download
 
-from explorer.hub.folders import CONFIG, WEIGHTS
+from explorer.hub.architecture import CONFIG
+from explorer.hub.folders import WEIGHTS
 
 
 def fetched(name: str) -> str:

@@ -14,7 +14,7 @@ from tomlkit.items import AoT, Array, InlineTable
 
 from explorer.spec.fields import plain_keys, plain_kind, plain_word
 
-_SECTIONS = {"task", "training", "lesson", "lesson.prediction", "lesson.figures"}
+_SECTIONS = {"task", "training", "lesson", "lesson.prediction", "lesson.figures", "study"}
 _SECTION_LISTS = {"models", "variants", "tests", "lesson.scenes", "lesson.claims", "lesson.tries"}
 
 

@@ -40,9 +40,9 @@ NO_TOKENIZER = (
     "transformers, and save it beside the model with save_pretrained."
 )
 HAS_ADAPTER = (
-    f"holds an adapter, such as LoRA ({ADAPTER}). Merge it first, with "
-    "peft.AutoPeftModelForCausalLM.from_pretrained(OLD).merge_and_unload().save_pretrained(NEW), "
-    "then copy the tokenizer's files to the new folder, and open that."
+    "holds an adapter, such as LoRA. Merge it first: move the adapter_* files to a folder OWN, run "
+    "peft.AutoPeftModelForCausalLM.from_pretrained(OWN).merge_and_unload().save_pretrained(NEW), "
+    "copy the tokenizer's files to NEW, and open that."
 )
 _FETCH = " To fetch it, run: attention-explorer download {}"
 _SHARD = re.compile(r"model-\d+-of-(\d+)\.safetensors")

@@ -11,6 +11,7 @@ from explorer.files.own_kinds import own_specs, with_present_code
 from explorer.files.sources import Source
 from explorer.spec.experiment import WORDS, Experiment
 from explorer.spec.problems import BadInputError, Problem, Where
+from explorer.spec.study import Study
 
 Edit = Callable[[Experiment], Experiment]
 _UNDO_DEPTH = 500
@@ -43,6 +44,19 @@ class State:
     @property
     def unsaved(self) -> bool:
         return self.draft != self.original
+
+    @property
+    def edited(self) -> bool:
+        """Whether more than its study is unsaved."""
+        return self.with_study(self.original.study).unsaved
+
+    def with_study(self, study: Study | None) -> "State":
+        if self.draft.study == study == self.experiment.study:
+            return self
+        draft, running = (
+            x.model_copy(update={"study": study}) for x in (self.draft, self.experiment)
+        )
+        return replace(self, draft=draft, experiment=running)
 
     @property
     def file(self) -> Path | None:
@@ -92,6 +106,21 @@ class Document:
         self.refusal = None
         if draft != self.state.draft:
             self.push(replace(self.state, draft=draft, problems=(), checked=False), gesture)
+
+    def note_study(self, study: Study | None) -> None:
+        """It is unsaved work, but no step for Undo, which leaves it as it is among other edits."""
+        identity, old = self.state.identity, self.state.draft.study
+
+        def updated(state: State) -> State:
+            shares_it = state.identity == identity and state.draft.study == old
+            return state.with_study(study) if shares_it else state
+
+        self.state = updated(self.state)
+        self._past, self._future = list(map(updated, self._past)), list(map(updated, self._future))
+
+    def drop_study(self) -> None:
+        """As a part of the last edit, so that Undo brings it back."""
+        self.state = self.state.with_study(None)
 
     def follow_code(self, *, recorded_too: bool) -> None:
         """Take up the plug-ins as they are now. That is no edit, so Undo does not take it back."""

@@ -69,6 +69,9 @@ class Runs:
         """Take up the experiment, if it is not the one of last time."""
         if experiment is self._followed:
             return
+        if self._followed and _differ_only_in_study(self._followed, experiment):
+            self._followed = experiment
+            return
         tracks = [
             Track(entrant, tuple(map(self.engine.history, entrant.runs)))
             for entrant in entrants(experiment)
@@ -148,3 +151,8 @@ class Runs:
 
 def _place(entrant: Entrant) -> tuple[str, str]:
     return entrant.variant, entrant.model.name
+
+
+def _differ_only_in_study(one: Experiment, other: Experiment) -> bool:
+    changed = [name for name, value in one if value is not getattr(other, name)]
+    return changed == ["study"]

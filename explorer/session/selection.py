@@ -1,9 +1,10 @@
 """What the user has chosen to look at."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from explorer.analysis.questions import Example, example_of
-from explorer.session.writing import Writing
+from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import HeadName, Model
 from explorer.spec.task import TaskSpec
@@ -11,6 +12,7 @@ from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.registry import task_of
+from explorer.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -74,3 +76,17 @@ class Selection:
         """The user's, if it was made on this model and an edit has not taken its heads away."""
         fits = model.name == self.model and set(self.intervention.silenced) <= set(model.heads)
         return self.intervention if fits else Intervention()
+
+
+def typed_example(task: Task[TaskSpec], example: Example) -> dict[str, Any]:
+    """The fields of a `Selection` that show it."""
+    text = task.prompt_of([x for (x,) in example]) if isinstance(task, Pretrained) else ""
+    return {"typed": (task.spec, example), "text": text}
+
+
+def written_text(task: Task[TaskSpec], writing: Writing) -> dict[str, Any]:
+    """Likewise. A pretrained model's text is the example of its other views too."""
+    if not isinstance(task, Pretrained) or task.absence:
+        return {"writing": writing}
+    example = example_of(task.as_example(ShownWriting(task, writing).tokens))
+    return typed_example(task, example) | {"writing": writing}

@@ -26,7 +26,8 @@ from explorer.session.importer import Importer
 from explorer.session.long_wait import LongWait, WaitWatcher
 from explorer.session.playback import Playback
 from explorer.session.runs import Job, Runs
-from explorer.session.selection import Selection
+from explorer.session.selection import Selection, typed_example, written_text
+from explorer.session.study_keeper import StudyKeeper
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec import edits, layer_edits
 from explorer.spec.experiment import Experiment
@@ -36,7 +37,6 @@ from explorer.spec.scene import Pace
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Change, Intervention
 from explorer.spec.views import VIEWS
-from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.language import Language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
@@ -59,6 +59,7 @@ def command(
         session.selection = session.selection.after_edit(before, session.experiment)
         if session.experiment is not before:
             session.waits.forget()
+        session.follow_study()
         session.request_frame()
 
     return run
@@ -66,6 +67,10 @@ def command(
 
 def _tasks(experiment: Experiment) -> object:
     return experiment.task, [v.task for v in experiment.variants], experiment.tests
+
+
+def _scene_count(experiment: Experiment) -> int:
+    return len(experiment.lesson.scenes) if experiment.lesson else 0
 
 
 class Session:
@@ -80,7 +85,9 @@ class Session:
         self.to_edit: Path | None = None  # a plug-in that the window is to open in an editor
         self._checking: State | None = None
         self._on_action: Callable[[], None] = lambda: None
+        self.study = StudyKeeper(self.document, self.runs)
         self.runs.begin(self.experiment, histories)
+        self.follow_study()
         self.request_frame()
 
     @property
@@ -216,6 +223,7 @@ class Session:
         """Begin another experiment, paused at step 0; a recording, at its furthest step."""
         self.document.push(state)
         self.selection = Selection()
+        self.study.forget()
         self.runs.begin(self.experiment, histories)
 
     @command
@@ -234,7 +242,10 @@ class Session:
 
     @command
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
+        before = self.document.state.draft
         self.document.edit(change, where, gesture)
+        if _scene_count(self.document.state.draft) > _scene_count(before):
+            self.study.give_to_scene()
 
     def check_draft(self) -> None:
         """A new task or a user's code may take seconds. Until then, the experiment stays."""
@@ -258,7 +269,10 @@ class Session:
 
     @command
     def finish_checking(self) -> None:
+        """Before saving, so that the experiment has caught up with all that is on screen."""
         self.document.check()
+        self.follow_study()
+        self.study.complete()
 
     @command
     def reload_plugins(self) -> None:
@@ -331,22 +345,27 @@ class Session:
             if not shown or shown.model.name != changes["model"]:
                 changes = {"intervention": Intervention(), "layer": "", "head": 0} | changes
         self.selection = replace(self.selection, **changes)
+
+    def follow_study(self) -> None:
+        """Every command does."""
+        self.runs.follow(self.experiment)
+        self.selection = self.study.follow(self.selection)
         self.playback.seed = self.selection.seed
 
+    @command
+    def leave_lesson(self) -> None:
+        self.playback.run_to(None)
+        self.selection = self.study.leave_lesson(self.selection)
+
     def show_example(self, example: Example) -> None:
-        task = self.task
-        text = task.prompt_of([x for (x,) in example]) if isinstance(task, Pretrained) else ""
-        self.select(typed=(task.spec, example), text=text)
+        self.select(**typed_example(self.task, example))
 
     def type_example(self, text: str) -> None:
         """Raises `BadInputError`, and keeps the example, if the text cannot be read."""
         self.show_example(example_of(self.task.parse(text)))
 
     def write(self, writing: Writing) -> None:
-        """A pretrained model's text is the example of its other views too."""
-        if isinstance(task := self.task, Pretrained) and not task.absence:
-            self.show_example(example_of(task.as_example(ShownWriting(task, writing).tokens)))
-        self.select(writing=writing)
+        self.select(**written_text(self.task, writing))
 
     def other_samples(self) -> None:
         self.write(replace(self.writing, seed=self.writing.seed + 1))

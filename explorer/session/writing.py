@@ -34,7 +34,8 @@ class Writing:
     seed: int = 0  # of the samples
 
     def with_prompt(self, prompt: str) -> "Writing":
-        return replace(self, prompt=prompt[: limits.PROMPT_CHARACTERS], written=(), chosen=None)
+        whole = prompt.encode(errors="replace").decode()  # half a surrogate pair cannot be saved
+        return replace(self, prompt=whole[: limits.PROMPT_CHARACTERS], written=(), chosen=None)
 
 
 def has_short_lines(task: Language[TaskSpec]) -> bool:

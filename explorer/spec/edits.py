@@ -130,8 +130,8 @@ def with_training(experiment: Experiment, **values: Any) -> Experiment:
 
 
 def with_words_of(source: Experiment, experiment: Experiment) -> Experiment:
-    """The experiment's set-up, under the title, description and lesson of another."""
-    return experiment.model_copy(update={name: getattr(source, name) for name in WORDS})
+    """The experiment's set-up, under the title, description, lesson and study of another."""
+    return experiment.model_copy(update={name: getattr(source, name) for name in (*WORDS, "study")})
 
 
 def append(experiment: Experiment, where: Where, item: Any) -> Experiment:

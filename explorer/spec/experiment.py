@@ -10,6 +10,7 @@ from explorer.spec.fields import Frozen, Overrides, plain_keys, plain_kind, plai
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, problems_in
+from explorer.spec.study import Study
 from explorer.spec.task import TASKS, TaskField, TaskSpec
 from explorer.spec.training import Training
 
@@ -48,6 +49,7 @@ class Experiment(Frozen):
     variants: tuple[Variant, ...] = Field((), max_length=limits.VARIANTS)
     models: tuple[Model, ...] = Field((), max_length=limits.MODELS)
     lesson: Lesson | None = None
+    study: Study | None = None
 
     @field_validator("models", mode="before")
     @classmethod

@@ -85,8 +85,10 @@ PANES = {
 }
 
 if TYPE_CHECKING:  # a type checker cannot follow a Literal that is computed
+    ViewName = str
     SceneView = str
     PaneKind = str
 else:
+    ViewName = Literal[tuple(VIEWS)]
     SceneView = Literal[SCENE_VIEWS]
     PaneKind = Literal[tuple(PANES)]

@@ -1,0 +1,117 @@
+"""From the window's selection to a study that can be saved, and back."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.questions import example_of
+from explorer.session.selection import Selection, written_text
+from explorer.session.writing import ShownWriting, Writing
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import Entrant
+from explorer.spec.study import Study
+from explorer.spec.training import Intervention
+from explorer.tasks.cutting import as_typed
+from explorer.tasks.kinds.pretrained import Pretrained
+from explorer.tasks.language import Language
+from explorer.tasks.registry import task_of
+
+SetUp = dict[str, Any]  # the fields of a `Study` that count as work, without those at their default
+_NOTHING = Study()
+NO_SET_UP: dict[str, Any] = {
+    name: getattr(Selection(), name)
+    for name in ("typed", "text", "second", "intervention", "skip_first", "writing")
+}
+
+
+def _writing_of(selection: Selection, task: Language[Any]) -> ShownWriting:
+    return ShownWriting.of(task, selection.writing, selection.example_for(task.spec))
+
+
+def set_up_of(selection: Selection, race: list[Entrant]) -> SetUp:
+    """Only what acts on the race that is shown."""
+    task, found = task_of(race[0].task), dict[str, Any]()
+    for key, typed in (("example", selection.typed), ("second", selection.second)):
+        if typed and typed[0] == task.spec:
+            found[key] = task.text(np.array(typed[1]))
+    if isinstance(task, Language):
+        text = _writing_of(selection, task)
+        found["written"] = tuple(task.classes[x] for x in text.tokens[len(text.given) :])
+        found["prompt"], found["sampling"] = text.writing.prompt, text.writing.sampling
+        if isinstance(task, Pretrained):
+            found.pop("example", None)
+            found["skip_first"] = selection.skip_first
+            if text.given == task.suggested(selection.row)[:, 0].tolist():
+                del found["prompt"]
+    own = sum((selection.intervention_on(each.model) for each in race), Intervention())
+    found["temperature"], found["silence"] = dict(own.temperatures), {}
+    for layer, head in own.silenced:
+        found["silence"][layer] = (*found["silence"].get(layer, ()), head)
+    return {key: value for key, value in found.items() if value != getattr(_NOTHING, key)}
+
+
+def study_of(selection: Selection, race: list[Entrant]) -> Study:
+    fields = set_up_of(selection, race) | place_of(selection)
+    if isinstance(task := task_of(race[0].task), Pretrained):
+        fields["prompt"] = _writing_of(selection, task).writing.prompt  # even a suggested one
+    return Study.model_validate(fields)
+
+
+def place_of(selection: Selection) -> dict[str, Any]:
+    """The fields of a `Study` that say where the user is looking."""
+    same = "view", "variant", "model", "layer", "head", "token"
+    return {name: getattr(selection, name) for name in same} | {
+        "seed_index": selection.seed,
+        "suggestion": selection.row,
+        "second_suggestion": selection.contrast,
+        "samples_seed": selection.writing.seed,
+    }
+
+
+def selection_of(study: Study, race: list[Entrant]) -> Selection:
+    """Whatever no longer fits the task or the model is left out."""
+    task, models = task_of(race[0].task), [entrant.model for entrant in race]
+    name = study.model
+    if not name and (study.silence or study.temperature):
+        name = next((x.name for x in reversed(models) if x.attention_layers), "")
+    heads = {head for model in models if model.name == name for head in model.heads}
+    wanted = {(layer, head) for layer, own in study.silence.items() for head in own}
+    layers = {layer for layer, _ in heads}
+    selection = Selection(
+        view=study.view,
+        model=name,
+        variant=race[0].variant,
+        seed=study.seed_index if study.seed_index < len(race[0].runs) else 0,
+        row=study.suggestion,
+        contrast=study.second_suggestion,
+        token=study.token,
+        layer=study.layer,
+        head=study.head,
+        intervention=Intervention(
+            silenced=tuple(sorted(wanted & heads)),
+            temperatures=tuple(sorted(x for x in study.temperature.items() if x[0] in layers)),
+        ),
+        skip_first=study.skip_first,
+        writing=Writing(study.prompt, study.sampling, seed=study.samples_seed),
+    )
+    for field, text in (("typed", study.example), ("second", study.second)):
+        with suppress(BadInputError):
+            typed: dict[str, Any] = (
+                {field: (task.spec, example_of(task.parse(text)))} if text else {}
+            )
+            selection = replace(selection, **typed)
+    return _with_writing(selection, study, task) if isinstance(task, Language) else selection
+
+
+def _with_writing(selection: Selection, study: Study, task: Language[Any]) -> Selection:
+    numbers = {name: number for number, name in enumerate(task.classes)} if study.written else {}
+    written = tuple(numbers[name] for name in takewhile(numbers.__contains__, study.written))
+    writing = replace(selection.writing, written=written, names=task.classes)
+    if isinstance(task, Pretrained) and study.example and not study.prompt:
+        writing = writing.with_prompt(as_typed(study.example))
+    if not (writing.prompt or written):
+        return selection
+    return replace(selection, **written_text(task, writing))

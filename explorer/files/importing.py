@@ -29,6 +29,7 @@ _EXPERIMENT = re.compile(
     r"""^\s*(\[\[?\s*["']?(task|models)\b.*\]|["']?(task|models)["']?\s*(=\s*[{[]|\.\w+\s*=))""",
     re.IGNORECASE | re.MULTILINE,
 )
+_CONFIGS = ("config.json", "adapter_config.json")
 _SMALL_VOCABULARY = 300  # no token of so few is given up
 
 
@@ -74,8 +75,8 @@ class Reading:
 
 def model_folder(path: Path) -> Path | None:
     """That of a pretrained model, which its settings or its weights stand for too."""
-    folder = path.parent if path.name == "config.json" or path.suffix == ".safetensors" else path
-    return folder if os.path.isfile(folder / "config.json") else None
+    folder = path.parent if path.name in _CONFIGS or path.suffix == ".safetensors" else path
+    return folder if any(os.path.isfile(folder / name) for name in _CONFIGS) else None
 
 
 def is_data(path: Path) -> bool:

@@ -74,7 +74,7 @@ def for_students(lesson: Lesson) -> Lesson:
 
 def student_copy(experiment: Experiment, folder: Path | None = None) -> Experiment:
     """With its lesson `for_students`, and any table inside it. Its models stay as they are."""
-    copy = portable(with_budget(experiment), folder)
+    copy = portable(with_budget(experiment), folder).but(study=None)
     return copy.but(lesson=for_students(copy.lesson)) if copy.lesson else copy
 
 

@@ -9,7 +9,7 @@ from explorer.analysis import plan
 from explorer.files.data_files import with_present_models
 from explorer.files.own_kinds import own_specs, with_present_code
 from explorer.files.sources import Source
-from explorer.spec.experiment import WORDS, Experiment
+from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.study import Study
 
@@ -152,14 +152,6 @@ class Document:
         self._become(state)
         self._gesture, self.refusal = gesture, None
         self._future.clear()
-
-    def restore(self) -> None:
-        """Go back to the original. Settings are given up, but words stay among the unsaved work."""
-        state, original = self.state, self.state.original
-        same_words = all(getattr(state.draft, name) == getattr(original, name) for name in WORDS)
-        identity = state.identity if same_words else new_identity()
-        restored = replace(state, draft=original, experiment=original, problems=(), checked=True)
-        self.push(replace(restored, identity=identity))
 
     def file_holds(self, original: Experiment, path: Path, fingerprint: str) -> None:
         """Note what has been saved or reloaded. Undo then leads to edits of that."""

@@ -118,10 +118,13 @@ class LessonPlayer:
     # Moving
 
     def begin(self) -> None:
-        """Go to the start. An experiment without slides simply trains."""
+        """Go to the start. An experiment without slides, or saved with a study, simply trains."""
+        self._start(with_slides=not self.session.experiment.study)
+
+    def _start(self, *, with_slides: bool) -> None:
         self.guess, self._example = None, None
         self.session.restart()
-        if self.slides:
+        if with_slides and self.slides:
             self.go_to(0)
         else:
             self.leave()
@@ -129,13 +132,13 @@ class LessonPlayer:
 
     def leave(self) -> None:
         self.index, self.aside, self._awaited, self._example = None, "", None, None
-        self.session.run_to(None)
+        self.session.leave_lesson()
 
     def move(self, by: int) -> bool:
         """False if there is no slide in that direction."""
         if self.index is None:
             if by > 0 and self.slides:
-                self.begin()
+                self._start(with_slides=True)
             return self.index is not None
         if not 0 <= self.index + by < len(self.slides):
             return False
@@ -207,6 +210,10 @@ class LessonPlayer:
 
     def select(self, scene: Scene, earlier: list[Scene] | None = None) -> None:
         """Choose the scene's race, model, example and heads. `earlier` scenes lend an example."""
+        with self.session.study.entering_scene():
+            self._select(scene, earlier)
+
+    def _select(self, scene: Scene, earlier: list[Scene] | None) -> None:
         session = self.session
         variant = self._variant(scene)
         session.select(model=scene.model, variant=variant, token=scene.token, layer="", head=0)
@@ -251,4 +258,5 @@ class LessonPlayer:
         scene, self._awaited = self._awaited, None
         if scene and (runs := frame.selected):
             acts = acts_of(scene, runs.model, measured, Intervention())
-            self.session.select(model=runs.model.name, **acts)
+            with self.session.study.scene_acting():
+                self.session.select(model=runs.model.name, **acts)

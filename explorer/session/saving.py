@@ -38,12 +38,14 @@ def follow_file(session: Session) -> bool:
             f"{path.name} has changed on disk, and does not open: {reason}", opens=False
         ) from None
     changed = theirs.experiment not in (state.original, state.draft)  # not just its comments
-    if changed and state.unsaved:
+    keeps_study = not state.edited and theirs.experiment.study == state.original.study
+    if changed and state.unsaved and not keeps_study:
         raise ConflictError(
             f"{path.name} has changed on disk, and you have other edits here.", opens=True
         )
     if changed:
-        session.revise(replace(State.of(theirs), identity=state.identity), theirs.histories)
+        new = replace(State.of(theirs), identity=state.identity)
+        session.revise(new.with_study(state.draft.study) if keeps_study else new, theirs.histories)
     session.file_holds(theirs.experiment, path, theirs.fingerprint)
     return changed
 

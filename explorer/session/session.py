@@ -237,10 +237,6 @@ class Session:
         self.document.file_holds(original, path, fingerprint)
 
     @command
-    def restore(self) -> None:
-        self.document.restore()
-
-    @command
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
         before = self.document.state.draft
         self.document.edit(change, where, gesture)

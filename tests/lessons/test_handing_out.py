@@ -6,7 +6,7 @@ import pytest
 
 from explorer.engine.store import Store
 from explorer.files.experiments import load_experiment
-from explorer.lessons.homework import as_graded, originals
+from explorer.lessons.homework import as_graded, originals, student_copy
 from explorer.lessons.trial import all_goals, try_claims
 from explorer.session import authoring
 from explorer.session.document import State
@@ -111,3 +111,7 @@ def test_a_lesson_is_about_the_setup_in_which_it_was_last_written(opened, lesson
     assert edit(player, partial(edits.apply, values={"task.distance": 3}))
     assert player.restore()
     assert (player.session.experiment, player.changed) == (written, False)
+
+
+def test_a_copy_lacks_what_the_teacher_was_looking_at(challenge):
+    assert student_copy(challenge.but(study={"example": "1 2 3"})).study is None

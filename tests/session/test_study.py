@@ -131,17 +131,16 @@ def test_it_is_kept_in_drafts(studied, opened):
     assert (on_screen(other), other.document.unsaved) == (on_screen(studied), True)
 
 
-def test_undo_leaves_it_alone_but_brings_it_back_after_opening_or_restoring(studied):
+def test_undo_leaves_it_alone_but_brings_it_back_after_opening_another(studied):
     studied.edit(partial(edits.put, where=("title",), value="Mine"))
     silence(studied, Intervention(silenced=(("layers.0", 0),)))
     wanted, study = on_screen(studied), studied.experiment.study
     studied.undo()
     assert (on_screen(studied), studied.experiment.study) == (wanted, study)
-    for leave in (studied.restore, partial(studied.open, State.of(open_source("why-attention")))):
-        leave()
-        assert (on_screen(studied) == wanted, studied.experiment.study) == (False, None)
-        studied.undo()
-        assert on_screen(studied) == wanted
+    studied.open(State.of(open_source("why-attention")))
+    assert (on_screen(studied) == wanted, studied.experiment.study) == (False, None)
+    studied.undo()
+    assert on_screen(studied) == wanted
 
 
 def test_taking_a_change_back_leaves_nothing_to_save(opened):
@@ -229,3 +228,13 @@ def test_a_captured_scene_takes_it_over_so_that_the_lesson_opens_at_its_start(op
     assert opened(tmp_path / "saved.toml")[1].index == 0
     session.undo()
     assert session.experiment.study.second == "4 3 2 1"
+
+
+def test_it_is_no_conflict_with_a_change_to_the_file(opened, tmp_path):
+    session, _ = opened(SMALL)
+    set_up_small(session)
+    wanted = on_screen(session)
+    (tmp_path / "given.toml").write_text(f'title = "Theirs"\n{SMALL}')
+    assert saving.follow_file(session)
+    assert (session.experiment.title, on_screen(session)) == ("Theirs", wanted)
+    assert session.document.unsaved

@@ -70,6 +70,7 @@ def test_the_defaults_of_the_smallest_file():
     assert found.pop("task")["examples"] == 0
     assert found == {
         "format": 2,
+        "study": None,
         "title": "Untitled experiment",
         "description": "",
         "race_name": "Main",

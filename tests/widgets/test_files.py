@@ -103,6 +103,30 @@ def test_the_first_formats_of_preferences_and_drafts_still_open(launch):
     assert (app.frame.experiment.title, app.frame.task.spec.length) == ("Kept", 5)
 
 
+def test_a_draft_of_format_2_still_opens(launch):
+    app = launch()
+    shutil.copytree(SAMPLES / "home-2", home(), dirs_exist_ok=True)
+    app.window.unsaved.offer()
+    app.click("Restore", app.window.notice)
+    assert (app.frame.task.spec.length, app.frame.selection.writing.prompt) == (5, "ab")
+
+
+def test_a_recording_whose_split_leaks_says_so_and_retrains_at_a_click(launch, tmp_path):
+    path = shutil.copy(SAMPLES.parent / "recordings" / "format-1-table.attx", tmp_path)
+    app = launch()
+    app.window.files.open(Path(path))
+    app.settle()
+    warning, recorded = app.window.area.heading.split, app.frame.models[0].history
+    assert warning.isVisible()
+    assert "scored rows, but for capitals" in warning.text.text()
+    assert "±" in app.view.cards[0].heading.accessibleName()
+    app.click("Retrain on a sound split")
+    app.wait(lambda: app.frame.step == 5 and app.frame.models[0].history is not recorded)
+    assert warning.isHidden()
+    app.menu("Edit", "Undo")
+    assert (warning.isVisible(), app.frame.models[0].history) == (True, recorded)
+
+
 def test_the_layout_and_the_theme_are_remembered(launch):
     app = launch()
     app.window.splitter.setSizes([330, 949])

@@ -22,6 +22,7 @@ from widgets.kit.controls import (
     set_role,
 )
 from widgets.views.lessons.claims import ClaimList
+from widgets.views.main_area.split_warning import SplitWarning
 
 
 class ViewTabs(QWidget):
@@ -69,6 +70,7 @@ class Heading(QWidget):
         self.views.chosen.connect(self._show_view)
         self.text, self.claims = Label("", "muted", wrap=True), ClaimList("line")
         self.problem = Label("", "bad", wrap=True)
+        self.split = SplitWarning(player.session)
         self.start = Button("Start the lesson  ›", self._forward, "link", tip="Page Down")
         self.back = Button("", self._backward, icon="chevron-left", tip="Previous scene (←)")
         self.on = Button("", self._forward, icon="chevron-right", tip="Next scene (→)")
@@ -92,9 +94,8 @@ class Heading(QWidget):
             self.views,
             spacing=2,
         )
-        self.setLayout(
-            column(top, row((self.text, 1), self.start), self.claims, self.problem, spacing=3)
-        )
+        about = row((self.text, 1), self.start)
+        self.setLayout(column(top, about, self.claims, self.problem, self.split, spacing=3))
 
     def _show_view(self, name: str) -> None:
         self.player.show_view(name)
@@ -149,6 +150,7 @@ class Heading(QWidget):
         self.claims.show_verdicts(
             findings, indices, changed=player.changed, secret=player.has_secret
         )
+        self.split.refresh()
         names = [model.name for model in state.draft.models]
         faults = session.document.problems if panel_hidden else ()
         self.problem.say(faults[0].describe(names, with_path=False) if faults else "")

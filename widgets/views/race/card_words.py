@@ -38,7 +38,7 @@ class CardWords:
 
     def _fault(self, frame: Frame, runs: ModelRuns) -> str:
         """Why a finished run did badly. A lesson as it was written tells that in its own time."""
-        taught = frame.experiment.lesson and not self.session.document.unsaved
+        taught = frame.experiment.lesson and not self.session.document.state.edited
         if taught or runs.step != runs.entrant.steps:
             return ""
         if self._diagnosed[0] is not runs.entrant:

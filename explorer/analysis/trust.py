@@ -34,7 +34,7 @@ def uncertainty(
     It is the wider side of Wilson's 95% interval, which also holds at 0% and 100%.
     """
     rows, answers = _trials(spec, tested)
-    count = rows if measure in _ONE_FOR_EACH_ROW else answers
+    count = max(1, rows if measure in _ONE_FOR_EACH_ROW else answers)
     weight = _Z**2 / count
     middle = (share + weight / 2) / (1 + weight)
     half = math.sqrt(max(0, weight * share * (1 - share)) + weight**2 / 4) / (1 + weight)

@@ -55,7 +55,7 @@ def run(
     if model is not None:
         experiment = experiment.but(models=[experiment.models[model_index(experiment, model)]])
     if not force:
-        _spare_measurements(to, runs_to_export(experiment, step))
+        _spare_measurements(to, runs_to_export(experiment))
     with signals_held() as signals:  # Ctrl+C only stops the race, and takes effect after the save
         with progress_bar(experiment.title) as progress:
             raced = race(

@@ -56,10 +56,10 @@ def exported_runs(data: bytes) -> dict[RunName, int] | None:
     return {(x["variant"], x["model"], int(x["seed"])): int(x["step"]) for x in csv_rows(data)}
 
 
-def runs_to_export(experiment: Experiment, until: int | None) -> dict[RunName, int]:
-    """What `exported_runs` will find, once the experiment has been trained and exported."""
+def runs_to_export(experiment: Experiment) -> dict[RunName, int]:
+    """What `exported_runs` will find, once the experiment has been exported to its last step."""
     return {
-        (*_names(experiment, entrant), spec.seed): entrant.last_by(until)
+        (*_names(experiment, entrant), spec.seed): entrant.steps
         for entrant in entrants(experiment)
         for spec in entrant.runs
     }

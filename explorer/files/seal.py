@@ -7,8 +7,8 @@ import struct
 import zlib
 
 CHECKSUM_DIGITS = 10
-# What the seal goes before, in the formats that do not allow anything after their end.
-_ENDINGS = {".pdf": b"startxref", ".png": b"\0\0\0\0IEND", ".gif": b";"}
+# What the seal goes before: the end of a script's last line, or what a format must end with.
+_ENDINGS = {".py": b"\n", ".pdf": b"startxref", ".png": b"\0\0\0\0IEND", ".gif": b";"}
 
 
 def checksum(data: bytes) -> str:
@@ -36,7 +36,7 @@ def _comment(data: bytes, suffix: str) -> bytes:
     words = f"Written by Attention Explorer. Checksum {checksum(data)}".encode()
     match suffix:
         case ".py":
-            return b"\n# %s\n" % words
+            return b"  # %s" % words
         case ".pdf":
             return b"%% %s\n" % words
         case ".gif":

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from explorer.analysis import plan, trust
+from explorer.analysis import plan
 from explorer.analysis.task_report import data_notes
 from explorer.engine.estimates import estimate
 from explorer.files.data_files import with_tables_reread
@@ -43,5 +43,4 @@ def _fill_caches(experiment: Experiment) -> None:
         if isinstance(task := task_of(entrant.task), Text):
             task.per_character(0)
         estimate(entrant.runs[0])
-        trust.uncertainty(0.5, entrant.task)
         reach.encoder_links(entrant.model, task.shape.length)

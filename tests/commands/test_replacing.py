@@ -123,8 +123,10 @@ def test_a_table_keeps_its_runs_and_its_checksum_changes_no_number(command, refu
     command("train race.toml --out race.attx")
     assert command("export race.attx --to all.csv --step 5").status == 0
     assert command("export race.attx --to all.csv").status == 0
-    for fewer in ("--seed 1", "--model Dense", "--step 5"):
+    for fewer in ("--seed 1", "--model Dense"):
         assert "would lack" in refused(f"export race.attx --to all.csv {fewer}")
+    command("train race.toml --steps 5 --out short.attx")
+    assert "would lack" in refused("export short.attx --to all.csv")
     rows = csv.DictReader(Path("all.csv").read_text().splitlines())
     last = {row["measure"]: float(row["value"]) for row in rows}
     assert last == load_recording(Path("race.attx")).histories[-1].measurements[12]

@@ -89,10 +89,10 @@ def test_python_says_that_an_old_split_leaks_and_retrains_without_it():
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("format-2*.attx")))
-def test_a_recording_of_format_2_means_the_same_without_any_reader(name, monkeypatch):
+def test_a_recording_of_format_2_means_the_same_without_preparing_its_data(name, monkeypatch):
     """The samples are never made again: they stand for the files that users have."""
-    for module, reader in ((table, "read_table"), (table, "_prepare"), (text, "_prepare")):
-        monkeypatch.setattr(module, reader, None)
+    for module in (table, text):
+        monkeypatch.setattr(module, "_prepare", None)
     for history in load_recording(HERE / name).histories:
         measured = train_run(history.spec, 5).measurements[5]
         for measure in {"loss", "accuracy", "test:Other"} & measured.keys():

@@ -116,7 +116,7 @@ def test_a_recording_whose_split_leaks_says_so_and_retrains_at_a_click(launch, t
     app = launch()
     app.window.files.open(Path(path))
     app.settle()
-    warning, recorded = app.window.area.heading.split, app.frame.models[0].history
+    warning, recorded = app.window.main_area.heading.split, app.frame.models[0].history
     assert warning.isVisible()
     assert "scored rows, but for capitals" in warning.text.text()
     assert "±" in app.view.cards[0].heading.accessibleName()

@@ -90,13 +90,13 @@ def columns_of(spec: TableSpec) -> Columns:
 
 @by_recipe(8)
 def read_table(spec: TableSpec) -> tuple[Examples, list[str]]:
-    """With the notes on its lines and columns."""
+    """With any note on its other columns."""
     if not spec.file and not spec.contents:
         raise BadInputError("choose a CSV or TSV file with inputs and targets.")
     columns = columns_of(spec)
     cuts = Cuts(spec.tokens, spec.target_tokens, spec.targets)
     cuts = guess_cuts(columns.pairs, cuts) if columns.pairs else cuts
-    return tidy(columns, cuts, spec.length, spec.clashes), columns.notes
+    return tidy(columns, cuts, spec.length, spec.clashes), columns.on_the_others
 
 
 def _prepared(spec: TableSpec) -> PreparedRows:
@@ -194,7 +194,7 @@ class Table(Listed[TableSpec]):
     def notes(self) -> list[str]:
         """Those on a file's other columns are no part of what a recording keeps."""
         on_columns = [] if self.is_recorded else self._reading()[1]
-        return [*self.spec.decoding_notes, *on_columns, *self.prepared.notes]
+        return [*self.spec.decoding_notes, *self.prepared.notes, *on_columns]
 
     def words(self, text: str) -> list[str]:
         words = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, "")).split()

@@ -44,7 +44,19 @@ class Columns:
     input: int  # counted from 0
     target: int
     pairs: list[Pair]
-    notes: list[str]
+    notes: list[str]  # these name no other column, so a recording may keep them
+
+    @property
+    def on_the_others(self) -> list[str]:
+        """A sentence on the columns that are not used, if there are any."""
+        names = [name or str(number) for number, name in enumerate(self.names, 1)]
+        unused = [name for i, name in enumerate(names) if i not in (self.input, self.target)]
+        if not unused:
+            return []
+        source, goal = quoted([names[self.input]]), quoted([names[self.target]])
+        noun = "column" if len(unused) == 1 else "columns"
+        used = f"The input is column {source}, and the target {goal}."
+        return [f"{used} Not used: {noun} {quoted(unused, 6)}."]
 
     def key(self, column: int) -> str:
         """How a setting names a column: by its name if that is unmistakable, or by its number."""
@@ -85,16 +97,9 @@ def find_columns(
     if above := [row.line for row in rows[:first] if not row.cells[0].startswith("sep=")]:
         notes.append(f"Skipped what stands above the table ({on_lines(above)}).")
     if header and body and _is_second_header(body, columns[1]):
-        notes.append(
-            f"Skipped line {body[0].line} ({quoted(body[0].cells)}), which looks like a header too."
-        )
+        cells = quoted(map(body[0].cell, columns))
+        notes.append(f"Skipped line {body[0].line} ({cells}), which looks like a header too.")
         body = body[1:]
-    if unused := [name or str(i + 1) for i, name in enumerate(names) if i not in columns]:
-        source, goal = (quoted([names[i] or str(i + 1)]) for i in columns)
-        notes.append(
-            f"The input is column {source}, and the target {goal}. "
-            f"Not used: column{'s' * (len(unused) > 1)} {quoted(unused, 6)}."
-        )
     body = [row for row in body if not header or _lowered(row) != _lowered(rows[first])]
     pairs, faults = _pairs(body, columns, width, separator)
     return Columns(names, header, *columns, pairs, notes + faults)

@@ -33,7 +33,7 @@ class Examples:
 
 
 def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
-    pairs, notes = columns.pairs, list[str]()
+    pairs, notes = columns.pairs, list(columns.notes)
     if cuts.targets == "per_row":
         pairs = _one_spelling(pairs, notes)
     rows = [
@@ -60,7 +60,7 @@ def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
     rows = _each_input_once(rows, clashes, notes)
     if len(rows) < 2:
         problem = "the table needs at least two different inputs: one is held out."
-        raise BadInputError(" ".join([problem, *columns.notes, *notes]))
+        raise BadInputError(" ".join([problem, *columns.on_the_others, *notes]))
     return Examples(rows, cuts, notes, beginnings)
 
 

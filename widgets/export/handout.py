@@ -9,6 +9,7 @@ import jinja2
 from markupsafe import Markup
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
+from explorer.analysis.trust import plus_or_minus
 from explorer.lessons import glossary
 from explorer.lessons.glossary import Use
 from explorer.session.model_runs import ModelRuns
@@ -103,16 +104,17 @@ def _runs(text: str) -> Iterator[tuple[str, Use | None]]:
 def _result(runs: ModelRuns, race_name: str) -> dict[str, str]:
     values = runs.values("accuracy")
     spread = f"{percent(min(values))} to {percent(max(values))}" if len(values) > 1 else ""
+    remarks = [f"Seed {seed} {end.status} at step {end.step}." for seed, end in runs.endings]
+    if unsure := plus_or_minus(runs.uncertainty("accuracy")):
+        remarks.insert(0, f"Uncertain by{unsure} points.")
     return {
         "race": runs.entrant.variant or race_name,
         "model": runs.model.name,
         "parameters": f"{size.total(runs.model, task_of(runs.entrant.task).shape).parameters:,}",
         "step": f"{runs.target:,}",
-        "accuracy": runs.score("accuracy"),
+        "accuracy": percent(runs.value("accuracy")),
         "spread": spread,
-        "remark": " ".join(
-            f"Seed {seed} {end.status} at step {end.step}." for seed, end in runs.endings
-        ),
+        "remark": " ".join(remarks),
     }
 
 

@@ -73,7 +73,7 @@ def test_a_split_that_leaks_is_named_and_retraining_mends_it():
             found[name, old.variant] = trust.flaw_of(old.runs[0])
             assert not trust.flaw_of(new.runs[0])
             assert new.runs[0].key != old.runs[0].key
-    assert "scored rows, but for capitals" in found["table", ""]
+    assert "nearly repeat a training row" in found["table", ""]
     assert "licence" in found["text", ""]
     assert "held-out lines" in found["text", "Lines"]
     assert not found["table", "Plain"]

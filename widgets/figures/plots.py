@@ -80,7 +80,7 @@ def _rests_on(frame: Frame, name: str) -> str:
     if not isinstance(spec, FromFile) or name != "accuracy":
         return ""
     at_most = plus_or_minus(uncertainty(0.5, spec))
-    return f"on {scored_on(spec)}" + (f", up to{at_most}" if at_most else "")
+    return f"{scored_on(spec)}, up to{at_most}" if at_most else f"on {scored_on(spec)}"
 
 
 def _shown(frame: Frame, runs: ModelRuns, name: str, x_axis: str) -> Curve:

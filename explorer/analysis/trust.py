@@ -58,6 +58,6 @@ def flaw_of(run: RunSpec) -> str:
 
 
 def has_recorded_flaw(run: RunSpec) -> bool:
-    """Whether it comes from a recording's split, so that preparing the data anew may mend it."""
+    """Whether a recording's split has a flaw that today's split of the same data has not."""
     recorded = (run.task.data_as_recorded(tested) for _, tested in (("", None), *run.tests))
-    return any(each and each.flaw for each in recorded)
+    return any(each and each.can_be_mended for each in recorded)

@@ -59,12 +59,24 @@ def _recorded_data(written: Experiment, current: Experiment) -> RecordedData:
         recipe = new.task.data_recipe()
         own = found.get((recipe, None)) or _prepared(old.task)
         if own:
-            found[recipe, None] = own
+            found[recipe, None] = _judged(own, new.task, None)
         for name, tested in old.tests.items():
             with suppress(BadInputError):  # no model could run on it
                 if test := _prepared_test(old.task, own, tested):
-                    found[recipe, new.tests[name].data_recipe()] = test
+                    found[recipe, new.tests[name].data_recipe()] = _judged(
+                        test, new.task, new.tests[name]
+                    )
     return RecordedData(found)
+
+
+def _judged(old: Prepared, spec: TaskSpec, tested: TaskSpec | None) -> Prepared:
+    """Some data has a flaw however it is split, and then retraining is not worth offering."""
+    if not old.flaw:
+        return old
+    with suppress(BadInputError):
+        new = spec.data_as_prepared(tested)
+        return old.model_copy(update={"can_be_mended": not (new and new.flaw)})
+    return old
 
 
 def _prepared(spec: TaskSpec) -> Prepared | None:

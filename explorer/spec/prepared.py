@@ -18,10 +18,11 @@ class Prepared(BaseModel):
 
     model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
     # The fields that no run depends on.
-    descriptive: ClassVar[frozenset[str]] = frozenset({"notes", "flaw"})
+    descriptive: ClassVar[frozenset[str]] = frozenset({"notes", "flaw", "can_be_mended"})
 
     notes: tuple[str, ...] = ()  # sentences on what was done to the data
     flaw: str = Field("", max_length=500)  # why scores on it mislead; empty if they do not
+    can_be_mended: bool = False  # whether preparing the data anew leaves no flaw
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:

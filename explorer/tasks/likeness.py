@@ -12,7 +12,6 @@ from explorer.tasks.cutting import SPACE
 Ignoring = Literal["punctuation", "capitals", "nothing"]  # each ignores all that the next does
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _SAMPLE = 5000  # texts
-_FEWEST_GROUPS = 5
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Likeness:
 
 
 def likeness_for(texts: Sequence[str], beginnings: Sequence[str]) -> Likeness:
-    """The widest likeness that still leaves groups to split.
+    """The widest likeness under which no more than half of the texts are alike.
 
     `beginnings` is what a model sees of each text that is cut. Punctuation or capitals count where
     they are all that tells the texts apart, as in strings of brackets or in genotypes.
@@ -40,10 +39,8 @@ def likeness_for(texts: Sequence[str], beginnings: Sequence[str]) -> Likeness:
     wider: tuple[Ignoring, ...] = ("punctuation", "capitals")
     for ignoring in wider:
         likeness = Likeness(ignoring, _reach(Likeness(ignoring), beginnings))
-        sizes = Counter(map(likeness.key, sample))
-        if len(sizes) >= min(_FEWEST_GROUPS, len(sample)) and 2 * max(sizes.values()) <= len(
-            sample
-        ):
+        largest = max(Counter(map(likeness.key, sample)).values(), default=0)
+        if 2 * largest <= len(sample):
             return likeness
     exact = Likeness("nothing", _reach(Likeness("nothing"), beginnings))
     return exact if len(set(map(exact.key, sample))) > 1 else Likeness("nothing")

@@ -169,6 +169,9 @@ def split(listing: Listing, **more: object) -> PreparedRows:
     groups = sorted(members.values(), key=lambda rows: listing.hashes[rows].min())
     labels = [set().union(*(listing.labels[row] for row in rows)) for rows in groups]
     in_order = _by_rarest_label(labels)
+    # One group that is larger than the whole share would be most of what is scored.
+    small = [x for x in in_order if len(groups[x]) <= HELD_OUT_SHARE * len(listing.inputs)]
+    in_order = small or in_order
     held = set(in_order[_ONE_IN // 2 :: _ONE_IN] or in_order[:1])
     _put_on_both_sides(labels, held)
     held_out = np.zeros(len(listing.inputs), dtype=np.bool_)

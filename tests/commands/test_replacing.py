@@ -161,7 +161,7 @@ def test_what_could_not_be_saved_is_not_trained(refused, monkeypatch):
 def test_a_leaking_split_is_named_under_its_scores_and_retraining_mends_it(command, refused):
     shutil.copy(Path(__file__).parents[1] / "recordings" / "format-1-table.attx", "old.attx")
     after_the_table = command("train old.attx").out.partition("Scored on")[2]
-    assert "Warning: Of the 10 scored rows" in after_the_table
+    assert "Warning: Training has" in after_the_table
     assert "--retrain" in after_the_table
     assert "would lack" in refused("train old.attx --retrain --out old.attx")
     runs = json.loads(command("train old.attx --retrain --json").out)["runs"]

@@ -73,7 +73,7 @@ def test_a_split_that_leaks_is_named_and_retraining_mends_it():
             found[name, old.variant] = trust.flaw_of(old.runs[0])
             assert not trust.flaw_of(new.runs[0])
             assert new.runs[0].key != old.runs[0].key
-    assert "nearly repeat a training row" in found["table", ""]
+    assert "scored rows too, with other capitals" in found["table", ""]
     assert "licence" in found["text", ""]
     assert "held-out lines" in found["text", "Lines"]
     assert not found["table", "Plain"]
@@ -252,3 +252,11 @@ def test_the_reason_for_a_failure_names_a_file_without_its_folder(path, people, 
     save_recording(tmp_path / "failed.attx", people, [history])
     (loaded,) = load_recording(tmp_path / "failed.attx").histories
     assert loaded.ending.reason == reason.format("n.txt")
+
+
+def test_retraining_is_not_offered_for_a_flaw_that_any_split_has(tmp_path):
+    experiment = parse_experiment('task = { kind = "text", by = "stream" }\n' + MODELS)
+    experiment = experiment.but(task=experiment.task.but(contents="hello world " * 200))
+    (entrant,) = entrants(saved(experiment, tmp_path / "same.attx").experiment)
+    assert trust.flaw_of(entrant.runs[0])
+    assert not trust.has_recorded_flaw(entrant.runs[0])

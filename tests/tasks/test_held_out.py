@@ -308,3 +308,10 @@ def test_rows_that_are_alike_count_once_and_only_a_large_uncertainty_is_written(
     assert [len(held_out(spec)) for spec in specs] == [20, 60]
     assert {trust.plus_or_minus(trust.uncertainty(0.5, spec)) for spec in specs} == {" ±20"}
     assert trust.plus_or_minus(trust.uncertainty(0.99, task("majority"))) == ""
+
+
+def test_even_three_sentences_in_many_spellings_are_not_split_between_the_sides():
+    sentences = ["warm buns", "stale pies", "cold tea"]
+    rows = [(text + "!" * n, text[0]) for text in sentences for n in range(20)]
+    spec = task("table", contents=table(rows), tokens="words", targets="per_row")
+    assert set(held_out(spec).targets[:, 0]).isdisjoint(training_rows(spec).targets[:, 0])

@@ -33,8 +33,8 @@ def _leak(listing: Listing, scored: Ints, seen: np.ndarray) -> str:
     if not (leaked := int(listing.is_like(seen)[scored].sum())):
         return ""
     return (
-        f"Of the {len(scored):,} scored rows, {leaked:,} nearly repeat a training row, as with "
-        "other capitals or punctuation."
+        f"Training has {leaked:,} of the {len(scored):,} scored rows too, with other capitals, "
+        "spacing or punctuation."
     )
 
 

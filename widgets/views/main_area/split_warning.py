@@ -23,7 +23,7 @@ class SplitWarning(QWidget):
         self.hide()
 
     def refresh(self) -> None:
-        """A recording's flaw is told in every race, and any other only in its own."""
+        """A flaw that retraining mends is told in every race, and any other only in its own."""
         experiment, variant = self.session.experiment, self.session.selection.variant
         if self._shown and self._shown[0] is experiment and self._shown[1] == variant:
             return
@@ -31,7 +31,7 @@ class SplitWarning(QWidget):
         is_recorded = has_recorded_flaw(experiment)
         flaw = trust.flaw_of(self.session.runs.first_entrant(variant).runs[0])
         flaw = flaw or (flaws(experiment)[0] if is_recorded else "")
-        self.text.say(f"These scores mislead. {flaw}" if flaw else "")
+        self.text.say(f"These scores may mislead. {flaw}" if flaw else "")
         explain(self.text, "\n".join(flaws(experiment)))
         self.retrain.setVisible(is_recorded)
         self.setVisible(bool(flaw))

@@ -90,16 +90,16 @@ def table_paths(experiment: Experiment) -> list[Path]:
     return [Path(name) for name in names if isinstance(name, str) and os.path.isabs(name)]
 
 
-def with_tables(experiment: Experiment, folder: Path) -> Experiment:
-    """Read the tables and texts, and make all paths absolute.
+def with_tables(experiment: Experiment, folder: Path, *, opening: bool = False) -> Experiment:
+    """Read the tables and texts that have no `contents` yet, and make all paths absolute.
 
-    `contents` stand in for a file that has gone. Beside them, a name without a folder is no path:
-    it only says where they came from.
+    On `opening` an experiment, contents only stand in for a file that has gone. Beside them, a name
+    without a folder is no path: it only says where they came from.
     """
 
     def read(settings: Settings) -> Settings:
         name = settings["file"]
-        if settings.get("contents") and name == PureWindowsPath(name).name:
+        if settings.get("contents") and (not opening or name == PureWindowsPath(name).name):
             return settings
         path = folder / name.replace("\\", "/")
         # After a link, ".." leads up from where the link points, so it cannot simply be cut out.

@@ -44,7 +44,7 @@ def load_draft(path: Path) -> Experiment:
     """As `load_experiment`, without asking whether the parts fit together."""
     shipped = "utf-8" if path.parent == FOLDER else ""  # so that a launch has nothing to detect
     written = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), shipped))
-    experiment = with_tables(written, path.parent)
+    experiment = with_tables(written, path.parent, opening=True)
     is_current = "format" in written.model_fields_set and written.format == FORMAT
     return experiment if is_current else migrate.current_experiment(experiment)
 

@@ -260,3 +260,9 @@ def test_retraining_is_not_offered_for_a_flaw_that_any_split_has(tmp_path):
     (entrant,) = entrants(saved(experiment, tmp_path / "same.attx").experiment)
     assert trust.flaw_of(entrant.runs[0])
     assert not trust.has_recorded_flaw(entrant.runs[0])
+
+
+def test_a_change_in_python_keeps_the_rows_that_were_loaded(people, tmp_path):
+    loaded = explorer.load(tmp_path / "own.toml")
+    (tmp_path / "people.csv").write_text("text,label\na,x\nb,y\n")
+    assert loaded.change({"training.steps": 3}).get("task.contents") == PEOPLE

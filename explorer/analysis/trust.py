@@ -41,11 +41,19 @@ def uncertainty(
     return abs(middle - share) + half
 
 
-def plus_or_minus(uncertain_by: float | None) -> str:
-    """Such as " ±12", in points; empty for a score that is sure enough."""
-    if uncertain_by is None or uncertain_by <= NOTICEABLE:
+def unsure_words(share: float | None, uncertain_by: float | None) -> str:
+    """What follows a score: " ±12", or " (76–100)" near an end. Empty if it is sure enough."""
+    if share is None or uncertain_by is None or uncertain_by <= NOTICEABLE:
         return ""
-    return f" ±{100 * uncertain_by:.0f}"
+    low, high = share - uncertain_by, share + uncertain_by
+    if low >= 0 and high <= 1:
+        return f" ±{100 * uncertain_by:.0f}"
+    return f" ({100 * max(0, low):.0f}–{100 * min(1, high):.0f})"
+
+
+def unsure_of(share: float, spec: TaskSpec, measure: str = "accuracy") -> str:
+    """Likewise, for a score on the task's own held-out examples."""
+    return unsure_words(share, uncertainty(share, spec, None, measure))
 
 
 def flaw_of(run: RunSpec) -> str:

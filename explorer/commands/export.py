@@ -14,6 +14,7 @@ from explorer.commands.destination import (
     spare_unless_sealed,
     writable,
 )
+from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.race import race
 from explorer.export.table import (
@@ -72,6 +73,7 @@ def run(
             return 130
         write_atomically(to, data)
     endings = [ending for r in raced if (ending := r.outcome.ending)]
+    warn_of_flaws(experiment, sys.stderr)
     print_lines([*endings, f"Saved the measurements as {to}"], sys.stderr)
     return int(bool(endings))
 

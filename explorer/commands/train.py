@@ -11,9 +11,10 @@ from explorer.analysis.history import History
 from explorer.analysis.measures import format_value
 from explorer.analysis.outcome import RunOutcome, Tested
 from explorer.analysis.plan import checked
-from explorer.analysis.task_report import TaskReport, flaws, has_recorded_flaw, report_on, scored_on
-from explorer.analysis.trust import plus_or_minus, uncertainty
+from explorer.analysis.task_report import TaskReport, flaws, report_on, scored_on
+from explorer.analysis.trust import NOTICEABLE, unsure_of, unsure_words
 from explorer.commands.destination import is_taken, needs_force, writable
+from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.engine.race import Raced, race
 from explorer.files.data_files import table_paths
@@ -129,11 +130,12 @@ def _save_unfinished(
         return
     new = [run.history for run in raced]
     shortest_first = sorted([*earlier, *new], key=lambda each: max(each.measurements, default=-1))
-    save_recording(out, experiment, {each.spec.key: each for each in shortest_first}.values())
-    print(
-        f"Stopped. Saved {out} as far as it had got. To go on: train {out} --out {out}",
-        file=sys.stderr,
-    )
+    furthest = {each.spec.key: each for each in shortest_first}
+    save_recording(out, experiment, furthest.values())
+    was_further = any(furthest[each.spec.key] is not each for each in new)
+    kept = " It keeps the runs that it had taken further." if was_further else ""
+    to_go_on = f'attention-explorer train "{out}" --out "{out}"'
+    print(f"Stopped. Saved {out} as far as it had got.{kept} To go on: {to_go_on}", file=sys.stderr)
 
 
 def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
@@ -158,8 +160,7 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
     def score(outcome: RunOutcome, measure: str) -> str:
         if (value := getattr(outcome, measure)) is None:
             return ""
-        unsure = uncertainty(value, tasks[outcome.variant], None, measure)
-        return _share(value) + plus_or_minus(unsure)
+        return _share(value) + unsure_of(value, tasks[outcome.variant], measure)
 
     def whole(outcome: RunOutcome) -> str:
         """With one answer for each row, it is the accuracy."""
@@ -188,11 +189,9 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         table[f"Test: {test.name}"] = [_tested(o.tests.get(test.name)) for o in outcomes]
     table = {title: cells for title, cells in table.items() if any(cells)}
     print_table(list(table), zip(*table.values(), strict=True), experiment.title)
-    if any("±" in cell for cell in table.get("Accuracy", ())):
-        print_lines(["±: on so few rows, the true score may be this many points off."])
-    print_lines(f"Warning: {flaw}" for flaw in flaws(experiment))
-    if has_recorded_flaw(experiment):
-        print_lines(["That split is the recording's. For a sound one, train with --retrain."])
+    if any((outcome.uncertainty or 0) > NOTICEABLE for outcome in outcomes):
+        print_lines(["Beside a score: where the true one may lie, since it rests on few rows."])
+    warn_of_flaws(experiment)
     obstacles = (
         f'{outcome.label} cannot run on "{name}": {tested.cannot_run}.'
         for outcome in outcomes
@@ -214,4 +213,4 @@ def _tested(tested: Tested | None) -> str:
         return ""
     if tested.cannot_run:
         return "cannot run"
-    return _share(tested.accuracy) + plus_or_minus(tested.uncertainty)
+    return _share(tested.accuracy) + unsure_words(tested.accuracy, tested.uncertainty)

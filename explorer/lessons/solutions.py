@@ -1,6 +1,6 @@
 """Taking out of a challenge every model and variant that solves it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from explorer.lessons.homework import counterparts, graded_models, yardsticks
 from explorer.lessons.validate import lesson_problems
@@ -13,11 +13,12 @@ IsSolved = Callable[[Experiment], bool]  # whether all of its claims hold
 
 
 def unsolved(
-    challenge: Experiment, opened: Experiment, is_solved: IsSolved
+    challenge: Experiment, earlier: Iterable[Experiment], is_solved: IsSolved
 ) -> tuple[Experiment, list[str]]:
     """The challenge for students to start from, and a sentence on each thing that was changed.
 
-    A teacher may have solved it since it was `opened`. Raises `BadInputError` if no start is left.
+    A teacher may have solved it since its `earlier` forms.
+    Raises `BadInputError` if no start is left.
     """
 
     def solves(tried: Experiment) -> bool:
@@ -25,13 +26,16 @@ def unsolved(
 
     start, changes = challenge, []
     if is_solved(challenge):
-        start = _as_opened(challenge, opened)
-        if lesson_problems(start) or is_solved(start):
+        for opened in earlier:
+            start = _as_opened(challenge, opened)
+            if not (lesson_problems(start) or is_solved(start)):
+                break
+        else:
             raise BadInputError(
                 "Not saved: the claims already hold, so the copy would give the solution away. "
                 "Change the model to the one that students start from, and keep yours in the notes."
             )
-        changes.append("You have solved it here, so they start from the set-up that you opened.")
+        changes.append("You have solved it here, so they start from your earlier set-up.")
     needed = graded_models(start) | yardsticks(start)
     models = [
         model

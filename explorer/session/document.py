@@ -96,6 +96,17 @@ class Document:
     def can_redo(self) -> bool:
         return bool(self._future)
 
+    @property
+    def first_of_challenge(self) -> Experiment:
+        """The open experiment when it first was this challenge, even if it has been saved since."""
+        lesson = self.state.draft.lesson
+        for state in (*self._past, self.state):
+            then = state.experiment.lesson
+            is_it = lesson and then and then.challenge == lesson.challenge
+            if is_it and state.identity == self.state.identity:
+                return state.experiment
+        return self.state.original
+
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
         """`check` must follow. Edits with the same `gesture`, such as a drag, are undone as one."""
         try:

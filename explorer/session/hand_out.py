@@ -24,7 +24,7 @@ class HandOut:
             with_models_at_hand(experiment)
         self.session, self.path = session, path
         self._copy = student_copy(experiment, path.absolute().parent)
-        self._opened = session.document.state.original
+        self._earlier = session.document.state.original, session.document.first_of_challenge
         self._goals: dict[tuple[str, int], RunSpec] = {}
         self._probes: set[Probe] = set()
 
@@ -49,7 +49,7 @@ class HandOut:
     def _save(self) -> str:
         copy, lacks, changes = self._copy, "your notes", list[str]()
         if copy.lesson and copy.lesson.challenge:
-            copy, changes = unsolved(copy, self._opened, self._is_solved)
+            copy, changes = unsolved(copy, self._earlier, self._is_solved)
             lacks = "your notes, answer or solution"
         save_student_copy(copy, self.path)
         return " ".join([f"Saved {self.path.name}, without {lacks}.", *changes])

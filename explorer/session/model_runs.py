@@ -134,17 +134,17 @@ class ModelRuns:
     def value(self, name: str) -> float | None:
         return float(np.mean(values)) if (values := self.values(name)) else None
 
-    def uncertainty(self, name: str) -> float | None:
-        """Of a held-out share. Every seed is scored on the same rows, so more do not lessen it."""
+    def unsure(self, name: str) -> str:
+        """How uncertain a held-out share is, in words to follow it; empty if it is sure enough."""
         value, spec = self.value(name), self.entrant.runs[0]
-        if value is None:
-            return None
-        if name.startswith(TEST):
-            return trust.uncertainty(value, spec.task, dict(spec.tests)[name.removeprefix(TEST)])
-        return trust.uncertainty(value, spec.task, None, name) if name in trust.SCORES else None
+        if value is not None and name.startswith(TEST):
+            tested = dict(spec.tests)[name.removeprefix(TEST)]
+            return trust.unsure_words(value, trust.uncertainty(value, spec.task, tested))
+        if value is not None and name in trust.SCORES:
+            return trust.unsure_of(value, spec.task, name)
+        return ""
 
     def score(self, name: str) -> str:
         """A share in words, with its uncertainty where that is large: "52% ±9"."""
-        if (value := self.value(name)) is None:
-            return "–"
-        return format_value(value, share=True) + trust.plus_or_minus(self.uncertainty(name))
+        value = self.value(name)
+        return "–" if value is None else format_value(value, share=True) + self.unsure(name)

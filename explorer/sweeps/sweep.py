@@ -10,7 +10,7 @@ from statistics import fmean
 
 from explorer.analysis.outcome import RunOutcome, fair_measure
 from explorer.analysis.plan import checked
-from explorer.analysis.trust import plus_or_minus, uncertainty
+from explorer.analysis.trust import unsure_of
 from explorer.engine.batch import Progress
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
@@ -59,7 +59,7 @@ class Result:
         """Such as " ±9", to follow the mean accuracy; empty if that is sure enough."""
         if self.generated or not self.accuracy:
             return ""
-        return plus_or_minus(uncertainty(fmean(self.accuracy), self.entrant.task))
+        return unsure_of(fmean(self.accuracy), self.entrant.task)
 
     @property
     def steps_to_solve(self) -> list[int | None]:

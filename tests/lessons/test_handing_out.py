@@ -8,7 +8,7 @@ from explorer.engine.store import Store
 from explorer.files.experiments import load_experiment
 from explorer.lessons.homework import as_graded, originals, student_copy
 from explorer.lessons.trial import all_goals, try_claims
-from explorer.session import authoring
+from explorer.session import authoring, saving
 from explorer.session.document import State
 from explorer.session.hand_out import HandOut
 from explorer.session.lesson_player import LessonPlayer
@@ -115,3 +115,12 @@ def test_a_lesson_is_about_the_setup_in_which_it_was_last_written(opened, lesson
 
 def test_a_copy_lacks_what_the_teacher_was_looking_at(challenge):
     assert student_copy(challenge.but(study={"example": "1 2 3"})).study is None
+
+
+def test_saving_the_solved_challenge_does_not_lose_the_start_to_hand_out(
+    opened, challenge, tmp_path
+):
+    session = opened(challenge)
+    session.edit(partial(edits.apply, values=SOLVING))
+    saving.save(session, tmp_path / "mine.toml")
+    assert hand_out(session, tmp_path / "copy.toml")[1].models == challenge.models

@@ -306,8 +306,10 @@ def test_rows_that_are_alike_count_once_and_only_a_large_uncertainty_is_written(
     thrice = [(respelt(text), label) for text, label in rows for respelt in RESPELLINGS[2:]]
     specs = [task("table", contents=table(x)) for x in (rows, thrice)]
     assert [len(held_out(spec)) for spec in specs] == [20, 60]
-    assert {trust.plus_or_minus(trust.uncertainty(0.5, spec)) for spec in specs} == {" ±20"}
-    assert trust.plus_or_minus(trust.uncertainty(0.99, task("majority"))) == ""
+    assert {trust.unsure_of(0.5, spec) for spec in specs} == {" ±20"}
+    assert trust.unsure_of(1, specs[0]) == " (84–100)"
+    assert trust.unsure_of(0.99, task("majority")) == ""
+    assert "300 rows are like another" in " ".join(task_of(specs[1]).notes)
 
 
 def test_even_three_sentences_in_many_spellings_are_not_split_between_the_sides():

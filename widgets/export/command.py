@@ -12,6 +12,7 @@ from explorer.analysis.history import History
 from explorer.analysis.plan import with_models_at_hand
 from explorer.commands.choice import choose
 from explorer.commands.destination import DATA_SUFFIXES, spare_unless_sealed, writable
+from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
 from explorer.files.disk import write_atomically
@@ -105,6 +106,7 @@ def draw(
         for runs in models
         for seed, ending in runs.endings
     ]
+    warn_of_flaws(experiment, sys.stderr)
     print_lines([*endings, f"Saved {to}"], sys.stderr)
     return int(bool(endings))
 

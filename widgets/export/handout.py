@@ -9,7 +9,8 @@ import jinja2
 from markupsafe import Markup
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
-from explorer.analysis.trust import plus_or_minus
+from explorer.analysis.task_report import flaws, has_recorded_flaw
+from explorer.analysis.trust import flaw_of
 from explorer.lessons import glossary
 from explorer.lessons.glossary import Use
 from explorer.session.model_runs import ModelRuns
@@ -105,8 +106,10 @@ def _result(runs: ModelRuns, race_name: str) -> dict[str, str]:
     values = runs.values("accuracy")
     spread = f"{percent(min(values))} to {percent(max(values))}" if len(values) > 1 else ""
     remarks = [f"Seed {seed} {end.status} at step {end.step}." for seed, end in runs.endings]
-    if unsure := plus_or_minus(runs.uncertainty("accuracy")):
-        remarks.insert(0, f"Uncertain by{unsure} points.")
+    if unsure := runs.unsure("accuracy"):
+        remarks.insert(0, f"Uncertain:{unsure}.")
+    if flaw := flaw_of(runs.entrant.runs[0]):
+        remarks.insert(0, flaw)
     return {
         "race": runs.entrant.variant or race_name,
         "model": runs.model.name,
@@ -158,6 +161,7 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
     return template.render(
         experiment=session.experiment,
         lesson=player.lesson,
+        flaws=flaws(session.experiment) if has_recorded_flaw(session.experiment) else [],
         slides=slides,
         runs=_runs,
         plain=glossary.plain,

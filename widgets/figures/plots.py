@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.curves import Curve, curve_of
 from explorer.analysis.measures import measure
 from explorer.analysis.task_report import scored_on
-from explorer.analysis.trust import plus_or_minus, uncertainty
+from explorer.analysis.trust import unsure_of
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns, Track
 from explorer.spec import size
@@ -79,8 +79,8 @@ def _rests_on(frame: Frame, name: str) -> str:
     spec = frame.task.spec
     if not isinstance(spec, FromFile) or name != "accuracy":
         return ""
-    at_most = plus_or_minus(uncertainty(0.5, spec))
-    return f"{scored_on(spec)}, up to{at_most}" if at_most else f"on {scored_on(spec)}"
+    unsure = unsure_of(0.5, spec)
+    return f"{scored_on(spec)}, about{unsure}" if unsure else f"on {scored_on(spec)}"
 
 
 def _shown(frame: Frame, runs: ModelRuns, name: str, x_axis: str) -> Curve:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from explorer.analysis.task_report import has_recorded_flaw
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings, Verdict
 from explorer.lessons.prediction import mark
@@ -20,6 +21,7 @@ from widgets.screens.task_panes import example_table
 from widgets.screens.tokens import draw_tokens
 
 BASIS = {"theorem": "Theorem", "observed": "Observed at this size and budget"}
+_FLAWED = "These scores may mislead: the recording's split is flawed. Retrain it."
 _CHANGED = "The set-up has been changed, so the words may not fit."
 
 
@@ -54,7 +56,7 @@ def _in_scene(player: LessonPlayer, statement: Statement) -> Statement:
 
 def _caution(player: LessonPlayer) -> str:
     if not player.changed:
-        return ""
+        return _FLAWED if has_recorded_flaw(player.session.experiment) else ""
     return f"{_CHANGED} R restores it." if player.restoring_would_fit else _CHANGED
 
 

@@ -20,7 +20,6 @@ from explorer.analysis.measures import (
 )
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import Beyond, InputGradient
-from explorer.analysis.trust import plus_or_minus
 from explorer.lessons.claims import PENDING, Findings, is_tested_by_median
 from explorer.lessons.figures import FORMULAS
 from explorer.lessons.readings import Reading, in_words
@@ -257,7 +256,7 @@ def _column(title: str, frame: Frame, models: list[ModelRuns], name: str) -> Bar
     for runs, value in zip(models, values, strict=True):
         tested = dict(runs.entrant.runs[0].tests).get(name.partition(":")[2])
         if value is not None:
-            words = format_value(value, share=share) + plus_or_minus(runs.uncertainty(name))
+            words = format_value(value, share=share) + runs.unsure(name)
             found.append((abs(value) / most, words))
         elif tested and cannot_test(runs.model, runs.entrant.task, tested):
             found.append((0.0, "cannot run"))

@@ -183,7 +183,10 @@ class Files(QObject):
             self.save_as()
 
     def save_as(self) -> None:
-        if path := ask_to_save(self.window, "Save", self.suggestion, _KINDS):
+        """A recording is first offered as a recording, so that its runs come along."""
+        file = self.session.document.state.file
+        kinds = dict(reversed(_KINDS.items())) if file and is_recording(file) else _KINDS
+        if path := ask_to_save(self.window, "Save", self.suggestion, kinds):
             self.save_to(path)
 
     def save_recording(self) -> None:
@@ -235,7 +238,8 @@ class Files(QObject):
 
     def save_answer(self) -> None:
         """A shipped challenge's notes give its solution, and are no part of a student's work."""
-        if path := ask_to_save(self.window, "Save my answer", self.suggestion, _KINDS):
+        stem = str(self.suggestion).removesuffix("-students").removesuffix("-answer") + "-answer"
+        if path := ask_to_save(self.window, "Save my answer", Path(stem), _KINDS):
             state = self.session.document.state
             shipped, lesson = state.original.lesson, state.draft.lesson
             if state.is_preset and shipped and lesson and lesson.notes == shipped.notes:

@@ -13,7 +13,7 @@ from explorer.tasks.texts.tidying import book_within, lines_of, tidied
 from explorer.tasks.texts.vocabulary import Tokens, Vocabulary, learn_vocabulary
 
 _NOTICEABLE = 0.01  # of running text
-_LICENCE = "Its held-out part is the end of the file, where Project Gutenberg's licence stands."
+_LICENCE = "What is held out is the end of the file, where Project Gutenberg's licence stands."
 
 
 def prepared_text(spec: TextSpec) -> PreparedText:
@@ -75,7 +75,7 @@ def _prepared(
         )
         if leaked.any():
             count = f"{leaked.sum():,} of the {len(leaked):,}"
-            flaw = f"Training has {count} held-out lines, or nearly so."
+            flaw = f"To a model, {count} held-out lines are training lines too."
     else:
         length = min(spec.length, len(training), len(held_out))
         blocks = np.array([[0, len(held_out)]], dtype=np.int64)

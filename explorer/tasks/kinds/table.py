@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from explorer.spec import limits
@@ -15,7 +16,7 @@ from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, characters, cu
 from explorer.tasks.listed import Listed
 from explorer.tasks.notes import counted
 from explorer.tasks.recipes import by_recipe
-from explorer.tasks.rows import PreparedRows, as_test, split
+from explorer.tasks.rows import Listing, PreparedRows, as_test, split
 from explorer.tasks.tables.cells import likeliest_separator, records
 from explorer.tasks.tables.columns import Columns, find_columns
 from explorer.tasks.tables.examples import Examples, tidy
@@ -26,6 +27,7 @@ from explorer.tasks.task import OTHER_FORM, Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
 Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
+_MANY_ALIKE = 0.05  # of the rows. Nearly every real table has a few.
 
 
 class TableSpec(FromFile):
@@ -114,8 +116,20 @@ def _prepare(spec: TableSpec) -> PreparedRows:
         numbered.listing,
         cuts=(examples.cuts.tokens, examples.cuts.target_tokens),
         next_token=examples.cuts.targets == "per_position" and is_moved_by_one(examples.rows),
-        notes=[*warnings(examples), *examples.notes, *numbered.notes],
+        notes=[*warnings(examples), *examples.notes, *numbered.notes, *_on_alike(numbered.listing)],
     )
+
+
+def _on_alike(listing: Listing) -> list[str]:
+    sizes = np.bincount(listing.groups)
+    if (alike := int(sizes[sizes > 1].sum())) < _MANY_ALIKE * len(listing.inputs):
+        return []
+    return [
+        (
+            f"{alike:,} rows are like another, with other capitals, spacing or punctuation. Such "
+            "rows stay on one side of the split, and count once towards a score's certainty."
+        )
+    ]
 
 
 def _as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
@@ -186,8 +200,8 @@ class Table(Listed[TableSpec]):
             f"{'row' if self.pooled else 'position'}"
         )
         return (
-            f"{len(self.lengths):,} examples of {lengths} {unit} "
-            f"({len({*self.fields[0]} - {UNKNOWN}):,} different), with {targets}."
+            f"{len(self.lengths):,} examples of {lengths} {unit}, from a vocabulary of "
+            f"{len({*self.fields[0]} - {UNKNOWN}):,}, with {targets}."
         )
 
     @cached_property

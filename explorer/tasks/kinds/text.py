@@ -13,7 +13,7 @@ from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import TABLE_SUFFIXES, FromFile, TaskSpec
-from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters
+from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, visible
 from explorer.tasks.language import Language, Stretches
 from explorer.tasks.notes import counted, quoted
 from explorer.tasks.recipes import by_recipe
@@ -268,7 +268,8 @@ class Text(Language[TextSpec]):
                 f"The text is short, so the held-out windows have at most {longest:,} tokens."
             )
         if share := float((self.held_out == self.vocabulary.unknown).mean()):
-            strangers = quoted(chain(*map(self.vocabulary.strangers, self.prepared.held_out_parts)))
+            found = chain(*map(self.vocabulary.strangers, self.prepared.held_out_parts))
+            strangers = quoted(map(visible, found))
             notes.append(
                 f"{max(share, 0.001):.1%} of the held-out tokens are rare or new ({strangers}), "
                 f"and are read as {UNKNOWN}."

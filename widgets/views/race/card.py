@@ -162,16 +162,14 @@ class Card(Box):
         value, model = runs.value(name), runs.model
         score = percent(None) if value is None else lead + words(value)
         score = runs.endings[0][1].status if runs.stopped else score
-        unsure = "" if standing else trust.plus_or_minus(runs.uncertainty(name)).strip()
-        widest = trust.plus_or_minus(
-            None if frame.text else trust.uncertainty(0.5, frame.task.spec)
-        )
-        self.heading.widest_unsure = widest.strip()
+        unsure = "" if standing else runs.unsure(name).strip()
+        possible = () if frame.text else (trust.unsure_of(x, frame.task.spec) for x in (0.5, 1))
+        self.heading.widest_unsure = max(possible, key=len, default="").strip()
         self.heading.show_content(model.name, model.colour, standing or score, unsure, *details)
         values = ", ".join(map(words, runs.values(name)))
         measured = f"Held-out {name} of each seed, on {scored_on(frame.task.spec)}: {values}"
         if unsure:
-            measured += f"\n{unsure}: on so few rows, the true score may be this many points off."
+            measured += f"\n{unsure}: where the true score may lie, since it rests on few rows."
         explain(self.heading, f"{model.name}\n{measured}\n{mixing}")
 
     def _make_causal(self) -> None:

@@ -44,7 +44,7 @@ class CardHeading(QWidget):
         longest = max(span(each, 12) for each in (name, *self.names))
         room = span(max("99.9%", score, key=len), 18)
         if self.widest_unsure:
-            room = max(room, span("99%", 18) + span(self.widest_unsure, 12, bold=False))
+            room = max(room, span("100%", 18) + span(self.widest_unsure, 12, bold=False))
         beside = longest + room <= first.width()
         shared, score_size = (first, 18) if beside else (second, 16)
         with QPainter(self) as painter:

@@ -4,13 +4,15 @@ An experiment of format 1 is prepared as any other is. A recording of format 1 h
 so the data that its weights were trained on is prepared once more here, by the rules of that time.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 
-from explorer.files.data_files import task_settings, with_task_settings
+from explorer.files.data_files import Settings, task_settings, with_task_settings
 from explorer.files.format_1 import tables, texts
 from explorer.files.format_1.plain_tables import plain_examples
 from explorer.files.recorded_data import races, with_recorded_data
 from explorer.spec.experiment import FORMAT, Experiment, task_with
+from explorer.spec.model import Model
 from explorer.spec.prepared import Prepared, RecordedData, Source
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
@@ -27,24 +29,28 @@ from explorer.tasks.texts.prepared import PreparedText
 def current_experiment(experiment: Experiment) -> Experiment:
     """It needs its tables' contents. One that states no format may be of format 1."""
     current = experiment.but(format=FORMAT)
-    if all(model.decoder for model in experiment.models):
-        return current
     settings = task_settings(current)
     variants = range(len(settings) - len(current.variants), len(settings))
     for place in (0, *variants):
         with suppress(BadInputError):  # it is reported when the experiment is checked
-            task = task_with(with_task_settings(current, settings).task, settings[place])
-            if isinstance(task, TableSpec) and (targets := _targets_to_keep(task)):
-                settings[place] = settings[place] | {"targets": targets}
+            if isinstance(task := task_with(current.task, settings[place]), TableSpec):
+                needed = _so_that_models_fit(task, current.models)
+                if place and settings[0].get("targets", task.targets) != task.targets:
+                    needed.setdefault("targets", task.targets)  # or it would inherit the task's
+                settings[place] = settings[place] | needed
     return with_task_settings(current, settings)
 
 
-def _targets_to_keep(spec: TableSpec) -> str:
-    """A plain table's targets were never sequences, so its models need not have had a decoder."""
-    if spec.targets != "auto" or read_table(spec)[0].cuts.targets != "sequence":
-        return ""
-    examples = plain_examples(spec)
-    return examples.cuts.targets if examples else ""
+def _so_that_models_fit(spec: TableSpec, models: Sequence[Model]) -> Settings:
+    """A plain table had no sequences, which need a decoder, and no `<?>`, which forbids tying."""
+    if not (plain := plain_examples(spec)):
+        return {}
+    needed: Settings = {}
+    if read_table(spec)[0].cuts.targets == "sequence" and not all(x.decoder for x in models):
+        needed["targets"] = plain.cuts.targets
+    if any(model.tied for model in models):
+        needed["shared_tokens"] = True
+    return needed
 
 
 def current_recording(written: Experiment, *, has_runs: bool) -> Experiment:

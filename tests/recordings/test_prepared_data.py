@@ -26,6 +26,7 @@ from explorer.tasks.data import held_out
 from explorer.tasks.kinds import table, text
 from explorer.tasks.registry import task_of
 from explorer.training.run import Run, train_run
+from tests.strategies import WORDS
 
 HERE = Path(__file__).parent
 # What release 6e19294 measured when it trained each of these on, by variant.
@@ -108,6 +109,15 @@ def test_an_experiment_of_format_1_gets_the_repaired_split_and_its_models_still_
     text = 'format = 1\ntask = { kind = "table", file = "plurals.csv" }\n' + MODELS
     (tmp_path / "old.toml").write_text(text)
     assert load_experiment(tmp_path / "old.toml").task.targets == "per_row"
+
+
+def test_an_experiment_of_format_1_keeps_its_tied_embeddings_on_a_plain_table(tmp_path):
+    (tmp_path / "words.csv").write_text(WORDS)
+    text = 'format = 1\ntask = { kind = "table", file = "words.csv" }\n'
+    (tmp_path / "old.toml").write_text(text + "models = [{ tied = true, layers = [] }]")
+    experiment = load_experiment(tmp_path / "old.toml")
+    assert experiment.models[0].tied
+    assert train_run(entrants(experiment)[0].runs[0], 2).measurements[2]
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def test_a_recording_whose_split_leaks_says_so_and_retrains_at_a_click(launch, t
     warning, recorded = app.window.main_area.heading.split, app.frame.models[0].history
     assert warning.isVisible()
     assert "scored rows too, with other capitals" in warning.text.text()
-    assert "±" in app.view.cards[0].heading.accessibleName()
+    assert "30% (0–63)" in app.view.cards[0].heading.accessibleName()
     app.click("Retrain on a sound split")
     app.wait(lambda: app.frame.step == 5 and app.frame.models[0].history is not recorded)
     assert warning.isHidden()

@@ -74,6 +74,7 @@ class TableSpec(FromFile):
     target: Column = Field("", max_length=200)
     header: bool | None = None
     separator: str = Field("", max_length=20)
+    shared_tokens: bool = False  # whether inputs and targets have one vocabulary, as tying needs
 
     def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedRows | None:
         if tested is None:
@@ -109,7 +110,7 @@ def _prepared(spec: TableSpec) -> PreparedRows:
 @by_recipe(8)
 def _prepare(spec: TableSpec) -> PreparedRows:
     examples = read_table(spec)[0]
-    numbered = number(examples, spec.vocabulary)
+    numbered = number(examples, spec.vocabulary, shared=spec.shared_tokens)
     if len(numbered.listing.inputs) < 2:
         raise BadInputError(" ".join(["too few different inputs are left.", *numbered.notes]))
     return split(

@@ -20,8 +20,8 @@ class Numbered:
     notes: list[str]
 
 
-def number(examples: Examples, most: int) -> Numbered:
-    """With at most `most` tokens."""
+def number(examples: Examples, most: int, *, shared: bool = False) -> Numbered:
+    """With at most `most` tokens. If they are `shared`, they are the classes too."""
     inputs = Counter(name for row in examples.rows for name in row.input)
     targets = Counter(name for row in examples.rows for name in row.target)
     if examples.cuts.targets == "per_row" and len(targets) > limits.VOCABULARY:
@@ -29,6 +29,9 @@ def number(examples: Examples, most: int) -> Numbered:
             f"the table has {len(targets):,} different labels; the limit is "
             f'{limits.VOCABULARY:,}. Use targets = "sequence", or another column.'
         )
+    if shared and examples.cuts.targets != "sequence":  # whose end is no input's token
+        both = (*_commonest(inputs + targets, most - 1), UNKNOWN)
+        return numbered_as(examples, both, both)
     tokens = (*_commonest(inputs, most - 1), UNKNOWN)
     classes = _commonest(targets, limits.VOCABULARY - 2 * (examples.cuts.targets != "per_row"))
     classes += [UNKNOWN] * (len(classes) < len(targets))

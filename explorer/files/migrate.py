@@ -10,11 +10,12 @@ from contextlib import suppress
 from explorer.files.data_files import Settings, task_settings, with_task_settings
 from explorer.files.format_1 import tables, texts
 from explorer.files.format_1.plain_tables import plain_examples
-from explorer.files.recorded_data import races, with_recorded_data
+from explorer.files.recorded_data import with_recorded_data
 from explorer.spec.experiment import FORMAT, Experiment, task_with
 from explorer.spec.model import Model
 from explorer.spec.prepared import Prepared, RecordedData, Source
 from explorer.spec.problems import BadInputError
+from explorer.spec.run import races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.own import OwnTask

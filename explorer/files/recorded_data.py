@@ -1,44 +1,21 @@
 """The prepared data that a recording holds, and putting it into the recording's experiment."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pydantic_core
 import safetensors.numpy
 
 from explorer.files.data_files import task_settings, with_task_settings
-from explorer.spec.experiment import Experiment, task_with
-from explorer.spec.prepared import Prepared, RecordedData, Source
-from explorer.spec.run import tested_task
-from explorer.spec.task import TaskSpec
+from explorer.spec.experiment import Experiment
+from explorer.spec.prepared import Prepared, RecordedData
+from explorer.spec.run import Race, races
 from explorer.tasks.kinds.own import OwnTaskSpec
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.rows import PreparedRows
 from explorer.tasks.scoring import Sampled
 from explorer.tasks.texts.prepared import PreparedText
-
-
-@dataclass(frozen=True)
-class Race:
-    variant: str  # empty for the main race
-    task: TaskSpec
-    tests: dict[str, TaskSpec]
-
-    def source(self, test: str) -> Source:
-        """Of a test set, or without a name of the task itself."""
-        return self.task.data_recipe(), self.tests[test].data_recipe() if test else None
-
-
-def races(experiment: Experiment) -> list[Race]:
-    main = experiment.task
-    tasks = [("", main), *((x.name, task_with(main, x.task)) for x in experiment.variants)]
-    found = []
-    for variant, task in tasks:
-        tests = experiment.tests if task.kind == main.kind else ()
-        found.append(Race(variant, task, {x.name: tested_task(task, x.task) for x in tests}))
-    return found
 
 
 def prepared_data(experiment: Experiment) -> Iterator[tuple[str, str, Prepared]]:

@@ -35,7 +35,7 @@ from explorer.files.data_files import (
 from explorer.files.disk import read_bytes, spare, write_atomically
 from explorer.files.experiments import naming, parse_experiment, to_data
 from explorer.files.portable import portable, without_folders
-from explorer.files.recorded_data import packed, prepared_data, races, unpacked, with_recorded_data
+from explorer.files.recorded_data import packed, prepared_data, unpacked, with_recorded_data
 from explorer.files.recorded_kinds import RecordedKind, as_recorded, recorded_kinds
 from explorer.files.recorded_runs import (
     RunName,
@@ -53,7 +53,7 @@ from explorer.files.recorded_runs import (
 from explorer.spec.experiment import Experiment
 from explorer.spec.prepared import Prepared, RecordedData, Source
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import entrants
+from explorer.spec.run import entrants, races
 
 FORMAT = 2
 SUFFIX = ".attx"

@@ -5,9 +5,9 @@ import io
 from collections import defaultdict
 
 from explorer.files.data_files import Settings, task_settings, with_task_settings
-from explorer.files.recorded_data import races
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import plain_word
+from explorer.spec.run import races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of
 

@@ -13,6 +13,7 @@ from cachetools import LRUCache, cached
 
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.model import Model
+from explorer.spec.prepared import Source
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.spec.training import Intervention, Training
@@ -142,6 +143,35 @@ class Entrant:
         return self.steps if step is None else min(step, self.steps)
 
 
+@dataclass(frozen=True)
+class Race:
+    """The main race or a variant, with its overrides applied."""
+
+    variant: str  # empty for the main race
+    task: TaskSpec
+    training: Training
+    tests: dict[str, TaskSpec]
+
+    def source(self, test: str) -> Source:
+        """Of a test set's data, or without a name of the task's own."""
+        return self.task.data_recipe(), self.tests[test].data_recipe() if test else None
+
+
+def races(experiment: Experiment) -> list[Race]:
+    main = experiment.task
+
+    def race(variant: str, task: TaskSpec, training: Training) -> Race:
+        # Test sets change the main task's settings, which mean nothing to another kind of task.
+        tests = experiment.tests if task.kind == main.kind and not task.own_model else ()
+        return Race(variant, task, training, {x.name: tested_task(task, x.task) for x in tests})
+
+    variants = (
+        race(x.name, task_with(main, x.task), training_with(experiment.training, x.training))
+        for x in experiment.variants
+    )
+    return [race("", main, experiment.training), *variants]
+
+
 def entrants(experiment: Experiment) -> list[Entrant]:
     """Every model in the main race, then in each variant. A model's own training settings win."""
     return list(_with_entrants(experiment)[1])
@@ -161,25 +191,16 @@ def trained_entrants(experiment: Experiment) -> list[Entrant]:
 @cached(LRUCache(4), key=id, lock=Lock())
 def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
     """Experiments have no hash. The entry holds this one, so that its id cannot pass to another."""
-    races: list[tuple[str, TaskSpec, Training]] = [("", experiment.task, experiment.training)]
-    races += [
-        (v.name, task_with(experiment.task, v.task), training_with(experiment.training, v.training))
-        for v in experiment.variants
-    ]
     found = []
-    for variant, task, shared in races:
-        if own := task.own_model:
-            found.append(Entrant(own, variant, (RunSpec(task, own, _UNTRAINED, 0),)))
+    for race in races(experiment):
+        if own := race.task.own_model:
+            found.append(Entrant(own, race.variant, (RunSpec(race.task, own, _UNTRAINED, 0),)))
             continue
-        # Test sets change the main task's settings, which mean nothing to another kind of task.
-        test_sets = experiment.tests if task.kind == experiment.task.kind else ()
-        tests = tuple((test.name, tested_task(task, test.task)) for test in test_sets)
         for model in experiment.models:
-            training = training_with(shared, model.training)
+            training = training_with(race.training, model.training)
             seeds = range(training.seed, training.seed + training.seeds)
-            first = RunSpec(task, model, training, training.seed, tests)
-            runs = tuple(map(first.with_seed, seeds))
-            found.append(Entrant(model, variant, runs))
+            first = RunSpec(race.task, model, training, training.seed, tuple(race.tests.items()))
+            found.append(Entrant(model, race.variant, tuple(map(first.with_seed, seeds))))
     return experiment, found
 
 

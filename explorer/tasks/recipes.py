@@ -1,11 +1,13 @@
-"""Preparing data once for all the tasks that differ only in how they train on it."""
+"""Preparing data only once, although many tasks, frames and stops ask for it."""
 
 from collections.abc import Callable
+from functools import lru_cache, wraps
 from threading import Lock
 from typing import TypeVar
 
 from cachetools import LRUCache, cached
 
+from explorer.spec.problems import CannotTestError
 from explorer.spec.task import TaskSpec
 
 Spec = TypeVar("Spec", bound=TaskSpec)
@@ -13,5 +15,24 @@ Result = TypeVar("Result")
 
 
 def by_recipe(size: int) -> Callable[[Callable[[Spec], Result]], Callable[[Spec], Result]]:
-    """Keeps a function's last so many results."""
+    """Keeps so many results, each for all the tasks that differ only in how they train on it."""
     return cached(LRUCache(size), key=lambda spec: spec.data_recipe(), lock=Lock())
+
+
+def once_for_each_test(prepare: Callable[[Spec, Spec], Result]) -> Callable[[Spec, Spec], Result]:
+    """Keeps a refusal too, which can take as long to reach as a result."""
+
+    @lru_cache(maxsize=16)
+    def result_or_reason(spec: Spec, tested: Spec) -> Result | str:
+        try:
+            return prepare(spec, tested)
+        except CannotTestError as error:
+            return str(error)
+
+    @wraps(prepare)
+    def prepared(spec: Spec, tested: Spec) -> Result:
+        if isinstance(found := result_or_reason(spec, tested), str):
+            raise CannotTestError(found)
+        return found
+
+    return prepared

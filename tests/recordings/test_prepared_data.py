@@ -15,13 +15,13 @@ from explorer.analysis.history import Ending, History
 from explorer.files import recording
 from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
 from explorer.files.portable import portable
-from explorer.files.recorded_data import races, with_recorded_data
+from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import check_savable, load_recording, save_recording
 from explorer.session.document import Document, State
 from explorer.session.drafts import Drafts
 from explorer.spec import edits
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import entrants
+from explorer.spec.run import entrants, races
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds import table, text
 from explorer.tasks.registry import task_of

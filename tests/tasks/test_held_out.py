@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from explorer.analysis import trust
 from explorer.analysis.cadence import stride_of
+from explorer.analysis.plan import cannot_test
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 from explorer.spec.run import tested_task as changed_for_testing
@@ -317,3 +318,11 @@ def test_even_three_sentences_in_many_spellings_are_not_split_between_the_sides(
     rows = [(text + "!" * n, text[0]) for text in sentences for n in range(20)]
     spec = task("table", contents=table(rows), tokens="words", targets="per_row")
     assert set(held_out(spec).targets[:, 0]).isdisjoint(training_rows(spec).targets[:, 0])
+
+
+def test_a_refused_test_text_is_not_searched_again_each_time_that_a_card_asks(monkeypatch):
+    spec = task("text", contents=noise(random.Random(1), 2000), by="stream")
+    copy = spec.but(contents=f"Chapter 1. {task_of(spec).training_text[:900]}")
+    reason = cannot_test(model("mlp"), spec, copy)
+    monkeypatch.setattr("explorer.tasks.kinds.text.running_test", None)
+    assert "training has seen" in reason == cannot_test(model("mlp"), spec, copy)

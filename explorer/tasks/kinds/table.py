@@ -2,7 +2,7 @@
 
 import unicodedata
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -15,7 +15,7 @@ from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, characters, cut_cell
 from explorer.tasks.listed import Listed
 from explorer.tasks.notes import counted
-from explorer.tasks.recipes import by_recipe
+from explorer.tasks.recipes import by_recipe, once_for_each_test
 from explorer.tasks.rows import Listing, PreparedRows, as_test, split
 from explorer.tasks.tables.cells import likeliest_separator, records
 from explorer.tasks.tables.columns import Columns, find_columns
@@ -139,7 +139,7 @@ def _as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
     return spec.but(**{name: cut for name, cut in cuts.items() if getattr(spec, name) == "auto"})
 
 
-@lru_cache(maxsize=16)
+@once_for_each_test
 def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedRows):
         return recorded

@@ -16,7 +16,7 @@ from explorer.spec.task import TABLE_SUFFIXES, FromFile, TaskSpec
 from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, visible
 from explorer.tasks.language import Language, Stretches
 from explorer.tasks.notes import counted, quoted
-from explorer.tasks.recipes import by_recipe
+from explorer.tasks.recipes import by_recipe, once_for_each_test
 from explorer.tasks.task import PAD, UNSCORED, Ints, Random, Task
 from explorer.tasks.texts.corpora import corpus
 from explorer.tasks.texts.lines import lines_test, prepare_lines
@@ -113,7 +113,7 @@ def _prepare(spec: TextSpec) -> PreparedText:
     return prepared.model_copy(update={"notes": (_ONLY_THE_BOOK, *prepared.notes)})
 
 
-@lru_cache(maxsize=16)
+@once_for_each_test
 def _prepared_test(spec: TextSpec, tested: TextSpec) -> PreparedText:
     """Of the task's own text, the held-out part; of any other, all that training lacks."""
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedText):

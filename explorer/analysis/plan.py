@@ -9,7 +9,7 @@ from explorer.spec import fit, limits, size
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, CannotTestError, Problem
-from explorer.spec.run import entrants, tested_task
+from explorer.spec.run import RunSpec, entrants, tested_task
 from explorer.spec.task import Sized, TaskSpec
 from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.kinds.pretrained import PretrainedSpec, absence_of
@@ -79,6 +79,15 @@ def cannot_test(model: Model, trained: TaskSpec, tested: TaskSpec) -> str:
         return str(error)
     shape = tested_task_of(trained, tested).shape
     return cannot_take(model, trained, shape.length, shape.answers)
+
+
+def lengths_tested(run: RunSpec) -> dict[str, int]:
+    """Each test set's longest input as the run meets it, by name. One that is refused has none."""
+    found = {}
+    for name, tested in run.tests:
+        with suppress(CannotTestError):
+            found[name] = tested_task_of(run.task, tested).shape.length
+    return found
 
 
 def cannot_take(model: Model, trained: TaskSpec, length: int, answers: int) -> str:

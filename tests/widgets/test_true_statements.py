@@ -1,9 +1,12 @@
 """What the views say of plug-ins, tables and medians is what is known of them."""
 
+import json
+
 from explorer.files.plugins import plugin_folder
 from explorer.lessons.claims import assess
 from explorer.session.compound_edits import add_test_set
 from tests.plugins import sources
+from tests.strategies import LINES
 from tests.widgets.lesson_walk import walk
 
 OWN = """
@@ -68,3 +71,16 @@ def test_a_slide_draws_the_median_where_its_claim_tests_that(launch):
     texts = [text.text for text in app.screen.drawing.texts]
     assert texts.count("91%") == 2
     assert not any("67%" in text for text in texts)
+
+
+def test_beyond_training_shows_a_test_text_that_could_not_be_trained_on_by_itself(launch):
+    """It is a single line, so nothing could be held out of it."""
+    app = launch(
+        f'task = {{ kind = "text", contents = {json.dumps(LINES)} }}\n'
+        'tests = [{ name = "Long", task = { contents = "abcabcabc" } }]\n'
+        "training = { steps = 5, seeds = 1 }\n"
+        'models = [{ width = 8, layers = [{ kind = "gru" }] }]'
+    )
+    app.show("beyond")
+    app.settle()
+    assert app.view.by_length.plot.series[0].curve.x.tolist() == [5, 10]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from explorer.analysis.plan import cannot_test, other_sizes
+from explorer.analysis.plan import cannot_test, lengths_tested, other_sizes
 from explorer.analysis.questions import Beyond, Generalisation, Mistake, example_of
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
-from explorer.tasks.data import held_out
+from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.registry import task_of
 from explorer.training.loaded_model import BatchResult, LoadedModel
 from explorer.training.progress import counted
@@ -21,7 +21,7 @@ def beyond(loaded: LoadedModel, question: Beyond) -> Generalisation:
     own = longest = loaded.evaluate(held_out(spec.task))
     by_length, cannot_run = {}, None
     for tested in counted(other_sizes(spec.task) or _longer_tests(spec), "length"):
-        length = task_of(tested).shape.length
+        length = tested_task_of(spec.task, tested).shape.length
         if reason := cannot_test(spec.model, spec.task, tested):
             if length > loaded.task.shape.length:
                 cannot_run = length, reason
@@ -38,7 +38,8 @@ def beyond(loaded: LoadedModel, question: Beyond) -> Generalisation:
 
 def _longer_tests(spec: RunSpec) -> list[TaskSpec]:
     """They stand in for other sizes where the app cannot resize the task, as with a table."""
-    by_length = {task_of(tested).shape.length: tested for _, tested in reversed(spec.tests)}
+    tests = dict(spec.tests)
+    by_length = {length: tests[name] for name, length in reversed(lengths_tested(spec).items())}
     trained = task_of(spec.task).shape.length
     return [by_length[length] for length in sorted(by_length) if length > trained]
 

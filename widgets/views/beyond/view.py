@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from explorer.analysis.measures import TEST
+from explorer.analysis.plan import lengths_tested
 from explorer.analysis.questions import Beyond
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
@@ -26,8 +27,8 @@ _PASSES = 400
 def _by_test_set(runs: ModelRuns) -> dict[int, float]:
     """Accuracy by each set's longest input, for a task that the app cannot resize by itself."""
     sets = {task_of(runs.entrant.task).shape.length: "accuracy"}
-    for name, tested in runs.entrant.runs[0].tests:
-        sets.setdefault(task_of(tested).shape.length, TEST + name)
+    for name, length in lengths_tested(runs.entrant.runs[0]).items():
+        sets.setdefault(length, TEST + name)
     scores = {length: runs.value(name) for length, name in sorted(sets.items())}
     return {n: score for n, score in scores.items() if score is not None and len(sets) > 1}
 
@@ -101,8 +102,8 @@ class BeyondView(View):
         spec, longest = frame.task.spec, frame.task.shape.length
         shortest = int((held_out(spec).tokens[:, :, 0] != PAD).sum(axis=1).min())
         note = frame.placeholder(frame.selected, Beyond()) if frame.selected else ""
-        tests = frame.models[0].entrant.runs[0].tests if frame.models else ()
-        resized = spec.size_field or any(task_of(x).shape.length != longest for _, x in tests)
+        tested = lengths_tested(frame.models[0].entrant.runs[0]) if frame.models else {}
+        resized = spec.size_field or any(length != longest for length in tested.values())
         sizes = (longest // 2, 4 * longest) if resized else None
         self.by_length.show_plot(
             Plot(

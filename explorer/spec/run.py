@@ -159,17 +159,18 @@ class Race:
 
 def races(experiment: Experiment) -> list[Race]:
     main = experiment.task
-
-    def race(variant: str, task: TaskSpec, training: Training) -> Race:
-        # Test sets change the main task's settings, which mean nothing to another kind of task.
-        tests = experiment.tests if task.kind == main.kind and not task.own_model else ()
-        return Race(variant, task, training, {x.name: tested_task(task, x.task) for x in tests})
-
-    variants = (
-        race(x.name, task_with(main, x.task), training_with(experiment.training, x.training))
+    settings: list[tuple[str, TaskSpec, Training]] = [("", main, experiment.training)]
+    settings += [
+        (x.name, task_with(main, x.task), training_with(experiment.training, x.training))
         for x in experiment.variants
-    )
-    return [race("", main, experiment.training), *variants]
+    ]
+    found = []
+    for variant, task, training in settings:
+        # Test sets change the main task's settings, which mean nothing to another kind of task.
+        test_sets = experiment.tests if task.kind == main.kind and not task.own_model else ()
+        tests = {test.name: tested_task(task, test.task) for test in test_sets}
+        found.append(Race(variant, task, training, tests))
+    return found
 
 
 def entrants(experiment: Experiment) -> list[Entrant]:

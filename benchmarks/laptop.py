@@ -187,7 +187,7 @@ def _import(window: Window, path: Path, tokens: str) -> dict[str, float]:
     session.pause()
     found = {"opening": longest_block(partial(window.files.open, path), 1, reading)}
     found["choosing"] = longest_block(
-        partial(session.importer.choose, "tokens", tokens), 1, reading
+        partial(session.importer.choose, {"tokens": tokens}), 1, reading
     )
     assert window.files.sheet
     found["starting"] = longest_block(window.files.sheet.start.click, 15)

@@ -21,10 +21,13 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 
 LIMITS = {
     "EXPERIMENT_BYTES": "Bytes in an experiment's file",
-    "TABLE_BYTES": "Bytes in a table's file",
+    "TABLE_BYTES": "Bytes in a table's file or sheet, once it is unpacked",
+    "WORKBOOK_BYTES": "Bytes in a whole workbook, once it is unpacked",
+    "TABLE_CELLS": "Cells in a workbook or a JSON file, with the empty ones",
+    "JOINED_COLUMNS": "Columns that are joined as the input",
     "TABLE_ROWS": "Rows of a table that are used",
     "TABLE_TOKENS": "A table's rows × its longest input",
-    "TEXT_BYTES": "Bytes in a text's file",
+    "TEXT_BYTES": "Bytes in a text's file, once it is unpacked",
     "PRETRAINED_PARAMETERS": "Parameters of a pretrained model",
     "PRETRAINED_WIDTH": "Its width",
     "PRETRAINED_BLOCKS": "Its blocks",

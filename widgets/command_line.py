@@ -108,6 +108,15 @@ def list_all(plugin: Plugins = None) -> int:
 @app.command()
 def train(
     source: Source,
+    inputs: Annotated[
+        list[str] | None,
+        Option("--input", metavar="COLUMN", help="By name or number; repeat it to join columns."),
+    ] = None,
+    target: Annotated[str, Option(metavar="COLUMN", help="By name or number.")] = "",
+    sheet: Annotated[str, Option(metavar="NAME", help="The sheet of a workbook.")] = "",
+    text: Annotated[
+        bool, Option("--text", help="Read the file, or its column --input, as a text.")
+    ] = False,
     seed: Seed = None,
     seeds: Seeds = None,
     steps: Steps = None,
@@ -124,10 +133,18 @@ def train(
     """Train without a window, and print the results."""
     _use(plugin)
     from explorer.commands.train import run
+    from explorer.files.questions import as_settings
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
     return run(
-        source, training, workers=workers, as_json=json, out=out, force=force, retrain=retrain
+        source,
+        training,
+        chosen=as_settings(inputs or [], target, sheet, text=text),
+        workers=workers,
+        as_json=json,
+        out=out,
+        force=force,
+        retrain=retrain,
     )
 
 

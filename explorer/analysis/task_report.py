@@ -12,16 +12,22 @@ from explorer.spec.run import entrants
 from explorer.spec.task import TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.data import held_out, tested_task_of
+from explorer.tasks.kinds.table import TableSpec, columns_of
+from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.notes import counted
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.task import Task
+
+Key = str | int
 
 
 @dataclass(frozen=True)
 class TaskReport:
     """The fields are those of the command line's JSON."""
 
+    input: Key | list[Key] | None  # the columns of a table: each its name, or else its number
+    target: Key | None
     examples: int | None  # None where they are endless
     measured: int
     targets: str
@@ -48,7 +54,10 @@ def report_on(experiment: Experiment) -> TaskReport:
             *layer.remarks(found),
         ]
     ]
+    inputs, target = _columns_used(spec)
     return TaskReport(
+        input=inputs if inputs[1:] else next(iter(inputs), None),
+        target=target,
         examples=task.example_count,
         measured=len(held_out(spec)),
         targets=_kind_of_targets(task),
@@ -57,6 +66,17 @@ def report_on(experiment: Experiment) -> TaskReport:
         notes=[*flaws(experiment), *data_notes(experiment), *peeking, *own],
         counted_losses=counting_baselines(spec),
     )
+
+
+def _columns_used(spec: TaskSpec) -> tuple[list[Key], Key | None]:
+    if isinstance(spec, TextSpec) and spec.column:
+        return [int(spec.column) if spec.column.isdecimal() else spec.column], None
+    if not isinstance(spec, TableSpec):
+        return [], None
+    columns = columns_of(spec)
+    inputs, target = columns.roles
+    *given, goal = (columns.names[column] or column + 1 for column in (*inputs, target))
+    return given, goal
 
 
 def _kind_of_targets(task: Task[TaskSpec]) -> str:

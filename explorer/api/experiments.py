@@ -19,11 +19,12 @@ from explorer.api.arguments import expect, plain
 from explorer.api.writer import Writer
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
-from explorer.files.data_files import with_tables
+from explorer.files.data_files import put_and_unread, with_tables
 from explorer.files.disk import same_file
 from explorer.files.experiments import save_experiment, to_data, to_toml
 from explorer.files.own_kinds import with_present_code
 from explorer.files.plugins import PLUGINS
+from explorer.files.questions import UnclearError, as_settings
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import SUFFIX, load_recording, save_recording
 from explorer.files.replacing import lost_runs
@@ -73,10 +74,7 @@ class Experiment:
         PLUGINS.reload()
         spec = with_present_code(self._spec)
         for path, value in values.items():
-            where = _locate(spec, path)
-            spec = edits.put(spec, where, plain(value))
-            if where[-1] == "file":  # the old file's contents must not stay
-                spec = edits.put(spec, (*where[:-1], "contents"), "")
+            spec = put_and_unread(spec, _locate(spec, path), plain(value))
         return Experiment(checked(with_tables(spec, Path.cwd())), self._recorded, self._source)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -240,13 +238,30 @@ class Results:
         return "\n".join(lines)
 
 
-def load(lesson_or_path: str | PathLike[str]) -> Experiment:
-    """A lesson by its name, an experiment (.toml), a recording (.attx), a table or a text."""
+def load(
+    lesson_or_path: str | PathLike[str],
+    *,
+    input: str | int | Sequence[str | int] = (),
+    target: str | int = "",
+    sheet: str | int = "",
+    text: bool = False,
+) -> Experiment:
+    """A lesson by its name, an experiment (.toml), a recording (.attx), a table or a text.
+
+    The other arguments say how a data file is read: its columns and its sheet, each by name or by
+    number from 1; or that it is a `text`, all of it or the column `input`.
+    """
     expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
+    expect(input, str | int | list | tuple, "input is a column's name or number, or a list of them")
+    inputs = [str(each) for each in ([input] if isinstance(input, str | int) else input)]
     PLUGINS.reload()
-    source = open_source(
-        lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path)
-    )
+    try:
+        source = open_source(
+            lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path),
+            as_settings(inputs, str(target), str(sheet), text=text),
+        )
+    except UnclearError as unclear:
+        raise BadInputError(unclear.in_python) from None
     return Experiment(source.experiment, source.histories, source.path.absolute())
 
 

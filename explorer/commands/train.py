@@ -41,6 +41,7 @@ from explorer.spec.task import FromFile
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import Text
+from explorer.tasks.notes import on_lines
 from explorer.tasks.registry import task_of
 
 
@@ -48,13 +49,14 @@ def run(
     argument: str,
     training: Mapping[str, Any],
     *,
+    chosen: Mapping[str, Any] | None = None,
     workers: int | None = None,
     as_json: bool = False,
     out: Path | None = None,
     force: bool = False,
     retrain: bool = False,
 ) -> int:
-    source = open_source(argument)
+    source = open_source(argument, chosen)
     given = with_recorded_data(source.experiment, None) if retrain else source.experiment
     with naming(argument):
         experiment = checked(with_training(with_present_code(given), **training))
@@ -143,7 +145,7 @@ def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
     lines = [task.explanation] if isinstance(experiment.task, FromFile) else []
     for row in task.examples.rows[:2] if isinstance(task, Table) and not task.is_recorded else ():
         given, target = (" ".join(x[:16]) + " …" * bool(x[16:]) for x in (row.input, row.target))
-        lines.append(f"Line {row.line}: {given} → {target}")
+        lines.append(f"{on_lines([row.line]).capitalize()}: {given} → {target}")
     beside_the_scores = flaws(experiment)
     return lines + [f"Note: {note}" for note in report.notes if note not in beside_the_scores]
 

@@ -6,12 +6,15 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes, same_file
-from explorer.spec import limits
+from explorer.files.contents import contents_of
+from explorer.files.disk import same_file
+from explorer.files.unpacking import suffix_of
+from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import plain_word
-from explorer.spec.problems import BadInputError, Problem
+from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.task import TASKS, FromFile
+from explorer.tasks.kinds.table import TableSpec
 
 Settings = dict[str, Any]
 
@@ -110,7 +113,31 @@ def with_tables(experiment: Experiment, folder: Path, *, opening: bool = False) 
         name = plain if same_file(Path(plain), path) else os.path.realpath(path)
         return settings | {"file": name} | contents
 
-    return with_models_located(each_file(experiment, read), folder)
+    return with_models_located(each_file(_with_files_named(experiment), read), folder)
+
+
+def _with_files_named(experiment: Experiment) -> Experiment:
+    """A test set or a variant that names only a sheet or a column means one of the task's file."""
+    own, *others = task_settings(experiment)
+    for place, settings in enumerate(others):
+        is_own_file = own.get("file") and not settings.keys() & {"file", "contents"}
+        if is_own_file and settings.keys() & {"sheet", "column"} and reads_a_file(own, experiment):
+            others[place] = {key: own[key] for key in ("file", "encoding", "sheet")} | settings
+    return with_task_settings(experiment, [own, *others])
+
+
+def put_and_unread(experiment: Experiment, where: Where, value: Any) -> Experiment:
+    """Set one value. If it says where a task's text comes from, `with_tables` reads that anew."""
+    changed = edits.put(experiment, where, value)
+    if where[-1] not in ("file", "encoding", "sheet", "column") or where[-2:-1] != ("task",):
+        return changed
+    owner = edits.value_at(changed, where[:-1])
+    settings = owner if isinstance(owner, dict) else vars(owner)
+    if not reads_a_file(settings, changed):
+        return changed
+    if where[-1] == "file" and settings.get("layout"):
+        changed = edits.put(changed, (*where[:-1], "layout"), None)
+    return edits.put(changed, (*where[:-1], "contents"), None)
 
 
 def with_tables_reread(experiment: Experiment) -> Experiment:
@@ -124,16 +151,23 @@ def with_tables_reread(experiment: Experiment) -> Experiment:
     return each_file(experiment, read)
 
 
-def _contents(path: Path, settings: Settings, experiment: Experiment) -> dict[str, str]:
-    """The fields that come from the file. Each file has an encoding of its own."""
-    kind = _kind_of(settings, experiment)
+def _contents(path: Path, settings: Settings, experiment: Experiment) -> Settings:
+    """The fields that come from the file. Each file has an encoding and a sheet of its own.
+
+    It has the task's layout or column only if it is the same kind of file as the task's.
+    """
+    task = vars(experiment.task)
+    is_alike = suffix_of(str(task.get("file"))) == suffix_of(path.name)
+    own = {key: task[key] for key in ("layout", "column") if key in task and is_alike} | settings
+    as_table = _kind_of(settings, experiment) is TableSpec
     try:
-        data = read_bytes(path, kind.most_bytes if kind else limits.TABLE_BYTES)
-        encoding = str(settings.get("encoding") or "") or encoding_of(data)
-        read_as = "" if is_unicode(data, encoding) else encoding
-        return {"contents": decode(data, encoding), "read_as": read_as}
+        found = contents_of(path, own, as_table=as_table)
     except BadInputError as error:
         raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None
+    implied = found.pop("layout", "auto")
+    layout = implied if own.get("layout", "auto") == "auto" else own["layout"]
+    is_inherited = layout == settings.get("layout", task.get("layout", "auto"))
+    return found if is_inherited or not as_table else found | {"layout": layout}
 
 
 def seen_from(folder: Path, path: Path) -> Path:

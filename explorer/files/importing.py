@@ -4,23 +4,36 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
+from explorer.files import questions
+from explorer.files.contents import check_table_size, needs_a_column
 from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
+from explorer.files.plugins import refuse_plugin_as_data
+from explorer.files.questions import Question
+from explorer.files.table_or_text import SOURCE_SUFFIXES, runs_on, table_or_text
+from explorer.files.unpacking import DATA_SUFFIXES, Unpacked, suffix_of, unpack
 from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import TABLE_SUFFIXES, TaskSpec
+from explorer.spec.task import TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of
 from explorer.tasks.kinds.text import TextSpec
-from explorer.tasks.tables.cells import likeliest_separator
+from explorer.tasks.tables import doubts
+from explorer.tasks.tables.cells import first_lines
 from explorer.tasks.tables.columns import Columns
-from explorer.tasks.tables.examples import Row, tidy
-from explorer.tasks.tables.guesses import Cuts, guess_cuts
+from explorer.tasks.tables.evidence import evidence_on
+from explorer.tasks.tables.examples import Examples, Row, tidy
+from explorer.tasks.tables.guesses import guess_cuts
+from explorer.tasks.tables.header import under_header
+from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
+from explorer.tasks.tables.one_column import column_as_text
+from explorer.tasks.tables.readers.separated import guess_separator
 from explorer.tasks.texts.tidying import book_within
 from explorer.tasks.texts.vocabulary import learn_vocabulary
 
@@ -56,14 +69,21 @@ class Data:
         return PurePath(self.file).name
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading:
-    """The settings as far as they could be worked out. With a `problem`, they make no task."""
+    """The settings as far as they could be worked out. With a `problem`, they make no task.
 
-    settings: dict[str, Any]
-    encoding: str
+    With a `question`, they are only the likeliest guess, on which no race may start.
+    """
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    encoding: str = ""  # none for a workbook
+    sheets: tuple[str, ...] = ()
     text: str = ""
+    layout: Layout = "auto"  # that it has, if it is a table or one column of a table
+    names: tuple[str, ...] = ()  # of the columns that it has
     columns: Columns | None = None
+    question: Question | None = None
     problem: str = ""
 
     @property
@@ -83,7 +103,7 @@ def is_data(path: Path) -> bool:
     """All but experiments, recordings and models. An editor may have added .txt to the first."""
     if path.suffix.lower() in (".toml", ".attx") or model_folder(path):
         return False
-    if path.suffix.lower() in TABLE_SUFFIXES:
+    if path.suffix.lower() in (*DATA_SUFFIXES, *SOURCE_SUFFIXES):
         return True
     try:
         return not _EXPERIMENT.search(decode(read_bytes(path, limits.EXPERIMENT_BYTES)))
@@ -93,72 +113,130 @@ def is_data(path: Path) -> bool:
 
 def read_data(data: Data, chosen: Mapping[str, Any] | None = None) -> Reading:
     """Whatever setting is not `chosen` is guessed."""
-    settings = {"file": data.file, **(chosen or {})}
-    encoding = settings.pop("encoding", "") or encoding_of(data.data, any_language=True)
-    if not is_unicode(data.data, encoding):
-        settings |= {"encoding": encoding, "read_as": encoding}
-    elif data.data.isascii() and not encoding.lower().startswith("utf-16"):
-        encoding = "utf-8"
-    text, columns = "", None
+    reading = Reading({"file": data.file, **(chosen or {})})
     try:
-        text = decode(data.data, encoding)
-        if not text.strip():
-            raise BadInputError("it is empty.")
-        separator, agreement = likeliest_separator(book_within(text))
-        is_table = agreement >= _agreement_needed(data, separator, text)
-        if settings.setdefault("kind", "table" if is_table else "text") == "text":
-            return Reading(_text_settings(book_within(text), settings), encoding, text)
-        settings.setdefault("separator", separator)
-        if len(data.data) > limits.TABLE_BYTES:
-            raise BadInputError(
-                f"the table is larger than the limit of {limits.TABLE_BYTES / 1e6:g} MB. "
-                "Save a part of its rows."
-            )
-        spec = task_with(TableSpec(), settings | {"contents": text})
-        assert isinstance(spec, TableSpec)
-        columns = columns_of(spec)
-        _fill_table_settings(spec, columns, settings)
+        _read(data, reading)
     except BadInputError as error:
-        return Reading(settings, encoding, text, columns, str(error))
-    return Reading(settings, encoding, text, columns)
+        reading.problem = str(error)
+    return reading
 
 
-def _agreement_needed(data: Data, separator: str, text: str) -> float:
-    """Prose has commas too, so a file whose name does not say "table" needs more evidence."""
-    if PurePath(data.file).suffix.lower() in TABLE_SUFFIXES:
-        return 0.3
-    has_header = re.search(rf"(?im)^\W*(input|text)\W*{re.escape(separator)}", text[:2000])
-    return 0.6 if separator == "\t" or has_header else 0.9
+def _read(data: Data, reading: Reading) -> None:
+    """It fills in the reading step by step, so that the sheet can offer the menus up to a fault."""
+    settings = reading.settings
+    unpacked = unpack(data.name, data.data, str(settings.get("sheet", "")))
+    if unpacked.sheets:
+        reading.sheets = tuple(sheet.name for sheet in unpacked.sheets)
+        if "sheet" not in settings and len(unpacked.likely_sheets) > 1:
+            reading.question = questions.which_sheet(unpacked.likely_sheets)
+            raise BadInputError(reading.question.text)
+        settings["sheet"] = unpacked.sheet
+    _decode(unpacked, reading)
+    refuse_plugin_as_data(data.name, reading.text)
+    text = book_within(reading.text)
+    kind = "table" if unpacked.layout != "auto" else table_or_text(suffix_of(data.name), text)
+    reading.layout = settings.get("layout") or unpacked.layout
+    if reading.layout == "auto" and kind != "text":
+        reading.layout = "separated" if "separator" in settings else guess_layout(reading.text)
+    is_guessed = "kind" not in settings
+    if is_guessed:
+        is_table = kind != "text" and (reading.layout == "separated" or _names(reading)[1:])
+        settings["kind"] = "table" if is_table else "text"
+    if settings["kind"] == "text":
+        _read_as_text(unpacked, reading)
+        if is_guessed and (what := doubts.unlearnable_text(reading.text)):
+            answer = questions.as_whole_text(reading.text)
+            reading.question = Question(what, [answer])
+    else:
+        _check_size(unpacked, reading)
+        _read_as_table(reading)
+        if is_guessed and kind == "unclear" and reading.columns:
+            reading.question = questions.table_or_text(reading.columns, reading.text)
 
 
-def _text_settings(text: str, settings: dict[str, Any]) -> dict[str, Any]:
-    lines = [line.strip() for line in text[:200_000].strip().split("\n")]
-    items = [line for line in lines if line]
-    # Prose has paragraphs, or long lines, or lines that break off in the middle of a sentence.
-    paragraphs = 0.05 < 1 - len(items) / len(lines) < 0.45 and np.mean([*map(len, items)]) > 20
-    broken = sum(len(line) > 50 and line[-1].isalpha() for line in items) > 0.3 * len(items)
-    wrapped = broken and 0.1 < np.mean([line[0].isupper() for line in items]) < 0.6
-    longest = float(np.quantile([*map(len, items)], 0.99))
-    runs_on = paragraphs or wrapped or longest > 200 or len(set(items)) < 10
-    by = settings.setdefault("by", "stream" if runs_on else "lines")
+def _check_size(unpacked: Unpacked, reading: Reading) -> None:
+    """Saving a part of the rows is no advice for a table that could not be learned from anyway."""
+    if len(unpacked.data) > limits.TABLE_BYTES and reading.layout == "separated":
+        rows = under_header(rows_of("\n".join(first_lines(reading.text)[:-1])), None, [])
+        if rows.names and (what := doubts.unlearnable(rows, evidence_on(rows))):
+            raise BadInputError(what)
+    check_table_size(unpacked)
+
+
+def _decode(unpacked: Unpacked, reading: Reading) -> None:
+    data, encoding = unpacked.data, reading.settings.pop("encoding", "")
+    if not unpacked.sheets:
+        reading.encoding = encoding or encoding_of(data, any_language=True)
+        if not is_unicode(data, reading.encoding):
+            reading.settings |= {"encoding": reading.encoding, "read_as": reading.encoding}
+        elif data.isascii() and not reading.encoding.lower().startswith("utf-16"):
+            reading.encoding = "utf-8"
+    reading.text = decode(data, reading.encoding or "utf-8")
+    if not reading.text.strip():
+        raise BadInputError("it is empty.")
+
+
+def _names(reading: Reading) -> tuple[str, ...]:
+    if reading.layout == "auto":
+        return ()
+    return under_header(rows_of(reading.text, reading.layout), None, []).names or ()
+
+
+def _read_as_text(unpacked: Unpacked, reading: Reading) -> None:
+    settings = reading.settings
+    # Braces and tags are seldom what is meant, whereas commas may be.
+    has_markup = reading.layout in ("json", "conll") and "column" not in settings
+    with suppress(BadInputError):  # the whole file can still be read
+        reading.names = _names(reading)
+    if (
+        settings.get("column")
+        or (has_markup and reading.names)
+        or needs_a_column(unpacked, reading.text)
+    ):
+        column = settings.get("column", "")
+        reading.text, settings["column"] = column_as_text(reading.text, unpacked.layout, column)
+    text = book_within(reading.text)
+    is_code = suffix_of(settings["file"]) in SOURCE_SUFFIXES
+    by = settings.setdefault("by", "stream" if is_code or runs_on(text) else "lines")
     tokens = settings.setdefault("tokens", "characters")
     if by == "lines":
+        items = [line.strip() for line in first_lines(text, 10**5) if line.strip()] or [text[:99]]
         vocabulary = learn_vocabulary(["\n".join(items[:500])], tokens, 256)
         lengths = [len(vocabulary.encode(item)) for item in items[:: 1 + len(items) // 300]]
         settings.setdefault("length", int(min(256, max(32, 1.2 * np.quantile(lengths, 0.99) + 2))))
     settings.setdefault("length", 64)
-    return settings
 
 
-def _fill_table_settings(spec: TableSpec, columns: Columns, settings: dict[str, Any]) -> None:
-    settings["header"] = columns.header
-    settings["input"], settings["target"] = map(columns.key, (columns.input, columns.target))
-    cuts = Cuts(spec.tokens, spec.target_tokens, spec.targets)
-    cuts = guess_cuts(columns.pairs, cuts) if columns.pairs else cuts
+def _read_as_table(reading: Reading) -> None:
+    settings = reading.settings
+    is_settled = bool(settings.get("input") and settings.get("target"))
+    if reading.layout in ("auto", "separated"):
+        reading.layout = "separated"
+        settings.setdefault("separator", guess_separator(book_within(reading.text))[0])
+    else:
+        settings["layout"] = reading.layout
+    spec = task_with(TableSpec(), settings | {"contents": reading.text})
+    assert isinstance(spec, TableSpec)
+    reading.columns = columns = columns_of(spec)
+    reading.names = columns.names
+    if rows_of(spec.contents, spec.layout, spec.separator).names is None:
+        settings["header"] = columns.rows.has_header
+    inputs, target = columns.roles
+    settings |= {"input": columns.keys(inputs), "target": columns.key(target)}
+    if not is_settled and (question := questions.about_columns(columns, reading.text)):
+        reading.question = question
+    cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
     settings |= cuts._asdict() | {"clashes": spec.clashes}
     if cuts.targets == "per_row":
         del settings["target_tokens"]
-    rows = tidy(columns, cuts, spec.length, spec.clashes).rows
+    examples = tidy(columns, cuts, spec.length, spec.clashes)
+    if not (is_settled or reading.question):
+        reading.question = questions.last_check(columns, examples, reading.text)
+    _limit_sizes(examples, settings)
+
+
+def _limit_sizes(examples: Examples, settings: dict[str, Any]) -> None:
+    rows = examples.rows
     lengths = [max(len(row.input), len(row.target)) for row in rows]
     # Every row is padded to the longest, so a few very long ones would slow all training.
     if max(lengths) > max(32, 1.5 * (usual := int(np.quantile(lengths, 0.99)))):

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from explorer.files.data_files import Settings, task_settings, with_task_settings
 from explorer.files.format_1 import tables, texts
+from explorer.files.format_1.columns import old_columns
 from explorer.files.format_1.plain_tables import plain_examples
 from explorer.files.recorded_data import with_recorded_data
 from explorer.spec.experiment import FORMAT, Experiment, task_with
@@ -19,44 +20,69 @@ from explorer.spec.run import races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.own import OwnTask
-from explorer.tasks.kinds.table import TableSpec, read_table
+from explorer.tasks.kinds.table import TableSpec, columns_of, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.rows import PreparedRows
 from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, Sampled, quick_rows
+from explorer.tasks.tables.layouts import guess_layout
 from explorer.tasks.texts.prepared import PreparedText
 
 
-def current_experiment(experiment: Experiment) -> Experiment:
+def current_experiment(experiment: Experiment, *, has_runs: bool = False) -> Experiment:
     """It needs its tables' contents. One that states no format may be of format 1."""
-    current = experiment.but(format=FORMAT)
-    settings = task_settings(current)
-    variants = range(len(settings) - len(current.variants), len(settings))
-    for place in (0, *variants):
+    given, settings = task_settings(experiment), task_settings(experiment)
+    is_saved = "format" in experiment.model_fields_set
+    tests = range(1, 1 + len(experiment.tests))
+    for place in range(len(settings)):
         with suppress(BadInputError):  # it is reported when the experiment is checked
-            if isinstance(task := task_with(current.task, settings[place]), TableSpec):
-                needed = _so_that_models_fit(task, current.models)
-                if place and settings[0].get("targets", task.targets) != task.targets:
-                    needed.setdefault("targets", task.targets)  # or it would inherit the task's
-                settings[place] = settings[place] | needed
-    return with_task_settings(current, settings)
+            old = task_with(experiment.task, given[place])
+            if not isinstance(old, TableSpec) or not (is_saved or _is_separated(old)):
+                continue
+            now = task_with(task_with(experiment.task, settings[0]), settings[place])
+            assert isinstance(now, TableSpec)
+            models = () if place in tests else experiment.models
+            needed = _so_that_it_runs(old, now, models, has_runs=has_runs)
+            if models and now.targets != old.targets:
+                needed.setdefault("targets", old.targets)  # or it would inherit the task's
+            settings[place] = settings[place] | needed
+    return with_task_settings(experiment.but(format=FORMAT), settings)
 
 
-def _so_that_models_fit(spec: TableSpec, models: Sequence[Model]) -> Settings:
-    """A plain table had no sequences, which need a decoder, and no `<?>`, which forbids tying."""
-    if not (plain := plain_examples(spec)):
-        return {}
+def _is_separated(spec: TableSpec) -> bool:
+    """Format 1 could only misread any other table, so nobody wrote an experiment for one."""
+    layout = guess_layout(spec.contents) if spec.layout == "auto" else spec.layout
+    return layout == "separated" or (spec.layout == "auto" and bool(spec.separator))
+
+
+def _so_that_it_runs(
+    old: TableSpec, now: TableSpec, models: Sequence[Model], *, has_runs: bool
+) -> Settings:
+    """Today's guesses stand, unless they fail, need other models, or leave the runs' columns."""
     needed: Settings = {}
-    if read_table(spec)[0].cuts.targets == "sequence" and not all(x.decoder for x in models):
-        needed["targets"] = plain.cuts.targets
-    if any(model.tied for model in models):
+    if any(model.tied for model in models) and plain_examples(old):  # which had no <?>
         needed["shared_tokens"] = True
+    with suppress(BadInputError):
+        is_sequence = read_table(now)[0].cuts.targets == "sequence"
+        fits = all(bool(model.decoder) == is_sequence for model in models)
+        if fits and not (has_runs and columns_of(now).pairs != old_columns(old).pairs):
+            return needed
+    columns, cuts = old_columns(old), (plain_examples(old) or tables.general_examples(old)).cuts
+    if all(bool(model.decoder) == (cuts.targets == "sequence") for model in models):
+        needed |= {"targets": cuts.targets} if models else {}
+        with suppress(BadInputError):
+            if columns_of(now).pairs == columns.pairs:
+                return needed
+        needed |= {"layout": "separated", "separator": columns.rows.separator}
+        needed["input"] = columns.keys(columns.roles.inputs)
+        needed["target"] = columns.key(columns.roles.target)
+        needed["header"] = columns.rows.has_header
     return needed
 
 
 def current_recording(written: Experiment, *, has_runs: bool) -> Experiment:
     """A recording's experiment, with the data of its runs. Without any, it is a mere experiment."""
-    current = current_experiment(written)
+    current = current_experiment(written, has_runs=has_runs)
     return with_recorded_data(current, _recorded_data(written, current)) if has_runs else current
 
 

@@ -38,6 +38,16 @@ def plugin_folder() -> Path:
     return home().absolute() / "plugins"
 
 
+def refuse_plugin_as_data(name: str, source: str) -> None:
+    """Any other source code may be read as a text."""
+    is_python = name.lower().endswith(".py") and len(source) <= limits.EXPERIMENT_BYTES
+    if is_python and definitions_in(source, name):
+        raise BadInputError(
+            "this is a plug-in, and opening a file never runs code. To use it, name it with "
+            f"--plugin, or put it in {plugin_folder()}."
+        )
+
+
 def class_of(definition: Definition) -> type[OwnSpec]:
     return spec_class(_PARENTS[definition.family], definition)
 

@@ -1,8 +1,10 @@
 """Whatever a user may name to be opened: a lesson, an experiment, a recording, or data."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
@@ -11,8 +13,8 @@ from explorer.files.data_files import table_paths
 from explorer.files.disk import fingerprint
 from explorer.files.experiments import load_experiment, naming
 from explorer.files.importing import Data, is_data, model_folder, read_data
-from explorer.files.plugins import plugin_folder
 from explorer.files.proposals import proposed_race
+from explorer.files.questions import UnclearError
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
@@ -37,14 +39,16 @@ def is_recording(path: Path) -> bool:
     return path.suffix.lower() == ".attx"
 
 
-def open_source(argument: str | Path) -> Source:
-    """A lesson by its name, a .toml, an .attx, a table, a text or a model's folder."""
+def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -> Source:
+    """A lesson by its name, a .toml, an .attx, a model's folder, or data with `chosen` settings."""
     path = presets.resolve(argument)
     seen = fingerprint(path)
-    if path.suffix.lower() == ".py":
+    if is_data(path):
+        return Source(path, _proposed(path, chosen or {}), [], False, seen, is_data=True)
+    if chosen:
         raise BadInputError(
-            f"{path}: opening a file never runs code. To use this as a plug-in, name it with "
-            f"--plugin, or put it in {plugin_folder()}."
+            f"{argument}: columns and sheets are chosen only for a data file. An experiment has "
+            "them in its [task]."
         )
     if is_recording(path):
         from explorer.files.recording import load_recording
@@ -56,9 +60,13 @@ def open_source(argument: str | Path) -> Source:
         if task.own_model.absence:
             raise BadInputError(task.own_model.absence)
         return Source(folder, Experiment(title=task.own_model.name, task=task), [], False, "", True)
-    if is_data(path):
-        with naming(path):
-            proposed = checked(proposed_race(read_data(Data.of(path)).task, path.name))
-        return Source(path, proposed, [], False, seen, is_data=True)
     experiment = load_experiment(path)
     return Source(path, experiment, [], path.resolve().parent == presets.FOLDER.resolve(), seen)
+
+
+def _proposed(path: Path, chosen: Mapping[str, Any]) -> Experiment:
+    with naming(path):
+        reading = read_data(Data.of(path), chosen)
+        if not reading.question:
+            return checked(proposed_race(reading.task, path.name))
+    raise UnclearError(str(path), reading.question, chosen)

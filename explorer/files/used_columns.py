@@ -11,8 +11,8 @@ from explorer.spec.run import races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of
 
-_READING = ("contents", "separator", "header")  # the settings that decide a table's cells
-Names = dict[str, str]  # of the columns that are the "input" and the "target"
+_READING = ("contents", "layout", "separator", "header")  # these decide a table's cells
+Names = dict[str, list[str]]  # of the columns that are the "input" and the "target"
 
 
 class _Table:
@@ -24,18 +24,26 @@ class _Table:
 
     def take(self, spec: TableSpec, wanted: Names) -> Names:
         """Take in what a task reads. Its columns get the `wanted` names, if those are free."""
-        columns, names = columns_of(spec), {}
-        for pair in columns.pairs:
-            self._cells[pair.line] |= {columns.input: pair.input, columns.target: pair.target}
-        for role, column in (("input", columns.input), ("target", columns.target)):
-            name = wanted.get(role) or columns.names[column][:60]
-            if not name or name.isdecimal():
-                name = f"column {column + 1}"
-            taken = {plain_word(each) for each, own in self._columns.items() if own != column}
-            while plain_word(name) in taken:
-                name += "'"
-            self._columns[name], names[role] = column, name
+        columns = columns_of(spec)
+        inputs, target = columns.roles
+        for row in columns.usable:
+            self._cells[row.line] |= {column: row.cell(column) for column in (*inputs, target)}
+        names: Names = {}
+        for role, used in (("input", inputs), ("target", (target,))):
+            given = wanted.get(role, [])
+            if len(given) != len(used):
+                given = [columns.names[column][:60] for column in used]
+            names[role] = list(map(self._name, used, given))
         return names
+
+    def _name(self, column: int, name: str) -> str:
+        if not name or name.isdecimal():
+            name = f"column {column + 1}"
+        taken = {plain_word(each) for each, own in self._columns.items() if own != column}
+        while plain_word(name) in taken:
+            name += "'"
+        self._columns[name] = column
+        return name
 
     def text(self) -> str:
         """Rows stay on their lines where the header leaves room, since notes name them by those."""
@@ -65,7 +73,7 @@ def with_columns_in_use(experiment: Experiment) -> Experiment:
         names = table.take(spec, {role: x for role, x in inherited.items() if role not in own})
         for role, name in names.items():
             if role in own or name != inherited.get(role):
-                changed[place][role] = name
+                changed[place][role] = name if name[1:] else name[0]
         return names
 
     main = take(0, experiment.task, {})
@@ -76,4 +84,6 @@ def with_columns_in_use(experiment: Experiment) -> Experiment:
             take(place, tested, names)
     for place, table in holders.items():
         changed[place] |= {"contents": table.text(), "separator": ",", "header": True}
+        if "layout" in changed[place]:  # without one, the separator says it
+            changed[place]["layout"] = "auto"
     return with_task_settings(experiment, changed)

@@ -30,7 +30,7 @@ MOST_STEPS = 20
 MOST_ARITHMETIC = 1000
 # The student may have worked on other hardware, and may not pick the luckiest seed.
 FIXED = ("seed", "seeds", "threads", "device")
-_READING = ("contents", "separator", "header", "input", "target")  # these give a table's rows
+_READING = ("contents", "layout", "separator", "header", "input", "target")  # of a table's rows
 
 
 def with_budget(experiment: Experiment) -> Experiment:

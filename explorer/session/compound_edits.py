@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.analysis.diagnoses import Diagnosis
-from explorer.files.data_files import with_tables
+from explorer.files.data_files import put_and_unread, with_tables
 from explorer.files.recorded_data import with_recorded_data
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
@@ -20,9 +20,9 @@ _CORPUS_TOKENS = {"names": "characters", "stories": "words"}
 def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     if where == ("task", "kind"):
         return change_task(experiment, value)
-    changed = edits.put(experiment, where, value)
-    if where[-1] == "file":  # the old file's contents must go with its name
-        changed = with_tables(edits.put(changed, (*where[:-1], "contents"), ""), Path.cwd())
+    changed = put_and_unread(experiment, where, value)
+    if where[-1] == "file":
+        changed = with_tables(changed, Path.cwd())
     if where == ("task", "corpus") and value != edits.value_at(experiment, where):
         changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
     return changed

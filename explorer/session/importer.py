@@ -1,6 +1,6 @@
 """A table or a text on its way in: what the import sheet shows, and what its controls do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,25 +16,36 @@ from explorer.session.document import State
 from explorer.spec.experiment import UNTITLED, Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile
+from explorer.tasks.kinds.text import TextSpec
 
 # A choice takes back those that follow from it, so that they are guessed anew.
 _CUTS = ("tokens", "targets", "target_tokens", "length", "vocabulary")
+_COLUMNS = ("header", "input", "target", "column", *_CUTS)
 _FOLLOWING = {
-    "kind": ("separator", "header", "input", "target", "clashes", "by", "corpus", *_CUTS),
-    "separator": ("header", "input", "target", *_CUTS),
+    "kind": ("layout", "separator", "clashes", "by", "corpus", *_COLUMNS),
+    "sheet": ("kind", "layout", "clashes", "by", *_COLUMNS),
+    "layout": ("separator", *_COLUMNS),
     "input": _CUTS,
     "target": _CUTS,
+    "column": ("by", *_CUTS),
 }
 
 
 @dataclass(frozen=True)
 class Offer:
     reading: Reading
-    race: Experiment | None  # None if the reading has a problem
+    race: Experiment | None  # None if the reading has a problem or a question
+
+
+def listed(keys: str | Sequence[str]) -> list[str]:
+    """The setting `input` is one column or several."""
+    return [keys] if isinstance(keys, str) else list(keys)
 
 
 def offer_for(data: Data, chosen: Mapping[str, Any]) -> Offer:
     reading = read_data(data, chosen)
+    if reading.question:
+        return Offer(reading, None)
     try:
         race = proposed_race(reading.task, data.name)
     except BadInputError as error:
@@ -51,7 +62,7 @@ class Importer:
         self.data: Data | None = None  # None while nothing is being imported
         self.offer: Offer | None = None  # the last that was worked out
         self.for_open_experiment = False  # whether it was asked for from the panel
-        self._chosen: dict[str, Any] = {}
+        self.chosen: dict[str, Any] = {}
 
     @property
     def busy(self) -> bool:
@@ -65,12 +76,12 @@ class Importer:
             self.close()
             self.data, self.offer = (
                 Data(str(path), b""),
-                Offer(Reading({}, "", problem=str(error)), None),
+                Offer(Reading(problem=str(error)), None),
             )
 
     def begin(self, data: Data, chosen: Mapping[str, Any] | None = None) -> None:
         """Settings are `chosen` only for the open experiment's own task."""
-        self.data, self.offer, self._chosen = data, None, dict(chosen or {})
+        self.data, self.offer, self.chosen = data, None, dict(chosen or {})
         self.for_open_experiment = chosen is not None
         self._read(data)
 
@@ -78,29 +89,45 @@ class Importer:
         """With the task's present settings. Its text serves if its file has gone."""
         settings = to_data(task.but(contents="", read_as=""))
         path = Path(settings.pop("file", ""))
-        if path.is_absolute() and path.is_file():
+        is_there = path.is_absolute() and path.is_file()
+        if isinstance(task, TextSpec):  # whose contents are only the column
+            settings["column"] = task.column if is_there else ""
+        if is_there:
             self.open(path, settings)
         else:
             data = Data(task.file or PASTED, task.contents.encode(errors="replace"))
             self.begin(data, settings | {"encoding": "utf-8"})
 
-    def choose(self, name: str, value: Any) -> None:
+    def choose(self, settings: Mapping[str, Any]) -> None:
+        """Those of a menu, or of an answer to the question."""
         if not self.data:
             return
-        shown = self.offer.reading.settings if self.offer else {}
-        following = _FOLLOWING.get(name, ("length", "vocabulary"))
-        self._chosen = {key: x for key, x in self._chosen.items() if key not in following}
-        columns = self.offer and self.offer.reading.columns
-        if columns and name in ("header", "encoding"):  # which change the columns' names
-            numbers = {"input": str(columns.input + 1), "target": str(columns.target + 1)}
-            self._chosen |= {key: x for key, x in numbers.items() if key in self._chosen}
-        if name in ("input", "target"):  # taking the other's column exchanges the two
-            other = "target" if name == "input" else "input"
-            self._chosen[other] = shown.get(name if shown.get(other) == value else other, "")
-        if name not in ("kind", "encoding") and "kind" in shown:
-            self._chosen["kind"] = shown["kind"]
-        self._chosen[name] = value
+        reading = self.offer.reading if self.offer else Reading()
+        for name, value in settings.items():
+            if name != "kind" or value != reading.settings.get("kind"):
+                following = _FOLLOWING.get(name, ("length", "vocabulary"))
+                self.chosen = {key: x for key, x in self.chosen.items() if key not in following}
+        self.chosen |= self._staying(reading, settings) | dict(settings)
         self._read(self.data)
+
+    def _staying(self, reading: Reading, changed: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings on show that must not be guessed anew after this change."""
+        shown, staying = reading.settings, {}
+        if changed.keys().isdisjoint({"kind", "encoding", "sheet"}) and "kind" in shown:
+            staying["kind"] = shown["kind"]
+        if (columns := reading.columns) is None:
+            return staying
+        inputs, target = columns.roles
+        if changed.keys() & {"header", "encoding"}:  # which change the columns' names
+            numbers = {"input": [str(i + 1) for i in inputs], "target": str(target + 1)}
+            staying |= {key: x for key, x in numbers.items() if key in self.chosen}
+        for name, other in (("input", "target"), ("target", "input")):
+            if name in changed and (other in self.chosen or not reading.question):
+                # Taking the other's column exchanges the two, or takes it out of a joined input.
+                rest = [key for key in listed(shown[other]) if key not in listed(changed[name])]
+                spare = [key for key in listed(shown[name]) if key not in listed(changed[name])]
+                staying[other] = rest if rest[1:] else "".join(rest or spare[:1])
+        return staying
 
     def close(self) -> None:
         self.data = self.offer = None
@@ -108,7 +135,7 @@ class Importer:
         self._changed()
 
     def _read(self, data: Data) -> None:
-        self._background.run("import", "", partial(offer_for, data, dict(self._chosen)), self._take)
+        self._background.run("import", "", partial(offer_for, data, dict(self.chosen)), self._take)
         self._changed()
 
     def _take(self, offer: Future[Offer]) -> None:

@@ -12,6 +12,10 @@ from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import Problem
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+# A column's name, or its number from 1.
+Column = Annotated[
+    str, Field(max_length=200), BeforeValidator(lambda key: str(key) if type(key) is int else key)
+]
 _ONLY_FOR_TRAINING = ("examples", "label_noise")
 
 
@@ -83,11 +87,11 @@ class TaskSpec(KindSpec):
 class FromFile(TaskSpec):
     """A task that can be read from a user's file."""
 
-    most_bytes: ClassVar[int]
-    data_origin = ("file", "encoding", "read_as")
+    data_origin: ClassVar[tuple[str, ...]] = ("file", "encoding", "sheet", "read_as")
 
     file: str = setting("", "The file, relative to the experiment's.", file=True)
     encoding: str = Field("", max_length=40)  # if absent: a UTF, or else Windows-1252
+    sheet: Column = ""  # of a workbook, which may be left out if only one holds a table
     # The file's text. It travels with the spec, so that no worker reads a file.
     contents: str = Field("", max_length=limits.TEXT_BYTES, repr=False)
     read_as: str = Field("", max_length=40)  # the encoding that it had, unless that was a UTF

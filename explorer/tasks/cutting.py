@@ -1,7 +1,7 @@
 """Cutting text into tokens, and putting it together again."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,10 @@ SPACE, NEWLINE, UNKNOWN, START, END = "␣", "↵", "<?>", "<start>", "<end>"  #
 LEFT_TO_RIGHT = "\u200e"  # an invisible mark, which keeps tokens in their order on a line
 _VISIBLE = str.maketrans({" ": SPACE, "\n": NEWLINE, "\t": "⇥"})
 _INVISIBLE = {ord(shown): chr(code) for code, shown in _VISIBLE.items()}
+# For a typed ' and ": as in English, as in German, and as in French.
+_OPENING = [str.maketrans("'\"", marks) for marks in ("‘“", "‚„", "’«")]
+_CLOSING = [str.maketrans("'\"", marks) for marks in ("’”", "‘“", "ʼ»")]
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")  # a Mac makes them curly as one types
 _WORD = r"\w+(?:['’.,:;!?]\w+)*"  # "don't" and "3.14" are whole
 _BEFORE_SPACE = r"[\w.,:;!?]"  # a word after one of these has a space before it
 _PLAIN_WORDS = re.compile(rf"{_WORD}|\S")
@@ -59,6 +63,20 @@ def cut_cell(cell: str, how: str) -> tuple[str, ...]:
     if how == "characters":
         return tuple(characters(cell.replace(" ", SPACE)))
     return tuple(words(cell) if how == "words" else cell.split())
+
+
+def as_known(text: str, known: Container[str], *, by_words: bool) -> str:
+    """Typed text, with other capitals or quotation marks where only those are known."""
+
+    def respelt(match: "regex.Match[str]") -> str:
+        piece, before = match[0], text[max(0, match.start() - 1) : match.start()]
+        opens = not piece[0].isalnum() and (not before.strip() or before in '([—“‘"')
+        curly = [piece.translate(marks) for marks in (_OPENING if opens else _CLOSING)]
+        quoted = (piece, *curly, piece.translate(_STRAIGHT))
+        spellings = (each for own in quoted for each in (own, own.lower(), own.capitalize()))
+        return next((each for each in spellings if each in known), piece)
+
+    return pattern(rf"{_WORD}|\X" if by_words else r"\X").sub(respelt, text)
 
 
 def visible(text: str) -> str:

@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 
+class RecordNumber(int):
+    """Stands for a line's number where rows are not lines, as in a JSON array."""
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -15,7 +19,8 @@ def quoted(texts: Iterable[str], most: int = 3) -> str:
 
 def on_lines(lines: Sequence[int]) -> str:
     shown = ", ".join(map(str, lines[:3])) + ", …" * (len(lines) > 3)
-    return f"line{'s' * (len(lines) > 1)} {shown}"
+    noun = "record" if isinstance(lines[0], RecordNumber) else "line"
+    return f"{noun}s {shown}" if len(lines) > 1 else f"{noun} {shown}"
 
 
 def left_out(lines: Sequence[int], why: str) -> list[str]:

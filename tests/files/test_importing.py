@@ -110,7 +110,7 @@ def test_tokens_and_targets_are_guessed_as_a_person_would(text, first):
 )
 def test_another_encoding_is_read_said_and_saved_as_a_setting(encoding, text, tmp_path):
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    experiment = open_source(tmp_path / "t.csv").experiment
+    experiment = open_source(tmp_path / "t.csv", {"input": 1, "target": 2}).experiment
     assert experiment.task.contents == text
     assert "not UTF-8" in " ".join(report_on(experiment).notes)
     save_experiment(experiment, tmp_path / "t.toml")
@@ -137,7 +137,7 @@ def test_columns_are_chosen_by_name_or_number_and_a_wrong_name_is_explained():
 def test_a_rare_long_row_is_cut_so_that_all_held_out_rows_are_scored(tmp_path):
     rows = [f"{n:06},{n % 2}" for n in range(600)] + ["7" * 300 + ",1"]
     (tmp_path / "t.csv").write_text("\n".join(rows))
-    report = report_on(open_source(tmp_path / "t.csv").experiment)
+    report = report_on(open_source(tmp_path / "t.csv", {"input": 1, "target": 2}).experiment)
     assert (report.examples, report.measured) == (601, 120)
     assert "Cut 1 long input" in report.notes[0]
 
@@ -177,7 +177,7 @@ def test_an_experiment_with_another_suffix_is_still_an_experiment(tmp_path):
     [
         ("a.txt", b"", "empty"),
         ("a.txt", b"short", "at least 100 characters"),
-        ("a.xlsx", b"PK\x03\x04", "workbook"),
+        ("a.xlsx", b"PK\x03\x04", "workbook cannot be read"),
         ("a.rtf", rb"{\rtf1\ansi hello}", "formatted document"),
         ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
         ("a.txt", None, "larger than the limit of 12 MB"),
@@ -192,7 +192,7 @@ def test_what_cannot_be_used_is_refused_by_name(name, data, words, tmp_path):
 
 @seeded(200)
 @given(
-    st.lists(st.text('ab "1,\t;é\0␣', max_size=7), max_size=14),
+    st.lists(st.text('ab "1,\t;é\0␣[]>/#', max_size=7), max_size=14),
     st.sampled_from(["a.txt", "a.csv"]),
     st.sampled_from(
         [{}, {"kind": "table"}, {"kind": "table", "header": True, "targets": "per_position"}]
@@ -203,9 +203,13 @@ def test_what_cannot_be_used_is_refused_by_name(name, data, words, tmp_path):
         ]
     ),
 )
-def test_any_file_gives_a_race_or_a_reason(rows, name, chosen):
+def test_any_file_gives_a_race_or_a_reason_once_its_questions_are_answered(rows, name, chosen):
     rows = rows + random.Random(0).choices(rows or [""], k=3 * len(rows))
-    offer = offer_for(Data(name, "\n".join(rows).encode()), chosen)
+    data = Data(name, "\n".join(rows).encode())
+    offer = offer_for(data, chosen)
+    if question := offer.reading.question:
+        assert not offer.race
+        offer = offer_for(data, {**chosen, **question.answers[len(rows) % 8 // 4 - 1].settings})
     assert bool(offer.race) != bool(offer.reading.problem)
     if offer.race:
         assert report_on(offer.race).measured

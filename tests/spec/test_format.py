@@ -16,7 +16,7 @@ from explorer.spec.training import Change, Training
 SAMPLES = Path(__file__).parents[1] / "samples"
 HEADS = {"heads": 2, "score": "scaled_dot", "temperature": 1.0}
 SIZED = {"min_length": 0}
-FROM_FILE = {"file": "", "encoding": "", "contents": "", "read_as": ""}
+FROM_FILE = {"file": "", "encoding": "", "sheet": "", "contents": "", "read_as": ""}
 KEYED = SIZED | {"keys": 0}
 
 
@@ -119,11 +119,12 @@ def test_the_defaults_of_tasks():
         "modular": {"modulus": 23, "trained": 0.8},
         "latest": SIZED | {"length": 32, "symbols": 8, "gap": 10},
         "text": FROM_FILE
-        | {"corpus": "names", "by": "lines", "tokens": "characters", "length": 64, "vocabulary": 0},
+        | {"corpus": "names", "by": "lines", "tokens": "characters", "length": 64, "vocabulary": 0}
+        | {"column": ""},
         "table": FROM_FILE
         | {"tokens": "auto", "targets": "auto", "target_tokens": "auto", "clashes": "keep"}
         | {"length": 0, "vocabulary": 4096, "input": "", "target": "", "separator": ""}
-        | {"header": None, "shared_tokens": False},
+        | {"header": None, "shared_tokens": False, "layout": "auto"},
         "pretrained": {"model": "openai-community/gpt2"},
     }
 

@@ -15,6 +15,7 @@ from explorer.files.disk import same_file, spare
 from explorer.files.importing import Data, is_data
 from explorer.files.plugins import PLUGINS
 from explorer.files.sources import Source, is_recording
+from explorer.files.unpacking import DATA_PATTERNS
 from explorer.layers.own.spec import has_mistake
 from explorer.session import read_ahead, saving
 from explorer.session.authoring import slug, write
@@ -95,7 +96,7 @@ class Files(QObject):
         self._begin(State(experiment, experiment, experiment))
 
     def choose_and_open(self) -> None:
-        kinds = "Experiments, tables and texts (*.toml *.attx *.csv *.tsv *.txt);;All files (*)"
+        kinds = f"Experiments, tables and texts (*.toml *.attx {DATA_PATTERNS});;All files (*)"
         if name := QFileDialog.getOpenFileName(
             self.window, "Open", str(self.suggestion.parent), kinds
         )[0]:

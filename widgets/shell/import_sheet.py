@@ -1,6 +1,6 @@
 """The import sheet: how a table or a text was understood, with every guess open to change."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -30,82 +30,13 @@ from widgets.kit.controls import (
 )
 from widgets.kit.guard import guarded
 from widgets.kit.overlays import Sheet
-from widgets.kit.text import shortened
+from widgets.shell.import_menus import LABELS, OTHER, menus_for, settings_for
 from widgets.shell.import_preview import draw_preview
+from widgets.shell.import_question import QuestionCards
 from widgets.views.drawn import Drawn
 
-_OTHER = "other"
 _KEEP_TIP = "Change only the task. For sequences, a model without a decoder is given one."
-_CUTS = {"characters": "characters", "words": "words and punctuation", "spaces": "cut at spaces"}
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "Windows-1252": "Western (1252)",
-    "MacRoman": "Western (Mac)",
-    "Windows-1250": "Central European (1250)",
-    "Windows-1251": "Cyrillic (1251)",
-    "KOI8-R": "Cyrillic (KOI8-R)",
-    "Windows-1253": "Greek (1253)",
-    "Windows-1254": "Turkish (1254)",
-    "Windows-1255": "Hebrew (1255)",
-    "Windows-1256": "Arabic (1256)",
-    "GB18030": "Chinese (GB)",
-    "Big5": "Chinese (Big5)",
-    "cp932": "Japanese (Shift JIS)",
-    "CP949": "Korean (949)",
-}
-_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-_LABELS = {
-    "kind": "Read as",
-    "encoding": "Encoding",
-    "separator": "Separator",
-    "header": "First line",
-    "input": "Input column",
-    "target": "Target column",
-    "by": "Items",
-    "tokens": "Tokens",
-    "targets": "Each target is",
-    "target_tokens": "Target tokens",
-    "clashes": "Clashing rows",
-}
 _COLUMNS, _MOST_NOTES = 5, 4
-
-
-def _options(reading: Reading) -> dict[str, Mapping[Any, str]]:
-    """For each setting that applies."""
-    settings = reading.settings
-    if not reading.encoding:
-        return {}
-    found: dict[str, Mapping[Any, str]] = {
-        "kind": {"table": "a table", "text": "a text"},
-        "encoding": {reading.encoding: reading.encoding} | _ENCODINGS,
-    }
-    if settings.get("kind") == "text":
-        found["by"] = {"lines": "one to a line", "stream": "running text"}
-        found["tokens"] = {"characters": "characters", "words": "words", "bpe": "learned sub-words"}
-    if separator := settings.get("separator"):
-        own = {separator: f"“{separator.strip()}”"}
-        found["separator"] = own | _SEPARATORS | {_OTHER: "other…"}
-    if columns := reading.columns:
-        names = {
-            columns.key(i): shortened(x, 20) or f"column {i + 1}"
-            for i, x in enumerate(columns.names)
-        }
-        found |= {
-            "header": {True: "a header", False: "an example"},
-            "input": names,
-            "target": names,
-        }
-        kinds = {
-            "per_row": "one label",
-            "per_position": "one for each token",
-            "sequence": "a sequence",
-        }
-        found |= {"tokens": _CUTS, "targets": kinds}
-        if "target_tokens" in settings:
-            found["target_tokens"] = _CUTS
-        found["clashes"] = {"keep": "keep the commonest", "drop": "leave out"}
-    return found
 
 
 class ImportSheet(Sheet):
@@ -117,9 +48,9 @@ class ImportSheet(Sheet):
             Elided("", "title"),
             Drawn("The first rows, as they were understood"),
         )
-        self.choices = {name: Choice(label) for name, label in _LABELS.items()}
+        self.choices = {name: Choice(label) for name, label in LABELS.items()}
         self._cells = {
-            name: Box(column(Label(_LABELS[name], "small"), choice, spacing=1))
+            name: Box(column(Label(LABELS[name], "small"), choice, spacing=1))
             for name, choice in self.choices.items()
         }
         self._grid = QGridLayout()
@@ -134,6 +65,8 @@ class ImportSheet(Sheet):
         self.other.setAccessibleName("Another separator")
         self.other.setMaxLength(20)
         self.other.returnPressed.connect(self._take_separator)
+        self.question = QuestionCards(lambda answer: self.importer.choose(answer.settings))
+        self._rows = Box(column(self.preview, margin=6), "inset")
         self.summary, self.notes = Label("", wrap=True), Label("", "warn", wrap=True)
         self.race = Elided("", "muted")
         self.keep = Button("Use the open models", self._keep_models)
@@ -143,7 +76,8 @@ class ImportSheet(Sheet):
             row((self.title, 1), close),
             self._grid,
             self.other,
-            Box(column(self.preview, margin=6), "inset"),
+            self.question,
+            self._rows,
             self.summary,
             self.notes,
             STRETCH,
@@ -169,7 +103,7 @@ class ImportSheet(Sheet):
             self.hide()
             return
         self.title.setText(data.name)
-        self._show_choices(offer.reading if offer else Reading({}, ""))
+        self._show_choices(offer.reading if offer else Reading())
         self._show_offer(offer)
         was_open = self.isVisible()
         self.preview.setFixedHeight(
@@ -180,11 +114,11 @@ class ImportSheet(Sheet):
             self.setFocus()
 
     def _show_choices(self, reading: Reading) -> None:
-        options, values = _options(reading), reading.settings | {"encoding": reading.encoding}
+        menus = menus_for(reading, self.importer.chosen)
         for name, cell in self._cells.items():
-            cell.setVisible(name in options)
-        for place, name in enumerate(name for name in _LABELS if name in options):
-            self.choices[name].set(options[name], values.get(name))
+            cell.setVisible(name in menus)
+        for place, name in enumerate(name for name in LABELS if name in menus):
+            self.choices[name].set(*menus[name])
             self._grid.addWidget(self._cells[name], *divmod(place, _COLUMNS))
 
     def _show_buttons(self, race: Experiment | None, *, busy: bool) -> None:
@@ -199,6 +133,11 @@ class ImportSheet(Sheet):
         self.race.setText("Reading…" if busy else "A new race: " * bool(names) + ", ".join(names))
 
     def _show_offer(self, offer: Offer | None) -> None:
+        question = offer.reading.question if offer else None
+        self.question.setVisible(bool(question))
+        self._rows.setVisible(not (question and question.answers))
+        if question:
+            self.question.ask(question)
         if offer:
             self.preview.show_drawing(partial(draw_preview, offer))
         else:
@@ -210,22 +149,22 @@ class ImportSheet(Sheet):
             self.notes.say("\n".join(notes[:_MOST_NOTES]) + more, "warn")
             explain(self.notes, "\n".join(notes))
         else:
-            problem = offer.reading.problem if offer else ""
+            problem = offer.reading.problem if offer and not question else ""
             self.summary.say("")
             self.notes.say(problem[:1].upper() + problem[1:600], "bad")
 
     def _choose(self, name: str, value: Any) -> None:
-        asks = name == "separator" and value == _OTHER
+        asks = name == "separator" and value == OTHER
         self.other.setVisible(asks)
         if asks:
             self.open()
             self.other.setFocus()
-        else:
-            self.importer.choose(name, value)
+        elif value is not None and self.importer.offer:
+            self.importer.choose(settings_for(self.importer.offer.reading, name, value))
 
     def _take_separator(self) -> None:
         if text := self.other.text():
-            self.importer.choose("separator", text.replace("\\t", "\t"))
+            self.importer.choose({"layout": "separated", "separator": text.replace("\\t", "\t")})
 
     def _start_race(self) -> None:
         if (offer := self.importer.offer) and offer.race and not self.importer.busy:

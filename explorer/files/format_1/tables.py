@@ -4,12 +4,13 @@ from collections import defaultdict
 
 import numpy as np
 
+from explorer.files.format_1.columns import old_columns, old_cuts
 from explorer.files.format_1.plain_tables import plain_examples
-from explorer.tasks.kinds.table import TableSpec, read_table
+from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.notes import quoted
 from explorer.tasks.rows import Flags, Listing, PreparedRows
 from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, quick_rows
-from explorer.tasks.tables.examples import Examples
+from explorer.tasks.tables.examples import Examples, tidy
 from explorer.tasks.tables.numbering import number, numbered_as
 from explorer.tasks.tables.warnings import is_moved_by_one, warnings
 from explorer.tasks.task import HELD_OUT_SHARE, Ints
@@ -60,13 +61,20 @@ def _cuts(examples: Examples) -> tuple[str, str]:
     return examples.cuts.tokens, examples.cuts.target_tokens
 
 
+def general_examples(spec: TableSpec) -> Examples:
+    """Of a table that does not have the plain form."""
+    columns = old_columns(spec)
+    cuts = old_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
+    return tidy(columns, cuts, spec.length, spec.clashes)
+
+
 def prepared_table(spec: TableSpec) -> PreparedRows:
     if examples := plain_examples(spec):  # it had no unknown token
         tokens = sorted({name for row in examples.rows for name in row.input})
         classes = sorted({name for row in examples.rows for name in row.target})
         numbered = numbered_as(examples, tokens, classes)
     else:
-        examples = read_table(spec)[0]
+        examples = general_examples(spec)
         numbered = number(examples, spec.vocabulary)
     return split_by_hash(
         numbered.listing,
@@ -78,7 +86,7 @@ def prepared_table(spec: TableSpec) -> PreparedRows:
 
 def prepared_test(trained: PreparedRows, tested: TableSpec) -> PreparedRows | None:
     """None if no model could run on it."""
-    examples = plain_examples(tested) or read_table(tested)[0]
+    examples = plain_examples(tested) or general_examples(tested)
     if examples.cuts.targets != trained.form:
         return None
     numbered = numbered_as(examples, trained.tokens, trained.classes, trained.likeness)

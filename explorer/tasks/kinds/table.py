@@ -6,36 +6,45 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field, PlainValidator, TypeAdapter
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError, CannotTestError
-from explorer.spec.task import FromFile, TaskSpec
-from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, characters, cut_cell
+from explorer.spec.task import Column, FromFile, TaskSpec
+from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, as_known, characters, cut_cell
 from explorer.tasks.listed import Listed
 from explorer.tasks.notes import counted
 from explorer.tasks.recipes import by_recipe, once_for_each_test
 from explorer.tasks.rows import Listing, PreparedRows, as_test, split
-from explorer.tasks.tables.cells import likeliest_separator, records
 from explorer.tasks.tables.columns import Columns, find_columns
+from explorer.tasks.tables.doubts import unlearnable
 from explorer.tasks.tables.examples import Examples, tidy
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
+from explorer.tasks.tables.header import under_header
+from explorer.tasks.tables.layouts import Layout, rows_of
 from explorer.tasks.tables.numbering import number, numbered_as
 from explorer.tasks.tables.warnings import is_moved_by_one, warnings
 from explorer.tasks.task import OTHER_FORM, Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
-Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
 _MANY_ALIKE = 0.05  # of the rows. Nearly every real table has a few.
 
 
+def _one_or_several(keys: object) -> str | tuple[str, ...]:
+    """Unlike a union of the two, it complains only once."""
+    if not isinstance(keys, list | tuple):
+        return str(TypeAdapter(Column).validate_python(keys))
+    several = Annotated[tuple[Column, ...], Field(max_length=limits.JOINED_COLUMNS)]
+    found: tuple[str, ...] = TypeAdapter(several).validate_python(keys)
+    return found if len(found) > 1 else "".join(found)
+
+
 class TableSpec(FromFile):
-    """Your own examples, from a CSV or TSV file with a column of inputs and one of targets."""
+    """Your own examples, from a table, a workbook or a JSON file with inputs and their targets."""
 
     title = "Your own table"
     rank = 18
-    most_bytes = limits.TABLE_BYTES
 
     kind: Literal["table"] = "table"
     tokens: Cut = setting(
@@ -70,11 +79,21 @@ class TableSpec(FromFile):
     clashes: Literal["keep", "drop"] = setting(
         "keep", "An input with several targets keeps its commonest, or is dropped.", advanced=True
     )
-    input: Column = Field("", max_length=200)  # a column's name, or its number from 1
-    target: Column = Field("", max_length=200)
+    input: Annotated[str | tuple[str, ...], PlainValidator(_one_or_several)] = ""
+    target: Column = ""
+    layout: Layout = "auto"
     header: bool | None = None
     separator: str = Field("", max_length=20)
     shared_tokens: bool = False  # whether inputs and targets have one vocabulary, as tying needs
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that are joined as the input; none if they are to be guessed."""
+        return tuple(filter(None, [self.input] if isinstance(self.input, str) else self.input))
+
+    @property
+    def cuts(self) -> Cuts:
+        return Cuts(self.tokens, self.target_tokens, self.targets)
 
     def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedRows | None:
         if tested is None:
@@ -85,21 +104,23 @@ class TableSpec(FromFile):
         return None
 
 
+@by_recipe(2)
 def columns_of(spec: TableSpec) -> Columns:
-    separator = spec.separator or likeliest_separator(spec.contents)[0]
-    rows = records(spec.contents, separator)
-    return find_columns(rows, separator, spec.header, spec.input, spec.target)
+    rows = rows_of(spec.contents, spec.layout, spec.separator)
+    rows = under_header(rows, spec.header, [*spec.inputs, spec.target])
+    return find_columns(rows, spec.inputs, spec.target)
 
 
 @by_recipe(8)
 def read_table(spec: TableSpec) -> tuple[Examples, list[str]]:
-    """With any note on its other columns."""
+    """With the notes on all of its columns, used or not."""
     if not spec.file and not spec.contents:
-        raise BadInputError("choose a CSV or TSV file with inputs and targets.")
+        raise BadInputError("choose a file with inputs and targets.")
     columns = columns_of(spec)
-    cuts = Cuts(spec.tokens, spec.target_tokens, spec.targets)
-    cuts = guess_cuts(columns.pairs, cuts) if columns.pairs else cuts
-    return tidy(columns, cuts, spec.length, spec.clashes), columns.on_the_others
+    cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
+    doubt = unlearnable(columns.rows, columns.evidence)
+    notes = [doubt, *columns.on_the_others] if doubt else columns.on_the_others
+    return tidy(columns, cuts, spec.length, spec.clashes), notes
 
 
 def _prepared(spec: TableSpec) -> PreparedRows:
@@ -212,9 +233,10 @@ class Table(Listed[TableSpec]):
         return [*self.spec.decoding_notes, *self.prepared.notes, *on_columns]
 
     def words(self, text: str) -> list[str]:
-        words = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, "")).split()
-        known = {*self.fields[0], UNKNOWN}
-        if self.prepared.cuts[0] != "characters":
+        text = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, ""))
+        known, by_words = {*self.fields[0], UNKNOWN}, self.prepared.cuts[0] != "characters"
+        words = [x if x in known else as_known(x, known, by_words=by_words) for x in text.split()]
+        if by_words:
             # "film," is two tokens, unless the table has it as one.
             cuts = ([w] if {w, w.lower()} & known else cut_cell(w, "words") for w in words)
             return [token for tokens in cuts for token in tokens]

@@ -12,7 +12,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError, CannotTestError
-from explorer.spec.task import TABLE_SUFFIXES, FromFile, TaskSpec
+from explorer.spec.task import TABLE_SUFFIXES, Column, FromFile, TaskSpec
 from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, visible
 from explorer.tasks.language import Language, Stretches
 from explorer.tasks.notes import counted, quoted
@@ -37,7 +37,7 @@ class TextSpec(FromFile):
 
     title = "Text"
     rank = 16
-    most_bytes = limits.TEXT_BYTES
+    data_origin = (*FromFile.data_origin, "column")
 
     kind: Literal["text"] = "text"
     corpus: Literal["names", "stories"] = setting(
@@ -68,6 +68,7 @@ class TextSpec(FromFile):
         off="auto",
         advanced=True,
     )
+    column: Column = ""  # of a table, whose cells are then the text's lines
 
     def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedText | None:
         if tested is None:
@@ -248,7 +249,7 @@ class Text(Language[TextSpec]):
     @cached_property
     def notes(self) -> list[str]:
         notes = [*self.spec.decoding_notes, *self.prepared.notes]
-        if self.spec.file.lower().endswith(TABLE_SUFFIXES):
+        if self.spec.file.lower().endswith(TABLE_SUFFIXES) and not self.spec.column:
             notes.append(
                 "This file is read as a text, with any header and separators that it has. "
                 "A table needs two filled columns."

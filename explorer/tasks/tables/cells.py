@@ -1,18 +1,14 @@
-"""A table's text as rows of cells."""
+"""Rows of cells, which every reader yields, whatever the file's format."""
 
-import csv
-import io
-import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-_SAMPLE = 200  # lines, from which the separator is guessed
-_MARKER = re.compile(r"(?<= )(?:[A-Za-z]+:|->|=>|-->|\|\|\||:::|[→=:–-])(?= )")  # such as OUT:
-_LEAD = re.compile(r"[A-Za-z]+: ")  # such as IN:
-_QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n])"(?! )(?:[^"]|"")*+"(?![^\t\n])')
+from explorer.spec import limits
+from explorer.tasks.cutting import SPACE
+
+JOIN = " | "  # between the parts of an input
 
 
 class Record(NamedTuple):
@@ -27,33 +23,28 @@ class Record(NamedTuple):
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
-
-def likeliest_separator(text: str) -> tuple[str, float]:
-    """With the share of the lines that it cuts into one and the same number of cells."""
-    lines = [line for line in text[:200_000].split("\n") if line.strip(" \t,;|")][:_SAMPLE]
-    markers = Counter(found for line in lines for found in set(_MARKER.findall(line)))
-    common = [f" {marker} " for marker, _ in markers.most_common(1)]
-
-    def agreement(separator: str) -> float:
-        full = [len(r.cells) for r in _records("\n".join(lines), separator) if r.is_full]
-        if separator == "\t":  # never a part of a sentence, so the columns may be ragged
-            return len(full) / len(lines) if full else 0
-        return max(Counter(full).values()) / len(lines) if full else 0
-
-    shares = {separator: agreement(separator) for separator in ("\t", *common, ";", "|", ",")}
-    best = "\t" if shares["\t"] >= 0.6 else max(shares, key=shares.__getitem__)
-    return best, shares[best]
+    def joined(self, columns: Iterable[int]) -> str:
+        cells = list(map(self.cell, columns))
+        while cells and not cells[-1]:
+            cells.pop()
+        return JOIN.join(cells).strip()
 
 
-@lru_cache(maxsize=2)  # the import sheet tries many readings of one file
-def records(text: str, separator: str) -> list[Record]:
-    """The rows that are not blank."""
-    return _records(text, separator)
+@dataclass(frozen=True)
+class Rows:
+    records: Sequence[Record]  # those that are not blank
+    names: tuple[str, ...] | None = None  # of the columns; None if a row may be the header
+    usual: tuple[int, int] | None = None  # the input's column and the target's, by the format
+    separator: str = ""
+    notes: Sequence[str] = ()
+    has_header: bool = False
+    damaged: int = 0  # rows that could not be read at all
 
 
-def _records(text: str, separator: str) -> list[Record]:
+def records_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> list[Record]:
+    """From line numbers and cells as they were written, without the blank rows."""
     found = []
-    for line, raw in _split(text.replace("\0", ""), separator):
+    for line, raw in numbered:
         cells = list(map(plain, raw))
         while cells and not cells[-1]:
             cells.pop()
@@ -62,37 +53,25 @@ def _records(text: str, separator: str) -> list[Record]:
     return found
 
 
-def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
-    if len(separator) > 1:
-        lines = [line.replace("\u00a0", " ") for line in lines]
-        lead = _LEAD.match(next((line for line in lines if separator in line), ""))
-        lines = [line.removeprefix(lead[0]) if lead else line for line in lines]
-    # Programs write tabs without quoting, so there a quotation mark is usually a token.
-    bare = separator == "\t" and '"' in _QUOTED_BETWEEN_TABS.sub("", text).replace('="', "")
-    if len(separator) > 1 or bare or separator in '"\r\n ':
-        yield from enumerate((line.split(separator) for line in lines), 1)
-        return
-    start = 0
-    while start < len(lines):
-        cells, taken = _quoted_row(lines, start, separator)
-        yield start + 1, cells
-        start += taken
-
-
-def _quoted_row(lines: list[str], start: int, separator: str) -> tuple[list[str], int]:
-    """The cells, and how many lines they take. A stray quotation mark spoils no other row."""
-    if '"' in lines[start]:
-        following = (lines[i] + "\n" for i in range(start, min(len(lines), start + 100)))
-        reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
-        try:
-            return next(reader), reader.line_num
-        except csv.Error:
-            pass
-    return lines[start].split(separator), 1
-
-
 def plain(cell: str) -> str:
     """A cell with single spaces, and without the ="007" that keeps zeros in a spreadsheet."""
     cell = " ".join(unicodedata.normalize("NFC", cell).split())  # é is one, however it was saved
     return cell[2:-1] if len(cell) > 2 and cell.startswith('="') and cell.endswith('"') else cell
+
+
+def cell_of_tokens(tokens: Iterable[str]) -> str:
+    """Each stays one token, even if it is empty or has a space in it."""
+    return " ".join(SPACE.join(token.split()) or SPACE for token in tokens)
+
+
+def are_labels(cells: Sequence[str]) -> bool:
+    """Whether they recur so much that each can be a class."""
+    distinct = len(set(cells))
+    phrases = sum(" " in cell for cell in cells) > len(cells) / 2
+    most = max(len(cells) / 4, 2) if phrases else max(len(cells) / 2, 3)
+    return distinct <= min(most, limits.VOCABULARY)
+
+
+def first_lines(text: str, count: int = 200) -> list[str]:
+    """Those that are not blank, from which a guess is made."""
+    return [line for line in text[:200_000].split("\n") if line.strip(" \t,;|")][:count]

@@ -131,10 +131,7 @@ def _each_input_once(rows: list[Row], clashes: str, notes: list[str]) -> list[Ro
             f"{counted(len(clashing), 'input')} {have} more than one target, as on {first}. {fate}."
         )
     if len(clashing) > len(alike) / 2:
-        notes.append(
-            "So the input does not settle the target. Check the columns: "
-            "an input of several columns must first be joined into one."
-        )
+        notes.append("So the input does not settle the target. It may need a second column.")
     kept = (group for given, group in alike.items() if targets[given] == 1 or clashes == "keep")
     chosen = (usual_target(group) if group[1:] else group[0] for group in kept)
     return sorted(chosen, key=lambda row: row.line)

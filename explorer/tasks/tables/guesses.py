@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from explorer.tasks.cutting import cut_cell
-from explorer.tasks.tables.columns import Pair, are_labels
+from explorer.tasks.tables.cells import are_labels
+from explorer.tasks.tables.columns import Pair
 
 _SAMPLE = 2000  # rows
 _SPELT_OUT = 32  # characters. An input no longer than this can be read letter by letter.
+_MANY_VALUES = 20
+_FEW_LABELS = 5
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_SUM = re.compile(r"(?=.*[-+*/×%^|])[\d\W]+")
 _PUNCTUATED = re.compile(r"[^\W\d_][.,;:!?](?: |$)")
 
 
@@ -20,21 +25,57 @@ class Cuts(NamedTuple):
 
 def guess_cuts(pairs: Sequence[Pair], given: Cuts) -> Cuts:
     """With a choice in place of each "auto"."""
-    sample = pairs[:: 1 + len(pairs) // _SAMPLE]
-    inputs, targets = [pair.input for pair in sample], [pair.target for pair in sample]
-    aligned = _aligned(sample, given)
-    recurring = are_labels([pair.target for pair in pairs])
-    kind = given.targets
-    if kind == "auto":
-        # A label such as "Ala" may happen to be as long as every input.
-        by_chance = recurring and not _spaced(targets) and len(set(map(len, inputs))) == 1
-        single = all(len(cut_cell(target, "characters")) == 1 for target in targets)
-        if aligned and not by_chance and not single:
-            kind = "per_position"
-        else:
-            kind = "per_row" if recurring or single else "sequence"
-    if kind == "per_position" and aligned:
+    sample = sample_of(pairs)
+    kind = _kind_of_targets(pairs, sample, given) if given.targets == "auto" else given.targets
+    cuts = cuts_for(kind, sample, given)
+    is_spelt = kind == "sequence" and cuts.target_tokens == "characters"
+    if is_spelt and given.tokens == "auto" and all(_SUM.fullmatch(x.input) for x in sample):
+        return cuts._replace(tokens="characters")  # however long it is
+    return cuts
+
+
+def _kind_of_targets(pairs: Sequence[Pair], sample: Sequence[Pair], given: Cuts) -> str:
+    if all(len(cut_cell(pair.target, "characters")) == 1 for pair in sample):
+        return "per_row"
+    is_label = are_labels([pair.target for pair in pairs]) and not _are_quantities(pairs)
+    aligned = aligned_cuts(sample, given)
+    if aligned and not (is_label and _aligned_by_chance(sample, aligned[1])):
+        return "per_position"
+    return "per_row" if is_label else "sequence"
+
+
+def sample_of(pairs: Sequence[Pair]) -> Sequence[Pair]:
+    return pairs[:: 1 + len(pairs) // _SAMPLE]
+
+
+def _are_quantities(pairs: Sequence[Pair]) -> bool:
+    """Numbers with many values, which are written digit by digit, unless they number classes."""
+    values = {pair.target for pair in pairs}
+    if len(values) <= _MANY_VALUES or sum(map(bool, map(_NUMBER.fullmatch, values))) < 0.95 * len(
+        values
+    ):
+        return False
+    counting = {str(number) for number in range(round(1.2 * len(values)))}
+    return not values <= counting or _share_with_digits([pair.input for pair in pairs]) > 0.5
+
+
+def _aligned_by_chance(sample: Sequence[Pair], target_tokens: str) -> bool:
+    """Recurring labels, such as "Ala" or "very good", may be just as long as their inputs."""
+    targets = {cut_cell(pair.target, target_tokens) for pair in sample}
+    is_few = len(targets) <= min(_FEW_LABELS, len(sample) / 2)
+    if target_tokens == "characters":
+        return is_few or len(set(map(len, targets))) == 1
+    # Tags are written in capitals or digits, or else turn up at several positions.
+    placed = {(token, place) for target in targets for place, token in enumerate(target)}
+    tokens = {token for token, _ in placed}
+    return is_few and len(tokens) == len(placed) and any(map(str.islower, tokens))
+
+
+def cuts_for(kind: str, sample: Sequence[Pair], given: Cuts) -> Cuts:
+    """The tokens that suit this kind of target."""
+    if kind == "per_position" and (aligned := aligned_cuts(sample, given)):
         return Cuts(*aligned, kind)
+    inputs, targets = [pair.input for pair in sample], [pair.target for pair in sample]
     tokens, target_tokens = _natural(inputs), _natural(targets)
     spelt = kind == "sequence" and target_tokens == "characters"
     if spelt and max(map(len, inputs)) <= _SPELT_OUT and _share_with_digits(inputs) > 0.5:
@@ -46,7 +87,7 @@ def guess_cuts(pairs: Sequence[Pair], given: Cuts) -> Cuts:
     )
 
 
-def _spaced(cells: Sequence[str]) -> bool:
+def are_spaced(cells: Sequence[str]) -> bool:
     return sum(" " in cell for cell in cells) >= 0.4 * len(cells)
 
 
@@ -55,16 +96,16 @@ def _share_with_digits(cells: Sequence[str]) -> float:
 
 
 def _natural(cells: Sequence[str]) -> str:
-    if not _spaced(cells):
+    if not are_spaced(cells):
         return "characters"
     punctuated = sum(bool(_PUNCTUATED.search(cell)) for cell in cells)
     return "words" if punctuated > 0.1 * len(cells) else "spaces"
 
 
-def _aligned(pairs: Sequence[Pair], given: Cuts) -> tuple[str, str] | None:
+def aligned_cuts(pairs: Sequence[Pair], given: Cuts) -> tuple[str, str] | None:
     """The cuts under which all rows but a few slips have one target for each position."""
     slips = max(len(pairs) // 50, len(pairs) >= 8)
-    spaced = _spaced([pair.input for pair in pairs])
+    spaced = are_spaced([pair.input for pair in pairs])
     usual = ("spaces", "words", "characters") if spaced else ("characters",)
     for tokens in usual if given.tokens == "auto" else [given.tokens]:
         lengths = [len(cut_cell(pair.input, tokens)) for pair in pairs]

@@ -136,16 +136,10 @@ class Vocabulary:
         return [x for chunk in chunks(text) for x in cut(chunk) if x not in self._numbers]
 
     def as_known(self, text: str) -> str:
-        """Typed text, with other capitals where only those are known, as in a list of names."""
-
-        def known(piece: str) -> str:
-            spellings = (piece, piece.lower(), piece.capitalize())
-            return next((each for each in spellings if each in self._numbers), piece)
-
+        """Typed text, spelt as the tokens are: a list of names may have no capitals."""
         if self.kind == "words":
             text = cutting.pattern(" +").sub(" ", text).strip(" ")
-        cut = cutting.pattern(r"\w+" if self.kind == "words" else r"\X")
-        return cut.sub(lambda match: known(match[0]), text)
+        return cutting.as_known(text, self._numbers, by_words=self.kind == "words")
 
     def spelling_loss(self, parts: Iterable[str]) -> float:
         """The nats that it would take to spell out the text's unknown tokens, from letter counts.

@@ -12,6 +12,7 @@ from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QWidget
 
+from explorer.files.unpacking import DATA_PATTERNS
 from explorer.session.compound_edits import set_value
 from explorer.session.session import Session
 from explorer.spec.fields import Frozen, Setting, parse_number
@@ -266,7 +267,7 @@ class SettingRow(QWidget):
             self._end_gesture()
 
     def _choose_file(self) -> None:
-        kinds = "Tables and texts (*.csv *.tsv *.txt *.md);;All files (*)"
+        kinds = f"Tables and texts ({DATA_PATTERNS});;All files (*)"
         if not (name := QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0]):
             return
         if self.where == ("task", "file"):

@@ -1,0 +1,46 @@
+"""The settings that come from a data file itself: its text, and what it took to get at that."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
+from explorer.files.unpacking import Unpacked, unpack
+from explorer.spec import limits
+from explorer.spec.problems import BadInputError
+from explorer.tasks.notes import quoted
+from explorer.tasks.tables.layouts import Layout
+from explorer.tasks.tables.one_column import column_as_text
+from explorer.tasks.tables.readers.fasta import is_fasta
+
+
+def check_table_size(unpacked: Unpacked) -> None:
+    if len(unpacked.data) > limits.TABLE_BYTES:
+        raise BadInputError(
+            f"the table is larger than the limit of {limits.TABLE_BYTES / 1e6:g} MB. "
+            "Save a part of its rows."
+        )
+
+
+def needs_a_column(unpacked: Unpacked, text: str) -> bool:
+    """Whether the file as it stands is no text that anyone would train on."""
+    return bool(unpacked.sheets) or is_fasta(text)
+
+
+def contents_of(path: Path, settings: Mapping[str, Any], *, as_table: bool) -> dict[str, Any]:
+    """For an experiment that names the file. A table also gets the `layout` of its suffix."""
+    sheet, column = (str(settings.get(name) or "") for name in ("sheet", "column"))
+    unpacked = unpack(path.name, read_bytes(path, limits.TEXT_BYTES), sheet)
+    if not sheet and len(likely := unpacked.likely_sheets) > 1:
+        names = quoted((each.name for each in likely), 10)
+        raise BadInputError(f'the workbook has the sheets {names}. Choose one with sheet = "…".')
+    if as_table:
+        check_table_size(unpacked)
+    encoding = str(settings.get("encoding") or "") or encoding_of(unpacked.data)
+    encoding = "utf-8" if unpacked.sheets else encoding
+    text = decode(unpacked.data, encoding)
+    layout: Layout = unpacked.layout
+    if not as_table and (column or needs_a_column(unpacked, text)):
+        text = column_as_text(text, layout, column)[0]
+    found = {"contents": text, "read_as": "" if is_unicode(unpacked.data, encoding) else encoding}
+    return found | {"layout": layout} if as_table else found

@@ -1,0 +1,166 @@
+"""What the user is asked when a file can be read in several ways, or in no good one."""
+
+import os
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from explorer.files.workbooks import Sheet
+from explorer.spec.problems import BadInputError
+from explorer.tasks.notes import counted, quoted
+from explorer.tasks.tables import doubts
+from explorer.tasks.tables.cells import JOIN, first_lines
+from explorer.tasks.tables.choosing import Roles
+from explorer.tasks.tables.columns import Columns
+from explorer.tasks.tables.examples import Examples
+from explorer.tasks.tables.layouts import rows_of
+from explorer.tasks.tables.one_column import best_for_text
+
+MOST_SHOWN = 4  # answers, side by side
+_ROWS = 3  # of each answer
+_MOST_NAMED = 30  # columns
+
+
+@dataclass(frozen=True)
+class Answer:
+    title: str
+    settings: Mapping[str, Any]
+    samples: Sequence[tuple[str, str]]  # the first rows: an input, and any target
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    answers: Sequence[Answer]
+    columns: Sequence[str] = ()  # as the settings name them
+
+    def in_words(self, line_for: Callable[[Mapping[str, Any]], str]) -> str:
+        """`line_for` writes what to type for some settings."""
+        lines = [self.text]
+        if self.columns:
+            lines.append(f"Its columns are {quoted(self.columns, _MOST_NAMED)}.")
+        for answer in self.answers:
+            lines += [f"{answer.title}:", f"  {line_for(answer.settings)}"]
+        if self.columns and not any("target" in answer.settings for answer in self.answers):
+            both = line_for({"input": "COLUMN", "target": "COLUMN"})
+            lines += ["To read two columns as tokens anyway:", f"  {both}"]
+        return "\n".join(lines)
+
+
+class UnclearError(BadInputError):
+    """A data file that is not read until the user has said how."""
+
+    def __init__(self, file: str, question: Question, chosen: Mapping[str, Any]) -> None:
+        self.file, self.question, self.chosen = file, question, chosen
+        super().__init__(f"{file}: {question.in_words(self._command)}")
+
+    @property
+    def in_python(self) -> str:
+        return f"{self.file}: {self.question.in_words(self._call)}"
+
+    def _call(self, settings: Mapping[str, Any]) -> str:
+        options = as_options({**self.chosen, **settings}).items()
+        arguments = [repr(self.file), *(f"{name}={value!r}" for name, value in options)]
+        return f"explorer.load({', '.join(arguments)})"
+
+    def _command(self, settings: Mapping[str, Any]) -> str:
+        words = ["attention-explorer", "train", self.file]
+        for name, value in as_options({**self.chosen, **settings}).items():
+            for each in value if isinstance(value, list) else [value]:
+                words += [f"--{name}"] if each is True else [f"--{name}", each]
+        if os.name == "nt":
+            return " ".join(x if x.replace("-", "").isalnum() else f'"{x}"' for x in words)
+        return shlex.join(words)
+
+
+def as_settings(inputs: Sequence[str], target: str, sheet: str, *, text: bool) -> dict[str, Any]:
+    """From the options of `train` and of `explorer.load`."""
+    if text and (target or inputs[1:]):
+        raise BadInputError("a text has no target, and is at most one column.")
+    given: dict[str, Any] = {"kind": "table", "input": list(inputs), "target": target}
+    if text or not (inputs or target):
+        given = {"kind": "text" if text else "", "column": "".join(inputs)}
+    return {name: value for name, value in (given | {"sheet": sheet}).items() if value}
+
+
+def as_options(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `as_settings`."""
+    found = {name: settings.get(name) for name in ("sheet", "input", "target")}
+    if settings.get("kind") == "text":
+        found |= {"text": True, "input": settings.get("column"), "target": None}
+    return {name: value for name, value in found.items() if value}
+
+
+def which_sheet(sheets: Sequence[Sheet]) -> Question:
+    answers = []
+    for sheet in sheets:
+        rows = rows_of("\n".join(first_lines(sheet.text, _ROWS + 1)) + "\n[]", "json").records
+        samples = [(JOIN.join(row.cells), "") for row in rows]
+        count = counted(sum(map(bool, sheet.text.split("\n"))), "row")
+        answers.append(Answer(f"{sheet.name} ({count})", {"sheet": sheet.name}, samples))
+    return Question("Which sheet holds the examples?", answers)
+
+
+def table_or_text(columns: Columns, text: str) -> Question:
+    answers = [_as_table(columns, columns.roles), as_whole_text(text)]
+    return Question("Is this a table, or a text with regular punctuation?", answers, _keys(columns))
+
+
+def about_columns(columns: Columns, text: str) -> Question | None:
+    """None if the columns are clear."""
+    keys = _keys(columns)
+    if what := doubts.unlearnable(columns.rows, columns.evidence):
+        return Question(what, [], keys)
+    if reason := doubts.lacking(columns):
+        answers = [_as_text(columns, text), _as_table(columns, columns.roles)]
+        return Question(f"{reason} What should be learned?", answers, keys)
+    if columns.rivals:
+        readings = [*_joined(columns), columns.roles, *columns.rivals][:MOST_SHOWN]
+        answers = [_as_table(columns, roles) for roles in readings]
+        return Question("Which column is the input, and which the target?", answers, keys)
+    return None
+
+
+def last_check(columns: Columns, examples: Examples, text: str) -> Question | None:
+    """None unless the examples are too poor to be what was meant."""
+    if not (reason := doubts.misreading(columns, examples)):
+        return None
+    answers = [_as_table(columns, columns.roles), _as_text(columns, text)]
+    return Question(f"{reason} Is that what you mean?", answers, _keys(columns))
+
+
+def as_whole_text(text: str) -> Answer:
+    samples = [(line[:200], "") for line in first_lines(text, _ROWS + 1)]
+    return Answer("All of it as a text", {"kind": "text"}, samples)
+
+
+def _keys(columns: Columns) -> list[str]:
+    return [columns.key(column) for column in range(len(columns.names))[: _MOST_NAMED + 1]]
+
+
+def _joined(columns: Columns) -> list[Roles]:
+    """Where several columns would do as the input, the task may need them all."""
+    target = columns.roles.target
+    rivals = (x for x in (columns.roles, *columns.rivals) if x.target == target)
+    inputs = tuple(sorted({column for roles in rivals for column in roles.inputs}))
+    return [Roles(inputs, target)] if len(inputs) > len(columns.roles.inputs) else []
+
+
+def _as_table(columns: Columns, roles: Roles) -> Answer:
+    inputs, target = roles
+    title = f"{' + '.join(map(columns.title, inputs))} → {columns.title(target)}"
+    rows = (row for row in columns.rows.records[:1000] if row.joined(inputs) and row.cell(target))
+    samples = [(row.joined(inputs)[:200], row.cell(target)[:200]) for row in rows][:_ROWS]
+    settings = {"kind": "table", "input": columns.keys(inputs), "target": columns.key(target)}
+    return Answer(title, settings, samples)
+
+
+def _as_text(columns: Columns, text: str) -> Answer:
+    """Lines without a header may be a text that was only taken for a table."""
+    if columns.rows.separator and not any(columns.names) and not doubts.lacking(columns):
+        return as_whole_text(text)
+    column = best_for_text(columns.rows)
+    samples = [(row.cell(column)[:200], "") for row in columns.rows.records[: _ROWS + 1]]
+    settings = {"kind": "text", "column": columns.key(column)}
+    return Answer(f"{columns.title(column)} as a text", settings, samples)

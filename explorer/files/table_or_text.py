@@ -1,0 +1,63 @@
+"""Whether a file is a table or a text, and how a text's lines are best read."""
+
+import re
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+
+from explorer.spec.task import TABLE_SUFFIXES
+from explorer.tasks.tables.cells import are_labels, first_lines
+from explorer.tasks.tables.layouts import guess_layout
+from explorer.tasks.tables.names import are_usual_names
+from explorer.tasks.tables.readers.separated import guess_separator
+
+SOURCE_SUFFIXES = (
+    *(".py", ".pyi", ".r", ".jl", ".m", ".js", ".ts", ".c", ".h", ".cpp", ".hpp", ".cs", ".java"),
+    *(".kt", ".swift", ".go", ".rs", ".rb", ".php", ".lua", ".hs", ".sh", ".sql", ".css", ".html"),
+    ".tex",
+)
+_CLOSING = tuple(".,;:!?—–”’\"'")
+
+
+def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]:
+    if suffix in SOURCE_SUFFIXES:
+        return "text"
+    if guess_layout(text) != "separated":
+        return "table"
+    separator, agreement = guess_separator(text)
+    if suffix in TABLE_SUFFIXES:
+        return "table" if agreement >= 0.3 else "text"
+    lines = [line.strip() for line in first_lines(text)]
+    has_header = any(
+        are_usual_names([x.strip(' "') for x in y.split(separator)]) for y in lines[:3]
+    )
+    if agreement < (0.6 if separator == "\t" or has_header else 0.9):
+        return "text"
+    return "table" if has_header or separator not in ",;" else _with_commas(lines, separator, text)
+
+
+def _with_commas(lines: list[str], mark: str, text: str) -> Literal["table", "text", "unclear"]:
+    """A comma with a space after it may be a separator, or else regular punctuation."""
+    if fmean(bool(re.search(rf"{mark}(?![\"”’']?(\s|$))", line)) for line in lines) > 0.5:
+        return "table"
+    firsts, lasts = ([line.split(f"{mark} ")[end] for line in lines] for end in (0, -1))
+    is_closed = fmean(line.endswith(_CLOSING) for line in lines) > 0.4
+    if not is_closed and fmean(len(cell.split()) for cell in lasts) <= 2:
+        return "table"
+    if are_labels(firsts) and not any(" " in cell for cell in firsts):
+        return "unclear"
+    has_stanzas = text[:20_000].strip().count("\n\n") > 1
+    is_verse = has_stanzas or fmean(line[0].isupper() for line in lines) > 0.8
+    return "text" if is_closed or is_verse else "unclear"
+
+
+def runs_on(text: str) -> bool:
+    """Prose has paragraphs, or long lines, or lines that break off in the middle of a sentence."""
+    lines = text[:200_000].strip().split("\n")
+    items = [line.strip() for line in lines if line.strip()]
+    paragraphs = 0.05 < 1 - len(items) / len(lines) < 0.45 and fmean(map(len, items)) > 20
+    broken = sum(len(line) > 50 and line[-1].isalpha() for line in items) > 0.3 * len(items)
+    wrapped = broken and 0.1 < fmean(line[0].isupper() for line in items) < 0.6
+    longest = float(np.quantile([*map(len, items)], 0.99))
+    return paragraphs or wrapped or longest > 200 or len(set(items)) < 10

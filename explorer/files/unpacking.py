@@ -1,0 +1,106 @@
+"""From a data file's bytes to those of its text: out of a .gz, or from one sheet of a workbook."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from explorer.files.workbooks import Sheet, is_workbook, sheets_of
+from explorer.spec import limits
+from explorer.spec.fields import nearest, plain_word
+from explorer.spec.problems import BadInputError
+from explorer.spec.task import TABLE_SUFFIXES
+from explorer.tasks.tables.doubts import HANDFUL
+from explorer.tasks.tables.layouts import Layout
+
+_LAYOUTS: dict[str, Layout] = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".conll", ".conllu", ".conllx", ".iob", ".iob2"), "conll"),
+    **dict.fromkeys((".fasta", ".fna", ".faa"), "fasta"),
+}
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
+DATA_SUFFIXES = (*TABLE_SUFFIXES, *_LAYOUTS, *_WORKBOOKS, ".gz")
+DATA_PATTERNS = " ".join(f"*{x}" for x in (*DATA_SUFFIXES, ".txt", ".md", ".fa", ".dict", ".py"))
+_NO_DATA = {  # by how they begin
+    rb"(\xef\xbb\xbf)?version https://git-lfs": (
+        "a Git LFS pointer, which only says where the data is. Fetch that with `git lfs pull`, "
+        "or download the file itself"
+    ),
+    rb"(\.\./)*(\.git)?/annex/objects/": "a git-annex pointer. Fetch the data with `git annex get`",
+    rb"PK\x03\x04.*(word/|opendocument)|\xd0\xcf\x11\xe0": "a document. Save it as plain text",
+    rb"PK\x03\x04|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": (
+        "an archive. Unpack it, and open one of its files"
+    ),
+    rb"PAR1\x15|ARROW1\0|SQLite format 3|\x89HDF|\x93NUMPY|\x80[\x02-\x05]": (
+        "data in a binary format that the app does not read. Save it as CSV or JSON Lines"
+    ),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture, not text",
+}
+_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|table)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    data: bytes
+    layout: Layout = "auto"  # as far as the file's name or kind says it
+    sheets: Sequence[Sheet] = ()  # those of a workbook that are not empty
+    sheet: str = ""  # the name of the one that `data` is
+
+    @property
+    def likely_sheets(self) -> list[Sheet]:
+        return _likely(self.sheets)
+
+
+def suffix_of(name: str) -> str:
+    """That of `reviews.CSV.gz` is ".csv"."""
+    return PurePath(name.lower().removesuffix(".gz")).suffix
+
+
+def unpack(name: str, data: bytes, sheet: str = "") -> Unpacked:
+    """Without a `sheet`, it is the first of the likely ones."""
+    if data.startswith(b"\x1f\x8b"):
+        data = _gunzipped(data)
+    if is_workbook(data) or (data.startswith(b"PK\x03\x04") and suffix_of(name) in _WORKBOOKS):
+        if not (sheets := sheets_of(data)):
+            raise BadInputError("the workbook is empty.")
+        chosen = _named(sheets, sheet) if sheet else _likely(sheets)[0]
+        return Unpacked(chosen.text.encode(errors="replace"), "json", sheets, chosen.name)
+    for beginning, what in _NO_DATA.items():
+        if re.match(beginning, data[:4000], re.DOTALL):
+            raise BadInputError(f"this is {what}.")
+    if suffix_of(name) in DATA_SUFFIXES and _WEB_PAGE.match(data[:1000]):
+        raise BadInputError(
+            "this is a web page under the name of a data file. Download the raw file, or open "
+            "this one in a spreadsheet and save it as CSV."
+        )
+    return Unpacked(data, _LAYOUTS.get(suffix_of(name), "auto"))
+
+
+def _gunzipped(data: bytes) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.TEXT_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise BadInputError("this compressed file is damaged, or was cut short.") from None
+    if len(unpacked) > limits.TEXT_BYTES:
+        limit = f"{limits.TEXT_BYTES / 1e6:g} MB"
+        raise BadInputError(f"it is larger than the limit of {limit}, once it is unpacked.")
+    return unpacked
+
+
+def _likely(sheets: Sequence[Sheet]) -> list[Sheet]:
+    """A hidden sheet is not, nor one with a few lines of remarks."""
+    visible = [sheet for sheet in sheets if sheet.is_visible] or list(sheets)
+    return [sheet for sheet in visible if sheet.text.count("\n[") >= HANDFUL] or visible
+
+
+def _named(sheets: Sequence[Sheet], key: str) -> Sheet:
+    for sheet in sorted(sheets, key=lambda sheet: sheet.name != key):
+        if plain_word(sheet.name) == plain_word(key):
+            return sheet
+    if key.isdecimal() and 1 <= int(key) <= len(sheets):
+        return sheets[int(key) - 1]
+    names = [sheet.name for sheet in sheets]
+    raise BadInputError(f'there is no sheet "{key}" with anything on it. {nearest(key, names)}')

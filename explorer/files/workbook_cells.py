@@ -1,0 +1,53 @@
+"""A program that turns a workbook on its input into JSON: the rows of each sheet, as text.
+
+`workbooks.py` runs it, and gives the most cells and characters as arguments.
+"""
+
+import io
+import json
+import sys
+from datetime import datetime, time
+
+from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+TOO_LARGE, LOCKED = 3, 4  # exit statuses
+_EXACT = 1e15  # a spreadsheet rounds a longer number
+
+
+def cell_text(value: object) -> str:
+    """As a spreadsheet would write it into a CSV file."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return f"{value:.15g}" if abs(value) < _EXACT else f"{value:.5E}"
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
+
+
+def main(most_cells: int, most_characters: int) -> int:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    except PasswordError:
+        return LOCKED
+    sheets = []
+    for about in book.sheets_metadata:
+        if about.typ != SheetTypeEnum.WorkSheet:
+            continue
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+        top, left = sheet.start or (0, 0)
+        if (most_cells := most_cells - (top + sheet.height) * (left + sheet.width)) < 0:
+            return TOO_LARGE
+        lines = []
+        for row in sheet.to_python(skip_empty_area=False):
+            cells = list(map(cell_text, row))
+            lines.append(json.dumps(cells, ensure_ascii=False) if any(cells) else "")
+            if (most_characters := most_characters - len(lines[-1])) < 0:
+                return TOO_LARGE
+        sheets.append((about.name, about.visible == SheetVisibleEnum.Visible, "\n".join(lines)))
+    sys.stdout.buffer.write(json.dumps(sheets).encode())
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

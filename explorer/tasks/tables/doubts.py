@@ -1,0 +1,89 @@
+"""Why a table may not be what the app can learn from, or may have been misread."""
+
+import math
+from collections.abc import Sequence
+
+from explorer.spec import limits
+from explorer.tasks.notes import counted, quoted
+from explorer.tasks.tables.cells import Rows, first_lines, records_of
+from explorer.tasks.tables.columns import Columns
+from explorer.tasks.tables.evidence import Evidence, are_numbers, evidence_on
+from explorer.tasks.tables.examples import Examples
+from explorer.tasks.tables.names import SURE
+
+HANDFUL = 8  # examples. So few or fewer are more often a misreading than a table.
+_TOKENS_ONLY = "The app learns from sequences of tokens, such as letters or words"
+_PIXELS = f"These are rows of pixels. {_TOKENS_ONLY}, and cannot learn from pictures yet."
+_SERIES = f"This is a series of measurements. {_TOKENS_ONLY}, and cannot forecast a quantity."
+_MEASUREMENTS = f"This is a table of measurements. {_TOKENS_ONLY}, and not from quantities."
+
+
+def unlearnable(rows: Rows, evidence: Sequence[Evidence]) -> str:
+    """A sentence that names what the rows are, if the app has no way to learn from them."""
+    if _are_pixels(rows):
+        return _PIXELS
+    kinds = [each.kind for each in evidence]
+    measured, has_words = kinds.count("measurements"), "phrases" in kinds or "strings" in kinds
+    if any(each.as_input >= SURE for each in evidence):
+        return ""
+    if has_words:
+        return _MEASUREMENTS if measured > max(2, len(kinds) / 3) else ""
+    is_counted = any(
+        are_numbers(x.cells) and len(set(x.cells)) > 20 for x in evidence if _varies(x)
+    )
+    if ("dates" in kinds and (measured or is_counted)) or (measured == 1 and "labels" not in kinds):
+        return _SERIES
+    return _MEASUREMENTS if measured else ""
+
+
+def unlearnable_text(text: str) -> str:
+    """Likewise, for lines of numbers with only spaces between them."""
+    lines = [line.split() for line in first_lines(text) if line[0] != "#"]
+    if len(lines) <= HANDFUL or not are_numbers([cell for cells in lines for cell in cells[:50]]):
+        return ""
+    rows = Rows(records_of(enumerate(lines)), ("",) * min(len(lines[-2]), limits.LENGTH))
+    return unlearnable(rows, evidence_on(rows))
+
+
+def _varies(evidence: Evidence) -> bool:
+    return evidence.kind in ("numbers", "labels")
+
+
+def _are_pixels(rows: Rows) -> bool:
+    """Every row has a square of shades, in as many cells or in one, and perhaps a label."""
+    counts, shades = set(), list[float]()
+    for row in rows.records[1:30]:
+        parts = [part.strip("[],") for cell in row.cells for part in cell.split()]
+        numbers = [part for part in parts if part.replace(".", "", 1).isdecimal()]
+        if len(numbers) < max(49, len(parts) - 3):
+            return False
+        counts.add(len(numbers))
+        shades += map(float, numbers[2:-1])
+    sizes = [(count - more) / planes for count in counts for more in (0, 1, 2) for planes in (1, 3)]
+    if len(counts) != 1 or not any(math.sqrt(size).is_integer() for size in sizes):
+        return False
+    # In one cell, fewer numbers are more likely a sequence of tokens.
+    is_spread = len(rows.names or ()) >= 49 or min(counts) >= 256
+    return is_spread and (9 < max(shades) <= 255 or max(shades) == 1)
+
+
+def lacking(columns: Columns) -> str:
+    """A sentence on why no two columns make examples, if that is so."""
+    inputs, target = columns.roles
+    for column in (*inputs, target):
+        if columns.evidence[column].is_identifier:
+            name = quoted([columns.key(column)])
+            return f"Column {name} only tells the rows apart, so it is no input and no target."
+    return ""
+
+
+def misreading(columns: Columns, examples: Examples) -> str:
+    """A sentence on what is too poor about the examples to be what the file's owner meant."""
+    kept, given = len(examples.rows), len(columns.rows.records) + columns.rows.damaged
+    if kept < min(given, limits.TABLE_ROWS) / 2:
+        return f"Read like this, only {kept:,} of its {given:,} rows are left."
+    if kept <= HANDFUL:
+        return f"Read like this, it has only {counted(kept, 'example')}."
+    if len(answers := {name for row in examples.rows for name in row.target}) == 1:
+        return f"Read like this, every answer is {quoted(answers)}."
+    return ""

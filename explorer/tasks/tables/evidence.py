@@ -1,0 +1,99 @@
+"""What each column holds, and how well that suits an input and a target.
+
+A column gets points for its contents from the table `_KINDS`, and for its name from `names.py`. The
+pair with the most points is the guess, and any pair that is not clearly behind it is a rival.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from explorer.tasks.tables.cells import Rows, are_labels
+from explorer.tasks.tables.names import name_points, names_an_identifier
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    rf"(?:\d{{4}}[-/](?:\d\d|Q\d)|\d+([-/.])\d\d?\1\d+|\d\d?:\d\d|(?:\w+\W+)?{_MONTH}\W+\d+)"
+    r"(?:[\d\W]|T|Z|[AP]M|UTC|GMT)*"
+)
+_NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?"
+_ADDRESS = r"\S+://\S+|\S+@\S+\.\w+|\S+\.(?:jpe?g|png|wav|mp3|txt)"
+_ROUNDED = r"\d(?:[.,]\d+)?E\+\d\d"  # a spreadsheet has made this of a long row of digits
+_RANDOM = r"(?=.*\d)(?=.*[a-z])[a-z\d_-]{6,}"
+_FEW = 8  # cells, which are all different by chance
+
+
+def _mostly(pattern: str, cells: Sequence[str], share: float = 0.9) -> bool:
+    matches = re.compile(pattern, re.IGNORECASE).fullmatch
+    return sum(bool(matches(cell)) for cell in cells) >= share * len(cells)
+
+
+def are_numbers(cells: Sequence[str]) -> bool:
+    return _mostly(_NUMBER, cells)
+
+
+def _are_identifiers(cells: Sequence[str]) -> bool:
+    if _mostly(_ADDRESS, cells) or _mostly(_ROUNDED, cells, 0.5):
+        return True
+    if len(set(cells)) < max(_FEW, 0.9 * len(cells)):
+        return False
+    if _mostly(r"\d{1,30}", cells, 1):
+        return all(int(earlier) < int(later) for earlier, later in pairwise(cells))
+    forms = [re.sub(r"\d+", "0", cell) for cell in cells]  # K0001 and K0002 are both K0
+    is_numbered = len(set(forms)) <= 3 and _mostly(r"(?:[^\W\d]+[-./ ]?|#)0(?:[-_./:]\w+)*", forms)
+    return is_numbered or (len(set(map(len, cells))) <= 3 and _mostly(_RANDOM, cells, 0.7))
+
+
+def _are_measurements(cells: Sequence[str]) -> bool:
+    is_varied = len(set(cells)) > min(10, len(cells) / 2)
+    return is_varied and are_numbers(cells) and not _mostly(r"-?\d+(?:\.0)?", cells)
+
+
+# The first kind that a column's filled cells fit gives its points: as the input, and as the target.
+_KINDS: dict[str, tuple[int, int, Callable[[Sequence[str]], bool]]] = {
+    "identifiers": (-8, -8, _are_identifiers),
+    "nothing": (-8, -8, lambda cells: len(set(cells)) == 1),
+    "dates": (0, 0, lambda cells: _mostly(_DATE, cells)),
+    "measurements": (-3, 2, _are_measurements),
+    "labels": (-3, 5, are_labels),
+    "numbers": (0, 2, are_numbers),
+    "phrases": (6, 3, lambda cells: _mostly(r".* .*", cells, 0.4)),
+    "strings": (3, 3, lambda cells: True),
+}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    cells: Sequence[str]  # a sample of those that are filled
+    kind: str
+    as_input: float
+    as_target: float
+
+    @property
+    def is_identifier(self) -> bool:
+        """A name such as "input" outweighs contents that look like one."""
+        return self.kind == "identifiers" and max(self.as_input, self.as_target) < 0
+
+
+def evidence_on(rows: Rows) -> list[Evidence]:
+    """For each column, from a sample of all the rows."""
+    names = rows.names or ()
+    sample = rows.records[:: 1 + len(rows.records) // max(30, min(2000, 20_000 // len(names)))]
+    columns = [[x[:200] for row in sample if (x := row.cell(i))] for i in range(len(names))]
+    has_prose = any(cells and _mostly(r".*[^\W\d] [^\W\d].*", cells, 0.6) for cells in columns)
+    found = []
+    for name, cells in zip(names, columns, strict=True):
+        kind = "nothing"
+        if len(cells) > len(sample) / 2:
+            kind = next(kind for kind, (_, _, fits) in _KINDS.items() if fits(cells))
+        # Different numbers are an input beside a label, but beside prose they only tell rows apart.
+        if kind == "numbers" and has_prose and len(set(cells)) == len(cells) >= _FEW:
+            kind = "identifiers"
+        points = name_points(name)
+        if kind != "phrases" and names_an_identifier(name, recurs=kind == "labels"):
+            kind, points = "identifiers", (0, 0)
+        found.append(
+            Evidence(cells, kind, points[0] + _KINDS[kind][0], points[1] + _KINDS[kind][1])
+        )
+    return found

@@ -1,0 +1,100 @@
+"""Which row of a table is its header, and which rows are its examples."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from explorer.spec.fields import plain_word
+from explorer.tasks.notes import on_lines, quoted
+from explorer.tasks.tables.cells import Record, Rows
+from explorer.tasks.tables.names import are_usual_names, usual_words
+
+_HEADER_WITHIN = 10  # rows
+_MARKS = (r"\d", r"[^\W\d_]", r"[^\0-\x7f]")  # a digit, a letter, and a letter that English lacks
+
+
+def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows:
+    """The examples alone, with a name or "" for each column. `keys` name some of the columns."""
+    if rows.names is not None or not rows.records:
+        return replace(rows, names=rows.names or ())
+    records, wanted = rows.records, {plain_word(x) for x in keys if x and not x.isdecimal()}
+    full = [index for index, row in enumerate(records) if row.is_full][:_HEADER_WITHIN] or [0]
+    named = [index for index in full if _has_names(records[index], wanted)]
+    start = named[0] if named and header is not False else full[0]
+    first, notes = records[start], list(rows.notes)
+    if header is None:
+        header = bool(named) or _stands_out(first, records[start + 1 :])
+    if above := [row.line for row in records[:start] if not row.cells[0].startswith("sep=")]:
+        notes.append(f"Skipped what stands above the table ({on_lines(above)}).")
+    body = records[start:]
+    if header:  # which recurs where files were joined
+        body = [row for row in body if lowered(row) != lowered(first)]
+    if header and body and _is_second_header(body):
+        cells = quoted(body[0].cells[:2]) if len(body[0].cells) == 2 else "its cells"
+        notes.append(f"Skipped line {body[0].line}, since {cells} look like a header too.")
+        body = body[1:]
+    names = tuple(first.cell(column) if header else "" for column in range(width_of(first, body)))
+    return replace(rows, records=body, names=names, notes=notes, has_header=header)
+
+
+def lowered(row: Record) -> list[str]:
+    return [cell.lower() for cell in row.cells]
+
+
+def width_of(first: Record, body: Sequence[Record]) -> int:
+    """The header's, unless nearly every row has more cells."""
+    widths = Counter(len(row.cells) for row in body if row.is_full)
+    usual, count = next(iter(widths.most_common(1)), (0, 0))
+    return max(len(first.cells), usual if count >= 0.9 * widths.total() else 0)
+
+
+def _has_names(row: Record, wanted: set[str]) -> bool:
+    if wanted:
+        return wanted <= set(map(plain_word, row.cells))
+    is_lone_name = (
+        len(row.cells) == 1 and bool(usual_words(row.cells[0])) and " " not in row.cells[0]
+    )
+    return is_lone_name or are_usual_names(row.cells)
+
+
+def _is_second_header(body: Sequence[Record]) -> bool:
+    first, below = body[0], body[1:]
+    recurs = (row.cell(i) == cell for row in below for i, cell in enumerate(first.cells) if cell)
+    return are_usual_names(first.cells) and not any(recurs)
+
+
+def _stands_out(first: Record, rest: Sequence[Record]) -> bool:
+    """Whether a first row is unlike those under it, however long its cells are."""
+    cells, sample = (
+        list(filter(None, first.cells)),
+        rest[:: 1 + len(rest) * len(first.cells) // 10**5],
+    )
+    is_counting = cells == [str(number) for number in range(len(cells))]  # as pandas names columns
+    if not is_counting and any(re.fullmatch(r"[-+.,\d]+", cell) for cell in cells):
+        return False
+    capitals = len(rest) >= 8 and all(cell[0].isupper() for cell in cells)
+    if capitals and not any(cell[:1].isupper() for row in sample for cell in row.cells):
+        return True
+    columns = [[x for row in sample if (x := row.cell(i))] for i in range(len(first.cells))]
+    pairs = [(x, below) for x, below in zip(first.cells, columns, strict=True) if x and below[3:]]
+    if sum(_has_a_word_of_its_own(cell, below) for cell, below in pairs) > 1:
+        return True
+    return any(_is_no_label(cell, below) or _lacks_a_mark(cell, below) for cell, below in pairs)
+
+
+def _has_a_word_of_its_own(cell: str, below: Sequence[str]) -> bool:
+    """Such as "sentence" in "The sentence that was shown"."""
+    words = {word for word in usual_words(cell) if len(word) > 3}
+    return bool(words and words - usual_words(" ".join(below[:300])))
+
+
+def _is_no_label(cell: str, below: Sequence[str]) -> bool:
+    """The cells below recur, but for a slip in a hundred, and this one is not among them."""
+    counts = Counter(each.casefold() for each in below)
+    return cell.casefold() not in counts and list(counts.values()).count(1) <= len(below) // 100
+
+
+def _lacks_a_mark(cell: str, below: Sequence[str]) -> bool:
+    marks = _MARKS if len(below) >= 8 else ()  # among fewer rows, it could be chance
+    return any(not re.search(m, cell) and all(re.search(m, x) for x in below) for m in marks)

@@ -1,0 +1,53 @@
+"""Which reader a table's text needs."""
+
+import io
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Literal
+
+from explorer.tasks.tables.cells import Rows
+from explorer.tasks.tables.readers.conll import is_conll, read_conll
+from explorer.tasks.tables.readers.fasta import is_fasta, read_fasta
+from explorer.tasks.tables.readers.first_word import is_first_word, read_first_word
+from explorer.tasks.tables.readers.json_records import is_json, read_json
+from explorer.tasks.tables.readers.separated import guess_separator, read_separated
+from explorer.tasks.tables.readers.tagged import is_tagged, read_tagged
+
+Layout = Literal["auto", "separated", "json", "conll", "fasta", "tagged", "first_word"]
+_READERS: dict[Layout, Callable[[str], Rows]] = {
+    "json": read_json,
+    "conll": read_conll,
+    "fasta": read_fasta,
+    "tagged": read_tagged,
+    "first_word": read_first_word,
+}
+
+
+@lru_cache(maxsize=2)
+def guess_layout(text: str) -> Layout:
+    text = _with_plain_lines(text)
+    if is_json(text):
+        return "json"
+    if is_fasta(text):
+        return "fasta"
+    if is_conll(text):
+        return "conll"
+    separator, agreement = guess_separator(text)
+    if separator != "\t" and is_tagged(text):
+        return "tagged"
+    return "first_word" if agreement < 0.6 and is_first_word(text) else "separated"
+
+
+@lru_cache(maxsize=2)  # the import sheet tries many readings of one file
+def rows_of(text: str, layout: Layout = "auto", separator: str = "") -> Rows:
+    """A `separator` says what the layout is, unless that is given too."""
+    if layout == "auto":
+        layout = "separated" if separator else guess_layout(text)
+    if layout == "separated":
+        return read_separated(text, separator or guess_separator(text)[0])
+    return _READERS[layout](_with_plain_lines(text))
+
+
+def _with_plain_lines(text: str) -> str:
+    """An experiment's `contents` may have any line ends."""
+    return io.StringIO(text.replace("\0", ""), newline=None).read()

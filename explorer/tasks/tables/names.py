@@ -1,0 +1,74 @@
+"""What a column's name says about it."""
+
+import re
+from collections.abc import Sequence
+
+SURE, LIKELY = 12, 3  # points, which `evidence.py` adds to those for the column's contents
+_INPUTS = dict.fromkeys(("name", "title"), LIKELY) | dict.fromkeys(
+    (
+        *("input", "text", "sentence", "review", "comment", "message", "tweet", "question"),
+        *("query", "prompt", "instruction", "command", "utterance", "sequence", "seq", "smile"),
+        *("word", "token", "source", "src", "x", "body", "content", "context", "passage"),
+        *("premise", "hypothesis"),
+    ),
+    SURE,
+)
+_TARGETS = dict.fromkeys(("category", "rating", "score", "summary"), LIKELY) | dict.fromkeys(
+    (
+        *("target", "label", "class", "output", "answer", "sentiment", "emotion", "intent", "tag"),
+        *("translation", "response", "completion", "assistant", "action", "tgt", "y"),
+    ),
+    SURE,
+)
+_IDENTIFIERS = {"id", "idx", "index", "uid", "uuid", "guid", "key", "no", "nr", "split", "fold"}
+_OTHERS = (
+    *("id", "idx", "index", "date", "iso", "singular", "plural", "lemma", "pronunciation", "pos"),
+    *(
+        "language",
+        "english",
+        "french",
+        "german",
+        "spanish",
+        "chinese",
+        "en",
+        "fr",
+        "de",
+        "es",
+        "zh",
+    ),
+)
+_USUAL = {*_INPUTS, *_TARGETS, *_OTHERS} - {"x", "y"}
+# A second column that is part of the first one's input.
+COMPANIONS = (("instruction", "input"), ("instruction", "context"), ("system", "user"))
+
+
+def words_of(name: str) -> list[str]:
+    """`reviewTexts`, `review_text2` and `Review text` all give "review" and "text"."""
+    words = map(str.lower, re.findall(r"[A-Z]{2,}s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*", name))
+    return [word if word in _USUAL else word.removesuffix("s") for word in words]
+
+
+def name_points(name: str) -> tuple[float, float]:
+    """As the input and as the target. A usual word counts less in a longer name."""
+    words = words_of(name) or [""]
+    as_input, as_target = (sum(x.get(word, 0) for word in words) for x in (_INPUTS, _TARGETS))
+    return as_input / len(words), as_target / len(words)
+
+
+def names_an_identifier(name: str, *, recurs: bool) -> bool:
+    """A `label_id` that recurs is only the number of a class."""
+    words = words_of(name)
+    if recurs and {"label", "class", "category", "intent", "target"} & set(words):
+        return False
+    return bool(words) and (words[0] == "id" or words[-1] in _IDENTIFIERS)
+
+
+def usual_words(cell: str) -> set[str]:
+    return set(words_of(cell)) & _USUAL
+
+
+def are_usual_names(cells: Sequence[str]) -> bool:
+    """Whether a row is a header by its words alone. A sentence that has such words is no name."""
+    names = [words_of(cell) for cell in cells if " " not in cell and len(cell) < 40]
+    known = {tuple(words) for words in names if words and {words[0], words[-1]} & _USUAL}
+    return len(known) > 1 or [cell.lower() for cell in cells] == ["x", "y"]

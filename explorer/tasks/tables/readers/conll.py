@@ -1,0 +1,91 @@
+"""CoNLL and CoNLL-U: a word on each line, and a blank line after a sentence. Each is one row."""
+
+import csv
+import re
+from collections import Counter
+from itertools import groupby
+
+from explorer.tasks.notes import left_out
+from explorer.tasks.tables.cells import Rows, are_labels, cell_of_tokens, first_lines, records_of
+from explorer.tasks.tables.names import are_usual_names
+
+_UNIVERSAL = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_REMARK = re.compile(r"-DOCSTART-|# *\w[\w. ]* ?=|# id ")
+_NO_WORD = re.compile(r"\d+[-.]\d+")  # the number of a contraction, or of a word that is implied
+_TAG = re.compile(r"[BIOESLU][-_].*|[^a-z]+")
+Sentence = tuple[int, list[list[str]]]  # its first line, and the fields of each word
+
+
+def is_conll(text: str) -> bool:
+    """Unlike a table with blank rows, its words recur. Unlike verse, it has a column of tags."""
+    separator, width, sentences = _sentences(text[:30_000])
+    words = [word for _, own in sentences for word in own]
+    whole = [word for word in words if len(word) == width]
+    if width < 2 or len(whole) <= 0.9 * len(words):
+        return False
+    if width == len(_UNIVERSAL) and _is_numbered(sentences):
+        return True
+    forms, tags = [word[_is_numbered(sentences)] for word in whole], [word[-1] for word in whole]
+    different = sum(len({word[0] for word in own}) for _, own in sentences)
+    return (
+        3 <= len(sentences) <= different / 2
+        and len(set(forms)) < 0.9 * len(forms)
+        and sum(" " in form for form in forms) < 0.1 * len(forms)
+        and are_labels(tags)
+        and (separator == "\t" or sum(bool(_TAG.fullmatch(x)) for x in tags) > 0.9 * len(tags))
+    )
+
+
+def read_conll(text: str) -> Rows:
+    _, width, sentences = _sentences(text)
+    names = ("",) * width
+    if sentences and are_usual_names(first := sentences[0][1][0]) and len(first) == width:
+        names = tuple(sentences[0][1].pop(0))
+    numbered = _is_numbered(sentences)
+    rows, ragged = [], []
+    for line, words in sentences:
+        if any(len(word) != width for word in words):
+            ragged.append(line)
+            continue
+        kept = [word for word in words if not (numbered and _NO_WORD.fullmatch(word[0]))]
+        rows.append((line, map(cell_of_tokens, zip(*kept, strict=True))))
+    notes = left_out(ragged, f"in whose sentence a word has not {width} fields")
+    if numbered and width == len(_UNIVERSAL):
+        return Rows(records_of(rows), _UNIVERSAL, (1, 3), notes=notes, damaged=len(ragged))
+    # Where words are numbered, the last fields are about the tree, and no tags.
+    usual = (0, width - 1) if not numbered else (1, 2) if width == 3 else None
+    return Rows(records_of(rows), names, usual, notes=notes, damaged=len(ragged))
+
+
+def _is_numbered(sentences: list[Sentence]) -> bool:
+    firsts = [word[0] for _, words in sentences[:20] for word in words]
+    starts = {words[0][0][:1] for _, words in sentences[:20] if words}
+    return starts <= {"0", "1"} and all(x.isdecimal() or _NO_WORD.fullmatch(x) for x in firsts)
+
+
+def _sentences(text: str) -> tuple[str, int, list[Sentence]]:
+    """With the separator, and the usual number of fields."""
+    sample = [line.strip() for line in first_lines(text) if line[0] != "#"]
+    common = (mark for mark in "\t;," if sum(mark in line for line in sample) > 0.8 * len(sample))
+    separator = next(common, " ")
+    lines = [(n, line, _fields(line, separator)) for n, line in enumerate(text.split("\n"), 1)]
+    widths = Counter(len(fields) for _, line, fields in lines if fields and line[0] != "#")
+    width = max(widths, key=widths.__getitem__, default=0)
+    sentences = []
+    for is_filled, group in groupby(lines, key=lambda each: bool(each[2])):
+        words = [
+            (n, fields)
+            for n, line, fields in group
+            if is_filled and not (_REMARK.match(line) or (line[0] == "#" and len(fields) != width))
+        ]
+        if words:
+            sentences.append((words[0][0], [fields for _, fields in words]))
+    return separator, width, sentences
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.split()
+    if separator == "\t":  # a quotation mark is a word
+        return [field.strip() for field in line.strip().split("\t") if field]
+    return list(filter(None, next(csv.reader([line[:10_000]], delimiter=separator), [])))

@@ -1,0 +1,43 @@
+"""FASTA: a sequence on any number of lines, after a line that begins with ">" and describes it."""
+
+import re
+
+from explorer.tasks.tables.cells import Rows, are_labels, first_lines, records_of
+
+_RESIDUES = re.compile(r"[A-Za-z*.\-]+(?: [A-Z*.\-]+)*|[acgtun ]+")
+_NAMED = re.compile(r"(\w+)=(.*?)(?=[\s\[|;,]+\w+=|$)")  # family=A, or [organism=Mus musculus]
+
+
+def is_fasta(text: str) -> bool:
+    """Unlike a quoted letter, what follows ">" has no words."""
+    lines = [line.strip() for line in first_lines(text) if line[0] != ";"]
+    others = [line for line in lines if not line.startswith(">")]
+    residues = sum(bool(_RESIDUES.fullmatch(line)) for line in others)
+    return bool(lines) and lines[0].startswith(">") and residues > 0.9 * len(others)
+
+
+def read_fasta(text: str) -> Rows:
+    """The first column is the sequence. Each other is a part of the description that recurs."""
+    entries: list[tuple[int, dict[str, str], list[str]]] = []
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line.startswith(">"):
+            entries.append((number, _parts(line[1:500]), []))
+        elif entries and not line.startswith(";"):
+            entries[-1][2].extend(line.upper().split())  # small letters only mark repeats
+    labels = {}
+    for name in entries[0][1] if entries else ():
+        cells = [parts.get(name, "") for _, parts, _ in entries]
+        if all(cells) and 1 < len(set(cells)) <= len(cells) / 2 and are_labels(cells):
+            labels[name] = cells
+    rows = (
+        (number, ["".join(residues), *(cells[row] for cells in labels.values())])
+        for row, (number, _, residues) in enumerate(entries)
+    )
+    return Rows(records_of(rows), ("sequence", *labels))
+
+
+def _parts(description: str) -> dict[str, str]:
+    name, _, rest = _NAMED.sub("", description).strip().replace("\t", " ").partition(" ")
+    fields = [field.strip(" [") for field in (*name.split("|"), *rest.split("|"))]
+    named = {key: value.strip(" ]") for key, value in _NAMED.findall(description)}
+    return {f"field {place}": field for place, field in enumerate(fields, 1)} | named

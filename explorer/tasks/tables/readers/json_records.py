@@ -1,0 +1,148 @@
+"""JSON Lines, or one JSON document, as rows. A nested field's column is named like `a.b`."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from explorer.spec import limits
+from explorer.spec.problems import BadInputError
+from explorer.tasks.notes import RecordNumber, left_out
+from explorer.tasks.tables.cells import JOIN, Rows, cell_of_tokens, records_of
+from explorer.tasks.tables.readers.json_shapes import (
+    are_phrases,
+    is_list_of,
+    records_in,
+    spread_out,
+)
+
+# Numbers stay as they are written, as they would in a CSV file.
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+)
+_BEGINS_WITH_A_FIELD = re.compile(r"""[\s\[]*\{\s*["'][^\n]*?["']\s*:""")
+_BEGINS_WITH_A_LIST = re.compile(r'\s*\[\s*\[?\s*\[?\s*["\d]')
+_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_ASSISTANT = ("assistant", "gpt", "bot", "model")
+Values = list[tuple[int, Any]]  # each with its line, or its place in a list
+
+
+def is_json(text: str) -> bool:
+    """A line such as `[1, 2]<tab>[2, 1]` is not."""
+    if _BEGINS_WITH_A_FIELD.match(text[:10_000]):
+        return True
+    first = text.lstrip().partition("\n")[0]
+    return bool(_BEGINS_WITH_A_LIST.match(text[:1000]) and (_parsed(first) or _parsed(text)))
+
+
+def read_json(text: str) -> Rows:
+    try:
+        values, damaged = _values(text)
+        given = [value for _, value in values]
+        records = spread_out(records_in(given[0]) if len(given) == 1 else given)
+        if records is not given:
+            values = [(RecordNumber(number), each) for number, each in enumerate(records, 1)]
+        notes = left_out(damaged, "with broken JSON")
+        return replace(_rows(values), notes=notes, damaged=len(damaged))
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise BadInputError(f"this is not valid JSON: {error.msg} ({place}).") from None
+    except RecursionError:
+        raise BadInputError("this JSON is nested too deeply.") from None
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _values(text: str) -> tuple[Values, list[int]]:
+    """With the damaged lines of JSON Lines, which spoil no other line."""
+    lines = [(n, line.strip().rstrip(",")) for n, line in enumerate(text.split("\n"), 1)]
+    lines = [(n, line) for n, line in lines if line]
+    if lines[1:] and _parsed(lines[0][1]) is not None:
+        parsed = [(n, _parsed(line)) for n, line in lines]
+        return [x for x in parsed if x[1] is not None], [n for n, x in parsed if x is None]
+    values: Values = []
+    end = 0
+    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        value, end = _DECODER.raw_decode(text, gap.end())
+        values.append((RecordNumber(len(values) + 1), value))
+    return values, []
+
+
+def _rows(values: Values) -> Rows:
+    if not any(_is_nested(value) for _, value in values):  # a header is then found as in any table
+        listed = ((n, value if isinstance(value, list) else [value]) for n, value in values)
+        return Rows(records_of((n, map(_cell, cells)) for n, cells in listed))
+    fields = [(n, dict(_fields(value, ""))) for n, value in values]
+    names = tuple(dict.fromkeys(name for _, own in fields for name in own))
+    if len(names) * len(fields) > limits.TABLE_CELLS:
+        raise BadInputError(
+            f"its {len(fields):,} records have {len(names):,} different fields, which is more "
+            f"than the limit of {limits.TABLE_CELLS:,} cells."
+        )
+    cells = ((n, [own.get(name, "") for name in names]) for n, own in fields)
+    is_chat = {"user", "assistant"} <= set(names)
+    usual = (names.index("user"), names.index("assistant")) if is_chat else None
+    return Rows(records_of(cells), names, usual)
+
+
+def _is_nested(value: Any) -> bool:
+    """Whether it has fields, or is a list of pairs such as [["the", "DET"], ["dog", "NOUN"]]."""
+    if isinstance(value, list):
+        return is_list_of(value, dict) or (len(value) > 2 and is_list_of(value, list))
+    return isinstance(value, dict)
+
+
+def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    if is_list_of(value, dict) and all(map(_speaker, value)):
+        yield from _chat(value)
+    elif is_list_of(value, dict):  # a list for each field, such as tokens and tags
+        keys = dict.fromkeys(key for item in value for key in item)
+        yield from _fields({key: [x[key] for x in value if key in x] for key in keys}, name)
+    elif is_list_of(value, list) and len(set(map(len, value))) == 1:
+        for place, items in enumerate(zip(*value, strict=True), 1):
+            yield from _fields(list(items), f"{name}.{place}".strip("."))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _fields(item, f"{name}.{_cell(key)}".strip("."))
+    else:
+        yield name, _cell(value)
+
+
+def _speaker(message: dict[str, Any]) -> str:
+    has_text = "content" in message or "value" in message
+    return _cell(message.get("role", message.get("from"))).lower() if has_text else ""
+
+
+def _chat(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+    """The assistant's last answer, and all that was said before it."""
+    turns = []
+    for message in messages:
+        content: Any = message.get("content", message.get("value"))
+        parts = [part.get("text") for part in content] if is_list_of(content, dict) else [content]
+        turns.append((_speaker(message), " ".join(map(_cell, parts))))
+    if system := [text for speaker, text in turns if speaker == "system"]:
+        yield "system", " ".join(system)
+    turns = [turn for turn in turns if turn[0] != "system"]
+    answers = [index for index, (speaker, _) in enumerate(turns) if speaker in _ASSISTANT]
+    last = answers[-1] if answers else len(turns)
+    if turns[:last]:  # a prompt and its completion may be two lists
+        yield "user", JOIN.join(text for _, text in turns[:last])
+    if answers:
+        yield "assistant", turns[last][1]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):  # half of an emoji's pair of escapes could never be saved
+        return value.encode(errors="replace").decode().replace("\0", "")
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return "" if value is None else json.dumps(value)
+    items = list(map(_cell, value))
+    return JOIN.join(items) if are_phrases(items) else cell_of_tokens(items)

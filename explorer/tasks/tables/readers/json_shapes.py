@@ -1,0 +1,82 @@
+"""Finding the examples in JSON, which programs wrap up and nest in many ways."""
+
+import json
+from typing import Any
+
+from explorer.spec import limits
+from explorer.spec.problems import BadInputError
+from explorer.tasks.tables.cells import are_labels
+from explorer.tasks.tables.names import usual_words
+
+
+def is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(x, kind) for x in value)
+
+
+def are_phrases(items: list[str]) -> bool:
+    """Unlike the tokens of one phrase."""
+    return sum(" " in item.strip() for item in items) >= len(items) / 2
+
+
+def records_in(document: Any) -> list[Any]:
+    """Of a file that is one value."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [document["columns"], *document["data"]]
+    parts = {key: x for key, x in document.items() if isinstance(x, list | dict)}
+    longest = max(parts.values(), key=len, default=[])
+    if len(longest) > len(document):
+        parts = {key: x for key, x in parts.items() if len(x) > len(longest) / 20}
+        if len(parts) == 1:  # {"version": 1, "data": […]}
+            return records_in(longest)
+        if _are_columns(parts):  # {"text": […], "label": […]}
+            columns = [x if isinstance(x, list) else map(x.get, longest) for x in parts.values()]
+            return [dict(zip(parts, row, strict=True)) for row in zip(*columns, strict=True)]
+    if parts and all(isinstance(x, list) for x in parts.values()):  # {"good": […], "bad": […]}
+        return [{"": item, "group": key} for key, items in parts.items() for item in items]
+    return [{"id": key, "": x} if parts else [key, x] for key, x in document.items()]
+
+
+def _are_columns(parts: dict[str, Any]) -> bool:
+    shapes = {len(x) if isinstance(x, list) else frozenset(x) for x in parts.values()}
+    if len(shapes) != 1:
+        return False
+    if isinstance(shape := shapes.pop(), frozenset):  # pandas numbers the cells of each column
+        return all(map(str.isdecimal, shape))
+    if any(is_list_of(items, dict) for items in parts.values()):
+        return False
+    return any(map(usual_words, parts)) or any(are_labels([*map(str, x)]) for x in parts.values())
+
+
+def spread_out(records: list[Any]) -> list[Any]:
+    """Where each record is a group of examples, a record for each, with the group's fields."""
+    while is_list_of(records, dict) and (key := _holder_of_examples(records[:100])):
+        groups = [(dict(record), record.get(key)) for record in records]
+        records, size = [], 0
+        for shared, items in groups:
+            shared.pop(key, None)
+            items = items if isinstance(items, list) else [items]
+            if (size := size + len(json.dumps(shared)) * len(items)) > limits.TEXT_BYTES:
+                limit = f"{limits.TEXT_BYTES / 1e6:g} MB"
+                raise BadInputError(f'with a row for each of "{key}", it is larger than {limit}.')
+            records += [shared | (x if isinstance(x, dict) else {key: x}) for x in items]
+    return records
+
+
+def _holder_of_examples(records: list[dict[str, Any]]) -> str:
+    """A list of further groups; or else a list of phrases, if the records have no other text."""
+    texts = [x for record in records for x in record.values() if isinstance(x, str)]
+    has_text = sum(len(text.split()) > 2 for text in texts) > len(records) / 2
+    for key in records[0]:
+        items = [x for each in records if isinstance(each.get(key), list) for x in each[key]]
+        are_groups = is_list_of(items, dict) and all(map(_is_group, items[:3]))
+        are_texts = is_list_of(items, str) and len(items) > 2 * len(records) and are_phrases(items)
+        if are_groups or (are_texts and not has_text):
+            return key
+    return ""
+
+
+def _is_group(item: dict[str, Any]) -> bool:
+    """A chat's message may have a list of parts, but is no group."""
+    return "role" not in item and any(is_list_of(value, dict) for value in item.values())

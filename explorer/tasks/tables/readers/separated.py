@@ -1,0 +1,83 @@
+"""Lines of cells with a separator between them, as in a CSV or TSV file."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from explorer.tasks.tables.cells import Record, Rows, first_lines, records_of
+
+_MARKER = re.compile(r"(?<= )(?:[A-Za-z]+:|->|=>|-->|\|\|\||:::|[→=:–-])(?= )")  # such as OUT:
+_LEAD = re.compile(r"[A-Za-z]+: ")  # such as IN:
+_QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n])"(?! )(?:[^"]|"")*+"(?![^\t\n])')
+_TIGHT = ("->", "=>", "→", "::", "=", "_")  # without spaces round them, as in 12+7_19
+
+
+def read_separated(text: str, separator: str) -> Rows:
+    return Rows(_records(text, separator), separator=separator)
+
+
+def guess_separator(text: str) -> tuple[str, float]:
+    """With the share of the lines that it cuts into one and the same number of cells."""
+    usual, share = usual_separator(text)
+    lines = first_lines(text)
+    for mark in _TIGHT if share < 0.9 else ():
+        pairs = [cells for line in lines if len(cells := line.split(mark)) == 2 and all(cells)]
+        if mark == "_":  # which otherwise joins the parts of a name, such as red_fox or img_001
+            pairs = [pair for pair in pairs if all(re.search(r"\d", cell) for cell in pair)]
+        if len(pairs) > 0.95 * len(lines) and all(
+            len(set(x)) > 1 for x in zip(*pairs, strict=True)
+        ):
+            return mark, len(pairs) / len(lines)
+    return usual, share
+
+
+def usual_separator(text: str) -> tuple[str, float]:
+    lines = first_lines(text)
+    markers = Counter(found for line in lines for found in set(_MARKER.findall(line)))
+    common = [f" {marker} " for marker, _ in markers.most_common(1)]
+
+    def agreement(separator: str) -> float:
+        full = [len(r.cells) for r in _records("\n".join(lines), separator) if r.is_full]
+        if separator == "\t":  # never a part of a sentence, so the columns may be ragged
+            return len(full) / len(lines) if full else 0
+        return max(Counter(full).values()) / len(lines) if full else 0
+
+    shares = {separator: agreement(separator) for separator in ("\t", *common, ";", "|", ",")}
+    best = "\t" if shares["\t"] >= 0.6 else max(shares, key=shares.__getitem__)
+    return best, shares[best]
+
+
+def _records(text: str, separator: str) -> list[Record]:
+    return records_of(_split(text.replace("\0", ""), separator))
+
+
+def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
+    if len(separator) > 1:
+        lines = [line.replace("\u00a0", " ") for line in lines]
+        lead = _LEAD.match(next((line for line in lines if separator in line), ""))
+        lines = [line.removeprefix(lead[0]) if lead else line for line in lines]
+    # Programs write tabs without quoting, so there a quotation mark is usually a token.
+    bare = separator == "\t" and '"' in _QUOTED_BETWEEN_TABS.sub("", text).replace('="', "")
+    if len(separator) > 1 or bare or separator in '"\r\n ':
+        yield from enumerate((line.split(separator) for line in lines), 1)
+        return
+    start = 0
+    while start < len(lines):
+        cells, taken = _quoted_row(lines, start, separator)
+        yield start + 1, cells
+        start += taken
+
+
+def _quoted_row(lines: list[str], start: int, separator: str) -> tuple[list[str], int]:
+    """The cells, and how many lines they take. A stray quotation mark spoils no other row."""
+    if '"' in lines[start]:
+        following = (lines[i] + "\n" for i in range(start, min(len(lines), start + 100)))
+        reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            return next(reader), reader.line_num
+        except csv.Error:
+            pass
+    return lines[start].split(separator), 1

@@ -1,0 +1,136 @@
+"""The import sheet's menus: which of them apply to a reading, and what each offers."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from explorer.files.importing import Reading
+from explorer.session.importer import listed
+from explorer.tasks.tables.columns import key_of, title_of
+
+OTHER = "other"
+LABELS = {
+    "sheet": "Sheet",
+    "kind": "Read as",
+    "encoding": "Encoding",
+    "separator": "Separator or format",
+    "header": "First line",
+    "input": "Input column",
+    "joined": "Joined with",
+    "target": "Target column",
+    "column": "Column",
+    "by": "Items",
+    "tokens": "Tokens",
+    "targets": "Each target is",
+    "target_tokens": "Target tokens",
+    "clashes": "Clashing rows",
+}
+_CUTS = {"characters": "characters", "words": "words and punctuation", "spaces": "cut at spaces"}
+_TEXT_CUTS = {"characters": "characters", "words": "words", "bpe": "learned sub-words"}
+_TARGETS = {"per_row": "one label", "per_position": "one for each token", "sequence": "a sequence"}
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "Windows-1252": "Western (1252)",
+    "MacRoman": "Western (Mac)",
+    "Windows-1250": "Central European (1250)",
+    "Windows-1251": "Cyrillic (1251)",
+    "KOI8-R": "Cyrillic (KOI8-R)",
+    "Windows-1253": "Greek (1253)",
+    "Windows-1254": "Turkish (1254)",
+    "Windows-1255": "Hebrew (1255)",
+    "Windows-1256": "Arabic (1256)",
+    "GB18030": "Chinese (GB)",
+    "Big5": "Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "CP949": "Korean (949)",
+}
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+_LAYOUTS = {  # in tuples, so that none can be taken for a separator
+    ("json",): "JSON",
+    ("conll",): "CoNLL",
+    ("fasta",): "FASTA",
+    ("tagged",): "word/TAG",
+    ("first_word",): "first word, and the rest",
+}
+_UNANSWERED = {None: "choose…"}
+
+
+class Menu(NamedTuple):
+    options: Mapping[Any, str]
+    value: Any
+
+
+def menus_for(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]:
+    """While there is a question, no guess at its answer is shown, nor what would follow from it."""
+    settings, found = reading.settings, {}
+    if reading.sheets[1:]:
+        found["sheet"] = _menu({name: name for name in reading.sheets}, settings.get("sheet"))
+    if reading.text:
+        found["kind"] = _menu({"table": "a table", "text": "a text"}, settings.get("kind"))
+    if encoding := reading.encoding:
+        found["encoding"] = Menu({encoding: encoding} | _ENCODINGS, encoding)
+    if settings.get("kind") == "text" and reading.text:
+        found |= _text_menus(reading)
+    elif settings.get("kind") == "table" and reading.text:
+        found |= _table_menus(reading, chosen)
+    return found
+
+
+def settings_for(reading: Reading, name: str, value: Any) -> dict[str, Any]:
+    """What a choice in a menu changes."""
+    if name == "separator" and value in _LAYOUTS:
+        return {"layout": value[0]}
+    if name == "separator":
+        return {"layout": "separated", "separator": value}
+    if name == "joined":  # the first column alone, or with this one added or taken away
+        first, *others = listed(reading.settings["input"])
+        others = [key for key in (*others, value) if value and (key in others) != (key == value)]
+        return {"input": [first, *others] if others else first}
+    return {name: value}
+
+
+def _menu(options: Mapping[Any, str], value: Any) -> Menu:
+    return Menu({**_UNANSWERED, **options} if value is None else options, value)
+
+
+def _columns(reading: Reading) -> dict[str, str]:
+    names = reading.names
+    return {key_of(names, column): title_of(names, column) for column in range(len(names))[:200]}
+
+
+def _text_menus(reading: Reading) -> dict[str, Menu]:
+    settings, found = reading.settings, {}
+    if reading.names[1:]:
+        whole = {} if reading.sheets or reading.layout == "fasta" else {"": "the whole file"}
+        found["column"] = Menu(whole | _columns(reading), settings.get("column", ""))
+    if not reading.question:
+        found["by"] = Menu({"lines": "one to a line", "stream": "running text"}, settings.get("by"))
+        found["tokens"] = Menu(_TEXT_CUTS, settings.get("tokens"))
+    return found
+
+
+def _table_menus(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]:
+    settings, found = reading.settings, {}
+    if not reading.sheets:
+        separator = settings.get("separator") if reading.layout == "separated" else None
+        own = {separator: f"“{separator.strip()}”"} if separator else {}
+        options: dict[Any, str] = {**own, **_SEPARATORS, OTHER: "other…"}
+        found["separator"] = Menu(options | _LAYOUTS, separator or (reading.layout,))
+    if not reading.columns:
+        return found
+    if "header" in settings:
+        found["header"] = Menu({True: "a header", False: "an example"}, settings["header"])
+    columns, (first, *others) = _columns(reading), listed(settings["input"])
+    shown = [name for name in ("input", "target") if name in chosen or not reading.question]
+    found["input"] = _menu(columns, first if "input" in shown else None)
+    found["target"] = _menu(columns, settings["target"] if "target" in shown else None)
+    if len(columns) > 2 and "input" in shown:
+        free = {k: x for k, x in columns.items() if k not in (first, settings["target"])}
+        changes = {k: f"{'remove' if k in others else 'add'} {x}" for k, x in free.items()}
+        now = {None: " + ".join(columns.get(key, key) for key in others)} if others else {}
+        found["joined"] = Menu({**now, "": "nothing", **changes}, None if others else "")
+    if not reading.question:
+        offered = {"tokens": _CUTS, "targets": _TARGETS, "target_tokens": _CUTS}
+        offered["clashes"] = {"keep": "keep the commonest", "drop": "leave out"}
+        found |= {name: Menu(x, settings[name]) for name, x in offered.items() if name in settings}
+    return found

@@ -21,7 +21,7 @@ from explorer.files.unpacking import DATA_SUFFIXES, Unpacked, suffix_of, unpack
 from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import TaskSpec
+from explorer.spec.task import TABLE_SUFFIXES, TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.tables import doubts
@@ -32,7 +32,7 @@ from explorer.tasks.tables.examples import Examples, Row, tidy
 from explorer.tasks.tables.guesses import guess_cuts
 from explorer.tasks.tables.header import under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
-from explorer.tasks.tables.one_column import column_as_text
+from explorer.tasks.tables.one_column import column_as_text, lone_column
 from explorer.tasks.tables.readers.separated import guess_separator
 from explorer.tasks.texts.tidying import book_within
 from explorer.tasks.texts.vocabulary import learn_vocabulary
@@ -143,10 +143,9 @@ def _read(data: Data, reading: Reading) -> None:
         is_table = kind != "text" and (reading.layout == "separated" or _names(reading)[1:])
         settings["kind"] = "table" if is_table else "text"
     if settings["kind"] == "text":
-        _read_as_text(unpacked, reading)
-        if is_guessed and (what := doubts.unlearnable_text(reading.text)):
-            answer = questions.as_whole_text(reading.text)
-            reading.question = Question(what, [answer])
+        _read_as_text(unpacked, reading, is_guessed=is_guessed)
+        if is_guessed:
+            reading.question = questions.about_text(reading.text, settings.get("column", ""))
     else:
         _check_size(unpacked, reading)
         _read_as_table(reading)
@@ -182,12 +181,14 @@ def _names(reading: Reading) -> tuple[str, ...]:
     return under_header(rows_of(reading.text, reading.layout), None, []).names or ()
 
 
-def _read_as_text(unpacked: Unpacked, reading: Reading) -> None:
+def _read_as_text(unpacked: Unpacked, reading: Reading, *, is_guessed: bool) -> None:
     settings = reading.settings
     # Braces and tags are seldom what is meant, whereas commas may be.
     has_markup = reading.layout in ("json", "conll") and "column" not in settings
     with suppress(BadInputError):  # the whole file can still be read
         reading.names = _names(reading)
+    if is_guessed and suffix_of(settings["file"]) in TABLE_SUFFIXES:
+        settings["column"] = lone_column(reading.text)
     if (
         settings.get("column")
         or (has_markup and reading.names)

@@ -28,24 +28,28 @@ from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, Sampled, quick_rows
 from explorer.tasks.tables.layouts import guess_layout
 from explorer.tasks.texts.prepared import PreparedText
 
+_OF_THE_ROWS = ("file", "contents", "separator", "header", "input", "target")
+
 
 def current_experiment(experiment: Experiment, *, has_runs: bool = False) -> Experiment:
     """It needs its tables' contents. One that states no format may be of format 1."""
-    given, settings = task_settings(experiment), task_settings(experiment)
-    is_saved = "format" in experiment.model_fields_set
-    tests = range(1, 1 + len(experiment.tests))
-    for place in range(len(settings)):
+    settings, is_saved = task_settings(experiment), "format" in experiment.model_fields_set
+    inherited: Settings = {}  # what the task is given, and so passes on
+    for place, own in enumerate(settings):
+        is_test = 1 <= place <= len(experiment.tests)
+        if is_test and own.keys().isdisjoint(_OF_THE_ROWS):
+            continue  # it has the rows of whichever race it tests
         with suppress(BadInputError):  # it is reported when the experiment is checked
-            old = task_with(experiment.task, given[place])
-            if not isinstance(old, TableSpec) or not (is_saved or _is_separated(old)):
+            task = task_with(experiment.task, own)
+            if not isinstance(task, TableSpec) or not (is_saved or _is_separated(task)):
                 continue
-            now = task_with(task_with(experiment.task, settings[0]), settings[place])
-            assert isinstance(now, TableSpec)
-            models = () if place in tests else experiment.models
-            needed = _so_that_it_runs(old, now, models, has_runs=has_runs)
-            if models and now.targets != old.targets:
-                needed.setdefault("targets", old.targets)  # or it would inherit the task's
-            settings[place] = settings[place] | needed
+            models = () if is_test else experiment.models
+            needed = _so_that_models_fit(task, models)
+            if "targets" in inherited and not is_test:
+                needed.setdefault("targets", task.targets)
+            if "input" in inherited or not _can_be_guessed_anew(task, models, has_runs=has_runs):
+                needed |= _old_rows(task)
+            settings[place], inherited = own | needed, inherited if place else needed
     return with_task_settings(experiment.but(format=FORMAT), settings)
 
 
@@ -55,29 +59,45 @@ def _is_separated(spec: TableSpec) -> bool:
     return layout == "separated" or (spec.layout == "auto" and bool(spec.separator))
 
 
-def _so_that_it_runs(
-    old: TableSpec, now: TableSpec, models: Sequence[Model], *, has_runs: bool
-) -> Settings:
-    """Today's guesses stand, unless they fail, need other models, or leave the runs' columns."""
-    needed: Settings = {}
-    if any(model.tied for model in models) and plain_examples(old):  # which had no <?>
-        needed["shared_tokens"] = True
+def _suits(models: Sequence[Model], spec: TableSpec) -> bool:
+    """Whether it is read today as these models need it: sequences, only if they have decoders."""
     with suppress(BadInputError):
-        is_sequence = read_table(now)[0].cuts.targets == "sequence"
-        fits = all(bool(model.decoder) == is_sequence for model in models)
-        if fits and not (has_runs and columns_of(now).pairs != old_columns(old).pairs):
-            return needed
-    columns, cuts = old_columns(old), (plain_examples(old) or tables.general_examples(old)).cuts
-    if all(bool(model.decoder) == (cuts.targets == "sequence") for model in models):
-        needed |= {"targets": cuts.targets} if models else {}
-        with suppress(BadInputError):
-            if columns_of(now).pairs == columns.pairs:
-                return needed
-        needed |= {"layout": "separated", "separator": columns.rows.separator}
-        needed["input"] = columns.keys(columns.roles.inputs)
-        needed["target"] = columns.key(columns.roles.target)
-        needed["header"] = columns.rows.has_header
+        is_sequence = read_table(spec).examples.cuts.targets == "sequence"
+        return all(bool(model.decoder) == is_sequence for model in models)
+    return False
+
+
+def _so_that_models_fit(spec: TableSpec, models: Sequence[Model]) -> Settings:
+    """A plain table had no `<?>`, which forbids tying. And fewer targets were sequences."""
+    needed: Settings = {}
+    if any(model.tied for model in models) and plain_examples(spec):
+        needed["shared_tokens"] = True
+    if models and not _suits(models, spec):
+        targets = (plain_examples(spec) or tables.general_examples(spec)).cuts.targets
+        if all(bool(model.decoder) == (targets == "sequence") for model in models):
+            needed["targets"] = targets
     return needed
+
+
+def _can_be_guessed_anew(spec: TableSpec, models: Sequence[Model], *, has_runs: bool) -> bool:
+    """Other rows than before are welcome, unless they do not suit the models or the runs."""
+    if not has_runs and _suits(models, spec):
+        return True
+    with suppress(BadInputError):
+        return columns_of(spec).pairs == old_columns(spec).pairs
+    return False
+
+
+def _old_rows(spec: TableSpec) -> Settings:
+    """The settings that give the rows which format 1 found."""
+    columns = old_columns(spec)
+    return {
+        "layout": "separated",
+        "separator": columns.rows.separator,
+        "header": columns.rows.has_header,
+        "input": columns.keys(columns.roles.inputs),
+        "target": columns.key(columns.roles.target),
+    }
 
 
 def current_recording(written: Experiment, *, has_runs: bool) -> Experiment:

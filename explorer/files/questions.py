@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer.files.workbooks import Sheet
@@ -103,7 +103,7 @@ def which_sheet(sheets: Sequence[Sheet]) -> Question:
 
 
 def table_or_text(columns: Columns, text: str) -> Question:
-    answers = [_as_table(columns, columns.roles), as_whole_text(text)]
+    answers = [_as_table(columns, columns.roles), _as_whole_text(text)]
     return Question("Is this a table, or a text with regular punctuation?", answers, _keys(columns))
 
 
@@ -118,8 +118,20 @@ def about_columns(columns: Columns, text: str) -> Question | None:
     if columns.rivals:
         readings = [*_joined(columns), columns.roles, *columns.rivals][:MOST_SHOWN]
         answers = [_as_table(columns, roles) for roles in readings]
+        if len({roles.inputs for roles in readings}) == 1:  # perhaps there is no target at all
+            answers[MOST_SHOWN - 1 :] = [_as_text(columns, text)]
         return Question("Which column is the input, and which the target?", answers, keys)
     return None
+
+
+def about_text(text: str, column: str) -> Question | None:
+    """None unless its lines are numbers that the app cannot learn from."""
+    if not (what := doubts.unlearnable_text(text)):
+        return None
+    settings = {"kind": "text", "column": column}
+    return Question(
+        what, [replace(_as_whole_text(text), title="As a text anyway", settings=settings)]
+    )
 
 
 def last_check(columns: Columns, examples: Examples, text: str) -> Question | None:
@@ -130,7 +142,7 @@ def last_check(columns: Columns, examples: Examples, text: str) -> Question | No
     return Question(f"{reason} Is that what you mean?", answers, _keys(columns))
 
 
-def as_whole_text(text: str) -> Answer:
+def _as_whole_text(text: str) -> Answer:
     samples = [(line[:200], "") for line in first_lines(text, _ROWS + 1)]
     return Answer("All of it as a text", {"kind": "text"}, samples)
 
@@ -159,7 +171,7 @@ def _as_table(columns: Columns, roles: Roles) -> Answer:
 def _as_text(columns: Columns, text: str) -> Answer:
     """Lines without a header may be a text that was only taken for a table."""
     if columns.rows.separator and not any(columns.names) and not doubts.lacking(columns):
-        return as_whole_text(text)
+        return _as_whole_text(text)
     column = best_for_text(columns.rows)
     samples = [(row.cell(column)[:200], "") for row in columns.rows.records[: _ROWS + 1]]
     settings = {"kind": "text", "column": columns.key(column)}

@@ -1,3 +1,4 @@
+import shlex
 from typing import NamedTuple
 
 import pytest
@@ -36,7 +37,9 @@ def command(capsys, monkeypatch, tmp_path):
     (tmp_path / "race.toml").write_text(RACE)
 
     def run(line):
-        return Ended(command_line._run(line.split()), *capsys.readouterr())
+        return Ended(
+            command_line._run(shlex.split(line.replace("\\", "\\\\"))), *capsys.readouterr()
+        )
 
     return run
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import explorer
+from tests.files.written import REVIEWS, as_csv, as_jsonl, as_xlsx
 from tests.strategies import LINES
 
 
@@ -26,6 +27,44 @@ def test_train_reads_a_table_as_it_is_and_says_how(command):
     table = command("train rows.attx").out
     assert all(f"Note: {note}" in table for note in report["notes"])
     assert all(x in table for x in ("Best guess", f"{report['best_guess']:.0%}", "20 rows"))
+
+
+QUICK = "--steps 2 --workers 1 --json"
+RIVALS = [("first part", "second", "label"), *((x, x.upper(), y) for x, y in REVIEWS)]
+
+
+def test_the_same_data_in_any_format_trains_to_the_same_numbers(command):
+    Path("a.csv").write_text(as_csv(REVIEWS), "utf-8")
+    Path("a.jsonl").write_text(as_jsonl({"label": y, "text": x} for x, y in REVIEWS))
+    Path("a.xlsx").write_bytes(as_xlsx(Data=[(n, *row) for n, row in enumerate(REVIEWS)]))
+    found = [json.loads(command(f"train a.{x} {QUICK}").out) for x in ("csv", "jsonl", "xlsx")]
+    columns = [(each["task"]["input"], each["task"]["target"]) for each in found]
+    assert columns == [(1, 2), ("text", "label"), (2, 3)]
+    assert len({tuple(run["loss"] for run in each["runs"]) for each in found}) == 1
+
+
+def test_an_unclear_file_starts_no_race_and_the_lines_that_it_shows_do(command):
+    Path("my data.xlsx").write_bytes(as_xlsx(May=RIVALS, June=RIVALS))
+    line = "train 'my data.xlsx'"
+    for words in ("Which sheet", 'Its columns are "first part", "second", "label"'):
+        status, out, err = command(line)
+        assert (status, out, words in err) == (2, "", True)
+        line = next(x for x in err.splitlines() if " train " in x).partition("explorer ")[2]
+    report = json.loads(command(f"{line} {QUICK} --out a.attx").out)["task"]
+    assert (report["input"], report["target"]) == (["first part", "second"], "label")
+    assert json.loads(command("train a.attx --json").out)["task"]["input"] == report["input"]
+    assert "only for a data file" in command("train a.attx --target second").err
+
+
+def test_python_is_asked_in_its_own_words_and_can_change_the_sheet(command):
+    Path("a.xlsx").write_bytes(as_xlsx(May=RIVALS, June=RIVALS[:31]))
+    with pytest.raises(explorer.BadInputError, match=r"explorer.load\('a.xlsx', sheet='May'\)"):
+        explorer.load("a.xlsx")
+    table = explorer.load("a.xlsx", sheet=1, input=[2, "first part"], target="label")
+    assert table.get("task.input") == ["second", "first part"]
+    assert table.change({"task.sheet": "June"}).get("task.contents").count("\n") == 30
+    text = explorer.load("a.xlsx", sheet="May", input="second", text=True)
+    assert text.change({"task.column": 1}).get("task.contents").startswith(REVIEWS[0][0])
 
 
 def test_a_recorded_text_writes_without_its_file_as_the_api_does(command, forbid_workers):

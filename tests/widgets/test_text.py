@@ -157,6 +157,7 @@ def test_each_guess_can_be_changed_and_the_sheet_reopens_on_the_task(launch, tmp
     assert "Choose another separator" in app.text(app.sheet())
     app.choose(sheet.choices["separator"], "other")
     app.type(sheet.other, "::")
+    app.click("column 2 → column 3", app.sheet())  # though most of its rows are repeats
     assert (app.sheet().choices["input"].value, sheet.choices["target"].value) == ("2", "3")
     app.choose(sheet.choices["input"], "column 3")
     assert app.sheet().choices["target"].value == "2"
@@ -195,6 +196,7 @@ def test_pasted_text_is_kept_as_unsaved_work_and_escape_changes_nothing(launch, 
 def test_a_data_file_on_the_command_line_opens_its_sheet(launch, tmp_path):
     (path := tmp_path / "שלום.csv").write_text("ילד רואה,N V\nכלב אוכל,N V\nלחם טוב,N A\n", "utf-8")
     app = launch(path)
+    app.click("column 1 → column 2", app.sheet())
     app.click("Use the open models", app.sheet())
     app.session.pause()
     app.wait(lambda: app.frame.task.spec.kind == "table")

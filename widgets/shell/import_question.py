@@ -18,7 +18,8 @@ class QuestionCards(Box):
         self.text.say(question.text + more)
         clear(self._cards)
         for answer in question.answers[:MOST_SHOWN]:
-            self._cards.addWidget(self._card(answer), 1)
+            self._cards.addWidget(card := self._card(answer), 1)
+            card.show()  # at once, so that the sheet makes room for it
 
     def _card(self, answer: Answer) -> Box:
         title = Elided(answer.title, "strong")

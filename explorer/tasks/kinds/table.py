@@ -3,7 +3,7 @@
 import unicodedata
 from contextlib import suppress
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PlainValidator, TypeAdapter
@@ -18,7 +18,7 @@ from explorer.tasks.notes import counted
 from explorer.tasks.recipes import by_recipe, once_for_each_test
 from explorer.tasks.rows import Listing, PreparedRows, as_test, split
 from explorer.tasks.tables.columns import Columns, find_columns
-from explorer.tasks.tables.doubts import unlearnable
+from explorer.tasks.tables.doubts import most_rows_lost, unlearnable
 from explorer.tasks.tables.examples import Examples, tidy
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
 from explorer.tasks.tables.header import under_header
@@ -104,6 +104,12 @@ class TableSpec(FromFile):
         return None
 
 
+class Read(NamedTuple):
+    examples: Examples
+    doubts: list[str]  # why it may be misread, though the user has chosen its columns
+    on_columns: list[str]  # on those that are not used
+
+
 @by_recipe(2)
 def columns_of(spec: TableSpec) -> Columns:
     rows = rows_of(spec.contents, spec.layout, spec.separator)
@@ -112,15 +118,14 @@ def columns_of(spec: TableSpec) -> Columns:
 
 
 @by_recipe(8)
-def read_table(spec: TableSpec) -> tuple[Examples, list[str]]:
-    """With the notes on all of its columns, used or not."""
+def read_table(spec: TableSpec) -> Read:
     if not spec.file and not spec.contents:
         raise BadInputError("choose a file with inputs and targets.")
     columns = columns_of(spec)
     cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
-    doubt = unlearnable(columns.rows, columns.evidence)
-    notes = [doubt, *columns.on_the_others] if doubt else columns.on_the_others
-    return tidy(columns, cuts, spec.length, spec.clashes), notes
+    examples = tidy(columns, cuts, spec.length, spec.clashes)
+    doubt = unlearnable(columns.rows, columns.evidence) or most_rows_lost(columns, examples)
+    return Read(examples, [doubt] if doubt else [], columns.on_the_others)
 
 
 def _prepared(spec: TableSpec) -> PreparedRows:
@@ -130,7 +135,7 @@ def _prepared(spec: TableSpec) -> PreparedRows:
 
 @by_recipe(8)
 def _prepare(spec: TableSpec) -> PreparedRows:
-    examples = read_table(spec)[0]
+    examples = read_table(spec).examples
     numbered = number(examples, spec.vocabulary, shared=spec.shared_tokens)
     if len(numbered.listing.inputs) < 2:
         raise BadInputError(" ".join(["too few different inputs are left.", *numbered.notes]))
@@ -166,7 +171,7 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
         return recorded
     trained = _prepared(spec)
     try:
-        examples = read_table(_as_in_training(tested, trained))[0]
+        examples = read_table(_as_in_training(tested, trained)).examples
     except BadInputError:
         read_table(tested)  # raises too, if the fault lies in its file alone
         raise CannotTestError(OTHER_FORM) from None
@@ -203,9 +208,9 @@ class Table(Listed[TableSpec]):
     @property
     def examples(self) -> Examples:
         """The rows of its file, as they are read today."""
-        return self._reading()[0]
+        return self._reading().examples
 
-    def _reading(self) -> tuple[Examples, list[str]]:
+    def _reading(self) -> Read:
         trained = self._trained
         return read_table(_as_in_training(self.spec, trained.prepared) if trained else self.spec)
 
@@ -228,14 +233,16 @@ class Table(Listed[TableSpec]):
 
     @cached_property
     def notes(self) -> list[str]:
-        """Those on a file's other columns are no part of what a recording keeps."""
-        on_columns = [] if self.is_recorded else self._reading()[1]
-        return [*self.spec.decoding_notes, *self.prepared.notes, *on_columns]
+        """Those on the file as a whole are no part of what a recording keeps."""
+        if self.is_recorded:
+            return [*self.spec.decoding_notes, *self.prepared.notes]
+        _, doubts, on_columns = self._reading()
+        return [*doubts, *self.spec.decoding_notes, *self.prepared.notes, *on_columns]
 
     def words(self, text: str) -> list[str]:
         text = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, ""))
         known, by_words = {*self.fields[0], UNKNOWN}, self.prepared.cuts[0] != "characters"
-        words = [x if x in known else as_known(x, known, by_words=by_words) for x in text.split()]
+        words = [self._as_known(word, known, by_words=by_words) for word in text.split()]
         if by_words:
             # "film," is two tokens, unless the table has it as one.
             cuts = ([w] if {w, w.lower()} & known else cut_cell(w, "words") for w in words)
@@ -245,6 +252,17 @@ class Table(Listed[TableSpec]):
         # A character without a token of its own may have one for each of its parts.
         parts = (word if word not in known and known >= {*word} else [word] for word in words)
         return [token for tokens in parts for token in tokens]
+
+    @cached_property
+    def _letters(self) -> set[str]:
+        return set("".join(self.fields[0]))
+
+    def _as_known(self, word: str, known: set[str], *, by_words: bool) -> str:
+        """A token that was cut at spaces has its quotation marks in it."""
+        for whole in (word, as_known(word, self._letters, by_words=False)):
+            if whole in known:
+                return whole
+        return as_known(word, known, by_words=by_words)
 
     def number(self, name: str, field: int) -> int:
         known = self.fields[field]

@@ -249,7 +249,11 @@ class Text(Language[TextSpec]):
     @cached_property
     def notes(self) -> list[str]:
         notes = [*self.spec.decoding_notes, *self.prepared.notes]
-        if self.spec.file.lower().endswith(TABLE_SUFFIXES) and not self.spec.column:
+        if self.spec.column:
+            notes.append(
+                f'Column "{self.spec.column}" is read as a text, with a line for each row.'
+            )
+        elif self.spec.file.lower().endswith(TABLE_SUFFIXES):
             notes.append(
                 "This file is read as a text, with any header and separators that it has. "
                 "A table needs two filled columns."

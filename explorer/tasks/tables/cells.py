@@ -34,7 +34,7 @@ class Record(NamedTuple):
 class Rows:
     records: Sequence[Record]  # those that are not blank
     names: tuple[str, ...] | None = None  # of the columns; None if a row may be the header
-    usual: tuple[int, int] | None = None  # the input's column and the target's, by the format
+    usual: tuple[int, int | None] | None = None  # the input's column and the target's, by format
     separator: str = ""
     notes: Sequence[str] = ()
     has_header: bool = False

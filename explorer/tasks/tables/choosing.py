@@ -29,8 +29,8 @@ def likeliest_roles(
     goals = sorted(free, key=lambda i: (-evidence[i].as_target, -i))[: limits.JOINED_COLUMNS]
     if rows.usual and rows.usual[0] in free:
         sources, goals = [rows.usual[0]], [i for i in goals if i != rows.usual[0]] or goals
-    if rows.usual and rows.usual[1] in free and (inputs or sources != [rows.usual[1]]):
-        goals = [rows.usual[1]]
+    if rows.usual and (usual := rows.usual[1]) in free and usual is not None:
+        goals = [usual] if inputs or sources != [usual] else goals
     points: dict[Roles, float] = {}
     for source in [inputs] if inputs else [_with_companion(i, rows, free) for i in sources]:
         for goal in goals if target is None else [target]:

@@ -77,12 +77,17 @@ def lacking(columns: Columns) -> str:
     return ""
 
 
+def most_rows_lost(columns: Columns, examples: Examples) -> str:
+    kept, given = len(examples.rows), len(columns.rows.records) + columns.rows.damaged
+    is_lost = kept < min(given, limits.TABLE_ROWS) / 2
+    return f"Read like this, only {kept:,} of the {given:,} rows are left." if is_lost else ""
+
+
 def misreading(columns: Columns, examples: Examples) -> str:
     """A sentence on what is too poor about the examples to be what the file's owner meant."""
-    kept, given = len(examples.rows), len(columns.rows.records) + columns.rows.damaged
-    if kept < min(given, limits.TABLE_ROWS) / 2:
-        return f"Read like this, only {kept:,} of its {given:,} rows are left."
-    if kept <= HANDFUL:
+    if lost := most_rows_lost(columns, examples):
+        return lost
+    if (kept := len(examples.rows)) <= HANDFUL:
         return f"Read like this, it has only {counted(kept, 'example')}."
     if len(answers := {name for row in examples.rows for name in row.target}) == 1:
         return f"Read like this, every answer is {quoted(answers)}."

@@ -11,7 +11,7 @@ from explorer.tasks.tables.cells import Record, Rows
 from explorer.tasks.tables.names import are_usual_names, usual_words
 
 _HEADER_WITHIN = 10  # rows
-_MARKS = (r"\d", r"[^\W\d_]", r"[^\0-\x7f]")  # a digit, a letter, and a letter that English lacks
+_MARKS = (r"\d", r"[^\W\d_]", r"[^\0-\x7f]", " ")  # a digit, a letter, a foreign letter, a space
 
 
 def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows:

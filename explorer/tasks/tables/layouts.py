@@ -32,8 +32,8 @@ def guess_layout(text: str) -> Layout:
         return "fasta"
     if is_conll(text):
         return "conll"
-    separator, agreement = guess_separator(text)
-    if separator != "\t" and is_tagged(text):
+    agreement = guess_separator(text)[1]
+    if agreement < 0.9 and is_tagged(text):
         return "tagged"
     return "first_word" if agreement < 0.6 and is_first_word(text) else "separated"
 

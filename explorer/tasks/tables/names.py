@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import fmean
 
 SURE, LIKELY = 12, 3  # points, which `evidence.py` adds to those for the column's contents
 _INPUTS = dict.fromkeys(("name", "title"), LIKELY) | dict.fromkeys(
@@ -51,8 +52,8 @@ def words_of(name: str) -> list[str]:
 def name_points(name: str) -> tuple[float, float]:
     """As the input and as the target. A usual word counts less in a longer name."""
     words = words_of(name) or [""]
-    as_input, as_target = (sum(x.get(word, 0) for word in words) for x in (_INPUTS, _TARGETS))
-    return as_input / len(words), as_target / len(words)
+    as_input, as_target = (fmean(x.get(word, 0) for word in words) for x in (_INPUTS, _TARGETS))
+    return as_input - min(as_target, LIKELY), as_target - min(as_input, LIKELY)
 
 
 def names_an_identifier(name: str, *, recurs: bool) -> bool:

@@ -23,3 +23,10 @@ def column_as_text(text: str, layout: Layout, key: str) -> tuple[str, str]:
 def best_for_text(rows: Rows) -> int:
     points = [each.as_input for each in evidence_on(rows)]
     return rows.usual[0] if rows.usual else points.index(max(points))
+
+
+def lone_column(text: str) -> str:
+    """The name of a CSV file's only column, if it has a header. Else empty."""
+    rows = under_header(rows_of(text, "separated"), None, [])
+    is_lone = rows.names and rows.has_header and not any(row.cells[1:] for row in rows.records)
+    return key_of(rows.names, 0) if rows.names and is_lone else ""

@@ -87,5 +87,8 @@ def _fields(line: str, separator: str) -> list[str]:
     if separator == " ":
         return line.split()
     if separator == "\t":  # a quotation mark is a word
-        return [field.strip() for field in line.strip().split("\t") if field]
-    return list(filter(None, next(csv.reader([line[:10_000]], delimiter=separator), [])))
+        fields = [field.strip() for field in line.strip().split("\t")]
+        is_treebank = len(fields) == len(_UNIVERSAL)  # elsewhere, several tabs only align the tags
+        return [field or "_" for field in fields if field or is_treebank]
+    fields = next(csv.reader([line[:10_000].strip()], delimiter=separator), [])
+    return [field.strip() for field in fields if field.strip()]

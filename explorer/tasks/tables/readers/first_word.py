@@ -6,17 +6,21 @@ A pronouncing dictionary has `CAT  K AE1 T`, and labelled texts have `__label__g
 import re
 from statistics import StatisticsError, correlation
 
-from explorer.tasks.tables.cells import Rows, first_lines, records_of
+from explorer.tasks.tables.cells import Rows, records_of
 
 _REMARK = re.compile(r"^;;;.*| # .*")
 _REPEAT = re.compile(r"(?<=\w)\(\d\)$")  # READ(2) is a second pronunciation
 _LABEL = re.compile(r"__label__\S+|[+-]?\d\d?|\w+[:_]\w+")
-_MOST_LABELS, _MOST_SOUNDS = 200, 200
+_MOST_LABELS, _MOST_SOUNDS = 200, 500
 
 
 def is_first_word(text: str) -> bool:
-    lines = first_lines(text, 2000)
-    cells = [line.split() for line in lines if not line.startswith(";;;")]
+    lines = [line for line in text.split("\n") if line.strip()]
+    cells = [
+        line[:500].split()
+        for line in lines[:: 1 + len(lines) // 2000]
+        if not line.startswith(";;;")
+    ]
     firsts, rests = [own[0] for own in cells if own[1:]], [own[1:] for own in cells if own[1:]]
     if len(firsts) < max(10, 0.95 * len(cells)):
         return False

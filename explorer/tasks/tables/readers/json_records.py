@@ -24,6 +24,7 @@ _DECODER = json.JSONDecoder(
 _BEGINS_WITH_A_FIELD = re.compile(r"""[\s\[]*\{\s*["'][^\n]*?["']\s*:""")
 _BEGINS_WITH_A_LIST = re.compile(r'\s*\[\s*\[?\s*\[?\s*["\d]')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+_ALTERNATIVES = re.compile(r"(answers|references|ideal)\b")  # any is right, so the first is taken
 _ASSISTANT = ("assistant", "gpt", "bot", "model")
 Values = list[tuple[int, Any]]  # each with its line, or its place in a list
 
@@ -86,8 +87,9 @@ def _rows(values: Values) -> Rows:
             f"than the limit of {limits.TABLE_CELLS:,} cells."
         )
     cells = ((n, [own.get(name, "") for name in names]) for n, own in fields)
-    is_chat = {"user", "assistant"} <= set(names)
-    usual = (names.index("user"), names.index("assistant")) if is_chat else None
+    usual = None
+    if "user" in names and ("assistant" in names or "system" in names):  # a chat
+        usual = names.index("user"), names.index("assistant") if "assistant" in names else None
     return Rows(records_of(cells), names, usual)
 
 
@@ -110,6 +112,8 @@ def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from _fields(item, f"{name}.{_cell(key)}".strip("."))
+    elif isinstance(value, list) and _ALTERNATIVES.match(name):
+        yield name, _cell(value[0] if value else None)
     else:
         yield name, _cell(value)
 

@@ -26,7 +26,7 @@ def records_in(document: Any) -> list[Any]:
         return [document["columns"], *document["data"]]
     parts = {key: x for key, x in document.items() if isinstance(x, list | dict)}
     longest = max(parts.values(), key=len, default=[])
-    if len(longest) > len(document):
+    if len(longest) > len(document) or is_list_of(longest, dict):
         parts = {key: x for key, x in parts.items() if len(x) > len(longest) / 20}
         if len(parts) == 1:  # {"version": 1, "data": […]}
             return records_in(longest)
@@ -51,30 +51,49 @@ def _are_columns(parts: dict[str, Any]) -> bool:
 
 def spread_out(records: list[Any]) -> list[Any]:
     """Where each record is a group of examples, a record for each, with the group's fields."""
-    while is_list_of(records, dict) and (key := _holder_of_examples(records[:100])):
-        groups = [(dict(record), record.get(key)) for record in records]
-        records, size = [], 0
-        for shared, items in groups:
-            shared.pop(key, None)
-            items = items if isinstance(items, list) else [items]
-            if (size := size + len(json.dumps(shared)) * len(items)) > limits.TEXT_BYTES:
+    while is_list_of(records, dict) and (key := _holder_of_examples(records[:100])) is not None:
+        # A list that is always as long, such as the texts' labels, is spread out beside it.
+        keys = [
+            x for x in records[0] if all(_length(r.get(x)) == _length(r.get(key)) for r in records)
+        ]
+        groups, records, size = records, [], 0
+        for group in groups:
+            shared = {name: value for name, value in group.items() if name not in keys}
+            if (
+                size := size + len(json.dumps(shared)) * _length(group.get(key))
+            ) > limits.TEXT_BYTES:
                 limit = f"{limits.TEXT_BYTES / 1e6:g} MB"
                 raise BadInputError(f'with a row for each of "{key}", it is larger than {limit}.')
-            records += [shared | (x if isinstance(x, dict) else {key: x}) for x in items]
+            for index in range(_length(group.get(key))):
+                own = {name: group[name][index] for name in keys}
+                records.append(shared | (own.pop(key) if isinstance(own[key], dict) else {}) | own)
     return records
 
 
-def _holder_of_examples(records: list[dict[str, Any]]) -> str:
-    """A list of further groups; or else a list of phrases, if the records have no other text."""
+def _length(value: Any) -> int:
+    return len(value) if isinstance(value, list) else 0
+
+
+def _holder_of_examples(records: list[dict[str, Any]]) -> str | None:
+    """A list of further groups; or else a list of texts, if the records have no other text."""
     texts = [x for record in records for x in record.values() if isinstance(x, str)]
     has_text = sum(len(text.split()) > 2 for text in texts) > len(records) / 2
     for key in records[0]:
         items = [x for each in records if isinstance(each.get(key), list) for x in each[key]]
         are_groups = is_list_of(items, dict) and all(map(_is_group, items[:3]))
-        are_texts = is_list_of(items, str) and len(items) > 2 * len(records) and are_phrases(items)
-        if are_groups or (are_texts and not has_text):
+        if are_groups or (not has_text and len(items) > 2 * len(records) and _are_texts(items)):
             return key
-    return ""
+    return None
+
+
+def _are_texts(items: list[Any]) -> bool:
+    """Phrases, or records that have one. Tokens are not, nor a chat's messages."""
+    if not is_list_of(items, dict):
+        return is_list_of(items, str) and are_phrases(items)
+    texts = [
+        " ".join(x for x in item.values() if isinstance(x, str) and " " in x) for item in items
+    ]
+    return are_phrases(texts) and not items[0].keys() & {"role", "from"}
 
 
 def _is_group(item: dict[str, Any]) -> bool:

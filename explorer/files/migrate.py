@@ -1,6 +1,6 @@
 """From format 1 to format 2. No other code knows how format 1 read, cut or split its data.
 
-An experiment of format 1 is prepared as any other is. A recording of format 1 held the user's file,
+An experiment of format 1 is split as any other is. A recording of format 1 held the user's file,
 so the data that its weights were trained on is prepared once more here, by the rules of that time.
 """
 
@@ -31,8 +31,11 @@ from explorer.tasks.texts.prepared import PreparedText
 _OF_THE_ROWS = ("file", "contents", "separator", "header", "input", "target")
 
 
-def current_experiment(experiment: Experiment, *, has_runs: bool = False) -> Experiment:
-    """It needs its tables' contents. One that states no format may be of format 1."""
+def current_experiment(experiment: Experiment) -> Experiment:
+    """It needs its tables' contents. One that states format 1 keeps its rows and columns.
+
+    One that states no format may be as old, and keeps them only if its models need that.
+    """
     settings, is_saved = task_settings(experiment), "format" in experiment.model_fields_set
     inherited: Settings = {}  # what the task is given, and so passes on
     for place, own in enumerate(settings):
@@ -47,7 +50,8 @@ def current_experiment(experiment: Experiment, *, has_runs: bool = False) -> Exp
             needed = _so_that_models_fit(task, models)
             if "targets" in inherited and not is_test:
                 needed.setdefault("targets", task.targets)
-            if "input" in inherited or not _can_be_guessed_anew(task, models, has_runs=has_runs):
+            keeps_rows = is_saved or not _suits(models, task)
+            if "input" in inherited or (keeps_rows and not _has_old_rows(task)):
                 needed |= _old_rows(task)
             settings[place], inherited = own | needed, inherited if place else needed
     return with_task_settings(experiment.but(format=FORMAT), settings)
@@ -79,10 +83,7 @@ def _so_that_models_fit(spec: TableSpec, models: Sequence[Model]) -> Settings:
     return needed
 
 
-def _can_be_guessed_anew(spec: TableSpec, models: Sequence[Model], *, has_runs: bool) -> bool:
-    """Other rows than before are welcome, unless they do not suit the models or the runs."""
-    if not has_runs and _suits(models, spec):
-        return True
+def _has_old_rows(spec: TableSpec) -> bool:
     with suppress(BadInputError):
         return columns_of(spec).pairs == old_columns(spec).pairs
     return False
@@ -102,7 +103,7 @@ def _old_rows(spec: TableSpec) -> Settings:
 
 def current_recording(written: Experiment, *, has_runs: bool) -> Experiment:
     """A recording's experiment, with the data of its runs. Without any, it is a mere experiment."""
-    current = current_experiment(written, has_runs=has_runs)
+    current = current_experiment(written)
     return with_recorded_data(current, _recorded_data(written, current)) if has_runs else current
 
 

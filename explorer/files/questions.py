@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from explorer.files.workbooks import Sheet
+from explorer.files.workbooks import Sheet, first_rows
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import counted, quoted
 from explorer.tasks.tables import doubts
@@ -14,7 +14,6 @@ from explorer.tasks.tables.cells import JOIN, first_lines
 from explorer.tasks.tables.choosing import Roles
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.examples import Examples
-from explorer.tasks.tables.layouts import rows_of
 from explorer.tasks.tables.one_column import best_for_text
 
 MOST_SHOWN = 4  # answers, side by side
@@ -95,8 +94,7 @@ def as_options(settings: Mapping[str, Any]) -> dict[str, Any]:
 def which_sheet(sheets: Sequence[Sheet]) -> Question:
     answers = []
     for sheet in sheets:
-        rows = rows_of("\n".join(first_lines(sheet.text, _ROWS + 1)) + "\n[]", "json").records
-        samples = [(JOIN.join(row.cells), "") for row in rows]
+        samples = [(JOIN.join(cells)[:200], "") for cells in first_rows(sheet.text, _ROWS + 1)]
         count = counted(sum(map(bool, sheet.text.split("\n"))), "row")
         answers.append(Answer(f"{sheet.name} ({count})", {"sheet": sheet.name}, samples))
     return Question("Which sheet holds the examples?", answers)

@@ -13,6 +13,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import psutil
@@ -54,6 +55,11 @@ def sheets_of(data: bytes) -> list[Sheet]:
         reasons = {workbook_cells.TOO_LARGE: _TOO_LARGE, workbook_cells.LOCKED: _LOCKED}
         raise BadInputError(reasons.get(status, _DAMAGED))
     return [Sheet(*sheet) for sheet in json.loads(output) if sheet[-1].strip()]
+
+
+def first_rows(text: str, count: int) -> list[list[str]]:
+    """Of a sheet's text, without the blank ones."""
+    return [json.loads(line) for line in islice(filter(None, text.split("\n")), count)]
 
 
 def _check_unpacked_size(data: bytes) -> None:

@@ -2,8 +2,7 @@
 
 import pytest
 
-from explorer.files import migrate
-from explorer.files.experiments import load_experiment, parse_experiment
+from explorer.files.experiments import load_experiment
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.table import columns_of
 from explorer.tasks.registry import task_of
@@ -24,18 +23,17 @@ def test_answers_stay_labels_for_models_that_cannot_write_digits(tmp_path):
     assert len(task_of(loaded(tmp_path, "a.csv", sums).task).classes) == 59
 
 
-def test_an_experiment_gets_the_better_columns_and_a_recording_keeps_those_of_its_runs(tmp_path):
-    assert columns_of(loaded(tmp_path, "a.csv", WITH_IDS).task).roles == ((1,), 2)
-    written = parse_experiment('format = 1\ntask.kind = "table"\n[[models]]\nlayers = []')
-    recorded = written.but(task=written.task.but(contents=WITH_IDS))
-    assert migrate.current_recording(recorded, has_runs=True).task.input == "text_id"
+def test_a_saved_experiment_keeps_its_columns_and_any_other_gets_the_better_ones(tmp_path):
+    for head, column in (("", 1), ("format = 2", 1), ("format = 1", 0)):
+        task = loaded(tmp_path, "a.csv", WITH_IDS, head=head).task
+        assert columns_of(task).roles == ((column,), 2)
 
 
 def test_json_is_cut_at_its_commas_only_for_an_experiment_that_was_saved_so(tmp_path):
     text = as_jsonl({"label": y, "text": x.replace(",", "")} for x, y in REVIEWS)
     settings = ', separator = ",", header = false, input = "2", target = "1"'
     saved = loaded(tmp_path, "a.jsonl", text, settings, "format = 1")
-    assert task_of(saved.task).classes == ("good", "poor")
+    assert task_of(saved.task).classes == ('{"label": "good"', '{"label": "poor"')
     sequences = as_jsonl({"task": "turn", "input": x, "output": f"{x} ok"} for x, _ in REVIEWS)
     with pytest.raises(BadInputError, match="decoder"):
         loaded(tmp_path, "a.jsonl", sequences)

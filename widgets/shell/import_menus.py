@@ -8,22 +8,25 @@ from explorer.session.importer import listed
 from explorer.tasks.tables.columns import key_of, title_of
 
 OTHER = "other"
-LABELS = {
+_OF_THE_FILE = {
     "sheet": "Sheet",
     "kind": "Read as",
     "encoding": "Encoding",
     "separator": "Separator or format",
     "header": "First line",
+    "clashes": "Clashing rows",
+}
+_OF_THE_EXAMPLES = {
+    "column": "Column",
+    "by": "Items",
     "input": "Input column",
     "joined": "Joined with",
     "target": "Target column",
-    "column": "Column",
-    "by": "Items",
     "tokens": "Tokens",
     "targets": "Each target is",
     "target_tokens": "Target tokens",
-    "clashes": "Clashing rows",
 }
+LINES, LABELS = (_OF_THE_FILE, _OF_THE_EXAMPLES), _OF_THE_FILE | _OF_THE_EXAMPLES
 _CUTS = {"characters": "characters", "words": "words and punctuation", "spaces": "cut at spaces"}
 _TEXT_CUTS = {"characters": "characters", "words": "words", "bpe": "learned sub-words"}
 _TARGETS = {"per_row": "one label", "per_position": "one for each token", "sequence": "a sequence"}

@@ -5,11 +5,15 @@ from itertools import islice
 
 from PySide6.QtCore import QRectF
 
+from explorer.files.importing import Reading
+from explorer.files.workbooks import first_rows
 from explorer.session.importer import Offer
 from explorer.tasks.cutting import UNKNOWN, visible
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import Text
+from explorer.tasks.notes import RecordNumber
 from explorer.tasks.registry import task_of
+from explorer.tasks.tables.cells import JOIN
 from widgets.kit import theme
 from widgets.kit.text import shortened
 from widgets.screens.drawing import Drawing, Spot, width_of
@@ -23,7 +27,7 @@ def draw_preview(offer: Offer, drawing: Drawing, box: QRectF) -> None:
     pitch = 1.85 * size
     rows = max(1, int(box.height() / pitch))
     if not offer.race:  # the lines as they stand, which may show what is wrong
-        for index, line in enumerate(offer.reading.text[:20_000].split("\n")[:rows]):
+        for index, line in enumerate(_first_lines(offer.reading, rows)):
             shown = shortened(line, 300).replace("\t", f" {visible(chr(9))} ")
             drawing.text(
                 (box.left(), box.top() + (index + 0.5) * pitch),
@@ -39,9 +43,16 @@ def draw_preview(offer: Offer, drawing: Drawing, box: QRectF) -> None:
         draw_token_run(TokenRun([task.classes[x] for x in tokens]), (size, size), drawing, box)
 
 
+def _first_lines(reading: Reading, count: int) -> list[str]:
+    lines = reading.text[:100_000].split("\n")[:count]
+    is_sheet = reading.sheets and "column" not in reading.settings
+    return [JOIN.join(cells) for cells in first_rows(reading.text, count)] if is_sheet else lines
+
+
 def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: QRectF) -> None:
     rows, pitch = list(islice(task.examples.rows, count)), 1.85 * size
-    left = box.left() + width_of("line", size) + 2 * size
+    place = "record" if isinstance(task.examples.rows[0].line, RecordNumber) else "line"
+    left = box.left() + width_of(place, size) + 2 * size
     wanted = [
         max((_span(getattr(x, side), size) for x in rows), default=1)
         for side in ("input", "target")
@@ -51,7 +62,7 @@ def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: QRect
     first = max(first, 4 * size, room - wanted[1] if sum(wanted) > room else 0)
     known = set(task.fields[0])
     starts = left, left + first + 2 * size
-    for x, title in zip((box.left(), *starts), ("line", "input", "target"), strict=True):
+    for x, title in zip((box.left(), *starts), (place, "input", "target"), strict=True):
         drawing.text((x, box.top() + pitch / 2), title, size - 1, "muted")
     for index, row in enumerate(rows, 1):
         y = box.top() + (index + 0.5) * pitch

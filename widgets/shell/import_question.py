@@ -5,25 +5,29 @@ from functools import partial
 
 from explorer.files.questions import MOST_SHOWN, Answer, Question
 from widgets.kit.controls import STRETCH, Box, Button, Elided, Label, clear, column, explain, row
+from widgets.kit.text import shortened
+
+_OTHERWISE = "The menus above offer the other readings."
+_ANYWAY = "To read it as tokens anyway, choose an input and a target above."
 
 
 class QuestionCards(Box):
     def __init__(self, answered: Callable[[Answer], None]) -> None:
         self._answered = answered
         self.text, self._cards = Label("", "large", wrap=True), row(spacing=8)
-        super().__init__(column(self.text, self._cards, spacing=8))
+        self._hint = Label("", "small")
+        super().__init__(column(self.text, self._cards, self._hint, spacing=8))
 
     def ask(self, question: Question) -> None:
-        more = " The menu has them all." if question.answers[MOST_SHOWN:] else ""
-        self.text.say(question.text + more)
+        self.text.say(question.text)
+        self._hint.say(_OTHERWISE if question.answers else _ANYWAY)
         clear(self._cards)
         for answer in question.answers[:MOST_SHOWN]:
             self._cards.addWidget(card := self._card(answer), 1)
             card.show()  # at once, so that the sheet makes room for it
 
     def _card(self, answer: Answer) -> Box:
-        title = Elided(answer.title, "strong")
-        explain(title, answer.title)
+        title = Label(shortened(answer.title, 90), "strong", wrap=True)
         samples = column(spacing=6)
         for given, target in answer.samples:
             lines = [Elided(given), Elided(f"→ {target}", "muted")] if target else [Elided(given)]

@@ -30,13 +30,13 @@ from widgets.kit.controls import (
 )
 from widgets.kit.guard import guarded
 from widgets.kit.overlays import Sheet
-from widgets.shell.import_menus import LABELS, OTHER, menus_for, settings_for
+from widgets.shell.import_menus import LABELS, LINES, OTHER, menus_for, settings_for
 from widgets.shell.import_preview import draw_preview
 from widgets.shell.import_question import QuestionCards
 from widgets.views.drawn import Drawn
 
 _KEEP_TIP = "Change only the task. For sequences, a model without a decoder is given one."
-_COLUMNS, _MOST_NOTES = 5, 4
+_COLUMNS, _MOST_NOTES = 6, 4
 
 
 class ImportSheet(Sheet):
@@ -85,7 +85,7 @@ class ImportSheet(Sheet):
             spacing=8,
             margin=14,
         )
-        super().__init__(window, layout, 900)
+        super().__init__(window, layout, 1060)
         self.other.hide()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._shown: tuple[object, ...] = ()
@@ -117,9 +117,10 @@ class ImportSheet(Sheet):
         menus = menus_for(reading, self.importer.chosen)
         for name, cell in self._cells.items():
             cell.setVisible(name in menus)
-        for place, name in enumerate(name for name in LABELS if name in menus):
-            self.choices[name].set(*menus[name])
-            self._grid.addWidget(self._cells[name], *divmod(place, _COLUMNS))
+        for line, names in enumerate(LINES):
+            for place, name in enumerate(name for name in names if name in menus):
+                self.choices[name].set(*menus[name])
+                self._grid.addWidget(self._cells[name], line, place)
 
     def _show_buttons(self, race: Experiment | None, *, busy: bool) -> None:
         own = self.importer.for_open_experiment

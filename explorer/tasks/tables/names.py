@@ -40,7 +40,7 @@ _OTHERS = (
 )
 _USUAL = {*_INPUTS, *_TARGETS, *_OTHERS} - {"x", "y"}
 # A second column that is part of the first one's input.
-COMPANIONS = (("instruction", "input"), ("instruction", "context"), ("system", "user"))
+COMPANIONS = (("instruction", "input"), ("instruction", "context"))
 
 
 def words_of(name: str) -> list[str]:

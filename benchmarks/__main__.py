@@ -11,6 +11,7 @@ PARTS = {  # each is a function that yields rows, in that module
         ("race", "network", "screens", "launch", "edit", "saving", "drawing"), "window"
     ),
     **dict.fromkeys(("crowded", "blocks", "large_text", "undo"), "laptop"),
+    "reading": "reading",
     "generating": "generating",
     "models": "models",
     "model_window": "model_window",

@@ -166,8 +166,8 @@ def _contents(path: Path, settings: Settings, experiment: Experiment) -> Setting
         raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None
     implied = found.pop("layout", "auto")
     layout = implied if own.get("layout", "auto") == "auto" else own["layout"]
-    is_inherited = layout == settings.get("layout", task.get("layout", "auto"))
-    return found if is_inherited or not as_table else found | {"layout": layout}
+    is_needed = as_table and (layout != "auto" or not is_alike)
+    return found | {"layout": layout} if is_needed else found
 
 
 def seen_from(folder: Path, path: Path) -> Path:

@@ -45,8 +45,10 @@ def load_draft(path: Path) -> Experiment:
     shipped = "utf-8" if path.parent == FOLDER else ""  # so that a launch has nothing to detect
     written = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), shipped))
     experiment = with_tables(written, path.parent, opening=True)
-    is_current = "format" in written.model_fields_set and written.format == FORMAT
-    return experiment if is_current else migrate.current_experiment(experiment)
+    is_stated = "format" in written.model_fields_set
+    if is_stated and written.format == FORMAT:
+        return experiment
+    return migrate.current_experiment(experiment, is_saved=is_stated)
 
 
 def parse_experiment(text: str) -> Experiment:

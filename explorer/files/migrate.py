@@ -31,12 +31,12 @@ from explorer.tasks.texts.prepared import PreparedText
 _OF_THE_ROWS = ("file", "contents", "separator", "header", "input", "target")
 
 
-def current_experiment(experiment: Experiment) -> Experiment:
-    """It needs its tables' contents. One that states format 1 keeps its rows and columns.
+def current_experiment(experiment: Experiment, *, is_saved: bool = True) -> Experiment:
+    """It needs its tables' contents. One that `is_saved` in format 1 keeps its rows and columns.
 
     One that states no format may be as old, and keeps them only if its models need that.
     """
-    settings, is_saved = task_settings(experiment), "format" in experiment.model_fields_set
+    settings = task_settings(experiment)
     inherited: Settings = {}  # what the task is given, and so passes on
     for place, own in enumerate(settings):
         is_test = 1 <= place <= len(experiment.tests)
@@ -47,12 +47,12 @@ def current_experiment(experiment: Experiment) -> Experiment:
             if not isinstance(task, TableSpec) or not (is_saved or _is_separated(task)):
                 continue
             models = () if is_test else experiment.models
-            needed = _so_that_models_fit(task, models)
+            keeps_rows = is_saved or not _suits(models, task)
+            needs_rows = "input" in inherited or (keeps_rows and not _has_old_rows(task))
+            needed = _old_rows(task) if needs_rows else {}
+            needed |= _so_that_models_fit(task, task.but(**needed), models)
             if "targets" in inherited and not is_test:
                 needed.setdefault("targets", task.targets)
-            keeps_rows = is_saved or not _suits(models, task)
-            if "input" in inherited or (keeps_rows and not _has_old_rows(task)):
-                needed |= _old_rows(task)
             settings[place], inherited = own | needed, inherited if place else needed
     return with_task_settings(experiment.but(format=FORMAT), settings)
 
@@ -71,12 +71,12 @@ def _suits(models: Sequence[Model], spec: TableSpec) -> bool:
     return False
 
 
-def _so_that_models_fit(spec: TableSpec, models: Sequence[Model]) -> Settings:
+def _so_that_models_fit(spec: TableSpec, now: TableSpec, models: Sequence[Model]) -> Settings:
     """A plain table had no `<?>`, which forbids tying. And fewer targets were sequences."""
     needed: Settings = {}
     if any(model.tied for model in models) and plain_examples(spec):
         needed["shared_tokens"] = True
-    if models and not _suits(models, spec):
+    if models and not _suits(models, now):
         targets = (plain_examples(spec) or tables.general_examples(spec)).cuts.targets
         if all(bool(model.decoder) == (targets == "sequence") for model in models):
             needed["targets"] = targets

@@ -14,6 +14,7 @@ from explorer.tasks.tables.cells import JOIN, first_lines
 from explorer.tasks.tables.choosing import Roles
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.examples import Examples
+from explorer.tasks.tables.names import names_an_identifier
 from explorer.tasks.tables.one_column import best_for_text
 
 MOST_SHOWN = 4  # answers, side by side
@@ -111,7 +112,9 @@ def about_columns(columns: Columns, text: str) -> Question | None:
     if what := doubts.unlearnable(columns.rows, columns.evidence):
         return Question(what, [], keys)
     if reason := doubts.lacking(columns):
-        answers = [_as_text(columns, text), _as_table(columns, columns.roles)]
+        answers, (inputs, target) = [_as_text(columns, text)], columns.roles
+        if not any(names_an_identifier(columns.names[i], recurs=False) for i in (*inputs, target)):
+            answers.append(_as_table(columns, columns.roles))  # such as 1, 2, 3 beside I, II, III
         return Question(f"{reason} What should be learned?", answers, keys)
     if columns.rivals:
         readings = [*_joined(columns), columns.roles, *columns.rivals][:MOST_SHOWN]
@@ -123,8 +126,8 @@ def about_columns(columns: Columns, text: str) -> Question | None:
 
 
 def about_text(text: str, column: str) -> Question | None:
-    """None unless its lines are numbers that the app cannot learn from."""
-    if not (what := doubts.unlearnable_text(text)):
+    """None unless its lines are numbers that the app cannot learn from, or a few over and over."""
+    if not (what := doubts.unlearnable_text(text) or doubts.repeated_lines(text)):
         return None
     settings = {"kind": "text", "column": column}
     return Question(

@@ -183,10 +183,11 @@ def test_a_table_with_blank_rows_is_no_treebank():
     ("name", "text", "words"),
     [
         ("a.jsonl", as_jsonl(RECORDS) + '{"text": "cut sh', "1 row with broken JSON (line 61)"),
+        ("a.txt", "# Our reviews\n" + as_jsonl(RECORDS), "1 row with broken JSON (line 1)"),
         ("a.json", json.dumps([*RECORDS, {"text": "x", "label": None}]), "a target (record 61)"),
         ("a.conll", TAGGED["tabs"] + "the\tDET\nend\n", "1 row in whose sentence a word has not 2"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_damaged_row_is_named_and_spoils_no_other(name, text, words):
     made = clear_task(name, text)

@@ -128,6 +128,10 @@ def test_a_numeric_answer_with_many_values_is_written_digit_by_digit():
         made = clear_task("a.csv", as_csv((f"{a}{mark}{b}", c) for a, b, c in SUMS))
         assert made.classes == (*"0123456789", "<end>")
         assert made.prepared.cuts == ("characters", "characters")
+    with_points = clear_task("a.csv", as_csv((f"{a} + {b}", float(c)) for a, b, c in SUMS))
+    assert with_points.prepared.digest == made.prepared.digest
+    with_gaps = as_csv([*((f"{a} + {b}", c) for a, b, c in SUMS), ("1 + 1", "NaN"), ("2", "#N/A")])
+    assert clear_task("a.csv", with_gaps).prepared.digest == made.prepared.digest
     intents = [
         (f"{a} {b} {c}", 10 * i + j)
         for i, a in enumerate(NOUNS[:4])
@@ -278,6 +282,10 @@ def test_a_poor_reading_stands_only_once_the_user_has_named_its_columns(rows, wo
     assert words in reading("a.csv", text).question.text
     notes = " ".join(clear_task("a.csv", text, input="text", target="label").notes)
     assert words in notes or "same target" in notes
+
+
+def test_a_column_of_labels_alone_is_not_taken_for_a_text():
+    assert "only 2 different lines" in reading("a.csv", table(label=LABELS)).question.text
 
 
 def test_an_experiment_that_leaves_rival_columns_open_says_which_it_took(tmp_path):

@@ -70,9 +70,8 @@ def old_columns(spec: TableSpec) -> Columns:
         notes.append(f"Skipped line {body[0].line} ({cells}), which looks like a header too.")
         body = body[1:]
     body = [row for row in body if not header or lowered(row) != lowered(rows[first])]
-    return Columns(
-        Rows(body, names, None, separator, notes, header), Roles(columns[:1], columns[1])
-    )
+    roles = Roles(columns[:1], columns[1])
+    return Columns(Rows(body, names, None, separator, notes, header), roles)
 
 
 def _stem(name: str) -> str:

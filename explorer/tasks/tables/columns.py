@@ -12,9 +12,11 @@ from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import left_out, quoted
 from explorer.tasks.tables.cells import Record, Rows
 from explorer.tasks.tables.choosing import Roles, likeliest_roles
-from explorer.tasks.tables.evidence import Evidence, evidence_on
+from explorer.tasks.tables.evidence import Evidence, are_numbers, evidence_on
 
 ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d+")  # what a spreadsheet makes of a long row of digits
+_MISSING = re.compile(r"N/?A|NaN|null|None|#.+", re.IGNORECASE)  # in a column of numbers
+_WHOLE = re.compile(r"-?\d+(\.0+)?")
 
 
 class Pair(NamedTuple):
@@ -47,7 +49,15 @@ class Columns:
     @cached_property
     def pairs(self) -> list[Pair]:
         inputs, target = self.roles
-        return [Pair(row.line, row.joined(inputs), row.cell(target)) for row in self.usable]
+        pairs = [Pair(row.line, row.joined(inputs), row.cell(target)) for row in self.usable]
+        if self._has_numbers and all(_WHOLE.fullmatch(pair.target) for pair in pairs):
+            # pandas writes 7.0 for 7, once a cell of the column is empty.
+            return [pair._replace(target=pair.target.partition(".")[0]) for pair in pairs]
+        return pairs
+
+    @cached_property
+    def _has_numbers(self) -> bool:
+        return bool(self.evidence) and are_numbers(self.evidence[self.roles.target].cells)
 
     @cached_property
     def _sorted_out(self) -> tuple[list[Record], list[str]]:
@@ -57,7 +67,7 @@ class Columns:
             given, answer = row.joined(inputs), row.cell(target)
             if len(row.cells) > len(self.names) and separator not in ("\t", ""):
                 wide.append(row.line)
-            elif not (given and answer):
+            elif not (given and answer) or (self._has_numbers and _MISSING.fullmatch(answer)):
                 empty.append(row.line)
             elif ROUNDED.fullmatch(given) or ROUNDED.fullmatch(answer):
                 rounded.append(row.line)

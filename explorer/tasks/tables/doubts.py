@@ -45,6 +45,14 @@ def unlearnable_text(text: str) -> str:
     return unlearnable(rows, evidence_on(rows))
 
 
+def repeated_lines(text: str) -> str:
+    """A column of labels, whose table has lost its inputs, is no text."""
+    lines = first_lines(text, 10**5)
+    if (count := len(set(lines))) > min(HANDFUL, len(lines) / 4) or len(text) > 200_000:
+        return ""
+    return f"It has only {counted(count, 'different line')}, over and over."
+
+
 def _varies(evidence: Evidence) -> bool:
     return evidence.kind in ("numbers", "labels")
 

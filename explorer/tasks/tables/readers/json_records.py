@@ -9,7 +9,7 @@ from typing import Any
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import RecordNumber, left_out
-from explorer.tasks.tables.cells import JOIN, Rows, cell_of_tokens, records_of
+from explorer.tasks.tables.cells import JOIN, Rows, cell_of_tokens, first_lines, records_of
 from explorer.tasks.tables.readers.json_shapes import (
     are_phrases,
     is_list_of,
@@ -31,7 +31,9 @@ Values = list[tuple[int, Any]]  # each with its line, or its place in a list
 
 def is_json(text: str) -> bool:
     """A line such as `[1, 2]<tab>[2, 1]` is not."""
-    if _BEGINS_WITH_A_FIELD.match(text[:10_000]):
+    lines = first_lines(text, 20)
+    records = sum(bool(_BEGINS_WITH_A_FIELD.match(line[:1000])) for line in lines)
+    if _BEGINS_WITH_A_FIELD.match(text[:10_000]) or records > len(lines) / 2:
         return True
     first = text.lstrip().partition("\n")[0]
     return bool(_BEGINS_WITH_A_LIST.match(text[:1000]) and (_parsed(first) or _parsed(text)))
@@ -64,7 +66,8 @@ def _values(text: str) -> tuple[Values, list[int]]:
     """With the damaged lines of JSON Lines, which spoil no other line."""
     lines = [(n, line.strip().rstrip(",")) for n, line in enumerate(text.split("\n"), 1)]
     lines = [(n, line) for n, line in lines if line]
-    if lines[1:] and _parsed(lines[0][1]) is not None:
+    whole = [isinstance(_parsed(line), dict | list) for _, line in lines[:20]]
+    if lines[1:] and (whole[0] or (sum(whole) > len(whole) / 2 and lines[0][1][-1] != "[")):
         parsed = [(n, _parsed(line)) for n, line in lines]
         return [x for x in parsed if x[1] is not None], [n for n, x in parsed if x is None]
     values: Values = []

@@ -17,15 +17,17 @@ import psutil
 
 Row = tuple[str, str, str]
 Examples = list[tuple[list[str], str]]
-_ROUNDS = 3
+_ROUNDS = 5
 _READ = """
 import sys, time
-from pathlib import Path
-from explorer.session.importer import Data, offer_for
-offer_for(Data("first.csv", "".join(f"{n} é,{n % 2}\\n" for n in range(99)).encode()), {})
-started = time.perf_counter()
-offer = offer_for(Data.of(Path(sys.argv[1])), {})
-print(time.perf_counter() - started, bool(offer.race), offer.reading.problem)
+import explorer
+explorer.load(sys.argv[1] + ".first.csv")
+started, ending = time.perf_counter(), "read"
+try:
+    explorer.load(sys.argv[1])
+except explorer.BadInputError as error:
+    ending = error
+print(time.perf_counter() - started, ending)
 """
 
 
@@ -85,6 +87,7 @@ _BOMBS: dict[str, Callable[[], bytes]] = {
 def _read(path: Path, data: str | bytes) -> tuple[float, int, str]:
     """Seconds, the peak memory of all its processes, and how it ended."""
     path.write_bytes(data.encode() if isinstance(data, str) else data)
+    Path(f"{path}.first.csv").write_text(_csv(_examples(99)))  # to have everything imported
     reader, peak = psutil.Popen([sys.executable, "-c", _READ, str(path)], stdout=subprocess.PIPE), 0
     while reader.poll() is None:
         with suppress(psutil.Error):
@@ -102,7 +105,7 @@ def measure() -> Iterator[Row]:
                 [write(_examples(n)) for n in (5000, 50_000)],
             )
             rounds = [[_read(path, data) for data in files] for _ in range(_ROUNDS)]
-            assert all(ending.startswith("True") for own in rounds for _, _, ending in own), rounds
+            assert all(ending.strip() == "read" for own in rounds for _, _, ending in own), rounds
             small, large = np.median([[seconds for seconds, _, _ in own] for own in rounds], axis=0)
             measured = f"{large / small:.1f}× ({small:.2f} s and {large:.1f} s)"
             yield f"Reading 50,000 rows against 5,000, as .{suffix}", measured, "at most 12×"

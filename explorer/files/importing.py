@@ -22,13 +22,13 @@ from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TABLE_SUFFIXES, TaskSpec
-from explorer.tasks.kinds.table import TableSpec, columns_of
+from explorer.tasks.kinds.table import TableSpec, columns_of, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import first_lines
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.evidence import evidence_on
-from explorer.tasks.tables.examples import Examples, Row, tidy
+from explorer.tasks.tables.examples import Examples, Row
 from explorer.tasks.tables.guesses import guess_cuts
 from explorer.tasks.tables.header import under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
@@ -216,24 +216,30 @@ def _read_as_table(reading: Reading) -> None:
         settings.setdefault("separator", guess_separator(book_within(reading.text))[0])
     else:
         settings["layout"] = reading.layout
-    spec = task_with(TableSpec(), settings | {"contents": reading.text})
-    assert isinstance(spec, TableSpec)
+    spec = _table(reading)
     reading.columns = columns = columns_of(spec)
     reading.names = columns.names
     if rows_of(spec.contents, spec.layout, spec.separator).names is None:
         settings["header"] = columns.rows.has_header
     inputs, target = columns.roles
     settings |= {"input": columns.keys(inputs), "target": columns.key(target)}
-    if not is_settled and (question := questions.about_columns(columns, reading.text)):
-        reading.question = question
+    reading.question = None if is_settled else questions.about_columns(columns, reading.text)
+    # From here on it is the task's own reading, which is then not worked out a second time.
+    reading.columns = columns = columns_of(_table(reading))
     cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
     settings |= cuts._asdict() | {"clashes": spec.clashes}
     if cuts.targets == "per_row":
         del settings["target_tokens"]
-    examples = tidy(columns, cuts, spec.length, spec.clashes)
+    examples = read_table(_table(reading)).examples
     if not (is_settled or reading.question):
         reading.question = questions.last_check(columns, examples, reading.text)
     _limit_sizes(examples, settings)
+
+
+def _table(reading: Reading) -> TableSpec:
+    spec = task_with(TableSpec(), reading.settings | {"contents": reading.text})
+    assert isinstance(spec, TableSpec)
+    return spec
 
 
 def _limit_sizes(examples: Examples, settings: dict[str, Any]) -> None:

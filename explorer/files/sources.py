@@ -1,7 +1,9 @@
 """Whatever a user may name to be opened: a lesson, an experiment, a recording, or data."""
 
+import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -65,8 +67,20 @@ def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -
 
 
 def _proposed(path: Path, chosen: Mapping[str, Any]) -> Experiment:
-    with naming(path):
+    with naming(path), _garbage_left():
         reading = read_data(Data.of(path), chosen)
         if not reading.question:
             return checked(proposed_race(reading.task, path.name))
     raise UnclearError(str(path), reading.question, chosen)
+
+
+@contextmanager
+def _garbage_left() -> Iterator[None]:
+    """Searching a large table's rows for cycles, again and again, would take a third of the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()

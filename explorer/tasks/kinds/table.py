@@ -2,7 +2,7 @@
 
 import unicodedata
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from explorer.tasks.tables.warnings import is_moved_by_one, warnings
 from explorer.tasks.task import OTHER_FORM, Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
+Keys = tuple[str, ...]
 _MANY_ALIKE = 0.05  # of the rows. Nearly every real table has a few.
 
 
@@ -110,17 +111,29 @@ class Read(NamedTuple):
     on_columns: list[str]  # on those that are not used
 
 
-@by_recipe(2)
 def columns_of(spec: TableSpec) -> Columns:
-    rows = rows_of(spec.contents, spec.layout, spec.separator)
-    rows = under_header(rows, spec.header, [*spec.inputs, spec.target])
-    return find_columns(rows, spec.inputs, spec.target)
+    return _columns(
+        spec.contents, spec.layout, spec.separator, spec.header, spec.inputs, spec.target
+    )
+
+
+@lru_cache(maxsize=2)
+def _columns(
+    text: str, layout: Layout, separator: str, header: bool | None, inputs: Keys, target: str
+) -> Columns:
+    rows = under_header(rows_of(text, layout, separator), header, [*inputs, target])
+    return find_columns(rows, inputs, target)
+
+
+def read_table(spec: TableSpec) -> Read:
+    """Its rows as tokens, which do not depend on how those will be numbered."""
+    if not spec.file and not spec.contents:
+        raise BadInputError("choose a file with inputs and targets.")
+    return _read(spec.but(vocabulary=limits.VOCABULARY, shared_tokens=False))
 
 
 @by_recipe(8)
-def read_table(spec: TableSpec) -> Read:
-    if not spec.file and not spec.contents:
-        raise BadInputError("choose a file with inputs and targets.")
+def _read(spec: TableSpec) -> Read:
     columns = columns_of(spec)
     cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
     examples = tidy(columns, cuts, spec.length, spec.clashes)

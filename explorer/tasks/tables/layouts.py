@@ -38,13 +38,19 @@ def guess_layout(text: str) -> Layout:
     return "first_word" if agreement < 0.6 and is_first_word(text) else "separated"
 
 
-@lru_cache(maxsize=2)  # the import sheet tries many readings of one file
 def rows_of(text: str, layout: Layout = "auto", separator: str = "") -> Rows:
     """A `separator` says what the layout is, unless that is given too."""
     if layout == "auto":
         layout = "separated" if separator else guess_layout(text)
+    if layout != "separated":
+        return _read(text, layout, "")
+    return _read(text, layout, separator or guess_separator(text)[0])
+
+
+@lru_cache(maxsize=2)  # the import sheet tries many readings of one file
+def _read(text: str, layout: Layout, separator: str) -> Rows:
     if layout == "separated":
-        return read_separated(text, separator or guess_separator(text)[0])
+        return read_separated(text, separator)
     return _READERS[layout](_with_plain_lines(text))
 
 

@@ -30,6 +30,11 @@ def draw_icon() -> None:
     small.save(ROOT / "widgets" / "kit" / "icon.png", optimize=True)
 
 
+def _sums() -> str:
+    pairs = [(37 * n % 90 + 10, 53 * n % 89 + 10) for n in range(1, 400)]
+    return "first,second,total\n" + "".join(f"{a},{b},{a + b}\n" for a, b in pairs)
+
+
 def _dates() -> str:
     """A table as a spreadsheet would copy it, with a gap and a clash."""
     days = [date(1950, 1, 1) + timedelta(37 * n * n % 25_000) for n in range(1, 900)]
@@ -102,6 +107,8 @@ def main(wanted: list[str]) -> None:
             window.resize(1440, 810)
             window.files.paste(_dates())
             shoot("import")
+            window.files.paste(_sums())
+            shoot("question")
             window.files.open(resolve("names"))
             settle()
             window.player.leave()

@@ -76,7 +76,7 @@ def _proposed(path: Path, chosen: Mapping[str, Any]) -> Experiment:
 
 @contextmanager
 def _garbage_left() -> Iterator[None]:
-    """Searching a large table's rows for cycles, again and again, would take a third of the time."""
+    """Searching a large table for cycles, again and again, would take a third of the time."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
 from explorer.files.experiments import naming
-from explorer.files.importing import Data, is_data
+from explorer.files.importing import Data
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, resolve
-from explorer.files.sources import open_source
+from explorer.files.sources import is_data, open_source
 from explorer.processes.signals import ENDINGS
 from explorer.processes.worker_process import WorkerProcess
 from explorer.session.document import State

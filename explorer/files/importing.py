@@ -1,23 +1,20 @@
 """Taking in a table or a text. Each guess is written down as a setting that can be changed."""
 
 import os
-import re
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
-
 from explorer.files import questions
 from explorer.files.contents import check_table_size, needs_a_column
 from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
 from explorer.files.plugins import refuse_plugin_as_data
 from explorer.files.questions import Question
+from explorer.files.sizes import length_for_lines, sizes_for_rows
 from explorer.files.table_or_text import SOURCE_SUFFIXES, runs_on, table_or_text
-from explorer.files.unpacking import DATA_SUFFIXES, Unpacked, suffix_of, unpack
+from explorer.files.unpacking import Unpacked, suffix_of, unpack
 from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
@@ -28,22 +25,14 @@ from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import first_lines
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.evidence import evidence_on
-from explorer.tasks.tables.examples import Examples, Row
 from explorer.tasks.tables.guesses import guess_cuts
 from explorer.tasks.tables.header import under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
 from explorer.tasks.tables.one_column import column_as_text, lone_column
 from explorer.tasks.tables.readers.separated import guess_separator
 from explorer.tasks.texts.tidying import book_within
-from explorer.tasks.texts.vocabulary import learn_vocabulary
 
 PASTED = "Pasted text"
-_EXPERIMENT = re.compile(
-    r"""^\s*(\[\[?\s*["']?(task|models)\b.*\]|["']?(task|models)["']?\s*(=\s*[{[]|\.\w+\s*=))""",
-    re.IGNORECASE | re.MULTILINE,
-)
-_CONFIGS = ("config.json", "adapter_config.json")
-_SMALL_VOCABULARY = 300  # no token of so few is given up
 
 
 @dataclass(frozen=True)
@@ -93,24 +82,6 @@ class Reading:
         return task_with(TextSpec(), self.settings | {"contents": self.text})
 
 
-def model_folder(path: Path) -> Path | None:
-    """That of a pretrained model, which its settings or its weights stand for too."""
-    folder = path.parent if path.name in _CONFIGS or path.suffix == ".safetensors" else path
-    return folder if any(os.path.isfile(folder / name) for name in _CONFIGS) else None
-
-
-def is_data(path: Path) -> bool:
-    """All but experiments, recordings and models. An editor may have added .txt to the first."""
-    if path.suffix.lower() in (".toml", ".attx") or model_folder(path):
-        return False
-    if path.suffix.lower() in (*DATA_SUFFIXES, *SOURCE_SUFFIXES):
-        return True
-    try:
-        return not _EXPERIMENT.search(decode(read_bytes(path, limits.EXPERIMENT_BYTES)))
-    except BadInputError:
-        return True
-
-
 def read_data(data: Data, chosen: Mapping[str, Any] | None = None) -> Reading:
     """Whatever setting is not `chosen` is guessed."""
     reading = Reading({"file": data.file, **(chosen or {})})
@@ -130,7 +101,8 @@ def _read(data: Data, reading: Reading) -> None:
         if "sheet" not in settings and len(unpacked.likely_sheets) > 1:
             reading.question = questions.which_sheet(unpacked.likely_sheets)
             raise BadInputError(reading.question.text)
-        settings["sheet"] = unpacked.sheet
+        if unpacked.sheets[1:]:
+            settings["sheet"] = unpacked.sheet
     _decode(unpacked, reading)
     refuse_plugin_as_data(data.name, reading.text)
     text = book_within(reading.text)
@@ -200,12 +172,7 @@ def _read_as_text(unpacked: Unpacked, reading: Reading, *, is_guessed: bool) -> 
     is_code = suffix_of(settings["file"]) in SOURCE_SUFFIXES
     by = settings.setdefault("by", "stream" if is_code or runs_on(text) else "lines")
     tokens = settings.setdefault("tokens", "characters")
-    if by == "lines":
-        items = [line.strip() for line in first_lines(text, 10**5) if line.strip()] or [text[:99]]
-        vocabulary = learn_vocabulary(["\n".join(items[:500])], tokens, 256)
-        lengths = [len(vocabulary.encode(item)) for item in items[:: 1 + len(items) // 300]]
-        settings.setdefault("length", int(min(256, max(32, 1.2 * np.quantile(lengths, 0.99) + 2))))
-    settings.setdefault("length", 64)
+    settings.setdefault("length", length_for_lines(text, tokens) if by == "lines" else 64)
 
 
 def _read_as_table(reading: Reading) -> None:
@@ -233,33 +200,10 @@ def _read_as_table(reading: Reading) -> None:
     examples = read_table(_table(reading)).examples
     if not (is_settled or reading.question):
         reading.question = questions.last_check(columns, examples, reading.text)
-    _limit_sizes(examples, settings)
+    settings |= sizes_for_rows(examples.rows) | settings
 
 
 def _table(reading: Reading) -> TableSpec:
     spec = task_with(TableSpec(), reading.settings | {"contents": reading.text})
     assert isinstance(spec, TableSpec)
     return spec
-
-
-def _limit_sizes(examples: Examples, settings: dict[str, Any]) -> None:
-    rows = examples.rows
-    lengths = [max(len(row.input), len(row.target)) for row in rows]
-    # Every row is padded to the longest, so a few very long ones would slow all training.
-    if max(lengths) > max(32, 1.5 * (usual := int(np.quantile(lengths, 0.99)))):
-        settings.setdefault("length", max(usual, 16))
-    if most := _worth_keeping(list(rows)):
-        settings.setdefault("vocabulary", most)
-
-
-def _worth_keeping(rows: list[Row]) -> int:
-    """The size of a vocabulary without the tokens that occur once; 0 to keep them.
-
-    They train the unknown token, which is all that a held-out row's new word can be read as.
-    """
-    counts = Counter(name for row in rows for name in row.input)
-    kept = {name for name, count in counts.items() if count > 1}
-    if len(counts) <= _SMALL_VOCABULARY or len(kept) >= min(len(counts), limits.VOCABULARY):
-        return 0
-    apart = {tuple(name if name in kept else "" for name in row.input) for row in rows}
-    return len(kept) + 1 if len(apart) > 0.95 * len(rows) else 0

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,14 +13,23 @@ from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.files import presets
 from explorer.files.data_files import table_paths
-from explorer.files.disk import fingerprint
+from explorer.files.disk import decode, fingerprint, read_bytes
 from explorer.files.experiments import load_experiment, naming
-from explorer.files.importing import Data, is_data, model_folder, read_data
+from explorer.files.importing import Data, read_data
 from explorer.files.proposals import proposed_race
 from explorer.files.questions import UnclearError
+from explorer.files.table_or_text import SOURCE_SUFFIXES
+from explorer.files.unpacking import DATA_SUFFIXES
+from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
+
+_EXPERIMENT = re.compile(
+    r"""^\s*(\[\[?\s*["']?(task|models)\b.*\]|["']?(task|models)["']?\s*(=\s*[{[]|\.\w+\s*=))""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CONFIGS = ("config.json", "adapter_config.json")
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,24 @@ class Source:
     def files(self) -> list[Path]:
         """All that it was read from."""
         return [self.path, *table_paths(self.experiment)]
+
+
+def model_folder(path: Path) -> Path | None:
+    """That of a pretrained model, which its settings or its weights stand for too."""
+    folder = path.parent if path.name in _CONFIGS or path.suffix == ".safetensors" else path
+    return folder if any(os.path.isfile(folder / name) for name in _CONFIGS) else None
+
+
+def is_data(path: Path) -> bool:
+    """All but experiments, recordings and models. An editor may have added .txt to the first."""
+    if path.suffix.lower() in (".toml", ".attx") or model_folder(path):
+        return False
+    if path.suffix.lower() in (*DATA_SUFFIXES, *SOURCE_SUFFIXES):
+        return True
+    try:
+        return not _EXPERIMENT.search(decode(read_bytes(path, limits.EXPERIMENT_BYTES)))
+    except BadInputError:
+        return True
 
 
 def is_recording(path: Path) -> bool:

@@ -8,8 +8,6 @@ import json
 import sys
 from datetime import datetime, time
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
-
 TOO_LARGE, LOCKED = 3, 4  # exit statuses
 _EXACT = 1e15  # a spreadsheet rounds a longer number
 
@@ -26,6 +24,9 @@ def cell_text(value: object) -> str:
 
 
 def main(most_cells: int, most_characters: int) -> int:
+    # Not at the top, since the app imports this file for its place and its exit statuses.
+    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
     except PasswordError:

@@ -98,8 +98,8 @@ class FromFile(TaskSpec):
 
     @property
     def decoding_notes(self) -> list[str]:
-        if not self.read_as:
-            return []
+        if not self.read_as:  # which a workbook never is
+            return [f'The sheet "{self.sheet}" is read.'] if self.sheet else []
         return [
             (
                 f"The file is not UTF-8, and was read as {self.read_as}. If its letters look "

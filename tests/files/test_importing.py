@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from explorer.analysis.task_report import report_on
 from explorer.files.experiments import load_experiment, save_experiment
-from explorer.files.importing import Data, is_data, read_data
-from explorer.files.sources import open_source
+from explorer.files.importing import Data, read_data
+from explorer.files.sources import is_data, open_source
 from explorer.session.importer import offer_for
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 from explorer.analysis.history import History
 from explorer.files.data_files import table_paths
 from explorer.files.disk import same_file, spare
-from explorer.files.importing import Data, is_data
+from explorer.files.importing import Data
 from explorer.files.plugins import PLUGINS
-from explorer.files.sources import Source, is_recording
+from explorer.files.sources import Source, is_data, is_recording
 from explorer.files.unpacking import DATA_PATTERNS
 from explorer.layers.own.spec import has_mistake
 from explorer.session import read_ahead, saving

@@ -1,6 +1,7 @@
 """From the evidence on each column to a guess of the input and the target."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from explorer.spec import limits
@@ -27,18 +28,14 @@ def likeliest_roles(
         free = meaningful
     sources = sorted(free, key=lambda i: -evidence[i].as_input)[: limits.JOINED_COLUMNS]
     goals = sorted(free, key=lambda i: (-evidence[i].as_target, -i))[: limits.JOINED_COLUMNS]
-    if rows.usual and rows.usual[0] in free:
-        sources, goals = [rows.usual[0]], [i for i in goals if i != rows.usual[0]] or goals
-    if rows.usual and (usual := rows.usual[1]) in free and usual is not None:
-        goals = [usual] if inputs or sources != [usual] else goals
+    companions = _companions(rows)
     points: dict[Roles, float] = {}
-    for source in [inputs] if inputs else [_with_companion(i, rows, free) for i in sources]:
-        for goal in goals if target is None else [target]:
-            if goal not in source or len(free) == 2:
-                roles = Roles(tuple(i for i in source if i != goal), goal)
-                if roles.inputs:
-                    as_input = max(evidence[i].as_input for i in roles.inputs)
-                    points[roles] = as_input + evidence[goal].as_target
+    for source, goal in product(inputs[:1] or sources, goals if target is None else [target]):
+        if source != goal:
+            joined = companions if source in companions and goal not in companions else (source,)
+            total = evidence[source].as_input + evidence[goal].as_target
+            roles = Roles(inputs or joined, goal)
+            points[roles] = max(total, points.get(roles, total))
     most = max(points.values())
     close = {frozenset((*x.inputs, x.target)) for x in points if points[x] > most - _CLEAR_LEAD}
 
@@ -56,12 +53,11 @@ def likeliest_roles(
     return found
 
 
-def _with_companion(column: int, rows: Rows, free: Sequence[int]) -> tuple[int, ...]:
+def _companions(rows: Rows) -> tuple[int, ...]:
     """An instruction and its input are one text, unless either is the same in every row."""
     names = [name.lower() for name in rows.names or ()]
     for pair in COMPANIONS:
-        if names[column] in pair and all(name in names for name in pair):
-            both = tuple(map(names.index, pair))
-            if all(i in free and len({row.cell(i) for row in rows.records}) > 1 for i in both):
-                return both
-    return (column,)
+        both = tuple(names.index(name) for name in pair if name in names)
+        if both[1:] and all(len({row.cell(i) for row in rows.records}) > 1 for i in both):
+            return both
+    return ()

@@ -21,6 +21,7 @@ _NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?"
 _ADDRESS = r"\S+://\S+|\S+@\S+\.\w+|\S+\.(?:jpe?g|png|wav|mp3|txt)"
 _ROUNDED = r"\d(?:[.,]\d+)?E\+\d\d"  # a spreadsheet has made this of a long row of digits
 _RANDOM = r"(?=.*\d)(?=.*[a-z])[a-z\d_-]{6,}"
+_BY_FORMAT = 40  # points for the column that a format such as CoNLL-U means, in place of its name
 _FEW = 8  # cells, which are all different by chance
 
 
@@ -83,7 +84,7 @@ def evidence_on(rows: Rows) -> list[Evidence]:
     columns = [[x[:200] for row in sample if (x := row.cell(i))] for i in range(len(names))]
     has_prose = any(cells and _mostly(r".*[^\W\d] [^\W\d].*", cells, 0.6) for cells in columns)
     found = []
-    for name, cells in zip(names, columns, strict=True):
+    for column, (name, cells) in enumerate(zip(names, columns, strict=True)):
         kind = "nothing"
         if len(cells) > len(sample) / 2:
             kind = next(kind for kind, (_, _, fits) in _KINDS.items() if fits(cells))
@@ -91,7 +92,9 @@ def evidence_on(rows: Rows) -> list[Evidence]:
         if kind == "numbers" and has_prose and len(set(cells)) == len(cells) >= _FEW:
             kind = "identifiers"
         points = name_points(name)
-        if kind != "phrases" and names_an_identifier(name, recurs=kind == "labels"):
+        if rows.usual and column in rows.usual:
+            points = (_BY_FORMAT, 0) if column == rows.usual[0] else (0, _BY_FORMAT)
+        elif kind != "phrases" and names_an_identifier(name, recurs=kind == "labels"):
             kind, points = "identifiers", (0, 0)
         found.append(
             Evidence(cells, kind, points[0] + _KINDS[kind][0], points[1] + _KINDS[kind][1])

@@ -22,7 +22,7 @@ def column_as_text(text: str, layout: Layout, key: str) -> tuple[str, str]:
 
 def best_for_text(rows: Rows) -> int:
     points = [each.as_input for each in evidence_on(rows)]
-    return rows.usual[0] if rows.usual else points.index(max(points))
+    return points.index(max(points))
 
 
 def lone_column(text: str) -> str:

@@ -178,6 +178,9 @@ def _read_as_text(unpacked: Unpacked, reading: Reading, *, is_guessed: bool) -> 
 def _read_as_table(reading: Reading) -> None:
     settings = reading.settings
     is_settled = bool(settings.get("input") and settings.get("target"))
+    if reading.layout == "auto" and is_settled and "separator" not in settings:
+        has_separator = guess_separator(reading.text)[1] >= 0.3
+        reading.layout = "separated" if has_separator else "first_word"
     if reading.layout in ("auto", "separated"):
         reading.layout = "separated"
         settings.setdefault("separator", guess_separator(book_within(reading.text))[0])

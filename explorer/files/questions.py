@@ -8,7 +8,7 @@ from typing import Any
 
 from explorer.files.workbooks import Sheet, first_rows
 from explorer.spec.problems import BadInputError
-from explorer.tasks.notes import counted, quoted
+from explorer.tasks.notes import counted
 from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import JOIN, first_lines
 from explorer.tasks.tables.choosing import Roles
@@ -39,7 +39,9 @@ class Question:
         """`line_for` writes what to type for some settings."""
         lines = [self.text]
         if self.columns:
-            lines.append(f"Its columns are {quoted(self.columns, _MOST_NAMED)}.")
+            names = [f'"{name}"' for name in self.columns[:_MOST_NAMED]]
+            more = ", …" if self.columns[_MOST_NAMED:] else ""
+            lines.append(f"Its columns are {', '.join(names)}{more}.")
         for answer in self.answers:
             lines += [f"{answer.title}:", f"  {line_for(answer.settings)}"]
         if self.columns and not any("target" in answer.settings for answer in self.answers):
@@ -113,9 +115,13 @@ def about_columns(columns: Columns, text: str) -> Question | None:
         return Question(what, [], keys)
     if reason := doubts.lacking(columns):
         answers, (inputs, target) = [_as_text(columns, text)], columns.roles
-        if not any(names_an_identifier(columns.names[i], recurs=False) for i in (*inputs, target)):
-            answers.append(_as_table(columns, columns.roles))  # such as 1, 2, 3 beside I, II, III
-        return Question(f"{reason} What should be learned?", answers, keys)
+        first, second = sorted((inputs[0], target))
+        is_named = any(names_an_identifier(columns.names[i], recurs=False) for i in (first, second))
+        if columns.pairs and not is_named:  # such as 1, 2, 3 beside I, II, III
+            answers.append(_as_table(columns, Roles((first,), second)))
+        return Question(
+            f"{reason} So no input and target are left. What should be learned?", answers, keys
+        )
     if columns.rivals:
         readings = [*_joined(columns), columns.roles, *columns.rivals][:MOST_SHOWN]
         answers = [_as_table(columns, roles) for roles in readings]

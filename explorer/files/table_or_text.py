@@ -15,7 +15,7 @@ from explorer.tasks.tables.readers.separated import guess_separator
 SOURCE_SUFFIXES = (
     *(".py", ".pyi", ".r", ".jl", ".m", ".js", ".ts", ".c", ".h", ".cpp", ".hpp", ".cs", ".java"),
     *(".kt", ".swift", ".go", ".rs", ".rb", ".php", ".lua", ".hs", ".sh", ".sql", ".css", ".html"),
-    ".tex",
+    *(".tex", ".asm", ".s", ".scala", ".pl", ".ml", ".f90", ".lisp", ".xml", ".yaml", ".log"),
 )
 _CLOSING = tuple(".,;:!?—–”’\"'")
 
@@ -26,13 +26,16 @@ def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]
     if guess_layout(text) != "separated":
         return "table"
     separator, agreement = guess_separator(text)
-    if suffix in TABLE_SUFFIXES:
-        return "table" if agreement >= 0.3 else "text"
     lines = [line.strip() for line in first_lines(text)]
     has_header = any(
         are_usual_names([x.strip(' "') for x in y.split(separator)]) for y in lines[:3]
     )
-    if agreement < (0.6 if separator == "\t" or has_header else 0.9):
+    if suffix in TABLE_SUFFIXES:
+        return "table" if has_header or agreement >= 0.3 else "text"
+    is_indented = sum(line[0] == "\t" for line in first_lines(text)) > len(lines) / 2
+    if (is_indented and not has_header) or agreement < (
+        0.6 if separator == "\t" or has_header else 0.9
+    ):
         return "text"
     return "table" if has_header or separator not in ",;" else _with_commas(lines, separator, text)
 

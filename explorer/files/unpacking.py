@@ -2,19 +2,21 @@
 
 import gzip
 import io
+import json
 import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from explorer.files.workbooks import Sheet, is_workbook, sheets_of
+from explorer.files.table_or_text import table_or_text
+from explorer.files.workbooks import Sheet, first_rows, is_workbook, sheets_of
 from explorer.spec import limits
 from explorer.spec.fields import nearest, plain_word
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TABLE_SUFFIXES
 from explorer.tasks.tables.doubts import HANDFUL
-from explorer.tasks.tables.layouts import Layout
+from explorer.tasks.tables.layouts import Layout, rows_of
 
 _LAYOUTS: dict[str, Layout] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
@@ -67,7 +69,7 @@ def unpack(name: str, data: bytes, sheet: str = "") -> Unpacked:
         if not (sheets := sheets_of(data)):
             raise BadInputError("the workbook is empty.")
         chosen = _named(sheets, sheet) if sheet else _likely(sheets)[0]
-        return Unpacked(chosen.text.encode(errors="replace"), "json", sheets, chosen.name)
+        return Unpacked(_spread(chosen.text).encode(errors="replace"), "json", sheets, chosen.name)
     for beginning, what in _NO_DATA.items():
         if re.match(beginning, data[:4000], re.DOTALL):
             raise BadInputError(f"this is {what}.")
@@ -88,6 +90,22 @@ def _gunzipped(data: bytes) -> bytes:
         limit = f"{limits.TEXT_BYTES / 1e6:g} MB"
         raise BadInputError(f"it is larger than the limit of {limit}, once it is unpacked.")
     return unpacked
+
+
+def _spread(text: str) -> str:
+    """A spreadsheet that expects semicolons puts each line of a CSV file into its first cell."""
+    sample = first_rows(text, 200)
+    if any(row[1:] for row in sample):
+        return text
+    if table_or_text("", "\n".join(row[0].replace("\n", " ") for row in sample)) != "table":
+        return text
+    lines = (json.loads(line)[0].replace("\n", " ") if line else "" for line in text.split("\n"))
+    rows = rows_of("\n".join(lines))
+    return (
+        "\n".join(json.dumps(row.cells, ensure_ascii=False) for row in rows.records)
+        if rows.separator
+        else text
+    )
 
 
 def _likely(sheets: Sequence[Sheet]) -> list[Sheet]:

@@ -27,20 +27,24 @@ def main(most_cells: int, most_characters: int) -> int:
     # Not at the top, since the app imports this file for its place and its exit statuses.
     from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
+    data = sys.stdin.buffer.read()
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError:
         return LOCKED
-    sheets = []
+    sheets, knows_merges = [], b"opendocument" not in data[:200]
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
         top, left = sheet.start or (0, 0)
         if (most_cells := most_cells - (top + sheet.height) * (left + sheet.width)) < 0:
             return TOO_LARGE
-        lines = []
-        for row in sheet.to_python(skip_empty_area=False):
+        rows, lines = sheet.to_python(skip_empty_area=False), []
+        for (first, column), (last, _) in sheet.merged_cell_ranges if knows_merges else ():
+            for row in rows[first + 1 : last + 1] if column < left + sheet.width else ():
+                row[column] = rows[first][column]  # a label beside several rows is that of each
+        for row in rows:
             cells = list(map(cell_text, row))
             lines.append(json.dumps(cells, ensure_ascii=False) if any(cells) else "")
             if (most_characters := most_characters - len(lines[-1])) < 0:

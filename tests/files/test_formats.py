@@ -43,6 +43,16 @@ BY_LABEL = {label: [x for x, own in REVIEWS if own == label] for label in sorted
 MODEL = "\n[[models]]\nlayers = []\n"
 
 
+def with_merged_labels():
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for row in (TABLE[0], *sorted(REVIEWS, key=lambda row: row[1])):
+        book.active.append(row)
+    book.active.merge_cells("B2:B31")
+    book.active.merge_cells("B32:B61")
+    book.save(stream)
+    return stream.getvalue()
+
+
 def chat(key, role, content, roles):
     return [
         {key: [{role: r, content: x} for r, x in zip(roles, ("Be brief.", *row), strict=True)]}
@@ -72,6 +82,7 @@ IN_JSON = {
     "by row number": json.dumps(dict(enumerate(RECORDS))),
     "names and data": json.dumps({"columns": TABLE[0], "index": [0], "data": REVIEWS}),
     "mapping": json.dumps(dict(REVIEWS)),
+    "in splits": json.dumps({"train": REVIEWS[:30], "test": REVIEWS[30:]}),
     "by label": json.dumps(BY_LABEL),
     "groups": json.dumps({"intents": [{"tag": y, "patterns": x} for y, x in BY_LABEL.items()]}),
     "groups with labels": as_jsonl({"text": TEXTS[n::6], "label": LABELS[n::6]} for n in range(6)),
@@ -86,6 +97,10 @@ IN_BYTES = {
     "a.xlsx": as_xlsx(Data=TABLE),
     "offset.XLSX": as_xlsx(Data=[["Our survey"], [], *([None, *row] for row in TABLE)], Empty=[]),
     "notes.xlsx": as_xlsx(Notes=[["Collected", "in May"]], Data=TABLE, Old=TABLE, hidden=["Old"]),
+    "titled.xlsx": as_xlsx(Data=[["Sent by", "the shop"], [], ["Remark", "Mood"], *REVIEWS]),
+    "all in column A.xlsx": as_xlsx(Data=[[line] for line in as_csv(TABLE).splitlines()]),
+    "merged.xlsx": with_merged_labels(),
+    "a.md": "".join(f"| {x} | {y} |\n" for x, y in (TABLE[0], ("---", ":---"), *REVIEWS)).encode(),
     "a.xls": as_xls(TABLE),
     "really text.xls": as_csv(TABLE, "\t").encode(),
     "a.ods": as_ods(TABLE),
@@ -148,6 +163,9 @@ TAGGED = {
         "# newpar\n# text = a, b\n1-2\tzum" + "\t_" * 8 + "\n",
         "9.1\tgone" + "\t_" * 8 + "\n\n",
     ),
+    "tag first": blocks("{1}\t{0}\n"),
+    "with spare fields": blocks("{i}\t{0}\t{1}\t-\t-\n"),
+    "printed lists": as_csv([("tokens", "tags"), *SIDES]),
     "slashes": blocks("{0}/{1} "),
     "lists": as_jsonl({"id": str(n), "tokens": x, "ner_tags": y} for n, (x, y) in enumerate(SIDES)),
     "list of pairs": json.dumps(SENTENCES),

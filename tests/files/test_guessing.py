@@ -26,6 +26,9 @@ IDENTIFIERS = {
     "prefixed": [f"K{n:04}" for n in range(COUNT)],
     "in words": [f"Case {n}" for n in range(COUNT)],
     "in parts": [f"doc{n // 7}-s{n % 7}" for n in range(COUNT)],
+    "mixed case": ["".join(DRAW.choices("abcXYZ", k=11)) for _ in range(COUNT)],
+    "with dashes": [f"978-{DRAW.randrange(10**6)}-{n % 9}" for n in range(COUNT)],
+    "times": [f"{day} 10:44:00" for day in DAYS],
     "address": [f"https://example.org/{x}" for x in range(COUNT)],
 }
 
@@ -51,7 +54,7 @@ def test_an_identifier_is_never_used_whatever_its_name_or_spelling(name, kind):
     assert clearly_used(table(**own, Satz=TEXTS, Urteil=LABELS)) == ("Satz", "Urteil")
     assert clearly_used(table(phrase=TEXTS, **own, answer=BACKWARDS)) == ("phrase", "answer")
     alone = reading("a.csv", table(**own, text=TEXTS))
-    assert "only tells the rows apart" in alone.question.text
+    assert "looks like bookkeeping" in alone.question.text
     assert titles(alone)[0] == "text as a text"
 
 
@@ -254,6 +257,15 @@ def test_rival_columns_are_asked_about_and_each_answer_is_followed(text, first, 
             assert chosen.columns.pairs[0][1:] == answer.samples[0]
 
 
+def test_two_spellings_of_the_same_classes_are_no_rivals():
+    assert clearly_used(table(text=TEXTS, code=[x[0] for x in LABELS], mood=LABELS))[1] == "mood"
+
+
+def test_a_minus_is_no_separator_where_there_is_an_equals_sign():
+    found = reading("a.txt", "\n".join(f"{c} - {b} = {a}" for a, b, c in SUMS))
+    assert found.columns.pairs[-1][1:] == ("115 - 58", "57")
+
+
 def test_commas_that_may_be_either_are_asked_about():
     text = "\n".join(line.lower() for line in VERSE)
     assert titles(reading("a.txt", text)) == ["column 1 → column 2", "All of it as a text"]
@@ -273,9 +285,10 @@ def test_several_sheets_are_asked_about():
         (REVIEWS[:6], "only 6 examples"),
         ([row for row in REVIEWS if row[1] == "good"], 'every answer is "good"'),
         ([(x, y if n % 3 == 0 else "") for n, (x, y) in enumerate(REVIEWS)], "only 20 of the 60"),
+        ([(x, y if n % 5 == 0 else "") for n, (x, y) in enumerate(REVIEWS)], "only 12 of the 60"),
         (REVIEWS * 3, "only 60 of the 180"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_poor_reading_stands_only_once_the_user_has_named_its_columns(rows, words):
     text = as_csv([("text", "label"), *rows])

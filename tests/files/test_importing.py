@@ -251,7 +251,8 @@ def test_typed_punctuation_is_parted_from_a_word_that_the_table_has_without_it()
     assert made.text(made.parse("U.S. film, really!")) == "u.s. film , really <?>"
 
 
-@pytest.mark.parametrize("text", [lines(",{0}", "id,text\n"), lines("{0}")])
-def test_a_table_that_lacks_a_column_is_never_read_as_a_text_without_a_word(text):
+def test_a_table_that_lacks_a_column_is_never_read_as_a_text_without_a_word():
+    assert read_data(Data("data.csv", lines(",{0}", "id,text\n").encode())).question
+    text = lines("{0}")
     assert "A table needs two filled columns" in imported(text, "data.CSV").notes[0]
     assert "A table" not in " ".join(imported(text, "data.txt").notes)

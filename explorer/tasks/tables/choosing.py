@@ -39,18 +39,31 @@ def likeliest_roles(
     most = max(points.values())
     close = {frozenset((*x.inputs, x.target)) for x in points if points[x] > most - _CLEAR_LEAD}
 
-    def rank(roles: Roles) -> tuple[float, int]:
-        """Among equals, a label stands last, and any other target right after its input."""
-        order = _FOR_ORDER if roles.inputs[0] < roles.target else 0
-        place = roles.target if evidence[roles.target].kind == "labels" else -roles.target
-        return points[roles] + order, place
+    def rank(roles: Roles) -> tuple[float, float]:
+        """Among equals, a label stands at either end, and another target right after its input."""
+        is_label = evidence[roles.target].kind == "labels" != evidence[roles.inputs[0]].kind
+        order = _FOR_ORDER if is_label or roles.inputs[0] < roles.target else 0
+        if evidence[roles.target].kind != "labels":
+            return points[roles] + order, -roles.target
+        return points[roles] + order, -min(roles.target, len(evidence) - 1.5 - roles.target)
 
     found = []
     for roles in sorted(points, key=rank, reverse=True):
         if (columns := frozenset((*roles.inputs, roles.target))) in close:
             found.append(roles)
             close.remove(columns)
-    return found
+    best, *rivals = found
+    return [best, *(x for x in rivals if not _says_the_same(x, best, rows))]
+
+
+def _says_the_same(one: Roles, other: Roles, rows: Rows) -> bool:
+    """Whether their targets are two spellings of the same classes, such as numbers and names."""
+    pairs = [
+        (row.cell(one.target), row.cell(other.target))
+        for row in rows.records[:: 1 + len(rows.records) // 500]
+    ]
+    sizes = {len(set(each)) for each in (pairs, *zip(*pairs, strict=True))}
+    return one.inputs == other.inputs and len(sizes) == 1 and sizes.pop() <= len(pairs) / 2
 
 
 def _companions(rows: Rows) -> tuple[int, ...]:

@@ -71,17 +71,19 @@ def _are_pixels(rows: Rows) -> bool:
     if len(counts) != 1 or not any(math.sqrt(size).is_integer() for size in sizes):
         return False
     # In one cell, fewer numbers are more likely a sequence of tokens.
-    is_spread = len(rows.names or ()) >= 49 or min(counts) >= 256
+    is_spread = len(rows.names or ()) >= 7 or min(counts) >= 256
     return is_spread and (9 < max(shades) <= 255 or max(shades) == 1)
 
 
 def lacking(columns: Columns) -> str:
-    """A sentence on why no two columns make examples, if that is so."""
+    """A sentence on why the best two columns make no examples, if that is so."""
     inputs, target = columns.roles
     for column in (*inputs, target):
-        if columns.evidence[column].is_identifier:
-            name = quoted([columns.key(column)])
-            return f"Column {name} only tells the rows apart, so it is no input and no target."
+        name, evidence = quoted([columns.key(column)]), columns.evidence[column]
+        if evidence.is_identifier:
+            return f"Column {name} looks like bookkeeping, such as an identifier or a date."
+        if not evidence.cells:
+            return f"Column {name} is empty."
     return ""
 
 

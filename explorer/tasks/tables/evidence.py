@@ -8,20 +8,24 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 
 from explorer.tasks.tables.cells import Rows, are_labels
-from explorer.tasks.tables.names import name_points, names_an_identifier
+from explorer.tasks.tables.names import name_points, names_an_identifier, words_of
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
     rf"(?:\d{{4}}[-/](?:\d\d|Q\d)|\d+([-/.])\d\d?\1\d+|\d\d?:\d\d|(?:\w+\W+)?{_MONTH}\W+\d+)"
-    r"(?:[\d\W]|T|Z|[AP]M|UTC|GMT)*"
+    r"(?:[\d\W]|T|Z|[AP]M|UTC|GMT|[ECMP][SD]T)*"
 )
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?"
-_ADDRESS = r"\S+://\S+|\S+@\S+\.\w+|\S+\.(?:jpe?g|png|wav|mp3|txt)"
+_ADDRESS = r"\S+://\S+|\S+@\S+\.\w+|\S+\.(?:jpe?g|png|wav|mp3|txt)|CC-BY .*"
 _ROUNDED = r"\d(?:[.,]\d+)?E\+\d\d"  # a spreadsheet has made this of a long row of digits
 _RANDOM = r"(?=.*\d)(?=.*[a-z])[a-z\d_-]{6,}"
 _BY_FORMAT = 40  # points for the column that a format such as CoNLL-U means, in place of its name
+_PROSE = r"\D*[^\W\d] [^\W\d]\D*"
+_CODE = r"\S*(?:[\d@]|(?-i:[a-z][A-Z]))\S*"
+_LONG = 60  # characters. A text that recurs, such as the passage of many questions, is no label.
 _FEW = 8  # cells, which are all different by chance
 
 
@@ -47,6 +51,7 @@ def _are_identifiers(cells: Sequence[str]) -> bool:
 
 
 def _are_measurements(cells: Sequence[str]) -> bool:
+    cells = [part for cell in cells for part in cell.split()[:3]]  # a cell may be a vector
     is_varied = len(set(cells)) > min(10, len(cells) / 2)
     return is_varied and are_numbers(cells) and not _mostly(r"-?\d+(?:\.0)?", cells)
 
@@ -57,7 +62,7 @@ _KINDS: dict[str, tuple[int, int, Callable[[Sequence[str]], bool]]] = {
     "nothing": (-8, -8, lambda cells: len(set(cells)) == 1),
     "dates": (0, 0, lambda cells: _mostly(_DATE, cells)),
     "measurements": (-3, 2, _are_measurements),
-    "labels": (-3, 5, are_labels),
+    "labels": (-3, 5, lambda cells: are_labels(cells) and fmean(map(len, cells)) < _LONG),
     "numbers": (0, 2, are_numbers),
     "phrases": (6, 3, lambda cells: _mostly(r".* .*", cells, 0.4)),
     "strings": (3, 3, lambda cells: True),
@@ -77,19 +82,24 @@ class Evidence:
         return self.kind == "identifiers" and max(self.as_input, self.as_target) < 0
 
 
+def _only_tell_apart(name: str, kind: str, cells: Sequence[str]) -> bool:
+    """Dates, and codes that all differ, can be learned from each other, but not from prose."""
+    are_codes = len(set(cells)) == len(cells) >= _FEW and _mostly(_CODE, cells, 0.7)
+    return kind == "dates" or "date" in words_of(name) or (are_codes and kind != "measurements")
+
+
 def evidence_on(rows: Rows) -> list[Evidence]:
     """For each column, from a sample of all the rows."""
     names = rows.names or ()
     sample = rows.records[:: 1 + len(rows.records) // max(30, min(2000, 20_000 // len(names)))]
     columns = [[x[:200] for row in sample if (x := row.cell(i))] for i in range(len(names))]
-    has_prose = any(cells and _mostly(r".*[^\W\d] [^\W\d].*", cells, 0.6) for cells in columns)
+    has_prose = any(cells and _mostly(_PROSE, cells, 0.4) for cells in columns)
     found = []
     for column, (name, cells) in enumerate(zip(names, columns, strict=True)):
         kind = "nothing"
         if len(cells) > len(sample) / 2:
             kind = next(kind for kind, (_, _, fits) in _KINDS.items() if fits(cells))
-        # Different numbers are an input beside a label, but beside prose they only tell rows apart.
-        if kind == "numbers" and has_prose and len(set(cells)) == len(cells) >= _FEW:
+        if has_prose and kind != "phrases" and _only_tell_apart(name, kind, cells):
             kind = "identifiers"
         points = name_points(name)
         if rows.usual and column in rows.usual:

@@ -12,7 +12,7 @@ _SAMPLE = 2000  # rows
 _SPELT_OUT = 32  # characters. An input no longer than this can be read letter by letter.
 _MANY_VALUES = 20
 _FEW_LABELS = 5
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_NUMBER = re.compile(r"[$€£]?[-+]?\d+([.,]\d+)*[$€£%]?")
 _SUM = re.compile(r"(?=.*[-+*/×%^|])[\d\W]+")
 _PUNCTUATED = re.compile(r"[^\W\d_][.,;:!?](?: |$)")
 

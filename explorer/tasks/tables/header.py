@@ -11,6 +11,7 @@ from explorer.tasks.tables.cells import Record, Rows
 from explorer.tasks.tables.names import are_usual_names, usual_words
 
 _HEADER_WITHIN = 10  # rows
+_RULE = re.compile(r"(:?-{3,}:?)?")  # under the header of a table in Markdown
 _MARKS = (r"\d", r"[^\W\d_]", r"[^\0-\x7f]", " ")  # a digit, a letter, a foreign letter, a space
 
 
@@ -21,7 +22,7 @@ def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows
     records, wanted = rows.records, {plain_word(x) for x in keys if x and not x.isdecimal()}
     full = [index for index, row in enumerate(records) if row.is_full][:_HEADER_WITHIN] or [0]
     named = [index for index in full if _has_names(records[index], wanted)]
-    start = named[0] if named and header is not False else full[0]
+    start = named[0] if named and header is not False else _after_titles(records, full)
     first, notes = records[start], list(rows.notes)
     if header is None:
         header = bool(named) or _stands_out(first, records[start + 1 :])
@@ -30,12 +31,21 @@ def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows
     body = records[start:]
     if header:  # which recurs where files were joined
         body = [row for row in body if lowered(row) != lowered(first)]
+    if body and all(_RULE.fullmatch(cell) for cell in body[0].cells):
+        body = body[1:]
     if header and body and _is_second_header(body):
         cells = quoted(body[0].cells[:2]) if len(body[0].cells) == 2 else "its cells"
         notes.append(f"Skipped line {body[0].line}, since {cells} look like a header too.")
         body = body[1:]
     names = tuple(first.cell(column) if header else "" for column in range(width_of(first, body)))
     return replace(rows, records=body, names=names, notes=notes, has_header=header)
+
+
+def _after_titles(records: Sequence[Record], full: Sequence[int]) -> int:
+    """A title with two cells, such as "Exported by, Anna", has a blank row before the header."""
+    gaps = [i for i in full[1:] if records[i].line > records[i - 1].line + 1]
+    is_header = len(gaps) == 1 and _stands_out(records[gaps[0]], records[gaps[0] + 1 :])
+    return gaps[0] if is_header else full[0]
 
 
 def lowered(row: Record) -> list[str]:

@@ -10,6 +10,7 @@ from explorer.tasks.tables.readers.conll import is_conll, read_conll
 from explorer.tasks.tables.readers.fasta import is_fasta, read_fasta
 from explorer.tasks.tables.readers.first_word import is_first_word, read_first_word
 from explorer.tasks.tables.readers.json_records import is_json, read_json
+from explorer.tasks.tables.readers.printed_lists import with_lists_as_tokens
 from explorer.tasks.tables.readers.separated import guess_separator, read_separated
 from explorer.tasks.tables.readers.tagged import is_tagged, read_tagged
 
@@ -32,7 +33,7 @@ def guess_layout(text: str) -> Layout:
         return "fasta"
     if is_conll(text):
         return "conll"
-    agreement = guess_separator(text)[1]
+    agreement = 0 if text.lstrip().startswith("__label__") else guess_separator(text)[1]
     if agreement < 0.9 and is_tagged(text):
         return "tagged"
     return "first_word" if agreement < 0.6 and is_first_word(text) else "separated"
@@ -50,7 +51,7 @@ def rows_of(text: str, layout: Layout = "auto", separator: str = "") -> Rows:
 @lru_cache(maxsize=2)  # the import sheet tries many readings of one file
 def _read(text: str, layout: Layout, separator: str) -> Rows:
     if layout == "separated":
-        return read_separated(text, separator)
+        return with_lists_as_tokens(read_separated(text, separator))
     return _READERS[layout](_with_plain_lines(text))
 
 

@@ -10,18 +10,23 @@ _INPUTS = dict.fromkeys(("name", "title"), LIKELY) | dict.fromkeys(
         *("input", "text", "sentence", "review", "comment", "message", "tweet", "question"),
         *("query", "prompt", "instruction", "command", "utterance", "sequence", "seq", "smile"),
         *("word", "token", "source", "src", "x", "body", "content", "context", "passage"),
-        *("premise", "hypothesis"),
+        *("premise", "hypothesis", "stem", "choice", "option", "pattern"),
     ),
     SURE,
 )
-_TARGETS = dict.fromkeys(("category", "rating", "score", "summary"), LIKELY) | dict.fromkeys(
+_TARGETS = dict.fromkeys(
+    ("category", "rating", "score", "star", "summary"), LIKELY
+) | dict.fromkeys(
     (
         *("target", "label", "class", "output", "answer", "sentiment", "emotion", "intent", "tag"),
-        *("translation", "response", "completion", "assistant", "action", "tgt", "y"),
+        *("translation", "response", "completion", "assistant", "action", "gold", "tgt", "y"),
     ),
     SURE,
 )
-_IDENTIFIERS = {"id", "idx", "index", "uid", "uuid", "guid", "key", "no", "nr", "split", "fold"}
+_BOOKKEEPING = (
+    *("id", "idx", "index", "uid", "uuid", "guid", "key", "no", "nr", "username", "timestamp"),
+    *("split", "fold", "start", "offset"),
+)
 _OTHERS = (
     *("id", "idx", "index", "date", "iso", "singular", "plural", "lemma", "pronunciation", "pos"),
     *(
@@ -52,6 +57,8 @@ def words_of(name: str) -> list[str]:
 def name_points(name: str) -> tuple[float, float]:
     """As the input and as the target. A usual word counts less in a longer name."""
     words = words_of(name) or [""]
+    if words[1:] and words[-1] == "text" and words[-2] in _TARGETS:
+        return -LIKELY, _TARGETS[words[-2]] - 1  # "answer_text" is an answer, if there is no other
     as_input, as_target = (fmean(x.get(word, 0) for word in words) for x in (_INPUTS, _TARGETS))
     return as_input - min(as_target, LIKELY), as_target - min(as_input, LIKELY)
 
@@ -59,9 +66,9 @@ def name_points(name: str) -> tuple[float, float]:
 def names_an_identifier(name: str, *, recurs: bool) -> bool:
     """A `label_id` that recurs is only the number of a class."""
     words = words_of(name)
-    if recurs and {"label", "class", "category", "intent", "target"} & set(words):
+    if recurs and {"label", "class", "category", "intent", "target", "answer"} & set(words):
         return False
-    return bool(words) and (words[0] == "id" or words[-1] in _IDENTIFIERS)
+    return bool(words) and (words[0] == "id" or words[-1] in _BOOKKEEPING)
 
 
 def usual_words(cell: str) -> set[str]:

@@ -13,6 +13,7 @@ _UNIVERSAL = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", 
 _REMARK = re.compile(r"-DOCSTART-|# *\w[\w. ]* ?=|# id ")
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # the number of a contraction, or of a word that is implied
 _TAG = re.compile(r"[BIOESLU][-_].*|[^a-z]+")
+_MOST_TAGS = 100
 Sentence = tuple[int, list[list[str]]]  # its first line, and the fields of each word
 
 
@@ -25,10 +26,11 @@ def is_conll(text: str) -> bool:
         return False
     if width == len(_UNIVERSAL) and _is_numbered(sentences):
         return True
-    forms, tags = [word[_is_numbered(sentences)] for word in whole], [word[-1] for word in whole]
+    form, tag = _word_and_tag(whole, numbered=_is_numbered(sentences))
+    forms, tags = [word[form] for word in whole], [word[tag] for word in whole]
     different = sum(len({word[0] for word in own}) for _, own in sentences)
     return (
-        3 <= len(sentences) <= different / 2
+        3 <= len(sentences) <= (different if form == 0 else len(words)) / 2
         and len(set(forms)) < 0.9 * len(forms)
         and sum(" " in form for form in forms) < 0.1 * len(forms)
         and are_labels(tags)
@@ -50,11 +52,21 @@ def read_conll(text: str) -> Rows:
         kept = [word for word in words if not (numbered and _NO_WORD.fullmatch(word[0]))]
         rows.append((line, map(cell_of_tokens, zip(*kept, strict=True))))
     notes = left_out(ragged, f"in whose sentence a word has not {width} fields")
-    if numbered and width == len(_UNIVERSAL):
-        return Rows(records_of(rows), _UNIVERSAL, (1, 3), notes=notes, damaged=len(ragged))
-    # Where words are numbered, the last fields are about the tree, and no tags.
-    usual = (0, width - 1) if not numbered else (1, 2) if width == 3 else None
+    sample = [word for _, words in sentences[:300] for word in words if len(word) == width]
+    usual = _word_and_tag(sample, numbered=numbered) if sample and width > 1 else None
+    names = _UNIVERSAL if numbered and width == len(_UNIVERSAL) else names
     return Rows(records_of(rows), names, usual, notes=notes, damaged=len(ragged))
+
+
+def _word_and_tag(words: list[list[str]], *, numbered: bool) -> tuple[int, int]:
+    """The tag is the last field that varies; or after a number, the first with few values."""
+    sizes = [len(set(fields)) for fields in zip(*words, strict=True)]
+    if not numbered or len(sizes) == 2:
+        form = 1 if len(sizes) == 2 and sizes[1] > 2 * sizes[0] else 0  # the tag may stand first
+        others = [i for i in range(len(sizes)) if i != form]
+        return form, max(others, key=lambda i: (sizes[i] > 1, i))
+    after = range(3 if len(sizes) == len(_UNIVERSAL) else 2, len(sizes))
+    return 1, max(after, key=lambda i: (1 < sizes[i] <= _MOST_TAGS, -i))
 
 
 def _is_numbered(sentences: list[Sentence]) -> bool:

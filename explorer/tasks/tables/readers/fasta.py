@@ -6,6 +6,7 @@ from explorer.tasks.tables.cells import Rows, are_labels, first_lines, records_o
 
 _RESIDUES = re.compile(r"[A-Za-z*.\-]+(?: [A-Z*.\-]+)*|[acgtun ]+")
 _NAMED = re.compile(r"(\w+)=(.*?)(?=[\s\[|;,]+\w+=|$)")  # family=A, or [organism=Mus musculus]
+_SPECIES = re.compile(r"\[([^\[\]]+)\]$")
 
 
 def is_fasta(text: str) -> bool:
@@ -39,5 +40,6 @@ def read_fasta(text: str) -> Rows:
 def _parts(description: str) -> dict[str, str]:
     name, _, rest = _NAMED.sub("", description).strip().replace("\t", " ").partition(" ")
     fields = [field.strip(" [") for field in (*name.split("|"), *rest.split("|"))]
+    fields += [name.rstrip("0123456789").rstrip("_-"), "".join(_SPECIES.findall(rest))]
     named = {key: value.strip(" ]") for key, value in _NAMED.findall(description)}
     return {f"field {place}": field for place, field in enumerate(fields, 1)} | named

@@ -30,6 +30,8 @@ def is_first_word(text: str) -> bool:
     is_list_of_words = len(set(firsts)) > 0.8 * len(firsts)
     if not is_list_of_words or len(sounds) > min(_MOST_SOUNDS, sum(map(len, rests)) / 2):
         return False
+    if max(map(len, sounds)) <= 3 and sum(map(len, rests)) > 2.5 * len(rests):
+        return any(map(str.isalpha, firsts))
     try:  # a longer word has more sounds
         return correlation([*map(len, firsts)], [*map(len, rests)]) > 0.5
     except StatisticsError:

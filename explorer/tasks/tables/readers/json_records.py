@@ -122,7 +122,7 @@ def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _speaker(message: dict[str, Any]) -> str:
-    has_text = "content" in message or "value" in message
+    has_text = message.keys() & {"content", "value", "parts"}
     return _cell(message.get("role", message.get("from"))).lower() if has_text else ""
 
 
@@ -130,7 +130,7 @@ def _chat(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     """The assistant's last answer, and all that was said before it."""
     turns = []
     for message in messages:
-        content: Any = message.get("content", message.get("value"))
+        content: Any = message.get("content", message.get("value", message.get("parts")))
         parts = [part.get("text") for part in content] if is_list_of(content, dict) else [content]
         turns.append((_speaker(message), " ".join(map(_cell, parts))))
     if system := [text for speaker, text in turns if speaker == "system"]:

@@ -34,6 +34,8 @@ def records_in(document: Any) -> list[Any]:
             columns = [x if isinstance(x, list) else map(x.get, longest) for x in parts.values()]
             return [dict(zip(parts, row, strict=True)) for row in zip(*columns, strict=True)]
     if parts and all(isinstance(x, list) for x in parts.values()):  # {"good": […], "bad": […]}
+        if parts.keys() & {"train", "test"}:  # which are split anew
+            return [item for items in parts.values() for item in items]
         return [{"": item, "group": key} for key, items in parts.items() for item in items]
     return [{"id": key, "": x} if parts else [key, x] for key, x in document.items()]
 
@@ -44,7 +46,7 @@ def _are_columns(parts: dict[str, Any]) -> bool:
         return False
     if isinstance(shape := shapes.pop(), frozenset):  # pandas numbers the cells of each column
         return all(map(str.isdecimal, shape))
-    if any(is_list_of(items, dict) for items in parts.values()):
+    if "train" in parts or any(is_list_of(items, dict) for items in parts.values()):
         return False
     return any(map(usual_words, parts)) or any(are_labels([*map(str, x)]) for x in parts.values())
 

@@ -11,7 +11,12 @@ from explorer.tasks.tables.cells import Record, Rows, first_lines, records_of
 _MARKER = re.compile(r"(?<= )(?:[A-Za-z]+:|->|=>|-->|\|\|\||:::|[→=:–-])(?= )")  # such as OUT:
 _LEAD = re.compile(r"[A-Za-z]+: ")  # such as IN:
 _QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n])"(?! )(?:[^"]|"")*+"(?![^\t\n])')
-_TIGHT = ("->", "=>", "→", "::", "=", "_")  # without spaces round them, as in 12+7_19
+# Other marks, each with what a line must look like. One counts only if every line has it once.
+_MARKS = {
+    **dict.fromkeys((" -> ", " => ", " = ", "->", "=>", "→", "::", "="), r"."),
+    "_": r"\d.*_.*\d",  # 12+7_19, but not red_fox or img_001
+    "@": r" .*@",  # a sentence and its label, but not an address
+}
 
 
 def read_separated(text: str, separator: str) -> Rows:
@@ -22,10 +27,11 @@ def guess_separator(text: str) -> tuple[str, float]:
     """With the share of the lines that it cuts into one and the same number of cells."""
     usual, share = usual_separator(text)
     lines = first_lines(text)
-    for mark in _TIGHT if share < 0.9 else ():
-        pairs = [cells for line in lines if len(cells := line.split(mark)) == 2 and all(cells)]
-        if mark == "_":  # which otherwise joins the parts of a name, such as red_fox or img_001
-            pairs = [pair for pair in pairs if all(re.search(r"\d", cell) for cell in pair)]
+    # A dash may be a minus, and a comma with a space after it may be punctuation.
+    is_weak = usual in (" - ", " – ") or (usual == "," and not re.search(r",\S", "\n".join(lines)))
+    for mark, form in _MARKS.items() if share < 0.9 or is_weak else ():
+        pairs = [line.split(mark) for line in lines if re.search(form, line[:500])]
+        pairs = [cells for cells in pairs if len(cells) == 2 and all(cells)]
         if len(pairs) > 0.95 * len(lines) and all(
             len(set(x)) > 1 for x in zip(*pairs, strict=True)
         ):

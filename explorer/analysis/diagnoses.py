@@ -117,13 +117,13 @@ def _with_attention(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
 def _structural(spec: RunSpec, model: Model) -> Iterator[Diagnosis]:
     """Faults that no amount of training can mend."""
     task = task_of(spec.task)
-    links: dict[int, Any] = {}
+    links: dict[tuple[int, int], Any] = {}
     missed = total = 0
     for sources in _sources(spec.task):
         answers, length = sources.shape
-        if length not in links:
-            links[length] = reach.answer_links(model, task.shape, length, answers)
-        missed += int((sources & ~links[length]).any(axis=1).sum())
+        if (answers, length) not in links:  # a table's sequences have any number of answers
+            links[answers, length] = reach.answer_links(model, task.shape, length, answers)
+        missed += int((sources & ~links[answers, length]).any(axis=1).sum())
         total += int(sources.any(axis=1).sum())
     if missed > 0.02 * total:
         evidence = (

@@ -8,7 +8,7 @@ from typing import Any
 
 from explorer.files.contents import contents_of
 from explorer.files.disk import same_file
-from explorer.files.unpacking import suffix_of
+from explorer.files.unpacking import WORKBOOK_SUFFIXES, suffix_of
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import plain_word
@@ -196,6 +196,8 @@ def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
         if not os.path.isfile(path):
             return settings | {"file": with_its_folder(seen_from(folder, path))}
         unread = {key: x for key, x in settings.items() if key not in ("contents", "read_as")}
+        if suffix_of(path.name) in WORKBOOK_SUFFIXES and unread.get("layout") == "json":
+            del unread["layout"]  # which only says how its sheet is held in memory
         return unread | {"file": seen_from(folder, path).as_posix()}
 
     def beside(name: str) -> str:

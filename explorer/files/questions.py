@@ -98,7 +98,7 @@ def which_sheet(sheets: Sequence[Sheet]) -> Question:
     answers = []
     for sheet in sheets:
         samples = [(JOIN.join(cells)[:200], "") for cells in first_rows(sheet.text, _ROWS + 1)]
-        count = counted(sum(map(bool, sheet.text.split("\n"))), "row")
+        count = counted(sum(map(bool, sheet.text.split("\n"))), "filled row")
         answers.append(Answer(f"{sheet.name} ({count})", {"sheet": sheet.name}, samples))
     return Question("Which sheet holds the examples?", answers)
 
@@ -124,8 +124,10 @@ def about_columns(columns: Columns, text: str) -> Question | None:
         )
     if columns.rivals:
         readings = [*_joined(columns), columns.roles, *columns.rivals][:MOST_SHOWN]
-        answers = [_as_table(columns, roles) for roles in readings]
-        if len({roles.inputs for roles in readings}) == 1:  # perhaps there is no target at all
+        answers = [x for roles in readings if (x := _as_table(columns, roles)).samples]
+        if (
+            len({roles.inputs for roles in readings}) == 1 or not answers
+        ):  # perhaps there is no target at all
             answers[MOST_SHOWN - 1 :] = [_as_text(columns, text)]
         return Question("Which column is the input, and which the target?", answers, keys)
     return None
@@ -169,7 +171,7 @@ def _joined(columns: Columns) -> list[Roles]:
 def _as_table(columns: Columns, roles: Roles) -> Answer:
     inputs, target = roles
     title = f"{' + '.join(map(columns.title, inputs))} → {columns.title(target)}"
-    rows = (row for row in columns.rows.records[:1000] if row.joined(inputs) and row.cell(target))
+    rows = (row for row in columns.rows.records[:5000] if row.joined(inputs) and row.cell(target))
     samples = [(row.joined(inputs)[:200], row.cell(target)[:200]) for row in rows][:_ROWS]
     settings = {"kind": "table", "input": columns.keys(inputs), "target": columns.key(target)}
     return Answer(title, settings, samples)

@@ -23,8 +23,8 @@ _LAYOUTS: dict[str, Layout] = {
     **dict.fromkeys((".conll", ".conllu", ".conllx", ".iob", ".iob2"), "conll"),
     **dict.fromkeys((".fasta", ".fna", ".faa"), "fasta"),
 }
-_WORKBOOKS = (".xlsx", ".xls", ".ods")
-DATA_SUFFIXES = (*TABLE_SUFFIXES, *_LAYOUTS, *_WORKBOOKS, ".gz")
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
+DATA_SUFFIXES = (*TABLE_SUFFIXES, *_LAYOUTS, *WORKBOOK_SUFFIXES, ".gz")
 DATA_PATTERNS = " ".join(f"*{x}" for x in (*DATA_SUFFIXES, ".txt", ".md", ".fa", ".dict", ".py"))
 _NO_DATA = {  # by how they begin
     rb"(\xef\xbb\xbf)?version https://git-lfs": (
@@ -65,7 +65,9 @@ def unpack(name: str, data: bytes, sheet: str = "") -> Unpacked:
     """Without a `sheet`, it is the first of the likely ones."""
     if data.startswith(b"\x1f\x8b"):
         data = _gunzipped(data)
-    if is_workbook(data) or (data.startswith(b"PK\x03\x04") and suffix_of(name) in _WORKBOOKS):
+    if is_workbook(data) or (
+        data.startswith(b"PK\x03\x04") and suffix_of(name) in WORKBOOK_SUFFIXES
+    ):
         if not (sheets := sheets_of(data)):
             raise BadInputError("the workbook is empty.")
         chosen = _named(sheets, sheet) if sheet else _likely(sheets)[0]

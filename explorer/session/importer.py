@@ -61,6 +61,7 @@ class Importer:
         self._background, self._changed = background, changed
         self.data: Data | None = None  # None while nothing is being imported
         self.offer: Offer | None = None  # the last that was worked out
+        self.is_copy = False  # whether it is the experiment's own copy, and not the file
         self.for_open_experiment = False  # whether it was asked for from the panel
         self.chosen: dict[str, Any] = {}
 
@@ -82,7 +83,7 @@ class Importer:
     def begin(self, data: Data, chosen: Mapping[str, Any] | None = None) -> None:
         """Settings are `chosen` only for the open experiment's own task."""
         self.data, self.offer, self.chosen = data, None, dict(chosen or {})
-        self.for_open_experiment = chosen is not None
+        self.for_open_experiment, self.is_copy = chosen is not None, False
         self._read(data)
 
     def reopen(self, task: FromFile) -> None:
@@ -97,6 +98,7 @@ class Importer:
         else:
             data = Data(task.file or PASTED, task.contents.encode(errors="replace"))
             self.begin(data, settings | {"encoding": "utf-8"})
+            self.is_copy = data.file != PASTED
 
     def choose(self, settings: Mapping[str, Any]) -> None:
         """Those of a menu, or of an answer to the question."""
@@ -130,7 +132,7 @@ class Importer:
         return staying
 
     def close(self) -> None:
-        self.data = self.offer = None
+        self.data, self.offer, self.is_copy = None, None, False
         self._background.drop("import")
         self._changed()
 

@@ -88,3 +88,9 @@ def test_nothing_fires_on_a_healthy_or_a_solved_run(task, model):
 def test_blindness_to_order_is_found_before_any_training(kind):
     found = diagnoses(experiment({"kind": kind}, {"layers": [ATTENTION]}, steps=0))
     assert [diagnosis.title for diagnosis in found] == ["Cannot see order"]
+
+
+def test_a_table_whose_equally_long_inputs_have_unequal_targets_can_be_diagnosed():
+    rows = "".join(f"{n:03},{'ab' * (1 + n % 5)}{n}\n" for n in range(200))
+    model = {"layers": [{"kind": "gru"}], "decoder": [{"kind": "gru"}]}
+    assert diagnoses(experiment({"kind": "table", "contents": rows}, model, steps=0)) == []

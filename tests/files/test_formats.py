@@ -98,6 +98,13 @@ IN_BYTES = {
     "offset.XLSX": as_xlsx(Data=[["Our survey"], [], *([None, *row] for row in TABLE)], Empty=[]),
     "notes.xlsx": as_xlsx(Notes=[["Collected", "in May"]], Data=TABLE, Old=TABLE, hidden=["Old"]),
     "titled.xlsx": as_xlsx(Data=[["Sent by", "the shop"], [], ["Remark", "Mood"], *REVIEWS]),
+    "with remarks.xlsx": as_xlsx(
+        Data=[
+            ["a few", None, "remarks"],
+            ["No", "Remark", "Mood"],
+            *((n, *x) for n, x in enumerate(REVIEWS)),
+        ]
+    ),
     "all in column A.xlsx": as_xlsx(Data=[[line] for line in as_csv(TABLE).splitlines()]),
     "merged.xlsx": with_merged_labels(),
     "a.md": "".join(f"| {x} | {y} |\n" for x, y in (TABLE[0], ("---", ":---"), *REVIEWS)).encode(),

@@ -274,7 +274,7 @@ def test_commas_that_may_be_either_are_asked_about():
 def test_several_sheets_are_asked_about():
     data = as_xlsx(May=REVIEWS[:20], June=REVIEWS[20:], Notes=[["by", "us"]])
     found = reading("a.xlsx", data)
-    assert titles(found) == ["May (20 rows)", "June (40 rows)"]
+    assert titles(found) == ["May (20 filled rows)", "June (40 filled rows)"]
     assert clear_task("a.xlsx", data, **found.question.answers[1].settings).example_count == 40
     assert 'Did you mean "June"' in reading("a.xlsx", data, sheet="Jnue").problem
 

@@ -16,7 +16,9 @@ def test_a_workbook_asks_for_its_sheet_and_columns_and_starts_nothing_before(lau
     app = launch()
     app.drop(path)
     sheet = app.sheet()
-    may, june = (app.button(name, sheet) for name in ("May (31 rows)", "June (61 rows)"))
+    may, june = (
+        app.button(name, sheet) for name in ("May (31 filled rows)", "June (61 filled rows)")
+    )
     places = [button.mapTo(sheet, button.rect().center()) for button in (may, june)]
     assert (places[0].y(), places[0].x() < places[1].x()) == (places[1].y(), True)
     app.click(june)
@@ -56,6 +58,27 @@ def test_one_menu_answers_only_its_own_half_of_the_question(launch, tmp_path):
     assert (sheet.question.isVisible(), sheet.choices["target"].value) == (True, None)
     app.choose(sheet.choices["target"], "a")
     assert (app.sheet().start.isEnabled(), sheet.choices["input"].value) == (True, "b")
+
+
+def test_the_keyboard_alone_answers_and_never_leaves_the_sheet(launch, tmp_path):
+    (path := tmp_path / "rivals.csv").write_text(as_csv(RIVALS), "utf-8")
+    app = launch()
+    app.drop(path)
+    sheet, visited = app.sheet(), []
+    top = sheet.y()
+    for _ in range(18):
+        QTest.keyClick(app.window.focusWidget(), Qt.Key.Key_Tab)
+        assert sheet.isAncestorOf(app.window.focusWidget())
+        visited.append(app.window.focusWidget().accessibleName())
+    assert visited[5:8] == [
+        "Target column",
+        "<b>first + second + third → label",
+        "<b>first → label",
+    ]
+    assert visited[-1] == visited[6]
+    QTest.keyClick(app.window.focusWidget(), Qt.Key.Key_Return)
+    assert (app.sheet().start.isEnabled(), sheet.y()) == (True, top)
+    assert app.window.focusWidget() is sheet
 
 
 def test_a_field_of_json_can_be_read_as_a_text_and_a_series_is_named(launch, tmp_path):

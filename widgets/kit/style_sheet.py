@@ -52,7 +52,8 @@ def style_sheet(t: Theme) -> str:
     QPushButton::menu-indicator {{ width: 0; image: none; }}
     QPushButton[role="primary"] {{ background: {t.text}; color: {t.card}; font-weight: 600;
         border-color: {t.text}; }}
-    QPushButton[role="primary"]:disabled {{ background: {t.border}; border-color: {t.border}; }}
+    QPushButton[role="primary"]:disabled {{ background: {t.border}; border-color: {t.border};
+        color: {t.muted}; }}
     QPushButton[role="tab"], QPushButton[role="quiet"], QPushButton[role="link"],
     QPushButton[role="icon"], QPushButton[role="choice"] {{
         background: transparent; border-color: transparent; }}

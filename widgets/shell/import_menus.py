@@ -55,6 +55,7 @@ _LAYOUTS = {  # in tuples, so that none can be taken for a separator
     ("tagged",): "word/TAG",
     ("first_word",): "first word, and the rest",
 }
+_MOST_COLUMNS = 1000
 _UNANSWERED = {None: "choose…"}
 
 
@@ -76,7 +77,7 @@ def menus_for(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]:
         found |= _text_menus(reading)
     elif settings.get("kind") == "table" and reading.text:
         found |= _table_menus(reading, chosen)
-    return found
+    return {name: menu for name, menu in found.items() if menu.value in menu.options}
 
 
 def settings_for(reading: Reading, name: str, value: Any) -> dict[str, Any]:
@@ -98,7 +99,10 @@ def _menu(options: Mapping[Any, str], value: Any) -> Menu:
 
 def _columns(reading: Reading) -> dict[str, str]:
     names = reading.names
-    return {key_of(names, column): title_of(names, column) for column in range(len(names))[:200]}
+    return {
+        key_of(names, column): title_of(names, column)
+        for column in range(len(names))[:_MOST_COLUMNS]
+    }
 
 
 def _text_menus(reading: Reading) -> dict[str, Menu]:
@@ -128,7 +132,7 @@ def _table_menus(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]
     found["input"] = _menu(columns, first if "input" in shown else None)
     found["target"] = _menu(columns, settings["target"] if "target" in shown else None)
     if len(columns) > 2 and "input" in shown:
-        free = {k: x for k, x in columns.items() if k not in (first, settings["target"])}
+        free = {k: x for k, x in columns.items() if k not in (first, found["target"].value)}
         changes = {k: f"{'remove' if k in others else 'add'} {x}" for k, x in free.items()}
         now = {None: " + ".join(columns.get(key, key) for key in others)} if others else {}
         found["joined"] = Menu({**now, "": "nothing", **changes}, None if others else "")

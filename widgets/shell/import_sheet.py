@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QWidget
 
 from explorer.analysis.task_report import data_notes, flaws, scored_on
 from explorer.files.importing import Reading
+from explorer.files.questions import Answer
 from explorer.session import compound_edits
 from explorer.session.importer import Offer
 from explorer.session.session import Session
@@ -36,7 +37,14 @@ from widgets.shell.import_question import QuestionCards
 from widgets.views.drawn import Drawn
 
 _KEEP_TIP = "Change only the task. For sequences, a model without a decoder is given one."
+_COPY = ", as far as this experiment holds it"
+_USUAL_HEIGHT = 620
 _COLUMNS, _MOST_NOTES = 6, 4
+
+
+def _place_in(sheet: QWidget, part: QWidget) -> tuple[int, int]:
+    corner = part.mapTo(sheet, QPoint())
+    return corner.y(), corner.x()
 
 
 class ImportSheet(Sheet):
@@ -65,15 +73,15 @@ class ImportSheet(Sheet):
         self.other.setAccessibleName("Another separator")
         self.other.setMaxLength(20)
         self.other.returnPressed.connect(self._take_separator)
-        self.question = QuestionCards(lambda answer: self.importer.choose(answer.settings))
+        self.question = QuestionCards(self._answer)
         self._rows = Box(column(self.preview, margin=6), "inset")
         self.summary, self.notes = Label("", wrap=True), Label("", "warn", wrap=True)
         self.race = Elided("", "muted")
         self.keep = Button("Use the open models", self._keep_models)
         self.start = Button("Start the race", self._start_race, "primary")
-        close = Button("", self.importer.close, icon="close", tip="Close")
+        self._close = Button("", self.importer.close, icon="close", tip="Close")
         layout = column(
-            row((self.title, 1), close),
+            row((self.title, 1), self._close),
             self._grid,
             self.other,
             self.question,
@@ -102,7 +110,7 @@ class ImportSheet(Sheet):
         if not data:
             self.hide()
             return
-        self.title.setText(data.name)
+        self.title.setText(data.name + (_COPY if self.importer.is_copy else ""))
         self._show_choices(offer.reading if offer else Reading())
         self._show_offer(offer)
         was_open = self.isVisible()
@@ -110,8 +118,27 @@ class ImportSheet(Sheet):
             max(theme.px(80), min(theme.px(300), self.window().height() - 450))
         )
         self.open()
-        if not was_open:
+        if not (was_open and self.isAncestorOf(QApplication.focusWidget() or self.window())):
             self.setFocus()
+
+    def corner(self, room: QWidget) -> QPoint:
+        """Its top stays put as it grows, so that no menu moves from under the pointer."""
+        top = max(theme.px(30), (room.height() - theme.px(_USUAL_HEIGHT)) // 2)
+        return QPoint(super().corner(room).x(), top)
+
+    @guarded
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Tab goes round the sheet in reading order, and never to the window behind it."""
+        found = [*self.findChildren(Button), self.other]
+        stops = [each for each in found if each.isVisible() and each.isEnabled()]
+        if not stops:  # it is closing
+            return super().focusNextPrevChild(forwards)
+        stops.sort(key=lambda each: (each is self._close, *_place_in(self, each)))
+        if not forwards:
+            stops.reverse()
+        place = next((index for index, each in enumerate(stops) if each.hasFocus()), -1)
+        stops[(place + 1) % len(stops)].setFocus(Qt.FocusReason.TabFocusReason)
+        return True
 
     def _show_choices(self, reading: Reading) -> None:
         menus = menus_for(reading, self.importer.chosen)
@@ -146,7 +173,7 @@ class ImportSheet(Sheet):
         if race := offer and offer.race:
             task, notes = task_of(race.task), [*flaws(race), *data_notes(race)]
             self.summary.say(f"{task.explanation} Scores will rest on {scored_on(race.task)}.")
-            more = f" And {len(notes) - _MOST_NOTES} more: point here." * (len(notes) > _MOST_NOTES)
+            more = " Point here for more notes." if notes[_MOST_NOTES:] else ""
             self.notes.say("\n".join(notes[:_MOST_NOTES]) + more, "warn")
             explain(self.notes, "\n".join(notes))
         else:
@@ -162,6 +189,10 @@ class ImportSheet(Sheet):
             self.other.setFocus()
         elif value is not None and self.importer.offer:
             self.importer.choose(settings_for(self.importer.offer.reading, name, value))
+
+    def _answer(self, answer: Answer) -> None:
+        self.setFocus()  # its card is about to go
+        self.importer.choose(answer.settings)
 
     def _take_separator(self) -> None:
         if text := self.other.text():
@@ -180,7 +211,9 @@ class ImportSheet(Sheet):
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.other.hasFocus():
-            (self.keep if self.importer.for_open_experiment else self.start).click()
+            usual = self.keep if self.importer.for_open_experiment else self.start
+            answers = self.question.findChildren(Button)
+            next((button for button in answers if button.hasFocus()), usual).click()
 
     @guarded
     def hideEvent(self, event: QHideEvent) -> None:

@@ -15,7 +15,7 @@ from explorer.tasks.tables.choosing import Roles
 from explorer.tasks.tables.columns import Columns, Pair, column_named
 from explorer.tasks.tables.guesses import Cuts, aligned_cuts, are_spaced, cuts_for, sample_of
 from explorer.tasks.tables.header import lowered, width_of
-from explorer.tasks.tables.readers.separated import read_separated, usual_separator
+from explorer.tasks.tables.readers.separated import split_records, usual_separator
 
 # Usual names of columns, the surest first.
 _INPUTS = (
@@ -47,7 +47,7 @@ def old_cuts(pairs: Sequence[Pair], given: Cuts) -> Cuts:
 
 def old_columns(spec: TableSpec) -> Columns:
     separator = spec.separator or usual_separator(spec.contents)[0]
-    rows = read_separated(spec.contents, separator).records
+    rows = split_records(spec.contents, separator)
     header, given, target = spec.header, "".join(spec.inputs), spec.target
     full = [index for index, row in enumerate(rows) if row.is_full]
     if not full:

@@ -232,12 +232,12 @@ class Table(Listed[TableSpec]):
         shortest, longest = self.lengths.min(), self.lengths.max()
         lengths = f"{shortest} to {longest}" if shortest < longest else longest
         unit = "characters" if self.prepared.cuts[0] == "characters" else "words"
+        choice = f"one of {len(self.classes):,} targets" if self.classes[1:] else "the same target"
         targets = (
             f"a sequence of up to {self.fixed_count - 1} tokens "
             f"({len(self.classes) - 1:,} different) for each row"
             if self.sequence
-            else f"one of {counted(len(self.classes), 'target')} for each "
-            f"{'row' if self.pooled else 'position'}"
+            else f"{choice} for each {'row' if self.pooled else 'position'}"
         )
         return (
             f"{len(self.lengths):,} examples of {lengths} {unit}, from a vocabulary of "

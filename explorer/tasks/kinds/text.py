@@ -250,9 +250,7 @@ class Text(Language[TextSpec]):
     def notes(self) -> list[str]:
         notes = [*self.spec.decoding_notes, *self.prepared.notes]
         if self.spec.column:
-            notes.append(
-                f'Column "{self.spec.column}" is read as a text, with a line for each row.'
-            )
+            notes.append(f'Only the field "{self.spec.column}" is read, a line for each entry.')
         elif self.spec.file.lower().endswith(TABLE_SUFFIXES):
             notes.append(
                 "This file is read as a text, with any header and separators that it has. "

@@ -122,7 +122,7 @@ def _counts(names: tuple[str, ...]) -> Counter[str]:
 
 def title_of(names: Sequence[str], column: int) -> str:
     name = names[column] or f"column {column + 1}"
-    return name if len(name) <= 24 else f"{name[:23]}…"
+    return name if len(name) <= 40 else f"{name[:39]}…"
 
 
 def column_named(names: Sequence[str], key: str, role: str) -> int:

@@ -25,7 +25,7 @@ def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows
     start = named[0] if named and header is not False else _after_titles(records, full)
     first, notes = records[start], list(rows.notes)
     if header is None:
-        header = bool(named) or _stands_out(first, records[start + 1 :])
+        header = bool(named) or start != full[0] or _stands_out(first, records[start + 1 :])
     if above := [row.line for row in records[:start] if not row.cells[0].startswith("sep=")]:
         notes.append(f"Skipped what stands above the table ({on_lines(above)}).")
     body = records[start:]
@@ -42,10 +42,18 @@ def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows
 
 
 def _after_titles(records: Sequence[Record], full: Sequence[int]) -> int:
-    """A title with two cells, such as "Exported by, Anna", has a blank row before the header."""
+    """A title may have several cells, but fewer than the table, or a blank row under it."""
+    filled = [sum(map(bool, row.cells)) for row in records[:200]]
+    usual = max(set(filled), key=filled.count)
     gaps = [i for i in full[1:] if records[i].line > records[i - 1].line + 1]
-    is_header = len(gaps) == 1 and _stands_out(records[gaps[0]], records[gaps[0] + 1 :])
-    return gaps[0] if is_header else full[0]
+    whole = [i for i in full if i < len(filled) and filled[i] >= usual]
+    for start in (*whole[:1], *(gaps if len(gaps) == 1 else ())):
+        if start == full[0]:
+            continue
+        below = [row for row in records[start + 1 :] if sum(map(bool, row.cells)) >= usual]
+        if _stands_out(records[start], below):
+            return start
+    return full[0]
 
 
 def lowered(row: Record) -> list[str]:

@@ -1,5 +1,6 @@
 """What would make a table's scores mean less than they seem to."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +8,7 @@ from explorer.tasks.notes import counted, on_lines, quoted
 from explorer.tasks.tables.examples import Examples, Row
 
 _FEW_ROWS = 50
+_DECIMAL = re.compile(r"[-+]?\d*[.,]\d+")
 
 
 def is_moved_by_one(rows: Sequence[Row]) -> bool:
@@ -40,6 +42,14 @@ def warnings(examples: Examples) -> Iterator[str]:
         yield (
             "The target is the input moved by one, so a model that sees ahead only has to copy. "
             "Make every layer causal, or read the inputs as a text."
+        )
+    if (
+        kind == "sequence"
+        and sum(bool(_DECIMAL.fullmatch("".join(x))) for x in whole) > len(whole) / 2
+    ):
+        yield (
+            "The targets are quantities, which a model has to write digit by digit. A number that "
+            "is nearly right counts as wrong, so expect low scores."
         )
     if len(rows) < _FEW_ROWS:
         yield f"With only {counted(len(rows), 'example')}, held-out scores are mostly luck."

@@ -20,12 +20,17 @@ _MARKS = {
 
 
 def read_separated(text: str, separator: str) -> Rows:
-    return Rows(_records(text, separator), separator=separator)
+    return Rows(split_records(_trimmed(text), separator), separator=separator)
+
+
+def _trimmed(text: str) -> str:
+    """A space at the end of a line would keep a quoted cell from ending there."""
+    return re.sub(r'" +$', '"', text, flags=re.MULTILINE)
 
 
 def guess_separator(text: str) -> tuple[str, float]:
     """With the share of the lines that it cuts into one and the same number of cells."""
-    usual, share = usual_separator(text)
+    usual, share = usual_separator(_trimmed(text[:200_000]))
     lines = first_lines(text)
     # A dash may be a minus, and a comma with a space after it may be punctuation.
     is_weak = usual in (" - ", " – ") or (usual == "," and not re.search(r",\S", "\n".join(lines)))
@@ -45,7 +50,7 @@ def usual_separator(text: str) -> tuple[str, float]:
     common = [f" {marker} " for marker, _ in markers.most_common(1)]
 
     def agreement(separator: str) -> float:
-        full = [len(r.cells) for r in _records("\n".join(lines), separator) if r.is_full]
+        full = [len(r.cells) for r in split_records("\n".join(lines), separator) if r.is_full]
         if separator == "\t":  # never a part of a sentence, so the columns may be ragged
             return len(full) / len(lines) if full else 0
         return max(Counter(full).values()) / len(lines) if full else 0
@@ -55,7 +60,7 @@ def usual_separator(text: str) -> tuple[str, float]:
     return best, shares[best]
 
 
-def _records(text: str, separator: str) -> list[Record]:
+def split_records(text: str, separator: str) -> list[Record]:
     return records_of(_split(text.replace("\0", ""), separator))
 
 

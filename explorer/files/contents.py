@@ -34,7 +34,7 @@ def contents_of(path: Path, settings: Mapping[str, Any], *, as_table: bool) -> d
     if not sheet and len(likely := unpacked.likely_sheets) > 1:
         names = quoted((each.name for each in likely), 10)
         raise BadInputError(f'the workbook has the sheets {names}. Choose one with sheet = "…".')
-    if as_table:
+    if as_table or unpacked.sheets:
         check_table_size(unpacked)
     encoding = str(settings.get("encoding") or "") or encoding_of(unpacked.data)
     encoding = "utf-8" if unpacked.sheets else encoding

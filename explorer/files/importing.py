@@ -22,7 +22,7 @@ from explorer.spec.task import TABLE_SUFFIXES, TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.tables import doubts
-from explorer.tasks.tables.cells import first_lines
+from explorer.tasks.tables.cells import Rows
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.evidence import evidence_on
 from explorer.tasks.tables.guesses import guess_cuts
@@ -112,23 +112,40 @@ def _read(data: Data, reading: Reading) -> None:
         reading.layout = "separated" if "separator" in settings else guess_layout(reading.text)
     is_guessed = "kind" not in settings
     if is_guessed:
-        is_table = kind != "text" and (reading.layout == "separated" or _names(reading)[1:])
-        settings["kind"] = "table" if is_table else "text"
+        is_text = kind == "text" or _has_one_column(unpacked, reading)
+        settings["kind"] = "text" if is_text else "table"
+    if settings["kind"] != "text" or unpacked.sheets:
+        _check_size(unpacked, reading)
     if settings["kind"] == "text":
         _read_as_text(unpacked, reading, is_guessed=is_guessed)
         if is_guessed:
             reading.question = questions.about_text(reading.text, settings.get("column", ""))
     else:
-        _check_size(unpacked, reading)
         _read_as_table(reading)
         if is_guessed and kind == "unclear" and reading.columns:
             reading.question = questions.table_or_text(reading.columns, reading.text)
 
 
+def _first_rows(reading: Reading) -> Rows:
+    """Of a file that is too large to be read whole, only to be refused."""
+    with suppress(BadInputError):
+        beginning = reading.text[:300_000].rpartition("\n")[0]
+        return under_header(rows_of(beginning, reading.layout), None, [])
+    return Rows([], ())
+
+
+def _has_one_column(unpacked: Unpacked, reading: Reading) -> bool:
+    if reading.layout == "separated":
+        return False
+    if len(unpacked.data) > limits.TABLE_BYTES:
+        return len(_first_rows(reading).names or ()) == 1
+    return len(_names(reading)) <= 1
+
+
 def _check_size(unpacked: Unpacked, reading: Reading) -> None:
     """Saving a part of the rows is no advice for a table that could not be learned from anyway."""
-    if len(unpacked.data) > limits.TABLE_BYTES and reading.layout == "separated":
-        rows = under_header(rows_of("\n".join(first_lines(reading.text)[:-1])), None, [])
+    if len(unpacked.data) > limits.TABLE_BYTES:
+        rows = _first_rows(reading)
         if rows.names and (what := doubts.unlearnable(rows, evidence_on(rows))):
             raise BadInputError(what)
     check_table_size(unpacked)

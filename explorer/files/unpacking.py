@@ -97,7 +97,7 @@ def _gunzipped(data: bytes) -> bytes:
 def _spread(text: str) -> str:
     """A spreadsheet that expects semicolons puts each line of a CSV file into its first cell."""
     sample = first_rows(text, 200)
-    if any(row[1:] for row in sample):
+    if any(row[1:] for row in sample) or len(text) > limits.TABLE_BYTES:
         return text
     if table_or_text("", "\n".join(row[0].replace("\n", " ") for row in sample)) != "table":
         return text

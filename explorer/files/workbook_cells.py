@@ -1,6 +1,6 @@
 """A program that turns a workbook on its input into JSON: the rows of each sheet, as text.
 
-`workbooks.py` runs it, and gives the most cells and characters as arguments.
+`workbooks.py` runs it, and gives the most cells, and characters of a sheet, as arguments.
 """
 
 import io
@@ -9,6 +9,7 @@ import sys
 from datetime import datetime, time
 
 TOO_LARGE, LOCKED = 3, 4  # exit statuses
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _EXACT = 1e15  # a spreadsheet rounds a longer number
 
 
@@ -44,11 +45,12 @@ def main(most_cells: int, most_characters: int) -> int:
         for (first, column), (last, _) in sheet.merged_cell_ranges if knows_merges else ():
             for row in rows[first + 1 : last + 1] if column < left + sheet.width else ():
                 row[column] = rows[first][column]  # a label beside several rows is that of each
+        size = 0
         for row in rows:
-            cells = list(map(cell_text, row))
-            lines.append(json.dumps(cells, ensure_ascii=False) if any(cells) else "")
-            if (most_characters := most_characters - len(lines[-1])) < 0:
-                return TOO_LARGE
+            cells = [cell if isinstance(cell, str) else cell_text(cell) for cell in row]
+            lines.append(_ENCODER.encode(cells) if any(cells) else "")
+            if (size := size + len(lines[-1]) + 1) > most_characters + 1:
+                break  # enough for the sheet to be refused, if it is the one that is chosen
         sheets.append((about.name, about.visible == SheetVisibleEnum.Visible, "\n".join(lines)))
     sys.stdout.buffer.write(json.dumps(sheets).encode())
     return 0

@@ -75,7 +75,7 @@ def _check_unpacked_size(data: bytes) -> None:
 
 def _run_reader(data: bytes) -> tuple[int, bytes]:
     """Its exit status and its output."""
-    most = limits.TABLE_CELLS, limits.TEXT_BYTES
+    most = limits.TABLE_CELLS, limits.TABLE_BYTES
     reader = psutil.Popen(
         [sys.executable, "-P", workbook_cells.__file__, *map(str, most)],
         stdin=subprocess.PIPE,

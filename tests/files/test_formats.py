@@ -384,14 +384,15 @@ POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:" + "0" * 64 +
         ("a.json", lambda: "[" * 100_000, "nested too deeply"),
         ("a.txt.gz", lambda: packed(b"a" * (limits.TEXT_BYTES + 1)), "12 MB, once it is unpacked"),
         ("a.csv.gz", lambda: packed(b"ab,c\n" * 10**6 + b"a"), "limit of 5 MB"),
-        ("a.xlsx", lambda: zipped(a=b" " * (limits.WORKBOOK_BYTES + 1)), "limit of 50 MB"),
+        ("a.xlsx", lambda: zipped(a=b" " * (limits.WORKBOOK_BYTES + 1)), "limit of 25 MB"),
         ("a.xlsx", lambda: with_a_cell_at("Z1048576"), "5,000,000 cells"),
         ("a.xlsx", lambda: with_a_cell_at("XFD1048576"), "5,000,000 cells"),
         ("a.ods", lambda: as_ods([["a" * 1000, "b"]], repeats=10**6), "5,000,000 cells"),
+        ("a.ods", lambda: as_ods([["a b " * 250]], repeats=5001), "limit of 5 MB"),
         ("a.jsonl", lambda: as_jsonl({str(n): n} for n in range(3000)), "5,000,000 cells"),
         ("a.json", lambda: json.dumps([{"a": "a" * 10**5, "b": ["a b"] * 999}]), "larger than 12"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_what_is_no_data_or_unpacks_too_far_is_named(name, make, words):
     with pytest.raises(BadInputError, match=words):

@@ -2,14 +2,16 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import RecordNumber, left_out
-from explorer.tasks.tables.cells import JOIN, Rows, cell_of_tokens, first_lines, records_of
+from explorer.tasks.tables.cells import JOIN, Rows, cell_of_tokens, first_lines, plain, records_of
 from explorer.tasks.tables.readers.json_shapes import (
     are_phrases,
     is_list_of,
@@ -107,14 +109,16 @@ def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
     if is_list_of(value, dict) and all(map(_speaker, value)):
         yield from _chat(value)
     elif is_list_of(value, dict):  # a list for each field, such as tokens and tags
-        keys = dict.fromkeys(key for item in value for key in item)
-        yield from _fields({key: [x[key] for x in value if key in x] for key in keys}, name)
+        lists = defaultdict(list)
+        for key, item in chain.from_iterable(map(dict.items, value)):
+            lists[key].append(item)
+        yield from _fields(lists, name)
     elif is_list_of(value, list) and len(set(map(len, value))) == 1:
         for place, items in enumerate(zip(*value, strict=True), 1):
             yield from _fields(list(items), f"{name}.{place}".strip("."))
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _fields(item, f"{name}.{_cell(key)}".strip("."))
+            yield from _fields(item, f"{name}.{plain(_cell(key))}".strip("."))
     elif isinstance(value, list) and _ALTERNATIVES.match(name):
         yield name, _cell(value[0] if value else None)
     else:

@@ -80,7 +80,7 @@ def _holder_of_examples(records: list[dict[str, Any]]) -> str | None:
     """A list of further groups; or else a list of texts, if the records have no other text."""
     texts = [x for record in records for x in record.values() if isinstance(x, str)]
     has_text = sum(len(text.split()) > 2 for text in texts) > len(records) / 2
-    for key in records[0]:
+    for key in [key for key, value in records[0].items() if isinstance(value, list)]:
         items = [x for each in records if isinstance(each.get(key), list) for x in each[key]]
         are_groups = is_list_of(items, dict) and all(map(_is_group, items[:3]))
         if are_groups or (not has_text and len(items) > 2 * len(records) and _are_texts(items)):

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -33,6 +32,7 @@ from tests.files.written import (
     reading,
     tagged_sentences,
     used,
+    zipped,
 )
 from tests.strategies import seeded
 
@@ -347,14 +347,6 @@ def test_source_code_is_running_text_and_is_never_run(tmp_path):
     with pytest.raises(BadInputError, match=r"this is a plug-in.*--plugin"):
         open_source(tmp_path / "code.py")
     assert not (tmp_path / "ran").exists()
-
-
-def zipped(**members):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return stream.getvalue()
 
 
 def with_a_cell_at(place):

@@ -5,10 +5,10 @@ import gzip
 import io
 import json
 import random
+import zipfile
 
 import openpyxl
 import xlwt
-from odf import opendocument, table, text
 
 from explorer.files.importing import Data, read_data
 from explorer.tasks.registry import task_of
@@ -70,16 +70,22 @@ def as_xls(rows):
     return stream.getvalue()
 
 
-def as_ods(rows, repeats=1):
-    book, stream = opendocument.OpenDocumentSpreadsheet(), io.BytesIO()
-    book.spreadsheet.addElement(sheet := table.Table(name="Data"))
-    for row in rows:
-        sheet.addElement(line := table.TableRow(numberrowsrepeated=repeats))
-        for value in row:
-            line.addElement(cell := table.TableCell(valuetype="string"))
-            cell.addElement(text.P(text=value))
-    book.write(stream)
+def zipped(**members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, data in members.items():
+            method = zipfile.ZIP_STORED if name == "mimetype" else zipfile.ZIP_DEFLATED
+            archive.writestr(name, data, method)
     return stream.getvalue()
+
+
+def as_ods(rows, repeats=1):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    start = f'<table:table-row table:number-rows-repeated="{repeats}">'
+    body = "".join(f"{start}{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    parts = {"content.xml": f'<table:table table:name="Data">{body}</table:table>'}
+    parts["META-INF/manifest.xml"] = "<manifest:manifest/>"
+    return zipped(mimetype="application/vnd.oasis.opendocument.spreadsheet", **parts)
 
 
 def packed(data):

@@ -83,18 +83,18 @@ def _run_reader(data: bytes) -> tuple[int, bytes]:
         stderr=subprocess.PIPE,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
-    deadline = time.monotonic() + _MOST_SECONDS
+    deadline, is_ended = time.monotonic() + _MOST_SECONDS, False
     with ThreadPoolExecutor(1) as thread:
         talk = thread.submit(reader.communicate, data)
         while wait([talk], timeout=0.01).not_done:
             with suppress(psutil.Error):  # it has just ended
-                family = [reader, *reader.children()]  # on Windows, python.exe may be a launcher
+                family = [*reader.children(), reader]  # on Windows, python.exe may be a launcher
                 memory = sum(each.memory_info().rss for each in family)
                 if memory > _MOST_MEMORY or time.monotonic() > deadline:
-                    for each in reversed(family):
+                    is_ended = True
+                    for each in family:
                         each.kill()
-                    return workbook_cells.TOO_LARGE, b""
     output, errors = talk.result()
-    if b"limit exceeded" in errors or b"memory allocation" in errors:  # the library's own words
+    if is_ended or b"limit exceeded" in errors or b"memory allocation" in errors:
         return workbook_cells.TOO_LARGE, b""
     return reader.returncode, output

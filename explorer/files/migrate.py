@@ -53,7 +53,9 @@ def current_experiment(experiment: Experiment, *, is_saved: bool = True) -> Expe
             needed |= _so_that_models_fit(task, task.but(**needed), models)
             if "targets" in inherited and not is_test:
                 needed.setdefault("targets", task.targets)
-            settings[place], inherited = own | needed, inherited if place else needed
+            settings[place] = own | needed
+            if place == 0:
+                inherited = needed
     return with_task_settings(experiment.but(format=FORMAT), settings)
 
 

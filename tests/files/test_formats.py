@@ -202,6 +202,8 @@ def test_a_token_with_a_space_stays_one_token():
 def test_a_table_with_blank_rows_is_no_treebank():
     rows = [f"{a}{b}\t{len(a) % 2}\n" + "\n" * (a == b) for a in NOUNS for b in NOUNS]
     assert clear_task("a.txt", "".join(rows)).example_count == 100
+    sums = [f"{n % 9}+{n % 8}\t{n % 9 + n % 8}\n" + "\n" * (n % 7 == 0) for n in range(100)]
+    assert clear_task("a.txt", "".join(sums)).example_count == 72
 
 
 @pytest.mark.parametrize(

@@ -257,6 +257,11 @@ def test_rival_columns_are_asked_about_and_each_answer_is_followed(text, first, 
             assert chosen.columns.pairs[0][1:] == answer.samples[0]
 
 
+def test_a_named_column_of_codes_beats_names_that_read_like_prose():
+    smiles = [f"c1ccc{'N' * (n % 7)}c1{'O' * (n // 7)}" for n in range(COUNT)]
+    assert clearly_used(table(name=TEXTS, smiles=smiles, active=LABELS)) == ("smiles", "active")
+
+
 def test_two_spellings_of_the_same_classes_are_no_rivals():
     assert clearly_used(table(text=TEXTS, code=[x[0] for x in LABELS], mood=LABELS))[1] == "mood"
 

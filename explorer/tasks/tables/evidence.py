@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from explorer.tasks.tables.cells import Rows, are_labels
-from explorer.tasks.tables.names import name_points, names_an_identifier, words_of
+from explorer.tasks.tables.names import SURE, name_points, names_an_identifier, words_of
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
@@ -85,7 +85,8 @@ class Evidence:
 def _only_tell_apart(name: str, kind: str, cells: Sequence[str]) -> bool:
     """Dates, and codes that all differ, can be learned from each other, but not from prose."""
     are_codes = len(set(cells)) == len(cells) >= _FEW and _mostly(_CODE, cells, 0.7)
-    return kind == "dates" or "date" in words_of(name) or (are_codes and kind != "measurements")
+    is_date = kind == "dates" or "date" in words_of(name)
+    return kind not in ("phrases", "measurements") and (is_date or are_codes)
 
 
 def evidence_on(rows: Rows) -> list[Evidence]:
@@ -99,14 +100,13 @@ def evidence_on(rows: Rows) -> list[Evidence]:
         kind = "nothing"
         if len(cells) > len(sample) / 2:
             kind = next(kind for kind, (_, _, fits) in _KINDS.items() if fits(cells))
-        if has_prose and kind != "phrases" and _only_tell_apart(name, kind, cells):
-            kind = "identifiers"
         points = name_points(name)
+        if has_prose and max(points) < SURE and _only_tell_apart(name, kind, cells):
+            kind = "identifiers"
         if rows.usual and column in rows.usual:
             points = (_BY_FORMAT, 0) if column == rows.usual[0] else (0, _BY_FORMAT)
         elif kind != "phrases" and names_an_identifier(name, recurs=kind == "labels"):
             kind, points = "identifiers", (0, 0)
-        found.append(
-            Evidence(cells, kind, points[0] + _KINDS[kind][0], points[1] + _KINDS[kind][1])
-        )
+        as_input, as_target, _ = _KINDS[kind]
+        found.append(Evidence(cells, kind, as_input + points[0], as_target + points[1]))
     return found

@@ -70,10 +70,9 @@ def width_of(first: Record, body: Sequence[Record]) -> int:
 def _has_names(row: Record, wanted: set[str]) -> bool:
     if wanted:
         return wanted <= set(map(plain_word, row.cells))
-    is_lone_name = (
-        len(row.cells) == 1 and bool(usual_words(row.cells[0])) and " " not in row.cells[0]
-    )
-    return is_lone_name or are_usual_names(row.cells)
+    if len(row.cells) == 1:
+        return " " not in row.cells[0] and bool(usual_words(row.cells[0]))
+    return are_usual_names(row.cells)
 
 
 def _is_second_header(body: Sequence[Record]) -> bool:
@@ -84,10 +83,8 @@ def _is_second_header(body: Sequence[Record]) -> bool:
 
 def _stands_out(first: Record, rest: Sequence[Record]) -> bool:
     """Whether a first row is unlike those under it, however long its cells are."""
-    cells, sample = (
-        list(filter(None, first.cells)),
-        rest[:: 1 + len(rest) * len(first.cells) // 10**5],
-    )
+    cells = list(filter(None, first.cells))
+    sample = rest[:: 1 + len(rest) * len(first.cells) // 10**5]
     is_counting = cells == [str(number) for number in range(len(cells))]  # as pandas names columns
     if not is_counting and any(re.fullmatch(r"[-+.,\d]+", cell) for cell in cells):
         return False
@@ -96,15 +93,15 @@ def _stands_out(first: Record, rest: Sequence[Record]) -> bool:
         return True
     columns = [[x for row in sample if (x := row.cell(i))] for i in range(len(first.cells))]
     pairs = [(x, below) for x, below in zip(first.cells, columns, strict=True) if x and below[3:]]
-    if sum(_has_a_word_of_its_own(cell, below) for cell, below in pairs) > 1:
+    if len({_words_of_its_own(cell, below) for cell, below in pairs} - {frozenset()}) > 1:
         return True
     return any(_is_no_label(cell, below) or _lacks_a_mark(cell, below) for cell, below in pairs)
 
 
-def _has_a_word_of_its_own(cell: str, below: Sequence[str]) -> bool:
-    """Such as "sentence" in "The sentence that was shown"."""
-    words = {word for word in usual_words(cell) if len(word) > 3}
-    return bool(words and words - usual_words(" ".join(below[:300])))
+def _words_of_its_own(cell: str, below: Sequence[str]) -> frozenset[str]:
+    """Usual names that no cell below has, such as "sentence" in "The sentence that was shown"."""
+    words = frozenset(word for word in usual_words(cell) if len(word) > 3)
+    return words and words - usual_words(" ".join(below[:300]))
 
 
 def _is_no_label(cell: str, below: Sequence[str]) -> bool:

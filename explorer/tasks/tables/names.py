@@ -14,9 +14,8 @@ _INPUTS = dict.fromkeys(("name", "title"), LIKELY) | dict.fromkeys(
     ),
     SURE,
 )
-_TARGETS = dict.fromkeys(
-    ("category", "rating", "score", "star", "summary"), LIKELY
-) | dict.fromkeys(
+_TARGETS = dict.fromkeys(("category", "rating", "score", "star", "summary"), LIKELY)
+_TARGETS |= dict.fromkeys(
     (
         *("target", "label", "class", "output", "answer", "sentiment", "emotion", "intent", "tag"),
         *("translation", "response", "completion", "assistant", "action", "gold", "tgt", "y"),
@@ -29,19 +28,8 @@ _BOOKKEEPING = (
 )
 _OTHERS = (
     *("id", "idx", "index", "date", "iso", "singular", "plural", "lemma", "pronunciation", "pos"),
-    *(
-        "language",
-        "english",
-        "french",
-        "german",
-        "spanish",
-        "chinese",
-        "en",
-        "fr",
-        "de",
-        "es",
-        "zh",
-    ),
+    *("language", "english", "french", "german", "spanish", "chinese"),
+    *("en", "fr", "de", "es", "zh"),
 )
 _USUAL = {*_INPUTS, *_TARGETS, *_OTHERS} - {"x", "y"}
 # A second column that is part of the first one's input.

@@ -12,7 +12,7 @@ from explorer.tasks.tables.names import are_usual_names
 _UNIVERSAL = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _REMARK = re.compile(r"-DOCSTART-|# *\w[\w. ]* ?=|# id ")
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # the number of a contraction, or of a word that is implied
-_TAG = re.compile(r"[BIOESLU][-_].*|[^a-z]+")
+_TAG = re.compile(r"[BIOESLU][-_].*|[^a-z\d]+\d?")
 _MOST_TAGS = 100
 Sentence = tuple[int, list[list[str]]]  # its first line, and the fields of each word
 
@@ -29,12 +29,13 @@ def is_conll(text: str) -> bool:
     form, tag = _word_and_tag(whole, numbered=_is_numbered(sentences))
     forms, tags = [word[form] for word in whole], [word[tag] for word in whole]
     different = sum(len({word[0] for word in own}) for _, own in sentences)
+    are_usual_tags = sum(bool(_TAG.fullmatch(tag)) for tag in tags) > 0.9 * len(tags)
     return (
         3 <= len(sentences) <= (different if form == 0 else len(words)) / 2
-        and len(set(forms)) < 0.9 * len(forms)
+        and len(set(forms)) < (0.9 if are_usual_tags else 0.5) * len(forms)
         and sum(" " in form for form in forms) < 0.1 * len(forms)
         and are_labels(tags)
-        and (separator == "\t" or sum(bool(_TAG.fullmatch(x)) for x in tags) > 0.9 * len(tags))
+        and (separator == "\t" or are_usual_tags)
     )
 
 

@@ -1,4 +1,3 @@
-import shlex
 from typing import NamedTuple
 
 import pytest
@@ -37,9 +36,8 @@ def command(capsys, monkeypatch, tmp_path):
     (tmp_path / "race.toml").write_text(RACE)
 
     def run(line):
-        return Ended(
-            command_line._run(shlex.split(line.replace("\\", "\\\\"))), *capsys.readouterr()
-        )
+        words = line.split() if isinstance(line, str) else line
+        return Ended(command_line._run(words), *capsys.readouterr())
 
     return run
 

@@ -1,6 +1,7 @@
 """`train` and `write` on a user's own files."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -45,12 +46,12 @@ def test_the_same_data_in_any_format_trains_to_the_same_numbers(command):
 
 def test_an_unclear_file_starts_no_race_and_the_lines_that_it_shows_do(command):
     Path("my data.xlsx").write_bytes(as_xlsx(May=RIVALS, June=RIVALS))
-    line = "train 'my data.xlsx'"
+    line = ["train", "my data.xlsx"]
     for words in ("Which sheet", 'Its columns are "first part", "second", "label"'):
         status, out, err = command(line)
         assert (status, out, words in err) == (2, "", True)
-        line = next(x for x in err.splitlines() if " train " in x).partition("explorer ")[2]
-    report = json.loads(command(f"{line} {QUICK} --out a.attx").out)["task"]
+        line = shlex.split(next(x for x in err.splitlines() if " train " in x))[1:]
+    report = json.loads(command([*line, *QUICK.split(), "--out", "a.attx"]).out)["task"]
     assert (report["input"], report["target"]) == (["first part", "second"], "label")
     assert json.loads(command("train a.attx --json").out)["task"]["input"] == report["input"]
     assert "only for a data file" in command("train a.attx --target second").err

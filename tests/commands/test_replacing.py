@@ -172,7 +172,8 @@ def test_a_leaking_split_is_named_under_its_scores_and_retraining_mends_it(comma
 def test_training_on_a_table_is_repeated_over_its_own_recording(command):
     Path("words.csv").write_text(WORDS)
     for _ in range(2):
-        assert command("train words.csv --steps 1 --seeds 1 --out words.attx").status == 0
+        line = "train words.csv --input input --target target --steps 1 --seeds 1 --out words.attx"
+        assert command(line).status == 0
 
 
 def test_a_recording_keeps_the_words_that_were_written_in_it(refused):

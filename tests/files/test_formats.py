@@ -283,6 +283,14 @@ def test_fasta_is_a_sequence_to_a_row_with_the_label_that_its_descriptions_have(
     assert [pair[1:] for pair in pairs] == [(x, "ab"[n % 2]) for n, x in enumerate(sequences)]
 
 
+def test_fasta_with_a_line_of_tags_under_each_sequence_has_a_tag_for_each_residue():
+    text = "".join(
+        f">p\n{x}\n{x.translate(str.maketrans('ACGT', 'HHEE'))}\n" for x in genes(str)[0]
+    )
+    made = clear_task("a.fasta", text)
+    assert (made.prepared.form, made.classes) == ("per_position", ("E", "H"))
+
+
 def test_fasta_without_labels_and_json_with_one_field_are_texts_of_their_sequences(tmp_path):
     sequences, text = genes(lambda n: f"gene{n} found in pond {n}")
     (tmp_path / "a.fa").write_text(text)

@@ -25,6 +25,7 @@ class QuestionCards(Box):
         for answer in question.answers[:MOST_SHOWN]:
             self._cards.addWidget(card := self._card(answer), 1)
             card.show()  # at once, so that the sheet makes room for it
+        self.updateGeometry()
 
     def _card(self, answer: Answer) -> Box:
         title = Label(shortened(answer.title, 90), "strong", wrap=True)

@@ -25,6 +25,12 @@ def read_fasta(text: str) -> Rows:
             entries.append((number, _parts(line[1:500]), []))
         elif entries and not line.startswith(";"):
             entries[-1][2].extend(line.upper().split())  # small letters only mark repeats
+    # Two lines that are always equally long, unlike wrapped ones, are residues and their tags.
+    sizes = {tuple(map(len, lines)) for _, _, lines in entries}
+    if len(sizes) > 1 and all(len(own) == 2 and own[0] == own[1] for own in sizes):
+        return Rows(
+            records_of((number, lines) for number, _, lines in entries), ("sequence", "tag")
+        )
     labels = {}
     for name in entries[0][1] if entries else ():
         cells = [parts.get(name, "") for _, parts, _ in entries]

@@ -9,7 +9,6 @@ from explorer.files.unpacking import Unpacked, unpack
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import quoted
-from explorer.tasks.tables.layouts import Layout
 from explorer.tasks.tables.one_column import column_as_text
 from explorer.tasks.tables.readers.fasta import is_fasta
 
@@ -36,11 +35,11 @@ def contents_of(path: Path, settings: Mapping[str, Any], *, as_table: bool) -> d
         raise BadInputError(f'the workbook has the sheets {names}. Choose one with sheet = "…".')
     if as_table or unpacked.sheets:
         check_table_size(unpacked)
-    encoding = str(settings.get("encoding") or "") or encoding_of(unpacked.data)
-    encoding = "utf-8" if unpacked.sheets else encoding
+    encoding = "utf-8"
+    if not unpacked.sheets:
+        encoding = str(settings.get("encoding") or "") or encoding_of(unpacked.data)
     text = decode(unpacked.data, encoding)
-    layout: Layout = unpacked.layout
     if not as_table and (column or needs_a_column(unpacked, text)):
-        text = column_as_text(text, layout, column)[0]
+        text = column_as_text(text, unpacked.layout, column)[0]
     found = {"contents": text, "read_as": "" if is_unicode(unpacked.data, encoding) else encoding}
-    return found | {"layout": layout} if as_table else found
+    return found | {"layout": unpacked.layout} if as_table else found

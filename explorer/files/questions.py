@@ -181,7 +181,7 @@ def _as_text(columns: Columns, text: str) -> Answer:
     """Lines without a header may be a text that was only taken for a table."""
     if columns.rows.separator and not any(columns.names) and not doubts.lacking(columns):
         return _as_whole_text(text)
-    column = best_for_text(columns.rows)
+    column = best_for_text(columns.evidence)
     samples = [(row.cell(column)[:200], "") for row in columns.rows.records[: _ROWS + 1]]
     settings = {"kind": "text", "column": columns.key(column)}
     return Answer(f"{columns.title(column)} as a text", settings, samples)

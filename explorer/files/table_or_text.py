@@ -33,9 +33,8 @@ def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]
     if suffix in TABLE_SUFFIXES:
         return "table" if has_header or agreement >= 0.3 else "text"
     is_indented = sum(line[0] == "\t" for line in first_lines(text)) > len(lines) / 2
-    if (is_indented and not has_header) or agreement < (
-        0.6 if separator == "\t" or has_header else 0.9
-    ):
+    needed = 0.6 if separator == "\t" or has_header else 0.9
+    if agreement < needed or (is_indented and not has_header):
         return "text"
     return "table" if has_header or separator not in ",;" else _with_commas(lines, separator, text)
 

@@ -103,11 +103,9 @@ def _spread(text: str) -> str:
         return text
     lines = (json.loads(line)[0].replace("\n", " ") if line else "" for line in text.split("\n"))
     rows = rows_of("\n".join(lines))
-    return (
-        "\n".join(json.dumps(row.cells, ensure_ascii=False) for row in rows.records)
-        if rows.separator
-        else text
-    )
+    if not rows.separator:
+        return text
+    return "\n".join(json.dumps(row.cells, ensure_ascii=False) for row in rows.records)
 
 
 def _likely(sheets: Sequence[Sheet]) -> list[Sheet]:

@@ -65,12 +65,14 @@ def first_rows(text: str, count: int) -> list[list[str]]:
 def _check_unpacked_size(data: bytes) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-            is_damaged = size <= limits.WORKBOOK_BYTES and archive.testzip()  # or a size is untrue
+            is_large = sum(each.file_size for each in archive.infolist()) > limits.WORKBOOK_BYTES
+            is_damaged = not is_large and archive.testzip()  # which also finds an untrue size
     except ZIP_ERRORS:
         raise BadInputError(_DAMAGED) from None
-    if is_damaged or size > limits.WORKBOOK_BYTES:
-        raise BadInputError(_DAMAGED if is_damaged else _TOO_LARGE)
+    if is_large:
+        raise BadInputError(_TOO_LARGE)
+    if is_damaged:
+        raise BadInputError(_DAMAGED)
 
 
 def _run_reader(data: bytes) -> tuple[int, bytes]:

@@ -88,7 +88,10 @@ def settings_for(reading: Reading, name: str, value: Any) -> dict[str, Any]:
         return {"layout": "separated", "separator": value}
     if name == "joined":  # the first column alone, or with this one added or taken away
         first, *others = listed(reading.settings["input"])
-        others = [key for key in (*others, value) if value and (key in others) != (key == value)]
+        if value in others:
+            others.remove(value)
+        else:
+            others = [*others, value] if value else []
         return {"input": [first, *others] if others else first}
     return {name: value}
 

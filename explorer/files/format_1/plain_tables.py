@@ -13,8 +13,7 @@ from explorer.spec import limits
 from explorer.spec.task import TaskSpec
 from explorer.tasks.cutting import SPACE
 from explorer.tasks.kinds.table import TableSpec
-from explorer.tasks.tables.cells import plain
-from explorer.tasks.tables.columns import ROUNDED
+from explorer.tasks.tables.cells import ROUNDED, plain
 from explorer.tasks.tables.examples import Examples, Row
 from explorer.tasks.tables.guesses import Cuts
 

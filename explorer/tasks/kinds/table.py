@@ -29,15 +29,18 @@ from explorer.tasks.task import OTHER_FORM, Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
 Keys = tuple[str, ...]
+_ONE_KEY: TypeAdapter[str] = TypeAdapter(Column)
+_SEVERAL_KEYS: TypeAdapter[Keys] = TypeAdapter(
+    Annotated[tuple[Column, ...], Field(max_length=limits.JOINED_COLUMNS)]
+)
 _MANY_ALIKE = 0.05  # of the rows. Nearly every real table has a few.
 
 
-def _one_or_several(keys: object) -> str | tuple[str, ...]:
+def _one_or_several(keys: object) -> str | Keys:
     """Unlike a union of the two, it complains only once."""
     if not isinstance(keys, list | tuple):
-        return str(TypeAdapter(Column).validate_python(keys))
-    several = Annotated[tuple[Column, ...], Field(max_length=limits.JOINED_COLUMNS)]
-    found: tuple[str, ...] = TypeAdapter(several).validate_python(keys)
+        return _ONE_KEY.validate_python(keys)
+    found = _SEVERAL_KEYS.validate_python(keys)
     return found if len(found) > 1 else "".join(found)
 
 

@@ -1,5 +1,6 @@
 """Rows of cells, which every reader yields, whatever the file's format."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from explorer.spec import limits
 from explorer.tasks.cutting import SPACE
 
+ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d+")  # what a spreadsheet makes of a long row of digits
 JOIN = " | "  # between the parts of an input
 
 

@@ -10,11 +10,10 @@ from typing import NamedTuple
 from explorer.spec.fields import nearest, plain_word
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import left_out, quoted
-from explorer.tasks.tables.cells import Record, Rows
+from explorer.tasks.tables.cells import ROUNDED, Record, Rows
 from explorer.tasks.tables.choosing import Roles, likeliest_roles
 from explorer.tasks.tables.evidence import Evidence, are_numbers, evidence_on
 
-ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d+")  # what a spreadsheet makes of a long row of digits
 _MISSING = re.compile(r"N/?A|NaN|null|None|#.+", re.IGNORECASE)  # in a column of numbers
 _WHOLE = re.compile(r"-?\d+(\.0+)?")
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from explorer.tasks.tables.cells import Rows, are_labels
+from explorer.tasks.tables.cells import ROUNDED, Rows, are_labels
 from explorer.tasks.tables.names import SURE, name_points, names_an_identifier, words_of
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -20,7 +20,6 @@ _DATE = (
 )
 _NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?"
 _ADDRESS = r"\S+://\S+|\S+@\S+\.\w+|\S+\.(?:jpe?g|png|wav|mp3|txt)|CC-BY .*"
-_ROUNDED = r"\d(?:[.,]\d+)?E\+\d\d"  # a spreadsheet has made this of a long row of digits
 _RANDOM = r"(?=.*\d)(?=.*[a-z])[a-z\d_-]{6,}"
 _BY_FORMAT = 40  # points for the column that a format such as CoNLL-U means, in place of its name
 _PROSE = r"\D*[^\W\d] [^\W\d]\D*"
@@ -39,7 +38,7 @@ def are_numbers(cells: Sequence[str]) -> bool:
 
 
 def _are_identifiers(cells: Sequence[str]) -> bool:
-    if _mostly(_ADDRESS, cells) or _mostly(_ROUNDED, cells, 0.5):
+    if _mostly(_ADDRESS, cells) or _mostly(ROUNDED.pattern, cells, 0.5):
         return True
     if len(set(cells)) < max(_FEW, 0.9 * len(cells)):
         return False

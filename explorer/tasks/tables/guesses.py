@@ -51,9 +51,8 @@ def sample_of(pairs: Sequence[Pair]) -> Sequence[Pair]:
 def _are_quantities(pairs: Sequence[Pair]) -> bool:
     """Numbers with many values, which are written digit by digit, unless they number classes."""
     values = {pair.target for pair in pairs}
-    if len(values) <= _MANY_VALUES or sum(map(bool, map(_NUMBER.fullmatch, values))) < 0.95 * len(
-        values
-    ):
+    numbers = [value for value in values if _NUMBER.fullmatch(value)]
+    if len(values) <= _MANY_VALUES or len(numbers) < 0.95 * len(values):
         return False
     counting = {str(number) for number in range(round(1.2 * len(values)))}
     return not values <= counting or _share_with_digits([pair.input for pair in pairs]) > 0.5

@@ -1,6 +1,6 @@
 """Which reader a table's text needs."""
 
-import io
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
@@ -57,4 +57,4 @@ def _read(text: str, layout: Layout, separator: str) -> Rows:
 
 def _with_plain_lines(text: str) -> str:
     """An experiment's `contents` may have any line ends."""
-    return io.StringIO(text.replace("\0", ""), newline=None).read()
+    return re.sub(r"\r\n?", "\n", text.replace("\0", ""))

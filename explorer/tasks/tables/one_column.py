@@ -1,9 +1,10 @@
 """One column of a table, as a text with a line for each row."""
 
+from collections.abc import Sequence
+
 from explorer.spec.problems import BadInputError
-from explorer.tasks.tables.cells import Rows
 from explorer.tasks.tables.columns import column_named, key_of
-from explorer.tasks.tables.evidence import evidence_on
+from explorer.tasks.tables.evidence import Evidence, evidence_on
 from explorer.tasks.tables.header import under_header
 from explorer.tasks.tables.layouts import Layout, rows_of
 
@@ -13,15 +14,15 @@ def column_as_text(text: str, layout: Layout, key: str) -> tuple[str, str]:
     rows = under_header(rows_of(text, layout), None, [key])
     if not rows.names or not rows.records:
         raise BadInputError("it has no rows.")
-    column = column_named(rows.names, key, "text") if key else best_for_text(rows)
+    column = column_named(rows.names, key, "text") if key else best_for_text(evidence_on(rows))
     lines = "".join(f"{cell}\n" for row in rows.records if (cell := row.cell(column)))
     if not lines:
         raise BadInputError(f'column "{key_of(rows.names, column)}" is empty.')
     return lines, key_of(rows.names, column)
 
 
-def best_for_text(rows: Rows) -> int:
-    points = [each.as_input for each in evidence_on(rows)]
+def best_for_text(evidence: Sequence[Evidence]) -> int:
+    points = [each.as_input for each in evidence]
     return points.index(max(points))
 
 

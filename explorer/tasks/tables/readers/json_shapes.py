@@ -61,9 +61,8 @@ def spread_out(records: list[Any]) -> list[Any]:
         groups, records, size = records, [], 0
         for group in groups:
             shared = {name: value for name, value in group.items() if name not in keys}
-            if (
-                size := size + len(json.dumps(shared)) * _length(group.get(key))
-            ) > limits.TEXT_BYTES:
+            size += len(json.dumps(shared)) * _length(group.get(key))
+            if size > limits.TEXT_BYTES:
                 limit = f"{limits.TEXT_BYTES / 1e6:g} MB"
                 raise BadInputError(f'with a row for each of "{key}", it is larger than {limit}.')
             for index in range(_length(group.get(key))):

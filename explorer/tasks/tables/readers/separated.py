@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from explorer.tasks.tables.cells import Record, Rows, first_lines, records_of
 
@@ -28,6 +29,7 @@ def _trimmed(text: str) -> str:
     return re.sub(r'" +$', '"', text, flags=re.MULTILINE)
 
 
+@lru_cache(maxsize=2)  # the layout, the kind and the rows of a file each ask for it
 def guess_separator(text: str) -> tuple[str, float]:
     """With the share of the lines that it cuts into one and the same number of cells."""
     usual, share = usual_separator(_trimmed(text[:200_000]))
@@ -37,9 +39,8 @@ def guess_separator(text: str) -> tuple[str, float]:
     for mark, form in _MARKS.items() if share < 0.9 or is_weak else ():
         pairs = [line.split(mark) for line in lines if re.search(form, line[:500])]
         pairs = [cells for cells in pairs if len(cells) == 2 and all(cells)]
-        if len(pairs) > 0.95 * len(lines) and all(
-            len(set(x)) > 1 for x in zip(*pairs, strict=True)
-        ):
+        both_vary = all(len(set(side)) > 1 for side in zip(*pairs, strict=True))
+        if len(pairs) > 0.95 * len(lines) and both_vary:
             return mark, len(pairs) / len(lines)
     return usual, share
 

@@ -117,6 +117,7 @@ class ImportSheet(Sheet):
         self.preview.setFixedHeight(
             max(theme.px(80), min(theme.px(300), self.window().height() - 450))
         )
+        self._rows.updateGeometry()  # at once, or the sheet would keep its height and cut the rows
         self.open()
         if not (was_open and self.isAncestorOf(QApplication.focusWidget() or self.window())):
             self.setFocus()

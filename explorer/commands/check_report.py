@@ -60,9 +60,9 @@ def hand_in_lines(row: Row) -> Iterator[str]:
     yield "  ".join(filter(None, [student, lesson.challenge, row.result]))
     yield from (f"    {detail}" for detail in row.details)
     if answer := lesson.answer:
-        yield f"    Answer: {answer[:_ANSWER_CHARACTERS]}" + "…" * (
-            len(answer) > _ANSWER_CHARACTERS
-        )
+        if len(answer) > _ANSWER_CHARACTERS:
+            answer = answer[:_ANSWER_CHARACTERS] + "…"
+        yield f"    Answer: {answer}"
     yield ""
 
 
@@ -80,7 +80,7 @@ def summary_lines(
             yield f"Original of {challenge}: {origin}. Solved by {sum(r.passed for r in own)}."
         ungraded = sum(not row.verdicts for row in homework)
         solved = f"{sum(row.passed for row in homework)} of {len(homework)} solved."
-        yield solved + f" {ungraded} not graded." * bool(ungraded)
+        yield f"{solved} {ungraded} not graded." if ungraded else solved
 
 
 def as_data(

@@ -140,11 +140,16 @@ def _save_unfinished(
     print(f"Stopped. Saved {out} as far as it had got.{kept} To go on: {to_go_on}", file=sys.stderr)
 
 
+def _first_tokens(tokens: Sequence[str]) -> str:
+    shown = " ".join(tokens[:16])
+    return f"{shown} …" if len(tokens) > 16 else shown
+
+
 def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
     task = task_of(experiment.task)
     lines = [task.explanation] if isinstance(experiment.task, FromFile) else []
     for row in task.examples.rows[:2] if isinstance(task, Table) and not task.is_recorded else ():
-        given, target = (" ".join(x[:16]) + " …" * bool(x[16:]) for x in (row.input, row.target))
+        given, target = _first_tokens(row.input), _first_tokens(row.target)
         lines.append(f"{on_lines([row.line]).capitalize()}: {given} → {target}")
     beside_the_scores = flaws(experiment)
     return lines + [f"Note: {note}" for note in report.notes if note not in beside_the_scores]

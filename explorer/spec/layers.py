@@ -162,7 +162,7 @@ class SplitLayer(LayerSpec):
 
     @property
     def heads_in_words(self) -> str:
-        return f"{self.heads} head{'s' * (self.heads > 1)}"
+        return "1 head" if self.heads == 1 else f"{self.heads} heads"
 
     def problem(self, place: Place) -> Problem | None:
         if place.width % self.heads == 0:

@@ -219,7 +219,8 @@ class Model(Frozen):
         alike = [other for other in layers if layers[other].kind == layer.kind]
         beside = [other for other in alike if in_decoder(other) == in_decoder(name)]
         title = layer.short if short and layer.short else layer.title
-        title += f" {beside.index(name) + 1}" * (len(beside) > 1)
+        if len(beside) > 1:
+            title += f" {beside.index(name) + 1}"
         return f"{title} (decoder)" if in_decoder(name) and beside != alike and not short else title
 
     def place(self, layer_name: str, shape: Shape) -> Place:

@@ -38,7 +38,9 @@ class Sampling(Frozen):
     def __str__(self) -> str:
         if self.is_greedy:
             return "always the likeliest"
-        said = [f"temperature {self.temperature:g}"]
-        said += [f"top-k {self.top_k}"] * bool(self.top_k)
-        said += [f"top-p {self.top_p:g}"] * (self.top_p < 1)
-        return ", ".join(said)
+        parts = [f"temperature {self.temperature:g}"]
+        if self.top_k:
+            parts.append(f"top-k {self.top_k}")
+        if self.top_p < 1:
+            parts.append(f"top-p {self.top_p:g}")
+        return ", ".join(parts)

@@ -12,7 +12,13 @@ from explorer.spec.explanation import Numbers, Stage, Trace, number
 def products(left: Iterable[float], right: Iterable[float]) -> str:
     """The first terms of a dot product, written out."""
     terms = [f"({number(a)})({number(b)})" for a, b in zip(left, right, strict=True)]
-    return " + ".join(terms[:4] + ["…"] * (len(terms) > 4))
+    return _shortened_sum(terms)
+
+
+def _shortened_sum(terms: Sequence[str]) -> str:
+    """The first four terms with plus signs between them, and "…" for any others."""
+    shown = " + ".join(terms[:4])
+    return f"{shown} + …" if len(terms) > 4 else shown
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,8 @@ class Stages:
         """The largest terms of the weighted sum, written out."""
         weights = np.nan_to_num(self.trace.tensors["weights"][self.trace.query])
         order = np.argsort(-abs(weights))
-        terms = [f"{number(weights[j])} × v({self.trace.keys[j]})" for j in order[:4]]
-        return " + ".join(terms + ["…"] * (len(order) > 4))
+        terms = [f"{number(weights[j])} × v({self.trace.keys[j]})" for j in order]
+        return _shortened_sum(terms)
 
     def _matrix(
         self, values: Any, title: str, rows: Sequence[str], colour: str = "weight", **more: Any

@@ -48,7 +48,9 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
     sample = task.batch(task.draw_any_size(random, task.block_rows) if every is None else every)
     longest = task.draw(random, task.block_rows, task.sizes[-1]) if every is None else every
     has_sides = task.splits_itself or isinstance(task, Listed)
-    wanted = ["draw_side" if has_sides else "draw", "solve", *["rearrange"] * rearranges]
+    wanted = ["draw_side" if has_sides else "draw", "solve"]
+    if rearranges:
+        wanted.append("rearrange")
     if every is not None or not all(name.isdigit() for name in task.classes):
         wanted += ["fields", "classes"]  # else nothing would say what the numbers stand for
     own = _class(task, wanted, excerpt)
@@ -102,10 +104,11 @@ def _class(task: Task[TaskSpec], wanted: list[str], excerpt: Excerpt) -> str:
         name = f"spec_{setting}" if setting in wanted else setting
         values[name] = _literal(getattr(task.spec, setting), excerpt)
         body = re.sub(rf"\bself\.spec\.{setting}\b", f"self.{name}", body)
-    lines = (
-        f"{name} = {code}".replace("\n", "\n" + " " * len(f"{name} = ") * (code[:7] != "np.from"))
-        for name, code in values.items()
-    )
+    lines = []
+    for name, code in values.items():
+        # A value's later lines stand under its first, except in packed arrays, which are long.
+        margin = "" if code.startswith("np.from") else " " * len(f"{name} = ")
+        lines.append(f"{name} = {code}".replace("\n", "\n" + margin))
     head = textwrap.indent("\n".join(lines), INDENT)
     return f"class {type(task).__name__}:\n" + "\n\n".join(filter(None, [head, body]))
 

@@ -176,7 +176,7 @@ def _start_and_ends(files: Mapping[str, Any], config: _Gpt2 | _Llama) -> dict[st
     writing, tokens = file.read(_StartAndEnd), range(config.vocab_size)
     starts = [x for x in (writing.bos_token_id, config.bos_token_id) if x is not None]
     ends = [x for x in writing.ends if x in tokens] or [x for x in config.ends if x in tokens]
-    return {"start": next((x for x in starts if x in tokens), None), "ends": ends}
+    return {"start_token": next((x for x in starts if x in tokens), None), "end_tokens": ends}
 
 
 def _checked(model: PretrainedModel) -> PretrainedModel:

@@ -45,9 +45,14 @@ class Tokenizer:
                 )
         named, usual = self._numbers(settings.named), self._numbers(settings.usual)
         end = named.get("eos_token", usual.get("eos_token"))
-        self.ends = model.ends or (() if end is None else (end,))
+        self.ends = model.end_tokens or (() if end is None else (end,))
         # The tokenizer knows best what stood before the texts that the model was trained on.
-        starts = self._put_first(), named.get("bos_token"), model.start, usual.get("bos_token")
+        starts = (
+            self._put_first(),
+            named.get("bos_token"),
+            model.start_token,
+            usual.get("bos_token"),
+        )
         self.start = _first_of(*starts, *self.ends)
         special = {token for token in added if added[token].special}
         self.special = special | {*named.values()}  # which stand for no text

@@ -28,8 +28,8 @@ class PretrainedModel(Model):
     context: int = Field(1, ge=1)  # the most tokens that it has learned to read
     norm_epsilon: float = Field(1e-5, gt=0)
     # The tokens that begin and end a text, if its settings name them. Its tokenizer may too.
-    start: int | None = None
-    ends: tuple[int, ...] = ()
+    start_token: int | None = None
+    end_tokens: tuple[int, ...] = ()
 
     hub_name: str = ""  # if it was downloaded
     folder: str = ""  # empty while it cannot run

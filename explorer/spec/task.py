@@ -1,6 +1,6 @@
 """The settings that all kinds of task share. Each kind has its own in `explorer.tasks.kinds`."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, InstanceOf, SerializeAsAny
 
@@ -62,6 +62,10 @@ class TaskSpec(KindSpec):
     def own_model(self) -> PretrainedModel | None:
         """The one that is looked at on this task, in place of the experiment's models."""
         return None
+
+    def with_tokens_of(self, source: PretrainedModel | Prepared) -> Self:
+        """The same task, cut into the tokens of a published model or of a start's own data."""
+        return self
 
     def likely_tests(self) -> list[tuple[str, dict[str, Any]]]:
         """Test sets worth suggesting before a longer input: each a name, and settings to change."""

@@ -57,10 +57,10 @@ def _train() -> float:
 
 
 def _race(window: Window) -> float:
-    window.session.reset()
-    window.session.set_pace("full")
+    window.session.race.reset()
+    window.session.race.set_pace("full")
     started = time.perf_counter()
-    window.session.play()
+    window.session.race.play()
     run_until(lambda: not window.session.playback.playing, 50)
     return time.perf_counter() - started
 
@@ -124,7 +124,7 @@ def _use(window: Window, path: Path) -> dict[str, float]:
     session = window.session
     opening = partial(window.files.open, path)
     blocks = {"opening": longest_block(opening, 3, lambda: session.background.busy)}
-    session.pause()
+    session.race.pause()
     for view, info in VIEWS.items():
         for page in info.pages or [""]:
             show = partial(window.main_area.show_page, view, page)
@@ -184,7 +184,7 @@ def _import(window: Window, path: Path, tokens: str) -> dict[str, float]:
     def reading() -> bool:
         return session.background.busy
 
-    session.pause()
+    session.race.pause()
     found = {"opening": longest_block(partial(window.files.open, path), 1, reading)}
     found["choosing"] = longest_block(
         partial(session.importer.choose, {"tokens": tokens}), 1, reading
@@ -257,6 +257,6 @@ def _have_all_trained(window: Window, before: list[int]) -> bool:
     """The race is told to go on past all that it has, since a replay needs no worker."""
     session = window.session
     if session.playback.position < max(before):
-        session.show_as_it_was(max(before))
-        session.play()
+        session.race.show_as_it_was(max(before))
+        session.race.play()
     return all(now > then for now, then in zip(_reached(window), before, strict=True))

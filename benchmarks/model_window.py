@@ -86,7 +86,7 @@ def _most_memory(window: Window) -> float:
 
     tokens = " ".join(["one"] * (session.task.shape.length - 8))
     for text in (_TWENTY.format("Ann"), f"{tokens} two three four five six seven eight"):
-        session.type_example(text)
+        session.examples.show_typed(text)
         for view, page in (("write", ""), ("network", ""), *(("inside", x) for x in _PAGES)):
             window.main_area.show_page(view, page)
             run_until(is_settled, 40)
@@ -98,7 +98,7 @@ def measure() -> Iterator[Row]:
         task = PretrainedSpec(model=fetched(name))
         weights = size.BYTES * parameters_of(task.own_model) / 1e6
         with opened() as window:
-            window.session.set_pace("full")
+            window.session.race.set_pace("full")
             for view in ("network", "inside", "race"):  # so that their code is not counted
                 window.main_area.show_page(view, "")
                 run_until(lambda: window.session.settled)

@@ -18,6 +18,7 @@ from explorer.analysis import cadence
 from explorer.engine.engine import Engine
 from explorer.files import starters
 from explorer.files.presets import presets
+from explorer.session import model_commands
 from explorer.session.document import State
 from explorer.spec import edits
 from explorer.spec.templates import template
@@ -182,7 +183,7 @@ def saving() -> Iterator[Row]:
         session, delays, keys = window.session, [], set[str]()
         kind, path = starters.start_new("layer")
         window.own_code.reload()
-        session.add_layer(3, kind, "layers.0")
+        model_commands.add_layer(session, 3, kind, "layers.0")
 
         def drawn() -> bool:
             runs = session.frame.models[3] if session.frame else None
@@ -210,7 +211,7 @@ def _stretch(window: Window, steps: int) -> None:
         for stop, source in zip(stops[len(known) :], itertools.cycle(known), strict=False):
             history.record(stop, history.measurements[source], history.snapshots[known[-1]])
     session.edit(partial(edits.with_training, steps=steps))
-    session.show_as_it_was(steps)
+    session.race.show_as_it_was(steps)
 
 
 def _scrub(window: Window) -> tuple[str, float, float]:
@@ -233,7 +234,7 @@ def _scrub(window: Window) -> tuple[str, float, float]:
         run_until(lambda: session.settled)
         session.engine.store.answers.clear()
         started = time.perf_counter()
-        session.rewind(stop)
+        session.race.rewind(stop)
         run_until(lambda: not session.awaiting, 1)
         waits.append(1000 * (time.perf_counter() - started))
     return summary, len(frames) / 5, statistics.median(waits)
@@ -246,7 +247,7 @@ def drawing() -> Iterator[Row]:
         for name in ("Transformer", "gMLP", "Compact transformer", "Causal transformer"):
             experiment = edits.add_model(experiment, template(name))
         session.open(State(experiment, experiment, experiment))
-        session.show_as_it_was(100)
+        session.race.show_as_it_was(100)
         for steps in (100, 100_000):
             run_until(lambda: session.settled)
             _stretch(window, steps)
@@ -265,7 +266,7 @@ def switching(minutes: float = 30) -> Iterator[Row]:
             window.files.open(path)
             for _ in range(4):
                 window.player.move(1)
-                window.session.set_pace("full")
+                window.session.race.set_pace("full")
                 run_for(0.5)
             samples.append(megabytes(window))
             if time.perf_counter() > end:

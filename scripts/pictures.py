@@ -65,7 +65,7 @@ def main(wanted: list[str]) -> None:
         window = open_window(None, engine)
         session, main_area = window.session, window.main_area
         window.resize(1440, 810)
-        session.set_pace("full")
+        session.race.set_pace("full")
 
         window.start()
 
@@ -112,8 +112,8 @@ def main(wanted: list[str]) -> None:
             window.files.open(resolve("names"))
             settle()
             window.player.leave()
-            session.set_pace("full")
-            session.play()
+            session.race.set_pace("full")
+            session.race.play()
             window.player.show_view("race")
             shoot("writing")
             window.player.show_view("write")
@@ -129,11 +129,15 @@ def main(wanted: list[str]) -> None:
             settle()
             window.player.leave()
             window.player.show_view("write")
-            session.type_example("When Mary and John went to the store, John gave a drink to")
+            session.examples.show_typed(
+                "When Mary and John went to the store, John gave a drink to"
+            )
             session.select(layer="layers.18", head=9, skip_first=True)
             shoot("gpt2-write")
             main_area.show_page("inside", "heads")
-            session.type_example("Say cloud river seven glass tiger, cloud river seven glass")
+            session.examples.show_typed(
+                "Say cloud river seven glass tiger, cloud river seven glass"
+            )
             session.select(layer="layers.10", head=5)
             settle()
             for heads in main_area.findChildren(AllHeads):

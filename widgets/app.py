@@ -58,7 +58,7 @@ def open_window(
     elif data:
         session.importer.begin(data)
     else:
-        session.play()
+        session.race.play()
     if not source.is_preset:
         preferences.note_recent(source.path)
     window.show()

@@ -37,12 +37,12 @@ class HandOut:
             return self._save()
         except PendingError:
             if self not in self.session.runs.jobs:
-                self.session.start_job(self)
+                self.session.race.start_job(self)
             return None
 
     def stop(self) -> None:
         """Call it once the copy has been saved or refused."""
-        self.session.stop_job(self)
+        self.session.race.stop_job(self)
         for probe in self._probes:
             self.session.keep_asking(probe, False)
 

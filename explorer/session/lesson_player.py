@@ -123,12 +123,12 @@ class LessonPlayer:
 
     def _start(self, *, with_slides: bool) -> None:
         self.guess, self._example = None, None
-        self.session.restart()
+        self.session.race.restart()
         if with_slides and self.slides:
             self.go_to(0)
         else:
             self.leave()
-            self.session.play()
+            self.session.race.play()
 
     def leave(self) -> None:
         self.index, self.aside, self._awaited, self._example = None, "", None, None
@@ -174,16 +174,16 @@ class LessonPlayer:
             step = session.playback.total if slide.step is None else slide.step
             is_later = any(each.step == slide.step for each in earlier[-1:])
             catches_up = is_later and session.playback.position < step
-            session.set_pace("full" if catches_up else slide.pace)
-            session.run_to(step)
+            session.race.set_pace("full" if catches_up else slide.pace)
+            session.race.run_to(step)
         elif slide == "findings":
-            session.set_pace("full")
-            session.run_to(session.playback.total)
+            session.race.set_pace("full")
+            session.race.run_to(session.playback.total)
         else:  # the prediction is about the race that has been set out, or else comes next
             for scene in earlier[-1:] or self.lesson.scenes[:1]:
                 self.select(scene, earlier)
-            session.pause()
-            session.restart()
+            session.race.pause()
+            session.race.restart()
 
     def turn_aside(self, aside: Aside) -> None:
         """Show the full view or the evidence, or go back from it to the slide."""
@@ -226,11 +226,11 @@ class LessonPlayer:
             self._example = example
             session.select(typed=None, row=0)
             with suppress(BadInputError):  # after an edit, it may no longer fit the task
-                session.type_example(example[1])
+                session.examples.show_typed(example[1])
         if scene.prompt and not scene.example:
-            session.write(writing)
+            session.examples.show_writing(writing)
         with suppress(BadInputError):
-            session.type_second_example(scene.second)
+            session.examples.show_typed_second(scene.second)
         self._awaited = scene
         if not scene.goes_by_role:
             self._act(session.coming_frame(), None)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from explorer.files import starters
 from explorer.files.experiments import load_draft
+from explorer.session import model_commands
 from explorer.session.compound_edits import change_task
-from explorer.session.session import EXAMINING, Session
+from explorer.session.draft_checker import EXAMINING
+from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.task import TASKS
@@ -26,7 +28,7 @@ def write_layer(session: Session, model: int, to: str) -> None:
     except BadInputError as error:
         return _refuse(session, error, ("models", model, to.partition(".")[0]))
     session.reload_plugins()
-    session.add_layer(model, kind, to)
+    model_commands.add_layer(session, model, kind, to)
     return session.want_editor(path)
 
 

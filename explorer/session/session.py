@@ -1,72 +1,60 @@
-"""All that a user can do to an open experiment, as commands. Widgets call these, and only read."""
+"""An open experiment: its parts, and the cycle that keeps them in step after each command."""
 
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
 from explorer.analysis import plan
 from explorer.analysis.history import History
-from explorer.analysis.questions import Example, example_of
+from explorer.analysis.questions import Example
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Probe
-from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import PLUGINS
-from explorer.session import read_ahead
 from explorer.session.background import Background
 from explorer.session.compound_edits import shape_of
 from explorer.session.document import Document, Edit, State
 from explorer.session.downloads import Downloads
+from explorer.session.draft_checker import DraftChecker
+from explorer.session.example_chooser import ExampleChooser
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.frames import Frames
 from explorer.session.importer import Importer
 from explorer.session.long_wait import LongWait, WaitWatcher
 from explorer.session.playback import Playback
-from explorer.session.runs import Job, Runs
-from explorer.session.selection import Selection, typed_example, written_text
+from explorer.session.race_controls import RaceControls
+from explorer.session.runs import Runs
+from explorer.session.selection import Selection
 from explorer.session.study_keeper import StudyKeeper
 from explorer.session.writing import ShownWriting, Writing
-from explorer.spec import edits, layer_edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.model import Shape, layer_where
-from explorer.spec.problems import BadInputError, Problem, Where
-from explorer.spec.scene import Pace
+from explorer.spec.model import Shape
+from explorer.spec.problems import Problem, Where
 from explorer.spec.task import TaskSpec
-from explorer.spec.training import Change, Intervention
+from explorer.spec.training import Intervention
 from explorer.spec.views import VIEWS
 from explorer.tasks.language import Language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
 Arguments = ParamSpec("Arguments")
-EXAMINING = "Trying out your code…"
 
 
 def command(
     method: Callable[Concatenate["Session", Arguments], None],
 ) -> Callable[Concatenate["Session", Arguments], None]:
-    """After the method, the runs follow the experiment and a new frame is made."""
+    """Mark a method of `Session` after which the runs and the screen must be updated."""
 
     @wraps(method)
     def run(session: "Session", /, *args: Arguments.args, **options: Arguments.kwargs) -> None:
         before = session.experiment
         method(session, *args, **options)
-        session.document.follow_code(recorded_too=False)  # Undo brings back earlier versions
-        session.check_draft()
-        session.selection = session.selection.after_edit(before, session.experiment)
-        if session.experiment is not before:
-            session.waits.forget()
-        session.follow_study()
-        session.request_frame()
+        session.after_command(before)
 
     return run
-
-
-def _tasks(experiment: Experiment) -> object:
-    return experiment.task, [v.task for v in experiment.variants], experiment.tests
 
 
 def _scene_count(experiment: Experiment) -> int:
@@ -74,7 +62,11 @@ def _scene_count(experiment: Experiment) -> int:
 
 
 class Session:
-    """Call `tick` often, and draw the frames that it returns."""
+    """The state of one window. Call `tick` often, and draw the frames that it returns.
+
+    Widgets read its fields, and change it only by commands: its own, those of `race` and
+    `examples`, and the functions of `model_commands`, `saving` and `own_code`.
+    """
 
     def __init__(self, engine: Engine, state: State, histories: Iterable[History] = ()) -> None:
         self.document, self.selection, self.runs = Document(state), Selection(), Runs(engine)
@@ -83,11 +75,15 @@ class Session:
         self.importer = Importer(self.background, lambda: self._on_action())
         self.downloads = Downloads()
         self.to_edit: Path | None = None  # a plug-in that the window is to open in an editor
-        self._checking: State | None = None
+        self._checker = DraftChecker(self.document, self.background, self._finish_background_check)
         self._on_action: Callable[[], None] = lambda: None
         self.study = StudyKeeper(self.document, self.runs)
+        self.race = RaceControls(
+            self.runs, lambda: self.after_command(self.experiment), self._request_next_frame
+        )
+        self.examples = ExampleChooser(self)
         self.runs.begin(self.experiment, histories)
-        self.follow_study()
+        self._follow_study()
         self.request_frame()
 
     @property
@@ -166,7 +162,17 @@ class Session:
     def awaiting(self) -> bool:
         return self.frames.awaiting
 
-    # Frames
+    # From a command to the screen
+
+    def after_command(self, before: Experiment) -> None:
+        """Bring all parts up to date. `before` is the experiment as the command found it."""
+        self.document.follow_code(recorded_too=False)  # Undo brings back earlier versions
+        self._checker.check()
+        self.selection = self.selection.after_edit(before, self.experiment)
+        if self.experiment is not before:
+            self.waits.forget()
+        self._follow_study()
+        self.request_frame()
 
     def call_on_action(self, wake: Callable[[], None]) -> None:
         self._on_action = wake
@@ -178,6 +184,11 @@ class Session:
         """Every command does. Call it only when what a view draws has changed outside them."""
         self.runs.follow(self.experiment)
         self.frames.replace_now()
+        self._on_action()
+
+    def _request_next_frame(self) -> None:
+        """Let a frame that is under way be shown first, or a fast drag would show none."""
+        self.frames.replace_next()
         self._on_action()
 
     def tick(self) -> Frame | None:
@@ -216,6 +227,12 @@ class Session:
             parts=self.engine.so_far,
         )
 
+    @command
+    def keep_asking(self, probe: Probe, wanted: bool) -> None:
+        """Have a probe answered whatever view is on show, until it is no longer wanted."""
+        others = [each for each in self.frames.standing if each != probe]
+        self.frames.standing = [*others, probe] if wanted else others
+
     # The document
 
     @command
@@ -243,31 +260,15 @@ class Session:
         if _scene_count(self.document.state.draft) > _scene_count(before):
             self.study.give_to_scene()
 
-    def check_draft(self) -> None:
-        """A new task or a user's code may take seconds. Until then, the experiment stays."""
-        state = self.document.state
-        if state is self._checking:
-            return
-        self._checking = None
-        self.background.drop("draft")
-        own = not state.checked and any(own_specs(state.draft))
-        if state.checked or (_tasks(state.draft) == _tasks(state.experiment) and not own):
-            self.document.check()
-        else:
-            self._checking = state
-            work = partial(read_ahead.problems, state.draft)
-            doing = EXAMINING if own else "Preparing the task…"
-            self.background.run("draft", doing, work, self._take_verdict)
-
     @command
-    def _take_verdict(self, problems: Future[list[Problem]]) -> None:
+    def _finish_background_check(self, problems: Future[list[Problem]]) -> None:
         self.document.check(problems.result())
 
     @command
     def finish_checking(self) -> None:
         """Before saving, so that the experiment has caught up with all that is on screen."""
         self.document.check()
-        self.follow_study()
+        self._follow_study()
         self.study.complete()
 
     @command
@@ -299,30 +300,6 @@ class Session:
         self.playback.resume_when_due()
         self.edit(change)
 
-    def add_layer(self, model: int, kind: str, to: str) -> None:
-        """`to` is the name that the layer will have, such as "layers.2"."""
-        self._place_layer(partial(layer_edits.add_layer, model=model, kind=kind, to=to), model, to)
-
-    def move_layer(self, model: int, name: str, to: str) -> None:
-        self._place_layer(partial(layer_edits.move_layer, model=model, name=name, to=to), model, to)
-
-    def remove_layer(self, model: int, name: str) -> None:
-        remove = partial(layer_edits.remove_layer, model=model, name=name)
-        self.edit(remove, ("models", model, layer_where(name)[0]))
-
-    def _place_layer(self, change: Edit, model: int, to: str) -> None:
-        self.edit(change, ("models", model, layer_where(to)[0]))
-        if not self.document.refusal:
-            self.select(model=self.document.state.draft.models[model].name, layer=to, head=0)
-
-    def branch(self, index: int, change: Change) -> None:
-        """Add a copy of a model with a change, and watch it form from the step on show."""
-        self.edit(partial(edits.branch, index=index, changes=[change]), ("models",))
-        if not self.document.refusal:
-            self.playback.forget_future()
-            if self.playback.position < self.playback.total:
-                self.play()
-
     @command
     def undo(self) -> None:
         self.document.undo()
@@ -342,8 +319,8 @@ class Session:
                 changes = {"intervention": Intervention(), "layer": "", "head": 0} | changes
         self.selection = replace(self.selection, **changes)
 
-    def follow_study(self) -> None:
-        """Every command does."""
+    def _follow_study(self) -> None:
+        """Keep the selection and the experiment's saved study in step."""
         self.runs.follow(self.experiment)
         self.selection = self.study.follow(self.selection)
         self.playback.seed = self.selection.seed
@@ -352,112 +329,3 @@ class Session:
     def leave_lesson(self) -> None:
         self.playback.run_to(None)
         self.selection = self.study.leave_lesson(self.selection)
-
-    def show_example(self, example: Example) -> None:
-        self.select(**typed_example(self.task, example))
-
-    def type_example(self, text: str) -> None:
-        """Raises `BadInputError`, and keeps the example, if the text cannot be read."""
-        self.show_example(example_of(self.task.parse(text)))
-
-    def write(self, writing: Writing) -> None:
-        self.select(**written_text(self.task, writing))
-
-    def other_samples(self) -> None:
-        self.write(replace(self.writing, seed=self.writing.seed + 1))
-
-    def another_example(self) -> None:
-        """And other samples of writing."""
-        writing = replace(self.selection.writing, seed=self.selection.writing.seed + 1)
-        self.select(typed=None, row=self.selection.row + 1, writing=writing)
-
-    def type_second_example(self, text: str) -> None:
-        """The one that patching compares with. Raises `BadInputError` if it cannot serve."""
-        second, length = example_of(self.task.parse(text)), len(self.example)
-        if len(second) != length:
-            raise BadInputError(
-                f"Patching needs as many tokens as in the first: {length}, not {len(second)}."
-            )
-        self.select(second=(self.task.spec, second))
-
-    def another_second_example(self) -> None:
-        self.select(second=None, contrast=self.selection.contrast + 1)
-
-    # Playback
-
-    @command
-    def play(self) -> None:
-        self.playback.play()
-
-    @command
-    def pause(self) -> None:
-        self.playback.pause()
-
-    def toggle_play(self) -> None:
-        (self.pause if self.playback.playing else self.play)()
-
-    @command
-    def set_pace(self, pace: Pace) -> None:
-        self.playback.pace = pace
-
-    @command
-    def run_to(self, step: int | None) -> None:
-        """Train or rewind to a step, and stop there. None only lifts such a stop."""
-        self.playback.run_to(step)
-
-    @command
-    def show_as_it_was(self, step: int) -> None:
-        """Stand at a step, with nothing later drawn, even faintly."""
-        self.playback.go_to(step)
-        self.playback.forget_future()
-
-    @command
-    def single_step(self) -> None:
-        self.playback.step_once()
-
-    def rewind(self, step: int) -> None:
-        """Show the stored step that lies nearest."""
-        self.playback.go_to(self.playback.snap(step))
-        self.frames.replace_next()
-        self._on_action()
-
-    def move_along(self, by: int) -> None:
-        """Show the stored step before (-1) or after (1) the present one."""
-        position = self.playback.position
-        if stops := [stop for stop in self.playback.stops() if (stop - position) * by > 0]:
-            self.rewind(stops[0 if by > 0 else -1])
-
-    # The runs
-
-    @command
-    def restart(self) -> None:
-        """Stand at step 0, and keep what has been trained."""
-        self.runs.restart()
-
-    @command
-    def reset(self) -> None:
-        """Stand at step 0, and forget what has been trained."""
-        self.runs.forget()
-
-    def retry(self) -> None:
-        """Give each run that has failed another try."""
-        self.runs.retry()
-        self.play()
-
-    def pin_steps(self, last: int, most: int) -> list[int]:
-        return self.runs.pin_steps(last, most)
-
-    def start_job(self, job: Job) -> None:
-        """The race pauses, to leave it the workers."""
-        self.runs.jobs.append(job)
-        self.pause()
-
-    @command
-    def stop_job(self, job: Job | None) -> None:
-        self.runs.jobs = [each for each in self.runs.jobs if each is not job]
-
-    @command
-    def keep_asking(self, probe: Probe, wanted: bool) -> None:
-        """Have a probe answered whatever view is on show, until it is no longer wanted."""
-        others = [each for each in self.frames.standing if each != probe]
-        self.frames.standing = [*others, probe] if wanted else others

@@ -10,6 +10,7 @@ from explorer.engine.engine import Engine
 from explorer.engine.store import Store
 from explorer.files.experiments import parse_experiment
 from explorer.files.sources import open_source
+from explorer.session import model_commands
 from explorer.session.compound_edits import change_task
 from explorer.session.document import State
 from explorer.session.frame import ProbeRequests
@@ -45,7 +46,7 @@ def session(engine):
     engine.ask([])
     engine.store = Store()
     session = Session(engine, State(PAIR, PAIR, PAIR))
-    session.set_pace("full")
+    session.race.set_pace("full")
     frames(session)
     return session
 
@@ -61,7 +62,7 @@ def frames(session):
 
 
 def trained(session):
-    session.play()
+    session.race.play()
     return frames(session)[-1]
 
 
@@ -83,13 +84,13 @@ def test_it_opens_paused_and_plays_to_the_end(session):
 @pytest.mark.parametrize(
     ("command", "shown", "expected"),
     [
-        (lambda s: s.single_step(), lambda f: f.step, 1),
-        (lambda s: s.run_to(15), lambda f: f.step, 15),
+        (lambda s: s.race.single_step(), lambda f: f.step, 1),
+        (lambda s: s.race.run_to(15), lambda f: f.step, 15),
         (lambda s: s.select(view="cost"), lambda f: f.selection.view, "cost"),
         (lambda s: s.select(model="Dense"), lambda f: f.selected.model.name, "Dense"),
         (lambda s: s.select(seed=1), lambda f: f.selected.history.spec.seed, 1),
-        (lambda s: s.type_example("3 1 4 1"), lambda f: f.shown.names, list("3141")),
-        (lambda s: s.another_example(), lambda f: f.selection.row, 1),
+        (lambda s: s.examples.show_typed("3 1 4 1"), lambda f: f.shown.names, list("3141")),
+        (lambda s: s.examples.show_next(), lambda f: f.selection.row, 1),
         (lambda s: s.edit(partial(edits.with_training, steps=9)), lambda f: f.total, 9),
     ],
 )
@@ -105,10 +106,10 @@ def test_a_command_wakes_the_caller_and_reaches_a_frame_by_itself(
 
 def test_while_it_plays_every_frame_comes_with_its_answers(session):
     session.take_requests_from(ask_for_answers)
-    session.run_to(10)
+    session.race.run_to(10)
     frames(session)
-    session.set_pace("watch")
-    session.run_to(30)
+    session.race.set_pace("watch")
+    session.race.run_to(30)
     later = [frame for frame in frames(session) if frame.step > 15]
     assert later
     assert all(f.answer(runs, RunExample(f.example)) for f in later for runs in f.models)
@@ -116,11 +117,11 @@ def test_while_it_plays_every_frame_comes_with_its_answers(session):
 
 def test_rewinding_snaps_to_a_stored_step_and_keeps_what_was_trained(session):
     end = trained(session).selected.value("loss")
-    session.rewind(11)
+    session.race.rewind(11)
     assert frames(session)[-1].step == 10
-    session.move_along(1)
+    session.race.show_adjacent_step(1)
     assert frames(session)[-1].step == 15
-    session.rewind(30)
+    session.race.rewind(30)
     assert frames(session)[-1].selected.value("loss") == end
 
 
@@ -140,7 +141,7 @@ def test_an_impossible_edit_or_example_leaves_what_is_shown(session):
     example = session.example
     session.edit(partial(edits.apply, values={"models.Attention.layers.0.heads": 3}))
     with pytest.raises(BadInputError):
-        session.type_example("no such tokens")
+        session.examples.show_typed("no such tokens")
     frame = frames(session)[-1]
     assert (frame.experiment, frame.example) == (PAIR, example)
 
@@ -158,9 +159,9 @@ def test_an_intervention_stays_with_its_model(session):
 
 def test_a_branch_trains_on_from_the_step_on_show(session):
     trained(session)
-    session.rewind(10)
+    session.race.rewind(10)
     frames(session)
-    session.branch(1, Change(step=10, layer="layers.0", temperature=5))
+    model_commands.branch_model(session, 1, Change(step=10, layer="layers.0", temperature=5))
     frame = frames(session)[-1]
     assert frame.step == 30
     assert [frame.temperature(runs, "layers.0") for runs in frame.models[1:]] == [1, 5]
@@ -168,10 +169,10 @@ def test_a_branch_trains_on_from_the_step_on_show(session):
 
 def test_restart_keeps_the_runs_and_reset_forgets_them(session):
     trained(session)
-    session.restart()
+    session.race.restart()
     assert frames(session)[-1].step == 0
     assert all(history.has(30) for history in session.histories)
-    session.reset()
+    session.race.reset()
     frames(session)
     assert not any(history.has(30) for history in session.histories)
 
@@ -181,7 +182,7 @@ def test_an_intervention_outlasts_a_setting_but_not_a_change_of_places(session):
     session.select(model="Attention", intervention=silent)
     session.edit(partial(edits.apply, values={"models.Attention.layers.0.causal": True}))
     assert session.selection.intervention == silent
-    session.add_layer(1, "attention", "layers.0")
+    model_commands.add_layer(session, 1, "attention", "layers.0")
     assert not session.selection.intervention
     session.select(intervention=silent)
     session.undo()

@@ -77,24 +77,26 @@ def silence(session, intervention=CHANGED):
 
 
 def set_up_pretrained(session):
-    session.write(Writing('the "cat"\n\x1b\\ é', Sampling(temperature=0.3, top_k=5)))
-    session.write(session.coming_frame().text.with_token(200))
-    session.type_second_example("x" * (len(session.example) - 1))
+    session.examples.show_writing(
+        Writing('the "cat"\n\x1b\\ é', Sampling(temperature=0.3, top_k=5))
+    )
+    session.examples.show_writing(session.coming_frame().text.with_token(200))
+    session.examples.show_typed_second("x" * (len(session.example) - 1))
     silence(session)
     session.select(skip_first=True)
     session.select(view="inside", layer="layers.2", head=3)
 
 
 def set_up_small(session):
-    session.type_example("4 3 3 1")
-    session.type_second_example("4 3 2 1")
+    session.examples.show_typed("4 3 3 1")
+    session.examples.show_typed_second("4 3 2 1")
     silence(session)
     session.select(view="inside", seed=1)
 
 
 def set_up_writing(session):
-    session.write(Writing("ab", Sampling(top_p=0.5)))
-    session.write(session.coming_frame().text.with_token(3))
+    session.examples.show_writing(Writing("ab", Sampling(top_p=0.5)))
+    session.examples.show_writing(session.coming_frame().text.with_token(3))
 
 
 @pytest.fixture(params=["pretrained", "small", "writing"])
@@ -147,15 +149,15 @@ def test_taking_a_change_back_leaves_nothing_to_save(opened):
     session, _ = opened(SMALL)
     silence(session)
     silence(session, Intervention())
-    session.another_example()
+    session.examples.show_next()
     assert (session.document.unsaved, session.document.can_undo) == (False, False)
 
 
 def test_suggested_examples_come_back_too(opened, tmp_path):
     session, _ = opened(experiment_on(tiny(tmp_path / "model")))
     for _ in range(2):
-        session.another_example()
-        session.another_second_example()
+        session.examples.show_next()
+        session.examples.show_next_second()
         saving.save(session, tmp_path / "saved.toml")
         assert on_screen(opened(tmp_path / "saved.toml")[0]) == on_screen(session)
 
@@ -163,7 +165,7 @@ def test_suggested_examples_come_back_too(opened, tmp_path):
 def test_it_waits_whole_for_a_model_that_is_missing(hub, opened, tmp_path):
     study = '[study]\nprompt = "the cat"\nsecond = "the hat"\nsilence = { "layers.2" = [0, 9] }'
     session, _ = opened(experiment_on("tiny/gpt2") + study)
-    session.another_example()
+    session.examples.show_next()
     saving.save(session, tmp_path / "saved.toml")
     session, _ = opened(tmp_path / "saved.toml")
     download(look_up("tiny/gpt2"), lambda done, total: None)
@@ -175,7 +177,7 @@ def test_it_waits_whole_for_a_model_that_is_missing(hub, opened, tmp_path):
 
 def test_half_a_surrogate_pair_can_be_saved(opened, tmp_path):
     session, _ = opened(experiment_on(tiny(tmp_path / "model")))
-    session.write(session.writing.with_prompt("a\ud83d"))
+    session.examples.show_writing(session.writing.with_prompt("a\ud83d"))
     saving.save(session, tmp_path / "saved.toml")
     assert opened(tmp_path / "saved.toml")[0].example == session.example
 
@@ -188,7 +190,7 @@ def test_walking_through_a_shipped_lesson_changes_nothing(opened, tmp_path, monk
     session, player = opened(name)
     for by in (1, -1):
         while player.move(by):
-            session.another_example()
+            session.examples.show_next()
             session.select(view="inside", token=0)
             assert not session.document.unsaved
     player.leave()

@@ -65,7 +65,7 @@ def launch(qtbot, workers, tmp_path, monkeypatch):
         window = open_window(source and str(source), engine)
         window.resize(1280, 720)
         if pace:
-            window.session.set_pace(pace)
+            window.session.race.set_pace(pace)
         window.start()
         drivers.append(Driver(window, qtbot, answers))
         drivers[-1].wait(lambda: window.session.frame is not None and window.isActiveWindow())

@@ -18,7 +18,7 @@ def walk(app):
     for index in range(len(player.slides)):
         if index:
             app.key("Right")
-        app.session.set_pace("full")
+        app.session.race.set_pace("full")
         # Drawing every frame on the way would take a quarter of the training's time.
         app.window.setUpdatesEnabled(False)
         with patch("explorer.session.frames._FRAME_SPACING", 0.5):

@@ -127,7 +127,7 @@ def test_wild_use_never_shows_a_stale_result_or_grows_a_queue(launch, monkeypatc
     app.drag(slider, *points, between=lambda: QTest.qWait(10))
     app.settle()
     app.click("Another")
-    app.session.another_example()
+    app.session.examples.show_next()
     app.window.tick()  # its probes are now in flight
     app.choose(app.panel.models.rows[0].menu, "Remove")
     for path in list(presets().values()):

@@ -34,7 +34,7 @@ def test_a_workbook_asks_for_its_sheet_and_columns_and_starts_nothing_before(lau
     app.click("<b>first + second + third → label", sheet)
     app.choose(app.sheet().choices["joined"], "remove second")
     app.click("Use the open models", app.sheet())
-    app.session.pause()
+    app.session.race.pause()
     app.wait(lambda: app.frame.task.spec.kind == "table")
     task = app.frame.task
     assert (task.spec.sheet, task.spec.input, task.example_count) == (

@@ -25,7 +25,8 @@ from tests.widgets.driver import LEFT, NO, NO_KEYS, SMALL, enter
 from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
-from widgets.kit.controls import MenuButton, Slider, finish_typing
+from widgets.kit.controls import MenuButton, Slider
+from widgets.kit.text_entry import finish_typing
 from widgets.views.drawn import Drawn
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.screen_view import ScreenView
@@ -331,7 +332,7 @@ def test_a_monkey_breaks_nothing_and_loses_nothing(launch, monkeypatch, tmp_path
     with open("experiment.toml", "w", encoding="utf-8") as stream:
         stream.write(SMALL)
     app.drop(os.path.abspath("experiment.toml"))
-    app.session.set_pace("full")
+    app.session.race.set_pace("full")
     app.settle()
     assert app.frame.step == 40
     app.window.choose_theme("system")

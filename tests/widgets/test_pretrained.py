@@ -87,7 +87,7 @@ def test_what_needs_training_is_absent_and_comes_back_with_the_next_task(launch,
         assert not VIEWS[app.window.main_area.name].needs_training
     app.choose(app.panel.task.kind, "Reverse")
     app.set("training", "steps", 5)
-    app.session.play()
+    app.session.race.play()
     app.settle()
     assert (app.frame.step, app.window.toolbar.play.isVisible()) == (5, True)
     assert app.session.engine.hosts == {}

@@ -136,7 +136,7 @@ def test_a_dropped_table_races_after_one_click_and_every_view_takes_its_sequence
     assert app.session.document.state.file is None, "Save must not write over the data"
     for example in ("", "ccccc"):  # one with a known answer, and one without
         if example:
-            app.session.type_example(example)
+            app.session.examples.show_typed(example)
             app.session.select(token=len(example) + 2)
         for name, view in VIEWS.items():
             for page in view.pages or [""]:
@@ -198,7 +198,7 @@ def test_a_data_file_on_the_command_line_opens_its_sheet(launch, tmp_path):
     app = launch(path)
     app.click("column 1 → column 2", app.sheet())
     app.click("Use the open models", app.sheet())
-    app.session.pause()
+    app.session.race.pause()
     app.wait(lambda: app.frame.task.spec.kind == "table")
     shown = app.window.main_area.example.field.text()
     assert shown.split() == [f"\u200e{name}" for name in app.frame.shown.names]

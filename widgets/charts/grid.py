@@ -7,9 +7,9 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from widgets.kit import theme
-from widgets.kit.controls import explain
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_marker
+from widgets.kit.plain_text import explain
 
 _Align = Qt.AlignmentFlag
 

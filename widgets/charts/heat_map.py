@@ -11,8 +11,8 @@ from widgets.charts.picture import Geometry, Picture, lay_out
 from widgets.charts.picture_paint import paint_surround, paint_values
 from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.kit import theme
-from widgets.kit.controls import plain_tip
 from widgets.kit.guard import guarded
+from widgets.kit.plain_text import plain_tip
 
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),

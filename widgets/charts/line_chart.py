@@ -12,8 +12,9 @@ from widgets.charts.log_axes import Axis, remembered
 from widgets.charts.plot import Plot
 from widgets.charts.vectors import drawing_vectors
 from widgets.kit import theme
-from widgets.kit.controls import Box, Button, Elided, Label, column, row
+from widgets.kit.controls import Button, Elided, Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import Box, column, row
 from widgets.kit.markers import draw_marker
 
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from explorer.spec.explanation import number
 from widgets.kit import theme
-from widgets.kit.controls import plain_tip
 from widgets.kit.guard import guarded
+from widgets.kit.plain_text import plain_tip
 
 
 class Scatter(QWidget):

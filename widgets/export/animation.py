@@ -38,7 +38,7 @@ def _in_palette(frame: Image.Image, palette: NDArray[np.int32]) -> Image.Image:
 
 def gif_of(offscreen: OffscreenArea, scene: Scene) -> bytes:
     last = offscreen.session.playback.total if scene.step is None else scene.step
-    steps = offscreen.session.pin_steps(last, _FRAMES)
+    steps = offscreen.session.runs.pin_steps(last, _FRAMES)
     offscreen.show_scene(scene)
     frames = []
     for step in steps:

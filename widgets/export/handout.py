@@ -151,7 +151,7 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
     """No screen shows a step past `last`."""
     session, player = offscreen.session, offscreen.main_area.player
     end = session.playback.total if last is None else last
-    steps = session.pin_steps(end, _MOMENTS)
+    steps = session.runs.pin_steps(end, _MOMENTS)
     slides = [_slide(offscreen, index, last, steps) for index in range(len(player.slides))]
     offscreen.go_to(end)
     assert session.frame is not None

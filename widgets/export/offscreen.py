@@ -65,7 +65,7 @@ class OffscreenArea:
 
     def go_to(self, step: int) -> None:
         session = self.session
-        session.show_as_it_was(step)
+        session.race.show_as_it_was(step)
         while not session.settled:
             if frame := session.tick():
                 self.main_area.show_frame(frame)

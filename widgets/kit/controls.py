@@ -1,123 +1,27 @@
 """Small controls in the app's style. Whatever text they are given stays plain text."""
 
-import html
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
-    QApplication,
-    QBoxLayout,
-    QFrame,
-    QHBoxLayout,
     QLabel,
-    QLayout,
-    QLineEdit,
     QMenu,
-    QPlainTextEdit,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QSlider,
-    QVBoxLayout,
     QWidget,
 )
 
 from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import clear, row
 from widgets.kit.markers import marker_icon
-
-STRETCH = None  # among the items of a row or column
-TYPING_MILLISECONDS = 250  # the longest that typed text waits to become an edit
-
-
-def plain_tip(text: str) -> str:
-    """Qt would read a tooltip that looks like HTML as HTML."""
-    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
-
-
-def no_mnemonic(text: str) -> str:
-    return text.replace("&", "&&")
-
-
-def explain(widget: QWidget, text: str) -> None:
-    widget.setToolTip(plain_tip(text))
-    widget.setAccessibleDescription(text)
-
-
-def set_role(widget: QWidget, role: str) -> None:
-    if widget.property("role") != role:
-        widget.setProperty("role", role)
-        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
-            widget.style().unpolish(widget)
-            widget.style().polish(widget)
-            QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))  # for its padding
-
-
-def finish_typing() -> None:
-    """Make what is being typed part of the experiment. Every field does so on losing the focus."""
-    if isinstance(field := QApplication.focusWidget(), QLineEdit | QPlainTextEdit):
-        field.clearFocus()
-        field.setFocus()
-
-
-def _fill(layout: QBoxLayout, items: Iterable[Any], spacing: int, margin: int) -> None:
-    layout.setSpacing(spacing)
-    layout.setContentsMargins(margin, margin, margin, margin)
-    for entry in items:
-        item, stretch = entry if isinstance(entry, tuple) else (entry, 0)
-        if item is STRETCH:
-            layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item, stretch)
-        else:
-            layout.addWidget(item, stretch)
-
-
-def row(*items: Any, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
-    """Widgets, layouts, `STRETCH`, or pairs of an item and its stretch."""
-    layout = QHBoxLayout()
-    _fill(layout, items, spacing, margin)
-    return layout
-
-
-def column(*items: Any, spacing: int = 6, margin: int = 0) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    _fill(layout, items, spacing, margin)
-    return layout
-
-
-def clear(layout: QLayout) -> None:
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
-        elif inner := item.layout():
-            clear(inner)
-            inner.deleteLater()
-
-
-class Box(QFrame):
-    """A layout on one of the theme's backgrounds."""
-
-    def __init__(self, layout: QLayout | None = None, role: str = "clear") -> None:
-        super().__init__()
-        set_role(self, role)
-        if layout is not None:
-            self.setLayout(layout)
-
-
-class Scroll(QScrollArea):
-    """Scrolls up and down only."""
-
-    def __init__(self, layout: QLayout) -> None:
-        super().__init__()
-        self.setWidget(Box(layout))
-        self.setWidgetResizable(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+from widgets.kit.menus import FreshMenu, add_item
+from widgets.kit.plain_text import explain, no_mnemonic
+from widgets.kit.roles import set_role
 
 
 class Label(QLabel):
@@ -229,21 +133,6 @@ def _icon(name: str) -> QIcon:
     return icon
 
 
-class FreshMenu(QMenu):
-    """`refill` gives it the entries of the moment."""
-
-    def __init__(self, title: str, parent: QWidget, fill: Callable[[QMenu], None]) -> None:
-        super().__init__(title, parent)
-        self._fill = fill
-        self.setToolTipsVisible(True)
-
-    def refill(self) -> None:
-        for child in self.findChildren(QMenu):
-            child.deleteLater()
-        self.clear()
-        self._fill(self)
-
-
 class MenuButton(Button):
     """Its menu is filled each time that it opens."""
 
@@ -254,34 +143,6 @@ class MenuButton(Button):
         menu = FreshMenu("", self, fill)
         menu.aboutToShow.connect(menu.refill)
         self.setMenu(menu)
-
-
-class Command(QAction):
-    def __init__(self, text: str, owner: QWidget, action: Callable[[], object]) -> None:
-        super().__init__(no_mnemonic(text), owner)
-        self._action = action
-        self.triggered.connect(self._act)
-
-    def _act(self) -> None:
-        finish_typing()
-        self._action()
-
-
-def add_item(
-    menu: QMenu,
-    text: str,
-    action: Callable[[], object],
-    *,
-    tip: str = "",
-    checked: bool | None = None,
-    enabled: bool = True,
-) -> None:
-    item = Command(text, menu, action)
-    item.setToolTip(plain_tip(tip or text))
-    item.setCheckable(checked is not None)
-    item.setChecked(bool(checked))
-    item.setEnabled(enabled)
-    menu.addAction(item)
 
 
 class Choice(MenuButton):

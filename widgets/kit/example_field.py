@@ -5,7 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit
 
 from explorer.spec.problems import BadInputError
-from widgets.kit.controls import Label, set_role
+from widgets.kit.controls import Label
+from widgets.kit.roles import set_role
 
 
 class ExampleField(QLineEdit):

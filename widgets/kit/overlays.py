@@ -7,8 +7,9 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QTimer
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Label, clear, column, row
+from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, Box, clear, column, row
 
 _NOTICE_MILLISECONDS = 5000
 

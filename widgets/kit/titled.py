@@ -5,7 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from widgets.kit.controls import Box, Elided, column, row
+from widgets.kit.controls import Elided
+from widgets.kit.layouts import Box, column, row
 
 
 class Titled(Box):

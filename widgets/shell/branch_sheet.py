@@ -6,12 +6,14 @@ from pydantic import ValidationError
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from explorer.session import model_commands
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.problems import problems_in
 from explorer.spec.training import Change, Training
 from widgets.figures.maps import head_label
-from widgets.kit.controls import STRETCH, Button, Choice, Label, column, row
+from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.overlays import Sheet, titled
 from widgets.views.panel.form import read_number
 
@@ -47,7 +49,7 @@ class BranchSheet(Sheet):
 
     def begin(self) -> None:
         session = self.session
-        session.pause()
+        session.race.pause()
         runs = session.frame.selected if session.frame else None
         names = [model.name for model in session.experiment.models]
         self.about.setText(
@@ -103,7 +105,7 @@ class BranchSheet(Sheet):
             message = problems_in(error)[0].message
         else:
             if index is not None:
-                session.branch(index, change)
+                model_commands.branch_model(session, index, change)
                 message = session.document.refusal.message if session.document.refusal else ""
         self.error.say(message)
         if message:

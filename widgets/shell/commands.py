@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from explorer.spec.views import VIEWS
-from widgets.kit.controls import Command
+from widgets.kit.menus import Command
 
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (

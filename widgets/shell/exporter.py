@@ -18,7 +18,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
 from widgets.export.offscreen import check_reached
-from widgets.kit.controls import add_item
+from widgets.kit.menus import add_item
 from widgets.shell.files import Files
 from widgets.views.code.view import script_probe
 from widgets.views.main_area.area import MainArea

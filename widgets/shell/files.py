@@ -29,8 +29,9 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.templates import template
 from explorer.tasks.registry import task_of
 from widgets.kit import theme
-from widgets.kit.controls import add_item, finish_typing
+from widgets.kit.menus import add_item
 from widgets.kit.overlays import Notice
+from widgets.kit.text_entry import finish_typing
 from widgets.shell.file_watch import FileWatch
 from widgets.shell.save_dialog import ask_to_save
 from widgets.shell.student_copy import StudentCopy
@@ -166,7 +167,7 @@ class Files(QObject):
         )
         if any(not has_mistake(spec.model, task_of(spec.task).shape) for spec in failed):
             self.notice.tell(
-                "A run of this experiment has failed.", {"Try again": self.session.retry}
+                "A run of this experiment has failed.", {"Try again": self.session.race.retry}
             )
 
     def fill_recent(self, menu: QMenu) -> None:

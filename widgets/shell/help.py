@@ -6,8 +6,9 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from widgets.kit.controls import STRETCH, Button, Label, column, row
+from widgets.kit.controls import Button, Label
 from widgets.kit.keys import key_name, modifier_name
+from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.overlays import Sheet, titled
 from widgets.shell.toolbar import Toolbar
 from widgets.views.main_area.area import MainArea

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from explorer.files.questions import MOST_SHOWN, Answer, Question
-from widgets.kit.controls import STRETCH, Box, Button, Elided, Label, clear, column, explain, row
+from widgets.kit.controls import Button, Elided, Label
+from widgets.kit.layouts import STRETCH, Box, clear, column, row
+from widgets.kit.plain_text import explain
 from widgets.kit.text import shortened
 
 _OTHERWISE = "The menus above offer the other readings."

@@ -17,20 +17,12 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.tasks.registry import task_of
 from widgets.kit import theme
-from widgets.kit.controls import (
-    STRETCH,
-    Box,
-    Button,
-    Choice,
-    Elided,
-    Label,
-    column,
-    explain,
-    row,
-    set_role,
-)
+from widgets.kit.controls import Button, Choice, Elided, Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.overlays import Sheet
+from widgets.kit.plain_text import explain
+from widgets.kit.roles import set_role
 from widgets.shell.import_menus import LABELS, LINES, OTHER, menus_for, settings_for
 from widgets.shell.import_preview import draw_preview
 from widgets.shell.import_question import QuestionCards

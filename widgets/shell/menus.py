@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 from explorer.spec.views import VIEWS
-from widgets.kit.controls import FreshMenu
+from widgets.kit.menus import FreshMenu
 
 Fill = Callable[[QMenu], None]
 

@@ -14,10 +14,10 @@ from explorer.files.plugins import PLUGINS, plugin_folder
 from explorer.files.starters import Exercise, exercises
 from explorer.session.document import State
 from explorer.session.own_code import prepare_exercise
-from explorer.session.session import EXAMINING
+from explorer.session.draft_checker import EXAMINING
 from explorer.spec.experiment import Experiment
 from widgets.kit import editor
-from widgets.kit.controls import add_item
+from widgets.kit.menus import add_item
 from widgets.shell.file_watch import FileWatch
 from widgets.shell.files import Files
 

@@ -11,7 +11,8 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer, slide_title
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import STRETCH, Box, Scroll, column, row
 from widgets.kit.style_sheet import style_sheet
 from widgets.shell.awake import Awake
 from widgets.shell.clicker import Clicker

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget
 
-from widgets.kit.controls import STRETCH, Box, Tabs, column, row
+from widgets.kit.controls import Tabs
+from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.lessons.panel import LessonPanel
 from widgets.views.main_area.area import MainArea
 from widgets.views.panel.setup import SetupPanel

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QMenu
 from explorer.session.session import Session
 from explorer.spec.scene import Pace
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Choice, Label, Slider, column, row
+from widgets.kit.controls import Button, Choice, Label, Slider
 from widgets.kit.guard import guarded
 from widgets.kit.keys import key_name
+from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.shell.commands import FOR_TRAINING
 from widgets.views.lessons.knobs import Knobs
 
@@ -30,7 +31,7 @@ class Timeline(Slider):
         self.sliderReleased.connect(self.refresh)
 
     def _rewind(self, step: int) -> None:
-        self.session.rewind(step)
+        self.session.race.rewind(step)
 
     def refresh(self) -> None:
         if not self.isSliderDown():
@@ -41,7 +42,7 @@ class Timeline(Slider):
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            self.session.move_along(-1 if event.key() == Qt.Key.Key_Left else 1)
+            self.session.race.show_adjacent_step(-1 if event.key() == Qt.Key.Key_Left else 1)
         else:
             super().keyPressEvent(event)
 
@@ -162,7 +163,7 @@ class Toolbar(Box):
                 menu.menuAction().setVisible(session.trains)
 
     def _set_pace(self, pace: Pace) -> None:
-        self.session.set_pace(pace)
+        self.session.race.set_pace(pace)
 
     def _set_seed(self, index: int) -> None:
         self.session.select(seed=index)

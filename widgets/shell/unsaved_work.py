@@ -12,9 +12,10 @@ from explorer.home import home
 from explorer.session.drafts import Draft, Drafts
 from explorer.session.saving import recorded_runs
 from explorer.session.session import Session
-from widgets.kit.controls import add_item, finish_typing
+from widgets.kit.menus import add_item
 from widgets.kit.overlays import Notice
 from widgets.kit.text import shortened
+from widgets.kit.text_entry import finish_typing
 
 _MILLISECONDS = 500  # from an edit to its draft, so that a keystroke gets there within a second
 
@@ -100,7 +101,7 @@ class UnsavedWork(QObject):
         self.drafts.adopt(draft)
         self.restored.emit(False)
         if not recorded:
-            self.session.play()
+            self.session.race.play()
 
 
 def _title(title: str) -> str:

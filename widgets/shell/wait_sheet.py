@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from explorer.session.long_wait import LongWait
 from widgets.kit import theme
-from widgets.kit.controls import Label, column
+from widgets.kit.controls import Label
+from widgets.kit.layouts import column
 from widgets.kit.overlays import Sheet
 
 _FULL = 1000

@@ -31,9 +31,10 @@ from explorer.spec.views import VIEWS
 from widgets.charts.log_axes import remembered
 from widgets.figures.formula import load_typesetter
 from widgets.kit import style_sheet
-from widgets.kit.controls import Box, add_item, column
 from widgets.kit.example_field import ExampleField
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import Box, column
+from widgets.kit.menus import add_item
 from widgets.kit.overlays import Notice, Sheet
 from widgets.shell.clicker import Clicker
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
@@ -67,7 +68,7 @@ class Window(QMainWindow):
         self.session, self.preferences = session, preferences
         style_sheet.apply(preferences.theme)
         remembered.begin(preferences.log_axes, lambda chosen: preferences.change(log_axes=chosen))
-        session.set_pace(preferences.pace)
+        session.race.set_pace(preferences.pace)
         self.player, self.notice = LessonPlayer(session), Notice(self)
         self.files = Files(self, session, preferences, self.notice)
         self.own_code = OwnCode(self.files)
@@ -131,11 +132,11 @@ class Window(QMainWindow):
         session, files = self.session, self.files
         return {
             "play": self.toggle_play,
-            "step": session.single_step,
-            "reset": session.reset,
-            "earlier": partial(session.move_along, -1),
-            "later": partial(session.move_along, 1),
-            "another": session.another_example,
+            "step": session.race.single_step,
+            "reset": session.race.reset,
+            "earlier": partial(session.race.show_adjacent_step, -1),
+            "later": partial(session.race.show_adjacent_step, 1),
+            "another": session.examples.show_next,
             "branch": self.change_from_here,
             "next": partial(self._move, 1),
             "previous": partial(self._move, -1),
@@ -224,7 +225,7 @@ class Window(QMainWindow):
         self.player.present(self.presenter.on)
         self.main_area.begin()
         self.player.leave()
-        self.session.set_pace(self.preferences.pace)  # not that of the last lesson's scene
+        self.session.race.set_pace(self.preferences.pace)  # not that of the last lesson's scene
         if from_the_start:
             self.player.begin()
 
@@ -242,7 +243,7 @@ class Window(QMainWindow):
         if self.player.before_prediction:  # training would give the answer away
             self._move(1)
         else:
-            self.session.toggle_play()
+            self.session.race.toggle_play()
 
     def restore_lesson(self) -> None:
         if self.player.restore() and not self.presenter.on:

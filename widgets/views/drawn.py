@@ -7,8 +7,8 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from widgets.kit import theme
-from widgets.kit.controls import plain_tip
 from widgets.kit.guard import guarded
+from widgets.kit.plain_text import plain_tip
 from widgets.screens.drawing import Drawing, Spot
 from widgets.screens.painting import paint
 from widgets.screens.paragraph import set_words

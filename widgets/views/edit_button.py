@@ -4,7 +4,8 @@ from pathlib import Path
 
 from explorer.plugins.own_spec import OwnSpec
 from explorer.session.session import Session
-from widgets.kit.controls import Button, explain
+from widgets.kit.controls import Button
+from widgets.kit.plain_text import explain
 
 
 class EditButton(Button):

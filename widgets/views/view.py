@@ -13,7 +13,8 @@ from explorer.spec.model import HeadName, Model
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.scene import Scene
 from widgets.kit import theme
-from widgets.kit.controls import Button, Tabs, explain
+from widgets.kit.controls import Button, Tabs
+from widgets.kit.plain_text import explain
 from widgets.kit.text import shortened
 
 

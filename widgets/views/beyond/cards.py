@@ -15,7 +15,9 @@ from explorer.session.session import Session
 from explorer.tasks.task import UNSCORED, Ints
 from widgets.charts.grid import Grid
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Button, Elided, Label, Scroll, Tabs, column, explain
+from widgets.kit.controls import Button, Elided, Label, Tabs
+from widgets.kit.layouts import STRETCH, Scroll, column
+from widgets.kit.plain_text import explain
 from widgets.kit.text import percent
 from widgets.kit.titled import Titled
 
@@ -87,7 +89,7 @@ class WorstExamples(Titled):
         self.note.say(frame.placeholder(runs, Beyond()) if runs and not found else "")
 
     def _open(self, index: int) -> None:
-        self.session.show_example(self.mistakes[index].example)
+        self.session.examples.show(self.mistakes[index].example)
         self.opened.emit()
 
 

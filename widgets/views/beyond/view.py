@@ -17,7 +17,7 @@ from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series
 from widgets.figures.plots import over_steps, plain_curve
 from widgets.kit import theme
-from widgets.kit.controls import column, row
+from widgets.kit.layouts import column, row
 from widgets.views.beyond.cards import AccuracyTable, Rearranged, WorstExamples
 from widgets.views.view import ModelTabs, View
 

@@ -14,8 +14,10 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
-from widgets.kit.controls import Button, row, set_role
+from widgets.kit.controls import Button
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import row
+from widgets.kit.roles import set_role
 from widgets.kit.titled import Titled
 from widgets.views.view import ModelTabs, View
 

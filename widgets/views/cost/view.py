@@ -18,7 +18,8 @@ from widgets.charts.grid import Grid
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series, short
 from widgets.figures.plots import NO_MODELS, plain_curve
-from widgets.kit.controls import STRETCH, Choice, Label, Scroll, column, row
+from widgets.kit.controls import Choice, Label
+from widgets.kit.layouts import STRETCH, Scroll, column, row
 from widgets.kit.titled import Titled
 from widgets.views.view import ModelTabs, View
 

@@ -14,7 +14,8 @@ from explorer.tasks.task import letters
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series
 from widgets.figures.plots import over_steps, plain_curve
-from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import STRETCH, Box, Scroll, column, row
 from widgets.kit.theme import Shade
 from widgets.kit.titled import Titled
 from widgets.views.view import ModelTabs, View

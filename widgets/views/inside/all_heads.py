@@ -16,7 +16,8 @@ from widgets.charts.picture import Picture
 from widgets.charts.vectors import drawing_vectors
 from widgets.figures import maps
 from widgets.kit import theme
-from widgets.kit.controls import Button, Choice, Label, row
+from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.layouts import row
 from widgets.kit.text import percent
 from widgets.kit.titled import Titled
 

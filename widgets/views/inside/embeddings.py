@@ -29,7 +29,8 @@ from widgets.charts.picture import Picture
 from widgets.charts.plot import Plot, Series
 from widgets.charts.scatter import Scatter
 from widgets.figures.maps import head_label
-from widgets.kit.controls import STRETCH, Label, Tabs, column, row
+from widgets.kit.controls import Label, Tabs
+from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.theme import Shade
 from widgets.kit.titled import Titled
 from widgets.views.inside.page import Page, Questions

@@ -15,8 +15,9 @@ from explorer.spec.training import Intervention
 from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
-from widgets.kit.controls import STRETCH, Button, Label, Slider, Tabs, row
+from widgets.kit.controls import Button, Label, Slider, Tabs
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, row
 from widgets.kit.titled import Titled
 from widgets.views.inside.all_heads import WORTH_SORTING, AllHeads, role_name
 from widgets.views.inside.lines import Lines

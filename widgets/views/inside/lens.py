@@ -14,7 +14,8 @@ from widgets.charts.bars import Bar, Bars
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.picture import Picture
 from widgets.figures import maps
-from widgets.kit.controls import Label, row
+from widgets.kit.controls import Label
+from widgets.kit.layouts import row
 from widgets.kit.titled import Titled
 from widgets.views.inside.page import Page, Questions
 

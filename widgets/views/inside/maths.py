@@ -13,7 +13,8 @@ from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures.formula import Formula
 from widgets.figures.layers import numbers_picture, trace_of, with_usual_shades
-from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
+from widgets.kit.controls import Choice, Label, Tabs
+from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.weights import Weights
 

@@ -7,8 +7,9 @@ from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import patching
-from widgets.kit.controls import Button, Label, column, row
+from widgets.kit.controls import Button, Label
 from widgets.kit.example_field import ExampleField
+from widgets.kit.layouts import column, row
 from widgets.kit.titled import Titled
 from widgets.views.inside.page import Page, Questions
 
@@ -30,9 +31,9 @@ class PatchingPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         tip = "Type an example of the same length, and press Enter"
-        self.field = ExampleField("Second example", tip, session.type_second_example)
+        self.field = ExampleField("Second example", tip, session.examples.show_typed_second)
         tip = "Change something else that the answer depends on"
-        another = Button("Suggest another", session.another_second_example, tip=tip)
+        another = Button("Suggest another", session.examples.show_next_second, tip=tip)
         another.setProperty("control", True)
         self.about = Label("", wrap=True)
         self.streams, self.heads = HeatMap("Patching by position"), HeatMap("Patching by head")

@@ -12,7 +12,8 @@ from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.figures.plots import NO_MODELS
-from widgets.kit.controls import STRETCH, Box, Choice, Label, Tabs, column, row
+from widgets.kit.controls import Choice, Label, Tabs
+from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.inside.embeddings import EmbeddingsPage
 from widgets.views.inside.heads import HeadsPage
 from widgets.views.inside.lens import LensPage

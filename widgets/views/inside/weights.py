@@ -15,7 +15,8 @@ from widgets.charts.heat_map import HeatMap
 from widgets.charts.picture import Picture
 from widgets.figures import maps
 from widgets.figures.layers import tensor_picture, with_usual_shades
-from widgets.kit.controls import Button, Label, row
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import row
 from widgets.kit.titled import Titled
 
 
@@ -27,7 +28,7 @@ class Weights(QWidget):
             Label("", "muted", wrap=True),
             Label("", "muted", wrap=True),
         )
-        flip = Button("Next example", session.another_example, tip="E")
+        flip = Button("Next example", session.examples.show_next, tip="E")
         self.left = Titled("Fixed: the same for every input", (self.fixed, 1), self.fixed_note)
         right = Titled(
             "Computed from this input", (self.computed, 1), self.computed_note, controls=[flip]

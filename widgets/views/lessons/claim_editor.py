@@ -14,7 +14,8 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Figure, Lesson
 from explorer.spec.problems import Where
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Choice, Label, column, row
+from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.lessons.text_field import TextField
 from widgets.views.panel.form import ProblemLabel
 

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Label, column, explain, row
+from widgets.kit.controls import Label
+from widgets.kit.layouts import STRETCH, column, row
+from widgets.kit.plain_text import explain
 from widgets.screens.composing import basis_of, evidence
 from widgets.screens.screen import STATUS
 

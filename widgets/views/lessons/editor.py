@@ -14,17 +14,9 @@ from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import Problem, Where
 from explorer.spec.views import PANES
-from widgets.kit.controls import (
-    STRETCH,
-    Box,
-    Button,
-    Label,
-    MenuButton,
-    add_item,
-    clear,
-    column,
-    row,
-)
+from widgets.kit.controls import Button, Label, MenuButton
+from widgets.kit.layouts import STRETCH, Box, clear, column, row
+from widgets.kit.menus import add_item
 from widgets.kit.text import shortened
 from widgets.views.lessons.claim_editor import ClaimCard, NewClaim
 from widgets.views.lessons.text_field import TextField

@@ -13,8 +13,9 @@ from explorer.session.prepared import Preparation, is_prepared, to_download
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, Tabs, clear, column, row
+from widgets.kit.controls import Button, Label, Tabs
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, Box, Scroll, clear, column, row
 from widgets.views.lessons.tile import Tile
 
 OWN, CODING = "Your own lessons", "Coding exercises"
@@ -181,7 +182,7 @@ class Gallery(Box):
         else:
             self._downloads = [self.session.downloads.begin(name) for name in self._missing()]
             self.preparation = Preparation(self._lessons())
-            self.session.start_job(self.preparation)
+            self.session.race.start_job(self.preparation)
             self._timer.start()
         self._show_progress()
 

@@ -9,7 +9,7 @@ from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.fields import Setting
 from explorer.spec.problems import BadInputError, Where
-from widgets.kit.controls import clear, row
+from widgets.kit.layouts import clear, row
 from widgets.kit.text import shortened
 from widgets.views.panel.form import SettingRow
 

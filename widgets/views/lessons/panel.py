@@ -11,7 +11,8 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.lessons.homework import for_students
 from explorer.session.lesson_player import LessonPlayer
-from widgets.kit.controls import STRETCH, Box, Button, Label, Scroll, column, row
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import STRETCH, Box, Scroll, column, row
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.lessons.editor import LessonEditor
 from widgets.views.lessons.text_field import TextField

@@ -11,8 +11,8 @@ from explorer.lessons.claims import Findings
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit import theme
-from widgets.kit.controls import plain_tip
 from widgets.kit.guard import guarded
+from widgets.kit.plain_text import plain_tip
 from widgets.screens.chart import Glide
 from widgets.screens.composing import compose
 from widgets.screens.drawing import HEIGHT, LEAST_WIDTH, Cells, Drawing, Spot

@@ -10,8 +10,8 @@ from explorer.session import authoring
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.problems import BadInputError, Where
-from widgets.kit.controls import TYPING_MILLISECONDS
 from widgets.kit.guard import guarded
+from widgets.kit.text_entry import TYPING_MILLISECONDS
 
 _MOST_LINES = 30
 

@@ -15,9 +15,10 @@ from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 from widgets.kit import theme
-from widgets.kit.controls import explain, takes_space
+from widgets.kit.controls import takes_space
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_marker
+from widgets.kit.plain_text import explain
 
 _WRAP = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
 _MOST_TOKENS = 16

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer
-from widgets.kit.controls import Button, Label, clear, column, row
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import clear, column, row
 
 
 class Tries(QWidget):

@@ -13,7 +13,7 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
 from explorer.spec.scene import Scene
 from explorer.spec.views import SCENE_VIEWS
-from widgets.kit.controls import Box, column
+from widgets.kit.layouts import Box, column
 from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.main_area.example_bar import ExampleBar
 from widgets.views.main_area.heading import Heading

@@ -9,8 +9,10 @@ from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
 from explorer.tasks.cutting import LEFT_TO_RIGHT, UNKNOWN
-from widgets.kit.controls import STRETCH, Button, Choice, Label, column, explain, row
+from widgets.kit.controls import Button, Choice, Label
 from widgets.kit.example_field import ExampleField
+from widgets.kit.layouts import STRETCH, column, row
+from widgets.kit.plain_text import explain
 from widgets.views.view import View
 
 
@@ -22,10 +24,10 @@ class ExampleBar(QWidget):
         self.race.setToolTip("Which of the experiment's races is shown")
         self.race.chosen.connect(self._choose_race)
         tip = "Type an example of your own, and press Enter"
-        self.field = ExampleField("Example", tip, session.type_example)
+        self.field = ExampleField("Example", tip, session.examples.show_typed)
         self.field.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.field.setMinimumWidth(120)
-        self.another = Button("Another", session.another_example, tip="Show another example (E)")
+        self.another = Button("Another", session.examples.show_next, tip="Show another example (E)")
         self.another.setProperty("control", True)
         self.label = Label("Example", "muted")
         self._tools = row()

@@ -10,17 +10,10 @@ from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer
 from explorer.spec.views import VIEWS
 from widgets.kit import theme
-from widgets.kit.controls import (
-    Button,
-    Elided,
-    Label,
-    MenuButton,
-    Tabs,
-    add_item,
-    column,
-    row,
-    set_role,
-)
+from widgets.kit.controls import Button, Elided, Label, MenuButton, Tabs
+from widgets.kit.layouts import column, row
+from widgets.kit.menus import add_item
+from widgets.kit.roles import set_role
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.main_area.split_warning import SplitWarning
 

@@ -8,8 +8,9 @@ from explorer.hub.catalogue import OFFERED, megabytes, on_hub, title_of
 from explorer.hub.folders import download_folder, is_downloaded
 from explorer.session.session import Session
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Label, column, row
+from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, Box, column, row
 
 _FULL = 1000
 

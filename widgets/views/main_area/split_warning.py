@@ -6,7 +6,9 @@ from explorer.analysis import trust
 from explorer.analysis.task_report import flaws, has_recorded_flaw
 from explorer.session.compound_edits import split_anew
 from explorer.session.session import Session
-from widgets.kit.controls import Button, Label, explain, row
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import row
+from widgets.kit.plain_text import explain
 
 _TIP = "Prepare the data anew, and train every model again. Undo brings the recorded runs back."
 

@@ -20,8 +20,8 @@ from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
 from explorer.spec.model import HeadName, Model
 from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.kit import theme
-from widgets.kit.controls import plain_tip
 from widgets.kit.guard import guarded
+from widgets.kit.plain_text import plain_tip
 from widgets.views.network.answer import paint_answer
 from widgets.views.network.boxes import paint_boxes
 from widgets.views.network.diagram import Diagram, Target

@@ -9,8 +9,11 @@ from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy
 
 from explorer.session.own_code import ABOUT_A_LAYER, YOUR_OWN
 from explorer.spec.layers import LAYERS
-from widgets.kit.controls import Box, Button, Elided, MenuButton, add_item, clear, no_mnemonic, row
+from widgets.kit.controls import Button, Elided, MenuButton
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import Box, clear, row
+from widgets.kit.menus import add_item
+from widgets.kit.plain_text import no_mnemonic
 
 _ANYWHERE = "Drag it onto the diagram, or click to add it after the chosen layer."
 _INTO_DECODER = "Drag it onto the diagram, or click. A model without a decoder is given one."

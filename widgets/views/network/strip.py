@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from explorer.spec.model import Model
 from widgets.figures.layers import JOIN, chains
 from widgets.kit import theme
-from widgets.kit.controls import Button, clear, explain, row
+from widgets.kit.controls import Button
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import clear, row
 from widgets.kit.markers import draw_marker
+from widgets.kit.plain_text import explain
 from widgets.views.network.strokes import LEFT, Strokes
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 
 from explorer.analysis.questions import FollowExample
-from explorer.session import own_code
+from explorer.session import model_commands, own_code
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -16,8 +16,9 @@ from explorer.spec.model import HeadName, Model, in_decoder, layer_where
 from explorer.spec.scene import Scene
 from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
-from widgets.kit.controls import Box, Button, Label, column, row
+from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import Box, column, row
 from widgets.views.network.canvas import NetworkCanvas
 from widgets.views.network.diagram import Diagram, Target
 from widgets.views.network.palette import Palette
@@ -152,7 +153,7 @@ class NetworkView(View):
             to = f"decoder.{len(model.decoder)}"
         to = to or f"layers.{len(model.layers)}"
         if kind:
-            self.session.add_layer(index, kind, to)
+            model_commands.add_layer(self.session, index, kind, to)
         else:
             own_code.write_layer(self.session, index, to)
 
@@ -174,11 +175,11 @@ class NetworkView(View):
 
     def _move(self, name: str, to: str) -> None:
         if (index := self._index) is not None and self._has(name):
-            self.session.move_layer(index, name, to)
+            model_commands.move_layer(self.session, index, name, to)
 
     def _remove(self, name: str) -> None:
         if (index := self._index) is not None and self._has(name):
-            self.session.remove_layer(index, name)
+            model_commands.remove_layer(self.session, index, name)
 
     def _click(self, target: Target, row_: int | None) -> None:
         if not (diagram := self.canvas.diagram):

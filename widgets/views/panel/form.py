@@ -19,21 +19,12 @@ from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
 from widgets.charts.picture_paint import draw_switch
 from widgets.kit import theme
-from widgets.kit.controls import (
-    STRETCH,
-    TYPING_MILLISECONDS,
-    Button,
-    Choice,
-    Elided,
-    Label,
-    Slider,
-    column,
-    explain,
-    row,
-    set_role,
-    takes_space,
-)
+from widgets.kit.controls import Button, Choice, Elided, Label, Slider, takes_space
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, column, row
+from widgets.kit.plain_text import explain
+from widgets.kit.roles import set_role
+from widgets.kit.text_entry import TYPING_MILLISECONDS
 
 _DRAG_MILLISECONDS = 60  # between the edits of one drag
 _SPELLINGS = {

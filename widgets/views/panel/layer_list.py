@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.plugins.own_spec import OwnSpec
-from explorer.session import own_code
+from explorer.session import model_commands, own_code
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS, LayerSpec
@@ -15,19 +15,11 @@ from explorer.spec.model import Model
 from explorer.spec.problems import Where
 from explorer.spec.size import Part
 from widgets.kit import theme
-from widgets.kit.controls import (
-    Box,
-    Button,
-    Elided,
-    Label,
-    MenuButton,
-    add_item,
-    clear,
-    column,
-    explain,
-    row,
-)
+from widgets.kit.controls import Button, Elided, Label, MenuButton
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import Box, clear, column, row
+from widgets.kit.menus import add_item
+from widgets.kit.plain_text import explain
 from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
 
@@ -78,7 +70,9 @@ class LayerCard(Box):
         super().__init__(role="inset")
         self.spec = type(layer)  # another one, once a plug-in has been saved
         self.grip, self.sizes = _Grip(), SizeLabel()
-        remove = partial(session.remove_layer, int(where[1]), f"{where[2]}.{where[3]}")
+        remove = partial(
+            model_commands.remove_layer, session, int(where[1]), f"{where[2]}.{where[3]}"
+        )
         self.remove = Button("", remove, icon="close", tip=f"Remove this {layer.title} layer")
         self.title = Elided(layer.title, "strong")
         self.title.setStatusTip(type(layer).__doc__ or "")
@@ -143,7 +137,7 @@ class LayerList(QWidget):
     def _offer(self, menu: QMenu) -> None:
         model, end = int(self.where[1]), self._name(len(self.cards))
         for kind, spec in LAYERS.items():
-            add = partial(self.session.add_layer, model, kind, end)
+            add = partial(model_commands.add_layer, self.session, model, kind, end)
             add_item(menu, spec.title, add, tip=spec.__doc__ or "")
         menu.addSeparator()
         write = partial(own_code.write_layer, self.session, model, end)
@@ -170,7 +164,9 @@ class LayerList(QWidget):
         self._move(source, self._refocus)
 
     def _move(self, source: int, index: int) -> None:
-        self.session.move_layer(int(self.where[1]), self._name(source), self._name(index))
+        model_commands.move_layer(
+            self.session, int(self.where[1]), self._name(source), self._name(index)
+        )
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:

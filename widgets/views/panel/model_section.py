@@ -14,17 +14,9 @@ from explorer.spec.fields import settings_of
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Change
-from widgets.kit.controls import (
-    STRETCH,
-    Box,
-    Button,
-    Label,
-    MenuButton,
-    add_item,
-    clear,
-    column,
-    row,
-)
+from widgets.kit.controls import Button, Label, MenuButton
+from widgets.kit.layouts import STRETCH, Box, clear, column, row
+from widgets.kit.menus import add_item
 from widgets.kit.text import shortened
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.layer_list import LayerList, SizeLabel

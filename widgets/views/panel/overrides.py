@@ -11,19 +11,11 @@ from explorer.spec import edits
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.problems import BadInputError, Where
-from widgets.kit.controls import (
-    STRETCH,
-    TYPING_MILLISECONDS,
-    Box,
-    Button,
-    Label,
-    MenuButton,
-    add_item,
-    clear,
-    column,
-    row,
-    set_role,
-)
+from widgets.kit.controls import Button, Label, MenuButton
+from widgets.kit.layouts import STRETCH, Box, clear, column, row
+from widgets.kit.menus import add_item
+from widgets.kit.roles import set_role
+from widgets.kit.text_entry import TYPING_MILLISECONDS
 from widgets.views.panel.form import ProblemLabel, SettingRow
 
 

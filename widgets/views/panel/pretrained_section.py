@@ -11,7 +11,9 @@ from explorer.spec import edits, size
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
-from widgets.kit.controls import Choice, Label, column, explain
+from widgets.kit.controls import Choice, Label
+from widgets.kit.layouts import column
+from widgets.kit.plain_text import explain
 
 _BY_NAME, _FOLDER = "by name", "from a folder"  # neither can be a model's name
 

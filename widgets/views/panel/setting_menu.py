@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QMenu
 
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import Frozen, settings_of
-from widgets.kit.controls import add_item, no_mnemonic
+from widgets.kit.menus import add_item
+from widgets.kit.plain_text import no_mnemonic
 
 
 def fill_settings_menu(

@@ -15,8 +15,9 @@ from explorer.spec.model import in_decoder, layer_where
 from explorer.spec.task import TASKS, TaskSpec
 from explorer.spec.training import Training
 from explorer.tasks.kinds.pretrained import PretrainedSpec
-from widgets.kit.controls import STRETCH, Box, Label, Scroll, column
+from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, Box, Scroll, column
 from widgets.views.panel.form import Form, ProblemLabel, show_problems
 from widgets.views.panel.model_section import ModelSection
 from widgets.views.panel.pretrained_section import PretrainedSection

@@ -18,7 +18,9 @@ from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from widgets.figures.examples import Examples
-from widgets.kit.controls import STRETCH, Button, Choice, Label, clear, column, explain, row
+from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.layouts import STRETCH, clear, column, row
+from widgets.kit.plain_text import explain
 from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.overrides import OverrideCard

@@ -22,8 +22,10 @@ from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.figures.layers import own_map
 from widgets.kit import theme
-from widgets.kit.controls import STRETCH, Box, Button, Label, column, explain, row
+from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, Box, column, row
+from widgets.kit.plain_text import explain
 from widgets.kit.text import percent
 from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading

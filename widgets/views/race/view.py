@@ -24,8 +24,10 @@ from widgets.charts.plot import Plot
 from widgets.figures import plots
 from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
-from widgets.kit.controls import Box, Label, MenuButton, Tabs, add_item, column, row
+from widgets.kit.controls import Label, MenuButton, Tabs
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import Box, column, row
+from widgets.kit.menus import add_item
 from widgets.screens.writing import COPY_KEY
 from widgets.views.race.card import Card, map_question, unprompted
 from widgets.views.view import View

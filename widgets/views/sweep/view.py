@@ -23,17 +23,9 @@ from explorer.sweeps.sweep import Sweep
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.line_chart import LineChart
 from widgets.figures import sweeps
-from widgets.kit.controls import (
-    STRETCH,
-    Box,
-    Button,
-    Label,
-    MenuButton,
-    Tabs,
-    add_item,
-    column,
-    row,
-)
+from widgets.kit.controls import Button, Label, MenuButton, Tabs
+from widgets.kit.layouts import STRETCH, Box, column, row
+from widgets.kit.menus import add_item
 from widgets.kit.text import shortened
 from widgets.kit.titled import Titled
 from widgets.views.panel.form import slider_stops
@@ -166,7 +158,7 @@ class SweepView(View):
     def _stop(self) -> None:
         if self.running:
             self.session.background.drop("sweep")
-            self.session.stop_job(self.sweep)
+            self.session.race.stop_job(self.sweep)
 
     def redraw(self) -> None:
         self._follow_document()
@@ -219,7 +211,7 @@ class SweepView(View):
             self.error.say("")
             start = partial(self._start, is_atlas=plan is atlas)
             self.session.background.run("sweep", "Checking each cell of the sweep…", work, start)
-            self.session.pause()
+            self.session.race.pause()
 
     def _start(self, planned: Future[Sweep], *, is_atlas: bool) -> None:
         try:
@@ -228,7 +220,7 @@ class SweepView(View):
             self.error.say(str(error))
             self.changed.emit()
         else:
-            self.session.start_job(self.sweep)
+            self.session.race.start_job(self.sweep)
             self._timer.start()
 
     def _run(self) -> None:
@@ -253,6 +245,6 @@ class SweepView(View):
                     self.session.open(State(race, race, race))
                 else:
                     self.session.edit(lambda draft: edits.with_words_of(draft, race))
-                self.session.restart()
-                self.session.play()
+                self.session.race.restart()
+                self.session.race.play()
                 self.page_wanted.emit("race", "")

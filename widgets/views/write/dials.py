@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from explorer.spec.fields import settings_of
 from explorer.spec.sampling import Sampling
 from widgets.kit import theme
-from widgets.kit.controls import Label, Slider, explain
+from widgets.kit.controls import Label, Slider
+from widgets.kit.plain_text import explain
 
 # To the right, each lets more tokens through.
 _STOPS: dict[str, list[float]] = {

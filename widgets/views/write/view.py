@@ -19,8 +19,10 @@ from explorer.tasks.cutting import NEWLINE, as_typed
 from widgets.figures.maps import head_label
 from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
-from widgets.kit.controls import Box, Button, Choice, Elided, Label, column, row, set_role
+from widgets.kit.controls import Button, Choice, Elided, Label
 from widgets.kit.guard import guarded
+from widgets.kit.layouts import Box, column, row
+from widgets.kit.roles import set_role
 from widgets.kit.titled import Titled
 from widgets.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from widgets.views.drawn import Drawn
@@ -73,7 +75,9 @@ class WriteView(View):
         self.bars_key = Elided("", "small")
         self.next_card = Titled("", (self.bars, 1), self.bars_key, self.dials)
         self.samples = Samples()
-        again = Button("Others", session.other_samples, "link", tip="Draw other samples")
+        again = Button(
+            "Others", session.examples.show_other_samples, "link", tip="Draw other samples"
+        )
         self.samples_card = Titled("", (self.samples, 1), controls=[again])
         left = column((self.text_card, 11), (self.samples_card, 9), spacing=8)
         self.body = Box(
@@ -168,14 +172,14 @@ class WriteView(View):
     def _change(self, writing: Writing) -> None:
         """By the user, who thereby takes the pen."""
         self._stop()
-        self.session.write(writing)
+        self.session.examples.show_writing(writing)
 
     def _typed(self, prompt: str) -> None:
         self._change(self._writing.with_prompt(as_typed(prompt)))
 
     def _turn_dial(self, name: str, value: float) -> None:
         sampling = self._writing.sampling.but(**{name: value})
-        self.session.write(replace(self._writing, sampling=sampling))
+        self.session.examples.show_writing(replace(self._writing, sampling=sampling))
 
     def _choose_head(self, head: HeadName | None) -> None:
         layer, index = head or ("", 0)
@@ -217,10 +221,10 @@ class WriteView(View):
         if text.writing != self._writing:  # the screen has yet to catch up
             return
         if text.rests:
-            self.session.write(text.looking_at(None))
+            self.session.examples.show_writing(text.looking_at(None))
         elif outlook:
             writing = text.with_drawn_token(outlook)
-            self.session.write(writing)
+            self.session.examples.show_writing(writing)
             self._left -= 1
             full = len(writing.written) >= limits.WRITTEN_TOKENS
             if not self._left or full or text.task.is_end(writing.written[-1]):

@@ -36,7 +36,7 @@ def _from_enter(window: Window, name: str) -> float:
     field.setText(_TWENTY.format(name))
     started = time.perf_counter()
     QTest.keyClick(field, Qt.Key.Key_Return)
-    run_until(lambda: not session.awaiting, 1)
+    run_until(lambda: not session.frame_is_pending, 1)
     window.repaint()
     return time.perf_counter() - started
 

@@ -235,7 +235,7 @@ def _scrub(window: Window) -> tuple[str, float, float]:
         session.engine.store.answers.clear()
         started = time.perf_counter()
         session.race.rewind(stop)
-        run_until(lambda: not session.awaiting, 1)
+        run_until(lambda: not session.frame_is_pending, 1)
         waits.append(1000 * (time.perf_counter() - started))
     return summary, len(frames) / 5, statistics.median(waits)
 

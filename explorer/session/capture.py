@@ -30,7 +30,7 @@ def captured(
     session: Session, of_view: dict[str, Any], on_screen: Scene | None, *, has_example: bool
 ) -> dict[str, Any]:
     """`of_view` is what the view says of itself. A scene that is `on_screen` lends its panes."""
-    frame, playback, selection = session.coming_frame(), session.playback, session.selection
+    frame, playback, selection = session.make_frame(), session.playback, session.selection
     fields: dict[str, Any] = {"variant": selection.variant, "pace": playback.pace, "step": None}
     if playback.position < playback.total:
         fields["step"] = cadence.STOPS[cadence.stops_before(playback.position + 1) - 1]

@@ -233,7 +233,7 @@ class LessonPlayer:
             session.examples.show_typed_second(scene.second)
         self._awaited = scene
         if not scene.goes_by_role:
-            self._act(session.coming_frame(), None)
+            self._act(session.make_frame(), None)
 
     def _variant(self, scene: Scene) -> str:
         return "" if scene.variant == self.session.experiment.race_name else scene.variant

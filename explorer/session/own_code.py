@@ -29,7 +29,7 @@ def write_layer(session: Session, model: int, to: str) -> None:
         return _refuse(session, error, ("models", model, to.partition(".")[0]))
     session.reload_plugins()
     model_commands.add_layer(session, model, kind, to)
-    return session.want_editor(path)
+    return session.set_plugin_to_edit(path)
 
 
 def write_task(session: Session) -> None:
@@ -39,7 +39,7 @@ def write_task(session: Session) -> None:
         return _refuse(session, error, ("task",))
     session.reload_plugins()
     choose_task(session, kind)
-    return session.want_editor(path)
+    return session.set_plugin_to_edit(path)
 
 
 def choose_task(session: Session, kind: str) -> None:

@@ -70,11 +70,11 @@ class Session:
 
     def __init__(self, engine: Engine, state: State, histories: Iterable[History] = ()) -> None:
         self.document, self.selection, self.runs = Document(state), Selection(), Runs(engine)
-        self.frames = Frames(self.runs, self.coming_frame)
+        self.frames = Frames(self.runs, self.make_frame)
         self.waits, self.background = WaitWatcher(engine), Background()
         self.importer = Importer(self.background, lambda: self._on_action())
         self.downloads = Downloads()
-        self.to_edit: Path | None = None  # a plug-in that the window is to open in an editor
+        self.plugin_to_edit: Path | None = None  # a plug-in that the window is to open in an editor
         self._checker = DraftChecker(self.document, self.background, self._finish_background_check)
         self._on_action: Callable[[], None] = lambda: None
         self.study = StudyKeeper(self.document, self.runs)
@@ -159,7 +159,7 @@ class Session:
         return self.background.wait or self.waits.wait
 
     @property
-    def awaiting(self) -> bool:
+    def frame_is_pending(self) -> bool:
         return self.frames.awaiting
 
     # From a command to the screen
@@ -208,7 +208,7 @@ class Session:
         self.waits.look(now, drawn=frame is not None)
         return frame
 
-    def coming_frame(self) -> Frame:
+    def make_frame(self) -> Frame:
         """Of things as they stand, which the screen may not have caught up with."""
         models = self.runs.at_position()
         variant = self.runs.first_entrant(self.selection.variant).variant
@@ -288,8 +288,8 @@ class Session:
             self.document.follow_disk()
 
     @command
-    def want_editor(self, path: Path | None) -> None:
-        self.to_edit = path
+    def set_plugin_to_edit(self, path: Path | None) -> None:
+        self.plugin_to_edit = path
 
     @command
     def forget_refusal(self) -> None:

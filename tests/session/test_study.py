@@ -61,7 +61,7 @@ def opened(engine, tmp_path, monkeypatch):
 
 
 def on_screen(session):
-    frame = session.coming_frame()
+    frame = session.make_frame()
     text = frame.text and (
         frame.text.writing.prompt,
         frame.text.tokens,
@@ -73,14 +73,14 @@ def on_screen(session):
 
 
 def silence(session, intervention=CHANGED):
-    session.select(model=session.coming_frame().selected.model.name, intervention=intervention)
+    session.select(model=session.make_frame().selected.model.name, intervention=intervention)
 
 
 def set_up_pretrained(session):
     session.examples.show_writing(
         Writing('the "cat"\n\x1b\\ é', Sampling(temperature=0.3, top_k=5))
     )
-    session.examples.show_writing(session.coming_frame().text.with_token(200))
+    session.examples.show_writing(session.make_frame().text.with_token(200))
     session.examples.show_typed_second("x" * (len(session.example) - 1))
     silence(session)
     session.select(skip_first=True)
@@ -96,7 +96,7 @@ def set_up_small(session):
 
 def set_up_writing(session):
     session.examples.show_writing(Writing("ab", Sampling(top_p=0.5)))
-    session.examples.show_writing(session.coming_frame().text.with_token(3))
+    session.examples.show_writing(session.make_frame().text.with_token(3))
 
 
 @pytest.fixture(params=["pretrained", "small", "writing"])

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from explorer.spec.views import VIEWS
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
-from widgets.kit.controls import Choice
+from widgets.kit.controls import Dropdown
 from widgets.views.drawn import Drawn
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.screen_view import ScreenView
@@ -94,14 +94,14 @@ class Driver:
             playback.position,
             playback.aim,
             playback.playing,
-            session.awaiting,
+            session.frame_is_pending,
             session.engine.busy,
             runs,
         )
 
     def shown(self):
         """Wait until the last action is on screen."""
-        self.wait(lambda: not self.session.awaiting)
+        self.wait(lambda: not self.session.frame_is_pending)
         for _ in range(3):  # nested layouts take a round each
             QApplication.processEvents()
 
@@ -183,7 +183,7 @@ class Driver:
     def set(self, *where_and_value):
         *where, value = where_and_value
         control = self.row(*where).control
-        if isinstance(control, Choice):
+        if isinstance(control, Dropdown):
             self.choose(control, value)
         elif isinstance(control, QLineEdit):
             self.type(control, str(value))

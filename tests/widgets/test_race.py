@@ -71,7 +71,7 @@ def test_with_no_argument_the_opening_race_trains_live_to_its_end(launch):
 
         def watch():
             cards, charts = app.view.cards, app.view.charts
-            if all(card.map.pictures for card in cards) and not app.session.awaiting:
+            if all(card.map.pictures for card in cards) and not app.session.frame_is_pending:
                 assert {runs.step for runs in app.frame.models} == {app.frame.step}
                 assert {s.curve.x[-1] for c in charts for s in c.plot.series} == {app.frame.step}
                 gradient = charts[2].plot.series[3].curve.mean[-1]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_marker
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 
 _Align = Qt.AlignmentFlag
 
@@ -27,7 +27,9 @@ class Grid(QWidget):
     def show_rows(self, heading: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]) -> None:
         if (heading, rows) != (self.heading, self.rows):
             self.heading, self.rows = heading, rows
-            explain(self, "\n".join(", ".join(cells) for cells in [heading, *(r[1] for r in rows)]))
+            set_tooltip(
+                self, "\n".join(", ".join(cells) for cells in [heading, *(r[1] for r in rows)])
+            )
             self.updateGeometry()
             self.update()
 

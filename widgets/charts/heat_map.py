@@ -12,7 +12,7 @@ from widgets.charts.picture_paint import paint_surround, paint_values
 from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.kit import theme
 from widgets.kit.guard import guarded
-from widgets.kit.plain_text import plain_tip
+from widgets.kit.plain_text import plain_tooltip
 
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),
@@ -173,7 +173,7 @@ class HeatMap(QWidget):
     def _hover(self, point: QPointF) -> None:
         self._mouse, under = point, self._find(point)
         text = self.describe(*under) if under[0] >= 0 else ""
-        QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tip(text), self)
+        QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tooltip(text), self)
         self._point_at(under)
 
     @guarded

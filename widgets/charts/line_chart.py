@@ -12,7 +12,7 @@ from widgets.charts.log_axes import Axis, remembered
 from widgets.charts.plot import Plot
 from widgets.charts.vectors import drawing_vectors
 from widgets.kit import theme
-from widgets.kit.controls import Button, Elided, Label
+from widgets.kit.controls import Button, ElidedLabel, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.markers import draw_marker
@@ -71,7 +71,7 @@ class LineChart(Box):
         self.named = legend  # false where cards beside it already name the models
         self.alone = False  # true while it is exported by itself, and so needs its legend
         self.plot = Plot("")
-        self.title, self.legend, self.canvas = Elided("", "strong"), Legend(), Canvas()
+        self.title, self.legend, self.canvas = ElidedLabel("", "strong"), Legend(), Canvas()
         self.remark = Label("", "small")
         self.log_x = Button(
             "log x", partial(self._switch, "x"), "link", tip="Logarithmic horizontal axis"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from explorer.spec.explanation import number
 from widgets.kit import theme
 from widgets.kit.guard import guarded
-from widgets.kit.plain_text import plain_tip
+from widgets.kit.plain_text import plain_tooltip
 
 
 class Scatter(QWidget):
@@ -77,4 +77,6 @@ class Scatter(QWidget):
             for name, (x, y), place in zip(self.names, self.points, self._places(), strict=True)
             if (place - event.position()).manhattanLength() < theme.px(12)
         ]
-        QToolTip.showText(event.globalPosition().toPoint(), plain_tip("\n".join(near[:8])), self)
+        QToolTip.showText(
+            event.globalPosition().toPoint(), plain_tooltip("\n".join(near[:8])), self
+        )

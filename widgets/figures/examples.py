@@ -51,7 +51,7 @@ class Examples(Label):
 
     def show_examples(self, task: Task[TaskSpec], examples: Sequence[Ints]) -> None:
         self._examples, self._heights = [_columns(task, tokens) for tokens in examples], {}
-        self.say("\n".join(example_text(task, tokens) for tokens in examples))
+        self.show_text("\n".join(example_text(task, tokens) for tokens in examples))
         self.updateGeometry()
 
     def _lines(self, width: int) -> Iterator[list[tuple[float, float, str, str]]]:

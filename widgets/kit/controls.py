@@ -17,10 +17,10 @@ from PySide6.QtWidgets import (
 
 from widgets.kit import theme
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import clear, row
+from widgets.kit.layouts import clear_layout, row
 from widgets.kit.markers import marker_icon
-from widgets.kit.menus import FreshMenu, add_item
-from widgets.kit.plain_text import explain, no_mnemonic
+from widgets.kit.menus import RefillableMenu, add_menu_item
+from widgets.kit.plain_text import escape_ampersands, set_tooltip
 from widgets.kit.roles import set_role
 
 
@@ -34,7 +34,7 @@ class Label(QLabel):
             self.setMinimumWidth(40)  # a long word must not widen the window
         set_role(self, role)
 
-    def say(self, text: str, role: str | None = None) -> None:
+    def show_text(self, text: str, role: str | None = None) -> None:
         """Show the text, or nothing at all if it is empty."""
         self.setText(text)
         if role is not None:
@@ -43,7 +43,7 @@ class Label(QLabel):
             self.setVisible(bool(text))
 
 
-class Elided(Label):
+class ElidedLabel(Label):
     """One line that gives way to its neighbours: first with smaller type, then with an ellipsis."""
 
     def minimumSizeHint(self) -> QSize:
@@ -64,7 +64,7 @@ class Elided(Label):
             painter.drawText(self.rect(), self.alignment(), text)
 
 
-def takes_space(event: QEvent) -> bool:
+def claim_space_key(event: QEvent) -> bool:
     """Space presses a button that has the keyboard's focus, instead of playing or pausing."""
     is_space = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space
     if takes := is_space and event.type() == QEvent.Type.ShortcutOverride:
@@ -84,11 +84,11 @@ class Button(QPushButton):
         icon: str = "",
         tip: str = "",
     ) -> None:
-        super().__init__(no_mnemonic(text))
+        super().__init__(escape_ampersands(text))
         set_role(self, role or ("icon" if icon and not text else ""))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that Space after a click still pauses
         self.setAccessibleName(text or tip)
-        explain(self, tip)
+        set_tooltip(self, tip)
         self._icon, self._marker, self._action = icon, "", clicked
         self._styled: object = None
         self.clicked.connect(self.act)
@@ -98,8 +98,8 @@ class Button(QPushButton):
         if self._action:
             self._action()
 
-    def say(self, text: str) -> None:
-        self.setText(no_mnemonic(text))
+    def show_text(self, text: str) -> None:
+        self.setText(escape_ampersands(text))
         self.setAccessibleName(text)
 
     def show_icon(self, icon: str = "", marker: str = "") -> None:
@@ -109,7 +109,7 @@ class Button(QPushButton):
 
     @guarded
     def event(self, event: QEvent) -> bool:
-        return takes_space(event) or super().event(event)
+        return claim_space_key(event) or super().event(event)
 
     @guarded
     def changeEvent(self, event: QEvent) -> None:
@@ -140,12 +140,12 @@ class MenuButton(Button):
         self, text: str, fill: Callable[[QMenu], None], role: str = "", **style: str
     ) -> None:
         super().__init__(text, None, role, **style)
-        menu = FreshMenu("", self, fill)
+        menu = RefillableMenu("", self, fill)
         menu.aboutToShow.connect(menu.refill)
         self.setMenu(menu)
 
 
-class Choice(MenuButton):
+class Dropdown(MenuButton):
     """One of several values. The wheel and stray keys do not change it."""
 
     chosen = Signal(object)
@@ -161,7 +161,7 @@ class Choice(MenuButton):
     def set(self, options: Mapping[Any, str], value: Any) -> None:
         self.options, self.value = options, value
         label = options.get(value, "")
-        self.say(f"{self.prefix}{label if len(label) <= 30 else label[:29] + '…'}  ▾")
+        self.show_text(f"{self.prefix}{label if len(label) <= 30 else label[:29] + '…'}  ▾")
         self.setAccessibleName(self.name)
 
     def choose(self, value: Any) -> None:
@@ -173,8 +173,8 @@ class Choice(MenuButton):
         for value, label in self.options.items():
             tip, group = self.tips.get(value, ""), self.groups.get(value, "")
             if group not in menus:
-                menu.addMenu(menus.setdefault(group, QMenu(no_mnemonic(group), menu)))
-            add_item(
+                menu.addMenu(menus.setdefault(group, QMenu(escape_ampersands(group), menu)))
+            add_menu_item(
                 menus[group],
                 label,
                 partial(self.choose, value),
@@ -204,7 +204,7 @@ class Tabs(QWidget):
     ) -> None:
         if (shown := (list(options.items()), markers)) != self._shown:
             self._shown = shown
-            clear(self._row)
+            clear_layout(self._row)
             self.buttons = {}
             for key, label in options.items():
                 button = self.buttons[key] = Button(label, partial(self.choose, key), self._role)

@@ -32,13 +32,13 @@ class ExampleField(QLineEdit):
     def forget_typing(self) -> None:
         self.setText(self._shown or "")
         self.setCursorPosition(0)
-        self.error.say("")
+        self.error.show_text("")
 
     def _submit(self) -> None:
         try:
             self._accept(self.text())
         except BadInputError as error:
-            self.error.say(str(error))
+            self.error.show_text(str(error))
         else:
             self._shown = None  # show it as it was understood
             self.clearFocus()

@@ -44,13 +44,13 @@ def column(*items: Any, spacing: int = 6, margin: int = 0) -> QVBoxLayout:
     return layout
 
 
-def clear(layout: QLayout) -> None:
+def clear_layout(layout: QLayout) -> None:
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
         elif inner := item.layout():
-            clear(inner)
+            clear_layout(inner)
             inner.deleteLater()
 
 
@@ -64,7 +64,7 @@ class Box(QFrame):
             self.setLayout(layout)
 
 
-class Scroll(QScrollArea):
+class VerticalScrollArea(QScrollArea):
     """Scrolls up and down only."""
 
     def __init__(self, layout: QLayout) -> None:

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from widgets.kit.plain_text import no_mnemonic, plain_tip
+from widgets.kit.plain_text import escape_ampersands, plain_tooltip
 from widgets.kit.text_entry import finish_typing
 
 
-class FreshMenu(QMenu):
+class RefillableMenu(QMenu):
     """`refill` gives it the entries of the moment."""
 
     def __init__(self, title: str, parent: QWidget, fill: Callable[[QMenu], None]) -> None:
@@ -27,9 +27,9 @@ class FreshMenu(QMenu):
         self._fill(self)
 
 
-class Command(QAction):
+class MenuAction(QAction):
     def __init__(self, text: str, owner: QWidget, action: Callable[[], object]) -> None:
-        super().__init__(no_mnemonic(text), owner)
+        super().__init__(escape_ampersands(text), owner)
         self._action = action
         self.triggered.connect(self._act)
 
@@ -38,7 +38,7 @@ class Command(QAction):
         self._action()
 
 
-def add_item(
+def add_menu_item(
     menu: QMenu,
     text: str,
     action: Callable[[], object],
@@ -47,8 +47,8 @@ def add_item(
     checked: bool | None = None,
     enabled: bool = True,
 ) -> None:
-    item = Command(text, menu, action)
-    item.setToolTip(plain_tip(tip or text))
+    item = MenuAction(text, menu, action)
+    item.setToolTip(plain_tooltip(tip or text))
     item.setCheckable(checked is not None)
     item.setChecked(bool(checked))
     item.setEnabled(enabled)

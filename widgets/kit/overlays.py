@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QLayout, QWidget
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import STRETCH, Box, clear, column, row
+from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 
 _NOTICE_MILLISECONDS = 5000
 
@@ -78,7 +78,7 @@ class Notice(Sheet):
         stay: bool = False,
     ) -> None:
         self.text.setText(text[:900])
-        clear(self._buttons)
+        clear_layout(self._buttons)
         for label, action in (offers or {}).items():
             button = Button(label, partial(self._accept, action))
             self._buttons.addWidget(button)
@@ -104,6 +104,6 @@ class Notice(Sheet):
         self.tell(text, {"Copy details": lambda: QApplication.clipboard().setText(details)})
 
 
-def titled(title: str, body: QLayout, close: Callable[[], object]) -> QLayout:
+def with_title_bar(title: str, body: QLayout, close: Callable[[], object]) -> QLayout:
     heading = row(Label(title, "strong"), STRETCH, Button("", close, icon="close", tip="Close"))
     return column(heading, body, spacing=8, margin=14)

@@ -7,15 +7,15 @@ from PySide6.QtWidgets import (
 )
 
 
-def plain_tip(text: str) -> str:
+def plain_tooltip(text: str) -> str:
     """Qt would read a tooltip that looks like HTML as HTML."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
 
 
-def no_mnemonic(text: str) -> str:
+def escape_ampersands(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def explain(widget: QWidget, text: str) -> None:
-    widget.setToolTip(plain_tip(text))
+def set_tooltip(widget: QWidget, text: str) -> None:
+    widget.setToolTip(plain_tooltip(text))
     widget.setAccessibleDescription(text)

@@ -5,15 +5,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from widgets.kit.controls import Elided
+from widgets.kit.controls import ElidedLabel
 from widgets.kit.layouts import Box, column, row
 
 
-class Titled(Box):
+class TitledCard(Box):
     """A card with a title, and perhaps some controls beside it."""
 
     def __init__(self, title: str, *body: Any, controls: Sequence[QWidget] = ()) -> None:
-        self.title = Elided(title, "strong")
+        self.title = ElidedLabel(title, "strong")
         for control in controls:
             control.setProperty("control", True)
         layout = column(row((self.title, 1), *controls, spacing=2), *body, spacing=5)

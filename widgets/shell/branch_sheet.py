@@ -12,9 +12,9 @@ from explorer.spec.fields import settings_of
 from explorer.spec.problems import problems_in
 from explorer.spec.training import Change, Training
 from widgets.figures.maps import head_label
-from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import STRETCH, column, row
-from widgets.kit.overlays import Sheet, titled
+from widgets.kit.overlays import Sheet, with_title_bar
 from widgets.views.panel.form import read_number
 
 _NUMBER = next(setting for setting in settings_of(Training) if setting.name == "learning_rate")
@@ -24,7 +24,7 @@ class BranchSheet(Sheet):
     def __init__(self, window: QWidget, session: Session) -> None:
         self.session = session
         self.about = Label("", "muted", wrap=True)
-        self.model, self.what = Choice("Model"), Choice("What to change")
+        self.model, self.what = Dropdown("Model"), Dropdown("What to change")
         self.value, self.error = QLineEdit(), Label("", "bad", wrap=True)
         self.value.setAccessibleName("New value")
         self.go = Button("Branch", self._branch, "primary")
@@ -35,7 +35,7 @@ class BranchSheet(Sheet):
             self.error,
             row(STRETCH, self.go),
         )
-        super().__init__(window, titled("Change from here", body, self._close), 380)
+        super().__init__(window, with_title_bar("Change from here", body, self._close), 380)
         self.model.chosen.connect(self._offer_changes)
         self.what.chosen.connect(self._suggest)
         self.value.returnPressed.connect(self._branch)
@@ -90,7 +90,7 @@ class BranchSheet(Sheet):
         self.value.setVisible(value is not None)
         self.value.setText("" if value is None else f"{value:g}")
         self.value.selectAll()
-        self.error.say("")
+        self.error.show_text("")
 
     def _branch(self) -> None:
         session = self.session
@@ -107,7 +107,7 @@ class BranchSheet(Sheet):
             if index is not None:
                 model_commands.branch_model(session, index, change)
                 message = session.document.refusal.message if session.document.refusal else ""
-        self.error.say(message)
+        self.error.show_text(message)
         if message:
             self.open()
         else:

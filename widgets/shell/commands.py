@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from explorer.spec.views import VIEWS
-from widgets.kit.menus import Command
+from widgets.kit.menus import MenuAction
 
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (
@@ -64,7 +64,7 @@ def make_actions(
 ) -> dict[str, QAction]:
     actions: dict[str, QAction] = {}
     for name, (text, keys) in _COMMANDS.items():
-        actions[name] = Command(text, window, handlers[name])
+        actions[name] = MenuAction(text, window, handlers[name])
         actions[name].setShortcuts([QKeySequence(key) for key in keys.split(";") if key])
         actions[name].setShortcutContext(
             Qt.ShortcutContext.ApplicationShortcut

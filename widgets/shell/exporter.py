@@ -18,7 +18,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
 from widgets.export.offscreen import check_reached
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.shell.files import Files
 from widgets.views.code.view import script_probe
 from widgets.views.main_area.area import MainArea
@@ -40,24 +40,28 @@ class Exporter(QObject):
     def fill_menu(self, menu: QMenu) -> None:
         ready = bool(self.session.frame and self.session.frame.selected)
         free = ready and not self._job
-        add_item(
+        add_menu_item(
             menu,
             "This view as SVG, PDF or PNG…",
             partial(self.save_figure, self.main_area),
             tip="Right-click a chart or a card to export it alone",
         )
-        add_item(menu, "Copy this view", partial(self.copy_figure, self.main_area))
+        add_menu_item(menu, "Copy this view", partial(self.copy_figure, self.main_area))
         if trained := not self.session.task.spec.own_model:
             animation = partial(self.render, ".gif", "Animation")
-            add_item(menu, "This view over training, as a GIF…", animation, enabled=free)
+            add_menu_item(menu, "This view over training, as a GIF…", animation, enabled=free)
         menu.addSeparator()
         slides = partial(self.render, ".pdf", "Slides")
-        add_item(menu, "Slides (PDF)…", slides, enabled=free and bool(self.main_area.player.slides))
-        add_item(menu, "Handout (HTML)…", partial(self.render, ".html", "Handout"), enabled=free)
+        add_menu_item(
+            menu, "Slides (PDF)…", slides, enabled=free and bool(self.main_area.player.slides)
+        )
+        add_menu_item(
+            menu, "Handout (HTML)…", partial(self.render, ".html", "Handout"), enabled=free
+        )
         if trained:
-            add_item(menu, "Measurements (CSV)…", self.save_measurements)
-            add_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
-            add_item(menu, "Recording, with your notes…", self.files.save_recording)
+            add_menu_item(menu, "Measurements (CSV)…", self.save_measurements)
+            add_menu_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
+            add_menu_item(menu, "Recording, with your notes…", self.files.save_recording)
 
     def offer_figure(self, widget: QWidget | None, at: QPoint) -> None:
         while widget and widget.property("role") != "card" and widget is not self.main_area:
@@ -65,8 +69,8 @@ class Exporter(QObject):
         if widget:
             menu = QMenu(self.window)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            add_item(menu, "Copy this figure", partial(self.copy_figure, widget))
-            add_item(menu, "Save this figure…", partial(self.save_figure, widget))
+            add_menu_item(menu, "Copy this figure", partial(self.copy_figure, widget))
+            add_menu_item(menu, "Save this figure…", partial(self.save_figure, widget))
             menu.popup(at)
 
     def _ask(self, kinds: dict[str, str], label: str = "") -> Path | None:

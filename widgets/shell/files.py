@@ -29,7 +29,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.templates import template
 from explorer.tasks.registry import task_of
 from widgets.kit import theme
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice
 from widgets.kit.text_entry import finish_typing
 from widgets.shell.file_watch import FileWatch
@@ -172,7 +172,7 @@ class Files(QObject):
 
     def fill_recent(self, menu: QMenu) -> None:
         for name in self.preferences.recent:
-            add_item(menu, Path(name).name, partial(self.open, Path(name)), tip=name)
+            add_menu_item(menu, Path(name).name, partial(self.open, Path(name)), tip=name)
         menu.setEnabled(bool(self.preferences.recent))
 
     def save(self) -> None:

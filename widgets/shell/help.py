@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from widgets.kit.controls import Button, Label
 from widgets.kit.keys import key_name, modifier_name
 from widgets.kit.layouts import STRETCH, column, row
-from widgets.kit.overlays import Sheet, titled
+from widgets.kit.overlays import Sheet, with_title_bar
 from widgets.shell.toolbar import Toolbar
 from widgets.views.main_area.area import MainArea
 
@@ -42,7 +42,7 @@ class ShortcutSheet(Sheet):
         for index, (keys, text) in enumerate(entries):
             grid.addWidget(Label(keys, "strong"), index % half, 2 * (index // half))
             grid.addWidget(Label(text, "muted"), index % half, 2 * (index // half) + 1)
-        super().__init__(window, titled("Shortcuts", grid, self._close), 800)
+        super().__init__(window, with_title_bar("Shortcuts", grid, self._close), 800)
 
     def _close(self) -> None:
         self.hide()
@@ -113,7 +113,7 @@ class Tour(Sheet):
         self.index += 1
         self.text.setText(self.stops[self.index][1])
         self.count.setText(f"{self.index + 1} of {len(self.stops)}")
-        self.next.say("Done" if self.index + 1 == len(self.stops) else "Next")
+        self.next.show_text("Done" if self.index + 1 == len(self.stops) else "Next")
         self.open()
 
     def _end(self) -> None:

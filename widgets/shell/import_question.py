@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from explorer.files.questions import MOST_SHOWN, Answer, Question
-from widgets.kit.controls import Button, Elided, Label
-from widgets.kit.layouts import STRETCH, Box, clear, column, row
-from widgets.kit.plain_text import explain
+from widgets.kit.controls import Button, ElidedLabel, Label
+from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
+from widgets.kit.plain_text import set_tooltip
 from widgets.kit.text import shortened
 
 _OTHERWISE = "The menus above offer the other readings."
@@ -21,9 +21,9 @@ class QuestionCards(Box):
         super().__init__(column(self.text, self._cards, self._hint, spacing=8))
 
     def ask(self, question: Question) -> None:
-        self.text.say(question.text)
-        self._hint.say(_OTHERWISE if question.answers else _ANYWAY)
-        clear(self._cards)
+        self.text.show_text(question.text)
+        self._hint.show_text(_OTHERWISE if question.answers else _ANYWAY)
+        clear_layout(self._cards)
         for answer in question.answers[:MOST_SHOWN]:
             self._cards.addWidget(card := self._card(answer), 1)
             card.show()  # at once, so that the sheet makes room for it
@@ -33,8 +33,12 @@ class QuestionCards(Box):
         title = Label(shortened(answer.title, 90), "strong", wrap=True)
         samples = column(spacing=6)
         for given, target in answer.samples:
-            lines = [Elided(given), Elided(f"→ {target}", "muted")] if target else [Elided(given)]
-            explain(lines[0], given)
+            lines = (
+                [ElidedLabel(given), ElidedLabel(f"→ {target}", "muted")]
+                if target
+                else [ElidedLabel(given)]
+            )
+            set_tooltip(lines[0], given)
             samples.addLayout(column(*lines, spacing=0))
         button = Button("Read it like this", partial(self._answered, answer))
         button.setAccessibleName(answer.title)

@@ -17,11 +17,11 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.tasks.registry import task_of
 from widgets.kit import theme
-from widgets.kit.controls import Button, Choice, Elided, Label
+from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.overlays import Sheet
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 from widgets.kit.roles import set_role
 from widgets.shell.import_menus import LABELS, LINES, OTHER, menus_for, settings_for
 from widgets.shell.import_preview import draw_preview
@@ -45,10 +45,10 @@ class ImportSheet(Sheet):
     ) -> None:
         self.session, self.importer, self._start = session, session.importer, start
         self.title, self.preview = (
-            Elided("", "title"),
+            ElidedLabel("", "title"),
             Drawn("The first rows, as they were understood"),
         )
-        self.choices = {name: Choice(label) for name, label in LABELS.items()}
+        self.choices = {name: Dropdown(label) for name, label in LABELS.items()}
         self._cells = {
             name: Box(column(Label(LABELS[name], "small"), choice, spacing=1))
             for name, choice in self.choices.items()
@@ -68,7 +68,7 @@ class ImportSheet(Sheet):
         self.question = QuestionCards(self._answer)
         self._rows = Box(column(self.preview, margin=6), "inset")
         self.summary, self.notes = Label("", wrap=True), Label("", "warn", wrap=True)
-        self.race = Elided("", "muted")
+        self.race = ElidedLabel("", "muted")
         self.keep = Button("Use the open models", self._keep_models)
         self.start = Button("Start the race", self._start_race, "primary")
         self._close = Button("", self.importer.close, icon="close", tip="Close")
@@ -147,7 +147,7 @@ class ImportSheet(Sheet):
         fixed = compound_edits.has_fixed_task(self.session.document.state.draft)
         self.start.setEnabled(bool(race) and not busy)
         self.keep.setEnabled(bool(race) and not busy and not fixed)
-        explain(self.keep, "This lesson has fixed its task." if fixed else _KEEP_TIP)
+        set_tooltip(self.keep, "This lesson has fixed its task." if fixed else _KEEP_TIP)
         for button, leads in ((self.start, not own), (self.keep, own)):
             set_role(button, "primary" * leads)
         names = [model.name for model in race.models] if race else []
@@ -165,14 +165,16 @@ class ImportSheet(Sheet):
             self.preview.show_message("Reading…")
         if race := offer and offer.race:
             task, notes = task_of(race.task), [*flaws(race), *data_notes(race)]
-            self.summary.say(f"{task.explanation} Scores will rest on {scored_on(race.task)}.")
+            self.summary.show_text(
+                f"{task.explanation} Scores will rest on {scored_on(race.task)}."
+            )
             more = " Point here for more notes." if notes[_MOST_NOTES:] else ""
-            self.notes.say("\n".join(notes[:_MOST_NOTES]) + more, "warn")
-            explain(self.notes, "\n".join(notes))
+            self.notes.show_text("\n".join(notes[:_MOST_NOTES]) + more, "warn")
+            set_tooltip(self.notes, "\n".join(notes))
         else:
             problem = offer.reading.problem if offer and not question else ""
-            self.summary.say("")
-            self.notes.say(problem[:1].upper() + problem[1:600], "bad")
+            self.summary.show_text("")
+            self.notes.show_text(problem[:1].upper() + problem[1:600], "bad")
 
     def _choose(self, name: str, value: Any) -> None:
         asks = name == "separator" and value == OTHER

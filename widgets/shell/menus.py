@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 from explorer.spec.views import VIEWS
-from widgets.kit.menus import FreshMenu
+from widgets.kit.menus import RefillableMenu
 
 Fill = Callable[[QMenu], None]
 
@@ -42,7 +42,7 @@ def fill_menu_bar(
         bar.addMenu(menu)
         for name in names:
             if name in _LISTS:
-                menu.addMenu(inner := FreshMenu(_LISTS[name], menu, lists[name]))
+                menu.addMenu(inner := RefillableMenu(_LISTS[name], menu, lists[name]))
                 menu.aboutToShow.connect(inner.refill)  # which may disable it
             elif name:
                 menu.addAction(commands[name])

@@ -13,11 +13,11 @@ from explorer.files.own_kinds import own_specs
 from explorer.files.plugins import PLUGINS, plugin_folder
 from explorer.files.starters import Exercise, exercises
 from explorer.session.document import State
-from explorer.session.own_code import prepare_exercise
 from explorer.session.draft_checker import EXAMINING
+from explorer.session.own_code import prepare_exercise
 from explorer.spec.experiment import Experiment
 from widgets.kit import editor
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.shell.file_watch import FileWatch
 from widgets.shell.files import Files
 
@@ -34,8 +34,8 @@ class OwnCode(QObject):
         self._watch_all()
 
     def refresh(self) -> None:
-        if path := self.session.to_edit:
-            self.session.want_editor(None)
+        if path := self.session.plugin_to_edit:
+            self.session.set_plugin_to_edit(None)
             self._watch_all()
             self._edit(path)
         if (state := self.session.document.state) is not self._watched:
@@ -60,7 +60,9 @@ class OwnCode(QObject):
     def fill_exercises(self, menu: QMenu) -> None:
         for number, each in enumerate(exercises(), 1):
             begin = partial(self.begin_exercise, each)
-            add_item(menu, f"{number}  {each.preview.title}", begin, tip=each.preview.description)
+            add_menu_item(
+                menu, f"{number}  {each.preview.title}", begin, tip=each.preview.description
+            )
 
     def begin_exercise(self, exercise: Exercise) -> None:
         def start() -> None:
@@ -78,7 +80,7 @@ class OwnCode(QObject):
 
     def _open_race(self, path: Path, race: Future[Experiment]) -> None:
         if self.files.attempt(lambda: self.files.begin_untitled(race.result())):
-            self.session.want_editor(path)
+            self.session.set_plugin_to_edit(path)
 
     def _edit(self, path: Path) -> None:
         """The path is always given, since a system may fail to open it and not say so."""

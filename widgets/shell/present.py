@@ -12,7 +12,7 @@ from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer, slide_title
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
-from widgets.kit.layouts import STRETCH, Box, Scroll, column, row
+from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row
 from widgets.kit.style_sheet import style_sheet
 from widgets.shell.awake import Awake
 from widgets.shell.clicker import Clicker
@@ -62,7 +62,13 @@ class NotesWindow(Box):
             spacing=10,
         )
         self.setLayout(
-            column(controls, row(self.knobs, STRETCH), (Scroll(body), 1), spacing=10, margin=16)
+            column(
+                controls,
+                row(self.knobs, STRETCH),
+                (VerticalScrollArea(body), 1),
+                spacing=10,
+                margin=16,
+            )
         )
         self.resize(1000, 640)
         Clicker(self, self, player, actions)

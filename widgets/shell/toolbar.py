@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 from explorer.session.session import Session
 from explorer.spec.scene import Pace
 from widgets.kit import theme
-from widgets.kit.controls import Button, Choice, Label, Slider
+from widgets.kit.controls import Button, Dropdown, Label, Slider
 from widgets.kit.guard import guarded
 from widgets.kit.keys import key_name
 from widgets.kit.layouts import STRETCH, Box, column, row
@@ -67,7 +67,7 @@ class Toolbar(Box):
         self.timeline = Timeline(session)
         self.status, self.badge = Label("", "muted"), Label("", "warn")
         self.badge.hide()
-        self.pace, self.seed = Choice("Pace", prefix="Pace: "), Choice("Seed shown in the maps")
+        self.pace, self.seed = Dropdown("Pace", prefix="Pace: "), Dropdown("Seed shown in the maps")
         self.pace.tips = {
             "slow": "About a minute",
             "watch": "About twenty seconds, slowest where the learning happens",
@@ -134,11 +134,11 @@ class Toolbar(Box):
         if shown == self._shown:
             return
         self._shown = shown
-        self.play.say("Pause" if playback.playing else "Play")
+        self.play.show_text("Pause" if playback.playing else "Play")
         self.play.setFixedWidth(theme.px(66))
         widest = f"step {playback.total:,} / {playback.total:,} "
         self.status.setMinimumWidth(self.status.fontMetrics().horizontalAdvance(widest))
-        self.badge.say("Replay" if session.runs.replay and session.trains else "")
+        self.badge.show_text("Replay" if session.runs.replay and session.trains else "")
         self.pace.set(dict(_PACES), playback.pace)
         self.seed.set(
             dict(enumerate(f"Seed {seed}" for seed in seeds)),
@@ -146,7 +146,7 @@ class Toolbar(Box):
         )
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
-        self.present.say("Leave" if style.presenting else "Present")
+        self.present.show_text("Leave" if style.presenting else "Present")
         for widget in self._desk_only:
             widget.setVisible(not style.presenting)
         for widget in self._walking:

@@ -12,7 +12,7 @@ from explorer.home import home
 from explorer.session.drafts import Draft, Drafts
 from explorer.session.saving import recorded_runs
 from explorer.session.session import Session
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice
 from widgets.kit.text import shortened
 from widgets.kit.text_entry import finish_typing
@@ -78,9 +78,11 @@ class UnsavedWork(QObject):
             when = time.strftime("%d %b, %H:%M", time.localtime(draft.written))
             where = f"{shortened(file.name, 30)}, " if (file := draft.state.file) else ""
             text = f"{shortened(draft.state.draft.title, 60)}  ({where}{when})"
-            add_item(menu, text, partial(self.restore, draft), tip=str(draft.state.file or text))
+            add_menu_item(
+                menu, text, partial(self.restore, draft), tip=str(draft.state.file or text)
+            )
         menu.addSeparator()
-        add_item(menu, "Discard all of these…", partial(self._ask_to_discard, waiting))
+        add_menu_item(menu, "Discard all of these…", partial(self._ask_to_discard, waiting))
         menu.setEnabled(bool(waiting))
 
     def _ask_to_discard(self, drafts: list[Draft]) -> None:

@@ -34,7 +34,7 @@ class WaitSheet(Sheet):
             self.hide()
             return
         self.doing.setText(wait.doing)
-        self.advice.say(wait.advice)
+        self.advice.show_text(wait.advice)
         self.bar.setMaximum(0 if wait.share is None else _FULL)
         self.bar.setValue(round(_FULL * (wait.share or 0)))
         self.open()

@@ -34,7 +34,7 @@ from widgets.kit import style_sheet
 from widgets.kit.example_field import ExampleField
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice, Sheet
 from widgets.shell.clicker import Clicker
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
@@ -211,7 +211,7 @@ class Window(QMainWindow):
         self.unsaved.keep_soon()
         pace = (
             _AWAITING
-            if session.awaiting and not (session.engine.loading or session.long_wait)
+            if session.frame_is_pending and not (session.engine.loading or session.long_wait)
             else _IDLE
             if session.settled
             else _BUSY
@@ -341,7 +341,7 @@ class Window(QMainWindow):
     def _fill_theme_menu(self, menu: QMenu) -> None:
         for name, label in (("system", "As the system"), ("light", "Light"), ("dark", "Dark")):
             choose = partial(self.choose_theme, name)
-            add_item(menu, label, choose, checked=name == self.preferences.theme)
+            add_menu_item(menu, label, choose, checked=name == self.preferences.theme)
 
     @property
     def exporter(self) -> "Exporter":

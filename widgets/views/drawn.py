@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from widgets.kit import theme
 from widgets.kit.guard import guarded
-from widgets.kit.plain_text import plain_tip
+from widgets.kit.plain_text import plain_tooltip
 from widgets.screens.drawing import Drawing, Spot
 from widgets.screens.painting import paint
 from widgets.screens.paragraph import set_words
@@ -56,7 +56,7 @@ class Drawn(QWidget):
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         spot, shapes = self._spot_at(event.position()), Qt.CursorShape
-        QToolTip.showText(event.globalPosition().toPoint(), plain_tip(spot.tip), self)
+        QToolTip.showText(event.globalPosition().toPoint(), plain_tooltip(spot.tip), self)
         self.setCursor(shapes.PointingHandCursor if spot.action else shapes.ArrowCursor)
 
     @guarded

@@ -5,7 +5,7 @@ from pathlib import Path
 from explorer.plugins.own_spec import OwnSpec
 from explorer.session.session import Session
 from widgets.kit.controls import Button
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 
 
 class EditButton(Button):
@@ -22,10 +22,10 @@ class EditButton(Button):
         """It hides where there is no file, as for a recording's stand-in."""
         self._file = spec.definition.file if spec and not spec.definition.absence else ""
         if spec and self._file:
-            self.say("" if self._is_icon else f"Edit {spec.definition.label}")
-            explain(self, f"Open {self._file} in your editor")
+            self.show_text("" if self._is_icon else f"Edit {spec.definition.label}")
+            set_tooltip(self, f"Open {self._file} in your editor")
         if self.parent() or not self._file:
             self.setVisible(bool(self._file))
 
     def _edit(self) -> None:
-        self.session.want_editor(Path(self._file))
+        self.session.set_plugin_to_edit(Path(self._file))

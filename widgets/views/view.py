@@ -14,7 +14,7 @@ from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.scene import Scene
 from widgets.kit import theme
 from widgets.kit.controls import Button, Tabs
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 from widgets.kit.text import shortened
 
 
@@ -73,7 +73,7 @@ class ModelTabs(Tabs):
         self.set(labels, chosen, {model.name: model.colour for model in models})
         for name, button in self.buttons.items():
             button.setAccessibleName(name)
-            explain(button, name)
+            set_tooltip(button, name)
 
 
 class FirstTokenSwitch(Button):
@@ -92,7 +92,7 @@ class FirstTokenSwitch(Button):
 
     def show_frame(self, frame: Frame) -> None:
         self.setVisible(frame.pretrained)
-        self.say(f"{'Shade' if frame.selection.skip_first else 'Leave out'} the first token")
+        self.show_text(f"{'Shade' if frame.selection.skip_first else 'Leave out'} the first token")
 
 
 def by_block(model: Model, parts: Iterable[HeadName]) -> dict[HeadName, str]:

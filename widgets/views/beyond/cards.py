@@ -15,20 +15,21 @@ from explorer.session.session import Session
 from explorer.tasks.task import UNSCORED, Ints
 from widgets.charts.grid import Grid
 from widgets.kit import theme
-from widgets.kit.controls import Button, Elided, Label, Tabs
-from widgets.kit.layouts import STRETCH, Scroll, column
-from widgets.kit.plain_text import explain
+from widgets.kit.controls import Button, ElidedLabel, Label, Tabs
+from widgets.kit.layouts import STRETCH, VerticalScrollArea, column
+from widgets.kit.plain_text import set_tooltip
 from widgets.kit.text import percent
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 
 _WORST = 6
 
 
-class AccuracyTable(Titled):
+class AccuracyTable(TitledCard):
     def __init__(self) -> None:
         self.grid, self.note = Grid("Accuracy on each set"), Label("", "small", wrap=True)
         super().__init__(
-            "Training, held-out and test sets", (Scroll(column(self.grid, self.note, STRETCH)), 1)
+            "Training, held-out and test sets",
+            (VerticalScrollArea(column(self.grid, self.note, STRETCH)), 1),
         )
 
     def show_frame(self, frame: Frame) -> None:
@@ -56,10 +57,10 @@ class AccuracyTable(Titled):
         )
         hint = "Add a test set in the panel to try longer inputs, or a moved motif."
         text = " ".join(dict.fromkeys(notes)) if tests else hint
-        self.note.say("" if theme.now().presenting and len(rows) > 4 else text)
+        self.note.show_text("" if theme.now().presenting and len(rows) > 4 else text)
 
 
-class WorstExamples(Titled):
+class WorstExamples(TitledCard):
     opened = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -68,7 +69,9 @@ class WorstExamples(Titled):
         for button in self.buttons:
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.note = Label("", "small", wrap=True)
-        super().__init__("", (Scroll(column(*self.buttons, self.note, STRETCH, spacing=0)), 1))
+        super().__init__(
+            "", (VerticalScrollArea(column(*self.buttons, self.note, STRETCH, spacing=0)), 1)
+        )
         self.mistakes: tuple[Mistake, ...] = ()
 
     def show_frame(self, frame: Frame) -> None:
@@ -84,24 +87,26 @@ class WorstExamples(Titled):
                 f"{frame.task.text(np.array(mistake.example))}"
             )
             room = self.width() - 36
-            button.say(button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room))
-            explain(button, f"{text}\nLoss {mistake.loss:.3g}. Click to open it in the race.")
-        self.note.say(frame.placeholder(runs, Beyond()) if runs and not found else "")
+            button.show_text(
+                button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+            )
+            set_tooltip(button, f"{text}\nLoss {mistake.loss:.3g}. Click to open it in the race.")
+        self.note.show_text(frame.placeholder(runs, Beyond()) if runs and not found else "")
 
     def _open(self, index: int) -> None:
         self.session.examples.show(self.mistakes[index].example)
         self.opened.emit()
 
 
-class Rearranged(Titled):
+class Rearranged(TitledCard):
     changed = Signal()
 
     def __init__(self) -> None:
         self.how = Tabs({"shuffle": "Shuffle", "shift": "Shift"}, "link")
         self.how.chosen.connect(self._again)
-        self.moved, self.grid = Elided("", "muted"), Grid("What the answers did")
+        self.moved, self.grid = ElidedLabel("", "muted"), Grid("What the answers did")
         self.note = Label("", "small", wrap=True)
-        body = Scroll(column(self.moved, self.grid, self.note, STRETCH, spacing=3))
+        body = VerticalScrollArea(column(self.moved, self.grid, self.note, STRETCH, spacing=3))
         super().__init__("Whose answer follows?", (body, 1), controls=[self.how])
         self._draws = 0
         self._made: tuple[object, Example | None] = (None, None)
@@ -124,11 +129,11 @@ class Rearranged(Titled):
     def show_frame(self, frame: Frame) -> None:
         questions = self.questions(frame)
         self.grid.setVisible(len(questions) == 2)
-        self.moved.say(
+        self.moved.show_text(
             frame.task.text(np.array(questions[1].example)) if len(questions) == 2 else ""
         )
         truths = [frame.task.one(np.array(question.example)).targets[0] for question in questions]
-        self.note.say(self._remark(frame, truths))
+        self.note.show_text(self._remark(frame, truths))
         rows = []
         for runs in frame.models if len(questions) == 2 else ():
             results = [result for question in questions if (result := frame.answer(runs, question))]

@@ -18,7 +18,7 @@ from widgets.kit.controls import Button
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import row
 from widgets.kit.roles import set_role
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.views.view import ModelTabs, View
 
 _UNFOLDED = 100  # lines
@@ -72,7 +72,9 @@ class CodeView(View):
         set_role(self.code, "code")
         self._colours = _Colours(self.code.document())
         title = "This model, its task and its training loop. It needs only torch and NumPy."
-        self.setLayout(row(Titled(title, (self.code, 1), controls=[Button("Copy", self._copy)])))
+        self.setLayout(
+            row(TitledCard(title, (self.code, 1), controls=[Button("Copy", self._copy)]))
+        )
         self._shown: tuple[str, object] = "", None
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:

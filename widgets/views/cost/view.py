@@ -18,9 +18,9 @@ from widgets.charts.grid import Grid
 from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series, short
 from widgets.figures.plots import NO_MODELS, plain_curve
-from widgets.kit.controls import Choice, Label
-from widgets.kit.layouts import STRETCH, Scroll, column, row
-from widgets.kit.titled import Titled
+from widgets.kit.controls import Dropdown, Label
+from widgets.kit.layouts import STRETCH, VerticalScrollArea, column, row
+from widgets.kit.titled import TitledCard
 from widgets.views.view import ModelTabs, View
 
 _TIMED = (8, 16, 32, 64, 128, 256, 512)
@@ -56,8 +56,11 @@ class CostView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.models = ModelTabs(session, compact=True)
-        self.quantity = Choice("Quantity")
-        self.length, self.breadth = Choice("Length", prefix="N: "), Choice("Width", prefix="D: ")
+        self.quantity = Dropdown("Quantity")
+        self.length, self.breadth = (
+            Dropdown("Length", prefix="N: "),
+            Dropdown("Width", prefix="D: "),
+        )
         self.enter(Scene(title=""))
         for choice in (self.quantity, self.length, self.breadth):
             choice.chosen.connect(self.refresh)
@@ -67,9 +70,9 @@ class CostView(View):
         self.layers, self.totals = Grid("Cost of each layer"), Grid("Cost of each model")
         self.caches = Grid("What each model keeps while it writes")
         self.note = Label("", "small", wrap=True)
-        self.layer_card = Titled("", (Scroll(column(self.layers, STRETCH)), 1))
-        self.total_card = Titled(
-            "", (Scroll(column(self.totals, self.caches, self.note, STRETCH)), 1)
+        self.layer_card = TitledCard("", (VerticalScrollArea(column(self.layers, STRETCH)), 1))
+        self.total_card = TitledCard(
+            "", (VerticalScrollArea(column(self.totals, self.caches, self.note, STRETCH)), 1)
         )
         top = row(
             *((chart, 5) for chart in self.formulas.values()), (self.total_card, 6), spacing=8

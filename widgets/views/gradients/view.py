@@ -15,9 +15,9 @@ from widgets.charts.line_chart import LineChart
 from widgets.charts.plot import Plot, Series
 from widgets.figures.plots import over_steps, plain_curve
 from widgets.kit.controls import Button, Label
-from widgets.kit.layouts import STRETCH, Box, Scroll, column, row
+from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row
 from widgets.kit.theme import Shade
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.views.view import ModelTabs, View
 
 _PASSES = 96  # 32 examples, forwards and backwards
@@ -37,10 +37,10 @@ class _Finding(Box):
 
     def show_diagnosis(self, runs: ModelRuns, diagnosis: Diagnosis) -> None:
         self.found = runs.model.name, diagnosis
-        self.who.say(f" {runs.model.name}: {diagnosis.title.lower()}")
+        self.who.show_text(f" {runs.model.name}: {diagnosis.title.lower()}")
         self.who.show_icon(marker=runs.model.colour)
         self.evidence.setText(diagnosis.evidence)
-        self.cure.say(diagnosis.remedy)
+        self.cure.show_text(diagnosis.remedy)
 
     def _apply(self) -> None:
         if self.found:
@@ -58,7 +58,9 @@ class GradientsView(View):
         self.findings: list[_Finding] = []
         self.healthy = Label("", "muted", wrap=True)
         self._findings = column(spacing=6)
-        diagnoses = Titled("Diagnoses", (Scroll(column(self._findings, self.healthy, STRETCH)), 1))
+        diagnoses = TitledCard(
+            "Diagnoses", (VerticalScrollArea(column(self._findings, self.healthy, STRETCH)), 1)
+        )
         charts = row((self.by_layer, 1), (self.by_distance, 1), spacing=8)
         self._column = column((charts, 10), (diagnoses, 3), spacing=8)
         self.setLayout(self._column)
@@ -106,7 +108,7 @@ class GradientsView(View):
             finding.setVisible(index < len(found))
             if index < len(found):
                 finding.show_diagnosis(*found[index])
-        self.healthy.say(
+        self.healthy.show_text(
             "" if found else
             "No fault found. A model can be healthy and still be wrong for the task. A small "
             "gradient alone is no fault: a model that has solved its task has one too."

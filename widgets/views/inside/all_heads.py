@@ -16,10 +16,10 @@ from widgets.charts.picture import Picture
 from widgets.charts.vectors import drawing_vectors
 from widgets.figures import maps
 from widgets.kit import theme
-from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import row
 from widgets.kit.text import percent
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 
 WORTH_SORTING = 8  # heads
 _THUMBNAIL = 32  # cells across, at most, in a wall of hundreds
@@ -30,14 +30,14 @@ def role_name(role: str) -> str:
     return {"same key": "same symbol"}.get(role, role)
 
 
-class AllHeads(Titled):
+class AllHeads(TitledCard):
     reordered = Signal()
     silenced = Signal(object)  # some heads
 
     def __init__(self) -> None:
         self.grid, self.effect = HeatMap("All heads"), Label("", "strong", wrap=True)
         self.hint = Label("hover to preview, click to lock, switch to silence", "small")
-        self.order = Choice("Order of the heads", "choice", prefix="By ")
+        self.order = Dropdown("Order of the heads", "choice", prefix="By ")
         self.silence = Button("", self._silence_role, tip="Zero their outputs, to test their role")
         self.silence.setProperty("control", True)
         foot = row((self.effect, 1), self.silence)
@@ -91,7 +91,7 @@ class AllHeads(Titled):
         self.heads = sorted(heads, key=lambda name: -fit_of(found[name], role)) if role else heads
         self._with_role = [name for name in heads if role and found[name].role == role]
         self.silence.setVisible(bool(self._with_role))
-        self.silence.say(f"Silence the {len(self._with_role)} with this role")
+        self.silence.show_text(f"Silence the {len(self._with_role)} with this role")
 
     def _titled(
         self, frame: Frame, runs: ModelRuns, result: ExampleResult, scored: HeadMeasures | None

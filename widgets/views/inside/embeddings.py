@@ -32,7 +32,7 @@ from widgets.figures.maps import head_label
 from widgets.kit.controls import Label, Tabs
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.theme import Shade
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 
 _TITLES = {
@@ -56,8 +56,8 @@ class EmbeddingsPage(Page):
         self.map, self.points = HeatMap("Embeddings"), Scatter("Embeddings in a plane")
         self.chart = LineChart()
         self.about, self.kept = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
-        self.card = Titled("", (self.map, 1), self.about)
-        self.plane = Titled("In two dimensions", (self.points, 1), self.kept)
+        self.card = TitledCard("", (self.map, 1), self.about)
+        self.plane = TitledCard("In two dimensions", (self.points, 1), self.kept)
         panes = row((self.card, 8), (self.plane, 5), (self.chart, 1), spacing=8)
         self.setLayout(column(row(self.parts, STRETCH), (panes, 1), spacing=5))
         self._drawn: tuple[object, Floats] = None, np.zeros((0, 2), dtype=np.float32)
@@ -103,7 +103,7 @@ class EmbeddingsPage(Page):
         self.card.setVisible(not by_distance)
         self.plane.setVisible(isinstance(question, Embeddings))
         self.card.title.setText(self._title(frame, model))
-        self.about.say(self._about(frame, found))
+        self.about.show_text(self._about(frame, found))
         if isinstance(found, Vectors):
             self._show_vectors(frame, runs, found)
         elif isinstance(found, HeadHabits):

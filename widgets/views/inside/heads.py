@@ -18,7 +18,7 @@ from widgets.figures import maps
 from widgets.kit.controls import Button, Label, Slider, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, row
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.views.inside.all_heads import WORTH_SORTING, AllHeads, role_name
 from widgets.views.inside.lines import Lines
 from widgets.views.inside.page import Page, Questions
@@ -64,7 +64,7 @@ class HeadsPage(Page):
             self.restore,
             spacing=8,
         )
-        self.one = Titled(
+        self.one = TitledCard(
             "", (self.large, 1), (self.lines, 1), self.about, controls, controls=[self.form]
         )
         self._panes = row((self.all, 1), (self.one, 1), spacing=8)
@@ -125,7 +125,7 @@ class HeadsPage(Page):
         if model.pretrained:
             about = _describe_pretrained(frame, result, scored.heads[shown] if scored else None)
         self.about.setText(f"{_MESSAGES} {about}" if self.form.value == "messages" else about)
-        self.silence.say("Let it speak" if chosen in own.silenced else "Silence")
+        self.silence.show_text("Let it speak" if chosen in own.silenced else "Silence")
         degrees = frame.temperature(runs, chosen[0])
         self.degrees.setText(f"{degrees:.2g}")
         if not self.temperature.isSliderDown():

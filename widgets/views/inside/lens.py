@@ -16,7 +16,7 @@ from widgets.charts.picture import Picture
 from widgets.figures import maps
 from widgets.kit.controls import Label
 from widgets.kit.layouts import row
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 
 Key = TypeVar("Key")
@@ -48,8 +48,8 @@ class LensPage(Page):
         self.map.clicked.connect(self._pick)
         self.about_map = Label("", "muted", wrap=True)
         self.about_bars = Label("", "muted", wrap=True)
-        left = Titled("What it would answer after each layer", (self.map, 1), self.about_map)
-        self.right = Titled("", (self.bars, 1), self.about_bars)
+        left = TitledCard("What it would answer after each layer", (self.map, 1), self.about_map)
+        self.right = TitledCard("", (self.bars, 1), self.about_bars)
         self.setLayout(row((left, 6), (self.right, 5), spacing=8))
         self._shown: ShownExample | None = None
 

@@ -13,7 +13,7 @@ from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures.formula import Formula
 from widgets.figures.layers import numbers_picture, trace_of, with_usual_shades
-from widgets.kit.controls import Choice, Label, Tabs
+from widgets.kit.controls import Dropdown, Label, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.inside.page import Page, Questions
 from widgets.views.inside.weights import Weights
@@ -26,7 +26,7 @@ class MathsPage(Page):
         super().__init__(session)
         self.stages, self.stage = Tabs(), ""  # the one that was asked for, which a layer may lack
         self.stages.chosen.connect(self._turn)
-        self.query = Choice("Query", prefix="Query: ")
+        self.query = Dropdown("Query", prefix="Query: ")
         self.query.chosen.connect(self._pick)
         self.own, self.whole, self.beside = Formula(), Formula(), Formula(height=30)
         self.text, self.pictures = Label("", wrap=True), HeatMap("The numbers of this stage")

@@ -10,7 +10,7 @@ from widgets.figures import patching
 from widgets.kit.controls import Button, Label
 from widgets.kit.example_field import ExampleField
 from widgets.kit.layouts import column, row
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 
 _HOW = (
@@ -38,8 +38,8 @@ class PatchingPage(Page):
         self.about = Label("", wrap=True)
         self.streams, self.heads = HeatMap("Patching by position"), HeatMap("Patching by head")
         self.streams.clicked.connect(self._pick)
-        self.by_head = Titled("By head, at all positions", (self.heads, 1))
-        self.by_position = Titled(_BY_POSITION, (self.streams, 1))
+        self.by_head = TitledCard("By head, at all positions", (self.heads, 1))
+        self.by_position = TitledCard(_BY_POSITION, (self.streams, 1))
         maps = row((self.by_position, 7), (self.by_head, 3), spacing=8)
         second = row(Label("Second example", "muted"), (self.field, 1), another)
         self.setLayout(column(second, self.field.error, (maps, 1), self.about, spacing=5))

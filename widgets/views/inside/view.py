@@ -12,7 +12,7 @@ from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
 from widgets.figures import maps
 from widgets.figures.plots import NO_MODELS
-from widgets.kit.controls import Choice, Label, Tabs
+from widgets.kit.controls import Dropdown, Label, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.inside.embeddings import EmbeddingsPage
 from widgets.views.inside.heads import HeadsPage
@@ -33,7 +33,7 @@ class InsideView(View):
         self.tabs = Tabs({name: VIEWS["inside"].pages[name] for name in PAGES})
         self.tabs.chosen.connect(self.refresh)
         self.tools.setLayout(row(self.tabs))
-        self.models, self.part = ModelTabs(session), Choice("Layer and head")
+        self.models, self.part = ModelTabs(session), Dropdown("Layer and head")
         self.part.chosen.connect(self._choose_part)
         self.note, self.message = Label("", "warn", wrap=True), HeatMap("Message")
         self.pages: dict[str, Page] = {}
@@ -74,11 +74,11 @@ class InsideView(View):
 
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
-        self.proviso.say(proviso(frame, frame.selected) if frame.selected else "")
+        self.proviso.show_text(proviso(frame, frame.selected) if frame.selected else "")
         if not (runs := frame.selected):
             self.part.hide()
             self.first.hide()
-            self.note.say("")
+            self.note.show_text("")
             self.message.show_message(NO_MODELS)
             self._stack.setCurrentIndex(0)
             return
@@ -88,7 +88,7 @@ class InsideView(View):
         instead = (
             f"{model.name} has no {softmax}attention, so this is how it mixes positions instead."
         )
-        self.note.say(stopped_note(runs) or instead * stands_in)
+        self.note.show_text(stopped_note(runs) or instead * stands_in)
         heads = {head: maps.head_label(model, head) for head in model.heads}
         options: dict[Any, str] = dict(heads)
         chosen = frame.selection.head_of(model)

@@ -17,7 +17,7 @@ from widgets.figures import maps
 from widgets.figures.layers import tensor_picture, with_usual_shades
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import row
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 
 
 class Weights(QWidget):
@@ -29,8 +29,8 @@ class Weights(QWidget):
             Label("", "muted", wrap=True),
         )
         flip = Button("Next example", session.examples.show_next, tip="E")
-        self.left = Titled("Fixed: the same for every input", (self.fixed, 1), self.fixed_note)
-        right = Titled(
+        self.left = TitledCard("Fixed: the same for every input", (self.fixed, 1), self.fixed_note)
+        right = TitledCard(
             "Computed from this input", (self.computed, 1), self.computed_note, controls=[flip]
         )
         self.setLayout(row((self.left, 1), (right, 1), spacing=8))

@@ -14,7 +14,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Figure, Lesson
 from explorer.spec.problems import Where
 from widgets.kit import theme
-from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.lessons.text_field import TextField
 from widgets.views.panel.form import ProblemLabel
@@ -108,7 +108,11 @@ class NewClaim(Box):
     def __init__(self, session: Session) -> None:
         super().__init__(role="inset")
         self.session = session
-        self.model, self.measure, self.bound = Choice("Model"), Choice("Measure"), Choice("Bound")
+        self.model, self.measure, self.bound = (
+            Dropdown("Model"),
+            Dropdown("Measure"),
+            Dropdown("Bound"),
+        )
         self.value = QLineEdit()
         self.value.setAccessibleName("The new claim's bound")
         self.measure.set({name: each.title for name, each in CLAIMABLE.items()}, "accuracy")

@@ -10,7 +10,7 @@ from explorer.lessons.claims import Findings
 from widgets.kit import theme
 from widgets.kit.controls import Label
 from widgets.kit.layouts import STRETCH, column, row
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 from widgets.screens.composing import basis_of, evidence
 from widgets.screens.screen import STATUS
 
@@ -56,7 +56,7 @@ class ClaimList(QWidget):
             row_.setVisible(index < len(verdicts))
         for row_, verdict in zip(self.rows, verdicts, strict=False):
             claim, hidden = verdict.claim, secret and verdict.status == "pending"
-            row_.status.say(*STATUS[verdict.status])
+            row_.status.show_text(*STATUS[verdict.status])
             row_.status.setMinimumWidth(theme.px(62))
             measured = evidence(verdict, changed=changed)
             basis = basis_of(claim, findings)
@@ -70,5 +70,5 @@ class ClaimList(QWidget):
                 row_.detail.hide()
             else:
                 row_.text.setText(text)
-                row_.detail.say("" if hidden else f"{measured}. {basis}".lstrip(". "))
-            explain(row_, "" if hidden else f"{measured}\n{basis}".strip())
+                row_.detail.show_text("" if hidden else f"{measured}. {basis}".lstrip(". "))
+            set_tooltip(row_, "" if hidden else f"{measured}\n{basis}".strip())

@@ -15,8 +15,8 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.problems import Problem, Where
 from explorer.spec.views import PANES
 from widgets.kit.controls import Button, Label, MenuButton
-from widgets.kit.layouts import STRETCH, Box, clear, column, row
-from widgets.kit.menus import add_item
+from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
+from widgets.kit.menus import add_menu_item
 from widgets.kit.text import shortened
 from widgets.views.lessons.claim_editor import ClaimCard, NewClaim
 from widgets.views.lessons.text_field import TextField
@@ -120,8 +120,8 @@ class LessonEditor(QWidget):
             self.new_claim.show_models([model.name for model in draft.models])
         if self._counts != (counts := ([len(x.show) for x in lesson.scenes], len(lesson.claims))):
             self._counts = counts
-            clear(self._scenes)
-            clear(self._claims)
+            clear_layout(self._scenes)
+            clear_layout(self._claims)
             for index in range(len(lesson.scenes)):
                 self._scenes.addWidget(self._scene_card(("lesson", "scenes", index)))
             self.cards = [ClaimCard(self.session, index) for index in range(counts[1])]
@@ -135,7 +135,7 @@ class LessonEditor(QWidget):
             switch.setChecked(
                 bool(lesson.challenge) if name == "challenge" else name in lesson.hide
             )
-        self.challenge.say(_FIXED.format(lesson.challenge) if lesson.challenge else "")
+        self.challenge.show_text(_FIXED.format(lesson.challenge) if lesson.challenge else "")
         if self._checked is not (experiment := document.state.experiment):
             self._checked, self._faults = experiment, list(_beside_their_fields(experiment))
         show_problems(self, [*filter(None, [document.refusal]), *self._faults])
@@ -185,13 +185,13 @@ class LessonEditor(QWidget):
         ]
         for kind, about in PANES.items():
             toggle = partial(authoring.toggle_pane, where=where, kind=kind)
-            add_item(
+            add_menu_item(
                 menu, about.title, partial(self.session.edit, toggle, where), checked=kind in shown
             )
         menu.addSeparator()
         beside = partial(authoring.add_beside, where=where, fields=self._capture())
         tip = "With its own model, example and heads, for a comparison"
-        add_item(
+        add_menu_item(
             menu,
             "Put the present view beside it",
             partial(self.session.edit, beside, where),
@@ -207,7 +207,7 @@ class LessonEditor(QWidget):
         draft = self.session.document.state.draft
         for index, claim in enumerate(edits.value_at(draft, ("lesson", "claims"))):
             toggle = partial(self._toggle, (*where, "claims"), index)
-            add_item(
+            add_menu_item(
                 menu,
                 shortened(claim.text, 60),
                 toggle,

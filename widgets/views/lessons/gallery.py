@@ -15,7 +15,7 @@ from explorer.spec.experiment import Experiment
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label, Tabs
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import STRETCH, Box, Scroll, clear, column, row
+from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, clear_layout, column, row
 from widgets.views.lessons.tile import Tile
 
 OWN, CODING = "Your own lessons", "Coding exercises"
@@ -69,7 +69,7 @@ class Gallery(Box):
                 top,
                 row(self.classes, STRETCH),
                 self.progress,
-                (Scroll(self._body), 1),
+                (VerticalScrollArea(self._body), 1),
                 spacing=8,
                 margin=16,
             )
@@ -91,7 +91,7 @@ class Gallery(Box):
         return [entry for entry in entries if entry.matches(self.search.text())]
 
     def _arrange(self) -> None:
-        clear(self._body)
+        clear_layout(self._body)
         self.tiles, self._columns = [], self._fitting_columns()
         groups: dict[str, list[Entry]] = {}
         numbers = course_numbers(self.entries)
@@ -172,7 +172,7 @@ class Gallery(Box):
         """What a click would download is said before it."""
         sizes = [self.session.downloads.size_of(name) for name in self._missing()]
         more = f", and download {megabytes(sum(sizes)) if all(sizes) else 'models'}" * bool(sizes)
-        self.prepare.say("Stop preparing" if self._is_preparing else f"Prepare{more}")
+        self.prepare.show_text("Stop preparing" if self._is_preparing else f"Prepare{more}")
 
     def _prepare(self) -> None:
         if self.preparation and self._is_preparing:
@@ -205,7 +205,7 @@ class Gallery(Box):
         if self._marked != (left := (work, len(work.waiting))):
             self._marked = left
             self._mark_prepared()
-        self.progress.say(text)
+        self.progress.show_text(text)
 
     def _choose_folder(self) -> None:
         start = str(self.preferences.own_lessons)

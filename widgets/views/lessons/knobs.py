@@ -9,7 +9,7 @@ from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.fields import Setting
 from explorer.spec.problems import BadInputError, Where
-from widgets.kit.layouts import clear, row
+from widgets.kit.layouts import clear_layout, row
 from widgets.kit.text import shortened
 from widgets.views.panel.form import SettingRow
 
@@ -36,7 +36,7 @@ class Knobs(QWidget):
                 where = edits.locate(draft, path)
                 found.append((where, edits.setting_at(draft, where)))
         if found != [(each.where, each.setting) for each in self.rows]:
-            clear(self._row)
+            clear_layout(self._row)
             self.rows = []
             self._row.setSpacing(24 if len(found) < 3 else 10)
             for where, setting in found:

@@ -12,7 +12,7 @@ from explorer.lessons.claims import Findings
 from explorer.lessons.homework import for_students
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit.controls import Button, Label
-from widgets.kit.layouts import STRETCH, Box, Scroll, column, row
+from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.lessons.editor import LessonEditor
 from widgets.views.lessons.text_field import TextField
@@ -63,7 +63,7 @@ class LessonPanel(QWidget):
         self.editor = LessonEditor(player, capture, actions)
         body = column(row(self.writing), self.reader, self.editor, STRETCH, spacing=8)
         body.setContentsMargins(12, 4, 8, 8)
-        self.setLayout(column(Scroll(body)))
+        self.setLayout(column(VerticalScrollArea(body)))
 
     def refresh(self, findings: Findings) -> None:
         player, lesson = self.player, self.player.lesson
@@ -73,7 +73,7 @@ class LessonPanel(QWidget):
         self.writing.setChecked(writing := self.writing.isChecked() and not locked)
         self.writing.setVisible(not locked)
         invitation = "Write this lesson (teachers)" if lesson.challenge else "Write this lesson"
-        self.writing.say("Done writing" if writing else invitation)
+        self.writing.show_text("Done writing" if writing else invitation)
         self.editor.setVisible(writing)
         self.reader.setVisible(not writing)
         if writing:
@@ -83,7 +83,9 @@ class LessonPanel(QWidget):
             lesson = for_students(lesson)
         waiting = player.before_prediction
         notice = "Make your prediction first." if waiting else ""
-        self.notice.say(notice if state.experiment.lesson else "This experiment has no lesson yet.")
+        self.notice.show_text(
+            notice if state.experiment.lesson else "This experiment has no lesson yet."
+        )
         indices = range(0 if waiting else len(lesson.claims))
         self.claims.show_verdicts(
             findings, indices, changed=player.changed, secret=player.has_secret
@@ -92,7 +94,7 @@ class LessonPanel(QWidget):
         self.tries.refresh(findings)
         for name, (title, label) in self.prose.items():
             hidden = waiting or (name == "takeaway" and player.slide != "findings")
-            label.say("" if hidden else glossary.plain(findings.fill(getattr(lesson, name))))
+            label.show_text("" if hidden else glossary.plain(findings.fill(getattr(lesson, name))))
             title.setVisible(bool(label.text()))
         self.homework.setVisible(bool(lesson.challenge))
         for field in self.fields:

@@ -12,7 +12,7 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit import theme
 from widgets.kit.guard import guarded
-from widgets.kit.plain_text import plain_tip
+from widgets.kit.plain_text import plain_tooltip
 from widgets.screens.chart import Glide
 from widgets.screens.composing import compose
 from widgets.screens.drawing import HEIGHT, LEAST_WIDTH, Cells, Drawing, Spot
@@ -123,7 +123,7 @@ class ScreenView(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mouse_moved.emit()
         spot = self.spot_at(event.position())
-        QToolTip.showText(event.globalPosition().toPoint(), plain_tip(spot.tip), self)
+        QToolTip.showText(event.globalPosition().toPoint(), plain_tooltip(spot.tip), self)
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if spot.action else Qt.CursorShape.ArrowCursor
         )

@@ -15,10 +15,10 @@ from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 from widgets.kit import theme
-from widgets.kit.controls import takes_space
+from widgets.kit.controls import claim_space_key
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_marker
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 
 _WRAP = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
 _MOST_TOKENS = 16
@@ -31,7 +31,7 @@ class Tile(QAbstractButton):
         self.downloads = to_download(entry.experiment) if entry.experiment else []
         self.title = entry.experiment.title if entry.experiment else entry.path.name
         self.setAccessibleName(f"{self.title} {entry.audience}".strip())
-        explain(self, entry.error or (entry.experiment.description if entry.experiment else ""))
+        set_tooltip(self, entry.error or (entry.experiment.description if entry.experiment else ""))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -42,7 +42,7 @@ class Tile(QAbstractButton):
 
     @guarded
     def event(self, event: QEvent) -> bool:
-        return takes_space(event) or super().event(event)
+        return claim_space_key(event) or super().event(event)
 
     def _needs(self) -> Ints:
         """Which inputs hold each answer, in one example."""

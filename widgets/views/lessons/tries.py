@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit.controls import Button, Label
-from widgets.kit.layouts import clear, column, row
+from widgets.kit.layouts import clear_layout, column, row
 
 
 class Tries(QWidget):
@@ -23,7 +23,7 @@ class Tries(QWidget):
         tries = self.player.lesson.tries
         if (texts := [findings.fill(each.text) for each in tries], tries) != self._shown:
             self._shown, self.buttons = (texts, tries), []
-            clear(self._column)
+            clear_layout(self._column)
             if tries:
                 self._column.addWidget(Label("NOW TRY", "section"))
             for each, text in zip(tries, texts, strict=True):

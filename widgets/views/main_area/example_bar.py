@@ -9,10 +9,10 @@ from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
 from explorer.tasks.cutting import LEFT_TO_RIGHT, UNKNOWN
-from widgets.kit.controls import Button, Choice, Label
+from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.example_field import ExampleField
 from widgets.kit.layouts import STRETCH, column, row
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 from widgets.views.view import View
 
 
@@ -20,7 +20,7 @@ class ExampleBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.race = Choice("Race")
+        self.race = Dropdown("Race")
         self.race.setToolTip("Which of the experiment's races is shown")
         self.race.chosen.connect(self._choose_race)
         tip = "Type an example of your own, and press Enter"
@@ -32,9 +32,9 @@ class ExampleBar(QWidget):
         self.label = Label("Example", "muted")
         self._tools = row()
         self.unknown = Label(f"{UNKNOWN}: rare or new", "small")
-        explain(self.unknown, "Training has it too seldom to give it a token of its own.")
+        set_tooltip(self.unknown, "Training has it too seldom to give it a token of its own.")
         self.cut = Label("", "small")
-        explain(self.cut, "The maps have no room for more. Write reads all of the text.")
+        set_tooltip(self.cut, "The maps have no room for more. Write reads all of the text.")
         self._example = row(
             self.label, (self.field, 1000), self.another, self.unknown, self.cut, STRETCH
         )
@@ -60,7 +60,7 @@ class ExampleBar(QWidget):
         self.unknown.setVisible(UNKNOWN in frame.shown.names and self.field.isVisible())
         whole = len(frame.text.tokens) if frame.text and frame.pretrained else 0
         is_cut = whole > len(frame.example) and self.field.isVisibleTo(self)
-        self.cut.say(f"last {len(frame.example) - 1} of {whole - 1:,} tokens" * is_cut)
+        self.cut.show_text(f"last {len(frame.example) - 1} of {whole - 1:,} tokens" * is_cut)
         self.field.show_text(text)
         self.field.setMaximumWidth(max(240, self.field.fontMetrics().horizontalAdvance(text) + 60))
 

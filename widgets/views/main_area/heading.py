@@ -10,9 +10,9 @@ from explorer.lessons.claims import Findings
 from explorer.session.lesson_player import LessonPlayer
 from explorer.spec.views import VIEWS
 from widgets.kit import theme
-from widgets.kit.controls import Button, Elided, Label, MenuButton, Tabs
+from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton, Tabs
 from widgets.kit.layouts import column, row
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.kit.roles import set_role
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.main_area.split_warning import SplitWarning
@@ -38,14 +38,14 @@ class ViewTabs(QWidget):
         self.more.setVisible(not pretrained)
         self._current, rare = name, name not in names
         self.tabs.set({key: VIEWS[key].title for key in names}, name)
-        self.more.say(f"{VIEWS[name].title if rare else 'More'}  ▾")
+        self.more.show_text(f"{VIEWS[name].title if rare else 'More'}  ▾")
         self.more.setAccessibleName("More views")
         set_role(self.more, "current" if rare else "tab")
 
     def _offer(self, menu: QMenu) -> None:
         for name, view in VIEWS.items():
             if not (view.in_sight or view.for_text):
-                add_item(
+                add_menu_item(
                     menu, view.title, partial(self.chosen.emit, name), checked=name == self._current
                 )
 
@@ -57,7 +57,7 @@ class Heading(QWidget):
         super().__init__()
         self.player = player
         self.title, self.views = (
-            Elided("", "title"),
+            ElidedLabel("", "title"),
             ViewTabs(),
         )
         self.views.chosen.connect(self._show_view)
@@ -119,9 +119,9 @@ class Heading(QWidget):
             glossary.plain(findings.fill(scene.title if scene else experiment.title))
         )
         text = "" if player.on_screen else scene.text if scene else about
-        self.text.say(glossary.plain(findings.fill(text)))
+        self.text.show_text(glossary.plain(findings.fill(text)))
         self.aside.setVisible(player.has_screen and not session.absences)
-        self.aside.say("Full view" if player.on_screen else "Back to the scene")
+        self.aside.show_text("Full view" if player.on_screen else "Back to the scene")
         set_role(self.text, "lead" if scene else "muted")
         self.start.setVisible(slide is None and bool(player.slides))
         for widget in self._walking:
@@ -146,4 +146,4 @@ class Heading(QWidget):
         self.split.refresh()
         names = [model.name for model in state.draft.models]
         faults = session.document.problems if panel_hidden else ()
-        self.problem.say(faults[0].describe(names, with_path=False) if faults else "")
+        self.problem.show_text(faults[0].describe(names, with_path=False) if faults else "")

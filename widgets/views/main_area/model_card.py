@@ -46,8 +46,8 @@ class ModelCard(QWidget):
             self.title.setText(
                 f"{title} is not here yet" if self._is_missing else f"{title} cannot run"
             )
-            self.why.say(why * (not self._is_missing), "bad")
-            self.about.say(self._about() * self._is_missing)
+            self.why.show_text(why * (not self._is_missing), "bad")
+            self.about.show_text(self._about() * self._is_missing)
         self._show_state()
 
     def _about(self) -> str:
@@ -66,11 +66,11 @@ class ModelCard(QWidget):
         label = f"Download{' again' * (not self._is_missing)} ({megabytes(size)})"
         if download and download.done:
             label = f"Resume ({megabytes(size - download.done)} left)"
-        self.fetch.say(label if size else "Ask the hub for its size")
+        self.fetch.show_text(label if size else "Ask the hub for its size")
         self.fetch.setVisible(bool(name) and not running)
         self.cancel.setVisible(bool(download and download.running))
         self.again.setVisible(not (running or self._is_missing))
-        self.state.say(
+        self.state.show_text(
             download.words if download else "", "bad" if download and download.error else ""
         )
         self.bar.setVisible(running or bool(download and download.done))

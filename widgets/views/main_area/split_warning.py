@@ -8,7 +8,7 @@ from explorer.session.compound_edits import split_anew
 from explorer.session.session import Session
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import row
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 
 _TIP = "Prepare the data anew, and train every model again. Undo brings the recorded runs back."
 
@@ -33,8 +33,8 @@ class SplitWarning(QWidget):
         is_recorded = has_recorded_flaw(experiment)
         flaw = trust.flaw_of(self.session.runs.first_entrant(variant).runs[0])
         flaw = flaw or (flaws(experiment)[0] if is_recorded else "")
-        self.text.say(f"These scores may mislead. {flaw}" if flaw else "")
-        explain(self.text, "\n".join(flaws(experiment)))
+        self.text.show_text(f"These scores may mislead. {flaw}" if flaw else "")
+        set_tooltip(self.text, "\n".join(flaws(experiment)))
         self.retrain.setVisible(is_recorded)
         self.setVisible(bool(flaw))
 

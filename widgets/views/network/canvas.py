@@ -21,7 +21,7 @@ from explorer.spec.model import HeadName, Model
 from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.kit import theme
 from widgets.kit.guard import guarded
-from widgets.kit.plain_text import plain_tip
+from widgets.kit.plain_text import plain_tooltip
 from widgets.views.network.answer import paint_answer
 from widgets.views.network.boxes import paint_boxes
 from widgets.views.network.diagram import Diagram, Target
@@ -234,7 +234,7 @@ class NetworkCanvas(QWidget):
         if (point := self._mouse) is not None:
             target = self.target_at(point)
             text = target.describe(self._within(point)) if target else ""
-            QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tip(text), self)
+            QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tooltip(text), self)
             acts = target and (target.action or target.rows)
             self.setCursor(
                 Qt.CursorShape.PointingHandCursor if acts else Qt.CursorShape.ArrowCursor

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy
 
 from explorer.session.own_code import ABOUT_A_LAYER, YOUR_OWN
 from explorer.spec.layers import LAYERS
-from widgets.kit.controls import Button, Elided, MenuButton
+from widgets.kit.controls import Button, ElidedLabel, MenuButton
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import Box, clear, row
-from widgets.kit.menus import add_item
-from widgets.kit.plain_text import no_mnemonic
+from widgets.kit.layouts import Box, clear_layout, row
+from widgets.kit.menus import add_menu_item
+from widgets.kit.plain_text import escape_ampersands
 
 _ANYWHERE = "Drag it onto the diagram, or click to add it after the chosen layer."
 _INTO_DECODER = "Drag it onto the diagram, or click. A model without a decoder is given one."
@@ -67,7 +67,7 @@ class Palette(Box):
     def __init__(self) -> None:
         self.buttons: list[LayerButton] = []
         self._kinds, self._row = list[type](), row(spacing=4)
-        self.hint = Elided("Drag a layer onto the stream", "muted")
+        self.hint = ElidedLabel("Drag a layer onto the stream", "muted")
         layout = row(self.hint, self._row, spacing=4)
         layout.setContentsMargins(2, 0, 0, 0)
         super().__init__(layout)
@@ -82,7 +82,7 @@ class Palette(Box):
 
     def refresh(self) -> None:
         if self._kinds != (kinds := list[type](LAYERS.values())):
-            clear(self._row)
+            clear_layout(self._row)
             self._kinds, self.buttons = kinds, [LayerButton(kind) for kind in LAYERS]
             for button in self.buttons:
                 button.picked.connect(self.picked)
@@ -98,7 +98,7 @@ class Palette(Box):
         for short in (False, True):
             for button in self.buttons:
                 spec = LAYERS[button.kind]
-                button.setText(no_mnemonic(short * spec.short or spec.title))
+                button.setText(escape_ampersands(short * spec.short or spec.title))
             if needed(self.buttons) + self.hint.sizeHint().width() <= self.width():
                 break
         shown, own = list(self.buttons), len(LAYERS.built_in)
@@ -112,7 +112,7 @@ class Palette(Box):
     def _offer(self, menu: QMenu) -> None:
         for kind in (button.kind for button in self.buttons if button.isHidden()):
             spec = LAYERS[kind]
-            add_item(menu, spec.title, partial(self.picked.emit, kind), tip=spec.__doc__ or "")
+            add_menu_item(menu, spec.title, partial(self.picked.emit, kind), tip=spec.__doc__ or "")
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:

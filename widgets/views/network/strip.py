@@ -12,9 +12,9 @@ from widgets.figures.layers import JOIN, chains
 from widgets.kit import theme
 from widgets.kit.controls import Button
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import clear, row
+from widgets.kit.layouts import clear_layout, row
 from widgets.kit.markers import draw_marker
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 from widgets.views.network.strokes import LEFT, Strokes
 
 
@@ -24,7 +24,7 @@ class ModelChain(Button):
         self.model = model
         self.setCheckable(True)
         self.setAccessibleName(model.name)
-        explain(self, f"{model.name}: {', '.join(chains(model)[0])}")
+        set_tooltip(self, f"{model.name}: {', '.join(chains(model)[0])}")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def sizeHint(self) -> QSize:
@@ -83,7 +83,7 @@ class ModelStrip(QWidget):
 
     def show_models(self, models: list[Model], chosen: str) -> None:
         if models != [card.model for card in self.cards]:
-            clear(self._row)
+            clear_layout(self._row)
             self.cards = [
                 ModelChain(model, partial(self.chosen.emit, model.name)) for model in models
             ]

@@ -82,9 +82,9 @@ class NetworkView(View):
         self.models.show_models([r.model for r in frame.models], runs.model.name if runs else "")
         self.kinds.refresh()
         self.kinds.setVisible(self._index is not None)
-        self.proviso.say(proviso(frame, runs) if runs else "")
+        self.proviso.show_text(proviso(frame, runs) if runs else "")
         if not runs:
-            self.note.say("")
+            self.note.show_text("")
             self.canvas.message = NO_MODELS
             self.canvas.show_diagram(None)
             return
@@ -100,7 +100,7 @@ class NetworkView(View):
             flow = flow if model == runs.model else None
             message = problems[0].message
             note = message[0].upper() + message[1:]
-        self.note.say(note)
+        self.note.show_text(note)
         if (key := (model.layers, len(frame.example))) != self._links[0]:
             self._links = key, reach.links_by_layer(model, len(frame.example))
         diagram = Diagram(

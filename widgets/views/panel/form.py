@@ -19,10 +19,10 @@ from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
 from widgets.charts.picture_paint import draw_switch
 from widgets.kit import theme
-from widgets.kit.controls import Button, Choice, Elided, Label, Slider, takes_space
+from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Slider, claim_space_key
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, column, row
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 from widgets.kit.roles import set_role
 from widgets.kit.text_entry import TYPING_MILLISECONDS
 
@@ -106,7 +106,7 @@ def show_problems(within: QWidget, problems: Sequence[Problem]) -> None:
                 label, text if re.match(r"\S+\.py\b", text) else text[:1].upper() + text[1:]
             )
     for label in labels:
-        label.say(messages.get(label, ""))
+        label.show_text(messages.get(label, ""))
 
 
 class Switch(QAbstractButton):
@@ -117,7 +117,7 @@ class Switch(QAbstractButton):
 
     @guarded
     def event(self, event: QEvent) -> bool:
-        return takes_space(event) or super().event(event)
+        return claim_space_key(event) or super().event(event)
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(32), theme.px(21))
@@ -151,13 +151,13 @@ class SettingRow(QWidget):
         self._gesture: object = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._commit_pending)
-        self.label = Elided(label or setting.label, "muted")
+        self.label = ElidedLabel(label or setting.label, "muted")
         self.problem = ProblemLabel(where)
         self.slider: Slider | None = None
         self.control = self._control()
         self.control.setAccessibleName(label or setting.label)
         self.setStatusTip(setting.explanation)
-        explain(self, setting.explanation)
+        set_tooltip(self, setting.explanation)
         self.control.setAccessibleDescription(setting.explanation)
         if setting.type is str and not setting.choices and not setting.display.file:
             line: Any = column(self.label, self.control, spacing=2)
@@ -170,7 +170,7 @@ class SettingRow(QWidget):
     def _control(self) -> QWidget:
         setting = self.setting
         if setting.choices:
-            choice = Choice(setting.label, "choice")
+            choice = Dropdown(setting.label, "choice")
             choice.chosen.connect(self.commit)
             return choice
         if setting.type is bool:
@@ -200,13 +200,13 @@ class SettingRow(QWidget):
 
     def show_value(self, value: Any) -> None:
         self.value, control = value, self.control
-        if isinstance(control, Choice):
+        if isinstance(control, Dropdown):
             labels = {c: _SPELLINGS.get(c, c.replace("_", " ")) for c in self.setting.choices}
             control.set(labels, value)
         elif isinstance(control, Switch):
             control.setChecked(bool(value))
         elif isinstance(control, Button):
-            control.say(re.split(r"[/\\]", value)[-1][-24:] or "Choose…")
+            control.show_text(re.split(r"[/\\]", value)[-1][-24:] or "Choose…")
         elif isinstance(control, QLineEdit) and not control.isModified():
             text = show_number(self.setting, value) if self.slider else value
             if (text := text or "") != control.text() and not self._timer.isActive():
@@ -310,6 +310,6 @@ class Form(QWidget):
         self.more.setVisible(foldable)
 
     def _toggle(self) -> None:
-        self.more.say("Less" if self.more.isChecked() else "More")
+        self.more.show_text("Less" if self.more.isChecked() else "More")
         if self._spec:
             self.show_spec(self._spec)

@@ -15,16 +15,16 @@ from explorer.spec.model import Model
 from explorer.spec.problems import Where
 from explorer.spec.size import Part
 from widgets.kit import theme
-from widgets.kit.controls import Button, Elided, Label, MenuButton
+from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import Box, clear, column, row
-from widgets.kit.menus import add_item
-from widgets.kit.plain_text import explain
+from widgets.kit.layouts import Box, clear_layout, column, row
+from widgets.kit.menus import add_menu_item
+from widgets.kit.plain_text import set_tooltip
 from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
 
 
-class SizeLabel(Elided):
+class SizeLabel(ElidedLabel):
     def __init__(self) -> None:
         super().__init__("", "small")
 
@@ -33,7 +33,7 @@ class SizeLabel(Elided):
             count, (length, width) = part.cost.parameters, part.output
             self.setText(f"{count:,} parameters · {length}×{width}")
             tip = f"{count:,} parameters. Its output is {length} positions × {width} numbers."
-            explain(self, tip)
+            set_tooltip(self, tip)
             self.setStatusTip(tip)
         else:
             self.setText("")
@@ -74,7 +74,7 @@ class LayerCard(Box):
             model_commands.remove_layer, session, int(where[1]), f"{where[2]}.{where[3]}"
         )
         self.remove = Button("", remove, icon="close", tip=f"Remove this {layer.title} layer")
-        self.title = Elided(layer.title, "strong")
+        self.title = ElidedLabel(layer.title, "strong")
         self.title.setStatusTip(type(layer).__doc__ or "")
         self.form = Form(session, where, settings_of(type(layer)))
         if where[-2] == "decoder":
@@ -113,7 +113,7 @@ class LayerList(QWidget):
     def show_layers(self, model: Model, parts: dict[str, Part]) -> None:
         layers = getattr(model, str(self.where[-1]))
         if [type(layer) for layer in layers] != [card.spec for card in self.cards]:
-            clear(self._cards)
+            clear_layout(self._cards)
             self.cards = [
                 LayerCard(self.session, (*self.where, i), x) for i, x in enumerate(layers)
             ]
@@ -138,10 +138,10 @@ class LayerList(QWidget):
         model, end = int(self.where[1]), self._name(len(self.cards))
         for kind, spec in LAYERS.items():
             add = partial(model_commands.add_layer, self.session, model, kind, end)
-            add_item(menu, spec.title, add, tip=spec.__doc__ or "")
+            add_menu_item(menu, spec.title, add, tip=spec.__doc__ or "")
         menu.addSeparator()
         write = partial(own_code.write_layer, self.session, model, end)
-        add_item(menu, own_code.YOUR_OWN, write, tip=own_code.ABOUT_A_LAYER)
+        add_menu_item(menu, own_code.YOUR_OWN, write, tip=own_code.ABOUT_A_LAYER)
 
     def _gap_at(self, y: int) -> int:
         return sum(card.mapToGlobal(card.rect().center()).y() < y for card in self.cards)

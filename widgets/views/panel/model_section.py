@@ -15,8 +15,8 @@ from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Change
 from widgets.kit.controls import Button, Label, MenuButton
-from widgets.kit.layouts import STRETCH, Box, clear, column, row
-from widgets.kit.menus import add_item
+from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
+from widgets.kit.menus import add_menu_item
 from widgets.kit.text import shortened
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.layer_list import LayerList, SizeLabel
@@ -83,12 +83,12 @@ class ModelEditor(QWidget):
         self.name.show_name(model.name)
         if shape:
             count = sum(part.cost.parameters for part in parts.values())
-            self.summary.say(f"{count:,} parameters. {reach.describe_reach(model, shape)}")
+            self.summary.show_text(f"{count:,} parameters. {reach.describe_reach(model, shape)}")
             self.whole.omitted = {
                 f"augment_{a}" for a in AUGMENTATIONS if a not in shape.augmentations
             }
             self.whole.omitted |= set() if size.pools(model, shape) else {"readout"}
-        self.caution.say(" ".join(fit.cautions(model, shape)) if shape else "")
+        self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
         self.embedding.show_spec(model)
         self.whole.show_spec(model)
         for name, label in self.sizes.items():
@@ -101,7 +101,7 @@ class ModelEditor(QWidget):
         described = [describe_change(model, change) for change in model.changes]
         if described != self._shown_changes:
             self._shown_changes = described
-            clear(self._changes)
+            clear_layout(self._changes)
             for index, words in enumerate(described):
                 remove = partial(edits.remove, where=(*self.where, "changes", index))
                 button = Button(
@@ -137,7 +137,7 @@ class ModelRow(QWidget):
 
     def show_draft(self, draft: Experiment, shape: Shape | None, *, is_open: bool) -> None:
         model = draft.models[self.index]
-        self.title.say(f" {shortened(model.name, 22)}  {'▾' if is_open else '▸'}")
+        self.title.show_text(f" {shortened(model.name, 22)}  {'▾' if is_open else '▸'}")
         self.title.setChecked(is_open)
         self.title.show_icon(marker=model.colour)
         self.eye.show_icon("eye-outline" if model.visible else "eye-off-outline")
@@ -173,7 +173,7 @@ class ModelRow(QWidget):
             ),
             ("Remove", partial(edits.remove, where=where), "", len(models) > 1),
         ):
-            add_item(
+            add_menu_item(
                 menu, text, partial(self.session.edit, change, where), tip=tip, enabled=enabled
             )
 
@@ -214,7 +214,7 @@ class ModelSection(QWidget):
 
     def _offer(self, menu: QMenu) -> None:
         for name in TEMPLATES:
-            add_item(menu, name, partial(self._add, name))
+            add_menu_item(menu, name, partial(self._add, name))
 
     def _add(self, name: str) -> None:
         document = self.session.document

@@ -12,8 +12,8 @@ from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.problems import BadInputError, Where
 from widgets.kit.controls import Button, Label, MenuButton
-from widgets.kit.layouts import STRETCH, Box, clear, column, row
-from widgets.kit.menus import add_item
+from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
+from widgets.kit.menus import add_menu_item
 from widgets.kit.roles import set_role
 from widgets.kit.text_entry import TYPING_MILLISECONDS
 from widgets.views.panel.form import ProblemLabel, SettingRow
@@ -83,11 +83,11 @@ class Overrides(QWidget):
         except (BadInputError, ValueError):
             spec = spec.model_copy()  # the panel shows why; the rows stay, to be mended or removed
         self._spec, self._fixed = spec, fixed_settings(draft)
-        self._kind.say(f"Task: {getattr(spec, 'title', '')}" if "kind" in given else "")
+        self._kind.show_text(f"Task: {getattr(spec, 'title', '')}" if "kind" in given else "")
         settings = [setting for setting in settings_of(type(spec)) if setting.name in given]
         if settings != self._shown:
             self._shown, self.rows = settings, {}
-            clear(self._rows)
+            clear_layout(self._rows)
             for setting in settings:
                 where = (*self.where, setting.name)
                 drop = Button(
@@ -106,7 +106,7 @@ class Overrides(QWidget):
             value = getattr(self._spec, setting.name)
             if setting.name not in (*self.rows, *self._fixed):
                 action = partial(self._set, (*self.where, setting.name), value)
-                add_item(menu, setting.label, action, tip=setting.explanation)
+                add_menu_item(menu, setting.label, action, tip=setting.explanation)
 
     def _set(self, where: Where, value: object) -> None:
         self.session.edit(partial(edits.put, where=where, value=value), self.where)

@@ -11,9 +11,9 @@ from explorer.spec import edits, size
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
-from widgets.kit.controls import Choice, Label
+from widgets.kit.controls import Dropdown, Label
 from widgets.kit.layouts import column
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 
 _BY_NAME, _FOLDER = "by name", "from a folder"  # neither can be a model's name
 
@@ -22,7 +22,7 @@ class PretrainedSection(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self._name = session, ""
-        self.choice = Choice("Pretrained model")
+        self.choice = Dropdown("Pretrained model")
         self.choice.setStatusTip("Of the GPT-2 or the Llama family. Nothing is fetched unasked.")
         self.choice.tips = {name: f"{x.about} {megabytes(x.bytes)}." for name, x in OFFERED.items()}
         self.choice.chosen.connect(self._choose)
@@ -40,11 +40,11 @@ class PretrainedSection(QWidget):
         if spec.model != self._name:
             self._name = spec.model
             self.field.hide()
-            self.error.say("")
+            self.error.show_text("")
         self._mark()
         about = f"{OFFERED[spec.model].about}\n\n" if spec.model in OFFERED else ""
-        self.facts.say((about + _facts(spec.own_model)).strip())
-        explain(self.facts, spec.own_model.folder)
+        self.facts.show_text((about + _facts(spec.own_model)).strip())
+        set_tooltip(self.facts, spec.own_model.folder)
 
     def _mark(self) -> None:
         models = {name: title_of(name) for name in (*OFFERED, self._name)}
@@ -69,7 +69,7 @@ class PretrainedSection(QWidget):
         try:
             self._use(as_given(self.field.text().strip()))
         except BadInputError as error:
-            self.error.say(str(error))
+            self.error.show_text(str(error))
 
     def _use(self, name: str) -> None:
         self.session.edit(partial(edits.put, where=("task", "model"), value=name), ("task",))

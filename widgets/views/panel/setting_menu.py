@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QMenu
 
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import Frozen, settings_of
-from widgets.kit.menus import add_item
-from widgets.kit.plain_text import no_mnemonic
+from widgets.kit.menus import add_menu_item
+from widgets.kit.plain_text import escape_ampersands
 
 
 def fill_settings_menu(
@@ -18,13 +18,15 @@ def fill_settings_menu(
     chosen: Container[str] = (),
 ) -> None:
     def submenu(parent: QMenu, title: str, path: str, spec: Frozen) -> QMenu:
-        own = QMenu(no_mnemonic(title), parent)
+        own = QMenu(escape_ampersands(title), parent)
         parent.addMenu(own)
         for setting in settings_of(type(spec)):
             when = setting.display.when
             if not setting.display.file and (not when or getattr(spec, when[0]) == when[1]):
                 full = f"{path}.{setting.name}"
-                add_item(own, setting.label, partial(choose, full), checked=full in chosen or None)
+                add_menu_item(
+                    own, setting.label, partial(choose, full), checked=full in chosen or None
+                )
         return own
 
     submenu(menu, "Task", "task", experiment.task)

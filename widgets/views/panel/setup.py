@@ -17,7 +17,7 @@ from explorer.spec.training import Training
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import STRETCH, Box, Scroll, column
+from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column
 from widgets.views.panel.form import Form, ProblemLabel, show_problems
 from widgets.views.panel.model_section import ModelSection
 from widgets.views.panel.pretrained_section import PretrainedSection
@@ -53,7 +53,7 @@ class SetupPanel(QWidget):
         sections = *self.sections.values(), self._place
         body = column(ProblemLabel(()), self.locked, *sections, STRETCH, spacing=10)
         body.setContentsMargins(12, 4, 8, 8)
-        self.scroller = Scroll(body)
+        self.scroller = VerticalScrollArea(body)
         self.hint = Label(_HINT, "small", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setContentsMargins(12, 4, 8, 2)
@@ -90,7 +90,7 @@ class SetupPanel(QWidget):
         for name, section in self.sections.items():
             section.setVisible(name not in hidden)
         self.task.setEnabled(not (lesson and lesson.challenge))
-        self.locked.say(_restrictions(draft))
+        self.locked.show_text(_restrictions(draft))
         show_problems(self, [each for each in document.problems if each.where[:1] != ("lesson",)])
         self.task.point_at_mistake(document.problems)
 

@@ -18,9 +18,9 @@ from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from widgets.figures.examples import Examples
-from widgets.kit.controls import Button, Choice, Label
-from widgets.kit.layouts import STRETCH, clear, column, row
-from widgets.kit.plain_text import explain
+from widgets.kit.controls import Button, Dropdown, Label
+from widgets.kit.layouts import STRETCH, clear_layout, column, row
+from widgets.kit.plain_text import set_tooltip
 from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.overrides import OverrideCard
@@ -32,7 +32,7 @@ class TaskSection(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.kind = Choice("Task")
+        self.kind = Dropdown("Task")
         self.kind.setStatusTip("What the models must learn.")
         self.kind.chosen.connect(self._choose)
         self.about, self.preview = Label("", "small", wrap=True), Examples("small")
@@ -63,7 +63,7 @@ class TaskSection(QWidget):
         self._show_kinds(task)
         self.edit_code.show_spec(task if isinstance(task, OwnSpec) else None)
         if not self.form or type(task) is not type(self._shown):
-            clear(self._form)
+            clear_layout(self._form)
             self.form = Form(self.session, ("task",), settings_of(type(task)))
             tests = partial(self.session.edit, compound_edits.add_test_set, ("tests",))
             variants = partial(self.session.edit, compound_edits.add_variant, ("variants",))
@@ -86,14 +86,14 @@ class TaskSection(QWidget):
         if self.session.document.state.checked or task.kind != running.task.kind:
             self._describe(task, runs=task == running.task and not task.own_model)
             notes = data_notes(running) if task == running.task else []
-            self.notes.say("\n".join(notes[:_MOST_NOTES]) + " …" * (len(notes) > _MOST_NOTES))
-            explain(self.notes, "\n".join(notes))
+            self.notes.show_text("\n".join(notes[:_MOST_NOTES]) + " …" * (len(notes) > _MOST_NOTES))
+            set_tooltip(self.notes, "\n".join(notes))
         self.reread.setVisible(isinstance(task, FromFile) and bool(task.contents))
         places = [
             (table, i) for table in ("tests", "variants") for i in range(len(getattr(draft, table)))
         ]
         if places != [card.where for card in self.cards]:
-            clear(self._cards)
+            clear_layout(self._cards)
             self.cards = [OverrideCard(self.session, where) for where in places]
             for card in self.cards:
                 if card.where[1] == 0:
@@ -118,7 +118,7 @@ class TaskSection(QWidget):
         own &= not spec.version
         explanation = task_of(spec).explanation if runs else ""
         self.about.setText(explanation * (not own) or type(spec).__doc__ or "")
-        self.understood.say(explanation * own)
+        self.understood.show_text(explanation * own)
         self.preview.setVisible(runs)
         if runs:
             shape = task_of(spec).shape
@@ -126,7 +126,7 @@ class TaskSection(QWidget):
             self.preview.show_examples(task_of(spec), [batch.row(i) for i in range(len(batch))])
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))
-            explain(
+            set_tooltip(
                 self.preview, f"Chance is {chance}. Answering with {found.strategy} gets {best}."
             )
 
@@ -137,7 +137,7 @@ class TaskSection(QWidget):
             if isinstance(field := row_.control, QLineEdit) and (place := columns.get(row_.where)):
                 text, at = field.text(), place - 1
                 marked = f"{text[max(0, at - 14) : at]}▸{text[at : at + 14]}"
-                row_.problem.say(f"{marked}\n{row_.problem.text()}")
+                row_.problem.show_text(f"{marked}\n{row_.problem.text()}")
 
     def _reread(self) -> None:
         if isinstance(task := self.session.document.state.draft.task, FromFile):

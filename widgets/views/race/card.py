@@ -25,7 +25,7 @@ from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, column, row
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 from widgets.kit.text import percent
 from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading
@@ -123,29 +123,29 @@ class Card(Box):
             self._show_other_map(frame, runs, result, *other)
         else:
             self._show_maps(frame, runs, result, head, titles=tall >= theme.px(400))
-        self.facts.say(
+        self.facts.show_text(
             self.words.facts(frame, runs, result) if tall >= theme.px(150) and not broken else "",
             "small" if not roomy else "",
         )
         if broken:
-            self.note.say("")
+            self.note.show_text("")
         elif (warning := self.words.warning(frame, runs, own, roomy=roomy))[0]:
-            self.note.say(*warning)
+            self.note.show_text(*warning)
         elif differing:
-            self.note.say("")
+            self.note.show_text("")
         elif other:
-            self.note.say(about_map(model, *other), "small")
+            self.note.show_text(about_map(model, *other), "small")
         else:
-            self.note.say(
+            self.note.show_text(
                 *self.words.remark(frame, runs, None if head else result, page, remark, roomy)
             )
 
     def _show_own_code(self, runs: ModelRuns, own: OwnReport, *, broken: bool, tall: int) -> None:
         """A mistake that every seed has met at once takes the place of the map."""
-        self.mistake.say(own.with_its_line(runs.endings[0][1].reason) if broken else "")
+        self.mistake.show_text(own.with_its_line(runs.endings[0][1].reason) if broken else "")
         self.gap.setVisible(broken and not own.pictures)
         agrees = bool(own.comparison and own.comparison.agrees)
-        self.verdict.say(
+        self.verdict.show_text(
             own.comparison.verdict if own.comparison else "", "good" if agrees else "warn"
         )
         self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
@@ -172,7 +172,7 @@ class Card(Box):
         measured = f"Held-out {name} of each seed, on {scored_on(frame.task.spec)}: {values}"
         if unsure:
             measured += f"\n{unsure}: where the true score may lie, since it rests on few rows."
-        explain(self.heading, f"{model.name}\n{measured}\n{mixing}")
+        set_tooltip(self.heading, f"{model.name}\n{measured}\n{mixing}")
 
     def _make_causal(self) -> None:
         if self._shown:

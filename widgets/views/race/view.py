@@ -27,7 +27,7 @@ from widgets.kit import theme
 from widgets.kit.controls import Label, MenuButton, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.screens.writing import COPY_KEY
 from widgets.views.race.card import Card, map_question, unprompted
 from widgets.views.view import View
@@ -263,7 +263,7 @@ class RaceView(View):
         names = [name for name in MEASURES if name not in absent]
         names += [prefix + name for name in tests for prefix in (TEST, TEST_NEW)]
         for axis, label in plots.X_AXES.items():
-            add_item(
+            add_menu_item(
                 menu,
                 f"Against {label.lower()}",
                 partial(self._against, axis),
@@ -272,12 +272,12 @@ class RaceView(View):
         menu.addSeparator()
         for name in names:
             about = measure(name)
-            add_item(
+            add_menu_item(
                 menu,
                 about.title,
                 partial(self._toggle, name),
                 tip=about.explanation,
-                checked=name in self._charts(self.session.coming_frame()),
+                checked=name in self._charts(self.session.make_frame()),
             )
 
     def _against(self, axis: str) -> None:
@@ -285,7 +285,7 @@ class RaceView(View):
         self.refresh()
 
     def _toggle(self, name: str) -> None:
-        charts = self._charts(self.session.coming_frame())
+        charts = self._charts(self.session.make_frame())
         others = [each for each in charts if each != name]
         self.measures = (others or [name]) if name in charts else [*others[:2], name]
         self.refresh()

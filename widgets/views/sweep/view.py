@@ -25,9 +25,9 @@ from widgets.charts.line_chart import LineChart
 from widgets.figures import sweeps
 from widgets.kit.controls import Button, Label, MenuButton, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row
-from widgets.kit.menus import add_item
+from widgets.kit.menus import add_menu_item
 from widgets.kit.text import shortened
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.views.panel.form import slider_stops
 from widgets.views.panel.setting_menu import fill_settings_menu
 from widgets.views.view import View
@@ -50,7 +50,7 @@ class _AxisField(QWidget):
         self.choose("")
 
     def _offer(self, menu: QMenu) -> None:
-        add_item(menu, "Nothing", lambda: self.choose(""))
+        add_menu_item(menu, "Nothing", lambda: self.choose(""))
         fill_settings_menu(menu, self.session.experiment, self.choose, [self.path])
 
     def choose(self, path: str) -> None:
@@ -74,7 +74,7 @@ class _AxisField(QWidget):
                     if now
                     else stops[:: len(stops) // 3]
                 )
-        self.setting.say(f"{shortened(path.removeprefix('models.'), 26) or self.prompt}  ▾")
+        self.setting.show_text(f"{shortened(path.removeprefix('models.'), 26) or self.prompt}  ▾")
         self.values.setText(", ".join(dict.fromkeys(map(label, values))))
         self.values.setVisible(bool(path))
 
@@ -110,7 +110,7 @@ class SweepView(View):
         self.map.clicked.connect(self._open)
         self.note = Label("", "small", wrap=True)
         self.outdated = Label("", "warn", wrap=True)
-        self.card = Titled("Sweep", (self.map, 1), self.note)
+        self.card = TitledCard("Sweep", (self.map, 1), self.note)
         self.setLayout(
             column(
                 form,
@@ -147,7 +147,7 @@ class SweepView(View):
         size_field = session.experiment.task.size_field
         self.fields[0].choose(size_field and f"task.{size_field}")
         self.fields[1].choose("")
-        self.error.say("")
+        self.error.show_text("")
 
     def _is_of_this_setup(self, sweep: Sweep) -> bool:
         """Whether the experiment is the one that was swept, or one of the sweep's cells."""
@@ -170,7 +170,7 @@ class SweepView(View):
         ):
             return
         self._drawn = drawn
-        self.run.say("Stop" if self.running else "Run")
+        self.run.show_text("Stop" if self.running else "Run")
         plot = sweeps.curves(sweep, measure) if sweep else None
         self.chart.setVisible(plot is not None)
         if plot:
@@ -178,7 +178,7 @@ class SweepView(View):
         self.maps = sweeps.maps(sweep, measure) if sweep else []
         self.map.message = _INVITATION
         outdated = sweep and not self._is_atlas and not self._is_of_this_setup(sweep)
-        self.outdated.say(_OUTDATED if outdated else "")
+        self.outdated.show_text(_OUTDATED if outdated else "")
         self.card.title.setText("Sweep")
         self.note.setText("")
         self.map.show_pictures(
@@ -206,9 +206,9 @@ class SweepView(View):
         try:
             work = partial(Sweep, *plan(), Cache(), background.progress)
         except BadInputError as error:
-            self.error.say(str(error))
+            self.error.show_text(str(error))
         else:
-            self.error.say("")
+            self.error.show_text("")
             start = partial(self._start, is_atlas=plan is atlas)
             self.session.background.run("sweep", "Checking each cell of the sweep…", work, start)
             self.session.race.pause()
@@ -217,7 +217,7 @@ class SweepView(View):
         try:
             self.sweep, self._is_atlas = planned.result(), is_atlas
         except BadInputError as error:
-            self.error.say(str(error))
+            self.error.show_text(str(error))
             self.changed.emit()
         else:
             self.session.race.start_job(self.sweep)
@@ -238,7 +238,7 @@ class SweepView(View):
         cells = self.maps[index].cells
         if 0 <= row_ < len(cells) and 0 <= column_ < len(cells[0]):
             cell = cells[row_][column_]
-            self.error.say("" if cell.experiment else cell.error)
+            self.error.show_text("" if cell.experiment else cell.error)
             if race := cell.experiment:
                 if self._is_atlas:  # as an edit, Save would write it over the user's own file
                     race = race_of(race, row_)

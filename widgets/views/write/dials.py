@@ -9,7 +9,7 @@ from explorer.spec.fields import settings_of
 from explorer.spec.sampling import Sampling
 from widgets.kit import theme
 from widgets.kit.controls import Label, Slider
-from widgets.kit.plain_text import explain
+from widgets.kit.plain_text import set_tooltip
 
 # To the right, each lets more tokens through.
 _STOPS: dict[str, list[float]] = {
@@ -39,7 +39,7 @@ class Dials(QWidget):
             slider.valueChanged.connect(partial(self._slid, setting.name))
             value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             for place, widget in enumerate((label, slider, value)):
-                explain(widget, setting.explanation)
+                set_tooltip(widget, setting.explanation)
                 grid.addWidget(widget, line, place)
             self.sliders[setting.name], self._values[setting.name] = slider, value
 

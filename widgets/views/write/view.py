@@ -19,11 +19,11 @@ from explorer.tasks.cutting import NEWLINE, as_typed
 from widgets.figures.maps import head_label
 from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
-from widgets.kit.controls import Button, Choice, Elided, Label
+from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.roles import set_role
-from widgets.kit.titled import Titled
+from widgets.kit.titled import TitledCard
 from widgets.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from widgets.views.drawn import Drawn
 from widgets.views.samples import Samples
@@ -61,24 +61,24 @@ class WriteView(View):
         self.clear = Button("", self._clear, icon="restart", tip="Back to the prompt")
         for control in (self.one, self.on, self.back, self.clear):
             control.setProperty("control", True)
-        self.head, self.tokens = Choice("Head", "choice"), Drawn("The text, token by token")
+        self.head, self.tokens = Dropdown("Head", "choice"), Drawn("The text, token by token")
         self.first = FirstTokenSwitch(session)
         self.head.chosen.connect(self._choose_head)
         self.tokens.clicked.connect(self._look_at)
         self.key, self.warning = Label("", "small", wrap=True), Label("", "warn", wrap=True)
-        self.text_card = Titled(
+        self.text_card = TitledCard(
             "", (self.tokens, 1), self.key, self.warning, controls=[self.first, self.head]
         )
         self.bars, self.dials = Drawn("The next token's chances"), Dials()
         self.bars.clicked.connect(self._take_token)
         self.dials.changed.connect(self._turn_dial)
-        self.bars_key = Elided("", "small")
-        self.next_card = Titled("", (self.bars, 1), self.bars_key, self.dials)
+        self.bars_key = ElidedLabel("", "small")
+        self.next_card = TitledCard("", (self.bars, 1), self.bars_key, self.dials)
         self.samples = Samples()
         again = Button(
             "Others", session.examples.show_other_samples, "link", tip="Draw other samples"
         )
-        self.samples_card = Titled("", (self.samples, 1), controls=[again])
+        self.samples_card = TitledCard("", (self.samples, 1), controls=[again])
         left = column((self.text_card, 11), (self.samples_card, 9), spacing=8)
         self.body = Box(
             column(
@@ -117,7 +117,9 @@ class WriteView(View):
         cautions = [] if frame.pretrained else fit.cautions(runs.model, frame.task.shape)[:1]
         cautions += [_FULL_PROMPT] * (len(writing.prompt) >= limits.PROMPT_CHARACTERS)
         cautions += [f"{proviso(frame, runs)}."] * bool(frame.intervention(runs))
-        self.warning.say(" ".join([*cautions, text.task.unknown_in(text.writing.prompt)]).strip())
+        self.warning.show_text(
+            " ".join([*cautions, text.task.unknown_in(text.writing.prompt)]).strip()
+        )
         question = text.question(frame.intervention(runs))
         outlook = frame.answer(runs, question)
         self._show_text(frame, text, runs, outlook)
@@ -209,7 +211,7 @@ class WriteView(View):
             self._stop()
         else:
             self._left = _MOST_AT_ONCE
-            self.on.say("Stop")
+            self.on.show_text("Stop")
             self._timer.start()
 
     def _write_on(self) -> None:
@@ -233,7 +235,7 @@ class WriteView(View):
     def _stop(self) -> None:
         self._left = 0
         self._timer.stop()
-        self.on.say("Write on")
+        self.on.show_text("Write on")
 
     @guarded
     def hideEvent(self, event: QHideEvent) -> None:

@@ -53,7 +53,7 @@ RUNS: dict[str, tuple[int, dict[str, Any]]] = {
 def whole_loss(run: explorer.Run) -> float:
     loaded = run._trained()
     task = loaded.task
-    found = loaded.evaluate(task.batch(task.draw_side(np.random.default_rng(0), 10**6, True)))
+    found = loaded.evaluate(task.batch(task.draw_from_split(np.random.default_rng(0), 10**6, True)))
     return found.share(found.losses)
 
 

@@ -139,7 +139,7 @@ def _create_environment() -> None:
         return
     python = next(filter(_has_wheels, _pythons()), None)
     if python is None:
-        sys.exit(machine.this_machine().python_obstacle)
+        sys.exit(machine.this_machine().why_python_is_unsupported)
     if not succeeds([*python, "-c", "import ensurepip, venv"], quiet=True):
         system_packages.provide_venv(python[0])
     say(f"Creating {VENV}")

@@ -27,7 +27,7 @@ def _patient(monkeypatch):
 def _no_plugins_left():
     yield
     if marks := sys.modules.get("explorer.plugins.marks"):
-        marks.LIVE.clear()
+        marks.PROCESS_MARKS.clear()
     if plugins := sys.modules.get("explorer.files.plugins"):
         plugins.PLUGINS.named, plugins.PLUGINS.complaints = [], []
         for kinds in plugins.KINDS.values():

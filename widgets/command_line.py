@@ -336,13 +336,13 @@ def _with_command(arguments: list[str]) -> list[str]:
         return [word]
     if not word.startswith("-"):
         from explorer.files.presets import presets, resolve
-        from explorer.spec.fields import nearest
+        from explorer.spec.fields import did_you_mean
         from explorer.spec.problems import BadInputError
 
         try:
             resolve(word)
         except BadInputError:
-            hint = nearest(word, [*COMMANDS, *presets()])
+            hint = did_you_mean(word, [*COMMANDS, *presets()])
             raise BadInputError(f'there is no command or lesson "{word}". {hint}') from None
     return ["open", *arguments]
 

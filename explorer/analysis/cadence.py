@@ -11,7 +11,7 @@ from explorer.spec import limits
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
-from explorer.tasks.scoring import HELD_OUT_ROWS, quick_rows
+from explorer.tasks.scoring import HELD_OUT_ROWS, rows_within_time_budget
 
 _SPACING = (
     (0, 200, 5),
@@ -31,7 +31,9 @@ def stride_of(spec: TaskSpec) -> int:
     """Its runs are measured at every so many stops, so that measuring does not outlast training."""
     if spec.own_model or (task := task_of(spec)).writes:
         return 1
-    times = len(held_out(spec)) / quick_rows(HELD_OUT_ROWS, task.shape.length, task.shape.answers)
+    times = len(held_out(spec)) / rows_within_time_budget(
+        HELD_OUT_ROWS, task.shape.length, task.shape.answers
+    )
     return 4 if times >= 4 else 2 if times >= 2 else 1
 
 

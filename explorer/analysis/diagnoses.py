@@ -11,7 +11,7 @@ from explorer.analysis import curves
 from explorer.analysis.history import Floats, History
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.spec import fit, limits, reach
-from explorer.spec.layers import LAYERS, HeadedLayer, LayerSpec
+from explorer.spec.layers import LAYERS, LayerSpec, SoftmaxAttentionLayer
 from explorer.spec.model import Model, Shape
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
@@ -92,7 +92,7 @@ def _calmer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
 
 def _softer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
     def scaled(layer: LayerSpec) -> LayerSpec:
-        return layer.softened() if isinstance(layer, HeadedLayer) else layer
+        return layer.without_saturation() if isinstance(layer, SoftmaxAttentionLayer) else layer
 
     stacks = {name: tuple(map(scaled, getattr(model, name))) for name in ("layers", "decoder")}
     if model.but(**stacks) == model:

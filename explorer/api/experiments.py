@@ -31,7 +31,7 @@ from explorer.files.replacing import lost_runs
 from explorer.files.sources import open_source
 from explorer.spec import edits
 from explorer.spec import experiment as private
-from explorer.spec.fields import nearest, plain_word
+from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.run import entrants
 from explorer.tasks.data import held_out
@@ -116,7 +116,9 @@ class Run(Writer):
         """The steps at which something was measured, and its values there."""
         expect(measure, str, 'curve takes the name of one measure, such as "loss"')
         if self.measures and measure not in self.measures:
-            raise BadInputError(f'"{measure}" was not measured. {nearest(measure, self.measures)}')
+            raise BadInputError(
+                f'"{measure}" was not measured. {did_you_mean(measure, self.measures)}'
+            )
         measured = self._history.reported(self._last)
         steps = [step for step in measured if measure in measured[step]]
         values = [measured[step][measure] for step in steps]
@@ -212,7 +214,7 @@ class Results:
             known = dict.fromkeys(str(name[field]) for name, _ in runs)
             runs = [(name, run) for name, run in runs if value in (None, name[field])]
             if not runs:
-                hint = nearest(str(value), known)
+                hint = did_you_mean(str(value), known)
                 raise BadInputError(f'there is no run with the {field} "{value}". {hint}')
         return runs[0][1]
 
@@ -300,7 +302,7 @@ def train(
 def _locate(spec: private.Experiment, path: str) -> Where:
     """A single word such as "models" means that whole table or list."""
     expect(path, str, 'a path is a string, such as "task.pairs"')
-    return edits.locate(spec, path) if "." in path else (plain_word(path),)
+    return edits.locate(spec, path) if "." in path else (canonical_word(path),)
 
 
 def _ending_in(path: str | PathLike[str], suffix: str) -> Path:

@@ -19,7 +19,7 @@ from explorer.files.disk import write_atomically
 from explorer.lessons import homework as rules
 from explorer.lessons.claims import figure_goals
 from explorer.lessons.hand_ins import HandIn
-from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
@@ -115,7 +115,7 @@ def _row(hand_in: HandIn, challenges: Mapping[str, Experiment], training: Mappin
     row = Row(hand_in.name, None, hand_in.lesson, errors=hand_in.error.splitlines())
     if hand_in.experiment and not row.errors:
         try:
-            graded = rules.as_graded(hand_in.experiment, challenges)
+            graded = rules.experiment_to_grade(hand_in.experiment, challenges)
             row.experiment = with_training(graded, **training)
             row.notes += rules.remarks(hand_in.experiment, challenges[row.lesson.challenge])
         except BadInputError as error:
@@ -140,7 +140,7 @@ def _train(engine: Engine, row: Row, seconds: float, *, everything: bool) -> Non
                     raise TimeoutError
                 show(done, total)
 
-            findings, histories = try_claims(engine, row.experiment, goals, progress)
+            findings, histories = train_and_assess(engine, row.experiment, goals, progress)
     except TimeoutError:
         engine.abandon()
         row.errors = [

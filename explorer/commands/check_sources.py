@@ -13,7 +13,7 @@ from explorer.files.disk import same_file
 from explorer.files.experiments import naming
 from explorer.files.presets import is_file, presets, resolve
 from explorer.files.sources import Source, open_source
-from explorer.lessons.hand_ins import HandIn, hand_ins, holds_several, is_litter
+from explorer.lessons.hand_ins import HandIn, hand_ins, is_folder_or_zip, is_system_file
 from explorer.lessons.library import catalogue
 from explorer.lessons.validate import checked_lesson
 from explorer.spec.problems import BadInputError
@@ -57,15 +57,15 @@ def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None
     for name in names or [entry.name for entry in catalogue() if not entry.lesson.challenge]:
         if (path := _path(name)) is None:
             found.lessons[name] = _lesson(name)
-        elif not (names[1:] and is_litter(path.name)):
+        elif not (names[1:] and is_system_file(path.name)):
             paths[name] = path
     ignored = [source.path for source in found.originals.values()]
     if marks and (is_marks(marks) or not is_taken(marks)):
         ignored.append(marks)
-    singles = [path for path in paths.values() if not holds_several(path)]
+    singles = [path for path in paths.values() if not is_folder_or_zip(path)]
     doubtful: dict[str, HandIn] = {}
     for name, path in paths.items():
-        if holds_several(path):
+        if is_folder_or_zip(path):
             inside = _within(path, ignored + singles)
             if len(inside) == 1 and inside[0].name == path.as_posix() and inside[0].error:
                 doubtful[name] = inside[0]

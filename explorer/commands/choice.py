@@ -8,7 +8,7 @@ from explorer.files.experiments import naming
 from explorer.files.sources import Source, open_source
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
 
@@ -58,6 +58,6 @@ def model_index(experiment: Experiment, name: str | None) -> int:
         i for i, model in enumerate(models) if model.name.casefold() == name.strip().casefold()
     ]
     if len(alike) != 1:
-        hint = nearest(name, names)
+        hint = did_you_mean(name, names)
         raise BadInputError(f'there is no model "{name}". {hint}')
     return alike[0]

@@ -41,7 +41,7 @@ from explorer.spec.task import FromFile
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import Text
-from explorer.tasks.notes import on_lines
+from explorer.tasks.notes import line_numbers_text
 from explorer.tasks.registry import task_of
 
 
@@ -150,7 +150,7 @@ def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
     lines = [task.explanation] if isinstance(experiment.task, FromFile) else []
     for row in task.examples.rows[:2] if isinstance(task, Table) and not task.is_recorded else ():
         given, target = _first_tokens(row.input), _first_tokens(row.target)
-        lines.append(f"{on_lines([row.line]).capitalize()}: {given} → {target}")
+        lines.append(f"{line_numbers_text([row.line]).capitalize()}: {given} → {target}")
     beside_the_scores = flaws(experiment)
     return lines + [f"Note: {note}" for note in report.notes if note not in beside_the_scores]
 

@@ -18,7 +18,7 @@ from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
 from explorer.engine.pool import Pool, Worker
 from explorer.engine.schedule import Schedule
 from explorer.engine.store import Store
-from explorer.plugins.examiner import lost_at
+from explorer.plugins.examiner import hang_or_crash_message
 from explorer.processes.worker_process import WorkerProcess, wait_for, worker_count
 from explorer.spec.run import RunSpec
 from explorer.tasks.kinds.pretrained import absence_of
@@ -276,7 +276,7 @@ class Engine:
             return
         self._strikes[culprit] += _STRIKES if place else 1
         reason = "It stopped its worker every time, probably for lack of memory. Make it smaller."
-        reason = lost_at(place, hung=hung) if place else reason
+        reason = hang_or_crash_message(place, hung=hung) if place else reason
         if isinstance(culprit, Probe) and self._strikes[culprit] >= _STRIKES:
             self.store.answers[culprit] = Unanswered(reason)
         elif isinstance(culprit, str) and self._strikes[culprit] >= _STRIKES:

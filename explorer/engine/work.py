@@ -17,7 +17,7 @@ from explorer.engine.hosting import Hosting
 from explorer.engine.messages import Link
 from explorer.engine.reporter import Reporter
 from explorer.export import script
-from explorer.plugins.running import MistakeError
+from explorer.plugins.running import PluginError
 from explorer.spec.problems import BadInputError
 from explorer.training import private_torch, probes
 from explorer.training.loaded_model import AbsentDeviceError, LoadedModel, to_numpy
@@ -164,7 +164,7 @@ class Work:
 def _reason(error: Exception) -> str:
     """Words for a failure. Out of memory, the process ends instead, and a fresh one takes over."""
     text = str(error)
-    if isinstance(error, MistakeError):  # it begins with a file's name
+    if isinstance(error, PluginError):  # it begins with a file's name
         return text
     if isinstance(error, MemoryError) or any(words in text for words in _NO_MEMORY):
         os._exit(3)

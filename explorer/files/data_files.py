@@ -11,7 +11,7 @@ from explorer.files.disk import same_file
 from explorer.files.unpacking import WORKBOOK_SUFFIXES, suffix_of
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import plain_word
+from explorer.spec.fields import canonical_word
 from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.task import TASKS, FromFile
 from explorer.tasks.kinds.table import TableSpec
@@ -52,7 +52,7 @@ def reads_a_file(settings: Settings, experiment: Experiment) -> bool:
 
 
 def _kind_of(settings: Settings, experiment: Experiment) -> type[FromFile] | None:
-    kind = TASKS.get(plain_word(str(settings.get("kind", experiment.task.kind))))
+    kind = TASKS.get(canonical_word(str(settings.get("kind", experiment.task.kind))))
     return kind if kind and issubclass(kind, FromFile) else None
 
 
@@ -61,7 +61,7 @@ def each_pretrained(experiment: Experiment, change: Callable[[str], str]) -> Exp
 
     def changed(settings: Settings) -> Settings:
         kind, name = settings.get("kind", experiment.task.kind), settings.get("model")
-        applies = plain_word(str(kind)) == "pretrained" and isinstance(name, str)
+        applies = canonical_word(str(kind)) == "pretrained" and isinstance(name, str)
         return settings | {"model": change(settings["model"])} if applies else settings
 
     task = experiment.task

@@ -24,7 +24,7 @@ from explorer.tasks.kinds.table import TableSpec, columns_of, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.rows import PreparedRows
-from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, Sampled, quick_rows
+from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, Sampled, rows_within_time_budget
 from explorer.tasks.tables.layouts import guess_layout
 from explorer.tasks.texts.prepared import PreparedText
 
@@ -160,5 +160,5 @@ def _prepared_test(spec: TaskSpec, own: Prepared | None, tested: TaskSpec) -> Pr
 def _fewer_rows(spec: TaskSpec, tested: TaskSpec | None, usual: int) -> Sampled | None:
     """Long inputs came in few rows, however few answers those had."""
     shape = task_of(tested or spec).shape
-    rows = quick_rows(usual, shape.length, shape.answers)
+    rows = rows_within_time_budget(usual, shape.length, shape.answers)
     return Sampled(rows=rows) if len(held_out(spec, tested, usual)) > rows else None

@@ -60,7 +60,7 @@ def with_present_code(
 def _with_settings_of(old: OwnSpec, new: type[OwnSpec]) -> OwnSpec:
     """Those that were at their defaults follow the new defaults. Those that no longer fit go."""
     settings = old.model_dump(exclude_defaults=True)
-    spec = new.suited_to(settings).model_validate({})
+    spec = new.class_for(settings).model_validate({})
     for name, value in settings.items():
         with suppress(ValidationError):
             spec = spec.but(**{name: value})

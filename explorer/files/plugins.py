@@ -19,7 +19,7 @@ from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Family, version_of
 from explorer.plugins.own_spec import OwnSpec, spec_class
 from explorer.plugins.reading import definition_of, definitions_in, syntax_error
-from explorer.plugins.running import IN_THIS_PROCESS
+from explorer.plugins.running import PICKLED_OBJECTS
 from explorer.spec import limits
 from explorer.spec.kinds import Kinds
 from explorer.spec.layers import LAYERS
@@ -196,17 +196,17 @@ def _despite_syntax(path: Path, source: str) -> list[Definition]:
 
 def _live() -> Iterator[Definition]:
     """Pickled as they are now, with whatever of the user's own they refer to."""
-    for (family, kind), (made, exercise) in list(marks.LIVE.items()):
+    for (family, kind), (made, exercise) in list(marks.PROCESS_MARKS.items()):
         import cloudpickle
 
         if kind in KINDS[family].built_in:
-            del marks.LIVE[family, kind]
+            del marks.PROCESS_MARKS[family, kind]
             raise BadInputError(_built_in(family, kind))
         if module := sys.modules.get(made.__module__):  # which a worker may be unable to import
             cloudpickle.register_pickle_by_value(module)
         try:
             definition = definition_of(family, kind, made, cloudpickle.dumps(made), exercise)
-            IN_THIS_PROCESS[definition.version] = made
+            PICKLED_OBJECTS[definition.version] = made
             if module and module.__name__ != "__main__" and hasattr(module, made.__name__):
                 with suppress(OSError, TypeError):
                     definition = replace(definition, text=inspect.getsource(module))

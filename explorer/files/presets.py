@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
 
 OPENING_LESSON = "why-attention"
@@ -27,4 +27,4 @@ def resolve(argument: str | Path) -> Path:
     known = presets()
     if path := known.get(argument.strip().lower().replace("_", "-")):
         return path
-    raise BadInputError(f'there is no lesson "{argument}". {nearest(argument, known)}')
+    raise BadInputError(f'there is no lesson "{argument}". {did_you_mean(argument, known)}')

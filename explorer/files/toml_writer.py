@@ -12,7 +12,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, Array, InlineTable
 
-from explorer.spec.fields import plain_keys, plain_kind, plain_word
+from explorer.spec.fields import canonical_word, with_canonical_keys, with_canonical_kind
 
 _SECTIONS = {"task", "training", "lesson", "lesson.prediction", "lesson.figures", "study"}
 _SECTION_LISTS = {"models", "variants", "tests", "lesson.scenes", "lesson.claims", "lesson.tries"}
@@ -53,7 +53,7 @@ def _comments(text: str) -> list[str]:
 def _with_spelt_out(data: Any, complete: Any, old: Any) -> Any:
     """`data` with the defaults that `old` has too, and with its keys spelt as they are there."""
     if isinstance(data, dict) and isinstance(old, dict):
-        respelt = {plain_word(key): key for key in old if key not in complete}
+        respelt = {canonical_word(key): key for key in old if key not in complete}
         names = {key: key if key in old else respelt.get(key, key) for key in complete}
         return {
             name: _with_spelt_out(data.get(key, _bare(complete[key])), complete[key], old.get(name))
@@ -83,7 +83,11 @@ def _origins(old: Sequence[Any], new: Sequence[Any]) -> list[int | None]:
         return bool(a.get("kind") == b.get("kind"))
 
     def table(item: Any) -> Any:  # a plain value is its own kind
-        return plain_keys(plain_kind(item)) if isinstance(item, Mapping) else {"kind": item}
+        return (
+            with_canonical_keys(with_canonical_kind(item))
+            if isinstance(item, Mapping)
+            else {"kind": item}
+        )
 
     old, new = list(map(table, old)), list(map(table, new))
     free = list(range(len(old)))
@@ -100,7 +104,7 @@ def _update(table: MutableMapping[str, Any], data: dict[str, Any], path: str) ->
     for key in [key for key in table if key not in data]:
         del table[key]
     for key, value in data.items():
-        old, where = table.get(key), f"{path}.{plain_word(key)}".lstrip(".")
+        old, where = table.get(key), f"{path}.{canonical_word(key)}".lstrip(".")
         if key in table and old == value:
             continue
         if isinstance(old, MutableMapping) and isinstance(value, dict):

@@ -12,7 +12,7 @@ from pathlib import PurePath
 from explorer.files.table_or_text import table_or_text
 from explorer.files.workbooks import Sheet, first_rows, is_workbook, sheets_of
 from explorer.spec import limits
-from explorer.spec.fields import nearest, plain_word
+from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TABLE_SUFFIXES
 from explorer.tasks.tables.doubts import HANDFUL
@@ -116,9 +116,11 @@ def _likely(sheets: Sequence[Sheet]) -> list[Sheet]:
 
 def _named(sheets: Sequence[Sheet], key: str) -> Sheet:
     for sheet in sorted(sheets, key=lambda sheet: sheet.name != key):
-        if plain_word(sheet.name) == plain_word(key):
+        if canonical_word(sheet.name) == canonical_word(key):
             return sheet
     if key.isdecimal() and 1 <= int(key) <= len(sheets):
         return sheets[int(key) - 1]
     names = [sheet.name for sheet in sheets]
-    raise BadInputError(f'there is no sheet "{key}" with anything on it. {nearest(key, names)}')
+    raise BadInputError(
+        f'there is no sheet "{key}" with anything on it. {did_you_mean(key, names)}'
+    )

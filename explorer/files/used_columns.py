@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from explorer.files.data_files import Settings, task_settings, with_task_settings
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import plain_word
+from explorer.spec.fields import canonical_word
 from explorer.spec.run import races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of
@@ -39,8 +39,8 @@ class _Table:
     def _name(self, column: int, name: str) -> str:
         if not name or name.isdecimal():
             name = f"column {column + 1}"
-        taken = {plain_word(each) for each, own in self._columns.items() if own != column}
-        while plain_word(name) in taken:
+        taken = {canonical_word(each) for each, own in self._columns.items() if own != column}
+        while canonical_word(name) in taken:
             name += "'"
         self._columns[name] = column
         return name

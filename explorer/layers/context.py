@@ -42,7 +42,7 @@ class Context:
         if self.cache is not None:
             self.cache[f"{self.layer}.{name}"] = tensor
 
-    def after_earlier(self, name: str, new: Tensor, most: int | None = None) -> Tensor:
+    def with_cached_tokens(self, name: str, new: Tensor, most: int | None = None) -> Tensor:
         """(…, N, units), behind those of the earlier tokens. The `most` latest are kept."""
         if self.cache is None:
             return new
@@ -57,7 +57,7 @@ class Context:
             return kernel(x.movedim(-1, 0), 0).movedim(0, -1)
         return kernel(x, -1)
 
-    def of_rows(self, rows: Tensor) -> "Context":
+    def select_rows(self, rows: Tensor) -> "Context":
         """For a part of the batch, which goes on generating when the rest has ended."""
         cache = self.cache and {name: kept[rows] for name, kept in self.cache.items()}
         memory, real, summary = (

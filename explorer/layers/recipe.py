@@ -33,5 +33,5 @@ class Recipe:
         return self.module(**{name: made(value) for name, value in self.arguments.items()})
 
 
-def activation_at(place: Place) -> Recipe:
+def activation_recipe(place: Place) -> Recipe:
     return Recipe(_ACTIVATIONS[place.activation])

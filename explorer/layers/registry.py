@@ -18,7 +18,9 @@ def recipe_of(layer: LayerSpec, place: Place) -> Recipe:
     return found
 
 
-def derived_by(layer: LayerSpec, module: nn.Module, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+def derived_tensors(
+    layer: LayerSpec, module: nn.Module, shown: dict[str, Tensor]
+) -> dict[str, Tensor]:
     """Tensors that the forward pass never forms, from the weights and from those that it showed.
 
     `shown` is for one example. A kind that has none of them need not define `derived`.

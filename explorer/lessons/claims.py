@@ -15,7 +15,7 @@ from explorer.lessons.figures import (
     check_fair,
     check_measurable,
     due_step,
-    probe_of,
+    probed_measure_of,
     read_histories,
     recorded_name,
     unit_of,
@@ -39,7 +39,7 @@ PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 PENDING = "…"
 _ACROSS = {"mean": "", "median": " on the median seed", "every_seed": " on every seed"}
 
-FigureValue = Reading | PendingError | UnmeasurableError
+ReadingOrError = Reading | PendingError | UnmeasurableError
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,12 @@ class Verdict:
 class Findings:
     verdicts: list[Verdict]
     probes: list[Probe]  # whose answers are still wanted
-    figures: dict[str, FigureValue]
+    figures: dict[str, ReadingOrError]
     are_goals: bool = False  # whether the claims are a challenge's
     medians: Set[str] = frozenset()  # the figures whose median a claim tests
 
     @property
-    def shown(self) -> dict[str, FigureValue]:
+    def shown(self) -> dict[str, ReadingOrError]:
         """Each figure as one value: the median where that is what is tested, else the mean."""
         return _summarised(self.figures, self.medians)
 
@@ -112,7 +112,7 @@ def _medians(lesson: Lesson) -> set[str]:
     return {name for claim in lesson.claims if claim.across == "median" for name in _tested(claim)}
 
 
-def _summarised(figures: dict[str, FigureValue], medians: Set[str]) -> dict[str, FigureValue]:
+def _summarised(figures: dict[str, ReadingOrError], medians: Set[str]) -> dict[str, ReadingOrError]:
     found = dict(figures)
     for name, figure in figures.items():
         if isinstance(figure, Reading):
@@ -167,7 +167,7 @@ class _Reader:
         self.experiment, self.history, self.answer, self.seen = experiment, history, answer, seen
         self.probes: list[Probe] = []
 
-    def value(self, figure: Figure) -> FigureValue:
+    def value(self, figure: Figure) -> ReadingOrError:
         try:
             return self._read(figure, entrant_of(self.experiment, figure))
         except (PendingError, UnmeasurableError) as error:
@@ -194,7 +194,7 @@ class _Reader:
                 raise UnmeasurableError(f"{what} (seed {spec.seed}).", f"({ending.status})")
         if seen < step:
             raise PendingError
-        if not (probe := probe_of(figure, entrant)):
+        if not (probe := probed_measure_of(figure, entrant)):
             return read_histories(figure, histories, step)
         values = []
         for spec, history in zip(entrant.runs, histories, strict=True):
@@ -216,14 +216,14 @@ class _Reader:
         return found
 
 
-def _known(figures: dict[str, FigureValue], name: str) -> Reading:
+def _known(figures: dict[str, ReadingOrError], name: str) -> Reading:
     found = figures.get(name) or UnmeasurableError(f'There is no figure named "{name}".')
     if isinstance(found, Reading):
         return found
     raise found
 
 
-def _fill(text: str, figures: dict[str, FigureValue], bounds: Mapping[str, Bounds]) -> str:
+def _fill(text: str, figures: dict[str, ReadingOrError], bounds: Mapping[str, Bounds]) -> str:
     def words(match: re.Match[str]) -> str:
         found = figures.get(match[1])
         if isinstance(found, Reading):
@@ -235,7 +235,7 @@ def _fill(text: str, figures: dict[str, FigureValue], bounds: Mapping[str, Bound
     return PLACEHOLDER.sub(words, text)
 
 
-def _judge(lesson: Lesson, claim: Claim, figures: dict[str, FigureValue]) -> Verdict:
+def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> Verdict:
     bounds, needed = Bounds(claim.at_least, claim.at_most), _needed(lesson, claim)
     by_median = claim.across == "median"
     # Another claim may test the same figure otherwise. Each one's words show what it tests itself.

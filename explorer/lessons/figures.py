@@ -16,7 +16,7 @@ from explorer.lessons import probed
 from explorer.lessons.probed import Ask
 from explorer.lessons.readings import PendingError, Reading, Unit, UnmeasurableError
 from explorer.spec import reach, size
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.layers import Cost
 from explorer.spec.lesson import Figure
 from explorer.spec.model import Model, Shape
@@ -36,7 +36,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Probed:
+class ProbedMeasure:
     """A measure that puts questions to one run's weights."""
 
     explanation: str
@@ -86,7 +86,7 @@ def _obstacle(test: str, entrant: Entrant) -> str:
     """Why the model cannot run on a test set; empty if it can."""
     tests = dict(entrant.runs[0].tests)
     if test not in tests:
-        raise UnmeasurableError(f'There is no test set "{test}". {nearest(test, tests)}')
+        raise UnmeasurableError(f'There is no test set "{test}". {did_you_mean(test, tests)}')
     return cannot_test(entrant.model, entrant.task, tests[test])
 
 
@@ -175,98 +175,98 @@ FORMULAS = {
 }
 
 PROBED = {
-    "silenced": Probed(
+    "silenced": ProbedMeasure(
         "Held-out accuracy with the heads of a role, a layer or a number silenced.",
         "share",
         probed.silenced,
     ),
-    "others_silenced": Probed(
+    "others_silenced": ProbedMeasure(
         "The same with as many other heads of the same layers silenced; the mean of three draws.",
         "share",
         probed.others_silenced,
     ),
-    "role_count": Probed("How many heads have a role.", "count", probed.role_count),
-    "probability": Probed(
+    "role_count": ProbedMeasure("How many heads have a role.", "count", probed.role_count),
+    "probability": ProbedMeasure(
         "The probability of `answer` on `example`; of the model's own answer, if none is given.",
         "share",
         probed.probability,
     ),
-    "lens": Probed(
+    "lens": ProbedMeasure(
         "The probability that the lens gives the answer to `example`, after `layer`.",
         "share",
         probed.lens,
     ),
-    "patched": Probed(
+    "patched": ProbedMeasure(
         "The most that one head brings back of the difference between `example` and `second`.",
         "share",
         probed.patched,
     ),
-    "role_weight": Probed(
+    "role_weight": ProbedMeasure(
         "The most attention that any head pays to a role's keys, such as the previous token.",
         "share",
         probed.role_weight,
     ),
-    "overlap": Probed(
+    "overlap": ProbedMeasure(
         "The most attention that any head pays to the inputs that hold the answers.",
         "share",
         probed.overlap,
     ),
-    "finds": Probed(
+    "finds": ProbedMeasure(
         "The share of queries that pay those inputs over half of it, in the best head.",
         "share",
         probed.finds,
     ),
-    "input_gradient": Probed(
+    "input_gradient": ProbedMeasure(
         "The gradient at a distance from the last answer, relative to that at the answer itself.",
         "fraction",
         probed.input_gradient,
     ),
-    "source_influence": Probed(
+    "source_influence": ProbedMeasure(
         "How far answers move when the token that holds them is swapped, on one example.",
         "share",
         probed.source_influence,
     ),
-    "future_influence": Probed(
+    "future_influence": ProbedMeasure(
         "The most that any answer moves when a later token is swapped, on one example.",
         "share",
         probed.future_influence,
     ),
-    "variety": Probed(
+    "variety": ProbedMeasure(
         "How many of 200 samples differ, as a share. They are drawn as `sampling` says.",
         "share",
         probed.variety,
     ),
-    "copied": Probed(
+    "copied": ProbedMeasure(
         "The share of those samples that copy the training text.", "share", probed.copied
     ),
-    "garbled": Probed(
+    "garbled": ProbedMeasure(
         "The share of those samples with three characters in a row that training never has.",
         "share",
         probed.garbled,
     ),
-    "cache_difference": Probed(
+    "cache_difference": ProbedMeasure(
         "The most that a logit differs with a cache and without, on one example.",
         "fraction",
         probed.cache_difference,
     ),
-    "plane_share": Probed(
+    "plane_share": ProbedMeasure(
         "The share of the token embeddings' variance that their picture in a plane keeps.",
         "share",
         probed.plane_share,
     ),
-    "wave_share": Probed(
+    "wave_share": ProbedMeasure(
         "On clock sums: the share of that variance in the three strongest waves round the clock.",
         "share",
         probed.wave_share,
     ),
-    "order_influence": Probed(
+    "order_influence": ProbedMeasure(
         "How far the last answer moves when the tokens before it are reversed, on one example.",
         "share",
         probed.order_influence,
     ),
 }
 
-MEASURE_NAMES: dict[str, str] = {
+MEASURE_EXPLANATIONS: dict[str, str] = {
     **{name: f"{found.title}. {found.explanation}" for name, found in MEASURES.items()},
     "test_accuracy": "Accuracy on the test set named by `test`.",
     "new_positions": "Accuracy on that test set, past the trained length only.",
@@ -274,7 +274,7 @@ MEASURE_NAMES: dict[str, str] = {
     **{name: formula.explanation for name, formula in FORMULAS.items()},
     **{name: probe.explanation for name, probe in PROBED.items()},
 }
-NEED_A_TEST = ("test_accuracy", "new_positions", "can_run")
+MEASURES_NEEDING_TEST_SET = ("test_accuracy", "new_positions", "can_run")
 _SCORES = (
     "accuracy",
     "loss",
@@ -291,12 +291,12 @@ _OF_PRETRAINED = (
 _OVER_BATCHES = ("train_accuracy", "train_loss", "gradient")
 
 
-def probe_of(figure: Figure, entrant: Entrant) -> Probed | None:
+def probed_measure_of(figure: Figure, entrant: Entrant) -> ProbedMeasure | None:
     """A pretrained model has no history, so its accuracy is measured when it is asked for."""
     if not entrant.model.pretrained:
         return PROBED.get(figure.measure)
     if figure.measure == "accuracy":
-        return Probed("", "share", probed.accuracy)
+        return ProbedMeasure("", "share", probed.accuracy)
     if figure.measure not in _OF_PRETRAINED:
         raise UnmeasurableError(f"A pretrained model has no figure {figure.measure}.")
     return PROBED[figure.measure]
@@ -332,8 +332,8 @@ def due_step(figure: Figure, entrant: Entrant) -> int:
 def check_measurable(figure: Figure, entrant: Entrant) -> None:
     """Raise for what can be seen to be missing before anything is trained."""
     name = recorded_name(figure)
-    if not name and figure.measure not in MEASURE_NAMES:
-        hint = nearest(figure.measure, MEASURE_NAMES)
+    if not name and figure.measure not in MEASURE_EXPLANATIONS:
+        hint = did_you_mean(figure.measure, MEASURE_EXPLANATIONS)
         raise UnmeasurableError(f'There is no measure "{figure.measure}". {hint}')
     tested = name.startswith((TEST, TEST_NEW))
     if tested and (reason := _obstacle(name.partition(":")[2], entrant)):

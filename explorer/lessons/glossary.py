@@ -99,7 +99,7 @@ def plain(text: str) -> str:
     return read(text)[0]
 
 
-def words_of(experiment: Experiment, slide: Slide) -> Iterator[str]:
+def slide_texts(experiment: Experiment, slide: Slide) -> Iterator[str]:
     """All that the lesson writes on a slide, and the abbreviations that name the layers there."""
     lesson = experiment.lesson or Lesson()
     if slide == "prediction":
@@ -121,7 +121,7 @@ def words_of(experiment: Experiment, slide: Slide) -> Iterator[str]:
 def footnotes(experiment: Experiment, index: int) -> list[Term]:
     """The terms that appear for the first time on this slide, unless its own words define them."""
     uses = [
-        [use for text in words_of(experiment, slide) for use in read(text)[1]]
+        [use for text in slide_texts(experiment, slide) for use in read(text)[1]]
         for slide in (experiment.lesson or Lesson()).slides[: index + 1]
     ]
     known = {use.term for earlier in uses[:-1] for use in earlier}

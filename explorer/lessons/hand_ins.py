@@ -46,12 +46,12 @@ class _TooMuchError(BadInputError):
     """Past a limit on the whole folder or archive."""
 
 
-def is_litter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     """What systems and editors leave beside people's files."""
     return bool(_LITTER.fullmatch(name))
 
 
-def holds_several(path: Path) -> bool:
+def is_folder_or_zip(path: Path) -> bool:
     return os.path.isdir(path) or _kind(path.name) == "zip"
 
 
@@ -81,10 +81,12 @@ class _Search:
         faults: list[OSError] = []
         seen = {top.resolve()}
         for root, folders, files in os.walk(top, onerror=faults.append, followlinks=True):
-            inner = {Path(root, name).resolve(): name for name in folders if not is_litter(name)}
+            inner = {
+                Path(root, name).resolve(): name for name in folders if not is_system_file(name)
+            }
             folders[:] = [name for real, name in inner.items() if real not in seen]
             seen |= inner.keys()
-            own = [Path(root, name) for name in files if not is_litter(name)]
+            own = [Path(root, name) for name in files if not is_system_file(name)]
             self._count(len(own) + len(folders))
             paths += own if own or inner or Path(root) == top else [Path(root)]
         for fault in faults:
@@ -134,7 +136,7 @@ class _Search:
             self._count(len(archive.infolist()))
             named = ((each.filename.replace("\\", "/"), each) for each in archive.infolist())
             members = sorted(
-                (pair for pair in named if not any(map(is_litter, pair[0].split("/")))),
+                (pair for pair in named if not any(map(is_system_file, pair[0].split("/")))),
                 key=lambda pair: pair[0],
             )
             if not members:

@@ -16,7 +16,7 @@ from explorer.lessons.validate import lesson_problems
 from explorer.spec import size
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
@@ -33,7 +33,7 @@ FIXED = ("seed", "seeds", "threads", "device")
 _READING = ("contents", "layout", "separator", "header", "input", "target")  # of a table's rows
 
 
-def with_budget(experiment: Experiment) -> Experiment:
+def with_step_budget(experiment: Experiment) -> Experiment:
     """A challenge whose figures are read at its own last step, however long a student trains.
 
     One that bounds `steps` has set a budget of its own, and so has `steps_to_solve` for itself.
@@ -74,7 +74,7 @@ def for_students(lesson: Lesson) -> Lesson:
 
 def student_copy(experiment: Experiment, folder: Path | None = None) -> Experiment:
     """With its lesson `for_students`, and any table inside it. Its models stay as they are."""
-    copy = portable(with_budget(experiment), folder).but(study=None)
+    copy = portable(with_step_budget(experiment), folder).but(study=None)
     return copy.but(lesson=for_students(copy.lesson)) if copy.lesson else copy
 
 
@@ -101,20 +101,20 @@ def originals(own: Iterable[Experiment] = ()) -> dict[str, Experiment]:
     return {x.lesson.challenge: x for x in every if x and x.lesson and x.lesson.challenge}
 
 
-def as_graded(submission: Experiment, challenges: Mapping[str, Experiment]) -> Experiment:
+def experiment_to_grade(submission: Experiment, challenges: Mapping[str, Experiment]) -> Experiment:
     """The student's models and training, with the original's task, seeds, budget and claims."""
     given = submission.lesson or Lesson()
     if not given.challenge:
         raise BadInputError("it names no challenge. Start from the challenge, and save that.")
     if given.challenge not in challenges:
-        hint = nearest(given.challenge, challenges)
+        hint = did_you_mean(given.challenge, challenges)
         raise BadInputError(
             f'there is no challenge "{given.challenge[:60]}". {hint} '
             "For a challenge of your own, name its file with --original."
         )
     if not submission.models:
         raise BadInputError("it has no model of its own, and a pretrained one is not graded.")
-    original = with_budget(challenges[given.challenge])
+    original = with_step_budget(challenges[given.challenge])
     lesson = original.lesson or Lesson()
     training = original.training if "training" in lesson.hide else submission.training
     graded = original.but(
@@ -148,7 +148,7 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
     theirs, mine = parts(submission), parts(original)
     changed = " and ".join(name for name in mine if theirs[name] and theirs[name] != mine[name])
     found = [f"It has changed the original's {changed}, which was ignored."] if changed else []
-    graded = list(filter(None, counterparts(original, submission)))
+    graded = list(filter(None, matching_models(original, submission)))
     if others := [model.name for model in submission.models if model not in graded]:
         found.append(f"The claims are not about {', '.join(others)}, which was not graded.")
     return found
@@ -164,9 +164,9 @@ def _table(task: TaskSpec) -> list[object]:
 
 def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
     """For each model of the original, the one that is graded in its place, under its name."""
-    lesson, compared_with = original.lesson or Lesson(), yardsticks(original)
+    lesson, compared_with = original.lesson or Lesson(), baseline_models(original)
     varied = {key for variant in original.variants for key in variant.training}
-    for given, own in zip(original.models, counterparts(original, submission), strict=True):
+    for given, own in zip(original.models, matching_models(original, submission), strict=True):
         if given.name in compared_with:  # or the student could win by crippling it
             shared = {k: v for k, v in original.training if v != getattr(submission.training, k)}
             kept = {key: value for key, value in shared.items() if key not in varied}
@@ -183,7 +183,7 @@ def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
             yield model.but(name=given.name)
 
 
-def counterparts(original: Experiment, submission: Experiment) -> list[Model | None]:
+def matching_models(original: Experiment, submission: Experiment) -> list[Model | None]:
     """The one that the student's figures name, as in their window; else by name, or by place."""
     named = {model.name: model for model in submission.models}
     figures, theirs = ((each.lesson or Lesson()).figures for each in (original, submission))
@@ -203,7 +203,7 @@ def graded_models(original: Experiment) -> set[str]:
     return _measured_on(original, [claim.figure for claim in claims])
 
 
-def yardsticks(original: Experiment) -> set[str]:
+def baseline_models(original: Experiment) -> set[str]:
     """The models that the claims only compare others with."""
     lesson = original.lesson or Lesson()
     against = [name for claim in lesson.claims for name in (claim.minus, claim.over)]

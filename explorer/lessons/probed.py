@@ -25,7 +25,7 @@ from explorer.analysis.questions import (
 )
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import fit
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.lesson import Figure
 from explorer.spec.model import HeadName
 from explorer.spec.run import RunSpec
@@ -100,7 +100,7 @@ def others_silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 def _typed(spec: RunSpec, text: str) -> tuple[Example, int]:
     """With the answer that is looked at first."""
     tokens = (task := task_of(spec.task)).parse(text)
-    return example_of(tokens), task.usual_answer(task.one(tokens))
+    return example_of(tokens), task.default_answer_index(task.one(tokens))
 
 
 def probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
@@ -117,7 +117,9 @@ def lens(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     if figure.layer not in (found := ask(FollowExample(example, answer)).lens):
         if figure.layer not in spec.model.streams:
             raise UnmeasurableError(f"{spec.model.name} has no such layer.")
-        raise UnmeasurableError(f'The lens has no "{figure.layer}". {nearest(figure.layer, found)}')
+        raise UnmeasurableError(
+            f'The lens has no "{figure.layer}". {did_you_mean(figure.layer, found)}'
+        )
     return float(found[figure.layer].right[answer])
 
 

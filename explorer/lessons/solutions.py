@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from explorer.lessons.homework import counterparts, graded_models, yardsticks
+from explorer.lessons.homework import baseline_models, graded_models, matching_models
 from explorer.lessons.validate import lesson_problems
 from explorer.spec.experiment import Experiment, Variant, training_with
 from explorer.spec.lesson import Lesson
@@ -36,7 +36,7 @@ def unsolved(
                 "Change the model to the one that students start from, and keep yours in the notes."
             )
         changes.append("You have solved it here, so they start from your earlier set-up.")
-    needed = graded_models(start) | yardsticks(start)
+    needed = graded_models(start) | baseline_models(start)
     models = [
         model
         for model in start.models
@@ -64,7 +64,7 @@ def _as_opened(challenge: Experiment, opened: Experiment) -> Experiment:
     lesson, models = _lesson(challenge), list(challenge.models)
     if _lesson(opened).challenge != lesson.challenge or not opened.models:
         return challenge
-    for index, earlier in enumerate(counterparts(challenge, opened)):
+    for index, earlier in enumerate(matching_models(challenge, opened)):
         name = models[index].name
         if earlier and name in graded_models(challenge) and "models" not in lesson.hide:
             models[index] = earlier.but(name=name)

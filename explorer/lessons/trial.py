@@ -18,7 +18,7 @@ def all_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
     return ends + figure_goals(experiment)
 
 
-def try_claims(
+def train_and_assess(
     engine: Engine,
     experiment: Experiment,
     goals: Sequence[tuple[RunSpec, int]],

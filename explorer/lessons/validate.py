@@ -11,7 +11,7 @@ from explorer.lessons.probed import ROLES
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import edits, limits, size
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.lesson import Claim, Figure, Lesson, Prediction, Try
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, Problem, Where
@@ -76,7 +76,7 @@ def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
 
 def _unknown(field: str, noun: str, name: str, known: Collection[str]) -> Problems:
     if name and name not in known:
-        yield Problem((field,), f'there is no {noun} "{name[:60]}". {nearest(name, known)}')
+        yield Problem((field,), f'there is no {noun} "{name[:60]}". {did_you_mean(name, known)}')
 
 
 def _race_names(experiment: Experiment) -> list[str]:
@@ -125,16 +125,16 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
         return
     if absence_of(entrant.task):  # its layers are not known yet
         return
-    measures = dict.fromkeys([*figures.MEASURE_NAMES, *_recorded_names(entrant)])
+    measures = dict.fromkeys([*figures.MEASURE_EXPLANATIONS, *_recorded_names(entrant)])
     yield from _unknown("measure", "measure", figure.measure or " ", measures)
     yield from _unknown("test", "test set", figure.test, dict(entrant.runs[0].tests))
     yield from _unknown("layer", "layer", figure.layer, _part_names(entrant))
     yield from _unknown("role", "role", figure.role, ROLES)
     yield from _step_problems(figure.step, [entrant.steps])
-    if figure.measure in figures.NEED_A_TEST and not figure.test:
+    if figure.measure in figures.MEASURES_NEEDING_TEST_SET and not figure.test:
         yield Problem(("test",), f"{figure.measure} needs the name of a test set.")
     if figure.measure in _ROLES[1:] and not figure.role:
-        yield Problem(("role",), f"{figure.measure} needs a role. {nearest('', ROLES)}")
+        yield Problem(("role",), f"{figure.measure} needs a role. {did_you_mean('', ROLES)}")
     for field in (x for x in ("example", "second") if figure.measure in _READERS[x]):
         try:
             task_of(entrant.task).parse(getattr(figure, field))
@@ -150,7 +150,7 @@ _COSTS = ("parameters", "multiply_adds", "kept", "kept_per_token")
 _ROLES = ("silenced", "others_silenced", "role_count", "role_weight")
 _HEADS = (*_ROLES, "overlap", "finds", "patched")
 _READERS = {
-    "test": ("accuracy", *figures.NEED_A_TEST),
+    "test": ("accuracy", *figures.MEASURES_NEEDING_TEST_SET),
     "layer": ("gradient", "lens", *_COSTS, *_HEADS),
     "head": _HEADS,
     "role": _ROLES,

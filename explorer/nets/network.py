@@ -73,7 +73,9 @@ class Block(nn.Module):
         if context.cache is None or getattr(self.layer, "keeps_its_own", False):
             y: Tensor = self.layer(x, context)
             return y
-        whole = context.after_earlier("inputs", x, most=getattr(self.layer, "looks_back", None))
+        whole = context.with_cached_tokens(
+            "inputs", x, most=getattr(self.layer, "looks_back", None)
+        )
         again: Tensor = self.layer(whole, replace(context, cache=None))
         return again[:, -x.shape[1] :]
 
@@ -207,7 +209,7 @@ class EncoderDecoder(Network):
             if not (going := asked[rows, index:].any(dim=1)).any():
                 break
             if not going.all():  # short answers are done early
-                rows, last, context = rows[going], last[going], context.of_rows(going)
+                rows, last, context = rows[going], last[going], context.select_rows(going)
             context.offset = first + index
             best = self.after(last[:, None], context)[:, 0].argmax(dim=-1)
             answers[rows, index] = last = torch.where(asked[rows, index], best, -1)

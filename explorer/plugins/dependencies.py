@@ -49,7 +49,7 @@ def digest_of(path: str) -> str:
     return ""
 
 
-def have_changed(digests: Mapping[str, str]) -> bool:
+def files_have_changed(digests: Mapping[str, str]) -> bool:
     return any(digest_of(path) != digest for path, digest in digests.items())
 
 

@@ -9,8 +9,8 @@ from explorer.plugins.dependencies import FileRead
 from explorer.plugins.findings import Findings, LayerFindings, TaskFindings, contents_digest
 from explorer.processes.worker_process import WorkerProcess, wait_for
 
-PATIENCE = 4.0  # seconds for one call of a small layer
-STARTING, IMPORTING = 300.0, 20.0
+CALL_TIMEOUT_SECONDS = 4.0  # seconds for one call of a small layer
+START_TIMEOUT_SECONDS, IMPORT_TIMEOUT_SECONDS = 300.0, 20.0
 _TICK = 0.05  # waits are counted, not timed, so that a sleeping laptop is no endless loop
 
 
@@ -22,13 +22,15 @@ class Request:
     length: int = 0
     followed: bool = False  # whether a task's lines are followed through all its examples
 
-    def failure(self, fault: str, *, may_pass: bool = False) -> Findings:
+    def failure(self, fault: str, *, may_be_transient: bool = False) -> Findings:
         if self.definition.family == "task":
-            return TaskFindings(fault=fault, may_pass=may_pass)
-        return LayerFindings(width=self.width, length=self.length, fault=fault, may_pass=may_pass)
+            return TaskFindings(fault=fault, may_be_transient=may_be_transient)
+        return LayerFindings(
+            width=self.width, length=self.length, fault=fault, may_be_transient=may_be_transient
+        )
 
 
-def lost_at(place: str, *, hung: bool) -> str:
+def hang_or_crash_message(place: str, *, hung: bool) -> str:
     if hung:
         return f"{place}: it was still running after several seconds. Is this an endless loop?"
     return f"{place}: it crashed Python here, or ran out of memory."
@@ -71,7 +73,7 @@ class Examiner:
             self.close()
         self.warm_up()
         assert self._process
-        process, left = self._process, STARTING
+        process, left = self._process, START_TIMEOUT_SECONDS
         try:
             process.send(request)
             while process.alive and left > 0:
@@ -91,7 +93,10 @@ class Examiner:
         self.warm_up()
         if not place and request.definition.family == "task" and not request.followed:
             return self._ask(replace(request, followed=True), files)  # to find the line
-        return request.failure(lost_at(place or request.definition.label, hung=hung), may_pass=True)
+        return request.failure(
+            hang_or_crash_message(place or request.definition.label, hung=hung),
+            may_be_transient=True,
+        )
 
 
 EXAMINER = Examiner()

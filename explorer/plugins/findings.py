@@ -14,8 +14,8 @@ from explorer.spec import limits
 from explorer.spec.layers import Cost, Links, offsets
 
 GRID_LENGTHS = (8, 16, 24)  # each at one, two and three times the width
-MOST_SHOWN = 8
-OUTPUTS = 4
+MAX_SHOWN_TENSORS = 8
+OUTPUT_CHECKSUMS = 4
 _Count = Annotated[int, Field(ge=0, lt=10**18)]
 _Counts = tuple[_Count, _Count, _Count]  # parameters, multiply-adds, activations
 _Row = tuple[_Counts, _Counts, _Counts]
@@ -28,7 +28,7 @@ class _Found(BaseModel):
     )
 
 
-class Shown(_Found):
+class ShownTensor(_Found):
     """A tensor that the layer hands to `explorer.show`."""
 
     name: str
@@ -51,7 +51,7 @@ class Findings(_Found):
     """What layers and tasks have in common. The excluded fields never go into a recording."""
 
     fault: str = ""  # why it cannot train, with the line
-    may_pass: bool = Field(False, exclude=True)  # the same code may work at another try
+    may_be_transient: bool = Field(False, exclude=True)  # the same code may work at another try
     reads: dict[str, str] = Field({}, exclude=True)  # a digest of each file that it read, by path
 
     @property
@@ -85,10 +85,12 @@ class LayerFindings(Findings):
     sees_order: bool = True
     fixed_length: bool = False
     takes_mask: bool = False
-    shown: tuple[Shown, ...] = Field((), max_length=MOST_SHOWN)
+    shown: tuple[ShownTensor, ...] = Field((), max_length=MAX_SHOWN_TENSORS)
     cautions: tuple[str, ...] = ()
     comparison: Comparison | None = None
-    outputs: tuple[float, ...] = Field((), max_length=OUTPUTS)  # sums of its output on one input
+    outputs: tuple[float, ...] = Field(
+        (), max_length=OUTPUT_CHECKSUMS
+    )  # sums of its output on one input
     contents: str = Field("", max_length=64)  # a digest of what it reads; empty if that is unknown
 
     @model_validator(mode="after")

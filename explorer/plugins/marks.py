@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
 from explorer.plugins.definition import Family
-from explorer.plugins.reading import kind_named
+from explorer.plugins.reading import checked_kind_name
 
 Marked = TypeVar("Marked", bound=Callable[..., Any])
 Shown = TypeVar("Shown")
@@ -17,8 +17,8 @@ class Mark(NamedTuple):
 
 
 Marks = dict[tuple[Family, str], Mark]
-LIVE: Marks = {}  # those of the user's own Python process, such as a notebook
-collecting: ContextVar[Marks] = ContextVar("collecting", default=LIVE)
+PROCESS_MARKS: Marks = {}  # those of the user's own Python process, such as a notebook
+collecting: ContextVar[Marks] = ContextVar("collecting", default=PROCESS_MARKS)
 showing: ContextVar[dict[str, Any] | None] = ContextVar("showing", default=None)
 
 
@@ -44,7 +44,7 @@ def show(name: str, tensor: Shown) -> Shown:
 
 
 def _marker(family: Family, given: str, exercise: str) -> Callable[[Marked], Marked]:
-    kind = kind_named(given, family)
+    kind = checked_kind_name(given, family)
 
     def mark(made: Marked) -> Marked:
         collecting.get()[family, kind] = Mark(made, exercise)

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 from pydantic import create_model
 
 from explorer.plugins.definition import Argument, Definition, Value
-from explorer.plugins.dependencies import have_changed
+from explorer.plugins.dependencies import files_have_changed
 from explorer.plugins.examiner import EXAMINER, Request
 from explorer.plugins.findings import Findings
 from explorer.spec import limits
-from explorer.spec.fields import plain_keys, plain_word, setting
+from explorer.spec.fields import canonical_word, setting, with_canonical_keys
 from explorer.spec.kinds import KindSpec
 
 Spec = TypeVar("Spec", bound="OwnSpec")
@@ -29,18 +29,18 @@ class OwnSpec(KindSpec):
     examined: ClassVar[dict[tuple[Any, ...], dict[Size, Any]]]
 
     @classmethod
-    def suited_to(cls, data: Mapping[str, Any]) -> type[Self]:
+    def class_for(cls, data: Mapping[str, Any]) -> type[Self]:
         """While a syntax error hides its keywords, a file's settings are taken on trust."""
         if cls.definition.arguments is not None:
             return cls
-        parent, given = cls.__bases__[0], plain_keys(data).items()
+        parent, given = cls.__bases__[0], with_canonical_keys(data).items()
         known: dict[type, Any] = {made: name for name, made in _TYPES.items()}
         guessed = tuple(Argument(k, known[type(v)], None) for k, v in given if type(v) in known)
         guessed = tuple(each for each in guessed if _is_free(parent, each))
         return spec_class(parent, replace(cls.definition, arguments=guessed))
 
     @classmethod
-    def naming_notes(cls) -> list[str]:
+    def name_clash_notes(cls) -> list[str]:
         """On the keywords that are no settings, since a spec needs their names itself."""
         arguments = cls.definition.arguments or ()
         taken = [each.name for each in arguments if not _is_free(cls.__bases__[0], each)]
@@ -51,7 +51,7 @@ class OwnSpec(KindSpec):
         """From the values of `keywords`. Raises `ValueError` if they do not fit."""
         arguments = [x for x in cls.definition.arguments or () if _is_free(cls.__bases__[0], x)]
         settings = {
-            plain_word(argument.name): plain_word(str(value)) if argument.choices else value
+            canonical_word(argument.name): canonical_word(str(value)) if argument.choices else value
             for argument, value in zip(arguments, values, strict=True)
         }
         return cls.model_validate(settings)
@@ -66,7 +66,9 @@ class OwnSpec(KindSpec):
         """Whether a file that it has read has changed, or a fault of its deserves another try."""
         if cls.definition.absence:
             return False
-        return any(each.may_pass or have_changed(each.reads) for each in cls.all_findings())
+        return any(
+            each.may_be_transient or files_have_changed(each.reads) for each in cls.all_findings()
+        )
 
     @classmethod
     def agrees_with(cls, recorded: type["OwnSpec"]) -> bool:
@@ -97,8 +99,8 @@ class OwnSpec(KindSpec):
         found = {}
         for each in self.definition.arguments or ():
             if _is_free(type(self).__bases__[0], each):
-                value = getattr(self, plain_word(each.name))
-                found[each.name] = {plain_word(x): x for x in each.choices}.get(value, value)
+                value = getattr(self, canonical_word(each.name))
+                found[each.name] = {canonical_word(x): x for x in each.choices}.get(value, value)
         return found
 
     @property
@@ -126,7 +128,7 @@ def _revived(parent: Any, definition: Definition, values: dict[str, Any], known:
 @cache
 def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
     arguments = [each for each in definition.arguments or () if _is_free(parent, each)]
-    fields: dict[str, Any] = {plain_word(each.name): _field(each) for each in arguments}
+    fields: dict[str, Any] = {canonical_word(each.name): _field(each) for each in arguments}
     fields["kind"] = Literal[definition.kind], definition.kind
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Field name")  # "rank" shadows what only built-ins need
@@ -145,7 +147,7 @@ def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
 
 
 def _is_free(parent: type[KindSpec], argument: Argument) -> bool:
-    name = plain_word(argument.name)
+    name = canonical_word(argument.name)
     taken = hasattr(parent, name) or name in (*parent.model_fields, *parent.__class_vars__)
     return name == "rank" or not taken
 
@@ -154,8 +156,8 @@ def _field(argument: Argument) -> tuple[Any, Any]:
     default, made = argument.default, _TYPES[argument.type]
     explanation = f"The argument {argument.name} of your code."
     if argument.choices:
-        choices: Iterable[str] = map(plain_word, argument.choices)
-        return Literal[tuple(choices)], setting(plain_word(str(default)), explanation)
+        choices: Iterable[str] = map(canonical_word, argument.choices)
+        return Literal[tuple(choices)], setting(canonical_word(str(default)), explanation)
     annotation = made | None if default is None else made
     if argument.type in ("bool", "str"):
         return annotation, setting(default, explanation)

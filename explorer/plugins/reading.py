@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Literal, cast
 
 from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
-from explorer.spec.fields import plain_word
+from explorer.spec.fields import canonical_word
 from explorer.spec.problems import BadInputError
 
 _MARK = re.compile(r"""^@(?:\w+\.)?(layer|task)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
@@ -17,13 +17,15 @@ _UNKNOWN = object()
 _Marked = ast.ClassDef | ast.FunctionDef
 
 
-def kind_named(given: object, family: Family) -> str:
-    if not (isinstance(given, str) and re.fullmatch(r"[a-z]\w{0,39}", plain_word(given), re.ASCII)):
+def checked_kind_name(given: object, family: Family) -> str:
+    if not (
+        isinstance(given, str) and re.fullmatch(r"[a-z]\w{0,39}", canonical_word(given), re.ASCII)
+    ):
         raise BadInputError(
             f"a {family} needs a name of up to 40 letters, digits and underscores, in quotes: "
             f'@explorer.{family}("my_{family}").'
         )
-    return plain_word(given)
+    return canonical_word(given)
 
 
 def syntax_error(source: str, label: str) -> str:
@@ -42,14 +44,16 @@ def definitions_in(source: str, file: str) -> list[Definition]:
     if syntax_error(source, file):
         marks = ((cast(Family, family), kind) for family, kind in _MARK.findall(source))
         return [
-            Definition(family, kind_named(kind, family), kind, "", None, file, version, source)
+            Definition(
+                family, checked_kind_name(kind, family), kind, "", None, file, version, source
+            )
             for family, kind in marks
         ]
     body, found = ast.parse(source).body, []
     for node, family, mark in _marks(body):
         given = {keyword.arg: _value(keyword.value, body) for keyword in mark.keywords}
         try:
-            kind = kind_named(
+            kind = checked_kind_name(
                 _value(mark.args[0], body) if mark.args else given.get("kind"), family
             )
         except BadInputError as error:

@@ -20,14 +20,14 @@ from explorer.processes import trail
 from explorer.spec.problems import BadInputError
 
 _LONGEST = 300  # characters of a message
-IN_THIS_PROCESS: dict[str, Any] = {}  # what was pickled here, by its version
+PICKLED_OBJECTS: dict[str, Any] = {}  # what was pickled here, by its version
 
 
-class MistakeError(BadInputError):
+class PluginError(BadInputError):
     """In a plug-in. The message begins with its place."""
 
     @classmethod
-    def at(cls, definition: Definition, line: int | None, message: str) -> "MistakeError":
+    def at(cls, definition: Definition, line: int | None, message: str) -> "PluginError":
         message = " ".join(message.split()).rstrip(".")
         message = message if len(message) <= _LONGEST else message[:_LONGEST] + "…"
         ending = "" if message.endswith(("?", "…")) else "."
@@ -41,14 +41,14 @@ def running(definition: Definition, *, followed: bool = True) -> Iterator[None]:
     try:
         with following, noting_imports():
             yield
-    except MistakeError:
+    except PluginError:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == definition.file]
         said = str(error) if isinstance(error, NotImplementedError | BadInputError) else ""
         said = said or f"{type(error).__name__}: {error}".rstrip(": ")
-        raise MistakeError.at(definition, lines[-1] if lines else None, said) from error
+        raise PluginError.at(definition, lines[-1] if lines else None, said) from error
 
 
 @contextmanager
@@ -68,13 +68,13 @@ def seeded(seed: int) -> Iterator[None]:
 def load(definition: Definition) -> Any:
     """The class or function itself."""
     if definition.absence:
-        raise MistakeError(definition.absence)
+        raise PluginError(definition.absence)
     forget_imports()
     if isinstance(definition.code, bytes):
         with running(definition):
-            return IN_THIS_PROCESS.get(definition.version) or pickle.loads(definition.code)
+            return PICKLED_OBJECTS.get(definition.version) or pickle.loads(definition.code)
     if error := syntax_error(definition.code, definition.label):
-        raise MistakeError(f"{error}.")
+        raise PluginError(f"{error}.")
     module, found = ModuleType(f"explorer_plugin_{definition.version}"), marks.Marks()
     module.__file__, sys.modules[module.__name__] = definition.file, module
     token = marks.collecting.set(found)
@@ -85,5 +85,5 @@ def load(definition: Definition) -> Any:
         marks.collecting.reset(token)
     if (definition.family, definition.kind) not in found:
         message = f'"{definition.kind}" must be marked with explorer.{definition.family}'
-        raise MistakeError.at(definition, None, message)
+        raise PluginError.at(definition, None, message)
     return found[definition.family, definition.kind].made

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from explorer.analysis.measures import MEASURES
 from explorer.lessons.claims import unit_of_claim
 from explorer.lessons.figures import unit_of
-from explorer.lessons.homework import with_budget
+from explorer.lessons.homework import with_step_budget
 from explorer.lessons.readings import ALL_DIGITS, Unit
 from explorer.spec import edits
 from explorer.spec.experiment import UNTITLED, Experiment
@@ -102,7 +102,7 @@ def turn_bound(experiment: Experiment, index: int) -> Experiment:
 def set_step(experiment: Experiment, figure: str, typed: str) -> Experiment:
     """An empty text means the last step."""
     step = read_bound(typed, "count") if typed.strip() else None
-    return with_budget(edits.put(experiment, ("lesson", "figures", figure, "step"), step))
+    return with_step_budget(edits.put(experiment, ("lesson", "figures", figure, "step"), step))
 
 
 def read_bound(typed: str, unit: Unit) -> float:
@@ -144,7 +144,7 @@ def _for_homework(experiment: Experiment) -> Experiment:
         }
         claims = [claim.but(text=reworded.get(claim.text, claim.text)) for claim in lesson.claims]
         experiment = experiment.but(lesson=lesson.but(figures=figures, claims=claims))
-    return with_budget(experiment)
+    return with_step_budget(experiment)
 
 
 def remove_claim(experiment: Experiment, index: int) -> Experiment:

@@ -41,7 +41,7 @@ class Selection:
         made = task_of(task)
         if self.typed and self.text and isinstance(made, Pretrained) and not made.absence:
             return example_of(made.as_example(made.prompt_tokens(self.text)))
-        if (suggested := made.suggested(self.row)) is not None:
+        if (suggested := made.suggested_example(self.row)) is not None:
             return example_of(suggested)
         examples = held_out(task)
         return example_of(examples.row(self.row % len(examples)))

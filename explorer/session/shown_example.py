@@ -52,7 +52,7 @@ class ShownExample:
     def answer_index(self) -> int:
         """The answer at the selected token; else the task's usual one."""
         here = np.flatnonzero(self.solved.at[0] == self.token)
-        return int(here[0] if len(here) else self.task.usual_answer(self.solved))
+        return int(here[0] if len(here) else self.task.default_answer_index(self.solved))
 
     @property
     def answer_position(self) -> int:

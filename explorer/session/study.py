@@ -44,7 +44,7 @@ def set_up_of(selection: Selection, race: list[Entrant]) -> SetUp:
         if isinstance(task, Pretrained):
             found.pop("example", None)
             found["skip_first"] = selection.skip_first
-            if text.given == task.suggested(selection.row)[:, 0].tolist():
+            if text.given == task.suggested_example(selection.row)[:, 0].tolist():
                 del found["prompt"]
     own = sum((selection.intervention_on(each.model) for each in race), Intervention())
     found["temperature"], found["silence"] = dict(own.temperatures), {}

@@ -6,7 +6,7 @@ from typing import Any
 
 from explorer.spec import limits
 from explorer.spec.experiment import WORDS, Experiment, read_experiment, task_with, training_with
-from explorer.spec.fields import Frozen, Setting, nearest, plain_word, settings_of
+from explorer.spec.fields import Frozen, Setting, canonical_word, did_you_mean, settings_of
 from explorer.spec.lesson import Claim
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, Where
@@ -17,17 +17,17 @@ from explorer.spec.training import Change, Training
 def locate(experiment: Experiment, path: str) -> Where:
     """Read a path such as "task.pairs" or "models.Attention.layers.0.heads"."""
     head, _, rest = path.partition(".")
-    where: list[str | int] = [plain_word(head)]
+    where: list[str | int] = [canonical_word(head)]
     if where[0] in ("models", "tests", "variants"):
         names = [item.name for item in getattr(experiment, str(where[0]))]
         fitting = [name for name in names if f"{rest}.".startswith(f"{name}.")]
         if not fitting:
             given = rest.partition(".")[0]
-            raise BadInputError(f'{path}: nothing is named "{given}". {nearest(given, names)}')
+            raise BadInputError(f'{path}: nothing is named "{given}". {did_you_mean(given, names)}')
         name = max(fitting, key=len)  # a name may itself contain dots
         where.append(names.index(name))
         rest = rest[len(name) + 1 :]
-    where += [int(p) if p.isdecimal() else plain_word(p) for p in rest.split(".") if p]
+    where += [int(p) if p.isdecimal() else canonical_word(p) for p in rest.split(".") if p]
     return tuple(where)
 
 
@@ -53,7 +53,7 @@ def value_at(experiment: Experiment, where: Where) -> Any:
             value = value[part]
         else:
             known = type(value).model_fields if isinstance(value, Frozen) else ()
-            hint = nearest(str(part), known) if known else "Entries are counted from 0."
+            hint = did_you_mean(str(part), known) if known else "Entries are counted from 0."
             raise BadInputError(f'{path_of(experiment, where)}: there is no "{part}". {hint}')
     return value
 

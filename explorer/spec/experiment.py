@@ -6,7 +6,14 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from explorer.spec import limits
-from explorer.spec.fields import Frozen, Overrides, plain_keys, plain_kind, plain_word, refuse
+from explorer.spec.fields import (
+    Frozen,
+    Overrides,
+    canonical_word,
+    key_error,
+    with_canonical_keys,
+    with_canonical_kind,
+)
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, problems_in
@@ -58,7 +65,7 @@ class Experiment(Frozen):
         if not isinstance(models, list | tuple):
             return models
         given = [_lowered(model) for model in models[: cls.most_models + 1]]
-        taken = [plain_word(str(model.get("colour"))) for model in given]
+        taken = [canonical_word(str(model.get("colour"))) for model in given]
         free = (colour for colour in COLOURS * 2 if colour not in taken)
         filled = []
         for number, (model, known) in enumerate(zip(models, given, strict=False), 1):
@@ -74,7 +81,7 @@ class Experiment(Frozen):
     @model_validator(mode="after")
     def _has_models(self) -> Self:
         if not (self.models or self.task.own_model):
-            raise refuse("models", '"models" is missing or empty. Add at least one [[models]].')
+            raise key_error("models", '"models" is missing or empty. Add at least one [[models]].')
         return self
 
     def index_of(self, model_name: str) -> int | None:
@@ -84,7 +91,7 @@ class Experiment(Frozen):
 def _lowered(value: Any) -> dict[str, Any]:
     if isinstance(value, Model):
         return {"colour": value.colour}
-    return plain_keys(value) if isinstance(value, Mapping) else {}
+    return with_canonical_keys(value) if isinstance(value, Mapping) else {}
 
 
 def read_experiment(data: Mapping[str, Any], kind: type[Experiment] = Experiment) -> Experiment:
@@ -110,7 +117,7 @@ class _OneTask(Frozen):
 
 def task_with(task: TaskSpec, changes: Mapping[str, Any]) -> TaskSpec:
     """The task with some settings changed. Another `kind` starts from that kind's defaults."""
-    changes = _lowered(plain_kind(changes))
+    changes = _lowered(with_canonical_kind(changes))
     kept = task.model_dump() if changes.get("kind", task.kind) == task.kind else {}
     data = {"task": kept | changes}
     try:

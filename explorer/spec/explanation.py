@@ -70,7 +70,9 @@ class Explanation:
         return self.fixed + self.computed + self.others
 
 
-def fixed_mixing(formula: str, mixing: str, computed: NamedTensor = UPDATE) -> Explanation:
+def fixed_mixing_explanation(
+    formula: str, mixing: str, computed: NamedTensor = UPDATE
+) -> Explanation:
     """Of a layer that derives "mixing": the size of the weights from each position to each."""
     return Explanation(
         formula,

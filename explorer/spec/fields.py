@@ -57,7 +57,7 @@ def setting(
     return field
 
 
-def nearest(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the likeliest intended word, or else all of them."""
     words = list(known)
     by_lower = {candidate.lower(): candidate for candidate in words}
@@ -67,31 +67,33 @@ def nearest(word: str, known: Iterable[str]) -> str:
     return f"Use one of: {shown}." if words else "There is nothing to choose from."
 
 
-def plain_word(text: str) -> str:
+def canonical_word(text: str) -> str:
     """A key or a choice as the format spells it, whatever its case and separators."""
     return text.strip().lower().replace("-", "_").replace(" ", "_")
 
 
-def plain_kind(data: Any) -> Any:
+def with_canonical_kind(data: Any) -> Any:
     """A table with its `kind` as the format spells it."""
     if not isinstance(data, Mapping):
         return data
     respelt = dict(data)
     for key, value in data.items():
-        if plain_word(str(key)) == "kind" and isinstance(value, str):
+        if canonical_word(str(key)) == "kind" and isinstance(value, str):
             del respelt[key]
-            respelt["kind"] = plain_word(value)
+            respelt["kind"] = canonical_word(value)
     return respelt
 
 
-def plain_keys(data: Any) -> Any:
+def with_canonical_keys(data: Any) -> Any:
     """A table with its keys as the format spells them."""
     if not isinstance(data, Mapping):
         return data
-    return {plain_word(str(key)): value for key, value in data.items()}
+    return {canonical_word(str(key)): value for key, value in data.items()}
 
 
-Overrides = Annotated[dict[str, Any], BeforeValidator(plain_keys)]  # settings that replace others
+Overrides = Annotated[
+    dict[str, Any], BeforeValidator(with_canonical_keys)
+]  # settings that replace others
 
 
 def parse_number(text: str, *, whole: bool) -> float:
@@ -101,7 +103,7 @@ def parse_number(text: str, *, whole: bool) -> float:
     return float(re.sub(r"\D", "", text) if re.fullmatch(grouped, text) else text.replace(",", "."))
 
 
-def refuse(key: str, message: str) -> PydanticCustomError:
+def key_error(key: str, message: str) -> PydanticCustomError:
     """An error about one key of the table being read."""
     return PydanticCustomError("refused", "{message}", {"key": key, "message": message})
 
@@ -118,18 +120,20 @@ class Frozen(BaseModel):
             return data
         tidy: dict[str, Any] = {}
         for given, value in data.items():
-            key = plain_word(str(given))
+            key = canonical_word(str(given))
             if key not in cls.model_fields:
-                raise refuse(given, f'unknown key "{given}". {nearest(key, cls.model_fields)}')
+                raise key_error(
+                    given, f'unknown key "{given}". {did_you_mean(key, cls.model_fields)}'
+                )
             if key in tidy:
-                raise refuse(given, f'"{key}" is given twice. Remove one of them.')
+                raise key_error(given, f'"{key}" is given twice. Remove one of them.')
             annotation = cls.model_fields[key].annotation
             if isinstance(value, bool) and {annotation, *get_args(annotation)} & {int, float}:
-                raise refuse(key, f"{key} must be a number, not {str(value).lower()}.")
+                raise key_error(key, f"{key} must be a number, not {str(value).lower()}.")
             if isinstance(value, str) and (choices := _choices(annotation)):
-                value = plain_word(value)
+                value = canonical_word(value)
                 if value not in choices:
-                    raise refuse(key, f'unknown {key} "{value}". {nearest(value, choices)}')
+                    raise key_error(key, f'unknown {key} "{value}". {did_you_mean(value, choices)}')
             tidy[key] = value
         return tidy
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.spec import limits, reach, size
-from explorer.spec.layers import LAYERS, HeadedLayer
+from explorer.spec.layers import LAYERS, SoftmaxAttentionLayer
 from explorer.spec.model import Model, Shape, in_decoder, layer_where
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
@@ -99,7 +99,7 @@ def made_causal(model: Model) -> Model:
 
 def _usual_decoder(model: Model) -> Model:
     """With a decoder in the style of its encoder, which attends only if that does."""
-    own = [layer for layer in model.layers if isinstance(layer, HeadedLayer)][:1]
+    own = [layer for layer in model.layers if isinstance(layer, SoftmaxAttentionLayer)][:1]
     cross = {"kind": "cross_attention", "heads": 2 if model.width % 4 == 0 else 1}
     return model.but(decoder=[*own, cross, {"kind": "mlp"}] if own else [{"kind": "gru"}])
 

@@ -8,7 +8,13 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, ClassVar, Self, TypeVar
 
-from explorer.spec.fields import Frozen, nearest, plain_keys, plain_word, refuse
+from explorer.spec.fields import (
+    Frozen,
+    canonical_word,
+    did_you_mean,
+    key_error,
+    with_canonical_keys,
+)
 
 
 class KindSpec(Frozen):
@@ -21,7 +27,7 @@ class KindSpec(Frozen):
     kind: str
 
     @classmethod
-    def suited_to(cls, data: Mapping[str, Any]) -> type[Self]:
+    def class_for(cls, data: Mapping[str, Any]) -> type[Self]:
         """The class that reads these settings."""
         return cls
 
@@ -79,9 +85,9 @@ class Kinds(Mapping[str, type[Spec]]):
         """A table as the spec that its `kind` names. Anything else is left to be refused."""
         if not isinstance(data, Mapping):
             return data
-        if (given := plain_keys(data).get("kind")) is None:
-            raise refuse("kind", '"kind" is missing. Add kind = "…".')
-        if (kind := plain_word(str(given))[:60]) not in self:
+        if (given := with_canonical_keys(data).get("kind")) is None:
+            raise key_error("kind", '"kind" is missing. Add kind = "…".')
+        if (kind := canonical_word(str(given))[:60]) not in self:
             plugin = "For a plug-in's kind, use --plugin FILE.py or the plug-in folder."
-            raise refuse("kind", f'unknown kind "{kind}". {nearest(kind, self)} {plugin}')
-        return self[kind].suited_to(data).model_validate(data)
+            raise key_error("kind", f'unknown kind "{kind}". {did_you_mean(kind, self)} {plugin}')
+        return self[kind].class_for(data).model_validate(data)

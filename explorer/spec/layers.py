@@ -72,7 +72,7 @@ def offsets(length: int) -> NDArray[np.int16]:
     return positions[None, :] - positions[:, None]
 
 
-def all_or_past(length: int, *, causal: bool) -> Links:
+def full_or_causal_links(length: int, *, causal: bool) -> Links:
     return offsets(length) <= (0 if causal else length)
 
 
@@ -97,7 +97,7 @@ class LayerSpec(KindSpec):
 
     def links(self, length: int) -> Links:
         """Which inputs each output can depend on: all, unless a kind says otherwise."""
-        return all_or_past(length, causal=False)
+        return full_or_causal_links(length, causal=False)
 
     def examine(self, place: Place) -> None:
         """A layer without formulas is measured here, once for each place. It may take seconds."""
@@ -151,7 +151,7 @@ class LayerSpec(KindSpec):
         return self.but(causal=True) if "causal" in type(self).model_fields else self
 
 
-class SplitLayer(LayerSpec):
+class MultiHeadLayer(LayerSpec):
     """A layer that shares its width out among heads."""
 
     heads: int = setting(2, "Separate weightings, computed side by side.", 1, 64, slider=(1, 8))
@@ -177,7 +177,7 @@ class SplitLayer(LayerSpec):
         )
 
 
-class HeadedLayer(SplitLayer):
+class SoftmaxAttentionLayer(MultiHeadLayer):
     """A layer whose heads weigh positions through a softmax.
 
     For each head it shows "values", "logits", "weights" and "mixed", and derives the
@@ -203,7 +203,7 @@ class HeadedLayer(SplitLayer):
     def attends(self) -> bool:
         return True
 
-    def softened(self) -> Self:
+    def without_saturation(self) -> Self:
         """With the settings that keep its softmax from saturating."""
         return self.but(temperature=max(1.0, self.temperature))
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from explorer.spec import limits
 from explorer.spec.fields import Frozen, Overrides, setting
-from explorer.spec.layers import HeadedLayer, Layer, LayerSpec, Place
+from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
 from explorer.spec.training import Change
 
 Position = Literal["none", "sinusoidal", "learned", "rotary", "relative", "shaw", "alibi"]
@@ -141,8 +141,10 @@ class Model(Frozen):
         return [layer.version for layer in (*self.layers, *self.decoder) if layer.version]
 
     @property
-    def attention_layers(self) -> dict[str, HeadedLayer]:
-        return {name: x for name, x in self.named_layers.items() if isinstance(x, HeadedLayer)}
+    def attention_layers(self) -> dict[str, SoftmaxAttentionLayer]:
+        return {
+            name: x for name, x in self.named_layers.items() if isinstance(x, SoftmaxAttentionLayer)
+        }
 
     @property
     def headed_layers(self) -> dict[str, LayerSpec]:

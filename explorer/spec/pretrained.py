@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from explorer.spec import limits
-from explorer.spec.layers import HeadedLayer, Layer, LayerSpec
+from explorer.spec.layers import Layer, LayerSpec, SoftmaxAttentionLayer
 from explorer.spec.model import Colour, HeadName, Model, Shape
 
 
@@ -78,5 +78,5 @@ class PretrainedModel(Model):
         return super().named_layers
 
     @cached_property
-    def attention_layers(self) -> dict[str, HeadedLayer]:
+    def attention_layers(self) -> dict[str, SoftmaxAttentionLayer]:
         return super().attention_layers

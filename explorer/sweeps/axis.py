@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from explorer.files.experiments import to_data
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import nearest, plain_word
+from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.layers import LAYERS
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.task import TASKS
@@ -66,9 +66,9 @@ def _value(experiment: Experiment, where: Where, word: str) -> Value:
         if setting.optional and word.lower() in ("none", "off", setting.display.off):
             return None
     if choices:
-        if plain_word(word) not in choices:
-            raise BadInputError(f'{path}: unknown value "{word}". {nearest(word, choices)}')
-        return plain_word(word)
+        if canonical_word(word) not in choices:
+            raise BadInputError(f'{path}: unknown value "{word}". {did_you_mean(word, choices)}')
+        return canonical_word(word)
     try:
         value: Value = TypeAdapter(setting.type).validate_python(word)
         if isinstance(value, float) and not math.isfinite(value):

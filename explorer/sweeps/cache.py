@@ -14,7 +14,7 @@ from explorer.analysis.outcome import RunOutcome
 from explorer.analysis.version import numbers_version
 from explorer.files.disk import read_bytes, write_atomically
 from explorer.files.own_keys import lasting_key, own_findings
-from explorer.plugins.dependencies import have_changed
+from explorer.plugins.dependencies import files_have_changed
 from explorer.sweeps.job import Job
 
 LIMIT_BYTES = 50 * 10**6
@@ -56,7 +56,7 @@ class Cache:
         """A failure is not kept, since another try may succeed."""
         if outcome.status == "failed":
             return
-        if any(have_changed(each.reads) for each in own_findings(job) or ()):
+        if any(files_have_changed(each.reads) for each in own_findings(job) or ()):
             return  # a layer reads its files in the worker, and may have met either version
         data = self._reader.dump_json(outcome)
         try:

@@ -4,7 +4,7 @@ import threading
 
 from explorer.analysis.outcome import RunOutcome
 from explorer.analysis.version import code_version
-from explorer.plugins.running import MistakeError
+from explorer.plugins.running import PluginError
 from explorer.spec.problems import BadInputError
 from explorer.sweeps.job import Job
 
@@ -22,7 +22,7 @@ def train_job(job: Job, version: str) -> RunOutcome:
 
         try:
             return job.outcome(train_run(job, job.steps))
-        except MistakeError as error:
+        except PluginError as error:
             return job.failure(str(error))
         except BadInputError as error:
             return job.failure(f"On the worker, {error}")

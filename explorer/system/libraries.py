@@ -24,7 +24,11 @@ QT_LIBRARIES = {
     "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
     "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
 }
-VISUAL_CPP = ("vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll")  # which torch needs
+VISUAL_CPP_LIBRARIES = (
+    "vcruntime140.dll",
+    "vcruntime140_1.dll",
+    "msvcp140.dll",
+)  # which torch needs
 APT = ["apt-get", "install", "-y", "--no-install-recommends"]
 _FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 _AGAIN = "Installing the app again may mend it."
@@ -85,7 +89,7 @@ def advice_for_qt() -> str:
 
 def advice_for_torch() -> str:
     """When torch does not load."""
-    if sys.platform == "win32" and missing(VISUAL_CPP):
+    if sys.platform == "win32" and missing(VISUAL_CPP_LIBRARIES):
         return (
             "Microsoft's Visual C++ runtime is missing. Install it from "
             "https://aka.ms/vs/17/release/vc_redist.x64.exe, or use the portable zip, which has it."

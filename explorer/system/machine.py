@@ -51,7 +51,7 @@ class Machine(NamedTuple):
         return ""
 
     @property
-    def python_obstacle(self) -> str:
+    def why_python_is_unsupported(self) -> str:
         """Why this Python cannot, though another might."""
         if self.system == "win32" and self.processor == "arm64":
             return (
@@ -95,4 +95,4 @@ def _dotted(version: tuple[int, ...]) -> str:
 
 
 if __name__ == "__main__":
-    sys.exit(this_machine().obstacle or this_machine().python_obstacle or None)
+    sys.exit(this_machine().obstacle or this_machine().why_python_is_unsupported or None)

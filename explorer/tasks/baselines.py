@@ -10,7 +10,7 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
-from explorer.tasks.task import Batch, Ints, by_length, commonest
+from explorer.tasks.task import Batch, Ints, commonest, rows_by_length
 from explorer.tasks.texts.counting import counted_losses
 
 
@@ -40,7 +40,7 @@ def baselines(spec: TaskSpec) -> Baselines:
         "the token at the answer's own position": as_answer[own_token],
     }.items():
         right[name] = int(((guess == batch.targets) & batch.scored).sum())
-    for rows, length in by_length(batch.tokens):
+    for rows, length in rows_by_length(batch.tokens):
         targets = batch.targets[rows, : task.answer_count(length)]
         for name, guess in task.guesses(batch.tokens[rows, :length]).items():
             right[name] += int((guess == targets).sum())

@@ -65,7 +65,7 @@ def cut_cell(cell: str, how: str) -> tuple[str, ...]:
     return tuple(words(cell) if how == "words" else cell.split())
 
 
-def as_known(text: str, known: Container[str], *, by_words: bool) -> str:
+def respell_to_known(text: str, known: Container[str], *, by_words: bool) -> str:
     """Typed text, with other capitals or quotation marks where only those are known."""
 
     def respelt(match: "regex.Match[str]") -> str:

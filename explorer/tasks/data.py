@@ -10,8 +10,23 @@ from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.hashing import fingerprints
 from explorer.tasks.registry import task_of
-from explorer.tasks.scoring import HELD_OUT_ROWS, Sampled, least_rows, quick_rows, rows_at_length
-from explorer.tasks.task import OTHER_FORM, PAD, UNSCORED, Batch, Ints, Random, Task, by_length
+from explorer.tasks.scoring import (
+    HELD_OUT_ROWS,
+    Sampled,
+    rows_at_length,
+    rows_for_enough_answers,
+    rows_within_time_budget,
+)
+from explorer.tasks.task import (
+    DIFFERENT_FORM_REASON,
+    PAD,
+    UNSCORED,
+    Batch,
+    Ints,
+    Random,
+    Task,
+    rows_by_length,
+)
 
 _ATTEMPTS = 200
 # Each use of randomness has its own stream, so that none can disturb another.
@@ -41,7 +56,7 @@ def _sample(
     kept: list[Batch] = []
     found = stalled = 0
     for _ in range(_ATTEMPTS + rows):
-        tokens = task.draw_any_size(random, min(task.block_rows, 6 * rows))
+        tokens = task.draw_any_size(random, min(task.rows_per_block, 6 * rows))
         batch = task.batch(tokens[wanted(tokens)])
         kept.append(batch[batch.scored.any(axis=1)])
         kept = [_unique(_join(kept))] if unique else kept
@@ -62,12 +77,12 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     trained = task_of(spec)
     task = tested_task_of(spec, tested) if tested else trained
     if tested and (tested.own_model or _form(trained) != _form(task)):
-        raise CannotTestError(OTHER_FORM)
-    if (not tested or task.is_test) and task.own_held_out is not None:
-        return task.own_held_out
-    if task.splits_itself:
+        raise CannotTestError(DIFFERENT_FORM_REASON)
+    if (not tested or task.is_test) and task.fixed_held_out is not None:
+        return task.fixed_held_out
+    if task.has_own_split:
         random = np.random.default_rng(_HELD_OUT)
-        return task.batch(task.draw_side(random, _rows_of_text(task, rows), held_out=True))
+        return task.batch(task.draw_from_split(random, _rows_of_text(task, rows), held_out=True))
     numbers = [_numbers(*names) for names in zip(task.fields, trained.fields, strict=True)]
     if any((field[:-1] == PAD).any() for field in numbers):
         raise CannotTestError("it has tokens that training does not")
@@ -91,30 +106,32 @@ def _enough_rows(
     def sample(count: int) -> Batch:
         return _sample(task, np.random.default_rng(_HELD_OUT), count, unseen, unique=True)
 
-    quick = quick_rows(rows, task.shape.length, task.shape.answers)
+    quick = rows_within_time_budget(rows, task.shape.length, task.shape.answers)
     batch = sample(rows_at_length(rows, task.shape.length))[:quick]
     if not len(batch):
         raise CannotTestError("all its inputs also occur in training")
     if isinstance(recorded, Sampled):
         least = recorded.rows
     else:  # of a task that concludes, the last answer is a score of its own
-        least = least_rows(1 if task.concludes else batch.scored.sum() / len(batch))
+        least = rows_for_enough_answers(
+            1 if task.last_answer_is_result else batch.scored.sum() / len(batch)
+        )
     return sample(least) if len(batch) == quick < least else batch
 
 
 def _form(task: Task[TaskSpec]) -> tuple[int, bool, bool, bool]:
-    return len(task.fields), task.pooled, task.sequence, task.splits_itself
+    return len(task.fields), task.pooled, task.sequence, task.has_own_split
 
 
 @lru_cache(maxsize=32)
 def tested_task_of(spec: TaskSpec, tested: TaskSpec) -> Task[TaskSpec]:
     """The task of a test set, as a model trained on `spec` meets it."""
-    return task_of(spec).tested_on(tested) or task_of(tested)
+    return task_of(spec).task_for_test_set(tested) or task_of(tested)
 
 
 def _rows_of_text(task: Task[TaskSpec], rows: int) -> int:
     """Enough for 32 answers for each row asked for, since losses on text differ only a little."""
-    sample = task.draw_side(np.random.default_rng(0), 64, held_out=True)
+    sample = task.draw_from_split(np.random.default_rng(0), 64, held_out=True)
     return max(8, round(32 * rows * len(sample) / np.count_nonzero(sample != PAD)))
 
 
@@ -129,9 +146,9 @@ def _block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
     """Training examples, and by how much label noise moves each answer."""
     task = task_of(spec)
     random = np.random.default_rng([_STREAM, seed, index])
-    rows = spec.examples or task.block_rows
-    if task.splits_itself:
-        batch = task.batch(task.draw_side(random, rows, held_out=False))
+    rows = spec.examples or task.rows_per_block
+    if task.has_own_split:
+        batch = task.batch(task.draw_from_split(random, rows, held_out=False))
     else:
         unique = bool(spec.examples)
         batch = _sample(task, random, rows, lambda x: ~task.is_held_out(x), unique=unique)
@@ -154,7 +171,7 @@ def training_batch(
 ) -> Batch:
     """The examples of the update that follows `step`, the same for every model."""
     task = task_of(spec)
-    period = len(_block(spec, seed, 0)[0]) if spec.examples else task.block_rows
+    period = len(_block(spec, seed, 0)[0]) if spec.examples else task.rows_per_block
     batches, noises = [], []
     first, end = step * rows, (step + 1) * rows
     for index in range(first // period, (end - 1) // period + 1):
@@ -176,7 +193,7 @@ def _augment(spec: TaskSpec, batch: Batch, augmentations: tuple[str, ...], rando
     """A row stays as it was where the change would break it, or make it a held-out input."""
     task = task_of(spec)
     tokens = batch.tokens.copy()
-    for rows, length in by_length(tokens):
+    for rows, length in rows_by_length(tokens):
         for how in augmentations:
             tokens[rows, :length] = task.rearrange(how, tokens[rows, :length], random)
     changed = task.batch(tokens)

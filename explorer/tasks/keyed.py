@@ -6,10 +6,10 @@ from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import Problem
 from explorer.spec.task import Sized
-from explorer.tasks.task import Ints, Random, distinct
+from explorer.tasks.task import Ints, Random, distinct_numbers
 
 
-class Keyed(Sized):
+class KeyValueSpec(Sized):
     """A task about keys and their values."""
 
     keys: int = setting(
@@ -43,10 +43,10 @@ def find(keys: Ints, asked: Ints) -> Ints:
 
 def reordered(random: Random, rows: Ints) -> Ints:
     count, length = rows.shape[:2]
-    return rows[np.arange(count)[:, None], distinct(random, count, length, length)]
+    return rows[np.arange(count)[:, None], distinct_numbers(random, count, length, length)]
 
 
-def key_fault(keys: Ints, asked: Ints, names: tuple[str, ...]) -> str:
+def key_problem(keys: Ints, asked: Ints, names: tuple[str, ...]) -> str:
     values, counts = np.unique(keys, return_counts=True)
     if counts.max() > 1:
         return f'The key "{names[values[counts.argmax()]]}" has two values. Give each key once.'

@@ -7,7 +7,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.task import Spec, Task
 
-Stretches = tuple[tuple[int, int], ...]  # where each begins and ends in a text
+TextSpans = tuple[tuple[int, int], ...]  # where each begins and ends in a text
 
 
 class Language(Task[Spec]):
@@ -28,7 +28,7 @@ class Language(Task[Spec]):
     def characters_per_token(self) -> float: ...
 
     @property
-    def unwritable(self) -> list[int]:
+    def input_only_tokens(self) -> list[int]:
         """The tokens that only serve for reading."""
         return []
 
@@ -59,7 +59,7 @@ class Language(Task[Spec]):
     def check_prompt(self, prompt: str) -> None:
         """Raises `BadInputError` if a model cannot read it at all."""
 
-    def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> Stretches:
+    def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> TextSpans:
         """What the training text is known to have word for word."""
         return ()
 

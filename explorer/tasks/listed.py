@@ -10,7 +10,7 @@ from explorer.tasks.rows import PreparedRows
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Spec, Task
 
 
-class Listed(Task[Spec]):
+class ExampleListTask(Task[Spec]):
     """Only the listed inputs have answers, and what those depend on is unknown."""
 
     def _take(self, prepared: PreparedRows) -> None:
@@ -48,7 +48,7 @@ class Listed(Task[Spec]):
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         return self._padded[random.integers(len(self._padded), size=rows)]
 
-    def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
+    def draw_from_split(self, random: Random, rows: int, held_out: bool) -> Ints:
         """Held-out rows are always the same ones."""
         chosen = self.scored_rows if held_out else random.choice(self.training_rows, rows)
         tokens: Ints = self._padded[chosen]
@@ -58,7 +58,7 @@ class Listed(Task[Spec]):
         return self._padded
 
     @cached_property
-    def own_held_out(self) -> Batch:
+    def fixed_held_out(self) -> Batch:
         return self.batch(self._padded[self.scored_rows])
 
     def is_held_out(self, tokens: Ints) -> NDArray[np.bool_]:

@@ -17,12 +17,16 @@ def quoted(texts: Iterable[str], most: int = 3) -> str:
     return ", ".join(shown) + ", …" * (len(listed) > most)
 
 
-def on_lines(lines: Sequence[int]) -> str:
+def line_numbers_text(lines: Sequence[int]) -> str:
     shown = ", ".join(map(str, lines[:3])) + ", …" * (len(lines) > 3)
     noun = "record" if isinstance(lines[0], RecordNumber) else "line"
     return f"{noun}s {shown}" if len(lines) > 1 else f"{noun} {shown}"
 
 
-def left_out(lines: Sequence[int], why: str) -> list[str]:
+def left_out_notes(lines: Sequence[int], why: str) -> list[str]:
     """A sentence on these rows; none if there are none."""
-    return [f"Left out {counted(len(lines), 'row')} {why} ({on_lines(lines)})."] if lines else []
+    return (
+        [f"Left out {counted(len(lines), 'row')} {why} ({line_numbers_text(lines)})."]
+        if lines
+        else []
+    )

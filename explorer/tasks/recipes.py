@@ -14,12 +14,14 @@ Spec = TypeVar("Spec", bound=TaskSpec)
 Result = TypeVar("Result")
 
 
-def by_recipe(size: int) -> Callable[[Callable[[Spec], Result]], Callable[[Spec], Result]]:
+def cached_by_data_recipe(
+    size: int,
+) -> Callable[[Callable[[Spec], Result]], Callable[[Spec], Result]]:
     """Keeps so many results, each for all the tasks that differ only in how they train on it."""
     return cached(LRUCache(size), key=lambda spec: spec.data_recipe(), lock=Lock())
 
 
-def once_for_each_test(prepare: Callable[[Spec, Spec], Result]) -> Callable[[Spec, Spec], Result]:
+def cached_per_test_set(prepare: Callable[[Spec, Spec], Result]) -> Callable[[Spec, Spec], Result]:
     """Keeps a refusal too, which can take as long to reach as a result."""
 
     @lru_cache(maxsize=16)

@@ -16,7 +16,12 @@ from explorer.spec.prepared import Prepared
 from explorer.tasks.cutting import UNKNOWN
 from explorer.tasks.hashing import fingerprints, text_hash
 from explorer.tasks.likeness import Likeness
-from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, least_rows, quick_rows
+from explorer.tasks.scoring import (
+    HELD_OUT_ROWS,
+    TEST_ROWS,
+    rows_for_enough_answers,
+    rows_within_time_budget,
+)
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Ints, padded
 
 Form = Literal["per_position", "per_row", "sequence"]
@@ -80,7 +85,7 @@ class PreparedRows(Prepared):
 
 
 @dataclass(frozen=True)
-class Listing:
+class NumberedExamples:
     """Examples as numbers, each input once, before they are split."""
 
     form: Form
@@ -161,7 +166,7 @@ class Listing:
         )
 
 
-def split(listing: Listing, **more: object) -> PreparedRows:
+def split(listing: NumberedExamples, **more: object) -> PreparedRows:
     """A fifth of each class is held out, and rows that are alike stay together."""
     members = defaultdict(list)
     for row, group in enumerate(listing.groups.tolist()):
@@ -179,7 +184,7 @@ def split(listing: Listing, **more: object) -> PreparedRows:
     return listing.prepared(held_out, _scored(listing, held_out, HELD_OUT_ROWS), **more)
 
 
-def as_test(listing: Listing, unseen: Flags, **more: object) -> PreparedRows:
+def prepare_test_rows(listing: NumberedExamples, unseen: Flags, **more: object) -> PreparedRows:
     return listing.prepared(unseen, _scored(listing, unseen, TEST_ROWS), **more)
 
 
@@ -217,12 +222,15 @@ def _put_on_both_sides(labels: Sequence[set[int]], held: set[int]) -> None:
                 break
 
 
-def _scored(listing: Listing, held_out: Flags, usual: int) -> Ints:
+def _scored(listing: NumberedExamples, held_out: Flags, usual: int) -> Ints:
     """A sample in which each class has its share, in an order that looks random."""
     rows = sorted(np.flatnonzero(held_out).tolist(), key=listing.hashes.__getitem__)
     answers = [sum(x >= 0 for x in listing.answers[listing.inputs[row]]) for row in rows]
     longest, most = max(map(len, listing.inputs)), max(map(len, listing.answers.values()))
-    count = max(quick_rows(usual, longest, most), least_rows(sum(answers) / len(rows)))
+    count = max(
+        rows_within_time_budget(usual, longest, most),
+        rows_for_enough_answers(sum(answers) / len(rows)),
+    )
     if count < len(rows):
         in_order = [rows[i] for i in _by_rarest_label([listing.labels[row] for row in rows])]
         chosen = [in_order[(2 * i + 1) * len(rows) // (2 * count)] for i in range(count)]
@@ -231,7 +239,7 @@ def _scored(listing: Listing, held_out: Flags, usual: int) -> Ints:
 
 
 def _of_missing_classes(
-    listing: Listing, chosen: Sequence[int], others: Iterable[int]
+    listing: NumberedExamples, chosen: Sequence[int], others: Iterable[int]
 ) -> list[int]:
     present = set().union(*(listing.labels[row] for row in chosen))
     added = []

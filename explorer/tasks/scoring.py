@@ -24,12 +24,12 @@ def rows_at_length(rows: int, length: int) -> int:
     return max(min(rows, _FEWEST_ROWS), min(rows, _SHORT * rows // length))
 
 
-def quick_rows(rows: int, length: int, answers: int) -> int:
+def rows_within_time_budget(rows: int, length: int, answers: int) -> int:
     """So many take no longer to measure than `rows` short ones."""
     most = HELD_OUT_ROWS // 2 if answers >= _SEVERAL_ANSWERS else HELD_OUT_ROWS
     return min(most, rows_at_length(rows, length))
 
 
-def least_rows(answers_per_row: float) -> int:
+def rows_for_enough_answers(answers_per_row: float) -> int:
     """So many hold enough answers for a score, however long they are."""
     return math.ceil(_LEAST_ANSWERS / answers_per_row)

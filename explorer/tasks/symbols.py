@@ -8,7 +8,7 @@ from explorer.tasks.task import Ints, Random, Task, commonest, numerals
 Spec = TypeVar("Spec", bound=TaskSpec, covariant=True)
 
 
-class Symbols(Task[Spec]):
+class SymbolTask(Task[Spec]):
     """Inputs are uniformly random symbols, and so are the answers."""
 
     def __init__(self, spec: Spec) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.spec import limits
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.model import Shape
 from explorer.spec.prepared import Prepared
 from explorer.spec.problems import BadInputError
@@ -26,7 +26,9 @@ PAD = -1  # a token past the end of a short row
 UNSCORED = -1  # a target that does not count
 CUE, SOURCE = 1, 2  # an input that says where to look; an input that holds the answer
 HELD_OUT_SHARE = 0.2
-OTHER_FORM = "its inputs or answers have another form than in training"  # said of a test set
+DIFFERENT_FORM_REASON = (
+    "its inputs or answers have another form than in training"  # said of a test set
+)
 SWAPS = 4  # other tokens tried at each position, for the influence map
 
 
@@ -54,7 +56,7 @@ class Batch:
         return tokens
 
 
-def by_length(tokens: Ints) -> Iterator[tuple[Ints, int]]:
+def rows_by_length(tokens: Ints) -> Iterator[tuple[Ints, int]]:
     """The rows that have each length."""
     lengths = (tokens[:, :, 0] != PAD).sum(axis=1)
     for length in np.unique(lengths):
@@ -69,7 +71,7 @@ def padded(rows: Sequence[Any], length: int) -> Ints:
     return tokens
 
 
-def distinct(random: Random, rows: int, count: int, among: int) -> Ints:
+def distinct_numbers(random: Random, rows: int, count: int, among: int) -> Ints:
     """For each row, `count` different numbers below `among`, in random order."""
     return np.argsort(random.random((rows, among)), axis=1)[:, :count]
 
@@ -98,9 +100,11 @@ class Task(ABC, Generic[Spec]):
     sequence: bool = False  # answers follow the input, and the last class ends them
     next_token: bool = False  # answers are the following tokens
     is_test: bool = False  # a test set, numbered as training is and without what that has seen
-    concludes: ClassVar[bool] = False  # its last answer is the result; the others are working
+    last_answer_is_result: ClassVar[bool] = (
+        False  # its last answer is the result; the others are working
+    )
     writes: ClassVar[bool] = False  # it is a text
-    splits_itself: ClassVar[bool] = False  # with `draw_side`, since its inputs overlap
+    has_own_split: ClassVar[bool] = False  # with `draw_from_split`, since its inputs overlap
     augmentations: ClassVar[tuple[str, ...]] = ()  # the rearrangements that give valid inputs
     order_matters: ClassVar[bool] = True  # false where a model blind to order can solve it
 
@@ -137,11 +141,11 @@ class Task(ABC, Generic[Spec]):
         return None
 
     @property
-    def own_held_out(self) -> Batch | None:
+    def fixed_held_out(self) -> Batch | None:
         """What models are measured on, where that is settled and need not be drawn."""
         return None
 
-    def suggested(self, index: int) -> Ints | None:
+    def suggested_example(self, index: int) -> Ints | None:
         """An example to show, where the held-out ones are not fit for that."""
         return None
 
@@ -149,15 +153,15 @@ class Task(ABC, Generic[Spec]):
         """Second examples for patching, where they cannot be found from the right answers."""
         return None
 
-    def usual_answer(self, solved: Batch) -> int:
+    def default_answer_index(self, solved: Batch) -> int:
         """The one of an example's answers that is looked at first."""
         return int(solved.scored[0].argmax())
 
-    def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
+    def draw_from_split(self, random: Random, rows: int, held_out: bool) -> Ints:
         """Padded inputs for training or held out from it, for a text or a list."""
         raise NotImplementedError
 
-    def tested_on(self, other: TaskSpec) -> "Task[TaskSpec] | None":
+    def task_for_test_set(self, other: TaskSpec) -> "Task[TaskSpec] | None":
         """A test set's task, cut and numbered as this one is; None if it does that by itself."""
         return None
 
@@ -224,7 +228,7 @@ class Task(ABC, Generic[Spec]):
         """Solve inputs of any lengths."""
         shape = len(tokens), self.answer_count(tokens.shape[1])
         targets, at = np.full(shape, UNSCORED), np.zeros(shape, dtype=np.int64)
-        for rows, length in by_length(tokens):
+        for rows, length in rows_by_length(tokens):
             count = self.answer_count(length)
             targets[rows, :count] = self.solve(tokens[rows, :length])
             within = np.minimum(np.arange(shape[1]) + length - count, length - 1)
@@ -238,7 +242,7 @@ class Task(ABC, Generic[Spec]):
         return Batch(batch.tokens, batch.targets[:, :count], batch.at[:, :count])
 
     @property
-    def block_rows(self) -> int:
+    def rows_per_block(self) -> int:
         """Examples are made this many at a time, which costs far less than a batch at a time."""
         return max(64, min(1024, 32_768 // self.shape.length))
 
@@ -276,7 +280,7 @@ class Task(ABC, Generic[Spec]):
     def _last_held_out(self) -> np.uint64:
         """The largest hash that is held out. It comes from real inputs, so both sides have one."""
         if (hashes := self._listed) is None:
-            sample = self.batch(self.draw_any_size(np.random.default_rng(0), self.block_rows))
+            sample = self.batch(self.draw_any_size(np.random.default_rng(0), self.rows_per_block))
             hashes = fingerprints(sample.tokens[sample.scored.any(axis=1)])
         hashes = np.unique(hashes)
         if len(hashes) < 2:
@@ -294,7 +298,7 @@ class Task(ABC, Generic[Spec]):
         elif how == "mirror":
             order = np.where(random.random((rows, 1)) < 0.5, order, order[:, ::-1])
         else:
-            order = distinct(random, rows, length, length)
+            order = distinct_numbers(random, rows, length, length)
         return np.take_along_axis(tokens, order[:, :, None], axis=1)
 
     def alternatives(self, tokens: Ints, position: int) -> Ints:
@@ -323,7 +327,9 @@ class Task(ABC, Generic[Spec]):
         for spelling in (name, name.lower()):
             if spelling in known:
                 return known.index(spelling)
-        raise BadInputError(f'"{name[:30]}" is not a token of this task. {nearest(name, known)}')
+        raise BadInputError(
+            f'"{name[:30]}" is not a token of this task. {did_you_mean(name, known)}'
+        )
 
     def parse(self, text: str) -> Ints:
         """Read a typed input: (length, fields)."""
@@ -349,11 +355,11 @@ def others(token: Ints, field: int, values: Sequence[int] | Ints) -> Ints:
 
 def commonest(values: Ints, count: int) -> Ints:
     """The commonest of each row's values, which lie below `count`; the least, in a tie."""
-    found: Ints = tally(values, count).argmax(axis=1)
+    found: Ints = count_per_row(values, count).argmax(axis=1)
     return found
 
 
-def tally(values: Ints, count: int) -> Ints:
+def count_per_row(values: Ints, count: int) -> Ints:
     """How often each value below `count` occurs in each row."""
     cells = values + count * np.arange(len(values))[:, None]
     return np.bincount(cells.ravel(), minlength=count * len(values)).reshape(-1, count)

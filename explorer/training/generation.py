@@ -52,7 +52,7 @@ class Predictor:
         if self._cached and loaded.spec.model.pretrained and is_shared:  # a prompt is read once
             read_into_cache(loaded, rows[0, :-1].tolist(), self._context)
             known, everyone = rows.shape[1] - 1, torch.zeros(len(rows), dtype=torch.long)
-            self._context = self._context.of_rows(everyone)
+            self._context = self._context.select_rows(everyone)
         self._context.offset, self._seen = known, rows.copy()
         new = loaded.tensor(rows[:, known:])
         at = new.new_full((len(new), 1), new.shape[1] - 1)
@@ -62,7 +62,7 @@ class Predictor:
     def keep_rows(self, going: np.typing.NDArray[np.bool_]) -> None:
         """The others have ended."""
         self._seen = self._seen[going]
-        self._context = self._context.of_rows(self._loaded.tensor(going))
+        self._context = self._context.select_rows(self._loaded.tensor(going))
 
 
 @torch.inference_mode()

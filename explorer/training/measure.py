@@ -40,7 +40,7 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     if task.generates:
         few = batch[:_GENERATED_ROWS]
         found["generated"] = float((continuation(loaded, few) == few.targets)[few.scored].mean())
-    if task.concludes:
+    if task.last_answer_is_result:
         found["final"] = _final(loaded, evaluated)
     if tensors:
         found |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])

@@ -174,7 +174,9 @@ def test_the_script_has_the_apps_task(kind, capsys):
     model = {"layers": [ATTENTION], "decoder": [{"kind": "gru"}] * (kind == "dates")}
     spec = spec_of(model, {"kind": kind} | TASK_SETTINGS.get(kind, {}))
     script, task = imported(script_of(spec, 2)), task_of(spec.task)
-    draw, last = ("draw_side", True) if kind in ("text", "table") else ("draw", task.sizes[-1])
+    draw, last = (
+        ("draw_from_split", True) if kind in ("text", "table") else ("draw", task.sizes[-1])
+    )
     theirs, ours = (
         getattr(t, draw)(np.random.default_rng(5), 20, last) for t in (script.task, task)
     )

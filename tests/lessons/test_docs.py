@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from explorer.files.experiments import parse_experiment
-from explorer.lessons.figures import MEASURE_NAMES
+from explorer.lessons.figures import MEASURE_EXPLANATIONS
 from explorer.lessons.library import catalogue
-from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.lessons.validate import checked_lesson
 from explorer.spec.lesson import Claim, Figure, Lesson, Prediction
 from explorer.spec.scene import Pane, Scene
@@ -18,7 +18,7 @@ WRITING = (DOCS / "writing-lessons.md").read_text(encoding="utf-8")
 
 def test_the_manuals_lesson_holds(engine):
     experiment = checked_lesson(parse_experiment(re.search(r"```toml(.*?)```", WRITING, re.S)[1]))
-    findings, _ = try_claims(engine, experiment, all_goals(experiment))
+    findings, _ = train_and_assess(engine, experiment, all_goals(experiment))
     assert [verdict.status for verdict in findings.verdicts] == ["holds"]
 
 
@@ -28,7 +28,9 @@ def test_the_manual_names_every_key(spec):
 
 
 def test_the_manual_lists_every_measure_and_pane():
-    assert [name for name in (*MEASURE_NAMES, *PANES) if f"| `{name}` |" not in WRITING] == []
+    assert [
+        name for name in (*MEASURE_EXPLANATIONS, *PANES) if f"| `{name}` |" not in WRITING
+    ] == []
 
 
 def test_every_preset_is_in_the_docs():

@@ -2,9 +2,9 @@
 
 import pytest
 
-from explorer.lessons.figures import MEASURE_NAMES
+from explorer.lessons.figures import MEASURE_EXPLANATIONS
 from explorer.lessons.readings import Reading
-from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.spec import edits
 from explorer.spec.lesson import Figure
 from tests.lessons.samples import taught
@@ -15,7 +15,7 @@ def measure(engine, lesson):
     def measured(figures, **edit):
         figures = {name: Figure(**figure) for name, figure in figures.items()}
         experiment = taught(edits.apply(lesson, edit), figures=figures, claims=[])
-        found = try_claims(engine, experiment, all_goals(experiment))[0].figures
+        found = train_and_assess(engine, experiment, all_goals(experiment))[0].figures
         return {n: f.least.mean() if isinstance(f, Reading) else f for n, f in found.items()}
 
     return measured
@@ -59,7 +59,7 @@ def test_a_variant_and_a_test_set_are_read_from_their_own_runs(measure):
 def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
     figures = {
         name: {"measure": name, "test": "Longer" * (name != "accuracy"), "step": 5}
-        for name in MEASURE_NAMES
+        for name in MEASURE_EXPLANATIONS
     }
     for name in ("role_weight", "role_count", "others_silenced"):
         figures[name]["role"] = "previous token"

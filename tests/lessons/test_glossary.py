@@ -27,7 +27,7 @@ def test_a_part_of_a_word_or_of_a_figures_name_is_no_term(text):
 def test_a_lesson_defines_each_term_once_where_it_first_appears(entry):
     defined = set()
     for index, slide in enumerate(entry.lesson.slides):
-        texts = list(glossary.words_of(entry.experiment, slide))
+        texts = list(glossary.slide_texts(entry.experiment, slide))
         uses = [use for text in texts for use in glossary.read(text)[1] if not use.term.basic]
         notes = glossary.footnotes(entry.experiment, index)
         assert not defined & set(notes)

@@ -6,8 +6,8 @@ import pytest
 
 from explorer.engine.store import Store
 from explorer.files.experiments import load_experiment
-from explorer.lessons.homework import as_graded, originals, student_copy
-from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.homework import experiment_to_grade, originals, student_copy
+from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.session import authoring, saving
 from explorer.session.document import State
 from explorer.session.hand_out import HandOut
@@ -72,8 +72,8 @@ def test_a_solution_beside_the_students_model_is_left_out(opened, challenge, eng
     said, copy = hand_out(opened(teachers), tmp_path / "copy.toml")
     assert [model.name for model in copy.models] == ["Near", "Alone"]
     assert ([scene.title for scene in copy.lesson.scenes], "Key, Hidden" in said) == (["C"], True)
-    graded = as_graded(edits.apply(copy, SOLVING), originals([teachers]))
-    assert [x.status for x in try_claims(engine, graded, all_goals(graded))[0].verdicts] == [
+    graded = experiment_to_grade(edits.apply(copy, SOLVING), originals([teachers]))
+    assert [x.status for x in train_and_assess(engine, graded, all_goals(graded))[0].verdicts] == [
         "holds"
     ]
 

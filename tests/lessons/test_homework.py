@@ -16,12 +16,12 @@ from explorer.files.recording import save_recording
 from explorer.files.sources import open_source
 from explorer.lessons.hand_ins import hand_ins
 from explorer.lessons.homework import (
-    as_graded,
+    experiment_to_grade,
     originals,
     remarks,
     save_student_copy,
     student_copy,
-    with_budget,
+    with_step_budget,
 )
 from explorer.lessons.validate import lesson_problems
 from explorer.session.authoring import make_challenge
@@ -94,7 +94,7 @@ def test_marks_are_replaced_only_if_none_is_lost(check, work, tmp_path):
     assert "would lack, for Bo" in mark("class/a.toml", "set.toml")
     assert "would lack, for Ada and 1 more" in mark("class")  # without the original
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(command, "try_claims", Mock(side_effect=TimeoutError))
+        patch.setattr(command, "train_and_assess", Mock(side_effect=TimeoutError))
         assert "would lack" in mark("class", "set.toml")
     assert marks.read_bytes() == whole
     for edited in (whole.replace(b"not solved", b"solved"), whole.replace(b"\r\n", b",7\r\n")):
@@ -180,14 +180,14 @@ def test_files_named_one_by_one_are_also_judged_against_the_original(check, chal
 
 def test_a_student_cannot_choose_the_seeds_or_the_hardware(challenge):
     lucky = {"training.seed": 9, "models.Near.training": {"seeds": 1, "device": "cuda"}}
-    graded = as_graded(edits.apply(challenge, lucky), originals([challenge]))
-    assert graded == with_budget(challenge)
+    graded = experiment_to_grade(edits.apply(challenge, lucky), originals([challenge]))
+    assert graded == with_step_budget(challenge)
 
 
 def test_a_vast_model_is_not_retrained(challenge):
     vast = edits.apply(challenge, {"models.Near.width": 1024})
     with pytest.raises(BadInputError, match="times the challenge's arithmetic"):
-        as_graded(vast, originals([challenge]))
+        experiment_to_grade(vast, originals([challenge]))
 
 
 def test_only_the_option_replaces_a_shipped_challenge(check, tmp_path):
@@ -383,7 +383,7 @@ def test_a_model_is_found_after_it_is_renamed_and_another_removed_or_added(chall
     mine = edits.rename(edits.apply(student_copy(original), SOLVING), ("models", 1), "Tiny")
     tiny, spare = mine.models[1], near.but(name="Spare", width=6)
     for models in ([tiny], [tiny, spare], [spare, mine.models[0], tiny]):
-        graded = as_graded(mine.but(models=models), originals([original]))
+        graded = experiment_to_grade(mine.but(models=models), originals([original]))
         assert graded.models[graded.index_of("Near")].layers == tiny.layers != near.layers
     assert remarks(mine.but(models=models), original) == [
         "The claims are not about Spare, which was not graded."

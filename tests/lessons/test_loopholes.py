@@ -3,8 +3,8 @@
 import pytest
 
 from explorer.lessons.claims import figure_goals
-from explorer.lessons.homework import as_graded, originals, student_copy
-from explorer.lessons.trial import try_claims
+from explorer.lessons.homework import experiment_to_grade, originals, student_copy
+from explorer.lessons.trial import train_and_assess
 from explorer.spec import edits
 from explorer.spec.lesson import Claim, Figure
 from explorer.spec.problems import BadInputError
@@ -18,14 +18,16 @@ SOLVING = {"models.Near.layers.0.kernel": 2}
 def graded(original, edit):
     whole = {key: value for key, value in edit.items() if "." not in key}
     paths = {key: value for key, value in edit.items() if "." in key}
-    return as_graded(edits.apply(student_copy(original).but(**whole), paths), originals([original]))
+    return experiment_to_grade(
+        edits.apply(student_copy(original).but(**whole), paths), originals([original])
+    )
 
 
 @pytest.fixture
 def verdicts(engine):
     def judge(original, edit):
         experiment = edits.with_training(graded(original, edit), seeds=1)
-        return try_claims(engine, experiment, figure_goals(experiment))[0].verdicts
+        return train_and_assess(engine, experiment, figure_goals(experiment))[0].verdicts
 
     return judge
 

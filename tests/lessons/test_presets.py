@@ -7,9 +7,9 @@ import pytest
 from explorer.engine.batch import train_all
 from explorer.files.experiments import parse_experiment, to_toml
 from explorer.lessons.claims import PLACEHOLDER, figure_goals, setup_changed
-from explorer.lessons.homework import as_graded, originals
+from explorer.lessons.homework import experiment_to_grade, originals
 from explorer.lessons.library import catalogue
-from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.lessons.validate import lesson_problems
 from explorer.session.prepared import to_download
 from explorer.spec import edits
@@ -43,7 +43,7 @@ SOLUTIONS = {
 
 def failures(engine, experiment, goals=figure_goals):
     one_seed = edits.with_training(experiment, seeds=1)
-    verdicts = try_claims(engine, one_seed, goals(one_seed))[0].verdicts
+    verdicts = train_and_assess(engine, one_seed, goals(one_seed))[0].verdicts
     assert verdicts
     return [(v.text, v.measured) for v in verdicts if v.status != "holds"]
 
@@ -107,7 +107,7 @@ def test_a_new_model_takes_its_architectures_colour_if_that_is_free():
 @pytest.mark.parametrize("name", TRAINED)
 def test_a_lesson_starts_and_measures_all_its_figures(engine, name):
     brief = edits.with_training(PRESETS[name], seeds=1, steps=2)
-    findings, histories = try_claims(engine, brief, all_goals(brief))
+    findings, histories = train_and_assess(engine, brief, all_goals(brief))
     assert [history.ending for history in histories if history.ending] == []
     errors = [str(found) for found in findings.figures.values() if isinstance(found, Exception)]
     assert [error for error in errors if "has taken the role" not in error] == []
@@ -126,5 +126,8 @@ def test_every_try_changes_the_setup_and_trains(engine, name):
 @pytest.mark.parametrize("name", originals())
 def test_a_challenge_is_unsolved_as_given_and_can_be_solved(engine, name):
     given = PRESETS[name]
-    assert failures(engine, as_graded(given, originals()))
-    assert failures(engine, as_graded(edits.apply(given, SOLUTIONS[name]), originals())) == []
+    assert failures(engine, experiment_to_grade(given, originals()))
+    assert (
+        failures(engine, experiment_to_grade(edits.apply(given, SOLUTIONS[name]), originals()))
+        == []
+    )

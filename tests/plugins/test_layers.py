@@ -61,7 +61,7 @@ def test_typed_keywords_become_settings_and_reach_the_code_as_it_spells_them(plu
     assert LAYERS["mine"].__doc__ == "Its <b>help</b>."
     spec = LAYERS.read({"kind": "Mine", "LOUD": True, "how": "Max pool", "rank": 5})
     assert spec.keywords.items() >= {"Loud": True, "how": "max pool", "rank": 5}.items()
-    assert '"cost" is taken' in spec.naming_notes()[0]
+    assert '"cost" is taken' in spec.name_clash_notes()[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -11,7 +11,7 @@ from explorer.export.script import script_of
 from explorer.files.experiments import parse_experiment
 from explorer.files.plugins import known
 from explorer.plugins.examiner import Request
-from explorer.plugins.running import MistakeError
+from explorer.plugins.running import PluginError
 from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.registry import task_of
 from explorer.training.examining import task as examining
@@ -101,5 +101,5 @@ def test_a_long_task_that_takes_minutes_gets_all_its_examples(plugin, monkeypatc
 
 
 def test_a_task_that_would_take_hours_is_refused_with_the_time(plugin, monkeypatch):
-    with pytest.raises(MistakeError, match=r"would take 333 minutes.*limit is 10\. Make"):
+    with pytest.raises(PluginError, match=r"would take 333 minutes.*limit is 10\. Make"):
         examined_here(plugin, monkeypatch, 1)

@@ -144,7 +144,7 @@ def test_a_recording_from_python_knows_its_file_again_whatever_its_comments(comm
     results = explorer.train("race.toml", workers=1)
     results.save("race.attx")
     assert "class Mine(nn.Module)" in results.run("Mine").script()
-    explorer.plugins.marks.LIVE.clear()
+    explorer.plugins.marks.PROCESS_MARKS.clear()
     Path("my_kinds.py").write_text(f"# A comment.\n{BOTH}")
     PLUGINS.begin([Path("my_kinds.py")])
     assert not any(each.spec.lacks_code for each in load_recording(Path("race.attx")).histories)

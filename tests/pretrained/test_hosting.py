@@ -10,7 +10,7 @@ from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal, Probe, Unanswered
 from explorer.files.experiments import parse_experiment
 from explorer.files.recording import load_recording, save_recording
-from explorer.lessons.trial import all_goals, try_claims
+from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.lessons.validate import checked_lesson
 from explorer.spec.run import entrants
 from explorer.spec.sampling import Sampling
@@ -101,7 +101,7 @@ loss = {{ variant = "Real", measure = "loss" }}
 
 def test_a_lesson_measures_a_toy_beside_it_and_a_recording_keeps_the_toy(engine, tmp_path):
     experiment = checked_lesson(parse_experiment(BESIDE.format(tiny(tmp_path / "model"))))
-    findings, histories = try_claims(engine, experiment, all_goals(experiment))
+    findings, histories = train_and_assess(engine, experiment, all_goals(experiment))
     failed = {name: str(x) for name, x in findings.figures.items() if isinstance(x, Exception)}
     assert failed == {
         "two": '"zq" is not one token.',

@@ -106,7 +106,7 @@ def test_the_lens_ends_at_the_answer_and_the_parts_add_up_to_its_logit(loaded):
 
 
 def test_roles_are_the_weights_on_the_keys_that_they_name(loaded):
-    rows = loaded.task.own_held_out.tokens[:, :, 0]
+    rows = loaded.task.fixed_held_out.tokens[:, :, 0]
     assert (rows[:, 1:26] == rows[:, 26:]).all()
     assert {len(set(row)) for row in rows.tolist()} == {26}
     weights = np.array([plainly(loaded, row)[1]["layers.2.weights"][0, 3] for row in rows])

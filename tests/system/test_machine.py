@@ -40,7 +40,7 @@ def test_a_machine_that_cannot_work_is_told_why(each, words):
 )
 def test_where_only_the_python_is_wrong_another_is_looked_for(each, words):
     assert each.obstacle == ""
-    assert words in each.python_obstacle
+    assert words in each.why_python_is_unsupported
 
 
 def test_the_usual_machines_have_no_obstacle():
@@ -50,14 +50,14 @@ def test_the_usual_machines_have_no_obstacle():
         Machine("linux", "x86_64", (2, 28), PYTHON),
         Machine("linux", "arm64", (2, 39), PYTHON),
     ):
-        assert each.obstacle + each.python_obstacle == ""
+        assert each.obstacle + each.why_python_is_unsupported == ""
 
 
 def test_as_a_script_it_judges_the_python_that_runs_it():
     here = machine.this_machine()
     assert (here.system, here.processor in ("x86_64", "arm64")) == (sys.platform, True)
     ran = subprocess.run([sys.executable, "-I", machine.__file__], capture_output=True, text=True)
-    assert ran.stderr.strip() == (here.obstacle or here.python_obstacle)
+    assert ran.stderr.strip() == (here.obstacle or here.why_python_is_unsupported)
     assert bool(ran.returncode) == bool(ran.stderr)
 
 
@@ -83,5 +83,5 @@ def test_advice_on_qt_is_for_the_system_at_hand(monkeypatch, system, manager, ad
 def test_a_windows_without_the_cpp_runtime_is_told_where_it_is(monkeypatch):
     assert "Visual C++" not in libraries.advice_for_torch()
     monkeypatch.setattr(libraries, "sys", SimpleNamespace(platform="win32"))
-    monkeypatch.setattr(libraries, "VISUAL_CPP", ["no-such-library.dll"])
+    monkeypatch.setattr(libraries, "VISUAL_CPP_LIBRARIES", ["no-such-library.dll"])
     assert "vc_redist.x64.exe" in libraries.advice_for_torch()

@@ -50,7 +50,7 @@ def training_rows(spec):
     if spec.kind == "table":
         every = made.every_input()
         return made.batch(every[~made.is_held_out(every)])
-    return made.batch(made.draw_side(np.random.default_rng(0), 10_000, held_out=False))
+    return made.batch(made.draw_from_split(np.random.default_rng(0), 10_000, held_out=False))
 
 
 def plain(made, row):
@@ -206,7 +206,7 @@ def test_every_place_of_the_training_text_can_begin_a_window():
     made = task_of(task("text", contents=numbered(300), by="stream", length=30))
     parts = made.training_text.split("\n")
     possible = {part[at : at + 30] for part in parts for at in range(len(part) - 29)}
-    drawn = made.draw_side(np.random.default_rng(0), 60_000, held_out=False)[:, :, 0]
+    drawn = made.draw_from_split(np.random.default_rng(0), 60_000, held_out=False)[:, :, 0]
     assert set(map(made.vocabulary.decode, np.unique(drawn, axis=0).tolist())) == possible
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 from explorer.files.experiments import load_experiment
 from explorer.home import home
 from explorer.lessons.claims import assess
-from explorer.lessons.homework import as_graded, originals
+from explorer.lessons.homework import experiment_to_grade, originals
 from explorer.lessons.library import catalogue, class_path
 from explorer.lessons.validate import lesson_problems
 from tests.strategies import WORDS
@@ -316,7 +316,7 @@ def test_a_challenge_made_in_the_window_shows_its_goal_and_judges_as_check_does(
     app.click("Play")
     app.settle()
     assert app.frame.selected.value("accuracy") > 0.975
-    graded = as_graded(
+    graded = experiment_to_grade(
         app.frame.experiment, originals([load_experiment(tmp_path / "experiment.toml")])
     )
     verdicts = assess(graded, app.session.engine.history, app.session.engine.answer).verdicts

@@ -74,7 +74,7 @@ def run() -> int:
             found, faults = f"FAILS: {error}", faults + 1
         first, *others = found.splitlines()
         print_lines([f"{name:20}{first}", *(f"{'':20}{line}" for line in others)])
-    if faults and (obstacle := this_machine().obstacle or this_machine().python_obstacle):
+    if faults and (obstacle := this_machine().obstacle or this_machine().why_python_is_unsupported):
         print_lines([obstacle])
     return int(bool(faults))
 

@@ -17,7 +17,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.text import Text
-from explorer.tasks.listed import Listed
+from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.scoring import HELD_OUT_ROWS, rows_at_length
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
 
@@ -45,10 +45,10 @@ class TaskCode:
 
 def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> TaskCode:
     every, random = task.every_input(), np.random.default_rng(0)
-    sample = task.batch(task.draw_any_size(random, task.block_rows) if every is None else every)
-    longest = task.draw(random, task.block_rows, task.sizes[-1]) if every is None else every
-    has_sides = task.splits_itself or isinstance(task, Listed)
-    wanted = ["draw_side" if has_sides else "draw", "solve"]
+    sample = task.batch(task.draw_any_size(random, task.rows_per_block) if every is None else every)
+    longest = task.draw(random, task.rows_per_block, task.sizes[-1]) if every is None else every
+    has_sides = task.has_own_split or isinstance(task, ExampleListTask)
+    wanted = ["draw_from_split" if has_sides else "draw", "solve"]
     if rearranges:
         wanted.append("rearrange")
     if every is not None or not all(name.isdigit() for name in task.classes):

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from explorer.spec.fields import plain_word
+from explorer.spec.fields import canonical_word
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import cut_cell
 from explorer.tasks.kinds.table import TableSpec
-from explorer.tasks.notes import on_lines, quoted
+from explorer.tasks.notes import line_numbers_text, quoted
 from explorer.tasks.tables.cells import Record, Rows, are_labels
 from explorer.tasks.tables.choosing import Roles
 from explorer.tasks.tables.columns import Columns, Pair, column_named
@@ -52,7 +52,7 @@ def old_columns(spec: TableSpec) -> Columns:
     full = [index for index, row in enumerate(rows) if row.is_full]
     if not full:
         raise BadInputError("no line of its table has two cells.")
-    wanted = {plain_word(name) for name in (given, target) if name and not name.isdecimal()}
+    wanted = {canonical_word(name) for name in (given, target) if name and not name.isdecimal()}
     named = [i for i in full[:_HEADER_WITHIN] if _has_names(rows[i], wanted)]
     first = named[0] if named and header is not False else full[0]
     if header is None:
@@ -63,7 +63,7 @@ def old_columns(spec: TableSpec) -> Columns:
     columns = _chosen(names, body[:2000], given, target)
     notes = []
     if above := [row.line for row in rows[:first] if not row.cells[0].startswith("sep=")]:
-        notes.append(f"Skipped what stands above the table ({on_lines(above)}).")
+        notes.append(f"Skipped what stands above the table ({line_numbers_text(above)}).")
     if header and body and _is_second_header(body, columns[1]):
         cells = quoted(map(body[0].cell, columns))
         notes.append(f"Skipped line {body[0].line} ({cells}), which looks like a header too.")
@@ -75,13 +75,13 @@ def old_columns(spec: TableSpec) -> Columns:
 
 def _stem(name: str) -> str:
     """ "Labels" and "label_text" are both "label"."""
-    first = plain_word(name).partition("_")[0] if " " not in name else plain_word(name)
+    first = canonical_word(name).partition("_")[0] if " " not in name else canonical_word(name)
     return first if first == "class" else first.rstrip("0123456789").removesuffix("s") or first
 
 
 def _has_names(row: Record, wanted: set[str]) -> bool:
     if wanted:
-        return wanted <= set(map(plain_word, row.cells))
+        return wanted <= set(map(canonical_word, row.cells))
     known = {_stem(cell) for cell in row.cells if {_stem(cell), cell.lower()} & _NAMES}
     return len(known) > 1 or lowered(row) == ["x", "y"]
 

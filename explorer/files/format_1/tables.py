@@ -8,8 +8,8 @@ from explorer.files.format_1.columns import old_columns, old_cuts
 from explorer.files.format_1.plain_tables import plain_examples
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.notes import quoted
-from explorer.tasks.rows import Flags, Listing, PreparedRows
-from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, quick_rows
+from explorer.tasks.rows import Flags, NumberedExamples, PreparedRows
+from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, rows_within_time_budget
 from explorer.tasks.tables.examples import Examples, tidy
 from explorer.tasks.tables.numbering import number, numbered_as
 from explorer.tasks.tables.warnings import is_moved_by_one, warnings
@@ -24,13 +24,13 @@ def _last_held_out(hashes: np.ndarray) -> np.uint64:
     return np.uint64(distinct[max(0, round(HELD_OUT_SHARE * len(distinct)) - 1)])
 
 
-def _scored(listing: Listing, unseen: Flags, rows: int) -> Ints:
+def _scored(listing: NumberedExamples, unseen: Flags, rows: int) -> Ints:
     longest, most = max(map(len, listing.inputs)), max(map(len, listing.answers.values()))
     order = np.random.default_rng(_HELD_OUT_STREAM).permutation(np.flatnonzero(unseen))
-    return order[: quick_rows(rows, longest, most)]
+    return order[: rows_within_time_budget(rows, longest, most)]
 
 
-def _leak(listing: Listing, scored: Ints, seen: np.ndarray) -> str:
+def _leak(listing: NumberedExamples, scored: Ints, seen: np.ndarray) -> str:
     if not (leaked := int(listing.is_like(seen)[scored].sum())):
         return ""
     return (
@@ -39,7 +39,7 @@ def _leak(listing: Listing, scored: Ints, seen: np.ndarray) -> str:
     )
 
 
-def _missing_class(listing: Listing, held_out: Flags) -> str:
+def _missing_class(listing: NumberedExamples, held_out: Flags) -> str:
     sides = defaultdict(list)
     for labels, is_held in zip(listing.labels, held_out.tolist(), strict=True):
         for label in labels:
@@ -50,7 +50,7 @@ def _missing_class(listing: Listing, held_out: Flags) -> str:
     return f"All rows of {quoted(sorted(missing))} are on one side of the split."
 
 
-def split_by_hash(listing: Listing, **more: object) -> PreparedRows:
+def split_by_hash(listing: NumberedExamples, **more: object) -> PreparedRows:
     held_out = listing.hashes <= _last_held_out(listing.hashes)
     scored = _scored(listing, held_out, HELD_OUT_ROWS)
     flaw = _leak(listing, scored, listing.keys_of(~held_out)) or _missing_class(listing, held_out)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from explorer.layers.attention.scores import Additive, Cosine, Dot, General, Location
-from explorer.layers.attention.spec import AttentionSpec, ScoredSpec
+from explorer.layers.attention.spec import AttentionSpec, ScoredAttentionSpec
 from explorer.layers.context import Context
 from explorer.layers.positions import Alibi, BucketBias, Relative, Rotary, Shaw
 from explorer.layers.recipe import Recipe
@@ -62,17 +62,21 @@ class Attention(nn.Module):
         q = self.turn(split_heads(self.query(x), self.heads), context)
         source = context.memory if self.cross and context.memory is not None else x
         source = context.show("source", source)
-        v = self.of_each_key("values", self.value, source, context)
-        k = self.of_each_key("keys", self.key, source, context) if self.key else v  # only N is read
+        v = self.keys_or_values("values", self.value, source, context)
+        k = (
+            self.keys_or_values("keys", self.key, source, context) if self.key else v
+        )  # only N is read
         return context.show("queries", q), context.show("keys", k), context.show("values", v)
 
-    def of_each_key(self, name: str, linear: nn.Linear, source: Tensor, context: Context) -> Tensor:
+    def keys_or_values(
+        self, name: str, linear: nn.Linear, source: Tensor, context: Context
+    ) -> Tensor:
         """Keys or values. Those of earlier tokens never change, so generating keeps them."""
         if self.cross and (kept := context.recall(name)) is not None:
             return kept
         x = split_heads(linear(source), self.kv_heads)
         x = self.turn(x, context) if name == "keys" else x
-        x = context.after_earlier(name, x, most=self.window if self.key else None)
+        x = context.with_cached_tokens(name, x, most=self.window if self.key else None)
         sharing = self.heads // self.kv_heads
         return x if sharing == 1 else x.repeat_interleave(sharing, dim=1)
 
@@ -140,7 +144,7 @@ def recipe(layer: AttentionSpec, place: Place) -> Recipe:
     )
 
 
-def head_settings(layer: ScoredSpec, width: int, keys: int) -> dict[str, Any]:
+def head_settings(layer: ScoredAttentionSpec, width: int, keys: int) -> dict[str, Any]:
     """The arguments that self-attention and cross-attention share."""
     sizes = {"heads": layer.heads, "size": width // layer.heads}
     score = {

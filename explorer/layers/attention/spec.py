@@ -6,13 +6,21 @@ from explorer.layers.attention.explanation import STAGES, arithmetic, explanatio
 from explorer.spec import limits
 from explorer.spec.explanation import Arithmetic, Explanation, Sketch, Trace
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, HeadedLayer, Links, Place, all_or_past, linear, offsets
+from explorer.spec.layers import (
+    Cost,
+    Links,
+    Place,
+    SoftmaxAttentionLayer,
+    full_or_causal_links,
+    linear,
+    offsets,
+)
 from explorer.spec.problems import Problem
 
 ScoreFunction = Literal["scaled_dot", "dot", "general", "additive", "cosine", "location"]
 
 
-class ScoredSpec(HeadedLayer):
+class ScoredAttentionSpec(SoftmaxAttentionLayer):
     """What self-attention and cross-attention share."""
 
     stages = STAGES
@@ -53,9 +61,9 @@ class ScoredSpec(HeadedLayer):
     def compares_keys(self) -> bool:
         return self.score != "location"
 
-    def softened(self) -> Self:
+    def without_saturation(self) -> Self:
         score = "scaled_dot" if self.score in ("dot", "general") else self.score
-        return super().softened().but(score=score)
+        return super().without_saturation().but(score=score)
 
     def explanation(self) -> Explanation:
         return explanation(self.score)
@@ -68,7 +76,7 @@ class ScoredSpec(HeadedLayer):
         return arithmetic(trace, self.score, cross=self.reads_encoder)
 
 
-class AttentionSpec(ScoredSpec):
+class AttentionSpec(ScoredAttentionSpec):
     """Each token weighs all tokens by comparing its query with their keys."""
 
     title = "Attention"
@@ -120,7 +128,7 @@ class AttentionSpec(ScoredSpec):
 
     def links(self, length: int) -> Links:
         radius = length if self.window is None else self.window
-        return all_or_past(length, causal=self.causal) & (abs(offsets(length)) <= radius)
+        return full_or_causal_links(length, causal=self.causal) & (abs(offsets(length)) <= radius)
 
     def problem(self, place: Place) -> Problem | None:
         if problem := super().problem(place):

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from explorer.layers.context import Context
 from explorer.layers.conv.spec import ConvSpec
-from explorer.layers.recipe import Recipe, activation_at
+from explorer.layers.recipe import Recipe, activation_recipe
 from explorer.spec.layers import Place
 
 
@@ -56,7 +56,7 @@ def recipe(layer: ConvSpec, place: Place) -> Recipe:
     return Recipe(
         Conv,
         width=place.width,
-        activation=activation_at(place),
+        activation=activation_recipe(place),
         kernel=layer.kernel,
         dilation=layer.dilation,
         causal=layer.causal,

@@ -11,7 +11,7 @@ from explorer.spec.explanation import (
     Explanation,
     Panel,
     Sketch,
-    fixed_mixing,
+    fixed_mixing_explanation,
 )
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear, offsets
@@ -62,7 +62,9 @@ class ConvSpec(LayerSpec):
         return self.kernel > 1
 
     def explanation(self) -> Explanation:
-        return fixed_mixing(r"y_i = \mathrm{act}\left(\sum_t W_t \, x_{i+t}\right)", self.mixing)
+        return fixed_mixing_explanation(
+            r"y_i = \mathrm{act}\left(\sum_t W_t \, x_{i+t}\right)", self.mixing
+        )
 
     def sketch(self) -> Sketch:
         panels = (

@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from explorer.layers.attention.spec import ScoredSpec
+from explorer.layers.attention.spec import ScoredAttentionSpec
 from explorer.spec.layers import Cost, Links, Place
 from explorer.spec.problems import Problem
 
 
-class CrossAttentionSpec(ScoredSpec):
+class CrossAttentionSpec(ScoredAttentionSpec):
     """Each answer being written weighs the encoder's outputs. For decoders only."""
 
     title = "Cross-attention"

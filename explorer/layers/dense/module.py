@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from explorer.layers.context import Context
 from explorer.layers.dense.spec import DenseSpec
-from explorer.layers.recipe import Recipe, activation_at
+from explorer.layers.recipe import Recipe, activation_recipe
 from explorer.spec.layers import Place
 
 
@@ -29,7 +29,7 @@ class Dense(nn.Module):
 
 def recipe(layer: DenseSpec, place: Place) -> Recipe:
     sizes = {"length": place.length, "hidden": layer.hidden}
-    return Recipe(Dense, width=place.width, activation=activation_at(place), **sizes)
+    return Recipe(Dense, width=place.width, activation=activation_recipe(place), **sizes)
 
 
 def derived(dense: Dense, shown: dict[str, Tensor]) -> dict[str, Tensor]:

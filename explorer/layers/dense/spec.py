@@ -10,7 +10,7 @@ from explorer.spec.explanation import (
     NamedTensor,
     Panel,
     Sketch,
-    fixed_mixing,
+    fixed_mixing_explanation,
 )
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Place, linear
@@ -44,7 +44,9 @@ class DenseSpec(LayerSpec):
         return True
 
     def explanation(self) -> Explanation:
-        return fixed_mixing(r"y = W_2 \, \mathrm{act}(W_1 [x_1; \dots; x_N])", self.mixing)
+        return fixed_mixing_explanation(
+            r"y = W_2 \, \mathrm{act}(W_1 [x_1; \dots; x_N])", self.mixing
+        )
 
     def sketch(self) -> Sketch:
         panels = (

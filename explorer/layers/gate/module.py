@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from explorer.layers.context import Context
 from explorer.layers.gate.spec import GateSpec
-from explorer.layers.recipe import Recipe, activation_at
+from explorer.layers.recipe import Recipe, activation_recipe
 from explorer.spec.layers import Place
 
 
@@ -41,7 +41,7 @@ class Gate(nn.Module):
 
 def recipe(layer: GateSpec, place: Place) -> Recipe:
     sizes = {"length": place.length, "hidden": layer.hidden}
-    activation = activation_at(place)
+    activation = activation_recipe(place)
     return Recipe(Gate, width=place.width, activation=activation, **sizes, causal=layer.causal)
 
 

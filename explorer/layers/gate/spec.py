@@ -10,10 +10,10 @@ from explorer.spec.explanation import (
     NamedTensor,
     Panel,
     Sketch,
-    fixed_mixing,
+    fixed_mixing_explanation,
 )
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, all_or_past, linear
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, full_or_causal_links, linear
 
 _GATE = NamedTensor("gate", "Gate")
 
@@ -38,7 +38,7 @@ class GateSpec(LayerSpec):
         return linear(d, 2 * h, n) + spatial + linear(h, d, n)
 
     def links(self, length: int) -> Links:
-        return all_or_past(length, causal=self.causal)
+        return full_or_causal_links(length, causal=self.causal)
 
     @property
     def fixed_length(self) -> bool:
@@ -46,7 +46,7 @@ class GateSpec(LayerSpec):
 
     def explanation(self) -> Explanation:
         formula = r"y = V \left(Z_1 \odot (W \, \mathrm{norm}(Z_2) + b)\right)"
-        return fixed_mixing(formula, self.mixing, _GATE)
+        return fixed_mixing_explanation(formula, self.mixing, _GATE)
 
     def sketch(self) -> Sketch:
         panels = (

@@ -13,15 +13,15 @@ from explorer.spec.fields import setting
 from explorer.spec.layers import (
     Cost,
     Links,
+    MultiHeadLayer,
     Place,
-    SplitLayer,
-    all_or_past,
+    full_or_causal_links,
     linear,
     pairs_in_chunks,
 )
 
 
-class LinearAttentionSpec(SplitLayer):
+class LinearAttentionSpec(MultiHeadLayer):
     """Attention without the softmax, so that all keys and values add up into one fixed state."""
 
     title = "Linear attention"
@@ -44,7 +44,7 @@ class LinearAttentionSpec(SplitLayer):
         return place.width * (place.width // self.heads + 1)
 
     def links(self, length: int) -> Links:
-        return all_or_past(length, causal=self.causal)
+        return full_or_causal_links(length, causal=self.causal)
 
     @property
     def sees_order(self) -> bool:

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from explorer.layers.context import Context
 from explorer.layers.mlp.spec import MlpSpec
-from explorer.layers.recipe import Recipe, activation_at
+from explorer.layers.recipe import Recipe, activation_recipe
 from explorer.spec.layers import Place
 
 
@@ -33,7 +33,7 @@ class Mlp(nn.Module):
 
 def recipe(layer: MlpSpec, place: Place) -> Recipe:
     settings = {"hidden": layer.hidden, "gated": layer.gated}
-    return Recipe(Mlp, width=place.width, activation=activation_at(place), **settings)
+    return Recipe(Mlp, width=place.width, activation=activation_recipe(place), **settings)
 
 
 def derived(mlp: Mlp, shown: dict[str, Tensor]) -> dict[str, Tensor]:

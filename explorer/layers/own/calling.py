@@ -11,18 +11,18 @@ from torch.overrides import TorchFunctionMode
 
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Value
-from explorer.plugins.running import MistakeError, load, running, seeded
+from explorer.plugins.running import PluginError, load, running, seeded
 
 
 def make(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.Module:
     made = load(definition)
     if not (isinstance(made, type) and issubclass(made, nn.Module)):
-        raise MistakeError.at(definition, None, f"{definition.name} must be a torch.nn.Module")
+        raise PluginError.at(definition, None, f"{definition.name} must be a torch.nn.Module")
     try:
         inspect.signature(made).bind(width, **keywords)
     except TypeError as error:
         advice = "__init__ must take the width first, and its other arguments need defaults"
-        raise MistakeError.at(definition, line_of(made.__init__), f"{advice} ({error})") from None
+        raise PluginError.at(definition, line_of(made.__init__), f"{advice} ({error})") from None
     with running(definition), seeded(torch.initial_seed()):
         module = made(width, **keywords)
     for part in module.modules():
@@ -32,7 +32,7 @@ def make(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.M
                 part.register_buffer(name, parameter.data)
             elif isinstance(parameter, nn.UninitializedParameter) or parameter.dtype != torch.float:
                 message = f"the parameter {name} must be float32, with a size that is known"
-                raise MistakeError.at(definition, line_of(made.__init__), message)
+                raise PluginError.at(definition, line_of(made.__init__), message)
     return module
 
 
@@ -70,10 +70,10 @@ def call(
         message = f"forward returned the shape {tuple(y.shape)}. It should be {wanted}"
     else:
         message = f"forward returned {y.dtype}. It must be {x.dtype}, as its input is"
-    raise MistakeError.at(definition, line_of(module.forward, last=True), message)
+    raise PluginError.at(definition, line_of(module.forward, last=True), message)
 
 
-class Watching(TorchFunctionMode):
+class OperationWatcher(TorchFunctionMode):
     """Tells `seen` of each operation that a plug-in's line calls: its line, inputs and result."""
 
     def __init__(self, file: str, seen: Callable[[int, list[Tensor], Tensor], None]) -> None:
@@ -93,9 +93,9 @@ class Watching(TorchFunctionMode):
         return result
 
 
-def not_finite(
+def not_finite_error(
     definition: Definition, module: nn.Module, x: Tensor, mask: Tensor | None
-) -> MistakeError:
+) -> PluginError:
     """Runs it again, to find the last lines that made a NaN, and an infinity, out of none."""
     lines: dict[str, int] = {}
 
@@ -107,7 +107,7 @@ def not_finite(
         elif result.isinf().any() and all(each.isfinite().all() for each in given):
             lines["infinity"] = line
 
-    with Watching(definition.file, seen):
+    with OperationWatcher(definition.file, seen):
         call(definition, module, x, mask)
     word = "NaN" if "NaN" in lines else "infinity"
     line = lines.get(word) or line_of(module.forward, last=True)
@@ -115,4 +115,4 @@ def not_finite(
         f", from the infinity of line {lines['from']}" if lines.get("from", line) != line else ""
     )
     causes = "a division by 0, the log or root of a negative number, or a row that is all masked"
-    return MistakeError.at(definition, line, f"this gives {word}{origin}. Look for {causes}")
+    return PluginError.at(definition, line, f"this gives {word}{origin}. Look for {causes}")

@@ -8,8 +8,8 @@ from explorer.layers.own import calling
 from explorer.layers.own.spec import OwnLayerSpec, named
 from explorer.layers.recipe import Recipe
 from explorer.plugins.definition import Definition, Value
-from explorer.plugins.findings import Shown
-from explorer.plugins.running import MistakeError
+from explorer.plugins.findings import ShownTensor
+from explorer.plugins.running import PluginError
 from explorer.spec.layers import Place
 
 _ORDINARY = 100  # with inputs and weights below this, a NaN is the code's fault and not the rate's
@@ -23,7 +23,7 @@ class OwnLayer(nn.Module):
         definition: Definition,
         width: int,
         keywords: dict[str, Value],
-        shown: tuple[Shown, ...],
+        shown: tuple[ShownTensor, ...],
         masked: bool,
     ) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class OwnLayer(nn.Module):
         shown: dict[str, Tensor] | None = None if context.tensors is None else {}
         y = calling.call(self.definition, self.own, x, mask, shown)
         if not y.isfinite().all() and self._is_to_blame(x):
-            raise calling.not_finite(self.definition, self.own, x, mask)
+            raise calling.not_finite_error(self.definition, self.own, x, mask)
         for each in self.shown if shown is not None else ():
             heads = max(other.heads for other in self.shown)
             context.show(named(each).name, _drawable((shown or {}).get(each.name), each, x, heads))
@@ -63,7 +63,7 @@ def arranged(tensor: Tensor, layout: str) -> Tensor:
     )
 
 
-def _drawable(tensor: Tensor | None, about: Shown, x: Tensor, heads: int) -> Tensor:
+def _drawable(tensor: Tensor | None, about: ShownTensor, x: Tensor, heads: int) -> Tensor:
     """With the axes that `named` gives it. What is missing this time, or masked, is NaN."""
     if tensor is None or tensor.dim() != len(about.layout):
         side = x.shape[1] if "p" in about.layout else 1
@@ -78,7 +78,7 @@ def recipe(layer: OwnLayerSpec, place: Place) -> Recipe:
     """Code that has failed its examination is not run again: it might hang the worker."""
     found = layer.findings(place)
     if fault := layer.definition.absence or found.fault:
-        raise MistakeError(fault)
+        raise PluginError(fault)
     return Recipe(
         OwnLayer,
         definition=layer.definition,

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from explorer.plugins.findings import LayerFindings, Shown
+from explorer.plugins.findings import LayerFindings, ShownTensor
 from explorer.plugins.own_spec import OwnSpec
 from explorer.spec import reach
 from explorer.spec.explanation import LINKS, UPDATE, Axis, Explanation, NamedTensor, Panel, Sketch
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, all_or_past
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, full_or_causal_links
 from explorer.spec.model import Model, Shape
 from explorer.spec.problems import Problem
 
@@ -42,7 +42,9 @@ class OwnLayerSpec(OwnSpec, LayerSpec):
             links: Links = best.links(length)
             return links
         # A layer that does not run is accused of nothing more.
-        return all_or_past(length, causal=bool(self.known) or bool(getattr(self, "causal", False)))
+        return full_or_causal_links(
+            length, causal=bool(self.known) or bool(getattr(self, "causal", False))
+        )
 
     def problem(self, place: Place) -> Problem | None:
         if place.memory and self.known and np.triu(self.links(place.length), 1).any():
@@ -53,7 +55,7 @@ class OwnLayerSpec(OwnSpec, LayerSpec):
         return self.remarks(self.findings(place))
 
     def remarks(self, found: LayerFindings) -> list[str]:
-        return [*found.cautions, *self.naming_notes()]
+        return [*found.cautions, *self.name_clash_notes()]
 
     def as_decoder(self) -> LayerSpec:
         return super().as_decoder() if isinstance(getattr(self, "causal", 0), bool) else self
@@ -97,7 +99,7 @@ class OwnLayerSpec(OwnSpec, LayerSpec):
 _HOW_TO_SHOW = 'To draw a tensor here, call explorer.show("its name", tensor) in forward.'
 
 
-def named(shown: Shown) -> NamedTensor:
+def named(shown: ShownTensor) -> NamedTensor:
     """Under a name that none of the block's own tensors has."""
     forms: list[tuple[Axis, ...]] = [("unit", "unit"), ("position", "unit"), ("query", "key")]
     axes = forms[min(2, shown.layout.count("p"))]

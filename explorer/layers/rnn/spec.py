@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from explorer.spec.explanation import Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, all_or_past, linear
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, full_or_causal_links, linear
 from explorer.spec.problems import Problem
 
 
@@ -29,7 +29,7 @@ class RecurrentSpec(LayerSpec):
         return self.vectors * place.width
 
     def links(self, length: int) -> Links:
-        return all_or_past(length, causal=not self.bidirectional)
+        return full_or_causal_links(length, causal=not self.bidirectional)
 
     def problem(self, place: Place) -> Problem | None:
         if not (place.memory and self.bidirectional):

@@ -63,14 +63,14 @@ class StateSpace(nn.Module):
             state = v.new_zeros(*v.shape[:2], b.shape[3], v.shape[3])
         mixed, chunks = [], (torch.split(each, CHUNK, dim=2) for each in (fading, b, c, v))
         for fades, bs, cs, vs in zip(*chunks, strict=True):
-            left, left_of_state = left_between(fades), fades.cumsum(dim=2).exp()
+            left, left_of_state = share_left_between(fades), fades.cumsum(dim=2).exp()
             mixed.append((cs @ bs.mT * left) @ vs + left_of_state * (cs @ state))
             state = left_of_state[:, :, -1:] * state + (bs.mT * left[:, :, -1:]) @ vs
         context.keep("state", state)
         return torch.cat(mixed, dim=2)
 
 
-def left_between(fading: Tensor) -> Tensor:
+def share_left_between(fading: Tensor) -> Tensor:
     """(…, N, 1) → (…, N, N): [i, j] is the share of what j wrote that is left at i."""
     return fading.expand(*fading.shape[:-1], fading.shape[-2]).tril(-1).cumsum(dim=-2).exp().tril()
 
@@ -83,7 +83,10 @@ def recipe(layer: SsmSpec, place: Place) -> Recipe:
 def derived(layer: StateSpace, shown: dict[str, Tensor]) -> dict[str, Tensor]:
     """The whole map (H, N, N), NaN at the future; and the state after each token (H, N, ·)."""
     step, b, fading = shown["steps"], shown["write"], layer.fading(shown["steps"])
-    left, written = left_between(fading), (step * b)[..., None] * shown["values"][..., None, :]
+    left, written = (
+        share_left_between(fading),
+        (step * b)[..., None] * shown["values"][..., None, :],
+    )
     future, matches = torch.ones_like(left).triu(1) > 0, shown["read"] @ b.mT
     return {
         "stays": fading.exp(),

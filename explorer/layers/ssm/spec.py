@@ -8,15 +8,15 @@ from explorer.spec.fields import setting
 from explorer.spec.layers import (
     Cost,
     Links,
+    MultiHeadLayer,
     Place,
-    SplitLayer,
-    all_or_past,
+    full_or_causal_links,
     linear,
     pairs_in_chunks,
 )
 
 
-class SsmSpec(SplitLayer):
+class SsmSpec(MultiHeadLayer):
     """A state of fixed size that fades, is written to and is read at every token, as in Mamba."""
 
     title = "State space"
@@ -45,7 +45,7 @@ class SsmSpec(SplitLayer):
         return place.width * self.state
 
     def links(self, length: int) -> Links:
-        return all_or_past(length, causal=True)
+        return full_or_causal_links(length, causal=True)
 
     def explanation(self) -> Explanation:
         return explanation(selective=self.selective)

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.spec import limits
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.symbols import Symbols
+from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, Ints, Random, others
 
 
@@ -20,7 +20,7 @@ class CopySpec(Sized):
     symbols: int = symbols_setting(10)
 
 
-class Copy(Symbols[CopySpec]):
+class Copy(SymbolTask[CopySpec]):
     """4 9 1 | 4 9 has the answers 4 9 1, from the bar on."""
 
     next_token = True

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.symbols import Symbols
-from explorer.tasks.task import CUE, SOURCE, UNSCORED, Ints, Random, distinct
+from explorer.tasks.symbols import SymbolTask
+from explorer.tasks.task import CUE, SOURCE, UNSCORED, Ints, Random, distinct_numbers
 
 
 class InductionSpec(Sized):
@@ -20,14 +20,14 @@ class InductionSpec(Sized):
     symbols: int = symbols_setting(32)
 
 
-class Induction(Symbols[InductionSpec]):
+class Induction(SymbolTask[InductionSpec]):
     next_token = True
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         # A fixed period would make this a shift, which needs no second layer.
         longest = min(size // 2, self.symbols)
         period = random.integers(max(2, longest // 3), longest + 1, size=(rows, 1))
-        block = distinct(random, rows, longest, self.symbols)
+        block = distinct_numbers(random, rows, longest, self.symbols)
         return np.take_along_axis(block, np.arange(size) % period, axis=1)[:, :, None]
 
     def _previous(self, tokens: Ints) -> Ints:

@@ -9,7 +9,7 @@ from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import symbols_setting
-from explorer.tasks.keyed import Keyed, find, key_fault, reordered
+from explorer.tasks.keyed import KeyValueSpec, find, key_problem, reordered
 from explorer.tasks.task import (
     CUE,
     SOURCE,
@@ -17,14 +17,14 @@ from explorer.tasks.task import (
     Random,
     Task,
     commonest,
-    distinct,
+    distinct_numbers,
     letters,
     numerals,
     others,
 )
 
 
-class LookupSpec(Keyed):
+class LookupSpec(KeyValueSpec):
     """Pairs such as c=4, then questions such as c?. Give each letter's number."""
 
     title = "Look-up"
@@ -50,7 +50,7 @@ class Lookup(Task[LookupSpec]):
         return length // 2
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        keys = distinct(random, rows, size, self.spec.key_count)
+        keys = distinct_numbers(random, rows, size, self.spec.key_count)
         values = random.integers(self.spec.symbols, size=(rows, size))
         marks = np.full((rows, size), self.spec.symbols)
         return np.stack([np.hstack([keys, reordered(random, keys)]), np.hstack([values, marks])], 2)
@@ -98,4 +98,4 @@ class Lookup(Task[LookupSpec]):
         asks = tokens[:, 1] == self.spec.symbols
         if 2 * asks.sum() != len(tokens):
             return "There are more questions than pairs. Add a pair, or remove a question."
-        return key_fault(tokens[~asks, 0], tokens[asks, 0], self.fields[0])
+        return key_problem(tokens[~asks, 0], tokens[asks, 0], self.fields[0])

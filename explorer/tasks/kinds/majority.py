@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.symbols import Symbols
-from explorer.tasks.task import CUE, SOURCE, UNSCORED, Ints, Random, tally
+from explorer.tasks.symbols import SymbolTask
+from explorer.tasks.task import CUE, SOURCE, UNSCORED, Ints, Random, count_per_row
 
 
 class MajoritySpec(Sized):
@@ -19,7 +19,7 @@ class MajoritySpec(Sized):
     symbols: int = symbols_setting(3)
 
 
-class Majority(Symbols[MajoritySpec]):
+class Majority(SymbolTask[MajoritySpec]):
     pooled = True
     augmentations = ("shift", "mirror", "shuffle")  # the answer stays
     order_matters = False
@@ -27,7 +27,7 @@ class Majority(Symbols[MajoritySpec]):
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         tokens = random.integers(self.symbols, size=(rows, size, 1))
         # Break each tie by turning a token into one of the leaders, chosen at random.
-        counts = tally(tokens[:, :, 0], self.symbols)
+        counts = count_per_row(tokens[:, :, 0], self.symbols)
         leads = counts == counts.max(axis=1, keepdims=True)
         tied = np.flatnonzero(leads.sum(axis=1) > 1)
         winner = (leads * random.random(leads.shape)).argmax(axis=1)
@@ -36,7 +36,7 @@ class Majority(Symbols[MajoritySpec]):
         return tokens
 
     def solve(self, tokens: Ints) -> Ints:
-        counts = tally(tokens[:, :, 0], self.symbols)
+        counts = count_per_row(tokens[:, :, 0], self.symbols)
         tied = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) > 1
         return np.where(tied, UNSCORED, counts.argmax(axis=1))[:, None]
 

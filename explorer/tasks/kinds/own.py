@@ -9,9 +9,9 @@ from explorer.spec.prepared import Prepared
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.likeness import likeness_for
-from explorer.tasks.listed import Listed
+from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.registry import task_of
-from explorer.tasks.rows import Listing, PreparedRows, split
+from explorer.tasks.rows import NumberedExamples, PreparedRows, split
 from explorer.tasks.task import PAD, UNSCORED
 
 
@@ -28,7 +28,7 @@ class OwnTaskSpec(OwnSpec, TaskSpec):
         return []
 
 
-class OwnTask(Listed[OwnTaskSpec]):
+class OwnTask(ExampleListTask[OwnTaskSpec]):
     def __init__(self, spec: OwnTaskSpec) -> None:
         super().__init__(spec)
         self._found: TaskFindings = spec.findings_at((0, 0))
@@ -39,7 +39,7 @@ class OwnTask(Listed[OwnTaskSpec]):
             prepared = split(self.listing(), next_token=_predicts_next_token(self._found))
         self._take(prepared)
 
-    def listing(self) -> Listing:
+    def listing(self) -> NumberedExamples:
         found = self._found
         inputs, targets = found.table(found.inputs), found.table(found.targets)
         lengths = (inputs != PAD).sum(axis=1)
@@ -48,11 +48,11 @@ class OwnTask(Listed[OwnTaskSpec]):
         answers = {tuple(x[:length]): y[:count] for x, y, length, count in rows}
         texts = {given: [" ".join([found.tokens[x] for x in given])] for given in answers}
         likeness = likeness_for([text for (text,) in texts.values()], ())
-        return Listing(found.form, found.tokens, found.classes, answers, texts, likeness)
+        return NumberedExamples(found.form, found.tokens, found.classes, answers, texts, likeness)
 
     @property
     def notes(self) -> list[str]:
-        return [*self._found.notes, *self.spec.naming_notes()]
+        return [*self._found.notes, *self.spec.name_clash_notes()]
 
 
 def _predicts_next_token(found: TaskFindings) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from explorer.spec.task import Sized, length_setting
-from explorer.tasks.symbols import Symbols
+from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, Ints
 
 
@@ -18,7 +18,7 @@ class ParitySpec(Sized):
     length: int = length_setting(16)
 
 
-class Parity(Symbols[ParitySpec]):
+class Parity(SymbolTask[ParitySpec]):
     def solve(self, tokens: Ints) -> Ints:
         return np.cumsum(tokens[:, :, 0], axis=1) % 2
 

@@ -189,7 +189,7 @@ class Pretrained(Language[PretrainedSpec]):
     def answer_count(self, length: int) -> int:
         return min(length, ANSWERS)
 
-    def usual_answer(self, solved: Batch) -> int:
+    def default_answer_index(self, solved: Batch) -> int:
         return solved.at.size - 1
 
     def solve(self, tokens: Ints) -> Ints:
@@ -199,7 +199,7 @@ class Pretrained(Language[PretrainedSpec]):
     def needs(self, tokens: Ints) -> Ints:
         return np.zeros((self.answer_count(len(tokens)), len(tokens)), dtype=np.int64)
 
-    def suggested(self, index: int) -> Ints:
+    def suggested_example(self, index: int) -> Ints:
         return self.as_example(self.prompt_tokens(list(_EXAMPLES)[index % len(_EXAMPLES)]))
 
     def contrasts(self, tokens: Ints, answer: int) -> list[Ints]:
@@ -236,7 +236,7 @@ class Pretrained(Language[PretrainedSpec]):
         return np.hstack([start, blocks, blocks]).astype(np.int64)[:, :, None]
 
     @cached_property
-    def own_held_out(self) -> Batch:
+    def fixed_held_out(self) -> Batch:
         tokens = self.draw(np.random.default_rng(0), _ROWS, 0)
         at = np.arange((tokens.shape[1] + 1) // 2, tokens.shape[1] - 1)  # within the second copy
         return Batch(tokens, tokens[:, at + 1, 0], np.tile(at, (_ROWS, 1)))

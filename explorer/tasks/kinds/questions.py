@@ -8,7 +8,7 @@ import numpy as np
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import length_setting
-from explorer.tasks.keyed import Keyed, find, key_fault
+from explorer.tasks.keyed import KeyValueSpec, find, key_problem
 from explorer.tasks.task import (
     CUE,
     SOURCE,
@@ -16,14 +16,14 @@ from explorer.tasks.task import (
     Random,
     Task,
     commonest,
-    distinct,
+    distinct_numbers,
     letters,
     numerals,
     others,
 )
 
 
-class QuestionsSpec(Keyed):
+class QuestionsSpec(KeyValueSpec):
     """Each token holds a key, a value and several questions. Answer them all at once."""
 
     title = "Several questions"
@@ -48,7 +48,7 @@ class Questions(Task[QuestionsSpec]):
         self.classes = tuple("".join(map(str, values)) for values in combinations)
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        keys = distinct(random, rows, size, self.spec.key_count)
+        keys = distinct_numbers(random, rows, size, self.spec.key_count)
         fields = [keys, random.integers(self.spec.symbols, size=(rows, size))]
         for _ in range(self.spec.questions):
             fields.append(np.take_along_axis(keys, random.integers(size, size=keys.shape), axis=1))
@@ -89,4 +89,4 @@ class Questions(Task[QuestionsSpec]):
         return [self.number(part, field) for field, part in enumerate(parts)]
 
     def fault(self, tokens: Ints) -> str:
-        return key_fault(tokens[:, 0], tokens[:, 2:], self.fields[0])
+        return key_problem(tokens[:, 0], tokens[:, 2:], self.fields[0])

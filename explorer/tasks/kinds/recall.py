@@ -7,7 +7,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.task import symbols_setting
-from explorer.tasks.keyed import Keyed, find, key_fault, reordered
+from explorer.tasks.keyed import KeyValueSpec, find, key_problem, reordered
 from explorer.tasks.task import (
     CUE,
     SOURCE,
@@ -15,14 +15,14 @@ from explorer.tasks.task import (
     Random,
     Task,
     commonest,
-    distinct,
+    distinct_numbers,
     letters,
     numerals,
     others,
 )
 
 
-class RecallSpec(Keyed):
+class RecallSpec(KeyValueSpec):
     """Keys and values as separate tokens, then keys. Answer with what followed each key."""
 
     title = "Recall"
@@ -45,7 +45,7 @@ class Recall(Task[RecallSpec]):
         return length // 3
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        keys = self.spec.symbols + distinct(random, rows, size, self.spec.key_count)
+        keys = self.spec.symbols + distinct_numbers(random, rows, size, self.spec.key_count)
         values = random.integers(self.spec.symbols, size=(rows, size))
         pairs = np.stack([keys, values], axis=2).reshape(rows, 2 * size)
         return np.hstack([pairs, reordered(random, keys)])[:, :, None]
@@ -82,4 +82,4 @@ class Recall(Task[RecallSpec]):
         if (tokens[:, 0] >= self.spec.symbols).tolist() != [True, False] * pairs + [True] * pairs:
             return "Type keys with their values, then as many keys to ask for: c 4 h 9 h c."
         keys, _, asked = self._split(tokens)
-        return key_fault(keys, asked, self.fields[0])
+        return key_problem(keys, asked, self.fields[0])

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.symbols import Symbols
+from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, Ints
 
 
@@ -19,7 +19,7 @@ class ReverseSpec(Sized):
     symbols: int = symbols_setting(10)
 
 
-class Reverse(Symbols[ReverseSpec]):
+class Reverse(SymbolTask[ReverseSpec]):
     augmentations = ("shift", "mirror", "shuffle")  # each answer goes with its token
 
     def solve(self, tokens: Ints) -> Ints:

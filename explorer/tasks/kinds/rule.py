@@ -10,7 +10,7 @@ from explorer.spec.fields import setting
 from explorer.spec.task import Sized, length_setting, symbols_setting
 from explorer.tasks.kinds.rule_syntax import LARGEST, RuleError, parse_rule
 from explorer.tasks.kinds.rule_values import Evaluation
-from explorer.tasks.symbols import Symbols
+from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, UNSCORED, Ints
 
 
@@ -29,7 +29,7 @@ class RuleSpec(Sized):
     symbols: int = symbols_setting(10)
 
 
-class Rule(Symbols[RuleSpec]):
+class Rule(SymbolTask[RuleSpec]):
     def __init__(self, spec: RuleSpec) -> None:
         super().__init__(spec)
         self.tree = parse_rule(spec.rule)

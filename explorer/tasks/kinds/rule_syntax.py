@@ -5,7 +5,7 @@ import re
 import warnings
 
 from explorer.spec import limits
-from explorer.spec.fields import nearest
+from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
 
 LARGEST = 10**9  # the product of two such numbers still fits in 64 bits
@@ -128,7 +128,7 @@ def _is_sequence(node: ast.expr, depth: int) -> bool:
 
 def _check_call(node: ast.expr, name: str, args: list[ast.expr], depth: int) -> bool:
     if name not in _FORMS:
-        raise mistake(node, f'there is no function "{name}". {nearest(name, _FORMS)}')
+        raise mistake(node, f'there is no function "{name}". {did_you_mean(name, _FORMS)}')
     wanted = {"count": [True, False], "abs": [False]}.get(name, [True])
     if name in ("min", "max") and len(args) > 1:
         wanted = [False] * len(args)

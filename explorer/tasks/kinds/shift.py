@@ -8,7 +8,7 @@ from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import Problem
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.symbols import Symbols
+from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, Ints
 
 
@@ -36,7 +36,7 @@ class ShiftSpec(Sized):
         )
 
 
-class Shift(Symbols[ShiftSpec]):
+class Shift(SymbolTask[ShiftSpec]):
     @property
     def explanation(self) -> str:
         return f"At each position, name the token that stands {self.spec.distance} earlier."

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.symbols import Symbols
+from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import CUE, SOURCE, Ints
 
 
@@ -19,7 +19,7 @@ class SortSpec(Sized):
     symbols: int = symbols_setting(10)
 
 
-class Sort(Symbols[SortSpec]):
+class Sort(SymbolTask[SortSpec]):
     augmentations = ("shift", "mirror", "shuffle")  # the answer stays
 
     def solve(self, tokens: Ints) -> Ints:

@@ -12,11 +12,18 @@ from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import Column, FromFile, TaskSpec
-from explorer.tasks.cutting import LEFT_TO_RIGHT, SPACE, UNKNOWN, as_known, characters, cut_cell
-from explorer.tasks.listed import Listed
+from explorer.tasks.cutting import (
+    LEFT_TO_RIGHT,
+    SPACE,
+    UNKNOWN,
+    characters,
+    cut_cell,
+    respell_to_known,
+)
+from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.notes import counted
-from explorer.tasks.recipes import by_recipe, once_for_each_test
-from explorer.tasks.rows import Listing, PreparedRows, as_test, split
+from explorer.tasks.recipes import cached_by_data_recipe, cached_per_test_set
+from explorer.tasks.rows import NumberedExamples, PreparedRows, prepare_test_rows, split
 from explorer.tasks.tables.columns import Columns, find_columns
 from explorer.tasks.tables.doubts import most_rows_lost, unlearnable
 from explorer.tasks.tables.examples import Examples, tidy
@@ -25,7 +32,7 @@ from explorer.tasks.tables.header import under_header
 from explorer.tasks.tables.layouts import Layout, rows_of
 from explorer.tasks.tables.numbering import number, numbered_as
 from explorer.tasks.tables.warnings import is_moved_by_one, warnings
-from explorer.tasks.task import OTHER_FORM, Task
+from explorer.tasks.task import DIFFERENT_FORM_REASON, Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
 Keys = tuple[str, ...]
@@ -135,7 +142,7 @@ def read_table(spec: TableSpec) -> Read:
     return _read(spec.but(vocabulary=limits.VOCABULARY, shared_tokens=False))
 
 
-@by_recipe(8)
+@cached_by_data_recipe(8)
 def _read(spec: TableSpec) -> Read:
     columns = columns_of(spec)
     cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
@@ -149,7 +156,7 @@ def _prepared(spec: TableSpec) -> PreparedRows:
     return recorded if isinstance(recorded, PreparedRows) else _prepare(spec)
 
 
-@by_recipe(8)
+@cached_by_data_recipe(8)
 def _prepare(spec: TableSpec) -> PreparedRows:
     examples = read_table(spec).examples
     numbered = number(examples, spec.vocabulary, shared=spec.shared_tokens)
@@ -163,7 +170,7 @@ def _prepare(spec: TableSpec) -> PreparedRows:
     )
 
 
-def _on_alike(listing: Listing) -> list[str]:
+def _on_alike(listing: NumberedExamples) -> list[str]:
     sizes = np.bincount(listing.groups)
     if (alike := int(sizes[sizes > 1].sum())) < _MANY_ALIKE * len(listing.inputs):
         return []
@@ -181,7 +188,7 @@ def _as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
     return spec.but(**{name: cut for name, cut in cuts.items() if getattr(spec, name) == "auto"})
 
 
-@once_for_each_test
+@cached_per_test_set
 def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedRows):
         return recorded
@@ -190,9 +197,9 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
         examples = read_table(_as_in_training(tested, trained)).examples
     except BadInputError:
         read_table(tested)  # raises too, if the fault lies in its file alone
-        raise CannotTestError(OTHER_FORM) from None
+        raise CannotTestError(DIFFERENT_FORM_REASON) from None
     if examples.cuts.targets != trained.form:
-        raise CannotTestError(OTHER_FORM)
+        raise CannotTestError(DIFFERENT_FORM_REASON)
     numbered = numbered_as(examples, trained.tokens, trained.classes, trained.likeness)
     listing, notes = numbered.listing, [*examples.notes, *numbered.notes]
     if not listing.inputs:
@@ -202,17 +209,19 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
         raise CannotTestError("all its inputs also occur in training")
     if seen.any() and tested.contents != spec.contents:
         notes.append(f"Left out {counted(int(seen.sum()), 'row')} that training has, or nearly so.")
-    return as_test(listing, ~seen, cuts=trained.cuts, next_token=trained.next_token, notes=notes)
+    return prepare_test_rows(
+        listing, ~seen, cuts=trained.cuts, next_token=trained.next_token, notes=notes
+    )
 
 
-class Table(Listed[TableSpec]):
+class Table(ExampleListTask[TableSpec]):
     def __init__(self, spec: TableSpec, trained: "Table | None" = None) -> None:
         """A test set takes its numbers from the table that was `trained` on."""
         super().__init__(spec)
         self._trained, self.is_test = trained, trained is not None
         self._take(_prepared_test(trained.spec, spec) if trained else _prepared(spec))
 
-    def tested_on(self, other: TaskSpec) -> Task[TaskSpec] | None:
+    def task_for_test_set(self, other: TaskSpec) -> Task[TaskSpec] | None:
         return Table(other, self) if isinstance(other, TableSpec) else None
 
     @property
@@ -275,10 +284,10 @@ class Table(Listed[TableSpec]):
 
     def _as_known(self, word: str, known: set[str], *, by_words: bool) -> str:
         """A token that was cut at spaces has its quotation marks in it."""
-        for whole in (word, as_known(word, self._letters, by_words=False)):
+        for whole in (word, respell_to_known(word, self._letters, by_words=False)):
             if whole in known:
                 return whole
-        return as_known(word, known, by_words=by_words)
+        return respell_to_known(word, known, by_words=by_words)
 
     def number(self, name: str, field: int) -> int:
         known = self.fields[field]

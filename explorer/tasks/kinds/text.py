@@ -14,9 +14,9 @@ from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import TABLE_SUFFIXES, Column, FromFile, TaskSpec
 from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, visible
-from explorer.tasks.language import Language, Stretches
+from explorer.tasks.language import Language, TextSpans
 from explorer.tasks.notes import counted, quoted
-from explorer.tasks.recipes import by_recipe, once_for_each_test
+from explorer.tasks.recipes import cached_by_data_recipe, cached_per_test_set
 from explorer.tasks.task import PAD, UNSCORED, Ints, Random, Task
 from explorer.tasks.texts.corpora import corpus
 from explorer.tasks.texts.lines import lines_test, prepare_lines
@@ -102,7 +102,7 @@ def _prepared(spec: TextSpec) -> PreparedText:
     return recorded if isinstance(recorded, PreparedText) else _prepare(spec)
 
 
-@by_recipe(12)
+@cached_by_data_recipe(12)
 def _prepare(spec: TextSpec) -> PreparedText:
     settings = _tidy(spec.source, spec.by), spec.tokens, spec.most_tokens, spec.length
     if spec.by == "lines":
@@ -114,7 +114,7 @@ def _prepare(spec: TextSpec) -> PreparedText:
     return prepared.model_copy(update={"notes": (_ONLY_THE_BOOK, *prepared.notes)})
 
 
-@once_for_each_test
+@cached_per_test_set
 def _prepared_test(spec: TextSpec, tested: TextSpec) -> PreparedText:
     """Of the task's own text, the held-out part; of any other, all that training lacks."""
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedText):
@@ -134,7 +134,7 @@ class Text(Language[TextSpec]):
     position has no answer.
     """
 
-    splits_itself = True
+    has_own_split = True
 
     def __init__(self, spec: TextSpec, trained: "Text | None" = None) -> None:
         """A test set takes its tokens from the text that was `trained` on."""
@@ -155,13 +155,13 @@ class Text(Language[TextSpec]):
     def prepared(self) -> PreparedText:
         return self._prepared
 
-    def tested_on(self, other: TaskSpec) -> Task[TaskSpec] | None:
+    def task_for_test_set(self, other: TaskSpec) -> Task[TaskSpec] | None:
         return Text(other, self) if isinstance(other, TextSpec) else None
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        return self.draw_side(random, rows, held_out=self.is_test)
+        return self.draw_from_split(random, rows, held_out=self.is_test)
 
-    def draw_side(self, random: Random, rows: int, held_out: bool) -> Ints:
+    def draw_from_split(self, random: Random, rows: int, held_out: bool) -> Ints:
         """Held-out rows never overlap, so there may be fewer than were asked for."""
         text = self.held_out if held_out else self.training
         if self.by_lines:
@@ -210,7 +210,7 @@ class Text(Language[TextSpec]):
         return last[max((i for i, token in enumerate(last) if token == self.end), default=0) :]
 
     @cached_property
-    def unwritable(self) -> list[int]:
+    def input_only_tokens(self) -> list[int]:
         unknown = self.vocabulary.unknown
         return [] if (self.training == unknown).any() else [unknown]
 
@@ -291,7 +291,10 @@ class Text(Language[TextSpec]):
         text = unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
         tokens: list[int] = []
         for part in text.split(UNKNOWN):
-            tokens += [*vocabulary.encode(vocabulary.as_known(part)).tolist(), vocabulary.unknown]
+            tokens += [
+                *vocabulary.encode(vocabulary.respell_to_known(part)).tolist(),
+                vocabulary.unknown,
+            ]
         if self.by_lines or not text:
             start = int(self.training[0]) if vocabulary.newline is None else vocabulary.newline
             tokens.insert(0, start)
@@ -305,7 +308,7 @@ class Text(Language[TextSpec]):
         has_space = prompt.endswith(" ") and self.vocabulary.kind == "words"
         return written.removeprefix(" ") if has_space else written
 
-    def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> Stretches:
+    def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> TextSpans:
         text = prompt + written
         if self.by_lines:
             line = "".join(self.vocabulary.spelt_out(tokens)).rpartition("\n")[2]
@@ -320,7 +323,9 @@ class Text(Language[TextSpec]):
     def unknown_in(self, prompt: str) -> str:
         vocabulary = self.vocabulary
         if not (
-            strangers := vocabulary.strangers(vocabulary.as_known(prompt.replace(UNKNOWN, "")))
+            strangers := vocabulary.strangers(
+                vocabulary.respell_to_known(prompt.replace(UNKNOWN, ""))
+            )
         ):
             return ""
         return f"The model has no token for {quoted(strangers)}, and reads {UNKNOWN}."

@@ -29,7 +29,7 @@ class WorkingSpec(Sized):
 class Working(Task[WorkingSpec]):
     """Written, 1 0 1 = 1 1 has the answers 1 1 0, and so has 1 0 1 = _ _. Else, 1 0 1 = has 0."""
 
-    concludes = True
+    last_answer_is_result = True
     classes = numerals(2)
     fields = ((*classes, "=", "_"),)
 

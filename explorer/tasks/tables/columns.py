@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from explorer.spec.fields import nearest, plain_word
+from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError
-from explorer.tasks.notes import left_out, quoted
+from explorer.tasks.notes import left_out_notes, quoted
 from explorer.tasks.tables.cells import ROUNDED, Record, Rows
 from explorer.tasks.tables.choosing import Roles, likeliest_roles
 from explorer.tasks.tables.evidence import Evidence, are_numbers, evidence_on
@@ -73,9 +73,11 @@ class Columns:
             else:
                 usable.append(row)
         return usable, [
-            *left_out(empty, "without an input or a target"),
-            *left_out(wide, f'with more cells than columns, as an unquoted "{separator}" gives'),
-            *left_out(rounded, "that a spreadsheet has rounded to a form like 1.2E+11"),
+            *left_out_notes(empty, "without an input or a target"),
+            *left_out_notes(
+                wide, f'with more cells than columns, as an unquoted "{separator}" gives'
+            ),
+            *left_out_notes(rounded, "that a spreadsheet has rounded to a form like 1.2E+11"),
         ]
 
     @property
@@ -110,13 +112,13 @@ def _noun(columns: Sequence[object]) -> str:
 def key_of(names: Sequence[str], column: int) -> str:
     """How a setting names a column: by its name if that is unmistakable, or by its number."""
     name = names[column]
-    unique = _counts(tuple(names))[plain_word(name)] == 1
+    unique = _counts(tuple(names))[canonical_word(name)] == 1
     return name if 0 < len(name) <= 60 and unique and not name.isdecimal() else str(column + 1)
 
 
 @lru_cache(maxsize=1)
 def _counts(names: tuple[str, ...]) -> Counter[str]:
-    return Counter(map(plain_word, names))
+    return Counter(map(canonical_word, names))
 
 
 def title_of(names: Sequence[str], column: int) -> str:
@@ -127,10 +129,10 @@ def title_of(names: Sequence[str], column: int) -> str:
 def column_named(names: Sequence[str], key: str, role: str) -> int:
     if key.isdecimal() and 1 <= int(key) <= len(names):
         return int(key) - 1
-    if plain_word(key) in (known := list(map(plain_word, names))):
-        return known.index(plain_word(key))
+    if canonical_word(key) in (known := list(map(canonical_word, names))):
+        return known.index(canonical_word(key))
     options = [*filter(None, names), *(str(number + 1) for number in range(len(names)))]
-    raise BadInputError(f'there is no column "{key}" for the {role}. {nearest(key, options)}')
+    raise BadInputError(f'there is no column "{key}" for the {role}. {did_you_mean(key, options)}')
 
 
 def find_columns(rows: Rows, inputs: Sequence[str], target: str) -> Columns:

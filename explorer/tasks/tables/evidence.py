@@ -11,7 +11,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from explorer.tasks.tables.cells import ROUNDED, Rows, are_labels
-from explorer.tasks.tables.names import SURE, name_points, names_an_identifier, words_of
+from explorer.tasks.tables.names import SURE, name_points, name_words, names_an_identifier
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
@@ -84,7 +84,7 @@ class Evidence:
 def _only_tell_apart(name: str, kind: str, cells: Sequence[str]) -> bool:
     """Dates, and codes that all differ, can be learned from each other, but not from prose."""
     are_codes = len(set(cells)) == len(cells) >= _FEW and _mostly(_CODE, cells, 0.7)
-    is_date = kind == "dates" or "date" in words_of(name)
+    is_date = kind == "dates" or "date" in name_words(name)
     return kind not in ("phrases", "measurements") and (is_date or are_codes)
 
 

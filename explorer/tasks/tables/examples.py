@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import cut_cell
-from explorer.tasks.notes import counted, left_out, on_lines, quoted
+from explorer.tasks.notes import counted, left_out_notes, line_numbers_text, quoted
 from explorer.tasks.tables.columns import Columns, Pair
 from explorer.tasks.tables.guesses import Cuts
 
@@ -51,10 +51,11 @@ def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
         misfits = [row.line for row in rows if len(row.input) != len(row.target)]
         if len(misfits) > len(rows) / 2:
             raise BadInputError(
-                f"{counted(len(misfits), 'target')} of {len(rows):,} ({on_lines(misfits)}) are not "
+                f"{counted(len(misfits), 'target')} of {len(rows):,} "
+                f"({line_numbers_text(misfits)}) are not "
                 'as long as their inputs. Use targets = "sequence", or other tokens.'
             )
-        notes += left_out(misfits, "whose target has not one token for each of the input's")
+        notes += left_out_notes(misfits, "whose target has not one token for each of the input's")
         rows = [row for row in rows if len(row.input) == len(row.target)]
     rows, beginnings = _short_enough(rows, length, cuts.targets, notes)
     rows = _each_input_once(rows, clashes, notes)
@@ -102,11 +103,11 @@ def _short_enough(
     if long and targets == "per_row":
         notes.append(
             f"Cut {counted(len(long), 'long input')} to the first {most:,} tokens "
-            f"({on_lines(long)})."
+            f"({line_numbers_text(long)})."
         )
         beginnings = [" ".join(row.input[:most]) for row in rows if len(row.input) > most]
         return [replace(row, input=row.input[:most]) for row in rows], beginnings
-    notes += left_out(long, f"with more than {most:,} tokens")
+    notes += left_out_notes(long, f"with more than {most:,} tokens")
     return [row for row in rows if max(len(row.input), len(row.target)) <= most], []
 
 
@@ -126,7 +127,7 @@ def _each_input_once(rows: list[Row], clashes: str, notes: list[str]) -> list[Ro
     if clashing := [alike[given] for given, count in targets.items() if count > 1]:
         have = "has" if len(clashing) == 1 else "have"
         fate = "Each keeps its commonest" if clashes == "keep" else "They are left out"
-        first = on_lines([row.line for row in clashing[0]])
+        first = line_numbers_text([row.line for row in clashing[0]])
         notes.append(
             f"{counted(len(clashing), 'input')} {have} more than one target, as on {first}. {fate}."
         )

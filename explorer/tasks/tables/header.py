@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from explorer.spec.fields import plain_word
-from explorer.tasks.notes import on_lines, quoted
+from explorer.spec.fields import canonical_word
+from explorer.tasks.notes import line_numbers_text, quoted
 from explorer.tasks.tables.cells import Record, Rows
 from explorer.tasks.tables.names import are_usual_names, usual_words
 
@@ -19,7 +19,7 @@ def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows
     """The examples alone, with a name or "" for each column. `keys` name some of the columns."""
     if rows.names is not None or not rows.records:
         return replace(rows, names=rows.names or ())
-    records, wanted = rows.records, {plain_word(x) for x in keys if x and not x.isdecimal()}
+    records, wanted = rows.records, {canonical_word(x) for x in keys if x and not x.isdecimal()}
     full = [index for index, row in enumerate(records) if row.is_full][:_HEADER_WITHIN] or [0]
     named = [index for index in full if _has_names(records[index], wanted)]
     start = named[0] if named and header is not False else _after_titles(records, full)
@@ -27,7 +27,7 @@ def under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows
     if header is None:
         header = bool(named) or start != full[0] or _stands_out(first, records[start + 1 :])
     if above := [row.line for row in records[:start] if not row.cells[0].startswith("sep=")]:
-        notes.append(f"Skipped what stands above the table ({on_lines(above)}).")
+        notes.append(f"Skipped what stands above the table ({line_numbers_text(above)}).")
     body = records[start:]
     if header:  # which recurs where files were joined
         body = [row for row in body if lowered(row) != lowered(first)]
@@ -69,7 +69,7 @@ def width_of(first: Record, body: Sequence[Record]) -> int:
 
 def _has_names(row: Record, wanted: set[str]) -> bool:
     if wanted:
-        return wanted <= set(map(plain_word, row.cells))
+        return wanted <= set(map(canonical_word, row.cells))
     if len(row.cells) == 1:
         return " " not in row.cells[0] and bool(usual_words(row.cells[0]))
     return are_usual_names(row.cells)

@@ -36,7 +36,7 @@ _USUAL = {*_INPUTS, *_TARGETS, *_OTHERS} - {"x", "y"}
 COMPANIONS = (("instruction", "input"), ("instruction", "context"))
 
 
-def words_of(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     """`reviewTexts`, `review_text2` and `Review text` all give "review" and "text"."""
     words = map(str.lower, re.findall(r"[A-Z]{2,}s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*", name))
     return [word if word in _USUAL else word.removesuffix("s") for word in words]
@@ -44,7 +44,7 @@ def words_of(name: str) -> list[str]:
 
 def name_points(name: str) -> tuple[float, float]:
     """As the input and as the target. A usual word counts less in a longer name."""
-    words = words_of(name) or [""]
+    words = name_words(name) or [""]
     if words[1:] and words[-1] == "text" and words[-2] in _TARGETS:
         return -LIKELY, _TARGETS[words[-2]] - 1  # "answer_text" is an answer, if there is no other
     as_input, as_target = (fmean(x.get(word, 0) for word in words) for x in (_INPUTS, _TARGETS))
@@ -53,18 +53,18 @@ def name_points(name: str) -> tuple[float, float]:
 
 def names_an_identifier(name: str, *, recurs: bool) -> bool:
     """A `label_id` that recurs is only the number of a class."""
-    words = words_of(name)
+    words = name_words(name)
     if recurs and {"label", "class", "category", "intent", "target", "answer"} & set(words):
         return False
     return bool(words) and (words[0] == "id" or words[-1] in _BOOKKEEPING)
 
 
 def usual_words(cell: str) -> set[str]:
-    return set(words_of(cell)) & _USUAL
+    return set(name_words(cell)) & _USUAL
 
 
 def are_usual_names(cells: Sequence[str]) -> bool:
     """Whether a row is a header by its words alone. A sentence that has such words is no name."""
-    names = [words_of(cell) for cell in cells if " " not in cell and len(cell) < 40]
+    names = [name_words(cell) for cell in cells if " " not in cell and len(cell) < 40]
     known = {tuple(words) for words in names if words and {words[0], words[-1]} & _USUAL}
     return len(known) > 1 or [cell.lower() for cell in cells] == ["x", "y"]

@@ -9,14 +9,14 @@ from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import END, UNKNOWN
 from explorer.tasks.likeness import Likeness, likeness_for
-from explorer.tasks.notes import counted, left_out, quoted
-from explorer.tasks.rows import Form, Listing
+from explorer.tasks.notes import counted, left_out_notes, quoted
+from explorer.tasks.rows import Form, NumberedExamples
 from explorer.tasks.tables.examples import Examples, Row, usual_target
 
 
 @dataclass(frozen=True)
 class Numbered:
-    listing: Listing
+    listing: NumberedExamples
     notes: list[str]
 
 
@@ -67,7 +67,9 @@ def numbered_as(
             )
             continue
         lost = {row.line for row in rows if not known.keys() >= set(getattr(row, side))}
-        notes += left_out(sorted(lost), f"with {quoted(strange)}, which training does not have")
+        notes += left_out_notes(
+            sorted(lost), f"with {quoted(strange)}, which training does not have"
+        )
         rows = [row for row in rows if row.line not in lost]
     alike = defaultdict(list)
     for row in rows:
@@ -78,7 +80,9 @@ def numbered_as(
     texts = {given: [row.text for row in group] for given, group in alike.items()}
     likeness = likeness or likeness_for([row.text for row in examples.rows], examples.beginnings)
     form = cast(Form, examples.cuts.targets)
-    return Numbered(Listing(form, tuple(tokens), tuple(classes), answers, texts, likeness), notes)
+    return Numbered(
+        NumberedExamples(form, tuple(tokens), tuple(classes), answers, texts, likeness), notes
+    )
 
 
 def _target(rows: list[Row], class_of: dict[str, int]) -> list[int]:

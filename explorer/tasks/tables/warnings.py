@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from explorer.tasks.notes import counted, on_lines, quoted
+from explorer.tasks.notes import counted, line_numbers_text, quoted
 from explorer.tasks.tables.examples import Examples, Row
 
 _FEW_ROWS = 50
@@ -36,7 +36,10 @@ def warnings(examples: Examples) -> Iterator[str]:
         )
     lone = [row for row in rows if whole[row.target] == 1]
     if kind == "per_row" and 0 < len(lone) <= len(rows) / 20:  # such as a slip, or a row of totals
-        labels, lines = quoted(row.target[0] for row in lone), on_lines([row.line for row in lone])
+        labels, lines = (
+            quoted(row.target[0] for row in lone),
+            line_numbers_text([row.line for row in lone]),
+        )
         yield f"A label that occurs only once cannot be learned: {labels} ({lines})."
     if kind != "per_row" and is_moved_by_one(rows):
         yield (

@@ -135,11 +135,11 @@ class Vocabulary:
         cut = cutting.running_words if self.kind == "words" else cutting.characters
         return [x for chunk in chunks(text) for x in cut(chunk) if x not in self._numbers]
 
-    def as_known(self, text: str) -> str:
+    def respell_to_known(self, text: str) -> str:
         """Typed text, spelt as the tokens are: a list of names may have no capitals."""
         if self.kind == "words":
             text = cutting.pattern(" +").sub(" ", text).strip(" ")
-        return cutting.as_known(text, self._numbers, by_words=self.kind == "words")
+        return cutting.respell_to_known(text, self._numbers, by_words=self.kind == "words")
 
     def spelling_loss(self, parts: Iterable[str]) -> float:
         """The nats that it would take to spell out the text's unknown tokens, from letter counts.

@@ -6,16 +6,16 @@ from contextlib import redirect_stdout, suppress
 from functools import partial
 
 from explorer.plugins.dependencies import ReadListener
-from explorer.plugins.examiner import IMPORTING, Request
+from explorer.plugins.examiner import IMPORT_TIMEOUT_SECONDS, Request
 from explorer.plugins.findings import LayerFindings, TaskFindings
-from explorer.plugins.running import MistakeError, load
+from explorer.plugins.running import PluginError, load
 from explorer.processes.connection import Connection
 
 
 def _examine(request: Request, allow: Callable[[float], None]) -> LayerFindings | TaskFindings:
     from explorer.training.examining import layer, task
 
-    allow(IMPORTING)
+    allow(IMPORT_TIMEOUT_SECONDS)
     load.cache_clear()  # so that it reads its files again, and keeps nothing from the last request
     with redirect_stdout(sys.stderr):
         load(request.definition)
@@ -40,12 +40,12 @@ def main() -> None:
         listener.begin(request.definition.file)
         try:
             connection.send(_examine(request, allow))
-        except MistakeError as error:
-            may_pass = isinstance(error.__cause__, ImportError | OSError | MemoryError)
-            connection.send(request.failure(str(error), may_pass=may_pass))
+        except PluginError as error:
+            may_be_transient = isinstance(error.__cause__, ImportError | OSError | MemoryError)
+            connection.send(request.failure(str(error), may_be_transient=may_be_transient))
         except Exception as error:
             said = f"it could not be tried out: {type(error).__name__}: {error}"
-            connection.send(request.failure(str(MistakeError.at(request.definition, None, said))))
+            connection.send(request.failure(str(PluginError.at(request.definition, None, said))))
 
 
 if __name__ == "__main__":

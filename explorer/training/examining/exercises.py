@@ -13,8 +13,8 @@ from explorer.layers.context import Context
 from explorer.layers.positions import Rotary
 from explorer.plugins.examiner import Request
 from explorer.plugins.findings import Comparison
-from explorer.plugins.running import MistakeError
-from explorer.spec.fields import nearest
+from explorer.plugins.running import PluginError
+from explorer.spec.fields import did_you_mean
 from explorer.training.examining.trial import Trial
 
 EXERCISES = ("attention", "causal", "heads", "rotary")
@@ -109,8 +109,8 @@ def with_slips(layer: Attention, x: Tensor, slips: Collection[str]) -> dict[str,
 def compare(trial: Trial, request: Request) -> Comparison | None:
     """As far as the student's code runs. None if all is well so far, but it is not finished."""
     if (exercise := request.definition.exercise) not in EXERCISES:
-        said = f'there is no exercise "{exercise}". {nearest(exercise, EXERCISES)}'
-        raise MistakeError.at(request.definition, None, said)
+        said = f'there is no exercise "{exercise}". {did_you_mean(exercise, EXERCISES)}'
+        raise PluginError.at(request.definition, None, said)
     heads = request.settings.get("heads", 1)
     if not (isinstance(heads, int) and heads > 0 and trial.width % heads == 0):
         return None
@@ -127,7 +127,7 @@ def compare(trial: Trial, request: Request) -> Comparison | None:
     context.show("output", layer(x, context))
     context.show("joined", join_heads((context.tensors or {})[".mixed"]))
     theirs = {name: (context.tensors or {})[f".{own}"] for name, own in _STAGES.items()}
-    with suppress(MistakeError):
+    with suppress(PluginError):
         yours["output"] = trial(x, yours)
     reached = [name for name in _STAGES if name in yours]
     if not reached or _same(yours[last := reached[-1]], theirs[last]):

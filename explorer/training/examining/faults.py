@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explorer.layers.own.calling import Watching, line_of, not_finite
-from explorer.plugins.running import MistakeError, running
+from explorer.layers.own.calling import OperationWatcher, line_of, not_finite_error
+from explorer.plugins.running import PluginError, running
 from explorer.training.examining.trial import Trial
 
 _STRAYS = (
@@ -36,10 +36,10 @@ def check_numbers(trial: Trial, x: Tensor) -> list[str]:
         if result.grad_fn:
             result.grad_fn.register_hook(partial(after, line))
 
-    with Watching(trial.definition.file, seen):
+    with OperationWatcher(trial.definition.file, seen):
         y = trial(x)
     if not y.isfinite().all():
-        raise not_finite(trial.definition, trial.module, x.detach(), trial.mask(x))
+        raise not_finite_error(trial.definition, trial.module, x.detach(), trial.mask(x))
     if not y.requires_grad:
         return ["No gradient passes through it, so it cannot learn. Keep to torch's operations."]
     strays = _leaves(y) - {id(each) for each in (x, *trial.module.parameters())}
@@ -47,12 +47,12 @@ def check_numbers(trial: Trial, x: Tensor) -> list[str]:
     try:
         with running(trial.definition):
             found = torch.autograd.grad(y.sum(), [x, *trial.module.parameters()], allow_unused=True)
-    except MistakeError as error:
+    except PluginError as error:
         said = f"its gradient cannot be taken: {error.__cause__}"
-        raise MistakeError.at(trial.definition, end, said) from None
+        raise PluginError.at(trial.definition, end, said) from None
     if not all(each.isfinite().all() for each in found if each is not None):
         said = "the gradient of this is NaN or infinite, as that of a root or a log is at 0"
-        raise MistakeError.at(trial.definition, lines[0] if lines else end, said)
+        raise PluginError.at(trial.definition, lines[0] if lines else end, said)
     return [_STRAYS] * bool(strays)
 
 
@@ -82,7 +82,7 @@ def check_examples_stay_apart(trial: Trial, x: Tensor) -> None:
                 "this mixes the examples of a batch, so one's answer depends on the others. "
                 "The axes are (batch, length, width): leave axis 0 alone"
             )
-            raise MistakeError.at(trial.definition, _mixing_line(trial, x, changed, row), said)
+            raise PluginError.at(trial.definition, _mixing_line(trial, x, changed, row), said)
 
 
 def _mixing_line(trial: Trial, x: Tensor, changed: Tensor, row: int) -> int | None:
@@ -90,7 +90,7 @@ def _mixing_line(trial: Trial, x: Tensor, changed: Tensor, row: int) -> int | No
 
     def results(given: Tensor) -> list[tuple[int, Tensor]]:
         found: list[tuple[int, Tensor]] = []
-        with Watching(trial.definition.file, lambda n, _, y: found.append((n, y.clone()))):
+        with OperationWatcher(trial.definition.file, lambda n, _, y: found.append((n, y.clone()))):
             trial(given)
         return found
 

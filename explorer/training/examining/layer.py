@@ -12,8 +12,14 @@ from torch.utils.flop_counter import flop_registry
 
 from explorer.layers.own.module import arranged
 from explorer.plugins.examiner import Request
-from explorer.plugins.findings import GRID_LENGTHS, MOST_SHOWN, OUTPUTS, LayerFindings, Shown
-from explorer.plugins.running import MistakeError
+from explorer.plugins.findings import (
+    GRID_LENGTHS,
+    MAX_SHOWN_TENSORS,
+    OUTPUT_CHECKSUMS,
+    LayerFindings,
+    ShownTensor,
+)
+from explorer.plugins.running import PluginError
 from explorer.training.examining import exercises, faults
 from explorer.training.examining.trial import Trial
 from explorer.training.kernel_calls import record, tensors_in
@@ -39,10 +45,10 @@ def examine(request: Request, allow: Callable[[float], None]) -> LayerFindings:
         if request.definition.exercise:
             found["comparison"] = exercises.compare(Trial(request, allow), request)
         _measure(trial, request.length, found)
-        with suppress(MistakeError):
+        with suppress(PluginError):
             wider = [trial, *(Trial(request, allow, times) for times in (2, 3))]
             found["grid"] = [[_counts(each, n) for n in GRID_LENGTHS] for each in wider]
-    except MistakeError as error:
+    except PluginError as error:
         found["fault"] = str(error)
     return LayerFindings(**found)
 
@@ -76,7 +82,7 @@ def _measure(trial: Trial, length: int, found: dict[str, Any]) -> None:
 
 def _outputs(y: Tensor) -> list[float]:
     """A few weighted sums, which move if any part of the output does."""
-    weights = torch.randn(OUTPUTS, y.numel(), generator=torch.Generator().manual_seed(5))
+    weights = torch.randn(OUTPUT_CHECKSUMS, y.numel(), generator=torch.Generator().manual_seed(5))
     return (weights @ y.flatten()).tolist() if y.abs().max() < 1e20 else []
 
 
@@ -107,7 +113,7 @@ def _reach(trial: Trial, x: Tensor) -> list[str]:
     return ["".join("01"[link] for link in row) for row in links.tolist()]
 
 
-def _shown(trial: Trial, x: Tensor) -> list[Shown]:
+def _shown(trial: Trial, x: Tensor) -> list[ShownTensor]:
     """An axis is the batch, or positions, if it changes with them."""
     first, second, third = dict[str, Tensor](), dict[str, Tensor](), dict[str, Tensor]()
     rows, length = x.shape[:2]
@@ -115,7 +121,7 @@ def _shown(trial: Trial, x: Tensor) -> list[Shown]:
     trial.runs_on(x[:2], second)
     trial.runs_on(trial.input(rows, length + 1), third)
     found = []
-    for name, tensor in [each for each in first.items() if each[1].numel()][:MOST_SHOWN]:
+    for name, tensor in [each for each in first.items() if each[1].numel()][:MAX_SHOWN_TENSORS]:
         fewer, longer = (each.get(name, tensor[None]).shape for each in (second, third))
         layout = ""
         for axis, size in enumerate(tensor.shape):
@@ -125,5 +131,5 @@ def _shown(trial: Trial, x: Tensor) -> list[Shown]:
         values = arranged(tensor, layout).float()
         heads = min(_MOST_HEADS, values.shape[1]) if values.shape[1] > 1 else 0
         is_share = bool((values >= 0).all() and ((values.sum(dim=-1) - 1).abs() < 1e-3).all())
-        found.append(Shown(name=name, layout=layout, heads=heads, is_share=is_share))
+        found.append(ShownTensor(name=name, layout=layout, heads=heads, is_share=is_share))
     return found

@@ -10,9 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from explorer.layers.own.calling import line_of
-from explorer.plugins.examiner import IMPORTING, PATIENCE, Request
+from explorer.plugins.examiner import CALL_TIMEOUT_SECONDS, IMPORT_TIMEOUT_SECONDS, Request
 from explorer.plugins.findings import TaskFindings
-from explorer.plugins.running import MistakeError, load, running, seeded
+from explorer.plugins.running import PluginError, load, running, seeded
 from explorer.spec import limits
 from explorer.tasks.cutting import END
 
@@ -28,16 +28,16 @@ def examine(request: Request, allow: Callable[[float], None]) -> TaskFindings:
         inspect.signature(function).bind(None, **request.settings)
     except TypeError as error:
         advice = "a task takes a random generator first, and its other arguments need defaults"
-        raise MistakeError.at(definition, line_of(function), f"{advice} ({error})") from None
+        raise PluginError.at(definition, line_of(function), f"{advice} ({error})") from None
     try:
         with seeded(0):
             examples = _examples(request, function, allow)
-        allow(IMPORTING)
+        allow(IMPORT_TIMEOUT_SECONDS)
         return _numbered(examples)
-    except (_UnfitError, MistakeError) as error:
+    except (_UnfitError, PluginError) as error:
         if not isinstance(unfit := error.__cause__ or error, _UnfitError):
             raise
-        raise MistakeError.at(definition, line_of(function, last=True), str(unfit)) from None
+        raise PluginError.at(definition, line_of(function, last=True), str(unfit)) from None
 
 
 def _examples(request: Request, function: Any, allow: Callable[[float], None]) -> list[_Example]:
@@ -47,13 +47,13 @@ def _examples(request: Request, function: Any, allow: Callable[[float], None]) -
     while (share := max(len(examples) / limits.EXAMPLES, tokens / limits.EXAMPLE_TOKENS)) < 1:
         spent = time.monotonic() - started
         if spent > _TIMED_SECONDS and spent > 60 * _MOST_MINUTES * share and not request.followed:
-            raise MistakeError.at(
+            raise PluginError.at(
                 request.definition,
                 line_of(function),
                 f"it would take {spent / share / 60:,.0f} minutes to make its examples, and the "
                 f"limit is {_MOST_MINUTES}. Make the function faster, or its inputs shorter",
             ) from TimeoutError()
-        allow(PATIENCE)
+        allow(CALL_TIMEOUT_SECONDS)
         round_ends = time.monotonic() + _ROUND_SECONDS
         with running(request.definition, followed=followed):
             while len(examples) < limits.EXAMPLES and tokens < limits.EXAMPLE_TOKENS:

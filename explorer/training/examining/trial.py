@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from explorer.layers.own import calling
-from explorer.plugins.examiner import PATIENCE, Request
-from explorer.plugins.running import MistakeError, seeded
+from explorer.plugins.examiner import CALL_TIMEOUT_SECONDS, Request
+from explorer.plugins.running import PluginError, seeded
 
 
 class Trial:
@@ -16,7 +16,7 @@ class Trial:
 
     def __init__(self, request: Request, allow: Callable[[float], None], times: int = 1) -> None:
         self.definition, self.width, self._allow = request.definition, times * request.width, allow
-        allow(PATIENCE + self.width**2 / 1e6)
+        allow(CALL_TIMEOUT_SECONDS + self.width**2 / 1e6)
         torch.manual_seed(0)
         self.module = calling.make(self.definition, self.width, request.settings)
         self.seconds = 0.0  # that the last call took
@@ -29,7 +29,7 @@ class Trial:
         return torch.ones(x.shape[:2], dtype=torch.bool) if self.masked else None
 
     def __call__(self, x: Tensor, shown: dict[str, Tensor] | None = None) -> Tensor:
-        self._allow(PATIENCE + x.numel() * (self.width + x.shape[1]) / 2e8)
+        self._allow(CALL_TIMEOUT_SECONDS + x.numel() * (self.width + x.shape[1]) / 2e8)
         torch.manual_seed(0)
         with seeded(0):
             started = time.perf_counter()
@@ -40,7 +40,7 @@ class Trial:
     def runs_on(self, x: Tensor, shown: dict[str, Tensor] | None = None) -> bool:
         try:
             self(x, shown)
-        except MistakeError:
+        except PluginError:
             return False
         return True
 

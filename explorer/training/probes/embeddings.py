@@ -11,7 +11,7 @@ from explorer.layers.positions import Relative, Rotary, Shaw
 from explorer.nets.build import build
 from explorer.nets.network import Embedding
 from explorer.spec import limits
-from explorer.spec.layers import HeadedLayer
+from explorer.spec.layers import SoftmaxAttentionLayer
 from explorer.spec.problems import BadInputError
 from explorer.training.loaded_model import LoadedModel, to_numpy
 
@@ -56,7 +56,7 @@ def positions(loaded: LoadedModel, question: Positions) -> dict[str, Floats]:
     return {}
 
 
-def _relative(loaded: LoadedModel) -> tuple[HeadedLayer, Relative] | tuple[None, None]:
+def _relative(loaded: LoadedModel) -> tuple[SoftmaxAttentionLayer, Relative] | tuple[None, None]:
     """The first attention layer that knows distances."""
     for name, layer in loaded.spec.model.attention_layers.items():
         for part in loaded.network.get_submodule(name).modules():

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Inside
-from explorer.layers.registry import derived_by
+from explorer.layers.registry import derived_tensors
 from explorer.spec import limits
 from explorer.spec.explanation import LINKS
 from explorer.training.loaded_model import LoadedModel, to_numpy
@@ -22,7 +22,7 @@ def tensors_of(loaded: LoadedModel, part: str, tensors: dict[str, Tensor]) -> di
     }
     module = loaded.network.get_submodule(f"{part}.layer")
     links = torch.from_numpy(layer.links(len(own["stream"])))
-    return {LINKS.name: links} | derived_by(layer, module, own) | own
+    return {LINKS.name: links} | derived_tensors(layer, module, own) | own
 
 
 @torch.inference_mode()

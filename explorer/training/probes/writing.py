@@ -23,7 +23,7 @@ _PRETRAINED_ROWS = 4  # at once; each keeps its own keys and values
 
 def _writable(loaded: LoadedModel, next_logits: Tensor) -> Floats:
     logits = to_numpy(next_logits)
-    logits[:, as_language(loaded.task).unwritable] = -np.inf
+    logits[:, as_language(loaded.task).input_only_tokens] = -np.inf
     return logits
 
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import groupby
 
-from explorer.tasks.notes import left_out
+from explorer.tasks.notes import left_out_notes
 from explorer.tasks.tables.cells import Rows, are_labels, cell_of_tokens, first_lines, records_of
 from explorer.tasks.tables.names import are_usual_names
 
@@ -52,7 +52,7 @@ def read_conll(text: str) -> Rows:
             continue
         kept = [word for word in words if not (numbered and _NO_WORD.fullmatch(word[0]))]
         rows.append((line, map(cell_of_tokens, zip(*kept, strict=True))))
-    notes = left_out(ragged, f"in whose sentence a word has not {width} fields")
+    notes = left_out_notes(ragged, f"in whose sentence a word has not {width} fields")
     sample = [word for _, words in sentences[:300] for word in words if len(word) == width]
     usual = _word_and_tag(sample, numbered=numbered) if sample and width > 1 else None
     names = _UNIVERSAL if numbered and width == len(_UNIVERSAL) else names

@@ -10,7 +10,7 @@ from typing import Any
 
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
-from explorer.tasks.notes import RecordNumber, left_out
+from explorer.tasks.notes import RecordNumber, left_out_notes
 from explorer.tasks.tables.cells import JOIN, Rows, cell_of_tokens, first_lines, plain, records_of
 from explorer.tasks.tables.readers.json_shapes import (
     are_phrases,
@@ -48,7 +48,7 @@ def read_json(text: str) -> Rows:
         records = spread_out(records_in(given[0]) if len(given) == 1 else given)
         if records is not given:
             values = [(RecordNumber(number), each) for number, each in enumerate(records, 1)]
-        notes = left_out(damaged, "with broken JSON")
+        notes = left_out_notes(damaged, "with broken JSON")
         return replace(_rows(values), notes=notes, damaged=len(damaged))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"

@@ -2,7 +2,7 @@
 
 import re
 
-from explorer.tasks.notes import left_out
+from explorer.tasks.notes import left_out_notes
 from explorer.tasks.tables.cells import Rows, are_labels, first_lines, records_of
 
 _TAGGED = re.compile(r"(.+)[/_]([^/_\d\s][^/_\s]{0,19})")
@@ -23,5 +23,5 @@ def read_tagged(text: str) -> Rows:
             rows.append((number, [" ".join(word[part] for word in words) for part in (1, 2)]))
         else:
             untagged.append(number)
-    notes = left_out(untagged, "in which a word has no tag")
+    notes = left_out_notes(untagged, "in which a word has no tag")
     return Rows(records_of(rows), ("word", "tag"), (0, 1), notes=notes, damaged=len(untagged))

@@ -10,11 +10,11 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.curves import Curve
+from explorer.drawing.picture import Picture
+from explorer.drawing.plot import Plot, Series
 from explorer.spec.model import COLOURS
 from widgets.charts.canvas import Canvas
 from widgets.charts.heat_map import HeatMap
-from widgets.charts.picture import Picture
-from widgets.charts.plot import Plot, Series
 from widgets.kit import theme
 from widgets.kit.application import application
 

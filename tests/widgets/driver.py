@@ -135,7 +135,7 @@ class Driver:
     def click_text(self, words):
         """On a lesson's screen."""
         text = next(each for each in self.screen.drawing.texts if each.text == words)
-        self.click(self.screen, at=(text.box.center() * self.screen.scale).toPoint())
+        self.click(self.screen, at=(QPointF(*text.box.centre) * self.screen.scale).toPoint())
 
     def choose(self, target, *path, within=None):
         """Pick an entry of a button's menu, by the start of its text."""

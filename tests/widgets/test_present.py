@@ -12,12 +12,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
 
 from explorer.analysis.questions import MeasureHeads
+from explorer.drawing.marks import Cells
 from explorer.files.experiments import load_experiment
 from explorer.files.presets import presets
 from explorer.lessons.validate import lesson_problems
 from explorer.spec.scene import Heads
 from tests.widgets.driver import SMALL
-from widgets.screens.drawing import Cells
 
 LESSON = (
     SMALL
@@ -228,7 +228,7 @@ def test_a_word_is_defined_where_it_first_appears_and_on_hover(launch):
     assert "softmax : turns scores" in said
     assert "one piece of the input" not in said
     word = next(text for text in app.screen.drawing.texts if text.text == "token")
-    app.move(app.screen, word.box.center() * app.screen.scale)
+    app.move(app.screen, QPointF(*word.box.centre) * app.screen.scale)
     assert "one piece of the input" in QToolTip.text()
     QToolTip.hideText()
     app.wait(lambda: not QToolTip.isVisible())
@@ -333,7 +333,7 @@ with Engine(1) as engine:
     image, scale = window.grab().toImage(), 2 * screen.scale
     print(image.width(), image.height())
     for spot in options:
-        box = QRectF(spot.box.topLeft() * scale, spot.box.size() * scale).toRect()
+        box = QRectF(*(scale * side for side in spot.box)).toRect()
         words = image.copy(box.adjusted(box.height(), 6, -6, -6))
         rows = range(words.height())
         print(sum(any(words.pixelColor(x, y).lightness() < 99 for x in range(200)) for y in rows))

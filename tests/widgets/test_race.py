@@ -10,9 +10,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from explorer.analysis.curves import Curve
+from explorer.drawing.plot import Plot, Series
 from explorer.engine.engine import Engine
 from tests.widgets.driver import NO_KEYS, SMALL
-from widgets.charts.plot import Plot, Series
 from widgets.charts.plot_painter import PlotPainter
 
 MAIN = Path(__file__).parents[2] / "main.py"

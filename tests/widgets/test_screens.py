@@ -2,14 +2,14 @@
 
 import pytest
 
+from explorer.drawing.marks import Cells
 from explorer.lessons.library import catalogue
+from explorer.screens.illustration import Illustration
+from explorer.screens.screen import Screen
 from explorer.session.prepared import to_download
 from explorer.spec.views import PANES
 from tests.widgets.legibility import faults
 from tests.widgets.lesson_walk import SIZES, assert_whole_and_legible, walk
-from widgets.screens.drawing import Cells
-from widgets.screens.illustration import Illustration
-from widgets.screens.screen import Screen
 
 LESSONS = [x for x in catalogue() if not (x.lesson.challenge or to_download(x.experiment))]
 
@@ -81,7 +81,7 @@ def test_maps_side_by_side_are_equally_high(launch):
     app.settle()
     left, right = (mark for mark in app.screen.drawing.marks if isinstance(mark, Cells))
     assert len(left.picture.values) == 2 * len(right.picture.values)
-    assert (left.box.top(), left.box.bottom()) == (right.box.top(), right.box.bottom())
+    assert (left.box.top, left.box.bottom) == (right.box.top, right.box.bottom)
     app.key("1")
     app.settle()
     assert len({card.map.height() for card in app.view.cards}) == 1
@@ -92,10 +92,10 @@ def test_the_audit_finds_each_kind_of_fault(launch):
 
     def sloppy(drawing, box):
         drawing.text((100, 300), "tiny", 15)
-        drawing.text((100, 400), "under")
-        drawing.text((120, 405), "over")
-        drawing.text((1270, 500), "outside")
-        drawing.text((100, 600), "far too long for its place", most=60)
+        drawing.text((100, 400), "under", 18)
+        drawing.text((120, 405), "over", 18)
+        drawing.text((1270, 500), "outside", 18)
+        drawing.text((100, 600), "far too long for its place", 18, most=60)
 
     screen = Screen(title="", illustrations=[Illustration(sloppy)])
     kinds = {fault.partition(":")[0] for fault in faults(screen, SIZES[0])}
@@ -115,8 +115,8 @@ def test_an_answer_stands_under_a_token_only_if_it_belongs_to_it(launch, task, p
 
     def places(name):
         label = next(text.box for text in texts if text.text == name)
-        row = (text.box for text in texts if abs(text.box.center().y() - label.center().y()) < 1)
-        return [box.center().x() for box in row if box != label]
+        row = (text.box for text in texts if abs(text.box.centre_y - label.centre_y) < 1)
+        return [box.centre_x for box in row if box != label]
 
     tokens, answers = places("input"), places("right answer")
     assert len(tokens) == len(app.frame.shown.names)

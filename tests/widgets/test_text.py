@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -34,7 +34,7 @@ def written(drawn):
 
 def click_on(app, drawn, words):
     text = next(each for each in drawn.drawing.texts if each.text == words)
-    app.click(drawn, at=text.box.center().toPoint())
+    app.click(drawn, at=QPointF(*text.box.centre).toPoint())
     app.settle()
 
 

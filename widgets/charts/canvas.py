@@ -11,7 +11,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from explorer.analysis.curves import Reals
-from widgets.charts.plot import Plot, extent, scaled, short, ticks, y_range
+from explorer.drawing.plot import Plot, extent, scaled, short, ticks, y_range
 from widgets.charts.plot_painter import PlotPainter
 from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.kit import theme

@@ -7,7 +7,8 @@ from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from widgets.charts.picture import Geometry, Picture, lay_out
+from explorer.drawing.picture import Picture
+from widgets.charts.picture import Geometry, lay_out
 from widgets.charts.picture_paint import paint_surround, paint_values
 from widgets.charts.vectors import blank_layer, drawing_vectors
 from widgets.kit import theme

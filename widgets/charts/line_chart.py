@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from explorer.drawing.plot import Plot
 from widgets.charts.canvas import Canvas
 from widgets.charts.log_axes import Axis, remembered
-from widgets.charts.plot import Plot
 from widgets.charts.vectors import drawing_vectors
 from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label

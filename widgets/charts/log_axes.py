@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from widgets.charts.plot import Plot
+from explorer.drawing.plot import Plot
 
 Axis = Literal["x", "y"]
 

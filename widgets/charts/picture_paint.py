@@ -1,16 +1,15 @@
 """Painting one heat map."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 
-from explorer.tasks.task import CUE, SOURCE
-from widgets.charts.picture import Geometry, Picture, two_lines
-from widgets.charts.plot import short
+from explorer.drawing.picture import NEED_NAMES, Picture, _shades, colours, label_spacing, two_lines
+from explorer.drawing.plot import short
+from explorer.tasks.task import SOURCE
+from widgets.charts.picture import Geometry
 from widgets.charts.vectors import drawing_vectors
 from widgets.kit import theme
 from widgets.kit.markers import draw_verdict
@@ -18,38 +17,6 @@ from widgets.kit.markers import draw_verdict
 _Align = Qt.AlignmentFlag
 _MOST_VECTOR_CELLS = 10_000
 _MOST_MARKS = 1500
-NEED_NAMES = {SOURCE: "where the answer is", CUE: "also needed"}
-
-
-def _rgb(name: str) -> NDArray[np.float32]:
-    colour = theme.colour(name)
-    return np.array([colour.red(), colour.green(), colour.blue()], dtype=np.float32)
-
-
-@lru_cache(maxsize=32)
-def _shades(colour: str, look: theme.Theme) -> NDArray[np.uint8]:
-    """511 shades from −1 to 1; a clear one, through which the hatching shows; and the card's."""
-    ramp = np.linspace(-1, 1, 511, dtype=np.float32)[:, None]
-    ends = np.where(ramp < 0, _rgb("negative"), _rgb(colour))
-    table = np.full((513, 4), 255, dtype=np.uint8)
-    table[:511, :3] = _rgb("inset") + abs(ramp) * (ends - _rgb("inset"))
-    table[511], table[512, :3] = 0, _rgb("card")
-    return table
-
-
-def colours(picture: Picture, stride: int = 1) -> NDArray[np.uint8]:
-    """(rows, columns, 4) as RGBA. With a `stride`, each block shows its largest value."""
-    values = picture.values
-    if stride > 1:
-        starts = [np.arange(0, size, stride) for size in values.shape]
-        values = np.fmax.reduceat(np.fmax.reduceat(values, starts[0], 0), starts[1], 1)
-    known = np.isfinite(values)
-    levels = (np.where(known, values, 0) / picture.limit).clip(-1, 1)
-    levels = levels if picture.gamma == 1 else levels.clip(0) ** picture.gamma
-    table = _shades(picture.colour, theme.now())
-    shades = np.where(known, np.rint(255 * levels + 255), 511 + np.isinf(values))
-    rgba: NDArray[np.uint8] = table[shades.astype(np.intp)]
-    return rgba
 
 
 def paint_values(painter: QPainter, picture: Picture, at: Geometry) -> None:
@@ -167,10 +134,6 @@ def _marks(painter: QPainter, picture: Picture, at: Geometry) -> None:
 
 def _elided(painter: QPainter, text: str, width: float) -> str:
     return painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, math.ceil(width) + 1)
-
-
-def label_spacing(least: float) -> int:
-    return next(n for n in (1, 2, 5, 10, 20, 50, 100, 200, 500, 10**6) if n >= least)
 
 
 def _row_labels(painter: QPainter, picture: Picture, at: Geometry) -> None:

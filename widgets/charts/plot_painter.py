@@ -11,7 +11,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPen, QPolygonF
 
 from explorer.analysis.curves import Reals
 from explorer.analysis.measures import format_value
-from widgets.charts.plot import Plot, Series, short
+from explorer.drawing.plot import Plot, Series, short
 from widgets.charts.vectors import drawing_vectors
 from widgets.kit import theme
 from widgets.kit.markers import draw_marker

@@ -1,13 +1,14 @@
 """A lesson's screens as slides: one 16:9 page of a PDF for each."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF
 from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
-from widgets.charts.vectors import as_vectors
 from widgets.export.figures import dressed
 from widgets.export.offscreen import SLIDE, OffscreenArea
 from widgets.export.vector import paint_tree
-from widgets.screens.painting import paint
+from widgets.kit.painting import paint
 
 _PAGE = QSizeF(SLIDE)
 _DOTS = 96  # to the inch, which makes the page as large as a slide usually is
@@ -30,8 +31,8 @@ def deck_of(offscreen: OffscreenArea, last: int | None) -> bytes:
             if index:
                 pdf.newPage()
             if main_area.player.on_screen:
-                with as_vectors():
-                    paint(painter, main_area.lesson_screen.content.drawing(_PAGE), 1)
+                screen = replace(main_area.lesson_screen.content, on_paper=True)
+                paint(painter, screen.drawing(_PAGE.width(), _PAGE.height()).marks)
             else:
                 with dressed(main_area):
                     paint_tree(main_area, painter)

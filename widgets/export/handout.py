@@ -7,12 +7,20 @@ from typing import Any
 
 import jinja2
 from markupsafe import Markup
-from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from explorer.analysis.task_report import flaws, has_recorded_flaw
 from explorer.analysis.trust import flaw_of
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.drawing.short_forms import percent
+from explorer.drawing.svg import data_address, svg_in_page
 from explorer.lessons import glossary
 from explorer.lessons.glossary import Use
+from explorer.screens.bookends import ClosingScreen, PredictionScreen
+from explorer.screens.composing import compose
+from explorer.screens.illustration import Illustration, draw_illustrations
+from explorer.screens.page import LEAST
+from explorer.screens.screen import STATUS
 from explorer.session.model_runs import ModelRuns
 from explorer.spec import size
 from explorer.spec.experiment import Experiment
@@ -20,18 +28,11 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.run import entrants
 from explorer.spec.scene import Scene
 from explorer.tasks.registry import task_of
-from widgets.export.drawing_svg import data_address, svg_of_drawing
 from widgets.export.figures import figure_of
 from widgets.export.offscreen import OffscreenArea
-from widgets.kit.text import percent
-from widgets.screens.bookends import ClosingScreen, PredictionScreen
-from widgets.screens.composing import compose
-from widgets.screens.drawing import Drawing
-from widgets.screens.illustration import Illustration, draw_illustrations
-from widgets.screens.screen import STATUS
 
 _MOMENTS = 12
-_WIDE = QSizeF(1168, 480)
+_WIDE = Rect(0, 0, 1168, 480)
 _NARROW = (460, 560, 700)  # the widths that are tried for a phone
 
 
@@ -72,23 +73,27 @@ def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
     return experiment.model_copy(update={"lesson": lesson.model_copy(update=update)})
 
 
-def _drawn(shown: Sequence[Illustration], room: QSizeF) -> Drawing:
-    draw_illustrations(drawing := Drawing(), shown, QRectF(QPointF(), room))
+def _drawn(shown: Sequence[Illustration], room: Rect) -> Drawing:
+    draw_illustrations(drawing := Drawing(LEAST), shown, room)
     return drawing
+
+
+def _svg(drawing: Drawing, room: Rect) -> Markup:
+    return Markup(svg_in_page(drawing, room.adjusted(-4, -4, 4, 4)))
 
 
 def _for_a_phone(shown: Illustration) -> Markup:
     """As narrow as it can be drawn whole."""
     for width in (each for each in _NARROW if each >= shown.least_width):
-        room = QSizeF(width, 340 if shown.strip else 480)
+        room = Rect(0, 0, width, 340 if shown.strip else 480)
         drawing = _drawn([shown], room)
         if not (drawing.abridged or any(text.cut for text in drawing.texts)):
             break
-    return Markup(svg_of_drawing(drawing, room))
+    return _svg(drawing, room)
 
 
-def _moment(step: int, shown: Sequence[Illustration], room: QSizeF = _WIDE) -> _Moment:
-    wide = Markup(svg_of_drawing(_drawn(shown, room), room))
+def _moment(step: int, shown: Sequence[Illustration], room: Rect = _WIDE) -> _Moment:
+    wide = _svg(_drawn(shown, room), room)
     return _Moment(step, wide, list(map(_for_a_phone, shown)))
 
 
@@ -134,7 +139,7 @@ def _slide(
         shown = screen.illustrations
         return slide | {
             "kind": kind,
-            "moments": [_moment(0, shown, QSizeF(1168, 200))] if shown else [],
+            "moments": [_moment(0, shown, Rect(0, 0, 1168, 200))] if shown else [],
         }
     if not (scene := player.scene) or not scene.show:
         return slide | {"picture": data_address("png", figure_of(main_area.view, ".png", 1.5))}

@@ -6,12 +6,12 @@ from pydantic import ValidationError
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from explorer.figures.maps import head_label
 from explorer.session import model_commands
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.problems import problems_in
 from explorer.spec.training import Change, Training
-from widgets.figures.maps import head_label
 from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.overlays import Sheet, with_title_bar

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from PySide6.QtCore import QRectF
-
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing, Spot
+from explorer.drawing.short_forms import shortened
+from explorer.drawing.text import width_of
 from explorer.files.importing import Reading
 from explorer.files.workbooks import first_rows
+from explorer.screens.writing import TokenRun, draw_token_run
 from explorer.session.importer import Offer
 from explorer.tasks.cutting import UNKNOWN, visible
 from explorer.tasks.kinds.table import Table
@@ -15,26 +18,23 @@ from explorer.tasks.notes import RecordNumber
 from explorer.tasks.registry import task_of
 from explorer.tasks.tables.cells import JOIN
 from widgets.kit import theme
-from widgets.kit.text import shortened
-from widgets.screens.drawing import Drawing, Spot, width_of
-from widgets.screens.writing import TokenRun, draw_token_run
 
 _MOST_TOKENS = 700
 
 
-def draw_preview(offer: Offer, drawing: Drawing, box: QRectF) -> None:
+def draw_preview(offer: Offer, drawing: Drawing, box: Rect) -> None:
     size = theme.px(13)
     pitch = 1.85 * size
-    rows = max(1, int(box.height() / pitch))
+    rows = max(1, int(box.height / pitch))
     if not offer.race:  # the lines as they stand, which may show what is wrong
         for index, line in enumerate(_first_lines(offer.reading, rows)):
             shown = shortened(line, 300).replace("\t", f" {visible(chr(9))} ")
             drawing.text(
-                (box.left(), box.top() + (index + 0.5) * pitch),
+                (box.left, box.top + (index + 0.5) * pitch),
                 shown,
                 size,
                 "muted",
-                most=box.width(),
+                most=box.width,
             )
     elif isinstance(task := task_of(offer.race.task), Table):
         _draw_table(task, rows - 1, size, drawing, box)
@@ -49,26 +49,26 @@ def _first_lines(reading: Reading, count: int) -> list[str]:
     return [JOIN.join(cells) for cells in first_rows(reading.text, count)] if is_sheet else lines
 
 
-def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: QRectF) -> None:
+def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: Rect) -> None:
     rows, pitch = list(islice(task.examples.rows, count)), 1.85 * size
     place = "record" if isinstance(task.examples.rows[0].line, RecordNumber) else "line"
-    left = box.left() + width_of(place, size) + 2 * size
+    left = box.left + width_of(place, size) + 2 * size
     wanted = [
         max((_span(getattr(x, side), size) for x in rows), default=1)
         for side in ("input", "target")
     ]
-    room = box.right() - left - 2 * size
+    room = box.right - left - 2 * size
     first = wanted[0] if sum(wanted) <= room else room * min(0.7, max(0.3, wanted[0] / sum(wanted)))
     first = max(first, 4 * size, room - wanted[1] if sum(wanted) > room else 0)
     known = set(task.fields[0])
     starts = left, left + first + 2 * size
-    for x, title in zip((box.left(), *starts), (place, "input", "target"), strict=True):
-        drawing.text((x, box.top() + pitch / 2), title, size - 1, "muted")
+    for x, title in zip((box.left, *starts), (place, "input", "target"), strict=True):
+        drawing.text((x, box.top + pitch / 2), title, size - 1, "muted")
     for index, row in enumerate(rows, 1):
-        y = box.top() + (index + 0.5) * pitch
-        drawing.text((box.left(), y), str(row.line), size - 1, "muted")
+        y = box.top + (index + 0.5) * pitch
+        drawing.text((box.left, y), str(row.line), size - 1, "muted")
         _draw_tokens(row.input, known, size, drawing, (starts[0], starts[0] + first, y))
-        _draw_tokens(row.target, None, size, drawing, (starts[1], box.right(), y))
+        _draw_tokens(row.target, None, size, drawing, (starts[1], box.right, y))
 
 
 def _width(name: str, size: int) -> float:
@@ -93,12 +93,12 @@ def _draw_tokens(
         if x + width > end - size + 1:
             drawing.text((x, y), "…", size, "muted")
             return
-        own = QRectF(x, y - 0.78 * size, width, 1.56 * size)
+        own = Rect(x, y - 0.78 * size, width, 1.56 * size)
         drawing.rectangle(
             own, "good_fill" if answers else "card", None if answers else "border", 3, 1
         )
         drawing.text(
-            (own.center().x(), y), name, size, "good" if answers else "text", "centre", most=width
+            (own.centre_x, y), name, size, "good" if answers else "text", "centre", most=width
         )
         if known is not None and name not in known and not name.endswith("…"):
             drawing.line([(x + 3, y), (x + width - 3, y)], "warn", 1.2)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from explorer.drawing.short_forms import shortened
 from explorer.files.questions import MOST_SHOWN, Answer, Question
 from widgets.kit.controls import Button, ElidedLabel, Label
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 from widgets.kit.plain_text import set_tooltip
-from widgets.kit.text import shortened
 
 _OTHERWISE = "The menus above offer the other readings."
 _ANYWAY = "To read it as tokens anyway, choose an input and a target above."

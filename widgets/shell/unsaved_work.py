@@ -8,13 +8,13 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
+from explorer.drawing.short_forms import shortened
 from explorer.home import home
 from explorer.session.drafts import Draft, Drafts
 from explorer.session.saving import recorded_runs
 from explorer.session.session import Session
 from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice
-from widgets.kit.text import shortened
 from widgets.kit.text_entry import finish_typing
 
 _MILLISECONDS = 500  # from an edit to its draft, so that a keystroke gets there within a second

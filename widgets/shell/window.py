@@ -23,13 +23,13 @@ from PySide6.QtWidgets import (
     QStackedWidget,
 )
 
+from explorer.figures.formula import load_typesetter
 from explorer.lessons.library import Entry
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences
 from explorer.session.session import Session
 from explorer.spec.views import VIEWS
 from widgets.charts.log_axes import remembered
-from widgets.figures.formula import load_typesetter
 from widgets.kit import style_sheet
 from widgets.kit.example_field import ExampleField
 from widgets.kit.guard import guarded

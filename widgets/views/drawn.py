@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing, Spot
+from explorer.screens.paragraph import set_words
 from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.kit.painting import paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
-from widgets.screens.drawing import Drawing, Spot
-from widgets.screens.painting import paint
-from widgets.screens.paragraph import set_words
 
-Draw = Callable[[Drawing, QRectF], None]
+Draw = Callable[[Drawing, Rect], None]
 
 
 class Drawn(QWidget):
@@ -30,19 +31,22 @@ class Drawn(QWidget):
     def show_drawing(self, draw: Draw) -> None:
         self._draw, self.drawing = draw, Drawing()
         if min(self.width(), self.height()) > 24:
-            draw(self.drawing, QRectF(self.rect()).adjusted(3, 3, -3, -3))
+            draw(self.drawing, rect_of(self).adjusted(3, 3, -3, -3))
         self.setAccessibleDescription(" ".join(text.text for text in self.drawing.texts))
         self.update()
 
     def show_message(self, words: str) -> None:
-        def draw(drawing: Drawing, box: QRectF) -> None:
-            said = set_words(words, box.width(), theme.px(13), lines=6)
-            said.draw(drawing, (box.left(), box.center().y() - said.height / 2), "muted", "centre")
+        def draw(drawing: Drawing, box: Rect) -> None:
+            said = set_words(words, box.width, theme.px(13), lines=6)
+            said.draw(drawing, (box.left, box.centre_y - said.height / 2), "muted", "centre")
 
         self.show_drawing(draw)
 
+    def draw(self, drawing: Drawing) -> None:
+        drawing.marks += self.drawing.marks
+
     def _spot_at(self, point: QPointF) -> Spot:
-        return next((x for x in self.drawing.spots if x.box.contains(point)), Spot(QRectF()))
+        return self.drawing.spot_at(point_of(point)) or Spot(rect_of(self))
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -51,7 +55,7 @@ class Drawn(QWidget):
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            paint(painter, self.drawing, 1.0)
+            paint(painter, self.drawing.marks)
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

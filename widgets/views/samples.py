@@ -3,12 +3,12 @@
 from functools import partial
 
 from explorer.analysis.questions import Write
+from explorer.screens.writing import draw_items, draw_passages
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.writing import has_short_lines
 from explorer.tasks.language import as_language
 from widgets.kit import theme
-from widgets.screens.writing import draw_items, draw_passages
 from widgets.views.drawn import Drawn
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from explorer.drawing.short_forms import shortened
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -15,7 +16,6 @@ from explorer.spec.scene import Scene
 from widgets.kit import theme
 from widgets.kit.controls import Button, Tabs
 from widgets.kit.plain_text import set_tooltip
-from widgets.kit.text import shortened
 
 
 class View(QWidget):

@@ -10,6 +10,7 @@ from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import Beyond, Example, Mistake, RunExample, example_of
 from explorer.analysis.rearranging import compared, rearranged
+from explorer.drawing.short_forms import percent
 from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.tasks.task import UNSCORED, Ints
@@ -18,7 +19,6 @@ from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label, Tabs
 from widgets.kit.layouts import STRETCH, VerticalScrollArea, column
 from widgets.kit.plain_text import set_tooltip
-from widgets.kit.text import percent
 from widgets.kit.titled import TitledCard
 
 _WORST = 6

@@ -6,6 +6,8 @@ from functools import partial
 from explorer.analysis.measures import TEST
 from explorer.analysis.plan import lengths_tested
 from explorer.analysis.questions import Beyond
+from explorer.drawing.plot import Plot, Series
+from explorer.figures.plots import over_steps, plain_curve
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -14,8 +16,6 @@ from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import PAD
 from widgets.charts.line_chart import LineChart
-from widgets.charts.plot import Plot, Series
-from widgets.figures.plots import over_steps, plain_curve
 from widgets.kit import theme
 from widgets.kit.layouts import column, row
 from widgets.views.beyond.cards import AccuracyTable, Rearranged, WorstExamples

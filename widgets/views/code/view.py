@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from explorer.analysis.questions import Script
 from explorer.engine.messages import Probe, Unanswered
+from explorer.figures.plots import NO_MODELS
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
 from widgets.kit.controls import Button
 from widgets.kit.guard import guarded

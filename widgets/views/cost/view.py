@@ -6,7 +6,9 @@ from typing import Any
 
 from explorer.analysis import costs
 from explorer.analysis.questions import Stopwatch
+from explorer.drawing.plot import Plot, Series, short
 from explorer.engine.messages import Probe
+from explorer.figures.plots import NO_MODELS, plain_curve
 from explorer.layers.own.spec import has_mistake
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
@@ -16,8 +18,6 @@ from explorer.spec.layers import Cost
 from explorer.spec.scene import Scene
 from widgets.charts.grid import Grid
 from widgets.charts.line_chart import LineChart
-from widgets.charts.plot import Plot, Series, short
-from widgets.figures.plots import NO_MODELS, plain_curve
 from widgets.kit.controls import Dropdown, Label
 from widgets.kit.layouts import STRETCH, VerticalScrollArea, column, row
 from widgets.kit.titled import TitledCard

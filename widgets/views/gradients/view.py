@@ -5,6 +5,8 @@ from functools import partial
 from explorer.analysis.diagnoses import Diagnosis, diagnose
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.analysis.questions import InputGradient
+from explorer.drawing.plot import Plot, Series
+from explorer.figures.plots import over_steps, plain_curve
 from explorer.session.compound_edits import remedy
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
@@ -12,8 +14,6 @@ from explorer.session.session import Session
 from explorer.spec import size
 from explorer.tasks.task import letters
 from widgets.charts.line_chart import LineChart
-from widgets.charts.plot import Plot, Series
-from widgets.figures.plots import over_steps, plain_curve
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row
 from widgets.kit.theme import Shade

@@ -7,18 +7,18 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from explorer.analysis.questions import ExampleResult, Head, HeadMeasures, MeasureHeads
+from explorer.drawing.picture import Picture
+from explorer.drawing.short_forms import percent
+from explorer.figures import maps
 from explorer.session.focus import fit_of
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.spec.model import HeadName
 from widgets.charts.heat_map import HeatMap
-from widgets.charts.picture import Picture
 from widgets.charts.vectors import drawing_vectors
-from widgets.figures import maps
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import row
-from widgets.kit.text import percent
 from widgets.kit.titled import TitledCard
 
 WORTH_SORTING = 8  # heads

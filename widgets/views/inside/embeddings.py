@@ -17,6 +17,9 @@ from explorer.analysis.questions import (
     Question,
     Vectors,
 )
+from explorer.drawing.picture import Picture
+from explorer.drawing.plot import Plot, Series
+from explorer.figures.maps import head_label
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -25,10 +28,7 @@ from explorer.spec.model import Model
 from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.line_chart import LineChart
-from widgets.charts.picture import Picture
-from widgets.charts.plot import Plot, Series
 from widgets.charts.scatter import Scatter
-from widgets.figures.maps import head_label
 from widgets.kit.controls import Label, Tabs
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.theme import Shade

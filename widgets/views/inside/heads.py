@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
 
 from explorer.analysis.questions import ExampleResult, Head, MeasureHeads
+from explorer.figures import maps
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -14,7 +15,6 @@ from explorer.spec.model import HeadName
 from explorer.spec.training import Intervention
 from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
-from widgets.figures import maps
 from widgets.kit.controls import Button, Label, Slider, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, row

@@ -5,6 +5,8 @@ from typing import TypeVar
 import numpy as np
 
 from explorer.analysis.questions import Contributions, Flow, FollowExample, SplitLogit
+from explorer.drawing.picture import Picture
+from explorer.figures import maps
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -12,8 +14,6 @@ from explorer.session.shown_example import ShownExample
 from explorer.spec.model import Model
 from widgets.charts.bars import Bar, Bars
 from widgets.charts.heat_map import HeatMap
-from widgets.charts.picture import Picture
-from widgets.figures import maps
 from widgets.kit.controls import Label
 from widgets.kit.layouts import row
 from widgets.kit.titled import TitledCard

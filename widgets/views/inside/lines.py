@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from widgets.charts.picture import Picture
+from explorer.drawing.picture import Picture
 from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.markers import draw_verdict

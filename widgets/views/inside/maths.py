@@ -5,14 +5,14 @@ from typing import Literal
 from PySide6.QtWidgets import QStackedWidget
 
 from explorer.analysis.questions import Inside
+from explorer.figures.layers import numbers_picture, trace_of, with_usual_shades
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.explanation import Arithmetic, Stage
 from explorer.spec.views import VIEWS
+from widgets.charts.formula import Formula
 from widgets.charts.heat_map import HeatMap
-from widgets.figures.formula import Formula
-from widgets.figures.layers import numbers_picture, trace_of, with_usual_shades
 from widgets.kit.controls import Dropdown, Label, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.inside.page import Page, Questions

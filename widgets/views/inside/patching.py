@@ -1,12 +1,12 @@
 """What carries the difference between two examples: by layer and position, and by head."""
 
 from explorer.analysis.questions import Patched, PatchExample
+from explorer.figures import patching
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
 from widgets.charts.heat_map import HeatMap
-from widgets.figures import patching
 from widgets.kit.controls import Button, Label
 from widgets.kit.example_field import ExampleField
 from widgets.kit.layouts import column, row

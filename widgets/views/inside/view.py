@@ -4,14 +4,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QStackedWidget
 
+from explorer.figures import maps
+from explorer.figures.plots import NO_MODELS
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from widgets.charts.heat_map import HeatMap
-from widgets.figures import maps
-from widgets.figures.plots import NO_MODELS
 from widgets.kit.controls import Dropdown, Label, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.views.inside.embeddings import EmbeddingsPage

@@ -6,15 +6,15 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import ExampleResult
+from explorer.drawing.picture import Picture
+from explorer.figures import maps
+from explorer.figures.layers import tensor_picture, with_usual_shades
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
 from explorer.spec import limits
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
 from widgets.charts.heat_map import HeatMap
-from widgets.charts.picture import Picture
-from widgets.figures import maps
-from widgets.figures.layers import tensor_picture, with_usual_shades
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import row
 from widgets.kit.titled import TitledCard

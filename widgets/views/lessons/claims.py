@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
+from explorer.screens.composing import basis_of, evidence
+from explorer.screens.screen import STATUS
 from widgets.kit import theme
 from widgets.kit.controls import Label
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.plain_text import set_tooltip
-from widgets.screens.composing import basis_of, evidence
-from widgets.screens.screen import STATUS
 
 _SECRET = "A claim is tested here when training gets that far."
 

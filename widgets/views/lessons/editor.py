@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
+from explorer.drawing.short_forms import shortened
 from explorer.lessons.validate import lesson_problems
 from explorer.session import authoring
 from explorer.session.lesson_player import LessonPlayer
@@ -17,7 +18,6 @@ from explorer.spec.views import PANES
 from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 from widgets.kit.menus import add_menu_item
-from widgets.kit.text import shortened
 from widgets.views.lessons.claim_editor import ClaimCard, NewClaim
 from widgets.views.lessons.text_field import TextField
 from widgets.views.panel.form import ProblemLabel, Switch, show_problems

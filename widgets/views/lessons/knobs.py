@@ -5,12 +5,12 @@ from contextlib import suppress
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from explorer.drawing.short_forms import shortened
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.fields import Setting
 from explorer.spec.problems import BadInputError, Where
 from widgets.kit.layouts import clear_layout, row
-from widgets.kit.text import shortened
 from widgets.views.panel.form import SettingRow
 
 

@@ -3,21 +3,22 @@
 import math
 import time
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from explorer.drawing.marks import Cells, Drawing, Group, Spot
 from explorer.lessons.claims import Findings
+from explorer.screens.chart import Glide
+from explorer.screens.composing import compose
+from explorer.screens.page import HEIGHT, LEAST_WIDTH, scale_for
+from explorer.screens.screen import Screen
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.kit.painting import paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
-from widgets.screens.chart import Glide
-from widgets.screens.composing import compose
-from widgets.screens.drawing import HEIGHT, LEAST_WIDTH, Cells, Drawing, Spot
-from widgets.screens.painting import paint, scale_for
-from widgets.screens.screen import Screen
 
 _GLIDE_MILLISECONDS = 20
 
@@ -44,15 +45,17 @@ class ScreenView(QWidget):
 
     @property
     def scale(self) -> float:
-        return scale_for(QSizeF(self.size()))
+        return scale_for(self.width(), self.height())
 
     @property
     def drawing(self) -> Drawing:
         if self._drawing is None:
-            least = QSizeF(LEAST_WIDTH, HEIGHT)  # before its first layout it may have no size
-            room = (QSizeF(self.size()) / self.scale).expandedTo(least)
-            self._drawing = self.content.drawing(room)
+            width = max(LEAST_WIDTH, self.width() / self.scale)  # at first it may have no size
+            self._drawing = self.content.drawing(width, max(HEIGHT, self.height() / self.scale))
         return self._drawing
+
+    def draw(self, drawing: Drawing) -> None:
+        drawing.marks.append(Group(self.drawing.marks, scale=self.scale))
 
     def probe_requests(self, frame: Frame, findings: Findings) -> ProbeRequests:
         self._asked = compose(self.player, frame, findings)[1]
@@ -98,11 +101,11 @@ class ScreenView(QWidget):
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(QRectF(self.rect()), theme.colour("card"))
-            paint(painter, self.drawing, self.scale)
+            painter.fillRect(self.rect(), theme.colour("card"))
+            paint(painter, [Group(self.drawing.marks, scale=self.scale)])
 
     def spot_at(self, point: QPointF) -> Spot:
-        at = point / self.scale
+        at = point_of(point / self.scale)
         spots = [spot for spot in reversed(self.drawing.spots) if spot.box.contains(at)]
         acting = next((spot for spot in spots if spot.action), None)
         if spots:
@@ -113,11 +116,8 @@ class ScreenView(QWidget):
             )
         for mark in self.drawing.marks:
             if isinstance(mark, Cells) and mark.box.contains(at):
-                rows, columns = mark.picture.values.shape
-                row = int(rows * (at.y() - mark.box.top()) / mark.box.height())
-                column = int(columns * (at.x() - mark.box.left()) / mark.box.width())
-                return Spot(mark.box, mark.picture.describe(row, column))
-        return Spot(QRectF())
+                return Spot(mark.box, mark.picture.describe(*mark.index_at(at)))
+        return Spot(rect_of(self))
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -10,13 +10,13 @@ from PySide6.QtCore import QPointF, QRectF
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Flow
+from explorer.drawing.picture import Picture, usual_size
+from explorer.drawing.plot import short
 from explorer.session.shown_example import ShownExample
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.layers import Links
 from explorer.spec.model import HeadName, Model, in_decoder
 from explorer.spec.size import Part
-from widgets.charts.picture import Picture, usual_size
-from widgets.charts.plot import short
 
 # A page of Inside; or what to do with a layer or its heads; or the Gradients view.
 Action = Literal[

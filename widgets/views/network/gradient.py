@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QLinearGradient, QPolygonF
 
-from widgets.charts.picture import Picture
-from widgets.charts.plot import short
+from explorer.drawing.picture import Picture
+from explorer.drawing.plot import short
 from widgets.kit import theme
 from widgets.views.network.diagram import Diagram, Target
 from widgets.views.network.layout import Layout

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QRectF
 
+from explorer.drawing.picture import Picture
+from explorer.figures.maps import head_in_layer
 from explorer.spec.explanation import Panel
-from widgets.charts.picture import Picture
-from widgets.figures.maps import head_in_layer
 from widgets.kit import theme
 from widgets.views.network.diagram import Diagram, Target
 from widgets.views.network.layout import HEAD_LABEL, Column, panel_width, sign_width

@@ -3,11 +3,11 @@
 import numpy as np
 from PySide6.QtCore import QRectF
 
+from explorer.drawing.picture import label_spacing
+from explorer.figures.maps import stream_label
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.layers import Links
 from explorer.spec.model import in_decoder
-from widgets.charts.picture_paint import label_spacing
-from widgets.figures.maps import stream_label
 from widgets.kit import theme
 from widgets.kit.markers import draw_verdict
 from widgets.views.network.diagram import Diagram, Target

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from explorer.figures.layers import JOIN, chains
 from explorer.spec.model import Model
-from widgets.figures.layers import JOIN, chains
 from widgets.kit import theme
 from widgets.kit.controls import Button
 from widgets.kit.guard import guarded

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 
-from widgets.charts.picture import Picture
+from explorer.drawing.picture import Picture
 from widgets.charts.picture_paint import paint_cells
 from widgets.kit import theme
 from widgets.views.network.diagram import Target

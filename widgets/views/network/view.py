@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 
 from explorer.analysis.questions import FollowExample
+from explorer.figures.plots import NO_MODELS
 from explorer.session import model_commands, own_code
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
@@ -14,7 +15,6 @@ from explorer.spec import reach, size
 from explorer.spec.layers import LAYERS, Links
 from explorer.spec.model import HeadName, Model, in_decoder, layer_where
 from explorer.spec.scene import Scene
-from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded

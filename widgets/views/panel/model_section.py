@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from explorer.drawing.short_forms import shortened
 from explorer.session import compound_edits
 from explorer.session.compound_edits import add_suited_model
 from explorer.session.session import Session
@@ -17,7 +18,6 @@ from explorer.spec.training import Change
 from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 from widgets.kit.menus import add_menu_item
-from widgets.kit.text import shortened
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.layer_list import LayerList, SizeLabel
 from widgets.views.panel.overrides import NameField, Overrides

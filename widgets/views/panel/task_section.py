@@ -17,7 +17,7 @@ from explorer.spec.task import TASKS, FromFile, TaskSpec
 from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
-from widgets.figures.examples import Examples
+from widgets.charts.examples import Examples
 from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import STRETCH, clear_layout, column, row
 from widgets.kit.plain_text import set_tooltip

@@ -10,6 +10,9 @@ from explorer.analysis import trust
 from explorer.analysis.diagnoses import sees_the_answer
 from explorer.analysis.questions import ExampleResult, Inside, RunExample, Write
 from explorer.analysis.task_report import scored_on
+from explorer.drawing.short_forms import percent
+from explorer.figures import maps
+from explorer.figures.layers import own_map
 from explorer.session.compound_edits import remedy
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -19,14 +22,11 @@ from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
 from explorer.tasks.language import as_language
 from widgets.charts.heat_map import HeatMap
-from widgets.figures import maps
-from widgets.figures.layers import own_map
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.plain_text import set_tooltip
-from widgets.kit.text import percent
 from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading
 from widgets.views.race.card_words import CardWords, about_map

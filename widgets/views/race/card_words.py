@@ -8,13 +8,13 @@ from explorer.analysis.diagnoses import diagnose
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import ExampleResult
+from explorer.drawing.short_forms import percent
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import fit, reach, size
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
-from widgets.kit.text import percent
 from widgets.views.race.own_code import OwnReport
 
 

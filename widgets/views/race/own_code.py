@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.drawing.picture import Picture, written
 from explorer.layers.own.spec import OwnLayerSpec, own_layers
 from explorer.plugins.findings import Comparison
 from explorer.spec.model import Model, Shape
-from widgets.charts.picture import Picture, written
 
 _MOST_WRITTEN = 64  # cells
 

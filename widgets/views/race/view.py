@@ -11,6 +11,11 @@ from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu, QSizePolicy, QWidg
 
 from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
 from explorer.analysis.questions import RunExample
+from explorer.drawing.picture import NEED_NAMES
+from explorer.drawing.plot import Plot
+from explorer.figures import plots
+from explorer.figures.plots import NO_MODELS
+from explorer.screens.writing import COPY_KEY
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -19,16 +24,12 @@ from explorer.spec.views import VIEWS
 from explorer.tasks.kinds.text import Text
 from explorer.tasks.task import CUE, SWAPS
 from widgets.charts.line_chart import LineChart, link
-from widgets.charts.picture_paint import NEED_NAMES, draw_need
-from widgets.charts.plot import Plot
-from widgets.figures import plots
-from widgets.figures.plots import NO_MODELS
+from widgets.charts.picture_paint import draw_need
 from widgets.kit import theme
 from widgets.kit.controls import Label, MenuButton, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.menus import add_menu_item
-from widgets.screens.writing import COPY_KEY
 from widgets.views.race.card import Card, map_question, unprompted
 from widgets.views.view import View
 

@@ -9,6 +9,8 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from explorer.drawing.short_forms import shortened
+from explorer.figures import sweeps
 from explorer.session import background
 from explorer.session.document import State
 from explorer.session.frame import Frame
@@ -22,11 +24,9 @@ from explorer.sweeps.cache import Cache
 from explorer.sweeps.sweep import Sweep
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.line_chart import LineChart
-from widgets.figures import sweeps
 from widgets.kit.controls import Button, Label, MenuButton, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.menus import add_menu_item
-from widgets.kit.text import shortened
 from widgets.kit.titled import TitledCard
 from widgets.views.panel.form import slider_stops
 from widgets.views.panel.setting_menu import fill_settings_menu

@@ -8,6 +8,9 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit
 
 from explorer.analysis.questions import Outlook, Write
+from explorer.figures.maps import head_label
+from explorer.figures.plots import NO_MODELS
+from explorer.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -16,15 +19,12 @@ from explorer.spec import fit, limits, reach
 from explorer.spec.model import HeadName
 from explorer.spec.sampling import Sampling
 from explorer.tasks.cutting import NEWLINE, as_typed
-from widgets.figures.maps import head_label
-from widgets.figures.plots import NO_MODELS
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.roles import set_role
 from widgets.kit.titled import TitledCard
-from widgets.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from widgets.views.drawn import Drawn
 from widgets.views.samples import Samples
 from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, proviso

@@ -1,0 +1,282 @@
+"""The few kinds of shape that every figure is made of, and the drawing that collects them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from explorer.drawing import theme
+from explorer.drawing.geometry import Point, Rect
+from explorer.drawing.picture import Picture, colours
+from explorer.drawing.text import BASELINE, LINE, elided, whole_size, width_of, wrapped
+from explorer.drawing.theme import Colour, Shade
+
+Align = Literal["left", "centre", "right"]
+Ink = str | Shade | Colour  # a colour, or its name in the theme
+
+SHARE_BEFORE: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}  # of aligned text
+DASH = (4, 3)  # the lengths of a dash and of a gap, in widths of the line
+HIGHLIGHT = "query"  # the colour of whatever is selected, or a note is about
+
+# The smallest type:
+VIEW_LEAST = 7  # in a view, in pixels
+SLIDE_LEAST = 16  # on a slide, which is 720 units high
+
+
+@dataclass(slots=True)
+class Text:
+    box: Rect
+    text: str
+    size: int
+    colour: Colour
+    bold: bool = False
+    turned: bool = False  # reading upwards
+    cut: bool = False  # some of it had no room
+
+    @property
+    def origin(self) -> Point:
+        """Where its baseline begins."""
+        if self.turned:
+            return self.box.centre_x + BASELINE * self.size, self.box.bottom
+        return self.box.left, self.box.centre_y + BASELINE * self.size
+
+
+@dataclass(slots=True)
+class Line:
+    points: Sequence[Point]
+    colour: Colour
+    width: float
+    dashed: bool = False
+    flat_ends: bool = False
+
+
+@dataclass(slots=True)
+class Area:
+    points: Sequence[Point]
+    colour: Colour
+    edge: Colour | None = None  # one unit wide
+
+
+@dataclass(slots=True)
+class Rectangle:
+    box: Rect
+    fill: Colour | None
+    edge: Colour | None
+    radius: float  # of its corners
+    width: float  # of its edge
+    dashed: bool = False
+
+
+@dataclass(slots=True)
+class Cells:
+    """A picture's values as shades. Those without a value are hatched."""
+
+    box: Rect
+    picture: Picture
+
+    def index_at(self, point: Point) -> tuple[int, int]:
+        """The row and column under a point; either may lie outside the picture."""
+        rows, columns = self.picture.values.shape
+        row = (point[1] - self.box.top) * rows // self.box.height
+        column = (point[0] - self.box.left) * columns // self.box.width
+        return int(row), int(column)
+
+    def shapes(self) -> Iterator[tuple[Rect, Colour]]:
+        """A rectangle for each cell. They overlap a little, or viewers show seams between them."""
+        box, rgba = self.box, colours(self.picture)
+        width, height = box.width / rgba.shape[1], box.height / rgba.shape[0]
+        for row, column in np.argwhere(rgba[:, :, 3]).tolist():
+            left, top = box.left + column * width, box.top + row * height
+            right, bottom = min(box.right, left + width + 0.4), min(box.bottom, top + height + 0.4)
+            yield Rect.between(left, top, right, bottom), Colour(*rgba[row, column, :3].tolist())
+
+    def hatching(self) -> list[tuple[float, float, float, float]]:
+        """The two ends of each stroke."""
+        left, top, width, height = self.box
+        return [
+            (
+                left + max(0, along - height),
+                top + min(along, height),
+                left + min(along, width),
+                top + max(0, along - width),
+            )
+            for along in range(5, int(width + height), 5)
+        ]
+
+
+@dataclass(slots=True)
+class Typeset:
+    """A formula."""
+
+    box: Rect
+    svg: bytes
+    size: float  # of its subscripts
+
+
+@dataclass(slots=True)
+class Group:
+    """Marks in units of their own, which are scaled, then moved. `clip` is in the outer units."""
+
+    marks: Sequence["Mark"]
+    offset: Point = (0, 0)
+    scale: float = 1.0
+    clip: Rect | None = None
+    opacity: float = 1.0
+
+
+Mark = Text | Line | Area | Rectangle | Cells | Typeset | Group
+
+
+@dataclass(frozen=True)
+class Spot:
+    """The name and value of what is drawn in a box, and what a click there does."""
+
+    box: Rect
+    tip: str = ""
+    action: Literal["", "guess", "evidence", "try", "token"] = ""
+    number: int = 0  # of the option, the thing to try, or the token
+
+
+def ungrouped(marks: Sequence[Mark]) -> Iterator[Mark]:
+    """Those in groups too, each still in its group's units."""
+    for mark in marks:
+        if isinstance(mark, Group):
+            yield from ungrouped(mark.marks)
+        else:
+            yield mark
+
+
+def resolved(ink: Ink) -> Colour:
+    return ink if isinstance(ink, Colour) else theme.colour(ink)
+
+
+@dataclass
+class Drawing:
+    """Marks from back to front. A view and a slide differ in how small their type may get."""
+
+    least_size: int = VIEW_LEAST
+    marks: list[Mark] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
+    abridged: bool = False  # whether a picture shows only a part, for want of room
+
+    @property
+    def texts(self) -> list[Text]:
+        return [mark for mark in ungrouped(self.marks) if isinstance(mark, Text)]
+
+    def spot_at(self, point: Point) -> Spot | None:
+        return next((spot for spot in self.spots if spot.box.contains(point)), None)
+
+    def heights(self, since: int = 0) -> tuple[float, float] | None:
+        """The top and the bottom of the marks from this one on."""
+        found: list[float] = []
+        for mark in ungrouped(self.marks[since:]):
+            if isinstance(mark, Line | Area):
+                found += [y for _, y in mark.points]
+            elif not isinstance(mark, Group):
+                found += [mark.box.top, mark.box.bottom]
+        return (min(found), max(found)) if found else None
+
+    def text(
+        self,
+        at: Point,
+        text: str,
+        size: float,
+        colour: Ink = "text",
+        align: Align = "left",
+        *,
+        bold: bool = False,
+        most: float = math.inf,
+        shrink: bool = True,
+        turned: bool = False,
+    ) -> Rect:
+        """One line, centred on `at` from top to bottom. Past `most`, it shrinks and is then cut."""
+        text, size = " ".join(text.split()), whole_size(size)
+        width = width_of(text, size, bold=bold)
+        if width > most and shrink and text:
+            size = min(size, max(self.least_size, int(most * size / width)))
+            width = width_of(text, size, bold=bold)
+        if cut := width > most:
+            text = elided(text, size, most, bold=bold)
+            width = width_of(text, size, bold=bold)
+        height, before = LINE * size, width * SHARE_BEFORE[align]
+        if turned:
+            box = Rect(at[0] - height / 2, at[1] + before - width, height, width)
+        else:
+            box = Rect(at[0] - before, at[1] - height / 2, width, height)
+        if text:
+            self.marks.append(Text(box, text, size, resolved(colour), bold, turned, cut))
+        return box
+
+    def paragraph(
+        self,
+        box: Rect,
+        text: str,
+        size: float,
+        colour: Ink = "muted",
+        align: Align = "centre",
+        *,
+        bold: bool = False,
+    ) -> None:
+        """In as many lines as it needs, centred in the box from top to bottom."""
+        lines, pitch = wrapped(text, size, box.width, bold=bold), 1.22 * size
+        x = box.left + box.width * SHARE_BEFORE[align]
+        for number, line in enumerate(lines):
+            y = box.centre_y + (number - (len(lines) - 1) / 2) * pitch
+            self.text((x, y), line, size, colour, align, bold=bold)
+
+    def line(
+        self,
+        points: Sequence[Point],
+        colour: Ink,
+        width: float = 1.5,
+        *,
+        dashed: bool = False,
+        flat_ends: bool = False,
+    ) -> None:
+        # Round ends make dashes slow to paint.
+        self.marks.append(Line(points, resolved(colour), width, dashed, flat_ends or dashed))
+
+    def area(self, points: Sequence[Point], colour: Ink, edge: Ink | None = None) -> None:
+        self.marks.append(Area(points, resolved(colour), None if edge is None else resolved(edge)))
+
+    def rectangle(
+        self,
+        box: Rect,
+        fill: Ink | None = None,
+        edge: Ink | None = None,
+        radius: float = 0,
+        width: float = 1.5,
+        *,
+        dashed: bool = False,
+    ) -> None:
+        fill = None if fill is None else resolved(fill)
+        edge = None if edge is None else resolved(edge)
+        self.marks.append(Rectangle(box, fill, edge, radius, width, dashed))
+
+    def dot(
+        self, at: Point, radius: float, fill: Ink | None, edge: Ink | None = None, width: float = 2
+    ) -> None:
+        self.rectangle(Rect.around(at, 2 * radius, 2 * radius), fill, edge, radius, width)
+
+    def cells(self, box: Rect, picture: Picture) -> None:
+        self.marks.append(Cells(box, picture))
+
+    def arrow(self, points: Sequence[Point], colour: Ink = "muted", width: float = 2) -> None:
+        (x0, y0), (x1, y1) = points[-2:]
+        angle, length = math.atan2(y0 - y1, x0 - x1), 5 + 2 * width
+        barbs = [
+            (x1 + length * math.cos(a), y1 + length * math.sin(a))
+            for a in (angle - 0.5, angle + 0.5)
+        ]
+        self.line(points, colour, width)
+        self.line([barbs[0], (x1, y1), barbs[1]], colour, width)
+
+    def verdict(self, at: Point, size: float, *, right: bool) -> None:
+        """A tick or a cross, drawn because not every font has them."""
+        tick = [[(-0.5, 0.05), (-0.15, 0.4), (0.5, -0.4)]]
+        cross = [[(-0.4, -0.4), (0.4, 0.4)], [(-0.4, 0.4), (0.4, -0.4)]]
+        for stroke in tick if right else cross:
+            points = [(at[0] + x * size, at[1] + y * size) for x, y in stroke]
+            self.line(points, "good" if right else "bad", max(1.2, size / 5))

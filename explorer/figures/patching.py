@@ -1,0 +1,72 @@
+"""What patching brings back, as pictures."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import Patched
+from explorer.drawing.picture import Picture, written_shares
+from explorer.figures.maps import stream_label
+from explorer.session.shown_example import ShownExample
+from explorer.spec.model import Model, in_decoder
+
+_LEAST_FULL = 0.1  # the least share that gets the full shade
+
+
+def by_head(model: Model, found: Patched) -> Picture:
+    most = max(map(len, found.heads.values()))
+    rows = [np.pad(x, (0, most - len(x)), constant_values=np.inf) for x in found.heads.values()]
+    columns = [str(head + model.first_number) for head in range(most)]
+    names = [model.label(name, short=True) for name in found.heads]
+    picture = replace(_picture(rows, names, columns), column_title="head")
+    if not model.pretrained:
+        return picture
+    # Among hundreds of heads, none brings back all of it.
+    largest = max(_LEAST_FULL, float(abs(np.nan_to_num(picture.values, posinf=0)).max()))
+    blocks = [str(block) for block in range(len(rows))]
+    texts = picture.texts and written_shares(picture.values, largest / 4)  # or they touch
+    picture = replace(picture, rows=blocks, row_title="block", texts=texts)
+    return replace(picture, most=largest, empty="still to come")
+
+
+def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Picture:
+    values = np.array(rows)
+    return Picture(
+        values,
+        names,
+        columns,
+        quantity="share that comes back",
+        missing="no such head",
+        scale="signed",
+        most=1,
+        share=True,
+        colour="influence",
+        texts=written_shares(values, 0.005) if values.size < 800 else None,
+        legend=True,
+        stretch=True,
+        tallest=130,
+    )
+
+
+def by_position(
+    model: Model, first: ShownExample, second: ShownExample, found: Patched
+) -> list[Picture]:
+    """One picture; and a second for a decoder, whose positions are its answers."""
+    tokens = [a if a == b else f"{a}/{b}" for a, b in zip(first.names, second.names, strict=True)]
+    answers = [str(index + 1) for index in range(first.solved.at.size)]
+    pictures = []
+    for decodes, columns, title in (
+        (False, tokens, "token, in the first/second example"),
+        (True, answers, "answer being written"),
+    ):
+        if names := [name for name in found.streams if in_decoder(name) == decodes]:
+            labels = [stream_label(model, name) for name in names]
+            picture = _picture([found.streams[name] for name in names], labels, columns)
+            picture = replace(picture, empty="still to come")
+            answered = first.answer_index if decodes else first.answer_position
+            is_read = decodes or not (model.decoder or first.task.pooled)
+            pictures.append(
+                replace(picture, column_title=title, column=answered if is_read else None)
+            )
+    return pictures

@@ -1,0 +1,153 @@
+"""The race's measures as plots."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.curves import Curve, curve_of
+from explorer.analysis.measures import measure
+from explorer.analysis.task_report import scored_on
+from explorer.analysis.trust import unsure_of
+from explorer.drawing.plot import Plot, Series
+from explorer.session.frame import Frame
+from explorer.session.model_runs import ModelRuns, Track
+from explorer.spec import size
+from explorer.spec.task import FromFile
+from explorer.tasks.baselines import baselines, counting_baselines
+from explorer.tasks.kinds.text import Text
+from explorer.tasks.registry import task_of
+
+X_AXES = {"step": "Steps", "seconds": "Seconds", "multiply-adds": "Multiply-adds"}
+NO_MODELS = "Every model is hidden. Show one in the panel."
+_BOTH_LOSSES = "loss"
+_TEXT_LOSSES = ("loss", "character_loss")
+_ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
+
+
+def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
+    """What a measure would be without any learning."""
+    if isinstance(frame.task, Text) and name in _TEXT_LOSSES:
+        scale = frame.task.per_character if name == "character_loss" else float
+        counted = counting_baselines(frame.task.spec)
+        return [(scale(loss), f"counting {order}") for order, loss in counted.items()]
+    if name not in ("accuracy", "generated", "forced", "final"):
+        return []
+    found = baselines(frame.task.spec)
+    if found.best_guess < found.chance + 0.03:
+        return [(found.chance, "chance")]
+    return [(found.best_guess, "best guess"), (found.chance, "chance")]
+
+
+def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
+    """The loss comes with the training loss, dashed. Earlier runs come as ghosts."""
+    about, series = measure(name), []
+    for runs in frame.models:
+        model = runs.model
+        if runs.ghost and (ghost := runs.ghost_curve(name)):
+            series.append(
+                Series(model.name, model.colour, _against(runs.ghost, ghost, x_axis), "ghost")
+            )
+        own = Series(model.name, model.colour, _shown(frame, runs, name, x_axis))
+        series.append(own)
+        if name == _BOTH_LOSSES:
+            training = _shown(frame, runs, "train_loss", x_axis)
+            series.append(replace(own, curve=training, style="dashed", detail="/"))
+    plot = over_steps(
+        frame,
+        _loss_title(frame) if name == _BOTH_LOSSES else about.title,
+        series,
+        share=about.share,
+        levels=levels(frame, name),
+        from_zero=not (frame.text and name in _TEXT_LOSSES),
+        key="held-out; dashed: training" if name == _BOTH_LOSSES else _rests_on(frame, name),
+    )
+    if frame.models and not plot.note and all(runs.step is not None for runs in frame.models):
+        measured = any(len(each.curve) for each in series)  # and so hidden only by a log axis
+        plot = replace(plot, note=_ONLY_ZERO if measured else "No model here has this measure.")
+    return plot if x_axis == "step" else replace(plot, x_label=x_axis, x_range=None, now=None)
+
+
+def _loss_title(frame: Frame) -> str:
+    if not isinstance(frame.task, Text):
+        return "Loss"
+    return f"Loss per {'character' if frame.task.spec.tokens == 'characters' else 'token'}"
+
+
+def _rests_on(frame: Frame, name: str) -> str:
+    """A user's own data may leave few rows to score."""
+    spec = frame.task.spec
+    if not isinstance(spec, FromFile) or name != "accuracy":
+        return ""
+    unsure = unsure_of(0.5, spec)
+    return f"{scored_on(spec)}, about{unsure}" if unsure else f"on {scored_on(spec)}"
+
+
+def _shown(frame: Frame, runs: ModelRuns, name: str, x_axis: str) -> Curve:
+    curve = runs.curve(name)
+    if runs.catching_up:
+        curve = curve.until(runs.step or 0)
+    return curve if x_axis == "step" else _against(runs.track, curve.until(frame.step), x_axis)
+
+
+def _against(track: Track, curve: Curve, x_axis: str) -> Curve:
+    entrant = track.entrant
+    if x_axis == "seconds":
+        return replace(curve, x=track.curve("seconds", curve.x.astype(int).tolist()).mean)
+    if x_axis == "multiply-adds":  # the backward pass costs twice the forward one
+        each = 3 * size.total(entrant.model, task_of(entrant.task).shape).multiply_adds
+        return replace(curve, x=curve.x * entrant.training.batch * each)
+    return curve
+
+
+def variants_plot(frame: Frame, name: str) -> Plot:
+    """Every model in every race, at the step on show."""
+    experiment, about = frame.experiment, measure(name)
+    races = ["", *(variant.name for variant in experiment.variants)]
+    series = []
+    for model in (runs.model for runs in frame.models):
+        models = [runs for runs in frame.all_models if runs.model.name == model.name]
+        table = np.full((max(len(runs.track.histories) for runs in models), len(races)), np.nan)
+        for runs in models:
+            values = runs.values(name)
+            table[: len(values), races.index(runs.entrant.variant)] = values
+        series.append(
+            Series(model.name, model.colour, curve_of(range(len(races)), table), "points")
+        )
+    if name == "accuracy" and frame.models:
+        tasks = {runs.entrant.variant: runs.entrant.task for runs in frame.all_models}
+        guesses = [baselines(tasks[race]).best_guess for race in races]
+        series.append(
+            Series("best guess", "muted", curve_of(range(len(races)), [guesses]), "dashed")
+        )
+    return Plot(
+        f"{about.title} in each race",
+        series,
+        x_label="",
+        x_range=(0, len(races) - 1),
+        x_names=[experiment.race_name, *races[1:]],
+        share=about.share,
+    )
+
+
+def variant_curves(frame: Frame, name: str) -> list[Plot]:
+    """The course of each race, side by side."""
+    plots = []
+    for race in ["", *(variant.name for variant in frame.experiment.variants)]:
+        models = [runs for runs in frame.all_models if runs.entrant.variant == race]
+        if models and not models[0].model.pretrained:
+            own = replace(frame, models=models, task=task_of(models[0].entrant.task))
+            plots.append(replace(measure_plot(own, name), title=race or frame.experiment.race_name))
+    return plots
+
+
+def over_steps(frame: Frame, title: str, series: list[Series], **more: Any) -> Plot:
+    """A plot against the step, which ends at the step on show."""
+    note = "Starting the workers…" if frame.loading else "" if frame.models else NO_MODELS
+    options: dict[str, Any] = {"note": note} | more
+    last = max((runs.entrant.steps for runs in frame.models), default=frame.total)
+    return Plot(title, series, x_range=(0, last), now=frame.step, gliding=frame.playing, **options)
+
+
+def plain_curve(points: dict[Any, float]) -> Curve:
+    return curve_of(list(points), [list(points.values())])

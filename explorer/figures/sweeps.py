@@ -1,0 +1,123 @@
+"""A sweep's results as curves and heat maps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+
+from explorer.analysis.curves import curve_of
+from explorer.drawing.picture import Picture
+from explorer.drawing.plot import Plot, Series
+from explorer.drawing.short_forms import percent
+from explorer.spec import limits
+from explorer.sweeps.axis import label
+from explorer.sweeps.sweep import Cell, Result, Sweep
+
+MEASURES = {"accuracy": "Final accuracy", "solve": "Steps to solve"}
+
+
+@dataclass(frozen=True)
+class Map:
+    picture: Picture
+    cells: Sequence[Sequence[Cell]]  # behind each of the picture's
+
+
+def _values(result: Result | None, measure: str) -> list[float]:
+    if not result:
+        return []
+    if measure == "accuracy":
+        return result.accuracy
+    return [steps for steps in result.steps_to_solve if steps is not None]
+
+
+def _text(cell: Cell, result: Result | None, measure: str) -> str:
+    """The mean, then the range over the seeds."""
+    if not result:
+        return "refused" if cell.error else ""
+    if not (values := _values(result, measure)):
+        ended = [outcome.status for outcome in result.outcomes]
+        return "" if not ended else "never" if "finished" in ended else ended[0]
+    mean, low, high = fmean(values), min(values), max(values)
+    if measure == "accuracy":
+        spread = f"\n{percent(low)}–{percent(high)}".replace("%", "") if len(values) > 1 else ""
+        return percent(mean) + ("*" if result.generated else result.unsure) + spread
+    if len(values) < len(result.outcomes):
+        return f"{mean:.0f}\n{len(values)} of {len(result.outcomes)}"
+    return f"{mean:.0f}" + (f"\n{low:.0f}–{high:.0f}" if len(values) > 1 else "")
+
+
+def _results(sweep: Sweep) -> dict[str, Result]:
+    return {result.name: result for cell in sweep.cells for result in cell.results}
+
+
+def _find(cell: Cell, name: str) -> Result | None:
+    return next((result for result in cell.results if result.name == name), None)
+
+
+def maps(sweep: Sweep, measure: str) -> list[Map]:
+    """With one setting, models against its values. With two, a map for each model."""
+    names, across = list(_results(sweep)), sweep.axes[-1]
+    columns = [label(value) for value in across.values]
+
+    def one(title: str, rows: list[str], row_title: str, grid: list[list[tuple[Cell, str]]]) -> Map:
+        found = [[(cell, _find(cell, name)) for cell, name in line] for line in grid]
+        means = [
+            [fmean(_values(result, measure) or [np.nan]) for _, result in line] for line in found
+        ]
+        picture = Picture(
+            np.array(means, dtype=np.float64),
+            rows,
+            columns,
+            row_title,
+            across.path,
+            title,
+            quantity="",
+            missing="no result",
+            scale="unit" if measure == "accuracy" else "size",
+            share=measure == "accuracy",
+            texts=[[_text(*pair, measure) for pair in line] for line in found],
+            legend=True,
+            stretch=True,
+        )
+        return Map(picture, [[cell for cell, _ in line] for line in grid])
+
+    if len(sweep.axes) == 1:
+        return (
+            [one("", names, "", [[(cell, name) for cell in sweep.cells] for name in names])]
+            if names
+            else []
+        )
+    lines = [sweep.cells[i : i + len(columns)] for i in range(0, len(sweep.cells), len(columns))]
+    rows = [label(value) for value in sweep.axes[0].values]
+    return [
+        one(name, rows, sweep.axes[0].path, [[(cell, name) for cell in line] for line in lines])
+        for name in names
+    ]
+
+
+def curves(sweep: Sweep, measure: str) -> Plot | None:
+    """Only where one setting is varied over numbers."""
+    axis = sweep.axes[0]
+    if len(sweep.axes) > 1 or not all(type(value) in (int, float) for value in axis.values):
+        return None
+    series = []
+    for name, some in _results(sweep).items():
+        table = np.full((limits.SEEDS, len(sweep.cells)), np.nan)
+        for index, cell in enumerate(sweep.cells):
+            values = _values(_find(cell, name), measure)
+            table[: len(values), index] = values
+        style: Literal["dashed", "points"] = "dashed" if some.entrant.variant else "points"
+        series.append(
+            Series(name, some.entrant.model.colour, curve_of(range(len(sweep.cells)), table), style)
+        )
+    return Plot(
+        MEASURES[measure],
+        series,
+        axis.path,
+        (0, len(axis.values) - 1),
+        [label(value) for value in axis.values],
+        share=measure == "accuracy",
+        note="No results yet." if not sweep.finished else "No model solved the task.",
+    )

@@ -1,0 +1,199 @@
+"""The screens that are not scenes: the prediction, what to take home, and its evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
+from explorer.drawing.text import width_of
+from explorer.drawing.theme import answer_colours
+from explorer.lessons.prediction import Marking
+from explorer.screens.illustration import draw_illustrations
+from explorer.screens.page import LEAST, SMALL
+from explorer.screens.paragraph import set_words
+from explorer.screens.screen import STATUS, Screen, Statement, draw_status
+
+
+def _kicker(drawing: Drawing, page: Rect, word: str, title: str) -> float:
+    y = page.top + 16
+    end = drawing.text((page.left, y), word, 22, HIGHLIGHT, bold=True).right + 18
+    drawing.text((end, y), title, 22, "muted", most=page.right - end)
+    return page.top + 48
+
+
+def _button(drawing: Drawing, box: Rect, label: str, spot: Spot) -> None:
+    drawing.rectangle(box, "card", "muted", 8)
+    drawing.text(box.centre, label, 20, align="centre", bold=True)
+    drawing.spots.append(spot)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionScreen(Screen):
+    question: str
+    options: Sequence[str]
+    guess: int | None
+
+    def draw_body(self, drawing: Drawing, page: Rect) -> None:
+        top = _kicker(drawing, page, "Predict", self.title)
+        spacious = not self.illustrations
+        question = set_words(
+            self.question,
+            page.width,
+            40 if spacious else 32,
+            lines=4 if spacious else 3,
+            least=22,
+            bold=True,
+        )
+        top = question.draw(drawing, (page.left, top)) + 18
+        room = (page.bottom - top) * (1 if spacious else 0.6)
+        pitch = min(84, room / max(1, len(self.options)))
+        for index, option in enumerate(self.options):
+            box, chosen = (
+                Rect(page.left, top + index * pitch, page.width, pitch - min(12, pitch / 8)),
+                index == self.guess,
+            )
+            drawing.rectangle(
+                box,
+                "chosen" if chosen else "inset",
+                HIGHLIGHT if chosen else "border",
+                10,
+                4 if chosen else 1,
+            )
+            size, y = max(LEAST, min(32, int(0.55 * box.height))), box.centre_y
+            drawing.text((box.left + 34, y), str(index + 1), size, HIGHLIGHT, "centre", bold=True)
+            drawing.text((box.left + 70, y), option, size, bold=chosen, most=box.width - 84)
+            drawing.spots.append(Spot(box, action="guess", number=index))
+        if not spacious:
+            top += pitch * len(self.options) + 6
+            draw_illustrations(
+                drawing,
+                self.illustrations,
+                Rect(page.left, top, page.width, page.bottom - top),
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClosingScreen(Screen):
+    """`text` is the sentence to take home."""
+
+    question: str
+    options: Sequence[str]
+    guess: int | None
+    marking: Marking | None
+    claims: Sequence[Statement]
+    caveat: str
+    tries: Sequence[str]
+    paper: str
+
+    @property
+    def tally(self) -> str:
+        counts = [sum(claim.status == status for claim in self.claims) for status in STATUS]
+        pending, holding, failing = counts
+        if pending:
+            return f"Still being measured: {pending} of the {len(self.claims)} claims."
+        if failing:
+            return f"In this run, {failing} of the {len(self.claims)} claims did not hold."
+        return (
+            f"All {holding} claims hold in this run."
+            if holding > 1
+            else "Its claim holds in this run."
+        )
+
+    @property
+    def outcomes(self) -> list[tuple[str, str, bool | None]]:
+        """The guess and the answer: each with its label, and whether it is right."""
+        if not (marking := self.marking):
+            return []
+        found: list[tuple[str, str, bool | None]] = []
+        if self.guess is not None:
+            right = {"right": True, "wrong": False, "": None}[marking.verdict]
+            label = {True: "You were right", False: "Your guess was wrong", None: "You predicted"}
+            found.append((label[right], self.options[self.guess], right))
+        if marking.answer is not None and marking.verdict != "right":
+            found.append(("What happened", self.options[marking.answer], True))
+        return found
+
+    def draw_body(self, drawing: Drawing, page: Rect) -> None:
+        kicker = ("Take this home", self.title) if self.text else ("We asked", "")
+        top = _kicker(drawing, page, *kicker)
+        outcomes, remark = self.outcomes, self.marking.remark if self.marking else ""
+        asked = set_words(self.question * bool(outcomes), page.width, 23, lines=2, least=SMALL)
+        noted = set_words(remark * bool(outcomes), page.width, 20, lines=1)
+        below = asked.height + 62 * len(outcomes) + noted.height + 70
+        sentence = set_words(self.text or self.title, page.width, 48, lines=4, least=26, bold=True)
+        middle = top + max(0, page.bottom - below - top - sentence.height) / 2
+        sentence.draw(drawing, (page.left, middle - 6))
+        y = asked.draw(drawing, (page.left, page.bottom - below), "muted") + 8
+        named = max((width_of(label, 24, bold=True) for label, _, _ in outcomes), default=0)
+        for label, option, right in outcomes:
+            (ink, ground), middle = answer_colours(right), y + 27
+            drawing.rectangle(Rect(page.left, y, page.width, 54), ground, None, 10)
+            if right is not None:
+                drawing.verdict((page.left + 30, middle), 20, right=right)
+            drawing.text((page.left + 56, middle), label, 24, ink, bold=True)
+            drawing.text((page.left + named + 84, middle), option, 26, most=page.width - named - 96)
+            y += 62
+        noted.draw(drawing, (page.left, y), "warn")
+        if self.claims:
+            button = Rect(page.right - 190, page.bottom - 50, 190, 44)
+            ink = "text" if all(claim.status == "holds" for claim in self.claims) else "warn"
+            drawing.text((page.left, button.centre_y), self.tally, 22, ink, most=page.width - 200)
+            if not self.on_paper:
+                _button(drawing, button, "The evidence", Spot(button, "V", "evidence"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceScreen(Screen):
+    closing: ClosingScreen
+
+    def draw_body(self, drawing: Drawing, page: Rect) -> None:
+        """In the largest type that has room for all of it; failing that, with fewer claims."""
+        claims = self.closing.claims
+        attempts = [(size, len(claims)) for size in range(23, LEAST - 1, -1)]
+        attempts += [(LEAST, count) for count in range(len(claims) - 1, -1, -1)]
+        size, count = next(
+            (a for a in attempts if self._draw(Drawing(), page, *a) <= page.bottom), attempts[-1]
+        )
+        drawing.abridged |= count < len(claims)
+        self._draw(drawing, page, size, count)
+
+    def _draw(self, drawing: Drawing, page: Rect, size: int, count: int) -> float:
+        closing, small = self.closing, max(LEAST, size - 3)
+        back = Rect(page.right - 100, page.top - 4, 100, 40)
+        y = _kicker(drawing, page.adjusted(0, 0, -110, 0), "The evidence", self.title) - 4
+        _button(drawing, back, "Back", Spot(back, "V", "evidence"))
+        pill = 54 + max(
+            (width_of(STATUS[c.status][0], SMALL, bold=True) for c in closing.claims), default=0
+        )
+        left, width = page.left + pill, page.width - pill
+        for claim in closing.claims[:count]:
+            top = y
+            draw_status(drawing, claim.status, page.left, y + 16)
+            y = set_words(claim.text, width, size, least=size).draw(drawing, (left, y))
+            y = set_words(claim.evidence, width, small, least=small).draw(
+                drawing, (left, y), "muted"
+            )
+            drawing.spots.insert(0, Spot(Rect(page.left, top, page.width, y - top), claim.argument))
+            y = max(y, top + 30) + 0.6 * (size - 11)
+        if more := len(closing.claims) - count:
+            y = (
+                drawing.text(
+                    (left, y + 10), f"{more} more are in the Lesson panel.", small, "muted"
+                ).bottom
+                + 6
+            )
+        if closing.caveat:
+            drawing.text((page.left, y + 4 + 0.65 * small), "But", SMALL, "warn", bold=True)
+            y = (
+                set_words(closing.caveat, width, small, lines=6, least=small).draw(
+                    drawing, (left, y + 4)
+                )
+                + 8
+            )
+        for index, text in enumerate(closing.tries[:3]):
+            button = Rect(page.left, y, pill - 14, 30)
+            _button(drawing, button, "Try", Spot(button, action="try", number=index))
+            drawing.text((left, y + 15), text, small, most=width)
+            y += 34
+        paper = set_words(closing.paper, width, LEAST, lines=2)
+        return paper.draw(drawing, (left, y + 2), "muted")

@@ -1,0 +1,12 @@
+"""The page that a screen is laid out on. It is 720 units high, however many pixels that is."""
+
+from explorer.drawing.marks import SLIDE_LEAST
+
+HEIGHT, LEAST_WIDTH = 720, 960
+LEAST = SLIDE_LEAST  # the smallest type: 2.2% of the height
+SMALL = 18
+
+
+def scale_for(width: float, height: float) -> float:
+    """Pixels for each unit. A screen narrower than 4:3 gets more units of height instead."""
+    return max(0.05, min(height / HEIGHT, width / LEAST_WIDTH))

@@ -1,0 +1,58 @@
+"""From what a pane asks for, to its illustration. Each kind says what it needs by asking for it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from explorer.lessons import glossary
+from explorer.lessons.claims import Findings
+from explorer.screens import (
+    circuit_panes,
+    layer_panes,
+    map_panes,
+    score_panes,
+    task_panes,
+    text_panes,
+    vector_panes,
+)
+from explorer.screens.chart import Glide
+from explorer.screens.illustration import Illustration, notice
+from explorer.session.focus import Asker, NotShownError
+from explorer.spec.scene import Pane
+
+
+def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Illustration:
+    pane = pane.but(note=findings.fill(pane.note)) if "{" in pane.note else pane
+    kinds: dict[str, Callable[[Pane, Asker], Illustration]] = {
+        "example": task_panes.example,
+        "answers": task_panes.answers,
+        "models": task_panes.models,
+        "diagram": layer_panes.diagram,
+        "influence": map_panes.influence,
+        "attention": map_panes.attention,
+        "heads": map_panes.heads,
+        "messages": map_panes.messages,
+        "roles": circuit_panes.roles,
+        "lens": circuit_panes.lens,
+        "patching": circuit_panes.patching,
+        "maths": layer_panes.maths,
+        "mixing": map_panes.mixing,
+        "state": map_panes.state,
+        "positions": vector_panes.positions,
+        "embeddings": vector_panes.embeddings,
+        "similarity": vector_panes.similarity,
+        "writing": text_panes.writing,
+        "next": text_panes.next_token,
+        "tokens": text_panes.tokens,
+        "chart": partial(score_panes.chart, glide=glide),
+        "bars": partial(score_panes.bars, findings=findings),
+        "by_position": score_panes.by_position,
+        "memory": score_panes.memory,
+        "by_distance": score_panes.by_distance,
+    }
+    try:
+        shown = kinds[pane.kind](pane, asker)
+    except NotShownError as error:
+        return notice(str(error))
+    title = glossary.plain(findings.fill(pane.title)) or shown.title
+    return replace(shown, title=title, note=shown.note or pane.note)

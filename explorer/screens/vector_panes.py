@@ -1,0 +1,59 @@
+"""The panes that show the vectors which stand for one model's tokens and positions."""
+
+from dataclasses import replace
+from functools import partial
+
+from explorer.analysis.questions import Embeddings
+from explorer.drawing.picture import Picture
+from explorer.screens.illustration import Illustration
+from explorer.screens.map_panes import SIGNED, about_model
+from explorer.screens.points import draw_points
+from explorer.session.focus import Asker, NotShownError
+from explorer.session.frame import Frame
+from explorer.spec.scene import Pane
+
+
+def positions(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    if not runs.model.adds_positions:
+        raise NotShownError(f"{runs.model.name} adds no vectors for its positions.")
+    table = asker.ask(frame, runs, Embeddings(of_positions=True)).table[: frame.task.shape.length]
+    rows = [str(position) for position in range(len(table))]
+    titles = "position", f"its {table.shape[1]} numbers"
+    picture = Picture(
+        table, rows, (), *titles, scale="signed", colour="stream", row=frame.selection.token
+    )
+    return replace(
+        about_model(frame, runs),
+        picture=picture,
+        darker=SIGNED,
+    )
+
+
+def embeddings(pane: Pane, asker: Asker) -> Illustration:
+    frame, runs = asker.focused(pane)
+    found = asker.ask(frame, runs, Embeddings())
+    names = _names(frame)[: len(found.points)]
+    caption = f"2 of {found.table.shape[1]} directions, with {found.kept:.0%} of the variance"
+    draw = partial(draw_points, found.points, names, runs.model.colour, caption)
+    return replace(about_model(frame, runs), draw=draw)
+
+
+def similarity(pane: Pane, asker: Asker) -> Illustration:
+    """Where the answers are the first tokens, the others are only signs, and are left out."""
+    frame, runs = asker.focused(pane)
+    cosines, names, answers = (
+        asker.ask(frame, runs, Embeddings()).similarity,
+        _names(frame),
+        frame.task.classes,
+    )
+    count = min(len(cosines), len(answers if names[: len(answers)] == list(answers) else names))
+    picture = Picture(
+        cosines[:count, :count], names[:count], names[:count], scale="signed", colour="stream"
+    )
+    darker = "blue for vectors that point the same way, grey for opposite ways"
+    return replace(about_model(frame, runs), picture=picture, darker=darker)
+
+
+def _names(frame: Frame) -> list[str]:
+    return [name for field in frame.task.fields for name in field]

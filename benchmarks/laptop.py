@@ -201,12 +201,12 @@ def _import(window: Window, path: Path, tokens: str) -> dict[str, float]:
 _READ = """
 import sys, time, tracemalloc
 from pathlib import Path
-from explorer.session.importer import Data, offer_for
-offer_for(Data("first", "é é é. ".encode() * 99), {"tokens": "words"})
+from explorer.session.importer import DataFile, offer_for
+offer_for(DataFile("first", "é é é. ".encode() * 99), {"tokens": "words"})
 if sys.argv[3] == "bytes":
     tracemalloc.start()
 started = time.perf_counter()
-assert offer_for(Data.of(Path(sys.argv[1])), {"tokens": sys.argv[2]}).race
+assert offer_for(DataFile.of(Path(sys.argv[1])), {"tokens": sys.argv[2]}).race
 print(tracemalloc.get_traced_memory()[1] or time.perf_counter() - started)
 """
 

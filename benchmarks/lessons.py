@@ -25,8 +25,8 @@ from explorer.analysis.history import Ending, History
 from explorer.analysis.plan import with_models_at_hand
 from explorer.engine.messages import Probe
 from explorer.files.experiments import load_experiment
-from explorer.files.presets import resolve
-from explorer.lessons.claims import Verdict, assess, entrant_of
+from explorer.files.presets import lesson_or_file_path
+from explorer.lessons.claims import Verdict, assess_lesson, entrant_of
 from explorer.lessons.library import catalogue
 from explorer.lessons.trial import all_goals
 from explorer.lessons.validate import checked_lesson
@@ -94,7 +94,7 @@ class Trainer:
             weights = run.snapshots[probe.step]
             return probes.answer(LoadedModel(run.spec), probe.step, weights, probe.question)
 
-        return assess(experiment, history, answer).verdicts
+        return assess_lesson(experiment, history, answer).verdicts
 
     def seconds(self, experiment: Experiment) -> float:
         steps = _steps(experiment)
@@ -228,7 +228,10 @@ def main() -> int:
         columns = "Lesson", "CPU s", "Claim", "Needed", "Measured", "Fresh seeds", "Loser's rates"
         print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for name in names:
-        experiment, trainer = checked_lesson(load_experiment(resolve(name))), Trainer(options.cache)
+        experiment, trainer = (
+            checked_lesson(load_experiment(lesson_or_file_path(name))),
+            Trainer(options.cache),
+        )
         with_models_at_hand(experiment)
         if options.what == "table":
             held &= print_rows(trainer, name, experiment, options.first)

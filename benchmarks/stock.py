@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from explorer.analysis.questions import RunExample, example_of
 from explorer.files.experiments import load_experiment
-from explorer.files.presets import OPENING_LESSON, resolve
+from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
 from explorer.spec.run import entrants
 from explorer.tasks.data import held_out
 from explorer.training import probes
@@ -125,7 +125,7 @@ def watching_share(steps: int) -> float:
     """Every run is measured at every stop, and one seed of each model is drawn on its card."""
     torch.set_num_threads(1)
     training = watching = 0.0
-    for entrant in entrants(load_experiment(resolve(OPENING_LESSON))):
+    for entrant in entrants(load_experiment(lesson_or_file_path(OPENING_LESSON))):
         run, loaded = Run(entrant.runs[0]), LoadedModel(entrant.runs[0])
         question = RunExample(example_of(held_out(entrant.task).row(0)))
         run.measure()

@@ -16,7 +16,7 @@ from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
 from explorer.files.experiments import load_experiment, parse_experiment
-from explorer.files.presets import OPENING_LESSON, resolve
+from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
 from explorer.processes.worker_process import worker_count
 from explorer.spec import size
 from explorer.spec.edits import apply, with_training
@@ -88,7 +88,7 @@ def against_stock(name: str, experiment: Experiment, target: str) -> tuple[Row, 
 def measure(steps: int = 600) -> list[Row]:
     """Rows of a table: what was measured, the figure, and its target."""
     transformer = with_training(TRANSFORMER, steps=steps)
-    opening = with_training(load_experiment(resolve(OPENING_LESSON)), steps=steps)
+    opening = with_training(load_experiment(lesson_or_file_path(OPENING_LESSON)), steps=steps)
     first, seconds, peak = against_stock("transformer", transformer, "3×")
     rows = [first, against_stock(OPENING_LESSON, opening, "4×")[0]]
     share = reference("watching", steps)

@@ -181,7 +181,7 @@ def edit() -> Iterator[Row]:
 def saving() -> Iterator[Row]:
     with opened() as window:
         session, delays, keys = window.session, [], set[str]()
-        kind, path = starters.start_new("layer")
+        kind, path = starters.create_starter_plugin("layer")
         window.own_code.reload()
         model_commands.add_layer(session, 3, kind, "layers.0")
 

@@ -49,7 +49,7 @@ def main(wanted: list[str]) -> None:
 
     from explorer.commands.download import fetch
     from explorer.engine.engine import Engine
-    from explorer.files.presets import OPENING_LESSON, resolve
+    from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
     from explorer.hub.catalogue import GPT2
     from explorer.session.writing import Writing
     from explorer.spec.sampling import Sampling
@@ -109,7 +109,7 @@ def main(wanted: list[str]) -> None:
             shoot("import")
             window.files.paste(_sums())
             shoot("question")
-            window.files.open(resolve("names"))
+            window.files.open(lesson_or_file_path("names"))
             settle()
             window.player.leave()
             session.race.set_pace("full")
@@ -119,13 +119,13 @@ def main(wanted: list[str]) -> None:
             window.player.show_view("write")
             session.select(writing=Writing("chris", Sampling(temperature=1.5, top_k=8)))
             shoot("write")
-            window.files.open(resolve(OPENING_LESSON))
+            window.files.open(lesson_or_file_path(OPENING_LESSON))
             settle()
             window.player.leave()
         if "gpt2" in wanted:
             fetch(GPT2)
             window.resize(1440, 810)
-            window.files.open(resolve("gpt2"))
+            window.files.open(lesson_or_file_path("gpt2"))
             settle()
             window.player.leave()
             window.player.show_view("write")
@@ -143,7 +143,7 @@ def main(wanted: list[str]) -> None:
             for heads in main_area.findChildren(AllHeads):
                 heads.order.choose("induction")
             shoot("gpt2-heads")
-            window.files.open(resolve(OPENING_LESSON))
+            window.files.open(lesson_or_file_path(OPENING_LESSON))
             settle()
             window.player.leave()
         if "atlas" in wanted:

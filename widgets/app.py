@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
 from explorer.files.experiments import naming
-from explorer.files.importing import Data
+from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
-from explorer.files.presets import OPENING_LESSON, resolve
+from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
 from explorer.files.sources import is_data, open_source
 from explorer.processes.signals import ENDINGS
 from explorer.processes.worker_process import WorkerProcess
@@ -35,9 +35,9 @@ def open_window(
     """Without an argument, the opening lesson's race starts by itself. Data opens its sheet."""
     PLUGINS.begin(plugins, forgiving=True)
     data = None
-    if argument and is_data(path := resolve(argument)):
+    if argument and is_data(path := lesson_or_file_path(argument)):
         with naming(path):
-            data, argument = Data.of(path), None
+            data, argument = DataFile.of(path), None
     source = open_source(argument or OPENING_LESSON)
     if device:
         source = replace(

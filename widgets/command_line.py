@@ -133,13 +133,13 @@ def train(
     """Train without a window, and print the results."""
     _use(plugin)
     from explorer.commands.train import run
-    from explorer.files.questions import as_settings
+    from explorer.files.questions import options_to_settings
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
     return run(
         source,
         training,
-        chosen=as_settings(inputs or [], target, sheet, text=text),
+        chosen=options_to_settings(inputs or [], target, sheet, text=text),
         workers=workers,
         as_json=json,
         out=out,
@@ -335,12 +335,12 @@ def _with_command(arguments: list[str]) -> list[str]:
     if word == "--version":
         return [word]
     if not word.startswith("-"):
-        from explorer.files.presets import presets, resolve
+        from explorer.files.presets import lesson_or_file_path, presets
         from explorer.spec.fields import did_you_mean
         from explorer.spec.problems import BadInputError
 
         try:
-            resolve(word)
+            lesson_or_file_path(word)
         except BadInputError:
             hint = did_you_mean(word, [*COMMANDS, *presets()])
             raise BadInputError(f'there is no command or lesson "{word}". {hint}') from None

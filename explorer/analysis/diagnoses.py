@@ -176,7 +176,7 @@ def _valid_shuffle(task: Task[TaskSpec], tokens: Ints, random: Random) -> Ints:
     for a, b in random.integers(max(1, len(tokens) - 1), size=(min(64, 4 * len(tokens)), 2)):
         tried = order.copy()
         tried[[a, b]] = order[[b, a]]
-        order = order if task.fault(tokens[tried]) else tried
+        order = order if task.input_problem(tokens[tried]) else tried
     return order
 
 

@@ -38,7 +38,7 @@ def _valid_orders(task: Task[TaskSpec], tokens: Ints, how: str, seed: int) -> It
         # Where the last token must stay last, such as a question, the second try leaves it there.
         moving = max(1, len(tokens) - (attempt % 2 and task.pooled))
         moved = np.vstack([task.rearrange(how, tokens[None, :moving], random)[0], tokens[moving:]])
-        if (moved != tokens).any() and not task.fault(moved):
+        if (moved != tokens).any() and not task.input_problem(moved):
             yield moved
 
 

@@ -22,12 +22,12 @@ from explorer.export.table import measurements_csv
 from explorer.files.data_files import put_and_unread, with_tables
 from explorer.files.disk import same_file
 from explorer.files.experiments import save_experiment, to_data, to_toml
-from explorer.files.own_kinds import with_present_code
+from explorer.files.own_kinds import with_current_plugins
 from explorer.files.plugins import PLUGINS
-from explorer.files.questions import UnclearError, as_settings
+from explorer.files.questions import AmbiguousDataError, options_to_settings
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import SUFFIX, load_recording, save_recording
-from explorer.files.replacing import lost_runs
+from explorer.files.replacing import describe_lost_runs
 from explorer.files.sources import open_source
 from explorer.spec import edits
 from explorer.spec import experiment as private
@@ -72,7 +72,7 @@ class Experiment:
         """A copy with the values at some paths replaced, such as {"task.pairs": 8}."""
         expect(values, Mapping, 'change takes a dict, such as {"task.pairs": 8}')
         PLUGINS.reload()
-        spec = with_present_code(self._spec)
+        spec = with_current_plugins(self._spec)
         for path, value in values.items():
             spec = put_and_unread(spec, _locate(spec, path), plain(value))
         return Experiment(checked(with_tables(spec, Path.cwd())), self._recorded, self._source)
@@ -226,7 +226,11 @@ class Results:
         """Write a recording (.attx). The one that these came from loses runs only by `force`."""
         target = _ending_in(path, SUFFIX)
         is_source = self._source is not None and same_file(target, self._source)
-        if is_source and not force and (lost := lost_runs(load_recording(target), self._spec)):
+        if (
+            is_source
+            and not force
+            and (lost := describe_lost_runs(load_recording(target), self._spec))
+        ):
             raise BadInputError(
                 f"{target} was left as it is: it holds {lost} that these results lack. "
                 "Choose another name, or replace it with force=True."
@@ -260,10 +264,10 @@ def load(
     try:
         source = open_source(
             lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path),
-            as_settings(inputs, str(target), str(sheet), text=text),
+            options_to_settings(inputs, str(target), str(sheet), text=text),
         )
-    except UnclearError as unclear:
-        raise BadInputError(unclear.in_python) from None
+    except AmbiguousDataError as unclear:
+        raise BadInputError(unclear.python_message) from None
     return Experiment(source.experiment, source.histories, source.path.absolute())
 
 
@@ -294,7 +298,7 @@ def train(
         given = Experiment(with_recorded_data(given._spec, None), (), given._source)
     values = plain({"steps": steps, "seed": seed, "seeds": seeds, "device": device})
     PLUGINS.reload()
-    spec = checked(edits.with_training(with_present_code(given._spec), **values))
+    spec = checked(edits.with_training(with_current_plugins(given._spec), **values))
     raced = race(spec, given._recorded, workers=workers, snapshots=True)
     return Results(spec, raced, given._source)
 

@@ -8,10 +8,10 @@ from time import monotonic
 from typing import Any
 
 from explorer.commands import check_report as report
-from explorer.commands.check_report import Row
-from explorer.commands.check_sources import Sorted, sort_out
-from explorer.commands.destination import is_taken, writable
-from explorer.commands.marks import marks_csv, spare_marks
+from explorer.commands.check_report import CheckResult
+from explorer.commands.check_sources import CheckInputs, classify_inputs
+from explorer.commands.destination import checked_destination, has_contents
+from explorer.commands.marks import marks_csv, refuse_to_lose_marks
 from explorer.commands.terminal import print_json, print_lines, progress_bar
 from explorer.engine.batch import wait_until_idle
 from explorer.engine.engine import Engine
@@ -42,18 +42,18 @@ def run(
 ) -> int:
     if seconds is not None and not seconds > 0:
         raise BadInputError(f"--seconds must be more than 0, not {seconds:g}.")
-    given = sort_out(sources, originals, marks and marks.expanduser())
-    marks = marks and writable(marks, [".csv"], given.files)
+    given = classify_inputs(sources, originals, marks and marks.expanduser())
+    marks = marks and checked_destination(marks, [".csv"], given.files)
     lessons = [
-        Row(name, with_training(x.experiment, **training), x.experiment.lesson or Lesson())
+        CheckResult(name, with_training(x.experiment, **training), x.experiment.lesson or Lesson())
         for name, x in given.lessons.items()
     ]
-    homework, origins = _homework(given, training)
+    homework, origins = _homework_rows(given, training)
     if marks and not force:
-        spare_marks(marks, [row for row in homework if row.experiment])
+        refuse_to_lose_marks(marks, [row for row in homework if row.experiment])
     for row in (row for row in lessons + homework if row.experiment):
         row.errors = [_NOT_REACHED]
-    replacing = bool(marks and is_taken(marks))
+    replacing = bool(marks and has_contents(marks))
     interrupted, refusal = False, ""
     try:
         with Engine(workers, snapshots=False) as engine:
@@ -84,18 +84,20 @@ def run(
     return 130 if interrupted else int(not all(row.passed for row in lessons + homework))
 
 
-def _write_marks(marks: Path, homework: Sequence[Row], *, force: bool) -> str:
+def _write_marks(marks: Path, homework: Sequence[CheckResult], *, force: bool) -> str:
     """Returns why it was not written: a hand-in ran out of time, or the sheet was just edited."""
     try:
         if not force:
-            spare_marks(marks, [row for row in homework if row.verdicts])
+            refuse_to_lose_marks(marks, [row for row in homework if row.verdicts])
     except BadInputError as error:
         return str(error)
     write_atomically(marks, marks_csv(homework))
     return ""
 
 
-def _homework(given: Sorted, training: Mapping[str, Any]) -> tuple[list[Row], dict[str, str]]:
+def _homework_rows(
+    given: CheckInputs, training: Mapping[str, Any]
+) -> tuple[list[CheckResult], dict[str, str]]:
     """A row for each hand-in; and by challenge, where its original came from."""
     if not given.hand_ins:
         return [], {}
@@ -103,16 +105,18 @@ def _homework(given: Sorted, training: Mapping[str, Any]) -> tuple[list[Row], di
     for challenge in challenges.values():
         with_training(challenge, **training)  # a bad option is not a student's fault
     named = (each.lesson.challenge for each in given.hand_ins)
-    origins = {name: report.SHIPPED for name in named if name in challenges}
+    origins = {name: report.SHIPPED_ORIGIN for name in named if name in challenges}
     origins |= {name: source.path.as_posix() for name, source in given.originals.items()}
-    rows = [_row(each, challenges, training) for each in given.hand_ins]
+    rows = [_hand_in_row(each, challenges, training) for each in given.hand_ins]
     for row in rows:
         row.original = origins.get(row.lesson.challenge, "")
     return rows, origins
 
 
-def _row(hand_in: HandIn, challenges: Mapping[str, Experiment], training: Mapping[str, Any]) -> Row:
-    row = Row(hand_in.name, None, hand_in.lesson, errors=hand_in.error.splitlines())
+def _hand_in_row(
+    hand_in: HandIn, challenges: Mapping[str, Experiment], training: Mapping[str, Any]
+) -> CheckResult:
+    row = CheckResult(hand_in.name, None, hand_in.lesson, errors=hand_in.error.splitlines())
     if hand_in.experiment and not row.errors:
         try:
             graded = rules.experiment_to_grade(hand_in.experiment, challenges)
@@ -124,7 +128,7 @@ def _row(hand_in: HandIn, challenges: Mapping[str, Experiment], training: Mappin
     return row
 
 
-def _train(engine: Engine, row: Row, seconds: float, *, everything: bool) -> None:
+def _train(engine: Engine, row: CheckResult, seconds: float, *, everything: bool) -> None:
     """Train every run to its end, or only as far as the figures need."""
     if row.experiment is None:
         return

@@ -9,13 +9,13 @@ from explorer.lessons.claims import Verdict
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
 
-SHIPPED = "shipped with the app"
-_WORDS = {"holds": "holds", "fails": "DOES NOT HOLD", "pending": "pending"}
+SHIPPED_ORIGIN = "shipped with the app"
+_STATUS_WORDS = {"holds": "holds", "fails": "DOES NOT HOLD", "pending": "pending"}
 _ANSWER_CHARACTERS = 2000  # that are printed
 
 
 @dataclass
-class Row:
+class CheckResult:
     """A lesson or a student's hand-in, and what became of it."""
 
     name: str
@@ -27,12 +27,12 @@ class Row:
     verdicts: list[Verdict] = field(default_factory=list)  # none, unless it has been judged
 
     @property
-    def held(self) -> int:
+    def claims_held(self) -> int:
         return sum(verdict.status == "holds" for verdict in self.verdicts)
 
     @property
     def passed(self) -> bool:
-        return not self.errors and self.held == len(self.verdicts) > 0
+        return not self.errors and self.claims_held == len(self.verdicts) > 0
 
     @property
     def result(self) -> str:
@@ -41,20 +41,22 @@ class Row:
     @property
     def details(self) -> list[str]:
         verdicts = (
-            f"{_WORDS[v.status]}: {v.text} [{v.measured.rstrip('.')}; needs {v.needed}]"
+            f"{_STATUS_WORDS[v.status]}: {v.text} [{v.measured.rstrip('.')}; needs {v.needed}]"
             for v in self.verdicts
         )
         return [*verdicts, *self.errors, *self.notes]
 
 
-def print_lesson(row: Row) -> None:
+def print_lesson(row: CheckResult) -> None:
     title = f"{row.name}: {row.experiment.title}" if row.experiment else row.name
-    lines = [[_WORDS[v.status], v.claim.basis, v.text, v.measured, v.needed] for v in row.verdicts]
+    lines = [
+        [_STATUS_WORDS[v.status], v.claim.basis, v.text, v.measured, v.needed] for v in row.verdicts
+    ]
     lines += [["RUN STOPPED", "", error, "", ""] for error in row.errors]
     print_table(("Verdict", "Basis", "Claim", "Measured", "Needed"), lines, title)
 
 
-def hand_in_lines(row: Row) -> Iterator[str]:
+def hand_in_lines(row: CheckResult) -> Iterator[str]:
     lesson = row.lesson
     student = f"{lesson.student} ({row.name})" if lesson.student else row.name
     yield "  ".join(filter(None, [student, lesson.challenge, row.result]))
@@ -67,11 +69,11 @@ def hand_in_lines(row: Row) -> Iterator[str]:
 
 
 def summary_lines(
-    lessons: Sequence[Row], homework: Sequence[Row], originals: Mapping[str, str]
+    lessons: Sequence[CheckResult], homework: Sequence[CheckResult], originals: Mapping[str, str]
 ) -> Iterator[str]:
     if lessons:
         claims = sum(len(row.lesson.claims) for row in lessons)
-        yield f"{sum(row.held for row in lessons)} of {claims} claims hold."
+        yield f"{sum(row.claims_held for row in lessons)} of {claims} claims hold."
         if failed := [row.name for row in lessons if not row.passed]:
             yield f"Not passed: {', '.join(failed)}."
     if homework:
@@ -84,7 +86,7 @@ def summary_lines(
 
 
 def as_data(
-    lessons: Sequence[Row], homework: Sequence[Row], originals: Mapping[str, str]
+    lessons: Sequence[CheckResult], homework: Sequence[CheckResult], originals: Mapping[str, str]
 ) -> dict[str, Any]:
     graded = [
         _data(row)
@@ -100,7 +102,7 @@ def as_data(
     }
 
 
-def _data(row: Row) -> dict[str, Any]:
+def _data(row: CheckResult) -> dict[str, Any]:
     claims = [
         {
             "text": verdict.text,

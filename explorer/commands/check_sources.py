@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explorer.analysis.plan import with_models_at_hand
-from explorer.commands.destination import is_taken
-from explorer.commands.marks import is_marks
+from explorer.commands.destination import has_contents
+from explorer.commands.marks import is_marks_sheet
 from explorer.files.disk import same_file
 from explorer.files.experiments import naming
-from explorer.files.presets import is_file, presets, resolve
+from explorer.files.presets import lesson_or_file_path, names_a_file, presets
 from explorer.files.sources import Source, open_source
 from explorer.lessons.hand_ins import HandIn, hand_ins, is_folder_or_zip, is_system_file
 from explorer.lessons.library import catalogue
@@ -20,7 +20,7 @@ from explorer.spec.problems import BadInputError
 
 
 @dataclass
-class Sorted:
+class CheckInputs:
     lessons: dict[str, Source] = field(default_factory=dict)  # by the name that was typed
     hand_ins: list[HandIn] = field(default_factory=list)
     originals: dict[str, Source] = field(default_factory=dict)  # the teacher's own, by challenge
@@ -34,7 +34,7 @@ class Sorted:
         return [*(file for source in sources for file in source.files), *map(Path, handed_in)]
 
     def add_original(self, source: Source) -> None:
-        if not (challenge := _challenge(source)):
+        if not (challenge := _challenge_name(source)):
             raise BadInputError(f"{source.path}: it is no challenge. Give it one in [lesson].")
         other = self.originals.setdefault(challenge, source)
         if not same_file(other.path, source.path):
@@ -44,29 +44,31 @@ class Sorted:
             )
 
 
-def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None) -> Sorted:
+def classify_inputs(
+    names: Sequence[str], originals: Sequence[Path], marks: Path | None
+) -> CheckInputs:
     """Everything is read first, so that bad input is refused before any training.
 
     Beside homework, a file that cannot be used is a student's, and must not refuse the class.
     """
-    found, is_marking = Sorted(), bool(originals or marks)
-    names = _expanded(names)
-    for original in map(Path, _expanded(map(str, originals))):
-        found.add_original(_lesson(original))
+    found, is_marking = CheckInputs(), bool(originals or marks)
+    names = _with_wildcards_expanded(names)
+    for original in map(Path, _with_wildcards_expanded(map(str, originals))):
+        found.add_original(_open_lesson(original))
     paths: dict[str, Path] = {}
     for name in names or [entry.name for entry in catalogue() if not entry.lesson.challenge]:
         if (path := _path(name)) is None:
-            found.lessons[name] = _lesson(name)
+            found.lessons[name] = _open_lesson(name)
         elif not (names[1:] and is_system_file(path.name)):
             paths[name] = path
     ignored = [source.path for source in found.originals.values()]
-    if marks and (is_marks(marks) or not is_taken(marks)):
+    if marks and (is_marks_sheet(marks) or not has_contents(marks)):
         ignored.append(marks)
     singles = [path for path in paths.values() if not is_folder_or_zip(path)]
     doubtful: dict[str, HandIn] = {}
     for name, path in paths.items():
         if is_folder_or_zip(path):
-            inside = _within(path, ignored + singles)
+            inside = _hand_ins_within(path, ignored + singles)
             if len(inside) == 1 and inside[0].name == path.as_posix() and inside[0].error:
                 doubtful[name] = inside[0]
             else:
@@ -77,7 +79,9 @@ def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None
                 found.hand_ins.append(single)
             else:
                 doubtful[name] = single
-    _settle(found, {paths[name]: each for name, each in doubtful.items()}, is_marking=is_marking)
+    _classify_doubtful_files(
+        found, {paths[name]: each for name, each in doubtful.items()}, is_marking=is_marking
+    )
     for name, source in list(found.lessons.items()):
         try:
             with_models_at_hand(source.experiment)
@@ -89,11 +93,11 @@ def sort_out(names: Sequence[str], originals: Sequence[Path], marks: Path | None
     if is_marking and not found.hand_ins:
         raise BadInputError("there is no homework to mark. Name its folder, or its zip file.")
     if found.hand_ins:  # then a challenge is what they are judged against
-        found.lessons = {name: x for name, x in found.lessons.items() if not _challenge(x)}
+        found.lessons = {name: x for name, x in found.lessons.items() if not _challenge_name(x)}
     return found
 
 
-def _expanded(names: Iterable[str]) -> list[str]:
+def _with_wildcards_expanded(names: Iterable[str]) -> list[str]:
     """With * and ? spelt out, which Windows' shells leave to the program."""
     found = []
     for name in names:
@@ -106,37 +110,39 @@ def _expanded(names: Iterable[str]) -> list[str]:
     return found
 
 
-def _settle(found: Sorted, doubtful: dict[Path, HandIn], *, is_marking: bool) -> None:
+def _classify_doubtful_files(
+    found: CheckInputs, doubtful: dict[Path, HandIn], *, is_marking: bool
+) -> None:
     """Each is a lesson or an original, if it is sound."""
-    beside_homework, candidates = bool(found.hand_ins) or is_marking, Sorted()
+    beside_homework, candidates = bool(found.hand_ins) or is_marking, CheckInputs()
     for path, each in doubtful.items():
         try:
             with naming(path):
                 if each.error:
                     raise BadInputError(each.error)
-            source = _lesson(path)
+            source = _open_lesson(path)
         except BadInputError as error:
             if not beside_homework:
                 raise
             found.hand_ins.append(replace(each, error=error.reason))
         else:
             found.lessons[each.name] = source
-            if _challenge(source):
+            if _challenge_name(source):
                 candidates.add_original(source)
     found.originals |= candidates.originals
 
 
 def _path(name: str) -> Path | None:
     """None for a lesson, whose name wins over a file's unless that has a suffix or a separator."""
-    if not is_file(name) and (name in presets() or not os.path.lexists(name)):
+    if not names_a_file(name) and (name in presets() or not os.path.lexists(name)):
         return None
-    path = resolve(Path(name))
+    path = lesson_or_file_path(Path(name))
     if not os.path.lexists(path):
         raise BadInputError(f"{path}: there is no such file.")
     return path
 
 
-def _within(path: Path, ignored: Sequence[Path]) -> list[HandIn]:
+def _hand_ins_within(path: Path, ignored: Sequence[Path]) -> list[HandIn]:
     try:
         if found := hand_ins(path, ignored):
             return found
@@ -146,7 +152,7 @@ def _within(path: Path, ignored: Sequence[Path]) -> list[HandIn]:
     return [HandIn(path.as_posix(), error=fault)]
 
 
-def _is_homework(single: HandIn, found: Sorted, *, is_marking: bool) -> bool:
+def _is_homework(single: HandIn, found: CheckInputs, *, is_marking: bool) -> bool:
     """No file but one named with --original can stand in for a shipped challenge."""
     challenge = single.lesson.challenge
     if not challenge:
@@ -154,11 +160,11 @@ def _is_homework(single: HandIn, found: Sorted, *, is_marking: bool) -> bool:
     return single.lesson.is_students or challenge in presets() or challenge in found.originals
 
 
-def _challenge(source: Source) -> str:
+def _challenge_name(source: Source) -> str:
     return source.experiment.lesson.challenge if source.experiment.lesson else ""
 
 
-def _lesson(name: str | Path) -> Source:
+def _open_lesson(name: str | Path) -> Source:
     source = open_source(name)
     with naming(source.path):
         if not (source.experiment.lesson and source.experiment.lesson.claims):

@@ -14,7 +14,7 @@ from explorer.spec.run import Entrant, RunSpec, entrants
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenRun:
     """What `--model`, `--seed` and `--step` mean for a source, in its main race."""
 
     source: Source
@@ -24,9 +24,9 @@ class Choice:
     step: int  # of that model, which may end before the others
 
 
-def choose(
+def choose_run(
     argument: str | Path, *, model: str | None, seed: int | None, step: int | None
-) -> Choice:
+) -> ChosenRun:
     """Absent values mean the first model with attention, the first seed and the last step."""
     source = open_source(argument)
     with naming(argument):
@@ -45,7 +45,7 @@ def choose(
         if step is not None and not 0 <= step <= last:
             raise BadInputError(f"there is no step {step:,}. Use one from 0 to {last:,}.")
     spec = next(spec for spec in entrant.runs if seed in (None, spec.seed))
-    return Choice(source, experiment, entrant, spec, entrant.last_by(step))
+    return ChosenRun(source, experiment, entrant, spec, entrant.last_by(step))
 
 
 def model_index(experiment: Experiment, name: str | None) -> int:

@@ -4,17 +4,22 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from explorer.files.disk import cannot_save, draft_of, read_bytes, spare
+from explorer.files.disk import (
+    read_bytes,
+    refuse_to_overwrite_inputs,
+    save_error,
+    temporary_file_beside,
+)
 from explorer.files.plugins import PLUGINS
-from explorer.files.seal import is_sealed
+from explorer.files.seal import has_valid_checksum
 from explorer.spec.problems import BadInputError
 
 DATA_SUFFIXES = (".csv", ".py")  # the exports that need no drawing
-NOT_OURS = "this command did not write it, or it has been edited since"
+FOREIGN_FILE_REASON = "this command did not write it, or it has been edited since"
 _LARGEST_EXPORT = 10**9
 
 
-def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> Path:
+def checked_destination(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> Path:
     """The path with any "~" spelt out, if a file of one of these kinds can be made there.
 
     It may not be a plug-in, nor one of the `inputs`, the files that the work is read from.
@@ -22,7 +27,9 @@ def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> P
     if path.suffix.lower() not in suffixes:
         wanted = ("one of " if len(suffixes) > 1 else "") + " ".join(suffixes)
         raise BadInputError(f"{path}: the name must end in {wanted}.")
-    spare(Path(os.path.expanduser(path)), [*inputs, *PLUGINS.files, *PLUGINS.dependencies])
+    refuse_to_overwrite_inputs(
+        Path(os.path.expanduser(path)), [*inputs, *PLUGINS.files, *PLUGINS.dependencies]
+    )
     try:
         target = path.expanduser().resolve()
         if target.exists() and not target.is_file():
@@ -30,33 +37,35 @@ def writable(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> P
         elif not target.parent.is_dir():
             reason = f"there is no folder {path.parent}"
         else:
-            with draft_of(target):
+            with temporary_file_beside(target):
                 return path.expanduser()
     except (OSError, ValueError, RuntimeError) as error:
-        raise cannot_save(path, error) from None
+        raise save_error(path, error) from None
     raise BadInputError(f"{path}: it cannot be saved: {reason}.")
 
 
-def is_taken(path: Path) -> bool:
+def has_contents(path: Path) -> bool:
     """An empty file, such as `mktemp` makes, has nothing to lose."""
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
-def present_contents(path: Path) -> bytes:
+def existing_contents(path: Path) -> bytes:
     """Empty if there is no such file yet."""
     try:
-        return read_bytes(path, _LARGEST_EXPORT) if is_taken(path) else b""
+        return read_bytes(path, _LARGEST_EXPORT) if has_contents(path) else b""
     except BadInputError:
-        raise needs_force(path, NOT_OURS) from None
+        raise needs_force_error(path, FOREIGN_FILE_REASON) from None
 
 
-def needs_force(path: Path, reason: str) -> BadInputError:
+def needs_force_error(path: Path, reason: str) -> BadInputError:
     return BadInputError(
         f"{path} was left as it is: {reason}. Choose another name, or replace it with --force."
     )
 
 
-def spare_unless_sealed(path: Path) -> None:
+def refuse_to_overwrite_edited(path: Path) -> None:
     """Refuse to write over any figure, page or script but an export that nobody has edited."""
-    if (present := present_contents(path)) and not is_sealed(present, path.suffix.lower()):
-        raise needs_force(path, NOT_OURS)
+    if (present := existing_contents(path)) and not has_valid_checksum(
+        present, path.suffix.lower()
+    ):
+        raise needs_force_error(path, FOREIGN_FILE_REASON)

@@ -4,15 +4,15 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from explorer.commands.choice import Choice, choose, model_index
+from explorer.commands.choice import ChosenRun, choose_run, model_index
 from explorer.commands.destination import (
     DATA_SUFFIXES,
-    NOT_OURS,
-    is_taken,
-    needs_force,
-    present_contents,
-    spare_unless_sealed,
-    writable,
+    FOREIGN_FILE_REASON,
+    checked_destination,
+    existing_contents,
+    has_contents,
+    needs_force_error,
+    refuse_to_overwrite_edited,
 )
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
@@ -25,7 +25,7 @@ from explorer.export.table import (
     runs_to_export,
 )
 from explorer.files.disk import write_atomically
-from explorer.files.replacing import runs_in_words
+from explorer.files.replacing import describe_runs
 from explorer.processes.signals import signals_held
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
@@ -43,8 +43,8 @@ def run(
     workers: int | None = None,
     force: bool = False,
 ) -> int:
-    choice = choose(argument, model=model, seed=seed, step=step)
-    to = writable(to, DATA_SUFFIXES, choice.source.files)
+    choice = choose_run(argument, model=model, seed=seed, step=step)
+    to = checked_destination(to, DATA_SUFFIXES, choice.source.files)
     if choice.spec.model.pretrained:
         raise BadInputError(
             f"{choice.spec.model.name} is pretrained, so it has no training to export. "
@@ -78,9 +78,9 @@ def run(
     return int(bool(endings))
 
 
-def _export_script(choice: Choice, to: Path, *, force: bool) -> int:
+def _export_script(choice: ChosenRun, to: Path, *, force: bool) -> int:
     if not force:
-        spare_unless_sealed(to)
+        refuse_to_overwrite_edited(to)
     from explorer.export.script import script_of
 
     write_atomically(to, script_of(choice.spec, choice.step).encode())
@@ -90,18 +90,18 @@ def _export_script(choice: Choice, to: Path, *, force: bool) -> int:
 
 def _spare_measurements(to: Path, coming: Mapping[RunName, int]) -> None:
     """Refuse to replace any table but an unedited one of runs that are exported again."""
-    if not (present := present_contents(to)):
+    if not (present := existing_contents(to)):
         return
     if (runs := exported_runs(present)) is None:
-        raise needs_force(to, NOT_OURS)
+        raise needs_force_error(to, FOREIGN_FILE_REASON)
     lost = [(name[1], name[2], step) for name, step in runs.items() if coming.get(name, -1) < step]
     if lost:
-        raise needs_force(to, f"it holds {runs_in_words(lost)} that the new table would lack")
+        raise needs_force_error(to, f"it holds {describe_runs(lost)} that the new table would lack")
 
 
 def _save_unfinished(to: Path, data: bytes) -> None:
     """An earlier table gives way only to a whole one."""
-    if is_taken(to) or not exported_runs(data):
+    if has_contents(to) or not exported_runs(data):
         print_lines(["Stopped. Nothing was saved."], sys.stderr)
     else:
         write_atomically(to, data)

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from explorer.commands.check_report import Row
-from explorer.commands.destination import NOT_OURS, needs_force, present_contents
+from explorer.commands.check_report import CheckResult
+from explorer.commands.destination import FOREIGN_FILE_REASON, existing_contents, needs_force_error
 from explorer.export.table import csv_rows, inert
 from explorer.files.seal import checksum
 from explorer.spec.problems import BadInputError
@@ -18,42 +18,44 @@ _COLUMNS = (
     "student", "file", "challenge", "result", "held", "claims", "original", "details", "answer",
 )  # fmt: skip
 _HEADER = re.compile(rb"\W*student\W+file\W+challenge\W")  # however a spreadsheet has saved it
-_SEAL = "\nChecksum of this sheet: "  # ends the last row's details, so that no column is added
+_CHECKSUM_PREFIX = (
+    "\nChecksum of this sheet: "  # ends the last row's details, so that no column is added
+)
 
 
-def marks_csv(homework: Sequence[Row]) -> bytes:
+def marks_csv(homework: Sequence[CheckResult]) -> bytes:
     """With a byte-order mark, without which Excel garbles the students' names."""
     rows = [_cells(row) for row in homework]
-    rows[-1]["details"] += _SEAL + checksum(_sheet(rows))
+    rows[-1]["details"] += _CHECKSUM_PREFIX + checksum(_sheet(rows))
     return _sheet(rows)
 
 
-def is_marks(path: Path) -> bool:
+def is_marks_sheet(path: Path) -> bool:
     """Whether it is a sheet of marks, edited or not, and so no part of the homework beside it."""
     try:
-        return bool(_HEADER.match(present_contents(path)))
+        return bool(_HEADER.match(existing_contents(path)))
     except BadInputError:
         return False
 
 
-def spare_marks(path: Path, graded: Iterable[Row]) -> None:
+def refuse_to_lose_marks(path: Path, graded: Iterable[CheckResult]) -> None:
     """Refuse to replace a sheet that was edited, or has a mark for anyone but the `graded`."""
-    if not (present := present_contents(path)):
+    if not (present := existing_contents(path)):
         return
     rows = csv_rows(present)
     if not _is_unedited(rows):
-        raise needs_force(path, NOT_OURS)
-    marked = Counter(_whose(row) for row in rows if row["result"] != "not graded")
-    lost = marked - Counter(_whose(_cells(row)) for row in graded)
+        raise needs_force_error(path, FOREIGN_FILE_REASON)
+    marked = Counter(_student_and_challenge(row) for row in rows if row["result"] != "not graded")
+    lost = marked - Counter(_student_and_challenge(_cells(row)) for row in graded)
     if lost:
         first = next(iter(lost))[0]
         who = first if lost.total() == 1 else f"{first} and {lost.total() - 1} more"
-        raise needs_force(path, f"it holds marks that the new sheet would lack, for {who}")
+        raise needs_force_error(path, f"it holds marks that the new sheet would lack, for {who}")
 
 
-def _cells(row: Row) -> dict[str, str]:
+def _cells(row: CheckResult) -> dict[str, str]:
     lesson, details = row.lesson, "\n".join(row.details)
-    counts = (row.held, len(row.verdicts)) if row.verdicts else ("", "")
+    counts = (row.claims_held, len(row.verdicts)) if row.verdicts else ("", "")
     cells = lesson.student, row.name, lesson.challenge, row.result, *counts, row.original
     texts = (inert(str(cell)) for cell in (*cells, details, lesson.answer))
     return dict(zip(_COLUMNS, (x.encode(errors="replace").decode() for x in texts), strict=True))
@@ -70,10 +72,10 @@ def _sheet(rows: Iterable[dict[str, str]]) -> bytes:
 def _is_unedited(rows: list[dict[str, str]]) -> bool:
     if not rows or any(tuple(row) != _COLUMNS for row in rows):
         return False
-    details, _, written = rows[-1]["details"].rpartition(_SEAL)
+    details, _, written = rows[-1]["details"].rpartition(_CHECKSUM_PREFIX)
     return written == checksum(_sheet([*rows[:-1], rows[-1] | {"details": details}]))
 
 
-def _whose(row: dict[str, str]) -> tuple[str, str]:
+def _student_and_challenge(row: dict[str, str]) -> tuple[str, str]:
     """A student who has given no name is known by the file."""
     return row["student"] or os.path.abspath(row["file"]), row["challenge"]

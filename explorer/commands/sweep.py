@@ -31,30 +31,34 @@ def run(
     as_json: bool = False,
 ) -> int:
     cache = Cache(place=scheduler or "")
-    sweep = _sweep(argument, vary, training, cache)
+    sweep = _plan_sweep(argument, vary, training, cache)
     with progress_bar(sweep.experiment.title) as progress:
         if scheduler is None:
             run_locally(sweep, workers, progress)
         else:
             from explorer.sweeps.cluster import run_on_cluster
 
-            run_on_cluster(sweep, scheduler, progress, _say)
+            run_on_cluster(sweep, scheduler, progress, _print_to_stderr)
     if sweep.cached:
-        _say(f"Runs taken from the cache: {sweep.cached:,}.")
+        _print_to_stderr(f"Runs taken from the cache: {sweep.cached:,}.")
     if cache.fault:
-        _say(f"The results could not be cached: {cache.fault}")
+        _print_to_stderr(f"The results could not be cached: {cache.fault}")
     if as_json:
-        print_json({"runs": [entry for cell in sweep.cells for entry in _entries(sweep, cell)]})
+        print_json(
+            {"runs": [entry for cell in sweep.cells for entry in _json_entries(sweep, cell)]}
+        )
     else:
         _print_tables(sweep)
     return int(any(any(_faults(cell)) for cell in sweep.cells))
 
 
-def _say(text: str) -> None:
+def _print_to_stderr(text: str) -> None:
     print_lines([text], sys.stderr)
 
 
-def _sweep(argument: str, vary: Sequence[str], training: Mapping[str, Any], cache: Cache) -> Sweep:
+def _plan_sweep(
+    argument: str, vary: Sequence[str], training: Mapping[str, Any], cache: Cache
+) -> Sweep:
     axes: list[Axis] = []
     if argument.lower() == atlas.NAME:
         experiment, axes = atlas.atlas()
@@ -67,11 +71,11 @@ def _sweep(argument: str, vary: Sequence[str], training: Mapping[str, Any], cach
         sweep = Sweep(experiment, kept + given, cache)  # each cell is checked on its own
         if not sweep.total:
             first = sweep.cells[0]
-            raise BadInputError(f"no cell can run. With {_name(first)}: {first.error}")
+            raise BadInputError(f"no cell can run. With {_cell_label(first)}: {first.error}")
     return sweep
 
 
-def _name(cell: Cell) -> str:
+def _cell_label(cell: Cell) -> str:
     return ", ".join(f"{path}={label(value)}" for path, value in cell.settings.items())
 
 
@@ -81,7 +85,7 @@ def _faults(cell: Cell) -> Iterator[str]:
     yield from (o.ending for result in cell.results for o in result.outcomes if o.ending)
 
 
-def _entries(sweep: Sweep, cell: Cell) -> Iterator[dict[str, Any]]:
+def _json_entries(sweep: Sweep, cell: Cell) -> Iterator[dict[str, Any]]:
     """A refused cell still has an entry for each run, so that the grid stays whole."""
     for result in cell.results:
         yield from (outcome.as_data() | {"settings": cell.settings} for outcome in result.outcomes)
@@ -103,8 +107,10 @@ def _print_tables(sweep: Sweep) -> None:
     names = [result.name for result in next(c for c in sweep.cells if c.results).results]
     columns = [*(axis.path for axis in sweep.axes), *names]
     tables = {
-        "Held-out accuracy: the mean over seeds (and their range)": _accuracy,
-        "Steps to reach 99%: the median of the seeds that got there (and how many did)": _steps,
+        "Held-out accuracy: the mean over seeds (and their range)": _accuracy_text,
+        "Steps to reach 99%: the median of the seeds that got there (and how many did)": (
+            _steps_text
+        ),
     }
     for title, describe in tables.items():
         rows = (
@@ -117,10 +123,10 @@ def _print_tables(sweep: Sweep) -> None:
         print_lines(["* Judged by what it generates, since it could read the next token."])
     outcomes = (x for cell in sweep.cells for result in cell.results for x in result.outcomes)
     print_lines(dict.fromkeys(f"Warning: {outcome.flaw}" for outcome in outcomes if outcome.flaw))
-    print_lines(f"{_name(cell)}: {fault}" for cell in sweep.cells for fault in _faults(cell))
+    print_lines(f"{_cell_label(cell)}: {fault}" for cell in sweep.cells for fault in _faults(cell))
 
 
-def _accuracy(result: Result) -> str:
+def _accuracy_text(result: Result) -> str:
     if not (values := result.accuracy):
         return result.outcomes[0].status
     mean, low, high = (format_value(f(values), share=True) for f in (fmean, min, max))
@@ -130,7 +136,7 @@ def _accuracy(result: Result) -> str:
     return f"{text}, {lost} ended early" if lost else text
 
 
-def _steps(result: Result) -> str:
+def _steps_text(result: Result) -> str:
     solved = [steps for steps in result.steps_to_solve if steps is not None]
     if not solved:
         return "never" if result.steps_to_solve else result.outcomes[0].status

@@ -25,18 +25,18 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: st
     for column in columns:
         table.add_column(Text(column), overflow="fold")
     for row in rows:
-        table.add_row(*map(_plain, row))
+        table.add_row(*map(_printable_text, row))
     if title:
-        console.print(_plain(title), style="bold")
+        console.print(_printable_text(title), style="bold")
     console.print(table)
 
 
 def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
     for line in lines:
-        print(_plain(line).plain, file=stream, flush=True)
+        print(_printable_text(line).plain, file=stream, flush=True)
 
 
-def _plain(text: str) -> Text:
+def _printable_text(text: str) -> Text:
     return Text("".join(c if c.isprintable() else " " for c in text))
 
 
@@ -49,7 +49,7 @@ def progress_bar(label: str) -> Iterator[Progress]:
         progress.TimeElapsedColumn(),
     )
     bar = progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4)
-    task = bar.add_task(_plain(label).plain[:40], total=None)
+    task = bar.add_task(_printable_text(label).plain[:40], total=None)
 
     def update(done: int, total: int) -> None:
         bar.update(task, completed=done if total else 1, total=total or 1)

@@ -13,14 +13,14 @@ from explorer.analysis.outcome import RunOutcome, Tested
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import TaskReport, flaws, report_on, scored_on
 from explorer.analysis.trust import NOTICEABLE, unsure_of, unsure_words
-from explorer.commands.destination import is_taken, needs_force, writable
+from explorer.commands.destination import checked_destination, has_contents, needs_force_error
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.engine.race import Raced, race
 from explorer.files.data_files import table_paths
-from explorer.files.disk import same_file, spare
+from explorer.files.disk import refuse_to_overwrite_inputs, same_file
 from explorer.files.experiments import naming
-from explorer.files.own_kinds import with_present_code
+from explorer.files.own_kinds import with_current_plugins
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import (
     SUFFIX,
@@ -29,7 +29,7 @@ from explorer.files.recording import (
     load_recording,
     save_recording,
 )
-from explorer.files.replacing import lost_runs, lost_words
+from explorer.files.replacing import describe_lost_runs, describe_lost_writing
 from explorer.files.sources import Source, is_recording, open_source
 from explorer.lessons.claims import setup_changed
 from explorer.processes.signals import signals_held
@@ -59,9 +59,9 @@ def run(
     source = open_source(argument, chosen)
     given = with_recorded_data(source.experiment, None) if retrain else source.experiment
     with naming(argument):
-        experiment = checked(with_training(with_present_code(given), **training))
+        experiment = checked(with_training(with_current_plugins(given), **training))
         trained_entrants(experiment)
-    out = out and writable(out, [SUFFIX], table_paths(experiment))
+    out = out and checked_destination(out, [SUFFIX], table_paths(experiment))
     earlier = _runs_replaced(out, source, experiment, force=force) if out else []
     if out:
         check_savable(out, experiment)
@@ -102,24 +102,24 @@ def _runs_replaced(
     """Those that the file holds now. Raises `BadInputError` if the new one would lose any."""
     if same_file(out, source.path):
         if not is_recording(source.path):
-            spare(out, [source.path])
-        lost = lost_runs(Recording(source.experiment, source.histories), experiment)
+            refuse_to_overwrite_inputs(out, [source.path])
+        lost = describe_lost_runs(Recording(source.experiment, source.histories), experiment)
         if lost and not force:
-            raise needs_force(out, f"it holds {lost} that the new recording would lack")
+            raise needs_force_error(out, f"it holds {lost} that the new recording would lack")
         return source.histories
-    if not is_taken(out):
+    if not has_contents(out):
         return []
     try:
         old = load_recording(out)
     except BadInputError:
         if force:
             return []
-        raise needs_force(out, "it is not a recording that this app can read") from None
-    lost = lost_runs(old, experiment) or lost_words(old.experiment, experiment)
+        raise needs_force_error(out, "it is not a recording that this app can read") from None
+    lost = describe_lost_runs(old, experiment) or describe_lost_writing(old.experiment, experiment)
     if not (lost or old.histories) and setup_changed(old.experiment, experiment):
         lost = "another experiment"
     if lost and not force:
-        raise needs_force(out, f"it holds {lost} that the new recording would lack")
+        raise needs_force_error(out, f"it holds {lost} that the new recording would lack")
     return old.histories
 
 

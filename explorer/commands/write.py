@@ -8,7 +8,7 @@ from explorer.analysis.outcome import outcome_of
 from explorer.analysis.plan import with_models_at_hand
 from explorer.analysis.task_report import data_notes
 from explorer.analysis.writing import write_question
-from explorer.commands.choice import choose
+from explorer.commands.choice import choose_run
 from explorer.commands.terminal import print_json, print_lines, progress_bar
 from explorer.engine.race import reach
 from explorer.files.experiments import naming
@@ -25,7 +25,7 @@ def run(
     workers: int | None,
     as_json: bool,
 ) -> int:
-    chosen = choose(argument, model=model, seed=None, step=None)
+    chosen = choose_run(argument, model=model, seed=None, step=None)
     spec, step = chosen.spec, chosen.step
     with naming(argument):
         task = as_language(task_of(spec.task))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
-from explorer.files.unpacking import Unpacked, unpack
+from explorer.files.unpacking import UnpackedFile, unpack
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import quoted
@@ -13,7 +13,7 @@ from explorer.tasks.tables.one_column import column_as_text
 from explorer.tasks.tables.readers.fasta import is_fasta
 
 
-def check_table_size(unpacked: Unpacked) -> None:
+def check_table_size(unpacked: UnpackedFile) -> None:
     if len(unpacked.data) > limits.TABLE_BYTES:
         raise BadInputError(
             f"the table is larger than the limit of {limits.TABLE_BYTES / 1e6:g} MB. "
@@ -21,7 +21,7 @@ def check_table_size(unpacked: Unpacked) -> None:
         )
 
 
-def needs_a_column(unpacked: Unpacked, text: str) -> bool:
+def needs_a_column_chosen(unpacked: UnpackedFile, text: str) -> bool:
     """Whether the file as it stands is no text that anyone would train on."""
     return bool(unpacked.sheets) or is_fasta(text)
 
@@ -39,7 +39,7 @@ def contents_of(path: Path, settings: Mapping[str, Any], *, as_table: bool) -> d
     if not unpacked.sheets:
         encoding = str(settings.get("encoding") or "") or encoding_of(unpacked.data)
     text = decode(unpacked.data, encoding)
-    if not as_table and (column or needs_a_column(unpacked, text)):
+    if not as_table and (column or needs_a_column_chosen(unpacked, text)):
         text = column_as_text(text, unpacked.layout, column)[0]
     found = {"contents": text, "read_as": "" if is_unicode(unpacked.data, encoding) else encoding}
     return found | {"layout": unpacked.layout} if as_table else found

@@ -13,8 +13,8 @@ from pathlib import Path
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 
-_FINGERPRINTED = 2 * limits.EXPERIMENT_BYTES
-_HELD_OPEN = (5, 32)  # Windows' errors on replacing a file that, say, Excel has open
+_FINGERPRINT_BYTES = 2 * limits.EXPERIMENT_BYTES
+_FILE_IN_USE_ERRORS = (5, 32)  # Windows' errors on replacing a file that, say, Excel has open
 _USUAL_ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "latin-1"),
@@ -80,8 +80,8 @@ def fingerprint(path: Path) -> str:
             size = path.stat().st_size
             with path.open("rb") as stream:
                 # A file too large to hash whole is a recording, whose end lists checksums.
-                stream.seek(max(0, size - _FINGERPRINTED))
-                return f"{size}-{hashlib.sha256(stream.read(_FINGERPRINTED)).hexdigest()}"
+                stream.seek(max(0, size - _FINGERPRINT_BYTES))
+                return f"{size}-{hashlib.sha256(stream.read(_FINGERPRINT_BYTES)).hexdigest()}"
     return ""
 
 
@@ -92,7 +92,7 @@ def same_file(one: Path, other: Path) -> bool:
     return False
 
 
-def spare(destination: Path, inputs: Iterable[Path]) -> None:
+def refuse_to_overwrite_inputs(destination: Path, inputs: Iterable[Path]) -> None:
     """Refuse to write over any of the files that the work is read from."""
     if any(same_file(destination, each) for each in inputs):
         raise BadInputError(
@@ -102,7 +102,7 @@ def spare(destination: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def draft_of(target: Path) -> Iterator[Path]:
+def temporary_file_beside(target: Path) -> Iterator[Path]:
     """A new empty file beside the target, which is gone afterwards. Raises `OSError`.
 
     Not by `tempfile`, which on Windows tries for ever in a folder that it may not write to.
@@ -120,9 +120,9 @@ def draft_of(target: Path) -> Iterator[Path]:
             draft.unlink()
 
 
-def cannot_save(path: Path, error: Exception) -> BadInputError:
+def save_error(path: Path, error: Exception) -> BadInputError:
     reason = str(getattr(error, "strerror", None) or error).rstrip(".")
-    held = getattr(error, "winerror", 0) in _HELD_OPEN and path.exists()
+    held = getattr(error, "winerror", 0) in _FILE_IN_USE_ERRORS and path.exists()
     hint = " Is it open in another program?" * held
     return BadInputError(f"{path}: it cannot be saved: {reason}.{hint}")
 
@@ -130,7 +130,7 @@ def cannot_save(path: Path, error: Exception) -> BadInputError:
 def write_atomically(path: Path, data: bytes) -> None:
     """Either the whole new file appears, or the old one stays as it was."""
     try:
-        with draft_of(target := path.resolve()) as draft:
+        with temporary_file_beside(target := path.resolve()) as draft:
             with draft.open("wb") as stream:
                 stream.write(data)
                 stream.flush()
@@ -139,4 +139,4 @@ def write_atomically(path: Path, data: bytes) -> None:
                 shutil.copymode(target, draft)
             draft.replace(target)
     except (OSError, ValueError) as error:
-        raise cannot_save(path, error) from None
+        raise save_error(path, error) from None

@@ -12,10 +12,10 @@ from explorer.files.data_files import table_paths, with_paths_from, with_tables
 from explorer.files.disk import (
     decode,
     read_bytes,
-    spare,
+    refuse_to_overwrite_inputs,
     write_atomically,
 )
-from explorer.files.presets import FOLDER
+from explorer.files.presets import PRESETS_FOLDER
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment, read_experiment
 from explorer.spec.fields import Frozen
@@ -42,7 +42,9 @@ def load_experiment(path: Path) -> Experiment:
 
 def load_draft(path: Path) -> Experiment:
     """As `load_experiment`, without asking whether the parts fit together."""
-    shipped = "utf-8" if path.parent == FOLDER else ""  # so that a launch has nothing to detect
+    shipped = (
+        "utf-8" if path.parent == PRESETS_FOLDER else ""
+    )  # so that a launch has nothing to detect
     written = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), shipped))
     experiment = with_tables(written, path.parent, opening=True)
     is_stated = "format" in written.model_fields_set
@@ -115,7 +117,7 @@ def save_experiment(experiment: Experiment, path: Path, source: Path | None = No
 
 def write_experiment(experiment: Experiment, path: Path, previous: str = "") -> None:
     """Save, with no comments but those in the text `previous`."""
-    spare(path, table_paths(experiment))
+    refuse_to_overwrite_inputs(path, table_paths(experiment))
     data = to_toml(experiment, path.absolute().parent, previous).encode()
     if len(data) > limits.EXPERIMENT_BYTES:
         raise BadInputError(

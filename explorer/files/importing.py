@@ -8,13 +8,13 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from explorer.files import questions
-from explorer.files.contents import check_table_size, needs_a_column
+from explorer.files.contents import check_table_size, needs_a_column_chosen
 from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
 from explorer.files.plugins import refuse_plugin_as_data
 from explorer.files.questions import Question
 from explorer.files.sizes import length_for_lines, sizes_for_rows
-from explorer.files.table_or_text import SOURCE_SUFFIXES, runs_on, table_or_text
-from explorer.files.unpacking import Unpacked, suffix_of, unpack
+from explorer.files.table_or_text import SOURCE_SUFFIXES, is_running_text, table_or_text
+from explorer.files.unpacking import UnpackedFile, suffix_of, unpack
 from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
@@ -24,34 +24,34 @@ from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import Rows
 from explorer.tasks.tables.columns import Columns
-from explorer.tasks.tables.evidence import evidence_on
+from explorer.tasks.tables.evidence import column_evidence
 from explorer.tasks.tables.guesses import guess_cuts
-from explorer.tasks.tables.header import under_header
+from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
-from explorer.tasks.tables.one_column import column_as_text, lone_column
+from explorer.tasks.tables.one_column import column_as_text, only_column_name
 from explorer.tasks.tables.readers.separated import guess_separator
 from explorer.tasks.texts.tidying import book_within
 
-PASTED = "Pasted text"
+PASTED_FILE_NAME = "Pasted text"
 
 
 @dataclass(frozen=True)
-class Data:
+class DataFile:
     """A file's bytes, or what was pasted."""
 
     file: str
     data: bytes
 
     @classmethod
-    def of(cls, path: Path) -> "Data":
+    def of(cls, path: Path) -> "DataFile":
         return cls(os.path.abspath(path), read_bytes(path, limits.TEXT_BYTES))
 
     @classmethod
-    def pasted(cls, text: str) -> "Data":
+    def pasted(cls, text: str) -> "DataFile":
         data = text[: limits.TEXT_BYTES + 1].encode(errors="replace")
         if len(data) > limits.TEXT_BYTES:
             raise BadInputError(f"it is larger than the limit of {limits.TEXT_BYTES / 1e6:g} MB.")
-        return cls(PASTED, data)
+        return cls(PASTED_FILE_NAME, data)
 
     @property
     def name(self) -> str:
@@ -82,7 +82,7 @@ class Reading:
         return task_with(TextSpec(), self.settings | {"contents": self.text})
 
 
-def read_data(data: Data, chosen: Mapping[str, Any] | None = None) -> Reading:
+def read_data(data: DataFile, chosen: Mapping[str, Any] | None = None) -> Reading:
     """Whatever setting is not `chosen` is guessed."""
     reading = Reading({"file": data.file, **(chosen or {})})
     try:
@@ -92,14 +92,14 @@ def read_data(data: Data, chosen: Mapping[str, Any] | None = None) -> Reading:
     return reading
 
 
-def _read(data: Data, reading: Reading) -> None:
+def _read(data: DataFile, reading: Reading) -> None:
     """It fills in the reading step by step, so that the sheet can offer the menus up to a fault."""
     settings = reading.settings
     unpacked = unpack(data.name, data.data, str(settings.get("sheet", "")))
     if unpacked.sheets:
         reading.sheets = tuple(sheet.name for sheet in unpacked.sheets)
         if "sheet" not in settings and len(unpacked.likely_sheets) > 1:
-            reading.question = questions.which_sheet(unpacked.likely_sheets)
+            reading.question = questions.sheet_question(unpacked.likely_sheets)
             raise BadInputError(reading.question.text)
         if unpacked.sheets[1:]:
             settings["sheet"] = unpacked.sheet
@@ -119,39 +119,39 @@ def _read(data: Data, reading: Reading) -> None:
     if settings["kind"] == "text":
         _read_as_text(unpacked, reading, is_guessed=is_guessed)
         if is_guessed:
-            reading.question = questions.about_text(reading.text, settings.get("column", ""))
+            reading.question = questions.text_question(reading.text, settings.get("column", ""))
     else:
         _read_as_table(reading)
         if is_guessed and kind == "unclear" and reading.columns:
-            reading.question = questions.table_or_text(reading.columns, reading.text)
+            reading.question = questions.table_or_text_question(reading.columns, reading.text)
 
 
 def _first_rows(reading: Reading) -> Rows:
     """Of a file that is too large to be read whole, only to be refused."""
     with suppress(BadInputError):
         beginning = reading.text[:300_000].rpartition("\n")[0]
-        return under_header(rows_of(beginning, reading.layout), None, [])
+        return rows_under_header(rows_of(beginning, reading.layout), None, [])
     return Rows([], ())
 
 
-def _has_one_column(unpacked: Unpacked, reading: Reading) -> bool:
+def _has_one_column(unpacked: UnpackedFile, reading: Reading) -> bool:
     if reading.layout == "separated":
         return False
     if len(unpacked.data) > limits.TABLE_BYTES:
         return len(_first_rows(reading).names or ()) == 1
-    return len(_names(reading)) <= 1
+    return len(_column_names(reading)) <= 1
 
 
-def _check_size(unpacked: Unpacked, reading: Reading) -> None:
+def _check_size(unpacked: UnpackedFile, reading: Reading) -> None:
     """Saving a part of the rows is no advice for a table that could not be learned from anyway."""
     if len(unpacked.data) > limits.TABLE_BYTES:
         rows = _first_rows(reading)
-        if rows.names and (what := doubts.unlearnable(rows, evidence_on(rows))):
+        if rows.names and (what := doubts.why_unlearnable(rows, column_evidence(rows))):
             raise BadInputError(what)
     check_table_size(unpacked)
 
 
-def _decode(unpacked: Unpacked, reading: Reading) -> None:
+def _decode(unpacked: UnpackedFile, reading: Reading) -> None:
     data, encoding = unpacked.data, reading.settings.pop("encoding", "")
     if not unpacked.sheets:
         reading.encoding = encoding or encoding_of(data, any_language=True)
@@ -164,30 +164,30 @@ def _decode(unpacked: Unpacked, reading: Reading) -> None:
         raise BadInputError("it is empty.")
 
 
-def _names(reading: Reading) -> tuple[str, ...]:
+def _column_names(reading: Reading) -> tuple[str, ...]:
     if reading.layout == "auto":
         return ()
-    return under_header(rows_of(reading.text, reading.layout), None, []).names or ()
+    return rows_under_header(rows_of(reading.text, reading.layout), None, []).names or ()
 
 
-def _read_as_text(unpacked: Unpacked, reading: Reading, *, is_guessed: bool) -> None:
+def _read_as_text(unpacked: UnpackedFile, reading: Reading, *, is_guessed: bool) -> None:
     settings = reading.settings
     # Braces and tags are seldom what is meant, whereas commas may be.
     has_markup = reading.layout in ("json", "conll") and "column" not in settings
     with suppress(BadInputError):  # the whole file can still be read
-        reading.names = _names(reading)
+        reading.names = _column_names(reading)
     if is_guessed and suffix_of(settings["file"]) in TABLE_SUFFIXES:
-        settings["column"] = lone_column(reading.text)
+        settings["column"] = only_column_name(reading.text)
     if (
         settings.get("column")
         or (has_markup and reading.names)
-        or needs_a_column(unpacked, reading.text)
+        or needs_a_column_chosen(unpacked, reading.text)
     ):
         column = settings.get("column", "")
         reading.text, settings["column"] = column_as_text(reading.text, unpacked.layout, column)
     text = book_within(reading.text)
     is_code = suffix_of(settings["file"]) in SOURCE_SUFFIXES
-    by = settings.setdefault("by", "stream" if is_code or runs_on(text) else "lines")
+    by = settings.setdefault("by", "stream" if is_code or is_running_text(text) else "lines")
     tokens = settings.setdefault("tokens", "characters")
     settings.setdefault("length", length_for_lines(text, tokens) if by == "lines" else 64)
 
@@ -203,27 +203,27 @@ def _read_as_table(reading: Reading) -> None:
         settings.setdefault("separator", guess_separator(book_within(reading.text))[0])
     else:
         settings["layout"] = reading.layout
-    spec = _table(reading)
+    spec = _table_spec(reading)
     reading.columns = columns = columns_of(spec)
     reading.names = columns.names
     if rows_of(spec.contents, spec.layout, spec.separator).names is None:
         settings["header"] = columns.rows.has_header
     inputs, target = columns.roles
     settings |= {"input": columns.keys(inputs), "target": columns.key(target)}
-    reading.question = None if is_settled else questions.about_columns(columns, reading.text)
+    reading.question = None if is_settled else questions.columns_question(columns, reading.text)
     # From here on it is the task's own reading, which is then not worked out a second time.
-    reading.columns = columns = columns_of(_table(reading))
+    reading.columns = columns = columns_of(_table_spec(reading))
     cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
     settings |= cuts._asdict() | {"clashes": spec.clashes}
     if cuts.targets == "per_row":
         del settings["target_tokens"]
-    examples = read_table(_table(reading)).examples
+    examples = read_table(_table_spec(reading)).examples
     if not (is_settled or reading.question):
-        reading.question = questions.last_check(columns, examples, reading.text)
+        reading.question = questions.misreading_question(columns, examples, reading.text)
     settings |= sizes_for_rows(examples.rows) | settings
 
 
-def _table(reading: Reading) -> TableSpec:
+def _table_spec(reading: Reading) -> TableSpec:
     spec = task_with(TableSpec(), reading.settings | {"contents": reading.text})
     assert isinstance(spec, TableSpec)
     return spec

@@ -24,7 +24,12 @@ from explorer.tasks.kinds.table import TableSpec, columns_of, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.rows import PreparedRows
-from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, Sampled, rows_within_time_budget
+from explorer.tasks.scoring import (
+    HELD_OUT_ROWS,
+    TEST_ROWS,
+    RecordedSampleSize,
+    rows_within_time_budget,
+)
 from explorer.tasks.tables.layouts import guess_layout
 from explorer.tasks.texts.prepared import PreparedText
 
@@ -143,7 +148,7 @@ def _prepared(spec: TaskSpec) -> Prepared | None:
     if spec.own_model:
         return None
     if isinstance(task := task_of(spec), OwnTask):
-        return tables.split_by_hash(task.listing(), next_token=task.next_token)
+        return tables.split_by_hash(task.numbered_examples(), next_token=task.next_token)
     return _fewer_rows(spec, None, HELD_OUT_ROWS)
 
 
@@ -157,8 +162,8 @@ def _prepared_test(spec: TaskSpec, own: Prepared | None, tested: TaskSpec) -> Pr
     return _fewer_rows(spec, tested, TEST_ROWS)
 
 
-def _fewer_rows(spec: TaskSpec, tested: TaskSpec | None, usual: int) -> Sampled | None:
+def _fewer_rows(spec: TaskSpec, tested: TaskSpec | None, usual: int) -> RecordedSampleSize | None:
     """Long inputs came in few rows, however few answers those had."""
     shape = task_of(tested or spec).shape
     rows = rows_within_time_budget(usual, shape.length, shape.answers)
-    return Sampled(rows=rows) if len(held_out(spec, tested, usual)) > rows else None
+    return RecordedSampleSize(rows=rows) if len(held_out(spec, tested, usual)) > rows else None

@@ -11,7 +11,7 @@ from explorer.tasks.kinds.own import OwnTaskSpec
 from explorer.tasks.registry import task_of
 
 
-def lasting_key(run: RunSpec) -> str:
+def persistent_run_key(run: RunSpec) -> str:
     """It prepares no data, and lacks the revisions that each process counts for itself."""
     recorded = map(run.task.data_as_recorded, [None, *(task for _, task in run.tests)])
     return " ".join([_settings_key(run), *(each.digest for each in recorded if each)])
@@ -30,7 +30,7 @@ def _settings_key(run: RunSpec) -> str:
     return RunSpec(first(run.task), model, run.training, run.seed, tests).settings_key
 
 
-def own_findings(run: RunSpec) -> list[Findings] | None:
+def plugin_findings(run: RunSpec) -> list[Findings] | None:
     """Of each plug-in that it uses. None if one is yet to be tried out, which this never does."""
     found = [task.known.get((0, 0)) for task in _tasks(run) if isinstance(task, OwnTaskSpec)]
     if not all(each and not each.fault for each in found):

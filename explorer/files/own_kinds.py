@@ -15,7 +15,7 @@ from explorer.spec.problems import BadInputError
 _STACKS = ("layers", "decoder")
 
 
-def own_specs(experiment: Experiment) -> Iterator[OwnSpec]:
+def plugin_specs(experiment: Experiment) -> Iterator[OwnSpec]:
     """Of every race and test set."""
     tasks = [experiment.task]
     variants, tests = [x.task for x in experiment.variants], [x.task for x in experiment.tests]
@@ -28,7 +28,7 @@ def own_specs(experiment: Experiment) -> Iterator[OwnSpec]:
     return (spec for spec in (*tasks, *layers) if isinstance(spec, OwnSpec))
 
 
-def with_present_code(
+def with_current_plugins(
     experiment: Experiment, *, recorded_too: bool = True, renaming: bool = True
 ) -> Experiment:
     """With each own kind as its plug-in defines it now. The same object, if none has changed."""

@@ -30,8 +30,8 @@ from explorer.tasks.kinds.own import OwnTaskSpec
 KINDS: dict[Family, Kinds[Any]] = {"layer": LAYERS, "task": TASKS}
 _PARENTS: dict[Family, type[OwnSpec]] = {"layer": OwnLayerSpec, "task": OwnTaskSpec}
 _REVISIONS = count(1)
-_MOST_WATCHED = 200  # a system lets a program watch only so many files
-Name = tuple[Family, str]
+_MAX_WATCHED_FILES = 200  # a system lets a program watch only so many files
+KindName = tuple[Family, str]
 
 
 def plugin_folder() -> Path:
@@ -52,7 +52,7 @@ def class_of(definition: Definition) -> type[OwnSpec]:
     return spec_class(_PARENTS[definition.family], definition)
 
 
-def known(name: Name) -> Definition | None:
+def known_definition(name: KindName) -> Definition | None:
     found: type[OwnSpec] | None = KINDS[name[0]].own.get(name[1])
     return found.definition if found else None
 
@@ -65,7 +65,7 @@ class Plugins:
         self.complaints: list[
             str
         ] = []  # about the files that give nothing, or not all they mean to
-        self.renamed: dict[Name, str] = {}
+        self.renamed: dict[KindName, str] = {}
         self._revisions: dict[Definition, str] = {}
 
     @property
@@ -81,7 +81,7 @@ class Plugins:
         """The data files and modules that they have been seen to read, for a window to watch."""
         specs = (spec for kinds in KINDS.values() for spec in kinds.own.values() if spec.is_offered)
         paths = {path for spec in specs for found in spec.all_findings() for path in found.reads}
-        return [Path(path) for path in sorted(paths)[:_MOST_WATCHED]]
+        return [Path(path) for path in sorted(paths)[:_MAX_WATCHED_FILES]]
 
     def begin(self, named: Iterable[Path] = (), *, forgiving: bool = False) -> None:
         """A named file that cannot be used is refused. A window is `forgiving` of syntax errors."""
@@ -96,10 +96,10 @@ class Plugins:
 
     def reload(self) -> bool:
         """Whether any kind has changed. One that has gone stays known, and says what is missing."""
-        found, self.complaints = dict[Name, Definition](), []
-        for definition in [*_live(), *self._in_files()]:
+        found, self.complaints = dict[KindName, Definition](), []
+        for definition in [*_definitions_in_this_process(), *self._definitions_in_files()]:
             name = definition.family, definition.kind
-            first = found.setdefault(name, self._up_to_date(definition))
+            first = found.setdefault(name, self._with_current_revision(definition))
             # One that is named may stand in for the folder's on purpose.
             if (
                 first.file != definition.file
@@ -112,12 +112,12 @@ class Plugins:
         for name, old in before.items():
             if name not in found:
                 self._note_renaming(old, fresh)
-                found[name] = old if old.absence else self._after_loss(old)
+                found[name] = old if old.absence else self._placeholder_for_lost(old)
         for family, kinds in KINDS.items():
             kinds.own = {kind: class_of(x) for (of, kind), x in found.items() if of == family}
         return found != before
 
-    def _up_to_date(self, definition: Definition) -> Definition:
+    def _with_current_revision(self, definition: Definition) -> Definition:
         """A change in what it reads makes a new revision, which is to the rest like new code."""
         revised = replace(definition, revision=self._revisions.get(definition, ""))
         if class_of(revised).is_outdated():
@@ -131,15 +131,15 @@ class Plugins:
         self._revisions[definition] = revised.revision
         return revised
 
-    def _in_files(self) -> Iterator[Definition]:
+    def _definitions_in_files(self) -> Iterator[Definition]:
         for path in self.files:
             try:
                 source = _read(path)
-                yield from _despite_syntax(path, source) or _definitions(path, source)
+                yield from _kept_through_syntax_error(path, source) or _definitions(path, source)
             except BadInputError as error:
                 self.complaints.append(str(error))
 
-    def _after_loss(self, old: Definition) -> Definition:
+    def _placeholder_for_lost(self, old: Definition) -> Definition:
         about = (each for each in self.complaints if each.startswith(old.file))
         why = next(about, f"{old.label} has gone, or no longer defines it.").replace(
             old.file, old.label
@@ -175,17 +175,17 @@ def _definitions(path: Path, source: str) -> list[Definition]:
     names = [(each.family, each.kind) for each in found]
     for each in found:
         if each.kind in KINDS[each.family].built_in:
-            raise BadInputError(f"{path}: {_built_in(each.family, each.kind)}")
+            raise BadInputError(f"{path}: {_built_in_name_message(each.family, each.kind)}")
         if names.count((each.family, each.kind)) > 1:
             raise BadInputError(f'{path}: "{each.kind}" is defined twice. Rename one.')
     return found
 
 
-def _built_in(family: Family, kind: str) -> str:
+def _built_in_name_message(family: Family, kind: str) -> str:
     return f'"{kind}" is a built-in {family}. Use another name, such as "my_{kind}".'
 
 
-def _despite_syntax(path: Path, source: str) -> list[Definition]:
+def _kept_through_syntax_error(path: Path, source: str) -> list[Definition]:
     """A syntax error takes no kind or setting away. Each keeps its place, and shows the error."""
     if not syntax_error(source, ""):
         return []
@@ -194,14 +194,14 @@ def _despite_syntax(path: Path, source: str) -> list[Definition]:
     return [replace(each, code=source, version=version_of(source)) for each in own]
 
 
-def _live() -> Iterator[Definition]:
+def _definitions_in_this_process() -> Iterator[Definition]:
     """Pickled as they are now, with whatever of the user's own they refer to."""
     for (family, kind), (made, exercise) in list(marks.PROCESS_MARKS.items()):
         import cloudpickle
 
         if kind in KINDS[family].built_in:
             del marks.PROCESS_MARKS[family, kind]
-            raise BadInputError(_built_in(family, kind))
+            raise BadInputError(_built_in_name_message(family, kind))
         if module := sys.modules.get(made.__module__):  # which a worker may be unable to import
             cloudpickle.register_pickle_by_value(module)
         try:

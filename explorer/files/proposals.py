@@ -10,30 +10,30 @@ LEAST_STEPS, MOST_STEPS = 200, 1000
 
 _ATTENTION, _MLP = {"kind": "attention", "heads": 4}, {"kind": "mlp", "hidden": 96}
 _CAUSAL, _CROSS = _ATTENTION | {"causal": True}, {"kind": "cross_attention", "heads": 4}
-_GRU, _TWO_WAYS = {"kind": "gru"}, {"kind": "lstm", "bidirectional": True}
+_GRU, _BIDIRECTIONAL_LSTM = {"kind": "gru"}, {"kind": "lstm", "bidirectional": True}
 _TRANSFORMER = {"name": "Transformer", "colour": "blue", "position": "learned"}
 
-_FOR_TEXT: list[dict[str, Any]] = [
+_TEXT_MODELS: list[dict[str, Any]] = [
     {"name": "Last token only", "colour": "grey", "layers": [_MLP]},
     {"name": "LSTM", "colour": "pink", "layers": [{"kind": "lstm"}, _MLP]},
     _TRANSFORMER | {"position": "rotary", "layers": [_CAUSAL, _MLP] * 2},
 ]
-_FOR_LABELS: list[dict[str, Any]] = [
+_LABEL_MODELS: list[dict[str, Any]] = [
     {"name": "Bag of tokens", "colour": "grey", "readout": "mean", "layers": [_MLP]},
     {"name": "CNN", "colour": "green", "readout": "max", "layers": [{"kind": "conv"}]},
     _TRANSFORMER | {"position": "rotary", "readout": "mean", "layers": [_ATTENTION, _MLP]},
 ]
-_FOR_POSITIONS: list[dict[str, Any]] = [
+_PER_POSITION_MODELS: list[dict[str, Any]] = [
     {"name": "Own token only", "colour": "grey", "layers": [_MLP]},
-    {"name": "LSTM", "colour": "pink", "layers": [_TWO_WAYS, _MLP]},
+    {"name": "LSTM", "colour": "pink", "layers": [_BIDIRECTIONAL_LSTM, _MLP]},
     _TRANSFORMER | {"layers": [_ATTENTION, _MLP] * 2},
 ]
-_FOR_SEQUENCES: list[dict[str, Any]] = [
+_SEQUENCE_MODELS: list[dict[str, Any]] = [
     {"name": "Summary only", "colour": "pink", "layers": [_GRU], "decoder": [_GRU]},
     {
         "name": "With attention",
         "colour": "blue",
-        "layers": [_TWO_WAYS],
+        "layers": [_BIDIRECTIONAL_LSTM],
         "decoder": [_GRU, _CROSS | {"heads": 1}, _MLP],
     },
 ]
@@ -44,11 +44,11 @@ def proposed_race(spec: TaskSpec, title: str) -> Experiment:
     task = task_of(spec)
     shape = task.shape
     if shape.next_token:
-        models = _FOR_TEXT
+        models = _TEXT_MODELS
     elif shape.sequence:
-        models = _FOR_SEQUENCES
+        models = _SEQUENCE_MODELS
     else:
-        models = _FOR_LABELS if shape.pooled else _FOR_POSITIONS
+        models = _LABEL_MODELS if shape.pooled else _PER_POSITION_MODELS
     batch = max(4, min(32, 2048 // shape.length))
     passes = 30 * (task.example_count or 0) // batch  # more of them would only memorise
     is_light = shape.writes and shape.length * shape.classes < 1000

@@ -11,15 +11,15 @@ from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import counted
 from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import JOIN, first_lines
-from explorer.tasks.tables.choosing import Roles
+from explorer.tasks.tables.choosing import ColumnRoles
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.examples import Examples
 from explorer.tasks.tables.names import names_an_identifier
-from explorer.tasks.tables.one_column import best_for_text
+from explorer.tasks.tables.one_column import best_text_column
 
 MOST_SHOWN = 4  # answers, side by side
-_ROWS = 3  # of each answer
-_MOST_NAMED = 30  # columns
+_SAMPLE_ROWS = 3  # of each answer
+_MAX_NAMED_COLUMNS = 30  # columns
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Question:
         """`line_for` writes what to type for some settings."""
         lines = [self.text]
         if self.columns:
-            names = [f'"{name}"' for name in self.columns[:_MOST_NAMED]]
-            more = ", …" if self.columns[_MOST_NAMED:] else ""
+            names = [f'"{name}"' for name in self.columns[:_MAX_NAMED_COLUMNS]]
+            more = ", …" if self.columns[_MAX_NAMED_COLUMNS:] else ""
             lines.append(f"Its columns are {', '.join(names)}{more}.")
         for answer in self.answers:
             lines += [f"{answer.title}:", f"  {line_for(answer.settings)}"]
@@ -50,7 +50,7 @@ class Question:
         return "\n".join(lines)
 
 
-class UnclearError(BadInputError):
+class AmbiguousDataError(BadInputError):
     """A data file that is not read until the user has said how."""
 
     def __init__(self, file: str, question: Question, chosen: Mapping[str, Any]) -> None:
@@ -58,17 +58,17 @@ class UnclearError(BadInputError):
         super().__init__(f"{file}: {question.in_words(self._command)}")
 
     @property
-    def in_python(self) -> str:
+    def python_message(self) -> str:
         return f"{self.file}: {self.question.in_words(self._call)}"
 
     def _call(self, settings: Mapping[str, Any]) -> str:
-        options = as_options({**self.chosen, **settings}).items()
+        options = settings_to_options({**self.chosen, **settings}).items()
         arguments = [repr(self.file), *(f"{name}={value!r}" for name, value in options)]
         return f"explorer.load({', '.join(arguments)})"
 
     def _command(self, settings: Mapping[str, Any]) -> str:
         words = ["attention-explorer", "train", self.file]
-        for name, value in as_options({**self.chosen, **settings}).items():
+        for name, value in settings_to_options({**self.chosen, **settings}).items():
             for each in value if isinstance(value, list) else [value]:
                 words += [f"--{name}"] if each is True else [f"--{name}", each]
         if os.name == "nt":
@@ -76,7 +76,9 @@ class UnclearError(BadInputError):
         return shlex.join(words)
 
 
-def as_settings(inputs: Sequence[str], target: str, sheet: str, *, text: bool) -> dict[str, Any]:
+def options_to_settings(
+    inputs: Sequence[str], target: str, sheet: str, *, text: bool
+) -> dict[str, Any]:
     """From the options of `train` and of `explorer.load`."""
     if text and (target or inputs[1:]):
         raise BadInputError("a text has no target, and is at most one column.")
@@ -86,102 +88,112 @@ def as_settings(inputs: Sequence[str], target: str, sheet: str, *, text: bool) -
     return {name: value for name, value in (given | {"sheet": sheet}).items() if value}
 
 
-def as_options(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The inverse of `as_settings`."""
+def settings_to_options(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `options_to_settings`."""
     found = {name: settings.get(name) for name in ("sheet", "input", "target")}
     if settings.get("kind") == "text":
         found |= {"text": True, "input": settings.get("column"), "target": None}
     return {name: value for name, value in found.items() if value}
 
 
-def which_sheet(sheets: Sequence[Sheet]) -> Question:
+def sheet_question(sheets: Sequence[Sheet]) -> Question:
     answers = []
     for sheet in sheets:
-        samples = [(JOIN.join(cells)[:200], "") for cells in first_rows(sheet.text, _ROWS + 1)]
+        samples = [
+            (JOIN.join(cells)[:200], "") for cells in first_rows(sheet.text, _SAMPLE_ROWS + 1)
+        ]
         count = counted(sum(map(bool, sheet.text.split("\n"))), "filled row")
         answers.append(Answer(f"{sheet.name} ({count})", {"sheet": sheet.name}, samples))
     return Question("Which sheet holds the examples?", answers)
 
 
-def table_or_text(columns: Columns, text: str) -> Question:
-    answers = [_as_table(columns, columns.roles), _as_whole_text(text)]
-    return Question("Is this a table, or a text with regular punctuation?", answers, _keys(columns))
+def table_or_text_question(columns: Columns, text: str) -> Question:
+    answers = [_table_answer(columns, columns.roles), _whole_text_answer(text)]
+    return Question(
+        "Is this a table, or a text with regular punctuation?", answers, _column_keys(columns)
+    )
 
 
-def about_columns(columns: Columns, text: str) -> Question | None:
+def columns_question(columns: Columns, text: str) -> Question | None:
     """None if the columns are clear."""
-    keys = _keys(columns)
-    if what := doubts.unlearnable(columns.rows, columns.evidence):
+    keys = _column_keys(columns)
+    if what := doubts.why_unlearnable(columns.rows, columns.evidence):
         return Question(what, [], keys)
-    if reason := doubts.lacking(columns):
-        answers, (inputs, target) = [_as_text(columns, text)], columns.roles
+    if reason := doubts.why_columns_are_unusable(columns):
+        answers, (inputs, target) = [_text_answer(columns, text)], columns.roles
         first, second = sorted((inputs[0], target))
         is_named = any(names_an_identifier(columns.names[i], recurs=False) for i in (first, second))
         if columns.pairs and not is_named:  # such as 1, 2, 3 beside I, II, III
-            answers.append(_as_table(columns, Roles((first,), second)))
+            answers.append(_table_answer(columns, ColumnRoles((first,), second)))
         return Question(
             f"{reason} So no input and target are left. What should be learned?", answers, keys
         )
     if columns.rivals:
-        readings = [*_joined(columns), columns.roles, *columns.rivals][:MOST_SHOWN]
-        answers = [x for roles in readings if (x := _as_table(columns, roles)).samples]
+        readings = [*_roles_with_inputs_joined(columns), columns.roles, *columns.rivals][
+            :MOST_SHOWN
+        ]
+        answers = [x for roles in readings if (x := _table_answer(columns, roles)).samples]
         if (
             len({roles.inputs for roles in readings}) == 1 or not answers
         ):  # perhaps there is no target at all
-            answers[MOST_SHOWN - 1 :] = [_as_text(columns, text)]
+            answers[MOST_SHOWN - 1 :] = [_text_answer(columns, text)]
         return Question("Which column is the input, and which the target?", answers, keys)
     return None
 
 
-def about_text(text: str, column: str) -> Question | None:
+def text_question(text: str, column: str) -> Question | None:
     """None unless its lines are numbers that the app cannot learn from, or a few over and over."""
-    if not (what := doubts.unlearnable_text(text) or doubts.repeated_lines(text)):
+    if not (what := doubts.why_text_is_unlearnable(text) or doubts.repeated_lines_warning(text)):
         return None
     settings = {"kind": "text", "column": column}
     return Question(
-        what, [replace(_as_whole_text(text), title="As a text anyway", settings=settings)]
+        what, [replace(_whole_text_answer(text), title="As a text anyway", settings=settings)]
     )
 
 
-def last_check(columns: Columns, examples: Examples, text: str) -> Question | None:
+def misreading_question(columns: Columns, examples: Examples, text: str) -> Question | None:
     """None unless the examples are too poor to be what was meant."""
-    if not (reason := doubts.misreading(columns, examples)):
+    if not (reason := doubts.misreading_warning(columns, examples)):
         return None
-    answers = [_as_table(columns, columns.roles), _as_text(columns, text)]
-    return Question(f"{reason} Is that what you mean?", answers, _keys(columns))
+    answers = [_table_answer(columns, columns.roles), _text_answer(columns, text)]
+    return Question(f"{reason} Is that what you mean?", answers, _column_keys(columns))
 
 
-def _as_whole_text(text: str) -> Answer:
-    samples = [(line[:200], "") for line in first_lines(text, _ROWS + 1)]
+def _whole_text_answer(text: str) -> Answer:
+    samples = [(line[:200], "") for line in first_lines(text, _SAMPLE_ROWS + 1)]
     return Answer("All of it as a text", {"kind": "text"}, samples)
 
 
-def _keys(columns: Columns) -> list[str]:
-    return [columns.key(column) for column in range(len(columns.names))[: _MOST_NAMED + 1]]
+def _column_keys(columns: Columns) -> list[str]:
+    return [columns.key(column) for column in range(len(columns.names))[: _MAX_NAMED_COLUMNS + 1]]
 
 
-def _joined(columns: Columns) -> list[Roles]:
+def _roles_with_inputs_joined(columns: Columns) -> list[ColumnRoles]:
     """Where several columns would do as the input, the task may need them all."""
     target = columns.roles.target
     rivals = (x for x in (columns.roles, *columns.rivals) if x.target == target)
     inputs = tuple(sorted({column for roles in rivals for column in roles.inputs}))
-    return [Roles(inputs, target)] if len(inputs) > len(columns.roles.inputs) else []
+    return [ColumnRoles(inputs, target)] if len(inputs) > len(columns.roles.inputs) else []
 
 
-def _as_table(columns: Columns, roles: Roles) -> Answer:
+def _table_answer(columns: Columns, roles: ColumnRoles) -> Answer:
     inputs, target = roles
     title = f"{' + '.join(map(columns.title, inputs))} → {columns.title(target)}"
     rows = (row for row in columns.rows.records[:5000] if row.joined(inputs) and row.cell(target))
-    samples = [(row.joined(inputs)[:200], row.cell(target)[:200]) for row in rows][:_ROWS]
+    samples = [(row.joined(inputs)[:200], row.cell(target)[:200]) for row in rows][:_SAMPLE_ROWS]
     settings = {"kind": "table", "input": columns.keys(inputs), "target": columns.key(target)}
     return Answer(title, settings, samples)
 
 
-def _as_text(columns: Columns, text: str) -> Answer:
+def _text_answer(columns: Columns, text: str) -> Answer:
     """Lines without a header may be a text that was only taken for a table."""
-    if columns.rows.separator and not any(columns.names) and not doubts.lacking(columns):
-        return _as_whole_text(text)
-    column = best_for_text(columns.evidence)
-    samples = [(row.cell(column)[:200], "") for row in columns.rows.records[: _ROWS + 1]]
+    if (
+        columns.rows.separator
+        and not any(columns.names)
+        and not doubts.why_columns_are_unusable(columns)
+    ):
+        return _whole_text_answer(text)
+    column = best_text_column(columns.evidence)
+    samples = [(row.cell(column)[:200], "") for row in columns.rows.records[: _SAMPLE_ROWS + 1]]
     settings = {"kind": "text", "column": columns.key(column)}
     return Answer(f"{columns.title(column)} as a text", settings, samples)

@@ -14,7 +14,7 @@ from explorer.tasks.kinds.own import OwnTaskSpec
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.rows import PreparedRows
-from explorer.tasks.scoring import Sampled
+from explorer.tasks.scoring import RecordedSampleSize
 from explorer.tasks.texts.prepared import PreparedText
 
 
@@ -37,7 +37,7 @@ def packed(prepared: Prepared) -> tuple[bytes, bytes]:
 
 def unpacked(race: Race, test: str, text: bytes, arrays: bytes) -> Prepared:
     """Raises what the readers do if it is damaged."""
-    kind: type[Prepared] = Sampled
+    kind: type[Prepared] = RecordedSampleSize
     if isinstance(race.task, TableSpec) and isinstance(race.tests.get(test, race.task), TableSpec):
         kind = PreparedRows
     elif isinstance(race.task, TextSpec):

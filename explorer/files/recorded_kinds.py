@@ -7,8 +7,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from explorer.files.own_kinds import own_specs
-from explorer.files.plugins import KINDS, class_of, known
+from explorer.files.own_kinds import plugin_specs
+from explorer.files.plugins import KINDS, class_of, known_definition
 from explorer.files.portable import without_paths
 from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
 from explorer.plugins.findings import LayerFindings, TaskFindings
@@ -60,7 +60,7 @@ class RecordedKind(BaseModel):
 
 def recorded_kinds(experiment: Experiment) -> list[RecordedKind]:
     found: dict[tuple[Family, str], RecordedKind] = {}
-    for spec in own_specs(experiment):
+    for spec in plugin_specs(experiment):
         own = spec.definition
         about = {
             name: getattr(own, name) for name in ("family", "kind", "help", "version", "meaning")
@@ -81,7 +81,7 @@ def as_recorded(kinds: Iterable[RecordedKind]) -> Iterator[None]:
     with ExitStack() as stack:
         preferred: dict[Family, dict[str, type]] = {"layer": {}, "task": {}}
         for each in kinds:
-            present = known((each.family, each.kind))
+            present = known_definition((each.family, each.kind))
             if not present or present.absence:
                 spec = _stand_in_class(each, "")
                 # So that the experiment can be edited, and its drafts read.

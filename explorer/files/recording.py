@@ -32,7 +32,7 @@ from explorer.files.data_files import (
     with_models_located,
     with_task_settings,
 )
-from explorer.files.disk import read_bytes, spare, write_atomically
+from explorer.files.disk import read_bytes, refuse_to_overwrite_inputs, write_atomically
 from explorer.files.experiments import naming, parse_experiment, to_data
 from explorer.files.portable import portable, without_folders
 from explorer.files.recorded_data import packed, prepared_data, unpacked, with_recorded_data
@@ -85,7 +85,7 @@ class _Index(Stored):
 
 def save_recording(path: Path, experiment: Experiment, histories: Iterable[History]) -> None:
     """Save atomically. Histories of other experiments are left out, and none is changed."""
-    spare(path, table_paths(experiment))
+    refuse_to_overwrite_inputs(path, table_paths(experiment))
     with naming(path):
         chosen = select_runs(checked(experiment), histories)
         members = _without_runs(path, experiment, [run.name for run in chosen])

@@ -6,7 +6,7 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.run import entrants
 
 
-def lost_runs(old: Recording, new: Experiment) -> str:
+def describe_lost_runs(old: Recording, new: Experiment) -> str:
     """In words, the recorded runs that `new` lacks or ends earlier. Empty if there are none."""
     reached = {each.spec.key: max(each.measurements, default=0) for each in old.histories}
     kept = _last_steps(new)
@@ -16,10 +16,10 @@ def lost_runs(old: Recording, new: Experiment) -> str:
             step = min(reached.get(spec.key, 0), entrant.steps)
             if spec.key in reached and kept.get(spec.key, -1) < step:
                 lost.append((entrant.model.name, spec.seed, step))
-    return runs_in_words(lost)
+    return describe_runs(lost)
 
 
-def lost_words(old: Experiment, new: Experiment) -> str:
+def describe_lost_writing(old: Experiment, new: Experiment) -> str:
     """Likewise for what somebody has written. A lesson may be replaced by a later version."""
     if old.lesson and not new.lesson:
         return "a lesson"
@@ -29,7 +29,7 @@ def lost_words(old: Experiment, new: Experiment) -> str:
     return "a teacher's notes" if before.notes and not after.notes else ""
 
 
-def runs_in_words(runs: list[tuple[str, int, int]]) -> str:
+def describe_runs(runs: list[tuple[str, int, int]]) -> str:
     """Each run is given by its model's name, its seed and its last step."""
     if not runs:
         return ""

@@ -15,20 +15,20 @@ def checksum(data: bytes) -> str:
     return str(zlib.crc32(data)).zfill(CHECKSUM_DIGITS)
 
 
-def sealed(data: bytes, suffix: str) -> bytes:
+def with_checksum(data: bytes, suffix: str) -> bytes:
     """The file with its checksum in a comment. `suffix` names its format."""
-    place = _place(data, suffix)
+    place = _checksum_position(data, suffix)
     return data[:place] + _comment(data, suffix) + data[place:]
 
 
-def is_sealed(data: bytes, suffix: str) -> bool:
-    """Whether the file is exactly as `sealed` returned it."""
-    end = _place(data, suffix)
+def has_valid_checksum(data: bytes, suffix: str) -> bool:
+    """Whether the file is exactly as `with_checksum` returned it."""
+    end = _checksum_position(data, suffix)
     start = end - len(_comment(b"", suffix))
-    return start >= 0 and sealed(data[:start] + data[end:], suffix) == data
+    return start >= 0 and with_checksum(data[:start] + data[end:], suffix) == data
 
 
-def _place(data: bytes, suffix: str) -> int:
+def _checksum_position(data: bytes, suffix: str) -> int:
     return data.rfind(_ENDINGS.get(suffix, b""))
 
 

@@ -26,12 +26,12 @@ def sizes_for_rows(rows: Sequence[Row]) -> dict[str, int]:
     # Every row is padded to the longest, so a few very long ones would slow all training.
     if max(lengths) > max(32, 1.5 * (usual := int(np.quantile(lengths, 0.99)))):
         sizes["length"] = max(usual, 16)
-    if most := _worth_keeping(rows):
+    if most := _vocabulary_without_singletons(rows):
         sizes["vocabulary"] = most
     return sizes
 
 
-def _worth_keeping(rows: Sequence[Row]) -> int:
+def _vocabulary_without_singletons(rows: Sequence[Row]) -> int:
     """The size of a vocabulary without the tokens that occur once; 0 to keep them.
 
     They train the unknown token, which is all that a held-out row's new word can be read as.

@@ -15,9 +15,9 @@ from explorer.files import presets
 from explorer.files.data_files import table_paths
 from explorer.files.disk import decode, fingerprint, read_bytes
 from explorer.files.experiments import load_experiment, naming
-from explorer.files.importing import Data, read_data
+from explorer.files.importing import DataFile, read_data
 from explorer.files.proposals import proposed_race
-from explorer.files.questions import UnclearError
+from explorer.files.questions import AmbiguousDataError
 from explorer.files.table_or_text import SOURCE_SUFFIXES
 from explorer.files.unpacking import DATA_SUFFIXES
 from explorer.spec import limits
@@ -71,7 +71,7 @@ def is_recording(path: Path) -> bool:
 
 def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -> Source:
     """A lesson by its name, a .toml, an .attx, a model's folder, or data with `chosen` settings."""
-    path = presets.resolve(argument)
+    path = presets.lesson_or_file_path(argument)
     seen = fingerprint(path)
     if is_data(path):
         return Source(path, _proposed(path, chosen or {}), [], False, seen, is_data=True)
@@ -91,15 +91,17 @@ def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -
             raise BadInputError(task.own_model.absence)
         return Source(folder, Experiment(title=task.own_model.name, task=task), [], False, "", True)
     experiment = load_experiment(path)
-    return Source(path, experiment, [], path.resolve().parent == presets.FOLDER.resolve(), seen)
+    return Source(
+        path, experiment, [], path.resolve().parent == presets.PRESETS_FOLDER.resolve(), seen
+    )
 
 
 def _proposed(path: Path, chosen: Mapping[str, Any]) -> Experiment:
     with naming(path), _garbage_left():
-        reading = read_data(Data.of(path), chosen)
+        reading = read_data(DataFile.of(path), chosen)
         if not reading.question:
             return checked(proposed_race(reading.task, path.name))
-    raise UnclearError(str(path), reading.question, chosen)
+    raise AmbiguousDataError(str(path), reading.question, chosen)
 
 
 @contextmanager

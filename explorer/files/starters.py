@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from explorer.files.disk import cannot_save, write_atomically
-from explorer.files.plugins import KINDS, known, plugin_folder
-from explorer.files.presets import FOLDER
+from explorer.files.disk import save_error, write_atomically
+from explorer.files.plugins import KINDS, known_definition, plugin_folder
+from explorer.files.presets import PRESETS_FOLDER
 from explorer.plugins.definition import Family
 from explorer.spec.experiment import Experiment, read_experiment
 
-_STARTERS = FOLDER / "plugins"
+_STARTERS = PRESETS_FOLDER / "plugins"
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def exercises() -> list[Exercise]:
     return found
 
 
-def start_new(family: Family) -> tuple[str, Path]:
+def create_starter_plugin(family: Family) -> tuple[str, Path]:
     """A working file under a name that no file or kind has. Returns its kind, and its path."""
     first = f"my_{family}"
     names = (first if number == 1 else f"{first}_{number}" for number in count(1))
@@ -39,7 +39,7 @@ def start_new(family: Family) -> tuple[str, Path]:
 
 def start_exercise(exercise: Exercise) -> Path:
     """Work that has been begun is never written over."""
-    if (begun := known(("layer", exercise.kind))) and not begun.absence:
+    if (begun := known_definition(("layer", exercise.kind))) and not begun.absence:
         return Path(begun.file)
     path = _path(exercise.kind)
     return path if path.exists() else _write(exercise.kind, exercise.kind)
@@ -54,6 +54,6 @@ def _write(starter: str, kind: str) -> Path:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise cannot_save(path, error) from None
+        raise save_error(path, error) from None
     write_atomically(path, text.replace(f'"{starter}"', f'"{kind}"').encode())
     return path

@@ -9,7 +9,7 @@ import numpy as np
 from explorer.spec.task import TABLE_SUFFIXES
 from explorer.tasks.tables.cells import are_labels, first_lines
 from explorer.tasks.tables.layouts import guess_layout
-from explorer.tasks.tables.names import are_usual_names
+from explorer.tasks.tables.names import look_like_column_names
 from explorer.tasks.tables.readers.separated import guess_separator
 
 SOURCE_SUFFIXES = (
@@ -17,7 +17,7 @@ SOURCE_SUFFIXES = (
     *(".kt", ".swift", ".go", ".rs", ".rb", ".php", ".lua", ".hs", ".sh", ".sql", ".css", ".html"),
     *(".tex", ".asm", ".s", ".scala", ".pl", ".ml", ".f90", ".lisp", ".xml", ".yaml", ".log"),
 )
-_CLOSING = tuple(".,;:!?—–”’\"'")
+_CLOSING_PUNCTUATION = tuple(".,;:!?—–”’\"'")
 
 
 def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]:
@@ -28,7 +28,7 @@ def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]
     separator, agreement = guess_separator(text)
     lines = [line.strip() for line in first_lines(text)]
     has_header = any(
-        are_usual_names([x.strip(' "') for x in y.split(separator)]) for y in lines[:3]
+        look_like_column_names([x.strip(' "') for x in y.split(separator)]) for y in lines[:3]
     )
     if suffix in TABLE_SUFFIXES:
         return "table" if has_header or agreement >= 0.3 else "text"
@@ -36,15 +36,21 @@ def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]
     needed = 0.6 if separator == "\t" or has_header else 0.9
     if agreement < needed or (is_indented and not has_header):
         return "text"
-    return "table" if has_header or separator not in ",;" else _with_commas(lines, separator, text)
+    return (
+        "table"
+        if has_header or separator not in ",;"
+        else _table_or_punctuated_text(lines, separator, text)
+    )
 
 
-def _with_commas(lines: list[str], mark: str, text: str) -> Literal["table", "text", "unclear"]:
+def _table_or_punctuated_text(
+    lines: list[str], mark: str, text: str
+) -> Literal["table", "text", "unclear"]:
     """A comma with a space after it may be a separator, or else regular punctuation."""
     if fmean(bool(re.search(rf"{mark}(?![\"”’']?(\s|$))", line)) for line in lines) > 0.5:
         return "table"
     firsts, lasts = ([line.split(f"{mark} ")[end] for line in lines] for end in (0, -1))
-    is_closed = fmean(line.endswith(_CLOSING) for line in lines) > 0.4
+    is_closed = fmean(line.endswith(_CLOSING_PUNCTUATION) for line in lines) > 0.4
     if not is_closed and fmean(len(cell.split()) for cell in lasts) <= 2:
         return "table"
     if are_labels(firsts) and not any(" " in cell for cell in firsts):
@@ -54,7 +60,7 @@ def _with_commas(lines: list[str], mark: str, text: str) -> Literal["table", "te
     return "text" if is_closed or is_verse else "unclear"
 
 
-def runs_on(text: str) -> bool:
+def is_running_text(text: str) -> bool:
     """Prose has paragraphs, or long lines, or lines that break off in the middle of a sentence."""
     lines = text[:200_000].strip().split("\n")
     items = [line.strip() for line in lines if line.strip()]

@@ -15,7 +15,7 @@ from explorer.spec import limits
 from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TABLE_SUFFIXES
-from explorer.tasks.tables.doubts import HANDFUL
+from explorer.tasks.tables.doubts import TOO_FEW_EXAMPLES
 from explorer.tasks.tables.layouts import Layout, rows_of
 
 _LAYOUTS: dict[str, Layout] = {
@@ -26,7 +26,7 @@ _LAYOUTS: dict[str, Layout] = {
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 DATA_SUFFIXES = (*TABLE_SUFFIXES, *_LAYOUTS, *WORKBOOK_SUFFIXES, ".gz")
 DATA_PATTERNS = " ".join(f"*{x}" for x in (*DATA_SUFFIXES, ".txt", ".md", ".fa", ".dict", ".py"))
-_NO_DATA = {  # by how they begin
+_UNREADABLE_FORMATS = {  # by how they begin
     rb"(\xef\xbb\xbf)?version https://git-lfs": (
         "a Git LFS pointer, which only says where the data is. Fetch that with `git lfs pull`, "
         "or download the file itself"
@@ -45,7 +45,7 @@ _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|table)", re.IGN
 
 
 @dataclass(frozen=True)
-class Unpacked:
+class UnpackedFile:
     data: bytes
     layout: Layout = "auto"  # as far as the file's name or kind says it
     sheets: Sequence[Sheet] = ()  # those of a workbook that are not empty
@@ -53,7 +53,7 @@ class Unpacked:
 
     @property
     def likely_sheets(self) -> list[Sheet]:
-        return _likely(self.sheets)
+        return _likely_sheets(self.sheets)
 
 
 def suffix_of(name: str) -> str:
@@ -61,7 +61,7 @@ def suffix_of(name: str) -> str:
     return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
-def unpack(name: str, data: bytes, sheet: str = "") -> Unpacked:
+def unpack(name: str, data: bytes, sheet: str = "") -> UnpackedFile:
     """Without a `sheet`, it is the first of the likely ones."""
     if data.startswith(b"\x1f\x8b"):
         data = _gunzipped(data)
@@ -70,9 +70,11 @@ def unpack(name: str, data: bytes, sheet: str = "") -> Unpacked:
     ):
         if not (sheets := sheets_of(data)):
             raise BadInputError("the workbook is empty.")
-        chosen = _named(sheets, sheet) if sheet else _likely(sheets)[0]
-        return Unpacked(_spread(chosen.text).encode(errors="replace"), "json", sheets, chosen.name)
-    for beginning, what in _NO_DATA.items():
+        chosen = _sheet_named(sheets, sheet) if sheet else _likely_sheets(sheets)[0]
+        return UnpackedFile(
+            _with_csv_lines_split(chosen.text).encode(errors="replace"), "json", sheets, chosen.name
+        )
+    for beginning, what in _UNREADABLE_FORMATS.items():
         if re.match(beginning, data[:4000], re.DOTALL):
             raise BadInputError(f"this is {what}.")
     if suffix_of(name) in DATA_SUFFIXES and _WEB_PAGE.match(data[:1000]):
@@ -80,7 +82,7 @@ def unpack(name: str, data: bytes, sheet: str = "") -> Unpacked:
             "this is a web page under the name of a data file. Download the raw file, or open "
             "this one in a spreadsheet and save it as CSV."
         )
-    return Unpacked(data, _LAYOUTS.get(suffix_of(name), "auto"))
+    return UnpackedFile(data, _LAYOUTS.get(suffix_of(name), "auto"))
 
 
 def _gunzipped(data: bytes) -> bytes:
@@ -94,7 +96,7 @@ def _gunzipped(data: bytes) -> bytes:
     return unpacked
 
 
-def _spread(text: str) -> str:
+def _with_csv_lines_split(text: str) -> str:
     """A spreadsheet that expects semicolons puts each line of a CSV file into its first cell."""
     sample = first_rows(text, 200)
     if any(row[1:] for row in sample) or len(text) > limits.TABLE_BYTES:
@@ -108,13 +110,13 @@ def _spread(text: str) -> str:
     return "\n".join(json.dumps(row.cells, ensure_ascii=False) for row in rows.records)
 
 
-def _likely(sheets: Sequence[Sheet]) -> list[Sheet]:
+def _likely_sheets(sheets: Sequence[Sheet]) -> list[Sheet]:
     """A hidden sheet is not, nor one with a few lines of remarks."""
     visible = [sheet for sheet in sheets if sheet.is_visible] or list(sheets)
-    return [sheet for sheet in visible if sheet.text.count("\n[") >= HANDFUL] or visible
+    return [sheet for sheet in visible if sheet.text.count("\n[") >= TOO_FEW_EXAMPLES] or visible
 
 
-def _named(sheets: Sequence[Sheet], key: str) -> Sheet:
+def _sheet_named(sheets: Sequence[Sheet], key: str) -> Sheet:
     for sheet in sorted(sheets, key=lambda sheet: sheet.name != key):
         if canonical_word(sheet.name) == canonical_word(key):
             return sheet

@@ -11,11 +11,11 @@ from explorer.spec.run import races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.kinds.table import TableSpec, columns_of
 
-_READING = ("contents", "layout", "separator", "header")  # these decide a table's cells
+_READING_SETTINGS = ("contents", "layout", "separator", "header")  # these decide a table's cells
 Names = dict[str, list[str]]  # of the columns that are the "input" and the "target"
 
 
-class _Table:
+class _TrimmedTable:
     """Its header names each column as the settings do, so that nothing is left to guess."""
 
     def __init__(self) -> None:
@@ -60,15 +60,15 @@ def with_columns_in_use(experiment: Experiment) -> Experiment:
     """A variant inherits its columns' names from the task, and a test set from each race."""
     given = task_settings(experiment)
     changed = [dict(own) for own in given]
-    tables: dict[tuple[object, ...], _Table] = defaultdict(_Table)
-    holders: dict[int, _Table] = {}  # by place in the settings
+    tables: dict[tuple[object, ...], _TrimmedTable] = defaultdict(_TrimmedTable)
+    holders: dict[int, _TrimmedTable] = {}  # by place in the settings
 
     def take(place: int, spec: TaskSpec, inherited: Names) -> Names:
         if not isinstance(spec, TableSpec):
             return {}
         own: Settings = given[place]
-        table = tables[tuple(getattr(spec, name) for name in _READING)]
-        if not own.keys().isdisjoint(_READING):
+        table = tables[tuple(getattr(spec, name) for name in _READING_SETTINGS)]
+        if not own.keys().isdisjoint(_READING_SETTINGS):
             table = holders.setdefault(place, table)
         names = table.take(spec, {role: x for role, x in inherited.items() if role not in own})
         for role, name in names.items():

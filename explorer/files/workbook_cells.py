@@ -10,7 +10,7 @@ from datetime import datetime, time
 
 TOO_LARGE, LOCKED = 3, 4  # exit statuses
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
-_EXACT = 1e15  # a spreadsheet rounds a longer number
+_LARGEST_EXACT_NUMBER = 1e15  # a spreadsheet rounds a longer number
 
 
 def cell_text(value: object) -> str:
@@ -18,7 +18,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return f"{value:.15g}" if abs(value) < _EXACT else f"{value:.5E}"
+        return f"{value:.15g}" if abs(value) < _LARGEST_EXACT_NUMBER else f"{value:.5E}"
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return str(value)

@@ -69,7 +69,7 @@ class Findings:
         return _fill(text, self.shown, {}) if "{" in text else text
 
 
-def assess(
+def assess_lesson(
     experiment: Experiment,
     history: Callable[[RunSpec], History],
     answer: Callable[[Probe], Any],

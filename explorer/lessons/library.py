@@ -63,7 +63,7 @@ def catalogue(own_folder: Path | None = None) -> list[Entry]:
     return sorted(entries, key=lambda e: (e.own, bool(e.error), e.lesson.order, e.name.lower()))
 
 
-def class_path(entries: Iterable[Entry], suggested: SuggestedClass) -> list[Entry]:
+def lessons_of_class(entries: Iterable[Entry], suggested: SuggestedClass) -> list[Entry]:
     """The lessons of a suggested class."""
     return [entry for entry in entries if suggested in entry.lesson.classes]
 

@@ -12,7 +12,7 @@ from explorer.spec.problems import BadInputError
 IsSolved = Callable[[Experiment], bool]  # whether all of its claims hold
 
 
-def unsolved(
+def without_solutions(
     challenge: Experiment, earlier: Iterable[Experiment], is_solved: IsSolved
 ) -> tuple[Experiment, list[str]]:
     """The challenge for students to start from, and a sentence on each thing that was changed.

@@ -7,7 +7,7 @@ from explorer.analysis.history import History
 from explorer.engine.batch import Progress, answer_all, train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Probe
-from explorer.lessons.claims import Findings, assess, figure_goals
+from explorer.lessons.claims import Findings, assess_lesson, figure_goals
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import RunSpec, entrants
 
@@ -28,7 +28,7 @@ def train_and_assess(
     histories = {history.spec.key: history for history in train_all(engine, goals, progress)}
     answers: dict[Probe, Any] = {}
     while True:
-        findings = assess(experiment, lambda spec: histories[spec.key], answers.get)
+        findings = assess_lesson(experiment, lambda spec: histories[spec.key], answers.get)
         if not findings.probes:
             return findings, list(histories.values())
         answers |= zip(findings.probes, answer_all(engine, findings.probes, progress), strict=True)

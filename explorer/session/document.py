@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explorer.analysis import plan
 from explorer.files.data_files import with_present_models
-from explorer.files.own_kinds import own_specs, with_present_code
+from explorer.files.own_kinds import plugin_specs, with_current_plugins
 from explorer.files.sources import Source
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError, Problem, Where
@@ -136,12 +136,14 @@ class Document:
     def follow_code(self, *, recorded_too: bool) -> None:
         """Take up the plug-ins as they are now. That is no edit, so Undo does not take it back."""
         state = self.state
-        draft = with_present_code(state.draft, recorded_too=recorded_too)
-        if recorded_too and any(own_specs(draft)):
+        draft = with_current_plugins(state.draft, recorded_too=recorded_too)
+        if recorded_too and any(plugin_specs(draft)):
             draft = draft.model_copy()  # a variant's task is looked up again only for a new one
         if draft is not state.draft:
             # Its file still has the old name of a kind that has been renamed.
-            original = with_present_code(state.original, recorded_too=recorded_too, renaming=False)
+            original = with_current_plugins(
+                state.original, recorded_too=recorded_too, renaming=False
+            )
             self.state = replace(state, draft=draft, original=original, problems=(), checked=False)
 
     def follow_disk(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
-from explorer.files.own_kinds import own_specs
+from explorer.files.own_kinds import plugin_specs
 from explorer.session import read_ahead
 from explorer.session.background import Background
 from explorer.session.document import Document, State
@@ -38,7 +38,7 @@ class DraftChecker:
         self._background.drop("draft")
         if state.checked:
             return
-        uses_plugins = any(own_specs(state.draft))
+        uses_plugins = any(plugin_specs(state.draft))
         if uses_plugins or _task_settings(state.draft) != _task_settings(state.experiment):
             self._being_checked = state
             message = EXAMINING if uses_plugins else "Preparing the task…"

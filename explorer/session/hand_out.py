@@ -5,10 +5,10 @@ from pathlib import Path
 from explorer.analysis.plan import with_models_at_hand
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal, Probe
-from explorer.lessons.claims import assess, figure_goals
+from explorer.lessons.claims import assess_lesson, figure_goals
 from explorer.lessons.homework import check_fit_for_students, save_student_copy, student_copy
 from explorer.lessons.readings import PendingError
-from explorer.lessons.solutions import unsolved
+from explorer.lessons.solutions import without_solutions
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.run import RunSpec
@@ -49,7 +49,7 @@ class HandOut:
     def _save(self) -> str:
         copy, lacks, changes = self._copy, "your notes", list[str]()
         if copy.lesson and copy.lesson.challenge:
-            copy, changes = unsolved(copy, self._earlier, self._is_solved)
+            copy, changes = without_solutions(copy, self._earlier, self._is_solved)
             lacks = "your notes, answer or solution"
         save_student_copy(copy, self.path)
         return " ".join([f"Saved {self.path.name}, without {lacks}.", *changes])
@@ -57,7 +57,7 @@ class HandOut:
     def _is_solved(self, challenge: Experiment) -> bool:
         """Raises `PendingError`, and asks for what is missing, if that is not known yet."""
         engine = self.session.engine
-        findings = assess(challenge, engine.history, engine.answer)
+        findings = assess_lesson(challenge, engine.history, engine.answer)
         statuses = {verdict.status for verdict in findings.verdicts}
         if "fails" in statuses or "pending" not in statuses:
             return "fails" not in statuses

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.files.experiments import to_data
-from explorer.files.importing import PASTED, Data, Reading, read_data
+from explorer.files.importing import PASTED_FILE_NAME, DataFile, Reading, read_data
 from explorer.files.proposals import proposed_race
 from explorer.session import read_ahead
 from explorer.session.background import Background
@@ -42,7 +42,7 @@ def listed(keys: str | Sequence[str]) -> list[str]:
     return [keys] if isinstance(keys, str) else list(keys)
 
 
-def offer_for(data: Data, chosen: Mapping[str, Any]) -> Offer:
+def offer_for(data: DataFile, chosen: Mapping[str, Any]) -> Offer:
     reading = read_data(data, chosen)
     if reading.question:
         return Offer(reading, None)
@@ -59,7 +59,7 @@ def offer_for(data: Data, chosen: Mapping[str, Any]) -> Offer:
 class Importer:
     def __init__(self, background: Background, changed: Callable[[], None]) -> None:
         self._background, self._changed = background, changed
-        self.data: Data | None = None  # None while nothing is being imported
+        self.data: DataFile | None = None  # None while nothing is being imported
         self.offer: Offer | None = None  # the last that was worked out
         self.is_copy = False  # whether it is the experiment's own copy, and not the file
         self.for_open_experiment = False  # whether it was asked for from the panel
@@ -72,15 +72,15 @@ class Importer:
     def open(self, path: Path, chosen: Mapping[str, Any] | None = None) -> None:
         """A file that cannot even be read is shown with the reason."""
         try:
-            self.begin(Data.of(path), chosen)
+            self.begin(DataFile.of(path), chosen)
         except BadInputError as error:
             self.close()
             self.data, self.offer = (
-                Data(str(path), b""),
+                DataFile(str(path), b""),
                 Offer(Reading(problem=str(error)), None),
             )
 
-    def begin(self, data: Data, chosen: Mapping[str, Any] | None = None) -> None:
+    def begin(self, data: DataFile, chosen: Mapping[str, Any] | None = None) -> None:
         """Settings are `chosen` only for the open experiment's own task."""
         self.data, self.offer, self.chosen = data, None, dict(chosen or {})
         self.for_open_experiment, self.is_copy = chosen is not None, False
@@ -96,9 +96,9 @@ class Importer:
         if is_there:
             self.open(path, settings)
         else:
-            data = Data(task.file or PASTED, task.contents.encode(errors="replace"))
+            data = DataFile(task.file or PASTED_FILE_NAME, task.contents.encode(errors="replace"))
             self.begin(data, settings | {"encoding": "utf-8"})
-            self.is_copy = data.file != PASTED
+            self.is_copy = data.file != PASTED_FILE_NAME
 
     def choose(self, settings: Mapping[str, Any]) -> None:
         """Those of a menu, or of an answer to the question."""
@@ -136,7 +136,7 @@ class Importer:
         self._background.drop("import")
         self._changed()
 
-    def _read(self, data: Data) -> None:
+    def _read(self, data: DataFile) -> None:
         self._background.run("import", "", partial(offer_for, data, dict(self.chosen)), self._take)
         self._changed()
 
@@ -146,5 +146,5 @@ class Importer:
 
 def first_state(race: Experiment) -> State:
     """Pasted text is in no file, so it counts as unsaved work from the start."""
-    is_pasted = getattr(race.task, "file", "") == PASTED
+    is_pasted = getattr(race.task, "file", "") == PASTED_FILE_NAME
     return State(race, race, race.model_copy(update={"title": UNTITLED}) if is_pasted else race)

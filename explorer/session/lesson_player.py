@@ -6,7 +6,7 @@ from typing import Literal
 
 from explorer.analysis.questions import HeadMeasures
 from explorer.engine.messages import Probe
-from explorer.lessons.claims import Findings, assess, setup_changed
+from explorer.lessons.claims import Findings, assess_lesson, setup_changed
 from explorer.session.focus import acts_of, roles_probe
 from explorer.session.frame import Frame
 from explorer.session.session import Session
@@ -97,7 +97,9 @@ class LessonPlayer:
     def findings(self) -> Findings:
         session = self.session
         engine = session.engine
-        return assess(session.experiment, engine.history, engine.answer, session.playback.front)
+        return assess_lesson(
+            session.experiment, engine.history, engine.answer, session.playback.front
+        )
 
     def present(self, on: bool) -> None:
         """Say whether a class is watching from here on."""

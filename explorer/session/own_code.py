@@ -24,7 +24,7 @@ ABOUT_A_TASK = "Write a task in Python. A working file opens in your editor."
 def write_layer(session: Session, model: int, to: str) -> None:
     """`to` is the name that the layer will have, such as "layers.2"."""
     try:
-        kind, path = starters.start_new("layer")
+        kind, path = starters.create_starter_plugin("layer")
     except BadInputError as error:
         return _refuse(session, error, ("models", model, to.partition(".")[0]))
     session.reload_plugins()
@@ -34,7 +34,7 @@ def write_layer(session: Session, model: int, to: str) -> None:
 
 def write_task(session: Session) -> None:
     try:
-        kind, path = starters.start_new("task")
+        kind, path = starters.create_starter_plugin("task")
     except BadInputError as error:
         return _refuse(session, error, ("task",))
     session.reload_plugins()

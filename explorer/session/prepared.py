@@ -11,7 +11,7 @@ from explorer.analysis.plan import checked
 from explorer.analysis.version import numbers_version
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
-from explorer.files.own_keys import lasting_key, own_findings
+from explorer.files.own_keys import persistent_run_key, plugin_findings
 from explorer.home import home
 from explorer.hub.catalogue import on_hub
 from explorer.lessons.claims import figure_goals
@@ -34,7 +34,7 @@ def _folder() -> Path:
 
 
 def _name(experiment: Experiment) -> str:
-    runs = repr(sorted((lasting_key(spec), steps) for spec, steps in _runs(experiment)))
+    runs = repr(sorted((persistent_run_key(spec), steps) for spec, steps in _runs(experiment)))
     return hashlib.sha256(runs.encode()).hexdigest()[:20]
 
 
@@ -42,7 +42,7 @@ def _own_data(experiment: Experiment) -> str:
     """A hash of what its plug-ins have read; `_ANY_DATA` until they have been tried out."""
     fingerprints = set[str]()
     for entrant in entrants(experiment):
-        if (found := own_findings(entrant.runs[0])) is None:
+        if (found := plugin_findings(entrant.runs[0])) is None:
             return _ANY_DATA
         fingerprints.update(each.fingerprint for each in found)
     return hashlib.sha256(repr(sorted(fingerprints)).encode()).hexdigest()[:12]

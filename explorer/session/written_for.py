@@ -1,6 +1,6 @@
 """The set-up that a lesson's words are about: the one to compare with, and to go back to."""
 
-from explorer.files.own_kinds import with_present_code
+from explorer.files.own_kinds import with_current_plugins
 from explorer.session.document import State
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
@@ -30,7 +30,7 @@ class WrittenFor:
             running = state.experiment if state.problems else state.draft
             self._written = edits.with_words_of(state.draft, running)
         else:
-            self._written = with_present_code(self._written, recorded_too=False)
+            self._written = with_current_plugins(self._written, recorded_too=False)
         return self._written
 
 

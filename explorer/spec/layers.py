@@ -161,7 +161,7 @@ class MultiHeadLayer(LayerSpec):
         return self.heads
 
     @property
-    def heads_in_words(self) -> str:
+    def head_count_text(self) -> str:
         return "1 head" if self.heads == 1 else f"{self.heads} heads"
 
     def problem(self, place: Place) -> Problem | None:

@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from explorer.files.experiments import load_experiment
-from explorer.files.presets import FOLDER
+from explorer.files.presets import PRESETS_FOLDER
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Model
@@ -32,7 +32,7 @@ def atlas() -> tuple[Experiment, list[Axis]]:
     )
     built_in = {kind: spec.model_validate({}) for kind, spec in generated}
     kinds = tuple(kind for kind, spec in built_in.items() if not task_of(spec).sequence)
-    parts = [load_experiment(FOLDER / "sweeps" / name) for name in _FILES]
+    parts = [load_experiment(PRESETS_FOLDER / "sweeps" / name) for name in _FILES]
     models = [model for part in parts for model in part.models]
     return Atlas.model_validate(dict(parts[0]) | {"models": models}), [Axis("task.kind", kinds)]
 

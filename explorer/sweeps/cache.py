@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from explorer.analysis.outcome import RunOutcome
 from explorer.analysis.version import numbers_version
 from explorer.files.disk import read_bytes, write_atomically
-from explorer.files.own_keys import lasting_key, own_findings
+from explorer.files.own_keys import persistent_run_key, plugin_findings
 from explorer.plugins.dependencies import files_have_changed
 from explorer.sweeps.job import Job
 
@@ -56,7 +56,7 @@ class Cache:
         """A failure is not kept, since another try may succeed."""
         if outcome.status == "failed":
             return
-        if any(files_have_changed(each.reads) for each in own_findings(job) or ()):
+        if any(files_have_changed(each.reads) for each in plugin_findings(job) or ()):
             return  # a layer reads its files in the worker, and may have met either version
         data = self._reader.dump_json(outcome)
         try:
@@ -69,8 +69,8 @@ class Cache:
             self.fault = str(error)
 
     def _path(self, job: Job) -> Path:
-        data = [each.fingerprint for each in own_findings(job) or ()]
-        key = repr((lasting_key(job), job.steps, data, self._context))
+        data = [each.fingerprint for each in plugin_findings(job) or ()]
+        key = repr((persistent_run_key(job), job.steps, data, self._context))
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
 
     def _prune(self) -> None:

@@ -30,19 +30,21 @@ def baselines(spec: TaskSpec) -> Baselines:
     seen = training_batch(spec.but(examples=0, label_noise=0.0), 0, 0, 2 * len(batch) + 64)
     by_name = {name: number for number, name in enumerate(task.classes)}
     as_answer = np.array([by_name.get(name, -2) for name in task.fields[0]])
-    own_token = np.take_along_axis(batch.tokens[:, :, 0], _within(batch, task.sequence), axis=1)
+    own_token = np.take_along_axis(
+        batch.tokens[:, :, 0], _answer_input_positions(batch, task.sequence), axis=1
+    )
     usual = commonest(seen.targets[seen.scored][None], classes)
 
     right: defaultdict[str, int] = defaultdict(int)
     for name, guess in {
         "the commonest answer": usual,
-        "each position's commonest answer": _usual_by_position(seen, classes),
+        "each position's commonest answer": _commonest_answer_by_position(seen, classes),
         "the token at the answer's own position": as_answer[own_token],
     }.items():
         right[name] = int(((guess == batch.targets) & batch.scored).sum())
     for rows, length in rows_by_length(batch.tokens):
         targets = batch.targets[rows, : task.answer_count(length)]
-        for name, guess in task.guesses(batch.tokens[rows, :length]).items():
+        for name, guess in task.trivial_guesses(batch.tokens[rows, :length]).items():
             right[name] += int((guess == targets).sum())
 
     strategy = max(right, key=right.__getitem__)
@@ -60,14 +62,14 @@ def counting_baselines(spec: TaskSpec) -> dict[str, float]:
     return counted_losses(task.training, len(task.classes), held_out(spec))
 
 
-def _within(batch: Batch, sequence: bool) -> Ints:
+def _answer_input_positions(batch: Batch, sequence: bool) -> Ints:
     """The input position of each answer. For a sequence, that is copying the input."""
     return (
         np.minimum(batch.at - batch.at[:, :1], batch.tokens.shape[1] - 1) if sequence else batch.at
     )
 
 
-def _usual_by_position(seen: Batch, classes: int) -> Ints:
+def _commonest_answer_by_position(seen: Batch, classes: int) -> Ints:
     counts = [np.bincount(column[column >= 0], minlength=classes) for column in seen.targets.T]
     usual: Ints = np.argmax(counts, axis=1)
     return usual

@@ -11,8 +11,8 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.task import CUE, SOURCE, Ints, Task
 
-_MOST_TRIED, _TOKENS_TRIED = 120, 12_000
-_MOST_KEPT = 24
+_MAX_CANDIDATES, _MAX_CANDIDATE_TOKENS = 120, 12_000
+_MAX_CONTRASTS = 24
 
 
 def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
@@ -20,50 +20,53 @@ def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
     if (own := task.contrasts(tokens, answer)) is not None:
         return own
     first, examples = task.batch(tokens[None]), held_out(task.spec)
-    tried = min(_MOST_TRIED, _TOKENS_TRIED // len(tokens))
-    near = islice(_neighbours(task, tokens, answer, int(first.at[0, answer])), tried)
+    tried = min(_MAX_CANDIDATES, _MAX_CANDIDATE_TOKENS // len(tokens))
+    near = islice(_similar_inputs(task, tokens, answer, int(first.at[0, answer])), tried)
     options = [
-        *(_as_typed(task, x) for x in near),
+        *(_reparsed(task, x) for x in near),
         *map(examples.row, range(min(8, len(examples)))),
     ]
     valid = [
-        x for x in options if x.shape == tokens.shape and (x != tokens).any() and not task.fault(x)
+        x
+        for x in options
+        if x.shape == tokens.shape and (x != tokens).any() and not task.input_problem(x)
     ]
     if not valid:
         return []
     targets = task.batch(np.stack(valid)).targets[:, answer]
     differs = (targets >= 0) & (targets != first.targets[0, answer])
-    return [valid[index] for index in np.flatnonzero(differs | ~differs.any())[:_MOST_KEPT]]
+    return [valid[index] for index in np.flatnonzero(differs | ~differs.any())[:_MAX_CONTRASTS]]
 
 
-def _neighbours(task: Task[TaskSpec], tokens: Ints, answer: int, at: int) -> Iterator[Ints]:
+def _similar_inputs(task: Task[TaskSpec], tokens: Ints, answer: int, at: int) -> Iterator[Ints]:
     """First a cue elsewhere is moved, since that tests both finding the answer and copying it."""
     needs = task.needs(tokens)[answer]
     for cue in [cue for cue in np.flatnonzero(needs == CUE).tolist() if cue != at][:2]:
         for other in np.flatnonzero(needs[:at] == 0)[:8].tolist():
-            yield _exchanged(tokens, cue, other)
-    yield from _changed(task, tokens, np.flatnonzero(needs == SOURCE)[:6])
+            yield _with_tokens_swapped(tokens, cue, other)
+    yield from _with_one_token_changed(task, tokens, np.flatnonzero(needs == SOURCE)[:6])
     yield from (
-        _exchanged(tokens, *two) for two in combinations(np.flatnonzero(needs)[:4].tolist(), 2)
+        _with_tokens_swapped(tokens, *two)
+        for two in combinations(np.flatnonzero(needs)[:4].tolist(), 2)
     )
-    yield from _changed(task, tokens, np.argsort(needs != CUE, kind="stable"))
+    yield from _with_one_token_changed(task, tokens, np.argsort(needs != CUE, kind="stable"))
 
 
-def _exchanged(tokens: Ints, one: int, other: int) -> Ints:
+def _with_tokens_swapped(tokens: Ints, one: int, other: int) -> Ints:
     moved = tokens.copy()
     moved[[one, other]] = tokens[[other, one]]
     return moved
 
 
-def _changed(task: Task[TaskSpec], tokens: Ints, positions: Ints) -> Iterator[Ints]:
+def _with_one_token_changed(task: Task[TaskSpec], tokens: Ints, positions: Ints) -> Iterator[Ints]:
     for position in positions.tolist():
-        for token in task.alternatives(tokens, position)[:12]:
+        for token in task.alternative_tokens(tokens, position)[:12]:
             changed = tokens.copy()
             changed[position] = token
             yield changed
 
 
-def _as_typed(task: Task[TaskSpec], tokens: Ints) -> Ints:
+def _reparsed(task: Task[TaskSpec], tokens: Ints) -> Ints:
     """Reading an example also mends the tokens that follow from others, such as a copy's."""
     with suppress(BadInputError):
         return task.parse(task.text(tokens))

@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 
 SPACE, NEWLINE, UNKNOWN, START, END = "␣", "↵", "<?>", "<start>", "<end>"  # the names of tokens
 LEFT_TO_RIGHT = "\u200e"  # an invisible mark, which keeps tokens in their order on a line
-_VISIBLE = str.maketrans({" ": SPACE, "\n": NEWLINE, "\t": "⇥"})
-_INVISIBLE = {ord(shown): chr(code) for code, shown in _VISIBLE.items()}
+_SPACES_TO_SIGNS = str.maketrans({" ": SPACE, "\n": NEWLINE, "\t": "⇥"})
+_SIGNS_TO_SPACES = {ord(shown): chr(code) for code, shown in _SPACES_TO_SIGNS.items()}
 # For a typed ' and ": as in English, as in German, and as in French.
-_OPENING = [str.maketrans("'\"", marks) for marks in ("‘“", "‚„", "’«")]
-_CLOSING = [str.maketrans("'\"", marks) for marks in ("’”", "‘“", "ʼ»")]
-_STRAIGHT = str.maketrans("‘’“”", "''\"\"")  # a Mac makes them curly as one types
+_TO_OPENING_QUOTES = [str.maketrans("'\"", marks) for marks in ("‘“", "‚„", "’«")]
+_TO_CLOSING_QUOTES = [str.maketrans("'\"", marks) for marks in ("’”", "‘“", "ʼ»")]
+_TO_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")  # a Mac makes them curly as one types
 _WORD = r"\w+(?:['’.,:;!?]\w+)*"  # "don't" and "3.14" are whole
 _BEFORE_SPACE = r"[\w.,:;!?]"  # a word after one of these has a space before it
 _PLAIN_WORDS = re.compile(rf"{_WORD}|\S")
@@ -23,7 +23,7 @@ _PLAIN_RUNNING_WORDS = re.compile(rf"(?:(?<={_BEFORE_SPACE}) (?=\w))?({_WORD}|[\
 
 
 @cache
-def pattern(source: str) -> "regex.Pattern[str]":
+def unicode_regex(source: str) -> "regex.Pattern[str]":
     """Unlike `re`, it knows characters as people see them, and takes vowel signs for letters."""
     import regex  # slow to load, and plain English does not need it
 
@@ -32,12 +32,12 @@ def pattern(source: str) -> "regex.Pattern[str]":
 
 def characters(text: str) -> list[str]:
     """An emoji, a flag or a letter with its accents is one."""
-    return list(text) if text.isascii() else pattern(r"\X").findall(text)
+    return list(text) if text.isascii() else unicode_regex(r"\X").findall(text)
 
 
 def words(text: str) -> list[str]:
     """Words and punctuation marks, without the spaces."""
-    found = _PLAIN_WORDS if text.isascii() else pattern(rf"{_WORD}|(?=\S)\X")
+    found = _PLAIN_WORDS if text.isascii() else unicode_regex(rf"{_WORD}|(?=\S)\X")
     return found.findall(text)
 
 
@@ -45,16 +45,16 @@ def running_words(text: str) -> list[str]:
     """As `words`, with every space that `spaced_words` would not put back."""
     if text.isascii():
         return _PLAIN_RUNNING_WORDS.findall(text)
-    return pattern(rf"(?:(?<={_BEFORE_SPACE}) (?=\w))?({_WORD}|\X)").findall(text)
+    return unicode_regex(rf"(?:(?<={_BEFORE_SPACE}) (?=\w))?({_WORD}|\X)").findall(text)
 
 
 def spaced_words(pieces: Iterable[str]) -> list[str]:
     """Each of the `running_words` with the space that belongs before it."""
     spaced, open_ = [], False
     for piece in pieces:
-        is_word = piece == UNKNOWN or pattern(r"\w").match(piece)
+        is_word = piece == UNKNOWN or unicode_regex(r"\w").match(piece)
         spaced.append(" " + piece if open_ and is_word else piece)
-        open_ = piece == UNKNOWN or bool(pattern(_BEFORE_SPACE).match(piece[-1]))
+        open_ = piece == UNKNOWN or bool(unicode_regex(_BEFORE_SPACE).match(piece[-1]))
     return spaced
 
 
@@ -71,20 +71,23 @@ def respell_to_known(text: str, known: Container[str], *, by_words: bool) -> str
     def respelt(match: "regex.Match[str]") -> str:
         piece, before = match[0], text[max(0, match.start() - 1) : match.start()]
         opens = not piece[0].isalnum() and (not before.strip() or before in '([—“‘"')
-        curly = [piece.translate(marks) for marks in (_OPENING if opens else _CLOSING)]
-        quoted = (piece, *curly, piece.translate(_STRAIGHT))
+        curly = [
+            piece.translate(marks)
+            for marks in (_TO_OPENING_QUOTES if opens else _TO_CLOSING_QUOTES)
+        ]
+        quoted = (piece, *curly, piece.translate(_TO_STRAIGHT_QUOTES))
         spellings = (each for own in quoted for each in (own, own.lower(), own.capitalize()))
         return next((each for each in spellings if each in known), piece)
 
-    return pattern(rf"{_WORD}|\X" if by_words else r"\X").sub(respelt, text)
+    return unicode_regex(rf"{_WORD}|\X" if by_words else r"\X").sub(respelt, text)
 
 
 def visible(text: str) -> str:
     """With a sign for each kind of space, and for anything else that cannot be seen."""
-    text = text.translate(_VISIBLE)
+    text = text.translate(_SPACES_TO_SIGNS)
     return text if any(map(str.isprintable, text)) or not text else f"U+{ord(text[0]):04X}"
 
 
 def as_typed(text: str) -> str:
     """The inverse of `visible`, so that an example can be typed as it is shown."""
-    return text.replace(LEFT_TO_RIGHT, "").translate(_INVISIBLE)
+    return text.replace(LEFT_TO_RIGHT, "").translate(_SIGNS_TO_SPACES)

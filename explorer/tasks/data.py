@@ -12,7 +12,7 @@ from explorer.tasks.hashing import fingerprints
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import (
     HELD_OUT_ROWS,
-    Sampled,
+    RecordedSampleSize,
     rows_at_length,
     rows_for_enough_answers,
     rows_within_time_budget,
@@ -110,7 +110,7 @@ def _enough_rows(
     batch = sample(rows_at_length(rows, task.shape.length))[:quick]
     if not len(batch):
         raise CannotTestError("all its inputs also occur in training")
-    if isinstance(recorded, Sampled):
+    if isinstance(recorded, RecordedSampleSize):
         least = recorded.rows
     else:  # of a task that concludes, the last answer is a score of its own
         least = rows_for_enough_answers(

@@ -34,14 +34,14 @@ class KeyValueSpec(Sized):
         return Problem(("keys",), message)
 
 
-def find(keys: Ints, asked: Ints) -> Ints:
+def key_positions(keys: Ints, asked: Ints) -> Ints:
     """For each row, the place of each asked key among the keys."""
     places = np.zeros((len(keys), max(keys.max(), asked.max()) + 1), dtype=np.int64)
     np.put_along_axis(places, keys, np.arange(keys.shape[1]), axis=1)
     return np.take_along_axis(places, asked, axis=1)
 
 
-def reordered(random: Random, rows: Ints) -> Ints:
+def shuffled_rows(random: Random, rows: Ints) -> Ints:
     count, length = rows.shape[:2]
     return rows[np.arange(count)[:, None], distinct_numbers(random, count, length, length)]
 

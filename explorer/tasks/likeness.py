@@ -11,7 +11,7 @@ from explorer.tasks.cutting import SPACE
 
 Ignoring = Literal["punctuation", "capitals", "nothing"]  # each ignores all that the next does
 _NOT_LETTERS = re.compile(r"[\W_]+")
-_SAMPLE = 5000  # texts
+_SAMPLE_TEXTS = 5000  # texts
 
 
 @dataclass(frozen=True)
@@ -35,19 +35,19 @@ def likeness_for(texts: Sequence[str], beginnings: Sequence[str]) -> Likeness:
     `beginnings` is what a model sees of each text that is cut. Punctuation or capitals count where
     they are all that tells the texts apart, as in strings of brackets or in genotypes.
     """
-    sample = set(texts[:: 1 + len(texts) // _SAMPLE])
+    sample = set(texts[:: 1 + len(texts) // _SAMPLE_TEXTS])
     wider: tuple[Ignoring, ...] = ("punctuation", "capitals")
     for ignoring in wider:
-        likeness = Likeness(ignoring, _reach(Likeness(ignoring), beginnings))
+        likeness = Likeness(ignoring, _compared_length(Likeness(ignoring), beginnings))
         largest = max(Counter(map(likeness.key, sample)).values(), default=0)
         if 2 * largest <= len(sample):
             return likeness
-    exact = Likeness("nothing", _reach(Likeness("nothing"), beginnings))
+    exact = Likeness("nothing", _compared_length(Likeness("nothing"), beginnings))
     return exact if len(set(map(exact.key, sample))) > 1 else Likeness("nothing")
 
 
-def _reach(likeness: Likeness, beginnings: Sequence[str]) -> int | None:
+def _compared_length(likeness: Likeness, beginnings: Sequence[str]) -> int | None:
     """As much as nearly all of them hold. One that is mostly punctuation holds next to nothing."""
-    sample = beginnings[:: 1 + len(beginnings) // _SAMPLE]
+    sample = beginnings[:: 1 + len(beginnings) // _SAMPLE_TEXTS]
     lengths = sorted(len(likeness.key(beginning)) for beginning in sample)
     return lengths[len(lengths) // 20] if lengths else None

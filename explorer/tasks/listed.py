@@ -13,14 +13,16 @@ from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Spec, Task
 class ExampleListTask(Task[Spec]):
     """Only the listed inputs have answers, and what those depend on is unknown."""
 
-    def _take(self, prepared: PreparedRows) -> None:
+    def _use_prepared(self, prepared: PreparedRows) -> None:
         self._prepared, self.next_token = prepared, prepared.next_token
         self.fields, self.classes = (prepared.tokens,), prepared.classes
         self.pooled, self.sequence = prepared.form == "per_row", prepared.form == "sequence"
         self._padded = prepared.inputs[:, :, None].astype(np.int64)
         self.training_rows, self.scored_rows = np.flatnonzero(~prepared.held_out), prepared.scored
         # How many answers each input has, unless it has one for each position.
-        self.fixed_count = 0 if prepared.form == "per_position" else prepared.targets.shape[1]
+        self.fixed_answer_count = (
+            0 if prepared.form == "per_position" else prepared.targets.shape[1]
+        )
 
     @property
     def prepared(self) -> PreparedRows:
@@ -34,7 +36,7 @@ class ExampleListTask(Task[Spec]):
     def answers(self) -> dict[tuple[int, ...], list[int]]:
         """By input."""
         inputs, targets = self.prepared.inputs, self.prepared.targets
-        counts = (targets != UNSCORED).sum(axis=1) if self.fixed_count else self.lengths
+        counts = (targets != UNSCORED).sum(axis=1) if self.fixed_answer_count else self.lengths
         rows = zip(inputs, targets, self.lengths, counts, strict=True)
         return {tuple(x[:length].tolist()): y[:count].tolist() for x, y, length, count in rows}
 
@@ -43,7 +45,7 @@ class ExampleListTask(Task[Spec]):
         return False
 
     def answer_count(self, length: int) -> int:
-        return self.fixed_count or length
+        return self.fixed_answer_count or length
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         return self._padded[random.integers(len(self._padded), size=rows)]
@@ -72,7 +74,7 @@ class ExampleListTask(Task[Spec]):
         return len(np.unique(self.prepared.groups[self.scored_rows]))
 
     def solve(self, tokens: Ints) -> Ints:
-        targets = np.full((len(tokens), self.fixed_count or tokens.shape[1]), UNSCORED)
+        targets = np.full((len(tokens), self.fixed_answer_count or tokens.shape[1]), UNSCORED)
         for target, row in zip(targets, tokens[:, :, 0].tolist(), strict=True):
             known = self.answers.get(tuple(row), [])
             target[: len(known)] = known

@@ -22,21 +22,21 @@ from explorer.tasks.scoring import (
     rows_for_enough_answers,
     rows_within_time_budget,
 )
-from explorer.tasks.task import HELD_OUT_SHARE, PAD, Ints, padded
+from explorer.tasks.task import HELD_OUT_SHARE, PAD, Ints, padded_rows
 
-Form = Literal["per_position", "per_row", "sequence"]
+TargetForm = Literal["per_position", "per_row", "sequence"]
 Input = tuple[int, ...]
 Flags = NDArray[np.bool_]
 Names = Annotated[tuple[str, ...], Field(min_length=1, max_length=limits.VOCABULARY + 1)]
 
-_ONE_IN = round(1 / HELD_OUT_SHARE)  # a class in so many groups of rows is on both sides
-_MOST_ADDED = 8  # rows of rare classes, beyond the sample. More would tilt the score.
+_HELD_OUT_ONE_IN = round(1 / HELD_OUT_SHARE)  # a class in so many groups of rows is on both sides
+_MAX_RARE_CLASS_ROWS = 8  # rows of rare classes, beyond the sample. More would tilt the score.
 
 
 class PreparedRows(Prepared):
     descriptive: ClassVar[frozenset[str]] = Prepared.descriptive | {"groups", "likeness", "seen"}
 
-    form: Form
+    form: TargetForm
     next_token: bool = False
     cuts: tuple[str, str] = ("spaces", "spaces")  # how inputs and targets were cut into tokens
     tokens: Names
@@ -88,7 +88,7 @@ class PreparedRows(Prepared):
 class NumberedExamples:
     """Examples as numbers, each input once, before they are split."""
 
-    form: Form
+    form: TargetForm
     tokens: tuple[str, ...]
     classes: tuple[str, ...]
     answers: Mapping[Input, Sequence[int]]
@@ -101,7 +101,7 @@ class NumberedExamples:
 
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:
-        return fingerprints(padded(self.inputs, max(map(len, self.inputs))))
+        return fingerprints(padded_rows(self.inputs, max(map(len, self.inputs))))
 
     @cached_property
     def keys(self) -> list[set[int]]:
@@ -140,14 +140,14 @@ class NumberedExamples:
         keys = {key for row in np.flatnonzero(rows) for key in self.keys[row]}
         return np.array(sorted(keys), dtype=np.uint64)
 
-    def is_like(self, seen: NDArray[np.uint64]) -> Flags:
+    def resembles_any(self, seen: NDArray[np.uint64]) -> Flags:
         """Whether each input has one of these keys."""
         known = set(seen.tolist())
         return np.array([not known.isdisjoint(keys) for keys in self.keys])
 
     def prepared(self, held_out: Flags, scored: Ints, **more: object) -> PreparedRows:
         def table(rows: Sequence[Sequence[int]]) -> NDArray[np.int16]:
-            return padded(rows, max(map(len, rows)))[:, :, 0].astype(np.int16)
+            return padded_rows(rows, max(map(len, rows)))[:, :, 0].astype(np.int16)
 
         return PreparedRows.model_validate(
             {
@@ -166,7 +166,7 @@ class NumberedExamples:
         )
 
 
-def split(listing: NumberedExamples, **more: object) -> PreparedRows:
+def split_examples(listing: NumberedExamples, **more: object) -> PreparedRows:
     """A fifth of each class is held out, and rows that are alike stay together."""
     members = defaultdict(list)
     for row, group in enumerate(listing.groups.tolist()):
@@ -177,15 +177,15 @@ def split(listing: NumberedExamples, **more: object) -> PreparedRows:
     # One group that is larger than the whole share would be most of what is scored.
     small = [x for x in in_order if len(groups[x]) <= HELD_OUT_SHARE * len(listing.inputs)]
     in_order = small or in_order
-    held = set(in_order[_ONE_IN // 2 :: _ONE_IN] or in_order[:1])
-    _put_on_both_sides(labels, held)
+    held = set(in_order[_HELD_OUT_ONE_IN // 2 :: _HELD_OUT_ONE_IN] or in_order[:1])
+    _put_classes_on_both_sides(labels, held)
     held_out = np.zeros(len(listing.inputs), dtype=np.bool_)
     held_out[[row for group in held for row in groups[group]]] = True
-    return listing.prepared(held_out, _scored(listing, held_out, HELD_OUT_ROWS), **more)
+    return listing.prepared(held_out, _choose_scored_rows(listing, held_out, HELD_OUT_ROWS), **more)
 
 
 def prepare_test_rows(listing: NumberedExamples, unseen: Flags, **more: object) -> PreparedRows:
-    return listing.prepared(unseen, _scored(listing, unseen, TEST_ROWS), **more)
+    return listing.prepared(unseen, _choose_scored_rows(listing, unseen, TEST_ROWS), **more)
 
 
 def _by_rarest_label(labels: Sequence[set[int]]) -> list[int]:
@@ -199,14 +199,14 @@ def _by_rarest_label(labels: Sequence[set[int]]) -> list[int]:
     return sorted(range(len(labels)), key=rarest)
 
 
-def _put_on_both_sides(labels: Sequence[set[int]], held: set[int]) -> None:
+def _put_classes_on_both_sides(labels: Sequence[set[int]], held: set[int]) -> None:
     """A class can have been missed where its groups were ordered by other, rarer classes."""
     holders = defaultdict(list)
     for group, own in enumerate(labels):
         for label in own:
             holders[label].append(group)
     held_count = Counter(label for group in held for label in labels[group])
-    common = {label for label, groups in holders.items() if len(groups) >= _ONE_IN}
+    common = {label for label, groups in holders.items() if len(groups) >= _HELD_OUT_ONE_IN}
 
     def is_last_on_its_side(group: int, label: int) -> bool:
         training = len(holders[label]) - held_count[label]
@@ -222,7 +222,7 @@ def _put_on_both_sides(labels: Sequence[set[int]], held: set[int]) -> None:
                 break
 
 
-def _scored(listing: NumberedExamples, held_out: Flags, usual: int) -> Ints:
+def _choose_scored_rows(listing: NumberedExamples, held_out: Flags, usual: int) -> Ints:
     """A sample in which each class has its share, in an order that looks random."""
     rows = sorted(np.flatnonzero(held_out).tolist(), key=listing.hashes.__getitem__)
     answers = [sum(x >= 0 for x in listing.answers[listing.inputs[row]]) for row in rows]
@@ -234,11 +234,11 @@ def _scored(listing: NumberedExamples, held_out: Flags, usual: int) -> Ints:
     if count < len(rows):
         in_order = [rows[i] for i in _by_rarest_label([listing.labels[row] for row in rows])]
         chosen = [in_order[(2 * i + 1) * len(rows) // (2 * count)] for i in range(count)]
-        rows = chosen + _of_missing_classes(listing, chosen, reversed(in_order))
+        rows = chosen + _rows_of_missing_classes(listing, chosen, reversed(in_order))
     return np.array(sorted(rows, key=listing.hashes.__getitem__))
 
 
-def _of_missing_classes(
+def _rows_of_missing_classes(
     listing: NumberedExamples, chosen: Sequence[int], others: Iterable[int]
 ) -> list[int]:
     present = set().union(*(listing.labels[row] for row in chosen))
@@ -247,4 +247,4 @@ def _of_missing_classes(
         if not listing.labels[row] <= present:
             present |= listing.labels[row]
             added.append(row)
-    return added[:_MOST_ADDED]
+    return added[:_MAX_RARE_CLASS_ROWS]

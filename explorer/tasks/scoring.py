@@ -9,19 +9,21 @@ from explorer.spec.prepared import Prepared
 HELD_OUT_ROWS = 256
 TEST_ROWS = 128
 _LEAST_ANSWERS = 256
-_SHORT = 32  # tokens. Longer inputs come in fewer rows, so that measuring stays as quick.
+_SHORT_INPUT_TOKENS = (
+    32  # tokens. Longer inputs come in fewer rows, so that measuring stays as quick.
+)
 _FEWEST_ROWS = 32
 _SEVERAL_ANSWERS = 4  # with this many in each example, half of the rows measure as well
 
 
-class Sampled(Prepared):
+class RecordedSampleSize(Prepared):
     """For a task that makes its own examples: its recorded scores rest on so many rows."""
 
     rows: int = Field(ge=1, le=HELD_OUT_ROWS)
 
 
 def rows_at_length(rows: int, length: int) -> int:
-    return max(min(rows, _FEWEST_ROWS), min(rows, _SHORT * rows // length))
+    return max(min(rows, _FEWEST_ROWS), min(rows, _SHORT_INPUT_TOKENS * rows // length))
 
 
 def rows_within_time_budget(rows: int, length: int, answers: int) -> int:

@@ -20,5 +20,5 @@ class SymbolTask(Task[Spec]):
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         return random.integers(self.symbols, size=(rows, size, 1))
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         return {"the input's commonest token": commonest(tokens[:, :, 0], self.symbols)[:, None]}

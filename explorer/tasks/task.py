@@ -63,7 +63,7 @@ def rows_by_length(tokens: Ints) -> Iterator[tuple[Ints, int]]:
         yield np.flatnonzero(lengths == length), int(length)
 
 
-def padded(rows: Sequence[Any], length: int) -> Ints:
+def padded_rows(rows: Sequence[Any], length: int) -> Ints:
     """Rows of one-field tokens, as one array."""
     tokens = np.full((len(rows), length, 1), PAD, dtype=np.int64)
     for index, row in enumerate(rows):
@@ -169,11 +169,11 @@ class Task(ABC, Generic[Spec]):
         """How many of the rows that it is scored on are not alike."""
         return len(np.unique(fingerprints(batch.tokens)))
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         """Answers to unpadded inputs by strategies that are trivial on this task, by name."""
         return {}
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         """Why a typed input is not one of this task's; empty if it is."""
         return ""
 
@@ -261,25 +261,25 @@ class Task(ABC, Generic[Spec]):
         A hash of its tokens decides, so the split holds however small the task is and however
         long training runs. A task whose inputs overlap must override this.
         """
-        return fingerprints(tokens) <= self._last_held_out
+        return fingerprints(tokens) <= self._largest_held_out_hash
 
     def is_unseen(self, tokens: Ints) -> NDArray[np.bool_]:
         """Whether each input, which may be another task's, is sure not to occur in training."""
-        if self._listed is not None:
-            return self.is_held_out(tokens) | ~np.isin(fingerprints(tokens), self._listed)
+        if self._input_hashes is not None:
+            return self.is_held_out(tokens) | ~np.isin(fingerprints(tokens), self._input_hashes)
         longer: NDArray[np.bool_] = (tokens[:, :, 0] != PAD).sum(axis=1) > self.shape.length
         return self.is_held_out(tokens) | longer
 
     @cached_property
-    def _listed(self) -> NDArray[np.uint64] | None:
+    def _input_hashes(self) -> NDArray[np.uint64] | None:
         """The hashes of all inputs, where the task is a list of them."""
         inputs = self.every_input()
         return None if inputs is None else fingerprints(inputs)
 
     @cached_property
-    def _last_held_out(self) -> np.uint64:
+    def _largest_held_out_hash(self) -> np.uint64:
         """The largest hash that is held out. It comes from real inputs, so both sides have one."""
-        if (hashes := self._listed) is None:
+        if (hashes := self._input_hashes) is None:
             sample = self.batch(self.draw_any_size(np.random.default_rng(0), self.rows_per_block))
             hashes = fingerprints(sample.tokens[sample.scored.any(axis=1)])
         hashes = np.unique(hashes)
@@ -301,9 +301,9 @@ class Task(ABC, Generic[Spec]):
             order = distinct_numbers(random, rows, length, length)
         return np.take_along_axis(tokens, order[:, :, None], axis=1)
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
         """The other tokens that may stand at a position of one input: (count, fields)."""
-        return others(tokens[position], 0, range(len(self.fields[0])))
+        return tokens_with_other_values(tokens[position], 0, range(len(self.fields[0])))
 
     def names(self, tokens: Ints) -> list[str]:
         return [self.fields[0][token] for token in tokens[:, 0]]
@@ -311,18 +311,18 @@ class Task(ABC, Generic[Spec]):
     def text(self, tokens: Ints) -> str:
         return " ".join(self.names(tokens))
 
-    def words(self, text: str) -> list[str]:
+    def split_typed_text(self, text: str) -> list[str]:
         """Cut typed text into tokens. Single characters need no spaces between them."""
         words = re.split(r"[\s,;]+", text.strip(" ,;\t\r\n"))
         if all(len(name) == 1 for name in self.fields[0]):
             return list("".join(words))
         return [word for word in words if word]
 
-    def token(self, word: str) -> list[int]:
+    def parse_token(self, word: str) -> list[int]:
         """A typed word as a number for each field."""
-        return [self.number(word, 0)]
+        return [self.token_number(word, 0)]
 
-    def number(self, name: str, field: int) -> int:
+    def token_number(self, name: str, field: int) -> int:
         known = self.fields[field]
         for spelling in (name, name.lower()):
             if spelling in known:
@@ -333,18 +333,18 @@ class Task(ABC, Generic[Spec]):
 
     def parse(self, text: str) -> Ints:
         """Read a typed input: (length, fields)."""
-        words = self.words(text[: 64 * limits.LENGTH])
+        words = self.split_typed_text(text[: 64 * limits.LENGTH])
         if not words:
             raise BadInputError("The example is empty. Type some tokens.")
         if len(words) > limits.LENGTH:
             raise BadInputError(f"An example may have at most {limits.LENGTH:,} tokens.")
-        tokens = np.array([self.token(word) for word in words], dtype=np.int64)
-        if fault := self.fault(tokens):
+        tokens = np.array([self.parse_token(word) for word in words], dtype=np.int64)
+        if fault := self.input_problem(tokens):
             raise BadInputError(fault)
         return tokens
 
 
-def others(token: Ints, field: int, values: Sequence[int] | Ints) -> Ints:
+def tokens_with_other_values(token: Ints, field: int, values: Sequence[int] | Ints) -> Ints:
     """Copies of a token with each other value in one field."""
     changed = np.array(values, dtype=np.int64)
     changed = changed[changed != token[field]]

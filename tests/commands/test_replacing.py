@@ -15,9 +15,9 @@ import explorer
 from explorer.engine.engine import Engine
 from explorer.engine.store import Store
 from explorer.files.recording import load_recording, save_recording
-from explorer.files.seal import is_sealed, sealed
+from explorer.files.seal import has_valid_checksum, with_checksum
 from explorer.files.sources import open_source
-from explorer.files.starters import start_new
+from explorer.files.starters import create_starter_plugin
 from explorer.spec.lesson import Lesson
 from explorer.training.run import train_run
 from tests.strategies import WORDS
@@ -76,7 +76,7 @@ def ctrl_c(monkeypatch):
 
 
 def test_not_even_force_replaces_a_plugin(refused):
-    _, in_folder = start_new("layer")
+    _, in_folder = create_starter_plugin("layer")
     Path("named.py").write_text(in_folder.read_text().replace("my_layer", "named"))
     for plugin in ("named.py", in_folder):
         line = f"export race.toml --plugin named.py --to {plugin} --force"
@@ -113,10 +113,13 @@ def test_an_export_is_repeated_wherever_it_lies_until_it_is_edited(
 def test_a_sealed_picture_is_the_same_picture(kind):
     picture = Image.radial_gradient("L")
     picture.save(stream := io.BytesIO(), kind)
-    data = sealed(stream.getvalue(), f".{kind}")
+    data = with_checksum(stream.getvalue(), f".{kind}")
     Image.open(io.BytesIO(data)).verify()
     assert Image.open(io.BytesIO(data)).convert("L").tobytes() == picture.tobytes()
-    assert (is_sealed(data, f".{kind}"), is_sealed(stream.getvalue(), f".{kind}")) == (True, False)
+    assert (
+        has_valid_checksum(data, f".{kind}"),
+        has_valid_checksum(stream.getvalue(), f".{kind}"),
+    ) == (True, False)
 
 
 def test_a_table_keeps_its_runs_and_its_checksum_changes_no_number(command, refused):

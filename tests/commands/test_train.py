@@ -10,7 +10,7 @@ import psutil
 import pytest
 import torch
 
-from explorer.commands.check_sources import sort_out
+from explorer.commands.check_sources import classify_inputs
 from explorer.files.sources import open_source
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
@@ -204,6 +204,6 @@ def test_check_spells_out_a_pattern_that_the_shell_has_left(command, tmp_path):
     (folder := tmp_path / "week [3]").mkdir()
     for name in ("ann.toml", "bob.toml", "notes.txt"):
         (folder / name).write_text("not TOML")
-    found = sort_out([str(folder / "*.toml")], [], tmp_path / "marks.csv")
+    found = classify_inputs([str(folder / "*.toml")], [], tmp_path / "marks.csv")
     assert [Path(each.name).name for each in found.hand_ins] == ["ann.toml", "bob.toml"]
     assert "*.attx: no file has such a name" in command("check *.attx").err

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from explorer.commands.destination import writable
+from explorer.commands.destination import checked_destination
 from explorer.files.disk import decode, read_bytes, write_atomically
 from explorer.spec.problems import BadInputError
 
@@ -23,7 +23,10 @@ def test_a_read_only_file_is_left_as_it_is_with_nothing_beside_it(tmp_path, monk
     (path := tmp_path / "a.toml").write_bytes(b"old")
     path.chmod(0o444)
     monkeypatch.setattr(os, "access", lambda path, _: bool(path.stat().st_mode & 0o200))  # not root
-    for attempt in (lambda: write_atomically(path, b"new"), lambda: writable(path, [".toml"], [])):
+    for attempt in (
+        lambda: write_atomically(path, b"new"),
+        lambda: checked_destination(path, [".toml"], []),
+    ):
         with pytest.raises(BadInputError, match=r"a\.toml: it cannot be saved: it is read-only"):
             attempt()
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
@@ -39,7 +42,7 @@ def test_a_folder_that_cannot_be_written_is_tried_once(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "open", refuse)
         with pytest.raises(BadInputError, match="cannot be saved: Access is denied"):
-            writable(tmp_path / "a.attx", [".attx"], [])
+            checked_destination(tmp_path / "a.attx", [".attx"], [])
     assert len(attempts) == 1
 
 

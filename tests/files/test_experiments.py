@@ -302,10 +302,10 @@ def test_a_broken_table_is_named_with_its_line(tmp_path, complaint):
 
 
 def test_an_argument_is_a_file_or_a_lesson():
-    assert presets.resolve("mine.toml") == Path("mine.toml")
-    assert presets.resolve("Why_Attention").is_file()
+    assert presets.lesson_or_file_path("mine.toml") == Path("mine.toml")
+    assert presets.lesson_or_file_path("Why_Attention").is_file()
     with pytest.raises(BadInputError, match='Did you mean "why-attention"'):
-        presets.resolve("why-atention")
+        presets.lesson_or_file_path("why-atention")
 
 
 SPELLINGS = [

@@ -13,7 +13,7 @@ from explorer.analysis.task_report import report_on
 from explorer.files.experiments import load_experiment, save_experiment
 from explorer.files.portable import portable
 from explorer.files.sources import open_source
-from explorer.session.importer import Data, offer_for
+from explorer.session.importer import DataFile, offer_for
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import races
@@ -412,7 +412,7 @@ _VALUES = st.recursive(
 @seeded(300)
 @given(st.lists(_VALUES, min_size=1, max_size=4), st.sampled_from([as_jsonl, json.dumps]))
 def test_any_json_gives_a_race_a_question_or_a_reason(values, write):
-    data = Data("a.json", write(values).encode())
+    data = DataFile("a.json", write(values).encode())
     first = offer_for(data, {})
     answers = first.reading.question.answers if first.reading.question else []
     for offer in [offer_for(data, answer.settings) for answer in answers] or [first]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from explorer.analysis.task_report import report_on
 from explorer.files.experiments import load_experiment, save_experiment
-from explorer.files.importing import Data, read_data
+from explorer.files.importing import DataFile, read_data
 from explorer.files.sources import is_data, open_source
 from explorer.session.importer import offer_for
 from explorer.spec import limits
@@ -30,7 +30,7 @@ def lines(form, head=""):
 
 def imported(text, name="data.txt", **chosen):
     data = text if isinstance(text, bytes) else text.encode()
-    return task_of(read_data(Data(name, data), chosen).task)
+    return task_of(read_data(DataFile(name, data), chosen).task)
 
 
 def pairs(made):
@@ -205,7 +205,7 @@ def test_what_cannot_be_used_is_refused_by_name(name, data, words, tmp_path):
 )
 def test_any_file_gives_a_race_or_a_reason_once_its_questions_are_answered(rows, name, chosen):
     rows = rows + random.Random(0).choices(rows or [""], k=3 * len(rows))
-    data = Data(name, "\n".join(rows).encode())
+    data = DataFile(name, "\n".join(rows).encode())
     offer = offer_for(data, chosen)
     if question := offer.reading.question:
         assert not offer.race
@@ -252,7 +252,7 @@ def test_typed_punctuation_is_parted_from_a_word_that_the_table_has_without_it()
 
 
 def test_a_table_that_lacks_a_column_is_never_read_as_a_text_without_a_word():
-    assert read_data(Data("data.csv", lines(",{0}", "id,text\n").encode())).question
+    assert read_data(DataFile("data.csv", lines(",{0}", "id,text\n").encode())).question
     text = lines("{0}")
     assert "A table needs two filled columns" in imported(text, "data.CSV").notes[0]
     assert "A table" not in " ".join(imported(text, "data.txt").notes)

@@ -10,7 +10,7 @@ import zipfile
 import openpyxl
 import xlwt
 
-from explorer.files.importing import Data, read_data
+from explorer.files.importing import DataFile, read_data
 from explorer.tasks.registry import task_of
 
 NOUNS = ["mole", "wren", "stoat", "kiln", "barge", "loom", "crêpe", "anvil", "newt", "quill"]
@@ -93,7 +93,7 @@ def packed(data):
 
 
 def reading(name, data, **chosen):
-    return read_data(Data(name, data if isinstance(data, bytes) else data.encode()), chosen)
+    return read_data(DataFile(name, data if isinstance(data, bytes) else data.encode()), chosen)
 
 
 def clear_task(name, data, **chosen):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from explorer.analysis.history import Ending, History
 from explorer.analysis.questions import Head, HeadMeasures, MeasureHeads
 from explorer.engine.messages import Unanswered
-from explorer.lessons.claims import assess, figure_goals, setup_changed
+from explorer.lessons.claims import assess_lesson, figure_goals, setup_changed
 from explorer.lessons.readings import ALL_DIGITS, Bounds, Reading, in_words
 from explorer.spec import edits
 from explorer.spec.training import Intervention
@@ -32,7 +32,7 @@ def history(spec):
 
 
 def verdict(experiment, step=None, history=history):
-    return assess(experiment, history, lambda _: None, step).verdicts[0]
+    return assess_lesson(experiment, history, lambda _: None, step).verdicts[0]
 
 
 def test_a_verdict_gives_the_figures_their_range_and_the_bound(lesson):
@@ -86,7 +86,7 @@ def test_a_claim_waits_for_every_seed(lesson):
 
 def test_only_figures_are_filled_in(lesson):
     text = "{near} {0} {near.__class__} {near!r} {} {unknown} {{alone}} {"
-    filled = assess(lesson, history, lambda _: None).fill(text)
+    filled = assess_lesson(lesson, history, lambda _: None).fill(text)
     assert filled == "90% {0} {near.__class__} {near!r} {} {unknown} {30%} {"
 
 
@@ -155,19 +155,19 @@ def test_a_diverged_seed_fails_the_claim_from_the_step_at_which_it_is_seen(lesso
 def test_heads_are_silenced_by_their_role_in_each_seed(lesson):
     silenced = claiming(lesson, NEAR | {"measure": "silenced", "role": "mirror"})
     answers = {}
-    assert assess(silenced, history, answers.get, 20).probes == []
-    for mirror, probe in enumerate(assess(silenced, history, answers.get).probes):
+    assert assess_lesson(silenced, history, answers.get, 20).probes == []
+    for mirror, probe in enumerate(assess_lesson(silenced, history, answers.get).probes):
         roles = {("layers.0", i): Head(0, 0, "mirror" * (i == mirror), {}) for i in range(2)}
         answers[probe] = HeadMeasures(1.0, roles)
-    probes = assess(silenced, history, answers.get).probes
+    probes = assess_lesson(silenced, history, answers.get).probes
     assert [probe.question for probe in probes] == [
         MeasureHeads(Intervention(silenced=(("layers.0", head),))) for head in (0, 1)
     ]
     answers |= {probes[0]: HeadMeasures(0.1, {}), probes[1]: HeadMeasures(0.3, {})}
-    findings = assess(silenced, history, answers.get)
+    findings = assess_lesson(silenced, history, answers.get)
     assert (findings.probes, findings.verdicts[0].text) == ([], "It is 20%.")
     answers[probes[1]] = Unanswered("Out of memory.")
-    assert assess(silenced, history, answers.get).verdicts[0].measured == "Out of memory."
+    assert assess_lesson(silenced, history, answers.get).verdicts[0].measured == "Out of memory."
 
 
 def test_costs_follow_the_formulas_at_sizes_that_could_not_be_trained(lesson):

@@ -11,7 +11,7 @@ import pytest
 
 from explorer.commands import check as command
 from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
-from explorer.files.presets import resolve
+from explorer.files.presets import lesson_or_file_path
 from explorer.files.recording import save_recording
 from explorer.files.sources import open_source
 from explorer.lessons.hand_ins import hand_ins
@@ -153,7 +153,7 @@ def test_homework_is_judged_against_the_teachers_task_and_claims(check, challeng
 
 
 def test_a_shipped_challenge_needs_no_file(check, tmp_path):
-    work = load_experiment(resolve("challenge-reach"))
+    work = load_experiment(lesson_or_file_path("challenge-reach"))
     solved = edits.apply(student_copy(work), {"models.Yours.layers.1.dilation": 2})
     save_experiment(solved, tmp_path / "class" / "one.toml")
     status, out, _ = check("class", "--seeds", "1")
@@ -167,7 +167,7 @@ def test_files_named_one_by_one_are_also_judged_against_the_original(check, chal
         "set": challenge,
         "signed": edits.apply(taught(challenge, student="Bo"), lenient),
         "unsigned": edits.apply(challenge, lenient),
-        "shipped": edits.apply(load_experiment(resolve("challenge-reach")), lenient),
+        "shipped": edits.apply(load_experiment(lesson_or_file_path("challenge-reach")), lenient),
     }.items():
         save_experiment(experiment, tmp_path / f"{name}.toml")
     status, out, _ = check("set.toml", "signed.toml", "shipped.toml", "--seeds", "1")
@@ -191,7 +191,7 @@ def test_a_vast_model_is_not_retrained(challenge):
 
 
 def test_only_the_option_replaces_a_shipped_challenge(check, tmp_path):
-    shipped = load_experiment(resolve("challenge-reach"))
+    shipped = load_experiment(lesson_or_file_path("challenge-reach"))
     save_experiment(edits.apply(shipped, {"lesson.claims.0.at_least": 0.0}), tmp_path / "zed.toml")
     save_experiment(taught(shipped, student="Bob"), tmp_path / "class" / "bob.toml")
     out = check("class", "zed.toml", "--seeds", "1", "--json")[1]

@@ -1,4 +1,4 @@
-from explorer.lessons.library import catalogue, class_path, course_numbers
+from explorer.lessons.library import catalogue, course_numbers, lessons_of_class
 from tests.lessons.samples import LESSON
 
 CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parity"]
@@ -13,13 +13,13 @@ def test_the_core_comes_first_and_homework_last():
 
 
 def test_the_long_class_includes_the_short_one_and_the_core():
-    short, long = ([entry.name for entry in class_path(catalogue(), m)] for m in (15, 50))
+    short, long = ([entry.name for entry in lessons_of_class(catalogue(), m)] for m in (15, 50))
     assert short == ["why-attention", "word-order", "parity"]
     assert long[:6] == CORE
 
 
 def test_the_class_on_language_models_goes_from_attention_to_its_rivals():
-    names = [entry.name for entry in class_path(catalogue(), "language")]
+    names = [entry.name for entry in lessons_of_class(catalogue(), "language")]
     assert names[:2] == ["why-attention", "names"]
     assert names[-3:] == ["kv-cache", "fixed-memory", "gpt2"]
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from explorer.analysis.history import History
 from explorer.files.experiments import parse_experiment
 from explorer.lessons import claims
-from explorer.lessons.claims import assess
+from explorer.lessons.claims import assess_lesson
 from explorer.lessons.figures import FORMULAS, unit_of
 from explorer.lessons.library import catalogue
 from explorer.lessons.readings import Reading
@@ -71,7 +71,7 @@ def test_any_claim_shows_what_it_tests_within_its_range(scores, across, against,
     def history(spec):
         return History(spec, {40: {"accuracy": by_model[spec.model.name][spec.seed]}})
 
-    findings = assess(lesson, history, lambda _: None)
+    findings = assess_lesson(lesson, history, lambda _: None)
     (verdict,) = findings.verdicts
     assert_consistent(verdict)
     for words in (verdict.text, verdict.measured, findings.fill("{a}")):
@@ -91,7 +91,7 @@ def test_every_lesson_shows_what_it_tests_whatever_its_seeds_give(entry, monkeyp
 
     monkeypatch.setattr(claims._Reader, "_read", read)
     for _ in range(10):
-        findings = assess(entry.experiment, None, None)
+        findings = assess_lesson(entry.experiment, None, None)
         for verdict in findings.verdicts:
             claim = verdict.claim
             if claims.unit_of_claim(lesson, claim) not in ("yes_no", "fraction"):

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from explorer.files.presets import FOLDER
+from explorer.files.presets import PRESETS_FOLDER
 
 BODY_LINE = 13
 
@@ -66,7 +66,9 @@ SOLUTIONS = {
 
 def exercise(kind, *answers):
     """The shipped skeleton, with its first blanks filled in."""
-    head, mark, code = (FOLDER / "plugins" / f"{kind}.py").read_text("utf-8").partition("@expl")
+    head, mark, code = (
+        (PRESETS_FOLDER / "plugins" / f"{kind}.py").read_text("utf-8").partition("@expl")
+    )
     for answer in answers:
         blank = re.search(r"\.\.\.(?=\)\n)|raise .*", code)[0]
         code = re.sub(

@@ -8,7 +8,7 @@ from explorer.analysis import plan
 from explorer.analysis.questions import Inside, example_of
 from explorer.export.script import script_of
 from explorer.files.experiments import parse_experiment
-from explorer.files.own_kinds import with_present_code
+from explorer.files.own_kinds import with_current_plugins
 from explorer.files.plugins import PLUGINS
 from explorer.layers.own.spec import own_layers
 from explorer.spec import fit, size
@@ -204,7 +204,7 @@ def test_a_renamed_kind_is_followed_through_a_syntax_error_and_back(plugin):
     for text, kind in ((renamed + "(", "mine"), (renamed, "better"), (source, "mine")):
         path.write_text(text)
         assert PLUGINS.reload()
-        (own,) = (race := with_present_code(race)).models[0].layers
+        (own,) = (race := with_current_plugins(race)).models[0].layers
         assert (own.kind, own.gain, own.definition.code) == (kind, 2, text)
 
 

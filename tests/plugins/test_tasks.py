@@ -9,7 +9,7 @@ import pytest
 from explorer.analysis import plan
 from explorer.export.script import script_of
 from explorer.files.experiments import parse_experiment
-from explorer.files.plugins import known
+from explorer.files.plugins import known_definition
 from explorer.plugins.examiner import Request
 from explorer.plugins.running import PluginError
 from explorer.tasks.data import held_out, training_batch
@@ -93,7 +93,9 @@ def examined_here(plugin, monkeypatch, seconds_a_call):
 
     monkeypatch.setattr(examining, "load", lambda _: slow)
     plugin(task("return x, x"))
-    return examining.examine(Request(known(("task", "my_rule")), {}), lambda seconds: None)
+    return examining.examine(
+        Request(known_definition(("task", "my_rule")), {}), lambda seconds: None
+    )
 
 
 def test_a_long_task_that_takes_minutes_gets_all_its_examples(plugin, monkeypatch):

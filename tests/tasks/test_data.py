@@ -123,6 +123,6 @@ def test_augmented_rows_are_rearranged_and_rightly_answered(fields, how):
     assert (augmented.tokens != plain.tokens).any()
     for index in range(64):
         assert sorted(made.names(augmented.row(index))) == sorted(made.names(plain.row(index)))
-        assert not made.fault(augmented.row(index))
+        assert not made.input_problem(augmented.row(index))
     np.testing.assert_array_equal(augmented.targets, made.batch(augmented.tokens).targets)
     np.testing.assert_array_equal(training_batch(spec, 0, 3, 64).tokens, plain.tokens)

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from explorer.spec import limits
-from explorer.tasks.kinds.rule_syntax import LARGEST, RuleError, parse_rule
+from explorer.tasks.kinds.rule_syntax import LARGEST_NUMBER, RuleError, parse_rule
 from explorer.tasks.kinds.rule_values import Evaluation
 from explorer.tasks.registry import task_of
 from tests.strategies import seeded, task
@@ -42,7 +42,7 @@ class Row:
 
 
 def bounded(value):
-    if isinstance(value, int) and abs(value) > LARGEST:
+    if isinstance(value, int) and abs(value) > LARGEST_NUMBER:
         raise OverflowError
     return value
 

@@ -161,7 +161,7 @@ def test_needs_are_what_the_answers_depend_on(fields):
             right >= 0
         ].all()
         for position in range(len(tokens)):
-            options = made.alternatives(tokens, position)
+            options = made.alternative_tokens(tokens, position)
             assert not (options == tokens[position]).all(axis=1).any()
             swapped = np.repeat(tokens[None], len(options) + 1, axis=0)
             swapped[1:, position] = options
@@ -205,7 +205,7 @@ def test_any_typed_example_is_usable_or_refused_in_words(fields, data):
         assert batch.targets.size
         assert (tokens < [len(field) for field in made.fields]).all()
         for position in range(len(tokens)):
-            assert made.alternatives(tokens, position).shape[1:] == tokens.shape[1:]
+            assert made.alternative_tokens(tokens, position).shape[1:] == tokens.shape[1:]
     assert not refusal or refusal.endswith((".", "?"))
 
 

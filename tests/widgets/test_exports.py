@@ -14,7 +14,7 @@ from pypdf import PdfReader
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QMenu
 
-from explorer.files.seal import is_sealed
+from explorer.files.seal import has_valid_checksum
 from explorer.spec.views import SCENE_VIEWS
 from tests.widgets.driver import SMALL
 from widgets.export.figures import dressed
@@ -114,8 +114,8 @@ def test_signs_between_digits_can_be_copied_from_a_figure(launch, tmp_path):
         PdfReader(io.BytesIO(pdf), strict=True).pages[0].extract_text().split()
     )
     assert title in svg_texts(svg := export(app, "This view as", tmp_path / "view.svg"))[0]
-    assert is_sealed(pdf, ".pdf")
-    assert is_sealed(svg, ".svg")
+    assert has_valid_checksum(pdf, ".pdf")
+    assert has_valid_checksum(svg, ".svg")
 
 
 def test_a_gif_is_made_beside_the_window_and_moves(launch, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from explorer.files.experiments import load_experiment, save_experiment
-from explorer.files.presets import resolve
+from explorer.files.presets import lesson_or_file_path
 from explorer.files.recording import load_recording
 from explorer.home import home
 from explorer.lessons.homework import originals
@@ -13,7 +13,7 @@ def test_no_shipped_challenge_shows_or_saves_its_solution(launch, tmp_path):
     app = launch()
     app.click("Lesson", app.window.side)
     for name, challenge in originals().items():
-        app.drop(resolve(name))
+        app.drop(lesson_or_file_path(name))
         app.type(app.field("Your name"), "Ada")
         assert challenge.lesson.notes not in app.text()
         app.dialog_answers.append(path := tmp_path / f"{name}.toml")
@@ -24,7 +24,7 @@ def test_no_shipped_challenge_shows_or_saves_its_solution(launch, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["toml", "attx"])
 def test_the_teachers_files_keep_what_the_students_copy_lacks(launch, tmp_path, suffix):
-    shipped = load_experiment(resolve("challenge-lookup"))
+    shipped = load_experiment(lesson_or_file_path("challenge-lookup"))
     lesson = shipped.lesson.but(
         **dict.fromkeys(("notes", "caveat", "takeaway"), "A secret"),
         tries=[{"text": "A secret", "set": {"training.batch": 8}}],

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from explorer.files.experiments import load_experiment
 from explorer.home import home
-from explorer.lessons.claims import assess
+from explorer.lessons.claims import assess_lesson
 from explorer.lessons.homework import experiment_to_grade, originals
-from explorer.lessons.library import catalogue, class_path
+from explorer.lessons.library import catalogue, lessons_of_class
 from explorer.lessons.validate import lesson_problems
 from tests.strategies import WORDS
 from tests.widgets.driver import NO_KEYS, SMALL
@@ -163,7 +163,7 @@ def test_the_clicker_alone_walks_the_short_class_from_launch(launch):
     while "last lesson" not in app.text():
         app.key("PgDown")
         visited.append((app.session.document.state.path.stem, app.window.player.index))
-    path = class_path(catalogue(), 15)
+    path = lessons_of_class(catalogue(), 15)
     assert list(dict.fromkeys(name for name, _ in visited)) == [entry.name for entry in path]
     assert len(set(visited)) == sum(len(entry.lesson.scenes) + 2 for entry in path)
 
@@ -181,7 +181,7 @@ def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
     assert 'Did you mean "lookup"' in gallery.tiles[-1].entry.error
     app.click("15-minute")
     assert [tile.entry.name for tile in gallery.tiles] == [
-        e.name for e in class_path(catalogue(), 15)
+        e.name for e in lessons_of_class(catalogue(), 15)
     ]
     app.click("Language models", gallery)
     assert [tile.number for tile in gallery.tiles[:2]] == ["1.2", "6.1"]
@@ -319,7 +319,7 @@ def test_a_challenge_made_in_the_window_shows_its_goal_and_judges_as_check_does(
     graded = experiment_to_grade(
         app.frame.experiment, originals([load_experiment(tmp_path / "experiment.toml")])
     )
-    verdicts = assess(graded, app.session.engine.history, app.session.engine.answer).verdicts
+    verdicts = assess_lesson(graded, app.session.engine.history, app.session.engine.answer).verdicts
     assert [verdict.status for verdict in verdicts] == ["fails", "holds"]
     assert verdicts == app.window.main_area.findings.verdicts
 

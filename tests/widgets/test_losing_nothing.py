@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from explorer.analysis.history import Ending
 from explorer.files.experiments import load_experiment
 from explorer.files.recording import load_recording, save_recording
-from explorer.files.starters import start_new
+from explorer.files.starters import create_starter_plugin
 from explorer.home import home
 from tests.strategies import WORDS
 from tests.widgets.driver import NO, SMALL, YES, enter
@@ -319,7 +319,7 @@ def test_save_asks_before_a_recording_loses_runs(launch, tmp_path):
 
 
 def test_no_script_lands_on_a_plugin(launch):
-    _, plugin = start_new("layer")
+    _, plugin = create_starter_plugin("layer")
     code = plugin.read_bytes()
     app = launch()
     app.dialog_answers.append(plugin)

@@ -3,7 +3,7 @@
 import json
 
 from explorer.files.plugins import plugin_folder
-from explorer.lessons.claims import assess
+from explorer.lessons.claims import assess_lesson
 from explorer.session.compound_edits import add_test_set
 from tests.plugins import sources
 from tests.strategies import LINES
@@ -56,7 +56,7 @@ def test_nothing_unknown_is_stated_of_a_plugin(launch):
     kept = {cells[0]: cells[1:] for _, cells in app.view.caches.rows}
     assert kept == {"Mine": ["not known", "not known"], "Other": ["0", "8"]}
     assert [series.name for series in app.view.formulas["length"].plot.series] == ["Other"]
-    findings = assess(app.session.experiment, app.session.engine.history, lambda _: None)
+    findings = assess_lesson(app.session.experiment, app.session.engine.history, lambda _: None)
     assert findings.fill("{whole}, {gru}") == "(not known), 8"
 
 

@@ -15,7 +15,7 @@ import psutil
 from explorer.commands.terminal import print_lines
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
-from explorer.files.disk import cannot_save, draft_of
+from explorer.files.disk import save_error, temporary_file_beside
 from explorer.files.presets import OPENING_LESSON
 from explorer.files.sources import open_source
 from explorer.home import home
@@ -109,8 +109,8 @@ def _open_qt() -> str:
 def _save() -> str:
     try:
         home().mkdir(parents=True, exist_ok=True)
-        with draft_of(home() / "trial"):
+        with temporary_file_beside(home() / "trial"):
             return f"settings and drafts go to {home()}"
     except OSError as error:
         advice = "Name another folder in ATTENTION_EXPLORER_HOME."
-        raise BadInputError(f"{cannot_save(home(), error)} {advice}") from None
+        raise BadInputError(f"{save_error(home(), error)} {advice}") from None

@@ -10,13 +10,17 @@ from pathlib import Path
 
 from explorer.analysis.history import History
 from explorer.analysis.plan import with_models_at_hand
-from explorer.commands.choice import choose
-from explorer.commands.destination import DATA_SUFFIXES, spare_unless_sealed, writable
+from explorer.commands.choice import choose_run
+from explorer.commands.destination import (
+    DATA_SUFFIXES,
+    checked_destination,
+    refuse_to_overwrite_edited,
+)
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
 from explorer.files.disk import write_atomically
-from explorer.files.seal import sealed
+from explorer.files.seal import with_checksum
 from explorer.files.sources import open_source
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -40,10 +44,10 @@ def run(
     scenes: bool = False,
     force: bool = False,
 ) -> int:
-    choice = choose(argument, model=model, seed=seed, step=step)
-    to = writable(to, SCENE_SUFFIXES if scenes else SUFFIXES, choice.source.files)
+    choice = choose_run(argument, model=model, seed=seed, step=step)
+    to = checked_destination(to, SCENE_SUFFIXES if scenes else SUFFIXES, choice.source.files)
     if not force:
-        spare_unless_sealed(to)
+        refuse_to_overwrite_edited(to)
     scene = Scene.model_validate(
         {"title": "", "view": view, "model": choice.entrant.model.name, "step": step}
     )
@@ -100,7 +104,7 @@ def draw(
             offscreen.show_scene(scene)
             data = figure_of(offscreen.main_area, suffix)
         models = offscreen.session.frame.all_models if offscreen.session.frame else []
-    write_atomically(to, sealed(data, suffix))
+    write_atomically(to, with_checksum(data, suffix))
     endings = [
         f"{runs.model.name}, seed {seed}: {ending.reason}"
         for runs in models

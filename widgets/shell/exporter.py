@@ -13,7 +13,7 @@ from explorer.engine.messages import Probe
 from explorer.export.table import csv_bytes, measurements_csv
 from explorer.files.disk import write_atomically
 from explorer.files.recording import save_recording
-from explorer.files.seal import sealed
+from explorer.files.seal import with_checksum
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
@@ -93,7 +93,7 @@ class Exporter(QObject):
         if not self._is_drawn():
             return
         # Drawn first: training goes on while the dialog is open.
-        figures = {suffix: sealed(figure_of(widget, suffix), suffix) for suffix in FORMATS}
+        figures = {suffix: with_checksum(figure_of(widget, suffix), suffix) for suffix in FORMATS}
         if path := self._ask(FORMATS):
             self._write(path, figures[path.suffix.lower()])
 

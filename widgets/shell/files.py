@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 from explorer.analysis.history import History
 from explorer.files.data_files import table_paths
-from explorer.files.disk import same_file, spare
-from explorer.files.importing import Data
+from explorer.files.disk import refuse_to_overwrite_inputs, same_file
+from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
 from explorer.files.sources import Source, is_data, is_recording
 from explorer.files.unpacking import DATA_PATTERNS
@@ -75,7 +75,11 @@ class Files(QObject):
         state = self.session.document.state
         inputs = [*filter(None, [state.path]), *_files_of(state)]
         inputs += [*PLUGINS.files, *PLUGINS.dependencies]
-        return path if path and self.attempt(partial(spare, path, inputs)) else None
+        return (
+            path
+            if path and self.attempt(partial(refuse_to_overwrite_inputs, path, inputs))
+            else None
+        )
 
     def attempt(self, action: Callable[[], object], success: str = "") -> bool:
         try:
@@ -123,7 +127,7 @@ class Files(QObject):
         if not text.strip():
             self.notice.tell("There is no text to paste. Copy a text, or some cells of a table.")
         elif not theme.now().presenting:
-            self.attempt(lambda: self.session.importer.begin(Data.pasted(text)))
+            self.attempt(lambda: self.session.importer.begin(DataFile.pasted(text)))
         return None
 
     def _show_sheet(self) -> None:
@@ -220,10 +224,10 @@ class Files(QObject):
         is_own = state.file is not None and same_file(path, state.file)
         if is_own and is_recording(path) and state.unsaved and not state.problems:
             from explorer.files.recording import Recording
-            from explorer.files.replacing import lost_runs
+            from explorer.files.replacing import describe_lost_runs
 
             recording = Recording(state.original, saving.recorded_runs(state))
-            if lost := lost_runs(recording, state.experiment):
+            if lost := describe_lost_runs(recording, state.experiment):
                 message = f"{path.name} holds {lost} that it would lose by your edits."
                 raise saving.ConflictError(message, opens=False)
 

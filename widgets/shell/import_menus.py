@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from explorer.files.importing import Reading
 from explorer.session.importer import listed
-from explorer.tasks.tables.columns import key_of, title_of
+from explorer.tasks.tables.columns import column_key, column_title
 
 OTHER = "other"
 _OF_THE_FILE = {
@@ -103,7 +103,7 @@ def _menu(options: Mapping[Any, str], value: Any) -> Menu:
 def _columns(reading: Reading) -> dict[str, str]:
     names = reading.names
     return {
-        key_of(names, column): title_of(names, column)
+        column_key(names, column): column_title(names, column)
         for column in range(len(names))[:_MOST_COLUMNS]
     }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from explorer.lessons.library import Entry, catalogue, class_path
+from explorer.lessons.library import Entry, catalogue, lessons_of_class
 from explorer.session.lesson_player import LessonPlayer
 from widgets.shell.files import Files
 
@@ -30,6 +30,6 @@ class LessonSequence:
         here = self.player.session.document.state.path
         if not any(entry.path == here for entry in self.entries):
             everything = catalogue(self.files.preferences.own_lessons)
-            short = class_path(everything, _SHORT_CLASS)
+            short = lessons_of_class(everything, _SHORT_CLASS)
             self.entries = short if any(entry.path == here for entry in short) else everything
         return [entry for entry in self.entries if entry.experiment]

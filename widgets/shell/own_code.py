@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QMenu
 
 from explorer.analysis.plan import checked
-from explorer.files.own_kinds import own_specs
+from explorer.files.own_kinds import plugin_specs
 from explorer.files.plugins import PLUGINS, plugin_folder
 from explorer.files.starters import Exercise, exercises
 from explorer.session.document import State
@@ -44,7 +44,7 @@ class OwnCode(QObject):
         experiment = self.session.experiment
         if self._seen[0] is not experiment or self._seen[1] != PLUGINS.complaints:
             self._seen = experiment, PLUGINS.complaints
-            own = (spec.definition for spec in own_specs(experiment))
+            own = (spec.definition for spec in plugin_specs(experiment))
             absences = dict.fromkeys(each.absence for each in own if each.recorded)
             lead = ["What lacks its code shows only its recorded curves."] * bool(absences)
             self._warn("\n".join([*lead, *absences, *PLUGINS.complaints]))

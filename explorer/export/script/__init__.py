@@ -12,7 +12,7 @@ from explorer.export.script.excerpt import Excerpt
 from explorer.export.script.model import model_code
 from explorer.export.script.task import quote_task
 from explorer.export.script.text import render
-from explorer.files.seal import sealed
+from explorer.files.seal import with_checksum
 from explorer.spec import size
 from explorer.spec.run import COSINE_FLOOR, RunSpec
 from explorer.tasks.registry import task_of
@@ -46,7 +46,7 @@ def script_of(spec: RunSpec, steps: int) -> str:
         temperatures=_changes(spec, "output_temperature"),
         intervenes=any(spec.intervention_at(change.step + 1) for change in spec.model.changes),
     )
-    return sealed(text.encode(), ".py").decode()
+    return with_checksum(text.encode(), ".py").decode()
 
 
 def answer(spec: RunSpec, question: Script) -> str:

@@ -11,11 +11,11 @@ from explorer.tasks.cutting import cut_cell
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.notes import line_numbers_text, quoted
 from explorer.tasks.tables.cells import Record, Rows, are_labels
-from explorer.tasks.tables.choosing import Roles
-from explorer.tasks.tables.columns import Columns, Pair, column_named
-from explorer.tasks.tables.guesses import Cuts, aligned_cuts, are_spaced, cuts_for, sample_of
-from explorer.tasks.tables.header import lowered, width_of
-from explorer.tasks.tables.readers.separated import split_records, usual_separator
+from explorer.tasks.tables.choosing import ColumnRoles
+from explorer.tasks.tables.columns import Columns, TextPair, column_named
+from explorer.tasks.tables.guesses import Cuts, aligned_cuts, cuts_for, have_spaces, sample_of
+from explorer.tasks.tables.header import lowercase_cells, table_width
+from explorer.tasks.tables.readers.separated import best_common_separator, split_records
 
 # Usual names of columns, the surest first.
 _INPUTS = (
@@ -34,10 +34,10 @@ _NAMES = {*_INPUTS, *_TARGETS, *_OTHERS} - {"x", "y"}
 _HEADER_WITHIN = 10  # rows
 
 
-def old_cuts(pairs: Sequence[Pair], given: Cuts) -> Cuts:
+def old_cuts(pairs: Sequence[TextPair], given: Cuts) -> Cuts:
     sample = sample_of(pairs)
     targets, recurring = [x.target for x in sample], are_labels([x.target for x in pairs])
-    by_chance = recurring and not are_spaced(targets) and len({len(x.input) for x in sample}) == 1
+    by_chance = recurring and not have_spaces(targets) and len({len(x.input) for x in sample}) == 1
     single = all(len(cut_cell(target, "characters")) == 1 for target in targets)
     kind = "per_row" if recurring or single else "sequence"
     if aligned_cuts(sample, given) and not by_chance and not single:
@@ -46,21 +46,21 @@ def old_cuts(pairs: Sequence[Pair], given: Cuts) -> Cuts:
 
 
 def old_columns(spec: TableSpec) -> Columns:
-    separator = spec.separator or usual_separator(spec.contents)[0]
+    separator = spec.separator or best_common_separator(spec.contents)[0]
     rows = split_records(spec.contents, separator)
     header, given, target = spec.header, "".join(spec.inputs), spec.target
-    full = [index for index, row in enumerate(rows) if row.is_full]
+    full = [index for index, row in enumerate(rows) if row.has_several_cells]
     if not full:
         raise BadInputError("no line of its table has two cells.")
     wanted = {canonical_word(name) for name in (given, target) if name and not name.isdecimal()}
     named = [i for i in full[:_HEADER_WITHIN] if _has_names(rows[i], wanted)]
     first = named[0] if named and header is not False else full[0]
     if header is None:
-        header = bool(named) or _stands_out(rows[first], rows[first + 1 :])
+        header = bool(named) or _differs_from_rows_below(rows[first], rows[first + 1 :])
     body = rows[first + header :]
-    width = width_of(rows[first], body)
+    width = table_width(rows[first], body)
     names = tuple(rows[first].cell(column) * header for column in range(width))
-    columns = _chosen(names, body[:2000], given, target)
+    columns = _choose_columns(names, body[:2000], given, target)
     notes = []
     if above := [row.line for row in rows[:first] if not row.cells[0].startswith("sep=")]:
         notes.append(f"Skipped what stands above the table ({line_numbers_text(above)}).")
@@ -68,8 +68,10 @@ def old_columns(spec: TableSpec) -> Columns:
         cells = quoted(map(body[0].cell, columns))
         notes.append(f"Skipped line {body[0].line} ({cells}), which looks like a header too.")
         body = body[1:]
-    body = [row for row in body if not header or lowered(row) != lowered(rows[first])]
-    roles = Roles(columns[:1], columns[1])
+    body = [
+        row for row in body if not header or lowercase_cells(row) != lowercase_cells(rows[first])
+    ]
+    roles = ColumnRoles(columns[:1], columns[1])
     return Columns(Rows(body, names, None, separator, notes, header), roles)
 
 
@@ -83,10 +85,10 @@ def _has_names(row: Record, wanted: set[str]) -> bool:
     if wanted:
         return wanted <= set(map(canonical_word, row.cells))
     known = {_stem(cell) for cell in row.cells if {_stem(cell), cell.lower()} & _NAMES}
-    return len(known) > 1 or lowered(row) == ["x", "y"]
+    return len(known) > 1 or lowercase_cells(row) == ["x", "y"]
 
 
-def _stands_out(first: Record, rest: Sequence[Record]) -> bool:
+def _differs_from_rows_below(first: Record, rest: Sequence[Record]) -> bool:
     """Whether some cell of a first row is unlike all that stand under it."""
     if any(len(cell) > 40 or not any(map(str.isalpha, cell)) for cell in filter(None, first.cells)):
         return False
@@ -116,7 +118,7 @@ def _is_second_header(body: Sequence[Record], target: int) -> bool:
     return _has_names(body[0], set()) and body[0].cell(target) not in below
 
 
-def _chosen(
+def _choose_columns(
     names: Sequence[str], body: Sequence[Record], given: str, target: str
 ) -> tuple[int, int]:
     """The input's column and the target's."""
@@ -127,11 +129,11 @@ def _chosen(
         raise BadInputError("the input and the target are the same column. Choose two.")
     stems = [_stem(name) for name in names]
     if goal is None:
-        goal = _by_name(stems, _TARGETS, source)
+        goal = _column_by_usual_name(stems, _TARGETS, source)
     if source is None:
-        source = _by_name(stems, _INPUTS, goal)
+        source = _column_by_usual_name(stems, _INPUTS, goal)
     free = [column for column in range(len(names)) if column not in (source, goal)]
-    useful = [column for column in free if not _says_nothing(stems[column], cells[column])]
+    useful = [column for column in free if not _is_uninformative(stems[column], cells[column])]
     free = useful if len(useful) >= (source, goal).count(None) else free
     labels = [column for column in free if are_labels(cells[column])]
     if goal is None:  # a label may stand anywhere; any other target follows its input
@@ -144,12 +146,14 @@ def _chosen(
     return source, goal
 
 
-def _by_name(stems: Sequence[str], usual: Sequence[str], taken: int | None) -> int | None:
+def _column_by_usual_name(
+    stems: Sequence[str], usual: Sequence[str], taken: int | None
+) -> int | None:
     found = (i for name in usual for i, stem in enumerate(stems) if stem == name and i != taken)
     return next(found, None)
 
 
-def _says_nothing(name: str, cells: Sequence[str]) -> bool:
+def _is_uninformative(name: str, cells: Sequence[str]) -> bool:
     """A running number, or the same in every row."""
     numbered = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
     return name in ("id", "idx", "index") or numbered or len(set(cells)) == 1

@@ -13,14 +13,14 @@ from explorer.spec import limits
 from explorer.spec.task import TaskSpec
 from explorer.tasks.cutting import SPACE
 from explorer.tasks.kinds.table import TableSpec
-from explorer.tasks.tables.cells import ROUNDED, plain
+from explorer.tasks.tables.cells import ROUNDED_NUMBER, normalised_cell
 from explorer.tasks.tables.examples import Examples, Row
 from explorer.tasks.tables.guesses import Cuts
 
 _SETTINGS = {"kind", "file", "contents", "read_as", "tokens", "targets"}
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
-_RARE = 0.2
+_RARE_SHARE = 0.2
 _FEW_LABELS = 3
 
 
@@ -47,14 +47,14 @@ def plain_examples(spec: TableSpec) -> Examples | None:
 def _read(text: str, tokens: str, targets: str) -> Examples:
     cells = list(_cells(text))
     spaced = sum(" " in given for _, given, _ in cells)
-    _require(tokens != "auto" or not 0 < spaced < _RARE * len(cells))
+    _require(tokens != "auto" or not 0 < spaced < _RARE_SHARE * len(cells))
     by_spaces = tokens == "spaces" or (tokens == "auto" and spaced > 0)
     rows = [
         Row(line, _cut(given, by_spaces), _cut(target, by_spaces or " " in target), given)
         for line, given, target in cells
     ]
     labels = [target for _, _, target in cells]
-    per_row = targets == "per_row" or (targets == "auto" and _one_per_row(rows, labels))
+    per_row = targets == "per_row" or (targets == "auto" and _has_one_label_per_row(rows, labels))
     if per_row:
         rows = [replace(row, target=(x,)) for row, x in zip(rows, labels, strict=True)]
     first: dict[tuple[str, ...], Row] = {}
@@ -76,7 +76,7 @@ def _cut(cell: str, by_spaces: bool) -> tuple[str, ...]:
     return tuple(cell.split() if by_spaces else cell.replace(" ", SPACE))
 
 
-def _one_per_row(rows: list[Row], labels: list[str]) -> bool:
+def _has_one_label_per_row(rows: list[Row], labels: list[str]) -> bool:
     counts = Counter(labels)
     misfits = sum(len(row.target) != len(row.input) for row in rows)
     several = [(row, label) for row, label in zip(rows, labels, strict=True) if len(row.target) > 1]
@@ -89,8 +89,8 @@ def _one_per_row(rows: list[Row], labels: list[str]) -> bool:
         _require(not (spelt and len(counts) > _FEW_LABELS))
         return True
     lone_sequences = all(len(r.target) == len(r.input) and counts[x] == 1 for r, x in several)
-    _require(not (lone_sequences and len(several) < _RARE * len(rows)))
-    recurring = len(counts) <= len(rows) / 2 and misfits > max(1, _RARE * len(rows))
+    _require(not (lone_sequences and len(several) < _RARE_SHARE * len(rows)))
+    recurring = len(counts) <= len(rows) / 2 and misfits > max(1, _RARE_SHARE * len(rows))
     return recurring or (misfits == len(rows) and not spaced)
 
 
@@ -117,12 +117,12 @@ def _cells(text: str) -> Iterator[tuple[int, str, str]]:
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
     count, line = 0, skipped + 2
     for record in reader:
-        cells = [plain(cell) for cell in record] + [""] * width
+        cells = [normalised_cell(cell) for cell in record] + [""] * width
         raw = [record[column] for column in columns if column < len(record)]
         given, target = (cells[column] for column in columns)
         _require(not any(cells[width:]) and bool(given) == bool(target))
         _require(not any("\n" in cell and separator in cell for cell in raw))
-        _require(not any(map(ROUNDED.fullmatch, (given, target))))
+        _require(not any(map(ROUNDED_NUMBER.fullmatch, (given, target))))
         if given and (given.lower(), target.lower()) != ("input", "target"):
             _require((count := count + 1) <= limits.TABLE_ROWS)
             yield line, given, target

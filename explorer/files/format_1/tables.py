@@ -10,28 +10,28 @@ from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.notes import quoted
 from explorer.tasks.rows import Flags, NumberedExamples, PreparedRows
 from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, rows_within_time_budget
-from explorer.tasks.tables.examples import Examples, tidy
-from explorer.tasks.tables.numbering import number, numbered_as
-from explorer.tasks.tables.warnings import is_moved_by_one, warnings
+from explorer.tasks.tables.examples import Examples, tidy_examples
+from explorer.tasks.tables.numbering import number_examples, number_with_vocabulary
+from explorer.tasks.tables.warnings import table_warnings, targets_are_next_tokens
 from explorer.tasks.task import HELD_OUT_SHARE, Ints
 
 _HELD_OUT_STREAM = 1
 _ENOUGH_ROWS = 5  # of a class, for it to belong on both sides
 
 
-def _last_held_out(hashes: np.ndarray) -> np.uint64:
+def _largest_held_out_hash(hashes: np.ndarray) -> np.uint64:
     distinct = np.unique(hashes)
     return np.uint64(distinct[max(0, round(HELD_OUT_SHARE * len(distinct)) - 1)])
 
 
-def _scored(listing: NumberedExamples, unseen: Flags, rows: int) -> Ints:
+def _choose_scored_rows(listing: NumberedExamples, unseen: Flags, rows: int) -> Ints:
     longest, most = max(map(len, listing.inputs)), max(map(len, listing.answers.values()))
     order = np.random.default_rng(_HELD_OUT_STREAM).permutation(np.flatnonzero(unseen))
     return order[: rows_within_time_budget(rows, longest, most)]
 
 
-def _leak(listing: NumberedExamples, scored: Ints, seen: np.ndarray) -> str:
-    if not (leaked := int(listing.is_like(seen)[scored].sum())):
+def _leak_warning(listing: NumberedExamples, scored: Ints, seen: np.ndarray) -> str:
+    if not (leaked := int(listing.resembles_any(seen)[scored].sum())):
         return ""
     return (
         f"Training has {leaked:,} of the {len(scored):,} scored rows too, with other capitals, "
@@ -39,7 +39,7 @@ def _leak(listing: NumberedExamples, scored: Ints, seen: np.ndarray) -> str:
     )
 
 
-def _missing_class(listing: NumberedExamples, held_out: Flags) -> str:
+def _missing_class_warning(listing: NumberedExamples, held_out: Flags) -> str:
     sides = defaultdict(list)
     for labels, is_held in zip(listing.labels, held_out.tolist(), strict=True):
         for label in labels:
@@ -51,9 +51,11 @@ def _missing_class(listing: NumberedExamples, held_out: Flags) -> str:
 
 
 def split_by_hash(listing: NumberedExamples, **more: object) -> PreparedRows:
-    held_out = listing.hashes <= _last_held_out(listing.hashes)
-    scored = _scored(listing, held_out, HELD_OUT_ROWS)
-    flaw = _leak(listing, scored, listing.keys_of(~held_out)) or _missing_class(listing, held_out)
+    held_out = listing.hashes <= _largest_held_out_hash(listing.hashes)
+    scored = _choose_scored_rows(listing, held_out, HELD_OUT_ROWS)
+    flaw = _leak_warning(listing, scored, listing.keys_of(~held_out)) or _missing_class_warning(
+        listing, held_out
+    )
     return listing.prepared(held_out, scored, flaw=flaw, **more)
 
 
@@ -65,22 +67,23 @@ def general_examples(spec: TableSpec) -> Examples:
     """Of a table that does not have the plain form."""
     columns = old_columns(spec)
     cuts = old_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
-    return tidy(columns, cuts, spec.length, spec.clashes)
+    return tidy_examples(columns, cuts, spec.length, spec.clashes)
 
 
 def prepared_table(spec: TableSpec) -> PreparedRows:
     if examples := plain_examples(spec):  # it had no unknown token
         tokens = sorted({name for row in examples.rows for name in row.input})
         classes = sorted({name for row in examples.rows for name in row.target})
-        numbered = numbered_as(examples, tokens, classes)
+        numbered = number_with_vocabulary(examples, tokens, classes)
     else:
         examples = general_examples(spec)
-        numbered = number(examples, spec.vocabulary)
+        numbered = number_examples(examples, spec.vocabulary)
     return split_by_hash(
         numbered.listing,
         cuts=_cuts(examples),
-        next_token=examples.cuts.targets == "per_position" and is_moved_by_one(examples.rows),
-        notes=[*warnings(examples), *examples.notes, *numbered.notes],
+        next_token=examples.cuts.targets == "per_position"
+        and targets_are_next_tokens(examples.rows),
+        notes=[*table_warnings(examples), *examples.notes, *numbered.notes],
     )
 
 
@@ -89,18 +92,18 @@ def prepared_test(trained: PreparedRows, tested: TableSpec) -> PreparedRows | No
     examples = plain_examples(tested) or general_examples(tested)
     if examples.cuts.targets != trained.form:
         return None
-    numbered = numbered_as(examples, trained.tokens, trained.classes, trained.likeness)
+    numbered = number_with_vocabulary(examples, trained.tokens, trained.classes, trained.likeness)
     if not (listing := numbered.listing).inputs:
         return None
     unseen = ~np.isin(listing.hashes, trained.hashes[~trained.held_out])
     if not unseen.any():
         return None
-    scored = _scored(listing, unseen, TEST_ROWS)
+    scored = _choose_scored_rows(listing, unseen, TEST_ROWS)
     return listing.prepared(
         unseen,
         scored,
         cuts=_cuts(examples),
         next_token=trained.next_token,
         notes=[*examples.notes, *numbered.notes],
-        flaw=_leak(listing, scored, trained.seen),
+        flaw=_leak_warning(listing, scored, trained.seen),
     )

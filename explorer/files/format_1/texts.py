@@ -12,7 +12,7 @@ from explorer.tasks.texts.prepared import PreparedText
 from explorer.tasks.texts.tidying import book_within, lines_of, tidied
 from explorer.tasks.texts.vocabulary import Tokens, Vocabulary, learn_vocabulary
 
-_NOTICEABLE = 0.01  # of running text
+_NOTICEABLE_COPIED_SHARE = 0.01  # of running text
 _LICENCE = "What is held out is the end of the file, where Project Gutenberg's licence stands."
 
 
@@ -83,7 +83,7 @@ def _prepared(
         rows["stretches"] = np.array([[0, len(training)]], dtype=np.int64)
         rows["windows"] = running.windows_in(blocks, length)
         copied = 0 if spec.is_built_in else copied_from(training_text, held_out_text).mean()
-        if copied >= _NOTICEABLE:
+        if copied >= _NOTICEABLE_COPIED_SHARE:
             flaw = f"Training has {copied:.0%} of the held-out text, word for word."
         elif book_within(spec.source) is not spec.source:
             flaw = _LICENCE

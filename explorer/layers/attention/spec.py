@@ -70,7 +70,7 @@ class ScoredAttentionSpec(SoftmaxAttentionLayer):
 
     def sketch(self) -> Sketch:
         sharing = f", keys for {self.groups}" * (self.groups < self.heads)
-        return sketch(self.score, self.heads_in_words + sharing, self.mixing)
+        return sketch(self.score, self.head_count_text + sharing, self.mixing)
 
     def arithmetic(self, trace: Trace) -> Arithmetic:
         return arithmetic(trace, self.score, cross=self.reads_encoder)
@@ -135,7 +135,7 @@ class AttentionSpec(ScoredAttentionSpec):
             return problem
         if self.heads % self.groups:
             fits = " or ".join(str(n) for n in range(1, self.heads + 1) if self.heads % n == 0)
-            message = f"{self.heads_in_words} cannot share {self.groups} sets of keys evenly."
+            message = f"{self.head_count_text} cannot share {self.groups} sets of keys evenly."
             return Problem(("kv_heads",), f"{message} Use {fits}.")
         if place.position == "shaw" and self.score in ("general", "additive", "cosine"):
             message = f"Shaw's positions are defined for dot products, not {self.score} scores."

@@ -58,7 +58,7 @@ class LinearAttentionSpec(MultiHeadLayer):
         return EXPLANATION
 
     def sketch(self) -> Sketch:
-        return Sketch(PANELS, len(PANELS) - 1, self.mixing, self.heads_in_words)
+        return Sketch(PANELS, len(PANELS) - 1, self.mixing, self.head_count_text)
 
     def arithmetic(self, trace: Trace) -> Arithmetic:
         return arithmetic(trace, causal=self.causal)

@@ -51,7 +51,7 @@ class SsmSpec(MultiHeadLayer):
         return explanation(selective=self.selective)
 
     def sketch(self) -> Sketch:
-        settings = f"{self.heads_in_words}, state {self.state}" + ", fixed" * (not self.selective)
+        settings = f"{self.head_count_text}, state {self.state}" + ", fixed" * (not self.selective)
         return Sketch(PANELS, len(PANELS) - 1, self.mixing, settings)
 
     def arithmetic(self, trace: Trace) -> Arithmetic:

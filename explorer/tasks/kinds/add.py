@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.spec.fields import setting
 from explorer.spec.task import Sized
-from explorer.tasks.task import CUE, SOURCE, Ints, Random, Task, numerals, others
+from explorer.tasks.task import CUE, SOURCE, Ints, Random, Task, numerals, tokens_with_other_values
 
 
 class AddSpec(Sized):
@@ -48,17 +48,19 @@ class Add(Task[AddSpec]):
         nothing = np.zeros((size + 1, size + 2), dtype=np.int64)
         return np.hstack([number, nothing[:, :1], number, nothing[:, 1:]])
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
-        return others(tokens[position], 0, range(10 if tokens[position, 0] < 10 else 0))
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
+        return tokens_with_other_values(
+            tokens[position], 0, range(10 if tokens[position, 0] < 10 else 0)
+        )
 
-    def words(self, text: str) -> list[str]:
-        a, plus, b = "".join(super().words(text)).rstrip("_=").partition("+")
+    def split_typed_text(self, text: str) -> list[str]:
+        a, plus, b = "".join(super().split_typed_text(text)).rstrip("_=").partition("+")
         if not (a and plus and b):
             return list(a + plus + b)
         size = max(len(a), len(b), self.sizes[0])
         return list(f"{a.zfill(size)}+{b.zfill(size)}{'_' * (size + 1)}")
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         size = len(tokens) // 3
         form = [9] * size + [10] + [9] * size + [11] * (size + 1)
         fits = size > 0 and np.maximum(tokens[:, 0], 9).tolist() == form

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.task import Sized, length_setting, symbols_setting
 from explorer.tasks.symbols import SymbolTask
-from explorer.tasks.task import SOURCE, Ints, Random, others
+from explorer.tasks.task import SOURCE, Ints, Random, tokens_with_other_values
 
 
 class CopySpec(Sized):
@@ -42,13 +42,13 @@ class Copy(SymbolTask[CopySpec]):
     def needs(self, tokens: Ints) -> Ints:
         return SOURCE * np.eye(len(tokens) // 2, len(tokens), dtype=np.int64)
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
-        return super().guesses(tokens[:, : tokens.shape[1] // 2])
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
+        return super().trivial_guesses(tokens[:, : tokens.shape[1] // 2])
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
         is_bar = tokens[position, 0] == self.symbols
-        return others(tokens[position], 0, range(0 if is_bar else self.symbols))
+        return tokens_with_other_values(tokens[position], 0, range(0 if is_bar else self.symbols))
 
-    def words(self, text: str) -> list[str]:
-        words = super().words(text.partition("|")[0])
+    def split_typed_text(self, text: str) -> list[str]:
+        words = super().split_typed_text(text.partition("|")[0])
         return [*words, "|", *words[:-1]] if words else []

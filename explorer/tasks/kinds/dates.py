@@ -9,7 +9,16 @@ import numpy as np
 from explorer.spec.fields import setting
 from explorer.spec.task import TaskSpec
 from explorer.tasks.cutting import END, SPACE
-from explorer.tasks.task import PAD, SOURCE, UNSCORED, Ints, Random, Task, numerals, others
+from explorer.tasks.task import (
+    PAD,
+    SOURCE,
+    UNSCORED,
+    Ints,
+    Random,
+    Task,
+    numerals,
+    tokens_with_other_values,
+)
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -23,17 +32,17 @@ SPELLINGS = (
     "{day} {short} {year}",
     "{year}/{number:02}/{day:02}",
 )
-FORMS = (
+DATE_PATTERNS = (
     r"(?P<day>\d\d?)(?:st|nd|rd|th)?[ ./](?P<month>[a-z]{3,}|\d\d?),?[ ./](?P<year>\d{4})",
     r"(?P<month>[a-z]{3,}) (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
     r"(?P<year>\d{4})/(?P<month>\d\d?)/(?P<day>\d\d?)",
 )
 LETTERS = "0123456789abcdefghijlmnoprstuvy ,./"  # all that the spellings use
-LONGEST, ANSWERS = 19, 11  # september 30th 1999; and 1999-09-30 with its end
+MAX_LENGTH, ANSWER_COUNT = 19, 11  # september 30th 1999; and 1999-09-30 with its end
 FIRST_DAY, LAST_DAY = date(1900, 1, 1).toordinal(), date(2099, 12, 31).toordinal()
 
 
-def spelt(day: date, spelling: str) -> str:
+def spell_date(day: date, spelling: str) -> str:
     month = MONTHS[day.month - 1]
     th = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     fields = {"day": day.day, "th": th, "number": day.month, "year": day.year}
@@ -43,7 +52,7 @@ def spelt(day: date, spelling: str) -> str:
 def read_date(row: Ints) -> tuple[str, re.Match[str]] | None:
     """As year-month-day, and where its parts stand."""
     text = "".join(LETTERS[token] for token in row[:, 0])
-    for found in filter(None, (re.fullmatch(form, text) for form in FORMS)):
+    for found in filter(None, (re.fullmatch(form, text) for form in DATE_PATTERNS)):
         named = [n for n, month in enumerate(MONTHS, 1) if found["month"] in (month, month[:3])]
         try:
             month = named[0] if named else int(found["month"])
@@ -73,43 +82,43 @@ class Dates(Task[DatesSpec]):
     classes = (*numerals(10), "-", END)
 
     def answer_count(self, length: int) -> int:
-        return ANSWERS
+        return ANSWER_COUNT
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        tokens = np.full((rows, LONGEST, 1), PAD)
+        tokens = np.full((rows, MAX_LENGTH, 1), PAD)
         days = random.integers(FIRST_DAY, LAST_DAY + 1, size=rows).tolist()
         ways = random.integers(self.spec.spellings, size=rows)
         for row, day, way in zip(tokens, days, ways, strict=True):
-            text = spelt(date.fromordinal(day), SPELLINGS[way])
+            text = spell_date(date.fromordinal(day), SPELLINGS[way])
             row[: len(text), 0] = [LETTERS.index(letter) for letter in text]
         return tokens
 
     def solve(self, tokens: Ints) -> Ints:
-        targets = np.full((len(tokens), ANSWERS), UNSCORED)
+        targets = np.full((len(tokens), ANSWER_COUNT), UNSCORED)
         for target, row in zip(targets, tokens, strict=True):
             if found := read_date(row):
                 target[:] = [self.classes.index(name) for name in (*found[0], END)]
         return targets
 
     def needs(self, tokens: Ints) -> Ints:
-        needs = np.zeros((ANSWERS, len(tokens)), dtype=np.int64)
+        needs = np.zeros((ANSWER_COUNT, len(tokens)), dtype=np.int64)
         if found := read_date(tokens):
             where = found[1].span
             needs[range(4), range(*where("year"))] = SOURCE
             needs[5:7, slice(*where("month"))] = needs[8:10, slice(*where("day"))] = SOURCE
         return needs
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
         """A digit for a digit, and a letter for a letter."""
         token = tokens[position, 0]
         alike = range(10) if token < 10 else range(10, LETTERS.index(" "))
-        return others(tokens[position], 0, alike if token in alike else ())
+        return tokens_with_other_values(tokens[position], 0, alike if token in alike else ())
 
     def text(self, tokens: Ints) -> str:
         return "".join(LETTERS[token] for token in tokens[:, 0])
 
-    def words(self, text: str) -> list[str]:
+    def split_typed_text(self, text: str) -> list[str]:
         return list(SPACE.join(text.lower().replace(" of ", " ").split()))
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         return "" if read_date(tokens) else "Type a date, such as 4 May 2006 or 4.5.2006."

@@ -30,7 +30,7 @@ class Induction(SymbolTask[InductionSpec]):
         block = distinct_numbers(random, rows, longest, self.symbols)
         return np.take_along_axis(block, np.arange(size) % period, axis=1)[:, :, None]
 
-    def _previous(self, tokens: Ints) -> Ints:
+    def _previous_occurrences(self, tokens: Ints) -> Ints:
         """Where each token last occurred; -1 if it has not."""
         rows = np.arange(len(tokens))
         latest = np.full((len(tokens), self.symbols), -1)
@@ -41,13 +41,13 @@ class Induction(SymbolTask[InductionSpec]):
         return previous
 
     def solve(self, tokens: Ints) -> Ints:
-        previous = self._previous(tokens)
+        previous = self._previous_occurrences(tokens)
         following = np.take_along_axis(tokens[:, :, 0], previous + 1, axis=1)
         return np.where(previous >= 0, following, UNSCORED)
 
     def needs(self, tokens: Ints) -> Ints:
         needs = np.zeros((len(tokens), len(tokens)), dtype=np.int64)
-        for position, previous in enumerate(self._previous(tokens[None])[0]):
+        for position, previous in enumerate(self._previous_occurrences(tokens[None])[0]):
             if previous >= 0:
                 needs[position, [previous, position]] = CUE
                 needs[position, previous + 1] = SOURCE
@@ -58,7 +58,7 @@ class Induction(SymbolTask[InductionSpec]):
         held: NDArray[np.bool_] = self.solve(tokens[None])[0][:, None] == tokens[:, 0]
         return held
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         x = tokens[:, :, 0]
         lags = range(1, min(x.shape[1] // 2, 32))
         return {f"the token {lag} back": np.roll(x, lag, axis=1) for lag in lags}

@@ -6,7 +6,16 @@ import numpy as np
 
 from explorer.spec.fields import setting
 from explorer.spec.task import Sized, length_setting
-from explorer.tasks.task import CUE, SOURCE, Ints, Random, Task, letters, numerals, others
+from explorer.tasks.task import (
+    CUE,
+    SOURCE,
+    Ints,
+    Random,
+    Task,
+    letters,
+    numerals,
+    tokens_with_other_values,
+)
 
 
 class LatestSpec(Sized):
@@ -40,28 +49,28 @@ class Latest(Task[LatestSpec]):
         digit = self.spec.symbols + random.integers(10, size=(rows, size))
         return np.where(is_letter, letter, digit)[:, :, None]
 
-    def _latest(self, tokens: Ints) -> Ints:
+    def _latest_letter_positions(self, tokens: Ints) -> Ints:
         """Where each position's latest letter stands."""
         places = np.arange(tokens.shape[-2]) * (tokens[..., 0] < self.spec.symbols)
         return np.maximum.accumulate(places, axis=-1)
 
     def solve(self, tokens: Ints) -> Ints:
-        return np.take_along_axis(tokens[:, :, 0], self._latest(tokens), axis=1)
+        return np.take_along_axis(tokens[:, :, 0], self._latest_letter_positions(tokens), axis=1)
 
     def needs(self, tokens: Ints) -> Ints:
-        places, latest = np.arange(len(tokens)), self._latest(tokens)[:, None]
+        places, latest = np.arange(len(tokens)), self._latest_letter_positions(tokens)[:, None]
         since = (latest < places) & (places <= places[:, None])
         return np.where(places == latest, SOURCE, CUE * since)
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         return {"the first letter": tokens[:, :1, 0]}
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
         symbols = self.spec.symbols
         is_letter = tokens[position, 0] < symbols
-        return others(
+        return tokens_with_other_values(
             tokens[position], 0, range(symbols) if is_letter else range(symbols, symbols + 10)
         )
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         return "" if tokens[0, 0] < self.spec.symbols else "Begin with a letter, as in b 4 9 a 1."

@@ -9,7 +9,7 @@ from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import symbols_setting
-from explorer.tasks.keyed import KeyValueSpec, find, key_problem, reordered
+from explorer.tasks.keyed import KeyValueSpec, key_positions, key_problem, shuffled_rows
 from explorer.tasks.task import (
     CUE,
     SOURCE,
@@ -20,7 +20,7 @@ from explorer.tasks.task import (
     distinct_numbers,
     letters,
     numerals,
-    others,
+    tokens_with_other_values,
 )
 
 
@@ -53,34 +53,38 @@ class Lookup(Task[LookupSpec]):
         keys = distinct_numbers(random, rows, size, self.spec.key_count)
         values = random.integers(self.spec.symbols, size=(rows, size))
         marks = np.full((rows, size), self.spec.symbols)
-        return np.stack([np.hstack([keys, reordered(random, keys)]), np.hstack([values, marks])], 2)
+        return np.stack(
+            [np.hstack([keys, shuffled_rows(random, keys)]), np.hstack([values, marks])], 2
+        )
 
     def solve(self, tokens: Ints) -> Ints:
         pairs, questions = np.split(tokens, 2, axis=1)
-        return np.take_along_axis(pairs[:, :, 1], find(pairs[:, :, 0], questions[:, :, 0]), axis=1)
+        return np.take_along_axis(
+            pairs[:, :, 1], key_positions(pairs[:, :, 0], questions[:, :, 0]), axis=1
+        )
 
     def needs(self, tokens: Ints) -> Ints:
         keys, asked = np.split(tokens[:, 0], 2)
         return np.hstack([SOURCE * (asked[:, None] == keys), CUE * np.eye(len(keys), dtype=int)])
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         values = tokens[:, : tokens.shape[1] // 2, 1]
         return {"the input's commonest number": commonest(values, self.spec.symbols)[:, None]}
 
     def rearrange(self, how: str, tokens: Ints, random: Random) -> Ints:
-        return np.hstack([reordered(random, half) for half in np.split(tokens, 2, axis=1)])
+        return np.hstack([shuffled_rows(random, half) for half in np.split(tokens, 2, axis=1)])
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
         pairs = len(tokens) // 2
         if position < pairs:
-            return others(tokens[position], 1, range(self.spec.symbols))
-        return others(tokens[position], 0, tokens[:pairs, 0])
+            return tokens_with_other_values(tokens[position], 1, range(self.spec.symbols))
+        return tokens_with_other_values(tokens[position], 0, tokens[:pairs, 0])
 
     def names(self, tokens: Ints) -> list[str]:
         keys, values = self.fields
         return [f"{keys[key]}={values[value]}".replace("=?", "?") for key, value in tokens]
 
-    def words(self, text: str) -> list[str]:
+    def split_typed_text(self, text: str) -> list[str]:
         words = [word for word in re.split(r"[\s,;]+", re.sub(r" ?= ?", "=", text)) if word]
         pairs = [word for word in words if not word.endswith("?")]
         questions = [word for word in words if word.endswith("?")]
@@ -89,12 +93,12 @@ class Lookup(Task[LookupSpec]):
         unasked = [word for word in unasked if word not in questions]
         return pairs + questions + unasked[: max(0, len(pairs) - len(questions))]
 
-    def token(self, word: str) -> list[int]:
+    def parse_token(self, word: str) -> list[int]:
         if not (match := re.fullmatch(r"([^=?]+)(?:=([^=?]+)|=?(\?))", word)):
             raise BadInputError(f'"{word[:30]}" is neither a pair like c=4 nor a question like c?.')
-        return [self.number(match[1], 0), self.number(match[2] or match[3], 1)]
+        return [self.token_number(match[1], 0), self.token_number(match[2] or match[3], 1)]
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         asks = tokens[:, 1] == self.spec.symbols
         if 2 * asks.sum() != len(tokens):
             return "There are more questions than pairs. Add a pair, or remove a question."

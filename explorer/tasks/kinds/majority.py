@@ -43,9 +43,9 @@ class Majority(SymbolTask[MajoritySpec]):
     def needs(self, tokens: Ints) -> Ints:
         return np.where(tokens[:, 0] == self.solve(tokens[None]), SOURCE, CUE)
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         return {}  # naming the commonest token is the task itself
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         tied = self.solve(tokens[None]).item() == UNSCORED
         return "Two tokens tie for the majority. Add or change one." if tied else ""

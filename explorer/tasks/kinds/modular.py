@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from explorer.spec.fields import setting
 from explorer.spec.task import TaskSpec
 from explorer.tasks.hashing import fingerprints
-from explorer.tasks.task import SOURCE, Ints, Random, Task, numerals, others
+from explorer.tasks.task import SOURCE, Ints, Random, Task, numerals, tokens_with_other_values
 
 
 class ModularSpec(TaskSpec):
@@ -40,21 +40,21 @@ class Modular(Task[ModularSpec]):
         self.classes = numerals(spec.modulus)
         self.fields = ((*self.classes, "="),)
 
-    def _sums(self, pairs: Ints) -> Ints:
+    def _inputs_for_pairs(self, pairs: Ints) -> Ints:
         return np.hstack([pairs, np.full((len(pairs), 1), self.spec.modulus)])[:, :, None]
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        return self._sums(random.integers(self.spec.modulus, size=(rows, 2)))
+        return self._inputs_for_pairs(random.integers(self.spec.modulus, size=(rows, 2)))
 
     def every_input(self) -> Ints:
-        return self._sums(np.indices((self.spec.modulus,) * 2).reshape(2, -1).T)
+        return self._inputs_for_pairs(np.indices((self.spec.modulus,) * 2).reshape(2, -1).T)
 
     def is_held_out(self, tokens: Ints) -> NDArray[np.bool_]:
         """Both orders of a pair go together, or knowing a + b by heart would answer b + a."""
-        return _pair_hashes(tokens) > self._last_trained
+        return _pair_hashes(tokens) > self._largest_trained_hash
 
     @cached_property
-    def _last_trained(self) -> np.uint64:
+    def _largest_trained_hash(self) -> np.uint64:
         hashes = np.unique(_pair_hashes(self.every_input()))
         count = min(max(1, round(self.spec.trained * len(hashes))), len(hashes) - 1)
         return np.uint64(hashes[count - 1])
@@ -65,14 +65,16 @@ class Modular(Task[ModularSpec]):
     def needs(self, tokens: Ints) -> Ints:
         return np.array([[SOURCE, SOURCE, 0]])
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
-        return others(tokens[position], 0, range(self.spec.modulus if position < 2 else 0))
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
+        return tokens_with_other_values(
+            tokens[position], 0, range(self.spec.modulus if position < 2 else 0)
+        )
 
-    def words(self, text: str) -> list[str]:
+    def split_typed_text(self, text: str) -> list[str]:
         numbers = text.partition("=")[0].replace("+", " ").replace(",", " ").split()
         return [*numbers, "="] if numbers else []
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         return "" if len(tokens) == 3 else "Type two numbers, such as 2 + 1."
 
 

@@ -6,7 +6,15 @@ import numpy as np
 
 from explorer.spec.fields import setting
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.task import SOURCE, UNSCORED, Ints, Random, Task, numerals, others
+from explorer.tasks.task import (
+    SOURCE,
+    UNSCORED,
+    Ints,
+    Random,
+    Task,
+    numerals,
+    tokens_with_other_values,
+)
 
 
 class MotifSpec(Sized):
@@ -44,25 +52,27 @@ class Motif(Task[MotifSpec]):
         tokens[np.arange(rows)[:, None], spots, 0] = self.motifs[random.integers(4, size=rows)]
         return tokens
 
-    def _matches(self, tokens: Ints) -> Ints:
+    def _motif_starts(self, tokens: Ints) -> Ints:
         """(rows, starts, motifs): 1 where a motif starts."""
         windows = np.lib.stride_tricks.sliding_window_view(tokens[:, :, 0], 3, axis=1)
         found: Ints = (windows[:, :, None] == self.motifs).all(axis=3).astype(np.int64)
         return found
 
     def solve(self, tokens: Ints) -> Ints:
-        counts = self._matches(tokens).sum(axis=1)
+        counts = self._motif_starts(tokens).sum(axis=1)
         return np.where(counts.sum(axis=1) == 1, counts.argmax(axis=1), UNSCORED)[:, None]
 
     def needs(self, tokens: Ints) -> Ints:
-        starts = self._matches(tokens[None])[0].sum(axis=1)
+        starts = self._motif_starts(tokens[None])[0].sum(axis=1)
         return SOURCE * np.minimum(np.convolve(starts, [1, 1, 1]), 1)[None]
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
         in_motif = tokens[position, 0] < 3
-        return others(tokens[position], 0, range(3) if in_motif else range(3, len(self.fields[0])))
+        return tokens_with_other_values(
+            tokens[position], 0, range(3) if in_motif else range(3, len(self.fields[0]))
+        )
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         if len(tokens) >= 3 and self.solve(tokens[None]).item() != UNSCORED:
             return ""
         return f"Include exactly one of the motifs {', '.join(self.classes)}."

@@ -11,7 +11,7 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.likeness import likeness_for
 from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.registry import task_of
-from explorer.tasks.rows import NumberedExamples, PreparedRows, split
+from explorer.tasks.rows import NumberedExamples, PreparedRows, split_examples
 from explorer.tasks.task import PAD, UNSCORED
 
 
@@ -31,34 +31,41 @@ class OwnTaskSpec(OwnSpec, TaskSpec):
 class OwnTask(ExampleListTask[OwnTaskSpec]):
     def __init__(self, spec: OwnTaskSpec) -> None:
         super().__init__(spec)
-        self._found: TaskFindings = spec.findings_at((0, 0))
-        if self._found.fault:
-            raise BadInputError(self._found.fault)
+        self._findings: TaskFindings = spec.findings_at((0, 0))
+        if self._findings.fault:
+            raise BadInputError(self._findings.fault)
         prepared = spec.data_as_recorded()
         if not isinstance(prepared, PreparedRows):
-            prepared = split(self.listing(), next_token=_predicts_next_token(self._found))
-        self._take(prepared)
+            prepared = split_examples(
+                self.numbered_examples(), next_token=_predicts_next_token(self._findings)
+            )
+        self._use_prepared(prepared)
 
-    def listing(self) -> NumberedExamples:
-        found = self._found
-        inputs, targets = found.table(found.inputs), found.table(found.targets)
+    def numbered_examples(self) -> NumberedExamples:
+        findings = self._findings
+        inputs, targets = findings.table(findings.inputs), findings.table(findings.targets)
         lengths = (inputs != PAD).sum(axis=1)
-        counts = lengths if found.form == "per_position" else (targets != UNSCORED).sum(axis=1)
+        counts = lengths if findings.form == "per_position" else (targets != UNSCORED).sum(axis=1)
         rows = zip(inputs.tolist(), targets.tolist(), lengths, counts, strict=True)
         answers = {tuple(x[:length]): y[:count] for x, y, length, count in rows}
-        texts = {given: [" ".join([found.tokens[x] for x in given])] for given in answers}
+        texts = {given: [" ".join([findings.tokens[x] for x in given])] for given in answers}
         likeness = likeness_for([text for (text,) in texts.values()], ())
-        return NumberedExamples(found.form, found.tokens, found.classes, answers, texts, likeness)
+        return NumberedExamples(
+            findings.form, findings.tokens, findings.classes, answers, texts, likeness
+        )
 
     @property
     def notes(self) -> list[str]:
-        return [*self._found.notes, *self.spec.name_clash_notes()]
+        return [*self._findings.notes, *self.spec.name_clash_notes()]
 
 
-def _predicts_next_token(found: TaskFindings) -> bool:
-    if found.form != "per_position":
+def _predicts_next_token(findings: TaskFindings) -> bool:
+    if findings.form != "per_position":
         return False
-    inputs, targets = found.table(found.inputs)[:, 1:], found.table(found.targets)[:, :-1]
+    inputs, targets = (
+        findings.table(findings.inputs)[:, 1:],
+        findings.table(findings.targets)[:, :-1],
+    )
     told = (inputs != PAD) & (targets != UNSCORED)
     pairs = set(zip(inputs[told].tolist(), targets[told].tolist(), strict=True))
-    return bool(pairs) and all(found.tokens[a] == found.classes[b] for a, b in pairs)
+    return bool(pairs) and all(findings.tokens[a] == findings.classes[b] for a, b in pairs)

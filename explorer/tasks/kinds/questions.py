@@ -8,7 +8,7 @@ import numpy as np
 from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import length_setting
-from explorer.tasks.keyed import KeyValueSpec, find, key_problem
+from explorer.tasks.keyed import KeyValueSpec, key_positions, key_problem
 from explorer.tasks.task import (
     CUE,
     SOURCE,
@@ -19,7 +19,7 @@ from explorer.tasks.task import (
     distinct_numbers,
     letters,
     numerals,
-    others,
+    tokens_with_other_values,
 )
 
 
@@ -57,7 +57,7 @@ class Questions(Task[QuestionsSpec]):
     def solve(self, tokens: Ints) -> Ints:
         answers = np.zeros(tokens.shape[:2], dtype=np.int64)
         for field in range(2, tokens.shape[2]):
-            places = find(tokens[:, :, 0], tokens[:, :, field])
+            places = key_positions(tokens[:, :, 0], tokens[:, :, field])
             answers = answers * self.spec.symbols + np.take_along_axis(tokens[:, :, 1], places, 1)
         return answers
 
@@ -65,28 +65,28 @@ class Questions(Task[QuestionsSpec]):
         asked = (tokens[:, None, 2:] == tokens[None, :, :1]).any(axis=2)
         return np.where(asked, SOURCE, CUE * np.eye(len(tokens), dtype=int))
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         repeated = sum(self.spec.symbols**power for power in range(self.spec.questions))
         value = commonest(tokens[:, :, 1], self.spec.symbols)
         return {"the input's commonest number": (repeated * value)[:, None]}
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
-        values = others(tokens[position], 1, range(self.spec.symbols))
-        return np.vstack([values, others(tokens[position], 2, tokens[:, 0])[:2]])
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
+        values = tokens_with_other_values(tokens[position], 1, range(self.spec.symbols))
+        return np.vstack([values, tokens_with_other_values(tokens[position], 2, tokens[:, 0])[:2]])
 
     def names(self, tokens: Ints) -> list[str]:
         keys = self.fields[0]
         return [f"{keys[k]}={v}?{','.join(keys[q] for q in asked)}" for k, v, *asked in tokens]
 
-    def words(self, text: str) -> list[str]:
+    def split_typed_text(self, text: str) -> list[str]:
         return text.split()
 
-    def token(self, word: str) -> list[int]:
+    def parse_token(self, word: str) -> list[int]:
         parts = re.split(r"[=?,]", word)
         if len(parts) != len(self.fields):
             like = f"c=1?{','.join('adfg'[: self.spec.questions])}"
             raise BadInputError(f'"{word[:30]}" is not a token like {like}.')
-        return [self.number(part, field) for field, part in enumerate(parts)]
+        return [self.token_number(part, field) for field, part in enumerate(parts)]
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         return key_problem(tokens[:, 0], tokens[:, 2:], self.fields[0])

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.task import symbols_setting
-from explorer.tasks.keyed import KeyValueSpec, find, key_problem, reordered
+from explorer.tasks.keyed import KeyValueSpec, key_positions, key_problem, shuffled_rows
 from explorer.tasks.task import (
     CUE,
     SOURCE,
@@ -18,7 +18,7 @@ from explorer.tasks.task import (
     distinct_numbers,
     letters,
     numerals,
-    others,
+    tokens_with_other_values,
 )
 
 
@@ -48,38 +48,40 @@ class Recall(Task[RecallSpec]):
         keys = self.spec.symbols + distinct_numbers(random, rows, size, self.spec.key_count)
         values = random.integers(self.spec.symbols, size=(rows, size))
         pairs = np.stack([keys, values], axis=2).reshape(rows, 2 * size)
-        return np.hstack([pairs, reordered(random, keys)])[:, :, None]
+        return np.hstack([pairs, shuffled_rows(random, keys)])[:, :, None]
 
-    def _split(self, tokens: Ints) -> tuple[Ints, Ints, Ints]:
+    def _keys_values_questions(self, tokens: Ints) -> tuple[Ints, Ints, Ints]:
         x, end = tokens[..., 0], 2 * (tokens.shape[-2] // 3)
         return x[..., 0:end:2], x[..., 1:end:2], x[..., end:]
 
     def solve(self, tokens: Ints) -> Ints:
-        keys, values, asked = self._split(tokens)
-        return np.take_along_axis(values, find(keys, asked), axis=1)
+        keys, values, asked = self._keys_values_questions(tokens)
+        return np.take_along_axis(values, key_positions(keys, asked), axis=1)
 
     def needs(self, tokens: Ints) -> Ints:
-        keys, _, asked = self._split(tokens)
+        keys, _, asked = self._keys_values_questions(tokens)
         pairs = np.kron(asked[:, None] == keys, [CUE, SOURCE])
         return np.hstack([pairs, CUE * np.eye(len(keys), dtype=int)])
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         return {
-            "the input's commonest value": commonest(self._split(tokens)[1], self.spec.symbols)[
-                :, None
-            ]
+            "the input's commonest value": commonest(
+                self._keys_values_questions(tokens)[1], self.spec.symbols
+            )[:, None]
         }
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
-        keys, symbols = self._split(tokens)[0], self.spec.symbols
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
+        keys, symbols = self._keys_values_questions(tokens)[0], self.spec.symbols
         if position >= 2 * len(keys):
-            return others(tokens[position], 0, keys)
+            return tokens_with_other_values(tokens[position], 0, keys)
         unused = np.setdiff1d(np.arange(symbols, len(self.fields[0])), keys)
-        return others(tokens[position], 0, range(symbols) if position % 2 else unused)
+        return tokens_with_other_values(
+            tokens[position], 0, range(symbols) if position % 2 else unused
+        )
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         pairs = len(tokens) // 3
         if (tokens[:, 0] >= self.spec.symbols).tolist() != [True, False] * pairs + [True] * pairs:
             return "Type keys with their values, then as many keys to ask for: c 4 h 9 h c."
-        keys, _, asked = self._split(tokens)
+        keys, _, asked = self._keys_values_questions(tokens)
         return key_problem(keys, asked, self.fields[0])

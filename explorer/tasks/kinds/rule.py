@@ -8,7 +8,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.task import Sized, length_setting, symbols_setting
-from explorer.tasks.kinds.rule_syntax import LARGEST, RuleError, parse_rule
+from explorer.tasks.kinds.rule_syntax import LARGEST_NUMBER, RuleError, parse_rule
 from explorer.tasks.kinds.rule_values import Evaluation
 from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, UNSCORED, Ints
@@ -33,7 +33,7 @@ class Rule(SymbolTask[RuleSpec]):
     def __init__(self, spec: RuleSpec) -> None:
         super().__init__(spec)
         self.tree = parse_rule(spec.rule)
-        self.answers = self._produced()
+        self.answers = self._possible_answers()
         self.classes = tuple(map(str, self.answers))
 
     @property
@@ -45,7 +45,7 @@ class Rule(SymbolTask[RuleSpec]):
         for start in range(0, len(x), rows):
             yield Evaluation(self.tree, x[start : start + rows])
 
-    def _produced(self) -> Ints:
+    def _possible_answers(self) -> Ints:
         """The values that the rule gives on a sample which also has the lopsided inputs."""
         random = np.random.default_rng(0)
         found = np.empty(0, dtype=np.int64)
@@ -57,7 +57,9 @@ class Rule(SymbolTask[RuleSpec]):
             lopsided = np.where(random.random(even.shape) < share, favourite, even)
             for evaluation in self._evaluations(np.vstack([even, lopsided])):
                 if evaluation.overflow_column:
-                    message = f"this grows past {LARGEST:,}. Take a remainder earlier, with %."
+                    message = (
+                        f"this grows past {LARGEST_NUMBER:,}. Take a remainder earlier, with %."
+                    )
                     raise RuleError(evaluation.overflow_column, message)
                 found = np.union1d(found, evaluation.values[~evaluation.failed])
                 if len(found) > limits.RULE_ANSWERS:
@@ -82,5 +84,5 @@ class Rule(SymbolTask[RuleSpec]):
         needs: Ints = SOURCE * (evaluation.read[0] & ~evaluation.failed[0, :, None])
         return needs
 
-    def guesses(self, tokens: Ints) -> dict[str, Ints]:
+    def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
         return {}

@@ -8,9 +8,9 @@ from explorer.spec import limits
 from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import BadInputError
 
-LARGEST = 10**9  # the product of two such numbers still fits in 64 bits
-_DEEPEST = 60
-_FORMS = {
+LARGEST_NUMBER = 10**9  # the product of two such numbers still fits in 64 bits
+_MAX_DEPTH = 60
+_FUNCTION_USAGE = {
     "sum": "sum(x[:i])",
     "min": "min(x[:i]) or min(x[i], 3)",
     "max": "max(x[:i]) or max(x[i], 3)",
@@ -20,7 +20,7 @@ _FORMS = {
     "abs": "abs(x[i] - 5)",
 }
 # Word processors and slides turn these into look-alikes. Each swap keeps the columns in place.
-_TYPESET = str.maketrans("−–×\u00a0\t\r\n", "--*    ")
+_TYPESET_TO_ASCII = str.maketrans("−–×\u00a0\t\r\n", "--*    ")
 
 
 class RuleError(BadInputError):
@@ -31,7 +31,7 @@ class RuleError(BadInputError):
         self.column = column
 
 
-def mistake(node: ast.expr, message: str) -> RuleError:
+def error_at(node: ast.expr, message: str) -> RuleError:
     return RuleError(node.col_offset + 1, message)
 
 
@@ -40,7 +40,7 @@ def parse_rule(text: str) -> ast.expr:
     if len(text) > limits.RULE_CHARACTERS:
         message = f"a rule has at most {limits.RULE_CHARACTERS} characters."
         raise RuleError(limits.RULE_CHARACTERS + 1, message)
-    text = text.translate(_TYPESET)
+    text = text.translate(_TYPESET_TO_ASCII)
     for column, character in enumerate(text, 1):
         if not " " <= character <= "~" or character in "#\\":
             raise RuleError(column, f"the character {character!r} has no meaning in a rule.")
@@ -61,81 +61,83 @@ def parse_rule(text: str) -> ast.expr:
     for node in ast.walk(tree):
         if isinstance(node, ast.expr):
             node.col_offset += indent
-    _expect(tree, sequence=False, depth=0)
+    _check_operand(tree, sequence=False, depth=0)
     return tree
 
 
-def _expect(node: ast.expr, *, sequence: bool, depth: int) -> None:
+def _check_operand(node: ast.expr, *, sequence: bool, depth: int) -> None:
     if _is_sequence(node, depth + 1) != sequence:
         if sequence:
-            raise mistake(node, "a sequence is needed here, such as x or x[:i].")
-        raise mistake(node, "a number is needed here, not a sequence. Try x[i] or sum(x).")
+            raise error_at(node, "a sequence is needed here, such as x or x[:i].")
+        raise error_at(node, "a number is needed here, not a sequence. Try x[i] or sum(x).")
 
 
 def _is_sequence(node: ast.expr, depth: int) -> bool:
     """Check a node and all below it, and say whether it is a sequence or a number."""
-    if depth > _DEEPEST:
-        raise mistake(node, "the rule is nested too deeply.")
+    if depth > _MAX_DEPTH:
+        raise error_at(node, "the rule is nested too deeply.")
 
-    def numbers(*nodes: ast.expr | None) -> bool:
+    def check_numbers(*nodes: ast.expr | None) -> bool:
         for operand in filter(None, nodes):
-            _expect(operand, sequence=False, depth=depth)
+            _check_operand(operand, sequence=False, depth=depth)
         return False
 
     match node:
         case ast.Constant(value=int(value)):
-            if value > LARGEST:
-                raise mistake(node, f"numbers go up to {LARGEST:,}.")
+            if value > LARGEST_NUMBER:
+                raise error_at(node, f"numbers go up to {LARGEST_NUMBER:,}.")
             return False
         case ast.Constant():
-            raise mistake(node, "only whole numbers can be used.")
+            raise error_at(node, "only whole numbers can be used.")
         case ast.Name(id=name):
             if name not in ("x", "i", "n", "true", "false"):
-                raise mistake(node, f'"{name}" is unknown. A rule has x, i and n.')
+                raise error_at(node, f'"{name}" is unknown. A rule has x, i and n.')
             return name == "x"
         case ast.BinOp(op=ast.LShift() | ast.RShift() | ast.MatMult()):
-            raise mistake(node, "the operators are + - * // % ** & | and ^.")
+            raise error_at(node, "the operators are + - * // % ** & | and ^.")
         case ast.BinOp(left=left, right=right):
-            return numbers(left, right)
+            return check_numbers(left, right)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Not(), operand=operand):
-            return numbers(operand)
+            return check_numbers(operand)
         case ast.BoolOp(values=values):
-            return numbers(*values)
+            return check_numbers(*values)
         case ast.IfExp(test=test, body=body, orelse=orelse):
-            return numbers(body, test, orelse)
+            return check_numbers(body, test, orelse)
         case ast.Compare(left=left, ops=[ast.In() | ast.NotIn()], comparators=[within]):
-            _expect(within, sequence=True, depth=depth)
-            return numbers(left)
+            _check_operand(within, sequence=True, depth=depth)
+            return check_numbers(left)
         case ast.Compare(left=left, ops=ops, comparators=rest):
             if any(isinstance(op, ast.Is | ast.IsNot | ast.In | ast.NotIn) for op in ops):
-                raise mistake(node, "compare with == != < <= > or >=.")
-            return numbers(left, *rest)
+                raise error_at(node, "compare with == != < <= > or >=.")
+            return check_numbers(left, *rest)
         case ast.Subscript(value=value, slice=ast.Slice(lower=lower, upper=upper, step=step)):
-            _expect(value, sequence=True, depth=depth)
-            numbers(lower, upper)
+            _check_operand(value, sequence=True, depth=depth)
+            check_numbers(lower, upper)
             if step and not slice_step(step):
-                raise mistake(step, "a slice's step must be a plain number, such as 2 or -1.")
+                raise error_at(step, "a slice's step must be a plain number, such as 2 or -1.")
             return True
         case ast.Subscript(value=value, slice=index):
-            _expect(value, sequence=True, depth=depth)
-            return numbers(index)
+            _check_operand(value, sequence=True, depth=depth)
+            return check_numbers(index)
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
             return _check_call(node, name, args, depth)
         case ast.Call(func=ast.Attribute()) | ast.Attribute():
-            raise mistake(node, "a rule has no dots. To count, write count(x, 3).")
-    raise mistake(node, "a rule has numbers, arithmetic, comparisons, if-else, slices and calls.")
+            raise error_at(node, "a rule has no dots. To count, write count(x, 3).")
+    raise error_at(node, "a rule has numbers, arithmetic, comparisons, if-else, slices and calls.")
 
 
 def _check_call(node: ast.expr, name: str, args: list[ast.expr], depth: int) -> bool:
-    if name not in _FORMS:
-        raise mistake(node, f'there is no function "{name}". {did_you_mean(name, _FORMS)}')
+    if name not in _FUNCTION_USAGE:
+        raise error_at(
+            node, f'there is no function "{name}". {did_you_mean(name, _FUNCTION_USAGE)}'
+        )
     wanted = {"count": [True, False], "abs": [False]}.get(name, [True])
     if name in ("min", "max") and len(args) > 1:
         wanted = [False] * len(args)
     if len(args) != len(wanted):
-        raise mistake(node, f"{name} is used like {_FORMS[name]}.")
+        raise error_at(node, f"{name} is used like {_FUNCTION_USAGE[name]}.")
     for arg, sequence in zip(args, wanted, strict=True):
-        _expect(arg, sequence=sequence, depth=depth)
+        _check_operand(arg, sequence=sequence, depth=depth)
     return name == "sorted"
 
 

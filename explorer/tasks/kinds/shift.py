@@ -50,6 +50,6 @@ class Shift(SymbolTask[ShiftSpec]):
     def needs(self, tokens: Ints) -> Ints:
         return SOURCE * np.eye(self.answer_count(len(tokens)), len(tokens), dtype=np.int64)
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         distance = self.spec.distance
         return "" if len(tokens) > distance else f"Type at least {distance + 1} tokens."

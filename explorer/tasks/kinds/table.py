@@ -23,15 +23,15 @@ from explorer.tasks.cutting import (
 from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.notes import counted
 from explorer.tasks.recipes import cached_by_data_recipe, cached_per_test_set
-from explorer.tasks.rows import NumberedExamples, PreparedRows, prepare_test_rows, split
+from explorer.tasks.rows import NumberedExamples, PreparedRows, prepare_test_rows, split_examples
 from explorer.tasks.tables.columns import Columns, find_columns
-from explorer.tasks.tables.doubts import most_rows_lost, unlearnable
-from explorer.tasks.tables.examples import Examples, tidy
+from explorer.tasks.tables.doubts import lost_rows_warning, why_unlearnable
+from explorer.tasks.tables.examples import Examples, tidy_examples
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
-from explorer.tasks.tables.header import under_header
+from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, rows_of
-from explorer.tasks.tables.numbering import number, numbered_as
-from explorer.tasks.tables.warnings import is_moved_by_one, warnings
+from explorer.tasks.tables.numbering import number_examples, number_with_vocabulary
+from explorer.tasks.tables.warnings import table_warnings, targets_are_next_tokens
 from explorer.tasks.task import DIFFERENT_FORM_REASON, Task
 
 Cut = Literal["auto", "spaces", "words", "characters"]
@@ -40,10 +40,10 @@ _ONE_KEY: TypeAdapter[str] = TypeAdapter(Column)
 _SEVERAL_KEYS: TypeAdapter[Keys] = TypeAdapter(
     Annotated[tuple[Column, ...], Field(max_length=limits.JOINED_COLUMNS)]
 )
-_MANY_ALIKE = 0.05  # of the rows. Nearly every real table has a few.
+_NOTABLE_SIMILAR_SHARE = 0.05  # of the rows. Nearly every real table has a few.
 
 
-def _one_or_several(keys: object) -> str | Keys:
+def _validate_column_keys(keys: object) -> str | Keys:
     """Unlike a union of the two, it complains only once."""
     if not isinstance(keys, list | tuple):
         return _ONE_KEY.validate_python(keys)
@@ -90,7 +90,7 @@ class TableSpec(FromFile):
     clashes: Literal["keep", "drop"] = setting(
         "keep", "An input with several targets keeps its commonest, or is dropped.", advanced=True
     )
-    input: Annotated[str | tuple[str, ...], PlainValidator(_one_or_several)] = ""
+    input: Annotated[str | tuple[str, ...], PlainValidator(_validate_column_keys)] = ""
     target: Column = ""
     layout: Layout = "auto"
     header: bool | None = None
@@ -108,17 +108,17 @@ class TableSpec(FromFile):
 
     def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedRows | None:
         if tested is None:
-            return _prepared(self)
+            return _recorded_or_prepared(self)
         if isinstance(tested, TableSpec):
             with suppress(CannotTestError):
                 return _prepared_test(self, tested)
         return None
 
 
-class Read(NamedTuple):
+class TableReading(NamedTuple):
     examples: Examples
     doubts: list[str]  # why it may be misread, though the user has chosen its columns
-    on_columns: list[str]  # on those that are not used
+    unused_column_notes: list[str]  # on those that are not used
 
 
 def columns_of(spec: TableSpec) -> Columns:
@@ -131,11 +131,11 @@ def columns_of(spec: TableSpec) -> Columns:
 def _columns(
     text: str, layout: Layout, separator: str, header: bool | None, inputs: Keys, target: str
 ) -> Columns:
-    rows = under_header(rows_of(text, layout, separator), header, [*inputs, target])
+    rows = rows_under_header(rows_of(text, layout, separator), header, [*inputs, target])
     return find_columns(rows, inputs, target)
 
 
-def read_table(spec: TableSpec) -> Read:
+def read_table(spec: TableSpec) -> TableReading:
     """Its rows as tokens, which do not depend on how those will be numbered."""
     if not spec.file and not spec.contents:
         raise BadInputError("choose a file with inputs and targets.")
@@ -143,15 +143,15 @@ def read_table(spec: TableSpec) -> Read:
 
 
 @cached_by_data_recipe(8)
-def _read(spec: TableSpec) -> Read:
+def _read(spec: TableSpec) -> TableReading:
     columns = columns_of(spec)
     cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
-    examples = tidy(columns, cuts, spec.length, spec.clashes)
-    doubt = unlearnable(columns.rows, columns.evidence) or most_rows_lost(columns, examples)
-    return Read(examples, [doubt] if doubt else [], columns.on_the_others)
+    examples = tidy_examples(columns, cuts, spec.length, spec.clashes)
+    doubt = why_unlearnable(columns.rows, columns.evidence) or lost_rows_warning(columns, examples)
+    return TableReading(examples, [doubt] if doubt else [], columns.notes_on_unused_columns)
 
 
-def _prepared(spec: TableSpec) -> PreparedRows:
+def _recorded_or_prepared(spec: TableSpec) -> PreparedRows:
     recorded = spec.data_as_recorded()
     return recorded if isinstance(recorded, PreparedRows) else _prepare(spec)
 
@@ -159,20 +159,26 @@ def _prepared(spec: TableSpec) -> PreparedRows:
 @cached_by_data_recipe(8)
 def _prepare(spec: TableSpec) -> PreparedRows:
     examples = read_table(spec).examples
-    numbered = number(examples, spec.vocabulary, shared=spec.shared_tokens)
+    numbered = number_examples(examples, spec.vocabulary, shared=spec.shared_tokens)
     if len(numbered.listing.inputs) < 2:
         raise BadInputError(" ".join(["too few different inputs are left.", *numbered.notes]))
-    return split(
+    return split_examples(
         numbered.listing,
         cuts=(examples.cuts.tokens, examples.cuts.target_tokens),
-        next_token=examples.cuts.targets == "per_position" and is_moved_by_one(examples.rows),
-        notes=[*warnings(examples), *examples.notes, *numbered.notes, *_on_alike(numbered.listing)],
+        next_token=examples.cuts.targets == "per_position"
+        and targets_are_next_tokens(examples.rows),
+        notes=[
+            *table_warnings(examples),
+            *examples.notes,
+            *numbered.notes,
+            *_notes_on_similar_rows(numbered.listing),
+        ],
     )
 
 
-def _on_alike(listing: NumberedExamples) -> list[str]:
+def _notes_on_similar_rows(listing: NumberedExamples) -> list[str]:
     sizes = np.bincount(listing.groups)
-    if (alike := int(sizes[sizes > 1].sum())) < _MANY_ALIKE * len(listing.inputs):
+    if (alike := int(sizes[sizes > 1].sum())) < _NOTABLE_SIMILAR_SHARE * len(listing.inputs):
         return []
     return [
         (
@@ -182,7 +188,7 @@ def _on_alike(listing: NumberedExamples) -> list[str]:
     ]
 
 
-def _as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
+def _cut_as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
     """A test set is cut as the training table was, wherever it would otherwise be guessed."""
     cuts = Cuts(*trained.cuts, trained.form)._asdict()
     return spec.but(**{name: cut for name, cut in cuts.items() if getattr(spec, name) == "auto"})
@@ -192,19 +198,19 @@ def _as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
 def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedRows):
         return recorded
-    trained = _prepared(spec)
+    trained = _recorded_or_prepared(spec)
     try:
-        examples = read_table(_as_in_training(tested, trained)).examples
+        examples = read_table(_cut_as_in_training(tested, trained)).examples
     except BadInputError:
         read_table(tested)  # raises too, if the fault lies in its file alone
         raise CannotTestError(DIFFERENT_FORM_REASON) from None
     if examples.cuts.targets != trained.form:
         raise CannotTestError(DIFFERENT_FORM_REASON)
-    numbered = numbered_as(examples, trained.tokens, trained.classes, trained.likeness)
+    numbered = number_with_vocabulary(examples, trained.tokens, trained.classes, trained.likeness)
     listing, notes = numbered.listing, [*examples.notes, *numbered.notes]
     if not listing.inputs:
         raise CannotTestError(" ".join(["too few different inputs are left.", *numbered.notes]))
-    seen = listing.is_like(trained.seen)
+    seen = listing.resembles_any(trained.seen)
     if seen.all():
         raise CannotTestError("all its inputs also occur in training")
     if seen.any() and tested.contents != spec.contents:
@@ -219,7 +225,9 @@ class Table(ExampleListTask[TableSpec]):
         """A test set takes its numbers from the table that was `trained` on."""
         super().__init__(spec)
         self._trained, self.is_test = trained, trained is not None
-        self._take(_prepared_test(trained.spec, spec) if trained else _prepared(spec))
+        self._use_prepared(
+            _prepared_test(trained.spec, spec) if trained else _recorded_or_prepared(spec)
+        )
 
     def task_for_test_set(self, other: TaskSpec) -> Task[TaskSpec] | None:
         return Table(other, self) if isinstance(other, TableSpec) else None
@@ -235,9 +243,11 @@ class Table(ExampleListTask[TableSpec]):
         """The rows of its file, as they are read today."""
         return self._reading().examples
 
-    def _reading(self) -> Read:
+    def _reading(self) -> TableReading:
         trained = self._trained
-        return read_table(_as_in_training(self.spec, trained.prepared) if trained else self.spec)
+        return read_table(
+            _cut_as_in_training(self.spec, trained.prepared) if trained else self.spec
+        )
 
     @property
     def explanation(self) -> str:
@@ -246,7 +256,7 @@ class Table(ExampleListTask[TableSpec]):
         unit = "characters" if self.prepared.cuts[0] == "characters" else "words"
         choice = f"one of {len(self.classes):,} targets" if self.classes[1:] else "the same target"
         targets = (
-            f"a sequence of up to {self.fixed_count - 1} tokens "
+            f"a sequence of up to {self.fixed_answer_count - 1} tokens "
             f"({len(self.classes) - 1:,} different) for each row"
             if self.sequence
             else f"{choice} for each {'row' if self.pooled else 'position'}"
@@ -261,13 +271,13 @@ class Table(ExampleListTask[TableSpec]):
         """Those on the file as a whole are no part of what a recording keeps."""
         if self.is_recorded:
             return [*self.spec.decoding_notes, *self.prepared.notes]
-        _, doubts, on_columns = self._reading()
-        return [*doubts, *self.spec.decoding_notes, *self.prepared.notes, *on_columns]
+        _, doubts, unused_column_notes = self._reading()
+        return [*doubts, *self.spec.decoding_notes, *self.prepared.notes, *unused_column_notes]
 
-    def words(self, text: str) -> list[str]:
+    def split_typed_text(self, text: str) -> list[str]:
         text = unicodedata.normalize("NFC", text.replace(LEFT_TO_RIGHT, ""))
         known, by_words = {*self.fields[0], UNKNOWN}, self.prepared.cuts[0] != "characters"
-        words = [self._as_known(word, known, by_words=by_words) for word in text.split()]
+        words = [self._respelled(word, known, by_words=by_words) for word in text.split()]
         if by_words:
             # "film," is two tokens, unless the table has it as one.
             cuts = ([w] if {w, w.lower()} & known else cut_cell(w, "words") for w in words)
@@ -282,14 +292,14 @@ class Table(ExampleListTask[TableSpec]):
     def _letters(self) -> set[str]:
         return set("".join(self.fields[0]))
 
-    def _as_known(self, word: str, known: set[str], *, by_words: bool) -> str:
+    def _respelled(self, word: str, known: set[str], *, by_words: bool) -> str:
         """A token that was cut at spaces has its quotation marks in it."""
         for whole in (word, respell_to_known(word, self._letters, by_words=False)):
             if whole in known:
                 return whole
         return respell_to_known(word, known, by_words=by_words)
 
-    def number(self, name: str, field: int) -> int:
+    def token_number(self, name: str, field: int) -> int:
         known = self.fields[field]
         is_new = name not in known and name.lower() not in known
-        return super().number(UNKNOWN if is_new and UNKNOWN in known else name, field)
+        return super().token_number(UNKNOWN if is_new and UNKNOWN in known else name, field)

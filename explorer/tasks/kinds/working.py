@@ -7,7 +7,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.task import Sized
-from explorer.tasks.task import CUE, SOURCE, Ints, Random, Task, numerals, others
+from explorer.tasks.task import CUE, SOURCE, Ints, Random, Task, numerals, tokens_with_other_values
 
 _EQUALS, _BLANK = 2, 3
 
@@ -43,14 +43,14 @@ class Working(Task[WorkingSpec]):
     def answer_count(self, length: int) -> int:
         return length - self._bit_count(length)
 
-    def _question(self, bits: Ints) -> Ints:
+    def _inputs_for_bits(self, bits: Ints) -> Ints:
         """Rows of bits, with all that follows them."""
         steps = np.cumsum(bits[:, :-1], axis=1) % 2
         after = {"written": steps, "unwritten": np.full_like(steps, _BLANK), "none": steps[:, :0]}
         return np.hstack([bits, np.full((len(bits), 1), _EQUALS), after[self.spec.working]])
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
-        return self._question(random.integers(2, size=(rows, size)))[:, :, None]
+        return self._inputs_for_bits(random.integers(2, size=(rows, size)))[:, :, None]
 
     def solve(self, tokens: Ints) -> Ints:
         """A written step goes on from the one before it, so a changed input has answers too."""
@@ -67,14 +67,18 @@ class Working(Task[WorkingSpec]):
             return np.hstack([SOURCE * own, CUE * own])
         return SOURCE * np.tri(answers, len(tokens), count - answers, dtype=np.int64)
 
-    def alternatives(self, tokens: Ints, position: int) -> Ints:
-        return others(tokens[position], 0, range(2 if tokens[position, 0] < _EQUALS else 0))
+    def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
+        return tokens_with_other_values(
+            tokens[position], 0, range(2 if tokens[position, 0] < _EQUALS else 0)
+        )
 
-    def words(self, text: str) -> list[str]:
-        typed = super().words(text.partition("=")[0])
+    def split_typed_text(self, text: str) -> list[str]:
+        typed = super().split_typed_text(text.partition("=")[0])
         if not typed or not set(typed) <= set(self.classes):
             return typed
-        return [self.fields[0][x] for x in self._question(np.array([typed], dtype=np.int64))[0]]
+        return [
+            self.fields[0][x] for x in self._inputs_for_bits(np.array([typed], dtype=np.int64))[0]
+        ]
 
-    def fault(self, tokens: Ints) -> str:
+    def input_problem(self, tokens: Ints) -> str:
         return "" if _EQUALS in tokens else "Type only zeros and ones, such as 1 0 1 1."

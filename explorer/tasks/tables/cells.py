@@ -9,7 +9,9 @@ from typing import NamedTuple
 from explorer.spec import limits
 from explorer.tasks.cutting import SPACE
 
-ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d+")  # what a spreadsheet makes of a long row of digits
+ROUNDED_NUMBER = re.compile(
+    r"\d([.,]\d+)?E\+\d\d+"
+)  # what a spreadsheet makes of a long row of digits
 JOIN = " | "  # between the parts of an input
 
 
@@ -18,7 +20,7 @@ class Record(NamedTuple):
     cells: tuple[str, ...]  # without the empty ones at the end
 
     @property
-    def is_full(self) -> bool:
+    def has_several_cells(self) -> bool:
         """Whether it could be an example or a header, unlike a title."""
         return sum(map(bool, self.cells)) > 1
 
@@ -36,18 +38,20 @@ class Record(NamedTuple):
 class Rows:
     records: Sequence[Record]  # those that are not blank
     names: tuple[str, ...] | None = None  # of the columns; None if a row may be the header
-    usual: tuple[int, int | None] | None = None  # the input's column and the target's, by format
+    format_columns: tuple[int, int | None] | None = (
+        None  # the input's column and the target's, by format
+    )
     separator: str = ""
     notes: Sequence[str] = ()
     has_header: bool = False
-    damaged: int = 0  # rows that could not be read at all
+    damaged_count: int = 0  # rows that could not be read at all
 
 
 def records_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> list[Record]:
     """From line numbers and cells as they were written, without the blank rows."""
     found = []
     for line, raw in numbered:
-        cells = list(map(plain, raw))
+        cells = list(map(normalised_cell, raw))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
@@ -55,7 +59,7 @@ def records_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> list[Record]:
     return found
 
 
-def plain(cell: str) -> str:
+def normalised_cell(cell: str) -> str:
     """A cell with single spaces, and without the ="007" that keeps zeros in a spreadsheet."""
     cell = " ".join(unicodedata.normalize("NFC", cell).split())  # é is one, however it was saved
     return cell[2:-1] if len(cell) > 2 and cell.startswith('="') and cell.endswith('"') else cell

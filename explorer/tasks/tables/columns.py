@@ -10,15 +10,15 @@ from typing import NamedTuple
 from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import left_out_notes, quoted
-from explorer.tasks.tables.cells import ROUNDED, Record, Rows
-from explorer.tasks.tables.choosing import Roles, likeliest_roles
-from explorer.tasks.tables.evidence import Evidence, are_numbers, evidence_on
+from explorer.tasks.tables.cells import ROUNDED_NUMBER, Record, Rows
+from explorer.tasks.tables.choosing import ColumnRoles, likeliest_roles
+from explorer.tasks.tables.evidence import ColumnEvidence, are_numbers, column_evidence
 
-_MISSING = re.compile(r"N/?A|NaN|null|None|#.+", re.IGNORECASE)  # in a column of numbers
-_WHOLE = re.compile(r"-?\d+(\.0+)?")
+_MISSING_VALUE = re.compile(r"N/?A|NaN|null|None|#.+", re.IGNORECASE)  # in a column of numbers
+_WHOLE_NUMBER = re.compile(r"-?\d+(\.0+)?")
 
 
-class Pair(NamedTuple):
+class TextPair(NamedTuple):
     line: int
     input: str
     target: str
@@ -27,9 +27,9 @@ class Pair(NamedTuple):
 @dataclass(frozen=True)
 class Columns:
     rows: Rows  # under the header
-    roles: Roles
-    rivals: Sequence[Roles] = ()  # which the evidence suits about as well
-    evidence: Sequence[Evidence] = field(default=(), repr=False)
+    roles: ColumnRoles
+    rivals: Sequence[ColumnRoles] = ()  # which the evidence suits about as well
+    evidence: Sequence[ColumnEvidence] = field(default=(), repr=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -38,37 +38,39 @@ class Columns:
 
     @property
     def usable(self) -> list[Record]:
-        return self._sorted_out[0]
+        return self._usable_rows_and_notes[0]
 
     @property
     def notes(self) -> list[str]:
         """These name no other column, so a recording may keep them."""
-        return [*self.rows.notes, *self._sorted_out[1]]
+        return [*self.rows.notes, *self._usable_rows_and_notes[1]]
 
     @cached_property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[TextPair]:
         inputs, target = self.roles
-        pairs = [Pair(row.line, row.joined(inputs), row.cell(target)) for row in self.usable]
-        if self._has_numbers and all(_WHOLE.fullmatch(pair.target) for pair in pairs):
+        pairs = [TextPair(row.line, row.joined(inputs), row.cell(target)) for row in self.usable]
+        if self._target_is_numeric and all(_WHOLE_NUMBER.fullmatch(pair.target) for pair in pairs):
             # pandas writes 7.0 for 7, once a cell of the column is empty.
             return [pair._replace(target=pair.target.partition(".")[0]) for pair in pairs]
         return pairs
 
     @cached_property
-    def _has_numbers(self) -> bool:
+    def _target_is_numeric(self) -> bool:
         return bool(self.evidence) and are_numbers(self.evidence[self.roles.target].cells)
 
     @cached_property
-    def _sorted_out(self) -> tuple[list[Record], list[str]]:
+    def _usable_rows_and_notes(self) -> tuple[list[Record], list[str]]:
         (inputs, target), separator = self.roles, self.rows.separator
         usable, empty, wide, rounded = [], [], [], []
         for row in self.rows.records:
             given, answer = row.joined(inputs), row.cell(target)
             if len(row.cells) > len(self.names) and separator not in ("\t", ""):
                 wide.append(row.line)
-            elif not (given and answer) or (self._has_numbers and _MISSING.fullmatch(answer)):
+            elif not (given and answer) or (
+                self._target_is_numeric and _MISSING_VALUE.fullmatch(answer)
+            ):
                 empty.append(row.line)
-            elif ROUNDED.fullmatch(given) or ROUNDED.fullmatch(answer):
+            elif ROUNDED_NUMBER.fullmatch(given) or ROUNDED_NUMBER.fullmatch(answer):
                 rounded.append(row.line)
             else:
                 usable.append(row)
@@ -81,47 +83,49 @@ class Columns:
         ]
 
     @property
-    def on_the_others(self) -> list[str]:
+    def notes_on_unused_columns(self) -> list[str]:
         """A sentence on the columns that are not used, if there are any."""
         names = [name or str(number) for number, name in enumerate(self.names, 1)]
         inputs, target = self.roles
         said = []
         if unused := [name for i, name in enumerate(names) if i not in (*inputs, target)]:
             source, goal = quoted(names[i] for i in inputs), quoted([names[target]])
-            said.append(f"The input is {_noun(inputs)} {source}, and the target {goal}.")
-            said.append(f"Not used: {_noun(unused)} {quoted(unused, 6)}.")
+            said.append(
+                f"The input is {_column_or_columns(inputs)} {source}, and the target {goal}."
+            )
+            said.append(f"Not used: {_column_or_columns(unused)} {quoted(unused, 6)}.")
         if self.rivals:
             said.append("Other columns would fit as well, so set `input` and `target`.")
         return [" ".join(said)] if said else []
 
     def key(self, column: int) -> str:
-        return key_of(self.names, column)
+        return column_key(self.names, column)
 
     def keys(self, columns: Sequence[int]) -> str | list[str]:
         """As the setting `input` has them."""
         return list(map(self.key, columns)) if columns[1:] else self.key(columns[0])
 
     def title(self, column: int) -> str:
-        return title_of(self.names, column)
+        return column_title(self.names, column)
 
 
-def _noun(columns: Sequence[object]) -> str:
+def _column_or_columns(columns: Sequence[object]) -> str:
     return "column" if len(columns) == 1 else "columns"
 
 
-def key_of(names: Sequence[str], column: int) -> str:
+def column_key(names: Sequence[str], column: int) -> str:
     """How a setting names a column: by its name if that is unmistakable, or by its number."""
     name = names[column]
-    unique = _counts(tuple(names))[canonical_word(name)] == 1
+    unique = _name_counts(tuple(names))[canonical_word(name)] == 1
     return name if 0 < len(name) <= 60 and unique and not name.isdecimal() else str(column + 1)
 
 
 @lru_cache(maxsize=1)
-def _counts(names: tuple[str, ...]) -> Counter[str]:
+def _name_counts(names: tuple[str, ...]) -> Counter[str]:
     return Counter(map(canonical_word, names))
 
 
-def title_of(names: Sequence[str], column: int) -> str:
+def column_title(names: Sequence[str], column: int) -> str:
     name = names[column] or f"column {column + 1}"
     return name if len(name) <= 40 else f"{name[:39]}…"
 
@@ -150,6 +154,6 @@ def find_columns(rows: Rows, inputs: Sequence[str], target: str) -> Columns:
     goal = column_named(names, target, "target") if target else None
     if goal in given or len(given) == len(names):
         raise BadInputError("the input and the target are the same column. Choose two.")
-    evidence = evidence_on(rows)
+    evidence = column_evidence(rows)
     best, *rivals = likeliest_roles(rows, evidence, given, goal)
     return Columns(rows, best, rivals, evidence)

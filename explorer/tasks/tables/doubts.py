@@ -7,53 +7,57 @@ from explorer.spec import limits
 from explorer.tasks.notes import counted, quoted
 from explorer.tasks.tables.cells import Rows, first_lines, records_of
 from explorer.tasks.tables.columns import Columns
-from explorer.tasks.tables.evidence import Evidence, are_numbers, evidence_on
+from explorer.tasks.tables.evidence import ColumnEvidence, are_numbers, column_evidence
 from explorer.tasks.tables.examples import Examples
-from explorer.tasks.tables.names import SURE
+from explorer.tasks.tables.names import SURE_POINTS
 
-HANDFUL = 8  # examples. So few or fewer are more often a misreading than a table.
+TOO_FEW_EXAMPLES = 8  # examples. So few or fewer are more often a misreading than a table.
 _TOKENS_ONLY = "The app learns from sequences of tokens, such as letters or words"
-_PIXELS = f"These are rows of pixels. {_TOKENS_ONLY}, and cannot learn from pictures yet."
-_SERIES = f"This is a series of measurements. {_TOKENS_ONLY}, and cannot forecast a quantity."
-_MEASUREMENTS = f"This is a table of measurements. {_TOKENS_ONLY}, and not from quantities."
+_PIXELS_MESSAGE = f"These are rows of pixels. {_TOKENS_ONLY}, and cannot learn from pictures yet."
+_SERIES_MESSAGE = (
+    f"This is a series of measurements. {_TOKENS_ONLY}, and cannot forecast a quantity."
+)
+_MEASUREMENTS_MESSAGE = f"This is a table of measurements. {_TOKENS_ONLY}, and not from quantities."
 
 
-def unlearnable(rows: Rows, evidence: Sequence[Evidence]) -> str:
+def why_unlearnable(rows: Rows, evidence: Sequence[ColumnEvidence]) -> str:
     """A sentence that names what the rows are, if the app has no way to learn from them."""
     if _are_pixels(rows):
-        return _PIXELS
+        return _PIXELS_MESSAGE
     kinds = [each.kind for each in evidence]
     measured, has_words = kinds.count("measurements"), "phrases" in kinds or "strings" in kinds
-    if any(each.as_input >= SURE for each in evidence):
+    if any(each.input_points >= SURE_POINTS for each in evidence):
         return ""
     if has_words:
-        return _MEASUREMENTS if measured > max(2, len(kinds) / 3) else ""
+        return _MEASUREMENTS_MESSAGE if measured > max(2, len(kinds) / 3) else ""
     is_counted = any(
-        are_numbers(x.cells) and len(set(x.cells)) > 20 for x in evidence if _varies(x)
+        are_numbers(x.cells) and len(set(x.cells)) > 20 for x in evidence if _is_number_or_label(x)
     )
     if ("dates" in kinds and (measured or is_counted)) or (measured == 1 and "labels" not in kinds):
-        return _SERIES
-    return _MEASUREMENTS if measured else ""
+        return _SERIES_MESSAGE
+    return _MEASUREMENTS_MESSAGE if measured else ""
 
 
-def unlearnable_text(text: str) -> str:
+def why_text_is_unlearnable(text: str) -> str:
     """Likewise, for lines of numbers with only spaces between them."""
     lines = [line.split() for line in first_lines(text) if line[0] != "#"]
-    if len(lines) <= HANDFUL or not are_numbers([cell for cells in lines for cell in cells[:50]]):
+    if len(lines) <= TOO_FEW_EXAMPLES or not are_numbers(
+        [cell for cells in lines for cell in cells[:50]]
+    ):
         return ""
     rows = Rows(records_of(enumerate(lines)), ("",) * min(len(lines[-2]), limits.LENGTH))
-    return unlearnable(rows, evidence_on(rows))
+    return why_unlearnable(rows, column_evidence(rows))
 
 
-def repeated_lines(text: str) -> str:
+def repeated_lines_warning(text: str) -> str:
     """A column of labels, whose table has lost its inputs, is no text."""
     lines = first_lines(text, 10**5)
-    if (count := len(set(lines))) > min(HANDFUL, len(lines) / 4) or len(text) > 200_000:
+    if (count := len(set(lines))) > min(TOO_FEW_EXAMPLES, len(lines) / 4) or len(text) > 200_000:
         return ""
     return f"It has only {counted(count, 'different line')}, over and over."
 
 
-def _varies(evidence: Evidence) -> bool:
+def _is_number_or_label(evidence: ColumnEvidence) -> bool:
     return evidence.kind in ("numbers", "labels")
 
 
@@ -75,7 +79,7 @@ def _are_pixels(rows: Rows) -> bool:
     return is_spread and (9 < max(shades) <= 255 or max(shades) == 1)
 
 
-def lacking(columns: Columns) -> str:
+def why_columns_are_unusable(columns: Columns) -> str:
     """A sentence on why the best two columns make no examples, if that is so."""
     inputs, target = columns.roles
     for column in (*inputs, target):
@@ -87,17 +91,17 @@ def lacking(columns: Columns) -> str:
     return ""
 
 
-def most_rows_lost(columns: Columns, examples: Examples) -> str:
-    kept, given = len(examples.rows), len(columns.rows.records) + columns.rows.damaged
+def lost_rows_warning(columns: Columns, examples: Examples) -> str:
+    kept, given = len(examples.rows), len(columns.rows.records) + columns.rows.damaged_count
     is_lost = kept < min(given, limits.TABLE_ROWS) / 2
     return f"Read like this, only {kept:,} of the {given:,} rows are left." if is_lost else ""
 
 
-def misreading(columns: Columns, examples: Examples) -> str:
+def misreading_warning(columns: Columns, examples: Examples) -> str:
     """A sentence on what is too poor about the examples to be what the file's owner meant."""
-    if lost := most_rows_lost(columns, examples):
+    if lost := lost_rows_warning(columns, examples):
         return lost
-    if (kept := len(examples.rows)) <= HANDFUL:
+    if (kept := len(examples.rows)) <= TOO_FEW_EXAMPLES:
         return f"Read like this, it has only {counted(kept, 'example')}."
     if len(answers := {name for row in examples.rows for name in row.target}) == 1:
         return f"Read like this, every answer is {quoted(answers)}."

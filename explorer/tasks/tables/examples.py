@@ -10,7 +10,7 @@ from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import cut_cell
 from explorer.tasks.notes import counted, left_out_notes, line_numbers_text, quoted
-from explorer.tasks.tables.columns import Columns, Pair
+from explorer.tasks.tables.columns import Columns, TextPair
 from explorer.tasks.tables.guesses import Cuts
 
 
@@ -32,10 +32,10 @@ class Examples:
     beginnings: Sequence[str] = ()  # what is left of each input that was cut
 
 
-def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
+def tidy_examples(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
     pairs, notes = columns.pairs, list(columns.notes)
     if cuts.targets == "per_row":
-        pairs = _one_spelling(pairs, notes)
+        pairs = _with_labels_unified(pairs, notes)
     rows = [
         Row(
             pair.line,
@@ -45,7 +45,7 @@ def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
             else cut_cell(pair.target, cuts.target_tokens),
             pair.input,
         )
-        for pair in _few_enough(pairs, notes)
+        for pair in _within_row_limit(pairs, notes)
     ]
     if cuts.targets == "per_position":
         misfits = [row.line for row in rows if len(row.input) != len(row.target)]
@@ -57,15 +57,15 @@ def tidy(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
             )
         notes += left_out_notes(misfits, "whose target has not one token for each of the input's")
         rows = [row for row in rows if len(row.input) == len(row.target)]
-    rows, beginnings = _short_enough(rows, length, cuts.targets, notes)
+    rows, beginnings = _within_length_limit(rows, length, cuts.targets, notes)
     rows = _each_input_once(rows, clashes, notes)
     if len(rows) < 2:
         problem = "the table needs at least two different inputs: one is held out."
-        raise BadInputError(" ".join([problem, *columns.on_the_others, *notes]))
+        raise BadInputError(" ".join([problem, *columns.notes_on_unused_columns, *notes]))
     return Examples(rows, cuts, notes, beginnings)
 
 
-def spellings(labels: Sequence[str]) -> list[list[str]]:
+def label_spelling_groups(labels: Sequence[str]) -> list[list[str]]:
     """Labels that differ only in their capitals, the commonest first. "A" and "a" may be meant."""
     counts, alike = Counter(labels), defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label.swapcase())):
@@ -74,16 +74,16 @@ def spellings(labels: Sequence[str]) -> list[list[str]]:
     return [group for group in alike.values() if len(group) > 1]
 
 
-def _one_spelling(pairs: list[Pair], notes: list[str]) -> list[Pair]:
-    groups = spellings([pair.target for pair in pairs])
+def _with_labels_unified(pairs: list[TextPair], notes: list[str]) -> list[TextPair]:
+    groups = label_spelling_groups([pair.target for pair in pairs])
     if not groups:
         return pairs
     notes.append(f"Labels that differ only in their capitals are one class: {quoted(groups[0])}.")
     usual = {label: group[0] for group in groups for label in group}
-    return [Pair(pair.line, pair.input, usual.get(pair.target, pair.target)) for pair in pairs]
+    return [TextPair(pair.line, pair.input, usual.get(pair.target, pair.target)) for pair in pairs]
 
 
-def _few_enough(pairs: list[Pair], notes: list[str]) -> list[Pair]:
+def _within_row_limit(pairs: list[TextPair], notes: list[str]) -> list[TextPair]:
     """Chosen by a hash, so that a table that is sorted by its labels keeps them all."""
     if len(pairs) <= limits.TABLE_ROWS:
         return pairs
@@ -94,7 +94,7 @@ def _few_enough(pairs: list[Pair], notes: list[str]) -> list[Pair]:
     return sorted(chosen, key=lambda pair: pair.line)
 
 
-def _short_enough(
+def _within_length_limit(
     rows: list[Row], length: int, targets: str, notes: list[str]
 ) -> tuple[list[Row], list[str]]:
     """With what is left of the inputs that were cut."""
@@ -111,7 +111,7 @@ def _short_enough(
     return [row for row in rows if max(len(row.input), len(row.target)) <= most], []
 
 
-def usual_target(rows: Sequence[Row]) -> Row:
+def row_with_commonest_target(rows: Sequence[Row]) -> Row:
     """Of rows with one input, the one with the commonest target, whatever their order."""
     counts = Counter(row.target for row in rows)
     return min(rows, key=lambda row: (-counts[row.target], zlib.crc32(repr(row.target).encode())))
@@ -128,11 +128,10 @@ def _each_input_once(rows: list[Row], clashes: str, notes: list[str]) -> list[Ro
         have = "has" if len(clashing) == 1 else "have"
         fate = "Each keeps its commonest" if clashes == "keep" else "They are left out"
         first = line_numbers_text([row.line for row in clashing[0]])
-        notes.append(
-            f"{counted(len(clashing), 'input')} {have} more than one target, as on {first}. {fate}."
-        )
+        inputs = counted(len(clashing), "input")
+        notes.append(f"{inputs} {have} more than one target, as on {first}. {fate}.")
     if len(clashing) > len(alike) / 2:
         notes.append("So the input does not settle the target. It may need a second column.")
     kept = (group for given, group in alike.items() if targets[given] == 1 or clashes == "keep")
-    chosen = (usual_target(group) if group[1:] else group[0] for group in kept)
+    chosen = (row_with_commonest_target(group) if group[1:] else group[0] for group in kept)
     return sorted(chosen, key=lambda row: row.line)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from explorer.tasks.cutting import cut_cell
 from explorer.tasks.tables.cells import are_labels
-from explorer.tasks.tables.columns import Pair
+from explorer.tasks.tables.columns import TextPair
 
-_SAMPLE = 2000  # rows
-_SPELT_OUT = 32  # characters. An input no longer than this can be read letter by letter.
+_SAMPLE_ROWS = 2000  # rows
+_MAX_SPELT_CHARACTERS = 32  # characters. An input no longer than this can be read letter by letter.
 _MANY_VALUES = 20
 _FEW_LABELS = 5
 _NUMBER = re.compile(r"[$€£]?[-+]?\d+([.,]\d+)*[$€£%]?")
-_SUM = re.compile(r"(?=.*[-+*/×%^|])[\d\W]+")
+_ARITHMETIC = re.compile(r"(?=.*[-+*/×%^|])[\d\W]+")
 _PUNCTUATED = re.compile(r"[^\W\d_][.,;:!?](?: |$)")
 
 
@@ -23,18 +23,18 @@ class Cuts(NamedTuple):
     targets: str
 
 
-def guess_cuts(pairs: Sequence[Pair], given: Cuts) -> Cuts:
+def guess_cuts(pairs: Sequence[TextPair], given: Cuts) -> Cuts:
     """With a choice in place of each "auto"."""
     sample = sample_of(pairs)
     kind = _kind_of_targets(pairs, sample, given) if given.targets == "auto" else given.targets
     cuts = cuts_for(kind, sample, given)
     is_spelt = kind == "sequence" and cuts.target_tokens == "characters"
-    if is_spelt and given.tokens == "auto" and all(_SUM.fullmatch(x.input) for x in sample):
+    if is_spelt and given.tokens == "auto" and all(_ARITHMETIC.fullmatch(x.input) for x in sample):
         return cuts._replace(tokens="characters")  # however long it is
     return cuts
 
 
-def _kind_of_targets(pairs: Sequence[Pair], sample: Sequence[Pair], given: Cuts) -> str:
+def _kind_of_targets(pairs: Sequence[TextPair], sample: Sequence[TextPair], given: Cuts) -> str:
     if all(len(cut_cell(pair.target, "characters")) == 1 for pair in sample):
         return "per_row"
     is_label = are_labels([pair.target for pair in pairs]) and not _are_quantities(pairs)
@@ -44,11 +44,11 @@ def _kind_of_targets(pairs: Sequence[Pair], sample: Sequence[Pair], given: Cuts)
     return "per_row" if is_label else "sequence"
 
 
-def sample_of(pairs: Sequence[Pair]) -> Sequence[Pair]:
-    return pairs[:: 1 + len(pairs) // _SAMPLE]
+def sample_of(pairs: Sequence[TextPair]) -> Sequence[TextPair]:
+    return pairs[:: 1 + len(pairs) // _SAMPLE_ROWS]
 
 
-def _are_quantities(pairs: Sequence[Pair]) -> bool:
+def _are_quantities(pairs: Sequence[TextPair]) -> bool:
     """Numbers with many values, which are written digit by digit, unless they number classes."""
     values = {pair.target for pair in pairs}
     numbers = [value for value in values if _NUMBER.fullmatch(value)]
@@ -58,7 +58,7 @@ def _are_quantities(pairs: Sequence[Pair]) -> bool:
     return not values <= counting or _share_with_digits([pair.input for pair in pairs]) > 0.5
 
 
-def _aligned_by_chance(sample: Sequence[Pair], target_tokens: str) -> bool:
+def _aligned_by_chance(sample: Sequence[TextPair], target_tokens: str) -> bool:
     """Recurring labels, such as "Ala" or "very good", may be just as long as their inputs."""
     targets = {cut_cell(pair.target, target_tokens) for pair in sample}
     is_few = len(targets) <= min(_FEW_LABELS, len(sample) / 2)
@@ -70,14 +70,18 @@ def _aligned_by_chance(sample: Sequence[Pair], target_tokens: str) -> bool:
     return is_few and len(tokens) == len(placed) and any(map(str.islower, tokens))
 
 
-def cuts_for(kind: str, sample: Sequence[Pair], given: Cuts) -> Cuts:
+def cuts_for(kind: str, sample: Sequence[TextPair], given: Cuts) -> Cuts:
     """The tokens that suit this kind of target."""
     if kind == "per_position" and (aligned := aligned_cuts(sample, given)):
         return Cuts(*aligned, kind)
     inputs, targets = [pair.input for pair in sample], [pair.target for pair in sample]
-    tokens, target_tokens = _natural(inputs), _natural(targets)
+    tokens, target_tokens = _natural_cut(inputs), _natural_cut(targets)
     spelt = kind == "sequence" and target_tokens == "characters"
-    if spelt and max(map(len, inputs)) <= _SPELT_OUT and _share_with_digits(inputs) > 0.5:
+    if (
+        spelt
+        and max(map(len, inputs)) <= _MAX_SPELT_CHARACTERS
+        and _share_with_digits(inputs) > 0.5
+    ):
         tokens = "characters"  # as in dates and sums, whose digits must be copied one by one
     return Cuts(
         tokens if given.tokens == "auto" else given.tokens,
@@ -86,7 +90,7 @@ def cuts_for(kind: str, sample: Sequence[Pair], given: Cuts) -> Cuts:
     )
 
 
-def are_spaced(cells: Sequence[str]) -> bool:
+def have_spaces(cells: Sequence[str]) -> bool:
     return sum(" " in cell for cell in cells) >= 0.4 * len(cells)
 
 
@@ -94,17 +98,17 @@ def _share_with_digits(cells: Sequence[str]) -> float:
     return sum(any(map(str.isdigit, cell)) for cell in cells) / len(cells)
 
 
-def _natural(cells: Sequence[str]) -> str:
-    if not are_spaced(cells):
+def _natural_cut(cells: Sequence[str]) -> str:
+    if not have_spaces(cells):
         return "characters"
     punctuated = sum(bool(_PUNCTUATED.search(cell)) for cell in cells)
     return "words" if punctuated > 0.1 * len(cells) else "spaces"
 
 
-def aligned_cuts(pairs: Sequence[Pair], given: Cuts) -> tuple[str, str] | None:
+def aligned_cuts(pairs: Sequence[TextPair], given: Cuts) -> tuple[str, str] | None:
     """The cuts under which all rows but a few slips have one target for each position."""
     slips = max(len(pairs) // 50, len(pairs) >= 8)
-    spaced = are_spaced([pair.input for pair in pairs])
+    spaced = have_spaces([pair.input for pair in pairs])
     usual = ("spaces", "words", "characters") if spaced else ("characters",)
     for tokens in usual if given.tokens == "auto" else [given.tokens]:
         lengths = [len(cut_cell(pair.input, tokens)) for pair in pairs]

@@ -8,7 +8,7 @@ from typing import Literal
 from explorer.tasks.tables.cells import Rows
 from explorer.tasks.tables.readers.conll import is_conll, read_conll
 from explorer.tasks.tables.readers.fasta import is_fasta, read_fasta
-from explorer.tasks.tables.readers.first_word import is_first_word, read_first_word
+from explorer.tasks.tables.readers.first_word import has_first_word_layout, read_first_word
 from explorer.tasks.tables.readers.json_records import is_json, read_json
 from explorer.tasks.tables.readers.printed_lists import with_lists_as_tokens
 from explorer.tasks.tables.readers.separated import guess_separator, read_separated
@@ -26,7 +26,7 @@ _READERS: dict[Layout, Callable[[str], Rows]] = {
 
 @lru_cache(maxsize=2)
 def guess_layout(text: str) -> Layout:
-    text = _with_plain_lines(text)
+    text = _with_plain_newlines(text)
     if is_json(text):
         return "json"
     if is_fasta(text):
@@ -36,7 +36,7 @@ def guess_layout(text: str) -> Layout:
     agreement = 0 if text.lstrip().startswith("__label__") else guess_separator(text)[1]
     if agreement < 0.9 and is_tagged(text):
         return "tagged"
-    return "first_word" if agreement < 0.6 and is_first_word(text) else "separated"
+    return "first_word" if agreement < 0.6 and has_first_word_layout(text) else "separated"
 
 
 def rows_of(text: str, layout: Layout = "auto", separator: str = "") -> Rows:
@@ -52,9 +52,9 @@ def rows_of(text: str, layout: Layout = "auto", separator: str = "") -> Rows:
 def _read(text: str, layout: Layout, separator: str) -> Rows:
     if layout == "separated":
         return with_lists_as_tokens(read_separated(text, separator))
-    return _READERS[layout](_with_plain_lines(text))
+    return _READERS[layout](_with_plain_newlines(text))
 
 
-def _with_plain_lines(text: str) -> str:
+def _with_plain_newlines(text: str) -> str:
     """An experiment's `contents` may have any line ends."""
     return re.sub(r"\r\n?", "\n", text.replace("\0", ""))

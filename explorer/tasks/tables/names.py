@@ -4,51 +4,60 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
-SURE, LIKELY = 12, 3  # points, which `evidence.py` adds to those for the column's contents
-_INPUTS = dict.fromkeys(("name", "title"), LIKELY) | dict.fromkeys(
+SURE_POINTS, LIKELY_POINTS = (
+    12,
+    3,
+)  # points, which `evidence.py` adds to those for the column's contents
+_INPUT_NAME_POINTS = dict.fromkeys(("name", "title"), LIKELY_POINTS) | dict.fromkeys(
     (
         *("input", "text", "sentence", "review", "comment", "message", "tweet", "question"),
         *("query", "prompt", "instruction", "command", "utterance", "sequence", "seq", "smile"),
         *("word", "token", "source", "src", "x", "body", "content", "context", "passage"),
         *("premise", "hypothesis", "stem", "choice", "option", "pattern"),
     ),
-    SURE,
+    SURE_POINTS,
 )
-_TARGETS = dict.fromkeys(("category", "rating", "score", "star", "summary"), LIKELY)
-_TARGETS |= dict.fromkeys(
+_TARGET_NAME_POINTS = dict.fromkeys(
+    ("category", "rating", "score", "star", "summary"), LIKELY_POINTS
+)
+_TARGET_NAME_POINTS |= dict.fromkeys(
     (
         *("target", "label", "class", "output", "answer", "sentiment", "emotion", "intent", "tag"),
         *("translation", "response", "completion", "assistant", "action", "gold", "tgt", "y"),
     ),
-    SURE,
+    SURE_POINTS,
 )
-_BOOKKEEPING = (
+_IDENTIFIER_WORDS = (
     *("id", "idx", "index", "uid", "uuid", "guid", "key", "no", "nr", "username", "timestamp"),
     *("split", "fold", "start", "offset"),
 )
-_OTHERS = (
+_OTHER_HEADER_WORDS = (
     *("id", "idx", "index", "date", "iso", "singular", "plural", "lemma", "pronunciation", "pos"),
     *("language", "english", "french", "german", "spanish", "chinese"),
     *("en", "fr", "de", "es", "zh"),
 )
-_USUAL = {*_INPUTS, *_TARGETS, *_OTHERS} - {"x", "y"}
+_HEADER_WORDS = {*_INPUT_NAME_POINTS, *_TARGET_NAME_POINTS, *_OTHER_HEADER_WORDS} - {"x", "y"}
 # A second column that is part of the first one's input.
-COMPANIONS = (("instruction", "input"), ("instruction", "context"))
+JOINED_COLUMN_NAMES = (("instruction", "input"), ("instruction", "context"))
 
 
 def name_words(name: str) -> list[str]:
     """`reviewTexts`, `review_text2` and `Review text` all give "review" and "text"."""
     words = map(str.lower, re.findall(r"[A-Z]{2,}s?(?![a-z])|[^\W\d_][^\W\d_A-Z]*", name))
-    return [word if word in _USUAL else word.removesuffix("s") for word in words]
+    return [word if word in _HEADER_WORDS else word.removesuffix("s") for word in words]
 
 
 def name_points(name: str) -> tuple[float, float]:
     """As the input and as the target. A usual word counts less in a longer name."""
     words = name_words(name) or [""]
-    if words[1:] and words[-1] == "text" and words[-2] in _TARGETS:
-        return -LIKELY, _TARGETS[words[-2]] - 1  # "answer_text" is an answer, if there is no other
-    as_input, as_target = (fmean(x.get(word, 0) for word in words) for x in (_INPUTS, _TARGETS))
-    return as_input - min(as_target, LIKELY), as_target - min(as_input, LIKELY)
+    if words[1:] and words[-1] == "text" and words[-2] in _TARGET_NAME_POINTS:
+        return -LIKELY_POINTS, _TARGET_NAME_POINTS[
+            words[-2]
+        ] - 1  # "answer_text" is an answer, if there is no other
+    as_input, as_target = (
+        fmean(x.get(word, 0) for word in words) for x in (_INPUT_NAME_POINTS, _TARGET_NAME_POINTS)
+    )
+    return as_input - min(as_target, LIKELY_POINTS), as_target - min(as_input, LIKELY_POINTS)
 
 
 def names_an_identifier(name: str, *, recurs: bool) -> bool:
@@ -56,15 +65,15 @@ def names_an_identifier(name: str, *, recurs: bool) -> bool:
     words = name_words(name)
     if recurs and {"label", "class", "category", "intent", "target", "answer"} & set(words):
         return False
-    return bool(words) and (words[0] == "id" or words[-1] in _BOOKKEEPING)
+    return bool(words) and (words[0] == "id" or words[-1] in _IDENTIFIER_WORDS)
 
 
-def usual_words(cell: str) -> set[str]:
-    return set(name_words(cell)) & _USUAL
+def header_words_in(cell: str) -> set[str]:
+    return set(name_words(cell)) & _HEADER_WORDS
 
 
-def are_usual_names(cells: Sequence[str]) -> bool:
+def look_like_column_names(cells: Sequence[str]) -> bool:
     """Whether a row is a header by its words alone. A sentence that has such words is no name."""
     names = [name_words(cell) for cell in cells if " " not in cell and len(cell) < 40]
-    known = {tuple(words) for words in names if words and {words[0], words[-1]} & _USUAL}
+    known = {tuple(words) for words in names if words and {words[0], words[-1]} & _HEADER_WORDS}
     return len(known) > 1 or [cell.lower() for cell in cells] == ["x", "y"]

@@ -10,17 +10,17 @@ from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import END, UNKNOWN
 from explorer.tasks.likeness import Likeness, likeness_for
 from explorer.tasks.notes import counted, left_out_notes, quoted
-from explorer.tasks.rows import Form, NumberedExamples
-from explorer.tasks.tables.examples import Examples, Row, usual_target
+from explorer.tasks.rows import NumberedExamples, TargetForm
+from explorer.tasks.tables.examples import Examples, Row, row_with_commonest_target
 
 
 @dataclass(frozen=True)
-class Numbered:
+class NumberingResult:
     listing: NumberedExamples
     notes: list[str]
 
 
-def number(examples: Examples, most: int, *, shared: bool = False) -> Numbered:
+def number_examples(examples: Examples, most: int, *, shared: bool = False) -> NumberingResult:
     """With at most `most` tokens. If they are `shared`, they are the classes too."""
     inputs = Counter(name for row in examples.rows for name in row.input)
     targets = Counter(name for row in examples.rows for name in row.target)
@@ -31,12 +31,12 @@ def number(examples: Examples, most: int, *, shared: bool = False) -> Numbered:
         )
     if shared and examples.cuts.targets != "sequence":  # whose end is no input's token
         both = (*_commonest(inputs + targets, most - 1), UNKNOWN)
-        return numbered_as(examples, both, both)
+        return number_with_vocabulary(examples, both, both)
     tokens = (*_commonest(inputs, most - 1), UNKNOWN)
     classes = _commonest(targets, limits.VOCABULARY - 2 * (examples.cuts.targets != "per_row"))
     classes += [UNKNOWN] * (len(classes) < len(targets))
     classes += [END] * (examples.cuts.targets == "sequence")
-    return numbered_as(examples, tokens, tuple(classes))
+    return number_with_vocabulary(examples, tokens, tuple(classes))
 
 
 def _commonest(counts: Counter[str], most: int) -> list[str]:
@@ -44,12 +44,12 @@ def _commonest(counts: Counter[str], most: int) -> list[str]:
     return sorted(names[:most])
 
 
-def numbered_as(
+def number_with_vocabulary(
     examples: Examples,
     tokens: Sequence[str],
     classes: Sequence[str],
     likeness: Likeness | None = None,
-) -> Numbered:
+) -> NumberingResult:
     """With these names, which may be another table's. Rows that they cannot spell are left out."""
     rows, notes = list(examples.rows), list[str]()
     ending = [len(classes) - 1] * (examples.cuts.targets == "sequence")
@@ -62,8 +62,9 @@ def numbered_as(
         if UNKNOWN in known:
             share = sum(map(names.__getitem__, strange)) / names.total()
             notes.append(
-                f"Read {counted(len(strange), f'rare or new {noun}')} ({quoted(strange)}) as "
-                f"{UNKNOWN}. That is {max(share, 0.001):.1%} of all."
+                f"Read {counted(len(strange), f'rare or new {noun}')} "
+                f"({quoted(strange)}) as {UNKNOWN}. "
+                f"That is {max(share, 0.001):.1%} of all."
             )
             continue
         lost = {row.line for row in rows if not known.keys() >= set(getattr(row, side))}
@@ -73,21 +74,23 @@ def numbered_as(
         rows = [row for row in rows if row.line not in lost]
     alike = defaultdict(list)
     for row in rows:
-        alike[tuple(_numbers(row.input, token_of))].append(row)
+        alike[tuple(_token_numbers(row.input, token_of))].append(row)
     if merged := len(rows) - len(alike):
         notes.append(f"Left out {counted(merged, 'row')} that {UNKNOWN} made equal to another.")
-    answers = {given: _target(group, class_of) + ending for given, group in alike.items()}
+    answers = {given: _target_numbers(group, class_of) + ending for given, group in alike.items()}
     texts = {given: [row.text for row in group] for given, group in alike.items()}
     likeness = likeness or likeness_for([row.text for row in examples.rows], examples.beginnings)
-    form = cast(Form, examples.cuts.targets)
-    return Numbered(
+    form = cast(TargetForm, examples.cuts.targets)
+    return NumberingResult(
         NumberedExamples(form, tuple(tokens), tuple(classes), answers, texts, likeness), notes
     )
 
 
-def _target(rows: list[Row], class_of: dict[str, int]) -> list[int]:
-    return _numbers((usual_target(rows) if rows[1:] else rows[0]).target, class_of)
+def _target_numbers(rows: list[Row], class_of: dict[str, int]) -> list[int]:
+    return _token_numbers(
+        (row_with_commonest_target(rows) if rows[1:] else rows[0]).target, class_of
+    )
 
 
-def _numbers(names: Iterable[str], known: dict[str, int]) -> list[int]:
+def _token_numbers(names: Iterable[str], known: dict[str, int]) -> list[int]:
     return [known[name if name in known else UNKNOWN] for name in names]

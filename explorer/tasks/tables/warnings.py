@@ -11,14 +11,14 @@ _FEW_ROWS = 50
 _DECIMAL = re.compile(r"[-+]?\d*[.,]\d+")
 
 
-def is_moved_by_one(rows: Sequence[Row]) -> bool:
+def targets_are_next_tokens(rows: Sequence[Row]) -> bool:
     """Whether each target is the input's next token."""
     telling = [row for row in rows if len(set(row.input)) > 1]
     moved = sum(row.input[1:] == row.target[: len(row.input) - 1] for row in telling)
     return moved > 0.9 * len(telling)
 
 
-def warnings(examples: Examples) -> Iterator[str]:
+def table_warnings(examples: Examples) -> Iterator[str]:
     rows, kind = examples.rows, examples.cuts.targets
     whole = Counter(row.target for row in rows)
     tokens = Counter(name for row in rows for name in row.input)
@@ -41,7 +41,7 @@ def warnings(examples: Examples) -> Iterator[str]:
             line_numbers_text([row.line for row in lone]),
         )
         yield f"A label that occurs only once cannot be learned: {labels} ({lines})."
-    if kind != "per_row" and is_moved_by_one(rows):
+    if kind != "per_row" and targets_are_next_tokens(rows):
         yield (
             "The target is the input moved by one, so a model that sees ahead only has to copy. "
             "Make every layer causal, or read the inputs as a text."

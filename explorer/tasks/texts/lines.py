@@ -134,8 +134,8 @@ def prepare_lines(text: str, kind: Kind, most: int, length: int) -> PreparedText
         held_out_text = as_text(_without(lines_of(held_out_text), seen))
         held_out = vocabulary.encode(held_out_text)
         notes.append(
-            f"Left out {counted(sum(seen), 'held-out line')} of {len(seen):,}, which a model "
-            "cannot tell from training lines."
+            f"Left out {counted(sum(seen), 'held-out line')} of {len(seen):,}, "
+            "which a model cannot tell from training lines."
         )
     return PreparedText(
         by="lines",

@@ -36,7 +36,7 @@ def chunks(text: str) -> Iterator[str]:
 
 def _cut(text: str, kind: str) -> list[str]:
     if kind == "bpe":
-        return cutting.pattern(_SUB_WORDS).findall(text)
+        return cutting.unicode_regex(_SUB_WORDS).findall(text)
     return cutting.running_words(text) if kind == "words" else cutting.characters(text)
 
 
@@ -138,7 +138,7 @@ class Vocabulary:
     def respell_to_known(self, text: str) -> str:
         """Typed text, spelt as the tokens are: a list of names may have no capitals."""
         if self.kind == "words":
-            text = cutting.pattern(" +").sub(" ", text).strip(" ")
+            text = cutting.unicode_regex(" +").sub(" ", text).strip(" ")
         return cutting.respell_to_known(text, self._numbers, by_words=self.kind == "words")
 
     def spelling_loss(self, parts: Iterable[str]) -> float:

@@ -79,7 +79,7 @@ def _swapped(
     tokens = np.array(example)
     rows, columns = [tokens], []
     for column, position in enumerate(positions):
-        for token in _spaced(task_of(spec).alternatives(tokens, position), swaps):
+        for token in _spaced(task_of(spec).alternative_tokens(tokens, position), swaps):
             rows.append(tokens.copy())
             rows[-1][position] = token
             columns.append(column)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
 from explorer.files.starters import exercises
 from explorer.hub.catalogue import megabytes
-from explorer.lessons.library import CLASSES, Entry, catalogue, class_path, course_numbers
+from explorer.lessons.library import CLASSES, Entry, catalogue, course_numbers, lessons_of_class
 from explorer.session.downloads import Download
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import Preparation, is_prepared, to_download
@@ -87,7 +87,7 @@ class Gallery(Box):
 
     def listed(self) -> list[Entry]:
         chosen = next((key for key in CLASSES if str(key) == self.classes.value), None)
-        entries = class_path(self.entries, chosen) if chosen else self.entries
+        entries = lessons_of_class(self.entries, chosen) if chosen else self.entries
         return [entry for entry in entries if entry.matches(self.search.text())]
 
     def _arrange(self) -> None:

@@ -84,7 +84,7 @@ def _facts(model: PretrainedModel) -> str:
         [
             f"{count:,} parameters",
             f"{len(model.attention_layers)} blocks of attention and an MLP",
-            f"{attention.heads_in_words} in each, {len(model.heads)} in all",
+            f"{attention.head_count_text} in each, {len(model.heads)} in all",
             f"Width {model.width:,}, with {positions}",
             f"{model.vocabulary:,} different tokens",
             f"Trained on up to {model.context:,} tokens at once",

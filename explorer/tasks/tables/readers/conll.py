@@ -7,11 +7,13 @@ from itertools import groupby
 
 from explorer.tasks.notes import left_out_notes
 from explorer.tasks.tables.cells import Rows, are_labels, cell_of_tokens, first_lines, records_of
-from explorer.tasks.tables.names import are_usual_names
+from explorer.tasks.tables.names import look_like_column_names
 
-_UNIVERSAL = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
-_REMARK = re.compile(r"-DOCSTART-|# *\w[\w. ]* ?=|# id ")
-_NO_WORD = re.compile(r"\d+[-.]\d+")  # the number of a contraction, or of a word that is implied
+_CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_COMMENT = re.compile(r"-DOCSTART-|# *\w[\w. ]* ?=|# id ")
+_NON_WORD_ID = re.compile(
+    r"\d+[-.]\d+"
+)  # the number of a contraction, or of a word that is implied
 _TAG = re.compile(r"[BIOESLU][-_].*|[^a-z\d]+\d?")
 _MOST_TAGS = 100
 Sentence = tuple[int, list[list[str]]]  # its first line, and the fields of each word
@@ -24,9 +26,9 @@ def is_conll(text: str) -> bool:
     whole = [word for word in words if len(word) == width]
     if width < 2 or len(whole) <= 0.9 * len(words):
         return False
-    if width == len(_UNIVERSAL) and _is_numbered(sentences):
+    if width == len(_CONLLU_COLUMNS) and _is_numbered(sentences):
         return True
-    form, tag = _word_and_tag(whole, numbered=_is_numbered(sentences))
+    form, tag = _word_and_tag_columns(whole, numbered=_is_numbered(sentences))
     forms, tags = [word[form] for word in whole], [word[tag] for word in whole]
     different = sum(len({word[0] for word in own}) for _, own in sentences)
     are_usual_tags = sum(bool(_TAG.fullmatch(tag)) for tag in tags) > 0.9 * len(tags)
@@ -42,7 +44,7 @@ def is_conll(text: str) -> bool:
 def read_conll(text: str) -> Rows:
     _, width, sentences = _sentences(text)
     names = ("",) * width
-    if sentences and are_usual_names(first := sentences[0][1][0]) and len(first) == width:
+    if sentences and look_like_column_names(first := sentences[0][1][0]) and len(first) == width:
         names = tuple(sentences[0][1].pop(0))
     numbered = _is_numbered(sentences)
     rows, ragged = [], []
@@ -50,30 +52,30 @@ def read_conll(text: str) -> Rows:
         if any(len(word) != width for word in words):
             ragged.append(line)
             continue
-        kept = [word for word in words if not (numbered and _NO_WORD.fullmatch(word[0]))]
+        kept = [word for word in words if not (numbered and _NON_WORD_ID.fullmatch(word[0]))]
         rows.append((line, map(cell_of_tokens, zip(*kept, strict=True))))
     notes = left_out_notes(ragged, f"in whose sentence a word has not {width} fields")
     sample = [word for _, words in sentences[:300] for word in words if len(word) == width]
-    usual = _word_and_tag(sample, numbered=numbered) if sample and width > 1 else None
-    names = _UNIVERSAL if numbered and width == len(_UNIVERSAL) else names
-    return Rows(records_of(rows), names, usual, notes=notes, damaged=len(ragged))
+    usual = _word_and_tag_columns(sample, numbered=numbered) if sample and width > 1 else None
+    names = _CONLLU_COLUMNS if numbered and width == len(_CONLLU_COLUMNS) else names
+    return Rows(records_of(rows), names, usual, notes=notes, damaged_count=len(ragged))
 
 
-def _word_and_tag(words: list[list[str]], *, numbered: bool) -> tuple[int, int]:
+def _word_and_tag_columns(words: list[list[str]], *, numbered: bool) -> tuple[int, int]:
     """The tag is the last field that varies; or after a number, the first with few values."""
     sizes = [len(set(fields)) for fields in zip(*words, strict=True)]
     if not numbered or len(sizes) == 2:
         form = 1 if len(sizes) == 2 and sizes[1] > 2 * sizes[0] else 0  # the tag may stand first
         others = [i for i in range(len(sizes)) if i != form]
         return form, max(others, key=lambda i: (sizes[i] > 1, i))
-    after = range(3 if len(sizes) == len(_UNIVERSAL) else 2, len(sizes))
+    after = range(3 if len(sizes) == len(_CONLLU_COLUMNS) else 2, len(sizes))
     return 1, max(after, key=lambda i: (1 < sizes[i] <= _MOST_TAGS, -i))
 
 
 def _is_numbered(sentences: list[Sentence]) -> bool:
     firsts = [word[0] for _, words in sentences[:20] for word in words]
     starts = {words[0][0][:1] for _, words in sentences[:20] if words}
-    return starts <= {"0", "1"} and all(x.isdecimal() or _NO_WORD.fullmatch(x) for x in firsts)
+    return starts <= {"0", "1"} and all(x.isdecimal() or _NON_WORD_ID.fullmatch(x) for x in firsts)
 
 
 def _sentences(text: str) -> tuple[str, int, list[Sentence]]:
@@ -89,7 +91,7 @@ def _sentences(text: str) -> tuple[str, int, list[Sentence]]:
         words = [
             (n, fields)
             for n, line, fields in group
-            if is_filled and not (_REMARK.match(line) or (line[0] == "#" and len(fields) != width))
+            if is_filled and not (_COMMENT.match(line) or (line[0] == "#" and len(fields) != width))
         ]
         if words:
             sentences.append((words[0][0], [fields for _, fields in words]))
@@ -101,7 +103,9 @@ def _fields(line: str, separator: str) -> list[str]:
         return line.split()
     if separator == "\t":  # a quotation mark is a word
         fields = [field.strip() for field in line.strip().split("\t")]
-        is_treebank = len(fields) == len(_UNIVERSAL)  # elsewhere, several tabs only align the tags
+        is_treebank = len(fields) == len(
+            _CONLLU_COLUMNS
+        )  # elsewhere, several tabs only align the tags
         return [field or "_" for field in fields if field or is_treebank]
     fields = next(csv.reader([line[:10_000].strip()], delimiter=separator), [])
     return [field.strip() for field in fields if field.strip()]

@@ -5,7 +5,9 @@ import re
 from explorer.tasks.tables.cells import Rows, are_labels, first_lines, records_of
 
 _RESIDUES = re.compile(r"[A-Za-z*.\-]+(?: [A-Z*.\-]+)*|[acgtun ]+")
-_NAMED = re.compile(r"(\w+)=(.*?)(?=[\s\[|;,]+\w+=|$)")  # family=A, or [organism=Mus musculus]
+_NAMED_FIELD = re.compile(
+    r"(\w+)=(.*?)(?=[\s\[|;,]+\w+=|$)"
+)  # family=A, or [organism=Mus musculus]
 _SPECIES = re.compile(r"\[([^\[\]]+)\]$")
 
 
@@ -22,7 +24,7 @@ def read_fasta(text: str) -> Rows:
     entries: list[tuple[int, dict[str, str], list[str]]] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith(">"):
-            entries.append((number, _parts(line[1:500]), []))
+            entries.append((number, _description_fields(line[1:500]), []))
         elif entries and not line.startswith(";"):
             entries[-1][2].extend(line.upper().split())  # small letters only mark repeats
     # Two lines that are always equally long, unlike wrapped ones, are residues and their tags.
@@ -43,9 +45,9 @@ def read_fasta(text: str) -> Rows:
     return Rows(records_of(rows), ("sequence", *labels))
 
 
-def _parts(description: str) -> dict[str, str]:
-    name, _, rest = _NAMED.sub("", description).strip().replace("\t", " ").partition(" ")
+def _description_fields(description: str) -> dict[str, str]:
+    name, _, rest = _NAMED_FIELD.sub("", description).strip().replace("\t", " ").partition(" ")
     fields = [field.strip(" [") for field in (*name.split("|"), *rest.split("|"))]
     fields += [name.rstrip("0123456789").rstrip("_-"), "".join(_SPECIES.findall(rest))]
-    named = {key: value.strip(" ]") for key, value in _NAMED.findall(description)}
+    named = {key: value.strip(" ]") for key, value in _NAMED_FIELD.findall(description)}
     return {f"field {place}": field for place, field in enumerate(fields, 1)} | named

@@ -8,13 +8,13 @@ from statistics import StatisticsError, correlation
 
 from explorer.tasks.tables.cells import Rows, records_of
 
-_REMARK = re.compile(r"^;;;.*| # .*")
-_REPEAT = re.compile(r"(?<=\w)\(\d\)$")  # READ(2) is a second pronunciation
+_COMMENT = re.compile(r"^;;;.*| # .*")
+_VARIANT_NUMBER = re.compile(r"(?<=\w)\(\d\)$")  # READ(2) is a second pronunciation
 _LABEL = re.compile(r"__label__\S+|[+-]?\d\d?|\w+[:_]\w+")
 _MOST_LABELS, _MOST_SOUNDS = 200, 500
 
 
-def is_first_word(text: str) -> bool:
+def has_first_word_layout(text: str) -> bool:
     lines = [line for line in text.split("\n") if line.strip()]
     cells = [
         line[:500].split()
@@ -45,7 +45,7 @@ def read_first_word(text: str) -> Rows:
         rows = ((n, [cells[0].removeprefix("__label__"), *cells[1:]]) for n, cells in lines)
         return Rows(records_of(rows), ("", ""), (1, 0))
     rows = (
-        (n, [_REPEAT.sub("", word), *(_REMARK.sub("", x) for x in rest)])
+        (n, [_VARIANT_NUMBER.sub("", word), *(_COMMENT.sub("", x) for x in rest)])
         for n, (word, *rest) in lines
     )
     return Rows(records_of(rows), ("", ""), (0, 1))

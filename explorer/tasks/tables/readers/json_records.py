@@ -11,12 +11,19 @@ from typing import Any
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import RecordNumber, left_out_notes
-from explorer.tasks.tables.cells import JOIN, Rows, cell_of_tokens, first_lines, plain, records_of
+from explorer.tasks.tables.cells import (
+    JOIN,
+    Rows,
+    cell_of_tokens,
+    first_lines,
+    normalised_cell,
+    records_of,
+)
 from explorer.tasks.tables.readers.json_shapes import (
     are_phrases,
     is_list_of,
     records_in,
-    spread_out,
+    ungroup_records,
 )
 
 # Numbers stay as they are written, as they would in a CSV file.
@@ -26,8 +33,10 @@ _DECODER = json.JSONDecoder(
 _BEGINS_WITH_A_FIELD = re.compile(r"""[\s\[]*\{\s*["'][^\n]*?["']\s*:""")
 _BEGINS_WITH_A_LIST = re.compile(r'\s*\[\s*\[?\s*\[?\s*["\d]')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
-_ALTERNATIVES = re.compile(r"(answers|references|ideal)\b")  # any is right, so the first is taken
-_ASSISTANT = ("assistant", "gpt", "bot", "model")
+_ALTERNATIVE_ANSWERS_KEY = re.compile(
+    r"(answers|references|ideal)\b"
+)  # any is right, so the first is taken
+_ASSISTANT_ROLES = ("assistant", "gpt", "bot", "model")
 Values = list[tuple[int, Any]]  # each with its line, or its place in a list
 
 
@@ -38,18 +47,20 @@ def is_json(text: str) -> bool:
     if _BEGINS_WITH_A_FIELD.match(text[:10_000]) or records > len(lines) / 2:
         return True
     first = text.lstrip().partition("\n")[0]
-    return bool(_BEGINS_WITH_A_LIST.match(text[:1000]) and (_parsed(first) or _parsed(text)))
+    return bool(
+        _BEGINS_WITH_A_LIST.match(text[:1000]) and (_parsed_or_none(first) or _parsed_or_none(text))
+    )
 
 
 def read_json(text: str) -> Rows:
     try:
-        values, damaged = _values(text)
+        values, damaged = _top_level_values(text)
         given = [value for _, value in values]
-        records = spread_out(records_in(given[0]) if len(given) == 1 else given)
+        records = ungroup_records(records_in(given[0]) if len(given) == 1 else given)
         if records is not given:
             values = [(RecordNumber(number), each) for number, each in enumerate(records, 1)]
         notes = left_out_notes(damaged, "with broken JSON")
-        return replace(_rows(values), notes=notes, damaged=len(damaged))
+        return replace(_rows(values), notes=notes, damaged_count=len(damaged))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise BadInputError(f"this is not valid JSON: {error.msg} ({place}).") from None
@@ -57,20 +68,20 @@ def read_json(text: str) -> Rows:
         raise BadInputError("this JSON is nested too deeply.") from None
 
 
-def _parsed(text: str) -> Any:
+def _parsed_or_none(text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
 
 
-def _values(text: str) -> tuple[Values, list[int]]:
+def _top_level_values(text: str) -> tuple[Values, list[int]]:
     """With the damaged lines of JSON Lines, which spoil no other line."""
     lines = [(n, line.strip().rstrip(",")) for n, line in enumerate(text.split("\n"), 1)]
     lines = [(n, line) for n, line in lines if line]
-    whole = [isinstance(_parsed(line), dict | list) for _, line in lines[:20]]
+    whole = [isinstance(_parsed_or_none(line), dict | list) for _, line in lines[:20]]
     if lines[1:] and (whole[0] or (sum(whole) > len(whole) / 2 and lines[0][1][-1] != "[")):
-        parsed = [(n, _parsed(line)) for n, line in lines]
+        parsed = [(n, _parsed_or_none(line)) for n, line in lines]
         return [x for x in parsed if x[1] is not None], [n for n, x in parsed if x is None]
     values: Values = []
     end = 0
@@ -83,8 +94,8 @@ def _values(text: str) -> tuple[Values, list[int]]:
 def _rows(values: Values) -> Rows:
     if not any(_is_nested(value) for _, value in values):  # a header is then found as in any table
         listed = ((n, value if isinstance(value, list) else [value]) for n, value in values)
-        return Rows(records_of((n, map(_cell, cells)) for n, cells in listed))
-    fields = [(n, dict(_fields(value, ""))) for n, value in values]
+        return Rows(records_of((n, map(_cell_text, cells)) for n, cells in listed))
+    fields = [(n, dict(_flattened_fields(value, ""))) for n, value in values]
     names = tuple(dict.fromkeys(name for _, own in fields for name in own))
     if len(names) * len(fields) > limits.TABLE_CELLS:
         raise BadInputError(
@@ -105,42 +116,44 @@ def _is_nested(value: Any) -> bool:
     return isinstance(value, dict)
 
 
-def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
+def _flattened_fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
     if is_list_of(value, dict) and all(map(_speaker, value)):
-        yield from _chat(value)
+        yield from _chat_fields(value)
     elif is_list_of(value, dict):  # a list for each field, such as tokens and tags
         lists = defaultdict(list)
         for key, item in chain.from_iterable(map(dict.items, value)):
             lists[key].append(item)
-        yield from _fields(lists, name)
+        yield from _flattened_fields(lists, name)
     elif is_list_of(value, list) and len(set(map(len, value))) == 1:
         for place, items in enumerate(zip(*value, strict=True), 1):
-            yield from _fields(list(items), f"{name}.{place}".strip("."))
+            yield from _flattened_fields(list(items), f"{name}.{place}".strip("."))
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _fields(item, f"{name}.{plain(_cell(key))}".strip("."))
-    elif isinstance(value, list) and _ALTERNATIVES.match(name):
-        yield name, _cell(value[0] if value else None)
+            yield from _flattened_fields(
+                item, f"{name}.{normalised_cell(_cell_text(key))}".strip(".")
+            )
+    elif isinstance(value, list) and _ALTERNATIVE_ANSWERS_KEY.match(name):
+        yield name, _cell_text(value[0] if value else None)
     else:
-        yield name, _cell(value)
+        yield name, _cell_text(value)
 
 
 def _speaker(message: dict[str, Any]) -> str:
     has_text = message.keys() & {"content", "value", "parts"}
-    return _cell(message.get("role", message.get("from"))).lower() if has_text else ""
+    return _cell_text(message.get("role", message.get("from"))).lower() if has_text else ""
 
 
-def _chat(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+def _chat_fields(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     """The assistant's last answer, and all that was said before it."""
     turns = []
     for message in messages:
         content: Any = message.get("content", message.get("value", message.get("parts")))
         parts = [part.get("text") for part in content] if is_list_of(content, dict) else [content]
-        turns.append((_speaker(message), " ".join(map(_cell, parts))))
+        turns.append((_speaker(message), " ".join(map(_cell_text, parts))))
     if system := [text for speaker, text in turns if speaker == "system"]:
         yield "system", " ".join(system)
     turns = [turn for turn in turns if turn[0] != "system"]
-    answers = [index for index, (speaker, _) in enumerate(turns) if speaker in _ASSISTANT]
+    answers = [index for index, (speaker, _) in enumerate(turns) if speaker in _ASSISTANT_ROLES]
     last = answers[-1] if answers else len(turns)
     if turns[:last]:  # a prompt and its completion may be two lists
         yield "user", JOIN.join(text for _, text in turns[:last])
@@ -148,12 +161,12 @@ def _chat(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
         yield "assistant", turns[last][1]
 
 
-def _cell(value: Any) -> str:
+def _cell_text(value: Any) -> str:
     if isinstance(value, str):  # half of an emoji's pair of escapes could never be saved
         return value.encode(errors="replace").decode().replace("\0", "")
     if isinstance(value, dict):
         value = list(value.values())
     if not isinstance(value, list):
         return "" if value is None else json.dumps(value)
-    items = list(map(_cell, value))
+    items = list(map(_cell_text, value))
     return JOIN.join(items) if are_phrases(items) else cell_of_tokens(items)

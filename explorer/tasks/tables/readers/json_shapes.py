@@ -6,7 +6,7 @@ from typing import Any
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.tables.cells import are_labels
-from explorer.tasks.tables.names import usual_words
+from explorer.tasks.tables.names import header_words_in
 
 
 def is_list_of(value: Any, kind: type) -> bool:
@@ -48,34 +48,38 @@ def _are_columns(parts: dict[str, Any]) -> bool:
         return all(map(str.isdecimal, shape))
     if "train" in parts or any(is_list_of(items, dict) for items in parts.values()):
         return False
-    return any(map(usual_words, parts)) or any(are_labels([*map(str, x)]) for x in parts.values())
+    return any(map(header_words_in, parts)) or any(
+        are_labels([*map(str, x)]) for x in parts.values()
+    )
 
 
-def spread_out(records: list[Any]) -> list[Any]:
+def ungroup_records(records: list[Any]) -> list[Any]:
     """Where each record is a group of examples, a record for each, with the group's fields."""
-    while is_list_of(records, dict) and (key := _holder_of_examples(records[:100])) is not None:
+    while is_list_of(records, dict) and (key := _key_of_nested_examples(records[:100])) is not None:
         # A list that is always as long, such as the texts' labels, is spread out beside it.
         keys = [
-            x for x in records[0] if all(_length(r.get(x)) == _length(r.get(key)) for r in records)
+            x
+            for x in records[0]
+            if all(_list_length(r.get(x)) == _list_length(r.get(key)) for r in records)
         ]
         groups, records, size = records, [], 0
         for group in groups:
             shared = {name: value for name, value in group.items() if name not in keys}
-            size += len(json.dumps(shared)) * _length(group.get(key))
+            size += len(json.dumps(shared)) * _list_length(group.get(key))
             if size > limits.TEXT_BYTES:
                 limit = f"{limits.TEXT_BYTES / 1e6:g} MB"
                 raise BadInputError(f'with a row for each of "{key}", it is larger than {limit}.')
-            for index in range(_length(group.get(key))):
+            for index in range(_list_length(group.get(key))):
                 own = {name: group[name][index] for name in keys}
                 records.append(shared | (own.pop(key) if isinstance(own[key], dict) else {}) | own)
     return records
 
 
-def _length(value: Any) -> int:
+def _list_length(value: Any) -> int:
     return len(value) if isinstance(value, list) else 0
 
 
-def _holder_of_examples(records: list[dict[str, Any]]) -> str | None:
+def _key_of_nested_examples(records: list[dict[str, Any]]) -> str | None:
     """A list of further groups; or else a list of texts, if the records have no other text."""
     texts = [x for record in records for x in record.values() if isinstance(x, str)]
     has_text = sum(len(text.split()) > 2 for text in texts) > len(records) / 2

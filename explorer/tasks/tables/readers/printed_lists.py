@@ -16,13 +16,13 @@ def with_lists_as_tokens(rows: Rows) -> Rows:
     if not (columns := {i for i in set(lists) if lists.count(i) > 0.8 * len(sample)}):
         return rows
     records = [
-        Record(line, tuple(_tokens(x) if i in columns else x for i, x in enumerate(cells)))
+        Record(line, tuple(_list_as_tokens(x) if i in columns else x for i, x in enumerate(cells)))
         for line, cells in rows.records
     ]
     return replace(rows, records=records)
 
 
-def _tokens(cell: str) -> str:
+def _list_as_tokens(cell: str) -> str:
     if not _LIST.fullmatch(cell):
         return cell
     items = (x[1:-1] if x[0] in "'\"" else x for x in re.findall(_ITEM, cell))

@@ -9,11 +9,13 @@ from functools import lru_cache
 
 from explorer.tasks.tables.cells import Record, Rows, first_lines, records_of
 
-_MARKER = re.compile(r"(?<= )(?:[A-Za-z]+:|->|=>|-->|\|\|\||:::|[→=:–-])(?= )")  # such as OUT:
-_LEAD = re.compile(r"[A-Za-z]+: ")  # such as IN:
+_SPACED_SEPARATOR = re.compile(
+    r"(?<= )(?:[A-Za-z]+:|->|=>|-->|\|\|\||:::|[→=:–-])(?= )"
+)  # such as OUT:
+_LINE_PREFIX = re.compile(r"[A-Za-z]+: ")  # such as IN:
 _QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\n])"(?! )(?:[^"]|"")*+"(?![^\t\n])')
 # Other marks, each with what a line must look like. One counts only if every line has it once.
-_MARKS = {
+_RARE_SEPARATORS = {
     **dict.fromkeys((" -> ", " => ", " = ", "->", "=>", "→", "::", "="), r"."),
     "_": r"\d.*_.*\d",  # 12+7_19, but not red_fox or img_001
     "@": r" .*@",  # a sentence and its label, but not an address
@@ -21,10 +23,10 @@ _MARKS = {
 
 
 def read_separated(text: str, separator: str) -> Rows:
-    return Rows(split_records(_trimmed(text), separator), separator=separator)
+    return Rows(split_records(_without_spaces_after_quotes(text), separator), separator=separator)
 
 
-def _trimmed(text: str) -> str:
+def _without_spaces_after_quotes(text: str) -> str:
     """A space at the end of a line would keep a quoted cell from ending there."""
     return re.sub(r'" +$', '"', text, flags=re.MULTILINE)
 
@@ -32,11 +34,11 @@ def _trimmed(text: str) -> str:
 @lru_cache(maxsize=2)  # the layout, the kind and the rows of a file each ask for it
 def guess_separator(text: str) -> tuple[str, float]:
     """With the share of the lines that it cuts into one and the same number of cells."""
-    usual, share = usual_separator(_trimmed(text[:200_000]))
+    usual, share = best_common_separator(_without_spaces_after_quotes(text[:200_000]))
     lines = first_lines(text)
     # A dash may be a minus, and a comma with a space after it may be punctuation.
     is_weak = usual in (" - ", " – ") or (usual == "," and not re.search(r",\S", "\n".join(lines)))
-    for mark, form in _MARKS.items() if share < 0.9 or is_weak else ():
+    for mark, form in _RARE_SEPARATORS.items() if share < 0.9 or is_weak else ():
         pairs = [line.split(mark) for line in lines if re.search(form, line[:500])]
         pairs = [cells for cells in pairs if len(cells) == 2 and all(cells)]
         both_vary = all(len(set(side)) > 1 for side in zip(*pairs, strict=True))
@@ -45,13 +47,15 @@ def guess_separator(text: str) -> tuple[str, float]:
     return usual, share
 
 
-def usual_separator(text: str) -> tuple[str, float]:
+def best_common_separator(text: str) -> tuple[str, float]:
     lines = first_lines(text)
-    markers = Counter(found for line in lines for found in set(_MARKER.findall(line)))
+    markers = Counter(found for line in lines for found in set(_SPACED_SEPARATOR.findall(line)))
     common = [f" {marker} " for marker, _ in markers.most_common(1)]
 
     def agreement(separator: str) -> float:
-        full = [len(r.cells) for r in split_records("\n".join(lines), separator) if r.is_full]
+        full = [
+            len(r.cells) for r in split_records("\n".join(lines), separator) if r.has_several_cells
+        ]
         if separator == "\t":  # never a part of a sentence, so the columns may be ragged
             return len(full) / len(lines) if full else 0
         return max(Counter(full).values()) / len(lines) if full else 0
@@ -69,7 +73,7 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
     if len(separator) > 1:
         lines = [line.replace("\u00a0", " ") for line in lines]
-        lead = _LEAD.match(next((line for line in lines if separator in line), ""))
+        lead = _LINE_PREFIX.match(next((line for line in lines if separator in line), ""))
         lines = [line.removeprefix(lead[0]) if lead else line for line in lines]
     # Programs write tabs without quoting, so there a quotation mark is usually a token.
     bare = separator == "\t" and '"' in _QUOTED_BETWEEN_TABS.sub("", text).replace('="', "")

@@ -24,4 +24,4 @@ def read_tagged(text: str) -> Rows:
         else:
             untagged.append(number)
     notes = left_out_notes(untagged, "in which a word has no tag")
-    return Rows(records_of(rows), ("word", "tag"), (0, 1), notes=notes, damaged=len(untagged))
+    return Rows(records_of(rows), ("word", "tag"), (0, 1), notes=notes, damaged_count=len(untagged))

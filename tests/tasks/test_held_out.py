@@ -195,11 +195,59 @@ def test_running_text_is_held_out_from_all_over_and_no_window_overlaps_another(t
     assert {4 * start // len(text) for start, _ in blocks} == {0, 1, 2, 3}
     assert sum(end - start for start, end in blocks) == pytest.approx(len(text) / 10, rel=0.03)
     for row in inputs(training_batch(spec, 0, 0, 1000)):
-        if "<?>" not in (window := made.vocabulary.decode(row)):
-            start = text.index(window)
-            assert all(start + len(window) < a - 5 or b + 5 < start for a, b in blocks)
+        # A word is rare only where a gap parts it from its twin. Held-out words are all unknown.
+        window = made.vocabulary.decode(row).removeprefix("<?>").removesuffix("<?>")
+        assert window in text
+        start = text.index(window)
+        assert all(start + len(window) < a - 5 or b + 5 < start for a, b in blocks)
     ends, starts = made.windows[:-1, 1], made.windows[1:, 0]
     assert (ends <= starts).all()
+
+
+@pytest.mark.parametrize("by", ["stream", "lines"])
+def test_a_word_that_is_only_held_out_gets_no_token(by):
+    text = "".join(f"w{n:05} w{n:05}\n" for n in range(1000))
+    made = task_of(task("text", contents=text, by=by, tokens="words"))
+    held = " ".join(made.prepared.held_out_parts).split()
+    assert len(held) > 150
+    assert set(made.classes).isdisjoint(held)
+
+
+def test_a_repeated_passage_is_left_out_of_the_held_out_text():
+    text = noise(random.Random(0), 4000)
+    passage = task_of(task("text", contents=text, by="stream")).prepared.held_out_parts[0][:200]
+    made = task_of(task("text", contents=passage.upper() + text[200:], by="stream"))
+    assert passage.upper() in made.training_text
+    assert passage[20:180] not in made.vocabulary.decode(made.held_out.tolist())
+    assert "which training has word for word" in " ".join(made.notes)
+
+
+def with_rare_words(seed):
+    """Every second line has only words that occur nowhere else, so a model reads them all alike."""
+    chance = random.Random(seed)
+    return "".join(
+        f"{noise(chance, 32, size=1)}\n{noise(chance, 32, size=12)}\n" for _ in range(100)
+    )
+
+
+@pytest.mark.parametrize("by", ["stream", "lines"])
+@pytest.mark.parametrize("of_a_test", [False, True])
+def test_no_row_is_scored_that_a_model_cannot_tell_from_a_training_row(by, of_a_test):
+    spec = task("text", contents=with_rare_words(0), by=by, tokens="words", length=16)
+    tested = spec.but(contents=with_rare_words(1)) if of_a_test else None
+    scored = inputs(held_out(spec, tested))
+    assert scored
+    assert set(scored).isdisjoint(inputs(training_rows(spec)))
+
+
+@pytest.mark.parametrize(("words", "changed"), [(3, "{}!".format), (20, "ab {}".format)])
+def test_a_test_set_loses_the_lines_that_training_nearly_has(words, changed):
+    chance = random.Random(0)
+    *lines, new = (noise(chance, words) for _ in range(100))
+    spec = task("text", contents="\n".join(lines), length=128)
+    seen = task_of(spec).training_text.split("\n")[1]
+    batch = held_out(spec, spec.but(contents=f"{changed(seen)}\n{new}\n"))
+    assert [task_of(spec).text(batch.row(index)) for index in range(len(batch))] == [new]
 
 
 def test_every_place_of_the_training_text_can_begin_a_window():
@@ -242,6 +290,7 @@ def test_a_test_text_that_is_mostly_training_text_is_refused_and_a_part_is_left_
             held_out(spec, spec.but(contents=copy, by=by))
     partly = as_a_test(spec, spec.but(contents=f"{new}\n{seen}"))
     assert "".join(partly.prepared.held_out_parts) == new
+    assert partly.vocabulary.decode(partly.held_out.tolist()) == new
 
 
 def test_a_text_that_nothing_new_can_be_held_out_of_says_so_beside_its_scores():

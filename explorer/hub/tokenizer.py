@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 
@@ -77,15 +78,27 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """Raises `BadInputError` if the model has no token for a part of the text."""
+        tokens: list[int] = self._encoding(text).ids
+        return tokens
+
+    def tokens_and_ends(self, text: str) -> tuple[list[int], list[int]]:
+        """Likewise, with the place in the text at which each token ends."""
+        encoding = self._encoding(text)
+        ends = list(accumulate((end for _, end in encoding.offsets), max))
+        if ends:  # some tokenizers leave spaces out of their offsets
+            ends[-1] = len(text)
+        return encoding.ids, ends
+
+    def _encoding(self, text: str) -> Encoding:
         whole = text.encode(errors="replace").decode()  # half a surrogate pair is no text
         try:
-            found: list[int] = self._own.encode(whole, add_special_tokens=False).ids
+            found = self._own.encode(whole, add_special_tokens=False)
         except Exception:  # the library raises nothing more specific
             raise BadInputError(
                 "The tokenizer has no token for a part of this text, and none for what is unknown. "
                 "Keep to the words that it knows."
             ) from None
-        for token in found:
+        for token in found.ids:
             if token >= self._size:
                 raise BadInputError(
                     f'The tokenizer has the token "{self._own.id_to_token(token)}", but the model '

@@ -1,5 +1,6 @@
 """The settings that all kinds of task share. Each kind has its own in `explorer.tasks.kinds`."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, InstanceOf, SerializeAsAny
@@ -25,6 +26,20 @@ def length_setting(default: int, least: int = 2, most: int = limits.LENGTH) -> A
 
 def symbols_setting(default: int, explanation: str = "How many different tokens there are.") -> Any:
     return setting(default, explanation, 2, 256, slider=(2, 40))
+
+
+@dataclass(frozen=True)
+class StartTokens:
+    """The tokens that come with a model's start: a published model's, or a small one's data."""
+
+    source: PretrainedModel | Prepared = field(compare=False, repr=False)
+    digest: str  # equal for sources that cut a text in the same way
+
+    @classmethod
+    def of(cls, source: PretrainedModel | Prepared) -> Self:
+        if isinstance(source, Prepared):
+            return cls(source, source.digest)
+        return cls(source, f"{source.folder} {source.stamp} {source.vocabulary} {source.absence}")
 
 
 class TaskSpec(KindSpec):
@@ -53,6 +68,8 @@ class TaskSpec(KindSpec):
     )
     # Opening a recording sets it, and no experiment file holds it.
     recorded_data: InstanceOf[RecordedData] | None = Field(None, repr=False)
+    # Only an entrant's own task has them, and no file holds them.
+    start_tokens: InstanceOf[StartTokens] | None = Field(None, repr=False, exclude=True)
 
     def problem(self) -> Problem | None:
         """Why these settings do not fit together, and what would work."""
@@ -67,13 +84,23 @@ class TaskSpec(KindSpec):
         """The same task, cut into the tokens of a published model or of a start's own data."""
         return self
 
+    def with_own_tokens(self) -> Self:
+        """The race's task, of which this one may be an entrant's version."""
+        return self.model_copy(update={"start_tokens": None}) if self.start_tokens else self
+
+    @property
+    def published_model(self) -> PretrainedModel | None:
+        """The one whose tokenizer cuts its text, if any does."""
+        source = self.start_tokens and self.start_tokens.source
+        return source if isinstance(source, PretrainedModel) else self.own_model
+
     def likely_tests(self) -> list[tuple[str, dict[str, Any]]]:
         """Test sets worth suggesting before a longer input: each a name, and settings to change."""
         return []
 
     def data_recipe(self) -> Recipe:
         """All that decides which examples there are, and which of them are held out."""
-        ignored = ("recorded_data", *_ONLY_FOR_TRAINING, *self.data_origin)
+        ignored = ("recorded_data", "start_tokens", *_ONLY_FOR_TRAINING, *self.data_origin)
         return self.version, tuple((name, value) for name, value in self if name not in ignored)
 
     def data_as_recorded(self, tested: "TaskSpec | None" = None) -> Prepared | None:

@@ -81,8 +81,7 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     if (not tested or task.is_test) and task.fixed_held_out is not None:
         return task.fixed_held_out
     if task.has_own_split:
-        random = np.random.default_rng(_HELD_OUT)
-        return task.batch(task.draw_from_split(random, _rows_of_text(task, rows), held_out=True))
+        return task.batch(task.draw_from_split(*draw_of_text(task, rows), held_out=True))
     numbers = [_numbers(*names) for names in zip(task.fields, trained.fields, strict=True)]
     if any((field[:-1] == PAD).any() for field in numbers):
         raise CannotTestError("it has tokens that training does not")
@@ -129,10 +128,14 @@ def tested_task_of(spec: TaskSpec, tested: TaskSpec) -> Task[TaskSpec]:
     return task_of(spec).task_for_test_set(tested) or task_of(tested)
 
 
-def _rows_of_text(task: Task[TaskSpec], rows: int) -> int:
-    """Enough for 32 answers for each row asked for, since losses on text differ only a little."""
+def draw_of_text(task: Task[TaskSpec], rows: int) -> tuple[Random, int]:
+    """The random numbers that choose a text's scored rows, and how many rows they choose.
+
+    Those hold 32 answers for each row asked for, since losses on text differ only a little.
+    """
     sample = task.draw_from_split(np.random.default_rng(0), 64, held_out=True)
-    return max(8, round(32 * rows * len(sample) / np.count_nonzero(sample != PAD)))
+    count = max(8, round(32 * rows * len(sample) / np.count_nonzero(sample != PAD)))
+    return np.random.default_rng(_HELD_OUT), count
 
 
 def _numbers(names: tuple[str, ...], known: tuple[str, ...]) -> Ints:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.task import Spec, Task
+from explorer.tasks.texts.passages import Passage
 
 TextSpans = tuple[tuple[int, int], ...]  # where each begins and ends in a text
+_COPIED = 30  # characters of running text that must agree with the training text
 
 
 class Language(Task[Spec]):
@@ -66,6 +68,38 @@ class Language(Task[Spec]):
     def unknown_in(self, prompt: str) -> str:
         """A sentence on what the model cannot read in a prompt; empty if it can read all."""
         return ""
+
+
+class Corpus(Language[Spec]):
+    """A text with a training part and a held-out part, whichever tokens it is cut into."""
+
+    has_own_split = True
+
+    @property
+    @abstractmethod
+    def passages(self) -> list[Passage]:
+        """What the race's held-out rows are scored on."""
+
+    @property
+    @abstractmethod
+    def training_text(self) -> str: ...
+
+    @abstractmethod
+    def per_character(self, loss: float) -> float:
+        """A held-out loss per token, as one that other kinds of token can be compared with."""
+
+    def copied_spans(self, prompt: str, written: str, last_line: str) -> TextSpans:
+        """For `copied`. The `last_line` is spelt as the training text would have it."""
+        text = prompt + written
+        if self.by_lines:
+            is_copy = f"\n{last_line}\n" in self.training_text
+            return ((text.rfind("\n") + 1, len(text)),) if is_copy else ()
+        found: list[tuple[int, int]] = []
+        for end in range(max(_COPIED, len(prompt) + 1), len(text) + 1, 5):
+            if text[end - _COPIED : end] in self.training_text:
+                joins = found and found[-1][1] >= end - _COPIED
+                found.append((found.pop()[0] if joins else end - _COPIED, end))
+        return tuple(found)
 
 
 def as_language(task: Task[TaskSpec]) -> Language[TaskSpec]:

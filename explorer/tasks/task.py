@@ -114,6 +114,11 @@ class Task(ABC, Generic[Spec]):
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
 
+    @classmethod
+    def of(cls, spec: Any) -> "Task[TaskSpec]":
+        """The task for these settings, which may be of another class than this."""
+        return cls(spec)
+
     @abstractmethod
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         """Random inputs: (rows, length, fields)."""

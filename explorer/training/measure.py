@@ -11,7 +11,7 @@ from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.spec import fit
 from explorer.tasks.data import held_out
-from explorer.tasks.kinds.text import Text
+from explorer.tasks.language import Corpus
 from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.task import PAD, Batch
 from explorer.training.generation import continuation
@@ -35,7 +35,7 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     }
     if spec.model.decoder:
         found["forced"] = evaluated.share(evaluated.forced)
-    if isinstance(task, Text):
+    if isinstance(task, Corpus):
         found["character_loss"] = task.per_character(found["loss"])
     if task.generates:
         few = batch[:_GENERATED_ROWS]

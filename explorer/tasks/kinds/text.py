@@ -5,29 +5,35 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
+from explorer.spec.prepared import Prepared
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, CannotTestError
-from explorer.spec.task import TABLE_SUFFIXES, Column, FromFile, TaskSpec
+from explorer.spec.task import TABLE_SUFFIXES, Column, FromFile, StartTokens, TaskSpec
 from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, visible
-from explorer.tasks.language import Language, TextSpans
+from explorer.tasks.data import draw_of_text
+from explorer.tasks.language import Corpus, TextSpans
 from explorer.tasks.notes import counted, quoted
+from explorer.tasks.published_text import PublishedText
 from explorer.tasks.recipes import cached_by_data_recipe, cached_per_test_set
-from explorer.tasks.task import PAD, UNSCORED, Ints, Random, Task
+from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS
+from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random
 from explorer.tasks.texts.corpora import corpus
 from explorer.tasks.texts.lines import lines_test, prepare_lines
-from explorer.tasks.texts.prepared import PreparedText, line_lengths
+from explorer.tasks.texts.passages import Passage, passages_of_rows, scored_rows
+from explorer.tasks.texts.prepared import LentTokens, PreparedText, line_lengths
+from explorer.tasks.texts.recutting import recut
 from explorer.tasks.texts.running import prepare_running, running_test
 from explorer.tasks.texts.tidying import book_within, tidied
-from explorer.tasks.texts.vocabulary import chunks
+from explorer.tasks.texts.vocabulary import Vocabulary, chunks
 
 _USUAL_SUB_WORDS = 512
 _LITTLE_TEXT = 10_000  # tokens
-_COPIED = 30  # characters of running text that must agree with the training text
 _ONLY_THE_BOOK = "Only the book is read, without Project Gutenberg's header and licence."
 _UNITS = {"characters": "character", "words": "word", "bpe": "sub-word"}
 
@@ -70,12 +76,23 @@ class TextSpec(FromFile):
     )
     column: Column = ""  # of a table, whose cells are then the text's lines
 
+    def with_tokens_of(self, source: PretrainedModel | Prepared) -> Self:
+        differs = isinstance(source, LentTokens) and source.digest != _own_tokens(self).digest
+        if differs or isinstance(source, PretrainedModel):
+            return self.model_copy(update={"start_tokens": StartTokens.of(source)})
+        return self.with_own_tokens()
+
+    def tokens_to_lend(self) -> Prepared:
+        source = self.start_tokens and self.start_tokens.source
+        return source if isinstance(source, LentTokens) else _own_tokens(self)
+
     def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedText | None:
+        """In the race's own tokens, from which those of any start follow."""
         if tested is None:
             return _prepared(self)
         if isinstance(tested, TextSpec):
             with suppress(CannotTestError):
-                return _prepared_test(self, tested)
+                return _prepared_test(self.with_own_tokens(), tested)
         return None
 
     @property
@@ -100,6 +117,10 @@ def _tidy(source: str, by: str) -> str:
 def _prepared(spec: TextSpec) -> PreparedText:
     recorded = spec.data_as_recorded()
     return recorded if isinstance(recorded, PreparedText) else _prepare(spec)
+
+
+def _own_tokens(spec: TextSpec) -> LentTokens:
+    return LentTokens.of(_prepared(spec))
 
 
 @cached_by_data_recipe(12)
@@ -127,20 +148,26 @@ def _prepared_test(spec: TextSpec, tested: TextSpec) -> PreparedText:
     return prepare(_prepared(spec), text, tested.length)
 
 
-class Text(Language[TextSpec]):
+class Text(Corpus[TextSpec]):
     """An input is a line after its newline, or a window of running text.
 
     A line's last answer is the next newline. A row of the full length may go on, so its last
     position has no answer.
     """
 
-    has_own_split = True
+    @classmethod
+    def of(cls, spec: TextSpec) -> Corpus[TaskSpec]:
+        race = Text(spec.with_own_tokens(), _prepared(spec))
+        source = spec.start_tokens and spec.start_tokens.source
+        if isinstance(source, PretrainedModel):
+            return PublishedText(spec, race, source)
+        if isinstance(source, LentTokens):
+            return RecutText(spec, race, source.vocabulary, source.longest_row)
+        return race
 
-    def __init__(self, spec: TextSpec, trained: "Text | None" = None) -> None:
-        """A test set takes its tokens from the text that was `trained` on."""
+    def __init__(self, spec: TextSpec, own: PreparedText, *, is_test: bool = False) -> None:
         super().__init__(spec)
-        self.is_test = trained is not None
-        self._prepared = own = _prepared_test(trained.spec, spec) if trained else _prepared(spec)
+        self._prepared, self.is_test = own, is_test
         self.vocabulary, self.by_lines = own.vocabulary, own.by == "lines"
         self.has_start = self.by_lines
         self.training, self.held_out = own.training, own.held_out
@@ -155,17 +182,26 @@ class Text(Language[TextSpec]):
     def prepared(self) -> PreparedText:
         return self._prepared
 
-    def task_for_test_set(self, other: TaskSpec) -> Task[TaskSpec] | None:
-        return Text(other, self) if isinstance(other, TextSpec) else None
+    def task_for_test_set(self, other: TaskSpec) -> "Text | None":
+        """It takes its tokens from the text that is trained on."""
+        if not isinstance(other, TextSpec):
+            return None
+        return Text(other, _prepared_test(self.spec, other), is_test=True)
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         return self.draw_from_split(random, rows, held_out=self.is_test)
 
     def draw_from_split(self, random: Random, rows: int, held_out: bool) -> Ints:
-        """Held-out rows never overlap, so there may be fewer than were asked for."""
         text = self.held_out if held_out else self.training
+        starts, ends = self.draw_spans(random, rows, held_out)
+        at = starts[:, None] + np.arange(self._longest_row)
+        tokens = np.where(at < ends[:, None], text.take(at, mode="clip"), PAD)
+        return tokens[:, :, None].astype(np.int64)
+
+    def draw_spans(self, random: Random, rows: int, held_out: bool) -> tuple[Ints, Ints]:
+        """Where rows begin and end. Held-out ones never overlap, so there may be too few."""
         if self.by_lines:
-            bounds = np.flatnonzero(text == self.end)
+            bounds = np.flatnonzero((self.held_out if held_out else self.training) == self.end)
             count = len(bounds) - 1
             lines = random.permutation(count) if held_out else random.integers(count, size=rows)
             starts, ends = bounds[lines[:rows]], bounds[lines[:rows] + 1]
@@ -178,9 +214,12 @@ class Text(Language[TextSpec]):
             stretch = np.searchsorted(totals, chosen, side="right")
             starts = lasts[stretch] + 1 - (totals[stretch] - chosen)
             ends = starts + self.length
-        at = starts[:, None] + np.arange(self._longest_row)
-        tokens = np.where(at < ends[:, None], text.take(at, mode="clip"), PAD)
-        return tokens[:, :, None].astype(np.int64)
+        return starts, ends
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        random, rows = draw_of_text(self, TEST_ROWS if self.is_test else HELD_OUT_ROWS)
+        return passages_of_rows(self.prepared, *self.draw_spans(random, rows, held_out=True))
 
     @property
     def has_short_rows(self) -> bool:
@@ -230,15 +269,16 @@ class Text(Language[TextSpec]):
 
     @cached_property
     def _spelling_loss(self) -> float:
-        return self.vocabulary.spelling_loss(self.prepared.held_out_parts) / len(self.held_out)
+        """For each held-out token."""
+        strangers = map(self.vocabulary.strangers, self.prepared.held_out_parts)
+        return self.vocabulary.spelling_loss(chain.from_iterable(strangers)) / len(self.held_out)
 
     def per_character(self, loss: float) -> float:
-        """A held-out loss per token, as one that other kinds of token can be compared with."""
         return (loss + self._spelling_loss) / self.characters_per_token
 
     @property
     def explanation(self) -> str:
-        unit, total = _UNITS[self.spec.tokens], len(self.training) + len(self.held_out)
+        unit, total = _UNITS[self.vocabulary.kind], len(self.training) + len(self.held_out)
         what = f"{self.example_count:,} lines" if self.by_lines else "running text"
         blocks = "" if self.by_lines else f", in {counted(len(self.prepared.blocks), 'block')}"
         return (
@@ -270,16 +310,19 @@ class Text(Language[TextSpec]):
             notes.append(
                 f"The text is short, so the held-out windows have at most {longest:,} tokens."
             )
-        if share := float((self.held_out == self.vocabulary.unknown).mean()):
-            found = chain(*map(self.vocabulary.strangers, self.prepared.held_out_parts))
-            strangers = quoted(map(visible, found))
-            notes.append(
-                f"{max(share, 0.001):.1%} of the held-out tokens are rare or new ({strangers}), "
-                f"and are read as {UNKNOWN}."
-                + " That is easy to predict, so go by the loss per character."
-                * (share > 0.1)
-            )
-        return notes
+        return notes + self._notes_on_unknown_tokens()
+
+    def _notes_on_unknown_tokens(self) -> list[str]:
+        if not (share := float((self.held_out == self.vocabulary.unknown).mean())):
+            return []
+        found = chain(*map(self.vocabulary.strangers, self.prepared.held_out_parts))
+        note = (
+            f"{max(share, 0.001):.1%} of the held-out tokens are rare or new "
+            f"({quoted(map(visible, found))}), and are read as {UNKNOWN}."
+        )
+        if share > 0.1:
+            note += " That is easy to predict, so go by the loss per character."
+        return [note]
 
     def text(self, tokens: Ints) -> str:
         text = self.vocabulary.decode(tokens[:, 0].tolist())
@@ -291,10 +334,8 @@ class Text(Language[TextSpec]):
         text = unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
         tokens: list[int] = []
         for part in text.split(UNKNOWN):
-            tokens += [
-                *vocabulary.encode(vocabulary.respell_to_known(part)).tolist(),
-                vocabulary.unknown,
-            ]
+            tokens += vocabulary.encode(vocabulary.respell_to_known(part)).tolist()
+            tokens.append(vocabulary.unknown)
         if self.by_lines or not text:
             start = int(self.training[0]) if vocabulary.newline is None else vocabulary.newline
             tokens.insert(0, start)
@@ -309,24 +350,13 @@ class Text(Language[TextSpec]):
         return written.removeprefix(" ") if has_space else written
 
     def copied(self, prompt: str, written: str, tokens: Sequence[int]) -> TextSpans:
-        text = prompt + written
-        if self.by_lines:
-            line = "".join(self.vocabulary.spelt_out(tokens)).rpartition("\n")[2]
-            return ((text.rfind("\n") + 1, len(text)),) * (f"\n{line}\n" in self.training_text)
-        found: list[tuple[int, int]] = []
-        for end in range(max(_COPIED, len(prompt) + 1), len(text) + 1, 5):
-            if text[end - _COPIED : end] in self.training_text:
-                joins = found and found[-1][1] >= end - _COPIED
-                found.append((found.pop()[0] if joins else end - _COPIED, end))
-        return tuple(found)
+        last_line = "".join(self.vocabulary.spelt_out(tokens)).rpartition("\n")[2]
+        return self.copied_spans(prompt, written, last_line)
 
     def unknown_in(self, prompt: str) -> str:
         vocabulary = self.vocabulary
-        if not (
-            strangers := vocabulary.strangers(
-                vocabulary.respell_to_known(prompt.replace(UNKNOWN, ""))
-            )
-        ):
+        known = vocabulary.respell_to_known(prompt.replace(UNKNOWN, ""))
+        if not (strangers := vocabulary.strangers(known)):
             return ""
         return f"The model has no token for {quoted(strangers)}, and reads {UNKNOWN}."
 
@@ -337,3 +367,55 @@ class Text(Language[TextSpec]):
         if len(tokens) > limits.LENGTH:
             raise BadInputError(f"An example may have at most {limits.LENGTH:,} tokens.")
         return np.array(tokens, dtype=np.int64)[:, None]
+
+
+class RecutText(Text):
+    """The race's text in the tokens of a small start, and scored on the race's own passages.
+
+    Its rows are as long as the start's were, since some weights belong to a position.
+    """
+
+    def __init__(self, spec: TextSpec, race: Text, tokens: Vocabulary, longest_row: int) -> None:
+        super().__init__(spec, recut(race.prepared, tokens, longest_row), is_test=race.is_test)
+        self._race = race
+        self._scored = scored_rows(race.passages, self._cut, self._longest_row)
+
+    def _cut(self, text: str) -> tuple[list[int], list[int]]:
+        tokens, ends = self.vocabulary.tokens_and_ends(text)
+        return ([self.end, *tokens], [0, *ends]) if self.by_lines else (tokens, ends)
+
+    def task_for_test_set(self, other: TaskSpec) -> Text | None:
+        """Where the race's rows grow longer, its own grow in proportion."""
+        if not (tested := self._race.task_for_test_set(other)):
+            return None
+        longer = self._longest_row * tested.prepared.longest_row // self._race.prepared.longest_row
+        longest_row = min(max(self._longest_row, longer), limits.LENGTH)
+        return RecutText(tested.spec, tested, self.vocabulary, longest_row)
+
+    @cached_property
+    def fixed_held_out(self) -> Batch:
+        return self._scored.batch(self._longest_row)
+
+    @cached_property
+    def characters_per_token(self) -> float:
+        return self._scored.characters_per_token
+
+    @cached_property
+    def _spelling_loss(self) -> float:
+        tokens, pieces = chain.from_iterable(self._scored.targets), self._scored.pieces
+        strangers = [
+            piece.removeprefix(" ") or piece  # without the space between two words
+            for token, piece in zip(tokens, pieces, strict=True)
+            if token == self.vocabulary.unknown
+        ]
+        return self.vocabulary.spelling_loss(strangers) / len(pieces)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Only those that the race's own notes lack."""
+        unit = _UNITS[self.vocabulary.kind]
+        return [
+            f"It reads the text in the {len(self.classes) - 1:,} {unit}s of its start, "
+            f"{self._longest_row:,} at a time. Go by the loss per character.",
+            *self._notes_on_unknown_tokens(),
+        ]

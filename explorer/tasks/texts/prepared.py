@@ -68,6 +68,25 @@ class PreparedText(Prepared):
         return len(self.training) > 0
 
 
+class LentTokens(Prepared):
+    """What a model that starts from another needs of that one's text. It holds none of the text."""
+
+    vocabulary: Vocabulary
+    length: int = Field(ge=2, le=limits.LENGTH)
+    longest_row: int = Field(ge=1, le=limits.LENGTH)
+
+    @classmethod
+    def of(cls, text: PreparedText) -> Self:
+        return cls(vocabulary=text.vocabulary, length=text.length, longest_row=text.longest_row)
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        """It may come from a damaged recording."""
+        if not _can_be_spelt(self.vocabulary):
+            raise ValueError("its vocabulary cannot be spelt out")
+        return self
+
+
 def _can_be_spelt(vocabulary: Vocabulary) -> bool:
     """Each merge joins two earlier tokens, and not into one of any size."""
     sizes = list(map(len, vocabulary.whole))

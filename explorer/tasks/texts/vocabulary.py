@@ -122,6 +122,20 @@ class Vocabulary:
             known |= zip(new, merged(spelt, len(self.whole), self.merges), strict=True)
         return np.array(list(chain.from_iterable(map(known.__getitem__, pieces))), np.int16)
 
+    def tokens_and_ends(self, text: str) -> tuple[list[int], list[int]]:
+        """Its tokens, and the place in the text at which each of them ends."""
+        tokens: list[int] = self.encode(text).tolist()
+        pieces = [piece for chunk in chunks(text) for piece in _cut(chunk, self.kind)]
+        if self.kind == "bpe":
+            letters = chain.from_iterable(map(cutting.characters, pieces))
+            strangers = (letter for letter in letters if letter not in self._numbers)
+            pieces = [next(strangers) if x == self.unknown else self.pieces[x] for x in tokens]
+        ends, place = [], 0
+        for piece in pieces:  # the space between two words belongs to neither
+            place = text.index(piece, place) + len(piece)
+            ends.append(place)
+        return tokens, ends
+
     def spelt_out(self, tokens: Sequence[int]) -> list[str]:
         """The text of each token. Joined, they are the whole text."""
         pieces = [self.pieces[token] for token in tokens]
@@ -141,14 +155,14 @@ class Vocabulary:
             text = cutting.unicode_regex(" +").sub(" ", text).strip(" ")
         return cutting.respell_to_known(text, self._numbers, by_words=self.kind == "words")
 
-    def spelling_loss(self, parts: Iterable[str]) -> float:
-        """The nats that it would take to spell out the text's unknown tokens, from letter counts.
+    def spelling_loss(self, unknown_pieces: Iterable[str]) -> float:
+        """The nats that it would take to spell out these unknown tokens, from letter counts.
 
         Without them, a vocabulary would seem the better, the more of the text it gave up on.
         """
         letters = Counter(self.letters)
         total = letters.total() + len(letters) + 1
-        strangers = Counter(chain.from_iterable(map(self.strangers, parts)))
+        strangers = Counter(unknown_pieces)
         loss = sum(
             count * math.log(total / (letters[letter] + 1))
             for piece, count in strangers.items()

@@ -24,6 +24,11 @@ class Question(Generic[Answer]):
 
 
 @dataclass(frozen=True)
+class Load(Question[bool]):
+    """Only have the network ready, so that the next question need not wait for its files."""
+
+
+@dataclass(frozen=True)
 class ExampleResult:
     probabilities: Floats  # (answers, classes)
     weights: dict[str, Floats]  # by attention layer: (heads, queries, keys), NaN where masked

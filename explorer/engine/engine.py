@@ -11,25 +11,29 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from explorer.analysis.history import Ending, History
+from explorer.analysis.questions import Load
 from explorer.engine import messages
-from explorer.engine.estimates import estimate
-from explorer.engine.host import Host
+from explorer.engine.estimates import estimate, read_only_start
 from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
 from explorer.engine.pool import Pool, Worker
+from explorer.engine.probe_schedule import direct_probes
 from explorer.engine.schedule import Schedule
 from explorer.engine.store import Store
 from explorer.plugins.examiner import hang_or_crash_message
 from explorer.processes.worker_process import WorkerProcess, wait_for, worker_count
 from explorer.spec.run import RunSpec
-from explorer.tasks.kinds.pretrained import absence_of
 
 PATIENCE = 20.0  # seconds of silence from a busy worker, beyond what its work should take
 _LOADING_PATIENCE = 300.0
 _PLUGIN_PATIENCE = 5.0
 _STRIKES = 2  # deaths that one piece of work may be blamed for
-_PROBES_IN_FLIGHT = 4
 _READ_SECONDS = 0.005
 _RESTART_SECONDS = 2.0  # unwanted work may go on for about as long as a new worker needs to load
+_OUT_OF_MEMORY = "It stopped its worker every time, probably for lack of memory. Make it smaller."
+_START_OUT_OF_MEMORY = (
+    "It stopped its worker every time, probably for lack of memory. "
+    "Close other programs, or choose a smaller model."
+)
 
 
 class Engine:
@@ -44,11 +48,13 @@ class Engine:
         self.keep_one_free = False  # of slow work, for a user who may want something else at once
         self.replaced = 0  # how many workers have died or hung
         self.remark = ""  # what the workers have to tell the user
-        self.hosts: dict[str, Host] = {}  # of the pretrained models that are wanted, by key
         self.schedule = Schedule(
             self.pool, lambda key: self.store.histories[key], self._wasted_seconds
         )
         self._probes: list[Probe] = []
+        # One for each read-only start that is wanted, so that it is loaded ahead of any question.
+        self._loads: dict[str, Probe] = {}
+        self._parts: dict[Probe, Any] = {}  # of the answers that are being worked out
         self._strikes: Counter[str | Probe] = Counter()
         self._polled = time.perf_counter()
 
@@ -59,29 +65,30 @@ class Engine:
         self.close()
 
     def close(self) -> None:
-        self._host([])
         self.pool.close()
 
     @property
+    def starting(self) -> bool:
+        """Whether no worker has loaded torch yet."""
+        return not self.pool.broken and not any(worker.ready for worker in self.pool.workers)
+
+    @property
     def loading(self) -> bool:
-        starting = not self.pool.broken and not any(worker.ready for worker in self.pool.workers)
-        return starting or any(host.loading for host in self.hosts.values())
+        """The same, or a wanted run's read-only start is still being read."""
+        return self.starting or any(
+            load not in self.store.answers and not self.store.histories[load.key].ended_by(0)
+            for load in self._loads.values()
+        )
 
     @property
     def busy(self) -> bool:
         asking = any(worker.probes or worker.unheard for worker in self.pool.workers)
         starting = not all(worker.ready for worker in self.pool.workers)
-        asking |= any(host.busy for host in self.hosts.values())
         return starting or asking or any(map(self.schedule.unmet, self.schedule.goals))
 
     @property
     def pids(self) -> list[int]:
-        return [each.process.pid for each in self._processes]
-
-    @property
-    def _processes(self) -> list[WorkerProcess]:
-        hosting = (host.process for host in self.hosts.values() if host.process)
-        return [*(worker.process for worker in self.pool.workers), *hosting]
+        return [worker.process.process.pid for worker in self.pool.workers]
 
     @property
     def absent_device(self) -> str:
@@ -109,19 +116,22 @@ class Engine:
         for spec, goal in goals:
             by_key.setdefault(self.history(spec).spec.key, []).append(goal)
         self.schedule.replace(by_key)
-        specs = (self.store.histories[key].spec for key in by_key)
-        self._host([spec for spec in specs if spec.model.pretrained])
+        self._follow_starts()
         self._direct()
+        self._direct_probes()
 
-    def _host(self, specs: list[RunSpec]) -> None:
-        for key in self.hosts.keys() - {spec.key for spec in specs}:
-            self.hosts.pop(key).close()
-        for spec in (spec for spec in specs if spec.key not in self.hosts):
-            self.hosts[spec.key] = Host(spec, self.pool, absence_of(spec.task))
+    def load_failure(self, spec: RunSpec) -> str:
+        """Why a wanted run's read-only start could not be loaded; empty unless that is so."""
+        load = self._loads.get(read_only_start(spec))
+        answer = self.store.answers.get(load) if load else None
+        return answer.reason if isinstance(answer, Unanswered) else ""
 
-    def retry_hosts(self) -> None:
-        """Those that have failed start again with the next `want`."""
-        self.hosts = {key: host for key, host in self.hosts.items() if not host.failure}
+    def retry_loading(self) -> None:
+        """Have another try at the starts that could not be loaded."""
+        for load in self._loads.values():
+            if isinstance(self.store.answers.get(load), Unanswered):
+                self._forget_failures(load.key)
+        self._direct_probes()
 
     def adopt(self, histories: Iterable[History]) -> None:
         """Take in recorded runs. Training goes on from their checkpoints, not from a worker's."""
@@ -133,43 +143,45 @@ class Engine:
         """Drop all work at once. A worker in the middle of a step is replaced, not waited for."""
         self._probes = []
         self.schedule.replace({})
-        self._host([])
+        self._follow_starts()
+        self.pool.reserve(())
         for worker in [worker for worker in self.pool.workers if worker.has_work]:
             self.pool.retire(worker)
         self.pool.fit(extra=False)
 
     def ask(self, probes: Iterable[Probe]) -> None:
         """Answer these, in order, and no others. Each needs a snapshot at its step."""
-        every = list(probes)
-        self._probes = [probe for probe in every if probe.key not in self.hosts]
-        for key, host in self.hosts.items():
-            host.ask([probe for probe in every if probe.key == key])
+        self._probes = list(probes)
+        self._parts = {probe: part for probe, part in self._parts.items() if probe in self._probes}
         self._direct_probes()
 
     def answer(self, probe: Probe) -> Any:
         """None while it is not known; `Unanswered` if it failed."""
-        host = self.hosts.get(probe.key)
-        return host.answer(probe) if host else self.store.answers.get(probe)
+        answer = self.store.answers.get(probe)
+        if answer is None and self._loads and (history := self.store.histories.get(probe.key)):
+            failure = self.load_failure(history.spec)
+            return Unanswered(failure) if failure else None
+        return answer
 
     def so_far(self, probe: Probe) -> Any:
         """A part of an answer that is still being worked out, or None."""
-        return self.hosts[probe.key].so_far.get(probe) if probe.key in self.hosts else None
+        return self._parts.get(probe)
 
     def wait(self, seconds: float) -> None:
         """Sleep until a worker has news. For callers without an event loop."""
-        if processes := self._processes:
-            wait_for(processes, seconds)
+        if self.pool.workers:
+            wait_for([worker.process for worker in self.pool.workers], seconds)
 
     def poll(self) -> bool:
         """Take in the workers' news and give out work. True if anything changed."""
         now = time.perf_counter()
         # Time in which this process did not run (the machine slept) is not the workers' silence.
         elapsed, self._polled = min(now - self._polled, 0.5), now
-        changed = any([host.poll() for host in self.hosts.values()])  # noqa: C419
+        changed = False
         for worker in list(self.pool.workers):
             received = worker.process.receive(_READ_SECONDS)
-            alive = sum(self._take(worker, message) for message in received)
-            quiet = not alive and (not worker.ready or worker.has_work)
+            signs_of_progress = [self._take(worker, message) for message in received]
+            quiet = not any(signs_of_progress) and (not worker.ready or worker.has_work)
             worker.silence = worker.silence + elapsed if quiet else 0.0
             hung = worker.silence > self._patience(worker) or self._loops(worker)
             if hung or not worker.process.alive:
@@ -177,6 +189,7 @@ class Engine:
                 changed = True
             elif self._wasted_seconds(worker) > _RESTART_SECONDS:
                 self.pool.retire(worker)
+                self._load_again(worker)
                 changed = True
             changed |= not all(isinstance(message, StillAt) for message in received)
         self.pool.reap()
@@ -184,39 +197,80 @@ class Engine:
             self.store.trim(
                 {key: [goal.step for goal in own] for key, own in self.schedule.goals.items()}
             )
+            self.store.answers.trim(self._wanted_probes)
             self._direct()
             self._direct_probes()
         return changed
 
     def longest_work(self) -> tuple[RunSpec, StillAt | None] | None:
         """The run that is being waited for, if one is slow, with its worker's latest word."""
-        lates = [w.late for w in self.pool.workers if w.late and not self._wasted_seconds(w)]
+        lates = [
+            late
+            for worker in self.pool.workers
+            if (late := worker.late)
+            and not self._wasted_seconds(worker)
+            and not (worker.start and late.doing == "answering")  # it holds up nothing else
+        ]
         if late := max(lates, key=lambda late: late.seconds, default=None):
             history = self.store.histories.get(messages.key_of(late.work))
             return (history.spec, late) if history else None
         due = [
             key
-            for key in self.schedule.slow
+            for key in (*self.schedule.slow, *self.schedule.large_starts)
             if self.schedule.unmet(key) and key in self.schedule.placements
         ]
         slowest = min(due, key=lambda key: (self.schedule.placements[key].step, key), default=None)
         return (self.store.histories[slowest].spec, None) if slowest else None
 
     def _wasted_seconds(self, worker: Worker) -> float:
-        """How long it has been at a long piece of work, if that is no longer wanted of it."""
+        """How long it has been deaf with work that is no longer wanted of it.
+
+        Less the time that its start takes to load, which a new worker would need again.
+        """
         if not (late := worker.late):
             return 0.0
         if isinstance(late.work, Probe):
-            return late.seconds * (late.work not in self._probes)
-        placement = self.schedule.placements.get(late.work)
-        return late.seconds * (not placement or placement.worker is not worker)
+            is_wanted = late.work in self._wanted_probes
+        else:
+            placement = self.schedule.placements.get(late.work)
+            is_wanted = bool(placement and placement.worker is worker)
+        if is_wanted:
+            return 0.0
+        history = self.store.histories.get(messages.key_of(late.work))
+        return max(0.0, late.turn_seconds - (estimate(history.spec).loading if history else 0))
+
+    @property
+    def _wanted_probes(self) -> list[Probe]:
+        return [*self._loads.values(), *self._probes]
+
+    def _follow_starts(self) -> None:
+        """A start that is wanted anew is loaded anew, even if it had failed."""
+        before, self._loads = self._loads, {}
+        for key in self.schedule.goals:
+            if start := read_only_start(self.store.histories[key].spec):
+                self._loads.setdefault(start, Probe(key, 0, Load()))
+        for load in set(before.values()) - set(self._loads.values()):
+            self._forget_failures(load.key)
+            self.store.answers.pop(load, None)
+
+    def _forget_failures(self, key: str) -> None:
+        for probe in self.store.answers:
+            if probe.key == key and isinstance(self.store.answers[probe], Unanswered):
+                del self.store.answers[probe]
+                del self._strikes[probe]
+
+    def _load_again(self, gone: Worker) -> None:
+        """The worker's successor begins with its start, and so can be blamed for dying of it."""
+        load = self._loads.get(gone.start)
+        if load and not isinstance(self.store.answers.get(load), Unanswered):
+            self.store.answers.pop(load, None)
 
     def _take(self, worker: Worker, message: object) -> bool:
         """False if the message is no proof that the worker is getting anywhere."""
         before, worker.late = worker.late, message if isinstance(message, StillAt) else None
         match message:
-            case StillAt(count=count):
-                return count != (before and before.count)
+            case StillAt(rounds=rounds):
+                return not before or rounds != before.rounds
             case messages.Ready(error=error):
                 self.pool.loaded(worker, error)
             case messages.Remark(text=text) if text != self.remark:
@@ -226,7 +280,10 @@ class Engine:
                 worker.unheard -= 1
             case messages.Starting(work=work):
                 worker.working_on = work
+            case messages.SoFar(probe=probe, answer=answer) if probe in self._probes:
+                self._parts[probe] = answer
             case messages.Answered(probe=probe, answer=answer):
+                self._parts.pop(probe, None)
                 worker.probes.pop(probe, None)
                 worker.working_on = None
                 self.store.answers[probe] = answer
@@ -272,11 +329,15 @@ class Engine:
         place, hung = worker.process.in_plugin, worker.process.alive
         self.pool.lose(worker)
         self.replaced += 1
+        self._load_again(worker)
         if not (culprit := worker.working_on or (place and worker.late and worker.late.work)):
             return
         self._strikes[culprit] += _STRIKES if place else 1
-        reason = "It stopped its worker every time, probably for lack of memory. Make it smaller."
-        reason = hang_or_crash_message(place, hung=hung) if place else reason
+        reason = _OUT_OF_MEMORY
+        if place:
+            reason = hang_or_crash_message(place, hung=hung)
+        elif worker.start:
+            reason = _START_OUT_OF_MEMORY
         if isinstance(culprit, Probe) and self._strikes[culprit] >= _STRIKES:
             self.store.answers[culprit] = Unanswered(reason)
         elif isinstance(culprit, str) and self._strikes[culprit] >= _STRIKES:
@@ -288,30 +349,19 @@ class Engine:
 
     def _direct(self) -> None:
         self.schedule.direct(keep_one_free=self.keep_one_free, snapshots=self.snapshots)
-        for key in self.schedule.due if not self.pool.workers else ():
-            self._fail(key, self.pool.broken)
+        if self.pool.broken:
+            for key in self.schedule.due:
+                if not self.schedule.takers(key):
+                    self._fail(key, self.pool.broken)
 
     def _direct_probes(self) -> None:
-        for probe in self._probes:
-            if probe in self.store.answers or any(probe in w.probes for w in self.pool.workers):
-                continue
+        due = []
+        for probe in self._wanted_probes:
             history = self.store.histories.get(probe.key)
-            if not history or probe.step not in history.snapshots or history.spec.model.pretrained:
+            if not history or probe.step not in history.snapshots or self.answer(probe) is not None:
                 continue
-            if not self.pool.workers:
+            if self.pool.broken and not self.schedule.takers(probe.key):
                 self.store.answers[probe] = Unanswered(self.pool.broken)
-                continue
-            slow = probe.key in self.schedule.slow
-            ready = (worker for worker in self.schedule.takers(slow=slow) if worker.ready)
-            worker = min(ready, key=lambda w: (bool(w.late), len(w.probes)), default=None)
-            if not worker or len(worker.probes) >= (1 if slow else _PROBES_IN_FLIGHT):
-                if self.schedule.slow:  # a later probe may go to another worker
-                    continue
-                return
-            worker.probes[probe] = estimate(history.spec).silence
-            worker.had_slow |= slow
-            weights = None
-            if worker.holds.get(probe.key) != probe.step:
-                worker.holds[probe.key] = probe.step
-                weights = messages.Weights(history.spec, history.snapshots[probe.step])
-            worker.process.send(messages.Ask(probe, weights))
+            else:
+                due.append((probe, history))
+        direct_probes(due, self.pool, self.schedule)

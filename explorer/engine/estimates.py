@@ -6,8 +6,10 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from explorer.layers.own.spec import own_layers
+from explorer.processes.worker_process import usable_cores
 from explorer.spec import size
 from explorer.spec.model import Model, Shape
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.run import RunSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
@@ -16,6 +18,10 @@ from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS
 _SLOW_MACHINE = 20  # times slower than the estimate, and still not hung
 _SLOW_STEP, _SLOW_MEASURING = 0.3, 1.0  # seconds
 _GENERATED_ROWS = 32
+_CHUNK_ACTIVATIONS = 8_000_000
+LARGE_START_BYTES = 50 * 10**6  # from which a start is loaded by one worker only
+_LOADED_BYTES_PER_SECOND = 2 * 10**8
+_MOST_THREADS, _WIDTH_PER_THREAD = 4, 192  # on narrow matrices, threads only wait for each other
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,8 @@ class Estimate:
 
     step: float
     measuring: float  # at one stop
-    silence: float  # the most that a healthy worker could need for a step, a measurement or a probe
+    loading: float  # its read-only start
+    silence: float  # the most that a healthy worker could go without a sign of progress
 
     @property
     def is_slow(self) -> bool:
@@ -38,16 +45,52 @@ def estimate(spec: RunSpec) -> Estimate:
 
 
 def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate:
-    row = size.total(model, shape).work / 2e10  # forwards and backwards; forwards is a third
+    cost = size.total(model, shape)
+    row = cost.work / 2e10  # forwards and backwards; forwards is a third
     row += 3 * sum(found.seconds for _, found in own_layers(model, shape))  # it may loop in Python
     step = 3e-4 * (1 + len(model.named_layers)) + batch * row  # calls dominate in a small model
     tested = (HELD_OUT_ROWS if shape.answers == 1 else TEST_ROWS) * len(spec.tests)
     rows = len(held_out(spec.task)) + tested
-    writers = rows if model.decoder else _GENERATED_ROWS * task_of(spec.task).generates
+    writers = _GENERATED_ROWS if task_of(spec.task).generates else 0
+    if model.decoder:
+        writers = rows
     written = writers * shape.answers / 3  # each answer from a pass over those before it
-    passes = shape.answers if model.decoder or shape.next_token else 1
-    most = step + (HELD_OUT_ROWS + tested) * passes * row / 3
-    return Estimate(step, (rows + written) * row / 3, _SLOW_MACHINE * most)
+    loading = _start_bytes(spec) / _LOADED_BYTES_PER_SECOND
+    # Each part of a batch counts as progress, and so does each written token, except a decoder's.
+    rows_at_once = min(HELD_OUT_ROWS + tested, max(1, _CHUNK_ACTIVATIONS // cost.activations))
+    passes = shape.answers if model.decoder else 1
+    longest = loading + rows_at_once * passes * row / 3 + (step if spec.training.steps else 0)
+    return Estimate(step, (rows + written) * row / 3, loading, _SLOW_MACHINE * longest)
+
+
+def read_only_start(spec: RunSpec) -> str:
+    """A name for the weights that a worker reads from files for this run; empty if there are none.
+
+    Runs with the same name can share one copy of them.
+    """
+    model = spec.model
+    if isinstance(model, PretrainedModel) and model.folder:
+        return f"{model.folder} {model.stamp}"
+    return ""
+
+
+@cached(LRUCache(64), key=lambda spec: read_only_start(spec), lock=Lock())
+def _start_bytes(spec: RunSpec) -> int:
+    if not read_only_start(spec):
+        return 0
+    return size.BYTES * size.total(spec.model, task_of(spec.task).shape).parameters
+
+
+def large_start(spec: RunSpec) -> str:
+    """The run's `read_only_start` if that is too large to load in every worker, or else empty."""
+    start = read_only_start(spec)
+    return start if start and _start_bytes(spec) >= LARGE_START_BYTES else ""
+
+
+def probe_threads(spec: RunSpec) -> int:
+    if not large_start(spec):
+        return 1
+    return min(_MOST_THREADS, usable_cores(), 1 + spec.model.width // _WIDTH_PER_THREAD)
 
 
 def what_would_be_quicker(spec: RunSpec, *, training: bool) -> str:

@@ -8,6 +8,7 @@ from explorer.analysis.questions import Question
 from explorer.spec.run import RunSpec
 
 HELD_RUNS = 16
+Doing = Literal["training", "measuring", "answering"]
 
 
 class Link(Protocol):
@@ -62,33 +63,15 @@ class Weights:
 
     spec: RunSpec
     values: Floats
+    threads: int  # to answer them with
 
 
 @dataclass(frozen=True)
-class Ask:
-    probe: Probe
-    weights: Weights | None  # None if the worker holds those of the probe's step
+class Probes:
+    """All that the worker should answer, the most urgent first. It drops the others."""
 
-
-@dataclass(frozen=True)
-class Hold:
-    """Give up all training, and load a pretrained model. `Held` is the reply."""
-
-    spec: RunSpec
-    threads: int
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """All that a worker with a pretrained model should answer, the most urgent first."""
-
-    probes: list[Probe]
-    heard: int  # of its answers; any later ones were still on their way
-
-
-@dataclass(frozen=True)
-class Held:
-    error: str = ""
+    order: list[Probe]
+    new: dict[Probe, Weights | None]  # None if the worker holds the weights of the probe's step
 
 
 @dataclass(frozen=True)
@@ -108,7 +91,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class Heard:
-    """Confirms one `Goals`."""
+    """Confirms one `Goals` or `Probes`."""
 
 
 @dataclass(frozen=True)
@@ -123,10 +106,12 @@ class StillAt:
     """Sent again and again while one piece of work takes long."""
 
     work: str | Probe
-    doing: Literal["training", "measuring", "answering"]
+    doing: Doing
     step: int
     seconds: float = 0.0
     count: tuple[str, int, int] | None = None  # what it counts, how many are done, of how many
+    rounds: int = 0  # of all its loops. While this grows, the work is not stuck.
+    turn_seconds: float = 0.0  # since the worker last read its messages
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""The workers: starting and retiring them, and which of them may take slow work."""
+"""The workers: starting and retiring them, and which of them may take which work."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
@@ -10,15 +10,17 @@ from explorer.engine.messages import Goal, Probe
 from explorer.processes.worker_process import WorkerProcess
 
 _FAILED_STARTS = 6  # in a row, after which no more workers are started
+_MESSAGES_IN_FLIGHT = 8
 
 
 @dataclass(eq=False)
 class Worker:
     process: WorkerProcess
+    start: str = ""  # the large start that it is reserved for, if any
     ready: bool = False
     goals: dict[int, Goal | None] = field(default_factory=dict)  # as last sent
-    unheard: int = 0  # how many of those messages it has not confirmed
     probes: dict[Probe, float] = field(default_factory=dict)  # with the time allowed for each
+    unheard: int = 0  # how many `Goals` and `Probes` it has not confirmed
     # The step of the weights that it holds, by run. It uses a cache of this size in the same order.
     holds: LRUCache[str, int] = field(default_factory=lambda: LRUCache(messages.HELD_RUNS))
     working_on: str | Probe | None = None  # as a careful worker has announced
@@ -30,14 +32,29 @@ class Worker:
     def has_work(self) -> bool:
         return bool(self.probes or self.unheard) or any(self.goals.values())
 
+    @property
+    def listens(self) -> bool:
+        """False once so many messages are waiting for it that more would only pile up."""
+        return self.unheard < _MESSAGES_IN_FLIGHT
+
 
 class Pool:
     def __init__(self, processes: Iterable[WorkerProcess]) -> None:
         self.workers = [Worker(process) for process in processes]
         self.size = len(self.workers)  # without the one that is added for slow work
         self.broken = ""  # why no worker can be started
-        self._failed_starts = self._lent = 0
+        self._failed_starts = 0
         self._dying: list[WorkerProcess] = []
+
+    @property
+    def general(self) -> list[Worker]:
+        """Those that are not reserved for a large start."""
+        return [worker for worker in self.workers if not worker.start]
+
+    @property
+    def reserved(self) -> int:
+        """How many are."""
+        return len(self.workers) - len(self.general)
 
     def grow(self, count: int) -> None:
         self.size += count
@@ -55,28 +72,27 @@ class Pool:
         self._dying.append(worker.process)
         self.workers.remove(worker)
 
-    def lend(self) -> WorkerProcess:
-        """For a pretrained model: an idle worker, so that torch need not be loaded once more."""
-        self._lent += 1
-        idle = [worker for worker in self.workers if not worker.has_work]
-        if not idle or len(self.workers) == 1:
-            return WorkerProcess()
-        self.workers.remove(worker := max(idle, key=lambda worker: worker.ready))
-        return worker.process
-
-    def take_back(self, process: WorkerProcess) -> None:
-        """Only ending a process surely gives its memory back. `fit` starts another."""
-        self._lent -= 1
-        process.kill()
-        self._dying.append(process)
+    def reserve(self, starts: Collection[str]) -> None:
+        """Keep one worker for each of these large starts, and for no other."""
+        for worker in list(self.workers):
+            if worker.start and worker.start not in starts:
+                self.retire(worker)  # only ending a process surely gives its memory back
+        for start in starts:
+            if self.for_start(start):
+                continue
+            idle = [worker for worker in self.general if not worker.has_work]
+            if idle and len(self.general) > 1:  # so that torch need not be loaded once more
+                max(idle, key=lambda worker: worker.ready).start = start
+            elif self._can_start:
+                self.workers.append(Worker(WorkerProcess(), start))
 
     def lose(self, worker: Worker) -> None:
         """Replace one that has died or hung, unless they all do so as they start."""
         self.retire(worker)
         self._failed_starts += not worker.ready
         if self._can_start:
-            self.workers.append(Worker(WorkerProcess(careful=True)))
-        elif not self.workers:
+            self.workers.append(Worker(WorkerProcess(careful=True), worker.start))
+        elif not self.for_start(worker.start):
             self.broken = self.broken or "The workers stop as soon as they start."
 
     @property
@@ -85,12 +101,12 @@ class Pool:
 
     def fit(self, *, extra: bool) -> None:
         """Start or retire workers until there are as many as usual, or one more."""
-        wanted = max(min(1, self.size), self.size - self._lent) + extra
-        while self._can_start and len(self.workers) < wanted:
+        wanted = max(min(1, self.size), self.size - self.reserved) + (1 if extra else 0)
+        while self._can_start and len(self.general) < wanted:
             self.workers.append(Worker(WorkerProcess()))
-        if len(self.workers) <= wanted or any(w.had_slow for w in self.workers):
+        if len(self.general) <= wanted or any(worker.had_slow for worker in self.general):
             return  # one that is still at slow work may be the one to go
-        if idle := [worker for worker in self.workers if not (worker.has_work and worker.ready)]:
+        if idle := [worker for worker in self.general if not (worker.has_work and worker.ready)]:
             self.retire(min(reversed(idle), key=lambda worker: worker.ready))
 
     def send_afresh(self, key: str) -> None:
@@ -111,11 +127,14 @@ class Pool:
 
     def for_quick_work(self, engaged: set[Worker]) -> list[Worker]:
         """Those `engaged` in slow work, or still loading, get it only if there is no other."""
-        free = [worker for worker in self.workers if worker not in engaged]
+        free = [worker for worker in self.general if worker not in engaged]
         ready = [worker for worker in free if worker.ready]
-        return ready or free or self.workers
+        return ready or free or self.general
 
     def for_slow_work(self, engaged: set[Worker]) -> list[Worker]:
         """All but one, which stays free for whatever the user does next."""
-        kept = self.for_quick_work(engaged)[0]
-        return [worker for worker in self.workers if worker is not kept] or self.workers
+        kept = self.for_quick_work(engaged)[:1]
+        return [worker for worker in self.general if worker not in kept] or self.general
+
+    def for_start(self, start: str) -> list[Worker]:
+        return [worker for worker in self.workers if worker.start == start]

@@ -4,36 +4,62 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass, field
 
-from explorer.engine.messages import Probe, StillAt
-from explorer.training.progress import count_so_far
+from explorer.engine.messages import Doing, Probe, StillAt
+from explorer.training.progress import Progress
 
 _SECONDS = 0.4  # between reports, and before the first
+
+
+@dataclass
+class Activity:
+    """One piece of work, which may be done in several turns."""
+
+    work: str | Probe  # a run's key, or a probe
+    doing: Doing
+    step: int
+    seconds: float = 0.0  # of its turns that are over
+    progress: Progress = field(default_factory=Progress)
 
 
 class Reporter:
     def __init__(self, send: Callable[[StillAt], None]) -> None:
         self._send = send
-        self._present: tuple[StillAt, float] | None = None
+        self._present: tuple[Activity, float] | None = None  # with the time when its turn began
         self._lock = threading.Lock()  # so that no report follows the result of its work
         threading.Thread(target=self._report, daemon=True).start()
 
     @contextmanager
-    def at(
-        self, work: str | Probe, doing: Literal["training", "measuring", "answering"], step: int
-    ) -> Iterator[None]:
-        self._present = StillAt(work, doing, step), time.perf_counter()
+    def at(self, activity: Activity) -> Iterator[None]:
+        """One turn, during which the worker reads no messages."""
+        began = time.perf_counter()
+        activity.progress.rounds += 1
+        self._present = activity, began
         try:
-            yield
+            with activity.progress.counting():
+                yield
         finally:
             with self._lock:
                 self._present = None
+                activity.seconds += time.perf_counter() - began
 
     def _report(self) -> None:
         while True:
             time.sleep(_SECONDS)
             with self._lock:
-                if self._present and (seconds := time.perf_counter() - self._present[1]) > _SECONDS:
-                    self._send(replace(self._present[0], seconds=seconds, count=count_so_far()))
+                if self._present and (report := _report_of(*self._present)).seconds > _SECONDS:
+                    self._send(report)
+
+
+def _report_of(activity: Activity, began: float) -> StillAt:
+    turn_seconds = time.perf_counter() - began
+    return StillAt(
+        activity.work,
+        activity.doing,
+        activity.step,
+        activity.seconds + turn_seconds,
+        activity.progress.count,
+        activity.progress.rounds,
+        turn_seconds,
+    )

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from explorer.analysis.history import History
 from explorer.engine import messages
-from explorer.engine.estimates import Estimate, estimate
+from explorer.engine.estimates import Estimate, estimate, large_start
 from explorer.engine.messages import Goal
 from explorer.engine.pool import Pool, Worker
 
-_GOALS_IN_FLIGHT = 8
 _MOVING_SECONDS = 0.05
 _PLACED_AT_ONCE = 64
 
@@ -32,6 +31,7 @@ class Schedule:
         self._pool, self._history, self._wasted_seconds = pool, history, wasted
         self.goals: dict[str, list[Goal]] = {}  # each run's, earliest first
         self.slow: set[str] = set()  # those of these runs that keep a worker from listening
+        self.large_starts: dict[str, str] = {}  # of those that have one, by the run's key
         self.due: dict[str, Goal] = {}  # of the runs that have work left, as `direct` found them
         self.placements: dict[str, Placement] = {}
         self._tickets = itertools.count()
@@ -43,23 +43,30 @@ class Schedule:
         for own in goals.values():
             own.sort(key=lambda goal: (goal.step, not goal.last))
         self.placements = {key: p for key, p in self.placements.items() if key in goals}
-        trained = (key for key in goals if not self._history(key).spec.model.pretrained)
-        self.slow = {key for key in trained if self._times(key).is_slow}
+        starts = {key: large_start(self._history(key).spec) for key in goals}
+        self.large_starts = {key: start for key, start in starts.items() if start}
+        self.slow = {key for key in goals if not starts[key] and self._times(key).is_slow}
 
     def direct(self, *, keep_one_free: bool, snapshots: bool) -> None:
         """Place each run that has work left, and tell the workers of any new goals."""
         self._keeps_one_free, self._snapshots = keep_one_free, snapshots
         pool, unmet = self._pool, ((key, self.unmet(key)) for key in self.goals)
         self.due = due = {key: goal for key, goal in unmet if goal}
-        pool.fit(extra=keep_one_free and len(self.slow) >= pool.size)
-        self.placements = {k: p for k, p in self.placements.items() if p.worker in pool.workers}
-        if not pool.workers:
-            return
+        pool.reserve(set(self.large_starts.values()))
+        pool.fit(extra=keep_one_free and len(self.slow) >= max(1, pool.size - pool.reserved))
+        self.placements = {
+            key: placement
+            for key, placement in self.placements.items()
+            if placement.worker in pool.for_start(self.large_starts.get(key, ""))
+        }
         for key in due:
             if (placement := self.placements.get(key)) and not self._can_go_on(key, placement):
                 del self.placements[key]
-        for slow in (True, False):
-            self._share_out([key for key in due if (key in self.slow) == slow], slow=slow)
+        alike: dict[tuple[bool, str], list[str]] = {}  # runs that the same workers may take
+        for key in due:
+            alike.setdefault((key in self.slow, self.large_starts.get(key, "")), []).append(key)
+        for group in sorted(alike, reverse=True):  # the slow ones first
+            self._share_out(alike[group])
         for worker in pool.workers:
             self._tell(worker)
 
@@ -74,24 +81,28 @@ class Schedule:
     def runs_of(self, worker: Worker) -> dict[str, Placement]:
         return {key: p for key, p in self.placements.items() if p.worker is worker}
 
-    def takers(self, *, slow: bool) -> list[Worker]:
-        """The workers that may be given such work."""
+    def takers(self, key: str) -> list[Worker]:
+        """The workers that may train this run, or answer its probes."""
+        if start := large_start(self._history(key).spec):
+            return self._pool.for_start(start)
         if not self._keeps_one_free:
             return self._pool.for_quick_work(set())
-        placed = (self.placements.get(key) for key in self.slow if key in self.due)
+        placed = (self.placements.get(each) for each in self.slow if each in self.due)
         engaged = {placement.worker for placement in placed if placement}
         for worker in self._pool.workers:
             # Until it has answered all, it may be deep in slow work that nobody wants any more.
             worker.had_slow &= bool(worker.unheard or worker.probes or worker in engaged)
             if worker.had_slow or self._wasted_seconds(worker):
                 engaged.add(worker)
-        return (self._pool.for_slow_work if slow else self._pool.for_quick_work)(engaged)
+        if key in self.slow:
+            return self._pool.for_slow_work(engaged)
+        return self._pool.for_quick_work(engaged)
 
-    def _share_out(self, due: list[str], *, slow: bool) -> None:
+    def _share_out(self, due: list[str]) -> None:
         """Of thousands of runs only some are placed at a time, so that no call takes long."""
-        if not due:
+        loads = {worker: self._load(worker) for worker in self.takers(due[0])}
+        if not loads:
             return
-        loads = {worker: self._load(worker) for worker in self.takers(slow=slow)}
         homeless = [
             key
             for key in due
@@ -101,13 +112,13 @@ class Schedule:
             self._place(key, worker := min(loads, key=loads.__getitem__))
             (left, share), placement = loads[worker], self.placements[key]
             loads[worker] = left + self._left(key, placement), share + placement.times.step
-        self._balance(loads, slow=slow)
+        self._balance(loads, slow=due[0] in self.slow)
 
     def _tell(self, worker: Worker) -> None:
         """A worker that is not listening is told nothing more, and gets the latest goals later."""
         runs = self.runs_of(worker)
         goals = {placement.ticket: self.due.get(key) for key, placement in runs.items()}
-        if goals == worker.goals or worker.unheard >= _GOALS_IN_FLIGHT:
+        if goals == worker.goals or not worker.listens:
             return
         for placement in runs.values():
             if placement.unsent:

@@ -1,20 +1,13 @@
 """The histories and answers that are kept in memory, within a budget."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import fields, is_dataclass
-from typing import Any
-
-import numpy as np
-from cachetools import LRUCache
 
 from explorer.analysis.history import History
-from explorer.engine.messages import Probe
+from explorer.engine.answers import Answers
 from explorer.spec.run import RunSpec
 
 SNAPSHOT_BYTES = 120 * 10**6  # shared by the runs that are wanted now
 EARLIER_BYTES = 100 * 10**6  # for runs that an undo may bring back
-ANSWER_BYTES = 40 * 10**6
-_ANSWERS_ALWAYS_KEPT = 64
 
 
 class Store:
@@ -22,7 +15,7 @@ class Store:
 
     def __init__(self) -> None:
         self.histories: dict[str, History] = {}  # not an LRUCache: they grow, and some must stay
-        self.answers: LRUCache[Probe, Any] = LRUCache(ANSWER_BYTES, _share_of_budget)
+        self.answers = Answers()
 
     def history(self, spec: RunSpec) -> History:
         history = self.histories.pop(spec.key) if spec.key in self.histories else History.new(spec)
@@ -53,18 +46,3 @@ class Store:
             room -= self.histories[key].bytes + 20_000
             if room < 0:
                 del self.histories[key]
-
-
-def _share_of_budget(answer: Any) -> int:
-    """However large the answers are, those of one frame must fit."""
-    return min(bytes_of(answer), ANSWER_BYTES // _ANSWERS_ALWAYS_KEPT)
-
-
-def bytes_of(value: Any) -> int:
-    if isinstance(value, np.ndarray):
-        return value.nbytes + 2000
-    if isinstance(value, dict):
-        return sum(map(bytes_of, value.values())) + 2000
-    if is_dataclass(value):
-        return sum(bytes_of(getattr(value, field.name)) for field in fields(value)) + 2000
-    return 100

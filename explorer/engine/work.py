@@ -1,38 +1,25 @@
 """What a worker does: train its runs in short slices, and answer probes between them."""
 
-import logging
-import os
 import time
 from dataclasses import dataclass
-from typing import Any
 
 import torch
-from cachetools import LRUCache
 
 from explorer.analysis.cadence import is_stop
 from explorer.analysis.history import Ending
-from explorer.analysis.questions import Script
 from explorer.engine import messages
-from explorer.engine.hosting import Hosting
+from explorer.engine.answering import Answering
+from explorer.engine.failures import reason_for
 from explorer.engine.messages import Link
-from explorer.engine.reporter import Reporter
-from explorer.export import script
-from explorer.plugins.running import PluginError
-from explorer.spec.problems import BadInputError
-from explorer.training import private_torch, probes
-from explorer.training.loaded_model import AbsentDeviceError, LoadedModel, to_numpy
+from explorer.engine.reporter import Activity, Reporter
+from explorer.training import private_torch
+from explorer.training.loaded_model import AbsentDeviceError, to_numpy
 from explorer.training.run import Run
 
 _SLICE_SECONDS = 0.02
 # A run's own training between checkpoints: the most that a move or a dead worker costs it.
 _CHECKPOINT_SECONDS = 0.1
 _CHECKPOINT_SECONDS_PER_WEIGHT = 1e-6  # large checkpoints are rarer
-# How torch says it on Linux and macOS, on Windows, and on a graphics card.
-_NO_MEMORY = (
-    *("can't allocate memory", "bad_alloc"),
-    *("not enough memory", "bad allocation"),
-    "out of memory",
-)
 
 
 @dataclass
@@ -61,15 +48,19 @@ class Work:
         self.link, self.careful = link, careful
         self.held: dict[int, _Held] = {}
         self.reporter = Reporter(link.send)
+        self.answering = Answering(link, self.reporter)
         self._remarked = False
-        self.weights: LRUCache[str, messages.Weights] = LRUCache(messages.HELD_RUNS)
-        self.networks: LRUCache[str, LoadedModel] = LRUCache(messages.HELD_RUNS)  # to put them in
 
     def serve(self) -> None:
+        """Messages come before probes, and probes before training."""
         while True:
+            pending = self.answering.most_urgent
             waiting = [held for held in self.held.values() if held.has_work]
-            if message := self.link.receive(wait=not waiting):
+            if message := self.link.receive(wait=not (pending or waiting)):
                 self._handle(message)
+            elif pending:
+                self._begin(pending.probe, pending.weights.threads)
+                self.answering.go_on(pending)
             else:
                 self._train(min(waiting, key=lambda held: held.step))
 
@@ -83,35 +74,15 @@ class Work:
                     if (held := self.held[ticket]).goal != goal:
                         held.goal, held.arrived = goal, False
                 self.link.send(messages.Heard())
-            case messages.Hold():
-                for held_before in (self.held, self.weights, self.networks):
-                    held_before.clear()
-                Hosting(self.link, _reason).serve(message)
-            case messages.Ask():
-                self._begin(message.probe, 1)
-                try:
-                    with self.reporter.at(message.probe, "answering", message.probe.step):
-                        answer = self._answer(message)
-                except Exception as error:
-                    answer = messages.Unanswered(_reason(error))
-                self.link.send(messages.Answered(message.probe, answer))
+            case messages.Probes():
+                self.answering.take(message)
+                self.link.send(messages.Heard())
 
     def _begin(self, work: str | messages.Probe, threads: int) -> None:
         if self.careful:
             self.link.send(messages.Starting(work), wait=True)
         if torch.get_num_threads() != threads:
             torch.set_num_threads(threads)
-
-    def _answer(self, ask: messages.Ask) -> Any:
-        key, question = ask.probe.key, ask.probe.question
-        if ask.weights:
-            self.weights[key] = ask.weights
-        weights = self.weights[key]
-        if isinstance(question, Script):
-            return script.answer(weights.spec, question)
-        if key not in self.networks:
-            self.networks[key] = LoadedModel(weights.spec)
-        return probes.answer(self.networks[key], ask.probe.step, weights.values, question)
 
     def _train(self, held: _Held) -> None:
         spec, ticket = held.assignment.spec, held.assignment.ticket
@@ -122,7 +93,8 @@ class Work:
             at_stop = held.run.is_at_stop if held.run else is_stop(held.step)
             step = held.step + (held.measured == held.step or not at_stop)
             step = min(step, held.goal.step) if held.goal else step
-            ending = Ending("failed", step, _reason(error), isinstance(error, AbsentDeviceError))
+            no_device = isinstance(error, AbsentDeviceError)
+            ending = Ending("failed", step, reason_for(error), no_device)
             report = messages.Report(ticket, spec.key, held.step, ending=ending)
         held.ended = report.ending is not None
         if private_torch.given_up and not self._remarked:
@@ -139,7 +111,7 @@ class Work:
         def due() -> bool:
             return run.step == goal.step or (run.is_at_stop and run.step != held.measured)
 
-        with self.reporter.at(key, "training", held.step):
+        with self.reporter.at(Activity(key, "training", held.step)):
             run = held.run = held.run or Run(assignment.spec, assignment.checkpoint)
             deadline = time.perf_counter() + _SLICE_SECONDS
             while not (due() or run.ending) and time.perf_counter() < deadline:
@@ -147,7 +119,7 @@ class Work:
         measurement = weights = checkpoint = None
         arrived = held.arrived = run.step == goal.step
         if due() and not run.ending:
-            with self.reporter.at(key, "measuring", run.step):
+            with self.reporter.at(Activity(key, "measuring", run.step)):
                 measurement = run.measure()
         if measurement:
             held.measured = run.step
@@ -159,16 +131,3 @@ class Work:
         return messages.Report(
             assignment.ticket, key, run.step, measurement, weights, checkpoint, run.ending
         )
-
-
-def _reason(error: Exception) -> str:
-    """Words for a failure. Out of memory, the process ends instead, and a fresh one takes over."""
-    text = str(error)
-    if isinstance(error, PluginError):  # it begins with a file's name
-        return text
-    if isinstance(error, MemoryError) or any(words in text for words in _NO_MEMORY):
-        os._exit(3)
-    if isinstance(error, BadInputError):
-        return text[0].upper() + text[1:]
-    logging.getLogger(__name__).exception("A worker could not finish a piece of work.")
-    return f"{type(error).__name__}: {text}"

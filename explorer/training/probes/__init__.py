@@ -27,6 +27,7 @@ from explorer.training.progress import InParts, finished
 Answer = TypeVar("Answer")
 
 _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
+    questions.Load: lambda loaded, question: True,
     questions.RunExample: example.run_example,
     questions.Inside: inside.inside,
     questions.FollowExample: flow.follow,
@@ -49,16 +50,24 @@ def answer(
     loaded: LoadedModel, step: int, weights: Floats, question: questions.Question[Answer]
 ) -> Answer:
     """The weights are put into `loaded`, which therefore must not be a run in training."""
-    loaded.load(weights)
+    return finished(begin(loaded, step, weights, question))
+
+
+def begin(
+    loaded: LoadedModel, step: int, weights: Floats, question: questions.Question[Answer]
+) -> InParts[Answer]:
+    """The same with pauses, in which `loaded` may answer other questions, even of other steps."""
     asked: Intervention = getattr(question, "intervention", Intervention())
-    loaded.intervention = loaded.spec.intervention_at(step) + asked
-    with loaded.steadied(step):
-        return finished(_in_parts(loaded, question))
-
-
-def begin(loaded: LoadedModel, question: questions.Question[Answer]) -> InParts[Answer]:
-    """For weights that never change, so that other questions can be answered in the pauses."""
-    return _in_parts(loaded.under(getattr(question, "intervention", Intervention())), question)
+    work = _in_parts(loaded.under(loaded.spec.intervention_at(step) + asked), question)
+    while True:
+        loaded.hold(weights)
+        try:
+            with loaded.steadied(step):
+                part = next(work)
+        except StopIteration as end:
+            whole: Answer = end.value
+            return whole
+        yield part
 
 
 def _in_parts(loaded: LoadedModel, question: questions.Question[Answer]) -> InParts[Answer]:

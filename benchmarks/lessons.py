@@ -37,7 +37,6 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
 from explorer.training import probes
 from explorer.training.loaded_model import LoadedModel
-from explorer.training.progress import finished
 from explorer.training.run import train_run
 
 FRESH_SEEDS = (1000, 2000, 3000)  # the first of each set; margins were chosen on seeds below 100
@@ -85,14 +84,13 @@ class Trainer:
         @cache
         def answer(probe: Probe) -> Any:
             run = histories[probe.key]
-            if run.spec.model.pretrained:  # it has no seed, so its answers serve every set
-                if probe not in self.answers:
-                    self.answers[probe] = finished(
-                        probes.begin(LoadedModel(run.spec), probe.question)
-                    )
-                return self.answers[probe]
-            weights = run.snapshots[probe.step]
-            return probes.answer(LoadedModel(run.spec), probe.step, weights, probe.question)
+            if probe not in self.answers:  # a model with nothing to train is in every set of seeds
+                loaded, weights = LoadedModel(run.spec), run.snapshots[probe.step]
+                found = probes.answer(loaded, probe.step, weights, probe.question)
+                if run.spec.training.steps:
+                    return found
+                self.answers[probe] = found
+            return self.answers[probe]
 
         return assess_lesson(experiment, history, answer).verdicts
 

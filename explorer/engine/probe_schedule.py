@@ -22,7 +22,7 @@ def direct_probes(due: Iterable[tuple[Probe, History]], pool: Pool, schedule: Sc
     def load(worker: Worker) -> tuple[bool, int]:
         return bool(worker.late), list(at_work.values()).count(worker)
 
-    for probe, history in histories.items():
+    for probe in histories:
         if all(len(queue) >= _PROBES_IN_FLIGHT for queue in queues.values()):
             break
         if probe not in at_work:

@@ -125,8 +125,9 @@ class Session:
     @property
     def absences(self) -> dict[str, str]:
         """Why each pretrained model that cannot run cannot, by its name or its folder."""
-        failed = (host for host in self.engine.hosts.values() if host.failure)
-        failures = {vars(host.spec.task)["model"]: host.failure for host in failed}
+        specs = (track.entrant.runs[0] for track in self.playback.tracks)
+        reasons = ((spec.task, self.engine.load_failure(spec)) for spec in specs)
+        failures = {vars(task)["model"]: why for task, why in reasons if why and task.own_model}
         return plan.absences(self.experiment) | failures
 
     @property
@@ -284,7 +285,7 @@ class Session:
     def look_for_models(self) -> None:
         """After a download, or for another try at a pretrained model that could not be loaded."""
         if any(track.entrant.model.pretrained for track in self.playback.tracks):
-            self.engine.retry_hosts()
+            self.engine.retry_loading()
             self.document.follow_disk()
 
     @command

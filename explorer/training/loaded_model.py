@@ -92,6 +92,7 @@ class LoadedModel:
             self.weights = flatten(self.network)
         self.parameters = list(self.network.parameters())
         self.intervention = Intervention()
+        self.snapshot: Floats | None = None  # the one that was loaded last
         self._costs: dict[tuple[int, int], Cost] = {}
         self.read_last: dict[Intervention, tuple[tuple[int, ...], dict[str, Tensor]]] = {}
 
@@ -103,6 +104,8 @@ class LoadedModel:
 
     def load(self, weights: Floats) -> None:
         self.weights.copy_(torch.tensor(weights))
+        self.snapshot = weights
+        self.read_last.clear()
 
     @contextmanager
     def steadied(self, step: int) -> Iterator[None]:

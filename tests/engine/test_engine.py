@@ -7,7 +7,7 @@ from explorer.analysis import questions as ask
 from explorer.engine import store
 from explorer.engine.batch import answer_all, train_all
 from explorer.engine.engine import Engine
-from explorer.engine.messages import Ask, Goal, Probe, Unanswered
+from explorer.engine.messages import Goal, Probe, Probes, Unanswered
 from explorer.processes.worker_process import WorkerProcess
 from explorer.spec.problems import BadInputError
 from explorer.spec.training import Intervention
@@ -224,8 +224,8 @@ def test_a_worker_is_sent_a_steps_weights_once_however_many_probes_need_them(mon
         send = WorkerProcess.send
 
         def noting(process, message):
-            if isinstance(message, Ask):
-                carried.append(message.weights is not None)
+            if isinstance(message, Probes):
+                carried.extend(weights is not None for weights in message.new.values())
             send(process, message)
 
         monkeypatch.setattr(WorkerProcess, "send", noting)

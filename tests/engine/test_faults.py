@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 from explorer.engine import engine as engine_module
-from explorer.engine import work
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
+from explorer.engine.failures import reason_for
 from explorer.engine.messages import Goal
 from explorer.processes import worker_process as process
 from tests.engine.driving import RUNS, assert_as_alone, reach, settle, until
@@ -97,7 +97,7 @@ def test_a_run_that_kills_its_worker_every_time_is_stopped_and_explained():
 def test_every_systems_words_for_a_lack_of_memory_end_the_worker(monkeypatch, words):
     monkeypatch.setattr(os, "_exit", sys.exit)
     with pytest.raises(SystemExit):
-        work._reason(RuntimeError(words))
+        reason_for(RuntimeError(words))
 
 
 def test_workers_that_cannot_load_torch_fail_the_runs_with_the_reason(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@ import numpy as np
 
 from explorer.analysis.cadence import STOPS
 from explorer.analysis.questions import InputGradient
-from explorer.engine import store
+from explorer.engine import answers, store
 from explorer.engine.messages import Probe
 from tests.strategies import run
 
@@ -27,6 +27,17 @@ def test_the_answers_used_longest_ago_are_forgotten_first():
     kept, probes = store.Store(), [Probe("run", step, InputGradient()) for step in range(500)]
     for probe in probes:
         kept.answers[probe] = MEGABYTE[:50_000]
+        kept.answers.trim(wanted=())
         assert kept.answers.get(probes[0]) is not None
-    assert len(kept.answers) * 200_000 <= store.ANSWER_BYTES
+    assert len(kept.answers) * 200_000 <= answers.SMALL_ANSWERS_BYTES
     assert kept.answers.get(probes[1]) is None
+
+
+def test_large_answers_stay_while_they_are_wanted_and_never_push_out_small_ones():
+    kept, (small, *large) = answers.Answers(), (Probe("run", x, InputGradient()) for x in range(51))
+    kept[small] = 1.0
+    kept.update(dict.fromkeys(large, MEGABYTE))
+    kept.trim(wanted=large[:20])
+    assert list(kept) == [small, *large[:20]]
+    kept.trim(wanted=())
+    assert list(kept) == [small, *large[11:20]]

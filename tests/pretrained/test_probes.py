@@ -15,6 +15,7 @@ from explorer.training.progress import finished
 from tests.tiny import tiny
 
 SILENT = Intervention(silenced=(("layers.2", 1),))
+NO_WEIGHTS = np.empty(0, dtype=np.float32)  # the snapshot of a model with nothing to train
 
 
 @pytest.fixture(params=["gpt2", "llama"])
@@ -22,8 +23,12 @@ def loaded(request, tmp_path):
     return explorer.pretrained(tiny(tmp_path, request.param))._loaded
 
 
+def begin(loaded, question):
+    return probes.begin(loaded, 0, NO_WEIGHTS, question)
+
+
 def answer(loaded, question):
-    return finished(probes.begin(loaded, question))
+    return finished(begin(loaded, question))
 
 
 @torch.inference_mode()
@@ -69,7 +74,7 @@ def test_patching_by_blocks_is_patching_whole_passes(loaded, intervention, other
 
 def test_patching_fills_in_and_never_takes_a_number_back(loaded):
     first, second = (example_of(loaded.task.parse(x + "y" * 50)) for x in "xz")
-    work = probes.begin(loaded, ask.PatchExample(first, second, 7))
+    work = begin(loaded, ask.PatchExample(first, second, 7))
     parts = [np.concatenate([*x.streams.values(), *x.heads.values()]) for x in work]
     missing = [np.isinf(part).sum() for part in parts]
     assert missing == sorted(set(missing), reverse=True)
@@ -127,7 +132,7 @@ def test_roles_are_the_weights_on_the_keys_that_they_name(loaded):
 def test_questions_that_take_turns_keep_their_own_interventions(loaded):
     asked = [ask.Write("the", 2, tokens=6, intervention=x) for x in (SILENT, Intervention())]
     alone = [answer(loaded, question) for question in asked]
-    works = [probes.begin(loaded, question) for question in asked]
+    works = [begin(loaded, question) for question in asked]
     for work in works * 3:
         next(work)
     assert list(map(finished, works)) == alone

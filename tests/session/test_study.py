@@ -108,9 +108,9 @@ def studied(request, opened, tmp_path):
         "writing": ('task = { kind = "text", file = "a.txt" }' + MODEL, set_up_writing),
     }[request.param]
     session, _ = opened(source)
-    tracks, hosts = session.playback.tracks, dict(session.engine.hosts)
+    tracks = session.playback.tracks
     set_up(session)
-    assert (session.playback.tracks is tracks, session.engine.hosts) == (True, hosts)
+    assert session.playback.tracks is tracks
     return session
 
 

@@ -90,7 +90,9 @@ def test_what_needs_training_is_absent_and_comes_back_with_the_next_task(launch,
     app.session.race.play()
     app.settle()
     assert (app.frame.step, app.window.toolbar.play.isVisible()) == (5, True)
-    assert app.session.engine.hosts == {}
+    assert app.session.engine.schedule.goals.keys() == {
+        history.spec.key for history in app.session.runs.histories
+    }
 
     models = app.session.experiment.models
     app.choose(app.panel.task.kind, "Pretrained")

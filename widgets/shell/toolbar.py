@@ -114,7 +114,7 @@ class Toolbar(Box):
         step = frame.step if frame else 0
         self.status.setText(
             "Starting the workers…"
-            if session.engine.loading and not session.engine.hosts
+            if session.engine.starting
             else f"step {step:,} / {playback.total:,}"
         )
         seeds = [h.spec.seed for h in max((t.histories for t in playback.tracks), key=len)]

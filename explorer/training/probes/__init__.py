@@ -60,7 +60,8 @@ def begin(
     asked: Intervention = getattr(question, "intervention", Intervention())
     work = _in_parts(loaded.under(loaded.spec.intervention_at(step) + asked), question)
     while True:
-        loaded.hold(weights)
+        if loaded.snapshot is not weights:
+            loaded.load(weights)
         try:
             with loaded.steadied(step):
                 part = next(work)

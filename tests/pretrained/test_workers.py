@@ -1,11 +1,13 @@
-"""The one worker that holds a pretrained model, beside those that train."""
+"""A published model among the workers. A large one has a worker to itself."""
 
 import psutil
 import pytest
 import torch
 
 import explorer
-from explorer.analysis.questions import NextToken, Write
+from explorer.analysis.questions import Load, NextToken, Write
+from explorer.engine import engine as engine_module
+from explorer.engine import estimates
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal, Probe, Unanswered
 from explorer.files.experiments import parse_experiment
@@ -18,6 +20,7 @@ from tests.engine.driving import RUNS, assert_as_alone, settle, until
 from tests.tiny import experiment_on, tiny
 
 ENDLESS = Write("the", 4, Sampling(top_k=3), tokens=10_000)
+DIES_OF_LOADING = "import os, safetensors; safetensors.safe_open = lambda *_: os._exit(3)"
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +30,12 @@ def engine():
 
 
 @pytest.fixture
-def spec(engine, tmp_path):
+def spec(engine, tmp_path, monkeypatch):
+    """A tiny model, which counts as large."""
+    monkeypatch.setattr(estimates, "LARGE_START_BYTES", 1000)
     own = entrants(parse_experiment(experiment_on(tiny(tmp_path))))[0].runs[0]
     engine.want([])
+    engine.ask([])
     settle(engine)
     return own
 
@@ -40,22 +46,37 @@ def answered(engine, *probes):
     return engine.answer(probes[0])
 
 
-def test_one_worker_is_lent_while_the_others_train_and_ends_with_the_model(engine, spec):
+def holder(engine):
+    (worker,) = (worker for worker in engine.pool.workers if worker.start)
+    return worker
+
+
+def test_a_large_model_takes_one_worker_while_the_others_train_and_ends_it(engine, spec):
     before = engine.pids
     engine.want([(spec, Goal(0)), (RUNS[0], Goal(20))])
     assert sorted(engine.pids) == sorted(before)
+    assert (engine.loading, list(holder(engine).probes)) == (True, [Probe(spec.key, 0, Load())])
     assert answered(engine, Probe(spec.key, 0, NextToken((1, 2)))).logits.shape == (264,)
-    settle(engine)
+    engine.ask([Probe(spec.key, 0, ENDLESS)])
+    until(engine, lambda: engine.history(RUNS[0]).has(20))
     assert_as_alone(engine.history(RUNS[0]), 20)
-    holder = engine.hosts[spec.key].process.process.pid
+    assert [spec.key in worker.holds for worker in engine.pool.general] == [False]
+    assert (engine.loading, holder(engine).goals) == (False, {})
+    pid = holder(engine).process.process.pid
     engine.want([])
-    until(engine, lambda: not psutil.pid_exists(holder))
-    assert (len(engine.pids), holder in engine.pids) == (2, False)
+    until(engine, lambda: not psutil.pid_exists(pid))
+    assert (len(engine.pids), pid in engine.pids) == (2, False)
 
 
-def test_long_work_shows_its_parts_gives_way_and_ends_when_it_is_not_wanted(engine, spec):
+@pytest.mark.parametrize("large_from", [1000, estimates.LARGE_START_BYTES])
+def test_long_work_shows_its_parts_gives_way_and_ends_when_it_is_not_wanted(
+    engine, spec, monkeypatch, large_from
+):
+    monkeypatch.setattr(estimates, "LARGE_START_BYTES", large_from)
     long, quick = (Probe(spec.key, 0, x) for x in (ENDLESS, NextToken((3,))))
     engine.want([(spec, Goal(0))])
+    assert engine.pool.reserved == (1 if large_from == 1000 else 0)
+    pids = engine.pids
     engine.ask([long])
     until(engine, lambda: engine.so_far(long))
     begun = engine.so_far(long)
@@ -63,22 +84,59 @@ def test_long_work_shows_its_parts_gives_way_and_ends_when_it_is_not_wanted(engi
     until(engine, lambda: engine.so_far(long) is not begun)
     assert len(engine.so_far(long)[0].text) > len(begun[0].text)
     engine.ask([])
-    assert not engine.busy
+    settle(engine)
     assert answered(engine, Probe(spec.key, 0, NextToken((4,)))).first == 0
-    assert engine.answer(long) is None
+    assert (engine.answer(long), engine.so_far(long), engine.pids) == (None, None, pids)
 
 
-def test_a_worker_that_dies_is_replaced_once_and_then_explained(engine, spec):
-    probe = Probe(spec.key, 0, NextToken((1,)))
+def test_a_worker_that_dies_is_replaced_and_one_that_always_does_is_explained(
+    engine, spec, tmp_path, monkeypatch
+):
+    probe, later = (Probe(spec.key, 0, NextToken((token,))) for token in (1, 2))
     engine.want([(spec, Goal(0))])
-    host = engine.hosts[spec.key]
-    host.process.process.kill()
+    holder(engine).process.process.kill()
     assert answered(engine, probe).first == 0
-    for _ in range(2):
-        (process := host.process).process.kill()
-        until(engine, lambda process=process: host.process is not process)
-    assert "lack of memory" in host.failure
-    assert isinstance(engine.answer(Probe(spec.key, 0, NextToken((2,)))), Unanswered)
+    (tmp_path / "sitecustomize.py").write_text(DIES_OF_LOADING)
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path))
+        holder(engine).process.process.kill()
+        until(engine, lambda: engine.load_failure(spec))
+    assert "lack of memory. Close other programs" in engine.load_failure(spec)
+    assert engine.answer(later) == Unanswered(engine.load_failure(spec))
+    engine.retry_loading()
+    assert (answered(engine, later).first, engine.load_failure(spec)) == (0, "")
+
+
+def test_a_worker_that_hangs_in_a_probe_is_replaced_and_a_long_probe_is_no_hang(
+    engine, spec, monkeypatch
+):
+    long, quick = (Probe(spec.key, 0, x) for x in (ENDLESS, NextToken((5,))))
+    engine.want([(spec, Goal(0))])
+    engine.ask([long])
+    until(engine, lambda: engine.so_far(long))
+    replaced, hung = engine.replaced, psutil.Process(holder(engine).process.process.pid)
+    monkeypatch.setattr(engine_module, "PATIENCE", 2.0)
+    until(engine, lambda: (late := holder(engine).late) and late.seconds > 3)
+    assert engine.replaced == replaced
+    hung.suspend()
+    engine.ask([quick])
+    until(engine, lambda: hung.pid not in engine.pids)
+    monkeypatch.setattr(engine_module, "PATIENCE", 20.0)
+    assert (answered(engine, quick).first, engine.replaced) == (0, replaced + 1)
+
+
+def test_a_model_that_cannot_be_loaded_says_why_until_it_is_wanted_anew(engine, spec, tmp_path):
+    weights = tmp_path / "model.safetensors"
+    weights.rename(tmp_path / "away")
+    engine.want([(spec, Goal(0))])
+    until(engine, lambda: not engine.loading)
+    assert "cannot be loaded" in engine.load_failure(spec)
+    probe = Probe(spec.key, 0, NextToken((6,)))
+    assert answered(engine, probe) == Unanswered(engine.load_failure(spec))
+    (tmp_path / "away").rename(weights)
+    engine.want([])
+    engine.want([(spec, Goal(0))])
+    assert answered(engine, probe).first == 0
 
 
 BESIDE = """

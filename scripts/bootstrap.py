@@ -39,7 +39,7 @@ def run_app(arguments: Sequence[str]) -> NoReturn:
 def run_checks(arguments: Sequence[str]) -> NoReturn:
     """Every check runs, even after one has failed."""
     prepare(extras="[cluster,dev]")
-    system_packages.provide_browser()
+    system_packages.install_browser()
     checks = {
         "ruff check": [PYTHON, "-m", "ruff", "check"],
         "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
@@ -86,7 +86,7 @@ def prepare(extras: str) -> None:
 
     if installed() and _stamp("system") == platform.node():
         return
-    if obstacle := machine.this_machine().obstacle:
+    if obstacle := machine.this_machine().why_unsupported:
         sys.exit(obstacle)
     try:
         with _alone():
@@ -94,7 +94,7 @@ def prepare(extras: str) -> None:
                 _create_environment()
                 _install(extras)
                 (VENV / "packages.stamp").write_text(packages + extras, encoding="utf-8")
-            if _stamp("system") != platform.node() and system_packages.provide_for_qt():
+            if _stamp("system") != platform.node() and system_packages.install_qt_requirements():
                 (VENV / "system.stamp").write_text(platform.node(), encoding="utf-8")
     except KeyboardInterrupt:
         sys.exit(130)
@@ -141,7 +141,7 @@ def _create_environment() -> None:
     if python is None:
         sys.exit(machine.this_machine().why_python_is_unsupported)
     if not succeeds([*python, "-c", "import ensurepip, venv"], quiet=True):
-        system_packages.provide_venv(python[0])
+        system_packages.install_venv(python[0])
     say(f"Creating {VENV}")
     clear = ["--clear"] if (VENV / "pyvenv.cfg").exists() else []
     if not succeeds([*python, "-m", "venv", *clear, str(VENV)]):

@@ -30,12 +30,12 @@ def draw_icon() -> None:
     small.save(ROOT / "widgets" / "kit" / "icon.png", optimize=True)
 
 
-def _sums() -> str:
+def _sums_table() -> str:
     pairs = [(37 * n % 90 + 10, 53 * n % 89 + 10) for n in range(1, 400)]
     return "first,second,total\n" + "".join(f"{a},{b},{a + b}\n" for a, b in pairs)
 
 
-def _dates() -> str:
+def _dates_table() -> str:
     """A table as a spreadsheet would copy it, with a gap and a clash."""
     days = [date(1950, 1, 1) + timedelta(37 * n * n % 25_000) for n in range(1, 900)]
     rows = [f"{day.day} {day:%B %Y}\t{day}" for day in days]
@@ -76,49 +76,49 @@ def main(wanted: list[str]) -> None:
                     QTest.qWait(20)
                 QTest.qWait(400)
 
-        def shoot(name: str) -> None:
+        def screenshot(name: str) -> None:
             settle()
             window.grab().save(str(IMAGES / f"{name}.png"))
 
         if "window" in wanted:
             window.side.setup.models.toggle(3)
-            shoot("race")
+            screenshot("race")
             window.player.show_view("network")
-            shoot("network")
+            screenshot("network")
             window.player.show_view("inside")
-            shoot("inside")
+            screenshot("inside")
             window.toggle_present()
             window.showNormal()
             window.resize(1280, 720)
             sheet = Image.new("RGB", (2 * 720 + 8, 2 * 405 + 8), "#aeb7c6")
             for place, scene in enumerate((0, 3, 4, 5)):
                 window.player.go_to_scene(scene)
-                shoot("present")
+                screenshot("present")
                 with Image.open(IMAGES / "present.png") as shot:
                     small = shot.resize((720, 405), Image.Resampling.LANCZOS)
                 sheet.paste(small, (place % 2 * 728, place // 2 * 413))
             sheet.save(IMAGES / "screens.png")
             window.player.go_to_scene(3)
-            shoot("present")
+            screenshot("present")
             window.toggle_present()
             window.player.leave()
             export(OPENING_LESSON, IMAGES / "race.gif")
         if "text" in wanted:
             window.resize(1440, 810)
-            window.files.paste(_dates())
-            shoot("import")
-            window.files.paste(_sums())
-            shoot("question")
+            window.files.paste(_dates_table())
+            screenshot("import")
+            window.files.paste(_sums_table())
+            screenshot("question")
             window.files.open(lesson_or_file_path("names"))
             settle()
             window.player.leave()
             session.race.set_pace("full")
             session.race.play()
             window.player.show_view("race")
-            shoot("writing")
+            screenshot("writing")
             window.player.show_view("write")
             session.select(writing=Writing("chris", Sampling(temperature=1.5, top_k=8)))
-            shoot("write")
+            screenshot("write")
             window.files.open(lesson_or_file_path(OPENING_LESSON))
             settle()
             window.player.leave()
@@ -133,7 +133,7 @@ def main(wanted: list[str]) -> None:
                 "When Mary and John went to the store, John gave a drink to"
             )
             session.select(layer="layers.18", head=9, skip_first=True)
-            shoot("gpt2-write")
+            screenshot("gpt2-write")
             main_area.show_page("inside", "heads")
             session.examples.show_typed(
                 "Say cloud river seven glass tiger, cloud river seven glass"
@@ -142,7 +142,7 @@ def main(wanted: list[str]) -> None:
             settle()
             for heads in main_area.findChildren(AllHeads):
                 heads.order.choose("induction")
-            shoot("gpt2-heads")
+            screenshot("gpt2-heads")
             window.files.open(lesson_or_file_path(OPENING_LESSON))
             settle()
             window.player.leave()

@@ -19,14 +19,14 @@ NAME = "Attention Explorer"
 LONGEST_PATH = 160  # within the zip, which leaves 100 of Windows' 260 for where it is unpacked
 
 # Only for building against these libraries, or shadowing what Windows itself provides.
-_NEEDLESS = (
+_UNNEEDED_FILES = (
     *("bin", "etc", "share"),
     *("conda-meta", "include", "libs", "Scripts", "Tools", "Library/include", "Library/lib"),
     *("Lib/test", "Lib/idlelib", "Lib/ensurepip", "Lib/site-packages/bin"),
     *("Lib/site-packages/torch/include", "Lib/site-packages/PySide6/qml"),
     *("**/*.pdb", "**/*.lib", "**/api-ms-win-*.dll", "Library/bin/icu*.dll"),
 )
-_UNPACKED = r"""@echo off
+_CHECK_UNPACKED = r"""@echo off
 if not exist "%~dp0python\python.exe" (
   echo Unpack the whole zip first: right-click it, and choose Extract All.
   pause
@@ -34,8 +34,9 @@ if not exist "%~dp0python\python.exe" (
 )
 """
 _FILES = {
-    f"{NAME}.cmd": _UNPACKED + r'start "" "%~dp0python\pythonw.exe" -m widgets %*',
-    "attention-explorer.cmd": _UNPACKED + r'"%~dp0python\python.exe" "%~dp0python\main.py" %*',
+    f"{NAME}.cmd": _CHECK_UNPACKED + r'start "" "%~dp0python\pythonw.exe" -m widgets %*',
+    "attention-explorer.cmd": _CHECK_UNPACKED
+    + r'"%~dp0python\python.exe" "%~dp0python\main.py" %*',
     "Read me.txt": f"""Double-click "{NAME}". The first start from a USB stick can be slow.
 
 Settings, drafts and prepared lessons stay in the folder "data" here, so they travel with it.
@@ -74,7 +75,7 @@ def _assemble(folder: Path, scratch: Path) -> None:
         *("--constraint=scripts/versions.txt", "--target", python / "Lib" / "site-packages"),
         *scratch.glob("*.whl"),
     )
-    for path in [path for pattern in _NEEDLESS for path in python.glob(pattern)]:
+    for path in [path for pattern in _UNNEEDED_FILES for path in python.glob(pattern)]:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     for name, text in _FILES.items():
         (folder / name).write_text(text + "\n", encoding="utf-8", newline="\r\n")
@@ -85,7 +86,7 @@ def _assemble(folder: Path, scratch: Path) -> None:
     subprocess.run([compiler, "-m", "compileall", *how, python / "Lib"], check=False)
 
 
-def make(destination: Path) -> Path:
+def make_zip(destination: Path) -> Path:
     if not shutil.which("micromamba"):
         sys.exit("This needs micromamba, to fetch the Windows build of Python.")
     with tempfile.TemporaryDirectory() as temporary:
@@ -104,4 +105,4 @@ def make(destination: Path) -> Path:
 
 
 if __name__ == "__main__":
-    make(Path(sys.argv[1]).absolute() if sys.argv[1:] else ROOT / "dist")
+    make_zip(Path(sys.argv[1]).absolute() if sys.argv[1:] else ROOT / "dist")

@@ -19,7 +19,7 @@ from explorer.tasks.registry import task_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 
-LIMITS = {
+LIMIT_DESCRIPTIONS = {
     "EXPERIMENT_BYTES": "Bytes in an experiment's file",
     "TABLE_BYTES": "Bytes in a table's file or sheet, once it is unpacked",
     "WORKBOOK_BYTES": "Bytes in a whole workbook, once it is unpacked",
@@ -62,39 +62,39 @@ LIMITS = {
 }
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
     return "\n".join([line(header), "|" + "---|" * len(header), *map(line, rows)])
 
 
-def number(value: Any) -> str:
+def number_text(value: Any) -> str:
     return f"{int(value):,}" if value == int(value) and value < 1e10 else f"{value:g}"
 
 
-def values(setting: Setting) -> str:
+def allowed_values(setting: Setting) -> str:
     if setting.choices:
         return ", ".join(f"`{choice}`" for choice in setting.choices)
     if setting.least is None:
         return "`true`, `false`" if setting.type is bool else "text"
     off = f"; 0 is {setting.display.off}" if setting.display.off and not setting.optional else ""
-    return f"{number(setting.least)} to {number(setting.most)}{off}"
+    return f"{number_text(setting.least)} to {number_text(setting.most)}{off}"
 
 
-def settings(spec: type[Frozen], without: type[Frozen] = Frozen) -> str:
+def settings_table(spec: type[Frozen], without: type[Frozen] = Frozen) -> str:
     def row(setting: Setting) -> list[str]:
         default = "none" if setting.default is None else f"`{json.dumps(setting.default)}`"
         when = (
             ' Only with `{} = "{}"`.'.format(*setting.display.when) if setting.display.when else ""
         )
-        return [f"`{setting.name}`", default, values(setting), setting.explanation + when]
+        return [f"`{setting.name}`", default, allowed_values(setting), setting.explanation + when]
 
     own = [setting for setting in settings_of(spec) if setting.name not in without.model_fields]
-    return table(["Setting", "Default", "Values", "Meaning"], map(row, own))
+    return markdown_table(["Setting", "Default", "Values", "Meaning"], map(row, own))
 
 
-def example(spec: TaskSpec) -> str:
+def task_example(spec: TaskSpec) -> str:
     task, batch = task_of(spec), held_out(spec)
     targets = batch.targets[0, : task.answer_count(len(batch.row(0)))]
     answers = " ".join(task.classes[target] if target >= 0 else "·" for target in targets)
@@ -113,39 +113,43 @@ def paragraphs() -> Iterator[str]:
         "Every setting, with its default and its range. [The file format](file-format.md) says "
         "where each one goes. `python -m scripts.reference` writes this page from the code."
     )
-    yield from ("## Models", settings(Model), "### Templates")
+    yield from ("## Models", settings_table(Model), "### Templates")
 
     def kinds(layers: Iterable[Any]) -> str:
         return ", ".join(f"`{layer.kind}`" for layer in layers)
 
     models = map(template, TEMPLATES)
     rows = ([m.name, f"`{m.position}`", kinds(m.layers), kinds(m.decoder)] for m in models)
-    yield table(["Template", "Position", "Layers", "Decoder"], rows)
+    yield markdown_table(["Template", "Position", "Layers", "Decoder"], rows)
 
     yield "## Layers"
     for kind, layer in LAYERS.items():
         yield from (f"### `{kind}`: {layer.title}", f"{layer.__doc__} {layer.mixing}")
         yield f"```math\n{layer.model_validate({}).explanation().formula}\n```"
-        yield settings(layer)
-    yield from ("## Training", settings(Training))
+        yield settings_table(layer)
+    yield from ("## Training", settings_table(Training))
 
-    yield from ("## Tasks", "Every task has these settings.", settings(TaskSpec))
+    yield from ("## Tasks", "Every task has these settings.", settings_table(TaskSpec))
     yield "In the examples, · is an answer that is not scored."
     for kind, task in TASKS.items():
         yield from (f"### `{kind}`: {task.title}", task.__doc__ or "")
         if kind not in ("table", "pretrained"):  # these have no example without a file
-            yield example(task.model_validate({}))
-        yield settings(task, without=TaskSpec)
+            yield task_example(task.model_validate({}))
+        yield settings_table(task, without=TaskSpec)
 
     yield "## Measures"
     measured = {name: known.explanation for name, known in MEASURES.items()}
     measured[f"{PART_GRADIENT}PART"] = "The latest gradient's norm in one part, such as layers.0."
     measured |= {f"{prefix}NAME": measure(prefix).explanation for prefix in (TEST, TEST_NEW)}
-    yield table(["Measure", "Meaning"], ([f"`{name}`", text] for name, text in measured.items()))
+    yield markdown_table(
+        ["Measure", "Meaning"], ([f"`{name}`", text] for name, text in measured.items())
+    )
 
     yield from ("## Limits", limits.__doc__ or "")
     largest = {name: value for name, value in vars(limits).items() if name.isupper()}
-    yield table(["What", "At most"], ([LIMITS[name], f"{n:,}"] for name, n in largest.items()))
+    yield markdown_table(
+        ["What", "At most"], ([LIMIT_DESCRIPTIONS[name], f"{n:,}"] for name, n in largest.items())
+    )
 
 
 def page() -> str:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from explorer.system import libraries
-from explorer.system.libraries import APT
+from explorer.system.libraries import APT_INSTALL
 
 
 def say(text: str) -> None:
@@ -30,30 +30,30 @@ def succeeds(command: Sequence[str], *, quiet: bool = False, cwd: Path | None = 
     return status == 0
 
 
-def provide_for_qt() -> bool:
+def install_qt_requirements() -> bool:
     """True if the window has all that it needs. Commands without a window work regardless."""
     if sys.platform != "linux":
         return True
     wants_font = not libraries.has_font("Inter*")
-    if command := libraries.install_command(libraries.missing(), font=wants_font):
+    if command := libraries.install_command(libraries.missing_libraries(), font=wants_font):
         _install(command)
-    missing, has_font = libraries.missing(), libraries.has_font()
+    missing, has_font = libraries.missing_libraries(), libraries.has_font()
     if missing or not has_font:
         say(libraries.how_to_install(missing, font=not has_font))
     return has_font and not missing
 
 
-def provide_browser() -> None:
+def install_browser() -> None:
     """For the handout's tests, which are skipped where there is none."""
     if sys.platform == "linux" and not shutil.which("chromium") and shutil.which("apt-get"):
-        _install([*APT, "chromium"])
+        _install([*APT_INSTALL, "chromium"])
 
 
-def provide_venv(python: str) -> None:
+def install_venv(python: str) -> None:
     """Debian and Ubuntu ship Python without the part that makes virtual environments."""
-    command = [*APT, f"{Path(python).resolve().name}-venv"]
+    command = [*APT_INSTALL, f"{Path(python).resolve().name}-venv"]
     if shutil.which("apt-get") and not _install(command):
-        line = libraries.as_typed(command)
+        line = libraries.sudo_command_line(command)
         sys.exit(f"This Python cannot make a virtual environment. Add that:\n  {line}")
 
 

@@ -51,8 +51,9 @@ def run(
     homework, origins = _homework_rows(given, training)
     if marks and not force:
         refuse_to_lose_marks(marks, [row for row in homework if row.experiment])
-    for row in (row for row in lessons + homework if row.experiment):
-        row.errors = [_NOT_REACHED]
+    for row in lessons + homework:
+        if row.experiment:
+            row.errors = [_NOT_REACHED]
     replacing = bool(marks and has_contents(marks))
     interrupted, refusal = False, ""
     try:
@@ -76,12 +77,15 @@ def run(
     if as_json:
         print_json(report.as_data(lessons, homework, origins) | {"skipped": given.skipped})
     else:
-        for row in (row for row in homework if _NOT_REACHED in row.errors):
-            print_lines(report.hand_in_lines(row))
+        for row in homework:
+            if _NOT_REACHED in row.errors:
+                print_lines(report.hand_in_lines(row))
         print_lines(report.summary_lines(lessons, homework, origins))
     if refusal:
         raise BadInputError(refusal)
-    return 130 if interrupted else int(not all(row.passed for row in lessons + homework))
+    if interrupted:
+        return 130  # what a shell reports after Ctrl+C
+    return 0 if all(row.passed for row in lessons + homework) else 1
 
 
 def _write_marks(marks: Path, homework: Sequence[CheckResult], *, force: bool) -> str:
@@ -121,7 +125,9 @@ def _hand_in_row(
         try:
             graded = rules.experiment_to_grade(hand_in.experiment, challenges)
             row.experiment = with_training(graded, **training)
-            row.notes += rules.remarks(hand_in.experiment, challenges[row.lesson.challenge])
+            row.notes += rules.notes_on_ignored_changes(
+                hand_in.experiment, challenges[row.lesson.challenge]
+            )
         except BadInputError as error:
             row.errors += str(error).splitlines()
     row.notes += [f"Also handed in: {name}" for name in hand_in.attachments]

@@ -36,7 +36,9 @@ class CheckResult:
 
     @property
     def result(self) -> str:
-        return "solved" if self.passed else "not solved" if self.verdicts else "not graded"
+        if not self.verdicts:
+            return "not graded"
+        return "solved" if self.passed else "not solved"
 
     @property
     def details(self) -> list[str]:

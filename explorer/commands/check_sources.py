@@ -13,7 +13,7 @@ from explorer.files.disk import same_file
 from explorer.files.experiments import naming
 from explorer.files.presets import lesson_or_file_path, names_a_file, presets
 from explorer.files.sources import Source, open_source
-from explorer.lessons.hand_ins import HandIn, hand_ins, is_folder_or_zip, is_system_file
+from explorer.lessons.hand_ins import HandIn, find_hand_ins, is_folder_or_zip, is_system_file
 from explorer.lessons.library import catalogue
 from explorer.lessons.validate import checked_lesson
 from explorer.spec.problems import BadInputError
@@ -74,7 +74,7 @@ def classify_inputs(
             else:
                 found.hand_ins += inside
         elif not any(same_file(path, other) for other in ignored):
-            single = replace(hand_ins(path)[0], name=name)
+            single = replace(find_hand_ins(path)[0], name=name)
             if _is_homework(single, found, is_marking=is_marking):
                 found.hand_ins.append(single)
             else:
@@ -144,7 +144,7 @@ def _path(name: str) -> Path | None:
 
 def _hand_ins_within(path: Path, ignored: Sequence[Path]) -> list[HandIn]:
     try:
-        if found := hand_ins(path, ignored):
+        if found := find_hand_ins(path, ignored):
             return found
         fault = "there is no homework in it."
     except BadInputError as error:

@@ -15,7 +15,7 @@ from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.sweeps import atlas
-from explorer.sweeps.axis import Axis, label, parse_axis
+from explorer.sweeps.axis import Axis, parse_axis, value_text
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.local import run_locally
 from explorer.sweeps.sweep import Cell, Result, Sweep
@@ -41,8 +41,8 @@ def run(
             run_on_cluster(sweep, scheduler, progress, _print_to_stderr)
     if sweep.cached:
         _print_to_stderr(f"Runs taken from the cache: {sweep.cached:,}.")
-    if cache.fault:
-        _print_to_stderr(f"The results could not be cached: {cache.fault}")
+    if cache.save_error:
+        _print_to_stderr(f"The results could not be cached: {cache.save_error}")
     if as_json:
         print_json(
             {"runs": [entry for cell in sweep.cells for entry in _json_entries(sweep, cell)]}
@@ -60,7 +60,7 @@ def _plan_sweep(
     argument: str, vary: Sequence[str], training: Mapping[str, Any], cache: Cache
 ) -> Sweep:
     axes: list[Axis] = []
-    if argument.lower() == atlas.NAME:
+    if argument.lower() == atlas.ATLAS_NAME:
         experiment, axes = atlas.atlas()
     else:
         experiment = open_source(argument).experiment
@@ -76,7 +76,7 @@ def _plan_sweep(
 
 
 def _cell_label(cell: Cell) -> str:
-    return ", ".join(f"{path}={label(value)}" for path, value in cell.settings.items())
+    return ", ".join(f"{path}={value_text(value)}" for path, value in cell.settings.items())
 
 
 def _faults(cell: Cell) -> Iterator[str]:
@@ -114,7 +114,7 @@ def _print_tables(sweep: Sweep) -> None:
     }
     for title, describe in tables.items():
         rows = (
-            [*map(label, cell.settings.values())]
+            [*map(value_text, cell.settings.values())]
             + ([describe(result) for result in cell.results] or ["refused"] * len(names))
             for cell in sweep.cells
         )
@@ -130,7 +130,7 @@ def _accuracy_text(result: Result) -> str:
     if not (values := result.accuracy):
         return result.outcomes[0].status
     mean, low, high = (format_value(f(values), share=True) for f in (fmean, min, max))
-    text = mean + ("*" if result.generated else result.unsure)
+    text = mean + ("*" if result.generated else result.margin_text)
     text += f" ({low} to {high})" if low != high else ""
     lost = len(result.outcomes) - len(values)
     return f"{text}, {lost} ended early" if lost else text

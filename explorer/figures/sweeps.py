@@ -12,7 +12,7 @@ from explorer.drawing.picture import Picture
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.short_forms import percent
 from explorer.spec import limits
-from explorer.sweeps.axis import label
+from explorer.sweeps.axis import value_text
 from explorer.sweeps.sweep import Cell, Result, Sweep
 
 MEASURES = {"accuracy": "Final accuracy", "solve": "Steps to solve"}
@@ -42,7 +42,7 @@ def _text(cell: Cell, result: Result | None, measure: str) -> str:
     mean, low, high = fmean(values), min(values), max(values)
     if measure == "accuracy":
         spread = f"\n{percent(low)}–{percent(high)}".replace("%", "") if len(values) > 1 else ""
-        return percent(mean) + ("*" if result.generated else result.unsure) + spread
+        return percent(mean) + ("*" if result.generated else result.margin_text) + spread
     if len(values) < len(result.outcomes):
         return f"{mean:.0f}\n{len(values)} of {len(result.outcomes)}"
     return f"{mean:.0f}" + (f"\n{low:.0f}–{high:.0f}" if len(values) > 1 else "")
@@ -59,7 +59,7 @@ def _find(cell: Cell, name: str) -> Result | None:
 def maps(sweep: Sweep, measure: str) -> list[Map]:
     """With one setting, models against its values. With two, a map for each model."""
     names, across = list(_results(sweep)), sweep.axes[-1]
-    columns = [label(value) for value in across.values]
+    columns = [value_text(value) for value in across.values]
 
     def one(title: str, rows: list[str], row_title: str, grid: list[list[tuple[Cell, str]]]) -> Map:
         found = [[(cell, _find(cell, name)) for cell, name in line] for line in grid]
@@ -90,7 +90,7 @@ def maps(sweep: Sweep, measure: str) -> list[Map]:
             else []
         )
     lines = [sweep.cells[i : i + len(columns)] for i in range(0, len(sweep.cells), len(columns))]
-    rows = [label(value) for value in sweep.axes[0].values]
+    rows = [value_text(value) for value in sweep.axes[0].values]
     return [
         one(name, rows, sweep.axes[0].path, [[(cell, name) for cell in line] for line in lines])
         for name in names
@@ -117,7 +117,7 @@ def curves(sweep: Sweep, measure: str) -> Plot | None:
         series,
         axis.path,
         (0, len(axis.values) - 1),
-        [label(value) for value in axis.values],
+        [value_text(value) for value in axis.values],
         share=measure == "accuracy",
         note="No results yet." if not sweep.finished else "No model solved the task.",
     )

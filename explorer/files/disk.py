@@ -33,7 +33,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
     except BadInputError:
         raise
     except (OSError, ValueError) as error:
-        raise BadInputError(f"it cannot be read: {getattr(error, 'strerror', error)}.") from None
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise BadInputError(f"it cannot be read: {reason}.") from None
     if len(data) > limit:
         raise BadInputError(f"the file is larger than the limit of {limit / 1e6:g} MB.")
     return data
@@ -121,9 +122,11 @@ def temporary_file_beside(target: Path) -> Iterator[Path]:
 
 
 def save_error(path: Path, error: Exception) -> BadInputError:
-    reason = str(getattr(error, "strerror", None) or error).rstrip(".")
-    held = getattr(error, "winerror", 0) in _FILE_IN_USE_ERRORS and path.exists()
-    hint = " Is it open in another program?" * held
+    system_message = error.strerror if isinstance(error, OSError) else None
+    reason = str(system_message or error).rstrip(".")
+    windows_error = getattr(error, "winerror", 0)  # only Windows has this attribute
+    is_in_use = windows_error in _FILE_IN_USE_ERRORS and path.exists()
+    hint = " Is it open in another program?" if is_in_use else ""
     return BadInputError(f"{path}: it cannot be saved: {reason}.{hint}")
 
 

@@ -18,7 +18,7 @@ from explorer.layers.own.spec import OwnLayerSpec
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Family, version_of
 from explorer.plugins.own_spec import OwnSpec, spec_class
-from explorer.plugins.reading import definition_of, definitions_in, syntax_error
+from explorer.plugins.reading import definition_of, definitions_in, syntax_error_message
 from explorer.plugins.running import PICKLED_OBJECTS
 from explorer.spec import limits
 from explorer.spec.kinds import Kinds
@@ -61,11 +61,9 @@ class Plugins:
     """What it finds becomes part of `LAYERS` and `TASKS`."""
 
     def __init__(self) -> None:
-        self.named: list[Path] = []
-        self.complaints: list[
-            str
-        ] = []  # about the files that give nothing, or not all they mean to
-        self.renamed: dict[KindName, str] = {}
+        self.named: list[Path] = []  # the files that were named with --plugin
+        self.complaints: list[str] = []  # why a file's layers or tasks cannot be used
+        self.renamed: dict[KindName, str] = {}  # the new name of each kind that was renamed
         self._revisions: dict[Definition, str] = {}
 
     @property
@@ -89,7 +87,7 @@ class Plugins:
         LAYERS.own, TASKS.own = {}, {}
         for path in self.named:
             source = _read(path)
-            if not forgiving and (error := syntax_error(source, str(path))):
+            if not forgiving and (error := syntax_error_message(source, str(path))):
                 raise BadInputError(error)
             _definitions(path, source)
         self.reload()
@@ -170,7 +168,7 @@ def _definitions(path: Path, source: str) -> list[Definition]:
             'mark a class with @explorer.layer("name"), or a function with @explorer.task("name")'
         )
         raise BadInputError(
-            syntax_error(source, str(path)) or f"{path}: nothing is defined: {advice}."
+            syntax_error_message(source, str(path)) or f"{path}: nothing is defined: {advice}."
         )
     names = [(each.family, each.kind) for each in found]
     for each in found:
@@ -187,7 +185,7 @@ def _built_in_name_message(family: Family, kind: str) -> str:
 
 def _kept_through_syntax_error(path: Path, source: str) -> list[Definition]:
     """A syntax error takes no kind or setting away. Each keeps its place, and shows the error."""
-    if not syntax_error(source, ""):
+    if not syntax_error_message(source, ""):
         return []
     before = (spec.definition for kinds in KINDS.values() for spec in kinds.own.values())
     own = (each for each in before if each.file == str(path) and not each.absence)

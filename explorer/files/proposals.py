@@ -52,7 +52,7 @@ def proposed_race(spec: TaskSpec, title: str) -> Experiment:
     batch = max(4, min(32, 2048 // shape.length))
     passes = 30 * (task.example_count or 0) // batch  # more of them would only memorise
     is_light = shape.writes and shape.length * shape.classes < 1000
-    most = MOST_STEPS * (1 + is_light)
+    most = 2 * MOST_STEPS if is_light else MOST_STEPS
     steps = max(LEAST_STEPS, min(most, round(passes, -2)))
     training = {"steps": steps, "batch": batch, "seeds": 1, "learning_rate": 1e-2, "clip": 1}
     return Experiment.model_validate(

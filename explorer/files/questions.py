@@ -133,9 +133,8 @@ def columns_question(columns: Columns, text: str) -> Question | None:
             :MOST_SHOWN
         ]
         answers = [x for roles in readings if (x := _table_answer(columns, roles)).samples]
-        if (
-            len({roles.inputs for roles in readings}) == 1 or not answers
-        ):  # perhaps there is no target at all
+        has_one_input = len({roles.inputs for roles in readings}) == 1
+        if has_one_input or not answers:  # perhaps there is no target at all
             answers[MOST_SHOWN - 1 :] = [_text_answer(columns, text)]
         return Question("Which column is the input, and which the target?", answers, keys)
     return None

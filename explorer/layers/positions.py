@@ -91,7 +91,7 @@ class BucketBias(Relative):
         exact = count // 2
         share = torch.log(far.clamp(min=exact) / exact) / math.log(self.max_distance / exact)
         shared = (exact + (share * (count - exact)).long()).clamp(max=count - 1)
-        ahead = 0 if self.causal else count * (distances > 0)
+        ahead = 0 if self.causal else torch.where(distances > 0, count, 0)
         return torch.where(far < exact, far, shared) + ahead
 
     def bias(self, q: Tensor, distances: Tensor) -> Tensor:

@@ -14,8 +14,8 @@ def _module_file(layer: LayerSpec) -> ModuleType:
 
 
 def recipe_of(layer: LayerSpec, place: Place) -> Recipe:
-    found: Recipe = _module_file(layer).recipe(layer, place)
-    return found
+    recipe: Recipe = _module_file(layer).recipe(layer, place)
+    return recipe
 
 
 def derived_tensors(

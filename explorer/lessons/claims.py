@@ -12,8 +12,8 @@ from explorer.analysis.questions import Question
 from explorer.engine.messages import Probe, Unanswered
 from explorer.lessons.figures import (
     FORMULAS,
-    check_fair,
     check_measurable,
+    check_score_is_earned,
     due_step,
     probed_measure_of,
     read_histories,
@@ -37,7 +37,7 @@ from explorer.tasks.kinds.pretrained import absence_of
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 PENDING = "…"
-_ACROSS = {"mean": "", "median": " on the median seed", "every_seed": " on every seed"}
+_ACROSS_SEEDS_WORDS = {"mean": "", "median": " on the median seed", "every_seed": " on every seed"}
 
 ReadingOrError = Reading | PendingError | UnmeasurableError
 
@@ -66,7 +66,7 @@ class Findings:
 
     def fill(self, text: str) -> str:
         """Replace each {figure_name}. Other braces stay as they are."""
-        return _fill(text, self.shown, {}) if "{" in text else text
+        return _fill_in_figures(text, self.shown, {}) if "{" in text else text
 
 
 def assess_lesson(
@@ -77,24 +77,26 @@ def assess_lesson(
 ) -> Findings:
     """What is known so far. A figure that is due after `step` stays pending, even if known."""
     lesson = experiment.lesson or Lesson()
-    reader = _Reader(experiment, history, answer, step)
+    reader = _FigureReader(experiment, history, answer, step)
     plain = {name: reader.value(figure) for name, figure in lesson.figures.items()}
     figures = dict(plain)
     for name, figure in lesson.figures.items():
         if figure.over:
             try:
-                figures[name] = _known(plain, name).over(_known(plain, figure.over))
+                figures[name] = _reading_or_raise(plain, name).over(
+                    _reading_or_raise(plain, figure.over)
+                )
             except (PendingError, UnmeasurableError) as error:
                 figures[name] = error.with_traceback(None)
     verdicts = [_judge(lesson, claim, figures) for claim in lesson.claims]
     probes = list(dict.fromkeys(reader.probes))
-    return Findings(verdicts, probes, figures, bool(lesson.challenge), _medians(lesson))
+    return Findings(verdicts, probes, figures, bool(lesson.challenge), _median_figure_names(lesson))
 
 
 def is_tested_by_median(experiment: Experiment, entrant: Entrant, measure: str) -> bool:
     """Whether a claim is about this recorded measure's median, which a slide must then show."""
     lesson = experiment.lesson or Lesson()
-    for name in _medians(lesson) & lesson.figures.keys():
+    for name in _median_figure_names(lesson) & lesson.figures.keys():
         figure = lesson.figures[name]
         if recorded_name(figure) == measure and not figure.over:
             with suppress(UnmeasurableError):
@@ -104,12 +106,17 @@ def is_tested_by_median(experiment: Experiment, entrant: Entrant, measure: str) 
     return False
 
 
-def _tested(claim: Claim) -> set[str]:
+def _figures_tested_by(claim: Claim) -> set[str]:
     return {name for name in (claim.figure, claim.minus, claim.over) if name}
 
 
-def _medians(lesson: Lesson) -> set[str]:
-    return {name for claim in lesson.claims if claim.across == "median" for name in _tested(claim)}
+def _median_figure_names(lesson: Lesson) -> set[str]:
+    return {
+        name
+        for claim in lesson.claims
+        if claim.across == "median"
+        for name in _figures_tested_by(claim)
+    }
 
 
 def _summarised(figures: dict[str, ReadingOrError], medians: Set[str]) -> dict[str, ReadingOrError]:
@@ -154,7 +161,7 @@ def entrant_of(experiment: Experiment, figure: Figure) -> Entrant:
     raise UnmeasurableError(f'There is no model named "{figure.model}".')
 
 
-class _Reader:
+class _FigureReader:
     """Reads figures from what is known, and notes the probes that it lacks."""
 
     def __init__(
@@ -164,7 +171,12 @@ class _Reader:
         answer: Callable[[Probe], Any],
         seen: int | None,
     ) -> None:
-        self.experiment, self.history, self.answer, self.seen = experiment, history, answer, seen
+        self.experiment, self.history, self.answer, self.step_shown = (
+            experiment,
+            history,
+            answer,
+            seen,
+        )
         self.probes: list[Probe] = []
 
     def value(self, figure: Figure) -> ReadingOrError:
@@ -184,9 +196,9 @@ class _Reader:
             return Reading.of([formula.value(figure, entrant)], formula.unit)
         check_measurable(figure, entrant)
         if self.experiment.lesson and self.experiment.lesson.challenge:
-            check_fair(figure, entrant)
+            check_score_is_earned(figure, entrant)
         step = due_step(figure, entrant)
-        seen = step if self.seen is None else min(step, self.seen)
+        seen = step if self.step_shown is None else min(step, self.step_shown)
         histories = [self.history(spec) for spec in entrant.runs]
         for spec, history in zip(entrant.runs, histories, strict=True):
             if ending := history.ended_by(seen):
@@ -216,35 +228,43 @@ class _Reader:
         return found
 
 
-def _known(figures: dict[str, ReadingOrError], name: str) -> Reading:
+def _reading_or_raise(figures: dict[str, ReadingOrError], name: str) -> Reading:
     found = figures.get(name) or UnmeasurableError(f'There is no figure named "{name}".')
     if isinstance(found, Reading):
         return found
     raise found
 
 
-def _fill(text: str, figures: dict[str, ReadingOrError], bounds: Mapping[str, Bounds]) -> str:
+def _fill_in_figures(
+    text: str, figures: dict[str, ReadingOrError], bounds: Mapping[str, Bounds]
+) -> str:
     def words(match: re.Match[str]) -> str:
         found = figures.get(match[1])
         if isinstance(found, Reading):
             return found.words(bounds.get(match[1], Bounds()))
         if isinstance(found, UnmeasurableError):
-            return found.word
+            return found.placeholder
         return PENDING if found else match[0]
 
     return PLACEHOLDER.sub(words, text)
 
 
 def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> Verdict:
-    bounds, needed = Bounds(claim.at_least, claim.at_most), _needed(lesson, claim)
+    bounds, needed = Bounds(claim.at_least, claim.at_most), _requirement_text(lesson, claim)
     by_median = claim.across == "median"
     # Another claim may test the same figure otherwise. Each one's words show what it tests itself.
-    medians = _medians(lesson) if by_median else _medians(lesson) - _tested(claim)
+    medians = (
+        _median_figure_names(lesson)
+        if by_median
+        else _median_figure_names(lesson) - _figures_tested_by(claim)
+    )
     own_bounds = {} if claim.minus or claim.over else {claim.figure: bounds}
-    text = _fill(claim.text, _summarised(figures, medians), own_bounds)
+    text = _fill_in_figures(claim.text, _summarised(figures, medians), own_bounds)
     try:
-        figure = _known(figures, claim.figure)
-        minus, over = (_known(figures, n) if n else None for n in (claim.minus, claim.over))
+        figure = _reading_or_raise(figures, claim.figure)
+        minus, over = (
+            _reading_or_raise(figures, n) if n else None for n in (claim.minus, claim.over)
+        )
     except PendingError:
         return Verdict(claim, "pending", text, "", needed)
     except UnmeasurableError as error:
@@ -268,7 +288,7 @@ def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> 
     measured = typical.words(bounds)
     if other := minus or over:
         measured = f"{middle(figure).words()} against {middle(other).words()}: {measured}"
-    if spread := each.range_words(bounds):
+    if spread := each.range_text(bounds):
         measured += f" ({spread})"
     return Verdict(claim, "holds" if holds else "fails", text, measured, needed)
 
@@ -276,11 +296,13 @@ def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> 
 def unit_of_claim(lesson: Lesson, claim: Claim) -> Unit:
     """That of its bounds."""
     figure, minus = (lesson.figures.get(name) for name in (claim.figure, claim.minus))
-    unit = "times" if claim.over else unit_of(figure) if figure else "number"
+    if claim.over:
+        return "times"
+    unit = unit_of(figure) if figure else "number"
     return "points" if minus and unit == unit_of(minus) == "share" else unit
 
 
-def _needed(lesson: Lesson, claim: Claim) -> str:
+def _requirement_text(lesson: Lesson, claim: Claim) -> str:
     unit = unit_of_claim(lesson, claim)
     least, most = (
         "" if bound is None else in_words(bound, unit, ALL_DIGITS)
@@ -294,4 +316,4 @@ def _needed(lesson: Lesson, claim: Claim) -> str:
         needed = f"at least {least}" if least else f"at most {most}"
     step = figure.step if (figure := lesson.figures.get(claim.figure)) else None
     budget = f" by step {step:,}" if lesson.challenge and step is not None else ""
-    return needed + _ACROSS[claim.across] + budget
+    return needed + _ACROSS_SEEDS_WORDS[claim.across] + budget

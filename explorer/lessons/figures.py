@@ -27,7 +27,7 @@ from explorer.tasks.texts.counting import ORDERS
 
 
 @dataclass(frozen=True)
-class Formula:
+class FormulaMeasure:
     """A measure that follows from the set-up, without training."""
 
     explanation: str
@@ -44,7 +44,7 @@ class ProbedMeasure:
     value: Callable[[Figure, RunSpec, Ask], float]
 
 
-def _sized(figure: Figure, entrant: Entrant) -> tuple[Model, Shape]:
+def _model_and_shape(figure: Figure, entrant: Entrant) -> tuple[Model, Shape]:
     shape = task_of(entrant.task).shape
     # Formulas allocate nothing, so they may go past the width that can be trained.
     model = entrant.model.model_copy(update={"width": figure.width or entrant.model.width})
@@ -52,29 +52,29 @@ def _sized(figure: Figure, entrant: Entrant) -> tuple[Model, Shape]:
 
 
 def _cost(figure: Figure, entrant: Entrant) -> Cost:
-    costs = {part.name: part.cost for part in size.parts(*_sized(figure, entrant))}
+    costs = {part.name: part.cost for part in size.parts(*_model_and_shape(figure, entrant))}
     if figure.layer and figure.layer not in costs:
         raise UnmeasurableError(f'{entrant.model.name} has no "{figure.layer}".')
     return costs[figure.layer] if figure.layer else sum(costs.values(), Cost())
 
 
-def _kept(figure: Figure, entrant: Entrant) -> int:
+def _cache_size(figure: Figure, entrant: Entrant) -> int:
     if any(figure.layer in ("", name) for name in parts_with_unknown_cache(entrant.model)):
         raise UnmeasurableError("What a layer of your own must keep is not known.", "(not known)")
     return _cost(figure, entrant).kept
 
 
-def _kept_per_token(figure: Figure, entrant: Entrant) -> float:
-    longer = figure.model_copy(update={"length": _sized(figure, entrant)[1].length + 1})
-    return _kept(longer, entrant) - _kept(figure, entrant)
+def _cache_growth_per_token(figure: Figure, entrant: Entrant) -> float:
+    longer = figure.model_copy(update={"length": _model_and_shape(figure, entrant)[1].length + 1})
+    return _cache_size(longer, entrant) - _cache_size(figure, entrant)
 
 
-def _full_map(figure: Figure, entrant: Entrant) -> float:
-    model, shape = _sized(figure, entrant)
+def _full_map_size(figure: Figure, entrant: Entrant) -> float:
+    model, shape = _model_and_shape(figure, entrant)
     return (shape.length * model.width) ** 2
 
 
-def _attending(entrant: Entrant) -> int:
+def _attending_layer_count(entrant: Entrant) -> int:
     silenced = entrant.runs[0].intervention_at(entrant.steps).silenced
     return sum(
         layer.attends and any((name, head) not in silenced for head in range(layer.head_count))
@@ -82,7 +82,7 @@ def _attending(entrant: Entrant) -> int:
     )
 
 
-def _obstacle(test: str, entrant: Entrant) -> str:
+def _why_cannot_run_test(test: str, entrant: Entrant) -> str:
     """Why the model cannot run on a test set; empty if it can."""
     tests = dict(entrant.runs[0].tests)
     if test not in tests:
@@ -91,99 +91,101 @@ def _obstacle(test: str, entrant: Entrant) -> str:
 
 
 def _counted_loss(order: str, figure: Figure, entrant: Entrant) -> float:
-    return counting_baselines(probed.text_of(entrant.task).spec)[order]
+    return counting_baselines(probed.text_task_of(entrant.task).spec)[order]
 
 
 FORMULAS = {
-    "parameters": Formula(
+    "parameters": FormulaMeasure(
         "Parameters of the model, or of one layer; at another length or width, if given.",
         "count",
         lambda figure, entrant: _cost(figure, entrant).parameters,
     ),
-    "multiply_adds": Formula(
+    "multiply_adds": FormulaMeasure(
         "Multiply-adds for one example, in the model or one layer; at any length or width.",
         "count",
         lambda figure, entrant: _cost(figure, entrant).multiply_adds,
     ),
-    "kept": Formula(
+    "kept": FormulaMeasure(
         "The numbers that the model or one layer keeps in order to go on; at any length or width.",
         "count",
-        _kept,
+        _cache_size,
     ),
-    "kept_per_token": Formula(
-        "How many more it keeps after one more token.", "count", _kept_per_token
+    "kept_per_token": FormulaMeasure(
+        "How many more it keeps after one more token.", "count", _cache_growth_per_token
     ),
-    "full_map": Formula(
+    "full_map": FormulaMeasure(
         "(length × width)²: the cost of joining every number of a sequence to every other.",
         "count",
-        _full_map,
+        _full_map_size,
     ),
-    "reach": Formula(
+    "reach": FormulaMeasure(
         "How many positions back any answer can see, through a decoder or a pooling read-out too.",
         "count",
         lambda _, entrant: reach.furthest_back(entrant.model, task_of(entrant.task).shape),
     ),
-    "layers": Formula(
+    "layers": FormulaMeasure(
         "How many layers the model has, in its encoder and decoder together.",
         "count",
         lambda _, entrant: len(entrant.model.named_layers),
     ),
-    "attention_layers": Formula(
+    "attention_layers": FormulaMeasure(
         "How many layers attend, linear or not. A window of 0, or all heads silenced, does not.",
         "count",
-        lambda _, entrant: _attending(entrant),
+        lambda _, entrant: _attending_layer_count(entrant),
     ),
-    "heads": Formula(
+    "heads": FormulaMeasure(
         "How many attention heads the model has.",
         "count",
         lambda _, entrant: len(entrant.model.heads),
     ),
-    "steps": Formula("How many steps the model trains.", "count", lambda _, entrant: entrant.steps),
-    "chance": Formula(
+    "steps": FormulaMeasure(
+        "How many steps the model trains.", "count", lambda _, entrant: entrant.steps
+    ),
+    "chance": FormulaMeasure(
         "The accuracy of a random answer.",
         "share",
         lambda _, entrant: baselines(entrant.task).chance,
     ),
-    "best_guess": Formula(
+    "best_guess": FormulaMeasure(
         "The accuracy of the best trivial strategy.",
         "share",
         lambda _, entrant: baselines(entrant.task).best_guess,
     ),
     **{
-        f"{order}_loss": Formula(
+        f"{order}_loss": FormulaMeasure(
             f"On a text: the held-out loss from counting {counted} of tokens.",
             "number",
             partial(_counted_loss, order),
         )
         for order, counted in zip(ORDERS, ("the uses", "pairs", "triples"), strict=True)
     },
-    "vocabulary": Formula(
+    "vocabulary": FormulaMeasure(
         "How many different tokens the task has.",
         "count",
         lambda _, entrant: sum(task_of(entrant.task).shape.vocabulary),
     ),
-    "token_size": Formula(
+    "token_size": FormulaMeasure(
         "On a text: how many characters a token stands for, on average.",
         "number",
-        lambda _, entrant: probed.text_of(entrant.task).characters_per_token,
+        lambda _, entrant: probed.text_task_of(entrant.task).characters_per_token,
     ),
-    "can_run": Formula(
+    "can_run": FormulaMeasure(
         "1 if the model can take the inputs of a test set at all, and 0 if not.",
         "yes_no",
-        lambda figure, entrant: not _obstacle(figure.test, entrant),
+        lambda figure, entrant: not _why_cannot_run_test(figure.test, entrant),
     ),
 }
 
-PROBED = {
+PROBED_MEASURES = {
     "silenced": ProbedMeasure(
         "Held-out accuracy with the heads of a role, a layer or a number silenced.",
         "share",
-        probed.silenced,
+        probed.silenced_accuracy,
     ),
     "others_silenced": ProbedMeasure(
         "The same with as many other heads of the same layers silenced; the mean of three draws.",
         "share",
-        probed.others_silenced,
+        probed.others_silenced_accuracy,
     ),
     "role_count": ProbedMeasure("How many heads have a role.", "count", probed.role_count),
     "probability": ProbedMeasure(
@@ -194,12 +196,12 @@ PROBED = {
     "lens": ProbedMeasure(
         "The probability that the lens gives the answer to `example`, after `layer`.",
         "share",
-        probed.lens,
+        probed.lens_probability,
     ),
     "patched": ProbedMeasure(
         "The most that one head brings back of the difference between `example` and `second`.",
         "share",
-        probed.patched,
+        probed.best_patched_share,
     ),
     "role_weight": ProbedMeasure(
         "The most attention that any head pays to a role's keys, such as the previous token.",
@@ -209,12 +211,12 @@ PROBED = {
     "overlap": ProbedMeasure(
         "The most attention that any head pays to the inputs that hold the answers.",
         "share",
-        probed.overlap,
+        probed.best_source_attention,
     ),
     "finds": ProbedMeasure(
         "The share of queries that pay those inputs over half of it, in the best head.",
         "share",
-        probed.finds,
+        probed.best_source_hit_rate,
     ),
     "input_gradient": ProbedMeasure(
         "The gradient at a distance from the last answer, relative to that at the answer itself.",
@@ -234,15 +236,17 @@ PROBED = {
     "variety": ProbedMeasure(
         "How many of 200 samples differ, as a share. They are drawn as `sampling` says.",
         "share",
-        probed.variety,
+        probed.distinct_sample_share,
     ),
     "copied": ProbedMeasure(
-        "The share of those samples that copy the training text.", "share", probed.copied
+        "The share of those samples that copy the training text.",
+        "share",
+        probed.copied_sample_share,
     ),
     "garbled": ProbedMeasure(
         "The share of those samples with three characters in a row that training never has.",
         "share",
-        probed.garbled,
+        probed.garbled_sample_share,
     ),
     "cache_difference": ProbedMeasure(
         "The most that a logit differs with a cache and without, on one example.",
@@ -272,10 +276,10 @@ MEASURE_EXPLANATIONS: dict[str, str] = {
     "new_positions": "Accuracy on that test set, past the trained length only.",
     "steps_to_solve": f"The first stop at which held-out accuracy is {SOLVED:.0%} or more.",
     **{name: formula.explanation for name, formula in FORMULAS.items()},
-    **{name: probe.explanation for name, probe in PROBED.items()},
+    **{name: probe.explanation for name, probe in PROBED_MEASURES.items()},
 }
 MEASURES_NEEDING_TEST_SET = ("test_accuracy", "new_positions", "can_run")
-_SCORES = (
+_SCORE_MEASURES = (
     "accuracy",
     "loss",
     "character_loss",
@@ -288,18 +292,18 @@ _SCORES = (
 _OF_PRETRAINED = (
     "silenced", "others_silenced", "role_count", "role_weight", "probability", "lens", "patched",
 )  # fmt: skip
-_OVER_BATCHES = ("train_accuracy", "train_loss", "gradient")
+_TRAINING_BATCH_MEASURES = ("train_accuracy", "train_loss", "gradient")
 
 
 def probed_measure_of(figure: Figure, entrant: Entrant) -> ProbedMeasure | None:
     """A pretrained model has no history, so its accuracy is measured when it is asked for."""
     if not entrant.model.pretrained:
-        return PROBED.get(figure.measure)
+        return PROBED_MEASURES.get(figure.measure)
     if figure.measure == "accuracy":
         return ProbedMeasure("", "share", probed.accuracy)
     if figure.measure not in _OF_PRETRAINED:
         raise UnmeasurableError(f"A pretrained model has no figure {figure.measure}.")
-    return PROBED[figure.measure]
+    return PROBED_MEASURES[figure.measure]
 
 
 def recorded_name(figure: Figure) -> str:
@@ -317,7 +321,7 @@ def recorded_name(figure: Figure) -> str:
 def unit_of(figure: Figure) -> Unit:
     if figure.over:
         return "times"
-    if known := FORMULAS.get(figure.measure) or PROBED.get(figure.measure):
+    if known := FORMULAS.get(figure.measure) or PROBED_MEASURES.get(figure.measure):
         return known.unit
     if name := recorded_name(figure):
         return "share" if measure(name).share else "number"
@@ -336,17 +340,19 @@ def check_measurable(figure: Figure, entrant: Entrant) -> None:
         hint = did_you_mean(figure.measure, MEASURE_EXPLANATIONS)
         raise UnmeasurableError(f'There is no measure "{figure.measure}". {hint}')
     tested = name.startswith((TEST, TEST_NEW))
-    if tested and (reason := _obstacle(name.partition(":")[2], entrant)):
+    if tested and (reason := _why_cannot_run_test(name.partition(":")[2], entrant)):
         raise UnmeasurableError(f"{entrant.model.name} cannot run: {reason}.", "(cannot run)")
 
 
-def check_fair(figure: Figure, entrant: Entrant) -> None:
+def check_score_is_earned(figure: Figure, entrant: Entrant) -> None:
     """Raise where a student's model would meet a challenge's bound without earning it."""
-    is_score = figure.measure in _SCORES or recorded_name(figure).startswith((TEST, TEST_NEW))
+    is_score = figure.measure in _SCORE_MEASURES or recorded_name(figure).startswith(
+        (TEST, TEST_NEW)
+    )
     if is_score and fair_measure(entrant.runs[0]) == "generated":
         message = "The model can see the token that it should predict. Make every layer causal."
         raise UnmeasurableError(message, "(not counted)")
-    if figure.measure in _OVER_BATCHES and entrant.steps < (figure.step or 0):
+    if figure.measure in _TRAINING_BATCH_MEASURES and entrant.steps < (figure.step or 0):
         message = f"A run that ends early could end on a lucky batch. Train {figure.step:,} steps."
         raise UnmeasurableError(message, "(not counted)")
 

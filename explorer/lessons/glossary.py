@@ -71,32 +71,32 @@ TERMS = (
     Term("gradient", "how the loss would change with each parameter or input", basic=True),
     Term("learning rate", "how far each step moves the parameters", basic=True),
 )
-_ANY = "|".join(f"({term.spellings or term.word + 's?'})" for term in TERMS)
-_USE = re.compile(rf"(?<![\w{{-])(?:{_ANY})(?![\w}}-])", re.IGNORECASE)
-_DEFINED = re.compile(rf"\*(?:{_ANY})\*", re.IGNORECASE)
-SEED = next(term for term in TERMS if term.word == "seed")
+_ANY_TERM = "|".join(f"({term.spellings or term.word + 's?'})" for term in TERMS)
+_TERM_USE = re.compile(rf"(?<![\w{{-])(?:{_ANY_TERM})(?![\w}}-])", re.IGNORECASE)
+_STARRED_TERM = re.compile(rf"\*(?:{_ANY_TERM})\*", re.IGNORECASE)
+SEED_TERM = next(term for term in TERMS if term.word == "seed")
 
 
 @dataclass(frozen=True)
-class Use:
+class TermUse:
     term: Term
     start: int
     end: int
     defines: bool  # the writer has put it in stars, since the sentence says what it means
 
 
-def read(text: str) -> tuple[str, list[Use]]:
+def find_terms(text: str) -> tuple[str, list[TermUse]]:
     """The text without the stars around its terms, and the terms in it. Other stars stay."""
-    starred = [match.start() - 2 * n for n, match in enumerate(_DEFINED.finditer(text))]
-    text = _DEFINED.sub(lambda match: match[0][1:-1], text)
+    starred = [match.start() - 2 * n for n, match in enumerate(_STARRED_TERM.finditer(text))]
+    text = _STARRED_TERM.sub(lambda match: match[0][1:-1], text)
     return text, [
-        Use(TERMS[(match.lastindex or 1) - 1], *match.span(), match.start() in starred)
-        for match in _USE.finditer(text)
+        TermUse(TERMS[(match.lastindex or 1) - 1], *match.span(), match.start() in starred)
+        for match in _TERM_USE.finditer(text)
     ]
 
 
-def plain(text: str) -> str:
-    return read(text)[0]
+def without_stars(text: str) -> str:
+    return find_terms(text)[0]
 
 
 def slide_texts(experiment: Experiment, slide: Slide) -> Iterator[str]:
@@ -121,7 +121,7 @@ def slide_texts(experiment: Experiment, slide: Slide) -> Iterator[str]:
 def footnotes(experiment: Experiment, index: int) -> list[Term]:
     """The terms that appear for the first time on this slide, unless its own words define them."""
     uses = [
-        [use for text in slide_texts(experiment, slide) for use in read(text)[1]]
+        [use for text in slide_texts(experiment, slide) for use in find_terms(text)[1]]
         for slide in (experiment.lesson or Lesson()).slides[: index + 1]
     ]
     known = {use.term for earlier in uses[:-1] for use in earlier}

@@ -22,11 +22,11 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
 from explorer.spec.problems import BadInputError
 
-_LITTER = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*", re.IGNORECASE)
+_SYSTEM_FILE = re.compile(r"\.[^.].*|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.(toml|attx|zip)(?![a-z])")  # also in "a.toml.txt" and "a.toml-1"
 _OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 
-Read = Callable[[int], bytes]  # a file's contents, unless it has more bytes than so many
+ReadContents = Callable[[int], bytes]  # a file's contents, unless it has more bytes than so many
 
 
 @dataclass
@@ -42,35 +42,36 @@ class HandIn:
         return (self.experiment and self.experiment.lesson) or Lesson()
 
 
-class _TooMuchError(BadInputError):
+class _OverLimitError(BadInputError):
     """Past a limit on the whole folder or archive."""
 
 
 def is_system_file(name: str) -> bool:
     """What systems and editors leave beside people's files."""
-    return bool(_LITTER.fullmatch(name))
+    return bool(_SYSTEM_FILE.fullmatch(name))
 
 
 def is_folder_or_zip(path: Path) -> bool:
-    return os.path.isdir(path) or _kind(path.name) == "zip"
+    return os.path.isdir(path) or _file_type(path.name) == "zip"
 
 
-def hand_ins(path: Path, ignored: Sequence[Path] = ()) -> list[HandIn]:
+def find_hand_ins(path: Path, ignored: Sequence[Path] = ()) -> list[HandIn]:
     """Every file at or under the path, as a hand-in or as the attachment of one.
 
     Raises `BadInputError` only where the whole is past a limit.
     """
-    search = _Search()
+    search = _HandInSearch()
     if os.path.isdir(path):
-        return _attached(list(search.folder(path, ignored)))
-    return _attached(list(search.on_disk(path)))
+        return _with_attachments_grouped(list(search.folder(path, ignored)))
+    return _with_attachments_grouped(list(search.file_on_disk(path)))
 
 
-def _kind(name: str) -> str:
-    return ["", *_SUFFIX.findall(PurePosixPath(name).name.lower())][-1]
+def _file_type(name: str) -> str:
+    suffixes = _SUFFIX.findall(PurePosixPath(name).name.lower())
+    return str(suffixes[-1]) if suffixes else ""
 
 
-class _Search:
+class _HandInSearch:
     """Counts what it reads, against the limits."""
 
     def __init__(self) -> None:
@@ -95,38 +96,40 @@ class _Search:
             )
         for path in sorted(paths):
             if os.path.isdir(path):
-                yield _empty(path.as_posix())
+                yield _empty_folder_entry(path.as_posix())
             elif not any(same_file(path, other) for other in ignored):
-                yield from self.on_disk(path)
+                yield from self.file_on_disk(path)
 
-    def on_disk(self, path: Path) -> Iterator[HandIn]:
+    def file_on_disk(self, path: Path) -> Iterator[HandIn]:
         return self._file(path.as_posix(), partial(read_bytes, path), 0, path)
 
     def _count(self, files: int) -> None:
         self._files += files
         if self._files > limits.HAND_IN_FILES:
-            raise _TooMuchError(
+            raise _OverLimitError(
                 f"it holds more than {limits.HAND_IN_FILES:,} files (the limit). Check it in parts."
             )
 
     def _file(
-        self, name: str, read: Read, depth: int, path: Path | None = None
+        self, name: str, read: ReadContents, depth: int, path: Path | None = None
     ) -> Iterator[HandIn]:
         try:
-            if (kind := _kind(name)) == "zip":
+            if (kind := _file_type(name)) == "zip":
                 yield from self._archive(name, read, depth, path)
             elif kind == "attx":
                 yield HandIn(name, recorded_experiment(read(limits.HAND_IN_BYTES)))
             elif kind == "toml":
                 yield HandIn(name, parse_experiment(decode(read(limits.EXPERIMENT_BYTES))))
             else:
-                yield _unknown(name, read)
-        except _TooMuchError:
+                yield _from_unknown_file_type(name, read)
+        except _OverLimitError:
             raise
         except BadInputError as error:
             yield HandIn(name, error=str(error))
 
-    def _archive(self, name: str, read: Read, depth: int, path: Path | None) -> Iterator[HandIn]:
+    def _archive(
+        self, name: str, read: ReadContents, depth: int, path: Path | None
+    ) -> Iterator[HandIn]:
         if depth >= limits.ARCHIVE_DEPTH:
             raise BadInputError(f"archives lie more than {depth} deep (the limit). Unpack it.")
         with _open_archive(path or io.BytesIO(read(limits.HAND_IN_BYTES))) as archive:
@@ -146,7 +149,7 @@ class _Search:
                     unpack = partial(self._unpack, archive, member)
                     yield from self._file(f"{name}/{inner}", unpack, depth + 1)
                 elif not following[0].startswith(inner):
-                    yield _empty(f"{name}/{inner[:-1]}")
+                    yield _empty_folder_entry(f"{name}/{inner[:-1]}")
 
     def _unpack(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> bytes:
         if member.file_size > limit:
@@ -155,7 +158,7 @@ class _Search:
             raise BadInputError("it is locked with a password. Unpack the archive first.")
         self._unpacked += member.file_size
         if self._unpacked > limits.CLASS_BYTES:
-            raise _TooMuchError(_too_large("once unpacked, it"))
+            raise _OverLimitError(_too_large_message("once unpacked, it"))
         try:
             return read_member(archive, member)
         except ZIP_ERRORS:
@@ -164,14 +167,14 @@ class _Search:
             ) from None
 
 
-def _too_large(what: str) -> str:
+def _too_large_message(what: str) -> str:
     return f"{what} is larger than the limit of {limits.CLASS_BYTES / 1e9:g} GB. Check it in parts."
 
 
 def _open_archive(source: Path | io.BytesIO) -> zipfile.ZipFile:
     try:
         if isinstance(source, Path) and source.stat().st_size > limits.CLASS_BYTES:
-            fault = _too_large("it")
+            fault = _too_large_message("it")
         elif isinstance(source, Path) and not source.is_file():
             fault = "this is not a file."
         else:
@@ -181,11 +184,11 @@ def _open_archive(source: Path | io.BytesIO) -> zipfile.ZipFile:
     raise BadInputError(fault)
 
 
-def _empty(name: str) -> HandIn:
+def _empty_folder_entry(name: str) -> HandIn:
     return HandIn(name, error="the folder is empty.", is_attempt=False)
 
 
-def _unknown(name: str, read: Read) -> HandIn:
+def _from_unknown_file_type(name: str, read: ReadContents) -> HandIn:
     """A file of any other name may still be an experiment."""
     if name.lower().endswith(_OTHER_ARCHIVES):
         return HandIn(name, error="only zip archives are opened. Unpack it first.")
@@ -193,7 +196,7 @@ def _unknown(name: str, read: Read) -> HandIn:
     try:
         text = decode(read(limits.EXPERIMENT_BYTES))
         return HandIn(name, parse_experiment(text))
-    except _TooMuchError:
+    except _OverLimitError:
         raise
     except BadInputError:
         if "[[models]]" in text:
@@ -201,7 +204,7 @@ def _unknown(name: str, read: Read) -> HandIn:
     return HandIn(name, error="it is not an experiment. Hand in the .toml file.", is_attempt=False)
 
 
-def _attached(found: list[HandIn]) -> list[HandIn]:
+def _with_attachments_grouped(found: list[HandIn]) -> list[HandIn]:
     """An essay or a table has no row of its own where it plainly goes with one experiment.
 
     It does if it lies in a student's folder with that one alone, or beside it and named alike.
@@ -210,9 +213,8 @@ def _attached(found: list[HandIn]) -> list[HandIn]:
     within: dict[str, list[HandIn]] = {}  # the attempts under each folder, and with each start
     for each in (each for each in found if each.is_attempt):
         for cut in re.finditer(r"[\W_]", each.name):
-            within.setdefault(each.name[: cut.end() if cut[0] == "/" else cut.start()], []).append(
-                each
-            )
+            end = cut.end() if cut[0] == "/" else cut.start()
+            within.setdefault(each.name[:end], []).append(each)
     kept = []
     for each in found:
         folders = (f"{folder}/" for folder in PurePosixPath(each.name).parents)

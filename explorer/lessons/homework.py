@@ -26,11 +26,18 @@ from explorer.tasks.kinds.table import TableSpec, columns_of
 from explorer.tasks.registry import task_of
 
 # How far a submission may outgrow its challenge, so that one file cannot stall a whole class's.
-MOST_STEPS = 20
-MOST_ARITHMETIC = 1000
+MAX_STEPS_FACTOR = 20
+MAX_ARITHMETIC_FACTOR = 1000
 # The student may have worked on other hardware, and may not pick the luckiest seed.
-FIXED = ("seed", "seeds", "threads", "device")
-_READING = ("contents", "layout", "separator", "header", "input", "target")  # of a table's rows
+FIXED_TRAINING_SETTINGS = ("seed", "seeds", "threads", "device")
+_TABLE_READING_SETTINGS = (
+    "contents",
+    "layout",
+    "separator",
+    "header",
+    "input",
+    "target",
+)  # of a table's rows
 
 
 def with_step_budget(experiment: Experiment) -> Experiment:
@@ -118,14 +125,16 @@ def experiment_to_grade(submission: Experiment, challenges: Mapping[str, Experim
     lesson = original.lesson or Lesson()
     training = original.training if "training" in lesson.hide else submission.training
     graded = original.but(
-        models=list(_models(original, submission.but(training=training))),
+        models=list(_models_to_grade(original, submission.but(training=training))),
         training=training,
         lesson=lesson.but(student=given.student, answer=given.answer),
     )
-    graded = checked(with_training(graded, **original.training.model_dump(include=set(FIXED))))
-    limits = {"steps": MOST_STEPS, "arithmetic": MOST_ARITHMETIC}
+    graded = checked(
+        with_training(graded, **original.training.model_dump(include=set(FIXED_TRAINING_SETTINGS)))
+    )
+    limits = {"steps": MAX_STEPS_FACTOR, "arithmetic": MAX_ARITHMETIC_FACTOR}
     for (what, most), used, set_ in zip(
-        limits.items(), _work(graded), _work(original), strict=True
+        limits.items(), _steps_and_arithmetic(graded), _steps_and_arithmetic(original), strict=True
     ):
         if used > most * set_ > 0:
             raise BadInputError(
@@ -134,14 +143,16 @@ def experiment_to_grade(submission: Experiment, challenges: Mapping[str, Experim
     return graded
 
 
-def remarks(submission: Experiment, original: Experiment) -> list[str]:
+def notes_on_ignored_changes(submission: Experiment, original: Experiment) -> list[str]:
     """Where the file differs from its original in what is not the student's to change."""
 
     def parts(experiment: Experiment) -> dict[str, object]:
         task, claims = experiment.task, (experiment.lesson or Lesson()).claims
         return {
-            "task": task.model_dump(exclude={*task.data_origin, *_READING, "recorded_data"}),
-            "table": _table(task),
+            "task": task.model_dump(
+                exclude={*task.data_origin, *_TABLE_READING_SETTINGS, "recorded_data"}
+            ),
+            "table": _data_read_by(task),
             "claims": [claim.but(text="") for claim in claims],  # words follow a renamed model
         }
 
@@ -154,7 +165,7 @@ def remarks(submission: Experiment, original: Experiment) -> list[str]:
     return found
 
 
-def _table(task: TaskSpec) -> list[object]:
+def _data_read_by(task: TaskSpec) -> list[object]:
     """What it reads of its file's text. A student's copy has only that, in other columns."""
     if isinstance(task, TableSpec) and task.contents:
         with suppress(BadInputError):
@@ -162,7 +173,7 @@ def _table(task: TaskSpec) -> list[object]:
     return list(task.contents.split()) if isinstance(task, FromFile) else []
 
 
-def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
+def _models_to_grade(original: Experiment, submission: Experiment) -> Iterator[Model]:
     """For each model of the original, the one that is graded in its place, under its name."""
     lesson, compared_with = original.lesson or Lesson(), baseline_models(original)
     varied = {key for variant in original.variants for key in variant.training}
@@ -175,7 +186,14 @@ def _models(original: Experiment, submission: Experiment) -> Iterator[Model]:
             model = given.but(training=own.training) if "models" in lesson.hide else own
             if "training" in lesson.hide:
                 model = model.but(training=given.training, changes=given.changes)
-            if dodged := (_overridden(model) - _overridden(given) - {"steps", *FIXED}) & varied:
+            if (
+                dodged := (
+                    _overridden_settings(model)
+                    - _overridden_settings(given)
+                    - {"steps", *FIXED_TRAINING_SETTINGS}
+                )
+                & varied
+            ):
                 raise BadInputError(
                     f"{own.name} has its own {min(dodged)}, which a variant of the challenge sets. "
                     "Set it in the shared training."
@@ -200,7 +218,7 @@ def matching_models(original: Experiment, submission: Experiment) -> list[Model 
 def graded_models(original: Experiment) -> set[str]:
     """Those that the claims are about."""
     claims = (original.lesson or Lesson()).claims
-    return _measured_on(original, [claim.figure for claim in claims])
+    return _models_measured_by(original, [claim.figure for claim in claims])
 
 
 def baseline_models(original: Experiment) -> set[str]:
@@ -208,22 +226,22 @@ def baseline_models(original: Experiment) -> set[str]:
     lesson = original.lesson or Lesson()
     against = [name for claim in lesson.claims for name in (claim.minus, claim.over)]
     against += [figure.over for figure in lesson.figures.values()]
-    return _measured_on(original, against) - graded_models(original)
+    return _models_measured_by(original, against) - graded_models(original)
 
 
-def _measured_on(original: Experiment, figures: Iterable[str]) -> set[str]:
+def _models_measured_by(original: Experiment, figures: Iterable[str]) -> set[str]:
     lesson = original.lesson or Lesson()
     known = (lesson.figures[name] for name in figures if name in lesson.figures)
     return {figure.model or entrants(original)[0].model.name for figure in known}
 
 
-def _overridden(model: Model) -> set[str]:
+def _overridden_settings(model: Model) -> set[str]:
     """The training settings that a model has its own value of, at any step."""
     changes = (change.model_dump(exclude_none=True) for change in model.changes)
     return set(model.training).union(*changes)
 
 
-def _work(experiment: Experiment) -> tuple[int, int]:
+def _steps_and_arithmetic(experiment: Experiment) -> tuple[int, int]:
     """The most steps, and the most multiply-adds, of any run that the figures need."""
     goals = figure_goals(experiment)
     arithmetic = (

@@ -10,7 +10,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, SuggestedClass
 from explorer.spec.problems import BadInputError
 
-CLASSES: dict[SuggestedClass, str] = {
+SUGGESTED_CLASSES: dict[SuggestedClass, str] = {
     15: "15-minute class",
     50: "50-minute class",
     "language": "Language models",
@@ -18,7 +18,7 @@ CLASSES: dict[SuggestedClass, str] = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class LibraryEntry:
     name: str
     path: Path
     experiment: Experiment | None  # None if the file cannot be read
@@ -40,35 +40,37 @@ class Entry:
     def matches(self, search: str) -> bool:
         """Whether each word is somewhere in what it says or in what it races."""
         lesson = self.lesson
-        said = [self.name, lesson.theme, lesson.paper, lesson.takeaway, lesson.caveat]
-        said.append(self.audience)
-        said += [words for scene in lesson.scenes for words in (scene.title, scene.text)]
+        texts = [self.name, lesson.theme, lesson.paper, lesson.takeaway, lesson.caveat]
+        texts.append(self.audience)
+        texts += [words for scene in lesson.scenes for words in (scene.title, scene.text)]
         if experiment := self.experiment:
-            said += [experiment.title, experiment.description, type(experiment.task).title]
+            texts += [experiment.title, experiment.description, type(experiment.task).title]
             for model in experiment.models:
                 layers = (layer.title for layer in model.named_layers.values())
-                said += [model.name, model.position, *layers]
-        text = " ".join(said).casefold()
+                texts += [model.name, model.position, *layers]
+        text = " ".join(texts).casefold()
         return all(word in text for word in search.casefold().split())
 
 
-def catalogue(own_folder: Path | None = None) -> list[Entry]:
+def catalogue(own_folder: Path | None = None) -> list[LibraryEntry]:
     """The shipped lessons and challenges by their `order`, then the teacher's own by theirs."""
     entries = [_entry(path, own=False) for path in presets().values()]
     if own_folder:
         try:
             entries += [_entry(path, own=True) for path in _experiment_files(own_folder)]
         except BadInputError as error:
-            entries.append(Entry(own_folder.name, own_folder, None, str(error), own=True))
+            entries.append(LibraryEntry(own_folder.name, own_folder, None, str(error), own=True))
     return sorted(entries, key=lambda e: (e.own, bool(e.error), e.lesson.order, e.name.lower()))
 
 
-def lessons_of_class(entries: Iterable[Entry], suggested: SuggestedClass) -> list[Entry]:
+def lessons_of_class(
+    entries: Iterable[LibraryEntry], suggested: SuggestedClass
+) -> list[LibraryEntry]:
     """The lessons of a suggested class."""
     return [entry for entry in entries if suggested in entry.lesson.classes]
 
 
-def course_numbers(entries: Iterable[Entry]) -> dict[Path, tuple[int, int]]:
+def course_numbers(entries: Iterable[LibraryEntry]) -> dict[Path, tuple[int, int]]:
     """Each shipped lesson's part of the course, which is its theme, and its place in that part."""
     parts: dict[str, list[Path]] = {}
     for entry in entries:
@@ -94,8 +96,8 @@ def _experiment_files(folder: Path) -> list[Path]:
     ]
 
 
-def _entry(path: Path, *, own: bool) -> Entry:
+def _entry(path: Path, *, own: bool) -> LibraryEntry:
     try:
-        return Entry(path.stem, path, load_draft(path), "", own)
+        return LibraryEntry(path.stem, path, load_draft(path), "", own)
     except BadInputError as error:
-        return Entry(path.stem, path, None, str(error), own)
+        return LibraryEntry(path.stem, path, None, str(error), own)

@@ -16,7 +16,9 @@ class Marking:
     remark: str = ""  # why there is no answer
 
 
-def mark(asked: Prediction, guess: int | None, findings: Findings, *, changed: bool) -> Marking:
+def mark_prediction(
+    asked: Prediction, guess: int | None, findings: Findings, *, changed: bool
+) -> Marking:
     verdicts = enumerate(findings.verdicts)
     statuses = {v.status for index, v in verdicts if index in asked.claims or not asked.claims}
     if asked.answer is None or asked.answer >= len(asked.options):

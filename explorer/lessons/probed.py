@@ -42,9 +42,9 @@ from explorer.tasks.task import SOURCE, Ints
 
 Ask = Callable[[Question[Any]], Any]  # raises while the answer is not known
 
-_SAMPLES, _TRIPLES_WITHIN = 200, 1_000_000
-_WAVES = 3
-_CONTROLS = 3  # draws of other heads to silence
+_SAMPLES, _SEARCHED_CHARACTERS = 200, 1_000_000
+_STRONGEST_WAVES = 3
+_CONTROL_DRAWS = 3  # draws of other heads to silence
 ROLES = (
     "previous token", "next token", "itself", "mirror", "same key", "induction", FIRST_TOKEN,
     "uniform",
@@ -62,7 +62,7 @@ def _heads(figure: Figure, ask: Ask) -> dict[tuple[str, int], Head]:
     return chosen
 
 
-def _with_role(figure: Figure, ask: Ask) -> list[HeadName]:
+def _heads_with_role(figure: Figure, ask: Ask) -> list[HeadName]:
     return [key for key, head in _heads(figure, ask).items() if figure.role in ("", head.role)]
 
 
@@ -75,19 +75,19 @@ def accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 
 def role_count(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    return len(_with_role(figure, ask))
+    return len(_heads_with_role(figure, ask))
 
 
-def silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    if not (heads := _with_role(figure, ask)):
+def silenced_accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    if not (heads := _heads_with_role(figure, ask)):
         raise UnmeasurableError(f'No head has taken the role "{figure.role}".')
     return _accuracy_without(heads, ask)
 
 
-def others_silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+def others_silenced_accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     """From the same layers, so that depth cannot explain a difference."""
-    own, random = _with_role(figure, ask), np.random.default_rng(0)
-    draws = [list[HeadName]() for _ in range(_CONTROLS)]
+    own, random = _heads_with_role(figure, ask), np.random.default_rng(0)
+    draws = [list[HeadName]() for _ in range(_CONTROL_DRAWS)]
     for layer, count in Counter(layer for layer, _ in own).items():
         others = [head for head in spec.model.heads if head[0] == layer and head not in own]
         if len(others) < count:
@@ -97,14 +97,14 @@ def others_silenced(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return float(np.mean([_accuracy_without(drawn, ask) for drawn in draws]))
 
 
-def _typed(spec: RunSpec, text: str) -> tuple[Example, int]:
+def _parsed_example(spec: RunSpec, text: str) -> tuple[Example, int]:
     """With the answer that is looked at first."""
     tokens = (task := task_of(spec.task)).parse(text)
     return example_of(tokens), task.default_answer_index(task.one(tokens))
 
 
 def probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    found = ask(FollowExample(*_typed(spec, figure.example))).probabilities
+    found = ask(FollowExample(*_parsed_example(spec, figure.example))).probabilities
     if not figure.answer:
         return float(found.max())
     if (name := visible(figure.answer)) not in (classes := task_of(spec.task).classes):
@@ -112,8 +112,8 @@ def probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return float(found[classes.index(name)])
 
 
-def lens(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    example, answer = _typed(spec, figure.example)
+def lens_probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    example, answer = _parsed_example(spec, figure.example)
     if figure.layer not in (found := ask(FollowExample(example, answer)).lens):
         if figure.layer not in spec.model.streams:
             raise UnmeasurableError(f"{spec.model.name} has no such layer.")
@@ -123,8 +123,11 @@ def lens(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return float(found[figure.layer].right[answer])
 
 
-def patched(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    (example, answer), (second, _) = _typed(spec, figure.example), _typed(spec, figure.second)
+def best_patched_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    (example, answer), (second, _) = (
+        _parsed_example(spec, figure.example),
+        _parsed_example(spec, figure.second),
+    )
     if len(example) != len(second):
         raise UnmeasurableError("Patching needs two examples of one length.")
     shares = [
@@ -142,11 +145,11 @@ def role_weight(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return max(head.patterns.get(figure.role, 0.0) for head in _heads(figure, ask).values())
 
 
-def overlap(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+def best_source_attention(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return max(head.overlap or 0.0 for head in _heads(figure, ask).values())
 
 
-def finds(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+def best_source_hit_rate(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return max(head.finds or 0.0 for head in _heads(figure, ask).values())
 
 
@@ -164,7 +167,7 @@ def _example(spec: RunSpec) -> Ints:
     return held_out(spec.task).row(0)
 
 
-def _known(influences: Floats) -> Floats:
+def _finite_influences(influences: Floats) -> Floats:
     known: Floats = influences[np.isfinite(influences)]
     if not len(known):
         raise UnmeasurableError("The example has no such token.")
@@ -174,14 +177,14 @@ def _known(influences: Floats) -> Floats:
 def source_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     tokens = _example(spec)
     influence = ask(RunExample(example_of(tokens))).influence
-    return float(_known(influence[task_of(spec.task).needs(tokens) == SOURCE]).mean())
+    return float(_finite_influences(influence[task_of(spec.task).needs(tokens) == SOURCE]).mean())
 
 
 def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     tokens = _example(spec)
     influence = ask(RunExample(example_of(tokens))).influence
     at = task_of(spec.task).one(tokens).at[0]
-    return float(_known(influence[np.arange(len(tokens)) > at[:, None]]).max())
+    return float(_finite_influences(influence[np.arange(len(tokens)) > at[:, None]]).max())
 
 
 def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
@@ -208,30 +211,30 @@ def wave_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
         raise UnmeasurableError("Only clock sums have this figure.")
     numbers = ask(Embeddings()).table[: spec.task.modulus]
     powers = np.square(abs(np.fft.rfft(numbers, axis=0)[1:])).sum(axis=1)
-    return float(np.sort(powers)[-_WAVES:].sum() / (powers.sum() or 1))
+    return float(np.sort(powers)[-_STRONGEST_WAVES:].sum() / (powers.sum() or 1))
 
 
-def text_of(spec: TaskSpec) -> Text:
+def text_task_of(spec: TaskSpec) -> Text:
     if not isinstance(task := task_of(spec), Text):
         raise UnmeasurableError("Only a text has this figure.")
     return task
 
 
 def _samples(figure: Figure, spec: RunSpec, ask: Ask) -> list[Sample]:
-    text_of(spec.task)
+    text_task_of(spec.task)
     found: list[Sample] = ask(Write("", _SAMPLES, figure.sampling or Sampling()))
     return found
 
 
-def variety(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+def distinct_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return len({sample.text for sample in _samples(figure, spec, ask)}) / _SAMPLES
 
 
-def copied(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+def copied_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return sum(bool(sample.copied) for sample in _samples(figure, spec, ask)) / _SAMPLES
 
 
-def garbled(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+def garbled_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     known, texts = _known_triples(spec.task), (x.text for x in _samples(figure, spec, ask))
     return sum(not _triples(text) <= known for text in texts) / _SAMPLES
 
@@ -242,4 +245,4 @@ def _triples(text: str) -> set[str]:
 
 @lru_cache(maxsize=2)  # every frame asks
 def _known_triples(spec: TaskSpec) -> set[str]:
-    return _triples(text_of(spec).training_text[:_TRIPLES_WITHIN])
+    return _triples(text_task_of(spec).training_text[:_SEARCHED_CHARACTERS])

@@ -12,7 +12,7 @@ from explorer.analysis.measures import format_value
 Unit = Literal["share", "points", "count", "number", "fraction", "times", "yes_no"]
 
 ALL_DIGITS = 13
-_LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
+_LARGE_NUMBER_NAMES = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 
 
 class PendingError(Exception):
@@ -20,11 +20,14 @@ class PendingError(Exception):
 
 
 class UnmeasurableError(Exception):
-    """The figure does not exist in this set-up. The message says why; `word` stands in for it."""
+    """The figure does not exist in this set-up.
+
+    The message says why, and `placeholder` stands for the figure in a lesson's text.
+    """
 
     def __init__(self, message: str, word: str = "(not measured)") -> None:
         super().__init__(message)
-        self.word = word
+        self.placeholder = word
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Bounds:
     at_least: float | None = None
     at_most: float | None = None
 
-    def admit(self, value: float) -> bool:
+    def contain(self, value: float) -> bool:
         """The last bits are rounded off, or the mean of three times 99% could be less than 99%."""
         value = _significant(value, ALL_DIGITS)
         high_enough = self.at_least is None or value >= _significant(self.at_least, ALL_DIGITS)
@@ -86,18 +89,22 @@ class Reading:
         return len(self.least) in (1, len(other.least))
 
     def within(self, bounds: Bounds) -> bool:
-        return all(bounds.admit(value) for value in (*self.least, *self.most))
+        return all(bounds.contain(value) for value in (*self.least, *self.most))
 
     def words(self, bounds: Bounds = _UNBOUNDED, *, bare: bool = False) -> str:
         """The mean over the seeds, with the digits that show on which side of a bound it lies."""
         least, most = float(self.least.mean()), float(self.most.mean())
-        lead = "" if least == most else "over " if most == math.inf else "under "
-        value = most if lead == "under " else least
+        if least == most:
+            lead, value = "", least
+        elif most == math.inf:
+            lead, value = "over ", least
+        else:
+            lead, value = "under ", most
         return lead + in_words(
             value, self.unit, _digits_needed(value, self.unit, bounds), bare=bare
         )
 
-    def range_words(self, bounds: Bounds) -> str:
+    def range_text(self, bounds: Bounds) -> str:
         """Empty for a single value."""
         if len(self.least) < 2:
             return ""
@@ -131,7 +138,7 @@ def in_words(value: float, unit: Unit, digits: int | None = None, *, bare: bool 
     if unit == "times":
         short = _significant(value, digits or (2 if value < 10 else 3))
         return f"{in_words(short, 'number', digits)}×"
-    for size, name in _LARGE:
+    for size, name in _LARGE_NUMBER_NAMES:
         if size <= abs(value) < 1000 * size:
             return f"{_significant(value / size, digits or 3):,.{ALL_DIGITS}g} {name}"
     if digits:
@@ -149,7 +156,7 @@ def _digits_needed(value: float, unit: Unit, bounds: Bounds) -> int | None:
     def misleads(bound: float, digits: int | None) -> bool:
         rounded = in_words(bound, unit, digits)
         is_exact = rounded == in_words(bound, unit, ALL_DIGITS)
-        return in_words(value, unit, digits) == rounded and not (is_exact and bounds.admit(value))
+        return in_words(value, unit, digits) == rounded and not (is_exact and bounds.contain(value))
 
     given = [bound for bound in (bounds.at_least, bounds.at_most) if bound is not None]
     whole = len(f"{abs(value):.0f}") if abs(value) < 1e6 else 0  # digits that are shown anyway

@@ -22,12 +22,12 @@ def without_solutions(
     """
 
     def solves(tried: Experiment) -> bool:
-        return not lesson_problems(_without_loose_ends(tried)) and is_solved(tried)
+        return not lesson_problems(_without_broken_references(tried)) and is_solved(tried)
 
     start, changes = challenge, []
     if is_solved(challenge):
         for opened in earlier:
-            start = _as_opened(challenge, opened)
+            start = _with_earlier_setup(challenge, opened)
             if not (lesson_problems(start) or is_solved(start)):
                 break
         else:
@@ -41,25 +41,28 @@ def without_solutions(
         model
         for model in start.models
         if model.name in needed
-        or (model.visible and not any(map(solves, _graded_instead(start, model))))
+        or (model.visible and not any(map(solves, _with_model_graded(start, model))))
     ]
     variants = [
         variant
         for variant in start.variants
-        if not (_only_shows_a_training(start, variant) and solves(_trained_as(start, variant)))
+        if not (
+            _is_optional_training_variant(start, variant)
+            and solves(_with_training_of(start, variant))
+        )
     ]
     names = [model.name for model in start.models if model not in models]
     names += [variant.name for variant in start.variants if variant not in variants]
     if names:
         changes.append(f"Left out, with any scene that shows it: {', '.join(names)}.")
-    return _without_loose_ends(start.but(models=models, variants=variants)), changes
+    return _without_broken_references(start.but(models=models, variants=variants)), changes
 
 
 def _lesson(experiment: Experiment) -> Lesson:
     return experiment.lesson or Lesson()
 
 
-def _as_opened(challenge: Experiment, opened: Experiment) -> Experiment:
+def _with_earlier_setup(challenge: Experiment, opened: Experiment) -> Experiment:
     """With whatever a student may change as it was, if the same challenge was opened."""
     lesson, models = _lesson(challenge), list(challenge.models)
     if _lesson(opened).challenge != lesson.challenge or not opened.models:
@@ -74,7 +77,7 @@ def _as_opened(challenge: Experiment, opened: Experiment) -> Experiment:
     return challenge.but(models=models, training=training)
 
 
-def _graded_instead(challenge: Experiment, model: Model) -> Iterator[Experiment]:
+def _with_model_graded(challenge: Experiment, model: Model) -> Iterator[Experiment]:
     """The challenge with a copy of the model in each graded one's place."""
     for index, graded in enumerate(challenge.models):
         if graded.name in graded_models(challenge):
@@ -83,7 +86,7 @@ def _graded_instead(challenge: Experiment, model: Model) -> Iterator[Experiment]
             yield challenge.but(models=models)
 
 
-def _only_shows_a_training(challenge: Experiment, variant: Variant) -> bool:
+def _is_optional_training_variant(challenge: Experiment, variant: Variant) -> bool:
     """Whether it has training settings to copy, and no claim needs it."""
     lesson = _lesson(challenge)
     claimed = {name for claim in lesson.claims for name in (claim.figure, claim.minus, claim.over)}
@@ -91,11 +94,11 @@ def _only_shows_a_training(challenge: Experiment, variant: Variant) -> bool:
     return bool(variant.training) and variant.name not in races
 
 
-def _trained_as(challenge: Experiment, variant: Variant) -> Experiment:
+def _with_training_of(challenge: Experiment, variant: Variant) -> Experiment:
     return challenge.but(training=training_with(challenge.training, variant.training))
 
 
-def _without_loose_ends(experiment: Experiment) -> Experiment:
+def _without_broken_references(experiment: Experiment) -> Experiment:
     """Without the figures, and then the scenes, that are about something that it lacks."""
 
     def faulty(table: str) -> set[str | int]:

@@ -29,11 +29,11 @@ def lesson_problems(experiment: Experiment) -> list[Problem]:
     lesson = experiment.lesson
     if lesson is None:
         return []
-    if found := plan.problems(experiment):
-        return found
+    if faults := plan.problems(experiment):
+        return faults
 
     def add(problems: Problems, *where: str | int) -> None:
-        found.extend(problem.under("lesson", *where) for problem in problems)
+        faults.extend(problem.under("lesson", *where) for problem in problems)
 
     for name, figure in lesson.figures.items():
         add(_figure_problems(experiment, lesson, name, figure), "figures", name)
@@ -48,16 +48,16 @@ def lesson_problems(experiment: Experiment) -> list[Problem]:
     for where, text in _texts(lesson):
         known = [*lesson.figures, *(CELL_WORDS if where[-1] == "note" else ())]
         for name in PLACEHOLDER.findall(text):
-            add(_unknown(str(where[-1]), "figure", name, known), *where[:-1])
+            add(_unknown_name_problems(str(where[-1]), "figure", name, known), *where[:-1])
     if lesson.challenge and not lesson.claims:
-        found.append(Problem(("lesson", "claims"), "a challenge needs a claim to make true."))
-    return found
+        faults.append(Problem(("lesson", "claims"), "a challenge needs a claim to make true."))
+    return faults
 
 
 def checked_lesson(experiment: Experiment) -> Experiment:
     """The experiment itself, if its lesson has no fault."""
-    if found := lesson_problems(experiment):
-        raise BadInputError.of(found, [model.name for model in experiment.models])
+    if faults := lesson_problems(experiment):
+        raise BadInputError.of(faults, [model.name for model in experiment.models])
     return experiment
 
 
@@ -74,7 +74,7 @@ def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
                 yield (table, index, field), getattr(item, field, "")
 
 
-def _unknown(field: str, noun: str, name: str, known: Collection[str]) -> Problems:
+def _unknown_name_problems(field: str, noun: str, name: str, known: Collection[str]) -> Problems:
     if name and name not in known:
         yield Problem((field,), f'there is no {noun} "{name[:60]}". {did_you_mean(name, known)}')
 
@@ -87,9 +87,9 @@ def _model_names(experiment: Experiment) -> list[str]:
     return list(dict.fromkeys(entrant.model.name for entrant in entrants(experiment)))
 
 
-def _unknown_names(experiment: Experiment, model: str, variant: str) -> Problems:
-    yield from _unknown("model", "model", model, _model_names(experiment))
-    yield from _unknown("variant", "variant", variant, _race_names(experiment))
+def _model_or_variant_problems(experiment: Experiment, model: str, variant: str) -> Problems:
+    yield from _unknown_name_problems("model", "model", model, _model_names(experiment))
+    yield from _unknown_name_problems("variant", "variant", variant, _race_names(experiment))
 
 
 def _step_problems(step: int | None, ends: Collection[int]) -> Problems:
@@ -115,59 +115,61 @@ def _part_names(entrant: Entrant) -> list[str]:
 def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: Figure) -> Problems:
     if not PLACEHOLDER.fullmatch(f"{{{name}}}"):
         yield Problem((), "a figure's name may have only letters, digits, _ and -.")
-    yield from _unknown("over", "figure", figure.over, lesson.figures)
+    yield from _unknown_name_problems("over", "figure", figure.over, lesson.figures)
     if figure.over in lesson.figures and lesson.figures[figure.over].over:
         yield Problem(("over",), f'"{figure.over}" is itself a ratio. Divide by a plain figure.')
     try:
         entrant = entrant_of(experiment, figure)
     except UnmeasurableError:
-        yield from _unknown_names(experiment, figure.model, figure.variant)
+        yield from _model_or_variant_problems(experiment, figure.model, figure.variant)
         return
     if absence_of(entrant.task):  # its layers are not known yet
         return
     measures = dict.fromkeys([*figures.MEASURE_EXPLANATIONS, *_recorded_names(entrant)])
-    yield from _unknown("measure", "measure", figure.measure or " ", measures)
-    yield from _unknown("test", "test set", figure.test, dict(entrant.runs[0].tests))
-    yield from _unknown("layer", "layer", figure.layer, _part_names(entrant))
-    yield from _unknown("role", "role", figure.role, ROLES)
+    yield from _unknown_name_problems("measure", "measure", figure.measure or " ", measures)
+    yield from _unknown_name_problems("test", "test set", figure.test, dict(entrant.runs[0].tests))
+    yield from _unknown_name_problems("layer", "layer", figure.layer, _part_names(entrant))
+    yield from _unknown_name_problems("role", "role", figure.role, ROLES)
     yield from _step_problems(figure.step, [entrant.steps])
     if figure.measure in figures.MEASURES_NEEDING_TEST_SET and not figure.test:
         yield Problem(("test",), f"{figure.measure} needs the name of a test set.")
-    if figure.measure in _ROLES[1:] and not figure.role:
+    if figure.measure in _ROLE_MEASURES[1:] and not figure.role:
         yield Problem(("role",), f"{figure.measure} needs a role. {did_you_mean('', ROLES)}")
-    for field in (x for x in ("example", "second") if figure.measure in _READERS[x]):
+    for field in ("example", "second"):
+        if figure.measure not in _MEASURES_USING_FIELD[field]:
+            continue
         try:
             task_of(entrant.task).parse(getattr(figure, field))
         except BadInputError as error:
             yield Problem((field,), str(error))
-    for field, readers in _READERS.items():
+    for field, readers in _MEASURES_USING_FIELD.items():
         if getattr(figure, field) not in ("", None) and figure.measure not in readers:
             message = f"{figure.measure} takes no {field}. Only {', '.join(readers)} can."
             yield Problem((field,), message)
 
 
-_COSTS = ("parameters", "multiply_adds", "kept", "kept_per_token")
-_ROLES = ("silenced", "others_silenced", "role_count", "role_weight")
-_HEADS = (*_ROLES, "overlap", "finds", "patched")
-_READERS = {
+_COST_MEASURES = ("parameters", "multiply_adds", "kept", "kept_per_token")
+_ROLE_MEASURES = ("silenced", "others_silenced", "role_count", "role_weight")
+_HEAD_MEASURES = (*_ROLE_MEASURES, "overlap", "finds", "patched")
+_MEASURES_USING_FIELD = {
     "test": ("accuracy", *figures.MEASURES_NEEDING_TEST_SET),
-    "layer": ("gradient", "lens", *_COSTS, *_HEADS),
-    "head": _HEADS,
-    "role": _ROLES,
+    "layer": ("gradient", "lens", *_COST_MEASURES, *_HEAD_MEASURES),
+    "head": _HEAD_MEASURES,
+    "role": _ROLE_MEASURES,
     "example": ("probability", "lens", "patched"),
     "second": ("patched",),
     "answer": ("probability",),
     "sampling": ("variety", "copied", "garbled"),
     "distance": ("input_gradient",),
-    "length": (*_COSTS, "full_map"),
-    "width": (*_COSTS, "full_map"),
+    "length": (*_COST_MEASURES, "full_map"),
+    "width": (*_COST_MEASURES, "full_map"),
 }
 
 
 def _claim_problems(lesson: Lesson, claim: Claim) -> Problems:
-    yield from _unknown("figure", "figure", claim.figure or " ", lesson.figures)
-    yield from _unknown("minus", "figure", claim.minus, lesson.figures)
-    yield from _unknown("over", "figure", claim.over, lesson.figures)
+    yield from _unknown_name_problems("figure", "figure", claim.figure or " ", lesson.figures)
+    yield from _unknown_name_problems("minus", "figure", claim.minus, lesson.figures)
+    yield from _unknown_name_problems("over", "figure", claim.over, lesson.figures)
     if claim.at_least is None and claim.at_most is None:
         yield Problem((), "the claim can never fail. Give at_least, at_most or both.")
     if claim.at_least is not None and claim.at_most is not None and claim.at_least > claim.at_most:
@@ -176,7 +178,7 @@ def _claim_problems(lesson: Lesson, claim: Claim) -> Problems:
         yield Problem(("argument",), 'a theorem needs its argument. Add it, or use "observed".')
 
 
-def _listed_claims(lesson: Lesson, indices: Collection[int]) -> Problems:
+def _claim_index_problems(lesson: Lesson, indices: Collection[int]) -> Problems:
     for index in indices:
         if not 0 <= index < len(lesson.claims):
             count = len(lesson.claims)
@@ -184,7 +186,7 @@ def _listed_claims(lesson: Lesson, indices: Collection[int]) -> Problems:
 
 
 def _prediction_problems(lesson: Lesson, asked: Prediction) -> Problems:
-    yield from _listed_claims(lesson, asked.claims)
+    yield from _claim_index_problems(lesson, asked.claims)
     if asked.answer is not None and asked.answer >= len(asked.options):
         message = f"there is no option {asked.answer}: the {len(asked.options)} count from 0."
         yield Problem(("answer",), message)
@@ -195,9 +197,9 @@ def _prediction_problems(lesson: Lesson, asked: Prediction) -> Problems:
 
 
 def _scene_problems(experiment: Experiment, lesson: Lesson, scene: Scene) -> Problems:
-    yield from _unknown("page", "page", scene.page, VIEWS[scene.view].pages)
+    yield from _unknown_name_problems("page", "page", scene.page, VIEWS[scene.view].pages)
     yield from _step_problems(scene.step, {entrant.steps for entrant in entrants(experiment)})
-    yield from _listed_claims(lesson, scene.claims)
+    yield from _claim_index_problems(lesson, scene.claims)
     for knob in scene.knobs:
         try:
             edits.setting_at(experiment, edits.locate(experiment, knob))
@@ -213,18 +215,18 @@ def _scene_problems(experiment: Experiment, lesson: Lesson, scene: Scene) -> Pro
 def _measure_problems(experiment: Experiment, field: str, names: Collection[str]) -> Problems:
     known = dict.fromkeys(name for each in entrants(experiment) for name in _recorded_names(each))
     for name in names:
-        yield from _unknown(field, "measure", name or " ", known)
+        yield from _unknown_name_problems(field, "measure", name or " ", known)
 
 
 def _pane_problems(experiment: Experiment, lesson: Lesson, scene: Scene, pane: Pane) -> Problems:
     yield from _focus_problems(experiment, scene, pane)
     yield from _measure_problems(experiment, "measures", pane.measures)
     for model in pane.models:
-        yield from _unknown("models", "model", model or " ", _model_names(experiment))
+        yield from _unknown_name_problems("models", "model", model or " ", _model_names(experiment))
     for race in pane.races:
-        yield from _unknown("races", "variant", race or " ", _race_names(experiment))
+        yield from _unknown_name_problems("races", "variant", race or " ", _race_names(experiment))
     for figure in pane.figures.values():
-        yield from _unknown("figures", "figure", figure or " ", lesson.figures)
+        yield from _unknown_name_problems("figures", "figure", figure or " ", lesson.figures)
 
 
 def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Problems:
@@ -233,7 +235,7 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
     try:
         entrant = entrant_of(experiment, Figure(model=name, variant=variant))
     except UnmeasurableError:
-        yield from _unknown_names(experiment, focus.model, focus.variant)
+        yield from _model_or_variant_problems(experiment, focus.model, focus.variant)
         return
     if absence_of(entrant.task):
         return
@@ -245,7 +247,9 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
                 yield Problem((field,), str(error))
         else:
             task = task_of(entrant.task)
-            count = len(tokens) + task.sequence * task.one(tokens).at.size  # answers count on
+            count = len(tokens)
+            if task.sequence:  # its answers are numbered on from the end of the input
+                count += task.one(tokens).at.size
             if focus.token is not None and focus.token >= count:
                 message = f"there is no token {focus.token}: the {count} count from 0."
                 yield Problem(("token",), message)
@@ -258,16 +262,18 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
         for problem in _heads_problems(model, heads, ROLES, model.attention_layers):
             yield problem.under("silence", index)
     for layer in focus.temperature or ():
-        yield from _unknown("temperature", "attention layer", layer or " ", model.attention_layers)
+        yield from _unknown_name_problems(
+            "temperature", "attention layer", layer or " ", model.attention_layers
+        )
     stages = dict.fromkeys(name for x in model.named_layers.values() for name in x.stages)
-    yield from _unknown("stage", "stage", focus.stage, stages)
+    yield from _unknown_name_problems("stage", "stage", focus.stage, stages)
 
 
 def _heads_problems(
     model: Model, heads: Heads, roles: Collection[str], layers: Collection[str]
 ) -> Problems:
-    yield from _unknown("layer", "layer", heads.layer, layers)
-    yield from _unknown("role", "role", heads.role, roles)
+    yield from _unknown_name_problems("layer", "layer", heads.layer, layers)
+    yield from _unknown_name_problems("role", "role", heads.role, roles)
     count = len({head for layer, head in model.every_head if heads.layer in ("", layer)})
     if heads.head is not None and heads.head >= max(1, count):
         yield Problem(("head",), f"there is no head {heads.head}: the {count} count from 0.")

@@ -24,7 +24,7 @@ _LIBRARIES = (
     Path("/sys"),
 )
 _digests: dict[str, tuple[tuple[int, ...], str]] = {}  # by path, with the file's size and times
-_imported: set[str] = set()  # the names of the user's modules that plug-ins have imported
+_user_modules: set[str] = set()  # the names of the user's modules that plug-ins have imported
 
 
 class FileRead(NamedTuple):
@@ -68,13 +68,13 @@ class ReadListener:
         self._report = report
         self._seen: set[str] = set()
         self._listed: set[str] = set()
-        sys.addaudithook(self._hear)
+        sys.addaudithook(self._on_audit_event)
 
     def begin(self, plugin: str) -> None:
         """Forget what has been reported. The plug-in's own file never is."""
         self._seen, self._listed = {plugin}, set()
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "sqlite3.connect", "os.listdir", "os.scandir"):
             return
         given = arguments[0] or "."
@@ -82,7 +82,7 @@ class ReadListener:
             return
         path = os.path.abspath(os.fsdecode(given))
         by_import = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
-        if _is_library(path) or _is_a_librarys_own_reading():
+        if _is_library(path) or _is_library_loading():
             return
         if event in ("os.listdir", "os.scandir"):
             if not by_import:
@@ -92,19 +92,19 @@ class ReadListener:
             self._report(FileRead(path, None))
         elif by_import and path.endswith(".pyc"):
             with suppress(ValueError):  # it has no source
-                self._note(importlib.util.source_from_cache(path))
+                self._report_once(importlib.util.source_from_cache(path))
         else:
-            self._note(path)
+            self._report_once(path)
             if (folder := os.path.dirname(path)) in self._listed:
-                self._note(os.path.join(folder, f"*{Path(path).suffix}"))
+                self._report_once(os.path.join(folder, f"*{Path(path).suffix}"))
 
-    def _note(self, path: str) -> None:
+    def _report_once(self, path: str) -> None:
         if path not in self._seen and not _is_library(path):
             self._seen.add(path)  # first, since taking its digest opens it again
             self._report(FileRead(path, digest_of(path)))
 
 
-def _is_a_librarys_own_reading() -> bool:
+def _is_library_loading() -> bool:
     """What a package reads while it is imported, such as time zones, is not the user's data."""
     frame: Any = sys._getframe()
     while frame and frame.f_code.co_name != "<module>":
@@ -117,7 +117,7 @@ def _is_a_librarys_own_reading() -> bool:
 
 
 @contextmanager
-def noting_imports() -> Iterator[None]:
+def tracking_imports() -> Iterator[None]:
     """Around a plug-in's code, so that `forget_imports` knows which modules are its own."""
     count = len(sys.modules)
     try:
@@ -127,11 +127,11 @@ def noting_imports() -> Iterator[None]:
             for name, module in list(sys.modules.items())[count:]:
                 file = str(getattr(module, "__file__", ""))
                 if os.path.isabs(file) and file.endswith(".py") and not _is_library(file):
-                    _imported.add(name)
+                    _user_modules.add(name)
 
 
 def forget_imports() -> None:
     """A process outlives edits to the user's modules, so the next plug-in imports them afresh."""
-    while _imported:
-        sys.modules.pop(_imported.pop(), None)
+    while _user_modules:
+        sys.modules.pop(_user_modules.pop(), None)
     importlib.invalidate_caches()

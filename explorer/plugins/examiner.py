@@ -11,7 +11,7 @@ from explorer.processes.worker_process import WorkerProcess, wait_for
 
 CALL_TIMEOUT_SECONDS = 4.0  # seconds for one call of a small layer
 START_TIMEOUT_SECONDS, IMPORT_TIMEOUT_SECONDS = 300.0, 20.0
-_TICK = 0.05  # waits are counted, not timed, so that a sleeping laptop is no endless loop
+_POLL_SECONDS = 0.05  # waits are counted, not timed, so that a sleeping laptop is no endless loop
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Request:
     settings: dict[str, Value]
     width: int = 0
     length: int = 0
-    followed: bool = False  # whether a task's lines are followed through all its examples
+    trace_lines: bool = False  # whether a task's lines are followed through all its examples
 
     def failure(self, fault: str, *, may_be_transient: bool = False) -> Findings:
         if self.definition.family == "task":
@@ -59,13 +59,13 @@ class Examiner:
         """It blocks, so the window calls it beside its own thread."""
         files: dict[str, str | None] = {}
         with self._lock:
-            found = self._ask(request, files)
+            findings = self._ask(request, files)
         reads = {path: digest for path, digest in files.items() if digest is not None}
-        found = found.model_copy(update={"reads": reads})
+        findings = findings.model_copy(update={"reads": reads})
         # What Python has imported has read its files before the examiner could see that.
-        if isinstance(found, LayerFindings) and isinstance(request.definition.code, str):
-            found = found.model_copy(update={"contents": contents_digest(reads)})
-        return found
+        if isinstance(findings, LayerFindings) and isinstance(request.definition.code, str):
+            findings = findings.model_copy(update={"contents": contents_digest(reads)})
+        return findings
 
     def _ask(self, request: Request, files: dict[str, str | None]) -> Findings:
         """`files` collects those that the code opens, even if it never finishes."""
@@ -77,8 +77,8 @@ class Examiner:
         try:
             process.send(request)
             while process.alive and left > 0:
-                left -= 0 if wait_for([process], _TICK) else _TICK
-                for message in process.receive(_TICK):
+                left -= 0 if wait_for([process], _POLL_SECONDS) else _POLL_SECONDS
+                for message in process.receive(_POLL_SECONDS):
                     if isinstance(message, Findings):
                         return message
                     if isinstance(message, FileRead):
@@ -91,8 +91,8 @@ class Examiner:
         place, hung = process.in_plugin, process.alive
         self.close()
         self.warm_up()
-        if not place and request.definition.family == "task" and not request.followed:
-            return self._ask(replace(request, followed=True), files)  # to find the line
+        if not place and request.definition.family == "task" and not request.trace_lines:
+            return self._ask(replace(request, trace_lines=True), files)  # to find the line
         return request.failure(
             hang_or_crash_message(place or request.definition.label, hung=hung),
             may_be_transient=True,

@@ -18,36 +18,36 @@ class Mark(NamedTuple):
 
 Marks = dict[tuple[Family, str], Mark]
 PROCESS_MARKS: Marks = {}  # those of the user's own Python process, such as a notebook
-collecting: ContextVar[Marks] = ContextVar("collecting", default=PROCESS_MARKS)
-showing: ContextVar[dict[str, Any] | None] = ContextVar("showing", default=None)
+active_marks: ContextVar[Marks] = ContextVar("active_marks", default=PROCESS_MARKS)
+shown_tensors: ContextVar[dict[str, Any] | None] = ContextVar("shown_tensors", default=None)
 
 
 def layer(kind: str, *, exercise: str = "") -> Callable[[Marked], Marked]:
     """Make a torch module a kind of layer. It takes the width, and maps (B, N, D) to (B, N, D)."""
-    return _marker("layer", kind, exercise)
+    return _registering_decorator("layer", kind, exercise)
 
 
 def task(kind: str) -> Callable[[Marked], Marked]:
     """Make a function a kind of task. From a NumPy generator it makes an input and its targets."""
-    return _marker("task", kind, "")
+    return _registering_decorator("task", kind, "")
 
 
 def show(name: str, tensor: Shown) -> Shown:
     """Within a layer's `forward`: hand a tensor to the views. It is returned as it is."""
     if tensor is ...:
         raise NotImplementedError(f'"{name}" is still "...". That step is yours to write')
-    if (shown := showing.get()) is not None:
+    if (shown := shown_tensors.get()) is not None:
         if not (detach := getattr(tensor, "detach", None)):
             raise TypeError(f"show takes a name and a tensor, not a {type(tensor).__name__}")
         shown[str(name)] = detach().clone()  # the layer may go on to change it in place
     return tensor
 
 
-def _marker(family: Family, given: str, exercise: str) -> Callable[[Marked], Marked]:
+def _registering_decorator(family: Family, given: str, exercise: str) -> Callable[[Marked], Marked]:
     kind = checked_kind_name(given, family)
 
     def mark(made: Marked) -> Marked:
-        collecting.get()[family, kind] = Mark(made, exercise)
+        active_marks.get()[family, kind] = Mark(made, exercise)
         return made
 
     return mark

@@ -36,20 +36,22 @@ class OwnSpec(KindSpec):
         parent, given = cls.__bases__[0], with_canonical_keys(data).items()
         known: dict[type, Any] = {made: name for name, made in _TYPES.items()}
         guessed = tuple(Argument(k, known[type(v)], None) for k, v in given if type(v) in known)
-        guessed = tuple(each for each in guessed if _is_free(parent, each))
+        guessed = tuple(each for each in guessed if _can_be_setting(parent, each))
         return spec_class(parent, replace(cls.definition, arguments=guessed))
 
     @classmethod
     def name_clash_notes(cls) -> list[str]:
         """On the keywords that are no settings, since a spec needs their names itself."""
         arguments = cls.definition.arguments or ()
-        taken = [each.name for each in arguments if not _is_free(cls.__bases__[0], each)]
+        taken = [each.name for each in arguments if not _can_be_setting(cls.__bases__[0], each)]
         return [f'The name "{name}" is taken. Rename it to get a control.' for name in taken]
 
     @classmethod
     def _with_keywords(cls, values: Iterable[Value]) -> Self:
         """From the values of `keywords`. Raises `ValueError` if they do not fit."""
-        arguments = [x for x in cls.definition.arguments or () if _is_free(cls.__bases__[0], x)]
+        arguments = [
+            x for x in cls.definition.arguments or () if _can_be_setting(cls.__bases__[0], x)
+        ]
         settings = {
             canonical_word(argument.name): canonical_word(str(value)) if argument.choices else value
             for argument, value in zip(arguments, values, strict=True)
@@ -96,12 +98,12 @@ class OwnSpec(KindSpec):
     @property
     def keywords(self) -> dict[str, Value]:
         """As the user's code spells them."""
-        found = {}
+        keywords = {}
         for each in self.definition.arguments or ():
-            if _is_free(type(self).__bases__[0], each):
+            if _can_be_setting(type(self).__bases__[0], each):
                 value = getattr(self, canonical_word(each.name))
-                found[each.name] = {canonical_word(x): x for x in each.choices}.get(value, value)
-        return found
+                keywords[each.name] = {canonical_word(x): x for x in each.choices}.get(value, value)
+        return keywords
 
     @property
     def known(self) -> dict[Size, Any]:
@@ -116,10 +118,17 @@ class OwnSpec(KindSpec):
         return self.known[size]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _revived, (type(self).__bases__[0], self.definition, vars(self), dict(self.known))
+        return _unpickled_spec, (
+            type(self).__bases__[0],
+            self.definition,
+            vars(self),
+            dict(self.known),
+        )
 
 
-def _revived(parent: Any, definition: Definition, values: dict[str, Any], known: Any) -> OwnSpec:
+def _unpickled_spec(
+    parent: Any, definition: Definition, values: dict[str, Any], known: Any
+) -> OwnSpec:
     spec: OwnSpec = spec_class(parent, definition)(**values)
     spec.known.update(known)
     return spec
@@ -127,7 +136,7 @@ def _revived(parent: Any, definition: Definition, values: dict[str, Any], known:
 
 @cache
 def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
-    arguments = [each for each in definition.arguments or () if _is_free(parent, each)]
+    arguments = [each for each in definition.arguments or () if _can_be_setting(parent, each)]
     fields: dict[str, Any] = {canonical_word(each.name): _field(each) for each in arguments}
     fields["kind"] = Literal[definition.kind], definition.kind
     with warnings.catch_warnings():
@@ -146,7 +155,7 @@ def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
     return made
 
 
-def _is_free(parent: type[KindSpec], argument: Argument) -> bool:
+def _can_be_setting(parent: type[KindSpec], argument: Argument) -> bool:
     name = canonical_word(argument.name)
     taken = hasattr(parent, name) or name in (*parent.model_fields, *parent.__class_vars__)
     return name == "rank" or not taken
@@ -163,13 +172,15 @@ def _field(argument: Argument) -> tuple[Any, Any]:
         return annotation, setting(default, explanation)
     off = "none" if default is None else ""
     default = None if default is None else made(default)
-    return annotation, setting(default, explanation, off=off, **_slider(made, default or 0))
+    return annotation, setting(
+        default, explanation, off=off, **_slider_settings(made, default or 0)
+    )
 
 
-def _slider(made: type, default: Any) -> dict[str, Any]:
+def _slider_settings(made: type, default: Any) -> dict[str, Any]:
     """Around the default. Any other value can be typed."""
     if default < 0:
-        mirrored = _slider(made, -default)
+        mirrored = _slider_settings(made, -default)
         return mirrored | {"slider": tuple(-end for end in reversed(mirrored["slider"]))}
     if made is int and default <= 16:
         return {"slider": (min(1, default), max(8, 4 * default))}

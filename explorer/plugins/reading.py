@@ -12,9 +12,9 @@ from explorer.plugins.definition import Argument, Definition, Family, Value, ver
 from explorer.spec.fields import canonical_word
 from explorer.spec.problems import BadInputError
 
-_MARK = re.compile(r"""^@(?:\w+\.)?(layer|task)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
+_DECORATOR = re.compile(r"""^@(?:\w+\.)?(layer|task)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
 _UNKNOWN = object()
-_Marked = ast.ClassDef | ast.FunctionDef
+_ClassOrFunction = ast.ClassDef | ast.FunctionDef
 
 
 def checked_kind_name(given: object, family: Family) -> str:
@@ -28,21 +28,23 @@ def checked_kind_name(given: object, family: Family) -> str:
     return canonical_word(given)
 
 
-def syntax_error(source: str, label: str) -> str:
+def syntax_error_message(source: str, label: str) -> str:
     """With its line; empty if there is none."""
     try:
         ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        line = f", line {number}" if (number := getattr(error, "lineno", None)) else ""
-        return f"{label}{line}: {type(error).__name__}: {getattr(error, 'msg', error)}"
+    except SyntaxError as error:
+        place = f"{label}, line {error.lineno}" if error.lineno else label
+        return f"{place}: {type(error).__name__}: {error.msg}"
+    except (ValueError, RecursionError, MemoryError) as error:
+        return f"{label}: {type(error).__name__}: {error}"
     return ""
 
 
 def definitions_in(source: str, file: str) -> list[Definition]:
     """Of a file with a syntax error, only the kinds can be told."""
     version = version_of(source)
-    if syntax_error(source, file):
-        marks = ((cast(Family, family), kind) for family, kind in _MARK.findall(source))
+    if syntax_error_message(source, file):
+        marks = ((cast(Family, family), kind) for family, kind in _DECORATOR.findall(source))
         return [
             Definition(
                 family, checked_kind_name(kind, family), kind, "", None, file, version, source
@@ -50,11 +52,11 @@ def definitions_in(source: str, file: str) -> list[Definition]:
             for family, kind in marks
         ]
     body, found = ast.parse(source).body, []
-    for node, family, mark in _marks(body):
-        given = {keyword.arg: _value(keyword.value, body) for keyword in mark.keywords}
+    for node, family, mark in _decorated_definitions(body):
+        given = {keyword.arg: _literal_value(keyword.value, body) for keyword in mark.keywords}
         try:
             kind = checked_kind_name(
-                _value(mark.args[0], body) if mark.args else given.get("kind"), family
+                _literal_value(mark.args[0], body) if mark.args else given.get("kind"), family
             )
         except BadInputError as error:
             raise BadInputError(f"line {mark.lineno}: {error}") from None
@@ -101,27 +103,29 @@ def family_of(decorator: ast.expr) -> Family | None:
     return cast(Family, name) if name in ("layer", "task") else None
 
 
-def _marks(body: list[ast.stmt]) -> Iterator[tuple[_Marked, Family, ast.Call]]:
-    for node in (node for node in body if isinstance(node, _Marked)):
+def _decorated_definitions(
+    body: list[ast.stmt],
+) -> Iterator[tuple[_ClassOrFunction, Family, ast.Call]]:
+    for node in (node for node in body if isinstance(node, _ClassOrFunction)):
         for mark in node.decorator_list:
             if family := family_of(mark):
                 bare = ast.copy_location(ast.Call(mark, [], []), mark)
                 yield node, family, mark if isinstance(mark, ast.Call) else bare
 
 
-def _value(node: ast.expr, body: list[ast.stmt]) -> Any:
+def _literal_value(node: ast.expr, body: list[ast.stmt]) -> Any:
     """A literal, or a constant that the file gives one."""
     for statement in reversed(body) if isinstance(node, ast.Name) else ():
         match statement:
             case ast.Assign(targets=[name], value=value) | ast.AnnAssign(target=name, value=value):
                 if value and ast.unparse(name) == ast.unparse(node):
-                    return _value(value, [])
+                    return _literal_value(value, [])
     with suppress(ValueError, TypeError):
         return ast.literal_eval(node)
     return _UNKNOWN
 
 
-def _constructor(node: _Marked, body: list[ast.stmt]) -> ast.FunctionDef | None:
+def _constructor(node: _ClassOrFunction, body: list[ast.stmt]) -> ast.FunctionDef | None:
     """A function itself; a class's `__init__`, which it may inherit from an earlier class."""
     if isinstance(node, ast.FunctionDef):
         return node
@@ -131,7 +135,7 @@ def _constructor(node: _Marked, body: list[ast.stmt]) -> ast.FunctionDef | None:
     return next(own, None) or next(filter(None, (_constructor(x, body) for x in parents)), None)
 
 
-def _keywords(node: _Marked, body: list[ast.stmt]) -> Iterator[Argument]:
+def _keywords(node: _ClassOrFunction, body: list[ast.stmt]) -> Iterator[Argument]:
     """Those after the width, or after the generator."""
     if not (function := _constructor(node, body)):
         return
@@ -140,7 +144,7 @@ def _keywords(node: _Marked, body: list[ast.stmt]) -> Iterator[Argument]:
     with_defaults = reversed(list(zip(reversed(places), reversed(given.defaults), strict=False)))
     for each, default in [*with_defaults, *zip(given.kwonlyargs, given.kw_defaults, strict=True)]:
         annotation = ast.unparse(each.annotation) if each.annotation else ""
-        if default and (argument := _argument(each.arg, annotation, _value(default, body))):
+        if default and (argument := _argument(each.arg, annotation, _literal_value(default, body))):
             yield argument
 
 

@@ -14,12 +14,12 @@ import numpy as np
 
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition
-from explorer.plugins.dependencies import forget_imports, noting_imports
-from explorer.plugins.reading import syntax_error
+from explorer.plugins.dependencies import forget_imports, tracking_imports
+from explorer.plugins.reading import syntax_error_message
 from explorer.processes import trail
 from explorer.spec.problems import BadInputError
 
-_LONGEST = 300  # characters of a message
+_MAX_MESSAGE_CHARACTERS = 300
 PICKLED_OBJECTS: dict[str, Any] = {}  # what was pickled here, by its version
 
 
@@ -29,26 +29,31 @@ class PluginError(BadInputError):
     @classmethod
     def at(cls, definition: Definition, line: int | None, message: str) -> "PluginError":
         message = " ".join(message.split()).rstrip(".")
-        message = message if len(message) <= _LONGEST else message[:_LONGEST] + "…"
+        if len(message) > _MAX_MESSAGE_CHARACTERS:
+            message = message[:_MAX_MESSAGE_CHARACTERS] + "…"
         ending = "" if message.endswith(("?", "…")) else "."
-        return cls(f"{definition.label}{f', line {line}' * bool(line)}: {message}{ending}")
+        place = f"{definition.label}, line {line}" if line else definition.label
+        return cls(f"{place}: {message}{ending}")
 
 
 @contextmanager
-def running(definition: Definition, *, followed: bool = True) -> Iterator[None]:
-    """Around every call into a plug-in. Having its lines `followed` slows plain Python 30-fold."""
-    following = trail.followed(definition.file, definition.label) if followed else nullcontext()
+def running_plugin(definition: Definition, *, trace_lines: bool = True) -> Iterator[None]:
+    """Wraps a call into a plug-in, and turns any error in it into a `PluginError` with its line.
+
+    With `trace_lines`, the line is known even after a crash, but plain Python is 30 times slower.
+    """
+    following = trail.followed(definition.file, definition.label) if trace_lines else nullcontext()
     try:
-        with following, noting_imports():
+        with following, tracking_imports():
             yield
     except PluginError:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == definition.file]
-        said = str(error) if isinstance(error, NotImplementedError | BadInputError) else ""
-        said = said or f"{type(error).__name__}: {error}".rstrip(": ")
-        raise PluginError.at(definition, lines[-1] if lines else None, said) from error
+        message = str(error) if isinstance(error, NotImplementedError | BadInputError) else ""
+        message = message or f"{type(error).__name__}: {error}".rstrip(": ")
+        raise PluginError.at(definition, lines[-1] if lines else None, message) from error
 
 
 @contextmanager
@@ -65,24 +70,24 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 @lru_cache(maxsize=32)
-def load(definition: Definition) -> Any:
+def load_plugin(definition: Definition) -> Any:
     """The class or function itself."""
     if definition.absence:
         raise PluginError(definition.absence)
     forget_imports()
     if isinstance(definition.code, bytes):
-        with running(definition):
+        with running_plugin(definition):
             return PICKLED_OBJECTS.get(definition.version) or pickle.loads(definition.code)
-    if error := syntax_error(definition.code, definition.label):
+    if error := syntax_error_message(definition.code, definition.label):
         raise PluginError(f"{error}.")
     module, found = ModuleType(f"explorer_plugin_{definition.version}"), marks.Marks()
     module.__file__, sys.modules[module.__name__] = definition.file, module
-    token = marks.collecting.set(found)
+    token = marks.active_marks.set(found)
     try:
-        with running(definition), seeded(0):
+        with running_plugin(definition), seeded(0):
             exec(compile(definition.code, definition.file, "exec"), vars(module))
     finally:
-        marks.collecting.reset(token)
+        marks.active_marks.reset(token)
     if (definition.family, definition.kind) not in found:
         message = f'"{definition.kind}" must be marked with explorer.{definition.family}'
         raise PluginError.at(definition, None, message)

@@ -7,14 +7,14 @@ from explorer.plugins.reading import family_of
 from explorer.spec.problems import BadInputError
 
 
-def standalone(definition: Definition) -> str:
+def standalone_code(definition: Definition) -> str:
     """A function that returns the class, so that the user's names and the script's never meet."""
     if not definition.source:
         raise BadInputError(
             f"{definition.name} has no file of its own, which a script could quote. "
             "Put it in one, and import that."
         )
-    body = _Plain().visit(ast.parse(definition.source)).body
+    body = _WithoutExplorer().visit(ast.parse(definition.source)).body
     function = ast.parse(f"def define_{definition.kind}():\n return {definition.name}").body[0]
     assert isinstance(function, ast.FunctionDef)
     function.body[:0] = body
@@ -26,7 +26,7 @@ def standalone(definition: Definition) -> str:
     return code
 
 
-class _Plain(ast.NodeTransformer):
+class _WithoutExplorer(ast.NodeTransformer):
     """Takes out the marks, the tasks and the imports of this package, and unwraps what is shown."""
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
@@ -40,7 +40,8 @@ class _Plain(ast.NodeTransformer):
                     ours = [x for x in names if x.name == "explorer"]
                     self._shows |= {f"{x.asname or x.name}.show" for x in ours}
                     statement.names = [x for x in names if x not in ours]
-                    kept += [statement] * bool(statement.names)
+                    if statement.names:
+                        kept.append(statement)
                 case ast.ImportFrom(module="__future__"):
                     pass
                 case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
@@ -48,7 +49,8 @@ class _Plain(ast.NodeTransformer):
                 case ast.FunctionDef() | ast.ClassDef():
                     marks = statement.decorator_list
                     statement.decorator_list = [x for x in marks if not family_of(x)]
-                    kept += [statement] * ("task" not in map(family_of, marks))
+                    if "task" not in map(family_of, marks):
+                        kept.append(statement)
                 case _:
                     kept.append(statement)
         node.body = kept

@@ -6,7 +6,7 @@ from functools import partial
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings, Verdict
-from explorer.lessons.prediction import mark
+from explorer.lessons.prediction import mark_prediction
 from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
 from explorer.screens.chart import Glide
 from explorer.screens.illustration import Illustration
@@ -97,7 +97,7 @@ def compose(
         return screen, asker.requests
     asked = lesson.prediction
     question = fill(asked.question) if asked else ""
-    options = [glossary.plain(fill(option)) for option in asked.options] if asked else []
+    options = [glossary.without_stars(fill(option)) for option in asked.options] if asked else []
     guess = player.guess if player.guess is not None and player.guess < len(options) else None
     if slide == "prediction":
         task = Illustration(
@@ -114,13 +114,13 @@ def compose(
         question=question,
         options=options,
         guess=guess,
-        marking=mark(asked, guess, findings, changed=player.changed) if asked else None,
+        marking=mark_prediction(asked, guess, findings, changed=player.changed) if asked else None,
         claims=statements,
         caveat=fill(lesson.caveat),
         tries=[fill(each.text) for each in lesson.tries],
         paper=lesson.paper,
     )
     if player.aside == "evidence":
-        screen = replace(screen, footnotes=[glossary.SEED] * player.session.trains)
+        screen = replace(screen, footnotes=[glossary.SEED_TERM] * player.session.trains)
         return EvidenceScreen(**vars(screen), closing=closing), ProbeRequests()
     return closing, ProbeRequests()

@@ -54,5 +54,5 @@ def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Il
         shown = kinds[pane.kind](pane, asker)
     except NotShownError as error:
         return notice(str(error))
-    title = glossary.plain(findings.fill(pane.title)) or shown.title
+    title = glossary.without_stars(findings.fill(pane.title)) or shown.title
     return replace(shown, title=title, note=shown.note or pane.note)

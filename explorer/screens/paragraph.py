@@ -11,7 +11,7 @@ from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.marks import Align, Drawing, Ink, Spot
 from explorer.drawing.text import width_of
 from explorer.lessons import glossary
-from explorer.lessons.glossary import Use
+from explorer.lessons.glossary import TermUse
 from explorer.screens.page import LEAST
 
 _LEADING = 1.3
@@ -22,7 +22,7 @@ _MOST_CHARACTERS = 2000  # more than any screen holds
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    uses: list[Use]
+    uses: list[TermUse]
     lines: list[tuple[int, int]]  # where each starts and ends in the text
     size: int
     bold: bool
@@ -104,7 +104,9 @@ def set_words(
     text: str, width: float, size: int, *, lines: int = 3, least: int = LEAST, bold: bool = False
 ) -> Paragraph:
     """In type from `size` down to `least`, as large as fits so many lines. Any rest is cut."""
-    text, uses = glossary.read(re.sub(r"[^\S\n\u00a0]+", " ", text[:_MOST_CHARACTERS].strip()))
+    text, uses = glossary.find_terms(
+        re.sub(r"[^\S\n\u00a0]+", " ", text[:_MOST_CHARACTERS].strip())
+    )
     for trial in range(size, min(size, least) - 1, -1):
         paragraph = _wrapped(Paragraph(text, uses, [], trial, bold, width), width)
         if len(paragraph.lines) <= lines:

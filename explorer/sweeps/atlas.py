@@ -14,7 +14,7 @@ from explorer.sweeps.axis import Axis
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
 
-NAME = "atlas"
+ATLAS_NAME = "atlas"
 _FILES = ("atlas.toml", "atlas-recent.toml")  # the first also has the title and the training
 
 
@@ -37,7 +37,7 @@ def atlas() -> tuple[Experiment, list[Axis]]:
     return Atlas.model_validate(dict(parts[0]) | {"models": models}), [Axis("task.kind", kinds)]
 
 
-def race_of(cell: Experiment, index: int) -> Experiment:
+def race_with_model(cell: Experiment, index: int) -> Experiment:
     """As many of a cell's models as one race can have: the first or the last, with this one."""
     models = (
         cell.models[: limits.MODELS] if index < limits.MODELS else cell.models[-limits.MODELS :]

@@ -16,7 +16,7 @@ from explorer.spec.problems import BadInputError, Where
 from explorer.spec.task import TASKS
 
 Value = bool | int | float | str | None
-_WANTED = {int: "a whole number", float: "a number", bool: "true or false"}
+_TYPE_DESCRIPTIONS = {int: "a whole number", float: "a number", bool: "true or false"}
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,23 @@ def parse_axis(experiment: Experiment, text: str) -> Axis:
     # A model's name may itself contain "=".
     names = (len(f"models.{m.name}") for m in experiment.models if f"models.{m.name}." in text)
     cut = text.find("=", max(names, default=0) if text.strip().startswith("models.") else 0)
-    if cut < 0 or not (words := list(_split(text[cut + 1 :]))) or not text[:cut].strip():
+    if cut < 0 or not (words := list(_split_values(text[cut + 1 :]))) or not text[:cut].strip():
         raise BadInputError(f'"{text}" must name a setting and its values: task.pairs=2,4,8.')
     where = edits.locate(experiment, text[:cut].strip())
     if len(where) < 2 or not isinstance(where[-1], str):
         raise BadInputError(f"{text[:cut].strip()} is not a single setting. Try task.kind.")
-    values = dict.fromkeys(_value(experiment, where, word) for word in words)
+    values = dict.fromkeys(_parse_value(experiment, where, word) for word in words)
     return Axis(edits.path_of(experiment, where), tuple(values))
 
 
-def _split(text: str) -> Iterator[str]:
+def _split_values(text: str) -> Iterator[str]:
     """Cut at commas, but not at those within a rule's brackets."""
     depth, word = 0, ""
     for character in text + ",":
-        depth += (character in "([") - (character in ")]")
+        if character in "([":
+            depth += 1
+        elif character in ")]":
+            depth -= 1
         if character != "," or depth > 0:
             word += character
         elif word.strip():
@@ -53,7 +56,7 @@ def _split(text: str) -> Iterator[str]:
         raise BadInputError(f'a bracket in "{text}" is never closed.')
 
 
-def _value(experiment: Experiment, where: Where, word: str) -> Value:
+def _parse_value(experiment: Experiment, where: Where, word: str) -> Value:
     path = edits.path_of(experiment, where)
     if where[-1] == "kind":
         edits.value_at(experiment, where)
@@ -74,7 +77,9 @@ def _value(experiment: Experiment, where: Where, word: str) -> Value:
         if isinstance(value, float) and not math.isfinite(value):
             raise ValueError(word)
     except ValueError:
-        raise BadInputError(f'{path}: "{word}" is not {_WANTED[setting.type]}.') from None
+        raise BadInputError(
+            f'{path}: "{word}" is not {_TYPE_DESCRIPTIONS[setting.type]}.'
+        ) from None
     return value
 
 
@@ -92,7 +97,7 @@ def with_settings(experiment: Experiment, settings: Mapping[str, Value]) -> Expe
     return experiment
 
 
-def label(value: Value) -> str:
+def value_text(value: Value) -> str:
     """A value as it would be typed."""
     if isinstance(value, float):
         return f"{value:.12g}"

@@ -36,10 +36,10 @@ class Cache:
     ) -> None:
         """`place` names a cluster, whose machines may differ from this one in the last digits."""
         self.folder, self.limit = (folder or cache_folder()) / "runs", limit
-        self.fault = ""  # why a result could not be kept
+        self.save_error = ""  # why a result could not be kept
         self._context = numbers_version(), place or platform.system(), platform.machine()
         self._reader = TypeAdapter(RunOutcome)
-        self._room = 0  # how much may be added before the folder is measured again
+        self._bytes_until_prune = 0  # how much may be added before the folder is measured again
 
     def get(self, job: Job) -> RunOutcome | None:
         path = self._path(job)
@@ -62,11 +62,11 @@ class Cache:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             write_atomically(self._path(job), data)
-            self._room -= max(len(data), _BLOCK_BYTES)
-            if self._room < 0:
+            self._bytes_until_prune -= max(len(data), _BLOCK_BYTES)
+            if self._bytes_until_prune < 0:
                 self._prune()
         except (OSError, ValueError) as error:
-            self.fault = str(error)
+            self.save_error = str(error)
 
     def _path(self, job: Job) -> Path:
         data = [each.fingerprint for each in plugin_findings(job) or ()]
@@ -80,8 +80,8 @@ class Cache:
             with suppress(OSError):  # another process has just removed it
                 status = entry.stat()
                 entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK_BYTES), entry.path))
-        self._room = self.limit // 10
-        left = self.limit - self._room
+        self._bytes_until_prune = self.limit // 10
+        left = self.limit - self._bytes_until_prune
         for _, size, path in sorted(entries, reverse=True):
             left -= size
             if left < 0:

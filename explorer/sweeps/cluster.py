@@ -33,7 +33,7 @@ def run_on_cluster(
         while pending:
             for future in [f for f in pending if f.status in ("finished", "error")]:
                 with suppress(TimeoutError):  # its worker has just died, so it is trained again
-                    sweep.finish(pending[future], _collect(future, pending[future]))
+                    sweep.finish(pending[future], _outcome_of(future, pending[future]))
                     del pending[future]
                     future.release()
             if client.status != "running" or any(future.cancelled() for future in pending):
@@ -64,7 +64,7 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _collect(future: Any, job: Job) -> RunOutcome:
+def _outcome_of(future: Any, job: Job) -> RunOutcome:
     from distributed import KilledWorker
 
     try:

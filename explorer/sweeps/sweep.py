@@ -21,8 +21,8 @@ from explorer.sweeps.axis import Axis, Value, with_settings
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.job import Job
 
-CELLS = 256
-RUNS = 10_000
+MAX_CELLS = 256
+MAX_RUNS = 10_000
 _RUNS_PER_WORKER = 2  # so that a worker has the next one at hand
 
 
@@ -55,7 +55,7 @@ class Result:
         return [value for value in values if value is not None]
 
     @property
-    def unsure(self) -> str:
+    def margin_text(self) -> str:
         """Such as " ±9", to follow the mean accuracy; empty if that is sure enough."""
         if self.generated or not self.accuracy:
             return ""
@@ -88,7 +88,7 @@ class Sweep:
         planning: Progress = lambda done, total: None,
     ) -> None:
         """The cells come row by row: the last axis changes fastest. Cached runs are filled in."""
-        _check(axes)
+        _check_axes(axes)
         self.experiment, self.axes, self.cache = experiment, tuple(axes), cache
         paths = [axis.path for axis in axes]
         grid = list(itertools.product(*(axis.values for axis in axes)))
@@ -99,9 +99,9 @@ class Sweep:
         self.done = 0  # of the runs, counted for each cell in which they appear
         self.total = sum(len(r.entrant.runs) for cell in self.cells for r in cell.results)
         self.cached = 0  # how many of the different runs were found in the cache
-        if self.total > RUNS:
+        if self.total > MAX_RUNS:
             raise BadInputError(
-                f"the sweep has {self.total:,} runs, and the limit is {RUNS:,}. "
+                f"the sweep has {self.total:,} runs, and the limit is {MAX_RUNS:,}. "
                 "Use fewer values or seeds."
             )
         # Every cell gets its first seed before any gets its second, so the picture shows early.
@@ -118,7 +118,7 @@ class Sweep:
         for job in jobs.values():
             if cache and (outcome := cache.get(job)):
                 self.cached += 1
-                self._enter(job, outcome)
+                self._record_outcome(job, outcome)
             else:
                 self._waiting.append(job)
 
@@ -144,9 +144,9 @@ class Sweep:
     def finish(self, job: Job, outcome: RunOutcome) -> None:
         if self.cache:
             self.cache.put(job, outcome)
-        self._enter(job, outcome)
+        self._record_outcome(job, outcome)
 
-    def _enter(self, job: Job, outcome: RunOutcome) -> None:
+    def _record_outcome(self, job: Job, outcome: RunOutcome) -> None:
         for cell, result in self._places.pop(job.key, ()):
             entrant = result.entrant
             named = replace(outcome, model=entrant.model.name, variant=entrant.variant or None)
@@ -156,15 +156,17 @@ class Sweep:
             self.done += 1
 
 
-def _check(axes: Sequence[Axis]) -> None:
+def _check_axes(axes: Sequence[Axis]) -> None:
     if not 1 <= len(axes) <= 2:
         raise BadInputError(
             f"a sweep varies one or two settings, not {len(axes)}. Try --vary task.length=8,16,32."
         )
     if len({axis.path for axis in axes}) < len(axes):
         raise BadInputError(f"{axes[0].path} is varied twice. Give all its values at once.")
-    if not 1 <= (cells := math.prod(len(axis.values) for axis in axes)) <= CELLS:
-        raise BadInputError(f"the sweep has {cells:,} cells. Use values for 1 to {CELLS} cells.")
+    if not 1 <= (cells := math.prod(len(axis.values) for axis in axes)) <= MAX_CELLS:
+        raise BadInputError(
+            f"the sweep has {cells:,} cells. Use values for 1 to {MAX_CELLS} cells."
+        )
 
 
 def _cell(experiment: Experiment, settings: dict[str, Value]) -> Cell:

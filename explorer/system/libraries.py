@@ -29,12 +29,12 @@ VISUAL_CPP_LIBRARIES = (
     "vcruntime140_1.dll",
     "msvcp140.dll",
 )  # which torch needs
-APT = ["apt-get", "install", "-y", "--no-install-recommends"]
+APT_INSTALL = ["apt-get", "install", "-y", "--no-install-recommends"]
 _FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
-_AGAIN = "Installing the app again may mend it."
+_REINSTALL_ADVICE = "Installing the app again may mend it."
 
 
-def missing(names: Sequence[str] = tuple(QT_LIBRARIES)) -> list[str]:
+def missing_libraries(names: Sequence[str] = tuple(QT_LIBRARIES)) -> list[str]:
     absent = []
     for name in names:
         try:
@@ -56,42 +56,44 @@ def install_command(libraries: Sequence[str], *, font: bool = False) -> list[str
     debian, arch = ([QT_LIBRARIES[name][column] for name in libraries] for column in (0, 1))
     rpm = [f"{name}()(64bit)" for name in libraries]
     for command, packages, inter in (
-        (APT, debian, "fonts-inter"),
+        (APT_INSTALL, debian, "fonts-inter"),
         (["dnf", "install", "-y"], rpm, "rsms-inter-fonts"),
         (["zypper", "install", "-y"], rpm, "inter-fonts"),
         (["pacman", "-S", "--needed", "--noconfirm"], arch, "inter-font"),
     ):
         if shutil.which(command[0]):
-            return [*command, *dict.fromkeys(packages), *[inter] * font]
+            wanted = [*packages, inter] if font else packages
+            return [*command, *dict.fromkeys(wanted)]
     return []
 
 
-def as_typed(command: Sequence[str]) -> str:
+def sudo_command_line(command: Sequence[str]) -> str:
     refresh = "sudo apt-get update && " if command[0] == "apt-get" else ""
     return f"{refresh}sudo {shlex.join(command)}"
 
 
 def how_to_install(libraries: Sequence[str], *, font: bool = False) -> str:
     if command := install_command(libraries, font=font):
-        return f"The window needs some system packages. Install them with:\n  {as_typed(command)}"
-    needs = ", ".join([*libraries, *["a font"] * font])
+        line = sudo_command_line(command)
+        return f"The window needs some system packages. Install them with:\n  {line}"
+    needs = ", ".join([*libraries, "a font"] if font else libraries)
     return f"The window needs these from your system's packages: {needs}"
 
 
 def advice_for_qt() -> str:
     """When Qt does not load, or cannot open the display."""
     if sys.platform != "linux":
-        return _AGAIN
-    if absent := missing():
+        return _REINSTALL_ADVICE
+    if absent := missing_libraries():
         return how_to_install(absent)
     return "Its libraries are all there. Check DISPLAY, WAYLAND_DISPLAY and QT_QPA_PLATFORM."
 
 
 def advice_for_torch() -> str:
     """When torch does not load."""
-    if sys.platform == "win32" and missing(VISUAL_CPP_LIBRARIES):
+    if sys.platform == "win32" and missing_libraries(VISUAL_CPP_LIBRARIES):
         return (
             "Microsoft's Visual C++ runtime is missing. Install it from "
             "https://aka.ms/vs/17/release/vc_redist.x64.exe, or use the portable zip, which has it."
         )
-    return _AGAIN
+    return _REINSTALL_ADVICE

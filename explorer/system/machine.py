@@ -12,7 +12,7 @@ import sysconfig
 from typing import NamedTuple
 
 OLDEST_PYTHON = 11  # the number after "3."
-_BY_UV = "The uv line in the README"
+_UV_ADVICE = "The uv line in the README"
 
 
 class Machine(NamedTuple):
@@ -29,7 +29,7 @@ class Machine(NamedTuple):
         return 13 if self.system == "linux" and self.release < (2, 34) else 14
 
     @property
-    def obstacle(self) -> str:
+    def why_unsupported(self) -> str:
         """Why no Python can run the tested versions here; empty if one can."""
         if self.system == "darwin":
             if self.processor != "arm64" and not self.is_emulated:
@@ -38,7 +38,7 @@ class Machine(NamedTuple):
                     "A lesson's handout opens in any browser."
                 )
             if self.release < (14,) and not self.is_emulated:  # which is told an older number
-                return f"The tested torch needs macOS 14. {_BY_UV} takes an older one."
+                return f"The tested torch needs macOS 14. {_UV_ADVICE} takes an older one."
         elif self.system == "linux":
             least = {"x86_64": (2, 28), "arm64": (2, 39)}.get(self.processor)
             if not least:
@@ -61,14 +61,18 @@ class Machine(NamedTuple):
         if self.system == "win32" and self.processor != "x86_64":
             return "It needs a 64-bit Python, and this one has 32 bits."
         if self.is_emulated:
-            return f"This Python is for Intel, and torch only for Apple silicon. {_BY_UV} works."
+            return (
+                f"This Python is for Intel, and torch only for Apple silicon. {_UV_ADVICE} works."
+            )
         if not (3, OLDEST_PYTHON) <= self.python[:2] <= (3, self.newest_python):
             return (
                 f"The tested versions need Python 3.{OLDEST_PYTHON} to 3.{self.newest_python}, "
-                f"not {_dotted(self.python)}. {_BY_UV} fetches one."
+                f"not {_dotted(self.python)}. {_UV_ADVICE} fetches one."
             )
         if not self.is_usual_python:
-            return f"Qt needs the usual Python, not a free-threaded one or PyPy. {_BY_UV} works."
+            return (
+                f"Qt needs the usual Python, not a free-threaded one or PyPy. {_UV_ADVICE} works."
+            )
         return ""
 
 
@@ -95,4 +99,4 @@ def _dotted(version: tuple[int, ...]) -> str:
 
 
 if __name__ == "__main__":
-    sys.exit(this_machine().obstacle or this_machine().why_python_is_unsupported or None)
+    sys.exit(this_machine().why_unsupported or this_machine().why_python_is_unsupported or None)

@@ -8,17 +8,20 @@ class RecordNumber(int):
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def quoted(texts: Iterable[str], most: int = 3) -> str:
     listed = list(dict.fromkeys(texts))
-    shown = (f'"{text if len(text) <= 30 else text[:29] + "…"}"' for text in listed[:most])
-    return ", ".join(shown) + ", …" * (len(listed) > most)
+    shortened = [text if len(text) <= 30 else text[:29] + "…" for text in listed[:most]]
+    shown = ", ".join(f'"{text}"' for text in shortened)
+    return f"{shown}, …" if len(listed) > most else shown
 
 
 def line_numbers_text(lines: Sequence[int]) -> str:
-    shown = ", ".join(map(str, lines[:3])) + ", …" * (len(lines) > 3)
+    shown = ", ".join(map(str, lines[:3]))
+    if len(lines) > 3:
+        shown += ", …"
     noun = "record" if isinstance(lines[0], RecordNumber) else "line"
     return f"{noun}s {shown}" if len(lines) > 1 else f"{noun} {shown}"
 

@@ -243,4 +243,4 @@ def test_the_figures_as_printed_give_the_verdict(unit, bound, offset, side):
     value, bounds = abs(bound + offset * max(bound, 0.01)), Bounds(**{side: bound})
     printed = read(Reading.of([value], unit).words(bounds))
     limit = read(in_words(bound, unit, ALL_DIGITS))
-    assert (printed >= limit if side == "at_least" else printed <= limit) == bounds.admit(value)
+    assert (printed >= limit if side == "at_least" else printed <= limit) == bounds.contain(value)

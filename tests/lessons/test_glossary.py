@@ -7,7 +7,7 @@ LESSONS = [entry for entry in catalogue() if not entry.lesson.challenge]
 
 
 def words(text):
-    plain, uses = glossary.read(text)
+    plain, uses = glossary.find_terms(text)
     return plain, [(plain[use.start : use.end], use.term.word, use.defines) for use in uses]
 
 
@@ -28,7 +28,7 @@ def test_a_lesson_defines_each_term_once_where_it_first_appears(entry):
     defined = set()
     for index, slide in enumerate(entry.lesson.slides):
         texts = list(glossary.slide_texts(entry.experiment, slide))
-        uses = [use for text in texts for use in glossary.read(text)[1] if not use.term.basic]
+        uses = [use for text in texts for use in glossary.find_terms(text)[1] if not use.term.basic]
         notes = glossary.footnotes(entry.experiment, index)
         assert not defined & set(notes)
         defined |= {*notes, *(use.term for use in uses if use.defines)}
@@ -39,10 +39,10 @@ def test_a_lesson_defines_each_term_once_where_it_first_appears(entry):
 def test_the_short_class_opens_with_the_idea_and_then_the_diagram():
     first, second, *_ = lessons_of_class(catalogue(), 15)[0].lesson.slides
     assert {"token", "attention"} <= {
-        u.term.word for u in glossary.read(first.text)[1] if u.defines
+        u.term.word for u in glossary.find_terms(first.text)[1] if u.defines
     }
     assert [pane.kind for pane in second.show] == ["diagram"]
-    defined = {use.term.word for use in glossary.read(second.text)[1] if use.defines}
+    defined = {use.term.word for use in glossary.find_terms(second.text)[1] if use.defines}
     assert {"head", "query", "key", "value"} <= defined
 
 

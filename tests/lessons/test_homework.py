@@ -14,11 +14,11 @@ from explorer.files.experiments import load_experiment, parse_experiment, save_e
 from explorer.files.presets import lesson_or_file_path
 from explorer.files.recording import save_recording
 from explorer.files.sources import open_source
-from explorer.lessons.hand_ins import hand_ins
+from explorer.lessons.hand_ins import find_hand_ins
 from explorer.lessons.homework import (
     experiment_to_grade,
+    notes_on_ignored_changes,
     originals,
-    remarks,
     save_student_copy,
     student_copy,
     with_step_budget,
@@ -279,7 +279,7 @@ def test_an_essay_goes_with_its_students_experiment_and_with_no_other(work, tmp_
     (tmp_path / "c.zip").write_bytes(zipped(members))
     found = {
         each.name.partition("/week/")[2]: [name.partition("/week/")[2] for name in each.attachments]
-        for each in hand_ins(tmp_path / "c.zip")
+        for each in find_hand_ins(tmp_path / "c.zip")
     }
     assert found == {
         "ada/a.toml": ["ada/essay.pdf", "ada/figures/a.png"],
@@ -299,7 +299,7 @@ def test_archives_are_read_within_their_limits(work, tmp_path, monkeypatch):
         "../up.toml": work("Up"),
     }
     (path := tmp_path / "c.zip").write_bytes(zipped(members))
-    up, too_deep, huge = hand_ins(path)
+    up, too_deep, huge = find_hand_ins(path)
     assert (up.lesson.student, "deep" in too_deep.error, "limit" in huge.error) == (
         "Up",
         True,
@@ -311,7 +311,7 @@ def test_archives_are_read_within_their_limits(work, tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(limits, name, value)
             with pytest.raises(BadInputError, match="limit"):
-                hand_ins(path)
+                find_hand_ins(path)
 
 
 def test_a_slow_hand_in_is_stopped_and_the_next_is_graded(check, work, tmp_path):
@@ -323,7 +323,7 @@ def test_a_slow_hand_in_is_stopped_and_the_next_is_graded(check, work, tmp_path)
     (tmp_path / "class" / "a.toml").write_text(work("Sam", slow))
     (tmp_path / "class" / "b.toml").write_text(work("Ada"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("explorer.lessons.homework.MOST_ARITHMETIC", 10**9)
+        patch.setattr("explorer.lessons.homework.MAX_ARITHMETIC_FACTOR", 10**9)
         clock = iter([0.0, 0.5, 1.0, 1.5])  # and then it stands still, however slow the machine
         patch.setattr(command, "monotonic", lambda: next(clock, 1.5))
         out = check("class", "set.toml", "--seconds", "1.2", "--json")[1]
@@ -385,7 +385,7 @@ def test_a_model_is_found_after_it_is_renamed_and_another_removed_or_added(chall
     for models in ([tiny], [tiny, spare], [spare, mine.models[0], tiny]):
         graded = experiment_to_grade(mine.but(models=models), originals([original]))
         assert graded.models[graded.index_of("Near")].layers == tiny.layers != near.layers
-    assert remarks(mine.but(models=models), original) == [
+    assert notes_on_ignored_changes(mine.but(models=models), original) == [
         "The claims are not about Spare, which was not graded."
     ]
 
@@ -394,8 +394,10 @@ def test_a_replaced_table_is_noted_and_other_line_ends_are_not(challenge):
     def on(contents):
         return challenge.but(task={"kind": "table", "file": "a.csv", "contents": contents})
 
-    assert remarks(on(WORDS.replace("\n", "\r\n")), on(WORDS)) == []
-    assert "the original's table" in remarks(on(WORDS + "more,words\n"), on(WORDS))[0]
+    assert notes_on_ignored_changes(on(WORDS.replace("\n", "\r\n")), on(WORDS)) == []
+    assert (
+        "the original's table" in notes_on_ignored_changes(on(WORDS + "more,words\n"), on(WORDS))[0]
+    )
 
 
 def test_untitled_challenges_on_different_tasks_have_different_names(challenge):

@@ -89,7 +89,7 @@ def test_every_lesson_shows_what_it_tests_whatever_its_seeds_give(entry, monkeyp
         values[figure] = [round(50 * x) for x in drawn] if unit == "count" else drawn
         return Reading.of(values[figure], unit)
 
-    monkeypatch.setattr(claims._Reader, "_read", read)
+    monkeypatch.setattr(claims._FigureReader, "_read", read)
     for _ in range(10):
         findings = assess_lesson(entry.experiment, None, None)
         for verdict in findings.verdicts:

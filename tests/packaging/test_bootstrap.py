@@ -43,7 +43,7 @@ def machine(tmp_path, monkeypatch):
         monkeypatch.setattr(module, "subprocess", SimpleNamespace(call=call, DEVNULL=None))
     for module in (system, libraries):
         monkeypatch.setattr(module, "shutil", SimpleNamespace(which=lambda name: name == "apt-get"))
-    monkeypatch.setattr(libraries, "missing", lambda: machine.missing)
+    monkeypatch.setattr(libraries, "missing_libraries", lambda: machine.missing)
     monkeypatch.setattr(libraries, "has_font", lambda *_: not machine.missing)
     machine.installs = lambda: [line for line in machine.ran if " install " in line]
     yield machine

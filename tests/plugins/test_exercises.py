@@ -11,7 +11,7 @@ from explorer.files.starters import exercises
 from explorer.layers.own.spec import own_layers
 from explorer.spec.run import entrants
 from explorer.tasks.registry import task_of
-from explorer.training.examining.exercises import SLIPS
+from explorer.training.examining.exercises import KNOWN_MISTAKES
 from explorer.training.run import train_run
 from tests.plugins.sources import SOLUTIONS, exercise
 
@@ -81,7 +81,7 @@ def test_the_first_stage_that_differs_is_shown_and_the_slip_named(
 ):
     found = tried(plugin, kind, *answers)[1].comparison
     assert found.stage.partition(",")[0] == stage
-    assert [slip for slip, words in SLIPS.items() if words in found.verdict] == slips
+    assert [slip for slip, words in KNOWN_MISTAKES.items() if words in found.verdict] == slips
     assert np.shape(found.yours) == np.shape(found.built_in)
     assert not np.allclose(found.yours, found.built_in, atol=1e-3)
 

@@ -91,7 +91,7 @@ def examined_here(plugin, monkeypatch, seconds_a_call):
         clock.now += seconds_a_call
         return random.integers(10, size=48), 1
 
-    monkeypatch.setattr(examining, "load", lambda _: slow)
+    monkeypatch.setattr(examining, "load_plugin", lambda _: slow)
     plugin(task("return x, x"))
     return examining.examine(
         Request(known_definition(("task", "my_rule")), {}), lambda seconds: None

@@ -103,6 +103,6 @@ def test_a_full_disk_or_an_unwritable_home_only_costs_the_cache(
     monkeypatch.setattr(os, "fsync", full)
     for cache in (Cache(tmp_path / "file" / "cache"), Cache(tmp_path)):
         cache.put(job, outcome)
-        assert cache.fault
+        assert cache.save_error
         assert cache.get(job) is None
     assert not list((tmp_path / "runs").iterdir())

@@ -8,7 +8,7 @@ from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.task import TASKS
-from explorer.sweeps.atlas import atlas, race_of
+from explorer.sweeps.atlas import atlas, race_with_model
 from explorer.sweeps.axis import Axis, parse_axis, with_settings
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.sweep import Sweep
@@ -125,7 +125,7 @@ def test_every_architecture_of_the_atlas_can_take_every_task():
 def test_any_model_of_the_atlas_can_be_varied_and_opened_in_a_race(name):
     everything = atlas()[0]
     (cell,) = Sweep(everything, [parse_axis(everything, f"models.{name}.width=16")]).cells
-    race = race_of(cell.experiment, everything.index_of(name))
+    race = race_with_model(cell.experiment, everything.index_of(name))
     assert race.models[race.index_of(name)].width == 16
     assert len({model.colour for model in race.models}) == 8
     assert parse_experiment(to_toml(race)) == race

@@ -23,7 +23,7 @@ PYTHON = 3, 13, 1
     ],
 )
 def test_a_machine_that_cannot_work_is_told_why(each, words):
-    assert words in each.obstacle
+    assert words in each.why_unsupported
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_machine_that_cannot_work_is_told_why(each, words):
     ],
 )
 def test_where_only_the_python_is_wrong_another_is_looked_for(each, words):
-    assert each.obstacle == ""
+    assert each.why_unsupported == ""
     assert words in each.why_python_is_unsupported
 
 
@@ -50,14 +50,14 @@ def test_the_usual_machines_have_no_obstacle():
         Machine("linux", "x86_64", (2, 28), PYTHON),
         Machine("linux", "arm64", (2, 39), PYTHON),
     ):
-        assert each.obstacle + each.why_python_is_unsupported == ""
+        assert each.why_unsupported + each.why_python_is_unsupported == ""
 
 
 def test_as_a_script_it_judges_the_python_that_runs_it():
     here = machine.this_machine()
     assert (here.system, here.processor in ("x86_64", "arm64")) == (sys.platform, True)
     ran = subprocess.run([sys.executable, "-I", machine.__file__], capture_output=True, text=True)
-    assert ran.stderr.strip() == (here.obstacle or here.why_python_is_unsupported)
+    assert ran.stderr.strip() == (here.why_unsupported or here.why_python_is_unsupported)
     assert bool(ran.returncode) == bool(ran.stderr)
 
 
@@ -76,7 +76,7 @@ def test_as_a_script_it_judges_the_python_that_runs_it():
 def test_advice_on_qt_is_for_the_system_at_hand(monkeypatch, system, manager, advice):
     monkeypatch.setattr(libraries, "sys", SimpleNamespace(platform=system))
     monkeypatch.setattr(libraries, "shutil", SimpleNamespace(which=lambda name: name == manager))
-    monkeypatch.setattr(libraries, "missing", lambda: ["libxcb-cursor.so.0"])
+    monkeypatch.setattr(libraries, "missing_libraries", lambda: ["libxcb-cursor.so.0"])
     assert libraries.advice_for_qt().endswith(advice)
 
 

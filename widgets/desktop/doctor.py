@@ -74,7 +74,9 @@ def run() -> int:
             found, faults = f"FAILS: {error}", faults + 1
         first, *others = found.splitlines()
         print_lines([f"{name:20}{first}", *(f"{'':20}{line}" for line in others)])
-    if faults and (obstacle := this_machine().obstacle or this_machine().why_python_is_unsupported):
+    if faults and (
+        obstacle := this_machine().why_unsupported or this_machine().why_python_is_unsupported
+    ):
         print_lines([obstacle])
     return int(bool(faults))
 
@@ -90,7 +92,7 @@ def _train() -> str:
 
 def _open_qt() -> str:
     if not has_display():
-        absent = libraries.missing()
+        absent = libraries.missing_libraries()
         raise BadInputError(f"{NO_DISPLAY}\n{libraries.how_to_install(absent) if absent else ''}")
     command = [sys.executable, "-P", "-X", "utf8", "-c", _OPEN_QT, str(Path(__file__).parents[2])]
     try:

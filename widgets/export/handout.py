@@ -15,7 +15,7 @@ from explorer.drawing.marks import Drawing
 from explorer.drawing.short_forms import percent
 from explorer.drawing.svg import data_address, svg_in_page
 from explorer.lessons import glossary
-from explorer.lessons.glossary import Use
+from explorer.lessons.glossary import TermUse
 from explorer.screens.bookends import ClosingScreen, PredictionScreen
 from explorer.screens.composing import compose
 from explorer.screens.illustration import Illustration, draw_illustrations
@@ -97,9 +97,9 @@ def _moment(step: int, shown: Sequence[Illustration], room: Rect = _WIDE) -> _Mo
     return _Moment(step, wide, list(map(_for_a_phone, shown)))
 
 
-def _runs(text: str) -> Iterator[tuple[str, Use | None]]:
+def _runs(text: str) -> Iterator[tuple[str, TermUse | None]]:
     """The text in pieces, each with the term that it is."""
-    text, uses = glossary.read(text)
+    text, uses = glossary.find_terms(text)
     start = 0
     for use in uses:
         yield from ((text[start : use.start], None), (text[use.start : use.end], use))
@@ -169,7 +169,7 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
         flaws=flaws(session.experiment) if has_recorded_flaw(session.experiment) else [],
         slides=slides,
         runs=_runs,
-        plain=glossary.plain,
+        plain=glossary.without_stars,
         status=STATUS,
         results=[_result(runs, session.experiment.race_name) for runs in trained],
     ).encode()

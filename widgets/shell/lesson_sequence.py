@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from explorer.lessons.library import Entry, catalogue, lessons_of_class
+from explorer.lessons.library import LibraryEntry, catalogue, lessons_of_class
 from explorer.session.lesson_player import LessonPlayer
 from widgets.shell.files import Files
 
@@ -12,7 +12,7 @@ _SHORT_CLASS = 15
 class LessonSequence:
     def __init__(self, player: LessonPlayer, files: Files) -> None:
         self.player, self.files = player, files
-        self.entries: Sequence[Entry] = ()  # as chosen in the gallery
+        self.entries: Sequence[LibraryEntry] = ()  # as chosen in the gallery
 
     def move(self, by: int) -> None:
         if self.player.move(by) or (by < 0 and self.player.index is None):
@@ -25,7 +25,7 @@ class LessonSequence:
         elif by > 0:
             self.files.notice.tell("That was the last lesson of this class.")
 
-    def _lessons(self) -> list[Entry]:
+    def _lessons(self) -> list[LibraryEntry]:
         """Unless a list was chosen, a lesson of the short class leads on through that class."""
         here = self.player.session.document.state.path
         if not any(entry.path == here for entry in self.entries):

@@ -80,7 +80,7 @@ class NotesWindow(Box):
         self.title.setText(
             findings.fill(slide_title(slide)) if slide else player.session.experiment.title
         )
-        self.text.setText(glossary.plain(findings.fill(scene.text)) if scene else "")
+        self.text.setText(glossary.without_stars(findings.fill(scene.text)) if scene else "")
         later = player.slides[0 if player.index is None else player.index + 1 :]
         self.coming.setText(f"Next: {slide_title(later[0]) if later else 'the next lesson'}")
         self.notes.setText(findings.fill(player.lesson.notes))

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 )
 
 from explorer.figures.formula import load_typesetter
-from explorer.lessons.library import Entry
+from explorer.lessons.library import LibraryEntry
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences
 from explorer.session.session import Session
@@ -311,7 +311,7 @@ class Window(QMainWindow):
             self.body.setFocus()
         self.session.request_frame()
 
-    def _open_entry(self, entry: Entry, entries: list[Entry]) -> None:
+    def _open_entry(self, entry: LibraryEntry, entries: list[LibraryEntry]) -> None:
         self.sequence.entries = entries
         self.files.open(entry.path)
 

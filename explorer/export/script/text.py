@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from torch import nn
 
 from explorer.layers.recipe import Recipe
-from explorer.plugins.standalone import standalone
+from explorer.plugins.standalone import standalone_code
 
 if TYPE_CHECKING:
     import jinja2
@@ -60,5 +60,5 @@ def _environment() -> "jinja2.Environment":
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"repr": repr, "listed": listed, "comment": comment, "through": through}
-    environment.filters["standalone"] = standalone
+    environment.filters["standalone"] = standalone_code
     return environment

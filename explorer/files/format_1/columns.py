@@ -57,9 +57,9 @@ def old_columns(spec: TableSpec) -> Columns:
     first = named[0] if named and header is not False else full[0]
     if header is None:
         header = bool(named) or _differs_from_rows_below(rows[first], rows[first + 1 :])
-    body = rows[first + header :]
+    body = rows[first + 1 :] if header else rows[first:]
     width = table_width(rows[first], body)
-    names = tuple(rows[first].cell(column) * header for column in range(width))
+    names = tuple(rows[first].cell(column) if header else "" for column in range(width))
     columns = _choose_columns(names, body[:2000], given, target)
     notes = []
     if above := [row.line for row in rows[:first] if not row.cells[0].startswith("sep=")]:

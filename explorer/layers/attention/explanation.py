@@ -21,7 +21,7 @@ from explorer.spec.stages import Stages, products
 
 Q, K, V, A = "<query:q_i>", "<key:k_j>", "<value:v_j>", "<weight:a_{ij}>"
 STAGES = ("embed", "project", "score", "scale", "softmax", "sum", "answer")
-_SCORES = {
+_SCORE_FORMULAS = {
     "scaled_dot": rf"{Q} \cdot {K}",
     "dot": rf"{Q} \cdot {K}",
     "general": rf"{Q}^\top W {K}",
@@ -29,9 +29,9 @@ _SCORES = {
     "cosine": rf"\beta \cos({Q}, {K})",
     "location": rf"(W {Q})_j",
 }
-_PRODUCTS = {"query": "queries", "key": "keys", "value": "values"}
-_MOST_CLASSES = 12
-_BY_PAIR: tuple[Axis, ...] = ("head", "query", "key")
+_TENSOR_OF_ROLE = {"query": "queries", "key": "keys", "value": "values"}
+_MAX_SHOWN_CLASSES = 12
+_SCORE_AXES: tuple[Axis, ...] = ("head", "query", "key")
 
 
 def explanation(score: str) -> Explanation:
@@ -44,7 +44,7 @@ def explanation(score: str) -> Explanation:
     }
     if "key" not in roles:
         del vectors["keys"]
-    others = vectors | dict.fromkeys(("scores", "scaled", "bias", "logits"), _BY_PAIR)
+    others = vectors | dict.fromkeys(("scores", "scaled", "bias", "logits"), _SCORE_AXES)
     others |= {f"{role} bias": ("head", "unit") for role in roles}
     others["source"] = ("key", "unit")
     return Explanation(
@@ -57,7 +57,7 @@ def explanation(score: str) -> Explanation:
         ),
         "The same at every position. They make a query, a key and a value from whatever "
         "reaches the layer, which may include where a token stands.",
-        (NamedTensor("weights", "Weights", _BY_PAIR, "unit", "weight"),),
+        (NamedTensor("weights", "Weights", _SCORE_AXES, "unit", "weight"),),
         "Worked out anew for each input, from the queries and the keys.",
         tuple(NamedTensor(name, name.capitalize(), axes) for name, axes in others.items()),
     )
@@ -67,18 +67,21 @@ def sketch(score: str, heads: str, note: str) -> Sketch:
     def vectors(name: str, axis: Axis, colour: str) -> NamedTensor:
         return NamedTensor(name, name, ("head", axis, "unit"), colour=colour)
 
-    weights = NamedTensor("weights", "weights", _BY_PAIR, "unit", "weight")
+    weights = NamedTensor("weights", "weights", _SCORE_AXES, "unit", "weight")
     meets: Literal["plus", "dot"] = "plus" if score == "additive" else "dot"
-    keys = Panel(vectors("keys", "key", "key"), "keys", meets, gloss="what it is found by")
-    panels = (
-        Panel(vectors("queries", "query", "query"), "queries", "", gloss="what a token looks for"),
-        *[keys] * (score != "location"),
+    queries = vectors("queries", "query", "query")
+    panels = [Panel(queries, "queries", "", gloss="what a token looks for")]
+    if score != "location":
+        keys = vectors("keys", "key", "key")
+        panels.append(Panel(keys, "keys", meets, gloss="what it is found by"))
+    main = len(panels)  # the weights come next
+    panels += [
         Panel(weights, "weights", gloss="how well they match"),
         Panel(vectors("values", "key", "value"), "values", "times", gloss="what it hands over"),
         Panel(vectors("mixed", "query", "stream"), "message", "equals", gloss="the mix it gets"),
-    )
-    settings = heads + f", {score} score" * (score != "scaled_dot")
-    return Sketch(panels, len(panels) - 3, note, settings)
+    ]
+    settings = heads if score == "scaled_dot" else f"{heads}, {score} score"
+    return Sketch(tuple(panels), main, note, settings)
 
 
 def arithmetic(trace: Trace, score: str, *, cross: bool) -> Arithmetic:
@@ -95,7 +98,7 @@ class _Stages(Stages):
     def formula(self) -> str:
         return (
             rf"z_i = \sum_j \mathrm{{softmax}}_j \left( "
-            rf"{self._logit(_SCORES[self.score])} \right) {V}"
+            rf"{self._logit(_SCORE_FORMULAS[self.score])} \right) {V}"
         )
 
     def _logit(self, score: str) -> str:
@@ -140,18 +143,19 @@ class _Stages(Stages):
     def _project(self) -> Stage:
         t, source = self.trace.tensors, "m_j" if self.cross else "x_j"
         turned = self.trace.position == "rotary" and not self.cross
-        roles = [role for role in _PRODUCTS if f"{role} matrix" in t]
+        roles = [role for role in _TENSOR_OF_ROLE if f"{role} matrix" in t]
         rows = [*map(str, range(1, t["input"].shape[1] + 1)), "bias"]
         tables, results, formulas = [], [], []
         for role in roles:
             letter, asks = role[0], role == "query"
-            names, marked = (
-                (self.trace.queries, self.trace.query) if asks else (self.trace.keys, None)
-            )
+            names = self.trace.queries if asks else self.trace.keys
+            marked = self.trace.query if asks else None
             matrix = np.vstack([t[f"{role} matrix"].T, t[f"{role} bias"]])
             tables.append(self._matrix(matrix, f"The {role} matrix W", rows, role))
-            title = f"{_PRODUCTS[role].capitalize()} {letter}"
-            results.append(self._matrix(t[_PRODUCTS[role]], title, names, role, marked=marked))
+            title = f"{_TENSOR_OF_ROLE[role].capitalize()} {letter}"
+            results.append(
+                self._matrix(t[_TENSOR_OF_ROLE[role]], title, names, role, marked=marked)
+            )
             product = f"{'x_i' if asks else source} W_{letter.upper()} + b_{letter.upper()}"
             if turned and role != "value":
                 product = rf"\mathrm{{turn}}({product})"
@@ -171,7 +175,8 @@ class _Stages(Stages):
             f"is its row of x times the first column: {products(own, column)} + ({number(bias)}) "
             f"= {number(own @ column + bias)}."
         )
-        text += " Keys and values come from the encoder's output m." * self.cross
+        if self.cross:
+            text += " Keys and values come from the encoder's output m."
         if turned:
             after = number(t["queries"][self.trace.query, 0])
             text += f" Queries and keys are then turned by their positions, which makes it {after}."
@@ -181,10 +186,7 @@ class _Stages(Stages):
 
     def _score(self) -> Stage:
         t, best = self.trace.tensors, self._best
-        score, asking = (
-            number(t["scores"][self.trace.query, best]),
-            self.trace.queries[self.trace.query],
-        )
+        score, asking = number(t["scores"][self.trace.query, best]), self._asking
         text = (
             f"The query of {asking} gives every position a score. "
             f"For {self.trace.keys[best]} it is {score}."
@@ -196,36 +198,33 @@ class _Stages(Stages):
                 f"{self.trace.keys[best]}: {terms} = {score}."
             )
         shown = [self._own("queries", "The query q", "query")]
-        shown += (
-            [self._matrix(t["keys"], "Keys k", self.trace.keys, "key", marked=best)]
-            if "keys" in t
-            else []
-        )
+        if "keys" in t:
+            shown.append(self._matrix(t["keys"], "Keys k", self.trace.keys, "key", marked=best))
         return Stage(
             "Score",
-            f"s_{{ij}} = {_SCORES[self.score]}",
+            f"s_{{ij}} = {_SCORE_FORMULAS[self.score]}",
             text,
             [*shown, self._by_key("scores", "Scores s", marked=best)],
         )
 
     def _scale(self) -> Stage:
-        t, shown, said = self.trace.tensors, [self._by_key("scores", "Scores s")], []
+        t, shown, sentences = self.trace.tensors, [self._by_key("scores", "Scores s")], []
         if self.score == "scaled_dot":
             size = t["queries"].shape[1]
             shown.append(self._by_key("scaled", "Divided by √d"))
-            said.append(
+            sentences.append(
                 f"Dividing by √{size} = {size**0.5:.2f} keeps a wide head's scores from "
                 "growing with its width."
             )
         if "bias" in t:
             shown.append(self._by_key("bias", "Position bias b"))
-            said.append("A bias for each distance is added.")
+            sentences.append("A bias for each distance is added.")
         if self.trace.temperature != 1:
-            said.append(f"The temperature T = {self.trace.temperature:.2g} divides it all.")
+            sentences.append(f"The temperature T = {self.trace.temperature:.2g} divides it all.")
         if np.isinf(t["logits"][self.trace.query]).any():
-            said.append("Masked keys (hatched) become −∞.")
+            sentences.append("Masked keys (hatched) become −∞.")
         text = (
-            " ".join(said)
+            " ".join(sentences)
             or "This head has no scale, bias or mask, so the scores go on as they are."
         )
         logits, latex = self._by_key("logits", "Logits ℓ"), self._logit("s_{ij}")
@@ -244,7 +243,8 @@ class _Stages(Stages):
             f"The weights are positive and sum to 1. For {self.trace.keys[best]}: "
             f"{number(powers[best])} / {number(powers.sum())} = {weight:.2f}."
         )
-        text += " Taking the largest off first changes nothing." * bool(shift)
+        if shift:
+            text += " Taking the largest off first changes nothing."
         shown = [
             self._by_key("logits", "Logits ℓ"),
             self._matrix(
@@ -264,7 +264,8 @@ class _Stages(Stages):
     def _sum(self) -> Stage:
         t = self.trace.tensors
         text = f"The head's output is a blend of the values: {self._blend()}."
-        text += " This head is silenced, so it passes on zeros instead." * (not t["mixed"].any())
+        if not t["mixed"].any():
+            text += " This head is silenced, so it passes on zeros instead."
         shown = [
             self._weights(),
             self._matrix(t["values"], "Values v", self.trace.keys, "value"),
@@ -277,9 +278,8 @@ class _Stages(Stages):
             self._own("update", "All heads, times the output matrix", "value"),
             self._own("output", "The layer's output", "stream"),
         ]
-        latex = (
-            r"p = \mathrm{softmax}(\mathrm{rest}(" + "e_i + " * self.trace.residual + "W_O z_i))"
-        )
+        stream = "e_i + W_O z_i" if self.trace.residual else "W_O z_i"
+        latex = rf"p = \mathrm{{softmax}}(\mathrm{{rest}}({stream}))"
         if self.trace.answer is None:
             return Stage(
                 "Answer",
@@ -288,7 +288,7 @@ class _Stages(Stages):
                 shown,
             )
         probabilities = np.nan_to_num(self.trace.tensors["probabilities"][self.trace.answer])
-        kept = np.sort(np.argsort(-probabilities)[:_MOST_CLASSES])
+        kept = np.sort(np.argsort(-probabilities)[:_MAX_SHOWN_CLASSES])
         best = int(probabilities.argmax())
         right = None if self.trace.target < 0 else best == self.trace.target
         chosen = kept.tolist().index(best), right
@@ -300,14 +300,6 @@ class _Stages(Stages):
             "The rest (any later layers, and the read-out) turns the output into probabilities: "
             f"{self.trace.classes[best]} gets {probabilities[best]:.2f}."
         )
-        return Stage(
-            "Answer",
-            latex,
-            text
-            + (
-                f" The right answer is {self.trace.classes[self.trace.target]}."
-                if right is False
-                else ""
-            ),
-            shown,
-        )
+        if right is False:
+            text += f" The right answer is {self.trace.classes[self.trace.target]}."
+        return Stage("Answer", latex, text, shown)

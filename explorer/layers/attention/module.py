@@ -99,10 +99,10 @@ class Attention(nn.Module):
 
     def mask(self, scores: Tensor, context: Context) -> Tensor:
         """−∞ where a query may not see a key, which the softmax turns into a weight of 0."""
-        hidden = self.hidden(scores, context)
+        hidden = self.hidden_keys(scores, context)
         return scores if hidden is None else scores.masked_fill(hidden, -torch.inf)
 
-    def hidden(self, scores: Tensor, context: Context) -> Tensor | None:
+    def hidden_keys(self, scores: Tensor, context: Context) -> Tensor | None:
         """True at the future, outside the window, and at padding; None if every key is seen."""
         if self.cross:
             return None if context.memory_real is None else ~context.memory_real[:, None, None]
@@ -137,7 +137,7 @@ def recipe(layer: AttentionSpec, place: Place) -> Recipe:
     return Recipe(
         Attention,
         **head_settings(layer, place.width, place.length),
-        relative=_relative(layer, place),
+        relative=_relative_positions_recipe(layer, place),
         causal=layer.causal,
         window=layer.window,
         kv_heads=layer.kv_heads,
@@ -165,7 +165,7 @@ def head_settings(layer: ScoredAttentionSpec, width: int, keys: int) -> dict[str
     }
 
 
-def _relative(layer: AttentionSpec, place: Place) -> Recipe | None:
+def _relative_positions_recipe(layer: AttentionSpec, place: Place) -> Recipe | None:
     return {
         "rotary": Recipe(Rotary, base=place.rotary_base),
         "relative": Recipe(
@@ -182,7 +182,7 @@ def _relative(layer: AttentionSpec, place: Place) -> Recipe | None:
 
 def derived(layer: Attention, shown: dict[str, Tensor]) -> dict[str, Tensor]:
     """Each head's share of the projections: matrices (H, d, D), and (H, D, d) for the output."""
-    found = {"output matrix": torch.stack(layer.output.weight.chunk(layer.heads, dim=1))}
+    tensors = {"output matrix": torch.stack(layer.output.weight.chunk(layer.heads, dim=1))}
     for name, linear in (("query", layer.query), ("key", layer.key), ("value", layer.value)):
         if linear:
             size = linear.in_features // layer.heads
@@ -192,5 +192,5 @@ def derived(layer: Attention, shown: dict[str, Tensor]) -> dict[str, Tensor]:
             )
             for part, values in (("matrix", linear.weight), ("bias", bias)):
                 by_head = torch.unflatten(values, 0, (-1, size))
-                found[f"{name} {part}"] = by_head.repeat_interleave(sharing, dim=0)
-    return found
+                tensors[f"{name} {part}"] = by_head.repeat_interleave(sharing, dim=0)
+    return tensors

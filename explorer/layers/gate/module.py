@@ -29,12 +29,12 @@ class Gate(nn.Module):
         n = x.shape[1]
         z1, z2 = self.activation(self.up(x)).chunk(2, dim=-1)  # (B, N, hidden) each
         gate = context.show(
-            "gate", self.spatial(n) @ context.blank_padding(self.norm(z2)) + self.b[:n]
+            "gate", self.spatial_weights(n) @ context.blank_padding(self.norm(z2)) + self.b[:n]
         )
         y: Tensor = self.down(context.show("gated", z1) * gate)
         return y
 
-    def spatial(self, n: int) -> Tensor:
+    def spatial_weights(self, n: int) -> Tensor:
         """W for the first n positions: (N, N)."""
         return self.w[:n, :n].tril() if self.causal else self.w[:n, :n]
 
@@ -46,4 +46,4 @@ def recipe(layer: GateSpec, place: Place) -> Recipe:
 
 
 def derived(gate: Gate, shown: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {"mixing": gate.spatial(len(shown["input"])).abs()}
+    return {"mixing": gate.spatial_weights(len(shown["input"])).abs()}

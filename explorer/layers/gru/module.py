@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from explorer.layers.gru.spec import GruSpec
 from explorer.layers.recipe import Recipe
-from explorer.layers.rnn.module import Recurrent, unrolled
+from explorer.layers.rnn.module import Recurrent, unrolled_tensors
 from explorer.spec.layers import Place
 
 
@@ -27,4 +27,4 @@ def recipe(layer: GruSpec, place: Place) -> Recipe:
 
 
 def derived(layer: Recurrent, shown: dict[str, Tensor]) -> dict[str, Tensor]:
-    return unrolled(layer, shown, equations)
+    return unrolled_tensors(layer, shown, equations)

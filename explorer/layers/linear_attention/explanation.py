@@ -99,9 +99,10 @@ class _Stages(Stages):
         query, units = t["queries"][row], [str(n + 1) for n in range(t["keys"].shape[1])]
         state = t["state"][row].reshape(len(units), -1)
         divisor = np.nansum(t["scores"][row])
+        tokens = "1 token" if last == 0 else f"{last + 1} tokens"
         text = (
-            f"The same z without any map. The keys and values of {last + 1} token"
-            f"{'s' * (last > 0)} have added up to one table of {state.size} numbers. The query of "
+            f"The same z without any map. The keys and values of {tokens} "
+            f"have added up to one table of {state.size} numbers. The query of "
             f"{self._asking} times its first column is {number(query @ state[:, 0])}; divided by "
             f"{number(divisor)}, that is {number(t['mixed'][row, 0])}."
         )

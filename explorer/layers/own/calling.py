@@ -11,19 +11,21 @@ from torch.overrides import TorchFunctionMode
 
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Value
-from explorer.plugins.running import PluginError, load, running, seeded
+from explorer.plugins.running import PluginError, load_plugin, running_plugin, seeded
 
 
-def make(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.Module:
-    made = load(definition)
+def make_module(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.Module:
+    made = load_plugin(definition)
     if not (isinstance(made, type) and issubclass(made, nn.Module)):
         raise PluginError.at(definition, None, f"{definition.name} must be a torch.nn.Module")
     try:
         inspect.signature(made).bind(width, **keywords)
     except TypeError as error:
         advice = "__init__ must take the width first, and its other arguments need defaults"
-        raise PluginError.at(definition, line_of(made.__init__), f"{advice} ({error})") from None
-    with running(definition), seeded(torch.initial_seed()):
+        raise PluginError.at(
+            definition, source_line_of(made.__init__), f"{advice} ({error})"
+        ) from None
+    with running_plugin(definition), seeded(torch.initial_seed()):
         module = made(width, **keywords)
     for part in module.modules():
         for name, parameter in list(part.named_parameters(recurse=False)):
@@ -32,7 +34,7 @@ def make(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.M
                 part.register_buffer(name, parameter.data)
             elif isinstance(parameter, nn.UninitializedParameter) or parameter.dtype != torch.float:
                 message = f"the parameter {name} must be float32, with a size that is known"
-                raise PluginError.at(definition, line_of(made.__init__), message)
+                raise PluginError.at(definition, source_line_of(made.__init__), message)
     return module
 
 
@@ -40,14 +42,14 @@ def takes_mask(module: nn.Module) -> bool:
     return "mask" in inspect.signature(module.forward).parameters
 
 
-def line_of(function: Any, *, last: bool = False) -> int | None:
+def source_line_of(function: Any, *, last: bool = False) -> int | None:
     """Where a function begins, or ends."""
     if not (code := getattr(function, "__code__", None)):
         return None
     return int(max(line or 0 for *_, line in code.co_lines()) if last else code.co_firstlineno)
 
 
-def call(
+def call_module(
     definition: Definition,
     module: nn.Module,
     x: Tensor,
@@ -55,12 +57,12 @@ def call(
     shown: dict[str, Tensor] | None = None,
 ) -> Tensor:
     """It gets a copy of x, which it may change in place. `shown` collects what it shows."""
-    token = marks.showing.set(shown)
+    token = marks.shown_tensors.set(shown)
     try:
-        with running(definition):
+        with running_plugin(definition):
             y = module(x.clone()) if mask is None else module(x.clone(), mask=mask.clone())
     finally:
-        marks.showing.reset(token)
+        marks.shown_tensors.reset(token)
     if isinstance(y, Tensor) and (y.shape, y.dtype) == (x.shape, x.dtype):
         return y
     if not isinstance(y, Tensor):
@@ -70,15 +72,17 @@ def call(
         message = f"forward returned the shape {tuple(y.shape)}. It should be {wanted}"
     else:
         message = f"forward returned {y.dtype}. It must be {x.dtype}, as its input is"
-    raise PluginError.at(definition, line_of(module.forward, last=True), message)
+    raise PluginError.at(definition, source_line_of(module.forward, last=True), message)
 
 
 class OperationWatcher(TorchFunctionMode):
-    """Tells `seen` of each operation that a plug-in's line calls: its line, inputs and result."""
+    """Reports each torch operation that a plug-in's file calls: its line, inputs and result."""
 
-    def __init__(self, file: str, seen: Callable[[int, list[Tensor], Tensor], None]) -> None:
+    def __init__(
+        self, file: str, on_operation: Callable[[int, list[Tensor], Tensor], None]
+    ) -> None:
         super().__init__()
-        self._file, self._seen = file, seen
+        self._file, self._on_operation = file, on_operation
 
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         given = [*args, *(kwargs or {}).values()]
@@ -89,7 +93,7 @@ class OperationWatcher(TorchFunctionMode):
         while frame and frame.f_code.co_filename != self._file:
             frame = frame.f_back
         if frame and isinstance(result, Tensor):
-            self._seen(frame.f_lineno, before, result)
+            self._on_operation(frame.f_lineno, before, result)
         return result
 
 
@@ -99,7 +103,7 @@ def not_finite_error(
     """Runs it again, to find the last lines that made a NaN, and an infinity, out of none."""
     lines: dict[str, int] = {}
 
-    def seen(line: int, given: list[Tensor], result: Tensor) -> None:
+    def on_operation(line: int, given: list[Tensor], result: Tensor) -> None:
         if result.isnan().any() and not any(each.isnan().any() for each in given):
             lines["NaN"] = line
             if any(each.isinf().any() for each in given):
@@ -107,12 +111,12 @@ def not_finite_error(
         elif result.isinf().any() and all(each.isfinite().all() for each in given):
             lines["infinity"] = line
 
-    with OperationWatcher(definition.file, seen):
-        call(definition, module, x, mask)
+    with OperationWatcher(definition.file, on_operation):
+        call_module(definition, module, x, mask)
     word = "NaN" if "NaN" in lines else "infinity"
-    line = lines.get(word) or line_of(module.forward, last=True)
-    origin = (
-        f", from the infinity of line {lines['from']}" if lines.get("from", line) != line else ""
-    )
+    line = lines.get(word) or source_line_of(module.forward, last=True)
+    origin = ""
+    if lines.get("from", line) != line:
+        origin = f", from the infinity of line {lines['from']}"
     causes = "a division by 0, the log or root of a negative number, or a row that is all masked"
     return PluginError.at(definition, line, f"this gives {word}{origin}. Look for {causes}")

@@ -12,7 +12,9 @@ from explorer.plugins.findings import ShownTensor
 from explorer.plugins.running import PluginError
 from explorer.spec.layers import Place
 
-_ORDINARY = 100  # with inputs and weights below this, a NaN is the code's fault and not the rate's
+_ORDINARY_MAGNITUDE = (
+    100  # with inputs and weights below this, a NaN is the code's fault and not the rate's
+)
 
 
 class OwnLayer(nn.Module):
@@ -28,23 +30,25 @@ class OwnLayer(nn.Module):
     ) -> None:
         super().__init__()
         self.definition, self.shown, self.masked = definition, shown, masked
-        self.own = calling.make(definition, width, keywords)
+        self.own = calling.make_module(definition, width, keywords)
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
-        x, mask = context.blank_padding(x), context.real if self.masked else None
+        x = context.blank_padding(x)
+        mask = context.real if self.masked else None
         if self.masked and mask is None:
             mask = x.new_ones(x.shape[:2], dtype=torch.bool)
         shown: dict[str, Tensor] | None = None if context.tensors is None else {}
-        y = calling.call(self.definition, self.own, x, mask, shown)
-        if not y.isfinite().all() and self._is_to_blame(x):
+        y = calling.call_module(self.definition, self.own, x, mask, shown)
+        if not y.isfinite().all() and self._code_is_to_blame(x):
             raise calling.not_finite_error(self.definition, self.own, x, mask)
-        for each in self.shown if shown is not None else ():
-            heads = max(other.heads for other in self.shown)
-            context.show(named(each).name, _drawable((shown or {}).get(each.name), each, x, heads))
+        if shown is not None:
+            heads = max((each.heads for each in self.shown), default=0)
+            for each in self.shown:
+                context.show(named(each).name, _drawable(shown.get(each.name), each, x, heads))
         return y
 
-    def _is_to_blame(self, x: Tensor) -> bool:
-        return all((each.abs() < _ORDINARY).all() for each in (x, *self.own.parameters()))
+    def _code_is_to_blame(self, x: Tensor) -> bool:
+        return all((each.abs() < _ORDINARY_MAGNITUDE).all() for each in (x, *self.own.parameters()))
 
 
 def arranged(tensor: Tensor, layout: str) -> Tensor:
@@ -76,8 +80,8 @@ def _drawable(tensor: Tensor | None, about: ShownTensor, x: Tensor, heads: int) 
 
 def recipe(layer: OwnLayerSpec, place: Place) -> Recipe:
     """Code that has failed its examination is not run again: it might hang the worker."""
-    found = layer.findings(place)
-    if fault := layer.definition.absence or found.fault:
+    findings = layer.findings(place)
+    if fault := layer.definition.absence or findings.fault:
         raise PluginError(fault)
     return Recipe(
         OwnLayer,
@@ -85,5 +89,5 @@ def recipe(layer: OwnLayerSpec, place: Place) -> Recipe:
         width=place.width,
         keywords=layer.keywords,
         shown=layer.findings().shown,
-        masked=found.takes_mask,
+        masked=findings.takes_mask,
     )

@@ -38,18 +38,20 @@ class Recurrent(nn.Module):
                 bias.data[width : 2 * width] += forget_bias
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
-        states, last = self.rightwards(x, self.start(context))
+        states, last = self.rightwards(x, self.initial_state(context))
         if context.cache is not None:
             context.keep(
                 "state", torch.cat(last if isinstance(last, tuple) else [last]).movedim(0, 1)
             )
         states = context.show("states", states)
         if self.leftwards:
-            states = states + self.mirror(self.leftwards(self.mirror(x, context))[0], context)
+            states = states + self.reverse_rows(
+                self.leftwards(self.reverse_rows(x, context))[0], context
+            )
         y: Tensor = states
         return y
 
-    def start(self, context: Context) -> Tensor | tuple[Tensor, Tensor] | None:
+    def initial_state(self, context: Context) -> Tensor | tuple[Tensor, Tensor] | None:
         """The state before the first token, with an LSTM's memory. None stands for zeros."""
         if (kept := context.recall("state")) is not None:  # (B, 1 or 2, D)
             h, memory = kept[None, :, 0].contiguous(), kept[None, :, -1].contiguous()
@@ -59,7 +61,7 @@ class Recurrent(nn.Module):
             return None
         return (h, memory) if isinstance(self.rightwards, nn.LSTM) else h
 
-    def mirror(self, x: Tensor, context: Context) -> Tensor:
+    def reverse_rows(self, x: Tensor, context: Context) -> Tensor:
         """Each row backwards, with its padding left at the end."""
         if context.real is None:
             return x.flip(1)
@@ -76,14 +78,16 @@ def equations(wx: Tensor, uh: Tensor, before: dict[str, Tensor]) -> dict[str, Te
     return {"states": torch.tanh(wx + uh)}
 
 
-def unrolled(layer: Recurrent, shown: dict[str, Tensor], cell: Equations) -> dict[str, Tensor]:
+def unrolled_tensors(
+    layer: Recurrent, shown: dict[str, Tensor], cell: Equations
+) -> dict[str, Tensor]:
     """All that a cell's equations name, at each position from left to right."""
     w, u, b, c = layer.rightwards.parameters()
     start = shown.get("start", torch.zeros_like(shown["input"][0]))
-    found = [{"states": start, "memory": start}]
+    steps = [{"states": start, "memory": start}]
     for x in shown["input"]:
-        found.append(cell(w @ x + b, u @ found[-1]["states"] + c, found[-1]))
-    return {name: torch.stack([each[name] for each in found[1:]]) for name in found[-1]}
+        steps.append(cell(w @ x + b, u @ steps[-1]["states"] + c, steps[-1]))
+    return {name: torch.stack([each[name] for each in steps[1:]]) for name in steps[-1]}
 
 
 def recipe(layer: RnnSpec, place: Place) -> Recipe:
@@ -91,4 +95,4 @@ def recipe(layer: RnnSpec, place: Place) -> Recipe:
 
 
 def derived(layer: Recurrent, shown: dict[str, Tensor]) -> dict[str, Tensor]:
-    return unrolled(layer, shown, equations)
+    return unrolled_tensors(layer, shown, equations)

@@ -62,7 +62,7 @@ def arithmetic(trace: Trace, *, selective: bool) -> Arithmetic:
     return Arithmetic(formula, _Stages(trace, selective).in_order(STAGES), opening="state")
 
 
-def _exact(value: Any) -> str:
+def _precise(value: Any) -> str:
     """With enough digits for a small factor's product to be checked on paper."""
     return f"{value:z.3g}".replace("-", "−")
 
@@ -72,12 +72,13 @@ class _Stages(Stages):
     selective: bool
 
     @property
-    def _slots(self) -> list[str]:
+    def _state_row_names(self) -> list[str]:
         return [str(n + 1) for n in range(self.trace.tensors["write"].shape[1])]
 
     def _state_after(self, row: int) -> np.typing.NDArray[np.float32]:
-        state = self.trace.tensors["state"][row] * (row >= 0)  # zeros before the first token
-        return np.reshape(state, (len(self._slots), -1))
+        states = self.trace.tensors["state"]
+        state = states[row] if row >= 0 else np.zeros_like(states[0])  # before the first token
+        return np.reshape(state, (len(self._state_row_names), -1))
 
     def _project(self) -> Stage:
         row = self.trace.query
@@ -98,17 +99,17 @@ class _Stages(Stages):
         return Stage("Project", latex, text, shown, essentials=shown)
 
     def _state(self) -> Stage:
-        t, row, slots = self.trace.tensors, self.trace.query, self._slots
+        t, row, slots = self.trace.tensors, self.trace.query, self._state_row_names
         stays, before = t["stays"][row, 0], self._state_after(row - 1)
         written = t["steps"][row, 0] * np.outer(t["write"][row], t["values"][row])
         after = self._state_after(row)
         most = float(np.nan_to_num(abs(np.array([before, written, after]))).max())
         cell = np.unravel_index(np.nan_to_num(abs(written)).argmax(), written.shape)
         text = (
-            f"{self._asking} has Δ = {_exact(t['steps'][row, 0])}, and this head has learned the "
-            f"decay a = {_exact(t['decay'][0])}, so {stays:.1%} of the state stays. In row "
-            f"{cell[0] + 1}, column {cell[1] + 1}: {_exact(stays)} × ({_exact(before[cell])}) + "
-            f"({_exact(written[cell])}) = {_exact(after[cell])}. "
+            f"{self._asking} has Δ = {_precise(t['steps'][row, 0])}, and this head has learned the "
+            f"decay a = {_precise(t['decay'][0])}, so {stays:.1%} of the state stays. In row "
+            f"{cell[0] + 1}, column {cell[1] + 1}: {_precise(stays)} × ({_precise(before[cell])}) "
+            f"+ ({_precise(written[cell])}) = {_precise(after[cell])}. "
             f"The state has {after.size} numbers, however long the input."
         )
         shown = [
@@ -127,8 +128,8 @@ class _Stages(Stages):
             f"= {number(t['mixed'][row, 0])}. A gate from the token then scales each number."
         )
         shown = [
-            self._matrix(t["read"][row], "C, upright", self._slots, "query"),
-            self._matrix(state, "The state h", self._slots, "stream"),
+            self._matrix(t["read"][row], "C, upright", self._state_row_names, "query"),
+            self._matrix(state, "The state h", self._state_row_names, "stream"),
             self._own("mixed", "What is read, z", "value"),
         ]
         return Stage("Read", rf"z_t = {C} h_t", text, shown)
@@ -138,7 +139,7 @@ class _Stages(Stages):
         factors = t["matches"][row, best], t["steps"][best, 0], t["left"][row, best]
         text = (
             "Unrolled, the state is a weighted sum of the values, much as in attention. For "
-            f"{self.trace.keys[best]}: {' × '.join(map(_exact, factors))} = "
+            f"{self.trace.keys[best]}: {' × '.join(map(_precise, factors))} = "
             f"{number(t['weights'][row, best])}. The weights need not be positive, or sum to 1."
         )
         shown = [

@@ -49,11 +49,11 @@ class StateSpace(nn.Module):
         b = context.show("write", split_heads(self.write(x), self.heads))  # (B, H, N, state)
         c = context.show("read", split_heads(self.read(x), self.heads))
         v = context.show("values", split_heads(self.value(x), self.heads))  # (B, H, N, d)
-        mixed = context.show("mixed", self.scan(self.fading(step), b, c, step * v, context))
+        mixed = context.show("mixed", self.scan(self.log_retention(step), b, c, step * v, context))
         y: Tensor = self.output(join_heads(mixed) * functional.silu(self.gate(x)))
         return y
 
-    def fading(self, step: Tensor) -> Tensor:
+    def log_retention(self, step: Tensor) -> Tensor:
         """−Δa, the logarithm of the share of the state that outlasts each token."""
         return -step * self.log_decay.exp()[:, None, None]
 
@@ -82,7 +82,7 @@ def recipe(layer: SsmSpec, place: Place) -> Recipe:
 
 def derived(layer: StateSpace, shown: dict[str, Tensor]) -> dict[str, Tensor]:
     """The whole map (H, N, N), NaN at the future; and the state after each token (H, N, ·)."""
-    step, b, fading = shown["steps"], shown["write"], layer.fading(shown["steps"])
+    step, b, fading = shown["steps"], shown["write"], layer.log_retention(shown["steps"])
     left, written = (
         share_left_between(fading),
         (step * b)[..., None] * shown["values"][..., None, :],

@@ -64,11 +64,8 @@ class Recall(Task[RecallSpec]):
         return np.hstack([pairs, CUE * np.eye(len(keys), dtype=int)])
 
     def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:
-        return {
-            "the input's commonest value": commonest(
-                self._keys_values_questions(tokens)[1], self.spec.symbols
-            )[:, None]
-        }
+        _, values, _ = self._keys_values_questions(tokens)
+        return {"the input's commonest value": commonest(values, self.spec.symbols)[:, None]}
 
     def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
         keys, symbols = self._keys_values_questions(tokens)[0], self.spec.symbols

@@ -121,7 +121,7 @@ class Sentence(Task[SentenceSpec]):
             TRANSITIVE_VERBS + MOTION_VERBS if words[-1] in ("who?", "whom?") else ()
         )
         return np.where(
-            self._answer_word_mask(tokens[None]), SOURCE, [CUE * (w in cues) for w in words]
+            self._answer_word_mask(tokens[None]), SOURCE, [CUE if w in cues else 0 for w in words]
         )
 
     def trivial_guesses(self, tokens: Ints) -> dict[str, Ints]:

@@ -38,9 +38,8 @@ class Record(NamedTuple):
 class Rows:
     records: Sequence[Record]  # those that are not blank
     names: tuple[str, ...] | None = None  # of the columns; None if a row may be the header
-    format_columns: tuple[int, int | None] | None = (
-        None  # the input's column and the target's, by format
-    )
+    # The input's column and the target's, where the file's format settles them.
+    format_columns: tuple[int, int | None] | None = None
     separator: str = ""
     notes: Sequence[str] = ()
     has_header: bool = False

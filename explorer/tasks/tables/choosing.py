@@ -26,7 +26,8 @@ def likeliest_roles(
     """The guess, and then its rivals. `inputs` and `target` are the user's, where there are any."""
     free = [i for i in range(len(evidence)) if i not in (*inputs, target)]
     meaningful = [i for i in free if not evidence[i].is_identifier]
-    if len(meaningful) >= (not inputs) + (target is None):
+    roles_to_guess = [not inputs, target is None].count(True)
+    if len(meaningful) >= roles_to_guess:
         free = meaningful
     sources = sorted(free, key=lambda i: -evidence[i].input_points)[: limits.JOINED_COLUMNS]
     goals = sorted(free, key=lambda i: (-evidence[i].target_points, -i))[: limits.JOINED_COLUMNS]
@@ -45,9 +46,10 @@ def likeliest_roles(
 
     def rank(roles: ColumnRoles) -> tuple[float, float]:
         """Among equals, a label stands at either end, and another target right after its input."""
-        is_label = evidence[roles.target].kind == "labels" != evidence[roles.inputs[0]].kind
+        target_kind, input_kind = evidence[roles.target].kind, evidence[roles.inputs[0]].kind
+        is_label = target_kind == "labels" and input_kind != "labels"
         order = _INPUT_FIRST_POINTS if is_label or roles.inputs[0] < roles.target else 0
-        if evidence[roles.target].kind != "labels":
+        if target_kind != "labels":
             return points[roles] + order, -roles.target
         return points[roles] + order, -min(roles.target, len(evidence) - 1.5 - roles.target)
 

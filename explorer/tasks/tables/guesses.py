@@ -8,8 +8,8 @@ from explorer.tasks.cutting import cut_cell
 from explorer.tasks.tables.cells import are_labels
 from explorer.tasks.tables.columns import TextPair
 
-_SAMPLE_ROWS = 2000  # rows
-_MAX_SPELT_CHARACTERS = 32  # characters. An input no longer than this can be read letter by letter.
+_SAMPLE_ROWS = 2000
+_MAX_SPELT_CHARACTERS = 32  # an input no longer than this can be read letter by letter
 _MANY_VALUES = 20
 _FEW_LABELS = 5
 _NUMBER = re.compile(r"[$€£]?[-+]?\d+([.,]\d+)*[$€£%]?")
@@ -107,7 +107,7 @@ def _natural_cut(cells: Sequence[str]) -> str:
 
 def aligned_cuts(pairs: Sequence[TextPair], given: Cuts) -> tuple[str, str] | None:
     """The cuts under which all rows but a few slips have one target for each position."""
-    slips = max(len(pairs) // 50, len(pairs) >= 8)
+    slips = max(1, len(pairs) // 50) if len(pairs) >= 8 else 0
     spaced = have_spaces([pair.input for pair in pairs])
     usual = ("spaces", "words", "characters") if spaced else ("characters",)
     for tokens in usual if given.tokens == "auto" else [given.tokens]:
@@ -117,6 +117,7 @@ def aligned_cuts(pairs: Sequence[TextPair], given: Cuts) -> tuple[str, str] | No
             own = (len(cut_cell(pair.target, target_tokens)) for pair in pairs)
             misfits = sum(a != b for a, b in zip(lengths, own, strict=True))
             # Words with a letter for each are taken as aligned only if every row agrees.
-            if misfits <= slips * (tokens == "characters" or target_tokens == "spaces"):
+            allows_slips = tokens == "characters" or target_tokens == "spaces"
+            if misfits <= (slips if allows_slips else 0):
                 return tokens, target_tokens
     return None

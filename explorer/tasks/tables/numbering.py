@@ -33,9 +33,12 @@ def number_examples(examples: Examples, most: int, *, shared: bool = False) -> N
         both = (*_commonest(inputs + targets, most - 1), UNKNOWN)
         return number_with_vocabulary(examples, both, both)
     tokens = (*_commonest(inputs, most - 1), UNKNOWN)
-    classes = _commonest(targets, limits.VOCABULARY - 2 * (examples.cuts.targets != "per_row"))
-    classes += [UNKNOWN] * (len(classes) < len(targets))
-    classes += [END] * (examples.cuts.targets == "sequence")
+    reserved = 0 if examples.cuts.targets == "per_row" else 2  # for UNKNOWN and END
+    classes = _commonest(targets, limits.VOCABULARY - reserved)
+    if len(classes) < len(targets):
+        classes.append(UNKNOWN)
+    if examples.cuts.targets == "sequence":
+        classes.append(END)
     return number_with_vocabulary(examples, tokens, tuple(classes))
 
 
@@ -52,7 +55,7 @@ def number_with_vocabulary(
 ) -> NumberingResult:
     """With these names, which may be another table's. Rows that they cannot spell are left out."""
     rows, notes = list(examples.rows), list[str]()
-    ending = [len(classes) - 1] * (examples.cuts.targets == "sequence")
+    ending = [len(classes) - 1] if examples.cuts.targets == "sequence" else []
     token_of = {name: index for index, name in enumerate(tokens)}
     class_of = {name: index for index, name in enumerate(classes[: len(classes) - len(ending)])}
     for side, known, noun in (("input", token_of, "token"), ("target", class_of, "target token")):

@@ -8,7 +8,7 @@ from functools import partial
 from explorer.plugins.dependencies import ReadListener
 from explorer.plugins.examiner import IMPORT_TIMEOUT_SECONDS, Request
 from explorer.plugins.findings import LayerFindings, TaskFindings
-from explorer.plugins.running import PluginError, load
+from explorer.plugins.running import PluginError, load_plugin
 from explorer.processes.connection import Connection
 
 
@@ -16,9 +16,10 @@ def _examine(request: Request, allow: Callable[[float], None]) -> LayerFindings 
     from explorer.training.examining import layer, task
 
     allow(IMPORT_TIMEOUT_SECONDS)
-    load.cache_clear()  # so that it reads its files again, and keeps nothing from the last request
+    # So that it reads its files again, and keeps nothing from the last request.
+    load_plugin.cache_clear()
     with redirect_stdout(sys.stderr):
-        load(request.definition)
+        load_plugin(request.definition)
     if request.definition.family == "task":
         return task.examine(request, allow)
     return layer.examine(request, allow)

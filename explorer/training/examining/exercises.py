@@ -30,7 +30,7 @@ _STAGES = {
     "joined": "joined",
     "output": "output",
 }
-SLIPS = {
+KNOWN_MISTAKES = {
     "unscaled": "The scores are not divided by √d.",
     "by d": "The scores are divided by d, and should be by √d.",
     "by width": "The scores are divided by the root of the width. d is one head's share of it.",
@@ -54,7 +54,7 @@ SLIPS = {
 }
 
 
-def reference(exercise: str, width: int, heads: int) -> Attention:
+def reference_attention(exercise: str, width: int, heads: int) -> Attention:
     """With weights large enough for the maps to be uneven."""
     torch.manual_seed(0)
     relative = Rotary(10_000.0) if exercise == "rotary" else None
@@ -66,41 +66,58 @@ def reference(exercise: str, width: int, heads: int) -> Attention:
     return layer
 
 
-def with_slips(layer: Attention, x: Tensor, slips: Collection[str]) -> dict[str, Tensor]:
+def stages_with_mistakes(
+    layer: Attention, x: Tensor, mistakes: Collection[str]
+) -> dict[str, Tensor]:
     """The stages as a student would get them who had made these slips, and no others."""
     rows, length, width = x.shape
     size, positions = width // layer.heads, torch.arange(length)
 
     def split(y: Tensor) -> Tensor:
-        if "interleaved" in slips:
+        if "interleaved" in mistakes:
             return y.view(rows, length, size, -1).permute(0, 3, 1, 2)
-        return y.view(rows, -1, length, size) if "split" in slips else split_heads(y, layer.heads)
+        return (
+            y.view(rows, -1, length, size) if "split" in mistakes else split_heads(y, layer.heads)
+        )
 
     def turn(y: Tensor) -> Tensor:
-        if not layer.relative or "unturned" in slips:
+        if not layer.relative or "unturned" in mistakes:
             return y
         order = torch.arange(size)
-        order = order.view(2, -1).T.flatten() if "halves" in slips else order
+        order = order.view(2, -1).T.flatten() if "halves" in mistakes else order
         turned = layer.relative.turn(
-            y[..., order], -positions if "backwards" in slips else positions
+            y[..., order], -positions if "backwards" in mistakes else positions
         )
         return turned[..., order.argsort()]
 
     assert layer.key
     q, k, v = turn(split(layer.query(x))), split(layer.key(x)), split(layer.value(x))
-    k, v = k if "queries only" in slips else turn(k), turn(v) if "values too" in slips else v
+    if "queries only" not in mistakes:
+        k = turn(k)
+    if "values too" in mistakes:
+        v = turn(v)
     divisors = {"unscaled": 1, "by d": size, "by width": width**0.5}
-    scores = k @ q.mT if "swapped" in slips else q @ k.mT
-    scores = scores / next((divisors[slip] for slip in slips if slip in divisors), size**0.5)
-    hidden = (positions + ("diagonal" in slips) > positions[:, None]) & (
-        layer.causal and "no mask" not in slips
+    scores = k @ q.mT if "swapped" in mistakes else q @ k.mT
+    scores = scores / next(
+        (divisors[mistake] for mistake in mistakes if mistake in divisors), size**0.5
     )
-    hidden, after = hidden.T if "past" in slips else hidden, "mask after" in slips
-    logits = scores.masked_fill(hidden & (not after), 0 if "zeros" in slips else -torch.inf)
-    weights = logits.softmax(-2 if "down" in slips else 1 if "across heads" in slips else -1)
-    weights = weights.masked_fill(hidden & after, 0)
-    mixed = weights @ (split(x) if "inputs" in slips else v)
-    joined = mixed.reshape(x.shape) if "join" in slips else join_heads(mixed)
+    ahead = positions - positions[:, None]
+    hidden = ahead >= 0 if "diagonal" in mistakes else ahead > 0
+    if not layer.causal or "no mask" in mistakes:
+        hidden = torch.zeros_like(hidden)
+    if "past" in mistakes:
+        hidden = hidden.T
+    axis = -1
+    if "down" in mistakes:
+        axis = -2
+    elif "across heads" in mistakes:
+        axis = 1
+    if "mask after" in mistakes:
+        weights = scores.softmax(axis).masked_fill(hidden, 0)
+    else:
+        weights = scores.masked_fill(hidden, 0 if "zeros" in mistakes else -torch.inf).softmax(axis)
+    mixed = weights @ (split(x) if "inputs" in mistakes else v)
+    joined = mixed.reshape(x.shape) if "join" in mistakes else join_heads(mixed)
     stages = q, k, v, scores, weights, mixed, joined, layer.output(joined)
     return dict(zip(_STAGES, stages, strict=True))
 
@@ -114,7 +131,7 @@ def compare(trial: Trial, request: Request) -> Comparison | None:
     heads = request.settings.get("heads", 1)
     if not (isinstance(heads, int) and heads > 0 and trial.width % heads == 0):
         return None
-    layer, x = reference(exercise, trial.width, heads), trial.input(2, _LENGTH)
+    layer, x = reference_attention(exercise, trial.width, heads), trial.input(2, _LENGTH)
     weights, own = layer.state_dict(), trial.module.state_dict()
     if missing := [n for n in weights if n not in own or own[n].shape != weights[n].shape]:
         name = missing[0].partition(".")[0]
@@ -130,25 +147,29 @@ def compare(trial: Trial, request: Request) -> Comparison | None:
     with suppress(PluginError):
         yours["output"] = trial(x, yours)
     reached = [name for name in _STAGES if name in yours]
-    if not reached or _same(yours[last := reached[-1]], theirs[last]):
+    if not reached or _are_close(yours[last := reached[-1]], theirs[last]):
         agrees = Comparison(
             verdict="Agrees with the built-in layer on the same weights.", agrees=True
         )
         return agrees if "output" in yours else None
-    stage = next(name for name in reached if not _same(yours[name], theirs[name]))
-    guesses = (slips for count in (1, 2) for slips in combinations(SLIPS, count))
-    slips = next((s for s in guesses if _same(yours[last], with_slips(layer, x, s)[last])), ())
-    return _difference(stage, yours[stage], theirs[stage], [SLIPS[slip] for slip in slips])
+    stage = next(name for name in reached if not _are_close(yours[name], theirs[name]))
+    guesses = (mistakes for count in (1, 2) for mistakes in combinations(KNOWN_MISTAKES, count))
+    mistakes = next(
+        (s for s in guesses if _are_close(yours[last], stages_with_mistakes(layer, x, s)[last])), ()
+    )
+    return _difference(
+        stage, yours[stage], theirs[stage], [KNOWN_MISTAKES[mistake] for mistake in mistakes]
+    )
 
 
-def _same(yours: Tensor, theirs: Tensor) -> bool:
+def _are_close(yours: Tensor, theirs: Tensor) -> bool:
     """A single head needs no axis of its own."""
     return yours.squeeze(1).shape == theirs.squeeze(1).shape and torch.allclose(
         yours.squeeze(1).float(), theirs.squeeze(1), rtol=1e-4, atol=1e-4, equal_nan=True
     )
 
 
-def _difference(stage: str, yours: Tensor, theirs: Tensor, slips: list[str]) -> Comparison:
+def _difference(stage: str, yours: Tensor, theirs: Tensor, mistakes: list[str]) -> Comparison:
     """The first example's maps, of the head in which they differ most."""
     verdict = f"The first stage that differs from the built-in layer: {stage}."
     if yours.dim() < 2 or yours.squeeze(1).shape != theirs.squeeze(1).shape:
@@ -160,8 +181,8 @@ def _difference(stage: str, yours: Tensor, theirs: Tensor, slips: list[str]) -> 
     yours, theirs = (each[0].float().reshape(-1, *each.shape[-2:]) for each in (yours, theirs))
     head = int((yours - theirs).nan_to_num(1e9).abs().sum(dim=(1, 2)).argmax())
     return Comparison(
-        verdict=" ".join([verdict, *slips]),
-        stage=stage + f", head {head + 1}" * (len(yours) > 1),
+        verdict=" ".join([verdict, *mistakes]),
+        stage=f"{stage}, head {head + 1}" if len(yours) > 1 else stage,
         yours=yours[head].nan_to_num(torch.nan, torch.nan, torch.nan).tolist(),
         built_in=theirs[head].tolist(),
     )

@@ -6,11 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from explorer.layers.own.calling import OperationWatcher, line_of, not_finite_error
-from explorer.plugins.running import PluginError, running
+from explorer.layers.own.calling import OperationWatcher, not_finite_error, source_line_of
+from explorer.plugins.running import PluginError, running_plugin
 from explorer.training.examining.trial import Trial
 
-_STRAYS = (
+_UNREGISTERED_WEIGHTS_NOTE = (
     "Some of its weights are not its parameters, so they never train. "
     "Make them in __init__, and keep a list of layers in an nn.ModuleList."
 )
@@ -42,21 +42,23 @@ def check_numbers(trial: Trial, x: Tensor) -> list[str]:
         raise not_finite_error(trial.definition, trial.module, x.detach(), trial.mask(x))
     if not y.requires_grad:
         return ["No gradient passes through it, so it cannot learn. Keep to torch's operations."]
-    strays = _leaves(y) - {id(each) for each in (x, *trial.module.parameters())}
-    end = line_of(trial.module.forward, last=True)
+    strays = _gradient_leaf_ids(y) - {id(each) for each in (x, *trial.module.parameters())}
+    end = source_line_of(trial.module.forward, last=True)
     try:
-        with running(trial.definition):
-            found = torch.autograd.grad(y.sum(), [x, *trial.module.parameters()], allow_unused=True)
+        with running_plugin(trial.definition):
+            computed = torch.autograd.grad(
+                y.sum(), [x, *trial.module.parameters()], allow_unused=True
+            )
     except PluginError as error:
-        said = f"its gradient cannot be taken: {error.__cause__}"
-        raise PluginError.at(trial.definition, end, said) from None
-    if not all(each.isfinite().all() for each in found if each is not None):
-        said = "the gradient of this is NaN or infinite, as that of a root or a log is at 0"
-        raise PluginError.at(trial.definition, lines[0] if lines else end, said)
-    return [_STRAYS] * bool(strays)
+        message = f"its gradient cannot be taken: {error.__cause__}"
+        raise PluginError.at(trial.definition, end, message) from None
+    if not all(each.isfinite().all() for each in computed if each is not None):
+        message = "the gradient of this is NaN or infinite, as that of a root or a log is at 0"
+        raise PluginError.at(trial.definition, lines[0] if lines else end, message)
+    return [_UNREGISTERED_WEIGHTS_NOTE] if strays else []
 
 
-def _leaves(y: Tensor) -> set[int]:
+def _gradient_leaf_ids(y: Tensor) -> set[int]:
     """The ids of the tensors that would get a gradient from this one."""
     seen, waiting = set[Any](), list[Any]([y.grad_fn])
     while waiting:
@@ -78,21 +80,23 @@ def check_examples_stay_apart(trial: Trial, x: Tensor) -> None:
         changed = 3 * trial.input(len(x), x.shape[1], seed=3) + 1
         changed[row] = x[row]
         if differs(trial(x)[row], trial(changed)[row]).any():
-            said = (
+            message = (
                 "this mixes the examples of a batch, so one's answer depends on the others. "
                 "The axes are (batch, length, width): leave axis 0 alone"
             )
-            raise PluginError.at(trial.definition, _mixing_line(trial, x, changed, row), said)
+            raise PluginError.at(trial.definition, _mixing_line(trial, x, changed, row), message)
 
 
 def _mixing_line(trial: Trial, x: Tensor, changed: Tensor, row: int) -> int | None:
     """From where on no result has a part that belongs to that example alone."""
 
     def results(given: Tensor) -> list[tuple[int, Tensor]]:
-        found: list[tuple[int, Tensor]] = []
-        with OperationWatcher(trial.definition.file, lambda n, _, y: found.append((n, y.clone()))):
+        computed: list[tuple[int, Tensor]] = []
+        with OperationWatcher(
+            trial.definition.file, lambda n, _, y: computed.append((n, y.clone()))
+        ):
             trial(given)
-        return found
+        return computed
 
     for (line, a), (_, b) in zip(results(x), results(changed), strict=False):
         if a.shape != b.shape or not a.numel():
@@ -100,4 +104,4 @@ def _mixing_line(trial: Trial, x: Tensor, changed: Tensor, row: int) -> int | No
         same = torch.isclose(a.float(), b.float(), rtol=1e-5, atol=1e-6, equal_nan=True)
         if same.float().mean() < 0.999 / len(x):
             return line
-    return line_of(trial.module.forward, last=True)
+    return source_line_of(trial.module.forward, last=True)

@@ -18,7 +18,7 @@ class Trial:
         self.definition, self.width, self._allow = request.definition, times * request.width, allow
         allow(CALL_TIMEOUT_SECONDS + self.width**2 / 1e6)
         torch.manual_seed(0)
-        self.module = calling.make(self.definition, self.width, request.settings)
+        self.module = calling.make_module(self.definition, self.width, request.settings)
         self.seconds = 0.0  # that the last call took
         self.masked = calling.takes_mask(self.module)
 
@@ -33,7 +33,7 @@ class Trial:
         torch.manual_seed(0)
         with seeded(0):
             started = time.perf_counter()
-            y = calling.call(self.definition, self.module, x, self.mask(x), shown)
+            y = calling.call_module(self.definition, self.module, x, self.mask(x), shown)
         self.seconds = time.perf_counter() - started
         return y
 

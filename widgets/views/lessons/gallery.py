@@ -6,7 +6,13 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 
 from explorer.files.starters import exercises
 from explorer.hub.catalogue import megabytes
-from explorer.lessons.library import CLASSES, Entry, catalogue, course_numbers, lessons_of_class
+from explorer.lessons.library import (
+    SUGGESTED_CLASSES,
+    LibraryEntry,
+    catalogue,
+    course_numbers,
+    lessons_of_class,
+)
 from explorer.session.downloads import Download
 from explorer.session.preferences import Preferences
 from explorer.session.prepared import Preparation, is_prepared, to_download
@@ -29,7 +35,7 @@ class Gallery(Box):
     def __init__(self, session: Session, preferences: Preferences) -> None:
         super().__init__(role="page")
         self.session, self.preferences = session, preferences
-        self.entries: list[Entry] = []
+        self.entries: list[LibraryEntry] = []
         self.tiles: list[Tile] = []  # of the lessons
         self._exercises = exercises()
         self.preparation: Preparation | None = None
@@ -40,7 +46,9 @@ class Gallery(Box):
         self.search.setFixedWidth(220)
         self.search.textChanged.connect(self._arrange)
         self.search.returnPressed.connect(self._start)
-        self.classes = Tabs({"": "All"} | {str(key): title for key, title in CLASSES.items()})
+        self.classes = Tabs(
+            {"": "All"} | {str(key): title for key, title in SUGGESTED_CLASSES.items()}
+        )
         self.classes.chosen.connect(self._arrange)
         self.start = Button("Start", self._start, "primary", tip="Open the first of these lessons")
         self.prepare = Button(
@@ -85,15 +93,15 @@ class Gallery(Box):
         self._arrange()
         self.search.setFocus()
 
-    def listed(self) -> list[Entry]:
-        chosen = next((key for key in CLASSES if str(key) == self.classes.value), None)
+    def listed(self) -> list[LibraryEntry]:
+        chosen = next((key for key in SUGGESTED_CLASSES if str(key) == self.classes.value), None)
         entries = lessons_of_class(self.entries, chosen) if chosen else self.entries
         return [entry for entry in entries if entry.matches(self.search.text())]
 
     def _arrange(self) -> None:
         clear_layout(self._body)
         self.tiles, self._columns = [], self._fitting_columns()
-        groups: dict[str, list[Entry]] = {}
+        groups: dict[str, list[LibraryEntry]] = {}
         numbers = course_numbers(self.entries)
         for entry in self.listed():
             title = OWN if entry.own else entry.lesson.theme
@@ -104,7 +112,7 @@ class Gallery(Box):
             tiles = [Tile(x, ".".join(map(str, numbers.get(x.path, ())))) for x in entries]
             self.tiles += tiles
             self._add_group(title, tiles)
-        coding = [Entry(x.kind, x.race, x.preview, "", own=False) for x in self._exercises]
+        coding = [LibraryEntry(x.kind, x.race, x.preview, "", own=False) for x in self._exercises]
         search = "" if self.search.text().casefold() in CODING.casefold() else self.search.text()
         tiles = [
             Tile(x, "in Python") for x in coding if x.matches(search) and not self.classes.value
@@ -150,7 +158,7 @@ class Gallery(Box):
         else:
             self._open(tile.entry)
 
-    def _open(self, entry: Entry) -> None:
+    def _open(self, entry: LibraryEntry) -> None:
         self.chosen.emit(entry, self.listed() if self.classes.value else self.entries)
 
     def _start(self) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from explorer.lessons.library import Entry
+from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile
@@ -25,7 +25,7 @@ _MOST_TOKENS = 16
 
 
 class Tile(QAbstractButton):
-    def __init__(self, entry: Entry, number: str) -> None:
+    def __init__(self, entry: LibraryEntry, number: str) -> None:
         super().__init__()
         self.entry, self.number, self.prepared = entry, number, False
         self.downloads = to_download(entry.experiment) if entry.experiment else []

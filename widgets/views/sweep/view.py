@@ -18,8 +18,8 @@ from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
-from explorer.sweeps.atlas import atlas, race_of
-from explorer.sweeps.axis import Axis, label, parse_axis
+from explorer.sweeps.atlas import atlas, race_with_model
+from explorer.sweeps.axis import Axis, parse_axis, value_text
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.sweep import Sweep
 from widgets.charts.heat_map import HeatMap
@@ -75,7 +75,7 @@ class _AxisField(QWidget):
                     else stops[:: len(stops) // 3]
                 )
         self.setting.show_text(f"{shortened(path.removeprefix('models.'), 26) or self.prompt}  ▾")
-        self.values.setText(", ".join(dict.fromkeys(map(label, values))))
+        self.values.setText(", ".join(dict.fromkeys(map(value_text, values))))
         self.values.setVisible(bool(path))
 
     def axis(self) -> list[Axis]:
@@ -241,7 +241,7 @@ class SweepView(View):
             self.error.show_text("" if cell.experiment else cell.error)
             if race := cell.experiment:
                 if self._is_atlas:  # as an edit, Save would write it over the user's own file
-                    race = race_of(race, row_)
+                    race = race_with_model(race, row_)
                     self.session.open(State(race, race, race))
                 else:
                     self.session.edit(lambda draft: edits.with_words_of(draft, race))

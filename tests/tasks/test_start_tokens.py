@@ -1,11 +1,13 @@
-"""A race's text in the tokens of a small start: the same characters, honestly counted."""
+"""A race's text or table in the tokens of a small start: the same data, honestly counted."""
 
 import math
+from itertools import product
 
 import pytest
 
 from explorer.spec.problems import BadInputError
 from explorer.tasks.data import held_out, training_batch
+from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.texts.corpora import corpus
@@ -85,3 +87,30 @@ def test_a_start_without_a_newline_cannot_read_lines():
     one_line = lender(contents=STORIES.replace("\n", " "), by="stream")
     with pytest.raises(BadInputError, match="no token for a newline"):
         task_of(TextSpec().with_tokens_of(one_line))
+
+
+def table(letters, size=3):
+    """Each row's target says whether its first letter is the table's last."""
+    rows = (" ".join(row) for row in product(letters, repeat=size))
+    lines = [f"{row},{'yes' if row[0] == letters[-1] else 'no'}" for row in rows]
+    return TableSpec(contents="\n".join(["text,label", *lines]), input="text", target="label")
+
+
+def named_rows(spec):
+    task, batch = task_of(spec), held_out(spec)
+    return {(task.text(batch.row(i)), task.classes[batch.targets[i, 0]]) for i in range(len(batch))}
+
+
+def test_a_table_keeps_its_rows_in_the_numbers_of_its_start():
+    race, start = table("cdef"), table("abcdef", 4)
+    own = race.with_tokens_of(start.tokens_to_lend())
+    assert named_rows(own) == named_rows(race)
+    assert task_of(own).shape == task_of(start).shape
+    assert race.with_tokens_of(race.tokens_to_lend()) == race
+
+
+def test_rows_that_a_start_cannot_tell_apart_are_never_on_both_sides():
+    own = table("abcxy").with_tokens_of(table("abc").tokens_to_lend())
+    assert 'lacks 2 tokens ("x", "y")' in task_of(own).notes[0]
+    scored, trained = held_out(own), training_batch(own, 0, 0, 2000)
+    assert not {x.tobytes() for x in scored.tokens} & {x.tobytes() for x in trained.tokens}

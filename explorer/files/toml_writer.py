@@ -1,190 +1,255 @@
-"""Writing TOML as a person would, and updating it without losing a teacher's comments."""
+"""Writing TOML as a person would, and updating a file so that its comments keep their places."""
 
-import re
-import textwrap
 import tomllib
-from collections import defaultdict
-from collections.abc import Mapping, MutableMapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import AoT, Array, InlineTable
-
-from explorer.spec.fields import canonical_word, with_canonical_keys, with_canonical_kind
-
-_SECTIONS = {"task", "training", "lesson", "lesson.prediction", "lesson.figures", "study"}
-_SECTION_LISTS = {"models", "variants", "tests", "lesson.scenes", "lesson.claims", "lesson.tries"}
-
-
-# Tomlkit files a comment above a heading under the table before it. While editing, such comments
-# stand below their heading, with a mark, so that they move and vanish with their own table.
-_MARK = "#(above)"
-_ABOVE = re.compile(r"^((?:[ \t]*#.*\n)+)([ \t]*\[.*\n)", re.MULTILINE)
-_BELOW = re.compile(rf"^([ \t]*\[.*\n)((?:{re.escape(_MARK)}.*\n)+)", re.MULTILINE)
-_STRING = "|".join(
-    (r'"""(?:\\[\s\S]|[^\\])*?"""', r"'''[\s\S]*?'''", r'"(?:\\.|[^"\\\n])*"', r"'[^'\n]*'")
+from explorer.files.toml_matching import MatchedList, renamed_keys, spelt_as_before
+from explorer.files.toml_pieces import (
+    KEY_PART,
+    Address,
+    Piece,
+    Section,
+    all_comments,
+    join_pieces,
+    keep_comment_over_list,
+    split_file,
 )
-_TOKEN = re.compile(rf"{_STRING}|(?P<comment>[ \t]*#.*)|[^ \t]")
+from explorer.files.toml_values import key_text, updated_value_text, value_text
+from explorer.spec.fields import canonical_word
+
+# These get a heading, as [task] or [[models]]. All other tables are written in braces.
+_TABLES = {"task", "training", "lesson", "lesson.prediction", "lesson.figures", "study"}
+_LISTS_OF_TABLES = {"models", "variants", "tests", "lesson.scenes", "lesson.claims", "lesson.tries"}
+_BYTE_ORDER_MARK = "\ufeff"
+_NEW_ITEM = -1  # stands for the index of a list's item that the old text does not have
 
 
 def write_toml(data: dict[str, Any], previous: str = "", complete: Any = None) -> str:
-    """`complete` is `data` with its defaults, of which those that `previous` spells out stay."""
-    with suppress(TOMLKitError, ValueError, TypeError, RecursionError):
-        wanted = _with_spelt_out(data, complete or data, tomllib.loads(previous))
-        lowered = _ABOVE.sub(lambda m: m[2] + textwrap.indent(m[1], _MARK), previous)
-        document = tomlkit.parse(lowered)
-        _update(document, wanted, "")
-        text = _BELOW.sub(lambda m: m[2].replace(_MARK, "") + m[1], tomlkit.dumps(document))
-        if tomllib.loads(text) == wanted:
+    """The text of `data`, made by changing as little as possible of the text `previous`.
+
+    `complete` is `data` with its defaults, of which those that `previous` spells out stay.
+    If `previous` is not valid TOML, its comments are gathered at the top.
+    """
+    plain = previous.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n")
+    text = _updated_text(plain, data, complete or data)
+    if "\r\n" in previous:
+        text = text.replace("\n", "\r\n")
+    return _BYTE_ORDER_MARK + text if previous.startswith(_BYTE_ORDER_MARK) else text
+
+
+def _updated_text(previous: str, data: dict[str, Any], complete: dict[str, Any]) -> str:
+    with suppress(ValueError, RecursionError):
+        old = tomllib.loads(previous)
+        new = spelt_as_before(data, complete, old)
+        text = _TomlFile(previous).updated_text(old, new)
+        if tomllib.loads(text) == new:
             return text
-    document = tomlkit.document()  # the old text cannot hold the new values
-    _update(document, data, "")
-    return "".join(f"{comment}\n" for comment in _comments(previous)) + tomlkit.dumps(document)
+    comments = ("".join(filter(str.isprintable, comment)) for comment in all_comments(previous))
+    return _TomlFile("\n".join(comments)).updated_text({}, data)
 
 
-def _comments(text: str) -> list[str]:
-    """Also of a text that is not valid TOML."""
-    found = (token["comment"].strip() for token in _TOKEN.finditer(text) if token["comment"])
-    return ["".join(filter(str.isprintable, comment)) for comment in found]
+class _TomlFile:
+    """A file's sections while they are edited. Each piece keeps its address in the old text."""
 
+    def __init__(self, text: str) -> None:
+        if text and not text.endswith("\n"):
+            text += "\n"
+        self._sections, self._ending = split_file(text)
+        self._last_piece = self._sections[-1].pieces[-1]
+        self._pin_opening_comment()
 
-def _with_spelt_out(data: Any, complete: Any, old: Any) -> Any:
-    """`data` with the defaults that `old` has too, and with its keys spelt as they are there."""
-    if isinstance(data, dict) and isinstance(old, dict):
-        respelt = {canonical_word(key): key for key in old if key not in complete}
-        names = {key: key if key in old else respelt.get(key, key) for key in complete}
-        return {
-            name: _with_spelt_out(data.get(key, _bare(complete[key])), complete[key], old.get(name))
-            for key, name in names.items()
-            if key in data or name in old
+    def updated_text(self, old: dict[str, Any], new: dict[str, Any]) -> str:
+        self._update_table((), old, new)
+        pieces = [piece for section in self._sections for piece in section.pieces]
+        return join_pieces(pieces, self._ending)
+
+    def _pin_opening_comment(self) -> None:
+        """The comment that opens the file stays there, whatever is added or removed after it.
+
+        Directly above a heading, it is about that table if other headings have comments too.
+        """
+        top, *headings = (section.heading for section in self._sections)
+        first = next(iter(self._sections[0].settings or headings), None)
+        if first is None:
+            top.gap, self._ending = self._ending, ""
+            return
+        top.gap, first.gap = first.gap, ""
+        is_about_table = first in headings and any(other.above for other in headings[1:])
+        if "#" not in top.gap and not is_about_table:
+            top.gap, first.above = top.gap + first.above, ""
+
+    # Changing what is there
+
+    def _update_table(self, address: Address, old: dict[str, Any], new: dict[str, Any]) -> None:
+        renamed = renamed_keys(old, new)
+        added = {key: new[key] for key in new if key not in old and key not in renamed.values()}
+        for key, old_value in old.items():
+            if key in renamed:
+                self._rename((*address, key), renamed[key])
+            elif key not in new:
+                self._remove((*address, key))
+            elif old_value != new[key] and not self._update((*address, key), old_value, new[key]):
+                self._remove((*address, key))
+                added[key] = new[key]
+        for key, value in added.items():
+            self._add(address, key, value)
+
+    def _update(self, address: Address, old: Any, new: Any) -> bool:
+        """False if the new value cannot be written in the way that the old one is."""
+        own = next((x for x in self._pieces_within(address) if x.address == address), None)
+        if own and own.value:
+            if (
+                old == []
+                and _has_heading(address, new)
+                and not all_comments(own.value + own.beside)
+            ):
+                return False
+            own.value = updated_value_text(own.value, old, new)
+        elif isinstance(old, dict) and isinstance(new, dict) and (new or own):
+            self._update_table(address, old, new)
+        elif isinstance(new, MatchedList) and _is_list_of_tables(new):
+            self._update_list_of_tables(address, old, new)
+        else:
+            return False
+        return True
+
+    def _update_list_of_tables(self, address: Address, old: list[Any], new: MatchedList) -> None:
+        for index, value in zip(new.old_indices, new, strict=True):
+            if index is not None:
+                self._update_table((*address, index), old[index], value)
+        for index in range(len(old)):
+            if index not in new.old_indices:
+                self._remove((*address, index))
+        if new.old_indices != list(range(len(old))):
+            self._rearrange(address, len(old), new)
+
+    def _rearrange(self, address: Address, old_length: int, new: MatchedList) -> None:
+        """Put a list's tables in their new order. Other sections between them stay there."""
+        old_items = [self._sections_within((*address, index)) for index in range(old_length)]
+        places = sorted(index for index in new.old_indices if index is not None) or [0]
+        placed: dict[int, list[Section]] = {
+            index: [] if index in new.old_indices else list(sections)
+            for index, sections in enumerate(old_items)
         }
-    if isinstance(data, list) and isinstance(old, list):
-        earlier = [None if index is None else old[index] for index in _origins(old, complete)]
-        return [_with_spelt_out(*each) for each in zip(data, complete, earlier, strict=True)]
-    return data
-
-
-def _bare(default: Any) -> Any:
-    return {} if isinstance(default, dict) else default
-
-
-def _origins(old: Sequence[Any], new: Sequence[Any]) -> list[int | None]:
-    """For each new item, the old one that it continues: an equal, a namesake, or one edited."""
-
-    def part_of(a: Any, b: Any) -> bool:
-        return all(key in b and b[key] == value for key, value in a.items())
-
-    def namesakes(a: Any, b: Any) -> bool:
-        return "name" in a and a["name"] == b.get("name")
-
-    def alike(a: Any, b: Any) -> bool:
-        return bool(a.get("kind") == b.get("kind"))
-
-    def table(item: Any) -> Any:  # a plain value is its own kind
-        return (
-            with_canonical_keys(with_canonical_kind(item))
-            if isinstance(item, Mapping)
-            else {"kind": item}
+        free_places = iter(places)
+        place = places[0]
+        for index, value in zip(new.old_indices, new, strict=True):
+            if index is None:
+                indent = old_items[0][0].heading.indent
+                placed[place] += _new_sections((*address, _NEW_ITEM), value, indent)
+            else:
+                place = next(free_places)
+                placed[place] += old_items[index]
+        place_of_heading = {sections[0]: index for index, sections in enumerate(old_items)}
+        arranged = []
+        for section in self._sections:
+            if section in place_of_heading:
+                arranged += placed[place_of_heading[section]]
+            elif not _is_within(section.heading, address):
+                arranged.append(section)
+        self._sections = arranged
+        keep_comment_over_list(
+            [sections[0].heading for sections in old_items],
+            [section.heading for section in self._sections_within(address)],
         )
 
-    old, new = list(map(table, old)), list(map(table, new))
-    free = list(range(len(old)))
-    origins: list[int | None] = [None] * len(new)
-    for related in (namesakes, part_of, alike):
-        for place, item in enumerate(new):
-            if origins[place] is None:
-                origins[place] = origin = next((i for i in free if related(old[i], item)), None)
-                free = [index for index in free if index != origin]
-    return origins
+    def _rename(self, address: Address, name: str) -> None:
+        for piece in self._pieces_within(address):
+            parts = list(KEY_PART.finditer(piece.before_value))
+            deeper_keys = [key for key in piece.address[len(address) :] if isinstance(key, str)]
+            if len(parts) > len(deeper_keys):
+                start, end = parts[-1 - len(deeper_keys)].span()
+                text = piece.before_value
+                piece.before_value = text[:start] + key_text([name]) + text[end:]
 
+    def _remove(self, address: Address) -> None:
+        for piece in self._pieces_within(address):
+            piece.is_removed = True
+        for section in self._sections_within(address):  # all comments inside it are about it
+            for piece in section.pieces:
+                if piece is not section.heading:
+                    piece.gap = ""
+                if piece is not self._last_piece:  # below that, one may be about the whole file
+                    piece.below = ""
 
-def _update(table: MutableMapping[str, Any], data: dict[str, Any], path: str) -> None:
-    for key in [key for key in table if key not in data]:
-        del table[key]
-    for key, value in data.items():
-        old, where = table.get(key), f"{path}.{canonical_word(key)}".lstrip(".")
-        if key in table and old == value:
-            continue
-        if isinstance(old, MutableMapping) and isinstance(value, dict):
-            _update(old, value, where)
-        elif isinstance(old, AoT) and isinstance(value, list) and value:
-            _update_sections(old, value, where)
-        elif isinstance(old, Array) and isinstance(value, list) and "#" in old.as_string():
-            table[key] = _updated_array(old, value)
+    # Adding
+
+    def _add(self, table: Address, key: str, value: Any) -> None:
+        """Add a key after the table's other keys, or a section after the table's other sections."""
+        address = (*table, key)
+        own_section = next((x for x in self._sections if x.heading.address == table), None)
+        siblings = [
+            (section, piece)
+            for section in self._sections
+            for piece in section.settings
+            if _is_within(piece, table) and len(section.heading.address) <= len(table)
+        ]
+        if _has_heading(address, value):
+            last = (self._sections_within(table) or self._sections)[-1]
+            place = self._sections.index(last) + 1
+            self._sections[place:place] = _new_sections(address, value, last.heading.indent)
+        elif siblings:
+            section, last_sibling = siblings[-1]
+            setting = _new_setting(section, address, value, last_sibling.indent)
+            section.settings.insert(section.settings.index(last_sibling) + 1, setting)
         else:
-            table[key] = _item(value, where)
+            section = own_section or self._add_heading(table)
+            section.settings.append(_new_setting(section, address, value, section.heading.indent))
+            self._set_apart(section)
+
+    def _add_heading(self, table: Address) -> Section:
+        """For a table that the file has only as a part of longer headings."""
+        (section,) = _new_sections(table, {}, "")
+        self._sections.insert(self._sections.index(self._sections_within(table)[0]), section)
+        return section
+
+    def _set_apart(self, section: Section) -> None:
+        """Leave blank lines around a section's first key: after the file's comment, and below."""
+        opening = section.heading.gap
+        if not section.heading.address and opening.strip() and not opening.endswith("\n\n"):
+            section.heading.gap += "\n"
+        for following in self._sections[self._sections.index(section) + 1 :][:1]:
+            following.heading.gap = following.heading.gap or "\n"
+
+    def _pieces_within(self, address: Address) -> list[Piece]:
+        return [x for section in self._sections for x in section.pieces if _is_within(x, address)]
+
+    def _sections_within(self, address: Address) -> list[Section]:
+        return [section for section in self._sections if _is_within(section.heading, address)]
 
 
-def _update_sections(tables: AoT, values: list[dict[str, Any]], path: str) -> None:
-    """A table that is moved or removed takes its own comments with it, not a neighbour's."""
-    origins = _origins(tables.unwrap(), values)
-    kept = [tomlkit.table() if index is None else tables[index] for index in origins]
-    tables.clear()
-    for table, value in zip(kept, values, strict=True):
-        _update(table, value, path)
-        tables.append(table)
+def _is_within(piece: Piece, address: Address) -> bool:
+    return piece.address[: len(address)] == address
 
 
-def _updated_array(array: Array, values: list[Any]) -> Any:
-    """An item on each line, with the comments that stood above it and beside it."""
-    above, beside = _array_comments(array)
-    indent = match[1] if (match := re.search(r"\n([ \t]+)", array.as_string())) else "  "
-    lines = ["[" + beside[-1]]
-    for origin, value in zip(_origins(array.unwrap(), values), values, strict=True):
-        item = None if origin is None else array[origin]
-        if isinstance(item, InlineTable) and "#" in item.as_string():
-            _update(item, value, "inline")
-        elif item != value:
-            item = _item(value, "inline")
-        lines += [indent + comment for comment in above[origin]]
-        lines.append(f"{indent}{tomlkit.item(item).as_string()},{beside[origin]}")
-    lines += [indent + comment for comment in above[len(array)]]
-    return tomlkit.value("\n".join([*lines, "]"]))
+def _is_list_of_tables(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(x, dict) for x in value)
 
 
-def _array_comments(array: Array) -> tuple[dict[int | None, list[str]], dict[int | None, str]]:
-    """By the index of their item: those above it, and the one beside it. −1 is the bracket."""
-    above: dict[int | None, list[str]] = defaultdict(list)
-    beside: dict[int | None, str] = defaultdict(str)
-    depth, commas, last, line_is_blank = 0, 0, -1, False
-    for token in _TOKEN.finditer(array.as_string()[1:-1]):
-        if comment := token["comment"]:
-            if line_is_blank and not depth:
-                above[last + 1].append(comment.strip())
-            elif not depth:
-                beside[last] += comment
-        elif token[0] == "\n":
-            line_is_blank = True
-        elif token[0] == "," and not depth:
-            commas += 1
-        else:
-            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-            last, line_is_blank = commas, False
-    return above, beside
-
-
-def _section(data: dict[str, Any], path: str) -> Any:
-    table = tomlkit.table()
-    _update(table, data, path)
-    return table
-
-
-def _item(value: Any, path: str) -> Any:
+def _has_heading(address: Address, value: Any) -> bool:
+    """Whether a new value is written under a heading, and not after a key."""
+    name = ".".join(canonical_word(key) for key in address if isinstance(key, str))
     if isinstance(value, dict):
-        if path in _SECTIONS:
-            return _section(value, path)
-        inline = tomlkit.inline_table()
-        inline.update({key: _item(item, "inline") for key, item in value.items()})
-        return tomlkit.value(f"{{ {inline.as_string()[1:-1]} }}") if value else inline
+        return name in _TABLES
+    return name in _LISTS_OF_TABLES and _is_list_of_tables(value)
+
+
+def _new_setting(section: Section, address: Address, value: Any, indent: str) -> Piece:
+    key = key_text(address[len(section.heading.address) :])
+    return Piece(before_value=f"{indent}{key} = ", value=value_text(value), address=address)
+
+
+def _new_sections(address: Address, value: Any, indent: str) -> list[Section]:
+    """A table with the sections of the tables within it, or those of all tables of a list."""
     if isinstance(value, list):
-        if path in _SECTION_LISTS and value:
-            tables = tomlkit.aot()
-            for item in value:
-                tables.append(_section(item, path))
-            return tables
-        array = tomlkit.array()
-        array.extend(_item(item, "inline") for item in value)
-        return array.multiline(path != "inline" and len(value) > 1 and isinstance(value[0], dict))
-    return value
+        return [x for item in value for x in _new_sections((*address, _NEW_ITEM), item, indent)]
+    name = key_text(address)
+    heading = f"[[{name}]]" if address[-1] == _NEW_ITEM else f"[{name}]"
+    sections = [own := Section(Piece(gap="\n", before_value=indent + heading, address=address))]
+    for key, item in value.items():
+        if _has_heading((*address, key), item):
+            sections += _new_sections((*address, key), item, indent)
+        else:
+            own.settings.append(_new_setting(own, (*address, key), item, indent))
+    return sections

@@ -40,6 +40,7 @@ def run(
     as_json: bool = False,
     force: bool = False,
 ) -> int:
+    """Check the lessons and grade the homework. Returns the exit status: 0 if all have passed."""
     if seconds is not None and not seconds > 0:
         raise BadInputError(f"--seconds must be more than 0, not {seconds:g}.")
     given = classify_inputs(sources, originals, marks and marks.expanduser())
@@ -89,7 +90,7 @@ def run(
 
 
 def _write_marks(marks: Path, homework: Sequence[CheckResult], *, force: bool) -> str:
-    """Returns why it was not written: a hand-in ran out of time, or the sheet was just edited."""
+    """Write the sheet of marks, unless that would lose earlier ones. Returns why not, or ""."""
     try:
         if not force:
             refuse_to_lose_marks(marks, [row for row in homework if row.verdicts])
@@ -102,7 +103,7 @@ def _write_marks(marks: Path, homework: Sequence[CheckResult], *, force: bool) -
 def _homework_rows(
     given: CheckInputs, training: Mapping[str, Any]
 ) -> tuple[list[CheckResult], dict[str, str]]:
-    """A row for each hand-in; and by challenge, where its original came from."""
+    """A result to fill in for each hand-in, and for each challenge where its original came from."""
     if not given.hand_ins:
         return [], {}
     challenges = rules.originals(source.experiment for source in given.originals.values())
@@ -120,6 +121,7 @@ def _homework_rows(
 def _hand_in_row(
     hand_in: HandIn, challenges: Mapping[str, Experiment], training: Mapping[str, Any]
 ) -> CheckResult:
+    """The result to fill in for one hand-in, with the experiment to grade or why there is none."""
     row = CheckResult(hand_in.name, None, hand_in.lesson, errors=hand_in.error.splitlines())
     if hand_in.experiment and not row.errors:
         try:
@@ -135,7 +137,10 @@ def _hand_in_row(
 
 
 def _train(engine: Engine, row: CheckResult, seconds: float, *, everything: bool) -> None:
-    """Train every run to its end, or only as far as the figures need."""
+    """Train the row's experiment, and fill in its verdicts or errors.
+
+    With `everything`, each run goes to its end, and else only as far as the figures need.
+    """
     if row.experiment is None:
         return
     goals = (all_goals if everything else figure_goals)(row.experiment)

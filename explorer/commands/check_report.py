@@ -36,12 +36,14 @@ class CheckResult:
 
     @property
     def result(self) -> str:
+        """The grade in words: "solved", "not solved" or "not graded"."""
         if not self.verdicts:
             return "not graded"
         return "solved" if self.passed else "not solved"
 
     @property
     def details(self) -> list[str]:
+        """A line for each verdict, error and note."""
         verdicts = (
             f"{_STATUS_WORDS[v.status]}: {v.text} [{v.measured.rstrip('.')}; needs {v.needed}]"
             for v in self.verdicts
@@ -50,6 +52,7 @@ class CheckResult:
 
 
 def print_lesson(row: CheckResult) -> None:
+    """Print a lesson's claims and their verdicts as a table."""
     title = f"{row.name}: {row.experiment.title}" if row.experiment else row.name
     lines = [
         [_STATUS_WORDS[v.status], v.claim.basis, v.text, v.measured, v.needed] for v in row.verdicts
@@ -59,6 +62,7 @@ def print_lesson(row: CheckResult) -> None:
 
 
 def hand_in_lines(row: CheckResult) -> Iterator[str]:
+    """The report on one student's hand-in, line by line."""
     lesson = row.lesson
     student = f"{lesson.student} ({row.name})" if lesson.student else row.name
     yield "  ".join(filter(None, [student, lesson.challenge, row.result]))
@@ -73,6 +77,7 @@ def hand_in_lines(row: CheckResult) -> Iterator[str]:
 def summary_lines(
     lessons: Sequence[CheckResult], homework: Sequence[CheckResult], originals: Mapping[str, str]
 ) -> Iterator[str]:
+    """The totals that end the report."""
     if lessons:
         claims = sum(len(row.lesson.claims) for row in lessons)
         yield f"{sum(row.claims_held for row in lessons)} of {claims} claims hold."
@@ -90,6 +95,7 @@ def summary_lines(
 def as_data(
     lessons: Sequence[CheckResult], homework: Sequence[CheckResult], originals: Mapping[str, str]
 ) -> dict[str, Any]:
+    """All results, as the value that `check --json` prints."""
     graded = [
         _data(row)
         | row.lesson.model_dump(include={"student", "challenge", "answer"})

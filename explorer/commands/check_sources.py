@@ -21,6 +21,8 @@ from explorer.spec.problems import BadInputError
 
 @dataclass
 class CheckInputs:
+    """What `check` was given, sorted into lessons, hand-ins and original challenges."""
+
     lessons: dict[str, Source] = field(default_factory=dict)  # by the name that was typed
     hand_ins: list[HandIn] = field(default_factory=list)
     originals: dict[str, Source] = field(default_factory=dict)  # the teacher's own, by challenge
@@ -28,12 +30,13 @@ class CheckInputs:
 
     @property
     def files(self) -> list[Path]:
-        """All that was read, or was handed in."""
+        """Every file that was read or handed in. The marks may not be written over any of them."""
         sources = [*self.lessons.values(), *self.originals.values()]
         handed_in = [name for each in self.hand_ins for name in (each.name, *each.attachments)]
         return [*(file for source in sources for file in source.files), *map(Path, handed_in)]
 
     def add_original(self, source: Source) -> None:
+        """Add a teacher's challenge. Raises `BadInputError` if another file has the same one."""
         if not (challenge := _challenge_name(source)):
             raise BadInputError(f"{source.path}: it is no challenge. Give it one in [lesson].")
         other = self.originals.setdefault(challenge, source)
@@ -47,7 +50,7 @@ class CheckInputs:
 def classify_inputs(
     names: Sequence[str], originals: Sequence[Path], marks: Path | None
 ) -> CheckInputs:
-    """Everything is read first, so that bad input is refused before any training.
+    """Read all that `check` is given and sort it, so that bad input is refused before training.
 
     Beside homework, a file that cannot be used is a student's, and must not refuse the class.
     """
@@ -98,7 +101,7 @@ def classify_inputs(
 
 
 def _with_wildcards_expanded(names: Iterable[str]) -> list[str]:
-    """With * and ? spelt out, which Windows' shells leave to the program."""
+    """The names with * and ? expanded, which Windows' shells leave to the program."""
     found = []
     for name in names:
         if os.path.lexists(name) or not {"*", "?"} & set(name):
@@ -113,7 +116,7 @@ def _with_wildcards_expanded(names: Iterable[str]) -> list[str]:
 def _classify_doubtful_files(
     found: CheckInputs, doubtful: dict[Path, HandIn], *, is_marking: bool
 ) -> None:
-    """Each is a lesson or an original, if it is sound."""
+    """Add each file as a lesson or an original if it is sound, and else as a faulty hand-in."""
     beside_homework, candidates = bool(found.hand_ins) or is_marking, CheckInputs()
     for path, each in doubtful.items():
         try:
@@ -133,7 +136,10 @@ def _classify_doubtful_files(
 
 
 def _path(name: str) -> Path | None:
-    """None for a lesson, whose name wins over a file's unless that has a suffix or a separator."""
+    """The path that an argument names; None if it names a lesson.
+
+    A lesson's name wins over a file's, unless that has a suffix or a separator.
+    """
     if not names_a_file(name) and (name in presets() or not os.path.lexists(name)):
         return None
     path = lesson_or_file_path(Path(name))
@@ -143,6 +149,7 @@ def _path(name: str) -> Path | None:
 
 
 def _hand_ins_within(path: Path, ignored: Sequence[Path]) -> list[HandIn]:
+    """The hand-ins in a folder or a zip, or else one entry that says why there are none."""
     try:
         if found := find_hand_ins(path, ignored):
             return found
@@ -153,7 +160,10 @@ def _hand_ins_within(path: Path, ignored: Sequence[Path]) -> list[HandIn]:
 
 
 def _is_homework(single: HandIn, found: CheckInputs, *, is_marking: bool) -> bool:
-    """No file but one named with --original can stand in for a shipped challenge."""
+    """Whether a single file is a student's.
+
+    A shipped challenge's file is, unless it was named with --original.
+    """
     challenge = single.lesson.challenge
     if not challenge:
         return is_marking or single.lesson.is_students
@@ -165,6 +175,7 @@ def _challenge_name(source: Source) -> str:
 
 
 def _open_lesson(name: str | Path) -> Source:
+    """Open a lesson, and refuse one that has no claims or has a fault."""
     source = open_source(name)
     with naming(source.path):
         if not (source.experiment.lesson and source.experiment.lesson.claims):

@@ -15,7 +15,7 @@ from explorer.spec.run import Entrant, RunSpec, entrants
 
 @dataclass(frozen=True)
 class ChosenRun:
-    """What `--model`, `--seed` and `--step` mean for a source, in its main race."""
+    """The run and the step that `--model`, `--seed` and `--step` select in the main race."""
 
     source: Source
     experiment: Experiment  # the source's, unless the seed is not one of its own
@@ -27,7 +27,10 @@ class ChosenRun:
 def choose_run(
     argument: str | Path, *, model: str | None, seed: int | None, step: int | None
 ) -> ChosenRun:
-    """Absent values mean the first model with attention, the first seed and the last step."""
+    """Open a lesson or a file, and select one of its runs.
+
+    The defaults are the first model with attention, the first seed and the last step.
+    """
     source = open_source(argument)
     with naming(argument):
         experiment = source.experiment
@@ -49,6 +52,7 @@ def choose_run(
 
 
 def model_index(experiment: Experiment, name: str | None) -> int:
+    """The index of the model with this name, or without a name the first with attention."""
     models = [entrant.model for entrant in entrants(experiment) if not entrant.variant]
     if name is None:
         return models.index(max(models, key=lambda m: (m.visible, bool(m.attention_layers))))

@@ -20,7 +20,7 @@ _LARGEST_EXPORT = 10**9
 
 
 def checked_destination(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> Path:
-    """The path with any "~" spelt out, if a file of one of these kinds can be made there.
+    """Check that a file with one of these suffixes can be made at the path, and expand any "~".
 
     It may not be a plug-in, nor one of the `inputs`, the files that the work is read from.
     """
@@ -45,12 +45,15 @@ def checked_destination(path: Path, suffixes: Collection[str], inputs: Iterable[
 
 
 def has_contents(path: Path) -> bool:
-    """An empty file, such as `mktemp` makes, has nothing to lose."""
+    """Whether there is a file with anything in it.
+
+    An empty one, as `mktemp` makes, has nothing to lose.
+    """
     return os.path.isfile(path) and os.path.getsize(path) > 0
 
 
 def existing_contents(path: Path) -> bytes:
-    """Empty if there is no such file yet."""
+    """The bytes of the file that would be replaced; empty if there is none yet."""
     try:
         return read_bytes(path, _LARGEST_EXPORT) if has_contents(path) else b""
     except BadInputError:
@@ -58,6 +61,7 @@ def existing_contents(path: Path) -> bytes:
 
 
 def needs_force_error(path: Path, reason: str) -> BadInputError:
+    """The error that says why a file was not replaced, and that --force would replace it."""
     return BadInputError(
         f"{path} was left as it is: {reason}. Choose another name, or replace it with --force."
     )

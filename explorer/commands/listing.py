@@ -10,6 +10,7 @@ from explorer.spec.task import TASKS
 
 
 def run() -> int:
+    """Print a table each of the lessons, the tasks and the layers. Returns the exit status."""
     lessons = ((e.name, e.experiment.title if e.experiment else e.error) for e in catalogue())
     print_table(("Name", "Question"), lessons, "Lessons")
     _print_kinds(TASKS, "Tasks")

@@ -24,14 +24,14 @@ _CHECKSUM_PREFIX = (
 
 
 def marks_csv(homework: Sequence[CheckResult]) -> bytes:
-    """With a byte-order mark, without which Excel garbles the students' names."""
+    """The sheet of marks as CSV, with the byte-order mark that Excel needs for students' names."""
     rows = [_cells(row) for row in homework]
     rows[-1]["details"] += _CHECKSUM_PREFIX + checksum(_sheet(rows))
     return _sheet(rows)
 
 
 def is_marks_sheet(path: Path) -> bool:
-    """Whether it is a sheet of marks, edited or not, and so no part of the homework beside it."""
+    """Whether the file is a sheet of marks, edited or not, and so is no student's homework."""
     try:
         return bool(_HEADER.match(existing_contents(path)))
     except BadInputError:
@@ -77,5 +77,5 @@ def _is_unedited(rows: list[dict[str, str]]) -> bool:
 
 
 def _student_and_challenge(row: dict[str, str]) -> tuple[str, str]:
-    """A student who has given no name is known by the file."""
+    """Whose mark a row is, and for what. A student who has given no name is known by the file."""
     return row["student"] or os.path.abspath(row["file"]), row["challenge"]

@@ -30,6 +30,7 @@ def run(
     scheduler: str | None = None,
     as_json: bool = False,
 ) -> int:
+    """Run the sweep and print its results. Returns the exit status: 1 if any cell has a fault."""
     cache = Cache(place=scheduler or "")
     sweep = _plan_sweep(argument, vary, training, cache)
     with progress_bar(sweep.experiment.title) as progress:
@@ -59,6 +60,7 @@ def _print_to_stderr(text: str) -> None:
 def _plan_sweep(
     argument: str, vary: Sequence[str], training: Mapping[str, Any], cache: Cache
 ) -> Sweep:
+    """The sweep that the arguments describe. Raises `BadInputError` if no cell of it can run."""
     axes: list[Axis] = []
     if argument.lower() == atlas.ATLAS_NAME:
         experiment, axes = atlas.atlas()
@@ -80,13 +82,14 @@ def _cell_label(cell: Cell) -> str:
 
 
 def _faults(cell: Cell) -> Iterator[str]:
+    """Why the cell was refused, or why its runs ended early."""
     if cell.experiment is None:
         yield from cell.error.splitlines()
     yield from (o.ending for result in cell.results for o in result.outcomes if o.ending)
 
 
 def _json_entries(sweep: Sweep, cell: Cell) -> Iterator[dict[str, Any]]:
-    """A refused cell still has an entry for each run, so that the grid stays whole."""
+    """The JSON entry of each run in a cell. A refused cell has them too, so the grid is whole."""
     for result in cell.results:
         yield from (outcome.as_data() | {"settings": cell.settings} for outcome in result.outcomes)
     for entrant in entrants(sweep.experiment) if cell.experiment is None else ():

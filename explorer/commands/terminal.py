@@ -14,10 +14,12 @@ from explorer.engine.batch import Progress
 
 
 def print_json(value: Any) -> None:
+    """Print a value as indented JSON, in which NaN is an error."""
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
+    """Print a table, with every cell as plain text."""
     console = Console(highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
@@ -32,6 +34,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], title: st
 
 
 def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
+    """Print each line, with a space in place of any control character."""
     for line in lines:
         print(_printable_text(line).plain, file=stream, flush=True)
 
@@ -42,6 +45,7 @@ def _printable_text(text: str) -> Text:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
+    """Show a progress bar on stderr. It yields the function that moves the bar."""
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

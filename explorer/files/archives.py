@@ -12,7 +12,10 @@ ZIP_ERRORS = (
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more is unpacked than the member declares, which only these two methods can promise."""
+    """Unpack one file of an archive, but never more bytes than it declares.
+
+    Only stored and deflated files can be limited so, and others are refused.
+    """
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile(member.filename)
     with archive.open(member) as stream:

@@ -14,6 +14,7 @@ from explorer.tasks.tables.readers.fasta import is_fasta
 
 
 def check_table_size(unpacked: UnpackedFile) -> None:
+    """Raise `BadInputError` if the file is too large to be read as a table."""
     if len(unpacked.data) > limits.TABLE_BYTES:
         raise BadInputError(
             f"the table is larger than the limit of {limits.TABLE_BYTES / 1e6:g} MB. "
@@ -22,12 +23,15 @@ def check_table_size(unpacked: UnpackedFile) -> None:
 
 
 def needs_a_column_chosen(unpacked: UnpackedFile, text: str) -> bool:
-    """Whether the file as it stands is no text that anyone would train on."""
+    """Whether the file is a workbook or FASTA, of which only one column can be read as a text."""
     return bool(unpacked.sheets) or is_fasta(text)
 
 
 def contents_of(path: Path, settings: Mapping[str, Any], *, as_table: bool) -> dict[str, Any]:
-    """For an experiment that names the file. A table also gets the `layout` of its suffix."""
+    """Read the data file that an experiment names, and return the settings that come from it.
+
+    They are `contents` and `read_as`, and for a table the `layout` that its suffix implies.
+    """
     sheet, column = (str(settings.get(name) or "") for name in ("sheet", "column"))
     unpacked = unpack(path.name, read_bytes(path, limits.TEXT_BYTES), sheet)
     if not sheet and len(likely := unpacked.likely_sheets) > 1:

@@ -41,7 +41,10 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def encoding_of(data: bytes, *, any_language: bool = False) -> str:
-    """A UTF or Windows-1252. Among all encodings it is only a guess, which must be shown."""
+    """Detect the encoding of some bytes: a UTF or Windows-1252, unless `any_language` is set.
+
+    Among all encodings the result is only a guess, which the user must be shown.
+    """
     import chardet  # slow to load
 
     among = None if any_language else _USUAL_ENCODINGS
@@ -57,7 +60,7 @@ def is_unicode(data: bytes, encoding: str) -> bool:
 
 
 def decode(data: bytes, encoding: str = "") -> str:
-    """With plain newlines."""
+    """Decode a file's bytes as text with plain newlines. Documents and archives are refused."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise BadInputError("this is a workbook or an archive, not text. Save it as plain text.")
     if data.startswith((b"{\\rtf", b"%PDF-")):
@@ -75,7 +78,7 @@ def decode(data: bytes, encoding: str = "") -> str:
 
 
 def fingerprint(path: Path) -> str:
-    """Changes whenever the file's contents do. Empty if it cannot be read."""
+    """A string that changes whenever the file's contents do. Empty if it cannot be read."""
     with suppress(OSError, ValueError):
         if path.is_file():
             size = path.stat().st_size
@@ -122,6 +125,7 @@ def temporary_file_beside(target: Path) -> Iterator[Path]:
 
 
 def save_error(path: Path, error: Exception) -> BadInputError:
+    """The error to raise when a file cannot be saved, with the system's reason."""
     system_message = error.strerror if isinstance(error, OSError) else None
     reason = str(system_message or error).rstrip(".")
     windows_error = getattr(error, "winerror", 0)  # only Windows has this attribute
@@ -131,7 +135,7 @@ def save_error(path: Path, error: Exception) -> BadInputError:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Either the whole new file appears, or the old one stays as it was."""
+    """Write a file so that either the whole new one appears, or the old one stays as it was."""
     try:
         with temporary_file_beside(target := path.resolve()) as draft:
             with draft.open("wb") as stream:

@@ -37,17 +37,19 @@ PASTED_FILE_NAME = "Pasted text"
 
 @dataclass(frozen=True)
 class DataFile:
-    """A file's bytes, or what was pasted."""
+    """The name and the bytes of a data file, or of text that was pasted."""
 
     file: str
     data: bytes
 
     @classmethod
     def of(cls, path: Path) -> "DataFile":
+        """Read the file at this path."""
         return cls(os.path.abspath(path), read_bytes(path, limits.TEXT_BYTES))
 
     @classmethod
     def pasted(cls, text: str) -> "DataFile":
+        """Treat pasted text as a file."""
         data = text[: limits.TEXT_BYTES + 1].encode(errors="replace")
         if len(data) > limits.TEXT_BYTES:
             raise BadInputError(f"it is larger than the limit of {limits.TEXT_BYTES / 1e6:g} MB.")
@@ -60,9 +62,10 @@ class DataFile:
 
 @dataclass
 class Reading:
-    """The settings as far as they could be worked out. With a `problem`, they make no task.
+    """How an import would read a data file: the task's settings, as far as they are worked out.
 
-    With a `question`, they are only the likeliest guess, on which no race may start.
+    With a `problem`, they make no task. With a `question`, they are only the likeliest guess, on
+    which no race may start.
     """
 
     settings: dict[str, Any] = field(default_factory=dict)
@@ -77,13 +80,14 @@ class Reading:
 
     @property
     def task(self) -> TaskSpec:
+        """The task that the settings describe. Raises `BadInputError` if there is a problem."""
         if self.problem:
             raise BadInputError(self.problem)
         return task_with(TextSpec(), self.settings | {"contents": self.text})
 
 
 def read_data(data: DataFile, chosen: Mapping[str, Any] | None = None) -> Reading:
-    """Whatever setting is not `chosen` is guessed."""
+    """Work out how to read a data file, and guess every setting that the user has not `chosen`."""
     reading = Reading({"file": data.file, **(chosen or {})})
     try:
         _read(data, reading)
@@ -93,7 +97,7 @@ def read_data(data: DataFile, chosen: Mapping[str, Any] | None = None) -> Readin
 
 
 def _read(data: DataFile, reading: Reading) -> None:
-    """It fills in the reading step by step, so that the sheet can offer the menus up to a fault."""
+    """Fill in the reading step by step, so that the settings found before a fault are kept."""
     settings = reading.settings
     unpacked = unpack(data.name, data.data, str(settings.get("sheet", "")))
     if unpacked.sheets:
@@ -127,7 +131,7 @@ def _read(data: DataFile, reading: Reading) -> None:
 
 
 def _first_rows(reading: Reading) -> Rows:
-    """Of a file that is too large to be read whole, only to be refused."""
+    """The first rows of a file that is too large to be read whole."""
     with suppress(BadInputError):
         beginning = reading.text[:300_000].rpartition("\n")[0]
         return rows_under_header(rows_of(beginning, reading.layout), None, [])
@@ -143,7 +147,7 @@ def _has_one_column(unpacked: UnpackedFile, reading: Reading) -> bool:
 
 
 def _check_size(unpacked: UnpackedFile, reading: Reading) -> None:
-    """Saving a part of the rows is no advice for a table that could not be learned from anyway."""
+    """Refuse a table that is too large, with a better reason if it is also of no use."""
     if len(unpacked.data) > limits.TABLE_BYTES:
         rows = _first_rows(reading)
         if rows.names and (what := doubts.why_unlearnable(rows, column_evidence(rows))):
@@ -152,6 +156,7 @@ def _check_size(unpacked: UnpackedFile, reading: Reading) -> None:
 
 
 def _decode(unpacked: UnpackedFile, reading: Reading) -> None:
+    """Fill in the reading's text and encoding."""
     data, encoding = unpacked.data, reading.settings.pop("encoding", "")
     if not unpacked.sheets:
         reading.encoding = encoding or encoding_of(data, any_language=True)
@@ -171,6 +176,7 @@ def _column_names(reading: Reading) -> tuple[str, ...]:
 
 
 def _read_as_text(unpacked: UnpackedFile, reading: Reading, *, is_guessed: bool) -> None:
+    """Fill in the settings of a text task."""
     settings = reading.settings
     # Braces and tags are seldom what is meant, whereas commas may be.
     has_markup = reading.layout in ("json", "conll") and "column" not in settings
@@ -193,6 +199,7 @@ def _read_as_text(unpacked: UnpackedFile, reading: Reading, *, is_guessed: bool)
 
 
 def _read_as_table(reading: Reading) -> None:
+    """Fill in the settings of a table task, and a question if its columns are unclear."""
     settings = reading.settings
     is_settled = bool(settings.get("input") and settings.get("target"))
     if reading.layout == "auto" and is_settled and "separator" not in settings:

@@ -35,11 +35,12 @@ KindName = tuple[Family, str]
 
 
 def plugin_folder() -> Path:
+    """The folder whose Python files are all loaded as plug-ins."""
     return home().absolute() / "plugins"
 
 
 def refuse_plugin_as_data(name: str, source: str) -> None:
-    """Any other source code may be read as a text."""
+    """Raise if a file that is being opened as data is a plug-in. Other code may be read as text."""
     is_python = name.lower().endswith(".py") and len(source) <= limits.EXPERIMENT_BYTES
     if is_python and definitions_in(source, name):
         raise BadInputError(
@@ -49,16 +50,18 @@ def refuse_plugin_as_data(name: str, source: str) -> None:
 
 
 def class_of(definition: Definition) -> type[OwnSpec]:
+    """The spec class of a plug-in's layer or task."""
     return spec_class(_PARENTS[definition.family], definition)
 
 
 def known_definition(name: KindName) -> Definition | None:
+    """The definition of a plug-in's layer or task with this name; None if there is none."""
     found: type[OwnSpec] | None = KINDS[name[0]].own.get(name[1])
     return found.definition if found else None
 
 
 class Plugins:
-    """What it finds becomes part of `LAYERS` and `TASKS`."""
+    """Finds the user's plug-ins, and keeps their kinds in `LAYERS` and `TASKS` up to date."""
 
     def __init__(self) -> None:
         self.named: list[Path] = []  # the files that were named with --plugin
@@ -68,7 +71,7 @@ class Plugins:
 
     @property
     def files(self) -> list[Path]:
-        """In the order in which they claim their kinds' names."""
+        """All plug-in files. Where two define the same kind, the earlier one counts."""
         folder: list[Path] = []
         with suppress(OSError):
             folder = [x for x in sorted(plugin_folder().iterdir()) if x.suffix.lower() == ".py"]
@@ -76,13 +79,16 @@ class Plugins:
 
     @property
     def dependencies(self) -> list[Path]:
-        """The data files and modules that they have been seen to read, for a window to watch."""
+        """The data files and modules that plug-ins have read, for a window to watch."""
         specs = (spec for kinds in KINDS.values() for spec in kinds.own.values() if spec.is_offered)
         paths = {path for spec in specs for found in spec.all_findings() for path in found.reads}
         return [Path(path) for path in sorted(paths)[:_MAX_WATCHED_FILES]]
 
     def begin(self, named: Iterable[Path] = (), *, forgiving: bool = False) -> None:
-        """A named file that cannot be used is refused. A window is `forgiving` of syntax errors."""
+        """Forget all plug-ins, and load the `named` files and those in the plug-in folder.
+
+        A named file that cannot be used is refused. With `forgiving`, a syntax error in it is not.
+        """
         self.named, self.renamed = [Path(path).expanduser().absolute() for path in named], {}
         LAYERS.own, TASKS.own = {}, {}
         for path in self.named:
@@ -93,7 +99,10 @@ class Plugins:
         self.reload()
 
     def reload(self) -> bool:
-        """Whether any kind has changed. One that has gone stays known, and says what is missing."""
+        """Read all plug-ins again, and return whether any kind has changed.
+
+        A kind that has gone stays known, and says what is missing.
+        """
         found, self.complaints = dict[KindName, Definition](), []
         for definition in [*_definitions_in_this_process(), *self._definitions_in_files()]:
             name = definition.family, definition.kind
@@ -116,7 +125,7 @@ class Plugins:
         return found != before
 
     def _with_current_revision(self, definition: Definition) -> Definition:
-        """A change in what it reads makes a new revision, which is to the rest like new code."""
+        """The definition, with a new revision if a file that its code reads has changed."""
         revised = replace(definition, revision=self._revisions.get(definition, ""))
         if class_of(revised).is_outdated():
             revised = replace(definition, revision=f" revision {next(_REVISIONS)}")
@@ -138,6 +147,7 @@ class Plugins:
                 self.complaints.append(str(error))
 
     def _placeholder_for_lost(self, old: Definition) -> Definition:
+        """A definition without code, which explains why the kind's plug-in is missing."""
         about = (each for each in self.complaints if each.startswith(old.file))
         why = next(about, f"{old.label} has gone, or no longer defines it.").replace(
             old.file, old.label
@@ -146,6 +156,7 @@ class Plugins:
         return replace(old, code="", version=f"without {old.version}", absence=absence)
 
     def _note_renaming(self, old: Definition, new: list[Definition]) -> None:
+        """Record a renaming if exactly one new kind has replaced the old one in its file."""
         heirs = [x for x in new if (x.file, x.family) == (old.file, old.family)]
         if len(heirs) == 1 and not old.recorded:
             self.renamed[old.family, old.kind] = heirs[0].kind  # and so is every earlier name
@@ -159,6 +170,7 @@ def _read(path: Path) -> str:
 
 
 def _definitions(path: Path, source: str) -> list[Definition]:
+    """The layers and tasks in a file. Raises if there are none, or if a name is taken."""
     try:
         found = definitions_in(source, str(path))
     except BadInputError as error:
@@ -184,7 +196,10 @@ def _built_in_name_message(family: Family, kind: str) -> str:
 
 
 def _kept_through_syntax_error(path: Path, source: str) -> list[Definition]:
-    """A syntax error takes no kind or setting away. Each keeps its place, and shows the error."""
+    """A file's earlier definitions, if it now has a syntax error; else none.
+
+    So a typing slip takes no kind or setting away. Each keeps its place, and shows the error.
+    """
     if not syntax_error_message(source, ""):
         return []
     before = (spec.definition for kinds in KINDS.values() for spec in kinds.own.values())
@@ -193,7 +208,10 @@ def _kept_through_syntax_error(path: Path, source: str) -> list[Definition]:
 
 
 def _definitions_in_this_process() -> Iterator[Definition]:
-    """Pickled as they are now, with whatever of the user's own they refer to."""
+    """The layers and tasks that this Python process has defined, such as a notebook's.
+
+    Each is pickled as it is now, with whatever of the user's own it refers to.
+    """
     for (family, kind), (made, exercise) in list(marks.PROCESS_MARKS.items()):
         import cloudpickle
 

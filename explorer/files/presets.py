@@ -15,15 +15,17 @@ PRESETS_FOLDER = (
 
 
 def presets() -> dict[str, Path]:
+    """The file of each lesson that comes with the app, by the lesson's name."""
     return {path.stem: path for path in sorted(PRESETS_FOLDER.glob("*.toml"))}
 
 
 def names_a_file(argument: str) -> bool:
+    """Whether an argument has a suffix or a path separator, and so is no lesson's name."""
     return bool(Path(argument).suffix) or "/" in argument or "\\" in argument
 
 
 def lesson_or_file_path(argument: str | Path) -> Path:
-    """An argument with a suffix or a path separator is a file; any other names a lesson."""
+    """The path that an argument means: a file's own, or that of the lesson with this name."""
     if isinstance(argument, Path) or names_a_file(argument):
         return Path(argument).expanduser()
     known = presets()

@@ -40,7 +40,7 @@ _SEQUENCE_MODELS: list[dict[str, Any]] = [
 
 
 def proposed_race(spec: TaskSpec, title: str) -> Experiment:
-    """Sized to take about a minute on two cores."""
+    """An experiment with models that suit the task, sized to take about a minute on two cores."""
     task = task_of(spec)
     shape = task.shape
     if shape.next_token:

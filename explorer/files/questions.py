@@ -24,6 +24,8 @@ _MAX_NAMED_COLUMNS = 30  # columns
 
 @dataclass(frozen=True)
 class Answer:
+    """One way to read the file, which the user may choose."""
+
     title: str
     settings: Mapping[str, Any]
     samples: Sequence[tuple[str, str]]  # the first rows: an input, and any target
@@ -31,12 +33,14 @@ class Answer:
 
 @dataclass(frozen=True)
 class Question:
+    """A question about how to read a data file, with the answers on offer."""
+
     text: str
     answers: Sequence[Answer]
     columns: Sequence[str] = ()  # as the settings name them
 
     def in_words(self, line_for: Callable[[Mapping[str, Any]], str]) -> str:
-        """`line_for` writes what to type for some settings."""
+        """The question as text for a terminal. `line_for` writes what to type for an answer."""
         lines = [self.text]
         if self.columns:
             names = [f'"{name}"' for name in self.columns[:_MAX_NAMED_COLUMNS]]
@@ -51,7 +55,7 @@ class Question:
 
 
 class AmbiguousDataError(BadInputError):
-    """A data file that is not read until the user has said how."""
+    """A data file can be read in several ways, and the user must say which is meant."""
 
     def __init__(self, file: str, question: Question, chosen: Mapping[str, Any]) -> None:
         self.file, self.question, self.chosen = file, question, chosen
@@ -59,6 +63,7 @@ class AmbiguousDataError(BadInputError):
 
     @property
     def python_message(self) -> str:
+        """The message with calls of `explorer.load` in place of commands."""
         return f"{self.file}: {self.question.in_words(self._call)}"
 
     def _call(self, settings: Mapping[str, Any]) -> str:
@@ -79,7 +84,7 @@ class AmbiguousDataError(BadInputError):
 def options_to_settings(
     inputs: Sequence[str], target: str, sheet: str, *, text: bool
 ) -> dict[str, Any]:
-    """From the options of `train` and of `explorer.load`."""
+    """Turn the options of `train` or `explorer.load` into a task's settings."""
     if text and (target or inputs[1:]):
         raise BadInputError("a text has no target, and is at most one column.")
     given: dict[str, Any] = {"kind": "table", "input": list(inputs), "target": target}
@@ -89,7 +94,7 @@ def options_to_settings(
 
 
 def settings_to_options(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The inverse of `options_to_settings`."""
+    """Turn a task's settings into the options of `train` or `explorer.load`."""
     found = {name: settings.get(name) for name in ("sheet", "input", "target")}
     if settings.get("kind") == "text":
         found |= {"text": True, "input": settings.get("column"), "target": None}
@@ -97,6 +102,7 @@ def settings_to_options(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def sheet_question(sheets: Sequence[Sheet]) -> Question:
+    """Ask which sheet of a workbook holds the examples."""
     answers = []
     for sheet in sheets:
         samples = [
@@ -108,6 +114,7 @@ def sheet_question(sheets: Sequence[Sheet]) -> Question:
 
 
 def table_or_text_question(columns: Columns, text: str) -> Question:
+    """Ask whether a file with regular commas is a table or a text."""
     answers = [_table_answer(columns, columns.roles), _whole_text_answer(text)]
     return Question(
         "Is this a table, or a text with regular punctuation?", answers, _column_keys(columns)
@@ -115,7 +122,7 @@ def table_or_text_question(columns: Columns, text: str) -> Question:
 
 
 def columns_question(columns: Columns, text: str) -> Question | None:
-    """None if the columns are clear."""
+    """Ask which columns are the input and the target; None if that is clear."""
     keys = _column_keys(columns)
     if what := doubts.why_unlearnable(columns.rows, columns.evidence):
         return Question(what, [], keys)
@@ -141,7 +148,7 @@ def columns_question(columns: Columns, text: str) -> Question | None:
 
 
 def text_question(text: str, column: str) -> Question | None:
-    """None unless its lines are numbers that the app cannot learn from, or a few over and over."""
+    """Ask about a text that is only numbers, or a few lines over and over; None for any other."""
     if not (what := doubts.why_text_is_unlearnable(text) or doubts.repeated_lines_warning(text)):
         return None
     settings = {"kind": "text", "column": column}
@@ -151,7 +158,7 @@ def text_question(text: str, column: str) -> Question | None:
 
 
 def misreading_question(columns: Columns, examples: Examples, text: str) -> Question | None:
-    """None unless the examples are too poor to be what was meant."""
+    """Ask whether a table was read rightly, if its examples are very poor; else None."""
     if not (reason := doubts.misreading_warning(columns, examples)):
         return None
     answers = [_table_answer(columns, columns.roles), _text_answer(columns, text)]
@@ -168,7 +175,7 @@ def _column_keys(columns: Columns) -> list[str]:
 
 
 def _roles_with_inputs_joined(columns: Columns) -> list[ColumnRoles]:
-    """Where several columns would do as the input, the task may need them all."""
+    """A reading that joins all the columns that would do as the input; none if only one would."""
     target = columns.roles.target
     rivals = (x for x in (columns.roles, *columns.rivals) if x.target == target)
     inputs = tuple(sorted({column for roles in rivals for column in roles.inputs}))
@@ -176,6 +183,7 @@ def _roles_with_inputs_joined(columns: Columns) -> list[ColumnRoles]:
 
 
 def _table_answer(columns: Columns, roles: ColumnRoles) -> Answer:
+    """The answer that reads the file as a table with these columns."""
     inputs, target = roles
     title = f"{' + '.join(map(columns.title, inputs))} → {columns.title(target)}"
     rows = (row for row in columns.rows.records[:5000] if row.joined(inputs) and row.cell(target))
@@ -185,7 +193,7 @@ def _table_answer(columns: Columns, roles: ColumnRoles) -> Answer:
 
 
 def _text_answer(columns: Columns, text: str) -> Answer:
-    """Lines without a header may be a text that was only taken for a table."""
+    """The answer that reads the best column as a text, or the whole file if it may be no table."""
     if (
         columns.rows.separator
         and not any(columns.names)

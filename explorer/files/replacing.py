@@ -7,7 +7,7 @@ from explorer.spec.run import entrants
 
 
 def describe_lost_runs(old: Recording, new: Experiment) -> str:
-    """In words, the recorded runs that `new` lacks or ends earlier. Empty if there are none."""
+    """Describe the recorded runs that `new` lacks or ends earlier. Empty if there are none."""
     reached = {each.spec.key: max(each.measurements, default=0) for each in old.histories}
     kept = _last_steps(new)
     lost = []
@@ -20,7 +20,7 @@ def describe_lost_runs(old: Recording, new: Experiment) -> str:
 
 
 def describe_lost_writing(old: Experiment, new: Experiment) -> str:
-    """Likewise for what somebody has written. A lesson may be replaced by a later version."""
+    """Name the lesson, answer or notes that `old` has and `new` lacks. Empty if there are none."""
     if old.lesson and not new.lesson:
         return "a lesson"
     before, after = old.lesson or Lesson(), new.lesson or Lesson()
@@ -30,7 +30,7 @@ def describe_lost_writing(old: Experiment, new: Experiment) -> str:
 
 
 def describe_runs(runs: list[tuple[str, int, int]]) -> str:
-    """Each run is given by its model's name, its seed and its last step."""
+    """Describe some runs in a phrase. Each is given as its model's name, seed and last step."""
     if not runs:
         return ""
     model, seed, step = runs[0]
@@ -39,6 +39,6 @@ def describe_runs(runs: list[tuple[str, int, int]]) -> str:
 
 
 def _last_steps(experiment: Experiment) -> dict[str, int]:
-    """By the runs' keys. Models that differ only in their steps share a run."""
+    """The last step of each run, by its key. Models that differ only in their steps share a run."""
     shortest_first = sorted(entrants(experiment), key=lambda entrant: entrant.steps)
     return {spec.key: entrant.steps for entrant in shortest_first for spec in entrant.runs}

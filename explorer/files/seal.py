@@ -12,6 +12,7 @@ _ENDINGS = {".py": b"\n", ".pdf": b"startxref", ".png": b"\0\0\0\0IEND", ".gif":
 
 
 def checksum(data: bytes) -> str:
+    """The CRC-32 of the bytes, as ten digits."""
     return str(zlib.crc32(data)).zfill(CHECKSUM_DIGITS)
 
 
@@ -29,10 +30,12 @@ def has_valid_checksum(data: bytes, suffix: str) -> bool:
 
 
 def _checksum_position(data: bytes, suffix: str) -> int:
+    """The index at which the comment goes into a file of this format."""
     return data.rfind(_ENDINGS.get(suffix, b""))
 
 
 def _comment(data: bytes, suffix: str) -> bytes:
+    """A comment with the checksum, in the syntax of the file's format."""
     words = f"Written by Attention Explorer. Checksum {checksum(data)}".encode()
     match suffix:
         case ".py":

@@ -14,6 +14,7 @@ _SMALL_VOCABULARY = 300  # no token of so few is given up
 
 
 def length_for_lines(text: str, tokens: Kind) -> int:
+    """The `length` setting for a text read by lines: enough tokens for nearly every line."""
     items = lines_of(text[:200_000].strip()) or ["?"]
     vocabulary = learn_vocabulary(["\n".join(items[:500])], tokens, 256)
     lengths = [len(vocabulary.encode(item)) for item in items[:: 1 + len(items) // 300]]

@@ -16,12 +16,15 @@ _STARTERS = PRESETS_FOLDER / "plugins"
 
 @dataclass(frozen=True)
 class Exercise:
+    """A coding exercise: the kind of layer that the student writes, and the race that tests it."""
+
     kind: str
     race: Path
     preview: Experiment  # the race without the student's model, whose kind may not exist yet
 
 
 def exercises() -> list[Exercise]:
+    """The coding exercises that come with the app, in order."""
     found = []
     for kind in ("my_attention", "my_causal", "my_heads", "my_rotary"):
         data = tomllib.loads((race := _STARTERS / f"{kind}.toml").read_text(encoding="utf-8"))
@@ -30,7 +33,7 @@ def exercises() -> list[Exercise]:
 
 
 def create_starter_plugin(family: Family) -> tuple[str, Path]:
-    """A working file under a name that no file or kind has. Returns its kind, and its path."""
+    """Write a working plug-in under a name that is still free. Returns its kind and its path."""
     first = f"my_{family}"
     names = (first if number == 1 else f"{first}_{number}" for number in count(1))
     kind = next(x for x in names if x not in KINDS[family].own and not _path(x).exists())
@@ -38,7 +41,7 @@ def create_starter_plugin(family: Family) -> tuple[str, Path]:
 
 
 def start_exercise(exercise: Exercise) -> Path:
-    """Work that has been begun is never written over."""
+    """The file to edit for an exercise. It is created unless the student has already begun."""
     if (begun := known_definition(("layer", exercise.kind))) and not begun.absence:
         return Path(begun.file)
     path = _path(exercise.kind)

@@ -21,6 +21,7 @@ _CLOSING_PUNCTUATION = tuple(".,;:!?—–”’\"'")
 
 
 def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]:
+    """Guess from its suffix and its lines whether a file is a table or a text."""
     if suffix in SOURCE_SUFFIXES:
         return "text"
     if guess_layout(text) != "separated":
@@ -46,7 +47,7 @@ def table_or_text(suffix: str, text: str) -> Literal["table", "text", "unclear"]
 def _table_or_punctuated_text(
     lines: list[str], mark: str, text: str
 ) -> Literal["table", "text", "unclear"]:
-    """A comma with a space after it may be a separator, or else regular punctuation."""
+    """Guess whether the comma or semicolon on every line separates cells or is punctuation."""
     if fmean(bool(re.search(rf"{mark}(?![\"”’']?(\s|$))", line)) for line in lines) > 0.5:
         return "table"
     firsts, lasts = ([line.split(f"{mark} ")[end] for line in lines] for end in (0, -1))
@@ -61,7 +62,10 @@ def _table_or_punctuated_text(
 
 
 def is_running_text(text: str) -> bool:
-    """Prose has paragraphs, or long lines, or lines that break off in the middle of a sentence."""
+    """Whether the text is prose, and not a list with an item on each line.
+
+    Prose has paragraphs, or long lines, or lines that break off in the middle of a sentence.
+    """
     lines = text[:200_000].strip().split("\n")
     items = [line.strip() for line in lines if line.strip()]
     paragraphs = 0.05 < 1 - len(items) / len(lines) < 0.45 and fmean(map(len, items)) > 20

@@ -46,6 +46,8 @@ _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|table)", re.IGN
 
 @dataclass(frozen=True)
 class UnpackedFile:
+    """The bytes of a data file's text, after it was taken out of a .gz or a workbook."""
+
     data: bytes
     layout: Layout = "auto"  # as far as the file's name or kind says it
     sheets: Sequence[Sheet] = ()  # those of a workbook that are not empty
@@ -53,16 +55,20 @@ class UnpackedFile:
 
     @property
     def likely_sheets(self) -> list[Sheet]:
+        """The sheets that may hold examples."""
         return _likely_sheets(self.sheets)
 
 
 def suffix_of(name: str) -> str:
-    """That of `reviews.CSV.gz` is ".csv"."""
+    """A file name's suffix in small letters, without any ".gz": ".csv" for `reviews.CSV.gz`."""
     return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
 def unpack(name: str, data: bytes, sheet: str = "") -> UnpackedFile:
-    """Without a `sheet`, it is the first of the likely ones."""
+    """Take a data file's text out of a .gz or a workbook, and refuse formats that are not read.
+
+    Without a `sheet`, the first that may hold examples is taken.
+    """
     if data.startswith(b"\x1f\x8b"):
         data = _gunzipped(data)
     if is_workbook(data) or (
@@ -97,7 +103,10 @@ def _gunzipped(data: bytes) -> bytes:
 
 
 def _with_csv_lines_split(text: str) -> str:
-    """A spreadsheet that expects semicolons puts each line of a CSV file into its first cell."""
+    """Split a sheet's rows into cells, if each is a whole line of CSV in one cell.
+
+    A spreadsheet that expects semicolons opens a file with commas so.
+    """
     sample = first_rows(text, 200)
     if any(row[1:] for row in sample) or len(text) > limits.TABLE_BYTES:
         return text
@@ -111,12 +120,13 @@ def _with_csv_lines_split(text: str) -> str:
 
 
 def _likely_sheets(sheets: Sequence[Sheet]) -> list[Sheet]:
-    """A hidden sheet is not, nor one with a few lines of remarks."""
+    """The sheets that may hold examples: not the hidden ones, nor those with only a few rows."""
     visible = [sheet for sheet in sheets if sheet.is_visible] or list(sheets)
     return [sheet for sheet in visible if sheet.text.count("\n[") >= TOO_FEW_EXAMPLES] or visible
 
 
 def _sheet_named(sheets: Sequence[Sheet], key: str) -> Sheet:
+    """The sheet with this name, or with this number counted from 1."""
     for sheet in sorted(sheets, key=lambda sheet: sheet.name != key):
         if canonical_word(sheet.name) == canonical_word(key):
             return sheet

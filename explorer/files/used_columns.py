@@ -16,7 +16,10 @@ Names = dict[str, list[str]]  # of the columns that are the "input" and the "tar
 
 
 class _TrimmedTable:
-    """Its header names each column as the settings do, so that nothing is left to guess."""
+    """Collects the cells that tasks read from one table, and writes them as a new CSV text.
+
+    Its header names each column as the settings do, so that nothing is left to guess.
+    """
 
     def __init__(self) -> None:
         self._columns: dict[str, int] = {}  # by name: which of the file's it is
@@ -37,6 +40,7 @@ class _TrimmedTable:
         return names
 
     def _name(self, column: int, name: str) -> str:
+        """Give a column a name that no other column has, and return it."""
         if not name or name.isdecimal():
             name = f"column {column + 1}"
         taken = {canonical_word(each) for each, own in self._columns.items() if own != column}
@@ -46,7 +50,7 @@ class _TrimmedTable:
         return name
 
     def text(self) -> str:
-        """Rows stay on their lines where the header leaves room, since notes name them by those."""
+        """The table as CSV. Rows stay on their lines where they can, since notes cite those."""
         stream = io.StringIO()
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(self._columns)
@@ -57,7 +61,10 @@ class _TrimmedTable:
 
 
 def with_columns_in_use(experiment: Experiment) -> Experiment:
-    """A variant inherits its columns' names from the task, and a test set from each race."""
+    """The experiment with each table cut down to the rows and columns that its tasks read.
+
+    A variant inherits its columns' names from the task, and a test set from each race.
+    """
     given = task_settings(experiment)
     changed = [dict(own) for own in given]
     tables: dict[tuple[object, ...], _TrimmedTable] = defaultdict(_TrimmedTable)

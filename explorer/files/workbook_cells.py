@@ -14,7 +14,7 @@ _LARGEST_EXACT_NUMBER = 1e15  # a spreadsheet rounds a longer number
 
 
 def cell_text(value: object) -> str:
-    """As a spreadsheet would write it into a CSV file."""
+    """A cell's value as a spreadsheet would write it into a CSV file."""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
@@ -25,6 +25,7 @@ def cell_text(value: object) -> str:
 
 
 def main(most_cells: int, most_characters: int) -> int:
+    """Read a workbook from stdin, write its sheets to stdout, and return the exit status."""
     # Not at the top, since the app imports this file for its place and its exit statuses.
     from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 

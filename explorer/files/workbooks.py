@@ -34,12 +34,15 @@ _LOCKED = "the workbook has a password. Save a copy without one."
 
 
 class Sheet(NamedTuple):
+    """One sheet of a workbook, with its rows as text."""
+
     name: str
     is_visible: bool
     text: str  # a line for each row, with a JSON list of its cells
 
 
 def is_workbook(data: bytes) -> bool:
+    """Whether the bytes are those of an xlsx, xls or ods file."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):  # other old Office files begin so too
         return any(name.encode("utf-16-le") in data for name in ("Book", "Workbook", "Encrypted"))
     return data.startswith(b"PK") and (b"xl/workbook" in data or b".spreadsheet" in data[:200])
@@ -47,7 +50,7 @@ def is_workbook(data: bytes) -> bool:
 
 @lru_cache(maxsize=2)  # the import sheet tries many readings of one file
 def sheets_of(data: bytes) -> list[Sheet]:
-    """Those that are not empty."""
+    """Read the sheets of a workbook that are not empty."""
     if data.startswith(b"PK"):
         _check_unpacked_size(data)
     status, output = _run_reader(data)
@@ -58,7 +61,7 @@ def sheets_of(data: bytes) -> list[Sheet]:
 
 
 def first_rows(text: str, count: int) -> list[list[str]]:
-    """Of a sheet's text, without the blank ones."""
+    """The cells of the first rows of a sheet's text, without the blank rows."""
     return [json.loads(line) for line in islice(filter(None, text.split("\n")), count)]
 
 
@@ -76,7 +79,7 @@ def _check_unpacked_size(data: bytes) -> None:
 
 
 def _run_reader(data: bytes) -> tuple[int, bytes]:
-    """Its exit status and its output."""
+    """Run `workbook_cells.py` on the workbook, within the limits. Returns its status and output."""
     most = limits.TABLE_CELLS, limits.TABLE_BYTES
     reader = psutil.Popen(
         [sys.executable, "-P", workbook_cells.__file__, *map(str, most)],

@@ -1,4 +1,4 @@
-"""What a layer may know beside its input."""
+"""The context of a forward pass: all that a layer may read beside its input."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -34,16 +34,19 @@ class Context:
         return tensor
 
     def recall(self, name: str) -> Tensor | None:
-        """What the layer kept under this name when it had the tokens before these."""
+        """The tensor that this layer cached under the name for earlier tokens, or None."""
         return None if self.cache is None else self.cache.get(f"{self.layer}.{name}")
 
     def keep(self, name: str, tensor: Tensor) -> None:
-        """For the next tokens, if the model is generating. Its first axis is the rows."""
+        """Cache a tensor for the next tokens, if the model is generating. Its first axis is B."""
         if self.cache is not None:
             self.cache[f"{self.layer}.{name}"] = tensor
 
     def with_cached_tokens(self, name: str, new: Tensor, most: int | None = None) -> Tensor:
-        """(…, N, units), behind those of the earlier tokens. The `most` latest are kept."""
+        """Put the cached tensor of earlier tokens in front of `new`, which is (…, N, units).
+
+        The result is cached in turn, cut to its `most` latest tokens.
+        """
         if self.cache is None:
             return new
         earlier = self.recall(name)
@@ -52,13 +55,17 @@ class Context:
         return whole
 
     def softmax(self, x: Tensor, kernel: Callable[[Tensor, int], Tensor] = torch.softmax) -> Tensor:
-        """Along the last axis, where torch is slow if a row does not fill a vector register."""
+        """Softmax along the last axis.
+
+        Short rows are turned into columns first, since torch is slow on a row that does not fill a
+        vector register.
+        """
         if x.shape[-1] < self.short:
             return kernel(x.movedim(-1, 0), 0).movedim(0, -1)
         return kernel(x, -1)
 
     def select_rows(self, rows: Tensor) -> "Context":
-        """For a part of the batch, which goes on generating when the rest has ended."""
+        """The context of some rows of the batch, which go on generating after the others end."""
         cache = self.cache and {name: kept[rows] for name, kept in self.cache.items()}
         memory, real, summary = (
             None if each is None else each[rows]
@@ -67,5 +74,5 @@ class Context:
         return replace(self, memory=memory, memory_real=real, summary=summary, cache=cache)
 
     def blank_padding(self, x: Tensor) -> Tensor:
-        """Zeros where a row is padded, for a layer that would otherwise read the padding."""
+        """x with zeros at the padded positions, for a layer that would otherwise read them."""
         return x if self.real is None else x * self.real[:, :, None]

@@ -45,10 +45,10 @@ class Learned(nn.Module):
 
 
 class Relative(nn.Module):
-    """The part of attention that knows distances. This one knows none."""
+    """The base class of the position schemes that act inside attention. It changes nothing."""
 
     def turn(self, x: Tensor, positions: Tensor) -> Tensor:
-        """Queries or keys (B, H, N, d), as they are to be compared."""
+        """Rotate queries or keys (B, H, N, d) by their positions, before they are compared."""
         return x
 
     def bias(self, q: Tensor, distances: Tensor) -> Tensor | None:
@@ -86,6 +86,7 @@ class BucketBias(Relative):
         self.table = nn.Parameter(torch.zeros(heads, buckets))
 
     def bucket(self, distances: Tensor) -> Tensor:
+        """The index of the bucket that each distance falls into."""
         count = self.table.shape[1] if self.causal else self.table.shape[1] // 2
         far = (-distances).clamp(min=0) if self.causal else distances.abs()
         exact = count // 2

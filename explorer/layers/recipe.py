@@ -25,6 +25,8 @@ class Recipe:
         self.module, self.arguments = module, arguments
 
     def make(self) -> Any:
+        """Build the module, after building any recipes among its arguments."""
+
         def made(value: Any) -> Any:
             if isinstance(value, list):
                 return [made(item) for item in value]
@@ -34,4 +36,5 @@ class Recipe:
 
 
 def activation_recipe(place: Place) -> Recipe:
+    """The recipe of the activation function that the model around a layer uses."""
     return Recipe(_ACTIVATIONS[place.activation])

@@ -14,6 +14,7 @@ def _module_file(layer: LayerSpec) -> ModuleType:
 
 
 def recipe_of(layer: LayerSpec, place: Place) -> Recipe:
+    """The recipe that builds the torch module of a layer, at its place in a model."""
     recipe: Recipe = _module_file(layer).recipe(layer, place)
     return recipe
 
@@ -21,9 +22,10 @@ def recipe_of(layer: LayerSpec, place: Place) -> Recipe:
 def derived_tensors(
     layer: LayerSpec, module: nn.Module, shown: dict[str, Tensor]
 ) -> dict[str, Tensor]:
-    """Tensors that the forward pass never forms, from the weights and from those that it showed.
+    """Tensors for the views that a forward pass never forms, such as a convolution's mixing map.
 
-    `shown` is for one example. A kind that has none of them need not define `derived`.
+    They are computed from the weights and from `shown`, the named tensors of one example. A kind of
+    layer that has none need not define `derived`.
     """
     derive = getattr(_module_file(layer), "derived", None)
     return derive(module, shown) if derive else {}

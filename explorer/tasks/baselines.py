@@ -16,6 +16,8 @@ from explorer.tasks.texts.counting import counted_losses
 
 @dataclass(frozen=True)
 class Baselines:
+    """The accuracies that need no learning: that of chance, and that of the best trivial rule."""
+
     chance: float
     best_guess: float  # the best trivial strategy's accuracy on the held-out examples
     strategy: str
@@ -23,6 +25,7 @@ class Baselines:
 
 @lru_cache(maxsize=64)
 def baselines(spec: TaskSpec) -> Baselines:
+    """Measure chance and the best trivial strategy on a task's held-out examples."""
     task, batch = task_of(spec), held_out(spec)
     classes = len(task.classes)
     if spec.own_model:  # it is measured on random tokens
@@ -70,6 +73,7 @@ def _answer_input_positions(batch: Batch, sequence: bool) -> Ints:
 
 
 def _commonest_answer_by_position(seen: Batch, classes: int) -> Ints:
+    """For each answer position, the answer that is commonest there in the training examples."""
     counts = [np.bincount(column[column >= 0], minlength=classes) for column in seen.targets.T]
     usual: Ints = np.argmax(counts, axis=1)
     return usual

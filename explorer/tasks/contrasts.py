@@ -39,7 +39,10 @@ def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
 
 
 def _similar_inputs(task: Task[TaskSpec], tokens: Ints, answer: int, at: int) -> Iterator[Ints]:
-    """First a cue elsewhere is moved, since that tests both finding the answer and copying it."""
+    """Inputs that differ a little from this one, the most telling first.
+
+    Moving a cue comes first, since that tests both finding the answer and copying it.
+    """
     needs = task.needs(tokens)[answer]
     for cue in [cue for cue in np.flatnonzero(needs == CUE).tolist() if cue != at][:2]:
         for other in np.flatnonzero(needs[:at] == 0)[:8].tolist():
@@ -67,7 +70,7 @@ def _with_one_token_changed(task: Task[TaskSpec], tokens: Ints, positions: Ints)
 
 
 def _reparsed(task: Task[TaskSpec], tokens: Ints) -> Ints:
-    """Reading an example also mends the tokens that follow from others, such as a copy's."""
+    """Write an input as text and read it again, which mends tokens that follow from others."""
     with suppress(BadInputError):
         return task.parse(task.text(tokens))
     return tokens

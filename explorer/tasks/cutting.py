@@ -24,32 +24,35 @@ _PLAIN_RUNNING_WORDS = re.compile(rf"(?:(?<={_BEFORE_SPACE}) (?=\w))?({_WORD}|[\
 
 @cache
 def unicode_regex(source: str) -> "regex.Pattern[str]":
-    """Unlike `re`, it knows characters as people see them, and takes vowel signs for letters."""
+    """Compile a pattern with the `regex` package.
+
+    Unlike `re`, it knows characters as people see them, and takes vowel signs for letters.
+    """
     import regex  # slow to load, and plain English does not need it
 
     return regex.compile(source)
 
 
 def characters(text: str) -> list[str]:
-    """An emoji, a flag or a letter with its accents is one."""
+    """Cut text into characters. An emoji, a flag or a letter with its accents is one character."""
     return list(text) if text.isascii() else unicode_regex(r"\X").findall(text)
 
 
 def words(text: str) -> list[str]:
-    """Words and punctuation marks, without the spaces."""
+    """Cut text into words and punctuation marks, and drop the spaces."""
     found = _PLAIN_WORDS if text.isascii() else unicode_regex(rf"{_WORD}|(?=\S)\X")
     return found.findall(text)
 
 
 def running_words(text: str) -> list[str]:
-    """As `words`, with every space that `spaced_words` would not put back."""
+    """Cut text into words and marks, and keep each space that `spaced_words` would not put back."""
     if text.isascii():
         return _PLAIN_RUNNING_WORDS.findall(text)
     return unicode_regex(rf"(?:(?<={_BEFORE_SPACE}) (?=\w))?({_WORD}|\X)").findall(text)
 
 
 def spaced_words(pieces: Iterable[str]) -> list[str]:
-    """Each of the `running_words` with the space that belongs before it."""
+    """Put the spaces back before the words that `running_words` has cut."""
     spaced, open_ = [], False
     for piece in pieces:
         is_word = piece == UNKNOWN or unicode_regex(r"\w").match(piece)
@@ -59,14 +62,14 @@ def spaced_words(pieces: Iterable[str]) -> list[str]:
 
 
 def cut_cell(cell: str, how: str) -> tuple[str, ...]:
-    """A table's cell, by "spaces", "words" or "characters"."""
+    """Cut a table's cell into tokens. `how` is "spaces", "words" or "characters"."""
     if how == "characters":
         return tuple(characters(cell.replace(" ", SPACE)))
     return tuple(words(cell) if how == "words" else cell.split())
 
 
 def respell_to_known(text: str, known: Container[str], *, by_words: bool) -> str:
-    """Typed text, with other capitals or quotation marks where only those are known."""
+    """Change the capitals and quotation marks of typed text wherever that gives a known token."""
 
     def respelt(match: "regex.Match[str]") -> str:
         piece, before = match[0], text[max(0, match.start() - 1) : match.start()]
@@ -83,7 +86,7 @@ def respell_to_known(text: str, known: Container[str], *, by_words: bool) -> str
 
 
 def visible(text: str) -> str:
-    """With a sign for each kind of space, and for anything else that cannot be seen."""
+    """The text with a sign in place of each space, newline, tab or unprintable character."""
     text = text.translate(_SPACES_TO_SIGNS)
     return text if any(map(str.isprintable, text)) or not text else f"U+{ord(text[0]):04X}"
 

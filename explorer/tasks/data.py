@@ -124,7 +124,7 @@ def _form(task: Task[TaskSpec]) -> tuple[int, bool, bool, bool]:
 
 @lru_cache(maxsize=32)
 def tested_task_of(spec: TaskSpec, tested: TaskSpec) -> Task[TaskSpec]:
-    """The task of a test set, as a model trained on `spec` meets it."""
+    """The task of a test set, with its tokens numbered as for a model trained on `spec`."""
     return task_of(spec).task_for_test_set(tested) or task_of(tested)
 
 

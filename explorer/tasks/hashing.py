@@ -22,5 +22,5 @@ def _scramble(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def text_hash(text: str) -> int:
-    """Of 64 bits, and the same in every process."""
+    """A 64-bit hash of a text, which is the same in every process."""
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())

@@ -35,18 +35,20 @@ class KeyValueSpec(Sized):
 
 
 def key_positions(keys: Ints, asked: Ints) -> Ints:
-    """For each row, the place of each asked key among the keys."""
+    """For each row, the position among `keys` of each key that is asked for."""
     places = np.zeros((len(keys), max(keys.max(), asked.max()) + 1), dtype=np.int64)
     np.put_along_axis(places, keys, np.arange(keys.shape[1]), axis=1)
     return np.take_along_axis(places, asked, axis=1)
 
 
 def shuffled_rows(random: Random, rows: Ints) -> Ints:
+    """The rows, each with its items in a random order of its own."""
     count, length = rows.shape[:2]
     return rows[np.arange(count)[:, None], distinct_numbers(random, count, length, length)]
 
 
 def key_problem(keys: Ints, asked: Ints, names: tuple[str, ...]) -> str:
+    """Why a typed input's keys are wrong, since one is repeated or missing; empty if none is."""
     values, counts = np.unique(keys, return_counts=True)
     if counts.max() > 1:
         return f'The key "{names[values[counts.argmax()]]}" has two values. Give each key once.'

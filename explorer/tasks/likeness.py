@@ -16,12 +16,13 @@ _SAMPLE_TEXTS = 5000  # texts
 
 @dataclass(frozen=True)
 class Likeness:
-    """Texts with the same key stay on one side of a split."""
+    """A rule for which texts count as the same. Such texts stay on one side of a split."""
 
     ignoring: Ignoring = "punctuation"
     reach: int | None = None  # how much of a key counts, where a model sees only a text's beginning
 
     def key(self, text: str) -> str:
+        """The text without whatever is ignored. Texts with the same key are alike."""
         if self.ignoring != "nothing":
             text = unicodedata.normalize("NFKC", text).casefold()
             letters = _NOT_LETTERS.sub("", text) if self.ignoring == "punctuation" else ""
@@ -47,7 +48,7 @@ def likeness_for(texts: Sequence[str], beginnings: Sequence[str]) -> Likeness:
 
 
 def _compared_length(likeness: Likeness, beginnings: Sequence[str]) -> int | None:
-    """As much as nearly all of them hold. One that is mostly punctuation holds next to nothing."""
+    """How many characters of a key to compare: as many as nearly all the cut texts still have."""
     sample = beginnings[:: 1 + len(beginnings) // _SAMPLE_TEXTS]
     lengths = sorted(len(likeness.key(beginning)) for beginning in sample)
     return lengths[len(lengths) // 20] if lengths else None

@@ -11,7 +11,10 @@ from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Spec, Task
 
 
 class ExampleListTask(Task[Spec]):
-    """Only the listed inputs have answers, and what those depend on is unknown."""
+    """A task that is a fixed list of examples, such as a user's table.
+
+    Only the listed inputs have answers, and what those answers depend on is unknown.
+    """
 
     def _use_prepared(self, prepared: PreparedRows) -> None:
         self._prepared, self.next_token = prepared, prepared.next_token
@@ -30,11 +33,12 @@ class ExampleListTask(Task[Spec]):
 
     @cached_property
     def lengths(self) -> Ints:
+        """The number of tokens in each input."""
         return np.asarray((self.prepared.inputs != PAD).sum(axis=1))
 
     @cached_property
     def answers(self) -> dict[tuple[int, ...], list[int]]:
-        """By input."""
+        """The answers of each input, by its tokens."""
         inputs, targets = self.prepared.inputs, self.prepared.targets
         counts = (targets != UNSCORED).sum(axis=1) if self.fixed_answer_count else self.lengths
         rows = zip(inputs, targets, self.lengths, counts, strict=True)
@@ -51,7 +55,7 @@ class ExampleListTask(Task[Spec]):
         return self._padded[random.integers(len(self._padded), size=rows)]
 
     def draw_from_split(self, random: Random, rows: int, held_out: bool) -> Ints:
-        """Held-out rows are always the same ones."""
+        """Random training rows, or else the held-out rows, which are always the same ones."""
         chosen = self.scored_rows if held_out else random.choice(self.training_rows, rows)
         tokens: Ints = self._padded[chosen]
         return tokens

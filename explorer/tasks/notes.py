@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 
 
 class RecordNumber(int):
-    """Stands for a line's number where rows are not lines, as in a JSON array."""
+    """The number of a record, where a file's rows are not lines, as in a JSON array."""
 
 
 def counted(count: int, noun: str) -> str:
+    """A number with its noun in the singular or the plural: "1 row", "1,200 rows"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def quoted(texts: Iterable[str], most: int = 3) -> str:
+    """The first few different texts in quotation marks, with long ones cut short."""
     listed = list(dict.fromkeys(texts))
     shortened = [text if len(text) <= 30 else text[:29] + "…" for text in listed[:most]]
     shown = ", ".join(f'"{text}"' for text in shortened)
@@ -19,6 +21,7 @@ def quoted(texts: Iterable[str], most: int = 3) -> str:
 
 
 def line_numbers_text(lines: Sequence[int]) -> str:
+    """The first few line numbers in words: "line 4", or "lines 4, 9, 12, …"."""
     shown = ", ".join(map(str, lines[:3]))
     if len(lines) > 3:
         shown += ", …"
@@ -27,7 +30,7 @@ def line_numbers_text(lines: Sequence[int]) -> str:
 
 
 def left_out_notes(lines: Sequence[int], why: str) -> list[str]:
-    """A sentence on these rows; none if there are none."""
+    """A list with one sentence that says why these rows were left out; empty if there are none."""
     return (
         [f"Left out {counted(len(lines), 'row')} {why} ({line_numbers_text(lines)})."]
         if lines

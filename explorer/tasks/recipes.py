@@ -17,12 +17,15 @@ Result = TypeVar("Result")
 def cached_by_data_recipe(
     size: int,
 ) -> Callable[[Callable[[Spec], Result]], Callable[[Spec], Result]]:
-    """Keeps so many results, each for all the tasks that differ only in how they train on it."""
+    """A decorator that caches `size` results, shared by tasks that prepare the same data."""
     return cached(LRUCache(size), key=lambda spec: spec.data_recipe(), lock=Lock())
 
 
 def cached_per_test_set(prepare: Callable[[Spec, Spec], Result]) -> Callable[[Spec, Spec], Result]:
-    """Keeps a refusal too, which can take as long to reach as a result."""
+    """A decorator that caches how a test set is prepared for a task.
+
+    A refusal is cached too, since it can take as long to reach as a result.
+    """
 
     @lru_cache(maxsize=16)
     def result_or_reason(spec: Spec, tested: Spec) -> Result | str:

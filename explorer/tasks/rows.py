@@ -34,6 +34,8 @@ _MAX_RARE_CLASS_ROWS = 8  # rows of rare classes, beyond the sample. More would 
 
 
 class PreparedRows(Prepared):
+    """A list of examples as numbers, with its split into training rows and held-out rows."""
+
     descriptive: ClassVar[frozenset[str]] = Prepared.descriptive | {"groups", "likeness", "seen"}
 
     form: TargetForm
@@ -51,7 +53,7 @@ class PreparedRows(Prepared):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        """It may come from a damaged recording."""
+        """Check the arrays against each other, since they may come from a damaged recording."""
         rows, length = self.inputs.shape
         kinds = [array.dtype.kind + str(array.ndim) for array in self.arrays.values()]
         filled = self.inputs != PAD
@@ -75,6 +77,7 @@ class PreparedRows(Prepared):
 
     @property
     def hashes(self) -> NDArray[np.uint64]:
+        """A hash of each input's tokens."""
         return fingerprints(self.inputs[:, :, None].astype(np.int64))
 
     def suits(self, trained: Prepared | None) -> bool:
@@ -105,7 +108,7 @@ class NumberedExamples:
 
     @cached_property
     def keys(self) -> list[set[int]]:
-        """Of each input: as the user wrote it, and as a model reads it."""
+        """For each input, hashes of its text as the user wrote it and as a model reads it."""
         names = ["\N{LATIN LETTER GLOTTAL STOP}" if x == UNKNOWN else x for x in self.tokens]
         whole = Likeness(self.likeness.ignoring)
         return [
@@ -116,7 +119,7 @@ class NumberedExamples:
 
     @cached_property
     def groups(self) -> Ints:
-        """A number for each input, which those share that have a key in common, or a chain."""
+        """A group number for each input. Inputs that are alike, even through others, share it."""
         leaders = list(range(len(self.inputs)))
 
         def leader(row: int) -> int:
@@ -134,18 +137,22 @@ class NumberedExamples:
 
     @cached_property
     def labels(self) -> list[set[int]]:
+        """For each input, the classes that occur among its answers."""
         return [{x for x in self.answers[given] if x >= 0} for given in self.inputs]
 
     def keys_of(self, rows: Flags) -> NDArray[np.uint64]:
+        """The keys of the chosen rows, sorted."""
         keys = {key for row in np.flatnonzero(rows) for key in self.keys[row]}
         return np.array(sorted(keys), dtype=np.uint64)
 
     def resembles_any(self, seen: NDArray[np.uint64]) -> Flags:
-        """Whether each input has one of these keys."""
+        """For each input, whether one of its keys is among those `seen` in training."""
         known = set(seen.tolist())
         return np.array([not known.isdisjoint(keys) for keys in self.keys])
 
     def prepared(self, held_out: Flags, scored: Ints, **more: object) -> PreparedRows:
+        """These examples with a given split, as the value that a recording stores."""
+
         def table(rows: Sequence[Sequence[int]]) -> NDArray[np.int16]:
             return padded_rows(rows, max(map(len, rows)))[:, :, 0].astype(np.int16)
 
@@ -167,7 +174,7 @@ class NumberedExamples:
 
 
 def split_examples(listing: NumberedExamples, **more: object) -> PreparedRows:
-    """A fifth of each class is held out, and rows that are alike stay together."""
+    """Hold out a fifth of each class, and keep rows that are alike on the same side."""
     members = defaultdict(list)
     for row, group in enumerate(listing.groups.tolist()):
         members[group].append(row)
@@ -185,11 +192,12 @@ def split_examples(listing: NumberedExamples, **more: object) -> PreparedRows:
 
 
 def prepare_test_rows(listing: NumberedExamples, unseen: Flags, **more: object) -> PreparedRows:
+    """Prepare examples as a test set, in which only the `unseen` rows are scored."""
     return listing.prepared(unseen, _choose_scored_rows(listing, unseen, TEST_ROWS), **more)
 
 
 def _by_rarest_label(labels: Sequence[set[int]]) -> list[int]:
-    """Their numbers, so ordered that taking them at even steps takes from every class alike."""
+    """Indices sorted by their rarest label, so that every nth one samples each class evenly."""
     counts = Counter(label for own in labels for label in own)
 
     def rarest(index: int) -> tuple[int, int]:
@@ -200,7 +208,10 @@ def _by_rarest_label(labels: Sequence[set[int]]) -> list[int]:
 
 
 def _put_classes_on_both_sides(labels: Sequence[set[int]], held: set[int]) -> None:
-    """A class can have been missed where its groups were ordered by other, rarer classes."""
+    """Move groups into or out of `held` until every common class is on both sides.
+
+    A class can have been missed where its groups were ordered by other, rarer classes.
+    """
     holders = defaultdict(list)
     for group, own in enumerate(labels):
         for label in own:
@@ -223,7 +234,7 @@ def _put_classes_on_both_sides(labels: Sequence[set[int]], held: set[int]) -> No
 
 
 def _choose_scored_rows(listing: NumberedExamples, held_out: Flags, usual: int) -> Ints:
-    """A sample in which each class has its share, in an order that looks random."""
+    """The held-out rows to score: a sample with each class's share, in a shuffled order."""
     rows = sorted(np.flatnonzero(held_out).tolist(), key=listing.hashes.__getitem__)
     answers = [sum(x >= 0 for x in listing.answers[listing.inputs[row]]) for row in rows]
     longest, most = max(map(len, listing.inputs)), max(map(len, listing.answers.values()))
@@ -241,6 +252,7 @@ def _choose_scored_rows(listing: NumberedExamples, held_out: Flags, usual: int) 
 def _rows_of_missing_classes(
     listing: NumberedExamples, chosen: Sequence[int], others: Iterable[int]
 ) -> list[int]:
+    """A few more rows, which bring in the classes that the `chosen` rows lack."""
     present = set().union(*(listing.labels[row] for row in chosen))
     added = []
     for row in others:

@@ -9,7 +9,7 @@ Spec = TypeVar("Spec", bound=TaskSpec, covariant=True)
 
 
 class SymbolTask(Task[Spec]):
-    """Inputs are uniformly random symbols, and so are the answers."""
+    """A task whose inputs are uniformly random symbols, and whose answers are symbols too."""
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)

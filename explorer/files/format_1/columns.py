@@ -35,6 +35,7 @@ _HEADER_WITHIN = 10  # rows
 
 
 def old_cuts(pairs: Sequence[TextPair], given: Cuts) -> Cuts:
+    """Replace each "auto" in the settings by the guess that format 1 made."""
     sample = sample_of(pairs)
     targets, recurring = [x.target for x in sample], are_labels([x.target for x in pairs])
     by_chance = recurring and not have_spaces(targets) and len({len(x.input) for x in sample}) == 1
@@ -46,6 +47,7 @@ def old_cuts(pairs: Sequence[TextPair], given: Cuts) -> Cuts:
 
 
 def old_columns(spec: TableSpec) -> Columns:
+    """The table's rows and columns, as format 1 found them."""
     separator = spec.separator or best_common_separator(spec.contents)[0]
     rows = split_records(spec.contents, separator)
     header, given, target = spec.header, "".join(spec.inputs), spec.target
@@ -76,7 +78,7 @@ def old_columns(spec: TableSpec) -> Columns:
 
 
 def _stem(name: str) -> str:
-    """ "Labels" and "label_text" are both "label"."""
+    """A column's name without its endings: "Labels" and "label_text" both give "label"."""
     first = canonical_word(name).partition("_")[0] if " " not in name else canonical_word(name)
     return first if first == "class" else first.rstrip("0123456789").removesuffix("s") or first
 
@@ -121,7 +123,7 @@ def _is_second_header(body: Sequence[Record], target: int) -> bool:
 def _choose_columns(
     names: Sequence[str], body: Sequence[Record], given: str, target: str
 ) -> tuple[int, int]:
-    """The input's column and the target's."""
+    """The indices of the input's column and of the target's."""
     cells = [[row.cell(column) for row in body] or [""] for column in range(len(names))]
     source = column_named(names, given, "input") if given else None
     goal = column_named(names, target, "target") if target else None
@@ -154,6 +156,6 @@ def _column_by_usual_name(
 
 
 def _is_uninformative(name: str, cells: Sequence[str]) -> bool:
-    """A running number, or the same in every row."""
+    """Whether a column is a running number, or the same in every row."""
     numbered = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
     return name in ("id", "idx", "index") or numbered or len(set(cells)) == 1

@@ -8,7 +8,7 @@ from explorer.tasks.texts.merges import Merge, as_characters, as_tokens
 
 
 def learn_merges(words: Mapping[tuple[int, ...], int], first: int, most: int) -> list[Merge]:
-    """From words and their counts. The merged tokens are numbered from `first`."""
+    """Learn byte-pair merges from words and their counts. New tokens are numbered from `first`."""
     spelt, weights = list(map(as_characters, words)), list(words.values())
     counts: Counter[tuple[str, str]] = Counter()
     found_in: defaultdict[tuple[str, str], set[int]] = defaultdict(set)

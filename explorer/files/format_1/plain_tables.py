@@ -25,16 +25,22 @@ _FEW_LABELS = 3
 
 
 class _NotPlainError(Exception):
+    """The table does not have the plain form, so the general rules must read it."""
+
     pass
 
 
 def _require(condition: object) -> None:
+    """Give up reading the table as a plain one, unless the condition holds."""
     if not condition:
         raise _NotPlainError
 
 
 def plain_examples(spec: TableSpec) -> Examples | None:
-    """None if the table does not have this form, or the task has a setting that it lacked."""
+    """The examples of a plain table.
+
+    None if the table is not plain, or the task has a setting that such tables lacked.
+    """
     changed = spec.model_dump(exclude_defaults=True, exclude={"contents"}).keys()
     try:
         _require(changed <= _SETTINGS | TaskSpec.model_fields.keys())
@@ -72,7 +78,7 @@ def _read(text: str, tokens: str, targets: str) -> Examples:
 
 
 def _cut(cell: str, by_spaces: bool) -> tuple[str, ...]:
-    """Its characters were code points, of which an emoji may have several."""
+    """Cut a cell at spaces, or else into code points, of which an emoji may have several."""
     return tuple(cell.split() if by_spaces else cell.replace(" ", SPACE))
 
 

@@ -31,6 +31,7 @@ def _choose_scored_rows(listing: NumberedExamples, unseen: Flags, rows: int) -> 
 
 
 def _leak_warning(listing: NumberedExamples, scored: Ints, seen: np.ndarray) -> str:
+    """A sentence that says so if training has near copies of scored rows; else empty."""
     if not (leaked := int(listing.resembles_any(seen)[scored].sum())):
         return ""
     return (
@@ -40,6 +41,7 @@ def _leak_warning(listing: NumberedExamples, scored: Ints, seen: np.ndarray) -> 
 
 
 def _missing_class_warning(listing: NumberedExamples, held_out: Flags) -> str:
+    """A sentence that says so if a class is on only one side of the split; else empty."""
     sides = defaultdict(list)
     for labels, is_held in zip(listing.labels, held_out.tolist(), strict=True):
         for label in labels:
@@ -51,6 +53,7 @@ def _missing_class_warning(listing: NumberedExamples, held_out: Flags) -> str:
 
 
 def split_by_hash(listing: NumberedExamples, **more: object) -> PreparedRows:
+    """Split the examples as format 1 did, and note any flaw of that split."""
     held_out = listing.hashes <= _largest_held_out_hash(listing.hashes)
     scored = _choose_scored_rows(listing, held_out, HELD_OUT_ROWS)
     flaw = _leak_warning(listing, scored, listing.keys_of(~held_out)) or _missing_class_warning(
@@ -64,13 +67,14 @@ def _cuts(examples: Examples) -> tuple[str, str]:
 
 
 def general_examples(spec: TableSpec) -> Examples:
-    """Of a table that does not have the plain form."""
+    """The examples of a table that does not have the plain form."""
     columns = old_columns(spec)
     cuts = old_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
     return tidy_examples(columns, cuts, spec.length, spec.clashes)
 
 
 def prepared_table(spec: TableSpec) -> PreparedRows:
+    """Read, number and split a table as format 1 did."""
     if examples := plain_examples(spec):  # it had no unknown token
         tokens = sorted({name for row in examples.rows for name in row.input})
         classes = sorted({name for row in examples.rows for name in row.target})
@@ -88,7 +92,7 @@ def prepared_table(spec: TableSpec) -> PreparedRows:
 
 
 def prepared_test(trained: PreparedRows, tested: TableSpec) -> PreparedRows | None:
-    """None if no model could run on it."""
+    """Prepare a table as a test set as format 1 did. None if no model could run on it."""
     examples = plain_examples(tested) or general_examples(tested)
     if examples.cuts.targets != trained.form:
         return None

@@ -17,6 +17,7 @@ _LICENCE = "What is held out is the end of the file, where Project Gutenberg's l
 
 
 def prepared_text(spec: TextSpec) -> PreparedText:
+    """Cut, number and split a text as format 1 did."""
     text = tidied(spec.source, spec.by)
     if spec.by == "lines":
         training_text, held_out_text = lines.split_lines(text, Likeness("nothing"))
@@ -34,7 +35,7 @@ def prepared_text(spec: TextSpec) -> PreparedText:
 
 
 def prepared_test(spec: TextSpec, trained: PreparedText, tested: TextSpec) -> PreparedText | None:
-    """None if no model could run on it."""
+    """Prepare a text as a test set as format 1 did. None if no model could run on it."""
     text, source = tidied(tested.source, tested.by), trained.training_text
     if tested.source == spec.source:
         text = trained.held_out_parts[0] if tested.by == spec.by else ""
@@ -65,6 +66,7 @@ def _prepared(
     training: Tokens,
     held_out_text: str,
 ) -> PreparedText:
+    """Put the two sides of a text together as one value, and note any leak between them."""
     held_out, flaw = vocabulary.encode(held_out_text), ""
     if spec.by == "lines":
         sides = [side for side in (training, held_out) if (side == vocabulary.newline).sum() > 1]

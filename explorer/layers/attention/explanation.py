@@ -35,6 +35,7 @@ _SCORE_AXES: tuple[Axis, ...] = ("head", "query", "key")
 
 
 def explanation(score: str) -> Explanation:
+    """The formula and the named tensors of attention with this score function."""
     roles = ("query", "value") if score == "location" else ("query", "key", "value")
     vectors: dict[str, tuple[Axis, ...]] = {
         "queries": ("head", "query", "unit"),
@@ -64,6 +65,8 @@ def explanation(score: str) -> Explanation:
 
 
 def sketch(score: str, heads: str, note: str) -> Sketch:
+    """The pictures of an attention layer in the network diagram."""
+
     def vectors(name: str, axis: Axis, colour: str) -> NamedTensor:
         return NamedTensor(name, name, ("head", axis, "unit"), colour=colour)
 
@@ -85,12 +88,15 @@ def sketch(score: str, heads: str, note: str) -> Sketch:
 
 
 def arithmetic(trace: Trace, score: str, *, cross: bool) -> Arithmetic:
+    """One query's arithmetic, stage by stage, as the Maths page shows it."""
     stages = _Stages(trace, score, cross)
     return Arithmetic(stages.formula, stages.in_order(STAGES), opening="score")
 
 
 @dataclass(frozen=True)
 class _Stages(Stages):
+    """Writes the seven stages of attention, with one method for each."""
+
     score: str
     cross: bool
 
@@ -102,6 +108,7 @@ class _Stages(Stages):
         )
 
     def _logit(self, score: str) -> str:
+        """The LaTeX of a score after its scale, bias and temperature."""
         scaled = rf"\frac{{{score}}}{{\sqrt{{d}}}}" if self.score == "scaled_dot" else score
         biased = f"{scaled} + b_{{j-i}}" if "bias" in self.trace.tensors else scaled
         return biased if self.trace.temperature == 1 else rf"\left({biased}\right) / T"

@@ -71,7 +71,7 @@ class Attention(nn.Module):
     def keys_or_values(
         self, name: str, linear: nn.Linear, source: Tensor, context: Context
     ) -> Tensor:
-        """Keys or values. Those of earlier tokens never change, so generating keeps them."""
+        """Project the source to keys or values. While generating, earlier ones are cached."""
         if self.cross and (kept := context.recall(name)) is not None:
             return kept
         x = split_heads(linear(source), self.kv_heads)
@@ -81,7 +81,7 @@ class Attention(nn.Module):
         return x if sharing == 1 else x.repeat_interleave(sharing, dim=1)
 
     def turn(self, x: Tensor, context: Context) -> Tensor:
-        """Rotary positions act on queries and keys."""
+        """Rotate queries or keys by their positions, if the model has rotary positions."""
         if not self.relative:
             return x
         return self.relative.turn(x, torch.arange(x.shape[2], device=x.device) + context.offset)
@@ -134,6 +134,7 @@ def distances(x: Tensor, keys: int) -> Tensor:
 
 
 def recipe(layer: AttentionSpec, place: Place) -> Recipe:
+    """How to build a self-attention layer from its settings."""
     return Recipe(
         Attention,
         **head_settings(layer, place.width, place.length),
@@ -166,6 +167,7 @@ def head_settings(layer: ScoredAttentionSpec, width: int, keys: int) -> dict[str
 
 
 def _relative_positions_recipe(layer: AttentionSpec, place: Place) -> Recipe | None:
+    """How to build the model's relative position scheme; None if it has none."""
     return {
         "rotary": Recipe(Rotary, base=place.rotary_base),
         "relative": Recipe(

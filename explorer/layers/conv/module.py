@@ -53,6 +53,7 @@ class Conv(nn.Module):
 
 
 def recipe(layer: ConvSpec, place: Place) -> Recipe:
+    """How to build a convolution from its settings."""
     return Recipe(
         Conv,
         width=place.width,
@@ -65,7 +66,7 @@ def recipe(layer: ConvSpec, place: Place) -> Recipe:
 
 
 def derived(conv: Conv, shown: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The norm of each Wₜ, at every pair of positions that it joins."""
+    """The mixing map for the views: the norm of each Wₜ, at every pair of positions it joins."""
     length, width = shown["input"].shape
     mixing = conv.mix.weight.new_zeros(length, length)
     norms = conv.mix.weight.view(width, -1, width).square().sum(dim=(0, 2)).sqrt()

@@ -9,4 +9,5 @@ __all__ = ["derived", "recipe"]
 
 
 def recipe(layer: CrossAttentionSpec, place: Place) -> Recipe:
+    """How to build a cross-attention layer from its settings."""
     return Recipe(Attention, **head_settings(layer, place.width, place.memory), cross=True)

@@ -28,12 +28,13 @@ class Dense(nn.Module):
 
 
 def recipe(layer: DenseSpec, place: Place) -> Recipe:
+    """How to build a dense layer from its settings."""
     sizes = {"length": place.length, "hidden": layer.hidden}
     return Recipe(Dense, width=place.width, activation=activation_recipe(place), **sizes)
 
 
 def derived(dense: Dense, shown: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The norm of each block of W₂W₁, found without forming that (N·D)² product."""
+    """The mixing map for the views: the norm of each block of W₂W₁, which is never formed whole."""
     length, width = shown["input"].shape
     up = dense.up.weight.T.reshape(-1, width, dense.up.out_features)[:length]
     down = dense.down.weight.view(-1, width, dense.up.out_features)[:length]

@@ -40,10 +40,12 @@ class Gate(nn.Module):
 
 
 def recipe(layer: GateSpec, place: Place) -> Recipe:
+    """How to build a spatial gate from its settings."""
     sizes = {"length": place.length, "hidden": layer.hidden}
     activation = activation_recipe(place)
     return Recipe(Gate, width=place.width, activation=activation, **sizes, causal=layer.causal)
 
 
 def derived(gate: Gate, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The mixing map for the views: the size of the weight from each position to each."""
     return {"mixing": gate.spatial_weights(len(shown["input"])).abs()}

@@ -23,8 +23,10 @@ def equations(wx: Tensor, uh: Tensor, before: dict[str, Tensor]) -> dict[str, Te
 
 
 def recipe(layer: GruSpec, place: Place) -> Recipe:
+    """How to build a GRU layer from its settings."""
     return Recipe(Recurrent, cell=nn.GRU, width=place.width, bidirectional=layer.bidirectional)
 
 
 def derived(layer: Recurrent, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The state and the gates at each position, for the views."""
     return unrolled_tensors(layer, shown, equations)

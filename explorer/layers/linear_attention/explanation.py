@@ -47,12 +47,15 @@ PANELS = (
 
 
 def arithmetic(trace: Trace, *, causal: bool) -> Arithmetic:
+    """One query's arithmetic, stage by stage, as the Maths page shows it."""
     formula = rf"z_i \propto {Q} \sum_j {K} \, {V}^\top"
     return Arithmetic(formula, _Stages(trace, causal).in_order(STAGES), opening="score")
 
 
 @dataclass(frozen=True)
 class _Stages(Stages):
+    """Writes the four stages of linear attention, with one method for each."""
+
     causal: bool
 
     def _project(self) -> Stage:

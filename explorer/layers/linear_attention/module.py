@@ -41,7 +41,10 @@ class LinearAttention(nn.Module):
         return y
 
     def running_sums(self, q: Tensor, k: Tensor, v: Tensor, context: Context) -> Tensor:
-        """Within a chunk, each query meets each key. Earlier chunks reach it through the state."""
+        """The causal sums Σⱼ≤ᵢ φ(qᵢ)·φ(kⱼ) vⱼ, computed one chunk of positions at a time.
+
+        Within a chunk, each query meets each key. Earlier chunks reach it through the state.
+        """
         if (state := context.recall("state")) is None:
             state = q.new_zeros(*q.shape[:2], q.shape[3], v.shape[3])
         sums = []
@@ -55,6 +58,7 @@ class LinearAttention(nn.Module):
 
 
 def recipe(layer: LinearAttentionSpec, place: Place) -> Recipe:
+    """How to build a linear attention layer from its settings."""
     return Recipe(LinearAttention, width=place.width, heads=layer.heads, causal=layer.causal)
 
 

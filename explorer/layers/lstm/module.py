@@ -25,9 +25,11 @@ def equations(wx: Tensor, uh: Tensor, before: dict[str, Tensor]) -> dict[str, Te
 
 
 def recipe(layer: LstmSpec, place: Place) -> Recipe:
+    """How to build an LSTM layer from its settings."""
     settings = {"bidirectional": layer.bidirectional, "forget_bias": layer.forget_bias}
     return Recipe(Recurrent, cell=nn.LSTM, width=place.width, **settings)
 
 
 def derived(layer: Recurrent, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The state, the memory and the gates at each position, for the views."""
     return unrolled_tensors(layer, shown, equations)

@@ -32,10 +32,12 @@ class Mlp(nn.Module):
 
 
 def recipe(layer: MlpSpec, place: Place) -> Recipe:
+    """How to build a per-token MLP from its settings."""
     settings = {"hidden": layer.hidden, "gated": layer.gated}
     return Recipe(Mlp, width=place.width, activation=activation_recipe(place), **settings)
 
 
 def derived(mlp: Mlp, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The weight matrices, for the views."""
     maps = {"first": mlp.up, "second": mlp.down, "gate": mlp.gate}
     return {f"{name} matrix": linear.weight for name, linear in maps.items() if linear}

@@ -15,6 +15,7 @@ from explorer.plugins.running import PluginError, load_plugin, running_plugin, s
 
 
 def make_module(definition: Definition, width: int, keywords: dict[str, Value]) -> nn.Module:
+    """Build the user's module at a width. Raises `PluginError` if it cannot serve as a layer."""
     made = load_plugin(definition)
     if not (isinstance(made, type) and issubclass(made, nn.Module)):
         raise PluginError.at(definition, None, f"{definition.name} must be a torch.nn.Module")
@@ -39,11 +40,12 @@ def make_module(definition: Definition, width: int, keywords: dict[str, Value]) 
 
 
 def takes_mask(module: nn.Module) -> bool:
+    """Whether the module's `forward` has a parameter named `mask`."""
     return "mask" in inspect.signature(module.forward).parameters
 
 
 def source_line_of(function: Any, *, last: bool = False) -> int | None:
-    """Where a function begins, or ends."""
+    """The number of a function's first line, or of its `last`; None if it has no Python code."""
     if not (code := getattr(function, "__code__", None)):
         return None
     return int(max(line or 0 for *_, line in code.co_lines()) if last else code.co_firstlineno)
@@ -56,7 +58,10 @@ def call_module(
     mask: Tensor | None,
     shown: dict[str, Tensor] | None = None,
 ) -> Tensor:
-    """It gets a copy of x, which it may change in place. `shown` collects what it shows."""
+    """Call the user's module on a copy of x, and check the shape and type of its output.
+
+    `shown` collects the tensors that it passes to `explorer.show`.
+    """
     token = marks.shown_tensors.set(shown)
     try:
         with running_plugin(definition):
@@ -100,7 +105,10 @@ class OperationWatcher(TorchFunctionMode):
 def not_finite_error(
     definition: Definition, module: nn.Module, x: Tensor, mask: Tensor | None
 ) -> PluginError:
-    """Runs it again, to find the last lines that made a NaN, and an infinity, out of none."""
+    """An error that names the line at which the module first makes a NaN or an infinity.
+
+    The module is run again to find that line.
+    """
     lines: dict[str, int] = {}
 
     def on_operation(line: int, given: list[Tensor], result: Tensor) -> None:

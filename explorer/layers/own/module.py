@@ -18,7 +18,10 @@ _ORDINARY_MAGNITUDE = (
 
 
 class OwnLayer(nn.Module):
-    """Padding reaches it as zeros. Its `mask`, if it takes one, is true at real tokens."""
+    """Wraps a plug-in's module so that the network can call it like a built-in layer.
+
+    The module gets zeros at padded positions. Its `mask`, if it takes one, is true at real tokens.
+    """
 
     def __init__(
         self,
@@ -48,11 +51,15 @@ class OwnLayer(nn.Module):
         return y
 
     def _code_is_to_blame(self, x: Tensor) -> bool:
+        """Whether inputs and weights are so small that a NaN cannot come from diverging."""
         return all((each.abs() < _ORDINARY_MAGNITUDE).all() for each in (x, *self.own.parameters()))
 
 
 def arranged(tensor: Tensor, layout: str) -> Tensor:
-    """(B or 1, heads, rows, columns). Axes that come before the positions count as heads."""
+    """Reshape a shown tensor to (B or 1, heads, rows, columns).
+
+    Axes that come before the positions count as heads.
+    """
     tensor = tensor.movedim(layout.index("b"), 0) if "b" in layout else tensor[None]
     places = [axis for axis, letter in enumerate(layout.replace("b", "", 1), 1) if letter == "p"]
     if len(places) > 1:
@@ -68,7 +75,7 @@ def arranged(tensor: Tensor, layout: str) -> Tensor:
 
 
 def _drawable(tensor: Tensor | None, about: ShownTensor, x: Tensor, heads: int) -> Tensor:
-    """With the axes that `named` gives it. What is missing this time, or masked, is NaN."""
+    """A shown tensor with the axes that the views expect. Missing and masked numbers become NaN."""
     if tensor is None or tensor.dim() != len(about.layout):
         side = x.shape[1] if "p" in about.layout else 1
         tensor = x.new_full((1, 1, side, side), torch.nan)
@@ -79,7 +86,10 @@ def _drawable(tensor: Tensor | None, about: ShownTensor, x: Tensor, heads: int) 
 
 
 def recipe(layer: OwnLayerSpec, place: Place) -> Recipe:
-    """Code that has failed its examination is not run again: it might hang the worker."""
+    """How to build a plug-in's layer.
+
+    Code that has failed its examination is refused, since it might hang the worker.
+    """
     findings = layer.findings(place)
     if fault := layer.definition.absence or findings.fault:
         raise PluginError(fault)

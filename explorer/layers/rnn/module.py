@@ -62,7 +62,7 @@ class Recurrent(nn.Module):
         return (h, memory) if isinstance(self.rightwards, nn.LSTM) else h
 
     def reverse_rows(self, x: Tensor, context: Context) -> Tensor:
-        """Each row backwards, with its padding left at the end."""
+        """Reverse the tokens of each row, and leave its padding at the end."""
         if context.real is None:
             return x.flip(1)
         positions = torch.arange(x.shape[1], device=x.device)
@@ -81,7 +81,7 @@ def equations(wx: Tensor, uh: Tensor, before: dict[str, Tensor]) -> dict[str, Te
 def unrolled_tensors(
     layer: Recurrent, shown: dict[str, Tensor], cell: Equations
 ) -> dict[str, Tensor]:
-    """All that a cell's equations name, at each position from left to right."""
+    """Run a cell's equations from left to right, and stack each named tensor over the positions."""
     w, u, b, c = layer.rightwards.parameters()
     start = shown.get("start", torch.zeros_like(shown["input"][0]))
     steps = [{"states": start, "memory": start}]
@@ -91,8 +91,10 @@ def unrolled_tensors(
 
 
 def recipe(layer: RnnSpec, place: Place) -> Recipe:
+    """How to build a plain recurrent layer from its settings."""
     return Recipe(Recurrent, cell=nn.RNN, width=place.width, bidirectional=layer.bidirectional)
 
 
 def derived(layer: Recurrent, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The state at each position, for the views."""
     return unrolled_tensors(layer, shown, equations)

@@ -41,6 +41,7 @@ PANELS = (
 
 
 def explanation(*, selective: bool) -> Explanation:
+    """The formula and the named tensors of a state-space layer."""
     weights = "change with the input" if selective else "depend only on the distance"
     matrices = {"write": "For B", "read": "For C"} if selective else {}
     matrices |= {"value": "For v", "gate": "For the gate"}
@@ -58,17 +59,20 @@ def explanation(*, selective: bool) -> Explanation:
 
 
 def arithmetic(trace: Trace, *, selective: bool) -> Arithmetic:
+    """One token's arithmetic, stage by stage, as the Maths page shows it."""
     formula = rf"y_t = W_O \left({C} h_t \odot \mathrm{{SiLU}}(x_t W_G)\right)"
     return Arithmetic(formula, _Stages(trace, selective).in_order(STAGES), opening="state")
 
 
 def _precise(value: Any) -> str:
-    """With enough digits for a small factor's product to be checked on paper."""
+    """A number with three significant digits, so that a product can be checked on paper."""
     return f"{value:z.3g}".replace("-", "−")
 
 
 @dataclass(frozen=True)
 class _Stages(Stages):
+    """Writes the five stages of a state-space layer, with one method for each."""
+
     selective: bool
 
     @property

@@ -58,7 +58,11 @@ class StateSpace(nn.Module):
         return -step * self.log_decay.exp()[:, None, None]
 
     def scan(self, fading: Tensor, b: Tensor, c: Tensor, v: Tensor, context: Context) -> Tensor:
-        """Within a chunk it is a map of weights. Earlier chunks reach it through the state."""
+        """Run the recurrence over the sequence, and return what each token reads from the state.
+
+        Within a chunk of positions this is a map of weights. Earlier chunks reach it through the
+        state.
+        """
         if (state := context.recall("state")) is None:
             state = v.new_zeros(*v.shape[:2], b.shape[3], v.shape[3])
         mixed, chunks = [], (torch.split(each, CHUNK, dim=2) for each in (fading, b, c, v))
@@ -76,6 +80,7 @@ def share_left_between(fading: Tensor) -> Tensor:
 
 
 def recipe(layer: SsmSpec, place: Place) -> Recipe:
+    """How to build a state-space layer from its settings."""
     settings = {"heads": layer.heads, "state": layer.state, "selective": layer.selective}
     return Recipe(StateSpace, width=place.width, **settings)
 

@@ -43,6 +43,7 @@ FIRST_DAY, LAST_DAY = date(1900, 1, 1).toordinal(), date(2099, 12, 31).toordinal
 
 
 def spell_date(day: date, spelling: str) -> str:
+    """Write a date in one of the `SPELLINGS`."""
     month = MONTHS[day.month - 1]
     th = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     fields = {"day": day.day, "th": th, "number": day.month, "year": day.year}
@@ -50,7 +51,10 @@ def spell_date(day: date, spelling: str) -> str:
 
 
 def read_date(row: Ints) -> tuple[str, re.Match[str]] | None:
-    """As year-month-day, and where its parts stand."""
+    """The date that the tokens spell, as year-month-day, with the match that locates its parts.
+
+    None if they spell no date.
+    """
     text = "".join(LETTERS[token] for token in row[:, 0])
     for found in filter(None, (re.fullmatch(form, text) for form in DATE_PATTERNS)):
         named = [n for n, month in enumerate(MONTHS, 1) if found["month"] in (month, month[:3])]
@@ -109,7 +113,7 @@ class Dates(Task[DatesSpec]):
         return needs
 
     def alternative_tokens(self, tokens: Ints, position: int) -> Ints:
-        """A digit for a digit, and a letter for a letter."""
+        """A digit may be replaced by another digit, and a letter by another letter."""
         token = tokens[position, 0]
         alike = range(10) if token < 10 else range(10, LETTERS.index(" "))
         return tokens_with_other_values(tokens[position], 0, alike if token in alike else ())

@@ -20,6 +20,8 @@ class FirstSpec(Sized):
 
 
 class First(SymbolTask[FirstSpec]):
+    """7 2 9 4 has the one answer 7."""
+
     pooled = True
 
     def solve(self, tokens: Ints) -> Ints:

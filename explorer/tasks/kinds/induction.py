@@ -21,6 +21,8 @@ class InductionSpec(Sized):
 
 
 class Induction(SymbolTask[InductionSpec]):
+    """In 5 8 3 5 8, the second 5 has the answer 8, and the second 8 has the answer 3."""
+
     next_token = True
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:

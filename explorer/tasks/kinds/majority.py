@@ -20,6 +20,8 @@ class MajoritySpec(Sized):
 
 
 class Majority(SymbolTask[MajoritySpec]):
+    """2 0 2 1 2 has the one answer 2. No input has a tie."""
+
     pooled = True
     augmentations = ("shift", "mirror", "shuffle")  # the answer stays
     order_matters = False

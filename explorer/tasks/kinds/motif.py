@@ -35,6 +35,8 @@ class MotifSpec(Sized):
 
 
 class Motif(Task[MotifSpec]):
+    """4 0 b a c 6 has the one answer bac."""
+
     pooled = True
     augmentations = ("shift", "mirror")  # the answer stays; the answer is mirrored
     classes = ("abc", "cba", "bac", "cab")

@@ -29,6 +29,8 @@ class OwnTaskSpec(OwnSpec, TaskSpec):
 
 
 class OwnTask(ExampleListTask[OwnTaskSpec]):
+    """The task of a plug-in, whose examples the examiner has made by calling its function."""
+
     def __init__(self, spec: OwnTaskSpec) -> None:
         super().__init__(spec)
         self._findings: TaskFindings = spec.findings_at((0, 0))
@@ -42,6 +44,7 @@ class OwnTask(ExampleListTask[OwnTaskSpec]):
         self._use_prepared(prepared)
 
     def numbered_examples(self) -> NumberedExamples:
+        """The examples that the examiner has made, before they are split."""
         findings = self._findings
         inputs, targets = findings.table(findings.inputs), findings.table(findings.targets)
         lengths = (inputs != PAD).sum(axis=1)
@@ -60,6 +63,7 @@ class OwnTask(ExampleListTask[OwnTaskSpec]):
 
 
 def _predicts_next_token(findings: TaskFindings) -> bool:
+    """Whether every target is the input's next token."""
     if findings.form != "per_position":
         return False
     inputs, targets = (

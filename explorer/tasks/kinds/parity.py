@@ -19,6 +19,8 @@ class ParitySpec(Sized):
 
 
 class Parity(SymbolTask[ParitySpec]):
+    """1 0 1 1 has the answers 1 1 0 1."""
+
     def solve(self, tokens: Ints) -> Ints:
         return np.cumsum(tokens[:, :, 0], axis=1) % 2
 

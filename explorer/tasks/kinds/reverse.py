@@ -20,6 +20,8 @@ class ReverseSpec(Sized):
 
 
 class Reverse(SymbolTask[ReverseSpec]):
+    """4 9 1 has the answers 1 9 4."""
+
     augmentations = ("shift", "mirror", "shuffle")  # each answer goes with its token
 
     def solve(self, tokens: Ints) -> Ints:

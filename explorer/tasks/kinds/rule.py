@@ -30,6 +30,8 @@ class RuleSpec(Sized):
 
 
 class Rule(SymbolTask[RuleSpec]):
+    """With the rule x[n-1-i], 4 9 1 has the answers 1 9 4."""
+
     def __init__(self, spec: RuleSpec) -> None:
         super().__init__(spec)
         self.tree = parse_rule(spec.rule)
@@ -41,12 +43,13 @@ class Rule(SymbolTask[RuleSpec]):
         return f"The answer at position i is {self.spec.rule.strip()}."
 
     def _evaluations(self, x: Ints) -> Iterator[Evaluation]:
+        """Evaluate the rule on the inputs, a few rows at a time to bound the memory."""
         rows = max(1, 500_000 // x.shape[1] ** 2)  # slices take length² numbers for each row
         for start in range(0, len(x), rows):
             yield Evaluation(self.tree, x[start : start + rows])
 
     def _possible_answers(self) -> Ints:
-        """The values that the rule gives on a sample which also has the lopsided inputs."""
+        """The values that the rule gives on random inputs, some of which are mostly one symbol."""
         random = np.random.default_rng(0)
         found = np.empty(0, dtype=np.int64)
         rows = max(8, min(4096, 1_500_000 // self.sizes[-1] ** 2) // len(self.sizes))

@@ -32,6 +32,7 @@ class RuleError(BadInputError):
 
 
 def error_at(node: ast.expr, message: str) -> RuleError:
+    """An error that points at the column where this part of the rule begins."""
     return RuleError(node.col_offset + 1, message)
 
 
@@ -66,6 +67,7 @@ def parse_rule(text: str) -> ast.expr:
 
 
 def _check_operand(node: ast.expr, *, sequence: bool, depth: int) -> None:
+    """Raise unless the node is a sequence where one is wanted, and a number elsewhere."""
     if _is_sequence(node, depth + 1) != sequence:
         if sequence:
             raise error_at(node, "a sequence is needed here, such as x or x[:i].")
@@ -127,6 +129,7 @@ def _is_sequence(node: ast.expr, depth: int) -> bool:
 
 
 def _check_call(node: ast.expr, name: str, args: list[ast.expr], depth: int) -> bool:
+    """Check a function's name and arguments, and say whether it returns a sequence."""
     if name not in _FUNCTION_USAGE:
         raise error_at(
             node, f'there is no function "{name}". {did_you_mean(name, _FUNCTION_USAGE)}'

@@ -48,6 +48,7 @@ class SequenceView:
     is_input: bool
 
     def member_mask(self) -> CellMask:
+        """True at the items that belong to the sequence."""
         offset = np.arange(self.items.shape[2]) - self.start[:, :, None]
         offset = offset if self.step > 0 else -offset
         inside = (offset >= 0) & (offset < (self.count * abs(self.step))[:, :, None])
@@ -66,6 +67,7 @@ class Evaluation:
         self.values = np.broadcast_to(self.number_value(rule, ~self.failed), x.shape)
 
     def number_value(self, node: ast.expr, live: CellMask) -> Numbers:
+        """Evaluate a node that gives a number. Cells in which it grows too large fail."""
         values = np.asarray(self._number_without_overflow_check(node, live)) + self.zero
         too_large = abs(values) > LARGEST_NUMBER
         if (too_large & live & ~self.failed).any():
@@ -134,7 +136,7 @@ class Evaluation:
         return np.take_along_axis(sequence.items, place, axis=2)[:, :, 0]
 
     def _read_whole_sequence(self, node: ast.expr, live: CellMask) -> tuple[SequenceView, CellMask]:
-        """A sequence of which every member is read."""
+        """Evaluate a sequence and mark all its members as read. Returns it with their mask."""
         sequence = self.sequence_value(node, live)
         members = sequence.member_mask()
         if self.read is not None and sequence.is_input:
@@ -166,6 +168,7 @@ class Evaluation:
         return np.where(members, sequence.items, 0).max(axis=2)
 
     def sequence_value(self, node: ast.expr, live: CellMask) -> SequenceView:
+        """Evaluate a node that gives a sequence: x itself, a slice, or a sorted copy."""
         match node:
             case ast.Call(args=[unsorted]):
                 sequence, members = self._read_whole_sequence(unsorted, live)
@@ -178,7 +181,7 @@ class Evaluation:
         )
 
     def _slice(self, whole: SequenceView, cut: ast.Slice, live: CellMask) -> SequenceView:
-        """As in Python, except that a negative bound is clipped instead of wrapping."""
+        """Slice a sequence as Python does, except that a negative bound is clipped."""
         step = slice_step(cut.step) if cut.step else 1
         low, high = (self.zero, whole.count) if step > 0 else (self.zero - 1, whole.count - 1)
         start, stop = (low, high) if step > 0 else (high, low)

@@ -51,7 +51,10 @@ class SentenceSpec(TaskSpec):
 
 
 class Sentence(Task[SentenceSpec]):
-    """The time may stand first or last without changing the meaning; the nouns may not swap."""
+    """ "the dog bites the man who?" has the one answer dog.
+
+    The time may stand first or last without changing the meaning, but the nouns may not swap.
+    """
 
     pooled = True
 

@@ -37,6 +37,8 @@ class ShiftSpec(Sized):
 
 
 class Shift(SymbolTask[ShiftSpec]):
+    """With the distance 2, 4 9 1 7 has the answers 4 9, at its last two positions."""
+
     @property
     def explanation(self) -> str:
         return f"At each position, name the token that stands {self.spec.distance} earlier."

@@ -20,6 +20,8 @@ class SortSpec(Sized):
 
 
 class Sort(SymbolTask[SortSpec]):
+    """4 9 1 has the answers 1 4 9."""
+
     augmentations = ("shift", "mirror", "shuffle")  # the answer stays
 
     def solve(self, tokens: Ints) -> Ints:

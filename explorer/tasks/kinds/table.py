@@ -47,7 +47,7 @@ _NOTABLE_SIMILAR_SHARE = 0.05  # of the rows. Nearly every real table has a few.
 
 
 def _validate_column_keys(keys: object) -> str | Keys:
-    """Unlike a union of the two, it complains only once."""
+    """Validate one column's name or a list of them. Unlike a union, this reports one error."""
     if not isinstance(keys, list | tuple):
         return _ONE_KEY.validate_python(keys)
     found = _SEVERAL_KEYS.validate_python(keys)
@@ -107,6 +107,7 @@ class TableSpec(FromFile):
 
     @property
     def cuts(self) -> Cuts:
+        """The three settings that say how cells are cut into tokens."""
         return Cuts(self.tokens, self.target_tokens, self.targets)
 
     def tokens_to_lend(self) -> Prepared:
@@ -128,12 +129,15 @@ class TableSpec(FromFile):
 
 
 class TableReading(NamedTuple):
+    """A table's examples, with what the user should be told about how they were read."""
+
     examples: Examples
     doubts: list[str]  # why it may be misread, though the user has chosen its columns
     unused_column_notes: list[str]  # on those that are not used
 
 
 def columns_of(spec: TableSpec) -> Columns:
+    """The table's rows, with the columns that are its input and its target."""
     return _columns(
         spec.contents, spec.layout, spec.separator, spec.header, spec.inputs, spec.target
     )
@@ -148,7 +152,7 @@ def _columns(
 
 
 def read_table(spec: TableSpec) -> TableReading:
-    """Its rows as tokens, which do not depend on how those will be numbered."""
+    """Read a table's rows as tokens. The result does not depend on how they will be numbered."""
     if not spec.file and not spec.contents:
         raise BadInputError("choose a file with inputs and targets.")
     return _read(spec.but(vocabulary=limits.VOCABULARY, shared_tokens=False))
@@ -170,6 +174,7 @@ def _recorded_or_prepared(spec: TableSpec) -> PreparedRows:
 
 @cached_by_data_recipe(8)
 def _prepare(spec: TableSpec) -> PreparedRows:
+    """Read, number and split a table."""
     examples = read_table(spec).examples
     numbered = number_examples(examples, spec.vocabulary, shared=spec.shared_tokens)
     if len(numbered.listing.inputs) < 2:
@@ -189,6 +194,7 @@ def _prepare(spec: TableSpec) -> PreparedRows:
 
 
 def _notes_on_similar_rows(listing: NumberedExamples) -> list[str]:
+    """A note for the user, if many rows are nearly the same as another."""
     sizes = np.bincount(listing.groups)
     if (alike := int(sizes[sizes > 1].sum())) < _NOTABLE_SIMILAR_SHARE * len(listing.inputs):
         return []
@@ -201,13 +207,14 @@ def _notes_on_similar_rows(listing: NumberedExamples) -> list[str]:
 
 
 def _cut_as_in_training(spec: TableSpec, trained: PreparedRows) -> TableSpec:
-    """A test set is cut as the training table was, wherever it would otherwise be guessed."""
+    """A test set's settings, with the training table's cuts in place of each "auto"."""
     cuts = Cuts(*trained.cuts, trained.form)._asdict()
     return spec.but(**{name: cut for name, cut in cuts.items() if getattr(spec, name) == "auto"})
 
 
 @cached_per_test_set
 def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
+    """Prepare a test set with the training table's tokens, and without rows that training has."""
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedRows):
         return recorded
     trained = _recorded_or_prepared(spec)
@@ -233,6 +240,8 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
 
 
 class Table(ExampleListTask[TableSpec]):
+    """The task made of a user's table."""
+
     @classmethod
     def of(cls, spec: TableSpec) -> "Table":
         race = Table(spec.with_own_tokens())
@@ -240,7 +249,7 @@ class Table(ExampleListTask[TableSpec]):
         return RenumberedTable(spec, race, source) if isinstance(source, LentNames) else race
 
     def __init__(self, spec: TableSpec, trained: "Table | None" = None) -> None:
-        """A test set takes its numbers from the table that was `trained` on."""
+        """For a test set, `trained` is the training table, whose token numbers it takes."""
         super().__init__(spec)
         self._trained, self.is_test = trained, trained is not None
         self._use_prepared(
@@ -252,6 +261,7 @@ class Table(ExampleListTask[TableSpec]):
 
     @property
     def is_recorded(self) -> bool:
+        """Whether its examples come from a recording, and not from reading the file."""
         if self._trained:
             return self._trained.spec.data_as_recorded(self.spec) is not None
         return self.spec.data_as_recorded() is not None
@@ -286,7 +296,7 @@ class Table(ExampleListTask[TableSpec]):
 
     @cached_property
     def notes(self) -> list[str]:
-        """Those on the file as a whole are no part of what a recording keeps."""
+        """Sentences on how the table was read. A recording lacks those about the whole file."""
         if self.is_recorded:
             return [*self.spec.decoding_notes, *self.prepared.notes]
         _, doubts, unused_column_notes = self._reading()
@@ -311,7 +321,7 @@ class Table(ExampleListTask[TableSpec]):
         return set("".join(self.fields[0]))
 
     def _respelled(self, word: str, known: set[str], *, by_words: bool) -> str:
-        """A token that was cut at spaces has its quotation marks in it."""
+        """A typed word in the spelling that the table has, which may include quotation marks."""
         for whole in (word, respell_to_known(word, self._letters, by_words=False)):
             if whole in known:
                 return whole

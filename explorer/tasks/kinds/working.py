@@ -44,7 +44,7 @@ class Working(Task[WorkingSpec]):
         return length - self._bit_count(length)
 
     def _inputs_for_bits(self, bits: Ints) -> Ints:
-        """Rows of bits, with all that follows them."""
+        """Whole inputs from rows of bits: each is followed by = and the room for its working."""
         steps = np.cumsum(bits[:, :-1], axis=1) % 2
         after = {"written": steps, "unwritten": np.full_like(steps, _BLANK), "none": steps[:, :0]}
         return np.hstack([bits, np.full((len(bits), 1), _EQUALS), after[self.spec.working]])

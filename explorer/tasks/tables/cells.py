@@ -16,18 +16,22 @@ JOIN = " | "  # between the parts of an input
 
 
 class Record(NamedTuple):
+    """One row of a table: its line number and its cells."""
+
     line: int
     cells: tuple[str, ...]  # without the empty ones at the end
 
     @property
     def has_several_cells(self) -> bool:
-        """Whether it could be an example or a header, unlike a title."""
+        """Whether two or more cells are filled, as in an example or a header but not a title."""
         return sum(map(bool, self.cells)) > 1
 
     def cell(self, column: int) -> str:
+        """The cell in this column; empty if the row is shorter."""
         return self.cells[column] if column < len(self.cells) else ""
 
     def joined(self, columns: Iterable[int]) -> str:
+        """The cells of these columns as one input."""
         cells = list(map(self.cell, columns))
         while cells and not cells[-1]:
             cells.pop()
@@ -36,6 +40,8 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
+    """All rows of a table, with what its reader has found out about them."""
+
     records: Sequence[Record]  # those that are not blank
     names: tuple[str, ...] | None = None  # of the columns; None if a row may be the header
     # The input's column and the target's, where the file's format settles them.
@@ -47,7 +53,7 @@ class Rows:
 
 
 def records_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> list[Record]:
-    """From line numbers and cells as they were written, without the blank rows."""
+    """Make records from line numbers and raw cells, and leave out the blank rows."""
     found = []
     for line, raw in numbered:
         cells = list(map(normalised_cell, raw))
@@ -65,12 +71,12 @@ def normalised_cell(cell: str) -> str:
 
 
 def cell_of_tokens(tokens: Iterable[str]) -> str:
-    """Each stays one token, even if it is empty or has a space in it."""
+    """Join tokens into one cell, so that each stays one token even if it is empty or has a space."""
     return " ".join(SPACE.join(token.split()) or SPACE for token in tokens)
 
 
 def are_labels(cells: Sequence[str]) -> bool:
-    """Whether they recur so much that each can be a class."""
+    """Whether the cells recur so often that each different one can be a class."""
     distinct = len(set(cells))
     phrases = sum(" " in cell for cell in cells) > len(cells) / 2
     most = max(len(cells) / 4, 2) if phrases else max(len(cells) / 2, 3)
@@ -78,5 +84,5 @@ def are_labels(cells: Sequence[str]) -> bool:
 
 
 def first_lines(text: str, count: int = 200) -> list[str]:
-    """Those that are not blank, from which a guess is made."""
+    """The first lines of a text that are not blank. Guesses are made from these."""
     return [line for line in text[:200_000].split("\n") if line.strip(" \t,;|")][:count]

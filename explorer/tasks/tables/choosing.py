@@ -16,6 +16,8 @@ _INPUT_FIRST_POINTS = (
 
 
 class ColumnRoles(NamedTuple):
+    """Which columns are joined as the input, and which one is the target."""
+
     inputs: tuple[int, ...]  # columns, counted from 0
     target: int
 
@@ -23,7 +25,10 @@ class ColumnRoles(NamedTuple):
 def likeliest_roles(
     rows: Rows, evidence: Sequence[ColumnEvidence], inputs: tuple[int, ...], target: int | None
 ) -> list[ColumnRoles]:
-    """The guess, and then its rivals. `inputs` and `target` are the user's, where there are any."""
+    """The best guess at the input and target columns, followed by any that are nearly as good.
+
+    `inputs` and `target` are the columns that the user has chosen, if any.
+    """
     free = [i for i in range(len(evidence)) if i not in (*inputs, target)]
     meaningful = [i for i in free if not evidence[i].is_identifier]
     roles_to_guess = [not inputs, target is None].count(True)
@@ -45,7 +50,7 @@ def likeliest_roles(
     }
 
     def rank(roles: ColumnRoles) -> tuple[float, float]:
-        """Among equals, a label stands at either end, and another target right after its input."""
+        """A sort key. In a tie, a label stands at either end, and other targets come early."""
         target_kind, input_kind = evidence[roles.target].kind, evidence[roles.inputs[0]].kind
         is_label = target_kind == "labels" and input_kind != "labels"
         order = _INPUT_FIRST_POINTS if is_label or roles.inputs[0] < roles.target else 0
@@ -63,7 +68,7 @@ def likeliest_roles(
 
 
 def _targets_are_equivalent(one: ColumnRoles, other: ColumnRoles, rows: Rows) -> bool:
-    """Whether their targets are two spellings of the same classes, such as numbers and names."""
+    """Whether two guesses have one input, and targets that spell the same classes in two ways."""
     pairs = [
         (row.cell(one.target), row.cell(other.target))
         for row in rows.records[:: 1 + len(rows.records) // 500]
@@ -73,7 +78,10 @@ def _targets_are_equivalent(one: ColumnRoles, other: ColumnRoles, rows: Rows) ->
 
 
 def _columns_to_join(rows: Rows) -> tuple[int, ...]:
-    """An instruction and its input are one text, unless either is the same in every row."""
+    """Two columns that together are one input, such as "instruction" and "input"; else empty.
+
+    A column that is the same in every row is not joined.
+    """
     names = [name.lower() for name in rows.names or ()]
     for pair in JOINED_COLUMN_NAMES:
         both = tuple(names.index(name) for name in pair if name in names)

@@ -19,6 +19,8 @@ _WHOLE_NUMBER = re.compile(r"-?\d+(\.0+)?")
 
 
 class TextPair(NamedTuple):
+    """One example as text, before it is cut into tokens."""
+
     line: int
     input: str
     target: str
@@ -26,6 +28,8 @@ class TextPair(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
+    """A table's rows, with the choice of input and target columns and the evidence for it."""
+
     rows: Rows  # under the header
     roles: ColumnRoles
     rivals: Sequence[ColumnRoles] = ()  # which the evidence suits about as well
@@ -33,20 +37,25 @@ class Columns:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Empty for a column that has none."""
+        """The name of each column; empty for a column that has none."""
         return self.rows.names or ()
 
     @property
     def usable(self) -> list[Record]:
+        """The rows that have both an input and a target, and are not damaged."""
         return self._usable_rows_and_notes[0]
 
     @property
     def notes(self) -> list[str]:
-        """These name no other column, so a recording may keep them."""
+        """Sentences on the rows that were left out.
+
+        They name no unused column, so a recording may keep them.
+        """
         return [*self.rows.notes, *self._usable_rows_and_notes[1]]
 
     @cached_property
     def pairs(self) -> list[TextPair]:
+        """The input and the target of each usable row."""
         inputs, target = self.roles
         pairs = [TextPair(row.line, row.joined(inputs), row.cell(target)) for row in self.usable]
         if self._target_is_numeric and all(_WHOLE_NUMBER.fullmatch(pair.target) for pair in pairs):
@@ -99,13 +108,15 @@ class Columns:
         return [" ".join(said)] if said else []
 
     def key(self, column: int) -> str:
+        """How a setting names this column."""
         return column_key(self.names, column)
 
     def keys(self, columns: Sequence[int]) -> str | list[str]:
-        """As the setting `input` has them."""
+        """These columns as the setting `input` names them: one name, or a list of several."""
         return list(map(self.key, columns)) if columns[1:] else self.key(columns[0])
 
     def title(self, column: int) -> str:
+        """This column's name as the user is shown it."""
         return column_title(self.names, column)
 
 
@@ -126,11 +137,13 @@ def _name_counts(names: tuple[str, ...]) -> Counter[str]:
 
 
 def column_title(names: Sequence[str], column: int) -> str:
+    """A column's name for display: cut short if it is long, and "column 3" if it has none."""
     name = names[column] or f"column {column + 1}"
     return name if len(name) <= 40 else f"{name[:39]}…"
 
 
 def column_named(names: Sequence[str], key: str, role: str) -> int:
+    """The index of the column that a setting names, by its name or by its number from 1."""
     if key.isdecimal() and 1 <= int(key) <= len(names):
         return int(key) - 1
     if canonical_word(key) in (known := list(map(canonical_word, names))):
@@ -140,7 +153,7 @@ def column_named(names: Sequence[str], key: str, role: str) -> int:
 
 
 def find_columns(rows: Rows, inputs: Sequence[str], target: str) -> Columns:
-    """`inputs` and `target` are the settings. Those that are absent are guessed."""
+    """Find the input and target columns that the settings name, and guess any that they do not."""
     names = rows.names or ()
     if len(names) < 2 and rows.separator:
         shown = "a tab" if rows.separator == "\t" else f'"{rows.separator}"'

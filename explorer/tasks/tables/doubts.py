@@ -39,7 +39,7 @@ def why_unlearnable(rows: Rows, evidence: Sequence[ColumnEvidence]) -> str:
 
 
 def why_text_is_unlearnable(text: str) -> str:
-    """Likewise, for lines of numbers with only spaces between them."""
+    """A sentence on a text that is only lines of measurements or pixels; else empty."""
     lines = [line.split() for line in first_lines(text) if line[0] != "#"]
     if len(lines) <= TOO_FEW_EXAMPLES or not are_numbers(
         [cell for cells in lines for cell in cells[:50]]
@@ -50,7 +50,7 @@ def why_text_is_unlearnable(text: str) -> str:
 
 
 def repeated_lines_warning(text: str) -> str:
-    """A column of labels, whose table has lost its inputs, is no text."""
+    """A sentence on a text that only repeats a few lines, as a column of labels does; else empty."""
     lines = first_lines(text, 10**5)
     if (count := len(set(lines))) > min(TOO_FEW_EXAMPLES, len(lines) / 4) or len(text) > 200_000:
         return ""
@@ -62,7 +62,7 @@ def _is_number_or_label(evidence: ColumnEvidence) -> bool:
 
 
 def _are_pixels(rows: Rows) -> bool:
-    """Every row has a square of shades, in as many cells or in one, and perhaps a label."""
+    """Whether each row is a square picture's shades, in many cells or one, and perhaps a label."""
     counts, shades = set(), list[float]()
     for row in rows.records[1:30]:
         parts = [part.strip("[],") for cell in row.cells for part in cell.split()]
@@ -92,13 +92,14 @@ def why_columns_are_unusable(columns: Columns) -> str:
 
 
 def lost_rows_warning(columns: Columns, examples: Examples) -> str:
+    """A sentence that says so if more than half of the rows were left out; else empty."""
     kept, given = len(examples.rows), len(columns.rows.records) + columns.rows.damaged_count
     is_lost = kept < min(given, limits.TABLE_ROWS) / 2
     return f"Read like this, only {kept:,} of the {given:,} rows are left." if is_lost else ""
 
 
 def misreading_warning(columns: Columns, examples: Examples) -> str:
-    """A sentence on what is too poor about the examples to be what the file's owner meant."""
+    """A sentence on examples so few or so alike that the file was probably misread; else empty."""
     if lost := lost_rows_warning(columns, examples):
         return lost
     if (kept := len(examples.rows)) <= TOO_FEW_EXAMPLES:

@@ -33,15 +33,18 @@ _FEW_CELLS = 8  # cells, which are all different by chance
 
 
 def _mostly_match(pattern: str, cells: Sequence[str], share: float = 0.9) -> bool:
+    """Whether at least this share of the cells match the pattern."""
     matches = re.compile(pattern, re.IGNORECASE).fullmatch
     return sum(bool(matches(cell)) for cell in cells) >= share * len(cells)
 
 
 def are_numbers(cells: Sequence[str]) -> bool:
+    """Whether nearly all the cells are numbers."""
     return _mostly_match(_NUMBER, cells)
 
 
 def _are_identifiers(cells: Sequence[str]) -> bool:
+    """Whether the cells only tell rows apart, as addresses, running numbers and random codes do."""
     if _mostly_match(_ADDRESS, cells) or _mostly_match(ROUNDED_NUMBER.pattern, cells, 0.5):
         return True
     if len(set(cells)) < max(_FEW_CELLS, 0.9 * len(cells)):
@@ -56,6 +59,7 @@ def _are_identifiers(cells: Sequence[str]) -> bool:
 
 
 def _are_measurements(cells: Sequence[str]) -> bool:
+    """Whether the cells are varied numbers with decimals."""
     cells = [part for cell in cells for part in cell.split()[:3]]  # a cell may be a vector
     is_varied = len(set(cells)) > min(10, len(cells) / 2)
     return is_varied and are_numbers(cells) and not _mostly_match(r"-?\d+(?:\.0)?", cells)
@@ -80,6 +84,8 @@ _COLUMN_KINDS: dict[str, tuple[int, int, Callable[[Sequence[str]], bool]]] = {
 
 @dataclass(frozen=True)
 class ColumnEvidence:
+    """What one column holds, and its points as the input and as the target."""
+
     cells: Sequence[str]  # a sample of those that are filled
     kind: str
     input_points: float
@@ -87,19 +93,19 @@ class ColumnEvidence:
 
     @property
     def is_identifier(self) -> bool:
-        """A name such as "input" outweighs contents that look like one."""
+        """Whether the column only tells rows apart. A name such as "input" overrules that."""
         return self.kind == "identifiers" and max(self.input_points, self.target_points) < 0
 
 
 def _serves_as_identifier(name: str, kind: str, cells: Sequence[str]) -> bool:
-    """Dates, and codes that all differ, can be learned from each other, but not from prose."""
+    """Whether a column beside prose holds dates or unique codes, which prose cannot predict."""
     are_codes = len(set(cells)) == len(cells) >= _FEW_CELLS and _mostly_match(_CODE, cells, 0.7)
     is_date = kind == "dates" or "date" in name_words(name)
     return kind not in ("phrases", "measurements") and (is_date or are_codes)
 
 
 def column_evidence(rows: Rows) -> list[ColumnEvidence]:
-    """For each column, from a sample of all the rows."""
+    """Classify and score each column, from a sample of the rows."""
     names = rows.names or ()
     sample = rows.records[:: 1 + len(rows.records) // max(30, min(2000, 20_000 // len(names)))]
     columns = [[x[:200] for row in sample if (x := row.cell(i))] for i in range(len(names))]

@@ -16,6 +16,8 @@ from explorer.tasks.tables.guesses import Cuts
 
 @dataclass(frozen=True)
 class Row:
+    """One example, cut into tokens."""
+
     line: int
     input: tuple[str, ...]
     target: tuple[str, ...]
@@ -33,6 +35,7 @@ class Examples:
 
 
 def tidy_examples(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
+    """Cut a table's rows into tokens, and deal with those that are long, repeated or in conflict."""
     pairs, notes = columns.pairs, list(columns.notes)
     if cuts.targets == "per_row":
         pairs = _with_labels_unified(pairs, notes)
@@ -66,7 +69,10 @@ def tidy_examples(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Ex
 
 
 def label_spelling_groups(labels: Sequence[str]) -> list[list[str]]:
-    """Labels that differ only in their capitals, the commonest first. "A" and "a" may be meant."""
+    """Groups of labels that differ only in their capitals, each with the commonest first.
+
+    Short labels such as "A" and "a" are not grouped, since the difference may be meant.
+    """
     counts, alike = Counter(labels), defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label.swapcase())):
         plain = unicodedata.normalize("NFKC", label)  # full-width letters are the usual ones
@@ -75,6 +81,7 @@ def label_spelling_groups(labels: Sequence[str]) -> list[list[str]]:
 
 
 def _with_labels_unified(pairs: list[TextPair], notes: list[str]) -> list[TextPair]:
+    """The pairs with each label in its commonest spelling."""
     groups = label_spelling_groups([pair.target for pair in pairs])
     if not groups:
         return pairs
@@ -84,7 +91,10 @@ def _with_labels_unified(pairs: list[TextPair], notes: list[str]) -> list[TextPa
 
 
 def _within_row_limit(pairs: list[TextPair], notes: list[str]) -> list[TextPair]:
-    """Chosen by a hash, so that a table that is sorted by its labels keeps them all."""
+    """As many pairs as the limit allows.
+
+    They are chosen by a hash, so that a table that is sorted by its labels keeps them all.
+    """
     if len(pairs) <= limits.TABLE_ROWS:
         return pairs
     notes.append(
@@ -97,7 +107,7 @@ def _within_row_limit(pairs: list[TextPair], notes: list[str]) -> list[TextPair]
 def _within_length_limit(
     rows: list[Row], length: int, targets: str, notes: list[str]
 ) -> tuple[list[Row], list[str]]:
-    """With what is left of the inputs that were cut."""
+    """Cut or drop the rows that are too long. Also returns what is left of each cut input."""
     most = min(length or limits.LENGTH, limits.LENGTH, limits.TABLE_TOKENS // max(1, len(rows)))
     long = [row.line for row in rows if max(len(row.input), len(row.target)) > most]
     if long and targets == "per_row":
@@ -112,12 +122,13 @@ def _within_length_limit(
 
 
 def row_with_commonest_target(rows: Sequence[Row]) -> Row:
-    """Of rows with one input, the one with the commonest target, whatever their order."""
+    """Among rows with one input, the row with the commonest target, whatever their order."""
     counts = Counter(row.target for row in rows)
     return min(rows, key=lambda row: (-counts[row.target], zlib.crc32(repr(row.target).encode())))
 
 
 def _each_input_once(rows: list[Row], clashes: str, notes: list[str]) -> list[Row]:
+    """One row for each different input. `clashes` says what becomes of one with several targets."""
     alike = defaultdict(list)
     for row in rows:
         alike[row.input].append(row)

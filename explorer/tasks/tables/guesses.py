@@ -18,13 +18,15 @@ _PUNCTUATED = re.compile(r"[^\W\d_][.,;:!?](?: |$)")
 
 
 class Cuts(NamedTuple):
+    """How inputs and targets are cut into tokens, and whether targets are labels or sequences."""
+
     tokens: str
     target_tokens: str
     targets: str
 
 
 def guess_cuts(pairs: Sequence[TextPair], given: Cuts) -> Cuts:
-    """With a choice in place of each "auto"."""
+    """Replace each "auto" in the given settings by a guess from the examples."""
     sample = sample_of(pairs)
     kind = _kind_of_targets(pairs, sample, given) if given.targets == "auto" else given.targets
     cuts = cuts_for(kind, sample, given)
@@ -35,6 +37,7 @@ def guess_cuts(pairs: Sequence[TextPair], given: Cuts) -> Cuts:
 
 
 def _kind_of_targets(pairs: Sequence[TextPair], sample: Sequence[TextPair], given: Cuts) -> str:
+    """Guess whether the targets are "per_row", "per_position" or a "sequence"."""
     if all(len(cut_cell(pair.target, "characters")) == 1 for pair in sample):
         return "per_row"
     is_label = are_labels([pair.target for pair in pairs]) and not _are_quantities(pairs)
@@ -45,11 +48,12 @@ def _kind_of_targets(pairs: Sequence[TextPair], sample: Sequence[TextPair], give
 
 
 def sample_of(pairs: Sequence[TextPair]) -> Sequence[TextPair]:
+    """An evenly spaced sample of the examples, large enough for a guess."""
     return pairs[:: 1 + len(pairs) // _SAMPLE_ROWS]
 
 
 def _are_quantities(pairs: Sequence[TextPair]) -> bool:
-    """Numbers with many values, which are written digit by digit, unless they number classes."""
+    """Whether the targets are amounts to write digit by digit, and not the numbers of classes."""
     values = {pair.target for pair in pairs}
     numbers = [value for value in values if _NUMBER.fullmatch(value)]
     if len(values) <= _MANY_VALUES or len(numbers) < 0.95 * len(values):
@@ -59,7 +63,7 @@ def _are_quantities(pairs: Sequence[TextPair]) -> bool:
 
 
 def _aligned_by_chance(sample: Sequence[TextPair], target_tokens: str) -> bool:
-    """Recurring labels, such as "Ala" or "very good", may be just as long as their inputs."""
+    """Whether the targets are labels, such as "very good", that happen to match inputs in length."""
     targets = {cut_cell(pair.target, target_tokens) for pair in sample}
     is_few = len(targets) <= min(_FEW_LABELS, len(sample) / 2)
     if target_tokens == "characters":
@@ -71,7 +75,7 @@ def _aligned_by_chance(sample: Sequence[TextPair], target_tokens: str) -> bool:
 
 
 def cuts_for(kind: str, sample: Sequence[TextPair], given: Cuts) -> Cuts:
-    """The tokens that suit this kind of target."""
+    """Guess how to cut inputs and targets into tokens, once the kind of target is known."""
     if kind == "per_position" and (aligned := aligned_cuts(sample, given)):
         return Cuts(*aligned, kind)
     inputs, targets = [pair.input for pair in sample], [pair.target for pair in sample]
@@ -91,6 +95,7 @@ def cuts_for(kind: str, sample: Sequence[TextPair], given: Cuts) -> Cuts:
 
 
 def have_spaces(cells: Sequence[str]) -> bool:
+    """Whether many of the cells have a space in them."""
     return sum(" " in cell for cell in cells) >= 0.4 * len(cells)
 
 
@@ -99,6 +104,7 @@ def _share_with_digits(cells: Sequence[str]) -> float:
 
 
 def _natural_cut(cells: Sequence[str]) -> str:
+    """The cut that suits the cells: "characters", "spaces", or "words" if they are punctuated."""
     if not have_spaces(cells):
         return "characters"
     punctuated = sum(bool(_PUNCTUATED.search(cell)) for cell in cells)
@@ -106,7 +112,7 @@ def _natural_cut(cells: Sequence[str]) -> str:
 
 
 def aligned_cuts(pairs: Sequence[TextPair], given: Cuts) -> tuple[str, str] | None:
-    """The cuts under which all rows but a few slips have one target for each position."""
+    """The cuts that give nearly every row one target for each input token; None if none do."""
     slips = max(1, len(pairs) // 50) if len(pairs) >= 8 else 0
     spaced = have_spaces([pair.input for pair in pairs])
     usual = ("spaces", "words", "characters") if spaced else ("characters",)

@@ -21,7 +21,10 @@ _CHARACTER_CLASSES = (
 
 
 def rows_under_header(rows: Rows, header: bool | None, keys: Collection[str]) -> Rows:
-    """The examples alone, with a name or "" for each column. `keys` name some of the columns."""
+    """Find a table's header, and return the rows below it with a name or "" for each column.
+
+    `header` is the user's setting, if there is one. `keys` are column names that the settings use.
+    """
     if rows.names is not None or not rows.records:
         return replace(rows, names=rows.names or ())
     records, wanted = rows.records, {canonical_word(x) for x in keys if x and not x.isdecimal()}
@@ -53,7 +56,11 @@ def rows_under_header(rows: Rows, header: bool | None, keys: Collection[str]) ->
 
 
 def _first_row_after_titles(records: Sequence[Record], full: Sequence[int]) -> int:
-    """A title may have several cells, but fewer than the table, or a blank row under it."""
+    """The index of the row at which the table begins.
+
+    A title above it may have several cells, but it has fewer than the table, or a blank row under
+    it.
+    """
     filled = [sum(map(bool, row.cells)) for row in records[:200]]
     usual = max(set(filled), key=filled.count)
     gaps = [i for i in full[1:] if records[i].line > records[i - 1].line + 1]
@@ -72,13 +79,14 @@ def lowercase_cells(row: Record) -> list[str]:
 
 
 def table_width(first: Record, body: Sequence[Record]) -> int:
-    """The header's, unless nearly every row has more cells."""
+    """The number of columns: that of the first row, unless nearly every other row has more."""
     widths = Counter(len(row.cells) for row in body if row.has_several_cells)
     usual, count = next(iter(widths.most_common(1)), (0, 0))
     return max(len(first.cells), usual if count >= 0.9 * widths.total() else 0)
 
 
 def _has_names(row: Record, wanted: set[str]) -> bool:
+    """Whether the row has the `wanted` column names, or else usual ones."""
     if wanted:
         return wanted <= set(map(canonical_word, row.cells))
     if len(row.cells) == 1:
@@ -87,6 +95,7 @@ def _has_names(row: Record, wanted: set[str]) -> bool:
 
 
 def _is_second_header(body: Sequence[Record]) -> bool:
+    """Whether the first row under the header consists of column names too."""
     first, below = body[0], body[1:]
     recurs = (row.cell(i) == cell for row in below for i, cell in enumerate(first.cells) if cell)
     return look_like_column_names(first.cells) and not any(recurs)
@@ -113,17 +122,18 @@ def _differs_from_rows_below(first: Record, rest: Sequence[Record]) -> bool:
 
 
 def _header_words_absent_below(cell: str, below: Sequence[str]) -> frozenset[str]:
-    """Usual names that no cell below has, such as "sentence" in "The sentence that was shown"."""
+    """The words in a cell that are usual in headers, and that no cell below it has."""
     words = frozenset(word for word in header_words_in(cell) if len(word) > 3)
     return words and words - header_words_in(" ".join(below[:300]))
 
 
 def _is_not_among_labels(cell: str, below: Sequence[str]) -> bool:
-    """The cells below recur, but for a slip in a hundred, and this one is not among them."""
+    """Whether the cells below are recurring labels, and this cell is not one of them."""
     counts = Counter(each.casefold() for each in below)
     return cell.casefold() not in counts and list(counts.values()).count(1) <= len(below) // 100
 
 
 def _lacks_a_character_class(cell: str, below: Sequence[str]) -> bool:
+    """Whether every cell below has a digit, a letter or a space that this cell lacks."""
     marks = _CHARACTER_CLASSES if len(below) >= 8 else ()  # among fewer rows, it could be chance
     return any(not re.search(m, cell) and all(re.search(m, x) for x in below) for m in marks)

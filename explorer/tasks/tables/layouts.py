@@ -26,6 +26,7 @@ _READERS: dict[Layout, Callable[[str], Rows]] = {
 
 @lru_cache(maxsize=2)
 def guess_layout(text: str) -> Layout:
+    """Guess a table's format from its text."""
     text = _with_plain_newlines(text)
     if is_json(text):
         return "json"
@@ -40,7 +41,10 @@ def guess_layout(text: str) -> Layout:
 
 
 def rows_of(text: str, layout: Layout = "auto", separator: str = "") -> Rows:
-    """A `separator` says what the layout is, unless that is given too."""
+    """Read a table's text with the reader for its layout.
+
+    With the layout "auto", a `separator` means "separated", and without one the layout is guessed.
+    """
     if layout == "auto":
         layout = "separated" if separator else guess_layout(text)
     if layout != "separated":
@@ -56,5 +60,5 @@ def _read(text: str, layout: Layout, separator: str) -> Rows:
 
 
 def _with_plain_newlines(text: str) -> str:
-    """An experiment's `contents` may have any line ends."""
+    """The text with every line end as a newline, and without null characters."""
     return re.sub(r"\r\n?", "\n", text.replace("\0", ""))

@@ -48,7 +48,10 @@ def name_words(name: str) -> list[str]:
 
 
 def name_points(name: str) -> tuple[float, float]:
-    """As the input and as the target. A usual word counts less in a longer name."""
+    """The points that a column's name earns it as the input and as the target.
+
+    A usual word counts less in a longer name.
+    """
     words = name_words(name) or [""]
     if words[1:] and words[-1] == "text" and words[-2] in _TARGET_NAME_POINTS:
         return -LIKELY_POINTS, _TARGET_NAME_POINTS[
@@ -61,7 +64,10 @@ def name_points(name: str) -> tuple[float, float]:
 
 
 def names_an_identifier(name: str, *, recurs: bool) -> bool:
-    """A `label_id` that recurs is only the number of a class."""
+    """Whether the name is that of bookkeeping, such as "id".
+
+    A `label_id` whose values recur is not, since it numbers classes.
+    """
     words = name_words(name)
     if recurs and {"label", "class", "category", "intent", "target", "answer"} & set(words):
         return False
@@ -69,6 +75,7 @@ def names_an_identifier(name: str, *, recurs: bool) -> bool:
 
 
 def header_words_in(cell: str) -> set[str]:
+    """The words in a cell that are usual in column names."""
     return set(name_words(cell)) & _HEADER_WORDS
 
 

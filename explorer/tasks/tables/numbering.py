@@ -16,12 +16,17 @@ from explorer.tasks.tables.examples import Examples, Row, row_with_commonest_tar
 
 @dataclass(frozen=True)
 class NumberingResult:
+    """Numbered examples, with sentences on what numbering them has changed or left out."""
+
     listing: NumberedExamples
     notes: list[str]
 
 
 def number_examples(examples: Examples, most: int, *, shared: bool = False) -> NumberingResult:
-    """With at most `most` tokens. If they are `shared`, they are the classes too."""
+    """Number the examples with a vocabulary of their own, of at most `most` tokens.
+
+    If the vocabulary is `shared`, the same tokens are the classes too.
+    """
     inputs = Counter(name for row in examples.rows for name in row.input)
     targets = Counter(name for row in examples.rows for name in row.target)
     if examples.cuts.targets == "per_row" and len(targets) > limits.VOCABULARY:
@@ -43,6 +48,7 @@ def number_examples(examples: Examples, most: int, *, shared: bool = False) -> N
 
 
 def _commonest(counts: Counter[str], most: int) -> list[str]:
+    """The `most` commonest names, in alphabetical order."""
     names = sorted(counts.keys() - {UNKNOWN}, key=lambda name: (-counts[name], name))
     return sorted(names[:most])
 
@@ -53,7 +59,10 @@ def number_with_vocabulary(
     classes: Sequence[str],
     likeness: Likeness | None = None,
 ) -> NumberingResult:
-    """With these names, which may be another table's. Rows that they cannot spell are left out."""
+    """Number the examples with given tokens and classes, which may be another table's.
+
+    Other tokens become the unknown token. If there is none, their rows are left out.
+    """
     rows, notes = list(examples.rows), list[str]()
     ending = [len(classes) - 1] if examples.cuts.targets == "sequence" else []
     token_of = {name: index for index, name in enumerate(tokens)}

@@ -10,7 +10,10 @@ from explorer.tasks.tables.layouts import Layout, rows_of
 
 
 def column_as_text(text: str, layout: Layout, key: str) -> tuple[str, str]:
-    """With the column's key. Without one, it is the column that would make the best input."""
+    """One column's cells as lines of text, and the name by which a setting refers to it.
+
+    Without a `key`, the column that would make the best input is taken.
+    """
     rows = rows_under_header(rows_of(text, layout), None, [key])
     if not rows.names or not rows.records:
         raise BadInputError("it has no rows.")
@@ -24,6 +27,7 @@ def column_as_text(text: str, layout: Layout, key: str) -> tuple[str, str]:
 
 
 def best_text_column(evidence: Sequence[ColumnEvidence]) -> int:
+    """The index of the column that would make the best input."""
     points = [each.input_points for each in evidence]
     return points.index(max(points))
 

@@ -19,6 +19,7 @@ def targets_are_next_tokens(rows: Sequence[Row]) -> bool:
 
 
 def table_warnings(examples: Examples) -> Iterator[str]:
+    """A sentence on each thing about the examples that would make their scores mislead."""
     rows, kind = examples.rows, examples.cuts.targets
     whole = Counter(row.target for row in rows)
     tokens = Counter(name for row in rows for name in row.input)

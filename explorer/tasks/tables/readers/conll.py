@@ -20,7 +20,10 @@ Sentence = tuple[int, list[list[str]]]  # its first line, and the fields of each
 
 
 def is_conll(text: str) -> bool:
-    """Unlike a table with blank rows, its words recur. Unlike verse, it has a column of tags."""
+    """Whether the text is CoNLL.
+
+    Its words recur, unlike a table's with blank rows, and it has a column of tags, unlike verse.
+    """
     separator, width, sentences = _sentences(text[:30_000])
     words = [word for _, own in sentences for word in own]
     whole = [word for word in words if len(word) == width]
@@ -42,6 +45,7 @@ def is_conll(text: str) -> bool:
 
 
 def read_conll(text: str) -> Rows:
+    """Read CoNLL as a row for each sentence, with a column for each field of a word."""
     _, width, sentences = _sentences(text)
     names = ("",) * width
     if sentences and look_like_column_names(first := sentences[0][1][0]) and len(first) == width:
@@ -62,7 +66,10 @@ def read_conll(text: str) -> Rows:
 
 
 def _word_and_tag_columns(words: list[list[str]], *, numbered: bool) -> tuple[int, int]:
-    """The tag is the last field that varies; or after a number, the first with few values."""
+    """The indices of the word's field and of the tag's.
+
+    The tag is the last field that varies or, where words are numbered, the first with few values.
+    """
     sizes = [len(set(fields)) for fields in zip(*words, strict=True)]
     if not numbered or len(sizes) == 2:
         form = 1 if len(sizes) == 2 and sizes[1] > 2 * sizes[0] else 0  # the tag may stand first
@@ -73,13 +80,14 @@ def _word_and_tag_columns(words: list[list[str]], *, numbered: bool) -> tuple[in
 
 
 def _is_numbered(sentences: list[Sentence]) -> bool:
+    """Whether each word's first field is its number in the sentence."""
     firsts = [word[0] for _, words in sentences[:20] for word in words]
     starts = {words[0][0][:1] for _, words in sentences[:20] if words}
     return starts <= {"0", "1"} and all(x.isdecimal() or _NON_WORD_ID.fullmatch(x) for x in firsts)
 
 
 def _sentences(text: str) -> tuple[str, int, list[Sentence]]:
-    """With the separator, and the usual number of fields."""
+    """Cut the text into sentences. Returns the separator, the usual number of fields, and them."""
     sample = [line.strip() for line in first_lines(text) if line[0] != "#"]
     common = (mark for mark in "\t;," if sum(mark in line for line in sample) > 0.8 * len(sample))
     separator = next(common, " ")

@@ -12,7 +12,7 @@ _SPECIES = re.compile(r"\[([^\[\]]+)\]$")
 
 
 def is_fasta(text: str) -> bool:
-    """Unlike a quoted letter, what follows ">" has no words."""
+    """Whether the text is FASTA: lines with ">", each followed by residues and not by words."""
     lines = [line.strip() for line in first_lines(text) if line[0] != ";"]
     others = [line for line in lines if not line.startswith(">")]
     residues = sum(bool(_RESIDUES.fullmatch(line)) for line in others)
@@ -20,7 +20,10 @@ def is_fasta(text: str) -> bool:
 
 
 def read_fasta(text: str) -> Rows:
-    """The first column is the sequence. Each other is a part of the description that recurs."""
+    """Read FASTA as rows.
+
+    The first column is the sequence, and each other one is a part of the description that recurs.
+    """
     entries: list[tuple[int, dict[str, str], list[str]]] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith(">"):
@@ -46,6 +49,7 @@ def read_fasta(text: str) -> Rows:
 
 
 def _description_fields(description: str) -> dict[str, str]:
+    """Cut a description line into fields, by name or by place, any of which may be a label."""
     name, _, rest = _NAMED_FIELD.sub("", description).strip().replace("\t", " ").partition(" ")
     fields = [field.strip(" [") for field in (*name.split("|"), *rest.split("|"))]
     fields += [name.rstrip("0123456789").rstrip("_-"), "".join(_SPECIES.findall(rest))]

@@ -15,6 +15,7 @@ _MOST_LABELS, _MOST_SOUNDS = 200, 500
 
 
 def has_first_word_layout(text: str) -> bool:
+    """Whether each line begins with a label, or is an entry of a pronouncing dictionary."""
     lines = [line for line in text.split("\n") if line.strip()]
     cells = [
         line[:500].split()
@@ -39,6 +40,7 @@ def has_first_word_layout(text: str) -> bool:
 
 
 def read_first_word(text: str) -> Rows:
+    """Read each line as two cells: its first word, and the rest."""
     lines = [(n, line.split(maxsplit=1)) for n, line in enumerate(text.split("\n"), 1)]
     lines = [(n, cells) for n, cells in lines if cells and not cells[0].startswith(";;;")]
     if _are_labels([cells[0] for _, cells in lines]):
@@ -52,6 +54,6 @@ def read_first_word(text: str) -> Rows:
 
 
 def _are_labels(words: list[str]) -> bool:
-    """Ordinary words are not, since lines of prose may begin with the same few."""
+    """Whether the words are labels. Ordinary words are not, since prose repeats them too."""
     recur = len(set(words)) <= min(_MOST_LABELS, len(words) / 5)
     return recur and sum(bool(_LABEL.fullmatch(word)) for word in words) > 0.95 * len(words)

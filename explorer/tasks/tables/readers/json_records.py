@@ -41,7 +41,7 @@ Values = list[tuple[int, Any]]  # each with its line, or its place in a list
 
 
 def is_json(text: str) -> bool:
-    """A line such as `[1, 2]<tab>[2, 1]` is not."""
+    """Whether the text is JSON or JSON Lines. Lines such as `[1, 2]<tab>[2, 1]` are not."""
     lines = first_lines(text, 20)
     records = sum(bool(_BEGINS_WITH_A_FIELD.match(line[:1000])) for line in lines)
     if _BEGINS_WITH_A_FIELD.match(text[:10_000]) or records > len(lines) / 2:
@@ -53,6 +53,7 @@ def is_json(text: str) -> bool:
 
 
 def read_json(text: str) -> Rows:
+    """Read JSON or JSON Lines as a row for each record."""
     try:
         values, damaged = _top_level_values(text)
         given = [value for _, value in values]
@@ -76,7 +77,7 @@ def _parsed_or_none(text: str) -> Any:
 
 
 def _top_level_values(text: str) -> tuple[Values, list[int]]:
-    """With the damaged lines of JSON Lines, which spoil no other line."""
+    """The values in the text, and the numbers of any damaged lines of JSON Lines."""
     lines = [(n, line.strip().rstrip(",")) for n, line in enumerate(text.split("\n"), 1)]
     lines = [(n, line) for n, line in lines if line]
     whole = [isinstance(_parsed_or_none(line), dict | list) for _, line in lines[:20]]
@@ -92,6 +93,7 @@ def _top_level_values(text: str) -> tuple[Values, list[int]]:
 
 
 def _rows(values: Values) -> Rows:
+    """Turn JSON values into rows, with a column for each field that any of them has."""
     if not any(_is_nested(value) for _, value in values):  # a header is then found as in any table
         listed = ((n, value if isinstance(value, list) else [value]) for n, value in values)
         return Rows(records_of((n, map(_cell_text, cells)) for n, cells in listed))
@@ -117,6 +119,7 @@ def _is_nested(value: Any) -> bool:
 
 
 def _flattened_fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    """The column name and the cell of each field in a value, however deeply it is nested."""
     if is_list_of(value, dict) and all(map(_speaker, value)):
         yield from _chat_fields(value)
     elif is_list_of(value, dict):  # a list for each field, such as tokens and tags
@@ -139,12 +142,13 @@ def _flattened_fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
 
 
 def _speaker(message: dict[str, Any]) -> str:
+    """Who says a chat message, such as "user"; empty if the value is no message."""
     has_text = message.keys() & {"content", "value", "parts"}
     return _cell_text(message.get("role", message.get("from"))).lower() if has_text else ""
 
 
 def _chat_fields(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
-    """The assistant's last answer, and all that was said before it."""
+    """A chat as columns: its system prompt, the assistant's last answer, and all before that."""
     turns = []
     for message in messages:
         content: Any = message.get("content", message.get("value", message.get("parts")))
@@ -162,6 +166,7 @@ def _chat_fields(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
 
 
 def _cell_text(value: Any) -> str:
+    """Any JSON value as the text of one cell."""
     if isinstance(value, str):  # half of an emoji's pair of escapes could never be saved
         return value.encode(errors="replace").decode().replace("\0", "")
     if isinstance(value, dict):

@@ -10,16 +10,17 @@ from explorer.tasks.tables.names import header_words_in
 
 
 def is_list_of(value: Any, kind: type) -> bool:
+    """Whether the value is a list that is not empty and has only items of this type."""
     return isinstance(value, list) and bool(value) and all(isinstance(x, kind) for x in value)
 
 
 def are_phrases(items: list[str]) -> bool:
-    """Unlike the tokens of one phrase."""
+    """Whether the items are phrases themselves, and not the tokens of one phrase."""
     return sum(" " in item.strip() for item in items) >= len(items) / 2
 
 
 def records_in(document: Any) -> list[Any]:
-    """Of a file that is one value."""
+    """Find the list of records in a file that is one JSON value."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -41,6 +42,7 @@ def records_in(document: Any) -> list[Any]:
 
 
 def _are_columns(parts: dict[str, Any]) -> bool:
+    """Whether the lists or mappings are the columns of one table."""
     shapes = {len(x) if isinstance(x, list) else frozenset(x) for x in parts.values()}
     if len(shapes) != 1:
         return False
@@ -54,7 +56,7 @@ def _are_columns(parts: dict[str, Any]) -> bool:
 
 
 def ungroup_records(records: list[Any]) -> list[Any]:
-    """Where each record is a group of examples, a record for each, with the group's fields."""
+    """Replace each record that is a group of examples by its examples, with the group's fields."""
     while is_list_of(records, dict) and (key := _key_of_nested_examples(records[:100])) is not None:
         # A list that is always as long, such as the texts' labels, is spread out beside it.
         keys = [
@@ -80,7 +82,10 @@ def _list_length(value: Any) -> int:
 
 
 def _key_of_nested_examples(records: list[dict[str, Any]]) -> str | None:
-    """A list of further groups; or else a list of texts, if the records have no other text."""
+    """The key under which the records hold their examples; None if they are examples already.
+
+    Its list has further groups, or else texts, if the records have no other text.
+    """
     texts = [x for record in records for x in record.values() if isinstance(x, str)]
     has_text = sum(len(text.split()) > 2 for text in texts) > len(records) / 2
     for key in [key for key, value in records[0].items() if isinstance(value, list)]:
@@ -92,7 +97,7 @@ def _key_of_nested_examples(records: list[dict[str, Any]]) -> str | None:
 
 
 def _are_texts(items: list[Any]) -> bool:
-    """Phrases, or records that have one. Tokens are not, nor a chat's messages."""
+    """Whether the items are phrases or records that have one, and not tokens or chat messages."""
     if not is_list_of(items, dict):
         return is_list_of(items, str) and are_phrases(items)
     texts = [
@@ -102,5 +107,5 @@ def _are_texts(items: list[Any]) -> bool:
 
 
 def _is_group(item: dict[str, Any]) -> bool:
-    """A chat's message may have a list of parts, but is no group."""
+    """Whether the record holds a list of records. A chat message with parts does not count."""
     return "role" not in item and any(is_list_of(value, dict) for value in item.values())

@@ -10,7 +10,7 @@ _LIST = re.compile(rf"\[ ?(?:(?:{_ITEM})(?:,? |,)?)++\]")
 
 
 def with_lists_as_tokens(rows: Rows) -> Rows:
-    """In each column that has little else."""
+    """Turn printed lists into tokens with spaces between, in each column that is mostly lists."""
     sample = rows.records[:50]
     lists = [i for row in sample for i, cell in enumerate(row.cells) if _LIST.fullmatch(cell)]
     if not (columns := {i for i in set(lists) if lists.count(i) > 0.8 * len(sample)}):

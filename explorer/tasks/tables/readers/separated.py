@@ -23,17 +23,18 @@ _RARE_SEPARATORS = {
 
 
 def read_separated(text: str, separator: str) -> Rows:
+    """Read lines of cells with this separator between them."""
     return Rows(split_records(_without_spaces_after_quotes(text), separator), separator=separator)
 
 
 def _without_spaces_after_quotes(text: str) -> str:
-    """A space at the end of a line would keep a quoted cell from ending there."""
+    """Drop spaces after a line's last quotation mark, which would keep its cell from ending."""
     return re.sub(r'" +$', '"', text, flags=re.MULTILINE)
 
 
 @lru_cache(maxsize=2)  # the layout, the kind and the rows of a file each ask for it
 def guess_separator(text: str) -> tuple[str, float]:
-    """With the share of the lines that it cuts into one and the same number of cells."""
+    """Guess the separator. Also returns the share of lines that it cuts into equally many cells."""
     usual, share = best_common_separator(_without_spaces_after_quotes(text[:200_000]))
     lines = first_lines(text)
     # A dash may be a minus, and a comma with a space after it may be punctuation.
@@ -48,6 +49,7 @@ def guess_separator(text: str) -> tuple[str, float]:
 
 
 def best_common_separator(text: str) -> tuple[str, float]:
+    """The best of the usual separators, such as a tab or a comma, and the share of lines it fits."""
     lines = first_lines(text)
     markers = Counter(found for line in lines for found in set(_SPACED_SEPARATOR.findall(line)))
     common = [f" {marker} " for marker, _ in markers.most_common(1)]
@@ -66,6 +68,7 @@ def best_common_separator(text: str) -> tuple[str, float]:
 
 
 def split_records(text: str, separator: str) -> list[Record]:
+    """Cut the text into records at the separator, with quoted cells kept whole."""
     return records_of(_split(text.replace("\0", ""), separator))
 
 
@@ -88,7 +91,10 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _quoted_row(lines: list[str], start: int, separator: str) -> tuple[list[str], int]:
-    """The cells, and how many lines they take. A stray quotation mark spoils no other row."""
+    """The cells of the row that begins at `start`, and how many lines they take.
+
+    A stray quotation mark spoils no other row.
+    """
     if '"' in lines[start]:
         following = (lines[i] + "\n" for i in range(start, min(len(lines), start + 100)))
         reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)

@@ -9,6 +9,7 @@ _TAGGED = re.compile(r"(.+)[/_]([^/_\d\s][^/_\s]{0,19})")
 
 
 def is_tagged(text: str) -> bool:
+    """Whether nearly every word ends in a tag, and the tags recur."""
     lines = first_lines(text)
     words = [_TAGGED.fullmatch(word) for line in lines for word in line.split()]
     tags = [word[2] for word in words if word]
@@ -16,6 +17,7 @@ def is_tagged(text: str) -> bool:
 
 
 def read_tagged(text: str) -> Rows:
+    """Read each line as two cells: its words, and their tags."""
     rows, untagged = [], []
     for number, line in enumerate(text.split("\n"), 1):
         words = [found for word in line.split() if (found := _TAGGED.fullmatch(word))]

@@ -18,6 +18,7 @@ NAME_COUNT = 30_000
 
 
 def commonest_names(wheel: str) -> list[str]:
+    """The commonest first names in the wheel's birth counts, in alphabetical order."""
     births: Counter[str] = Counter()
     with (
         zipfile.ZipFile(wheel) as archive,

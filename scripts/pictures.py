@@ -15,7 +15,7 @@ sys.path.insert(0, str(ROOT))
 
 
 def draw_icon() -> None:
-    """An emblem, not a result: a map in which each of four queries finds its key."""
+    """Draw the app's icon: a made-up map in which each of four queries finds its key."""
     from PIL import Image, ImageDraw
 
     icon = Image.new("RGBA", (2048, 2048))
@@ -43,6 +43,7 @@ def _dates_table() -> str:
 
 
 def main(wanted: list[str]) -> None:
+    """Drive a window off screen, and save the `wanted` groups of pictures."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from PIL import Image
     from PySide6.QtTest import QTest
@@ -70,6 +71,7 @@ def main(wanted: list[str]) -> None:
         window.start()
 
         def settle() -> None:
+            """Wait until training has ended and the window shows its result."""
             for _ in range(2):  # the second frame has the layout that the first one caused
                 session.request_frame()
                 while not session.settled:

@@ -61,6 +61,7 @@ def _fetch_python(into: Path, *platform: str) -> None:
 
 
 def _assemble(folder: Path, scratch: Path) -> None:
+    """Fill the folder with Python for Windows, the app, its libraries and its launchers."""
     python, host = folder / "python", scratch / "host"
     _fetch_python(host)  # the same version for this system, to compile for the other
     _fetch_python(scratch / "windows", "--platform=win-64")
@@ -87,6 +88,7 @@ def _assemble(folder: Path, scratch: Path) -> None:
 
 
 def make_zip(destination: Path) -> Path:
+    """Build the portable zip in the destination folder, and return its path."""
     if not shutil.which("micromamba"):
         sys.exit("This needs micromamba, to fetch the Windows build of Python.")
     with tempfile.TemporaryDirectory() as temporary:

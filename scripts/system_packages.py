@@ -31,7 +31,7 @@ def succeeds(command: Sequence[str], *, quiet: bool = False, cwd: Path | None = 
 
 
 def install_qt_requirements() -> bool:
-    """True if the window has all that it needs. Commands without a window work regardless."""
+    """Install the libraries and the font that the window needs. Returns whether it has them all."""
     if sys.platform != "linux":
         return True
     wants_font = not libraries.has_font("Inter*")
@@ -44,13 +44,13 @@ def install_qt_requirements() -> bool:
 
 
 def install_browser() -> None:
-    """For the handout's tests, which are skipped where there is none."""
+    """Install Chromium for the handout's tests, which are skipped where there is none."""
     if sys.platform == "linux" and not shutil.which("chromium") and shutil.which("apt-get"):
         _install([*APT_INSTALL, "chromium"])
 
 
 def install_venv(python: str) -> None:
-    """Debian and Ubuntu ship Python without the part that makes virtual environments."""
+    """Install the venv module, which Debian and Ubuntu leave out of their Python."""
     command = [*APT_INSTALL, f"{Path(python).resolve().name}-venv"]
     if shutil.which("apt-get") and not _install(command):
         line = libraries.sudo_command_line(command)
@@ -58,7 +58,7 @@ def install_venv(python: str) -> None:
 
 
 def _install(command: Sequence[str]) -> bool:
-    """Only with a right that the user already has: no password is ever asked for."""
+    """Run an install command, if the user may do so without a password. Returns if it worked."""
     if sys.platform == "win32":
         return False
     prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]

@@ -8,7 +8,7 @@ from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
 from explorer.files.unpacking import UnpackedFile, unpack
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
-from explorer.tasks.notes import quoted
+from explorer.tasks.notes import quoted_list
 from explorer.tasks.tables.one_column import column_as_text
 from explorer.tasks.tables.readers.fasta import is_fasta
 
@@ -35,7 +35,7 @@ def contents_of(path: Path, settings: Mapping[str, Any], *, as_table: bool) -> d
     sheet, column = (str(settings.get(name) or "") for name in ("sheet", "column"))
     unpacked = unpack(path.name, read_bytes(path, limits.TEXT_BYTES), sheet)
     if not sheet and len(likely := unpacked.likely_sheets) > 1:
-        names = quoted((each.name for each in likely), 10)
+        names = quoted_list((each.name for each in likely), 10)
         raise BadInputError(f'the workbook has the sheets {names}. Choose one with sheet = "…".')
     if as_table or unpacked.sheets:
         check_table_size(unpacked)

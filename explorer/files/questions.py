@@ -10,14 +10,14 @@ from explorer.files.workbooks import Sheet, first_rows
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import counted
 from explorer.tasks.tables import doubts
-from explorer.tasks.tables.cells import JOIN, first_lines
+from explorer.tasks.tables.cells import INPUT_SEPARATOR, first_lines
 from explorer.tasks.tables.choosing import ColumnRoles
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.examples import Examples
 from explorer.tasks.tables.names import names_an_identifier
 from explorer.tasks.tables.one_column import best_text_column
 
-MOST_SHOWN = 4  # answers, side by side
+MAX_ANSWERS = 4  # answers, side by side
 _SAMPLE_ROWS = 3  # of each answer
 _MAX_NAMED_COLUMNS = 30  # columns
 
@@ -106,7 +106,8 @@ def sheet_question(sheets: Sequence[Sheet]) -> Question:
     answers = []
     for sheet in sheets:
         samples = [
-            (JOIN.join(cells)[:200], "") for cells in first_rows(sheet.text, _SAMPLE_ROWS + 1)
+            (INPUT_SEPARATOR.join(cells)[:200], "")
+            for cells in first_rows(sheet.text, _SAMPLE_ROWS + 1)
         ]
         count = counted(sum(map(bool, sheet.text.split("\n"))), "filled row")
         answers.append(Answer(f"{sheet.name} ({count})", {"sheet": sheet.name}, samples))
@@ -137,12 +138,12 @@ def columns_question(columns: Columns, text: str) -> Question | None:
         )
     if columns.rivals:
         readings = [*_roles_with_inputs_joined(columns), columns.roles, *columns.rivals][
-            :MOST_SHOWN
+            :MAX_ANSWERS
         ]
         answers = [x for roles in readings if (x := _table_answer(columns, roles)).samples]
         has_one_input = len({roles.inputs for roles in readings}) == 1
         if has_one_input or not answers:  # perhaps there is no target at all
-            answers[MOST_SHOWN - 1 :] = [_text_answer(columns, text)]
+            answers[MAX_ANSWERS - 1 :] = [_text_answer(columns, text)]
         return Question("Which column is the input, and which the target?", answers, keys)
     return None
 

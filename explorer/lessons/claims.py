@@ -44,6 +44,8 @@ ReadingOrError = Reading | PendingError | UnmeasurableError
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether one claim holds, with the words that report it."""
+
     claim: Claim
     status: Literal["pending", "holds", "fails"]
     text: str  # with its figures filled in
@@ -53,6 +55,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Findings:
+    """What a lesson's runs have shown so far: its figures, and the verdict on each claim."""
+
     verdicts: list[Verdict]
     probes: list[Probe]  # whose answers are still wanted
     figures: dict[str, ReadingOrError]
@@ -65,7 +69,7 @@ class Findings:
         return _summarised(self.figures, self.medians)
 
     def fill(self, text: str) -> str:
-        """Replace each {figure_name}. Other braces stay as they are."""
+        """The text with each {figure_name} replaced by its value. Other braces stay as they are."""
         return _fill_in_figures(text, self.shown, {}) if "{" in text else text
 
 
@@ -75,7 +79,10 @@ def assess_lesson(
     answer: Callable[[Probe], Any],
     step: int | None = None,
 ) -> Findings:
-    """What is known so far. A figure that is due after `step` stays pending, even if known."""
+    """Measure a lesson's figures and test its claims, as far as the runs allow so far.
+
+    A figure that is due after `step` stays pending, even if it is known.
+    """
     lesson = experiment.lesson or Lesson()
     reader = _FigureReader(experiment, history, answer, step)
     plain = {name: reader.value(figure) for name, figure in lesson.figures.items()}
@@ -107,6 +114,7 @@ def is_tested_by_median(experiment: Experiment, entrant: Entrant, measure: str) 
 
 
 def _figures_tested_by(claim: Claim) -> set[str]:
+    """The names of the figures that a claim compares or bounds."""
     return {name for name in (claim.figure, claim.minus, claim.over) if name}
 
 
@@ -120,6 +128,7 @@ def _median_figure_names(lesson: Lesson) -> set[str]:
 
 
 def _summarised(figures: dict[str, ReadingOrError], medians: Set[str]) -> dict[str, ReadingOrError]:
+    """Each figure reduced over its seeds: to the median if it is in `medians`, else the mean."""
     found = dict(figures)
     for name, figure in figures.items():
         if isinstance(figure, Reading):
@@ -139,7 +148,10 @@ def figure_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
 
 
 def setup_changed(original: Experiment, current: Experiment) -> bool:
-    """Whether the two would train differently. Names, colours and visibility do not count."""
+    """Whether two experiments would train differently.
+
+    Names, colours and visibility do not count.
+    """
 
     def runs(experiment: Experiment) -> set[tuple[str, int, int]]:
         return {(each.runs[0].key, len(each.runs), each.steps) for each in entrants(experiment)}
@@ -151,6 +163,10 @@ def setup_changed(original: Experiment, current: Experiment) -> bool:
 
 
 def entrant_of(experiment: Experiment, figure: Figure) -> Entrant:
+    """The model, in its race, that a figure is about.
+
+    Raises `UnmeasurableError` if there is none.
+    """
     variant = "" if figure.variant == experiment.race_name else figure.variant
     race = [entrant for entrant in entrants(experiment) if entrant.variant == variant]
     if not race:
@@ -180,6 +196,7 @@ class _FigureReader:
         self.probes: list[Probe] = []
 
     def value(self, figure: Figure) -> ReadingOrError:
+        """The figure's value for each seed, or the error that says why it has none yet."""
         try:
             return self._read(figure, entrant_of(self.experiment, figure))
         except (PendingError, UnmeasurableError) as error:
@@ -218,6 +235,10 @@ class _FigureReader:
         return Reading.of(values, probe.unit)
 
     def _ask(self, spec: RunSpec, step: int, question: Question[Any]) -> Any:
+        """The answer to a probe.
+
+        If it is not known yet, note the probe and raise `PendingError`.
+        """
         probe = Probe(spec.key, step, question)
         found = self.answer(probe)
         if found is None:
@@ -250,6 +271,7 @@ def _fill_in_figures(
 
 
 def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> Verdict:
+    """Test one claim against the figures."""
     bounds, needed = Bounds(claim.at_least, claim.at_most), _requirement_text(lesson, claim)
     by_median = claim.across == "median"
     # Another claim may test the same figure otherwise. Each one's words show what it tests itself.
@@ -294,7 +316,7 @@ def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> 
 
 
 def unit_of_claim(lesson: Lesson, claim: Claim) -> Unit:
-    """That of its bounds."""
+    """The unit in which a claim's bounds are given."""
     figure, minus = (lesson.figures.get(name) for name in (claim.figure, claim.minus))
     if claim.over:
         return "times"
@@ -303,6 +325,7 @@ def unit_of_claim(lesson: Lesson, claim: Claim) -> Unit:
 
 
 def _requirement_text(lesson: Lesson, claim: Claim) -> str:
+    """A claim's bounds in words, such as "at least 90% on every seed"."""
     unit = unit_of_claim(lesson, claim)
     least, most = (
         "" if bound is None else in_words(bound, unit, ALL_DIGITS)

@@ -45,6 +45,7 @@ class ProbedMeasure:
 
 
 def _model_and_shape(figure: Figure, entrant: Entrant) -> tuple[Model, Shape]:
+    """The model and the task's shape, at the width and the length that the figure asks for."""
     shape = task_of(entrant.task).shape
     # Formulas allocate nothing, so they may go past the width that can be trained.
     model = entrant.model.model_copy(update={"width": figure.width or entrant.model.width})
@@ -52,6 +53,7 @@ def _model_and_shape(figure: Figure, entrant: Entrant) -> tuple[Model, Shape]:
 
 
 def _cost(figure: Figure, entrant: Entrant) -> Cost:
+    """The cost of the whole model, or of the one layer that the figure names."""
     costs = {part.name: part.cost for part in size.parts(*_model_and_shape(figure, entrant))}
     if figure.layer and figure.layer not in costs:
         raise UnmeasurableError(f'{entrant.model.name} has no "{figure.layer}".')
@@ -59,6 +61,7 @@ def _cost(figure: Figure, entrant: Entrant) -> Cost:
 
 
 def _cache_size(figure: Figure, entrant: Entrant) -> int:
+    """How many numbers the model or layer must cache in order to go on generating."""
     if any(figure.layer in ("", name) for name in parts_with_unknown_cache(entrant.model)):
         raise UnmeasurableError("What a layer of your own must keep is not known.", "(not known)")
     return _cost(figure, entrant).kept
@@ -75,6 +78,7 @@ def _full_map_size(figure: Figure, entrant: Entrant) -> float:
 
 
 def _attending_layer_count(entrant: Entrant) -> int:
+    """How many layers attend with at least one head that is not silenced."""
     silenced = entrant.runs[0].intervention_at(entrant.steps).silenced
     return sum(
         layer.attends and any((name, head) not in silenced for head in range(layer.head_count))
@@ -296,7 +300,10 @@ _TRAINING_BATCH_MEASURES = ("train_accuracy", "train_loss", "gradient")
 
 
 def probed_measure_of(figure: Figure, entrant: Entrant) -> ProbedMeasure | None:
-    """A pretrained model has no history, so its accuracy is measured when it is asked for."""
+    """How to measure the figure with a probe; None if training records it.
+
+    A pretrained model has no history, so even its accuracy needs a probe.
+    """
     if not entrant.model.pretrained:
         return PROBED_MEASURES.get(figure.measure)
     if figure.measure == "accuracy":
@@ -319,6 +326,7 @@ def recorded_name(figure: Figure) -> str:
 
 
 def unit_of(figure: Figure) -> Unit:
+    """The unit in which a figure is written, such as "share" or "count"."""
     if figure.over:
         return "times"
     if known := FORMULAS.get(figure.measure) or PROBED_MEASURES.get(figure.measure):
@@ -329,12 +337,12 @@ def unit_of(figure: Figure) -> Unit:
 
 
 def due_step(figure: Figure, entrant: Entrant) -> int:
-    """A run that has been shortened is measured where it now ends."""
+    """The step at which a figure is measured: its own, or the run's last if that comes first."""
     return entrant.last_by(figure.step)
 
 
 def check_measurable(figure: Figure, entrant: Entrant) -> None:
-    """Raise for what can be seen to be missing before anything is trained."""
+    """Raise `UnmeasurableError` for a figure that no amount of training could give."""
     name = recorded_name(figure)
     if not name and figure.measure not in MEASURE_EXPLANATIONS:
         hint = did_you_mean(figure.measure, MEASURE_EXPLANATIONS)
@@ -345,7 +353,7 @@ def check_measurable(figure: Figure, entrant: Entrant) -> None:
 
 
 def check_score_is_earned(figure: Figure, entrant: Entrant) -> None:
-    """Raise where a student's model would meet a challenge's bound without earning it."""
+    """Raise `UnmeasurableError` if a student's model could meet a bound by cheating or by luck."""
     is_score = figure.measure in _SCORE_MEASURES or recorded_name(figure).startswith(
         (TEST, TEST_NEW)
     )
@@ -358,7 +366,7 @@ def check_score_is_earned(figure: Figure, entrant: Entrant) -> None:
 
 
 def read_histories(figure: Figure, histories: Sequence[History], step: int) -> Reading:
-    """A measure that training records. No history may have ended by `step`."""
+    """Read a figure that training records, for each seed. No run may have ended before `step`."""
     if any(step not in history.measurements for history in histories):
         raise PendingError
     if figure.measure == "steps_to_solve":

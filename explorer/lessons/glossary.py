@@ -10,6 +10,8 @@ from explorer.spec.lesson import Lesson, Slide
 
 @dataclass(frozen=True)
 class Term:
+    """A word of the field, with the short explanation that a lesson gives for it."""
+
     word: str
     meaning: str
     spellings: str = ""  # a pattern, if there are more than the word and its plural
@@ -79,6 +81,8 @@ SEED_TERM = next(term for term in TERMS if term.word == "seed")
 
 @dataclass(frozen=True)
 class TermUse:
+    """One place in a text at which a term occurs."""
+
     term: Term
     start: int
     end: int
@@ -96,6 +100,7 @@ def find_terms(text: str) -> tuple[str, list[TermUse]]:
 
 
 def without_stars(text: str) -> str:
+    """The text without the stars that mark the terms which it defines."""
     return find_terms(text)[0]
 
 

@@ -31,6 +31,8 @@ ReadContents = Callable[[int], bytes]  # a file's contents, unless it has more b
 
 @dataclass
 class HandIn:
+    """One file that a student has handed in: its experiment, or why it has none."""
+
     name: str
     experiment: Experiment | None = None
     error: str = ""  # why there is none
@@ -39,19 +41,21 @@ class HandIn:
 
     @property
     def lesson(self) -> Lesson:
+        """The lesson of its experiment, or an empty one."""
         return (self.experiment and self.experiment.lesson) or Lesson()
 
 
 class _OverLimitError(BadInputError):
-    """Past a limit on the whole folder or archive."""
+    """The folder or archive as a whole is too large, so none of it is checked."""
 
 
 def is_system_file(name: str) -> bool:
-    """What systems and editors leave beside people's files."""
+    """Whether the name is one that systems and editors leave beside people's files."""
     return bool(_SYSTEM_FILE.fullmatch(name))
 
 
 def is_folder_or_zip(path: Path) -> bool:
+    """Whether the path is a folder or a zip file, and so may hold several hand-ins."""
     return os.path.isdir(path) or _file_type(path.name) == "zip"
 
 
@@ -67,17 +71,19 @@ def find_hand_ins(path: Path, ignored: Sequence[Path] = ()) -> list[HandIn]:
 
 
 def _file_type(name: str) -> str:
+    """ "toml", "attx" or "zip", even if a browser has added to the name; else empty."""
     suffixes = _SUFFIX.findall(PurePosixPath(name).name.lower())
     return str(suffixes[-1]) if suffixes else ""
 
 
 class _HandInSearch:
-    """Counts what it reads, against the limits."""
+    """Walks through folders and archives, and counts what it reads against the limits."""
 
     def __init__(self) -> None:
         self._files = self._unpacked = 0
 
     def folder(self, top: Path, ignored: Sequence[Path]) -> Iterator[HandIn]:
+        """The hand-ins in a folder and all folders below it."""
         paths: list[Path] = []
         faults: list[OSError] = []
         seen = {top.resolve()}
@@ -101,6 +107,7 @@ class _HandInSearch:
                 yield from self.file_on_disk(path)
 
     def file_on_disk(self, path: Path) -> Iterator[HandIn]:
+        """The hand-in that a file is, or those in it if it is an archive."""
         return self._file(path.as_posix(), partial(read_bytes, path), 0, path)
 
     def _count(self, files: int) -> None:
@@ -189,7 +196,7 @@ def _empty_folder_entry(name: str) -> HandIn:
 
 
 def _from_unknown_file_type(name: str, read: ReadContents) -> HandIn:
-    """A file of any other name may still be an experiment."""
+    """Try to read a file with an unknown suffix as an experiment."""
     if name.lower().endswith(_OTHER_ARCHIVES):
         return HandIn(name, error="only zip archives are opened. Unpack it first.")
     text = ""
@@ -205,7 +212,7 @@ def _from_unknown_file_type(name: str, read: ReadContents) -> HandIn:
 
 
 def _with_attachments_grouped(found: list[HandIn]) -> list[HandIn]:
-    """An essay or a table has no row of its own where it plainly goes with one experiment.
+    """List each essay or table under the experiment that it plainly goes with.
 
     It does if it lies in a student's folder with that one alone, or beside it and named alike.
     """

@@ -41,9 +41,9 @@ _TABLE_READING_SETTINGS = (
 
 
 def with_step_budget(experiment: Experiment) -> Experiment:
-    """A challenge whose figures are read at its own last step, however long a student trains.
+    """Fix a challenge's figures at its own last step, so that training longer does not help.
 
-    One that bounds `steps` has set a budget of its own, and so has `steps_to_solve` for itself.
+    A challenge that bounds `steps` has a budget already, and so has the figure `steps_to_solve`.
     """
     lesson = experiment.lesson
     if not (lesson and lesson.challenge):
@@ -60,12 +60,15 @@ def with_step_budget(experiment: Experiment) -> Experiment:
 
 
 def fixed_settings(experiment: Experiment) -> tuple[str, ...]:
-    """Those that would make the window's verdict another than the teacher's."""
+    """The training settings that a student may not change, since grading would ignore them."""
     return ("seed", "seeds") if experiment.lesson and experiment.lesson.challenge else ()
 
 
 def for_students(lesson: Lesson) -> Lesson:
-    """Without the teacher's notes, name and answer. A challenge keeps only what sets its task."""
+    """The lesson without the teacher's notes, name and answer.
+
+    A challenge also loses all that would hint at its solution.
+    """
     lesson = lesson.but(notes="", student="", answer="", for_students=True)
     if not lesson.challenge:
         return lesson
@@ -80,18 +83,22 @@ def for_students(lesson: Lesson) -> Lesson:
 
 
 def student_copy(experiment: Experiment, folder: Path | None = None) -> Experiment:
-    """With its lesson `for_students`, and any table inside it. Its models stay as they are."""
+    """The experiment as students get it: with the lesson `for_students`, and any table inside."""
     copy = portable(with_step_budget(experiment), folder).but(study=None)
     return copy.but(lesson=for_students(copy.lesson)) if copy.lesson else copy
 
 
 def check_fit_for_students(experiment: Experiment) -> None:
+    """Raise `BadInputError` if the lesson has a fault, so that it is not handed out."""
     if faults := lesson_problems(experiment):
         raise BadInputError(f"Not saved, since the lesson has a fault: {faults[0].message}")
 
 
 def save_student_copy(experiment: Experiment, path: Path) -> None:
-    """Written afresh: the comments of a file that it replaces may be the teacher's too."""
+    """Save the copy for students.
+
+    A file that it replaces loses its comments, which may be the teacher's.
+    """
     check_fit_for_students(experiment)
     copy = student_copy(experiment, path.absolute().parent)
     if is_recording(path):
@@ -144,7 +151,7 @@ def experiment_to_grade(submission: Experiment, challenges: Mapping[str, Experim
 
 
 def notes_on_ignored_changes(submission: Experiment, original: Experiment) -> list[str]:
-    """Where the file differs from its original in what is not the student's to change."""
+    """Sentences on what a student has changed or added that grading ignores."""
 
     def parts(experiment: Experiment) -> dict[str, object]:
         task, claims = experiment.task, (experiment.lesson or Lesson()).claims
@@ -166,7 +173,7 @@ def notes_on_ignored_changes(submission: Experiment, original: Experiment) -> li
 
 
 def _data_read_by(task: TaskSpec) -> list[object]:
-    """What it reads of its file's text. A student's copy has only that, in other columns."""
+    """The examples or words that a task reads from its file, in a form that can be compared."""
     if isinstance(task, TableSpec) and task.contents:
         with suppress(BadInputError):
             return [(pair.input, pair.target) for pair in columns_of(task).pairs]
@@ -202,7 +209,10 @@ def _models_to_grade(original: Experiment, submission: Experiment) -> Iterator[M
 
 
 def matching_models(original: Experiment, submission: Experiment) -> list[Model | None]:
-    """The one that the student's figures name, as in their window; else by name, or by place."""
+    """For each model of the original, the student's model that stands for it, or None.
+
+    That is the one which the student's figures name; else the one with its name, or in its place.
+    """
     named = {model.name: model for model in submission.models}
     figures, theirs = ((each.lesson or Lesson()).figures for each in (original, submission))
     renamed = {figures[key].model: theirs[key].model for key in theirs if key in figures}
@@ -216,13 +226,13 @@ def matching_models(original: Experiment, submission: Experiment) -> list[Model 
 
 
 def graded_models(original: Experiment) -> set[str]:
-    """Those that the claims are about."""
+    """The names of the models that the claims are about."""
     claims = (original.lesson or Lesson()).claims
     return _models_measured_by(original, [claim.figure for claim in claims])
 
 
 def baseline_models(original: Experiment) -> set[str]:
-    """The models that the claims only compare others with."""
+    """The names of the models that the claims only compare others with."""
     lesson = original.lesson or Lesson()
     against = [name for claim in lesson.claims for name in (claim.minus, claim.over)]
     against += [figure.over for figure in lesson.figures.values()]

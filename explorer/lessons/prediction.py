@@ -9,7 +9,10 @@ from explorer.spec.lesson import Prediction
 
 @dataclass(frozen=True)
 class Marking:
-    """`answer` is an option's index, and None unless the claims behind it hold."""
+    """How a prediction turned out.
+
+    `answer` is the index of the right option, and None unless the claims behind it hold.
+    """
 
     answer: int | None
     verdict: Literal["right", "wrong", ""]  # on the guess
@@ -19,6 +22,7 @@ class Marking:
 def mark_prediction(
     asked: Prediction, guess: int | None, findings: Findings, *, changed: bool
 ) -> Marking:
+    """Mark the audience's guess, unless the set-up has `changed` or the claims do not hold yet."""
     verdicts = enumerate(findings.verdicts)
     statuses = {v.status for index, v in verdicts if index in asked.claims or not asked.claims}
     if asked.answer is None or asked.answer >= len(asked.options):

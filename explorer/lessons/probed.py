@@ -33,7 +33,7 @@ from explorer.spec.sampling import Sampling
 from explorer.spec.scene import FIRST_TOKEN
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
-from explorer.tasks.cutting import visible
+from explorer.tasks.cutting import with_visible_spaces
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.modular import ModularSpec
 from explorer.tasks.kinds.text import Text
@@ -52,6 +52,7 @@ ROLES = (
 
 
 def _heads(figure: Figure, ask: Ask) -> dict[tuple[str, int], Head]:
+    """What was measured of each head in the figure's layer, or of the one head that it names."""
     chosen = {
         (layer, index): head
         for (layer, index), head in ask(MeasureHeads()).heads.items()
@@ -67,25 +68,32 @@ def _heads_with_role(figure: Figure, ask: Ask) -> list[HeadName]:
 
 
 def _accuracy_without(heads: Iterable[HeadName], ask: Ask) -> float:
+    """The held-out accuracy with these heads silenced."""
     return float(ask(MeasureHeads(Intervention(silenced=tuple(sorted(heads))))).accuracy)
 
 
 def accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The held-out accuracy, measured now and not read from the history."""
     return _accuracy_without((), ask)
 
 
 def role_count(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """How many heads have the figure's role."""
     return len(_heads_with_role(figure, ask))
 
 
 def silenced_accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The held-out accuracy with the figure's heads silenced."""
     if not (heads := _heads_with_role(figure, ask)):
         raise UnmeasurableError(f'No head has taken the role "{figure.role}".')
     return _accuracy_without(heads, ask)
 
 
 def others_silenced_accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    """From the same layers, so that depth cannot explain a difference."""
+    """The accuracy with as many other heads silenced, as a control.
+
+    They come from the same layers, so that depth cannot explain a difference.
+    """
     own, random = _heads_with_role(figure, ask), np.random.default_rng(0)
     draws = [list[HeadName]() for _ in range(_CONTROL_DRAWS)]
     for layer, count in Counter(layer for layer, _ in own).items():
@@ -98,21 +106,23 @@ def others_silenced_accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 
 def _parsed_example(spec: RunSpec, text: str) -> tuple[Example, int]:
-    """With the answer that is looked at first."""
+    """A typed example as tokens, and the index of its answer that is shown by default."""
     tokens = (task := task_of(spec.task)).parse(text)
     return example_of(tokens), task.default_answer_index(task.one(tokens))
 
 
 def probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The probability of the figure's answer on its example, or of the model's own answer."""
     found = ask(FollowExample(*_parsed_example(spec, figure.example))).probabilities
     if not figure.answer:
         return float(found.max())
-    if (name := visible(figure.answer)) not in (classes := task_of(spec.task).classes):
+    if (name := with_visible_spaces(figure.answer)) not in (classes := task_of(spec.task).classes):
         raise UnmeasurableError(f'"{figure.answer}" is not one token.')
     return float(found[classes.index(name)])
 
 
 def lens_probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The probability that the logit lens gives the right answer after the figure's layer."""
     example, answer = _parsed_example(spec, figure.example)
     if figure.layer not in (found := ask(FollowExample(example, answer)).lens):
         if figure.layer not in spec.model.streams:
@@ -124,6 +134,7 @@ def lens_probability(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 
 def best_patched_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The largest share of the difference between two examples that patching one head restores."""
     (example, answer), (second, _) = (
         _parsed_example(spec, figure.example),
         _parsed_example(spec, figure.second),
@@ -142,18 +153,22 @@ def best_patched_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 
 def role_weight(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The most attention that any head pays to the keys of the figure's role."""
     return max(head.patterns.get(figure.role, 0.0) for head in _heads(figure, ask).values())
 
 
 def best_source_attention(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The most attention that any head pays to the inputs that hold the answers."""
     return max(head.overlap or 0.0 for head in _heads(figure, ask).values())
 
 
 def best_source_hit_rate(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """In the best head, the share of queries that attend mostly to the input with their answer."""
     return max(head.finds or 0.0 for head in _heads(figure, ask).values())
 
 
 def input_gradient(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The gradient at a distance from the last answer, relative to that at the answer itself."""
     norms = ask(InputGradient())
     distance = len(norms) - 1 if figure.distance is None else figure.distance
     if distance >= len(norms):
@@ -175,12 +190,14 @@ def _finite_influences(influences: Floats) -> Floats:
 
 
 def source_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """How far answers move, on average, when the token that holds them is swapped."""
     tokens = _example(spec)
     influence = ask(RunExample(example_of(tokens))).influence
     return float(_finite_influences(influence[task_of(spec.task).needs(tokens) == SOURCE]).mean())
 
 
 def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The most that any answer moves when a later token is swapped."""
     tokens = _example(spec)
     influence = ask(RunExample(example_of(tokens))).influence
     at = task_of(spec.task).one(tokens).at[0]
@@ -188,6 +205,7 @@ def future_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 
 def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """How far the last answer moves when the tokens before it are reversed."""
     tokens = _example(spec)
     before, after = (
         ask(RunExample(example_of(example), influence=False)).probabilities[-1]
@@ -197,16 +215,19 @@ def order_influence(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 
 def cache_difference(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The most that a logit differs between generating with a cache and without one."""
     if not fit.can_cache(spec.model, task_of(spec.task).shape):
         raise UnmeasurableError("The model generates without a cache. Make every layer causal.")
     return float(ask(CacheDifference(example_of(_example(spec)))))
 
 
 def plane_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The share of the embeddings' variance that their picture in a plane keeps."""
     return float(ask(Embeddings()).kept)
 
 
 def wave_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The share of the number embeddings' variance in their strongest Fourier components."""
     if not isinstance(spec.task, ModularSpec):
         raise UnmeasurableError("Only clock sums have this figure.")
     numbers = ask(Embeddings()).table[: spec.task.modulus]
@@ -215,6 +236,7 @@ def wave_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
 
 
 def text_task_of(spec: TaskSpec) -> Text:
+    """The task, if it is a text. Raises `UnmeasurableError` for any other."""
     if not isinstance(task := task_of(spec), Text):
         raise UnmeasurableError("Only a text has this figure.")
     return task
@@ -227,14 +249,17 @@ def _samples(figure: Figure, spec: RunSpec, ask: Ask) -> list[Sample]:
 
 
 def distinct_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The share of the written samples that differ from each other."""
     return len({sample.text for sample in _samples(figure, spec, ask)}) / _SAMPLES
 
 
 def copied_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The share of the written samples that copy the training text."""
     return sum(bool(sample.copied) for sample in _samples(figure, spec, ask)) / _SAMPLES
 
 
 def garbled_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The share of the written samples with three characters in a row that training never has."""
     known, texts = _known_triples(spec.task), (x.text for x in _samples(figure, spec, ask))
     return sum(not _triples(text) <= known for text in texts) / _SAMPLES
 

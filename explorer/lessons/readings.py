@@ -32,11 +32,16 @@ class UnmeasurableError(Exception):
 
 @dataclass(frozen=True)
 class Bounds:
+    """The least and the most that a claim allows a figure to be. Either may be absent."""
+
     at_least: float | None = None
     at_most: float | None = None
 
     def contain(self, value: float) -> bool:
-        """The last bits are rounded off, or the mean of three times 99% could be less than 99%."""
+        """Whether the value lies within the bounds.
+
+        The last bits are rounded off first, or the mean of three times 99% could be less than 99%.
+        """
         value = _significant(value, ALL_DIGITS)
         high_enough = self.at_least is None or value >= _significant(self.at_least, ALL_DIGITS)
         low_enough = self.at_most is None or value <= _significant(self.at_most, ALL_DIGITS)
@@ -48,7 +53,7 @@ _UNBOUNDED = Bounds()
 
 @dataclass(frozen=True)
 class Reading:
-    """For each seed, the least and the most that the figure can be.
+    """A figure's value for each seed, as the least and the most that it can be.
 
     They differ where training ended too soon to tell, as for the steps that an unsolved task
     needs. A formula gives one value for all seeds.
@@ -60,6 +65,7 @@ class Reading:
 
     @classmethod
     def of(cls, values: list[float], unit: Unit) -> "Reading":
+        """A reading whose values are known exactly."""
         exact = np.array(values, dtype=np.float64)
         return cls(exact, exact, unit)
 
@@ -71,28 +77,32 @@ class Reading:
         return Reading(least, most, self.unit)
 
     def minus(self, other: "Reading") -> "Reading":
+        """The difference between two readings, seed by seed where they can be paired."""
         other = self._paired(other)
         unit = "points" if self.unit == other.unit == "share" else self.unit
         with np.errstate(all="ignore"):
             return Reading(self.least - other.most, self.most - other.least, unit)
 
     def over(self, other: "Reading") -> "Reading":
+        """The ratio of two readings, seed by seed where they can be paired."""
         other = self._paired(other)
         with np.errstate(all="ignore"):
             return Reading(self.least / other.most, self.most / other.least, "times")
 
     def _paired(self, other: "Reading") -> "Reading":
-        """Seeds are compared one with one, if both models have as many."""
+        """The other reading if it has a value for each of these seeds, and else its mean."""
         return other if self.pairs_with(other) else other.mean()
 
     def pairs_with(self, other: "Reading") -> bool:
+        """Whether the two can be compared seed by seed."""
         return len(self.least) in (1, len(other.least))
 
     def within(self, bounds: Bounds) -> bool:
+        """Whether every seed's value is sure to lie within the bounds."""
         return all(bounds.contain(value) for value in (*self.least, *self.most))
 
     def words(self, bounds: Bounds = _UNBOUNDED, *, bare: bool = False) -> str:
-        """The mean over the seeds, with the digits that show on which side of a bound it lies."""
+        """The mean as text, with enough digits to show on which side of a bound it lies."""
         least, most = float(self.least.mean()), float(self.most.mean())
         if least == most:
             lead, value = "", least
@@ -105,7 +115,7 @@ class Reading:
         )
 
     def range_text(self, bounds: Bounds) -> str:
-        """Empty for a single value."""
+        """The range over the seeds, such as "91% to 97% across 3 seeds"; empty for one value."""
         if len(self.least) < 2:
             return ""
         low, high = (
@@ -119,9 +129,10 @@ class Reading:
 
 
 def in_words(value: float, unit: Unit, digits: int | None = None, *, bare: bool = False) -> str:
-    """With so many significant digits at most; or else with as few as a class needs.
+    """Write a value with its unit, as a lesson shows it: "97%", "12 points", "3.5×".
 
-    `bare` leaves out the word "points".
+    It has at most `digits` significant digits, or else as few as a class needs. `bare` leaves out
+    the word "points".
     """
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "infinite"
@@ -151,7 +162,7 @@ def _significant(value: float, digits: int) -> float:
 
 
 def _digits_needed(value: float, unit: Unit, bounds: Bounds) -> int | None:
-    """None unless the usual rounding would put the value on the wrong side of a bound."""
+    """How many digits keep a value on its side of the bounds; None if the usual rounding does."""
 
     def misleads(bound: float, digits: int | None) -> bool:
         rounded = in_words(bound, unit, digits)

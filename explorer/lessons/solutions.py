@@ -63,7 +63,7 @@ def _lesson(experiment: Experiment) -> Lesson:
 
 
 def _with_earlier_setup(challenge: Experiment, opened: Experiment) -> Experiment:
-    """With whatever a student may change as it was, if the same challenge was opened."""
+    """The challenge with the models and training that it had when it was `opened`."""
     lesson, models = _lesson(challenge), list(challenge.models)
     if _lesson(opened).challenge != lesson.challenge or not opened.models:
         return challenge
@@ -87,7 +87,7 @@ def _with_model_graded(challenge: Experiment, model: Model) -> Iterator[Experime
 
 
 def _is_optional_training_variant(challenge: Experiment, variant: Variant) -> bool:
-    """Whether it has training settings to copy, and no claim needs it."""
+    """Whether a variant has training settings that a student could copy, and no claim needs it."""
     lesson = _lesson(challenge)
     claimed = {name for claim in lesson.claims for name in (claim.figure, claim.minus, claim.over)}
     races = {figure.variant for name, figure in lesson.figures.items() if name in claimed}
@@ -95,11 +95,12 @@ def _is_optional_training_variant(challenge: Experiment, variant: Variant) -> bo
 
 
 def _with_training_of(challenge: Experiment, variant: Variant) -> Experiment:
+    """The challenge with a variant's training settings as its own."""
     return challenge.but(training=training_with(challenge.training, variant.training))
 
 
 def _without_broken_references(experiment: Experiment) -> Experiment:
-    """Without the figures, and then the scenes, that are about something that it lacks."""
+    """The experiment without the figures and scenes that refer to something that it lacks."""
 
     def faulty(table: str) -> set[str | int]:
         places = (problem.where for problem in lesson_problems(experiment))

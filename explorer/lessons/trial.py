@@ -13,7 +13,7 @@ from explorer.spec.run import RunSpec, entrants
 
 
 def all_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
-    """Every run at its last step, and at each step that a figure reads."""
+    """What to train for a whole lesson: every run to its last step, and to each figure's step."""
     ends = [(spec, entrant.steps) for entrant in entrants(experiment) for spec in entrant.runs]
     return ends + figure_goals(experiment)
 
@@ -24,7 +24,10 @@ def train_and_assess(
     goals: Sequence[tuple[RunSpec, int]],
     progress: Progress | None = None,
 ) -> tuple[Findings, list[History]]:
-    """Train to `goals`, which must include the figures'. No verdict is then pending."""
+    """Train to the `goals`, answer the lesson's probes, and return its findings and histories.
+
+    The goals must include those of the figures, so that no verdict is left pending.
+    """
     histories = {history.spec.key: history for history in train_all(engine, goals, progress)}
     answers: dict[Probe, Any] = {}
     while True:

@@ -55,13 +55,14 @@ def lesson_problems(experiment: Experiment) -> list[Problem]:
 
 
 def checked_lesson(experiment: Experiment) -> Experiment:
-    """The experiment itself, if its lesson has no fault."""
+    """Return the experiment, or raise `BadInputError` if its lesson has a fault."""
     if faults := lesson_problems(experiment):
         raise BadInputError.of(faults, [model.name for model in experiment.models])
     return experiment
 
 
 def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
+    """Each text of the lesson that may name a figure, with its place in the file."""
     yield ("caveat",), lesson.caveat
     yield ("notes",), lesson.notes
     yield ("takeaway",), lesson.takeaway
@@ -75,6 +76,7 @@ def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
 
 
 def _unknown_name_problems(field: str, noun: str, name: str, known: Collection[str]) -> Problems:
+    """A problem if a name is given but is not one of the `known`."""
     if name and name not in known:
         yield Problem((field,), f'there is no {noun} "{name[:60]}". {did_you_mean(name, known)}')
 
@@ -93,6 +95,7 @@ def _model_or_variant_problems(experiment: Experiment, model: str, variant: str)
 
 
 def _step_problems(step: int | None, ends: Collection[int]) -> Problems:
+    """A problem if runs are not measured at this step, or end before it."""
     if step is None or step in ends:
         return
     if step > max(ends):
@@ -104,6 +107,7 @@ def _step_problems(step: int | None, ends: Collection[int]) -> Problems:
 
 
 def _recorded_names(entrant: Entrant) -> list[str]:
+    """The names of all measures that training records for this model."""
     tests = [prefix + name for name, _ in entrant.runs[0].tests for prefix in (TEST, TEST_NEW)]
     return [*MEASURES, *tests, *(PART_GRADIENT + name for name in _part_names(entrant))]
 
@@ -230,7 +234,7 @@ def _pane_problems(experiment: Experiment, lesson: Lesson, scene: Scene, pane: P
 
 
 def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Problems:
-    """Of a scene, or of one of its panes."""
+    """The problems with the model, example, layer and heads that a scene or a pane selects."""
     name, variant = focus.model or scene.model, focus.variant or scene.variant
     try:
         entrant = entrant_of(experiment, Figure(model=name, variant=variant))

@@ -12,7 +12,7 @@ Value = bool | int | float | str | None
 
 @dataclass(frozen=True)
 class Argument:
-    """A keyword that becomes a setting."""
+    """A keyword argument of the user's code, which becomes a setting with a control."""
 
     name: str
     type: Literal["bool", "int", "float", "str"]
@@ -22,6 +22,8 @@ class Argument:
 
 @dataclass(frozen=True)
 class Definition:
+    """All that is known of a user's layer or task without running it, with its code."""
+
     family: Family
     kind: str
     name: str  # of the class or function
@@ -38,11 +40,12 @@ class Definition:
 
     @property
     def source(self) -> str:
+        """The text of the file that defines it; empty if it comes from a notebook's cell."""
         return self.code if isinstance(self.code, str) else self.text
 
     @property
     def meaning(self) -> str:
-        """As `version`, but blind to comments, and to whether a file was named or imported."""
+        """A hash of the code that ignores comments, and whether its file was named or imported."""
         try:
             return version_of(ast.unparse(ast.parse(self.source))) if self.source else self.version
         except (SyntaxError, ValueError):
@@ -50,10 +53,11 @@ class Definition:
 
     @property
     def label(self) -> str:
-        """Its place, in messages. A notebook's cell has no name worth giving."""
+        """What messages call it: its file's name, or its own name if it is in a notebook."""
         is_cell = not self.file.lower().endswith(".py") or "ipykernel" in self.file
         return self.name if is_cell else PureWindowsPath(self.file).name  # reads both separators
 
 
 def version_of(code: str | bytes) -> str:
+    """A short hash of some code."""
     return hashlib.sha256(code.encode() if isinstance(code, str) else code).hexdigest()[:24]

@@ -28,6 +28,8 @@ _user_modules: set[str] = set()  # the names of the user's modules that plug-ins
 
 
 class FileRead(NamedTuple):
+    """A file that a plug-in has opened, with a hash of its contents."""
+
     path: str  # absolute. "folder/*.txt" stands for the names of such files.
     digest: str | None  # None if the plug-in also writes it, so that it is none of its inputs
 
@@ -50,11 +52,13 @@ def digest_of(path: str) -> str:
 
 
 def files_have_changed(digests: Mapping[str, str]) -> bool:
+    """Whether any of these files no longer has the hash that is given for it."""
     return any(digest_of(path) != digest for path, digest in digests.items())
 
 
 @cache
 def _is_library(path: str) -> bool:
+    """Whether a file belongs to Python, a package or the system, and so is not the user's."""
     file = Path(path)
     if {"site-packages", "dist-packages"}.intersection(file.parts):
         return True
@@ -71,7 +75,7 @@ class ReadListener:
         sys.addaudithook(self._on_audit_event)
 
     def begin(self, plugin: str) -> None:
-        """Forget what has been reported. The plug-in's own file never is."""
+        """Start listening afresh, for the plug-in in this file, which is itself never reported."""
         self._seen, self._listed = {plugin}, set()
 
     def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -105,7 +109,7 @@ class ReadListener:
 
 
 def _is_library_loading() -> bool:
-    """What a package reads while it is imported, such as time zones, is not the user's data."""
+    """Whether a package is being imported. What it reads then is not the user's data."""
     frame: Any = sys._getframe()
     while frame and frame.f_code.co_name != "<module>":
         if frame.f_globals.get("__name__") == "importlib.metadata":  # it searches all of sys.path
@@ -118,7 +122,7 @@ def _is_library_loading() -> bool:
 
 @contextmanager
 def tracking_imports() -> Iterator[None]:
-    """Around a plug-in's code, so that `forget_imports` knows which modules are its own."""
+    """Note the user's own modules that are imported meanwhile, for `forget_imports`."""
     count = len(sys.modules)
     try:
         yield
@@ -131,7 +135,7 @@ def tracking_imports() -> Iterator[None]:
 
 
 def forget_imports() -> None:
-    """A process outlives edits to the user's modules, so the next plug-in imports them afresh."""
+    """Unload the user's modules, so that the next plug-in sees any edits to them."""
     while _user_modules:
         sys.modules.pop(_user_modules.pop(), None)
     importlib.invalidate_caches()

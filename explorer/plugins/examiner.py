@@ -16,6 +16,8 @@ _POLL_SECONDS = 0.05  # waits are counted, not timed, so that a sleeping laptop 
 
 @dataclass(frozen=True)
 class Request:
+    """Asks the examiner to try out a layer at one size, or to make a task's examples."""
+
     definition: Definition
     settings: dict[str, Value]
     width: int = 0
@@ -23,6 +25,7 @@ class Request:
     trace_lines: bool = False  # whether a task's lines are followed through all its examples
 
     def failure(self, fault: str, *, may_be_transient: bool = False) -> Findings:
+        """Findings which say that the examination failed, and why."""
         if self.definition.family == "task":
             return TaskFindings(fault=fault, may_be_transient=may_be_transient)
         return LayerFindings(
@@ -31,13 +34,17 @@ class Request:
 
 
 def hang_or_crash_message(place: str, *, hung: bool) -> str:
+    """The message for code that never finished, or that took its process down."""
     if hung:
         return f"{place}: it was still running after several seconds. Is this an endless loop?"
     return f"{place}: it crashed Python here, or ran out of memory."
 
 
 class Examiner:
-    """One request at a time. Before each move, it says how many seconds that may take."""
+    """Runs the examiner process, one request at a time, and replaces it if it hangs or crashes.
+
+    Before each call into a plug-in, that process says how many seconds the call may take.
+    """
 
     def __init__(self) -> None:
         self._process: WorkerProcess | None = None
@@ -45,18 +52,19 @@ class Examiner:
         atexit.register(self.close)
 
     def warm_up(self) -> None:
-        """Loading torch takes seconds, which a save should not have to wait for."""
+        """Start the process early, since loading torch takes seconds."""
         if not self._process and self._lock.acquire(blocking=False):
             self._process = self._process or WorkerProcess(entry="explorer.training.examining")
             self._lock.release()
 
     def close(self) -> None:
+        """End the process. The next request starts another."""
         process, self._process = self._process, None
         if process:
             process.stop()
 
     def examine(self, request: Request) -> Findings:
-        """It blocks, so the window calls it beside its own thread."""
+        """Try out a plug-in and wait for the findings. The window calls this on another thread."""
         files: dict[str, str | None] = {}
         with self._lock:
             findings = self._ask(request, files)
@@ -68,7 +76,7 @@ class Examiner:
         return findings
 
     def _ask(self, request: Request, files: dict[str, str | None]) -> Findings:
-        """`files` collects those that the code opens, even if it never finishes."""
+        """Send the request and wait. `files` collects what the code opens, even if it hangs."""
         if self._process and self._process.process.poll() is not None:
             self.close()
         self.warm_up()

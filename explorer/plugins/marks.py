@@ -12,6 +12,8 @@ Shown = TypeVar("Shown")
 
 
 class Mark(NamedTuple):
+    """A class or function that was decorated with `explorer.layer` or `explorer.task`."""
+
     made: Any  # the class or function
     exercise: str
 

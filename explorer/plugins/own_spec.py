@@ -22,7 +22,10 @@ _TYPES: dict[str, Any] = {"bool": bool, "int": int, "float": float, "str": str}
 
 
 class OwnSpec(KindSpec):
-    """It travels to the workers with its code, and with all that has been found out about it."""
+    """The settings of a plug-in's layer or task.
+
+    It is pickled with its code and its findings, so that workers need no file.
+    """
 
     definition: ClassVar[Definition]
     # By the values of the settings. Once they are out of date, another class takes over.
@@ -30,7 +33,10 @@ class OwnSpec(KindSpec):
 
     @classmethod
     def class_for(cls, data: Mapping[str, Any]) -> type[Self]:
-        """While a syntax error hides its keywords, a file's settings are taken on trust."""
+        """The class that reads these settings.
+
+        While a syntax error hides the keywords, it accepts whichever settings the file has.
+        """
         if cls.definition.arguments is not None:
             return cls
         parent, given = cls.__bases__[0], with_canonical_keys(data).items()
@@ -41,14 +47,14 @@ class OwnSpec(KindSpec):
 
     @classmethod
     def name_clash_notes(cls) -> list[str]:
-        """On the keywords that are no settings, since a spec needs their names itself."""
+        """A note on each keyword that gets no control, since a spec needs its name itself."""
         arguments = cls.definition.arguments or ()
         taken = [each.name for each in arguments if not _can_be_setting(cls.__bases__[0], each)]
         return [f'The name "{name}" is taken. Rename it to get a control.' for name in taken]
 
     @classmethod
     def _with_keywords(cls, values: Iterable[Value]) -> Self:
-        """From the values of `keywords`. Raises `ValueError` if they do not fit."""
+        """A spec with these values of its `keywords`. Raises `ValueError` if they do not fit."""
         arguments = [
             x for x in cls.definition.arguments or () if _can_be_setting(cls.__bases__[0], x)
         ]
@@ -60,7 +66,7 @@ class OwnSpec(KindSpec):
 
     @classmethod
     def all_findings(cls) -> list[Findings]:
-        """Copied, since the examination may add to them from another thread."""
+        """The findings for all settings and sizes, copied since another thread may add more."""
         return [each for known in list(cls.examined.values()) for each in list(known.values())]
 
     @classmethod
@@ -74,7 +80,7 @@ class OwnSpec(KindSpec):
 
     @classmethod
     def agrees_with(cls, recorded: type["OwnSpec"]) -> bool:
-        """Whether it gives the examples or outputs that a recording holds. It is tried out."""
+        """Examine the code, and say whether it gives the examples or outputs of a recording."""
         for settings, known in list(recorded.examined.items()):
             worked = [
                 (width, length)
@@ -90,14 +96,14 @@ class OwnSpec(KindSpec):
         return True
 
     def as_first_revision(self) -> Self:
-        """As a process that has just started would have it."""
+        """The same spec without its revision, as a newly started process would have it."""
         parent: Any = type(self).__bases__[0]
         first: Self = spec_class(parent, replace(self.definition, revision=""))(**vars(self))
         return first
 
     @property
     def keywords(self) -> dict[str, Value]:
-        """As the user's code spells them."""
+        """The settings as keyword arguments, spelt as the user's code spells them."""
         keywords = {}
         for each in self.definition.arguments or ():
             if _can_be_setting(type(self).__bases__[0], each):
@@ -107,10 +113,11 @@ class OwnSpec(KindSpec):
 
     @property
     def known(self) -> dict[Size, Any]:
+        """The findings so far for these settings, by width and length."""
         return self.examined.setdefault(tuple(self.keywords.values()), {})
 
     def findings_at(self, size: Size) -> Any:
-        """The first time, this waits for the examiner."""
+        """The findings at a width and length. The first call waits for the examiner."""
         if size not in self.known:
             request = Request(self.definition, self.keywords, *size)
             absence = self.definition.absence
@@ -136,6 +143,7 @@ def _unpickled_spec(
 
 @cache
 def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
+    """Make the spec class of a plug-in's layer or task, with a field for each keyword."""
     arguments = [each for each in definition.arguments or () if _can_be_setting(parent, each)]
     fields: dict[str, Any] = {canonical_word(each.name): _field(each) for each in arguments}
     fields["kind"] = Literal[definition.kind], definition.kind
@@ -156,12 +164,14 @@ def spec_class(parent: type[Spec], definition: Definition) -> type[Spec]:
 
 
 def _can_be_setting(parent: type[KindSpec], argument: Argument) -> bool:
+    """Whether the argument's name is free, and not one that every spec already uses."""
     name = canonical_word(argument.name)
     taken = hasattr(parent, name) or name in (*parent.model_fields, *parent.__class_vars__)
     return name == "rank" or not taken
 
 
 def _field(argument: Argument) -> tuple[Any, Any]:
+    """The type and the pydantic field of the setting for an argument."""
     default, made = argument.default, _TYPES[argument.type]
     explanation = f"The argument {argument.name} of your code."
     if argument.choices:
@@ -178,7 +188,7 @@ def _field(argument: Argument) -> tuple[Any, Any]:
 
 
 def _slider_settings(made: type, default: Any) -> dict[str, Any]:
-    """Around the default. Any other value can be typed."""
+    """A slider's range around the default. Any other value can still be typed."""
     if default < 0:
         mirrored = _slider_settings(made, -default)
         return mirrored | {"slider": tuple(-end for end in reversed(mirrored["slider"]))}

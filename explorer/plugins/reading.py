@@ -18,6 +18,7 @@ _ClassOrFunction = ast.ClassDef | ast.FunctionDef
 
 
 def checked_kind_name(given: object, family: Family) -> str:
+    """The name given to a decorator, as files spell it. Raises `BadInputError` if it is unfit."""
     if not (
         isinstance(given, str) and re.fullmatch(r"[a-z]\w{0,39}", canonical_word(given), re.ASCII)
     ):
@@ -29,7 +30,7 @@ def checked_kind_name(given: object, family: Family) -> str:
 
 
 def syntax_error_message(source: str, label: str) -> str:
-    """With its line; empty if there is none."""
+    """A message on the source's syntax error, with its line; empty if there is none."""
     try:
         ast.parse(source)
     except SyntaxError as error:
@@ -41,7 +42,10 @@ def syntax_error_message(source: str, label: str) -> str:
 
 
 def definitions_in(source: str, file: str) -> list[Definition]:
-    """Of a file with a syntax error, only the kinds can be told."""
+    """The layers and tasks that a file defines.
+
+    After a syntax error, only their names are known.
+    """
     version = version_of(source)
     if syntax_error_message(source, file):
         marks = ((cast(Family, family), kind) for family, kind in _DECORATOR.findall(source))
@@ -71,7 +75,7 @@ def definitions_in(source: str, file: str) -> list[Definition]:
 def definition_of(
     family: Family, kind: str, made: Any, pickled: bytes, exercise: str
 ) -> Definition:
-    """Of a class or function in this very process."""
+    """The definition of a class or function that exists in this process, as in a notebook."""
     keywords = list(inspect.signature(made).parameters.values())[1:]
     arguments = (_argument(each.name, _annotation(each), each.default) for each in keywords)
     code = getattr(getattr(made, "forward", made), "__code__", None)
@@ -97,7 +101,7 @@ def _first_line(docstring: str | None) -> str:
 
 
 def family_of(decorator: ast.expr) -> Family | None:
-    """Whether it is `layer` or `task`, under whatever name the package was imported."""
+    """ "layer" or "task" if the decorator is one of this package's, under any name; else None."""
     function = decorator.func if isinstance(decorator, ast.Call) else decorator
     name = ast.unparse(function).rpartition(".")[2]
     return cast(Family, name) if name in ("layer", "task") else None
@@ -106,6 +110,7 @@ def family_of(decorator: ast.expr) -> Family | None:
 def _decorated_definitions(
     body: list[ast.stmt],
 ) -> Iterator[tuple[_ClassOrFunction, Family, ast.Call]]:
+    """Each class or function that is marked as a layer or a task, with its decorator's call."""
     for node in (node for node in body if isinstance(node, _ClassOrFunction)):
         for mark in node.decorator_list:
             if family := family_of(mark):
@@ -114,7 +119,7 @@ def _decorated_definitions(
 
 
 def _literal_value(node: ast.expr, body: list[ast.stmt]) -> Any:
-    """A literal, or a constant that the file gives one."""
+    """The value of a literal, or of a constant that the file sets to one; else `_UNKNOWN`."""
     for statement in reversed(body) if isinstance(node, ast.Name) else ():
         match statement:
             case ast.Assign(targets=[name], value=value) | ast.AnnAssign(target=name, value=value):
@@ -136,7 +141,7 @@ def _constructor(node: _ClassOrFunction, body: list[ast.stmt]) -> ast.FunctionDe
 
 
 def _keywords(node: _ClassOrFunction, body: list[ast.stmt]) -> Iterator[Argument]:
-    """Those after the width, or after the generator."""
+    """The keyword arguments after a layer's width, or after a task's random generator."""
     if not (function := _constructor(node, body)):
         return
     given = function.args
@@ -149,7 +154,7 @@ def _keywords(node: _ClassOrFunction, body: list[ast.stmt]) -> Iterator[Argument
 
 
 def _argument(name: str, annotation: str, default: Any) -> Argument | None:
-    """None for what no control could set. It keeps its default."""
+    """A keyword argument as a setting; None if no control could set it."""
     if name.startswith("_") or not isinstance(default, Value):
         return None
     if isinstance(default, float) and not math.isfinite(default):

@@ -24,10 +24,11 @@ PICKLED_OBJECTS: dict[str, Any] = {}  # what was pickled here, by its version
 
 
 class PluginError(BadInputError):
-    """In a plug-in. The message begins with its place."""
+    """A mistake in a plug-in's code. The message begins with its file and line."""
 
     @classmethod
     def at(cls, definition: Definition, line: int | None, message: str) -> "PluginError":
+        """An error at a line of the plug-in, with the message tidied and cut to length."""
         message = " ".join(message.split()).rstrip(".")
         if len(message) > _MAX_MESSAGE_CHARACTERS:
             message = message[:_MAX_MESSAGE_CHARACTERS] + "…"
@@ -58,7 +59,7 @@ def running_plugin(definition: Definition, *, trace_lines: bool = True) -> Itera
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Python's and NumPy's own generators, which a plug-in may draw from."""
+    """Seed Python's and NumPy's global generators for a while, since a plug-in may use them."""
     before = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
@@ -71,7 +72,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 @lru_cache(maxsize=32)
 def load_plugin(definition: Definition) -> Any:
-    """The class or function itself."""
+    """Run the plug-in's code, and return the class or function that it defines."""
     if definition.absence:
         raise PluginError(definition.absence)
     forget_imports()

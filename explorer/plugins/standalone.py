@@ -8,7 +8,10 @@ from explorer.spec.problems import BadInputError
 
 
 def standalone_code(definition: Definition) -> str:
-    """A function that returns the class, so that the user's names and the script's never meet."""
+    """The source of a function that defines the layer's class and returns it.
+
+    Within a function, the user's names and the script's cannot clash.
+    """
     if not definition.source:
         raise BadInputError(
             f"{definition.name} has no file of its own, which a script could quote. "

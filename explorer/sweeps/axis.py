@@ -21,6 +21,8 @@ _TYPE_DESCRIPTIONS = {int: "a whole number", float: "a number", bool: "true or f
 
 @dataclass(frozen=True)
 class Axis:
+    """One setting that a sweep varies, with its values."""
+
     path: str  # such as "task.pairs" or "models.Attention.layers.0.heads"
     values: tuple[Value, ...]
 
@@ -57,6 +59,7 @@ def _split_values(text: str) -> Iterator[str]:
 
 
 def _parse_value(experiment: Experiment, where: Where, word: str) -> Value:
+    """Read one typed value, as the type that the setting has."""
     path = edits.path_of(experiment, where)
     if where[-1] == "kind":
         edits.value_at(experiment, where)
@@ -84,7 +87,10 @@ def _parse_value(experiment: Experiment, where: Where, word: str) -> Value:
 
 
 def with_settings(experiment: Experiment, settings: Mapping[str, Value]) -> Experiment:
-    """Kinds are set first, since another kind has other settings."""
+    """The experiment with these settings changed.
+
+    Kinds are set first, since another kind has other settings.
+    """
     places = {edits.locate(experiment, path): value for path, value in settings.items()}
     for where in sorted(places, key=lambda where: where[-1] != "kind"):
         value: Any = places[where]

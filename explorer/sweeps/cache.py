@@ -23,13 +23,17 @@ _ENTRY_BYTES = 100_000
 
 
 def cache_folder() -> Path:
+    """The folder in which the results of sweeps are cached."""
     if home := os.environ.get("ATTENTION_EXPLORER_HOME"):
         return Path(home) / "cache"
     return platformdirs.user_cache_path("attention-explorer", appauthor=False)
 
 
 class Cache:
-    """Several processes may use one at once. Whatever was used longest ago is dropped first."""
+    """Keeps the outcomes of runs on disk, and drops those that were used longest ago.
+
+    Several processes may use it at once.
+    """
 
     def __init__(
         self, folder: Path | None = None, *, limit: int = LIMIT_BYTES, place: str = ""
@@ -42,6 +46,7 @@ class Cache:
         self._bytes_until_prune = 0  # how much may be added before the folder is measured again
 
     def get(self, job: Job) -> RunOutcome | None:
+        """The cached outcome of a run; None if it is absent or damaged."""
         path = self._path(job)
         try:
             outcome = self._reader.validate_json(read_bytes(path, _ENTRY_BYTES))
@@ -53,7 +58,7 @@ class Cache:
         return outcome
 
     def put(self, job: Job, outcome: RunOutcome) -> None:
-        """A failure is not kept, since another try may succeed."""
+        """Cache a run's outcome, unless the run failed, since another try may succeed."""
         if outcome.status == "failed":
             return
         if any(files_have_changed(each.reads) for each in plugin_findings(job) or ()):
@@ -74,7 +79,7 @@ class Cache:
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
 
     def _prune(self) -> None:
-        """Leave a tenth of the limit free, so that this is seldom needed."""
+        """Delete old entries until a tenth of the limit is free, so that this is seldom needed."""
         entries = []
         for entry in list(os.scandir(self.folder)):
             with suppress(OSError):  # another process has just removed it

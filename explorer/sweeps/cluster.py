@@ -22,7 +22,10 @@ _POLL_SECONDS = 0.1
 def run_on_cluster(
     sweep: Sweep, address: str, progress: Progress, say: Callable[[str], None]
 ) -> None:
-    """Dask gives a dead worker's runs to another, which gets the same numbers."""
+    """Train the sweep's runs on the cluster at `address`, and wait for all of them.
+
+    Dask gives a dead worker's runs to another, which gets the same numbers.
+    """
     if not (jobs := sweep.jobs()):
         return
     with _connect(address) as client:
@@ -65,6 +68,7 @@ def _connect(address: str) -> Any:
 
 
 def _outcome_of(future: Any, job: Job) -> RunOutcome:
+    """The outcome of a finished future. Raises `TimeoutError` if its worker has just died."""
     from distributed import KilledWorker
 
     try:

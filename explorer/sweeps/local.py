@@ -8,7 +8,7 @@ from explorer.sweeps.sweep import Sweep
 
 
 def run_locally(sweep: Sweep, workers: int | None, progress: Progress) -> None:
-    """No worker starts if the cache has everything."""
+    """Train the sweep's runs on this machine, and wait. No worker starts if all are cached."""
     if not (jobs := sweep.jobs()):
         return
     threads = max(job.training.threads for job in jobs)

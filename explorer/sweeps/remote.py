@@ -13,6 +13,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def train_job(job: Job, version: str) -> RunOutcome:
+    """Train one run on a Dask worker, unless that has another `version` of the app."""
     if version != code_version():
         return job.failure(
             "The worker has another version of Attention Explorer. Install this one."

@@ -28,7 +28,7 @@ _RUNS_PER_WORKER = 2  # so that a worker has the next one at hand
 
 @dataclass
 class Result:
-    """One model in one cell, over the seeds that have ended so far."""
+    """How one model has done in one cell, over the seeds that have ended so far."""
 
     entrant: Entrant
     outcomes: list[RunOutcome] = field(default_factory=list)  # in the order of the seeds
@@ -40,6 +40,7 @@ class Result:
 
     @property
     def complete(self) -> bool:
+        """Whether every seed has ended."""
         return len(self.outcomes) == len(self.entrant.runs)
 
     @cached_property
@@ -49,27 +50,27 @@ class Result:
 
     @property
     def accuracy(self) -> list[float]:
-        """At the last step, for each seed that got there."""
+        """The accuracy at the last step, for each seed that got there."""
         generated = self.generated
         values = (o.generated if generated else o.accuracy for o in self.outcomes)
         return [value for value in values if value is not None]
 
     @property
     def margin_text(self) -> str:
-        """Such as " ±9", to follow the mean accuracy; empty if that is sure enough."""
+        """The margin of error of the mean accuracy, such as " ±9"; empty if it is small."""
         if self.generated or not self.accuracy:
             return ""
         return unsure_of(fmean(self.accuracy), self.entrant.task)
 
     @property
     def steps_to_solve(self) -> list[int | None]:
-        """For each seed that got to the last step; None where it never solved the task."""
+        """The steps that each finished seed needed to solve the task; None if it never did."""
         return [o.steps_to_solve for o in self.outcomes if o.status == "finished"]
 
 
 @dataclass
 class Cell:
-    """One combination of values."""
+    """One combination of the swept values, with its results."""
 
     settings: dict[str, Value]
     experiment: Experiment | None  # None if these values were refused
@@ -78,7 +79,10 @@ class Cell:
 
 
 class Sweep:
-    """Call `advance` often, and give what it returns to `Engine.want`."""
+    """A grid of experiments, which fills with results as its runs finish.
+
+    Call `advance` often, and give what it returns to `Engine.want`.
+    """
 
     def __init__(
         self,
@@ -138,10 +142,11 @@ class Sweep:
         return [(job, Goal(job.steps)) for job in self._running]
 
     def jobs(self) -> list[Job]:
-        """All that the cache lacks and `advance` has not begun, for whoever will `finish` them."""
+        """The runs that are neither cached nor begun, for a caller that will `finish` them."""
         return list(self._waiting)
 
     def finish(self, job: Job, outcome: RunOutcome) -> None:
+        """Cache a run's outcome, and enter it in every cell that has the run."""
         if self.cache:
             self.cache.put(job, outcome)
         self._record_outcome(job, outcome)
@@ -170,6 +175,7 @@ def _check_axes(axes: Sequence[Axis]) -> None:
 
 
 def _cell(experiment: Experiment, settings: dict[str, Value]) -> Cell:
+    """The cell with these settings, or with the reason why they are refused."""
     try:
         changed = checked(with_settings(experiment, settings))
         trained = trained_entrants(changed)

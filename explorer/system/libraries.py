@@ -35,6 +35,7 @@ _REINSTALL_ADVICE = "Installing the app again may mend it."
 
 
 def missing_libraries(names: Sequence[str] = tuple(QT_LIBRARIES)) -> list[str]:
+    """Those of the named shared libraries that cannot be loaded."""
     absent = []
     for name in names:
         try:
@@ -45,12 +46,16 @@ def missing_libraries(names: Sequence[str] = tuple(QT_LIBRARIES)) -> list[str]:
 
 
 def has_font(name: str = "*") -> bool:
+    """Whether a font file whose name matches the pattern is installed on this Linux."""
     folders = (Path(os.path.expanduser(folder)) for folder in _FONT_FOLDERS)
     return any(any(folder.rglob(f"{name}.[ot]t[fc]")) for folder in folders)
 
 
 def install_command(libraries: Sequence[str], *, font: bool = False) -> list[str]:
-    """For Linux. Empty if nothing is wanted, or the package manager is not one of these."""
+    """The Linux command that installs these libraries, and the Inter font if `font` is set.
+
+    Empty if nothing is wanted, or the package manager is unknown.
+    """
     if not libraries and not font:
         return []
     debian, arch = ([QT_LIBRARIES[name][column] for name in libraries] for column in (0, 1))
@@ -68,11 +73,13 @@ def install_command(libraries: Sequence[str], *, font: bool = False) -> list[str
 
 
 def sudo_command_line(command: Sequence[str]) -> str:
+    """An install command as the user would type it, with sudo."""
     refresh = "sudo apt-get update && " if command[0] == "apt-get" else ""
     return f"{refresh}sudo {shlex.join(command)}"
 
 
 def how_to_install(libraries: Sequence[str], *, font: bool = False) -> str:
+    """A message that tells the user how to install the missing libraries or font."""
     if command := install_command(libraries, font=font):
         line = sudo_command_line(command)
         return f"The window needs some system packages. Install them with:\n  {line}"
@@ -81,7 +88,7 @@ def how_to_install(libraries: Sequence[str], *, font: bool = False) -> str:
 
 
 def advice_for_qt() -> str:
-    """When Qt does not load, or cannot open the display."""
+    """What to tell the user when Qt does not load, or cannot open the display."""
     if sys.platform != "linux":
         return _REINSTALL_ADVICE
     if absent := missing_libraries():
@@ -90,7 +97,7 @@ def advice_for_qt() -> str:
 
 
 def advice_for_torch() -> str:
-    """When torch does not load."""
+    """What to tell the user when torch does not load."""
     if sys.platform == "win32" and missing_libraries(VISUAL_CPP_LIBRARIES):
         return (
             "Microsoft's Visual C++ runtime is missing. Install it from "

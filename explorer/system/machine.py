@@ -16,6 +16,8 @@ _UV_ADVICE = "The uv line in the README"
 
 
 class Machine(NamedTuple):
+    """An operating system, a processor and a Python, which decide what can be installed."""
+
     system: str  # as in `sys.platform`
     processor: str  # the one that this Python was built for: "x86_64", "arm64" or another
     release: tuple[int, ...]  # of macOS, or of glibc; empty for neither
@@ -25,7 +27,7 @@ class Machine(NamedTuple):
 
     @property
     def newest_python(self) -> int:
-        """An older glibc gets an older Qt, which knows fewer Pythons."""
+        """The highest 3.x that works here. An older glibc gets an older Qt, for older Pythons."""
         return 13 if self.system == "linux" and self.release < (2, 34) else 14
 
     @property
@@ -52,7 +54,7 @@ class Machine(NamedTuple):
 
     @property
     def why_python_is_unsupported(self) -> str:
-        """Why this Python cannot, though another might."""
+        """Why this Python cannot run the app, though another might; empty if it can."""
         if self.system == "win32" and self.processor == "arm64":
             return (
                 "pip has no torch for Windows on Arm. Windows 11 can emulate the x64 one: "
@@ -77,6 +79,7 @@ class Machine(NamedTuple):
 
 
 def this_machine() -> Machine:
+    """Describe the machine and the Python that run this code."""
     # On Windows, `platform.machine` gives the processor even when Python is emulated.
     name = sysconfig.get_platform()[4:] if sys.platform == "win32" else platform.machine()
     processor = {"amd64": "x86_64", "aarch64": "arm64"}.get(name, name)

@@ -85,12 +85,12 @@ def respell_to_known(text: str, known: Container[str], *, by_words: bool) -> str
     return unicode_regex(rf"{_WORD}|\X" if by_words else r"\X").sub(respelt, text)
 
 
-def visible(text: str) -> str:
+def with_visible_spaces(text: str) -> str:
     """The text with a sign in place of each space, newline, tab or unprintable character."""
     text = text.translate(_SPACES_TO_SIGNS)
     return text if any(map(str.isprintable, text)) or not text else f"U+{ord(text[0]):04X}"
 
 
 def as_typed(text: str) -> str:
-    """The inverse of `visible`, so that an example can be typed as it is shown."""
+    """The inverse of `with_visible_spaces`, so that an example can be typed as it is shown."""
     return text.replace(LEFT_TO_RIGHT, "").translate(_SIGNS_TO_SPACES)

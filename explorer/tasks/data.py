@@ -28,21 +28,21 @@ from explorer.tasks.task import (
     rows_by_length,
 )
 
-_ATTEMPTS = 200
+_MAX_DRAWS = 200
 # Each use of randomness has its own stream, so that none can disturb another.
 _HELD_OUT, _STREAM, _NOISE, _ORDER, _AUGMENT = range(1, 6)  # 0 is the task's, for its split
 
 
-def _join(batches: list[Batch]) -> Batch:
+def _concatenated(batches: list[Batch]) -> Batch:
     parts = zip(*((b.tokens, b.targets, b.at) for b in batches), strict=True)
     return Batch(*(np.concatenate(arrays) for arrays in parts))
 
 
-def _unique(batch: Batch) -> Batch:
+def _without_duplicates(batch: Batch) -> Batch:
     return batch[np.sort(np.unique(fingerprints(batch.tokens), return_index=True)[1])]
 
 
-def _sample(
+def _sample_examples(
     task: Task[TaskSpec],
     random: Random,
     rows: int,
@@ -55,16 +55,16 @@ def _sample(
         return task.batch(inputs[random.permutation(np.flatnonzero(wanted(inputs)))[:rows]])
     kept: list[Batch] = []
     found = stalled = 0
-    for _ in range(_ATTEMPTS + rows):
+    for _ in range(_MAX_DRAWS + rows):
         tokens = task.draw_any_size(random, min(task.rows_per_block, 6 * rows))
         batch = task.batch(tokens[wanted(tokens)])
         kept.append(batch[batch.scored.any(axis=1)])
-        kept = [_unique(_join(kept))] if unique else kept
+        kept = [_without_duplicates(_concatenated(kept))] if unique else kept
         before, found = found, sum(len(part) for part in kept)
         stalled = stalled + 1 if found == before else 0
-        if found >= rows or (unique and found and stalled >= 3) or stalled >= _ATTEMPTS:
+        if found >= rows or (unique and found and stalled >= 3) or stalled >= _MAX_DRAWS:
             break
-    return _join(kept)[:rows]
+    return _concatenated(kept)[:rows]
 
 
 @lru_cache(maxsize=128)
@@ -76,13 +76,13 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     """
     trained = task_of(spec)
     task = tested_task_of(spec, tested) if tested else trained
-    if tested and (tested.own_model or _form(trained) != _form(task)):
+    if tested and (tested.own_model or _input_output_form(trained) != _input_output_form(task)):
         raise CannotTestError(DIFFERENT_FORM_REASON)
     if (not tested or task.is_test) and task.fixed_held_out is not None:
         return task.fixed_held_out
     if task.has_own_split:
         return task.batch(task.draw_from_split(*draw_of_text(task, rows), held_out=True))
-    numbers = [_numbers(*names) for names in zip(task.fields, trained.fields, strict=True)]
+    numbers = [_renumbering(*names) for names in zip(task.fields, trained.fields, strict=True)]
     if any((field[:-1] == PAD).any() for field in numbers):
         raise CannotTestError("it has tokens that training does not")
 
@@ -92,18 +92,18 @@ def held_out(spec: TaskSpec, tested: TaskSpec | None = None, rows: int = HELD_OU
     def unseen(tokens: Ints) -> NDArray[np.bool_]:
         return trained.is_unseen(renumbered(tokens))
 
-    batch = _enough_rows(task, rows, unseen, spec.data_as_recorded(tested))
-    targets = _numbers(task.classes, trained.classes)[batch.targets]
+    batch = _sample_held_out(task, rows, unseen, spec.data_as_recorded(tested))
+    targets = _renumbering(task.classes, trained.classes)[batch.targets]
     if (targets[batch.scored] == UNSCORED).any():
         raise CannotTestError("it has answers that training does not")
     return Batch(renumbered(batch.tokens), targets, batch.at)
 
 
-def _enough_rows(
+def _sample_held_out(
     task: Task[TaskSpec], rows: int, unseen: Callable[[Ints], NDArray[np.bool_]], recorded: object
 ) -> Batch:
     def sample(count: int) -> Batch:
-        return _sample(task, np.random.default_rng(_HELD_OUT), count, unseen, unique=True)
+        return _sample_examples(task, np.random.default_rng(_HELD_OUT), count, unseen, unique=True)
 
     quick = rows_within_time_budget(rows, task.shape.length, task.shape.answers)
     batch = sample(rows_at_length(rows, task.shape.length))[:quick]
@@ -118,7 +118,7 @@ def _enough_rows(
     return sample(least) if len(batch) == quick < least else batch
 
 
-def _form(task: Task[TaskSpec]) -> tuple[int, bool, bool, bool]:
+def _input_output_form(task: Task[TaskSpec]) -> tuple[int, bool, bool, bool]:
     return len(task.fields), task.pooled, task.sequence, task.has_own_split
 
 
@@ -138,14 +138,14 @@ def draw_of_text(task: Task[TaskSpec], rows: int) -> tuple[Random, int]:
     return np.random.default_rng(_HELD_OUT), count
 
 
-def _numbers(names: tuple[str, ...], known: tuple[str, ...]) -> Ints:
+def _renumbering(names: tuple[str, ...], known: tuple[str, ...]) -> Ints:
     """Each name's number among the `known`, or −1. A last entry turns −1 into −1."""
     places = {name: number for number, name in enumerate(known)}
     return np.array([*(places.get(name, -1) for name in names), -1])
 
 
 @lru_cache(maxsize=96)
-def _block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
+def _training_block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
     """Training examples, and by how much label noise moves each answer."""
     task = task_of(spec)
     random = np.random.default_rng([_STREAM, seed, index])
@@ -154,7 +154,7 @@ def _block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
         batch = task.batch(task.draw_from_split(random, rows, held_out=False))
     else:
         unique = bool(spec.examples)
-        batch = _sample(task, random, rows, lambda x: ~task.is_held_out(x), unique=unique)
+        batch = _sample_examples(task, random, rows, lambda x: ~task.is_held_out(x), unique=unique)
     if not len(batch):
         raise BadInputError("too few inputs have an answer to train on. Make the task larger.")
     if not spec.label_noise:
@@ -165,7 +165,7 @@ def _block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]:
 
 
 @lru_cache(maxsize=96)
-def _epoch(seed: int, index: int, rows: int) -> Ints:
+def _epoch_order(seed: int, index: int, rows: int) -> Ints:
     return np.random.default_rng([_ORDER, seed, index]).permutation(rows)
 
 
@@ -174,16 +174,16 @@ def training_batch(
 ) -> Batch:
     """The examples of the update that follows `step`, the same for every model."""
     task = task_of(spec)
-    period = len(_block(spec, seed, 0)[0]) if spec.examples else task.rows_per_block
+    period = len(_training_block(spec, seed, 0)[0]) if spec.examples else task.rows_per_block
     batches, noises = [], []
     first, end = step * rows, (step + 1) * rows
     for index in range(first // period, (end - 1) // period + 1):
-        block, noise = _block(spec, seed, 0 if spec.examples else index)
+        block, noise = _training_block(spec, seed, 0 if spec.examples else index)
         chosen = np.arange(max(0, first - index * period), min(period, end - index * period))
-        chosen = _epoch(seed, index, period)[chosen] if spec.examples else chosen % len(block)
+        chosen = _epoch_order(seed, index, period)[chosen] if spec.examples else chosen % len(block)
         batches.append(block[chosen])
         noises += [noise[chosen]] if spec.label_noise else []
-    batch = batches[0] if len(batches) == 1 else _join(batches)
+    batch = batches[0] if len(batches) == 1 else _concatenated(batches)
     if augmentations:
         batch = _augment(spec, batch, augmentations, np.random.default_rng([_AUGMENT, seed, step]))
     if not spec.label_noise:

@@ -12,7 +12,7 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def quoted(texts: Iterable[str], most: int = 3) -> str:
+def quoted_list(texts: Iterable[str], most: int = 3) -> str:
     """The first few different texts in quotation marks, with long ones cut short."""
     listed = list(dict.fromkeys(texts))
     shortened = [text if len(text) <= 30 else text[:29] + "…" for text in listed[:most]]

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
-from explorer.tasks.cutting import END, START, as_typed, visible
+from explorer.tasks.cutting import END, START, as_typed, with_visible_spaces
 from explorer.tasks.language import Language
 from explorer.tasks.task import UNSCORED, Batch, Ints, Spec
 
@@ -98,7 +98,7 @@ class PublishedLanguage(Language[Spec]):
         return [START, *super().names(tokens[1:])]
 
     def text(self, tokens: Ints) -> str:
-        return self.prompt_of(tokens[:, 0].tolist()).replace("\n", visible("\n"))
+        return self.prompt_of(tokens[:, 0].tolist()).replace("\n", with_visible_spaces("\n"))
 
     def parse(self, text: str) -> Ints:
         if not text:
@@ -161,9 +161,9 @@ class PublishedLanguage(Language[Spec]):
 def _name(piece: bytes) -> str:
     """A part of a character is shown as its bytes."""
     try:
-        return visible(piece.decode()) or "<none>"
+        return with_visible_spaces(piece.decode()) or "<none>"
     except UnicodeDecodeError:
-        space = visible(" ") if piece.startswith(b" ") else ""
+        space = with_visible_spaces(" ") if piece.startswith(b" ") else ""
         return f"{space}<{piece.removeprefix(b' ').hex()}>"
 
 

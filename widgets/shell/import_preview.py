@@ -11,12 +11,12 @@ from explorer.files.importing import Reading
 from explorer.files.workbooks import first_rows
 from explorer.screens.writing import TokenRun, draw_token_run
 from explorer.session.importer import Offer
-from explorer.tasks.cutting import UNKNOWN, visible
+from explorer.tasks.cutting import UNKNOWN, with_visible_spaces
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import Text
 from explorer.tasks.notes import RecordNumber
 from explorer.tasks.registry import task_of
-from explorer.tasks.tables.cells import JOIN
+from explorer.tasks.tables.cells import INPUT_SEPARATOR
 from widgets.kit import theme
 
 _MOST_TOKENS = 700
@@ -28,7 +28,7 @@ def draw_preview(offer: Offer, drawing: Drawing, box: Rect) -> None:
     rows = max(1, int(box.height / pitch))
     if not offer.race:  # the lines as they stand, which may show what is wrong
         for index, line in enumerate(_first_lines(offer.reading, rows)):
-            shown = shortened(line, 300).replace("\t", f" {visible(chr(9))} ")
+            shown = shortened(line, 300).replace("\t", f" {with_visible_spaces(chr(9))} ")
             drawing.text(
                 (box.left, box.top + (index + 0.5) * pitch),
                 shown,
@@ -46,7 +46,11 @@ def draw_preview(offer: Offer, drawing: Drawing, box: Rect) -> None:
 def _first_lines(reading: Reading, count: int) -> list[str]:
     lines = reading.text[:100_000].split("\n")[:count]
     is_sheet = reading.sheets and "column" not in reading.settings
-    return [JOIN.join(cells) for cells in first_rows(reading.text, count)] if is_sheet else lines
+    return (
+        [INPUT_SEPARATOR.join(cells) for cells in first_rows(reading.text, count)]
+        if is_sheet
+        else lines
+    )
 
 
 def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: Rect) -> None:

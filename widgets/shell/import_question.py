@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from explorer.drawing.short_forms import shortened
-from explorer.files.questions import MOST_SHOWN, Answer, Question
+from explorer.files.questions import MAX_ANSWERS, Answer, Question
 from widgets.kit.controls import Button, ElidedLabel, Label
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 from widgets.kit.plain_text import set_tooltip
@@ -24,7 +24,7 @@ class QuestionCards(Box):
         self.text.show_text(question.text)
         self._hint.show_text(_OTHERWISE if question.answers else _ANYWAY)
         clear_layout(self._cards)
-        for answer in question.answers[:MOST_SHOWN]:
+        for answer in question.answers[:MAX_ANSWERS]:
             self._cards.addWidget(card := self._card(answer), 1)
             card.show()  # at once, so that the sheet makes room for it
         self.updateGeometry()

@@ -9,7 +9,7 @@ from explorer.spec.fields import canonical_word
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import cut_cell
 from explorer.tasks.kinds.table import TableSpec
-from explorer.tasks.notes import line_numbers_text, quoted
+from explorer.tasks.notes import line_numbers_text, quoted_list
 from explorer.tasks.tables.cells import Record, Rows, are_labels
 from explorer.tasks.tables.choosing import ColumnRoles
 from explorer.tasks.tables.columns import Columns, TextPair, column_named
@@ -67,7 +67,7 @@ def old_columns(spec: TableSpec) -> Columns:
     if above := [row.line for row in rows[:first] if not row.cells[0].startswith("sep=")]:
         notes.append(f"Skipped what stands above the table ({line_numbers_text(above)}).")
     if header and body and _is_second_header(body, columns[1]):
-        cells = quoted(map(body[0].cell, columns))
+        cells = quoted_list(map(body[0].cell, columns))
         notes.append(f"Skipped line {body[0].line} ({cells}), which looks like a header too.")
         body = body[1:]
     body = [

@@ -27,8 +27,6 @@ _FEW_LABELS = 3
 class _NotPlainError(Exception):
     """The table does not have the plain form, so the general rules must read it."""
 
-    pass
-
 
 def _require(condition: object) -> None:
     """Give up reading the table as a plain one, unless the condition holds."""

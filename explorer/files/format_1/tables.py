@@ -7,7 +7,7 @@ import numpy as np
 from explorer.files.format_1.columns import old_columns, old_cuts
 from explorer.files.format_1.plain_tables import plain_examples
 from explorer.tasks.kinds.table import TableSpec
-from explorer.tasks.notes import quoted
+from explorer.tasks.notes import quoted_list
 from explorer.tasks.rows import Flags, NumberedExamples, PreparedRows
 from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS, rows_within_time_budget
 from explorer.tasks.tables.examples import Examples, tidy_examples
@@ -49,7 +49,7 @@ def _missing_class_warning(listing: NumberedExamples, held_out: Flags) -> str:
     missing = [x for x, own in sides.items() if len(own) >= _ENOUGH_ROWS and len(set(own)) == 1]
     if listing.form != "per_row" or not missing:
         return ""
-    return f"All rows of {quoted(sorted(missing))} are on one side of the split."
+    return f"All rows of {quoted_list(sorted(missing))} are on one side of the split."
 
 
 def split_by_hash(listing: NumberedExamples, **more: object) -> PreparedRows:

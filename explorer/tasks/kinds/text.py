@@ -15,10 +15,10 @@ from explorer.spec.prepared import Prepared
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import TABLE_SUFFIXES, Column, FromFile, StartTokens, TaskSpec
-from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, visible
+from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, with_visible_spaces
 from explorer.tasks.data import draw_of_text
 from explorer.tasks.language import Corpus, TextSpans
-from explorer.tasks.notes import counted, quoted
+from explorer.tasks.notes import counted, quoted_list
 from explorer.tasks.published_text import PublishedText
 from explorer.tasks.recipes import cached_by_data_recipe, cached_per_test_set
 from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS
@@ -318,7 +318,7 @@ class Text(Corpus[TextSpec]):
         found = chain(*map(self.vocabulary.strangers, self.prepared.held_out_parts))
         note = (
             f"{max(share, 0.001):.1%} of the held-out tokens are rare or new "
-            f"({quoted(map(visible, found))}), and are read as {UNKNOWN}."
+            f"({quoted_list(map(with_visible_spaces, found))}), and are read as {UNKNOWN}."
         )
         if share > 0.1:
             note += " That is easy to predict, so go by the loss per character."
@@ -358,7 +358,7 @@ class Text(Corpus[TextSpec]):
         known = vocabulary.respell_to_known(prompt.replace(UNKNOWN, ""))
         if not (strangers := vocabulary.strangers(known)):
             return ""
-        return f"The model has no token for {quoted(strangers)}, and reads {UNKNOWN}."
+        return f"The model has no token for {quoted_list(strangers)}, and reads {UNKNOWN}."
 
     def parse(self, text: str) -> Ints:
         if not text.strip():

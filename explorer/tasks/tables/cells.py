@@ -12,7 +12,7 @@ from explorer.tasks.cutting import SPACE
 ROUNDED_NUMBER = re.compile(
     r"\d([.,]\d+)?E\+\d\d+"
 )  # what a spreadsheet makes of a long row of digits
-JOIN = " | "  # between the parts of an input
+INPUT_SEPARATOR = " | "  # between the parts of an input
 
 
 class Record(NamedTuple):
@@ -35,7 +35,7 @@ class Record(NamedTuple):
         cells = list(map(self.cell, columns))
         while cells and not cells[-1]:
             cells.pop()
-        return JOIN.join(cells).strip()
+        return INPUT_SEPARATOR.join(cells).strip()
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def normalised_cell(cell: str) -> str:
 
 
 def cell_of_tokens(tokens: Iterable[str]) -> str:
-    """Join tokens into one cell, so that each stays one token even if it is empty or has a space."""
+    """Join tokens into a cell, so that each stays one token even if it is empty or has a space."""
     return " ".join(SPACE.join(token.split()) or SPACE for token in tokens)
 
 

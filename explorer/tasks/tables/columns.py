@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError
-from explorer.tasks.notes import left_out_notes, quoted
+from explorer.tasks.notes import left_out_notes, quoted_list
 from explorer.tasks.tables.cells import ROUNDED_NUMBER, Record, Rows
 from explorer.tasks.tables.choosing import ColumnRoles, likeliest_roles
 from explorer.tasks.tables.evidence import ColumnEvidence, are_numbers, column_evidence
@@ -98,11 +98,11 @@ class Columns:
         inputs, target = self.roles
         said = []
         if unused := [name for i, name in enumerate(names) if i not in (*inputs, target)]:
-            source, goal = quoted(names[i] for i in inputs), quoted([names[target]])
+            source, goal = quoted_list(names[i] for i in inputs), quoted_list([names[target]])
             said.append(
                 f"The input is {_column_or_columns(inputs)} {source}, and the target {goal}."
             )
-            said.append(f"Not used: {_column_or_columns(unused)} {quoted(unused, 6)}.")
+            said.append(f"Not used: {_column_or_columns(unused)} {quoted_list(unused, 6)}.")
         if self.rivals:
             said.append("Other columns would fit as well, so set `input` and `target`.")
         return [" ".join(said)] if said else []

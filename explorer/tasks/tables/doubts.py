@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from explorer.spec import limits
-from explorer.tasks.notes import counted, quoted
+from explorer.tasks.notes import counted, quoted_list
 from explorer.tasks.tables.cells import Rows, first_lines, records_of
 from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.evidence import ColumnEvidence, are_numbers, column_evidence
@@ -50,7 +50,7 @@ def why_text_is_unlearnable(text: str) -> str:
 
 
 def repeated_lines_warning(text: str) -> str:
-    """A sentence on a text that only repeats a few lines, as a column of labels does; else empty."""
+    """A sentence on a text that only repeats a few lines, like a column of labels; else empty."""
     lines = first_lines(text, 10**5)
     if (count := len(set(lines))) > min(TOO_FEW_EXAMPLES, len(lines) / 4) or len(text) > 200_000:
         return ""
@@ -83,7 +83,7 @@ def why_columns_are_unusable(columns: Columns) -> str:
     """A sentence on why the best two columns make no examples, if that is so."""
     inputs, target = columns.roles
     for column in (*inputs, target):
-        name, evidence = quoted([columns.key(column)]), columns.evidence[column]
+        name, evidence = quoted_list([columns.key(column)]), columns.evidence[column]
         if evidence.is_identifier:
             return f"Column {name} looks like bookkeeping, such as an identifier or a date."
         if not evidence.cells:
@@ -105,5 +105,5 @@ def misreading_warning(columns: Columns, examples: Examples) -> str:
     if (kept := len(examples.rows)) <= TOO_FEW_EXAMPLES:
         return f"Read like this, it has only {counted(kept, 'example')}."
     if len(answers := {name for row in examples.rows for name in row.target}) == 1:
-        return f"Read like this, every answer is {quoted(answers)}."
+        return f"Read like this, every answer is {quoted_list(answers)}."
     return ""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import cut_cell
-from explorer.tasks.notes import counted, left_out_notes, line_numbers_text, quoted
+from explorer.tasks.notes import counted, left_out_notes, line_numbers_text, quoted_list
 from explorer.tasks.tables.columns import Columns, TextPair
 from explorer.tasks.tables.guesses import Cuts
 
@@ -35,7 +35,7 @@ class Examples:
 
 
 def tidy_examples(columns: Columns, cuts: Cuts, length: int, clashes: str) -> Examples:
-    """Cut a table's rows into tokens, and deal with those that are long, repeated or in conflict."""
+    """Cut a table's rows into tokens, and deal with long, repeated and conflicting ones."""
     pairs, notes = columns.pairs, list(columns.notes)
     if cuts.targets == "per_row":
         pairs = _with_labels_unified(pairs, notes)
@@ -85,7 +85,9 @@ def _with_labels_unified(pairs: list[TextPair], notes: list[str]) -> list[TextPa
     groups = label_spelling_groups([pair.target for pair in pairs])
     if not groups:
         return pairs
-    notes.append(f"Labels that differ only in their capitals are one class: {quoted(groups[0])}.")
+    notes.append(
+        f"Labels that differ only in their capitals are one class: {quoted_list(groups[0])}."
+    )
     usual = {label: group[0] for group in groups for label in group}
     return [TextPair(pair.line, pair.input, usual.get(pair.target, pair.target)) for pair in pairs]
 

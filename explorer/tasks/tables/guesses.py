@@ -63,7 +63,7 @@ def _are_quantities(pairs: Sequence[TextPair]) -> bool:
 
 
 def _aligned_by_chance(sample: Sequence[TextPair], target_tokens: str) -> bool:
-    """Whether the targets are labels, such as "very good", that happen to match inputs in length."""
+    """Whether the targets are labels, such as "very good", that happen to be as long as inputs."""
     targets = {cut_cell(pair.target, target_tokens) for pair in sample}
     is_few = len(targets) <= min(_FEW_LABELS, len(sample) / 2)
     if target_tokens == "characters":

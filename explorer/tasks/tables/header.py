@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from explorer.spec.fields import canonical_word
-from explorer.tasks.notes import line_numbers_text, quoted
+from explorer.tasks.notes import line_numbers_text, quoted_list
 from explorer.tasks.tables.cells import Record, Rows
 from explorer.tasks.tables.names import header_words_in, look_like_column_names
 
@@ -46,7 +46,7 @@ def rows_under_header(rows: Rows, header: bool | None, keys: Collection[str]) ->
     if body and all(_MARKDOWN_RULE.fullmatch(cell) for cell in body[0].cells):
         body = body[1:]
     if header and body and _is_second_header(body):
-        cells = quoted(body[0].cells[:2]) if len(body[0].cells) == 2 else "its cells"
+        cells = quoted_list(body[0].cells[:2]) if len(body[0].cells) == 2 else "its cells"
         notes.append(f"Skipped line {body[0].line}, since {cells} look like a header too.")
         body = body[1:]
     names = tuple(

@@ -9,7 +9,7 @@ from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.cutting import END, UNKNOWN
 from explorer.tasks.likeness import Likeness, likeness_for
-from explorer.tasks.notes import counted, left_out_notes, quoted
+from explorer.tasks.notes import counted, left_out_notes, quoted_list
 from explorer.tasks.rows import NumberedExamples, TargetForm
 from explorer.tasks.tables.examples import Examples, Row, row_with_commonest_target
 
@@ -75,13 +75,13 @@ def number_with_vocabulary(
             share = sum(map(names.__getitem__, strange)) / names.total()
             notes.append(
                 f"Read {counted(len(strange), f'rare or new {noun}')} "
-                f"({quoted(strange)}) as {UNKNOWN}. "
+                f"({quoted_list(strange)}) as {UNKNOWN}. "
                 f"That is {max(share, 0.001):.1%} of all."
             )
             continue
         lost = {row.line for row in rows if not known.keys() >= set(getattr(row, side))}
         notes += left_out_notes(
-            sorted(lost), f"with {quoted(strange)}, which training does not have"
+            sorted(lost), f"with {quoted_list(strange)}, which training does not have"
         )
         rows = [row for row in rows if row.line not in lost]
     alike = defaultdict(list)

@@ -8,7 +8,7 @@ from pydantic import Field
 from explorer.spec import limits
 from explorer.spec.prepared import Prepared
 from explorer.tasks.cutting import UNKNOWN
-from explorer.tasks.notes import counted, quoted
+from explorer.tasks.notes import counted, quoted_list
 from explorer.tasks.rows import Names, PreparedRows
 from explorer.tasks.task import PAD, Ints
 
@@ -35,14 +35,15 @@ def renumbered(rows: PreparedRows, lent: LentNames) -> PreparedRows:
         if UNKNOWN not in tokens:  # its start's embedding will then be found not to fit
             tokens = (*tokens, UNKNOWN)
         notes.append(
-            f"Its start lacks {counted(len(strangers), 'token')} ({quoted(strangers)}), "
+            f"Its start lacks {counted(len(strangers), 'token')} ({quoted_list(strangers)}), "
             f"which it reads as {UNKNOWN}."
         )
     inputs = _new_numbers(rows.tokens, tokens)[rows.inputs]
     classes, targets = rows.classes, rows.targets.astype(np.int64)
     if new_classes := sorted(set(rows.classes) - set(lent.classes)):
         notes.append(
-            f"Its start lacks some targets ({quoted(new_classes)}), so its read-out means nothing "
+            f"Its start lacks some targets ({quoted_list(new_classes)}), "
+            "so its read-out means nothing "
             "here until it has been trained."
         )
     else:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from explorer.tasks.notes import counted, line_numbers_text, quoted
+from explorer.tasks.notes import counted, line_numbers_text, quoted_list
 from explorer.tasks.tables.examples import Examples, Row
 
 _FEW_ROWS = 50
@@ -38,7 +38,7 @@ def table_warnings(examples: Examples) -> Iterator[str]:
     lone = [row for row in rows if whole[row.target] == 1]
     if kind == "per_row" and 0 < len(lone) <= len(rows) / 20:  # such as a slip, or a row of totals
         labels, lines = (
-            quoted(row.target[0] for row in lone),
+            quoted_list(row.target[0] for row in lone),
             line_numbers_text([row.line for row in lone]),
         )
         yield f"A label that occurs only once cannot be learned: {labels} ({lines})."

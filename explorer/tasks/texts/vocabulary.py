@@ -96,7 +96,7 @@ class Vocabulary:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(map(cutting.visible, self.pieces))
+        return tuple(map(cutting.with_visible_spaces, self.pieces))
 
     def spelt(self, word: str) -> tuple[int, ...]:
         """Letter by letter."""

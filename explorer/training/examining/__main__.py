@@ -1,4 +1,7 @@
-"""Its entry point: `python -m explorer.training.examining`, started as a worker is."""
+"""The examiner's entry point, `python -m explorer.training.examining`.
+
+It starts as a worker does.
+"""
 
 import sys
 from collections.abc import Callable
@@ -26,9 +29,11 @@ def _examine(request: Request, allow: Callable[[float], None]) -> LayerFindings 
 
 
 def main() -> None:
+    """Answer requests until the app closes the connection."""
     connection = Connection()
 
     def allow(seconds: float) -> None:
+        """Tell the app how long the next call may take before it counts as a hang."""
         connection.send(float(seconds), wait=True)
 
     with suppress(Exception):  # the first request meets it again, and says so

@@ -55,7 +55,7 @@ KNOWN_MISTAKES = {
 
 
 def reference_attention(exercise: str, width: int, heads: int) -> Attention:
-    """With weights large enough for the maps to be uneven."""
+    """The built-in layer that an exercise is compared with, with weights that give uneven maps."""
     torch.manual_seed(0)
     relative = Rotary(10_000.0) if exercise == "rotary" else None
     layer = Attention(
@@ -69,7 +69,7 @@ def reference_attention(exercise: str, width: int, heads: int) -> Attention:
 def stages_with_mistakes(
     layer: Attention, x: Tensor, mistakes: Collection[str]
 ) -> dict[str, Tensor]:
-    """The stages as a student would get them who had made these slips, and no others."""
+    """The tensor of each stage, as a student would get it who had made just these mistakes."""
     rows, length, width = x.shape
     size, positions = width // layer.heads, torch.arange(length)
 
@@ -124,7 +124,10 @@ def stages_with_mistakes(
 
 @torch.no_grad()
 def compare(trial: Trial, request: Request) -> Comparison | None:
-    """As far as the student's code runs. None if all is well so far, but it is not finished."""
+    """Compare a student's layer with the built-in one, as far as its code runs.
+
+    None if it agrees so far, but is not finished.
+    """
     if (exercise := request.definition.exercise) not in EXERCISES:
         said = f'there is no exercise "{exercise}". {did_you_mean(exercise, EXERCISES)}'
         raise PluginError.at(request.definition, None, said)
@@ -163,14 +166,14 @@ def compare(trial: Trial, request: Request) -> Comparison | None:
 
 
 def _are_close(yours: Tensor, theirs: Tensor) -> bool:
-    """A single head needs no axis of its own."""
+    """Whether two tensors agree. A single head needs no axis of its own."""
     return yours.squeeze(1).shape == theirs.squeeze(1).shape and torch.allclose(
         yours.squeeze(1).float(), theirs.squeeze(1), rtol=1e-4, atol=1e-4, equal_nan=True
     )
 
 
 def _difference(stage: str, yours: Tensor, theirs: Tensor, mistakes: list[str]) -> Comparison:
-    """The first example's maps, of the head in which they differ most."""
+    """Describe the first stage that differs, with both maps of the head that differs most."""
     verdict = f"The first stage that differs from the built-in layer: {stage}."
     if yours.dim() < 2 or yours.squeeze(1).shape != theirs.squeeze(1).shape:
         wanted = tuple(theirs.squeeze(1).shape)

@@ -17,12 +17,15 @@ _UNREGISTERED_WEIGHTS_NOTE = (
 
 
 def differs(a: Tensor, b: Tensor) -> Tensor:
-    """By more than rounding, in each row of the last axis."""
+    """For each vector along the last axis, whether a and b differ by more than rounding."""
     return (a - b).abs().amax(dim=-1) > 1e-5 * a.abs().max()
 
 
 def check_numbers(trial: Trial, x: Tensor) -> list[str]:
-    """Forwards and backwards. Returns what is odd, but allowed."""
+    """Raise `PluginError` if the output or a gradient is not finite.
+
+    Returns notes on what is odd, but allowed.
+    """
     x, lines = x.clone().requires_grad_(), list[int]()
 
     def after(line: int, made: Any, given: Any) -> None:
@@ -70,12 +73,13 @@ def _gradient_leaf_ids(y: Tensor) -> set[int]:
 
 @torch.no_grad()
 def keeps_state(trial: Trial, x: Tensor) -> bool:
+    """Whether two calls on the same input give different outputs."""
     return bool(differs(trial(x), trial(x)).any())
 
 
 @torch.no_grad()
 def check_examples_stay_apart(trial: Trial, x: Tensor) -> None:
-    """Each example in turn stays as it is, while the others change. Its output must stay too."""
+    """Raise `PluginError` if one example's output depends on the others in its batch."""
     for row in (0, len(x) - 1):
         changed = 3 * trial.input(len(x), x.shape[1], seed=3) + 1
         changed[row] = x[row]
@@ -88,7 +92,7 @@ def check_examples_stay_apart(trial: Trial, x: Tensor) -> None:
 
 
 def _mixing_line(trial: Trial, x: Tensor, changed: Tensor, row: int) -> int | None:
-    """From where on no result has a part that belongs to that example alone."""
+    """The first line of the plug-in whose result mixes the examples of a batch."""
 
     def results(given: Tensor) -> list[tuple[int, Tensor]]:
         computed: list[tuple[int, Tensor]] = []

@@ -23,6 +23,7 @@ _Example = tuple[tuple[str, ...], tuple[str | None, ...]]
 
 
 def examine(request: Request, allow: Callable[[float], None]) -> TaskFindings:
+    """Make a task's examples by calling its function, and return them as numbers."""
     definition, function = request.definition, load_plugin(request.definition)
     try:
         inspect.signature(function).bind(None, **request.settings)
@@ -41,7 +42,7 @@ def examine(request: Request, allow: Callable[[float], None]) -> TaskFindings:
 
 
 def _examples(request: Request, function: Any, allow: Callable[[float], None]) -> list[_Example]:
-    """The same ones on any machine: how long they take decides nothing but a refusal."""
+    """Call the function until there are enough examples, which are the same on any machine."""
     random, examples, tokens = np.random.default_rng(0), list[_Example](), 0
     started, followed = time.monotonic(), True
     while (share := max(len(examples) / limits.EXAMPLES, tokens / limits.EXAMPLE_TOKENS)) < 1:
@@ -75,6 +76,7 @@ class _UnusableExampleError(Exception):
 
 
 def _checked(made: Any) -> _Example:
+    """Check what the function returned, and give each token and target its name."""
     if not (isinstance(made, tuple | list) and len(made) == 2):
         raise _UnusableExampleError("a task must return two things: an input, and its targets")
     given, wanted = (each.tolist() if hasattr(each, "tolist") else each for each in made)
@@ -102,7 +104,7 @@ def _token_name(token: Any) -> str:
 
 
 def _sorted_names(names: Iterable[str | None], what: str) -> tuple[str, ...]:
-    """Numbers by their size, and then words."""
+    """The different names: numbers by their size, and then words."""
     found = {name for name in names if name is not None}
     if len(found) > limits.VOCABULARY:
         raise _UnusableExampleError(
@@ -113,6 +115,7 @@ def _sorted_names(names: Iterable[str | None], what: str) -> tuple[str, ...]:
 
 
 def _findings_from(examples: list[_Example]) -> TaskFindings:
+    """Number the examples, and work out whether their targets are labels or sequences."""
     answers = dict(reversed(examples))  # each input keeps its first targets
     notes = []
     if clashes := sum(answers[given] != wanted for given, wanted in examples):
@@ -154,6 +157,7 @@ def _findings_from(examples: list[_Example]) -> TaskFindings:
 
 
 def _packed(rows: Sequence[Sequence[str | None]], names: tuple[str, ...]) -> bytes:
+    """Rows of names as the bytes of a padded table of their numbers."""
     numbers: dict[str | None, int] = {None: -1, **{name: n for n, name in enumerate(names)}}
     table = np.full((len(rows), max(map(len, rows))), -1, dtype="<i2")
     for own, row in zip(table, rows, strict=True):

@@ -1,4 +1,4 @@
-"""A user's module on the bench: made at a width, and called on inputs of any size."""
+"""A user's module under examination: built at one width, and called on inputs of any size."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,10 @@ from explorer.plugins.running import PluginError, seeded
 
 
 class Trial:
-    """Every call draws the same random numbers, and first says how long it may take."""
+    """A user's module, ready to be called on test inputs.
+
+    Every call draws the same random numbers, and first says how long it may take.
+    """
 
     def __init__(self, request: Request, allow: Callable[[float], None], times: int = 1) -> None:
         self.definition, self.width, self._allow = request.definition, times * request.width, allow
@@ -23,9 +26,11 @@ class Trial:
         self.masked = calling.takes_mask(self.module)
 
     def input(self, rows: int, length: int, seed: int = 1) -> Tensor:
+        """A random input of this size, which is the same for the same seed."""
         return torch.randn(rows, length, self.width, generator=torch.Generator().manual_seed(seed))
 
     def mask(self, x: Tensor) -> Tensor | None:
+        """A mask without padding for x, if the module takes a mask."""
         return torch.ones(x.shape[:2], dtype=torch.bool) if self.masked else None
 
     def __call__(self, x: Tensor, shown: dict[str, Tensor] | None = None) -> Tensor:
@@ -38,6 +43,7 @@ class Trial:
         return y
 
     def runs_on(self, x: Tensor, shown: dict[str, Tensor] | None = None) -> bool:
+        """Whether the module takes this input without an error."""
         try:
             self(x, shown)
         except PluginError:
@@ -45,7 +51,7 @@ class Trial:
         return True
 
     def stir(self) -> None:
-        """A gate that starts at zero would hide what the layer can do."""
+        """Add noise to the weights, since a gate that starts at zero hides what a layer does."""
         random = torch.Generator().manual_seed(2)
         for parameter in self.module.parameters():
             parameter.data += 0.1 * torch.randn(parameter.shape, generator=random)

@@ -12,7 +12,7 @@ from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import RecordNumber, left_out_notes
 from explorer.tasks.tables.cells import (
-    JOIN,
+    INPUT_SEPARATOR,
     Rows,
     cell_of_tokens,
     first_lines,
@@ -160,7 +160,7 @@ def _chat_fields(messages: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     answers = [index for index, (speaker, _) in enumerate(turns) if speaker in _ASSISTANT_ROLES]
     last = answers[-1] if answers else len(turns)
     if turns[:last]:  # a prompt and its completion may be two lists
-        yield "user", JOIN.join(text for _, text in turns[:last])
+        yield "user", INPUT_SEPARATOR.join(text for _, text in turns[:last])
     if answers:
         yield "assistant", turns[last][1]
 
@@ -174,4 +174,4 @@ def _cell_text(value: Any) -> str:
     if not isinstance(value, list):
         return "" if value is None else json.dumps(value)
     items = list(map(_cell_text, value))
-    return JOIN.join(items) if are_phrases(items) else cell_of_tokens(items)
+    return INPUT_SEPARATOR.join(items) if are_phrases(items) else cell_of_tokens(items)

@@ -49,7 +49,7 @@ def guess_separator(text: str) -> tuple[str, float]:
 
 
 def best_common_separator(text: str) -> tuple[str, float]:
-    """The best of the usual separators, such as a tab or a comma, and the share of lines it fits."""
+    """The best of the usual separators, such as a comma, and the share of lines that it fits."""
     lines = first_lines(text)
     markers = Counter(found for line in lines for found in set(_SPACED_SEPARATOR.findall(line)))
     common = [f" {marker} " for marker, _ in markers.most_common(1)]

@@ -16,6 +16,12 @@ QUANTITIES = {
     "kept": "Numbers kept",
 }
 SIZES = sorted({round(10 ** (step / 8)) for step in range(5, 33)})  # 4 to 10,000
+LARGE_PARAMETERS = 12_500_000  # 50 MB
+
+
+def is_large(model: Model, shape: Shape) -> bool:
+    """Whether its weights are so many that each copy counts, and a pass over one token is slow."""
+    return size.total(model, shape).parameters >= LARGE_PARAMETERS
 
 
 def amount(cost: Cost, quantity: str, batch: int) -> int:

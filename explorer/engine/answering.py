@@ -53,15 +53,15 @@ class Answering:
         """Work on a probe until its next pause or its end, and send what there is to send."""
         try:
             with self._reporter.at(pending.activity):
-                part = next(pending.parts)
+                so_far = next(pending.parts)
         except StopIteration as end:
             self._finish(pending.probe, end.value)
         except Exception as error:
             self._finish(pending.probe, messages.Unanswered(reason_for(error)))
         else:
-            if part is not None and pending.activity.seconds > pending.reported + _PART_SECONDS:
+            if so_far and pending.activity.seconds > pending.reported + _PART_SECONDS:
                 pending.reported = pending.activity.seconds
-                self._link.send(messages.SoFar(pending.probe, part))
+                self._link.send(messages.SoFar(pending.probe, so_far()))
 
     def _in_parts(self, probe: Probe, weights: messages.Weights) -> InParts[Any]:
         if isinstance(probe.question, Script):

@@ -5,6 +5,7 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
+from explorer.analysis.costs import is_large
 from explorer.layers.own.spec import own_layers
 from explorer.processes.worker_process import usable_cores
 from explorer.spec import size
@@ -19,8 +20,7 @@ _SLOW_MACHINE = 20  # times slower than the estimate, and still not hung
 _SLOW_STEP, _SLOW_MEASURING = 0.3, 1.0  # seconds
 _GENERATED_ROWS = 32
 _CHUNK_ACTIVATIONS = 8_000_000
-LARGE_START_BYTES = 50 * 10**6  # from which a start is loaded by one worker only
-_LOADED_BYTES_PER_SECOND = 2 * 10**8
+_LOADED_PER_SECOND = 5 * 10**7  # parameters
 _MOST_THREADS, _WIDTH_PER_THREAD = 4, 192  # on narrow matrices, threads only wait for each other
 
 
@@ -55,7 +55,7 @@ def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate
     if model.decoder:
         writers = rows
     written = writers * shape.answers / 3  # each answer from a pass over those before it
-    loading = _start_bytes(spec) / _LOADED_BYTES_PER_SECOND
+    loading = cost.parameters / _LOADED_PER_SECOND if read_only_start(spec) else 0.0
     # Each part of a batch counts as progress, and so does each written token, except a decoder's.
     rows_at_once = min(HELD_OUT_ROWS + tested, max(1, _CHUNK_ACTIVATIONS // cost.activations))
     passes = shape.answers if model.decoder else 1
@@ -74,17 +74,11 @@ def read_only_start(spec: RunSpec) -> str:
     return ""
 
 
-@cached(LRUCache(64), key=lambda spec: read_only_start(spec), lock=Lock())
-def _start_bytes(spec: RunSpec) -> int:
-    if not read_only_start(spec):
-        return 0
-    return size.BYTES * size.total(spec.model, task_of(spec.task).shape).parameters
-
-
+@cached(LRUCache(64), key=read_only_start, lock=Lock())
 def large_start(spec: RunSpec) -> str:
     """The run's `read_only_start` if that is too large to load in every worker, or else empty."""
     start = read_only_start(spec)
-    return start if start and _start_bytes(spec) >= LARGE_START_BYTES else ""
+    return start if start and is_large(spec.model, task_of(spec.task).shape) else ""
 
 
 def probe_threads(spec: RunSpec) -> int:

@@ -130,7 +130,8 @@ class Asker:
             if not any(heads.role for heads in focus.silence or ()):
                 return None
             raise NotShownError(f"Training up to step {probe.step:,}…")
-        (self.requests.later if runs.model.pretrained else self.requests.needed).append(probe)
+        is_quick = self.frame.is_quick(runs, passes=1)
+        (self.requests.needed if is_quick else self.requests.later).append(probe)
         found: HeadMeasures | Unanswered | None = self.frame.answers(probe)
         if not isinstance(found, HeadMeasures):
             raise NotShownError(found.reason if found else "Measuring the heads…")

@@ -10,6 +10,7 @@ import numpy as np
 from explorer.analysis.cadence import permanence
 from explorer.analysis.plan import cannot_take
 from explorer.analysis.questions import Example, Question, RunExample, Write, example_of
+from explorer.engine.estimates import read_only_start
 from explorer.engine.messages import Probe, Unanswered
 from explorer.session.model_runs import ModelRuns
 from explorer.session.selection import Selection
@@ -97,9 +98,11 @@ class Frame:
     def is_quick(self, runs: ModelRuns, passes: int) -> bool:
         """Whether so many forward passes can be afforded for every frame."""
         length = max(len(self.example), self.task.shape.length)
-        if runs.model.pretrained:
-            return not passes
         return not passes or passes * runs.track.work(length) < _QUICK_WORK
+
+    def moves_on(self, runs: ModelRuns) -> bool:
+        """Whether the next frames will show this model at a later step."""
+        return runs.entrant.steps > 0 and (self.playing or runs.catching_up)
 
     def intervention(self, runs: ModelRuns) -> Intervention:
         """The user's own, which a question carries."""
@@ -129,14 +132,17 @@ class Frame:
         return self.answer(runs, question) or part
 
     def latest(self, runs: ModelRuns, question: Question[Answer]) -> tuple[int, Answer] | None:
-        """The answer at the step on show, or else at the last step before it that has one."""
+        """The answer at the step on show, or at the last before it that has one; else a part."""
         key, shown = runs.history.spec.key, runs.snapshot_step
         earlier = [step for step in runs.history.snapshots if shown is not None and step <= shown]
+        begun = None
         for step in sorted(earlier, reverse=True)[:_LATEST_AMONG]:
-            found = self.answers(probe := Probe(key, step, question)) or self.parts(probe)
+            found = self.answers(probe := Probe(key, step, question))
             if found is not None and not isinstance(found, Unanswered):
                 return step, found
-        return None
+            if (part := self.parts(probe)) is not None:
+                begun = step, part
+        return begun
 
     def placeholder(self, runs: ModelRuns, question: Question[Any] | None = None) -> str:
         """What to say in place of an answer that is not there."""
@@ -147,11 +153,13 @@ class Frame:
             return f"Cannot run on this example: {reason}."
         if runs.snapshot_step is None and runs.endings:
             return runs.endings[0][1].reason
-        if runs.model.pretrained:
-            return f"Loading {runs.model.name}…" if self.loading else "Computing…"
-        if self.playing and probe and not self.loading:
+        if self.loading and read_only_start(runs.history.spec):
+            return f"Loading {runs.model.name}…"
+        if self.loading:
+            return "Starting the workers…"
+        if probe and self.playing and self.moves_on(runs):
             return "Computing… Slow measurements wait for a pause."
-        return "Starting the workers…" if self.loading else "Computing…"
+        return "Computing…"
 
 
 @dataclass
@@ -168,7 +176,7 @@ class ProbeRequests:
             return
         if frame.is_quick(runs, passes):
             self.needed.append(probe)
-        elif runs.model.pretrained or not (frame.playing or runs.catching_up):
+        elif not frame.moves_on(runs):
             self.later.append(probe)
 
     def add_samples(self, frame: Frame, runs: ModelRuns, question: Write) -> None:
@@ -179,7 +187,7 @@ class ProbeRequests:
         if has_short_lines(task) and frame.is_quick(runs, question.samples * task.length // 4):
             self.needed.append(probe)
             return
-        if frame.playing or runs.catching_up:
+        if frame.moves_on(runs):
             steps = (s for s in runs.history.snapshots if s <= probe.step)
             step = max((s for s in steps if permanence(s) >= _SELDOM), default=probe.step)
             probe = Probe(probe.key, step, question)

@@ -104,6 +104,8 @@ class Task(ABC, Generic[Spec]):
         False  # its last answer is the result; the others are working
     )
     writes: ClassVar[bool] = False  # it is a text
+    has_open_end: ClassVar[bool] = False  # the model's own last answer stands in for the right one
+    held_out_repeats: ClassVar[bool] = False  # its held-out rows are random tokens that stand twice
     has_own_split: ClassVar[bool] = False  # with `draw_from_split`, since its inputs overlap
     augmentations: ClassVar[tuple[str, ...]] = ()  # the rearrangements that give valid inputs
     order_matters: ClassVar[bool] = True  # false where a model blind to order can solve it

@@ -7,13 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from explorer.analysis.costs import is_large
 from explorer.layers.context import Context
 from explorer.spec import fit
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.progress import counted
 
-PIECE = 64  # tokens of a long prompt that a pretrained model reads at once, to spare memory
+PIECE = 64  # tokens of a long prompt that a large model reads at once, to spare memory
 
 
 def read_into_cache(
@@ -35,6 +36,7 @@ class Predictor:
     def __init__(self, loaded: LoadedModel, *, cached: bool = True) -> None:
         self._loaded, self._context = loaded, loaded.context()
         self._cached = cached and fit.can_cache(loaded.spec.model, loaded.task.shape)
+        self._shares_prompt = self._cached and is_large(loaded.spec.model, loaded.task.shape)
         self._seen: Ints = np.empty((0, 0), dtype=np.int64)
 
     @property
@@ -49,7 +51,7 @@ class Predictor:
         if not (self._cached and goes_on):
             self._context, known = replace(self._context, cache={} if self._cached else None), 0
         is_shared = not known and (rows == rows[0]).all() and len(rows) * rows.shape[1] > PIECE
-        if self._cached and loaded.spec.model.pretrained and is_shared:  # a prompt is read once
+        if self._shares_prompt and is_shared:  # all rows begin alike, which is read only once
             read_into_cache(loaded, rows[0, :-1].tolist(), self._context)
             known, everyone = rows.shape[1] - 1, torch.zeros(len(rows), dtype=torch.long)
             self._context = self._context.select_rows(everyone)

@@ -1,6 +1,6 @@
 """How far a long piece of work has got. Another thread of the worker reads it and reports it."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -8,8 +8,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Count = tuple[str, int, int]  # what is counted, how many are done, and of how many
 
-# Long work, which pauses now and then: with the answer so far, or with None if it has none.
-InParts = Generator[Item | None, None, Item]
+# Long work, which pauses now and then: with a function that gives the answer so far, or with None
+# if it has none. What the function gives may change when the work goes on.
+InParts = Generator[Callable[[], Item] | None, None, Item]
 
 
 class Progress:

@@ -5,21 +5,27 @@ import pytest
 import torch
 
 import explorer
+from explorer.analysis import costs
 from explorer.analysis import questions as ask
 from explorer.analysis.questions import example_of
 from explorer.layers.context import Context
 from explorer.nets.hooks import Silence
 from explorer.spec.training import Intervention
-from explorer.training import probes
+from explorer.training import loaded_model, probes
 from explorer.training.progress import finished
 from tests.tiny import tiny
+from tests.training.plain_patching import assert_as_plainly_patched
 
 SILENT = Intervention(silenced=(("layers.2", 1),))
+AFTER_BLOCKS = ["layers.1", "layers.3", "layers.5"]
 NO_WEIGHTS = np.empty(0, dtype=np.float32)  # the snapshot of a model with nothing to train
 
 
 @pytest.fixture(params=["gpt2", "llama"])
-def loaded(request, tmp_path):
+def loaded(request, tmp_path, monkeypatch):
+    """A tiny model, which is treated as a large one is."""
+    monkeypatch.setattr(costs, "LARGE_PARAMETERS", 1000)
+    monkeypatch.setattr(loaded_model, "_CHUNK_ACTIVATIONS", 1000)
     return explorer.pretrained(tiny(tmp_path, request.param))._loaded
 
 
@@ -43,39 +49,19 @@ def plainly(loaded, tokens, **replacements):
 
 @pytest.mark.parametrize("intervention", [Intervention(), SILENT])
 @pytest.mark.parametrize("other", ["the bat sat at x", "the bat sat at y", "The cat sat at x"])
-def test_patching_by_blocks_is_patching_whole_passes(loaded, intervention, other):
+def test_patching_is_one_whole_pass_for_each_piece(loaded, intervention, other):
     first, second = (loaded.task.parse(x) for x in ("the pat sat at x", other.replace(" c", " p")))
+    question = ask.PatchExample(example_of(first), example_of(second), 7, intervention)
+    found = answer(loaded, question)
+    assert (list(found.streams), found.together) == (["embedding", *AFTER_BLOCKS], 1)
     silence = {"layers.2.mixed": Silence((1,))} if intervention else {}
-    (wanted, sources), (start, _) = (plainly(loaded, x, **silence) for x in (first, second))
-    found = answer(loaded, ask.PatchExample(example_of(first), example_of(second), 7, intervention))
-    one, two = found.answers
-    assert (one, two, found.together) == (wanted.argmax(), start.argmax(), 1)
-
-    def share(name, index):
-        def patched(own):
-            own = silence.get(name, torch.clone)(own)
-            own[:, index] = sources[name][:, index]
-            return own
-
-        moved, whole = (
-            plainly(loaded, second, **silence | {name: patched})[0] - start,
-            wanted - start,
-        )
-        if one != two:
-            return (moved[one] - moved[two]) / (whole[one] - whole[two])
-        return moved @ (whole - whole.mean()) / (whole - whole.mean()).square().sum()
-
-    assert list(found.streams) == ["embedding", "layers.1", "layers.3", "layers.5"]
-    for shares, tensor in ((found.streams, "output"), (found.heads, "mixed")):
-        for name, row in shares.items():
-            plain = [share(f"{name}.{tensor}", index) for index in range(len(row))]
-            np.testing.assert_allclose(row, plain, atol=3e-3)
+    assert_as_plainly_patched(loaded, question, found, silence)
 
 
 def test_patching_fills_in_and_never_takes_a_number_back(loaded):
     first, second = (example_of(loaded.task.parse(x + "y" * 50)) for x in "xz")
     work = begin(loaded, ask.PatchExample(first, second, 7))
-    parts = [np.concatenate([*x.streams.values(), *x.heads.values()]) for x in work]
+    parts = [np.concatenate([*x().streams.values(), *x().heads.values()]) for x in work]
     missing = [np.isinf(part).sum() for part in parts]
     assert missing == sorted(set(missing), reverse=True)
     assert (len(missing) > 7, missing[-1]) == (True, 0)

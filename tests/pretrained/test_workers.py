@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import explorer
+from explorer.analysis import costs
 from explorer.analysis.questions import Load, NextToken, Write
 from explorer.engine import engine as engine_module
-from explorer.engine import estimates
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal, Probe, Unanswered
 from explorer.files.experiments import parse_experiment
@@ -32,7 +32,7 @@ def engine():
 @pytest.fixture
 def spec(engine, tmp_path, monkeypatch):
     """A tiny model, which counts as large."""
-    monkeypatch.setattr(estimates, "LARGE_START_BYTES", 1000)
+    monkeypatch.setattr(costs, "LARGE_PARAMETERS", 1000)
     own = entrants(parse_experiment(experiment_on(tiny(tmp_path))))[0].runs[0]
     engine.want([])
     engine.ask([])
@@ -68,11 +68,11 @@ def test_a_large_model_takes_one_worker_while_the_others_train_and_ends_it(engin
     assert (len(engine.pids), pid in engine.pids) == (2, False)
 
 
-@pytest.mark.parametrize("large_from", [1000, estimates.LARGE_START_BYTES])
+@pytest.mark.parametrize("large_from", [1000, costs.LARGE_PARAMETERS])
 def test_long_work_shows_its_parts_gives_way_and_ends_when_it_is_not_wanted(
     engine, spec, monkeypatch, large_from
 ):
-    monkeypatch.setattr(estimates, "LARGE_START_BYTES", large_from)
+    monkeypatch.setattr(costs, "LARGE_PARAMETERS", large_from)
     long, quick = (Probe(spec.key, 0, x) for x in (ENDLESS, NextToken((3,))))
     engine.want([(spec, Goal(0))])
     assert engine.pool.reserved == (1 if large_from == 1000 else 0)

@@ -15,7 +15,6 @@ from explorer.files.sources import open_source
 from explorer.layers.context import Context
 from explorer.spec import reach
 from explorer.spec.experiment import Experiment
-from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.training import Intervention, Training
 from explorer.tasks.contrasts import contrasts
@@ -26,6 +25,7 @@ from explorer.training.probes import patching
 from explorer.training.probes.example import forward
 from tests import strategies as some
 from tests.strategies import SMALL_TASKS, run, seeded
+from tests.training.plain_patching import assert_as_plainly_patched, share_that_comes_back
 from tests.training.test_probes import Probed, close
 
 
@@ -119,14 +119,39 @@ def test_patching_the_whole_difference_gives_one_and_what_cannot_reach_the_answe
             assert last == pytest.approx(np.eye(len(last))[at], abs=0.02)
 
 
+@seeded(40)
+@given(some.ANY_MODEL, some.ANY_TASK)
+def test_patching_any_model_is_one_whole_pass_for_each_piece(model, task):
+    probed, _ = probed_on(model, task)
+    answer = int(np.flatnonzero(held_out(task).scored[0])[-1])
+    near = contrasts(probed.loaded.task, probed.tokens, answer)
+    assume(near)
+    question = ask.PatchExample(probed.example, ask.example_of(near[0]), answer)
+    found = probed(question)
+    assume(found.streams)
+    assert_as_plainly_patched(probed.loaded, question, found)
+
+
+@pytest.mark.parametrize("kind", ["attention", "linear_attention", "conv", "lstm", "ssm"])
+def test_patching_from_the_first_difference_on_is_right_for_each_kind_of_cache(kind):
+    layer = {"kind": kind} if kind in ("lstm", "ssm") else {"kind": kind, "causal": True}
+    causal = {"kind": "attention", "causal": True}
+    probed = Probed(run(layer, causal, layer, on={"kind": "induction", "length": 12}), steps=20)
+    second = probed.tokens.copy()
+    second[[4, 10]] = second[[5, 3]]
+    question = ask.PatchExample(probed.example, ask.example_of(second), 7)
+    found = probed(question)
+    assert found.streams["embedding"] == pytest.approx(np.eye(12)[4], abs=1e-3)
+    assert_as_plainly_patched(probed.loaded, question, found)
+
+
 def test_each_cell_is_what_torchs_own_hooks_give():
     probed = Probed(run("attention", "conv", "attention", position="learned"), steps=20)
     second, network = second_of(probed, 1), probed.loaded.network
     found = probed(ask.PatchExample(probed.example, second, 1))
 
     def logits(example):
-        found = network(torch.tensor([example]))[0, 1].detach()
-        return found - found.mean()
+        return network(torch.tensor([example]))[0, 1].detach()
 
     def share(module, hook_kind, index):
         """Of the module's output, or of its input."""
@@ -140,8 +165,7 @@ def test_each_cell_is_what_torchs_own_hooks_give():
 
         with getattr(module, hook_kind)(hook):
             first, patched = logits(probed.example), logits(second)
-        difference = first - logits(second)
-        return float((patched - logits(second)) @ difference / (difference @ difference))
+        return share_that_comes_back(first, logits(second), patched)
 
     for name, shares in found.streams.items():
         module = network.get_submodule(name)
@@ -161,18 +185,15 @@ def test_patching_a_silenced_head_brings_nothing_back():
     assert found.heads["layers.0"] == pytest.approx([0, 1], abs=1e-3)
 
 
-def test_a_costly_model_is_patched_in_spans_and_a_huge_one_is_refused(monkeypatch):
-    probed = Probed(run("attention", "mlp", on={"kind": "reverse", "length": 30}))
+def test_a_costly_model_is_patched_in_spans_but_the_positions_that_matter_alone(monkeypatch):
+    probed = Probed(run("attention", "mlp", on={"kind": "reverse", "length": 64}))
     question = ask.PatchExample(probed.example, second_of(probed, 4), 4)
-    exact, work = probed(question), probed.loaded.cost(held_out(probed.loaded.spec.task)).work
-    monkeypatch.setattr(patching, "_BUDGET", 12 * work)
+    exact = probed(question)
+    monkeypatch.setattr(patching, "_BUDGET", 1)
     rough = probed(question)
-    assert (exact.together, rough.together) == (1, 10)
+    assert (exact.together, rough.together) == (1, 4)
     for name, shares in exact.streams.items():
-        assert rough.streams[name][[4, 25]] == pytest.approx(shares[[4, 25]], abs=1e-3)
-    monkeypatch.setattr(patching, "_BUDGET", work)
-    with pytest.raises(BadInputError, match="too large to patch"):
-        probed(question)
+        assert rough.streams[name][[4, 59]] == pytest.approx(shares[[4, 59]], abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -226,7 +247,9 @@ def test_a_look_up_head_looks_for_its_own_key_and_copies_the_value():
     for row in range(found.examples):
         tokens = held_out(spec.task).row(row)
         with torch.no_grad():
-            weights = forward(probed.loaded, ask.example_of(tokens))[1]["layers.0.weights"][0, 0]
+            weights = forward(probed.loaded, ask.example_of(tokens), ".weights")[1][
+                "layers.0.weights"
+            ][0, 0]
         seen += weights[tokens[:, 0] == 1][:, tokens[:, 1] == 4].flatten().tolist()
     assert found.looks_for[1, 10] == pytest.approx(np.mean(seen), abs=1e-5)
 

@@ -70,6 +70,8 @@ class PretrainedSpec(TaskSpec):
 class Pretrained(PublishedLanguage[PretrainedSpec]):
     """Its examples are sentences, and its heads are measured on random tokens."""
 
+    has_open_end = held_out_repeats = True
+
     def __init__(self, spec: PretrainedSpec) -> None:
         super().__init__(spec, spec.own_model)
 

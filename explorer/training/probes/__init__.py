@@ -28,7 +28,7 @@ Answer = TypeVar("Answer")
 
 _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.Load: lambda loaded, question: True,
-    questions.RunExample: example.run_example,
+    questions.RunExample: example.run_example_in_parts,
     questions.Inside: inside.inside,
     questions.FollowExample: flow.follow,
     questions.SplitLogit: contributions.split_logit,
@@ -64,11 +64,11 @@ def begin(
             loaded.load(weights)
         try:
             with loaded.steadied(step):
-                part = next(work)
+                so_far = next(work)
         except StopIteration as end:
             whole: Answer = end.value
             return whole
-        yield part
+        yield so_far
 
 
 def _in_parts(loaded: LoadedModel, question: questions.Question[Answer]) -> InParts[Answer]:

@@ -9,14 +9,14 @@ from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.registry import task_of
 from explorer.training.loaded_model import BatchResult, LoadedModel
-from explorer.training.progress import counted
+from explorer.training.progress import InParts, counted
 
 _ROWS = 48
 _WORST = 6
 _BUDGET = 10**9  # multiply-adds for each length
 
 
-def beyond(loaded: LoadedModel, question: Beyond) -> Generalisation:
+def beyond(loaded: LoadedModel, question: Beyond) -> InParts[Generalisation]:
     spec = loaded.spec
     own = longest = loaded.evaluate(held_out(spec.task))
     by_length, cannot_run = {}, None
@@ -27,6 +27,7 @@ def beyond(loaded: LoadedModel, question: Beyond) -> Generalisation:
                 cannot_run = length, reason
                 break
             continue
+        yield None
         batch = held_out(spec.task, tested, _ROWS)
         passes = 1 + batch.at.shape[1] // 2 if spec.model.decoder else 1  # to write its answers
         affordable = _BUDGET // (passes * loaded.cost(batch).multiply_adds)

@@ -21,9 +21,7 @@ from explorer.training.probes.inside import tensors_of
 def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
     model, readout = loaded.spec.model, loaded.network.readout
     truth = loaded.task.one(np.array(question.example))
-    # A pretrained model's other tensors would take as much memory as half its weights.
-    wanted = (".stream", ".mixed", ".update", ".output") if model.pretrained else ()
-    _, tensors = forward(loaded, question.example, *wanted)
+    _, tensors = forward(loaded, question.example, ".stream", ".mixed", ".update", ".output")
     logits = tensors["readout.logits"][0, question.answer]
     chosen = wanted_class(truth, question.answer, logits)
     embedding, *layers = model.answering_streams

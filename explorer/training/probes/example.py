@@ -1,5 +1,6 @@
 """One example: the answers, the attention weights, and the influence map."""
 
+from collections.abc import Generator
 from functools import lru_cache
 
 import numpy as np
@@ -13,24 +14,37 @@ from explorer.tasks.registry import task_of
 from explorer.tasks.task import SWAPS, Batch, Ints
 from explorer.training.generation import continuation
 from explorer.training.loaded_model import LoadedModel, to_numpy
+from explorer.training.probes.gradient import logits_for_gradients
+from explorer.training.progress import InParts, finished
 
 _INFLUENCE_BUDGET = 2 * 10**10  # multiply-adds, about a second
 _ROUNDING = 1e-5  # equal rows of one batch may differ in their last digits, which is no influence
 
 
-def forward(loaded: LoadedModel, example: Example, *wanted: str) -> tuple[Batch, dict[str, Tensor]]:
-    """The example as the model answers it unaided, and the named tensors of that pass.
+def forward(
+    loaded: LoadedModel, example: Example, *wanted: str, for_gradients: bool = False
+) -> tuple[Batch, dict[str, Tensor]]:
+    """The example as the model answers it unaided, and some named tensors of that pass.
 
-    They are all of them, unless some are `wanted` by how their names begin or end.
+    They are the read-out's, and those whose names begin or end as one of `wanted`.
     """
     batch = loaded.free_running(loaded.task.one(np.array(example)))
     tensors: dict[str, Tensor] = {}
-    loaded.logits(batch, loaded.context(tensors, *wanted, *["readout."] * bool(wanted)))
+    context = loaded.context(tensors, "readout.", *wanted)
+    if for_gradients:
+        logits_for_gradients(loaded, batch, context)
+    else:
+        with torch.no_grad():
+            loaded.logits(batch, context)
     return batch, tensors
 
 
-@torch.inference_mode()
 def run_example(loaded: LoadedModel, question: RunExample) -> ExampleResult:
+    return finished(run_example_in_parts(loaded, question))
+
+
+@torch.inference_mode()
+def run_example_in_parts(loaded: LoadedModel, question: RunExample) -> InParts[ExampleResult]:
     batch, tensors = forward(loaded, question.example, ".logits", ".weights")
     probabilities = tensors["readout.logits"][0].softmax(dim=-1)
     weights = {}
@@ -40,11 +54,13 @@ def run_example(loaded: LoadedModel, question: RunExample) -> ExampleResult:
     generated: tuple[int, ...] = ()
     if loaded.task.generates:
         generated = tuple(continuation(loaded, loaded.task.batch(batch.tokens))[0].tolist())
-    influence = _influence(loaded, batch, question.answer) if question.influence else None
+    influence = None
+    if question.influence:
+        influence = yield from _influence(loaded, batch, question.answer)
     return ExampleResult(to_numpy(probabilities), weights, influence, generated)
 
 
-def _influence(loaded: LoadedModel, batch: Batch, answer: int) -> Floats:
+def _influence(loaded: LoadedModel, batch: Batch, answer: int) -> Generator[None, None, Floats]:
     """The mean total variation of each answer when one token is swapped for a few valid others.
 
     A decoder's earlier answers are held at what it wrote for the unchanged input.
@@ -61,9 +77,14 @@ def _influence(loaded: LoadedModel, batch: Batch, answer: int) -> Floats:
 
     rows, shares = _swapped(loaded.spec.task, example_of(tokens), tuple(positions.tolist()), swaps)
     same = np.zeros(len(rows), dtype=np.int64)
-    chunks = loaded.chunks(Batch(rows, batch.targets[same], batch.at[same]))
-    probabilities = torch.cat([loaded.logits(chunk).softmax(dim=-1) for chunk in chunks])
-    distances = to_numpy((probabilities[1:] - probabilities[0]).abs().sum(dim=-1) / 2)
+    unchanged, moves = None, []
+    for chunk in loaded.chunks(Batch(rows, batch.targets[same], batch.at[same])):
+        probabilities = loaded.logits(chunk).softmax(dim=-1)
+        if unchanged is None:
+            unchanged = probabilities[0]
+        moves.append((probabilities - unchanged).abs().sum(dim=-1) / 2)
+        yield None
+    distances = to_numpy(torch.cat(moves)[1:])
     distances[distances < _ROUNDING] = 0
 
     influence = np.full((batch.at.shape[1], len(tokens)), np.nan, dtype=np.float32)

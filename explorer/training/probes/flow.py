@@ -4,8 +4,10 @@ from functools import cache
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Flow, FollowExample, Lens
 from explorer.layers.context import Context
@@ -14,46 +16,47 @@ from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.probes.example import forward
 from explorer.training.probes.inside import tensors_of
 
+_LENS_BUDGET = 10**9  # multiply-adds. Past it, the diagram gets the lens only where it draws it.
+
 
 def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
-    model, truth = loaded.spec.model, loaded.task.one(np.array(question.example))
-    if model.pretrained:
-        return _follow_forwards(loaded, question, truth)
-    with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
-        _, tensors = forward(loaded, question.example)
+    spec, task = loaded.spec, loaded.task
+    model, truth = spec.model, task.one(np.array(question.example))
+    named = [name.rpartition(".") for name, _ in question.tensors]
+    opened = {f"{part}." for part, _, own in named if own != "output"}
+    # The way back takes twice as long, which a large model that never trains is not worth.
+    goes_back = spec.training.steps > 0 or not is_large(model, task.shape)
+    _, tensors = forward(loaded, question.example, ".output", *opened, for_gradients=goes_back)
     streams = {name: tensors[f"{name}.output"] for name in model.streams}
-    logits = tensors["readout.logits"][0, question.answer]
-    # In double precision, because a solved example's loss and a vanishing gradient underflow.
-    loss = -logits.cpu().double().log_softmax(0)[wanted_class(truth, question.answer, logits)]
-    gradients = torch.autograd.grad(loss, list(streams.values()), materialize_grads=True)
+    every_logit = tensors["readout.logits"][0]
+    logits = every_logit[question.answer]
+    wanted = wanted_class(truth, question.answer, logits)
+    gradients = _gradient_norms(logits, wanted, streams) if goes_back else {}
+    if task.has_open_end:
+        expected = np.where(truth.scored, truth.targets, every_logit.argmax(dim=-1).cpu().numpy())
+        truth = Batch(truth.tokens, expected, truth.at)
+    drawn = {part for part, _, own in named if own == "output"}
+    is_costly = len(model.milestones) * every_logit.numel() * model.width > _LENS_BUDGET
+    lensed = drawn if drawn and is_costly else drawn | set(model.milestones)
     with torch.no_grad():
         return Flow(
             _chosen(loaded, question, tensors),
-            {name: _lens(loaded, truth, streams[name]) for name in model.answering_streams},
+            {x: _lens(loaded, truth, streams[x]) for x in model.answering_streams if x in lensed},
             to_numpy(logits.softmax(0)),
-            {
-                name: np.linalg.norm(to_numpy(gradient[0]).astype(np.float64), axis=1)
-                for name, gradient in zip(streams, gradients, strict=True)
-            },
+            gradients,
         )
 
 
-@torch.inference_mode()
-def _follow_forwards(loaded: LoadedModel, question: FollowExample, truth: Batch) -> Flow:
-    """No gradient, and the lens only where it is drawn. It looks for the model's own last word."""
-    model, named = loaded.spec.model, [name.rpartition(".") for name, _ in question.tensors]
-    lensed = [part for part, _, own in named if own == "output"] or model.milestones
-    opened = (f"{part}." for part, _, own in named if own != "output")
-    _, tensors = forward(loaded, question.example, ".output", *opened)
-    logits = tensors["readout.logits"][0]
-    expected = np.where(truth.scored, truth.targets, logits.argmax(dim=-1).numpy())
-    truth = Batch(truth.tokens, expected, truth.at)
-    return Flow(
-        _chosen(loaded, question, tensors),
-        {name: _lens(loaded, truth, tensors[f"{name}.output"]) for name in lensed},
-        to_numpy(logits[question.answer].softmax(0)),
-        {},
-    )
+def _gradient_norms(
+    logits: Tensor, wanted: int, streams: dict[str, Tensor]
+) -> dict[str, NDArray[np.float64]]:
+    # In double precision, because a solved example's loss and a vanishing gradient underflow.
+    loss = -logits.cpu().double().log_softmax(0)[wanted]
+    gradients = torch.autograd.grad(loss, list(streams.values()), materialize_grads=True)
+    return {
+        name: np.linalg.norm(to_numpy(gradient[0]).astype(np.float64), axis=1)
+        for name, gradient in zip(streams, gradients, strict=True)
+    }
 
 
 def wanted_class(truth: Batch, answer: int, logits: Tensor) -> int:

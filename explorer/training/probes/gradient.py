@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import InputGradient
+from explorer.layers.context import Context
 from explorer.tasks.data import held_out
 from explorer.tasks.task import PAD, Batch, Ints
 from explorer.training.loaded_model import LoadedModel
@@ -19,12 +20,19 @@ def last_answers(batch: Batch) -> Ints:
     return found
 
 
+def logits_for_gradients(loaded: LoadedModel, batch: Batch, context: Context) -> Tensor:
+    """Every stream of this pass has a gradient, even where all weights before it are frozen."""
+    for embedding in ("embedding", "decoder_embedding"):
+        context.replacements[f"{embedding}.output"] = lambda x: x.detach().requires_grad_()
+    with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
+        return loaded.logits(batch, context)
+
+
 def input_gradient(loaded: LoadedModel, batch: Batch) -> Tensor:
     """(rows, length, width): the gradient of each row's last answer's loss at the embedding."""
     tensors: dict[str, Tensor] = {}
     chosen = np.arange(len(batch)), last_answers(batch)
-    with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
-        logits = loaded.logits(batch, loaded.context(tensors))
+    logits = logits_for_gradients(loaded, batch, loaded.context(tensors, "embedding.output"))
     targets = loaded.tensor(batch.targets[chosen])
     loss = functional.cross_entropy(logits[chosen], targets, reduction="sum")
     return torch.autograd.grad(loss, tensors["embedding.output"])[0]

@@ -18,7 +18,8 @@ from explorer.training.progress import InParts
 
 Cells = NDArray[np.bool_]
 
-_ROWS = 16
+_ROWS = 16  # that heads are described on,
+_MOST_WEIGHTS = 12 * 10**6  # unless those have more attention weights than this
 _ROLE_WEIGHT = 0.3  # a description fits from this much weight on,
 _ROLE_LIFT = 2.0  # if that is also this many times what an even head would put there
 _UNIFORM_ENTROPY = 0.95
@@ -27,13 +28,15 @@ _UNIFORM_ENTROPY = 0.95
 @torch.inference_mode()
 def score(loaded: LoadedModel, question: MeasureHeads) -> InParts[HeadMeasures]:
     model, batch = loaded.spec.model, held_out(loaded.spec.task)
-    # A pretrained model takes one row at a time. All its rows have as many answers.
-    parts = [batch[row : row + 1] for row in range(len(batch))] if model.pretrained else [batch]
-    accuracy, passes = 0.0, []
-    for part in parts:
+    weights_per_row = len(model.heads) * max(batch.tokens.shape[1], batch.at.shape[1]) ** 2
+    rows_left = max(1, min(_ROWS, _MOST_WEIGHTS // max(1, weights_per_row)))
+    right, passes = 0, []
+    for chunk in loaded.chunks(batch):
         tensors: dict[str, Tensor] = {}
-        accuracy += loaded.evaluate(part, tensors, ".logits").accuracy / len(parts)
-        passes.append({x: tensors[f"{x}.logits"][:_ROWS] for x in model.attention_layers})
+        right += int(loaded.evaluate(chunk, tensors if rows_left else None, ".logits").right.sum())
+        if rows_left:
+            passes.append({x: tensors[f"{x}.logits"][:rows_left] for x in model.attention_layers})
+            rows_left = max(0, rows_left - len(chunk))
         yield None
     heads: dict[tuple[str, int], Head] = {}
     for name, layer in model.attention_layers.items():
@@ -41,7 +44,8 @@ def score(loaded: LoadedModel, question: MeasureHeads) -> InParts[HeadMeasures]:
         stack = "cross" if layer.reads_encoder else name.partition(".")[0]
         described = _describe(loaded, batch, logits, stack)
         heads |= {(name, index): head for index, head in enumerate(described)}
-    return HeadMeasures(accuracy, heads)
+        yield None
+    return HeadMeasures(right / int(batch.scored.sum()), heads)
 
 
 def _repeat_patterns(tokens: Ints) -> dict[str, Cells]:
@@ -61,7 +65,7 @@ def _repeat_patterns(tokens: Ints) -> dict[str, Cells]:
 def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cells]:
     """For each description, the (query, key) cells that fit it."""
     tokens = example.row(0)
-    if loaded.spec.model.pretrained:
+    if loaded.task.held_out_repeats:
         return _repeat_patterns(tokens)
     n, answers = len(tokens), loaded.task.one(tokens).at.size
     if stack == "decoder":

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Inside
 from explorer.layers.registry import derived_tensors
@@ -36,6 +37,6 @@ def inside(loaded: LoadedModel, question: Inside) -> dict[str, Floats]:
     for each in (each for each in layer.explanation().tensors if each.name in own):
         by_head = each.axes[0] == "head"
         found[each.name] = own[each.name][question.head] if by_head else own[each.name]
-        if loaded.spec.model.pretrained and each.axes == ("unit", "unit"):
+        if each.axes == ("unit", "unit") and is_large(loaded.spec.model, loaded.task.shape):
             found[each.name] = found[each.name][: limits.DRAWN_UNITS, : limits.DRAWN_UNITS]
     return {name: to_numpy(tensor) for name, tensor in found.items()}

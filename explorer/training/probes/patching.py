@@ -1,11 +1,12 @@
 """Activation patching: run a second example with one piece taken from the first.
 
-The result is the share of the difference between their logits that comes back: the patched
-logits' move, projected on that difference. A decoder's earlier answers are held at what it wrote
-for the first example, so that only the input differs.
+The result is the share of the difference between their logits that comes back. Where the two get
+different answers, only the lead of the one over the other counts (Wang et al., 2022), since among
+many classes the whole difference is mostly about unlikely ones. A decoder's earlier answers are
+held at what it wrote for the first example, so that only the input differs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -13,109 +14,198 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.analysis.history import Floats
 from explorer.analysis.questions import Patched, PatchExample
+from explorer.layers.context import Context
 from explorer.nets.hooks import Patch
+from explorer.spec import fit, size
 from explorer.spec.model import in_decoder
-from explorer.spec.problems import BadInputError
 from explorer.tasks.task import Batch, Ints
 from explorer.training.loaded_model import LoadedModel, to_numpy
-from explorer.training.probes.example import forward
-from explorer.training.probes.patching_by_blocks import patch_by_blocks
-from explorer.training.progress import InParts
+from explorer.training.progress import InParts, counted
 
 _BUDGET = 4 * 10**10  # of `Cost.work`, about two seconds
-_MOST_OVER = 5  # times the budget
+_LEAST_SPANS = 16  # of a stream's positions, however long that takes
+_ROWS, _TOKENS = 16, 128  # a pass may always take so many: it reads all weights, however few it has
 _ROUNDING = 1e-5  # equal rows of one batch may differ in their last digits, by this share
 
 
 @dataclass(frozen=True)
 class _Piece:
-    """A range along the first axis after the rows: positions of a stream, or heads."""
+    """A range of a part's heads ("mixed"), or of the positions of its "output"."""
 
-    tensor: str
+    part: str
+    kind: str
     start: int
     end: int
 
+    @property
+    def tensor(self) -> str:
+        return f"{self.part}.{self.kind}"
+
 
 @torch.inference_mode()
-def patch(loaded: LoadedModel, question: PatchExample) -> Patched | InParts[Patched]:
-    model = loaded.spec.model
-    if model.pretrained:
-        return patch_by_blocks(loaded, question)
-    first, sources = forward(loaded, question.example)
-    second = Batch(np.array([question.second]), first.targets, first.at)
-    logits = [sources["readout.logits"][0], loaded.logits(second)[0]]
-    wanted, start = (_centred(each[question.answer]) for each in logits)
-    answers = int(wanted.argmax()), int(start.argmax())
-    noise = _ROUNDING * float(wanted.norm())
-    if not float((difference := wanted - start).norm()) > 10 * noise:
+def patch(loaded: LoadedModel, question: PatchExample) -> InParts[Patched]:
+    model, passes = loaded.spec.model, _Passes(loaded, question)
+    answers = int(passes.wanted.argmax()), int(passes.start.argmax())
+    difference, noise = passes.wanted - passes.start, _ROUNDING * float(passes.wanted.abs().max())
+    direction = difference - difference.mean()  # adding one number to all logits changes nothing
+    if not float(direction.norm()) > 10 * noise:
         return Patched(answers, {}, {}, 1)
+    lead = torch.zeros_like(difference)
+    lead[answers[0]] += 1
+    lead[answers[1]] -= 1
+    by_lead = float(lead @ difference) > 100 * noise
+    direction = lead if by_lead else direction / direction.norm()
 
-    pieces = _pieces(loaded, first, second, question.answer)
-    moves = _centred(_patched(loaded, second, sources, pieces, question.answer)) - start
-    moves[moves.norm(dim=1) < noise] = 0
-    shares = to_numpy(moves @ difference / difference.square().sum())
-    found: dict[str, Floats] = {}
-    for piece, share in zip(pieces, shares, strict=True):
-        blank = np.zeros(sources[piece.tensor].shape[1], dtype=np.float32)
-        found.setdefault(piece.tensor, blank)[piece.start : piece.end] = share
-    return Patched(
+    pieces, length = passes.pieces(), len(question.example)
+    result = Patched(
         answers,
-        {name: found[f"{name}.output"] for name in model.streams},
-        {name: found[f"{name}.mixed"] for name in model.attention_layers},
+        {
+            name: np.zeros(passes.answers if in_decoder(name) else length, dtype=np.float32)
+            for name in model.milestones
+        },
+        {name: np.zeros(x.heads, dtype=np.float32) for name, x in model.attention_layers.items()},
         max(piece.end - piece.start for piece in pieces),
+        by_lead,
     )
 
-
-def _centred(logits: Tensor) -> Tensor:
-    """Adding one number to all logits changes no probability, so it is no difference."""
-    return logits - logits.mean(dim=-1, keepdim=True)
-
-
-def _pieces(loaded: LoadedModel, first: Batch, second: Batch, answer: int) -> list[_Piece]:
-    """Each head, and each position of each stream; neighbours together if that takes too long."""
-    model = loaded.spec.model
-    affordable = _BUDGET // loaded.cost(first).work
-    spans = max(1, (affordable - len(model.heads)) // len(model.streams))
-    differing = np.flatnonzero((first.tokens[0] != second.tokens[0]).any(axis=1))
-    pieces = [_Piece(f"{layer}.mixed", head, head + 1) for layer, head in model.heads]
-    for name in model.streams:
-        if in_decoder(name):
-            edges = _edges(first.at.shape[1], spans, [answer])
+    def enter(piece: _Piece, share: float) -> None:
+        if piece.kind == "mixed":
+            result.heads[piece.part][piece.start : piece.end] = share
         else:
-            edges = _edges(first.tokens.shape[1], spans, [*differing[:2], first.at[0, answer]])
-        pieces += [_Piece(f"{name}.output", *span) for span in pairwise(edges.tolist())]
-    if len(pieces) > _MOST_OVER * affordable:
-        raise BadInputError("this model is too large to patch. Use fewer layers, heads or tokens.")
-    return pieces
+            result.streams[piece.part][passes.shared :][piece.start : piece.end] = share
+
+    for piece in pieces:
+        enter(piece, np.inf)
+    for chunk in passes.chunks(pieces):
+        moves = (passes.patched(chunk) - passes.start) @ direction
+        moves[moves.abs() < noise] = 0
+        for piece, share in zip(chunk, to_numpy(moves / (difference @ direction)), strict=True):
+            enter(piece, share)
+        yield lambda: result
+    return result
+
+
+class _ReadOnlyCache(dict[str, Tensor]):
+    """No further token follows a pass, so it need keep nothing."""
+
+    def __setitem__(self, name: str, tensor: Tensor) -> None:
+        pass
+
+
+class _Passes:
+    """Both examples' passes, and the second's with patches. What cannot differ is not run again.
+
+    That is all below a patch. In a model that does not look ahead, it is also the beginning that
+    the examples share, and nothing after the answer matters.
+    """
+
+    def __init__(self, loaded: LoadedModel, question: PatchExample) -> None:
+        self._loaded, self._answer = loaded, question.answer
+        model, task = loaded.spec.model, loaded.task
+        first = loaded.free_running(task.one(np.array(question.example)))
+        second = Batch(np.array([question.second]), first.targets, first.at)
+        self.answers, self.shared = first.at.shape[1], 0
+        self._cache: dict[str, Tensor] | None = None
+        if not model.decoder:  # the other answers need not be read out
+            only = np.s_[:, question.answer, None]
+            first, second = (Batch(x.tokens, x.targets[only], x.at[only]) for x in (first, second))
+            self._answer = 0
+        self._rows = loaded.rows_at_once(first)
+        shape = size.stretched(task.shape, len(question.example))
+        if not (model.decoder or task.pooled) and fit.can_cache(model, shape):
+            first, second = self._from_first_difference(first, second)
+        self._first, self._second = first, second
+        self._sources, self._own = dict[str, Tensor](), dict[str, Tensor]()
+        self.wanted = loaded.logits(first, self._context(1, self._sources))[0, self._answer]
+        self.start = loaded.logits(second, self._context(1, self._own))[0, self._answer]
+
+    def _from_first_difference(self, first: Batch, second: Batch) -> list[Batch]:
+        """The examples from there to the answer. The tokens before go into the cache."""
+        last = int(first.at[0, 0])
+        same = (first.tokens[0, :last] == second.tokens[0, :last]).all(axis=1)
+        self.shared = [*same.tolist(), False].index(False)
+        if self.shared:
+            self._cache = {}
+            beginning = self._loaded.tensor(first.tokens[:, : self.shared])
+            self._loaded.network.encode(
+                beginning, replace(self._loaded.context(), cache=self._cache)
+            )
+        return [
+            Batch(each.tokens[:, self.shared : last + 1], each.targets, each.at - self.shared)
+            for each in (first, second)
+        ]
+
+    def _context(self, rows: int, tensors: dict[str, Tensor] | None = None) -> Context:
+        context = self._loaded.context(tensors, ".output", ".mixed")
+        if self._cache is not None:
+            context.offset = self.shared
+            context.cache = _ReadOnlyCache(
+                {name: kept.expand(rows, *kept.shape[1:]) for name, kept in self._cache.items()}
+            )
+        return context
+
+    def pieces(self) -> list[_Piece]:
+        """Each head, and each position of each stream; neighbours together if that takes too long.
+
+        The last layers come first, since they are the quickest and often hold the answer.
+        """
+        model, first = self._loaded.spec.model, self._first
+        affordable = _BUDGET // self._loaded.cost(first).work - len(model.heads)
+        spans = max(_LEAST_SPANS, affordable // len(model.milestones))
+        differing = np.flatnonzero((first.tokens[0] != self._second.tokens[0]).any(axis=1))
+        pieces = []
+        for name in reversed(model.streams):
+            if in_decoder(name):
+                edges = _edges(self.answers, spans, [self._answer])
+            else:
+                alone = [*differing[:2], first.at[0, self._answer]]
+                edges = _edges(first.tokens.shape[1], spans, alone)
+            if name in model.milestones:
+                pieces += [_Piece(name, "output", *span) for span in pairwise(edges.tolist())]
+            if layer := model.attention_layers.get(name):
+                pieces += [_Piece(name, "mixed", head, head + 1) for head in range(layer.heads)]
+        return pieces
+
+    def chunks(self, pieces: list[_Piece]) -> Iterator[list[_Piece]]:
+        """As many at a time as one pass should take."""
+        rows = max(self._rows, min(_ROWS, _TOKENS // self._first.tokens.shape[1]))
+        for start in counted(range(0, len(pieces), rows), "part"):
+            yield pieces[start : start + rows]
+
+    def patched(self, pieces: list[_Piece]) -> Tensor:
+        """The second example's logits, in one row for each piece. The last piece lies lowest."""
+        context, patches = self._context(len(pieces)), dict[str, Patch]()
+        for row, piece in enumerate(pieces):
+            if piece.tensor not in patches:
+                source = self._sources[piece.tensor]
+                shape = len(pieces), source.shape[1], *[1] * (source.dim() - 2)
+                chosen = source.new_zeros(shape, dtype=torch.bool)
+                silence = context.replacements.get(piece.tensor)  # silenced heads stay silent
+                patches[piece.tensor] = Patch(source, chosen, silence)
+            patches[piece.tensor].chosen[row, piece.start : piece.end] = True
+        context.replacements.update(patches)
+        batch = self._second[np.zeros(len(pieces), dtype=np.int64)]
+        if self._loaded.spec.model.decoder:
+            return self._loaded.logits(batch, context)[:, self._answer]
+        return self._from_below(pieces[-1], batch, context)[:, self._answer]
+
+    def _from_below(self, lowest: _Piece, batch: Batch, context: Context) -> Tensor:
+        """The logits of a pass that begins at the last stream which no patch has changed."""
+        network, streams = self._loaded.network, self._loaded.spec.model.streams
+        skipped = streams.index(lowest.part) - (1 if lowest.kind == "mixed" else 0)
+        context.layer = streams[skipped]
+        x = self._own[f"{context.layer}.output"].expand(len(batch), -1, -1)
+        x = context.show("output", x)
+        for name in streams[skipped + 1 :]:
+            context.layer = name
+            x = network.get_submodule(name)(x, context)
+        context.layer = "readout"
+        logits: Tensor = network.readout(x, self._loaded.tensor(batch.at), context)
+        return logits
 
 
 def _edges(length: int, spans: int, alone: Sequence[int]) -> Ints:
     """Where the spans begin and end. The positions that matter most are never joined to others."""
     even = np.linspace(0, length, min(spans, length) + 1).round().astype(np.int64)
-    return np.unique([*even, *alone, *(position + 1 for position in alone)])
-
-
-def _patched(
-    loaded: LoadedModel,
-    second: Batch,
-    sources: dict[str, Tensor],
-    pieces: list[_Piece],
-    answer: int,
-) -> Tensor:
-    """The logits of the second example, in one row for each piece."""
-    found, done = [], 0
-    for chunk in loaded.chunks(second[np.zeros(len(pieces), dtype=np.int64)]):
-        context, patches = loaded.context(), dict[str, Patch]()
-        for row, piece in enumerate(pieces[done : done + len(chunk)]):
-            if piece.tensor not in patches:
-                source = sources[piece.tensor]
-                shape = len(chunk), source.shape[1], *[1] * (source.dim() - 2)
-                patches[piece.tensor] = Patch(source, source.new_zeros(shape, dtype=torch.bool))
-            patches[piece.tensor].chosen[row, piece.start : piece.end] = True
-        for name, each in patches.items():  # silenced heads stay silent
-            context.replacements[name] = replace(each, first=context.replacements.get(name))
-        found.append(loaded.logits(chunk, context)[:, answer].clone())
-        done += len(chunk)
-    return torch.cat(found)
+    return np.unique(np.clip([*even, *alone, *(position + 1 for position in alone)], 0, length))

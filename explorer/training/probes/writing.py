@@ -6,10 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import NextToken, Outlook, Sample, Write
 from explorer.analysis.sampling import chances, draw
 from explorer.layers.context import Context
+from explorer.spec import fit, size
 from explorer.spec.task import TaskSpec
 from explorer.tasks.language import Language, as_language
 from explorer.tasks.task import Batch
@@ -18,7 +20,7 @@ from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.progress import InParts, counted, finished
 
 _PARAGRAPH = 240  # characters
-_PRETRAINED_ROWS = 4  # at once; each keeps its own keys and values
+_FEW_ROWS = 4  # so many are written side by side, and shown as they grow, whatever the model
 
 
 def _writable(loaded: LoadedModel, next_logits: Tensor) -> Floats:
@@ -31,7 +33,7 @@ def _writable(loaded: LoadedModel, next_logits: Tensor) -> Floats:
 def next_token(loaded: LoadedModel, question: NextToken) -> Outlook:
     seen, tensors = tuple(as_language(loaded.task).seen(question.tokens)), dict[str, Tensor]()
     context = loaded.context(tensors, ".weights")
-    if loaded.spec.model.pretrained:
+    if _reuses_last_text(loaded):
         context = _after_all_but_last(loaded, seen, context)
     new = loaded.tensor(np.array([seen[context.offset :]]))
     logits = loaded.network(new, new.new_full((1, 1), new.shape[1] - 1), None, context)
@@ -40,6 +42,15 @@ def next_token(loaded: LoadedModel, question: NextToken) -> Outlook:
     layers = loaded.spec.model.attention_layers
     weights = {name: to_numpy(tensors[f"{name}.weights"][0, :, -1]) for name in layers}
     return Outlook(_writable(loaded, logits[:, 0])[0], len(question.tokens) - len(seen), weights)
+
+
+def _reuses_last_text(loaded: LoadedModel) -> bool:
+    """Whether reading it again would be slow, and its cache can be cut back to any token."""
+    model, shape = loaded.spec.model, loaded.task.shape
+    if model.decoder or not (is_large(model, shape) and fit.can_cache(model, shape)):
+        return False
+    once, twice = (size.total(model, size.stretched(shape, n * shape.length)).kept for n in (1, 2))
+    return twice == 2 * once
 
 
 def _after_all_but_last(loaded: LoadedModel, tokens: tuple[int, ...], context: Context) -> Context:
@@ -60,15 +71,14 @@ def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[
 
 @torch.inference_mode()
 def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InParts[list[Sample]]:
-    task, is_large = as_language(loaded.task), loaded.spec.model.pretrained
+    task = as_language(loaded.task)
     prompt = task.prompt_tokens(question.prompt)
     usual = task.length if task.by_lines else round(_PARAGRAPH / task.characters_per_token)
     rows = [list(prompt) for _ in range(question.samples)]
     randoms = [np.random.default_rng([question.seed, index]) for index in range(len(rows))]
     longest = np.zeros((1, task.shape.length), dtype=np.int64)
-    most = loaded.rows_at_once(Batch(longest[:, :, None], longest, longest))
-    if is_large:
-        most = max(1, _PRETRAINED_ROWS * task.shape.length // max(task.shape.length, len(prompt)))
+    few = _FEW_ROWS * task.shape.length // max(task.shape.length, len(prompt))  # each has a cache
+    most = max(few, loaded.rows_at_once(Batch(longest[:, :, None], longest, longest)))
 
     def samples() -> list[Sample]:
         return [_sample(task, question.prompt, row, len(prompt)) for row in rows]
@@ -86,7 +96,7 @@ def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InP
                 predictor.keep_rows(goes_on)
             if not len(going):
                 break
-            yield samples() if is_large and len(rows) <= _PRETRAINED_ROWS else None
+            yield samples if len(rows) <= _FEW_ROWS else None
     return samples()
 
 

@@ -39,7 +39,8 @@ class ExampleChooser:
 
     def show_typed(self, text: str) -> None:
         """Raises `BadInputError`, and keeps the example, if the text cannot be read."""
-        self.show(example_of(self._session.task.parse(text)))
+        task = self._session.task
+        self._session.select(**typed_example(task, example_of(task.parse(text)), text))
 
     def show_next(self) -> None:
         """Go on to the next held-out example, and to other samples of writing."""

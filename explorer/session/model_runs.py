@@ -15,7 +15,9 @@ from explorer.engine.messages import Probe
 from explorer.spec import size
 from explorer.spec.model import Model
 from explorer.spec.run import Entrant
+from explorer.spec.task import TaskSpec
 from explorer.tasks.registry import task_of
+from explorer.tasks.task import Task
 
 
 @dataclass
@@ -81,6 +83,11 @@ class ModelRuns:
     @property
     def model(self) -> Model:
         return self.entrant.model
+
+    @property
+    def task(self) -> Task[TaskSpec]:
+        """The race's, in this model's own tokens."""
+        return task_of(self.entrant.task)
 
     @cached_property
     def step(self) -> int | None:

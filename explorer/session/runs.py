@@ -105,6 +105,11 @@ class Runs:
         every = [track.entrant for track in self.playback.tracks]
         return next((entrant for entrant in every if entrant.variant == variant), every[0])
 
+    def race(self, variant: str) -> list[Entrant]:
+        """Likewise, all its entrants."""
+        name = self.first_entrant(variant).variant
+        return [each.entrant for each in self.playback.tracks if each.entrant.variant == name]
+
     def at_position(self) -> list[ModelRuns]:
         """The visible models of every race, at the step that the playback stands on."""
         playback = self.playback

@@ -1,12 +1,18 @@
 """What the user has chosen to look at."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from explorer.analysis.questions import Example, example_of
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import HeadName, Model
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import Entrant
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
@@ -25,7 +31,7 @@ class Selection:
     seed: int = 0  # an index into the seeds
     row: int = 0  # of the held-out examples
     typed: tuple[TaskSpec, Example] | None = None  # the user's own example, while its task stays
-    text: str = ""  # the same for a pretrained model, so that another can cut it in its own way
+    text: str = ""  # the same as it was typed, so that another model can cut it in its own way
     second: tuple[TaskSpec, Example] | None = None  # typed, for patching to compare with
     contrast: int = 0  # which of the suggested second examples serves if none is typed
     token: int | None = None  # a position in the example
@@ -35,12 +41,38 @@ class Selection:
     skip_first: bool = False  # whether attention's shading leaves out the first token
     writing: Writing = field(default_factory=Writing)
 
+    def chosen_among(self, models: Sequence[Model]) -> Model | None:
+        """The selected one; else the last with attention, or the first."""
+        named = [model for model in models if model.name == self.model]
+        attending = [model for model in reversed(models) if model.attention_layers]
+        return next(iter(named or attending or models), None)
+
+    def task_in(self, race: Sequence[Entrant]) -> Task[TaskSpec]:
+        """As the chosen model reads it, since its tokens may be its own."""
+        chosen = self.chosen_among([each.model for each in race if each.model.visible])
+        return task_of(next((each for each in race if each.model is chosen), race[0]).task)
+
+    def typed_for(self, spec: TaskSpec) -> Example | None:
+        """The user's own example in this task's tokens. None if it belongs to another task."""
+        if not self.typed:
+            return None
+        typed_on, example = self.typed
+        if typed_on == spec:
+            return example
+        task = task_of(spec)
+        if isinstance(task, Pretrained) and typed_on.kind == spec.kind and not task.absence:
+            return example_of(task.as_example(task.prompt_tokens(self.text))) if self.text else None
+        if typed_on.with_own_tokens() == spec.with_own_tokens():
+            with suppress(BadInputError):
+                return example_of(
+                    task.parse(self.text or task_of(typed_on).text(np.array(example)))
+                )
+        return None
+
     def example_for(self, task: TaskSpec) -> Example:
-        if self.typed and self.typed[0] == task:
-            return self.typed[1]
+        if typed := self.typed_for(task):
+            return typed
         made = task_of(task)
-        if self.typed and self.text and isinstance(made, Pretrained) and not made.absence:
-            return example_of(made.as_example(made.prompt_tokens(self.text)))
         if (suggested := made.suggested_example(self.row)) is not None:
             return example_of(suggested)
         examples = held_out(task)
@@ -78,9 +110,10 @@ class Selection:
         return self.intervention if fits else Intervention()
 
 
-def typed_example(task: Task[TaskSpec], example: Example) -> dict[str, Any]:
-    """The fields of a `Selection` that show it."""
-    text = task.prompt_of([x for (x,) in example]) if isinstance(task, Pretrained) else ""
+def typed_example(task: Task[TaskSpec], example: Example, text: str = "") -> dict[str, Any]:
+    """The fields of a `Selection` that show it. `text` is what it was read from, if anything."""
+    if isinstance(task, Pretrained):
+        text = task.prompt_of([token for (token,) in example])
     return {"typed": (task.spec, example), "text": text}
 
 

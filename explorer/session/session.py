@@ -37,7 +37,6 @@ from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.spec.views import VIEWS
 from explorer.tasks.language import Language
-from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
 Arguments = ParamSpec("Arguments")
@@ -109,7 +108,8 @@ class Session:
 
     @property
     def task(self) -> Task[TaskSpec]:
-        return task_of(self.runs.first_entrant(self.selection.variant).task)
+        """That of the race on show, in the tokens of the chosen model."""
+        return self.selection.task_in(self.runs.race(self.selection.variant))
 
     @property
     def view(self) -> str:

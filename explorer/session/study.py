@@ -17,7 +17,6 @@ from explorer.spec.training import Intervention
 from explorer.tasks.cutting import as_typed
 from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.language import Language
-from explorer.tasks.registry import task_of
 
 SetUp = dict[str, Any]  # the fields of a `Study` that count as work, without those at their default
 _NOTHING = Study()
@@ -33,10 +32,11 @@ def _writing_of(selection: Selection, task: Language[Any]) -> ShownWriting:
 
 def set_up_of(selection: Selection, race: list[Entrant]) -> SetUp:
     """Only what acts on the race that is shown."""
-    task, found = task_of(race[0].task), dict[str, Any]()
-    for key, typed in (("example", selection.typed), ("second", selection.second)):
-        if typed and typed[0] == task.spec:
-            found[key] = task.text(np.array(typed[1]))
+    task, found = selection.task_in(race), dict[str, Any]()
+    if typed := selection.typed_for(task.spec):
+        found["example"] = task.text(np.array(typed))
+    if selection.second and selection.second[0] == task.spec:
+        found["second"] = task.text(np.array(selection.second[1]))
     if isinstance(task, Language):
         text = _writing_of(selection, task)
         found["written"] = tuple(task.classes[x] for x in text.tokens[len(text.given) :])
@@ -55,7 +55,7 @@ def set_up_of(selection: Selection, race: list[Entrant]) -> SetUp:
 
 def study_of(selection: Selection, race: list[Entrant]) -> Study:
     fields = set_up_of(selection, race) | place_of(selection)
-    if isinstance(task := task_of(race[0].task), Pretrained):
+    if isinstance(task := selection.task_in(race), Pretrained):
         fields["prompt"] = _writing_of(selection, task).writing.prompt  # even a suggested one
     return Study.model_validate(fields)
 
@@ -73,7 +73,7 @@ def place_of(selection: Selection) -> dict[str, Any]:
 
 def selection_of(study: Study, race: list[Entrant]) -> Selection:
     """Whatever no longer fits the task or the model is left out."""
-    task, models = task_of(race[0].task), [entrant.model for entrant in race]
+    models = [entrant.model for entrant in race]
     name = study.model
     if not name and (study.silence or study.temperature):
         name = next((x.name for x in reversed(models) if x.attention_layers), "")
@@ -97,6 +97,7 @@ def selection_of(study: Study, race: list[Entrant]) -> Selection:
         skip_first=study.skip_first,
         writing=Writing(study.prompt, study.sampling, seed=study.samples_seed),
     )
+    task = selection.task_in(race)
     for field, text in (("typed", study.example), ("second", study.second)):
         with suppress(BadInputError):
             typed: dict[str, Any] = (

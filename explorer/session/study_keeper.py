@@ -8,7 +8,6 @@ from explorer.session.document import Document
 from explorer.session.runs import Runs
 from explorer.session.selection import Selection
 from explorer.session.study import NO_SET_UP, SetUp, place_of, selection_of, set_up_of, study_of
-from explorer.spec.run import Entrant
 from explorer.spec.study import Study
 from explorer.tasks.kinds.pretrained import absence_of
 
@@ -112,16 +111,19 @@ class StudyKeeper:
     def _show(self, selection: Selection) -> Selection:
         study, had_study = self.study, self._known and self._known[1]
         if study:
-            selection = selection_of(study, self._race(study.variant))
+            selection = selection_of(study, self._runs.race(study.variant))
         elif had_study:
             selection = replace(selection, **NO_SET_UP)
         self._known = self._document.state.identity, study
-        self._given = self._set_up = set_up_of(selection, self._race(selection.variant))
+        self._given = self._set_up = set_up_of(selection, self._runs.race(selection.variant))
         self._selection, self._given_study, self._given_by_scene = selection, study, False
         return selection
 
     def _note(self, selection: Selection, *, is_given: bool) -> None:
-        before, self._set_up = self._set_up, set_up_of(selection, self._race(selection.variant))
+        before, self._set_up = (
+            self._set_up,
+            set_up_of(selection, self._runs.race(selection.variant)),
+        )
         if is_given:
             self._given = self._set_up
         elif self._set_up == before:
@@ -136,16 +138,12 @@ class StudyKeeper:
         is_as_given = not self._given_by_scene and self._set_up == self._given
         if given and is_as_given and selection.row == given.suggestion:
             return given.but(**place_of(selection))  # with any part that cannot be shown at present
-        return study_of(selection, self._race(selection.variant))
+        return study_of(selection, self._runs.race(selection.variant))
 
     def _put(self, study: Study | None) -> None:
         if study != self.study:
             self._document.note_study(study)
         self._known = self._document.state.identity, study
 
-    def _race(self, variant: str) -> list[Entrant]:
-        name = self._runs.first_entrant(variant).variant
-        return [x.entrant for x in self._runs.playback.tracks if x.entrant.variant == name]
-
     def _is_absent(self, variant: str) -> bool:
-        return bool(absence_of(self._runs.first_entrant(variant).task))
+        return any(absence_of(entrant.task) for entrant in self._runs.race(variant))

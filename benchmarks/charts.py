@@ -40,7 +40,7 @@ def _own_lines(*, gliding: bool) -> Scene:
 
     def change(frame: int) -> None:
         shown = replace(first, now=900 + frame, gliding=True) if gliding else plot(frame)
-        canvas.show_plot(shown, log_x=False, log_y=False)
+        canvas.show_plot(shown)
 
     return canvas, change
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +11,7 @@ import numpy as np
 from explorer.drawing import theme
 from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.picture import Picture, colours
+from explorer.drawing.style import VIEW_LEAST, Style, style_for
 from explorer.drawing.text import BASELINE, LINE, elided, whole_size, width_of, wrapped
 from explorer.drawing.theme import Colour, Shade
 
@@ -19,10 +21,6 @@ Ink = str | Shade | Colour  # a colour, or its name in the theme
 SHARE_BEFORE: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}  # of aligned text
 DASH = (4, 3)  # the lengths of a dash and of a gap, in widths of the line
 HIGHLIGHT = "query"  # the colour of whatever is selected, or a note is about
-
-# The smallest type:
-VIEW_LEAST = 7  # in a view, in pixels
-SLIDE_LEAST = 16  # on a slide, which is 720 units high
 
 
 @dataclass(slots=True)
@@ -34,6 +32,7 @@ class Text:
     bold: bool = False
     turned: bool = False  # reading upwards
     cut: bool = False  # some of it had no room
+    is_code: bool = False  # in type of one width, with its spaces kept
 
     @property
     def origin(self) -> Point:
@@ -162,6 +161,10 @@ class Drawing:
     abridged: bool = False  # whether a picture shows only a part, for want of room
 
     @property
+    def style(self) -> Style:
+        return style_for(self.least_size)
+
+    @property
     def texts(self) -> list[Text]:
         return [mark for mark in ungrouped(self.marks) if isinstance(mark, Text)]
 
@@ -171,12 +174,21 @@ class Drawing:
     def heights(self, since: int = 0) -> tuple[float, float] | None:
         """The top and the bottom of the marks from this one on."""
         found: list[float] = []
-        for mark in ungrouped(self.marks[since:]):
+        for mark in self.marks[since:]:
             if isinstance(mark, Line | Area):
                 found += [y for _, y in mark.points]
             elif not isinstance(mark, Group):
                 found += [mark.box.top, mark.box.bottom]
+            elif mark.clip:
+                found += [mark.clip.top, mark.clip.bottom]
         return (min(found), max(found)) if found else None
+
+    @contextmanager
+    def clipped(self, box: Rect) -> Iterator[None]:
+        """What is drawn meanwhile shows only inside the box."""
+        start = len(self.marks)
+        yield
+        self.marks[start:] = [Group(self.marks[start:], clip=box)]
 
     def text(
         self,
@@ -189,13 +201,17 @@ class Drawing:
         bold: bool = False,
         most: float = math.inf,
         shrink: bool = True,
+        least: int = 0,
         turned: bool = False,
     ) -> Rect:
-        """One line, centred on `at` from top to bottom. Past `most`, it shrinks and is then cut."""
+        """One line, centred on `at` from top to bottom. Past `most`, it shrinks and is then cut.
+
+        It shrinks to the drawing's least size, or only to `least` if that is larger.
+        """
         text, size = " ".join(text.split()), whole_size(size)
         width = width_of(text, size, bold=bold)
         if width > most and shrink and text:
-            size = min(size, max(self.least_size, int(most * size / width)))
+            size = min(size, max(self.least_size, least, int(most * size / width)))
             width = width_of(text, size, bold=bold)
         if cut := width > most:
             text = elided(text, size, most, bold=bold)

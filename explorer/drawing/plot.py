@@ -1,7 +1,7 @@
 """What a line chart is given to draw, and the arithmetic of its axes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +9,8 @@ import numpy as np
 
 from explorer.analysis.curves import Curve, Reals
 from explorer.drawing.theme import Shade
+
+Span = tuple[float, float]  # the two ends of an axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,15 @@ class Plot:
     kind: str = ""  # what it shows, where the title also names a model
     key: str = ""  # what the line styles mean
     note: str = ""  # shown while there is nothing to draw
+    named_at_ends: bool = False  # each curve carries its name and value, instead of a legend
+    highlighted: str = ""  # the series that stands out
+    brief_level: str = ""  # what a level is called where its own label has no room
+    words: Callable[[float], str] | None = None  # how its values are written, if not as usual
+
+    @property
+    def live(self) -> list[Series]:
+        """Without the ghosts of earlier runs."""
+        return [series for series in self.series if series.style != "ghost"]
 
 
 def scaled(values: Reals, *, log: bool) -> Reals:
@@ -48,17 +59,30 @@ def scaled(values: Reals, *, log: bool) -> Reals:
     return np.log10(np.where(values > 0, values, np.nan))
 
 
-def extent(arrays: Sequence[Reals], *, log: bool) -> tuple[float, float] | None:
+def extent(arrays: Sequence[Reals], *, log: bool) -> Span | None:
     values = scaled(np.concatenate([np.empty(0), *arrays]), log=log)
     values = values[np.isfinite(values)]
     return (float(values.min()), float(values.max())) if len(values) else None
 
 
-def y_range(plot: Plot, *, log: bool) -> tuple[float, float]:
+def x_range(plot: Plot) -> Span:
+    """In axis coordinates, with a margin."""
+    xs = [np.array(plot.x_range, dtype=np.float64)] if plot.x_range else []
+    if not xs or plot.log_x:
+        xs += [series.curve.x for series in plot.series]
+    low, high = extent(xs, log=plot.log_x) or (0.0, 1.0)
+    if plot.x_names:
+        return low - 0.4, high + 0.4
+    high = high if high > low else low + 1
+    return low - 0.02 * (high - low), high + 0.02 * (high - low)
+
+
+def y_range(plot: Plot) -> Span:
     """Rounded outwards, so that the axis holds still while the curves grow."""
+    log = plot.log_y
     if plot.share and not log:
         return -0.02, 1.04
-    live = [s.curve for s in plot.series if s.style != "ghost" and len(s.curve)]
+    live = [series.curve for series in plot.live if series.curve]
     arrays = [a for curve in live for a in (curve.low if log else curve.mean, curve.high)]
     if not plot.from_zero:
         arrays.append(np.array([value for value, _ in plot.levels]))

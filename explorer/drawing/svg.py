@@ -25,7 +25,7 @@ from explorer.drawing.marks import (
     Typeset,
 )
 from explorer.drawing.picture import MOST_VECTOR_CELLS, Picture, colours
-from explorer.drawing.text import FAMILY
+from explorer.drawing.text import CODE_FAMILIES, FAMILY
 from explorer.drawing.theme import Colour
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -168,6 +168,9 @@ def _text(parent: Element, text: Text) -> None:
     _fill(element, text.colour)
     length = text.box.height if text.turned else text.box.width
     _set(element, textLength=length, lengthAdjust="spacingAndGlyphs")
+    if text.is_code:
+        element.set("font-family", ", ".join(CODE_FAMILIES))
+        element.set("xml:space", "preserve")
     if text.bold:
         element.set("font-weight", "600")
     if text.turned:

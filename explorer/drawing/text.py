@@ -10,6 +10,7 @@ from pathlib import Path
 import uharfbuzz
 
 FAMILY = "Inter"
+CODE_FAMILIES = ("DejaVu Sans Mono", "Menlo", "Consolas", "monospace")  # the system's
 REGULAR_FILE = Path(__file__).with_name("fonts") / "Inter-Regular.otf"
 BOLD_FILE = REGULAR_FILE.with_name("Inter-SemiBold.otf")
 # These swap in other glyphs, such as a raised + between digits, which a PDF cannot name.

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from explorer.analysis.questions import FollowExample, MeasureHeads, PatchExample
+from explorer.drawing.bars import BarColumn, BarRow
 from explorer.drawing.picture import Picture, written_shares
 from explorer.drawing.short_forms import percent
 from explorer.figures import maps
 from explorer.figures.patching import by_head
-from explorer.screens.bars import BarColumn, draw_bars
+from explorer.screens.bars import draw_titled_bars
 from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of
 from explorer.screens.map_panes import SIGNED, about_model
@@ -59,7 +60,9 @@ def lens(pane: Pane, asker: Asker) -> Illustration:
     shares = [float(each.confidence[answer]) for _, each in found]
     final = found[-1][1].best[answer]
     rows = [
-        (maps.stream_label(model, name), model.colour if each.best[answer] == final else "grey")
+        BarRow(
+            maps.stream_label(model, name), model.colour if each.best[answer] == final else "grey"
+        )
         for name, each in found
     ]
     said = (
@@ -69,7 +72,7 @@ def lens(pane: Pane, asker: Asker) -> Illustration:
     column = BarColumn(
         "Its best guess so far, and how sure it is", list(zip(shares, said, strict=True))
     )
-    return Illustration(partial(draw_bars, rows, [column], ""))
+    return Illustration(partial(draw_titled_bars, rows, [column], ""))
 
 
 def patching(pane: Pane, asker: Asker) -> Illustration:

@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import partial
 
 from explorer.analysis.task_report import has_recorded_flaw
+from explorer.drawing.glide import Glide
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings, Verdict
 from explorer.lessons.prediction import mark_prediction
 from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
-from explorer.screens.chart import Glide
 from explorer.screens.illustration import Illustration
 from explorer.screens.panes import illustrate
 from explorer.screens.screen import Screen, Statement

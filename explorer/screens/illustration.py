@@ -9,9 +9,10 @@ from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT, Drawing
 from explorer.drawing.picture import NEED_NAMES, Picture
+from explorer.drawing.symbols import draw_need
 from explorer.drawing.text import widest, width_of
 from explorer.drawing.theme import text_colour
-from explorer.screens.maps import draw_maps, draw_source
+from explorer.screens.maps import draw_maps
 from explorer.screens.page import LEAST, SMALL
 from explorer.screens.paragraph import set_words
 from explorer.tasks.task import SOURCE
@@ -99,6 +100,6 @@ def _key(drawing: Drawing, shown: Sequence[Illustration], box: Rect) -> Rect:
     left, top = box.centre_x - (width + tail) / 2, box.bottom - words.height
     words.draw(drawing, (left, top), "muted")
     if dotted:
-        draw_source(drawing, (left + width + 28, top + 12), 6)
+        draw_need(drawing, (left + width + 28, top + 12), SOURCE, 6)
         drawing.text((left + width + 42, top + 12), dotted, SMALL, "muted")
     return box.adjusted(0, 0, 0, -words.height - 5)

@@ -10,12 +10,12 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import Inside
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
+from explorer.drawing.messages import draw_messages
 from explorer.drawing.picture import Picture
 from explorer.figures import maps
 from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of, layer_of
 from explorer.screens.maps import draw_maps, fits
-from explorer.screens.messages import draw_messages
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -139,7 +139,7 @@ def heads(pane: Pane, asker: Asker) -> Illustration:
                     box.left + (index + first) * width + 10, box.top, width - 20, box.height
                 )
                 placed.append((replace(pictures[index], rows=()), own_box))
-            if fits(placed):
+            if fits(drawing, placed):
                 break
         drawing.abridged |= count < len(own)
         draw_maps(drawing, placed, level=True)

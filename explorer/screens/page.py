@@ -1,6 +1,6 @@
 """The page that a screen is laid out on. It is 720 units high, however many pixels that is."""
 
-from explorer.drawing.marks import SLIDE_LEAST
+from explorer.drawing.style import SLIDE_LEAST
 
 HEIGHT, LEAST_WIDTH = 720, 960
 LEAST = SLIDE_LEAST  # the smallest type: 2.2% of the height

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from explorer.drawing.glide import Glide
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.screens import (
@@ -15,7 +16,6 @@ from explorer.screens import (
     text_panes,
     vector_panes,
 )
-from explorer.screens.chart import Glide
 from explorer.screens.illustration import Illustration, notice
 from explorer.session.focus import Asker, NotShownError
 from explorer.spec.scene import Pane

@@ -20,14 +20,18 @@ from explorer.analysis.measures import (
 )
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import Beyond, InputGradient
+from explorer.drawing.bars import BarColumn, BarRow
+from explorer.drawing.geometry import Rect
+from explorer.drawing.glide import Glide
+from explorer.drawing.line_chart import draw_chart
+from explorer.drawing.marks import Drawing
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.short_forms import percent
 from explorer.figures.plots import NO_MODELS, measure_plot
 from explorer.lessons.claims import PENDING, Findings, is_tested_by_median
 from explorer.lessons.figures import FORMULAS
 from explorer.lessons.readings import Reading, in_words
-from explorer.screens.bars import BarColumn, draw_bars
-from explorer.screens.chart import Glide, draw_chart
+from explorer.screens.bars import draw_titled_bars
 from explorer.screens.illustration import Illustration
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
@@ -96,10 +100,17 @@ def _guess(frame: Frame) -> tuple[float, str]:
 
 
 def _chart(
-    pane: Pane, frame: Frame, plot: Plot, words: Callable[[float], str], glide: Glide
+    pane: Pane, frame: Frame, plot: Plot, words: Callable[[float], str], glide: Glide | None = None
 ) -> Illustration:
     colours = {runs.model.name: runs.model.colour for runs in frame.models}
-    draw = partial(draw_chart, plot, words, pane.model, glide)
+    plot = replace(plot, words=words, highlighted=pane.model)
+
+    def draw(drawing: Drawing, box: Rect) -> None:
+        now = plot.now
+        if now is not None and glide and glide.tip is not None:
+            now = min(now, glide.tip)
+        draw_chart(replace(plot, now=now), drawing, box)
+
     return Illustration(draw, note_colour=colours.get(pane.model, "muted"))
 
 
@@ -166,6 +177,7 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
         x_label="training steps",
         x_range=(0, last),
         levels=[_guess(frame)] if name in _CAN_BE_GUESSED else plot.levels,
+        brief_level=f"guessing: {percent(_guess(frame)[0])}" if name in _CAN_BE_GUESSED else "",
         log_y=name.partition(":")[0] == "gradient",
     )
     return _chart(pane, frame, plot, percent if plot.share else _number, glide)
@@ -193,7 +205,7 @@ def by_position(pane: Pane, asker: Asker) -> Illustration:
         share=True,
         shaded=trained,
     )
-    return _chart(pane, frame, plot, percent, Glide())
+    return _chart(pane, frame, plot, percent)
 
 
 def by_distance(pane: Pane, asker: Asker) -> Illustration:
@@ -208,7 +220,7 @@ def by_distance(pane: Pane, asker: Asker) -> Illustration:
             )
     title = "how much of the gradient arrives"
     plot = Plot(title, series, "tokens back from the answer", log_y=True)
-    return _chart(pane, frame, plot, partial(in_words, unit="fraction"), Glide())
+    return _chart(pane, frame, plot, partial(in_words, unit="fraction"))
 
 
 def memory(pane: Pane, asker: Asker) -> Illustration:
@@ -229,7 +241,7 @@ def memory(pane: Pane, asker: Asker) -> Illustration:
     if unknown := [model.name for model in models if model not in known]:
         title += f" · not known for {', '.join(unknown)}"
     plot = Plot(title, series, "tokens read", (0, lengths[-1]))
-    return _chart(pane, frame, plot, partial(in_words, unit="count"), Glide())
+    return _chart(pane, frame, plot, partial(in_words, unit="count"))
 
 
 def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
@@ -243,10 +255,11 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
                 not pane.races or len(measures) > 1
             )
             columns.append(_column(", ".join(titles), frame, listed(pane, frame), name))
-    rows = [(runs.model.name, runs.model.colour) for runs in listed(pane, frame)]
+    colours = {runs.model.name: runs.model.colour for runs in listed(pane, frame)}
+    rows = [BarRow(name, colour) for name, colour in colours.items()]
     title = _title(measures[0], frame).capitalize() * (bool(pane.races) and len(measures) == 1)
-    draw = partial(draw_bars, rows, columns[:4], pane.model)
-    return Illustration(draw, title=title, note_colour=dict(rows).get(pane.model, "muted"))
+    draw = partial(draw_titled_bars, rows, columns[:4], pane.model)
+    return Illustration(draw, title=title, note_colour=colours.get(pane.model, "muted"))
 
 
 def _column(title: str, frame: Frame, models: list[ModelRuns], name: str) -> BarColumn:
@@ -276,7 +289,7 @@ def _figure_bars(pane: Pane, frame: Frame, findings: Findings) -> Illustration:
         found = shown.get(name)
         figure = defined.get(name, Figure())
         first = "grey" if figure.measure in FORMULAS else next(iter(colours.values()))
-        rows.append((label, colours.get(figure.model, first)))
+        rows.append(BarRow(label, colours.get(figure.model, first)))
         values.append(abs(float(found.least.mean())) if isinstance(found, Reading) else 0.0)
         shares &= not isinstance(found, Reading) or found.unit == "share"
     values = [value if value < float("inf") else 0.0 for value in values]
@@ -287,4 +300,4 @@ def _figure_bars(pane: Pane, frame: Frame, findings: Findings) -> Illustration:
     column = BarColumn(
         "", [(value / most, said) for value, said in zip(values, words, strict=True)]
     )
-    return Illustration(partial(draw_bars, rows, [column], ""), note_colour="muted")
+    return Illustration(partial(draw_titled_bars, rows, [column], ""), note_colour="muted")

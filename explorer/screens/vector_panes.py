@@ -1,13 +1,15 @@
 """The panes that show the vectors which stand for one model's tokens and positions."""
 
 from dataclasses import replace
-from functools import partial
 
 from explorer.analysis.questions import Embeddings
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
 from explorer.drawing.picture import Picture
+from explorer.drawing.points import draw_points
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import SIGNED, about_model
-from explorer.screens.points import draw_points
+from explorer.screens.page import SMALL
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.spec.scene import Pane
@@ -35,7 +37,13 @@ def embeddings(pane: Pane, asker: Asker) -> Illustration:
     found = asker.ask(frame, runs, Embeddings())
     names = _names(frame)[: len(found.points)]
     caption = f"2 of {found.table.shape[1]} directions, with {found.kept:.0%} of the variance"
-    draw = partial(draw_points, found.points, names, runs.model.colour, caption)
+
+    def draw(drawing: Drawing, box: Rect) -> None:
+        at = box.centre_x, box.bottom - SMALL / 2 - 2
+        drawing.text(at, caption, SMALL, "muted", "centre", most=box.width)
+        above = box.adjusted(0, 0, 0, -1.6 * SMALL)
+        draw_points(found.points, names, runs.model.colour, drawing, above)
+
     return replace(about_model(frame, runs), draw=draw)
 
 

@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 
 from explorer.spec.views import VIEWS
 from widgets.charts.canvas import Canvas
+from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Dropdown
-from widgets.views.drawn import Drawn
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.text_field import TextField

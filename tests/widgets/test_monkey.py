@@ -24,10 +24,10 @@ from tests.tiny import experiment_on, tiny
 from tests.widgets.driver import LEFT, NO, NO_KEYS, SMALL, enter
 from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
+from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import MenuButton, Slider
 from widgets.kit.text_entry import finish_typing
-from widgets.views.drawn import Drawn
 from widgets.views.inside.lines import Lines
 from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.text_field import TextField

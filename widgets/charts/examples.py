@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QPaintEvent
 
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
 from explorer.drawing.short_forms import shortened
 from explorer.spec.task import TaskSpec
 from explorer.tasks.task import Ints, Task
-from widgets.kit import theme
 from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
+from widgets.kit.painting import paint_widget
 
 _MOST_TOKENS, _MOST_CHARACTERS = 36, 110
-_Cell = tuple[QRectF, str, bool]  # the last says whether it is an answer
+_Cell = tuple[Rect, str, bool]  # the last says whether it is an answer
 
 
 def _solved(task: Task[TaskSpec], tokens: Ints) -> tuple[list[str], list[str]]:
@@ -38,7 +40,9 @@ def _columns(task: Task[TaskSpec], tokens: Ints) -> list[tuple[str, str]]:
         columns[_MOST_TOKENS // 2 : -_MOST_TOKENS // 2] = [("…", "")]
     if len(answers) > _MOST_TOKENS // 2:
         answers[_MOST_TOKENS // 2 :] = ["…"]
-    return columns + [("→", ""), *(("", answer) for answer in answers)] * follow
+    if follow:
+        columns += [("→", ""), *(("", answer) for answer in answers)]
+    return columns
 
 
 class Examples(Label):
@@ -76,31 +80,28 @@ class Examples(Label):
         for line in self._lines(width):
             for x, span, token, answer in line:
                 if token:
-                    yield QRectF(x, y, span, height), token, False
+                    yield Rect(x, y, span, height), token, False
                 if answer:
-                    yield QRectF(x, y + height * bool(token), span, height), answer, True
+                    yield Rect(x, y + height if token else y, span, height), answer, True
             y += height * (1 + any(token and answer for *_, token, answer in line) if line else 0.3)
 
     def heightForWidth(self, width: int) -> int:
         if (key := (width, self.font().key())) not in self._heights:  # a layout asks many times
-            bottoms = (box.bottom() + 1 for box, _, _ in self._cells(width))
+            bottoms = (box.bottom + 1 for box, _, _ in self._cells(width))
             self._heights[key] = round(max(bottoms, default=0))
         return self._heights[key]
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.heightForWidth(max(200, self.width())))
 
+    def draw(self, drawing: Drawing) -> None:
+        size = self.font().pixelSize()
+        for box, text, is_answer in self._cells(self.width()):
+            if is_answer:
+                drawing.rectangle(box, "good_fill", None, 3)
+            ink = "good" if is_answer else "text"
+            drawing.text(box.centre, text, size, ink, "centre", most=self.width(), shrink=False)
+
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setBrush(theme.colour("good_fill"))
-            for box, text, is_answer in self._cells(self.width()):
-                if is_answer:
-                    painter.setPen(Qt.PenStyle.NoPen)
-                    painter.drawRoundedRect(box, 3, 3)
-                painter.setPen(theme.colour("good" if is_answer else "text"))
-                fits = self.fontMetrics().elidedText(
-                    text, Qt.TextElideMode.ElideRight, self.width()
-                )
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, fits)
+        paint_widget(self)

@@ -1,18 +1,21 @@
 """The heat map widget: one picture or a grid of them, with hover, clicks and arrow keys."""
 
-import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from explorer.drawing.heat_map import draw_surround, draw_values
+from explorer.drawing.map_grid import tiles_in_grid, tiles_in_row
+from explorer.drawing.map_layout import MapLayout, lay_out_map
+from explorer.drawing.marks import Drawing
 from explorer.drawing.picture import Picture
-from widgets.charts.picture import Geometry, lay_out
-from widgets.charts.picture_paint import paint_surround, paint_values
-from widgets.charts.vectors import blank_layer, drawing_vectors
+from explorer.drawing.symbols import draw_switch
+from widgets.charts.drawn import draw_message
 from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.kit.painting import layer_of, paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
 
 _ARROWS = {
@@ -23,8 +26,12 @@ _ARROWS = {
 }
 
 
-def _around(at: Geometry) -> QRect:
-    return at.tile.united(at.cells).toAlignedRect().adjusted(-2, -2, 2, 2)
+def _around(layout: MapLayout) -> QRect:
+    return QRectF(*layout.margins.tile.united(layout.cells).adjusted(-2, -2, 2, 2)).toAlignedRect()
+
+
+def _has_switch(picture: Picture) -> bool:
+    return picture.switch is not None and not picture.tag
 
 
 class HeatMap(QWidget):
@@ -39,7 +46,7 @@ class HeatMap(QWidget):
         self._per_row = 0
         self.group = 1  # so many pictures belong together, and rows do not run across groups
         self._shares: Sequence[float] = ()
-        self._geometries: list[Geometry] | None = None
+        self._layouts: list[MapLayout] | None = None
         self._surround: object = None
         self._overlay: QPixmap | None = None  # the labels, which outlast many frames
         self._under: tuple[int, int, int] = (-1, 0, 0)
@@ -62,7 +69,7 @@ class HeatMap(QWidget):
         self.pictures, self._per_row, self._shares = pictures, per_row, shares
         surround = [picture.surround for picture in pictures], per_row, shares, theme.now()
         if surround != self._surround:
-            self._surround, self._geometries, self._overlay = surround, None, None
+            self._surround, self._layouts, self._overlay = surround, None, None
         if self._mouse is not None and self.underMouse() and QToolTip.isVisible():
             self._hover(self._mouse)
         self.update()
@@ -71,103 +78,86 @@ class HeatMap(QWidget):
         self.message = message
         self.show_pictures(())
 
-    def geometries(self) -> list[Geometry]:
-        if self._geometries is None:
-            tiles = self._tiles() if self.pictures else []
-            self._geometries = [lay_out(*pair) for pair in zip(self.pictures, tiles, strict=True)]
-        return self._geometries
-
-    def _tiles(self) -> list[QRectF]:
-        count, first = len(self.pictures), self.pictures[0]
-        gap = theme.px(14 if first.labelled else 8 if count <= 12 else 3)
-        width, height = self.width() + gap - 2, self.height() + gap - 1
-        if self._shares:
-            edges = [width * sum(self._shares[:i]) / sum(self._shares) for i in range(count + 1)]
-            return [
-                QRectF(1 + edges[i], 1, edges[i + 1] - edges[i] - gap, height - gap)
-                for i in range(count)
+    def layouts(self) -> list[MapLayout]:
+        if self._layouts is None:
+            pictures, box, style = (
+                self.pictures,
+                rect_of(self).adjusted(1, 1, -1, 0),
+                Drawing().style,
+            )
+            if not pictures:
+                tiles = []
+            elif self._shares:
+                tiles = tiles_in_row(pictures, box, self._shares)
+            else:
+                tiles = tiles_in_grid(pictures, box, self._per_row, self.group)
+            self._layouts = [
+                lay_out_map(*pair, style) for pair in zip(pictures, tiles, strict=True)
             ]
-        words = theme.px(16) * (bool(first.title) + len(first.caption.splitlines())) + gap
-        aspect = first.values.shape[1] / first.values.shape[0]
-
-        def size(per_row: int) -> float:
-            return min(
-                (width / per_row - gap) / aspect, height / math.ceil(count / per_row) - words
-            )
-
-        tidy = (n for n in range(count, 0, -1) if not (n % self.group and self.group % n))
-        per_row = self._per_row or max(tidy, key=size)
-        across, down = width / per_row, height / math.ceil(count / per_row)
-        if not first.labelled:  # thumbnails stay together
-            across = min(
-                across,
-                max(
-                    size(per_row) * aspect + gap,
-                    theme.px(130 if first.caption else 64) * bool(first.title),
-                ),
-            )
-            down = min(down, size(per_row) + words)
-        return [
-            QRectF(1 + across * (i % per_row), 1 + down * (i // per_row), across - gap, down - gap)
-            for i in range(count)
-        ]
+        return self._layouts
 
     def describe(self, index: int, row: int, column: int) -> str:
         return self.pictures[index].describe(row, column)
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._geometries = self._overlay = None
+        self._layouts = self._overlay = None
+
+    def draw(self, drawing: Drawing) -> None:
+        if not self.pictures:
+            draw_message(self.message, drawing, rect_of(self))
+        for picture, layout in zip(self.pictures, self.layouts(), strict=True):
+            draw_values(drawing, picture, layout)
+            draw_surround(drawing, picture, layout)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
+        values, pointed, region = Drawing(), Drawing(), event.region()
+        if not self.pictures:
+            self.draw(values)
+        under, row, column = self._under
+        for index, (picture, layout) in enumerate(zip(self.pictures, self.layouts(), strict=True)):
+            if region.intersects(_around(layout)):
+                draw_values(values, picture, layout)
+            if (
+                index == under
+                and row in range(layout.shape[0])
+                and column in range(layout.shape[1])
+            ):
+                box = layout.cell(row, column) if picture.labelled else layout.cells
+                pointed.rectangle(box, None, "value")
         with QPainter(self) as painter:
-            if not self.pictures:
-                painter.setPen(theme.colour("muted"))
-                painter.setFont(theme.font(13))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                margin = max(4, (self.width() - theme.px(460)) // 2)
-                painter.drawText(self.rect().adjusted(margin, 0, -margin, 0), flags, self.message)
-                return
-            placed = list(zip(self.pictures, self.geometries(), strict=True))
-            for picture, at in placed:
-                if drawing_vectors() or event.region().intersects(_around(at)):
-                    paint_values(painter, picture, at)
-            self._paint_surrounds(painter, placed)
-            under, row, column = self._under
-            for picture, at in placed[under : under + 1] if not drawing_vectors() else ():
-                if 0 <= row < at.shape[0] and 0 <= column < at.shape[1]:
-                    painter.setPen(QPen(theme.colour("value"), 1.5))
-                    painter.drawRect(at.rect(row, column) if picture.labelled else at.cells)
+            paint(painter, values.marks)
+            painter.drawPixmap(0, 0, self._surrounds())
+            paint(painter, pointed.marks)
 
-    def _paint_surrounds(self, painter: QPainter, placed: list[tuple[Picture, Geometry]]) -> None:
-        if drawing_vectors():
-            for picture, at in placed:
-                paint_surround(painter, picture, at)
-            return
+    def _surrounds(self) -> QPixmap:
         if self._overlay is None or self._overlay.devicePixelRatio() != self.devicePixelRatioF():
-            self._overlay = blank_layer(self)
-            with QPainter(self._overlay) as cached:
-                for picture, at in placed:
-                    paint_surround(cached, picture, at)
-        painter.drawPixmap(0, 0, self._overlay)
+            drawing = Drawing()
+            for picture, layout in zip(self.pictures, self.layouts(), strict=True):
+                draw_surround(drawing, picture, layout)
+                if _has_switch(picture):
+                    draw_switch(
+                        drawing, layout.switch.adjusted(1, 2, -1, -3), on=bool(picture.switch)
+                    )
+            self._overlay = layer_of(self, drawing.marks)
+        return self._overlay
 
     def _find(self, point: QPointF) -> tuple[int, int, int]:
-        for index, at in enumerate(self.geometries()):
-            if at.tile.contains(point):
-                return index, *at.at(point)
+        for index, layout in enumerate(self.layouts()):
+            if layout.margins.tile.contains(point_of(point)):
+                return index, *layout.index_at(point_of(point))
         return -1, 0, 0
 
     def _is_on_switch(self, index: int, point: QPointF) -> bool:
-        picture = self.pictures[index]
-        has_one = picture.switch is not None and not picture.tag
-        return has_one and self.geometries()[index].switch.contains(point)
+        switch = self.layouts()[index].switch
+        return _has_switch(self.pictures[index]) and switch.contains(point_of(point))
 
     def _point_at(self, under: tuple[int, int, int]) -> None:
         before, self._under = self._under, under
         for index in {before[0], under[0]} if under != before else ():
             if 0 <= index < len(self.pictures):  # of hundreds, only these are painted again
-                self.update(_around(self.geometries()[index]))
+                self.update(_around(self.layouts()[index]))
         if under[0] != before[0]:
             self.previewed.emit(under[0])
 
@@ -207,7 +197,7 @@ class HeatMap(QWidget):
                 row, column = (row + move[0]) % rows, (column + move[1]) % columns
             else:
                 index, row, column = (index + sum(move)) % len(self.pictures), 0, 0
-            self._hover(self.geometries()[index].rect(row, column).center())
+            self._hover(QPointF(*self.layouts()[index].cell(row, column).centre))
         elif 0 <= index < len(self.pictures) and event.key() in (
             Qt.Key.Key_Return,
             Qt.Key.Key_Enter,

@@ -26,7 +26,7 @@ from explorer.system import VERSION, libraries
 from explorer.system.machine import this_machine
 from widgets.kit.application import NAME, NO_DISPLAY, has_display
 
-_LIBRARIES = ("torch", "numpy", "PySide6-Essentials", "pyqtgraph", "pydantic")
+_LIBRARIES = ("torch", "numpy", "PySide6-Essentials", "pydantic")
 _STEPS = 20  # enough for a tape to be recorded and played
 _PATIENCE = 120
 _OPEN_QT = """
@@ -38,7 +38,7 @@ try:
     app = application()
 except BadInputError as error:
     sys.exit(str(error))
-import pyqtgraph
+from widgets.kit import painting
 screen = app.primaryScreen()
 size, scale = screen.size(), screen.devicePixelRatio()
 print(f"{app.platformName()}, {size.width()} by {size.height()} at {scale:.0%}")

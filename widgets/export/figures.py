@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QBuffer, QEvent, QIODevice, QMarginsF, QSizeF
-from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QEvent, QIODevice
+from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
+from explorer.drawing.marks import Drawing
+from explorer.drawing.svg import svg_file
 from widgets.charts.line_chart import LineChart
-from widgets.charts.vectors import as_vectors
-from widgets.export.vector import paint_tree, svg_of
+from widgets.export.pdf import pdf_of
+from widgets.export.widget_marks import drawing_of
+from widgets.kit import theme
+from widgets.kit.painting import paint, rect_of
 
 FORMATS = {".svg": "SVG, vectors", ".pdf": "PDF, vectors", ".png": "PNG, high resolution"}
 PNG_SCALE = 3
@@ -32,13 +36,12 @@ def dressed(widget: QWidget) -> Iterator[None]:
         alone.alone = True
         alone.redraw()
     try:
-        with as_vectors():
-            for control in controls:
-                control.hide()
-            for caption in captions:
-                caption.show()
-            _lay_out()
-            yield
+        for control in controls:
+            control.hide()
+        for caption in captions:
+            caption.show()
+        _lay_out()
+        yield
     finally:
         for control in controls:
             control.show()
@@ -50,30 +53,26 @@ def dressed(widget: QWidget) -> Iterator[None]:
         _lay_out()
 
 
-def image_of(widget: QWidget, scale: float = PNG_SCALE) -> QImage:
+def exported_drawing(widget: QWidget) -> Drawing:
     with dressed(widget):
-        image = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(scale)
-        with QPainter(image) as painter:
-            paint_tree(widget, painter)
+        return drawing_of(widget)
+
+
+def image_of(widget: QWidget, scale: float = PNG_SCALE) -> QImage:
+    image = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(scale)
+    image.fill(theme.colour("card"))
+    with QPainter(image) as painter:
+        paint(painter, exported_drawing(widget).marks)
     return image
 
 
 def figure_of(widget: QWidget, suffix: str, scale: float = PNG_SCALE) -> bytes:
     if suffix == ".svg":
-        with dressed(widget):
-            return svg_of(widget)
+        return svg_file(exported_drawing(widget), rect_of(widget))
+    if suffix == ".pdf":
+        return pdf_of([exported_drawing(widget)], widget.size())
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    if suffix == ".png":
-        QImageWriter(buffer, b"png").write(image_of(widget, scale))
-    else:
-        pdf, dots = QPdfWriter(buffer), widget.logicalDpiX()
-        pdf.setResolution(dots)
-        points, exactly = QSizeF(widget.size()) * 72 / dots, QPageSize.SizeMatchPolicy.ExactMatch
-        pdf.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", exactly))
-        pdf.setPageMargins(QMarginsF())
-        pdf.setCreator("Attention Explorer")
-        with dressed(widget), QPainter(pdf) as painter:
-            paint_tree(widget, painter)
+    QImageWriter(buffer, b"png").write(image_of(widget, scale))
     return bytes(buffer.data().data())

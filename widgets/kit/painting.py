@@ -26,6 +26,7 @@ from explorer.drawing.marks import (
     Typeset,
 )
 from explorer.drawing.picture import MOST_VECTOR_CELLS, colours
+from explorer.drawing.text import CODE_FAMILIES
 from explorer.drawing.theme import Colour
 from widgets.kit import theme
 from widgets.kit.guard import guarded
@@ -49,9 +50,15 @@ class Painted(QWidget):
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        self.draw(drawing := Drawing())
-        with QPainter(self) as painter:
-            paint(painter, drawing.marks)
+        paint_widget(self)
+
+
+def paint_widget(widget: QWidget) -> None:
+    """For the `paintEvent` of a `Drawable`."""
+    assert isinstance(widget, Drawable)
+    widget.draw(drawing := Drawing())
+    with QPainter(widget) as painter:
+        paint(painter, drawing.marks)
 
 
 def rect_of(widget: QWidget) -> Rect:
@@ -119,12 +126,15 @@ def _brush(colour: Colour | None) -> QBrush:
 
 
 @lru_cache(maxsize=128)
-def _font(size: int, bold: bool) -> QFont:
-    return theme.font(size, bold=bold, scaled=False)
+def _font(size: int, bold: bool, is_code: bool) -> QFont:
+    font = theme.font(size, bold=bold, scaled=False)
+    if is_code:
+        font.setFamilies(CODE_FAMILIES)
+    return font
 
 
 def _text(painter: QPainter, text: Text) -> None:
-    painter.setFont(_font(text.size, text.bold))
+    painter.setFont(_font(text.size, text.bold, text.is_code))
     painter.setPen(_pen(text.colour, 1))
     if text.turned:
         painter.save()

@@ -16,6 +16,7 @@ from explorer.session.importer import Offer
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.tasks.registry import task_of
+from widgets.charts.drawn import Drawn
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label
 from widgets.kit.guard import guarded
@@ -26,7 +27,6 @@ from widgets.kit.roles import set_role
 from widgets.shell.import_menus import LABELS, LINES, OTHER, menus_for, settings_for
 from widgets.shell.import_preview import draw_preview
 from widgets.shell.import_question import QuestionCards
-from widgets.views.drawn import Drawn
 
 _KEEP_TIP = "Change only the task. For sequences, a model without a decoder is given one."
 _COPY = ", as far as this experiment holds it"

@@ -8,8 +8,8 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.writing import has_short_lines
 from explorer.tasks.language import as_language
+from widgets.charts.drawn import Drawn
 from widgets.kit import theme
-from widgets.views.drawn import Drawn
 
 
 class Samples(Drawn):

@@ -4,10 +4,13 @@ import keyword
 import re
 from itertools import groupby
 
-from PySide6.QtGui import QSyntaxHighlighter
+from PySide6.QtGui import QFontMetricsF, QSyntaxHighlighter
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from explorer.analysis.questions import Script
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing, Text
+from explorer.drawing.theme import Colour, colour
 from explorer.engine.messages import Probe, Unanswered
 from explorer.figures.plots import NO_MODELS
 from explorer.session.frame import Frame, ProbeRequests
@@ -59,6 +62,30 @@ class _Colours(QSyntaxHighlighter):
             self.setFormat(match.start(), len(match[0]), theme.colour(match.lastgroup or "text"))
 
 
+class _Code(QPlainTextEdit):
+    def draw(self, drawing: Drawing) -> None:
+        """The lines that are in sight, in pieces of one colour."""
+        size, metrics = self.font().pixelSize(), QFontMetricsF(self.font())
+        offset = self.contentOffset() + self.viewport().pos()
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            line, text = self.blockBoundingGeometry(block).translated(offset), block.text()
+            if line.top() > self.height():
+                break
+            inks = [colour("text")] * len(text)
+            for part in block.layout().formats():
+                own = part.format.foreground().color()
+                ink = Colour(own.red(), own.green(), own.blue())
+                inks[part.start : part.start + part.length] = [ink] * part.length
+            x = line.left() + self.document().documentMargin()
+            for ink, letters in groupby(zip(inks, text, strict=False), lambda pair: pair[0]):
+                piece = "".join(letter for _, letter in letters)
+                box = Rect(x, line.top(), metrics.horizontalAdvance(piece), metrics.height())
+                drawing.marks.append(Text(box, piece, size, ink, is_code=True))
+                x = box.right
+            block = block.next()
+
+
 class CodeView(View):
     uses_example = False
 
@@ -66,7 +93,7 @@ class CodeView(View):
         super().__init__(session)
         self.models = ModelTabs(session)
         self.tools.setLayout(row(self.models))
-        self.code = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+        self.code = _Code(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         self.code.setAccessibleName("The model's code")
         self.code.setTabChangesFocus(True)
         set_role(self.code, "code")

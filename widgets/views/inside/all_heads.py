@@ -15,7 +15,6 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.spec.model import HeadName
 from widgets.charts.heat_map import HeatMap
-from widgets.charts.vectors import drawing_vectors
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import row
@@ -54,7 +53,7 @@ class AllHeads(TitledCard):
         wanted = math.ceil(count / down) * (max(side, theme.px(130)) + 8) + 20
         share = round(100 * min(0.5, max(wanted, theme.px(190)) / max(1, width)))
         roomy = share * width > 100 * theme.px(390) and count <= WORTH_SORTING
-        self.hint.setVisible(roomy and not drawing_vectors())
+        self.hint.setVisible(roomy)
         return share
 
     def show_heads(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> None:

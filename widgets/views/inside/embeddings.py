@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ from explorer.analysis.questions import (
 )
 from explorer.drawing.picture import Picture
 from explorer.drawing.plot import Plot, Series
+from explorer.drawing.points import draw_points
 from explorer.figures.maps import head_label
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -26,9 +28,9 @@ from explorer.session.session import Session
 from explorer.spec import limits, reach
 from explorer.spec.model import Model
 from explorer.tasks.scoring import HELD_OUT_ROWS
+from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
 from widgets.charts.line_chart import LineChart
-from widgets.charts.scatter import Scatter
 from widgets.kit.controls import Label, Tabs
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.theme import Shade
@@ -53,7 +55,7 @@ class EmbeddingsPage(Page):
             dict(zip(self.names, ("Tokens", "Positions", "Seen by a head"), strict=True))
         )
         self.parts.chosen.connect(self.changed)
-        self.map, self.points = HeatMap("Embeddings"), Scatter("Embeddings in a plane")
+        self.map, self.points = HeatMap("Embeddings"), Drawn("Embeddings in a plane")
         self.chart = LineChart()
         self.about, self.kept = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
         self.card = TitledCard("", (self.map, 1), self.about)
@@ -116,7 +118,7 @@ class EmbeddingsPage(Page):
             rows = [f"{distance:+}" for distance in range(-clip, clip + 1)]
             self.map.show_pictures([_table(found["vectors"], rows, "distance")])
         else:
-            self.points.show_points(np.zeros((0, 2)), ())
+            self.points.show_message("")
             self.map.show_message(
                 frame.placeholder(runs, question) if question else self._lack(model)
             )
@@ -178,7 +180,9 @@ class EmbeddingsPage(Page):
         self.map.show_pictures([table, alike], shares=(2, 3))
         key, (last, earlier) = (runs.history.spec.key, self.name, names), self._drawn
         self._drawn = key, aligned(found.points, earlier) if key == last else found.points
-        self.points.show_points(self._drawn[1], names, joined=by_position)
+        self.points.show_drawing(
+            partial(draw_points, self._drawn[1], names, "stream", joined=by_position)
+        )
         self.kept.setText(f"This plane keeps {found.kept:.0%} of the variance.")
 
 

@@ -1,18 +1,23 @@
 """What the model would answer after each layer, and what each part adds to the answer."""
 
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from explorer.analysis.questions import Contributions, Flow, FollowExample, SplitLogit
+from explorer.drawing.bars import BarColumn, BarRow, draw_bars, most_rows
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
 from explorer.drawing.picture import Picture
 from explorer.figures import maps
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
+from explorer.spec.explanation import number
 from explorer.spec.model import Model
-from widgets.charts.bars import Bar, Bars
+from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Label
 from widgets.kit.layouts import row
@@ -44,7 +49,7 @@ class LensPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.map, self.bars = HeatMap("The lens"), Bars("What each part adds")
+        self.map, self.bars = HeatMap("The lens"), Drawn("What each part adds")
         self.map.clicked.connect(self._pick)
         self.about_map = Label("", "muted", wrap=True)
         self.about_bars = Label("", "muted", wrap=True)
@@ -72,7 +77,10 @@ class LensPage(Page):
             self.map.show_pictures([_picture(shown, model, flow)])
         else:
             self.map.show_message(frame.placeholder(runs, follow))
-        self.bars.show_bars(_bars(model, terms, self.bars.capacity) if terms else ())
+        if terms:
+            self.bars.show_drawing(partial(_draw_terms, model, terms))
+        else:
+            self.bars.show_message("")
         title = "What each part adds"
         if terms:
             is_scored = shown.solved.scored[0, shown.answer_index]
@@ -108,7 +116,13 @@ def _picture(shown: ShownExample, model: Model, flow: Flow) -> Picture:
     )
 
 
-def _bars(model: Model, terms: Contributions, most: int) -> list[Bar]:
+def _draw_terms(model: Model, terms: Contributions, drawing: Drawing, box: Rect) -> None:
+    rows, values = zip(*bars_of(model, terms, most_rows(box.height, drawing.style)), strict=True)
+    span = min(0, *values), max(0, *values)
+    draw_bars(rows, [BarColumn("", [(x, number(x)) for x in values], span=span)], drawing, box)
+
+
+def bars_of(model: Model, terms: Contributions, most: int) -> list[tuple[BarRow, float]]:
     """Where they are too many, the smallest heads are left out, and then the smallest layers."""
 
     def largest(values: dict[Key, float], count: int) -> list[Key]:
@@ -119,15 +133,16 @@ def _bars(model: Model, terms: Contributions, most: int) -> list[Bar]:
     heads = sorted(largest(several, most - 3 - len(parts)))
     bars = []
     for name in (name for name in terms.parts if name in parts):
-        bars.append(Bar(model.label(name), terms.parts[name], "stream"))
+        bars.append((BarRow(model.label(name), "stream"), terms.parts[name]))
         own = (head for head in heads if head[0] == name)
         bars += [
-            Bar(maps.head_in_layer(model, h), terms.heads[h], "weight", within=True) for h in own
+            (BarRow(maps.head_in_layer(model, h), "weight", within=True), terms.heads[h])
+            for h in own
         ]
     if others := [value for name, value in terms.parts.items() if name not in parts]:
-        bars.append(Bar(f"{len(others)} others", sum(others), "stream"))
+        bars.append((BarRow(f"{len(others)} others", "stream"), sum(others)))
     return [
         *bars,
-        Bar("Biases", terms.biases, "muted"),
-        Bar("Above the mean logit", terms.total, "text", total=True),
+        (BarRow("Biases", "muted"), terms.biases),
+        (BarRow("Above the mean logit", "text", total=True), terms.total),
     ]

@@ -1,15 +1,12 @@
 """The widget that shows a lesson's screen, at whatever size it is given."""
 
-import math
-import time
-
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from explorer.drawing.glide import TICK_MILLISECONDS, Glide
 from explorer.drawing.marks import Cells, Drawing, Group, Spot
 from explorer.lessons.claims import Findings
-from explorer.screens.chart import Glide
 from explorer.screens.composing import compose
 from explorer.screens.page import HEIGHT, LEAST_WIDTH, scale_for
 from explorer.screens.screen import Screen
@@ -19,8 +16,6 @@ from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.painting import paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
-
-_GLIDE_MILLISECONDS = 20
 
 
 class ScreenView(QWidget):
@@ -32,11 +27,8 @@ class ScreenView(QWidget):
         self.content = Screen(title="")
         self._drawing: Drawing | None = None
         self._asked = ProbeRequests()
-        self._glide, self._step = Glide(), 0
-        self._arrived, self._interval, self._glided = 0.0, 0.2, 0.0
-        self._timer = QTimer(
-            self, interval=_GLIDE_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer
-        )
+        self._glide = Glide()
+        self._timer = QTimer(self, interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._move_on)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
@@ -65,29 +57,18 @@ class ScreenView(QWidget):
         self.content, wanted = compose(self.player, frame, findings, self._glide)
         if {*wanted.needed, *wanted.later} - {*self._asked.needed, *self._asked.later}:
             self.player.session.request_frame()  # an answer has raised further questions
-        now, scene = time.perf_counter(), self.player.scene
-        if frame.step != self._step:
-            self._interval, self._arrived = min(0.6, now - self._arrived), now
-        has_curves = scene and any(pane.kind == "chart" for pane in scene.show)
-        if not (has_curves and frame.playing and frame.step >= self._step):
-            self._glide.tip = None
+        scene = self.player.scene
+        has_curves = bool(scene and any(pane.kind == "chart" for pane in scene.show))
+        if not self._glide.aim(frame.step, smoothly=has_curves and frame.playing):
             self._timer.stop()
         elif not self._timer.isActive():
-            self._glide.tip, self._glided = float(self._step), now
             self._timer.start()
-        self._step = frame.step
         self._redraw()
         self.setAccessibleDescription(" ".join(text.text for text in self.drawing.texts))
 
     def _move_on(self) -> None:
-        """Curves close in on the newest step, so that they grow smoothly between frames."""
-        now, tip = time.perf_counter(), self._glide.tip
-        if tip is None or not self.isVisible() or now > self._arrived + 2:
-            self._glide.tip = None
+        if not self._glide.move_on(smoothly=self.isVisible()):
             self._timer.stop()
-        else:
-            share = 1 - math.exp(-2 * (now - self._glided) / max(0.01, self._interval))
-            self._glide.tip, self._glided = tip + share * (self._step - tip), now
         self._redraw()
 
     def _redraw(self) -> None:

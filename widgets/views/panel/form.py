@@ -8,20 +8,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QWidget
 
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.drawing.symbols import draw_switch
 from explorer.files.unpacking import DATA_PATTERNS
 from explorer.session.compound_edits import set_value
 from explorer.session.session import Session
 from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
-from widgets.charts.picture_paint import draw_switch
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Slider, claim_space_key
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, column, row
+from widgets.kit.painting import paint_widget
 from widgets.kit.plain_text import set_tooltip
 from widgets.kit.roles import set_role
 from widgets.kit.text_entry import TYPING_MILLISECONDS
@@ -124,14 +127,13 @@ class Switch(QAbstractButton):
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            box = QRectF(2, self.height() / 2 - theme.px(8), self.width() - 4, theme.px(16))
-            draw_switch(painter, box, on=self.isChecked())
-            if self.hasFocus():
-                painter.setPen(QPen(theme.colour("weight"), 2))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
+        paint_widget(self)
+
+    def draw(self, drawing: Drawing) -> None:
+        box = Rect(2, self.height() / 2 - theme.px(8), self.width() - 4, theme.px(16))
+        draw_switch(drawing, box, on=self.isChecked())
+        if self.hasFocus():
+            drawing.rectangle(box, None, "weight", box.height / 2, 2)
 
 
 class SettingRow(QWidget):

@@ -2,19 +2,14 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
-
+from explorer.drawing.marks import Drawing
+from explorer.drawing.symbols import draw_marker
+from explorer.drawing.text import width_of
 from widgets.kit import theme
-from widgets.kit.guard import guarded
-from widgets.kit.markers import draw_marker
-
-_Align = Qt.AlignmentFlag
-_RIGHT = _Align.AlignRight | _Align.AlignVCenter | Qt.TextFlag.TextDontClip
+from widgets.kit.painting import Painted
 
 
-class CardHeading(QWidget):
+class CardHeading(Painted):
     def __init__(self) -> None:
         super().__init__()
         # Its name, colour and score, how uncertain that is, the second line, and that in short.
@@ -31,43 +26,28 @@ class CardHeading(QWidget):
             self.setAccessibleName(f"{name}: {score} {unsure}".strip() + f". {detail}")
             self.update()
 
-    @guarded
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, drawing: Drawing) -> None:
         name, colour, score, unsure, detail, brief = self.content
-        px, width = theme.px, self.width()
-        first, second = QRectF(px(17), 0, width - px(17), px(23)), QRectF(0, px(23), width, px(16))
+        px, left = theme.px, theme.px(17)
+        heights, rights = [px(11.5), px(31)], [float(self.width())] * 2  # of its two lines
 
         def span(text: str, size: float, *, bold: bool = True) -> float:
-            return QFontMetricsF(theme.font(size, bold=bold)).horizontalAdvance(text) + 4
+            return width_of(text, px(size), bold=bold) + 4
 
         # A long name keeps its line to itself, and the score moves down.
         longest = max(span(each, 12) for each in (name, *self.names))
         room = span(max("99.9%", score, key=len), 18)
         if self.widest_unsure:
             room = max(room, span("100%", 18) + span(self.widest_unsure, 12, bold=False))
-        beside = longest + room <= first.width()
-        shared, score_size = (first, 18) if beside else (second, 16)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_marker(painter, QPointF(px(7), first.center().y()), colour, px(5))
-            if unsure:
-                painter.setPen(theme.colour("muted"))
-                painter.setFont(theme.font(12))
-                painter.drawText(shared.translated(0, px(1)), _RIGHT, unsure)
-                shared.setRight(width - span(unsure, 12, bold=False))
-            painter.setPen(theme.colour("text"))
-            painter.setFont(theme.font(score_size, bold=True))
-            painter.drawText(shared, _RIGHT, score)
-            shared.setRight(shared.right() - span(score, score_size))
-            fitting = (size for size in (15, 14, 13, 12) if span(name, size) <= first.width())
-            painter.setFont(theme.font(next(fitting, 11), bold=True))
-            self._write(painter, first, name)
-            painter.setPen(theme.colour("muted"))
-            painter.setFont(theme.font(12))
-            if span(detail, 12, bold=False) > second.width():
-                detail = brief
-            self._write(painter, second, detail)
-
-    def _write(self, painter: QPainter, box: QRectF, text: str) -> None:
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-        painter.drawText(box, _Align.AlignVCenter, text)
+        line, size = (0, 18) if left + longest + room <= self.width() else (1, 16)
+        if unsure:
+            drawing.text((rights[line], heights[line] + px(1)), unsure, px(12), "muted", "right")
+            rights[line] -= span(unsure, 12, bold=False)
+        drawing.text((rights[line], heights[line]), score, px(size), "text", "right", bold=True)
+        rights[line] -= span(score, size)
+        draw_marker(drawing, (px(7), heights[0]), colour, px(5))
+        most = rights[0] - left - 2
+        drawing.text((left, heights[0]), name, px(15), bold=True, most=most, least=px(11))
+        if span(detail, 12, bold=False) > rights[1]:
+            detail = brief
+        drawing.text((0, heights[1]), detail, px(12), "muted", most=rights[1], shrink=False)

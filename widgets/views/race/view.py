@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu, QSizePolicy, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu
 
 from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
 from explorer.analysis.questions import RunExample
+from explorer.drawing.legend import Entry
 from explorer.drawing.picture import NEED_NAMES
 from explorer.drawing.plot import Plot
 from explorer.figures import plots
@@ -22,9 +23,9 @@ from explorer.session.session import Session
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from explorer.tasks.kinds.text import Text
-from explorer.tasks.task import CUE, SWAPS
+from explorer.tasks.task import SWAPS
+from widgets.charts.legend import Legend
 from widgets.charts.line_chart import LineChart, link
-from widgets.charts.picture_paint import draw_need
 from widgets.kit import theme
 from widgets.kit.controls import Label, MenuButton, Tabs
 from widgets.kit.guard import guarded
@@ -34,51 +35,6 @@ from widgets.views.race.card import Card, map_question, unprompted
 from widgets.views.view import View
 
 USUAL_CHARTS = ("loss", "accuracy", "gradient")
-
-
-class _Key(QWidget):
-    """What the maps' shades and dots mean."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.content = ("", 0)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def show_content(self, text: str, dots: int) -> None:
-        """With so many kinds of dot: those that hold an answer, and those that point to it."""
-        if self.content != (text, dots):
-            self.content = text, dots
-            self.update()
-        self.setFixedHeight(round(self._places()[-1][0].y() + theme.px(8)))
-
-    def _places(self) -> list[tuple[QPointF, int, str]]:
-        """What has no room on a line goes on the next."""
-        (text, dots), metrics, line = self.content, QFontMetrics(theme.font(12)), theme.px(16)
-        x, y, places = 2, line / 2, []
-        for need, words in [(0, text), *NEED_NAMES.items()][: 1 + dots]:
-            width = metrics.horizontalAdvance(words) + theme.px(14) * bool(need)
-            x, y = (2, y + line) if need and x + width > self.width() else (x, y)
-            places.append((QPointF(x, y), need, words))
-            x += width + theme.px(14)
-        return places
-
-    @guarded
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.show_content(*self.content)
-
-    @guarded
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(theme.font(12))
-            for at, need, words in self._places():
-                if need:
-                    draw_need(painter, at + QPointF(5, 0), need, theme.px(4))
-                painter.setPen(theme.colour("muted"))
-                words = painter.fontMetrics().elidedText(
-                    words, Qt.TextElideMode.ElideRight, self.width()
-                )
-                painter.drawText(at + QPointF(theme.px(14) * bool(need), theme.px(4)), words)
 
 
 class RaceView(View):
@@ -97,7 +53,7 @@ class RaceView(View):
         self.grid = QGridLayout()
         self.grid.setSpacing(8)
         self.grid.setContentsMargins(0, 0, 0, 0)
-        self.key, self.empty = _Key(), Label(NO_MODELS, "muted")
+        self.key, self.empty = Legend(12), Label(NO_MODELS, "muted")
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.deck = Box(column(self.key, (self.grid, 1), (self.empty, 1), spacing=4))
         self.comparison: LineChart | None = None
@@ -203,11 +159,11 @@ class RaceView(View):
             else "swapping this token changes this answer more"
         )
         if page == "writing":
-            self.key.show_content(f"Each model writes by itself. {COPY_KEY}.", 0)
+            self.key.show_entries([Entry(f"Each model writes by itself. {COPY_KEY}.")])
         else:
-            has_cues = bool((frame.shown.needs == CUE).any())
-            dots = 1 + has_cues if frame.shown.needs.any() else 0
-            self.key.show_content(f"{strong}: {meaning} (0 to 1)", dots)
+            needs = [need for need in NEED_NAMES if (frame.shown.needs == need).any()]
+            dots = [Entry(NEED_NAMES[need], need=need) for need in needs]
+            self.key.show_entries([Entry(f"{strong}: {meaning} (0 to 1)"), *dots])
         self.empty.setVisible(not models)
         self.key.setVisible(bool(models))
         two_rows = count > 1 and self.width() / count < theme.px(150)

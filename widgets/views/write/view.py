@@ -19,13 +19,13 @@ from explorer.spec import fit, limits, reach
 from explorer.spec.model import HeadName
 from explorer.spec.sampling import Sampling
 from explorer.tasks.cutting import NEWLINE, as_typed
+from widgets.charts.drawn import Drawn
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.roles import set_role
 from widgets.kit.titled import TitledCard
-from widgets.views.drawn import Drawn
 from widgets.views.samples import Samples
 from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, proviso
 from widgets.views.write.dials import Dials

@@ -1,6 +1,7 @@
-"""A part of a view that is laid out as marks, as a lesson's screens are."""
+"""A part of a view that shows a drawing, and says on hover what its spots are."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -8,13 +9,18 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
-from explorer.screens.paragraph import set_words
 from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.painting import paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
 
 Draw = Callable[[Drawing, Rect], None]
+
+
+def draw_message(words: str, drawing: Drawing, box: Rect) -> None:
+    """In place of a figure that cannot be shown."""
+    width = min(box.width - 8, theme.px(460))
+    drawing.paragraph(Rect.around(box.centre, width, box.height), words, theme.px(13))
 
 
 class Drawn(QWidget):
@@ -36,11 +42,7 @@ class Drawn(QWidget):
         self.update()
 
     def show_message(self, words: str) -> None:
-        def draw(drawing: Drawing, box: Rect) -> None:
-            said = set_words(words, box.width, theme.px(13), lines=6)
-            said.draw(drawing, (box.left, box.centre_y - said.height / 2), "muted", "centre")
-
-        self.show_drawing(draw)
+        self.show_drawing(partial(draw_message, words))
 
     def draw(self, drawing: Drawing) -> None:
         drawing.marks += self.drawing.marks

@@ -129,7 +129,7 @@ def _dots(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
         radius *= 0.55
     places = np.argwhere(needs).tolist()
     if min(width, height) < 4 or len(places) > _MOST_DOTS:  # they would hide the map
-        places, radius = [(row, column) for row, column in places if row == picture.row], 2.0
+        places, radius = [place for place in places if place[0] == picture.row], 2.0
     size = _text_size(picture, layout)
     for row, column in places:
         cell, need = layout.cell(row, column), needs[row, column]

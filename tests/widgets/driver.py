@@ -51,6 +51,10 @@ layers = [{ kind = "attention" }, { kind = "mlp", hidden = 16 }]
 """
 
 
+def middle(box):
+    return QPoint(*map(round, box.centre))
+
+
 def enter(suggestion):
     """The answer to a file dialog of somebody who only presses Enter."""
     return suggestion
@@ -248,7 +252,7 @@ class Driver:
         texts += [each.message for each in visible(HeatMap) if not each.pictures]
         texts += [each.message for each in visible(Lines) if not each.picture]
         texts += [c.diagram.waiting if c.diagram else c.message for c in visible(NetworkCanvas)]
-        texts += [each.plot.note for each in visible(Canvas) if not each.plot_painter().strokes]
+        texts += [each.plot.note for each in visible(Canvas) if not each.placed.strokes]
         texts += [text.text for each in visible(Drawn) for text in each.drawing.texts]
         screens = [within] if within is self.screen else visible(ScreenView)
         texts += [text.text for each in screens for text in each.drawing.texts]

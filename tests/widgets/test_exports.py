@@ -52,7 +52,7 @@ def test_a_chart_alone_is_vectors_with_its_legend_and_axes(launch, tmp_path):
     app.settle()
     chart = app.view.charts[1]
     app.dialog_answers.append(tmp_path / "chart.svg")
-    app.window.exporter.offer_figure(chart.canvas.viewport(), QPoint(9, 9))
+    app.window.exporter.offer_figure(chart.canvas, QPoint(9, 9))
     menu = QApplication.activePopupWidget()
     assert isinstance(menu, QMenu)
     menu.actions()[1].trigger()

@@ -193,7 +193,7 @@ def test_two_copies_run_at_once_and_no_ending_leaves_a_worker(tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("module", ["shibokensupport", "widgets.app", "pyqtgraph"])
+@pytest.mark.parametrize("module", ["shibokensupport", "widgets.app", "uharfbuzz"])
 def test_an_interrupt_while_the_window_loads_ends_it_quietly(module):
     script = (
         "import main, signal, sys\n"
@@ -243,7 +243,7 @@ def test_an_error_while_painting_does_not_end_the_app(launch, monkeypatch):
     app.settle()
     with monkeypatch.context() as patch:
         patch.setattr(sys, "excepthook", FaultReporter(app.window.notice))
-        patch.setattr("widgets.charts.heat_map.paint_values", lambda *arguments: [][1])
+        patch.setattr("widgets.charts.heat_map.draw_values", lambda *arguments: [][1])
         app.click("Another")
         app.wait(lambda: "your work is safe" in app.text())
     app.window.grab()

@@ -11,11 +11,11 @@ import pytest
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QKeySequence, QScreen
 from PySide6.QtWidgets import QAbstractButton
+from widgets.export.vector import svg_of
 
 from explorer.home import home
 from tests.widgets.driver import PATIENCE, SMALL
 from widgets.app import open_window
-from widgets.export.vector import svg_of
 from widgets.kit import keys, theme
 
 
@@ -42,15 +42,18 @@ def test_log_axes_and_the_pace_are_remembered(launch):
     app.click(app.view.by_layer.log_y)
     app.session.select(model="Dense")
     app.settle()
-    assert not app.view.by_layer.canvas.log_y
+    assert not app.view.by_layer.canvas.plot.log_y
 
     app = launch(pace=None)
     app.settle()
     assert app.session.playback.pace == "full"
-    axes = [(chart.canvas.log_x, chart.canvas.log_y) for chart in app.view.charts]
+    axes = [(chart.canvas.plot.log_x, chart.canvas.plot.log_y) for chart in app.view.charts]
     assert axes == [(True, True), (True, False), (True, False)]
     app.show("gradients")
-    assert (app.view.by_layer.canvas.log_y, app.view.by_distance.canvas.log_y) == (False, True)
+    assert (app.view.by_layer.canvas.plot.log_y, app.view.by_distance.canvas.plot.log_y) == (
+        False,
+        True,
+    )
 
 
 def test_a_scenes_pace_is_not_taken_for_the_users(launch):
@@ -65,9 +68,9 @@ def test_frames_within_one_tick_of_the_clock_divide_nothing_by_zero(launch, monk
     with monkeypatch.context() as patch:
         now = time.perf_counter()
         stopped = type("Clock", (), {"perf_counter": lambda: now})
-        patch.setattr("widgets.charts.canvas.time", stopped)
+        patch.setattr("explorer.drawing.glide.time", stopped)
         app.wait(lambda: app.frame.step >= 15)
-    assert all(chart.canvas.tip is not None for chart in app.view.charts)
+    assert all(chart.canvas.glide.tip is not None for chart in app.view.charts)
 
 
 def test_a_draft_keeps_its_name_when_the_clock_is_set(launch, monkeypatch):

@@ -175,10 +175,9 @@ class Monkey:
 
     def poke(self):
         if picture := self.pick(HeatMap, Canvas, Lines, ScreenView, Drawn):
-            target = picture.viewport() if isinstance(picture, Canvas) else picture
-            self.app.move(target, self.point(target))
+            self.app.move(picture, self.point(picture))
             self.chance.choice([QTest.mouseClick, QTest.mouseDClick])(
-                target, LEFT, NO_KEYS, self.point(target)
+                picture, LEFT, NO_KEYS, self.point(picture)
             )
 
     def build(self):

@@ -6,15 +6,17 @@ import torch
 from PySide6.QtCore import QPoint, QPointF, QRectF, QSizeF
 from PySide6.QtTest import QTest
 
+from explorer.spec.explanation import number
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.scene import Scene
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.views import VIEWS
 from explorer.training.loaded_model import LoadedModel
-from tests.widgets.driver import SMALL
+from tests.widgets.driver import SMALL, middle
 from tests.widgets.test_exports import svg_texts
 from widgets.export.command import run as export
 from widgets.kit import theme
+from widgets.views.inside.lens import bars_of
 from widgets.views.network.layout import LEAST, Detail, lay_out
 
 EMPTY = """
@@ -355,11 +357,17 @@ def test_the_lens_and_patching_pages_follow_the_chosen_answer_and_second_example
     app.settle()
     lens = app.view.pages["lens"]
     assert lens.map.pictures[0].texts[-2:] == [[*"312"], [*"312"]]
-    app.click(lens.map, at=lens.map.geometries()[0].rect(0, 1).center().toPoint())
+    app.click(lens.map, at=middle(lens.map.layouts()[0].cell(0, 1)))
     app.settle()
-    *parts, total = (bar for bar in lens.bars.bars if not bar.within)
+    runs = app.frame.selected
+    terms = app.frame.answer(runs, list(lens.questions(app.frame, runs))[1][0])
+    bars = bars_of(runs.model, terms, 20)
+    assert [spot.tip for spot in lens.bars.drawing.spots] == [
+        f"{row.name}: {number(x)}" for row, x in bars
+    ]
+    *parts, total = (value for row, value in bars if not row.within)
     assert "logit of “1”, the right answer" in lens.right.title.text()
-    assert sum(bar.value for bar in parts) == pytest.approx(total.value, abs=1e-3)
+    assert sum(parts) == pytest.approx(total, abs=1e-3)
 
     app.click("Patching")
     page = app.view.pages["patching"]
@@ -400,7 +408,7 @@ def test_two_heads_fill_their_pane(launch):
     app.show("inside")
     app.settle()
     grid = app.view.pages["heads"].grid
-    used = grid.geometries()[0].tile.united(grid.geometries()[1].tile)
+    used = grid.layouts()[0].tile.united(grid.layouts()[1].tile)
     assert used.width() * used.height() > 0.7 * grid.width() * grid.height()
 
 

@@ -17,7 +17,7 @@ from explorer.files.experiments import load_experiment
 from explorer.files.presets import presets
 from explorer.lessons.validate import lesson_problems
 from explorer.spec.scene import Heads
-from tests.widgets.driver import SMALL
+from tests.widgets.driver import SMALL, middle
 
 LESSON = (
     SMALL
@@ -192,7 +192,7 @@ def test_capturing_records_the_stage_the_token_and_what_was_done_to_the_heads(la
     heads = app.frame.answer(runs, MeasureHeads()).heads
     for index, head in enumerate(heads.values()):
         if head.role == "previous token":
-            app.click(page.grid, at=page.grid.geometries()[index].switch.center().toPoint())
+            app.click(page.grid, at=middle(page.grid.layouts()[index].switch))
     page.temperature.setValue(10)
     app.session.select(token=5)
     app.click("Maths")

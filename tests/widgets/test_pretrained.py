@@ -10,6 +10,7 @@ from explorer.files.experiments import load_experiment
 from explorer.hub.folders import download_folder
 from explorer.spec.views import VIEWS
 from tests.tiny import experiment_on, tiny
+from tests.widgets.driver import middle
 from widgets.export.figures import figure_of
 from widgets.views.inside.heads import HeadsPage
 from widgets.views.inside.lens import LensPage
@@ -40,7 +41,7 @@ def test_every_view_shows_the_models_own_numbers_for_one_text(launch, tmp_path, 
 
     heads = page_of(app, HeadsPage, "Heads")
     assert [picture.tag for picture in heads.grid.pictures][3:6] == ["0.3", "1.0", "1.1"]
-    app.click(heads.grid, at=heads.grid.geometries()[5].cells.center().toPoint())
+    app.click(heads.grid, at=middle(heads.grid.layouts()[5].cells))
     np.testing.assert_allclose(heads.large.pictures[0].values, weights["layers.2"][1], atol=1e-5)
     assert {"<start>", "<c3>", "␣␣"} <= set(heads.large.pictures[0].columns)
     app.click("Leave out the first token")

@@ -9,39 +9,17 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from explorer.analysis.curves import Curve
-from explorer.drawing.plot import Plot, Series
 from explorer.engine.engine import Engine
-from tests.widgets.driver import NO_KEYS, SMALL
-from widgets.charts.plot_painter import PlotPainter
+from tests.widgets.driver import NO_KEYS, SMALL, middle
 
 MAIN = Path(__file__).parents[2] / "main.py"
 
 
 def cell_colour(heat_map, row, column, index=0):
     """As it is on screen, near the cell's corner, where no mark lies."""
-    cell = heat_map.geometries()[index].rect(row, column)
-    corner = cell.topLeft() + QPointF(0.15 * cell.width(), 0.15 * cell.height())
+    cell = heat_map.layouts()[index].cell(row, column)
+    corner = QPointF(cell.left + 0.15 * cell.width, cell.top + 0.15 * cell.height)
     return heat_map.grab().toImage().pixelColor(corner.toPoint())
-
-
-def test_a_level_is_never_named_on_another_levels_line(launch):
-    app = launch(SMALL.replace('"lookup"\npairs = 3', '"reverse"\nlength = 16'))
-    app.settle()
-    painter = app.view.charts[1].canvas.plot_painter()
-    heights = {name: painter.y(value) for value, name in painter.plot.levels}
-    assert {name for _, name in painter._labels} == {"best guess", "chance"}
-    for box, name in painter._labels:
-        assert min(heights, key=lambda other: abs(heights[other] - box.center().y())) == name
-
-
-def test_a_levels_name_keeps_clear_of_a_line_that_crosses_it_steeply(launch):
-    x, y = np.array([0, 880, 890, 1000.0]), np.array([20, 20, 180, 180.0])
-    plot = Plot("", [Series("a", "blue", Curve(x, y, y, y))], levels=[(100, "counting triples")])
-    launch()
-    painter = PlotPainter(plot, QRectF(0, 0, 920, 200), np.array, np.array)
-    ((box, _),) = painter._labels
-    assert box.right() < 880
 
 
 def test_a_short_sentence_stays_on_one_line_and_a_decoders_scores_are_named(launch):
@@ -111,7 +89,7 @@ def test_a_transformer_built_in_the_panel_shows_the_anti_diagonal_on_reverse(lau
     assert app.frame.models[0].value("accuracy") >= 0.99
     darkness = np.zeros((8, 8))
     for head in range(2):
-        app.click(card.heads, at=card.heads.geometries()[head].cells.center().toPoint())
+        app.click(card.heads, at=middle(card.heads.layouts()[head].cells))
         for row, column in np.ndindex(8, 8):
             darkness[row, column] += 255 - cell_colour(card.map, row, column).lightness()
     assert darkness.argmax(axis=1).tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
@@ -230,7 +208,7 @@ def test_hovering_gives_the_tokens_and_the_value(launch):
     app = launch()
     app.settle()
     heat_map = app.view.cards[1].map
-    app.move(heat_map, heat_map.geometries()[0].rect(1, 2).center())
+    app.move(heat_map, middle(heat_map.layouts()[0].cell(1, 2)))
     picture = heat_map.pictures[0]
     for part in (picture.rows[1], picture.columns[2], f"{picture.values[1, 2]:.3f}"):
         assert part in QToolTip.text()
@@ -242,22 +220,22 @@ def test_zoom_and_crosshair_are_shared_and_outlast_new_data(launch):
     app = launch()
     app.settle()
     canvases = [chart.canvas for chart in app.view.charts]
-    centre = canvases[0].plot_painter().area.center()
-    app.move(canvases[0].viewport(), centre)
+    centre = QPointF(*canvases[0].placed.area.centre)
+    app.move(canvases[0], centre)
     assert all(canvas.crosshair == pytest.approx(20, abs=1) for canvas in canvases)
-    step, values = canvases[1].plot_painter().readings(canvases[1].crosshair)
+    step, values = canvases[1].placed.readings(canvases[1].crosshair)
     mean = np.mean([app.numbers()["Dense", seed, 20]["accuracy"] for seed in (0, 1)])
     assert (step, values[0][1]) == (20, f"{mean:.0%}")
 
     no_button, phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
-    where = canvases[0].viewport().mapToGlobal(centre)
+    where = canvases[0].mapToGlobal(centre)
     wheel = QWheelEvent(centre, where, QPoint(), QPoint(0, 360), no_button, NO_KEYS, phase, False)
-    QApplication.sendEvent(canvases[0].viewport(), wheel)
-    zoomed = canvases[0].box.viewRange()[0]
+    QApplication.sendEvent(canvases[0], wheel)
+    zoomed = canvases[0].placed.x_span
     assert 5 < zoomed[0] < zoomed[1] < 35
     app.set("training", "steps", 80)
     app.settle()
-    assert all(canvas.box.viewRange()[0] == pytest.approx(zoomed) for canvas in canvases)
+    assert all(canvas.placed.x_span == pytest.approx(zoomed) for canvas in canvases)
 
 
 def test_log_axes_keep_their_curves_and_x_can_be_time_or_work(launch):
@@ -266,10 +244,9 @@ def test_log_axes_keep_their_curves_and_x_can_be_time_or_work(launch):
     chart = app.view.charts[0]
     app.click(chart.log_y)
     app.click(chart.log_x)
-    assert all(each.canvas.log_x for each in app.view.charts)
+    assert all(each.canvas.plot.log_x for each in app.view.charts)
     assert all(
-        np.isfinite(stroke.y).all() and len(stroke.x) == 8
-        for stroke in chart.canvas.plot_painter().strokes
+        np.isfinite(stroke.y).all() and len(stroke.x) == 8 for stroke in chart.canvas.placed.strokes
     )
     app.choose("Charts", "Against seconds")
     seconds = np.mean([h.measurements[40]["seconds"] for h in app.frame.models[0].track.histories])
@@ -289,7 +266,7 @@ def test_masked_cells_do_not_look_like_zeros(launch):
     assert np.isnan(values[np.triu_indices(6, 1)]).all()
 
     def colours(row, column):
-        box = heat_map.geometries()[0].rect(row, column).toRect()
+        box = QRectF(*heat_map.layouts()[0].cell(row, column)).toRect()
         return {image.pixel(x, box.top() + 3) for x in range(box.left() + 2, box.right() - 2)}
 
     assert len(colours(*np.argwhere(values < 1e-6)[0])) == 1

@@ -9,7 +9,7 @@ from explorer.analysis.questions import RunExample, Script
 from explorer.layers.attention.spec import ScoreFunction
 from explorer.spec.model import COLOURS
 from explorer.spec.views import VIEWS
-from tests.widgets.driver import SMALL
+from tests.widgets.driver import SMALL, middle
 from widgets.kit import theme
 
 SOLVED = SMALL.replace("steps = 40\nseeds = 2", "steps = 200\nseeds = 1\nlearning_rate = 0.01")
@@ -127,8 +127,8 @@ def test_silencing_and_temperature_act_on_the_answers_at_once(launch):
     page = app.view.pages["heads"]
     assert "same symbol" in page.grid.pictures[0].caption + page.grid.pictures[1].caption
     assert all(chip.right for chip in page.large.pictures[0].chips if chip)
-    for at in list(page.grid.geometries()):
-        app.click(page.grid, at=at.switch.center().toPoint())
+    for at in list(page.grid.layouts()):
+        app.click(page.grid, at=middle(at.switch))
     app.settle()
     before, after = (float(word[:-1]) for word in page.effect.text().split() if word.endswith("%"))
     assert before > 95
@@ -138,9 +138,9 @@ def test_silencing_and_temperature_act_on_the_answers_at_once(launch):
     app.settle()
     assert page.large.pictures[0].values.max() < 0.3
 
-    app.move(page.grid, page.grid.geometries()[1].cells.center())
+    app.move(page.grid, middle(page.grid.layouts()[1].cells))
     assert (page.one.title.text(), app.session.selection.head) == ("Head 2", 0)
-    app.click(page.grid, at=page.grid.geometries()[1].cells.center().toPoint())
+    app.click(page.grid, at=middle(page.grid.layouts()[1].cells))
     assert app.session.selection.head == 1
 
 
@@ -328,7 +328,7 @@ def test_a_sweep_fills_its_map_and_a_cell_opens_its_race(launch):
     assert np.isfinite(picture.values).tolist() == [[True, True, False]] * 2
     assert picture.texts[0][2] == "refused"
     assert [len(series.curve) for series in app.view.chart.plot.series] == [2, 2]
-    app.click(app.view.map, at=app.view.map.geometries()[0].rect(1, 1).center().toPoint())
+    app.click(app.view.map, at=middle(app.view.map.layouts()[0].cell(1, 1)))
     app.settle()
     assert (app.window.main_area.name, app.frame.task.spec.pairs) == ("race", 4)
     assert app.frame.models[1].value("accuracy") == pytest.approx(picture.values[1, 1])

@@ -141,11 +141,12 @@ class ChartLayout:
         return (self.area.left + self.area.width * shares).clip(-_FAR, _FAR)
 
     def ys(self, values: Reals) -> Reals:
-        """A zero on a log axis lies on the floor, instead of ending the curve."""
+        """A zero on a log axis sinks out of sight, or to the floor if its name must follow it."""
         low, high = self.y_span
         shares: Reals = (scaled(values, log=self.plot.log_y) - low) / (high - low)
         if self.plot.log_y:
-            shares = np.where(np.isnan(shares), 0, shares)
+            zero = 0 if self.plot.named_at_ends else -14 / self.area.height
+            shares = np.where(np.isnan(shares), zero, shares)
         return (self.area.bottom - self.area.height * shares).clip(-_FAR, _FAR)
 
     def x(self, value: float) -> float:

@@ -9,6 +9,7 @@ from explorer.drawing.picture import Chip, Picture, usual_size, written
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.selection import Selection
+from explorer.spec import limits
 from explorer.spec.explanation import NamedTensor, Numbers, Trace
 from explorer.spec.layers import LayerSpec
 from explorer.spec.model import HeadName, Model
@@ -92,9 +93,10 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
     )
 
 
-def with_usual_shades(picture: Picture) -> Picture:
-    """For a pretrained model's wide tables, whose few huge numbers would leave the rest blank."""
-    is_wide = picture.scale == "signed" and min(picture.values.shape) > 1 and not picture.most
+def with_usual_shades(picture: Picture, model: Model) -> Picture:
+    """A wide model has a few huge numbers, which would leave the rest of its tables blank."""
+    is_table = picture.scale == "signed" and min(picture.values.shape) > 1 and not picture.most
+    is_wide = is_table and model.width > limits.DRAWN_UNITS
     return replace(picture, most=usual_size(picture.values)) if is_wide else picture
 
 

@@ -8,19 +8,47 @@ import numpy as np
 from explorer.analysis.questions import ExampleResult
 from explorer.drawing.picture import Chip, Picture, written
 from explorer.session.shown_example import ShownExample
+from explorer.spec import limits
 from explorer.spec.model import HeadName, Model, in_decoder
-from explorer.spec.pretrained import PretrainedModel
-from explorer.tasks.task import Ints
+from explorer.spec.task import TaskSpec
+from explorer.tasks.language import Corpus, Language
+from explorer.tasks.task import Ints, Task
 
 _MOST_WRITTEN = 36  # cells; in a larger map the numbers would only be clutter
 _FAINTEST_FULL = 0.25  # the least weight that gets the full shade, so that crumbs stay faint
+_MANY_HEADS = 48
 _ONE_LINE = 8  # tokens; so short an input reads as a sentence
+
+
+def has_blocks(model: Model) -> bool:
+    """Whether its layers are counted in blocks of several, and its heads named as in "5.1"."""
+    return len(model.milestones) < len(model.streams)
+
+
+def block_of(model: Model, layer: str) -> int:
+    before = model.streams[: model.streams.index(layer)]
+    return len(set(before) & set(model.milestones)) - 1
+
+
+def has_many_heads(model: Model) -> bool:
+    """Too many for each to have a title, or for one to matter much by itself."""
+    return len(model.heads) > _MANY_HEADS
+
+
+def has_huge_vocabulary(task: Task[TaskSpec]) -> bool:
+    """Larger than any that a model is trained with here."""
+    return len(task.classes) > limits.VOCABULARY
+
+
+def lacks_own_text(task: Task[TaskSpec]) -> bool:
+    """Then its example is whatever has been typed, and heads are measured on random tokens."""
+    return isinstance(task, Language) and not isinstance(task, Corpus)
 
 
 def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:
     layer, index = head
-    if model.pretrained:
-        return "Head " * (not brief) + model.head_tag(head)
+    if has_blocks(model):
+        return model.head_tag(head) if brief else f"Head {model.head_tag(head)}"
     if len(model.attention_layers) == 1:
         return f"Head {index + 1}"
     return model.head_tag(head) if brief else f"{model.label(layer)}, head {index + 1}"
@@ -28,14 +56,14 @@ def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:
 
 def part_label(model: Model, head: HeadName) -> str:
     """Among the layers of any kind."""
-    if model.pretrained:
+    if has_blocks(model):
         return head_label(model, head)
     return f"{model.label(head[0])}, head {head[1] + 1}"
 
 
 def head_in_layer(model: Model, head: HeadName) -> str:
     """Where its layer is plain to see."""
-    return f"head {model.head_tag(head) if model.pretrained else head[1] + 1}"
+    return f"head {model.head_tag(head) if has_blocks(model) else head[1] + 1}"
 
 
 def without_first(picture: Picture) -> Picture:
@@ -50,8 +78,8 @@ def without_first(picture: Picture) -> Picture:
 
 
 def stream_label(model: Model, name: str) -> str:
-    if isinstance(model, PretrainedModel) and name in model.milestones[1:]:
-        return f"After block {model.block_of(name)}"
+    if has_blocks(model) and name in model.milestones[1:]:
+        return f"After block {block_of(model, name)}"
     return (
         f"After {model.label(name, short=True)}"
         if name in model.named_layers
@@ -77,12 +105,13 @@ def answer_chips(shown: ShownExample, result: ExampleResult) -> list[Chip]:
 def influence_picture(
     shown: ShownExample, result: ExampleResult, *, titles: bool = False
 ) -> Picture:
+    row_title = "answer" if shown.task.sequence else "answer at"
     unknown = np.full(shown.needs.shape, np.nan, dtype=np.float32)
     picture = Picture(
         unknown if result.influence is None else result.influence,
         rows=shown.answer_names,
         columns=shown.names,
-        row_title=("answer" if shown.task.sequence else "answer at") * titles,
+        row_title=row_title if titles else "",
         column_title="swapped token" * titles,
         quantity="influence",
         missing="not measured",
@@ -143,7 +172,7 @@ def attention_picture(
     queries, keys = shown.axes(model, result, layer)
     chips: list[Chip | None] = []
     marks = None
-    if layer in model.answering_streams and not model.pretrained:  # whose answers are on Write
+    if layer in model.answering_streams and not has_huge_vocabulary(shown.task):
         unanswered = len(weights) - len(shown.needs)
         chips = [*[None] * unanswered, *answer_chips(shown, result)]
         if model.keys_are_tokens(layer):

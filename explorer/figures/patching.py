@@ -7,7 +7,7 @@ import numpy as np
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Patched
 from explorer.drawing.picture import Picture, written_shares
-from explorer.figures.maps import stream_label
+from explorer.figures.maps import has_blocks, has_many_heads, stream_label
 from explorer.session.shown_example import ShownExample
 from explorer.spec.model import Model, in_decoder
 
@@ -20,14 +20,16 @@ def by_head(model: Model, found: Patched) -> Picture:
     columns = [str(head + model.first_number) for head in range(most)]
     names = [model.label(name, short=True) for name in found.heads]
     picture = replace(_picture(rows, names, columns), column_title="head")
-    if not model.pretrained:
+    if has_blocks(model):
+        picture = replace(picture, rows=list(map(str, range(len(rows)))), row_title="block")
+    if all(len(own) == most for own in found.heads.values()):  # no cell is empty for good
+        picture = replace(picture, empty="still to come")
+    if not has_many_heads(model):
         return picture
     # Among hundreds of heads, none brings back all of it.
     largest = max(_LEAST_FULL, float(abs(np.nan_to_num(picture.values, posinf=0)).max()))
-    blocks = [str(block) for block in range(len(rows))]
     texts = picture.texts and written_shares(picture.values, largest / 4)  # or they touch
-    picture = replace(picture, rows=blocks, row_title="block", texts=texts)
-    return replace(picture, most=largest, empty="still to come")
+    return replace(picture, most=largest, texts=texts)
 
 
 def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Picture:

@@ -135,7 +135,7 @@ def variant_curves(frame: Frame, name: str) -> list[Plot]:
     plots = []
     for race in ["", *(variant.name for variant in frame.experiment.variants)]:
         models = [runs for runs in frame.all_models if runs.entrant.variant == race]
-        if models and not models[0].model.pretrained:
+        if any(runs.entrant.steps for runs in models):
             own = replace(frame, models=models, task=task_of(models[0].entrant.task))
             plots.append(replace(measure_plot(own, name), title=race or frame.experiment.race_name))
     return plots

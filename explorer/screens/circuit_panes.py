@@ -42,7 +42,7 @@ def roles(pane: Pane, asker: Asker) -> Illustration:
         values[layers.index(layer), head] = fit_of(measured, role)
     fit = percent(fit_of(heads[best], role))
     rows, columns = ([str(first + index) for index in range(count)] for count in values.shape)
-    picture = Picture(values, rows, columns, "block" if model.pretrained else "layer", "head")
+    picture = Picture(values, rows, columns, "block" if maps.has_blocks(model) else "layer", "head")
     return replace(
         about_model(frame, runs),
         picture=_with_large_shares(picture),

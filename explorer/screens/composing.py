@@ -92,7 +92,7 @@ def compose(
             statements=[_in_scene(player, each) for each in own],
             illustrations=shown,
             step=(reached if step or goal else "untrained")
-            * (slide.shows_training and not frame.pretrained),
+            * (slide.shows_training and player.session.trains),
         )
         return screen, asker.requests
     asked = lesson.prediction

@@ -45,7 +45,7 @@ def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
 
 def about_model(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> Illustration:
     model, title = runs.model, runs.model.name
-    if head and model.pretrained:
+    if head and maps.has_blocks(model):
         title += f": head {model.head_tag(head)}"
     elif head and len(model.every_head) > 1:
         layers = list(model.headed_layers)

@@ -6,6 +6,7 @@ from explorer.analysis.questions import Sample
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.theme import text_colour
+from explorer.figures.maps import has_blocks
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import about_model
 from explorer.screens.page import LEAST, SMALL
@@ -91,7 +92,7 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
 
     return Illustration(
         draw,
-        title=about_model(frame, runs, head if frame.pretrained else None).title
+        title=about_model(frame, runs, head if has_blocks(runs.model) else None).title
         if sampling == Sampling()
         else str(sampling).capitalize(),
         colour=runs.model.colour,

@@ -83,9 +83,14 @@ class Frame:
         return self.task.spec.own_model is not None
 
     @property
+    def can_skip_first(self) -> bool:
+        """In a published model's tokens, every text has one start, on which idle heads rest."""
+        return self.task.spec.published_model is not None
+
+    @property
     def skips_first(self) -> bool:
         """Whether attention's shading leaves out the first token."""
-        return self.selection.skip_first and self.pretrained
+        return self.selection.skip_first and self.can_skip_first
 
     def obstacle(self, runs: ModelRuns) -> str:
         """Why this model cannot run on the example; empty if it can."""

@@ -65,7 +65,7 @@ def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
         },
         own | {"title": "What the answers depend on", "show": maps, "model": model.name},
     ]
-    if model.pretrained:
+    if experiment.task.own_model:  # there is no race to watch
         shown = {"title": experiment.title, "text": about, "show": ["next", "attention"]}
         scenes = [own | shown | chosen.model_dump(include={"layer", "head"}), *lesson.scenes]
     asked = lesson.prediction and lesson.prediction.but(after=lesson.prediction.after + 1)
@@ -144,7 +144,7 @@ def _slide(
     if not (scene := player.scene) or not scene.show:
         return slide | {"picture": data_address("png", figure_of(main_area.view, ".png", 1.5))}
     trains = scene.shows_training and not all(pane.figures for pane in scene.show)
-    trains &= not offscreen.session.frame.pretrained
+    trains &= any(runs.entrant.steps for runs in offscreen.session.frame.models)
     for earlier in [each for each in steps if each < step and trains]:
         offscreen.go_to(earlier)
         slide["moments"].append(_moment(earlier, main_area.lesson_screen.content.illustrations))
@@ -160,7 +160,9 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
     slides = [_slide(offscreen, index, last, steps) for index in range(len(player.slides))]
     offscreen.go_to(end)
     assert session.frame is not None
-    trained = [runs for runs in session.frame.all_models if not runs.model.pretrained]
+    scored = [
+        runs for runs in session.frame.all_models if runs.entrant.steps or runs.values("accuracy")
+    ]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string((files(__package__) / "handout.html").read_text("utf-8"))
     return template.render(
@@ -171,5 +173,5 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
         runs=_runs,
         plain=glossary.without_stars,
         status=STATUS,
-        results=[_result(runs, session.experiment.race_name) for runs in trained],
+        results=[_result(runs, session.experiment.race_name) for runs in scored],
     ).encode()

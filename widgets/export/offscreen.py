@@ -69,12 +69,13 @@ class OffscreenArea:
         while not session.settled:
             if frame := session.tick():
                 self.main_area.show_frame(frame)
-                if trained := [runs for runs in frame.all_models if not runs.model.pretrained]:
+                if trained := [runs for runs in frame.all_models if runs.entrant.steps]:
                     self.progress(min(runs.step or 0 for runs in trained), frame.total)
             QApplication.processEvents()
             if session.engine.busy:
                 session.engine.wait(0.05)
-        for reason in filter(None, [session.engine.absent_device, *session.absences.values()]):
-            raise BadInputError(reason)
+        for reason in (session.engine.absent_device, *session.absences.values()):
+            if reason:
+                raise BadInputError(reason)
         assert session.frame is not None
         check_reached(session.frame)

@@ -7,11 +7,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from explorer.drawing.short_forms import shortened
+from explorer.figures.maps import block_of, has_blocks
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.model import HeadName, Model
-from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.scene import Scene
 from widgets.kit import theme
 from widgets.kit.controls import Button, Tabs
@@ -77,7 +77,7 @@ class ModelTabs(Tabs):
 
 
 class FirstTokenSwitch(Button):
-    """Only a pretrained model's views have it."""
+    """Leaves the first token out of the shading, where heads are known to rest on it."""
 
     def __init__(self, session: Session) -> None:
         tip = (
@@ -91,15 +91,16 @@ class FirstTokenSwitch(Button):
         self.session.select(skip_first=not self.session.selection.skip_first)
 
     def show_frame(self, frame: Frame) -> None:
-        self.setVisible(frame.pretrained)
+        self.setVisible(frame.can_skip_first)
         self.show_text(f"{'Shade' if frame.selection.skip_first else 'Leave out'} the first token")
 
 
 def by_block(model: Model, parts: Iterable[HeadName]) -> dict[HeadName, str]:
-    """Submenus for a choice among a pretrained model's heads and layers."""
-    if not isinstance(model, PretrainedModel):
+    """Submenus for a choice among the heads and layers of a model with blocks."""
+    if not has_blocks(model):
         return {}
-    return {part: f"Block {model.block_of(part[0])}" for part in parts}
+    blocks = {layer: f"Block {block_of(model, layer)}" for layer in model.named_layers}
+    return {part: blocks[part[0]] for part in parts}
 
 
 def stopped_note(runs: ModelRuns) -> str:
@@ -118,6 +119,6 @@ def proviso(frame: Frame, runs: ModelRuns) -> str:
     said = ["with your changes to its heads"] * bool(frame.intervention(runs))
     if runs.catching_up and frame.step:
         said.insert(0, f"catching up: step {runs.step or 0:,} of {runs.target:,}")
-    elif runs.target < frame.step and not runs.model.pretrained:
+    elif runs.target < frame.step and runs.entrant.steps:
         said.insert(0, f"its training ended at step {runs.target:,}")
     return ", ".join(said).capitalize()

@@ -65,7 +65,7 @@ class AllHeads(TitledCard):
         )
         before = runs.history.measurements.get(runs.snapshot_step or 0, {}).get("accuracy")
         effect = f"Held-out accuracy of seed\u00a0{runs.history.spec.seed}: {percent(before)}"
-        if model.pretrained:
+        if maps.lacks_own_text(frame.task):
             so = f"{percent(untouched.accuracy)} right" if untouched else "measuring…"
             effect = f"On repeated random tokens: {so}"
         changed = f"→ {percent(scored.accuracy) if scored else '…'} with changes"
@@ -74,7 +74,7 @@ class AllHeads(TitledCard):
             self.grid.show_message(frame.placeholder(runs, frame.without_influence(runs)))
             return
         self.grid.group = model.attention_layers[model.heads[0][0]].heads
-        if model.pretrained:
+        if maps.has_many_heads(model):
             self.grid.show_pictures(self._wall(frame, runs, result, untouched))
         else:
             self.grid.show_pictures(self._titled(frame, runs, result, scored))
@@ -118,11 +118,12 @@ class AllHeads(TitledCard):
         """Hundreds have no room for titles or hatching. Those with the role have another colour."""
         model, role, selection = runs.model, self.order.value, frame.selection
         chosen, silenced = selection.head_of(model), frame.in_force(runs).silenced
-        names, pictures = frame.shown.names, []
+        pictures = []
         for head in self.heads:
             weights = result.weights[head[0]][head[1]]
-            picture = Picture(weights, names, names, "query", "key", quantity="weight")
-            picture = maps.without_first(picture) if selection.skip_first else picture
+            queries, keys = frame.shown.axes(model, result, head[0])
+            picture = Picture(weights, queries, keys, "query", "key", quantity="weight")
+            picture = maps.without_first(picture) if frame.skips_first else picture
             fit = f"\n{fit_of(measured.heads[head], role):.0%}" if role and measured else ""
             pictures.append(
                 replace(
@@ -144,10 +145,11 @@ def _coarse(picture: Picture) -> Picture:
     """Each cell with the strongest of those that it stands for, and masked ones empty."""
     values = np.nan_to_num(picture.values, nan=-1, posinf=-1)
     if (stride := math.ceil(len(values) / _THUMBNAIL)) > 1:
-        starts = np.arange(0, len(values), stride)
-        values = np.maximum.reduceat(np.maximum.reduceat(values, starts, 0), starts, 1)
-        near = [f"near {name}" for name in picture.rows[::stride]]
-        picture = replace(picture, rows=near, columns=near)
+        for axis, size in enumerate(values.shape):
+            values = np.maximum.reduceat(values, np.arange(0, size, stride), axis)
+        rows = [f"near {name}" for name in picture.rows[::stride]]
+        columns = [f"near {name}" for name in picture.columns[::stride]]
+        picture = replace(picture, rows=rows, columns=columns)
     return replace(picture, values=np.where(values < 0, np.inf, values), empty="not shaded")
 
 

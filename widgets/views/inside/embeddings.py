@@ -21,7 +21,7 @@ from explorer.analysis.questions import (
 from explorer.drawing.picture import Picture
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.points import draw_points
-from explorer.figures.maps import head_label
+from explorer.figures.maps import has_huge_vocabulary, head_label
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -80,7 +80,7 @@ class EmbeddingsPage(Page):
     ) -> Question[Vectors | HeadHabits | dict[str, Floats]] | None:
         """None where the model has nothing of the kind."""
         model = runs.model
-        if model.pretrained and self.name == "habits":  # they are measured over a whole vocabulary
+        if has_huge_vocabulary(frame.task) and self.name == "habits":  # they cover all its tokens
             self.parts.mark("embeddings")
         if self.name == "embeddings":
             return Embeddings(tokens=_own_tokens(frame))
@@ -94,10 +94,10 @@ class EmbeddingsPage(Page):
 
     def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
         if question := self._question(frame, runs):
-            yield question, HELD_OUT_ROWS * isinstance(question, MeasureHabits)
+            yield question, HELD_OUT_ROWS if isinstance(question, MeasureHabits) else 0
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        self.parts.buttons["habits"].setVisible(not runs.model.pretrained)
+        self.parts.buttons["habits"].setVisible(not has_huge_vocabulary(frame.task))
         model, question = runs.model, self._question(frame, runs)
         found = frame.answer(runs, question) if question else None
         by_distance = isinstance(found, dict) and "bias" in found
@@ -145,7 +145,7 @@ class EmbeddingsPage(Page):
                 "counts under each" if self.name == "habits" else "its vector is the sum of theirs"
             )
             said.append(f"A token here has several parts, and {how}.")
-        if self.name != "positions" and frame.pretrained:
+        if self.name != "positions" and has_huge_vocabulary(frame.task):
             said.append(f"These are the text's tokens, of {len(frame.task.classes):,} in all.")
         elif (
             self.name != "positions" and sum(frame.task.shape.vocabulary) > limits.DRAWN_VOCABULARY
@@ -187,8 +187,10 @@ class EmbeddingsPage(Page):
 
 
 def _own_tokens(frame: Frame) -> tuple[int, ...]:
-    """Of a pretrained model's vocabulary, those in the example; without its start, if others."""
-    return tuple(dict.fromkeys(x[0] for x in frame.example[1:] or frame.example)) * frame.pretrained
+    """Of a huge vocabulary, those in the example; without its start, if it has others."""
+    if not has_huge_vocabulary(frame.task):
+        return ()
+    return tuple(dict.fromkeys(x[0] for x in frame.example[1:] or frame.example))
 
 
 def _table(values: Floats, rows: Sequence[str], noun: str) -> Picture:

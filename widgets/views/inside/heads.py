@@ -122,8 +122,10 @@ class HeadsPage(Page):
         self.one.title.setText(maps.head_label(model, shown) + silenced)
         scored = frame.answer(runs, MeasureHeads(own))
         about = _describe(scored.heads[shown]) if scored else frame.placeholder(runs)
-        if model.pretrained:
-            about = _describe_pretrained(frame, result, scored.heads[shown] if scored else None)
+        if maps.lacks_own_text(frame.task):
+            about = _describe_on_random_tokens(
+                frame, result, scored.heads[shown] if scored else None
+            )
         self.about.setText(f"{_MESSAGES} {about}" if self.form.value == "messages" else about)
         self.silence.show_text("Let it speak" if chosen in own.silenced else "Silence")
         degrees = frame.temperature(runs, chosen[0])
@@ -196,7 +198,7 @@ def _describe(head: Head) -> str:
     return " ".join(parts)
 
 
-def _describe_pretrained(frame: Frame, result: ExampleResult, head: Head | None) -> str:
+def _describe_on_random_tokens(frame: Frame, result: ExampleResult, head: Head | None) -> str:
     """Its role is measured on other text than the one on show, which has to be said."""
     role = "measuring…"
     if head:

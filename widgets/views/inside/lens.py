@@ -29,10 +29,11 @@ _LENS = (
     "The model's own read-out, applied to the stream after each layer. A cell gives its answer, "
     "and is shaded by the probability of the right one. Click a column to choose it."
 )
-_PRETRAINED = (
-    "The model's own read-out, applied after each block. A cell gives its guess, shaded by the "
-    "probability of the text's next token; in the last column, of its own final guess."
+_TEXT_LENS = (
+    "The model's own read-out, applied after each {stage}. A cell gives its guess, shaded by the "
+    "probability of the text's next token{last}."
 )
+_LAST_COLUMN = "; in the last column, of its own final guess"
 _DECODER = " The encoder reaches the answer only through the decoder: see Patching."
 _DIRECT = (
     "These are direct effects only. A layer can also matter by preparing a later one, which "
@@ -69,7 +70,7 @@ class LensPage(Page):
         (follow, split), model, shown = self._asked(frame, runs), runs.model, frame.shown
         flow, terms = frame.answer(runs, follow), frame.answer(runs, split)
         self._shown = shown
-        about = _PRETRAINED if model.pretrained else _LENS
+        about = _about_text(shown, model, flow) if shown.task.writes else _LENS
         self.about_map.setText(about + _DECODER * bool(model.decoder))
         about = _DIRECT if model.residual else _NO_RESIDUAL
         self.about_bars.setText(about + _OUTPUT_BIAS * bool(model.heads))
@@ -85,7 +86,7 @@ class LensPage(Page):
         if terms:
             is_scored = shown.solved.scored[0, shown.answer_index]
             title += f" to the logit of “{shown.task.classes[terms.of_class]}”"
-            right = ", which comes next" if model.pretrained else ", the right answer"
+            right = ", which comes next" if shown.task.writes else ", the right answer"
             title += right if is_scored else ", its own answer"
         self.right.title.setText(title)
 
@@ -94,18 +95,27 @@ class LensPage(Page):
             self.session.select(token=token)
 
 
+def _about_text(shown: ShownExample, model: Model, flow: Flow | None) -> str:
+    lenses = flow.lens.values() if flow else ()
+    guesses_last = not shown.solved.scored[0, -1] and any(np.isfinite(x.right[-1]) for x in lenses)
+    stage = "block" if maps.has_blocks(model) else "layer"
+    return _TEXT_LENS.format(stage=stage, last=_LAST_COLUMN if guesses_last else "")
+
+
 def _picture(shown: ShownExample, model: Model, flow: Flow) -> Picture:
     classes, lenses = shown.task.classes, flow.lens.values()
     targets = shown.solved.targets[0].tolist()
-    truth = [classes[target] if target >= 0 else "?" * model.pretrained for target in targets]
+    is_text = shown.task.writes
+    unknown = "?" if is_text else ""
+    truth = [classes[target] if target >= 0 else unknown for target in targets]
     return Picture(
         np.array([*(lens.right for lens in lenses), [np.inf] * len(truth)]),
         [
             *(maps.stream_label(model, name) for name in flow.lens),
-            "Comes next" if model.pretrained else "Right answer",
+            "Comes next" if is_text else "Right answer",
         ],
         ["answer"] if shown.task.pooled else shown.answer_names,
-        quantity="probability" if model.pretrained else "probability of the right answer",
+        quantity="probability" if is_text else "probability of the right answer",
         missing="not scored",
         colour="stream",
         texts=[*([classes[best] for best in lens.best] for lens in lenses), truth],
@@ -128,7 +138,7 @@ def bars_of(model: Model, terms: Contributions, most: int) -> list[tuple[BarRow,
     def largest(values: dict[Key, float], count: int) -> list[Key]:
         return sorted(values, key=lambda name: -abs(values[name]))[: max(0, count)]
 
-    parts = largest(terms.parts, (most - 3) // (1 + model.pretrained))
+    parts = largest(terms.parts, (most - 3) // (2 if maps.has_many_heads(model) else 1))
     several = {h: v for h, v in terms.heads.items() if h[0] in parts and (h[0], 1) in terms.heads}
     heads = sorted(largest(several, most - 3 - len(parts)))
     bars = []

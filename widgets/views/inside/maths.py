@@ -10,6 +10,7 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.explanation import Arithmetic, Stage
+from explorer.spec.model import Model
 from explorer.spec.views import VIEWS
 from widgets.charts.formula import Formula
 from widgets.charts.heat_map import HeatMap
@@ -87,7 +88,7 @@ class MathsPage(Page):
         self.whole.show_latex(self.arithmetic.formula if self.arithmetic else "")
         self.text.setText(stage.text if stage else "")
         if stage:
-            self._show_numbers(stage, pretrained=model.pretrained)
+            self._show_numbers(stage, model)
         elif tensors and result:
             self.beside.show_latex(model.named_layers[question.layer].explanation().formula)
             self.weights.show_layer(
@@ -105,9 +106,8 @@ class MathsPage(Page):
         self.stages.set(titles, self.stage if self.stage in titles else arithmetic.opening)
         return stages.get(self.stages.value)
 
-    def _show_numbers(self, stage: Stage, *, pretrained: bool) -> None:
-        pictures = [numbers_picture(each) for each in stage.numbers]
-        pictures = list(map(with_usual_shades, pictures)) if pretrained else pictures
+    def _show_numbers(self, stage: Stage, model: Model) -> None:
+        pictures = [with_usual_shades(numbers_picture(each), model) for each in stage.numbers]
         if stage.per_row:
             self.pictures.show_pictures(pictures, per_row=stage.per_row)
         else:

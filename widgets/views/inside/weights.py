@@ -49,8 +49,7 @@ class Weights(QWidget):
         def picture(about: NamedTensor) -> Picture:
             if about.name == "weights" and part in model.heads:  # with its answers and marks
                 return replace(maps.attention_picture(shown, model, result, part), legend=True)
-            own = tensor_picture(about, tensors[about.name], tokens)
-            return with_usual_shades(own) if model.pretrained else own
+            return with_usual_shades(tensor_picture(about, tensors[about.name], tokens), model)
 
         computed = list(map(picture, explanation.computed))
         self.left.setVisible(bool(explanation.fixed))
@@ -58,7 +57,10 @@ class Weights(QWidget):
             list(map(picture, explanation.fixed)), per_row=len(explanation.fixed)
         )
         self.computed.show_pictures(computed, per_row=min(2, len(computed)))
-        is_cut = model.pretrained and part not in model.heads
+        matrices = [
+            tensors[each.name] for each in explanation.fixed if each.axes == ("unit", "unit")
+        ]
+        is_cut = any(max(each.shape) == limits.DRAWN_UNITS < model.width for each in matrices)
         cut = f" Only their first {limits.DRAWN_UNITS} rows and columns are drawn." * is_cut
         self.fixed_note.setText(explanation.fixed_note + cut)
         self.computed_note.setText(explanation.computed_note)

@@ -5,6 +5,7 @@ from unicodedata import bidirectional
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from explorer.figures.maps import lacks_own_text
 from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.session.shown_example import ShownExample
@@ -58,7 +59,7 @@ class ExampleBar(QWidget):
         self.race.set(races, frame.selection.variant if frame.selection.variant in races else "")
         text = _as_shown(frame.shown)
         self.unknown.setVisible(UNKNOWN in frame.shown.names and self.field.isVisible())
-        whole = len(frame.text.tokens) if frame.text and frame.pretrained else 0
+        whole = len(frame.text.tokens) if frame.text and lacks_own_text(frame.task) else 0
         is_cut = whole > len(frame.example) and self.field.isVisibleTo(self)
         self.cut.show_text(f"last {len(frame.example) - 1} of {whole - 1:,} tokens" * is_cut)
         self.field.show_text(text)

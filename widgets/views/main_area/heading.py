@@ -31,11 +31,11 @@ class ViewTabs(QWidget):
         self.setLayout(row(self.tabs, self.more, spacing=2))
         self.mark("race", on_text=False)
 
-    def mark(self, name: str, *, on_text: bool, pretrained: bool = False) -> None:
+    def mark(self, name: str, *, on_text: bool, has_race: bool = True) -> None:
         names = [key for key, view in VIEWS.items() if view.in_sight]
         names[1:1] = [key for key, view in VIEWS.items() if view.for_text and on_text]
-        names = [key for key in names if not (pretrained and VIEWS[key].needs_training)]
-        self.more.setVisible(not pretrained)
+        names = [key for key in names if has_race or not VIEWS[key].needs_training]
+        self.more.setVisible(has_race)
         self._current, rare = name, name not in names
         self.tabs.set({key: VIEWS[key].title for key in names}, name)
         self.more.show_text(f"{VIEWS[name].title if rare else 'More'}  ▾")
@@ -127,8 +127,8 @@ class Heading(QWidget):
         for widget in self._walking:
             widget.setVisible(slide is not None)
         self.leave.setVisible(slide is not None and not presenting)
-        pretrained = session.task.spec.own_model is not None
-        self.views.mark(session.view, on_text=session.task.writes, pretrained=pretrained)
+        has_race = session.task.spec.own_model is None
+        self.views.mark(session.view, on_text=session.task.writes, has_race=has_race)
         self.views.setVisible(not (player.on_screen or session.absences))
         if frame := session.frame:
             runs = frame.selected
@@ -137,7 +137,7 @@ class Heading(QWidget):
                 if runs and runs.target < frame.step
                 else ""
             )
-            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}" * (not pretrained))
+            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}" * has_race)
         self.count.setText(f"{(player.index or 0) + 1}/{len(player.slides)}")
         indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
         self.claims.show_verdicts(

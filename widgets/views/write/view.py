@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit
 
 from explorer.analysis.questions import Outlook, Write
-from explorer.figures.maps import head_label
+from explorer.figures.maps import head_label, lacks_own_text
 from explorer.figures.plots import NO_MODELS
 from explorer.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from explorer.session.frame import Frame, ProbeRequests
@@ -114,7 +114,7 @@ class WriteView(View):
         self.dials.show_sampling(writing.sampling)
         for button in (self.back, self.clear):
             button.setEnabled(len(text.tokens) > len(text.given))
-        cautions = [] if frame.pretrained else fit.cautions(runs.model, frame.task.shape)[:1]
+        cautions = fit.cautions(runs.model, frame.task.shape)[:1] if runs.entrant.steps else []
         cautions += [_FULL_PROMPT] * (len(writing.prompt) >= limits.PROMPT_CHARACTERS)
         cautions += [f"{proviso(frame, runs)}."] * bool(frame.intervention(runs))
         self.warning.show_text(
@@ -125,7 +125,8 @@ class WriteView(View):
         self._show_text(frame, text, runs, outlook)
         self._show_bars(text, runs, outlook, frame.placeholder(runs, question))
         remark = self.samples.show_samples(frame, runs, _samples_question(frame, text, runs))
-        remark = remark or f"{COPY_KEY}." * (not frame.pretrained)
+        if not (remark or lacks_own_text(frame.task)):
+            remark = f"{COPY_KEY}."
         self.samples_card.title.setText(f"More from the same prompt. {remark}")
 
     def _show_text(

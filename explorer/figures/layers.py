@@ -45,10 +45,12 @@ def chains(model: Model) -> list[list[str]]:
 def own_map(model: Model, selection: Selection) -> tuple[HeadName, NamedTensor] | None:
     """In a model without attention: a map from token to token that some layer computes."""
     chosen = selection.part_of(model)
-    for part in [chosen, *((name, 0) for name in model.named_layers)] * bool(chosen[0]):
+    if not chosen[0] or model.attention_layers:
+        return None
+    for part in [chosen, *((name, 0) for name in model.named_layers)]:
         computed = model.named_layers[part[0]].explanation().computed
         maps = [each for each in computed if each.axes[-2:] == ("query", "key")]
-        if maps and not model.attention_layers:
+        if maps:
             return part, maps[-1]
     return None
 
@@ -66,7 +68,7 @@ def tensor_picture(about: NamedTensor, values: Floats, tokens: Sequence[str]) ->
             to,
             source,
             *titles,
-            title=about.title * (rows == "query"),
+            title=about.title if rows == "query" else "",
             quantity=about.title,
             scale=about.scale,
             colour=about.colour,

@@ -112,7 +112,7 @@ def influence_picture(
         rows=shown.answer_names,
         columns=shown.names,
         row_title=row_title if titles else "",
-        column_title="swapped token" * titles,
+        column_title="swapped token" if titles else "",
         quantity="influence",
         missing="not measured",
         colour="influence",

@@ -117,8 +117,8 @@ class ClosingScreen(Screen):
         kicker = ("Take this home", self.title) if self.text else ("We asked", "")
         top = _kicker(drawing, page, *kicker)
         outcomes, remark = self.outcomes, self.marking.remark if self.marking else ""
-        asked = set_words(self.question * bool(outcomes), page.width, 23, lines=2, least=SMALL)
-        noted = set_words(remark * bool(outcomes), page.width, 20, lines=1)
+        asked = set_words(self.question if outcomes else "", page.width, 23, lines=2, least=SMALL)
+        noted = set_words(remark if outcomes else "", page.width, 20, lines=1)
         below = asked.height + 62 * len(outcomes) + noted.height + 70
         sentence = set_words(self.text or self.title, page.width, 48, lines=4, least=26, bold=True)
         middle = top + max(0, page.bottom - below - top - sentence.height) / 2

@@ -40,7 +40,7 @@ def basis_of(claim: Claim, findings: Findings) -> str:
 
 def _statement(player: LessonPlayer, findings: Findings, verdict: Verdict) -> Statement:
     claim, measured = verdict.claim, evidence(verdict, changed=player.changed)
-    theorem = " A theorem." * (claim.basis == "theorem")
+    theorem = " A theorem." if claim.basis == "theorem" else ""
     argument = basis_of(claim, findings)
     return Statement(verdict.status, verdict.text, f"{measured}.{theorem}", argument)
 
@@ -84,15 +84,16 @@ def compose(
             (runs.step or 0 for runs in frame.models if runs.catching_up),
             default=min(frame.step, last),
         )
-        reached = f"step {step:,}" + f" of {min(goal, last):,}" * (step < min(goal, last))
+        reached = f"step {step:,}" if step or goal else "untrained"
+        if step < min(goal, last):
+            reached += f" of {min(goal, last):,}"
         screen = replace(
             screen,
             title=fill(slide.title),
             text=fill(slide.text),
             statements=[_in_scene(player, each) for each in own],
             illustrations=shown,
-            step=(reached if step or goal else "untrained")
-            * (slide.shows_training and player.session.trains),
+            step=reached if slide.shows_training and player.session.trains else "",
         )
         return screen, asker.requests
     asked = lesson.prediction
@@ -105,7 +106,8 @@ def compose(
             note=frame.task.explanation,
             note_colour="muted",
         )
-        screen = replace(screen, illustrations=[task] * (index == 0))  # no scene has set it out
+        if index == 0:  # no scene has set it out
+            screen = replace(screen, illustrations=[task])
         return PredictionScreen(
             **vars(screen), question=question, options=options, guess=guess
         ), ProbeRequests()
@@ -121,6 +123,6 @@ def compose(
         paper=lesson.paper,
     )
     if player.aside == "evidence":
-        screen = replace(screen, footnotes=[glossary.SEED_TERM] * player.session.trains)
+        screen = replace(screen, footnotes=[glossary.SEED_TERM] if player.session.trains else [])
         return EvidenceScreen(**vars(screen), closing=closing), ProbeRequests()
     return closing, ProbeRequests()

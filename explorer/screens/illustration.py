@@ -62,8 +62,8 @@ def draw_illustrations(drawing: Drawing, shown: Sequence[Illustration], box: Rec
 def _side_by_side(drawing: Drawing, shown: Sequence[Illustration], box: Rect) -> None:
     width = (box.width + _GAP) / len(shown) - _GAP
     notes = [set_words(each.note, width, 23, lines=2, least=SMALL, bold=True) for each in shown]
-    above = _TITLE * any(each.title for each in shown)
-    below = max(note.height + 8 * bool(note.lines) for note in notes)
+    above = _TITLE if any(each.title for each in shown) else 0
+    below = max(note.height + (8 if note.lines else 0) for note in notes)
     inner = Rect(box.left, box.top + above, width, max(40, box.height - above - below))
     boxes = [inner.translated(index * (width + _GAP), 0) for index in range(len(shown))]
     mapped = [(each.picture, own) for each, own in zip(shown, boxes, strict=True) if each.picture]
@@ -93,8 +93,8 @@ def _key(drawing: Drawing, shown: Sequence[Illustration], box: Rect) -> Rect:
     )
     said += "".join(f" Hatched: {meaning}." for meaning in dict.fromkeys(hatched))
     marks = (each.picture.marks for each in shown if each.picture)
-    dotted = NEED_NAMES[SOURCE] * any(m is not None and (m == SOURCE).any() for m in marks)
-    tail = (width_of(dotted, SMALL) + 44) * bool(dotted)
+    dotted = NEED_NAMES[SOURCE] if any(m is not None and (m == SOURCE).any() for m in marks) else ""
+    tail = (width_of(dotted, SMALL) + 44) if dotted else 0
     words = set_words(said, box.width - tail, SMALL, lines=3, least=SMALL)
     width = max(words.span(*line) for line in words.lines)
     left, top = box.centre_x - (width + tail) / 2, box.bottom - words.height

@@ -75,9 +75,9 @@ def diagram(pane: Pane, asker: Asker) -> Illustration:
         )
         pictures.append((panel, picture))
     several = model.named_layers[layer].head_count > 1
-    detail = f", head {head + model.first_number}" * several + " (silenced)" * (
-        (layer, head) in frame.in_force(runs).silenced
-    )
+    detail = f", head {head + model.first_number}" if several else ""
+    if (layer, head) in frame.in_force(runs).silenced:
+        detail += " (silenced)"
     answer = maps.answer_chips(shown, result)[shown.answer_index]
     return Illustration(
         partial(draw_diagram, OpenLayer(model, layer, detail, pictures, rows, followed, answer)),

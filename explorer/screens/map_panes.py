@@ -38,7 +38,10 @@ def _changes(frame: Frame, runs: ModelRuns, head: HeadName | None) -> str:
     if head in own.silenced:
         said.append("silenced")
     elif count := len(own.silenced):
-        said.append(f"with {count} {'other ' * bool(head)}head{'s' * (count > 1)} silenced")
+        noun = "heads" if count > 1 else "head"
+        said.append(
+            f"with {count} other {noun} silenced" if head else f"with {count} {noun} silenced"
+        )
     said += [f"temperature {degrees:.3g}" for _, degrees in own.temperatures[:1]]
     return "".join(f", {each}" for each in said)
 
@@ -49,7 +52,7 @@ def about_model(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> 
         title += f": head {model.head_tag(head)}"
     elif head and len(model.every_head) > 1:
         layers = list(model.headed_layers)
-        layer = f"layer {layers.index(head[0]) + 1}, " * (len(layers) > 1)
+        layer = f"layer {layers.index(head[0]) + 1}, " if len(layers) > 1 else ""
         title += f": {layer}head {head[1] + 1}"
     return Illustration(title=title + _changes(frame, runs, head), colour=model.colour)
 
@@ -57,7 +60,8 @@ def about_model(frame: Frame, runs: ModelRuns, head: HeadName | None = None) -> 
 def _noted(pane: Pane, picture: Picture) -> tuple[Picture, str]:
     """With the cell that the note is about: the pane's, or else the row's strongest."""
     if picture.row is None or not picture.rows or picture.row >= len(picture.values):
-        return picture, " " * any(f"{{{word}}}" in pane.note for word in ("row", "column", "cell"))
+        needs_row = any(word in pane.note for word in ("{row}", "{column}", "{cell}"))
+        return picture, " " if needs_row else ""  # a blank note replaces the pane's own
     values = np.nan_to_num(picture.values[picture.row], posinf=0)
     named = pane.column is not None and pane.column < len(values)
     column = pane.column or 0 if named else int(values.argmax())
@@ -123,7 +127,9 @@ def heads(pane: Pane, asker: Asker) -> Illustration:
     layer, silenced = head_of(frame, runs)[0], frame.in_force(runs).silenced
     own, pictures = [head for head in runs.model.heads if head[0] == layer], []
     for head in own[:_MOST_HEADS]:
-        title = f"Head {head[1] + runs.model.first_number}" + " (silenced)" * (head in silenced)
+        title = f"Head {head[1] + runs.model.first_number}"
+        if head in silenced:
+            title += " (silenced)"
         picture = _weights(frame, runs, asker, head)
         pictures.append(
             replace(picture, title=title, row_title="", column_title="", chips=(), marks=None)
@@ -131,7 +137,7 @@ def heads(pane: Pane, asker: Asker) -> Illustration:
 
     def draw(drawing: Drawing, box: Rect) -> None:
         for count in range(len(pictures), 0, -1):  # as many as can be read
-            first = 0.4 * (count > 1)  # its extra share, for the rows' names
+            first = 0.4 if count > 1 else 0  # its extra share, for the rows' names
             width = box.width / (count + first)
             placed = [(pictures[0], Rect(box.left, box.top, (1 + first) * width - 10, box.height))]
             for index in range(1, count):
@@ -144,7 +150,7 @@ def heads(pane: Pane, asker: Asker) -> Illustration:
         drawing.abridged |= count < len(own)
         draw_maps(drawing, placed, level=True)
 
-    fewer = f": {len(pictures)} of {len(own)} heads" * (len(pictures) < len(own))
+    fewer = f": {len(pictures)} of {len(own)} heads" if len(pictures) < len(own) else ""
     darker = "the row's token gives the column's more weight"
     return Illustration(
         draw,
@@ -160,7 +166,7 @@ def messages(pane: Pane, asker: Asker) -> Illustration:
     head, result = head_of(frame, runs), asker.ask(frame, runs, frame.without_influence(runs))
     picture = maps.attention_picture(frame.shown, runs.model, result, head)
     picture, note = _noted(pane, replace(picture, row=frame.shown.query_row(head[0])))
-    strip = 0.5 * (len(picture.columns) > 8)
+    strip = 0.5 if len(picture.columns) > 8 else 0
     return replace(
         about_model(frame, runs, head), draw=partial(draw_messages, picture), note=note, strip=strip
     )
@@ -250,7 +256,7 @@ def state(pane: Pane, asker: Asker) -> Illustration:
         )
     values = tensors["state"].T
     largest = np.sort(np.argsort(-abs(values).max(axis=1), kind="stable")[:_MOST_NUMBERS])
-    which = f"{len(largest)} largest of " * (len(largest) < len(values))
+    which = f"{len(largest)} largest of " if len(largest) < len(values) else ""
     picture = Picture(
         values[largest],
         [],

@@ -45,7 +45,7 @@ def draw_stage(stage: Stage, drawing: Drawing, box: Rect) -> None:
         max(
             60 * (each.values.shape[1] if each.values.shape[1] <= _MOST_WRITTEN else 5)
             + widest(each.rows, 22)
-            + 80 * bool(each.chips),
+            + (80 if each.chips else 0),
             widest([each.title], SMALL, bold=True),
         )
         for each in pictures

@@ -70,7 +70,7 @@ class Paragraph:
                     under = [(left, box.bottom), (right, box.bottom)]
                     drawing.line(under, theme.colour("muted", 0.5), 1.2, dashed=True)
             for run, bold in self.runs(start, end):
-                indent = width_of(" ", self.size, bold=bold) * run.startswith(" ")
+                indent = width_of(" ", self.size, bold=bold) if run.startswith(" ") else 0
                 ink = "text" if bold and not self.bold else colour
                 drawing.text((x + indent, y), run, self.size, ink, bold=bold)
                 x += width_of(run, self.size, bold=bold)
@@ -95,8 +95,12 @@ def _wrapped(paragraph: Paragraph, width: float) -> Paragraph:
         if used and used + own > width - 2:
             lines.append((start, begins))
             start, used = begins, 0.0
-        used += own + width_of(" ", paragraph.size, bold=paragraph.bold) * piece.endswith(" ")
-    return replace(paragraph, lines=lines + [(start, len(paragraph.text))] * bool(paragraph.text))
+        used += own
+        if piece.endswith(" "):
+            used += width_of(" ", paragraph.size, bold=paragraph.bold)
+    if paragraph.text:
+        lines.append((start, len(paragraph.text)))
+    return replace(paragraph, lines=lines)
 
 
 @lru_cache(maxsize=256)  # the same words are set for every frame of a growing curve

@@ -155,14 +155,16 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
     models, series, medians = {runs.model.name: runs for runs in frame.models}, [], set()
     for each in names:
         for own in (s for s in measure_plot(frame, each).series if s.style != "dashed"):
-            label = [own.name + ended.get(own.name, "")] * (len(frame.models) > 1 or not names[1:])
-            label += [_title(each, frame, names)] * bool(names[1:])
+            label = own.name + ended.get(own.name, "")
+            if len(names) > 1:
+                measured = _title(each, frame, names)
+                label = f"{label}: {measured}" if len(frame.models) > 1 else measured
             style = own.style if each == name or own.style == "ghost" else "dashed"
             curve = own.curve
             if style != "ghost" and _by_median(frame, models[own.name], each):
                 curve = _median_curve(models[own.name], each, curve)
                 medians.add(own.name)
-            series.append(replace(own, name=": ".join(label), curve=curve, style=style))
+            series.append(replace(own, name=label, curve=curve, style=style))
     bands = _about_seeds(frame, sorted(medians))
     if name == "accuracy" and "±" in plot.key:
         bands += f" · {plot.key}"
@@ -251,13 +253,13 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
     for race in pane.races or (pane.variant,):
         frame = asker.placed(pane.model_copy(update={"variant": race}))
         for name in measures:
-            titles = [race] * bool(pane.races) + [_title(name, frame, measures)] * (
-                not pane.races or len(measures) > 1
-            )
+            titles = [race] if pane.races else []
+            if not pane.races or len(measures) > 1:
+                titles.append(_title(name, frame, measures))
             columns.append(_column(", ".join(titles), frame, listed(pane, frame), name))
     colours = {runs.model.name: runs.model.colour for runs in listed(pane, frame)}
     rows = [BarRow(name, colour) for name, colour in colours.items()]
-    title = _title(measures[0], frame).capitalize() * (bool(pane.races) and len(measures) == 1)
+    title = _title(measures[0], frame).capitalize() if pane.races and len(measures) == 1 else ""
     draw = partial(draw_titled_bars, rows, columns[:4], pane.model)
     return Illustration(draw, title=title, note_colour=colours.get(pane.model, "muted"))
 

@@ -81,12 +81,13 @@ class Screen:
                 lines.append(said)
         words = set_words("\n".join(lines), page.width, SMALL, lines=len(lines))
         words.draw(drawing, (page.left, page.bottom - words.height), "muted")
-        return page.bottom - words.height - 8 * bool(lines)
+        return page.bottom - words.height - (8 if lines else 0)
 
     def _foot(self, drawing: Drawing, page: Rect, width: float) -> float:
         """As high before the claims are known as after, so that the picture holds still."""
         said = [*self.statements[:_MOST_CLAIMS]]
-        said += [Statement("fails", self.warning)] * bool(self.warning)
+        if self.warning:
+            said.append(Statement("fails", self.warning))
         pill = 56 + max(
             width_of(STATUS[s.status][0], SMALL, bold=True)
             for s in [*said, Statement("pending", "")]
@@ -131,7 +132,7 @@ class Screen:
 def draw_status(drawing: Drawing, status: str, left: float, y: float) -> None:
     if status:
         word, tone = STATUS[status]
-        sign = 22 * (status != "pending")
+        sign = 22 if status != "pending" else 0
         box = Rect(left, y - 15, width_of(word, SMALL, bold=True) + sign + 22, 30)
         drawing.rectangle(box, f"{tone}_fill", None, 7)
         if sign:

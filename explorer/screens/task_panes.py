@@ -26,7 +26,7 @@ def _table(
         count = max(len(shown.names), shown.solved.at.size)
         placed = [AnswerRow(*row[:2], [*row[2], *[None] * (count - len(row[2]))]) for row in rows]
         return TokenTable([*shown.names, *[""] * (count - len(shown.names))], placed, paired=False)
-    tokens = [*shown.names, *[""] * shown.task.pooled]
+    tokens = [*shown.names, ""] if shown.task.pooled else list(shown.names)
     placed = [AnswerRow(*row[:2], [*[None] * (len(tokens) - len(row[2])), *row[2]]) for row in rows]
     if shown.token is None or shown.token >= len(shown.names):
         return TokenTable(tokens, placed)
@@ -56,7 +56,7 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
         asker.want(acted, runs, acted.without_influence(runs))
     for runs in models:
         chips: list[Chip | None] = [None] * len(targets)
-        name = runs.model.name + " (cannot run)" * bool(frame.obstacle(runs))
+        name = runs.model.name + (" (cannot run)" if frame.obstacle(runs) else "")
         if not frame.obstacle(runs):
             result = asker.ask(acted, runs, acted.without_influence(runs))
             chips = [None if c.right is None else c for c in maps.answer_chips(shown, result)]

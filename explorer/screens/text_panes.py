@@ -90,14 +90,16 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
         below = box.adjusted(0, height + 14, 0, 0)
         draw_chances(names, outlook.logits, sampling, 22, drawing, below, colour=runs.model.colour)
 
+    darker = "more weight from the outlined token"
+    if frame.skips_first:
+        darker += _LEFT_OUT
     return Illustration(
         draw,
         title=about_model(frame, runs, head if has_blocks(runs.model) else None).title
         if sampling == Sampling()
         else str(sampling).capitalize(),
         colour=runs.model.colour,
-        darker=f"more weight from the outlined token{_LEFT_OUT * frame.skips_first}"
-        * (weights is not None),
+        darker="" if weights is None else darker,
     )
 
 

@@ -61,7 +61,7 @@ def draw_tokens(table: TokenTable, drawing: Drawing, box: Rect) -> None:
     left = (width_of("input", label_size) if after else named) + 16
     width = box.width - left
     arcs = table.followed is not None and 0 < len(table.sources) <= _MOST_ARCS
-    tall = _ROW * len(names) + 1.6 * arcs
+    tall = _ROW * len(names) + (1.6 if arcs else 0)
     sizes = range(min(52, int(box.height / tall)), SMALL - 1, -1)
     size = next((size for size in sizes if sum(table.spans(size)) <= width), 0)
     if not size:
@@ -75,7 +75,7 @@ def draw_tokens(table: TokenTable, drawing: Drawing, box: Rect) -> None:
     spans = table.spans(size)
     lines = _lines(spans, width)
     shown = lines[: max(1, int(box.height / (tall * size) + 0.01))]
-    top = box.centre_y - (len(shown) * tall * size) / 2 + 1.6 * size * arcs
+    top = box.centre_y - (len(shown) * tall * size) / 2 + (1.6 * size if arcs else 0)
     if len(shown) < len(lines):
         drawing.abridged = True
         said = f"the first {shown[-1].stop} of {sum(map(bool, table.tokens))} tokens"

@@ -51,7 +51,7 @@ def draw_items(samples: Sequence[Sample], size: int, drawing: Drawing, box: Rect
         if sample.copied:
             _mark_copy(drawing, Rect(x - 3, y - 0.62 * size, width_of(text, size) + 6, 1.24 * size))
         own = drawing.text((x, y), text, size, "text" if line.strip() else "muted")
-        drawing.spots.append(Spot(own, line + ": in the training text" * bool(sample.copied)))
+        drawing.spots.append(Spot(own, line + (": in the training text" if sample.copied else "")))
 
 
 def _lines(text: str, size: int, width: float) -> Iterator[tuple[int, int]]:
@@ -59,7 +59,8 @@ def _lines(text: str, size: int, width: float) -> Iterator[tuple[int, int]]:
     start = 0
     for word in _WORD.finditer(text):
         if word[0] == "\n":
-            yield from [(start, word.start())] * bool(text[start : word.start()].strip())
+            if text[start : word.start()].strip():
+                yield start, word.start()
             start = word.end()
             continue
         if start < word.start() and width_of(text[start : word.end()].rstrip(), size) > width:
@@ -69,7 +70,8 @@ def _lines(text: str, size: int, width: float) -> Iterator[tuple[int, int]]:
             end = start + max(1, len(_shortened_to(text[start : word.end()], width, size)) - 1)
             yield start, end
             start = end
-    yield from [(start, len(text))] * bool(text[start:].strip())
+    if text[start:].strip():
+        yield start, len(text)
 
 
 def draw_passages(samples: Sequence[Sample], size: int, drawing: Drawing, box: Rect) -> None:
@@ -80,7 +82,7 @@ def draw_passages(samples: Sequence[Sample], size: int, drawing: Drawing, box: R
         # Of a long prompt only the end is shown, or no room would be left for what follows it.
         skipped = max(0, len(sample.prompt) - 60)
         lines = [(a + skipped, b + skipped) for a, b in _lines(text[skipped:], size, box.width - 4)]
-        room = int((box.bottom - y - 0.6 * size * bool(index)) / pitch)
+        room = int((box.bottom - y - (0.6 * size if index else 0)) / pitch)
         if index and room < min(2, len(lines)):
             return
         if index:
@@ -148,7 +150,8 @@ def draw_token_run(run: TokenRun, sizes: tuple[int, int], drawing: Drawing, box:
         weight = 0.0 if run.weights is None else float(run.weights[index])
         unseen = index < run.first or (run.chosen is not None and index > run.chosen)
         drawing.rectangle(own, None if unseen else "chosen", "border", 0.22 * size, 1)
-        if (shade := weight / strongest * (index >= shaded)) > 0.02:
+        shade = weight / strongest if index >= shaded else 0
+        if shade > 0.02:
             drawing.rectangle(own, theme.colour("weight", 0.9 * shade), None, 0.22 * size)
         if index == run.chosen:
             drawing.rectangle(own.adjusted(-1, -1, 1, 1), None, HIGHLIGHT, 0.26 * size, 2.5)
@@ -156,7 +159,7 @@ def draw_token_run(run: TokenRun, sizes: tuple[int, int], drawing: Drawing, box:
         written = run.given is not None and index >= run.given
         at = own.centre
         drawing.text(at, name, size, ink, "centre", bold=written, most=own.width)
-        tip = f"{weight:.0%} of the weight" * (run.weights is not None and not unseen)
+        tip = f"{weight:.0%} of the weight" if run.weights is not None and not unseen else ""
         drawing.spots.append(Spot(own, tip, "token" if run.given is not None else "", index))
 
 
@@ -183,7 +186,8 @@ def draw_chances(
     rest = np.delete(np.arange(len(own)), listed)
     labels = ["".join(characters(names[token])[:14]) for token in listed]
     rows = [*zip(labels, own[listed], drawn[listed], listed.tolist(), strict=True)]
-    rows += [(f"{len(rest):,} more", own[rest].sum(), drawn[rest].sum(), -1)] * bool(len(rest))
+    if len(rest):
+        rows.append((f"{len(rest):,} more", own[rest].sum(), drawn[rest].sum(), -1))
     left = box.left + min(0.45 * box.width, widest((r[0] for r in rows), size, bold=True)) + 10
     unit = box.right - left - width_of("100%", size, bold=True) - 10  # fixed, so bars compare
     pitch = min(2.1 * size, box.height / len(rows))

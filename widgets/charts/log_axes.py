@@ -30,7 +30,7 @@ def _name(plot: Plot, axis: Axis) -> str:
     """Charts side by side share their x axis, and so its name."""
     if axis == "y":
         return f"y: {plot.kind or plot.title}"
-    return f"{'log ' * plot.log_x}x: {plot.x_label}"
+    return f"log x: {plot.x_label}" if plot.log_x else f"x: {plot.x_label}"
 
 
 remembered = LogAxes()

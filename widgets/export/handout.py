@@ -52,7 +52,7 @@ def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
     models = [entrant.model for entrant in entrants(experiment)]
     model = next((each for each in models if each.name == chosen.model), models[0])
     about = task_of(experiment.task).explanation
-    maps = ["influence", *["attention"] * bool(model.heads)]
+    maps = ["influence", "attention"] if model.heads else ["influence"]
     task = {"title": experiment.title, "text": f"{experiment.description} {about}", "step": 0}
     scenes = [
         task | own | {"show": ["example", "models"]},

@@ -114,9 +114,9 @@ def stopped_note(runs: ModelRuns) -> str:
     )
 
 
-def proviso(frame: Frame, runs: ModelRuns) -> str:
+def step_remark(frame: Frame, runs: ModelRuns) -> str:
     """Why a model's pictures are not simply those of the timeline's step; empty if they are."""
-    said = ["with your changes to its heads"] * bool(frame.intervention(runs))
+    said = ["with your changes to its heads"] if frame.intervention(runs) else []
     if runs.catching_up and frame.step:
         said.insert(0, f"catching up: step {runs.step or 0:,} of {runs.target:,}")
     elif runs.target < frame.step and runs.entrant.steps:

@@ -114,7 +114,7 @@ class BeyondView(View):
                 share=True,
                 shaded=(shortest, longest, "trained") if sizes else None,
                 spots=stops,
-                key="ring: cannot run on longer inputs" * bool(stops),
+                key="ring: cannot run on longer inputs" if stops else "",
                 note=note if sizes else _without_other_lengths(spec),
             )
         )

@@ -87,13 +87,13 @@ class CostView(View):
         self.quantity.set(costs.QUANTITIES, "kept" if scene.page == "cache" else "multiply_adds")
         for choice, own in ((self.length, "the task's"), (self.breadth, "each model's")):
             choice.set(
-                {0: own} | {n: f"{n:,}" for n in _OFFERED}, 1000 * (scene.page == "thousand")
+                {0: own} | {n: f"{n:,}" for n in _OFFERED}, 1000 if scene.page == "thousand" else 0
             )
 
     def capture(self) -> dict[str, Any]:
         if self.quantity.value == "kept":
             return {"page": "cache"}
-        return {"page": "thousand" * (self.length.value == self.breadth.value == 1000)}
+        return {"page": "thousand" if self.length.value == self.breadth.value == 1000 else ""}
 
     def _size(
         self, frame: Frame, runs: ModelRuns, axis: str = "", value: int = 0
@@ -177,7 +177,7 @@ class CostView(View):
             )
             for runs, formula in zip(models, formulas, strict=True)
         ]
-        key = "rings: the chosen model's crossings" * (axis == "width")
+        key = "rings: the chosen model's crossings" if axis == "width" else ""
         if frame.models and self.quantity.value in ("multiply_adds", "parameters"):
             full = {
                 n: float(math.prod(self._size(frame, frame.models[0], axis, n)) ** 2)
@@ -190,7 +190,7 @@ class CostView(View):
             spots = [(n, amount, f"{n:,}") for n, amount in crossings]
         if self.quantity.value == "kept" and axis == "width":
             key = "if every layer is causal"
-        unit = " in bytes" * (self.quantity.value == "memory")
+        unit = " in bytes" if self.quantity.value == "memory" else ""
         title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {axis}"
         label = "length N" if axis == "length" else "width D"
         note = _OWN_KEPT if frame.models and not models else ""

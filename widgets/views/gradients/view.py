@@ -94,8 +94,10 @@ class GradientsView(View):
                 ]
         note = frame.placeholder(frame.selected, InputGradient()) if frame.selected else ""
         title = "Gradient that reaches each input, from the last answer"
-        key = "a line that leaves the chart is exactly zero" * any(
-            (s.curve.mean == 0).any() for s in series
+        key = (
+            "a line that leaves the chart is exactly zero"
+            if any((s.curve.mean == 0).any() for s in series)
+            else ""
         )
         self.by_distance.show_plot(
             Plot(title, series, "distance from the answer", log_y=True, note=note, key=key)

@@ -86,7 +86,7 @@ class AllHeads(TitledCard):
         if found or len(heads) <= WORTH_SORTING:  # a choice outlasts the wait for a measurement
             self.order.set(options, self.order.value if self.order.value in options else "")
         self.order.setVisible(len(heads) > WORTH_SORTING)
-        role = self.order.value * bool(found)
+        role = self.order.value if found else ""
         self.heads = sorted(heads, key=lambda name: -fit_of(found[name], role)) if role else heads
         self._with_role = [name for name in heads if role and found[name].role == role]
         self.silence.setVisible(bool(self._with_role))
@@ -105,7 +105,7 @@ class AllHeads(TitledCard):
             pictures.append(
                 replace(
                     maps.thumbnail(frame.shown, model, result, head, title),
-                    caption=caption * (not small),
+                    caption="" if small else caption,
                     chosen=head == chosen,
                     switch=None if small and head not in silenced else head not in silenced,
                 )

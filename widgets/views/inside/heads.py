@@ -118,7 +118,7 @@ class HeadsPage(Page):
         picture = maps.without_first(picture) if frame.skips_first else picture
         self.large.show_pictures([replace(picture, legend=True)])
         self.lines.show_picture(picture)
-        silenced = " (silenced)" * (shown in frame.in_force(runs).silenced)
+        silenced = " (silenced)" if shown in frame.in_force(runs).silenced else ""
         self.one.title.setText(maps.head_label(model, shown) + silenced)
         scored = frame.answer(runs, MeasureHeads(own))
         about = _describe(scored.heads[shown]) if scored else frame.placeholder(runs)

@@ -71,9 +71,9 @@ class LensPage(Page):
         flow, terms = frame.answer(runs, follow), frame.answer(runs, split)
         self._shown = shown
         about = _about_text(shown, model, flow) if shown.task.writes else _LENS
-        self.about_map.setText(about + _DECODER * bool(model.decoder))
+        self.about_map.setText(about + (_DECODER if model.decoder else ""))
         about = _DIRECT if model.residual else _NO_RESIDUAL
-        self.about_bars.setText(about + _OUTPUT_BIAS * bool(model.heads))
+        self.about_bars.setText(about + (_OUTPUT_BIAS if model.heads else ""))
         if flow:
             self.map.show_pictures([_picture(shown, model, flow)])
         else:

@@ -62,7 +62,7 @@ class PatchingPage(Page):
         about = f"{_answers(frame.shown, second, found)} {_HOW}" if found and second else _HOW
         self.about.setText(about)
         filling = bool(found and question and not frame.answer(runs, question))
-        self.by_position.title.setText(_BY_POSITION + " (still filling in…)" * filling)
+        self.by_position.title.setText(_BY_POSITION + (" (still filling in…)" if filling else ""))
         if not (found and second and found.streams):
             waiting = frame.placeholder(runs, question) if question else _NO_SECOND
             self.streams.show_message(_NO_DIFFERENCE if found else waiting)
@@ -89,9 +89,10 @@ def _answers(first: ShownExample, second: ShownExample, found: Patched) -> str:
         where = f"As its answer {first.answer_index + 1}, the"
     one, other = (named(classes[answer]) for answer in found.answers)
     said = f"{where} model answers {one} to the first example and {other} to the second."
-    said += f" The difference that counts is the lead of {one} over {other}." * found.by_lead
+    if found.by_lead:
+        said += f" The difference that counts is the lead of {one} over {other}."
     if is_text and one == other:
         said = f"{where} model answers {one} to both. A pair with different answers tells more."
-    return said + f" To save time, up to {found.together} positions are patched at once." * (
-        found.together > 1
-    )
+    if found.together > 1:
+        said += f" To save time, up to {found.together} positions are patched at once."
+    return said

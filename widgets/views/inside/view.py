@@ -20,7 +20,14 @@ from widgets.views.inside.lens import LensPage
 from widgets.views.inside.maths import MathsPage
 from widgets.views.inside.page import Page
 from widgets.views.inside.patching import PatchingPage
-from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, proviso, stopped_note
+from widgets.views.view import (
+    FirstTokenSwitch,
+    ModelTabs,
+    View,
+    by_block,
+    step_remark,
+    stopped_note,
+)
 
 PAGES: dict[str, type[Page]] = {
     page.names[0]: page for page in (HeadsPage, MathsPage, LensPage, PatchingPage, EmbeddingsPage)
@@ -39,10 +46,10 @@ class InsideView(View):
         self.pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(Box(row(self.message), "card"))
-        self.proviso = Label("", "warn")  # beside the models, so that the page holds still
+        self.step_remark = Label("", "warn")  # beside the models, so that the page holds still
         self.first = FirstTokenSwitch(session)
         self.first.setProperty("control", True)
-        top = row(self.models, self.proviso, STRETCH, self.first, self.part)
+        top = row(self.models, self.step_remark, STRETCH, self.first, self.part)
         self.setLayout(column(top, self.note, (self._stack, 1), spacing=5))
 
     def enter(self, scene: Scene) -> None:
@@ -74,7 +81,7 @@ class InsideView(View):
 
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
-        self.proviso.show_text(proviso(frame, frame.selected) if frame.selected else "")
+        self.step_remark.show_text(step_remark(frame, frame.selected) if frame.selected else "")
         if not (runs := frame.selected):
             self.part.hide()
             self.first.hide()
@@ -84,11 +91,11 @@ class InsideView(View):
             return
         page, model = self.page(runs), runs.model
         stands_in = not isinstance(page, PAGES[self.tabs.value])
-        softmax = "softmax " * any(layer.attends for layer in model.layers)
+        softmax = "softmax " if any(layer.attends for layer in model.layers) else ""
         instead = (
             f"{model.name} has no {softmax}attention, so this is how it mixes positions instead."
         )
-        self.note.show_text(stopped_note(runs) or instead * stands_in)
+        self.note.show_text(stopped_note(runs) or (instead if stands_in else ""))
         heads = {head: maps.head_label(model, head) for head in model.heads}
         options: dict[Any, str] = dict(heads)
         chosen = frame.selection.head_of(model)

@@ -61,6 +61,8 @@ class Weights(QWidget):
             tensors[each.name] for each in explanation.fixed if each.axes == ("unit", "unit")
         ]
         is_cut = any(max(each.shape) == limits.DRAWN_UNITS < model.width for each in matrices)
-        cut = f" Only their first {limits.DRAWN_UNITS} rows and columns are drawn." * is_cut
+        cut = (
+            f" Only their first {limits.DRAWN_UNITS} rows and columns are drawn." if is_cut else ""
+        )
         self.fixed_note.setText(explanation.fixed_note + cut)
         self.computed_note.setText(explanation.computed_note)

@@ -61,7 +61,9 @@ class ExampleBar(QWidget):
         self.unknown.setVisible(UNKNOWN in frame.shown.names and self.field.isVisible())
         whole = len(frame.text.tokens) if frame.text and lacks_own_text(frame.task) else 0
         is_cut = whole > len(frame.example) and self.field.isVisibleTo(self)
-        self.cut.show_text(f"last {len(frame.example) - 1} of {whole - 1:,} tokens" * is_cut)
+        self.cut.show_text(
+            f"last {len(frame.example) - 1} of {whole - 1:,} tokens" if is_cut else ""
+        )
         self.field.show_text(text)
         self.field.setMaximumWidth(max(240, self.field.fontMetrics().horizontalAdvance(text) + 60))
 
@@ -75,5 +77,5 @@ def _as_shown(shown: ShownExample) -> str:
     if text != " ".join(names):  # as it would be written, without gaps between its tokens
         return text
     gap = "  " if max(map(len, names)) > 1 and len(names) <= 14 else " "
-    mark = LEFT_TO_RIGHT * any(bidirectional(letter) in ("R", "AL") for letter in text)
+    mark = LEFT_TO_RIGHT if any(bidirectional(letter) in ("R", "AL") for letter in text) else ""
     return gap.join(mark + name for name in names)

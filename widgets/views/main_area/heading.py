@@ -137,7 +137,7 @@ class Heading(QWidget):
                 if runs and runs.target < frame.step
                 else ""
             )
-            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}" * has_race)
+            self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}" if has_race else "")
         self.count.setText(f"{(player.index or 0) + 1}/{len(player.slides)}")
         indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
         self.claims.show_verdicts(

@@ -46,8 +46,8 @@ class ModelCard(QWidget):
             self.title.setText(
                 f"{title} is not here yet" if self._is_missing else f"{title} cannot run"
             )
-            self.why.show_text(why * (not self._is_missing), "bad")
-            self.about.show_text(self._about() * self._is_missing)
+            self.why.show_text("" if self._is_missing else why, "bad")
+            self.about.show_text(self._about() if self._is_missing else "")
         self._show_state()
 
     def _about(self) -> str:
@@ -63,7 +63,8 @@ class ModelCard(QWidget):
         running, size = bool(download and download.running), downloads.size_of(name) if name else 0
         being_read = not self.session.document.state.checked
         running |= being_read or self.session.absences.get(self._name) != self._why
-        label = f"Download{' again' * (not self._is_missing)} ({megabytes(size)})"
+        verb = "Download" if self._is_missing else "Download again"
+        label = f"{verb} ({megabytes(size)})"
         if download and download.done:
             label = f"Resume ({megabytes(size - download.done)} left)"
         self.fetch.show_text(label if size else "Ask the hub for its size")

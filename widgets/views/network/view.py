@@ -23,7 +23,7 @@ from widgets.views.network.canvas import NetworkCanvas
 from widgets.views.network.diagram import Diagram, Target
 from widgets.views.network.palette import Palette
 from widgets.views.network.strip import ModelStrip
-from widgets.views.view import View, proviso, stopped_note
+from widgets.views.view import View, step_remark, stopped_note
 
 _PASSES = 4  # forwards, backwards, and the lens
 _Key = Qt.Key
@@ -33,7 +33,7 @@ class NetworkView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.models, self.canvas, self.kinds = ModelStrip(), NetworkCanvas(), Palette()
-        self.note, self.proviso = Label("", "warn", wrap=True), Label("", "warn")
+        self.note, self.step_remark = Label("", "warn", wrap=True), Label("", "warn")
         self.models.chosen.connect(self._choose_model)
         self.canvas.clicked.connect(self._click)
         self.canvas.moved.connect(self._drop_layer)
@@ -52,7 +52,7 @@ class NetworkView(View):
         ]
         for each in buttons:
             each.setProperty("control", True)
-        self.tools.setLayout(row(self.proviso, *buttons, spacing=0))
+        self.tools.setLayout(row(self.step_remark, *buttons, spacing=0))
         card = Box(row(self.canvas, margin=2), "card")
         self.setLayout(column(self.models, self.note, (card, 1), self.kinds, spacing=5))
         self._links: tuple[object, dict[str, Links]] = (None, {})
@@ -82,7 +82,7 @@ class NetworkView(View):
         self.models.show_models([r.model for r in frame.models], runs.model.name if runs else "")
         self.kinds.refresh()
         self.kinds.setVisible(self._index is not None)
-        self.proviso.show_text(proviso(frame, runs) if runs else "")
+        self.step_remark.show_text(step_remark(frame, runs) if runs else "")
         if not runs:
             self.note.show_text("")
             self.canvas.message = NO_MODELS

@@ -19,9 +19,10 @@ from widgets.views.race.own_code import OwnReport
 
 
 def about_map(model: Model, part: HeadName, about: NamedTensor) -> str:
-    which = f", head {part[1] + 1}" * (model.named_layers[part[0]].head_count > 1)
-    signed = " Shades are relative, and grey is negative." * (about.scale == "signed")
-    signed += " Inside has the other heads." * bool(which)
+    which = f", head {part[1] + 1}" if model.named_layers[part[0]].head_count > 1 else ""
+    signed = " Shades are relative, and grey is negative." if about.scale == "signed" else ""
+    if which:
+        signed += " Inside has the other heads."
     return f"{model.label(part[0])}{which}: {about.title.lower()}.{signed}"
 
 

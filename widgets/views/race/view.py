@@ -109,7 +109,7 @@ class RaceView(View):
             question = self._question(frame, runs)
             if self._page(frame) == "attention" and (inside := map_question(frame, runs)):
                 requests.add(frame, runs, inside)
-            passes = SWAPS * len(frame.example) * question.influence
+            passes = SWAPS * len(frame.example) if question.influence else 0
             requests.add(frame, runs, question, passes)
             if not frame.is_quick(runs, passes):
                 requests.add(frame, runs, frame.without_influence(runs))
@@ -216,7 +216,7 @@ class RaceView(View):
 
     def _fill_options(self, menu: QMenu) -> None:
         tests = [test.name for test in self.session.experiment.tests]
-        absent = ("seconds", *["character_loss"] * (not self.session.task.writes))
+        absent = ["seconds"] if self.session.task.writes else ["seconds", "character_loss"]
         names = [name for name in MEASURES if name not in absent]
         names += [prefix + name for name in tests for prefix in (TEST, TEST_NEW)]
         for axis, label in plots.X_AXES.items():

@@ -187,7 +187,7 @@ class SweepView(View):
         if sweep:
             progress = "" if sweep.finished else f": {sweep.done} of {sweep.total} runs"
             self.card.title.setText(
-                f"{'The atlas · ' * self._is_atlas}{sweeps.MEASURES[measure]}{progress}"
+                f"{'The atlas · ' if self._is_atlas else ''}{sweeps.MEASURES[measure]}{progress}"
             )
             results = [result for cell in sweep.cells for result in cell.results]
             several = any(len(result.entrant.runs) > 1 for result in results)

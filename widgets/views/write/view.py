@@ -27,7 +27,7 @@ from widgets.kit.layouts import Box, column, row
 from widgets.kit.roles import set_role
 from widgets.kit.titled import TitledCard
 from widgets.views.samples import Samples
-from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, proviso
+from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, step_remark
 from widgets.views.write.dials import Dials
 
 _NO_TEXT = (
@@ -115,8 +115,10 @@ class WriteView(View):
         for button in (self.back, self.clear):
             button.setEnabled(len(text.tokens) > len(text.given))
         cautions = fit.cautions(runs.model, frame.task.shape)[:1] if runs.entrant.steps else []
-        cautions += [_FULL_PROMPT] * (len(writing.prompt) >= limits.PROMPT_CHARACTERS)
-        cautions += [f"{proviso(frame, runs)}."] * bool(frame.intervention(runs))
+        if len(writing.prompt) >= limits.PROMPT_CHARACTERS:
+            cautions.append(_FULL_PROMPT)
+        if frame.intervention(runs):
+            cautions.append(f"{step_remark(frame, runs)}.")
         self.warning.show_text(
             " ".join([*cautions, text.task.unknown_in(text.writing.prompt)]).strip()
         )
@@ -146,7 +148,7 @@ class WriteView(View):
             run = replace(run, weights=text.attention(outlook, head), first=outlook.first)
         self.tokens.show_drawing(partial(draw_token_run, run, (theme.px(13), theme.px(42))))
         about = "What the outlined token attends to" if model.heads else "The text so far"
-        late = proviso(frame, runs) * (not frame.intervention(runs))  # else it is a warning
+        late = "" if frame.intervention(runs) else step_remark(frame, runs)  # or it is a warning
         self.text_card.title.setText(". ".join(filter(None, [about, late])))
         shade = f"{'Brighter' if theme.now().dark else 'Darker'}: more weight."
         if not model.heads:
@@ -158,7 +160,7 @@ class WriteView(View):
     ) -> None:
         names, sampling = text.task.classes, text.writing.sampling
         self.next_card.title.setText(f"What comes after “{text.names[text.chosen]}”?")
-        reshaped = "Outline: before the sliders. " * (sampling != Sampling())
+        reshaped = "Outline: before the sliders. " if sampling != Sampling() else ""
         self.bars_key.setText(f"{reshaped}Click a bar to take its token.")
         if not outlook:
             self.bars.show_message(waiting)

@@ -49,7 +49,7 @@ def svg_in_page(drawing: Drawing, box: Rect) -> str:
     for spot in drawing.spots:
         if spot.tip:
             _add(root, "rect", spot.box, fill="none", data_tip=spot.tip)
-    return _NOT_XML.sub("", tostring(root, encoding="unicode", method="html"))
+    return _NOT_XML.sub("", tostring(root, encoding="unicode"))
 
 
 def data_address(kind: str, data: bytes) -> str:

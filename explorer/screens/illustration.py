@@ -55,7 +55,7 @@ def draw_illustrations(drawing: Drawing, shown: Sequence[Illustration], box: Rec
             height = (box.height - 10) * share / sum(shares)
             _side_by_side(drawing, [each], Rect(box.left, top, box.width, height))
             top += height + 10
-    else:
+    elif shown:
         _side_by_side(drawing, shown, box)
 
 

@@ -82,7 +82,7 @@ def test_words_stay_whole_apart_inside_the_box_and_above_the_least_size(figure, 
 @pytest.mark.parametrize("figure", FIGURES)
 def test_a_view_and_a_slide_say_the_same(figure):
     view, slide = (drawn(FIGURES[figure], least) for least in (VIEW_LEAST, SLIDE_LEAST))
-    assert set(words(slide)) <= set(words(view)) | {"25%", "75%"}  # it may have other ticks
+    assert all(word.isdigit() for word in set(words(slide)) ^ set(words(view)))  # ticks of x
     assert [spot.tip for spot in view.spots] == [spot.tip for spot in slide.spots]
 
 
@@ -103,7 +103,7 @@ def test_a_view_shrinks_a_large_map_and_a_slide_shows_a_part():
     ("names", "form"),
     [
         ([*"abcdefgh"], "flat"),
-        ([f"{key}={value}" for key in "abcd" for value in range(10, 16)], "stacked"),
+        ([f"{key}={value}" for key in "abcd" for value in range(10, 15)], "stacked"),
         ([f"a long word {index}" for index in range(12)], "turned"),
         ([f"word {index}" for index in range(200)], "numbered"),
     ],

@@ -24,7 +24,7 @@ import torch
 from explorer.analysis.history import Ending, History
 from explorer.analysis.plan import with_models_at_hand
 from explorer.engine.messages import Probe
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.presets import lesson_or_file_path
 from explorer.lessons.claims import Verdict, assess_lesson, entrant_of
 from explorer.lessons.library import catalogue

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from explorer.analysis.questions import RunExample, example_of
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
 from explorer.spec.run import entrants
 from explorer.tasks.data import held_out

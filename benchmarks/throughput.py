@@ -15,7 +15,8 @@ import psutil
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
-from explorer.files.experiments import load_experiment, parse_experiment
+from explorer.files.experiments import parse_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
 from explorer.processes.worker_process import worker_count
 from explorer.spec import size

@@ -40,6 +40,8 @@ LIMIT_DESCRIPTIONS = {
     "RULE_CHARACTERS": "Characters in a rule",
     "MODELS": "Models in an experiment",
     "LAYERS": "Layers in an encoder, or in a decoder",
+    "FROZEN_NAMES": "Entries of a model's `frozen`",
+    "START_BYTES": "Bytes in a safetensors file that a model starts from",
     "LENGTH": "Tokens in an input",
     "WIDTH": "Width",
     "HIDDEN": "Hidden units",

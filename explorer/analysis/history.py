@@ -21,8 +21,8 @@ class Checkpoint:
     """All that is needed to go on training with the same numbers."""
 
     step: int
-    weights: Floats  # every parameter, flattened in the module's order
-    optimiser: Floats  # (averages, parameters)
+    weights: Floats  # laid out as a snapshot is
+    optimiser: Floats  # (averages, parameters that train)
     sums: dict[str, float]  # of the training measures since the last stop, and the time so far
 
 

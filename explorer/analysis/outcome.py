@@ -10,6 +10,7 @@ from explorer.analysis.plan import cannot_test
 from explorer.spec import fit, size
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
+from explorer.spec.weights import trainable_count
 from explorer.tasks.registry import task_of
 
 SOLVED = 0.99  # the held-out accuracy at which a task counts as solved
@@ -36,6 +37,7 @@ class RunOutcome:
     status: Status
     steps: int  # the last step, or the one at which the run ended early
     parameters: int
+    trainable: int  # how many of the parameters train
     loss: float | None
     accuracy: float | None
     whole: float | None
@@ -86,6 +88,7 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         status=ending.status if ending else "finished",
         steps=ending.step if ending else steps,
         parameters=size.total(spec.model, task_of(spec.task).shape).parameters,
+        trainable=trainable_count(spec.model, task_of(spec.task).shape),
         loss=last.get("loss"),
         accuracy=last.get("accuracy"),
         whole=last.get("whole"),

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from explorer.analysis.starts import snapshot_layout, weight_problems
 from explorer.spec import fit, limits, size
 from explorer.spec.experiment import Experiment, task_with, training_with
+from explorer.spec.layers import Cost
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, CannotTestError, Problem
 from explorer.spec.run import RunSpec, entrants, tested_task
 from explorer.spec.task import Sized, TaskSpec
+from explorer.spec.weights import count
 from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.kinds.pretrained import PretrainedSpec, absence_of
 from explorer.tasks.registry import task_of
@@ -24,13 +27,19 @@ def problems(experiment: Experiment) -> list[Problem]:
         found = list(_override_problems(experiment))
     if found:
         return found
-    memory = 0
-    for entrant in (each for each in entrants(experiment) if not each.model.pretrained):
-        shape = task_of(entrant.task).shape
-        index = experiment.models.index(entrant.model)
+    try:
+        racing = [each for each in entrants(experiment) if not each.task.own_model]
+    except BadInputError as error:
+        return list(error.problems)
+    names, memory = [model.name for model in experiment.models], 0
+    for entrant in racing:
         for name, layer in entrant.model.named_layers.items():
-            layer.examine(entrant.model.place(name, shape))
-        for problem in fit.obstacles(entrant.model, shape, entrant.training.batch):
+            layer.examine(entrant.model.place(name, task_of(entrant.task).shape))
+    for entrant in racing:
+        shape = task_of(entrant.task).shape
+        index = names.index(entrant.model.name)
+        obstacles = fit.obstacles(entrant.model, shape, entrant.training.batch)
+        for problem in obstacles or weight_problems(entrant.runs[0]):
             if not any(known.where == ("models", index, *problem.where) for known in found):
                 context = f'in "{entrant.variant}", ' if entrant.variant else ""
                 found.append(Problem(("models", index, *problem.where), context + problem.message))
@@ -39,11 +48,14 @@ def problems(experiment: Experiment) -> list[Problem]:
                 Problem(("task", "kind"), task_of(entrant.task).notes[0])
             )  # the likelier slip
         # Each run is held by its worker, as a checkpoint, and as a few snapshots.
-        memory += 3 * len(entrant.runs) * size.state_bytes(size.total(entrant.model, shape))
+        layout = snapshot_layout(entrant.runs[0])
+        state = size.state_bytes(Cost(parameters=count(layout.shapes)), count(layout.trainable))
+        memory += 3 * len(entrant.runs) * state
     if not found and memory > limits.EXPERIMENT_MEMORY_BYTES:
         message = (
             f"all runs together would need about {memory / 1e9:,.1f} GB of memory, and the limit "
-            f"is {limits.EXPERIMENT_MEMORY_BYTES / 1e9:g} GB. Use fewer seeds or smaller models."
+            f"is {limits.EXPERIMENT_MEMORY_BYTES / 1e9:g} GB. Use fewer seeds or smaller models, "
+            "or freeze more of their weights."
         )
         found.append(Problem(("training", "seeds"), message))
     return found

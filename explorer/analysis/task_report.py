@@ -7,6 +7,7 @@ from explorer.analysis import trust
 from explorer.layers.own.spec import own_layers
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
+from explorer.spec.lineage import as_built
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.task import TaskSpec
@@ -40,14 +41,15 @@ class TaskReport:
 def report_on(experiment: Experiment) -> TaskReport:
     """Of the main race."""
     spec, task = experiment.task, task_of(experiment.task)
+    models = [as_built(experiment, model) for model in experiment.models]
     peeking = [
         f"{model.name}: {fit.cautions(model, task.shape)[0]}"
-        for model in experiment.models
+        for model in models
         if fit.peeks(model, task.shape)
     ]
     own = [
         f"{model.name}: {said}"
-        for model in experiment.models
+        for model in models
         for layer, found in own_layers(model, task.shape)
         for said in [
             *([found.comparison.verdict] if found.comparison else []),

@@ -19,9 +19,10 @@ from explorer.api.arguments import expect, plain
 from explorer.api.writer import Writer
 from explorer.engine.race import Raced, race
 from explorer.export.table import measurements_csv
-from explorer.files.data_files import put_and_unread, with_tables
+from explorer.files.data_files import put_and_unread
 from explorer.files.disk import same_file
 from explorer.files.experiments import save_experiment, to_data, to_toml
+from explorer.files.opening import with_files_read
 from explorer.files.own_kinds import with_current_plugins
 from explorer.files.plugins import PLUGINS
 from explorer.files.questions import AmbiguousDataError, options_to_settings
@@ -75,7 +76,7 @@ class Experiment:
         spec = with_current_plugins(self._spec)
         for path, value in values.items():
             spec = put_and_unread(spec, _locate(spec, path), plain(value))
-        return Experiment(checked(with_tables(spec, Path.cwd())), self._recorded, self._source)
+        return Experiment(checked(with_files_read(spec, Path.cwd())), self._recorded, self._source)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .toml file."""
@@ -100,6 +101,7 @@ class Run(Writer):
         self.reason: str | None = outcome.reason
         self.steps: int = outcome.steps
         self.parameters: int = outcome.parameters
+        self.trainable: int = outcome.trainable
         self.loss: float | None = outcome.loss
         self.accuracy: float | None = outcome.accuracy
         self.uncertainty: float | None = outcome.uncertainty
@@ -140,11 +142,16 @@ class Run(Writer):
         """Each attention layer's weights for an example: (heads, queries, keys), NaN if masked."""
         return self._run_example(example).weights
 
+    def weights(self) -> dict[str, NDArray[np.float32]]:
+        """A copy of each trained tensor, by its name in `module().state_dict()`."""
+        return {name: tensor.numpy() for name, tensor in self.module().state_dict().items()}
+
     def module(self) -> "nn.Module":
         """A copy of the trained network, on the CPU: logits = module(tokens, at)."""
         loaded = self._trained()
         for parameter in loaded.network.parameters():  # in training they share one vector
             parameter.data = parameter.data.clone()
+        loaded.freeze()
         if loaded.intervention:
             from explorer.nets.hooks import KeepReplacing
 

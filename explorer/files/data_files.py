@@ -12,6 +12,7 @@ from explorer.files.unpacking import WORKBOOK_SUFFIXES, suffix_of
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import canonical_word
+from explorer.spec.model import FoundStart, Model
 from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.task import TASKS, FromFile
 from explorer.tasks.kinds.table import TableSpec
@@ -64,11 +65,31 @@ def each_pretrained(experiment: Experiment, change: Callable[[str], str]) -> Exp
         applies = canonical_word(str(kind)) == "pretrained" and isinstance(name, str)
         return settings | {"model": change(settings["model"])} if applies else settings
 
+    def looked_up(model: Model) -> Model:
+        if model.start and model.start.file and (held := model.found_start) and held.model:
+            return model.but(found_start=held.with_model(looked_up(held.model)))
+        if not (model.start and model.start.pretrained):
+            return model
+        from explorer.hub.folders import found
+
+        name = change(model.start.pretrained)
+        return model.but(start={"pretrained": name}, found_start=FoundStart(found(name)))
+
     task = experiment.task
     return experiment.but(
+        models=tuple(map(looked_up, experiment.models)),
         task=changed(task.model_dump()) if task.own_model else task,
         variants=[variant.but(task=changed(variant.task)) for variant in experiment.variants],
     )
+
+
+def each_start_file(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
+    """Apply `change` to the path of every file that a model starts from."""
+    models = list(experiment.models)
+    for index, model in enumerate(models):
+        if model.start and model.start.file:
+            models[index] = model.but(start=model.start.but(file=change(model.start.file)))
+    return experiment.but(models=models)
 
 
 def with_present_models(experiment: Experiment) -> Experiment:
@@ -88,8 +109,9 @@ def with_models_located(experiment: Experiment, folder: Path) -> Experiment:
 
 
 def table_paths(experiment: Experiment) -> list[Path]:
-    """The files that the experiment's tables were read from."""
-    names = (settings.get("file") for settings in task_settings(experiment))
+    """The files that the experiment's tables, texts and starts were read from."""
+    names = [settings.get("file") for settings in task_settings(experiment)]
+    names += [model.start.file for model in experiment.models if model.start]
     return [Path(name) for name in names if isinstance(name, str) and os.path.isabs(name)]
 
 
@@ -127,8 +149,10 @@ def _with_files_named(experiment: Experiment) -> Experiment:
 
 
 def put_and_unread(experiment: Experiment, where: Where, value: Any) -> Experiment:
-    """Set one value. If it says where a task's text comes from, `with_tables` reads that anew."""
+    """Set one value. If it names a task's file or a model's start, that is read anew."""
     changed = edits.put(experiment, where, value)
+    if where[0] == "models" and where[2:3] == ("start",):
+        return edits.put(changed, (*where[:2], "found_start"), None)
     if where[-1] not in ("file", "encoding", "sheet", "column") or where[-2:-1] != ("task",):
         return changed
     owner = edits.value_at(changed, where[:-1])
@@ -203,4 +227,7 @@ def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
     def beside(name: str) -> str:
         return with_its_folder(seen_from(folder, Path(name))) if os.path.isabs(name) else name
 
-    return each_pretrained(each_file(experiment, refer), beside)
+    def relative(file: str) -> str:
+        return seen_from(folder, Path(file)).as_posix() if os.path.isabs(file) else file
+
+    return each_start_file(each_pretrained(each_file(experiment, refer), beside), relative)

@@ -6,22 +6,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from explorer.analysis.plan import checked
-from explorer.files import migrate
-from explorer.files.data_files import table_paths, with_paths_from, with_tables
+from explorer.files.data_files import table_paths, with_paths_from
 from explorer.files.disk import (
     decode,
     read_bytes,
     refuse_to_overwrite_inputs,
     write_atomically,
 )
-from explorer.files.presets import PRESETS_FOLDER
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment, read_experiment
 from explorer.spec.fields import Frozen
 from explorer.spec.problems import BadInputError
 
 _DEEPEST = 20
+_NEVER_WRITTEN = ("recorded_data", "found_start")  # a recording holds them beside its experiment
 
 
 @contextmanager
@@ -32,25 +30,6 @@ def naming(source: object) -> Iterator[None]:
     except BadInputError as error:
         lines = (f"{source}: {line}" for line in str(error).splitlines())
         raise BadInputError("\n".join(lines), error.problems, error.reason) from None
-
-
-def load_experiment(path: Path) -> Experiment:
-    """An experiment that can run, with the contents of any table that it names."""
-    with naming(path):
-        return checked(load_draft(path))
-
-
-def load_draft(path: Path) -> Experiment:
-    """As `load_experiment`, without asking whether the parts fit together."""
-    shipped = (
-        "utf-8" if path.parent == PRESETS_FOLDER else ""
-    )  # so that a launch has nothing to detect
-    written = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), shipped))
-    experiment = with_tables(written, path.parent, opening=True)
-    is_stated = "format" in written.model_fields_set
-    if is_stated and written.format == FORMAT:
-        return experiment
-    return migrate.current_experiment(experiment, is_saved=is_stated)
 
 
 def parse_experiment(text: str) -> Experiment:
@@ -87,8 +66,9 @@ def to_data(value: Any, *, defaults: bool = False) -> Any:
             or getattr(value, name) != field.get_default(call_default_factory=True)
         }
     if isinstance(value, Mapping):
-        # Only a recording holds prepared data, and not in its experiment.
-        written = {k: x for k, x in value.items() if x is not None and k != "recorded_data"}
+        written = {k: x for k, x in value.items() if x is not None and k not in _NEVER_WRITTEN}
+        if written.get("start") and written.get("layers") == () and not defaults:
+            del written["layers"]  # they come with the start
         return {key: to_data(x, defaults=defaults) for key, x in written.items()}
     if isinstance(value, tuple | list):
         return [to_data(item, defaults=defaults) for item in value]

@@ -14,11 +14,15 @@ from explorer.tasks.registry import task_of
 def persistent_run_key(run: RunSpec) -> str:
     """It prepares no data, and lacks the revisions that each process counts for itself."""
     recorded = map(run.task.data_as_recorded, [None, *(task for _, task in run.tests)])
-    return " ".join([_settings_key(run), *(each.digest for each in recorded if each)])
+    parts = [_settings_key(run), *(each.digest for each in recorded if each)]
+    if run.parent:
+        parts += [persistent_run_key(run.parent), str(run.parent.training.steps)]
+    return " ".join(parts)
 
 
 def _settings_key(run: RunSpec) -> str:
-    if not (run.model.own_versions or any(task.version for task in _tasks(run))):
+    """Of the run alone, without its parent."""
+    if not (run.parent or run.model.own_versions or any(task.version for task in _tasks(run))):
         return run.settings_key
 
     def first(spec: Any) -> Any:
@@ -40,7 +44,8 @@ def plugin_findings(run: RunSpec) -> list[Findings] | None:
             place = run.model.place(name, task_of(run.task).shape)
             found.append(layer.known.get((place.width, place.length)))
     known = [each for each in found if each]
-    return known if len(known) == len(found) else None
+    inherited = plugin_findings(run.parent) if run.parent else []
+    return known + inherited if len(known) == len(found) and inherited is not None else None
 
 
 def _tasks(run: RunSpec) -> list[TaskSpec]:

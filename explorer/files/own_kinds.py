@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from explorer.files.plugins import KINDS, PLUGINS
 from explorer.plugins.own_spec import OwnSpec
 from explorer.spec.experiment import Experiment, task_with
+from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 
 _STACKS = ("layers", "decoder")
@@ -24,7 +25,8 @@ def plugin_specs(experiment: Experiment) -> Iterator[OwnSpec]:
             if task.kind == experiment.task.kind and (task.version or "kind" in changes):
                 with suppress(BadInputError):
                     tasks.append(task_with(task, changes))
-    layers = (layer for model in experiment.models for layer in model.named_layers.values())
+    models = [*experiment.models, *filter(None, map(_model_of_start, experiment.models))]
+    layers = (layer for model in models for layer in model.named_layers.values())
     return (spec for spec in (*tasks, *layers) if isinstance(spec, OwnSpec))
 
 
@@ -49,12 +51,21 @@ def with_current_plugins(
         changed = True
         return _with_settings_of(spec, new)
 
-    task = present(experiment.task)
-    models = [
-        model.model_copy(update={x: tuple(map(present, getattr(model, x))) for x in _STACKS})
-        for model in experiment.models
-    ]
+    def with_present_layers(model: Model) -> Model:
+        update: dict[str, Any] = {x: tuple(map(present, getattr(model, x))) for x in _STACKS}
+        if model.found_start and (recorded := _model_of_start(model)):
+            update["found_start"] = model.found_start.with_model(with_present_layers(recorded))
+        return model.model_copy(update=update)
+
+    task, models = present(experiment.task), list(map(with_present_layers, experiment.models))
     return experiment.but(task=task, models=models) if changed else experiment
+
+
+def _model_of_start(model: Model) -> Model | None:
+    """The one in the recording that it starts from."""
+    return (
+        model.found_start.model if model.found_start and model.start and model.start.file else None
+    )
 
 
 def _with_settings_of(old: OwnSpec, new: type[OwnSpec]) -> OwnSpec:

@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from explorer.files.data_files import (
     each_file,
     each_pretrained,
+    each_start_file,
     seen_from,
     with_its_folder,
 )
@@ -33,8 +34,9 @@ def portable(experiment: Experiment, folder: Path | None = None) -> Experiment:
 
 
 def without_folders(experiment: Experiment) -> Experiment:
-    """Each table and text is then the experiment's own, and no file is read for it."""
+    """Each table, text and start is then the experiment's own, and no file is read for it."""
     # A Windows path reads both separators.
+    experiment = each_start_file(experiment, lambda file: PureWindowsPath(file).name)
     return each_file(experiment, lambda own: own | {"file": PureWindowsPath(own["file"]).name})
 
 

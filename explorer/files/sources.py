@@ -14,8 +14,9 @@ from explorer.analysis.plan import checked
 from explorer.files import presets
 from explorer.files.data_files import table_paths
 from explorer.files.disk import decode, fingerprint, read_bytes
-from explorer.files.experiments import load_experiment, naming
+from explorer.files.experiments import naming
 from explorer.files.importing import DataFile, read_data
+from explorer.files.opening import load_experiment
 from explorer.files.proposals import proposed_race
 from explorer.files.questions import AmbiguousDataError
 from explorer.files.table_or_text import SOURCE_SUFFIXES

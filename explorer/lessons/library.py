@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from explorer.files.experiments import load_draft
+from explorer.files.opening import load_draft
 from explorer.files.presets import presets
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, SuggestedClass

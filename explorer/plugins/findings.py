@@ -79,6 +79,7 @@ class LayerFindings(Findings):
     width: int = Field(ge=1)
     length: int = Field(ge=1)
     counts: _Counts = (0, 0, 0)
+    weight_shapes: dict[str, tuple[_Count, ...]] = Field({})  # of its parameters, by their names
     seconds: float = Field(0, ge=0, le=1e4)  # for one example, forwards; it only steers patience
     grid: tuple[_Row, _Row, _Row] | None = None  # None if it runs at no other size
     reach: tuple[Annotated[str, Field(pattern="^[01]+$")], ...] = ()  # a row for each output

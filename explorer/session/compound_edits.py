@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from explorer.analysis.diagnoses import Diagnosis
-from explorer.files.data_files import put_and_unread, with_tables
+from explorer.files.data_files import put_and_unread
+from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
+from explorer.spec.lineage import as_built
 from explorer.spec.match import match_size
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.problems import BadInputError, Where
@@ -21,8 +23,8 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     if where == ("task", "kind"):
         return change_task(experiment, value)
     changed = put_and_unread(experiment, where, value)
-    if where[-1] == "file":
-        changed = with_tables(changed, Path.cwd())
+    if where[-1] == "file" or "start" in where:
+        changed = with_files_read(changed, Path.cwd())
     if where == ("task", "corpus") and value != edits.value_at(experiment, where):
         changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
     return changed
@@ -66,7 +68,12 @@ def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
     if task.own_model or not (shape := shape_of(changed)):  # the models wait for the next task
         return changed
     after = bool((before := shape_of(experiment)) and before.sequence)
-    return changed.but(models=[fit.suited(m, shape, after_sequences=after) for m in changed.models])
+    return changed.but(
+        models=[
+            model if model.start else fit.suited(model, shape, after_sequences=after)
+            for model in changed.models
+        ]
+    )
 
 
 def _first_model(task: TaskSpec) -> Model:
@@ -92,12 +99,17 @@ def shape_of(experiment: Experiment) -> Shape | None:
 
 
 def match_sizes(experiment: Experiment, index: int) -> Experiment:
-    """Resize the other models to the parameter count of this one."""
+    """Resize the other models to the parameter count of this one. Given weights fix a size."""
     if (shape := shape_of(experiment)) is None:
         raise BadInputError("Sizes depend on the task. Mend its settings first.")
     chosen = experiment.models[index]
-    wanted = size.total(chosen, shape).parameters
-    models = [m if m is chosen else match_size(m, shape, wanted) for m in experiment.models]
+    wanted = size.total(as_built(experiment, chosen), shape).parameters
+    models = [
+        model
+        if model is chosen or model.start or model.weights
+        else match_size(model, shape, wanted)
+        for model in experiment.models
+    ]
     return experiment.but(models=models)
 
 

@@ -12,8 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from explorer.analysis import plan
 from explorer.files import migrate
+from explorer.files.data_files import with_present_models
 from explorer.files.disk import read_bytes
 from explorer.files.experiments import to_data
+from explorer.files.opening import with_starts_of, with_starts_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.sources import is_recording, open_source
 from explorer.home import home
@@ -21,7 +23,6 @@ from explorer.session.document import Document, State
 from explorer.session.preferences import write_at_home
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment, read_experiment
-from explorer.spec.prepared import RecordedData
 from explorer.spec.problems import BadInputError
 
 # Three experiments, each with a table for its task, every test set and every variant.
@@ -145,25 +146,40 @@ def _state_in(file: Path) -> State:
     for task in (x.get("task") for x in (stored.draft, stored.experiment, stored.original)):
         if isinstance(task, dict) and task.get("contents") is _SHARED:
             task["contents"] = stored.contents
-    recorded = _recorded_data(stored.path)
+    recording = _recorded_experiment(stored.path)
+    recorded = recording.task.recorded_data if recording else None
 
     def experiment(data: dict[str, Any], *, as_recorded: bool) -> Experiment:
         found = read_experiment(data)
         found = found if stored.format == FORMAT else migrate.current_experiment(found)
-        return with_recorded_data(found, recorded if as_recorded else None)
+        found = with_starts_read(with_starts_of(recording, found), Path.cwd())
+        return with_recorded_data(with_present_models(found), recorded if as_recorded else None)
 
-    original = experiment(stored.original, as_recorded=True)
+    original = _runnable(experiment(stored.original, as_recorded=True))
     draft = experiment(stored.draft, as_recorded=stored.as_recorded)
-    running = plan.checked(experiment(stored.experiment, as_recorded=stored.as_recorded))
+    running = plan.checked(_runnable(experiment(stored.experiment, as_recorded=stored.as_recorded)))
     problems = plan.problems(draft)
     place = stored.path, stored.is_preset
     identity = re.sub(r"^\d+-\d+-", "", file.stem)  # what follows its owner, if anything does
     return State(draft, running, original, *place, tuple(problems), stored.fingerprint, identity)
 
 
-def _recorded_data(path: Path | None) -> RecordedData | None:
-    """Without it, the recording's runs would not be the draft's, and Save would drop them."""
+def _runnable(experiment: Experiment) -> Experiment:
+    """A start's file may have gone or changed since. The draft still names it, and says so."""
+    if any(model.start and model.start.file for model in experiment.models) and plan.problems(
+        experiment
+    ):
+        models = [
+            model.but(start=None, found_start=None, frozen=(), weights={}) if model.start else model
+            for model in experiment.models
+        ]
+        return experiment.but(models=models)
+    return experiment
+
+
+def _recorded_experiment(path: Path | None) -> Experiment | None:
+    """Without its data and starts, its runs would not be the draft's, and Save would drop them."""
     if path and is_recording(path):
         with suppress(BadInputError):
-            return open_source(path).experiment.task.recorded_data
+            return open_source(path).experiment
     return None

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from explorer.files import starters
-from explorer.files.experiments import load_draft
+from explorer.files.opening import load_draft
 from explorer.session import model_commands
 from explorer.session.compound_edits import change_task
 from explorer.session.draft_checker import EXAMINING

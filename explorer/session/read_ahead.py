@@ -6,7 +6,7 @@ from pathlib import Path
 from explorer.analysis import plan
 from explorer.analysis.task_report import data_notes
 from explorer.engine.estimates import estimate
-from explorer.files.data_files import with_tables_reread
+from explorer.files.opening import with_files_reread
 from explorer.files.sources import Source, open_source
 from explorer.spec import reach
 from explorer.spec.experiment import Experiment
@@ -31,7 +31,7 @@ def source(path: Path) -> Source:
 
 def changed_tables(experiment: Experiment) -> None:
     with suppress(BadInputError):
-        if (reread := with_tables_reread(experiment)) != experiment:
+        if (reread := with_files_reread(experiment)) != experiment:
             problems(reread)
 
 

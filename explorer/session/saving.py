@@ -6,9 +6,9 @@ from pathlib import Path
 
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
-from explorer.files.data_files import with_tables_reread
 from explorer.files.disk import fingerprint, same_file
 from explorer.files.experiments import save_experiment
+from explorer.files.opening import with_files_reread
 from explorer.files.sources import is_recording, open_source
 from explorer.lessons.validate import lesson_problems
 from explorer.session.document import State
@@ -53,10 +53,10 @@ def follow_file(session: Session) -> bool:
 def follow_tables(session: Session) -> bool:
     """Likewise for its tables. The window cannot edit those, so there is no conflict."""
     state = session.document.state
-    running = with_tables_reread(state.experiment)
+    running = with_files_reread(state.experiment)
     if running == state.experiment:
         return False
-    draft, original = map(with_tables_reread, (state.draft, state.original))
+    draft, original = map(with_files_reread, (state.draft, state.original))
     with suppress(BadInputError):  # Restore needs an original that can run
         state = replace(state, original=checked(original))
     session.revise(replace(state, draft=draft, experiment=checked(running)))

@@ -27,6 +27,8 @@ def locate(experiment: Experiment, path: str) -> Where:
         name = max(fitting, key=len)  # a name may itself contain dots
         where.append(names.index(name))
         rest = rest[len(name) + 1 :]
+    if where[0] == "models" and rest.lower().startswith("weights."):  # their names have dots
+        return *where, "weights", rest[len("weights.") :]
     where += [int(p) if p.isdecimal() else canonical_word(p) for p in rest.split(".") if p]
     return tuple(where)
 
@@ -91,6 +93,8 @@ def put(experiment: Experiment, where: Where, value: Any) -> Experiment:
     else:
         owner[where[-1]] = value
     edited = read_experiment(data, type(experiment))
+    if where == ("race_name",):
+        edited = _with_starts_renamed(edited, "race", experiment.race_name, edited.race_name)
     if value is not None and len(where) == 4 and where[2] in ("task", "training"):
         try:  # reading leaves overrides unchecked
             _overridden(edited, where[2], value_at(edited, where[:3]))
@@ -139,16 +143,29 @@ def append(experiment: Experiment, where: Where, item: Any) -> Experiment:
 
 
 def remove(experiment: Experiment, where: Where) -> Experiment:
+    if where[:-1] == ("models",):
+        name = value_at(experiment, where).name
+        for model in experiment.models:
+            start = model.start
+            if start and start.is_in_experiment and start.model == name != model.name:
+                raise BadInputError(
+                    f"{model.name} starts from {name}. First remove {model.name}, or give it "
+                    "another start."
+                )
     items = [x for i, x in enumerate(value_at(experiment, where[:-1])) if i != where[-1]]
     return put(experiment, where[:-1], items)
 
 
 def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
-    """Rename a model, a test set or a variant, and whatever in the lesson points at it."""
+    """Rename a model, a test set or a variant, and any start or lesson that points at it."""
     table, old = str(where[0]), value_at(experiment, where[:2]).name
     renamed, lesson = put(experiment, (*where[:2], "name"), name), experiment.lesson
     names = [each.name for each in getattr(experiment, table)]
-    if not lesson or name in names or names.count(old) > 1:  # a clash has yet to be mended
+    if name in names or names.count(old) > 1:  # a clash has yet to be mended
+        return renamed
+    if table != "tests":
+        renamed = _with_starts_renamed(renamed, "model" if table == "models" else "race", old, name)
+    if not lesson:
         return renamed
     field = table.removesuffix("s")
 
@@ -190,6 +207,15 @@ def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
             tries=[x.but(set={path(k): v for k, v in x.set.items()}) for x in lesson.tries],
         )
     )
+
+
+def _with_starts_renamed(experiment: Experiment, field: str, old: str, new: str) -> Experiment:
+    """`field` is "model" or "race"."""
+    models = list(experiment.models)
+    for index, model in enumerate(models):
+        if model.start and model.start.is_in_experiment and getattr(model.start, field) == old:
+            models[index] = model.but(start=model.start.but(**{field: new}))
+    return experiment.but(models=models)
 
 
 def free_name(wanted: str, taken: Iterable[str]) -> str:

@@ -7,6 +7,12 @@ from explorer.spec.layers import LAYERS, SoftmaxAttentionLayer
 from explorer.spec.model import Model, Shape, in_decoder, layer_where
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
+from explorer.spec.weights import trainable_count
+
+FREEZING_ADVICE = (
+    'Freeze more of it: frozen = ["embedding", "layers.0"] trains the rest, and frozen = [""] '
+    "measures it as it is. Or use a smaller batch or length."
+)
 
 
 def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
@@ -44,13 +50,15 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     for index, change in enumerate(model.changes):
         if fault := _change_fault(change, model):
             found.append(Problem(("changes", index), fault))
-    needed = size.training_bytes(size.total(model, shape), batch)
+    trainable = trainable_count(model, shape)
+    needed = size.training_bytes(size.total(model, shape), batch if trainable else 1, trainable)
     if needed > limits.RUN_BYTES:
+        remedy = FREEZING_ADVICE if model.start else "Use a smaller width, batch or length."
         message = (
             f"one run would need about {needed / 1e9:,.1f} GB of memory, and the limit is "
-            f"{limits.RUN_BYTES / 1e9:g} GB. Use a smaller width, batch or length."
+            f"{limits.RUN_BYTES / 1e9:g} GB. {remedy}"
         )
-        found.append(Problem(("width",), message))
+        found.append(Problem(("frozen" if model.start else "width",), message))
     return found
 
 

@@ -1,5 +1,6 @@
 """Adding, moving and removing layers. Whatever names a layer follows it to its new place."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -37,6 +38,11 @@ def remove_layer(experiment: Experiment, model: int, name: str) -> Experiment:
 
 
 def _stacks(model: Model) -> _Stacks:
+    if model.start and model.takes_layers_from_start:
+        raise BadInputError(
+            f"{model.name} has the layers of its start, {model.start.in_words}. Change them there, "
+            "or let it start from its seed."
+        )
     return {
         stack: [(f"{stack}.{index}", layer) for index, layer in enumerate(layers)]
         for stack, layers in (("layers", model.layers), ("decoder", model.decoder))
@@ -51,9 +57,25 @@ def _with_stacks(experiment: Experiment, index: int, stacks: _Stacks) -> Experim
         edited = edits.put(edited, ("models", index, stack), [layer for _, layer in layers])
     changes = list(_changes(experiment.models[index], names))
     edited = edits.put(edited, ("models", index, "changes"), changes)
+    edited = edits.put(edited, ("models", index), _with_weights_moved(edited, index, names))
     if lesson and not lesson.challenge:  # a challenge's goal is about whatever stands in a place
         edited = edited.but(lesson=_lesson(experiment, lesson, index, names))
     return edited
+
+
+def _with_weights_moved(edited: Experiment, index: int, names: _Names) -> Model:
+    """A layer keeps its lock and its written weights, and those of a removed one go with it."""
+
+    def moved(weight: str) -> str | None:
+        match = re.fullmatch(r"((?:layers|decoder)\.\d+)(.*)", weight)
+        if not match:
+            return weight
+        return names[match[1]] + match[2] if match[1] in names else None
+
+    model = edited.models[index]
+    frozen = [name for name in map(moved, model.frozen) if name is not None]
+    weights = {moved(name): numbers for name, numbers in model.weights.items() if moved(name)}
+    return model.but(frozen=frozen, weights=weights)
 
 
 def _changes(model: Model, names: _Names) -> Iterator[Change]:

@@ -13,6 +13,7 @@ from explorer.spec.kinds import Kinds, KindSpec
 from explorer.spec.problems import Problem
 
 Links = NDArray[np.bool_]  # [i, j] is true where output i can depend on input j
+WeightShapes = dict[str, tuple[int, ...]]  # by name, in the order of a module's parameters
 CHUNK = 64  # positions that a layer with a running state takes at once
 
 
@@ -60,6 +61,19 @@ def linear(inputs: int, outputs: int, uses: int, *, bias: bool = True) -> Cost:
     return Cost((inputs + bias) * outputs, uses * inputs * outputs, uses * outputs)
 
 
+def linear_shapes(name: str, inputs: int, outputs: int, *, bias: bool = True) -> WeightShapes:
+    """The weights of a linear map of this name."""
+    shapes: WeightShapes = {f"{name}.weight": (outputs, inputs)}
+    if bias:
+        shapes[f"{name}.bias"] = (outputs,)
+    return shapes
+
+
+def within(module: str, shapes: WeightShapes) -> WeightShapes:
+    """The same weights, named as the owner of their module names them."""
+    return {f"{module}.{name}" if name else module: sizes for name, sizes in shapes.items()}
+
+
 def pairs_in_chunks(length: int) -> int:
     """The pairs of positions that meet directly, where a state joins one `CHUNK` to the next."""
     whole, rest = divmod(length, CHUNK)
@@ -90,6 +104,11 @@ class LayerSpec(KindSpec):
 
     def cost(self, place: Place) -> Cost:
         raise NotImplementedError
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        """Its module's parameters. Unless a kind names them, they count as one nameless vector."""
+        count = self.cost(place).parameters
+        return {"": (count,)} if count else {}
 
     def kept(self, place: Place) -> int:
         """The numbers in its cache after so many tokens: all its inputs, unless it has less."""

@@ -1,13 +1,20 @@
 """A model: an embedding, a list of layers, perhaps a decoder, and a read-out."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal, get_args
+from functools import cached_property
+from typing import Any, ClassVar, Literal, get_args
 
-from pydantic import Field
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, InstanceOf, model_validator
 
 from explorer.spec import limits
-from explorer.spec.fields import Frozen, Overrides, setting
+from explorer.spec.fields import Frozen, Overrides, setting, with_canonical_keys
 from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
+from explorer.spec.prepared import Prepared
+from explorer.spec.start import Beginning, Start, WrittenWeights, begins_with
 from explorer.spec.training import Change
 
 Position = Literal["none", "sinusoidal", "learned", "rotary", "relative", "shaw", "alibi"]
@@ -15,6 +22,8 @@ Colour = Literal["orange", "green", "pink", "blue", "red", "sky", "olive", "grey
 COLOURS: tuple[Colour, ...] = get_args(Colour)
 HeadName = tuple[str, int]  # its layer's name, and its number there
 AUGMENTATIONS = ("shift", "mirror", "shuffle")
+TIED_NAMES = ("embedding.table", "readout.classify.weight")  # of the one table of a tied model
+NamedWeights = dict[str, NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
@@ -33,10 +42,55 @@ class Shape:
     answers_are_tokens: bool = False  # with the same names and numbers
 
 
+class FoundStart:
+    """What the file or the published model that a start names was found to hold."""
+
+    def __init__(
+        self,
+        model: "Model | None" = None,
+        weights: Mapping[int, NamedWeights] | None = None,
+        tokens: Prepared | None = None,
+        absence: str = "",
+    ) -> None:
+        self.model = model  # whose layers come with it; a safetensors file has none
+        self.weights = weights or {}  # by the seed of their run
+        self.tokens = tokens  # those that the weights were trained on, if data decided them
+        self.absence = absence  # why it cannot be read
+
+    def with_model(self, model: "Model") -> "FoundStart":
+        """The same weights, after a plug-in or a published model of theirs was looked up anew."""
+        return FoundStart(model, self.weights, self.tokens)
+
+    def seed_for(self, seed: int) -> int:
+        """The run that a seed starts from: that of the same seed, or else each in turn."""
+        seeds = sorted(self.weights)
+        return seed if seed in seeds or not seeds else seeds[seed % len(seeds)]
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for the same weights, whichever file they were read from."""
+        digest = hashlib.sha256()
+        for seed, tensors in sorted(self.weights.items()):
+            for name, tensor in sorted(tensors.items()):
+                digest.update(f"{seed} {name} {tensor.shape}".encode() + tensor.tobytes())
+        return digest.hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FoundStart) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @property
+    def _identity(self) -> tuple[object, ...]:
+        return self.model, self.digest, self.tokens and self.tokens.digest, self.absence
+
+
 class Model(Frozen):
     """One competitor in the race."""
 
     pretrained: ClassVar[bool] = False
+    reads_own_files: ClassVar[bool] = False  # which hold the weights that it starts with
     first_number: ClassVar[int] = 1  # of its heads, for people
 
     name: str = Field("Model", min_length=1, max_length=60)
@@ -124,6 +178,31 @@ class Model(Frozen):
     decoder: tuple[Layer, ...] = Field((), max_length=limits.LAYERS)
     training: Overrides = Field(default_factory=dict)
     changes: tuple[Change, ...] = Field((), max_length=64)
+    start: Start | None = None
+    frozen: tuple[Beginning, ...] = Field((), max_length=limits.FROZEN_NAMES)
+    weights: WrittenWeights = Field(default_factory=dict)  # over the start
+    # Opening an experiment sets it, and no experiment file holds it.
+    found_start: InstanceOf[FoundStart] | None = Field(None, repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_may_bring_layers(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        given = with_canonical_keys(data)
+        return {**data, "layers": ()} if given.get("start") and "layers" not in given else data
+
+    @property
+    def takes_layers_from_start(self) -> bool:
+        """Whether it is written without layers, and has a start that brings some."""
+        if not self.start or self.layers or self.decoder:
+            return False
+        return not self.start.file.lower().endswith(".safetensors")
+
+    def is_frozen(self, weight: str) -> bool:
+        """Whether training leaves the weight of this name as it is."""
+        names = TIED_NAMES if self.tied and weight in TIED_NAMES else (weight,)
+        return any(begins_with(name, beginning) for name in names for beginning in self.frozen)
 
     @property
     def augmentations(self) -> tuple[str, ...]:
@@ -192,6 +271,10 @@ class Model(Frozen):
 
     @property
     def has_biases(self) -> bool:
+        return True
+
+    @property
+    def has_readout_bias(self) -> bool:
         return True
 
     def position_count(self, length: int) -> int:

@@ -17,6 +17,7 @@ class PretrainedModel(Model):
     """
 
     pretrained: ClassVar[bool] = True
+    reads_own_files: ClassVar[bool] = True
     first_number: ClassVar[int] = 0
 
     colour: Colour = "sky"
@@ -39,6 +40,10 @@ class PretrainedModel(Model):
     @property
     def has_biases(self) -> bool:
         return self.family == "gpt2"
+
+    @property
+    def has_readout_bias(self) -> bool:
+        return False
 
     def position_count(self, length: int) -> int:
         return self.context

@@ -81,6 +81,8 @@ def _problem(error: ErrorDetails, where: Where) -> Problem:
     match error["type"]:
         case "refused":
             return Problem((*where, context["key"]), context["message"])
+        case "explained":
+            message = context["message"]
         case "missing":
             message = f'"{name}" is missing. Add it.'
         case "greater_than_equal":

@@ -12,13 +12,18 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from explorer.spec.experiment import Experiment, task_with, training_with
+from explorer.spec.lineage import parent_of, with_layers_of_start
 from explorer.spec.model import Model
 from explorer.spec.prepared import Source
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.spec.training import Intervention, Training
+from explorer.spec.weights import is_wholly_frozen
 
 COSINE_FLOOR = 0.1  # of the learning rate, at the last step
+# A start is in a run's key by what it holds, and not by what it is called.
+_NOT_IN_KEY = {"name", "colour", "visible", "training", "start", "found_start"}
 _UNTRAINED = Training.model_construct(steps=0, seeds=1)  # of a pretrained model
 
 
@@ -53,6 +58,7 @@ class RunSpec:
     training: Training  # with every override applied
     seed: int
     tests: tuple[tuple[str, TaskSpec], ...] = ()
+    parent: "RunSpec | None" = None  # the run from whose last step this one starts
     _keys: dict[str, str] = field(default_factory=dict, init=False, repr=False)  # of all its seeds
 
     @cached_property
@@ -75,11 +81,21 @@ class RunSpec:
 
     def _key_with(self, task_key: Callable[..., str]) -> str:
         if task_key.__name__ not in self._keys:
-            model = self.model.model_dump(exclude={"name", "colour", "visible", "training"})
+            model = self.model.model_dump(exclude=_NOT_IN_KEY)
             training = self.training.model_dump(exclude={"steps", "seed", "seeds"})
             training["steps"] = self.training.steps if self.training.schedule == "cosine" else None
             tests = [(name, task_key(self.task, tested)) for name, tested in self.tests]
-            parts = [task_key(self.task), model, training, tests, self.model.own_versions]
+            parts: list[Any] = [
+                task_key(self.task),
+                model,
+                training,
+                tests,
+                self.model.own_versions,
+            ]
+            if self.parent:
+                parts += [self.parent._key_with(task_key), self.parent.training.steps]
+            if self.model.found_start:
+                parts.append(self.model.found_start.digest)
             self._keys[task_key.__name__] = _digest(parts)
         return self._keys[task_key.__name__]
 
@@ -88,8 +104,15 @@ class RunSpec:
         """Whether a layer only stands in for one whose plug-in is missing."""
         return not all(layer.is_offered for layer in (*self.model.layers, *self.model.decoder))
 
+    @property
+    def building_seed(self) -> int:
+        """That of the network which the start came from, since a plug-in may draw constants."""
+        if self.parent:
+            return self.parent.building_seed
+        return self.model.found_start.seed_for(self.seed) if self.model.found_start else self.seed
+
     def with_seed(self, seed: int) -> "RunSpec":
-        other = replace(self, seed=seed)
+        other = replace(self, seed=seed, parent=self.parent and self.parent.with_seed(seed))
         vars(other)["_keys"] = self._keys  # worked out once for all seeds
         return other
 
@@ -174,7 +197,10 @@ def races(experiment: Experiment) -> list[Race]:
 
 
 def entrants(experiment: Experiment) -> list[Entrant]:
-    """Every model in the main race, then in each variant. A model's own training settings win."""
+    """Every model in the main race, then in each variant. A model's own training settings win.
+
+    Raises `BadInputError` for a start that is missing or depends on itself.
+    """
     return list(_with_entrants(experiment)[1])
 
 
@@ -192,17 +218,45 @@ def trained_entrants(experiment: Experiment) -> list[Entrant]:
 @cached(LRUCache(4), key=id, lock=Lock())
 def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
     """Experiments have no hash. The entry holds this one, so that its id cannot pass to another."""
-    found = []
-    for race in races(experiment):
+    by_variant = {race.variant: race for race in races(experiment)}
+    first_runs: dict[tuple[str, str], RunSpec] = {}
+
+    def first_run(model: Model, variant: str) -> RunSpec:
+        if (model.name, variant) not in first_runs:
+            built = with_layers_of_start(experiment, model)
+            parent = parent_of(experiment, model, variant)
+            run = _first_run(by_variant[variant], built, parent and first_run(*parent))
+            first_runs[model.name, variant] = run
+        return first_runs[model.name, variant]
+
+    every = []
+    for variant, race in by_variant.items():
         if own := race.task.own_model:
-            found.append(Entrant(own, race.variant, (RunSpec(race.task, own, _UNTRAINED, 0),)))
+            own = own.model_copy(update={"frozen": ("",)})
+            every.append(Entrant(own, variant, (RunSpec(race.task, own, _UNTRAINED, 0),)))
             continue
         for model in experiment.models:
-            training = training_with(race.training, model.training)
-            seeds = range(training.seed, training.seed + training.seeds)
-            first = RunSpec(race.task, model, training, training.seed, tuple(race.tests.items()))
-            found.append(Entrant(model, race.variant, tuple(map(first.with_seed, seeds))))
-    return experiment, found
+            first = first_run(model, variant)
+            seeds = range(first.seed, first.seed + first.training.seeds)
+            every.append(Entrant(first.model, variant, tuple(map(first.with_seed, seeds))))
+    return experiment, every
+
+
+def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
+    """The run of the first seed, of a model that has the layers of its start."""
+    training, found = training_with(race.training, model.training), model.found_start
+    if model.reads_own_files and not training.steps:  # or each snapshot would hold all of it
+        model = model.model_copy(update={"frozen": ("",)})
+    if is_wholly_frozen(model):
+        seeds_agree = not parent and found is not None and len(found.weights) <= 1
+        training = training.but(steps=0, seeds=1 if seeds_agree else training.seeds)
+    task = race.task
+    if isinstance(model, PretrainedModel):
+        task = task.with_tokens_of(model)
+    elif tokens := parent.task.tokens_to_lend() if parent else found and found.tokens:
+        task = task.with_tokens_of(tokens)
+    parent = parent and parent.with_seed(training.seed)
+    return RunSpec(task, model, training, training.seed, tuple(race.tests.items()), parent)
 
 
 def tested_task(task: TaskSpec, changes: dict[str, Any]) -> TaskSpec:

@@ -39,7 +39,7 @@ def parts(model: Model, shape: Shape) -> list[Part]:
         cost += Cost(kept=layer.kept(place) if in_decoder(name) or not model.decoder else 0)
         cost += Cost() if model.norm == "none" else norm
         found.append(Part(name, cost, (place.length, width)))
-    readout = last_norm + linear(width, shape.classes, shape.answers, bias=not model.pretrained)
+    readout = last_norm + linear(width, shape.classes, shape.answers, bias=model.has_readout_bias)
     if model.tied:
         readout += Cost(parameters=-width * shape.classes)
     if pools(model, shape) and model.readout == "attention":
@@ -56,14 +56,14 @@ def total(model: Model, shape: Shape) -> Cost:
     return sum((part.cost for part in parts(model, shape)), Cost())
 
 
-def state_bytes(cost: Cost) -> int:
-    """Weights, their gradient, and the optimiser's two averages."""
-    return 4 * BYTES * cost.parameters
+def state_bytes(cost: Cost, trainable: int | None = None) -> int:
+    """The weights; and of those that train, the gradient and the optimiser's two averages."""
+    return BYTES * (cost.parameters + 3 * (cost.parameters if trainable is None else trainable))
 
 
-def training_bytes(cost: Cost, batch: int) -> int:
+def training_bytes(cost: Cost, batch: int, trainable: int | None = None) -> int:
     """An estimate of one step's peak: the state, and each activation with its gradient."""
-    return state_bytes(cost) + 2 * BYTES * batch * cost.activations
+    return state_bytes(cost, trainable) + 2 * BYTES * batch * cost.activations
 
 
 def stretched(shape: Shape, length: int, answers: int | None = None) -> Shape:

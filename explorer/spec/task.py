@@ -80,6 +80,10 @@ class TaskSpec(KindSpec):
         """The one that is looked at on this task, in place of the experiment's models."""
         return None
 
+    def tokens_to_lend(self) -> Prepared | None:
+        """What a model that starts from one trained here needs in order to read the same tokens."""
+        return self.data_as_prepared()
+
     def with_tokens_of(self, source: PretrainedModel | Prepared) -> Self:
         """The same task, cut into the tokens of a published model or of a start's own data."""
         return self

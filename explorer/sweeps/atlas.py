@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.presets import PRESETS_FOLDER
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment

@@ -19,7 +19,8 @@ class Job(RunSpec):
 
     @classmethod
     def of(cls, spec: RunSpec) -> "Job":
-        job = cls(spec.task, spec.model, spec.training, spec.seed, spec.tests, spec.training.steps)
+        steps = spec.training.steps
+        job = cls(spec.task, spec.model, spec.training, spec.seed, spec.tests, spec.parent, steps)
         vars(job)["unseeded_key"] = spec.unseeded_key
         return job
 

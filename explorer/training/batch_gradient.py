@@ -46,6 +46,7 @@ class _Recorded:
 
     def __init__(self, spec: RunSpec, batch: Batch, size: int) -> None:
         self.loaded, self.size, self.checks = LoadedModel(spec), size, _CHECKS
+        self.loaded.freeze()
         self.arrays = [array.copy() for array in (batch.tokens, batch.targets, batch.at)]
         self.tape: Tape | None = None
         inputs = [self.loaded.weights, *map(torch.from_numpy, self.arrays)]

@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from explorer.analysis.history import Floats
+from explorer.analysis.starts import snapshot_layout
 from explorer.layers.context import Context
 from explorer.nets.build import build
 from explorer.nets.hooks import replacements_for
 from explorer.nets.network import EncoderDecoder
 from explorer.plugins.running import seeded
 from explorer.spec import size
-from explorer.spec.layers import Cost
+from explorer.spec.layers import Cost, WeightShapes
+from explorer.spec.model import NamedWeights
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
@@ -83,18 +85,42 @@ class LoadedModel:
     def __init__(self, spec: RunSpec) -> None:
         self.spec, self.task = spec, task_of(spec.task)
         self.device = device_of(spec.training.device)
-        if isinstance(spec.model, PretrainedModel):  # it has no snapshots, and so no vector of them
+        if isinstance(spec.model, PretrainedModel):
             from explorer.nets.pretrained import load
 
-            self.network, self.weights = load(spec.model), torch.empty(0)
+            network = load(spec.model)
         else:
-            self.network = build(spec.model, self.task.shape, spec.seed).to(self.device).eval()
-            self.weights = flatten(self.network)
-        self.parameters = list(self.network.parameters())
+            network = build(spec.model, self.task.shape, spec.building_seed)
+        self.network, self.layout = network.to(self.device).eval(), snapshot_layout(spec)
+        self.parameters = self._parameters_in(self.layout.trainable)  # those that train
+        self.weights = flatten([*self.parameters, *self._parameters_in(self.layout.frozen)])
         self.intervention = Intervention()
         self.snapshot: Floats | None = None  # the one that was loaded last
         self._costs: dict[tuple[int, int], Cost] = {}
         self.read_last: dict[Intervention, tuple[tuple[int, ...], dict[str, Tensor]]] = {}
+
+    def _parameters_in(self, shapes: WeightShapes) -> list[nn.Parameter]:
+        """A layer that does not name its weights has them all listed under its own name."""
+        return [
+            parameter
+            for name, parameter in self.network.named_parameters()
+            if name in shapes or name.partition(".layer.")[0] + ".layer" in shapes
+        ]
+
+    def freeze(self) -> None:
+        """Keep autograd away from the frozen weights. A probe may need gradients through them."""
+        self.network.requires_grad_(False)
+        for parameter in self.parameters:
+            parameter.requires_grad_(True)
+
+    def set_weights(self, tensors: NamedWeights) -> None:
+        """Replace some of the weights, by their names."""
+        if tensors:
+            snapshot = to_numpy(self.weights)
+            places = self.layout.named(snapshot)
+            for name, tensor in tensors.items():
+                places[name][...] = tensor
+            self.load(snapshot)
 
     def under(self, intervention: Intervention) -> "LoadedModel":
         """The same network, for one of several questions that are answered by turns."""

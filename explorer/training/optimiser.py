@@ -7,7 +7,7 @@ much quicker than one for each. It also makes a snapshot a single copy.
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from explorer.spec.training import Training
 from explorer.training.private_torch import trial
@@ -16,9 +16,10 @@ BETAS = (0.9, 0.98)
 EPSILON = 1e-8
 
 
-def flatten(module: nn.Module) -> Tensor:
-    """Make every parameter a view of one vector, and return that vector."""
-    parameters = list(module.parameters())
+def flatten(parameters: Sequence[Tensor]) -> Tensor:
+    """Make the parameters views of one vector, and return that vector."""
+    if not parameters:
+        return torch.empty(0)
     flat = torch.cat([parameter.detach().flatten() for parameter in parameters])
     parts = torch.split(flat, [parameter.numel() for parameter in parameters])
     for parameter, part in zip(parameters, parts, strict=True):

@@ -9,9 +9,11 @@ import torch
 from torch import Tensor
 
 from explorer.analysis.cadence import is_stop, stride_of
-from explorer.analysis.history import Checkpoint, Ending, History, Measurement
+from explorer.analysis.history import Checkpoint, Ending, Floats, History, Measurement
 from explorer.analysis.measures import PART_GRADIENT
+from explorer.analysis.starts import ending_without_start, given_weights
 from explorer.spec.run import RunSpec
+from explorer.spec.weights import count
 from explorer.tasks.data import training_batch
 from explorer.tasks.task import Batch
 from explorer.training.batch_gradient import BatchGradient, TapedGradients, batch_gradient
@@ -24,22 +26,27 @@ _DROPOUT_STREAM = 100
 
 
 class Run(LoadedModel):
-    def __init__(self, spec: RunSpec, checkpoint: Checkpoint | None = None) -> None:
+    def __init__(
+        self, spec: RunSpec, checkpoint: Checkpoint | None = None, inherited: Floats | None = None
+    ) -> None:
+        """Without a checkpoint, a run with a parent needs that run's last snapshot, `inherited`."""
         super().__init__(spec)
+        self.freeze()
         self.taped = TapedGradients(self)
-        self.optimiser = Optimiser(self.weights, spec.training)
+        self.optimiser = Optimiser(self.weights[: count(self.layout.trainable)], spec.training)
         self.step, self._stride = 0, stride_of(spec.task)
         self.ending: Ending | None = None
         self.sums: defaultdict[str, float] = defaultdict(float)
-        parts = [_part(name) for name, _ in self.network.named_parameters()]
-        self.parts: defaultdict[str, int] = defaultdict(int)  # how many parameters each has
-        for part, parameter in zip(parts, self.parameters, strict=True):
-            self.parts[part] += parameter.numel()
+        self.parts: defaultdict[str, int] = defaultdict(int)  # how many parameters train in each
+        for name, sizes in self.layout.trainable.items():
+            self.parts[_part(name)] += math.prod(sizes)
         if checkpoint:
             self.step = checkpoint.step
             self.load(checkpoint.weights)
             self.optimiser.averages.copy_(torch.tensor(checkpoint.optimiser))
             self.sums.update(checkpoint.sums)
+        else:
+            self.set_weights(given_weights(spec, inherited))
         self._gradient: Tensor | None = None
 
     @property
@@ -52,6 +59,9 @@ class Run(LoadedModel):
         training, step = self.spec.training, self.step + 1
         if self.is_at_stop:
             self.sums = defaultdict(float, seconds=self.sums["seconds"])
+        if not self.parameters:
+            self.step = step
+            return
         gradient, measured = self.differentiate(self.next_batch())
         if not (measured["train_loss"] < DIVERGED_LOSS and math.isfinite(measured["gradient"])):
             self._diverge(step, measured["train_loss"])
@@ -103,8 +113,10 @@ class Run(LoadedModel):
         if batches := self.sums["batches"]:
             names = ("train_loss", "train_accuracy", "gradient")
             found = {name: self.sums[name] / batches for name in names}
-        else:  # at step 0, the first batch stands in
+        elif self.parameters:  # at step 0, the first batch stands in
             found = self.differentiate(self.next_batch())[1]
+        else:
+            found = {}
         found["seconds"] = self.sums["seconds"]
         self._note_part_gradients()
         found |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
@@ -164,10 +176,17 @@ def _part(parameter_name: str) -> str:
 
 def train_run(spec: RunSpec, steps: int, *, snapshots: bool = False) -> History:
     """Train one run in this process. It gives the numbers that a worker would."""
+    inherited = None
+    if spec.parent:
+        last_step = spec.parent.training.steps
+        parents = train_run(spec.parent, last_step)
+        if parents.ending:
+            return History(spec, ending=ending_without_start(spec.parent, parents.ending))
+        inherited = parents.snapshots[last_step]
     threads = torch.get_num_threads()
     torch.set_num_threads(spec.training.threads)
     try:
-        run, history = Run(spec), History(spec)
+        run, history = Run(spec, inherited=inherited), History(spec)
         while not run.ending:
             last = run.step == steps
             if (last or run.is_at_stop) and (measurement := run.measure()):

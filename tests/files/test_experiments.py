@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from explorer.analysis.plan import checked
 from explorer.files import presets
-from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
+from explorer.files.experiments import parse_experiment, save_experiment, to_toml
+from explorer.files.opening import load_experiment
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment, read_experiment
 from explorer.spec.layer_edits import move_layer

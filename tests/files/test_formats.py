@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.analysis.task_report import report_on
-from explorer.files.experiments import load_experiment, save_experiment
+from explorer.files.experiments import save_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.portable import portable
 from explorer.files.sources import open_source
 from explorer.session.importer import DataFile, offer_for

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.tasks.registry import task_of
 from tests.files.written import NOUNS, REVIEWS, as_csv, as_xlsx, clear_task, reading, used
 

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.analysis.task_report import report_on
-from explorer.files.experiments import load_experiment, save_experiment
+from explorer.files.experiments import save_experiment
 from explorer.files.importing import DataFile, read_data
+from explorer.files.opening import load_experiment
 from explorer.files.sources import is_data, open_source
 from explorer.session.importer import offer_for
 from explorer.spec import limits

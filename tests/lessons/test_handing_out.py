@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from explorer.engine.store import Store
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.lessons.homework import experiment_to_grade, originals, student_copy
 from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.session import authoring, saving

@@ -10,7 +10,8 @@ from unittest.mock import Mock
 import pytest
 
 from explorer.commands import check as command
-from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
+from explorer.files.experiments import parse_experiment, save_experiment, to_toml
+from explorer.files.opening import load_experiment
 from explorer.files.presets import lesson_or_file_path
 from explorer.files.recording import save_recording
 from explorer.files.sources import open_source

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from explorer.analysis.plan import checked
-from explorer.files.experiments import load_draft
+from explorer.files.opening import load_draft
 from explorer.files.starters import exercises
 from explorer.layers.own.spec import own_layers
 from explorer.spec.run import entrants

@@ -2,7 +2,7 @@
 
 import pytest
 
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.table import columns_of
 from explorer.tasks.registry import task_of

@@ -13,7 +13,8 @@ import explorer
 from explorer.analysis import trust
 from explorer.analysis.history import Ending, History
 from explorer.files import recording
-from explorer.files.experiments import load_experiment, parse_experiment, save_experiment, to_toml
+from explorer.files.experiments import parse_experiment, save_experiment, to_toml
+from explorer.files.opening import load_experiment
 from explorer.files.portable import portable
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import check_savable, load_recording, save_recording

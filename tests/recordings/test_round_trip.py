@@ -12,7 +12,7 @@ from explorer.analysis.history import Checkpoint, Ending, History
 from explorer.engine.batch import train_all
 from explorer.engine.engine import Engine
 from explorer.files import recording
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.recording import load_recording, save_recording
 from explorer.files.sources import open_source
 from explorer.spec import size

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from explorer.files.experiments import load_experiment, parse_experiment, to_data
+from explorer.files.experiments import parse_experiment, to_data
+from explorer.files.opening import load_experiment
 from explorer.spec.experiment import Experiment, TestSet, Variant
 from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS
@@ -66,6 +67,10 @@ def test_the_defaults_of_the_smallest_file():
         "decoder": (),
         "training": {},
         "changes": (),
+        "start": None,
+        "frozen": (),
+        "weights": {},
+        "found_start": None,
     }
     assert found.pop("task")["examples"] == 0
     assert found == {
@@ -149,7 +154,8 @@ def test_the_stored_samples_use_every_field():
     used = {key for sample in samples for path, _ in leaves(to_data(sample)) for key in path}
     specs = Experiment, TestSet, Variant, Model, Training, Change, *LAYERS.values(), *TASKS.values()
     unused = {name for spec in specs for name in spec.model_fields} - used
-    assert unused == {"lesson", "recorded_data"}  # lessons and recordings have samples of their own
+    # Lessons and recordings have samples of their own.
+    assert unused == {"lesson", "recorded_data", "found_start"}
 
 
 @pytest.mark.parametrize("spec", [Model, Training, *LAYERS.values(), *TASKS.values()])

@@ -11,7 +11,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.home import home
 from explorer.session.preferences import Preferences
 from tests.widgets.driver import SMALL

@@ -2,7 +2,8 @@
 
 import pytest
 
-from explorer.files.experiments import load_experiment, save_experiment
+from explorer.files.experiments import save_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.presets import lesson_or_file_path
 from explorer.files.recording import load_recording
 from explorer.home import home

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.home import home
 from explorer.lessons.claims import assess_lesson
 from explorer.lessons.homework import experiment_to_grade, originals

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from explorer.analysis.history import Ending
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.recording import load_recording, save_recording
 from explorer.files.starters import create_starter_plugin
 from explorer.home import home

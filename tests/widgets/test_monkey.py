@@ -15,7 +15,8 @@ from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPlainTextEdit, QWidget
 
-from explorer.files.experiments import load_experiment, save_experiment
+from explorer.files.experiments import save_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.presets import presets
 from explorer.hub.catalogue import OFFERED
 from explorer.hub.folders import CHECKSUMS, download_folder

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
 
 from explorer.analysis.questions import MeasureHeads
 from explorer.drawing.marks import Cells
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.files.presets import presets
 from explorer.lessons.validate import lesson_problems
 from explorer.spec.scene import Heads

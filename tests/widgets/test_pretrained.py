@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 import explorer
-from explorer.files.experiments import load_experiment
+from explorer.files.opening import load_experiment
 from explorer.hub.folders import download_folder
 from explorer.spec.views import VIEWS
 from tests.tiny import experiment_on, tiny

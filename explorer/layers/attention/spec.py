@@ -11,9 +11,12 @@ from explorer.spec.layers import (
     Links,
     Place,
     SoftmaxAttentionLayer,
+    WeightShapes,
     full_or_causal_links,
     linear,
+    linear_shapes,
     offsets,
+    within,
 )
 from explorer.spec.problems import Problem
 
@@ -52,6 +55,21 @@ class ScoredAttentionSpec(SoftmaxAttentionLayer):
         elif self.score == "cosine":
             cost += Cost(parameters=self.heads)
         return cost
+
+    def _weight_shapes(self, width: int, keys: int, *, bias: bool = True) -> WeightShapes:
+        heads, size = self.heads, width // self.heads
+        shapes = linear_shapes("query", width, width, bias=bias)
+        if self.compares_keys:
+            shapes |= linear_shapes("key", width, size * self.groups, bias=bias)
+        shapes |= linear_shapes("value", width, size * self.groups, bias=bias)
+        shapes |= linear_shapes("output", width, width, bias=bias)
+        by_score: dict[str, WeightShapes] = {
+            "general": {"w": (heads, size, size)},
+            "additive": {"w": (heads, size, size), "u": (heads, size, size), "v": (heads, size, 1)},
+            "cosine": {"beta": (heads, 1, 1)},
+            "location": {"w": (heads, size, keys)},
+        }
+        return shapes | within("score", by_score.get(self.score, {}))
 
     @property
     def fixed_length(self) -> bool:
@@ -125,6 +143,14 @@ class AttentionSpec(ScoredAttentionSpec):
             size = place.width // self.heads
             cost += Cost(distances * size, n * place.width * distances, self.heads * n * n)
         return cost
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        shapes = self._weight_shapes(place.width, place.length, bias=place.biases)
+        if place.position == "relative":
+            shapes["relative.table"] = (self.heads, place.buckets)
+        elif place.position == "shaw":
+            shapes["relative.table"] = (2 * place.shaw_clip + 1, place.width // self.heads)
+        return shapes
 
     def links(self, length: int) -> Links:
         radius = length if self.window is None else self.window

@@ -14,7 +14,16 @@ from explorer.spec.explanation import (
     fixed_mixing_explanation,
 )
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear, offsets
+from explorer.spec.layers import (
+    Cost,
+    LayerSpec,
+    Links,
+    Place,
+    WeightShapes,
+    linear,
+    linear_shapes,
+    offsets,
+)
 from explorer.spec.problems import Problem
 
 
@@ -37,6 +46,9 @@ class ConvSpec(LayerSpec):
     def cost(self, place: Place) -> Cost:
         taps = self.kernel * place.width
         return linear(taps, place.width, place.length) + Cost(activations=taps * place.length)
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        return linear_shapes("mix", self.kernel * place.width, place.width)
 
     def kept(self, place: Place) -> int:
         return min(place.length, (self.kernel - 1) * self.dilation) * place.width

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from explorer.layers.attention.spec import ScoredAttentionSpec
-from explorer.spec.layers import Cost, Links, Place
+from explorer.spec.layers import Cost, Links, Place, WeightShapes
 from explorer.spec.problems import Problem
 
 
@@ -22,6 +22,9 @@ class CrossAttentionSpec(ScoredAttentionSpec):
 
     def cost(self, place: Place) -> Cost:
         return self._cost(place.width, place.length, place.memory)
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        return self._weight_shapes(place.width, place.memory)
 
     def kept(self, place: Place) -> int:
         return self._keys_and_values(place.width, place.memory)

@@ -13,7 +13,7 @@ from explorer.spec.explanation import (
     fixed_mixing_explanation,
 )
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, LayerSpec, Place, linear
+from explorer.spec.layers import Cost, LayerSpec, Place, WeightShapes, linear, linear_shapes
 from explorer.spec.problems import Problem
 
 
@@ -32,6 +32,10 @@ class DenseSpec(LayerSpec):
     def cost(self, place: Place) -> Cost:
         flat = place.length * place.width
         return linear(flat, self.hidden, 1) + linear(self.hidden, flat, 1)
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        flat = place.length * place.width
+        return linear_shapes("up", flat, self.hidden) | linear_shapes("down", self.hidden, flat)
 
     def problem(self, place: Place) -> Problem | None:
         if not place.memory:

@@ -13,7 +13,16 @@ from explorer.spec.explanation import (
     fixed_mixing_explanation,
 )
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, full_or_causal_links, linear
+from explorer.spec.layers import (
+    Cost,
+    LayerSpec,
+    Links,
+    Place,
+    WeightShapes,
+    full_or_causal_links,
+    linear,
+    linear_shapes,
+)
 
 _GATE = NamedTensor("gate", "Gate")
 
@@ -36,6 +45,12 @@ class GateSpec(LayerSpec):
         d, n, h = place.width, place.length, self.hidden
         spatial = Cost(2 * h + n * n + n, n * n * h, 3 * n * h)
         return linear(d, 2 * h, n) + spatial + linear(h, d, n)
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        shapes: WeightShapes = {"w": (place.length, place.length), "b": (place.length, 1)}
+        shapes |= linear_shapes("up", place.width, 2 * self.hidden)
+        shapes |= linear_shapes("down", self.hidden, place.width)
+        return shapes | {"norm.weight": (self.hidden,), "norm.bias": (self.hidden,)}
 
     def links(self, length: int) -> Links:
         return full_or_causal_links(length, causal=self.causal)

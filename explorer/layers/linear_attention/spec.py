@@ -15,8 +15,10 @@ from explorer.spec.layers import (
     Links,
     MultiHeadLayer,
     Place,
+    WeightShapes,
     full_or_causal_links,
     linear,
+    linear_shapes,
     pairs_in_chunks,
 )
 
@@ -39,6 +41,12 @@ class LinearAttentionSpec(MultiHeadLayer):
         direct = Cost(0, pairs * (2 * d + self.heads), 2 * self.heads * pairs)
         through_state = Cost(0, 2 * n * self.kept(place), 4 * n * d)  # written, and read
         return sum([projection] * 4, direct + through_state)
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        shapes: WeightShapes = {}
+        for name in ("query", "key", "value", "output"):
+            shapes |= linear_shapes(name, place.width, place.width)
+        return shapes
 
     def kept(self, place: Place) -> int:
         return place.width * (place.width // self.heads + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.explanation import LINKS, UPDATE, Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, linear
+from explorer.spec.layers import Cost, LayerSpec, Links, Place, WeightShapes, linear, linear_shapes
 
 _HIDDEN = NamedTensor("hidden", "Hidden units")
 _GATE, _OFFERED = NamedTensor("gate", "Gate"), NamedTensor("offered", "Offer")
@@ -36,6 +36,13 @@ class MlpSpec(LayerSpec):
         d, n = place.width, place.length
         up, down = (linear(*x, n, bias=place.biases) for x in ((d, self.hidden), (self.hidden, d)))
         return up + down + (up if self.gated else Cost())
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        shapes = linear_shapes("up", place.width, self.hidden, bias=place.biases)
+        shapes |= linear_shapes("down", self.hidden, place.width, bias=place.biases)
+        if self.gated:
+            shapes |= linear_shapes("gate", place.width, self.hidden, bias=place.biases)
+        return shapes
 
     def kept(self, place: Place) -> int:
         return 0

@@ -6,7 +6,15 @@ from explorer.plugins.findings import LayerFindings, ShownTensor
 from explorer.plugins.own_spec import OwnSpec
 from explorer.spec import reach
 from explorer.spec.explanation import LINKS, UPDATE, Axis, Explanation, NamedTensor, Panel, Sketch
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, full_or_causal_links
+from explorer.spec.layers import (
+    Cost,
+    LayerSpec,
+    Links,
+    Place,
+    WeightShapes,
+    full_or_causal_links,
+    within,
+)
 from explorer.spec.model import Model, Shape
 from explorer.spec.problems import Problem
 
@@ -35,6 +43,12 @@ class OwnLayerSpec(OwnSpec, LayerSpec):
 
     def cost(self, place: Place) -> Cost:
         return self.findings(place).cost(place.width, place.length)
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        measured = self.findings(place)
+        if measured.weight_shapes and measured.width == place.width:
+            return within("own", measured.weight_shapes)
+        return super().weight_shapes(place)
 
     def links(self, length: int) -> Links:
         measured = [each for each in list(self.known.values()) if each.reach]

@@ -4,7 +4,16 @@ from typing import ClassVar, Literal
 
 from explorer.spec.explanation import Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.fields import setting
-from explorer.spec.layers import Cost, LayerSpec, Links, Place, full_or_causal_links, linear
+from explorer.spec.layers import (
+    Cost,
+    LayerSpec,
+    Links,
+    Place,
+    WeightShapes,
+    full_or_causal_links,
+    linear,
+    within,
+)
 from explorer.spec.problems import Problem
 
 
@@ -24,6 +33,17 @@ class RecurrentSpec(LayerSpec):
         one_map = linear(place.width, self.maps * place.width, place.length)
         forwards = one_map + one_map  # of the input, and of the state
         return forwards + forwards if self.bidirectional else forwards
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        rows = self.maps * place.width
+        cell: WeightShapes = {  # torch's names for the maps of the input and of the state
+            "weight_ih_l0": (rows, place.width),
+            "weight_hh_l0": (rows, place.width),
+            "bias_ih_l0": (rows,),
+            "bias_hh_l0": (rows,),
+        }
+        shapes = within("rightwards", cell)
+        return shapes | within("leftwards", cell) if self.bidirectional else shapes
 
     def kept(self, place: Place) -> int:
         return self.vectors * place.width

@@ -10,8 +10,10 @@ from explorer.spec.layers import (
     Links,
     MultiHeadLayer,
     Place,
+    WeightShapes,
     full_or_causal_links,
     linear,
+    linear_shapes,
     pairs_in_chunks,
 )
 
@@ -40,6 +42,18 @@ class SsmSpec(MultiHeadLayer):
         through_state = Cost(0, 2 * n * self.kept(place), 5 * n * d)  # written, and read
         steered = linear(d, steering, n) if self.selective else Cost(steering, 0, n * steering)
         return sum([linear(d, d, n)] * 3, direct + through_state + steered)
+
+    def weight_shapes(self, place: Place) -> WeightShapes:
+        shapes: WeightShapes = {"log_decay": (self.heads,)}
+        slots = self.heads * self.state
+        for name, size in (("step", self.heads), ("write", slots), ("read", slots)):
+            if self.selective:
+                shapes |= linear_shapes(name, place.width, size)
+            else:
+                shapes[f"{name}.bias"] = (size,)
+        for name in ("value", "gate", "output"):
+            shapes |= linear_shapes(name, place.width, place.width)
+        return shapes
 
     def kept(self, place: Place) -> int:
         return place.width * self.state

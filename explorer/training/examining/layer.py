@@ -41,6 +41,7 @@ def examine(request: Request, allow: Callable[[float], None]) -> LayerFindings:
         trial = Trial(request, allow)
     found: dict[str, Any] = {"width": request.width, "length": request.length}
     found["counts"] = sum(each.numel() for each in trial.module.parameters()), 0, 0
+    found["weight_shapes"] = {name: each.shape for name, each in trial.module.named_parameters()}
     try:
         if request.definition.exercise:
             found["comparison"] = exercises.compare(Trial(request, allow), request)

@@ -27,7 +27,7 @@ def stopwatch(loaded: LoadedModel, question: Stopwatch) -> float:
     if fit.obstacles(model, shape, rows):
         return math.nan
     network = build(model, shape, 0).to(loaded.device)
-    optimiser = Optimiser(flatten(network), training)
+    optimiser = Optimiser(flatten(list(network.parameters())), training)
     tokens = torch.zeros(rows, shape.length, len(shape.vocabulary), dtype=torch.long)
     tokens = tokens.to(loaded.device)
     answers = tokens[:, : shape.answers, 0]

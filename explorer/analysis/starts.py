@@ -1,0 +1,135 @@
+"""The weights that a run starts with, and whether they fit its model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from explorer.analysis.history import Ending, Floats
+from explorer.spec.fields import did_you_mean
+from explorer.spec.layers import WeightShapes
+from explorer.spec.model import TIED_NAMES, Model, NamedWeights
+from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.problems import Problem
+from explorer.spec.run import RunSpec
+from explorer.spec.start import begins_with
+from explorer.spec.weights import SnapshotLayout, listed_name, weight_shapes
+from explorer.tasks.registry import task_of
+
+
+def shapes_of(spec: RunSpec) -> WeightShapes:
+    """Every weight of a run's network."""
+    return weight_shapes(spec.model, task_of(spec.task).shape)
+
+
+def snapshot_layout(spec: RunSpec) -> SnapshotLayout:
+    """A snapshot holds every weight, except frozen ones that a published model's files have."""
+    model, every = spec.model, shapes_of(spec)
+    trainable = {name: sizes for name, sizes in every.items() if not model.is_frozen(name)}
+    frozen = {name: sizes for name, sizes in every.items() if name not in trainable}
+    if model.reads_own_files:
+        replaced = {*_from_file(spec), *_written(model)}
+        if spec.parent:
+            replaced |= snapshot_layout(spec.parent).shapes.keys()
+        frozen = {name: sizes for name, sizes in frozen.items() if name in replaced}
+    return SnapshotLayout(trainable, frozen)
+
+
+def given_weights(spec: RunSpec, inherited: Floats | None) -> NamedWeights:
+    """Those that replace a new network's. `inherited` is the last snapshot of the run's parent."""
+    start = _from_file(spec)
+    if spec.parent:
+        assert inherited is not None, "a run cannot begin before the one that it starts from"
+        start = snapshot_layout(spec.parent).named(inherited)
+    return start | _written(spec.model)
+
+
+def ending_without_start(parent: RunSpec, parents: Ending) -> Ending:
+    """How a run ends whose parent has ended before its last step."""
+    reason = f"It starts from {parent.model.name}, which {parents.status} at step {parents.step:,}."
+    return Ending("failed", 0, f"{reason} {parents.reason}", parents.no_device)
+
+
+def _from_file(spec: RunSpec) -> NamedWeights:
+    found = spec.model.found_start
+    tensors = found.weights.get(found.seed_for(spec.seed), {}) if found else {}
+    return {listed_name(spec.model, name): tensor for name, tensor in tensors.items()}
+
+
+def _written(model: Model) -> NamedWeights:
+    return {listed_name(model, name): np.array(x, np.float32) for name, x in model.weights.items()}
+
+
+def weight_problems(spec: RunSpec) -> list[Problem]:
+    """What is wrong with a model's `start`, `frozen` and `weights`. Each names the tensor."""
+    model = spec.model
+    if not (model.start or model.frozen or model.weights):
+        return []
+    if isinstance(model, PretrainedModel) and model.absence:
+        return []  # until it is there, nothing is known of its weights
+    shapes = shapes_of(spec)
+    misfit = next(_start_misfits(spec, shapes), None)
+    return [
+        *([Problem(("start",), misfit)] if misfit else []),
+        *_frozen_problems(model, shapes),
+        *_written_problems(model, shapes),
+    ]
+
+
+def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
+    model = spec.model
+    if not model.start:
+        return
+    source = model.start.in_words
+    if spec.parent:
+        given = shapes_of(spec.parent)
+    else:
+        given = {name: tensor.shape for name, tensor in _from_file(spec).items()}
+    if model.reads_own_files:
+        given = shapes | given
+    remedy = "Give it the layers and the sizes of its start."
+    if model.found_start and not model.found_start.model and not model.layers:
+        remedy = "That file holds only weights, so give the model its layers."
+    for name, sizes in shapes.items():
+        if name in given and given[name] != sizes:
+            if name.startswith(("embedding", "decoder_embedding", "readout.classify")):
+                remedy += " The task's tokens, answers and length count too."
+            yield f'"{name}" has the shape {given[name]} in {source}, and {sizes} here. {remedy}'
+    for name, sizes in given.items():
+        if name not in shapes:
+            yield f'{source} has "{name[:80]}" of shape {sizes}, and this model has not. {remedy}'
+    for name, sizes in shapes.items():
+        if name not in given:
+            yield f'{source} lacks "{name}", which has the shape {sizes} here. {remedy}'
+    if model.tied and model.found_start:
+        for tensors in model.found_start.weights.values():
+            if _tables_differ(tensors):
+                yield f'in {source}, "{TIED_NAMES[0]}" and "{TIED_NAMES[1]}" differ. Turn tied off.'
+
+
+def _tables_differ(tensors: NamedWeights) -> bool:
+    """Whether it gives the one table of a tied model twice, with different numbers."""
+    tables = [tensors[name] for name in TIED_NAMES if name in tensors]
+    return len(tables) == 2 and not np.array_equal(tables[0], tables[1])
+
+
+def _frozen_problems(model: Model, shapes: WeightShapes) -> Iterator[Problem]:
+    names = [*shapes, *TIED_NAMES]
+    parts = [*model.streams, "readout"]  # a layer without weights can be locked too
+    for beginning in model.frozen:
+        if beginning not in parts and not any(begins_with(name, beginning) for name in names):
+            hint = did_you_mean(beginning, [*parts, *names])
+            yield Problem(("frozen",), f'no weight\'s name begins with "{beginning}". {hint}')
+
+
+def _written_problems(model: Model, shapes: WeightShapes) -> Iterator[Problem]:
+    for name, numbers in model.weights.items():
+        sizes, given = shapes.get(listed_name(model, name)), np.shape(numbers)
+        if sizes is None:
+            message = f'there is no weight "{name[:80]}". {did_you_mean(name, shapes)}'
+            yield Problem(("weights",), message)
+        elif given != sizes:
+            message = f'"{name}" is written with the shape {given}, and the model needs {sizes}.'
+            yield Problem(("weights",), message)
+    if model.tied and _tables_differ(model.weights):
+        message = f'"{TIED_NAMES[0]}" and "{TIED_NAMES[1]}" are one tied table. Give only one.'
+        yield Problem(("weights",), message)

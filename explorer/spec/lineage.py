@@ -1,0 +1,103 @@
+"""Which model starts from which, and the layers that come with a start."""
+
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import did_you_mean
+from explorer.spec.model import Model
+from explorer.spec.problems import BadInputError, Problem
+
+# All other settings describe the network, and come with the start unless `layers` are given.
+OWN_SETTINGS = (
+    *("name", "colour", "visible", "training", "changes"),
+    *("dropout", "augment_shift", "augment_mirror", "augment_shuffle"),
+    *("start", "found_start", "frozen", "weights"),
+)
+NETWORK_SETTINGS = tuple(name for name in Model.model_fields if name not in OWN_SETTINGS)
+_BLANK = Model.model_construct(layers=())
+
+
+def parent_of(experiment: Experiment, model: Model, variant: str) -> tuple[Model, str] | None:
+    """The model whose end this one starts from in a race, and the variant in which that trains.
+
+    Raises `BadInputError` if there is no such model or race.
+    """
+    if not (model.start and model.start.is_in_experiment):
+        return None
+    models = {each.name: each for each in experiment.models}
+    variants = {experiment.race_name: ""} | {each.name: each.name for each in experiment.variants}
+    name, race = model.start.model, model.start.race
+    if name not in models:
+        others = [other for other in models if other != model.name]
+        message = (
+            f'it starts from "{name}", but there is no such model. {did_you_mean(name, others)}'
+        )
+        raise _refusal(experiment, model, ("start", "model"), message)
+    if race and race not in variants:
+        message = (
+            f'it starts in "{race}", but there is no such race. {did_you_mean(race, variants)}'
+        )
+        raise _refusal(experiment, model, ("start", "race"), message)
+    return models[name], variants[race] if race else variant
+
+
+def ancestors(experiment: Experiment, model: Model) -> list[Model]:
+    """The model that it starts from, the one which that starts from, and so on.
+
+    Raises `BadInputError` if they go round in a circle.
+    """
+    line = [model]
+    while parent := parent_of(experiment, line[-1], ""):
+        names = [each.name for each in line]
+        if parent[0].name in names:
+            circle = " starts from ".join([*names[names.index(parent[0].name) :], parent[0].name])
+            message = (
+                f"its start depends on itself: {circle}. Let one of them start from its seed, or "
+                "from a file."
+            )
+            raise _refusal(experiment, parent[0], ("start",), message)
+        line.append(parent[0])
+    return line[1:]
+
+
+def with_layers_of_start(experiment: Experiment, model: Model) -> Model:
+    """The model as it is built. Raises `BadInputError` if its start cannot give it layers."""
+    if not model.start:
+        return model
+    if line := ancestors(experiment, model):
+        source: Model | None = with_layers_of_start(experiment, line[0])
+    elif not model.found_start or model.found_start.absence:
+        reason = model.found_start.absence if model.found_start else "its start has not been read."
+        raise _refusal(experiment, model, ("start",), reason)
+    else:
+        source = model.found_start.model and with_layers_of_start(
+            experiment, model.found_start.model
+        )
+    if model.layers or model.decoder:
+        if source and source.reads_own_files:
+            message = f"{model.start.in_words} brings its own layers. Remove these."
+            raise _refusal(experiment, model, ("layers",), message)
+        return model
+    if not source:
+        return model  # a file of weights alone
+    for name in NETWORK_SETTINGS:
+        if getattr(model, name) not in (getattr(_BLANK, name), getattr(source, name)):
+            message = (
+                f"{name} comes with the start, where it is {getattr(source, name)}. Remove it, or "
+                "give the model layers of its own."
+            )
+            raise _refusal(experiment, model, (name,), message)
+    return source.model_copy(update={name: getattr(model, name) for name in OWN_SETTINGS})
+
+
+def as_built(experiment: Experiment, model: Model) -> Model:
+    """As `with_layers_of_start`, for showing a draft: a faulty start leaves the model as it is."""
+    try:
+        return with_layers_of_start(experiment, model)
+    except BadInputError:
+        return model
+
+
+def _refusal(
+    experiment: Experiment, model: Model, where: tuple[str, ...], message: str
+) -> BadInputError:
+    names = [each.name for each in experiment.models]
+    return BadInputError.of([Problem(("models", names.index(model.name), *where), message)], names)

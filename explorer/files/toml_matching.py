@@ -14,6 +14,7 @@ _ALIKE = 0.5  # the similarity above which two values are one value that has bee
 _BARELY_ALIKE = 0.01
 _MOST_ITEMS_COMPARED = 100  # the items of a longer list are known by their places
 _SAME_NAME = 2.0  # outweighs any similarity
+_SAME_PLACE = 0.001  # decides only between equal items
 
 
 class MatchedList(list[Any]):
@@ -72,6 +73,9 @@ def match_items(old: list[Any], new: list[Any], complete: list[Any]) -> list[int
     if old == new or is_tensor or max(len(old), len(new)) > _MOST_ITEMS_COMPARED:
         return [index if index < len(old) else None for index in range(len(new))]
     scores = [[_similarity(x, *each) for each in zip(new, complete, strict=True)] for x in old]
+    for index in range(min(len(old), len(new))):
+        if len(old) == len(new) and scores[index][index] >= 1:
+            scores[index][index] += _SAME_PLACE
     in_order = _pairs_in_order(scores, len(new))
     pairs = product(range(len(old)), range(len(new)))
     matches: list[int | None] = [None] * len(new)

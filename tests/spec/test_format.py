@@ -154,8 +154,8 @@ def test_the_stored_samples_use_every_field():
     used = {key for sample in samples for path, _ in leaves(to_data(sample)) for key in path}
     specs = Experiment, TestSet, Variant, Model, Training, Change, *LAYERS.values(), *TASKS.values()
     unused = {name for spec in specs for name in spec.model_fields} - used
-    # Lessons and recordings have samples of their own.
-    assert unused == {"lesson", "recorded_data", "found_start"}
+    # Lessons and recordings have samples of their own, and a start is read from its file.
+    assert unused == {"lesson", "recorded_data", "found_start", "start_tokens"}
 
 
 @pytest.mark.parametrize("spec", [Model, Training, *LAYERS.values(), *TASKS.values()])

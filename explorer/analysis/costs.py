@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from explorer.analysis.frozen import locks_by_part
 from explorer.spec import size
 from explorer.spec.layers import Cost
 from explorer.spec.model import Model, Shape, in_decoder
@@ -24,16 +25,28 @@ def is_large(model: Model, shape: Shape) -> bool:
     return size.total(model, shape).parameters >= LARGE_PARAMETERS
 
 
-def amount(cost: Cost, quantity: str, batch: int) -> int:
+def amount(cost: Cost, quantity: str, batch: int, trainable: int) -> int:
     """Multiply-adds are for one example, forwards; memory is in bytes, for a training step."""
     if quantity == "memory":
-        return size.training_bytes(cost, batch)
+        return size.training_bytes(cost, batch, trainable)
     return int(getattr(cost, quantity))
 
 
 def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:
     """At any size, even past the limits of what can be trained. Hidden units stay as they are."""
     return size.parts(model.model_copy(update={"width": width}), size.stretched(shape, length))
+
+
+def trainable_at(model: Model, shape: Shape, length: int, width: int) -> list[int]:
+    """How many of the parameters of each of `parts_at` train."""
+    locks = locks_by_part(model.model_copy(update={"width": width}), size.stretched(shape, length))
+    counts = []
+    for part in parts_at(model, shape, length, width):
+        # By share, since a user's layer's weights are known only at the widths it was tried at.
+        lock = locks.get(part.name)
+        frozen = part.cost.parameters * lock.frozen // lock.total if lock else 0
+        counts.append(part.cost.parameters - frozen)
+    return counts
 
 
 def kept_for_a_token(model: Model, shape: Shape, length: int, width: int) -> list[int]:
@@ -58,7 +71,10 @@ def amount_at(
     model: Model, shape: Shape, length: int, width: int, quantity: str, batch: int
 ) -> int:
     total = sum((part.cost for part in parts_at(model, shape, length, width)), Cost())
-    return amount(total, quantity, batch)
+    trainable = total.parameters
+    if model.frozen and quantity == "memory":
+        trainable = sum(trainable_at(model, shape, length, width))
+    return amount(total, quantity, batch, trainable)
 
 
 def crossings(formulas: Sequence[Callable[[int], int]], a: int = 0) -> list[tuple[int, int]]:

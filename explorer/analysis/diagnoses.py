@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from explorer.analysis import curves
+from explorer.analysis.frozen import joint_lock, locks_by_part
 from explorer.analysis.history import Floats, History
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.spec import fit, limits, reach
@@ -23,6 +24,7 @@ from explorer.tasks.task import SOURCE, Ints, Random, Task
 _HEALTHY = 0.95  # held-out accuracy
 _PATIENCE = 100  # steps before slow progress counts as being stuck
 _EXAMPLES = 32
+_PLACES = {"embedding": "the embedding", "readout": "the read-out"}
 
 
 @dataclass(frozen=True)
@@ -203,9 +205,15 @@ def _memorising(spec: RunSpec, model: Model, now: dict[str, float]) -> Iterator[
 def _vanishing(
     spec: RunSpec, model: Model, now: dict[str, float], by_distance: Floats | None, least: float
 ) -> Iterator[Diagnosis]:
-    first, last = (now.get(PART_GRADIENT + part, 0.0) for part in ("embedding", "readout"))
+    locks = locks_by_part(model, task_of(spec.task).shape)
+    parts = [*model.streams, "readout"]
+    # A frozen part has no gradient, and that is no fault.
+    training = [part for part in parts if not joint_lock(locks, [part]).is_whole] or parts
+    ends = training[0], training[-1]
+    first, last = (now.get(PART_GRADIENT + part, 0.0) for part in ends)
     if first < least * last:
-        evidence = f"The gradient is {last:.2g} at the read-out, and {first:.2g} at the embedding."
+        start, end = (_PLACES.get(part) or model.label(part) for part in ends)
+        evidence = f"The gradient is {last:.2g} at {end}, and {first:.2g} at {start}."
         changes = {"residual": True, "norm": "before"}
         if model.but(**changes) != model:
             yield Diagnosis("Vanishing gradient", evidence, "Add residuals and norms", changes)

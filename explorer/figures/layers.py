@@ -11,35 +11,9 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.selection import Selection
 from explorer.spec import limits
 from explorer.spec.explanation import NamedTensor, Numbers, Trace
-from explorer.spec.layers import LayerSpec
 from explorer.spec.model import HeadName, Model
 
 _MOST_WRITTEN = 600  # cells; larger pictures have no room for numbers
-JOIN = "→"  # between an encoder and its decoder
-
-
-def _names(layers: tuple[LayerSpec, ...]) -> list[str]:
-    return [layer.short or layer.title for layer in layers]
-
-
-def _folded(names: list[str]) -> list[str]:
-    """A pattern that only repeats, once."""
-    for period in range(1, len(names) // 2 + 1):
-        if names == names[:period] * (len(names) // period):
-            return [f"{len(names) // period} × ({', '.join(names[:period])})"]
-    return names
-
-
-def chains(model: Model) -> list[list[str]]:
-    """Ways to write the model's layers, from the longest to the shortest."""
-    encoder, decoder = _names(model.layers), _names(model.decoder)
-    join = [JOIN] * bool(decoder)
-    return [
-        [*encoder, *join, *decoder] or ["no layers"],
-        [*_folded(encoder), *join, *_folded(decoder)],
-        [name[:3] if len(name) > 4 else name for name in (*encoder, *join, *decoder)],
-        [f"{len(encoder) + len(decoder)} layers"],
-    ]
 
 
 def own_map(model: Model, selection: Selection) -> tuple[HeadName, NamedTensor] | None:

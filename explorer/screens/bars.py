@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from explorer.drawing.bars import BarColumn, BarRow, draw_bars
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
-from explorer.screens.paragraph import set_words
+from explorer.figures.paragraph import set_words
 
 _TITLES = 64  # the height of two lines
 

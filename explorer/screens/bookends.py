@@ -7,10 +7,10 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
 from explorer.drawing.text import width_of
 from explorer.drawing.theme import answer_colours
+from explorer.figures.paragraph import set_words
 from explorer.lessons.prediction import Marking
 from explorer.screens.illustration import draw_illustrations
 from explorer.screens.page import LEAST, SMALL
-from explorer.screens.paragraph import set_words
 from explorer.screens.screen import STATUS, Screen, Statement, draw_status
 
 

@@ -12,9 +12,9 @@ from explorer.drawing.picture import NEED_NAMES, Picture
 from explorer.drawing.symbols import draw_need
 from explorer.drawing.text import widest, width_of
 from explorer.drawing.theme import text_colour
+from explorer.figures.paragraph import set_words
 from explorer.screens.maps import draw_maps
 from explorer.screens.page import LEAST, SMALL
-from explorer.screens.paragraph import set_words
 from explorer.tasks.task import SOURCE
 
 _GAP = 40
@@ -25,7 +25,7 @@ _TITLE = 36
 class Illustration:
     """It is a `picture`, or else can `draw` itself."""
 
-    draw: Callable[[Drawing, Rect], None] | None = None
+    draw: Callable[[Drawing, Rect], object] | None = None
     picture: Picture | None = None
     title: str = ""
     colour: str = ""  # of the model that it is about

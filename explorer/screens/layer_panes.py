@@ -3,10 +3,10 @@
 from functools import partial
 
 from explorer.analysis.questions import FollowExample, Inside
-from explorer.drawing.picture import Picture
-from explorer.figures import maps
+from explorer.diagram.close_up import close_up_tensors
+from explorer.diagram.contents import Diagram
+from explorer.diagram.network import draw_diagram
 from explorer.figures.layers import trace_of
-from explorer.screens.diagram import OpenLayer, draw_diagram
 from explorer.screens.illustration import Illustration
 from explorer.screens.maths import draw_stage
 from explorer.session.focus import Asker, NotShownError
@@ -46,40 +46,9 @@ def maths(pane: Pane, asker: Asker) -> Illustration:
 
 def diagram(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    model, shown, (layer, head) = runs.model, frame.shown, layer_of(frame, runs)
-    panels = model.named_layers[layer].sketch().panels
-    names = [
-        (f"{layer}.{p.tensor.name}", head if p.tensor.axes[0] == "head" else None) for p in panels
-    ]
-    question = FollowExample(
-        frame.example, shown.answer_index, tuple(dict.fromkeys(names)), frame.intervention(runs)
-    )
-    asker.want(frame, runs, question, 4)
-    result = asker.ask(frame, runs, frame.without_influence(runs))
-    flow, followed = asker.ask(frame, runs, question, 4), shown.query_row(layer)
-    rows, keys = shown.axes(model, result, layer)
-    pictures = []
-    for panel, name in zip(panels, names, strict=True):
-        values, axes = flow.tensors[name], [axis for axis in panel.tensor.axes if axis != "head"]
-        is_column = panel.form == "column"
-        named = {"position": rows, "query": rows, "key": keys}
-        down, across = (() if is_column else named.get(axis, ()) for axis in [*axes, "unit"][:2])
-        picture = Picture(
-            values.reshape(-1, 1) if is_column else values.reshape(len(values), -1),
-            down,
-            across,
-            title=panel.title,
-            scale=panel.tensor.scale,
-            colour=panel.tensor.colour,
-            row=followed if down and axes[0] != "key" else None,
-        )
-        pictures.append((panel, picture))
-    several = model.named_layers[layer].head_count > 1
-    detail = f", head {head + model.first_number}" if several else ""
-    if (layer, head) in frame.in_force(runs).silenced:
-        detail += " (silenced)"
-    answer = maps.answer_chips(shown, result)[shown.answer_index]
-    return Illustration(
-        partial(draw_diagram, OpenLayer(model, layer, detail, pictures, rows, followed, answer)),
-        least_width=560,
-    )
+    model, shown, head = runs.model, frame.shown, layer_of(frame, runs)
+    tensors = close_up_tensors(model, head)
+    question = FollowExample(frame.example, shown.answer_index, tensors, frame.intervention(runs))
+    flow = asker.ask(frame, runs, question, 4)
+    contents = Diagram(model, shown, flow, head, frame.in_force(runs).silenced)
+    return Illustration(partial(draw_diagram, contents), least_width=560)

@@ -7,9 +7,9 @@ from explorer.drawing.marks import Drawing
 from explorer.drawing.text import widest
 from explorer.figures.formula import SIZE, typeset
 from explorer.figures.layers import numbers_picture
+from explorer.figures.paragraph import set_words
 from explorer.screens.maps import draw_maps
 from explorer.screens.page import SMALL
-from explorer.screens.paragraph import set_words
 from explorer.spec.explanation import Stage
 
 _TYPE = 30

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
 from explorer.drawing.text import width_of
+from explorer.figures.paragraph import set_words
 from explorer.lessons.claims import PENDING
 from explorer.lessons.glossary import Term
 from explorer.screens.illustration import Illustration, draw_illustrations
 from explorer.screens.page import LEAST, SMALL
-from explorer.screens.paragraph import set_words
 
 STATUS = {
     "pending": ("pending", "warn"),

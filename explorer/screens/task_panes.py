@@ -6,15 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from explorer.diagram.models import draw_model_list
 from explorer.drawing.picture import Chip
 from explorer.figures import maps
-from explorer.screens.diagram import draw_models
 from explorer.screens.illustration import Illustration
 from explorer.screens.score_panes import listed
 from explorer.screens.tokens import AnswerRow, TokenTable, draw_tokens
 from explorer.session.focus import Asker
 from explorer.session.shown_example import ShownExample
-from explorer.spec import size
 from explorer.spec.scene import Pane
 
 
@@ -75,7 +74,5 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
 
 def models(pane: Pane, asker: Asker) -> Illustration:
     frame = asker.placed(pane)
-    sized = [
-        (r.model, size.total(r.model, frame.task.shape).parameters) for r in listed(pane, frame)
-    ]
-    return Illustration(partial(draw_models, sized), strip=0.58, least_width=560)
+    shaped = [(runs.model, frame.task.shape) for runs in listed(pane, frame)]
+    return Illustration(partial(draw_model_list, shaped), strip=0.58, least_width=560)

@@ -7,10 +7,10 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.theme import text_colour
 from explorer.figures.maps import has_blocks
+from explorer.figures.paragraph import set_words
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import about_model
 from explorer.screens.page import LEAST, SMALL
-from explorer.screens.paragraph import set_words
 from explorer.screens.score_panes import listed
 from explorer.screens.writing import (
     COPY_KEY,

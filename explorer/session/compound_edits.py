@@ -9,7 +9,7 @@ from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
-from explorer.spec.lineage import as_built
+from explorer.spec.lineage import NETWORK_SETTINGS, as_built
 from explorer.spec.match import match_size
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.problems import BadInputError, Where
@@ -141,6 +141,13 @@ def _doubled(experiment: Experiment, task: Sized) -> int:
 def remedy(experiment: Experiment, name: str, diagnosis: Diagnosis) -> Experiment:
     if (index := experiment.index_of(name)) is None:
         raise BadInputError(f'There is no longer a model "{name}".')
-    for field, value in diagnosis.model_changes.items():
+    model = experiment.models[index]
+    changes = diagnosis.model_changes
+    if model.start and model.takes_layers_from_start and changes.keys() & {*NETWORK_SETTINGS}:
+        raise BadInputError(
+            f"{name} has the network of its start, {model.start.in_words}. Make this change "
+            "there, or let it start from its seed."
+        )
+    for field, value in changes.items():
         experiment = edits.put(experiment, ("models", index, field), value)
     return experiment.but(task=task_with(experiment.task, diagnosis.task_changes or {}))

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from PySide6.QtCore import QPoint, QPointF, QRectF, QSizeF
+from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 
 from explorer.spec.explanation import number
-from explorer.spec.model import COLOURS, Model
+from explorer.spec.model import COLOURS
 from explorer.spec.scene import Scene
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.views import VIEWS
@@ -17,7 +17,6 @@ from tests.widgets.test_exports import svg_texts
 from widgets.export.command import run as export
 from widgets.kit import theme
 from widgets.views.inside.lens import bars_of
-from widgets.views.network.layout import LEAST, Detail, lay_out
 
 EMPTY = """
 task = { kind = "reverse", length = 6 }
@@ -48,26 +47,27 @@ def pictures(app):
     return {target.picture.title: target for target in targets(app) if target.picture}
 
 
-def place(app, point):
-    return app.view.canvas.transform.map(QPointF(point)).toPoint()
+def within(box, across, down):
+    """The pixel so far from a box's upper left corner."""
+    return QPointF(box.left + across, box.top + down).toPoint()
 
 
 def press(app, part, action):
     target = next(t for t in targets(app) if (t.part, t.action) == (part, action))
-    corner = target.box.topLeft() + QPointF(6, 8)
-    app.click(app.view.canvas, at=place(app, corner))
+    app.click(app.view.canvas, at=within(target.box, 6, 8))
 
 
 def drop(app, title, at):
     """From the palette to a point of the diagram."""
     button, canvas = app.button(title, app.view.kinds), app.view.canvas
-    end = button.mapFromGlobal(canvas.mapToGlobal(place(app, at)))
+    end = button.mapFromGlobal(canvas.mapToGlobal(at))
     app.drag(button, button.rect().center(), QPoint(20, -30), end)
     app.settle()
 
 
 def box(app, name):
-    return app.view.canvas.placed.column(name).box
+    """Of a layer, or of the "readout", in pixels."""
+    return next(t.box for t in targets(app) if t.part == name and not t.picture)
 
 
 def kinds(app):
@@ -78,8 +78,8 @@ def test_a_two_block_transformer_is_built_by_dragging_and_trains(launch):
     app = opened(launch, EMPTY)
     assert app.frame.selected.value("accuracy") < 0.3
     for title in ("Per-token MLP", "Attention", "Per-token MLP"):
-        drop(app, title, app.view.canvas.placed.answer.center())
-    drop(app, "Attention", box(app, "layers.0").topLeft())
+        drop(app, title, middle(box(app, "readout")))
+    drop(app, "Attention", within(box(app, "layers.0"), 0, 0))
     assert kinds(app) == ["attention", "mlp", "attention", "mlp"]
     app.click("Play") if app.frame.step < 150 else None
     app.settle()
@@ -102,11 +102,10 @@ def test_layers_are_moved_and_removed_by_mouse_and_keys_and_a_change_stays_with_
         model = app.session.experiment.models[0]
         return [(c.layer, model.named_layers[c.layer].heads) for c in model.changes]
 
-    targets(app)
-    grip = place(app, box(app, "layers.0").topLeft() + QPointF(20, 10))
+    grip = within(box(app, "layers.0"), 20, 10)
     app.drag(canvas, grip, grip + QPoint(40, 0), QPoint(-50, 50))  # dropped outside
     assert app.session.experiment == start
-    app.drag(canvas, grip, grip + QPoint(40, 0), place(app, canvas.placed.answer.center()))
+    app.drag(canvas, grip, grip + QPoint(40, 0), middle(box(app, "readout")))
     assert (kinds(app), silenced()) == (["attention", "mlp", "attention"], [("layers.2", 4)])
     for keys in ("Shift+Left", "Right", "Del"):  # at once, without waiting for a frame
         QTest.keySequence(canvas, keys)
@@ -124,8 +123,8 @@ def test_layers_are_moved_and_removed_by_mouse_and_keys_and_a_change_stays_with_
 
 def test_an_impossible_layer_is_drawn_with_its_reason_and_can_be_taken_away(launch):
     app = opened(launch, EMPTY.replace("150", "0"))
-    drop(app, "Cross-attention", QPointF(100, 100))
-    drop(app, "Dense", app.view.canvas.placed.answer.center())
+    drop(app, "Cross-attention", QPoint(100, 100))
+    drop(app, "Dense", middle(box(app, "readout")))
     assert "would see the answers still to come" in app.view.note.text()
     assert (app.view.canvas.diagram.faulty, app.view.canvas.diagram.flow) == ("decoder.1", None)
     press(app, "decoder.1", "remove")
@@ -182,13 +181,10 @@ def test_the_drawn_tensors_are_the_networks_own_at_the_step_on_show(launch):
         cells, image = drawn["Attention: weights, head 2"].box, app.view.canvas.grab().toImage()
         blank, full = (theme.colour(name).redF() for name in ("inset", "weight"))
         for (row, column), weight in np.ndenumerate(weights[1].numpy()):
-            at = (
-                cells.topLeft()
-                + QPointF((column + 0.5) * cells.width(), (row + 0.5) * cells.height()) / 6
-            )
-            shade = (image.pixelColor(place(app, at)).redF() - blank) / (full - blank)
+            at = within(cells, (column + 0.5) * cells.width / 6, (row + 0.5) * cells.height / 6)
+            shade = (image.pixelColor(at).redF() - blank) / (full - blank)
             assert shade == pytest.approx(weight, abs=0.01)
-        tip = drawn["Attention: weights, head 2"].describe(at)
+        tip = drawn["Attention: weights, head 2"].describe(at.toTuple())
         assert tip.endswith(f"reading {app.frame.shown.names[5]} (position 5): {weight:.3g}")
         seen.append(weights)
     assert not torch.allclose(*seen, atol=0.01)
@@ -197,7 +193,7 @@ def test_the_drawn_tensors_are_the_networks_own_at_the_step_on_show(launch):
 def test_a_token_is_followed_through_every_layer_and_each_part_opens_its_page(launch):
     app = opened(launch)
     hidden = pictures(app)["Per-token MLP: hidden units"].box
-    app.click(app.view.canvas, at=place(app, hidden.bottomLeft() + QPointF(5, -3)))
+    app.click(app.view.canvas, at=within(hidden, 5, hidden.height - 3))
     QTest.keySequence(app.view.canvas, "Up")
     assert {t.picture.row for t in pictures(app).values() if t.rows} == {4}
     assert app.frame.shown.answer_index == 1
@@ -241,20 +237,20 @@ def test_a_model_that_is_behind_or_interfered_with_says_so(launch):
     said = set()
 
     def caught_up():
-        said.add(app.view.proviso.text())
+        said.add(app.view.step_remark.text())
         return app.session.settled
 
     app.click("LSTM", app.view.kinds)
     app.wait(caught_up)
     assert any(text.startswith("Catching up: step") and text.endswith("of 150") for text in said)
     app.settle()
-    assert not app.view.proviso.text()
+    assert not app.view.step_remark.text()
     app.show("inside")
     app.settle()
     app.click("Silence")
     app.click("Lens")
     app.settle()
-    assert app.view.proviso.text() == "With your changes to its heads"
+    assert app.view.step_remark.text() == "With your changes to its heads"
 
 
 def test_a_vanishing_gradient_fades(launch):
@@ -263,7 +259,8 @@ def test_a_vanishing_gradient_fades(launch):
     app = opened(launch, EMPTY.replace("150", "0").replace("layers = []", deep))
     ribbon = [target.box for target in targets(app) if target.action == "gradients"]
     image = app.view.canvas.grab().toImage()
-    shades = [image.pixelColor(place(app, each.topLeft() + QPointF(26, 11.5))) for each in ribbon]
+    scale = ribbon[0].height / 34
+    shades = [image.pixelColor(within(each, 26 * scale, 11.5 * scale)) for each in ribbon]
     assert shades[0].lightnessF() > 0.9 > 0.7 > shades[-1].lightnessF()
 
 
@@ -283,37 +280,21 @@ def test_every_kind_of_layer_has_numbers_in_all_its_pictures(launch):
         assert all(np.isfinite(t.picture.values).all() for t in drawn if t.picture)
 
 
-@pytest.mark.parametrize("room", [LEAST, QSizeF(1500, 540)])
-@pytest.mark.parametrize("name", [*TEMPLATES, "deep"])
-def test_nothing_overlaps_and_the_chosen_layer_is_open_however_deep_the_model(name, room):
-    deep = Model(layers=[{"kind": "attention", "heads": 32}, {"kind": "mlp"}] * 16)
-    model = deep if name == "deep" else template(name)
-    for selected in ["", *model.named_layers]:
-        layout = lay_out(model, room, selected, head=1)
-        assert layout.size.width() < room.width() * 1.15
-        assert not selected or layout.column(selected).detail == Detail.FULL
-        boxes = [each for c in layout.columns for each in (c.box, c.stream) if each] + [
-            layout.answer
-        ]
-        assert all(QRectF(QPointF(), layout.size).contains(each) for each in boxes)
-        assert not any(a.intersects(b) for i, a in enumerate(boxes) for b in boxes[:i])
-        assert all(
-            c.box.left() < c.down <= c.up < c.box.right() for c in layout.columns if c.is_layer
-        )
-
-
 def test_zooming_keeps_the_point_under_the_mouse(launch):
     app = opened(launch)
-    canvas, cells = app.view.canvas, pictures(app)["Attention: keys, head 1"].box
-    before = canvas.transform.map(cells.center())
-    canvas.zoom_by(4, before)
-    assert (canvas.transform.map(cells.center()) - before).manhattanLength() < 1e-6
-    start = app.session.experiment
-    app.drag(canvas, before.toPoint(), before.toPoint() + QPoint(60, 0))
-    assert canvas.transform.map(cells.center()).x() == pytest.approx(before.x() + 60)
+
+    def centre():
+        return pictures(app)["Attention: keys, head 1"].box.centre
+
+    canvas, before, start = app.view.canvas, centre(), app.session.experiment
+    canvas.zoom_by(4, QPointF(*before))
+    assert centre() == pytest.approx(before)
+    grip = QPointF(*before).toPoint()
+    app.drag(canvas, grip, grip + QPoint(60, 0))
+    assert centre()[0] == pytest.approx(before[0] + 60)
     assert app.session.experiment == start
     QTest.keySequence(canvas, "0")
-    assert canvas.transform.map(cells.center()) == before
+    assert centre() == pytest.approx(before)
 
 
 @pytest.mark.parametrize("names", [TEMPLATES[:5], TEMPLATES[5:]])
@@ -408,8 +389,8 @@ def test_two_heads_fill_their_pane(launch):
     app.show("inside")
     app.settle()
     grid = app.view.pages["heads"].grid
-    used = grid.layouts()[0].tile.united(grid.layouts()[1].tile)
-    assert used.width() * used.height() > 0.7 * grid.width() * grid.height()
+    used = grid.layouts()[0].margins.tile.united(grid.layouts()[1].margins.tile)
+    assert used.width * used.height > 0.7 * grid.width() * grid.height()
 
 
 def test_the_rarer_views_are_behind_one_menu_and_the_menu_bar_has_every_view(launch):

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from explorer.analysis import costs
+from explorer.analysis.frozen import locks_by_part
 from explorer.analysis.questions import Stopwatch
 from explorer.drawing.plot import Plot, Series, short
 from explorer.engine.messages import Probe
@@ -26,6 +27,7 @@ from widgets.views.view import ModelTabs, View
 _TIMED = (8, 16, 32, 64, 128, 256, 512)
 _OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
 _SPENT, _KEPT = ["", "parameters", "multiply-adds", "memory"], ["", "kept for each token", "in all"]
+_SPENT_WITH_FROZEN = ["", "parameters", "train", "multiply-adds", "memory"]
 _NO_CACHE = ["looks ahead", "no cache"]
 _NOT_KNOWN = ["not known", "not known"]
 _OWN_KEPT = "What a layer of your own must keep is not known."
@@ -41,9 +43,13 @@ def _bytes(count: int) -> str:
     return f"{value:.1f} {unit}" if value < 10 else f"{value:,.0f} {unit}"
 
 
-def _spent(cost: Cost, batch: int) -> list[str]:
-    memory = costs.amount(cost, "memory", batch)
-    return [short(cost.parameters), short(cost.multiply_adds), _bytes(memory)]
+def _spent(cost: Cost, batch: int, trainable: int, *, any_frozen: bool) -> list[str]:
+    """The cells under `_SPENT`, or under `_SPENT_WITH_FROZEN`."""
+    cells = [short(cost.parameters)]
+    if any_frozen:
+        cells.append(short(trainable))
+    memory = costs.amount(cost, "memory", batch, trainable)
+    return [*cells, short(cost.multiply_adds), _bytes(memory)]
 
 
 def _kept(cost: Cost, growth: int) -> list[str]:
@@ -199,23 +205,28 @@ class CostView(View):
     def _show_tables(self, frame: Frame) -> None:
         totals, caches, layers = [], [], []
         caching = self.quantity.value == "kept"
+        any_frozen = any(locks_by_part(runs.model, frame.task.shape) for runs in frame.models)
+        spent = partial(_spent, any_frozen=any_frozen)
         for runs in frame.models:
             model, batch = runs.model, runs.entrant.training.batch
             sizes = model, frame.task.shape, *self._size(frame, runs)
             parts, growth = costs.parts_at(*sizes), costs.kept_for_a_token(*sizes)
             total = sum((part.cost for part in parts), Cost())
-            totals.append((model.colour, [model.name, *_spent(total, batch)]))
+            trainable = costs.trainable_at(*sizes)
+            totals.append((model.colour, [model.name, *spent(total, batch, sum(trainable))]))
             unknown = costs.parts_with_unknown_cache(model)
             if not fit.can_cache(model, frame.task.shape):
                 kept = _NO_CACHE
             else:
                 kept = _NOT_KNOWN if unknown else _kept(total, sum(growth))
             caches.append((model.colour, [model.name, *kept]))
-            for part, more in zip(parts, growth, strict=True) if runs is frame.selected else ():
+            if runs is not frame.selected:
+                continue
+            for part, more, training in zip(parts, growth, trainable, strict=True):
                 if caching:
                     cells = _NOT_KNOWN if part.name in unknown else _kept(part.cost, more)
                 else:
-                    cells = _spent(part.cost, batch)
+                    cells = spent(part.cost, batch, training)
                 layers.append(("", [model.label(part.name), *cells]))
         width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
         self.total_card.title.setText(
@@ -225,6 +236,8 @@ class CostView(View):
             f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
         )
         notes = [_UNITS]
+        if any_frozen:
+            notes.append("A frozen parameter takes no memory for a gradient or the optimiser.")
         if own := ", ".join(runs.model.name for runs in frame.models if runs.model.own_versions):
             notes.append(
                 f"Your own layers ({own}) are measured, and extrapolated to other sizes. "
@@ -233,6 +246,7 @@ class CostView(View):
         if broken := [x.model.name for x in frame.models if has_mistake(x.model, frame.task.shape)]:
             notes.append(f"Code that does not run is not counted ({', '.join(broken)}).")
         self.note.setText(" ".join(notes))
-        self.totals.show_rows(_SPENT, totals)
+        heading = _SPENT_WITH_FROZEN if any_frozen else _SPENT
+        self.totals.show_rows(heading, totals)
         self.caches.show_rows(_KEPT, caches)
-        self.layers.show_rows(_KEPT if caching else _SPENT, layers)
+        self.layers.show_rows(_KEPT if caching else heading, layers)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from explorer.analysis.diagnoses import Diagnosis, diagnose
+from explorer.analysis.frozen import locks_by_part
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.analysis.questions import InputGradient
 from explorer.drawing.plot import Plot, Series
@@ -12,6 +13,7 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import size
+from explorer.spec.weights import is_wholly_frozen
 from explorer.tasks.task import letters
 from widgets.charts.line_chart import LineChart
 from widgets.kit.controls import Button, Label
@@ -119,10 +121,20 @@ class GradientsView(View):
     def _layers(self, frame: Frame) -> Plot:
         if not (runs := frame.selected):
             return over_steps(frame, "Gradient norm of each layer", [])
-        parts, series = size.parts(runs.model, frame.task.shape), []
+        model, shape = runs.model, frame.task.shape
+        parts, locks = size.parts(model, shape), locks_by_part(model, shape)
+        frozen = [name for name, lock in locks.items() if lock.is_whole]
+        series = []
         for index, part in enumerate(parts):
-            shade = Shade("gradient", index, len(parts), letters(len(parts))[index].upper())
-            curve = runs.curve(PART_GRADIENT + part.name)
-            series.append(Series(runs.model.label(part.name), shade, curve))
-        title = f"Gradient norm of each layer: {runs.model.name}"
-        return over_steps(frame, title, series, log_y=True, kind="layers' gradients")
+            if part.name not in frozen:
+                shade = Shade("gradient", index, len(parts), letters(len(parts))[index].upper())
+                curve = runs.curve(PART_GRADIENT + part.name)
+                series.append(Series(model.label(part.name), shade, curve))
+        title = f"Gradient norm of each layer: {model.name}"
+        if is_wholly_frozen(model):
+            return Plot(title, note=f"All of {model.name} is frozen, so no weight has a gradient.")
+        key = ""
+        if frozen:
+            named = ", ".join(map(model.label, frozen))
+            key = f"frozen, so no gradient: {f'{len(frozen)} parts' if frozen[3:] else named}"
+        return over_steps(frame, title, series, log_y=True, kind="layers' gradients", key=key)

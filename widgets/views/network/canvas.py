@@ -1,6 +1,7 @@
-"""The widget that holds the diagram: it scales, zooms and pans it, and says what the user meant."""
+"""The widget that holds the diagram: it zooms and pans it, and says what the user meant."""
 
 import time
+from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -9,26 +10,25 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPen,
     QPixmap,
     QResizeEvent,
-    QTransform,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
 
+from explorer.diagram.boxes import draw_carried_layer
+from explorer.diagram.contents import Diagram
+from explorer.diagram.layout import Layout, fit
+from explorer.diagram.network import draw_diagram, pen_for
+from explorer.diagram.pen import Pen
+from explorer.diagram.target import Target
+from explorer.drawing import theme
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
 from explorer.spec.model import HeadName, Model
-from widgets.charts.vectors import blank_layer, drawing_vectors
-from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.kit.painting import layer_of, paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
-from widgets.views.network.answer import paint_answer
-from widgets.views.network.boxes import paint_boxes
-from widgets.views.network.diagram import Diagram, Target
-from widgets.views.network.gradient import paint_gradient
-from widgets.views.network.layout import LEAST, MOST_HEIGHT, Detail, Layout, lay_out
-from widgets.views.network.stream import paint_maps, paint_wiring
-from widgets.views.network.strokes import Strokes
 
 _MOST_ZOOM = 24.0
 _BLEND_MILLISECONDS = 20
@@ -50,9 +50,9 @@ class NetworkCanvas(QWidget):
         super().__init__()
         self.diagram: Diagram | None = None
         self.message = ""  # shown while there is no diagram
-        self.targets: list[Target] = []
+        self.targets: list[Target] = []  # of the picture on screen, in its pixels
         self.zoom, self._offset = 1.0, QPointF()
-        self._laid: tuple[object, Layout, float] | None = None
+        self._last_layout: tuple[object, Layout] | None = None  # with what it was made for
         self._image: QPixmap | None = None
         self._earlier: QPixmap | None = None  # the last step's maps, which fade into the new ones
         self._arrived, self._blend_seconds = 0.0, 0.0
@@ -75,46 +75,31 @@ class NetworkCanvas(QWidget):
     # Geometry
 
     def layout_of(self, model: Model, selected: HeadName) -> Layout:
-        return self._fitted(model, selected)[0]
-
-    def _fitted(self, model: Model, selected: HeadName) -> tuple[Layout, float]:
-        """As large as leaves room to open every layer, but never so small as to be hard to read."""
         key = model, selected, self.size(), theme.now().scale
-        if not self._laid or self._laid[0] != key:
-            size = QSizeF(self.size()).expandedTo(QSizeF(200, 100))
-            most = min(size.width() / LEAST.width(), size.height() / LEAST.height())
-            least = min(most, max(0.92 * theme.now().scale, 0.72 * most))
-            for scale in dict.fromkeys((most, (most + least) / 2, least)):
-                room = QSizeF(size.width() / scale, min(MOST_HEIGHT, size.height() / scale))
-                layout = lay_out(model, room, *selected)
-                if all(column.detail == Detail.FULL for column in layout.columns):
-                    break
-            self._laid = key, layout, min(scale, size.width() / layout.size.width())
-        return self._laid[1:]
+        if not self._last_layout or self._last_layout[0] != key:
+            layout = fit(model, max(200, self.width()), max(100, self.height()), selected)
+            self._last_layout = key, layout
+        return self._last_layout[1]
 
     @property
-    def placed(self) -> Layout | None:
+    def shown_layout(self) -> Layout | None:
         return self.layout_of(self.diagram.model, self.diagram.selected) if self.diagram else None
 
     @property
-    def transform(self) -> QTransform:
-        """From the diagram's units to the widget's."""
-        if not self.diagram:
-            return QTransform()
-        layout, scale = self._fitted(self.diagram.model, self.diagram.selected)
-        top = (self.height() - scale * layout.size.height()) / 2 * self.zoom
-        scale *= self.zoom
-        return QTransform(scale, 0, 0, scale, self._offset.x(), self._offset.y() + top)
+    def _zoomed_box(self) -> Rect:
+        width, height = max(1, self.width()), max(1, self.height())
+        return Rect(*point_of(self._offset), self.zoom * width, self.zoom * height)
 
-    def _within(self, point: QPointF) -> QPointF:
-        return self.transform.inverted()[0].map(point)
+    def pen(self, layout: Layout) -> Pen:
+        """It converts between the layout's units and the widget's pixels, and has no marks yet."""
+        return pen_for(Drawing(), layout, self._zoomed_box)
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """0 shows all of it again. Without a point, it closes in on the selected layer."""
-        layout = self.placed
+        layout = self.shown_layout
         column = layout.column(self.diagram.selected[0]) if layout and self.diagram else None
-        if about is None and column and column.box and self.zoom == 1:
-            about = self.transform.map(column.box.center())
+        if about is None and layout and column and column.box and self.zoom == 1:
+            about = QPointF(*self.pen(layout).placed(column.box.centre))
         elif about is None:
             about = QRectF(self.rect()).center()
         before, self.zoom = self.zoom, min(max(1.0, self.zoom * factor), _MOST_ZOOM)
@@ -148,71 +133,55 @@ class NetworkCanvas(QWidget):
             self._blending.stop()
         self.update()
 
-    def _paint_diagram(self, painter: QPainter, diagram: Diagram, layout: Layout) -> list[Target]:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setWorldTransform(self.transform, combine=True)
-        strokes = Strokes(painter)
-        for paint in (paint_wiring, paint_boxes, paint_maps, paint_gradient):
-            paint(strokes, diagram, layout)
-        paint_answer(strokes, diagram, layout.answer)
-        if diagram.editable and not drawing_vectors():
-            zone = layout.answer.translated(0, layout.answer.height() + 12)
-            zone.setBottom(layout.band.bottom())
-            painter.setPen(QPen(theme.colour("muted", 0.6), 1, Qt.PenStyle.DashLine))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRoundedRect(zone, 8, 8)
-            strokes.paragraph(
-                zone.adjusted(8, 0, -8, 0), "Drop a layer here, or between two others", 11
-            )
-        return strokes.targets
+    def draw(self, drawing: Drawing) -> None:
+        """Without its controls, as an export shows it."""
+        if self.diagram:
+            plain = replace(self.diagram, has_controls=False, editable=False)
+            draw_diagram(plain, drawing, self._zoomed_box, self.shown_layout)
+        else:
+            drawing.paragraph(rect_of(self), self.message, theme.px(13))
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if not (self.diagram and (layout := self.placed)):
-                painter.setPen(theme.colour("muted"))
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.message)
-            elif drawing_vectors():
-                painter.setClipRect(self.rect())
-                self._paint_diagram(painter, self.diagram, layout)
-            else:
-                self._paint_cached(painter, self.diagram, layout)
+            if not (self.diagram and (layout := self.shown_layout)):
+                self.draw(drawing := Drawing())
+                paint(painter, drawing.marks)
+                return
+            painter.drawPixmap(0, 0, self._cached_image(self.diagram, layout))
+            if self._earlier:
+                self._paint_earlier_maps(painter, self._earlier)
+            paint(painter, self._overlay(layout).marks)
 
-    def _paint_cached(self, painter: QPainter, diagram: Diagram, layout: Layout) -> None:
+    def _cached_image(self, diagram: Diagram, layout: Layout) -> QPixmap:
         if self._image is None or self._image.devicePixelRatio() != self.devicePixelRatioF():
-            self._image = blank_layer(self)
-            with QPainter(self._image) as cached:
-                self.targets = self._paint_diagram(cached, diagram, layout)
+            self.targets = draw_diagram(diagram, drawing := Drawing(), self._zoomed_box, layout)
+            self._image = layer_of(self, drawing.marks)
             if self._mouse is not None and self.underMouse() and QToolTip.isVisible():
                 QTimer.singleShot(0, self, self._hover)
-        painter.drawPixmap(0, 0, self._image)
-        if self._earlier:
-            painter.setOpacity(
-                max(0, 1 - (time.perf_counter() - self._arrived) / (self._blend_seconds or 1))
-            )
-            ratio, transform = self._earlier.devicePixelRatio(), self.transform
-            for box in (transform.mapRect(t.box).toRect() for t in self.targets if t.picture):
-                source = QRectF(QPointF(box.topLeft()) * ratio, QSizeF(box.size()) * ratio)
-                painter.drawPixmap(QRectF(box), self._earlier, source)
-            painter.setOpacity(1)
-        if self.hasFocus() and self.window().testAttribute(
-            Qt.WidgetAttribute.WA_KeyboardFocusChange
-        ):
-            painter.setPen(theme.colour("weight"))
-            painter.drawRoundedRect(self.rect().adjusted(0, 0, -1, -1), 8, 8)
-        if self._carried:
-            self._paint_carried(painter, layout, *self._carried)
+        return self._image
 
-    def _paint_carried(self, painter: QPainter, layout: Layout, name: str, point: QPointF) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setWorldTransform(self.transform)
-        strokes, at = Strokes(painter), self._within(point)
-        x, colour = layout.place_at(at.x())[1], theme.colour("weight")
-        strokes.line([(x, layout.band.top() - 10), (x, layout.band.bottom() + 4)], colour, 4)
-        width = strokes.width_of(name, 12, bold=True) + 20
-        card = QRectF(at.x() - width / 2, at.y() - 28, width, 24)
-        strokes.frame(card, theme.colour("card"), colour, 6, 1.5)
-        strokes.text(card, name, 12, "text", bold=True)
+    def _paint_earlier_maps(self, painter: QPainter, earlier: QPixmap) -> None:
+        elapsed = (time.perf_counter() - self._arrived) / (self._blend_seconds or 1)
+        painter.setOpacity(max(0, 1 - elapsed))
+        ratio = earlier.devicePixelRatio()
+        for box in (QRectF(*target.box).toRect() for target in self.targets if target.picture):
+            source = QRectF(QPointF(box.topLeft()) * ratio, QSizeF(box.size()) * ratio)
+            painter.drawPixmap(QRectF(box), earlier, source)
+        painter.setOpacity(1)
+
+    def _overlay(self, layout: Layout) -> Drawing:
+        """The ring of the keyboard's focus, and a layer that is being dragged."""
+        pen = self.pen(layout)
+        by_keyboard = self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+        if self.hasFocus() and by_keyboard:
+            pen.drawing.rectangle(
+                rect_of(self).adjusted(0.5, 0.5, -0.5, -0.5), None, "weight", 8, 1
+            )
+        if self._carried:
+            name, point = self._carried
+            draw_carried_layer(pen, layout, name, pen.in_own_units(point_of(point)))
+        return pen.drawing
 
     # The mouse and the keys
 
@@ -223,17 +192,19 @@ class NetworkCanvas(QWidget):
 
     def gap_at(self, point: QPointF) -> str:
         """The name that a layer dropped here would get; empty outside the diagram."""
-        inside = self.diagram and self.diagram.editable and QRectF(self.rect()).contains(point)
-        return self.placed.place_at(self._within(point).x())[0] if inside and self.placed else ""
+        layout, at = self.shown_layout, point_of(point)
+        if not (layout and self.diagram and self.diagram.editable and rect_of(self).contains(at)):
+            return ""
+        return layout.gap_at(self.pen(layout).in_own_units(at)[0])[0]
 
     def target_at(self, point: QPointF) -> Target | None:
-        at, targets = self._within(point), self.targets if self.diagram else []
+        at, targets = point_of(point), self.targets if self.diagram else []
         return next((target for target in reversed(targets) if target.box.contains(at)), None)
 
     def _hover(self) -> None:
         if (point := self._mouse) is not None:
             target = self.target_at(point)
-            text = target.describe(self._within(point)) if target else ""
+            text = target.describe(point_of(point)) if target else ""
             QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tooltip(text), self)
             acts = target and (target.action or target.rows)
             self.setCursor(
@@ -274,7 +245,7 @@ class NetworkCanvas(QWidget):
         name, pressed, self._pressed = self._held_layer(), self._pressed, None
         self.carry("", None)
         if pressed and pressed[1] and not self._dragging:
-            self.clicked.emit(pressed[1], pressed[1].row_at(self._within(pressed[0])))
+            self.clicked.emit(pressed[1], pressed[1].row_at(point_of(pressed[0])))
         elif name and self._dragging and (gap := self.gap_at(event.position())):
             self.moved.emit(name, gap)
 

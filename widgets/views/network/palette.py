@@ -98,12 +98,15 @@ class Palette(Box):
         for short in (False, True):
             for button in self.buttons:
                 spec = LAYERS[button.kind]
-                button.setText(escape_ampersands(short * spec.short or spec.title))
+                button.setText(
+                    escape_ampersands(spec.short if short and spec.short else spec.title)
+                )
             if needed(self.buttons) + self.hint.sizeHint().width() <= self.width():
                 break
         shown, own = list(self.buttons), len(LAYERS.built_in)
-        while needed([*shown, *[self.more] * (shown != self.buttons)]) > self.width() and shown:
-            del shown[own if len(shown) > own + 1 else -1]
+        if needed(shown) > self.width():
+            while shown and needed([*shown, self.more]) > self.width():
+                del shown[own if len(shown) > own + 1 else -1]
         for button in self.buttons:
             button.setVisible(button in shown)
         self.more.setVisible(shown != self.buttons)

@@ -6,21 +6,23 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent
 
 from explorer.analysis.questions import FollowExample
+from explorer.diagram.contents import Diagram
+from explorer.diagram.target import Target
+from explorer.drawing import theme
 from explorer.figures.plots import NO_MODELS
 from explorer.session import model_commands, own_code
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec import reach, size
+from explorer.spec import reach
 from explorer.spec.layers import LAYERS, Links
+from explorer.spec.lineage import as_built
 from explorer.spec.model import HeadName, Model, in_decoder, layer_where
 from explorer.spec.scene import Scene
-from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.views.network.canvas import NetworkCanvas
-from widgets.views.network.diagram import Diagram, Target
 from widgets.views.network.palette import Palette
 from widgets.views.network.strip import ModelStrip
 from widgets.views.view import View, step_remark, stopped_note
@@ -79,7 +81,8 @@ class NetworkView(View):
 
     def show_frame(self, frame: Frame) -> None:
         runs = frame.selected
-        self.models.show_models([r.model for r in frame.models], runs.model.name if runs else "")
+        models = [each.model for each in frame.models]
+        self.models.show_models(models, frame.task.shape, runs.model.name if runs else "")
         self.kinds.refresh()
         self.kinds.setVisible(self._index is not None)
         self.step_remark.show_text(step_remark(frame, runs) if runs else "")
@@ -93,10 +96,11 @@ class NetworkView(View):
         if question != self._asked:  # the canvas has got its size since
             self.refresh()
         note, faulty = stopped_note(runs), ""
-        index = None if model.pretrained else state.draft.index_of(model.name)
+        index = None if frame.pretrained else state.draft.index_of(model.name)
         problems = [p for p in self.session.document.problems if p.where[:2] == ("models", index)]
         if problems and index is not None:  # the draft is drawn, so that it can be mended here
-            model, faulty = state.draft.models[index], ".".join(map(str, problems[0].where[2:4]))
+            model = as_built(state.draft, state.draft.models[index])
+            faulty = ".".join(map(str, problems[0].where[2:4]))
             flow = flow if model == runs.model else None
             message = problems[0].message
             note = message[0].upper() + message[1:]
@@ -107,13 +111,13 @@ class NetworkView(View):
             model,
             frame.shown,
             flow,
-            {part.name: part for part in size.parts(model, frame.task.shape)},
-            self._links[1],
             _selected(frame, model),
             frame.in_force(runs).silenced,
-            self._index is not None,
-            faulty,
-            "" if flow or problems else frame.placeholder(runs, question),
+            self._links[1],
+            has_controls=not theme.now().presenting,
+            editable=self._index is not None,
+            faulty=faulty,
+            waiting="" if flow or problems else frame.placeholder(runs, question),
         )
         self.canvas.show_diagram(diagram, blend=frame.playing and runs.snapshot_step != self._step)
         self._step = runs.snapshot_step
@@ -122,12 +126,13 @@ class NetworkView(View):
 
     @property
     def _index(self) -> int | None:
-        """Of the selected model in the draft; None if it may not be edited."""
+        """Of the selected model in the draft; None if its layers may not be edited."""
         frame, draft = self.session.frame, self.session.document.state.draft
         locked = theme.now().presenting or (draft.lesson and "models" in draft.lesson.hide)
         if locked or not (frame and frame.selected) or frame.pretrained:
             return None
-        return draft.index_of(frame.selected.model.name)
+        index = draft.index_of(frame.selected.model.name)
+        return None if index is None or draft.models[index].takes_layers_from_start else index
 
     @property
     def _model(self) -> Model | None:
@@ -225,7 +230,7 @@ class NetworkView(View):
     def _follow_next(self, by: int) -> None:
         if diagram := self.canvas.diagram:
             token = self.session.selection.token
-            token = diagram.followed("embedding") if token is None else token
+            token = diagram.followed_row("embedding") if token is None else token
             self.session.select(token=(token + by) % len(diagram.shown.names))
 
 

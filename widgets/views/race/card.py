@@ -151,12 +151,12 @@ class Card(Box):
         self.edit_code.show_spec(own.layer if tall >= theme.px(120) else None)
 
     def _show_heading(
-        self, frame: Frame, runs: ModelRuns, parameters: int, mixing: str, standing: str
+        self, frame: Frame, runs: ModelRuns, parameters: tuple[str, str], mixing: str, standing: str
     ) -> None:
         """A text is judged by its loss, since no model could name most of its next tokens."""
         name, lead = ("loss", "loss ") if frame.text else ("accuracy", "")
         words = (lambda value: f"{value:.2f}") if frame.text else percent
-        details = f"{parameters:,} parameters", f"{parameters:,} par."
+        details = parameters
         if runs.catching_up and frame.step:
             details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
         elif runs.target < frame.step:

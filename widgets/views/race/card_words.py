@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.analysis.diagnoses import diagnose
+from explorer.analysis.frozen import parameters_in_words
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import ExampleResult
@@ -12,7 +13,7 @@ from explorer.drawing.short_forms import percent
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.spec import fit, reach, size
+from explorer.spec import fit, reach
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
 from widgets.views.race.own_code import OwnReport
@@ -31,7 +32,7 @@ class CardWords:
         self.session = session
         # In a scene, the measures that it charts. Other results would give a later scene away.
         self.charted: Sequence[str] | None = None
-        self._about: tuple[object, int, str, str] = (None, 0, "", "")
+        self._about: tuple[object, tuple[str, str], str, str] = (None, ("", ""), "", "")
         self._diagnosed: tuple[object, str] = (None, "")
 
     def _tells(self, *measures: str) -> bool:
@@ -47,12 +48,13 @@ class CardWords:
             self._diagnosed = runs.entrant, found[0].title if found else ""
         return self._diagnosed[1]
 
-    def describe(self, frame: Frame, runs: ModelRuns) -> tuple[int, str, str]:
+    def describe(self, frame: Frame, runs: ModelRuns) -> tuple[tuple[str, str], str, str]:
+        """Its parameters in full and in short, how it mixes positions, and any caution."""
         if self._about[0] is not runs.entrant:
             model, shape = runs.model, frame.task.shape
             self._about = (
                 runs.entrant,
-                size.total(model, shape).parameters,
+                parameters_in_words(model, shape),
                 f"{reach.describe_reach(model, shape)} {reach.describe_mixing(model)}",
                 next(iter(fit.cautions(model, shape)), ""),
             )

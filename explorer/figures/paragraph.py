@@ -8,11 +8,11 @@ from itertools import pairwise
 
 from explorer.drawing import theme
 from explorer.drawing.geometry import Point, Rect
-from explorer.drawing.marks import Align, Drawing, Ink, Spot
+from explorer.drawing.marks import SHARE_BEFORE, Align, Drawing, Ink, Spot
+from explorer.drawing.style import SLIDE_LEAST
 from explorer.drawing.text import width_of
 from explorer.lessons import glossary
 from explorer.lessons.glossary import TermUse
-from explorer.screens.page import LEAST
 
 _LEADING = 1.3
 _PIECE = re.compile(r"\n|[^\n ]+ *| +")
@@ -60,7 +60,7 @@ class Paragraph:
                 rest = self.text[start:]
                 drawing.text((at[0], y), rest, self.size, colour, bold=self.bold, most=self.width)
                 break
-            x = at[0] + spare * {"left": 0, "centre": 0.5, "right": 1}[align]
+            x = at[0] + spare * SHARE_BEFORE[align]
             for use in (use for use in self.uses if use.start < end and use.end > start):
                 right = x + self.span(start, min(end, use.end))
                 left = right - self.span(max(start, use.start), min(end, use.end))
@@ -105,7 +105,13 @@ def _wrapped(paragraph: Paragraph, width: float) -> Paragraph:
 
 @lru_cache(maxsize=256)  # the same words are set for every frame of a growing curve
 def set_words(
-    text: str, width: float, size: int, *, lines: int = 3, least: int = LEAST, bold: bool = False
+    text: str,
+    width: float,
+    size: int,
+    *,
+    lines: int = 3,
+    least: int = SLIDE_LEAST,
+    bold: bool = False,
 ) -> Paragraph:
     """In type from `size` down to `least`, as large as fits so many lines. Any rest is cut."""
     text, uses = glossary.find_terms(

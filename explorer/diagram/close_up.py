@@ -1,0 +1,142 @@
+"""The diagram where type is large: the stream is a chain of names, and one layer is open."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from explorer.analysis.frozen import joint_lock
+from explorer.analysis.questions import TensorName
+from explorer.diagram.chain import Chain, Link, layer_count
+from explorer.diagram.contents import Diagram
+from explorer.diagram.layout import panel_tensors
+from explorer.diagram.panels import draw_panels, is_unrolled, panel_title, rows_on_show
+from explorer.diagram.pen import Pen
+from explorer.diagram.start import start_explained, start_in_words
+from explorer.diagram.target import Target
+from explorer.drawing import theme
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import HIGHLIGHT
+from explorer.drawing.text import LINE, widest, width_of
+from explorer.figures.paragraph import set_words
+from explorer.spec.model import HeadName, Model
+
+_LARGE = 22  # the size of type that has room
+_LEAST_PANEL, _WIDEST_PANEL = 104, 330  # with less room, only the main picture is drawn
+
+
+def close_up_tensors(model: Model, selected: HeadName) -> tuple[TensorName, ...]:
+    layer, head = selected
+    return panel_tensors(layer, model.named_layers[layer].sketch().panels, [head])
+
+
+def draw_close_up(pen: Pen, diagram: Diagram, box: Rect) -> None:
+    """With a pen of scale 1."""
+    chain, opened = _fitting_chain(diagram, box.width, pen.drawing.least_size)
+    left, size = box.centre_x - chain.length / 2, pen.drawing.least_size + 2
+    if start := start_in_words(diagram.model):
+        if box.left + width_of(start, size) + 24 < left:
+            line = pen.drawing.text((box.left, box.top + chain.size), start, size, "muted")
+        else:
+            at = box.centre_x, box.top + size / 2
+            line = pen.drawing.text(at, start, size, "muted", "centre", most=box.width)
+            box = box.adjusted(0, LINE * size, 0, 0)
+        pen.add_target(Target(line, tip=start_explained(diagram.model)))
+    own = chain.draw(pen, left, box.top + chain.size)[opened]
+    frame = box.adjusted(0, 2 * chain.size + 20, 0, 0)
+    funnel = [(own.left, own.bottom), (own.right, own.bottom)]
+    funnel += [(frame.right - 8, frame.top), (frame.left + 8, frame.top)]
+    pen.area(funnel, theme.colour(chain.colour, 0.14))
+    pen.rectangle(own, None, chain.colour, 7, 3)
+    pen.rectangle(frame, None, chain.colour, 10, 2)
+    _open_layer(pen, diagram, frame.adjusted(12, 8, -14, -12))
+
+
+def _fitting_chain(diagram: Diagram, width: float, least: int) -> tuple[Chain, int]:
+    """From the embedding to the answer, and the place of the open layer in it."""
+    model, locks, names = diagram.model, diagram.locks, list(diagram.layers)
+    place = names.index(diagram.selected[0])
+    layers = [Link(model.label(name, short=True), joint_lock(locks, [name])) for name in names]
+    layers[place] = opened = replace(layers[place], text=layers[place].text + _head_words(diagram))
+    before, after = (
+        [Link(layer_count(len(others)), joint_lock(locks, others))] if others else []
+        for others in (names[:place], names[place + 1 :])
+    )
+    embedding = Link("embedding", joint_lock(locks, ["embedding", "decoder_embedding"]))
+    ways = [
+        ([embedding, *layers], place + 1),
+        ([embedding, *before, opened, *after], len(before) + 1),
+    ]
+    answer = _answer(diagram)
+    for (links, at), size in product(ways, (_LARGE, least + 2, least)):
+        if (chain := Chain([*links, answer], model.colour, size)).length <= width:
+            return chain, at
+    return Chain([opened, answer], model.colour, least), 0
+
+
+def _head_words(diagram: Diagram) -> str:
+    layer, head = diagram.selected
+    words = ""
+    if diagram.layers[layer].head_count > 1:
+        words = f", head {head + diagram.model.first_number}"
+    return f"{words} (silenced)" if diagram.selected in diagram.silenced else words
+
+
+def _answer(diagram: Diagram) -> Link:
+    lock = joint_lock(diagram.locks, ["readout"])
+    if not diagram.flow:
+        return Link("answer", lock)
+    best = int(np.nan_to_num(diagram.flow.probabilities).argmax())
+    right = diagram.is_right(best)
+    verdict = {True: ", rightly", False: ", wrongly", None: ""}[right]
+    text = f"answers {diagram.shown.task.classes[best]}{verdict}"
+    return Link(text, lock, colours=theme.answer_colours(right))
+
+
+def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:
+    """Its pictures in equal columns, each under its title and its gloss."""
+    (layer, head), least = diagram.selected, pen.drawing.least_size
+    sketch, names = diagram.layers[layer].sketch(), diagram.row_names(layer)
+    panels = sketch.panels
+    unrolls = is_unrolled(panels[sketch.main])  # which needs more room, but names its own rows
+    if box.width < (2 * _LEAST_PANEL if unrolls else _LEAST_PANEL) * len(panels):
+        panels = (panels[sketch.main],)
+    size = _LARGE if box.width > 1000 and len(names) <= 8 and not unrolls else least + 2
+    named = 0 if unrolls else min(box.width / 6, widest(names, size, bold=True))
+    gap, room = 34 if box.width > 700 else 20, box.width - named - 12
+    width = min(_WIDEST_PANEL, (room + gap) / len(panels) - gap)
+    left = box.right - (room + len(panels) * (width + gap) - gap) / 2
+    lefts = [left + index * (width + gap) for index in range(len(panels))]
+    scale, most_lines = size / 10, 2 if box.width > 700 else 4
+    set_title = partial(set_words, width=width + gap - 6, size=size + 2, lines=2, bold=True)
+    glosses = [set_words(p.gloss, width + gap - 8, size - 2, lines=most_lines) for p in panels]
+    titled = max(set_title(panel.title).height for panel in panels)
+    top = box.top + titled + max(gloss.height for gloss in glosses) + 6
+    height = max(1.0, box.bottom - top)
+    rows = rows_on_show(diagram, layer, panels, height / scale)
+    for panel, x, gloss in zip(panels, lefts, glosses, strict=True):
+        title = set_title(panel_title(diagram, layer, panel, rows))
+        title.draw(pen.drawing, (x - gap / 2 + 3, box.top), panel.tensor.colour, "centre")
+        gloss.draw(pen.drawing, (x - gap / 2 + 4, box.top + titled), "muted", "centre")
+    if not unrolls:
+        _row_names(pen, diagram, Rect.between(box.left, top, left - 10, top + height), size)
+    slots = [
+        (panel, Rect(x / scale, top / scale, width / scale, height / scale))
+        for panel, x in zip(panels, lefts, strict=True)
+    ]
+    own_head = head if diagram.layers[layer].head_count else None
+    draw_panels(replace(pen, scale=scale), diagram, layer, own_head, slots, rows)
+    pen.drawing.abridged |= panels != sketch.panels or len(rows or names) < len(names)
+
+
+def _row_names(pen: Pen, diagram: Diagram, box: Rect, size: int) -> None:
+    """All of them if they have room, and else only the followed one."""
+    layer = diagram.selected[0]
+    names, followed = diagram.row_names(layer), diagram.followed_row(layer)
+    pitch = box.height / len(names)
+    size = size if pitch >= LINE * size else pen.drawing.least_size
+    for row in range(len(names)) if pitch >= LINE * size else [followed]:
+        at, bold = (box.right, box.top + (row + 0.5) * pitch), row == followed
+        ink = HIGHLIGHT if bold else "text"
+        pen.drawing.text(at, names[row], size, ink, "right", bold=bold, most=box.width + 2)

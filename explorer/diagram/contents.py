@@ -1,0 +1,97 @@
+"""All that the diagram shows: a model, one example's numbers in it, and what is selected."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from explorer.analysis.frozen import Lock, locks_by_part
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import Flow
+from explorer.drawing.picture import Picture, usual_size
+from explorer.session.shown_example import ShownExample
+from explorer.spec import size
+from explorer.spec.explanation import NamedTensor
+from explorer.spec.layers import LayerSpec, Links
+from explorer.spec.model import HeadName, Model, in_decoder
+
+_WIDE = 256  # wider models have a few huge numbers, which would leave the rest of a map blank
+
+
+@dataclass(frozen=True, eq=False)
+class Diagram:
+    model: Model
+    shown: ShownExample
+    flow: Flow | None  # None while there is nothing to fill the pictures with
+    selected: HeadName
+    silenced: Sequence[HeadName] = ()
+    links: Mapping[str, Links] = field(default_factory=dict)  # from the input to each encoder part
+    has_controls: bool = False  # links to other pages, and the button for more heads
+    editable: bool = False  # whether layers can be added, moved and removed
+    faulty: str = ""  # the layer whose settings are impossible
+    waiting: str = ""  # why there is no flow
+
+    @cached_property
+    def layers(self) -> dict[str, LayerSpec]:
+        return self.model.named_layers
+
+    @cached_property
+    def parameters(self) -> dict[str, int]:
+        """How many each part has."""
+        parts = size.parts(self.model, self.shown.task.shape)
+        return {part.name: part.cost.parameters for part in parts}
+
+    @cached_property
+    def locks(self) -> dict[str, Lock]:
+        return locks_by_part(self.model, self.shown.task.shape)
+
+    @cached_property
+    def _earlier_answers(self) -> list[str]:
+        """What each position of a decoder is given."""
+        if not self.flow:
+            return ["start", *[""] * (self.shown.solved.at.size - 1)]
+        written = self.flow.lens[self.model.streams[-1]].best[:-1]
+        return ["start", *(self.shown.task.classes[index] for index in written)]
+
+    def row_names(self, part: str) -> list[str]:
+        return self._earlier_answers if in_decoder(part) else self.shown.names
+
+    def followed_row(self, part: str) -> int:
+        return self.shown.query_row(part)
+
+    @property
+    def follows_answer(self) -> bool:
+        """Whether the answer on show is the followed token's own."""
+        is_there = self.followed_row("embedding") == self.shown.answer_position
+        return is_there and not self.shown.task.pooled
+
+    def is_right(self, answer: int) -> bool | None:
+        """None if the answer on show is not scored."""
+        return None if self.shown.target < 0 else answer == self.shown.target
+
+    def values(self, part: str, name: str, head: int | None = None) -> Floats | None:
+        return self.flow.tensors.get((f"{part}.{name}", head)) if self.flow else None
+
+    def picture(
+        self, part: str, about: NamedTensor, head: int | None, title: str
+    ) -> Picture | None:
+        """It has a followed row only if its rows are the part's own: all keys are read alike."""
+        if (values := self.values(part, about.name, head)) is None:
+            return None
+        own = self.row_names(part)
+        reads_encoder = part in self.layers and self.layers[part].reads_encoder
+        names = {"position": own, "query": own, "key": self.shown.names if reads_encoder else own}
+        axes = [axis for axis in about.axes if axis != "head"]
+        rows, columns = (names.get(axis, []) for axis in [*axes, "unit"][:2])
+        if head is not None:
+            title += f", head {head + self.model.first_number}"
+        has_outliers = self.model.width > _WIDE and about.scale == "signed"
+        return Picture(
+            values.reshape(len(values), -1),
+            rows,
+            columns,
+            title=f"{self.model.label(part)}: {title}",
+            scale=about.scale,
+            most=usual_size(values) if has_outliers else 0,
+            colour=about.colour,
+            row=self.followed_row(part) if axes[0] in ("position", "query") else None,
+        )

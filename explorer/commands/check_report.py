@@ -8,6 +8,7 @@ from explorer.commands.terminal import print_table
 from explorer.lessons.claims import Verdict
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
+from explorer.spec.shortening import shortened
 
 SHIPPED_ORIGIN = "shipped with the app"
 _STATUS_WORDS = {"holds": "holds", "fails": "DOES NOT HOLD", "pending": "pending"}
@@ -68,9 +69,7 @@ def hand_in_lines(row: CheckResult) -> Iterator[str]:
     yield "  ".join(filter(None, [student, lesson.challenge, row.result]))
     yield from (f"    {detail}" for detail in row.details)
     if answer := lesson.answer:
-        if len(answer) > _ANSWER_CHARACTERS:
-            answer = answer[:_ANSWER_CHARACTERS] + "…"
-        yield f"    Answer: {answer}"
+        yield f"    Answer: {shortened(answer, _ANSWER_CHARACTERS)}"
     yield ""
 
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
-from explorer.drawing.short_forms import shortened
 from explorer.drawing.text import LINE, width_of
 from explorer.spec.explanation import number
+from explorer.spec.shortening import shortened
 
 _TURNS = np.radians([0, 45, -45, 90, -90, 135, -135, 180])  # from straight away from the centre
 _LONGEST_NAME = 16  # characters

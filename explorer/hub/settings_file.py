@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, ValidationError
 
 from explorer.hub.known_keys import KnownKeys
 from explorer.spec.problems import BadInputError
+from explorer.spec.shortening import shortened
 
 _EDITS = {
     "auto_map": "It asks for the model's own code, which is never run. Remove the key, if "
@@ -77,4 +78,4 @@ class SettingsFile:
 
 def _shown(value: Any) -> str:
     text = json.dumps(value)
-    return text if len(text) <= 60 else f"{text[:60]}…"
+    return shortened(text, 60)

@@ -18,6 +18,7 @@ from explorer.plugins.dependencies import forget_imports, tracking_imports
 from explorer.plugins.reading import syntax_error_message
 from explorer.processes import trail
 from explorer.spec.problems import BadInputError
+from explorer.spec.shortening import shortened
 
 _MAX_MESSAGE_CHARACTERS = 300
 PICKLED_OBJECTS: dict[str, Any] = {}  # what was pickled here, by its version
@@ -29,9 +30,7 @@ class PluginError(BadInputError):
     @classmethod
     def at(cls, definition: Definition, line: int | None, message: str) -> "PluginError":
         """An error at a line of the plug-in, with the message tidied and cut to length."""
-        message = " ".join(message.split()).rstrip(".")
-        if len(message) > _MAX_MESSAGE_CHARACTERS:
-            message = message[:_MAX_MESSAGE_CHARACTERS] + "…"
+        message = shortened(" ".join(message.split()).rstrip("."), _MAX_MESSAGE_CHARACTERS)
         ending = "" if message.endswith(("?", "…")) else "."
         place = f"{definition.label}, line {line}" if line else definition.label
         return cls(f"{place}: {message}{ending}")

@@ -13,9 +13,9 @@ from explorer.analysis.sampling import chances
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
-from explorer.drawing.short_forms import shortened
-from explorer.drawing.text import widest, width_of
+from explorer.drawing.text import elided, widest, width_of
 from explorer.spec.sampling import Sampling
+from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import NEWLINE, SPACE, characters
 
 COPY_KEY = "Marked: copied from the training text"
@@ -23,13 +23,6 @@ _LEADING = 1.45  # in sizes of the type
 _LONGEST_ITEM = 7.5  # the width of a column of short samples, likewise
 _TOKEN_HEIGHT, _TOKEN_PITCH = 1.55, 1.85
 _WORD = re.compile(r"\n|[^\n ]+ *| +")
-
-
-def _shortened_to(text: str, width: float, size: int) -> str:
-    """Noise may be of any length, and nothing is lost by ending it early."""
-    while len(text) > 1 and width_of(text, size) > width:
-        text = text[: min(len(text) - 2, int(len(text) * width / width_of(text, size)))] + "…"
-    return text
 
 
 def _mark_copy(drawing: Drawing, box: Rect) -> None:
@@ -47,7 +40,7 @@ def draw_items(samples: Sequence[Sample], size: int, drawing: Drawing, box: Rect
         x = box.left + index % columns * width + 3
         y = box.top + (index // columns + 0.5) * _LEADING * size
         line = sample.text.rpartition("\n")[2]
-        text = _shortened_to(line, width - 0.6 * size, size) if line.strip() else "(nothing)"
+        text = elided(line, size, width - 0.6 * size) if line.strip() else "(nothing)"
         if sample.copied:
             _mark_copy(drawing, Rect(x - 3, y - 0.62 * size, width_of(text, size) + 6, 1.24 * size))
         own = drawing.text((x, y), text, size, "text" if line.strip() else "muted")
@@ -67,7 +60,7 @@ def _lines(text: str, size: int, width: float) -> Iterator[tuple[int, int]]:
             yield start, word.start()
             start = word.start()
         while width_of(text[start : word.end()].rstrip(), size) > width and word.end() - start > 1:
-            end = start + max(1, len(_shortened_to(text[start : word.end()], width, size)) - 1)
+            end = start + max(1, len(elided(text[start : word.end()], size, width)) - 1)
             yield start, end
             start = end
     if text[start:].strip():

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from explorer.spec.shortening import shortened
+
 Where = tuple[str | int, ...]
 
 
@@ -77,7 +79,7 @@ def _problem(error: ErrorDetails, where: Where) -> Problem:
     context = error.get("ctx", {})
     name = next((part for part in reversed(where) if isinstance(part, str)), "the experiment")
     given = f'"{error["input"]}"' if isinstance(error["input"], str) else str(error["input"])
-    given = given if len(given) < 60 else given[:57] + "…"
+    given = shortened(given, 59)
     match error["type"]:
         case "refused":
             return Problem((*where, context["key"]), context["message"])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from explorer.spec.shortening import shortened
+
 
 class RecordNumber(int):
     """The number of a record, where a file's rows are not lines, as in a JSON array."""
@@ -15,8 +17,8 @@ def counted(count: int, noun: str) -> str:
 def quoted_list(texts: Iterable[str], most: int = 3) -> str:
     """The first few different texts in quotation marks, with long ones cut short."""
     listed = list(dict.fromkeys(texts))
-    shortened = [text if len(text) <= 30 else text[:29] + "…" for text in listed[:most]]
-    shown = ", ".join(f'"{text}"' for text in shortened)
+    texts = [shortened(text, 30) for text in listed[:most]]
+    shown = ", ".join(f'"{text}"' for text in texts)
     return f"{shown}, …" if len(listed) > most else shown
 
 

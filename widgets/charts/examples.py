@@ -7,7 +7,7 @@ from PySide6.QtGui import QPaintEvent
 
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
-from explorer.drawing.short_forms import shortened
+from explorer.spec.shortening import shortened
 from explorer.spec.task import TaskSpec
 from explorer.tasks.task import Ints, Task
 from widgets.kit.controls import Label

@@ -5,12 +5,12 @@ from itertools import islice
 
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
-from explorer.drawing.short_forms import shortened
 from explorer.drawing.text import width_of
 from explorer.files.importing import Reading
 from explorer.files.workbooks import first_rows
 from explorer.screens.writing import TokenRun, draw_token_run
 from explorer.session.importer import Offer
+from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import UNKNOWN, with_visible_spaces
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import Text

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from explorer.drawing.short_forms import shortened
 from explorer.files.questions import MAX_ANSWERS, Answer, Question
+from explorer.spec.shortening import shortened
 from widgets.kit.controls import Button, ElidedLabel, Label
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 from widgets.kit.plain_text import set_tooltip

@@ -8,11 +8,11 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
-from explorer.drawing.short_forms import shortened
 from explorer.home import home
 from explorer.session.drafts import Draft, Drafts
 from explorer.session.saving import recorded_runs
 from explorer.session.session import Session
+from explorer.spec.shortening import shortened
 from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice
 from widgets.kit.text_entry import finish_typing

@@ -6,13 +6,13 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from explorer.drawing.short_forms import shortened
 from explorer.figures.maps import block_of, has_blocks
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.model import HeadName, Model
 from explorer.spec.scene import Scene
+from explorer.spec.shortening import shortened
 from widgets.kit import theme
 from widgets.kit.controls import Button, Tabs
 from widgets.kit.plain_text import set_tooltip

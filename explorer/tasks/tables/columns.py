@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError
+from explorer.spec.shortening import shortened
 from explorer.tasks.notes import left_out_notes, quoted_list
 from explorer.tasks.tables.cells import ROUNDED_NUMBER, Record, Rows
 from explorer.tasks.tables.choosing import ColumnRoles, likeliest_roles
@@ -139,7 +140,7 @@ def _name_counts(names: tuple[str, ...]) -> Counter[str]:
 def column_title(names: Sequence[str], column: int) -> str:
     """A column's name for display: cut short if it is long, and "column 3" if it has none."""
     name = names[column] or f"column {column + 1}"
-    return name if len(name) <= 40 else f"{name[:39]}…"
+    return shortened(name, 40)
 
 
 def column_named(names: Sequence[str], key: str, role: str) -> int:

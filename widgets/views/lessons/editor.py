@@ -7,13 +7,13 @@ from typing import Any
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
-from explorer.drawing.short_forms import shortened
 from explorer.lessons.validate import lesson_problems
 from explorer.session import authoring
 from explorer.session.lesson_player import LessonPlayer
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import Problem, Where
+from explorer.spec.shortening import shortened
 from explorer.spec.views import PANES
 from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row

@@ -5,11 +5,11 @@ from contextlib import suppress
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from explorer.drawing.short_forms import shortened
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.fields import Setting
 from explorer.spec.problems import BadInputError, Where
+from explorer.spec.shortening import shortened
 from widgets.kit.layouts import clear_layout, row
 from widgets.views.panel.form import SettingRow
 

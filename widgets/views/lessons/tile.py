@@ -3,12 +3,17 @@
 from contextlib import suppress
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.drawing.text import width_of, wrapped
+from explorer.figures.task_sketch import draw_task_sketch
 from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
+from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile
 from explorer.tasks.kinds.pretrained import PretrainedSpec
@@ -17,11 +22,8 @@ from explorer.tasks.task import SOURCE, Ints
 from widgets.kit import theme
 from widgets.kit.controls import claim_space_key
 from widgets.kit.guard import guarded
-from widgets.kit.markers import draw_marker
+from widgets.kit.painting import paint_widget, rect_of
 from widgets.kit.plain_text import set_tooltip
-
-_WRAP = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
-_MOST_TOKENS = 16
 
 
 class Tile(QAbstractButton):
@@ -63,82 +65,58 @@ class Tile(QAbstractButton):
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
+        paint_widget(self)
+
+    def draw(self, drawing: Drawing) -> None:
         entry, px = self.entry, theme.px
-        box = QRectF(self.rect()).adjusted(1, 1, -1, -1)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            edge = "weight" if self.hasFocus() else "muted" if self.underMouse() else "border"
-            painter.setPen(QPen(theme.colour(edge), 2 if self.hasFocus() else 1))
-            painter.setBrush(theme.colour("bad_fill" if entry.error else "card"))
-            painter.drawRoundedRect(box, 10, 10)
-            text = box.adjusted(px(12 if entry.error else 102), px(9), -px(8), -px(8))
-            painter.setPen(theme.colour("text"))
-            painter.setFont(theme.font(13.5, bold=True))
-            painter.drawText(text, _WRAP, self.title)
-            painter.setFont(theme.font(11.5))
-            if not entry.experiment:
-                painter.setPen(theme.colour("bad"))
-                painter.drawText(text.adjusted(0, px(20), 0, 0), _WRAP, entry.error)
-                return
-            seconds, own = entry.lesson.seconds, entry.experiment.task.own_model
-            facts = [
-                self.number,
-                own.name if own else type(entry.experiment.task).title,
-                f"{seconds:.0f} s" * bool(seconds),
-                "prepared" * self.prepared,
-            ]
-            facts = [self.number, "needs a download"] if self.downloads else facts
-            painter.setPen(theme.colour("muted"))
-            if entry.audience:
-                text.setLeft(self._paint_audience(painter, text) + px(6))
-            said = painter.fontMetrics().elidedText(
-                " · ".join(filter(None, facts)), Qt.TextElideMode.ElideRight, int(text.width())
-            )
-            painter.drawText(text, Qt.AlignmentFlag.AlignBottom, said)
-            picture = QRectF(px(9), px(9), px(84), box.height() - px(16))
-            self._paint_task(painter, picture)
-            models = [own] if own else entry.experiment.models
-            for index, model in enumerate(models):
-                x = picture.center().x() + (index - (len(models) - 1) / 2) * min(
-                    px(13), px(76) / len(models)
-                )
-                draw_marker(painter, QPointF(x, picture.bottom() - px(9)), model.colour, px(3.5))
+        box = rect_of(self).adjusted(1, 1, -1, -1)
+        edge = "weight" if self.hasFocus() else "muted" if self.underMouse() else "border"
+        fill = "bad_fill" if entry.error else "card"
+        drawing.rectangle(box, fill, edge, 10, 2 if self.hasFocus() else 1)
+        words = box.adjusted(px(12 if entry.error else 102), px(9), -px(8), -px(8))
+        if not entry.experiment:
+            _draw_from_top(drawing, words._replace(height=px(20)), self.title, px(13.5), bold=True)
+            _draw_from_top(drawing, words.adjusted(0, px(20), 0, 0), entry.error, px(11.5), "bad")
+            return
+        _draw_from_top(drawing, words.adjusted(0, 0, 0, -px(15)), self.title, px(13.5), bold=True)
+        left, y = words.left, words.bottom - px(7)
+        if entry.audience:
+            left = self._draw_audience(drawing, left, y) + px(6)
+        facts, most = self._facts(entry.experiment), words.right - left
+        drawing.text((left, y), facts, px(11.5), "muted", most=most, shrink=False)
+        own = entry.experiment.task.own_model
+        colours = [model.colour for model in ([own] if own else entry.experiment.models)]
+        picture = Rect(px(9), px(9), px(84), box.height - px(16))
+        draw_task_sketch(self._needs(), colours, drawing, picture)
 
-    def _paint_audience(self, painter: QPainter, within: QRectF) -> float:
-        """A badge in the lower left corner. Returns where it ends."""
-        words, metrics = self.entry.audience, painter.fontMetrics()
+    def _facts(self, experiment: Experiment) -> str:
+        facts = [self.number] if self.number else []
+        if self.downloads:
+            return " · ".join([*facts, "needs a download"])
+        own = experiment.task.own_model
+        facts.append(own.name if own else type(experiment.task).title)
+        if seconds := self.entry.lesson.seconds:
+            facts.append(f"{seconds:.0f} s")
+        if self.prepared:
+            facts.append("prepared")
+        return " · ".join(facts)
+
+    def _draw_audience(self, drawing: Drawing, left: float, y: float) -> float:
+        """A badge that says who the lesson is for. Returns where it ends."""
+        words, size = self.entry.audience, theme.px(11.5)
         tone = "good" if self.entry.lesson.for_students else "warn"
-        width, height = metrics.horizontalAdvance(words) + theme.px(10), metrics.height()
-        badge = QRectF(within.left(), within.bottom() - height, width, height)
-        painter.save()
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour(f"{tone}_fill"))
-        painter.drawRoundedRect(badge.adjusted(0, -2, 0, 2), 5, 5)
-        painter.setPen(theme.colour(tone))
-        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, words)
-        painter.restore()
-        return badge.right()
+        badge = Rect(left, y - 0.78 * size, width_of(words, size) + theme.px(10), 1.56 * size)
+        drawing.rectangle(badge, f"{tone}_fill", None, 5)
+        drawing.text(badge.centre, words, size, tone, "centre")
+        return badge.right
 
-    def _paint_task(self, painter: QPainter, box: QRectF) -> None:
-        """Inputs along the top, answers below, and a line from each answer to where it lies."""
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour("inset"))
-        painter.drawRoundedRect(box, 7, 7)
-        needs = self._needs()
-        answers, length = needs.shape[0], max(needs.shape)
-        top, bottom = box.top() + theme.px(12), box.bottom() - theme.px(26)
 
-        def x(position: float) -> float:
-            return box.left() + 8 + (box.width() - 16) * position / max(1, length - 1)
-
-        sources = np.argwhere(needs == SOURCE)
-        painter.setPen(QPen(theme.colour("weight", 0.7 if len(sources) < 30 else 0.25), 1))
-        for answer, source in sources[:: max(1, len(sources) // 150)]:
-            painter.drawLine(QPointF(x(source), top), QPointF(x(length - answers + answer), bottom))
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour("muted"))
-        radius = 1.8 if length <= _MOST_TOKENS else 1.1
-        for position in range(0, length, max(1, length // 24)):
-            painter.drawEllipse(QPointF(x(position), top), radius, radius)
-        for position in range(length - answers, length, max(1, length // 24)):
-            painter.drawEllipse(QPointF(x(position), bottom), radius, radius)
+def _draw_from_top(
+    drawing: Drawing, box: Rect, text: str, size: int, ink: str = "text", *, bold: bool = False
+) -> None:
+    """In as many lines as the box holds. The last ends in an ellipsis if more are needed."""
+    lines, pitch = wrapped(text, size, box.width, bold=bold), 1.22 * size
+    last = max(0, int(box.height / pitch) - 1)
+    for number, line in enumerate([*lines[:last], " ".join(lines[last:])]):
+        at = box.left, box.top + (number + 0.5) * pitch
+        drawing.text(at, line, size, ink, bold=bold, most=box.width, shrink=False)

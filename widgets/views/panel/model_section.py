@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from explorer.drawing.short_forms import shortened
 from explorer.session import compound_edits
 from explorer.session.compound_edits import add_suited_model
 from explorer.session.session import Session
@@ -13,6 +12,7 @@ from explorer.spec import edits, fit, limits, reach, size
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
+from explorer.spec.shortening import shortened
 from explorer.spec.templates import TEMPLATES, template
 from explorer.spec.training import Change
 from widgets.kit.controls import Button, Label, MenuButton

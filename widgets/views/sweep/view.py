@@ -9,7 +9,6 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
-from explorer.drawing.short_forms import shortened
 from explorer.figures import sweeps
 from explorer.session import background
 from explorer.session.document import State
@@ -18,6 +17,7 @@ from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
+from explorer.spec.shortening import shortened
 from explorer.sweeps.atlas import atlas, race_with_model
 from explorer.sweeps.axis import Axis, parse_axis, value_text
 from explorer.sweeps.cache import Cache

@@ -54,8 +54,8 @@ class Trainer:
 
     def train(self, spec: RunSpec, steps: Collection[int]) -> tuple[History, float]:
         """The run with its weights at these steps, and the CPU seconds that it took."""
-        if spec.model.pretrained:
-            return History.new(spec), 0.0
+        if spec.task.own_model:
+            return train_run(spec, 0), 0.0
         key = spec.key, max(steps)
         path = self.folder and self.folder / f"{spec.key}-{max(steps)}.npz"
         if key not in self.runs and path and path.exists():

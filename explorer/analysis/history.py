@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,15 +44,9 @@ class History:
     checkpoints: dict[int, Checkpoint] = field(default_factory=dict)
     ending: Ending | None = None
     pinned: set[int] = field(default_factory=set)  # steps whose snapshots are never thinned
+    # Those that Prepare has stored, by step and question. The engine takes them in with the run.
+    prepared_answers: dict[tuple[int, Any], Any] = field(default_factory=dict)
     version: int = 0  # grows whenever anything is added
-
-    @classmethod
-    def new(cls, spec: RunSpec) -> "History":
-        """A pretrained model is at its only step. Its weights stay in a worker."""
-        history = cls(spec)
-        if spec.model.pretrained:
-            history.record(0, {}, np.empty(0, dtype=np.float32))
-        return history
 
     def record(self, step: int, measurement: Measurement, weights: Floats | None) -> None:
         """A replay, perhaps on another machine, never overwrites what was recorded."""
@@ -131,13 +125,13 @@ class History:
         states = sum(c.weights.nbytes + c.optimiser.nbytes for c in self.checkpoints.values())
         return len(self.snapshots) * weights.nbytes + states + 1000 * len(self.measurements)
 
-    def thin(self, budget: int, spare: Collection[int]) -> None:
-        """Drop snapshots until they fit in `budget` bytes, but not those at the `spare` steps."""
+    def thin(self, budget: int, needed: Collection[int]) -> None:
+        """Drop snapshots until they fit in `budget` bytes, but not those at the `needed` steps."""
         if len(self.snapshots) <= _RECENT:
             return
         excess = len(self.snapshots) - budget // next(iter(self.snapshots.values())).nbytes
         if excess > 0:
-            kept = {0, *spare, *self.pinned}
+            kept = {0, *needed, *self.pinned}
             older = [step for step in list(self.snapshots)[:-_RECENT] if step not in kept]
             for step in sorted(older, key=lambda s: (permanence(s), -s))[:excess]:
                 del self.snapshots[step]

@@ -49,6 +49,7 @@ class RunOutcome:
     final: float | None
     uncertainty: float | None  # of the accuracy
     flaw: str | None  # why its scores mislead
+    character_loss: float | None  # on a text: what compares models with different tokens
 
     @property
     def label(self) -> str:
@@ -100,6 +101,7 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         final=last.get("final"),
         uncertainty=uncertain_by("accuracy"),
         flaw=trust.flaw_of(spec) or None,
+        character_loss=last.get("character_loss"),
     )
 
 

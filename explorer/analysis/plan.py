@@ -1,7 +1,7 @@
 """Whether the parts of an experiment fit together, decided before anything is trained."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -10,12 +10,13 @@ from explorer.spec import fit, limits, size
 from explorer.spec.experiment import Experiment, task_with, training_with
 from explorer.spec.layers import Cost
 from explorer.spec.model import Model
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, CannotTestError, Problem
-from explorer.spec.run import RunSpec, entrants, tested_task
+from explorer.spec.run import Entrant, RunSpec, entrants, tested_task
 from explorer.spec.task import Sized, TaskSpec
 from explorer.spec.weights import count
 from explorer.tasks.data import held_out, tested_task_of
-from explorer.tasks.kinds.pretrained import PretrainedSpec, absence_of
+from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import TEST_ROWS
 
@@ -38,7 +39,9 @@ def problems(experiment: Experiment) -> list[Problem]:
     for entrant in racing:
         shape = task_of(entrant.task).shape
         index = names.index(entrant.model.name)
-        obstacles = fit.obstacles(entrant.model, shape, entrant.training.batch)
+        obstacles = _unread_task(entrant) or fit.obstacles(
+            entrant.model, shape, entrant.training.batch
+        )
         for problem in obstacles or weight_problems(entrant.runs[0]):
             if not any(known.where == ("models", index, *problem.where) for known in found):
                 context = f'in "{entrant.variant}", ' if entrant.variant else ""
@@ -61,6 +64,17 @@ def problems(experiment: Experiment) -> list[Problem]:
     return found
 
 
+def _unread_task(entrant: Entrant) -> list[Problem]:
+    """A published model's weights belong to its own tokens, into which only a text can be cut."""
+    if not entrant.model.reads_own_files or entrant.task.published_model:
+        return []
+    message = (
+        f'a published model reads only text, and the task is "{entrant.task.kind}". Use '
+        'kind = "text", or another start.'
+    )
+    return [Problem(("start",), message)]
+
+
 def checked(experiment: Experiment) -> Experiment:
     """The experiment itself, if it can run."""
     if found := problems(experiment):
@@ -68,18 +82,32 @@ def checked(experiment: Experiment) -> Experiment:
     return experiment
 
 
+def published_models(experiment: Experiment) -> list[PretrainedModel]:
+    """Those that its races look at or start from, whether or not they are on this machine."""
+    return [model for each in entrants(experiment) if (model := each.task.published_model)]
+
+
 def absences(experiment: Experiment) -> dict[str, str]:
-    """Why each pretrained model that cannot run cannot, by its name on the hub or its folder."""
-    tasks = (each.task for each in entrants(experiment) if isinstance(each.task, PretrainedSpec))
-    return {task.model: absence_of(task) for task in tasks if absence_of(task)}
+    """Why each published model that cannot run cannot, by its name on the hub or its folder."""
+    return _absences(each.task for each in entrants(experiment))
 
 
-def with_models_at_hand(experiment: Experiment) -> Experiment:
-    """The experiment itself, if it lacks no pretrained model. For callers without a window."""
-    if missing := absences(experiment):
+def _absences(tasks: Iterable[TaskSpec]) -> dict[str, str]:
+    needing = [(task.published_model, absence_of(task)) for task in tasks]
+    return {model.source: reason for model, reason in needing if model and reason}
+
+
+def require_models(runs: Iterable[RunSpec]) -> None:
+    """Raise `BadInputError` if a run's published model is missing, and say how to get it."""
+    if missing := _absences(run.task for run in runs):
         from explorer.hub.folders import how_to_get
 
         raise BadInputError("\n".join(why + how_to_get(name) for name, why in missing.items()))
+
+
+def with_models_at_hand(experiment: Experiment) -> Experiment:
+    """The experiment itself, if it lacks no published model. For callers without a window."""
+    require_models(each.runs[0] for each in entrants(experiment))
     return experiment
 
 

@@ -101,9 +101,13 @@ def has_recorded_flaw(experiment: Experiment) -> bool:
 
 
 def data_notes(experiment: Experiment) -> list[str]:
-    """On the task's own data, and then on that of each test set."""
+    """On the task's own data, on each model that reads it in other tokens, and on each test set."""
     spec = experiment.task
     notes = list(task_of(spec).notes)
+    for entrant in entrants(experiment):
+        if entrant.task.start_tokens and not entrant.variant:
+            own = task_of(entrant.task).notes
+            notes += [f"{entrant.model.name}: {note}" for note in own if note not in notes]
     for name, tested in entrants(experiment)[0].runs[0].tests:
         with suppress(BadInputError):  # its score says why it cannot run
             task, rows = tested_task_of(spec, tested), len(held_out(spec, tested, TEST_ROWS))

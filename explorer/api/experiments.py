@@ -103,6 +103,7 @@ class Run(Writer):
         self.parameters: int = outcome.parameters
         self.trainable: int = outcome.trainable
         self.loss: float | None = outcome.loss
+        self.character_loss: float | None = outcome.character_loss
         self.accuracy: float | None = outcome.accuracy
         self.uncertainty: float | None = outcome.uncertainty
         self.flaw: str | None = outcome.flaw

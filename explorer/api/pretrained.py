@@ -15,6 +15,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.tasks.kinds import pretrained as private
+from explorer.tasks.published import absence_of
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -35,13 +36,14 @@ class Pretrained(Writer):
         from explorer.training.loaded_model import LoadedModel
 
         spec = private.PretrainedSpec(model=name)
-        if absence := private.absence_of(spec):
+        if absence := absence_of(spec):
             raise BadInputError(absence)
-        self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0])
+        self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0], shares_start=False)
+        network = self._loaded.network
         assert isinstance(self._loaded.task, private.Pretrained)
         self._task = self._loaded.task
         self.name: str = name
-        self.parameters: int = sum(each.numel() for each in self._loaded.parameters)
+        self.parameters: int = sum(each.numel() for each in network.parameters())
 
     def ids(self, text: str, start: bool = False) -> list[int]:
         """The numbers of the text's tokens."""

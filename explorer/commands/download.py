@@ -3,20 +3,21 @@
 import sys
 from pathlib import Path
 
+from explorer.analysis.plan import published_models
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.files.presets import presets
 from explorer.files.sources import open_source
 from explorer.hub import folders
 from explorer.hub.catalogue import as_given, hub_name, is_folder, megabytes, title_of
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import entrants
-from explorer.tasks.kinds.pretrained import PretrainedSpec, absence_of
+from explorer.tasks.kinds.pretrained import PretrainedSpec
+from explorer.tasks.published import absence_of
 
 
 def run(argument: str) -> int:
     if argument in presets() or Path(argument).suffix.lower() in (".toml", ".attx"):
-        tasks = (entrant.task for entrant in entrants(open_source(argument).experiment))
-        if not (names := [task.model for task in tasks if isinstance(task, PretrainedSpec)]):
+        models = published_models(open_source(argument).experiment)
+        if not (names := [model.source for model in models]):
             raise BadInputError(f"{argument} uses no pretrained model.")
     else:
         names = [as_given(argument)]
@@ -43,7 +44,7 @@ def fetch(name: str, *, mend: bool = False) -> None:
 
 
 def _is_sound(name: str) -> bool:
-    if (model := folders.found(name)).absence:
+    if (model := folders.find_model(name)).absence:
         return False
     try:
         folders.verify(model)

@@ -45,7 +45,7 @@ def run(
 ) -> int:
     choice = choose_run(argument, model=model, seed=seed, step=step)
     to = checked_destination(to, DATA_SUFFIXES, choice.source.files)
-    if choice.spec.model.pretrained:
+    if choice.spec.task.own_model:
         raise BadInputError(
             f"{choice.spec.model.name} is pretrained, so it has no training to export. "
             "Export a figure, or use explorer.pretrained in Python."

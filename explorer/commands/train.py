@@ -36,11 +36,10 @@ from explorer.processes.signals import signals_held
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import entrants, trained_entrants
-from explorer.spec.task import FromFile
+from explorer.spec.run import entrants, racing_entrants
+from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.kinds.table import Table
-from explorer.tasks.kinds.text import Text
 from explorer.tasks.notes import line_numbers_text
 from explorer.tasks.registry import task_of
 
@@ -60,7 +59,7 @@ def run(
     given = with_recorded_data(source.experiment, None) if retrain else source.experiment
     with naming(argument):
         experiment = checked(with_training(with_current_plugins(given), **training))
-        trained_entrants(experiment)
+        racing_entrants(experiment)
     out = out and checked_destination(out, [SUFFIX], table_paths(experiment))
     earlier = _runs_replaced(out, source, experiment, force=force) if out else []
     if out:
@@ -156,22 +155,20 @@ def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
 
 
 def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> None:
-    tasks = {entrant.variant or None: entrant.task for entrant in entrants(experiment)}
+    tasks = {(x.variant or None, x.model.name): x.task for x in entrants(experiment)}
 
-    def per_character(outcome: RunOutcome) -> str:
-        task = task_of(tasks[outcome.variant])
-        if outcome.loss is None or not isinstance(task, Text):
-            return ""
-        return format_value(task.per_character(outcome.loss), share=False)
+    def task_for(outcome: RunOutcome) -> TaskSpec:
+        """In the model's own tokens."""
+        return tasks[outcome.variant, outcome.model]
 
     def score(outcome: RunOutcome, measure: str) -> str:
         if (value := getattr(outcome, measure)) is None:
             return ""
-        return _share(value) + unsure_of(value, tasks[outcome.variant], measure)
+        return _share(value) + unsure_of(value, task_for(outcome), measure)
 
     def whole(outcome: RunOutcome) -> str:
         """With one answer for each row, it is the accuracy."""
-        task = task_of(tasks[outcome.variant])
+        task = task_of(task_for(outcome))
         return "" if task.writes or task.pooled else score(outcome, "whole")
 
     columns: dict[str, Callable[[RunOutcome], str]] = {
@@ -181,11 +178,11 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Status": lambda o: o.status,
         "Steps": lambda o: f"{o.steps:,}",
         "Parameters": lambda o: f"{o.parameters:,}",
-        "Loss": lambda o: "" if o.loss is None else format_value(o.loss, share=False),
-        "Per character": per_character,
+        "Loss": lambda o: _number(o.loss),
+        "Per character": lambda o: _number(o.character_loss),
         "Accuracy": lambda o: score(o, "accuracy"),
-        "Best guess": lambda o: _share(baselines(tasks[o.variant]).best_guess),
-        "Scored on": lambda o: scored_on(tasks[o.variant]),
+        "Best guess": lambda o: _share(baselines(task_for(o)).best_guess),
+        "Scored on": lambda o: scored_on(task_for(o)),
         "Whole": whole,
         "Forced": lambda o: score(o, "forced"),
         "Generated": lambda o: _share(o.generated),
@@ -207,8 +204,13 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
     )
     if losses := counting_baselines(experiment.task):
         said = ", ".join(f"{name} {loss:.2f}" for name, loss in losses.items())
-        print_lines([f"The loss from counting tokens alone: {said}."])
+        whose = " the race's own" if any(task.start_tokens for task in tasks.values()) else ""
+        print_lines([f"The loss from counting{whose} tokens alone: {said}."])
     print_lines([*dict.fromkeys(obstacles), *(o.ending for o in outcomes if o.ending)])
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else format_value(value, share=False)
 
 
 def _share(value: float | None) -> str:

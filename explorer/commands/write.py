@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from explorer.analysis.outcome import outcome_of
-from explorer.analysis.plan import with_models_at_hand
+from explorer.analysis.plan import require_models
 from explorer.analysis.task_report import data_notes
 from explorer.analysis.writing import write_question
 from explorer.commands.choice import choose_run
@@ -29,8 +29,7 @@ def run(
     spec, step = chosen.spec, chosen.step
     with naming(argument):
         task = as_language(task_of(spec.task))
-    if spec.model.pretrained:
-        with_models_at_hand(chosen.experiment)
+    require_models([spec])
     question = write_question(spec.task, **asked)
     notes = [*data_notes(chosen.experiment), *fit.cautions(spec.model, task.shape)]
     notes += filter(None, [task.unknown_in(question.prompt)])

@@ -122,15 +122,20 @@ class Engine:
 
     def load_failure(self, spec: RunSpec) -> str:
         """Why a wanted run's read-only start could not be loaded; empty unless that is so."""
-        load = self._loads.get(read_only_start(spec))
-        answer = self.store.answers.get(load) if load else None
-        return answer.reason if isinstance(answer, Unanswered) else ""
+        if not (load := self._loads.get(read_only_start(spec))):
+            return ""
+        if isinstance(answer := self.store.answers.get(load), Unanswered):
+            return answer.reason
+        ending = self.store.histories[load.key].ended_by(0)
+        is_start_to_blame = ending and ending.status == "failed" and not ending.no_device
+        return ending.reason if ending and is_start_to_blame else ""
 
     def retry_loading(self) -> None:
         """Have another try at the starts that could not be loaded."""
-        for load in self._loads.values():
-            if isinstance(self.store.answers.get(load), Unanswered):
-                self._forget_failures(load.key)
+        for start, load in self._loads.items():
+            if self.load_failure(self.store.histories[load.key].spec):
+                self._forget_failures(start)
+        self._direct()
         self._direct_probes()
 
     def adopt(self, histories: Iterable[History]) -> None:
@@ -249,13 +254,20 @@ class Engine:
         for key in self.schedule.goals:
             if start := read_only_start(self.store.histories[key].spec):
                 self._loads.setdefault(start, Probe(key, 0, Load()))
-        for load in set(before.values()) - set(self._loads.values()):
-            self._forget_failures(load.key)
-            self.store.answers.pop(load, None)
+        for start, load in before.items():
+            if self._loads.get(start) != load:
+                self._forget_failures(start)
+                self.store.answers.pop(load, None)
 
-    def _forget_failures(self, key: str) -> None:
+    def _forget_failures(self, start: str) -> None:
+        """Of every run that has this read-only start, and of their probes."""
+        histories = self.store.histories
+        keys = {key for key in histories if read_only_start(histories[key].spec) == start}
+        for key in keys:
+            histories[key].retry()
+            del self._strikes[key]
         for probe in self.store.answers:
-            if probe.key == key and isinstance(self.store.answers[probe], Unanswered):
+            if probe.key in keys and isinstance(self.store.answers[probe], Unanswered):
                 del self.store.answers[probe]
                 del self._strikes[probe]
 

@@ -81,6 +81,11 @@ def large_start(spec: RunSpec) -> str:
     return start if start and is_large(spec.model, task_of(spec.task).shape) else ""
 
 
+def run_threads(spec: RunSpec) -> int:
+    """A model that is only looked at has no training settings, and its probes wait for it."""
+    return probe_threads(spec) if spec.task.own_model else spec.training.threads
+
+
 def probe_threads(spec: RunSpec) -> int:
     if not large_start(spec):
         return 1

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from explorer.analysis.history import History
 from explorer.analysis.outcome import RunOutcome, outcome_of
+from explorer.analysis.plan import require_models
 from explorer.engine.batch import Progress, Stopped, train_all
 from explorer.engine.engine import Engine
 from explorer.processes.worker_process import worker_count
 from explorer.spec.experiment import Experiment
-from explorer.spec.run import Entrant, RunSpec, trained_entrants
+from explorer.spec.run import Entrant, RunSpec, racing_entrants
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def race(
     """Every run of a checked experiment, brought to its last step but not past `until`."""
     runs = [
         (each, spec, each.last_by(until))
-        for each in trained_entrants(experiment)
+        for each in racing_entrants(experiment)
         for spec in each.runs
     ]
     goals = [(spec, step) for _, spec, step in runs]
@@ -63,10 +64,10 @@ def reach(
 ) -> list[History]:
     """Bring each run to its step. No worker starts for what has been recorded already.
 
-    The recorded runs stay as they are, and one that had failed gets another try.
+    The recorded runs stay as they are, and one that had failed gets another try. Raises
+    `BadInputError` if a run needs a published model that is not on this machine.
     """
     known = {history.spec.key: history.copy() for history in recorded}
-    known |= {spec.key: History.new(spec) for spec, _ in goals if spec.model.pretrained}
     for history in known.values():
         history.retry()
     due = {
@@ -74,6 +75,7 @@ def reach(
     }
     if not due:
         return [known[spec.key] for spec, _ in goals]
+    require_models(due.values())
     threads = max(spec.training.threads for spec in due.values())
     count = min(len(due), workers or max(1, worker_count() // threads))
     with Engine(count, snapshots=snapshots) as engine:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from explorer.analysis.history import History
 from explorer.engine.answers import Answers
+from explorer.engine.messages import Probe
 from explorer.spec.run import RunSpec
 
 SNAPSHOT_BYTES = 120 * 10**6  # shared by the runs that are wanted now
@@ -18,7 +19,7 @@ class Store:
         self.answers = Answers()
 
     def history(self, spec: RunSpec) -> History:
-        history = self.histories.pop(spec.key) if spec.key in self.histories else History.new(spec)
+        history = self.histories.pop(spec.key) if spec.key in self.histories else History(spec)
         self.histories[spec.key] = history
         return history
 
@@ -36,11 +37,13 @@ class Store:
     def adopt(self, history: History) -> None:
         """Take in a recorded run."""
         self.histories[history.spec.key] = history
+        for (step, question), answer in history.prepared_answers.items():
+            self.answers[Probe(history.spec.key, step, question)] = answer
 
     def trim(self, wanted: Mapping[str, Collection[int]]) -> None:
         """`wanted` gives each current run's goals, whose snapshots must stay."""
         for key, steps in wanted.items():
-            self.histories[key].thin(SNAPSHOT_BYTES // len(wanted), spare=steps)
+            self.histories[key].thin(SNAPSHOT_BYTES // len(wanted), needed=steps)
         room = EARLIER_BYTES
         for key in [key for key in reversed(self.histories) if key not in wanted]:
             room -= self.histories[key].bytes + 20_000

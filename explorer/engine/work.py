@@ -9,6 +9,7 @@ from explorer.analysis.cadence import is_stop
 from explorer.analysis.history import Ending
 from explorer.engine import messages
 from explorer.engine.answering import Answering
+from explorer.engine.estimates import run_threads
 from explorer.engine.failures import reason_for
 from explorer.engine.messages import Link
 from explorer.engine.reporter import Activity, Reporter
@@ -86,7 +87,7 @@ class Work:
 
     def _train(self, held: _Held) -> None:
         spec, ticket = held.assignment.spec, held.assignment.ticket
-        self._begin(spec.key, spec.training.threads)
+        self._begin(spec.key, run_threads(spec))
         try:
             report = self._slice(held)
         except Exception as error:

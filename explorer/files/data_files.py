@@ -70,10 +70,10 @@ def each_pretrained(experiment: Experiment, change: Callable[[str], str]) -> Exp
             return model.but(found_start=held.with_model(looked_up(held.model)))
         if not (model.start and model.start.pretrained):
             return model
-        from explorer.hub.folders import found
+        from explorer.hub.folders import find_model
 
         name = change(model.start.pretrained)
-        return model.but(start={"pretrained": name}, found_start=FoundStart(found(name)))
+        return model.but(start={"pretrained": name}, found_start=FoundStart(find_model(name)))
 
     task = experiment.task
     return experiment.but(

@@ -52,7 +52,7 @@ def download_folder(name: str) -> Path:
     return home() / "models" / name.lower().replace("/", "--")
 
 
-def found(name: str) -> PretrainedModel:
+def find_model(name: str) -> PretrainedModel:
     """The model of a hub name or a folder. If it cannot run, its `absence` says why."""
     try:
         name = name if is_folder(name) else hub_name(name)
@@ -63,7 +63,7 @@ def found(name: str) -> PretrainedModel:
         reason = error if isinstance(error, BadInputError) else f"it cannot be read: {error}."
         if not isinstance(error, _NotDownloadedError):
             reason = f"{title_of(name)} cannot be used: {reason}{advice_for(name, error)}"
-        return PretrainedModel(name=title_of(name), absence=str(reason))
+        return PretrainedModel(name=title_of(name), source=name, absence=str(reason))
 
 
 def is_downloaded(name: str) -> bool:
@@ -166,12 +166,30 @@ def checksum(path: Path) -> str:
 
 def verify(model: PretrainedModel) -> None:
     """Raise if a downloaded file is no longer what was downloaded. A user's copy may change."""
-    folder = Path(model.folder)
-    known = read_json(folder / CHECKSUMS) if model.hub_name and _is_own(folder) else {}
-    for path in _files(folder):
-        wanted = known.get(path.name) if isinstance(known, dict) else None
-        if (wanted := wanted or _checksum_in_cache(path)) and checksum(path) != wanted:
+    for path, wanted in _downloaded_checksums(model.folder, model.hub_name).items():
+        if wanted and checksum(path) != wanted:
             raise DamagedError(path)
+
+
+def digest_of(model: PretrainedModel) -> str:
+    """A hash of the model's files that is the same on every machine; empty while it is absent."""
+    return _digest(model.folder, model.hub_name, model.stamp) if model.folder else ""
+
+
+@lru_cache(maxsize=16)
+def _digest(folder: str, name_on_hub: str, stamp: str) -> str:
+    """The `stamp` only keeps a changed folder from getting its old result."""
+    known = _downloaded_checksums(folder, name_on_hub)
+    lines = [f"{path.name} {known[path] or checksum(path)}" for path in known]
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def _downloaded_checksums(folder: str, name_on_hub: str) -> dict[Path, str]:
+    """Each of a model's files, with the checksum that it came with; empty if none is known."""
+    has_list = name_on_hub and _is_own(Path(folder))
+    listed = read_json(Path(folder, CHECKSUMS)) if has_list else {}
+    known = listed if isinstance(listed, dict) else {}
+    return {path: known.get(path.name) or _checksum_in_cache(path) for path in _files(Path(folder))}
 
 
 def _checksum_in_cache(path: Path) -> str:
@@ -221,4 +239,4 @@ def _in_cache(name: str) -> Iterator[Path]:
 @lru_cache(maxsize=16)
 def _read(folder: Path, stamp: str, name: str) -> PretrainedModel:
     model = model_of(read_settings(folder), title_of(name))
-    return model.but(folder=str(folder), stamp=stamp, hub_name=on_hub(name))
+    return model.but(source=name, folder=str(folder), stamp=stamp, hub_name=on_hub(name))

@@ -12,10 +12,10 @@ from explorer.analysis.questions import Question
 from explorer.engine.messages import Probe, Unanswered
 from explorer.lessons.figures import (
     FORMULAS,
+    PROBED_MEASURES,
     check_measurable,
     check_score_is_earned,
     due_step,
-    probed_measure_of,
     read_histories,
     recorded_name,
     unit_of,
@@ -33,7 +33,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Claim, Figure, Lesson
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
-from explorer.tasks.kinds.pretrained import absence_of
+from explorer.tasks.published import absence_of
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 PENDING = "…"
@@ -223,7 +223,7 @@ class _FigureReader:
                 raise UnmeasurableError(f"{what} (seed {spec.seed}).", f"({ending.status})")
         if seen < step:
             raise PendingError
-        if not (probe := probed_measure_of(figure, entrant)):
+        if not (probe := PROBED_MEASURES.get(figure.measure)):
             return read_histories(figure, histories, step)
         values = []
         for spec, history in zip(entrant.runs, histories, strict=True):

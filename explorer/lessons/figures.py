@@ -293,24 +293,12 @@ _SCORE_MEASURES = (
     "train_accuracy",
     "train_loss",
 )
-_OF_PRETRAINED = (
-    "silenced", "others_silenced", "role_count", "role_weight", "probability", "lens", "patched",
+# Those that mean something where a model is only looked at, on a typed text and on random tokens.
+_WITHOUT_A_RACE = (
+    "accuracy", "silenced", "others_silenced", "role_count", "role_weight", "probability", "lens",
+    "patched",
 )  # fmt: skip
 _TRAINING_BATCH_MEASURES = ("train_accuracy", "train_loss", "gradient")
-
-
-def probed_measure_of(figure: Figure, entrant: Entrant) -> ProbedMeasure | None:
-    """How to measure the figure with a probe; None if training records it.
-
-    A pretrained model has no history, so even its accuracy needs a probe.
-    """
-    if not entrant.model.pretrained:
-        return PROBED_MEASURES.get(figure.measure)
-    if figure.measure == "accuracy":
-        return ProbedMeasure("", "share", probed.accuracy)
-    if figure.measure not in _OF_PRETRAINED:
-        raise UnmeasurableError(f"A pretrained model has no figure {figure.measure}.")
-    return PROBED_MEASURES[figure.measure]
 
 
 def recorded_name(figure: Figure) -> str:
@@ -347,6 +335,8 @@ def check_measurable(figure: Figure, entrant: Entrant) -> None:
     if not name and figure.measure not in MEASURE_EXPLANATIONS:
         hint = did_you_mean(figure.measure, MEASURE_EXPLANATIONS)
         raise UnmeasurableError(f'There is no measure "{figure.measure}". {hint}')
+    if entrant.task.own_model and figure.measure not in (*_WITHOUT_A_RACE, *FORMULAS):
+        raise UnmeasurableError(f"A pretrained model has no figure {figure.measure}.")
     tested = name.startswith((TEST, TEST_NEW))
     if tested and (reason := _why_cannot_run_test(name.partition(":")[2], entrant)):
         raise UnmeasurableError(f"{entrant.model.name} cannot run: {reason}.", "(cannot run)")

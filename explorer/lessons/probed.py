@@ -72,11 +72,6 @@ def _accuracy_without(heads: Iterable[HeadName], ask: Ask) -> float:
     return float(ask(MeasureHeads(Intervention(silenced=tuple(sorted(heads))))).accuracy)
 
 
-def accuracy(figure: Figure, spec: RunSpec, ask: Ask) -> float:
-    """The held-out accuracy, measured now and not read from the history."""
-    return _accuracy_without((), ask)
-
-
 def role_count(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     """How many heads have the figure's role."""
     return len(_heads_with_role(figure, ask))

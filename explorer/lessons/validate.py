@@ -18,7 +18,7 @@ from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.scene import CELL_WORDS, FINDS_THE_ANSWER, Focus, Heads, Pane, Scene
 from explorer.spec.views import VIEWS
-from explorer.tasks.kinds.pretrained import absence_of
+from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
 
 Problems = Iterator[Problem]

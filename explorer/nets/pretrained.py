@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import psutil
 import torch
@@ -56,15 +57,16 @@ _NAME = re.compile(r"(?:transformer\.|model\.)?(.*?)(?:\.(\d{1,4})(\..*))?\.(wei
 # What torch's wrappers for compiling, for several devices and for checkpointing add to names.
 _WRAPPER = re.compile(r"\b(?:_orig_mod|module|_fsdp_wrapped_module|_checkpoint_wrapped_module)\.")
 _ROWS = 4096  # of a table, read at once
-_SPARE_BYTES = 100 * 10**6
+_WORKING_BYTES = 100 * 10**6
 _OWN_CONFIG = "Use the config.json that was saved with these weights."
+_originals: WeakValueDictionary[tuple[str, str], Network] = WeakValueDictionary()
 
 
 def load(model: PretrainedModel) -> Network:
     """In single precision, whatever the file has. Raises `BadInputError` with the cause."""
     if model.absence:
         raise BadInputError(model.absence)
-    needed, free = BYTES * parameters_of(model) + _SPARE_BYTES, psutil.virtual_memory().available
+    needed, free = BYTES * parameters_of(model) + _WORKING_BYTES, psutil.virtual_memory().available
     try:
         if needed > free:
             raise BadInputError(
@@ -76,6 +78,20 @@ def load(model: PretrainedModel) -> Network:
     except (BadInputError, OSError) as error:
         advice = folders.advice_for(model.hub_name, error)
         raise BadInputError(f"{model.name} cannot be loaded: {error}{advice}") from None
+
+
+def load_shared(model: PretrainedModel) -> tuple[Network, Network]:
+    """A network whose tensors are views of the process's one copy of the files, and that copy.
+
+    The copy is kept for as long as a caller holds it. Whoever trains a tensor must first copy it.
+    """
+    key = model.folder, model.stamp
+    if (original := _originals.get(key)) is None:
+        original = _originals[key] = load(model)
+    network = _empty(model)  # with this model's own settings, such as dropout
+    for own, shared in zip(network.parameters(), original.parameters(), strict=True):
+        own.data = shared.data
+    return network, original
 
 
 def _empty(model: PretrainedModel) -> Network:

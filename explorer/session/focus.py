@@ -102,7 +102,8 @@ class Asker:
         selection, example = replace(selection, writing=writing), frame.example
         if pane.skip_first is not None:
             selection = replace(selection, skip_first=pane.skip_first)
-        if typed := pane.example or (pane.prompt or "") * frame.pretrained:
+        prompt_is_example = frame.task.spec.own_model is not None
+        if typed := pane.example or (pane.prompt if prompt_is_example else ""):
             with suppress(BadInputError):  # after an edit, it may no longer fit the task
                 example = example_of(frame.task.parse(typed))
         return replace(frame, selection=selection, example=example)

@@ -1,7 +1,7 @@
 """Everything that the views draw at one moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -78,9 +78,20 @@ class Frame:
             return None
         return ShownWriting.of(self.task, self.selection.writing, self.example)
 
-    @property
-    def pretrained(self) -> bool:
-        return self.task.spec.own_model is not None
+    @cached_property
+    def has_mixed_tokens(self) -> bool:
+        """Whether its models cut the text differently, so that only characters compare them."""
+        tokens = {runs.entrant.task.start_tokens for runs in self.models}
+        return self.task.writes and len(tokens) > 1
+
+    def for_model(self, runs: ModelRuns) -> "Frame":
+        """The same moment with the task and the example in the tokens that this model reads."""
+        spec = runs.entrant.task
+        if spec.start_tokens == self.task.spec.start_tokens:
+            return self
+        selection = replace(self.selection, token=None)  # a position in other tokens
+        example = selection.example_for(spec)
+        return replace(self, selection=selection, task=runs.task, example=example)
 
     @property
     def can_skip_first(self) -> bool:

@@ -19,6 +19,7 @@ class Frames:
         self._runs, self._engine, self._make = runs, runs.engine, make
         self._coming: tuple[Frame, ProbeRequests] | None = None
         self._wanted: list[Probe] = []  # by the frame on screen
+        self._job_probes: list[Probe] = []  # as they were last asked for
         self._outstanding = 0  # answers that the frame on screen still lacks
         self._parts: list[object] = []  # of those, as far as they had got
         self._acted: float | None = None  # when the oldest action not yet on screen was made
@@ -48,11 +49,13 @@ class Frames:
     def advance(self, now: float, *, news: bool) -> Frame | None:
         """A frame if there is something new to draw. `news` is whether workers have reported."""
         self._stale |= news and not self._coming and self._lags()
+        self._stale |= self._runs.job_probes != self._job_probes
         if self._coming and not all(map(self._can_answer, self._coming[1].needed)):
             self._coming, self._stale = None, True
         if self._stale and not self._coming and now >= self._made + self._spacing():
             requests = self.requests_of(frame := self._make())
-            requests.later += self.standing
+            self._job_probes = self._runs.job_probes
+            requests.later += self.standing + self._job_probes
             self._engine.ask(requests.needed + requests.later)
             self._coming, self._stale, self._made = (frame, requests), False, now
         if self._coming:
@@ -65,7 +68,8 @@ class Frames:
         if self._acted or not frame or any(runs.step is None for runs in frame.models):
             return 0.0
         racing = playback.playing and playback.pace == "full"
-        return _FRAME_SPACING * (racing or any(runs.catching_up for runs in frame.all_models))
+        is_training = racing or any(runs.catching_up for runs in frame.all_models)
+        return _FRAME_SPACING if is_training else 0.0
 
     def _release(self, frame: Frame, requests: ProbeRequests, now: float) -> Frame | None:
         """The coming frame, once it has its answers or the user has waited long enough."""

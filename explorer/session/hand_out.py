@@ -17,6 +17,8 @@ from explorer.spec.run import RunSpec
 class HandOut:
     """Of the experiment as it is now, whatever is edited or opened while it trains."""
 
+    probes = ()  # as a job, it only trains
+
     def __init__(self, session: Session, path: Path) -> None:
         """Raises `BadInputError` if the lesson has a fault."""
         check_fit_for_students(experiment := session.experiment)

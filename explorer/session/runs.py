@@ -1,12 +1,12 @@
 """The open experiment's runs: which there are, how far each should train, and what they show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from explorer.analysis import cadence
 from explorer.analysis.history import History
 from explorer.engine.engine import Engine
-from explorer.engine.messages import Goal
+from explorer.engine.messages import Goal, Probe
 from explorer.lessons.claims import figure_goals
 from explorer.session.model_runs import ModelRuns, Track
 from explorer.session.playback import Playback
@@ -16,6 +16,10 @@ from explorer.spec.run import Entrant, RunSpec, entrants
 
 class Job(Protocol):
     """Training beside the race, such as a sweep. It is over when it wants nothing more."""
+
+    @property
+    def probes(self) -> Sequence[Probe]:
+        """Those that it wants answered, after any that the window needs."""
 
     def advance(self, engine: Engine) -> list[tuple[RunSpec, Goal]]: ...
 
@@ -34,6 +38,10 @@ class Runs:
     @property
     def histories(self) -> list[History]:
         return [history for track in self.playback.tracks for history in track.histories]
+
+    @property
+    def job_probes(self) -> list[Probe]:
+        return [probe for job in self.jobs for probe in job.probes]
 
     def begin(self, experiment: Experiment, histories: Iterable[History]) -> None:
         """Paused at step 0; with recorded runs, at their furthest step."""

@@ -119,16 +119,17 @@ class Session:
 
     @property
     def trains(self) -> bool:
-        """Whether any race has a model that is not pretrained."""
-        return not all(track.entrant.model.pretrained for track in self.playback.tracks)
+        """False if every task is only to look at a model, so that there is no race."""
+        return not all(track.entrant.task.own_model for track in self.playback.tracks)
 
     @property
     def absences(self) -> dict[str, str]:
         """Why each pretrained model that cannot run cannot, by its name or its folder."""
-        specs = (track.entrant.runs[0] for track in self.playback.tracks)
-        reasons = ((spec.task, self.engine.load_failure(spec)) for spec in specs)
-        failures = {vars(task)["model"]: why for task, why in reasons if why and task.own_model}
-        return plan.absences(self.experiment) | failures
+        reasons = plan.absences(self.experiment)
+        for spec in (track.entrant.runs[0] for track in self.playback.tracks):
+            if (model := spec.task.published_model) and (why := self.engine.load_failure(spec)):
+                reasons[model.source] = why
+        return reasons
 
     @property
     def writing(self) -> Writing:
@@ -284,7 +285,7 @@ class Session:
     @command
     def look_for_models(self) -> None:
         """After a download, or for another try at a pretrained model that could not be loaded."""
-        if any(track.entrant.model.pretrained for track in self.playback.tracks):
+        if plan.published_models(self.experiment):
             self.engine.retry_loading()
             self.document.follow_disk()
 

@@ -9,7 +9,7 @@ from explorer.session.runs import Runs
 from explorer.session.selection import Selection
 from explorer.session.study import NO_SET_UP, SetUp, place_of, selection_of, set_up_of, study_of
 from explorer.spec.study import Study
-from explorer.tasks.kinds.pretrained import absence_of
+from explorer.tasks.published import absence_of
 
 
 class StudyKeeper:

@@ -52,14 +52,38 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
             found.append(Problem(("changes", index), fault))
     trainable = trainable_count(model, shape)
     needed = size.training_bytes(size.total(model, shape), batch if trainable else 1, trainable)
-    if needed > limits.RUN_BYTES:
+    if model.reads_own_files and trainable > limits.PRETRAINED_TRAINABLE:
+        message = (
+            f"{trainable / 1e6:,.0f} million of its parameters would train, and the limit for a "
+            f"published model is {limits.PRETRAINED_TRAINABLE / 1e6:g} million. "
+            + _advice_on_what_to_train(model, shape)
+        )
+        found.append(Problem(("frozen",), message))
+    elif needed > limits.RUN_BYTES:
         remedy = FREEZING_ADVICE if model.start else "Use a smaller width, batch or length."
+        if model.reads_own_files:
+            remedy = "Use a smaller batch or length."
         message = (
             f"one run would need about {needed / 1e9:,.1f} GB of memory, and the limit is "
             f"{limits.RUN_BYTES / 1e9:g} GB. {remedy}"
         )
         found.append(Problem(("frozen" if model.start else "width",), message))
     return found
+
+
+def _advice_on_what_to_train(model: Model, shape: Shape) -> str:
+    """For a published model, whose blocks have two layers each."""
+    advice = 'Write frozen = [""] to measure it as it is.'
+    tables = ["embedding"] if model.tied else ["embedding", "readout.classify"]
+    earlier = list(model.named_layers)[:-2]
+    last_block = model.model_copy(update={"frozen": (*tables, *earlier)})
+    if earlier and trainable_count(last_block, shape) <= limits.PRETRAINED_TRAINABLE:
+        listed = ", ".join(f'"{name}"' for name in tables)
+        advice += (
+            f' To train its last block, freeze {listed} and each of "{earlier[0]}" to '
+            f'"{earlier[-1]}", and give it training = {{ learning_rate = 1e-4, batch = 8 }}.'
+        )
+    return advice
 
 
 def _change_fault(change: Change, model: Model) -> str:

@@ -32,6 +32,7 @@ class PretrainedModel(Model):
     start_token: int | None = None
     end_tokens: tuple[int, ...] = ()
 
+    source: str = ""  # its name on the hub, or its folder, as the experiment gives it
     hub_name: str = ""  # if it was downloaded
     folder: str = ""  # empty while it cannot run
     stamp: str = ""  # changes with its files, and so keeps answers from going stale

@@ -24,7 +24,7 @@ from explorer.spec.weights import is_wholly_frozen
 COSINE_FLOOR = 0.1  # of the learning rate, at the last step
 # A start is in a run's key by what it holds, and not by what it is called.
 _NOT_IN_KEY = {"name", "colour", "visible", "training", "start", "found_start"}
-_UNTRAINED = Training.model_construct(steps=0, seeds=1)  # of a pretrained model
+_NO_TRAINING = Training.model_construct(steps=0, seeds=1)
 
 
 def _digest(data: Any) -> str:
@@ -204,14 +204,15 @@ def entrants(experiment: Experiment) -> list[Entrant]:
     return list(_with_entrants(experiment)[1])
 
 
-def trained_entrants(experiment: Experiment) -> list[Entrant]:
-    """Those that are not pretrained. Raises `BadInputError` if that leaves none."""
+def racing_entrants(experiment: Experiment) -> list[Entrant]:
+    """All but those whose task is only to look at them. Raises `BadInputError` if none is left."""
     every = entrants(experiment)
-    if found := [entrant for entrant in every if not entrant.model.pretrained]:
-        return found
+    if racing := [entrant for entrant in every if not entrant.task.own_model]:
+        return racing
     raise BadInputError(
-        f"{every[0].model.name} is pretrained, so there is nothing to train. "
-        "Open it in the window, or let it write."
+        f"{every[0].model.name} is pretrained, so there is nothing to train. Open it in the "
+        "window, or let it write. To score it on a text, give a model of that race "
+        "start = { pretrained = … }."
     )
 
 
@@ -232,8 +233,8 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
     every = []
     for variant, race in by_variant.items():
         if own := race.task.own_model:
-            own = own.model_copy(update={"frozen": ("",)})
-            every.append(Entrant(own, variant, (RunSpec(race.task, own, _UNTRAINED, 0),)))
+            run = RunSpec(race.task, _wholly_frozen(own), _NO_TRAINING, 0)
+            every.append(Entrant(run.model, variant, (run,)))
             continue
         for model in experiment.models:
             first = first_run(model, variant)
@@ -246,7 +247,7 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
     """The run of the first seed, of a model that has the layers of its start."""
     training, found = training_with(race.training, model.training), model.found_start
     if model.reads_own_files and not training.steps:  # or each snapshot would hold all of it
-        model = model.model_copy(update={"frozen": ("",)})
+        model = _wholly_frozen(model)
     if is_wholly_frozen(model):
         seeds_agree = not parent and found is not None and len(found.weights) <= 1
         training = training.but(steps=0, seeds=1 if seeds_agree else training.seeds)
@@ -257,6 +258,10 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
         task = task.with_tokens_of(tokens)
     parent = parent and parent.with_seed(training.seed)
     return RunSpec(task, model, training, training.seed, tuple(race.tests.items()), parent)
+
+
+def _wholly_frozen(model: Model) -> Model:
+    return model.model_copy(update={"frozen": ("",)})
 
 
 def tested_task(task: TaskSpec, changes: dict[str, Any]) -> TaskSpec:

@@ -16,7 +16,7 @@ from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import Entrant, RunSpec, trained_entrants
+from explorer.spec.run import Entrant, RunSpec, racing_entrants
 from explorer.sweeps.axis import Axis, Value, with_settings
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.job import Job
@@ -83,6 +83,8 @@ class Sweep:
 
     Call `advance` often, and give what it returns to `Engine.want`.
     """
+
+    probes = ()  # as a job, it only trains
 
     def __init__(
         self,
@@ -178,7 +180,7 @@ def _cell(experiment: Experiment, settings: dict[str, Value]) -> Cell:
     """The cell with these settings, or with the reason why they are refused."""
     try:
         changed = checked(with_settings(experiment, settings))
-        trained = trained_entrants(changed)
+        trained = racing_entrants(changed)
     except BadInputError as error:
         return Cell(settings, None, str(error))
     return Cell(settings, changed, results=[Result(entrant) for entrant in trained])

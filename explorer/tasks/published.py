@@ -8,8 +8,10 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
+from explorer.spec.task import TaskSpec
 from explorer.tasks.cutting import END, START, as_typed, with_visible_spaces
 from explorer.tasks.language import Language
+from explorer.tasks.registry import task_of
 from explorer.tasks.task import UNSCORED, Batch, Ints, Spec
 
 ANSWERS = 8  # the last tokens of an example whose next token is read out; each is slow to read
@@ -156,6 +158,12 @@ class PublishedLanguage(Language[Spec]):
         count, form = len(self.pieces), _form(self.pieces[token])
         following = ((token + by) % count for by in range(1, min(count, 2000)))
         return next((other for other in following if _form(self.pieces[other]) == form), None)
+
+
+def absence_of(spec: TaskSpec) -> str:
+    """Why the task's published model cannot run; empty if it can, or if there is none."""
+    task = task_of(spec) if spec.published_model else None
+    return task.absence if isinstance(task, PublishedLanguage) else ""
 
 
 def _name(piece: bytes) -> str:

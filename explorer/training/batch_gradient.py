@@ -56,7 +56,7 @@ class _Recorded:
     def _by_autograd(self) -> BatchGradient:
         loaded = self.loaded
         temperature = loaded.spec.training.output_temperature
-        return batch_gradient(loaded, Batch(*self.arrays), loaded.hurried(), temperature)
+        return batch_gradient(loaded, Batch(*self.arrays), loaded.fast_context(), temperature)
 
     def play(self, weights: Tensor, batch: Batch) -> BatchGradient | None:
         if not self.tape:

@@ -82,13 +82,17 @@ class BatchResult:
 
 
 class LoadedModel:
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(self, spec: RunSpec, *, shares_start: bool = True) -> None:
+        """With `shares_start`, frozen published weights are shared within the process."""
         self.spec, self.task = spec, task_of(spec.task)
         self.device = device_of(spec.training.device)
         if isinstance(spec.model, PretrainedModel):
-            from explorer.nets.pretrained import load
+            from explorer.nets.pretrained import load, load_shared
 
-            network = load(spec.model)
+            if shares_start:
+                network, self._shared_start = load_shared(spec.model)
+            else:
+                network = load(spec.model)
         else:
             network = build(spec.model, self.task.shape, spec.building_seed)
         self.network, self.layout = network.to(self.device).eval(), snapshot_layout(spec)
@@ -134,7 +138,7 @@ class LoadedModel:
         self.read_last.clear()
 
     @contextmanager
-    def steadied(self, step: int) -> Iterator[None]:
+    def seeded_at(self, step: int) -> Iterator[None]:
         """Whatever a user's layer draws at random depends on the seed and the step alone."""
         if not self.spec.model.own_versions:
             yield
@@ -156,7 +160,7 @@ class LoadedModel:
         replacements = replacements_for(self.spec.model, self.intervention)
         return Context(tensors=tensors, wanted=is_wanted, replacements=replacements)
 
-    def hurried(self, tensors: dict[str, Tensor] | None = None, *wanted: str) -> Context:
+    def fast_context(self, tensors: dict[str, Tensor] | None = None, *wanted: str) -> Context:
         """For gradients and scores. What is drawn or exported keeps to the plain softmax."""
         return replace(
             self.context(tensors, *wanted), short=_REGISTER if self.device.type == "cpu" else 0
@@ -221,7 +225,9 @@ class LoadedModel:
         right, forced = [], []
         for chunk in self.chunks(batch):
             logits = (
-                self.logits(chunk, self.hurried(None if losses else tensors, *wanted)).cpu().numpy()
+                self.logits(chunk, self.fast_context(None if losses else tensors, *wanted))
+                .cpu()
+                .numpy()
             )
             losses.append(_cross_entropy(logits, chunk.targets))
             forced.append(logits.argmax(axis=2) == chunk.targets)

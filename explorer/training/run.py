@@ -95,13 +95,13 @@ class Run(LoadedModel):
         spec = self.spec
         if spec.model.changes:
             self.intervention = spec.intervention_at(self.step + 1)
-        context = self.hurried()
+        context = self.fast_context()
         if spec.model.dropout:
             stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
             context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
         self._set_mode(training=True)
         temperature = spec.setting_at(self.step + 1, "output_temperature")
-        with self.steadied(self.step):
+        with self.seeded_at(self.step):
             return batch_gradient(self, batch, context, temperature)
 
     def measure(self) -> Measurement | None:
@@ -122,7 +122,7 @@ class Run(LoadedModel):
         found |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
         self.intervention = self.spec.intervention_at(self.step)
         self._set_mode(training=False)
-        with self.steadied(self.step):
+        with self.seeded_at(self.step):
             found |= measure_held_out(self)
         finite = {name: value for name, value in found.items() if math.isfinite(value)}
         if self.is_at_stop and not (found["loss"] < DIVERGED_LOSS and finite == found):

@@ -50,7 +50,7 @@ def test_the_earliest_ending_holds():
 def test_thinning_spreads_snapshots_and_spares_the_start_the_goal_and_what_is_pinned():
     history = history_of(dict.fromkeys(range(0, 200, 5), 1.0))
     history.pinned.add(35)
-    history.thin(12 * WEIGHTS.nbytes, spare=[15])
+    history.thin(12 * WEIGHTS.nbytes, needed=[15])
     assert list(history.snapshots) == [0, 15, 35, 40, 80, 120, 160, 175, 180, 185, 190, 195]
     assert len(history.measurements) == 40
 

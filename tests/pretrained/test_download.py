@@ -34,7 +34,7 @@ def weights_asked_from(hub):
 
 
 def assert_whole(hub):
-    own = Path(folders.found(NAME).folder)
+    own = Path(folders.find_model(NAME).folder)
     assert (own / WEIGHTS).read_bytes() == (hub.folder / NAME / WEIGHTS).read_bytes()
     assert not list(own.glob("*.part"))
 
@@ -64,7 +64,7 @@ def test_a_cancelled_one_goes_on_from_where_it_stopped(hub, ignores_ranges):
 
     with pytest.raises(CancelledError):
         fetch(cancel)
-    assert "has not been downloaded" in folders.found(NAME).absence
+    assert "has not been downloaded" in folders.find_model(NAME).absence
     hub.ignores_ranges = ignores_ranges
     fetch()
     assert (weights_asked_from(hub)[-1] > 50_000) != ignores_ranges

@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 import explorer
 from explorer import BadInputError
 from explorer.hub.architecture import parameters_of
-from explorer.hub.folders import found
+from explorer.hub.folders import find_model
 from explorer.nets.split_linear import SplitLinear
 from tests.tiny import END, MERGES, PIECES, tiny
 
@@ -45,7 +45,7 @@ def reference(folder):
 
 @torch.inference_mode()
 def assert_agrees(model, theirs, cutter, texts=TEXTS):
-    assert model.parameters == theirs.num_parameters() == parameters_of(found(model.name))
+    assert model.parameters == theirs.num_parameters() == parameters_of(find_model(model.name))
     for text in texts:
         ids = cutter(text, add_special_tokens=False).input_ids
         assert (model.ids(text), "".join(model.tokens(text))) == (ids, text)
@@ -218,6 +218,6 @@ def test_distilgpt2_agrees_with_transformers_and_the_manual(tmp_path, monkeypatc
             raise
         pytest.skip(str(error))
     assert capsys.readouterr().out.splitlines() == re.findall(r"print.*  # (.*)", code)
-    folder = Path(found(names["model"].name).folder)
+    folder = Path(find_model(names["model"].name).folder)
     assert_agrees(names["model"], reference(folder), cutter_of(folder))
     shutil.rmtree(folder, ignore_errors=True)

@@ -24,7 +24,7 @@ from explorer.files.seal import with_checksum
 from explorer.files.sources import open_source
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import trained_entrants
+from explorer.spec.run import racing_entrants
 from explorer.spec.scene import Scene
 from widgets.kit.application import application
 
@@ -74,7 +74,7 @@ def draw(
         raise BadInputError("This experiment has no scenes. Leave out --scenes to draw a view.")
     with_models_at_hand(experiment)
     if suffix == ".gif":
-        trained_entrants(experiment)
+        racing_entrants(experiment)
     if sys.platform == "linux":  # elsewhere there is always a display, and fonts only come with it
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with Engine(workers) as engine, progress_bar(experiment.title) as progress:

@@ -14,7 +14,6 @@ from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.task import TaskSpec
 from explorer.tasks.published import ANSWERS, PublishedLanguage
-from explorer.tasks.registry import task_of
 from explorer.tasks.task import Batch, Ints, Random
 
 REPEATED = 25  # random tokens, which stand twice in each row that heads are measured on
@@ -43,7 +42,7 @@ class PretrainedSpec(TaskSpec):
         longest=1000,
     )
     # As it was on disk when the spec was made. It is compared, but never written to a file.
-    _found: PretrainedModel = PrivateAttr()
+    _model_on_disk: PretrainedModel = PrivateAttr()
 
     @field_validator("model")
     @classmethod
@@ -53,17 +52,18 @@ class PretrainedSpec(TaskSpec):
         return name.strip()
 
     def model_post_init(self, context: Any) -> None:
-        from explorer.hub.folders import found
+        from explorer.hub.folders import find_model
 
-        self._found = found(self.model)
+        self._model_on_disk = find_model(self.model)
 
     @property
     def own_model(self) -> PretrainedModel:
-        return self._found
+        return self._model_on_disk
 
     def problem(self) -> Problem | None:
-        for name in (name for name in ("examples", "label_noise") if getattr(self, name)):
-            return Problem((name,), f"a pretrained model is not trained. Remove {name}.")
+        for name in ("examples", "label_noise"):
+            if getattr(self, name):
+                return Problem((name,), f"a pretrained model is not trained. Remove {name}.")
         return None
 
 
@@ -111,9 +111,3 @@ class Pretrained(PublishedLanguage[PretrainedSpec]):
         tokens = self.draw(np.random.default_rng(0), _ROWS, 0)
         at = np.arange((tokens.shape[1] + 1) // 2, tokens.shape[1] - 1)  # within the second copy
         return Batch(tokens, tokens[:, at + 1, 0], np.tile(at, (_ROWS, 1)))
-
-
-def absence_of(spec: TaskSpec) -> str:
-    """Why the task's published model cannot run; empty if it can, or if there is none."""
-    task = task_of(spec) if spec.published_model else None
-    return task.absence if isinstance(task, PublishedLanguage) else ""

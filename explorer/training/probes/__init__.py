@@ -63,7 +63,7 @@ def begin(
         if loaded.snapshot is not weights:
             loaded.load(weights)
         try:
-            with loaded.steadied(step):
+            with loaded.seeded_at(step):
                 so_far = next(work)
         except StopIteration as end:
             whole: Answer = end.value

@@ -37,7 +37,7 @@ def embeddings(loaded: LoadedModel, question: Embeddings) -> Vectors:
             )
         raise BadInputError("this model has no vectors for its positions.")
 
-    if spec.model.pretrained:
+    if spec.model.reads_own_files:  # its seed never drew a table, and its own hardly moves
         return vectors_of(own := to_numpy(table(loaded.network.embedding)), own)
     # The embedding is the first part to be initialised, so the layers can be left out.
     initial = build(spec.model.but(layers=(), decoder=()), shape, spec.seed).embedding

@@ -189,19 +189,25 @@ class Gallery(Box):
                 self.session.downloads.cancel(download.name)
         else:
             self._downloads = [self.session.downloads.begin(name) for name in self._missing()]
-            self.preparation = Preparation(self._lessons())
-            self.session.race.start_job(self.preparation)
+            self._begin_preparing()
             self._timer.start()
         self._show_progress()
 
+    def _begin_preparing(self) -> None:
+        """Anew after each download, since a lesson can be prepared only with its model."""
+        self.session.race.stop_job(self.preparation)
+        self.preparation = Preparation(self._lessons())
+        self.session.race.start_job(self.preparation)
+
     def _show_progress(self) -> None:
-        if not (work := self.preparation):
-            return
-        is_preparing, lines = self._is_preparing, [download.words for download in self._downloads]
         if any(download.succeeded for download in self._downloads):
             self._downloads = [download for download in self._downloads if not download.succeeded]
             self.entries, self._marked = catalogue(self.preferences.own_lessons), None
             self._arrange()
+            self._begin_preparing()
+        if not (work := self.preparation):
+            return
+        is_preparing, lines = self._is_preparing, [download.words for download in self._downloads]
         self._label_prepare()
         if work.waiting:
             number, title = work.total - len(work.waiting) + 1, work.waiting[0].title

@@ -64,3 +64,19 @@ def tiny(folder, family="gpt2", tensors=lambda made: made, **settings):
 
 def experiment_on(model):
     return f"title = 'Tiny'\n[task]\nkind = 'pretrained'\nmodel = '{model}'\n"
+
+
+def race_with(model, own='frozen = [""]', task='kind = "text", corpus = "stories", by = "stream"'):
+    """A small network against a published one, which has its `own` settings."""
+    return f"""
+task = {{ {task}, length = 16 }}
+training = {{ steps = 10, seeds = 2, batch = 8 }}
+[[models]]
+name = "Small"
+width = 8
+layers = [{{ kind = "attention", causal = true }}]
+[[models]]
+name = "Published"
+start = {{ pretrained = '{model}' }}
+{own}
+"""

@@ -28,6 +28,11 @@ class Curve:
         end = int(np.searchsorted(self.x, x, side="right"))
         return Curve(self.x[:end], self.mean[:end], self.low[:end], self.high[:end])
 
+    def held_until(self, x: float) -> "Curve":
+        """With its last point once more at `x`: a level line, for a model that does not train."""
+        values = (np.append(each, each[-1]) for each in (self.mean, self.low, self.high))
+        return Curve(np.append(self.x, x), *values)
+
 
 def curve_of(x: Sequence[float] | Reals, values: Sequence[Sequence[float]] | Reals) -> Curve:
     """From a row of values for each seed, in which NaN stands for none."""

@@ -13,10 +13,12 @@ from explorer.drawing.plot import Plot, Series
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns, Track
 from explorer.spec import size
-from explorer.spec.task import FromFile
+from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.kinds.text import Text
+from explorer.tasks.language import Corpus
 from explorer.tasks.registry import task_of
+from explorer.tasks.task import Task
 
 X_AXES = {"step": "Steps", "seconds": "Seconds", "multiply-adds": "Multiply-adds"}
 NO_MODELS = "Every model is hidden. Show one in the panel."
@@ -27,9 +29,12 @@ _ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
 
 def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
     """What a measure would be without any learning."""
-    if isinstance(frame.task, Text) and name in _TEXT_LOSSES:
-        scale = frame.task.per_character if name == "character_loss" else float
-        counted = counting_baselines(frame.task.spec)
+    if frame.has_mixed_tokens and name != "character_loss":
+        return []  # each model would need levels of its own
+    task = task_of(frame.task.spec.with_own_tokens()) if name == "character_loss" else frame.task
+    if isinstance(task, Text) and name in _TEXT_LOSSES:
+        scale = task.per_character if name == "character_loss" else float
+        counted = counting_baselines(task.spec)
         return [(scale(loss), f"counting {order}") for order, loss in counted.items()]
     if name not in ("accuracy", "generated", "forced", "final"):
         return []
@@ -69,9 +74,15 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
 
 
 def _loss_title(frame: Frame) -> str:
-    if not isinstance(frame.task, Text):
+    if not isinstance(frame.task, Corpus):
         return "Loss"
-    return f"Loss per {'character' if frame.task.spec.tokens == 'characters' else 'token'}"
+    if frame.has_mixed_tokens:
+        return "Loss per token, in each model's own tokens"
+    return "Loss per character" if has_character_tokens(frame.task) else "Loss per token"
+
+
+def has_character_tokens(task: Task[TaskSpec]) -> bool:
+    return isinstance(task, Text) and task.vocabulary.kind == "characters"
 
 
 def _rests_on(frame: Frame, name: str) -> str:
@@ -79,12 +90,16 @@ def _rests_on(frame: Frame, name: str) -> str:
     spec = frame.task.spec
     if not isinstance(spec, FromFile) or name != "accuracy":
         return ""
+    if frame.has_mixed_tokens:
+        return "in each model's own tokens"
     unsure = unsure_of(0.5, spec)
     return f"{scored_on(spec)}, about{unsure}" if unsure else f"on {scored_on(spec)}"
 
 
 def _shown(frame: Frame, runs: ModelRuns, name: str, x_axis: str) -> Curve:
     curve = runs.curve(name)
+    if x_axis == "step" and len(curve) and not runs.entrant.steps and _last_step(frame):
+        return curve.held_until(_last_step(frame))
     if runs.catching_up:
         curve = curve.until(runs.step or 0)
     return curve if x_axis == "step" else _against(runs.track, curve.until(frame.step), x_axis)
@@ -145,8 +160,12 @@ def over_steps(frame: Frame, title: str, series: list[Series], **more: Any) -> P
     """A plot against the step, which ends at the step on show."""
     note = "Starting the workers…" if frame.loading else "" if frame.models else NO_MODELS
     options: dict[str, Any] = {"note": note} | more
-    last = max((runs.entrant.steps for runs in frame.models), default=frame.total)
-    return Plot(title, series, x_range=(0, last), now=frame.step, gliding=frame.playing, **options)
+    x_range = 0, _last_step(frame)
+    return Plot(title, series, x_range=x_range, now=frame.step, gliding=frame.playing, **options)
+
+
+def _last_step(frame: Frame) -> int:
+    return max((runs.entrant.steps for runs in frame.models), default=frame.total)
 
 
 def plain_curve(points: dict[Any, float]) -> Curve:

@@ -12,7 +12,7 @@ from explorer.figures import maps
 from explorer.screens.illustration import Illustration
 from explorer.screens.score_panes import listed
 from explorer.screens.tokens import AnswerRow, TokenTable, draw_tokens
-from explorer.session.focus import Asker
+from explorer.session.focus import Asker, NotShownError
 from explorer.session.shown_example import ShownExample
 from explorer.spec.scene import Pane
 
@@ -51,6 +51,8 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
     acted = asker.focused(pane)[0]
     shown, targets = frame.shown, frame.shown.solved.targets[0].tolist()
     models = listed(pane, frame)
+    if any(frame.for_model(runs) is not frame for runs in models):
+        raise NotShownError("These models read different tokens. Give each a picture of its own.")
     for runs in models:
         asker.want(acted, runs, acted.without_influence(runs))
     for runs in models:
@@ -74,5 +76,5 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
 
 def models(pane: Pane, asker: Asker) -> Illustration:
     frame = asker.placed(pane)
-    shaped = [(runs.model, frame.task.shape) for runs in listed(pane, frame)]
+    shaped = [(runs.model, runs.task.shape) for runs in listed(pane, frame)]
     return Illustration(partial(draw_model_list, shaped), strip=0.58, least_width=560)

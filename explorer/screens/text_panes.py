@@ -26,6 +26,7 @@ from explorer.session.frame import Frame
 from explorer.session.writing import ShownWriting, has_short_lines, samples_question
 from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Pane
+from explorer.tasks.language import as_language
 from explorer.tasks.notes import counted
 
 _LEFT_OUT = ", leaving out the first"
@@ -45,7 +46,7 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
     compared = [(own, each) for each in pane.samplings]
     for runs, sampling in compared or [(r, text.writing.sampling) for r in listed(pane, frame)[:4]]:
         chosen = replace(text.writing, sampling=sampling)
-        question = samples_question(text.task, chosen, frame.intervention(runs))
+        question = samples_question(as_language(runs.task), chosen, frame.intervention(runs))
         asker.requests.add_samples(frame, runs, question)
         title = str(sampling).capitalize() if compared else runs.model.name
         found = frame.latest(runs, question)

@@ -94,6 +94,8 @@ class Asker:
         if pane.model and not (frame.selected and frame.selected.model.name == pane.model):
             unchanged = Intervention()
             selection = replace(selection, model=pane.model, layer="", intervention=unchanged)
+        if chosen := replace(frame, selection=selection).selected:
+            frame = frame.for_model(chosen)
         if pane.token is not None:
             selection = replace(selection, token=pane.token)
         writing = selection.writing

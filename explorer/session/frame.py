@@ -197,7 +197,7 @@ class ProbeRequests:
 
     def add_samples(self, frame: Frame, runs: ModelRuns, question: Write) -> None:
         """Long ones never hold up a frame, and are written seldom while training goes on."""
-        task, probe = as_language(frame.task), runs.probe(question)
+        task, probe = as_language(runs.task), runs.probe(question)
         if not probe:
             return
         if has_short_lines(task) and frame.is_quick(runs, question.samples * task.length // 4):

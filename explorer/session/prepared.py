@@ -30,6 +30,11 @@ def _runs(experiment: Experiment) -> list[tuple[RunSpec, int]]:
     return [(spec, entrant.steps) for entrant in entrants(experiment) for spec in entrant.runs]
 
 
+def _lasting_names(experiment: Experiment) -> dict[str, str]:
+    """Of its runs, by their keys in this process."""
+    return {spec.key: persistent_run_key(spec) for spec, _ in _runs(experiment)}
+
+
 def _folder() -> Path:
     return home() / "prepared"
 
@@ -84,10 +89,10 @@ def prepared_histories(experiment: Experiment) -> list[History]:
     except BadInputError:
         return []
     answers = load_answers(path.with_suffix(_ANSWERS_SUFFIX))
+    names = _lasting_names(experiment)
     for history in histories:
-        own = persistent_run_key(history.spec)
         for (run, step, question), answer in answers.items():
-            if run == own:
+            if run == names.get(history.spec.key):
                 history.prepared_answers[step, question] = answer
     return histories
 
@@ -171,7 +176,7 @@ class Preparation:
     def _store(self, experiment: Experiment, histories: list[History]) -> None:
         from explorer.files.recording import save_recording
 
-        names = {spec.key: persistent_run_key(spec) for spec, _ in self._runs}
+        names = _lasting_names(experiment)
         answers = {
             (names[probe.key], probe.step, probe.question): answer
             for probe, answer in self._answers.items()

@@ -47,8 +47,8 @@ def samples_question(
 ) -> Write:
     """As many as a card has room for."""
     count = _SHORT_SAMPLES if has_short_lines(task) else _LONG_SAMPLES
-    if task.spec.own_model and writing.sampling.is_greedy:  # each would be the same, and is slow
-        count = 1
+    if task.spec.published_model and writing.sampling.is_greedy:
+        count = 1  # each would be the same, and is slow
     tokens = 0 if task.by_lines else max(1, round(_FRAGMENT / task.characters_per_token))
     return Write(writing.prompt, count, writing.sampling, writing.seed, tokens, intervention)
 
@@ -82,7 +82,7 @@ class ShownWriting:
 
     @cached_property
     def tokens(self) -> list[int]:
-        return [*self.given, *self.writing.written * self._still_fits]
+        return [*self.given, *self.writing.written] if self._still_fits else list(self.given)
 
     @property
     def _still_fits(self) -> bool:

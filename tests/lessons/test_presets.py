@@ -78,7 +78,7 @@ def test_a_lesson_has_all_its_parts_and_opens_before_any_result(name):
     assert all(scene.show for scene in lesson.scenes)
     assert lesson.prediction.answer is not None
     races = {each.variant: each.model for each in entrants(PRESETS[name])}
-    trained = [x for x in lesson.scenes if not races.get(x.variant, races[""]).pretrained]
+    trained = [x for x in lesson.scenes if not races.get(x.variant, races[""]).reads_own_files]
     assert all(len(scene.knobs) >= 2 for scene in trained)
     assert {scene.step for scene in lesson.scenes[: lesson.prediction.after]} == {0}
     texts = [item.text for item in lesson.scenes + lesson.claims]
@@ -118,7 +118,7 @@ def test_every_try_changes_the_setup_and_trains(engine, name):
     for attempt in PRESETS[name].lesson.tries:
         edited = edits.apply(PRESETS[name], attempt.set)
         assert setup_changed(PRESETS[name], edited), attempt.text
-        trained = [entrant for entrant in entrants(edited) if not entrant.model.pretrained]
+        trained = [entrant for entrant in entrants(edited) if not entrant.task.own_model]
         histories = train_all(engine, [(entrant.runs[0], 2) for entrant in trained])
         assert not any(history.ending for history in histories), attempt.text
 

@@ -20,7 +20,6 @@ from explorer.hub.download import download, look_up
 from explorer.lessons.library import catalogue
 from explorer.session.downloads import Downloads
 from tests.tiny import experiment_on, tiny
-from widgets import command_line
 
 NAME, WEIGHTS = "tiny/gpt2", "model.safetensors"
 
@@ -40,10 +39,9 @@ def assert_whole(hub):
 
 
 @pytest.fixture
-def command(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def command(command, tmp_path):
     (tmp_path / "tiny.toml").write_text(experiment_on(NAME))
-    return lambda line: (command_line._run(line.split()), *capsys.readouterr())
+    return command
 
 
 def test_it_reports_its_progress_and_then_needs_no_network(hub):

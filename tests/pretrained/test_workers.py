@@ -1,12 +1,14 @@
 """A published model among the workers. A large one has a worker to itself."""
 
+import os
+
 import psutil
 import pytest
 import torch
 
 import explorer
 from explorer.analysis import costs
-from explorer.analysis.questions import Load, NextToken, Write
+from explorer.analysis.questions import NextToken, Write
 from explorer.engine import engine as engine_module
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal, Probe, Unanswered
@@ -55,13 +57,14 @@ def test_a_large_model_takes_one_worker_while_the_others_train_and_ends_it(engin
     before = engine.pids
     engine.want([(spec, Goal(0)), (RUNS[0], Goal(20))])
     assert sorted(engine.pids) == sorted(before)
-    assert (engine.loading, list(holder(engine).probes)) == (True, [Probe(spec.key, 0, Load())])
+    assert (engine.loading, list(holder(engine).goals.values())) == (True, [Goal(0)])
     assert answered(engine, Probe(spec.key, 0, NextToken((1, 2)))).logits.shape == (264,)
     engine.ask([Probe(spec.key, 0, ENDLESS)])
     until(engine, lambda: engine.history(RUNS[0]).has(20))
     assert_as_alone(engine.history(RUNS[0]), 20)
+    ticket = engine.schedule.placements[spec.key].ticket
     assert [spec.key in worker.holds for worker in engine.pool.general] == [False]
-    assert (engine.loading, holder(engine).goals) == (False, {})
+    assert (engine.loading, holder(engine).goals) == (False, {ticket: None})
     pid = holder(engine).process.process.pid
     engine.want([])
     until(engine, lambda: not psutil.pid_exists(pid))
@@ -98,7 +101,7 @@ def test_a_worker_that_dies_is_replaced_and_one_that_always_does_is_explained(
     assert answered(engine, probe).first == 0
     (tmp_path / "sitecustomize.py").write_text(DIES_OF_LOADING)
     with monkeypatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(tmp_path))
+        patch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
         holder(engine).process.process.kill()
         until(engine, lambda: engine.load_failure(spec))
     assert "lack of memory. Close other programs" in engine.load_failure(spec)
@@ -123,6 +126,22 @@ def test_a_worker_that_hangs_in_a_probe_is_replaced_and_a_long_probe_is_no_hang(
     until(engine, lambda: hung.pid not in engine.pids)
     monkeypatch.setattr(engine_module, "PATIENCE", 20.0)
     assert (answered(engine, quick).first, engine.replaced) == (0, replaced + 1)
+
+
+def test_a_worker_that_hangs_while_it_loads_is_replaced_and_the_model_is_measured(
+    engine, spec, monkeypatch
+):
+    hung = psutil.Process(engine.pids[0])  # the first idle one is reserved
+    hung.suspend()
+    replaced = engine.replaced
+    engine.want([(spec, Goal(0))])
+    assert holder(engine).process.process.pid == hung.pid
+    monkeypatch.setattr(engine_module, "PATIENCE", 1.0)
+    until(engine, lambda: hung.pid not in engine.pids)
+    monkeypatch.setattr(engine_module, "PATIENCE", 20.0)
+    until(engine, lambda: not engine.loading)
+    assert (engine.replaced, engine.load_failure(spec)) == (replaced + 1, "")
+    assert engine.history(spec).measurements[0]["loss"] > 0
 
 
 def test_a_model_that_cannot_be_loaded_says_why_until_it_is_wanted_anew(engine, spec, tmp_path):

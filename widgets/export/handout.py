@@ -160,9 +160,7 @@ def handout_of(offscreen: OffscreenArea, last: int | None) -> bytes:
     slides = [_slide(offscreen, index, last, steps) for index in range(len(player.slides))]
     offscreen.go_to(end)
     assert session.frame is not None
-    scored = [
-        runs for runs in session.frame.all_models if runs.entrant.steps or runs.values("accuracy")
-    ]
+    scored = [runs for runs in session.frame.all_models if not runs.entrant.task.own_model]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string((files(__package__) / "handout.html").read_text("utf-8"))
     return template.render(

@@ -57,6 +57,8 @@ class AccuracyTable(TitledCard):
         )
         hint = "Add a test set in the panel to try longer inputs, or a moved motif."
         text = " ".join(dict.fromkeys(notes)) if tests else hint
+        if frame.has_mixed_tokens:
+            text = f"Each model predicts its own tokens, so these do not compare them. {text}"
         self.note.show_text("" if theme.now().presenting and len(rows) > 4 else text)
 
 
@@ -138,7 +140,9 @@ class Rearranged(TitledCard):
         for runs in frame.models if len(questions) == 2 else ():
             results = [result for question in questions if (result := frame.answer(runs, question))]
             cells = ["", "cannot run" if frame.obstacle(runs) else "…"]
-            if len(results) == 2:
+            if frame.for_model(runs) is not frame:
+                cells = ["", "reads other tokens"]
+            elif len(results) == 2:
                 cells = list(compared([result.probabilities for result in results], truths))
             rows.append((runs.model.colour, [runs.model.name, *cells]))
         self.grid.show_rows(["", "right", "its answers"], rows)

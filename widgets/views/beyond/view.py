@@ -65,8 +65,9 @@ class BeyondView(View):
         requests = ProbeRequests()
         for runs in frame.models:
             requests.add(frame, runs, Beyond(), _PASSES)
-            for question in self.rearranged.questions(frame):
-                requests.add(frame, runs, question)
+            if frame.for_model(runs) is frame:  # the rearranged tokens are the chosen model's
+                for question in self.rearranged.questions(frame):
+                    requests.add(frame, runs, question)
         return requests
 
     def show_frame(self, frame: Frame) -> None:
@@ -129,6 +130,8 @@ class BeyondView(View):
             )
         )
         key = "held-out; dashed: training"
+        if frame.has_mixed_tokens:
+            key += "; in each model's own tokens"
         self.gap.show_plot(
             over_steps(frame, "Training against held-out accuracy", gaps, share=True, key=key)
         )

@@ -167,7 +167,7 @@ class CostView(View):
         length, width = self._size(frame, runs, axis, value)
         batch = runs.entrant.training.batch
         return costs.amount_at(
-            runs.model, frame.task.shape, length, width, self.quantity.value, batch
+            runs.model, runs.task.shape, length, width, self.quantity.value, batch
         )
 
     def _formula_plot(self, frame: Frame, axis: str) -> Plot:
@@ -209,13 +209,13 @@ class CostView(View):
         spent = partial(_spent, any_frozen=any_frozen)
         for runs in frame.models:
             model, batch = runs.model, runs.entrant.training.batch
-            sizes = model, frame.task.shape, *self._size(frame, runs)
+            sizes = model, runs.task.shape, *self._size(frame, runs)
             parts, growth = costs.parts_at(*sizes), costs.kept_for_a_token(*sizes)
             total = sum((part.cost for part in parts), Cost())
             trainable = costs.trainable_at(*sizes)
             totals.append((model.colour, [model.name, *spent(total, batch, sum(trainable))]))
             unknown = costs.parts_with_unknown_cache(model)
-            if not fit.can_cache(model, frame.task.shape):
+            if not fit.can_cache(model, runs.task.shape):
                 kept = _NO_CACHE
             else:
                 kept = _NOT_KNOWN if unknown else _kept(total, sum(growth))

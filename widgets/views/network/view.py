@@ -96,7 +96,7 @@ class NetworkView(View):
         if question != self._asked:  # the canvas has got its size since
             self.refresh()
         note, faulty = stopped_note(runs), ""
-        index = None if frame.pretrained else state.draft.index_of(model.name)
+        index = None if frame.task.spec.own_model else state.draft.index_of(model.name)
         problems = [p for p in self.session.document.problems if p.where[:2] == ("models", index)]
         if problems and index is not None:  # the draft is drawn, so that it can be mended here
             model = as_built(state.draft, state.draft.models[index])
@@ -129,7 +129,7 @@ class NetworkView(View):
         """Of the selected model in the draft; None if its layers may not be edited."""
         frame, draft = self.session.frame, self.session.document.state.draft
         locked = theme.now().presenting or (draft.lesson and "models" in draft.lesson.hide)
-        if locked or not (frame and frame.selected) or frame.pretrained:
+        if locked or not (frame and frame.selected) or frame.task.spec.own_model:
             return None
         index = draft.index_of(frame.selected.model.name)
         return None if index is None or draft.models[index].takes_layers_from_start else index

@@ -37,7 +37,7 @@ from widgets.views.samples import Samples
 def unprompted(frame: Frame, runs: ModelRuns) -> Write:
     """All cards use the same random numbers, so their samples differ only as their models do."""
     writing = Writing(seed=frame.selection.writing.seed)
-    return samples_question(as_language(frame.task), writing, frame.intervention(runs))
+    return samples_question(as_language(runs.task), writing, frame.intervention(runs))
 
 
 def map_question(frame: Frame, runs: ModelRuns) -> Inside | None:
@@ -155,22 +155,29 @@ class Card(Box):
     ) -> None:
         """A text is judged by its loss, since no model could name most of its next tokens."""
         name, lead = ("loss", "loss ") if frame.text else ("accuracy", "")
+        if frame.has_mixed_tokens:
+            name = "character_loss"
         words = (lambda value: f"{value:.2f}") if frame.text else percent
         details = parameters
         if runs.catching_up and frame.step:
             details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
+        elif not runs.entrant.steps and frame.total:
+            details = f"{parameters:,} parameters, not trained here", details[1]
         elif runs.target < frame.step:
             details = f"ended at step {runs.target:,}", f"step {runs.target:,}"
         value, model = runs.value(name), runs.model
         score = percent(None) if value is None else lead + words(value)
         score = runs.endings[0][1].status if runs.stopped else score
         unsure = "" if standing else runs.unsure(name).strip()
+        if frame.has_mixed_tokens and value is not None:
+            unsure = "per character"
         possible = () if frame.text else (trust.unsure_of(x, frame.task.spec) for x in (0.5, 1))
         self.heading.widest_unsure = max(possible, key=len, default="").strip()
         self.heading.show_content(model.name, model.colour, standing or score, unsure, *details)
         values = ", ".join(map(words, runs.values(name)))
-        measured = f"Held-out {name} of each seed, on {scored_on(frame.task.spec)}: {values}"
-        if unsure:
+        what = "loss per character" if name == "character_loss" else name
+        measured = f"Held-out {what} of each seed, on {scored_on(frame.task.spec)}: {values}"
+        if runs.unsure(name) and not standing:
             measured += f"\n{unsure}: where the true score may lie, since it rests on few rows."
         set_tooltip(self.heading, f"{model.name}\n{measured}\n{mixing}")
 

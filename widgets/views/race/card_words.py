@@ -51,7 +51,7 @@ class CardWords:
     def describe(self, frame: Frame, runs: ModelRuns) -> tuple[tuple[str, str], str, str]:
         """Its parameters in full and in short, how it mixes positions, and any caution."""
         if self._about[0] is not runs.entrant:
-            model, shape = runs.model, frame.task.shape
+            model, shape = runs.model, runs.task.shape
             self._about = (
                 runs.entrant,
                 parameters_in_words(model, shape),

@@ -22,7 +22,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
-from explorer.tasks.kinds.text import Text
+from explorer.tasks.language import Corpus
 from explorer.tasks.task import SWAPS
 from widgets.charts.legend import Legend
 from widgets.charts.line_chart import LineChart, link
@@ -85,8 +85,11 @@ class RaceView(View):
 
     def _charts(self, frame: Frame) -> list[str]:
         """Where tokens are longer than characters, a text's losses need both units."""
-        by_characters = not isinstance(frame.task, Text) or frame.task.spec.tokens == "characters"
-        if tuple(self.measures) == USUAL_CHARTS and not by_characters:
+        if tuple(self.measures) != USUAL_CHARTS:
+            return self.measures
+        if frame.has_mixed_tokens:  # then neither loss nor accuracy per token compares the models
+            return ["character_loss", "gradient"]
+        if isinstance(frame.task, Corpus) and not plots.has_character_tokens(frame.task):
             return ["loss", "character_loss", "accuracy"]
         return self.measures
 
@@ -103,17 +106,20 @@ class RaceView(View):
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         requests = ProbeRequests()
         for runs in frame.models if self._page(frame) != "variants" else ():
-            if self._page(frame) == "writing":
-                requests.add_samples(frame, runs, unprompted(frame, runs))
-                continue
-            question = self._question(frame, runs)
-            if self._page(frame) == "attention" and (inside := map_question(frame, runs)):
-                requests.add(frame, runs, inside)
-            passes = SWAPS * len(frame.example) if question.influence else 0
-            requests.add(frame, runs, question, passes)
-            if not frame.is_quick(runs, passes):
-                requests.add(frame, runs, frame.without_influence(runs))
+            self._request_for_card(requests, frame.for_model(runs), runs)
         return requests
+
+    def _request_for_card(self, requests: ProbeRequests, frame: Frame, runs: ModelRuns) -> None:
+        if self._page(frame) == "writing":
+            requests.add_samples(frame, runs, unprompted(frame, runs))
+            return
+        question = self._question(frame, runs)
+        if self._page(frame) == "attention" and (inside := map_question(frame, runs)):
+            requests.add(frame, runs, inside)
+        passes = SWAPS * len(frame.example) if question.influence else 0
+        requests.add(frame, runs, question, passes)
+        if not frame.is_quick(runs, passes):
+            requests.add(frame, runs, frame.without_influence(runs))
 
     def show_frame(self, frame: Frame) -> None:
         page = self._page(frame)
@@ -184,7 +190,8 @@ class RaceView(View):
         for card, runs in zip(self.cards, models, strict=True):
             card.words.charted = self.measures if self.in_scene else None
             card.heading.names = [each.model.name for each in models]
-            card.show_runs(frame, runs, self._question(frame, runs), page, tall=tall)
+            own = frame.for_model(runs)
+            card.show_runs(own, runs, self._question(own, runs), page, tall=tall)
         for start in range(0, count, columns):  # so that maps side by side are equally high
             beside_it = self.cards[start : start + columns]
             height = max(card.foot_height for card in beside_it)

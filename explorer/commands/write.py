@@ -4,8 +4,11 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from explorer.analysis.outcome import outcome_of
 from explorer.analysis.plan import require_models
+from explorer.analysis.starts import snapshot_layout
 from explorer.analysis.task_report import data_notes
 from explorer.analysis.writing import write_question
 from explorer.commands.choice import choose_run
@@ -34,18 +37,21 @@ def run(
     notes = [*data_notes(chosen.experiment), *fit.cautions(spec.model, task.shape)]
     notes += filter(None, [task.unknown_in(question.prompt)])
     print_lines((f"Note: {note}" for note in notes), sys.stderr)
-    with progress_bar(spec.model.name) as progress:
-        (history,) = reach(
-            [(spec, step)], chosen.source.histories, workers=workers, progress=progress
-        )
-    if ending := outcome_of(spec, step, history).ending:
-        print_lines([ending], sys.stderr)
-        return 1
+    weights = np.empty(0, np.float32)
+    if snapshot_layout(spec).shapes:  # or else its start's files have them all
+        with progress_bar(spec.model.name) as progress:
+            (history,) = reach(
+                [(spec, step)], chosen.source.histories, workers=workers, progress=progress
+            )
+        if ending := outcome_of(spec, step, history).ending:
+            print_lines([ending], sys.stderr)
+            return 1
+        weights = history.snapshots[step]
 
     from explorer.training import probes
     from explorer.training.loaded_model import on_cpu
 
-    samples = probes.answer(on_cpu(spec), step, history.snapshots[step], question)
+    samples = probes.answer(on_cpu(spec), step, weights, question)
     if as_json:
         texts, copied = [each.text for each in samples], [bool(each.copied) for each in samples]
         print_json({"samples": texts, "copied": copied})

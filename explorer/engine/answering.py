@@ -65,7 +65,7 @@ class Answering:
 
     def _in_parts(self, probe: Probe, weights: messages.Weights) -> InParts[Any]:
         if isinstance(probe.question, Script):
-            return script.answer(weights.spec, probe.question)
+            return script.answer(weights.spec, probe.question, weights.values)
         if probe.key not in self._networks:
             self._networks[probe.key] = LoadedModel(weights.spec)
         loaded = self._networks[probe.key]

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from explorer.analysis.history import Ending, History
 from explorer.analysis.questions import Load
+from explorer.analysis.starts import ending_without_start
 from explorer.engine import messages
 from explorer.engine.estimates import estimate, read_only_start
 from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
@@ -111,9 +112,13 @@ class Engine:
         """Train these runs to these steps, and no others.
 
         A run may have several goals, as when two models differ only in how long they train.
+        The runs that it starts from are trained to their ends.
         """
         by_key: dict[str, list[Goal]] = {}
         for spec, goal in goals:
+            for ancestor in spec.ancestors:
+                end = Goal(ancestor.training.steps, last=True)
+                by_key.setdefault(self.history(ancestor).spec.key, []).append(end)
             by_key.setdefault(self.history(spec).spec.key, []).append(goal)
         self.schedule.replace(by_key)
         self._follow_starts()
@@ -206,6 +211,11 @@ class Engine:
             self._direct()
             self._direct_probes()
         return changed
+
+    def awaited_parent(self) -> RunSpec | None:
+        """A run in training that others start from, and that they are waiting for."""
+        waiting = next(filter(self.schedule.waits, self.schedule.goals), None)
+        return self.store.histories[waiting].spec.parent if waiting else None
 
     def longest_work(self) -> tuple[RunSpec, StillAt | None] | None:
         """The run that is being waited for, if one is slow, with its worker's latest word."""
@@ -365,6 +375,15 @@ class Engine:
             for key in self.schedule.due:
                 if not self.schedule.takers(key):
                     self._fail(key, self.pool.broken)
+        self._end_runs_without_start()
+
+    def _end_runs_without_start(self) -> None:
+        """Those whose parent will never finish. The goals list a parent before its children."""
+        for key in filter(self.schedule.waits, self.schedule.goals):
+            history = self.store.histories[key]
+            parent = history.spec.ancestors[-1]
+            if ending := self.store.histories[parent.key].ended_by(parent.training.steps):
+                history.end(ending_without_start(parent, ending))
 
     def _direct_probes(self) -> None:
         due = []

@@ -48,6 +48,7 @@ class Assign:
     spec: RunSpec
     checkpoint: Checkpoint | None
     snapshots: bool
+    inherited: Floats | None = None  # without a checkpoint, the last snapshot of the run's parent
 
 
 @dataclass(frozen=True)

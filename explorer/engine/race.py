@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from explorer.analysis.history import History
+from explorer.analysis.history import Floats, History
 from explorer.analysis.outcome import RunOutcome, outcome_of
 from explorer.analysis.plan import require_models
 from explorer.engine.batch import Progress, Stopped, train_all
 from explorer.engine.engine import Engine
 from explorer.processes.worker_process import worker_count
 from explorer.spec.experiment import Experiment
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, racing_entrants
 
 
@@ -34,17 +35,22 @@ def race(
     experiment: Experiment,
     recorded: Iterable[History] = (),
     *,
+    model: str | None = None,
     until: int | None = None,
     workers: int | None = None,
     snapshots: bool = False,
     progress: Progress | None = None,
     stopped: Stopped = lambda: False,
 ) -> list[Raced]:
-    """Every run of a checked experiment, brought to its last step but not past `until`."""
+    """Every run of a checked experiment, brought to its last step but not past `until`.
+
+    With the name of a `model`, only that one's runs.
+    """
     runs = [
         (each, spec, each.last_by(until))
         for each in racing_entrants(experiment)
         for spec in each.runs
+        if model in (None, each.model.name)
     ]
     goals = [(spec, step) for _, spec, step in runs]
     histories = reach(
@@ -81,3 +87,14 @@ def reach(
     with Engine(count, snapshots=snapshots) as engine:
         engine.adopt(known.values())
         return train_all(engine, goals, progress, stopped)
+
+
+def start_of(spec: RunSpec, recorded: Iterable[History] = ()) -> Floats | None:
+    """The weights at step 0 of a model with a start. What it starts from may have to train."""
+    if not spec.model.start or spec.model.reads_own_files:
+        return None
+    [history] = reach([(spec, 0)], recorded)
+    if 0 not in history.snapshots:
+        assert history.ending
+        raise BadInputError(f"{spec.model.name} has no first weights. {history.ending.reason}")
+    return history.snapshots[0]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from explorer.analysis.history import History
+from explorer.analysis.history import Floats, History
 from explorer.engine import messages
 from explorer.engine.estimates import Estimate, estimate, large_start
 from explorer.engine.messages import Goal
@@ -51,7 +51,7 @@ class Schedule:
         """Place each run that has work left, and tell the workers of any new goals."""
         self._keeps_one_free, self._snapshots = keep_one_free, snapshots
         pool, unmet = self._pool, ((key, self.unmet(key)) for key in self.goals)
-        self.due = due = {key: goal for key, goal in unmet if goal}
+        self.due = due = {key: goal for key, goal in unmet if goal and not self.waits(key)}
         pool.reserve(set(self.large_starts.values()))
         pool.fit(extra=keep_one_free and len(self.slow) >= max(1, pool.size - pool.reserved))
         self.placements = {
@@ -77,6 +77,17 @@ class Schedule:
             if not history.has(goal.step):
                 return goal
         return None
+
+    def waits(self, key: str) -> bool:
+        """Whether the run cannot reach its next goal until its parent has finished."""
+        history = self._history(key)
+        if not history.spec.parent or not (goal := self.unmet(key)):
+            return False
+        return not history.checkpoint_before(goal.step) and self._inherited(key) is None
+
+    def _inherited(self, key: str) -> Floats | None:
+        parent = self._history(key).spec.parent
+        return self._history(parent.key).snapshots.get(parent.training.steps) if parent else None
 
     def runs_of(self, worker: Worker) -> dict[str, Placement]:
         return {key: p for key, p in self.placements.items() if p.worker is worker}
@@ -142,12 +153,13 @@ class Schedule:
     def _place(self, key: str, worker: Worker) -> None:
         history, ticket = self._history(key), next(self._tickets)
         checkpoint = history.checkpoint_before(self.due[key].step)
+        inherited = None if checkpoint else self._inherited(key)
         self.placements[key] = Placement(
             worker,
             ticket,
             self._start(key),
             estimate(history.spec),
-            messages.Assign(ticket, history.spec, checkpoint, self._snapshots),
+            messages.Assign(ticket, history.spec, checkpoint, self._snapshots, inherited),
         )
 
     def _left(self, key: str, placement: Placement) -> float:

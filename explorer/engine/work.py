@@ -113,7 +113,9 @@ class Work:
             return run.step == goal.step or (run.is_at_stop and run.step != held.measured)
 
         with self.reporter.at(Activity(key, "training", held.step)):
-            run = held.run = held.run or Run(assignment.spec, assignment.checkpoint)
+            if not held.run:
+                held.run = Run(assignment.spec, assignment.checkpoint, assignment.inherited)
+            run = held.run
             deadline = time.perf_counter() + _SLICE_SECONDS
             while not (due() or run.ending) and time.perf_counter() < deadline:
                 run.advance()

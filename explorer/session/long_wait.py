@@ -8,6 +8,7 @@ from explorer.engine.messages import StillAt
 from explorer.spec.run import RunSpec
 
 _UNNOTICED = 2.0  # seconds of waiting that need no words
+_UNNOTICED_AT_START = 0.5  # the same, while the race cannot show even its first step
 _BRIDGED = 1.5  # a gap this short between two long pieces of work does not take the words away
 _RATE_SECONDS = 3.0  # of counting, before its rate is trusted
 
@@ -29,13 +30,16 @@ class WaitWatcher:
 
     def look(self, now: float, *, drawn: bool) -> None:
         """`drawn` is whether the screen has just moved on, in which case nobody is waiting."""
-        found = self.engine.longest_work()
+        parent = self.engine.awaited_parent()
+        found = (parent, None) if parent else self.engine.longest_work()
         if found:
             self._seen = now
             if self._began is None or (drawn and not self.wait):
                 self._began = now
-            if self.wait or now > self._began + _UNNOTICED:
-                spec, late = found
+            spec, late = found
+            if parent and (self.wait or now > self._began + _UNNOTICED_AT_START):
+                self.wait = _waiting_for(parent, self.engine.progress(parent))
+            elif self.wait or now > self._began + _UNNOTICED:
                 self.wait = _described(spec, late, self.engine.progress(spec), self._left(late))
         elif now > self._seen + _BRIDGED or not self.engine.busy:
             self.wait = self._began = None
@@ -64,6 +68,12 @@ class WaitWatcher:
         left = (total - done) * seconds / counted
         time = f"{left / 60:,.0f} min" if left > 90 else f"{max(1, left):.0f} s"
         return f" At this rate, the rest take {time}."
+
+
+def _waiting_for(parent: RunSpec, step: int) -> LongWait:
+    last = parent.training.steps
+    doing = f"Training “{parent.model.name}” first: step {step:,} of {last:,}."
+    return LongWait(doing, step / max(1, last), "Another model starts from its last weights.")
 
 
 def _described(spec: RunSpec, late: StillAt | None, step: int, left: str) -> LongWait:

@@ -105,6 +105,11 @@ class RunSpec:
         return not all(layer.is_offered for layer in (*self.model.layers, *self.model.decoder))
 
     @property
+    def ancestors(self) -> list["RunSpec"]:
+        """The runs that must finish before this one begins, in the order in which they train."""
+        return [*self.parent.ancestors, self.parent] if self.parent else []
+
+    @property
     def building_seed(self) -> int:
         """That of the network which the start came from, since a plug-in may draw constants."""
         if self.parent:

@@ -1,5 +1,6 @@
 """Experiments as TOML."""
 
+import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -98,6 +99,7 @@ def save_experiment(experiment: Experiment, path: Path, source: Path | None = No
 def write_experiment(experiment: Experiment, path: Path, previous: str = "") -> None:
     """Save, with no comments but those in the text `previous`."""
     refuse_to_overwrite_inputs(path, table_paths(experiment))
+    _refuse_to_lose_starts(experiment, path)
     data = to_toml(experiment, path.absolute().parent, previous).encode()
     if len(data) > limits.EXPERIMENT_BYTES:
         raise BadInputError(
@@ -105,3 +107,15 @@ def write_experiment(experiment: Experiment, path: Path, previous: str = "") -> 
             f"{limits.EXPERIMENT_BYTES / 1e6:g} MB. Save it as a recording (.attx) instead."
         )
     write_atomically(path, data)
+
+
+def _refuse_to_lose_starts(experiment: Experiment, path: Path) -> None:
+    """An experiment only names its starts' files, so each must be on disk."""
+    for model in experiment.models:
+        file = model.start.file if model.start and model.found_start else ""
+        if file and not (os.path.isabs(file) and os.path.isfile(file)):
+            raise BadInputError(
+                f'{path}: "{model.name}" starts from {Path(file).name}, whose weights an '
+                "experiment file cannot hold. Save it as a recording (.attx), which can, or "
+                "choose the file that it starts from again."
+            )

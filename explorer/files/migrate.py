@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from explorer.files.data_files import Settings, task_settings, with_task_settings
-from explorer.files.format_1 import tables, texts
+from explorer.files.format_1 import tables, texts, weights
 from explorer.files.format_1.columns import old_columns
 from explorer.files.format_1.plain_tables import plain_examples
 from explorer.files.recorded_data import with_recorded_data
+from explorer.files.recorded_weights import Tensors
 from explorer.spec.experiment import FORMAT, Experiment, task_with
 from explorer.spec.model import Model
 from explorer.spec.prepared import Prepared, RecordedData, Source
 from explorer.spec.problems import BadInputError
-from explorer.spec.run import races
+from explorer.spec.run import RunSpec, races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.own import OwnTask
@@ -112,6 +113,11 @@ def current_recording(written: Experiment, *, has_runs: bool) -> Experiment:
     """A recording's experiment, with the data of its runs. Without any, it is a mere experiment."""
     current = current_experiment(written)
     return with_recorded_data(current, _recorded_data(written, current)) if has_runs else current
+
+
+def current_weights(tensors: Tensors, spec: RunSpec) -> Tensors:
+    """A recorded run's tensors, with the names that they have today."""
+    return weights.with_names(tensors, spec)
 
 
 def _recorded_data(written: Experiment, current: Experiment) -> RecordedData:

@@ -46,13 +46,6 @@ def with_starts_read(experiment: Experiment, folder: Path) -> Experiment:
     return experiment.but(models=models)
 
 
-def with_starts_of(recorded: Experiment | None, experiment: Experiment) -> Experiment:
-    """An edit of a recording's experiment, with those of its starts that the recording holds."""
-    held = {model.start: model.found_start for model in recorded.models} if recorded else {}
-    models = [model.but(found_start=held.get(model.start)) for model in experiment.models]
-    return experiment.but(models=models)
-
-
 def with_files_reread(experiment: Experiment) -> Experiment:
     """With what its files hold now. A table or a start whose file has gone stays as it was."""
     models = list(experiment.models)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 
 from explorer.files.data_files import (
@@ -35,8 +36,15 @@ def portable(experiment: Experiment, folder: Path | None = None) -> Experiment:
 
 def without_folders(experiment: Experiment) -> Experiment:
     """Each table, text and start is then the experiment's own, and no file is read for it."""
-    # A Windows path reads both separators.
-    experiment = each_start_file(experiment, lambda file: PureWindowsPath(file).name)
+    names: dict[str, str] = {}
+
+    def distinct_name(file: str) -> str:
+        """A start is known by its file's name, which two folders may share."""
+        path = PureWindowsPath(file)  # which reads both separators
+        choices = chain([path.name], (f"{path.stem} ({n}){path.suffix}" for n in count(2)))
+        return names.setdefault(file, next(x for x in choices if x not in names.values()))
+
+    experiment = each_start_file(experiment, distinct_name)
     return each_file(experiment, lambda own: own | {"file": PureWindowsPath(own["file"]).name})
 
 

@@ -1,7 +1,7 @@
 """A run in a recording: its measurements, and those of its weights that there is room for."""
 
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,15 +12,22 @@ from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
 from explorer.analysis.cadence import permanence
-from explorer.analysis.history import Checkpoint, Ending, Floats, History
+from explorer.analysis.history import Checkpoint, Ending, History
 from explorer.analysis.measures import measure
 from explorer.files.archives import ZIP_ERRORS, read_member
 from explorer.files.portable import without_paths
-from explorer.spec import limits, size
+from explorer.files.recorded_weights import (
+    MisfitError,
+    Tensors,
+    checkpoint_in,
+    named_tensors,
+    snapshots_in,
+    stored_bytes,
+)
+from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
-from explorer.tasks.registry import task_of
 
 _FIRST_SEED_LEAD = 2  # halvings by which it is thinned less, since the views open on it
 _REASON_CHARACTERS = 2000
@@ -93,7 +100,8 @@ def select_runs(experiment: Experiment, histories: Iterable[History]) -> list[_S
 
 def add_snapshots(runs: list[_Selection], room: int) -> None:
     """Fill the room step by step, since the timeline can show only steps that all models have."""
-    room -= sum(array.nbytes + 100 for run in runs for array in tensors_of(run).values())
+    for run in runs:
+        room -= stored_bytes(run.history.spec, len(run.steps), has_checkpoint=bool(run.checkpoint))
 
     def order(run: _Selection, step: int) -> tuple[int, int, int]:
         return -permanence(step) - _FIRST_SEED_LEAD * run.is_first, run.name.seed, step
@@ -120,15 +128,10 @@ def describe(run: _Selection) -> _Run:
     )
 
 
-def tensors_of(run: _Selection) -> dict[str, Floats]:
-    tensors = {f"snapshot.{step}": run.history.snapshots[step] for step in sorted(run.steps)}
-    if checkpoint := run.checkpoint:
-        tensors |= {"weights": checkpoint.weights, "optimiser": checkpoint.optimiser}
-    return tensors
-
-
-def _averages(spec: RunSpec) -> int:
-    return 2 if spec.training.optimiser == "adamw" else 1
+def tensors_of(run: _Selection) -> Tensors:
+    snapshots = {step: run.history.snapshots[step] for step in run.steps}
+    checkpoint = (run.checkpoint.weights, run.checkpoint.optimiser) if run.checkpoint else None
+    return named_tensors(run.history.spec, snapshots, checkpoint)
 
 
 @contextmanager
@@ -151,16 +154,14 @@ def read(archive: zipfile.ZipFile, name: str) -> bytes:
     return read_member(archive, archive.getinfo(name))
 
 
-def read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
+def read_history(
+    archive: zipfile.ZipFile,
+    stem: str,
+    spec: RunSpec,
+    migrate: Callable[[Tensors, RunSpec], Tensors] | None = None,
+) -> History:
+    """`migrate` brings the tensors of an older format to the present one."""
     label = f'"{spec.model.name}" with seed {spec.seed}'
-    parameters = size.total(spec.model, task_of(spec.task).shape).parameters
-
-    def weights(name: str, *rows: int) -> Floats:
-        array = tensors.pop(name)
-        if array.shape != (*rows, parameters) or array.dtype != np.float32:
-            raise mismatch(f"the weights of {label} are not its model's {parameters:,} numbers")
-        return array
-
     with reading(f"the measurements of {label} cannot be read"):
         run = _Run.model_validate_json(read(archive, f"{stem}.json"))
         history = History(spec, pinned=set(run.pinned))
@@ -172,11 +173,14 @@ def read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
             history.record(step, known, None)
     with reading(f"the weights of {label} cannot be read"):
         tensors = safetensors.numpy.load(read(archive, f"{stem}.safetensors"))
-        if saved := run.checkpoint:
-            averages = weights("optimiser", _averages(spec))
-            history.keep(Checkpoint(saved.step, weights("weights"), averages, saved.sums))
-        for step in sorted(int(name.removeprefix("snapshot.")) for name in tensors):
-            history.record(step, history.measurements[step], weights(f"snapshot.{step}"))
+        try:
+            tensors = migrate(tensors, spec) if migrate else tensors
+            for step, snapshot in sorted(snapshots_in(tensors, spec).items()):
+                history.record(step, history.measurements[step], snapshot)
+            if saved := run.checkpoint:
+                history.keep(checkpoint_in(tensors, spec, saved.step, saved.sums))
+        except MisfitError as misfit:
+            raise mismatch(f"in the weights of {label}, {misfit}") from None
     if run.diverged:
         history.end(Ending("diverged", run.diverged.step, run.diverged.reason))
     if run.failed:
@@ -193,5 +197,4 @@ def _is_measure(name: str) -> bool:
 
 def least_bytes(spec: RunSpec) -> int:
     """Of a trained run: its first and last snapshot, its checkpoint, and its measurements."""
-    parameters = size.total(spec.model, task_of(spec.task).shape).parameters
-    return 4 * parameters * (2 + 1 + _averages(spec)) + _RUN_BYTES
+    return stored_bytes(spec, 2, has_checkpoint=True) + _RUN_BYTES

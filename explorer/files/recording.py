@@ -5,8 +5,10 @@
     contents/0.txt        a text, or a table's columns in use, for preparing it with other settings
     data/0.json           the data as it was prepared: its tokens' names, and notes on it
     data/0.safetensors    its tokens and its split
+    starts/0.json         a start that came from a file: its layers, and its tokens' names
+    starts/0.safetensors  its weights
     runs/0.json           a run's measurements, and how it ended
-    runs/0.safetensors    its snapshots, and its furthest checkpoint
+    runs/0.safetensors    its snapshots and its furthest checkpoint, as named tensors
 
 A run is named by its variant, model and seed, since its key may change between releases.
 """
@@ -50,10 +52,17 @@ from explorer.files.recorded_runs import (
     select_runs,
     tensors_of,
 )
+from explorer.files.recorded_starts import (
+    file_starts,
+    packed_start,
+    unpacked_start,
+    with_file_starts,
+)
 from explorer.spec.experiment import Experiment
 from explorer.spec.prepared import Prepared, RecordedData, Source
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants, races
+from explorer.spec.start import Start
 
 FORMAT = 2
 SUFFIX = ".attx"
@@ -80,6 +89,7 @@ class _Index(Stored):
     runs: list[RunName]
     contents: list[int] = Field([])  # the places, in `task_settings`, of those that have any
     data: list[_DataName] = Field([])
+    starts: list[Start] = Field([])
     plugins: list[RecordedKind] = Field([], max_length=300)
 
 
@@ -138,7 +148,13 @@ def _without_runs(path: Path, experiment: Experiment, runs: list[RunName]) -> di
     for number, (variant, test, prepared) in enumerate(prepared_data(experiment) if runs else ()):
         index.data.append(_DataName(variant=variant, test=test))
         members[f"data/{number}.json"], members[f"data/{number}.safetensors"] = packed(prepared)
-    unused = {name for name in ("contents", "data", "plugins") if not getattr(index, name)}
+    for number, (start, held) in enumerate(file_starts(copy).items()):
+        index.starts.append(start)
+        members[f"starts/{number}.json"], members[f"starts/{number}.safetensors"] = packed_start(
+            held
+        )
+    optional = ("contents", "data", "starts", "plugins")
+    unused = {name for name in optional if not getattr(index, name)}
     return {
         _INDEX: index.model_dump_json(indent=1, exclude=unused).encode(),
         _EXPERIMENT: write_toml(to_data(with_task_settings(copy, settings))).encode(),
@@ -155,7 +171,8 @@ def load_recording(path: Path) -> Recording:
         _check_size(length)
         archive, index = _open(read_bytes(path, length))
         with as_recorded(index.plugins):
-            written = with_models_located(_read_experiment(archive, index), path.absolute().parent)
+            written = _with_held_starts(archive, index, _read_experiment(archive, index))
+            written = with_models_located(written, path.absolute().parent)
             if index.format == FORMAT:
                 experiment = with_recorded_data(written, _read_data(archive, index, written))
             else:
@@ -171,7 +188,8 @@ def load_recording(path: Path) -> Recording:
             spec = specs.pop((name.variant, name.model, name.seed), None)
             if spec is None or spec.model.pretrained:
                 raise mismatch(f'it has no run of "{name.model[:60]}" with seed {name.seed}')
-            histories.append(read_history(archive, f"runs/{number}", spec))
+            migration = None if index.format == FORMAT else migrate.current_weights
+            histories.append(read_history(archive, f"runs/{number}", spec, migration))
         return Recording(experiment, histories)
 
 
@@ -206,6 +224,17 @@ def _read_experiment(archive: zipfile.ZipFile, index: _Index) -> Experiment:
             contents = read(archive, f"contents/{place}.txt").decode()
             settings[place] = settings[place] | {"contents": contents}
         return without_folders(with_task_settings(experiment, settings))
+
+
+def _with_held_starts(
+    archive: zipfile.ZipFile, index: _Index, experiment: Experiment
+) -> Experiment:
+    starts = {}
+    with reading("a model's start cannot be read"):
+        for number, start in enumerate(index.starts):
+            members = (read(archive, f"starts/{number}.{x}") for x in ("json", "safetensors"))
+            starts[start] = unpacked_start(*members)
+    return with_file_starts(experiment, starts)
 
 
 def _read_data(archive: zipfile.ZipFile, index: _Index, experiment: Experiment) -> RecordedData:

@@ -1,6 +1,7 @@
 """Reading the weights that a model starts from: a run in a recording, or a safetensors file."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,7 @@ from explorer.spec.lineage import NETWORK_SETTINGS
 from explorer.spec.model import FoundStart, Model, NamedWeights
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, RunSpec, entrants
-from explorer.spec.start import Start
-
-WEIGHTS_SUFFIX = ".safetensors"
+from explorer.spec.start import WEIGHTS_SUFFIX, Start
 
 
 def read_start(start: Start) -> FoundStart:
@@ -39,6 +38,15 @@ def read_start(start: Start) -> FoundStart:
         return FoundStart(weights={0: _tensors_in(path)})
     except BadInputError as error:
         return FoundStart(absence=f"it cannot start from {path}: {error.reason}")
+
+
+def starts_in_file(path: Path) -> list[Start]:
+    """One for each model and race of a recording. Reading a start explains any other file."""
+    if path.suffix.lower() == SUFFIX:
+        with suppress(BadInputError):
+            racing = entrants(load_recording(path).experiment)
+            return [Start(file=str(path), model=x.model.name, race=x.variant) for x in racing]
+    return [Start(file=str(path))]
 
 
 def _tensors_in(path: Path) -> NamedWeights:

@@ -15,7 +15,7 @@ from explorer.files import migrate
 from explorer.files.data_files import with_present_models
 from explorer.files.disk import read_bytes
 from explorer.files.experiments import to_data
-from explorer.files.opening import with_starts_of, with_starts_read
+from explorer.files.opening import with_starts_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.sources import is_recording, open_source
 from explorer.home import home
@@ -152,7 +152,7 @@ def _state_in(file: Path) -> State:
     def experiment(data: dict[str, Any], *, as_recorded: bool) -> Experiment:
         found = read_experiment(data)
         found = found if stored.format == FORMAT else migrate.current_experiment(found)
-        found = with_starts_read(with_starts_of(recording, found), Path.cwd())
+        found = with_starts_read(_with_starts_of(recording, found), Path.cwd())
         return with_recorded_data(with_present_models(found), recorded if as_recorded else None)
 
     original = _runnable(experiment(stored.original, as_recorded=True))
@@ -162,6 +162,15 @@ def _state_in(file: Path) -> State:
     place = stored.path, stored.is_preset
     identity = re.sub(r"^\d+-\d+-", "", file.stem)  # what follows its owner, if anything does
     return State(draft, running, original, *place, tuple(problems), stored.fingerprint, identity)
+
+
+def _with_starts_of(recording: Experiment | None, experiment: Experiment) -> Experiment:
+    """A start that came in a recording has no file of its own."""
+    if not recording:
+        return experiment
+    from explorer.files.recorded_starts import file_starts, with_file_starts
+
+    return with_file_starts(experiment, file_starts(recording))
 
 
 def _runnable(experiment: Experiment) -> Experiment:

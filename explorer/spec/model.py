@@ -195,9 +195,7 @@ class Model(Frozen):
     @property
     def takes_layers_from_start(self) -> bool:
         """Whether it is written without layers, and has a start that brings some."""
-        if not self.start or self.layers or self.decoder:
-            return False
-        return not self.start.file.lower().endswith(".safetensors")
+        return bool(self.start and self.start.brings_layers and not (self.layers or self.decoder))
 
     def is_frozen(self, weight: str) -> bool:
         """Whether training leaves the weight of this name as it is."""

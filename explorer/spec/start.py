@@ -10,6 +10,7 @@ from pydantic_core import PydanticCustomError
 
 from explorer.spec.fields import Frozen, key_error
 
+WEIGHTS_SUFFIX = ".safetensors"
 _FORMS = (
     'Use { model = "Base" }, { file = "base.attx", model = "Base" }, '
     '{ file = "mine.safetensors" } or { pretrained = "distilbert/distilgpt2" }.'
@@ -44,6 +45,11 @@ class Start(Frozen):
     def is_in_experiment(self) -> bool:
         """Whether it is the end of another run of the same experiment."""
         return not (self.file or self.pretrained)
+
+    @property
+    def brings_layers(self) -> bool:
+        """All do, except a file that holds only weights."""
+        return not self.file.lower().endswith(WEIGHTS_SUFFIX)
 
     @property
     def in_words(self) -> str:

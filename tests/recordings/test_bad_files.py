@@ -86,9 +86,24 @@ def test_runs_must_fit_their_experiment(load, members, old, new, message):
 
 def test_weights_of_another_type_are_refused(load, members):
     tensors = safetensors.numpy.load(members["runs/0.safetensors"])
-    wider = {name: array.astype(np.float64) for name, array in tensors.items()}
-    with pytest.raises(BadInputError, match="do not fit"):
-        load(members | {"runs/0.safetensors": safetensors.numpy.save(wider)})
+    wider = {name: array.astype(np.float64) for name, array in tensors.items() if name != "steps"}
+    with pytest.raises(BadInputError, match=r"do not fit.*float64"):
+        load(members | {"runs/0.safetensors": safetensors.numpy.save(tensors | wider)})
+
+
+def test_a_recorded_tensor_that_does_not_fit_is_named_with_both_shapes(load, members):
+    tensors = safetensors.numpy.load(members["runs/0.safetensors"])
+    name, steps = "snapshots/readout.classify.weight", len(tensors["steps"])
+    turned = tensors | {name: tensors[name].reshape(steps, 8, 4)}
+    lacking = {key: tensor for key, tensor in tensors.items() if key != name}
+    added = tensors | {"snapshots/other": tensors[name]}
+    for changed, message in [
+        (turned, r'"readout.classify.weight" has the shape \(8, 4\), and the model needs \(4, 8\)'),
+        (lacking, r'"readout.classify.weight", of shape \(4, 8\), is missing'),
+        (added, 'the model has no "other"'),
+    ]:
+        with pytest.raises(BadInputError, match=message):
+            load(members | {"runs/0.safetensors": safetensors.numpy.save(changed)})
 
 
 def test_a_recording_cannot_read_other_files(load, members, tmp_path):

@@ -17,7 +17,7 @@ from explorer.analysis.task_report import has_recorded_flaw
 from explorer.analysis.trust import NOTICEABLE
 from explorer.api.arguments import expect, plain
 from explorer.api.writer import Writer
-from explorer.engine.race import Raced, race
+from explorer.engine.race import Raced, race, start_of
 from explorer.export.table import measurements_csv
 from explorer.files.data_files import put_and_unread
 from explorer.files.disk import same_file
@@ -165,7 +165,7 @@ class Run(Writer):
         """A stand-alone PyTorch script with this model, its task and a training loop."""
         from explorer.export.script import script_of
 
-        return script_of(self._spec, self._last)
+        return script_of(self._spec, self._last, start_of(self._spec, [self._history]))
 
     def _trained(self) -> "LoadedModel":
         if self._outcome.ending:

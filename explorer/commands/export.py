@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from explorer.commands.choice import ChosenRun, choose_run, model_index
+from explorer.commands.choice import ChosenRun, choose_run
 from explorer.commands.destination import (
     DATA_SUFFIXES,
     FOREIGN_FILE_REASON,
@@ -16,7 +16,7 @@ from explorer.commands.destination import (
 )
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
-from explorer.engine.race import race
+from explorer.engine.race import race, start_of
 from explorer.export.table import (
     RunName,
     csv_bytes,
@@ -53,21 +53,21 @@ def run(
     if to.suffix.lower() == ".py":
         return _export_script(choice, to, force=force)
     experiment = with_training(choice.experiment, seed=seed, seeds=None if seed is None else 1)
-    if model is not None:
-        experiment = experiment.but(models=[experiment.models[model_index(experiment, model)]])
+    only = None if model is None else choice.spec.model.name
     if not force:
-        _spare_measurements(to, runs_to_export(experiment))
+        _spare_measurements(to, runs_to_export(experiment, only))
     with signals_held() as signals:  # Ctrl+C only stops the race, and takes effect after the save
         with progress_bar(experiment.title) as progress:
             raced = race(
                 experiment,
                 choice.source.histories,
+                model=only,
                 until=step,
                 workers=workers,
                 progress=progress,
                 stopped=lambda: bool(signals),
             )
-        data = csv_bytes(measurements_csv(experiment, [r.history for r in raced], step))
+        data = csv_bytes(measurements_csv(experiment, [r.history for r in raced], step, only))
         if not all(run.is_over for run in raced):
             _save_unfinished(to, data)
             return 130
@@ -83,7 +83,8 @@ def _export_script(choice: ChosenRun, to: Path, *, force: bool) -> int:
         refuse_to_overwrite_edited(to)
     from explorer.export.script import script_of
 
-    write_atomically(to, script_of(choice.spec, choice.step).encode())
+    start = start_of(choice.spec, choice.source.histories)
+    write_atomically(to, script_of(choice.spec, choice.step, start).encode())
     print_lines([f"Saved the model {choice.spec.model.name!r} as {to}"], sys.stderr)
     return 0
 

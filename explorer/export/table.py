@@ -20,14 +20,20 @@ _DECIMALS = 24
 
 
 def measurements_csv(
-    experiment: Experiment, histories: Iterable[History], until: int | None = None
+    experiment: Experiment,
+    histories: Iterable[History],
+    until: int | None = None,
+    model: str | None = None,
 ) -> str:
-    """All that the experiment's runs have measured so far, up to their last steps or `until`."""
+    """All that the experiment's runs have measured so far, up to their last steps or `until`.
+
+    With the name of a `model`, only that one's runs.
+    """
     known = {history.spec.key: history for history in histories}
     text = io.StringIO()
     text.write(",".join(COLUMNS) + "\n")
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    for entrant in entrants(experiment):
+    for entrant in _entrants_of(experiment, model):
         names = _names(experiment, entrant)
         for spec in (spec for spec in entrant.runs if spec.key in known):
             writer.writerows(
@@ -56,13 +62,17 @@ def exported_runs(data: bytes) -> dict[RunName, int] | None:
     return {(x["variant"], x["model"], int(x["seed"])): int(x["step"]) for x in csv_rows(data)}
 
 
-def runs_to_export(experiment: Experiment) -> dict[RunName, int]:
+def runs_to_export(experiment: Experiment, model: str | None = None) -> dict[RunName, int]:
     """What `exported_runs` will find, once the experiment has been exported to its last step."""
     return {
         (*_names(experiment, entrant), spec.seed): entrant.steps
-        for entrant in entrants(experiment)
+        for entrant in _entrants_of(experiment, model)
         for spec in entrant.runs
     }
+
+
+def _entrants_of(experiment: Experiment, model: str | None) -> list[Entrant]:
+    return [each for each in entrants(experiment) if model in (None, each.model.name)]
 
 
 def _names(experiment: Experiment, entrant: Entrant) -> tuple[str, str]:

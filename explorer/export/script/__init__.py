@@ -7,26 +7,40 @@ Users' text reaches it through `repr` alone.
 import re
 from dataclasses import replace
 
+from explorer.analysis.history import Floats
 from explorer.analysis.questions import Script
 from explorer.export.script.excerpt import Excerpt
 from explorer.export.script.model import model_code
 from explorer.export.script.task import quote_task
 from explorer.export.script.text import render
+from explorer.export.script.weights import weights_code
 from explorer.files.seal import with_checksum
 from explorer.spec import size
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import COSINE_FLOOR, RunSpec
 from explorer.tasks.registry import task_of
 from explorer.training.optimiser import BETAS
 
 
-def script_of(spec: RunSpec, steps: int) -> str:
-    """A script that needs only torch and NumPy, and starts from the run's initial weights."""
+def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
+    """A script that needs only torch and NumPy, and starts from the run's initial weights.
+
+    A model with a start needs those as `first`, its snapshot at step 0.
+    """
+    if spec.model.reads_own_files:
+        raise BadInputError(
+            f"{spec.model.name} reads its weights from a published model's files, which a "
+            "stand-alone script cannot hold. Use run.module() or explorer.pretrained in Python."
+        )
     shape, excerpt = task_of(spec.task).shape, Excerpt()
     for module, name in (("", "numpy as np"), ("", "torch"), ("torch", "nn"), ("torch", "optim")):
         excerpt.add_import(module, name)
     task = quote_task(task_of(spec.task), excerpt, rearranges=bool(spec.model.augmentations))
     dropout = bool(spec.model.dropout and spec.model.named_layers)
-    model = model_code(spec, shape, excerpt, padded=task.padded, dropout=dropout)
+    weights = weights_code(spec, first)
+    if weights.start:
+        excerpt.add_import("", "base64")
+    model = model_code(spec, shape, excerpt, weights, padded=task.padded, dropout=dropout)
     if re.search(r"\bmath\.", model):
         excerpt.add_import("", "math")
     text = render(
@@ -37,6 +51,7 @@ def script_of(spec: RunSpec, steps: int) -> str:
         steps=steps,
         imports=excerpt.imports,
         model=model,
+        start=weights.start,
         task=task,
         pools=size.pools(spec.model, shape),
         dropout=dropout,
@@ -49,9 +64,9 @@ def script_of(spec: RunSpec, steps: int) -> str:
     return with_checksum(text.encode(), ".py").decode()
 
 
-def answer(spec: RunSpec, question: Script) -> str:
+def answer(spec: RunSpec, question: Script, first: Floats | None) -> str:
     model = spec.model.but(name=question.name or spec.model.name)
-    return script_of(replace(spec, model=model), question.steps)
+    return script_of(replace(spec, model=model), question.steps, first)
 
 
 def _changes(spec: RunSpec, setting: str) -> list[tuple[int, float]]:

@@ -6,6 +6,7 @@ from itertools import accumulate
 from explorer.export.script.excerpt import Excerpt
 from explorer.export.script.layers import LayerCode, LayerWriter, temperature_name
 from explorer.export.script.text import render
+from explorer.export.script.weights import WeightsCode
 from explorer.nets.hooks import Divide, Silence, replacements_for
 from explorer.spec import size
 from explorer.spec.model import Shape, layer_where
@@ -13,7 +14,13 @@ from explorer.spec.run import RunSpec
 
 
 def model_code(
-    spec: RunSpec, shape: Shape, excerpt: Excerpt, *, padded: bool, dropout: bool
+    spec: RunSpec,
+    shape: Shape,
+    excerpt: Excerpt,
+    weights: WeightsCode,
+    *,
+    padded: bool,
+    dropout: bool,
 ) -> str:
     """All that `build_model()` needs. Its weights have the names that they have in the app."""
     model = spec.model
@@ -31,6 +38,7 @@ def model_code(
         encoder=layers[: len(model.layers)],
         decoder=layers[len(model.layers) :],
         sizes=sizes,
+        weights=weights,
         construction=f"Model({', '.join(f'{name}={value}' for name, value in sizes.items())})",
         starts=[0, *accumulate(shape.vocabulary)][:-1],
         pool=model.readout if size.pools(model, shape) else "",

@@ -1,0 +1,58 @@
+"""What a script must know of a model's weights, unless they all come from its seed and train."""
+
+import base64
+import pprint
+from dataclasses import dataclass
+
+from explorer.analysis.history import Floats
+from explorer.export.script.text import WIDTH
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import RunSpec
+from explorer.spec.weights import listed_name
+from explorer.training.loaded_model import on_cpu, to_numpy
+
+MOST_START_PARAMETERS = 2_000_000  # each takes over five characters
+
+
+@dataclass(frozen=True)
+class WeightsCode:
+    """Each by the name of its weight."""
+
+    start: dict[str, str]  # the numbers as base64, in lines
+    written: dict[str, str]  # as a nested list
+    frozen: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.start or self.written or self.frozen)
+
+
+def weights_code(spec: RunSpec, first: Floats | None) -> WeightsCode:
+    """`first` is the run's snapshot at step 0, which a model with a start needs."""
+    model = spec.model
+    if not (model.start or model.weights or model.frozen):
+        return WeightsCode({}, {}, [])
+    loaded = on_cpu(spec)
+    parameters = dict(loaded.network.named_parameters())
+    written = {
+        listed_name(model, name): pprint.pformat(numbers, width=WIDTH - 12, compact=True)
+        for name, numbers in model.weights.items()
+    }
+    start = {}
+    if model.start:
+        assert first is not None, "a script holds the weights that its model starts from"
+        if len(first) > MOST_START_PARAMETERS:
+            raise BadInputError(
+                f"A script holds the weights that its model starts from, and {len(first):,} are "
+                f"over the limit of {MOST_START_PARAMETERS:,}. Use run.module() in Python instead."
+            )
+        loaded.load(first)
+        start = {
+            name: _base64(to_numpy(x)) for name, x in parameters.items() if name not in written
+        }
+    return WeightsCode(start, written, [name for name in parameters if model.is_frozen(name)])
+
+
+def _base64(tensor: Floats) -> str:
+    """A list of numbers would be three times as long, and slow to compile."""
+    text = base64.b64encode(tensor.astype("<f4").tobytes()).decode()
+    return "\n".join(text[first : first + WIDTH] for first in range(0, len(text), WIDTH))

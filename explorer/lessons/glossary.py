@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide
+from explorer.spec.lineage import as_built
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,8 @@ def slide_texts(experiment: Experiment, slide: Slide) -> Iterator[str]:
         yield from (claim.text for i, claim in enumerate(lesson.claims) if i in slide.claims)
         for pane in (pane for pane in slide.show if pane.kind in ("models", "diagram")):
             named = pane.models if pane.kind == "models" else [pane.model or slide.model]
-            models = (model for model in experiment.models if model.name in named or not named)
+            shown = (model for model in experiment.models if model.name in named or not named)
+            models = (as_built(experiment, model) for model in shown)
             titles = (x.short or x.title for model in models for x in model.named_layers.values())
             yield from filter(str.isupper, titles)
 

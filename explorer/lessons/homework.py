@@ -15,9 +15,10 @@ from explorer.lessons.readings import UnmeasurableError
 from explorer.lessons.validate import lesson_problems
 from explorer.spec import size
 from explorer.spec.edits import with_training
-from explorer.spec.experiment import Experiment
+from explorer.spec.experiment import Experiment, training_with
 from explorer.spec.fields import did_you_mean
 from explorer.spec.lesson import Lesson
+from explorer.spec.lineage import ancestors
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -167,6 +168,9 @@ def notes_on_ignored_changes(submission: Experiment, original: Experiment) -> li
     changed = " and ".join(name for name in mine if theirs[name] and theirs[name] != mine[name])
     found = [f"It has changed the original's {changed}, which was ignored."] if changed else []
     graded = list(filter(None, matching_models(original, submission)))
+    for given, own in zip(original.models, matching_models(original, submission), strict=True):
+        if own and own.start and given.start and own.start.in_words != given.start.in_words:
+            found.append(f"{own.name} was started from {given.start.in_words}, as in the original.")
     if others := [model.name for model in submission.models if model not in graded]:
         found.append(f"The claims are not about {', '.join(others)}, which was not graded.")
     return found
@@ -205,7 +209,25 @@ def _models_to_grade(original: Experiment, submission: Experiment) -> Iterator[M
                     f"{own.name} has its own {min(dodged)}, which a variant of the challenge sets. "
                     "Set it in the shared training."
                 )
-            yield model.but(name=given.name)
+            if given.name in _ancestors_of(original, graded_models(original)):
+                steps = training_with(original.training, given.training).steps
+                model = model.but(training=model.training | {"steps": steps})
+            yield _with_start_of(given, model).but(name=given.name)
+
+
+def _with_start_of(given: Model, own: Model) -> Model:
+    """Weights from elsewhere would bring training that the challenge's budget does not count."""
+    if own.weights and not given.weights:
+        raise BadInputError(
+            f"{own.name} has weights written by hand, and this challenge is about training them. "
+            "Remove its weights."
+        )
+    if own.start and not given.start:
+        raise BadInputError(
+            f"{own.name} starts from {own.start.in_words}, and in this challenge it must start "
+            "from its seed."
+        )
+    return own.but(start=given.start, found_start=given.found_start) if own.start else own
 
 
 def matching_models(original: Experiment, submission: Experiment) -> list[Model | None]:
@@ -232,11 +254,18 @@ def graded_models(original: Experiment) -> set[str]:
 
 
 def baseline_models(original: Experiment) -> set[str]:
-    """The names of the models that the claims only compare others with."""
+    """The names of the models that the claims need only to compare with, or as starts."""
     lesson = original.lesson or Lesson()
     against = [name for claim in lesson.claims for name in (claim.minus, claim.over)]
     against += [figure.over for figure in lesson.figures.values()]
-    return _models_measured_by(original, against) - graded_models(original)
+    graded, compared = graded_models(original), _models_measured_by(original, against)
+    return (compared | _ancestors_of(original, graded | compared)) - graded
+
+
+def _ancestors_of(original: Experiment, names: set[str]) -> set[str]:
+    """The names of the models that these start from."""
+    models = (model for model in original.models if model.name in names)
+    return {ancestor.name for model in models for ancestor in ancestors(original, model)}
 
 
 def _models_measured_by(original: Experiment, figures: Iterable[str]) -> set[str]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from explorer.analysis.plan import problems
 from explorer.lessons.homework import baseline_models, graded_models, matching_models
 from explorer.lessons.validate import lesson_problems
 from explorer.spec.experiment import Experiment, Variant, training_with
 from explorer.spec.lesson import Lesson
+from explorer.spec.lineage import ancestors
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 
@@ -43,6 +45,7 @@ def without_solutions(
         if model.name in needed
         or (model.visible and not any(map(solves, _with_model_graded(start, model))))
     ]
+    models = [model for model in models if all(x in models for x in ancestors(start, model))]
     variants = [
         variant
         for variant in start.variants
@@ -83,7 +86,9 @@ def _with_model_graded(challenge: Experiment, model: Model) -> Iterator[Experime
         if graded.name in graded_models(challenge):
             models = list(challenge.models)
             models[index] = model.but(name=graded.name, colour=graded.colour)
-            yield challenge.but(models=models)
+            tried = challenge.but(models=models)
+            if not problems(tried):  # a model that starts from the graded one cannot replace it
+                yield tried
 
 
 def _is_optional_training_variant(challenge: Experiment, variant: Variant) -> bool:

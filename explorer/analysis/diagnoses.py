@@ -1,7 +1,7 @@
 """Why a model is not learning, in plain words, with the evidence and an edit that should help."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from explorer.analysis.history import Floats, History
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.spec import fit, limits, reach
 from explorer.spec.layers import LAYERS, LayerSpec, SoftmaxAttentionLayer
+from explorer.spec.lineage import NETWORK_SETTINGS
 from explorer.spec.model import Model, Shape
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
@@ -40,6 +41,25 @@ def diagnose(
     histories: Sequence[History], model: Model, step: int, by_distance: Floats | None
 ) -> list[Diagnosis]:
     """For one model's seeds at a step. `by_distance` is the answer to `InputGradient`."""
+    found = _diagnoses(histories, model, step, by_distance)
+    return list(filter(None, (_allowing_for_start(each, model) for each in found)))
+
+
+def _allowing_for_start(diagnosis: Diagnosis, model: Model) -> Diagnosis | None:
+    """A start fits only its own layers, so a remedy that changes those must give the start up."""
+    if not model.start or diagnosis.model_changes.keys().isdisjoint(NETWORK_SETTINGS):
+        return diagnosis
+    if model.reads_own_files:
+        return None
+    from_seed = {name: getattr(model, name) for name in NETWORK_SETTINGS}
+    from_seed |= {"start": None, "found_start": None, "frozen": (), "weights": {}}
+    remedy = f"{diagnosis.remedy}, from random weights"
+    return replace(diagnosis, remedy=remedy, model_changes=from_seed | diagnosis.model_changes)
+
+
+def _diagnoses(
+    histories: Sequence[History], model: Model, step: int, by_distance: Floats | None
+) -> list[Diagnosis]:
     spec = histories[0].spec
     endings = [e for h in histories if (e := h.ended_by(step)) and e.status == "diverged"]
     if endings:
@@ -50,7 +70,7 @@ def diagnose(
         for name in histories[0].measurements.get(step, {})
         if (values := curves.values_at(histories, name, step))
     }
-    if peeking := sees_the_answer(model, task_of(spec.task).shape):
+    if peeking := _peeking(model, task_of(spec.task).shape):
         return [peeking]
     if "train_accuracy" not in now or now.get("accuracy", 1) >= _HEALTHY:
         return []
@@ -74,6 +94,11 @@ def diagnose(
 
 def sees_the_answer(model: Model, shape: Shape) -> Diagnosis | None:
     """It needs no training to be seen, and the scores would only hide it."""
+    diagnosis = _peeking(model, shape)
+    return diagnosis and _allowing_for_start(diagnosis, model)
+
+
+def _peeking(model: Model, shape: Shape) -> Diagnosis | None:
     if not fit.peeks(model, shape):
         return None
     causal = fit.made_causal(model)

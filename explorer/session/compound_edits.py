@@ -9,11 +9,13 @@ from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
-from explorer.spec.lineage import NETWORK_SETTINGS, as_built
+from explorer.spec.lineage import as_built
 from explorer.spec.match import match_size
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
-from explorer.spec.problems import BadInputError, Where
+from explorer.spec.problems import BadInputError, Problem, Where
+from explorer.spec.start import Start
 from explorer.spec.task import TASKS, Sized, TaskSpec
+from explorer.spec.weight_edits import with_start
 from explorer.tasks.registry import task_of
 
 _CORPUS_TOKENS = {"names": "characters", "stories": "words"}
@@ -27,6 +29,15 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
         changed = with_files_read(changed, Path.cwd())
     if where == ("task", "corpus") and value != edits.value_at(experiment, where):
         changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
+    return changed
+
+
+def choose_start(experiment: Experiment, index: int, start: Start | None) -> Experiment:
+    """A file that cannot be started from is refused, so that the model keeps its layers."""
+    changed = with_files_read(with_start(experiment, index, start), Path.cwd())
+    found = changed.models[index].found_start
+    if found and found.absence:
+        raise BadInputError.of([Problem(("start",), found.absence)])
     return changed
 
 
@@ -141,13 +152,6 @@ def _doubled(experiment: Experiment, task: Sized) -> int:
 def remedy(experiment: Experiment, name: str, diagnosis: Diagnosis) -> Experiment:
     if (index := experiment.index_of(name)) is None:
         raise BadInputError(f'There is no longer a model "{name}".')
-    model = experiment.models[index]
-    changes = diagnosis.model_changes
-    if model.start and model.takes_layers_from_start and changes.keys() & {*NETWORK_SETTINGS}:
-        raise BadInputError(
-            f"{name} has the network of its start, {model.start.in_words}. Make this change "
-            "there, or let it start from its seed."
-        )
-    for field, value in changes.items():
-        experiment = edits.put(experiment, ("models", index, field), value)
+    changed = dict(experiment.models[index]) | diagnosis.model_changes
+    experiment = edits.put(experiment, ("models", index), changed)
     return experiment.but(task=task_with(experiment.task, diagnosis.task_changes or {}))

@@ -31,12 +31,13 @@ from explorer.session.selection import Selection
 from explorer.session.study_keeper import StudyKeeper
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
-from explorer.spec.model import Shape
+from explorer.spec.model import Model, Shape
 from explorer.spec.problems import Problem, Where
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.spec.views import VIEWS
 from explorer.tasks.language import Language
+from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
 Arguments = ParamSpec("Arguments")
@@ -145,6 +146,14 @@ class Session:
         if any(problem.where[:1] == ("task",) for problem in state.problems):
             return None
         return shape_of(state.draft if state.checked else state.experiment)
+
+    def shape_for(self, model: Model) -> Shape | None:
+        """As `draft_shape`, but in the tokens that come with the model's start, once it runs."""
+        for entrant in self.runs.race(""):
+            running = entrant.model
+            if model.start and running.start == model.start and running.name == model.name:
+                return task_of(entrant.task).shape
+        return self.draft_shape
 
     @property
     def example(self) -> Example:

@@ -7,23 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.utils.flop_counter import FlopCounterMode
 
-from explorer.analysis.plan import checked
-from explorer.analysis.starts import snapshot_layout
 from explorer.nets.build import build
 from explorer.spec import edits
-from explorer.spec.experiment import read_experiment
 from explorer.spec.run import entrants
 from explorer.tasks.data import training_batch
 from explorer.tasks.registry import task_of
 from explorer.training.optimiser import BETAS
 from explorer.training.run import Run, train_run
 from tests.strategies import run, seeded
+from tests.weights.families import family, weights_at
 
 PARTS = ["embedding", "layers.0", "layers.0.layer.key", "layers.1", "readout.classify.bias"]
-
-
-def weights_at(history, step):
-    return snapshot_layout(history.spec).named(history.snapshots[step])
 
 
 @seeded(8)
@@ -86,23 +80,6 @@ def test_written_weights_replace_the_seeds_and_then_train():
     assert first.pop("readout.classify.bias").tolist() == bias
     assert all(np.array_equal(first[name], seeds[name]) for name in first)
     assert weights_at(history, 5)["readout.classify.bias"].tolist() != bias
-
-
-def family(**tuned):
-    return checked(
-        read_experiment(
-            {
-                "task": {"kind": "reverse", "length": 4},
-                "training": {"steps": 6, "seeds": 2, "batch": 8},
-                "variants": [{"name": "Shift", "task": {"kind": "shift", "length": 4}}],
-                "models": [
-                    {"name": "Tuned", "start": {"model": "Base"}, **tuned},
-                    {"name": "Base", "width": 8, "layers": [{"kind": "dense"}]},
-                    {"name": "Other", "layers": []},
-                ],
-            }
-        )
-    )
 
 
 @pytest.mark.parametrize(("race", "parents"), [("", [1, 4]), ("Shift", [4, 4]), ("Main", [1, 1])])

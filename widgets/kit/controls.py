@@ -150,9 +150,11 @@ class Dropdown(MenuButton):
 
     chosen = Signal(object)
 
-    def __init__(self, name: str, role: str = "", prefix: str = "") -> None:
+    def __init__(
+        self, name: str, role: str = "", prefix: str = "", most_characters: int = 30
+    ) -> None:
         super().__init__("", self._offer, role)
-        self.name, self.prefix = name, prefix
+        self.name, self.prefix, self._most_characters = name, prefix, most_characters
         self.options: Mapping[Any, str] = {}
         self.tips: Mapping[Any, str] = {}
         self.groups: Mapping[Any, str] = {}  # the submenu of each, where there are very many
@@ -160,8 +162,8 @@ class Dropdown(MenuButton):
 
     def set(self, options: Mapping[Any, str], value: Any) -> None:
         self.options, self.value = options, value
-        label = options.get(value, "")
-        self.show_text(f"{self.prefix}{label if len(label) <= 30 else label[:29] + '…'}  ▾")
+        label = shortened(options.get(value, ""), self._most_characters)
+        self.show_text(f"{self.prefix}{label}  ▾")
         self.setAccessibleName(self.name)
 
     def choose(self, value: Any) -> None:

@@ -11,7 +11,7 @@ from explorer.session import model_commands, own_code
 from explorer.session.session import Session
 from explorer.spec.fields import settings_of
 from explorer.spec.layers import LAYERS, LayerSpec
-from explorer.spec.model import Model
+from explorer.spec.model import Model, Shape
 from explorer.spec.problems import Where
 from explorer.spec.size import Part
 from widgets.kit import theme
@@ -22,6 +22,7 @@ from widgets.kit.menus import add_menu_item
 from widgets.kit.plain_text import set_tooltip
 from widgets.views.edit_button import EditButton
 from widgets.views.panel.form import Form, ProblemLabel
+from widgets.views.panel.lock_button import LockButton
 
 
 class SizeLabel(ElidedLabel):
@@ -66,21 +67,25 @@ class _Grip(Button):
 
 
 class LayerCard(Box):
-    def __init__(self, session: Session, where: Where, layer: LayerSpec) -> None:
+    """A layer that comes with the model's start is `inherited`, and can only be locked."""
+
+    def __init__(
+        self, session: Session, where: Where, layer: LayerSpec, *, inherited: bool
+    ) -> None:
         super().__init__(role="inset")
         self.spec = type(layer)  # another one, once a plug-in has been saved
         self.grip, self.sizes = _Grip(), SizeLabel()
-        remove = partial(
-            model_commands.remove_layer, session, int(where[1]), f"{where[2]}.{where[3]}"
-        )
+        model, name = int(where[1]), f"{where[2]}.{where[3]}"
+        self.lock = LockButton(session, model, name)
+        remove = partial(model_commands.remove_layer, session, model, name)
         self.remove = Button("", remove, icon="close", tip=f"Remove this {layer.title} layer")
         self.title = ElidedLabel(layer.title, "strong")
         self.title.setStatusTip(type(layer).__doc__ or "")
-        self.form = Form(session, where, settings_of(type(layer)))
+        self.form = Form(session, where, [] if inherited else settings_of(type(layer)))
         if where[-2] == "decoder":
             self.form.omitted = {"causal", "bidirectional"}  # a decoder is always causal
         self.form.footer.insertWidget(0, self.sizes)
-        heading = row(self.grip, (self.title, 1), self.remove, spacing=0)
+        heading = row(self.grip, (self.title, 1), self.lock, self.remove, spacing=0)
         layout = column(heading, self.form, ProblemLabel(where), spacing=0)
         layout.setContentsMargins(3, 3, 3, 4)
         if isinstance(layer, OwnSpec):
@@ -89,6 +94,10 @@ class LayerCard(Box):
             heading.insertWidget(2, EditButton(session, layer, icon=True))
         self.form.setContentsMargins(6, 0, 3, 0)
         self.setLayout(layout)
+        if inherited:
+            self.grip.hide()
+            self.remove.hide()
+            heading.setContentsMargins(6, 0, 3, 0)
 
 
 class LayerList(QWidget):
@@ -101,6 +110,7 @@ class LayerList(QWidget):
         self._cards = column(spacing=6)
         self._gap: int | None = None  # where a dragged card would land
         self._refocus: int | None = None
+        self._inherited = False
         is_decoder = where[-1] == "decoder"
         self.add = MenuButton("+ Add decoder layer" if is_decoder else "+ Add layer", self._offer)
         self.add.setStatusTip(
@@ -110,12 +120,18 @@ class LayerList(QWidget):
         layout.setContentsMargins(0, 3, 0, 0)
         self.setLayout(layout)
 
-    def show_layers(self, model: Model, parts: dict[str, Part]) -> None:
+    def show_layers(
+        self, model: Model, shape: Shape | None, parts: dict[str, Part], *, inherited: bool
+    ) -> None:
         layers = getattr(model, str(self.where[-1]))
-        if [type(layer) for layer in layers] != [card.spec for card in self.cards]:
+        are_other_kinds = [type(layer) for layer in layers] != [card.spec for card in self.cards]
+        if are_other_kinds or inherited != self._inherited:
+            self._inherited = inherited
+            self.add.setVisible(not inherited)
             clear_layout(self._cards)
             self.cards = [
-                LayerCard(self.session, (*self.where, i), x) for i, x in enumerate(layers)
+                LayerCard(self.session, (*self.where, index), layer, inherited=inherited)
+                for index, layer in enumerate(layers)
             ]
             for card in self.cards:
                 card.grip.dragged.connect(self._drag)
@@ -125,6 +141,7 @@ class LayerList(QWidget):
                 card.show()
         for index, (card, layer) in enumerate(zip(self.cards, layers, strict=True)):
             card.form.show_spec(layer)
+            card.lock.show_model(model, shape)
             card.title.setText(model.label(self._name(index)))
             card.sizes.show_part(parts.get(self._name(index)))
             if index == self._refocus:

@@ -8,110 +8,17 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 from explorer.session import compound_edits
 from explorer.session.compound_edits import add_suited_model
 from explorer.session.session import Session
-from explorer.spec import edits, fit, limits, reach, size
+from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
-from explorer.spec.fields import settings_of
-from explorer.spec.model import AUGMENTATIONS, Model, Shape
+from explorer.spec.model import Shape
 from explorer.spec.shortening import shortened
 from explorer.spec.templates import TEMPLATES, template
-from explorer.spec.training import Change
+from explorer.spec.weight_edits import add_successor
 from widgets.kit.controls import Button, Label, MenuButton
-from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
+from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.menus import add_menu_item
-from widgets.views.panel.form import Form, ProblemLabel
-from widgets.views.panel.layer_list import LayerList, SizeLabel
-from widgets.views.panel.overrides import NameField, Overrides
-
-_EMBEDDING = ("width", "position")
-
-
-def describe_change(model: Model, change: Change) -> str:
-    said = [
-        f"{name.replace('_', ' ')} {value:g}"
-        for name in ("learning_rate", "output_temperature", "temperature")
-        if (value := getattr(change, name)) is not None
-    ]
-    said += [] if change.silence is None else [f"head {change.silence + 1} silenced"]
-    layer = f" in {model.label(change.layer)}" if change.layer in model.named_layers else ""
-    return f"From step {change.step}: {', '.join(said)}{layer}"
-
-
-class ModelEditor(QWidget):
-    def __init__(self, session: Session, index: int) -> None:
-        super().__init__()
-        self.session, self.where = session, ("models", index)
-        where = self.where
-        self.name = NameField(session, (*where, "name"))
-        first = [s for s in settings_of(Model) if s.name in _EMBEDDING or s.display.when]
-        self.embedding = Form(session, where, first)
-        self.whole = Form(session, where, [s for s in settings_of(Model) if s not in first])
-        self.sizes = {"embedding": SizeLabel(), "readout": SizeLabel()}
-        self.embedding.footer.insertWidget(0, self.sizes["embedding"])
-        self.whole.footer.insertWidget(0, self.sizes["readout"])
-        self.layers = LayerList(session, (*where, "layers"))
-        self.decoder = LayerList(session, (*where, "decoder"))
-        self.decoder_title = Label("DECODER", "section")
-        self.training = Overrides(session, (*where, "training"), "Its own training")
-        self.summary, self.caution = Label("", "small", wrap=True), Label("", "warn", wrap=True)
-        self._changes, self._shown_changes = column(spacing=1), list[str]()
-        self.whole.more.clicked.connect(self._show_decoder)
-        layout = column(
-            self.name,
-            ProblemLabel((*where, "name")),
-            self.summary,
-            self.caution,
-            self._inset("Embedding", self.embedding),
-            self.layers,
-            self.decoder_title,
-            self.decoder,
-            self._inset("Read-out and wiring", self.whole),
-            self._changes,
-            self.training,
-            spacing=4,
-        )
-        layout.setContentsMargins(0, 0, 0, 6)
-        self.setLayout(layout)
-
-    def _inset(self, title: str, form: Form) -> Box:
-        layout = column(Label(title, "strong"), form, spacing=2)
-        layout.setContentsMargins(9, 6, 6, 4)
-        return Box(layout, "inset")
-
-    def show_draft(self, draft: Experiment, shape: Shape | None) -> None:
-        model = draft.models[self.where[1]]
-        parts = {part.name: part for part in size.parts(model, shape)} if shape else {}
-        self.name.show_name(model.name)
-        if shape:
-            count = sum(part.cost.parameters for part in parts.values())
-            self.summary.show_text(f"{count:,} parameters. {reach.describe_reach(model, shape)}")
-            self.whole.omitted = {
-                f"augment_{a}" for a in AUGMENTATIONS if a not in shape.augmentations
-            }
-            self.whole.omitted |= set() if size.pools(model, shape) else {"readout"}
-        self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
-        self.embedding.show_spec(model)
-        self.whole.show_spec(model)
-        for name, label in self.sizes.items():
-            label.show_part(parts.get(name))
-        self.layers.show_layers(model, parts)
-        self.decoder.show_layers(model, parts)
-        self._show_decoder()
-        self.training.show_draft(draft)
-        self.training.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
-        described = [describe_change(model, change) for change in model.changes]
-        if described != self._shown_changes:
-            self._shown_changes = described
-            clear_layout(self._changes)
-            for index, words in enumerate(described):
-                remove = partial(edits.remove, where=(*self.where, "changes", index))
-                button = Button(
-                    "", partial(self.session.edit, remove), icon="close", tip="Remove this change"
-                )
-                self._changes.addLayout(row((Label(words, "small", wrap=True), 1), button))
-
-    def _show_decoder(self) -> None:
-        self.decoder_title.setVisible(bool(self.decoder.cards))
-        self.decoder.setVisible(bool(self.decoder.cards) or self.whole.more.isChecked())
+from widgets.views.panel.form import ProblemLabel
+from widgets.views.panel.model_editor import ModelEditor
 
 
 class ModelRow(QWidget):
@@ -128,7 +35,7 @@ class ModelRow(QWidget):
             "", self._toggle_visible, icon="eye-outline", tip="Hide or show this model"
         )
         self.menu = MenuButton(
-            "", self._offer, icon="dots-horizontal", tip="Copy, match size, remove"
+            "", self._offer, icon="dots-horizontal", tip="Copy, start from, match size, remove"
         )
         self.editor: ModelEditor | None = None
         heading = row((self.title, 1), self.eye, self.menu, spacing=0)
@@ -163,6 +70,12 @@ class ModelRow(QWidget):
                 "Copy",
                 partial(edits.add_model, model=models[self.index]),
                 "",
+                len(models) < limits.MODELS,
+            ),
+            (
+                "Start a new model from it",
+                partial(add_successor, index=self.index),
+                "Add a model that begins with this one's last weights",
                 len(models) < limits.MODELS,
             ),
             (

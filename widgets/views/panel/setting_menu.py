@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import Frozen, settings_of
+from explorer.spec.lineage import NETWORK_SETTINGS
 from widgets.kit.menus import add_menu_item
 from widgets.kit.plain_text import escape_ampersands
 
@@ -17,12 +18,15 @@ def fill_settings_menu(
     choose: Callable[[str], object],
     chosen: Container[str] = (),
 ) -> None:
-    def submenu(parent: QMenu, title: str, path: str, spec: Frozen) -> QMenu:
+    def submenu(
+        parent: QMenu, title: str, path: str, spec: Frozen, fixed: Container[str] = ()
+    ) -> QMenu:
         own = QMenu(escape_ampersands(title), parent)
         parent.addMenu(own)
         for setting in settings_of(type(spec)):
             when = setting.display.when
-            if not setting.display.file and (not when or getattr(spec, when[0]) == when[1]):
+            applies = not when or getattr(spec, when[0]) == when[1]
+            if applies and not setting.display.file and setting.name not in fixed:
                 full = f"{path}.{setting.name}"
                 add_menu_item(
                     own, setting.label, partial(choose, full), checked=full in chosen or None
@@ -33,7 +37,8 @@ def fill_settings_menu(
     submenu(menu, "Training", "training", experiment.training)
     menu.addSeparator()
     for model in experiment.models:
-        own = submenu(menu, model.name, f"models.{model.name}", model)
+        fixed = NETWORK_SETTINGS if model.takes_layers_from_start else ()
+        own = submenu(menu, model.name, f"models.{model.name}", model, fixed)
         own.addSeparator()
         for name, layer in model.named_layers.items():
             submenu(own, model.label(name), f"models.{model.name}.{name}", layer)

@@ -111,7 +111,7 @@ class SetupPanel(QWidget):
         if editor := self.models.rows[model].editor:
             cards = (editor.decoder if in_decoder(name) else editor.layers).cards
             for card in cards[layer_where(name)[1] :][:1]:
-                card.grip.setFocus()
+                (card.grip if card.grip.isVisibleTo(card) else card.lock).setFocus()
                 QTimer.singleShot(
                     30, card, partial(self.scroller.ensureWidgetVisible, card, 0, 120)
                 )

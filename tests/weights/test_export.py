@@ -1,0 +1,75 @@
+"""Scripts and tables of models with a start, frozen weights or written ones."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from explorer.export.script import script_of, weights
+from explorer.files.experiments import save_experiment
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import entrants
+from explorer.training.run import Run, train_run
+from tests.export.test_script import imported
+from tests.weights.families import BASE, assert_same_bits, family, race_of, record
+from widgets import command_line
+
+WRITTEN = {
+    "embedding.table": [[(row + 1) * column % 7 / 3 - 1 for column in range(8)] for row in range(3)]
+}
+
+
+def numbers_of(network):
+    return {name: tensor.numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+@pytest.mark.parametrize("tied", [False, True])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"start": {"model": "Base"}, "frozen": ["layers.0", "readout.classify.weight"]},
+        {"start": {"model": "Base"}, "weights": WRITTEN},
+        {"weights": WRITTEN, "frozen": ["embedding"]},
+    ],
+)
+def test_a_script_starts_where_the_run_does_and_trains_the_same_weights(fields, tied):
+    base = BASE | {"tied": tied}
+    spec = entrants(race_of(base, base | {"name": "Tuned"} | fields))[1].runs[1]
+    history = train_run(spec, 0)
+    text = script_of(spec, 6, history.snapshots[0])
+    assert [line for line in text.splitlines() if len(line) > 100 or line != line.rstrip()] == []
+    first = numbers_of(Run(spec, history.checkpoints[0]).network)
+    assert_same_bits(numbers_of(imported(text).train(0)), first)
+    for name, last in numbers_of(imported(text).train()).items():
+        assert (last.tobytes() == first[name].tobytes()) == spec.model.is_frozen(name), name
+
+
+def test_a_script_with_nothing_to_train_reports_its_accuracy(capsys):
+    spec = entrants(race_of(BASE | {"frozen": [""]}))[0].runs[0]
+    imported(script_of(spec, 0)).train()
+    assert "step 0: held-out accuracy" in capsys.readouterr().out
+
+
+def test_a_start_that_is_too_large_for_a_script_is_refused(monkeypatch):
+    monkeypatch.setattr(weights, "MOST_START_PARAMETERS", 10)
+    spec = entrants(family())[0].runs[0]
+    with pytest.raises(BadInputError, match="over the limit of 10"):
+        script_of(spec, 6, train_run(spec, 0).snapshots[0])
+
+
+def test_the_command_line_trains_and_exports_a_model_with_a_start(capsys):
+    experiment = family(frozen=["layers"])
+    save_experiment(experiment, Path("family.toml"))
+    tuned = record("family.attx", experiment)[0]
+
+    assert command_line._run(["train", "family.attx", "--json"]) == 0
+    runs = {run["model"]: run for run in json.loads(capsys.readouterr().out)["runs"]}
+    assert runs["Tuned"]["trainable"] < runs["Base"]["trainable"] == runs["Tuned"]["parameters"]
+
+    assert command_line._run(["export", "family.toml", "--model", "Tuned", "--to", "a.csv"]) == 0
+    with open("a.csv", encoding="utf-8") as file:
+        assert {row["model"] for row in csv.DictReader(file)} == {"Tuned"}
+
+    assert command_line._run(["export", "family.attx", "--model", "Tuned", "--to", "a.py"]) == 0
+    assert Path("a.py").read_text(encoding="utf-8") == script_of(tuned.spec, 6, tuned.snapshots[0])

@@ -1,0 +1,55 @@
+"""The panel's "Starts from" and its locks."""
+
+import pytest
+from PySide6.QtWidgets import QInputDialog
+
+from explorer.spec.start import Start
+from tests.weights.families import record
+from widgets.views.panel.lock_button import LockButton
+
+
+def test_a_model_is_started_from_another_and_locked_layer_by_layer(launch):
+    ui = launch()
+    ui.open_model(0)
+    ui.choose("Starts from", "Attention")
+    ui.click("Lock Attention")
+    ui.click("Lock Embedding")
+    ui.settle()
+    tuned, base = (runs.model for runs in ui.frame.models)
+    assert (tuned.layers, tuned.frozen) == (base.layers, ("layers.0", "embedding"))
+    assert "Its layers are those of Attention" in ui.text(ui.panel)
+    assert " train." in ui.text(ui.panel)
+    editor = ui.panel.models.rows[0].editor
+    assert not editor.layers.add.isVisible()
+    assert not ui.row("models", 0, "width").isEnabled()
+
+    ui.click("Lock Attention")
+    locked = [lock.part for lock in ui.visible(LockButton) if lock.isChecked()]
+    assert locked == ["embedding"]
+    ui.choose("Starts from", "random weights")
+    assert editor.layers.add.isVisible()
+    assert ui.window.session.experiment.models[0].layers == base.layers
+
+
+def test_a_model_is_started_from_one_of_a_recordings_models(launch, tmp_path, monkeypatch):
+    ui = launch()
+    last = record("base.attx", ui.session.experiment)[2].measurements[40]["loss"]
+    ui.dialog_answers.append(tmp_path / "base.attx")
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *args, **_: (args[3][1], True))
+    ui.open_model(0)
+    ui.choose("Starts from", "A file")
+    ui.settle()
+    model = ui.window.session.experiment.models[0]
+    assert model.start == Start(file=str(tmp_path / "base.attx"), model="Attention")
+    assert ui.frame.models[0].history.measurements[0]["loss"] == pytest.approx(last)
+
+
+def test_a_file_that_is_no_start_is_explained_and_changes_nothing(launch, tmp_path):
+    ui = launch()
+    before = ui.window.session.experiment
+    (tmp_path / "base.attx").write_text("nothing")
+    ui.dialog_answers.append(tmp_path / "base.attx")
+    ui.open_model(0)
+    ui.choose("Starts from", "A file")
+    assert "this is not a recording" in ui.text(ui.panel)
+    assert ui.window.session.document.state.draft == before

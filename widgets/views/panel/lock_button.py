@@ -1,0 +1,49 @@
+"""The lock that freezes one part of a model."""
+
+from functools import partial
+
+from explorer.session.session import Session
+from explorer.spec.model import Model, Shape
+from explorer.spec.weight_edits import with_lock
+from explorer.spec.weights import frozen_share
+from widgets.kit.controls import Button
+from widgets.kit.plain_text import set_tooltip
+
+
+class LockButton(Button):
+    """`part` is "embedding", "layers.0", …, or "readout"."""
+
+    def __init__(self, session: Session, model: int, part: str) -> None:
+        super().__init__(icon="lock-open-variant-outline")
+        self.session, self.model, self.part = session, model, part
+        self.setCheckable(True)
+        self._shape: Shape | None = None
+        self._is_locked = False
+
+    def show_model(self, model: Model, shape: Shape | None) -> None:
+        share = frozen_share(model, shape, self.part) if shape else 0.0
+        self._shape, self._is_locked = shape, share == 1
+        if self._is_locked:
+            icon, tip = "lock", "Frozen: training leaves its weights as they are. Click to unlock."
+        elif share:
+            icon, tip = "lock-outline", "Some of its weights are frozen. Click to lock them all."
+        else:
+            icon, tip = "lock-open-variant-outline", "Its weights train. Click to freeze them."
+        self.show_icon(icon)
+        self.setChecked(self._is_locked)
+        self.setEnabled(shape is not None)
+        self.setAccessibleName(f"Lock {model.label(self.part)}")
+        self.setStatusTip(tip)
+        set_tooltip(self, tip)
+
+    def act(self) -> None:
+        self.setChecked(self._is_locked)  # until the edit is made
+        if self._shape:
+            change = partial(
+                with_lock,
+                index=self.model,
+                part=self.part,
+                shape=self._shape,
+                locked=not self._is_locked,
+            )
+            self.session.edit(change, ("models", self.model, "frozen"))

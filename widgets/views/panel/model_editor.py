@@ -1,0 +1,151 @@
+"""The settings of the model that is open in the panel."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from explorer.session.document import Edit
+from explorer.session.session import Session
+from explorer.spec import edits, fit, reach, size
+from explorer.spec.experiment import Experiment
+from explorer.spec.fields import settings_of
+from explorer.spec.lineage import NETWORK_SETTINGS, as_built
+from explorer.spec.model import AUGMENTATIONS, Model, Shape
+from explorer.spec.training import Change
+from explorer.spec.weights import trainable_count
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import Box, clear_layout, column, row
+from widgets.views.panel.form import Form, ProblemLabel
+from widgets.views.panel.layer_list import LayerList, SizeLabel
+from widgets.views.panel.lock_button import LockButton
+from widgets.views.panel.overrides import NameField, Overrides
+from widgets.views.panel.start_row import StartRow
+
+_EMBEDDING = ("width", "position")
+_BREAK = "\N{ZERO WIDTH SPACE}"  # lets a long name wrap
+
+
+def describe_change(model: Model, change: Change) -> str:
+    parts = [
+        f"{name.replace('_', ' ')} {value:g}"
+        for name in ("learning_rate", "output_temperature", "temperature")
+        if (value := getattr(change, name)) is not None
+    ]
+    if change.silence is not None:
+        parts.append(f"head {change.silence + 1} silenced")
+    layer = f" in {model.label(change.layer)}" if change.layer in model.named_layers else ""
+    return f"From step {change.step}: {', '.join(parts)}{layer}"
+
+
+def _describe_size(model: Model, shape: Shape) -> str:
+    count, trainable = size.total(model, shape).parameters, trainable_count(model, shape)
+    if trainable == count:
+        return f"{count:,} parameters."
+    if not trainable:
+        return f"{count:,} parameters, all frozen."
+    return f"{count:,} parameters, of which {trainable:,} train."
+
+
+class ModelEditor(QWidget):
+    def __init__(self, session: Session, index: int) -> None:
+        super().__init__()
+        self.session, self.where = session, ("models", index)
+        where = self.where
+        self.name = NameField(session, (*where, "name"))
+        self.start = StartRow(session, index)
+        first = [s for s in settings_of(Model) if s.name in _EMBEDDING or s.display.when]
+        self.embedding = Form(session, where, first)
+        self.whole = Form(session, where, [s for s in settings_of(Model) if s not in first])
+        self.sizes = {"embedding": SizeLabel(), "readout": SizeLabel()}
+        parts = ("embedding", "decoder_embedding", "readout")
+        self.locks = {part: LockButton(session, index, part) for part in parts}
+        self.embedding.footer.insertWidget(0, self.sizes["embedding"])
+        self.whole.footer.insertWidget(0, self.sizes["readout"])
+        self.layers = LayerList(session, (*where, "layers"))
+        self.decoder = LayerList(session, (*where, "decoder"))
+        self.decoder_embedding = self._inset("Decoder embedding", "decoder_embedding")
+        self.decoder_title = Label("DECODER", "section")
+        self.training = Overrides(session, (*where, "training"), "Its own training")
+        self.summary, self.caution = Label("", "small", wrap=True), Label("", "warn", wrap=True)
+        self._extras = column(spacing=1)  # changes, and weights that are written by hand
+        self._shown_extras: list[str] = []
+        self._inherits_layers = False
+        self.whole.more.clicked.connect(self._show_decoder)
+        layout = column(
+            self.name,
+            ProblemLabel((*where, "name")),
+            self.start,
+            self.summary,
+            self.caution,
+            self._inset("Embedding", "embedding", self.embedding),
+            self.layers,
+            self.decoder_title,
+            self.decoder_embedding,
+            self.decoder,
+            self._inset("Read-out and wiring", "readout", self.whole),
+            self._extras,
+            self.training,
+            spacing=4,
+        )
+        layout.setContentsMargins(0, 0, 0, 6)
+        self.setLayout(layout)
+
+    def _inset(self, title: str, part: str, *forms: Form) -> Box:
+        heading = row((Label(title, "strong"), 1), self.locks[part], spacing=0)
+        layout = column(heading, *forms, spacing=0)
+        layout.setContentsMargins(9, 3, 6, 4)
+        return Box(layout, "inset")
+
+    def show_draft(self, draft: Experiment, race_shape: Shape | None) -> None:
+        written = draft.models[self.where[1]]
+        model = as_built(draft, written)
+        shape = race_shape and self.session.shape_for(model)
+        self._inherits_layers = written.takes_layers_from_start
+        parts = {part.name: part for part in size.parts(model, shape)} if shape else {}
+        self.name.show_name(model.name)
+        self.start.show_draft(draft, race_shape)
+        if shape:
+            sentences = _describe_size(model, shape), reach.describe_reach(model, shape)
+            self.summary.show_text(" ".join(sentences))
+            self.whole.omitted = {
+                f"augment_{a}" for a in AUGMENTATIONS if a not in shape.augmentations
+            }
+            if not size.pools(model, shape):
+                self.whole.omitted.add("readout")
+        self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
+        for form in (self.embedding, self.whole):
+            form.fixed = NETWORK_SETTINGS if self._inherits_layers else ()
+            form.show_spec(model)
+        for name, label in self.sizes.items():
+            label.show_part(parts.get(name))
+        for lock in self.locks.values():
+            lock.show_model(model, shape)
+        for layers in (self.layers, self.decoder):
+            layers.show_layers(model, shape, parts, inherited=self._inherits_layers)
+        self._show_decoder()
+        self.training.show_draft(draft)
+        self.training.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
+        self._show_extras(model)
+
+    def _show_extras(self, model: Model) -> None:
+        extras: list[tuple[str, str, Edit]] = []
+        for index, change in enumerate(model.changes):
+            remove = partial(edits.remove, where=(*self.where, "changes", index))
+            extras.append((describe_change(model, change), "Remove this change", remove))
+        for name in model.weights:
+            forget = partial(edits.put, where=(*self.where, "weights", name), value=None)
+            words = f"Written by hand: {name.replace('.', '.' + _BREAK)}"
+            extras.append((words, "Remove these written weights", forget))
+        if (described := [words for words, _, _ in extras]) != self._shown_extras:
+            self._shown_extras = described
+            clear_layout(self._extras)
+            for words, tip, edit in extras:
+                button = Button("", partial(self.session.edit, edit), icon="close", tip=tip)
+                self._extras.addLayout(row((Label(words, "small", wrap=True), 1), button))
+
+    def _show_decoder(self) -> None:
+        has_decoder = bool(self.decoder.cards)
+        self.decoder_title.setVisible(has_decoder)
+        self.decoder_embedding.setVisible(has_decoder)
+        can_add_one = self.whole.more.isChecked() and not self._inherits_layers
+        self.decoder.setVisible(has_decoder or can_add_one)

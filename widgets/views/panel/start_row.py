@@ -1,0 +1,89 @@
+"""Choosing where a model's weights start."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+
+from explorer.hub.catalogue import OFFERED, megabytes, title_of
+from explorer.session.compound_edits import choose_start
+from explorer.session.session import Session
+from explorer.spec.experiment import Experiment
+from explorer.spec.model import Model, Shape
+from explorer.spec.start import Start
+from explorer.spec.weight_edits import starts_in_experiment
+from widgets.kit.controls import Dropdown, Label
+from widgets.kit.layouts import column, row
+from widgets.views.panel.form import ProblemLabel
+
+_FILE = "file"
+_ABOUT = (
+    "Its first weights: random ones, or the last weights of another model, whose layers come too."
+)
+
+
+class StartRow(QWidget):
+    def __init__(self, session: Session, index: int) -> None:
+        super().__init__()
+        self.session, self.index = session, index
+        self.choice = Dropdown("Starts from", "choice", most_characters=20)
+        self.choice.chosen.connect(self._choose)
+        self.note = Label("", "small", wrap=True)
+        self.setStatusTip(_ABOUT)
+        line = row((Label("Starts from", "muted"), 1), self.choice, spacing=2)
+        problem = ProblemLabel(("models", index, "start"))
+        self.setLayout(column(line, problem, self.note, spacing=2))
+
+    def show_draft(self, draft: Experiment, shape: Shape | None) -> None:
+        model = draft.models[self.index]
+        others = starts_in_experiment(draft, self.index)
+        published = [Start(pretrained=name) for name in OFFERED] if shape and shape.writes else []
+        starts = [*others, *published, *filter(None, [model.start])]
+        options = {None: "random weights"} | {start: _title(start) for start in starts}
+        self.choice.groups = {start: "In another race" for start in others if start.race}
+        self.choice.groups |= dict.fromkeys(published, "A published model")
+        self.choice.tips = {start: _tip(start) for start in (*others, *published)}
+        self.choice.set(options | {_FILE: "A file…"}, model.start)
+        self.choice.setEnabled(not (draft.lesson and draft.lesson.challenge))
+        self.note.show_text(_note(model))
+
+    def _choose(self, chosen: Start | str | None) -> None:
+        shown = self.session.document.state.draft.models[self.index].start
+        self.choice.set(self.choice.options, shown)  # until the edit is made
+        if isinstance(chosen, str) and not (chosen := self._ask_for_file()):
+            return
+        change = partial(choose_start, index=self.index, start=chosen)
+        self.session.edit(change, ("models", self.index, "start"))
+
+    def _ask_for_file(self) -> Start | None:
+        from explorer.files.start_files import starts_in_file  # recordings are slow to import
+
+        kinds = "Recordings and weights (*.attx *.safetensors)"
+        if not (name := QFileDialog.getOpenFileName(self, "Start from a file", "", kinds)[0]):
+            return None
+        starts = {start.in_words: start for start in starts_in_file(Path(name))}
+        if len(starts) == 1:
+            return next(iter(starts.values()))
+        question = "The recording has several models. Start from the last weights of:"
+        title, is_chosen = QInputDialog.getItem(
+            self, "Start from a file", question, list(starts), editable=False
+        )
+        return starts[title] if is_chosen else None
+
+
+def _title(start: Start) -> str:
+    return title_of(start.pretrained) if start.pretrained else start.in_words
+
+
+def _tip(start: Start) -> str:
+    if start.pretrained:
+        offer = OFFERED[start.pretrained]
+        return f"{offer.about} {megabytes(offer.bytes)}."
+    race = f" in the race {start.race}" if start.race else ""
+    return f"{start.model} trains to its last step{race}, and this model goes on from there."
+
+
+def _note(model: Model) -> str:
+    if not (model.start and model.takes_layers_from_start):
+        return ""
+    return f"Its layers are those of {_title(model.start)}. Lock any that should not train."

@@ -7,7 +7,6 @@ from explorer.analysis.plan import checked
 from explorer.analysis.questions import InputGradient
 from explorer.session.compound_edits import remedy
 from explorer.spec.experiment import read_experiment
-from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.templates import TEMPLATES, template
 from explorer.training import probes
@@ -100,11 +99,3 @@ def test_a_table_whose_equally_long_inputs_have_unequal_targets_can_be_diagnosed
 def test_a_frozen_embedding_is_no_vanishing_gradient():
     model = {"layers": [ATTENTION], "norm": "none", "frozen": ["embedding"]}
     assert diagnoses(experiment(LOOKUP, model, steps=5)) == []
-
-
-def test_a_remedy_does_not_change_a_network_that_comes_with_a_start():
-    base = experiment(LOOKUP, {"name": "Base", "layers": [MLP]}, steps=0)
-    (found,) = diagnoses(base)
-    both = base.but(models=[*base.models, {"name": "Tuned", "start": {"model": "Base"}}])
-    with pytest.raises(BadInputError, match="Tuned has the network of its start, Base"):
-        remedy(both, "Tuned", found)

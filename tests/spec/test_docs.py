@@ -24,7 +24,7 @@ def test_the_reference_is_what_the_specs_say():
 
 @pytest.mark.parametrize(
     "text",
-    blocks("file-format.md", "toml"),
+    blocks("file-format.md", "toml") + blocks("weights.md", "toml"),
     ids=lambda text: len(text),
 )
 def test_the_formats_examples_can_run(text):

@@ -18,7 +18,7 @@ from explorer.spec.weights import weight_shapes
 from explorer.tasks.registry import task_of
 from explorer.training.run import train_run
 from tests.strategies import seeded
-from tests.weights.families import BASE, family, race_of
+from tests.weights.families import family, race_of
 
 PARTS = ["embedding", "layers.0", "layers.1", "layers.10", "readout"]
 BEGINNINGS = [*PARTS, "", "layers", "layers.1.layer.up", "readout.classify", "lay"]
@@ -94,7 +94,3 @@ def test_a_remedy_that_changes_the_layers_gives_up_the_start():
     assert found.remedy.endswith("from random weights")
     cured = checked(remedy(experiment, "Tuned", found)).models[1]
     assert (cured.start, cured.layers[0].kind) == (None, "attention")
-
-
-def test_a_frozen_embedding_is_no_vanishing_gradient():
-    assert diagnoses_of(race_of(BASE | {"frozen": ["embedding"], "residual": False}), 0) == []

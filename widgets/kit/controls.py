@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from explorer.spec.shortening import shortened
 from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import clear_layout, row

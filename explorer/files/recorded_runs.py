@@ -24,6 +24,7 @@ from explorer.files.recorded_weights import (
     snapshots_in,
     stored_bytes,
 )
+from explorer.hub.folders import digest_of, how_to_get
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -44,6 +45,7 @@ class RunName(Stored):
     variant: str
     model: str
     seed: int
+    published: str | None = None  # the digest of the published weights that it starts from
 
 
 class _Progress(Stored):
@@ -85,12 +87,18 @@ class _Selection:
 def select_runs(experiment: Experiment, histories: Iterable[History]) -> list[_Selection]:
     """Each different run, with the snapshots that are kept whatever their size."""
     given = {h.spec.key: h for h in histories if h.measurements or h.ending}
-    given = {key: h for key, h in given.items() if not h.spec.model.pretrained}
     chosen: dict[str, _Selection] = {}
     for entrant in entrants(experiment):
         for spec in (spec for spec in entrant.runs if spec.key in given):
-            history = given[spec.key]
-            name = RunName(variant=entrant.variant, model=entrant.model.name, seed=spec.seed)
+            history, published = given[spec.key], spec.task.published_model
+            if published and published.absence:
+                continue
+            name = RunName(
+                variant=entrant.variant,
+                model=entrant.model.name,
+                seed=spec.seed,
+                published=digest_of(published) if published else None,
+            )
             is_first = spec is entrant.runs[0]
             run = chosen.setdefault(spec.key, _Selection(name, history, set(), is_first))
             needed = {0, entrant.steps, max(history.snapshots, default=0), *history.pinned}
@@ -152,6 +160,26 @@ def mismatch(fault: str) -> BadInputError:
 
 def read(archive: zipfile.ZipFile, name: str) -> bytes:
     return read_member(archive, archive.getinfo(name))
+
+
+def has_its_published_start(
+    archive: zipfile.ZipFile, stem: str, name: RunName, spec: RunSpec
+) -> bool:
+    """False if the published model that a run began with is missing or has changed.
+
+    The run can then be measured anew. If it has weights of its own, this raises `BadInputError`.
+    """
+    published = spec.task.published_model
+    if not published or digest_of(published) == name.published:
+        return True
+    with reading(f'the weights of "{spec.model.name}" cannot be read'):
+        tensors = safetensors.numpy.load(read(archive, f"{stem}.safetensors"))
+    if tensors.keys() <= {"steps"}:
+        return False
+    fault = f"{published.name} has other weights now. Put the earlier ones back."
+    if published.absence:
+        fault = published.absence + how_to_get(published.source)
+    raise BadInputError(f'"{spec.model.name}" was trained from {published.name}. {fault}')
 
 
 def read_history(

@@ -44,6 +44,7 @@ from explorer.files.recorded_runs import (
     Stored,
     add_snapshots,
     describe,
+    has_its_published_start,
     least_bytes,
     mismatch,
     read,
@@ -125,10 +126,10 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
 def check_savable(path: Path, experiment: Experiment) -> None:
     """Raises now what `save_recording` would raise once the experiment has been trained."""
     with naming(path):
-        trained = [each for each in entrants(experiment) if not each.model.pretrained]
-        names = [RunName(variant=each.variant, model=each.model.name, seed=0) for each in trained]
+        every = entrants(experiment)
+        names = [RunName(variant=each.variant, model=each.model.name, seed=0) for each in every]
         sizes = {name: len(data) for name, data in _without_runs(path, experiment, names).items()}
-        for spec in {spec.key: spec for each in trained for spec in each.runs}.values():
+        for spec in {spec.key: spec for each in every for spec in each.runs}.values():
             sizes[f"{spec.key}.safetensors"] = least_bytes(spec)
         _check_members(sizes, sum(sizes.values()))
 
@@ -156,14 +157,17 @@ def _without_runs(path: Path, experiment: Experiment, runs: list[RunName]) -> di
     optional = ("contents", "data", "starts", "plugins")
     unused = {name for name in optional if not getattr(index, name)}
     return {
-        _INDEX: index.model_dump_json(indent=1, exclude=unused).encode(),
+        _INDEX: index.model_dump_json(indent=1, exclude=unused, exclude_none=True).encode(),
         _EXPERIMENT: write_toml(to_data(with_task_settings(copy, settings))).encode(),
         **members,
     }
 
 
 def load_recording(path: Path) -> Recording:
-    """Reads nothing but the file itself. Give the histories to `Engine.adopt` to go on training."""
+    """Reads nothing but the file itself, and any published model that it names.
+
+    Give the histories to `Engine.adopt` to go on training.
+    """
     with naming(path):
         length = 0
         with suppress(OSError, ValueError):  # reading explains these
@@ -186,8 +190,10 @@ def load_recording(path: Path) -> Recording:
         histories = []
         for number, name in enumerate(index.runs):
             spec = specs.pop((name.variant, name.model, name.seed), None)
-            if spec is None or spec.model.pretrained:
+            if spec is None:
                 raise mismatch(f'it has no run of "{name.model[:60]}" with seed {name.seed}')
+            if not has_its_published_start(archive, f"runs/{number}", name, spec):
+                continue
             migration = None if index.format == FORMAT else migrate.current_weights
             histories.append(read_history(archive, f"runs/{number}", spec, migration))
         return Recording(experiment, histories)

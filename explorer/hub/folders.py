@@ -172,7 +172,7 @@ def verify(model: PretrainedModel) -> None:
 
 
 def digest_of(model: PretrainedModel) -> str:
-    """A hash of the model's files that is the same on every machine; empty while it is absent."""
+    """A hash of the model's weights that is the same on every machine; empty while it is absent."""
     return _digest(model.folder, model.hub_name, model.stamp) if model.folder else ""
 
 
@@ -180,7 +180,7 @@ def digest_of(model: PretrainedModel) -> str:
 def _digest(folder: str, name_on_hub: str, stamp: str) -> str:
     """The `stamp` only keeps a changed folder from getting its old result."""
     known = _downloaded_checksums(folder, name_on_hub)
-    lines = [f"{path.name} {known[path] or checksum(path)}" for path in known]
+    lines = [known[path] or checksum(path) for path in weight_files(Path(folder))]
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 

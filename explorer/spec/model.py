@@ -89,7 +89,6 @@ class FoundStart:
 class Model(Frozen):
     """One competitor in the race."""
 
-    pretrained: ClassVar[bool] = False
     reads_own_files: ClassVar[bool] = False  # which hold the weights that it starts with
     first_number: ClassVar[int] = 1  # of its heads, for people
 

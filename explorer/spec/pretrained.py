@@ -16,7 +16,6 @@ class PretrainedModel(Model):
     Blocks and heads count from 0, as they do in the papers about these models.
     """
 
-    pretrained: ClassVar[bool] = True
     reads_own_files: ClassVar[bool] = True
     first_number: ClassVar[int] = 0
 

@@ -1,6 +1,7 @@
 """Starts that come from files, and what experiments, recordings and drafts keep of them."""
 
 import io
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.tasks.registry import task_of
 from explorer.training.run import Run, train_run
+from tests.tiny import race_with, tiny
 from tests.weights.families import (
     BASE,
     assert_same_bits,
@@ -206,3 +208,54 @@ def test_python_trains_a_family_and_gives_its_weights():
     assert tuned.loss == alone.measurements[6]["loss"]
     tuned.weights()["embedding.table"][:] = 0
     assert tuned.weights()["embedding.table"].any()
+
+
+def published_race(own):
+    Path("race.toml").write_text(race_with(tiny(Path("model").absolute()), own))
+    return load_experiment(Path("race.toml"))
+
+
+LAST_NORM = 'frozen = ["embedding", "layers"]'
+
+
+@pytest.mark.parametrize("own", ['frozen = [""]', LAST_NORM])
+def test_a_recording_names_a_published_start_and_holds_only_what_has_trained(own, tmp_path):
+    saved = record("race.attx", published_race(own))
+    with zipfile.ZipFile("race.attx") as archive:
+        tensors = safetensors.numpy.load(archive.read("runs/2.safetensors"))
+    assert {name.split("/")[-1].split(".")[0] for name in tensors} <= {"steps", "readout"}
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    shutil.copytree("model", elsewhere / "model", copy_function=shutil.copyfile)
+    loaded = load_recording(Path(shutil.copy("race.attx", elsewhere))).histories
+    assert [each.measurements for each in loaded] == [each.measurements for each in saved]
+    assert_same_bits(loaded[2].snapshots, saved[2].snapshots)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (shutil.rmtree, "there is no folder"),
+        (
+            lambda folder: tiny(folder, tensors=lambda made: {k: -x for k, x in made.items()}),
+            "has other weights now",
+        ),
+    ],
+)
+def test_a_recordings_published_start_is_missing_or_has_changed(damage, message):
+    record("still.attx", published_race('frozen = [""]'))
+    record("tuned.attx", published_race(LAST_NORM))
+    damage(Path("model").absolute())
+    kept = load_recording(Path("still.attx")).histories
+    assert [history.spec.model.name for history in kept] == ["Small", "Small"]
+    with pytest.raises(BadInputError, match=f'"Published" was trained from .*{message}'):
+        load_recording(Path("tuned.attx"))
+
+
+def test_a_model_starts_from_a_recorded_one_that_started_from_a_published_one():
+    experiment = published_race(LAST_NORM)
+    tuned = record("tuned.attx", experiment)[2]
+    again = {"start": {"file": "tuned.attx", "model": "Published"}, "frozen": [""]}
+    record("again.attx", race_of(again, task=experiment.task))
+    Path("tuned.attx").unlink()
+    spec = load_recording(Path("again.attx")).histories[0].spec
+    assert train_run(spec, 0).measurements[0]["loss"] == tuned.measurements[10]["loss"]

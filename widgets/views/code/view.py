@@ -33,7 +33,7 @@ _TOKENS = re.compile(
 
 
 def script_probe(runs: ModelRuns) -> Probe:
-    """Asked at step 0, since the script does not depend on the weights."""
+    """Asked at step 0, since a script holds no weights but those that its model starts from."""
     return Probe(runs.history.spec.key, 0, Script(runs.entrant.steps, runs.model.name))
 
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from explorer.spec.layers import WeightShapes, linear_shapes, within
 from explorer.spec.model import TIED_NAMES, Model, NamedWeights, Shape, in_decoder
 from explorer.spec.size import pools
-from explorer.spec.start import begins_with
 
 # Which weights a model has, as opposed to how large they are, hardly depends on its task.
 _ANY_TASK = Shape(length=1, answers=1, vocabulary=(1,), classes=1, pooled=True)
@@ -71,17 +70,6 @@ def trainable_count(model: Model, shape: Shape) -> int:
 
 def is_wholly_frozen(model: Model) -> bool:
     return bool(model.frozen) and not trainable_shapes(model, _ANY_TASK)
-
-
-def frozen_share(model: Model, shape: Shape, part: str) -> float:
-    """The share of a part's parameters that is frozen. A part is "embedding", "layers.0", …"""
-    if not model.frozen:
-        return 0.0
-    every = weight_shapes(model, shape)
-    own = {name: sizes for name, sizes in every.items() if begins_with(name, f"{part}.")}
-    if not count(own):
-        return float(model.is_frozen(f"{part}."))
-    return count({name: own[name] for name in own if model.is_frozen(name)}) / count(own)
 
 
 @dataclass(frozen=True)

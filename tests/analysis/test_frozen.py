@@ -7,7 +7,7 @@ from explorer.analysis.frozen import locks_by_part, parameters_in_words
 from explorer.spec import size
 from explorer.spec.model import Shape
 from explorer.spec.templates import TEMPLATES, template
-from explorer.spec.weights import frozen_share, trainable_count
+from explorer.spec.weights import trainable_count
 
 SHAPE = Shape(length=6, answers=6, vocabulary=(10,), classes=10, pooled=False)
 FROZEN = ["embedding.table", "layers.0", "readout.classify.bias"]
@@ -20,7 +20,7 @@ def test_the_locks_and_the_costs_agree_with_the_weights(name):
     for part in size.parts(model, SHAPE):
         lock = locks[part.name]
         assert lock.total == part.cost.parameters
-        assert lock.frozen / lock.total == frozen_share(model, SHAPE, part.name)
+    assert sum(x.total - x.frozen for x in locks.values()) == trainable_count(model, SHAPE)
     wider = model.but(width=2 * model.width)
     assert sum(costs.trainable_at(model, SHAPE, 6, wider.width)) == trainable_count(wider, SHAPE)
 

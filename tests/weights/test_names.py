@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.analysis.frozen import locks_by_part
 from explorer.nets.build import build
 from explorer.spec import size
 from explorer.spec.model import Shape
-from explorer.spec.weights import count, frozen_share, weight_shapes
+from explorer.spec.weights import count, weight_shapes
 from explorer.tasks.registry import task_of
 from tests.strategies import ANY_MODEL, ANY_TASK, assume_fits, model, seeded
 
@@ -27,12 +28,13 @@ def test_names_shapes_and_order_are_those_of_the_network(spec, task, tied):
 
 def test_freezing_layer_one_leaves_layer_ten():
     spec = model(*["mlp"] * 11, frozen=["Layers.1"])
-    assert [n for n in range(11) if frozen_share(spec, SHAPE, f"layers.{n}")] == [1]
+    assert [part for part, lock in locks_by_part(spec, SHAPE).items() if lock] == ["layers.1"]
 
 
 def test_a_part_may_be_frozen_in_part():
     spec = model("attention", norm="none", frozen=["layers.0.layer.query"])
-    assert frozen_share(spec, SHAPE, "layers.0") == 0.25
+    lock = locks_by_part(spec, SHAPE)["layers.0"]
+    assert lock.frozen / lock.total == 0.25
 
 
 @pytest.mark.parametrize("part", ["embedding", "readout"])

@@ -125,7 +125,7 @@ def test_code_folds_a_large_table_and_copies_all_of_it(launch, tmp_path):
         models = [{ width = 8, layers = [{ kind = "attention" }] }]
     """)
     app.show("code")
-    app.wait(lambda: "more lines of the table" in app.text())
+    app.wait(lambda: "more lines. Copy" in app.text())
     app.click("Copy")
     shown, whole = app.view.code.toPlainText().splitlines(), QApplication.clipboard().text()
     hidden = set(whole.splitlines()) - set(shown)

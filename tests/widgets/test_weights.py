@@ -18,7 +18,8 @@ def test_a_model_is_started_from_another_and_locked_layer_by_layer(launch):
     tuned, base = (runs.model for runs in ui.frame.models)
     assert (tuned.layers, tuned.frozen) == (base.layers, ("layers.0", "embedding"))
     assert "Its layers are those of Attention" in ui.text(ui.panel)
-    assert " train." in ui.text(ui.panel)
+    assert "parameters train." in ui.text(ui.panel)
+    assert "from Attention" in ui.view.cards[0].heading.accessibleName()
     editor = ui.panel.models.rows[0].editor
     assert not editor.layers.add.isVisible()
     assert not ui.row("models", 0, "width").isEnabled()

@@ -25,7 +25,7 @@ from widgets.kit.titled import TitledCard
 from widgets.views.view import ModelTabs, View
 
 _UNFOLDED = 100  # lines
-_ROW = re.compile(r" *[\[(\d]")
+_ROW = re.compile(r" *[\[(\d]|[A-Za-z0-9+/]{100}")  # of a table, or of weights in base64
 _TOKENS = re.compile(
     rf"(?P<muted>#.*)|(?P<key>\"[^\"]*\"|'[^']*')|(?P<query>\b(?:{'|'.join(keyword.kwlist)})\b)"
     r"|(?P<value>\b\d[\d_.e-]*)"
@@ -38,12 +38,12 @@ def script_probe(runs: ModelRuns) -> Probe:
 
 
 def folded(script: str) -> str:
-    """With only the first and last few of a table's rows, or of a text's lines of tokens."""
+    """With only the first and last few of the lines of a table, a text's tokens or a tensor."""
     shown = []
     for is_row, group in groupby(script.split("\n"), lambda line: bool(_ROW.match(line))):
         lines = list(group)
         if is_row and len(lines) > _UNFOLDED:
-            note = f"# … {len(lines) - 10:,} more lines of the table. Copy and Export include them."
+            note = f"# … {len(lines) - 10:,} more lines. Copy and Export include them."
             lines[5:-5] = [lines[4].removesuffix(lines[4].lstrip()) + note]
         shown += lines
     return "\n".join(shown)

@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from explorer.analysis.frozen import Lock, locks_by_part
 from explorer.session.session import Session
 from explorer.spec.model import Model, Shape
 from explorer.spec.weight_edits import with_lock
-from explorer.spec.weights import frozen_share
 from widgets.kit.controls import Button
 from widgets.kit.plain_text import set_tooltip
 
@@ -21,11 +21,12 @@ class LockButton(Button):
         self._is_locked = False
 
     def show_model(self, model: Model, shape: Shape | None) -> None:
-        share = frozen_share(model, shape, self.part) if shape else 0.0
-        self._shape, self._is_locked = shape, share == 1
+        lock = locks_by_part(model, shape).get(self.part, Lock()) if shape else Lock()
+        self._shape = shape
+        self._is_locked = lock.is_whole if lock.total else model.is_frozen(f"{self.part}.")
         if self._is_locked:
             icon, tip = "lock", "Frozen: training leaves its weights as they are. Click to unlock."
-        elif share:
+        elif lock:
             icon, tip = "lock-outline", "Some of its weights are frozen. Click to lock them all."
         else:
             icon, tip = "lock-open-variant-outline", "Its weights train. Click to freeze them."

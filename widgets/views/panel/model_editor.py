@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from explorer.analysis.frozen import parameters_in_words
 from explorer.session.document import Edit
 from explorer.session.session import Session
 from explorer.spec import edits, fit, reach, size
@@ -12,7 +13,6 @@ from explorer.spec.fields import settings_of
 from explorer.spec.lineage import NETWORK_SETTINGS, as_built
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.training import Change
-from explorer.spec.weights import trainable_count
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import Box, clear_layout, column, row
 from widgets.views.panel.form import Form, ProblemLabel
@@ -35,15 +35,6 @@ def describe_change(model: Model, change: Change) -> str:
         parts.append(f"head {change.silence + 1} silenced")
     layer = f" in {model.label(change.layer)}" if change.layer in model.named_layers else ""
     return f"From step {change.step}: {', '.join(parts)}{layer}"
-
-
-def _describe_size(model: Model, shape: Shape) -> str:
-    count, trainable = size.total(model, shape).parameters, trainable_count(model, shape)
-    if trainable == count:
-        return f"{count:,} parameters."
-    if not trainable:
-        return f"{count:,} parameters, all frozen."
-    return f"{count:,} parameters, of which {trainable:,} train."
 
 
 class ModelEditor(QWidget):
@@ -105,8 +96,8 @@ class ModelEditor(QWidget):
         self.name.show_name(model.name)
         self.start.show_draft(draft, race_shape)
         if shape:
-            sentences = _describe_size(model, shape), reach.describe_reach(model, shape)
-            self.summary.show_text(" ".join(sentences))
+            count, _ = parameters_in_words(model, shape)
+            self.summary.show_text(f"{count}. {reach.describe_reach(model, shape)}")
             self.whole.omitted = {
                 f"augment_{a}" for a in AUGMENTATIONS if a not in shape.augmentations
             }

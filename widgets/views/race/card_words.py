@@ -15,7 +15,7 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import fit, reach
 from explorer.spec.explanation import NamedTensor
-from explorer.spec.model import HeadName, Model
+from explorer.spec.model import HeadName, Model, Shape
 from widgets.views.race.own_code import OwnReport
 
 
@@ -25,6 +25,15 @@ def about_map(model: Model, part: HeadName, about: NamedTensor) -> str:
     if which:
         signed += " Inside has the other heads."
     return f"{model.label(part[0])}{which}: {about.title.lower()}.{signed}"
+
+
+def _size_and_start(model: Model, shape: Shape) -> tuple[str, str]:
+    """In full and in short. Without its start, a head start would pass for quick learning."""
+    full, short = parameters_in_words(model, shape)
+    if model.start and not model.start.pretrained:
+        start = f"from {model.start.in_words}"
+        return f"{full} · {start}", start
+    return full, short
 
 
 class CardWords:
@@ -54,7 +63,7 @@ class CardWords:
             model, shape = runs.model, runs.task.shape
             self._about = (
                 runs.entrant,
-                parameters_in_words(model, shape),
+                _size_and_start(model, shape),
                 f"{reach.describe_reach(model, shape)} {reach.describe_mixing(model)}",
                 next(iter(fit.cautions(model, shape)), ""),
             )

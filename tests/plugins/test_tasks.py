@@ -43,6 +43,17 @@ def test_its_examples_follow_the_function_and_none_that_is_held_out_is_trained_o
     assert np.array_equal(script.task.solve(np.array([[[2], [3], [1]]])), [[-1, 6, 3]])
 
 
+def test_a_test_set_with_other_settings_loses_the_inputs_that_training_has(plugin):
+    plugin(task("x[0] %= firsts\nreturn x, x", "length: int = 3, firsts: int = 10"))
+    spec, other = strategies.task("my_rule"), strategies.task("my_rule", firsts=5)
+    tested, trained = (
+        {tuple(given) for given, _ in examples(task_of(spec), batch)}
+        for batch in (held_out(spec, other), training_batch(spec, 0, 0, 4000))
+    )
+    assert len(tested) > 50
+    assert tested.isdisjoint(trained)
+
+
 @pytest.mark.parametrize(
     ("body", "form"),
     [

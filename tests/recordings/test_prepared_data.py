@@ -256,6 +256,20 @@ def test_damaged_prepared_data_is_refused_or_can_be_trained_on(name, tmp_path):
     assert refused > 20
 
 
+def test_a_recording_that_scores_rows_of_its_training_data_is_refused(tmp_path):
+    with zipfile.ZipFile(HERE / "format-2-table.attx") as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    arrays = safetensors.numpy.load(members["data/0.safetensors"])
+    scored = arrays["scored"].copy()
+    scored[0] = np.flatnonzero(~arrays["held_out"])[0]
+    members["data/0.safetensors"] = safetensors.numpy.save(arrays | {"scored": scored})
+    with zipfile.ZipFile(tmp_path / "leaking.attx", "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    with pytest.raises(BadInputError, match="damaged"):
+        load_recording(tmp_path / "leaking.attx")
+
+
 @pytest.mark.parametrize("path", ["/home/a teacher/data/n.txt", r"C:\\Users\\a teacher\\n.txt"])
 def test_the_reason_for_a_failure_names_a_file_without_its_folder(path, people, tmp_path):
     reason = "mine.py, line 3: x / 2 / y: no such file: '{}'"

@@ -117,6 +117,24 @@ def test_a_memoriser_of_a_random_text_predicts_nothing(seed, by, tokens, length,
         assert not any(seen[at : at + 32] in trained for at in range(len(seen) - 31))
 
 
+def test_rows_stay_together_that_differ_only_in_capitals_and_in_words_that_get_no_token():
+    chance = random.Random(0)
+    words = noise(chance, 10).split()
+    sentences = [" ".join(chance.choices(words, k=5)) for _ in range(100)]
+    rows = [
+        (f"{respelt(sentence)} {noise(chance, 1, size=9)}", "xy"[number % 2])
+        for number, sentence in enumerate(sentences)
+        for respelt in (str, str.upper)
+    ]
+    spec = task("table", contents=table(rows), tokens="spaces", vocabulary=21)
+    tested, trained = (
+        {plain(task_of(spec), row) for row in inputs(batch)}
+        for batch in (held_out(spec), training_rows(spec))
+    )
+    assert {text[-1] for text in tested} == {"q"}  # the unknown token
+    assert tested.isdisjoint(trained)
+
+
 def test_a_network_that_learns_random_labels_by_heart_stays_at_the_best_guess():
     chance = random.Random(0)
     words = noise(chance, 60).split()

@@ -13,7 +13,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
@@ -37,28 +39,46 @@ def run_app(arguments: Sequence[str]) -> NoReturn:
 
 
 def run_checks(arguments: Sequence[str]) -> NoReturn:
-    """Every check runs, even after one has failed."""
+    """Every check runs, even after one has failed.
+
+    The slow checks of the source use one core, so they run beside the tests and report after them.
+    """
     prepare(extras="[cluster,dev]")
     system_packages.install_browser()
-    checks = {
+    in_front = {
         "ruff check": [PYTHON, "-m", "ruff", "check"],
         "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
-        "mypy": [PYTHON, "-m", "mypy"],
-        "lint-imports": [str(PROGRAMS / "lint-imports")],
         "pytest": [PYTHON, "-m", "pytest", "--numprocesses=2", *map(_from_root, arguments)],
     }
+    beside = {"mypy": [PYTHON, "-m", "mypy"], "lint-imports": [str(PROGRAMS / "lint-imports")]}
     environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or hundreds of processes compile anew
     failed = []
     try:
-        for name, command in checks.items():
-            say(f"== {name}")
-            if subprocess.call(command, cwd=ROOT, env=environment):
-                failed.append(name)
+        with ThreadPoolExecutor(len(beside)) as pool:
+            running = {name: pool.submit(_captured, beside[name], environment) for name in beside}
+            for name, command in in_front.items():
+                say(f"== {name}")
+                if subprocess.call(command, cwd=ROOT, env=environment):
+                    failed.append(name)
+            for name, check in running.items():
+                status, output = check.result()
+                say(f"== {name}\n{output.rstrip()}")
+                if status:
+                    failed.append(name)
     except KeyboardInterrupt:
         sys.exit(130)
     say(f"Failed: {', '.join(failed)}." if failed else "All checks passed.")
     sys.exit(1 if failed else 0)
+
+
+def _captured(command: Sequence[str], environment: dict[str, str]) -> tuple[int, str]:
+    """Run a command in the repository's root. Returns its exit status and all that it wrote."""
+    in_utf8 = {**environment, "PYTHONIOENCODING": "utf-8"}
+    with tempfile.TemporaryFile() as output:
+        status = subprocess.call(command, cwd=ROOT, env=in_utf8, stdout=output, stderr=output)
+        output.seek(0)
+        return status, output.read().decode(errors="replace")
 
 
 def _from_root(argument: str) -> str:

@@ -28,9 +28,11 @@ def machine(tmp_path, monkeypatch):
     bootstrap, system = map(importlib.import_module, ("bootstrap", "system_packages"))
     machine = SimpleNamespace(bootstrap=bootstrap, ran=[], failing=["version('torch')"], missing=[])
 
-    def call(command, **_):
+    def call(command, stdout=None, **_):
         machine.ran.append(line := " ".join(command))
         if any(word in line for word in machine.failing):
+            if hasattr(stdout, "write"):
+                stdout.write(f"{line} has failed".encode())
             return 1
         if "-m venv" in line:
             bootstrap.PROGRAMS.mkdir(parents=True)
@@ -135,11 +137,13 @@ def test_every_check_runs_and_any_failure_fails_the_whole(machine, capsys):
     with pytest.raises(SystemExit, match="1"):
         machine.bootstrap.run_checks(["-k", "wheel"])
     checks = [line.removeprefix(f"{machine.bootstrap.PROGRAMS}/") for line in machine.ran[-5:]]
-    assert checks == [
+    assert set(checks) == {
         *("python -m ruff check", "python -m ruff format --check", "python -m mypy"),
         *("lint-imports", "python -m pytest --numprocesses=2 -k wheel"),
-    ]
-    assert "Failed: mypy." in capsys.readouterr().err
+    }
+    said = capsys.readouterr().err
+    assert f"== mypy\n{machine.bootstrap.PYTHON} -m mypy has failed\n" in said
+    assert "Failed: mypy." in said
 
 
 def test_the_app_gets_the_users_folder_arguments_and_signals(machine, tmp_path):

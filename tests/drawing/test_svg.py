@@ -24,6 +24,13 @@ def test_a_users_text_stays_text_in_a_file_and_in_a_page():
     assert ElementTree.fromstring(page).find("rect").get("data-tip") == words
 
 
+def test_an_svg_names_the_apps_own_font_on_any_system_and_others_to_fall_back_on():
+    (drawing := Drawing()).text((0, 50), "words", 12)
+    root = ElementTree.fromstring(svg_file(drawing, BOX))
+    families = {each.get("font-family") for each in root.iter()} - {None}
+    assert families == {"Inter, Helvetica, Arial, sans-serif"}
+
+
 def test_a_files_map_is_a_shape_for_each_cell_with_a_value():
     (drawing := Drawing()).cells(BOX, PICTURE)
     root = ElementTree.fromstring(svg_file(drawing, BOX))

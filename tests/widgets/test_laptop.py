@@ -1,22 +1,19 @@
 """What differs from one laptop to the next: screens, clocks, fonts and keyboards."""
 
-import re
 import subprocess
 import sys
 import time
-from xml.etree import ElementTree
 
 import psutil
 import pytest
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QKeySequence, QScreen
 from PySide6.QtWidgets import QAbstractButton
-from widgets.export.vector import svg_of
 
 from explorer.home import home
 from tests.widgets.driver import PATIENCE, SMALL
 from widgets.app import open_window
-from widgets.kit import keys, theme
+from widgets.kit import keys
 
 
 @pytest.mark.parametrize("size", [(1093, 566), (1366, 728), (1600, 860), (1920, 1040)])
@@ -104,16 +101,6 @@ def test_a_file_that_the_finder_hands_over_is_opened(tmp_path):
     command = [sys.executable, "-c", script, str(tmp_path / "mine.toml")]
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=True)
     assert done.stdout.split() == ["Small"]
-
-
-def test_a_macs_font_name_is_valid_in_an_svg(launch, monkeypatch):
-    monkeypatch.setattr(theme, "_family", lambda: ".AppleSystemUIFont")
-    app = launch()
-    app.settle()
-    root = ElementTree.fromstring(svg_of(app.window.main_area))
-    families = {each.get("font-family") for each in root.iter()} - {None}
-    assert "'.AppleSystemUIFont', Helvetica, Arial, sans-serif" in families
-    assert all(re.fullmatch(r"'[^']*', Helvetica, Arial, sans-serif", each) for each in families)
 
 
 def test_on_a_mac_no_tip_and_no_help_says_ctrl(launch, monkeypatch):

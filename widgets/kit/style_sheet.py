@@ -129,6 +129,8 @@ def apply(choice: str = "system", hall: QSize | None = None) -> None:
     use(theme)
     app.setPalette(_palette())
     app.setFont(font())
+    # Qt replaces one sheet by another four times as slowly: each widget again for each ancestor.
+    app.setStyleSheet("")
     app.setStyleSheet(style_sheet(theme))
 
 

@@ -2,11 +2,15 @@
 
 import gc
 import os
+import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from importlib.resources import files
 
 import pytest
+
+from tests.forked_workers import ForkServer
 
 _home = tempfile.TemporaryDirectory(prefix="attention-explorer-tests-")
 os.environ["ATTENTION_EXPLORER_HOME"] = _home.name
@@ -15,6 +19,21 @@ os.environ["GOMP_SPINCOUNT"] = "1000"  # or torch's idle threads take the other 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 if sys.platform == "win32":  # where that platform does not look for the system's fonts
     os.environ["QT_QPA_FONTDIR"] = str(files("ziafont") / "fonts")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _forked_workers():
+    """Only on Linux is it safe to fork a process that has loaded torch."""
+    with closing(ForkServer()) as server, pytest.MonkeyPatch.context() as patch:
+        if sys.platform == "linux":
+            patch.setattr("explorer.processes.worker_process.subprocess", server)
+        yield
+
+
+@pytest.fixture
+def unforked_workers(monkeypatch):
+    """For a test that needs workers to start as slowly as they do for a user."""
+    monkeypatch.setattr("explorer.processes.worker_process.subprocess", subprocess)
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,9 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from explorer.engine.engine import Engine
+from explorer.engine.race import race
 from explorer.engine.store import Store
+from explorer.files.experiments import parse_experiment
 from tests.widgets.driver import NO, SMALL, Driver
 from widgets.app import open_window
 from widgets.kit import editor
@@ -17,6 +19,12 @@ def workers():
     """Real workers, shared because loading torch takes longer than most tests."""
     with Engine(2) as engine:
         yield engine
+
+
+@pytest.fixture(scope="package")
+def small_runs():
+    """The runs of SMALL, which most tests open and few need to see trained."""
+    return [raced.history for raced in race(parse_experiment(SMALL), workers=1, snapshots=True)]
 
 
 @pytest.fixture(autouse=True)
@@ -30,8 +38,12 @@ def edited(monkeypatch):
 
 
 @pytest.fixture
-def launch(qtbot, workers, tmp_path, monkeypatch):
-    """Opens the real window on a lesson's name, a path, or TOML text."""
+def launch(qtbot, workers, small_runs, tmp_path, monkeypatch):
+    """Opens the real window on a lesson's name, a path, or TOML text.
+
+    `runs` are in memory, as if their experiment had been open before. Unless they are given, a text
+    that begins with SMALL finds its own there, at full pace. All else is trained.
+    """
     monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path / "hôme dir"))
     monkeypatch.chdir(tmp_path)
     drivers, answers = [], []
@@ -54,14 +66,17 @@ def launch(qtbot, workers, tmp_path, monkeypatch):
             window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
-    def start(source=SMALL, engine=workers, *, pace="full"):
+    def start(source=SMALL, engine=workers, *, pace="full", runs=None):
         close_all()
         engine.want([])
         engine.ask([])
         engine.store = Store()
         if isinstance(source, str) and "\n" in source:
+            if runs is None and source.startswith(SMALL) and pace == "full":
+                runs = small_runs
             (tmp_path / "experiment.toml").write_text(source, encoding="utf-8")
             source = tmp_path / "experiment.toml"
+        engine.adopt(history.copy() for history in runs or ())
         window = open_window(source and str(source), engine)
         window.resize(1280, 720)
         if pace:

@@ -13,9 +13,11 @@ from PySide6.QtGui import QGuiApplication
 
 from explorer.files.opening import load_experiment
 from explorer.home import home
+from explorer.lessons.library import catalogue
 from explorer.session.preferences import Preferences
 from tests.widgets.driver import SMALL
 from widgets.kit import theme
+from widgets.views.lessons import gallery
 
 MAIN = Path(__file__).parents[2] / "main.py"
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -169,8 +171,11 @@ def test_a_home_that_cannot_be_written_stops_nothing(launch, tmp_path, monkeypat
     app.show("sweep")
     app.click("Run")
     app.wait(lambda: app.view.sweep.finished)
+    (tmp_path / "quokka.toml").write_text(SMALL)  # quicker to prepare than a shipped lesson
+    quick = [entry for entry in catalogue(tmp_path) if entry.name == "quokka"]
+    monkeypatch.setattr(gallery, "catalogue", lambda own: catalogue(own) + quick)
     app.key("Ctrl+L")
-    app.window.gallery.search.setText("by-hand")
+    app.window.gallery.search.setText("quokka")
     app.click("Prepare")
     app.wait(lambda: re.search("Not a directory|cannot find|already exists", app.text()))
 

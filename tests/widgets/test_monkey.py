@@ -109,7 +109,7 @@ class Monkey:
         rows = "".join(f"{row},{self.ledger.new_mark()}\n" for row in WORDS.splitlines())
         (folder / "words.csv").write_text(rows)
         (folder / "words.toml").write_text(ON_TABLE)
-        self.app, self.lessons = launch(), list(presets().values())
+        self.app, self.lessons = launch(runs=()), list(presets().values())
 
     def keep_to_pretrained(self):
         """Tiny models stand in for those that the app offers."""

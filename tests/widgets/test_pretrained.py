@@ -6,10 +6,11 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 import explorer
+from explorer.engine.messages import Unanswered
 from explorer.files.opening import load_experiment
 from explorer.hub.folders import download_folder
 from explorer.spec.views import VIEWS
-from tests.tiny import experiment_on, tiny
+from tests.tiny import experiment_on, race_with, tiny
 from tests.widgets.driver import middle
 from widgets.export.figures import figure_of
 from widgets.views.inside.heads import HeadsPage
@@ -75,6 +76,32 @@ def test_every_view_shows_the_models_own_numbers_for_one_text(launch, tmp_path, 
     assert app.view.prompt.text() == TEXT
     app.click("Next token")
     app.wait(lambda: len(app.session.example) == len(logits) + 1)
+
+
+def test_beside_a_small_model_every_view_works_for_either(launch, tmp_path):
+    tiny(tmp_path / "model")
+    app = launch(race_with("./model"))
+    app.settle()
+    for card, runs in zip(app.view.cards, app.frame.models, strict=True):
+        score = f"loss {runs.value('character_loss'):.2f}"
+        assert card.heading.content[2:4] == (score, "per character")
+    assert app.view.charts[0].plot.title == "Loss per character"
+    for model in ("Small", "Published"):
+        app.session.select(model=model)
+        for name, view in VIEWS.items():
+            app.show(name)
+            app.settle()
+            for page in view.pages.values() if name in ("race", "inside") else ():
+                if page in app.text(app.view.tools):
+                    app.click(page, within=app.view.tools)
+                    app.settle()
+    answers = app.session.engine.store.answers
+    asked = {(probe.key, type(probe.question).__name__): answers[probe] for probe in answers}
+    small, published = (
+        {kind for key, kind in asked if key == runs.history.spec.key} for runs in app.frame.models
+    )
+    assert published == small - {"MeasureHabits"} or published == small
+    assert [(x.question, answers[x]) for x in answers if isinstance(answers[x], Unanswered)] == []
 
 
 def test_what_needs_training_is_absent_and_comes_back_with_the_next_task(launch, tmp_path):

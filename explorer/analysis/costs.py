@@ -33,7 +33,7 @@ def amount(cost: Cost, quantity: str, batch: int, trainable: int) -> int:
 
 
 def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:
-    """At any size, even past the limits of what can be trained. Hidden units stay as they are."""
+    """The model's parts at any size, even one too large to train. Hidden units stay as many."""
     return size.parts(model.model_copy(update={"width": width}), size.stretched(shape, length))
 
 
@@ -52,7 +52,7 @@ def trainable_at(model: Model, shape: Shape, length: int, width: int) -> list[in
 def kept_for_a_token(model: Model, shape: Shape, length: int, width: int) -> list[int]:
     """By how many numbers the next token makes each part's cache grow."""
     resized, now = model.model_copy(update={"width": width}), size.stretched(shape, length)
-    then = size.stretched(now, length + (not model.decoder), now.answers + 1)
+    then = size.stretched(now, length if model.decoder else length + 1, now.answers + 1)
     parts = zip(size.parts(resized, now), size.parts(resized, then), strict=True)
     return [after.cost.kept - before.cost.kept for before, after in parts]
 
@@ -79,7 +79,7 @@ def amount_at(
 
 def crossings(formulas: Sequence[Callable[[int], int]], a: int = 0) -> list[tuple[int, int]]:
     """Each size from which formula `a` and another have changed places, with its amount there."""
-    found = []
+    points = []
     tables = [np.array([float(formula(n)) for n in SIZES]) for formula in formulas]
     for b in range(len(formulas)):
         signs = np.sign(tables[a] - tables[b])
@@ -90,5 +90,5 @@ def crossings(formulas: Sequence[Callable[[int], int]], a: int = 0) -> list[tupl
                 before = np.sign(float(formulas[a](middle) - formulas[b](middle))) == signs[i]
                 low, high = (middle, high) if before else (low, middle)
             if signs[i] != signs[j]:
-                found.append((high, formulas[a](high)))
-    return sorted(found)
+                points.append((high, formulas[a](high)))
+    return sorted(points)

@@ -29,13 +29,13 @@ class Curve:
         return Curve(self.x[:end], self.mean[:end], self.low[:end], self.high[:end])
 
     def held_until(self, x: float) -> "Curve":
-        """With its last point once more at `x`: a level line, for a model that does not train."""
+        """The curve with its last value repeated at `x`, for a model that does not train."""
         values = (np.append(each, each[-1]) for each in (self.mean, self.low, self.high))
         return Curve(np.append(self.x, x), *values)
 
 
 def curve_of(x: Sequence[float] | Reals, values: Sequence[Sequence[float]] | Reals) -> Curve:
-    """From a row of values for each seed, in which NaN stands for none."""
+    """A curve from a row of values for each seed, in which NaN stands for none."""
     table = np.array(values, dtype=np.float64).reshape(len(values), len(x))
     known = np.isfinite(table).any(axis=0)
     table = np.where(np.isfinite(table), table, np.nan)[:, known]

@@ -41,8 +41,8 @@ def diagnose(
     histories: Sequence[History], model: Model, step: int, by_distance: Floats | None
 ) -> list[Diagnosis]:
     """For one model's seeds at a step. `by_distance` is the answer to `InputGradient`."""
-    found = _diagnoses(histories, model, step, by_distance)
-    return list(filter(None, (_allowing_for_start(each, model) for each in found)))
+    diagnosed = _diagnoses(histories, model, step, by_distance)
+    return list(filter(None, (_allowing_for_start(each, model) for each in diagnosed)))
 
 
 def _allowing_for_start(diagnosis: Diagnosis, model: Model) -> Diagnosis | None:
@@ -74,22 +74,22 @@ def _diagnoses(
         return [peeking]
     if "train_accuracy" not in now or now.get("accuracy", 1) >= _HEALTHY:
         return []
-    found = [*_structural(spec, model), *_memorising(spec, model, now)]
+    faults = [*_structural(spec, model), *_memorising(spec, model, now)]
     steps = curves.shared_steps(histories, step)
     recent = curves.curve(histories, "gradient", [s for s in steps if s >= 0.8 * step]).mean
     if len(recent) and (peak := float(recent.max())) > 100:
         evidence = f"The gradient norm reached {peak:.3g}; healthy runs stay near 1."
-        found.append(Diagnosis("Exploding gradient", evidence, *_calmer(spec, model)))
+        faults.append(Diagnosis("Exploding gradient", evidence, *_calmer(spec, model)))
     stuck = step >= _PATIENCE and now["accuracy"] < baselines(spec.task).best_guess + 0.05
     if now.get("entropy", 1) < 0.1 and now.get("spread", 0) > (8 if stuck else 50):
         evidence = (
             f"Scores spread over ±{now['spread']:.3g}, so each query takes a single key "
             f"(entropy {now['entropy']:.0%}) and little gradient gets through the softmax."
         )
-        found.append(Diagnosis("Saturated softmax", evidence, *_softer(spec, model)))
-    if not found:
-        found += _vanishing(spec, model, now, by_distance, 1e-4 if stuck else 1e-8)
-    return found
+        faults.append(Diagnosis("Saturated softmax", evidence, *_softer(spec, model)))
+    if not faults:
+        faults += _vanishing(spec, model, now, by_distance, 1e-4 if stuck else 1e-8)
+    return faults
 
 
 def sees_the_answer(model: Model, shape: Shape) -> Diagnosis | None:

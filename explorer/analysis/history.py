@@ -75,7 +75,7 @@ class History:
             self.version += 1
 
     def copy(self) -> "History":
-        """One that can grow by itself. The arrays are shared, since none is ever changed."""
+        """A history that can grow by itself. The arrays are shared, since none is ever changed."""
         return replace(
             self,
             measurements=dict(self.measurements),

@@ -114,6 +114,6 @@ def steps_to_solve(history: History, last: int) -> int | None:
     """The first stop at which the task was solved."""
     name = fair_measure(history.spec)
     solved = (
-        step for step, found in history.reported(last).items() if found.get(name, 0) >= SOLVED
+        step for step, measures in history.reported(last).items() if measures.get(name, 0) >= SOLVED
     )
     return min(solved, default=None)

@@ -23,11 +23,11 @@ from explorer.tasks.scoring import TEST_ROWS
 
 def problems(experiment: Experiment) -> list[Problem]:
     """Everything that keeps the experiment from running; empty if it can."""
-    found = [*_repeated_names(experiment), *_task_problems(experiment.task)]
-    if not found:
-        found = list(_override_problems(experiment))
-    if found:
-        return found
+    faults = [*_repeated_names(experiment), *_task_problems(experiment.task)]
+    if not faults:
+        faults = list(_override_problems(experiment))
+    if faults:
+        return faults
     try:
         racing = [each for each in entrants(experiment) if not each.task.own_model]
     except BadInputError as error:
@@ -43,25 +43,25 @@ def problems(experiment: Experiment) -> list[Problem]:
             entrant.model, shape, entrant.training.batch
         )
         for problem in obstacles or weight_problems(entrant.runs[0]):
-            if not any(known.where == ("models", index, *problem.where) for known in found):
+            if not any(known.where == ("models", index, *problem.where) for known in faults):
                 context = f'in "{entrant.variant}", ' if entrant.variant else ""
-                found.append(Problem(("models", index, *problem.where), context + problem.message))
+                faults.append(Problem(("models", index, *problem.where), context + problem.message))
         if entrant.task.version and shape.sequence and not entrant.model.decoder:
-            found.append(
+            faults.append(
                 Problem(("task", "kind"), task_of(entrant.task).notes[0])
             )  # the likelier slip
         # Each run is held by its worker, as a checkpoint, and as a few snapshots.
         layout = snapshot_layout(entrant.runs[0])
         state = size.state_bytes(Cost(parameters=count(layout.shapes)), count(layout.trainable))
         memory += 3 * len(entrant.runs) * state
-    if not found and memory > limits.EXPERIMENT_MEMORY_BYTES:
+    if not faults and memory > limits.EXPERIMENT_MEMORY_BYTES:
         message = (
             f"all runs together would need about {memory / 1e9:,.1f} GB of memory, and the limit "
             f"is {limits.EXPERIMENT_MEMORY_BYTES / 1e9:g} GB. Use fewer seeds or smaller models, "
             "or freeze more of their weights."
         )
-        found.append(Problem(("training", "seeds"), message))
-    return found
+        faults.append(Problem(("training", "seeds"), message))
+    return faults
 
 
 def _unread_task(entrant: Entrant) -> list[Problem]:
@@ -77,8 +77,8 @@ def _unread_task(entrant: Entrant) -> list[Problem]:
 
 def checked(experiment: Experiment) -> Experiment:
     """The experiment itself, if it can run."""
-    if found := problems(experiment):
-        raise BadInputError.of(found, [model.name for model in experiment.models])
+    if faults := problems(experiment):
+        raise BadInputError.of(faults, [model.name for model in experiment.models])
     return experiment
 
 
@@ -123,11 +123,11 @@ def cannot_test(model: Model, trained: TaskSpec, tested: TaskSpec) -> str:
 
 def lengths_tested(run: RunSpec) -> dict[str, int]:
     """Each test set's longest input as the run meets it, by name. One that is refused has none."""
-    found = {}
+    lengths = {}
     for name, tested in run.tests:
         with suppress(CannotTestError):
-            found[name] = tested_task_of(run.task, tested).shape.length
-    return found
+            lengths[name] = tested_task_of(run.task, tested).shape.length
+    return lengths
 
 
 def cannot_take(model: Model, trained: TaskSpec, length: int, answers: int) -> str:
@@ -146,15 +146,15 @@ def other_sizes(spec: TaskSpec) -> list[TaskSpec]:
     """The task from half its size to four times, wherever it exists."""
     if not isinstance(spec, Sized):
         return []
-    found = []
+    sizes = []
     for wanted in sorted(
         {round(spec.size * times) for times in (0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4)}
     ):
         with suppress(BadInputError):
             resized = tested_task(spec, {spec.size_field: wanted})
             if not any(_task_problems(resized, trained=spec)):
-                found.append(resized)
-    return found
+                sizes.append(resized)
+    return sizes
 
 
 def _repeated_names(experiment: Experiment) -> Iterator[Problem]:
@@ -206,19 +206,19 @@ def _override_problems(experiment: Experiment) -> Iterator[Problem]:
         try:
             training_with(experiment.training, variant.training)
             task = task_with(experiment.task, variant.task)
-            if not (found := list(_task_problems(task))):
+            if not (faults := list(_task_problems(task))):
                 tasks.append(task)
             if not (experiment.models or task.own_model):
-                found.append(Problem(("task", "kind"), "this task needs models. Add [[models]]."))
+                faults.append(Problem(("task", "kind"), "this task needs models. Add [[models]]."))
         except BadInputError as error:
-            found = list(error.problems)
-        yield from (problem.under("variants", index) for problem in found)
+            faults = list(error.problems)
+        yield from (problem.under("variants", index) for problem in faults)
     for index, test in enumerate(experiment.tests):
         if experiment.task.own_model:
             yield Problem(("tests", index), "a pretrained model has no test sets. Remove it.")
         for task in (task for task in tasks if task.kind == experiment.task.kind):
             try:
-                found = list(_task_problems(tested_task(task, test.task), trained=task))
+                faults = list(_task_problems(tested_task(task, test.task), trained=task))
             except BadInputError as error:
-                found = list(error.problems)
-            yield from (problem.under("tests", index) for problem in found)
+                faults = list(error.problems)
+            yield from (problem.under("tests", index) for problem in faults)

@@ -30,7 +30,7 @@ def aligned(points: Floats, earlier: Floats) -> Floats:
 
 
 def _centred(table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """With at least two columns, so that it has a plane."""
+    """The table less its mean row, padded to two columns so that it has a plane."""
     return np.pad(table - table.mean(axis=0), ((0, 0), (0, max(0, 2 - table.shape[1]))))
 
 

@@ -24,17 +24,17 @@ def chances(logits: Floats, sampling: Sampling) -> Reals:
 
 
 def _likeliest(logits: Reals, count: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """In a tie, the first. Sorting values is far quicker than ranking 50,000 tokens."""
+    """Mark the likeliest tokens; in a tie, the first. This avoids ranking 50,000 of them."""
     places = np.broadcast_to(logits.shape[-1] - count, (*logits.shape[:-1], 1))
     least = np.take_along_axis(np.sort(logits, axis=-1), places, axis=-1)
     above, level = logits > least, logits == least
     room = count - above.sum(axis=-1, keepdims=True)
-    found: NDArray[np.bool_] = above | (level & (np.cumsum(level, axis=-1) <= room))
-    return found
+    is_kept: NDArray[np.bool_] = above | (level & (np.cumsum(level, axis=-1) <= room))
+    return is_kept
 
 
 def draw(probabilities: Reals, random: np.random.Generator) -> int:
-    """By a race of random waiting times, whose winner seldom changes with a small change of odds.
+    """Draw a token by random waiting times, whose winner seldom changes with the odds.
 
     So a sample with a fixed seed turns gradually from noise into a name as the model learns.
     """

@@ -50,8 +50,8 @@ def ending_without_start(parent: RunSpec, parents: Ending) -> Ending:
 
 
 def _from_file(spec: RunSpec) -> NamedWeights:
-    found = spec.model.found_start
-    tensors = found.weights.get(found.seed_for(spec.seed), {}) if found else {}
+    start = spec.model.found_start
+    tensors = start.weights.get(start.seed_for(spec.seed), {}) if start else {}
     return {listed_name(spec.model, name): tensor for name, tensor in tensors.items()}
 
 

@@ -39,7 +39,7 @@ class TaskReport:
 
 
 def report_on(experiment: Experiment) -> TaskReport:
-    """Of the main race."""
+    """Describe the task of the main race."""
     spec, task = experiment.task, task_of(experiment.task)
     models = [as_built(experiment, model) for model in experiment.models]
     peeking = [
@@ -50,10 +50,10 @@ def report_on(experiment: Experiment) -> TaskReport:
     own = [
         f"{model.name}: {said}"
         for model in models
-        for layer, found in own_layers(model, task.shape)
+        for layer, findings in own_layers(model, task.shape)
         for said in [
-            *([found.comparison.verdict] if found.comparison else []),
-            *layer.remarks(found),
+            *([findings.comparison.verdict] if findings.comparison else []),
+            *layer.remarks(findings),
         ]
     ]
     inputs, target = _columns_used(spec)
@@ -89,11 +89,13 @@ def _kind_of_targets(task: Task[TaskSpec]) -> str:
 
 def flaws(experiment: Experiment) -> list[str]:
     """A sentence on each race whose scores mislead."""
-    found: dict[str, str] = {}
+    sentences: dict[str, str] = {}
     for entrant in entrants(experiment):
         if flaw := trust.flaw_of(entrant.runs[0]):
-            found.setdefault(flaw, f'In "{entrant.variant}": {flaw}' if entrant.variant else flaw)
-    return list(found.values())
+            sentences.setdefault(
+                flaw, f'In "{entrant.variant}": {flaw}' if entrant.variant else flaw
+            )
+    return list(sentences.values())
 
 
 def has_recorded_flaw(experiment: Experiment) -> bool:
@@ -119,7 +121,7 @@ def data_notes(experiment: Experiment) -> list[str]:
 
 
 def scored_on(spec: TaskSpec) -> str:
-    """Such as "120 rows"."""
+    """What the held-out scores rest on, such as "120 rows"."""
     batch = held_out(spec)
     if task_of(spec).writes:
         return counted(int(batch.scored.sum()), "token")

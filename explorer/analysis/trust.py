@@ -52,7 +52,7 @@ def unsure_words(share: float | None, uncertain_by: float | None) -> str:
 
 
 def unsure_of(share: float, spec: TaskSpec, measure: str = "accuracy") -> str:
-    """Likewise, for a score on the task's own held-out examples."""
+    """The words of `unsure_words`, for a score on the task's own held-out examples."""
     return unsure_words(share, uncertainty(share, spec, None, measure))
 
 

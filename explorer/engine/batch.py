@@ -67,7 +67,7 @@ def answer_all(
 
 
 def wait_until_idle(engine: Engine) -> None:
-    """Until every worker has loaded, and has nothing to do."""
+    """Wait until every worker has loaded torch and has nothing to do."""
     while engine.busy:
         engine.wait(0.25)
         engine.poll()

@@ -75,7 +75,7 @@ class Engine:
 
     @property
     def loading(self) -> bool:
-        """The same, or a wanted run's read-only start is still being read."""
+        """Whether the workers are starting, or a wanted run's read-only start is being read."""
         return self.starting or any(
             load not in self.store.answers and not self.store.histories[load.key].ended_by(0)
             for load in self._loads.values()
@@ -83,7 +83,7 @@ class Engine:
 
     @property
     def busy(self) -> bool:
-        asking = any(worker.probes or worker.unheard for worker in self.pool.workers)
+        asking = any(worker.probes or worker.unconfirmed for worker in self.pool.workers)
         starting = not all(worker.ready for worker in self.pool.workers)
         return starting or asking or any(map(self.schedule.unmet, self.schedule.goals))
 
@@ -299,7 +299,7 @@ class Engine:
                 self.remark = text
                 logging.getLogger("explorer").warning(text)
             case messages.Heard():
-                worker.unheard -= 1
+                worker.unconfirmed -= 1
             case messages.Starting(work=work):
                 worker.working_on = work
             case messages.SoFar(probe=probe, answer=answer) if probe in self._probes:

@@ -26,7 +26,7 @@ _MOST_THREADS, _WIDTH_PER_THREAD = 4, 192  # on narrow matrices, threads only wa
 
 @dataclass(frozen=True)
 class Estimate:
-    """In seconds."""
+    """How many seconds the parts of a run's work should take."""
 
     step: float
     measuring: float  # at one stop
@@ -47,7 +47,9 @@ def estimate(spec: RunSpec) -> Estimate:
 def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate:
     cost = size.total(model, shape)
     row = cost.work / 2e10  # forwards and backwards; forwards is a third
-    row += 3 * sum(found.seconds for _, found in own_layers(model, shape))  # it may loop in Python
+    row += 3 * sum(
+        findings.seconds for _, findings in own_layers(model, shape)
+    )  # it may loop in Python
     step = 3e-4 * (1 + len(model.named_layers)) + batch * row  # calls dominate in a small model
     tested = (HELD_OUT_ROWS if shape.answers == 1 else TEST_ROWS) * len(spec.tests)
     rows = len(held_out(spec.task)) + tested
@@ -95,6 +97,8 @@ def probe_threads(spec: RunSpec) -> int:
 def what_would_be_quicker(spec: RunSpec, *, training: bool) -> str:
     """The setting whose halving would save the most: on a step, or else on measuring."""
     model, shape, batch = spec.model, task_of(spec.task).shape, spec.training.batch
+    if model.reads_own_files:  # its width is given, and a text is scored on as many characters
+        return "A smaller batch would be quicker." if training else ""
     narrower = model.model_copy(update={"width": model.width // 2 or 1})
     size_field = (spec.task.size_field or "length").replace("_", " ")
     halved = {
@@ -104,8 +108,8 @@ def what_would_be_quicker(spec: RunSpec, *, training: bool) -> str:
     }
 
     def seconds(name: str) -> float:
-        found = _estimate(spec, *halved.get(name, (model, shape, batch)))
-        return found.step if training else found.measuring
+        times = _estimate(spec, *halved.get(name, (model, shape, batch)))
+        return times.step if training else times.measuring
 
     best = min(halved, key=seconds)
     return f"Half the {best} would be about {seconds('') / seconds(best):.0f} times as quick."

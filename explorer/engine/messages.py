@@ -36,7 +36,7 @@ class Probe:
 
 
 def key_of(work: str | Probe) -> str:
-    """Of the run that a piece of work is about."""
+    """The key of the run that a piece of work is about."""
     return work.key if isinstance(work, Probe) else work
 
 

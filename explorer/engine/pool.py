@@ -20,22 +20,22 @@ class Worker:
     ready: bool = False
     goals: dict[int, Goal | None] = field(default_factory=dict)  # as last sent
     probes: dict[Probe, float] = field(default_factory=dict)  # with the time allowed for each
-    unheard: int = 0  # how many `Goals` and `Probes` it has not confirmed
+    unconfirmed: int = 0  # how many `Goals` and `Probes` it has not confirmed
     # The step of the weights that it holds, by run. It uses a cache of this size in the same order.
     holds: LRUCache[str, int] = field(default_factory=lambda: LRUCache(messages.HELD_RUNS))
-    working_on: str | Probe | None = None  # as a careful worker has announced
+    working_on: str | Probe | None = None  # as announced by a worker that replaces a lost one
     late: messages.StillAt | None = None  # its latest word on a long piece of work
     had_slow: bool = False  # it was given slow work, and may still be at it
     silence: float = 0.0
 
     @property
     def has_work(self) -> bool:
-        return bool(self.probes or self.unheard) or any(self.goals.values())
+        return bool(self.probes or self.unconfirmed) or any(self.goals.values())
 
     @property
     def listens(self) -> bool:
         """False once so many messages are waiting for it that more would only pile up."""
-        return self.unheard < _MESSAGES_IN_FLIGHT
+        return self.unconfirmed < _MESSAGES_IN_FLIGHT
 
 
 class Pool:
@@ -48,12 +48,12 @@ class Pool:
 
     @property
     def general(self) -> list[Worker]:
-        """Those that are not reserved for a large start."""
+        """The workers that are not reserved for a large start."""
         return [worker for worker in self.workers if not worker.start]
 
     @property
     def reserved(self) -> int:
-        """How many are."""
+        """How many workers are reserved for a large start."""
         return len(self.workers) - len(self.general)
 
     def grow(self, count: int) -> None:
@@ -67,7 +67,7 @@ class Pool:
             self._failed_starts = 0
 
     def retire(self, worker: Worker) -> None:
-        """It is not waited for: freeing gigabytes takes a while."""
+        """End a worker without waiting for it, since freeing gigabytes takes a while."""
         worker.process.kill()
         self._dying.append(worker.process)
         self.workers.remove(worker)
@@ -89,9 +89,10 @@ class Pool:
     def lose(self, worker: Worker) -> None:
         """Replace one that has died or hung, unless they all do so as they start."""
         self.retire(worker)
-        self._failed_starts += not worker.ready
+        if not worker.ready:
+            self._failed_starts += 1
         if self._can_start:
-            self.workers.append(Worker(WorkerProcess(careful=True), worker.start))
+            self.workers.append(Worker(WorkerProcess(announces_work=True), worker.start))
         elif not self.for_start(worker.start):
             self.broken = self.broken or "The workers stop as soon as they start."
 
@@ -126,13 +127,13 @@ class Pool:
         self.workers, self._dying, self.size = [], [], 0
 
     def for_quick_work(self, engaged: set[Worker]) -> list[Worker]:
-        """Those `engaged` in slow work, or still loading, get it only if there is no other."""
+        """The workers for quick runs. One that is `engaged` or still loading is the last resort."""
         free = [worker for worker in self.general if worker not in engaged]
         ready = [worker for worker in free if worker.ready]
         return ready or free or self.general
 
     def for_slow_work(self, engaged: set[Worker]) -> list[Worker]:
-        """All but one, which stays free for whatever the user does next."""
+        """The workers for slow runs: all but one, which stays free for the user's next edit."""
         kept = self.for_quick_work(engaged)[:1]
         return [worker for worker in self.general if worker not in kept] or self.general
 

@@ -46,11 +46,11 @@ def _tell(worker: Worker, queue: dict[Probe, History]) -> None:
     new = {x: _unsent_weights(worker, x, queue[x]) for x in queue if x not in worker.probes}
     worker.process.send(messages.Probes(list(queue), new))
     worker.probes = {probe: estimate(history.spec).silence for probe, history in queue.items()}
-    worker.unheard += 1
+    worker.unconfirmed += 1
 
 
 def _unsent_weights(worker: Worker, probe: Probe, history: History) -> messages.Weights | None:
-    """None if the worker holds those of the probe's step."""
+    """The weights to send with a probe; None if the worker already holds those of its step."""
     if worker.holds.get(probe.key) == probe.step:
         return None
     worker.holds[probe.key] = probe.step

@@ -102,7 +102,7 @@ class Schedule:
         engaged = {placement.worker for placement in placed if placement}
         for worker in self._pool.workers:
             # Until it has answered all, it may be deep in slow work that nobody wants any more.
-            worker.had_slow &= bool(worker.unheard or worker.probes or worker in engaged)
+            worker.had_slow &= bool(worker.unconfirmed or worker.probes or worker in engaged)
             if worker.had_slow or self._wasted_seconds(worker):
                 engaged.add(worker)
         if key in self.slow:
@@ -136,7 +136,7 @@ class Schedule:
                 worker.process.send(placement.unsent)
                 placement.unsent = None
         worker.process.send(messages.Goals(goals))
-        worker.goals, worker.unheard = goals, worker.unheard + 1
+        worker.goals, worker.unconfirmed = goals, worker.unconfirmed + 1
         worker.had_slow |= any(key in self.slow for key in runs if key in self.due)
 
     def _times(self, key: str) -> Estimate:

@@ -12,7 +12,7 @@ EARLIER_BYTES = 100 * 10**6  # for runs that an undo may bring back
 
 
 class Store:
-    """Of both histories and answers, whatever was used longest ago is forgotten first."""
+    """Holds histories and answers, and forgets first whatever was used longest ago."""
 
     def __init__(self) -> None:
         self.histories: dict[str, History] = {}  # not an LRUCache: they grow, and some must stay

@@ -45,8 +45,8 @@ class _Held:
 
 
 class Work:
-    def __init__(self, link: Link, *, careful: bool) -> None:
-        self.link, self.careful = link, careful
+    def __init__(self, link: Link, *, announces_work: bool) -> None:
+        self.link, self.announces_work = link, announces_work
         self.held: dict[int, _Held] = {}
         self.reporter = Reporter(link.send)
         self.answering = Answering(link, self.reporter)
@@ -80,7 +80,7 @@ class Work:
                 self.link.send(messages.Heard())
 
     def _begin(self, work: str | messages.Probe, threads: int) -> None:
-        if self.careful:
+        if self.announces_work:
             self.link.send(messages.Starting(work), wait=True)
         if torch.get_num_threads() != threads:
             torch.set_num_threads(threads)

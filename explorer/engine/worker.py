@@ -22,7 +22,7 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     connection.send(Ready())
-    Work(connection, careful=sys.argv[1] == "1").serve()
+    Work(connection, announces_work=sys.argv[1] == "1").serve()
 
 
 if __name__ == "__main__":

@@ -166,7 +166,7 @@ def parameters_of(model: PretrainedModel) -> int:
 
 
 def _start_and_ends(files: Mapping[str, Any], config: _Gpt2 | _Llama) -> dict[str, Any]:
-    """Those for writing come first. A default may have been left beside a smaller vocabulary."""
+    """The start and end tokens. The settings for writing win, and a number too large is ignored."""
     if GENERATION in files:
         file = SettingsFile(GENERATION, files[GENERATION])
     else:

@@ -45,7 +45,7 @@ def is_folder(name: str) -> bool:
 
 
 def hub_name(name: str) -> str:
-    """As the hub spells it. The address of a model's page will do too."""
+    """A model's name as the hub spells it, from a title, an old name or its page's address."""
     name = name.strip().removeprefix("https://").removeprefix("huggingface.co/").rstrip("/")
     if name.lower() in _SPELLINGS:
         return _SPELLINGS[name.lower()]
@@ -57,7 +57,7 @@ def hub_name(name: str) -> str:
 
 
 def on_hub(name: str) -> str:
-    """Its name there. Empty for a folder, or for what cannot be a name there."""
+    """The model's name on the hub; empty for a folder, or for what cannot be such a name."""
     try:
         return "" if is_folder(name) else hub_name(name)
     except BadInputError:

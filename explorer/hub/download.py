@@ -248,11 +248,11 @@ def _fetch_rest(source: _Source, file: _File, part: Path) -> Iterator[int]:
 
 
 def _verified(file: _File, part: Path) -> str:
-    found = folders.checksum(part)
-    if len(file.version) == len(found) and file.version != found:
+    actual = folders.checksum(part)
+    if len(file.version) == len(actual) and file.version != actual:
         part.unlink()
         raise BadInputError(f"its {file.name} was damaged on the way. Try again.")
-    return found
+    return actual
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def is_downloaded(name: str) -> bool:
 
 
 def how_to_get(name: str) -> str:
-    """For a reader without the window. Empty unless the model has yet to be downloaded."""
+    """The command that downloads a missing model, as advice; empty if it needs no download."""
     name = on_hub(name)
     return _FETCH.format(name) if name and not is_downloaded(name) else ""
 

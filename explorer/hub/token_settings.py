@@ -69,7 +69,7 @@ class TokenSettings:
 
     @property
     def special(self) -> list[Token]:
-        """In the order in which new ones get their numbers."""
+        """The special tokens, in the order in which new ones get their numbers."""
         by_key = self.usual | self.named
         return [*(by_key[key] for key in (*_ROLES, *by_key) if key in by_key), *self.more]
 

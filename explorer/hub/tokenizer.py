@@ -60,8 +60,10 @@ class Tokenizer:
 
     def _numbers(self, tokens: dict[str, Token]) -> dict[str, int]:
         """Of those that the model has."""
-        found = {key: self._own.token_to_id(token.content) for key, token in tokens.items()}
-        return {key: x for key, x in found.items() if x is not None and x < self._size}
+        numbers_by_role = {
+            key: self._own.token_to_id(token.content) for key, token in tokens.items()
+        }
+        return {key: x for key, x in numbers_by_role.items() if x is not None and x < self._size}
 
     def _put_first(self) -> int | None:
         """The token that the tokenizer itself puts before each text, if there is one."""
@@ -82,7 +84,7 @@ class Tokenizer:
         return tokens
 
     def tokens_and_ends(self, text: str) -> tuple[list[int], list[int]]:
-        """Likewise, with the place in the text at which each token ends."""
+        """The text's tokens, and the place in the text at which each of them ends."""
         encoding = self._encoding(text)
         ends = list(accumulate((end for _, end in encoding.offsets), max))
         if ends:  # some tokenizers leave spaces out of their offsets
@@ -92,19 +94,19 @@ class Tokenizer:
     def _encoding(self, text: str) -> Encoding:
         whole = text.encode(errors="replace").decode()  # half a surrogate pair is no text
         try:
-            found = self._own.encode(whole, add_special_tokens=False)
+            encoding = self._own.encode(whole, add_special_tokens=False)
         except Exception:  # the library raises nothing more specific
             raise BadInputError(
                 "The tokenizer has no token for a part of this text, and none for what is unknown. "
                 "Keep to the words that it knows."
             ) from None
-        for token in found.ids:
+        for token in encoding.ids:
             if token >= self._size:
                 raise BadInputError(
                     f'The tokenizer has the token "{self._own.id_to_token(token)}", but the model '
                     "does not. Leave it out of the text."
                 )
-        return found
+        return encoding
 
     def decode(self, tokens: Sequence[int]) -> str:
         text: str = self._own.decode(list(tokens), skip_special_tokens=False)

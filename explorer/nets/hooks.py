@@ -48,14 +48,14 @@ class Patch:
 
 
 def replacements_for(model: Model, intervention: Intervention) -> Replacements:
-    found: Replacements = {}
+    by_tensor: Replacements = {}
     for layer in dict(intervention.silenced):
         heads = tuple(head for name, head in intervention.silenced if name == layer)
-        found[f"{layer}.mixed"] = Silence(heads)
+        by_tensor[f"{layer}.mixed"] = Silence(heads)
     for layer, temperature in intervention.temperatures:
         if own := model.attention_layers.get(layer):
-            found[f"{layer}.logits"] = Divide(temperature / own.temperature)
-    return found
+            by_tensor[f"{layer}.logits"] = Divide(temperature / own.temperature)
+    return by_tensor
 
 
 @dataclass(frozen=True)

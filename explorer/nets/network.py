@@ -70,7 +70,7 @@ class Block(nn.Module):
 
     def update(self, x: Tensor, context: Context) -> Tensor:
         """While generating, a layer with no cache of its own gets its earlier inputs again."""
-        if context.cache is None or getattr(self.layer, "keeps_its_own", False):
+        if context.cache is None or getattr(self.layer, "has_cache", False):
             y: Tensor = self.layer(x, context)
             return y
         whole = context.with_cached_tokens(

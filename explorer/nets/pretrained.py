@@ -63,7 +63,7 @@ _originals: WeakValueDictionary[tuple[str, str], Network] = WeakValueDictionary(
 
 
 def load(model: PretrainedModel) -> Network:
-    """In single precision, whatever the file has. Raises `BadInputError` with the cause."""
+    """Read a network from its files, in single precision. Raises `BadInputError` with the cause."""
     if model.absence:
         raise BadInputError(model.absence)
     needed, free = BYTES * parameters_of(model) + _WORKING_BYTES, psutil.virtual_memory().available
@@ -166,10 +166,12 @@ def _contents(path: Path) -> Iterator[tuple[str, list[int]]]:
     try:
         with safe_open(path, "pt") as file:
             slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
-            found = [(name, each.get_shape(), each.get_dtype()) for name, each in slices.items()]
+            entries = [(name, each.get_shape(), each.get_dtype()) for name, each in slices.items()]
     except SafetensorError:
         raise folders.DamagedError(path) from None
-    for name, shape, kind in (each for each in found if not each[0].endswith(_NOT_LEARNED)):
+    for name, shape, kind in entries:
+        if name.endswith(_NOT_LEARNED):
+            continue
         if kind not in ("F16", "BF16", "F32", "F64"):
             raise BadInputError(
                 f'in {path}, "{name[:80]}" is quantised ({kind}). Choose a copy that is not.'

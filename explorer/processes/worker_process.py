@@ -65,13 +65,15 @@ def worker_count(most: int = 1024) -> int:
 class WorkerProcess:
     """A worker exits by itself as soon as this end of its connection closes."""
 
-    def __init__(self, *, careful: bool = False, entry: str = "explorer.engine.worker") -> None:
+    def __init__(
+        self, *, announces_work: bool = False, entry: str = "explorer.engine.worker"
+    ) -> None:
         self.socket, theirs = socket.socketpair()
         for end in (self.socket, theirs):
             with suppress(OSError):
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * 2**20)
         # -P keeps the user's current folder off the import path.
-        command = [sys.executable, "-P", "-m", entry, str(int(careful))]
+        command = [sys.executable, "-P", "-m", entry, str(int(announces_work))]
         paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
         installed = any(Path(paths[0]) == Path(entry) for entry in sys.path if "-packages" in entry)
         self._trail = Path(tempfile.gettempdir(), f"attention-explorer-{os.urandom(8).hex()}")

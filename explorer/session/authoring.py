@@ -74,7 +74,8 @@ def add_claim(experiment: Experiment, figure: Figure, bound: str, typed: str) ->
     experiment = as_lesson(experiment)
     figures = edits.value_at(experiment, ("lesson", "figures"))
     stem = re.sub(r"[^a-z0-9]+", "_", f"{figure.model} {figure.measure}".lower()).strip("_")[:50]
-    key = next(key for n in count(1) if (key := stem + f"_{n}" * (n > 1)) not in figures)
+    numbered = (f"{stem}_{number}" for number in count(2))
+    key = next(key for key in numbered if key not in figures) if stem in figures else stem
     experiment = edits.put(experiment, ("lesson", "figures"), figures | {key: figure})
     claim = {
         "text": _wording(key, figure),
@@ -123,7 +124,8 @@ def read_bound(typed: str, unit: Unit) -> float:
 def bound_text(value: float, unit: Unit) -> str:
     if unit in _PERCENT:
         return f"{100 * value:.{ALL_DIGITS}g}%"
-    return f"{value:{',' * (unit == 'count')}.{ALL_DIGITS}g}"
+    separator = "," if unit == "count" else ""
+    return f"{value:{separator}.{ALL_DIGITS}g}"
 
 
 def _wording(key: str, figure: Figure) -> str:
@@ -183,7 +185,7 @@ def add_beside(experiment: Experiment, where: Where, fields: dict[str, Any]) -> 
         raise BadInputError("This view has no picture for a screen. Choose another view.")
     focus = {name: getattr(own, name) for name in Focus.model_fields}
     focus |= {"silence": own.silence or (), "temperature": own.temperature or {}}
-    focus["variant"] = own.variant or experiment.race_name * bool(experiment.variants)
+    focus["variant"] = own.variant or (experiment.race_name if experiment.variants else "")
     panes = [*edits.value_at(experiment, where).show[:1], own.show[-1].but(**focus)]
     return edits.put(experiment, (*where, "show"), panes)
 
@@ -199,7 +201,7 @@ def toggle(experiment: Experiment, where: Where, item: Any) -> Experiment:
 def question_text(asked: Prediction | None) -> str:
     """The question, then an option on each line, with a star before the right one."""
     options = enumerate(asked.options if asked else ())
-    lines = [_RIGHT * (asked is not None and i == asked.answer) + text for i, text in options]
+    lines = [_RIGHT + text if asked and i == asked.answer else text for i, text in options]
     return "\n".join([asked.question, *lines]) if asked else ""
 
 
@@ -218,7 +220,7 @@ def set_question(experiment: Experiment, text: str) -> Experiment:
 
 def slug(experiment: Experiment) -> str:
     """Its title as one word, to name a file or a challenge by; empty if it has none."""
-    title = experiment.title.lower() * (experiment.title != UNTITLED)
+    title = "" if experiment.title == UNTITLED else experiment.title.lower()
     return re.sub(r"\W+", "-", title)[:50].strip("-")
 
 

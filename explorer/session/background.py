@@ -39,7 +39,7 @@ _here = threading.local()
 
 
 def progress(done: int, total: int) -> None:
-    """For the work to call now and then. It ends work that is no longer wanted."""
+    """The work calls this now and then. It raises if the work is no longer wanted."""
     if not _here.chore.wanted:
         raise CancelledError
     _here.chore.share = done / total

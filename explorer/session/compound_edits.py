@@ -35,14 +35,14 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
 def choose_start(experiment: Experiment, index: int, start: Start | None) -> Experiment:
     """A file that cannot be started from is refused, so that the model keeps its layers."""
     changed = with_files_read(with_start(experiment, index, start), Path.cwd())
-    found = changed.models[index].found_start
-    if found and found.absence:
-        raise BadInputError.of([Problem(("start",), found.absence)])
+    held_start = changed.models[index].found_start
+    if held_start and held_start.absence:
+        raise BadInputError.of([Problem(("start",), held_start.absence)])
     return changed
 
 
 def change_task(experiment: Experiment, kind: str) -> Experiment:
-    """To a kind's defaults. Choosing Text again leads from a file back to the built-in texts."""
+    """Switch to another kind of task, with its defaults. Choosing Text again drops the file."""
     if kind == experiment.task.kind and not (kind == "text" and vars(experiment.task)["file"]):
         return experiment
     return _with_task(experiment, TASKS[kind].model_validate({}))
@@ -56,7 +56,7 @@ def use_data(experiment: Experiment, task: TaskSpec) -> Experiment:
 
 
 def split_anew(experiment: Experiment) -> Experiment:
-    """Without the data of its recording, so that its models train again on today's split."""
+    """Drop a recording's prepared data, so that its models train again on today's split."""
     return with_recorded_data(experiment, None)
 
 
@@ -88,7 +88,7 @@ def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
 
 
 def _first_model(task: TaskSpec) -> Model:
-    """For an experiment that had only a pretrained one."""
+    """A small model for an experiment that has none, because it only looked at a published one."""
     attention = {"kind": "attention", "causal": task.kind in ("text", "induction")}
     layers = [attention, {"kind": "mlp"}]
     return Model.model_validate({"name": "Transformer", "position": "learned", "layers": layers})
@@ -102,7 +102,7 @@ def add_suited_model(experiment: Experiment, model: Model) -> Experiment:
 
 
 def shape_of(experiment: Experiment) -> Shape | None:
-    """None while the task's settings are impossible."""
+    """The shape of the experiment's task; None while the task's settings are impossible."""
     try:
         return None if experiment.task.problem() else task_of(experiment.task).shape
     except BadInputError:

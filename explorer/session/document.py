@@ -85,7 +85,7 @@ class Document:
 
     @property
     def unsaved_states(self) -> list[State]:
-        """Of every experiment that has been open, the latest first."""
+        """The last unsaved state of every experiment that has been open, the latest first."""
         return [state for state in (self.state, *reversed(self.left.values())) if state.unsaved]
 
     @property
@@ -119,7 +119,7 @@ class Document:
             self.push(replace(self.state, draft=draft, problems=(), checked=False), gesture)
 
     def note_study(self, study: Study | None) -> None:
-        """It is unsaved work, but no step for Undo, which leaves it as it is among other edits."""
+        """Store the study. It counts as unsaved work, but Undo passes over it."""
         identity, old = self.state.identity, self.state.draft.study
 
         def updated(state: State) -> State:
@@ -130,7 +130,7 @@ class Document:
         self._past, self._future = list(map(updated, self._past)), list(map(updated, self._future))
 
     def drop_study(self) -> None:
-        """As a part of the last edit, so that Undo brings it back."""
+        """Remove the study as a part of the last edit, so that Undo brings it back."""
         self.state = self.state.with_study(None)
 
     def follow_code(self, *, recorded_too: bool) -> None:
@@ -155,9 +155,9 @@ class Document:
     def check(self, problems: Sequence[Problem] | None = None) -> None:
         """Let the draft become the experiment, unless it has problems, which may be known."""
         if not (state := self.state).checked:
-            found = tuple(plan.problems(state.draft) if problems is None else problems)
-            good = state.experiment if found else state.draft
-            self.state = replace(state, experiment=good, problems=found, checked=True)
+            all_problems = tuple(plan.problems(state.draft) if problems is None else problems)
+            good = state.experiment if all_problems else state.draft
+            self.state = replace(state, experiment=good, problems=all_problems, checked=True)
 
     def push(self, state: State, gesture: object = None) -> None:
         if gesture is None or gesture != self._gesture:

@@ -21,7 +21,7 @@ class Download:
 
     @property
     def running(self) -> bool:
-        """Until its arrival has been taken up."""
+        """Whether it is under way, or has arrived and the session has yet to notice."""
         return self.succeeded or (self._thread.is_alive() and not self.cancelled)
 
     @property
@@ -29,7 +29,7 @@ class Download:
         if self.error or (self.size_only and not self.running):
             return self.error
         if not self.total:
-            return f"Asking the hub about {title_of(self.name)}…" * self.running
+            return f"Asking the hub about {title_of(self.name)}…" if self.running else ""
         so_far = f"{megabytes(self.done)} of {megabytes(self.total)}"
         if self.running:
             return f"Downloading {title_of(self.name)}: {so_far}"
@@ -47,7 +47,7 @@ class Download:
                 download(offer, self._progress)
                 self.succeeded = True
         except BadInputError as error:
-            self.error = str(error) * (not self.cancelled)
+            self.error = "" if self.cancelled else str(error)
         except CancelledError:
             pass
         except Exception as error:  # or the thread would end without a word
@@ -71,7 +71,7 @@ class Downloads:
         return self._latest.get(hub_name(name))
 
     def size_of(self, name: str) -> int:
-        """0 until the hub has been asked, for a model that the app does not know."""
+        """The download's size in bytes; 0 for an unknown model, until the hub has been asked."""
         known, offered = self.of(name), OFFERED.get(hub_name(name))
         return (known and known.total) or (offered.bytes if offered else 0)
 

@@ -82,8 +82,8 @@ class Drafts:
         with suppress(OSError):
             files = list((home() / "drafts").glob("*.json"))
         others = [f for f in files if f != _file(self.document.state) and not _is_in_use(f)]
-        found = [draft for file in others if (draft := self._read(file))]
-        return sorted(found, key=lambda draft: -draft.written)
+        readable = [draft for file in others if (draft := self._read(file))]
+        return sorted(readable, key=lambda draft: -draft.written)
 
     def adopt(self, draft: Draft) -> None:
         """Once its state is the document's, its earlier file can go."""
@@ -97,7 +97,7 @@ class Drafts:
             _remove(draft.file)
 
     def _read(self, file: Path) -> Draft | None:
-        """None if it is damaged. The file stays, since a newer release may have written it."""
+        """Read a draft; None if it is damaged. The file stays, as a newer release may read it."""
         with suppress(OSError, BadInputError, ValidationError):
             return Draft(file, self._kept.get(file) or _state_in(file), file.stat().st_mtime)
         return None
@@ -150,10 +150,10 @@ def _state_in(file: Path) -> State:
     recorded = recording.task.recorded_data if recording else None
 
     def experiment(data: dict[str, Any], *, as_recorded: bool) -> Experiment:
-        found = read_experiment(data)
-        found = found if stored.format == FORMAT else migrate.current_experiment(found)
-        found = with_starts_read(_with_starts_of(recording, found), Path.cwd())
-        return with_recorded_data(with_present_models(found), recorded if as_recorded else None)
+        restored = read_experiment(data)
+        restored = restored if stored.format == FORMAT else migrate.current_experiment(restored)
+        restored = with_starts_read(_with_starts_of(recording, restored), Path.cwd())
+        return with_recorded_data(with_present_models(restored), recorded if as_recorded else None)
 
     original = _runnable(experiment(stored.original, as_recorded=True))
     draft = experiment(stored.draft, as_recorded=stored.as_recorded)

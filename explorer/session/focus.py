@@ -60,13 +60,13 @@ def acts_of(
 
 def silence_of(intervention: Intervention, measured: HeadMeasures | None) -> list[Heads]:
     """The inverse: by role where all of a layer's heads of a role are off, which suits any seed."""
-    heads, left, found = measured.heads if measured else {}, list(intervention.silenced), []
+    heads, left, chosen_heads = measured.heads if measured else {}, list(intervention.silenced), []
     for layer, role in dict.fromkeys((name[0], head.role) for name, head in heads.items()):
         alike = [name for name, head in heads.items() if (name[0], head.role) == (layer, role)]
         if role and set(alike) <= set(left):
-            found.append(Heads(layer=layer, role=role))
+            chosen_heads.append(Heads(layer=layer, role=role))
             left = [name for name in left if name not in alike]
-    return found + [Heads(layer=layer, head=head) for layer, head in left]
+    return chosen_heads + [Heads(layer=layer, head=head) for layer, head in left]
 
 
 def roles_probe(runs: ModelRuns, step: int | None) -> Probe:
@@ -111,7 +111,7 @@ class Asker:
         return replace(frame, selection=selection, example=example)
 
     def focused(self, pane: Pane) -> tuple[Frame, ModelRuns]:
-        """The same with its head chosen and its heads silenced, and the model that it is about."""
+        """The pane's frame with its head chosen and its heads silenced, and the pane's model."""
         frame = self.placed(pane)
         runs = frame.selected
         if not runs or pane.model not in ("", runs.model.name):
@@ -135,10 +135,10 @@ class Asker:
             raise NotShownError(f"Training up to step {probe.step:,}…")
         is_quick = self.frame.is_quick(runs, passes=1)
         (self.requests.needed if is_quick else self.requests.later).append(probe)
-        found: HeadMeasures | Unanswered | None = self.frame.answers(probe)
-        if not isinstance(found, HeadMeasures):
-            raise NotShownError(found.reason if found else "Measuring the heads…")
-        return found
+        measures: HeadMeasures | Unanswered | None = self.frame.answers(probe)
+        if not isinstance(measures, HeadMeasures):
+            raise NotShownError(measures.reason if measures else "Measuring the heads…")
+        return measures
 
     def want(self, frame: Frame, runs: ModelRuns, question: Question[Any], passes: int = 0) -> None:
         """Ask without waiting, so that several questions are answered side by side."""
@@ -148,14 +148,14 @@ class Asker:
         self, frame: Frame, runs: ModelRuns, question: Question[Answer], passes: int = 0
     ) -> Answer:
         self.want(frame, runs, question, passes)
-        if (found := frame.answer(runs, question)) is None:
+        if (answer := frame.answer(runs, question)) is None:
             raise NotShownError(frame.placeholder(runs, question))
-        return found
+        return answer
 
     def ask_seeds(
         self, frame: Frame, models: list[ModelRuns], question: Question[Answer], passes: int
     ) -> list[list[Answer]]:
-        """Of every seed that has weights at this step, since claims are about their mean."""
+        """The answers of every seed that has weights at this step, as claims are about the mean."""
         seeds = [
             [
                 replace(runs, history=history)

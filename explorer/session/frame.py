@@ -138,8 +138,8 @@ class Frame:
 
     def answer(self, runs: ModelRuns, question: Question[Answer]) -> Answer | None:
         probe = runs.probe(question)
-        found: Answer | Unanswered | None = self.answers(probe) if probe else None
-        return None if isinstance(found, Unanswered) else found
+        answer: Answer | Unanswered | None = self.answers(probe) if probe else None
+        return None if isinstance(answer, Unanswered) else answer
 
     def so_far(self, runs: ModelRuns, question: Question[Answer]) -> Answer | None:
         """The answer, or else as much of it as there is."""
@@ -153,9 +153,9 @@ class Frame:
         earlier = [step for step in runs.history.snapshots if shown is not None and step <= shown]
         begun = None
         for step in sorted(earlier, reverse=True)[:_LATEST_AMONG]:
-            found = self.answers(probe := Probe(key, step, question))
-            if found is not None and not isinstance(found, Unanswered):
-                return step, found
+            answer = self.answers(probe := Probe(key, step, question))
+            if answer is not None and not isinstance(answer, Unanswered):
+                return step, answer
             if (part := self.parts(probe)) is not None:
                 begun = step, part
         return begun
@@ -163,8 +163,8 @@ class Frame:
     def placeholder(self, runs: ModelRuns, question: Question[Any] | None = None) -> str:
         """What to say in place of an answer that is not there."""
         probe = runs.probe(question) if question else None
-        if isinstance(found := self.answers(probe) if probe else None, Unanswered):
-            return found.reason
+        if isinstance(answer := self.answers(probe) if probe else None, Unanswered):
+            return answer.reason
         if hasattr(question, "example") and (reason := self.obstacle(runs)):
             return f"Cannot run on this example: {reason}."
         if runs.snapshot_step is None and runs.endings:

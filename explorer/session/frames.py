@@ -38,7 +38,7 @@ class Frames:
         return bool(self._coming or self._acted or rewound)
 
     def replace_now(self) -> None:
-        """After an action, which also outdates any frame that is under way."""
+        """Make a new frame after an action, and drop any that is under way."""
         self._stale, self._coming = True, None
         self._acted = self._acted or time.perf_counter()
 

@@ -15,7 +15,7 @@ from explorer.spec.run import RunSpec
 
 
 class HandOut:
-    """Of the experiment as it is now, whatever is edited or opened while it trains."""
+    """Makes the students' copy of an experiment, whatever is edited or opened meanwhile."""
 
     probes = ()  # as a job, it only trains
 

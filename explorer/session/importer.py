@@ -87,7 +87,7 @@ class Importer:
         self._read(data)
 
     def reopen(self, task: FromFile) -> None:
-        """With the task's present settings. Its text serves if its file has gone."""
+        """Open the import again with the task's settings, from its text if the file has gone."""
         settings = to_data(task.but(contents="", read_as=""))
         path = Path(settings.pop("file", ""))
         is_there = path.is_absolute() and path.is_file()
@@ -101,7 +101,7 @@ class Importer:
             self.is_copy = data.file != PASTED_FILE_NAME
 
     def choose(self, settings: Mapping[str, Any]) -> None:
-        """Those of a menu, or of an answer to the question."""
+        """Apply the settings that the user chose in a menu, or by answering the question."""
         if not self.data:
             return
         reading = self.offer.reading if self.offer else Reading()
@@ -127,8 +127,8 @@ class Importer:
             if name in changed and (other in self.chosen or not reading.question):
                 # Taking the other's column exchanges the two, or takes it out of a joined input.
                 rest = [key for key in listed(shown[other]) if key not in listed(changed[name])]
-                spare = [key for key in listed(shown[name]) if key not in listed(changed[name])]
-                staying[other] = rest if rest[1:] else "".join(rest or spare[:1])
+                released = [key for key in listed(shown[name]) if key not in listed(changed[name])]
+                staying[other] = rest if rest[1:] else "".join(rest or released[:1])
         return staying
 
     def close(self) -> None:

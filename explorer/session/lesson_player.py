@@ -148,7 +148,7 @@ class LessonPlayer:
         return True
 
     def enter_again(self) -> None:
-        """With the slide's own example, whichever has been shown since."""
+        """Enter the present slide again, with its own example in place of any shown since."""
         self._example = None
         if self.slide is not None and self.index is not None:
             self.go_to(self.index)
@@ -160,7 +160,7 @@ class LessonPlayer:
             self.enter_again()
 
     def go_to_scene(self, number: int) -> None:
-        """One that only the draft has cannot be shown until the draft can run."""
+        """Go to a scene by its number, unless only a draft that cannot run has it."""
         scenes = [index for index, slide in enumerate(self.slides) if isinstance(slide, Scene)]
         if number < len(scenes):
             self.go_to(scenes[number])
@@ -198,7 +198,7 @@ class LessonPlayer:
         self.session.select(view=name)
 
     def make_guess(self, option: int) -> None:
-        """The same option again takes the guess back."""
+        """Choose an option of the prediction. Choosing it again takes the guess back."""
         if self.lesson.prediction and option < len(self.lesson.prediction.options):
             self.guess = None if option == self.guess else option
             self.session.request_frame()
@@ -248,7 +248,7 @@ class LessonPlayer:
         """What must be answered before the scene can choose or silence heads by their role."""
         if self._awaited and (runs := frame.selected):
             probe = roles_probe(runs, self._awaited.step)
-            return [probe] * (probe.step in runs.history.snapshots)
+            return [probe] if probe.step in runs.history.snapshots else []
         return []
 
     def act_when_measured(self, frame: Frame) -> None:

@@ -31,12 +31,12 @@ class WaitWatcher:
     def look(self, now: float, *, drawn: bool) -> None:
         """`drawn` is whether the screen has just moved on, in which case nobody is waiting."""
         parent = self.engine.awaited_parent()
-        found = (parent, None) if parent else self.engine.longest_work()
-        if found:
+        awaited = (parent, None) if parent else self.engine.longest_work()
+        if awaited:
             self._seen = now
             if self._began is None or (drawn and not self.wait):
                 self._began = now
-            spec, late = found
+            spec, late = awaited
             if parent and (self.wait or now > self._began + _UNNOTICED_AT_START):
                 self.wait = _waiting_for(parent, self.engine.progress(parent))
             elif self.wait or now > self._began + _UNNOTICED:
@@ -45,7 +45,7 @@ class WaitWatcher:
             self.wait = self._began = None
 
     def forget(self) -> None:
-        """After an edit, the words may be about a run that has gone."""
+        """Drop the present message, which after an edit may be about a run that has gone."""
         self.wait = self._began = self._first = None
 
     def _left(self, late: StillAt | None) -> str:
@@ -91,6 +91,8 @@ def _described(spec: RunSpec, late: StillAt | None, step: int, left: str) -> Lon
         return LongWait(f"{doing}: {what} {done + 1:,} of {total:,}.{left}", done / total, advice)
     times, last = estimate(spec), spec.training.steps
     so_far = f", {late.seconds:.0f} s so far" if late else ""
+    if not last:
+        return LongWait(f"Loading {name}{so_far}.", None, "")
     advice = what_would_be_quicker(spec, training=bool(late) or 5 * times.step > times.measuring)
     doing = f"Training {name}: step {min(last, (late.step if late else step) + 1):,} of {last:,}"
     return LongWait(f"{doing}{so_far}.", None if late else step / max(1, last), advice)

@@ -100,7 +100,7 @@ class ModelRuns:
 
     @cached_property
     def snapshot_step(self) -> int | None:
-        """For a seed that has diverged, the last step before it did."""
+        """The step whose weights are shown: for a seed that has diverged, the last before that."""
         shown = self.step
         return max(
             (s for s in self.history.snapshots if shown is not None and s <= shown), default=None

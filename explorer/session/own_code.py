@@ -63,7 +63,7 @@ def choose_task(session: Session, kind: str) -> None:
 
 
 def prepare_exercise(session: Session, exercise: starters.Exercise) -> tuple[Path, Experiment]:
-    """Its file, and its race, which is yet to be `checked`."""
+    """An exercise's file and its race, which is yet to be `checked`."""
     path = starters.start_exercise(exercise)
     session.reload_plugins()
     return path, load_draft(exercise.race)

@@ -17,7 +17,7 @@ _LEAD = 3  # at full speed, the stops by which runs may be ahead of the slowest
 
 
 def _serves(history: History, shown: History, step: int) -> bool:
-    """Only the seed that is shown needs its weights."""
+    """Whether a run has all that showing this step needs. Only the shown seed needs weights."""
     if history is shown:
         return history.has(step)
     return step in history.measurements or history.ended_by(step) is not None

@@ -18,15 +18,15 @@ from explorer.tasks.registry import task_of
 
 
 def problems(draft: Experiment) -> list[Problem]:
-    if not (found := plan.problems(draft)):
+    if not (all_problems := plan.problems(draft)):
         _fill_caches(draft)
-    return found
+    return all_problems
 
 
 def source(path: Path) -> Source:
-    found = open_source(path)
-    _fill_caches(found.experiment)
-    return found
+    opened = open_source(path)
+    _fill_caches(opened.experiment)
+    return opened
 
 
 def changed_tables(experiment: Experiment) -> None:

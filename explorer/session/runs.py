@@ -19,7 +19,7 @@ class Job(Protocol):
 
     @property
     def probes(self) -> Sequence[Probe]:
-        """Those that it wants answered, after any that the window needs."""
+        """The probes that the job wants answered, after any that the window needs."""
 
     def advance(self, engine: Engine) -> list[tuple[RunSpec, Goal]]: ...
 
@@ -109,12 +109,12 @@ class Runs:
             self.engine.want(goals)
 
     def first_entrant(self, variant: str) -> Entrant:
-        """Of that race; of the main one, if there is no such variant."""
+        """The first entrant of a race; of the main one, if there is no such variant."""
         every = [track.entrant for track in self.playback.tracks]
         return next((entrant for entrant in every if entrant.variant == variant), every[0])
 
     def race(self, variant: str) -> list[Entrant]:
-        """Likewise, all its entrants."""
+        """All entrants of a race; of the main one, if there is no such variant."""
         name = self.first_entrant(variant).variant
         return [each.entrant for each in self.playback.tracks if each.entrant.variant == name]
 

@@ -51,7 +51,7 @@ def follow_file(session: Session) -> bool:
 
 
 def follow_tables(session: Session) -> bool:
-    """Likewise for its tables. The window cannot edit those, so there is no conflict."""
+    """Take up changes to the experiment's data files, which the window never edits."""
     state = session.document.state
     running = with_files_reread(state.experiment)
     if running == state.experiment:
@@ -64,7 +64,7 @@ def follow_tables(session: Session) -> bool:
 
 
 def recorded_runs(state: State) -> list[History]:
-    """Those in its file, if that is a recording that still opens."""
+    """The runs in the experiment's file, if that is a recording that still opens."""
     if state.path and is_recording(state.path):
         with suppress(BadInputError):
             return open_source(state.path).histories

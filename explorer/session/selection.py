@@ -48,7 +48,7 @@ class Selection:
         return next(iter(named or attending or models), None)
 
     def task_in(self, race: Sequence[Entrant]) -> Task[TaskSpec]:
-        """As the chosen model reads it, since its tokens may be its own."""
+        """The race's task in the tokens of the chosen model, which may have its own."""
         chosen = self.chosen_among([each.model for each in race if each.model.visible])
         return task_of(next((each for each in race if each.model is chosen), race[0]).task)
 
@@ -111,14 +111,14 @@ class Selection:
 
 
 def typed_example(task: Task[TaskSpec], example: Example, text: str = "") -> dict[str, Any]:
-    """The fields of a `Selection` that show it. `text` is what it was read from, if anything."""
+    """The fields of a `Selection` that show an example, which was perhaps read from `text`."""
     if isinstance(task, Pretrained):
         text = task.prompt_of([token for (token,) in example])
     return {"typed": (task.spec, example), "text": text}
 
 
 def written_text(task: Task[TaskSpec], writing: Writing) -> dict[str, Any]:
-    """Likewise. A pretrained model's text is the example of its other views too."""
+    """The fields of a `Selection` for a writing. In the task `pretrained` it is the example too."""
     if not isinstance(task, Pretrained) or task.absence:
         return {"writing": writing}
     example = example_of(task.as_example(ShownWriting(task, writing).tokens))

@@ -31,26 +31,26 @@ def _writing_of(selection: Selection, task: Language[Any]) -> ShownWriting:
 
 
 def set_up_of(selection: Selection, race: list[Entrant]) -> SetUp:
-    """Only what acts on the race that is shown."""
-    task, found = selection.task_in(race), dict[str, Any]()
+    """What the user has set up on the race that is shown, as the fields of a `Study`."""
+    task, set_up = selection.task_in(race), dict[str, Any]()
     if typed := selection.typed_for(task.spec):
-        found["example"] = task.text(np.array(typed))
+        set_up["example"] = task.text(np.array(typed))
     if selection.second and selection.second[0] == task.spec:
-        found["second"] = task.text(np.array(selection.second[1]))
+        set_up["second"] = task.text(np.array(selection.second[1]))
     if isinstance(task, Language):
         text = _writing_of(selection, task)
-        found["written"] = tuple(task.classes[x] for x in text.tokens[len(text.given) :])
-        found["prompt"], found["sampling"] = text.writing.prompt, text.writing.sampling
+        set_up["written"] = tuple(task.classes[x] for x in text.tokens[len(text.given) :])
+        set_up["prompt"], set_up["sampling"] = text.writing.prompt, text.writing.sampling
         if isinstance(task, Pretrained):
-            found.pop("example", None)
-            found["skip_first"] = selection.skip_first
+            set_up.pop("example", None)
+            set_up["skip_first"] = selection.skip_first
             if text.given == task.suggested_example(selection.row)[:, 0].tolist():
-                del found["prompt"]
+                del set_up["prompt"]
     own = sum((selection.intervention_on(each.model) for each in race), Intervention())
-    found["temperature"], found["silence"] = dict(own.temperatures), {}
+    set_up["temperature"], set_up["silence"] = dict(own.temperatures), {}
     for layer, head in own.silenced:
-        found["silence"][layer] = (*found["silence"].get(layer, ()), head)
-    return {key: value for key, value in found.items() if value != getattr(_NOTHING, key)}
+        set_up["silence"][layer] = (*set_up["silence"].get(layer, ()), head)
+    return {key: value for key, value in set_up.items() if value != getattr(_NOTHING, key)}
 
 
 def study_of(selection: Selection, race: list[Entrant]) -> Study:

@@ -45,7 +45,7 @@ def has_short_lines(task: Language[TaskSpec]) -> bool:
 def samples_question(
     task: Language[TaskSpec], writing: Writing, intervention: Intervention
 ) -> Write:
-    """As many as a card has room for."""
+    """Ask for as many samples as a card has room for."""
     count = _SHORT_SAMPLES if has_short_lines(task) else _LONG_SAMPLES
     if task.spec.published_model and writing.sampling.is_greedy:
         count = 1  # each would be the same, and is slow
@@ -68,7 +68,7 @@ class ShownWriting:
 
     @property
     def as_example(self) -> Example | None:
-        """Where the text is the example of the other views too."""
+        """The text as the other views' example; None unless the task is `pretrained`."""
         task = self.task
         return example_of(task.as_example(self.tokens)) if isinstance(task, Pretrained) else None
 
@@ -114,7 +114,7 @@ class ShownWriting:
         return replace(self.writing, written=written, names=self.task.classes, chosen=index)
 
     def with_token(self, token: int) -> Writing:
-        """It follows the chosen token, in place of whatever did."""
+        """The writing with this token after the chosen one, in place of whatever followed."""
         writing, kept = self.writing, self.tokens[: self.chosen + 1]
         if len(kept) < len(self.given):
             writing = writing.with_prompt(self.task.prompt_of(kept))

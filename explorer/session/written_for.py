@@ -10,7 +10,7 @@ _ASIDES = {"notes", "student", "answer"}  # writing these says nothing about the
 
 
 class WrittenFor:
-    """It is the experiment as it was opened or saved, until somebody writes in its lesson.
+    """The set-up that a lesson's words describe: as opened or saved, until they are edited.
 
     From then on it is the experiment as it was at the last thing written. Either way it follows
     any change to a plug-in or a table, which no key can take back.

@@ -119,8 +119,8 @@ def reusing_memory(calls: list[Call], outputs: Sequence[Tensor]) -> Iterator[Cal
         for result in tensors_in(call.result):
             own = result.untyped_storage()
             if own.data_ptr() not in call.read | moved.keys() and last_use[own.data_ptr()] >= 0:
-                spare = free[own.nbytes()]
-                moved[own.data_ptr()] = spare.pop() if spare else own
+                reusable = free[own.nbytes()]
+                moved[own.data_ptr()] = reusable.pop() if reusable else own
         yield call.with_tensors(move)
         for at in (call.read | call.written) & moved.keys():
             if last_use[at] == index:

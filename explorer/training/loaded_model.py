@@ -54,7 +54,7 @@ def to_numpy(tensor: Tensor) -> Floats:
 
 
 def _cross_entropy(logits: Floats, targets: Ints) -> Floats:
-    """Of each answer; 0 where it is not scored."""
+    """The loss of each answer; 0 where it is not scored."""
     # With the classes first, each reduction runs along the long axis, which is much quicker.
     by_class = np.ascontiguousarray(logits.reshape(targets.size, -1).T)
     with np.errstate(all="ignore"):
@@ -127,7 +127,7 @@ class LoadedModel:
             self.load(snapshot)
 
     def under(self, intervention: Intervention) -> "LoadedModel":
-        """The same network, for one of several questions that are answered by turns."""
+        """A view of the same network with another intervention, so that probes can take turns."""
         other = copy(self)
         other.intervention = intervention
         return other
@@ -161,7 +161,7 @@ class LoadedModel:
         return Context(tensors=tensors, wanted=is_wanted, replacements=replacements)
 
     def fast_context(self, tensors: dict[str, Tensor] | None = None, *wanted: str) -> Context:
-        """For gradients and scores. What is drawn or exported keeps to the plain softmax."""
+        """A context with the faster softmax, for gradients and scores but not for what is drawn."""
         return replace(
             self.context(tensors, *wanted), short=_REGISTER if self.device.type == "cpu" else 0
         )
@@ -199,7 +199,7 @@ class LoadedModel:
         return before_end
 
     def cost(self, batch: Batch) -> Cost:
-        """Of one row of this batch."""
+        """What one row of this batch costs in a forward pass."""
         sizes = batch.tokens.shape[1], batch.at.shape[1]
         if sizes not in self._costs:
             shape = size.stretched(self.task.shape, *sizes)
@@ -242,5 +242,5 @@ class LoadedModel:
 
 
 def on_cpu(spec: RunSpec) -> LoadedModel:
-    """For asking a trained run something in the caller's process, wherever it was trained."""
+    """Load a run's network in the caller's process, whatever device it was trained on."""
     return LoadedModel(replace(spec, training=spec.training.but(device="cpu")))

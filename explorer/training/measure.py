@@ -28,30 +28,30 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     tensors: dict[str, Tensor] = {}
     evaluate = partial(_evaluate_by_length, loaded) if task.writes else loaded.evaluate
     evaluated = evaluate(batch, tensors if spec.model.attention_layers else None)
-    found = {
+    measures = {
         "loss": evaluated.share(evaluated.losses),
         "accuracy": evaluated.accuracy,
         "whole": float((evaluated.right == batch.scored).all(axis=1).mean()),
     }
     if spec.model.decoder:
-        found["forced"] = evaluated.share(evaluated.forced)
+        measures["forced"] = evaluated.share(evaluated.forced)
     if isinstance(task, Corpus):
-        found["character_loss"] = task.per_character(found["loss"])
+        measures["character_loss"] = task.per_character(measures["loss"])
     if task.generates:
         few = batch[:_GENERATED_ROWS]
-        found["generated"] = float((continuation(loaded, few) == few.targets)[few.scored].mean())
+        measures["generated"] = float((continuation(loaded, few) == few.targets)[few.scored].mean())
     if task.last_answer_is_result:
-        found["final"] = _final(loaded, evaluated)
+        measures["final"] = _final(loaded, evaluated)
     if tensors:
-        found |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])
+        measures |= _attention([tensors[f"{name}.logits"] for name in spec.model.attention_layers])
     for name, tested in spec.tests:
         if not cannot_test(spec.model, spec.task, tested):
             evaluated = evaluate(held_out(spec.task, tested, TEST_ROWS), None)
-            found[TEST + name] = evaluated.accuracy
+            measures[TEST + name] = evaluated.accuracy
             new = evaluated.batch.scored & (evaluated.batch.at >= task.shape.length)
             if new.any() and not (task.pooled or task.sequence):
-                found[TEST_NEW + name] = float(evaluated.right[new].mean())
-    return found
+                measures[TEST_NEW + name] = float(evaluated.right[new].mean())
+    return measures
 
 
 def _final(loaded: LoadedModel, evaluated: BatchResult) -> float:
@@ -76,10 +76,10 @@ def _evaluate_by_length(
     longest_first = np.argsort(-lengths, kind="stable")
     for rows in np.array_split(longest_first, min(_GROUPS, len(set(lengths.tolist())))):
         cut = rows, slice(lengths[rows[0]])
-        found = loaded.evaluate(
+        result = loaded.evaluate(
             Batch(batch.tokens[cut], batch.targets[cut], batch.at[cut]), tensors
         )
-        losses[cut], right[cut] = found.losses, found.right
+        losses[cut], right[cut] = result.losses, result.right
     return BatchResult(batch, losses, right, right)
 
 
@@ -106,6 +106,6 @@ def _attention(layers: list[Tensor]) -> Measurement:
             spreads.append(np.sqrt(np.square(deviations).sum() / keys.sum()))
         if (keys > 1).any():  # a query that sees one key has no choice
             entropies.append(entropy[keys > 1].mean())
-    found = {"entropy": entropies, "spread": spreads}
-    means = {name: float(sum(values) / len(values)) for name, values in found.items() if values}
+    by_layer = {"entropy": entropies, "spread": spreads}
+    means = {name: float(sum(values) / len(values)) for name, values in by_layer.items() if values}
     return {name: value for name, value in means.items() if np.isfinite(value)}

@@ -31,7 +31,7 @@ def trial(name: str) -> Callable[[Callable[[], bool]], Callable[[], bool]]:
 
 
 def remark() -> str:
-    """For the user; empty while nothing has been given up."""
+    """Tell the user which private calls of torch were given up; empty while none was."""
     if not given_up:
         return ""
     return (

@@ -22,7 +22,7 @@ class Progress:
 
     @property
     def count(self) -> Count | None:
-        """Of the outermost loop that has more than one round."""
+        """The progress of the outermost loop that has more than one round."""
         return next((count for count in list(self.loops.values()) if count[2] > 1), None)
 
     @contextmanager

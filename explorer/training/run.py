@@ -112,21 +112,21 @@ class Run(LoadedModel):
         """
         if batches := self.sums["batches"]:
             names = ("train_loss", "train_accuracy", "gradient")
-            found = {name: self.sums[name] / batches for name in names}
+            measures = {name: self.sums[name] / batches for name in names}
         elif self.parameters:  # at step 0, the first batch stands in
-            found = self.differentiate(self.next_batch())[1]
+            measures = self.differentiate(self.next_batch())[1]
         else:
-            found = {}
-        found["seconds"] = self.sums["seconds"]
+            measures = {}
+        measures["seconds"] = self.sums["seconds"]
         self._note_part_gradients()
-        found |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
+        measures |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
         self.intervention = self.spec.intervention_at(self.step)
         self._set_mode(training=False)
         with self.seeded_at(self.step):
-            found |= measure_held_out(self)
-        finite = {name: value for name, value in found.items() if math.isfinite(value)}
-        if self.is_at_stop and not (found["loss"] < DIVERGED_LOSS and finite == found):
-            self._diverge(self.step, found["loss"])
+            measures |= measure_held_out(self)
+        finite = {name: value for name, value in measures.items() if math.isfinite(value)}
+        if self.is_at_stop and not (measures["loss"] < DIVERGED_LOSS and finite == measures):
+            self._diverge(self.step, measures["loss"])
             return None
         return finite
 

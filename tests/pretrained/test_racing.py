@@ -13,9 +13,10 @@ from explorer.analysis.questions import RunExample
 from explorer.engine.engine import Engine
 from explorer.figures.plots import measure_plot
 from explorer.files.opening import load_experiment
+from explorer.lessons.claims import assess_lesson
 from explorer.session.document import State
 from explorer.session.frame import ProbeRequests
-from explorer.session.prepared import to_download
+from explorer.session.prepared import Preparation, is_prepared, prepared_histories, to_download
 from explorer.session.session import Session
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
@@ -160,3 +161,35 @@ def test_a_missing_start_is_offered_and_never_fetched_unasked(hub, engine, tmp_p
         settle(session)
     assert np.isfinite(settle(session).models[1].value("character_loss"))
     assert not session.absences
+
+
+FIGURES = """
+[[variants]]
+name = "Looked at"
+task = { kind = "pretrained", model = "./model" }
+[lesson.figures]
+small = { model = "Small", measure = "role_count", role = "itself" }
+loss = { model = "Published", measure = "character_loss" }
+right = { variant = "Looked at" }
+without = { variant = "Looked at", measure = "silenced", layer = "layers.2", head = 1 }
+sure = { variant = "Looked at", measure = "lens", example = "the cat", layer = "layers.5" }
+back = { variant = "Looked at", measure = "patched", example = "xyz", second = "wyz" }
+copies = { model = "Published", measure = "copied", sampling = { top_k = 2 } }
+"""
+
+
+def test_prepare_stores_all_that_a_lesson_measures_so_that_it_needs_no_worker(engine, tmp_path):
+    path = written(tmp_path, task=NAMES)
+    path.write_text(path.read_text() + FIGURES)
+    session = opened(engine, path)
+    experiment, preparation = session.experiment, Preparation([session.experiment])
+    session.race.start_job(preparation)
+    settle(session)
+    assert (preparation.errors, is_prepared(experiment)) == ([], True)
+    live = assess_lesson(experiment, engine.history, engine.answer).figures
+    with Engine([]) as idle:
+        idle.adopt(prepared_histories(experiment))
+        replayed = assess_lesson(experiment, idle.history, idle.answer)
+    assert replayed.probes == []
+    for name, figure in live.items():
+        assert replayed.figures[name].least.tolist() == figure.least.tolist(), name

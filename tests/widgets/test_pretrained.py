@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 
 import explorer
 from explorer.engine.messages import Unanswered
+from explorer.figures import maps
 from explorer.files.opening import load_experiment
 from explorer.hub.folders import download_folder
 from explorer.spec.views import VIEWS
@@ -19,6 +20,12 @@ from widgets.views.inside.maths import MathsPage
 from widgets.views.inside.patching import PatchingPage
 
 TEXT = "the café   🎉 <b>at"
+
+
+@pytest.fixture(autouse=True)
+def _wall_of_heads(monkeypatch):
+    """A tiny model's 12 heads are laid out as GPT-2's 144 are."""
+    monkeypatch.setattr(maps, "_MANY_HEADS", 8)
 
 
 def page_of(app, kind, tab):
@@ -96,12 +103,13 @@ def test_beside_a_small_model_every_view_works_for_either(launch, tmp_path):
                     app.click(page, within=app.view.tools)
                     app.settle()
     answers = app.session.engine.store.answers
-    asked = {(probe.key, type(probe.question).__name__): answers[probe] for probe in answers}
+    asked = {(probe.key, type(probe.question).__name__) for probe in answers}
     small, published = (
         {kind for key, kind in asked if key == runs.history.spec.key} for runs in app.frame.models
     )
-    assert published == small - {"MeasureHabits"} or published == small
-    assert [(x.question, answers[x]) for x in answers if isinstance(answers[x], Unanswered)] == []
+    assert published == {*small, "Load"}
+    (refusal,) = (answer for answer in answers.values() if isinstance(answer, Unanswered))
+    assert "a stand-alone script cannot hold" in refusal.reason
 
 
 def test_what_needs_training_is_absent_and_comes_back_with_the_next_task(launch, tmp_path):

@@ -21,7 +21,7 @@ class Attention(nn.Module):
     With fewer `kv_heads`, neighbouring heads share their keys and values (Ainslie et al., 2023).
     """
 
-    keeps_its_own = True  # while generating: the keys and values
+    has_cache = True  # while generating: the keys and values
 
     def __init__(
         self,

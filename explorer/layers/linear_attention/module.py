@@ -18,7 +18,7 @@ class LinearAttention(nn.Module):
     state whose size does not depend on the length.
     """
 
-    keeps_its_own = True  # while generating: the state
+    has_cache = True  # while generating: the state
 
     def __init__(self, width: int, heads: int, *, causal: bool = False) -> None:
         super().__init__()

@@ -11,7 +11,7 @@ from explorer.spec.layers import Place
 class Mlp(nn.Module):
     """W₂ act(W₁ x), on each token alone; if `gated`, W₂ (act(W_g x) ⊙ W₁ x) (Shazeer, 2020)."""
 
-    keeps_its_own = True  # while generating: nothing
+    has_cache = True  # while generating: nothing
 
     def __init__(
         self, width: int, hidden: int, activation: nn.Module, *, gated: bool = False

@@ -20,7 +20,7 @@ class Recurrent(nn.Module):
     the two states are then added.
     """
 
-    keeps_its_own = True  # while generating: the state
+    has_cache = True  # while generating: the state
 
     def __init__(
         self,

@@ -29,7 +29,7 @@ class StateSpace(nn.Module):
     are linear maps of the token. Otherwise they are the same for every token.
     """
 
-    keeps_its_own = True  # while generating: the state
+    has_cache = True  # while generating: the state
 
     def __init__(self, width: int, heads: int, state: int, *, selective: bool = True) -> None:
         super().__init__()

@@ -39,46 +39,47 @@ def warm_up() -> None:
 def examine(request: Request, allow: Callable[[float], None]) -> LayerFindings:
     with redirect_stdout(sys.stderr):  # what it prints shows in the terminal, once
         trial = Trial(request, allow)
-    found: dict[str, Any] = {"width": request.width, "length": request.length}
-    found["counts"] = sum(each.numel() for each in trial.module.parameters()), 0, 0
-    found["weight_shapes"] = {name: each.shape for name, each in trial.module.named_parameters()}
+    results: dict[str, Any] = {"width": request.width, "length": request.length}
+    results["counts"] = sum(each.numel() for each in trial.module.parameters()), 0, 0
+    results["weight_shapes"] = {name: each.shape for name, each in trial.module.named_parameters()}
     try:
         if request.definition.exercise:
-            found["comparison"] = exercises.compare(Trial(request, allow), request)
-        _measure(trial, request.length, found)
+            results["comparison"] = exercises.compare(Trial(request, allow), request)
+        _measure(trial, request.length, results)
         with suppress(PluginError):
             wider = [trial, *(Trial(request, allow, times) for times in (2, 3))]
-            found["grid"] = [[_counts(each, n) for n in GRID_LENGTHS] for each in wider]
+            results["grid"] = [[_counts(each, n) for n in GRID_LENGTHS] for each in wider]
     except PluginError as error:
-        found["fault"] = str(error)
-    return LayerFindings(**found)
+        results["fault"] = str(error)
+    return LayerFindings(**results)
 
 
-def _measure(trial: Trial, length: int, found: dict[str, Any]) -> None:
+def _measure(trial: Trial, length: int, results: dict[str, Any]) -> None:
     x = trial.input(_ROWS, length)
     with redirect_stdout(sys.stderr), torch.no_grad():
         trial(x)
-    found["cautions"] = faults.check_numbers(trial, x)
-    found["counts"], found["takes_mask"] = _counts(trial, length), trial.masked
+    results["cautions"] = faults.check_numbers(trial, x)
+    results["counts"], results["takes_mask"] = _counts(trial, length), trial.masked
     trial.stir()
     if steady := not faults.keeps_state(trial, x):
         faults.check_examples_stay_apart(trial, x)
-    found["seconds"] = trial.seconds / _ROWS
+    results["seconds"] = trial.seconds / _ROWS
     trial.module.eval()
-    found["cautions"] += [_STATE] * (not steady)
+    if not steady:
+        results["cautions"] += [_STATE]
     with torch.no_grad():
-        found["fixed_length"] = not trial.runs_on(trial.input(1, length + min(length, 200)))
-        found["shown"] = _shown(trial, x)
+        results["fixed_length"] = not trial.runs_on(trial.input(1, length + min(length, 200)))
+        results["shown"] = _shown(trial, x)
         short = trial.input(1, min(length, _LONGEST_REACH))
         short = short if trial.runs_on(short) else x[:1]
         if not faults.keeps_state(trial, short):
-            found["outputs"] = _outputs(trial(short))
-            found["reach"] = _reach(trial, short)
+            results["outputs"] = _outputs(trial(short))
+            results["reach"] = _reach(trial, short)
             order = torch.randperm(short.shape[1], generator=torch.Generator().manual_seed(0))
             moved = faults.differs(trial(short)[:, order], trial(short[:, order]))
-            found["sees_order"] = bool(moved.any())
+            results["sees_order"] = bool(moved.any())
         else:
-            found["reach"] = ["11", "11"]
+            results["reach"] = ["11", "11"]
 
 
 def _outputs(y: Tensor) -> list[float]:
@@ -121,7 +122,7 @@ def _shown(trial: Trial, x: Tensor) -> list[ShownTensor]:
     trial(x, first)
     trial.runs_on(x[:2], second)
     trial.runs_on(trial.input(rows, length + 1), third)
-    found = []
+    shown_tensors = []
     for name, tensor in [each for each in first.items() if each[1].numel()][:MAX_SHOWN_TENSORS]:
         fewer, longer = (each.get(name, tensor[None]).shape for each in (second, third))
         layout = ""
@@ -132,5 +133,5 @@ def _shown(trial: Trial, x: Tensor) -> list[ShownTensor]:
         values = arranged(tensor, layout).float()
         heads = min(_MOST_HEADS, values.shape[1]) if values.shape[1] > 1 else 0
         is_share = bool((values >= 0).all() and ((values.sum(dim=-1) - 1).abs() < 1e-3).all())
-        found.append(ShownTensor(name=name, layout=layout, heads=heads, is_share=is_share))
-    return found
+        shown_tensors.append(ShownTensor(name=name, layout=layout, heads=heads, is_share=is_share))
+    return shown_tensors

@@ -105,13 +105,13 @@ def _token_name(token: Any) -> str:
 
 def _sorted_names(names: Iterable[str | None], what: str) -> tuple[str, ...]:
     """The different names: numbers by their size, and then words."""
-    found = {name for name in names if name is not None}
-    if len(found) > limits.VOCABULARY:
+    given_names = {name for name in names if name is not None}
+    if len(given_names) > limits.VOCABULARY:
         raise _UnusableExampleError(
-            f"there are {len(found):,} different {what}; the limit is {limits.VOCABULARY:,}"
+            f"there are {len(given_names):,} different {what}; the limit is {limits.VOCABULARY:,}"
         )
-    numbers = {name for name in found if name.removeprefix("-").isdecimal()}
-    return *sorted(numbers, key=lambda name: (int(name), name)), *sorted(found - numbers)
+    numbers = {name for name in given_names if name.removeprefix("-").isdecimal()}
+    return *sorted(numbers, key=lambda name: (int(name), name)), *sorted(given_names - numbers)
 
 
 def _findings_from(examples: list[_Example]) -> TaskFindings:

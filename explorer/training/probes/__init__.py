@@ -56,7 +56,7 @@ def answer(
 def begin(
     loaded: LoadedModel, step: int, weights: Floats, question: questions.Question[Answer]
 ) -> InParts[Answer]:
-    """The same with pauses, in which `loaded` may answer other questions, even of other steps."""
+    """Answer a question with pauses, in which `loaded` may answer others, even of other steps."""
     asked: Intervention = getattr(question, "intervention", Intervention())
     work = _in_parts(loaded.under(loaded.spec.intervention_at(step) + asked), question)
     while True:
@@ -72,6 +72,6 @@ def begin(
 
 
 def _in_parts(loaded: LoadedModel, question: questions.Question[Answer]) -> InParts[Answer]:
-    found = _PROBES[type(question)](loaded, question)
-    whole: Answer = (yield from found) if isinstance(found, Generator) else found
+    work = _PROBES[type(question)](loaded, question)
+    whole: Answer = (yield from work) if isinstance(work, Generator) else work
     return whole

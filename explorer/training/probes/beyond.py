@@ -1,5 +1,7 @@
 """A trained model outside its training: other lengths, each position, and its worst examples."""
 
+from collections.abc import Generator
+
 import numpy as np
 
 from explorer.analysis.plan import cannot_test, lengths_tested, other_sizes
@@ -8,6 +10,7 @@ from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.registry import task_of
+from explorer.tasks.task import Batch
 from explorer.training.loaded_model import BatchResult, LoadedModel
 from explorer.training.progress import InParts, counted
 
@@ -18,7 +21,7 @@ _BUDGET = 10**9  # multiply-adds for each length
 
 def beyond(loaded: LoadedModel, question: Beyond) -> InParts[Generalisation]:
     spec = loaded.spec
-    own = longest = loaded.evaluate(held_out(spec.task))
+    own = longest = yield from _evaluate_with_pauses(loaded, held_out(spec.task))
     by_length, cannot_run = {}, None
     for tested in counted(other_sizes(spec.task) or _longer_tests(spec), "length"):
         length = tested_task_of(spec.task, tested).shape.length
@@ -35,6 +38,16 @@ def beyond(loaded: LoadedModel, question: Beyond) -> InParts[Generalisation]:
         by_length[length] = evaluated.accuracy
         longest = evaluated if length > loaded.task.shape.length else longest
     return Generalisation(by_length, cannot_run, _by_position(longest), _worst(own))
+
+
+def _evaluate_with_pauses(loaded: LoadedModel, batch: Batch) -> Generator[None, None, BatchResult]:
+    """A large model takes seconds for the batch, and quicker probes should not wait for that."""
+    parts = []
+    for chunk in loaded.chunks(batch):
+        result = loaded.evaluate(chunk)
+        parts.append((result.losses, result.right, result.forced))
+        yield None
+    return BatchResult(batch, *map(np.vstack, zip(*parts, strict=True)))
 
 
 def _longer_tests(spec: RunSpec) -> list[TaskSpec]:

@@ -27,8 +27,8 @@ def embeddings(loaded: LoadedModel, question: Embeddings) -> Vectors:
         if not question.of_positions:
             return embedding.table[: limits.DRAWN_VOCABULARY]
         if embedding.position:
-            found: Tensor = embedding.position(places)
-            return found
+            vectors: Tensor = embedding.position(places)
+            return vectors
         layer, relative = _relative(loaded)
         if layer and isinstance(relative, Rotary):  # what becomes of one vector at each position
             pairs = spec.model.width // layer.heads // 2

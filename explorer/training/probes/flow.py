@@ -77,11 +77,11 @@ def _chosen(
 ) -> dict[tuple[str, int | None], Floats]:
     model = loaded.spec.model
     of_layer = cache(lambda part: tensors_of(loaded, part, tensors))
-    found = {}
+    pictures = {}
     for name, head in question.tensors:
         part, _, own = name.rpartition(".")
         tensor = tensors[name][0] if name in tensors else of_layer(part)[own]
         if own == "weights" and part in model.attention_layers:
             tensor = tensor.masked_fill(tensors[f"{part}.logits"][0] == -torch.inf, torch.nan)
-        found[name, head] = to_numpy(tensor if head is None else tensor[head])
-    return found
+        pictures[name, head] = to_numpy(tensor if head is None else tensor[head])
+    return pictures

@@ -16,8 +16,8 @@ _ROWS = 32
 
 
 def last_answers(batch: Batch) -> Ints:
-    found: Ints = batch.targets.shape[1] - 1 - batch.scored[:, ::-1].argmax(axis=1)
-    return found
+    indices: Ints = batch.targets.shape[1] - 1 - batch.scored[:, ::-1].argmax(axis=1)
+    return indices
 
 
 def logits_for_gradients(loaded: LoadedModel, batch: Batch, context: Context) -> Tensor:

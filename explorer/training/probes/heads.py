@@ -49,7 +49,7 @@ def score(loaded: LoadedModel, question: MeasureHeads) -> InParts[HeadMeasures]:
 
 
 def _repeat_patterns(tokens: Ints) -> dict[str, Cells]:
-    """In random tokens that stand twice after a start token, which is none of the others."""
+    """The cells that fit each role, in random tokens that stand twice after a start token."""
     n = len(tokens)
     same = np.tril(tokens[:, None, 0] == tokens[None, :, 0], -1)
     later = np.arange(n)[:, None] > 1  # for the first two, these patterns coincide
@@ -93,17 +93,19 @@ def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cell
 def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> list[Head]:
     weights, visible = to_numpy(logits.softmax(dim=-1)), to_numpy(logits[:, 0] != -torch.inf)
     entropies = to_numpy(relative_entropy(logits))
-    found: defaultdict[str, list[Floats]] = defaultdict(list)
+    on_pattern: defaultdict[str, list[Floats]] = defaultdict(list)
     even: defaultdict[str, list[Floats]] = defaultdict(list)
     real_entropies = []
     for row in range(len(weights)):
         for name, cells in _patterns(loaded, batch[row : row + 1], stack).items():
             queries, keys = cells.shape
             applies, seen = cells.any(axis=1), visible[row, :queries, :keys]
-            found[name].append((weights[row, :, :queries, :keys] * cells).sum(axis=2)[:, applies])
+            on_pattern[name].append(
+                (weights[row, :, :queries, :keys] * cells).sum(axis=2)[:, applies]
+            )
             even[name].append(((seen * cells).sum(axis=1) / seen.sum(axis=1))[applies])
         real_entropies.append(entropies[row, :, :queries])
-    means = {name: np.hstack(rows).mean(axis=1) for name, rows in found.items() if _any(rows)}
+    means = {name: np.hstack(rows).mean(axis=1) for name, rows in on_pattern.items() if _any(rows)}
     heads = []
     for index, own in enumerate(np.hstack(real_entropies)):
         entropy = float(np.nanmean(own)) if np.isfinite(own).any() else 0.0
@@ -120,7 +122,7 @@ def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> 
         finds = (
             None
             if overlap is None
-            else float((np.hstack(found[FINDS_THE_ANSWER])[index] > 0.5).mean())
+            else float((np.hstack(on_pattern[FINDS_THE_ANSWER])[index] > 0.5).mean())
         )
         heads.append(Head(entropy, overlap, role, patterns, finds))
     return heads

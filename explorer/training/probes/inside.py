@@ -32,11 +32,13 @@ def inside(loaded: LoadedModel, question: Inside) -> dict[str, Floats]:
     _, tensors = forward(loaded, question.example, f"{question.layer}.")
     layer = loaded.spec.model.named_layers[question.layer]
     own = tensors_of(loaded, question.layer, tensors)
-    found = {name: own[name] for name in _OF_EVERY_BLOCK}
-    found["probabilities"] = tensors["readout.logits"][0].softmax(dim=-1)
-    for each in (each for each in layer.explanation().tensors if each.name in own):
+    pictures = {name: own[name] for name in _OF_EVERY_BLOCK}
+    pictures["probabilities"] = tensors["readout.logits"][0].softmax(dim=-1)
+    for each in layer.explanation().tensors:
+        if each.name not in own:
+            continue
         by_head = each.axes[0] == "head"
-        found[each.name] = own[each.name][question.head] if by_head else own[each.name]
+        pictures[each.name] = own[each.name][question.head] if by_head else own[each.name]
         if each.axes == ("unit", "unit") and is_large(loaded.spec.model, loaded.task.shape):
-            found[each.name] = found[each.name][: limits.DRAWN_UNITS, : limits.DRAWN_UNITS]
-    return {name: to_numpy(tensor) for name, tensor in found.items()}
+            pictures[each.name] = pictures[each.name][: limits.DRAWN_UNITS, : limits.DRAWN_UNITS]
+    return {name: to_numpy(tensor) for name, tensor in pictures.items()}

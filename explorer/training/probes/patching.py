@@ -168,7 +168,7 @@ class _Passes:
         return pieces
 
     def chunks(self, pieces: list[_Piece]) -> Iterator[list[_Piece]]:
-        """As many at a time as one pass should take."""
+        """The pieces to patch, in groups that one forward pass can take."""
         rows = max(self._rows, min(_ROWS, _TOKENS // self._first.tokens.shape[1]))
         for start in counted(range(0, len(pieces), rows), "part"):
             yield pieces[start : start + rows]

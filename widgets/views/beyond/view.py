@@ -125,7 +125,7 @@ class BeyondView(View):
                 positions,
                 "position of the answer",
                 share=True,
-                shaded=(0, longest - 1, "trained"),
+                shaded=None if frame.has_mixed_tokens else (0, longest - 1, "trained"),
                 note=note,
             )
         )

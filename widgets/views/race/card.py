@@ -49,8 +49,8 @@ def map_question(frame: Frame, runs: ModelRuns) -> Inside | None:
 
 def _number(model: Model, head: HeadName) -> str:
     """The shortest name of a head: with its layer's number, if there are several."""
-    layers = list(model.attention_layers)
-    return f"{layers.index(head[0]) + 1}.{head[1] + 1}" if layers[1:] else f"H{head[1] + 1}"
+    layers, number = list(model.attention_layers), head[1] + model.first_number
+    return f"{layers.index(head[0]) + model.first_number}.{number}" if layers[1:] else f"H{number}"
 
 
 class Card(Box):

@@ -95,7 +95,9 @@ def _why_cannot_run_test(test: str, entrant: Entrant) -> str:
 
 
 def _counted_loss(order: str, figure: Figure, entrant: Entrant) -> float:
-    return counting_baselines(probed.text_task_of(entrant.task).spec)[order]
+    if not (losses := counting_baselines(probed.text_task_of(entrant.task).spec)):
+        raise UnmeasurableError("A published model's tokens are not counted. Name another model.")
+    return losses[order]
 
 
 FORMULAS = {

@@ -36,7 +36,7 @@ from explorer.spec.training import Intervention
 from explorer.tasks.cutting import with_visible_spaces
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.modular import ModularSpec
-from explorer.tasks.kinds.text import Text
+from explorer.tasks.language import Corpus
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import SOURCE, Ints
 
@@ -230,9 +230,9 @@ def wave_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return float(np.sort(powers)[-_STRONGEST_WAVES:].sum() / (powers.sum() or 1))
 
 
-def text_task_of(spec: TaskSpec) -> Text:
+def text_task_of(spec: TaskSpec) -> Corpus[TaskSpec]:
     """The task, if it is a text. Raises `UnmeasurableError` for any other."""
-    if not isinstance(task := task_of(spec), Text):
+    if not isinstance(task := task_of(spec), Corpus):
         raise UnmeasurableError("Only a text has this figure.")
     return task
 

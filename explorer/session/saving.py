@@ -98,9 +98,9 @@ def caveat(session: Session) -> str:
     if refusal := session.document.refusal:
         return f", but without the change that was refused: {refusal.message}"
     lesson = session.experiment.lesson
-    if lesson and lesson.challenge and not lesson.is_students:
-        for fault in lesson_problems(session.experiment):
-            return f", but check would refuse it as an original: {fault.message}"
+    is_original = lesson and lesson.challenge and not lesson.is_students
+    if is_original and (fault := next(iter(lesson_problems(session.experiment)), None)):
+        return f", but check would refuse it as an original: {fault.message}"
     return ""
 
 

@@ -7,7 +7,7 @@ from tests.strategies import run
 
 def test_the_time_left_follows_the_rate_of_the_running_count():
     spec = run({"kind": "attention"})
-    engine = SimpleNamespace(busy=True, progress=lambda spec: 0)
+    engine = SimpleNamespace(busy=True, progress=lambda spec: 0, awaited_parent=lambda: None)
     watcher = WaitWatcher(engine)
 
     def said(seconds, *count):

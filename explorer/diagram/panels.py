@@ -131,7 +131,7 @@ def _sign(pen: Pen, sign: Sign, before: Rect, after: Rect) -> None:
         for start, end in product(heights, repeat=2):
             pen.line([(before.right + 2, start), (after.left - 2, end)], faint, 0.6)
     elif sign == "arrow":
-        half = min(6, max(4, (after.left - before.right) / 2 - 3))
+        half = min(5, max(3, (after.left - before.right) / 2 - 2))
         pen.arrow([(x - half, y), (x + half, y)], colour, 1.1)
     elif sign == "dot":
         pen.dot((x, y), 1.5, colour)

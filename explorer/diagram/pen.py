@@ -119,6 +119,7 @@ class Pen:
         """Without a colour, in that of the followed token."""
         height, width = box.height / rows, min(1.4, 3 / self.scale)
         top = box.top + row * height - width / 2
-        around = Rect(box.left - 1.5, top, box.width + 3, height + width)
+        beyond = 0 if self.for_class else 1.5
+        around = Rect(box.left - beyond, top, box.width + 2 * beyond, height + width)
         colour = colour or (HIGHLIGHT if self.for_class else "text")
         self.rectangle(around, None, colour, 1.5 * width, width)

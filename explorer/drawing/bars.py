@@ -47,8 +47,10 @@ def draw_bars(
     written = widest(["99.9%", *(words for c in columns for _, words in c.bars)], 1, bold=True)
     below = 1.8 * style.small if any(column.guess for column in columns) else 0
     pitch = min(3.8 * style.large, (box.height - below) / len(rows))
-    beside = min(0.3 * box.width / named, 0.6 * box.width / (named + written * len(columns)))
-    size = max(style.least, int(min(1.1 * style.large, pitch / LINE, max(beside, style.small - 2))))
+    for_names = 0.42 if _is_sum(rows) else 0.3  # of the width
+    beside = box.width * min(for_names / named, 0.6 / (named + written * len(columns)))
+    largest = style.large if _is_sum(rows) else 1.1 * style.large
+    size = max(style.least, int(min(largest, pitch / LINE, max(beside, style.small - 2))))
     names_width = min(named * size, 0.42 * box.width) + 2
     left = box.left + names_width + 0.6 * size
     width = (box.right - left + _GAP) / len(columns) - _GAP

@@ -36,14 +36,16 @@ def draw_labels(drawing: Drawing, layout: ChartLayout) -> None:
         if free:
             box, text = free[int(_crossings(layout, [box for box, _ in free]).argmin())]
             taken.append(box)
-            drawing.rectangle(box, theme.colour("card", 0.8), None, 2)
+            # A label that stands in its own line hides it; elsewhere, a curve must show through.
+            in_line = any(box.top < layout.y(level) < box.bottom for level, _ in layout.plot.levels)
+            drawing.rectangle(box, theme.colour("card", 0.9 if in_line else 0.5), None, 2)
             drawing.text(box.centre, text, size, layout.style.ink, "centre")
 
 
 def _level_places(layout: ChartLayout, value: float, label: str) -> list[Place]:
     """From the best to the worst: above its line, below it, or else in a gap in the line itself."""
     area, size, y = layout.area, layout.size, layout.y(value)
-    height, gap = LINE * size, 0.3 * size + layout.style.line / 2 - 1
+    height, gap = LINE * size, 0.2 * size + layout.style.line - 1
     others = [layout.y(other) - y for other, _ in layout.plot.levels if other != value]
     clear = 2 * (height + gap)  # any nearer, and it would seem to name the other line
     tops = [
@@ -64,7 +66,7 @@ def _level_places(layout: ChartLayout, value: float, label: str) -> list[Place]:
 def _crossings(layout: ChartLayout, boxes: Sequence[Rect]) -> np.ndarray:
     """How much of each box curves run through, also where they are too steep to stop inside."""
     left, top, width, height = np.array(boxes).T[:, :, None]
-    xs, margin = left + width * np.linspace(0, 1, 13), layout.style.line / 2
+    xs, margin = left + width * np.linspace(0, 1, 13), 0.75 * layout.style.line
     counts = np.zeros(len(boxes))
     for stroke in layout.strokes:
         ys = np.interp(xs, stroke.x, stroke.y, left=np.nan, right=np.nan)

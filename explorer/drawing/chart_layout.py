@@ -15,7 +15,7 @@ from explorer.drawing.text import widest
 
 LABEL_LEADING = 1.3  # of the names at the curves' ends, in sizes of their type
 _FAR = 20_000  # Qt draws slowly, or not at all, much further out
-_MOST_TICKS = 7
+_MOST_TICKS = 7  # on a slide, where more would distract
 _WIDE, _HIGH, _LOW = 700, 300, 170  # charts
 
 
@@ -75,11 +75,16 @@ class ChartLayout:
         below = (1.65 if self.x_label_in_corner else 2.9) * self.size
         return max(1.0, self.box.height - 0.55 * self.size - below)
 
+    def _most_ticks(self, length: float, spacing: float) -> int:
+        """On an axis of this length, if they are so many sizes of the type apart."""
+        fitting = max(3, int(length // (spacing * self.size)))
+        return min(_MOST_TICKS, fitting) if self.style.abridges else fitting
+
     @cached_property
     def y_ticks(self) -> list[tuple[float, str]]:
         """Axis coordinates, with their labels."""
         plot = self.plot
-        most = max(3, min(_MOST_TICKS, int(self._height // (2.6 * self.size))))
+        most = self._most_ticks(self._height, 2.35)
         places = ticks(*self.y_span, most, log=plot.log_y, share=plot.share)
         values = [10.0 ** min(place, 300) if plot.log_y else place for place in places]
         words = plot.words or (_short_percent if plot.share else short)
@@ -89,7 +94,7 @@ class ChartLayout:
     def x_ticks(self) -> list[tuple[float, str]]:
         if self.plot.x_names:
             return list(enumerate(self.plot.x_names))
-        most = max(3, min(_MOST_TICKS, int(self.area.width // (5.2 * self.size))))
+        most = self._most_ticks(self.area.width, 5.2)
         places = ticks(*self.x_span, most, log=self.plot.log_x)
         if self.plot.log_x:
             return [(place, short(10.0 ** min(place, 300))) for place in places]

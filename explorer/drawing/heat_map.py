@@ -55,7 +55,7 @@ def _text_size(picture: Picture, layout: MapLayout) -> int:
     (width, height), style = layout.cell_size, layout.margins.style
     if not (picture.texts and picture.labelled) or height < LINE * style.least:
         return 0
-    fitting = (width - 0.2 * style.large) / (cell_text_width(picture) or 1)
+    fitting = (width - (5 if style.abridges else 1)) / (cell_text_width(picture) or 1)
     size = int(min(max(layout.margins.size, 14 * style.unit), height / LINE, fitting))
     return size if size >= style.least else 0
 
@@ -124,7 +124,9 @@ def _dots(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
     if (needs := picture.marks) is None:
         return
     (width, height), style = layout.cell_size, drawing.style
-    radius = max(1.0, min(style.small / 2.7, 0.22 * min(width, height)))
+    radius = max(1.0, min(4.5 * style.unit, 0.25 * min(width, height)))
+    if style.abridges:
+        radius = max(1.0, min(style.small / 2.7, 0.22 * min(width, height)))
     if np.count_nonzero(needs == SOURCE) > 4 * len(needs):  # many large dots would hide the shades
         radius *= 0.55
     places = np.argwhere(needs).tolist()

@@ -11,6 +11,7 @@ from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.marks import Drawing, Group
 from explorer.drawing.plot import Plot
 from explorer.drawing.symbols import draw_marker
+from explorer.drawing.text import width_of
 
 AHEAD_OPACITY = 0.22  # of the curves to the right of the step on show
 
@@ -66,8 +67,9 @@ def draw_ground(drawing: Drawing, layout: ChartLayout) -> None:
         if left < right:
             shade = theme.colour("chosen", 0.7)
             drawing.rectangle(Rect.between(left, area.top, right, area.bottom), shade)
-            # It may reach past a narrow range.
-            at, most = (left + 0.3 * size, area.bottom - size), area.right - left
+            # Centred in a wide range, and reaching past a narrow one.
+            indent = max(0.3 * size, (right - left - width_of(words, size)) / 2)
+            at, most = (left + indent, area.bottom - size), area.right - left
             drawing.text(at, words, size, "muted", most=most)
     _axes(drawing, layout)
     with drawing.clipped(behind(layout, area.right)):

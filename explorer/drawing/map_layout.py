@@ -58,6 +58,11 @@ class Margins:
     def gap(self) -> float:
         return 0.38 * self.size
 
+    @property
+    def title_gap(self) -> float:
+        """Between a title and cells that have no labels above them."""
+        return 0.3 * self.style.small if self.style.abridges and not self.picture.columns else 0.0
+
     @cached_property
     def left(self) -> float:
         picture, left = self.picture, 0.0
@@ -75,7 +80,9 @@ class Margins:
         wanted = max(
             _widest(answers, self.size, bold=True), 0.6 * self.size * max(map(len, answers))
         )
-        return min(wanted, self.tile.width / 4) + 1.9 * self.size + 4
+        return (
+            min(wanted, self.tile.width / 4) + 1.9 * self.size + (6 if self.style.abridges else 2)
+        )
 
     @cached_property
     def room(self) -> float:
@@ -131,7 +138,7 @@ class Margins:
     def above(self) -> float:
         above = self.labels_height
         if self.picture.title:
-            above += self.line
+            above += self.line + self.title_gap
         if self.picture.column_title and self.picture.labelled:
             above += self.axis_name
         return above
@@ -146,7 +153,8 @@ class Margins:
         picture, is_small = self.picture, self.size <= self.style.small
         height = (self.tile.height - above - self.below) / len(picture.values)
         rows_fit = height >= spacing * self.size or (is_small and are_counts(picture.rows))
-        turns = is_small and self.column_labels == "turned" and self.pitch >= LINE * self.size
+        least_turned = (LINE if is_small else 2.5) * self.size  # large ones only if they have air
+        turns = self.column_labels == "turned" and self.pitch >= least_turned
         return rows_fit and (self.pitch >= self.least_pitch or turns)
 
     @property
@@ -241,7 +249,7 @@ def _tallest_cell(margins: Margins) -> float:
         return margins.pitch
     if not picture.columns:
         return 74 * unit
-    return min(74 * unit, max(1.8 * margins.pitch, 1.6 * margins.size))
+    return min(74 * unit, max(2.1 * margins.pitch, 1.6 * margins.size))
 
 
 def _cell_width(margins: Margins, height: float) -> float:

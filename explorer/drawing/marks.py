@@ -92,8 +92,9 @@ class Cells:
             yield Rect.between(left, top, right, bottom), Colour(*rgba[row, column, :3].tolist())
 
     def hatching(self) -> list[tuple[float, float, float, float]]:
-        """The two ends of each stroke."""
-        left, top, width, height = self.box
+        """The two ends of each stroke, at whole units, or they would be painted unevenly."""
+        left, top = math.ceil(self.box.left), math.ceil(self.box.top)
+        width, height = int(self.box.right) - left, int(self.box.bottom) - top
         return [
             (
                 left + max(0, along - height),
@@ -101,7 +102,7 @@ class Cells:
                 left + min(along, width),
                 top + max(0, along - width),
             )
-            for along in range(5, int(width + height), 5)
+            for along in range(5, width + height, 5)
         ]
 
 

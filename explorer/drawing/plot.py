@@ -114,7 +114,7 @@ def ticks(low: float, high: float, most: int, *, log: bool, share: bool = False)
             return inside
     elif log:
         step = max(1, math.ceil((high - low) / most))
-    elif share and step == 0.2 and most < 8:
+    elif share and most in range(5, 8) and step in (0.2, 0.5):
         step = 0.25
     return [step * n for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 

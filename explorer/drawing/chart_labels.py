@@ -34,7 +34,10 @@ def draw_labels(drawing: Drawing, layout: ChartLayout) -> None:
             if text and area.encloses(box) and not any(map(box.intersects, taken))
         ]
         if free:
-            box, text = free[int(_crossings(layout, [box for box, _ in free]).argmin())]
+            boxes = [box for box, _ in free]
+            crossed = _crossings(layout, boxes, layout.style.line / 2)
+            grazed = _crossings(layout, boxes, 0.15 * size + layout.style.line) > 0
+            box, text = free[int(np.lexsort([grazed, crossed])[0])]
             taken.append(box)
             # A label that stands in its own line hides it; elsewhere, a curve must show through.
             in_line = any(box.top < layout.y(level) < box.bottom for level, _ in layout.plot.levels)
@@ -45,7 +48,7 @@ def draw_labels(drawing: Drawing, layout: ChartLayout) -> None:
 def _level_places(layout: ChartLayout, value: float, label: str) -> list[Place]:
     """From the best to the worst: above its line, below it, or else in a gap in the line itself."""
     area, size, y = layout.area, layout.size, layout.y(value)
-    height, gap = LINE * size, 0.2 * size + layout.style.line - 1
+    height, gap = LINE * size, 0.25 * size + layout.style.line - 1
     others = [layout.y(other) - y for other, _ in layout.plot.levels if other != value]
     clear = 2 * (height + gap)  # any nearer, and it would seem to name the other line
     tops = [
@@ -63,10 +66,10 @@ def _level_places(layout: ChartLayout, value: float, label: str) -> list[Place]:
     return places
 
 
-def _crossings(layout: ChartLayout, boxes: Sequence[Rect]) -> np.ndarray:
+def _crossings(layout: ChartLayout, boxes: Sequence[Rect], margin: float) -> np.ndarray:
     """How much of each box curves run through, also where they are too steep to stop inside."""
     left, top, width, height = np.array(boxes).T[:, :, None]
-    xs, margin = left + width * np.linspace(0, 1, 13), 0.75 * layout.style.line
+    xs = left + width * np.linspace(0, 1, 13)
     counts = np.zeros(len(boxes))
     for stroke in layout.strokes:
         ys = np.interp(xs, stroke.x, stroke.y, left=np.nan, right=np.nan)

@@ -124,9 +124,8 @@ def _dots(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
     if (needs := picture.marks) is None:
         return
     (width, height), style = layout.cell_size, drawing.style
-    radius = max(1.0, min(4.5 * style.unit, 0.25 * min(width, height)))
-    if style.abridges:
-        radius = max(1.0, min(style.small / 2.7, 0.22 * min(width, height)))
+    largest = style.small / 2.7 if style.abridges else 4.5 * style.unit
+    radius = max(1.0, min(largest, 0.24 * min(width, height)))
     if np.count_nonzero(needs == SOURCE) > 4 * len(needs):  # many large dots would hide the shades
         radius *= 0.55
     places = np.argwhere(needs).tolist()

@@ -1,6 +1,7 @@
 """The few kinds of shape that every figure is made of, and the drawing that collects them."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ Ink = str | Shade | Colour  # a colour, or its name in the theme
 SHARE_BEFORE: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}  # of aligned text
 DASH = (4, 3)  # the lengths of a dash and of a gap, in widths of the line
 HIGHLIGHT = "query"  # the colour of whatever is selected, or a note is about
+_LINE_BREAKS = re.compile(r"[^\S ]+")  # and tabs
 
 
 @dataclass(slots=True)
@@ -32,7 +34,7 @@ class Text:
     bold: bool = False
     turned: bool = False  # reading upwards
     cut: bool = False  # some of it had no room
-    is_code: bool = False  # in type of one width, with its spaces kept
+    is_code: bool = False  # in type of one width
 
     @property
     def origin(self) -> Point:
@@ -209,7 +211,7 @@ class Drawing:
 
         It shrinks to the drawing's least size, or only to `least` if that is larger.
         """
-        text, size = " ".join(text.split()), whole_size(size)
+        text, size = _LINE_BREAKS.sub(" ", text).strip(), whole_size(size)
         width = width_of(text, size, bold=bold)
         if width > most and shrink and text:
             size = min(size, max(self.least_size, least, int(most * size / width)))

@@ -170,6 +170,7 @@ def _text(parent: Element, text: Text) -> None:
     _set(element, textLength=length, lengthAdjust="spacingAndGlyphs")
     if text.is_code:
         element.set("font-family", ", ".join(CODE_FAMILIES))
+    if text.is_code or "  " in text.text:
         element.set("xml:space", "preserve")
     if text.bold:
         element.set("font-weight", "600")

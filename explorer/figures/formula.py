@@ -1,6 +1,7 @@
 """A typeset formula whose terms have the colours of their pictures."""
 
 import re
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from xml.etree.ElementTree import fromstring
@@ -11,6 +12,8 @@ from explorer.drawing.marks import Drawing, Typeset
 
 SIZE = 20  # of the type
 _SUBSCRIPT = 0.7  # of the type's size
+# ziamath reads all glyphs through one file position, and keeps a misread one for good.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ def _typeset(latex: str, colour: str) -> TypesetFormula:
     import ziamath
 
     ziamath.config.svg2 = False  # Qt reads SVG 1.1
-    svg = str(ziamath.Latex(latex, size=SIZE, color=colour).svg()).encode()
+    with _ONE_AT_A_TIME:
+        svg = str(ziamath.Latex(latex, size=SIZE, color=colour).svg()).encode()
     _, _, width, height = map(float, fromstring(svg).attrib["viewBox"].split())
     return TypesetFormula(svg, width, height)
 

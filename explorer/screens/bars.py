@@ -7,8 +7,6 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.figures.paragraph import set_words
 
-_TITLES = 64  # the height of two lines
-
 
 def draw_titled_bars(
     rows: Sequence[BarRow],
@@ -17,10 +15,14 @@ def draw_titled_bars(
     drawing: Drawing,
     box: Rect,
 ) -> None:
-    above = _TITLES if any(column.title for column in columns) else _TITLES / 2
-    boxes = draw_bars(
-        rows, columns, drawing, box.adjusted(0, above, 0, above - _TITLES), highlighted
-    )
+    # A trial tells how wide the columns are, and so how many lines their titles need.
+    trial = draw_bars(rows, columns, Drawing(drawing.least_size), box)
+    titles = [
+        set_words(column.title, own.width, 23, lines=2, bold=True)
+        for column, own in zip(columns, trial, strict=True)
+    ]
+    above = max(title.height for title in titles) + 8
+    boxes = draw_bars(rows, columns, drawing, box.adjusted(0, above, 0, -8), highlighted)
     for column, own in zip(columns, boxes, strict=True):
         title = set_words(column.title, own.width, 23, lines=2, bold=True)
         title.draw(drawing, (own.left, own.top - title.height - 4))

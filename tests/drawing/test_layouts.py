@@ -82,7 +82,10 @@ def test_words_stay_whole_apart_inside_the_box_and_above_the_least_size(figure, 
 @pytest.mark.parametrize("figure", FIGURES)
 def test_a_view_and_a_slide_say_the_same(figure):
     view, slide = (drawn(FIGURES[figure], least) for least in (VIEW_LEAST, SLIDE_LEAST))
-    assert all(word.isdigit() for word in set(words(slide)) ^ set(words(view)))  # ticks of x
+    only_in_one = set(words(slide)) ^ set(words(view))
+    if figure == "chart":  # a view has room for more ticks
+        only_in_one -= {f"{n}{sign}" for n in range(5, 100, 5) for sign in ("", "%")}
+    assert not only_in_one
     assert [spot.tip for spot in view.spots] == [spot.tip for spot in slide.spots]
 
 

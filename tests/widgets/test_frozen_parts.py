@@ -29,6 +29,7 @@ def test_every_view_tells_what_is_frozen_and_inherited_layers_cannot_be_edited(l
     app.settle()
     plot = app.view.by_layer.plot
     assert [series.name for series in plot.series] == ["Per-token MLP", "Read-out"]
+    assert all(series.curve.mean[-1] > 0 for series in plot.series)
     assert plot.key == "frozen, so no gradient: Embedding, Attention"
 
     app.show("cost")
@@ -44,6 +45,7 @@ def test_every_view_tells_what_is_frozen_and_inherited_layers_cannot_be_edited(l
     for keys in ("Right", "Shift+Right", "Del"):
         QTest.keySequence(canvas, keys)
     assert (app.session.experiment, app.view.kinds.isVisible()) == (start, False)
+    assert "These layers come with its start, Base" in app.text()
     assert app.session.selection.layer == "layers.0"
     app.dialog_answers.append(path := tmp_path / "tuned.svg")
     app.menu("File", "Export", "This view as")

@@ -36,6 +36,8 @@ class NetworkView(View):
         super().__init__(session)
         self.models, self.canvas, self.kinds = ModelStrip(), NetworkCanvas(), Palette()
         self.note, self.step_remark = Label("", "warn", wrap=True), Label("", "warn")
+        self.origin = Label("", "muted", wrap=True)  # stands in for the palette
+        self.origin.setProperty("control", True)
         self.models.chosen.connect(self._choose_model)
         self.canvas.clicked.connect(self._click)
         self.canvas.moved.connect(self._drop_layer)
@@ -56,7 +58,9 @@ class NetworkView(View):
             each.setProperty("control", True)
         self.tools.setLayout(row(self.step_remark, *buttons, spacing=0))
         card = Box(row(self.canvas, margin=2), "card")
-        self.setLayout(column(self.models, self.note, (card, 1), self.kinds, spacing=5))
+        self.setLayout(
+            column(self.models, self.note, (card, 1), self.kinds, self.origin, spacing=5)
+        )
         self._links: tuple[object, dict[str, Links]] = (None, {})
         self._step: int | None = None
         self._asked: FollowExample | None = None
@@ -85,6 +89,7 @@ class NetworkView(View):
         self.models.show_models(models, frame.task.shape, runs.model.name if runs else "")
         self.kinds.refresh()
         self.kinds.setVisible(self._index is not None)
+        self.origin.show_text(self._origin_of_layers(runs.model) if runs else "")
         self.step_remark.show_text(step_remark(frame, runs) if runs else "")
         if not runs:
             self.note.show_text("")
@@ -121,6 +126,16 @@ class NetworkView(View):
         )
         self.canvas.show_diagram(diagram, blend=frame.playing and runs.snapshot_step != self._step)
         self._step = runs.snapshot_step
+
+    def _origin_of_layers(self, model: Model) -> str:
+        """Why they are not edited here, if they come with its start."""
+        draft = self.session.document.state.draft
+        index = draft.index_of(model.name)
+        if index is None or not model.start or theme.now().presenting:
+            return ""
+        if not draft.models[index].takes_layers_from_start:
+            return ""
+        return f"These layers come with its start, {model.start.in_words}, and are not edited here."
 
     # Editing
 

@@ -37,7 +37,6 @@ class RunOutcome:
     status: Status
     steps: int  # the last step, or the one at which the run ended early
     parameters: int
-    trainable: int  # how many of the parameters train
     loss: float | None
     accuracy: float | None
     whole: float | None
@@ -49,6 +48,7 @@ class RunOutcome:
     final: float | None
     uncertainty: float | None  # of the accuracy
     flaw: str | None  # why its scores mislead
+    trainable: int  # how many of the parameters train
     character_loss: float | None  # on a text: what compares models with different tokens
 
     @property

@@ -1,4 +1,4 @@
-"""The shipped lessons and challenges. `benchmarks/lessons.py` checks all their claims."""
+"""The shipped lessons and challenges. widgets/test_screens.py trains the lessons."""
 
 import re
 
@@ -9,16 +9,14 @@ from explorer.files.experiments import parse_experiment, to_toml
 from explorer.lessons.claims import PLACEHOLDER, figure_goals, setup_changed
 from explorer.lessons.homework import experiment_to_grade, originals
 from explorer.lessons.library import catalogue
-from explorer.lessons.trial import all_goals, train_and_assess
+from explorer.lessons.trial import train_and_assess
 from explorer.lessons.validate import lesson_problems
-from explorer.session.prepared import to_download
 from explorer.spec import edits
 from explorer.spec.run import entrants
 from explorer.spec.templates import template
 
 PRESETS = {entry.name: entry.experiment for entry in catalogue()}
 LESSONS = [name for name, preset in PRESETS.items() if not preset.lesson.challenge]
-TRAINED = [name for name in LESSONS if not to_download(PRESETS[name])]  # see test_gpt2.py
 SOLUTIONS = {
     "challenge-lookup": {
         "models.Yours.width": 16,
@@ -102,15 +100,6 @@ def test_a_new_model_takes_its_architectures_colour_if_that_is_free():
     for name in ("CNN", "Transformer", "MLP"):
         experiment = edits.add_model(experiment, template(name))
     assert [model.colour for model in experiment.models] == ["blue", "green", "grey", "orange"]
-
-
-@pytest.mark.parametrize("name", TRAINED)
-def test_a_lesson_starts_and_measures_all_its_figures(engine, name):
-    brief = edits.with_training(PRESETS[name], seeds=1, steps=2)
-    findings, histories = train_and_assess(engine, brief, all_goals(brief))
-    assert [history.ending for history in histories if history.ending] == []
-    errors = [str(found) for found in findings.figures.values() if isinstance(found, Exception)]
-    assert [error for error in errors if "has taken the role" not in error] == []
 
 
 @pytest.mark.parametrize("name", LESSONS)

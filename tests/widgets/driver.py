@@ -109,8 +109,8 @@ class Driver:
         for _ in range(3):  # nested layouts take a round each
             QApplication.processEvents()
 
-    def settle(self):
-        self.wait(lambda: self.session.settled)
+    def settle(self, seconds=PATIENCE):
+        self.wait(lambda: self.session.settled, seconds)
         QTest.qWait(1)
 
     def key(self, keys):

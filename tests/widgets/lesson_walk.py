@@ -6,6 +6,7 @@ from PySide6.QtCore import QSizeF
 
 from explorer.files.experiments import save_experiment
 from explorer.spec import edits
+from tests.widgets.driver import PATIENCE
 from tests.widgets.legibility import faults
 
 # The last is 1920×1080 at 200% scaling, in the units that the window gets.
@@ -21,8 +22,8 @@ def walk(app):
         app.session.race.set_pace("full")
         # Drawing every frame on the way would take a quarter of the training's time.
         app.window.setUpdatesEnabled(False)
-        with patch("explorer.session.frames._FRAME_SPACING", 0.5):
-            app.settle()
+        with patch("explorer.session.frames._FRAME_SPACING", 2.0):
+            app.settle(5 * PATIENCE)
         app.window.setUpdatesEnabled(True)
         assert player.index == index
         yield app.screen.content
@@ -31,10 +32,11 @@ def walk(app):
         yield app.screen.content
 
 
-def assert_whole_and_legible(launch, tmp_path, entry, *, claims_hold):
-    """With one seed, for time's sake."""
-    save_experiment(edits.with_training(entry.experiment, seeds=1), tmp_path / "lesson.toml")
-    app = launch(tmp_path / "lesson.toml")
+def assert_legible_and_true(launch, tmp_path, entry, *, all_seeds=False, runs=()):
+    """Trains the lesson, apart from the given `runs`, and checks each screen, figure and claim."""
+    experiment = entry.experiment if all_seeds else edits.with_training(entry.experiment, seeds=1)
+    save_experiment(experiment, tmp_path / "lesson.toml")
+    app = launch(tmp_path / "lesson.toml", runs=runs)
     app.key("F5")
     player, pictures = app.window.player, []
     for screen in walk(app):
@@ -51,7 +53,11 @@ def assert_whole_and_legible(launch, tmp_path, entry, *, claims_hold):
             )
         app.screen.grab()
     assert len(set(pictures)) == len(pictures), "two scenes show the same picture"
-    if claims_hold:
-        assert screen.closing.marking.answer == entry.lesson.prediction.answer
-        assert [claim.text for claim in screen.closing.claims if claim.status != "holds"] == []
+    assert [history.ending for history in app.session.histories if history.ending] == []
+    figures = app.window.main_area.findings.figures
+    assert {name: found for name, found in figures.items() if isinstance(found, Exception)} == {}
+    claims = screen.closing.claims
+    assert [(claim.text, claim.measured) for claim in claims if claim.status != "holds"] == []
+    assert len(claims) == len(entry.lesson.claims)
+    assert screen.closing.marking.answer == entry.lesson.prediction.answer
     return app

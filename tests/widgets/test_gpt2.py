@@ -11,7 +11,7 @@ from explorer.hub.folders import download_folder
 from explorer.lessons.library import catalogue
 from explorer.lessons.validate import lesson_problems
 from explorer.spec.problems import BadInputError
-from tests.widgets.lesson_walk import assert_whole_and_legible
+from tests.widgets.lesson_walk import assert_legible_and_true
 
 
 def test_both_lessons_hold_and_the_published_heads_are_found(launch, tmp_path):
@@ -25,7 +25,7 @@ def test_both_lessons_hold_and_the_published_heads_are_found(launch, tmp_path):
     assert sum(sizes) == pytest.approx(OFFERED[GPT2].bytes, rel=0.01)
     for entry in (entry for entry in catalogue() if entry.name.startswith("gpt2")):
         assert lesson_problems(entry.experiment) == []
-        app = assert_whole_and_legible(launch, tmp_path, entry, claims_hold=True)
+        app = assert_legible_and_true(launch, tmp_path, entry)
 
     runs = app.frame.all_models[-1]
     heads = app.frame.answer(runs, MeasureHeads()).heads

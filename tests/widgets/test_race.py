@@ -10,16 +10,18 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from explorer.engine.engine import Engine
+from explorer.files.presets import OPENING_LESSON
+from explorer.lessons.library import catalogue
 from tests.widgets.driver import NO_KEYS, SMALL, middle
+from tests.widgets.lesson_walk import assert_legible_and_true
 
 MAIN = Path(__file__).parents[2] / "main.py"
 
 
-def cell_colour(heat_map, row, column, index=0):
-    """As it is on screen, near the cell's corner, where no mark lies."""
-    cell = heat_map.layouts()[index].cell(row, column)
+def cell_colour(image, cell):
+    """Near the cell's corner, where no mark lies."""
     corner = QPointF(cell.left + 0.15 * cell.width, cell.top + 0.15 * cell.height)
-    return heat_map.grab().toImage().pixelColor(corner.toPoint())
+    return image.pixelColor(corner.toPoint())
 
 
 def test_a_short_sentence_stays_on_one_line_and_a_decoders_scores_are_named(launch):
@@ -36,7 +38,8 @@ def test_a_short_sentence_stays_on_one_line_and_a_decoders_scores_are_named(laun
     assert f"Tokens {app.frame.models[1].value('accuracy'):.0%} · whole answers" in app.text()
 
 
-def test_with_no_argument_the_opening_race_trains_live_to_its_end(launch):
+@pytest.mark.usefixtures("unforked_workers")
+def test_with_no_argument_the_opening_race_trains_live_and_its_lesson_holds(launch, tmp_path):
     with Engine(2) as engine:
         app = launch(None, engine, pace="watch")
         assert "Attention Explorer" in app.window.windowTitle()
@@ -66,6 +69,9 @@ def test_with_no_argument_the_opening_race_trains_live_to_its_end(launch):
     assert min(scores.pop("Attention")) >= 0.99
     assert max(map(max, scores.values())) < 0.5
 
+    (entry,) = (entry for entry in catalogue() if entry.name == OPENING_LESSON)
+    assert_legible_and_true(launch, tmp_path, entry, all_seeds=True, runs=app.session.histories)
+
 
 def test_a_transformer_built_in_the_panel_shows_the_anti_diagonal_on_reverse(launch):
     app = launch()
@@ -90,8 +96,9 @@ def test_a_transformer_built_in_the_panel_shows_the_anti_diagonal_on_reverse(lau
     darkness = np.zeros((8, 8))
     for head in range(2):
         app.click(card.heads, at=middle(card.heads.layouts()[head].cells))
+        image, layout = card.map.grab().toImage(), card.map.layouts()[0]
         for row, column in np.ndindex(8, 8):
-            darkness[row, column] += 255 - cell_colour(card.map, row, column).lightness()
+            darkness[row, column] += 255 - cell_colour(image, layout.cell(row, column)).lightness()
     assert darkness.argmax(axis=1).tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
     picture = card.map.pictures[0]
     assert (picture.row_title, picture.column_title) == ("query", "key")
@@ -154,7 +161,7 @@ def test_an_edit_retrains_that_model_alone_and_leaves_a_ghost(launch):
 
 
 def test_more_steps_continue_and_reset_repeats_the_same_run(launch):
-    app = launch()
+    app = launch(runs=())
     app.settle()
     history = app.frame.models[0].history
     version = history.version

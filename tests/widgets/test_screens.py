@@ -1,23 +1,31 @@
-"""Every screen of every lesson, in the real window and at its step."""
+"""Every screen and every claim of every lesson, in the real window and at its step."""
 
 import pytest
 
 from explorer.drawing.marks import Cells
+from explorer.files.presets import OPENING_LESSON
 from explorer.lessons.library import catalogue
 from explorer.screens.illustration import Illustration
 from explorer.screens.screen import Screen
 from explorer.session.prepared import to_download
 from explorer.spec.views import PANES
 from tests.widgets.legibility import faults
-from tests.widgets.lesson_walk import SIZES, assert_whole_and_legible, walk
+from tests.widgets.lesson_walk import SIZES, assert_legible_and_true, walk
 
-LESSONS = [x for x in catalogue() if not (x.lesson.challenge or to_download(x.experiment))]
+LESSONS = {x.name: x for x in catalogue() if not (x.lesson.challenge or to_download(x.experiment))}
+SHARE_A_RUN = ("names", "sampling")
 
 
-@pytest.mark.parametrize("entry", LESSONS, ids=lambda entry: entry.name)
-def test_every_screen_of_a_lesson_is_whole_and_legible(launch, tmp_path, entry):
-    """test_gpt2.py has the others."""
-    assert_whole_and_legible(launch, tmp_path, entry, claims_hold=entry.lesson.theme == "The core")
+@pytest.mark.parametrize("name", [x for x in LESSONS if x not in (OPENING_LESSON, *SHARE_A_RUN)])
+def test_a_lessons_claims_hold_and_its_screens_are_legible(launch, tmp_path, name):
+    """test_race.py has the opening lesson, and test_gpt2.py those on GPT-2."""
+    assert_legible_and_true(launch, tmp_path, LESSONS[name])
+
+
+def test_so_it_is_where_a_lesson_replays_a_run_of_the_one_before(launch, tmp_path):
+    first, second = (LESSONS[name] for name in SHARE_A_RUN)
+    runs = assert_legible_and_true(launch, tmp_path, first).session.histories
+    assert_legible_and_true(launch, tmp_path, second, runs=runs)
 
 
 def with_every_pane(task, models, copies):

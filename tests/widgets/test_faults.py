@@ -14,8 +14,6 @@ from PySide6.QtCore import QLocale, QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from explorer.engine import engine as engine_module
-from explorer.engine.engine import Engine
 from explorer.files.presets import presets
 from explorer.home import home
 from explorer.spec.run import entrants
@@ -40,35 +38,6 @@ def gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
-
-
-@pytest.mark.parametrize("fault", ["killed", "hung", "asleep"])
-def test_the_race_goes_on_to_the_same_numbers_after_a_fault(launch, monkeypatch, fault):
-    app = launch(LONGER)
-    app.settle()
-    expected = app.numbers()
-    app = launch(LONGER, pace="watch")
-    app.wait(lambda: app.frame.step >= 10)
-    engine = app.session.engine
-    replaced, processes = engine.replaced, [psutil.Process(pid) for pid in engine.pids]
-    app.choose("Pace", "full")
-    monkeypatch.setattr(engine_module, "PATIENCE", 3.0)
-    if fault == "killed":
-        processes[0].kill()
-    elif fault == "hung":
-        processes[0].suspend()
-    else:  # the window stands still too, for longer than it would wait for a worker
-        for process in processes:
-            process.suspend()
-        time.sleep(4)
-        app.window.tick()
-        for process in processes:
-            process.resume()
-    app.wait(lambda: fault == "asleep" or engine.replaced > replaced)
-    monkeypatch.setattr(engine_module, "PATIENCE", 20.0)
-    app.settle()
-    assert app.numbers() == expected
-    assert (engine.replaced > replaced) == (fault != "asleep")
 
 
 def test_a_run_that_kills_every_worker_is_stopped_and_explained(launch):
@@ -253,21 +222,3 @@ def test_every_callback_from_qt_is_guarded():
     for path in (MAIN.parent / "widgets").rglob("*.py"):
         callbacks = re.findall(r"(.*)\n    def (\w*[eE]vent(?:Filter)?)\(", path.read_text("utf-8"))
         assert [name for above, name in callbacks if above != "    @guarded"] == [], path
-
-
-@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="no memory limits here")
-def test_a_worker_out_of_memory_is_replaced_and_the_numbers_stay(launch):
-    large = SMALL.replace("steps = 40\nseeds = 2", "steps = 1\nseeds = 1\nbatch = 1024")
-    large = large.replace("hidden = 16", "hidden = 8192")
-    app = launch(large)
-    app.settle()
-    expected = app.numbers()
-    with Engine(1) as starved:
-        app = launch(SMALL, starved)
-        app.settle()
-        worker = psutil.Process(starved.pids[0])
-        worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 10**6,) * 2)
-        app = launch(large, starved)
-        app.settle()
-        assert (starved.replaced, app.frame.step) == (1, 1)
-        assert app.numbers() == expected

@@ -12,6 +12,9 @@ import pytest
 
 from tests.forked_workers import ForkServer
 
+pytest.register_assert_rewrite("tests.widgets.lesson_walk")
+
+_LONGEST_FILES = ("test_gpt2.py", "test_monkey.py", "test_screens.py")
 _home = tempfile.TemporaryDirectory(prefix="attention-explorer-tests-")
 os.environ["ATTENTION_EXPLORER_HOME"] = _home.name
 os.environ["HF_HOME"] = os.path.join(_home.name, "hub")  # whose cache the app would look in
@@ -65,15 +68,19 @@ def hub(tmp_path, monkeypatch):
         yield server
 
 
-def pytest_collection_modifyitems(items):
-    """The window's tests stay together, to share their workers, and short ones fill the end."""
-    items.sort(key=lambda item: item.path.parent.name != "widgets")
-
-
-def pytest_collection_finish():
-    """So that collecting garbage after a test need not go through all that has been imported."""
+@pytest.fixture(autouse=True, scope="module")
+def _lasting_objects_frozen():
+    """So that collecting garbage need not go through all that has been imported and cached."""
     gc.collect()
     gc.freeze()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files begin, and short ones fill the end, so that both cores finish together.
+
+    The window's tests stay together, to share their workers.
+    """
+    items.sort(key=lambda x: (x.path.parent.name != "widgets", x.path.name not in _LONGEST_FILES))
 
 
 def pytest_unconfigure():

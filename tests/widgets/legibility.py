@@ -37,7 +37,8 @@ def faults(screen, pixels, *, whole=True):
         inner = box.adjusted(1, 1, -1, -1)
         crosses = any(each.intersects(inner) and not each.encloses(inner) for each in maps)
         found += [f"across a map's edge: {text}"] * crosses
-    for (one, first, _), (other, second, _) in combinations(words, 2):
-        if one.adjusted(1, 1, -1, -1).intersects(other.adjusted(1, 1, -1, -1)):
+    inner_boxes = [(box.adjusted(1, 1, -1, -1), text) for box, text, _ in words]
+    for (one, first), (other, second) in combinations(inner_boxes, 2):
+        if one.intersects(other):
             found.append(f"overlapping: {first} / {second}")
     return found

@@ -73,6 +73,7 @@ def test_saving_meanwhile_stores_the_changed_task(launch, hold, tmp_path):
 
 def test_the_file_that_was_chosen_last_is_the_one_that_opens(launch, hold, tmp_path):
     app = launch()
+    app.choose("Pace", "full")  # which then holds for what is opened
     gate = hold(read_ahead, "source")
     for title in ("First", "Second"):
         (tmp_path / f"{title}.toml").write_text(SMALL.replace("Small", title), encoding="utf-8")

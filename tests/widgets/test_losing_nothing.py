@@ -369,7 +369,7 @@ def test_a_recording_never_shrinks(launch, tmp_path, forgetting):
     else:
         app.wait(lambda: not app.window.unsaved.drafts.outdated)
         app.crash()
-        app = launch()
+        app = launch(runs=())
         app.window.unsaved.offer()
         app.click("Restore", app.window.notice)
         assert (app.frame.step, app.session.playback.playing) == (40, False)
@@ -386,7 +386,8 @@ def test_a_recorded_failure_is_shown_and_can_be_tried_again(launch, tmp_path):
     app.session.histories[0].end(Ending("failed", 11, "Out of memory."))
     longer = app.session.experiment.but(training=app.session.experiment.training.but(steps=20))
     save_recording(tmp_path / "runs.attx", longer, app.session.histories)
-    app = launch()
+    app = launch(runs=())
+    app.choose("Pace", "full")  # which then holds for what is opened
     app.drop(tmp_path / "runs.attx")
     app.click("Play")
     app.settle()

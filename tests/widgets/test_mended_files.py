@@ -16,6 +16,7 @@ def test_a_change_in_a_plugins_data_trains_again(launch, tmp_path):
     head = f"import pathlib\nN = int(pathlib.Path({str(data)!r}).read_text())\n"
     (plugin_folder() / "mine.py").write_text(head + task("return x, [t % N for t in x]"))
     app = launch()
+    app.choose("Pace", "full")  # which then holds for what is opened
     app.window.files.open(path)
     app.settle()
     assert len(app.frame.task.classes) == 3
@@ -25,6 +26,7 @@ def test_a_change_in_a_plugins_data_trains_again(launch, tmp_path):
 
 def test_an_error_goes_once_the_file_is_mended(launch, tmp_path):
     app, path, broken = launch(), tmp_path / "other.toml", SMALL.replace("lookup", "lokup")
+    app.choose("Pace", "full")  # which then holds for what is opened
     notice = app.window.notice
     for text in (broken, SMALL):
         path.write_text(text)

@@ -227,6 +227,7 @@ def test_numbers_are_read_as_people_type_them(name, text, value):
 
 def test_an_edit_keeps_the_panels_place_and_another_experiment_starts_at_its_top(launch):
     app = launch()
+    app.choose("Pace", "full")  # which then holds for what is opened
     app.open_model(1)
     app.settle()
     bar = app.panel.scroller.verticalScrollBar()

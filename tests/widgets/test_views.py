@@ -176,7 +176,8 @@ def test_the_maths_on_screen_multiplies_out(launch, score):
     assert len(page.arithmetic.stages) == 7
     for stage in list(page.arithmetic.stages):
         app.click(page.stages.buttons[stage])
-        assert len({page.own.grab().toImage().pixel(x, 25) for x in range(200)}) > 1
+        formula = page.own.grab().toImage()
+        assert len({formula.pixel(x, 25) for x in range(200)}) > 1
         shown |= {picture.title: picture.values.squeeze() for picture in page.pictures.pictures}
     x = np.pad(shown["The input x"], ((0, 0), (0, 1)), constant_values=1)  # for the bias
     products = {"query": "Queries q", "key": "Keys k", "value": "Values v"}

@@ -94,9 +94,9 @@ def panel_tensors(
 ) -> tuple[TensorName, ...]:
     """What must be asked for to draw these pictures of these heads."""
     wanted: list[TensorName] = []
-    for tensor in (panel.tensor for panel in panels):
-        own_heads = heads if tensor.axes[0] == "head" else [None]
-        wanted += [(f"{layer}.{tensor.name}", head) for head in own_heads]
+    for panel in panels:
+        own_heads = heads if panel.tensor.axes[0] == "head" else [None]
+        wanted += [(f"{layer}.{panel.tensor.name}", head) for head in own_heads]
     return tuple(dict.fromkeys(wanted))
 
 

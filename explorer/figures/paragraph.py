@@ -61,7 +61,9 @@ class Paragraph:
                 drawing.text((at[0], y), rest, self.size, colour, bold=self.bold, most=self.width)
                 break
             x = at[0] + spare * SHARE_BEFORE[align]
-            for use in (use for use in self.uses if use.start < end and use.end > start):
+            for use in self.uses:
+                if use.end <= start or use.start >= end:
+                    continue
                 right = x + self.span(start, min(end, use.end))
                 left = right - self.span(max(start, use.start), min(end, use.end))
                 box = Rect(left, y - 0.6 * self.size, right - left, 1.2 * self.size)

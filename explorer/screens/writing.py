@@ -175,7 +175,8 @@ def draw_chances(
     own, drawn = chances(logits, Sampling()), chances(logits, sampling)
     lines = max(2, min(14, int(box.height / (1.5 * size))))
     likely = np.flatnonzero(own >= np.sort(own)[-min(lines, len(own))])  # ranking all is slow
-    listed = likely[np.argsort(-own[likely], kind="stable")][: lines - (len(own) > lines)]
+    count = lines - 1 if len(own) > lines else lines  # the others share the last line
+    listed = likely[np.argsort(-own[likely], kind="stable")][:count]
     rest = np.delete(np.arange(len(own)), listed)
     labels = ["".join(characters(names[token])[:14]) for token in listed]
     rows = [*zip(labels, own[listed], drawn[listed], listed.tolist(), strict=True)]

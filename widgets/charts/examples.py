@@ -83,7 +83,10 @@ class Examples(Label):
                     yield Rect(x, y, span, height), token, False
                 if answer:
                     yield Rect(x, y + height if token else y, span, height), answer, True
-            y += height * (1 + any(token and answer for *_, token, answer in line) if line else 0.3)
+            if any(token and answer for *_, token, answer in line):
+                y += 2 * height
+            else:
+                y += height if line else 0.3 * height
 
     def heightForWidth(self, width: int) -> int:
         if (key := (width, self.font().key())) not in self._heights:  # a layout asks many times

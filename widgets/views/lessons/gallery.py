@@ -179,8 +179,10 @@ class Gallery(Box):
     def _label_prepare(self) -> None:
         """What a click would download is said before it."""
         sizes = [self.session.downloads.size_of(name) for name in self._missing()]
-        more = f", and download {megabytes(sum(sizes)) if all(sizes) else 'models'}" * bool(sizes)
-        self.prepare.show_text("Stop preparing" if self._is_preparing else f"Prepare{more}")
+        label = "Prepare"
+        if sizes:
+            label += f", and download {megabytes(sum(sizes)) if all(sizes) else 'models'}"
+        self.prepare.show_text("Stop preparing" if self._is_preparing else label)
 
     def _prepare(self) -> None:
         if self.preparation and self._is_preparing:

@@ -1,6 +1,7 @@
 """A lesson's tile in the gallery. Its picture is of the task, so it gives no result away."""
 
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -37,7 +38,6 @@ class Tile(QAbstractButton):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self._links: Ints | None = None
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(280), theme.px(104))
@@ -46,22 +46,20 @@ class Tile(QAbstractButton):
     def event(self, event: QEvent) -> bool:
         return claim_space_key(event) or super().event(event)
 
+    @cached_property
     def _needs(self) -> Ints:
         """Which inputs hold each answer, in one example."""
-        if self._links is None:
-            self._links = np.zeros((1, 8), dtype=np.int64)
-            with suppress(BadInputError):
-                experiment = self.entry.experiment
-                if experiment and isinstance(
-                    experiment.task, FromFile | PretrainedSpec
-                ):  # slow to read
-                    earlier = np.tri(6, k=-1, dtype=np.int64) * (experiment.task.kind != "table")
-                    self._links = SOURCE * earlier
-                elif experiment and not (experiment.task.version or experiment.task.problem()):
-                    task = task_of(experiment.task)
-                    drawn = task.batch(task.draw(np.random.default_rng(1), 1, task.sizes[-1]))
-                    self._links = task.needs(drawn.row(0))
-        return self._links
+        task = self.entry.experiment.task if self.entry.experiment else None
+        if isinstance(task, FromFile | PretrainedSpec):  # slow to read, so it is only suggested
+            if task.kind == "table":
+                return np.zeros((6, 6), dtype=np.int64)
+            return SOURCE * np.tri(6, k=-1, dtype=np.int64)
+        with suppress(BadInputError):
+            if task and not (task.version or task.problem()):
+                made = task_of(task)
+                drawn = made.batch(made.draw(np.random.default_rng(1), 1, made.sizes[-1]))
+                return made.needs(drawn.row(0))
+        return np.zeros((1, 8), dtype=np.int64)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -87,7 +85,7 @@ class Tile(QAbstractButton):
         own = entry.experiment.task.own_model
         colours = [model.colour for model in ([own] if own else entry.experiment.models)]
         picture = Rect(px(9), px(9), px(84), box.height - px(16))
-        draw_task_sketch(self._needs(), colours, drawing, picture)
+        draw_task_sketch(self._needs, colours, drawing, picture)
 
     def _facts(self, experiment: Experiment) -> str:
         facts = [self.number] if self.number else []

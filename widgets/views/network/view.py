@@ -188,7 +188,9 @@ class NetworkView(View):
 
     def _drop_layer(self, name: str, gap: str) -> None:
         (source, was), (stack, place) = layer_where(name), layer_where(gap)
-        self._move(name, f"{stack}.{place - (source == stack and place > was)}")
+        if source == stack and place > was:  # taking it out moves the gap up
+            place -= 1
+        self._move(name, f"{stack}.{place}")
 
     def _has(self, layer: str) -> bool:
         return bool(self._model and layer in self._model.named_layers)

@@ -42,7 +42,6 @@ def key_positions(keys: Ints, asked: Ints) -> Ints:
 
 
 def shuffled_rows(random: Random, rows: Ints) -> Ints:
-    """The rows, each with its items in a random order of its own."""
     count, length = rows.shape[:2]
     return rows[np.arange(count)[:, None], distinct_numbers(random, count, length, length)]
 

@@ -52,16 +52,12 @@ class Lookup(Task[LookupSpec]):
     def draw(self, random: Random, rows: int, size: int) -> Ints:
         keys = distinct_numbers(random, rows, size, self.spec.key_count)
         values = random.integers(self.spec.symbols, size=(rows, size))
-        marks = np.full((rows, size), self.spec.symbols)
-        return np.stack(
-            [np.hstack([keys, shuffled_rows(random, keys)]), np.hstack([values, marks])], 2
-        )
+        asked, marks = shuffled_rows(random, keys), np.full((rows, size), self.spec.symbols)
+        return np.stack([np.hstack([keys, asked]), np.hstack([values, marks])], axis=2)
 
     def solve(self, tokens: Ints) -> Ints:
-        pairs, questions = np.split(tokens, 2, axis=1)
-        return np.take_along_axis(
-            pairs[:, :, 1], key_positions(pairs[:, :, 0], questions[:, :, 0]), axis=1
-        )
+        keys, asked = np.split(tokens[:, :, 0], 2, axis=1)
+        return np.take_along_axis(tokens[:, :, 1], key_positions(keys, asked), axis=1)
 
     def needs(self, tokens: Ints) -> Ints:
         keys, asked = np.split(tokens[:, 0], 2)

@@ -69,7 +69,8 @@ class Margins:
         if picture.labelled and picture.rows:
             may_be_numbered = len(picture.rows) > _MOST_MEASURED and not self.style.abridges
             names = [*picture.rows, f"#{len(picture.rows)}"] if may_be_numbered else picture.rows
-            left = min(_widest(names, self.size, bold=True), 0.3 * self.tile.width) + self.gap + 1
+            most = max(0.3 * self.tile.width, 2.5 * self.size)  # a short name is never cut
+            left = min(_widest(names, self.size, bold=True), most) + self.gap + 1
         return left + self.axis_name if picture.labelled and picture.row_title else left
 
     @cached_property

@@ -13,7 +13,7 @@ from explorer.drawing.text import widest, width_of
 
 _FAINTEST = 0.02
 _MOST_WIRES = 400
-_DOWN = np.linspace(0, 1, 24)
+_DOWN = np.linspace(0, 1, 17)
 _ACROSS = _DOWN**2 * (3 - 2 * _DOWN)
 
 

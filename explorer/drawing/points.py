@@ -43,14 +43,16 @@ def draw_points(
         near = Rect.around(place, 4 * radius, 4 * radius)
         drawing.spots.append(Spot(near, f"{name}: {number(x)}, {number(y)}"))
 
-    taken = np.hstack([centres, np.full_like(centres, radius)])  # centres, and halves of sides
-    for name, centre, (across, down) in zip(names, centres, offsets, strict=True):
-        text, angles = shortened(name, _LONGEST_NAME), np.arctan2(down, across) + _TURNS
-        halves = np.array([width_of(text, size) + 4, 0.9 * LINE * size]) / 2
-        ways = np.clip(1.5 * np.stack([np.cos(angles), np.sin(angles)], axis=1), -1, 1)
-        options = centre + ways * (halves + radius + 1)
-        inside = (abs(options - box.centre) + halves <= [box.width / 2, box.height / 2]).all(axis=1)
-        overlaps = (abs(options[:, None] - taken[:, :2]) < halves + taken[:, 2:]).all(axis=2)
-        for x, y in options[inside & ~overlaps.any(axis=1)][:1].tolist():
-            taken = np.vstack([taken, [x, y, *halves]])
-            drawing.text((x, y), text, size, "text", "centre")
+    texts = [shortened(name, _LONGEST_NAME) for name in names]
+    halves = np.array([(width_of(text, size) + 4, 0.9 * LINE * size) for text in texts]) / 2
+    angles = np.arctan2(offsets[:, 1:], offsets[:, :1]) + _TURNS
+    ways = np.clip(1.5 * np.stack([np.cos(angles), np.sin(angles)], axis=2), -1, 1)
+    options = centres[:, None] + ways * (halves[:, None] + radius + 1)  # (point, turn, x and y)
+    reach = abs(options - box.centre) + halves[:, None]
+    is_free = (reach <= [box.width / 2, box.height / 2]).all(axis=2)
+    for text, own, half, free in zip(texts, options, halves, is_free, strict=True):
+        free &= ~(abs(own[:, None] - centres) < half + radius).all(axis=2).any(axis=1)
+        if free.any():
+            place = own[free.argmax()]
+            is_free &= ~(abs(options - place) < halves[:, None] + half).all(axis=2)
+            drawing.text((float(place[0]), float(place[1])), text, size, "text", "centre")

@@ -202,3 +202,9 @@ assert b">A title<" in svg_file(Screen(title="A title").drawing(1280, 720), Rect
 assert "PySide6" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=True)
+
+
+def test_a_short_row_name_is_not_cut_beside_a_narrow_map():
+    column = Picture(np.ones((2, 1)), ["a=1", "c=3"], row=1)
+    drawing = drawn(lambda d: draw_maps(d, [(column, Rect(0, 0, 140, 300))]), SLIDE_LEAST)
+    assert words(drawing) == ["a=1", "c=3"]

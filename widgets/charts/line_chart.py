@@ -35,8 +35,9 @@ class LineChart(Box):
         )
         for switch in (self.log_x, self.log_y):
             switch.setCheckable(True)
-            switch.setProperty("control", True)
-        heading = row((self.title, 1), self.remark, self.log_x, self.log_y, spacing=1)
+        switches = Box(row(self.log_x, self.log_y, spacing=1))
+        switches.setProperty("control", True)  # an export hides it, whatever `redraw` does inside
+        heading = row((self.title, 1), self.remark, switches, spacing=1)
         layout = column(heading, self.legend, (self.canvas, 1), spacing=1)
         layout.setContentsMargins(10, 7, 6, 5)
         self.setLayout(layout)

@@ -112,7 +112,8 @@ def add_snapshots(runs: list[_Selection], room: int) -> None:
         room -= stored_bytes(run.history.spec, len(run.steps), has_checkpoint=bool(run.checkpoint))
 
     def order(run: _Selection, step: int) -> tuple[int, int, int]:
-        return -permanence(step) - _FIRST_SEED_LEAD * run.is_first, run.name.seed, step
+        lead = _FIRST_SEED_LEAD if run.is_first else 0
+        return -permanence(step) - lead, run.name.seed, step
 
     others = [(run, step) for run in runs for step in run.history.snapshots.keys() - run.steps]
     for run, step in sorted(others, key=lambda pair: order(*pair)):

@@ -228,4 +228,5 @@ def make_challenge(experiment: Experiment, on: bool) -> Experiment:
     """Hand-ins carry the name, so it outlasts a change of title. Untitled, the task decides."""
     task = experiment.task.model_dump_json(exclude={"file", "recorded_data"}).encode()
     name = slug(experiment) or f"{experiment.task.kind}-{zlib.crc32(task):08x}"
-    return _for_homework(edits.put(as_lesson(experiment), ("lesson", "challenge"), name * on))
+    challenge = name if on else ""
+    return _for_homework(edits.put(as_lesson(experiment), ("lesson", "challenge"), challenge))

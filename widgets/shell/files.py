@@ -121,14 +121,15 @@ class Files(QObject):
         """A text, or cells copied from a spreadsheet. A copied file is opened."""
         if text is None:
             held = QApplication.clipboard().mimeData()
-            for url in [url for url in held.urls() if url.isLocalFile()][:1] if held else ():
-                return self.open(Path(url.toLocalFile()))
+            files = [url for url in held.urls() if url.isLocalFile()] if held else []
+            if files:
+                self.open(Path(files[0].toLocalFile()))
+                return
             text = QApplication.clipboard().text()
         if not text.strip():
             self.notice.tell("There is no text to paste. Copy a text, or some cells of a table.")
         elif not theme.now().presenting:
             self.attempt(lambda: self.session.importer.begin(DataFile.pasted(text)))
-        return None
 
     def _show_sheet(self) -> None:
         if self.session.importer.data and not self.sheet:

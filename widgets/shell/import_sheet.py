@@ -148,10 +148,13 @@ class ImportSheet(Sheet):
         self.start.setEnabled(bool(race) and not busy)
         self.keep.setEnabled(bool(race) and not busy and not fixed)
         set_tooltip(self.keep, "This lesson has fixed its task." if fixed else _KEEP_TIP)
-        for button, leads in ((self.start, not own), (self.keep, own)):
-            set_role(button, "primary" * leads)
-        names = [model.name for model in race.models] if race else []
-        self.race.setText("Reading…" if busy else "A new race: " * bool(names) + ", ".join(names))
+        set_role(self.start, "" if own else "primary")
+        set_role(self.keep, "primary" if own else "")
+        names = ", ".join(model.name for model in race.models) if race else ""
+        if busy:
+            self.race.setText("Reading…")
+        else:
+            self.race.setText(f"A new race: {names}" if names else "")
 
     def _show_offer(self, offer: Offer | None) -> None:
         question = offer.reading.question if offer else None

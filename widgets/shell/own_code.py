@@ -21,6 +21,8 @@ from widgets.kit.menus import add_menu_item
 from widgets.shell.file_watch import FileWatch
 from widgets.shell.files import Files
 
+_ONLY_CURVES = "A plug-in is missing or has changed, so its models show only their recorded curves."
+
 
 class OwnCode(QObject):
     def __init__(self, files: Files) -> None:
@@ -46,7 +48,7 @@ class OwnCode(QObject):
             self._seen = experiment, PLUGINS.complaints
             own = (spec.definition for spec in plugin_specs(experiment))
             absences = dict.fromkeys(each.absence for each in own if each.recorded)
-            lead = ["What lacks its code shows only its recorded curves."] * bool(absences)
+            lead = [_ONLY_CURVES] if absences else []
             self._warn("\n".join([*lead, *absences, *PLUGINS.complaints]))
 
     def _warn(self, text: str) -> None:

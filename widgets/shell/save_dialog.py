@@ -1,7 +1,7 @@
 """Asking where to save. No answer replaces a file without the user's word."""
 
 import os
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -28,7 +28,7 @@ def ask_to_save(parent: QWidget, title: str, stem: Path, kinds: dict[str, str]) 
 
 def _free(stem: Path, suffix: str) -> Path:
     """A name that no file has, so that Enter alone is always safe."""
-    names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))
     return next(Path(name) for name in names if not os.path.lexists(name))
 
 

@@ -87,7 +87,7 @@ class ScoredAttentionSpec(SoftmaxAttentionLayer):
         return explanation(self.score)
 
     def sketch(self) -> Sketch:
-        sharing = f", keys for {self.groups}" * (self.groups < self.heads)
+        sharing = f", keys for {self.groups}" if self.groups < self.heads else ""
         return sketch(self.score, self.head_count_text + sharing, self.mixing)
 
     def arithmetic(self, trace: Trace) -> Arithmetic:

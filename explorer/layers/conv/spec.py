@@ -84,5 +84,7 @@ class ConvSpec(LayerSpec):
             Panel(MIXING, "kernel", "", "wires", "which rows each row reads"),
             Panel(UPDATE, "output", ""),
         )
-        settings = f"kernel {self.kernel}" + f", dilation {self.dilation}" * (self.dilation > 1)
+        settings = f"kernel {self.kernel}"
+        if self.dilation > 1:
+            settings += f", dilation {self.dilation}"
         return Sketch(panels, 1, "The same kernel slides along the rows.", settings)

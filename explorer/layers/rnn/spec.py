@@ -79,8 +79,9 @@ class RecurrentSpec(LayerSpec):
         chain = Panel(state, "cell and state", "", form, "the memory after each token")
         panels = chain, *(Panel(gate, gate.name, "") for gate in gates)
         note = "One cell, used again for every token, hands its state on."
-        note += " A second reads upwards; its state is not drawn." * self.bidirectional
-        return Sketch(panels, 0, note, "both ways" * self.bidirectional)
+        if self.bidirectional:
+            note += " A second reads upwards; its state is not drawn."
+        return Sketch(panels, 0, note, "both ways" if self.bidirectional else "")
 
 
 class RnnSpec(RecurrentSpec):

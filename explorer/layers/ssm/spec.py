@@ -65,7 +65,9 @@ class SsmSpec(MultiHeadLayer):
         return explanation(selective=self.selective)
 
     def sketch(self) -> Sketch:
-        settings = f"{self.head_count_text}, state {self.state}" + ", fixed" * (not self.selective)
+        settings = f"{self.head_count_text}, state {self.state}"
+        if not self.selective:
+            settings += ", fixed"
         return Sketch(PANELS, len(PANELS) - 1, self.mixing, settings)
 
     def arithmetic(self, trace: Trace) -> Arithmetic:

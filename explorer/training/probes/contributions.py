@@ -38,7 +38,7 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
         block = loaded.network.get_submodule(name)
         assert isinstance(block, Block)
         update = tensors[f"{name}.update"][0]
-        summed = update + tensors[f"{name}.stream"][0] * block.residual
+        summed = update + tensors[f"{name}.stream"][0] if block.residual else update
         direction, constant = _before_norm(block.after, summed, direction)
         parts[name], biases = float((direction * update).sum()), biases + constant
         if name in model.attention_layers:
@@ -46,7 +46,8 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
             wanted_of_heads = direction @ own["output matrix"]  # (H, N, d)
             shares = (own["mixed"] * wanted_of_heads).sum(dim=(1, 2)).tolist()
             heads |= {(name, head): share for head, share in enumerate(shares)}
-        direction = direction * block.residual
+        if not block.residual:  # nothing from further down reaches the logit directly
+            direction = torch.zeros_like(direction)
     parts[embedding] = float((direction * tensors[f"{embedding}.output"][0]).sum())
     total = float(logits[chosen] - logits.mean())
     return Contributions(chosen, total, dict(reversed(parts.items())), heads, biases)

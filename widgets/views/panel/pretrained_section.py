@@ -61,7 +61,7 @@ class PretrainedSection(QWidget):
         elif folder := QFileDialog.getExistingDirectory(
             self,
             "A folder with config.json and model.safetensors",
-            self._name * is_folder(self._name),
+            self._name if is_folder(self._name) else "",
         ):
             self._use(as_given(folder))
 

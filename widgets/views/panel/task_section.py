@@ -86,7 +86,8 @@ class TaskSection(QWidget):
         if self.session.document.state.checked or task.kind != running.task.kind:
             self._describe(task, runs=task == running.task and not task.own_model)
             notes = data_notes(running) if task == running.task else []
-            self.notes.show_text("\n".join(notes[:_MOST_NOTES]) + " …" * (len(notes) > _MOST_NOTES))
+            more = " …" if len(notes) > _MOST_NOTES else ""
+            self.notes.show_text("\n".join(notes[:_MOST_NOTES]) + more)
             set_tooltip(self.notes, "\n".join(notes))
         self.reread.setVisible(isinstance(task, FromFile) and bool(task.contents))
         places = [
@@ -114,11 +115,14 @@ class TaskSection(QWidget):
     def _describe(self, spec: TaskSpec, *, runs: bool) -> None:
         assert self.form
         # A task that is typed or read from a file shows what was understood.
-        own = any(s.type is str and not s.choices for s in settings_of(type(spec)))
-        own &= not spec.version
+        has_free_text = any(s.type is str and not s.choices for s in settings_of(type(spec)))
         explanation = task_of(spec).explanation if runs else ""
-        self.about.setText(explanation * (not own) or type(spec).__doc__ or "")
-        self.understood.show_text(explanation * own)
+        if has_free_text and not spec.version:
+            self.about.setText(type(spec).__doc__ or "")
+            self.understood.show_text(explanation)
+        else:
+            self.about.setText(explanation or type(spec).__doc__ or "")
+            self.understood.show_text("")
         self.preview.setVisible(runs)
         if runs:
             shape = task_of(spec).shape

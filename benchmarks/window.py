@@ -23,14 +23,14 @@ from explorer.session.document import State
 from explorer.spec import edits
 from explorer.spec.templates import template
 from explorer.spec.views import SCENE_VIEWS
-from widgets.app import open_window, settle_in
+from widgets.app import finish_starting, open_window
 from widgets.shell.window import Window
 
 Row = tuple[str, str, str]
 SMOOTH = "30 a second; 99% of gaps under 50 ms"
 _LAUNCH = """
 import main, time, widgets.app as app
-def settle_in(window, settle_in=app.settle_in):
+def finish_starting(window, finish_starting=app.finish_starting):
     app.application().processEvents()
     print(time.time(), flush=True)
     draw = window.main_area.show_frame
@@ -40,8 +40,8 @@ def settle_in(window, settle_in=app.settle_in):
             print(time.time(), flush=True)
             window.close()
     window.main_area.show_frame = show_frame
-    settle_in(window)
-app.settle_in = settle_in
+    finish_starting(window)
+app.finish_starting = finish_starting
 main.main()
 """
 
@@ -85,7 +85,7 @@ def opened() -> Iterator[Window]:
     with Engine() as engine:
         window = open_window(None, engine)
         window.resize(1280, 720)
-        settle_in(window)
+        finish_starting(window)
         run_until(lambda: window.session.playback.position > 0)
         yield window
         window.close()
@@ -187,7 +187,7 @@ def saving() -> Iterator[Row]:
 
         def drawn() -> bool:
             runs = session.frame.models[3] if session.frame else None
-            is_new = runs and runs.model.own_versions and runs.history.spec.key not in keys
+            is_new = runs and runs.model.plugin_versions and runs.history.spec.key not in keys
             return bool(is_new and runs and runs.steps)
 
         started = 0.0

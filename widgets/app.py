@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
-from explorer.files.experiments import naming
+from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
@@ -36,7 +36,7 @@ def open_window(
     PLUGINS.begin(plugins, forgiving=True)
     data = None
     if argument and is_data(path := lesson_or_file_path(argument)):
-        with naming(path):
+        with errors_prefixed_with(path):
             data, argument = DataFile.of(path), None
     source = open_source(argument or OPENING_LESSON)
     if device:
@@ -65,7 +65,7 @@ def open_window(
     return window
 
 
-def settle_in(window: "Window") -> None:
+def finish_starting(window: "Window") -> None:
     """Let the window appear, and only then load what it draws with."""
     application().processEvents()
     window.start()
@@ -95,7 +95,7 @@ def run_window(
         sys.excepthook = FaultReporter(window.notice)
         if isinstance(app, DesktopApplication):
             app.file_handed.connect(window.files.open)
-        settle_in(window)
+        finish_starting(window)
         engine.pool.grow(workers - len(started))
         if not window.preferences.toured and not argument:
             window.show_tour()

@@ -64,7 +64,7 @@ Plugins = Annotated[
 ]
 
 
-def _use(plugins: list[Path] | None) -> None:
+def _load_plugins(plugins: list[Path] | None) -> None:
     from explorer.files.plugins import PLUGINS
 
     PLUGINS.begin(plugins or [])
@@ -99,7 +99,7 @@ def open_window(
 @app.command("list")
 def list_all(plugin: Plugins = None) -> int:
     """List the lessons, tasks and layers."""
-    _use(plugin)
+    _load_plugins(plugin)
     from explorer.commands.listing import run
 
     return run()
@@ -131,7 +131,7 @@ def train(
     plugin: Plugins = None,
 ) -> int:
     """Train without a window, and print the results."""
-    _use(plugin)
+    _load_plugins(plugin)
     from explorer.commands.train import run
     from explorer.files.questions import options_to_settings
 
@@ -164,7 +164,7 @@ def write(
     plugin: Plugins = None,
 ) -> int:
     """Train one model on a text, or take it from a recording, and print what it writes."""
-    _use(plugin)
+    _load_plugins(plugin)
     from explorer.commands.write import run
 
     asked = {"prompt": prompt, "samples": samples, "seed": seed, "tokens": tokens}
@@ -191,7 +191,7 @@ def check(
     plugin: Plugins = None,
 ) -> int:
     """Train, then test the claims: of all lessons, if none is named. A folder is homework."""
-    _use(plugin)
+    _load_plugins(plugin)
     from explorer.commands.check import run
 
     return run(
@@ -220,7 +220,7 @@ def export(
     plugin: Plugins = None,
 ) -> int:
     """Write a figure, slides, a handout, the measurements, or a model as a script."""
-    _use(plugin)
+    _load_plugins(plugin)
     from explorer.commands.export import DATA_SUFFIXES, run
 
     if to.suffix.lower() in DATA_SUFFIXES and not scenes:
@@ -256,7 +256,7 @@ def sweep(
     plugin: Plugins = None,
 ) -> int:
     """Repeat an experiment for each value of one or two settings, or run the "atlas"."""
-    _use(plugin)
+    _load_plugins(plugin)
     from explorer.commands.sweep import run
 
     training = {"seed": seed, "seeds": seeds, "steps": steps, "device": device and device.value}
@@ -271,7 +271,7 @@ def download(
     plugin: Plugins = None,
 ) -> int:
     """Fetch a pretrained model, so that it works with no network. It goes on where it stopped."""
-    _use(plugin)
+    _load_plugins(plugin)
     from explorer.commands.download import run
 
     return run(model)
@@ -283,7 +283,7 @@ def shortcut(
     plugin: Plugins = None,
 ) -> int:
     """Add the app to the system's menu, and let it open recordings."""
-    _use(plugin)
+    _load_plugins(plugin)
     from widgets.desktop.shortcut import run
 
     return run(remove=remove)
@@ -292,7 +292,7 @@ def shortcut(
 @app.command()
 def doctor(plugin: Plugins = None) -> int:
     """Print the versions in use, try what the app needs, and say how to mend what fails."""
-    _use(plugin)
+    _load_plugins(plugin)
     from widgets.desktop.doctor import run
 
     return run()

@@ -27,7 +27,7 @@ _RANKS = {step: rank for rank, step in enumerate(STOPS)}
 
 
 @lru_cache(maxsize=512)
-def stride_of(spec: TaskSpec) -> int:
+def stop_stride_of(spec: TaskSpec) -> int:
     """Its runs are measured at every so many stops, so that measuring does not outlast training."""
     if spec.own_model or (task := task_of(spec)).writes:
         return 1
@@ -49,7 +49,7 @@ def stops_before(step: int) -> int:
     return bisect_left(STOPS, step)
 
 
-def permanence(step: int) -> int:
+def keeping_priority(step: int) -> int:
     """Snapshots with less of this are dropped first, so thinned runs keep the same steps."""
     rank = _RANKS.get(step)
     if rank is None:

@@ -34,12 +34,16 @@ def amount(cost: Cost, quantity: str, batch: int, trainable: int) -> int:
 
 def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:
     """The model's parts at any size, even one too large to train. Hidden units stay as many."""
-    return size.parts(model.model_copy(update={"width": width}), size.stretched(shape, length))
+    return size.parts(
+        model.model_copy(update={"width": width}), size.shape_at_length(shape, length)
+    )
 
 
 def trainable_at(model: Model, shape: Shape, length: int, width: int) -> list[int]:
     """How many of the parameters of each of `parts_at` train."""
-    locks = locks_by_part(model.model_copy(update={"width": width}), size.stretched(shape, length))
+    locks = locks_by_part(
+        model.model_copy(update={"width": width}), size.shape_at_length(shape, length)
+    )
     counts = []
     for part in parts_at(model, shape, length, width):
         # By share, since a user's layer's weights are known only at the widths it was tried at.
@@ -51,8 +55,8 @@ def trainable_at(model: Model, shape: Shape, length: int, width: int) -> list[in
 
 def kept_for_a_token(model: Model, shape: Shape, length: int, width: int) -> list[int]:
     """By how many numbers the next token makes each part's cache grow."""
-    resized, now = model.model_copy(update={"width": width}), size.stretched(shape, length)
-    then = size.stretched(now, length if model.decoder else length + 1, now.answers + 1)
+    resized, now = model.model_copy(update={"width": width}), size.shape_at_length(shape, length)
+    then = size.shape_at_length(now, length if model.decoder else length + 1, now.answers + 1)
     parts = zip(size.parts(resized, now), size.parts(resized, then), strict=True)
     return [after.cost.kept - before.cost.kept for before, after in parts]
 

@@ -64,7 +64,11 @@ def _diagnoses(
     endings = [e for h in histories if (e := h.ended_by(step)) and e.status == "diverged"]
     if endings:
         evidence = f"{len(endings)} of {len(histories)} seeds, from step {endings[0].step}. "
-        return [Diagnosis("Diverged", evidence + endings[0].reason, *_calmer(spec, model))]
+        return [
+            Diagnosis(
+                "Diverged", evidence + endings[0].reason, *_gentler_training_remedy(spec, model)
+            )
+        ]
     now = {
         name: float(np.mean(values))
         for name in histories[0].measurements.get(step, {})
@@ -74,19 +78,21 @@ def _diagnoses(
         return [peeking]
     if "train_accuracy" not in now or now.get("accuracy", 1) >= _HEALTHY:
         return []
-    faults = [*_structural(spec, model), *_memorising(spec, model, now)]
+    faults = [*_structural_faults(spec, model), *_memorising(spec, model, now)]
     steps = curves.shared_steps(histories, step)
     recent = curves.curve(histories, "gradient", [s for s in steps if s >= 0.8 * step]).mean
     if len(recent) and (peak := float(recent.max())) > 100:
         evidence = f"The gradient norm reached {peak:.3g}; healthy runs stay near 1."
-        faults.append(Diagnosis("Exploding gradient", evidence, *_calmer(spec, model)))
+        faults.append(
+            Diagnosis("Exploding gradient", evidence, *_gentler_training_remedy(spec, model))
+        )
     stuck = step >= _PATIENCE and now["accuracy"] < baselines(spec.task).best_guess + 0.05
     if now.get("entropy", 1) < 0.1 and now.get("spread", 0) > (8 if stuck else 50):
         evidence = (
             f"Scores spread over ±{now['spread']:.3g}, so each query takes a single key "
             f"(entropy {now['entropy']:.0%}) and little gradient gets through the softmax."
         )
-        faults.append(Diagnosis("Saturated softmax", evidence, *_softer(spec, model)))
+        faults.append(Diagnosis("Saturated softmax", evidence, *_scaled_scores_remedy(spec, model)))
     if not faults:
         faults += _vanishing(spec, model, now, by_distance, 1e-4 if stuck else 1e-8)
     return faults
@@ -99,7 +105,7 @@ def sees_the_answer(model: Model, shape: Shape) -> Diagnosis | None:
 
 
 def _peeking(model: Model, shape: Shape) -> Diagnosis | None:
-    if not fit.peeks(model, shape):
+    if not fit.sees_next_token(model, shape):
         return None
     causal = fit.made_causal(model)
     changes = {name: getattr(causal, name) for name in ("layers", "decoder", "changes")}
@@ -107,7 +113,7 @@ def _peeking(model: Model, shape: Shape) -> Diagnosis | None:
     return Diagnosis("Sees the next token", evidence, "Make it causal", changes)
 
 
-def _calmer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
+def _gentler_training_remedy(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
     usual = 3e-3 if spec.training.optimiser == "adamw" else 3e-2
     rate = float(f"{min(usual, spec.training.learning_rate / 3):.1g}")
     changes: dict[str, Any] = {"training": model.training | {"learning_rate": rate, "clip": 1.0}}
@@ -117,20 +123,20 @@ def _calmer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
     return f"Clip, and use rate {rate:g}", changes
 
 
-def _softer(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
+def _scaled_scores_remedy(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
     def scaled(layer: LayerSpec) -> LayerSpec:
         return layer.without_saturation() if isinstance(layer, SoftmaxAttentionLayer) else layer
 
     stacks = {name: tuple(map(scaled, getattr(model, name))) for name in ("layers", "decoder")}
     if model.but(**stacks) == model:
-        return _calmer(spec, model)
+        return _gentler_training_remedy(spec, model)
     if spec.training.learning_rate > 1e-2:
-        remedy, changes = _calmer(spec, model)
+        remedy, changes = _gentler_training_remedy(spec, model)
         return f"Scale the scores. {remedy}", changes | stacks
     return "Scale the scores by √d, at temperature 1", stacks
 
 
-def _with_attention(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
+def _add_attention_remedy(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
     heads = 2 if model.width % 4 == 0 else 1
     layer = LAYERS.read(
         {"kind": "attention", "heads": heads, "causal": task_of(spec.task).next_token}
@@ -141,12 +147,12 @@ def _with_attention(spec: RunSpec, model: Model) -> tuple[str, dict[str, Any]]:
     return "Add an attention layer", changes
 
 
-def _structural(spec: RunSpec, model: Model) -> Iterator[Diagnosis]:
+def _structural_faults(spec: RunSpec, model: Model) -> Iterator[Diagnosis]:
     """Faults that no amount of training can mend."""
     task = task_of(spec.task)
     links: dict[tuple[int, int], Any] = {}
     missed = total = 0
-    for sources in _sources(spec.task):
+    for sources in _answer_source_masks(spec.task):
         answers, length = sources.shape
         if (answers, length) not in links:  # a table's sequences have any number of answers
             links[answers, length] = reach.answer_links(model, task.shape, length, answers)
@@ -157,8 +163,10 @@ def _structural(spec: RunSpec, model: Model) -> Iterator[Diagnosis]:
             f"{missed / total:.0%} of the answers depend on a token that no path leads from. "
             + reach.describe_reach(model, task.shape)
         )
-        yield Diagnosis("Answer out of reach", evidence, *_with_attention(spec, model))
-    elif not reach.sees_order(model) and (share := _order_share(spec.task, bool(model.decoder))):
+        yield Diagnosis("Answer out of reach", evidence, *_add_attention_remedy(spec, model))
+    elif not reach.sees_order(model) and (
+        share := _share_that_needs_order(spec.task, bool(model.decoder))
+    ):
         evidence = (
             "It has no positions and no layer that tells them apart, "
             f"yet shuffling the input changes {share:.0%} of the right answers."
@@ -169,7 +177,7 @@ def _structural(spec: RunSpec, model: Model) -> Iterator[Diagnosis]:
 
 
 @lru_cache(maxsize=16)
-def _sources(spec: TaskSpec) -> list[Any]:
+def _answer_source_masks(spec: TaskSpec) -> list[Any]:
     """For some held-out examples, the inputs that hold each scored answer."""
     task, batch = task_of(spec), held_out(spec)[:_EXAMPLES]
     needs = (task.needs(batch.row(row)) == SOURCE for row in range(len(batch)))
@@ -177,7 +185,7 @@ def _sources(spec: TaskSpec) -> list[Any]:
 
 
 @lru_cache(maxsize=16)
-def _order_share(spec: TaskSpec, decodes: bool) -> float:
+def _share_that_needs_order(spec: TaskSpec, decodes: bool) -> float:
     """How many answers change under a shuffle otherwise than an order-blind model's would."""
     task, batch = task_of(spec), held_out(spec)[:_EXAMPLES]
     if not task.order_matters or task.writes:  # a model of pairs needs no order, and is no fault
@@ -245,7 +253,7 @@ def _vanishing(
             return
     furthest = [
         int(abs(np.flatnonzero(sources[answer]) - (sources.shape[1] - len(sources) + answer)).max())
-        for sources in _sources(spec.task)
+        for sources in _answer_source_masks(spec.task)
         for answer in np.flatnonzero(sources.any(axis=1))[-1:]
     ]
     if by_distance is None or not furthest:
@@ -256,4 +264,4 @@ def _vanishing(
             f"The answer lies {distance} positions away. The gradient that gets there is "
             f"{by_distance[distance]:.1g}, against {by_distance.max():.1g} nearby."
         )
-        yield Diagnosis("Vanishing gradient", evidence, *_with_attention(spec, model))
+        yield Diagnosis("Vanishing gradient", evidence, *_add_attention_remedy(spec, model))

@@ -105,14 +105,14 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
     )
 
 
-def fair_measure(spec: RunSpec) -> Literal["accuracy", "generated"]:
+def accuracy_measure_for(spec: RunSpec) -> Literal["accuracy", "generated"]:
     """A model that can see the token that it should predict is judged by what it generates."""
-    return "generated" if fit.peeks(spec.model, task_of(spec.task).shape) else "accuracy"
+    return "generated" if fit.sees_next_token(spec.model, task_of(spec.task).shape) else "accuracy"
 
 
 def steps_to_solve(history: History, last: int) -> int | None:
     """The first stop at which the task was solved."""
-    name = fair_measure(history.spec)
+    name = accuracy_measure_for(history.spec)
     solved = (
         step for step, measures in history.reported(last).items() if measures.get(name, 0) >= SOLVED
     )

@@ -135,14 +135,14 @@ def cannot_take(model: Model, trained: TaskSpec, length: int, answers: int) -> s
     shape = task_of(trained).shape
     if reason := fit.cannot_run(model, shape, length, answers):
         return reason
-    cost = size.total(model, size.stretched(shape, length, answers))
+    cost = size.total(model, size.shape_at_length(shape, length, answers))
     if size.training_bytes(cost, 1) > limits.RUN_BYTES:
         return f"{length} positions would need too much memory"
     return ""
 
 
 @lru_cache(maxsize=16)
-def other_sizes(spec: TaskSpec) -> list[TaskSpec]:
+def task_at_other_sizes(spec: TaskSpec) -> list[TaskSpec]:
     """The task from half its size to four times, wherever it exists."""
     if not isinstance(spec, Sized):
         return []

@@ -107,7 +107,7 @@ class SplitLogit(Question[Contributions]):
 
 
 @dataclass(frozen=True)
-class Patched:
+class PatchingResult:
     """Shares of the difference between two examples' logits that a patch brings back.
 
     While they are being worked out, those still to come are infinite.
@@ -121,7 +121,7 @@ class Patched:
 
 
 @dataclass(frozen=True)
-class PatchExample(Question[Patched]):
+class PatchExample(Question[PatchingResult]):
     """Run the second example with one piece taken from the first, for each piece in turn."""
 
     example: Example
@@ -243,7 +243,7 @@ class Write(Question[list[Sample]]):
 
 
 @dataclass(frozen=True)
-class Outlook:
+class NextTokenResult:
     """What a model makes of the last of some tokens."""
 
     logits: Floats  # of the next token
@@ -252,7 +252,7 @@ class Outlook:
 
 
 @dataclass(frozen=True)
-class NextToken(Question[Outlook]):
+class NextToken(Question[NextTokenResult]):
     tokens: tuple[int, ...]
     intervention: Intervention = field(default_factory=Intervention)
 

@@ -42,7 +42,9 @@ def _valid_orders(task: Task[TaskSpec], tokens: Ints, how: str, seed: int) -> It
             yield moved
 
 
-def compared(probabilities: Sequence[Floats], truths: Sequence[Ints]) -> tuple[str, str]:
+def describe_before_and_after(
+    probabilities: Sequence[Floats], truths: Sequence[Ints]
+) -> tuple[str, str]:
     """How many answers are right before and after, as "9/12 → 12/12", and what the answers did.
 
     A table or a plug-in's task knows the answers of its own examples only. Others have no score.

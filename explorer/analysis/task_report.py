@@ -45,7 +45,7 @@ def report_on(experiment: Experiment) -> TaskReport:
     peeking = [
         f"{model.name}: {fit.cautions(model, task.shape)[0]}"
         for model in models
-        if fit.peeks(model, task.shape)
+        if fit.sees_next_token(model, task.shape)
     ]
     own = [
         f"{model.name}: {said}"

@@ -16,7 +16,7 @@ SCORES = ("accuracy", "forced", *_ONE_FOR_EACH_ROW)  # the measures that have an
 
 
 @lru_cache(maxsize=512)
-def _trials(spec: TaskSpec, tested: TaskSpec | None) -> tuple[int, float]:
+def _independent_trials(spec: TaskSpec, tested: TaskSpec | None) -> tuple[int, float]:
     """How many rows, and how many answers, are right or wrong independently of each other."""
     task = tested_task_of(spec, tested) if tested else task_of(spec)
     batch = held_out(spec, tested, TEST_ROWS) if tested else held_out(spec)
@@ -33,7 +33,7 @@ def uncertainty(
 
     It is the wider side of Wilson's 95% interval, which also holds at 0% and 100%.
     """
-    rows, answers = _trials(spec, tested)
+    rows, answers = _independent_trials(spec, tested)
     count = max(1, rows if measure in _ONE_FOR_EACH_ROW else answers)
     weight = _Z**2 / count
     middle = (share + weight / 2) / (1 + weight)
@@ -41,7 +41,7 @@ def uncertainty(
     return abs(middle - share) + half
 
 
-def unsure_words(share: float | None, uncertain_by: float | None) -> str:
+def uncertainty_text(share: float | None, uncertain_by: float | None) -> str:
     """What follows a score: " ±12", or " (76–100)" near an end. Empty if it is sure enough."""
     if share is None or uncertain_by is None or uncertain_by <= NOTICEABLE:
         return ""
@@ -51,9 +51,9 @@ def unsure_words(share: float | None, uncertain_by: float | None) -> str:
     return f" ({100 * max(0, low):.0f}–{100 * min(1, high):.0f})"
 
 
-def unsure_of(share: float, spec: TaskSpec, measure: str = "accuracy") -> str:
-    """The words of `unsure_words`, for a score on the task's own held-out examples."""
-    return unsure_words(share, uncertainty(share, spec, None, measure))
+def held_out_uncertainty_text(share: float, spec: TaskSpec, measure: str = "accuracy") -> str:
+    """The words of `uncertainty_text`, for a score on the task's own held-out examples."""
+    return uncertainty_text(share, uncertainty(share, spec, None, measure))
 
 
 def flaw_of(run: RunSpec) -> str:

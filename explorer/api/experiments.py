@@ -17,9 +17,9 @@ from explorer.analysis.task_report import has_recorded_flaw
 from explorer.analysis.trust import NOTICEABLE
 from explorer.api.arguments import expect, plain
 from explorer.api.writer import Writer
-from explorer.engine.race import Raced, race, start_of
+from explorer.engine.race import RacedRun, race, start_of
 from explorer.export.table import measurements_csv
-from explorer.files.data_files import put_and_unread
+from explorer.files.data_files import put_and_forget_contents
 from explorer.files.disk import same_file
 from explorer.files.experiments import save_experiment, to_data, to_toml
 from explorer.files.opening import with_files_read
@@ -75,7 +75,7 @@ class Experiment:
         PLUGINS.reload()
         spec = with_current_plugins(self._spec)
         for path, value in values.items():
-            spec = put_and_unread(spec, _locate(spec, path), plain(value))
+            spec = put_and_forget_contents(spec, _locate(spec, path), plain(value))
         return Experiment(checked(with_files_read(spec, Path.cwd())), self._recorded, self._source)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -92,7 +92,7 @@ class Experiment:
 class Run(Writer):
     """One model trained from one seed. `loss` and `accuracy` are None unless it finished."""
 
-    def __init__(self, raced: Raced) -> None:
+    def __init__(self, raced: RacedRun) -> None:
         outcome = raced.outcome
         self.model: str = outcome.model
         self.variant: str | None = outcome.variant
@@ -201,7 +201,7 @@ class Results:
     """Every run of an experiment. It comes from `train`."""
 
     def __init__(
-        self, spec: private.Experiment, raced: Sequence[Raced], source: Path | None
+        self, spec: private.Experiment, raced: Sequence[RacedRun], source: Path | None
     ) -> None:
         self._spec, self._histories = spec, [run.history for run in raced]
         self._source = source

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from explorer.api.arguments import expect
 from explorer.api.writer import Writer
 from explorer.commands.download import fetch
-from explorer.hub.catalogue import as_given
+from explorer.hub.catalogue import resolve_typed_name
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -97,6 +97,10 @@ class Pretrained(Writer):
 def pretrained(name: str | os.PathLike[str]) -> Pretrained:
     """A model by its name on the hub, or from a folder. It is downloaded if it is not on disk."""
     expect(name, str | os.PathLike, "a pretrained model is given by its name or its folder")
-    given = as_given(name) if isinstance(name, str) else os.path.abspath(os.path.expanduser(name))
+    given = (
+        resolve_typed_name(name)
+        if isinstance(name, str)
+        else os.path.abspath(os.path.expanduser(name))
+    )
     fetch(given)
     return Pretrained(given)

@@ -10,7 +10,7 @@ from explorer.analysis.plan import with_models_at_hand
 from explorer.commands.destination import has_contents
 from explorer.commands.marks import is_marks_sheet
 from explorer.files.disk import same_file
-from explorer.files.experiments import naming
+from explorer.files.experiments import errors_prefixed_with
 from explorer.files.presets import lesson_or_file_path, names_a_file, presets
 from explorer.files.sources import Source, open_source
 from explorer.lessons.hand_ins import HandIn, find_hand_ins, is_folder_or_zip, is_system_file
@@ -120,7 +120,7 @@ def _classify_doubtful_files(
     beside_homework, candidates = bool(found.hand_ins) or is_marking, CheckInputs()
     for path, each in doubtful.items():
         try:
-            with naming(path):
+            with errors_prefixed_with(path):
                 if each.error:
                     raise BadInputError(each.error)
             source = _open_lesson(path)
@@ -177,7 +177,7 @@ def _challenge_name(source: Source) -> str:
 def _open_lesson(name: str | Path) -> Source:
     """Open a lesson, and refuse one that has no claims or has a fault."""
     source = open_source(name)
-    with naming(source.path):
+    with errors_prefixed_with(source.path):
         if not (source.experiment.lesson and source.experiment.lesson.claims):
             raise BadInputError("it has no claims to check. Add [[lesson.claims]], or use train.")
         checked_lesson(source.experiment)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.analysis.plan import checked
-from explorer.files.experiments import naming
+from explorer.files.experiments import errors_prefixed_with
 from explorer.files.sources import Source, open_source
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
@@ -32,7 +32,7 @@ def choose_run(
     The defaults are the first model with attention, the first seed and the last step.
     """
     source = open_source(argument)
-    with naming(argument):
+    with errors_prefixed_with(argument):
         experiment = source.experiment
         index = model_index(experiment, model)
         entrant = entrants(experiment)[index]
@@ -48,7 +48,7 @@ def choose_run(
         if step is not None and not 0 <= step <= last:
             raise BadInputError(f"there is no step {step:,}. Use one from 0 to {last:,}.")
     spec = next(spec for spec in entrant.runs if seed in (None, spec.seed))
-    return ChosenRun(source, experiment, entrant, spec, entrant.last_by(step))
+    return ChosenRun(source, experiment, entrant, spec, entrant.step_when_race_is_at(step))
 
 
 def model_index(experiment: Experiment, name: str | None) -> int:

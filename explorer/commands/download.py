@@ -8,7 +8,7 @@ from explorer.commands.terminal import print_lines, progress_bar
 from explorer.files.presets import presets
 from explorer.files.sources import open_source
 from explorer.hub import folders
-from explorer.hub.catalogue import as_given, hub_name, is_folder, megabytes, title_of
+from explorer.hub.catalogue import hub_name, is_folder, megabytes, resolve_typed_name, title_of
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.published import absence_of
@@ -20,7 +20,7 @@ def run(argument: str) -> int:
         if not (names := [model.source for model in models]):
             raise BadInputError(f"{argument} uses no pretrained model.")
     else:
-        names = [as_given(argument)]
+        names = [resolve_typed_name(argument)]
     for name in dict.fromkeys(names):
         fetch(name, mend=True)
         task = PretrainedSpec(model=name)

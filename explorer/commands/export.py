@@ -55,7 +55,7 @@ def run(
     experiment = with_training(choice.experiment, seed=seed, seeds=None if seed is None else 1)
     only = None if model is None else choice.spec.model.name
     if not force:
-        _spare_measurements(to, runs_to_export(experiment, only))
+        _refuse_to_lose_measurements(to, runs_to_export(experiment, only))
     with signals_held() as signals:  # Ctrl+C only stops the race, and takes effect after the save
         with progress_bar(experiment.title) as progress:
             raced = race(
@@ -89,7 +89,7 @@ def _export_script(choice: ChosenRun, to: Path, *, force: bool) -> int:
     return 0
 
 
-def _spare_measurements(to: Path, coming: Mapping[RunName, int]) -> None:
+def _refuse_to_lose_measurements(to: Path, coming: Mapping[RunName, int]) -> None:
     """Refuse to replace any table but an unedited one of runs that are exported again."""
     if not (present := existing_contents(to)):
         return

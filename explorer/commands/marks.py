@@ -10,7 +10,7 @@ from pathlib import Path
 
 from explorer.commands.check_report import CheckResult
 from explorer.commands.destination import FOREIGN_FILE_REASON, existing_contents, needs_force_error
-from explorer.export.table import csv_rows, inert
+from explorer.export.table import csv_rows, safe_for_spreadsheets
 from explorer.files.seal import checksum
 from explorer.spec.problems import BadInputError
 
@@ -57,7 +57,7 @@ def _cells(row: CheckResult) -> dict[str, str]:
     lesson, details = row.lesson, "\n".join(row.details)
     counts = (row.claims_held, len(row.verdicts)) if row.verdicts else ("", "")
     cells = lesson.student, row.name, lesson.challenge, row.result, *counts, row.original
-    texts = (inert(str(cell)) for cell in (*cells, details, lesson.answer))
+    texts = (safe_for_spreadsheets(str(cell)) for cell in (*cells, details, lesson.answer))
     return dict(zip(_COLUMNS, (x.encode(errors="replace").decode() for x in texts), strict=True))
 
 

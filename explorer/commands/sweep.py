@@ -9,7 +9,7 @@ from typing import Any
 from explorer.analysis.measures import format_value
 from explorer.analysis.outcome import RunOutcome
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
-from explorer.files.experiments import naming
+from explorer.files.experiments import errors_prefixed_with
 from explorer.files.sources import open_source
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
@@ -66,7 +66,7 @@ def _plan_sweep(
         experiment, axes = atlas.atlas()
     else:
         experiment = open_source(argument).experiment
-    with naming(argument):
+    with errors_prefixed_with(argument):
         experiment = with_training(experiment, **training)
         given = [parse_axis(experiment, text) for text in vary]
         kept = [axis for axis in axes if all(axis.path != other.path for other in given)]

@@ -12,14 +12,14 @@ from explorer.analysis.measures import format_value
 from explorer.analysis.outcome import RunOutcome, Tested
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import TaskReport, flaws, report_on, scored_on
-from explorer.analysis.trust import NOTICEABLE, unsure_of, unsure_words
+from explorer.analysis.trust import NOTICEABLE, held_out_uncertainty_text, uncertainty_text
 from explorer.commands.destination import checked_destination, has_contents, needs_force_error
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
-from explorer.engine.race import Raced, race
-from explorer.files.data_files import table_paths
+from explorer.engine.race import RacedRun, race
+from explorer.files.data_files import input_file_paths
 from explorer.files.disk import refuse_to_overwrite_inputs, same_file
-from explorer.files.experiments import naming
+from explorer.files.experiments import errors_prefixed_with
 from explorer.files.own_kinds import with_current_plugins
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.recording import (
@@ -57,16 +57,16 @@ def run(
 ) -> int:
     source = open_source(argument, chosen)
     given = with_recorded_data(source.experiment, None) if retrain else source.experiment
-    with naming(argument):
+    with errors_prefixed_with(argument):
         experiment = checked(with_training(with_current_plugins(given), **training))
         racing_entrants(experiment)
-    out = out and checked_destination(out, [SUFFIX], table_paths(experiment))
+    out = out and checked_destination(out, [SUFFIX], input_file_paths(experiment))
     earlier = _runs_replaced(out, source, experiment, force=force) if out else []
     if out:
         check_savable(out, experiment)
     report = report_on(experiment)
     if not as_json:  # before the wait, since a misread file is no use training on
-        print_lines(_understanding(experiment, report))
+        print_lines(_how_data_was_read(experiment, report))
     # With a recording to save, Ctrl+C only stops the race, and takes effect after the save.
     with ExitStack() as stack:
         signals = stack.enter_context(signals_held()) if out else []
@@ -123,7 +123,7 @@ def _runs_replaced(
 
 
 def _save_unfinished(
-    out: Path, experiment: Experiment, raced: Sequence[Raced], earlier: Sequence[History]
+    out: Path, experiment: Experiment, raced: Sequence[RacedRun], earlier: Sequence[History]
 ) -> None:
     """The file keeps its own of any run that it had taken further."""
     if not any(run.history.measurements for run in raced):
@@ -144,7 +144,7 @@ def _first_tokens(tokens: Sequence[str]) -> str:
     return f"{shown} …" if len(tokens) > 16 else shown
 
 
-def _understanding(experiment: Experiment, report: TaskReport) -> list[str]:
+def _how_data_was_read(experiment: Experiment, report: TaskReport) -> list[str]:
     task = task_of(experiment.task)
     lines = [task.explanation] if isinstance(experiment.task, FromFile) else []
     for row in task.examples.rows[:2] if isinstance(task, Table) and not task.is_recorded else ():
@@ -164,7 +164,7 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
     def score(outcome: RunOutcome, measure: str) -> str:
         if (value := getattr(outcome, measure)) is None:
             return ""
-        return _share(value) + unsure_of(value, task_for(outcome), measure)
+        return _share(value) + held_out_uncertainty_text(value, task_for(outcome), measure)
 
     def whole(outcome: RunOutcome) -> str:
         """With one answer for each row, it is the accuracy."""
@@ -222,4 +222,4 @@ def _tested(tested: Tested | None) -> str:
         return ""
     if tested.cannot_run:
         return "cannot run"
-    return _share(tested.accuracy) + unsure_words(tested.accuracy, tested.uncertainty)
+    return _share(tested.accuracy) + uncertainty_text(tested.accuracy, tested.uncertainty)

@@ -14,7 +14,7 @@ from explorer.analysis.writing import write_question
 from explorer.commands.choice import choose_run
 from explorer.commands.terminal import print_json, print_lines, progress_bar
 from explorer.engine.race import reach
-from explorer.files.experiments import naming
+from explorer.files.experiments import errors_prefixed_with
 from explorer.spec import fit
 from explorer.tasks.language import as_language
 from explorer.tasks.registry import task_of
@@ -30,7 +30,7 @@ def run(
 ) -> int:
     chosen = choose_run(argument, model=model, seed=None, step=None)
     spec, step = chosen.spec, chosen.step
-    with naming(argument):
+    with errors_prefixed_with(argument):
         task = as_language(task_of(spec.task))
     require_models([spec])
     question = write_question(spec.task, **asked)

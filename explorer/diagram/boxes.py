@@ -68,12 +68,12 @@ def draw_carried_layer(pen: Pen, layout: Layout, name: str, at: Point) -> None:
 
 def _has_blocks(model: Model) -> bool:
     """Whether its layers are counted in groups, each of which ends at a milestone."""
-    return model.milestones != model.streams
+    return model.probed_streams != model.streams
 
 
 def _block_numbers(pen: Pen, model: Model, layout: Layout) -> None:
     """A bracket under the layers of each block, numbered where there is room."""
-    ends, free = [model.streams.index(name) for name in model.milestones], -99.0
+    ends, free = [model.streams.index(name) for name in model.probed_streams], -99.0
     for number, (before, last) in enumerate(pairwise(ends), model.first_number):
         boxes = [column.box for column in layout.columns[before + 1 : last + 1] if column.box]
         left, right, y = boxes[0].left + 1, boxes[-1].right - 1, layout.band.bottom + 7

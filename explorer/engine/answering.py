@@ -61,7 +61,7 @@ class Answering:
         else:
             if so_far and pending.activity.seconds > pending.reported + _PART_SECONDS:
                 pending.reported = pending.activity.seconds
-                self._link.send(messages.SoFar(pending.probe, so_far()))
+                self._link.send(messages.PartialAnswer(pending.probe, so_far()))
 
     def _in_parts(self, probe: Probe, weights: messages.Weights) -> InParts[Any]:
         if isinstance(probe.question, Script):

@@ -15,9 +15,9 @@ from explorer.analysis.questions import Load
 from explorer.analysis.starts import ending_without_start
 from explorer.engine import messages
 from explorer.engine.estimates import estimate, read_only_start
-from explorer.engine.messages import Goal, Probe, StillAt, Unanswered
+from explorer.engine.messages import Goal, Probe, StillWorking, Unanswered
 from explorer.engine.pool import Pool, Worker
-from explorer.engine.probe_schedule import direct_probes
+from explorer.engine.probe_schedule import assign_probes
 from explorer.engine.schedule import Schedule
 from explorer.engine.store import Store
 from explorer.plugins.examiner import hang_or_crash_message
@@ -85,7 +85,7 @@ class Engine:
     def busy(self) -> bool:
         asking = any(worker.probes or worker.unconfirmed for worker in self.pool.workers)
         starting = not all(worker.ready for worker in self.pool.workers)
-        return starting or asking or any(map(self.schedule.unmet, self.schedule.goals))
+        return starting or asking or any(map(self.schedule.next_unmet_goal, self.schedule.goals))
 
     @property
     def pids(self) -> list[int]:
@@ -98,9 +98,9 @@ class Engine:
         return next((ending.reason for ending in endings if ending and ending.no_device), "")
 
     def history(self, spec: RunSpec) -> History:
-        if self.store.give_code(spec):
+        if self.store.attach_plugin_code(spec):
             self.schedule.placements.pop(spec.key, None)
-            self.pool.send_afresh(spec.key)
+            self.pool.forget_sent_weights(spec.key)
         return self.store.history(spec)
 
     def progress(self, spec: RunSpec) -> int:
@@ -122,8 +122,8 @@ class Engine:
             by_key.setdefault(self.history(spec).spec.key, []).append(goal)
         self.schedule.replace(by_key)
         self._follow_starts()
-        self._direct()
-        self._direct_probes()
+        self._assign_training()
+        self._assign_probes()
 
     def load_failure(self, spec: RunSpec) -> str:
         """Why a wanted run's read-only start could not be loaded; empty unless that is so."""
@@ -140,8 +140,8 @@ class Engine:
         for start, load in self._loads.items():
             if self.load_failure(self.store.histories[load.key].spec):
                 self._forget_failures(start)
-        self._direct()
-        self._direct_probes()
+        self._assign_training()
+        self._assign_probes()
 
     def adopt(self, histories: Iterable[History]) -> None:
         """Take in recorded runs. Training goes on from their checkpoints, not from a worker's."""
@@ -163,7 +163,7 @@ class Engine:
         """Answer these, in order, and no others. Each needs a snapshot at its step."""
         self._probes = list(probes)
         self._parts = {probe: part for probe, part in self._parts.items() if probe in self._probes}
-        self._direct_probes()
+        self._assign_probes()
 
     def answer(self, probe: Probe) -> Any:
         """None while it is not known; `Unanswered` if it failed."""
@@ -190,10 +190,12 @@ class Engine:
         changed = False
         for worker in list(self.pool.workers):
             received = worker.process.receive(_READ_SECONDS)
-            signs_of_progress = [self._take(worker, message) for message in received]
+            signs_of_progress = [self._handle_message(worker, message) for message in received]
             quiet = not any(signs_of_progress) and (not worker.ready or worker.has_work)
             worker.silence = worker.silence + elapsed if quiet else 0.0
-            hung = worker.silence > self._patience(worker) or self._loops(worker)
+            hung = worker.silence > self._allowed_silence(worker) or self._plugin_seems_stuck(
+                worker
+            )
             if hung or not worker.process.alive:
                 self._replace(worker)
                 changed = True
@@ -201,23 +203,23 @@ class Engine:
                 self.pool.retire(worker)
                 self._load_again(worker)
                 changed = True
-            changed |= not all(isinstance(message, StillAt) for message in received)
+            changed |= not all(isinstance(message, StillWorking) for message in received)
         self.pool.reap()
         if changed:
             self.store.trim(
                 {key: [goal.step for goal in own] for key, own in self.schedule.goals.items()}
             )
             self.store.answers.trim(self._wanted_probes)
-            self._direct()
-            self._direct_probes()
+            self._assign_training()
+            self._assign_probes()
         return changed
 
     def awaited_parent(self) -> RunSpec | None:
         """A run in training that others start from, and that they are waiting for."""
-        waiting = next(filter(self.schedule.waits, self.schedule.goals), None)
+        waiting = next(filter(self.schedule.waits_for_parent, self.schedule.goals), None)
         return self.store.histories[waiting].spec.parent if waiting else None
 
-    def longest_work(self) -> tuple[RunSpec, StillAt | None] | None:
+    def longest_work(self) -> tuple[RunSpec, StillWorking | None] | None:
         """The run that is being waited for, if one is slow, with its worker's latest word."""
         lates = [
             late
@@ -232,7 +234,7 @@ class Engine:
         due = [
             key
             for key in (*self.schedule.slow, *self.schedule.large_starts)
-            if self.schedule.unmet(key) and key in self.schedule.placements
+            if self.schedule.next_unmet_goal(key) and key in self.schedule.placements
         ]
         slowest = min(due, key=lambda key: (self.schedule.placements[key].step, key), default=None)
         return (self.store.histories[slowest].spec, None) if slowest else None
@@ -287,22 +289,22 @@ class Engine:
         if load and not isinstance(self.store.answers.get(load), Unanswered):
             self.store.answers.pop(load, None)
 
-    def _take(self, worker: Worker, message: object) -> bool:
+    def _handle_message(self, worker: Worker, message: object) -> bool:
         """False if the message is no proof that the worker is getting anywhere."""
-        before, worker.late = worker.late, message if isinstance(message, StillAt) else None
+        before, worker.late = worker.late, message if isinstance(message, StillWorking) else None
         match message:
-            case StillAt(rounds=rounds):
+            case StillWorking(rounds=rounds):
                 return not before or rounds != before.rounds
             case messages.Ready(error=error):
                 self.pool.loaded(worker, error)
             case messages.Remark(text=text) if text != self.remark:
                 self.remark = text
                 logging.getLogger("explorer").warning(text)
-            case messages.Heard():
+            case messages.Acknowledged():
                 worker.unconfirmed -= 1
             case messages.Starting(work=work):
                 worker.working_on = work
-            case messages.SoFar(probe=probe, answer=answer) if probe in self._probes:
+            case messages.PartialAnswer(probe=probe, answer=answer) if probe in self._probes:
                 self._parts[probe] = answer
             case messages.Answered(probe=probe, answer=answer):
                 self._parts.pop(probe, None)
@@ -311,10 +313,10 @@ class Engine:
                 self.store.answers[probe] = answer
             case messages.Report():
                 worker.working_on = None
-                self._enter(message)
+                self._record_report(message)
         return True
 
-    def _enter(self, message: messages.Report) -> None:
+    def _record_report(self, message: messages.Report) -> None:
         placement = self.schedule.placements.get(message.key)
         # A late report could leave a gap in a history that has been forgotten since.
         if not placement or placement.ticket != message.ticket:
@@ -331,7 +333,7 @@ class Engine:
         if message.ending:
             history.end(message.ending)
 
-    def _patience(self, worker: Worker) -> float:
+    def _allowed_silence(self, worker: Worker) -> float:
         if not worker.ready:
             return _LOADING_PATIENCE
         if worker.silence <= PATIENCE:
@@ -339,7 +341,7 @@ class Engine:
         runs = (placement.times.silence for placement in self.schedule.runs_of(worker).values())
         return PATIENCE + max([0, *runs, *worker.probes.values()])
 
-    def _loops(self, worker: Worker) -> bool:
+    def _plugin_seems_stuck(self, worker: Worker) -> bool:
         """Whether a user's code has taken far longer than it did when it was examined."""
         if not (late := worker.late) or worker.silence < _PLUGIN_PATIENCE:
             return False
@@ -369,30 +371,30 @@ class Engine:
         if history := self.store.histories.get(key):
             history.end(Ending("failed", max(history.measurements, default=-1) + 1, reason))
 
-    def _direct(self) -> None:
-        self.schedule.direct(keep_one_free=self.keep_one_free, snapshots=self.snapshots)
+    def _assign_training(self) -> None:
+        self.schedule.assign(keep_one_free=self.keep_one_free, snapshots=self.snapshots)
         if self.pool.broken:
             for key in self.schedule.due:
-                if not self.schedule.takers(key):
+                if not self.schedule.eligible_workers(key):
                     self._fail(key, self.pool.broken)
         self._end_runs_without_start()
 
     def _end_runs_without_start(self) -> None:
         """Those whose parent will never finish. The goals list a parent before its children."""
-        for key in filter(self.schedule.waits, self.schedule.goals):
+        for key in filter(self.schedule.waits_for_parent, self.schedule.goals):
             history = self.store.histories[key]
             parent = history.spec.ancestors[-1]
             if ending := self.store.histories[parent.key].ended_by(parent.training.steps):
                 history.end(ending_without_start(parent, ending))
 
-    def _direct_probes(self) -> None:
+    def _assign_probes(self) -> None:
         due = []
         for probe in self._wanted_probes:
             history = self.store.histories.get(probe.key)
             if not history or probe.step not in history.snapshots or self.answer(probe) is not None:
                 continue
-            if self.pool.broken and not self.schedule.takers(probe.key):
+            if self.pool.broken and not self.schedule.eligible_workers(probe.key):
                 self.store.answers[probe] = Unanswered(self.pool.broken)
             else:
                 due.append((probe, history))
-        direct_probes(due, self.pool, self.schedule)
+        assign_probes(due, self.pool, self.schedule)

@@ -102,7 +102,7 @@ def what_would_be_quicker(spec: RunSpec, *, training: bool) -> str:
     narrower = model.model_copy(update={"width": model.width // 2 or 1})
     size_field = (spec.task.size_field or "length").replace("_", " ")
     halved = {
-        size_field: (model, size.stretched(shape, shape.length // 2 or 1), batch),
+        size_field: (model, size.shape_at_length(shape, shape.length // 2 or 1), batch),
         "width": (narrower, shape, batch),
         "batch": (model, shape, batch // 2 or 1),
     }

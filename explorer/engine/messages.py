@@ -76,7 +76,7 @@ class Probes:
 
 
 @dataclass(frozen=True)
-class SoFar:
+class PartialAnswer:
     """A part of the answer to a long probe."""
 
     probe: Probe
@@ -91,7 +91,7 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class Heard:
+class Acknowledged:
     """Confirms one `Goals` or `Probes`."""
 
 
@@ -103,7 +103,7 @@ class Starting:
 
 
 @dataclass(frozen=True)
-class StillAt:
+class StillWorking:
     """Sent again and again while one piece of work takes long."""
 
     work: str | Probe

@@ -24,7 +24,7 @@ class Worker:
     # The step of the weights that it holds, by run. It uses a cache of this size in the same order.
     holds: LRUCache[str, int] = field(default_factory=lambda: LRUCache(messages.HELD_RUNS))
     working_on: str | Probe | None = None  # as announced by a worker that replaces a lost one
-    late: messages.StillAt | None = None  # its latest word on a long piece of work
+    late: messages.StillWorking | None = None  # its latest word on a long piece of work
     had_slow: bool = False  # it was given slow work, and may still be at it
     silence: float = 0.0
 
@@ -110,7 +110,7 @@ class Pool:
         if idle := [worker for worker in self.general if not (worker.has_work and worker.ready)]:
             self.retire(min(reversed(idle), key=lambda worker: worker.ready))
 
-    def send_afresh(self, key: str) -> None:
+    def forget_sent_weights(self, key: str) -> None:
         """The next probe of this run brings its spec and weights along."""
         for worker in self.workers:
             if key in worker.holds:

@@ -12,7 +12,7 @@ from explorer.engine.schedule import Schedule
 _PROBES_IN_FLIGHT = 4  # at one worker
 
 
-def direct_probes(due: Iterable[tuple[Probe, History]], pool: Pool, schedule: Schedule) -> None:
+def assign_probes(due: Iterable[tuple[Probe, History]], pool: Pool, schedule: Schedule) -> None:
     """Give these probes to the workers, the most urgent first, and take all others away."""
     histories = dict(due)
     at_work = {x: worker for worker in pool.workers for x in worker.probes if x in histories}
@@ -28,8 +28,10 @@ def direct_probes(due: Iterable[tuple[Probe, History]], pool: Pool, schedule: Sc
         if probe not in at_work:
             # A slow one waits for whichever worker is free first.
             most_before = 1 if probe.key in schedule.slow else _PROBES_IN_FLIGHT
-            takers = (worker for worker in schedule.takers(probe.key) if worker in queues)
-            worker = min(takers, key=load, default=None)
+            eligible_workers = (
+                worker for worker in schedule.eligible_workers(probe.key) if worker in queues
+            )
+            worker = min(eligible_workers, key=load, default=None)
             if not worker or len(queues[worker]) >= most_before:
                 continue
             at_work[probe] = worker
@@ -37,10 +39,10 @@ def direct_probes(due: Iterable[tuple[Probe, History]], pool: Pool, schedule: Sc
         if at_work[probe] in queues:
             queues[at_work[probe]].append(probe)
     for worker, queue in queues.items():
-        _tell(worker, {probe: histories[probe] for probe in queue[:_PROBES_IN_FLIGHT]})
+        _send_probes(worker, {probe: histories[probe] for probe in queue[:_PROBES_IN_FLIGHT]})
 
 
-def _tell(worker: Worker, queue: dict[Probe, History]) -> None:
+def _send_probes(worker: Worker, queue: dict[Probe, History]) -> None:
     if list(queue) == list(worker.probes):
         return
     new = {x: _unsent_weights(worker, x, queue[x]) for x in queue if x not in worker.probes}

@@ -15,7 +15,7 @@ from explorer.spec.run import Entrant, RunSpec, racing_entrants
 
 
 @dataclass(frozen=True)
-class Raced:
+class RacedRun:
     entrant: Entrant
     spec: RunSpec
     step: int
@@ -41,13 +41,13 @@ def race(
     snapshots: bool = False,
     progress: Progress | None = None,
     stopped: Stopped = lambda: False,
-) -> list[Raced]:
+) -> list[RacedRun]:
     """Every run of a checked experiment, brought to its last step but not past `until`.
 
     With the name of a `model`, only that one's runs.
     """
     runs = [
-        (each, spec, each.last_by(until))
+        (each, spec, each.step_when_race_is_at(until))
         for each in racing_entrants(experiment)
         for spec in each.runs
         if model in (None, each.model.name)
@@ -56,7 +56,7 @@ def race(
     histories = reach(
         goals, recorded, workers=workers, snapshots=snapshots, progress=progress, stopped=stopped
     )
-    return [Raced(*run, history) for run, history in zip(runs, histories, strict=True)]
+    return [RacedRun(*run, history) for run, history in zip(runs, histories, strict=True)]
 
 
 def reach(

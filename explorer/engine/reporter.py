@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from explorer.engine.messages import Doing, Probe, StillAt
+from explorer.engine.messages import Doing, Probe, StillWorking
 from explorer.training.progress import Progress
 
 _SECONDS = 0.4  # between reports, and before the first
@@ -24,7 +24,7 @@ class Activity:
 
 
 class Reporter:
-    def __init__(self, send: Callable[[StillAt], None]) -> None:
+    def __init__(self, send: Callable[[StillWorking], None]) -> None:
         self._send = send
         self._present: tuple[Activity, float] | None = None  # with the time when its turn began
         self._lock = threading.Lock()  # so that no report follows the result of its work
@@ -52,9 +52,9 @@ class Reporter:
                     self._send(report)
 
 
-def _report_of(activity: Activity, began: float) -> StillAt:
+def _report_of(activity: Activity, began: float) -> StillWorking:
     turn_seconds = time.perf_counter() - began
-    return StillAt(
+    return StillWorking(
         activity.work,
         activity.doing,
         activity.step,

@@ -45,13 +45,15 @@ class Schedule:
         self.placements = {key: p for key, p in self.placements.items() if key in goals}
         starts = {key: large_start(self._history(key).spec) for key in goals}
         self.large_starts = {key: start for key, start in starts.items() if start}
-        self.slow = {key for key in goals if not starts[key] and self._times(key).is_slow}
+        self.slow = {key for key in goals if not starts[key] and self._estimate(key).is_slow}
 
-    def direct(self, *, keep_one_free: bool, snapshots: bool) -> None:
+    def assign(self, *, keep_one_free: bool, snapshots: bool) -> None:
         """Place each run that has work left, and tell the workers of any new goals."""
         self._keeps_one_free, self._snapshots = keep_one_free, snapshots
-        pool, unmet = self._pool, ((key, self.unmet(key)) for key in self.goals)
-        self.due = due = {key: goal for key, goal in unmet if goal and not self.waits(key)}
+        pool, unmet = self._pool, ((key, self.next_unmet_goal(key)) for key in self.goals)
+        self.due = due = {
+            key: goal for key, goal in unmet if goal and not self.waits_for_parent(key)
+        }
         pool.reserve(set(self.large_starts.values()))
         pool.fit(extra=keep_one_free and len(self.slow) >= max(1, pool.size - pool.reserved))
         self.placements = {
@@ -68,9 +70,9 @@ class Schedule:
         for group in sorted(alike, reverse=True):  # the slow ones first
             self._share_out(alike[group])
         for worker in pool.workers:
-            self._tell(worker)
+            self._send_goals(worker)
 
-    def unmet(self, key: str) -> Goal | None:
+    def next_unmet_goal(self, key: str) -> Goal | None:
         """The earliest goal that the run has not met."""
         history = self._history(key)
         for goal in self.goals[key]:
@@ -78,10 +80,10 @@ class Schedule:
                 return goal
         return None
 
-    def waits(self, key: str) -> bool:
+    def waits_for_parent(self, key: str) -> bool:
         """Whether the run cannot reach its next goal until its parent has finished."""
         history = self._history(key)
-        if not history.spec.parent or not (goal := self.unmet(key)):
+        if not history.spec.parent or not (goal := self.next_unmet_goal(key)):
             return False
         return not history.checkpoint_before(goal.step) and self._inherited(key) is None
 
@@ -92,7 +94,7 @@ class Schedule:
     def runs_of(self, worker: Worker) -> dict[str, Placement]:
         return {key: p for key, p in self.placements.items() if p.worker is worker}
 
-    def takers(self, key: str) -> list[Worker]:
+    def eligible_workers(self, key: str) -> list[Worker]:
         """The workers that may train this run, or answer its probes."""
         if start := large_start(self._history(key).spec):
             return self._pool.for_start(start)
@@ -111,7 +113,7 @@ class Schedule:
 
     def _share_out(self, due: list[str]) -> None:
         """Of thousands of runs only some are placed at a time, so that no call takes long."""
-        loads = {worker: self._load(worker) for worker in self.takers(due[0])}
+        loads = {worker: self._workload(worker) for worker in self.eligible_workers(due[0])}
         if not loads:
             return
         homeless = [
@@ -119,13 +121,13 @@ class Schedule:
             for key in due
             if key not in self.placements or self.placements[key].worker not in loads
         ]
-        for key in sorted(homeless[:_PLACED_AT_ONCE], key=lambda key: -self._times(key).step):
+        for key in sorted(homeless[:_PLACED_AT_ONCE], key=lambda key: -self._estimate(key).step):
             self._place(key, worker := min(loads, key=loads.__getitem__))
             (left, share), placement = loads[worker], self.placements[key]
-            loads[worker] = left + self._left(key, placement), share + placement.times.step
+            loads[worker] = left + self._seconds_left(key, placement), share + placement.times.step
         self._balance(loads, slow=due[0] in self.slow)
 
-    def _tell(self, worker: Worker) -> None:
+    def _send_goals(self, worker: Worker) -> None:
         """A worker that is not listening is told nothing more, and gets the latest goals later."""
         runs = self.runs_of(worker)
         goals = {placement.ticket: self.due.get(key) for key, placement in runs.items()}
@@ -139,16 +141,16 @@ class Schedule:
         worker.goals, worker.unconfirmed = goals, worker.unconfirmed + 1
         worker.had_slow |= any(key in self.slow for key in runs if key in self.due)
 
-    def _times(self, key: str) -> Estimate:
+    def _estimate(self, key: str) -> Estimate:
         return estimate(self._history(key).spec)
 
-    def _start(self, key: str) -> int:
+    def _checkpoint_step(self, key: str) -> int:
         checkpoint = self._history(key).checkpoint_before(self.due[key].step)
         return checkpoint.step if checkpoint else 0
 
     def _can_go_on(self, key: str, placement: Placement) -> bool:
         """False if the run is past its goal, or a checkpoint lies nearer to it."""
-        return self._start(key) <= placement.step <= self.due[key].step
+        return self._checkpoint_step(key) <= placement.step <= self.due[key].step
 
     def _place(self, key: str, worker: Worker) -> None:
         history, ticket = self._history(key), next(self._tickets)
@@ -157,18 +159,18 @@ class Schedule:
         self.placements[key] = Placement(
             worker,
             ticket,
-            self._start(key),
+            self._checkpoint_step(key),
             estimate(history.spec),
             messages.Assign(ticket, history.spec, checkpoint, self._snapshots, inherited),
         )
 
-    def _left(self, key: str, placement: Placement) -> float:
+    def _seconds_left(self, key: str, placement: Placement) -> float:
         goal = self.due.get(key)
         return placement.times.step * (goal.step - placement.step) if goal else 0.0
 
-    def _load(self, worker: Worker) -> tuple[float, float]:
+    def _workload(self, worker: Worker) -> tuple[float, float]:
         runs = self.runs_of(worker)
-        return sum(self._left(*run) for run in runs.items()), sum(
+        return sum(self._seconds_left(*run) for run in runs.items()), sum(
             p.times.step for p in runs.values()
         )
 
@@ -179,9 +181,9 @@ class Schedule:
             return
         (least, few), (most, many) = loads[idlest], loads[busiest]
         for key, placement in self.runs_of(busiest).items():
-            if not (left := self._left(key, placement)):
+            if not (left := self._seconds_left(key, placement)):
                 continue
-            replay = placement.times.step * (placement.step - self._start(key))
+            replay = placement.times.step * (placement.step - self._checkpoint_step(key))
             # The estimates are rough, so a worker that has work of its own needs a wider gap.
             sooner = min(left, most - 1.5 * least - left) > replay + _MOVING_SECONDS
             # Under a pace goals are always near, so what counts is each worker's share of runs.

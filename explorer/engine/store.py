@@ -23,10 +23,10 @@ class Store:
         self.histories[spec.key] = history
         return history
 
-    def give_code(self, spec: RunSpec) -> bool:
+    def attach_plugin_code(self, spec: RunSpec) -> bool:
         """True for a recorded run whose plug-in has just arrived. What failed may work now."""
         history = self.histories.get(spec.key)
-        if not (history and history.spec.lacks_code) or spec.lacks_code:
+        if not (history and history.spec.lacks_plugin_code) or spec.lacks_plugin_code:
             return False
         history.spec = spec
         history.retry()

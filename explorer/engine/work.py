@@ -74,10 +74,10 @@ class Work:
                 for ticket, goal in goals.items():
                     if (held := self.held[ticket]).goal != goal:
                         held.goal, held.arrived = goal, False
-                self.link.send(messages.Heard())
+                self.link.send(messages.Acknowledged())
             case messages.Probes():
                 self.answering.take(message)
-                self.link.send(messages.Heard())
+                self.link.send(messages.Acknowledged())
 
     def _begin(self, work: str | messages.Probe, threads: int) -> None:
         if self.announces_work:

@@ -38,13 +38,15 @@ def measurements_csv(
         for spec in (spec for spec in entrant.runs if spec.key in known):
             writer.writerows(
                 (*names, spec.seed, step, name, value)
-                for step, measured in known[spec.key].reported(entrant.last_by(until)).items()
+                for step, measured in known[spec.key]
+                .reported(entrant.step_when_race_is_at(until))
+                .items()
                 for name, value in sorted(measured.items())
             )
-    return _sealed(text.getvalue())
+    return _with_checksum(text.getvalue())
 
 
-def _sealed(text: str) -> str:
+def _with_checksum(text: str) -> str:
     if not (parts := _LAST_SECONDS.fullmatch(text)):
         return text
     start, end = f"{parts[1]}{float(parts[2]):.{_DECIMALS}f}", parts[3]
@@ -76,7 +78,9 @@ def _entrants_of(experiment: Experiment, model: str | None) -> list[Entrant]:
 
 
 def _names(experiment: Experiment, entrant: Entrant) -> tuple[str, str]:
-    return inert(entrant.variant or experiment.race_name), inert(entrant.model.name)
+    return safe_for_spreadsheets(entrant.variant or experiment.race_name), safe_for_spreadsheets(
+        entrant.model.name
+    )
 
 
 def csv_rows(data: bytes) -> list[dict[str, str]]:
@@ -94,6 +98,6 @@ def csv_bytes(text: str) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def inert(text: str) -> str:
+def safe_for_spreadsheets(text: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text

@@ -22,12 +22,12 @@ _ONE_LINE = 8  # tokens; so short an input reads as a sentence
 
 def has_blocks(model: Model) -> bool:
     """Whether its layers are counted in blocks of several, and its heads named as in "5.1"."""
-    return len(model.milestones) < len(model.streams)
+    return len(model.probed_streams) < len(model.streams)
 
 
 def block_of(model: Model, layer: str) -> int:
     before = model.streams[: model.streams.index(layer)]
-    return len(set(before) & set(model.milestones)) - 1
+    return len(set(before) & set(model.probed_streams)) - 1
 
 
 def has_many_heads(model: Model) -> bool:
@@ -78,7 +78,7 @@ def without_first(picture: Picture) -> Picture:
 
 
 def stream_label(model: Model, name: str) -> str:
-    if has_blocks(model) and name in model.milestones[1:]:
+    if has_blocks(model) and name in model.probed_streams[1:]:
         return f"After block {block_of(model, name)}"
     return (
         f"After {model.label(name, short=True)}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from explorer.analysis.history import Floats
-from explorer.analysis.questions import Patched
+from explorer.analysis.questions import PatchingResult
 from explorer.drawing.picture import Picture, written_shares
 from explorer.figures.maps import has_blocks, has_many_heads, stream_label
 from explorer.session.shown_example import ShownExample
@@ -14,7 +14,7 @@ from explorer.spec.model import Model, in_decoder
 _LEAST_FULL = 0.1  # the least share that gets the full shade
 
 
-def by_head(model: Model, found: Patched) -> Picture:
+def by_head(model: Model, found: PatchingResult) -> Picture:
     most = max(map(len, found.heads.values()))
     rows = [np.pad(x, (0, most - len(x)), constant_values=np.inf) for x in found.heads.values()]
     columns = [str(head + model.first_number) for head in range(most)]
@@ -52,7 +52,7 @@ def _picture(rows: list[Floats], names: list[str], columns: list[str]) -> Pictur
 
 
 def by_position(
-    model: Model, first: ShownExample, second: ShownExample, found: Patched
+    model: Model, first: ShownExample, second: ShownExample, found: PatchingResult
 ) -> list[Picture]:
     """One picture; and a second for a decoder, whose positions are its answers."""
     tokens = [a if a == b else f"{a}/{b}" for a, b in zip(first.names, second.names, strict=True)]

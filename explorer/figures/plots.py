@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.curves import Curve, curve_of
 from explorer.analysis.measures import measure
 from explorer.analysis.task_report import scored_on
-from explorer.analysis.trust import unsure_of
+from explorer.analysis.trust import held_out_uncertainty_text
 from explorer.drawing.plot import Plot, Series
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns, Track
@@ -92,7 +92,7 @@ def _rests_on(frame: Frame, name: str) -> str:
         return ""
     if frame.has_mixed_tokens:
         return "in each model's own tokens"
-    unsure = unsure_of(0.5, spec)
+    unsure = held_out_uncertainty_text(0.5, spec)
     return f"{scored_on(spec)}, about{unsure}" if unsure else f"on {scored_on(spec)}"
 
 

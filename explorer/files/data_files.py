@@ -38,7 +38,9 @@ def with_task_settings(experiment: Experiment, settings: Sequence[Settings]) -> 
     )
 
 
-def each_file(experiment: Experiment, change: Callable[[Settings], Settings]) -> Experiment:
+def change_each_data_file(
+    experiment: Experiment, change: Callable[[Settings], Settings]
+) -> Experiment:
     """Apply `change` to the settings of every task that names a table or a text."""
     settings = task_settings(experiment)
     for place, own in enumerate(settings):
@@ -57,7 +59,7 @@ def _kind_of(settings: Settings, experiment: Experiment) -> type[FromFile] | Non
     return kind if kind and issubclass(kind, FromFile) else None
 
 
-def each_pretrained(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
+def change_each_published_name(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
     """Apply `change` to the name or folder of every pretrained model, and look for it anew."""
 
     def changed(settings: Settings) -> Settings:
@@ -83,7 +85,7 @@ def each_pretrained(experiment: Experiment, change: Callable[[str], str]) -> Exp
     )
 
 
-def each_start_file(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
+def change_each_start_path(experiment: Experiment, change: Callable[[str], str]) -> Experiment:
     """Apply `change` to the path of every file that a model starts from."""
     models = list(experiment.models)
     for index, model in enumerate(models):
@@ -94,7 +96,7 @@ def each_start_file(experiment: Experiment, change: Callable[[str], str]) -> Exp
 
 def with_present_models(experiment: Experiment) -> Experiment:
     """After a download, or any other change on disk."""
-    return each_pretrained(experiment, str)
+    return change_each_published_name(experiment, str)
 
 
 def with_models_located(experiment: Experiment, folder: Path) -> Experiment:
@@ -105,10 +107,10 @@ def with_models_located(experiment: Experiment, folder: Path) -> Experiment:
         is_beside = name.startswith(".") or os.path.isfile(path / "config.json")
         return os.path.abspath(path) if is_beside else name
 
-    return each_pretrained(experiment, located)
+    return change_each_published_name(experiment, located)
 
 
-def table_paths(experiment: Experiment) -> list[Path]:
+def input_file_paths(experiment: Experiment) -> list[Path]:
     """The files that the experiment's tables, texts and starts were read from."""
     names = [settings.get("file") for settings in task_settings(experiment)]
     names += [model.start.file for model in experiment.models if model.start]
@@ -135,7 +137,7 @@ def with_tables(experiment: Experiment, folder: Path, *, opening: bool = False) 
         name = plain if same_file(Path(plain), path) else os.path.realpath(path)
         return settings | {"file": name} | contents
 
-    return with_models_located(each_file(_with_files_named(experiment), read), folder)
+    return with_models_located(change_each_data_file(_with_files_named(experiment), read), folder)
 
 
 def _with_files_named(experiment: Experiment) -> Experiment:
@@ -148,7 +150,7 @@ def _with_files_named(experiment: Experiment) -> Experiment:
     return with_task_settings(experiment, [own, *others])
 
 
-def put_and_unread(experiment: Experiment, where: Where, value: Any) -> Experiment:
+def put_and_forget_contents(experiment: Experiment, where: Where, value: Any) -> Experiment:
     """Set one value. If it names a task's file or a model's start, that is read anew."""
     changed = edits.put(experiment, where, value)
     if where[0] == "models" and where[2:3] == ("start",):
@@ -172,7 +174,7 @@ def with_tables_reread(experiment: Experiment) -> Experiment:
         is_there = path.is_absolute() and os.path.isfile(path)
         return settings | _contents(path, settings, experiment) if is_there else settings
 
-    return each_file(experiment, read)
+    return change_each_data_file(experiment, read)
 
 
 def _contents(path: Path, settings: Settings, experiment: Experiment) -> Settings:
@@ -194,7 +196,7 @@ def _contents(path: Path, settings: Settings, experiment: Experiment) -> Setting
     return found | {"layout": layout} if is_needed else found
 
 
-def seen_from(folder: Path, path: Path) -> Path:
+def relative_path_from(folder: Path, path: Path) -> Path:
     """The relative path that leads from the folder to the file, through links too."""
     for start, end in ((folder, path), (folder.resolve(), path.resolve())):
         with suppress(ValueError):  # on another drive, the path stays absolute
@@ -204,7 +206,7 @@ def seen_from(folder: Path, path: Path) -> Path:
     return path
 
 
-def with_its_folder(path: Path) -> str:
+def explicit_path_text(path: Path) -> str:
     """Spelt so that it cannot be taken for a mere name."""
     is_plain = not path.is_absolute() and path.parts[:1] != ("..",)
     return f"./{path.as_posix()}" if is_plain else path.as_posix()
@@ -218,16 +220,22 @@ def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
         if not path.is_absolute():
             return settings
         if not os.path.isfile(path):
-            return settings | {"file": with_its_folder(seen_from(folder, path))}
+            return settings | {"file": explicit_path_text(relative_path_from(folder, path))}
         unread = {key: x for key, x in settings.items() if key not in ("contents", "read_as")}
         if suffix_of(path.name) in WORKBOOK_SUFFIXES and unread.get("layout") == "json":
             del unread["layout"]  # which only says how its sheet is held in memory
-        return unread | {"file": seen_from(folder, path).as_posix()}
+        return unread | {"file": relative_path_from(folder, path).as_posix()}
 
     def beside(name: str) -> str:
-        return with_its_folder(seen_from(folder, Path(name))) if os.path.isabs(name) else name
+        return (
+            explicit_path_text(relative_path_from(folder, Path(name)))
+            if os.path.isabs(name)
+            else name
+        )
 
     def relative(file: str) -> str:
-        return seen_from(folder, Path(file)).as_posix() if os.path.isabs(file) else file
+        return relative_path_from(folder, Path(file)).as_posix() if os.path.isabs(file) else file
 
-    return each_start_file(each_pretrained(each_file(experiment, refer), beside), relative)
+    return change_each_start_path(
+        change_each_published_name(change_each_data_file(experiment, refer), beside), relative
+    )

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from explorer.files.data_files import table_paths, with_paths_from
+from explorer.files.data_files import input_file_paths, with_paths_from
 from explorer.files.disk import (
     decode,
     read_bytes,
@@ -24,7 +24,7 @@ _NEVER_WRITTEN = ("recorded_data", "found_start")  # a recording holds them besi
 
 
 @contextmanager
-def naming(source: object) -> Iterator[None]:
+def errors_prefixed_with(source: object) -> Iterator[None]:
     """Put the file's name before each line of any complaint."""
     try:
         yield
@@ -98,7 +98,7 @@ def save_experiment(experiment: Experiment, path: Path, source: Path | None = No
 
 def write_experiment(experiment: Experiment, path: Path, previous: str = "") -> None:
     """Save, with no comments but those in the text `previous`."""
-    refuse_to_overwrite_inputs(path, table_paths(experiment))
+    refuse_to_overwrite_inputs(path, input_file_paths(experiment))
     _refuse_to_lose_starts(experiment, path)
     data = to_toml(experiment, path.absolute().parent, previous).encode()
     if len(data) > limits.EXPERIMENT_BYTES:

@@ -30,7 +30,7 @@ from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
 from explorer.tasks.tables.one_column import column_as_text, only_column_name
 from explorer.tasks.tables.readers.separated import guess_separator
-from explorer.tasks.texts.tidying import book_within
+from explorer.tasks.texts.tidying import without_gutenberg_licence
 
 PASTED_FILE_NAME = "Pasted text"
 
@@ -109,7 +109,7 @@ def _read(data: DataFile, reading: Reading) -> None:
             settings["sheet"] = unpacked.sheet
     _decode(unpacked, reading)
     refuse_plugin_as_data(data.name, reading.text)
-    text = book_within(reading.text)
+    text = without_gutenberg_licence(reading.text)
     kind = "table" if unpacked.layout != "auto" else table_or_text(suffix_of(data.name), text)
     reading.layout = settings.get("layout") or unpacked.layout
     if reading.layout == "auto" and kind != "text":
@@ -191,7 +191,7 @@ def _read_as_text(unpacked: UnpackedFile, reading: Reading, *, is_guessed: bool)
     ):
         column = settings.get("column", "")
         reading.text, settings["column"] = column_as_text(reading.text, unpacked.layout, column)
-    text = book_within(reading.text)
+    text = without_gutenberg_licence(reading.text)
     is_code = suffix_of(settings["file"]) in SOURCE_SUFFIXES
     by = settings.setdefault("by", "stream" if is_code or is_running_text(text) else "lines")
     tokens = settings.setdefault("tokens", "characters")
@@ -207,7 +207,9 @@ def _read_as_table(reading: Reading) -> None:
         reading.layout = "separated" if has_separator else "first_word"
     if reading.layout in ("auto", "separated"):
         reading.layout = "separated"
-        settings.setdefault("separator", guess_separator(book_within(reading.text))[0])
+        settings.setdefault(
+            "separator", guess_separator(without_gutenberg_licence(reading.text))[0]
+        )
     else:
         settings["layout"] = reading.layout
     spec = _table_spec(reading)

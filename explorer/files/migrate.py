@@ -53,7 +53,7 @@ def current_experiment(experiment: Experiment, *, is_saved: bool = True) -> Expe
             if not isinstance(task, TableSpec) or not (is_saved or _is_separated(task)):
                 continue
             models = () if is_test else experiment.models
-            keeps_rows = is_saved or not _suits(models, task)
+            keeps_rows = is_saved or not _is_read_as_models_need(models, task)
             needs_rows = "input" in inherited or (keeps_rows and not _has_old_rows(task))
             needed = _old_rows(task) if needs_rows else {}
             needed |= _so_that_models_fit(task, task.but(**needed), models)
@@ -71,7 +71,7 @@ def _is_separated(spec: TableSpec) -> bool:
     return layout == "separated" or (spec.layout == "auto" and bool(spec.separator))
 
 
-def _suits(models: Sequence[Model], spec: TableSpec) -> bool:
+def _is_read_as_models_need(models: Sequence[Model], spec: TableSpec) -> bool:
     """Whether it is read today as these models need it: sequences, only if they have decoders."""
     with suppress(BadInputError):
         is_sequence = read_table(spec).examples.cuts.targets == "sequence"
@@ -84,7 +84,7 @@ def _so_that_models_fit(spec: TableSpec, now: TableSpec, models: Sequence[Model]
     needed: Settings = {}
     if any(model.tied for model in models) and plain_examples(spec):
         needed["shared_tokens"] = True
-    if models and not _suits(models, now):
+    if models and not _is_read_as_models_need(models, now):
         targets = (plain_examples(spec) or tables.general_examples(spec)).cuts.targets
         if all(bool(model.decoder) == (targets == "sequence") for model in models):
             needed["targets"] = targets
@@ -126,17 +126,17 @@ def _recorded_data(written: Experiment, current: Experiment) -> RecordedData:
         recipe = new.task.data_recipe()
         own = found.get((recipe, None)) or _prepared(old.task)
         if own:
-            found[recipe, None] = _judged(own, new.task, None)
+            found[recipe, None] = _noting_if_mendable(own, new.task, None)
         for name, tested in old.tests.items():
             with suppress(BadInputError):  # no model could run on it
                 if test := _prepared_test(old.task, own, tested):
-                    found[recipe, new.tests[name].data_recipe()] = _judged(
+                    found[recipe, new.tests[name].data_recipe()] = _noting_if_mendable(
                         test, new.task, new.tests[name]
                     )
     return RecordedData(found)
 
 
-def _judged(old: Prepared, spec: TaskSpec, tested: TaskSpec | None) -> Prepared:
+def _noting_if_mendable(old: Prepared, spec: TaskSpec, tested: TaskSpec | None) -> Prepared:
     """Some data has a flaw however it is split, and then retraining is not worth offering."""
     if not old.flaw:
         return old

@@ -7,7 +7,7 @@ from explorer.analysis.plan import checked
 from explorer.files import migrate
 from explorer.files.data_files import with_tables, with_tables_reread
 from explorer.files.disk import decode, read_bytes
-from explorer.files.experiments import naming, parse_experiment
+from explorer.files.experiments import errors_prefixed_with, parse_experiment
 from explorer.files.presets import PRESETS_FOLDER
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment
@@ -16,7 +16,7 @@ from explorer.spec.model import Model
 
 def load_experiment(path: Path) -> Experiment:
     """An experiment that can run, with the contents of any file that it names."""
-    with naming(path):
+    with errors_prefixed_with(path):
         return checked(load_draft(path))
 
 

@@ -22,7 +22,7 @@ def persistent_run_key(run: RunSpec) -> str:
 
 def _settings_key(run: RunSpec) -> str:
     """Of the run alone, without its parent."""
-    if not (run.parent or run.model.own_versions or any(task.version for task in _tasks(run))):
+    if not (run.parent or run.model.plugin_versions or any(task.version for task in _tasks(run))):
         return run.settings_key
 
     def first(spec: Any) -> Any:

@@ -6,11 +6,11 @@ from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 
 from explorer.files.data_files import (
-    each_file,
-    each_pretrained,
-    each_start_file,
-    seen_from,
-    with_its_folder,
+    change_each_data_file,
+    change_each_published_name,
+    change_each_start_path,
+    explicit_path_text,
+    relative_path_from,
 )
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.used_columns import with_columns_in_use
@@ -27,11 +27,11 @@ def portable(experiment: Experiment, folder: Path | None = None) -> Experiment:
             return name
         path = Path(name)
         if folder and _is_near(folder.resolve(), path.resolve()):
-            return with_its_folder(seen_from(folder, path))
+            return explicit_path_text(relative_path_from(folder, path))
         return f"./{path.name}"
 
     reduced = with_columns_in_use(with_recorded_data(experiment, None))
-    return each_pretrained(without_folders(reduced), nearby)
+    return change_each_published_name(without_folders(reduced), nearby)
 
 
 def without_folders(experiment: Experiment) -> Experiment:
@@ -44,8 +44,10 @@ def without_folders(experiment: Experiment) -> Experiment:
         choices = chain([path.name], (f"{path.stem} ({n}){path.suffix}" for n in count(2)))
         return names.setdefault(file, next(x for x in choices if x not in names.values()))
 
-    experiment = each_start_file(experiment, distinct_name)
-    return each_file(experiment, lambda own: own | {"file": PureWindowsPath(own["file"]).name})
+    experiment = change_each_start_path(experiment, distinct_name)
+    return change_each_data_file(
+        experiment, lambda own: own | {"file": PureWindowsPath(own["file"]).name}
+    )
 
 
 def without_paths(message: str) -> str:

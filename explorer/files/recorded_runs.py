@@ -11,7 +11,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 
-from explorer.analysis.cadence import permanence
+from explorer.analysis.cadence import keeping_priority
 from explorer.analysis.history import Checkpoint, Ending, History
 from explorer.analysis.measures import measure
 from explorer.files.archives import ZIP_ERRORS, read_member
@@ -113,7 +113,7 @@ def add_snapshots(runs: list[_Selection], room: int) -> None:
 
     def order(run: _Selection, step: int) -> tuple[int, int, int]:
         lead = _FIRST_SEED_LEAD if run.is_first else 0
-        return -permanence(step) - lead, run.name.seed, step
+        return -keeping_priority(step) - lead, run.name.seed, step
 
     others = [(run, step) for run in runs for step in run.history.snapshots.keys() - run.steps]
     for run, step in sorted(others, key=lambda pair: order(*pair)):

@@ -28,14 +28,14 @@ from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.files import migrate
 from explorer.files.data_files import (
+    input_file_paths,
     reads_a_file,
-    table_paths,
     task_settings,
     with_models_located,
     with_task_settings,
 )
 from explorer.files.disk import read_bytes, refuse_to_overwrite_inputs, write_atomically
-from explorer.files.experiments import naming, parse_experiment, to_data
+from explorer.files.experiments import errors_prefixed_with, parse_experiment, to_data
 from explorer.files.portable import portable, without_folders
 from explorer.files.recorded_data import packed, prepared_data, unpacked, with_recorded_data
 from explorer.files.recorded_kinds import RecordedKind, as_recorded, recorded_kinds
@@ -96,8 +96,8 @@ class _Index(Stored):
 
 def save_recording(path: Path, experiment: Experiment, histories: Iterable[History]) -> None:
     """Save atomically. Histories of other experiments are left out, and none is changed."""
-    refuse_to_overwrite_inputs(path, table_paths(experiment))
-    with naming(path):
+    refuse_to_overwrite_inputs(path, input_file_paths(experiment))
+    with errors_prefixed_with(path):
         chosen = select_runs(checked(experiment), histories)
         members = _without_runs(path, experiment, [run.name for run in chosen])
         stream = io.BytesIO()
@@ -125,7 +125,7 @@ def save_recording(path: Path, experiment: Experiment, histories: Iterable[Histo
 
 def check_savable(path: Path, experiment: Experiment) -> None:
     """Raises now what `save_recording` would raise once the experiment has been trained."""
-    with naming(path):
+    with errors_prefixed_with(path):
         every = entrants(experiment)
         names = [RunName(variant=each.variant, model=each.model.name, seed=0) for each in every]
         sizes = {name: len(data) for name, data in _without_runs(path, experiment, names).items()}
@@ -168,7 +168,7 @@ def load_recording(path: Path) -> Recording:
 
     Give the histories to `Engine.adopt` to go on training.
     """
-    with naming(path):
+    with errors_prefixed_with(path):
         length = 0
         with suppress(OSError, ValueError):  # reading explains these
             length = path.stat().st_size

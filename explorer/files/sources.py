@@ -12,9 +12,9 @@ from typing import Any
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.files import presets
-from explorer.files.data_files import table_paths
+from explorer.files.data_files import input_file_paths
 from explorer.files.disk import decode, fingerprint, read_bytes
-from explorer.files.experiments import naming
+from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile, read_data
 from explorer.files.opening import load_experiment
 from explorer.files.proposals import proposed_race
@@ -45,7 +45,7 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """All that it was read from."""
-        return [self.path, *table_paths(self.experiment)]
+        return [self.path, *input_file_paths(self.experiment)]
 
 
 def model_folder(path: Path) -> Path | None:
@@ -98,7 +98,7 @@ def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -
 
 
 def _proposed(path: Path, chosen: Mapping[str, Any]) -> Experiment:
-    with naming(path), _garbage_left():
+    with errors_prefixed_with(path), _without_garbage_collection():
         reading = read_data(DataFile.of(path), chosen)
         if not reading.question:
             return checked(proposed_race(reading.task, path.name))
@@ -106,7 +106,7 @@ def _proposed(path: Path, chosen: Mapping[str, Any]) -> Experiment:
 
 
 @contextmanager
-def _garbage_left() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """Searching a large table for cycles, again and again, would take a third of the time."""
     was_collecting = gc.isenabled()
     gc.disable()

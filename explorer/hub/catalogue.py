@@ -9,7 +9,7 @@ from explorer.spec.problems import BadInputError
 
 
 @dataclass(frozen=True)
-class Offered:
+class OfferedModel:
     title: str
     bytes: int  # of the download, so that it can be told without asking the network
     about: str
@@ -17,11 +17,11 @@ class Offered:
 
 GPT2 = "openai-community/gpt2"
 OFFERED = {
-    GPT2: Offered("GPT-2", 549_461_242, "OpenAI, 2019. The smallest GPT-2."),
-    "distilbert/distilgpt2": Offered(
+    GPT2: OfferedModel("GPT-2", 549_461_242, "OpenAI, 2019. The smallest GPT-2."),
+    "distilbert/distilgpt2": OfferedModel(
         "DistilGPT-2", 354_180_581, "Hugging Face, 2019. Half as deep, and taught by GPT-2."
     ),
-    "HuggingFaceTB/SmolLM2-135M": Offered(
+    "HuggingFaceTB/SmolLM2-135M": OfferedModel(
         "SmolLM2-135M", 271_170_412, "Hugging Face, 2024. Built as Llama is."
     ),
 }
@@ -56,7 +56,7 @@ def hub_name(name: str) -> str:
     return name
 
 
-def on_hub(name: str) -> str:
+def hub_name_or_empty(name: str) -> str:
     """The model's name on the hub; empty for a folder, or for what cannot be such a name."""
     try:
         return "" if is_folder(name) else hub_name(name)
@@ -64,7 +64,7 @@ def on_hub(name: str) -> str:
         return ""
 
 
-def as_given(name: str) -> str:
+def resolve_typed_name(name: str) -> str:
     """What a user has typed, where a folder may be named from the current one."""
     folder = os.path.expanduser(name)
     is_here = os.path.isdir(folder) and (

@@ -16,9 +16,9 @@ from explorer.hub.catalogue import (
     OFFERED,
     OLD_NAMES,
     hub_name,
+    hub_name_or_empty,
     is_folder,
     megabytes,
-    on_hub,
     title_of,
 )
 from explorer.hub.settings_file import SettingError
@@ -74,13 +74,13 @@ def is_downloaded(name: str) -> bool:
 
 def how_to_get(name: str) -> str:
     """The command that downloads a missing model, as advice; empty if it needs no download."""
-    name = on_hub(name)
+    name = hub_name_or_empty(name)
     return _FETCH.format(name) if name and not is_downloaded(name) else ""
 
 
 def advice_for(name: str, error: Exception) -> str:
     """How to follow an error's remedy for a model from the hub, whose files stay as they came."""
-    if not (name := on_hub(name)):
+    if not (name := hub_name_or_empty(name)):
         return ""
     if isinstance(error, SettingError):
         return f" To get a copy that you can edit and open, run: hf download {name} --local-dir DIR"
@@ -239,4 +239,4 @@ def _in_cache(name: str) -> Iterator[Path]:
 @lru_cache(maxsize=16)
 def _read(folder: Path, stamp: str, name: str) -> PretrainedModel:
     model = model_of(read_settings(folder), title_of(name))
-    return model.but(source=name, folder=str(folder), stamp=stamp, hub_name=on_hub(name))
+    return model.but(source=name, folder=str(folder), stamp=stamp, hub_name=hub_name_or_empty(name))

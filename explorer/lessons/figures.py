@@ -10,7 +10,7 @@ import numpy as np
 from explorer.analysis.costs import parts_with_unknown_cache
 from explorer.analysis.history import History
 from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
-from explorer.analysis.outcome import SOLVED, fair_measure, steps_to_solve
+from explorer.analysis.outcome import SOLVED, accuracy_measure_for, steps_to_solve
 from explorer.analysis.plan import cannot_test
 from explorer.lessons import probed
 from explorer.lessons.probed import Ask
@@ -49,7 +49,7 @@ def _model_and_shape(figure: Figure, entrant: Entrant) -> tuple[Model, Shape]:
     shape = task_of(entrant.task).shape
     # Formulas allocate nothing, so they may go past the width that can be trained.
     model = entrant.model.model_copy(update={"width": figure.width or entrant.model.width})
-    return model, size.stretched(shape, figure.length) if figure.length else shape
+    return model, size.shape_at_length(shape, figure.length) if figure.length else shape
 
 
 def _cost(figure: Figure, entrant: Entrant) -> Cost:
@@ -328,7 +328,7 @@ def unit_of(figure: Figure) -> Unit:
 
 def due_step(figure: Figure, entrant: Entrant) -> int:
     """The step at which a figure is measured: its own, or the run's last if that comes first."""
-    return entrant.last_by(figure.step)
+    return entrant.step_when_race_is_at(figure.step)
 
 
 def check_measurable(figure: Figure, entrant: Entrant) -> None:
@@ -349,7 +349,7 @@ def check_score_is_earned(figure: Figure, entrant: Entrant) -> None:
     is_score = figure.measure in _SCORE_MEASURES or recorded_name(figure).startswith(
         (TEST, TEST_NEW)
     )
-    if is_score and fair_measure(entrant.runs[0]) == "generated":
+    if is_score and accuracy_measure_for(entrant.runs[0]) == "generated":
         message = "The model can see the token that it should predict. Make every layer causal."
         raise UnmeasurableError(message, "(not counted)")
     if figure.measure in _TRAINING_BATCH_MEASURES and entrant.steps < (figure.step or 0):

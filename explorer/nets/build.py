@@ -49,7 +49,9 @@ def recipe(model: Model, shape: Shape) -> Recipe:
     return Recipe(
         network.EncoderDecoder,
         **encoder,
-        decoder_embedding=Recipe(network.Handover, embedding=answers, width=width, **closing_norm),
+        decoder_embedding=Recipe(
+            network.DecoderEmbedding, embedding=answers, width=width, **closing_norm
+        ),
         decoder=blocks[len(model.layers) :],
         readout=readout,
         answers=shape.answers,

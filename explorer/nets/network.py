@@ -159,7 +159,7 @@ class Network(nn.Module):
         return x
 
 
-class Handover(nn.Module):
+class DecoderEmbedding(nn.Module):
     """Where a decoder begins: the encoder's closing norm, and an embedding of earlier answers."""
 
     def __init__(
@@ -177,7 +177,7 @@ class EncoderDecoder(Network):
         self,
         embedding: Embedding,
         layers: Sequence[Block],
-        decoder_embedding: Handover,
+        decoder_embedding: DecoderEmbedding,
         decoder: Sequence[Block],
         readout: Readout,
         answers: int,

@@ -22,13 +22,13 @@ _Row = tuple[_Counts, _Counts, _Counts]
 _Map = tuple[tuple[float, ...], ...]
 
 
-class _Found(BaseModel):
+class _FindingsModel(BaseModel):
     model_config = ConfigDict(
         frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
     )
 
 
-class ShownTensor(_Found):
+class ShownTensor(_FindingsModel):
     """A tensor that the layer hands to `explorer.show`."""
 
     name: str
@@ -37,7 +37,7 @@ class ShownTensor(_Found):
     is_share: bool  # each row sums to 1
 
 
-class Comparison(_Found):
+class Comparison(_FindingsModel):
     """Of an exercise with the built-in layer. Where they differ: the first stage that does."""
 
     verdict: str
@@ -47,7 +47,7 @@ class Comparison(_Found):
     built_in: _Map = ()
 
 
-class Findings(_Found):
+class Findings(_FindingsModel):
     """What layers and tasks have in common. The excluded fields never go into a recording."""
 
     fault: str = ""  # why it cannot train, with the line

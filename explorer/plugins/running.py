@@ -42,7 +42,9 @@ def running_plugin(definition: Definition, *, trace_lines: bool = True) -> Itera
 
     With `trace_lines`, the line is known even after a crash, but plain Python is 30 times slower.
     """
-    following = trail.followed(definition.file, definition.label) if trace_lines else nullcontext()
+    following = (
+        trail.tracing_lines(definition.file, definition.label) if trace_lines else nullcontext()
+    )
     try:
         with following, tracking_imports():
             yield

@@ -24,7 +24,7 @@ def _shared() -> mmap.mmap | None:
 
 
 @contextmanager
-def followed(file: str, label: str) -> Iterator[None]:
+def tracing_lines(file: str, label: str) -> Iterator[None]:
     """Note each line of this file as it runs. Outside a worker, a debugger is left in peace."""
     if (shared := _shared()) is None:
         yield

@@ -15,7 +15,7 @@ from explorer.screens.bars import draw_titled_bars
 from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of
 from explorer.screens.map_panes import SIGNED, about_model
-from explorer.session.focus import Asker, NotShownError, fit_of
+from explorer.session.focus import Asker, NotShownError, role_fit_of
 from explorer.spec.scene import Pane
 
 _MOST_ROWS = 13  # of the lens
@@ -39,8 +39,8 @@ def roles(pane: Pane, asker: Asker) -> Illustration:
     layers, first = list(model.attention_layers), model.first_number
     values = np.full((len(layers), max(head for _, head in heads) + 1), np.inf)
     for (layer, head), measured in heads.items():
-        values[layers.index(layer), head] = fit_of(measured, role)
-    fit = percent(fit_of(heads[best], role))
+        values[layers.index(layer), head] = role_fit_of(measured, role)
+    fit = percent(role_fit_of(heads[best], role))
     rows, columns = ([str(first + index) for index in range(count)] for count in values.shape)
     picture = Picture(values, rows, columns, "block" if maps.has_blocks(model) else "layer", "head")
     return replace(

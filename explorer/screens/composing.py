@@ -48,7 +48,7 @@ def _statement(player: LessonPlayer, findings: Findings, verdict: Verdict) -> St
 def _in_scene(player: LessonPlayer, statement: Statement) -> Statement:
     """Words that do not describe the runs come with what was measured instead."""
     if statement.status == "pending":
-        return replace(statement, secret=player.has_secret)
+        return replace(statement, secret=player.would_give_prediction_away)
     if statement.status == "fails":
         return replace(statement, text=f"{statement.text} {statement.evidence}")
     return statement
@@ -76,7 +76,10 @@ def compose(
     )
     statements = [_statement(player, findings, verdict) for verdict in findings.verdicts]
     if isinstance(slide, Scene):
-        asker, goal = Asker(frame, slide, acted=player.has_acted), player.session.playback.limit
+        asker, goal = (
+            Asker(frame, slide, acted=player.has_applied_intervention),
+            player.session.playback.limit,
+        )
         shown = [illustrate(pane, asker, findings, glide or Glide()) for pane in slide.show]
         own = [statements[i] for i in slide.claims if 0 <= i < len(statements)]
         last = max((runs.entrant.steps for runs in frame.models), default=goal)

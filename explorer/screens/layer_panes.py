@@ -50,5 +50,5 @@ def diagram(pane: Pane, asker: Asker) -> Illustration:
     tensors = close_up_tensors(model, head)
     question = FollowExample(frame.example, shown.answer_index, tensors, frame.intervention(runs))
     flow = asker.ask(frame, runs, question, 4)
-    contents = Diagram(model, shown, flow, head, frame.in_force(runs).silenced)
+    contents = Diagram(model, shown, flow, head, frame.full_intervention(runs).silenced)
     return Illustration(partial(draw_diagram, contents), least_width=560)

@@ -97,7 +97,7 @@ def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Pic
     """Where only the last tokens are asked anything, the other rows would only distract."""
     result = asker.ask(frame, runs, frame.without_influence(runs))
     picture = maps.attention_picture(frame.shown, runs.model, result, head)
-    picture = maps.without_first(picture) if frame.skips_first else picture
+    picture = maps.without_first(picture) if frame.hides_start_token else picture
     by_position = not (frame.task.pooled or frame.task.sequence)
     first = len(picture.values) - len(frame.shown.needs) if by_position else 0
     if picture.marks is not None and first <= (first if picture.row is None else picture.row):
@@ -124,7 +124,7 @@ def attention(pane: Pane, asker: Asker) -> Illustration:
 
 def heads(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    layer, silenced = head_of(frame, runs)[0], frame.in_force(runs).silenced
+    layer, silenced = head_of(frame, runs)[0], frame.full_intervention(runs).silenced
     own, pictures = [head for head in runs.model.heads if head[0] == layer], []
     for head in own[:_MOST_HEADS]:
         title = f"Head {head[1] + runs.model.first_number}"

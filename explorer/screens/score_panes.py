@@ -147,7 +147,7 @@ def _about_seeds(frame: Frame, medians: list[str]) -> str:
 
 def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
     """Further measures are dashed, if they have the unit of the first."""
-    frame, (name, *others) = asker.placed(pane), _measures(pane)
+    frame, (name, *others) = asker.frame_for_pane(pane), _measures(pane)
     frame = replace(frame, models=listed(pane, frame))
     plot = measure_plot(frame, name)
     names = [name, *(each for each in others if plot.share and measure(each).share)]
@@ -186,7 +186,7 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
 
 
 def by_position(pane: Pane, asker: Asker) -> Illustration:
-    frame = asker.placed(pane)
+    frame = asker.frame_for_pane(pane)
     models, series = listed(pane, frame), []
     for runs, seeds in zip(
         models, asker.ask_seeds(frame, models, Beyond(), _BEYOND_PASSES), strict=True
@@ -211,7 +211,7 @@ def by_position(pane: Pane, asker: Asker) -> Illustration:
 
 
 def by_distance(pane: Pane, asker: Asker) -> Illustration:
-    frame = asker.placed(pane)
+    frame = asker.frame_for_pane(pane)
     models, series = listed(pane, frame), []
     for runs, seeds in zip(
         models, asker.ask_seeds(frame, models, InputGradient(), _GRADIENT_PASSES), strict=True
@@ -227,7 +227,7 @@ def by_distance(pane: Pane, asker: Asker) -> Illustration:
 
 def memory(pane: Pane, asker: Asker) -> Illustration:
     """By formula, so it needs no training."""
-    frame = asker.placed(pane)
+    frame = asker.frame_for_pane(pane)
     shape, series = frame.task.shape, []
     lengths = np.unique(
         np.linspace(1, pane.length or 4 * shape.length, _LENGTHS, dtype=int)
@@ -237,7 +237,7 @@ def memory(pane: Pane, asker: Asker) -> Illustration:
     if not known:
         raise NotShownError("What a layer of your own must keep is not known.")
     for model in known:
-        kept = [size.total(model, size.stretched(shape, length)).kept for length in lengths]
+        kept = [size.total(model, size.shape_at_length(shape, length)).kept for length in lengths]
         series.append(Series(model.name, model.colour, curve_of(lengths, [kept])))
     title = "numbers kept in memory"
     if unknown := [model.name for model in models if model not in known]:
@@ -251,7 +251,7 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
         return _figure_bars(pane, asker.frame, findings)
     columns, measures = [], _measures(pane)
     for race in pane.races or (pane.variant,):
-        frame = asker.placed(pane.model_copy(update={"variant": race}))
+        frame = asker.frame_for_pane(pane.model_copy(update={"variant": race}))
         for name in measures:
             titles = [race] if pane.races else []
             if not pane.races or len(measures) > 1:

@@ -43,11 +43,13 @@ def example_table(shown: ShownExample) -> TokenTable:
 
 
 def example(pane: Pane, asker: Asker) -> Illustration:
-    return Illustration(partial(draw_tokens, example_table(asker.placed(pane).shown)), strip=0.42)
+    return Illustration(
+        partial(draw_tokens, example_table(asker.frame_for_pane(pane).shown)), strip=0.42
+    )
 
 
 def answers(pane: Pane, asker: Asker) -> Illustration:
-    frame, rows = asker.placed(pane), []
+    frame, rows = asker.frame_for_pane(pane), []
     acted = asker.focused(pane)[0]
     shown, targets = frame.shown, frame.shown.solved.targets[0].tolist()
     models = listed(pane, frame)
@@ -57,8 +59,8 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
         asker.want(acted, runs, acted.without_influence(runs))
     for runs in models:
         chips: list[Chip | None] = [None] * len(targets)
-        name = runs.model.name + (" (cannot run)" if frame.obstacle(runs) else "")
-        if not frame.obstacle(runs):
+        name = runs.model.name + (" (cannot run)" if frame.why_cannot_run(runs) else "")
+        if not frame.why_cannot_run(runs):
             result = asker.ask(acted, runs, acted.without_influence(runs))
             chips = [None if c.right is None else c for c in maps.answer_chips(shown, result)]
             if shown.task.pooled and (chip := chips[0]):
@@ -75,6 +77,6 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
 
 
 def models(pane: Pane, asker: Asker) -> Illustration:
-    frame = asker.placed(pane)
+    frame = asker.frame_for_pane(pane)
     shaped = [(runs.model, runs.task.shape) for runs in listed(pane, frame)]
     return Illustration(partial(draw_model_list, shaped), strip=0.58, least_width=560)

@@ -79,7 +79,7 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
     head = selection.head_of(runs.model) if selection.layer in runs.model.attention_layers else None
     names, sampling = text.task.classes, text.writing.sampling
     weights = text.attention(outlook, head) if head else None
-    run = TokenRun(text.names, None, text.chosen, weights, outlook.first, frame.skips_first)
+    run = TokenRun(text.names, None, text.chosen, weights, outlook.first, frame.hides_start_token)
 
     def draw(drawing: Drawing, box: Rect) -> None:
         spare = max(0, box.width - _WIDEST_BARS) / 2
@@ -92,7 +92,7 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
         draw_chances(names, outlook.logits, sampling, 22, drawing, below, colour=runs.model.colour)
 
     darker = "more weight from the outlined token"
-    if frame.skips_first:
+    if frame.hides_start_token:
         darker += _LEFT_OUT
     return Illustration(
         draw,
@@ -108,7 +108,7 @@ def tokens(pane: Pane, asker: Asker) -> Illustration:
     """The prompt as each race cuts it."""
     rows = []
     for race in pane.races or (pane.variant,):
-        text = _text(asker.placed(pane.model_copy(update={"variant": race})))
+        text = _text(asker.frame_for_pane(pane.model_copy(update={"variant": race})))
         names = [text.task.classes[token] for token in text.given[text.task.has_start :]]
         known = f"{counted(len(names), 'token')}, from a vocabulary of {len(text.task.classes):,}"
         first = max(0, len(names) - len(text.task.seen(text.given)))

@@ -94,7 +94,7 @@ def set_bound(experiment: Experiment, index: int, bound: str, typed: str) -> Exp
     return edits.put(experiment, ("lesson", "claims", index, bound), value)
 
 
-def turn_bound(experiment: Experiment, index: int) -> Experiment:
+def flip_bound(experiment: Experiment, index: int) -> Experiment:
     """At least becomes at most, and the other way round."""
     claim = edits.value_at(experiment, where := ("lesson", "claims", index))
     return edits.put(experiment, where, claim.but(at_least=claim.at_most, at_most=claim.at_least))

@@ -18,7 +18,7 @@ _TURN = 0.0002  # Qt takes the interpreter's lock for every callback, and would 
 
 
 @dataclass(eq=False)
-class _Chore:
+class _BackgroundTask:
     doing: str
     work: Callable[[], Any]
     then: Callable[[Future[Any]], object]
@@ -49,8 +49,8 @@ class Background:
     """Each purpose has one piece of work at a time, and only the latest one's result is used."""
 
     def __init__(self) -> None:
-        self._running: dict[str, _Chore] = {}
-        self._next: dict[str, _Chore] = {}
+        self._running: dict[str, _BackgroundTask] = {}
+        self._next: dict[str, _BackgroundTask] = {}
         self._usual: tuple[bool, float] | None = None  # the interpreter's settings, while changed
 
     @property
@@ -80,7 +80,7 @@ class Background:
         The work must not touch Qt, or anything that changes meanwhile.
         """
         self.drop(purpose)
-        chore = _Chore(doing, work, then)
+        chore = _BackgroundTask(doing, work, then)
         if purpose in self._running:
             self._next[purpose] = chore
             return
@@ -107,7 +107,7 @@ class Background:
         self._running.clear()
         self._restore()
 
-    def _start(self, purpose: str, chore: _Chore) -> None:
+    def _start(self, purpose: str, chore: _BackgroundTask) -> None:
         self._usual = self._usual or (gc.isenabled(), sys.getswitchinterval())
         gc.disable()  # a collection on another thread would delete Qt's objects there
         sys.setswitchinterval(_TURN)

@@ -42,7 +42,7 @@ def captured(
         fields["second"] = frame.task.text(frame.second.tokens)
     if frame.text:
         writing = frame.text.writing
-        fields["skip_first"] = frame.skips_first or None
+        fields["skip_first"] = frame.hides_start_token or None
         fields["prompt"] = writing.prompt
         fields["sampling"] = None if writing.sampling == Sampling() else writing.sampling
     if runs := frame.selected:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.analysis.diagnoses import Diagnosis
-from explorer.files.data_files import put_and_unread
+from explorer.files.data_files import put_and_forget_contents
 from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.spec import edits, fit, limits, size
@@ -24,7 +24,7 @@ _CORPUS_TOKENS = {"names": "characters", "stories": "words"}
 def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     if where == ("task", "kind"):
         return change_task(experiment, value)
-    changed = put_and_unread(experiment, where, value)
+    changed = put_and_forget_contents(experiment, where, value)
     if where[-1] == "file" or "start" in where:
         changed = with_files_read(changed, Path.cwd())
     if where == ("task", "corpus") and value != edits.value_at(experiment, where):
@@ -81,7 +81,7 @@ def _with_task(experiment: Experiment, task: TaskSpec) -> Experiment:
     after = bool((before := shape_of(experiment)) and before.sequence)
     return changed.but(
         models=[
-            model if model.start else fit.suited(model, shape, after_sequences=after)
+            model if model.start else fit.adapted_to_task(model, shape, after_sequences=after)
             for model in changed.models
         ]
     )
@@ -97,7 +97,7 @@ def _first_model(task: TaskSpec) -> Model:
 def add_suited_model(experiment: Experiment, model: Model) -> Experiment:
     """On a text it is made causal, and for sequences it gets a decoder."""
     if shape := shape_of(experiment):
-        model = fit.made_causal(model) if shape.writes else fit.suited(model, shape)
+        model = fit.made_causal(model) if shape.writes else fit.adapted_to_task(model, shape)
     return edits.add_model(experiment, model)
 
 

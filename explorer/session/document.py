@@ -133,7 +133,7 @@ class Document:
         """Remove the study as a part of the last edit, so that Undo brings it back."""
         self.state = self.state.with_study(None)
 
-    def follow_code(self, *, recorded_too: bool) -> None:
+    def take_current_plugins(self, *, recorded_too: bool) -> None:
         """Take up the plug-ins as they are now. That is no edit, so Undo does not take it back."""
         state = self.state
         draft = with_current_plugins(state.draft, recorded_too=recorded_too)
@@ -146,7 +146,7 @@ class Document:
             )
             self.state = replace(state, draft=draft, original=original, problems=(), checked=False)
 
-    def follow_disk(self) -> None:
+    def take_current_published_models(self) -> None:
         """Take up the pretrained models as they are now. That is no edit either."""
         state = self.state
         draft, original = map(with_present_models, (state.draft, state.original))
@@ -166,7 +166,7 @@ class Document:
         self._gesture, self.refusal = gesture, None
         self._future.clear()
 
-    def file_holds(self, original: Experiment, path: Path, fingerprint: str) -> None:
+    def note_file_contents(self, original: Experiment, path: Path, fingerprint: str) -> None:
         """Note what has been saved or reloaded. Undo then leads to edits of that."""
         identity = self.state.identity
 
@@ -187,12 +187,12 @@ class Document:
         self.state = state
 
     def undo(self) -> None:
-        self._travel(self._past, self._future)
+        self._move_through_history(self._past, self._future)
 
     def redo(self) -> None:
-        self._travel(self._future, self._past)
+        self._move_through_history(self._future, self._past)
 
-    def _travel(self, source: list[State], destination: list[State]) -> None:
+    def _move_through_history(self, source: list[State], destination: list[State]) -> None:
         if source:
             destination.append(self.state)
             self._become(source.pop())

@@ -21,25 +21,27 @@ class NotShownError(Exception):
     """A pane has no picture, for now or for good. The message is shown in its place."""
 
 
-def _among(model: Model, layer: str, head: int | None) -> list[HeadName]:
+def _matching_heads(model: Model, layer: str, head: int | None) -> list[HeadName]:
     return [each for each in model.every_head if layer in ("", each[0]) and head in (None, each[1])]
 
 
-def fit_of(head: Head, role: str) -> float:
+def role_fit_of(head: Head, role: str) -> float:
     if role == "uniform":
         return head.entropy
     return (head.overlap or 0.0) if role == FINDS_THE_ANSWER else head.patterns.get(role, 0.0)
 
 
-def acts_of(
+def intervention_for(
     focus: Focus, model: Model, measured: HeadMeasures | None, given: Intervention
 ) -> dict[str, Any]:
     """The fields of a `Selection` that it sets. Roles count only once they are `measured`."""
     heads = measured.heads if measured else {}
     acts: dict[str, Any] = {}
-    among = _among(model, focus.layer, focus.head)
+    among = _matching_heads(model, focus.layer, focus.head)
     if focus.role and (known := [name for name in among if name in heads]):
-        acts["layer"], acts["head"] = max(known, key=lambda name: fit_of(heads[name], focus.role))
+        acts["layer"], acts["head"] = max(
+            known, key=lambda name: role_fit_of(heads[name], focus.role)
+        )
     elif focus.layer or focus.head is not None:
         acts["layer"], acts["head"] = next(iter(among), (focus.layer, 0))
     silenced, temperatures = given.silenced, given.temperatures
@@ -47,7 +49,7 @@ def acts_of(
         silenced = tuple(
             name
             for wanted in focus.silence
-            for name in _among(model, wanted.layer, wanted.head)
+            for name in _matching_heads(model, wanted.layer, wanted.head)
             if name[0] in model.attention_layers
             and (not wanted.role or (name in heads and heads[name].role == wanted.role))
         )
@@ -71,7 +73,7 @@ def silence_of(intervention: Intervention, measured: HeadMeasures | None) -> lis
 
 def roles_probe(runs: ModelRuns, step: int | None) -> Probe:
     """Roles are those at the scene's step, so that rewinding shows the same head as it forms."""
-    return Probe(runs.history.spec.key, runs.entrant.last_by(step), MeasureHeads())
+    return Probe(runs.history.spec.key, runs.entrant.step_when_race_is_at(step), MeasureHeads())
 
 
 class Asker:
@@ -82,7 +84,7 @@ class Asker:
         self.frame, self.scene, self._acted = frame, scene, acted
         self.requests = ProbeRequests()
 
-    def placed(self, pane: Pane) -> Frame:
+    def frame_for_pane(self, pane: Pane) -> Frame:
         """The frame with the pane's race, model, example and token."""
         frame, selection = self.frame, self.frame.selection
         if pane.variant:
@@ -112,14 +114,14 @@ class Asker:
 
     def focused(self, pane: Pane) -> tuple[Frame, ModelRuns]:
         """The pane's frame with its head chosen and its heads silenced, and the pane's model."""
-        frame = self.placed(pane)
+        frame = self.frame_for_pane(pane)
         runs = frame.selected
         if not runs or pane.model not in ("", runs.model.name):
             raise NotShownError(f"{pane.model or 'Every model'} is hidden, or has been removed.")
         is_scenes = self.frame.selected and self.frame.selected.model.name == runs.model.name
         for focus in [self.scene, pane] if is_scenes and not self._acted else [pane]:
             measured = self._roles(runs, focus) if focus.goes_by_role and runs.model.heads else None
-            acts = acts_of(focus, runs.model, measured, frame.intervention(runs))
+            acts = intervention_for(focus, runs.model, measured, frame.intervention(runs))
             selection = replace(frame.selection, model=runs.model.name, **acts)
             frame = replace(frame, selection=selection)
         return frame, runs

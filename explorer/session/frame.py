@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from explorer.analysis.cadence import permanence
+from explorer.analysis.cadence import keeping_priority
 from explorer.analysis.plan import cannot_take
 from explorer.analysis.questions import Example, Question, RunExample, Write, example_of
 from explorer.engine.estimates import read_only_start
@@ -94,16 +94,16 @@ class Frame:
         return replace(self, selection=selection, task=runs.task, example=example)
 
     @property
-    def can_skip_first(self) -> bool:
+    def can_hide_start_token(self) -> bool:
         """In a published model's tokens, every text has one start, on which idle heads rest."""
         return self.task.spec.published_model is not None
 
     @property
-    def skips_first(self) -> bool:
+    def hides_start_token(self) -> bool:
         """Whether attention's shading leaves out the first token."""
-        return self.selection.skip_first and self.can_skip_first
+        return self.selection.skip_first and self.can_hide_start_token
 
-    def obstacle(self, runs: ModelRuns) -> str:
+    def why_cannot_run(self, runs: ModelRuns) -> str:
         """Why this model cannot run on the example; empty if it can."""
         if len(self.example) <= self.task.shape.length:
             return ""
@@ -116,7 +116,7 @@ class Frame:
         length = max(len(self.example), self.task.shape.length)
         return not passes or passes * runs.track.work(length) < _QUICK_WORK
 
-    def moves_on(self, runs: ModelRuns) -> bool:
+    def will_advance(self, runs: ModelRuns) -> bool:
         """Whether the next frames will show this model at a later step."""
         return runs.entrant.steps > 0 and (self.playing or runs.catching_up)
 
@@ -124,13 +124,13 @@ class Frame:
         """The user's own, which a question carries."""
         return self.selection.intervention_on(runs.model)
 
-    def in_force(self, runs: ModelRuns) -> Intervention:
+    def full_intervention(self, runs: ModelRuns) -> Intervention:
         """All that acts on the weights on show: the model's recorded changes, then the user's."""
         return runs.history.spec.intervention_at(runs.snapshot_step or 0) + self.intervention(runs)
 
     def temperature(self, runs: ModelRuns, layer: str) -> float:
         own = x.temperature if (x := runs.model.attention_layers.get(layer)) else 1.0
-        return dict(self.in_force(runs).temperatures).get(layer, own)
+        return dict(self.full_intervention(runs).temperatures).get(layer, own)
 
     def without_influence(self, runs: ModelRuns) -> RunExample:
         """The quick question: the answers to the example, and the attention weights."""
@@ -165,7 +165,7 @@ class Frame:
         probe = runs.probe(question) if question else None
         if isinstance(answer := self.answers(probe) if probe else None, Unanswered):
             return answer.reason
-        if hasattr(question, "example") and (reason := self.obstacle(runs)):
+        if hasattr(question, "example") and (reason := self.why_cannot_run(runs)):
             return f"Cannot run on this example: {reason}."
         if runs.snapshot_step is None and runs.endings:
             return runs.endings[0][1].reason
@@ -173,7 +173,7 @@ class Frame:
             return f"Loading {runs.model.name}…"
         if self.loading:
             return "Starting the workers…"
-        if probe and self.playing and self.moves_on(runs):
+        if probe and self.playing and self.will_advance(runs):
             return "Computing… Slow measurements wait for a pause."
         return "Computing…"
 
@@ -188,11 +188,11 @@ class ProbeRequests:
     def add(self, frame: Frame, runs: ModelRuns, question: Question[Any], passes: int = 0) -> None:
         """A question that takes many forward `passes` of a large model waits for a pause."""
         probe = runs.probe(question)
-        if not probe or (hasattr(question, "example") and frame.obstacle(runs)):
+        if not probe or (hasattr(question, "example") and frame.why_cannot_run(runs)):
             return
         if frame.is_quick(runs, passes):
             self.needed.append(probe)
-        elif not frame.moves_on(runs):
+        elif not frame.will_advance(runs):
             self.later.append(probe)
 
     def add_samples(self, frame: Frame, runs: ModelRuns, question: Write) -> None:
@@ -203,8 +203,8 @@ class ProbeRequests:
         if has_short_lines(task) and frame.is_quick(runs, question.samples * task.length // 4):
             self.needed.append(probe)
             return
-        if frame.moves_on(runs):
+        if frame.will_advance(runs):
             steps = (s for s in runs.history.snapshots if s <= probe.step)
-            step = max((s for s in steps if permanence(s) >= _SELDOM), default=probe.step)
+            step = max((s for s in steps if keeping_priority(s) >= _SELDOM), default=probe.step)
             probe = Probe(probe.key, step, question)
         self.later.append(probe)

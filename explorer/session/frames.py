@@ -48,7 +48,7 @@ class Frames:
 
     def advance(self, now: float, *, news: bool) -> Frame | None:
         """A frame if there is something new to draw. `news` is whether workers have reported."""
-        self._stale |= news and not self._coming and self._lags()
+        self._stale |= news and not self._coming and self._is_behind_training()
         self._stale |= self._runs.job_probes != self._job_probes
         if self._coming and not all(map(self._can_answer, self._coming[1].needed)):
             self._coming, self._stale = None, True
@@ -59,7 +59,7 @@ class Frames:
             self._engine.ask(requests.needed + requests.later)
             self._coming, self._stale, self._made = (frame, requests), False, now
         if self._coming:
-            return self._release(*self._coming, now)
+            return self._frame_if_due(*self._coming, now)
         return self.shown if news and self._has_more_answers() else None
 
     def _spacing(self) -> float:
@@ -71,7 +71,7 @@ class Frames:
         is_training = racing or any(runs.catching_up for runs in frame.all_models)
         return _FRAME_SPACING if is_training else 0.0
 
-    def _release(self, frame: Frame, requests: ProbeRequests, now: float) -> Frame | None:
+    def _frame_if_due(self, frame: Frame, requests: ProbeRequests, now: float) -> Frame | None:
         """The coming frame, once it has its answers or the user has waited long enough."""
         complete = not self._missing(requests.needed)
         overdue = self._acted is not None and now > self._acted + _ANSWER_WAIT
@@ -80,7 +80,7 @@ class Frames:
         self.shown, self._acted, self._wanted = frame, None, requests.needed + requests.later
         self._coming = None if complete else self._coming
         self._outstanding = self._missing(self._wanted)
-        self._stale |= self._lags()
+        self._stale |= self._is_behind_training()
         return frame
 
     def _has_more_answers(self) -> bool:
@@ -90,7 +90,7 @@ class Frames:
         grown, self._parts = not all(any(x is y for y in self._parts) for x in parts), parts
         return self._outstanding != before or grown
 
-    def _lags(self) -> bool:
+    def _is_behind_training(self) -> bool:
         """Whether training has got further than the frame on screen shows."""
         if not self.shown or self.shown.loading != self._engine.loading:
             return True

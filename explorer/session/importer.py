@@ -109,10 +109,10 @@ class Importer:
             if name != "kind" or value != reading.settings.get("kind"):
                 following = _FOLLOWING.get(name, ("length", "vocabulary"))
                 self.chosen = {key: x for key, x in self.chosen.items() if key not in following}
-        self.chosen |= self._staying(reading, settings) | dict(settings)
+        self.chosen |= self._settings_to_keep(reading, settings) | dict(settings)
         self._read(self.data)
 
-    def _staying(self, reading: Reading, changed: Mapping[str, Any]) -> dict[str, Any]:
+    def _settings_to_keep(self, reading: Reading, changed: Mapping[str, Any]) -> dict[str, Any]:
         """The settings on show that must not be guessed anew after this change."""
         shown, staying = reading.settings, {}
         if changed.keys().isdisjoint({"kind", "encoding", "sheet"}) and "kind" in shown:
@@ -137,10 +137,12 @@ class Importer:
         self._changed()
 
     def _read(self, data: DataFile) -> None:
-        self._background.run("import", "", partial(offer_for, data, dict(self.chosen)), self._take)
+        self._background.run(
+            "import", "", partial(offer_for, data, dict(self.chosen)), self._accept_offer
+        )
         self._changed()
 
-    def _take(self, offer: Future[Offer]) -> None:
+    def _accept_offer(self, offer: Future[Offer]) -> None:
         self.offer = offer.result()
 
 

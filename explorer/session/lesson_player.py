@@ -7,7 +7,7 @@ from typing import Literal
 from explorer.analysis.questions import HeadMeasures
 from explorer.engine.messages import Probe
 from explorer.lessons.claims import Findings, assess_lesson, setup_changed
-from explorer.session.focus import acts_of, roles_probe
+from explorer.session.focus import intervention_for, roles_probe
 from explorer.session.frame import Frame
 from explorer.session.session import Session
 from explorer.session.writing import Writing
@@ -90,7 +90,7 @@ class LessonPlayer:
         return not setup_changed(written_for, self._presented or written_for)
 
     @property
-    def has_secret(self) -> bool:
+    def would_give_prediction_away(self) -> bool:
         """Whether a pending claim would give the prediction away. Homework never hides its goal."""
         return self.lesson.prediction is not None and not self.lesson.challenge
 
@@ -187,7 +187,7 @@ class LessonPlayer:
             session.race.pause()
             session.race.restart()
 
-    def turn_aside(self, aside: Aside) -> None:
+    def show_aside(self, aside: Aside) -> None:
         """Show the full view or the evidence, or go back from it to the slide."""
         if self.has_screen and (aside != "evidence" or self.slide == "findings"):
             self.aside = "" if self.aside == aside else aside
@@ -235,13 +235,13 @@ class LessonPlayer:
             session.examples.show_typed_second(scene.second)
         self._awaited = scene
         if not scene.goes_by_role:
-            self._act(session.make_frame(), None)
+            self._intervene(session.make_frame(), None)
 
     def _variant(self, scene: Scene) -> str:
         return "" if scene.variant == self.session.experiment.race_name else scene.variant
 
     @property
-    def has_acted(self) -> bool:
+    def has_applied_intervention(self) -> bool:
         return self._awaited is None
 
     def roles_probes(self, frame: Frame) -> list[Probe]:
@@ -251,14 +251,14 @@ class LessonPlayer:
             return [probe] if probe.step in runs.history.snapshots else []
         return []
 
-    def act_when_measured(self, frame: Frame) -> None:
+    def intervene_when_roles_are_known(self, frame: Frame) -> None:
         for measured in map(frame.answers, self.roles_probes(frame)):
             if measured is not None:
-                self._act(frame, measured if isinstance(measured, HeadMeasures) else None)
+                self._intervene(frame, measured if isinstance(measured, HeadMeasures) else None)
 
-    def _act(self, frame: Frame, measured: HeadMeasures | None) -> None:
+    def _intervene(self, frame: Frame, measured: HeadMeasures | None) -> None:
         scene, self._awaited = self._awaited, None
         if scene and (runs := frame.selected):
-            acts = acts_of(scene, runs.model, measured, Intervention())
+            acts = intervention_for(scene, runs.model, measured, Intervention())
             with self.session.study.scene_acting():
                 self.session.select(model=runs.model.name, **acts)

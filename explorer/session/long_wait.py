@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from explorer.engine.engine import Engine
 from explorer.engine.estimates import estimate, what_would_be_quicker
-from explorer.engine.messages import StillAt
+from explorer.engine.messages import StillWorking
 from explorer.spec.run import RunSpec
 
 _UNNOTICED = 2.0  # seconds of waiting that need no words
@@ -26,7 +26,9 @@ class WaitWatcher:
         self.wait: LongWait | None = None
         self._began: float | None = None  # when the present spell of slow work did
         self._seen = 0.0
-        self._first: StillAt | None = None  # the earliest word on the count that is now running
+        self._first: StillWorking | None = (
+            None  # the earliest word on the count that is now running
+        )
 
     def look(self, now: float, *, drawn: bool) -> None:
         """`drawn` is whether the screen has just moved on, in which case nobody is waiting."""
@@ -40,7 +42,9 @@ class WaitWatcher:
             if parent and (self.wait or now > self._began + _UNNOTICED_AT_START):
                 self.wait = _waiting_for(parent, self.engine.progress(parent))
             elif self.wait or now > self._began + _UNNOTICED:
-                self.wait = _described(spec, late, self.engine.progress(spec), self._left(late))
+                self.wait = _described(
+                    spec, late, self.engine.progress(spec), self._describe_time_left(late)
+                )
         elif now > self._seen + _BRIDGED or not self.engine.busy:
             self.wait = self._began = None
 
@@ -48,7 +52,7 @@ class WaitWatcher:
         """Drop the present message, which after an edit may be about a run that has gone."""
         self.wait = self._began = self._first = None
 
-    def _left(self, late: StillAt | None) -> str:
+    def _describe_time_left(self, late: StillWorking | None) -> str:
         """When the count would end, going by its measured rate. Empty until that is known."""
         if not (late and late.count):
             return ""
@@ -76,7 +80,7 @@ def _waiting_for(parent: RunSpec, step: int) -> LongWait:
     return LongWait(doing, step / max(1, last), "Another model starts from its last weights.")
 
 
-def _described(spec: RunSpec, late: StillAt | None, step: int, left: str) -> LongWait:
+def _described(spec: RunSpec, late: StillWorking | None, step: int, left: str) -> LongWait:
     name = f"“{spec.model.name}”"
     if late and late.doing != "training":
         doing = (

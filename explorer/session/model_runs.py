@@ -33,7 +33,7 @@ class Track:
 
     def steps(self, last: int, also: int) -> list[int]:
         """The steps up to `last` that every living seed has been measured at."""
-        last = self.entrant.last_by(last)
+        last = self.entrant.step_when_race_is_at(last)
         also = -1 if cadence.is_stop(also) else also
         version = (last, also, *(history.version for history in self.histories))
         if version != self._version:
@@ -53,7 +53,7 @@ class Track:
     def work(self, length: int) -> int:
         """The `Cost.work` of one forward pass at this length."""
         if length not in self._work:
-            shape = size.stretched(task_of(self.entrant.task).shape, length)
+            shape = size.shape_at_length(task_of(self.entrant.task).shape, length)
             self._work[length] = size.total(self.entrant.model, shape).work
         return self._work[length]
 
@@ -146,9 +146,9 @@ class ModelRuns:
         value, spec = self.value(name), self.entrant.runs[0]
         if value is not None and name.startswith(TEST):
             tested = dict(spec.tests)[name.removeprefix(TEST)]
-            return trust.unsure_words(value, trust.uncertainty(value, spec.task, tested))
+            return trust.uncertainty_text(value, trust.uncertainty(value, spec.task, tested))
         if value is not None and name in trust.SCORES:
-            return trust.unsure_of(value, spec.task, name)
+            return trust.held_out_uncertainty_text(value, spec.task, name)
         return ""
 
     def score(self, name: str) -> str:

@@ -16,7 +16,7 @@ _SLOWNESS = {"slow": 3.0, "watch": 1.0}
 _LEAD = 3  # at full speed, the stops by which runs may be ahead of the slowest
 
 
-def _serves(history: History, shown: History, step: int) -> bool:
+def _is_ready_to_show(history: History, shown: History, step: int) -> bool:
     """Whether a run has all that showing this step needs. Only the shown seed needs weights."""
     if history is shown:
         return history.has(step)
@@ -53,7 +53,7 @@ class Playback:
         """Take up an edited experiment. If every run has changed, the race starts over."""
         known = {history.spec.key for track in self.tracks for history in track.histories}
         at_front, self.tracks, self.aim = self.position >= self.front, tracks, None
-        self._stride = max(cadence.stride_of(track.entrant.task) for track in tracks)
+        self._stride = max(cadence.stop_stride_of(track.entrant.task) for track in tracks)
         if not any(h.spec.key in known for track in tracks for h in track.histories):
             # Runs that an undo brings back are still in memory, and come back at once.
             self.position = self.front = self._reached()
@@ -133,10 +133,10 @@ class Playback:
                 Goal(min(step, last), last=step >= last) for step in (self.position, wanted, ahead)
             )
             for history in track.histories:
-                goal = soon if _serves(history, shown, here.step) else here
+                goal = soon if _is_ready_to_show(history, shown, here.step) else here
                 # On the way to a later stop, every stop before it is measured too.
                 passes = goal.step not in history.measurements and history.stops_at(goal.step)
-                if passes or _serves(history, shown, goal.step):
+                if passes or _is_ready_to_show(history, shown, goal.step):
                     goal = later
                 goals.append((history.spec, goal))
         return goals
@@ -153,7 +153,7 @@ class Playback:
                 while self.position < self.limit and self._has(step := self._next()):
                     self.position = step
             elif shown == self.position and now >= self._due:
-                self._due, self.aim = now + self._dwell(), self._next()
+                self._due, self.aim = now + self._seconds_on_step(), self._next()
         self.front = max(self.front, self.position)
 
     def _next(self) -> int:
@@ -161,7 +161,8 @@ class Playback:
         step = self.position
         while (step := cadence.stop_after(step, 1, self._stride)) < self.limit:
             measured = (
-                track.entrant.last_by(step) in history.measurements or history.ended_by(step)
+                track.entrant.step_when_race_is_at(step) in history.measurements
+                or history.ended_by(step)
                 for track in self.tracks
                 for history in track.histories
             )
@@ -171,12 +172,12 @@ class Playback:
 
     def _has(self, step: int) -> bool:
         for track in self.tracks:
-            shown, own = track.history(self.seed), track.entrant.last_by(step)
-            if not all(_serves(history, shown, own) for history in track.histories):
+            shown, own = track.history(self.seed), track.entrant.step_when_race_is_at(step)
+            if not all(_is_ready_to_show(history, shown, own) for history in track.histories):
                 return False
         return True
 
-    def _dwell(self) -> float:
+    def _seconds_on_step(self) -> float:
         """Seconds to stay on the present step."""
         gain = 0.0
         for track in self.tracks:

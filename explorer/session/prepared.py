@@ -15,7 +15,7 @@ from explorer.engine.messages import Goal, Probe, Unanswered
 from explorer.files.own_keys import persistent_run_key, plugin_findings
 from explorer.files.stored_answers import load_answers, save_answers
 from explorer.home import home
-from explorer.hub.catalogue import on_hub
+from explorer.hub.catalogue import hub_name_or_empty
 from explorer.lessons.claims import assess_lesson, figure_goals
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -62,7 +62,11 @@ def recording_path(experiment: Experiment) -> Path:
 def to_download(experiment: Experiment) -> list[str]:
     """The names on the hub of the published models that it lacks."""
     with suppress(BadInputError):
-        missing = [on_hub(model.source) for model in published_models(experiment) if model.absence]
+        missing = [
+            hub_name_or_empty(model.source)
+            for model in published_models(experiment)
+            if model.absence
+        ]
         return [name for name in missing if name]
     return []
 

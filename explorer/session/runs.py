@@ -125,7 +125,7 @@ class Runs:
             ModelRuns(
                 track,
                 track.steps(playback.front, playback.position),
-                track.entrant.last_by(playback.position),
+                track.entrant.step_when_race_is_at(playback.position),
                 track.history(playback.seed),
                 self._ghosts.get(_place(track.entrant)),
             )
@@ -153,7 +153,7 @@ class Runs:
             if previous and previous.histories[0].spec.key != key:
                 # In the middle of a drag, the run before the drag is the one worth remembering.
                 reached = max(previous.steps(front, 0), default=0)
-                if not ghost or reached >= previous.entrant.last_by(front) > 0:
+                if not ghost or reached >= previous.entrant.step_when_race_is_at(front) > 0:
                     ghost = previous.faded()
             # By its settings alone, since saving a user's own task makes another class of it.
             comparable = ghost and vars(ghost.entrant.task) == vars(track.entrant.task)

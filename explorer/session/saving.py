@@ -24,7 +24,7 @@ class ConflictError(BadInputError):
         self.opens = opens  # whether the file could be loaded
 
 
-def follow_file(session: Session) -> bool:
+def reload_changed_file(session: Session) -> bool:
     """Take in what has changed in the file, as an edit that can be undone. True if anything had."""
     state = session.document.state
     path = state.file
@@ -46,11 +46,11 @@ def follow_file(session: Session) -> bool:
     if changed:
         new = replace(State.of(theirs), identity=state.identity)
         session.revise(new.with_study(state.draft.study) if keeps_study else new, theirs.histories)
-    session.file_holds(theirs.experiment, path, theirs.fingerprint)
+    session.note_file_contents(theirs.experiment, path, theirs.fingerprint)
     return changed
 
 
-def follow_tables(session: Session) -> bool:
+def reload_changed_inputs(session: Session) -> bool:
     """Take up changes to the experiment's data files, which the window never edits."""
     state = session.document.state
     running = with_files_reread(state.experiment)
@@ -75,7 +75,7 @@ def save(session: Session, path: Path, *, replacing: bool = False) -> None:
     """Raises `ConflictError` if its own file has changed, unless the user is `replacing` that."""
     own_file = (file := session.document.state.file) is not None and same_file(path, file)
     if own_file and not replacing:
-        follow_file(session)
+        reload_changed_file(session)
     session.finish_checking()
     state = session.document.state
     if state.problems:
@@ -90,7 +90,7 @@ def save(session: Session, path: Path, *, replacing: bool = False) -> None:
     else:
         comments = state.path if state.path and not is_recording(state.path) else None
         save_experiment(state.draft, path, comments)
-    session.file_holds(state.draft, path.absolute(), fingerprint(path))
+    session.note_file_contents(state.draft, path.absolute(), fingerprint(path))
 
 
 def caveat(session: Session) -> str:

@@ -177,7 +177,7 @@ class Session:
 
     def after_command(self, before: Experiment) -> None:
         """Bring all parts up to date. `before` is the experiment as the command found it."""
-        self.document.follow_code(recorded_too=False)  # Undo brings back earlier versions
+        self.document.take_current_plugins(recorded_too=False)  # Undo brings back earlier versions
         self._checker.check()
         self.selection = self.selection.after_edit(before, self.experiment)
         if self.experiment is not before:
@@ -261,15 +261,15 @@ class Session:
         self.engine.adopt(histories)
 
     @command
-    def file_holds(self, original: Experiment, path: Path, fingerprint: str) -> None:
-        self.document.file_holds(original, path, fingerprint)
+    def note_file_contents(self, original: Experiment, path: Path, fingerprint: str) -> None:
+        self.document.note_file_contents(original, path, fingerprint)
 
     @command
     def edit(self, change: Edit, where: Where = (), gesture: object = None) -> None:
         before = self.document.state.draft
         self.document.edit(change, where, gesture)
         if _scene_count(self.document.state.draft) > _scene_count(before):
-            self.study.give_to_scene()
+            self.study.clear_captured_study()
 
     @command
     def _finish_background_check(self, problems: Future[list[Problem]]) -> None:
@@ -287,7 +287,7 @@ class Session:
         """The models whose code has changed train again, even if the race was paused."""
         if PLUGINS.reload():
             before = self.document.state.draft
-            self.document.follow_code(recorded_too=True)
+            self.document.take_current_plugins(recorded_too=True)
             if self.document.state.draft != before:
                 self.playback.resume_when_due()
 
@@ -296,7 +296,7 @@ class Session:
         """After a download, or for another try at a pretrained model that could not be loaded."""
         if plan.published_models(self.experiment):
             self.engine.retry_loading()
-            self.document.follow_disk()
+            self.document.take_current_published_models()
 
     @command
     def set_plugin_to_edit(self, path: Path | None) -> None:

@@ -94,7 +94,7 @@ class StudyKeeper:
         is_hidden = was_on_slide and self.study and self._shows_scene
         return self._show(selection) if is_hidden else selection
 
-    def give_to_scene(self) -> None:
+    def clear_captured_study(self) -> None:
         """The set-up has been captured as a scene, which now keeps it."""
         if not self._shows_scene:
             self._document.drop_study()

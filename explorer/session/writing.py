@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from explorer.analysis.history import Floats
-from explorer.analysis.questions import Example, NextToken, Outlook, Write, example_of
+from explorer.analysis.questions import Example, NextToken, NextTokenResult, Write, example_of
 from explorer.analysis.sampling import chances, draw
 from explorer.spec import limits
 from explorer.spec.model import HeadName
@@ -96,7 +96,7 @@ class ShownWriting:
     def question(self, intervention: Intervention) -> NextToken:
         return NextToken(tuple(self.tokens[: self.chosen + 1]), intervention)
 
-    def attention(self, outlook: Outlook, head: HeadName | None) -> Floats | None:
+    def attention(self, outlook: NextTokenResult, head: HeadName | None) -> Floats | None:
         """The chosen token's weight on each token: in one head, or the mean of all."""
         if not outlook.weights:
             return None
@@ -105,7 +105,7 @@ class ShownWriting:
         return np.pad(np.nan_to_num(own), (outlook.first, len(self.tokens) - self.chosen - 1))
 
     @property
-    def rests(self) -> bool:
+    def has_finished_line(self) -> bool:
         """Whether a line has been finished, and is looked at from its last token."""
         return self.chosen == len(self.tokens) - 2 and self.task.is_end(self.tokens[-1])
 
@@ -122,7 +122,7 @@ class ShownWriting:
         chosen = len(kept) - 1 if self.task.is_end(token) else None  # which says why it ended
         return replace(writing, written=written, names=self.task.classes, chosen=chosen)
 
-    def with_drawn_token(self, outlook: Outlook) -> Writing:
+    def with_drawn_token(self, outlook: NextTokenResult) -> Writing:
         random = np.random.default_rng(self.writing.draws)
         token = draw(chances(outlook.logits, self.writing.sampling), random)
         return replace(self.with_token(token), draws=self.writing.draws + 1)

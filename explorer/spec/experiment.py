@@ -64,7 +64,7 @@ class Experiment(Frozen):
         """Fix names and colours now, so that they stay when another model is removed."""
         if not isinstance(models, list | tuple):
             return models
-        given = [_lowered(model) for model in models[: cls.most_models + 1]]
+        given = [_given_settings(model) for model in models[: cls.most_models + 1]]
         taken = [canonical_word(str(model.get("colour"))) for model in given]
         free = (colour for colour in COLOURS * 2 if colour not in taken)
         filled = []
@@ -88,7 +88,7 @@ class Experiment(Frozen):
         return next((i for i, m in enumerate(self.models) if m.name == model_name), None)
 
 
-def _lowered(value: Any) -> dict[str, Any]:
+def _given_settings(value: Any) -> dict[str, Any]:
     if isinstance(value, Model):
         return {"colour": value.colour}
     return with_canonical_keys(value) if isinstance(value, Mapping) else {}
@@ -96,7 +96,7 @@ def _lowered(value: Any) -> dict[str, Any]:
 
 def read_experiment(data: Mapping[str, Any], kind: type[Experiment] = Experiment) -> Experiment:
     """Check each field of plain data. Whether the fields fit together is `plan.problems`'s job."""
-    top = _lowered(data)
+    top = _given_settings(data)
     if isinstance(version := top.get("format"), int) and version > FORMAT:
         raise BadInputError(
             f"format: this is format {version}, and this Attention Explorer reads up to "
@@ -106,7 +106,7 @@ def read_experiment(data: Mapping[str, Any], kind: type[Experiment] = Experiment
         return kind.model_validate(data)
     except ValidationError as error:
         models = top.get("models")
-        tables = map(_lowered, models) if isinstance(models, list | tuple) else ()
+        tables = map(_given_settings, models) if isinstance(models, list | tuple) else ()
         names = [str(m.get("name", f"Model {i}"))[:60] for i, m in enumerate(tables, 1)]
         raise BadInputError.of(problems_in(error), names) from None
 
@@ -117,7 +117,7 @@ class _OneTask(Frozen):
 
 def task_with(task: TaskSpec, changes: Mapping[str, Any]) -> TaskSpec:
     """The task with some settings changed. Another `kind` starts from that kind's defaults."""
-    changes = _lowered(with_canonical_kind(changes))
+    changes = _given_settings(with_canonical_kind(changes))
     kept = task.model_dump() if changes.get("kind", task.kind) == task.kind else {}
     data = {"task": kept | changes}
     try:
@@ -131,7 +131,7 @@ def training_with(training: Training, changes: Mapping[str, Any]) -> Training:
     if not changes:
         return training
     try:
-        return training.but(**_lowered(changes))
+        return training.but(**_given_settings(changes))
     except ValidationError as error:
         found = [problem.under("training") for problem in problems_in(error)]
         raise BadInputError.of(found) from None

@@ -115,7 +115,7 @@ class Frozen(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _tidy(cls, data: Any) -> Any:
+    def _with_canonical_spelling(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
         tidy: dict[str, Any] = {}

@@ -110,7 +110,7 @@ def cannot_run(model: Model, trained: Shape, length: int, answers: int) -> str:
     return ""
 
 
-def peeks(model: Model, shape: Shape) -> bool:
+def sees_next_token(model: Model, shape: Shape) -> bool:
     """Whether it can see the token that it should predict."""
     return shape.next_token and reach.sees_future(model, shape)
 
@@ -136,7 +136,7 @@ def _usual_decoder(model: Model) -> Model:
     return model.but(decoder=[*own, cross, {"kind": "mlp"}] if own else [{"kind": "gru"}])
 
 
-def suited(model: Model, shape: Shape, *, after_sequences: bool = False) -> Model:
+def adapted_to_task(model: Model, shape: Shape, *, after_sequences: bool = False) -> Model:
     """With a decoder where the task needs one, and without what the task forbids.
 
     A decoder that was only added for an earlier task's sequences goes again.
@@ -152,7 +152,7 @@ def suited(model: Model, shape: Shape, *, after_sequences: bool = False) -> Mode
 def cautions(model: Model, shape: Shape) -> list[str]:
     """What is allowed, but probably not what was meant."""
     found = []
-    if peeks(model, shape):
+    if sees_next_token(model, shape):
         found.append(
             "It can see the token that it should predict, so its scores flatter it. "
             "Make every layer causal."

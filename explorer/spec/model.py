@@ -212,7 +212,7 @@ class Model(Frozen):
         return named | {f"decoder.{i}": x.as_decoder() for i, x in enumerate(self.decoder)}
 
     @property
-    def own_versions(self) -> list[str]:
+    def plugin_versions(self) -> list[str]:
         """Of the users' code among its layers; empty if all are built in."""
         return [layer.version for layer in (*self.layers, *self.decoder) if layer.version]
 
@@ -262,7 +262,7 @@ class Model(Frozen):
         return [name for name in self.streams if in_decoder(name) or not self.decoder]
 
     @property
-    def milestones(self) -> list[str]:
+    def probed_streams(self) -> list[str]:
         """The streams that the lens and patching look at."""
         return self.streams
 

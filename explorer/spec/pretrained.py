@@ -61,7 +61,7 @@ class PretrainedModel(Model):
         )
 
     @property
-    def milestones(self) -> list[str]:
+    def probed_streams(self) -> list[str]:
         return self.streams[::2]  # the embedding, and the end of each block
 
     def label(self, name: str, *, short: bool = False) -> str:

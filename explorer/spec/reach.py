@@ -11,7 +11,7 @@ from explorer.spec.size import pools
 
 
 @lru_cache(maxsize=256)
-def _through(layer: LayerSpec, packed: bytes, length: int) -> bytes:
+def _links_after(layer: LayerSpec, packed: bytes, length: int) -> bytes:
     """The links after a layer, from those before it. Eight to a byte, since there may be 10⁶."""
     before = np.frombuffer(packed, np.uint8).reshape(length, -1)
     return np.array([np.bitwise_or.reduce(before[read]) for read in layer.links(length)]).tobytes()
@@ -19,12 +19,12 @@ def _through(layer: LayerSpec, packed: bytes, length: int) -> bytes:
 
 def forget() -> None:
     """After a layer's reach has been measured, where it had only been assumed."""
-    _through.cache_clear()
+    _links_after.cache_clear()
 
 
 def _packed_by_layer(model: Model, length: int) -> list[bytes]:
     start = np.packbits(np.eye(length, dtype=np.bool_), axis=1).tobytes()
-    return list(accumulate(model.layers, lambda p, x: _through(x, p, length), initial=start))
+    return list(accumulate(model.layers, lambda p, x: _links_after(x, p, length), initial=start))
 
 
 def _unpacked(packed: bytes, length: int) -> Links:
@@ -70,7 +70,7 @@ def furthest_back(model: Model, shape: Shape) -> int:
 
 def describe_reach(model: Model, shape: Shape) -> str:
     words = _reach_in_words(model, shape)
-    return f"{words[:-1]} (measured)." if model.own_versions else words
+    return f"{words[:-1]} (measured)." if model.plugin_versions else words
 
 
 def _reach_in_words(model: Model, shape: Shape) -> str:

@@ -90,7 +90,7 @@ class RunSpec:
                 model,
                 training,
                 tests,
-                self.model.own_versions,
+                self.model.plugin_versions,
             ]
             if self.parent:
                 parts += [self.parent._key_with(task_key), self.parent.training.steps]
@@ -100,7 +100,7 @@ class RunSpec:
         return self._keys[task_key.__name__]
 
     @property
-    def lacks_code(self) -> bool:
+    def lacks_plugin_code(self) -> bool:
         """Whether a layer only stands in for one whose plug-in is missing."""
         return not all(layer.is_offered for layer in (*self.model.layers, *self.model.decoder))
 
@@ -166,7 +166,7 @@ class Entrant:
     def steps(self) -> int:
         return self.training.steps
 
-    def last_by(self, step: int | None) -> int:
+    def step_when_race_is_at(self, step: int | None) -> int:
         """Its step when the race stands at this one, or at its end."""
         return self.steps if step is None else min(step, self.steps)
 

@@ -66,7 +66,7 @@ def training_bytes(cost: Cost, batch: int, trainable: int | None = None) -> int:
     return state_bytes(cost, trainable) + 2 * BYTES * batch * cost.activations
 
 
-def stretched(shape: Shape, length: int, answers: int | None = None) -> Shape:
+def shape_at_length(shape: Shape, length: int, answers: int | None = None) -> Shape:
     """The task's shape at another length, with answers in proportion unless they are given."""
     if answers is None:
         answers = 1 if shape.pooled else max(1, shape.answers * length // shape.length)

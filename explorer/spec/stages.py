@@ -31,13 +31,15 @@ class Stages:
         return {name: getattr(self, f"_{name}")() for name in names}
 
     @property
-    def _asking(self) -> str:
+    def _query(self) -> str:
         return self.trace.queries[self.trace.query]
 
-    def _of_all(self, name: str, title: str, colour: str, marked: int | None = None) -> Numbers:
+    def _numbers_for_all_tokens(
+        self, name: str, title: str, colour: str, marked: int | None = None
+    ) -> Numbers:
         return self._matrix(self.trace.tensors[name], title, self.trace.keys, colour, marked=marked)
 
-    def _blend(self) -> str:
+    def _weighted_sum_text(self) -> str:
         """The largest terms of the weighted sum, written out."""
         weights = np.nan_to_num(self.trace.tensors["weights"][self.trace.query])
         order = np.argsort(-abs(weights))
@@ -50,12 +52,12 @@ class Stages:
         values = np.where(np.isfinite(values), values, np.nan).reshape(max(1, len(rows)), -1)
         return Numbers(values, title, rows, colour, **more)
 
-    def _by_key(self, name: str, title: str, **more: Any) -> Numbers:
+    def _numbers_for_each_key(self, name: str, title: str, **more: Any) -> Numbers:
         return self._matrix(
             self.trace.tensors[name][self.trace.query], title, self.trace.keys, **more
         )
 
-    def _own(self, name: str, title: str, colour: str) -> Numbers:
+    def _numbers_for_query(self, name: str, title: str, colour: str) -> Numbers:
         return self._matrix(
             self.trace.tensors[name][self.trace.query],
             title,
@@ -64,5 +66,5 @@ class Stages:
         )
 
     @property
-    def _best(self) -> int:
+    def _strongest_key(self) -> int:
         return int(np.nan_to_num(abs(self.trace.tensors["weights"][self.trace.query])).argmax())

@@ -30,7 +30,7 @@ def with_start(experiment: Experiment, index: int, start: Start | None) -> Exper
     model = experiment.models[index]
     if start == model.start:
         return experiment
-    own = {name: value for name, value in model if name not in NETWORK_SETTINGS}
+    own: dict[str, object] = {name: x for name, x in model if name not in NETWORK_SETTINGS}
     own |= {"start": start, "found_start": None}
     built = as_built(experiment, model)
     if start and start.brings_layers:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 
-from explorer.analysis.outcome import RunOutcome, fair_measure
+from explorer.analysis.outcome import RunOutcome, accuracy_measure_for
 from explorer.analysis.plan import checked
-from explorer.analysis.trust import unsure_of
+from explorer.analysis.trust import held_out_uncertainty_text
 from explorer.engine.batch import Progress
 from explorer.engine.engine import Engine
 from explorer.engine.messages import Goal
@@ -46,7 +46,7 @@ class Result:
     @cached_property
     def generated(self) -> bool:
         """Whether `accuracy` is that of generation, as the model could read the next token."""
-        return fair_measure(self.entrant.runs[0]) == "generated"
+        return accuracy_measure_for(self.entrant.runs[0]) == "generated"
 
     @property
     def accuracy(self) -> list[float]:
@@ -60,7 +60,7 @@ class Result:
         """The margin of error of the mean accuracy, such as " ±9"; empty if it is small."""
         if self.generated or not self.accuracy:
             return ""
-        return unsure_of(fmean(self.accuracy), self.entrant.task)
+        return held_out_uncertainty_text(fmean(self.accuracy), self.entrant.task)
 
     @property
     def steps_to_solve(self) -> list[int | None]:

@@ -94,7 +94,7 @@ class TapedGradients:
         self._tapes: dict[object, _Recorded] = {}
         self._steps = 0
         # A user's Python may do what no kernel shows, such as counting its calls.
-        steady = not (spec.model.dropout or spec.model.changes or spec.model.own_versions)
+        steady = not (spec.model.dropout or spec.model.changes or spec.model.plugin_versions)
         self._suits = steady and (spec.training.device, spec.training.threads) == ("cpu", 1)
 
     def batch_gradient(self, loaded: LoadedModel, batch: Batch) -> BatchGradient | None:

@@ -90,7 +90,7 @@ def record(compute: Callable[[], Sequence[Tensor]]) -> tuple[Sequence[Tensor], l
     return outputs, recorded
 
 
-def worth_repeating(calls: list[Call], inputs: Sequence[Tensor]) -> Iterator[Call]:
+def calls_worth_replaying(calls: list[Call], inputs: Sequence[Tensor]) -> Iterator[Call]:
     """Views need no repeating, nor does what never changes, such as a mask."""
     varying = memory_of(inputs)
     overwritten = memory_of([call.result for call in calls if call.is_in_place])

@@ -140,7 +140,7 @@ class LoadedModel:
     @contextmanager
     def seeded_at(self, step: int) -> Iterator[None]:
         """Whatever a user's layer draws at random depends on the seed and the step alone."""
-        if not self.spec.model.own_versions:
+        if not self.spec.model.plugin_versions:
             yield
             return
         seed = int(np.random.SeedSequence([_OWN_STREAM, self.spec.seed, step]).generate_state(1)[0])
@@ -202,7 +202,7 @@ class LoadedModel:
         """What one row of this batch costs in a forward pass."""
         sizes = batch.tokens.shape[1], batch.at.shape[1]
         if sizes not in self._costs:
-            shape = size.stretched(self.task.shape, *sizes)
+            shape = size.shape_at_length(self.task.shape, *sizes)
             self._costs[sizes] = size.total(self.spec.model, shape)
         return self._costs[sizes]
 

@@ -59,7 +59,7 @@ def _final(loaded: LoadedModel, evaluated: BatchResult) -> float:
     batch, right = evaluated.batch, evaluated.right.copy()
     if loaded.task.generates:
         # A model that cannot peek, and is right at every step, would write that very working.
-        unsure = (right != batch.scored).any(axis=1) | fit.peeks(
+        unsure = (right != batch.scored).any(axis=1) | fit.sees_next_token(
             loaded.spec.model, loaded.task.shape
         )
         if unsure.any():

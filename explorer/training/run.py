@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.analysis.cadence import is_stop, stride_of
+from explorer.analysis.cadence import is_stop, stop_stride_of
 from explorer.analysis.history import Checkpoint, Ending, Floats, History, Measurement
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.analysis.starts import ending_without_start, given_weights
@@ -34,7 +34,7 @@ class Run(LoadedModel):
         self.freeze()
         self.taped = TapedGradients(self)
         self.optimiser = Optimiser(self.weights[: count(self.layout.trainable)], spec.training)
-        self.step, self._stride = 0, stride_of(spec.task)
+        self.step, self._stride = 0, stop_stride_of(spec.task)
         self.ending: Ending | None = None
         self.sums: defaultdict[str, float] = defaultdict(float)
         self.parts: defaultdict[str, int] = defaultdict(int)  # how many parameters train in each
@@ -138,7 +138,7 @@ class Run(LoadedModel):
     def _set_mode(self, *, training: bool) -> None:
         """Switching visits every module, and matters only to dropout, users' code and cuDNN."""
         matters = (
-            self.spec.model.dropout or self.spec.model.own_versions or self.device.type != "cpu"
+            self.spec.model.dropout or self.spec.model.plugin_versions or self.device.type != "cpu"
         )
         if matters and self.network.training != training:
             self.network.train(training)

@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from explorer.training.kernel_calls import Call, record, reusing_memory, tensors_in, worth_repeating
+from explorer.training.kernel_calls import (
+    Call,
+    calls_worth_replaying,
+    record,
+    reusing_memory,
+    tensors_in,
+)
 from explorer.training.private_torch import trial
 
 if TYPE_CHECKING:
@@ -33,7 +39,7 @@ class Tape:
         self.outputs = [output.detach() for output in outputs]
         self._steps: list[Callable[[], object]] = []
         with _without_autograd():
-            for call in reusing_memory(list(worth_repeating(calls, inputs)), outputs):
+            for call in reusing_memory(list(calls_worth_replaying(calls, inputs)), outputs):
                 self._steps.append(_step(call))
                 self._steps[-1]()  # the next step is tried on this one's result
 

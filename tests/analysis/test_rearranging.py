@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from explorer.analysis.rearranging import compared, rearranged
+from explorer.analysis.rearranging import describe_before_and_after, rearranged
 from explorer.spec.task import TASKS
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
@@ -40,7 +40,10 @@ def test_a_table_is_shuffled_to_a_row_of_its_own_if_it_has_one():
 def test_answers_follow_only_where_the_right_ones_are_known():
     before, after = np.array([[0.9, 0.1], [0.3, 0.7]]), np.array([[0.2, 0.8], [0.6, 0.4]])
     truth, unknown = np.array([0, 1]), np.array([-1, -1])
-    assert compared([before, after], [truth, 1 - truth]) == ("2/2 → 2/2", "followed")
-    assert compared([before, after], [truth, unknown]) == ("2/2 → ?", "changed")
-    assert compared([before, after], [unknown, unknown]) == ("? → ?", "changed")
-    assert compared([before, before**2], [truth, unknown]) == ("2/2 → ?", "stayed")
+    assert describe_before_and_after([before, after], [truth, 1 - truth]) == (
+        "2/2 → 2/2",
+        "followed",
+    )
+    assert describe_before_and_after([before, after], [truth, unknown]) == ("2/2 → ?", "changed")
+    assert describe_before_and_after([before, after], [unknown, unknown]) == ("? → ?", "changed")
+    assert describe_before_and_after([before, before**2], [truth, unknown]) == ("2/2 → ?", "stayed")

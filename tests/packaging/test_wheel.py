@@ -21,11 +21,11 @@ ROOT = Path(__file__).parents[2]
 
 OPEN = """
 import sys, widgets.command_line, widgets.app
-def settle_in(window, settle_in=widgets.app.settle_in):
-    settle_in(window)
+def finish_starting(window, finish_starting=widgets.app.finish_starting):
+    finish_starting(window)
     print(widgets.__file__, window.isVisible(), window.windowIcon().isNull(), window.windowTitle())
     window.close_soon()
-widgets.app.settle_in = settle_in
+widgets.app.finish_starting = finish_starting
 widgets.command_line.main(["open", "--workers=1"])
 """
 

@@ -117,7 +117,7 @@ def test_the_reach_is_measured_and_holds_at_other_lengths(plugin, body, reads, s
     for length in (16, 5, 100):
         assert np.array_equal(own.links(length), reads(offsets(length)))
     assert own.sees_order == sees_order
-    assert fit.peeks(spec.model, task_of(spec.task).shape) == reads(np.array(1))
+    assert fit.sees_next_token(spec.model, task_of(spec.task).shape) == reads(np.array(1))
     assert cache_difference(LoadedModel(spec), held_out(spec.task).row(0)) < 1e-5
 
 

@@ -147,7 +147,9 @@ def test_a_recording_from_python_knows_its_file_again_whatever_its_comments(comm
     explorer.plugins.marks.PROCESS_MARKS.clear()
     Path("my_kinds.py").write_text(f"# A comment.\n{BOTH}")
     PLUGINS.begin([Path("my_kinds.py")])
-    assert not any(each.spec.lacks_code for each in load_recording(Path("race.attx")).histories)
+    assert not any(
+        each.spec.lacks_plugin_code for each in load_recording(Path("race.attx")).histories
+    )
 
 
 def test_the_manuals_examples_work_as_printed(command):

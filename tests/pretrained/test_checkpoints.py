@@ -166,7 +166,7 @@ def test_writing_stops_at_any_of_the_ends(tmp_path, file):
     assert len(greedy(folder, "the cat")) < len(unending)
     assert_same_writing(folder)
     text = ShownWriting(task := explorer.pretrained(folder)._task, Writing("the cat"))
-    assert ShownWriting(task, text.with_token(unending[-5])).rests
+    assert ShownWriting(task, text.with_token(unending[-5])).has_finished_line
 
 
 # Tokens

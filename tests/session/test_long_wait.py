@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from explorer.engine.messages import StillAt
+from explorer.engine.messages import StillWorking
 from explorer.session.long_wait import WaitWatcher
 from tests.strategies import run
 
@@ -11,7 +11,7 @@ def test_the_time_left_follows_the_rate_of_the_running_count():
     watcher = WaitWatcher(engine)
 
     def said(seconds, *count):
-        engine.longest_work = lambda: (spec, StillAt(spec.key, "measuring", 0, seconds, count))
+        engine.longest_work = lambda: (spec, StillWorking(spec.key, "measuring", 0, seconds, count))
         watcher.look(seconds, drawn=False)
         return watcher.wait and watcher.wait.doing.partition(": ")[2]
 

@@ -69,7 +69,7 @@ def on_screen(session):
     )
     second, runs = frame.second and frame.second.example, frame.selected
     place = session.view, frame.selection.part_of(runs.model), runs.history.spec.seed
-    return frame.example, second, text, frame.intervention(runs), frame.skips_first, place
+    return frame.example, second, text, frame.intervention(runs), frame.hides_start_token, place
 
 
 def silence(session, intervention=CHANGED):
@@ -237,6 +237,6 @@ def test_it_is_no_conflict_with_a_change_to_the_file(opened, tmp_path):
     set_up_small(session)
     wanted = on_screen(session)
     (tmp_path / "given.toml").write_text(f'title = "Theirs"\n{SMALL}')
-    assert saving.follow_file(session)
+    assert saving.reload_changed_file(session)
     assert (session.experiment.title, on_screen(session)) == ("Theirs", wanted)
     assert session.document.unsaved

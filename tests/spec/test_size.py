@@ -32,7 +32,7 @@ def test_a_matched_model_still_fits_and_is_no_further_off(spec, wanted):
 
 
 def test_attention_is_167_times_cheaper_than_a_dense_map_at_a_thousand_by_a_thousand():
-    parts = size.parts(model("attention", width=1000), size.stretched(SHAPE, 1000))
+    parts = size.parts(model("attention", width=1000), size.shape_at_length(SHAPE, 1000))
     assert round((1000 * 1000) ** 2 / parts[1].cost.multiply_adds) == 167
 
 

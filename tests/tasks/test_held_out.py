@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.analysis import trust
-from explorer.analysis.cadence import stride_of
+from explorer.analysis.cadence import stop_stride_of
 from explorer.analysis.plan import cannot_test
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
@@ -23,7 +23,7 @@ from explorer.tasks.data import tested_task_of as as_a_test
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.texts import copies
-from explorer.tasks.texts.tidying import book_within
+from explorer.tasks.texts.tidying import without_gutenberg_licence
 from explorer.training.run import train_run
 from tests.strategies import model, seeded, task
 
@@ -292,8 +292,8 @@ def test_of_a_project_gutenberg_book_only_the_book_is_read(start, end):
     made, alone = (task_of(task("text", contents=x, by="stream")) for x in (book, story))
     assert made.prepared.digest == alone.prepared.digest
     assert "Only the book is read" in made.notes[0]
-    assert book_within(book + book) == f"{story}\n\n{story}"
-    assert book_within(book[: book.index(end)]) == story
+    assert without_gutenberg_licence(book + book) == f"{story}\n\n{story}"
+    assert without_gutenberg_licence(book[: book.index(end)]) == story
 
 
 @pytest.mark.parametrize("by", ["stream", "lines"])
@@ -349,7 +349,7 @@ def long_rows(count):
     ids=range(7),
 )
 def test_a_score_of_one_answer_for_each_row_rests_on_256_rows_or_on_all(fields, rows, stride):
-    assert (len(held_out(task(**fields))), stride_of(task(**fields))) == (rows, stride)
+    assert (len(held_out(task(**fields))), stop_stride_of(task(**fields))) == (rows, stride)
 
 
 def test_so_does_a_test_sets_score():
@@ -374,9 +374,9 @@ def test_rows_that_are_alike_count_once_and_only_a_large_uncertainty_is_written(
     thrice = [(respelt(text), label) for text, label in rows for respelt in RESPELLINGS[2:]]
     specs = [task("table", contents=table(x)) for x in (rows, thrice)]
     assert [len(held_out(spec)) for spec in specs] == [20, 60]
-    assert {trust.unsure_of(0.5, spec) for spec in specs} == {" ±20"}
-    assert trust.unsure_of(1, specs[0]) == " (84–100)"
-    assert trust.unsure_of(0.99, task("majority")) == ""
+    assert {trust.held_out_uncertainty_text(0.5, spec) for spec in specs} == {" ±20"}
+    assert trust.held_out_uncertainty_text(1, specs[0]) == " (84–100)"
+    assert trust.held_out_uncertainty_text(0.99, task("majority")) == ""
     assert "300 rows are like another" in " ".join(task_of(specs[1]).notes)
 
 

@@ -130,7 +130,7 @@ def test_a_sequence_ends_with_its_end_and_only_a_decoder_may_take_it():
     assert [made.classes[t] for t in made.one(made.parse("ox")).targets[0]] == [*"oxen", "<end>"]
     assert not made.one(made.parse("cox")).scored.any()
     assert "only a decoder can write" in fit.obstacles(model("gru"), made.shape, 8)[0].message
-    assert not fit.obstacles(fit.suited(model("gru"), made.shape), made.shape, 8)
+    assert not fit.obstacles(fit.adapted_to_task(model("gru"), made.shape), made.shape, 8)
 
 
 _CODONS = [

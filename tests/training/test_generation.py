@@ -50,7 +50,9 @@ def test_the_cache_gives_the_same_logits_and_holds_what_the_formula_says(model):
     for length in (3, 4, 5, 8, 9, 10):
         logits = predictor.after(tokens[:, :length])
         torch.testing.assert_close(logits, whole[:, length - 1], atol=1e-5, rtol=1e-4)
-        assert predictor.kept == size.total(model, size.stretched(own.task.shape, length)).kept
+        assert (
+            predictor.kept == size.total(model, size.shape_at_length(own.task.shape, length)).kept
+        )
 
 
 @seeded(40)

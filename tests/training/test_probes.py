@@ -99,7 +99,7 @@ def test_every_task_can_be_probed_with_and_without_a_decoder(task, name):
 def test_every_template_fits_every_task(name):
     for fields in SMALL_TASKS:
         task = some.task(**fields)
-        model = fit.suited(template(name), task_of(task).shape)  # as the panel adds it
+        model = fit.adapted_to_task(template(name), task_of(task).shape)  # as the panel adds it
         assert not plan.problems(Experiment(task=task, models=[model]))
     trains_and_answers_or_is_refused(template(name), some.task("add", digits=1))
 

@@ -69,7 +69,7 @@ def test_the_remedy_leaves_no_model_a_path_from_the_future(model):
     shape = task_of(some.task("induction", length=8)).shape
     if found := sees_the_answer(model, shape):
         model = model.but(**found.model_changes)
-    assert not fit.peeks(model, shape)
+    assert not fit.sees_next_token(model, shape)
 
 
 def test_a_cosine_schedule_agrees_with_torchs_and_is_part_of_the_key():

@@ -95,7 +95,7 @@ def trained_alone(experiment, until=None):
         (entrant.variant or "Main", entrant.model.name, spec.seed, step, name): value
         for entrant in entrants(experiment)
         for spec in entrant.runs
-        for step, found in train_run(spec, entrant.last_by(until)).measurements.items()
+        for step, found in train_run(spec, entrant.step_when_race_is_at(until)).measurements.items()
         for name, value in found.items()
         if name != "seconds"
     }

@@ -95,7 +95,7 @@ def test_a_file_that_the_finder_hands_over_is_opened(tmp_path):
             window.files.opened.connect(lambda: print(window.session.experiment.title))
             window.files.opened.connect(window.close_soon)
             QTimer.singleShot(0, lambda: app.application().event(QFileOpenEvent(path)))
-        app.settle_in = hand_over
+        app.finish_starting = hand_over
         main.main()
     """
     command = [sys.executable, "-c", script, str(tmp_path / "mine.toml")]

@@ -26,7 +26,7 @@ class Sheet(Box):
         self.hide()
         window.installEventFilter(self)
 
-    def corner(self, room: QWidget) -> QPoint:
+    def top_left_in(self, room: QWidget) -> QPoint:
         return QPoint((room.width() - self.width()) // 2, (room.height() - self.height()) // 2)
 
     def open(self) -> None:
@@ -45,7 +45,7 @@ class Sheet(Box):
                 else self.sizeHint().height()
             )
             self.resize(width, min(height, room.height() - 20))
-            corner = self.corner(room)
+            corner = self.top_left_in(room)
             x = max(8, min(corner.x(), room.width() - width - 8))
             self.move(x, max(8, min(corner.y(), room.height() - self.height() - 8)))
 
@@ -67,7 +67,7 @@ class Notice(Sheet):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
 
-    def corner(self, room: QWidget) -> QPoint:
+    def top_left_in(self, room: QWidget) -> QPoint:
         return QPoint((room.width() - self.width()) // 2, room.height() - self.height() - 16)
 
     def tell(

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 
-class Awake:
+class KeepAwake:
     def __init__(self) -> None:
         self.held = False
         self._holding = ExitStack()

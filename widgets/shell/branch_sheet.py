@@ -44,7 +44,7 @@ class BranchSheet(Sheet):
     def _close(self) -> None:
         self.hide()
 
-    def corner(self, room: QWidget) -> QPoint:
+    def top_left_in(self, room: QWidget) -> QPoint:
         return QPoint(room.width() - self.width() - 200, 50)
 
     def begin(self) -> None:

@@ -9,7 +9,7 @@ from widgets.kit.guard import guarded
 _LINGER_MILLISECONDS = 3000
 
 
-class Blank(QWidget):
+class BlankScreen(QWidget):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self.setCursor(Qt.CursorShape.BlankCursor)
@@ -31,7 +31,7 @@ class Blank(QWidget):
         self.hide()
 
 
-class ShyToolbar(QObject):
+class AutoHidingToolbar(QObject):
     """Over a lesson's screen the toolbar floats, so that the picture holds still when it comes."""
 
     def __init__(self, toolbar: QWidget, layout: QBoxLayout, screen: QWidget) -> None:

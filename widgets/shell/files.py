@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 from explorer.analysis.history import History
-from explorer.files.data_files import table_paths
+from explorer.files.data_files import input_file_paths
 from explorer.files.disk import refuse_to_overwrite_inputs, same_file
 from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
@@ -112,7 +112,7 @@ class Files(QObject):
         if not is_data(path):
             self.session.reload_plugins()  # one that has crashed or timed out gets another try
             work = partial(read_ahead.source, path)
-            self.session.background.run("open", f"Opening {path.name}…", work, self._take)
+            self.session.background.run("open", f"Opening {path.name}…", work, self._open_when_read)
             self.session.request_frame()
         elif not theme.now().presenting:
             self.session.importer.open(path)
@@ -140,11 +140,11 @@ class Files(QObject):
             self.sheet.refresh()
 
     def _start_on_data(self, race: Experiment) -> None:
-        for path in table_paths(race):
+        for path in input_file_paths(race):
             self.preferences.note_recent(path)
         self._begin(first_state(race))
 
-    def _take(self, source: Future[Source]) -> None:
+    def _open_when_read(self, source: Future[Source]) -> None:
         finish_typing()
         self.notice.withdraw(self._refusal)
         if not self.attempt(lambda: self._open(source.result())):
@@ -205,10 +205,10 @@ class Files(QObject):
     def save_to(self, path: Path, *, replacing: bool = False) -> None:
         try:
             if not replacing:
-                self._spare_recorded_runs(path)
+                self._ask_before_dropping_runs(path)
             saving.save(self.session, path, replacing=replacing)
         except saving.ConflictError as conflict:
-            self._ask_about(conflict, "Not saved. ")
+            self._ask_about_conflict(conflict, "Not saved. ")
         except BadInputError as error:
             self.notice.tell(str(error), stay=True)
         else:
@@ -218,7 +218,7 @@ class Files(QObject):
             ending = _WITH_NOTES if lesson and lesson.notes else "."
             self.notice.tell(f"Saved {path.name}{caveat or ending}", stay=bool(caveat))
 
-    def _spare_recorded_runs(self, path: Path) -> None:
+    def _ask_before_dropping_runs(self, path: Path) -> None:
         """No dialog asks before Save replaces the open recording, though edits may drop runs."""
         self.session.finish_checking()
         state = self.session.document.state
@@ -277,18 +277,18 @@ class Files(QObject):
         finish_typing()
         self.notice.withdraw(self._complaint)
         try:
-            if saving.follow_file(self.session):
+            if saving.reload_changed_file(self.session):
                 self.notice.tell("Reloaded, since the file has changed. Undo takes that back.")
-            elif saving.follow_tables(self.session):
+            elif saving.reload_changed_inputs(self.session):
                 self.notice.tell("Reloaded, since the data has changed.")
         except saving.ConflictError as conflict:
-            self._ask_about(conflict)
+            self._ask_about_conflict(conflict)
             self._complaint = str(conflict)
         except BadInputError as error:
             self._complaint = f"The data has changed, and cannot be used: {error}"
             self.notice.tell(self._complaint, stay=True)
 
-    def _ask_about(self, conflict: saving.ConflictError, lead: str = "") -> None:
+    def _ask_about_conflict(self, conflict: saving.ConflictError, lead: str = "") -> None:
         asked = self.session.document.state
         assert asked.file
 
@@ -308,4 +308,4 @@ class Files(QObject):
 
 def _files_of(state: State) -> list[Path]:
     own = [state.file] if state.file else []
-    return [*own, *table_paths(state.draft), *table_paths(state.experiment)]
+    return [*own, *input_file_paths(state.draft), *input_file_paths(state.experiment)]

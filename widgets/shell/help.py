@@ -97,7 +97,7 @@ class Tour(Sheet):
         self.index = -1
         self._advance()
 
-    def corner(self, room: QWidget) -> QPoint:
+    def top_left_in(self, room: QWidget) -> QPoint:
         target = self.stops[self.index][0]
         box = target.rect().translated(target.mapTo(room, QPoint()))
         if box.height() > room.height() / 2 and box.width() < room.width() / 2:

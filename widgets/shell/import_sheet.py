@@ -114,10 +114,10 @@ class ImportSheet(Sheet):
         if not (was_open and self.isAncestorOf(QApplication.focusWidget() or self.window())):
             self.setFocus()
 
-    def corner(self, room: QWidget) -> QPoint:
+    def top_left_in(self, room: QWidget) -> QPoint:
         """Its top stays put as it grows, so that no menu moves from under the pointer."""
         top = max(theme.px(30), (room.height() - theme.px(_USUAL_HEIGHT)) // 2)
-        return QPoint(super().corner(room).x(), top)
+        return QPoint(super().top_left_in(room).x(), top)
 
     @guarded
     def focusNextPrevChild(self, forwards: bool) -> bool:

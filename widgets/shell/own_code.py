@@ -78,7 +78,7 @@ class OwnCode(QObject):
     def show_folder(self) -> None:
         self._watch_all()
         if not editor.show_in_system(plugin_folder()):
-            self._tell_path("The plug-in folder is", plugin_folder())
+            self._show_path_notice("The plug-in folder is", plugin_folder())
 
     def _open_race(self, path: Path, race: Future[Experiment]) -> None:
         if self.files.attempt(lambda: self.files.begin_untitled(race.result())):
@@ -87,9 +87,9 @@ class OwnCode(QObject):
     def _edit(self, path: Path) -> None:
         """The path is always given, since a system may fail to open it and not say so."""
         lead = "Opening in your editor:" if editor.open_in_editor(path) else "Open in an editor:"
-        self._tell_path(f"Each save of this file shows here. {lead}", path)
+        self._show_path_notice(f"Each save of this file shows here. {lead}", path)
 
-    def _tell_path(self, lead: str, path: Path) -> None:
+    def _show_path_notice(self, lead: str, path: Path) -> None:
         copy = partial(QApplication.clipboard().setText, str(path))
         self._advice = f"{lead} {path}"
         self.notice.tell(self._advice, {"Copy the path": copy})

@@ -14,7 +14,7 @@ from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row
 from widgets.kit.style_sheet import style_sheet
-from widgets.shell.awake import Awake
+from widgets.shell.awake import KeepAwake
 from widgets.shell.clicker import Clicker
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.lessons.knobs import Knobs
@@ -97,7 +97,7 @@ class Presenter:
     ) -> None:
         self.window, self.player, self.actions = window, player, actions
         self.on = False
-        self.awake = Awake()
+        self.awake = KeepAwake()
         self.notes: NotesWindow | None = None
         self._before = window.saveGeometry()
 

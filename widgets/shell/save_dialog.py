@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 def ask_to_save(parent: QWidget, title: str, stem: Path, kinds: dict[str, str]) -> Path | None:
     """`kinds` names each suffix. A name typed without a known one gets that of the chosen kind."""
     filters = {f"{label} (*{suffix})": suffix for suffix, label in kinds.items()}
-    suggestion = _free(stem, next(iter(kinds)))
+    suggestion = _unused_path(stem, next(iter(kinds)))
     while True:
         name, chosen = QFileDialog.getSaveFileName(
             parent, title, str(suggestion), ";;".join(filters)
@@ -23,10 +23,10 @@ def ask_to_save(parent: QWidget, title: str, stem: Path, kinds: dict[str, str]) 
         path = Path(name + filters.get(chosen, suggestion.suffix))
         if not os.path.lexists(path) or _may_replace(parent, title, path):
             return path
-        suggestion = _free(path.with_suffix(""), path.suffix)
+        suggestion = _unused_path(path.with_suffix(""), path.suffix)
 
 
-def _free(stem: Path, suffix: str) -> Path:
+def _unused_path(stem: Path, suffix: str) -> Path:
     """A name that no file has, so that Enter alone is always safe."""
     names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))
     return next(Path(name) for name in names if not os.path.lexists(name))

@@ -12,7 +12,7 @@ from widgets.views.main_area.area import MainArea
 from widgets.views.panel.setup import SetupPanel
 
 
-class Side(Box):
+class SidePanel(Box):
     def __init__(self, main_area: MainArea, actions: Mapping[str, QAction]) -> None:
         super().__init__(role="side")
         self.main_area, self._actions = main_area, actions

@@ -22,7 +22,7 @@ class WaitSheet(Sheet):
         super().__init__(window, column(self.doing, self.bar, self.advice, margin=12), 420)
         self._shown: LongWait | None = None
 
-    def corner(self, room: QWidget) -> QPoint:
+    def top_left_in(self, room: QWidget) -> QPoint:
         """Above the place of notices."""
         return QPoint(room.width() - self.width() - 16, room.height() - self.height() - 76)
 

@@ -38,14 +38,14 @@ from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice, Sheet
 from widgets.shell.clicker import Clicker
 from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
-from widgets.shell.curtain import Blank, ShyToolbar
+from widgets.shell.curtain import AutoHidingToolbar, BlankScreen
 from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour, tour_stops
 from widgets.shell.lesson_sequence import LessonSequence
 from widgets.shell.menus import fill_menu_bar
 from widgets.shell.own_code import OwnCode
 from widgets.shell.present import Presenter
-from widgets.shell.side import Side
+from widgets.shell.side import SidePanel
 from widgets.shell.toolbar import Toolbar
 from widgets.shell.unsaved_work import UnsavedWork
 from widgets.shell.wait_sheet import WaitSheet
@@ -88,7 +88,7 @@ class Window(QMainWindow):
         }
         fill_menu_bar(self.menuBar(), self.commands, lists)
         self.toolbar = Toolbar(session, self.commands)
-        self.side = Side(self.main_area, self.commands)
+        self.side = SidePanel(self.main_area, self.commands)
         self.gallery: Gallery | None = None
         self._exporter: Exporter | None = None
         self._must_close = False
@@ -101,9 +101,9 @@ class Window(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.splitter)
         self.body = Box(stacked := column(self.toolbar, (self._pages, 1), spacing=0), "page")
-        self.shy = ShyToolbar(self.toolbar, stacked, self.main_area.lesson_screen)
+        self.shy = AutoHidingToolbar(self.toolbar, stacked, self.main_area.lesson_screen)
         self.main_area.lesson_screen.mouse_moved.connect(self.shy.reveal)
-        self.wait_sheet, self.blank = WaitSheet(self), Blank(self)
+        self.wait_sheet, self.blank = WaitSheet(self), BlankScreen(self)
         Clicker(self, self.main_area, self.player, self.commands)
         self.commands["blank"].setEnabled(False)
         self.setCentralWidget(self.body)
@@ -140,15 +140,15 @@ class Window(QMainWindow):
             "branch": self.change_from_here,
             "next": partial(self._move, 1),
             "previous": partial(self._move, -1),
-            "full": partial(self.player.turn_aside, "view"),
-            "evidence": partial(self.player.turn_aside, "evidence"),
+            "full": partial(self.player.show_aside, "view"),
+            "evidence": partial(self.player.show_aside, "evidence"),
             "blank": self.toggle_blank,
             "restore": self.restore_lesson,
             "present": self.toggle_present,
             "escape": self.escape,
             "lessons": self.toggle_gallery,
-            "undo": partial(self._travel, session.undo),
-            "redo": partial(self._travel, session.redo),
+            "undo": partial(self._undo_or_redo, session.undo),
+            "redo": partial(self._undo_or_redo, session.redo),
             "new": files.new,
             "open": files.choose_and_open,
             "paste": files.paste,
@@ -249,7 +249,7 @@ class Window(QMainWindow):
         if self.player.restore() and not self.presenter.on:
             self.notice.tell("The set-up is restored, and your words are kept. Undo takes it back.")
 
-    def _travel(self, command: Callable[[], None]) -> None:
+    def _undo_or_redo(self, command: Callable[[], None]) -> None:
         """Undo or redo. In another experiment, the place in this one's lesson means nothing."""
         before = self.session.document.state.identity
         command()

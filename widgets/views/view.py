@@ -91,7 +91,7 @@ class FirstTokenSwitch(Button):
         self.session.select(skip_first=not self.session.selection.skip_first)
 
     def show_frame(self, frame: Frame) -> None:
-        self.setVisible(frame.can_skip_first)
+        self.setVisible(frame.can_hide_start_token)
         self.show_text(f"{'Shade' if frame.selection.skip_first else 'Leave out'} the first token")
 
 

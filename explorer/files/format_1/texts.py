@@ -9,7 +9,7 @@ from explorer.tasks.likeness import Likeness
 from explorer.tasks.texts import lines, running
 from explorer.tasks.texts.copies import copied_from
 from explorer.tasks.texts.prepared import PreparedText
-from explorer.tasks.texts.tidying import book_within, lines_of, tidied
+from explorer.tasks.texts.tidying import lines_of, tidied, without_gutenberg_licence
 from explorer.tasks.texts.vocabulary import Tokens, Vocabulary, learn_vocabulary
 
 _NOTICEABLE_COPIED_SHARE = 0.01  # of running text
@@ -87,7 +87,7 @@ def _prepared(
         copied = 0 if spec.is_built_in else copied_from(training_text, held_out_text).mean()
         if copied >= _NOTICEABLE_COPIED_SHARE:
             flaw = f"Training has {copied:.0%} of the held-out text, word for word."
-        elif book_within(spec.source) is not spec.source:
+        elif without_gutenberg_licence(spec.source) is not spec.source:
             flaw = _LICENCE
     return PreparedText(
         by=spec.by,

@@ -192,8 +192,8 @@ class _Stages(Stages):
         return Stage("Project", latex, text, shown, len(roles) + 1, essentials=results)
 
     def _score(self) -> Stage:
-        t, best = self.trace.tensors, self._best
-        score, asking = number(t["scores"][self.trace.query, best]), self._asking
+        t, best = self.trace.tensors, self._strongest_key
+        score, asking = number(t["scores"][self.trace.query, best]), self._query
         text = (
             f"The query of {asking} gives every position a score. "
             f"For {self.trace.keys[best]} it is {score}."
@@ -204,27 +204,31 @@ class _Stages(Stages):
                 f"The query of {asking} is multiplied with each key, number by number. For "
                 f"{self.trace.keys[best]}: {terms} = {score}."
             )
-        shown = [self._own("queries", "The query q", "query")]
+        shown = [self._numbers_for_query("queries", "The query q", "query")]
         if "keys" in t:
             shown.append(self._matrix(t["keys"], "Keys k", self.trace.keys, "key", marked=best))
         return Stage(
             "Score",
             f"s_{{ij}} = {_SCORE_FORMULAS[self.score]}",
             text,
-            [*shown, self._by_key("scores", "Scores s", marked=best)],
+            [*shown, self._numbers_for_each_key("scores", "Scores s", marked=best)],
         )
 
     def _scale(self) -> Stage:
-        t, shown, sentences = self.trace.tensors, [self._by_key("scores", "Scores s")], []
+        t, shown, sentences = (
+            self.trace.tensors,
+            [self._numbers_for_each_key("scores", "Scores s")],
+            [],
+        )
         if self.score == "scaled_dot":
             size = t["queries"].shape[1]
-            shown.append(self._by_key("scaled", "Divided by √d"))
+            shown.append(self._numbers_for_each_key("scaled", "Divided by √d"))
             sentences.append(
                 f"Dividing by √{size} = {size**0.5:.2f} keeps a wide head's scores from "
                 "growing with its width."
             )
         if "bias" in t:
-            shown.append(self._by_key("bias", "Position bias b"))
+            shown.append(self._numbers_for_each_key("bias", "Position bias b"))
             sentences.append("A bias for each distance is added.")
         if self.trace.temperature != 1:
             sentences.append(f"The temperature T = {self.trace.temperature:.2g} divides it all.")
@@ -234,13 +238,16 @@ class _Stages(Stages):
             " ".join(sentences)
             or "This head has no scale, bias or mask, so the scores go on as they are."
         )
-        logits, latex = self._by_key("logits", "Logits ℓ"), self._logit("s_{ij}")
+        logits, latex = self._numbers_for_each_key("logits", "Logits ℓ"), self._logit("s_{ij}")
         if len(shown) > 1 and np.array_equal(shown[-1].values, logits.values):
             shown.pop()  # the same numbers twice would look like a further operation
         return Stage("Scale", rf"\ell_{{ij}} = {latex}", text, [*shown, logits])
 
     def _softmax(self) -> Stage:
-        logits, best = self.trace.tensors["logits"][self.trace.query].astype(np.float64), self._best
+        logits, best = (
+            self.trace.tensors["logits"][self.trace.query].astype(np.float64),
+            self._strongest_key,
+        )
         # Subtracting the largest changes nothing, and is needed only where exp would overflow.
         shift = logits.max() if abs(logits.max()) > 9 else 0
         with np.errstate(invalid="ignore"):
@@ -253,7 +260,7 @@ class _Stages(Stages):
         if shift:
             text += " Taking the largest off first changes nothing."
         shown = [
-            self._by_key("logits", "Logits ℓ"),
+            self._numbers_for_each_key("logits", "Logits ℓ"),
             self._matrix(
                 powers, "exp(ℓ − largest)" if shift else "exp(ℓ)", self.trace.keys, scale="size"
             ),
@@ -266,24 +273,26 @@ class _Stages(Stages):
     def _weights(self) -> Numbers:
         masked = np.isinf(self.trace.tensors["logits"][self.trace.query])
         weights = np.where(masked, np.nan, self.trace.tensors["weights"][self.trace.query])
-        return self._matrix(weights, "Weights a", self.trace.keys, scale="unit", marked=self._best)
+        return self._matrix(
+            weights, "Weights a", self.trace.keys, scale="unit", marked=self._strongest_key
+        )
 
     def _sum(self) -> Stage:
         t = self.trace.tensors
-        text = f"The head's output is a blend of the values: {self._blend()}."
+        text = f"The head's output is a blend of the values: {self._weighted_sum_text()}."
         if not t["mixed"].any():
             text += " This head is silenced, so it passes on zeros instead."
         shown = [
             self._weights(),
             self._matrix(t["values"], "Values v", self.trace.keys, "value"),
-            self._own("mixed", "Their weighted sum z", "value"),
+            self._numbers_for_query("mixed", "Their weighted sum z", "value"),
         ]
         return Stage("Sum", rf"z_i = \sum_j {A} \, {V}", text, shown)
 
     def _answer(self) -> Stage:
         shown = [
-            self._own("update", "All heads, times the output matrix", "value"),
-            self._own("output", "The layer's output", "stream"),
+            self._numbers_for_query("update", "All heads, times the output matrix", "value"),
+            self._numbers_for_query("output", "The layer's output", "stream"),
         ]
         stream = "e_i + W_O z_i" if self.trace.residual else "W_O z_i"
         latex = rf"p = \mathrm{{softmax}}(\mathrm{{rest}}({stream}))"

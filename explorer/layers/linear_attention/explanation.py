@@ -60,9 +60,9 @@ class _Stages(Stages):
 
     def _project(self) -> Stage:
         shown = [
-            self._of_all("queries", "Queries φ(q)", "query", self.trace.query),
-            self._of_all("keys", "Keys φ(k)", "key"),
-            self._of_all("values", "Values v", "value"),
+            self._numbers_for_all_tokens("queries", "Queries φ(q)", "query", self.trace.query),
+            self._numbers_for_all_tokens("keys", "Keys φ(k)", "key"),
+            self._numbers_for_all_tokens("values", "Values v", "value"),
         ]
         text = (
             "Learned matrices make a query, a key and a value, as in attention. Then φ makes every "
@@ -71,7 +71,7 @@ class _Stages(Stages):
         return Stage("Project", r"\phi(x) = \mathrm{elu}(x) + 1", text, shown, essentials=shown)
 
     def _score(self) -> Stage:
-        t, row, best = self.trace.tensors, self.trace.query, self._best
+        t, row, best = self.trace.tensors, self.trace.query, self._strongest_key
         terms, total = products(t["queries"][row], t["keys"][best]), np.nansum(t["scores"][row])
         text = (
             f"For {self.trace.keys[best]}: {terms} = {number(t['scores'][row, best])}. Divided by "
@@ -79,21 +79,23 @@ class _Stages(Stages):
             "A softmax would sharpen this; here the other scores keep their share."
         )
         shown = [
-            self._own("queries", "The query φ(q)", "query"),
-            self._of_all("keys", "Keys φ(k)", "key", best),
-            self._by_key("scores", "Scores s", marked=best),
-            self._by_key("weights", "Weights a", scale="unit", marked=best),
+            self._numbers_for_query("queries", "The query φ(q)", "query"),
+            self._numbers_for_all_tokens("keys", "Keys φ(k)", "key", best),
+            self._numbers_for_each_key("scores", "Scores s", marked=best),
+            self._numbers_for_each_key("weights", "Weights a", scale="unit", marked=best),
         ]
         latex = rf"s_{{ij}} = {Q} \cdot {K}, \quad {A} = \frac{{s_{{ij}}}}{{\sum_m s_{{im}}}}"
         return Stage("Score", latex, text, shown)
 
     def _sum(self) -> Stage:
         shown = [
-            self._by_key("weights", "Weights a", scale="unit", marked=self._best),
-            self._of_all("values", "Values v", "value"),
-            self._own("mixed", "Their weighted sum z", "value"),
+            self._numbers_for_each_key(
+                "weights", "Weights a", scale="unit", marked=self._strongest_key
+            ),
+            self._numbers_for_all_tokens("values", "Values v", "value"),
+            self._numbers_for_query("mixed", "Their weighted sum z", "value"),
         ]
-        text = f"The head's output is a blend of the values: {self._blend()}."
+        text = f"The head's output is a blend of the values: {self._weighted_sum_text()}."
         return Stage("Sum", rf"z_i = \sum_j {A} \, {V}", text, shown)
 
     def _state(self) -> Stage:
@@ -106,13 +108,13 @@ class _Stages(Stages):
         text = (
             f"The same z without any map. The keys and values of {tokens} "
             f"have added up to one table of {state.size} numbers. The query of "
-            f"{self._asking} times its first column is {number(query @ state[:, 0])}; divided by "
+            f"{self._query} times its first column is {number(query @ state[:, 0])}; divided by "
             f"{number(divisor)}, that is {number(t['mixed'][row, 0])}."
         )
         shown = [
             self._matrix(query, "The query φ(q)", units, "query"),
             self._matrix(state, f"The state S after {self.trace.keys[last]}", units, "stream"),
-            self._own("mixed", "The same sum z", "value"),
+            self._numbers_for_query("mixed", "The same sum z", "value"),
         ]
         latex = rf"S = \sum_j {K} \, {V}^\top, \quad z_i = \frac{{{Q} \, S}}{{\sum_j s_{{ij}}}}"
         return Stage("State", latex, text, shown)

@@ -87,10 +87,10 @@ class _Stages(Stages):
     def _project(self) -> Stage:
         row = self.trace.query
         shown = [
-            self._of_all("steps", "Step Δ", "weight", row),
-            self._of_all("write", "Where it writes, B", "key", row),
-            self._of_all("read", "Where it reads, C", "query", row),
-            self._of_all("values", "What it writes, v", "value", row),
+            self._numbers_for_all_tokens("steps", "Step Δ", "weight", row),
+            self._numbers_for_all_tokens("write", "Where it writes, B", "key", row),
+            self._numbers_for_all_tokens("read", "Where it reads, C", "query", row),
+            self._numbers_for_all_tokens("values", "What it writes, v", "value", row),
         ]
         text = (
             "Each token sets its own Δ, B and C: that is what selective means. A large Δ wipes the "
@@ -110,7 +110,7 @@ class _Stages(Stages):
         most = float(np.nan_to_num(abs(np.array([before, written, after]))).max())
         cell = np.unravel_index(np.nan_to_num(abs(written)).argmax(), written.shape)
         text = (
-            f"{self._asking} has Δ = {_precise(t['steps'][row, 0])}, and this head has learned the "
+            f"{self._query} has Δ = {_precise(t['steps'][row, 0])}, and this head has learned the "
             f"decay a = {_precise(t['decay'][0])}, so {stays:.1%} of the state stays. In row "
             f"{cell[0] + 1}, column {cell[1] + 1}: {_precise(stays)} × ({_precise(before[cell])}) "
             f"+ ({_precise(written[cell])}) = {_precise(after[cell])}. "
@@ -118,7 +118,7 @@ class _Stages(Stages):
         )
         shown = [
             self._matrix(before, "The state before", slots, "stream", most=most),
-            self._matrix(written, f"What {self._asking} writes", slots, "value", most=most),
+            self._matrix(written, f"What {self._query} writes", slots, "value", most=most),
             self._matrix(after, "The state after", slots, "stream", most=most),
         ]
         latex = rf"h_t = e^{{-\Delta_t a}} h_{{t-1}} + \Delta_t {B} {V}^\top"
@@ -134,12 +134,12 @@ class _Stages(Stages):
         shown = [
             self._matrix(t["read"][row], "C, upright", self._state_row_names, "query"),
             self._matrix(state, "The state h", self._state_row_names, "stream"),
-            self._own("mixed", "What is read, z", "value"),
+            self._numbers_for_query("mixed", "What is read, z", "value"),
         ]
         return Stage("Read", rf"z_t = {C} h_t", text, shown)
 
     def _score(self) -> Stage:
-        t, row, best = self.trace.tensors, self.trace.query, self._best
+        t, row, best = self.trace.tensors, self.trace.query, self._strongest_key
         factors = t["matches"][row, best], t["steps"][best, 0], t["left"][row, best]
         text = (
             "Unrolled, the state is a weighted sum of the values, much as in attention. For "
@@ -147,10 +147,10 @@ class _Stages(Stages):
             f"{number(t['weights'][row, best])}. The weights need not be positive, or sum to 1."
         )
         shown = [
-            self._by_key("matches", "C · B", marked=best),
-            self._of_all("steps", "Step Δ", "weight", best),
-            self._by_key("left", "Share left", scale="unit", marked=best),
-            self._by_key("weights", "Weights w", marked=best),
+            self._numbers_for_each_key("matches", "C · B", marked=best),
+            self._numbers_for_all_tokens("steps", "Step Δ", "weight", best),
+            self._numbers_for_each_key("left", "Share left", scale="unit", marked=best),
+            self._numbers_for_each_key("weights", "Weights w", marked=best),
         ]
         left = r"e^{-a (\Delta_{j+1} + \dots + \Delta_t)}"
         latex = rf"{A} = ({C} \cdot <key:B_j>) \, \Delta_j \, {left}"
@@ -158,9 +158,9 @@ class _Stages(Stages):
 
     def _sum(self) -> Stage:
         shown = [
-            self._by_key("weights", "Weights w", marked=self._best),
-            self._of_all("values", "Values v", "value"),
-            self._own("mixed", "The same z", "value"),
+            self._numbers_for_each_key("weights", "Weights w", marked=self._strongest_key),
+            self._numbers_for_all_tokens("values", "Values v", "value"),
+            self._numbers_for_query("mixed", "The same z", "value"),
         ]
-        text = f"The map gives what reading the state gave: {self._blend()}."
+        text = f"The map gives what reading the state gave: {self._weighted_sum_text()}."
         return Stage("Sum", rf"z_t = \sum_j {A} \, <value:v_j>", text, shown)

@@ -29,7 +29,7 @@ from explorer.tasks.texts.passages import Passage, passages_of_rows, scored_rows
 from explorer.tasks.texts.prepared import LentTokens, PreparedText, line_lengths
 from explorer.tasks.texts.recutting import recut
 from explorer.tasks.texts.running import prepare_running, running_test
-from explorer.tasks.texts.tidying import book_within, tidied
+from explorer.tasks.texts.tidying import tidied, without_gutenberg_licence
 from explorer.tasks.texts.vocabulary import Vocabulary, chunks
 
 _USUAL_SUB_WORDS = 512
@@ -111,7 +111,7 @@ class TextSpec(FromFile):
 
 @lru_cache(maxsize=4)
 def _tidy(source: str, by: str) -> str:
-    return tidied(book_within(source), by)
+    return tidied(without_gutenberg_licence(source), by)
 
 
 def _prepared(spec: TextSpec) -> PreparedText:
@@ -130,7 +130,7 @@ def _prepare(spec: TextSpec) -> PreparedText:
         prepared = prepare_lines(*settings)
     else:
         prepared = prepare_running(*settings, may_repeat=spec.is_built_in)
-    if book_within(spec.source) is spec.source:
+    if without_gutenberg_licence(spec.source) is spec.source:
         return prepared
     return prepared.model_copy(update={"notes": (_ONLY_THE_BOOK, *prepared.notes)})
 
@@ -256,7 +256,7 @@ class Text(Corpus[TextSpec]):
     @property
     def beginning(self) -> str:
         """Of the whole text, as it was understood."""
-        return tidied(book_within(self.spec.source)[:3000], self.spec.by).lstrip("\n")
+        return tidied(without_gutenberg_licence(self.spec.source)[:3000], self.spec.by).lstrip("\n")
 
     @property
     def training_text(self) -> str:
@@ -270,7 +270,7 @@ class Text(Corpus[TextSpec]):
     @cached_property
     def _spelling_loss(self) -> float:
         """For each held-out token."""
-        strangers = map(self.vocabulary.strangers, self.prepared.held_out_parts)
+        strangers = map(self.vocabulary.unknown_pieces, self.prepared.held_out_parts)
         return self.vocabulary.spelling_loss(chain.from_iterable(strangers)) / len(self.held_out)
 
     def per_character(self, loss: float) -> float:
@@ -315,7 +315,7 @@ class Text(Corpus[TextSpec]):
     def _notes_on_unknown_tokens(self) -> list[str]:
         if not (share := float((self.held_out == self.vocabulary.unknown).mean())):
             return []
-        found = chain(*map(self.vocabulary.strangers, self.prepared.held_out_parts))
+        found = chain(*map(self.vocabulary.unknown_pieces, self.prepared.held_out_parts))
         note = (
             f"{max(share, 0.001):.1%} of the held-out tokens are rare or new "
             f"({quoted_list(map(with_visible_spaces, found))}), and are read as {UNKNOWN}."
@@ -356,7 +356,7 @@ class Text(Corpus[TextSpec]):
     def unknown_in(self, prompt: str) -> str:
         vocabulary = self.vocabulary
         known = vocabulary.respell_to_known(prompt.replace(UNKNOWN, ""))
-        if not (strangers := vocabulary.strangers(known)):
+        if not (strangers := vocabulary.unknown_pieces(known)):
             return ""
         return f"The model has no token for {quoted_list(strangers)}, and reads {UNKNOWN}."
 

@@ -30,11 +30,11 @@ def run_hashes(values: NDArray[Any], size: int) -> Iterator[Hashes]:
         yield (sums[size:] - sums[:-size]) * inverses[: len(part) - size + 1] * powers[0]
 
 
-def _all(hashes: Iterable[Hashes]) -> Hashes:
+def _concatenated(hashes: Iterable[Hashes]) -> Hashes:
     return np.concatenate([np.empty(0, np.uint64), *hashes])
 
 
-def occur(wanted: Hashes, among: Iterable[Hashes]) -> Flags:
+def occur_among(wanted: Hashes, among: Iterable[Hashes]) -> Flags:
     """Whether each is among the others, which may be far more."""
     shift = np.uint64(64 - _SIEVE_BITS)
     distinct, places = np.unique(wanted, return_inverse=True)
@@ -60,7 +60,7 @@ def _letters(text: str) -> tuple[NDArray[np.uint32], Flags]:
     return np.concatenate(codes), np.concatenate(are_letters)
 
 
-def _within(begins: Flags, size: int, are_letters: Flags) -> Flags:
+def _characters_in_runs(begins: Flags, size: int, are_letters: Flags) -> Flags:
     """Which characters lie in a run of `size` letters that begins at one of the flagged ones."""
     changes = np.zeros(len(are_letters) + 1, np.int32)
     if begins.any():
@@ -73,17 +73,19 @@ def _within(begins: Flags, size: int, are_letters: Flags) -> Flags:
 def copied_from(source: str, text: str) -> Flags:
     """For each character: is it in a passage of the source, capitals and punctuation apart?"""
     codes, are_letters = _letters(text)
-    found = occur(_all(run_hashes(codes, PASSAGE)), run_hashes(_letters(source)[0], PASSAGE))
-    return _within(found, PASSAGE, are_letters)
+    found = occur_among(
+        _concatenated(run_hashes(codes, PASSAGE)), run_hashes(_letters(source)[0], PASSAGE)
+    )
+    return _characters_in_runs(found, PASSAGE, are_letters)
 
 
 def repeated_in(text: str) -> Flags:
     """For each character: is it in a long passage that came earlier too?"""
     codes, are_letters = _letters(text)
-    hashes = _all(run_hashes(codes, _LONG_PASSAGE))
+    hashes = _concatenated(run_hashes(codes, _LONG_PASSAGE))
     again = np.ones(len(hashes), np.bool_)
     again[np.unique(hashes, return_index=True)[1]] = False
-    return _within(again, _LONG_PASSAGE, are_letters)
+    return _characters_in_runs(again, _LONG_PASSAGE, are_letters)
 
 
 def pieces_without(text: str, unwanted: Flags) -> list[str]:

@@ -21,7 +21,7 @@ def counted_losses(training: Tokens, size: int, batch: Batch) -> dict[str, float
     probabilities = np.full(len(targets), 1 / size)
     losses = {}
     for order, (name, context) in enumerate(zip(ORDERS, contexts, strict=True), 1):
-        grams, counts = np.unique(_grams(training, size, order), return_counts=True)
+        grams, counts = np.unique(_ngrams(training, size, order), return_counts=True)
         own = context[batch.scored] * size
         total, kinds = _between(grams, counts, own, own + size)
         exact, _ = _between(grams, counts, own + targets, own + targets + 1)
@@ -31,7 +31,7 @@ def counted_losses(training: Tokens, size: int, batch: Batch) -> dict[str, float
     return losses
 
 
-def _grams(tokens: Tokens, size: int, order: int) -> Ints:
+def _ngrams(tokens: Tokens, size: int, order: int) -> Ints:
     """Each run of `order` tokens as one number, with the earliest as its first digit."""
     count = max(0, len(tokens) - order + 1)
     grams = tokens[:count].astype(np.int64)

@@ -10,7 +10,13 @@ import numpy as np
 
 from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.tasks.task import Ints
-from explorer.tasks.texts.copies import copied_from, occur, pieces_without, repeated_in, run_hashes
+from explorer.tasks.texts.copies import (
+    copied_from,
+    occur_among,
+    pieces_without,
+    repeated_in,
+    run_hashes,
+)
 from explorer.tasks.texts.prepared import PreparedText, joined
 from explorer.tasks.texts.vocabulary import Kind, Tokens, Vocabulary, learn_vocabulary
 
@@ -118,7 +124,7 @@ def _new_windows(windows: Ints, tokens: Tokens, training: Tokens) -> Ints:
         return windows
     whole = np.flatnonzero(sizes == size)
     hashes = np.concatenate(list(run_hashes(tokens, size)))[windows[whole, 0]]
-    return np.delete(windows, whole[occur(hashes, run_hashes(training, size))], axis=0)
+    return np.delete(windows, whole[occur_among(hashes, run_hashes(training, size))], axis=0)
 
 
 def prepare_running(

@@ -14,7 +14,7 @@ _CLOSING_LINE = re.compile(
 )
 
 
-def book_within(text: str) -> str:
+def without_gutenberg_licence(text: str) -> str:
     """Of Project Gutenberg's books, what stands between the marker lines. Else the text itself."""
     after_starts = _START.split(text)
     if len(after_starts) == 1 and not _END.search(text):

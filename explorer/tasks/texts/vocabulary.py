@@ -144,7 +144,7 @@ class Vocabulary:
     def decode(self, tokens: Sequence[int]) -> str:
         return "".join(self.spelt_out(tokens))
 
-    def strangers(self, text: str) -> list[str]:
+    def unknown_pieces(self, text: str) -> list[str]:
         """The words or characters of a text that have no token."""
         cut = cutting.running_words if self.kind == "words" else cutting.characters
         return [x for chunk in chunks(text) for x in cut(chunk) if x not in self._numbers]

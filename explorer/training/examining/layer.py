@@ -60,7 +60,7 @@ def _measure(trial: Trial, length: int, results: dict[str, Any]) -> None:
         trial(x)
     results["cautions"] = faults.check_numbers(trial, x)
     results["counts"], results["takes_mask"] = _counts(trial, length), trial.masked
-    trial.stir()
+    trial.add_noise_to_weights()
     if steady := not faults.keeps_state(trial, x):
         faults.check_examples_stay_apart(trial, x)
     results["seconds"] = trial.seconds / _ROWS

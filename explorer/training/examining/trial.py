@@ -50,7 +50,7 @@ class Trial:
             return False
         return True
 
-    def stir(self) -> None:
+    def add_noise_to_weights(self) -> None:
         """Add noise to the weights, since a gate that starts at zero hides what a layer does."""
         random = torch.Generator().manual_seed(2)
         for parameter in self.module.parameters():

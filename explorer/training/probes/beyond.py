@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from explorer.analysis.plan import cannot_test, lengths_tested, other_sizes
+from explorer.analysis.plan import cannot_test, lengths_tested, task_at_other_sizes
 from explorer.analysis.questions import Beyond, Generalisation, Mistake, example_of
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
@@ -23,7 +23,7 @@ def beyond(loaded: LoadedModel, question: Beyond) -> InParts[Generalisation]:
     spec = loaded.spec
     own = longest = yield from _evaluate_with_pauses(loaded, held_out(spec.task))
     by_length, cannot_run = {}, None
-    for tested in counted(other_sizes(spec.task) or _longer_tests(spec), "length"):
+    for tested in counted(task_at_other_sizes(spec.task) or _longer_tests(spec), "length"):
         length = tested_task_of(spec.task, tested).shape.length
         if reason := cannot_test(spec.model, spec.task, tested):
             if length > loaded.task.shape.length:

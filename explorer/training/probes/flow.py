@@ -36,8 +36,8 @@ def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
         expected = np.where(truth.scored, truth.targets, every_logit.argmax(dim=-1).cpu().numpy())
         truth = Batch(truth.tokens, expected, truth.at)
     drawn = {part for part, _, own in named if own == "output"}
-    is_costly = len(model.milestones) * every_logit.numel() * model.width > _LENS_BUDGET
-    lensed = drawn if drawn and is_costly else drawn | set(model.milestones)
+    is_costly = len(model.probed_streams) * every_logit.numel() * model.width > _LENS_BUDGET
+    lensed = drawn if drawn and is_costly else drawn | set(model.probed_streams)
     with torch.no_grad():
         return Flow(
             _chosen(loaded, question, tensors),

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.analysis.questions import Patched, PatchExample
+from explorer.analysis.questions import PatchExample, PatchingResult
 from explorer.layers.context import Context
 from explorer.nets.hooks import Patch
 from explorer.spec import fit, size
@@ -44,13 +44,13 @@ class _Piece:
 
 
 @torch.inference_mode()
-def patch(loaded: LoadedModel, question: PatchExample) -> InParts[Patched]:
+def patch(loaded: LoadedModel, question: PatchExample) -> InParts[PatchingResult]:
     model, passes = loaded.spec.model, _Passes(loaded, question)
     answers = int(passes.wanted.argmax()), int(passes.start.argmax())
     difference, noise = passes.wanted - passes.start, _ROUNDING * float(passes.wanted.abs().max())
     direction = difference - difference.mean()  # adding one number to all logits changes nothing
     if not float(direction.norm()) > 10 * noise:
-        return Patched(answers, {}, {}, 1)
+        return PatchingResult(answers, {}, {}, 1)
     lead = torch.zeros_like(difference)
     lead[answers[0]] += 1
     lead[answers[1]] -= 1
@@ -58,11 +58,11 @@ def patch(loaded: LoadedModel, question: PatchExample) -> InParts[Patched]:
     direction = lead if by_lead else direction / direction.norm()
 
     pieces, length = passes.pieces(), len(question.example)
-    result = Patched(
+    result = PatchingResult(
         answers,
         {
             name: np.zeros(passes.answers if in_decoder(name) else length, dtype=np.float32)
-            for name in model.milestones
+            for name in model.probed_streams
         },
         {name: np.zeros(x.heads, dtype=np.float32) for name, x in model.attention_layers.items()},
         max(piece.end - piece.start for piece in pieces),
@@ -112,7 +112,7 @@ class _Passes:
             first, second = (Batch(x.tokens, x.targets[only], x.at[only]) for x in (first, second))
             self._answer = 0
         self._rows = loaded.rows_at_once(first)
-        shape = size.stretched(task.shape, len(question.example))
+        shape = size.shape_at_length(task.shape, len(question.example))
         if not (model.decoder or task.pooled) and fit.can_cache(model, shape):
             first, second = self._from_first_difference(first, second)
         self._first, self._second = first, second
@@ -152,7 +152,7 @@ class _Passes:
         """
         model, first = self._loaded.spec.model, self._first
         affordable = _BUDGET // self._loaded.cost(first).work - len(model.heads)
-        spans = max(_LEAST_SPANS, affordable // len(model.milestones))
+        spans = max(_LEAST_SPANS, affordable // len(model.probed_streams))
         differing = np.flatnonzero((first.tokens[0] != self._second.tokens[0]).any(axis=1))
         pieces = []
         for name in reversed(model.streams):
@@ -161,7 +161,7 @@ class _Passes:
             else:
                 alone = [*differing[:2], first.at[0, self._answer]]
                 edges = _edges(first.tokens.shape[1], spans, alone)
-            if name in model.milestones:
+            if name in model.probed_streams:
                 pieces += [_Piece(name, "output", *span) for span in pairwise(edges.tolist())]
             if layer := model.attention_layers.get(name):
                 pieces += [_Piece(name, "mixed", head, head + 1) for head in range(layer.heads)]

@@ -19,7 +19,7 @@ _SECONDS = 0.03
 def stopwatch(loaded: LoadedModel, question: Stopwatch) -> float:
     training = loaded.spec.training
     model = loaded.spec.model.but(width=question.width)
-    shape = size.stretched(loaded.task.shape, question.length)
+    shape = size.shape_at_length(loaded.task.shape, question.length)
     cost, rows = size.total(model, shape), training.batch
     too_large = size.training_bytes(cost, rows) > _MOST_BYTES
     if too_large or rows * cost.multiply_adds > _MOST_MULTIPLY_ADDS:

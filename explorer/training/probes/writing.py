@@ -8,7 +8,7 @@ from torch import Tensor
 
 from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
-from explorer.analysis.questions import NextToken, Outlook, Sample, Write
+from explorer.analysis.questions import NextToken, NextTokenResult, Sample, Write
 from explorer.analysis.sampling import chances, draw
 from explorer.layers.context import Context
 from explorer.spec import fit, size
@@ -30,7 +30,7 @@ def _writable(loaded: LoadedModel, next_logits: Tensor) -> Floats:
 
 
 @torch.inference_mode()
-def next_token(loaded: LoadedModel, question: NextToken) -> Outlook:
+def next_token(loaded: LoadedModel, question: NextToken) -> NextTokenResult:
     seen, tensors = tuple(as_language(loaded.task).seen(question.tokens)), dict[str, Tensor]()
     context = loaded.context(tensors, ".weights")
     if _reuses_last_text(loaded):
@@ -41,7 +41,9 @@ def next_token(loaded: LoadedModel, question: NextToken) -> Outlook:
         loaded.read_last[loaded.intervention] = seen, context.cache
     layers = loaded.spec.model.attention_layers
     weights = {name: to_numpy(tensors[f"{name}.weights"][0, :, -1]) for name in layers}
-    return Outlook(_writable(loaded, logits[:, 0])[0], len(question.tokens) - len(seen), weights)
+    return NextTokenResult(
+        _writable(loaded, logits[:, 0])[0], len(question.tokens) - len(seen), weights
+    )
 
 
 def _reuses_last_text(loaded: LoadedModel) -> bool:
@@ -49,7 +51,9 @@ def _reuses_last_text(loaded: LoadedModel) -> bool:
     model, shape = loaded.spec.model, loaded.task.shape
     if model.decoder or not (is_large(model, shape) and fit.can_cache(model, shape)):
         return False
-    once, twice = (size.total(model, size.stretched(shape, n * shape.length)).kept for n in (1, 2))
+    once, twice = (
+        size.total(model, size.shape_at_length(shape, n * shape.length)).kept for n in (1, 2)
+    )
     return twice == 2 * once
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import Beyond, Example, Mistake, RunExample, example_of
-from explorer.analysis.rearranging import compared, rearranged
+from explorer.analysis.rearranging import describe_before_and_after, rearranged
 from explorer.drawing.short_forms import percent
 from explorer.session.frame import Frame
 from explorer.session.session import Session
@@ -139,11 +139,13 @@ class Rearranged(TitledCard):
         rows = []
         for runs in frame.models if len(questions) == 2 else ():
             results = [result for question in questions if (result := frame.answer(runs, question))]
-            cells = ["", "cannot run" if frame.obstacle(runs) else "…"]
+            cells = ["", "cannot run" if frame.why_cannot_run(runs) else "…"]
             if frame.for_model(runs) is not frame:
                 cells = ["", "reads other tokens"]
             elif len(results) == 2:
-                cells = list(compared([result.probabilities for result in results], truths))
+                cells = list(
+                    describe_before_and_after([result.probabilities for result in results], truths)
+                )
             rows.append((runs.model.colour, [runs.model.name, *cells]))
         self.grid.show_rows(["", "right", "its answers"], rows)
 

@@ -238,7 +238,7 @@ class CostView(View):
         notes = [_UNITS]
         if any_frozen:
             notes.append("A frozen parameter takes no memory for a gradient or the optimiser.")
-        if own := ", ".join(runs.model.name for runs in frame.models if runs.model.own_versions):
+        if own := ", ".join(runs.model.name for runs in frame.models if runs.model.plugin_versions):
             notes.append(
                 f"Your own layers ({own}) are measured, and extrapolated to other sizes. "
                 "What they must keep cannot be measured."

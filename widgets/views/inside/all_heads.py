@@ -10,7 +10,7 @@ from explorer.analysis.questions import ExampleResult, Head, HeadMeasures, Measu
 from explorer.drawing.picture import Picture
 from explorer.drawing.short_forms import percent
 from explorer.figures import maps
-from explorer.session.focus import fit_of
+from explorer.session.focus import role_fit_of
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.spec.model import HeadName
@@ -87,7 +87,9 @@ class AllHeads(TitledCard):
             self.order.set(options, self.order.value if self.order.value in options else "")
         self.order.setVisible(len(heads) > WORTH_SORTING)
         role = self.order.value if found else ""
-        self.heads = sorted(heads, key=lambda name: -fit_of(found[name], role)) if role else heads
+        self.heads = (
+            sorted(heads, key=lambda name: -role_fit_of(found[name], role)) if role else heads
+        )
         self._with_role = [name for name in heads if role and found[name].role == role]
         self.silence.setVisible(bool(self._with_role))
         self.silence.show_text(f"Silence the {len(self._with_role)} with this role")
@@ -97,7 +99,7 @@ class AllHeads(TitledCard):
     ) -> list[Picture]:
         model, room = runs.model, self.grid.width() * self.grid.height() / len(self.heads)
         crowded, small = (theme.px(side) ** 2 > room for side in (150, 85))
-        chosen, silenced = frame.selection.head_of(model), frame.in_force(runs).silenced
+        chosen, silenced = frame.selection.head_of(model), frame.full_intervention(runs).silenced
         pictures = []
         for head in self.heads:
             title = maps.head_label(model, head, brief=crowded)
@@ -117,14 +119,14 @@ class AllHeads(TitledCard):
     ) -> list[Picture]:
         """Hundreds have no room for titles or hatching. Those with the role have another colour."""
         model, role, selection = runs.model, self.order.value, frame.selection
-        chosen, silenced = selection.head_of(model), frame.in_force(runs).silenced
+        chosen, silenced = selection.head_of(model), frame.full_intervention(runs).silenced
         pictures = []
         for head in self.heads:
             weights = result.weights[head[0]][head[1]]
             queries, keys = frame.shown.axes(model, result, head[0])
             picture = Picture(weights, queries, keys, "query", "key", quantity="weight")
-            picture = maps.without_first(picture) if frame.skips_first else picture
-            fit = f"\n{fit_of(measured.heads[head], role):.0%}" if role and measured else ""
+            picture = maps.without_first(picture) if frame.hides_start_token else picture
+            fit = f"\n{role_fit_of(measured.heads[head], role):.0%}" if role and measured else ""
             pictures.append(
                 replace(
                     _coarse(picture),

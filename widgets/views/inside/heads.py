@@ -115,10 +115,10 @@ class HeadsPage(Page):
             return
         shown = heads[self._previewed] if 0 <= self._previewed < len(heads) else chosen
         picture = maps.attention_picture(frame.shown, model, result, shown)
-        picture = maps.without_first(picture) if frame.skips_first else picture
+        picture = maps.without_first(picture) if frame.hides_start_token else picture
         self.large.show_pictures([replace(picture, legend=True)])
         self.lines.show_picture(picture)
-        silenced = " (silenced)" if shown in frame.in_force(runs).silenced else ""
+        silenced = " (silenced)" if shown in frame.full_intervention(runs).silenced else ""
         self.one.title.setText(maps.head_label(model, shown) + silenced)
         scored = frame.answer(runs, MeasureHeads(own))
         about = _describe(scored.heads[shown]) if scored else frame.placeholder(runs)

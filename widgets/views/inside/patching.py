@@ -1,6 +1,6 @@
 """What carries the difference between two examples: by layer and position, and by head."""
 
-from explorer.analysis.questions import Patched, PatchExample
+from explorer.analysis.questions import PatchExample, PatchingResult
 from explorer.figures import patching
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -81,7 +81,7 @@ class PatchingPage(Page):
                 self.session.select(token=token)
 
 
-def _answers(first: ShownExample, second: ShownExample, found: Patched) -> str:
+def _answers(first: ShownExample, second: ShownExample, found: PatchingResult) -> str:
     at, classes, is_text = first.answer_position, first.task.classes, first.task.writes
     named = ("“{}”" if is_text else "{}").format  # a word of the text is not one of the sentence
     where = "The" if first.task.pooled else f"At {named(first.names[at])} (position {at}), the"

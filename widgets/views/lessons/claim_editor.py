@@ -50,7 +50,7 @@ class ClaimCard(Box):
     def __init__(self, session: Session, index: int) -> None:
         super().__init__(role="inset")
         self.session, self.index, self.where = session, index, ("lesson", "claims", index)
-        turn = partial(self._edit, partial(authoring.turn_bound, index=index))
+        turn = partial(self._edit, partial(authoring.flip_bound, index=index))
         self.bounds = {
             bound: _Number(
                 Button(words, turn, "link", tip="Turn the bound round"),

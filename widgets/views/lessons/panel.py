@@ -88,7 +88,7 @@ class LessonPanel(QWidget):
         )
         indices = range(0 if waiting else len(lesson.claims))
         self.claims.show_verdicts(
-            findings, indices, changed=player.changed, secret=player.has_secret
+            findings, indices, changed=player.changed, secret=player.would_give_prediction_away
         )
         self.tries.setVisible(bool(lesson.tries) and not waiting)
         self.tries.refresh(findings)

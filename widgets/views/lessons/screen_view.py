@@ -117,7 +117,7 @@ class ScreenView(QWidget):
         elif spot.action == "guess":
             player.make_guess(spot.number)
         elif spot.action == "evidence":
-            player.turn_aside("evidence")
+            player.show_aside("evidence")
         else:
             for chosen in player.lesson.tries[spot.number : spot.number + 1]:
                 player.apply(chosen)

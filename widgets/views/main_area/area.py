@@ -121,7 +121,7 @@ class MainArea(Box):
             self.view.show_frame(frame)
             self.example.show_view(self.view)
             self.example.show_frame(frame)
-        player.act_when_measured(frame)
+        player.intervene_when_roles_are_known(frame)
 
     def _show_absence(self, name: str, why: str) -> None:
         from widgets.views.main_area.model_card import ModelCard

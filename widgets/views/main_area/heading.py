@@ -71,7 +71,7 @@ class Heading(QWidget):
             "", player.leave, icon="close", tip="Leave the scenes, and explore freely"
         )
         self.count = Label("", "muted")
-        self.aside = Button("", partial(player.turn_aside, "view"), "tab", tip="F")
+        self.aside = Button("", partial(player.show_aside, "view"), "tab", tip="F")
         self._walking = [self.back, self.count, self.on]
         for control in (self.views, self.start, self.leave, self.aside, *self._walking):
             control.setProperty("control", True)
@@ -141,7 +141,7 @@ class Heading(QWidget):
         self.count.setText(f"{(player.index or 0) + 1}/{len(player.slides)}")
         indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
         self.claims.show_verdicts(
-            findings, indices, changed=player.changed, secret=player.has_secret
+            findings, indices, changed=player.changed, secret=player.would_give_prediction_away
         )
         self.split.refresh()
         names = [model.name for model in state.draft.models]

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from explorer.hub.catalogue import OFFERED, megabytes, on_hub, title_of
+from explorer.hub.catalogue import OFFERED, hub_name_or_empty, megabytes, title_of
 from explorer.hub.folders import download_folder, is_downloaded
 from explorer.session.session import Session
 from widgets.kit import theme
@@ -40,7 +40,7 @@ class ModelCard(QWidget):
     def show_absence(self, name: str, why: str) -> None:
         self._card.setFixedWidth(min(theme.px(560), max(200, self.window().width() - 320)))
         if (name, why) != (self._name, self._why):
-            self._name, self._why, self._on_hub = name, why, on_hub(name)
+            self._name, self._why, self._on_hub = name, why, hub_name_or_empty(name)
             self._is_missing = bool(self._on_hub) and not is_downloaded(name)
             title = title_of(self._on_hub or name)
             self.title.setText(

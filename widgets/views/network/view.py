@@ -117,7 +117,7 @@ class NetworkView(View):
             frame.shown,
             flow,
             _selected(frame, model),
-            frame.in_force(runs).silenced,
+            frame.full_intervention(runs).silenced,
             self._links[1],
             has_controls=not theme.now().presenting,
             editable=self._index is not None,

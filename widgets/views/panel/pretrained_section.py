@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from explorer.hub.architecture import parameters_of
-from explorer.hub.catalogue import OFFERED, as_given, is_folder, megabytes, title_of
+from explorer.hub.catalogue import OFFERED, is_folder, megabytes, resolve_typed_name, title_of
 from explorer.session.session import Session
 from explorer.spec import edits, size
 from explorer.spec.pretrained import PretrainedModel
@@ -63,11 +63,11 @@ class PretrainedSection(QWidget):
             "A folder with config.json and model.safetensors",
             self._name if is_folder(self._name) else "",
         ):
-            self._use(as_given(folder))
+            self._use(resolve_typed_name(folder))
 
     def _typed(self) -> None:
         try:
-            self._use(as_given(self.field.text().strip()))
+            self._use(resolve_typed_name(self.field.text().strip()))
         except BadInputError as error:
             self.error.show_text(str(error))
 

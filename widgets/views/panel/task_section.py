@@ -115,9 +115,10 @@ class TaskSection(QWidget):
     def _describe(self, spec: TaskSpec, *, runs: bool) -> None:
         assert self.form
         # A task that is typed or read from a file shows what was understood.
-        has_free_text = any(s.type is str and not s.choices for s in settings_of(type(spec)))
+        is_free_text = (s.type is str and not s.choices for s in settings_of(type(spec)))
+        has_free_text = any(is_free_text) and not spec.version
         explanation = task_of(spec).explanation if runs else ""
-        if has_free_text and not spec.version:
+        if has_free_text:
             self.about.setText(type(spec).__doc__ or "")
             self.understood.show_text(explanation)
         else:
@@ -126,7 +127,8 @@ class TaskSection(QWidget):
         self.preview.setVisible(runs)
         if runs:
             shape = task_of(spec).shape
-            batch = held_out(spec)[: 3 if own and shape.length <= 20 and not shape.writes else 1]
+            count = 3 if has_free_text and shape.length <= 20 and not shape.writes else 1
+            batch = held_out(spec)[:count]
             self.preview.show_examples(task_of(spec), [batch.row(i) for i in range(len(batch))])
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))

@@ -169,7 +169,11 @@ class Card(Box):
         unsure = "" if standing else runs.unsure(name).strip()
         if frame.has_mixed_tokens and value is not None:
             unsure = "per character"
-        possible = () if frame.text else (trust.unsure_of(x, frame.task.spec) for x in (0.5, 1))
+        possible = (
+            ()
+            if frame.text
+            else (trust.held_out_uncertainty_text(x, frame.task.spec) for x in (0.5, 1))
+        )
         self.heading.widest_unsure = max(possible, key=len, default="").strip()
         self.heading.show_content(model.name, model.colour, standing or score, unsure, *details)
         values = ", ".join(map(words, runs.values(name)))

@@ -70,7 +70,7 @@ class CardWords:
         return self._about[1:]
 
     def flagged(self, frame: Frame, runs: ModelRuns) -> bool:
-        peeks = fit.peeks(runs.model, frame.task.shape)
+        peeks = fit.sees_next_token(runs.model, frame.task.shape)
         return peeks and (self._tells("generated") or not frame.task.generates)
 
     def warning(
@@ -106,7 +106,7 @@ class CardWords:
             return "At this size, the hatched columns are not measured.", "small"
         if page == "attention" and not model.heads:
             return "No attention, so this is influence.", "small"
-        if caution and roomy and not fit.peeks(model, frame.task.shape):
+        if caution and roomy and not fit.sees_next_token(model, frame.task.shape):
             return caution, "warn"
         if roomy and (fault := self._fault(frame, runs)):
             return f"{fault}: see Gradients.", "warn"

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit
 
-from explorer.analysis.questions import Outlook, Write
+from explorer.analysis.questions import NextTokenResult, Write
 from explorer.figures.maps import head_label, lacks_own_text
 from explorer.figures.plots import NO_MODELS
 from explorer.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
@@ -132,7 +132,7 @@ class WriteView(View):
         self.samples_card.title.setText(f"More from the same prompt. {remark}")
 
     def _show_text(
-        self, frame: Frame, text: ShownWriting, runs: ModelRuns, outlook: Outlook | None
+        self, frame: Frame, text: ShownWriting, runs: ModelRuns, outlook: NextTokenResult | None
     ) -> None:
         model, selection = runs.model, frame.selection
         head = selection.head_of(model) if selection.layer in model.attention_layers else None
@@ -143,7 +143,7 @@ class WriteView(View):
         self.head.groups = by_block(model, model.heads)
         self.first.show_frame(frame)
         self.head.setVisible(len(model.heads) > 1)
-        run = TokenRun(text.names, len(text.given), text.chosen, skip_first=frame.skips_first)
+        run = TokenRun(text.names, len(text.given), text.chosen, skip_first=frame.hides_start_token)
         if outlook:
             run = replace(run, weights=text.attention(outlook, head), first=outlook.first)
         self.tokens.show_drawing(partial(draw_token_run, run, (theme.px(13), theme.px(42))))
@@ -156,7 +156,7 @@ class WriteView(View):
         self.key.setText(f"{shade} Bold: written by the model. Click a token to look from there.")
 
     def _show_bars(
-        self, text: ShownWriting, runs: ModelRuns, outlook: Outlook | None, waiting: str
+        self, text: ShownWriting, runs: ModelRuns, outlook: NextTokenResult | None, waiting: str
     ) -> None:
         names, sampling = text.task.classes, text.writing.sampling
         self.next_card.title.setText(f"What comes after “{text.names[text.chosen]}”?")
@@ -225,7 +225,7 @@ class WriteView(View):
         outlook = frame.answer(runs, text.question(frame.intervention(runs)))
         if text.writing != self._writing:  # the screen has yet to catch up
             return
-        if text.rests:
+        if text.has_finished_line:
             self.session.examples.show_writing(text.looking_at(None))
         elif outlook:
             writing = text.with_drawn_token(outlook)

@@ -87,19 +87,19 @@ def published_models(experiment: Experiment) -> list[PretrainedModel]:
     return [model for each in entrants(experiment) if (model := each.task.published_model)]
 
 
-def absences(experiment: Experiment) -> dict[str, str]:
+def why_published_models_cannot_run(experiment: Experiment) -> dict[str, str]:
     """Why each published model that cannot run cannot, by its name on the hub or its folder."""
-    return _absences(each.task for each in entrants(experiment))
+    return _reasons_by_source(each.task for each in entrants(experiment))
 
 
-def _absences(tasks: Iterable[TaskSpec]) -> dict[str, str]:
+def _reasons_by_source(tasks: Iterable[TaskSpec]) -> dict[str, str]:
     needing = [(task.published_model, absence_of(task)) for task in tasks]
     return {model.source: reason for model, reason in needing if model and reason}
 
 
 def require_models(runs: Iterable[RunSpec]) -> None:
     """Raise `BadInputError` if a run's published model is missing, and say how to get it."""
-    if missing := _absences(run.task for run in runs):
+    if missing := _reasons_by_source(run.task for run in runs):
         from explorer.hub.folders import how_to_get
 
         raise BadInputError("\n".join(why + how_to_get(name) for name, why in missing.items()))

@@ -164,7 +164,7 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
     def score(outcome: RunOutcome, measure: str) -> str:
         if (value := getattr(outcome, measure)) is None:
             return ""
-        return _share(value) + held_out_uncertainty_text(value, task_for(outcome), measure)
+        return _share_text(value) + held_out_uncertainty_text(value, task_for(outcome), measure)
 
     def whole(outcome: RunOutcome) -> str:
         """With one answer for each row, it is the accuracy."""
@@ -178,14 +178,14 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Status": lambda o: o.status,
         "Steps": lambda o: f"{o.steps:,}",
         "Parameters": lambda o: f"{o.parameters:,}",
-        "Loss": lambda o: _number(o.loss),
-        "Per character": lambda o: _number(o.character_loss),
+        "Loss": lambda o: _number_text(o.loss),
+        "Per character": lambda o: _number_text(o.character_loss),
         "Accuracy": lambda o: score(o, "accuracy"),
-        "Best guess": lambda o: _share(baselines(task_for(o)).best_guess),
+        "Best guess": lambda o: _share_text(baselines(task_for(o)).best_guess),
         "Scored on": lambda o: scored_on(task_for(o)),
         "Whole": whole,
         "Forced": lambda o: score(o, "forced"),
-        "Generated": lambda o: _share(o.generated),
+        "Generated": lambda o: _share_text(o.generated),
         "Final answer": lambda o: score(o, "final"),
     }
     table = {title: list(map(cell, outcomes)) for title, cell in columns.items()}
@@ -209,11 +209,11 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
     print_lines([*dict.fromkeys(obstacles), *(o.ending for o in outcomes if o.ending)])
 
 
-def _number(value: float | None) -> str:
+def _number_text(value: float | None) -> str:
     return "" if value is None else format_value(value, share=False)
 
 
-def _share(value: float | None) -> str:
+def _share_text(value: float | None) -> str:
     return "" if value is None else format_value(value, share=True)
 
 
@@ -222,4 +222,4 @@ def _tested(tested: Tested | None) -> str:
         return ""
     if tested.cannot_run:
         return "cannot run"
-    return _share(tested.accuracy) + uncertainty_text(tested.accuracy, tested.uncertainty)
+    return _share_text(tested.accuracy) + uncertainty_text(tested.accuracy, tested.uncertainty)

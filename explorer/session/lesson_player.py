@@ -155,7 +155,10 @@ class LessonPlayer:
 
     def follow_models(self) -> None:
         """A scene's own example can be read only once its pretrained model is there."""
-        lacked, self._lacks_model = self._lacks_model, bool(self.session.absences)
+        lacked, self._lacks_model = (
+            self._lacks_model,
+            bool(self.session.why_published_models_cannot_run),
+        )
         if lacked and not self._lacks_model:
             self.enter_again()
 

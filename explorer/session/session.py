@@ -124,9 +124,9 @@ class Session:
         return not all(track.entrant.task.own_model for track in self.playback.tracks)
 
     @property
-    def absences(self) -> dict[str, str]:
+    def why_published_models_cannot_run(self) -> dict[str, str]:
         """Why each pretrained model that cannot run cannot, by its name or its folder."""
-        reasons = plan.absences(self.experiment)
+        reasons = plan.why_published_models_cannot_run(self.experiment)
         for spec in (track.entrant.runs[0] for track in self.playback.tracks):
             if (model := spec.task.published_model) and (why := self.engine.load_failure(spec)):
                 reasons[model.source] = why

@@ -16,7 +16,7 @@ _MOST_CHARACTERS_PER_TOKEN = 12  # on average over a window; a text with more ge
 _LEAST_WRITTEN = 16  # tokens that a line may have while it is written
 
 
-class PublishedText(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
+class TextInPublishedTokens(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
     """An input is the start token, and then a line or a window of running text.
 
     It is scored on the passages that the race's other models are scored on. The rows that it
@@ -42,7 +42,9 @@ class PublishedText(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
 
     def task_for_test_set(self, other: TaskSpec) -> Task[TaskSpec] | None:
         tested = self.race.task_for_test_set(other)
-        return PublishedText(other, tested, self.model) if isinstance(tested, Corpus) else None
+        return (
+            TextInPublishedTokens(other, tested, self.model) if isinstance(tested, Corpus) else None
+        )
 
     # Rows
 

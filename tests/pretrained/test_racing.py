@@ -154,13 +154,13 @@ def test_a_missing_start_is_offered_and_never_fetched_unasked(hub, engine, tmp_p
     session = opened(engine, path)
     session.race.play()
     settle(session)
-    assert (list(session.absences), hub.requests) == (["some/model"], [])
+    assert (list(session.why_published_models_cannot_run), hub.requests) == (["some/model"], [])
     assert to_download(session.experiment) == ["some/model"]
     session.downloads.begin("some/model")
     while session.downloads.running:
         settle(session)
     assert np.isfinite(settle(session).models[1].value("character_loss"))
-    assert not session.absences
+    assert not session.why_published_models_cannot_run
 
 
 FIGURES = """

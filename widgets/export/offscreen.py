@@ -74,7 +74,10 @@ class OffscreenArea:
             QApplication.processEvents()
             if session.engine.busy:
                 session.engine.wait(0.05)
-        for reason in (session.engine.absent_device, *session.absences.values()):
+        for reason in (
+            session.engine.absent_device,
+            *session.why_published_models_cannot_run.values(),
+        ):
             if reason:
                 raise BadInputError(reason)
         assert session.frame is not None

@@ -88,7 +88,7 @@ class LayerWriter:
         self.definitions += [function for function in functions if function not in self.definitions]
         settings = [f"{each}={bound.arguments[each]!r}" for each in _parameters(own, "__init__")]
         return LayerCode(
-            _call("Block", [_call(title, settings, _DEPTH + 1)], _DEPTH),
+            _call_code("Block", [_call_code(title, settings, _DEPTH + 1)], _DEPTH),
             ", ".join(_parameters(own, "forward")[1:]),
         )
 
@@ -111,8 +111,8 @@ class LayerWriter:
         if any(change.layer == name for change in self._model.changes):
             arguments += [f"layer={name!r}", "replacements=self.replacements"]
         layer = self._construction(recipe, _DEPTH + 1)
-        context = _call("Context", arguments, _DEPTH)
-        return LayerCode(_call("Block", [layer], _DEPTH), context, quoted=True)
+        context = _call_code("Context", arguments, _DEPTH)
+        return LayerCode(_call_code("Block", [layer], _DEPTH), context, quoted=True)
 
     def _construction(self, value: Any, depth: int) -> str:
         """A recipe as the code that makes it."""
@@ -123,7 +123,7 @@ class LayerWriter:
                 for name, item in value.arguments.items()
                 if name not in defaults or item != defaults[name].default
             ]
-            return _call(self._construction(value.module, depth), arguments, depth)
+            return _call_code(self._construction(value.module, depth), arguments, depth)
         if isinstance(value, list):
             return listed([self._construction(item, depth + 1) for item in value], "[", "]")
         if isinstance(value, type) and value.__module__.startswith("torch."):
@@ -134,7 +134,7 @@ class LayerWriter:
         return repr(value)
 
 
-def _call(function: str, arguments: list[str], depth: int) -> str:
+def _call_code(function: str, arguments: list[str], depth: int) -> str:
     """A call that fits on a line with so many indents, or else is broken."""
     indent = INDENT * (depth + 1)  # one more leaves room for a comma
     return re.sub(f"(?m)^{indent}", "", listed(arguments, f"{indent}{function}(", ")"))

@@ -19,7 +19,7 @@ from explorer.tasks.cutting import NEWLINE, UNKNOWN, as_typed, characters, with_
 from explorer.tasks.data import draw_of_text
 from explorer.tasks.language import Corpus, TextSpans
 from explorer.tasks.notes import counted, quoted_list
-from explorer.tasks.published_text import PublishedText
+from explorer.tasks.published_text import TextInPublishedTokens
 from explorer.tasks.recipes import cached_by_data_recipe, cached_per_test_set
 from explorer.tasks.scoring import HELD_OUT_ROWS, TEST_ROWS
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random
@@ -160,7 +160,7 @@ class Text(Corpus[TextSpec]):
         race = Text(spec.with_own_tokens(), _prepared(spec))
         source = spec.start_tokens and spec.start_tokens.source
         if isinstance(source, PretrainedModel):
-            return PublishedText(spec, race, source)
+            return TextInPublishedTokens(spec, race, source)
         if isinstance(source, LentTokens):
             return RecutText(spec, race, source.vocabulary, source.longest_row)
         return race

@@ -78,7 +78,7 @@ class MainArea(Box):
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         player, requests = self.player, ProbeRequests()
-        if self.session.absences:
+        if self.session.why_published_models_cannot_run:
             return requests
         if not self.isHidden() and player.on_screen:
             requests = self.lesson_screen.probe_requests(frame, self.findings)
@@ -101,7 +101,7 @@ class MainArea(Box):
     def show_frame(self, frame: Frame) -> None:
         player = self.player
         self.findings = player.findings()
-        if absences := self.session.absences:
+        if absences := self.session.why_published_models_cannot_run:
             self._show_absence(*next(iter(absences.items())))
             return
         if {*self.findings.probes, *player.roles_probes(frame)} - {*self._later}:

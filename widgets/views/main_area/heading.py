@@ -120,7 +120,7 @@ class Heading(QWidget):
         )
         text = "" if player.on_screen else scene.text if scene else about
         self.text.show_text(glossary.without_stars(findings.fill(text)))
-        self.aside.setVisible(player.has_screen and not session.absences)
+        self.aside.setVisible(player.has_screen and not session.why_published_models_cannot_run)
         self.aside.show_text("Full view" if player.on_screen else "Back to the scene")
         set_role(self.text, "lead" if scene else "muted")
         self.start.setVisible(slide is None and bool(player.slides))
@@ -129,7 +129,7 @@ class Heading(QWidget):
         self.leave.setVisible(slide is not None and not presenting)
         has_race = session.task.spec.own_model is None
         self.views.mark(session.view, on_text=session.task.writes, has_race=has_race)
-        self.views.setVisible(not (player.on_screen or session.absences))
+        self.views.setVisible(not (player.on_screen or session.why_published_models_cannot_run))
         if frame := session.frame:
             runs = frame.selected
             ended = (

@@ -62,7 +62,9 @@ class ModelCard(QWidget):
         download = downloads.of(name) if name else None
         running, size = bool(download and download.running), downloads.size_of(name) if name else 0
         being_read = not self.session.document.state.checked
-        running |= being_read or self.session.absences.get(self._name) != self._why
+        running |= (
+            being_read or self.session.why_published_models_cannot_run.get(self._name) != self._why
+        )
         verb = "Download" if self._is_missing else "Download again"
         label = f"{verb} ({megabytes(size)})"
         if download and download.done:

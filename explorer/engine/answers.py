@@ -12,6 +12,8 @@ from explorer.engine.messages import Probe
 LARGE_FROM_BYTES = 500_000
 SMALL_ANSWERS_BYTES = 30 * 10**6
 LARGE_ANSWERS_BYTES = 10 * 10**6
+_ENTRY_BYTES = 2000  # for a probe and its place in the table
+_CONTAINER_BYTES, _NUMBER_BYTES = 200, 32
 
 
 class Answers(MutableMapping[Probe, Any]):
@@ -27,7 +29,7 @@ class Answers(MutableMapping[Probe, Any]):
 
     def __setitem__(self, probe: Probe, answer: Any) -> None:
         self.pop(probe, None)
-        size = _bytes_of(answer)
+        size = _ENTRY_BYTES + _bytes_of(answer)
         self._entries[probe] = answer, size
         self._bytes[_size_class(size)] += size
 
@@ -63,10 +65,16 @@ def _size_class(size: int) -> str:
 
 
 def _bytes_of(value: Any) -> int:
+    """Roughly. An answer may hold thousands of plain numbers, which must not make it large."""
+    if value is None or isinstance(value, int | float):
+        return _NUMBER_BYTES
+    if isinstance(value, str):
+        return len(value) + _CONTAINER_BYTES
     if isinstance(value, np.ndarray):
-        return value.nbytes + 2000
+        return value.nbytes + _CONTAINER_BYTES
     if isinstance(value, dict):
-        return sum(map(_bytes_of, value.values())) + 2000
+        return sum(map(_bytes_of, value.values())) + _CONTAINER_BYTES
     if is_dataclass(value):
-        return sum(_bytes_of(getattr(value, field.name)) for field in fields(value)) + 2000
-    return 2000
+        parts = (getattr(value, field.name) for field in fields(value))
+        return sum(map(_bytes_of, parts)) + _CONTAINER_BYTES
+    return _ENTRY_BYTES

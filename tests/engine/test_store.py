@@ -1,7 +1,7 @@
 import numpy as np
 
 from explorer.analysis.cadence import STOPS
-from explorer.analysis.questions import InputGradient
+from explorer.analysis.questions import Head, HeadMeasures, InputGradient
 from explorer.engine import answers, store
 from explorer.engine.messages import Probe
 from tests.strategies import run
@@ -41,3 +41,13 @@ def test_large_answers_stay_while_they_are_wanted_and_never_push_out_small_ones(
     assert list(kept) == [small, *large[:20]]
     kept.trim(wanted=())
     assert list(kept) == [small, *large[11:20]]
+
+
+def test_all_the_measures_of_heads_that_a_lesson_reads_on_a_large_model_are_kept():
+    """A lesson stops asking for an answer once it has it, and would ask again if that were lost."""
+    head = Head(0.5, None, "previous token", dict.fromkeys("abcde", 0.2), None)
+    measures = HeadMeasures(1.0, {(f"layers.{n // 9}", n % 9): head for n in range(270)})
+    kept = answers.Answers()
+    kept.update({Probe("run", step, InputGradient()): measures for step in range(30)})
+    kept.trim(wanted=())
+    assert len(kept) == 30

@@ -266,7 +266,7 @@ def test_a_fixed_length_model_is_said_not_to_run_on_longer_inputs():
 
 def test_weights_that_are_not_finite_can_still_be_looked_at():
     probed = Probed(run("attention", "lstm", position="relative"))
-    probed.weights[:] = np.nan
+    probed.weights = np.full_like(probed.weights, np.nan)
     assert np.isnan(probed(ask.RunExample(probed.example)).probabilities).all()
     assert np.isnan(probed(ask.InputGradient())).all()
     assert len(probed(ask.MeasureHeads()).heads) == 2

@@ -38,7 +38,8 @@ def draw_labels(drawing: Drawing, layout: ChartLayout) -> None:
             crossed = _crossings(layout, boxes, layout.style.line / 2)
             grazed = _crossings(layout, boxes, 0.15 * size + layout.style.line) > 0
             is_brief = [text == layout.plot.brief_level for _, text in free]
-            box, text = free[int(np.lexsort([grazed, is_brief, crossed])[0])]  # the last key leads
+            faults = list(zip(crossed.tolist(), is_brief, grazed.tolist(), strict=True))
+            box, text = free[faults.index(min(faults))]
             taken.append(box)
             # A label that stands in its own line hides it; elsewhere, a curve must show through.
             in_line = any(box.top < layout.y(level) < box.bottom for level, _ in layout.plot.levels)

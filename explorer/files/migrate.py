@@ -117,7 +117,7 @@ def current_recording(written: Experiment, *, has_runs: bool) -> Experiment:
 
 def current_weights(tensors: Tensors, spec: RunSpec) -> Tensors:
     """A recorded run's tensors, with the names that they have today."""
-    return weights.with_names(tensors, spec)
+    return tensors if "steps" in tensors else weights.with_names(tensors, spec)
 
 
 def _recorded_data(written: Experiment, current: Experiment) -> RecordedData:

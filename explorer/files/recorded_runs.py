@@ -1,7 +1,7 @@
 """A run in a recording: its measurements, and those of its weights that there is room for."""
 
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated
@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from explorer.analysis.cadence import keeping_priority
 from explorer.analysis.history import Checkpoint, Ending, History
 from explorer.analysis.measures import measure
+from explorer.files import migrate
 from explorer.files.archives import ZIP_ERRORS, read_member
 from explorer.files.portable import without_paths
 from explorer.files.recorded_weights import (
@@ -183,13 +184,7 @@ def has_its_published_start(
     raise BadInputError(f'"{spec.model.name}" was trained from {published.name}. {fault}')
 
 
-def read_history(
-    archive: zipfile.ZipFile,
-    stem: str,
-    spec: RunSpec,
-    migrate: Callable[[Tensors, RunSpec], Tensors] | None = None,
-) -> History:
-    """`migrate` brings the tensors of an older format to the present one."""
+def read_history(archive: zipfile.ZipFile, stem: str, spec: RunSpec) -> History:
     label = f'"{spec.model.name}" with seed {spec.seed}'
     with reading(f"the measurements of {label} cannot be read"):
         run = _Run.model_validate_json(read(archive, f"{stem}.json"))
@@ -203,7 +198,7 @@ def read_history(
     with reading(f"the weights of {label} cannot be read"):
         tensors = safetensors.numpy.load(read(archive, f"{stem}.safetensors"))
         try:
-            tensors = migrate(tensors, spec) if migrate else tensors
+            tensors = migrate.current_weights(tensors, spec)
             for step, snapshot in sorted(snapshots_in(tensors, spec).items()):
                 history.record(step, history.measurements[step], snapshot)
             if saved := run.checkpoint:

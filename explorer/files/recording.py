@@ -192,10 +192,8 @@ def load_recording(path: Path) -> Recording:
             spec = specs.pop((name.variant, name.model, name.seed), None)
             if spec is None:
                 raise mismatch(f'it has no run of "{name.model[:60]}" with seed {name.seed}')
-            if not has_its_published_start(archive, f"runs/{number}", name, spec):
-                continue
-            migration = None if index.format == FORMAT else migrate.current_weights
-            histories.append(read_history(archive, f"runs/{number}", spec, migration))
+            if has_its_published_start(archive, f"runs/{number}", name, spec):
+                histories.append(read_history(archive, f"runs/{number}", spec))
         return Recording(experiment, histories)
 
 

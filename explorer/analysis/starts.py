@@ -7,6 +7,7 @@ import numpy as np
 from explorer.analysis.history import Ending, Floats
 from explorer.spec.fields import did_you_mean
 from explorer.spec.layers import WeightShapes
+from explorer.spec.lineage import NETWORK_SETTINGS
 from explorer.spec.model import TIED_NAMES, Model, NamedWeights
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import Problem
@@ -14,6 +15,14 @@ from explorer.spec.run import RunSpec
 from explorer.spec.start import begins_with
 from explorer.spec.weights import SnapshotLayout, listed_name, weight_shapes
 from explorer.tasks.registry import task_of
+
+# What the rows of these tensors stand for.
+_ROWS_COUNT = {
+    "embedding.table": "different tokens",
+    "embedding.position.table": "positions",
+    "readout.classify.weight": "possible answers",
+}
+_CHANGE_THE_TASK = "Give the task the same sizes, or let the model start from random weights."
 
 
 def shapes_of(spec: RunSpec) -> WeightShapes:
@@ -79,31 +88,49 @@ def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
     model = spec.model
     if not model.start:
         return
-    source = model.start.in_words
+    start = f"its start, {model.start_name},"
     if spec.parent:
         given = shapes_of(spec.parent)
     else:
         given = {name: tensor.shape for name, tensor in _from_file(spec).items()}
     if model.reads_own_files:
         given = shapes | given
-    remedy = "Give it the layers and the sizes of its start."
-    if model.found_start and not model.found_start.model and not model.layers:
-        remedy = "That file holds only weights, so give the model its layers."
+    remedy = _remedy_for_misfit(spec)
     for name, sizes in shapes.items():
         if name in given and given[name] != sizes:
-            if name.startswith(("embedding", "decoder_embedding", "readout.classify")):
-                remedy += " The task's tokens, answers and length count too."
-            yield f'"{name}" has the shape {given[name]} in {source}, and {sizes} here. {remedy}'
+            fault = f'"{name}" has the shape {given[name]} in {start} and {sizes} here.'
+            yield f"{fault} {_task_misfit(name, given[name], sizes) or remedy}"
     for name, sizes in given.items():
         if name not in shapes:
-            yield f'{source} has "{name[:80]}" of shape {sizes}, and this model has not. {remedy}'
+            yield f'{start} has "{name[:80]}" of shape {sizes}, and this model has not. {remedy}'
     for name, sizes in shapes.items():
         if name not in given:
-            yield f'{source} lacks "{name}", which has the shape {sizes} here. {remedy}'
+            yield f'{start} lacks "{name}", which has the shape {sizes} here. {remedy}'
     if model.tied and model.found_start:
         for tensors in model.found_start.weights.values():
             if _tables_differ(tensors):
-                yield f'in {source}, "{TIED_NAMES[0]}" and "{TIED_NAMES[1]}" differ. Turn tied off.'
+                yield f'in {start} "{TIED_NAMES[0]}" and "{TIED_NAMES[1]}" differ. Turn tied off.'
+
+
+def _task_misfit(name: str, given: tuple[int, ...], needed: tuple[int, ...]) -> str:
+    """The cause and a remedy, if the task decides the one size in which the shapes differ."""
+    counted = _ROWS_COUNT.get(name)
+    if not (counted and given and given[1:] == needed[1:]):
+        return ""
+    return (
+        f"The start was trained with {given[0]:,} {counted}, and this task has {needed[0]:,}. "
+        + _CHANGE_THE_TASK
+    )
+
+
+def _remedy_for_misfit(spec: RunSpec) -> str:
+    model, found = spec.model, spec.model.found_start
+    source = spec.parent.model if spec.parent else found and found.model
+    if not (source or model.layers):
+        return "That file holds only weights, so give the model its layers."
+    if source and all(getattr(source, name) == getattr(model, name) for name in NETWORK_SETTINGS):
+        return f"The layers are the same, so the task is what differs. {_CHANGE_THE_TASK}"
+    return "Give it the layers and the width of its start."
 
 
 def _tables_differ(tensors: NamedWeights) -> bool:
@@ -117,7 +144,7 @@ def _frozen_problems(model: Model, shapes: WeightShapes) -> Iterator[Problem]:
     parts = [*model.streams, "readout"]  # a layer without weights can be locked too
     for beginning in model.frozen:
         if beginning not in parts and not any(begins_with(name, beginning) for name in names):
-            hint = did_you_mean(beginning, [*parts, *names])
+            hint = did_you_mean(beginning, dict.fromkeys([*parts, *names]))
             yield Problem(("frozen",), f'no weight\'s name begins with "{beginning}". {hint}')
 
 
@@ -125,7 +152,8 @@ def _written_problems(model: Model, shapes: WeightShapes) -> Iterator[Problem]:
     for name, numbers in model.weights.items():
         sizes, given = shapes.get(listed_name(model, name)), np.shape(numbers)
         if sizes is None:
-            message = f'there is no weight "{name[:80]}". {did_you_mean(name, shapes)}'
+            fitting = [each for each in shapes if shapes[each] == given]
+            message = f'there is no weight "{name[:80]}". {did_you_mean(name, fitting or shapes)}'
             yield Problem(("weights",), message)
         elif given != sizes:
             message = f'"{name}" is written with the shape {given}, and the model needs {sizes}.'

@@ -47,14 +47,18 @@ def draw_gradient(pen: Pen, diagram: Diagram, layout: Layout) -> None:
     written_at, largest = -99.0, max(each.max() for each in gradients.values())
     for column, x, norm, level in zip(layout.columns, xs, norms.tolist(), levels, strict=True):
         number = short(float(f"{norm:.2g}"))
+        is_unused = _is_frozen_up_to(diagram, column.name)
         if column.stream or (x - written_at > 70 and _is_clear_of_maps(layout, x)):
             written_at, half = x, 3.5 + 4 * level
             colour = theme.colour("gradient", round(0.35 + 0.65 * level, 2))
             pen.line([(x + half, y - half), (x - 1, y), (x + half, y + half)], colour, 1.8)
-            pen.text(Rect(x - 30, y + 8, 60, 14), number, 10, "gradient", bold=True)
+            if is_unused:
+                pen.text(Rect(x - 45, y + 8, 90, 14), f"{number}, unused", 10, "muted")
+            else:
+                pen.text(Rect(x - 30, y + 8, 60, 14), number, 10, "gradient", bold=True)
         onwards = Rect.between(x - 12, y - 10, layout.answer.right, y + 24)
         tip = f"After {diagram.model.label(column.name)}: {number}\n{_TIP}"
-        if _is_frozen_up_to(diagram, column.name):
+        if is_unused:
             tip += "\nEverything up to here is frozen, so training does not compute it."
         pen.add_target(Target(onwards, "", "gradients", tip))
         if column.stream:

@@ -10,14 +10,14 @@ def start_in_words(model: Model) -> str:
     if not model.start:
         return "Has weights written by hand" if model.weights else ""
     by_hand = ", with weights written by hand" if model.weights else ""
-    return f"Starts from {model.start.in_words}{by_hand}"
+    return f"Starts from {model.start_name}{by_hand}"
 
 
 def start_explained(model: Model) -> str:
     """The longer form, for a tooltip."""
     lines = []
     if model.start:
-        lines.append(f"Its first weights come from {model.start.in_words}, and are not random.")
+        lines.append(f"Its first weights come from {model.start_name}, and are not random.")
     if names := list(model.weights):
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
         lines.append(f"Written by hand: {', '.join(names[:_MOST_NAMED])}{more}.")

@@ -35,7 +35,7 @@ def draw_labels(drawing: Drawing, layout: ChartLayout) -> None:
         ]
         if free:
             boxes = [box for box, _ in free]
-            crossed = _crossings(layout, boxes, layout.style.line / 2)
+            crossed = _crossings(layout, boxes, 0)
             grazed = _crossings(layout, boxes, 0.15 * size + layout.style.line) > 0
             is_brief = [text == layout.plot.brief_level for _, text in free]
             faults = list(zip(crossed.tolist(), is_brief, grazed.tolist(), strict=True))

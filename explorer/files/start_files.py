@@ -30,7 +30,7 @@ def read_start(start: Start) -> FoundStart:
                 "model's folder, write start = { pretrained = … }."
             )
         if not os.path.isfile(path):
-            raise BadInputError("there is no such file. Put it back, or choose another start.")
+            raise BadInputError("there is no such file. Put it back, or change the model's start.")
         if path.suffix.lower() == SUFFIX:
             return _recorded_start(load_recording(path), start)
         if start.model or start.race:

@@ -7,6 +7,7 @@ from explorer.analysis.diagnoses import Diagnosis
 from explorer.files.data_files import put_and_forget_contents
 from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
+from explorer.hub.catalogue import title_of
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.lineage import as_built
@@ -39,6 +40,12 @@ def choose_start(experiment: Experiment, index: int, start: Start | None) -> Exp
     if held_start and held_start.absence:
         raise BadInputError.of([Problem(("start",), held_start.absence)])
     return changed
+
+
+def add_published_model(experiment: Experiment, name: str) -> Experiment:
+    """Add a frozen model under its own title. `name` is its name on the hub."""
+    added = edits.add_model(experiment, Model(name=title_of(name), layers=()))
+    return choose_start(added, len(experiment.models), Start(pretrained=name))
 
 
 def change_task(experiment: Experiment, kind: str) -> Experiment:

@@ -35,7 +35,9 @@ def reload_changed_file(session: Session) -> bool:
     except BadInputError as error:
         reason = error.reason.splitlines()[0]
         raise ConflictError(
-            f"{path.name} has changed on disk, and does not open: {reason}", opens=False
+            f"{path.name} has changed on disk, and does not open: {reason} "
+            "Mend it there, and it is loaded as you save.",
+            opens=False,
         ) from None
     changed = theirs.experiment not in (state.original, state.draft)  # not just its comments
     keeps_study = not state.edited and theirs.experiment.study == state.original.study

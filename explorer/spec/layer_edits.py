@@ -8,6 +8,7 @@ from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.layers import LAYERS, LayerSpec
 from explorer.spec.lesson import Figure, Lesson
+from explorer.spec.lineage import ancestors, as_built
 from explorer.spec.model import Model, layer_where
 from explorer.spec.problems import BadInputError
 from explorer.spec.training import Change
@@ -40,7 +41,7 @@ def remove_layer(experiment: Experiment, model: int, name: str) -> Experiment:
 def _stacks(model: Model) -> _Stacks:
     if model.start and model.takes_layers_from_start:
         raise BadInputError(
-            f"{model.name} has the layers of its start, {model.start.in_words}. Change them there, "
+            f"{model.name} has the layers of its start, {model.start_name}. Change them there, "
             "or let it start from its seed."
         )
     return {
@@ -55,12 +56,25 @@ def _with_stacks(experiment: Experiment, index: int, stacks: _Stacks) -> Experim
     edited, lesson = experiment, experiment.lesson
     for stack, layers in stacks.items():
         edited = edits.put(edited, ("models", index, stack), [layer for _, layer in layers])
-    changes = list(_changes(experiment.models[index], names))
-    edited = edits.put(edited, ("models", index, "changes"), changes)
-    edited = edits.put(edited, ("models", index), _with_weights_moved(edited, index, names))
-    if lesson and not lesson.challenge:  # a challenge's goal is about whatever stands in a place
-        edited = edited.but(lesson=_lesson(experiment, lesson, index, names))
-    return edited
+    for heir, model in enumerate(experiment.models):
+        if not _has_layers_of(experiment, model, experiment.models[index]):
+            continue
+        built = as_built(experiment, model)
+        edited = edits.put(edited, ("models", heir, "changes"), list(_changes(built, names)))
+        edited = edits.put(edited, ("models", heir), _with_weights_moved(edited, heir, names))
+        # A challenge's goal is about whatever stands in a place.
+        if lesson and not lesson.challenge:
+            lesson = _lesson(experiment, lesson, heir, names)
+    return edited.but(lesson=lesson)
+
+
+def _has_layers_of(experiment: Experiment, model: Model, source: Model) -> bool:
+    """Whether it is the source, or has been handed its layers from start to start."""
+    with suppress(BadInputError):
+        for each in (model, *ancestors(experiment, model)):
+            if each is source or not each.takes_layers_from_start:
+                return each is source
+    return model is source
 
 
 def _with_weights_moved(edited: Experiment, index: int, names: _Names) -> Model:
@@ -90,7 +104,7 @@ def _changes(model: Model, names: _Names) -> Iterator[Change]:
 
 
 def _lesson(experiment: Experiment, lesson: Lesson, index: int, names: _Names) -> Lesson:
-    model = experiment.models[index]
+    model = as_built(experiment, experiment.models[index])
 
     def figure(given: Figure) -> Figure:
         is_own = (given.model or experiment.models[0].name) == model.name

@@ -73,7 +73,7 @@ def with_layers_of_start(experiment: Experiment, model: Model) -> Model:
         )
     if model.layers or model.decoder:
         if source and source.reads_own_files:
-            message = f"{model.start.in_words} brings its own layers. Remove these."
+            message = f"{model.start_name} brings its own layers. Remove these."
             raise _refusal(experiment, model, ("layers",), message)
         return model
     if not source:

@@ -196,6 +196,13 @@ class Model(Frozen):
         """Whether it is written without layers, and has a start that brings some."""
         return bool(self.start and self.start.brings_layers and not (self.layers or self.decoder))
 
+    @property
+    def start_name(self) -> str:
+        """What it starts from, for people; empty if that is its seed."""
+        if self.start and self.start.pretrained and self.found_start and self.found_start.model:
+            return self.found_start.model.name
+        return self.start.in_words if self.start else ""
+
     def is_frozen(self, weight: str) -> bool:
         """Whether training leaves the weight of this name as it is."""
         names = TIED_NAMES if self.tied and weight in TIED_NAMES else (weight,)

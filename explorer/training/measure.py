@@ -16,6 +16,7 @@ from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.task import PAD, Batch
 from explorer.training.generation import continuation
 from explorer.training.loaded_model import BatchResult, LoadedModel, to_numpy
+from explorer.training.progress import counted
 
 _GENERATED_ROWS = 32
 _ATTENTION_ROWS = 8
@@ -74,7 +75,8 @@ def _evaluate_by_length(
     lengths = (batch.tokens[:, :, 0] != PAD).sum(axis=1)
     losses, right = np.zeros(batch.at.shape, np.float32), np.zeros(batch.at.shape, np.bool_)
     longest_first = np.argsort(-lengths, kind="stable")
-    for rows in np.array_split(longest_first, min(_GROUPS, len(set(lengths.tolist())))):
+    groups = np.array_split(longest_first, min(_GROUPS, len(set(lengths.tolist()))))
+    for rows in counted(groups, "part"):
         cut = rows, slice(lengths[rows[0]])
         result = loaded.evaluate(
             Batch(batch.tokens[cut], batch.targets[cut], batch.at[cut]), tensors

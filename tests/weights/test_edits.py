@@ -53,6 +53,19 @@ def test_a_lock_and_written_weights_move_with_their_layer():
     assert (model.frozen, model.weights) == (("layers.0",), {"layers.0.before.bias": [1] * 4})
 
 
+def test_locks_follow_a_layer_that_is_moved_or_removed_in_the_start():
+    base = {"name": "Base", "layers": [{"kind": "attention"}, {"kind": "mlp"}]}
+    changes = [{"step": 2, "layer": "layers.0", "silence": 0}]
+    child = {"name": "Child", "start": {"model": "Base"}, "frozen": ["layers.0"]}
+    grandchild = {"start": {"model": "Child"}, "frozen": ["layers.1"], "changes": changes}
+    before = race_of(base, child, grandchild, base | {"name": "Other", "frozen": ["layers.0"]})
+    moved = checked(layer_edits.move_layer(before, 0, "layers.0", "layers.1")).models
+    assert [x.frozen for x in moved[1:]] == [("layers.1",), ("layers.0",), ("layers.0",)]
+    assert moved[2].changes[0].layer == "layers.1"
+    removed = checked(layer_edits.remove_layer(before, 0, "layers.0")).models
+    assert [x.frozen for x in removed[1:]] == [(), ("layers.0",), ("layers.0",)]
+
+
 def test_no_start_on_offer_makes_a_circle():
     experiment = add_successor(family(), 0)
     assert {start.model for start in starts_in_experiment(experiment, 1)} == {"Other"}

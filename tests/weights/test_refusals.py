@@ -34,12 +34,12 @@ def refused(message):
         ({"width": 16}, "width comes with the start, where it is 8"),
         (
             {"width": 8, "layers": [{"kind": "dense", "hidden": 5}]},
-            "has the shape (4, 32) in Base, and (5, 32) here",
+            "has the shape (4, 32) in its start, Base, and (5, 32) here. Give it the layers",
         ),
         ({"frozen": ["layers.1"]}, 'no weight\'s name begins with "layers.1"'),
         ({"frozen": ["embeding"]}, 'Did you mean "embedding"'),
         ({"weights": {BIAS: [1, 2]}}, f'"{BIAS}" is written with the shape (2,), and the model'),
-        ({"weights": {"readout.bias": [1]}}, 'there is no weight "readout.bias"'),
+        ({"weights": {"readout.bias": [1, 2, 3]}}, f'Did you mean "{BIAS}"'),
         ({"weights": {BIAS: [[1], [2, 3]]}}, "differ in length"),
         ({"weights": {BIAS: [1, "2", 3]}}, "must hold only numbers"),
         ({"weights": {BIAS: [1, float("nan"), 3]}}, "finite numbers"),
@@ -60,14 +60,17 @@ def test_a_circle_of_starts_is_spelt_out():
 def test_a_start_in_a_race_of_another_size_names_the_tensor_and_both_shapes():
     variants = [{"name": "Wider", "task": {"symbols": 5}}]
     tuned = {"name": "Tuned", "start": {"model": "Base", "race": "Wider"}}
-    with refused('"embedding.table" has the shape (5, 8) in Base (Wider), and (3, 8) here'):
+    shapes = '"embedding.table" has the shape (5, 8) in its start, Base (Wider), and (3, 8) here.'
+    with refused(f"{shapes} The start was trained with 5 different tokens, and this task has 3."):
         race_of(BASE, tuned, variants=variants)
+    with refused("(4, 32) here. The layers are the same, so the task is what differs."):
+        race_of(BASE, tuned, variants=[{"name": "Wider", "task": {"length": 6}}])
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda x: x | {BIAS: np.zeros(7, "f4")}, "(7,) in mine.safetensors, and (3,) here"),
+        (lambda x: x | {BIAS: np.zeros(7, "f4")}, "mine.safetensors, and (3,) here"),
         (lambda x: x | {"more": np.zeros(2, "f4")}, 'has "more" of shape (2,)'),
         (lambda x: {k: x[k] for k in x if k != BIAS}, f'lacks "{BIAS}", which has the shape (3,)'),
         (lambda x: x | {BIAS: np.full(3, np.inf, "f4")}, "not finite"),
@@ -104,7 +107,7 @@ def test_a_start_that_has_changed_since_the_experiment_was_saved():
     tuned = race_of(BASE | {"start": {"file": "base.attx"}})
     save_experiment(tuned, Path("tuned.toml"))
     record("base.attx", race_of(BASE | {"width": 4}))
-    with refused('"embedding.table" has the shape (3, 4) in base.attx, and (3, 8) here'):
+    with refused('"embedding.table" has the shape (3, 4) in its start, base.attx, and (3, 8)'):
         load_experiment(Path("tuned.toml"))
 
 

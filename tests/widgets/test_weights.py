@@ -54,3 +54,17 @@ def test_a_file_that_is_no_start_is_explained_and_changes_nothing(launch, tmp_pa
     ui.choose("Starts from", "A file")
     assert "this is not a recording" in ui.text(ui.panel)
     assert ui.window.session.document.state.draft == before
+
+
+def test_a_model_that_is_added_from_another_or_from_the_hub_opens_under_its_name(launch):
+    ui = launch()
+    ui.choose(ui.panel.models.rows[1].menu, "Start a new model from it")
+    assert ui.session.experiment.models[2].start == Start(model="Attention")
+    assert [bool(row.editor) for row in ui.panel.models.rows] == [False, False, True]
+
+    ui = launch('task = { kind = "text" }\nmodels = [{ layers = [] }]')
+    ui.choose("+ Add model", "DistilGPT-2")
+    added = ui.session.experiment.models[1]
+    assert (added.name, added.start_name, added.frozen) == ("DistilGPT-2", "DistilGPT-2", ("",))
+    assert "DistilGPT-2 is not here yet" in ui.text()
+    assert "parameters" not in ui.text(ui.panel)

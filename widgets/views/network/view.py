@@ -135,7 +135,7 @@ class NetworkView(View):
             return ""
         if not draft.models[index].takes_layers_from_start:
             return ""
-        return f"These layers come with its start, {model.start.in_words}, and are not edited here."
+        return f"These layers come with its start, {model.start_name}, and are not edited here."
 
     # Editing
 

@@ -2,6 +2,9 @@
 
 from functools import partial
 
+from PySide6.QtGui import QStatusTipEvent
+from PySide6.QtWidgets import QApplication
+
 from explorer.analysis.frozen import Lock, locks_by_part
 from explorer.session.session import Session
 from explorer.spec.model import Model, Shape
@@ -27,13 +30,15 @@ class LockButton(Button):
         if self._is_locked:
             icon, tip = "lock", "Frozen: training leaves its weights as they are. Click to unlock."
         elif lock:
-            icon, tip = "lock-outline", "Some of its weights are frozen. Click to lock them all."
+            icon, tip = "lock-minus", "Some of its weights are frozen. Click to lock them all."
         else:
             icon, tip = "lock-open-variant-outline", "Its weights train. Click to freeze them."
         self.show_icon(icon)
         self.setChecked(self._is_locked)
         self.setEnabled(shape is not None)
         self.setAccessibleName(f"Lock {model.label(self.part)}")
+        if self.underMouse() and tip != self.statusTip():
+            QApplication.sendEvent(self, QStatusTipEvent(tip))
         self.setStatusTip(tip)
         set_tooltip(self, tip)
 

@@ -12,6 +12,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.lineage import NETWORK_SETTINGS, as_built
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.training import Change
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import Box, clear_layout, column, row
@@ -62,10 +63,8 @@ class ModelEditor(QWidget):
         self._shown_extras: list[str] = []
         self._inherits_layers = False
         self.whole.more.clicked.connect(self._show_decoder)
-        layout = column(
-            self.name,
-            ProblemLabel((*where, "name")),
-            self.start,
+        self.network = QWidget()
+        network = column(
             self.summary,
             self.caution,
             self._inset("Embedding", "embedding", self.embedding),
@@ -74,6 +73,15 @@ class ModelEditor(QWidget):
             self.decoder_embedding,
             self.decoder,
             self._inset("Read-out and wiring", "readout", self.whole),
+            spacing=4,
+        )
+        self.network.setLayout(network)
+        name_problem = ProblemLabel((*where, "name"))
+        layout = column(
+            self.name,
+            name_problem,
+            self.start,
+            self.network,
             self._extras,
             self.training,
             spacing=4,
@@ -92,6 +100,8 @@ class ModelEditor(QWidget):
         model = as_built(draft, written)
         shape = race_shape and self.session.shape_for(model)
         self._inherits_layers = written.takes_layers_from_start
+        # Nothing is known of a published model's layers until it is there.
+        self.network.setVisible(not (isinstance(model, PretrainedModel) and model.absence))
         parts = {part.name: part for part in size.parts(model, shape)} if shape else {}
         self.name.show_name(model.name)
         self.start.show_draft(draft, race_shape)

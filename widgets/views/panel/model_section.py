@@ -5,8 +5,10 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from explorer.hub.catalogue import OFFERED
 from explorer.session import compound_edits
-from explorer.session.compound_edits import add_suited_model
+from explorer.session.compound_edits import add_published_model, add_suited_model
+from explorer.session.document import Edit
 from explorer.session.session import Session
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
@@ -23,6 +25,7 @@ from widgets.views.panel.model_editor import ModelEditor
 
 class ModelRow(QWidget):
     toggled = Signal(int)
+    successor_wanted = Signal(int)
 
     def __init__(self, session: Session, index: int) -> None:
         super().__init__()
@@ -65,17 +68,18 @@ class ModelRow(QWidget):
 
     def _offer(self, menu: QMenu) -> None:
         models, where = self.session.document.state.draft.models, ("models", self.index)
+        add_menu_item(
+            menu,
+            "Start a new model from it",
+            partial(self.successor_wanted.emit, self.index),
+            tip="Add a model that begins with this one's last weights",
+            enabled=len(models) < limits.MODELS,
+        )
         for text, change, tip, enabled in (
             (
                 "Copy",
                 partial(edits.add_model, model=models[self.index]),
                 "",
-                len(models) < limits.MODELS,
-            ),
-            (
-                "Start a new model from it",
-                partial(add_successor, index=self.index),
-                "Add a model that begins with this one's last weights",
                 len(models) < limits.MODELS,
             ),
             (
@@ -114,6 +118,7 @@ class ModelSection(QWidget):
         while len(self.rows) < len(draft.models):
             self.rows.append(ModelRow(self.session, len(self.rows)))
             self.rows[-1].toggled.connect(self.toggle)
+            self.rows[-1].successor_wanted.connect(self._add_successor)
             self._rows.addWidget(self.rows[-1])
             self.rows[-1].show()
         shape = self.session.draft_shape
@@ -127,10 +132,20 @@ class ModelSection(QWidget):
 
     def _offer(self, menu: QMenu) -> None:
         for name in TEMPLATES:
-            add_menu_item(menu, name, partial(self._add, name))
+            add = partial(add_suited_model, model=template(name))
+            add_menu_item(menu, name, partial(self._add, add))
+        if (shape := self.session.draft_shape) and shape.writes:
+            menu.addSeparator()
+            for name, offer in OFFERED.items():
+                add = partial(add_published_model, name=name)
+                add_menu_item(menu, offer.title, partial(self._add, add), tip=offer.about)
 
-    def _add(self, name: str) -> None:
+    def _add_successor(self, index: int) -> None:
+        self._add(partial(add_successor, index=index))
+
+    def _add(self, add: Edit) -> None:
+        """Make an edit that adds a model, and open that."""
         document = self.session.document
-        self.session.edit(partial(add_suited_model, model=template(name)), ("models",))
+        self.session.edit(add, ("models",))
         if not document.refusal:
             self.toggle(len(document.state.draft.models) - 1)

@@ -1,5 +1,6 @@
 """Choosing where a model's weights start."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from explorer.hub.catalogue import OFFERED, megabytes, title_of
 from explorer.session.compound_edits import choose_start
+from explorer.session.preferences import Preferences
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Model, Shape
@@ -59,7 +61,8 @@ class StartRow(QWidget):
         from explorer.files.start_files import starts_in_file  # recordings are slow to import
 
         kinds = "Recordings and weights (*.attx *.safetensors)"
-        if not (name := QFileDialog.getOpenFileName(self, "Start from a file", "", kinds)[0]):
+        folder = os.path.dirname(next(iter(Preferences.load().recent), ""))
+        if not (name := QFileDialog.getOpenFileName(self, "Start from a file", folder, kinds)[0]):
             return None
         starts = {start.in_words: start for start in starts_in_file(Path(name))}
         if len(starts) == 1:
@@ -86,4 +89,5 @@ def _tip(start: Start) -> str:
 def _note(model: Model) -> str:
     if not (model.start and model.takes_layers_from_start):
         return ""
-    return f"Its layers are those of {_title(model.start)}. Lock any that should not train."
+    advice = "Only unlocked ones train." if model.frozen else "Lock any that should not train."
+    return f"Its layers are those of {model.start_name}. {advice}"

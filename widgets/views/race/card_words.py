@@ -30,9 +30,11 @@ def about_map(model: Model, part: HeadName, about: NamedTensor) -> str:
 def _size_and_start(model: Model, shape: Shape) -> tuple[str, str]:
     """In full and in short. Without its start, a head start would pass for quick learning."""
     full, short = parameters_in_words(model, shape)
-    if model.start and not model.start.pretrained:
-        start = f"from {model.start.in_words}"
+    if model.start and model.start_name != model.name:
+        start = f"from {model.start_name}"
         return f"{full} · {start}", start
+    if model.weights:
+        return f"{full} · with weights by hand", "weights by hand"
     return full, short
 
 

@@ -1,7 +1,7 @@
 """Testing a lesson's claims against its runs, and filling its figures into its text."""
 
 import re
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -62,6 +62,8 @@ class Findings:
     figures: dict[str, ReadingOrError]
     are_goals: bool = False  # whether the claims are a challenge's
     medians: Set[str] = frozenset()  # the figures whose median a claim tests
+    # Answered or not. While all are asked for, no answer pushes another out of memory.
+    consulted: Sequence[Probe] = ()
 
     @property
     def shown(self) -> dict[str, ReadingOrError]:
@@ -97,7 +99,8 @@ def assess_lesson(
                 figures[name] = error.with_traceback(None)
     verdicts = [_judge(lesson, claim, figures) for claim in lesson.claims]
     probes = list(dict.fromkeys(reader.probes))
-    return Findings(verdicts, probes, figures, bool(lesson.challenge), _median_figure_names(lesson))
+    medians, consulted = _median_figure_names(lesson), list(dict.fromkeys(reader.consulted))
+    return Findings(verdicts, probes, figures, bool(lesson.challenge), medians, consulted)
 
 
 def is_tested_by_median(experiment: Experiment, entrant: Entrant, measure: str) -> bool:
@@ -194,6 +197,7 @@ class _FigureReader:
             seen,
         )
         self.probes: list[Probe] = []
+        self.consulted: list[Probe] = []
 
     def value(self, figure: Figure) -> ReadingOrError:
         """The figure's value for each seed, or the error that says why it has none yet."""
@@ -240,6 +244,7 @@ class _FigureReader:
         If it is not known yet, note the probe and raise `PendingError`.
         """
         probe = Probe(spec.key, step, question)
+        self.consulted.append(probe)
         found = self.answer(probe)
         if found is None:
             self.probes.append(probe)

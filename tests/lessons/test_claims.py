@@ -166,6 +166,7 @@ def test_heads_are_silenced_by_their_role_in_each_seed(lesson):
     answers |= {probes[0]: HeadMeasures(0.1, {}), probes[1]: HeadMeasures(0.3, {})}
     findings = assess_lesson(silenced, history, answers.get)
     assert (findings.probes, findings.verdicts[0].text) == ([], "It is 20%.")
+    assert set(findings.consulted) == set(answers)
     answers[probes[1]] = Unanswered("Out of memory.")
     assert assess_lesson(silenced, history, answers.get).verdicts[0].measured == "Out of memory."
 

@@ -84,7 +84,7 @@ class MainArea(Box):
             requests = self.lesson_screen.probe_requests(frame, self.findings)
         elif not self.isHidden():
             requests = self.entered_view().probe_requests(frame)
-        self._later = self.findings.probes + player.roles_probes(frame)
+        self._later = [*self.findings.consulted, *player.roles_probes(frame)]
         requests.later += self._later
         return requests
 
@@ -104,7 +104,7 @@ class MainArea(Box):
         if absences := self.session.why_published_models_cannot_run:
             self._show_absence(*next(iter(absences.items())))
             return
-        if {*self.findings.probes, *player.roles_probes(frame)} - {*self._later}:
+        if {*self.findings.consulted, *player.roles_probes(frame)} - {*self._later}:
             self.session.request_frame()
         alone = self.presenting and player.on_screen
         self._column.setContentsMargins(*((0, 0, 0, 0) if alone else _MARGINS))

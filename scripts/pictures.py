@@ -104,7 +104,7 @@ def main(wanted: list[str]) -> None:
             screenshot("present")
             window.toggle_present()
             window.player.leave()
-            export(OPENING_LESSON, IMAGES / "race.gif")
+            export(OPENING_LESSON, IMAGES / "race.gif", force=True)
         if "text" in wanted:
             window.resize(1440, 810)
             window.files.paste(_dates_table())

@@ -63,7 +63,7 @@ def _level_places(layout: ChartLayout, value: float, label: str) -> list[Place]:
     places = []
     for text in filter(None, [label, layout.plot.brief_level]):
         width = width_of(text, size) + 4
-        lefts = np.linspace(area.right - width - 4, area.left + 8, 7).tolist()
+        lefts = np.linspace(area.right - width - 10, area.left + 8, 7).tolist()
         places += [(Rect(left, top, width, height), text) for top in tops for left in lefts]
     return places
 

@@ -31,6 +31,7 @@ LIMIT_DESCRIPTIONS = {
     "PRETRAINED_PARAMETERS": "Parameters of a pretrained model",
     "PRETRAINED_WIDTH": "Its width",
     "PRETRAINED_BLOCKS": "Its blocks",
+    "PRETRAINED_TRAINABLE": "Parameters of a published model that train",
     "PRETRAINED_VOCABULARY": "Its different tokens",
     "PRETRAINED_EXAMPLE": "Tokens in its maps, with the start token",
     "DRAWN_UNITS": "Rows and columns that are drawn of its MLPs' matrices",

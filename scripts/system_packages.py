@@ -34,7 +34,7 @@ def install_qt_requirements() -> bool:
     """Install the libraries and the font that the window needs. Returns whether it has them all."""
     if sys.platform != "linux":
         return True
-    wants_font = not libraries.has_font("Inter*")
+    wants_font = not libraries.has_font()
     if command := libraries.install_command(libraries.missing_libraries(), font=wants_font):
         _install(command)
     missing, has_font = libraries.missing_libraries(), libraries.has_font()

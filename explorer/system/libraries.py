@@ -45,10 +45,10 @@ def missing_libraries(names: Sequence[str] = tuple(QT_LIBRARIES)) -> list[str]:
     return absent
 
 
-def has_font(name: str = "*") -> bool:
-    """Whether a font file whose name matches the pattern is installed on this Linux."""
+def has_font() -> bool:
+    """Whether Linux has a font. The app carries one, but Qt needs another to fall back on."""
     folders = (Path(os.path.expanduser(folder)) for folder in _FONT_FOLDERS)
-    return any(any(folder.rglob(f"{name}.[ot]t[fc]")) for folder in folders)
+    return any(any(folder.rglob("*.[ot]t[fc]")) for folder in folders)
 
 
 def install_command(libraries: Sequence[str], *, font: bool = False) -> list[str]:

@@ -221,7 +221,7 @@ def test_a_prepared_lesson_replays_without_training_and_says_so(launch, monkeypa
     app.window.gallery.search.setText("quokka")
     app.click("Prepare")
     app.wait(lambda: app.window.gallery.tiles[0].prepared)
-    assert len(list(home().glob("prepared/*"))) == 1
+    assert sorted(path.suffix for path in home().glob("prepared/*")) == [".answers", ".attx"]
 
 
 def test_a_teacher_writes_a_challenge_and_a_student_answers_it(launch, tmp_path):

@@ -4,8 +4,9 @@ import sys
 
 if "pydantic" in sys.modules:
     # Once PySide6 is loaded, it inspects each module that is imported. If pydantic has been begun
-    # but has not yet loaded its lazy parts, that can lead it into a circular import. Loading this
-    # part next works with or without PySide6.
+    # but has not yet loaded its lazy parts, that can lead it into a circular import. Loading these
+    # two parts next, in this order, works with or without PySide6.
+    import pydantic.errors
     import pydantic.types  # noqa: F401
 
 if sys.platform == "win32":

@@ -34,6 +34,10 @@ def errors_prefixed_with(source: object) -> Iterator[None]:
 
 
 def parse_experiment(text: str) -> Experiment:
+    return read_experiment(parse_toml(text))
+
+
+def parse_toml(text: str) -> dict[str, Any]:
     try:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -42,7 +46,7 @@ def parse_experiment(text: str) -> Experiment:
         reason = error if isinstance(error, ValueError) else "it is nested too deeply"
         raise BadInputError(f"this is not valid TOML: {reason}.{hint}") from None
     _check_plain(data, 0)
-    return read_experiment(data)
+    return data
 
 
 def _check_plain(value: Any, depth: int) -> None:

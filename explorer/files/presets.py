@@ -1,4 +1,4 @@
-"""The lessons that come with the app, and telling a lesson's name from a file's."""
+"""The lessons and classes that come with the app, and telling their names from a file's."""
 
 from pathlib import Path
 
@@ -12,11 +12,22 @@ _PACKAGE = Path(__file__).parents[1]
 PRESETS_FOLDER = (
     _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "presets"
 )
+CLASSES_FOLDER = PRESETS_FOLDER / "classes"
+COURSE = CLASSES_FOLDER / "course.toml"  # the class of all lessons, which orders the gallery
 
 
 def presets() -> dict[str, Path]:
     """The file of each lesson that comes with the app, by the lesson's name."""
     return {path.stem: path for path in sorted(PRESETS_FOLDER.glob("*.toml"))}
+
+
+def shipped_classes() -> dict[str, Path]:
+    """The file of each class that comes with the app, by the class's name."""
+    return {path.stem: path for path in sorted(CLASSES_FOLDER.glob("*.toml"))}
+
+
+def is_shipped(path: Path) -> bool:
+    return path.resolve().parent in (PRESETS_FOLDER.resolve(), CLASSES_FOLDER.resolve())
 
 
 def names_a_file(argument: str) -> bool:
@@ -25,10 +36,10 @@ def names_a_file(argument: str) -> bool:
 
 
 def lesson_or_file_path(argument: str | Path) -> Path:
-    """The path that an argument means: a file's own, or that of the lesson with this name."""
+    """The path that an argument means: a file's own, or a shipped lesson's or class's."""
     if isinstance(argument, Path) or names_a_file(argument):
         return Path(argument).expanduser()
-    known = presets()
+    known = presets() | shipped_classes()
     if path := known.get(argument.strip().lower().replace("_", "-")):
         return path
     raise BadInputError(f'there is no lesson "{argument}". {did_you_mean(argument, known)}')

@@ -92,9 +92,7 @@ def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -
             raise BadInputError(task.own_model.absence)
         return Source(folder, Experiment(title=task.own_model.name, task=task), [], False, "", True)
     experiment = load_experiment(path)
-    return Source(
-        path, experiment, [], path.resolve().parent == presets.PRESETS_FOLDER.resolve(), seen
-    )
+    return Source(path, experiment, [], presets.is_shipped(path), seen)
 
 
 def _proposed(path: Path, chosen: Mapping[str, Any]) -> Experiment:

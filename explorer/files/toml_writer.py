@@ -19,7 +19,7 @@ from explorer.files.toml_values import key_text, updated_value_text, value_text
 from explorer.spec.fields import canonical_word
 
 # These get a heading, as [task] or [[models]]. All other tables are written in braces.
-_TABLES = {"task", "training", "lesson", "lesson.prediction", "lesson.figures", "study"}
+_TABLES = {"task", "training", "lesson", "lesson.prediction", "lesson.figures", "study", "class"}
 _LISTS_OF_TABLES = {"models", "variants", "tests", "lesson.scenes", "lesson.claims", "lesson.tries"}
 _BYTE_ORDER_MARK = "\ufeff"
 _NEW_ITEM = -1  # stands for the index of a list's item that the old text does not have

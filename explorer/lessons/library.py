@@ -1,29 +1,29 @@
 """The shipped lessons and a teacher's own, in the order in which they are taught."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from explorer.files.classes import is_class, load_class
 from explorer.files.opening import load_draft
-from explorer.files.presets import presets
+from explorer.files.presets import COURSE, presets
+from explorer.spec.classes import LessonItem, OwnSlide
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Lesson, SuggestedClass
+from explorer.spec.lesson import Lesson
 from explorer.spec.problems import BadInputError
-
-SUGGESTED_CLASSES: dict[SuggestedClass, str] = {
-    15: "15-minute class",
-    50: "50-minute class",
-    "language": "Language models",
-}
 
 
 @dataclass(frozen=True)
 class LibraryEntry:
     name: str
     path: Path
-    experiment: Experiment | None  # None if the file cannot be read
+    experiment: Experiment | None = field(hash=False)  # None if the file cannot be read
     error: str
     own: bool
+    part: str = ""  # of the course
+
+    @property
+    def title(self) -> str:
+        return self.experiment.title if self.experiment else self.path.name
 
     @property
     def lesson(self) -> Lesson:
@@ -40,7 +40,7 @@ class LibraryEntry:
     def matches(self, search: str) -> bool:
         """Whether each word is somewhere in what it says or in what it races."""
         lesson = self.lesson
-        texts = [self.name, lesson.theme, lesson.paper, lesson.takeaway, lesson.caveat]
+        texts = [self.name, self.part, lesson.paper, lesson.takeaway, lesson.caveat]
         texts.append(self.audience)
         texts += [words for scene in lesson.scenes for words in (scene.title, scene.text)]
         if experiment := self.experiment:
@@ -53,29 +53,40 @@ class LibraryEntry:
 
 
 def catalogue(own_folder: Path | None = None) -> list[LibraryEntry]:
-    """The shipped lessons and challenges by their `order`, then the teacher's own by theirs."""
-    entries = [_entry(path, own=False) for path in presets().values()]
-    if own_folder:
-        try:
-            entries += [_entry(path, own=True) for path in _experiment_files(own_folder)]
-        except BadInputError as error:
-            entries.append(LibraryEntry(own_folder.name, own_folder, None, str(error), own=True))
-    return sorted(entries, key=lambda e: (e.own, bool(e.error), e.lesson.order, e.name.lower()))
+    """The shipped lessons and challenges in the course's order, then the teacher's own by name."""
+    entries, part, files = [], "", presets()
+    for item in load_class(COURSE).items:
+        if isinstance(item, OwnSlide):
+            part = item.slide
+        elif isinstance(item, LessonItem):
+            entries.append(_entry(files[item.lesson], own=False, part=part))
+    if not own_folder:
+        return entries
+    try:
+        own = [_entry(path, own=True) for path in _toml_files(own_folder) if not is_class(path)]
+    except BadInputError as error:
+        own = [LibraryEntry(own_folder.name, own_folder, None, str(error), own=True)]
+    return entries + sorted(own, key=lambda entry: bool(entry.error))
 
 
-def lessons_of_class(
-    entries: Iterable[LibraryEntry], suggested: SuggestedClass
-) -> list[LibraryEntry]:
-    """The lessons of a suggested class."""
-    return [entry for entry in entries if suggested in entry.lesson.classes]
+def own_classes(own_folder: Path) -> list[Path]:
+    """The class files among the teacher's own lessons."""
+    try:
+        return list(filter(is_class, _toml_files(own_folder)))
+    except BadInputError:
+        return []  # the catalogue says why
 
 
-def course_numbers(entries: Iterable[LibraryEntry]) -> dict[Path, tuple[int, int]]:
-    """Each shipped lesson's part of the course, which is its theme, and its place in that part."""
+def shipped_entry(path: Path) -> LibraryEntry:
+    return _entry(path, own=False)
+
+
+def course_numbers(entries: list[LibraryEntry]) -> dict[Path, tuple[int, int]]:
+    """The number of each shipped lesson's part of the course, and its place in that part."""
     parts: dict[str, list[Path]] = {}
     for entry in entries:
         if not (entry.own or entry.lesson.challenge):
-            parts.setdefault(entry.lesson.theme, []).append(entry.path)
+            parts.setdefault(entry.part, []).append(entry.path)
     return {
         path: (part, place)
         for part, paths in enumerate(parts.values(), 1)
@@ -83,12 +94,12 @@ def course_numbers(entries: Iterable[LibraryEntry]) -> dict[Path, tuple[int, int
     }
 
 
-def _experiment_files(folder: Path) -> list[Path]:
-    """The TOML files in a folder, without the hidden ones that archives and editors leave."""
+def _toml_files(folder: Path) -> list[Path]:
+    """Those in a folder, by name, without the hidden ones that archives and editors leave."""
     try:
         if not folder.exists():
             return []
-        paths = sorted(folder.iterdir())
+        paths = sorted(folder.iterdir(), key=lambda path: path.name.lower())
     except OSError as error:
         raise BadInputError(f"{folder}: it cannot be read: {error.strerror}.") from None
     return [
@@ -96,8 +107,8 @@ def _experiment_files(folder: Path) -> list[Path]:
     ]
 
 
-def _entry(path: Path, *, own: bool) -> LibraryEntry:
+def _entry(path: Path, *, own: bool, part: str = "") -> LibraryEntry:
     try:
-        return LibraryEntry(path.stem, path, load_draft(path), "", own)
+        return LibraryEntry(path.stem, path, load_draft(path), "", own, part)
     except BadInputError as error:
         return LibraryEntry(path.stem, path, None, str(error), own)

@@ -20,12 +20,6 @@ from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Scene
 from explorer.spec.training import Intervention
 
-
-def slide_title(slide: Slide) -> str:
-    titles = {"prediction": "Predict", "findings": "Take this home"}
-    return titles[slide] if isinstance(slide, str) else slide.title
-
-
 Aside = Literal["", "view", "evidence"]
 
 

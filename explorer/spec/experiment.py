@@ -94,14 +94,18 @@ def _given_settings(value: Any) -> dict[str, Any]:
     return with_canonical_keys(value) if isinstance(value, Mapping) else {}
 
 
-def read_experiment(data: Mapping[str, Any], kind: type[Experiment] = Experiment) -> Experiment:
-    """Check each field of plain data. Whether the fields fit together is `plan.problems`'s job."""
-    top = _given_settings(data)
+def refuse_newer_format(top: Mapping[str, Any]) -> None:
     if isinstance(version := top.get("format"), int) and version > FORMAT:
         raise BadInputError(
             f"format: this is format {version}, and this Attention Explorer reads up to "
             f"{FORMAT}. Install a newer one."
         )
+
+
+def read_experiment(data: Mapping[str, Any], kind: type[Experiment] = Experiment) -> Experiment:
+    """Check each field of plain data. Whether the fields fit together is `plan.problems`'s job."""
+    top = _given_settings(data)
+    refuse_newer_format(top)
     try:
         return kind.model_validate(data)
     except ValidationError as error:

@@ -1,11 +1,12 @@
 """The teaching that an experiment may carry: scenes, claims and things to try."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from explorer.spec import limits
-from explorer.spec.fields import Frozen
+from explorer.spec.fields import Frozen, canonical_word
 from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Scene
 
@@ -63,17 +64,19 @@ class Try(Frozen):
     set: dict[str, Any]  # values by path
 
 
-SuggestedClass = int | Literal["language"]  # by its minutes, or by its subject
 Slide = Scene | Literal["prediction", "findings"]
+_MOVED_TO_CLASSES = ("theme", "order", "classes")
+
+
+def slide_title(slide: Slide) -> str:
+    titles = {"prediction": "Predict", "findings": "Take this home"}
+    return titles[slide] if isinstance(slide, str) else slide.title
 
 
 class Lesson(Frozen):
     """The `[lesson]` table of an experiment."""
 
-    theme: str = ""
-    order: int = 0
     seconds: float = Field(default=0, ge=0)  # to train it at full speed on 2 cores
-    classes: tuple[SuggestedClass, ...] = ()  # those that it is part of
     prediction: Prediction | None = None
     takeaway: str = ""  # the one sentence that it ends on
     caveat: str = ""
@@ -88,6 +91,14 @@ class Lesson(Frozen):
     scenes: tuple[Scene, ...] = Field(default=(), max_length=30)
     claims: tuple[Claim, ...] = Field(default=(), max_length=30)
     tries: tuple[Try, ...] = Field(default=(), max_length=10)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_its_place(cls, data: Any) -> Any:
+        """In format 1 a lesson stated its place in the gallery, which a class's file now does."""
+        if not isinstance(data, Mapping):
+            return data
+        return {k: x for k, x in data.items() if canonical_word(str(k)) not in _MOVED_TO_CLASSES}
 
     @property
     def slides(self) -> list[Slide]:

@@ -90,6 +90,7 @@ class Scene(Focus, _Words):
     charts: tuple[str, ...] = Field(default=(), max_length=3)  # the race's, if not the usual
     knobs: tuple[str, ...] = Field(default=(), max_length=3)  # paths, such as "task.pairs"
     claims: tuple[int, ...] = ()  # the claims to show with it, counted from 0
+    notes: str = ""  # for the teacher
 
     @property
     def shows_training(self) -> bool:

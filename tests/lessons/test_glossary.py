@@ -1,7 +1,7 @@
 import pytest
 
 from explorer.lessons import glossary
-from explorer.lessons.library import catalogue, lessons_of_class
+from explorer.lessons.library import catalogue
 
 LESSONS = [entry for entry in catalogue() if not entry.lesson.challenge]
 
@@ -37,7 +37,7 @@ def test_a_lesson_defines_each_term_once_where_it_first_appears(entry):
 
 
 def test_the_short_class_opens_with_the_idea_and_then_the_diagram():
-    first, second, *_ = lessons_of_class(catalogue(), 15)[0].lesson.slides
+    first, second, *_ = next(x for x in LESSONS if x.name == "why-attention").lesson.slides
     assert {"token", "attention"} <= {
         u.term.word for u in glossary.find_terms(first.text)[1] if u.defines
     }

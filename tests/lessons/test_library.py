@@ -1,4 +1,5 @@
-from explorer.lessons.library import catalogue, course_numbers, lessons_of_class
+from explorer.files.presets import presets
+from explorer.lessons.library import catalogue, course_numbers
 from tests.lessons.samples import LESSON
 
 CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parity"]
@@ -8,20 +9,7 @@ def test_the_core_comes_first_and_homework_last():
     entries = catalogue()
     assert [entry.name for entry in entries[:6]] == CORE
     assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 34 + [True] * 5
-    themes = [entry.lesson.theme for entry in entries]
-    assert themes == sorted(themes, key=themes.index)
-
-
-def test_the_long_class_includes_the_short_one_and_the_core():
-    short, long = ([entry.name for entry in lessons_of_class(catalogue(), m)] for m in (15, 50))
-    assert short == ["why-attention", "word-order", "parity"]
-    assert long[:6] == CORE
-
-
-def test_the_class_on_language_models_goes_from_attention_to_its_rivals():
-    names = [entry.name for entry in lessons_of_class(catalogue(), "language")]
-    assert names[:2] == ["why-attention", "names"]
-    assert names[-3:] == ["kv-cache", "fixed-memory", "gpt2"]
+    assert sorted(entry.name for entry in entries) == sorted(presets())
 
 
 def test_the_course_numbers_the_shipped_lessons_and_nothing_else(tmp_path):

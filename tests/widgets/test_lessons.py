@@ -10,7 +10,7 @@ from explorer.files.opening import load_experiment
 from explorer.home import home
 from explorer.lessons.claims import assess_lesson
 from explorer.lessons.homework import experiment_to_grade, originals
-from explorer.lessons.library import catalogue, lessons_of_class
+from explorer.lessons.library import catalogue
 from explorer.lessons.validate import lesson_problems
 from tests.strategies import WORDS
 from tests.widgets.driver import NO_KEYS, SMALL
@@ -163,7 +163,7 @@ def test_the_clicker_alone_walks_the_short_class_from_launch(launch):
     while "last lesson" not in app.text():
         app.key("PgDown")
         visited.append((app.session.document.state.path.stem, app.window.player.index))
-    path = lessons_of_class(catalogue(), 15)
+    path = catalogue()
     assert list(dict.fromkeys(name for name, _ in visited)) == [entry.name for entry in path]
     assert len(set(visited)) == sum(len(entry.lesson.scenes) + 2 for entry in path)
 
@@ -180,9 +180,7 @@ def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
     assert len(gallery.tiles) == len(catalogue()) + 2
     assert 'Did you mean "lookup"' in gallery.tiles[-1].entry.error
     app.click("15-minute")
-    assert [tile.entry.name for tile in gallery.tiles] == [
-        e.name for e in lessons_of_class(catalogue(), 15)
-    ]
+    assert [tile.entry.name for tile in gallery.tiles] == [e.name for e in catalogue()]
     app.click("Language models", gallery)
     assert [tile.number for tile in gallery.tiles[:2]] == ["1.2", "6.1"]
     app.click("All", gallery)

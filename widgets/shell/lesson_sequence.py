@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from explorer.lessons.library import LibraryEntry, catalogue, lessons_of_class
+from explorer.lessons.library import LibraryEntry, catalogue
 from explorer.session.lesson_player import LessonPlayer
 from widgets.shell.files import Files
-
-_SHORT_CLASS = 15
 
 
 class LessonSequence:
@@ -29,7 +27,5 @@ class LessonSequence:
         """Unless a list was chosen, a lesson of the short class leads on through that class."""
         here = self.player.session.document.state.path
         if not any(entry.path == here for entry in self.entries):
-            everything = catalogue(self.files.preferences.own_lessons)
-            short = lessons_of_class(everything, _SHORT_CLASS)
-            self.entries = short if any(entry.path == here for entry in short) else everything
+            self.entries = catalogue(self.files.preferences.own_lessons)
         return [entry for entry in self.entries if entry.experiment]

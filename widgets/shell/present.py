@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
-from explorer.session.lesson_player import LessonPlayer, slide_title
+from explorer.session.lesson_player import LessonPlayer
+from explorer.spec.lesson import slide_title
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row

@@ -7,11 +7,9 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
 from explorer.files.starters import exercises
 from explorer.hub.catalogue import megabytes
 from explorer.lessons.library import (
-    SUGGESTED_CLASSES,
     LibraryEntry,
     catalogue,
     course_numbers,
-    lessons_of_class,
 )
 from explorer.session.downloads import Download
 from explorer.session.preferences import Preferences
@@ -46,9 +44,7 @@ class Gallery(Box):
         self.search.setFixedWidth(220)
         self.search.textChanged.connect(self._arrange)
         self.search.returnPressed.connect(self._start)
-        self.classes = Tabs(
-            {"": "All"} | {str(key): title for key, title in SUGGESTED_CLASSES.items()}
-        )
+        self.classes = Tabs({"": "All"})
         self.classes.chosen.connect(self._arrange)
         self.start = Button("Start", self._start, "primary", tip="Open the first of these lessons")
         self.prepare = Button(
@@ -94,8 +90,7 @@ class Gallery(Box):
         self.search.setFocus()
 
     def listed(self) -> list[LibraryEntry]:
-        chosen = next((key for key in SUGGESTED_CLASSES if str(key) == self.classes.value), None)
-        entries = lessons_of_class(self.entries, chosen) if chosen else self.entries
+        entries = self.entries
         return [entry for entry in entries if entry.matches(self.search.text())]
 
     def _arrange(self) -> None:
@@ -104,7 +99,7 @@ class Gallery(Box):
         groups: dict[str, list[LibraryEntry]] = {}
         numbers = course_numbers(self.entries)
         for entry in self.listed():
-            title = OWN if entry.own else entry.lesson.theme
+            title = OWN if entry.own else entry.part
             if entry.path in numbers:
                 title = f"Part {numbers[entry.path][0]} · {title}"
             groups.setdefault("In this order" if self.classes.value else title, []).append(entry)

@@ -1,0 +1,181 @@
+"""Opening a class: from its file to its slides, and to what is wrong with them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from explorer.files.classes import is_class, load_class
+from explorer.files.disk import fingerprint
+from explorer.files.presets import is_shipped, lesson_or_file_path, names_a_file
+from explorer.files.sources import is_data, open_source
+from explorer.lessons import glossary
+from explorer.lessons.class_slides import (
+    ClassSlide,
+    LessonScreen,
+    Missing,
+    PdfPage,
+    Piece,
+    minutes_of,
+    screens_of,
+    with_titles,
+)
+from explorer.lessons.library import LibraryEntry, shipped_entry
+from explorer.spec import limits
+from explorer.spec.classes import LessonItem, OwnSlide, PdfItem
+from explorer.spec.fields import did_you_mean
+from explorer.spec.lesson import Lesson, slide_title
+from explorer.spec.problems import BadInputError
+from explorer.spec.shortening import shortened
+
+
+@dataclass(frozen=True, eq=False)
+class OpenClass:
+    title: str
+    pieces: Sequence[Piece]  # its slides, and among them what is missing
+    path: Path | None = None  # None until it is saved
+    fingerprint: str = ""  # of the file, taken before it was read
+
+    @cached_property
+    def slides(self) -> list[ClassSlide]:
+        """Those that can be shown."""
+        return [piece for piece in self.pieces if not isinstance(piece, Missing)]
+
+    @cached_property
+    def lessons(self) -> list[LibraryEntry]:
+        """Each once, in the order in which they first appear."""
+        screens = (piece for piece in self.pieces if isinstance(piece, LessonScreen))
+        return list({screen.entry.path: screen.entry for screen in screens}.values())
+
+    @property
+    def minutes(self) -> float:
+        return minutes_of(self.pieces)
+
+    @property
+    def is_shipped(self) -> bool:
+        return bool(self.path and is_shipped(self.path))
+
+    @cached_property
+    def problems(self) -> list[str]:
+        """What the lecturer should know before the class. None of it stops the class."""
+        found = [piece.problem for piece in self.pieces if isinstance(piece, Missing)]
+        for number, slide in enumerate(self.slides, 1):
+            found += [f"Slide {number}: {problem}" for problem in slide_problems(slide)]
+        return list(dict.fromkeys(found))
+
+
+def open_class(path: Path) -> OpenClass:
+    """Raises `BadInputError` only if the class's own file cannot be read."""
+    seen = fingerprint(path)
+    written = load_class(path)
+    entries: dict[str, LibraryEntry] = {}
+    pieces: list[Piece] = []
+    for item in written.items:
+        try:
+            if isinstance(item, LessonItem):
+                if item.lesson not in entries:
+                    entries[item.lesson] = open_lesson(item.lesson, path.parent)
+                pieces += _chosen_screens(item, entries[item.lesson])
+            elif isinstance(item, PdfItem):
+                pieces += pdf_pages(item)
+            else:
+                pieces.append(item)
+        except BadInputError as error:
+            pieces.append(Missing(item, str(error)))
+        if len(pieces) > limits.CLASS_SLIDES:
+            raise BadInputError(
+                f"{path}: a class may have at most {limits.CLASS_SLIDES:,} slides (the limit)."
+            )
+    return OpenClass(written.title, with_titles(pieces), path.absolute(), seen)
+
+
+def open_lesson(name: str, folder: Path) -> LibraryEntry:
+    """By its file, or by its name: a shipped lesson's, or else that of a file in the folder."""
+    try:
+        path = lesson_or_file_path(name)
+    except BadInputError as error:
+        if not (path := folder / f"{name}.toml").is_file():
+            raise BadInputError(str(error)[0].upper() + str(error)[1:]) from None
+    if is_class(path) or (is_data(path) and path.exists()):
+        raise BadInputError(f"{path.name} is no lesson. Name an experiment or a recording.")
+    if is_shipped(path) and not names_a_file(name):
+        return shipped_entry(path)
+    try:
+        experiment = open_source(path).experiment
+    except BadInputError as error:
+        reason = error.reason.splitlines()[0]
+        raise BadInputError(f"The lesson {path.name} does not open: {reason}") from None
+    return LibraryEntry(path.stem, path.absolute(), experiment, "", own=not is_shipped(path))
+
+
+def screen_titles(lesson: Lesson) -> list[str]:
+    """By which a class names them."""
+    return [glossary.without_stars(slide_title(slide)) for slide in lesson.slides]
+
+
+def matching_screens(lesson: Lesson, title: str) -> list[int]:
+    """The indices of those that have this title, in any letter case."""
+
+    def plain(text: str) -> list[str]:
+        return glossary.without_stars(text).casefold().split()
+
+    return [i for i, own in enumerate(screen_titles(lesson)) if plain(own) == plain(title)]
+
+
+def _chosen_screens(item: LessonItem, entry: LibraryEntry) -> Iterator[Piece]:
+    if not item.screens:
+        first, *others = screens_of(entry)
+        yield from (LessonScreen(entry, first.index, item.notes), *others)
+    for place, wanted in enumerate(item.screens):
+        notes = "" if place else item.notes
+        try:
+            yield LessonScreen(entry, _index_of(wanted, entry), notes)
+        except BadInputError as error:
+            yield Missing(item.but(screens=[wanted], notes=notes), str(error))
+
+
+def _index_of(wanted: int | str, entry: LibraryEntry) -> int:
+    titles = screen_titles(entry.lesson)
+    if isinstance(wanted, int):
+        if 1 <= wanted <= len(titles):
+            return wanted - 1
+        raise BadInputError(
+            f"The lesson {entry.name} has no screen {wanted}. It has {len(titles)}, counted from 1."
+        )
+    matches, title = matching_screens(entry.lesson, wanted), shortened(wanted, 80)
+    if len(matches) > 1:
+        raise BadInputError(
+            f'The lesson {entry.name} has {len(matches)} screens "{title}". Give the number of one.'
+        )
+    if not matches:
+        hint = did_you_mean(wanted, titles)
+        raise BadInputError(f'The lesson {entry.name} has no screen "{title}". {hint}')
+    return matches[0]
+
+
+def pdf_pages(item: PdfItem) -> list[Piece]:
+    """Raises `BadInputError` if the file cannot be read."""
+    import pypdfium2
+
+    path = Path(item.pdf)
+    try:
+        with pypdfium2.PdfDocument(path) as document:
+            count = len(document)
+    except (OSError, pypdfium2.PdfiumError) as error:
+        raise BadInputError(f"The PDF {path.name} does not open: {error}") from None
+    pages: list[Piece] = []
+    for place, number in enumerate(item.pages or range(1, count + 1)):
+        notes = "" if place else item.notes
+        if 1 <= number <= count:
+            pages.append(PdfPage(path, number, notes))
+        else:
+            problem = f"{path.name} has no page {number}. It has {count}, counted from 1."
+            pages.append(Missing(item.but(pages=[number], notes=notes), problem))
+    return pages
+
+
+def slide_problems(slide: ClassSlide) -> list[str]:
+    """Of one that is shown all the same, without the part that is at fault."""
+    if isinstance(slide, OwnSlide) and slide.image and not Path(slide.image).is_file():
+        return [f"the picture {Path(slide.image).name} is missing."]
+    return []

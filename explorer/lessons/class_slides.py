@@ -11,7 +11,7 @@ from explorer.spec.lesson import Slide, slide_title
 from explorer.spec.scene import Scene
 
 # How long a slide takes to teach. A prediction leaves time to think and to count hands.
-_MINUTES = {"usual": 1.5, "title": 0.5, "prediction": 2.0, "findings": 1.0}
+_MINUTES = {"usual": 1.5, "title": 0.5, "setting out": 1.0, "prediction": 2.0, "findings": 1.0}
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,8 @@ def _minutes(piece: Piece) -> float:
             return _MINUTES["title"]
         case LessonScreen(slide=str() as name):
             return _MINUTES[name]
+        case LessonScreen(slide=Scene(shows_training=False)):
+            return _MINUTES["setting out"]
     return _MINUTES["usual"]
 
 

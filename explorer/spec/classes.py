@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, StrictInt, ValidationError
 
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, refuse_newer_format
-from explorer.spec.fields import Frozen, did_you_mean, with_canonical_keys
+from explorer.spec.fields import Frozen, with_canonical_keys
 from explorer.spec.problems import BadInputError, problems_in
 
 UNTITLED_CLASS = "Untitled class"
@@ -100,11 +100,7 @@ def _read_item(given: Any, number: int) -> Item:
     if not kinds and keys and set(keys) <= set(OwnSlide.model_fields):
         given, kinds = {"slide": "", **given}, ["slide"]  # a slide needs no title
     if not kinds:
-        hint = did_you_mean(keys[0], _ITEMS) if keys else ""
-        hint = hint if hint.startswith("Did") else ""
-        raise BadInputError(
-            f'item {number} needs one of "lesson", "slide" or "pdf". {hint}'.strip()
-        )
+        raise BadInputError(f'item {number} needs one of the keys "lesson", "slide" and "pdf".')
     try:
         return _ITEMS[kinds[0]].model_validate(given)
     except ValidationError as error:

@@ -90,6 +90,7 @@ class Diagram:
             rows,
             columns,
             title=f"{self.model.label(part)}: {title}",
+            quantity=about.quantity,
             scale=about.scale,
             most=usual_size(values) if has_outliers else 0,
             colour=about.colour,

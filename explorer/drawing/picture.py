@@ -36,7 +36,7 @@ class Picture:
     column_title: str = ""
     title: str = ""
     caption: str = ""
-    quantity: str = "value"
+    quantity: str = "number"  # what a cell holds; "value" is kept for attention's V
     missing: str = "masked"
     empty: str = ""  # what infinity stands for, if not the same
     scale: Scale = "unit"

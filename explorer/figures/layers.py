@@ -87,6 +87,7 @@ def numbers_picture(numbers: Numbers) -> Picture:
         numbers.values,
         numbers.rows,
         title=numbers.title,
+        quantity="weight" if "weight" in numbers.title.lower() else "number",
         scale=numbers.scale,
         most=numbers.most,
         colour=numbers.colour,

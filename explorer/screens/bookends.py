@@ -33,6 +33,13 @@ class PredictionScreen(Screen):
     options: Sequence[str]
     guess: int | None
 
+    def body_in_words(self) -> list[str]:
+        options = (
+            f"Option {index + 1}{', chosen' if index == self.guess else ''}: {option}"
+            for index, option in enumerate(self.options)
+        )
+        return [f"Predict: {self.question}", *options]
+
     def draw_body(self, drawing: Drawing, page: Rect) -> None:
         top = _kicker(drawing, page, "Predict", self.title)
         spacious = not self.illustrations
@@ -113,6 +120,13 @@ class ClosingScreen(Screen):
             found.append(("What happened", self.options[marking.answer], True))
         return found
 
+    def body_in_words(self) -> list[str]:
+        said = [f"Take this home: {self.text}" if self.text else f"We asked: {self.title}"]
+        if self.marking and self.outcomes:
+            outcomes = (f"{label}: {option}" for label, option, _ in self.outcomes)
+            said += [self.question, *outcomes, self.marking.remark]
+        return [*said, self.tally] if self.claims else said
+
     def draw_body(self, drawing: Drawing, page: Rect) -> None:
         kicker = ("Take this home", self.title) if self.text else ("We asked", "")
         top = _kicker(drawing, page, *kicker)
@@ -145,6 +159,13 @@ class ClosingScreen(Screen):
 @dataclass(frozen=True, kw_only=True)
 class EvidenceScreen(Screen):
     closing: ClosingScreen
+
+    def body_in_words(self) -> list[str]:
+        closing, said = self.closing, ["The evidence"]
+        for claim in closing.claims:
+            said += [claim.description, claim.evidence]
+        tries = (f"Try: {text}" for text in closing.tries)
+        return [*said, closing.caveat and f"But: {closing.caveat}", *tries, closing.paper]
 
     def draw_body(self, drawing: Drawing, page: Rect) -> None:
         """In the largest type that has room for all of it; failing that, with fewer claims."""

@@ -12,6 +12,7 @@ from explorer.drawing.short_forms import percent
 from explorer.figures import maps
 from explorer.figures.patching import by_head
 from explorer.screens.bars import draw_titled_bars
+from explorer.screens.descriptions.scores import describe_bars
 from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of
 from explorer.screens.map_panes import SIGNED, about_model
@@ -42,7 +43,14 @@ def roles(pane: Pane, asker: Asker) -> Illustration:
         values[layers.index(layer), head] = role_fit_of(measured, role)
     fit = percent(role_fit_of(heads[best], role))
     rows, columns = ([str(first + index) for index in range(count)] for count in values.shape)
-    picture = Picture(values, rows, columns, "block" if maps.has_blocks(model) else "layer", "head")
+    picture = Picture(
+        values,
+        rows,
+        columns,
+        "block" if maps.has_blocks(model) else "layer",
+        "head",
+        quantity="fit",
+    )
     return replace(
         about_model(frame, runs),
         picture=_with_large_shares(picture),
@@ -72,7 +80,8 @@ def lens(pane: Pane, asker: Asker) -> Illustration:
     column = BarColumn(
         "Its best guess so far, and how sure it is", list(zip(shares, said, strict=True))
     )
-    return Illustration(partial(draw_titled_bars, rows, [column], ""))
+    describe = partial(describe_bars, rows, [column])
+    return Illustration(partial(draw_titled_bars, rows, [column], ""), describe=describe)
 
 
 def patching(pane: Pane, asker: Asker) -> Illustration:

@@ -1,7 +1,6 @@
 """From the slide that a lesson is at, to all that its screen says and shows."""
 
 from dataclasses import replace
-from functools import partial
 
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.drawing.glide import Glide
@@ -9,11 +8,9 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings, Verdict
 from explorer.lessons.prediction import mark_prediction
 from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
-from explorer.screens.illustration import Illustration
 from explorer.screens.panes import illustrate
 from explorer.screens.screen import Screen, Statement
-from explorer.screens.task_panes import example_table
-from explorer.screens.tokens import draw_tokens
+from explorer.screens.task_panes import example_table, illustrate_table
 from explorer.session.focus import Asker
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
@@ -104,8 +101,8 @@ def compose(
     options = [glossary.without_stars(fill(option)) for option in asked.options] if asked else []
     guess = player.guess if player.guess is not None and player.guess < len(options) else None
     if slide == "prediction":
-        task = Illustration(
-            partial(draw_tokens, example_table(frame.shown)),
+        task = replace(
+            illustrate_table(example_table(frame.shown)),
             note=frame.task.explanation,
             note_colour="muted",
         )

@@ -13,6 +13,9 @@ from explorer.drawing.symbols import draw_need
 from explorer.drawing.text import widest, width_of
 from explorer.drawing.theme import text_colour
 from explorer.figures.paragraph import set_words
+from explorer.lessons.glossary import without_stars
+from explorer.screens.descriptions.maps import describe_map
+from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.maps import draw_maps
 from explorer.screens.page import LEAST, SMALL
 from explorer.tasks.task import SOURCE
@@ -35,6 +38,16 @@ class Illustration:
     strip: float = 0  # its share of the height, if it needs the whole width
     least_width: int = 0  # below which it loses too much
     waiting: bool = False  # it only says why there is no picture
+    describe: Callable[[], str] | None = None  # its data in words; a `picture` has a default
+
+    @property
+    def description(self) -> str:
+        """For a screen reader, with its title and note. It is worked out only when asked for."""
+        if self.describe:
+            data = self.describe()
+        else:
+            data = describe_map(self.picture) if self.picture else ""
+        return sentences(self.title, data, without_stars(self.note))
 
 
 def notice(words: str) -> Illustration:
@@ -42,7 +55,7 @@ def notice(words: str) -> Illustration:
         said = set_words(words, box.width, 24, lines=4)
         said.draw(drawing, (box.left, box.centre_y - said.height / 2), "muted", "centre")
 
-    return Illustration(draw, waiting=True)
+    return Illustration(draw, waiting=True, describe=lambda: words)
 
 
 def draw_illustrations(drawing: Drawing, shown: Sequence[Illustration], box: Rect) -> None:

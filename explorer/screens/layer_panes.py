@@ -7,6 +7,7 @@ from explorer.diagram.close_up import close_up_tensors
 from explorer.diagram.contents import Diagram
 from explorer.diagram.network import draw_diagram
 from explorer.figures.layers import trace_of
+from explorer.screens.descriptions.layers import describe_diagram, describe_stage
 from explorer.screens.illustration import Illustration
 from explorer.screens.maths import draw_stage
 from explorer.session.focus import Asker, NotShownError
@@ -41,7 +42,9 @@ def maths(pane: Pane, asker: Asker) -> Illustration:
         arithmetic.stages.get(pane.stage or asker.scene.stage)
         or arithmetic.stages[arithmetic.opening]
     )
-    return Illustration(partial(draw_stage, stage), least_width=700)
+    return Illustration(
+        partial(draw_stage, stage), least_width=700, describe=partial(describe_stage, stage)
+    )
 
 
 def diagram(pane: Pane, asker: Asker) -> Illustration:
@@ -51,4 +54,8 @@ def diagram(pane: Pane, asker: Asker) -> Illustration:
     question = FollowExample(frame.example, shown.answer_index, tensors, frame.intervention(runs))
     flow = asker.ask(frame, runs, question, 4)
     contents = Diagram(model, shown, flow, head, frame.full_intervention(runs).silenced)
-    return Illustration(partial(draw_diagram, contents), least_width=560)
+    return Illustration(
+        partial(draw_diagram, contents),
+        least_width=560,
+        describe=partial(describe_diagram, contents),
+    )

@@ -13,6 +13,12 @@ from explorer.drawing.marks import Drawing
 from explorer.drawing.messages import draw_messages
 from explorer.drawing.picture import Picture
 from explorer.figures import maps
+from explorer.screens.descriptions.maps import (
+    describe_heads,
+    describe_messages,
+    describe_reach,
+    describe_state,
+)
 from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of, layer_of
 from explorer.screens.maps import draw_maps, fits
@@ -158,6 +164,7 @@ def heads(pane: Pane, asker: Asker) -> Illustration:
         colour=runs.model.colour,
         darker=darker,
         least_width=560,
+        describe=partial(describe_heads, pictures),
     )
 
 
@@ -168,7 +175,11 @@ def messages(pane: Pane, asker: Asker) -> Illustration:
     picture, note = _noted(pane, replace(picture, row=frame.shown.query_row(head[0])))
     strip = 0.5 if len(picture.columns) > 8 else 0
     return replace(
-        about_model(frame, runs, head), draw=partial(draw_messages, picture), note=note, strip=strip
+        about_model(frame, runs, head),
+        draw=partial(draw_messages, picture),
+        note=note,
+        strip=strip,
+        describe=partial(describe_messages, picture),
     )
 
 
@@ -207,7 +218,7 @@ def _computed_mixing(
     """The weights that a layer with a state amounts to, on this example."""
     names, row = _row_names(frame, part, len(values)), frame.selection.token
     picture = Picture(
-        values, names, names, "this token…", "…reads", scale=about.scale, missing="masked", row=row
+        values, names, names, "this token…", "…reads", quantity="weight", scale=about.scale, row=row
     )
     if about.scale == "signed":
         return _mapped(pane, about_model(frame, runs, part), picture, SIGNED)
@@ -237,9 +248,10 @@ def mixing(pane: Pane, asker: Asker) -> Illustration:
         scale=about.scale,
         row=frame.selection.token,
     )
+    describe = None if about is MIXING else partial(describe_reach, picture)
     return _mapped(
         pane,
-        about_model(frame, runs),
+        replace(about_model(frame, runs), describe=describe),
         picture,
         "larger weights" if about is MIXING else "can be read",
     )
@@ -266,4 +278,7 @@ def state(pane: Pane, asker: Asker) -> Illustration:
         scale="signed",
         colour="stream",
     )
-    return replace(about_model(frame, runs, part), picture=picture, darker=SIGNED)
+    describe = partial(describe_state, picture)
+    return replace(
+        about_model(frame, runs, part), picture=picture, darker=SIGNED, describe=describe
+    )

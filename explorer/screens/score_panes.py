@@ -32,6 +32,7 @@ from explorer.lessons.claims import PENDING, Findings, is_tested_by_median
 from explorer.lessons.figures import FORMULAS
 from explorer.lessons.readings import Reading, in_words
 from explorer.screens.bars import draw_titled_bars
+from explorer.screens.descriptions.scores import describe_bars, describe_plot
 from explorer.screens.illustration import Illustration
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
@@ -111,7 +112,8 @@ def _chart(
             now = min(now, glide.tip)
         draw_chart(replace(plot, now=now), drawing, box)
 
-    return Illustration(draw, note_colour=colours.get(pane.model, "muted"))
+    describe = partial(describe_plot, plot)
+    return Illustration(draw, note_colour=colours.get(pane.model, "muted"), describe=describe)
 
 
 def _number(value: float) -> str:
@@ -261,7 +263,8 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
     rows = [BarRow(name, colour) for name, colour in colours.items()]
     title = _title(measures[0], frame).capitalize() if pane.races and len(measures) == 1 else ""
     draw = partial(draw_titled_bars, rows, columns[:4], pane.model)
-    return Illustration(draw, title=title, note_colour=colours.get(pane.model, "muted"))
+    describe, colour = partial(describe_bars, rows, columns[:4]), colours.get(pane.model, "muted")
+    return Illustration(draw, title=title, note_colour=colour, describe=describe)
 
 
 def _column(title: str, frame: Frame, models: list[ModelRuns], name: str) -> BarColumn:
@@ -302,4 +305,5 @@ def _figure_bars(pane: Pane, frame: Frame, findings: Findings) -> Illustration:
     column = BarColumn(
         "", [(value / most, said) for value, said in zip(values, words, strict=True)]
     )
-    return Illustration(partial(draw_titled_bars, rows, [column], ""), note_colour="muted")
+    draw = partial(draw_titled_bars, rows, [column], "")
+    return Illustration(draw, note_colour="muted", describe=partial(describe_bars, rows, [column]))

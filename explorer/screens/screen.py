@@ -8,7 +8,8 @@ from explorer.drawing.marks import Drawing, Spot
 from explorer.drawing.text import width_of
 from explorer.figures.paragraph import set_words
 from explorer.lessons.claims import PENDING
-from explorer.lessons.glossary import Term
+from explorer.lessons.glossary import Term, without_stars
+from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.illustration import Illustration, draw_illustrations
 from explorer.screens.page import LEAST, SMALL
 
@@ -17,6 +18,7 @@ STATUS = {
     "holds": ("holds", "good"),
     "fails": ("does not hold", "bad"),
 }
+WITHHELD = "Results appear as they are measured."
 _MOST_FOOTNOTES = 4
 _MOST_CLAIMS = 4
 
@@ -31,6 +33,10 @@ class Statement:
     argument: str = ""
     secret: bool = False  # its words would give the prediction away
 
+    @property
+    def description(self) -> str:
+        return WITHHELD if self.secret else f"{STATUS[self.status][0].capitalize()}: {self.text}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Screen:
@@ -43,6 +49,19 @@ class Screen:
     count: str = ""  # its place among the lesson's screens
     warning: str = ""
     on_paper: bool = False  # and so with nothing to press
+
+    @property
+    def description(self) -> str:
+        """For a screen reader: all that it says, with its pictures in words."""
+        claims = dict.fromkeys(statement.description for statement in self.statements)
+        terms = (f"{term.word}: {term.meaning}" for term in self.footnotes)
+        pictures = (each.description for each in self.illustrations)
+        said = sentences(*self.body_in_words(), *pictures, *claims, self.warning, self.step, *terms)
+        return without_stars(said)
+
+    def body_in_words(self) -> list[str]:
+        """What `draw_body` writes."""
+        return [self.title, self.text]
 
     def drawing(self, width: float, height: float) -> Drawing:
         drawing, margin = Drawing(LEAST), 56 if width > 1100 else 36
@@ -117,7 +136,7 @@ class Screen:
                 continue
             status = "" if is_warning else statement.status
             draw_status(drawing, status, page.left, y + height / 2)
-            text = "Results appear as they are measured." if statement.secret else statement.text
+            text = WITHHELD if statement.secret else statement.text
             own = set_words(text, room, reserved.size, lines=max(1, len(reserved.lines)))
             ink = "warn" if is_warning else "muted" if statement.secret else "text"
             own.draw(drawing, (page.left + pill, y + (height - own.height) / 2), ink)

@@ -9,6 +9,8 @@ import numpy as np
 from explorer.diagram.models import draw_model_list
 from explorer.drawing.picture import Chip
 from explorer.figures import maps
+from explorer.screens.descriptions.examples import describe_tokens
+from explorer.screens.descriptions.layers import describe_models
 from explorer.screens.illustration import Illustration
 from explorer.screens.score_panes import listed
 from explorer.screens.tokens import AnswerRow, TokenTable, draw_tokens
@@ -42,10 +44,13 @@ def example_table(shown: ShownExample) -> TokenTable:
     return _table(shown, [("right answer", "", chips)])
 
 
+def illustrate_table(table: TokenTable, strip: float = 0) -> Illustration:
+    draw, describe = partial(draw_tokens, table), partial(describe_tokens, table)
+    return Illustration(draw, strip=strip, describe=describe)
+
+
 def example(pane: Pane, asker: Asker) -> Illustration:
-    return Illustration(
-        partial(draw_tokens, example_table(asker.frame_for_pane(pane).shown)), strip=0.42
-    )
+    return illustrate_table(example_table(asker.frame_for_pane(pane).shown), strip=0.42)
 
 
 def answers(pane: Pane, asker: Asker) -> Illustration:
@@ -73,10 +78,15 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
                     for g, t in written
                 ]
         rows.append((name, runs.model.colour, chips))
-    return Illustration(partial(draw_tokens, _table(shown, rows)), strip=0.5)
+    return illustrate_table(_table(shown, rows), strip=0.5)
 
 
 def models(pane: Pane, asker: Asker) -> Illustration:
     frame = asker.frame_for_pane(pane)
     shaped = [(runs.model, runs.task.shape) for runs in listed(pane, frame)]
-    return Illustration(partial(draw_model_list, shaped), strip=0.58, least_width=560)
+    return Illustration(
+        partial(draw_model_list, shaped),
+        strip=0.58,
+        least_width=560,
+        describe=partial(describe_models, shaped),
+    )

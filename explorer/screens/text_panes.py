@@ -8,6 +8,7 @@ from explorer.drawing.marks import Drawing
 from explorer.drawing.theme import text_colour
 from explorer.figures.maps import has_blocks
 from explorer.figures.paragraph import set_words
+from explorer.screens.descriptions.examples import describe_cuts, describe_next, describe_writing
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import about_model
 from explorer.screens.page import LEAST, SMALL
@@ -69,7 +70,7 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
         if any(sample.copied for *_, samples in columns for sample in samples or ()):
             drawing.text((box.left, box.bottom - 11), COPY_KEY, SMALL, "warn", most=box.width)
 
-    return Illustration(draw)
+    return Illustration(draw, describe=lambda: describe_writing(columns))
 
 
 def next_token(pane: Pane, asker: Asker) -> Illustration:
@@ -101,6 +102,7 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
         else str(sampling).capitalize(),
         colour=runs.model.colour,
         darker="" if weights is None else darker,
+        describe=lambda: describe_next(run, names, outlook.logits, sampling),
     )
 
 
@@ -127,4 +129,4 @@ def tokens(pane: Pane, asker: Asker) -> Illustration:
             draw_token_run(run, (size, size), drawing, own)
             y += height + 52 + max(0, spare) / (len(rows) + 1)
 
-    return Illustration(draw)
+    return Illustration(draw, describe=lambda: describe_cuts(rows))

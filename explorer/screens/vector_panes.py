@@ -7,6 +7,11 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.picture import Picture
 from explorer.drawing.points import draw_points
+from explorer.screens.descriptions.vectors import (
+    describe_points,
+    describe_positions,
+    describe_similarity,
+)
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import SIGNED, about_model
 from explorer.screens.page import SMALL
@@ -29,6 +34,7 @@ def positions(pane: Pane, asker: Asker) -> Illustration:
         about_model(frame, runs),
         picture=picture,
         darker=SIGNED,
+        describe=lambda: describe_positions(picture),
     )
 
 
@@ -44,7 +50,9 @@ def embeddings(pane: Pane, asker: Asker) -> Illustration:
         above = box.adjusted(0, 0, 0, -1.6 * SMALL)
         draw_points(found.points, names, runs.model.colour, drawing, above)
 
-    return replace(about_model(frame, runs), draw=draw)
+    return replace(
+        about_model(frame, runs), draw=draw, describe=lambda: describe_points(found.points, names)
+    )
 
 
 def similarity(pane: Pane, asker: Asker) -> Illustration:
@@ -57,10 +65,20 @@ def similarity(pane: Pane, asker: Asker) -> Illustration:
     )
     count = min(len(cosines), len(answers if names[: len(answers)] == list(answers) else names))
     picture = Picture(
-        cosines[:count, :count], names[:count], names[:count], scale="signed", colour="stream"
+        cosines[:count, :count],
+        names[:count],
+        names[:count],
+        quantity="cosine",
+        scale="signed",
+        colour="stream",
     )
     darker = "blue for vectors that point the same way, grey for opposite ways"
-    return replace(about_model(frame, runs), picture=picture, darker=darker)
+    return replace(
+        about_model(frame, runs),
+        picture=picture,
+        darker=darker,
+        describe=lambda: describe_similarity(picture),
+    )
 
 
 def _names(frame: Frame) -> list[str]:

@@ -22,6 +22,11 @@ class NamedTensor:
     scale: Scale = "signed"
     colour: str = "stream"  # one of the theme's
 
+    @property
+    def quantity(self) -> str:
+        """What one of its numbers is called."""
+        return {"weights": "weight", "mixing": self.title}.get(self.name, "number")
+
 
 UPDATE = NamedTensor("update", "The layer's output")  # every layer has this one,
 LINKS = NamedTensor("links", "can be read", ("position", "position"), "unit", "weight")  # this one,

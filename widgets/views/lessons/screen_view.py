@@ -1,13 +1,22 @@
 """The widget that shows a lesson's screen, at whatever size it is given."""
 
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from explorer.drawing.glide import TICK_MILLISECONDS, Glide
 from explorer.drawing.marks import Cells, Drawing, Group, Spot
 from explorer.lessons.claims import Findings
+from explorer.lessons.glossary import without_stars
 from explorer.screens.composing import compose
+from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.page import HEIGHT, LEAST_WIDTH, scale_for
 from explorer.screens.screen import Screen
 from explorer.session.frame import Frame, ProbeRequests
@@ -27,6 +36,7 @@ class ScreenView(QWidget):
         self.content = Screen(title="")
         self._drawing: Drawing | None = None
         self._asked = ProbeRequests()
+        self._page: object = None  # the one that was last announced
         self._glide = Glide()
         self._timer = QTimer(self, interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._move_on)
@@ -64,7 +74,19 @@ class ScreenView(QWidget):
         elif not self._timer.isActive():
             self._timer.start()
         self._redraw()
-        self.setAccessibleDescription(" ".join(text.text for text in self.drawing.texts))
+        self._describe(playing=frame.playing)
+
+    def _describe(self, *, playing: bool) -> None:
+        """For screen readers. While curves grow, the words are left as they are."""
+        screen = self.content
+        page = type(screen), screen.count, screen.title
+        is_new, self._page = page != self._page, page
+        if is_new or not playing:
+            self.setAccessibleDescription(screen.description)
+        if is_new:
+            place = screen.count.replace("/", "of")
+            heading = without_stars(sentences(place, screen.body_in_words()[0]))
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, heading))
 
     def _move_on(self) -> None:
         if not self._glide.move_on(smoothly=self.isVisible()):

@@ -1,10 +1,13 @@
 """Walking through a lesson's screens in Present, and what must hold of each."""
 
+import re
+from dataclasses import replace
 from unittest.mock import patch
 
 from PySide6.QtCore import QSizeF
 
 from explorer.files.experiments import save_experiment
+from explorer.lessons.glossary import without_stars
 from explorer.spec import edits
 from tests.widgets.driver import PATIENCE
 from tests.widgets.legibility import faults
@@ -32,6 +35,15 @@ def walk(app):
         yield app.screen.content
 
 
+def assert_described(screen):
+    """Each picture says more to a screen reader than its title and note, and so does the screen."""
+    for picture in screen.illustrations:
+        from_data = replace(picture, title="", note="").description
+        assert len(from_data.split()) > 3, (screen.title, from_data)
+        assert not {"nan", "inf", "None"} & set(re.findall(r"\w+", from_data)), from_data
+        assert without_stars(from_data) in screen.description
+
+
 def assert_legible_and_true(launch, tmp_path, entry, *, all_seeds=False, runs=()):
     """Trains the lesson, apart from the given `runs`, and checks each screen, figure and claim."""
     experiment = entry.experiment if all_seeds else edits.with_training(entry.experiment, seeds=1)
@@ -44,6 +56,7 @@ def assert_legible_and_true(launch, tmp_path, entry, *, all_seeds=False, runs=()
         for size in SIZES:
             assert faults(screen, size) == [], (*where, size)
         assert not any(each.waiting for each in screen.illustrations), where
+        assert_described(screen)
         assert not {"{", "*"} & set(app.text()), where
         if scene := player.scene:
             goal = app.frame.total if scene.step is None else scene.step

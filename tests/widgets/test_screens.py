@@ -1,6 +1,7 @@
 """Every screen and every claim of every lesson, in the real window and at its step."""
 
 import pytest
+from PySide6.QtGui import QAccessible
 
 from explorer.drawing.marks import Cells
 from explorer.files.presets import OPENING_LESSON
@@ -9,8 +10,9 @@ from explorer.screens.illustration import Illustration
 from explorer.screens.screen import Screen
 from explorer.session.prepared import to_download
 from explorer.spec.views import PANES
+from tests.widgets.driver import SMALL
 from tests.widgets.legibility import faults
-from tests.widgets.lesson_walk import SIZES, assert_legible_and_true, walk
+from tests.widgets.lesson_walk import SIZES, assert_described, assert_legible_and_true, walk
 
 LESSONS = {x.name: x for x in catalogue() if not (x.lesson.challenge or to_download(x.experiment))}
 SHARE_A_RUN = ("names", "sampling")
@@ -73,6 +75,8 @@ def test_what_does_not_fit_is_shown_in_part_and_never_made_small(launch, name, c
     for screen in walk(app):
         for size in SIZES[::2]:
             assert faults(screen, size, whole=False) == [], (screen.title, size)
+        assert_described(screen)
+        assert app.screen.accessibleDescription() == screen.description
         abridged |= {screen.title} if app.screen.drawing.abridged else set()
         app.screen.grab()
     if (name, copies) == ("long", 2):
@@ -129,3 +133,22 @@ def test_an_answer_stands_under_a_token_only_if_it_belongs_to_it(launch, task, p
     tokens, answers = places("input"), places("right answer")
     assert len(tokens) == len(app.frame.shown.names)
     assert (tokens[:6] == pytest.approx(answers[:6])) == paired
+
+
+def test_a_turn_of_the_page_is_announced_once(launch, monkeypatch):
+    said = []
+
+    def listen(event):
+        said.append(event.message())
+
+    app = launch(
+        SMALL + '[lesson]\nscenes = [{ title = "One", show = "example", step = 0 },'
+        '{ title = "A *token*", show = "chart", pace = "full" }]'
+    )
+    app.settle()
+    monkeypatch.setattr(QAccessible, "updateAccessibility", listen)
+    app.key("Right")
+    app.settle()
+    assert said[-1] == "2 of 2. A token."
+    assert len(set(said)) == len(said)
+    assert f"At step {app.frame.total}," in app.screen.accessibleDescription()

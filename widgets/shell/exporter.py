@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 from explorer.engine.messages import Probe
 from explorer.export.table import csv_bytes, measurements_csv
 from explorer.files.disk import write_atomically
+from explorer.files.presets import is_shipped
 from explorer.files.recording import save_recording
 from explorer.files.seal import with_checksum
 from explorer.spec.problems import BadInputError
@@ -20,8 +22,12 @@ from widgets.export.figures import FORMATS, figure_of, image_of
 from widgets.export.offscreen import check_reached
 from widgets.kit.menus import add_menu_item
 from widgets.shell.files import Files
+from widgets.shell.save_dialog import ask_to_save
 from widgets.views.code.view import script_probe
 from widgets.views.main_area.area import MainArea
+
+_Folder = tempfile.TemporaryDirectory[str]
+_MOST_WARNINGS = 3
 
 
 class Exporter(QObject):
@@ -35,7 +41,7 @@ class Exporter(QObject):
         )
         self.process = QProcess(self)
         self.process.finished.connect(self._finished)
-        self._job: tuple[tempfile.TemporaryDirectory[str], Path] | None = None
+        self._job: tuple[_Folder | None, Path] | None = None
 
     def fill_menu(self, menu: QMenu) -> None:
         ready = bool(self.session.frame and self.session.frame.selected)
@@ -132,6 +138,16 @@ class Exporter(QObject):
         if path := self._ask({suffix: kind}):
             self.files.attempt(partial(self._start, path, scene, session.selection.seed))
 
+    def export_class(self, path: Path, suffix: str) -> None:
+        """The class in this file as one deck (".pdf") or one handout (".html")."""
+        if self._job:
+            self.files.notice.tell(f"Wait until {self._job[1].name} has been made.")
+            return
+        stem = Path.cwd() / path.stem if is_shipped(path) else path.with_suffix("")
+        kind = {".pdf": "Slides", ".html": "Handout"}[suffix]
+        if to := ask_to_save(self.window, "Export", stem, {suffix: kind}):
+            self._launch(path.absolute(), to)
+
     def _start(self, path: Path, scene: Scene, seed_index: int) -> None:
         try:
             folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -139,27 +155,38 @@ class Exporter(QObject):
             raise BadInputError(f"There is no room for a temporary file: {error}") from None
         recording = Path(folder.name, "runs.attx")
         save_recording(recording, self.session.experiment, self.session.histories)
+        self._launch(recording, path, [str(seed_index), scene.model_dump_json()], folder)
+
+    def _launch(
+        self, source: Path, to: Path, choices: Sequence[str] = (), folder: _Folder | None = None
+    ) -> None:
+        """The `folder` is deleted when the process has ended."""
         environment = QProcessEnvironment.systemEnvironment()
         paths = [str(Path(__file__).parents[2]), environment.value("PYTHONPATH")]
         environment.insert("PYTHONPATH", os.pathsep.join(filter(None, paths)))
         environment.insert("PYTHONIOENCODING", "utf-8")  # of its last words, which are shown
         self.process.setProcessEnvironment(environment)
-        arguments = [str(recording), str(path.absolute()), str(seed_index), scene.model_dump_json()]
+        arguments = [str(source), str(to.absolute()), *choices]
         self.process.start(sys.executable, ["-P", "-m", "widgets.export.command", *arguments])
-        self._job = folder, path
-        self.files.notice.tell(f"Making {path.name}. You can go on meanwhile.")
+        self._job = folder, to
+        self.files.notice.tell(f"Making {to.name}. You can go on meanwhile.")
 
     def _finished(self, status: int) -> None:
-        if self._job:
-            (folder, path), self._job = self._job, None
+        if not self._job:
+            return
+        (folder, path), self._job = self._job, None
+        if folder:
             folder.cleanup()
-            said = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
-            made = status == 0 and self.process.exitStatus() == QProcess.ExitStatus.NormalExit
-            reason = (said.strip().splitlines() or ["It was stopped."])[-1]
-            self.files.notice.tell(
-                f"Saved {path.name}." if made else f"{path.name} could not be made. {reason}",
-                stay=not made,
-            )
+        said = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
+        lines = said.strip().splitlines() or ["It was stopped."]
+        if status == 0 and self.process.exitStatus() == QProcess.ExitStatus.NormalExit:
+            warnings = [line for line in lines if line.startswith("Warning: ")]
+            shown = warnings[:_MOST_WARNINGS]
+            if more := len(warnings) - len(shown):
+                shown.append(f"There are {more} more.")
+            self.files.notice.tell(" ".join([f"Saved {path.name}.", *shown]), stay=bool(shown))
+        else:
+            self.files.notice.tell(f"{path.name} could not be made. {lines[-1]}", stay=True)
 
     def close(self) -> None:
         self.process.kill()

@@ -9,7 +9,7 @@ from explorer.diagram.contents import Diagram
 from explorer.diagram.models import model_in_words
 from explorer.drawing.picture import Chip
 from explorer.screens.descriptions.maps import describe_links
-from explorer.screens.descriptions.phrases import answer, listing, sentences, token_name
+from explorer.screens.descriptions.phrases import answer, sentences, token_name
 from explorer.spec.explanation import Numbers, Stage, number
 from explorer.spec.model import Model, Shape
 
@@ -30,7 +30,7 @@ def describe_diagram(diagram: Diagram) -> str:
     if own.head_count > 1:
         opened += f", head {head + model.first_number}"
     said = [f"A diagram of {model.name}, open at {opened}"]
-    said.append(f"It shows {listing(panel.title for panel in panels)}")
+    said.append(f"Its pictures: {'; '.join(panel.title for panel in panels)}")
     for panel in panels:
         own_head = head if panel.tensor.axes[0] == "head" else None
         picture = diagram.picture(layer, panel.tensor, own_head, panel.title)

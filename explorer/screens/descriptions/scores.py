@@ -45,8 +45,8 @@ def describe_plot(plot: Plot) -> str:
     if not shown:
         return sentences(kind, "It has no curve yet")
     if all(series.detail for series in shown):  # what stands at the curves' ends
-        details = listing(f"{series.name} {series.detail}" for series in shown)
-        return sentences(kind, f"{remark.capitalize()}: {details}")
+        details = "; ".join(f"{series.name}: {series.detail}" for series in shown)
+        return sentences(kind, f"{remark.capitalize()}", details)
     now = max(series.curve.x[-1] for series in shown) if plot.now is None else plot.now
     values = sorted(((s.name, _value_at(s, now)) for s in shown), key=lambda pair: -pair[1])
     where = f"{now:,.0f} {plot.x_label}" if plot.now is None else f"step {now:,.0f}"
@@ -55,7 +55,7 @@ def describe_plot(plot: Plot) -> str:
     levels = [name if ":" in name else f"{name}: {words(level)}" for level, name in plot.levels]
     return sentences(
         kind,
-        f"At {where}: {listing(f'{name} {words(value)}' for name, value in values)}",
+        f"At {where}, {listing(f'{name} is at {words(value)}' for name, value in values)}",
         _lead(plot, values, words),
         f"Half of the rise was made by {listing(rises)}" if rises else "",
         f"Dashed across it: {listing(levels)}" if levels else "",
@@ -67,6 +67,6 @@ def describe_bars(rows: Sequence[BarRow], columns: Sequence[BarColumn]) -> str:
     for column in columns:
         bars = zip(rows, column.bars, strict=True)
         values = "; ".join(f"{row.name}: {' '.join(words.split())}" for row, (_, words) in bars)
-        said.append(f"Bars, {column.title}" if column.title else "Bars")
+        said.append(f"Bars: {column.title}" if column.title else "Bars")
         said.append(f"{values} ({column.guess[1]})" if column.guess else values)
     return sentences(*said)

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from explorer.drawing import theme
+from explorer.drawing.bitmap import Bitmap
 from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.picture import Picture, colours
 from explorer.drawing.style import VIEW_LEAST, Style, style_for
@@ -115,6 +116,15 @@ class Typeset:
     box: Rect
     svg: bytes
     size: float  # of its subscripts
+    text: str = ""  # in plain characters, for those who cannot see it
+
+
+@dataclass(slots=True)
+class Photo:
+    """A user's picture, or a page of a PDF."""
+
+    box: Rect
+    bitmap: Bitmap
 
 
 @dataclass(slots=True)
@@ -128,7 +138,7 @@ class Group:
     opacity: float = 1.0
 
 
-Mark = Text | Line | Area | Rectangle | Cells | Typeset | Group
+Mark = Text | Line | Area | Rectangle | Cells | Typeset | Photo | Group
 
 
 @dataclass(frozen=True)
@@ -281,6 +291,11 @@ class Drawing:
 
     def cells(self, box: Rect, picture: Picture) -> None:
         self.marks.append(Cells(box, picture))
+
+    def photo(self, box: Rect, bitmap: Bitmap) -> Rect:
+        """As large as fits the box. Returns where it is."""
+        self.marks.append(Photo(place := bitmap.fitted(box), bitmap))
+        return place
 
     def arrow(self, points: Sequence[Point], colour: Ink = "muted", width: float = 2) -> None:
         (x0, y0), (x1, y1) = points[-2:]

@@ -20,6 +20,7 @@ from explorer.drawing.marks import (
     Group,
     Line,
     Mark,
+    Photo,
     Rectangle,
     Text,
     Typeset,
@@ -127,6 +128,8 @@ class _Writer:
                     self._cells(parent, mark)
                 case Typeset():
                     _formula(parent, mark)
+                case Photo(box, bitmap):
+                    _add(parent, "image", box, href=data_address(*bitmap.encoded()))
                 case Group():
                     self.write(_group(parent, mark), mark.marks)
 

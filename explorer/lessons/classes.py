@@ -7,6 +7,7 @@ from pathlib import Path
 
 from explorer.files.classes import is_class, load_class
 from explorer.files.disk import fingerprint
+from explorer.files.pictures import page_count, page_problem
 from explorer.files.presets import is_shipped, lesson_or_file_path, names_a_file
 from explorer.files.sources import is_data, open_source
 from explorer.lessons import glossary
@@ -155,22 +156,15 @@ def _index_of(wanted: int | str, entry: LibraryEntry) -> int:
 
 def pdf_pages(item: PdfItem) -> list[Piece]:
     """Raises `BadInputError` if the file cannot be read."""
-    import pypdfium2
-
     path = Path(item.pdf)
-    try:
-        with pypdfium2.PdfDocument(path) as document:
-            count = len(document)
-    except (OSError, pypdfium2.PdfiumError) as error:
-        raise BadInputError(f"The PDF {path.name} does not open: {error}") from None
+    count = page_count(path)
     pages: list[Piece] = []
-    for place, number in enumerate(item.pages or range(1, count + 1)):
+    for place, number in enumerate(item.pages or range(1, min(count, limits.CLASS_SLIDES + 1) + 1)):
         notes = "" if place else item.notes
-        if 1 <= number <= count:
-            pages.append(PdfPage(path, number, notes))
-        else:
-            problem = f"{path.name} has no page {number}. It has {count}, counted from 1."
+        if problem := page_problem(path, number):
             pages.append(Missing(item.but(pages=[number], notes=notes), problem))
+        else:
+            pages.append(PdfPage(path, number, notes))
     return pages
 
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
+from explorer.drawing.bitmap import Bitmap
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Group
 from explorer.drawing.picture import Picture
@@ -41,6 +43,7 @@ def test_the_svg_of_a_drawing_looks_as_it_is_painted(qapp):
     drawing.line([(10, 60), (90, 90)], "blue", 4, dashed=True)
     drawing.rectangle(Rect(110, 10, 80, 30), "good_fill", "good", 8, 2)
     typeset(r"\frac{<query:q>}{\sqrt{d}}").draw(drawing, (120, 50), 1)
+    drawing.photo(Rect(160, 50, 30, 40), Bitmap.of(Image.new("RGB", (90, 60), "red")))
     renderer = QSvgRenderer(QByteArray(svg_file(drawing, Rect(0, 0, 200, 100))))
     painted, written = (
         pixels(lambda painter: paint(painter, drawing.marks)),

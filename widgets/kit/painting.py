@@ -12,6 +12,7 @@ from PySide6.QtGui import QBrush, QFont, QImage, QPaintEngine, QPainter, QPaintE
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
+from explorer.drawing.bitmap import Bitmap
 from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.marks import (
     DASH,
@@ -21,6 +22,7 @@ from explorer.drawing.marks import (
     Group,
     Line,
     Mark,
+    Photo,
     Rectangle,
     Text,
     Typeset,
@@ -93,7 +95,9 @@ def paint(painter: QPainter, marks: Sequence[Mark]) -> None:
                 _cells(painter, mark)
                 painter.setRenderHint(_SMOOTH)
             case Typeset(box, svg):
-                QSvgRenderer(QByteArray(svg)).render(painter, QRectF(*box))
+                _renderer(svg).render(painter, QRectF(*box))
+            case Photo():
+                _photo(painter, mark)
             case Group():
                 _group(painter, mark)
     painter.restore()
@@ -166,6 +170,36 @@ def _cells(painter: QPainter, cells: Cells) -> None:
     rgba = np.ascontiguousarray(colours(picture, stride))
     image = QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888)
     painter.drawImage(QRectF(*box), image.copy())
+
+
+@lru_cache(maxsize=128)
+def _renderer(svg: bytes) -> QSvgRenderer:
+    return QSvgRenderer(QByteArray(svg))
+
+
+def _image(bitmap: Bitmap) -> QImage:
+    """It shares the bitmap's memory."""
+    return QImage(bitmap.pixels, bitmap.width, bitmap.height, QImage.Format.Format_RGBX8888)
+
+
+@lru_cache(maxsize=4)  # a slide is painted again for each stroke of the pen
+def _scaled(bitmap: Bitmap, size: tuple[int, int]) -> QImage:
+    """A painter's own scaling skips pixels, and so loses thin lines."""
+    scaled = _image(bitmap).scaled(*size, mode=Qt.TransformationMode.SmoothTransformation)
+    return scaled.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def _photo(painter: QPainter, photo: Photo) -> None:
+    box, bitmap = QRectF(*photo.box), photo.bitmap
+    if painter.paintEngine().type() == QPaintEngine.Type.Pdf:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering, not bitmap.is_photo)
+        painter.drawImage(box, _image(bitmap))
+        return
+    transform = painter.deviceTransform()
+    pixels = transform.mapRect(box).toRect()
+    if not pixels.isEmpty():
+        on_whole_pixels = transform.inverted()[0].mapRect(QRectF(pixels))
+        painter.drawImage(on_whole_pixels, _scaled(bitmap, (pixels.width(), pixels.height())))
 
 
 def _group(painter: QPainter, group: Group) -> None:

@@ -1,0 +1,255 @@
+"""A user's pictures and the pages of PDFs, as bitmaps. Any thread may ask for them.
+
+What has been read is kept until its file changes or the room is needed, so reading a page on a
+background thread makes the turn to it quick. No file stays open.
+"""
+
+import io
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+from PIL import Image, ImageOps
+
+from explorer.drawing import theme
+from explorer.drawing.bitmap import Bitmap
+from explorer.files.disk import read_bytes
+from explorer.spec import limits
+from explorer.spec.problems import BadInputError
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
+FULL, THUMBNAIL = 1440, 270  # heights in pixels. A bitmap is at most twice as wide as that.
+
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")  # some of Pillow's others run programs
+_KEPT_BYTES = 120 * 10**6
+_PDFIUM = threading.Lock()  # it must never be used by two threads at once
+_KEEPING = threading.Lock()
+_kept: LRUCache[Hashable, Any] = LRUCache(
+    _KEPT_BYTES, lambda value: len(value.pixels) if isinstance(value, Bitmap) else 10_000
+)
+T = TypeVar("T")
+
+
+def read_picture(path: Path, height: int = FULL) -> Bitmap:
+    """Upright, opaque, and no larger than a screen needs. Raises `BadInputError`."""
+    with _naming("picture", path.name):
+        return _remembered(
+            (_stamp(path), "picture", height),
+            lambda: _decoded(read_bytes(path, limits.PICTURE_BYTES), height),
+        )
+
+
+def picture_from(data: bytes, name: str, height: int = FULL) -> Bitmap:
+    """The same for a file's contents, as a recording holds them."""
+    with _naming("picture", name):
+        return _remembered((len(data), hash(data), height), lambda: _decoded(data, height))
+
+
+def picture_problem(path: Path) -> str:
+    """A sentence on why it cannot be shown; empty if it can. Only the first call reads it."""
+    return _problem(lambda: read_picture(path, THUMBNAIL))
+
+
+def page_count(path: Path) -> int:
+    """Of a PDF. Raises `BadInputError`, as do the next two."""
+
+    def count() -> int:
+        with _opened_pdf(path) as document:
+            return len(document)
+
+    with _naming("PDF", path.name):
+        return _remembered((_stamp(path), "count"), count)
+
+
+def read_page(path: Path, number: int, height: int = FULL) -> Bitmap:
+    """Pages count from 1."""
+
+    def render() -> Bitmap:
+        with _opened_page(path, number) as page:
+            across, down = page.get_size()
+            scale = min(2 * height / across, height / down)
+            with closing(page.render(scale, rev_byteorder=True)) as rendered:
+                image = rendered.to_pil().convert("RGB")
+        return Bitmap.of(image)
+
+    with _naming("PDF", path.name):
+        return _remembered((_stamp(path), "page", number, height), render)
+
+
+def page_text(path: Path, number: int) -> str:
+    """Its words, for those who cannot see it. A scanned page has none."""
+
+    def extract() -> str:
+        with _opened_page(path, number) as page, closing(page.get_textpage()) as words:
+            return " ".join(words.get_text_bounded().split())[:5000]
+
+    with _naming("PDF", path.name):
+        return _remembered((_stamp(path), "text", number), extract)
+
+
+def page_problem(path: Path, number: int) -> str:
+    """A sentence on why the page cannot be shown; empty if it can. The page is not drawn."""
+
+    def check() -> None:
+        count = page_count(path)
+        with _naming("PDF", path.name):
+            _check_page_number(number, count)
+
+    return _problem(check)
+
+
+def _problem(read: Callable[[], object]) -> str:
+    try:
+        read()
+    except BadInputError as error:
+        return str(error)
+    return ""
+
+
+class _MissingError(BadInputError):
+    pass
+
+
+@contextmanager
+def _naming(noun: str, name: str) -> Iterator[None]:
+    """Errors get the file's name, but not its folder, since they may be passed on."""
+    try:
+        yield
+    except _MissingError:
+        raise BadInputError(f"The {noun} {name} is missing.") from None
+    except BadInputError as error:
+        raise BadInputError(f"The {noun} {name} cannot be shown: {error}") from None
+
+
+def _stamp(path: Path) -> Hashable:
+    try:
+        status = path.stat()
+    except PermissionError as error:
+        raise BadInputError(f"it cannot be read: {error.strerror}.") from None
+    except (OSError, ValueError):
+        raise _MissingError("") from None
+    return path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _remembered(key: Hashable, make: Callable[[], T]) -> T:
+    with _KEEPING:
+        found: T | None = _kept.get(key)
+    if found is None:
+        found = make()
+        with _KEEPING:
+            _kept[key] = found
+    return found
+
+
+def _decoded(data: bytes, height: int) -> Bitmap:
+    too_large = BadInputError(
+        f"it has more than {limits.PICTURE_PIXELS / 1e6:g} million pixels (the limit). "
+        "Save it smaller."
+    )
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as opened:
+            if opened.width * opened.height > limits.PICTURE_PIXELS:
+                raise too_large
+            opened.draft(None, (height, height))  # a JPEG then unpacks only what is needed
+            ImageOps.exif_transpose(opened, in_place=True)
+            image = _in_eight_bits(opened)
+            image.thumbnail((2 * height, height), Image.Resampling.BICUBIC)
+            return Bitmap.of(_on_its_ground(_in_screen_colours(image, opened.info)))
+    except BadInputError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise too_large from None
+    except Image.UnidentifiedImageError:
+        raise BadInputError(_what_it_is_instead(data)) from None
+    except Exception:  # Pillow's readers raise many kinds
+        raise BadInputError("the file is damaged. Save it again as PNG or JPEG.") from None
+
+
+def _what_it_is_instead(data: bytes) -> str:
+    if b"<svg" in data[:4000]:
+        return "SVG is not read. Save it as PNG, or as a PDF to show as a page."
+    if data[4:8] == b"ftyp":
+        return "HEIC, AVIF and videos are not read. Save it as JPEG."
+    if data.startswith(b"%PDF-"):
+        return "it is a PDF. Add it to a class as pages, or save it as PNG."
+    return "it is not a PNG, JPEG, GIF, WebP, BMP or TIFF file, or it is damaged."
+
+
+def _in_eight_bits(image: Image.Image) -> Image.Image:
+    """In a mode that can be scaled smoothly. Pillow itself would clip deep greys to white."""
+    if image.mode.startswith(("I", "F")):
+        greys = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
+        white = 65535 if image.mode.startswith("I;16") else float(greys.max()) or 1
+        return Image.fromarray((greys * (255 / white)).round().astype(np.uint8))
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+
+
+def _in_screen_colours(image: Image.Image, about: dict[Any, Any]) -> Image.Image:
+    """RGB or RGBA. A phone's or a printer's colours are translated by their profile."""
+    mode = "RGBA" if image.mode == "RGBA" else "RGB"
+    if profile := about.get("icc_profile"):
+        from PIL import ImageCms
+
+        with suppress(ImageCms.PyCMSError):
+            screen = ImageCms.createProfile("sRGB")
+            source: Any = io.BytesIO(profile)
+            image = ImageCms.profileToProfile(image, source, screen, outputMode=mode) or image
+    return image.convert(mode)
+
+
+def _on_its_ground(image: Image.Image) -> Image.Image:
+    """What is transparent was drawn for white paper, unless the ink that borders on it is white.
+
+    On the theme's own ground, one theme or the other would hide the ink.
+    """
+    if image.mode == "RGB":
+        return image
+    inked, shades = np.asarray(image.getchannel("A")) > 100, np.asarray(image.convert("L"))
+    bordering = shades[inked & ~(np.roll(inked, 1, 0) & np.roll(inked, 1, 1))]
+    is_white = (bordering > 225).sum() > 2 * (bordering < 110).sum() + 0.2 * len(bordering)
+    ground = Image.new("RGB", image.size, theme.DARK.card if is_white else theme.LIGHT.card)
+    ground.paste(image, mask=image)
+    return ground
+
+
+@contextmanager
+def _opened_pdf(path: Path) -> Iterator[Any]:
+    try:
+        if not path.is_file():
+            raise BadInputError("this is not a file.")
+        if path.stat().st_size > limits.PDF_BYTES:
+            raise BadInputError(
+                f"the file is larger than the limit of {limits.PDF_BYTES / 1e6:g} MB."
+            )
+        stream = path.open("rb")
+    except OSError as error:
+        raise BadInputError(f"it cannot be read: {error.strerror}.") from None
+    with stream, _PDFIUM:
+        import pypdfium2  # slow to load
+
+        try:
+            with closing(pypdfium2.PdfDocument(stream)) as document:
+                yield document
+        except pypdfium2.PdfiumError as error:
+            if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+                raise BadInputError("it needs a password. Save a copy without one.") from None
+            raise BadInputError("it is damaged, or it is no PDF. Export it again.") from None
+
+
+@contextmanager
+def _opened_page(path: Path, number: int) -> Iterator[Any]:
+    with _opened_pdf(path) as document:
+        _check_page_number(number, len(document))
+        with closing(document[number - 1]) as page:
+            yield page
+
+
+def _check_page_number(number: int, count: int) -> None:
+    if not 1 <= number <= count:
+        raise BadInputError(f"there is no page {number}. It has {count}, counted from 1.")

@@ -14,7 +14,7 @@ from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
-from explorer.files.sources import is_data, open_source
+from explorer.files.sources import is_data, is_homework, open_source
 from explorer.processes.signals import ENDINGS
 from explorer.processes.worker_process import WorkerProcess
 from explorer.session.document import State
@@ -34,8 +34,12 @@ def open_window(
 ) -> "Window":
     """Without an argument, the opening lesson's race starts by itself. Data opens its sheet."""
     PLUGINS.begin(plugins, forgiving=True)
-    data = None
-    if argument and is_data(path := lesson_or_file_path(argument)):
+    data = homework = None
+    if argument and is_homework(path := lesson_or_file_path(argument)):
+        if not path.exists():
+            raise BadInputError(f"{path}: there is no such file.")
+        homework, argument = path, None
+    elif argument and is_data(path):
         with errors_prefixed_with(path):
             data, argument = DataFile.of(path), None
     source = open_source(argument or OPENING_LESSON)
@@ -57,6 +61,8 @@ def open_window(
         window.begin(not source.histories)
     elif data:
         session.importer.begin(data)
+    elif homework:
+        window.marking.open(homework)
     else:
         session.race.play()
     if not source.is_preset:

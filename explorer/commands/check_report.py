@@ -1,62 +1,20 @@
 """What `check` found, as text and as JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from explorer.commands.terminal import print_table
-from explorer.lessons.claims import Verdict
-from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Lesson
+from explorer.lessons.results import STATUS_WORDS, CheckResult, tally
 from explorer.spec.shortening import shortened
 
-SHIPPED_ORIGIN = "shipped with the app"
-_STATUS_WORDS = {"holds": "holds", "fails": "DOES NOT HOLD", "pending": "pending"}
 _ANSWER_CHARACTERS = 2000  # that are printed
-
-
-@dataclass
-class CheckResult:
-    """A lesson or a student's hand-in, and what became of it."""
-
-    name: str
-    experiment: Experiment | None  # None if it cannot be trained
-    lesson: Lesson
-    original: str = ""  # where the challenge that a hand-in is judged against came from
-    notes: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    verdicts: list[Verdict] = field(default_factory=list)  # none, unless it has been judged
-
-    @property
-    def claims_held(self) -> int:
-        return sum(verdict.status == "holds" for verdict in self.verdicts)
-
-    @property
-    def passed(self) -> bool:
-        return not self.errors and self.claims_held == len(self.verdicts) > 0
-
-    @property
-    def result(self) -> str:
-        """The grade in words: "solved", "not solved" or "not graded"."""
-        if not self.verdicts:
-            return "not graded"
-        return "solved" if self.passed else "not solved"
-
-    @property
-    def details(self) -> list[str]:
-        """A line for each verdict, error and note."""
-        verdicts = (
-            f"{_STATUS_WORDS[v.status]}: {v.text} [{v.measured.rstrip('.')}; needs {v.needed}]"
-            for v in self.verdicts
-        )
-        return [*verdicts, *self.errors, *self.notes]
 
 
 def print_lesson(row: CheckResult) -> None:
     """Print a lesson's claims and their verdicts as a table."""
     title = f"{row.name}: {row.experiment.title}" if row.experiment else row.name
     lines = [
-        [_STATUS_WORDS[v.status], v.claim.basis, v.text, v.measured, v.needed] for v in row.verdicts
+        [STATUS_WORDS[v.status], v.claim.basis, v.text, v.measured, v.needed] for v in row.verdicts
     ]
     lines += [["RUN STOPPED", "", error, "", ""] for error in row.errors]
     print_table(("Verdict", "Basis", "Claim", "Measured", "Needed"), lines, title)
@@ -86,9 +44,11 @@ def summary_lines(
         for challenge, origin in originals.items():
             own = [row for row in homework if row.lesson.challenge == challenge]
             yield f"Original of {challenge}: {origin}. Solved by {sum(r.passed for r in own)}."
-        ungraded = sum(not row.verdicts for row in homework)
-        solved = f"{sum(row.passed for row in homework)} of {len(homework)} solved."
-        yield f"{solved} {ungraded} not graded." if ungraded else solved
+        if any(row.lesson.challenge and not row.original for row in homework):
+            yield "For a challenge of your own, name its file with --original."
+        yield tally(homework)
+    if any(row.timed_out for row in (*lessons, *homework)):
+        yield "Raise the time limit with --seconds."
 
 
 def as_data(

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from explorer.analysis.plan import with_models_at_hand
 from explorer.commands.destination import has_contents
-from explorer.commands.marks import is_marks_sheet
 from explorer.files.disk import same_file
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.presets import lesson_or_file_path, names_a_file, presets
-from explorer.files.sources import Source, open_source
+from explorer.files.sources import Source
+from explorer.lessons.grading import Original, open_lesson
 from explorer.lessons.hand_ins import HandIn, find_hand_ins, is_folder_or_zip, is_system_file
 from explorer.lessons.library import catalogue
-from explorer.lessons.validate import checked_lesson
+from explorer.lessons.marks_sheet import is_marks_sheet
 from explorer.spec.problems import BadInputError
 
 
@@ -37,8 +37,7 @@ class CheckInputs:
 
     def add_original(self, source: Source) -> None:
         """Add a teacher's challenge. Raises `BadInputError` if another file has the same one."""
-        if not (challenge := _challenge_name(source)):
-            raise BadInputError(f"{source.path}: it is no challenge. Give it one in [lesson].")
+        challenge = Original.of(source).challenge
         other = self.originals.setdefault(challenge, source)
         if not same_file(other.path, source.path):
             raise BadInputError(
@@ -57,11 +56,11 @@ def classify_inputs(
     found, is_marking = CheckInputs(), bool(originals or marks)
     names = _with_wildcards_expanded(names)
     for original in map(Path, _with_wildcards_expanded(map(str, originals))):
-        found.add_original(_open_lesson(original))
+        found.add_original(open_lesson(original))
     paths: dict[str, Path] = {}
     for name in names or [entry.name for entry in catalogue() if not entry.lesson.challenge]:
         if (path := _path(name)) is None:
-            found.lessons[name] = _open_lesson(name)
+            found.lessons[name] = open_lesson(name)
         elif not (names[1:] and is_system_file(path.name)):
             paths[name] = path
     ignored = [source.path for source in found.originals.values()]
@@ -123,7 +122,7 @@ def _classify_doubtful_files(
             with errors_prefixed_with(path):
                 if each.error:
                     raise BadInputError(each.error)
-            source = _open_lesson(path)
+            source = open_lesson(path)
         except BadInputError as error:
             if not beside_homework:
                 raise
@@ -172,13 +171,3 @@ def _is_homework(single: HandIn, found: CheckInputs, *, is_marking: bool) -> boo
 
 def _challenge_name(source: Source) -> str:
     return source.experiment.lesson.challenge if source.experiment.lesson else ""
-
-
-def _open_lesson(name: str | Path) -> Source:
-    """Open a lesson, and refuse one that has no claims or has a fault."""
-    source = open_source(name)
-    with errors_prefixed_with(source.path):
-        if not (source.experiment.lesson and source.experiment.lesson.claims):
-            raise BadInputError("it has no claims to check. Add [[lesson.claims]], or use train.")
-        checked_lesson(source.experiment)
-    return source

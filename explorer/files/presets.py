@@ -1,5 +1,6 @@
 """The lessons and classes that come with the app, and telling their names from a file's."""
 
+import os
 from pathlib import Path
 
 from explorer.spec.fields import did_you_mean
@@ -42,4 +43,6 @@ def lesson_or_file_path(argument: str | Path) -> Path:
     known = presets() | shipped_classes()
     if path := known.get(argument.strip().lower().replace("_", "-")):
         return path
+    if os.path.isdir(argument):
+        return Path(argument)
     raise BadInputError(f'there is no lesson "{argument}". {did_you_mean(argument, known)}')

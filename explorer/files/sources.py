@@ -20,7 +20,7 @@ from explorer.files.opening import load_experiment
 from explorer.files.proposals import proposed_race
 from explorer.files.questions import AmbiguousDataError
 from explorer.files.table_or_text import SOURCE_SUFFIXES
-from explorer.files.unpacking import DATA_SUFFIXES
+from explorer.files.unpacking import DATA_SUFFIXES, WORKBOOK_SUFFIXES, suffix_of
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -64,6 +64,13 @@ def is_data(path: Path) -> bool:
         return not _EXPERIMENT.search(decode(read_bytes(path, limits.EXPERIMENT_BYTES)))
     except BadInputError:
         return True
+
+
+def is_homework(path: Path) -> bool:
+    """Whether opening the path means marking: a folder but no model's, or a zip but no workbook."""
+    if os.path.isdir(path):
+        return not model_folder(path)
+    return path.suffix.lower() == ".zip" and suffix_of(path.stem) not in WORKBOOK_SUFFIXES
 
 
 def is_recording(path: Path) -> bool:

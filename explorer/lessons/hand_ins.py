@@ -17,6 +17,7 @@ from explorer.files.archives import ZIP_ERRORS, read_member
 from explorer.files.disk import decode, read_bytes, same_file
 from explorer.files.experiments import parse_experiment
 from explorer.files.recording import holds_recording, recorded_experiment
+from explorer.lessons.marks_sheet import is_marks_sheet
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
@@ -103,7 +104,7 @@ class _HandInSearch:
         for path in sorted(paths):
             if os.path.isdir(path):
                 yield _empty_folder_entry(path.as_posix())
-            elif not any(same_file(path, other) for other in ignored):
+            elif not (is_marks_sheet(path) or any(same_file(path, other) for other in ignored)):
                 yield from self.file_on_disk(path)
 
     def file_on_disk(self, path: Path) -> Iterator[HandIn]:

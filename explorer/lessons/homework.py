@@ -125,7 +125,7 @@ def experiment_to_grade(submission: Experiment, challenges: Mapping[str, Experim
         hint = did_you_mean(given.challenge, challenges)
         raise BadInputError(
             f'there is no challenge "{given.challenge[:60]}". {hint} '
-            "For a challenge of your own, name its file with --original."
+            "For a challenge of your own, choose its file as the original."
         )
     if not submission.models:
         raise BadInputError("it has no model of its own, and a pretrained one is not graded.")

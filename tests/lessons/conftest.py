@@ -3,9 +3,8 @@ from contextlib import nullcontext
 import pytest
 
 from explorer.engine.engine import Engine
-from explorer.files.experiments import parse_experiment
-from explorer.spec import edits
-from tests.lessons.samples import LESSON, claiming, taught
+from explorer.files.experiments import parse_experiment, save_experiment
+from tests.lessons.samples import LESSON, hand_in, look_back
 from widgets import command_line
 
 
@@ -32,7 +31,12 @@ def check(capsys, monkeypatch, tmp_path, engine):
 
 
 @pytest.fixture
-def challenge(lesson):
-    """Unsolved, since Near's kernel reads one token."""
-    unsolved = edits.apply(claiming(lesson, {}, at_least=0.9), {"models.Near.layers.0.kernel": 1})
-    return taught(unsolved, challenge="look-back")
+def challenge():
+    return look_back()
+
+
+@pytest.fixture
+def work(challenge, tmp_path):
+    """Makes the text of a student's file. The original is set.toml."""
+    save_experiment(challenge, tmp_path / "set.toml")
+    return hand_in

@@ -1,7 +1,14 @@
 """A small lesson, and ways to edit one."""
 
+import io
+import zipfile
+
+from explorer.files.experiments import parse_experiment, to_toml
+from explorer.lessons.homework import student_copy
+from explorer.spec import edits
 from explorer.spec.lesson import Claim, Figure
 
+SOLVING = {"models.Near.layers.0.kernel": 2}
 LESSON = """
 title = "Who can look one back?"
 task = { kind = "shift", length = 6, distance = 1, symbols = 4 }
@@ -45,3 +52,22 @@ def claiming(experiment, figure, other=None, **claim):
     figures = {"it": Figure(**figure)} | ({"other": Figure(**other)} if other else {})
     claim = Claim(text="It is {it}.", figure="it", **(claim or {"at_least": 0}))
     return taught(experiment, figures=figures, claims=[claim], scenes=[])
+
+
+def look_back():
+    """A challenge. It is unsolved, since Near's kernel reads one token."""
+    unsolved = claiming(parse_experiment(LESSON), {}, at_least=0.9)
+    return taught(edits.apply(unsolved, {"models.Near.layers.0.kernel": 1}), challenge="look-back")
+
+
+def hand_in(student, edit=SOLVING):
+    """The text of a student's answer to that challenge."""
+    return to_toml(edits.apply(taught(student_copy(look_back()), student=student), edit))
+
+
+def zipped(members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return stream.getvalue()

@@ -1,7 +1,6 @@
 """`check` on homework: which file is the original, what gets a row, and what is reported."""
 
 import csv
-import io
 import json
 import re
 import zipfile
@@ -10,11 +9,12 @@ from unittest.mock import Mock
 import pytest
 
 from explorer.commands import check as command
-from explorer.files.experiments import parse_experiment, save_experiment, to_toml
+from explorer.files.experiments import parse_experiment, save_experiment
 from explorer.files.opening import load_experiment
 from explorer.files.presets import lesson_or_file_path
 from explorer.files.recording import save_recording
 from explorer.files.sources import open_source
+from explorer.lessons import grading
 from explorer.lessons.hand_ins import find_hand_ins
 from explorer.lessons.homework import (
     experiment_to_grade,
@@ -29,29 +29,8 @@ from explorer.session.authoring import make_challenge
 from explorer.spec import edits, limits
 from explorer.spec.experiment import UNTITLED
 from explorer.spec.problems import BadInputError
-from tests.lessons.samples import claiming, taught
+from tests.lessons.samples import SOLVING, claiming, taught, zipped
 from tests.strategies import WORDS
-
-SOLVING = {"models.Near.layers.0.kernel": 2}
-
-
-@pytest.fixture
-def work(challenge, tmp_path):
-    """The text of a student's file. The original is set.toml."""
-    save_experiment(challenge, tmp_path / "set.toml")
-
-    def text(student, edit=SOLVING):
-        return to_toml(edits.apply(taught(student_copy(challenge), student=student), edit))
-
-    return text
-
-
-def zipped(members):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return stream.getvalue()
 
 
 def results(out):
@@ -95,7 +74,7 @@ def test_marks_are_replaced_only_if_none_is_lost(check, work, tmp_path):
     assert "would lack, for Bo" in mark("class/a.toml", "set.toml")
     assert "would lack, for Ada and 1 more" in mark("class")  # without the original
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(command, "train_and_assess", Mock(side_effect=TimeoutError))
+        patch.setattr(grading, "train_and_assess", Mock(side_effect=TimeoutError))
         assert "would lack" in mark("class", "set.toml")
     assert marks.read_bytes() == whole
     for edited in (whole.replace(b"not solved", b"solved"), whole.replace(b"\r\n", b",7\r\n")):
@@ -326,7 +305,7 @@ def test_a_slow_hand_in_is_stopped_and_the_next_is_graded(check, work, tmp_path)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("explorer.lessons.homework.MAX_ARITHMETIC_FACTOR", 10**9)
         clock = iter([0.0, 0.5, 1.0, 1.5])  # and then it stands still, however slow the machine
-        patch.setattr(command, "monotonic", lambda: next(clock, 1.5))
+        patch.setattr(grading, "monotonic", lambda: next(clock, 1.5))
         out = check("class", "set.toml", "--seconds", "1.2", "--json")[1]
     assert results(out) == {"class/a.toml": "not graded", "class/b.toml": "solved"}
     assert "time limit of 1.2 s" in json.loads(out)["homework"][0]["errors"][0]

@@ -82,6 +82,14 @@ def style_sheet(t: Theme) -> str:
     QLineEdit[role="value"]:hover {{ border-color: {t.border}; }}
     QLineEdit[role="example"] {{ font-size: {px(15)}; }}
     QLineEdit:focus, QLineEdit[role]:focus, QPlainTextEdit:focus {{ border-color: {t.weight}; }}
+    QTreeView {{ background: {t.card}; border: 1px solid {t.border}; border-radius: 10px;
+        padding: 4px; outline: none; }}
+    QTreeView:focus {{ border-color: {t.weight}; }}
+    QTreeView::item {{ padding: {px(5)} {px(4)}; }}
+    QTreeView::item:selected {{ background: {t.chosen}; color: {t.text}; }}
+    QHeaderView {{ background: {t.card}; }}
+    QHeaderView::section {{ background: {t.card}; color: {t.muted}; font-weight: 600; border: none;
+        border-bottom: 1px solid {t.border}; padding: {px(5)} {px(7)}; }}
     QProgressBar {{ background: {t.chosen}; border: none; border-radius: 3px; }}
     QProgressBar::chunk {{ background: {t.weight}; border-radius: 3px; }}
     QPlainTextEdit[role="code"] {{ font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace;

@@ -12,7 +12,7 @@ from widgets.kit.menus import MenuAction
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (
     "undo", "redo", "reset", "new", "open", "save", "save_as", "save_recording", "save_lesson",
-    "save_student", "save_answer", "branch", "paste", "quit",
+    "save_student", "save_answer", "branch", "paste", "quit", "mark",
 )  # fmt: skip
 
 
@@ -40,6 +40,7 @@ _COMMANDS = {
     "present": ("Present", "F5;Ctrl+Return;Shift+F5"),
     "escape": ("Close, or leave Present", "Esc"),
     "lessons": ("Lessons", "Ctrl+L"),
+    "mark": ("Mark homework…", "Ctrl+M"),
     "undo": ("Undo", "Ctrl+Z"),
     "redo": ("Redo", "Ctrl+Shift+Z;Ctrl+Y"),
     "new": ("New experiment", "Ctrl+N"),

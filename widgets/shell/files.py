@@ -14,7 +14,7 @@ from explorer.files.data_files import input_file_paths
 from explorer.files.disk import refuse_to_overwrite_inputs, same_file
 from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
-from explorer.files.sources import Source, is_data, is_recording
+from explorer.files.sources import Source, is_data, is_homework, is_recording
 from explorer.files.unpacking import DATA_PATTERNS
 from explorer.layers.own.spec import has_mistake
 from explorer.session import read_ahead, saving
@@ -45,6 +45,7 @@ _WITH_NOTES = ", with your notes. To pass it on, use File → Save a copy for st
 
 class Files(QObject):
     opened = Signal(bool)  # whether it is to be begun from its start
+    homework_given = Signal(object)  # a folder or a zip
 
     def __init__(
         self, window: QWidget, session: Session, preferences: Preferences, notice: Notice
@@ -98,10 +99,12 @@ class Files(QObject):
         self.begin_untitled(experiment)
 
     def begin_untitled(self, experiment: Experiment) -> None:
-        self._begin(State(experiment, experiment, experiment))
+        self.begin(State(experiment, experiment, experiment))
 
     def choose_and_open(self) -> None:
-        kinds = f"Experiments, tables and texts (*.toml *.attx {DATA_PATTERNS});;All files (*)"
+        kinds = (
+            f"Experiments, tables and texts (*.toml *.attx *.zip {DATA_PATTERNS});;All files (*)"
+        )
         if name := QFileDialog.getOpenFileName(
             self.window, "Open", str(self.suggestion.parent), kinds
         )[0]:
@@ -109,7 +112,9 @@ class Files(QObject):
 
     def open(self, path: Path) -> None:
         finish_typing()
-        if not is_data(path):
+        if is_homework(path):
+            self.homework_given.emit(path)
+        elif not is_data(path):
             self.session.reload_plugins()  # one that has crashed or timed out gets another try
             work = partial(read_ahead.source, path)
             self.session.background.run("open", f"Opening {path.name}…", work, self._open_when_read)
@@ -142,7 +147,7 @@ class Files(QObject):
     def _start_on_data(self, race: Experiment) -> None:
         for path in input_file_paths(race):
             self.preferences.note_recent(path)
-        self._begin(first_state(race))
+        self.begin(first_state(race))
 
     def _open_when_read(self, source: Future[Source]) -> None:
         finish_typing()
@@ -153,15 +158,17 @@ class Files(QObject):
     def _open(self, source: Source) -> None:
         if not source.is_preset:
             self.preferences.note_recent(source.path)
-        self._begin(State.of(source), source.histories)
+        self.begin(State.of(source), source.histories)
         self.offer_retry()
 
-    def _begin(self, state: State, recorded: Sequence[History] = ()) -> None:
+    def begin(
+        self, state: State, recorded: Sequence[History] = (), *, from_the_start: bool = True
+    ) -> None:
         unsaved = self.session.document.unsaved
         self.session.importer.close()
         self.session.background.drop("open")  # an earlier file must not arrive after this one
         self.session.open(state, recorded or prepared_histories(state.experiment))
-        self.opened.emit(not recorded)
+        self.opened.emit(from_the_start and not recorded)
         if unsaved and not theme.now().presenting:
             self.notice.tell("Your unsaved edits are one Undo away, and in File → Unsaved work.")
 

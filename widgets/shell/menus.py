@@ -21,7 +21,7 @@ _MENUS = {
     "&View": (*VIEWS, "", "theme"),
     "&Lesson": (
         "lessons", "exercises", "", "next", "previous", "full", "evidence", "restore",
-        "", "present",
+        "", "present", "", "mark",
     ),
     "&Help": ("shortcuts", "tour"),
 }  # fmt: skip

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QSplitter,
     QStackedWidget,
+    QWidget,
 )
 
 from explorer.figures.formula import load_typesetter
@@ -42,6 +43,7 @@ from widgets.shell.curtain import AutoHidingToolbar, BlankScreen
 from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour, tour_stops
 from widgets.shell.lesson_sequence import LessonSequence
+from widgets.shell.marking import MarkingCommands
 from widgets.shell.menus import fill_menu_bar
 from widgets.shell.own_code import OwnCode
 from widgets.shell.present import Presenter
@@ -72,6 +74,7 @@ class Window(QMainWindow):
         self.player, self.notice = LessonPlayer(session), Notice(self)
         self.files = Files(self, session, preferences, self.notice)
         self.own_code = OwnCode(self.files)
+        self.marking = MarkingCommands(self.files, self.show_page)
         self.unsaved = UnsavedWork(self, session, self.notice)
         self.sequence, self.main_area = (
             LessonSequence(self.player, self.files),
@@ -100,7 +103,8 @@ class Window(QMainWindow):
         self.splitter.setSizes([min(500, preferences.panel_width) or _PANEL_WIDTH, 1000])
         self._pages = QStackedWidget()
         self._pages.addWidget(self.splitter)
-        self.body = Box(stacked := column(self.toolbar, (self._pages, 1), spacing=0), "page")
+        stacked = column(self.toolbar, self.marking.bar, (self._pages, 1), spacing=0)
+        self.body = Box(stacked, "page")
         self.shy = AutoHidingToolbar(self.toolbar, stacked, self.main_area.lesson_screen)
         self.main_area.lesson_screen.mouse_moved.connect(self.shy.reveal)
         self.wait_sheet, self.blank = WaitSheet(self), BlankScreen(self)
@@ -147,6 +151,7 @@ class Window(QMainWindow):
             "present": self.toggle_present,
             "escape": self.escape,
             "lessons": self.toggle_gallery,
+            "mark": self.marking.toggle,
             "undo": partial(self._undo_or_redo, session.undo),
             "redo": partial(self._undo_or_redo, session.redo),
             "new": files.new,
@@ -208,6 +213,7 @@ class Window(QMainWindow):
             self.side.refresh()
         self.files.refresh()
         self.own_code.refresh()
+        self.marking.refresh()
         self.unsaved.keep_soon()
         pace = (
             _AWAITING
@@ -285,6 +291,8 @@ class Window(QMainWindow):
             sheets[-1].hide()
         elif self.gallery and self.gallery.isVisible():
             self._show_gallery(False)
+        elif self.marking.escape(typing=typing):
+            return
         elif self.presenter.on and not typing:
             self.toggle_present()
         for field in self.findChildren(ExampleField):
@@ -302,12 +310,17 @@ class Window(QMainWindow):
             self.gallery.chosen.connect(self._open_entry)
             self.gallery.exercise_chosen.connect(self.own_code.begin_exercise)
             self.gallery.closed.connect(self.toggle_gallery)
-            self._pages.addWidget(self.gallery)
-        self._pages.setCurrentIndex(int(shown))
-        self.main_area.setHidden(shown)
+        self.show_page(self.gallery if shown else None)
         if shown and self.gallery:
             self.gallery.reload()
-        else:
+
+    def show_page(self, page: QWidget | None) -> None:
+        """Show a page in the place of the experiment, or the experiment again."""
+        if page and self._pages.indexOf(page) < 0:
+            self._pages.addWidget(page)
+        self._pages.setCurrentWidget(page or self.splitter)
+        self.main_area.setHidden(page is not None)
+        if not page:
             self.body.setFocus()
         self.session.request_frame()
 

@@ -1,4 +1,4 @@
-"""The sheet of marks that `check --csv` writes, and what replacing an earlier one would lose."""
+"""The sheet of marks as CSV, and what replacing an earlier one would lose."""
 
 import csv
 import io
@@ -6,17 +6,20 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from explorer.commands.check_report import CheckResult
-from explorer.commands.destination import FOREIGN_FILE_REASON, existing_contents, needs_force_error
 from explorer.export.table import csv_rows, safe_for_spreadsheets
+from explorer.files.disk import read_bytes
 from explorer.files.seal import checksum
+from explorer.lessons.results import CheckResult
 from explorer.spec.problems import BadInputError
 
 _COLUMNS = (
     "student", "file", "challenge", "result", "held", "claims", "original", "details", "answer",
 )  # fmt: skip
+_LARGEST_SHEET = 10**9
+_NOT_OURS = "the app did not write it, or it has been edited since"
 _HEADER = re.compile(rb"\W*student\W+file\W+challenge\W")  # however a spreadsheet has saved it
 _CHECKSUM_PREFIX = (
     "\nChecksum of this sheet: "  # ends the last row's details, so that no column is added
@@ -32,25 +35,31 @@ def marks_csv(homework: Sequence[CheckResult]) -> bytes:
 
 def is_marks_sheet(path: Path) -> bool:
     """Whether the file is a sheet of marks, edited or not, and so is no student's homework."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return bool(_HEADER.match(stream.read(100)))
+    return False
+
+
+def why_not_to_replace(path: Path, graded: Iterable[CheckResult]) -> str:
+    """Empty unless the file was edited, or has a mark for anyone but the `graded`."""
     try:
-        return bool(_HEADER.match(existing_contents(path)))
+        present = read_bytes(path, _LARGEST_SHEET) if os.path.isfile(path) else b""
     except BadInputError:
-        return False
-
-
-def refuse_to_lose_marks(path: Path, graded: Iterable[CheckResult]) -> None:
-    """Refuse to replace a sheet that was edited, or has a mark for anyone but the `graded`."""
-    if not (present := existing_contents(path)):
-        return
+        return _NOT_OURS
+    if not present:
+        return ""
     rows = csv_rows(present)
     if not _is_unedited(rows):
-        raise needs_force_error(path, FOREIGN_FILE_REASON)
+        return _NOT_OURS
     marked = Counter(_student_and_challenge(row) for row in rows if row["result"] != "not graded")
     lost = marked - Counter(_student_and_challenge(_cells(row)) for row in graded)
-    if lost:
-        first = next(iter(lost))[0]
-        who = first if lost.total() == 1 else f"{first} and {lost.total() - 1} more"
-        raise needs_force_error(path, f"it holds marks that the new sheet would lack, for {who}")
+    if not lost:
+        return ""
+    first = next(iter(lost))[0]
+    who = first if lost.total() == 1 else f"{first} and {lost.total() - 1} more"
+    return f"it holds marks that the new sheet would lack, for {who}"
 
 
 def _cells(row: CheckResult) -> dict[str, str]:

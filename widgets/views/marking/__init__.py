@@ -1,0 +1,1 @@
+"""The page on which homework is marked."""

@@ -57,6 +57,7 @@ LIMIT_DESCRIPTIONS = {
     "PICTURE_BYTES": "Bytes of a picture on a slide",
     "PICTURE_PIXELS": "Pixels of a picture on a slide",
     "PDF_BYTES": "Bytes of a PDF in a class",
+    "SLIDE_CHARACTERS": "Characters of one text on a slide",
     "FORMULA_CHARACTERS": "Characters of a formula",
     "VARIANTS": "Variants",
     "TEST_SETS": "Test sets",

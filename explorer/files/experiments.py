@@ -1,6 +1,7 @@
 """Experiments as TOML."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -43,6 +44,8 @@ def parse_toml(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         hint = ' Use straight quotes (").' if any(quote in text for quote in "“”") else ""
         hint += " Replace non-breaking spaces with plain ones." if "\u00a0" in text else ""
+        if re.search(r"Unescaped '\\'|Invalid hex value", str(error)):
+            hint += " Put a text that has a backslash, as formulas do, in 'single quotes'."
         reason = error if isinstance(error, ValueError) else "it is nested too deeply"
         raise BadInputError(f"this is not valid TOML: {reason}.{hint}") from None
     _check_plain(data, 0)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from explorer.analysis.history import History
 from explorer.analysis.questions import Question
+from explorer.drawing.latex import blanked, outside_formulas
 from explorer.engine.messages import Probe, Unanswered
 from explorer.lessons.figures import (
     FORMULAS,
@@ -261,6 +262,11 @@ def _reading_or_raise(figures: dict[str, ReadingOrError], name: str) -> Reading:
     raise found
 
 
+def figures_named_in(text: str) -> list[str]:
+    """The braces in a formula name no figure."""
+    return PLACEHOLDER.findall(blanked(text))
+
+
 def _fill_in_figures(
     text: str, figures: dict[str, ReadingOrError], bounds: Mapping[str, Bounds]
 ) -> str:
@@ -272,7 +278,7 @@ def _fill_in_figures(
             return found.placeholder
         return PENDING if found else match[0]
 
-    return PLACEHOLDER.sub(words, text)
+    return outside_formulas(text, partial(PLACEHOLDER.sub, words))
 
 
 def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> Verdict:
@@ -297,7 +303,7 @@ def _judge(lesson: Lesson, claim: Claim, figures: dict[str, ReadingOrError]) -> 
     except UnmeasurableError as error:
         return Verdict(claim, "fails", text, str(error), needed)
 
-    named = (figures.get(name) for name in PLACEHOLDER.findall(claim.text))
+    named = (figures.get(name) for name in figures_named_in(claim.text))
     if any(isinstance(each, PendingError) for each in named):  # its words are not whole yet
         return Verdict(claim, "pending", text, "", needed)
 

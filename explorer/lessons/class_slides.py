@@ -54,11 +54,15 @@ Piece = ClassSlide | Missing
 def title_of(piece: Piece) -> str:
     match piece:
         case OwnSlide():
-            return piece.slide or Path(piece.image).name or piece.text.partition("\n")[0]
+            return (
+                glossary.plain(piece.slide)
+                or Path(piece.image).name
+                or glossary.plain(piece.text).strip().partition("\n")[0]
+            )
         case PdfPage():
             return f"{piece.path.name}, page {piece.number}"
         case LessonScreen(slide=slide) if slide is not None:
-            return glossary.without_stars(slide_title(slide))
+            return glossary.plain(slide_title(slide))
         case LessonScreen() | LessonTitle():
             return piece.entry.title
         case Missing():

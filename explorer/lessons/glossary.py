@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
+from explorer.drawing.latex import blanked, outside_formulas, readable
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide
 from explorer.spec.lineage import as_built
@@ -92,17 +94,23 @@ class TermUse:
 
 def find_terms(text: str) -> tuple[str, list[TermUse]]:
     """The text without the stars around its terms, and the terms in it. Other stars stay."""
-    starred = [match.start() - 2 * n for n, match in enumerate(_STARRED_TERM.finditer(text))]
-    text = _STARRED_TERM.sub(lambda match: match[0][1:-1], text)
+    found = _STARRED_TERM.finditer(blanked(text))
+    starred = [match.start() - 2 * n for n, match in enumerate(found)]
+    text = outside_formulas(text, partial(_STARRED_TERM.sub, lambda match: match[0][1:-1]))
     return text, [
         TermUse(TERMS[(match.lastindex or 1) - 1], *match.span(), match.start() in starred)
-        for match in _TERM_USE.finditer(text)
+        for match in _TERM_USE.finditer(blanked(text))
     ]
 
 
 def without_stars(text: str) -> str:
     """The text without the stars that mark the terms which it defines."""
     return find_terms(text)[0]
+
+
+def plain(text: str) -> str:
+    """For a label: without those stars, and with its formulas in plain characters."""
+    return readable(without_stars(text))
 
 
 def slide_texts(experiment: Experiment, slide: Slide) -> Iterator[str]:

@@ -6,7 +6,7 @@ from explorer.analysis import plan
 from explorer.analysis.cadence import is_stop, stop_after
 from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW
 from explorer.lessons import figures
-from explorer.lessons.claims import PLACEHOLDER, entrant_of
+from explorer.lessons.claims import PLACEHOLDER, entrant_of, figures_named_in
 from explorer.lessons.probed import ROLES
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import edits, limits, size
@@ -47,7 +47,7 @@ def lesson_problems(experiment: Experiment) -> list[Problem]:
         add(_prediction_problems(lesson, lesson.prediction), "prediction")
     for where, text in _texts(lesson):
         known = [*lesson.figures, *(CELL_WORDS if where[-1] == "note" else ())]
-        for name in PLACEHOLDER.findall(text):
+        for name in figures_named_in(text):
             add(_unknown_name_problems(str(where[-1]), "figure", name, known), *where[:-1])
     if lesson.challenge and not lesson.claims:
         faults.append(Problem(("lesson", "claims"), "a challenge needs a claim to make true."))

@@ -7,7 +7,7 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
 from explorer.drawing.text import width_of
 from explorer.drawing.theme import answer_colours
-from explorer.figures.paragraph import set_words
+from explorer.figures.paragraph import draw_words, set_words
 from explorer.lessons.prediction import Marking
 from explorer.screens.illustration import draw_illustrations
 from explorer.screens.page import LEAST, SMALL
@@ -17,7 +17,7 @@ from explorer.screens.screen import STATUS, Screen, Statement, draw_status
 def _kicker(drawing: Drawing, page: Rect, word: str, title: str) -> float:
     y = page.top + 16
     end = drawing.text((page.left, y), word, 22, HIGHLIGHT, bold=True).right + 18
-    drawing.text((end, y), title, 22, "muted", most=page.right - end)
+    draw_words(drawing, (end, y), title, 22, "muted", most=page.right - end)
     return page.top + 48
 
 
@@ -68,7 +68,7 @@ class PredictionScreen(Screen):
             )
             size, y = max(LEAST, min(32, int(0.55 * box.height))), box.centre_y
             drawing.text((box.left + 34, y), str(index + 1), size, HIGHLIGHT, "centre", bold=True)
-            drawing.text((box.left + 70, y), option, size, bold=chosen, most=box.width - 84)
+            draw_words(drawing, (box.left + 70, y), option, size, bold=chosen, most=box.width - 84)
             drawing.spots.append(Spot(box, action="guess", number=index))
         if not spacious:
             top += pitch * len(self.options) + 6
@@ -145,7 +145,8 @@ class ClosingScreen(Screen):
             if right is not None:
                 drawing.verdict((page.left + 30, middle), 20, right=right)
             drawing.text((page.left + 56, middle), label, 24, ink, bold=True)
-            drawing.text((page.left + named + 84, middle), option, 26, most=page.width - named - 96)
+            at = page.left + named + 84, middle
+            draw_words(drawing, at, option, 26, most=page.width - named - 96)
             y += 62
         noted.draw(drawing, (page.left, y), "warn")
         if self.claims:
@@ -214,7 +215,7 @@ class EvidenceScreen(Screen):
         for index, text in enumerate(closing.tries[:3]):
             button = Rect(page.left, y, pill - 14, 30)
             _button(drawing, button, "Try", Spot(button, action="try", number=index))
-            drawing.text((left, y + 15), text, small, most=width)
+            draw_words(drawing, (left, y + 15), text, small, most=width)
             y += 34
         paper = set_words(closing.paper, width, LEAST, lines=2)
         return paper.draw(drawing, (left, y + 2), "muted")

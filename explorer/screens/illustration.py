@@ -12,8 +12,8 @@ from explorer.drawing.picture import NEED_NAMES, Picture
 from explorer.drawing.symbols import draw_need
 from explorer.drawing.text import widest, width_of
 from explorer.drawing.theme import text_colour
-from explorer.figures.paragraph import set_words
-from explorer.lessons.glossary import without_stars
+from explorer.figures.paragraph import draw_words, set_words
+from explorer.lessons.glossary import plain
 from explorer.screens.descriptions.maps import describe_map
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.maps import draw_maps
@@ -47,7 +47,7 @@ class Illustration:
             data = self.describe()
         else:
             data = describe_map(self.picture) if self.picture else ""
-        return sentences(self.title, data, without_stars(self.note))
+        return sentences(self.title, data, plain(self.note))
 
 
 def notice(words: str) -> Illustration:
@@ -87,11 +87,11 @@ def _side_by_side(drawing: Drawing, shown: Sequence[Illustration], box: Rect) ->
             each.draw(drawing, own)
     top, bottom = drawing.heights(before) or (inner.top, inner.bottom)
     top, bottom = max(inner.top, top - 8), min(inner.bottom, bottom + 16)
-    longest = widest((each.title for each in shown), 1, bold=True) or 1
+    longest = widest((plain(each.title) for each in shown), 1, bold=True) or 1
     size = max(LEAST, min(24, int(width / longest)))
     for each, note, own in zip(shown, notes, boxes, strict=True):  # close to a small picture
         ink, at = text_colour(each.colour) if each.colour else "text", (own.centre_x, top - 21)
-        drawing.text(at, each.title, size, ink, "centre", bold=True, most=width)
+        draw_words(drawing, at, each.title, size, ink, "centre", bold=True, most=width)
         note.draw(drawing, (own.left, bottom + 8), text_colour(each.note_colour), "centre")
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from explorer.drawing.formula import SIZE, typeset
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.text import widest
-from explorer.figures.formula import SIZE, typeset
 from explorer.figures.layers import numbers_picture
 from explorer.figures.paragraph import set_words
 from explorer.screens.maps import draw_maps

@@ -8,7 +8,7 @@ from explorer.drawing.marks import Drawing, Spot
 from explorer.drawing.text import width_of
 from explorer.figures.paragraph import set_words
 from explorer.lessons.claims import PENDING
-from explorer.lessons.glossary import Term, without_stars
+from explorer.lessons.glossary import Term, plain
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.illustration import Illustration, draw_illustrations
 from explorer.screens.page import LEAST, SMALL
@@ -57,7 +57,7 @@ class Screen:
         terms = (f"{term.word}: {term.meaning}" for term in self.footnotes)
         pictures = (each.description for each in self.illustrations)
         said = sentences(*self.body_in_words(), *pictures, *claims, self.warning, self.step, *terms)
-        return without_stars(said)
+        return plain(said)
 
     def body_in_words(self) -> list[str]:
         """What `draw_body` writes."""

@@ -14,6 +14,7 @@ PICTURE_BYTES = 30_000_000
 PICTURE_PIXELS = 80_000_000
 PDF_BYTES = 200_000_000
 FORMULA_CHARACTERS = 500
+SLIDE_CHARACTERS = 2000  # of one text on a screen, which is more than any screen holds
 
 MODELS = 8
 LAYERS = 32

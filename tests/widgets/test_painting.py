@@ -8,12 +8,12 @@ from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from explorer.drawing.bitmap import Bitmap
+from explorer.drawing.formula import typeset
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Group
 from explorer.drawing.picture import Picture
 from explorer.drawing.svg import svg_file
 from explorer.drawing.text import width_of
-from explorer.figures.formula import typeset
 from widgets.kit import theme
 from widgets.kit.painting import paint
 

@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QSizePolicy
 
+from explorer.drawing.formula import typeset
 from explorer.drawing.marks import Drawing
-from explorer.figures.formula import typeset
 from widgets.kit import theme
 from widgets.kit.painting import Painted
 

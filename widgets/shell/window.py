@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from explorer.figures.formula import load_typesetter
+from explorer.drawing.formula import load_typesetter
 from explorer.lessons.library import LibraryEntry
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences

@@ -60,7 +60,7 @@ class ClaimList(QWidget):
             row_.status.setMinimumWidth(theme.px(62))
             measured = evidence(verdict, changed=changed)
             basis = basis_of(claim, findings)
-            text = _SECRET if hidden else glossary.without_stars(verdict.text)
+            text = _SECRET if hidden else glossary.plain(verdict.text)
             if self.form == "line":
                 pending = verdict.status == "pending"
                 explained = (

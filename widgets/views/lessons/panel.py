@@ -94,9 +94,7 @@ class LessonPanel(QWidget):
         self.tries.refresh(findings)
         for name, (title, label) in self.prose.items():
             hidden = waiting or (name == "takeaway" and player.slide != "findings")
-            label.show_text(
-                "" if hidden else glossary.without_stars(findings.fill(getattr(lesson, name)))
-            )
+            label.show_text("" if hidden else glossary.plain(findings.fill(getattr(lesson, name))))
             title.setVisible(bool(label.text()))
         self.homework.setVisible(bool(lesson.challenge))
         for field in self.fields:

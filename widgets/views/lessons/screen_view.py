@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from explorer.drawing.glide import TICK_MILLISECONDS, Glide
 from explorer.drawing.marks import Cells, Drawing, Group, Spot
 from explorer.lessons.claims import Findings
-from explorer.lessons.glossary import without_stars
+from explorer.lessons.glossary import plain
 from explorer.screens.composing import compose
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.page import HEIGHT, LEAST_WIDTH, scale_for
@@ -85,7 +85,7 @@ class ScreenView(QWidget):
             self.setAccessibleDescription(screen.description)
         if is_new:
             place = screen.count.replace("/", "of")
-            heading = without_stars(sentences(place, screen.body_in_words()[0]))
+            heading = plain(sentences(place, screen.body_in_words()[0]))
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, heading))
 
     def _move_on(self) -> None:

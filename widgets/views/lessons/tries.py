@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from explorer.lessons.claims import Findings
+from explorer.lessons.glossary import plain
 from explorer.session.lesson_player import LessonPlayer
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import clear_layout, column, row
@@ -21,7 +22,7 @@ class Tries(QWidget):
 
     def refresh(self, findings: Findings) -> None:
         tries = self.player.lesson.tries
-        if (texts := [findings.fill(each.text) for each in tries], tries) != self._shown:
+        if (texts := [plain(findings.fill(each.text)) for each in tries], tries) != self._shown:
             self._shown, self.buttons = (texts, tries), []
             clear_layout(self._column)
             if tries:

@@ -116,10 +116,10 @@ class Heading(QWidget):
         )
         scene = None if player.on_screen else scene  # a screen has its own words
         self.title.setText(
-            glossary.without_stars(findings.fill(scene.title if scene else experiment.title))
+            glossary.plain(findings.fill(scene.title if scene else experiment.title))
         )
         text = "" if player.on_screen else scene.text if scene else about
-        self.text.show_text(glossary.without_stars(findings.fill(text)))
+        self.text.show_text(glossary.plain(findings.fill(text)))
         self.aside.setVisible(player.has_screen and not session.why_published_models_cannot_run)
         self.aside.show_text("Full view" if player.on_screen else "Back to the scene")
         set_role(self.text, "lead" if scene else "muted")

@@ -62,6 +62,7 @@ LIMIT_DESCRIPTIONS = {
     "VARIANTS": "Variants",
     "TEST_SETS": "Test sets",
     "CLASS_SLIDES": "Slides of a class",
+    "CLASS_ARCHIVE_BYTES": "Bytes of a class in one file, and of what is unpacked from it",
     "HAND_IN_FILES": "Files in one folder or zip of homework",
     "HAND_IN_BYTES": "Bytes of a recording that is handed in, or of a zip within a zip",
     "CLASS_BYTES": "Bytes of a zip of homework, and of what is unpacked from it",

@@ -13,7 +13,7 @@ from explorer.engine.engine import Engine
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
-from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
+from explorer.files.presets import OPENING_LESSON, path_to_open
 from explorer.files.sources import is_data, is_homework, open_source
 from explorer.processes.signals import ENDINGS
 from explorer.processes.worker_process import WorkerProcess
@@ -35,7 +35,7 @@ def open_window(
     """Without an argument, the opening lesson's race starts by itself. Data opens its sheet."""
     PLUGINS.begin(plugins, forgiving=True)
     data = homework = None
-    if argument and is_homework(path := lesson_or_file_path(argument)):
+    if argument and is_homework(path := path_to_open(argument)):
         if not path.exists():
             raise BadInputError(f"{path}: there is no such file.")
         homework, argument = path, None

@@ -74,7 +74,7 @@ def _load_plugins(plugins: list[Path] | None) -> None:
 
 @app.command("open")
 def open_window(
-    source: Annotated[str | None, Argument(metavar="[LESSON|FILE]")] = None,
+    source: Annotated[str | None, Argument(metavar="[LESSON|CLASS|FILE|FOLDER|ZIP]")] = None,
     workers: Workers = None,
     device: Where = None,
     plugin: Plugins = None,
@@ -98,7 +98,7 @@ def open_window(
 
 @app.command("list")
 def list_all(plugin: Plugins = None) -> int:
-    """List the lessons, tasks and layers."""
+    """List the lessons, classes, tasks and layers."""
     _load_plugins(plugin)
     from explorer.commands.listing import run
 
@@ -174,7 +174,9 @@ def write(
 
 @app.command()
 def check(
-    sources: Annotated[list[str] | None, Argument(metavar="[LESSON|FILE|FOLDER|ZIP]...")] = None,
+    sources: Annotated[
+        list[str] | None, Argument(metavar="[LESSON|CLASS|FILE|FOLDER|ZIP]...")
+    ] = None,
     seed: Seed = None,
     seeds: Seeds = None,
     workers: Workers = None,
@@ -209,7 +211,7 @@ def check(
 @app.command()
 def export(
     source: Source,
-    to: Annotated[Path, Option(help="Ends in .svg .pdf .png .gif .html .csv or .py.")],
+    to: Annotated[Path, Option(help="Ends in .svg .pdf .png .gif .html .csv .py or .attc.")],
     view: Annotated[SceneView, Option(case_sensitive=False, help="The view to draw.")] = "race",
     model: Annotated[str | None, Option(metavar="NAME", help="The model to show.")] = None,
     seed: Annotated[int | None, Option(help="The seed to show.")] = None,
@@ -221,6 +223,12 @@ def export(
 ) -> int:
     """Write a figure, slides, a handout, the measurements, or a model as a script."""
     _load_plugins(plugin)
+    if to.suffix.lower() == ".attc":
+        from explorer.commands import export_class
+
+        given = {"--model": model, "--seed": seed, "--step": step, "--scenes": scenes or None}
+        options = [name for name, value in given.items() if value is not None]
+        return export_class.run(source, to, options=options, force=force)
     from explorer.commands.export import DATA_SUFFIXES, run
 
     if to.suffix.lower() in DATA_SUFFIXES and not scenes:
@@ -266,7 +274,8 @@ def sweep(
 @app.command()
 def download(
     model: Annotated[
-        str, Argument(metavar="[MODEL|LESSON|FILE]", help="Such as gpt2, or a name on the hub.")
+        str,
+        Argument(metavar="[MODEL|LESSON|CLASS|FILE]", help="Such as gpt2, or a name on the hub."),
     ] = "gpt2",
     plugin: Plugins = None,
 ) -> int:
@@ -335,14 +344,14 @@ def _with_command(arguments: list[str]) -> list[str]:
     if word == "--version":
         return [word]
     if not word.startswith("-"):
-        from explorer.files.presets import lesson_or_file_path, presets
+        from explorer.files.presets import path_to_open, presets, shipped_classes
         from explorer.spec.fields import did_you_mean
         from explorer.spec.problems import BadInputError
 
         try:
-            lesson_or_file_path(word)
+            path_to_open(word)
         except BadInputError:
-            hint = did_you_mean(word, [*COMMANDS, *presets()])
+            hint = did_you_mean(word, [*COMMANDS, *presets(), *shipped_classes()])
             raise BadInputError(f'there is no command or lesson "{word}". {hint}') from None
     return ["open", *arguments]
 

@@ -1,4 +1,4 @@
-"""`check`: train lessons and test their claims, or grade homework."""
+"""`check`: train lessons or a class and test their claims, or grade homework."""
 
 import math
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.commands import check_report as report
-from explorer.commands.check_sources import classify_inputs
+from explorer.commands.check_sources import CheckInputs, classify_inputs
 from explorer.commands.destination import checked_destination, has_contents, needs_force_error
 from explorer.commands.terminal import print_json, print_lines, progress_bar
 from explorer.engine.engine import Engine
@@ -16,6 +16,7 @@ from explorer.lessons.grading import HAND_IN_SECONDS, NOT_REACHED, Original, gra
 from explorer.lessons.marks_sheet import marks_csv, why_not_to_replace
 from explorer.lessons.results import CheckResult
 from explorer.spec.edits import with_training
+from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
 from explorer.spec.problems import BadInputError
 
@@ -36,16 +37,14 @@ def run(
         raise BadInputError(f"--seconds must be more than 0, not {seconds:g}.")
     given = classify_inputs(sources, originals, marks and marks.expanduser())
     marks = marks and checked_destination(marks, [".csv"], given.files)
-    lessons = [
-        CheckResult(name, with_training(x.experiment, **training), x.experiment.lesson or Lesson())
-        for name, x in given.lessons.items()
-    ]
+    lessons = _lesson_rows(given, training)
     own = [Original.of(source) for source in given.originals.values()]
     homework, origins = homework_rows(given.hand_ins, own, training)
     if marks and not force:
         _refuse_to_lose_marks(marks, [row for row in homework if row.experiment])
-    for row in lessons:
-        row.errors = [NOT_REACHED]
+    if not as_json:
+        for each in given.classes:
+            each.print_slides()
     replacing = bool(marks and has_contents(marks))
     interrupted, refusal = False, ""
     try:
@@ -64,20 +63,45 @@ def run(
         interrupted = True
         if replacing:
             print(f"{marks} keeps its earlier marks.", file=sys.stderr)
+    passed = all(each.passed for each in [*lessons, *homework]) and all(
+        x.passed for x in given.classes
+    )
     skipped = [f"Skipped {name}: {why}" for name, why in given.skipped.items()]
     print_lines(skipped, sys.stderr if as_json else sys.stdout)
     if as_json:
-        print_json(report.as_data(lessons, homework, origins) | {"skipped": given.skipped})
+        classes = [each.as_data() for each in given.classes]
+        found = {"classes": classes, "skipped": given.skipped}
+        print_json({"passed": passed} | report.as_data(lessons, homework, origins) | found)
     else:
         for row in homework:
             if NOT_REACHED in row.errors:
                 print_lines(report.hand_in_lines(row))
         print_lines(report.summary_lines(lessons, homework, origins))
+        print_lines(line for each in given.classes for line in each.summary_lines())
     if refusal:
         raise BadInputError(refusal)
     if interrupted:
         return 130  # what a shell reports after Ctrl+C
-    return 0 if all(row.passed for row in lessons + homework) else 1
+    return 0 if passed else 1
+
+
+def _lesson_rows(given: CheckInputs, training: Mapping[str, Any]) -> list[CheckResult]:
+    """A result to fill in for each lesson that is named, or that a class has and can train."""
+
+    def row(name: str, experiment: Experiment) -> CheckResult:
+        trained = with_training(experiment, **training)
+        return CheckResult(name, trained, experiment.lesson or Lesson(), errors=[NOT_REACHED])
+
+    rows = [row(name, source.experiment) for name, source in given.lessons.items()]
+    by_file = {x.path.resolve(): each for x, each in zip(given.lessons.values(), rows, strict=True)}
+    for checked in given.classes:
+        for entry in checked.to_train:
+            assert entry.experiment
+            if (file := entry.path.resolve()) not in by_file:
+                by_file[file] = row(file.name if entry.own else entry.name, entry.experiment)
+                rows.append(by_file[file])
+            checked.results.append(by_file[file])
+    return rows
 
 
 def _write_marks(marks: Path, homework: Sequence[CheckResult], *, force: bool) -> str:

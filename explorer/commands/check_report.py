@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from explorer.commands.terminal import print_table
+from explorer.commands.terminal import print_lines, print_table
 from explorer.lessons.results import STATUS_WORDS, CheckResult, tally
 from explorer.spec.shortening import shortened
 
@@ -17,7 +17,10 @@ def print_lesson(row: CheckResult) -> None:
         [STATUS_WORDS[v.status], v.claim.basis, v.text, v.measured, v.needed] for v in row.verdicts
     ]
     lines += [["RUN STOPPED", "", error, "", ""] for error in row.errors]
-    print_table(("Verdict", "Basis", "Claim", "Measured", "Needed"), lines, title)
+    if lines:
+        print_table(("Verdict", "Basis", "Claim", "Measured", "Needed"), lines, title)
+    else:
+        print_lines([title, "It trains, and has no claims to test.", ""])
 
 
 def hand_in_lines(row: CheckResult) -> Iterator[str]:
@@ -54,7 +57,7 @@ def summary_lines(
 def as_data(
     lessons: Sequence[CheckResult], homework: Sequence[CheckResult], originals: Mapping[str, str]
 ) -> dict[str, Any]:
-    """All results, as the value that `check --json` prints."""
+    """The lessons and hand-ins, as `check --json` prints them."""
     graded = [
         _data(row)
         | row.lesson.model_dump(include={"student", "challenge", "answer"})
@@ -62,7 +65,6 @@ def as_data(
         for row in homework
     ]
     return {
-        "passed": all(row.passed for row in (*lessons, *homework)),
         "lessons": list(map(_data, lessons)),
         "homework": graded,
         "originals": dict(originals),

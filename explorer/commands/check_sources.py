@@ -1,4 +1,4 @@
-"""Telling apart what `check` is given: lessons, students' hand-ins, and original challenges."""
+"""Telling apart what `check` is given: lessons, classes, hand-ins, and original challenges."""
 
 import glob
 import os
@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from explorer.analysis.plan import with_models_at_hand
+from explorer.commands.check_class import CheckedClass
 from explorer.commands.destination import has_contents
+from explorer.files.classes import is_class
 from explorer.files.disk import same_file
 from explorer.files.experiments import errors_prefixed_with
-from explorer.files.presets import lesson_or_file_path, names_a_file, presets
+from explorer.files.presets import lesson_or_file_path, names_a_file, presets, shipped_classes
 from explorer.files.sources import Source
 from explorer.lessons.grading import Original, open_lesson
 from explorer.lessons.hand_ins import HandIn, find_hand_ins, is_folder_or_zip, is_system_file
@@ -21,12 +23,13 @@ from explorer.spec.problems import BadInputError
 
 @dataclass
 class CheckInputs:
-    """What `check` was given, sorted into lessons, hand-ins and original challenges."""
+    """What `check` was given, sorted into lessons, classes, hand-ins and original challenges."""
 
     lessons: dict[str, Source] = field(default_factory=dict)  # by the name that was typed
+    classes: list[CheckedClass] = field(default_factory=list)
     hand_ins: list[HandIn] = field(default_factory=list)
     originals: dict[str, Source] = field(default_factory=dict)  # the teacher's own, by challenge
-    skipped: dict[str, str] = field(default_factory=dict)  # lessons, and why
+    skipped: dict[str, str] = field(default_factory=dict)  # lessons and classes, and why
 
     @property
     def files(self) -> list[Path]:
@@ -58,10 +61,16 @@ def classify_inputs(
     for original in map(Path, _with_wildcards_expanded(map(str, originals))):
         found.add_original(open_lesson(original))
     paths: dict[str, Path] = {}
+    classes: dict[str, Path] = {}
     for name in names or [entry.name for entry in catalogue() if not entry.lesson.challenge]:
-        if (path := _path(name)) is None:
+        path = _path(name)
+        if names[1:] and path and is_system_file(path.name):
+            continue
+        if is_class(named := path or lesson_or_file_path(name)):
+            classes[name] = named
+        elif path is None:
             found.lessons[name] = open_lesson(name)
-        elif not (names[1:] and is_system_file(path.name)):
+        else:
             paths[name] = path
     ignored = [source.path for source in found.originals.values()]
     if marks and (is_marks_sheet(marks) or not has_contents(marks)):
@@ -96,6 +105,10 @@ def classify_inputs(
         raise BadInputError("there is no homework to mark. Name its folder, or its zip file.")
     if found.hand_ins:  # then a challenge is what they are judged against
         found.lessons = {name: x for name, x in found.lessons.items() if not _challenge_name(x)}
+        # It may be a student's, and its lessons would train without a time limit.
+        found.skipped |= dict.fromkeys(classes, "it is a class, and not a hand-in. Check it alone.")
+    else:
+        found.classes = [CheckedClass.of(name, path) for name, path in classes.items()]
     return found
 
 
@@ -135,11 +148,12 @@ def _classify_doubtful_files(
 
 
 def _path(name: str) -> Path | None:
-    """The path that an argument names; None if it names a lesson.
+    """The path that an argument names; None if it names a shipped lesson or class.
 
-    A lesson's name wins over a file's, unless that has a suffix or a separator.
+    Such a name wins over a file's, unless that has a suffix or a separator.
     """
-    if not names_a_file(name) and (name in presets() or not os.path.lexists(name)):
+    is_known = name in presets() or name in shipped_classes()
+    if not names_a_file(name) and (is_known or not os.path.lexists(name)):
         return None
     path = lesson_or_file_path(Path(name))
     if not os.path.lexists(path):

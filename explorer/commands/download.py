@@ -1,26 +1,27 @@
-"""`download`: fetch a pretrained model, or those that a lesson needs."""
+"""`download`: fetch a pretrained model, or those that a lesson or a class needs."""
 
 import sys
 from pathlib import Path
 
 from explorer.analysis.plan import published_models
 from explorer.commands.terminal import print_lines, progress_bar
-from explorer.files.presets import presets
+from explorer.files.classes import is_class
+from explorer.files.presets import presets, shipped_classes
 from explorer.files.sources import open_source
 from explorer.hub import folders
 from explorer.hub.catalogue import hub_name, is_folder, megabytes, resolve_typed_name, title_of
+from explorer.lessons.classes import open_class
+from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.published import absence_of
 
 
 def run(argument: str) -> int:
-    if argument in presets() or Path(argument).suffix.lower() in (".toml", ".attx"):
-        models = published_models(open_source(argument).experiment)
-        if not (names := [model.source for model in models]):
-            raise BadInputError(f"{argument} uses no pretrained model.")
-    else:
+    if (experiments := _experiments_in(argument)) is None:
         names = [resolve_typed_name(argument)]
+    elif not (names := [model.source for x in experiments for model in published_models(x)]):
+        raise BadInputError(f"{argument} uses no pretrained model.")
     for name in dict.fromkeys(names):
         fetch(name, mend=True)
         task = PretrainedSpec(model=name)
@@ -29,6 +30,16 @@ def run(argument: str) -> int:
         model = task.own_model
         print_lines([f"{model.name} is in {model.folder}"])
     return 0
+
+
+def _experiments_in(argument: str) -> list[Experiment] | None:
+    """Those of a lesson or a class; None if the argument is a model's name."""
+    path = (presets() | shipped_classes()).get(argument) or Path(argument).expanduser()
+    if is_class(path):
+        opened = open_class(path)
+        print_lines(opened.problems, sys.stderr)  # a lesson that does not open may need one too
+        return [entry.experiment for entry in opened.lessons if entry.experiment]
+    return [open_source(path).experiment] if path.suffix.lower() in (".toml", ".attx") else None
 
 
 def fetch(name: str, *, mend: bool = False) -> None:

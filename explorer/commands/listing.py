@@ -1,8 +1,11 @@
-"""`list`: the lessons, tasks and layers."""
+"""`list`: the lessons, classes, tasks and layers."""
 
 from collections.abc import Mapping
 
 from explorer.commands.terminal import print_table
+from explorer.files.presets import shipped_classes
+from explorer.lessons.class_slides import minutes_text
+from explorer.lessons.classes import open_class
 from explorer.lessons.library import catalogue
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.layers import LAYERS
@@ -10,9 +13,12 @@ from explorer.spec.task import TASKS
 
 
 def run() -> int:
-    """Print a table each of the lessons, the tasks and the layers. Returns the exit status."""
+    """Print a table each of the lessons, classes, tasks and layers. Returns the exit status."""
     lessons = ((e.name, e.experiment.title if e.experiment else e.error) for e in catalogue())
     print_table(("Name", "Question"), lessons, "Lessons")
+    classes = ((name, open_class(path)) for name, path in shipped_classes().items())
+    rows = ((name, x.title, str(len(x.slides)), minutes_text(x.minutes)) for name, x in classes)
+    print_table(("Name", "Title", "Slides", "Teaching"), rows, "Classes")
     _print_kinds(TASKS, "Tasks")
     _print_kinds(LAYERS, "Layers")
     return 0

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from explorer.files.class_archive import is_class_archive, unpacked_class
 from explorer.files.data_files import explicit_path_text, relative_path_from
 from explorer.files.disk import decode, read_bytes, write_atomically
 from explorer.files.experiments import errors_prefixed_with, parse_toml, to_data
@@ -22,6 +23,8 @@ _CLASS_TABLE = re.compile(
 
 def is_class(path: Path) -> bool:
     """Whether the file is meant as a class, sound or not. An editor may have added .txt to it."""
+    if is_class_archive(path):
+        return True
     suffix = path.suffix.lower()
     if suffix not in (".toml", ".txt"):
         return False
@@ -37,8 +40,14 @@ def is_class(path: Path) -> bool:
         return suffix == ".toml"
 
 
+def class_file(path: Path) -> Path:
+    """The class's TOML: the path itself, or the copy that is unpacked from an archive."""
+    return unpacked_class(path) if is_class_archive(path) else path
+
+
 def load_class(path: Path) -> Class:
     """With the path of each file that it names made absolute. None of them is read."""
+    path = class_file(path)
     with errors_prefixed_with(path):
         written = read_class(parse_toml(_text_of(path)))
     folder = path.absolute().parent

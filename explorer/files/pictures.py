@@ -6,7 +6,7 @@ background thread makes the turn to it quick. No file stays open.
 
 import io
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -89,6 +89,15 @@ def page_text(path: Path, number: int) -> str:
 
     with _naming("PDF", path.name):
         return _remembered((_stamp(path), "text", number), extract)
+
+
+def copy_of_pages(path: Path, numbers: Sequence[int]) -> bytes:
+    """A PDF of these pages, without the document's outline, attachments or properties."""
+    with _naming("PDF", path.name), _opened_pdf(path) as document:
+        with closing(type(document).new()) as copy:
+            copy.import_pages(document, [number - 1 for number in numbers])
+            copy.save(stream := io.BytesIO())
+        return stream.getvalue()
 
 
 def page_problem(path: Path, number: int) -> str:

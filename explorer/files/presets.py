@@ -36,6 +36,16 @@ def names_a_file(argument: str) -> bool:
     return bool(Path(argument).suffix) or "/" in argument or "\\" in argument
 
 
+def path_to_open(argument: str) -> Path:
+    """As `lesson_or_file_path`, but a folder may be named without a separator too."""
+    try:
+        return lesson_or_file_path(argument)
+    except BadInputError:
+        if os.path.isdir(argument):
+            return Path(argument)
+        raise
+
+
 def lesson_or_file_path(argument: str | Path) -> Path:
     """The path that an argument means: a file's own, or a shipped lesson's or class's."""
     if isinstance(argument, Path) or names_a_file(argument):
@@ -43,6 +53,4 @@ def lesson_or_file_path(argument: str | Path) -> Path:
     known = presets() | shipped_classes()
     if path := known.get(argument.strip().lower().replace("_", "-")):
         return path
-    if os.path.isdir(argument):
-        return Path(argument)
     raise BadInputError(f'there is no lesson "{argument}". {did_you_mean(argument, known)}')

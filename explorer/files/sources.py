@@ -12,6 +12,8 @@ from typing import Any
 from explorer.analysis.history import History
 from explorer.analysis.plan import checked
 from explorer.files import presets
+from explorer.files.class_archive import is_class_archive
+from explorer.files.classes import is_class
 from explorer.files.data_files import input_file_paths
 from explorer.files.disk import decode, fingerprint, read_bytes
 from explorer.files.experiments import errors_prefixed_with
@@ -29,6 +31,10 @@ from explorer.tasks.kinds.pretrained import PretrainedSpec
 _EXPERIMENT = re.compile(
     r"""^\s*(\[\[?\s*["']?(task|models)\b.*\]|["']?(task|models)["']?\s*(=\s*[{[]|\.\w+\s*=))""",
     re.IGNORECASE | re.MULTILINE,
+)
+_NOT_AN_EXPERIMENT = (
+    "it is a class, and not one experiment. Name one of its lessons instead. A class can be opened "
+    "in the window, or given to check, export or download."
 )
 _CONFIGS = ("config.json", "adapter_config.json")
 
@@ -67,10 +73,11 @@ def is_data(path: Path) -> bool:
 
 
 def is_homework(path: Path) -> bool:
-    """Whether opening the path means marking: a folder but no model's, or a zip but no workbook."""
+    """Whether opening the path means marking: a folder or a zip that is nothing else."""
     if os.path.isdir(path):
         return not model_folder(path)
-    return path.suffix.lower() == ".zip" and suffix_of(path.stem) not in WORKBOOK_SUFFIXES
+    is_another_kind = suffix_of(path.stem) in WORKBOOK_SUFFIXES or is_class_archive(path)
+    return path.suffix.lower() == ".zip" and not is_another_kind
 
 
 def is_recording(path: Path) -> bool:
@@ -80,6 +87,8 @@ def is_recording(path: Path) -> bool:
 def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -> Source:
     """A lesson by its name, a .toml, an .attx, a model's folder, or data with `chosen` settings."""
     path = presets.lesson_or_file_path(argument)
+    if path.parent != presets.PRESETS_FOLDER and is_class(path):  # a launch has nothing to detect
+        raise BadInputError(f"{argument}: {_NOT_AN_EXPERIMENT}", reason=_NOT_AN_EXPERIMENT)
     seen = fingerprint(path)
     if is_data(path):
         return Source(path, _proposed(path, chosen or {}), [], False, seen, is_data=True)

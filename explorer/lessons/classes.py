@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from explorer.files.classes import is_class, load_class
+from explorer.files.classes import class_file, is_class, load_class
 from explorer.files.disk import fingerprint
 from explorer.files.pictures import page_count, page_problem
 from explorer.files.presets import is_shipped, lesson_or_file_path, names_a_file
@@ -67,6 +67,7 @@ class OpenClass:
 
 def open_class(path: Path) -> OpenClass:
     """Raises `BadInputError` only if the class's own file cannot be read."""
+    path = class_file(path)
     seen = fingerprint(path)
     written = load_class(path)
     entries: dict[str, LibraryEntry] = {}

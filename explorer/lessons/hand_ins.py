@@ -14,12 +14,14 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from explorer.files.archives import ZIP_ERRORS, read_member
+from explorer.files.class_archive import is_class_archive
 from explorer.files.disk import decode, read_bytes, same_file
-from explorer.files.experiments import parse_experiment
+from explorer.files.experiments import parse_toml
 from explorer.files.recording import holds_recording, recorded_experiment
 from explorer.lessons.marks_sheet import is_marks_sheet
 from explorer.spec import limits
-from explorer.spec.experiment import Experiment
+from explorer.spec.experiment import Experiment, read_experiment
+from explorer.spec.fields import with_canonical_keys
 from explorer.spec.lesson import Lesson
 from explorer.spec.problems import BadInputError
 
@@ -122,12 +124,14 @@ class _HandInSearch:
         self, name: str, read: ReadContents, depth: int, path: Path | None = None
     ) -> Iterator[HandIn]:
         try:
-            if (kind := _file_type(name)) == "zip":
+            if is_class_archive(Path(name)):
+                yield _class_entry(name)
+            elif (kind := _file_type(name)) == "zip":
                 yield from self._archive(name, read, depth, path)
             elif kind == "attx":
                 yield HandIn(name, recorded_experiment(read(limits.HAND_IN_BYTES)))
             elif kind == "toml":
-                yield HandIn(name, parse_experiment(decode(read(limits.EXPERIMENT_BYTES))))
+                yield _from_text(name, decode(read(limits.EXPERIMENT_BYTES)))
             else:
                 yield _from_unknown_file_type(name, read)
         except _OverLimitError:
@@ -196,6 +200,17 @@ def _empty_folder_entry(name: str) -> HandIn:
     return HandIn(name, error="the folder is empty.", is_attempt=False)
 
 
+def _class_entry(name: str) -> HandIn:
+    return HandIn(name, error="it is a class, and not a hand-in.", is_attempt=False)
+
+
+def _from_text(name: str, text: str) -> HandIn:
+    data = parse_toml(text)
+    if "class" in with_canonical_keys(data):
+        return _class_entry(name)
+    return HandIn(name, read_experiment(data))
+
+
 def _from_unknown_file_type(name: str, read: ReadContents) -> HandIn:
     """Try to read a file with an unknown suffix as an experiment."""
     if name.lower().endswith(_OTHER_ARCHIVES):
@@ -203,7 +218,7 @@ def _from_unknown_file_type(name: str, read: ReadContents) -> HandIn:
     text = ""
     try:
         text = decode(read(limits.EXPERIMENT_BYTES))
-        return HandIn(name, parse_experiment(text))
+        return _from_text(name, text)
     except _OverLimitError:
         raise
     except BadInputError:

@@ -29,7 +29,7 @@ class CheckResult:
 
     @property
     def passed(self) -> bool:
-        return not self.errors and self.claims_held == len(self.verdicts) > 0
+        return not self.errors and self.claims_held == len(self.verdicts)
 
     @property
     def result(self) -> str:

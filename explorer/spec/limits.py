@@ -46,6 +46,7 @@ PRETRAINED_EXAMPLE = 128  # tokens, in the maps; writing and Python go up to `LE
 VARIANTS = 8
 TEST_SETS = 8
 CLASS_SLIDES = 1000
+CLASS_ARCHIVE_BYTES = 10**9  # packed or unpacked
 
 HAND_IN_FILES = 5000  # in one folder or archive, with all that is inside it
 HAND_IN_BYTES = 100 * 10**6  # of a recording, or of an archive within an archive

@@ -1,12 +1,14 @@
-"""The `check` command, on lessons."""
+"""The `check` command, on lessons and classes."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from explorer.files.experiments import save_experiment
 from explorer.spec import edits
-from tests.lessons.samples import LESSON, claiming
+from tests.lessons.samples import LESSON, claiming, taught
 
 
 def test_check_passes_a_true_claim_and_fails_a_false_one(check, tmp_path):
@@ -65,3 +67,57 @@ def test_bad_input_is_refused_before_training(check, tmp_path, words, text, mess
     status, out, err = check("true.toml", *words)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_a_class_has_its_problems_named_and_each_usable_lesson_trained_once(
+    check, lesson, challenge, tmp_path
+):
+    save_experiment(taught(lesson, claims=[], scenes=[{"title": "Look"}]), tmp_path / "bare.toml")
+    save_experiment(challenge, tmp_path / "set.toml")
+    sound = '"true.toml", "bare.toml", "set.toml", { lesson = "true", screens = [1] }'
+    (tmp_path / "sound.toml").write_text(f"class.items = [{sound}]")
+    status, out, _ = check("sound.toml")
+    assert (status, out.count("Verdict")) == (0, 1)
+    assert "It trains, and has no claims to test." in out
+    assert re.search(
+        r"sound.toml: 9 slides, about \d+ minutes of teaching. Nothing is missing", out
+    )
+
+    faulty = {
+        '{ slide = "A", image = "gone.png" }': "gone.png is missing",
+        '"parrity"': 'Did you mean "parity"?',
+        '{ lesson = "true.toml", screens = ["Rase"] }': 'Did you mean "Race"?',
+        '{ pdf = "gone.pdf" }': "gone.pdf is missing",
+        '"gpt2"': "attention-explorer download",
+    }
+    (tmp_path / "faulty.toml").write_text(f"class.items = [{sound}, {', '.join(faulty)}]")
+    status, out, _ = check("faulty.toml", "true.toml", "--json")
+    result = json.loads(out)
+    (found,) = result["classes"]
+    assert (status, result["passed"], found["passed"], result["homework"]) == (1, False, False, [])
+    assert [(x["name"], x["passed"]) for x in result["lessons"]] == [
+        ("true.toml", True),
+        ("bare.toml", True),
+    ]
+    assert len(found["problems"]) == len(faulty)
+    assert all(any(words in x for x in found["problems"]) for words in faulty.values())
+    assert found["minutes"] == sum(slide["minutes"] for slide in found["slides"])
+
+
+def test_a_class_is_never_taken_for_a_hand_in(check, work, tmp_path):
+    (tmp_path / "class" / "ada.toml").write_text(work("Ada"))
+    (tmp_path / "class" / "week.toml").write_text('class.items = ["../true.toml"]')
+    result = json.loads(check("class", "set.toml", "--json")[1])
+    assert result["homework"][1]["errors"] == ["it is a class, and not a hand-in."]
+    result = json.loads(check("class/*.toml", "set.toml", "--json")[1])
+    assert (len(result["homework"]), result["lessons"]) == (1, [])
+    assert list(result["skipped"]) == [str(Path("class/week.toml"))]
+    (tmp_path / "class" / "week.toml").write_text("[class]\nitems = [")
+    status, _, err = check("class/week.toml")
+    assert (status, "not valid TOML" in err) == (2, True)
+
+
+def test_a_shipped_class_is_checked_by_its_name(check, monkeypatch):
+    monkeypatch.setattr("explorer.commands.check._train", lambda *_, **__: None)
+    (found,) = json.loads(check("15-minutes", "--json")[1])["classes"]
+    assert (found["problems"], found["lessons"][0]) == ([], "why-attention")

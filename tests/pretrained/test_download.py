@@ -273,6 +273,16 @@ def test_nothing_but_download_downloads_and_each_command_says_what_would(hub, co
     assert json.loads(out)["samples"] == explorer.pretrained(NAME).write("the", 2, tokens=5)
 
 
+def test_check_names_a_classs_missing_model_and_download_fetches_it(hub, command, tmp_path):
+    (tmp_path / "week.toml").write_text('class.items = ["tiny.toml", "gone.toml"]')
+    status, out, _ = command("check week.toml")
+    assert (status, hub.requests) == (1, [])
+    assert f"To fetch it, run: attention-explorer download {NAME}" in out
+    status, _, err = command("download week.toml")
+    assert (status, "gone.toml does not open" in err) == (0, True)
+    assert_whole(hub)
+
+
 def test_a_folder_beside_an_experiment_moves_with_it(tmp_path):
     tiny(tmp_path / "first" / "my model")
     (tmp_path / "first" / "a.toml").write_text(experiment_on("my model"))

@@ -41,7 +41,8 @@ def test_the_linux_entry_names_the_program_its_icon_and_recordings(python, tmp_p
     with Image.open(*data.rglob(f"{entry['Icon']}.png")) as icon:
         assert icon.size == (512, 512)
     (kind,) = ElementTree.parse(*data.glob("mime/packages/*.xml")).getroot()
-    assert (f"{kind.get('type')};", kind[-1].get("pattern")) == (entry["MimeType"], "*.attx")
+    patterns = [glob.get("pattern") for glob in kind[-2:]]
+    assert (f"{kind.get('type')};", patterns) == (entry["MimeType"], ["*.attx", "*.attc"])
     linux.remove()
     linux.remove()
     assert not list(data.rglob("*attention-explorer*.*"))
@@ -53,7 +54,7 @@ def test_the_mac_bundle_starts_the_program_and_claims_recordings(python):
     about = plistlib.loads((contents / "Info.plist").read_bytes())
     line = shlex.join([str(contents / "MacOS" / about["CFBundleExecutable"]), "a b.attx"])
     assert subprocess.getoutput(line).splitlines() == ["-P", "-m", "widgets", "a b.attx"]
-    assert about["CFBundleDocumentTypes"][0]["CFBundleTypeExtensions"] == ["attx"]
+    assert about["CFBundleDocumentTypes"][0]["CFBundleTypeExtensions"] == ["attx", "attc"]
     with Image.open(contents / "Resources" / about["CFBundleIconFile"]) as icon:
         assert icon.format == "ICNS"
     mac.remove()
@@ -78,6 +79,7 @@ def test_the_windows_link_leads_to_python_and_recordings_open_with_it(tmp_path, 
         return winreg.QueryValue(winreg.HKEY_CURRENT_USER, classes + key)
 
     assert stored(rf"{stored('.attx')}\shell\open\command") == f'"{python}" -P -m widgets "%1"'
+    assert stored(".attc") == stored(".attx")
     with Image.open(stored(rf"{stored('.attx')}\DefaultIcon")) as icon:
         assert icon.format == "ICO"
     windows.remove()

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from PIL import Image
 
+from explorer.files import class_archive, recording
 from widgets.kit.application import ICON
 
 TITLE = "Attention Explorer"
 SUMMARY = "Race small networks, and see why attention wins"
-RECORDING = "Attention Explorer recording"
+DOCUMENT = "Attention Explorer recording or class"
+SUFFIXES = (recording.SUFFIX, class_archive.SUFFIX)  # of the files that a double click opens
 ARGUMENTS = ("-P", "-m", "widgets")  # for Python. Entries outlive releases, so these must stay.
 
 

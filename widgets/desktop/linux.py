@@ -9,17 +9,25 @@ from pathlib import Path
 
 from platformdirs.unix import Unix
 
-from explorer.files.recording import SUFFIX
-from widgets.desktop.entry import ARGUMENTS, RECORDING, SUMMARY, TITLE, write_file, write_icon
+from widgets.desktop.entry import (
+    ARGUMENTS,
+    DOCUMENT,
+    SUFFIXES,
+    SUMMARY,
+    TITLE,
+    write_file,
+    write_icon,
+)
 from widgets.kit.application import NAME
 
 _TYPE = f"application/x-{NAME}-recording"
+_GLOBS = "".join(f'<glob pattern="*{suffix}"/>' for suffix in SUFFIXES)
 _TYPE_FILE = f"""<?xml version="1.0" encoding="UTF-8"?>
 <mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
   <mime-type type="{_TYPE}">
-    <comment>{RECORDING}</comment>
+    <comment>{DOCUMENT}</comment>
     <icon name="{NAME}"/>
-    <glob pattern="*{SUFFIX}"/>
+    {_GLOBS}
   </mime-type>
 </mime-info>
 """

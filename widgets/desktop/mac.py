@@ -7,8 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from explorer.files.recording import SUFFIX
-from widgets.desktop.entry import ARGUMENTS, RECORDING, TITLE, write_file, write_icon
+from widgets.desktop.entry import ARGUMENTS, DOCUMENT, SUFFIXES, TITLE, write_file, write_icon
 from widgets.kit.application import NAME
 
 
@@ -19,8 +18,8 @@ def _bundle() -> Path:
 def add() -> Path:
     contents = _bundle() / "Contents"
     recordings = {
-        "CFBundleTypeName": RECORDING,
-        "CFBundleTypeExtensions": [SUFFIX[1:]],
+        "CFBundleTypeName": DOCUMENT,
+        "CFBundleTypeExtensions": [suffix[1:] for suffix in SUFFIXES],
         "CFBundleTypeIconFile": "icon.icns",
         "CFBundleTypeRole": "Editor",
     }

@@ -24,7 +24,8 @@ def run(*, remove: bool = False) -> int:
             print_lines(["The shortcut is gone. Your lessons and settings stay."])
         else:
             entry = system.add()
-            print_lines([f"Added {entry}", "A double click on a recording (.attx) now opens it."])
+            opens = "A double click on a recording (.attx) or a class (.attc) now opens it."
+            print_lines([f"Added {entry}", opens])
     except OSError as error:
         raise BadInputError(f"the shortcut cannot be changed: {error}") from None
     return 0

@@ -7,9 +7,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from explorer.files.recording import SUFFIX
 from explorer.home import home
-from widgets.desktop.entry import ARGUMENTS, RECORDING, SUMMARY, TITLE, write_icon
+from widgets.desktop.entry import ARGUMENTS, DOCUMENT, SUFFIXES, SUMMARY, TITLE, write_icon
 from widgets.kit.application import NAME
 
 assert sys.platform == "win32"
@@ -17,7 +16,7 @@ import winreg  # noqa: E402
 
 _CLASSES = "Software\\Classes\\"
 _TYPE = "AttentionExplorer.Recording"
-_KEYS = (rf"{_TYPE}\shell\open\command", rf"{_TYPE}\DefaultIcon", _TYPE, SUFFIX)
+_KEYS = (rf"{_TYPE}\shell\open\command", rf"{_TYPE}\DefaultIcon", _TYPE, *SUFFIXES)
 _SHELL_LINK, _I_SHELL_LINK, _I_PERSIST_FILE = (
     uuid.UUID(f"{number:08x}-0000-0000-c000-000000000046").bytes_le
     for number in (0x21401, 0x214F9, 0x10B)
@@ -51,7 +50,8 @@ def add() -> Path:
     _link().parent.mkdir(parents=True, exist_ok=True)
     _write_link(_link(), python, icon)
     command = f'"{python}" {" ".join(ARGUMENTS)} "%1"'
-    for key, value in zip(_KEYS, (command, str(icon), RECORDING, _TYPE), strict=True):
+    values = (command, str(icon), DOCUMENT, *(_TYPE for _ in SUFFIXES))
+    for key, value in zip(_KEYS, values, strict=True):
         winreg.SetValue(winreg.HKEY_CURRENT_USER, _CLASSES + key, winreg.REG_SZ, value)
     _tell_the_desktop()
     return _link()

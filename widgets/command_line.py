@@ -210,9 +210,17 @@ def check(
 
 @app.command()
 def export(
-    source: Source,
+    source: Annotated[
+        str,
+        Argument(
+            metavar="LESSON|CLASS|FILE",
+            help="A lesson, a class, a .toml, an .attx, a table or a text.",
+        ),
+    ],
     to: Annotated[Path, Option(help="Ends in .svg .pdf .png .gif .html .csv .py or .attc.")],
-    view: Annotated[SceneView, Option(case_sensitive=False, help="The view to draw.")] = "race",
+    view: Annotated[
+        SceneView | None, Option(case_sensitive=False, help="The view to draw; race if absent.")
+    ] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="The model to show.")] = None,
     seed: Annotated[int | None, Option(help="The seed to show.")] = None,
     step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
@@ -223,14 +231,21 @@ def export(
 ) -> int:
     """Write a figure, slides, a handout, the measurements, or a model as a script."""
     _load_plugins(plugin)
+    given = {"--view": view, "--model": model, "--seed": seed, "--step": step}
+    for_one_lesson = [name for name, value in given.items() if value is not None]
     if to.suffix.lower() == ".attc":
         from explorer.commands import export_class
 
-        given = {"--model": model, "--seed": seed, "--step": step, "--scenes": scenes or None}
-        options = [name for name, value in given.items() if value is not None]
+        options = [*for_one_lesson, "--scenes"] if scenes else for_one_lesson
         return export_class.run(source, to, options=options, force=force)
     from explorer.commands.export import DATA_SUFFIXES, run
+    from explorer.files.classes import is_class
+    from explorer.files.presets import lesson_or_file_path
 
+    if is_class(path := lesson_or_file_path(source)):
+        from widgets.export.command import run_class
+
+        return run_class(path, to, options=for_one_lesson, workers=workers, force=force)
     if to.suffix.lower() in DATA_SUFFIXES and not scenes:
         return run(source, to, model=model, seed=seed, step=step, workers=workers, force=force)
     from widgets.export.command import run as draw
@@ -238,7 +253,7 @@ def export(
     return draw(
         source,
         to,
-        view=view,
+        view=view or "race",
         model=model,
         seed=seed,
         step=step,

@@ -4,13 +4,15 @@ import base64
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 import numpy as np
 from PIL import Image
 
 from explorer.drawing import theme
+from explorer.drawing.bitmap import Bitmap
 from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.marks import (
     DASH,
@@ -38,19 +40,60 @@ def svg_file(drawing: Drawing, box: Rect) -> bytes:
     root.set("xmlns", "http://www.w3.org/2000/svg")
     _set(root, width=box.width, height=box.height)
     _add(root, "rect", box, fill=theme.now().card)
-    _Writer(in_page=False).write(root, drawing.marks)
+    _Writer().write(root, drawing.marks)
     text = _NOT_XML.sub("", tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
 
 
-def svg_in_page(drawing: Drawing, box: Rect) -> str:
-    """For HTML. Its maps are small images, and its parts hold what they say on hover."""
+class PagePhotos:
+    """The photos of a web page. Each is stored once, however many of its drawings show it."""
+
+    def __init__(self) -> None:
+        self._names = WeakKeyDictionary[Bitmap, str]()
+        self._root = Element("svg", {"id": "photos", "aria-hidden": "true"})
+
+    def address_of(self, bitmap: Bitmap) -> str:
+        if bitmap not in self._names:
+            self._names[bitmap] = name = f"photo_{len(self._root)}"
+            box = Rect(0, 0, bitmap.width, bitmap.height)
+            symbol = _add(self._root, "symbol", id=name, viewBox=" ".join(map(_number, box)))
+            _add(symbol, "image", box, href=data_address(*bitmap.encoded()))
+        return f"#{self._names[bitmap]}"
+
+    def definitions(self) -> str:
+        """For the page to hold, once all its drawings have been written."""
+        return tostring(self._root, encoding="unicode")
+
+
+def svg_in_page(drawing: Drawing, box: Rect, description: str, photos: PagePhotos) -> str:
+    """For HTML: one described image, under clear shapes that the pointer and the keys can read."""
     root = _root(box)
-    _Writer(in_page=True).write(root, drawing.marks)
-    for spot in drawing.spots:
-        if spot.tip:
-            _add(root, "rect", spot.box, fill="none", data_tip=spot.tip)
+    root.set("role", "group")
+    image = _add(root, "g", role="img", aria_label=description)
+    _Writer(photos).write(image, drawing.marks)
+    for place, picture in _maps(drawing.marks):
+        name = f"{picture.title or 'A map'}. The arrow keys read its cells."
+        _add(root, "rect", place, fill="none", data_map=_readings(picture), **_walkable(name))
+    if told := [spot for spot in drawing.spots if spot.tip]:
+        parts = _add(root, "g", **_walkable("The picture's parts. The arrow keys read them."))
+        for spot in told:
+            _add(parts, "rect", spot.box, fill="none", data_tip=spot.tip)
     return _NOT_XML.sub("", tostring(root, encoding="unicode"))
+
+
+def _walkable(name: str) -> dict[str, str]:
+    """The attributes of what takes the focus, and the arrow keys even from a screen reader."""
+    return {"tabindex": "0", "role": "application", "aria_label": name}
+
+
+def _maps(marks: Sequence[Mark]) -> Iterator[tuple[Rect, Picture]]:
+    """Each with its place in the units of these marks."""
+    for mark in marks:
+        if isinstance(mark, Cells):
+            yield mark.box, mark.picture
+        elif isinstance(mark, Group):
+            for box, picture in _maps(mark.marks):
+                yield Rect(*(mark.scale * x for x in box)).translated(*mark.offset), picture
 
 
 def data_address(kind: str, data: bytes) -> str:
@@ -103,8 +146,9 @@ def _points(points: Sequence[Point]) -> str:
 
 
 class _Writer:
-    def __init__(self, *, in_page: bool) -> None:
-        self._in_page = in_page
+    def __init__(self, page: PagePhotos | None = None) -> None:
+        """It writes a file of its own, unless it is given a `page`."""
+        self._page = page
 
     def write(self, parent: Element, marks: Sequence[Mark]) -> None:
         for mark in marks:
@@ -128,6 +172,8 @@ class _Writer:
                     self._cells(parent, mark)
                 case Typeset():
                     _formula(parent, mark)
+                case Photo(box, bitmap) if self._page:
+                    _add(parent, "use", box, href=self._page.address_of(bitmap))
                 case Photo(box, bitmap):
                     _add(parent, "image", box, href=data_address(*bitmap.encoded()))
                 case Group():
@@ -138,7 +184,7 @@ class _Writer:
         if np.isnan(picture.values).any():
             strokes = "".join("M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*s) for s in cells.hatching())
             _stroke(_add(parent, "path", d=strokes), theme.colour("muted", 0.45), 0.8)
-        if not self._in_page and picture.values.size <= MOST_VECTOR_CELLS:
+        if not self._page and picture.values.size <= MOST_VECTOR_CELLS:
             shapes = _add(parent, "g", shape_rendering="crispEdges")
             for box, colour in cells.shapes():
                 _add(shapes, "rect", box, fill=colour.hex)
@@ -147,8 +193,6 @@ class _Writer:
         Image.fromarray(colours(picture)).save(png, "PNG")
         image = _add(parent, "image", cells.box, href=data_address("png", png.getvalue()))
         _set(image, preserveAspectRatio="none", style="image-rendering: pixelated")
-        if self._in_page:
-            image.set("data-map", _readings(picture))
 
 
 def _readings(picture: Picture) -> str:
@@ -158,8 +202,13 @@ def _readings(picture: Picture) -> str:
         "rows": [picture.row_name(row) for row in rows],
         "columns": [picture.column_name(column) for column in columns],
         "quantity": picture.quantity,
-        "cells": [[picture.amount(row, column) for column in columns] for row in rows],
+        "title": picture.title,
+        "row": picture.row or 0,
+        # Joined, since a quotation mark takes six bytes in an attribute.
+        "cells": ["|".join(picture.amount(row, column) for column in columns) for row in rows],
     }
+    if picture.wrapped and picture.texts:
+        readings["tokens"] = [token for line in picture.texts for token in line]
     return json.dumps(readings, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -6,6 +6,7 @@ from explorer.drawing.bars import BarColumn, BarRow, draw_bars
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.figures.paragraph import set_words
+from explorer.screens.page import is_upright
 
 
 def draw_titled_bars(
@@ -15,6 +16,12 @@ def draw_titled_bars(
     drawing: Drawing,
     box: Rect,
 ) -> None:
+    if len(columns) > 1 and is_upright(box):
+        height = min(box.height / len(columns), 110 + 44 * len(rows))
+        for index, column in enumerate(columns):
+            own = Rect(box.left, box.top + index * height, box.width, height - 12)
+            draw_titled_bars(rows, [column], highlighted, drawing, own)
+        return
     # A trial tells how wide the columns are, and so how many lines their titles need.
     trial = draw_bars(rows, columns, Drawing(drawing.least_size), box)
     titles = [

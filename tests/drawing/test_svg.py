@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing, Spot
+from explorer.drawing.marks import Drawing, Group, Spot
 from explorer.drawing.picture import Picture, colours
-from explorer.drawing.svg import svg_file, svg_in_page
+from explorer.drawing.svg import PagePhotos, svg_file, svg_in_page
 
 BOX = Rect(0, 0, 200, 100)
 SVG = "{http://www.w3.org/2000/svg}"
@@ -19,9 +19,10 @@ def test_a_users_text_stays_text_in_a_file_and_in_a_page():
     drawing.spots.append(Spot(BOX, words))
     root = ElementTree.fromstring(svg_file(drawing, BOX))
     assert [element.text for element in root.iter(f"{SVG}text")] == [words]
-    page = svg_in_page(drawing, BOX)
+    page = svg_in_page(drawing, BOX, words, PagePhotos())
     assert "<script>" not in page
-    assert ElementTree.fromstring(page).find("rect").get("data-tip") == words
+    assert ElementTree.fromstring(page).find("g/rect").get("data-tip") == words
+    assert ElementTree.fromstring(page).find("g[@role='img']").get("aria-label") == words
 
 
 def test_an_svg_names_the_apps_own_font_on_any_system_and_others_to_fall_back_on():
@@ -41,8 +42,9 @@ def test_a_files_map_is_a_shape_for_each_cell_with_a_value():
 
 
 def test_a_pages_map_says_what_each_cell_holds():
-    (drawing := Drawing()).cells(BOX, PICTURE)
-    said = json.loads(
-        ElementTree.fromstring(svg_in_page(drawing, BOX)).find("image").get("data-map")
-    )
-    assert (said["rows"], said["cells"][1]) == (["a", "b"], ["0.500", "masked"])
+    (inner := Drawing()).cells(Rect(0, 0, 40, 20), PICTURE)
+    drawing = Drawing(marks=[Group(inner.marks, (5, 7), 0.5)])
+    over = ElementTree.fromstring(svg_in_page(drawing, BOX, "", PagePhotos())).find("rect")
+    assert [over.get(name) for name in ("x", "y", "width", "height")] == ["5", "7", "20", "10"]
+    said = json.loads(over.get("data-map"))
+    assert (said["rows"], said["cells"][1].split("|")) == (["a", "b"], ["0.500", "masked"])

@@ -162,7 +162,7 @@ def test_a_handout_needs_no_display_and_nothing_outside_itself(tmp_path):
     images = [attributes for tag, attributes in page.tags if tag in ("img", "image")]
     assert all(image.get("src", image.get("href")).startswith("data:image/") for image in images)
     assert {attributes["max"] for tag, attributes in page.tags if tag == "input"} == {"8"}
-    assert len({image["data-map"] for image in images if "data-map" in image}) >= 9
+    assert len({each["data-map"] for _, each in page.tags if "data-map" in each}) >= 9
 
 
 def test_a_figure_has_a_white_ground_no_boxes_around_its_captions_and_named_heads(launch, tmp_path):

@@ -1,11 +1,13 @@
 """`export` for whatever is drawn. It needs no display.
 
-The window runs this module in a process of its own for animations, slides and handouts, with
-a recording, a destination, a seed's index and a scene as its arguments, so that no class waits.
+The window runs this module in a process of its own for animations, slides and handouts, so that
+no class waits. Its arguments are a class and a destination; or a recording, a destination, a
+seed's index and a scene.
 """
 
 import os
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from explorer.analysis.history import History
@@ -19,13 +21,19 @@ from explorer.commands.destination import (
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
+from explorer.files.classes import load_class, with_each_file
 from explorer.files.disk import write_atomically
 from explorer.files.seal import with_checksum
 from explorer.files.sources import open_source
+from explorer.lessons.class_slides import screens_of
+from explorer.lessons.classes import OpenClass, open_class
+from explorer.lessons.library import LibraryEntry
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import racing_entrants
 from explorer.spec.scene import Scene
+from widgets.export.default_screens import with_screens
+from widgets.export.page import Staging
 from widgets.kit.application import application
 
 SUFFIXES = (".svg", ".pdf", ".png", ".gif", ".html", *DATA_SUFFIXES)
@@ -57,6 +65,52 @@ def run(
     )
 
 
+def run_class(
+    path: Path,
+    to: Path,
+    *,
+    options: Sequence[str] = (),
+    workers: int | None = None,
+    force: bool = False,
+) -> int:
+    """`options` names those that were given, and that only one lesson has a use for."""
+    if options:
+        raise BadInputError(
+            f"{options[0]} is for one lesson, and {path.name} is a class. "
+            f"Leave out {options[0]}, or export one of its lessons."
+        )
+    if to.suffix.lower() not in SCENE_SUFFIXES:
+        raise BadInputError(
+            f"{to}: a class is exported as slides (.pdf), as a handout (.html) or whole (.attc). "
+            "For anything else, export one of its lessons."
+        )
+    shown = open_class(path)
+    to = checked_destination(to, SCENE_SUFFIXES, [path, *_files_named_by(path)])
+    if not force:
+        refuse_to_overwrite_edited(to)
+    _warn(shown.problems)
+    if not shown.slides:
+        raise BadInputError(f"{path}: the class has no slide that can be shown.")
+
+    def stage(entry: LibraryEntry) -> Staging:
+        source = open_source(entry.path)
+        return Staging(source.experiment, source.histories)
+
+    return _export_pages(shown, stage, to, workers, strict=False)
+
+
+def _files_named_by(path: Path) -> list[Path]:
+    """The pictures, PDFs and lessons of a class, whether or not they open."""
+    names: list[str] = []
+
+    def note(name: str) -> str:
+        names.append(name)
+        return name
+
+    with_each_file(load_class(path), note)
+    return list(map(Path, names))
+
+
 def draw(
     experiment: Experiment,
     recorded: list[History],
@@ -73,52 +127,92 @@ def draw(
     if is_deck and not (experiment.lesson and experiment.lesson.slides):
         raise BadInputError("This experiment has no scenes. Leave out --scenes to draw a view.")
     with_models_at_hand(experiment)
-    if suffix == ".gif":
-        racing_entrants(experiment)
+    if not is_deck and suffix != ".html":
+        return _export_view(Staging(experiment, recorded, seed_index), scene, to, workers)
+    experiment = experiment if is_deck else with_screens(experiment, scene)
+    entry = LibraryEntry(experiment.title, Path(), experiment, "", own=True)
+    alone = OpenClass(experiment.title, screens_of(entry))
+    staging = Staging(experiment, recorded, seed_index, scene.step)
+    return _export_pages(alone, lambda _: staging, to, workers, strict=True)
+
+
+def _start_qt() -> None:
     if sys.platform == "linux":  # elsewhere there is always a display, and fonts only come with it
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    with Engine(workers) as engine, progress_bar(experiment.title) as progress:
-        application()
-        from widgets.export.deck import deck_of
-        from widgets.export.figures import figure_of
-        from widgets.export.handout import handout_of, with_screens
-        from widgets.export.offscreen import FIGURE, SLIDE, OffscreenArea
-        from widgets.kit import style_sheet
+    application()
+    from widgets.kit import style_sheet
 
-        style_sheet.apply("light")
-        if suffix == ".html":
-            experiment = with_screens(experiment, scene)
-        offscreen = OffscreenArea(
-            engine, experiment, recorded, progress, SLIDE if is_deck else FIGURE
-        )
-        offscreen.session.select(seed=seed_index)
+    style_sheet.apply("light")
+
+
+def _export_view(staging: Staging, scene: Scene, to: Path, workers: int | None) -> int:
+    experiment, suffix = staging.experiment, to.suffix.lower()
+    if suffix == ".gif":
+        racing_entrants(experiment)
+    with Engine(workers) as engine, progress_bar(experiment.title) as progress:
+        _start_qt()
+        from widgets.export.figures import figure_of
+        from widgets.export.offscreen import OffscreenArea
+
+        offscreen = OffscreenArea(engine, experiment, staging.recorded, progress)
+        offscreen.session.select(seed=staging.seed_index)
         if suffix == ".gif":
             from widgets.export.animation import gif_of
 
             data = gif_of(offscreen, scene)
-        elif suffix == ".html":
-            data = handout_of(offscreen, scene.step)
-        elif is_deck:
-            data = deck_of(offscreen, scene.step)
         else:
             offscreen.show_scene(scene)
             data = figure_of(offscreen.main_area, suffix)
-        models = offscreen.session.frame.all_models if offscreen.session.frame else []
-    write_atomically(to, with_checksum(data, suffix))
-    endings = [
-        f"{runs.model.name}, seed {seed}: {ending.reason}"
-        for runs in models
-        for seed, ending in runs.endings
-    ]
-    warn_of_flaws(experiment, sys.stderr)
+    return _save(to, data, [experiment], offscreen.endings)
+
+
+def _export_pages(
+    shown: OpenClass,
+    stage: Callable[[LibraryEntry], Staging],
+    to: Path,
+    workers: int | None,
+    *,
+    strict: bool,
+) -> int:
+    """As slides or as a handout. Unless `strict`, a lesson that fails leaves its pages blank."""
+    is_deck = to.suffix.lower() == ".pdf"
+    with Engine(workers) as engine:
+        _start_qt()
+        from widgets.export.deck import deck_of
+        from widgets.export.handout import MOMENTS, handout_of
+        from widgets.export.paging import PageMaker
+
+        maker = PageMaker(engine, 1 if is_deck else MOMENTS, strict=strict)
+        pages = maker.pages_of(shown, stage)
+    _warn(maker.problems)
+    data = (deck_of if is_deck else handout_of)(shown.title, pages)
+    return _save(to, data, maker.experiments, maker.endings)
+
+
+def _warn(problems: Sequence[str]) -> None:
+    print_lines((f"Warning: {problem}" for problem in problems), sys.stderr)
+
+
+def _save(to: Path, data: bytes, experiments: Sequence[Experiment], endings: list[str]) -> int:
+    write_atomically(to, with_checksum(data, to.suffix.lower()))
+    for experiment in experiments:
+        warn_of_flaws(experiment, sys.stderr)
     print_lines([*endings, f"Saved {to}"], sys.stderr)
     return int(bool(endings))
 
 
+def _for_the_window(named: str, destination: str, *choices: str) -> None:
+    """The window has asked before replacing a file."""
+    if not choices:
+        run_class(Path(named), Path(destination), force=True)
+        return
+    source, seed_index = open_source(named), int(choices[0])
+    scene = Scene.model_validate_json(choices[1])
+    draw(source.experiment, source.histories, scene, seed_index, Path(destination), scenes=True)
+
+
 if __name__ == "__main__":
-    recording, destination, index, scene_json = sys.argv[1:]
     try:
-        source, shown = open_source(recording), Scene.model_validate_json(scene_json)
-        draw(source.experiment, source.histories, shown, int(index), Path(destination), scenes=True)
+        _for_the_window(*sys.argv[1:])
     except BadInputError as error:
         sys.exit(str(error))

@@ -16,7 +16,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.views.main_area.area import MainArea
 
-FIGURE, SLIDE = QSize(1180, 680), QSize(1280, 720)
+FIGURE = QSize(1180, 680)
 
 
 def check_reached(frame: Frame) -> None:
@@ -45,6 +45,22 @@ class OffscreenArea:
         self.main_area.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self.main_area.setFixedSize(size)
         self.main_area.show()
+
+    @property
+    def endings(self) -> list[str]:
+        """A line for each run that has stopped early."""
+        return [
+            f"{runs.model.name}, seed {seed}: {ending.reason}"
+            for runs in (self.session.frame.all_models if self.session.frame else [])
+            for seed, ending in runs.endings
+        ]
+
+    def close(self) -> None:
+        """Leave the engine to another experiment."""
+        self.session.engine.want([])
+        self.session.engine.ask([])
+        self.main_area.hide()
+        self.main_area.deleteLater()
 
     def show_scene(self, scene: Scene, step: int | None = None) -> None:
         """Set everything as the scene asks, and wait until it has been trained and drawn."""

@@ -16,6 +16,7 @@ from explorer.files.disk import write_atomically
 from explorer.files.presets import is_shipped
 from explorer.files.recording import save_recording
 from explorer.files.seal import with_checksum
+from explorer.home import home
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import Scene
 from widgets.export.figures import FORMATS, figure_of, image_of
@@ -143,7 +144,8 @@ class Exporter(QObject):
         if self._job:
             self.files.notice.tell(f"Wait until {self._job[1].name} has been made.")
             return
-        stem = Path.cwd() / path.stem if is_shipped(path) else path.with_suffix("")
+        is_the_apps = is_shipped(path) or path.is_relative_to(home())  # no place for a user's files
+        stem = Path.cwd() / path.stem if is_the_apps else path.with_suffix("")
         kind = {".pdf": "Slides", ".html": "Handout"}[suffix]
         if to := ask_to_save(self.window, "Export", stem, {suffix: kind}):
             self._launch(path.absolute(), to)

@@ -72,18 +72,18 @@ def svg_in_page(drawing: Drawing, box: Rect, description: str, photos: PagePhoto
     image = _add(root, "g", role="img", aria_label=description)
     _Writer(photos).write(image, drawing.marks)
     for place, picture in _maps(drawing.marks):
-        name = f"{picture.title or 'A map'}. The arrow keys read its cells."
-        _add(root, "rect", place, fill="none", data_map=_readings(picture), **_walkable(name))
+        over = _add(root, "rect", place, fill="none", data_map=_readings(picture))
+        _make_walkable(over, f"{picture.title or 'A map'}. The arrow keys read its cells.")
     if told := [spot for spot in drawing.spots if spot.tip]:
-        parts = _add(root, "g", **_walkable("The picture's parts. The arrow keys read them."))
+        _make_walkable(parts := _add(root, "g"), "The picture's parts. The arrow keys read them.")
         for spot in told:
             _add(parts, "rect", spot.box, fill="none", data_tip=spot.tip)
     return _NOT_XML.sub("", tostring(root, encoding="unicode"))
 
 
-def _walkable(name: str) -> dict[str, str]:
-    """The attributes of what takes the focus, and the arrow keys even from a screen reader."""
-    return {"tabindex": "0", "role": "application", "aria_label": name}
+def _make_walkable(element: Element, name: str) -> None:
+    """It takes the focus, and then the arrow keys, even from a screen reader."""
+    _set(element, tabindex="0", role="application", aria_label=name)
 
 
 def _maps(marks: Sequence[Mark]) -> Iterator[tuple[Rect, Picture]]:

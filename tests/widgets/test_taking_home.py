@@ -1,5 +1,6 @@
 """The slides and the handout. The handout is used in a real browser."""
 
+import io
 import os
 import re
 import shutil
@@ -8,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
 import explorer
@@ -17,12 +18,14 @@ from tests.widgets.driver import SMALL
 MAIN = Path(__file__).parents[2] / "main.py"
 NAME = '</script><b>=1"'
 EXAMPLE = "a=1 b=2 c=3 b? c? a?"
+CAVEAT = "It is a long story. " * 60 + "The end."
 LESSON = (
     SMALL.replace('name = "Attention"', f"name = '{NAME}'")
     + f"""
 [lesson]
 notes = "Only for the teacher."
 takeaway = "Small <i>networks</i> guess."
+caveat = "{CAVEAT}"
 prediction = {{ question = "Who learns?", options = ["Dense", "Nobody"], answer = 1, after = 1 }}
 figures = {{ dense = {{ model = "Dense" }} }}
 claims = [{{ text = "Dense gets {{dense}}.", figure = "dense", at_most = 0.6 }}]
@@ -44,6 +47,12 @@ TITLES = [
     "The whole view",
     "Small <i>networks</i> guess.",
 ]
+PHONE = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
 
 
 def export(folder, *arguments):
@@ -74,14 +83,15 @@ def browser(trained):
 
 @pytest.fixture
 def open_page(browser, trained):
-    address, faults = (trained[0] / "handout.html").as_uri(), []
+    faults = []
 
-    def open_it(**device):
+    def open_it(name="handout.html", **device):
+        address = (trained[0] / name.partition("#")[0]).as_uri()
         page = browser.new_page(offline=True, **device)
         page.on("pageerror", faults.append)
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda r: r.url.startswith(("data:", address)) or faults.append(r.url))
-        page.goto(address)
+        page.goto(address + "".join(name.partition("#")[1:]))
         return page
 
     yield open_it
@@ -137,9 +147,6 @@ def test_arrows_walk_the_handout_and_a_guess_is_marked(open_page):
     page.get_by_text("The evidence").click()
     assert "needs at most 60%" in page.inner_text("body")
     assert NAME in page.inner_text("table")
-    for key in ["ArrowLeft"] * 5 + ["2"] + ["PageDown"] * 5:
-        page.keyboard.press(key)
-    assert outcomes.all_inner_texts() == ["You were right Nobody"]
     assert page.locator("script, i").count() == 1
     assert "Only for the teacher" not in page.content()
 
@@ -169,15 +176,121 @@ def test_the_slider_rewinds_and_a_map_gives_its_true_weights_on_hover(open_page,
     assert page.inner_text("output:visible") == "step 0"
 
 
+def test_a_guess_can_be_changed_until_the_result_has_been_seen_even_after_a_reload(open_page):
+    page = open_page("handout.html#2")
+    chosen = page.locator("[aria-pressed=true]")
+    press(page, "1", "ArrowLeft", "ArrowRight", "2")
+    page.reload()
+    assert chosen.inner_text().split() == ["2", "Nobody"]
+    assert "closed" not in page.inner_text("main")
+    press(page, "ArrowRight", "ArrowLeft", "1")
+    page.reload()
+    page.get_by_role("button", name="Dense").click(force=True)
+    assert chosen.inner_text().split() == ["2", "Nobody"]
+    assert "this prediction is closed" in page.inner_text("main")
+    press(page, *["PageDown"] * 5)
+    assert page.locator(".outcome:visible").all_inner_texts() == ["You were right Nobody"]
+
+
+def test_the_browsers_back_turns_back_and_each_turn_is_announced(open_page):
+    page = open_page()
+    press(page, "ArrowRight", "ArrowRight")
+    page.get_by_role("button", name="Next").click()
+    assert page.text_content("[aria-live]") == "Screen 4 of 7. Map"
+    for title in TITLES[2::-1]:
+        page.go_back()
+        expect(page.locator("h2:visible")).to_have_text(title)
+    page.go_forward()
+    expect(page.locator("[aria-live]")).to_have_text("Screen 2 of 7. Predict: Who learns?")
+
+
+def test_words_and_descriptions_follow_the_slider_which_outlives_a_reload(open_page, trained):
+    page, slider = open_page("handout.html#3"), "input:visible"
+    mean = sum(trained[1].run("Dense", seed=seed).accuracy for seed in (0, 1)) / 2
+    place = page.locator(slider).bounding_box()
+    assert f"holds Dense gets {mean:.0%}." in page.inner_text("main")
+    assert f"Dense is at {mean:.0%}" in page.get_by_role("img").get_attribute("aria-label")
+    page.locator(slider).fill("0")
+    for _ in range(2):
+        assert not re.search("holds|Dense gets", page.inner_text("main"))
+        assert "At step 0," in page.get_by_role("img").get_attribute("aria-label")
+        assert page.locator(slider).get_attribute("aria-valuetext") == "step 0"
+        assert page.locator(slider).bounding_box() == place
+        page.reload()
+
+
+def test_the_keyboard_reaches_terms_and_the_cells_of_a_map(open_page, trained):
+    page = open_page()
+    tip, spoken = page.locator("#tip"), page.locator("[aria-live]")
+    press(page, "Tab", "Tab", "Tab")
+    expect(tip).to_be_visible()
+    assert tip.inner_text() == spoken.text_content()
+    assert tip.inner_text().startswith("token: one piece of the input")
+    press(page, "Escape")
+    expect(tip).to_be_hidden()
+    press(page, "ArrowRight", "ArrowRight", "ArrowRight", "Tab", "ArrowDown", "ArrowRight")
+    weights = trained[1].run(NAME).attention(EXAMPLE)["layers.0"][0]
+    expect(tip).to_have_text(f"this token c?, looks at b=2 weight {weights[4, 1]:.1%}")
+    assert spoken.text_content() == tip.text_content()
+    assert page.inner_text("h2:visible") == "Map"
+    described = page.get_by_role("img").get_attribute("aria-label")
+    heaviest = f"“{EXAMPLE.split()[weights[3].argmax()]}” ({weights[3].max():.0%})"
+    assert f"The token “b?” gives most weight to {heaviest}" in described
+
+
+def test_page_down_scrolls_the_evidence_and_scrolling_closes_a_tooltip(open_page):
+    page = open_page("handout.html#7", viewport={"width": 360, "height": 640})
+    page.get_by_text("The evidence").click()
+    page.locator(".term:visible").first.hover()
+    expect(page.locator("#tip")).to_be_visible()
+    press(page, "PageDown")
+    expect(page.locator("#tip")).to_be_hidden()
+    press(page, *["PageDown"] * 4)
+    expect(page.get_by_text("Made with")).to_be_in_viewport()
+    press(page, "PageUp")
+    assert page.inner_text("#count") == "7 / 7"
+    for _ in range(6):
+        if page.evaluate("scrollY"):
+            press(page, "PageUp")
+    press(page, "PageUp")
+    assert page.inner_text("#count") == "6 / 7"
+
+
+def test_printing_gives_every_screen_once_and_the_evidence(open_page):
+    page = open_page()
+    text = " ".join(
+        " ".join(x.extract_text().split()) for x in PdfReader(io.BytesIO(page.pdf())).pages
+    )
+    assert all(title in text for title in TITLES)
+    assert re.findall(r"\d / 7", text) == [f"{number} / 7" for number in range(1, 8)]
+    assert ("needs at most 60%" in text, "The end." in text, "pending" in text) == (
+        True,
+        True,
+        False,
+    )
+    assert page.locator("details[open]").count() == 0
+
+
+def assert_fits_a_phone(page):
+    """Type is measured as it is rendered: its size in the drawing, times the drawing's scale."""
+    where = page.inner_text("#count")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360, where
+    sizes = page.locator("svg text:visible").evaluate_all(
+        "texts => texts.map(text => [text, text.getScreenCTM()])"
+        ".map(([text, m]) => text.getAttribute('font-size') * Math.hypot(m.a, m.b))"
+    )
+    assert min(sizes, default=12) >= 12, where
+    for control in page.locator(":is(button, input, summary, .term):visible").all():
+        box = control.bounding_box()
+        assert min(box["width"], box["height"]) >= 44, (where, control.text_content())
+
+
 def test_the_handout_fits_a_phone(open_page):
-    page = open_page(viewport={"width": 375, "height": 700}, is_mobile=True, has_touch=True)
+    page = open_page(**PHONE)
     for title in TITLES:
         assert page.inner_text("h2:visible") == title
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        heights = page.locator("svg text:visible").evaluate_all(
-            "texts => texts.map(text => text.getBoundingClientRect().height)"
-        )
-        assert min(heights, default=99) >= 9, title
+        assert_fits_a_phone(page)
+        assert page.locator(".overflows:visible").count() == (title == "The whole view")
         if title == "Map":
             page.locator("[data-map]:visible").tap()
             assert re.search(r"weight \d", page.inner_text("#tip"))

@@ -116,10 +116,6 @@ class Marking:
         self._batch: _Batch | None = None
 
     @property
-    def is_reading(self) -> bool:
-        return self._background.wants(_READING)
-
-    @property
     def waiting(self) -> list[int]:
         """The rows that are being graded, and first the one under way."""
         return self._batch.waiting if self._batch else []

@@ -73,6 +73,8 @@ def read_class(data: Mapping[str, Any]) -> Class:
     for key in top:
         if key not in ("format", "class"):
             raise BadInputError(f'"{key}" stands outside [class]. A class has only that table.')
+    if not isinstance(top.get("class"), Mapping):
+        raise BadInputError("a class is one table. Begin it with [class], in single brackets.")
     try:
         table = _ClassTable.model_validate(top.get("class"))
     except ValidationError as error:

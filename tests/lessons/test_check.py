@@ -58,6 +58,7 @@ def test_with_no_argument_it_reads_all_lessons_and_no_challenge(check, monkeypat
         (["absent/"], "", "no such file"),
         (["class"], "", "no homework in it"),
         (["true.toml", "--seeds", "0"], "", "at least 1"),
+        (["bad.toml"], '[[class]]\ntitle = "A"', "bad.toml: a class is one table"),
         (["bad.toml"], LESSON.partition("[lesson]")[0], "bad.toml: it has no claims"),
         (["bad.toml"], LESSON.replace("{near}.", "{naer}."), "bad.toml: lesson.scenes.0.text"),
     ],

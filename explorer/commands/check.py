@@ -15,6 +15,7 @@ from explorer.files.disk import write_atomically
 from explorer.lessons.grading import HAND_IN_SECONDS, NOT_REACHED, Original, grade, homework_rows
 from explorer.lessons.marks_sheet import marks_csv, why_not_to_replace
 from explorer.lessons.results import CheckResult
+from explorer.lessons.validate import screen_problems
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
@@ -51,6 +52,8 @@ def run(
         with Engine(workers, snapshots=False) as engine:
             for row in lessons:
                 _train(engine, row, seconds or math.inf, everything=True)
+                faults = screen_problems(given.lessons[row.name].experiment)
+                row.errors += [fault.describe() for fault in faults]
                 if not as_json:
                     report.print_lesson(row)
             for row in homework:

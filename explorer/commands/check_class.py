@@ -19,6 +19,7 @@ from explorer.lessons.glossary import plain
 from explorer.lessons.library import LibraryEntry
 from explorer.lessons.results import CheckResult
 from explorer.lessons.validate import lesson_problems
+from explorer.screens.class_screens import class_problems
 from explorer.spec.problems import BadInputError
 from explorer.spec.shortening import shortened
 
@@ -35,7 +36,7 @@ class CheckedClass:
     def of(cls, name: str, path: Path) -> "CheckedClass":
         """A challenge is not trained, since its claims are false until a student has solved it."""
         opened = open_class(path)
-        found = cls(name, opened, list(opened.problems))
+        found = cls(name, opened, class_problems(opened))
         if not opened.pieces:
             found.problems.append("It has no slides. Add some to its items.")
         for entry in opened.lessons:

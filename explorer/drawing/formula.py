@@ -5,7 +5,7 @@ import threading
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 from explorer.drawing import theme
 from explorer.drawing.geometry import Point, Rect
@@ -53,9 +53,10 @@ def _laid_out(mathml: Element) -> TypesetFormula:
     ziamath.config.precision = 2
     mathml.set("mathcolor", _INK)
     with _ONE_AT_A_TIME:
-        svg = str(ziamath.Math(mathml, size=SIZE).svg()).encode()
-    _, top, width, height = map(float, fromstring(svg).attrib["viewBox"].split())
-    return TypesetFormula(svg, width, height, top + height)
+        svg = ziamath.Math(mathml, size=SIZE).svgxml()
+    svg.set("stroke-width", "0")  # or Qt outlines each letter in a PDF, which makes it bold
+    _, top, width, height = map(float, svg.attrib["viewBox"].split())
+    return TypesetFormula(tostring(svg), width, height, top + height)
 
 
 @lru_cache(maxsize=64)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from explorer.drawing import formula, latex, theme
@@ -60,6 +60,11 @@ class Paragraph:
             above = max(above, scale * (each.typeset.height - each.typeset.depth) + room)
             below = max(below, scale * each.typeset.depth + room)
         return above, below
+
+    def within(self, height: float) -> "Paragraph":
+        """With as many of its lines as fit, but at least one."""
+        bottoms = accumulate(sum(self.reach(*line)) for line in self.lines)
+        return replace(self, lines=self.lines[: max(1, sum(y <= height for y in bottoms))])
 
     def span(self, start: int, end: int) -> float:
         end = start + len(self.text[start:end].rstrip())

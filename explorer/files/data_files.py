@@ -8,6 +8,7 @@ from typing import Any
 
 from explorer.files.contents import contents_of
 from explorer.files.disk import same_file
+from explorer.files.scene_pictures import change_each_picture
 from explorer.files.unpacking import WORKBOOK_SUFFIXES, suffix_of
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
@@ -111,9 +112,10 @@ def with_models_located(experiment: Experiment, folder: Path) -> Experiment:
 
 
 def input_file_paths(experiment: Experiment) -> list[Path]:
-    """The files that the experiment's tables, texts and starts were read from."""
+    """The files that the experiment's tables, texts, starts and pictures are read from."""
     names = [settings.get("file") for settings in task_settings(experiment)]
     names += [model.start.file for model in experiment.models if model.start]
+    names += [scene.image for scene in experiment.lesson.scenes] if experiment.lesson else []
     return [Path(name) for name in names if isinstance(name, str) and os.path.isabs(name)]
 
 
@@ -236,6 +238,7 @@ def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
     def relative(file: str) -> str:
         return relative_path_from(folder, Path(file)).as_posix() if os.path.isabs(file) else file
 
+    experiment = change_each_picture(experiment, lambda own: own.but(image=relative(own.image)))
     return change_each_start_path(
         change_each_published_name(change_each_data_file(experiment, refer), beside), relative
     )

@@ -9,6 +9,7 @@ from explorer.files.data_files import with_tables, with_tables_reread
 from explorer.files.disk import decode, read_bytes
 from explorer.files.experiments import errors_prefixed_with, parse_experiment
 from explorer.files.presets import PRESETS_FOLDER
+from explorer.files.scene_pictures import with_pictures_located
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment
 from explorer.spec.model import Model
@@ -25,6 +26,7 @@ def load_draft(path: Path) -> Experiment:
     encoding = "utf-8" if path.parent == PRESETS_FOLDER else ""  # a launch has nothing to detect
     written = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), encoding))
     experiment = with_starts_read(with_tables(written, path.parent, opening=True), path.parent)
+    experiment = with_pictures_located(experiment, path.parent)
     is_stated = "format" in written.model_fields_set
     if is_stated and written.format == FORMAT:
         return experiment

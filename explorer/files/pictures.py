@@ -4,6 +4,7 @@ What has been read is kept until its file changes or the room is needed, so read
 background thread makes the turn to it quick. No file stays open.
 """
 
+import base64
 import io
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -37,16 +38,19 @@ T = TypeVar("T")
 def read_picture(path: Path, height: int = FULL) -> Bitmap:
     """Upright, opaque, and no larger than a screen needs. Raises `BadInputError`."""
     with _naming("picture", path.name):
-        return _remembered(
-            (_stamp(path), "picture", height),
-            lambda: _decoded(read_bytes(path, limits.PICTURE_BYTES), height),
-        )
+        return _picture(_stamp(path), lambda: read_bytes(path, limits.PICTURE_BYTES), height)
 
 
-def picture_from(data: bytes, name: str, height: int = FULL) -> Bitmap:
-    """The same for a file's contents, as a recording holds them."""
+def picture_from(text: str, name: str, height: int = FULL) -> Bitmap:
+    """The same for a file's contents in base64, as a lesson holds them."""
+
+    def contents() -> bytes:
+        with suppress(ValueError):
+            return base64.b64decode(text)
+        return b""
+
     with _naming("picture", name):
-        return _remembered((len(data), hash(data), height), lambda: _decoded(data, height))
+        return _picture((len(text), hash(text)), contents, height)
 
 
 def picture_problem(path: Path) -> str:
@@ -151,6 +155,21 @@ def _remembered(key: Hashable, make: Callable[[], T]) -> T:
         found = make()
         with _KEEPING:
             _kept[key] = found
+    return found
+
+
+def _picture(key: Hashable, contents: Callable[[], bytes], height: int) -> Bitmap:
+    """Why it cannot be decoded is remembered too, since a screen asks at every frame."""
+
+    def decode() -> Bitmap | str:
+        data = contents()
+        try:
+            return _decoded(data, height)
+        except BadInputError as error:
+            return str(error)
+
+    if isinstance(found := _remembered((key, "picture", height), decode), str):
+        raise BadInputError(found)
     return found
 
 

@@ -13,6 +13,7 @@ from explorer.files.data_files import (
     relative_path_from,
 )
 from explorer.files.recorded_data import with_recorded_data
+from explorer.files.scene_pictures import change_each_picture, picture_name, with_pictures_held
 from explorer.files.used_columns import with_columns_in_use
 from explorer.spec.experiment import Experiment
 
@@ -30,12 +31,12 @@ def portable(experiment: Experiment, folder: Path | None = None) -> Experiment:
             return explicit_path_text(relative_path_from(folder, path))
         return f"./{path.name}"
 
-    reduced = with_columns_in_use(with_recorded_data(experiment, None))
+    reduced = with_columns_in_use(with_recorded_data(with_pictures_held(experiment), None))
     return change_each_published_name(without_folders(reduced), nearby)
 
 
 def without_folders(experiment: Experiment) -> Experiment:
-    """Each table, text and start is then the experiment's own, and no file is read for it."""
+    """Each table, text, start and picture is then the experiment's own: no file is read for it."""
     names: dict[str, str] = {}
 
     def distinct_name(file: str) -> str:
@@ -45,6 +46,7 @@ def without_folders(experiment: Experiment) -> Experiment:
         return names.setdefault(file, next(x for x in choices if x not in names.values()))
 
     experiment = change_each_start_path(experiment, distinct_name)
+    experiment = change_each_picture(experiment, lambda own: own.but(image=picture_name(own)))
     return change_each_data_file(
         experiment, lambda own: own | {"file": PureWindowsPath(own["file"]).name}
     )

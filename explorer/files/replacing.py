@@ -26,7 +26,7 @@ def describe_lost_writing(old: Experiment, new: Experiment) -> str:
     before, after = old.lesson or Lesson(), new.lesson or Lesson()
     if before.answer and not after.answer:
         return "a written answer"
-    return "a teacher's notes" if before.notes and not after.notes else ""
+    return "a teacher's notes" if before.has_notes and not after.has_notes else ""
 
 
 def describe_runs(runs: list[tuple[str, int, int]]) -> str:

@@ -32,6 +32,9 @@ def value_text(value: Any, *, is_nested: bool = False) -> str:
         return _array([value_text(item, is_nested=True) for item in value], value, is_nested)
     if isinstance(value, float):
         return repr(float(value))
+    is_formula = isinstance(value, str) and "$" in value and "\\" in value
+    if is_formula and "'" not in value and value.isprintable():
+        return f"'{value}'"  # so that its backslashes stay single
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from explorer.drawing.formula import formula_problems
 from explorer.files.classes import class_file, is_class, load_class
 from explorer.files.disk import fingerprint
-from explorer.files.pictures import page_count, page_problem
+from explorer.files.pictures import page_count, page_problem, picture_problem
 from explorer.files.presets import is_shipped, lesson_or_file_path, names_a_file
 from explorer.files.sources import is_data, open_source
 from explorer.lessons import glossary
 from explorer.lessons.class_slides import (
     ClassSlide,
     LessonScreen,
+    LessonTitle,
     Missing,
     PdfPage,
     Piece,
@@ -22,11 +24,13 @@ from explorer.lessons.class_slides import (
     with_titles,
 )
 from explorer.lessons.library import LibraryEntry, shipped_entry
+from explorer.lessons.validate import screen_problems
 from explorer.spec import limits
 from explorer.spec.classes import LessonItem, OwnSlide, PdfItem
 from explorer.spec.fields import did_you_mean
 from explorer.spec.lesson import Lesson, slide_title
-from explorer.spec.problems import BadInputError
+from explorer.spec.problems import BadInputError, Where
+from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
 
 
@@ -171,6 +175,24 @@ def pdf_pages(item: PdfItem) -> list[Piece]:
 
 def slide_problems(slide: ClassSlide) -> list[str]:
     """Of one that is shown all the same, without the part that is at fault."""
-    if isinstance(slide, OwnSlide) and slide.image and not Path(slide.image).is_file():
-        return [f"the picture {Path(slide.image).name} is missing."]
-    return []
+    if isinstance(slide, OwnSlide):
+        picture = picture_problem(Path(slide.image)) if slide.image else ""
+        found = [*formula_problems(slide.slide), *formula_problems(slide.text)]
+        return [picture[0].lower() + picture[1:], *found] if picture else found
+    if isinstance(slide, PdfPage) or not (slide.entry.own and slide.entry.experiment):
+        return []
+    parts = _parts_shown(slide)
+    faults = screen_problems(slide.entry.experiment)
+    return [x.message for x in faults if any(x.where[: len(part)] == part for part in parts)]
+
+
+def _parts_shown(slide: LessonTitle | LessonScreen) -> list[Where]:
+    """The places in the lesson's file that a slide takes its words and pictures from."""
+    if isinstance(slide, LessonTitle):
+        return [("title",), ("description",)]
+    if isinstance(scene := slide.slide, Scene):
+        number = next(i for i, each in enumerate(slide.entry.lesson.scenes) if each is scene)
+        return [("lesson", "scenes", number), *(("lesson", "claims", i) for i in scene.claims)]
+    if slide.slide == "findings":
+        return [("lesson", key) for key in ("takeaway", "caveat", "claims", "tries")]
+    return [("lesson", "prediction")]

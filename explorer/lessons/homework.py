@@ -7,12 +7,13 @@ from pathlib import Path
 from explorer.analysis.plan import checked
 from explorer.files.experiments import write_experiment
 from explorer.files.portable import portable
+from explorer.files.scene_pictures import with_pictures_within
 from explorer.files.sources import is_recording
 from explorer.lessons.claims import entrant_of, figure_goals
 from explorer.lessons.figures import FORMULAS
 from explorer.lessons.library import catalogue
 from explorer.lessons.readings import UnmeasurableError
-from explorer.lessons.validate import lesson_problems
+from explorer.lessons.validate import lesson_problems, screen_problems
 from explorer.spec import size
 from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment, training_with
@@ -29,6 +30,7 @@ from explorer.tasks.registry import task_of
 # How far a submission may outgrow its challenge, so that one file cannot stall a whole class's.
 MAX_STEPS_FACTOR = 20
 MAX_ARITHMETIC_FACTOR = 1000
+_PICTURE_CHARACTERS = 700_000  # of an experiment file's 1 MB, which leaves room for an answer
 # The student may have worked on other hardware, and may not pick the luckiest seed.
 FIXED_TRAINING_SETTINGS = ("seed", "seeds", "threads", "device")
 _TABLE_READING_SETTINGS = (
@@ -70,7 +72,7 @@ def for_students(lesson: Lesson) -> Lesson:
 
     A challenge also loses all that would hint at its solution.
     """
-    lesson = lesson.but(notes="", student="", answer="", for_students=True)
+    lesson = lesson.without_notes().but(student="", answer="", for_students=True)
     if not lesson.challenge:
         return lesson
     return lesson.but(
@@ -91,7 +93,7 @@ def student_copy(experiment: Experiment, folder: Path | None = None) -> Experime
 
 def check_fit_for_students(experiment: Experiment) -> None:
     """Raise `BadInputError` if the lesson has a fault, so that it is not handed out."""
-    if faults := lesson_problems(experiment):
+    if faults := lesson_problems(experiment) or screen_problems(experiment):
         raise BadInputError(f"Not saved, since the lesson has a fault: {faults[0].message}")
 
 
@@ -107,7 +109,7 @@ def save_student_copy(experiment: Experiment, path: Path) -> None:
 
         save_recording(path, copy, [])
     else:
-        write_experiment(copy, path)
+        write_experiment(with_pictures_within(copy, _PICTURE_CHARACTERS), path)
 
 
 def originals(own: Iterable[Experiment] = ()) -> dict[str, Experiment]:

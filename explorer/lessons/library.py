@@ -33,7 +33,7 @@ class LibraryEntry:
     def audience(self) -> str:
         """What tells apart the copies of one's own lesson, which all have one title."""
         lesson = self.lesson
-        if lesson.for_students or (lesson.is_students and not lesson.notes):
+        if lesson.for_students or (lesson.is_students and not lesson.has_notes):
             return "Student's answer" if lesson.student or lesson.answer else "Copy for students"
         return "Teacher's copy" if self.own and self.experiment else ""
 

@@ -5,8 +5,11 @@ from collections.abc import Collection, Iterator
 from explorer.analysis import plan
 from explorer.analysis.cadence import is_stop, stop_after
 from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW
+from explorer.drawing.formula import formula_problems
+from explorer.files.scene_pictures import scene_picture_problem
 from explorer.lessons import figures
 from explorer.lessons.claims import PLACEHOLDER, entrant_of, figures_named_in
+from explorer.lessons.pane_fit import why_unsuited
 from explorer.lessons.probed import ROLES
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import edits, limits, size
@@ -61,6 +64,40 @@ def checked_lesson(experiment: Experiment) -> Experiment:
     return experiment
 
 
+def screen_problems(experiment: Experiment) -> list[Problem]:
+    """What its screens would lack: a picture, a formula, or a pane. It plays all the same."""
+    lesson, faults = experiment.lesson or Lesson(), []
+    for where, text in _words_on_screens(experiment, lesson):
+        faults += [Problem(where, problem) for problem in formula_problems(text)]
+    for index, scene in enumerate(lesson.scenes):
+        for problem in _picture_problems(experiment, lesson, scene):
+            faults.append(problem.under("lesson", "scenes", index))
+    return faults
+
+
+def _picture_problems(experiment: Experiment, lesson: Lesson, scene: Scene) -> Problems:
+    if problem := scene_picture_problem(scene):
+        yield Problem(("image",), problem[0].lower() + problem[1:])
+    elif scene.image and len(scene.show) > 1:
+        yield Problem(("image",), "a screen has room for two pictures. Take one of the three out.")
+    for index, pane in enumerate(() if lesson.challenge else scene.show):  # students change models
+        if reason := why_unsuited(experiment, scene, pane):
+            yield Problem(("show", index), f'"{pane.kind}" has nothing to show: {reason}')
+
+
+def _words_on_screens(experiment: Experiment, lesson: Lesson) -> Iterator[tuple[Where, str]]:
+    yield from ((("title",), experiment.title), (("description",), experiment.description))
+    for where, text in _texts(lesson):
+        if where[-1] != "notes":
+            yield ("lesson", *where), text
+    for index, scene in enumerate(lesson.scenes):
+        yield ("lesson", "scenes", index, "title"), scene.title
+        for number, pane in enumerate(scene.show):
+            yield ("lesson", "scenes", index, "show", number, "title"), pane.title
+    if asked := lesson.prediction:
+        yield from ((("lesson", "prediction"), text) for text in (asked.question, *asked.options))
+
+
 def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
     """Each text of the lesson that may name a figure, with its place in the file."""
     yield ("caveat",), lesson.caveat
@@ -71,7 +108,7 @@ def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
             yield ("scenes", index, "show", number, "note"), pane.note
     for table in ("scenes", "claims", "tries"):
         for index, item in enumerate(getattr(lesson, table)):
-            for field in ("text", "argument"):
+            for field in ("text", "argument", "notes"):
                 yield (table, index, field), getattr(item, field, "")
 
 

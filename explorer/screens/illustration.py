@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.drawing import theme
+from explorer.drawing.bitmap import Bitmap
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT, Drawing
 from explorer.drawing.picture import NEED_NAMES, Picture
@@ -56,6 +57,12 @@ def notice(words: str) -> Illustration:
         said.draw(drawing, (box.left, box.centre_y - said.height / 2), "muted", "centre")
 
     return Illustration(draw, waiting=True, describe=lambda: words)
+
+
+def illustrate_bitmap(bitmap: Bitmap, words: str | Callable[[], str]) -> Illustration:
+    """A user's picture, or a page of a PDF."""
+    describe = (lambda: words) if isinstance(words, str) else words
+    return Illustration(lambda drawing, box: drawing.photo(box, bitmap), describe=describe)
 
 
 def draw_illustrations(drawing: Drawing, shown: Sequence[Illustration], box: Rect) -> None:

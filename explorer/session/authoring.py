@@ -1,11 +1,14 @@
 """Edits that turn an experiment into a lesson."""
 
+import os
 import re
 import zlib
 from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from explorer.analysis.measures import MEASURES
+from explorer.files.pictures import picture_problem
 from explorer.lessons.claims import unit_of_claim
 from explorer.lessons.figures import unit_of
 from explorer.lessons.homework import with_step_budget
@@ -15,7 +18,7 @@ from explorer.spec.experiment import UNTITLED, Experiment
 from explorer.spec.fields import parse_number
 from explorer.spec.lesson import Figure, Lesson, Prediction
 from explorer.spec.problems import BadInputError, Where
-from explorer.spec.scene import Focus, Scene
+from explorer.spec.scene import Focus, Pane, Scene
 
 _PERCENT = ("share", "points")
 _RIGHT = "* "
@@ -160,22 +163,31 @@ def remove_claim(experiment: Experiment, index: int) -> Experiment:
     return experiment.but(lesson=lesson.but(scenes=scenes, prediction=asked and renumbered(asked)))
 
 
-def remove_scene(experiment: Experiment, index: int) -> Experiment:
-    """The prediction keeps its place among the rest."""
-    experiment = edits.remove(experiment, ("lesson", "scenes", index))
-    asked = (experiment.lesson or Lesson()).prediction
-    if asked and asked.after > index:
-        return edits.put(experiment, ("lesson", "prediction", "after"), asked.after - 1)
-    return experiment
+def toggle_pane(experiment: Experiment, where: Where, pane: Pane) -> Experiment:
+    """Add a pane to a scene, in place of the older one if the screen is full; or take it out."""
+    scene = edits.value_at(experiment, where)
+    others = [each for each in scene.show if each.kind != pane.kind]
+    if len(others) == len(scene.show):
+        others = [pane] if scene.image else [*others[-1:], pane]
+    return edits.put(experiment, (*where, "show"), others)
 
 
-def toggle_pane(experiment: Experiment, where: Where, kind: str) -> Experiment:
-    """Add a pane to a scene, in place of the older one if it has two; or take it out."""
-    panes = edits.value_at(experiment, where).show
-    others = [pane for pane in panes if pane.kind != kind]
-    return edits.put(
-        experiment, (*where, "show"), others if len(others) < len(panes) else [*panes[-1:], kind]
-    )
+def set_picture(experiment: Experiment, where: Where, path: Path | None) -> Experiment:
+    """None takes it away. One that cannot be shown is refused."""
+    if path and (problem := picture_problem(path)):
+        raise BadInputError(problem)
+    scene, image = edits.value_at(experiment, where), os.path.abspath(path) if path else ""
+    return edits.put(experiment, where, scene.but(image=image, image_data=""))
+
+
+def without_notes_of(experiment: Experiment, shipped: Lesson) -> Experiment:
+    """Without the notes that came with a shipped lesson. Any that the user wrote stay."""
+    if not (lesson := experiment.lesson):
+        return experiment
+    given = {shipped.notes, *(scene.notes for scene in shipped.scenes)}
+    scenes = [scene.but(notes="") if scene.notes in given else scene for scene in lesson.scenes]
+    notes = "" if lesson.notes in given else lesson.notes
+    return experiment.but(lesson=lesson.but(notes=notes, scenes=scenes))
 
 
 def add_beside(experiment: Experiment, where: Where, fields: dict[str, Any]) -> Experiment:

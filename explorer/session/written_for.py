@@ -1,5 +1,7 @@
 """The set-up that a lesson's words are about: the one to compare with, and to go back to."""
 
+from typing import Any
+
 from explorer.files.own_kinds import with_current_plugins
 from explorer.session.document import State
 from explorer.spec import edits
@@ -41,12 +43,16 @@ def restored(draft: Experiment, earlier: Experiment) -> Experiment:
     """
     lesson = draft.lesson
     if lesson and earlier.lesson:
-        lesson = earlier.lesson.but(**lesson.model_dump(include=_ASIDES))
+        scenes = list(earlier.lesson.scenes)
+        for index, own in enumerate(lesson.scenes[: len(scenes)]):
+            scenes[index] = scenes[index].but(notes=own.notes)
+        lesson = earlier.lesson.but(**lesson.model_dump(include=_ASIDES), scenes=scenes)
     return edits.with_words_of(draft, earlier).model_copy(update={"lesson": lesson})
 
 
 def _teaching(experiment: Experiment) -> dict[str, object]:
-    return (experiment.lesson or Lesson()).model_dump(exclude=_ASIDES)
+    asides: dict[str, Any] = dict.fromkeys(_ASIDES, True) | {"scenes": {"__all__": {"notes"}}}
+    return (experiment.lesson or Lesson()).model_dump(exclude=asides)
 
 
 def _was_written_in(before: Experiment, after: Experiment) -> bool:

@@ -109,6 +109,13 @@ class Lesson(Frozen):
         return [*slides, "findings"] if concludes else slides
 
     @property
+    def has_notes(self) -> bool:
+        return bool(self.notes) or any(scene.notes for scene in self.scenes)
+
+    def without_notes(self) -> "Lesson":
+        return self.but(notes="", scenes=[scene.but(notes="") for scene in self.scenes])
+
+    @property
     def is_students(self) -> bool:
         """Whether this is a student's copy, or a student's work."""
         return bool(self.for_students or self.student or self.answer)

@@ -91,6 +91,13 @@ class Scene(Focus, _Words):
     knobs: tuple[str, ...] = Field(default=(), max_length=3)  # paths, such as "task.pairs"
     claims: tuple[int, ...] = ()  # the claims to show with it, counted from 0
     notes: str = ""  # for the teacher
+    image: str = ""  # a picture's file
+    image_data: str = Field("", repr=False)  # a copy of it in base64, in what is passed on
+
+    @property
+    def has_screen(self) -> bool:
+        """Without a picture or a displayed formula, it is its words above the full view."""
+        return bool(self.show or self.image) or "$$" in self.text
 
     @property
     def shows_training(self) -> bool:

@@ -10,7 +10,7 @@ from explorer.lessons.claims import PLACEHOLDER, figure_goals, setup_changed
 from explorer.lessons.homework import experiment_to_grade, originals
 from explorer.lessons.library import catalogue
 from explorer.lessons.trial import train_and_assess
-from explorer.lessons.validate import lesson_problems
+from explorer.lessons.validate import lesson_problems, screen_problems
 from explorer.spec import edits
 from explorer.spec.run import entrants
 from explorer.spec.templates import template
@@ -54,7 +54,7 @@ def test_a_preset_is_sound_fits_a_projector_and_survives_saving(name):
     def shown(text):
         return len(PLACEHOLDER.sub("55,178", text))
 
-    assert lesson_problems(experiment) == []
+    assert lesson_problems(experiment) == screen_problems(experiment) == []
     assert experiment.title.endswith("?")
     assert 0 < len(experiment.description) <= 110
     assert max(len(entrant.model.name) for entrant in entrants(experiment)) <= 20

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
@@ -14,6 +14,8 @@ from explorer.drawing.marks import Drawing, Group
 from explorer.drawing.picture import Picture
 from explorer.drawing.svg import svg_file
 from explorer.drawing.text import width_of
+from explorer.files.pictures import read_page
+from widgets.export.pdf import pdf_of
 from widgets.kit import theme
 from widgets.kit.painting import paint
 
@@ -51,3 +53,17 @@ def test_the_svg_of_a_drawing_looks_as_it_is_painted(qapp):
     )
     assert (painted.min(axis=2) < 200).mean() > 0.1
     assert (abs(painted - written).max(axis=2) > 60).mean() < 0.002
+
+
+def test_a_picture_and_a_formula_look_in_a_pdf_as_they_are_painted(qapp, tmp_path):
+    drawing = Drawing()
+    drawing.text((10, 10), "Words before it", 12)
+    typeset(r"\mathrm{softmax}(QK)").draw(drawing, (10, 40), 1)
+    drawing.photo(Rect(150, 10, 40, 40), Bitmap.of(Image.new("RGB", (90, 60), "red")))
+    (path := tmp_path / "page.pdf").write_bytes(pdf_of([drawing], QSize(200, 100)))
+    page = read_page(path, 1, 100)
+    printed = np.frombuffer(page.pixels, np.uint8).reshape(page.height, page.width, 4).astype(int)
+    painted = pixels(lambda painter: paint(painter, drawing.marks))
+    printed_ink, painted_ink = ((255 - each[40:, :140, 1]).sum() for each in (printed, painted))
+    assert printed_ink == pytest.approx(painted_ink, rel=0.15)
+    assert printed[30, 170, :3].tolist() == [255, 0, 0]

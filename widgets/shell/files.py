@@ -18,7 +18,7 @@ from explorer.files.sources import Source, is_data, is_homework, is_recording
 from explorer.files.unpacking import DATA_PATTERNS
 from explorer.layers.own.spec import has_mistake
 from explorer.session import read_ahead, saving
-from explorer.session.authoring import slug, write
+from explorer.session.authoring import slug, without_notes_of
 from explorer.session.document import State
 from explorer.session.importer import first_state
 from explorer.session.preferences import Preferences
@@ -222,7 +222,7 @@ class Files(QObject):
             self.preferences.note_recent(path)
             caveat = saving.caveat(self.session)
             lesson = self.session.experiment.lesson
-            ending = _WITH_NOTES if lesson and lesson.notes else "."
+            ending = _WITH_NOTES if lesson and lesson.has_notes else "."
             self.notice.tell(f"Saved {path.name}{caveat or ending}", stay=bool(caveat))
 
     def _ask_before_dropping_runs(self, path: Path) -> None:
@@ -255,9 +255,8 @@ class Files(QObject):
         stem = str(self.suggestion).removesuffix("-students").removesuffix("-answer") + "-answer"
         if path := ask_to_save(self.window, "Save my answer", Path(stem), _KINDS):
             state = self.session.document.state
-            shipped, lesson = state.original.lesson, state.draft.lesson
-            if state.is_preset and shipped and lesson and lesson.notes == shipped.notes:
-                self.session.edit(partial(write, where=("lesson", "notes"), value=""))
+            if state.is_preset and (shipped := state.original.lesson):
+                self.session.edit(partial(without_notes_of, shipped=shipped))
             self.save_to(path)
 
     def refresh(self) -> None:

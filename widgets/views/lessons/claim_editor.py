@@ -1,18 +1,21 @@
 """Writing a lesson's claims: their words, their bounds, and the step at which they are read."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from explorer.lessons.claims import unit_of_claim
+from explorer.lessons.claims import Verdict, unit_of_claim
 from explorer.lessons.figures import FORMULAS
+from explorer.screens.screen import STATUS
 from explorer.session import authoring
 from explorer.session.authoring import CLAIMABLE
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Figure, Lesson
-from explorer.spec.problems import Where
+from explorer.spec.problems import BadInputError, Where
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import STRETCH, Box, column, row
@@ -46,8 +49,26 @@ class _Number(QWidget):
             self._typed(self.field.text())
 
 
+class VerdictLine(QWidget):
+    """Whether a claim holds, with what was measured."""
+
+    def __init__(self, train: Callable[[], None]) -> None:
+        super().__init__()
+        self.status, self.measured = Label(), Label("", "small", wrap=True)
+        self.status.setProperty("thin", True)
+        self._train = Button("Train to see", train, "link", tip="Train to the end, at full speed")
+        self.setLayout(column(row(self.status, self._train, STRETCH), self.measured, spacing=2))
+
+    def show_verdict(self, verdict: Verdict | None) -> None:
+        self.setVisible(verdict is not None)
+        if verdict:
+            self.status.show_text(*STATUS[verdict.status])
+            self.measured.show_text(verdict.measured and f"Measured: {verdict.measured}")
+            self._train.setVisible(verdict.status == "pending")
+
+
 class ClaimCard(Box):
-    def __init__(self, session: Session, index: int) -> None:
+    def __init__(self, session: Session, index: int, train: Callable[[], None]) -> None:
         super().__init__(role="inset")
         self.session, self.index, self.where = session, index, ("lesson", "claims", index)
         turn = partial(self._edit, partial(authoring.flip_bound, index=index))
@@ -69,11 +90,13 @@ class ClaimCard(Box):
             Button("", remove, icon="close", tip="Remove this claim"),
             spacing=0,
         )
+        self.verdict = VerdictLine(train)
         self.setLayout(
             column(
                 words,
                 *self.bounds.values(),
                 self.step,
+                self.verdict,
                 ProblemLabel(self.where),
                 spacing=3,
                 margin=5,
@@ -105,7 +128,9 @@ class ClaimCard(Box):
 
 
 class NewClaim(Box):
-    def __init__(self, session: Session) -> None:
+    changed = Signal()
+
+    def __init__(self, session: Session, train: Callable[[], None]) -> None:
         super().__init__(role="inset")
         self.session = session
         self.model, self.measure, self.bound = (
@@ -119,8 +144,14 @@ class NewClaim(Box):
         self.measure.chosen.connect(self._suggest)
         self._suggest()
         add = Button("+ Add this claim", self._add)
-        parts = self.model, self.measure, row(self.bound, self.value), add, ProblemLabel(_NEW)
-        self.setLayout(column(*parts, spacing=4, margin=6))
+        self.verdict = VerdictLine(train)
+        parts = self.model, self.measure, row(self.bound, self.value), self.verdict, add
+        self.setLayout(column(*parts, ProblemLabel(_NEW), spacing=4, margin=6))
+        for signal in (self.model.chosen, self.measure.chosen, self.bound.chosen):
+            signal.connect(self.changed)
+        self.value.textEdited.connect(self.changed)
+        self._made_from: object = None
+        self._proposed: Experiment | None = None
 
     def show_models(self, names: list[str]) -> None:
         chosen = self.model.value if self.model.value in names else names[0]
@@ -131,10 +162,20 @@ class NewClaim(Box):
         self.bound.set(_BOUNDS, usual.bound)
         self.value.setText(usual.example)
 
+    def proposed(self) -> Experiment | None:
+        """The experiment with this claim added; None while it cannot be."""
+        running, fields = self.session.experiment, self._fields()
+        if self._made_from != (running, fields):
+            self._made_from, self._proposed = (running, fields), None
+            with suppress(BadInputError):
+                self._proposed = authoring.add_claim(running, *fields)
+        return None if self.isHidden() else self._proposed
+
+    def _fields(self) -> tuple[Figure, str, str]:
+        model, variant = self.model.value or "", self.session.selection.variant
+        figure = Figure(model=model, measure=self.measure.value, variant=variant)
+        return figure, self.bound.value, self.value.text()
+
     def _add(self) -> None:
-        variant = self.session.selection.variant
-        figure = Figure(model=self.model.value, measure=self.measure.value, variant=variant)
-        typed = self.value.text()
-        self.session.edit(
-            partial(authoring.add_claim, figure=figure, bound=self.bound.value, typed=typed), _NEW
-        )
+        fields = self._fields()
+        self.session.edit(lambda experiment: authoring.add_claim(experiment, *fields), _NEW)

@@ -4,30 +4,27 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtGui import QAction, QHideEvent
+from PySide6.QtWidgets import QWidget
 
-from explorer.lessons.validate import lesson_problems
+from explorer.lessons.validate import lesson_problems, screen_problems
 from explorer.session import authoring
+from explorer.session.claim_trial import ClaimTrial
 from explorer.session.lesson_player import LessonPlayer
-from explorer.spec import edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.problems import Problem, Where
-from explorer.spec.shortening import shortened
-from explorer.spec.views import PANES
-from widgets.kit.controls import Button, Label, MenuButton
-from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
-from widgets.kit.menus import add_menu_item
+from explorer.spec.problems import Problem
+from widgets.kit.controls import Button, Label
+from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, clear_layout, column, row
 from widgets.views.lessons.claim_editor import ClaimCard, NewClaim
+from widgets.views.lessons.scene_card import SceneCard
 from widgets.views.lessons.text_field import TextField
 from widgets.views.panel.form import ProblemLabel, Switch, show_problems
-from widgets.views.panel.setting_menu import fill_settings_menu
 
 _FIXED = (
     "Hand-ins will carry the name “{}”. The task and seeds are fixed while this is on. "
     "Students read the scenes and claims, so write the solution in the notes."
 )
-_NOTES = ("A note under its picture", "A note under its second picture")
 
 
 def _beside_their_fields(experiment: Experiment) -> Iterator[Problem]:
@@ -63,7 +60,9 @@ class LessonEditor(QWidget):
         self.player, self.session, self._capture = player, player.session, capture
         session = self.session
         self.capture = Button("+ Capture this view as a scene", self._add_scene)
-        self.new_claim = NewClaim(session)
+        self._trial = ClaimTrial(session)
+        self.new_claim = NewClaim(session, self._trial.train)
+        self.new_claim.changed.connect(self._show_verdicts)
         self.switches = {name: Switch() for name in ("task", "models", "training", "challenge")}
         switch_rows = []
         for name, switch in self.switches.items():
@@ -78,12 +77,15 @@ class LessonEditor(QWidget):
             column(
                 TextField(session, ("title",), "Title: a question", 2),
                 TextField(session, ("description",), "Description", 2),
+                ProblemLabel(("title",)),
+                ProblemLabel(("description",)),
                 Label("PREDICTION", "section"),
                 _Prediction(
                     session,
                     ("lesson", "prediction"),
                     "Prediction: a question, then an option on each line; “* ” marks the right one",
                 ),
+                ProblemLabel(("lesson", "prediction")),
                 Label("SCENES", "section"),
                 self.capture,
                 self._scenes,
@@ -93,8 +95,10 @@ class LessonEditor(QWidget):
                 ProblemLabel(()),
                 Label("TO TAKE HOME", "section"),
                 TextField(session, ("lesson", "takeaway"), "One sentence to take home", 2),
+                ProblemLabel(("lesson", "takeaway")),
                 Label("CAVEAT, SHOWN WITH THE EVIDENCE", "section"),
                 TextField(session, ("lesson", "caveat"), "Caveat"),
+                ProblemLabel(("lesson", "caveat")),
                 Label("NOTES, WHICH THE CLASS NEVER SEES", "section"),
                 TextField(session, ("lesson", "notes"), "Notes for the teacher"),
                 Label("FOR STUDENTS", "section"),
@@ -104,6 +108,7 @@ class LessonEditor(QWidget):
                 Button("Save a copy for students…", actions["save_student"].trigger),
             )
         )
+        self.scene_cards: list[SceneCard] = []
         self.cards: list[ClaimCard] = []
         self._counts: object = None
         self._checked: Experiment | None = None
@@ -118,17 +123,24 @@ class LessonEditor(QWidget):
         )
         if is_trained:  # a pretrained model's figures are written in the file
             self.new_claim.show_models([model.name for model in draft.models])
-        if self._counts != (counts := ([len(x.show) for x in lesson.scenes], len(lesson.claims))):
+        if self._counts != (counts := (len(lesson.scenes), len(lesson.claims))):
             self._counts = counts
             clear_layout(self._scenes)
             clear_layout(self._claims)
-            for index in range(len(lesson.scenes)):
-                self._scenes.addWidget(self._scene_card(("lesson", "scenes", index)))
-            self.cards = [ClaimCard(self.session, index) for index in range(counts[1])]
+            self.scene_cards = [
+                SceneCard(self.player, number, self._capture, self._follow_move)
+                for number in range(counts[0])
+            ]
+            self.cards = [ClaimCard(self.session, i, self._trial.train) for i in range(counts[1])]
+            for scene_card in self.scene_cards:
+                self._scenes.addWidget(scene_card)
             for card in self.cards:
                 self._claims.addWidget(card)
+        for scene_card in self.scene_cards:
+            scene_card.show_lesson(lesson)
         for card in self.cards:
             card.show_lesson(lesson)
+        self._show_verdicts()
         for field in self.findChildren(TextField):
             field.refresh()
         for name, switch in self.switches.items():
@@ -138,81 +150,29 @@ class LessonEditor(QWidget):
         self.challenge.show_text(_FIXED.format(lesson.challenge) if lesson.challenge else "")
         if self._checked is not (experiment := document.state.experiment):
             self._checked, self._faults = experiment, list(_beside_their_fields(experiment))
-        show_problems(self, [*filter(None, [document.refusal]), *self._faults])
+        lacking = screen_problems(experiment)  # a picture's file may come or go at any time
+        show_problems(self, [*filter(None, [document.refusal]), *self._faults, *lacking])
 
-    def _scene_card(self, where: Where) -> Box:
-        remove = partial(self.session.edit, partial(authoring.remove_scene, index=int(where[-1])))
-        tools = row(
-            MenuButton(
-                "Shows  ▾", partial(self._offer_panes, where), "link", tip="What fills the screen"
-            ),
-            MenuButton(
-                "Knobs  ▾",
-                partial(self._offer_knobs, where),
-                "link",
-                tip="Settings that stay on screen in Present",
-            ),
-            MenuButton(
-                "Claims  ▾",
-                partial(self._offer_claims, where),
-                "link",
-                tip="Claims shown with this scene",
-            ),
-            STRETCH,
-            spacing=0,
-        )
-        title = TextField(self.session, (*where, "title"), "Scene title", 1)
-        text = TextField(self.session, (*where, "text"), "What you say in this scene")
-        panes = range(len(edits.value_at(self.session.document.state.draft, where).show))
-        notes = [TextField(self.session, (*where, "show", i, "note"), _NOTES[i], 1) for i in panes]
-        play = partial(self.player.go_to_scene, int(where[-1]))
-        heading = row(
-            (title, 1),
-            Button("", play, icon="play", tip="Go to this scene"),
-            Button("", remove, icon="close", tip="Remove this scene"),
-            spacing=0,
-        )
-        return Box(
-            column(heading, text, *notes, tools, ProblemLabel(where), spacing=3, margin=5), "inset"
-        )
+    def _show_verdicts(self) -> None:
+        """Those of the running experiment, which a draft that cannot run may have outgrown."""
+        running, proposed = self.session.experiment, self.new_claim.proposed()
+        own, *new = self._trial.verdicts([running, *filter(None, [proposed])])
+        is_current = running.lesson == self.session.document.state.draft.lesson
+        for index, card in enumerate(self.cards):
+            card.verdict.show_verdict(own[index] if is_current else None)
+        self.new_claim.verdict.show_verdict(new[0][-1] if new else None)
 
-    def _toggle(self, where: Where, item: object) -> None:
-        self.session.edit(partial(authoring.toggle, where=where, item=item), where)
+    def _follow_move(self, number: int, by: int) -> None:
+        """The keyboard goes with the scene, so that the same key moves it further."""
+        had_focus = any(x.hasFocus() for card in self.scene_cards for x in card.arrows.values())
+        self.refresh()
+        if had_focus and number in range(len(self.scene_cards)):
+            arrows = self.scene_cards[number].arrows
+            arrows[by if arrows[by].isEnabled() else -by].setFocus()
 
-    def _offer_panes(self, where: Where, menu: QMenu) -> None:
-        shown = [
-            pane.kind for pane in edits.value_at(self.session.document.state.draft, where).show
-        ]
-        for kind, about in PANES.items():
-            toggle = partial(authoring.toggle_pane, where=where, kind=kind)
-            add_menu_item(
-                menu, about.title, partial(self.session.edit, toggle, where), checked=kind in shown
-            )
-        menu.addSeparator()
-        beside = partial(authoring.add_beside, where=where, fields=self._capture())
-        tip = "With its own model, example and heads, for a comparison"
-        add_menu_item(
-            menu,
-            "Put the present view beside it",
-            partial(self.session.edit, beside, where),
-            tip=tip,
-        )
-
-    def _offer_knobs(self, where: Where, menu: QMenu) -> None:
-        draft = self.session.document.state.draft
-        chosen = edits.value_at(draft, where).knobs
-        fill_settings_menu(menu, draft, partial(self._toggle, (*where, "knobs")), chosen)
-
-    def _offer_claims(self, where: Where, menu: QMenu) -> None:
-        draft = self.session.document.state.draft
-        for index, claim in enumerate(edits.value_at(draft, ("lesson", "claims"))):
-            toggle = partial(self._toggle, (*where, "claims"), index)
-            add_menu_item(
-                menu,
-                shortened(claim.text, 60),
-                toggle,
-                checked=index in edits.value_at(draft, where).claims,
-            )
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._trial.stop()
 
     def _add_scene(self) -> None:
         self.session.edit(partial(authoring.add_scene, fields=self._capture()))
@@ -222,4 +182,5 @@ class LessonEditor(QWidget):
         if name == "challenge":
             self.session.edit(partial(authoring.make_challenge, on=on))
         else:
-            self._toggle(("lesson", "hide"), name)
+            where = ("lesson", "hide")
+            self.session.edit(partial(authoring.toggle, where=where, item=name), where)

@@ -92,6 +92,8 @@ class LessonPanel(QWidget):
         )
         self.tries.setVisible(bool(lesson.tries) and not waiting)
         self.tries.refresh(findings)
+        if player.scene and player.scene.notes and not lesson.challenge:
+            lesson = lesson.but(notes=f"{player.scene.notes}\n\n{lesson.notes}".strip())
         for name, (title, label) in self.prose.items():
             hidden = waiting or (name == "takeaway" and player.slide != "findings")
             label.show_text("" if hidden else glossary.plain(findings.fill(getattr(lesson, name))))

@@ -1,0 +1,78 @@
+"""Which pictures suit a task and a model. The editor offers these, and `check` names others."""
+
+from contextlib import suppress
+
+from explorer.analysis.costs import is_kept_known
+from explorer.spec.experiment import Experiment
+from explorer.spec.model import Model
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import Entrant, entrants
+from explorer.spec.scene import Pane, Scene
+from explorer.tasks.language import Language
+from explorer.tasks.published import absence_of
+from explorer.tasks.registry import task_of
+
+_OF_ALL_MODELS = ("answers", "models", "chart", "bars", "by_position", "by_distance", "memory")
+
+
+def why_unsuited(experiment: Experiment, scene: Scene, pane: Pane) -> str:
+    """Why the pane would have nothing to show; empty if it has, or if that is not known yet."""
+    race = _race(experiment, scene, pane)
+    if pane.kind not in _OF_ALL_MODELS:
+        named = [each for each in race if each.model.name == (pane.model or scene.model)]
+        attending = [each for each in reversed(race) if each.model.attention_layers]
+        race = (named or attending or race)[:1]
+    reasons = [_reason(pane, entrant) for entrant in race]
+    return reasons[0] if reasons and all(reasons) else ""
+
+
+def suited_pane(experiment: Experiment, scene: Scene, kind: str) -> Pane | None:
+    """Of the scene's model; else of another that has such a picture; else None."""
+    pane = Pane(kind=kind)
+    others = (pane.but(model=each.model.name) for each in _race(experiment, scene, pane))
+    return next((x for x in (pane, *others) if not why_unsuited(experiment, scene, x)), None)
+
+
+def _race(experiment: Experiment, scene: Scene, pane: Pane) -> list[Entrant]:
+    variant = next(iter(pane.races), "") or pane.variant or scene.variant
+    variant = "" if variant == experiment.race_name else variant
+    with suppress(BadInputError):
+        return [x for x in entrants(experiment) if x.variant == variant and x.model.visible]
+    return []
+
+
+def _reason(pane: Pane, entrant: Entrant) -> str:
+    model, spec = entrant.model, entrant.task
+    match pane.kind:
+        case "chart" | "bars" | "by_position" | "by_distance" if spec.own_model:
+            return "" if pane.figures else "this model is not trained here, so it has no scores."
+        case "clock" | "rings" if spec.kind != "modular":
+            return "only clock sums have this picture."
+        case _ if absence_of(spec):  # its layers are not known yet
+            return ""
+        case "writing" | "next" | "tokens" if not isinstance(task_of(spec), Language):
+            return "only a text has this picture."
+        case "by_position" if task_of(spec).pooled or task_of(spec).sequence:
+            return "this task's answers belong to no position."
+    lacked = _lacked(pane.kind, model)
+    return f"{model.name} has no {lacked}." if lacked else ""
+
+
+def _lacked(kind: str, model: Model) -> str:
+    layers = model.named_layers.values()
+    match kind:
+        case "attention" | "heads" | "messages" | "roles" | "patching" if not model.heads:
+            return "attention"
+        case "maths" if not any(layer.stages for layer in layers):
+            return "layer whose maths can be shown"
+        case "diagram" | "mixing" if not layers:
+            return "layers"
+        case "mixing" if not any(layer.sees_order or layer.head_count for layer in layers):
+            return "layer that mixes positions"
+        case "state" if not any(t.name == "state" for x in layers for t in x.explanation().tensors):
+            return "layer with a state to show"
+        case "positions" if not model.adds_positions:
+            return "vectors for its positions"
+        case "memory" if not is_kept_known(model):
+            return "memory that is known, since it has a layer of your own"
+    return ""

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from explorer.drawing import theme
 from explorer.drawing.bitmap import Bitmap
@@ -191,7 +191,7 @@ def _decoded(data: bytes, height: int) -> Bitmap:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise BadInputError(_what_it_is_instead(data)) from None
     except Exception:  # Pillow's readers raise many kinds
         raise BadInputError("the file is damaged. Save it again as PNG or JPEG.") from None

@@ -6,7 +6,7 @@ number that a student could have written is trusted.
 
 import gc
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -29,6 +29,7 @@ from explorer.processes.worker_process import worker_count
 from explorer.session.background import Background, progress
 from explorer.session.document import State
 from explorer.session.opened_hand_in import opened_hand_in
+from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 
 _READING, _GRADING = "reading homework", "grading"
@@ -63,6 +64,7 @@ class Homework:
     rows: list[CheckResult]  # each is replaced as it is graded
     challenges: Sequence[Challenge]  # the commonest first
     originals: Sequence[Original]  # the teacher's own that are in use
+    judged_against: Mapping[str, Experiment]  # those and the shipped ones, by challenge
 
     @property
     def path(self) -> Path:
@@ -86,9 +88,9 @@ class Homework:
     def state_to_open(self, place: int) -> State:
         """The hand-in in this row, for the window. Raises `BadInputError` if it cannot be shown."""
         row = self.rows[place]
-        challenges = rules.originals(each.experiment for each in self.originals)
+        original = self.judged_against.get(row.lesson.challenge)
         with errors_prefixed_with(self.short_name(row)):
-            return opened_hand_in(self.hand_ins[place], row, challenges.get(row.lesson.challenge))
+            return opened_hand_in(self.hand_ins[place], row, original)
 
 
 @dataclass
@@ -183,7 +185,7 @@ class Marking:
         while self._batch.graded:
             self.homework.rows[self._batch.waiting.pop(0)] = self._batch.graded.popleft()
         self.version += 1
-        gc.collect()  # it is off while the thread works, and a class takes minutes
+        gc.collect(1)  # it is off while the thread works, and a class takes minutes
 
     def save(self, path: Path, *, replacing: bool = False) -> None:
         """Write the sheet of marks. Unless `replacing`, it may raise `MarksWouldBeLostError`."""
@@ -263,7 +265,8 @@ def _read(request: _Request, original: Original | Path | None) -> Homework:
     at_hand = [_as_it_is_now(each) for each in request.at_hand]
     own = teachers_challenges(at_hand, catalogue(request.lessons_folder), request.path)
     searches = {name: search_for_original(name, own) for name in counts}
-    for name in searches.keys() - originals.keys() - rules.originals().keys():
+    shipped = rules.originals()
+    for name in searches.keys() - originals.keys() - shipped.keys():
         if len(searches[name].candidates) == 1 and not searches[name].faults:
             originals[name] = searches[name].candidates[0]
     rows, origins = homework_rows(hand_ins, list(originals.values()), {})
@@ -271,7 +274,8 @@ def _read(request: _Request, original: Original | Path | None) -> Homework:
         Challenge(name, count, origins.get(name, ""), searches[name])
         for name, count in counts.most_common()
     ]
-    return Homework(request, hand_ins, rows, challenges, list(originals.values()))
+    in_use = shipped | {name: each.experiment for name, each in originals.items()}
+    return Homework(request, hand_ins, rows, challenges, list(originals.values()), in_use)
 
 
 def _hand_ins(path: Path, ignored: Sequence[Path]) -> list[HandIn]:

@@ -1,5 +1,8 @@
 """The marking page. The rules behind it are tested in tests/lessons/test_marking.py."""
 
+import time
+from contextlib import nullcontext
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -92,3 +95,25 @@ def test_the_menu_and_the_command_line_lead_to_marking(launch, handed_in, tmp_pa
     app.dialog_answers.append(handed_in)
     app.click("Zip")
     assert len(cells(app)) == 3
+
+
+def test_marking_waits_for_stop_and_for_a_class(launch, handed_in, tmp_path, monkeypatch):
+    def grade_for_ever(engine, row, seconds, show, everything):
+        while True:
+            show(0, 1)
+            time.sleep(0.005)
+
+    app = launch(tmp_path / "set.toml")
+    monkeypatch.setattr("explorer.session.background.PATIENCE", 0)
+    monkeypatch.setattr("explorer.session.marking.Engine", lambda *_, **__: nullcontext())
+    monkeypatch.setattr("explorer.session.marking.grade", grade_for_ever)
+    app.drop(handed_in)
+    app.wait(lambda: "Grading 1 of 2" in app.text())
+    app.click("Stop")
+    app.wait(lambda: not app.session.background.busy)
+    app.click("Mark the other 2")
+    app.key("F5")
+    app.wait(lambda: not app.session.background.busy)
+    app.key("F5")
+    app.key("Ctrl+M")
+    app.wait(lambda: "Grading 1 of 2" in app.text())

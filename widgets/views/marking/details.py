@@ -21,7 +21,6 @@ class HandInDetails(Box):
         self.student, self.file = ElidedLabel("", "title"), ElidedLabel("", "muted")
         self.open = Button("Open", open_hand_in, tip="Open this hand-in in the window (Enter)")
         self.details, self.answer = _text_box("Details"), _text_box("Written answer")
-        self.answer.setPlaceholderText("The student has written no answer.")
         self.setLayout(
             column(
                 row((self.student, 1), self.open),
@@ -42,7 +41,7 @@ class HandInDetails(Box):
         lines = ["Marking was stopped before this one." if x == NOT_REACHED else x for x in lines]
         _show(self.details, "\n\n".join(line[:1].upper() + line[1:] for line in lines))
         _show(self.answer, result.lesson.answer)
-        self.answer.setEnabled(opens)
+        self.answer.setPlaceholderText("The student has written no answer." if opens else "")
 
 
 def _text_box(name: str) -> QPlainTextEdit:

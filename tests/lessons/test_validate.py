@@ -1,7 +1,7 @@
 import pytest
 
 from explorer.lessons.validate import lesson_problems
-from explorer.session import authoring
+from explorer.session import authoring, scene_order
 from explorer.spec import edits
 from tests.lessons.samples import taught
 
@@ -118,7 +118,7 @@ def test_the_prediction_keeps_its_place_its_answer_and_its_claims_through_edits(
     edited = taught(lesson, prediction=asked, scenes=scenes, claims=claims)
     assert authoring.question_text(edited.lesson.prediction) == "Who?\nA\n* B"
     edited = authoring.set_question(edited, "Who?\n* B\nA")
-    edited = authoring.remove_scene(authoring.remove_claim(edited, 0), 0)
+    edited = scene_order.remove_scene(authoring.remove_claim(edited, 0), 0)
     first, second, third, _ = edited.lesson.slides
     assert (first.title, second, third.title) == ("2", "prediction", "3")
     assert (edited.lesson.prediction.answer, edited.lesson.prediction.claims) == (0, (0,))

@@ -20,7 +20,7 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
 from explorer.spec.views import PANES
-from widgets.kit.controls import Button, ElidedLabel, MenuButton
+from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.menus import add_menu_item
 from widgets.kit.text_entry import finish_typing
@@ -73,10 +73,12 @@ class SceneCard(Box):
                 field((*where, "title"), "Scene title", 1),
                 field((*where, "text"), "What you say in this scene"),
                 *self.pane_notes,
-                field((*where, "notes"), "Your notes on this scene", 1),
                 row(*menus, STRETCH, spacing=0),
                 self._picture,
+                ProblemLabel((*where, "image")),
                 ProblemLabel(where),
+                Label("Notes, which the class never sees", "small", wrap=True),
+                field((*where, "notes"), "Your notes on this scene", 1),
                 spacing=3,
                 margin=5,
             )

@@ -52,8 +52,8 @@ def run(
         with Engine(workers, snapshots=False) as engine:
             for row in lessons:
                 _train(engine, row, seconds or math.inf, everything=True)
-                faults = screen_problems(given.lessons[row.name].experiment)
-                row.errors += [fault.describe() for fault in faults]
+                if named := given.lessons.get(row.name):  # a class names its own screens' faults
+                    row.errors += [fault.describe() for fault in screen_problems(named.experiment)]
                 if not as_json:
                     report.print_lesson(row)
             for row in homework:

@@ -16,6 +16,7 @@ from explorer.files.pdf_excerpt import write_excerpt
 from explorer.files.pictures import page_count, read_picture
 from explorer.files.presets import names_a_file
 from explorer.files.recording import save_recording
+from explorer.files.scene_pictures import scene_picture_problem
 from explorer.files.sources import open_source
 from explorer.hub.catalogue import is_folder
 from explorer.lessons.classes import open_lesson
@@ -123,6 +124,9 @@ class _Packer:
         return self._copies["lessons", entry.path]
 
     def _remark_on_needs(self, lesson: str, experiment: Experiment) -> None:
+        for scene in experiment.lesson.scenes if experiment.lesson else ():
+            if problem := scene_picture_problem(scene):
+                self.remarks.append(f"Left out of {lesson}: {problem}")
         for spec in plugin_specs(experiment):
             self.remarks.append(
                 f"Not in it: the plug-in {spec.definition.label}, which {lesson} needs. Pass it on "

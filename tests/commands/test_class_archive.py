@@ -15,6 +15,7 @@ from explorer.files.classes import is_class
 from explorer.files.pictures import page_text, read_page, read_picture
 from explorer.files.plugins import PLUGINS
 from explorer.files.recording import save_recording
+from explorer.files.scene_pictures import scene_picture
 from explorer.files.sources import is_homework, open_source
 from explorer.lessons.class_slides import LessonScreen, PdfPage, notes_of
 from explorer.lessons.classes import open_class
@@ -45,6 +46,7 @@ WORDS = """
 task = { kind = "table", file = "words.csv", input = "word", target = "kind" }
 models = [{ name = "Mine", width = 8, layers = [] }]
 lesson.notes = "My own notes."
+lesson.scenes = [{ title = "The plan", image = "plan.png", notes = "Slowly." }]
 """
 TUNED = """
 task = { kind = "reverse", length = 4, symbols = 3 }
@@ -86,6 +88,7 @@ def mine(command, tmp_path):
     for seed, name in enumerate(("holiday.jpg", "more/holiday.jpg")):
         pixels = np.random.default_rng(seed).integers(0, 255, (30, 40, 3), np.uint8)
         Image.fromarray(pixels).save(folder / name, exif=exif, comment="Private")
+    Image.linear_gradient("L").save(folder / "plan.png", exif=exif)
     (folder / "deck.pdf").write_bytes(deck())
     rows = (f"{a}{b}{c},{a},Private {a}" for a in "abc" for b in "defg" for c in "hijkl")
     (folder / "words.csv").write_text("\n".join(["word,kind,remark", *rows]))
@@ -103,7 +106,10 @@ def all_that_it_shows(path):
             return page_text(slide.path, slide.number), read_page(slide.path, slide.number).pixels
         runs = [each.runs[0].key for each in entrants(slide.entry.experiment)]
         index = slide.index if isinstance(slide, LessonScreen) else "title"
-        return slide.entry.name, slide.entry.own, slide.entry.lesson, index, runs
+        scenes = slide.entry.lesson.scenes
+        pictures = [scene_picture(scene).pixels for scene in scenes if scene.image]
+        lesson = slide.entry.lesson.but(scenes=[x.but(image="", image_data="") for x in scenes])
+        return slide.entry.name, slide.entry.own, lesson, pictures, index, runs
 
     opened = open_class(path)
     assert opened.problems == []
@@ -158,14 +164,15 @@ def test_what_cannot_go_in_is_said_and_is_named_as_missing_there(command, mine, 
         TUNED.replace('start = { file = "base.attx" }', 'layers = [{ kind = "mine" }]')
     )
     gone = '"gone.toml", "parrity", { image = "gone" }, { pdf = "deck.pdf", pages = [2, 9] }'
-    (mine / "week.toml").write_text(f'class.items = [{gone}, "look", "own", "gpt2"]')
+    (mine / "week.toml").write_text(f'class.items = [{gone}, "look", "own", "gpt2", "words"]')
+    (mine / "plan.png").unlink()
     status, _, err = command("export lecturer/week.toml --to a.attc --plugin lecturer/mine.py")
-    assert (status, err.count("Left out"), err.count("Not in it")) == (0, 4, 3)
+    assert (status, err.count("Left out"), err.count("Not in it")) == (0, 5, 3)
     assert all(name in err for name in ("plug-in mine.py", "model my model", "model GPT-2"))
     assert b"../" not in every_byte_of((tmp_path / "a.attc").read_bytes())
     PLUGINS.begin([])
     opened = open_class(tmp_path / "a.attc")
-    assert [entry.name for entry in opened.lessons] == ["look", "own", "gpt2"]
+    assert [entry.name for entry in opened.lessons] == ["look", "own", "gpt2", "words"]
     problems = " ".join(opened.problems)
     assert all(x in problems for x in ("gone.toml", "parrity", "gone is missing", "no page 9"))
 

@@ -86,6 +86,7 @@ def test_a_class_has_its_problems_named_and_each_usable_lesson_trained_once(
 
     faulty = {
         '{ slide = "A", image = "gone.png" }': "gone.png is missing",
+        "{ slide = 'B', text = '$x^{2$' }": "the formula $x^{2$ is bad",
         '"parrity"': 'Did you mean "parity"?',
         '{ lesson = "true.toml", screens = ["Rase"] }': 'Did you mean "Race"?',
         '{ pdf = "gone.pdf" }': "gone.pdf is missing",

@@ -1,7 +1,7 @@
 """The diagram where type is large: the stream is a chain of names, and one layer is open."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from explorer.analysis.frozen import joint_lock
 from explorer.analysis.questions import TensorName
 from explorer.diagram.chain import Chain, Link, layer_count
+from explorer.diagram.column_labels import fit_labels
 from explorer.diagram.contents import Diagram
 from explorer.diagram.layout import panel_tensors
 from explorer.diagram.panels import draw_panels, is_unrolled, panel_title, rows_on_show
@@ -19,7 +20,8 @@ from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT
 from explorer.drawing.text import LINE, widest, width_of
-from explorer.figures.paragraph import set_words
+from explorer.figures.paragraph import Paragraph, set_words
+from explorer.spec.explanation import Panel
 from explorer.spec.model import HeadName, Model
 
 _LARGE = 22  # the size of type that has room
@@ -95,7 +97,7 @@ def _answer(diagram: Diagram) -> Link:
 
 
 def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:
-    """Its pictures in equal columns, each under its title and its gloss."""
+    """Its pictures in columns, each under its title and its gloss."""
     (layer, head), least = diagram.selected, pen.drawing.least_size
     sketch, names = diagram.layers[layer].sketch(), diagram.row_names(layer)
     panels = sketch.panels
@@ -105,29 +107,64 @@ def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:
     size = _LARGE if box.width > 1000 and len(names) <= 8 and not unrolls else least + 2
     named = 0 if unrolls else min(box.width / 6, widest(names, size, bold=True))
     gap, room = 34 if box.width > 700 else 20, box.width - named - 12
-    width = min(_WIDEST_PANEL, (room + gap) / len(panels) - gap)
-    left = box.right - (room + len(panels) * (width + gap) - gap) / 2
-    lefts = [left + index * (width + gap) for index in range(len(panels))]
+    columns = [diagram.names_along(layer, p.tensor)[1] if p.form == "map" else [] for p in panels]
+    widths = _widths(columns, room - gap * (len(panels) - 1), size)
+    left = box.right - (room + sum(widths) + gap * (len(panels) - 1)) / 2
+    lefts = [left + sum(widths[:index]) + index * gap for index in range(len(panels))]
     scale, most_lines = size / 10, 2 if box.width > 700 else 4
-    set_title = partial(set_words, width=width + gap - 6, size=size + 2, lines=2, bold=True)
-    glosses = [set_words(p.gloss, width + gap - 8, size - 2, lines=most_lines) for p in panels]
-    titled = max(set_title(panel.title).height for panel in panels)
-    top = box.top + titled + max(gloss.height for gloss in glosses) + 6
+
+    def set_title(title: str, width: float) -> Paragraph:
+        return set_words(title, width + gap - 6, size + 2, lines=2, bold=True)
+
+    sized = list(zip(panels, widths, strict=True))
+    glosses = [set_words(p.gloss, w + gap - 8, size - 2, lines=most_lines) for p, w in sized]
+    labels = [
+        fit_labels(own, width, range(size, least - 1, -1), box.height / 4)
+        for own, width in zip(columns, widths, strict=True)
+    ]
+    titled = max(set_title(panel.title, width).height for panel, width in sized)
+    above = max(gloss.height + own.height for gloss, own in zip(glosses, labels, strict=True))
+    top = box.top + titled + above + 6
     height = max(1.0, box.bottom - top)
     rows = rows_on_show(diagram, layer, panels, height / scale)
-    for panel, x, gloss in zip(panels, lefts, glosses, strict=True):
-        title = set_title(panel_title(diagram, layer, panel, rows))
+    own_head = head if diagram.layers[layer].head_count else None
+    for (panel, width), x, gloss, own in zip(sized, lefts, glosses, labels, strict=True):
+        title = set_title(panel_title(diagram, layer, panel, rows), width)
         title.draw(pen.drawing, (x - gap / 2 + 3, box.top), panel.tensor.colour, "centre")
         gloss.draw(pen.drawing, (x - gap / 2 + 4, box.top + titled), "muted", "centre")
+        if own.names:
+            strongest = _strongest_column(diagram, panel, own_head)
+            own.draw(pen.drawing, Rect(x, top, width, height), strongest)
     if not unrolls:
         _row_names(pen, diagram, Rect.between(box.left, top, left - 10, top + height), size)
     slots = [
         (panel, Rect(x / scale, top / scale, width / scale, height / scale))
-        for panel, x in zip(panels, lefts, strict=True)
+        for (panel, width), x in zip(sized, lefts, strict=True)
     ]
-    own_head = head if diagram.layers[layer].head_count else None
     draw_panels(replace(pen, scale=scale), diagram, layer, own_head, slots, rows)
     pen.drawing.abridged |= panels != sketch.panels or len(rows or names) < len(names)
+
+
+def _widths(columns: Sequence[Sequence[str]], room: float, size: int) -> list[float]:
+    """Equal, except that a map whose columns are tokens takes some room for their names."""
+    even = min(_WIDEST_PANEL, room / len(columns))
+    if not (named := sum(map(bool, columns))):
+        return [even] * len(columns)
+    others = len(columns) - named
+    spare = (room - others * max(min(even, _LEAST_PANEL), 0.8 * even)) / named
+    wanted = max(len(names) * (widest(names, size) + 8) for names in columns)
+    wide = max(even, min(wanted, spare))
+    narrow = min(even, (room - named * wide) / max(1, others))
+    return [wide if names else narrow for names in columns]
+
+
+def _strongest_column(diagram: Diagram, panel: Panel, head: int | None) -> int | None:
+    """Of the followed row, if it has more than the others together."""
+    layer, own_head = diagram.selected[0], head if panel.tensor.axes[0] == "head" else None
+    if (values := diagram.values(layer, panel.tensor.name, own_head)) is None:
+        return None
+    row = abs(np.nan_to_num(values[diagram.followed_row(layer)]))
+    return int(row.argmax()) if 2 * row.max() > row.sum() else None
 
 
 def _row_names(pen: Pen, diagram: Diagram, box: Rect, size: int) -> None:

@@ -71,17 +71,23 @@ class Diagram:
     def values(self, part: str, name: str, head: int | None = None) -> Floats | None:
         return self.flow.tensors.get((f"{part}.{name}", head)) if self.flow else None
 
+    def names_along(self, part: str, about: NamedTensor) -> tuple[list[str], list[str]]:
+        """Of a tensor's rows and of its columns. An axis that is not of tokens has none."""
+        own = self.row_names(part)
+        reads_encoder = part in self.layers and self.layers[part].reads_encoder
+        names = {"position": own, "query": own, "key": self.shown.names if reads_encoder else own}
+        axes = [axis for axis in about.axes if axis != "head"]
+        rows, columns = (names.get(axis, []) for axis in [*axes, "unit"][:2])
+        return rows, columns
+
     def picture(
         self, part: str, about: NamedTensor, head: int | None, title: str
     ) -> Picture | None:
         """It has a followed row only if its rows are the part's own: all keys are read alike."""
         if (values := self.values(part, about.name, head)) is None:
             return None
-        own = self.row_names(part)
-        reads_encoder = part in self.layers and self.layers[part].reads_encoder
-        names = {"position": own, "query": own, "key": self.shown.names if reads_encoder else own}
+        rows, columns = self.names_along(part, about)
         axes = [axis for axis in about.axes if axis != "head"]
-        rows, columns = (names.get(axis, []) for axis in [*axes, "unit"][:2])
         if head is not None:
             title += f", head {head + self.model.first_number}"
         has_outliers = self.model.width > _WIDE and about.scale == "signed"

@@ -32,7 +32,9 @@ class Theme:
     query: str
     key: str
     value: str
-    models: tuple[str, ...]  # in the order of `COLOURS`: Okabe and Ito's, safe for colour blindness
+    # In the order of `COLOURS`, after Okabe and Ito. Those that are one hue to a colour-blind eye
+    # differ in lightness.
+    models: tuple[str, ...]
     presenting: bool = False
     scale: float = 1.0  # of all type
 
@@ -64,7 +66,7 @@ LIGHT = Theme(
     query="#7c3aed",
     key="#0b7f6d",
     value="#c2410c",
-    models=("#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#56b4e9", "#8f8700", "#596273"),
+    models=("#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#56b4e9", "#50560a", "#596273"),
 )
 DARK = Theme(
     dark=True,
@@ -89,7 +91,7 @@ DARK = Theme(
     query="#b89cff",
     key="#4fd6bf",
     value="#ff9a66",
-    models=("#f0b23a", "#1fc496", "#e294c0", "#3f9be0", "#f2772b", "#9bd7fa", "#e3d94a", "#aab3c2"),
+    models=("#f0b23a", "#1fc496", "#e294c0", "#3f9be0", "#e0601f", "#9bd7fa", "#f2f29c", "#7b828c"),
 )
 
 _current = LIGHT

@@ -23,6 +23,7 @@ from explorer.analysis.questions import (
     Write,
     example_of,
 )
+from explorer.analysis.rings import strongest_rings
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import fit
 from explorer.spec.fields import did_you_mean
@@ -43,7 +44,6 @@ from explorer.tasks.task import SOURCE, Ints
 Ask = Callable[[Question[Any]], Any]  # raises while the answer is not known
 
 _SAMPLES, _SEARCHED_CHARACTERS = 200, 1_000_000
-_STRONGEST_WAVES = 3
 _CONTROL_DRAWS = 3  # draws of other heads to silence
 ROLES = (
     "previous token", "next token", "itself", "mirror", "same key", "induction", FIRST_TOKEN,
@@ -226,8 +226,7 @@ def wave_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     if not isinstance(spec.task, ModularSpec):
         raise UnmeasurableError("Only clock sums have this figure.")
     numbers = ask(Embeddings()).table[: spec.task.modulus]
-    powers = np.square(abs(np.fft.rfft(numbers, axis=0)[1:])).sum(axis=1)
-    return float(np.sort(powers)[-_STRONGEST_WAVES:].sum() / (powers.sum() or 1))
+    return sum(ring.share for ring in strongest_rings(numbers))
 
 
 def text_task_of(spec: TaskSpec) -> Corpus[TaskSpec]:

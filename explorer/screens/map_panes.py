@@ -215,14 +215,19 @@ def _row_names(frame: Frame, part: HeadName, count: int) -> list[str]:
 def _computed_mixing(
     pane: Pane, frame: Frame, runs: ModelRuns, part: HeadName, about: NamedTensor, values: Floats
 ) -> Illustration:
-    """The weights that a layer with a state amounts to, on this example."""
+    """The weights that a layer with a state amounts to, on this example.
+
+    Signed weights are drawn as shares of their row. Nothing bounds a row's size, so on one scale
+    the largest row would leave the others blank.
+    """
     names, row = _row_names(frame, part, len(values)), frame.selection.token
-    picture = Picture(
-        values, names, names, "this token…", "…reads", quantity="weight", scale=about.scale, row=row
-    )
+    darker = _WEIGHT
     if about.scale == "signed":
-        return _mapped(pane, about_model(frame, runs, part), picture, SIGNED)
-    return _mapped(pane, about_model(frame, runs, part), _with_shares(picture), _WEIGHT)
+        totals = np.nansum(abs(values), axis=1, keepdims=True)
+        values = abs(values) / np.where(totals > 0, totals, 1)
+        darker = "a larger share of the row's weights, whatever their signs"
+    picture = Picture(values, names, names, "this token…", "…reads", quantity="weight", row=row)
+    return _mapped(pane, about_model(frame, runs, part), _with_shares(picture), darker)
 
 
 def mixing(pane: Pane, asker: Asker) -> Illustration:

@@ -9,6 +9,7 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.screens import (
     circuit_panes,
+    clock_panes,
     layer_panes,
     map_panes,
     score_panes,
@@ -41,6 +42,8 @@ def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Il
         "positions": vector_panes.positions,
         "embeddings": vector_panes.embeddings,
         "similarity": vector_panes.similarity,
+        "clock": clock_panes.clock,
+        "rings": clock_panes.rings,
         "writing": text_panes.writing,
         "next": text_panes.next_token,
         "tokens": text_panes.tokens,

@@ -8,6 +8,7 @@ from statistics import median
 
 import numpy as np
 
+from explorer.analysis.cadence import stop_after
 from explorer.analysis.costs import is_kept_known
 from explorer.analysis.curves import Curve, curve_of, values_at
 from explorer.analysis.measures import (
@@ -69,16 +70,23 @@ def listed(pane: Pane, frame: Frame) -> list[ModelRuns]:
     raise NotShownError(NO_MODELS)
 
 
+def _are_accuracies(names: Sequence[str]) -> bool:
+    """Whether there are several, which differ only in their examples and so share a title."""
+    plain = ("accuracy", "train_accuracy")
+    return len(names) > 1 and all(x in plain or x.startswith((TEST, TEST_NEW)) for x in names)
+
+
 def _title(name: str, frame: Frame, among: Sequence[str] = ()) -> str:
     """Accuracy is named by what sets it apart from the measures that it stands `among`."""
+    right = "" if _are_accuracies(among) else "right answers: "
     if name == "accuracy" and "train_accuracy" in among:
         return "on new examples"
     if name == "accuracy" and any(each.startswith((TEST, TEST_NEW)) for each in among):
-        return "right, on inputs as in training"
+        return f"{right}on inputs as in training"
     if name.startswith(TEST_NEW):
-        return f"right, at the new positions of {name.removeprefix(TEST_NEW)}"
+        return f"{right}at the new positions of {name.removeprefix(TEST_NEW)}"
     if name.startswith(TEST):
-        return f"right answers: {name.removeprefix(TEST).lower()}"
+        return f"{right}{name.removeprefix(TEST).lower()}"
     if name == "accuracy" and any(runs.model.decoder for runs in frame.models):
         return "right tokens"  # of answers that may be wrong elsewhere
     return _PLAIN.get(name, measure(name).title.lower())
@@ -152,6 +160,10 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
     frame, (name, *others) = asker.frame_for_pane(pane), _measures(pane)
     frame = replace(frame, models=listed(pane, frame))
     plot = measure_plot(frame, name)
+    last = min(
+        plot.x_range[1] if plot.x_range else frame.total,
+        max(frame.step, asker.scene.step or frame.total),
+    )
     names = [name, *(each for each in others if plot.share and measure(each).share)]
     ended = {r.model.name: f" ({r.endings[0][1].status})" for r in frame.models if r.stopped}
     models, series, medians = {runs.model.name: runs for runs in frame.models}, [], set()
@@ -166,20 +178,17 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
             if style != "ghost" and _by_median(frame, models[own.name], each):
                 curve = _median_curve(models[own.name], each, curve)
                 medians.add(own.name)
-            series.append(replace(own, name=label, curve=curve, style=style))
+            series.append(replace(own, name=label, curve=curve.until(last), style=style))
     bands = _about_seeds(frame, sorted(medians))
     if name == "accuracy" and "±" in plot.key:
         bands += f" · {plot.key}"
-    last = min(
-        plot.x_range[1] if plot.x_range else frame.total,
-        max(frame.step, asker.scene.step or frame.total),
-    )
     plot = replace(
         plot,
         title=("right answers" if names[1:] else _title(name, frame)) + bands,
         series=series,
-        x_label="training steps",
-        x_range=(0, last),
+        x_label="training steps, on a log scale" if pane.log_steps else "training steps",
+        x_range=(stop_after(0) if pane.log_steps else 0, last),
+        log_x=pane.log_steps,
         levels=[_guess(frame)] if name in _CAN_BE_GUESSED else plot.levels,
         brief_level=f"guessing: {percent(_guess(frame)[0])}" if name in _CAN_BE_GUESSED else "",
         log_y=name.partition(":")[0] == "gradient",
@@ -262,6 +271,8 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
     colours = {runs.model.name: runs.model.colour for runs in listed(pane, frame)}
     rows = [BarRow(name, colour) for name, colour in colours.items()]
     title = _title(measures[0], frame).capitalize() if pane.races and len(measures) == 1 else ""
+    if _are_accuracies(measures):
+        title = "Right answers"
     draw = partial(draw_titled_bars, rows, columns[:4], pane.model)
     describe, colour = partial(describe_bars, rows, columns[:4]), colours.get(pane.model, "muted")
     return Illustration(draw, title=title, note_colour=colour, describe=describe)

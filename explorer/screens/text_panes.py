@@ -32,6 +32,7 @@ from explorer.tasks.notes import counted
 
 _LEFT_OUT = ", leaving out the first"
 _GAP, _WIDEST_BARS = 36, 640
+_WIDEST_LIST = 340  # one column of short samples: a class cannot read dozens
 
 
 def _text(frame: Frame) -> ShownWriting:
@@ -57,6 +58,9 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
 
     def draw(drawing: Drawing, box: Rect) -> None:
         width = (box.width + _GAP) / len(columns) - _GAP
+        if has_short_lines(text.task):
+            width = min(width, _WIDEST_LIST)
+            box = Rect.around(box.centre, len(columns) * (width + _GAP) - _GAP, box.height)
         titles = [set_words(title, width, 24, lines=2, bold=True) for title, *_ in columns]
         top = max(title.height for title in titles) + 8
         for index, (title, (_, colour, samples)) in enumerate(zip(titles, columns, strict=True)):
@@ -64,7 +68,7 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
             title.draw(drawing, (left, box.top), text_colour(colour))
             inner = Rect(left, box.top + top, width, box.height - top - 30)
             if has_short_lines(text.task):
-                draw_items(samples or [], 26 if width > 330 else 22, drawing, inner)
+                draw_items(samples or [], 30 if width > 240 else 22, drawing, inner)
             else:
                 draw_passages(samples or [], 22 if width > 330 else SMALL, drawing, inner)
         if any(sample.copied for *_, samples in columns for sample in samples or ()):
@@ -89,7 +93,11 @@ def next_token(pane: Pane, asker: Asker) -> Illustration:
         needed = token_places(run.names, size, box.width)[-1].bottom + 1
         height = min(0.4 * box.height, needed)
         draw_token_run(run, (LEAST, size), drawing, Rect(box.left, box.top, box.width, height))
-        below = box.adjusted(0, height + 14, 0, 0)
+        said = "its odds for the next token"
+        if sampling != Sampling():
+            said += "; outlined: the plain ones"
+        drawing.text((box.left, box.top + height + 16), said, SMALL, "muted", most=box.width)
+        below = box.adjusted(0, height + 30, 0, 0)
         draw_chances(names, outlook.logits, sampling, 22, drawing, below, colour=runs.model.colour)
 
     darker = "more weight from the outlined token"

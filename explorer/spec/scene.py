@@ -62,6 +62,7 @@ class Pane(Focus, _Kind):
     figures: dict[str, str] = Field(default_factory=dict, max_length=8)  # bars, by their labels
     samplings: tuple[Sampling, ...] = Field(default=(), max_length=4)  # for writing to compare
     length: int | None = Field(default=None, ge=2, le=10**6)  # how far `memory` goes
+    log_steps: bool = False  # whether a chart gives each tenfold of steps the same room
     column: Position | None = None  # with `token`, a cell to highlight
     title: str = ""
     note: str = ""
@@ -103,7 +104,7 @@ class Scene(Focus, _Words):
     def shows_training(self) -> bool:
         """Whether training changes its pictures or its claims."""
         return bool(self.claims) or any(
-            x.kind not in ("example", "models", "tokens", "memory") for x in self.show
+            x.kind not in ("example", "clock", "models", "tokens", "memory") for x in self.show
         )
 
     def with_view(self) -> "Scene":

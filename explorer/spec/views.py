@@ -76,6 +76,8 @@ PANES = {
     "positions": PaneInfo("The vectors of the positions", "inside", "positions"),
     "embeddings": PaneInfo("The tokens' vectors in a plane", "inside", "embeddings"),
     "similarity": PaneInfo("How alike the tokens' vectors are", "inside", "embeddings"),
+    "clock": PaneInfo("The sum on a clock's face", "race"),
+    "rings": PaneInfo("The rings on which a clock's numbers lie", "inside", "embeddings"),
     "writing": PaneInfo("What the models write", "race", "writing"),
     "next": PaneInfo("The next token's probabilities", "write"),
     "tokens": PaneInfo("A text cut into tokens", "write"),

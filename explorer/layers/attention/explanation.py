@@ -1,6 +1,6 @@
 """Attention's named tensors, and one query's arithmetic in seven stages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -241,7 +241,10 @@ class _Stages(Stages):
         logits, latex = self._numbers_for_each_key("logits", "Logits ℓ"), self._logit("s_{ij}")
         if len(shown) > 1 and np.array_equal(shown[-1].values, logits.values):
             shown.pop()  # the same numbers twice would look like a further operation
-        return Stage("Scale", rf"\ell_{{ij}} = {latex}", text, [*shown, logits])
+        shown.append(logits)
+        most = max(float(np.nan_to_num(abs(each.values)).max()) for each in shown)
+        shown = [replace(each, most=most) for each in shown]  # so that dividing makes them paler
+        return Stage("Scale", rf"\ell_{{ij}} = {latex}", text, shown)
 
     def _softmax(self) -> Stage:
         logits, best = (

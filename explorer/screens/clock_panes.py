@@ -1,0 +1,79 @@
+"""The panes of clock sums: the clock itself, and the rings on which a model has put its numbers."""
+
+from dataclasses import replace
+
+from explorer.analysis.questions import Embeddings
+from explorer.analysis.rings import Ring, strongest_rings
+from explorer.drawing.dial import clock_face, draw_dial
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.screens.descriptions.phrases import sentences
+from explorer.screens.descriptions.vectors import describe_points
+from explorer.screens.illustration import Illustration
+from explorer.screens.map_panes import about_model
+from explorer.session.focus import Asker, NotShownError
+from explorer.session.frame import Frame
+from explorer.spec.scene import Pane
+from explorer.tasks.kinds.modular import ModularSpec
+
+_LEAST_RING = 280  # wide
+_CAPTION = 21
+
+
+def _sum_on_show(frame: Frame) -> tuple[int, int, int]:
+    """The example's two numbers, and how many hours the clock has."""
+    if not isinstance(frame.task.spec, ModularSpec):
+        raise NotShownError("Only clock sums have this picture.")
+    first, second = frame.shown.tokens[:2, 0].tolist()
+    return first, second, frame.task.spec.modulus
+
+
+def clock(pane: Pane, asker: Asker) -> Illustration:
+    first, second, hours = _sum_on_show(asker.frame_for_pane(pane))
+    total = (first + second) % hours
+
+    def draw(drawing: Drawing, box: Rect) -> None:
+        draw_dial(clock_face(hours), [(first, total)], "muted", drawing, box)
+
+    return Illustration(
+        draw,
+        title=f"{first} + {second} = {total}",
+        describe=lambda: (
+            f"A clock with {hours} hours. An arrow turns from {first}, by {second}, to {total}."
+        ),
+    )
+
+
+def _caption(ring: Ring) -> str:
+    return f"Frequency {ring.frequency}: {ring.share:.0%} of the variance"
+
+
+def rings(pane: Pane, asker: Asker) -> Illustration:
+    """The three strongest, or beside another pane only the strongest.
+
+    If the scene names an example, two arrows add its second number: to 0, and to its first.
+    """
+    frame, runs = asker.focused(pane)
+    first, second, hours = _sum_on_show(frame)
+    found = strongest_rings(asker.ask(frame, runs, Embeddings()).table[:hours])
+    found = found if len(asker.scene.show) == 1 else found[:1]
+    has_example = pane.example or asker.scene.example
+    turns = [(first, (first + second) % hours), (0, second)] if has_example else []
+
+    def draw(drawing: Drawing, box: Rect) -> None:
+        shown = found[: max(1, int(box.width // _LEAST_RING))]
+        drawing.abridged |= len(shown) < len(found)
+        width = box.width / len(shown)
+        height = min(box.height - 1.6 * _CAPTION, width)
+        top = box.centre_y - (height + 1.6 * _CAPTION) / 2
+        for index, ring in enumerate(shown):
+            own = Rect(box.left + index * width + 6, top, width - 12, height)
+            draw_dial(ring.points, turns, runs.model.colour, drawing, own)
+            at = own.centre_x, own.bottom + _CAPTION
+            drawing.text(at, _caption(ring), _CAPTION, "muted", "centre", most=own.width)
+
+    def describe() -> str:
+        names = frame.task.classes
+        return " ".join(sentences(_caption(x), describe_points(x.points, names)) for x in found)
+
+    return replace(about_model(frame, runs), draw=draw, describe=describe)

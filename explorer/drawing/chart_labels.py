@@ -101,7 +101,9 @@ def draw_end_labels(drawing: Drawing, layout: ChartLayout, edge: float) -> None:
         if stroke.series.style != "ghost" and stroke.x[0] <= edge + 1
     ]
     tips = [(x, min(area.bottom, max(area.top, y)), series) for x, y, series in tips]
-    tips.sort(key=lambda tip: round(tip[1] / 6))  # near ties keep the models' order
+    # While curves grow, near ties keep the models' order, or their names would keep swapping.
+    is_growing = plot.now is not None and plot.x_range is not None and plot.now < plot.x_range[1]
+    tips.sort(key=lambda tip: round(tip[1] / 6) if is_growing else tip[1])
     heights = spread([y for _, y, _ in tips], LABEL_LEADING * size, area.top + 4, area.bottom - 4)
     left = area.right + 18
     for (x, y, series), height in zip(tips, heights, strict=True):

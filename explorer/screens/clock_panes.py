@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from explorer.analysis.questions import Embeddings
-from explorer.analysis.rings import Ring, strongest_rings
+from explorer.analysis.rings import strongest_rings
 from explorer.drawing.dial import clock_face, draw_dial
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
@@ -44,10 +44,6 @@ def clock(pane: Pane, asker: Asker) -> Illustration:
     )
 
 
-def _caption(ring: Ring) -> str:
-    return f"Frequency {ring.frequency}: {ring.share:.0%} of the variance"
-
-
 def rings(pane: Pane, asker: Asker) -> Illustration:
     """The three strongest, or beside another pane only the strongest.
 
@@ -56,7 +52,10 @@ def rings(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
     first, second, hours = _sum_on_show(frame)
     found = strongest_rings(asker.ask(frame, runs, Embeddings()).table[:hours])
-    found = found if len(asker.scene.show) == 1 else found[:1]
+    captions = [f"Frequency {x.frequency}: {x.share:.0%} of the variance" for x in found]
+    if len(asker.scene.show) > 1:
+        captions = [f"{captions[0]}; best three: {sum(ring.share for ring in found):.0%}"]
+        found = found[:1]
     has_example = pane.example or asker.scene.example
     turns = [(first, (first + second) % hours), (0, second)] if has_example else []
 
@@ -70,10 +69,10 @@ def rings(pane: Pane, asker: Asker) -> Illustration:
             own = Rect(box.left + index * width + 6, top, width - 12, height)
             draw_dial(ring.points, turns, runs.model.colour, drawing, own)
             at = own.centre_x, own.bottom + _CAPTION
-            drawing.text(at, _caption(ring), _CAPTION, "muted", "centre", most=own.width)
+            drawing.text(at, captions[index], _CAPTION, "muted", "centre", most=own.width)
 
     def describe() -> str:
-        names = frame.task.classes
-        return " ".join(sentences(_caption(x), describe_points(x.points, names)) for x in found)
+        shapes = (describe_points(ring.points, frame.task.classes) for ring in found)
+        return " ".join(map(sentences, captions, shapes))
 
     return replace(about_model(frame, runs), draw=draw, describe=describe)

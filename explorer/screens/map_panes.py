@@ -217,15 +217,15 @@ def _computed_mixing(
 ) -> Illustration:
     """The weights that a layer with a state amounts to, on this example.
 
-    Signed weights are drawn as shares of their row. Nothing bounds a row's size, so on one scale
-    the largest row would leave the others blank.
+    Signed weights are drawn by their size within their row. Nothing bounds a row's size, so on one
+    scale the largest row would leave the others blank.
     """
     names, row = _row_names(frame, part, len(values)), frame.selection.token
     darker = _WEIGHT
     if about.scale == "signed":
-        totals = np.nansum(abs(values), axis=1, keepdims=True)
-        values = abs(values) / np.where(totals > 0, totals, 1)
-        darker = "a larger share of the row's weights, whatever their signs"
+        largest = np.nan_to_num(abs(values)).max(axis=1, keepdims=True)
+        values = abs(values) / np.where(largest > 0, largest, 1)
+        darker = "a larger weight of either sign, against the largest in its row"
     picture = Picture(values, names, names, "this token…", "…reads", quantity="weight", row=row)
     return _mapped(pane, about_model(frame, runs, part), _with_shares(picture), darker)
 

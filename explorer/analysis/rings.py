@@ -34,5 +34,7 @@ def strongest_rings(table: NDArray[np.floating]) -> list[Ring]:
         sine_and_cosine = np.stack([-waves[frequency].imag, waves[frequency].real], axis=1)
         left, _sizes, right = np.linalg.svd(sine_and_cosine, full_matrices=False)
         axes = left @ right  # the nearest orthonormal pair
-        rings.append(Ring(frequency, float(powers[frequency] / (powers.sum() or 1)), centred @ axes))
+        rings.append(
+            Ring(frequency, float(powers[frequency] / (powers.sum() or 1)), centred @ axes)
+        )
     return rings

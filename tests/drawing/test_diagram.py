@@ -115,3 +115,14 @@ def test_a_list_of_models_and_a_models_card_show_starts_and_padlocks():
 def test_a_slide_explains_the_terms_over_its_pictures():
     tips = [spot.tip for spot in drawn(Model(layers=BLOCK), SLIDE_LEAST).spots]
     assert any(tip.startswith("query: ") for tip in tips)
+
+
+@pytest.mark.parametrize("kind", ["attention", "gate", "ssm", "linear_attention"])
+def test_a_slide_names_the_columns_of_a_map_from_token_to_token(kind):
+    drawing = drawn(Model(layers=[{"kind": kind}]), SLIDE_LEAST)
+    example = tuple(map(tuple, np.asarray(held_out(TASK.spec).row(0)).tolist()))
+    names = ShownExample(TASK, example, None).names
+    lines = {}
+    for text in sorted(drawing.texts, key=lambda text: text.box.left):
+        lines.setdefault(round(text.box.centre_y), []).append(text.text)
+    assert any(" ".join(names) in " ".join(line) for line in lines.values())

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from unittest.mock import patch
 
+import numpy as np
 from PySide6.QtCore import QSizeF
 
 from explorer.files.experiments import save_experiment
@@ -61,6 +62,10 @@ def assert_legible_and_true(launch, tmp_path, entry, *, all_seeds=False, runs=()
         if scene := player.scene:
             goal = app.frame.total if scene.step is None else scene.step
             assert (app.frame.step, "pending" in app.text()) == (goal, False), where
+            for pane, shown in zip(scene.show, screen.illustrations, strict=True):
+                if pane.kind == "mixing":
+                    darkest = np.nanmax(abs(shown.picture.values), axis=1) / shown.picture.limit
+                    assert darkest.min() > 0.4, (*where, "a row of the map is almost blank")
             pictures.append(
                 repr((scene.show, scene.stage, scene.variant, scene.role, scene.prompt, goal))
             )

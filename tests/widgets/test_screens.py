@@ -63,6 +63,7 @@ AWKWARD = {
     "a decoder": ('{ kind = "lookup", pairs = 12 }', [DECODES]),
     "a sequence": ('{ kind = "dates" }', [DECODES]),
     "running text": ('{ kind = "text", corpus = "stories", by = "stream" }', [ATTENDS, *CROWD[:3]]),
+    "a large clock": ('{ kind = "modular", modulus = 128 }', [ATTENDS]),
     "a crowd": ('{ kind = "shift" }', CROWD),
 }
 

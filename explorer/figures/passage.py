@@ -74,7 +74,7 @@ def set_passage(text: str, width: float, height: float, largest: int) -> Passage
     return Passage(items, passage.size, is_cut=True)
 
 
-def _lines(text: str) -> Iterator[tuple[bool, str, str]]:
+def lines_of(text: str) -> Iterator[tuple[bool, str, str]]:
     """Whether each is indented, its bullet or number, and its words. A formula may span lines."""
     start = 0
     for line in latex.blanked(text).split("\n"):
@@ -90,7 +90,7 @@ def _set(text: str, width: float, size: int) -> Passage:
     items: list[_Item] = []
     top = gap = outer_indent = 0.0
     outer_mark = ""  # of the point that indented lines belong to
-    for is_indented, mark, words in _lines(text[: limits.SLIDE_CHARACTERS].strip()):
+    for is_indented, mark, words in lines_of(text[: limits.SLIDE_CHARACTERS].strip()):
         if not words:
             gap = _BETWEEN_PARAGRAPHS * size
             continue

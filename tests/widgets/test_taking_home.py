@@ -9,11 +9,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
 import explorer
 from tests.widgets.driver import SMALL
+from widgets import command_line
 
 MAIN = Path(__file__).parents[2] / "main.py"
 NAME = '</script><b>=1"'
@@ -296,3 +298,98 @@ def test_the_handout_fits_a_phone(open_page):
             assert re.search(r"weight \d", page.inner_text("#tip"))
         if title != TITLES[-1]:
             page.get_by_role("button", name="Next").tap()
+
+
+CLASS = r"""
+[class]
+title = "Week <3>"
+items = [
+  { slide = "Mine", text = '- A *token* is $x_i^2$.', image = "figure.png", notes = "Secret" },
+  { lesson = "lesson.attx", screens = ["Predict", "Race"], notes = "Secret" },
+  { pdf = "pages.pdf", pages = 2 },
+  { slide = "Faulty", text = '$\nothing{x}$ and $$\frac{a}{b}$$', image = "gone.png" },
+  { lesson = "lesson.attx", screens = "Take this home" },
+  { lesson = "gone.toml" },
+  { lesson = "published.toml" },
+  { lesson = "other.attx", screens = ["Predict", "Take this home"] },
+]
+"""
+PUBLISHED = """
+title = "Published"
+task = { kind = "pretrained", model = "nobody/nothing" }
+lesson.scenes = [{ title = "Next", show = "next" }]
+"""
+HOME = TITLES[-1]
+CLASS_TITLES = [
+    *("Mine", "Small", "Who learns?", "Race", "pages.pdf, page 2", "Faulty", HOME),
+    *("Published", "Published", "Small", "Who learns?", HOME),
+]
+
+
+@pytest.fixture(scope="module")
+def taught(trained):
+    folder = trained[0]
+    (folder / "class.toml").write_text(CLASS, encoding="utf-8")
+    (folder / "published.toml").write_text(PUBLISHED)
+    shutil.copy(folder / "lesson.attx", folder / "other.attx")
+    red, blue = (Image.new("RGB", (320, 180), colour) for colour in ("red", "blue"))
+    red.save(folder / "figure.png")
+    red.save(folder / "pages.pdf", save_all=True, append_images=[blue])
+    return folder
+
+
+def test_a_class_is_one_handout_in_which_each_lesson_has_its_own_prediction(taught, open_page):
+    done = export(taught, "class.toml", "--to", "class.html")
+    assert done.returncode == 0, done.stderr
+    for named in ("gone.png", "gone.toml", r"\nothing", "nobody/nothing"):
+        assert re.search(f"^Warning: .*{re.escape(named)}", done.stderr, re.MULTILINE), named
+    html = (taught / "class.html").read_text(encoding="utf-8")
+    assert not re.search(f"Secret|for the teacher|{re.escape(str(taught))}", html)
+    assert html.count("<symbol") == 2
+    page, guesses, outcomes, pictures = open_page("class.html", **PHONE), ["1", "2"], [], {}
+    for number, title in enumerate(CLASS_TITLES, 1):
+        assert page.inner_text("#count") == f"{number} / {len(CLASS_TITLES)}"
+        assert page.locator("h2:visible").text_content() == title
+        assert_fits_a_phone(page)
+        if title == "Who learns?":
+            press(page, guesses.pop(0))
+        outcomes += page.locator(".outcome:visible b").all_inner_texts()
+        pictures[title] = [x.get_attribute("aria-label") for x in page.get_by_role("img").all()]
+        if title in ("Mine", "pages.pdf, page 2"):
+            shot = Image.open(io.BytesIO(page.locator("use:visible").screenshot())).convert("RGB")
+            red, _, blue = shot.getpixel((shot.width // 2, shot.height // 2))
+            assert (red > 240, blue > 240) == (title == "Mine", title != "Mine")
+        press(page, "ArrowRight")
+    assert outcomes == ["Your guess was wrong", "What happened", "You were right"]
+    assert (pictures["Mine"], pictures["Faulty"]) == (["xᵢ²", "A picture: figure."], ["a/b"])
+
+
+def test_the_window_makes_one_deck_of_a_class_and_names_its_problems(taught, launch):
+    app = launch()
+    app.dialog_answers.append(taught / "class.pdf")
+    app.window.exporter.export_class(taught / "class.toml", ".pdf")
+    app.wait(lambda: "class.pdf" in app.text() and "Making" not in app.text())
+    assert re.search(r"Saved class.pdf. Warning: .*gone.toml", app.text())
+    pages = PdfReader(taught / "class.pdf").pages
+    texts = [" ".join(page.extract_text().split()) for page in pages]
+    for number, (title, text) in enumerate(zip(CLASS_TITLES, texts, strict=True), 1):
+        assert number == 5 or (title in text and f"{number} / 12" in text), text
+    assert [len(page.images) for page in pages[:6]] == [1, 0, 0, 0, 1, 0]
+    assert not re.search("Secret|teacher", " ".join(texts))
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("15-minutes --to out.csv", "a class is exported as slides (.pdf)"),
+        ("15-minutes --to out.pdf --view race", "--view is for one lesson"),
+        ("class.toml --to out.html --step 0", "--step is for one lesson"),
+        ("class.toml --to pages.pdf --force", "pages.pdf"),
+    ],
+)
+def test_what_makes_no_sense_for_a_class_is_refused(taught, monkeypatch, capsys, line, said):
+    monkeypatch.chdir(taught)
+    before = {path: path.read_bytes() for path in taught.iterdir()}
+    assert command_line._run(["export", *line.split()]) == 2
+    assert said in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in taught.iterdir()} == before

@@ -28,6 +28,7 @@ from explorer.files.sources import open_source
 from explorer.lessons.class_slides import screens_of
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
+from explorer.screens.class_screens import class_problems
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import racing_entrants
@@ -88,7 +89,7 @@ def run_class(
     to = checked_destination(to, SCENE_SUFFIXES, [path, *_files_named_by(path)])
     if not force:
         refuse_to_overwrite_edited(to)
-    _warn(shown.problems)
+    _warn(class_problems(shown))
     if not shown.slides:
         raise BadInputError(f"{path}: the class has no slide that can be shown.")
 

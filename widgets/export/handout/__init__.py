@@ -11,12 +11,21 @@ from markupsafe import Markup
 from explorer.drawing.svg import PagePhotos
 from explorer.lessons import glossary
 from explorer.screens.bookends import ClosingScreen, PredictionScreen
+from explorer.screens.class_screens import OwnScreen, PageScreen, TitleScreen
 from explorer.screens.screen import STATUS, WITHHELD, Screen, Statement
 from widgets.export.handout.pictures import figures_of
-from widgets.export.handout.words import words_of
+from widgets.export.handout.words import passage_of, words_of
 from widgets.export.page import Page
 
 MOMENTS = 12  # the positions of a slider
+_KINDS = {
+    PredictionScreen: "prediction",
+    ClosingScreen: "closing",
+    OwnScreen: "own",
+    TitleScreen: "title",
+    PageScreen: "page",
+}
+_HEIGHTS = {"prediction": 200, "page": 660}  # of their pictures, in a slide's units
 
 
 class _Variant(NamedTuple):
@@ -47,16 +56,14 @@ def _claims(screen: Screen) -> list[Statement]:
 
 def _section(page: Page, photos: PagePhotos) -> dict[str, Any]:
     screens = [moment.screen for moment in page.moments]
-    kind = {PredictionScreen: "prediction", ClosingScreen: "closing"}.get(
-        type(page.screen), "scene"
-    )
+    kind = next((name for each, name in _KINDS.items() if isinstance(page.screen, each)), "scene")
     return {
         "page": page,
         "kind": kind,
         "heading": page.screen.body_in_words()[0],
         "steps": [f"{moment.step:,}" for moment in page.moments],
         "headings": _variants([(screen.title, screen.text) for screen in screens]),
-        "figures": _variants(figures_of(screens, photos, is_small=kind == "prediction")),
+        "figures": _variants(figures_of(screens, photos, _HEIGHTS.get(kind, 480))),
         "claims": _variants(list(map(_claims, screens))),
     }
 
@@ -73,7 +80,8 @@ def handout_of(title: str, pages: Iterable[Page]) -> bytes:
     """It takes one page at a time, since the pixels of many pictures would fill the memory."""
     photos = PagePhotos()
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"words": words_of, "plain": glossary.plain, "digest": _digest}
+    environment.filters |= {"words": words_of, "passage": passage_of}
+    environment.filters |= {"plain": glossary.plain, "digest": _digest}
     html = environment.from_string(_own_file("page.html")).render(
         title=title,
         sections=(_section(page, photos) for page in pages),

@@ -18,7 +18,7 @@ from explorer.screens.screen import Screen
 
 _LEAST_PIXELS = 12  # of any label on a phone
 _MARGIN = 4
-_WIDE, _LOW = Rect(0, 0, 1168, 480), Rect(0, 0, 1168, 200)
+_WIDE = Rect(0, 0, 1168, 480)
 # At this width, a slide's least type has those pixels in a window of 360 with a scroll bar.
 _PHONE = 436
 _PHONE_ROOMS = [
@@ -56,14 +56,12 @@ class _Trial(NamedTuple):
     drawings: list[Drawing]
 
 
-def figures_of(
-    screens: Sequence[Screen], photos: PagePhotos, *, is_small: bool
-) -> list[Figures | None]:
+def figures_of(screens: Sequence[Screen], photos: PagePhotos, height: int) -> list[Figures | None]:
     """Of one screen at several steps. All have one size, so that the page holds still."""
     shown = [screen.illustrations for screen in screens]
     if not all(shown):
         return [None] * len(screens)
-    room = _LOW if is_small else _WIDE
+    room = _WIDE._replace(height=height)
     wide = _svgs([_drawn(own, room) for own in shown], shown, room, photos)
     panes = (_for_a_phone(moments, photos) for moments in zip(*shown, strict=True))
     return [Figures(svg, narrow) for svg, *narrow in zip(wide, *panes, strict=True)]

@@ -156,10 +156,10 @@ def _parsed(code: str, alpha: float) -> Colour:
 
 
 def text_colour(name: str | Shade) -> Colour:
-    """A curve's colour, dark enough to be read as words."""
-    red, green, blue, _ = colour(name)
-    share = 1.0 if _current.dark else 0.8
-    return Colour(round(share * red), round(share * green), round(share * blue))
+    """A curve's colour, far enough from the ground to be read as words."""
+    share, towards = (0.9, 255) if _current.dark else (0.8, 0)
+    red, green, blue = (round(share * x + (1 - share) * towards) for x in colour(name)[:3])
+    return Colour(red, green, blue)
 
 
 def answer_colours(right: bool | None) -> tuple[str, str]:

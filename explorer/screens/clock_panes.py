@@ -7,17 +7,19 @@ from explorer.analysis.rings import strongest_rings
 from explorer.drawing.dial import clock_face, draw_dial
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
+from explorer.figures.paragraph import set_words
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.descriptions.vectors import describe_points
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import about_model
+from explorer.screens.page import LEAST, is_upright
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.spec.scene import Pane
 from explorer.tasks.kinds.modular import ModularSpec
 
-_LEAST_RING = 280  # wide
-_CAPTION = 21
+_LEAST_RING = 280  # across
+_CAPTION, _UNDER = 21, 44  # its type, and the room that it takes
 
 
 def _sum_on_show(frame: Frame) -> tuple[int, int, int]:
@@ -60,16 +62,20 @@ def rings(pane: Pane, asker: Asker) -> Illustration:
     turns = [(first, (first + second) % hours), (0, second)] if has_example else []
 
     def draw(drawing: Drawing, box: Rect) -> None:
-        shown = found[: max(1, int(box.width // _LEAST_RING))]
+        stacks = is_upright(box)
+        shown = found[: max(1, int((box.height if stacks else box.width) // _LEAST_RING))]
         drawing.abridged |= len(shown) < len(found)
-        width = box.width / len(shown)
-        height = min(box.height - 1.6 * _CAPTION, width)
-        top = box.centre_y - (height + 1.6 * _CAPTION) / 2
+        width = box.width if stacks else box.width / len(shown)
+        height = min(box.height / len(shown) if stacks else box.height, width + _UNDER)
+        top = box.centre_y - height * (len(shown) if stacks else 1) / 2
         for index, ring in enumerate(shown):
-            own = Rect(box.left + index * width + 6, top, width - 12, height)
+            own = Rect(box.left + 6, top, width - 12, height - _UNDER)
+            own = own.translated(0, index * height) if stacks else own.translated(index * width, 0)
             draw_dial(ring.points, turns, runs.model.colour, drawing, own)
-            at = own.centre_x, own.bottom + _CAPTION
-            drawing.text(at, captions[index], _CAPTION, "muted", "centre", most=own.width)
+            caption = set_words(captions[index], own.width, _CAPTION, lines=1)
+            if caption.is_cut:
+                caption = set_words(captions[index], own.width, LEAST, lines=2)
+            caption.draw(drawing, (own.left, own.bottom + 4), "muted", "centre")
 
     def describe() -> str:
         shapes = (describe_points(ring.points, frame.task.classes) for ring in found)

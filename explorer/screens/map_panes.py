@@ -224,7 +224,7 @@ def _computed_mixing(
     darker = _WEIGHT
     if about.scale == "signed":
         largest = np.nan_to_num(abs(values)).max(axis=1, keepdims=True)
-        values = abs(values) / np.where(largest > 0, largest, 1)
+        values = (abs(values) / np.where(largest > 0, largest, 1)).astype(np.float32)
         darker = "a larger weight of either sign, against the largest in its row"
     picture = Picture(values, names, names, "this token…", "…reads", quantity="weight", row=row)
     return _mapped(pane, about_model(frame, runs, part), _with_shares(picture), darker)

@@ -98,6 +98,12 @@ def test_no_text_of_a_handout_asks_for_what_only_the_window_can_do(name):
     assert [text for text in texts if re.search(f"{controls}|{orders}", text, re.I)] == []
 
 
+@each_lesson
+def test_two_panes_are_not_told_apart_by_their_sides_since_a_phone_stacks_them(name):
+    paired = [scene.text for scene in LESSONS[name].lesson.scenes if len(scene.show) == 2]
+    assert [text for text in paired if re.search("on the (left|right)", text, re.I)] == []
+
+
 def screens_of(name):
     slides = open_class(lesson_or_file_path(name)).slides
     return [each for each in slides if isinstance(each, LessonScreen)]

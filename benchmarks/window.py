@@ -265,7 +265,7 @@ def switching(minutes: float = 30) -> Iterator[Row]:
         for path in itertools.cycle(presets().values()):
             window.files.open(path)
             for _ in range(4):
-                window.player.move(1)
+                window.classes.move(1)
                 window.session.race.set_pace("full")
                 run_for(0.5)
             samples.append(megabytes(window))

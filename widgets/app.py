@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 
 from explorer.analysis.plan import checked
 from explorer.engine.engine import Engine
+from explorer.files.classes import is_class
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile
 from explorer.files.plugins import PLUGINS
 from explorer.files.presets import OPENING_LESSON, path_to_open
 from explorer.files.sources import is_data, is_homework, open_source
+from explorer.lessons.classes import open_class
 from explorer.processes.signals import ENDINGS
 from explorer.processes.worker_process import WorkerProcess
 from explorer.session.document import State
@@ -32,14 +34,20 @@ if TYPE_CHECKING:
 def open_window(
     argument: str | None, engine: Engine, device: str | None = None, plugins: Sequence[Path] = ()
 ) -> "Window":
-    """Without an argument, the opening lesson's race starts by itself. Data opens its sheet."""
+    """Without an argument, the opening lesson's race starts by itself. Data opens its sheet.
+
+    A class that was interrupted goes on at its slide, unless something else is asked for.
+    """
     PLUGINS.begin(plugins, forgiving=True)
-    data = homework = None
-    if argument and is_homework(path := path_to_open(argument)):
+    data = homework = chosen = None
+    path = path_to_open(argument) if argument else None
+    if path and is_class(path):
+        chosen, argument = open_class(path), None
+    elif path and is_homework(path):
         if not path.exists():
             raise BadInputError(f"{path}: there is no such file.")
         homework, argument = path, None
-    elif argument and is_data(path):
+    elif path and is_data(path):
         with errors_prefixed_with(path):
             data, argument = DataFile.of(path), None
     source = open_source(argument or OPENING_LESSON)
@@ -63,11 +71,14 @@ def open_window(
         session.importer.begin(data)
     elif homework:
         window.marking.open(homework)
-    else:
-        session.race.play()
+    elif path and chosen:
+        window.teaching.show_class(chosen, path)
     if not source.is_preset:
         preferences.note_recent(source.path)
     window.show()
+    window.teaching.resume_interrupted(chosen.path if chosen else path, chosen)
+    if not (path or window.teaching.has_resumed):
+        session.race.play()
     return window
 
 
@@ -103,7 +114,7 @@ def run_window(
             app.file_handed.connect(window.files.open)
         finish_starting(window)
         engine.pool.grow(workers - len(started))
-        if not window.preferences.toured and not argument:
+        if not (window.preferences.toured or argument or window.teaching.has_resumed):
             window.show_tour()
         window.files.offer_retry()
         window.unsaved.offer()

@@ -147,7 +147,7 @@ class Spot:
 
     box: Rect
     tip: str = ""
-    action: Literal["", "guess", "evidence", "try", "token"] = ""
+    action: Literal["", "guess", "count", "evidence", "try", "token"] = ""
     number: int = 0  # of the option, the thing to try, or the token
 
 

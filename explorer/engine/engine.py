@@ -167,7 +167,7 @@ class Engine:
 
     def answer(self, probe: Probe) -> Any:
         """None while it is not known; `Unanswered` if it failed."""
-        answer = self.store.answers.get(probe)
+        answer = self.store.answer(probe)
         if answer is None and self._loads and (history := self.store.histories.get(probe.key)):
             failure = self.load_failure(history.spec)
             return Unanswered(failure) if failure else None

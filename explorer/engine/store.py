@@ -1,6 +1,7 @@
 """The histories and answers that are kept in memory, within a budget."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from explorer.analysis.history import History
 from explorer.engine.answers import Answers
@@ -37,8 +38,13 @@ class Store:
     def adopt(self, history: History) -> None:
         """Take in a recorded run."""
         self.histories[history.spec.key] = history
-        for (step, question), answer in history.prepared_answers.items():
-            self.answers[Probe(history.spec.key, step, question)] = answer
+
+    def answer(self, probe: Probe) -> Any:
+        """None if it is not known. A prepared answer lasts as long as its run does."""
+        answer = self.answers.get(probe)
+        if answer is None and (history := self.histories.get(probe.key)):
+            return history.prepared_answers.get((probe.step, probe.question))
+        return answer
 
     def trim(self, wanted: Mapping[str, Collection[int]]) -> None:
         """`wanted` gives each current run's goals, whose snapshots must stay."""

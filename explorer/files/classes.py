@@ -58,6 +58,14 @@ def load_class(path: Path) -> Class:
     return with_each_file(written, absolute)
 
 
+def class_title(path: Path) -> str:
+    """The file's name, if it cannot be read."""
+    try:
+        return load_class(path).title
+    except BadInputError:
+        return path.name
+
+
 def save_class(saved: Class, path: Path) -> None:
     """Files are named as they are seen from the class's folder. The file's comments stay."""
     from explorer.files.toml_writer import write_toml
@@ -78,6 +86,18 @@ def save_class(saved: Class, path: Path) -> None:
             f"{limits.EXPERIMENT_BYTES / 1e6:g} MB. Shorten its notes."
         )
     write_atomically(path, text)
+
+
+def files_of_class(path: Path) -> list[Path]:
+    """Its own, and each that it names."""
+    names: list[str] = []
+
+    def note(name: str) -> str:
+        names.append(name)
+        return name
+
+    with_each_file(load_class(path), note)
+    return [path, *map(Path, names)]
 
 
 def with_each_file(given: Class, change: Callable[[str], str]) -> Class:

@@ -151,6 +151,16 @@ def figure_goals(experiment: Experiment) -> list[tuple[RunSpec, int]]:
     return goals
 
 
+def step_of_claim(experiment: Experiment, claim: Claim) -> int:
+    """The last step at which one of its figures is read; 0 if they all follow by formula."""
+    figures, steps = (experiment.lesson or Lesson()).figures, [0]
+    for name in _figures_tested_by(claim) & figures.keys():
+        if figures[name].measure not in FORMULAS:
+            with suppress(UnmeasurableError, BadInputError):
+                steps.append(due_step(figures[name], entrant_of(experiment, figures[name])))
+    return max(steps)
+
+
 def setup_changed(original: Experiment, current: Experiment) -> bool:
     """Whether two experiments would train differently.
 

@@ -49,6 +49,20 @@ class Missing:
 
 ClassSlide = OwnSlide | PdfPage | LessonTitle | LessonScreen
 Piece = ClassSlide | Missing
+SlideName = tuple[str, str]
+
+
+def name_of(slide: ClassSlide) -> SlideName:
+    """What it is known by while other slides come and go: its file, and its part of that."""
+    match slide:
+        case OwnSlide():
+            return slide.image, f"{slide.slide}\n{slide.text}"
+        case PdfPage():
+            return str(slide.path), str(slide.number)
+        case LessonTitle():
+            return str(slide.entry.path), "title"
+        case LessonScreen():
+            return str(slide.entry.path), str(slide.index)
 
 
 def title_of(piece: Piece) -> str:

@@ -60,6 +60,15 @@ class OpenClass:
     def is_shipped(self) -> bool:
         return bool(self.path and is_shipped(self.path))
 
+    def screens_before(self, position: int) -> list[int]:
+        """The screens of a slide's lesson that the class shows before it, by their indices."""
+        slide = self.slides[position]
+        if not isinstance(slide, LessonScreen):
+            return []
+        earlier = (x for x in self.slides[:position] if isinstance(x, LessonScreen))
+        own = (x.index for x in earlier if x.entry.path == slide.entry.path)
+        return [index for index in own if index is not None]
+
     @cached_property
     def problems(self) -> list[str]:
         """What the lecturer should know before the class. None of it stops the class."""

@@ -1,7 +1,7 @@
 """The words that a lesson may not take for granted, and where a lesson first uses each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -133,12 +133,20 @@ def slide_texts(experiment: Experiment, slide: Slide) -> Iterator[str]:
             yield from filter(str.isupper, titles)
 
 
-def footnotes(experiment: Experiment, index: int) -> list[Term]:
-    """The terms that appear for the first time on this slide, unless its own words define them."""
-    uses = [
-        [use for text in slide_texts(experiment, slide) for use in find_terms(text)[1]]
-        for slide in (experiment.lesson or Lesson()).slides[: index + 1]
-    ]
-    known = {use.term for earlier in uses[:-1] for use in earlier}
-    known |= {use.term for use in uses[-1] if use.defines or use.term.basic}
-    return list(dict.fromkeys(use.term for use in uses[-1] if use.term not in known))
+def footnotes(
+    experiment: Experiment, index: int, before: Iterable[int] | None = None
+) -> list[Term]:
+    """The terms that appear for the first time on this slide, unless its own words define them.
+
+    `before` are the slides that have been shown, if a class leaves some out.
+    """
+    slides = (experiment.lesson or Lesson()).slides
+
+    def uses_on(number: int) -> list[TermUse]:
+        texts = slide_texts(experiment, slides[number]) if number < len(slides) else ()
+        return [use for text in texts for use in find_terms(text)[1]]
+
+    uses, earlier = uses_on(index), range(index) if before is None else before
+    known = {use.term for number in earlier if number != index for use in uses_on(number)}
+    known |= {use.term for use in uses if use.defines or use.term.basic}
+    return list(dict.fromkeys(use.term for use in uses if use.term not in known))

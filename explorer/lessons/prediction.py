@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from explorer.lessons.claims import Findings
-from explorer.spec.lesson import Prediction
+from explorer.spec.lesson import Lesson, Prediction
+from explorer.spec.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,14 @@ class Marking:
     answer: int | None
     verdict: Literal["right", "wrong", ""]  # on the guess
     remark: str = ""  # why there is no answer
+
+
+def result_scene(lesson: Lesson) -> Scene | None:
+    """The first scene after the prediction that shows a claim on which its answer rests."""
+    if not (asked := lesson.prediction):
+        return None
+    deciding = set(asked.claims or range(len(lesson.claims)))
+    return next((x for x in lesson.scenes[asked.after :] if deciding & set(x.claims)), None)
 
 
 def mark_prediction(

@@ -9,6 +9,7 @@ from explorer.drawing.text import width_of
 from explorer.drawing.theme import answer_colours
 from explorer.figures.paragraph import draw_words, set_words
 from explorer.lessons.prediction import Marking
+from explorer.screens import hands
 from explorer.screens.illustration import draw_illustrations
 from explorer.screens.page import LEAST, SMALL
 from explorer.screens.screen import STATUS, Screen, Statement, draw_status
@@ -32,13 +33,28 @@ class PredictionScreen(Screen):
     question: str
     options: Sequence[str]
     guess: int | None
+    hands: Sequence[int] = ()  # for each option
+    counting: int | None = None  # the option whose hands are being typed in
+    is_in_hall: bool = False  # where there are hands to count
+
+    @property
+    def _shows_hands(self) -> bool:
+        return any(self.hands) or self.counting is not None
+
+    @property
+    def hint(self) -> str:
+        if self.counting is not None:
+            return "Type the number of hands, then Enter."
+        offers_count = self.is_in_hall and self.options and not self._shows_hands
+        return "H counts hands." if offers_count else ""
 
     def body_in_words(self) -> list[str]:
-        options = (
-            f"Option {index + 1}{', chosen' if index == self.guess else ''}: {option}"
-            for index, option in enumerate(self.options)
-        )
-        return [f"Predict: {self.question}", *options]
+        said = [f"Predict: {self.question}"]
+        for index, option in enumerate(self.options):
+            chosen = ", chosen" if index == self.guess else ""
+            counted = f", {hands.hands_text(self.hands, index)}" if any(self.hands) else ""
+            said.append(f"Option {index + 1}{chosen}{counted}: {option}")
+        return said
 
     def draw_body(self, drawing: Drawing, page: Rect) -> None:
         top = _kicker(drawing, page, "Predict", self.title)
@@ -66,10 +82,15 @@ class PredictionScreen(Screen):
                 10,
                 4 if chosen else 1,
             )
+            hands.draw_share(drawing, box, self.hands, index, HIGHLIGHT)
             size, y = max(LEAST, min(32, int(0.55 * box.height))), box.centre_y
             drawing.text((box.left + 34, y), str(index + 1), size, HIGHLIGHT, "centre", bold=True)
-            draw_words(drawing, (box.left + 70, y), option, size, bold=chosen, most=box.width - 84)
+            most = box.width - 84 - (hands.COUNT_WIDTH if self._shows_hands else 0)
+            draw_words(drawing, (box.left + 70, y), option, size, bold=chosen, most=most)
             drawing.spots.append(Spot(box, action="guess", number=index))
+            if self._shows_hands:
+                is_typed = index == self.counting
+                hands.draw_count(drawing, box, self.hands[index], index, is_typed=is_typed)
         if not spacious:
             top += pitch * len(self.options) + 6
             draw_illustrations(
@@ -91,6 +112,7 @@ class ClosingScreen(Screen):
     caveat: str
     tries: Sequence[str]
     paper: str
+    hands: Sequence[int] = ()  # for each option
 
     @property
     def tally(self) -> str:
@@ -125,29 +147,35 @@ class ClosingScreen(Screen):
         if self.marking and self.outcomes:
             outcomes = (f"{label}: {option}" for label, option, _ in self.outcomes)
             said += [self.question, *outcomes, self.marking.remark]
+        if any(self.hands):
+            counts = (hands.hands_text(self.hands, i) for i in range(len(self.options)))
+            said += [f"{x}: {count}" for x, count in zip(self.options, counts, strict=True)]
         return [*said, self.tally] if self.claims else said
 
     def draw_body(self, drawing: Drawing, page: Rect) -> None:
         kicker = ("Take this home", self.title) if self.text else ("We asked", "")
         top = _kicker(drawing, page, *kicker)
-        outcomes, remark = self.outcomes, self.marking.remark if self.marking else ""
-        asked = set_words(self.question if outcomes else "", page.width, 23, lines=2, least=SMALL)
-        noted = set_words(remark if outcomes else "", page.width, 20, lines=1)
-        below = asked.height + 62 * len(outcomes) + noted.height + 70
-        sentence = set_words(self.text or self.title, page.width, 48, lines=4, least=26, bold=True)
+        has_hands = any(self.hands)
+        was_asked = bool(self.outcomes or has_hands)
+        remark = self.marking.remark if self.marking and was_asked else ""
+        asked = set_words(self.question if was_asked else "", page.width, 23, lines=2, least=SMALL)
+        noted = set_words(remark, page.width, 20, lines=1)
+        rows = min(48 * len(self.options), 220) if has_hands else 62 * len(self.outcomes)
+        below = asked.height + rows + noted.height + 70
+        size = 40 if has_hands else 48
+        sentence = set_words(
+            self.text or self.title, page.width, size, lines=4, least=26, bold=True
+        )
         middle = top + max(0, page.bottom - below - top - sentence.height) / 2
         sentence.draw(drawing, (page.left, middle - 6))
         y = asked.draw(drawing, (page.left, page.bottom - below), "muted") + 8
-        named = max((width_of(label, 24, bold=True) for label, _, _ in outcomes), default=0)
-        for label, option, right in outcomes:
-            (ink, ground), middle = answer_colours(right), y + 27
-            drawing.rectangle(Rect(page.left, y, page.width, 54), ground, None, 10)
-            if right is not None:
-                drawing.verdict((page.left + 30, middle), 20, right=right)
-            drawing.text((page.left + 56, middle), label, 24, ink, bold=True)
-            at = page.left + named + 84, middle
-            draw_words(drawing, at, option, 26, most=page.width - named - 96)
-            y += 62
+        box = Rect(page.left, y, page.width, rows)
+        if has_hands:
+            answer = self.marking.answer if self.marking else None
+            hands.draw_result(drawing, box, self.options, self.hands, answer)
+        else:
+            self._draw_outcomes(drawing, box)
+        y = box.bottom
         noted.draw(drawing, (page.left, y), "warn")
         if self.claims:
             button = Rect(page.right - 190, page.bottom - 50, 190, 44)
@@ -155,6 +183,17 @@ class ClosingScreen(Screen):
             drawing.text((page.left, button.centre_y), self.tally, 22, ink, most=page.width - 200)
             if not self.on_paper:
                 _button(drawing, button, "The evidence", Spot(button, "V", "evidence"))
+
+    def _draw_outcomes(self, drawing: Drawing, box: Rect) -> None:
+        named = max((width_of(label, 24, bold=True) for label, _, _ in self.outcomes), default=0)
+        for number, (label, option, right) in enumerate(self.outcomes):
+            row = Rect(box.left, box.top + 62 * number, box.width, 54)
+            (ink, ground), y = answer_colours(right), row.centre_y
+            drawing.rectangle(row, ground, None, 10)
+            if right is not None:
+                drawing.verdict((row.left + 30, y), 20, right=right)
+            drawing.text((row.left + 56, y), label, 24, ink, bold=True)
+            draw_words(drawing, (row.left + named + 84, y), option, 26, most=row.width - named - 96)
 
 
 @dataclass(frozen=True, kw_only=True)

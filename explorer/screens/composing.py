@@ -5,15 +5,18 @@ from dataclasses import replace
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.drawing.glide import Glide
 from explorer.lessons import glossary
-from explorer.lessons.claims import Findings, Verdict
-from explorer.lessons.prediction import mark_prediction
+from explorer.lessons.claims import Findings, Verdict, step_of_claim
+from explorer.lessons.prediction import Marking, mark_prediction, result_scene
 from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
+from explorer.screens.class_screens import screen_of
+from explorer.screens.hands import hands_sentence
 from explorer.screens.panes import illustrate
 from explorer.screens.screen import Screen, Statement
 from explorer.screens.task_panes import example_table, illustrate_table
 from explorer.session.focus import Asker
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
+from explorer.session.scene_words import final_words, progress_of, words_so_far
 from explorer.spec.lesson import Claim
 from explorer.spec.scene import Scene
 
@@ -35,20 +38,33 @@ def basis_of(claim: Claim, findings: Findings) -> str:
     return f"{BASIS[claim.basis]}. {argument}".strip()
 
 
-def _statement(player: LessonPlayer, findings: Findings, verdict: Verdict) -> Statement:
-    claim, measured = verdict.claim, evidence(verdict, changed=player.changed)
-    theorem = " A theorem." if claim.basis == "theorem" else ""
-    argument = basis_of(claim, findings)
-    return Statement(verdict.status, verdict.text, f"{measured}.{theorem}", argument)
-
-
-def _in_scene(player: LessonPlayer, statement: Statement) -> Statement:
-    """Words that do not describe the runs come with what was measured instead."""
-    if statement.status == "pending":
-        return replace(statement, secret=player.would_give_prediction_away)
-    if statement.status == "fails":
-        return replace(statement, text=f"{statement.text} {statement.evidence}")
-    return statement
+def compose(
+    player: LessonPlayer, frame: Frame, findings: Findings, glide: Glide | None = None
+) -> tuple[Screen, ProbeRequests]:
+    """The screen as far as it is known, and the probes that it rests on."""
+    if player.cover:
+        return replace(screen_of(player.cover), count=player.count), ProbeRequests()
+    document = player.session.document
+    names = [model.name for model in document.state.draft.models]
+    faults = [*filter(None, [document.refusal]), *document.problems]
+    screen = Screen(
+        title=findings.fill(frame.experiment.title),
+        footnotes=glossary.footnotes(frame.experiment, player.index or 0, player.screens_before),
+        count=player.count,
+        warning=faults[0].describe(names, with_path=False) if faults else _caution(player),
+    )
+    if scene := player.scene:
+        asker = Asker(frame, scene, acted=player.has_applied_intervention)
+        shown = [illustrate(pane, asker, findings, glide or Glide()) for pane in scene.show]
+        screen = _with_scene_words(screen, player, scene, frame, findings)
+        return replace(screen, illustrations=shown), asker.requests
+    if player.slide == "prediction":
+        return _prediction(screen, player, frame, findings), ProbeRequests()
+    closing = _closing(screen, player, findings)
+    if player.aside == "evidence":
+        screen = replace(screen, footnotes=[glossary.SEED_TERM] if player.session.trains else [])
+        return EvidenceScreen(**vars(screen), closing=closing), ProbeRequests()
+    return closing, ProbeRequests()
 
 
 def _caution(player: LessonPlayer) -> str:
@@ -57,72 +73,100 @@ def _caution(player: LessonPlayer) -> str:
     return f"{_CHANGED} R restores it." if player.restoring_would_fit else _CHANGED
 
 
-def compose(
-    player: LessonPlayer, frame: Frame, findings: Findings, glide: Glide | None = None
-) -> tuple[Screen, ProbeRequests]:
-    """The screen as far as it is known, and the probes that it rests on."""
-    lesson, slide, index, fill = player.lesson, player.slide, player.index or 0, findings.fill
-    document = player.session.document
-    names = [model.name for model in document.state.draft.models]
-    faults = [*filter(None, [document.refusal]), *document.problems]
-    screen = Screen(
-        title=fill(frame.experiment.title),
-        footnotes=glossary.footnotes(frame.experiment, index),
-        count=f"{index + 1} / {len(player.slides)}",
-        warning=faults[0].describe(names, with_path=False) if faults else _caution(player),
+def _statement(player: LessonPlayer, findings: Findings, verdict: Verdict) -> Statement:
+    claim, measured = verdict.claim, evidence(verdict, changed=player.changed)
+    theorem = " A theorem." if claim.basis == "theorem" else ""
+    argument = basis_of(claim, findings)
+    return Statement(verdict.status, verdict.text, f"{measured}.{theorem}", argument)
+
+
+def _with_scene_words(
+    screen: Screen, player: LessonPlayer, scene: Scene, frame: Frame, findings: Findings
+) -> Screen:
+    step, goal = progress_of(scene, frame)
+    own = [findings.verdicts[i] for i in scene.claims if 0 <= i < len(findings.verdicts)]
+    statements = [_in_scene(player, findings, verdict, step) for verdict in own]
+    hands = player.vote.hands_for(player.option_count)
+    if any(hands) and scene is result_scene(player.lesson):
+        marking = _marking(player, findings)
+        answer = marking.answer if marking and step >= goal else None
+        statements.append(Statement("", hands_sentence(_options(player, findings), hands, answer)))
+    reached = f"step {step:,}" if step or goal else "untrained"
+    if step < goal:
+        reached += f" of {goal:,}"
+    title, text = words_so_far(player, scene, frame, findings)
+    return replace(
+        screen,
+        title=title,
+        text=text,
+        words_to_come=final_words(scene, findings),
+        statements=statements,
+        step=reached if scene.shows_training and player.session.trains else "",
     )
-    statements = [_statement(player, findings, verdict) for verdict in findings.verdicts]
-    if isinstance(slide, Scene):
-        asker, goal = (
-            Asker(frame, slide, acted=player.has_applied_intervention),
-            player.session.playback.limit,
-        )
-        shown = [illustrate(pane, asker, findings, glide or Glide()) for pane in slide.show]
-        own = [statements[i] for i in slide.claims if 0 <= i < len(statements)]
-        last = max((runs.entrant.steps for runs in frame.models), default=goal)
-        step = min(
-            (runs.step or 0 for runs in frame.models if runs.catching_up),
-            default=min(frame.step, last),
-        )
-        reached = f"step {step:,}" if step or goal else "untrained"
-        if step < min(goal, last):
-            reached += f" of {min(goal, last):,}"
-        screen = replace(
-            screen,
-            title=fill(slide.title),
-            text=fill(slide.text),
-            statements=[_in_scene(player, each) for each in own],
-            illustrations=shown,
-            step=reached if slide.shows_training and player.session.trains else "",
-        )
-        return screen, asker.requests
-    asked = lesson.prediction
-    question = fill(asked.question) if asked else ""
-    options = [glossary.without_stars(fill(option)) for option in asked.options] if asked else []
-    guess = player.guess if player.guess is not None and player.guess < len(options) else None
-    if slide == "prediction":
-        task = replace(
-            illustrate_table(example_table(frame.shown)),
-            note=frame.task.explanation,
-            note_colour="muted",
-        )
-        if index == 0:  # no scene has set it out
-            screen = replace(screen, illustrations=[task])
-        return PredictionScreen(
-            **vars(screen), question=question, options=options, guess=guess
-        ), ProbeRequests()
-    closing = ClosingScreen(
-        **vars(replace(screen, text=fill(lesson.takeaway))),
-        question=question,
-        options=options,
-        guess=guess,
-        marking=mark_prediction(asked, guess, findings, changed=player.changed) if asked else None,
-        claims=statements,
+
+
+def _in_scene(player: LessonPlayer, findings: Findings, verdict: Verdict, step: int) -> Statement:
+    """Words that do not fit the picture come with their own step, or with what was measured."""
+    statement = _statement(player, findings, verdict)
+    if statement.status == "pending":
+        return replace(statement, secret=player.would_give_prediction_away)
+    text = statement.text
+    if step < (own_step := step_of_claim(player.session.experiment, verdict.claim)):
+        text = f"At step {own_step:,}: {text}"
+    if statement.status == "fails":
+        text = f"{text} {statement.evidence}"
+    return replace(statement, text=text)
+
+
+def _options(player: LessonPlayer, findings: Findings) -> list[str]:
+    asked = player.lesson.prediction
+    return [glossary.without_stars(findings.fill(x)) for x in asked.options] if asked else []
+
+
+def _question(player: LessonPlayer, findings: Findings) -> str:
+    return findings.fill(asked.question) if (asked := player.lesson.prediction) else ""
+
+
+def _guess(player: LessonPlayer) -> int | None:
+    guess = player.vote.guess
+    return guess if guess is not None and guess < player.option_count else None
+
+
+def _marking(player: LessonPlayer, findings: Findings) -> Marking | None:
+    if not (asked := player.lesson.prediction):
+        return None
+    return mark_prediction(asked, _guess(player), findings, changed=player.changed)
+
+
+def _prediction(screen: Screen, player: LessonPlayer, frame: Frame, findings: Findings) -> Screen:
+    if not player.screens_before:  # no scene has set out the task
+        task = illustrate_table(example_table(frame.shown))
+        task = replace(task, note=frame.task.explanation, note_colour="muted")
+        screen = replace(screen, illustrations=[task])
+    return PredictionScreen(
+        **vars(screen),
+        question=_question(player, findings),
+        options=_options(player, findings),
+        guess=_guess(player),
+        hands=player.vote.hands_for(player.option_count),
+        counting=player.vote.counting,
+        is_in_hall=player.is_presenting,
+    )
+
+
+def _closing(screen: Screen, player: LessonPlayer, findings: Findings) -> ClosingScreen:
+    """The sentence to take home waits until the claims have been measured."""
+    lesson, fill = player.lesson, findings.fill
+    is_early = any(verdict.status == "pending" for verdict in findings.verdicts)
+    return ClosingScreen(
+        **vars(replace(screen, text="" if is_early else fill(lesson.takeaway))),
+        question=_question(player, findings),
+        options=_options(player, findings),
+        guess=_guess(player),
+        hands=player.vote.hands_for(player.option_count),
+        marking=_marking(player, findings),
+        claims=[_statement(player, findings, verdict) for verdict in findings.verdicts],
         caveat=fill(lesson.caveat),
         tries=[fill(each.text) for each in lesson.tries],
         paper=lesson.paper,
     )
-    if player.aside == "evidence":
-        screen = replace(screen, footnotes=[glossary.SEED_TERM] if player.session.trains else [])
-        return EvidenceScreen(**vars(screen), closing=closing), ProbeRequests()
-    return closing, ProbeRequests()

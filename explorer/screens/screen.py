@@ -25,7 +25,7 @@ _MOST_CLAIMS = 4
 
 @dataclass(frozen=True)
 class Statement:
-    """A claim as a screen gives it."""
+    """A claim as a screen gives it. One without a status is only a remark."""
 
     status: str
     text: str
@@ -35,13 +35,16 @@ class Statement:
 
     @property
     def description(self) -> str:
-        return WITHHELD if self.secret else f"{STATUS[self.status][0].capitalize()}: {self.text}"
+        if self.secret:
+            return WITHHELD
+        return f"{STATUS[self.status][0].capitalize()}: {self.text}" if self.status else self.text
 
 
 @dataclass(frozen=True, kw_only=True)
 class Screen:
     title: str
     text: str = ""
+    words_to_come: tuple[str, str] | None = None  # a title and text that room is kept for
     footnotes: Sequence[Term] = ()
     statements: Sequence[Statement] = ()
     illustrations: Sequence[Illustration] = ()
@@ -58,6 +61,11 @@ class Screen:
         pictures = (each.description for each in self.illustrations)
         said = sentences(*self.body_in_words(), *pictures, *claims, self.warning, self.step, *terms)
         return plain(said)
+
+    @property
+    def hint(self) -> str:
+        """What a key would do, for a foot that has nothing else to say."""
+        return ""
 
     def body_in_words(self) -> list[str]:
         """What `draw_body` writes."""
@@ -79,14 +87,10 @@ class Screen:
 
     def draw_heading(self, drawing: Drawing, page: Rect) -> float:
         """Returns where the room below it begins."""
-        title = set_words(self.title, page.width, 40, lines=1, least=30, bold=True)
-        if title.is_cut:
-            title = set_words(self.title, page.width, 30, lines=2, least=22, bold=True)
-        text = set_words(self.text, page.width, 25, lines=3, least=21)
-        if text.is_cut:
-            text = set_words(self.text, page.width, 20, lines=7)
-        top = title.draw(drawing, (page.left, page.top))
-        return text.draw(drawing, (page.left, top + 2), "muted") + 14
+        top = _draw_words(drawing, page, self.title, self.text)
+        if not self.words_to_come or self.words_to_come == (self.title, self.text):
+            return top
+        return max(top, _draw_words(Drawing(LEAST), page, *self.words_to_come))
 
     def _footnotes(self, drawing: Drawing, page: Rect) -> float:
         """Two share a line where they fit on one."""
@@ -104,12 +108,14 @@ class Screen:
 
     def _foot(self, drawing: Drawing, page: Rect, width: float) -> float:
         """As high before the claims are known as after, so that the picture holds still."""
-        said = [*self.statements[:_MOST_CLAIMS]]
+        said = [each for each in self.statements if each.status][:_MOST_CLAIMS]
+        said += [each for each in self.statements if not each.status]
         if self.warning:
             said.append(Statement("fails", self.warning))
         pill = 56 + max(
             width_of(STATUS[s.status][0], SMALL, bold=True)
             for s in [*said, Statement("pending", "")]
+            if s.status
         )
         place = "  ".join(filter(None, [self.step, self.count]))
         room = (
@@ -128,6 +134,8 @@ class Screen:
             (page.right, page.bottom - 26), self.count, SMALL, "text", "right", bold=True
         )
         drawing.text((end.left - 16, page.bottom - 26), self.step, SMALL, "muted", "right")
+        if not said:
+            drawing.text((page.left, page.bottom - 26), self.hint, SMALL, "muted")
         y, secrets = top + 8, [each for each in said if each.secret]
         for statement, reserved, height in zip(said, words, heights, strict=True):
             is_warning = statement.text is self.warning
@@ -146,6 +154,17 @@ class Screen:
                 )
             y += height
         return top
+
+
+def _draw_words(drawing: Drawing, page: Rect, heading: str, words: str) -> float:
+    title = set_words(heading, page.width, 40, lines=1, least=30, bold=True)
+    if title.is_cut:
+        title = set_words(heading, page.width, 30, lines=2, least=22, bold=True)
+    text = set_words(words, page.width, 25, lines=3, least=21)
+    if text.is_cut:
+        text = set_words(words, page.width, 20, lines=7)
+    top = title.draw(drawing, (page.left, page.top))
+    return text.draw(drawing, (page.left, top + 2), "muted") + 14
 
 
 def draw_status(drawing: Drawing, status: str, left: float, y: float) -> None:

@@ -74,10 +74,13 @@ class Background:
         doing: str,
         work: Callable[[], Result],
         then: Callable[[Future[Result]], object] = Future.result,
+        *,
+        waiting: bool = True,
     ) -> None:
         """`then` is called on the caller's thread: at once if the work is quick, else by `poll`.
 
-        The work must not touch Qt, or anything that changes meanwhile.
+        The work must not touch Qt, or anything that changes meanwhile. Work that nobody has asked
+        for yet is started without `waiting`.
         """
         self.drop(purpose)
         chore = _BackgroundTask(doing, work, then)
@@ -85,7 +88,7 @@ class Background:
             self._next[purpose] = chore
             return
         self._start(purpose, chore)
-        if wait([chore.outcome], PATIENCE).done:
+        if waiting and wait([chore.outcome], PATIENCE).done:
             self._finish(purpose)
 
     def drop(self, purpose: str) -> None:

@@ -88,6 +88,11 @@ class Document:
         """The last unsaved state of every experiment that has been open, the latest first."""
         return [state for state in (self.state, *reversed(self.left.values())) if state.unsaved]
 
+    def latest_of(self, state: State) -> State:
+        """The same opening of an experiment, with any edits that have been made since."""
+        later = (self.state, *reversed(self._past), state)
+        return next(each for each in later if each.identity == state.identity)
+
     @property
     def can_undo(self) -> bool:
         return bool(self._past)

@@ -1,17 +1,21 @@
 """Playing a lesson slide by slide: its scenes, the prediction among them, and what was found."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 from explorer.analysis.questions import HeadMeasures
 from explorer.engine.messages import Probe
 from explorer.lessons.claims import Findings, assess_lesson, setup_changed
+from explorer.session.bookmark import Bookmark, Cover
 from explorer.session.focus import intervention_for, roles_probe
 from explorer.session.frame import Frame
 from explorer.session.session import Session
+from explorer.session.vote import Vote
 from explorer.session.writing import Writing
-from explorer.session.written_for import WrittenFor, restored
+from explorer.session.written_for import WrittenFor, has_same_teaching, restored
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide, Try
@@ -28,13 +32,17 @@ class LessonPlayer:
         self.session = session
         self.index: int | None = None  # None while the race runs freely
         self.entries = 0  # how often a slide has been entered, so that views can tell a new one
-        self.guess: int | None = None  # the option that the audience chose
+        self.cover: Cover | None = None  # a class's own slide, which hides the lesson
+        self.vote = Vote()
         self.aside: Aside = ""  # what is shown in place of the slide, for a question
+        self._detour_from: Bookmark | None = None  # the slide that was left for the full view
+        self._count = ""  # of the slide in a class
+        self._screens_before: list[int] | None = None  # those that a class has shown
         self._awaited: Scene | None = None  # whose heads are not known until they are measured
         self._example: tuple[str, str] | None = None  # the race and example that a scene last set
         self._lacks_model = False
         self._written_for = WrittenFor(session.document.state)
-        self._presented: Experiment | None = None  # in Present: as the class first saw it
+        self.presented: Experiment | None = None  # in Present: as the class first saw it
 
     @property
     def lesson(self) -> Lesson:
@@ -56,7 +64,33 @@ class LessonPlayer:
     @property
     def has_screen(self) -> bool:
         """A scene without panes is its words above the full view."""
-        return bool(self.scene.show if self.scene else self.slide)
+        return bool(self.cover or (self.scene.show if self.scene else self.slide))
+
+    @property
+    def count(self) -> str:
+        """The slide's number: in its class, or else in its lesson."""
+        if self._count or self.index is None:
+            return self._count
+        return f"{self.index + 1} / {len(self.slides)}"
+
+    @property
+    def screens_before(self) -> Sequence[int]:
+        """The indices of the lesson's slides that lead up to this one. A class may skip some."""
+        return range(self.index or 0) if self._screens_before is None else self._screens_before
+
+    @property
+    def is_presenting(self) -> bool:
+        return self.presented is not None
+
+    @property
+    def is_on_detour(self) -> bool:
+        return self._detour_from is not None
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether this scene is the first to go to its step, so that the class sees it train."""
+        earlier = [each for each in self.slides[: self.index or 0] if isinstance(each, Scene)]
+        return bool(self.scene and (not earlier or earlier[-1].step != self.scene.step))
 
     @property
     def on_screen(self) -> bool:
@@ -81,7 +115,7 @@ class LessonPlayer:
     def restoring_would_fit(self) -> bool:
         """Not in Present, if the set-up was changed before the class began."""
         written_for = self._written_for.of(self.session.document.state)
-        return not setup_changed(written_for, self._presented or written_for)
+        return not setup_changed(written_for, self.presented or written_for)
 
     @property
     def would_give_prediction_away(self) -> bool:
@@ -97,7 +131,7 @@ class LessonPlayer:
 
     def present(self, on: bool) -> None:
         """Say whether a class is watching from here on."""
-        self._presented = self.session.document.state.draft if on else None
+        self.presented = self.session.document.state.draft if on else None
 
     def restore(self) -> bool:
         """Take back the changes to the set-up, and none to the words. True if there were any.
@@ -106,7 +140,8 @@ class LessonPlayer:
         """
         document = self.session.document
         before = document.state.draft
-        target = self._presented or restored(before, self._written_for.of(document.state))
+        self.end_detour(with_set_up=False)
+        target = self.presented or restored(before, self._written_for.of(document.state))
         self.session.edit(lambda _: target)
         self.enter_again()
         return target != before
@@ -115,31 +150,41 @@ class LessonPlayer:
 
     def begin(self) -> None:
         """Go to the start. An experiment without slides, or saved with a study, simply trains."""
-        self._start(with_slides=not self.session.experiment.study)
-
-    def _start(self, *, with_slides: bool) -> None:
-        self.guess, self._example = None, None
-        self.session.race.restart()
-        if with_slides and self.slides:
+        self.rewind_lesson()
+        if self.slides and not self.session.experiment.study:
             self.go_to(0)
         else:
             self.leave()
             self.session.race.play()
 
+    def rewind_lesson(self) -> None:
+        """Forget the guess, and stand before the first step."""
+        self.vote, self._example, self._detour_from = Vote(), None, None
+        self.session.race.restart()
+
+    def take_up_lesson(self, vote: Vote, presented: Experiment | None) -> None:
+        """For a lesson that a class has opened, perhaps not for the first time."""
+        self.vote = vote
+        if self.is_presenting:
+            self.presented = presented or self.session.document.state.draft
+
+    def place_in_class(self, count: str, screens_before: list[int] | None) -> None:
+        self._count, self._screens_before = count, screens_before
+
     def leave(self) -> None:
-        self.index, self.aside, self._awaited, self._example = None, "", None, None
+        self._arrive(None, None)
+        self._awaited = self._example = None
         self.session.leave_lesson()
 
-    def move(self, by: int) -> bool:
-        """False if there is no slide in that direction."""
-        if self.index is None:
-            if by > 0 and self.slides:
-                self._start(with_slides=True)
-            return self.index is not None
-        if not 0 <= self.index + by < len(self.slides):
-            return False
-        self.go_to(self.index + by)
-        return True
+    def show_cover(self, cover: Cover) -> None:
+        self._arrive(None, cover)
+        self._awaited = None
+        self.session.race.pause()
+
+    def _arrive(self, index: int | None, cover: Cover | None) -> None:
+        self.index, self.cover, self.aside, self._detour_from = index, cover, "", None
+        self.vote = self.vote.counting_at(None, 0)
+        self.entries += 1
 
     def enter_again(self) -> None:
         """Enter the present slide again, with its own example in place of any shown since."""
@@ -163,7 +208,7 @@ class LessonPlayer:
             self.go_to(scenes[number])
 
     def go_to(self, index: int) -> None:
-        self.index, self.entries, self.aside = index, self.entries + 1, ""
+        self._arrive(index, None)
         session, slide = self.session, self.slide
         earlier = [each for each in self.slides[:index] if isinstance(each, Scene)]
         if isinstance(slide, Scene):
@@ -171,8 +216,7 @@ class LessonPlayer:
             session.select(view=slide.with_view().view)
             # Its words are about its step. Only the scene that first goes there takes its time.
             step = session.playback.total if slide.step is None else slide.step
-            is_later = any(each.step == slide.step for each in earlier[-1:])
-            catches_up = is_later and session.playback.position < step
+            catches_up = not self.is_watched and session.playback.position < step
             session.race.set_pace("full" if catches_up else slide.pace)
             session.race.run_to(step)
         elif slide == "findings":
@@ -184,21 +228,87 @@ class LessonPlayer:
             session.race.pause()
             session.race.restart()
 
+    # Detours
+
+    def bookmark(self) -> Bookmark:
+        """The slide as it stands; during a detour, as it stood."""
+        session = self.session
+        return self._detour_from or Bookmark(
+            state=session.document.state,
+            index=self.index,
+            cover=self.cover,
+            selection=session.selection,
+            stand=session.playback.stand,
+            shows_evidence=self.aside == "evidence",
+            awaited=self._awaited,
+            example=self._example,
+        )
+
+    def return_to(self, left: Bookmark, *, with_set_up: bool) -> None:
+        """`with_set_up` takes back the edits since, unless the lesson has been rewritten."""
+        session, then = self.session, left.state.draft
+        if with_set_up and has_same_teaching(then, session.document.state.draft):
+            session.edit(partial(restored, earlier=then))
+        self._arrive(left.index, left.cover)
+        self.aside = "evidence" if left.shows_evidence else ""
+        self._awaited, self._example = left.awaited, left.example
+        with session.study.entering_scene():
+            session.select(**vars(left.selection))
+        session.race.return_to(left.stand)
+
+    def end_detour(self, *, with_set_up: bool) -> None:
+        """Come back from the full view. What was chosen there goes with it."""
+        if not (left := self._detour_from):
+            return
+        draft = self.session.document.state.draft
+        if with_set_up or left.state.with_study(draft.study).draft == draft:
+            self.return_to(left, with_set_up=with_set_up)
+        elif self.cover:
+            self.show_cover(self.cover)
+        else:  # the heads and steps of before may mean nothing in the edited experiment
+            self.aside, self._detour_from = "", None
+            self.enter_again()
+
     def show_aside(self, aside: Aside) -> None:
         """Show the full view or the evidence, or go back from it to the slide."""
-        if self.has_screen and (aside != "evidence" or self.slide == "findings"):
-            self.aside = "" if self.aside == aside else aside
-            self.session.request_frame()
+        if aside == "evidence" and self.slide == "findings":
+            shows_it = self.aside == aside
+            self.end_detour(with_set_up=self.is_presenting)
+            self.aside = "" if shows_it else aside
+        elif aside == "view" and self.is_on_detour:
+            self.end_detour(with_set_up=self.is_presenting)
+        elif aside == "view" and self.has_screen:
+            self._begin_detour()
+        self.session.request_frame()
 
     def show_view(self, name: str) -> None:
-        self.aside = "view"
+        self._begin_detour()
         self.session.select(view=name)
+
+    def _begin_detour(self) -> None:
+        if self.has_screen or (self.slide is not None and self.is_presenting):
+            self.vote = self.vote.counting_at(None, 0)
+            self._detour_from, self.aside = self.bookmark(), "view"
+
+    # The audience
+
+    @property
+    def option_count(self) -> int:
+        return len(self.lesson.prediction.options) if self.lesson.prediction else 0
 
     def make_guess(self, option: int) -> None:
         """Choose an option of the prediction. Choosing it again takes the guess back."""
-        if self.lesson.prediction and option < len(self.lesson.prediction.options):
-            self.guess = None if option == self.guess else option
-            self.session.request_frame()
+        if option < self.option_count:
+            self.set_vote(replace(self.vote, guess=None if option == self.vote.guess else option))
+
+    def count_hands(self, option: int | None) -> None:
+        """Digits are then the number of hands for this option. None ends the count."""
+        if self.is_asking:
+            self.set_vote(self.vote.counting_at(option, self.option_count))
+
+    def set_vote(self, vote: Vote) -> None:
+        self.vote = vote
+        self.session.request_frame()
 
     def apply(self, chosen: Try) -> None:
         self.leave()

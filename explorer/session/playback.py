@@ -1,6 +1,7 @@
 """Which step is shown, and how fast it moves."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from explorer.analysis import cadence
 from explorer.analysis.curves import values_at
@@ -21,6 +22,17 @@ def _is_ready_to_show(history: History, shown: History, step: int) -> bool:
     if history is shown:
         return history.has(step)
     return step in history.measurements or history.ended_by(step) is not None
+
+
+class Stand(NamedTuple):
+    """Where a playback stands, and where it is going."""
+
+    position: int
+    front: int
+    until: int | None
+    playing: bool
+    resting: bool
+    pace: Pace
 
 
 class Playback:
@@ -48,6 +60,15 @@ class Playback:
     @property
     def moving(self) -> bool:
         return self.playing or self.aim is not None
+
+    @property
+    def stand(self) -> Stand:
+        return Stand(self.position, self.front, self.until, self.playing, self.resting, self.pace)
+
+    def return_to(self, stand: Stand) -> None:
+        _, _, self.until, self.playing, self.resting, self.pace = stand
+        self.position, self.front = min(stand.position, self.total), min(stand.front, self.total)
+        self.aim, self._due = None, 0.0
 
     def follow(self, tracks: Sequence[Track]) -> None:
         """Take up an edited experiment. If every run has changed, the race starts over."""

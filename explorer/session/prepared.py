@@ -2,21 +2,19 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from explorer.analysis.history import History
-from explorer.analysis.plan import checked, published_models, with_models_at_hand
+from explorer.analysis.plan import published_models
 from explorer.analysis.version import numbers_version
-from explorer.engine.engine import Engine
-from explorer.engine.messages import Goal, Probe, Unanswered
+from explorer.engine.messages import Probe, Unanswered
 from explorer.files.own_keys import persistent_run_key, plugin_findings
 from explorer.files.stored_answers import load_answers, save_answers
 from explorer.home import home
 from explorer.hub.catalogue import hub_name_or_empty
-from explorer.lessons.claims import assess_lesson, figure_goals
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
@@ -26,13 +24,13 @@ _ANSWERS_SUFFIX = ".answers"
 _ANY_DATA = "*"  # the gallery must not wait for every lesson's plug-ins, so it takes them on trust
 
 
-def _runs(experiment: Experiment) -> list[tuple[RunSpec, int]]:
+def runs_of(experiment: Experiment) -> list[tuple[RunSpec, int]]:
     return [(spec, entrant.steps) for entrant in entrants(experiment) for spec in entrant.runs]
 
 
 def _lasting_names(experiment: Experiment) -> dict[str, str]:
     """Of its runs, by their keys in this process."""
-    return {spec.key: persistent_run_key(spec) for spec, _ in _runs(experiment)}
+    return {spec.key: persistent_run_key(spec) for spec, _ in runs_of(experiment)}
 
 
 def _folder() -> Path:
@@ -40,7 +38,7 @@ def _folder() -> Path:
 
 
 def _name(experiment: Experiment) -> str:
-    runs = repr(sorted((persistent_run_key(spec), steps) for spec, steps in _runs(experiment)))
+    runs = repr(sorted((persistent_run_key(spec), steps) for spec, steps in runs_of(experiment)))
     return hashlib.sha256(runs.encode()).hexdigest()[:20]
 
 
@@ -72,10 +70,10 @@ def to_download(experiment: Experiment) -> list[str]:
 
 
 def is_prepared(experiment: Experiment) -> bool:
-    return not to_download(experiment) and _is_recorded(experiment)
+    return not to_download(experiment) and is_recorded(experiment)
 
 
-def _is_recorded(experiment: Experiment) -> bool:
+def is_recorded(experiment: Experiment) -> bool:
     with suppress(BadInputError, OSError):
         return _folder().is_dir() and any(_folder().glob(recording_path(experiment).name))
     return False
@@ -83,7 +81,7 @@ def _is_recorded(experiment: Experiment) -> bool:
 
 def prepared_histories(experiment: Experiment) -> list[History]:
     """Empty unless the lesson has been prepared and its recording is sound."""
-    if not _is_recorded(experiment):
+    if not is_recorded(experiment):
         return []
     from explorer.files.recording import load_recording
 
@@ -110,84 +108,24 @@ def _clear_outdated(name: str, newest: Path) -> None:
             path.with_suffix(_ANSWERS_SUFFIX).unlink(missing_ok=True)
 
 
-class Preparation:
-    """Trains lessons one after another beside whatever else runs, measures them, and stores each.
+def needs_preparing(experiment: Experiment) -> bool:
+    """Also while it is not known whether its plug-ins' data is still the same."""
+    return not is_recorded(experiment) or _own_data(experiment) == _ANY_DATA
 
-    It passes over a lesson whose published model has yet to be downloaded.
-    """
 
-    def __init__(self, experiments: Sequence[Experiment]) -> None:
-        at_hand = [each for each in experiments if not to_download(each)]
-        self.waiting = [x for x in at_hand if not _is_recorded(x) or _own_data(x) == _ANY_DATA]
-        self.total = len(self.waiting)
-        self.share = 0.0  # of the lesson under way
-        self.errors: list[str] = []
-        self.probes: list[Probe] = []  # that its figures wait for
-        self._runs: list[tuple[RunSpec, int]] = []
-        self._answers: dict[Probe, Any] = {}
+def store_prepared(
+    experiment: Experiment, histories: list[History], answered: Mapping[Probe, Any]
+) -> None:
+    from explorer.files.recording import save_recording
 
-    def stop(self) -> None:
-        self.waiting, self.probes = [], []
-
-    def advance(self, engine: Engine) -> list[tuple[RunSpec, Goal]]:
-        while self.waiting:
-            try:
-                if not self._finish(engine, self.waiting[0]):
-                    return [(spec, Goal(steps, last=True)) for spec, steps in self._runs]
-            except (BadInputError, OSError) as error:
-                self.errors.append(f"{self.waiting[0].title}: {error}")
-            self.waiting, self.probes = self.waiting[1:], []
-            self._runs, self._answers = [], {}
-        return []
-
-    def _finish(self, engine: Engine, experiment: Experiment) -> bool:
-        """Store the lesson if all of it is known. False while there is work left."""
-        if not self._runs:
-            self._runs = _runs(with_models_at_hand(checked(experiment)))
-            if _is_recorded(experiment):  # its plug-ins' data has turned out to be the same
-                return True
-            scenes = experiment.lesson.scenes if experiment.lesson else ()
-            for spec, _ in self._runs:
-                engine.history(spec).pinned |= {s.step for s in scenes if s.step is not None}
-            for spec, step in figure_goals(experiment):
-                engine.history(spec).pinned.add(step)
-        histories = [engine.history(spec) for spec, _ in self._runs]
-        done = sum(min(steps, engine.progress(spec)) for spec, steps in self._runs)
-        self.share = done / max(1, sum(steps for _, steps in self._runs))
-        if not all(h.has(steps) for h, (_, steps) in zip(histories, self._runs, strict=True)):
-            return False
-        for history in histories:
-            if history.ending and history.ending.status == "failed":
-                raise BadInputError(f"{history.spec.model.name} failed. {history.ending.reason}")
-        self._gather_answers(engine, experiment)
-        if not self.probes:
-            self._store(experiment, histories)
-        return not self.probes
-
-    def _gather_answers(self, engine: Engine, experiment: Experiment) -> None:
-        """One answer may lead to further probes, as when heads are silenced by their role."""
-        while True:
-            for probe in self.probes:
-                if (answer := engine.answer(probe)) is not None:
-                    self._answers[probe] = answer
-            if not all(probe in self._answers for probe in self.probes):
-                return
-            wanted = assess_lesson(experiment, engine.history, self._answers.get).probes
-            self.probes = [x for x in wanted if x.step in engine.store.histories[x.key].snapshots]
-            if not self.probes:
-                return
-
-    def _store(self, experiment: Experiment, histories: list[History]) -> None:
-        from explorer.files.recording import save_recording
-
-        names = _lasting_names(experiment)
-        answers = {
-            (names[probe.key], probe.step, probe.question): answer
-            for probe, answer in self._answers.items()
-            if not isinstance(answer, Unanswered)
-        }
-        path = recording_path(experiment)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save_answers(path.with_suffix(_ANSWERS_SUFFIX), answers)
-        save_recording(path, experiment, histories)
-        _clear_outdated(_name(experiment), path)
+    names = _lasting_names(experiment)
+    answers = {
+        (names[probe.key], probe.step, probe.question): answer
+        for probe, answer in answered.items()
+        if not isinstance(answer, Unanswered)
+    }
+    path = recording_path(experiment)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    save_answers(path.with_suffix(_ANSWERS_SUFFIX), answers)
+    save_recording(path, experiment, histories)
+    _clear_outdated(_name(experiment), path)

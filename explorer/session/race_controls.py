@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from explorer.session.playback import Stand
 from explorer.session.runs import Job, Runs
 from explorer.spec.scene import Pace
 
@@ -42,6 +43,10 @@ class RaceControls:
         """Stand at a step, with nothing later drawn, even faintly."""
         self._runs.playback.go_to(step)
         self._runs.playback.forget_future()
+        self._after_command()
+
+    def return_to(self, stand: Stand) -> None:
+        self._runs.playback.return_to(stand)
         self._after_command()
 
     def single_step(self) -> None:

@@ -188,6 +188,10 @@ class Session:
     def call_on_action(self, wake: Callable[[], None]) -> None:
         self._on_action = wake
 
+    def wake(self) -> None:
+        """Have `tick` called soon, for work that was started outside a command."""
+        self._on_action()
+
     def take_requests_from(self, requests_of: Callable[[Frame], ProbeRequests]) -> None:
         self.frames.requests_of = requests_of
 

@@ -50,6 +50,10 @@ def restored(draft: Experiment, earlier: Experiment) -> Experiment:
     return edits.with_words_of(draft, earlier).model_copy(update={"lesson": lesson})
 
 
+def has_same_teaching(one: Experiment, other: Experiment) -> bool:
+    return _teaching(one) == _teaching(other)
+
+
 def _teaching(experiment: Experiment) -> dict[str, object]:
     asides: dict[str, Any] = dict.fromkeys(_ASIDES, True) | {"scenes": {"__all__": {"notes"}}}
     return (experiment.lesson or Lesson()).model_dump(exclude=asides)

@@ -13,8 +13,9 @@ from explorer.files.plugins import PLUGINS
 from explorer.files.recording import load_recording, save_recording
 from explorer.plugins.examiner import EXAMINER
 from explorer.plugins.own_spec import spec_class
+from explorer.screens.preparation import Preparation
 from explorer.session.document import State
-from explorer.session.prepared import Preparation, is_prepared, prepared_histories
+from explorer.session.prepared import is_prepared, prepared_histories
 from explorer.session.session import Session
 from explorer.spec.run import entrants
 from explorer.sweeps.axis import Axis

@@ -14,9 +14,10 @@ from explorer.engine.engine import Engine
 from explorer.figures.plots import measure_plot
 from explorer.files.opening import load_experiment
 from explorer.lessons.claims import assess_lesson
+from explorer.screens.preparation import Preparation
 from explorer.session.document import State
 from explorer.session.frame import ProbeRequests
-from explorer.session.prepared import Preparation, is_prepared, prepared_histories, to_download
+from explorer.session.prepared import is_prepared, prepared_histories, to_download
 from explorer.session.session import Session
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError

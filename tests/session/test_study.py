@@ -188,11 +188,12 @@ def test_walking_through_a_shipped_lesson_changes_nothing(opened, tmp_path, monk
     monkeypatch.setattr("explorer.hub.folders._downloaded", lambda name: model)
     monkeypatch.setattr(Engine, "want", lambda engine, goals: None)
     session, player = opened(name)
-    for by in (1, -1):
-        while player.move(by):
-            session.examples.show_next()
-            session.select(view="inside", token=0)
-            assert not session.document.unsaved
+    indices = range(len(player.slides))
+    for index in (*indices, *reversed(indices)):
+        player.go_to(index)
+        session.examples.show_next()
+        session.select(view="inside", token=0)
+        assert not session.document.unsaved
     player.leave()
     session.finish_checking()
     assert not session.document.unsaved
@@ -205,7 +206,8 @@ def test_one_that_is_saved_from_a_slide_opens_in_place_of_the_first_slide(opened
     wanted = on_screen(session)
     session, player = opened(tmp_path / "saved.toml")
     assert (on_screen(session), player.slide) == (wanted, None)
-    while player.move(1):
+    for index in range(len(player.slides)):
+        player.go_to(index)
         assert (on_screen(session) == wanted, session.document.unsaved) == (False, False)
     player.leave()
     assert on_screen(session) == wanted
@@ -214,9 +216,9 @@ def test_one_that_is_saved_from_a_slide_opens_in_place_of_the_first_slide(opened
 def test_what_is_tried_on_a_slide_is_kept_for_as_long_as_it_is_shown(opened):
     session, player = opened(SMALL + SCENES)
     set_up_small(session)
-    player.move(1)
+    player.go_to(1)
     assert (session.experiment.study.example, session.experiment.study.silence) == ("4 3 3 1", {})
-    player.move(1)
+    player.go_to(2)
     assert not session.document.unsaved
 
 

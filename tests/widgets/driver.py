@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6 import __version_info__
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHoverEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -206,6 +206,14 @@ class Driver:
         QApplication.sendEvent(
             widget, QMouseEvent(kind, at, widget.mapToGlobal(at), none, buttons, NO_KEYS)
         )
+
+    def reach_for_controls(self):
+        """In Present: point at the strip at the top."""
+        self.move(self.screen, QPoint(300, 300))
+        at = QPointF(5, 5)
+        hover = QHoverEvent(QEvent.Type.HoverMove, at, at, at)
+        QApplication.sendEvent(self.window.shy.strip, hover)
+        self.shown()
 
     def drag(self, widget, *points, between=lambda: None):
         QTest.mousePress(widget, LEFT, NO_KEYS, points[0])

@@ -101,7 +101,7 @@ def test_wild_use_never_shows_a_stale_result_or_grows_a_queue(launch, monkeypatc
     app.choose(app.panel.models.rows[0].menu, "Remove")
     for path in list(presets().values()):
         app.window.files.open(path)
-        app.window.sequence.move(1)
+        app.window.classes.move(1)
         QTest.qWait(100)
     app.key("Ctrl+N")
     app.set("training", "steps", 10)

@@ -175,7 +175,7 @@ def test_a_home_that_cannot_be_written_stops_nothing(launch, tmp_path, monkeypat
     quick = [entry for entry in catalogue(tmp_path) if entry.name == "quokka"]
     monkeypatch.setattr(gallery, "catalogue", lambda own: catalogue(own) + quick)
     app.key("Ctrl+L")
-    app.window.gallery.search.setText("quokka")
+    app.window.teaching.gallery.search.setText("quokka")
     app.click("Prepare")
     app.wait(lambda: re.search("Not a directory|cannot find|already exists", app.text()))
 

@@ -46,7 +46,11 @@ def test_the_teachers_files_keep_what_the_students_copy_lacks(launch, tmp_path, 
     assert "To pass it on" in app.text(app.window.notice)
     assert load_recording(tmp_path / "own.attx").experiment.lesson.notes == "A secret"
     app.key("Ctrl+L")
-    names = [tile.accessibleName() for tile in app.window.gallery.tiles if tile.entry.own]
+    names = [
+        tile.accessibleName()
+        for tile in app.window.teaching.gallery.lessons.tiles
+        if tile.entry.own
+    ]
     badges = [name.removeprefix(shipped.title).strip() for name in names]
     assert badges[-1] == "Teacher's copy"
     assert badges[:-1] == (["Copy for students"] if suffix == "toml" else [])

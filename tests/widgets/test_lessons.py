@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QGuiApplication, QWheelEvent
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from explorer.files.opening import load_experiment
@@ -64,6 +64,8 @@ def test_a_released_lesson_without_panes_still_plays_on_the_full_view(launch):
         app.key("PgDown")
         assert (app.view.isVisible(), app.window.main_area.name) == (True, scene.view)
         assert app.view.capture()["page"] == scene.page
+        app.session.race.set_pace("full")
+        app.settle()
         assert scene.title in app.text()
 
 
@@ -75,7 +77,7 @@ def test_results_stay_hidden_until_the_prediction_is_made(launch):
     assert "Who wins?" in app.text()
     assert "Dense gets" not in app.text()
     app.click_text("Attention")
-    app.click("Next scene")
+    app.click("Next slide")
     app.settle()
     assert (app.frame.step, app.frame.shown.names[0]) == (10, "a=1")
     assert "pending" in app.text(app.window.main_area)
@@ -141,33 +143,6 @@ def test_present_is_large_keeps_its_knobs_and_ignores_stray_input(launch):
     assert (theme.now().scale, app.window.presenter.awake.held) == (1, False)
 
 
-def test_with_a_second_screen_the_laptop_shows_notes_and_controls(launch, monkeypatch):
-    app = launch(LESSON)
-    screen = QGuiApplication.primaryScreen()
-    monkeypatch.setattr(app.window.presenter, "screens", lambda: (screen, screen))
-    app.key("F5")
-    notes = app.window.presenter.notes
-    app.click("Next scene", notes)
-    assert "Ask who is surprised." in app.text(notes)
-    assert "Next: End" in app.text(notes)
-    assert "surprised" not in app.text(app.window.main_area)
-    notes.activateWindow()
-    app.wait(notes.isActiveWindow)
-    assert QApplication.focusWidget() is notes
-
-
-def test_the_clicker_alone_walks_the_short_class_from_launch(launch):
-    app = launch(None)
-    visited = []
-    app.key("F5")
-    while "last lesson" not in app.text():
-        app.key("PgDown")
-        visited.append((app.session.document.state.path.stem, app.window.player.index))
-    path = catalogue()
-    assert list(dict.fromkeys(name for name, _ in visited)) == [entry.name for entry in path]
-    assert len(set(visited)) == sum(len(entry.lesson.scenes) + 2 for entry in path)
-
-
 def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
     app = launch()
     folder = home() / "lessons"
@@ -175,14 +150,15 @@ def test_the_gallery_searches_and_a_broken_own_lesson_harms_nothing(launch):
     (folder / "mine.toml").write_text(LESSON.replace('"Small"', '"Quokka?"'))
     (folder / "broken.toml").write_text('[task]\nkind = "lokup"\n')
     app.key("Ctrl+L")
-    gallery = app.window.gallery
+    gallery = app.window.teaching.gallery
     app.window.grab()
-    assert len(gallery.tiles) == len(catalogue()) + 2
-    assert 'Did you mean "lookup"' in gallery.tiles[-1].entry.error
-    app.click("15-minute")
-    assert [tile.entry.name for tile in gallery.tiles] == [e.name for e in catalogue()]
+    assert len(gallery.lessons.tiles) == len(catalogue()) + 2
+    assert 'Did you mean "lookup"' in gallery.lessons.tiles[-1].entry.error
     app.click("Language models", gallery)
-    assert [tile.number for tile in gallery.tiles[:2]] == ["1.2", "6.1"]
+    assert not gallery.lessons.isVisible()
+    gallery.search.setText("grokking")
+    app.shown()
+    assert [(x.number, x.isVisible()) for x in gallery.lessons.tiles] == [("5.5", True)]
     app.click("All", gallery)
     assert "PART 1 · THE CORE" in app.text(gallery)
     app.type(gallery.search, "QUOKKA")
@@ -196,9 +172,9 @@ def test_a_prepared_lesson_replays_without_training_and_says_so(launch, monkeypa
     path = home() / "lessons" / "quokka.toml"
     path.write_text(LESSON)
     app.key("Ctrl+L")
-    app.window.gallery.search.setText("quokka")
+    app.window.teaching.gallery.search.setText("quokka")
     app.click("Prepare")
-    app.wait(lambda: app.window.gallery.tiles[0].prepared)
+    app.wait(lambda: app.window.teaching.gallery.lessons.tiles[0].prepared)
 
     app = launch(path)
     versions = [history.version for history in app.session.histories]
@@ -216,9 +192,9 @@ def test_a_prepared_lesson_replays_without_training_and_says_so(launch, monkeypa
     app = launch(path)
     assert "Replay" not in app.text(app.window.toolbar)
     app.key("Ctrl+L")
-    app.window.gallery.search.setText("quokka")
+    app.window.teaching.gallery.search.setText("quokka")
     app.click("Prepare")
-    app.wait(lambda: app.window.gallery.tiles[0].prepared)
+    app.wait(lambda: app.window.teaching.gallery.lessons.tiles[0].prepared)
     assert sorted(path.suffix for path in home().glob("prepared/*")) == [".answers", ".attx"]
 
 

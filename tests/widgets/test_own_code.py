@@ -140,7 +140,7 @@ def test_an_exercise_shows_two_maps_until_it_agrees_and_then_keeps_pace(launch, 
     assert "Agrees with the built-in layer" in app.text()
     assert scores(app)[0] == pytest.approx(scores(app)[1], rel=1e-3)
     app.key("Ctrl+L")
-    app.click("Write the causal mask", app.window.gallery)
+    app.click("Write the causal mask", app.window.teaching.gallery)
     app.wait(lambda: len(edited) == 2)
     assert "-1e9" in edited[1].read_text("utf-8")
 

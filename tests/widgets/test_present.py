@@ -124,6 +124,8 @@ def test_an_example_stays_until_a_scene_changes_it(launch):
     go(app, "Right")
     assert app.frame.shown.names[0] == "c=5"
     go(app, "Left")
+    assert app.frame.example == own
+    go(app, "R")
     assert app.frame.shown.names[0] == "a=1"
 
 
@@ -240,7 +242,13 @@ def test_in_present_the_controls_wait_for_the_mouse_and_one_key_gives_the_full_v
     assert app.visible(QAbstractButton) == []
     assert app.screen.size() == app.window.size()
     app.move(app.screen, QPoint(300, 300))
-    assert app.screen.size() == app.window.size()
+    strip = app.window.shy.strip
+    assert (app.screen.size(), app.visible(QAbstractButton)) == (app.window.size(), [])
+    first_words = min(text.box.top for text in app.screen.drawing.texts) * app.screen.scale
+    assert strip.isVisible()
+    assert strip.geometry().bottom() < first_words
+    app.reach_for_controls()
+    assert app.window.toolbar.geometry().bottom() < app.screen.mapTo(app.window, QPoint()).y()
     knob = app.row("task", "pairs").control
     knob.setFocus()
     knob.selectAll()
@@ -266,7 +274,7 @@ def test_in_present_restoring_takes_back_a_knob_and_keeps_unsaved_work(launch):
     app = launch(LESSON)
     app.set("training", "steps", 20)
     go(app, "F5", "Right", "Right")
-    app.move(app.screen, QPoint(300, 300))
+    app.reach_for_controls()
     app.set("task", "pairs", 4)
     go(app, "R")
     experiment = app.frame.experiment

@@ -240,11 +240,13 @@ def test_prepare_says_what_it_will_download_and_fetches_it(hub, launch):
     tiny(hub.folder / "openai-community" / "gpt2")
     app = launch("gpt2")
     app.key("Ctrl+L")
-    gallery = app.window.gallery
+    gallery = app.window.teaching.gallery
     gallery.search.setText("ChatGPT")
-    assert (gallery.prepare.text(), hub.requests) == ("Prepare, and download 549 MB", [])
-    app.click(gallery.prepare)
-    app.wait(lambda: gallery.prepare.text() == "Prepare" and gallery.tiles[0].prepared)
+    assert (gallery.prepare.button.text(), hub.requests) == ("Prepare, and download 549 MB", [])
+    app.click(gallery.prepare.button)
+    app.wait(
+        lambda: gallery.prepare.button.text() == "Prepare" and gallery.lessons.tiles[0].prepared
+    )
     app.key("Esc")
     app.settle()
     assert app.screen.isVisible()

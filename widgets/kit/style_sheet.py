@@ -40,6 +40,8 @@ def style_sheet(t: Theme) -> str:
     QLabel[role="section"] {{ color: {t.muted}; font-size: {px(11)}; font-weight: 600; }}
     QLabel[role="bad"], QLabel[role="warn"], QLabel[role="good"] {{
         font-size: {px(12)}; border-radius: 6px; padding: 4px 6px; }}
+    QLabel[role="strip"] {{ color: {t.muted}; background: {t.chosen}; font-size: {px(11)};
+        border-bottom-left-radius: 8px; border-bottom-right-radius: 8px; padding: 2px {px(14)}; }}
     QLabel[role][thin="true"] {{ padding: 1px 6px; }}
     QLabel[role="bad"] {{ color: {t.bad}; background: {t.bad_fill}; }}
     QLabel[role="warn"] {{ color: {t.warn}; background: {t.warn_fill}; }}
@@ -75,8 +77,9 @@ def style_sheet(t: Theme) -> str:
         background: {t.chosen}; color: {t.text}; }}
     QPushButton:focus, QPushButton[role]:focus {{ border-color: {t.weight}; }}
 
-    QLineEdit, QPlainTextEdit, QListWidget {{ background: {t.card}; border: 1px solid {t.border};
-        border-radius: 7px; padding: {px(3)} {px(6)}; }}
+    QLineEdit, QPlainTextEdit, QListWidget, QTreeWidget {{ background: {t.card};
+        border: 1px solid {t.border}; border-radius: 7px; padding: {px(3)} {px(6)}; }}
+    QTreeWidget::item {{ padding: {px(3)} 0; }}
     QLineEdit[role="value"] {{ background: transparent; border-color: transparent;
         border-radius: 4px; padding: 1px 0; }}
     QLineEdit[role="value"]:hover {{ border-color: {t.border}; }}

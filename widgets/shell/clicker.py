@@ -1,4 +1,4 @@
-"""The keys that walk a lesson where no control has a use for them: arrows, and numbers to guess."""
+"""The keys that walk a lesson where no control has a use for them: arrows, and numbers to vote."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -17,6 +17,11 @@ _ARROWS = {
     _Key.Key_Down: "next",
     _Key.Key_Left: "previous",
     _Key.Key_Up: "previous",
+}
+_NEXT_FIELD = {
+    **dict.fromkeys([_Key.Key_Return, _Key.Key_Enter, _Key.Key_Space, _Key.Key_Comma], 1),
+    _Key.Key_Down: 1,
+    _Key.Key_Up: -1,
 }
 
 
@@ -45,6 +50,8 @@ class Clicker(QObject):
         typing = isinstance(focused, QLineEdit | QPlainTextEdit)
         if not self.lesson.isVisible() or (typing and not presenting):
             return None
+        if player.vote.counting is not None and (counts := self._counting_action(key)):
+            return counts
         if key in _ARROWS and (presenting or player.has_screen):  # so never away from homework
             return self.commands[_ARROWS[_Key(key)]].trigger
         asked = player.lesson.prediction if player.is_asking else None
@@ -52,6 +59,17 @@ class Clicker(QObject):
             return partial(player.make_guess, key - _Key.Key_1)
         if key in (_Key.Key_Return, _Key.Key_Enter) and presenting and focused:
             return focused.clearFocus  # or the field would keep the clicker's arrows for itself
+        return None
+
+    def _counting_action(self, key: int) -> Callable[[], object] | None:
+        """While a show of hands is typed in, the keys work as in a column of fields."""
+        player, vote, options = self.player, self.player.vote, self.player.option_count
+        if _Key.Key_0 <= key <= _Key.Key_9:
+            return partial(player.set_vote, vote.with_digit(key - _Key.Key_0, options))
+        if key == _Key.Key_Backspace:
+            return partial(player.set_vote, vote.without_last_digit(options))
+        if key in _NEXT_FIELD:
+            return partial(player.count_hands, (vote.counting or 0) + _NEXT_FIELD[_Key(key)])
         return None
 
     @guarded

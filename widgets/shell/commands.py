@@ -12,8 +12,9 @@ from widgets.kit.menus import MenuAction
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (
     "undo", "redo", "reset", "new", "open", "save", "save_as", "save_recording", "save_lesson",
-    "save_student", "save_answer", "branch", "paste", "quit", "mark",
+    "save_student", "save_answer", "branch", "paste", "quit", "mark", "new_class",
 )  # fmt: skip
+ONLY_WHILE_PRESENTING = ("blank", "pen", "wipe", "spotlight")
 
 
 # An experiment with only pretrained models goes without these.
@@ -31,15 +32,22 @@ _COMMANDS = {
     "later": ("Later step", "]"),
     "another": ("Another example", "E"),
     "branch": ("Change from here…", "Ctrl+B"),
-    "next": ("Next scene", "PgDown"),
-    "previous": ("Previous scene", "PgUp"),
+    "next": ("Next slide", "PgDown"),
+    "previous": ("Previous slide", "PgUp"),
     "full": ("Full view, and back", "F"),
+    "overview": ("Overview of the slides", "O"),
+    "back": ("Go back to my slide", "G"),
+    "hands": ("Count hands", "H"),
+    "pen": ("Pen", "P"),
+    "wipe": ("Wipe the pen's marks", "X"),
+    "spotlight": ("Spotlight", "L"),
     "evidence": ("The evidence", "V"),
     "blank": ("Blank the screen", "B;."),
     "restore": ("Restore the lesson's set-up", "R"),
     "present": ("Present", "F5;Ctrl+Return;Shift+F5"),
     "escape": ("Close, or leave Present", "Esc"),
     "lessons": ("Lessons", "Ctrl+L"),
+    "new_class": ("New class", ""),
     "mark": ("Mark homework…", "Ctrl+M"),
     "undo": ("Undo", "Ctrl+Z"),
     "redo": ("Redo", "Ctrl+Shift+Z;Ctrl+Y"),

@@ -2,11 +2,13 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
+from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
 
 _LINGER_MILLISECONDS = 3000
+_KEYS = ("O overview", "P pen", "L spotlight", "F full view", "Esc leave")
 
 
 class BlankScreen(QWidget):
@@ -32,40 +34,43 @@ class BlankScreen(QWidget):
 
 
 class AutoHidingToolbar(QObject):
-    """Over a lesson's screen the toolbar floats, so that the picture holds still when it comes."""
+    """Over a slide there is only a strip in its top margin, and that only when the mouse moves.
 
-    def __init__(self, toolbar: QWidget, layout: QBoxLayout, screen: QWidget) -> None:
+    Pointing at the strip brings the toolbar, for which the slide makes room. So nothing is covered.
+    """
+
+    def __init__(self, toolbar: QWidget, screen: QWidget) -> None:
         super().__init__(toolbar)
-        self.toolbar, self._layout, self._screen = toolbar, layout, screen
-        self.floating = False
+        self.toolbar, self._screen = toolbar, screen
+        self.is_hiding = False
+        self.strip = Label("", "strip")
+        self.strip.setParent(screen)
+        self.strip.hide()
         self.timer = QTimer(self, interval=_LINGER_MILLISECONDS)
         self.timer.timeout.connect(self._withdraw)
-        toolbar.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        toolbar.installEventFilter(self)
+        for widget in (toolbar, self.strip):
+            widget.setAttribute(Qt.WidgetAttribute.WA_Hover)
+            widget.installEventFilter(self)
 
-    def float(self, on: bool) -> None:
-        if on == self.floating:
+    def hide_until_needed(self, on: bool) -> None:
+        if on == self.is_hiding:
             return
-        self.floating = on
+        self.is_hiding = on
         self.timer.stop()
-        if on:
-            self._layout.removeWidget(self.toolbar)
-        else:
-            self._layout.insertWidget(0, self.toolbar)
         self.toolbar.setVisible(not on)
+        self.strip.hide()
         self._screen.setCursor(Qt.CursorShape.BlankCursor if on else Qt.CursorShape.ArrowCursor)
 
-    def reveal(self) -> None:
-        if self.floating:
-            self.toolbar.show()
-            self.toolbar.raise_()
-            self._place()
-            self.timer.start()
-
-    def _place(self) -> None:
-        if room := self.toolbar.parentWidget():
-            height = self.toolbar.sizeHint().height()  # at the foot, clear of the scene's words
-            self.toolbar.setGeometry(0, room.height() - height, room.width(), height)
+    def offer(self, way_back: str) -> None:
+        """The mouse has moved over the slide."""
+        if not self.is_hiding:
+            return
+        keys = [f"G {way_back.lower()}"] if way_back else []
+        self.strip.setText("   ·   ".join(["Controls ▾", *keys, *_KEYS]))
+        self.strip.adjustSize()
+        self.strip.move((self._screen.width() - self.strip.width()) // 2, 0)
+        self.strip.setVisible(not self.toolbar.isVisible())
+        self.timer.start()
 
     def _withdraw(self) -> None:
         """Not while it is being used. A mouse that merely lies on it does not count."""
@@ -74,12 +79,13 @@ class AutoHidingToolbar(QObject):
         if not (typing or QApplication.activePopupWidget() or QApplication.mouseButtons().value):
             self.timer.stop()
             self.toolbar.hide()
+            self.strip.hide()
             self._screen.setCursor(Qt.CursorShape.BlankCursor)
 
     @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if self.floating and event.type() == QEvent.Type.LayoutRequest:
-            self._place()
-        elif self.timer.isActive() and event.type() == QEvent.Type.HoverMove:
+        if self.timer.isActive() and event.type() == QEvent.Type.HoverMove:
             self.timer.start()
+            self.toolbar.show()
+            self.strip.hide()
         return False

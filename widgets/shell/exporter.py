@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from explorer.engine.messages import Probe
 from explorer.export.table import csv_bytes, measurements_csv
-from explorer.files.disk import write_atomically
+from explorer.files.classes import class_file, files_of_class, load_class
+from explorer.files.disk import refuse_to_overwrite_inputs, write_atomically
 from explorer.files.presets import is_shipped
 from explorer.files.recording import save_recording
 from explorer.files.seal import with_checksum
@@ -24,6 +26,7 @@ from widgets.export.offscreen import check_reached
 from widgets.kit.menus import add_menu_item
 from widgets.shell.files import Files
 from widgets.shell.save_dialog import ask_to_save
+from widgets.views.classes.page import CLASS_EXPORTS
 from widgets.views.code.view import script_probe
 from widgets.views.main_area.area import MainArea
 
@@ -44,7 +47,12 @@ class Exporter(QObject):
         self.process.finished.connect(self._finished)
         self._job: tuple[_Folder | None, Path] | None = None
 
-    def fill_menu(self, menu: QMenu) -> None:
+    def fill_menu(self, menu: QMenu, open_class: Path | None) -> None:
+        if open_class:
+            for suffix, label in CLASS_EXPORTS.items():
+                export = partial(self.export_class, open_class, suffix)
+                add_menu_item(menu, f"The class: {label[0].lower()}{label[1:]}", export)
+            menu.addSeparator()
         ready = bool(self.session.frame and self.session.frame.selected)
         free = ready and not self._job
         add_menu_item(
@@ -140,15 +148,31 @@ class Exporter(QObject):
             self.files.attempt(partial(self._start, path, scene, session.selection.seed))
 
     def export_class(self, path: Path, suffix: str) -> None:
-        """The class in this file as one deck (".pdf") or one handout (".html")."""
+        """The class in this file as one deck (".pdf"), one handout (".html") or one archive."""
         if self._job:
             self.files.notice.tell(f"Wait until {self._job[1].name} has been made.")
             return
         is_the_apps = is_shipped(path) or path.is_relative_to(home())  # no place for a user's files
         stem = Path.cwd() / path.stem if is_the_apps else path.with_suffix("")
-        kind = {".pdf": "Slides", ".html": "Handout"}[suffix]
-        if to := ask_to_save(self.window, "Export", stem, {suffix: kind}):
+        kind = {".pdf": "Slides", ".html": "Handout", ".attc": "Class"}[suffix]
+        if not (to := ask_to_save(self.window, "Export", stem, {suffix: kind})):
+            return
+        if suffix == ".attc":
+            self._pack(path, to)
+        elif self.files.attempt(lambda: refuse_to_overwrite_inputs(to, files_of_class(path))):
             self._launch(path.absolute(), to)
+
+    def _pack(self, path: Path, to: Path) -> None:
+        from explorer.lessons.class_packing import save_class_archive
+
+        def pack() -> list[str]:
+            return save_class_archive(load_class(path), to, class_file(path).parent)
+
+        def tell(said: Future[list[str]]) -> None:
+            self.files.attempt(lambda: self.files.notice.tell(" ".join(said.result()), stay=True))
+
+        self.session.background.run("pack", f"Making {to.name}…", pack, tell)
+        self.session.wake()
 
     def _start(self, path: Path, scene: Scene, seed_index: int) -> None:
         try:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 from explorer.analysis.history import History
+from explorer.files.classes import is_class
 from explorer.files.data_files import input_file_paths
 from explorer.files.disk import refuse_to_overwrite_inputs, same_file
 from explorer.files.importing import DataFile
@@ -45,6 +46,7 @@ _WITH_NOTES = ", with your notes. To pass it on, use File → Save a copy for st
 
 class Files(QObject):
     opened = Signal(bool)  # whether it is to be begun from its start
+    class_given = Signal(object)  # its file
     homework_given = Signal(object)  # a folder or a zip
 
     def __init__(
@@ -102,9 +104,8 @@ class Files(QObject):
         self.begin(State(experiment, experiment, experiment))
 
     def choose_and_open(self) -> None:
-        kinds = (
-            f"Experiments, tables and texts (*.toml *.attx *.zip {DATA_PATTERNS});;All files (*)"
-        )
+        patterns = f"*.toml *.attx *.attc *.zip {DATA_PATTERNS}"
+        kinds = f"Experiments, classes and data ({patterns});;All files (*)"
         if name := QFileDialog.getOpenFileName(
             self.window, "Open", str(self.suggestion.parent), kinds
         )[0]:
@@ -112,7 +113,9 @@ class Files(QObject):
 
     def open(self, path: Path) -> None:
         finish_typing()
-        if is_homework(path):
+        if is_class(path):
+            self.class_given.emit(path)
+        elif is_homework(path):
             self.homework_given.emit(path)
         elif not is_data(path):
             self.session.reload_plugins()  # one that has crashed or timed out gets another try

@@ -16,7 +16,7 @@ from widgets.views.main_area.area import MainArea
 
 def _other_keys() -> list[tuple[str, str]]:
     return [
-        ("Arrows", "In a lesson: the next or previous scene"),
+        ("Arrows", "In a lesson: the next or previous slide"),
         ("1 to 6", "In a prediction: choose an option"),
         ("Wheel", f"Zoom a chart ({modifier_name('Ctrl')}: both axes)"),
         ("Double-click", "Undo the zoom"),

@@ -20,8 +20,8 @@ _MENUS = {
     "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch"),
     "&View": (*VIEWS, "", "theme"),
     "&Lesson": (
-        "lessons", "exercises", "", "next", "previous", "full", "evidence", "restore",
-        "", "present", "", "mark",
+        "lessons", "new_class", "exercises", "", "next", "previous", "overview", "back", "full",
+        "evidence", "hands", "restore", "", "present", "", "mark",
     ),
     "&Help": ("shortcuts", "tour"),
 }  # fmt: skip

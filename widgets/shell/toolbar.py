@@ -47,10 +47,14 @@ class Timeline(Slider):
             super().keyPressEvent(event)
 
 
-def action_button(action: QAction, role: str = "", *, icon: str = "") -> Button:
+def action_tip(action: QAction) -> str:
     keys = key_name(action.shortcut())
-    tip = f"{action.text()} ({keys})" if keys else action.text()
-    return Button("" if icon else action.text(), action.trigger, role, icon=icon, tip=tip)
+    return f"{action.text()} ({keys})" if keys else action.text()
+
+
+def action_button(action: QAction, role: str = "", *, icon: str = "") -> Button:
+    text = "" if icon else action.text()
+    return Button(text, action.trigger, role, icon=icon, tip=action_tip(action))
 
 
 class Toolbar(Box):
@@ -95,16 +99,21 @@ class Toolbar(Box):
         self._walking = [
             action_button(actions["previous"], icon="chevron-left"),
             action_button(actions["next"], icon="chevron-right"),
+            action_button(actions["overview"], icon="view-grid-outline"),
+            action_button(actions["pen"], icon="pencil-outline"),
+            action_button(actions["spotlight"], icon="flashlight"),
         ]
+        self.back = action_button(actions["back"], "primary")
         layout = row(
-            *self._walking, lessons, self.undo, self.redo, self.reset, self.play, self.step,
-            (self.timeline, 1), (self._gap, 1), self.status, self.badge, self.full,
+            *self._walking, lessons, self.back, self.undo, self.redo, self.reset, self.play,
+            self.step, (self.timeline, 1), (self._gap, 1), self.status, self.badge, self.full,
             self.branch, self.pace, self.seed, self.present,
         )  # fmt: skip
         both = column(layout, row(self.knobs, STRETCH), spacing=0)
         both.setContentsMargins(10, 3, 10, 5)
         self.setLayout(both)
         self.full.hide()
+        self.back.hide()
         self._shown: object = None
 
     def refresh(self) -> None:
@@ -161,6 +170,10 @@ class Toolbar(Box):
         for menu in self._actions["play"].associatedObjects():
             if isinstance(menu, QMenu):
                 menu.menuAction().setVisible(session.trains)
+
+    def show_way_back(self, label: str) -> None:
+        self.back.setVisible(bool(label))
+        self.back.show_text(label)
 
     def _set_pace(self, pace: Pace) -> None:
         self.session.race.set_pace(pace)

@@ -25,7 +25,8 @@ from PySide6.QtWidgets import (
 )
 
 from explorer.drawing.formula import load_typesetter
-from explorer.lessons.library import LibraryEntry
+from explorer.session.class_player import ClassPlayer
+from explorer.session.frame import Frame
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences
 from explorer.session.session import Session
@@ -37,12 +38,12 @@ from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column
 from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice, Sheet
+from widgets.shell.class_commands import ClassCommands
 from widgets.shell.clicker import Clicker
-from widgets.shell.commands import NOT_WHILE_PRESENTING, make_actions
+from widgets.shell.commands import NOT_WHILE_PRESENTING, ONLY_WHILE_PRESENTING, make_actions
 from widgets.shell.curtain import AutoHidingToolbar, BlankScreen
 from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour, tour_stops
-from widgets.shell.lesson_sequence import LessonSequence
 from widgets.shell.marking import MarkingCommands
 from widgets.shell.menus import fill_menu_bar
 from widgets.shell.own_code import OwnCode
@@ -55,7 +56,6 @@ from widgets.views.main_area.area import MainArea
 
 if TYPE_CHECKING:
     from widgets.shell.exporter import Exporter
-    from widgets.views.lessons.gallery import Gallery
 
 _AWAITING, _BUSY, _IDLE = 3, 12, 400  # milliseconds between ticks
 _LOAD_MATHS_AFTER = 5000  # so as not to slow the workers' start
@@ -76,12 +76,11 @@ class Window(QMainWindow):
         self.own_code = OwnCode(self.files)
         self.marking = MarkingCommands(self.files, self.show_page)
         self.unsaved = UnsavedWork(self, session, self.notice)
-        self.sequence, self.main_area = (
-            LessonSequence(self.player, self.files),
-            MainArea(self.player),
-        )
+        self.classes, self.main_area = ClassPlayer(self.player), MainArea(self.player)
+        self.classes.on_opening = self.main_area.begin
+        self.teaching = ClassCommands(self.classes, self.files, self.unsaved, self.show_page)
         self.commands = make_actions(self, self._handlers())
-        self.presenter = Presenter(self, self.player, self.commands)
+        self.presenter = Presenter(self, self.main_area, self.classes, self.commands)
         lists = {
             "recent": self.files.fill_recent,
             "unsaved": self.unsaved.fill_menu,
@@ -92,7 +91,6 @@ class Window(QMainWindow):
         fill_menu_bar(self.menuBar(), self.commands, lists)
         self.toolbar = Toolbar(session, self.commands)
         self.side = SidePanel(self.main_area, self.commands)
-        self.gallery: Gallery | None = None
         self._exporter: Exporter | None = None
         self._must_close = False
         self._told: set[str] = set()  # what the engine has to say, and the user has seen
@@ -105,11 +103,12 @@ class Window(QMainWindow):
         self._pages.addWidget(self.splitter)
         stacked = column(self.toolbar, self.marking.bar, (self._pages, 1), spacing=0)
         self.body = Box(stacked, "page")
-        self.shy = AutoHidingToolbar(self.toolbar, stacked, self.main_area.lesson_screen)
-        self.main_area.lesson_screen.mouse_moved.connect(self.shy.reveal)
+        self.shy = AutoHidingToolbar(self.toolbar, self.main_area.lesson_screen)
+        self.main_area.lesson_screen.mouse_moved.connect(self._offer_controls)
         self.wait_sheet, self.blank = WaitSheet(self), BlankScreen(self)
         Clicker(self, self.main_area, self.player, self.commands)
-        self.commands["blank"].setEnabled(False)
+        for name in ONLY_WHILE_PRESENTING:
+            self.commands[name].setEnabled(False)
         self.setCentralWidget(self.body)
         self.body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.body.setFocus()
@@ -127,6 +126,11 @@ class Window(QMainWindow):
         self.unsaved.restored.connect(self.begin)
         self.main_area.settings_wanted.connect(self.side.show_layer)
         self.main_area.heading.moved.connect(self._move)
+        self.main_area.heading.overview_wanted.connect(self.commands["overview"].trigger)
+        self.teaching.entered.connect(self._show_at_once)
+        self.teaching.present_wanted.connect(self.toggle_present)
+        self.teaching.export_wanted.connect(self._export_class)
+        self.teaching.exercise_chosen.connect(self.own_code.begin_exercise)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.tick)
@@ -150,10 +154,17 @@ class Window(QMainWindow):
             "restore": self.restore_lesson,
             "present": self.toggle_present,
             "escape": self.escape,
-            "lessons": self.toggle_gallery,
+            "lessons": self.teaching.toggle_gallery,
+            "new_class": self.teaching.new,
+            "overview": lambda: self.presenter.toggle_overview(),
+            "back": self.go_back,
+            "hands": self.count_hands,
+            "pen": lambda: self.presenter.pointer.toggle("pen"),
+            "spotlight": lambda: self.presenter.pointer.toggle("spotlight"),
+            "wipe": lambda: self.presenter.pointer.wipe(),
             "mark": self.marking.toggle,
-            "undo": partial(self._undo_or_redo, session.undo),
-            "redo": partial(self._undo_or_redo, session.redo),
+            "undo": partial(self._undo_or_redo, "undo"),
+            "redo": partial(self._undo_or_redo, "redo"),
             "new": files.new,
             "open": files.choose_and_open,
             "paste": files.paste,
@@ -191,24 +202,9 @@ class Window(QMainWindow):
         frame = session.tick()
         self.toolbar.refresh()
         self.wait_sheet.show_wait(None if self.blank.isVisible() else session.long_wait)
+        self.teaching.refresh()
         if frame:
-            self.player.follow_models()
-            self.shy.float(self.presenter.on and self.player.on_screen)
-            self.main_area.show_frame(frame)
-            self.side.refresh()
-            scene = self.player.scene
-            self.toolbar.knobs.show_paths(scene.knobs if scene and self.presenter.on else ())
-            self.toolbar.full.setVisible(self.shy.floating)
-            if self.presenter.notes:
-                self.presenter.notes.refresh(self.main_area.findings)
-            said = {session.engine.absent_device, session.engine.remark} - {""}
-            for news in said - self._told:
-                self.notice.tell(news, stay=True)
-            self._told = said
-            unsaved = "• " if session.document.unsaved else ""
-            self.setWindowTitle(
-                f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
-            )
+            self._show_frame(frame)
         elif edited:
             self.side.refresh()
         self.files.refresh()
@@ -225,9 +221,46 @@ class Window(QMainWindow):
         if pace != self._timer.interval():
             self._timer.setInterval(pace)
 
+    def _show_frame(self, frame: Frame) -> None:
+        session, player, classes = self.session, self.player, self.classes
+        player.follow_models()
+        self._place_toolbar()
+        self.main_area.heading.show_class(classes)
+        self.main_area.show_frame(frame)
+        self.presenter.pointer.follow_slide()
+        self.side.setEnabled(not (player.cover and player.on_screen))
+        self.side.refresh()
+        self.toolbar.knobs.show_paths(
+            player.scene.knobs if player.scene and self.presenter.on else ()
+        )
+        self.toolbar.full.setVisible(self.shy.is_hiding)
+        self.toolbar.show_way_back(classes.way_back)
+        if self.presenter.notes:
+            self.presenter.notes.refresh(self.main_area.findings)
+        said = {session.engine.absent_device, session.engine.remark} - {""}
+        for news in said - self._told:
+            self.notice.tell(news, stay=True)
+        self._told = said
+        unsaved = "• " if session.document.unsaved else ""
+        self.setWindowTitle(
+            f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
+        )
+
+    def _place_toolbar(self) -> None:
+        """It is the experiment's, so it goes when a page takes that one's place."""
+        has_page = self.main_area.isHidden()
+        self.shy.hide_until_needed(has_page or (self.presenter.on and self.player.on_screen))
+
+    def _show_at_once(self) -> None:
+        """The last frame may show a finished race, which the class must not get a glimpse of."""
+        self._show_frame(self.session.make_frame())
+
+    def _offer_controls(self) -> None:
+        self.shy.offer(self.classes.way_back)
+
     def begin(self, from_the_start: bool = True) -> None:
         """Take up the experiment that has just been opened."""
-        self._show_gallery(False)
+        self.show_page(None)
         self.player.present(self.presenter.on)
         self.main_area.begin()
         self.player.leave()
@@ -236,17 +269,27 @@ class Window(QMainWindow):
             self.player.begin()
 
     def _move(self, by: int) -> None:
-        """A blank screen only comes back, so that nothing is passed unseen."""
+        """Whatever hides the slide only gives way, so that nothing is passed unseen."""
         if self.blank.isVisible():
             self.blank.set(False)
-        else:
-            self.sequence.move(by)
+        elif not self.presenter.close_overview() and self.main_area.isVisible():
+            self.classes.move(by)
+
+    def go_back(self) -> None:
+        self.presenter.close_overview()
+        self.classes.go_back(partial(self.show_page, None))
+
+    def count_hands(self) -> None:
+        self.body.setFocus()
+        self.player.count_hands(0 if self.player.vote.counting is None else None)
 
     def toggle_blank(self) -> None:
         self.blank.set(not self.blank.isVisible())
 
     def toggle_play(self) -> None:
-        if self.player.before_prediction:  # training would give the answer away
+        player = self.player
+        is_covered = player.cover and player.on_screen
+        if is_covered or player.before_prediction:  # training would give the answer away
             self._move(1)
         else:
             self.session.race.toggle_play()
@@ -255,30 +298,41 @@ class Window(QMainWindow):
         if self.player.restore() and not self.presenter.on:
             self.notice.tell("The set-up is restored, and your words are kept. Undo takes it back.")
 
-    def _undo_or_redo(self, command: Callable[[], None]) -> None:
-        """Undo or redo. In another experiment, the place in this one's lesson means nothing."""
+    def _undo_or_redo(self, name: str) -> None:
+        """In another experiment, the place in this one's lesson means nothing."""
+        if self.teaching.gallery and self.teaching.class_on_show:
+            getattr(self.teaching.gallery.page, name)()
+            return
         before = self.session.document.state.identity
-        command()
+        getattr(self.session, name)()
         if self.session.document.state.identity != before:
             self.player.leave()
 
     def toggle_present(self) -> None:
+        """A class on show begins at its start, and so does a lesson that has not been begun."""
+        if not self.presenter.on and (chosen := self.teaching.class_on_show):
+            self.teaching.start(chosen, then=self.toggle_present)
+            return
         on = not self.presenter.on
+        if on and self.classes.would_spoil_prediction:
+            self.classes.begin_lesson()
+            self._show_at_once()
         self.player.present(on)
         self.session.forget_refusal()  # a slip in a field is nothing for the class to see
         for sheet in self.findChildren(Sheet):
             sheet.hide()
-        self._show_gallery(False)
+        self.show_page(None)
         self.side.setVisible(not on)
         self.menuBar().setVisible(not on)
         self.main_area.presenting = self.unsaved.quiet = on
         self.blank.set(False)
-        self.commands["blank"].setEnabled(on)
-        self.shy.float(on and self.player.on_screen)
+        for name in ONLY_WHILE_PRESENTING:
+            self.commands[name].setEnabled(on)
         for name in NOT_WHILE_PRESENTING:
             self.commands[name].setEnabled(not on)
         self.setMinimumSize(QSize(1, 1) if on else self._least)  # a projector at 200% is smaller
         self.presenter.set(on)
+        self._place_toolbar()
         self._restyle()
         self.body.setFocus()
 
@@ -287,10 +341,16 @@ class Window(QMainWindow):
         typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
         if self.blank.isVisible():
             self.blank.set(False)
+        elif self.presenter.close_overview():
+            return
+        elif self.player.vote.counting is not None:
+            self.player.count_hands(None)
+        elif self.presenter.pointer.tool:
+            self.presenter.pointer.toggle(self.presenter.pointer.tool)
         elif sheets and not (self.presenter.on and sheets == [self.notice]):
             sheets[-1].hide()
-        elif self.gallery and self.gallery.isVisible():
-            self._show_gallery(False)
+        elif self.teaching.shows_gallery:
+            self.show_page(None)
         elif self.marking.escape(typing=typing):
             return
         elif self.presenter.on and not typing:
@@ -299,34 +359,18 @@ class Window(QMainWindow):
             field.forget_typing()
         self.body.setFocus()
 
-    def toggle_gallery(self) -> None:
-        self._show_gallery(not (self.gallery and self.gallery.isVisible()))
-
-    def _show_gallery(self, shown: bool) -> None:
-        if shown and not self.gallery:
-            from widgets.views.lessons.gallery import Gallery
-
-            self.gallery = Gallery(self.session, self.preferences)
-            self.gallery.chosen.connect(self._open_entry)
-            self.gallery.exercise_chosen.connect(self.own_code.begin_exercise)
-            self.gallery.closed.connect(self.toggle_gallery)
-        self.show_page(self.gallery if shown else None)
-        if shown and self.gallery:
-            self.gallery.reload()
-
     def show_page(self, page: QWidget | None) -> None:
         """Show a page in the place of the experiment, or the experiment again."""
         if page and self._pages.indexOf(page) < 0:
             self._pages.addWidget(page)
         self._pages.setCurrentWidget(page or self.splitter)
         self.main_area.setHidden(page is not None)
+        self._place_toolbar()
+        if page and (tour := self.findChild(Tour)):
+            tour.hide()  # what it points at is no longer there
         if not page:
             self.body.setFocus()
         self.session.request_frame()
-
-    def _open_entry(self, entry: LibraryEntry, entries: list[LibraryEntry]) -> None:
-        self.sequence.entries = entries
-        self.files.open(entry.path)
 
     def change_from_here(self) -> None:
         from widgets.shell.branch_sheet import BranchSheet
@@ -364,7 +408,10 @@ class Window(QMainWindow):
         return self._exporter
 
     def _fill_export_menu(self, menu: QMenu) -> None:
-        self.exporter.fill_menu(menu)
+        self.exporter.fill_menu(menu, self.teaching.class_to_export)
+
+    def _export_class(self, path: Path, suffix: str) -> None:
+        self.exporter.export_class(path, suffix)
 
     @guarded
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -398,6 +445,7 @@ class Window(QMainWindow):
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         """Nothing is asked, as long as the unsaved edits can be kept for the next start."""
+        self.teaching.close()
         if self.presenter.on:
             self.toggle_present()
         self.body.setFocus()  # ends any typing

@@ -1,227 +1,163 @@
-"""The course of lessons, with a search, the suggested classes, and preparing them before class."""
+"""Lessons and classes: the course with its search, and a tab for each class."""
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit
+from functools import partial
+from pathlib import Path
 
-from explorer.files.starters import exercises
-from explorer.hub.catalogue import megabytes
-from explorer.lessons.library import (
-    LibraryEntry,
-    catalogue,
-    course_numbers,
-)
-from explorer.session.downloads import Download
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QStackedWidget
+
+from explorer.files.classes import class_title
+from explorer.files.presets import COURSE, shipped_classes
+from explorer.lessons.classes import OpenClass, open_class
+from explorer.lessons.library import LibraryEntry, catalogue, own_classes
+from explorer.session.class_editor import ClassEditor
 from explorer.session.preferences import Preferences
-from explorer.session.prepared import Preparation, is_prepared, to_download
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
+from explorer.spec.shortening import shortened
 from widgets.kit import theme
-from widgets.kit.controls import Button, Label, Tabs
-from widgets.kit.guard import guarded
-from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, clear_layout, column, row
-from widgets.views.lessons.tile import Tile
+from widgets.kit.controls import Button, MenuButton, Tabs
+from widgets.kit.layouts import STRETCH, Box, column, row
+from widgets.kit.menus import add_menu_item
+from widgets.views.classes.page import ClassPage
+from widgets.views.lessons.prepare import PrepareControl
+from widgets.views.lessons.tile_list import TileList
 
-OWN, CODING = "Your own lessons", "Coding exercises"
+_ALL, _OWN = "", "own"  # tabs, beside those of the shipped classes' files
 
 
 class Gallery(Box):
-    chosen = Signal(object, object)  # an entry, and the entries that a clicker walks through
-    exercise_chosen = Signal(object)
+    class_wanted = Signal(object)  # its file
     closed = Signal()
 
     def __init__(self, session: Session, preferences: Preferences) -> None:
         super().__init__(role="page")
-        self.session, self.preferences = session, preferences
+        self.preferences = preferences
         self.entries: list[LibraryEntry] = []
-        self.tiles: list[Tile] = []  # of the lessons
-        self._exercises = exercises()
-        self.preparation: Preparation | None = None
-        self._downloads: list[Download] = []  # that preparing has begun
-        self.search = QLineEdit()
-        self.search.setPlaceholderText("Search the lessons")
+        self._shipped = {str(x): class_title(x) for x in shipped_classes().values() if x != COURSE}
+        self._own: ClassEditor | None = None  # the last class on show that is not shipped
+        self.search = QLineEdit(placeholderText="Search all lessons")
         self.search.setAccessibleName("Search the lessons")
-        self.search.setFixedWidth(220)
+        self.search.setFixedWidth(theme.px(190))
         self.search.textChanged.connect(self._arrange)
-        self.search.returnPressed.connect(self._start)
-        self.classes = Tabs({"": "All"})
-        self.classes.chosen.connect(self._arrange)
-        self.start = Button("Start", self._start, "primary", tip="Open the first of these lessons")
-        self.prepare = Button(
-            "Prepare",
-            self._prepare,
-            tip="Train these lessons now, so that they replay at once in class",
-        )
-        self.progress = Label("", "muted", wrap=True)
-        folder = Button(
-            "My folder…", self._choose_folder, tip="Choose the folder of your own lessons"
-        )
-        back = Button("", self.closed.emit, icon="close", tip="Back to the experiment (Esc)")
-        self._body = column(spacing=8)
-        top = row(
-            Label("Lessons", "title"),
-            self.search,
+        self.search.returnPressed.connect(self._open_first)
+        self.tabs = Tabs()
+        self.tabs.chosen.connect(self._choose_tab)
+        self.lessons = TileList()
+        self.page = ClassPage(session, ClassEditor(None, preferences.own_lessons))
+        self.page.changed.connect(self._follow_class)
+        self.prepare = PrepareControl(self, session, self._to_prepare)
+        self.prepare.advanced.connect(self._mark_prepared)
+        self.prepare.downloaded.connect(self._read_again)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.lessons)
+        self._stack.addWidget(self.page)
+        classes = row(
+            self.tabs,
+            MenuButton("My classes  ▾", self._offer_own, "tab"),
+            Button("+ New class", self.new_class, tip="Compose a class of lessons and your slides"),
             STRETCH,
-            self.start,
-            self.prepare,
-            folder,
-            back,
-            spacing=10,
+            self.prepare.button,
         )
-        self.setLayout(
-            column(
-                top,
-                row(self.classes, STRETCH),
-                self.progress,
-                (VerticalScrollArea(self._body), 1),
-                spacing=8,
-                margin=16,
-            )
-        )
-        self.progress.hide()
-        self._columns = 0
-        self._marked: object = None  # how far preparing had got when the tiles were last marked
-        self._timer = QTimer(self, interval=300)
-        self._timer.timeout.connect(self._show_progress)
-
-    def reload(self) -> None:
-        self.entries = catalogue(self.preferences.own_lessons)
-        self._arrange()
-        self.search.setFocus()
-
-    def listed(self) -> list[LibraryEntry]:
-        entries = self.entries
-        return [entry for entry in entries if entry.matches(self.search.text())]
-
-    def _arrange(self) -> None:
-        clear_layout(self._body)
-        self.tiles, self._columns = [], self._fitting_columns()
-        groups: dict[str, list[LibraryEntry]] = {}
-        numbers = course_numbers(self.entries)
-        for entry in self.listed():
-            title = OWN if entry.own else entry.part
-            if entry.path in numbers:
-                title = f"Part {numbers[entry.path][0]} · {title}"
-            groups.setdefault("In this order" if self.classes.value else title, []).append(entry)
-        for title, entries in groups.items():
-            tiles = [Tile(x, ".".join(map(str, numbers.get(x.path, ())))) for x in entries]
-            self.tiles += tiles
-            self._add_group(title, tiles)
-        coding = [LibraryEntry(x.kind, x.race, x.preview, "", own=False) for x in self._exercises]
-        search = "" if self.search.text().casefold() in CODING.casefold() else self.search.text()
-        tiles = [
-            Tile(x, "in Python") for x in coding if x.matches(search) and not self.classes.value
-        ]
-        if tiles:
-            self._add_group(CODING, tiles)
-        elif not groups:
-            self._body.addWidget(Label("No lesson matches. Try fewer words.", "muted"))
-        self._body.addStretch(1)
-        self.start.setEnabled(bool(groups))
-        self._label_prepare()
-        QTimer.singleShot(0, self, self._mark_prepared)
-
-    def _add_group(self, title: str, tiles: list[Tile]) -> None:
-        grid = QGridLayout()
-        grid.setSpacing(8)
-        for index, tile in enumerate(tiles):
-            tile.clicked.connect(self._open_tile)
-            grid.addWidget(tile, index // self._columns, index % self._columns)
-        for index in range(self._columns):
-            grid.setColumnStretch(index, 1)
-        self._body.addWidget(Label(title.upper(), "section"))
-        self._body.addLayout(grid)
-
-    def _mark_prepared(self) -> None:
-        for tile in self.tiles:
-            tile.prepared = bool(tile.entry.experiment and is_prepared(tile.entry.experiment))
-            tile.update()
-
-    def _fitting_columns(self) -> int:
-        return max(1, self.width() // theme.px(300))
-
-    @guarded
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._columns != self._fitting_columns():
-            self._arrange()
-
-    def _open_tile(self) -> None:
-        tile = self.sender()
-        assert isinstance(tile, Tile)
-        if exercise := next((x for x in self._exercises if x.race == tile.entry.path), None):
-            self.exercise_chosen.emit(exercise)
-        else:
-            self._open(tile.entry)
-
-    def _open(self, entry: LibraryEntry) -> None:
-        self.chosen.emit(entry, self.listed() if self.classes.value else self.entries)
-
-    def _start(self) -> None:
-        for entry in self.listed()[:1]:
-            self._open(entry)
-
-    def _lessons(self) -> list[Experiment]:
-        return [x.experiment for x in self.listed() if x.experiment and not x.lesson.challenge]
-
-    def _missing(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self._lessons() for name in to_download(each)))
+        self._desk_only = Box(classes)
+        back = Button("", self.closed.emit, icon="close", tip="Back to the experiment (Esc)")
+        top = row(self.search, (self._desk_only, 1000), STRETCH, back, spacing=10)
+        self.setLayout(column(top, self.prepare.progress, (self._stack, 1), spacing=8, margin=12))
+        self._show_tabs(_ALL)
 
     @property
-    def _is_preparing(self) -> bool:
-        training = self.preparation and self.preparation.waiting
-        return bool(training) or any(download.running for download in self._downloads)
+    def open_class(self) -> OpenClass | None:
+        """The one on show, if any is."""
+        shows_it = self.tabs.value != _ALL and self._stack.currentWidget() is self.page
+        return self.page.open_class if shows_it and self.isVisible() else None
 
-    def _label_prepare(self) -> None:
-        """What a click would download is said before it."""
-        sizes = [self.session.downloads.size_of(name) for name in self._missing()]
-        label = "Prepare"
-        if sizes:
-            label += f", and download {megabytes(sum(sizes)) if all(sizes) else 'models'}"
-        self.prepare.show_text("Stop preparing" if self._is_preparing else label)
+    def reload(self) -> None:
+        """In Present there are only the lessons, since a class's page has notes and results."""
+        self.entries = catalogue(self.preferences.own_lessons)
+        self._desk_only.setVisible(not theme.now().presenting)
+        if self.tabs.value != _ALL:
+            self.page.editor.read_again()
+            self.page.show_class(self.page.editor, self.entries)
+        self._arrange()
+        if self._stack.currentWidget() is self.lessons:
+            self.search.setFocus()
 
-    def _prepare(self) -> None:
-        if self.preparation and self._is_preparing:
-            self.preparation.stop()
-            for download in self._downloads:
-                self.session.downloads.cancel(download.name)
-        else:
-            self._downloads = [self.session.downloads.begin(name) for name in self._missing()]
-            self._begin_preparing()
-            self._timer.start()
-        self._show_progress()
+    def show_class(self, shown: OpenClass | None) -> None:
+        """None begins a new one."""
+        editor = ClassEditor(shown, self.preferences.own_lessons)
+        self.search.clear()
+        self._show_editor(editor)
 
-    def _begin_preparing(self) -> None:
-        """Anew after each download, since a lesson can be prepared only with its model."""
-        self.session.race.stop_job(self.preparation)
-        self.preparation = Preparation(self._lessons())
-        self.session.race.start_job(self.preparation)
+    def new_class(self) -> None:
+        self.show_class(None)
 
-    def _show_progress(self) -> None:
-        if any(download.succeeded for download in self._downloads):
-            self._downloads = [download for download in self._downloads if not download.succeeded]
-            self.entries, self._marked = catalogue(self.preferences.own_lessons), None
+    def _show_editor(self, editor: ClassEditor) -> None:
+        self._stack.setCurrentWidget(self.page)
+        self.page.show_class(editor, self.entries)
+        self._follow_class()
+        self._mark_prepared()
+
+    def _follow_class(self) -> None:
+        tab = str(self.page.open_class.path)
+        if tab not in self._shipped:
+            tab, self._own = _OWN, self.page.editor
+        self._show_tabs(tab)
+        self.prepare.refresh()
+
+    def _show_tabs(self, chosen: str) -> None:
+        own = {_OWN: shortened(self._own.open_class.title, 22)} if self._own else {}
+        self.tabs.set({_ALL: "All lessons"} | self._shipped | own, chosen)
+
+    def _choose_tab(self, tab: str) -> None:
+        self.search.clear()
+        if tab == _ALL:
             self._arrange()
-            self._begin_preparing()
-        if not (work := self.preparation):
-            return
-        is_preparing, lines = self._is_preparing, [download.words for download in self._downloads]
-        self._label_prepare()
-        if work.waiting:
-            number, title = work.total - len(work.waiting) + 1, work.waiting[0].title
-            lines.insert(0, f"Preparing {number} of {work.total}, {work.share:.0%}: {title}")
-        elif not is_preparing:
-            self._timer.stop()
-            lines += work.errors
-        text = "\n".join(filter(None, lines)) or "Lessons marked “prepared” replay at once."
-        if self._marked != (left := (work, len(work.waiting))):
-            self._marked = left
-            self._mark_prepared()
-        self.progress.show_text(text)
+        elif tab == _OWN and self._own:
+            self._show_editor(self._own)
+        else:
+            self.show_class(open_class(Path(tab)))
+
+    def _arrange(self) -> None:
+        """A search looks through all lessons, whichever class was on show."""
+        search = self.search.text()
+        if search or self.tabs.value == _ALL or theme.now().presenting:
+            self._stack.setCurrentWidget(self.lessons)
+            self.lessons.show_entries(self.entries, search)
+        else:
+            self._stack.setCurrentWidget(self.page)
+        self.prepare.refresh()
+
+    def _open_first(self) -> None:
+        if self._stack.currentWidget() is self.lessons:
+            for entry in self.lessons.listed[:1]:
+                self.lessons.chosen.emit(entry)
+
+    def _to_prepare(self) -> list[Experiment]:
+        if self._stack.currentWidget() is self.page:
+            return [entry.experiment for entry in self.page.open_class.lessons if entry.experiment]
+        return [
+            x.experiment for x in self.lessons.listed if x.experiment and not x.lesson.challenge
+        ]
+
+    def _mark_prepared(self) -> None:
+        self.lessons.mark_prepared()
+        self.page.renew_thumbnails()
+
+    def _read_again(self) -> None:
+        self.entries = catalogue(self.preferences.own_lessons)
+        self.page.editor.read_again()
+        self._arrange()
+
+    def _offer_own(self, menu: QMenu) -> None:
+        for path in own_classes(self.preferences.own_lessons):
+            wanted = partial(self.class_wanted.emit, path)
+            add_menu_item(menu, shortened(class_title(path), 60), wanted, tip=path.name)
+        menu.addSeparator()
+        tip = f"Your lessons and classes are in {self.preferences.own_lessons}"
+        add_menu_item(menu, "Choose my folder…", self._choose_folder, tip=tip)
 
     def _choose_folder(self) -> None:
-        start = str(self.preferences.own_lessons)
-        if folder := QFileDialog.getExistingDirectory(
-            self, "The folder of your own lessons", start
-        ):
+        start, title = str(self.preferences.own_lessons), "The folder of your lessons and classes"
+        if folder := QFileDialog.getExistingDirectory(self, title, start):
             self.preferences.change(lessons_folder=folder)
             self.reload()

@@ -138,6 +138,8 @@ class ScreenView(QWidget):
             event.ignore()
         elif spot.action == "guess":
             player.make_guess(spot.number)
+        elif spot.action == "count":
+            player.count_hands(spot.number)
         elif spot.action == "evidence":
             player.show_aside("evidence")
         else:

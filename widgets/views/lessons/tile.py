@@ -12,6 +12,7 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.text import width_of, wrapped
 from explorer.figures.task_sketch import draw_task_sketch
+from explorer.lessons.class_slides import minutes_of, minutes_text, screens_of
 from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
 from explorer.spec.experiment import Experiment
@@ -93,8 +94,8 @@ class Tile(QAbstractButton):
             return " · ".join([*facts, "needs a download"])
         own = experiment.task.own_model
         facts.append(own.name if own else type(experiment.task).title)
-        if seconds := self.entry.lesson.seconds:
-            facts.append(f"{seconds:.0f} s")
+        if self.entry.lesson.slides and not self.entry.lesson.challenge:
+            facts.append(minutes_text(minutes_of(screens_of(self.entry))))
         if self.prepared:
             facts.append("prepared")
         return " · ".join(facts)

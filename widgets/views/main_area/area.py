@@ -78,7 +78,7 @@ class MainArea(Box):
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         player, requests = self.player, ProbeRequests()
-        if self.session.why_published_models_cannot_run:
+        if self.session.why_published_models_cannot_run or (player.cover and player.on_screen):
             return requests
         if not self.isHidden() and player.on_screen:
             requests = self.lesson_screen.probe_requests(frame, self.findings)
@@ -101,10 +101,12 @@ class MainArea(Box):
     def show_frame(self, frame: Frame) -> None:
         player = self.player
         self.findings = player.findings()
-        if absences := self.session.why_published_models_cannot_run:
+        is_covered = bool(player.cover and player.on_screen)
+        if not is_covered and (absences := self.session.why_published_models_cannot_run):
             self._show_absence(*next(iter(absences.items())))
             return
-        if {*self.findings.consulted, *player.roles_probes(frame)} - {*self._later}:
+        unasked = {*self.findings.consulted, *player.roles_probes(frame)} - {*self._later}
+        if unasked and not is_covered:
             self.session.request_frame()
         alone = self.presenting and player.on_screen
         self._column.setContentsMargins(*((0, 0, 0, 0) if alone else _MARGINS))

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
+from explorer.session.class_player import ClassPlayer
 from explorer.session.lesson_player import LessonPlayer
+from explorer.session.scene_words import words_so_far
 from explorer.spec.views import VIEWS
 from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton, Tabs
@@ -52,10 +54,13 @@ class ViewTabs(QWidget):
 
 class Heading(QWidget):
     moved = Signal(int)  # through the lesson: -1 or 1
+    overview_wanted = Signal()
 
     def __init__(self, player: LessonPlayer) -> None:
         super().__init__()
         self.player = player
+        self._class_title = ""  # stands above its slides
+        self._is_on_detour = False  # from a class, which → then goes back to
         self.title, self.views = (
             ElidedLabel("", "title"),
             ViewTabs(),
@@ -65,12 +70,12 @@ class Heading(QWidget):
         self.problem = Label("", "bad", wrap=True)
         self.split = SplitWarning(player.session)
         self.start = Button("Start the lesson  ›", self._forward, "link", tip="Page Down")
-        self.back = Button("", self._backward, icon="chevron-left", tip="Previous scene (←)")
-        self.on = Button("", self._forward, icon="chevron-right", tip="Next scene (→)")
+        self.back = Button("", self._backward, icon="chevron-left", tip="Previous slide (←)")
+        self.on = Button("", self._forward, icon="chevron-right", tip="Next slide (→)")
         self.leave = Button(
             "", player.leave, icon="close", tip="Leave the scenes, and explore freely"
         )
-        self.count = Label("", "muted")
+        self.count = Button("", self.overview_wanted.emit, "tab", tip="Overview of the slides (O)")
         self.aside = Button("", partial(player.show_aside, "view"), "tab", tip="F")
         self._walking = [self.back, self.count, self.on]
         for control in (self.views, self.start, self.leave, self.aside, *self._walking):
@@ -99,6 +104,11 @@ class Heading(QWidget):
     def _backward(self) -> None:
         self.moved.emit(-1)
 
+    def show_class(self, classes: ClassPlayer) -> None:
+        walk = classes.walk
+        self._class_title = walk.open_class.title if walk.is_chosen or self.player.cover else ""
+        self._is_on_detour = bool(classes.detour and classes.detour.walk is walk)
+
     def refresh(self, findings: Findings, *, panel_hidden: bool) -> None:
         player, session = self.player, self.player.session
         state, lesson, slide, scene = (
@@ -115,18 +125,21 @@ class Heading(QWidget):
             else session.task.explanation
         )
         scene = None if player.on_screen else scene  # a screen has its own words
-        self.title.setText(
-            glossary.plain(findings.fill(scene.title if scene else experiment.title))
-        )
-        text = "" if player.on_screen else scene.text if scene else about
-        self.text.show_text(glossary.plain(findings.fill(text)))
+        title, text = findings.fill(experiment.title), findings.fill(about)
+        if scene and session.frame:
+            title, text = words_so_far(player, scene, session.frame, findings)
+        if player.on_screen:
+            title, text = self._class_title or title, ""
+        self.title.setText(glossary.plain(title))
+        self.text.show_text(glossary.plain(text))
+        is_on_slide = slide is not None or player.cover is not None
         self.aside.setVisible(player.has_screen and not session.why_published_models_cannot_run)
-        self.aside.show_text("Full view" if player.on_screen else "Back to the scene")
+        self.aside.show_text("Full view" if player.on_screen else "Back to the slide")
         set_role(self.text, "lead" if scene else "muted")
-        self.start.setVisible(slide is None and bool(player.slides))
+        self.start.setVisible(not is_on_slide and bool(player.slides) and not self._is_on_detour)
         for widget in self._walking:
-            widget.setVisible(slide is not None)
-        self.leave.setVisible(slide is not None and not presenting)
+            widget.setVisible(is_on_slide or bool(player.count))
+        self.leave.setVisible(is_on_slide and not presenting)
         has_race = session.task.spec.own_model is None
         self.views.mark(session.view, on_text=session.task.writes, has_race=has_race)
         self.views.setVisible(not (player.on_screen or session.why_published_models_cannot_run))
@@ -138,7 +151,7 @@ class Heading(QWidget):
                 else ""
             )
             self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}" if has_race else "")
-        self.count.setText(f"{(player.index or 0) + 1}/{len(player.slides)}")
+        self.count.show_text(player.count.replace(" ", ""))
         indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
         self.claims.show_verdicts(
             findings, indices, changed=player.changed, secret=player.would_give_prediction_away

@@ -1,0 +1,326 @@
+"""Leading a class through its slides, from lesson to lesson, and back from any detour."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from explorer.files.presets import COURSE
+from explorer.lessons.class_slides import LessonScreen, name_of
+from explorer.lessons.classes import OpenClass, open_class
+from explorer.lessons.library import LibraryEntry
+from explorer.session.bookmark import Bookmark
+from explorer.session.lesson_player import LessonPlayer
+from explorer.session.lesson_shelf import LessonShelf
+from explorer.session.walk import Stroke, Visit, Walk, entry_of, is_of, lesson_of, path_of
+from explorer.spec.problems import BadInputError
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A slide of a class, as it stood."""
+
+    walk: Walk
+    position: int
+    bookmark: Bookmark | None = None  # None if it is to be entered afresh
+
+
+Then = Callable[[], object] | None
+
+
+@dataclass(frozen=True)
+class _Way:
+    """How a slide is entered."""
+
+    onward: int = 1  # the direction in which a lesson that does not open is passed over
+    ends_detour: bool = False
+    with_set_up: bool = False  # whether edits since its bookmark are taken back
+    then: Then = None
+
+
+class ClassPlayer:
+    """Call `follow` after each tick, since a lesson can be left or opened in many other ways."""
+
+    def __init__(self, player: LessonPlayer) -> None:
+        self.player, self.session = player, player.session
+        self.walk = Walk.through(entry_of(self.session.document.state))
+        self.position: int | None = None  # None while no slide of the class is on show
+        self.detour: Place | None = None  # the slide that was left for a question
+        self.tell: Callable[[str], object] = lambda news: None
+        self.on_opening: Callable[[], object] = lambda: None  # of another lesson
+        self._identity = self.session.document.state.identity  # of the experiment last seen open
+        self._shelf = LessonShelf(self.session.background)
+        self._last: Place | None = None  # the slide on show, when it was last looked at
+        self._aim: int | None = None  # the slide whose lesson is being read
+        self._detour_ink: list[Stroke] = []
+
+    @property
+    def place(self) -> Place | None:
+        """Where the class has got to, whatever is on show."""
+        return self.detour or self._last
+
+    @property
+    def can_go_back(self) -> bool:
+        return self.detour is not None or self.player.is_on_detour
+
+    @property
+    def would_spoil_prediction(self) -> bool:
+        """Whether a lesson's race is on show although nobody has begun the lesson or changed it."""
+        self.follow()
+        state, player = self.session.document.state, self.player
+        is_untouched = not (self.walk.seen or state.unsaved or state.experiment.study)
+        return is_untouched and not self.detour and player.would_give_prediction_away
+
+    @property
+    def way_back(self) -> str:
+        """The label of a button that ends the detour; empty if there is none."""
+        return f"Back to slide {self.detour.position + 1}" if self.detour else ""
+
+    @property
+    def ink(self) -> list[Stroke]:
+        """What the pen has drawn on what is on show."""
+        if self.position is None or self.player.aside:
+            return self._detour_ink
+        return self.walk.ink.setdefault(name_of(self.walk.slide), [])
+
+    # Moving
+
+    # Each of these calls `then` once its slide is on show, which may wait for a file.
+
+    def start(self, chosen: OpenClass, position: int = 0, then: Then = None) -> None:
+        """Begin a class anew, with no guess made."""
+        if chosen.slides:
+            self.resume(Place(Walk(chosen, is_chosen=True), position), then)
+
+    def resume(self, place: Place, then: Then = None) -> None:
+        self._shelf.forget()
+        self._enter(place, _Way(ends_detour=True, then=then))
+
+    def jump(self, position: int, then: Then = None) -> None:
+        """The slide that is left can be gone back to, until the class has passed it again."""
+        self.follow()
+        if position != self.position:
+            self.detour = self.place
+        is_back = self.detour and (self.detour.walk, self.detour.position) == (self.walk, position)
+        if is_back or position == self.position:
+            self._return(self.detour if is_back else None, then)
+        else:
+            self._enter(Place(self.walk, position), _Way(then=then))
+
+    def go_back(self, then: Then = None) -> None:
+        """To the slide that was left, as it stood."""
+        self.follow()
+        self._return(self.detour, then)
+
+    def _return(self, place: Place | None, then: Then) -> None:
+        if place:
+            self._enter(place, _Way(ends_detour=True, with_set_up=True, then=then))
+            return
+        self.player.end_detour(with_set_up=self.player.is_presenting)
+        if then:
+            then()
+
+    def move(self, by: int) -> None:
+        """To the next slide (1) or the one before (-1)."""
+        self.follow()
+        here = self.position if self._aim is None else self._aim
+        if here is None:
+            if self.detour and not self._is_in_another_lesson():
+                self.go_back()
+            elif by > 0 and self.player.slides:
+                self.begin_lesson()
+        elif 0 <= here + by < len(self.walk.slides):
+            self._turn_to(here + by, by)
+        elif self.detour and self.detour.walk is not self.walk:
+            if by > 0:
+                self.go_back()
+        elif self.walk.is_one_lesson and self.session.document.state.is_preset:
+            self._join_course(by)
+        elif by > 0:
+            self.tell("That was the last slide.")
+
+    def begin_lesson(self) -> None:
+        """From the open lesson's first slide that the class has."""
+        path = path_of(self.session.document.state)
+        for position, slide in enumerate(self.walk.slides):
+            if isinstance(slide, LessonScreen) and slide.entry.path == path:
+                self.player.rewind_lesson()
+                self._enter(Place(self.walk, position), _Way())
+                return
+
+    def take_up(self, changed: OpenClass, was_at: Path | None) -> None:
+        """A class has been edited, and perhaps saved as a copy. Any walk through it follows."""
+        for walk in {self.walk, *([self.detour.walk] if self.detour else [])}:
+            if walk.is_chosen and walk.open_class.path == was_at and changed.slides:
+                self._take_up_in(walk, changed)
+
+    def _take_up_in(self, walk: Walk, changed: OpenClass) -> None:
+        detour = self.detour if self.detour and self.detour.walk is walk else None
+        left = name_of(walk.slides[detour.position]) if detour else None
+        walk.take_up(changed)
+        if detour and left:
+            found = walk.find(left, detour.position)
+            nearest = Place(walk, min(detour.position, len(walk.slides) - 1))
+            self.detour = nearest if found is None else replace(detour, position=found)
+        if walk is self.walk and self.position is not None:
+            self._last = None
+            if self.player.cover or self._position_on_show() is None:
+                self._enter(Place(walk, walk.position), _Way())
+            self.follow()
+
+    def _turn_to(self, position: int, by: int) -> None:
+        """Going back finds the slide as going on left it."""
+        walk = self.walk
+        if by > 0 and self._last and self._last.bookmark and self._aim is None:
+            walk.left[name_of(walk.slide)] = self._last.bookmark
+        if self.detour and self.detour.walk is walk and position >= self.detour.position:
+            self.detour = None
+        left = walk.left.get(name_of(walk.slides[position])) if by < 0 else None
+        self._enter(Place(walk, position, left), _Way(onward=by))
+
+    def _join_course(self, by: int) -> None:
+        """A shipped lesson leads on through the course."""
+        walk = self.walk
+
+        def join(course: Future[OpenClass]) -> None:
+            self.follow()
+            if self.walk is walk and walk.is_one_lesson and self.position is not None:
+                walk.take_up(course.result())
+                walk.take_up_lesson(entry_of(self.session.document.state))
+                self.move(by)
+
+        self.session.background.run("course", "", partial(open_class, COURSE), join)
+
+    # Entering a slide
+
+    def _enter(self, place: Place, way: _Way) -> None:
+        """At once, unless its lesson has yet to be read."""
+        walk, self._aim = place.walk, None
+        self.session.background.drop("lesson")
+        entry = lesson_of(walk.slides[place.position])
+        if entry and not self._is_open(entry, walk) and not self._shelf.has(entry):
+            self._aim = place.position if walk is self.walk else None
+            enter, fail = partial(self._enter, place, way), partial(self._pass_over, place, way)
+            self._shelf.fetch(entry, enter, fail)
+            self.session.wake()
+            return
+        self.player.end_detour(with_set_up=self.player.is_presenting)
+        if way.ends_detour:
+            self.detour = None
+        is_new_walk = walk is not self.walk
+        self.walk, walk.position = walk, place.position
+        if entry:
+            self._open(entry, anew=is_new_walk)
+        self._show(place.bookmark, with_set_up=way.with_set_up)
+        if way.then:
+            way.then()
+
+    def _open(self, entry: LibraryEntry, *, anew: bool) -> None:
+        """With the guess and the changes to its set-up that this class has made."""
+        visit = self.walk.visits.get(entry.path, Visit())
+        if not self._is_open(entry, self.walk):
+            state, histories = self._shelf.take(entry)
+            state = self.session.document.latest_of(visit.state) if visit.state else state
+            self.session.open(state, histories)
+            self._identity = state.identity
+            self.on_opening()
+        elif not anew:
+            return
+        self.player.rewind_lesson()
+        self.player.take_up_lesson(visit.vote, visit.presented)
+        self._follow_edits()
+
+    def _show(self, left: Bookmark | None, *, with_set_up: bool) -> None:
+        slide, player = self.walk.slide, self.player
+        draft = self.session.document.state.draft
+        index = slide.index if isinstance(slide, LessonScreen) else None
+        if not isinstance(slide, LessonScreen):
+            player.show_cover(slide)
+        elif left and left.index == index and (with_set_up or left.state.draft == draft):
+            player.return_to(left, with_set_up=with_set_up)
+        elif index is None:
+            player.begin()
+        else:
+            player.go_to(index)
+        self._last, self._detour_ink = None, []
+        self.follow()
+
+    def _pass_over(self, place: Place, way: _Way, error: BadInputError) -> None:
+        """A lesson that has gone since the class was opened does not stop it."""
+        walk, self._aim = place.walk, None
+        entry = lesson_of(walk.slides[place.position])
+        assert entry
+        self.tell(f"{entry.title} is left out. {error.reason.splitlines()[0]}")
+        before = sum(not is_of(slide, entry.path) for slide in walk.slides[: place.position])
+        kept = [piece for piece in walk.open_class.pieces if not is_of(piece, entry.path)]
+        if (rest := replace(walk.open_class, pieces=kept)).slides:
+            self._take_up_in(walk, rest)
+            position = before if way.onward > 0 else before - 1
+            self._enter(Place(walk, min(max(0, position), len(rest.slides) - 1)), way)
+
+    def _is_open(self, entry: LibraryEntry, walk: Walk) -> bool:
+        """Whether it is, and not as a second copy beside the one that this class has seen."""
+        state, seen = self.session.document.state, walk.visits.get(entry.path, Visit()).state
+        return entry.path == path_of(state) and (not seen or seen.identity == state.identity)
+
+    def _is_in_another_lesson(self) -> bool:
+        """Whether what is open has slides of its own, and is not what the class was at."""
+        return bool(self.detour and self.detour.walk is not self.walk and self.player.slides)
+
+    # Following what else happens
+
+    def follow(self) -> None:
+        """Find out which slide is on show. If the class has been left, remember where."""
+        player, state = self.player, self.session.document.state
+        if player.is_presenting and not self.walk.began:
+            self.walk.began = time.time()
+        is_another, self._identity = state.identity != self._identity, state.identity
+        if not is_another:
+            self._follow_edits()
+        self.position = None if is_another else self._position_on_show()
+        if self.position is None and (self.walk.is_chosen or self.walk.began):
+            self.detour = self.place
+        if is_another or not (player.cover or self.walk.entry_at(path_of(state))):
+            self.walk, self._aim = Walk.through(entry_of(state)), None
+            self.position = self._position_on_show()
+        walk = self.walk
+        if self.position is None:
+            self._last = None
+            player.place_in_class("", None)
+            return
+        if not player.aside:
+            self._detour_ink = []
+        walk.position = self.position
+        walk.seen.add(name_of(walk.slide))
+        self._last = Place(walk, self.position, bookmark := player.bookmark())
+        if isinstance(walk.slide, LessonScreen):
+            walk.visits[path_of(state)] = Visit(bookmark.state, player.presented, player.vote)
+        count = f"{self.position + 1} / {len(walk.slides)}" if walk.is_chosen else ""
+        player.place_in_class(count, walk.open_class.screens_before(self.position))
+
+    def read_ahead(self) -> None:
+        """Have the lessons on either side at hand, so that no page waits for one."""
+        if self.position is None or self.session.background.busy:
+            return
+        slides, open_path = self.walk.slides, path_of(self.session.document.state)
+        near = [self.walk.entry_at(open_path)]
+        for side in (slides[self.position :], slides[self.position :: -1]):
+            others = (entry for entry in map(lesson_of, side) if entry and entry.path != open_path)
+            near.append(next(others, None))
+        self._shelf.keep_only([entry for entry in near if entry], not_reading=open_path)
+
+    def _position_on_show(self) -> int | None:
+        if self.player.cover:
+            return self.walk.find(name_of(self.player.cover), self.walk.position)
+        if self.player.slide is None and (self.player.slides or self.walk.is_one_lesson):
+            return None
+        index = self.player.index if self.player.slides else None
+        return self.walk.find_screen(path_of(self.session.document.state), index)
+
+    def _follow_edits(self) -> None:
+        state = self.session.document.state
+        known = self.walk.entry_at(path_of(state))
+        if known and known.experiment is not state.experiment:
+            self.walk.take_up_lesson(replace(known, experiment=state.experiment))

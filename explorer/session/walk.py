@@ -1,0 +1,146 @@
+"""One passage through a class: its slides, and what has happened on them so far."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from explorer.drawing.geometry import Point
+from explorer.lessons.class_slides import (
+    ClassSlide,
+    LessonScreen,
+    LessonTitle,
+    Piece,
+    SlideName,
+    name_of,
+    screens_of,
+)
+from explorer.lessons.classes import OpenClass, matching_screens, screen_titles
+from explorer.lessons.library import LibraryEntry
+from explorer.session.bookmark import Bookmark
+from explorer.session.document import State
+from explorer.session.vote import Vote
+from explorer.spec.experiment import Experiment
+
+Stroke = tuple[Point, ...]  # of the pen, in shares of the screen's width and height
+
+
+class Visit(NamedTuple):
+    """A lesson as a class last saw it."""
+
+    state: State | None = None
+    presented: Experiment | None = None  # as the class first saw it
+    vote: Vote = Vote()
+
+
+def path_of(state: State) -> Path:
+    """What an open experiment is known by in a class. One without a file has a stand-in."""
+    return state.path or Path(state.identity)
+
+
+def entry_of(state: State) -> LibraryEntry:
+    path = path_of(state)
+    return LibraryEntry(path.stem, path, state.experiment, "", own=not state.is_preset)
+
+
+def lesson_of(piece: Piece) -> LibraryEntry | None:
+    return piece.entry if isinstance(piece, LessonScreen | LessonTitle) else None
+
+
+def is_of(piece: Piece, lesson: Path) -> bool:
+    return isinstance(piece, LessonScreen | LessonTitle) and piece.entry.path == lesson
+
+
+@dataclass(eq=False)
+class Walk:
+    """A lesson that is opened by itself is walked as a class of that one lesson."""
+
+    open_class: OpenClass
+    is_chosen: bool  # whether the user has started it as a class
+    position: int = 0  # of the slide that was last on show
+    began: float | None = None  # when it was first presented, in seconds since the epoch
+    seen: set[SlideName] = field(default_factory=set)
+    left: dict[SlideName, Bookmark] = field(default_factory=dict)  # each slide as → left it
+    visits: dict[Path, Visit] = field(default_factory=dict)
+    ink: dict[SlideName, list[Stroke]] = field(default_factory=dict)
+
+    @classmethod
+    def through(cls, entry: LibraryEntry) -> "Walk":
+        return cls(OpenClass(entry.title, screens_of(entry)), is_chosen=False)
+
+    @property
+    def slides(self) -> list[ClassSlide]:
+        return self.open_class.slides
+
+    @property
+    def slide(self) -> ClassSlide:
+        return self.slides[self.position]
+
+    @property
+    def is_one_lesson(self) -> bool:
+        return not self.is_chosen and self.open_class.path is None
+
+    def entry_at(self, path: Path) -> LibraryEntry | None:
+        return next((entry for entry in self.open_class.lessons if entry.path == path), None)
+
+    def find(self, name: SlideName, near: int) -> int | None:
+        """The position of a slide, which a class may have more than once."""
+        found = [i for i, slide in enumerate(self.slides) if name_of(slide) == name]
+        return min(found, key=lambda position: abs(position - near), default=None)
+
+    def find_screen(self, path: Path, index: int | None) -> int | None:
+        found = [
+            position
+            for position, slide in enumerate(self.slides)
+            if isinstance(slide, LessonScreen) and (slide.entry.path, slide.index) == (path, index)
+        ]
+        return min(found, key=lambda position: abs(position - self.position), default=None)
+
+    def take_up(self, changed: OpenClass) -> None:
+        """Go on in another version of the class, at the same slide if it still has that."""
+        name, self.open_class = name_of(self.slide), changed
+        found = self.find(name, self.position)
+        self.position = min(self.position, len(self.slides) - 1) if found is None else found
+
+    def take_up_lesson(self, entry: LibraryEntry) -> None:
+        """Follow a lesson whose scenes have been edited."""
+        pieces = self.open_class.pieces
+        own = [
+            (place, piece)
+            for place, piece in enumerate(pieces)
+            if isinstance(piece, LessonScreen) and is_of(piece, entry.path)
+        ]
+        if not own:
+            return
+        (first, screen), last = own[0], own[-1][0]
+        followed = [_in_lesson(piece, entry) for piece in pieces]
+        if list(pieces[first : last + 1]) == screens_of(screen.entry):  # the class has all of it
+            followed[first : last + 1] = screens_of(entry)
+        if kept := [piece for piece in followed if piece is not None]:
+            self.take_up(replace(self.open_class, pieces=kept))
+
+    def is_held_back(self, position: int) -> bool:
+        """Whether the slide would give away a prediction that the class has yet to pass."""
+        slide = self.slides[position]
+        if not isinstance(slide, LessonScreen) or name_of(slide) in self.seen:
+            return False
+        slides = slide.entry.lesson.slides
+        if slide.index is None or "prediction" not in slides[: slide.index]:
+            return False
+        asked = self.find_screen(slide.entry.path, slides.index("prediction"))
+        return asked is not None and asked >= self.position
+
+
+def _in_lesson(piece: Piece, new: LibraryEntry) -> Piece | None:
+    """A chosen screen is found again by its title, or else by its place if it was retitled."""
+    if not is_of(piece, new.path):
+        return piece
+    if not isinstance(piece, LessonScreen):
+        return LessonTitle(new)
+    old = piece.entry
+    if piece.index is None:
+        return screens_of(new)[0]
+    matches = matching_screens(new.lesson, screen_titles(old.lesson)[piece.index])
+    if len(matches) == 1:
+        return replace(piece, entry=new, index=matches[0])
+    is_as_long = len(new.lesson.slides) == len(old.lesson.slides)
+    return replace(piece, entry=new) if is_as_long else None

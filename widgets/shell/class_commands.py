@@ -1,0 +1,251 @@
+"""Classes in the window: the gallery, starting a class, and keeping the place in it."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from explorer.files.disk import same_file
+from explorer.lessons.class_slides import PdfPage
+from explorer.lessons.classes import OpenClass, open_class
+from explorer.lessons.library import LibraryEntry
+from explorer.screens.class_screens import screen_of
+from explorer.screens.page import HEIGHT, LEAST_WIDTH
+from explorer.session.class_player import ClassPlayer
+from explorer.session.saved_place import SavedPlace
+from explorer.spec.classes import OwnSlide
+from explorer.spec.problems import BadInputError
+from widgets.shell.files import Files
+from widgets.shell.unsaved_work import UnsavedWork
+
+if TYPE_CHECKING:
+    from widgets.views.lessons.gallery import Gallery
+
+_IDLE_MILLISECONDS = 250  # from a turn of the page to the work that must not delay it
+
+
+def _lay_out(slides: list[OwnSlide | PdfPage]) -> None:
+    for slide in slides:
+        screen_of(slide).drawing(LEAST_WIDTH, HEIGHT)
+
+
+class ClassCommands(QObject):
+    entered = Signal()  # a class has been started or resumed, and its slide is ready
+    present_wanted = Signal()
+    export_wanted = Signal(object, str)  # a class's file, and the suffix to export it with
+    exercise_chosen = Signal(object)
+
+    def __init__(
+        self,
+        classes: ClassPlayer,
+        files: Files,
+        unsaved: UnsavedWork,
+        show_page: Callable[[QWidget | None], object],
+    ) -> None:
+        """`show_page` puts a page in the place of the experiment, or the experiment back."""
+        super().__init__(files)
+        self.classes, self.session = classes, classes.session
+        self._files, self._unsaved, self._show_page = files, unsaved, show_page
+        self.gallery: Gallery | None = None
+        self.has_resumed = False  # an interrupted class, at the launch
+        self._read_around: object = None
+        self._stored: SavedPlace | None = None
+        self._timer = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
+        self._timer.timeout.connect(self._when_idle)
+        classes.tell = files.notice.tell
+        files.class_given.connect(self.open)
+
+    # The gallery
+
+    @property
+    def shows_gallery(self) -> bool:
+        return bool(self.gallery and self.gallery.isVisible())
+
+    @property
+    def class_on_show(self) -> OpenClass | None:
+        return self.gallery.open_class if self.gallery else None
+
+    @property
+    def class_to_export(self) -> Path | None:
+        """The file of the class on show, or of the one whose slide is."""
+        walk = self.classes.walk
+        is_under_way = walk.is_chosen and self.classes.position is not None
+        shown = self.class_on_show or (walk.open_class if is_under_way else None)
+        return shown.path if shown and shown.slides else None
+
+    def toggle_gallery(self) -> None:
+        if self.shows_gallery:
+            self._show_page(None)
+        else:
+            self.show_gallery()
+
+    def show_gallery(self) -> "Gallery":
+        gallery = self.gallery = self.gallery or self._make_gallery()
+        self._show_page(gallery)
+        gallery.reload()
+        return gallery
+
+    def _make_gallery(self) -> "Gallery":
+        from widgets.views.lessons.gallery import Gallery
+
+        gallery = Gallery(self.session, self._files.preferences)
+        gallery.lessons.chosen.connect(self._open_lesson)
+        gallery.lessons.exercise_chosen.connect(self.exercise_chosen)
+        gallery.class_wanted.connect(self.open)
+        gallery.closed.connect(self.toggle_gallery)
+        gallery.page.shown.connect(self._offer_place)
+        gallery.page.changed.connect(self._follow_edit)
+        gallery.page.started.connect(self._open_slide)
+        gallery.page.resumed.connect(self._go_on)
+        gallery.page.presented.connect(self.present_wanted)
+        gallery.page.exported.connect(self._export)
+        return gallery
+
+    def _open_lesson(self, entry: LibraryEntry) -> None:
+        self._files.open(entry.path)
+
+    def new(self) -> None:
+        self.show_gallery().new_class()
+
+    def open(self, path: Path) -> None:
+        """Its page comes first, since that names its problems."""
+
+        def show(opened: Future[OpenClass]) -> None:
+            self._files.attempt(lambda: self.show_class(opened.result(), path))
+
+        self.session.background.run(
+            "open", f"Opening {path.name}…", partial(open_class, path), show
+        )
+        self.session.wake()
+
+    def show_class(self, opened: OpenClass, given: Path) -> None:
+        if self.classes.player.is_presenting:
+            self.start(opened)
+            return
+        self.show_gallery().show_class(opened)
+        if not opened.is_shipped:
+            self._files.preferences.note_recent(given)
+
+    def _follow_edit(self, before: OpenClass) -> None:
+        if self.gallery:
+            self.classes.take_up(self.gallery.page.open_class, before.path)
+
+    def _export(self, suffix: str) -> None:
+        if (shown := self.class_on_show) and shown.path:
+            self.export_wanted.emit(shown.path, suffix)
+
+    # Starting
+
+    def start(self, chosen: OpenClass, then: Callable[[], object] | None = None) -> None:
+        self.classes.start(chosen, 0, partial(self._arrive, then))
+
+    def _open_slide(self, position: int) -> None:
+        """In a class that is under way, its guesses and its ink are kept."""
+        if shown := self.class_on_show:
+            if self._is_under_way(shown):
+                self.classes.go_back()
+                self.classes.jump(position, self._arrive)
+            else:
+                self.classes.start(shown, position, self._arrive)
+
+    def _arrive(self, then: Callable[[], object] | None = None) -> None:
+        self._show_page(None)
+        self.entered.emit()
+        if then:
+            then()
+
+    def _is_under_way(self, shown: OpenClass) -> bool:
+        walk = place.walk if (place := self.classes.place) else None
+        return bool(walk and walk.is_chosen and shown.path and walk.open_class.path == shown.path)
+
+    # The place
+
+    def _saved_place_in(self, shown: OpenClass) -> SavedPlace | None:
+        saved = SavedPlace.load()
+        is_its = saved and shown.path and same_file(saved.file, shown.path)
+        return saved if saved and is_its and not saved.is_last else None
+
+    def _offer_place(self) -> None:
+        if self.gallery:
+            self.keep_place()
+            saved = self._saved_place_in(self.gallery.page.open_class)
+            self.gallery.page.show_place(saved.position if saved else None)
+
+    def _go_on(self) -> None:
+        if not (shown := self.class_on_show):
+            return
+        if self._is_under_way(shown):
+            self.classes.go_back(self._arrive)
+        elif saved := self._saved_place_in(shown):
+            self._files.attempt(partial(self.resume, saved, shown))
+
+    def resume_interrupted(self, wanted: Path | None, chosen: OpenClass | None) -> None:
+        """At a launch, which may have named the file that is `wanted`."""
+        saved = SavedPlace.load()
+        if not (saved and saved.is_interrupted) or (wanted and not same_file(wanted, saved.file)):
+            return
+
+        def arrive() -> None:
+            if saved.presenting:
+                self.present_wanted.emit()
+            else:
+                self._files.notice.tell("This is where you left off. F5 presents from here.")
+
+        with suppress(BadInputError):  # its file has gone, and the app opens as it usually does
+            self.resume(saved, chosen, arrive)
+            self.has_resumed = True
+
+    def resume(
+        self, saved: SavedPlace, chosen: OpenClass | None, then: Callable[[], object] | None = None
+    ) -> None:
+        """Raises `BadInputError` if its file no longer opens."""
+        drafts = self._unsaved.drafts
+        waiting = drafts.waiting() if saved.draft else []
+        draft = next((each for each in waiting if each.state.identity == saved.draft), None)
+        place = saved.place_in(chosen, draft.state if draft else None)
+
+        def arrive() -> None:
+            if draft:
+                drafts.adopt(draft)
+            self._arrive(then)
+
+        saved.resume(self.classes, place, arrive)
+
+    def refresh(self) -> None:
+        """Call it on every tick."""
+        self.classes.follow()
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _when_idle(self) -> None:
+        if not self.session.frame_is_pending or self.session.playback.playing:
+            self.keep_place()
+            self._read_pictures_ahead()
+            self.classes.read_ahead()
+
+    def _read_pictures_ahead(self) -> None:
+        """Making a slide's screen reads its picture and sets its formulas, which are then kept."""
+        walk, position = self.classes.walk, self.classes.position
+        if position is None or self._read_around == (walk, position):
+            return
+        self._read_around = walk, position
+        near = walk.slides[max(0, position - 1) : position + 3]
+        if own := [slide for slide in near if isinstance(slide, OwnSlide | PdfPage)]:
+            self.session.background.run("pictures", "", partial(_lay_out, own), waiting=False)
+
+    def keep_place(self) -> None:
+        place, presenting = self.classes.place, self.classes.player.is_presenting
+        saved = place and SavedPlace.of(place, presenting=presenting)
+        if saved and saved != self._stored:
+            self._stored = saved
+            saved.store()
+
+    def close(self) -> None:
+        self.classes.follow()
+        self.keep_place()
+        self._timer.stop()

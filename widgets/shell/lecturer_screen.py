@@ -1,0 +1,187 @@
+"""The lecturer's own screen in Present: the clock, this slide with its notes, and the next."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from explorer.drawing.marks import Group
+from explorer.lessons.claims import Findings
+from explorer.lessons.class_slides import (
+    LessonScreen,
+    minutes_of,
+    notes_of,
+    title_of,
+)
+from explorer.lessons.glossary import plain
+from explorer.session.class_player import ClassPlayer
+from widgets.kit import theme
+from widgets.kit.controls import Button, ElidedLabel, Label
+from widgets.kit.guard import guarded
+from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row
+from widgets.kit.painting import paint
+from widgets.kit.style_sheet import style_sheet
+from widgets.shell.clicker import Clicker
+from widgets.shell.pointer import Pointer, PointerLayer
+from widgets.shell.toolbar import action_tip
+from widgets.views.classes.preview import Preview
+from widgets.views.lessons.claims import ClaimList
+from widgets.views.lessons.knobs import Knobs
+from widgets.views.lessons.screen_view import ScreenView
+from widgets.views.lessons.tries import Tries
+
+_CONTROLS = (
+    {"previous": "‹ Back", "next": "Next ›", "overview": "Overview", "full": "Full view"},
+    {"pen": "Pen", "wipe": "Wipe", "spotlight": "Spotlight", "blank": "Blank"},
+    {"play": "Play", "another": "Example", "hands": "Hands", "restore": "Restore"},
+)
+_AFTER_THE_PROJECTOR = 200  # milliseconds, so that nothing here delays what the class sees
+
+
+class _Mirror(QWidget):
+    """What the projector shows, on which the pen and the spotlight work too."""
+
+    def __init__(self, screen: ScreenView, pointer: Pointer) -> None:
+        super().__init__()
+        self._screen = screen
+        self.setAccessibleName("What the class sees")
+        PointerLayer(self, pointer)
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        screen = self._screen
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.colour("card"))
+            if screen.isVisible():
+                scale = screen.scale * self.width() / max(1, screen.width())
+                paint(painter, [Group(screen.drawing.marks, scale=scale)])
+            else:
+                painter.setPen(theme.colour("muted"))
+                centred = Qt.AlignmentFlag.AlignCenter
+                painter.drawText(self.rect(), centred, "The class sees the full view.")
+
+
+class _Frame(QWidget):
+    """It keeps the mirror in the projector's shape."""
+
+    def __init__(self, mirror: _Mirror, hall: QWidget) -> None:
+        super().__init__()
+        self.mirror, self._hall = mirror, hall
+        mirror.setParent(self)
+
+    def fit(self) -> None:
+        size = self._hall.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        self.mirror.resize(size)
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit()
+
+
+class LecturerScreen(Box):
+    def __init__(
+        self,
+        hall: QWidget,
+        screen: ScreenView,
+        classes: ClassPlayer,
+        pointer: Pointer,
+        actions: Mapping[str, QAction],
+    ) -> None:
+        super().__init__(role="page")
+        self.setParent(hall, Qt.WindowType.Window)
+        self.setWindowTitle("Notes – Attention Explorer")
+        self.setStyleSheet(style_sheet(replace(theme.now(), scale=1.2)))  # not the hall's
+        self.classes, player = classes, classes.player
+        self.number, self.clock = Label("", "title"), Label("", "title")
+        self.elapsed, self.coming = ElidedLabel("", "muted"), ElidedLabel("", "strong")
+        self.notes = Label("", "large", wrap=True)
+        self.preview = Preview(classes.session, _AFTER_THE_PROJECTOR)
+        self.knobs, self.claims = Knobs(classes.session), ClaimList("line")
+        self.tries = Tries(player)
+        self.back = Button("", actions["back"].trigger, "primary", tip=action_tip(actions["back"]))
+        self._frame = _Frame(_Mirror(screen, pointer), hall)
+        leave = Button("Leave", actions["present"].trigger, tip="Leave Present (Esc)")
+        controls = [
+            row(
+                *(Button(x, actions[n].trigger, tip=action_tip(actions[n])) for n, x in own.items())
+            )
+            for own in _CONTROLS
+        ]
+        top = row(self.number, self.back, (self.elapsed, 1), self.clock, leave, spacing=16)
+        left = column((self._frame, 1), row(self.knobs, STRETCH), *controls)
+        reading = VerticalScrollArea(
+            column(self.notes, self.claims, self.tries, STRETCH, spacing=12)
+        )
+        right = column(self.coming, self.preview, Label("YOUR NOTES", "section"), (reading, 1))
+        body = row((Box(left), 3), (Box(right), 2), spacing=16)
+        self.setLayout(column(top, (body, 1), spacing=10, margin=16))
+        self.resize(1100, 680)
+        Clicker(self, self, player, actions)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Space would press the first button
+        self.setFocus()
+        self._findings = Findings([], [], {})
+        self._soon = QTimer(self, singleShot=True, interval=_AFTER_THE_PROJECTOR)
+        self._soon.timeout.connect(self._show_slide)
+        self._ticking = QTimer(self, interval=1000)
+        self._ticking.timeout.connect(self._show_time)
+        self._ticking.start()
+        self._trained: object = None  # how far the lesson had got when the next slide was drawn
+
+    def refresh(self, findings: Findings) -> None:
+        self._findings = findings
+        self._show_words()
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def _show_words(self) -> None:
+        classes, player, findings = self.classes, self.classes.player, self._findings
+        walk, position = classes.walk, classes.position
+        place = "Off the slides" if position is None else f"{position + 1} / {len(walk.slides)}"
+        self.number.setText(place)
+        self.back.setVisible(classes.detour is not None)
+        self.back.show_text(classes.way_back)
+        self.notes.setText(plain(findings.fill(self._notes())))
+        later = [] if position is None else walk.slides[position + 1 : position + 2]
+        coming = plain(findings.fill(title_of(later[0]))) if later else ""
+        self.coming.setText(f"Next: {coming}" if later else "No slide follows.")
+        if self.preview.slide is not (slide := next(iter(later), None)):
+            self.preview.show_slide(slide)
+        scene, is_own = player.scene, player.cover is not None
+        self.knobs.show_paths(scene.knobs if scene else ())
+        claims = range(0 if is_own else len(findings.verdicts))
+        self.claims.show_verdicts(findings, claims, changed=player.changed, secret=False)
+        self.tries.setVisible(not is_own)
+        self.tries.refresh(findings)
+        self._show_time()
+
+    def _notes(self) -> str:
+        """The lesson's own notes go with its title, or else with its first screen."""
+        classes, lesson = self.classes, self.classes.player.lesson
+        if classes.position is None:
+            return lesson.notes
+        slide, earlier = classes.walk.slide, classes.walk.slides[: classes.position]
+        is_first = isinstance(slide, LessonScreen) and not earlier
+        own = notes_of(slide)
+        return "\n\n".join(filter(None, [own, lesson.notes if is_first else ""]))
+
+    def _show_slide(self) -> None:
+        self._frame.fit()
+        self._frame.mirror.update()
+        session = self.classes.session
+        if session.settled and self._trained != (
+            trained := (session.experiment, session.playback.front)
+        ):
+            self._trained = trained
+            self.preview.thumbnails.renew()
+
+    def _show_time(self) -> None:
+        walk = (self.classes.place or self.classes).walk
+        self.clock.setText(time.strftime("%H:%M"))
+        minutes, seconds = divmod(int(time.time() - (walk.began or time.time())), 60)
+        planned, whole = minutes_of(walk.slides[: walk.position]), walk.open_class.minutes
+        self.elapsed.setText(
+            f"{minutes}:{seconds:02} gone  ·  planned: {planned:.0f} of {whole:.0f} min"
+        )

@@ -1,0 +1,153 @@
+"""A class's slides as rows of thumbnails."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QHideEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.lessons.class_slides import (
+    LessonScreen,
+    LessonTitle,
+    Missing,
+    Piece,
+    minutes_of,
+    title_of,
+)
+from explorer.lessons.glossary import plain
+from explorer.session.session import Session
+from explorer.spec.shortening import shortened
+from widgets.kit import theme
+from widgets.kit.guard import guarded
+from widgets.kit.painting import paint
+from widgets.kit.plain_text import plain_tooltip
+from widgets.views.classes.thumbnails import ASPECT, Thumbnails
+
+_LEAST_WIDTH, _GAP, _CAPTION = 160, 6, 22
+_PIXELS = 400
+_Index = QModelIndex | QPersistentModelIndex
+
+
+@dataclass(frozen=True)
+class _Tile:
+    piece: Piece
+    number: str
+    minutes: str  # of a lesson, on its title
+    is_held_back: bool
+
+
+class SlideGrid(QListWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.tiles: list[_Tile] = []
+        self.thumbnails = Thumbnails(self, session, _PIXELS)
+        self.thumbnails.changed.connect(self.viewport().update)
+        self.setAccessibleName("The slides")
+        self.setItemDelegate(_TilePainter(self))
+        self.setFlow(QListWidget.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setUniformItemSizes(True)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalScrollBar().setSingleStep(20)
+
+    def show_pieces(self, pieces: Sequence[Piece], held_back: Collection[int] = ()) -> None:
+        """Those that are `held_back` show neither their picture nor their title."""
+        self.tiles, number = [], 0
+        for row, piece in enumerate(pieces):
+            number += not isinstance(piece, Missing)
+            label = "" if isinstance(piece, Missing) else str(number)
+            self.tiles.append(_Tile(piece, label, _minutes(pieces, row), row in held_back))
+        while self.count() > len(pieces):
+            self.takeItem(self.count() - 1)
+        while self.count() < len(pieces):
+            self.addItem(QListWidgetItem())
+        for row, tile in enumerate(self.tiles):
+            item, title = self.item(row), plain(title_of(tile.piece))
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{tile.number} {title}".strip())
+            item.setToolTip(plain_tooltip(title))
+        self.thumbnails.stop()
+        self.viewport().update()
+
+    @property
+    def tile_size(self) -> QSize:
+        room = self.viewport().width() - 2
+        width = room // max(1, room // theme.px(_LEAST_WIDTH))
+        height = (width - 2 * _GAP) / ASPECT + 2 * _GAP + theme.px(_CAPTION)
+        return QSize(width, round(height))
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setGridSize(self.tile_size)
+        super().resizeEvent(event)
+
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.thumbnails.stop()
+
+
+def _minutes(pieces: Sequence[Piece], row: int) -> str:
+    if not isinstance(pieces[row], LessonTitle):
+        return ""
+    later = takewhile(lambda piece: not isinstance(piece, LessonTitle), pieces[row + 1 :])
+    screens = [piece for piece in later if isinstance(piece, LessonScreen)]
+    return f"{minutes_of([pieces[row], *screens]):.0f} min"
+
+
+class _TilePainter(QStyledItemDelegate):
+    def __init__(self, grid: SlideGrid) -> None:
+        super().__init__(grid)
+        self._grid = grid
+
+    @guarded
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+        return self._grid.tile_size
+
+    @guarded
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        tile, px = self._grid.tiles[index.row()], theme.px
+        inner = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
+        cell = Rect(inner.x(), inner.y(), inner.width(), inner.height())
+        box, drawing = cell._replace(height=cell.width / ASPECT), Drawing()
+        if isinstance(tile.piece, Missing):
+            drawing.rectangle(box, "bad_fill")
+            with drawing.clipped(box):
+                words = shortened(tile.piece.problem, 110)
+                drawing.paragraph(box.adjusted(6, 0, -6, 0), words, px(11), "bad")
+        elif tile.is_held_back:
+            drawing.rectangle(box, "inset")
+            drawing.paragraph(box.adjusted(6, 0, -6, 0), "After the prediction", px(12))
+        elif pixmap := self._grid.thumbnails.of(tile.piece):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawPixmap(QRectF(*box), pixmap, QRectF(pixmap.rect()))
+        else:
+            drawing.rectangle(box, "inset")
+        is_chosen = bool(option.state & QStyle.StateFlag.State_Selected)
+        has_focus = bool(option.state & QStyle.StateFlag.State_HasFocus)
+        edge = "weight" if is_chosen else "muted" if has_focus else "border"
+        drawing.rectangle(box, None, edge, 3, 3 if is_chosen else 1)
+        _draw_caption(drawing, tile, cell._replace(top=box.bottom + 2, height=px(_CAPTION)))
+        paint(painter, drawing.marks)
+
+
+def _draw_caption(drawing: Drawing, tile: _Tile, box: Rect) -> None:
+    size, y = theme.px(11.5), box.centre_y
+    left = drawing.text((box.left, y), tile.number, size, bold=True).right + 5
+    right = drawing.text((box.right, y), tile.minutes, size, "muted", "right").left - 4
+    title = "Left out" if isinstance(tile.piece, Missing) else plain(title_of(tile.piece))
+    is_lesson = isinstance(tile.piece, LessonTitle)
+    if not tile.is_held_back:
+        ink = "text" if is_lesson else "muted"
+        drawing.text((left, y), title, size, ink, bold=is_lesson, most=right - left, shrink=False)

@@ -78,7 +78,7 @@ def title_of(piece: Piece) -> str:
         case LessonScreen(slide=slide) if slide is not None:
             return glossary.plain(slide_title(slide))
         case LessonScreen() | LessonTitle():
-            return piece.entry.title
+            return glossary.plain(piece.entry.title)
         case Missing():
             return piece.problem
 

@@ -11,6 +11,7 @@ from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionS
 from explorer.screens.class_screens import screen_of
 from explorer.screens.hands import hands_sentence
 from explorer.screens.panes import illustrate
+from explorer.screens.scene_picture import with_own_picture
 from explorer.screens.screen import Screen, Statement
 from explorer.screens.task_panes import example_table, illustrate_table
 from explorer.session.focus import Asker
@@ -57,7 +58,7 @@ def compose(
         asker = Asker(frame, scene, acted=player.has_applied_intervention)
         shown = [illustrate(pane, asker, findings, glide or Glide()) for pane in scene.show]
         screen = _with_scene_words(screen, player, scene, frame, findings)
-        return replace(screen, illustrations=shown), asker.requests
+        return with_own_picture(replace(screen, illustrations=shown), scene), asker.requests
     if player.slide == "prediction":
         return _prediction(screen, player, frame, findings), ProbeRequests()
     closing = _closing(screen, player, findings)

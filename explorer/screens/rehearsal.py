@@ -57,6 +57,7 @@ class Rehearsal:
             each if is_known and not each.waiting else _named(PANES[pane.kind].title)
             for pane, each in zip(scene.show, screen.illustrations, strict=False)
         ]
+        shown += screen.illustrations[len(shown) :]  # its author's own picture
         return replace(
             screen,
             title=title,
@@ -64,7 +65,7 @@ class Rehearsal:
             count="",
             step=screen.step if is_known else "",
             statements=[each for each in screen.statements if each.status != "pending"],
-            illustrations=[*shown, *screen.illustrations[len(shown) :]] or [_full_view(scene)],
+            illustrations=shown if scene.has_screen else [_full_view(scene)],
         )
 
     def missing_probes(self, indices: Iterable[int]) -> list[Probe]:

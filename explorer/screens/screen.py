@@ -160,7 +160,8 @@ def _draw_words(drawing: Drawing, page: Rect, heading: str, words: str) -> float
     title = set_words(heading, page.width, 40, lines=1, least=30, bold=True)
     if title.is_cut:
         title = set_words(heading, page.width, 30, lines=2, least=22, bold=True)
-    text = set_words(words, page.width, 25, lines=3, least=21)
+    lines = 3 + words.count("$$") // 2  # a displayed formula breaks the line before it
+    text = set_words(words, page.width, 25, lines=lines, least=21)
     if text.is_cut:
         text = set_words(words, page.width, 20, lines=7)
     top = title.draw(drawing, (page.left, page.top))

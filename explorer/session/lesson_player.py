@@ -12,6 +12,7 @@ from explorer.lessons.claims import Findings, assess_lesson, setup_changed
 from explorer.session.bookmark import Bookmark, Cover
 from explorer.session.focus import intervention_for, roles_probe
 from explorer.session.frame import Frame
+from explorer.session.scene_order import place_after_edit
 from explorer.session.session import Session
 from explorer.session.vote import Vote
 from explorer.session.writing import Writing
@@ -41,6 +42,7 @@ class LessonPlayer:
         self._awaited: Scene | None = None  # whose heads are not known until they are measured
         self._example: tuple[str, str] | None = None  # the race and example that a scene last set
         self._lacks_model = False
+        self._followed: tuple[object, list[Slide]] = None, []  # a visit to a slide, and all slides
         self._written_for = WrittenFor(session.document.state)
         self.presented: Experiment | None = None  # in Present: as the class first saw it
 
@@ -64,7 +66,7 @@ class LessonPlayer:
     @property
     def has_screen(self) -> bool:
         """A scene without panes is its words above the full view."""
-        return bool(self.cover or (self.scene.show if self.scene else self.slide))
+        return bool(self.cover or (self.scene.has_screen if self.scene else self.slide))
 
     @property
     def count(self) -> str:
@@ -191,6 +193,14 @@ class LessonPlayer:
         self._example = None
         if self.slide is not None and self.index is not None:
             self.go_to(self.index)
+
+    def follow_edits(self) -> None:
+        """Stay on the same slide when scenes are moved, added or removed, by Undo too."""
+        (visit, before), slides = self._followed, self.slides
+        self._followed = (self.session.document.state.identity, self.entries), slides
+        if self.index is not None and visit == self._followed[0] and before != slides:
+            self.index = place_after_edit(before, slides, self.index)
+            self.session.request_frame()
 
     def follow_models(self) -> None:
         """A scene's own example can be read only once its pretrained model is there."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.session.selection import Selection
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Lesson, Slide
+from explorer.spec.lesson import Lesson, Slide, slide_title
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.scene import Scene
@@ -37,15 +37,15 @@ def remove_scene(experiment: Experiment, number: int) -> Experiment:
 
 def place_after_edit(before: Sequence[Slide], after: Sequence[Slide], index: int) -> int:
     """Where a slide is once others have been moved, added or removed. `index` if it is gone."""
-
-    def alike(one: Slide, other: Slide) -> bool:
-        if isinstance(one, Scene) and isinstance(other, Scene):
-            return one.but(example="") == other.but(example="")
-        return one == other
-
     if index >= len(before):
         return index
-    places = (place for place, slide in enumerate(after) if alike(slide, before[index]))
+    others_before, others_after = ([*x[:index], *x[index + 1 :]] for x in (before, after))
+    if others_before == others_after:  # it has only been written in
+        return index
+    slide = before[index]
+    places = [place for place, each in enumerate(after) if each == slide] or [
+        place for place, each in enumerate(after) if slide_title(each) == slide_title(slide)
+    ]
     return min(places, key=lambda place: abs(place - index), default=index)
 
 

@@ -84,3 +84,8 @@ def test_a_scenes_notes_are_not_about_the_set_up_and_outlast_restoring_it():
     assert (back.task.pairs, back.lesson.scenes[2].notes) == (3, "Mine")
     answer = without_notes_of(back, LESSON.lesson)
     assert [scene.notes for scene in answer.lesson.scenes] == ["", "", "Mine"]
+
+
+def test_writing_in_a_scene_does_not_lead_to_its_twin():
+    scene = LESSON.lesson.scenes[0]
+    assert place_after_edit([scene, scene], [scene, scene.but(title="New")], 1) == 1

@@ -1,6 +1,10 @@
 """Writing a lesson's scenes and claims in the window."""
 
+from PIL import Image
+from PySide6.QtTest import QTest
+
 from explorer.drawing.glide import Glide
+from explorer.drawing.marks import Photo, Typeset
 from explorer.lessons.pane_fit import why_unsuited
 from explorer.screens.panes import illustrate
 from explorer.session.focus import Asker
@@ -31,6 +35,29 @@ def writing(launch, **options):
     app.click("Write this lesson")
     app.settle()
     return app, app.window.side.lesson.editor
+
+
+def marks(app, kind):
+    return [mark for mark in app.screen.drawing.marks if isinstance(mark, kind)]
+
+
+def test_a_scene_moves_with_its_notes_and_stays_on_show_through_undo(launch):
+    app, editor = writing(launch)
+    player = app.window.player
+    app.field("Your notes").setFocus()
+    QTest.keyClicks(app.field("Your notes"), "Go slowly")  # and no pause before the click
+    app.click("Move scene down", editor.scene_cards[0])
+    app.settle()
+    assert [(x.title, x.notes) for x in player.lesson.scenes] == [
+        ("Second", ""),
+        ("First", "Go slowly"),
+    ]
+    assert (player.index, app.screen.content.title) == (1, "First")
+    assert app.field("Scene title").toPlainText() == "Second"
+    assert not editor.scene_cards[1].arrows[1].isEnabled()
+    app.session.undo()
+    app.settle()
+    assert (player.index, app.screen.content.title) == (0, "First")
 
 
 def test_claims_are_judged_as_they_are_typed_wherever_the_timeline_stands(launch):
@@ -86,3 +113,26 @@ def test_a_picture_is_said_to_suit_just_when_it_can_be_drawn(launch):
     app.wait(lambda: undrawn()[1])
     unsuited = [pane for pane in panes if why_unsuited(app.session.experiment, scene, pane)]
     assert undrawn()[0] == unsuited != []
+
+
+def test_a_scene_gets_a_picture_and_a_formula_and_plays_on_without_them(launch, tmp_path):
+    app, editor = writing(launch)
+    Image.new("RGB", (60, 40), "red").save(picture := tmp_path / "figure.png")
+    (tmp_path / "words.png").write_text("No picture")
+    app.dialog_answers += [tmp_path / "words.png", picture]
+    app.choose("Shows", "A picture from a file")
+    assert "The picture words.png cannot be shown" in app.text(editor)
+    app.choose("Shows", "A picture from a file")
+    app.type(app.field("What you say"), r"It is $\sqrt{d}$.")
+    app.settle()
+    assert (len(marks(app, Photo)), len(marks(app, Typeset))) == (1, 1)
+    assert "A picture: figure" in app.screen.content.description
+    app.choose("Shows", "The task's example")
+    app.settle()
+    assert marks(app, Photo)[0].box.height > 300
+    picture.unlink()
+    app.type(app.field("Title"), r"Why $\sqr{d}$?")
+    app.settle()
+    assert "The picture figure.png is missing." in app.text(editor)
+    assert r"there is no command \sqr" in app.text(editor)
+    assert (marks(app, Photo), app.screen.content.title) == ([], "First")

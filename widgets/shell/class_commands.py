@@ -11,15 +11,18 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from explorer.files.disk import same_file
-from explorer.lessons.class_slides import PdfPage
+from explorer.lessons.class_slides import LessonScreen, PdfPage
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
 from explorer.screens.class_screens import screen_of
 from explorer.screens.page import HEIGHT, LEAST_WIDTH
+from explorer.screens.scene_picture import with_own_picture
+from explorer.screens.screen import Screen
 from explorer.session.class_player import ClassPlayer
 from explorer.session.saved_place import SavedPlace
 from explorer.spec.classes import OwnSlide
 from explorer.spec.problems import BadInputError
+from explorer.spec.scene import Scene
 from widgets.shell.files import Files
 from widgets.shell.unsaved_work import UnsavedWork
 
@@ -29,9 +32,12 @@ if TYPE_CHECKING:
 _IDLE_MILLISECONDS = 250  # from a turn of the page to the work that must not delay it
 
 
-def _lay_out(slides: list[OwnSlide | PdfPage]) -> None:
+def _lay_out(slides: list[OwnSlide | PdfPage], scenes: list[Scene]) -> None:
     for slide in slides:
         screen_of(slide).drawing(LEAST_WIDTH, HEIGHT)
+    for scene in scenes:
+        words = Screen(title=scene.title, text=scene.text)
+        with_own_picture(words, scene).drawing(LEAST_WIDTH, HEIGHT)
 
 
 class ClassCommands(QObject):
@@ -235,8 +241,14 @@ class ClassCommands(QObject):
             return
         self._read_around = walk, position
         near = walk.slides[max(0, position - 1) : position + 3]
-        if own := [slide for slide in near if isinstance(slide, OwnSlide | PdfPage)]:
-            self.session.background.run("pictures", "", partial(_lay_out, own), waiting=False)
+        own = [slide for slide in near if isinstance(slide, OwnSlide | PdfPage)]
+        slides = (each.slide for each in near if isinstance(each, LessonScreen))
+        scenes = [
+            x for x in slides if isinstance(x, Scene) and (x.image or "$" in x.title + x.text)
+        ]
+        if own or scenes:
+            work = partial(_lay_out, own, scenes)
+            self.session.background.run("pictures", "", work, waiting=False)
 
     def keep_place(self) -> None:
         place, presenting = self.classes.place, self.classes.player.is_presenting

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 )
 
 from explorer.drawing.formula import load_typesetter
+from explorer.lessons.glossary import plain
 from explorer.session.class_player import ClassPlayer
 from explorer.session.frame import Frame
 from explorer.session.lesson_player import LessonPlayer
@@ -199,6 +200,7 @@ class Window(QMainWindow):
         session = self.session
         self._timer.setInterval(_BUSY)  # first, so that an error below cannot make it spin
         edited = self.side.outdated  # what this tick takes up from the background can wait one
+        self.player.follow_edits()
         frame = session.tick()
         self.toolbar.refresh()
         self.wait_sheet.show_wait(None if self.blank.isVisible() else session.long_wait)
@@ -243,7 +245,7 @@ class Window(QMainWindow):
         self._told = said
         unsaved = "• " if session.document.unsaved else ""
         self.setWindowTitle(
-            f"{unsaved}{frame.experiment.title} – Attention Explorer".replace("[*]", "[ * ]")
+            f"{unsaved}{plain(frame.experiment.title)} – Attention Explorer".replace("[*]", "[ * ]")
         )
 
     def _place_toolbar(self) -> None:

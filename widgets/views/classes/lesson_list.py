@@ -52,8 +52,9 @@ class LessonList(QTreeWidget):
         self._lines = []
         for entry in sorted((x for x in entries if x.experiment), key=lambda x: not x.own):
             screens = screens_of(entry)
-            line = _Line(f"{entry.title} (yours)" if entry.own else entry.title, entry)
-            about = f"{entry.title}\n{entry.name}, {minutes_text(minutes_of(screens))}"
+            question = plain(entry.title)
+            line = _Line(f"{question} (yours)" if entry.own else question, entry)
+            about = f"{question}\n{entry.name}, {minutes_text(minutes_of(screens))}"
             line.setToolTip(0, plain_tooltip(about))
             for number, screen in enumerate(screens if screens[1:] else (), 1):
                 title = plain(title_of(screen))

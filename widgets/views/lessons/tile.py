@@ -13,6 +13,7 @@ from explorer.drawing.marks import Drawing
 from explorer.drawing.text import width_of, wrapped
 from explorer.figures.task_sketch import draw_task_sketch
 from explorer.lessons.class_slides import minutes_of, minutes_text, screens_of
+from explorer.lessons.glossary import plain
 from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
 from explorer.spec.experiment import Experiment
@@ -33,9 +34,10 @@ class Tile(QAbstractButton):
         super().__init__()
         self.entry, self.number, self.prepared = entry, number, False
         self.downloads = to_download(entry.experiment) if entry.experiment else []
-        self.title = entry.experiment.title if entry.experiment else entry.path.name
+        self.title = plain(entry.title)
         self.setAccessibleName(f"{self.title} {entry.audience}".strip())
-        set_tooltip(self, entry.error or (entry.experiment.description if entry.experiment else ""))
+        description = plain(entry.experiment.description) if entry.experiment else ""
+        set_tooltip(self, entry.error or description)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)

@@ -16,6 +16,7 @@ PARTS = {  # each is a function that yields rows, in that module
     "models": "models",
     "model_window": "model_window",
     "charts": "charts",
+    "classes": "classes",
     "switching": "window",
 }
 

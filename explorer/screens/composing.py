@@ -92,6 +92,7 @@ def _with_scene_words(
         marking = _marking(player, findings)
         answer = marking.answer if marking and step >= goal else None
         statements.append(Statement("", hands_sentence(_options(player, findings), hands, answer)))
+    trains = scene.shows_training and any(runs.entrant.steps for runs in frame.models)
     reached = f"step {step:,}" if step or goal else "untrained"
     if step < goal:
         reached += f" of {goal:,}"
@@ -102,7 +103,7 @@ def _with_scene_words(
         text=text,
         words_to_come=final_words(scene, findings),
         statements=statements,
-        step=reached if scene.shows_training and player.session.trains else "",
+        step=reached if trains else "",
     )
 
 

@@ -55,6 +55,7 @@ def launch(qtbot, workers, small_runs, tmp_path, monkeypatch):
 
     monkeypatch.setattr(QFileDialog, "getSaveFileName", answer)
     monkeypatch.setattr(QFileDialog, "getOpenFileName", answer)
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *a: ([answer()[0]], ""))
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *a: answer()[0])
 
     monkeypatch.setattr(QMessageBox, "exec", lambda box: answers.pop(0) if answers else NO)

@@ -13,12 +13,11 @@ from PySide6.QtTest import QTest
 from benchmarks.window import Row, opened, run_for, run_until
 from explorer.files.presets import shipped_classes
 from explorer.home import home
-from explorer.lessons.class_slides import title_of
+from explorer.lessons.class_slides import is_of, title_of
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.screens.preparation import Preparation
 from explorer.session.class_editor import ClassEditor, pieces_in
 from explorer.session.prepared import to_download
-from explorer.session.walk import is_of
 from explorer.spec.classes import OwnSlide
 from widgets.shell.window import Window
 

@@ -65,6 +65,14 @@ def name_of(slide: ClassSlide) -> SlideName:
             return str(slide.entry.path), str(slide.index)
 
 
+def lesson_of(piece: Piece) -> LibraryEntry | None:
+    return piece.entry if isinstance(piece, LessonScreen | LessonTitle) else None
+
+
+def is_of(piece: Piece, lesson: Path) -> bool:
+    return isinstance(piece, LessonScreen | LessonTitle) and piece.entry.path == lesson
+
+
 def title_of(piece: Piece) -> str:
     match piece:
         case OwnSlide():

@@ -20,6 +20,8 @@ from explorer.lessons.class_slides import (
     LessonTitle,
     PdfPage,
     Piece,
+    is_of,
+    lesson_of,
     screens_of,
     with_titles,
 )
@@ -95,6 +97,19 @@ class ClassEditor:
         first = [piece for row, piece in kept if row < before]
         self._edit([*first, *moved, *(piece for _, piece in kept[len(first) :])])
         return moved
+
+    def nudge(self, rows: Sequence[int], by: int) -> list[Piece]:
+        """Move them one slide on (1) or back (-1). A whole lesson passes a whole lesson."""
+        rows, pieces = self.with_their_screens(rows), self.pieces
+        others = range(rows[-1] + 1, len(pieces)) if by > 0 else range(rows[0] - 1, -1, -1)
+        passable = [row for row in others if not isinstance(pieces[row], LessonTitle)]
+        if not passable:
+            return [pieces[row] for row in rows]
+        passed = passable[0]
+        has_title = any(isinstance(pieces[row], LessonTitle) for row in rows)
+        if has_title and (lesson := lesson_of(pieces[passed])):
+            *_, passed = takewhile(lambda row: is_of(pieces[row], lesson.path), passable)
+        return self.move(rows, passed + 1 if by > 0 else passed)
 
     def remove(self, rows: Sequence[int]) -> None:
         gone = set(self.with_their_screens(rows))

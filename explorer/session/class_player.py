@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from explorer.files.presets import COURSE
-from explorer.lessons.class_slides import LessonScreen, name_of
+from explorer.lessons.class_slides import LessonScreen, is_of, lesson_of, name_of
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
 from explorer.session.bookmark import Bookmark
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.lesson_shelf import LessonShelf
-from explorer.session.walk import Stroke, Visit, Walk, entry_of, is_of, lesson_of, path_of
+from explorer.session.walk import Stroke, Visit, Walk, entry_of, path_of
 from explorer.spec.problems import BadInputError
 
 

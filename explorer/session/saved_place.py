@@ -9,13 +9,13 @@ from pydantic import BaseModel, ValidationError
 
 from explorer.files.disk import read_bytes
 from explorer.home import home
-from explorer.lessons.class_slides import SlideName, name_of
+from explorer.lessons.class_slides import SlideName, lesson_of, name_of
 from explorer.lessons.classes import OpenClass, open_class, open_lesson
 from explorer.session.class_player import ClassPlayer, Place
 from explorer.session.document import State
 from explorer.session.preferences import write_at_home
 from explorer.session.vote import Vote
-from explorer.session.walk import Stroke, Visit, Walk, lesson_of
+from explorer.session.walk import Stroke, Visit, Walk
 from explorer.spec.problems import BadInputError
 
 _FILE = "place.json"

@@ -11,6 +11,7 @@ from explorer.lessons.class_slides import (
     LessonTitle,
     Piece,
     SlideName,
+    is_of,
     name_of,
     screens_of,
 )
@@ -40,14 +41,6 @@ def path_of(state: State) -> Path:
 def entry_of(state: State) -> LibraryEntry:
     path = path_of(state)
     return LibraryEntry(path.stem, path, state.experiment, "", own=not state.is_preset)
-
-
-def lesson_of(piece: Piece) -> LibraryEntry | None:
-    return piece.entry if isinstance(piece, LessonScreen | LessonTitle) else None
-
-
-def is_of(piece: Piece, lesson: Path) -> bool:
-    return isinstance(piece, LessonScreen | LessonTitle) and piece.entry.path == lesson
 
 
 @dataclass(eq=False)

@@ -35,7 +35,9 @@ scenes = [
 CLASS = """
 [class]
 title = "Week 3"
-items = [{ slide = "Welcome", notes = "Breathe." }, { lesson = "experiment.toml" }, { slide = "End" }]
+items = [
+  { slide = "Welcome", notes = "Breathe." }, { lesson = "experiment.toml" }, { slide = "End" },
+]
 """
 PREDICTION, DIAGRAM = 3, 5  # positions
 

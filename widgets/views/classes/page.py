@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu
 
-from explorer.lessons.class_slides import LessonTitle, Missing, Piece, minutes_text
+from explorer.lessons.class_slides import Missing, Piece, minutes_text
 from explorer.lessons.classes import OpenClass
 from explorer.lessons.library import LibraryEntry
 from explorer.screens.class_screens import class_problems
@@ -202,12 +202,7 @@ class ClassPage(Box):
         self._edit(partial(self.editor.move, rows, before))
 
     def _nudge(self, by: int) -> None:
-        """Titles follow from the screens, so passing only a title would change nothing."""
-        rows, pieces = self.editor.with_their_screens(self.grid.rows), self.editor.pieces
-        others = range(rows[-1] + 1, len(pieces)) if by > 0 else range(rows[0] - 1, -1, -1)
-        passed = next((i for i in others if not isinstance(pieces[i], LessonTitle)), None)
-        if passed is not None:
-            self._move(rows, passed + 1 if by > 0 else passed)
+        self._edit(partial(self.editor.nudge, self.grid.rows, by))
 
     def _remove(self) -> None:
         if rows := self.grid.rows:

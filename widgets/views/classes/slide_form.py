@@ -113,8 +113,9 @@ class SlideForm(Box):
         self.open.setVisible(slide is not None)
         self.remove.setVisible(selected > 0)
         if not keeps_text:
-            for field in self.fields:
-                field.show_text(getattr(slide, field.key, ""))
+            self.title.show_text(own.slide if own else "")
+            self.text.show_text(own.text if own else "")
+            self.notes.show_text(getattr(slide, "notes", ""))
         if own:
             self._image = own.image
             self.picture.show_text(shortened(Path(own.image).name, 20) or "Picture…")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing, Group, Mark, Text, Typeset, resolved
+from explorer.drawing.marks import Drawing, Group, Mark, Photo, Text, Typeset, resolved
 from explorer.drawing.svg import PagePhotos, svg_in_page
 from explorer.drawing.theme import text_colour
 from explorer.screens.illustration import Illustration, draw_illustrations
@@ -26,6 +26,7 @@ _PHONE_ROOMS = [
     for width in (_PHONE, 560, 700, 900, _WIDE.width)
     for height in (360, 500, 660, 900)
 ]
+_FOR_A_PHOTO = Rect(0, 0, _PHONE, 900)  # so that an upright one fills the width too
 
 
 class Caption(NamedTuple):
@@ -108,8 +109,9 @@ def _best_trial(moments: Sequence[Illustration]) -> _Trial:
 
     Below a picture's `least_width`, it must also keep every word that it has on a slide.
     """
-    trials, on_a_slide = [], _words(_drawn(moments[-1:], _WIDE))
-    for room in _PHONE_ROOMS:
+    trials, wide = [], _drawn(moments[-1:], _WIDE)
+    on_a_slide, is_photo = _words(wide), any(isinstance(mark, Photo) for mark in wide.marks)
+    for room in [_FOR_A_PHOTO] if is_photo else _PHONE_ROOMS:
         drawings = [_drawn([each], room) for each in moments]
         if room.width < moments[-1].least_width and on_a_slide - _words(drawings[-1]):
             continue

@@ -55,7 +55,7 @@ function followAddress() {
 }
 
 function markOverflows() {
-  for (const each of all(".scrolls", sections[place])) {
+  for (const each of all(".scrolls, .displayed > span", sections[place])) {
     each.classList.toggle("overflows", each.scrollWidth > each.clientWidth + 1);
   }
 }

@@ -21,7 +21,7 @@ from explorer.commands.destination import (
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
 from explorer.engine.engine import Engine
-from explorer.files.classes import load_class, with_each_file
+from explorer.files.classes import files_of_class
 from explorer.files.disk import write_atomically
 from explorer.files.seal import with_checksum
 from explorer.files.sources import open_source
@@ -86,7 +86,7 @@ def run_class(
             "For anything else, export one of its lessons."
         )
     shown = open_class(path)
-    to = checked_destination(to, SCENE_SUFFIXES, [path, *_files_named_by(path)])
+    to = checked_destination(to, SCENE_SUFFIXES, files_of_class(path))
     if not force:
         refuse_to_overwrite_edited(to)
     _warn(class_problems(shown))
@@ -98,18 +98,6 @@ def run_class(
         return Staging(source.experiment, source.histories)
 
     return _export_pages(shown, stage, to, workers, strict=False)
-
-
-def _files_named_by(path: Path) -> list[Path]:
-    """The pictures, PDFs and lessons of a class, whether or not they open."""
-    names: list[str] = []
-
-    def note(name: str) -> str:
-        names.append(name)
-        return name
-
-    with_each_file(load_class(path), note)
-    return list(map(Path, names))
 
 
 def draw(

@@ -100,6 +100,7 @@ class _LessonPages:
         if index is None:
             return self._race()
         slides = self._player.slides
+        self._player.place_in_class("", [each for each in before if each is not None])
         step = self._offscreen.show_slide(index, self._last)
         moments = [self._moment(step)]
         for earlier in self._steps if self._has_slider() else ():

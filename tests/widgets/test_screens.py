@@ -77,6 +77,10 @@ def test_what_does_not_fit_is_shown_in_part_and_never_made_small(launch, name, c
         for size in SIZES[::2]:
             assert faults(screen, size, whole=False) == [], (screen.title, size)
         assert_described(screen)
+        for picture in (x.picture for x in app.screen.drawing.marks if isinstance(x, Cells)):
+            said = picture.describe(*(size - 1 for size in picture.values.shape)).split("\n")[-1]
+            assert not said.startswith("value")
+            assert "weight" in picture.quantity or ": weights" not in picture.title
         assert app.screen.accessibleDescription() == screen.description
         abridged |= {screen.title} if app.screen.drawing.abridged else set()
         app.screen.grab()

@@ -14,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
 import explorer
+from explorer.files.sources import open_source
+from explorer.session.prepared import recording_path
 from tests.widgets.driver import SMALL
 from widgets import command_line
 
@@ -215,6 +217,7 @@ def test_words_and_descriptions_follow_the_slider_which_outlives_a_reload(open_p
     page.locator(slider).fill("0")
     for _ in range(2):
         assert not re.search("holds|Dense gets", page.inner_text("main"))
+        assert page.locator("h2:visible").all_inner_texts() == ["Small"]  # the lesson's question
         assert "At step 0," in page.get_by_role("img").get_attribute("aria-label")
         assert page.locator(slider).get_attribute("aria-valuetext") == "step 0"
         assert page.locator(slider).bounding_box() == place
@@ -376,6 +379,19 @@ def test_the_window_makes_one_deck_of_a_class_and_names_its_problems(taught, lau
         assert number == 5 or (title in text and f"{number} / 12" in text), text
     assert [len(page.images) for page in pages[:6]] == [1, 0, 0, 0, 1, 0]
     assert not re.search("Secret|teacher", " ".join(texts))
+
+
+def test_a_prepared_lesson_is_exported_without_training(trained, qapp, monkeypatch, tmp_path):
+    monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path / "home"))
+    lesson = trained[0] / "lesson.toml"
+    prepared = recording_path(open_source(lesson).experiment)
+    prepared.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(trained[0] / "lesson.attx", prepared)
+    (tmp_path / "c.toml").write_text(f"class.items = [{{ lesson = '{lesson}', screens = 3 }}]")
+    monkeypatch.setattr("explorer.session.playback.Playback.goals", lambda *_, **__: [])
+    monkeypatch.chdir(tmp_path)
+    assert command_line._run(["export", "c.toml", "--to", "c.pdf", "--workers", "1"]) == 0
+    assert "Dense gets" in " ".join(PdfReader("c.pdf").pages[1].extract_text().split())
 
 
 @pytest.mark.parametrize(

@@ -209,28 +209,29 @@ class ClassPlayer:
         self.player.end_detour(with_set_up=self.player.is_presenting)
         if way.ends_detour:
             self.detour = None
-        is_new_walk = walk is not self.walk
-        self.walk, walk.position = walk, place.position
-        if entry:
-            self._open(entry, anew=is_new_walk)
+        needs_opening = entry and not self._is_open(entry, walk)
+        is_new_walk, self.walk, walk.position = walk is not self.walk, walk, place.position
+        if entry and needs_opening:
+            self._open(entry)
+        if entry and (needs_opening or is_new_walk):
+            visit = walk.visits.get(entry.path, Visit())
+            self.player.rewind_lesson()
+            self.player.take_up_lesson(visit.vote, visit.presented)
+            self._follow_edits()
         self._show(place.bookmark, with_set_up=way.with_set_up)
         if way.then:
             way.then()
 
-    def _open(self, entry: LibraryEntry, *, anew: bool) -> None:
-        """With the guess and the changes to its set-up that this class has made."""
-        visit = self.walk.visits.get(entry.path, Visit())
-        if not self._is_open(entry, self.walk):
-            state, histories = self._shelf.take(entry)
-            state = self.session.document.latest_of(visit.state) if visit.state else state
-            self.session.open(state, histories)
-            self._identity = state.identity
-            self.on_opening()
-        elif not anew:
-            return
-        self.player.rewind_lesson()
-        self.player.take_up_lesson(visit.vote, visit.presented)
-        self._follow_edits()
+    def _open(self, entry: LibraryEntry) -> None:
+        """With any changes that have been made to it, in this class or just before."""
+        document, (state, histories) = self.session.document, self._shelf.take(entry)
+        if seen := self.walk.visits.get(entry.path, Visit()).state:
+            state = document.latest_of(seen)
+        elif entry.path == path_of(document.state) and document.unsaved:
+            state = document.state
+        self.session.open(state, histories)
+        self._identity = state.identity
+        self.on_opening()
 
     def _show(self, left: Bookmark | None, *, with_set_up: bool) -> None:
         slide, player = self.walk.slide, self.player
@@ -261,9 +262,11 @@ class ClassPlayer:
             self._enter(Place(walk, min(max(0, position), len(rest.slides) - 1)), way)
 
     def _is_open(self, entry: LibraryEntry, walk: Walk) -> bool:
-        """Whether it is, and not as a second copy beside the one that this class has seen."""
+        """Whether it is open as this walk knows it. A new walk opens it with its prepared runs."""
         state, seen = self.session.document.state, walk.visits.get(entry.path, Visit()).state
-        return entry.path == path_of(state) and (not seen or seen.identity == state.identity)
+        if entry.path != path_of(state):
+            return False
+        return seen.identity == state.identity if seen else walk is self.walk and not walk.is_chosen
 
     def _is_in_another_lesson(self) -> bool:
         """Whether what is open has slides of its own, and is not what the class was at."""
@@ -295,7 +298,7 @@ class ClassPlayer:
         walk.position = self.position
         walk.seen.add(name_of(walk.slide))
         self._last = Place(walk, self.position, bookmark := player.bookmark())
-        if isinstance(walk.slide, LessonScreen):
+        if lesson_of(walk.slide):
             walk.visits[path_of(state)] = Visit(bookmark.state, player.presented, player.vote)
         count = f"{self.position + 1} / {len(walk.slides)}" if walk.is_chosen else ""
         player.place_in_class(count, walk.open_class.screens_before(self.position))

@@ -356,7 +356,7 @@ def test_a_prepared_class_asks_no_worker_for_anything(engine, folder):
     hall.settle()
     assert work.errors == []
     with Engine([]) as idle:
-        hall = Hall(idle, folder / "other.toml")
+        hall = Hall(idle, folder / "a.toml")
         hall.classes.start(opened)
         for position in range(len(opened.slides)):
             hall.classes.jump(position)

@@ -41,6 +41,10 @@ _CONTROLS = (
 _AFTER_THE_PROJECTOR = 200  # milliseconds, so that nothing here delays what the class sees
 
 
+def _button(label: str, action: QAction, role: str = "") -> Button:
+    return Button(label, action.trigger, role, tip=action_tip(action))
+
+
 class _Mirror(QWidget):
     """What the projector shows, on which the pen and the spotlight work too."""
 
@@ -101,23 +105,20 @@ class LecturerScreen(Box):
         self.preview = Preview(classes.session, _AFTER_THE_PROJECTOR)
         self.knobs, self.claims = Knobs(classes.session), ClaimList("line")
         self.tries = Tries(player)
-        self.back = Button("", actions["back"].trigger, "primary", tip=action_tip(actions["back"]))
+        self.back = _button("", actions["back"], "primary")
         self._frame = _Frame(_Mirror(screen, pointer), hall)
         leave = Button("Leave", actions["present"].trigger, tip="Leave Present (Esc)")
-        controls = [
-            row(
-                *(Button(x, actions[n].trigger, tip=action_tip(actions[n])) for n, x in own.items())
-            )
-            for own in _CONTROLS
-        ]
+        controls = row(spacing=24)
+        for group in _CONTROLS:
+            buttons = (_button(label, actions[name]) for name, label in group.items())
+            controls.addLayout(row(*buttons, spacing=4))
         top = row(self.number, self.back, (self.elapsed, 1), self.clock, leave, spacing=16)
-        left = column((self._frame, 1), row(self.knobs, STRETCH), *controls)
-        reading = VerticalScrollArea(
-            column(self.notes, self.claims, self.tries, STRETCH, spacing=12)
-        )
-        right = column(self.coming, self.preview, Label("YOUR NOTES", "section"), (reading, 1))
-        body = row((Box(left), 3), (Box(right), 2), spacing=16)
-        self.setLayout(column(top, (body, 1), spacing=10, margin=16))
+        reading = column(self.notes, self.claims, self.tries, STRETCH, spacing=12)
+        heading = Label("YOUR NOTES", "section")
+        right = column(self.coming, self.preview, heading, (VerticalScrollArea(reading), 1))
+        body = row((self._frame, 3), (Box(right), 2), spacing=16)
+        whole = top, (body, 1), row(self.knobs, STRETCH), controls
+        self.setLayout(column(*whole, spacing=10, margin=16))
         self.resize(1100, 680)
         Clicker(self, self, player, actions)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Space would press the first button
@@ -149,11 +150,11 @@ class LecturerScreen(Box):
         self.coming.setText(f"Next: {coming}" if later else "No slide follows.")
         if self.preview.slide is not (slide := next(iter(later), None)):
             self.preview.show_slide(slide)
-        scene, is_own = player.scene, player.cover is not None
+        scene, is_summing_up = player.scene, position is None or player.slide == "findings"
         self.knobs.show_paths(scene.knobs if scene else ())
-        claims = range(0 if is_own else len(findings.verdicts))
+        claims = range(len(findings.verdicts) if is_summing_up else 0)
         self.claims.show_verdicts(findings, claims, changed=player.changed, secret=False)
-        self.tries.setVisible(not is_own)
+        self.tries.setVisible(is_summing_up)
         self.tries.refresh(findings)
         self._show_time()
 

@@ -21,7 +21,7 @@ class Overview(Box):
         self.setParent(parent)
         self.classes = classes
         self.title, self.minutes = ElidedLabel("", "title"), Label("", "muted")
-        self.grid = SlideGrid(classes.session)
+        self.grid = SlideGrid(classes.session, fills=True)
         self.grid.itemClicked.connect(self._jump)
         close = Button("", self.leave, icon="close", tip="Close the overview (Esc)")
         top = row((self.title, 1), self.minutes, close, spacing=12)

@@ -186,7 +186,7 @@ class ClassPage(Box):
     def _insert(self, at: int, pieces: Sequence[Piece]) -> None:
         def insert() -> Sequence[Piece]:
             self.editor.insert(at, pieces)
-            return pieces
+            return pieces[-1:]
 
         self._edit(insert)
 
@@ -194,7 +194,7 @@ class ClassPage(Box):
         def insert() -> Sequence[Piece]:
             pieces = [piece for path in paths for piece in pieces_in(path)]
             self.editor.insert(at, pieces)
-            return pieces
+            return pieces[-1:]
 
         self._edit(insert)
 

@@ -8,7 +8,7 @@ from explorer.lessons.class_slides import ClassSlide, title_of
 from explorer.session.session import Session
 from widgets.kit import theme
 from widgets.kit.guard import guarded
-from widgets.views.classes.thumbnails import ASPECT, Thumbnails
+from widgets.views.classes.thumbnails import ASPECT, Thumbnails, paint_scaled
 
 _PIXELS = 800
 
@@ -42,9 +42,8 @@ class Preview(QWidget):
         width = min(self.width(), self.height() * ASPECT)
         box = QRectF(0, 0, width - 1, width / ASPECT - 1)
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillRect(box, theme.colour("inset"))
             if self._shown:
-                painter.drawPixmap(box, self._shown, QRectF(self._shown.rect()))
+                paint_scaled(painter, self._shown, box)
             painter.setPen(theme.colour("border"))
             painter.drawRect(box)

@@ -1,5 +1,6 @@
 """A class's slides as rows of thumbnails."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -27,14 +28,14 @@ from explorer.lessons.class_slides import (
 from explorer.lessons.glossary import plain
 from explorer.session.session import Session
 from explorer.spec.shortening import shortened
-from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.painting import paint
 from widgets.kit.plain_text import plain_tooltip
-from widgets.views.classes.thumbnails import ASPECT, Thumbnails
+from widgets.views.classes.thumbnails import ASPECT, Thumbnails, paint_scaled
 
 _LEAST_WIDTH, _GAP, _CAPTION = 160, 6, 22
-_PIXELS = 400
+_PIXELS = 320
+_LEAST_COLUMNS = 4
 _Index = QModelIndex | QPersistentModelIndex
 
 
@@ -47,10 +48,12 @@ class _Tile:
 
 
 class SlideGrid(QListWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, *, fills: bool = False) -> None:
+        """One that `fills` its room makes the thumbnails larger, as long as all of them show."""
         super().__init__()
+        self._fills = fills
         self.tiles: list[_Tile] = []
-        self.thumbnails = Thumbnails(self, session, _PIXELS)
+        self.thumbnails = Thumbnails(self, session, 2 * _PIXELS if fills else _PIXELS)
         self.thumbnails.changed.connect(self.viewport().update)
         self.setAccessibleName("The slides")
         self.setItemDelegate(_TilePainter(self))
@@ -78,15 +81,27 @@ class SlideGrid(QListWidget):
             item, title = self.item(row), plain(title_of(tile.piece))
             item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{tile.number} {title}".strip())
             item.setToolTip(plain_tooltip(title))
+        self.setGridSize(self.tile_size)
         self.thumbnails.stop()
         self.viewport().update()
 
+    def px(self, size: float) -> int:
+        """A length in proportion to its own type, which may not be that of the hall."""
+        return round(size * self.font().pixelSize() / 13)
+
     @property
     def tile_size(self) -> QSize:
-        room = self.viewport().width() - 2
-        width = room // max(1, room // theme.px(_LEAST_WIDTH))
-        height = (width - 2 * _GAP) / ASPECT + 2 * _GAP + theme.px(_CAPTION)
-        return QSize(width, round(height))
+        room = self.viewport().size() - QSize(2, 2)
+
+        def size_in(columns: int) -> QSize:
+            width = room.width() // columns
+            return QSize(width, round((width - 2 * _GAP) / ASPECT) + 2 * _GAP + self.px(_CAPTION))
+
+        most = max(1, room.width() // self.px(_LEAST_WIDTH))
+        for columns in range(_LEAST_COLUMNS, most) if self._fills else ():
+            if math.ceil(len(self.tiles) / columns) * size_in(columns).height() <= room.height():
+                return size_in(columns)
+        return size_in(most)
 
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -117,7 +132,7 @@ class _TilePainter(QStyledItemDelegate):
 
     @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        tile, px = self._grid.tiles[index.row()], theme.px
+        tile, px = self._grid.tiles[index.row()], self._grid.px
         inner = option.rect.adjusted(_GAP, _GAP, -_GAP, -_GAP)
         cell = Rect(inner.x(), inner.y(), inner.width(), inner.height())
         box, drawing = cell._replace(height=cell.width / ASPECT), Drawing()
@@ -130,20 +145,20 @@ class _TilePainter(QStyledItemDelegate):
             drawing.rectangle(box, "inset")
             drawing.paragraph(box.adjusted(6, 0, -6, 0), "After the prediction", px(12))
         elif pixmap := self._grid.thumbnails.of(tile.piece):
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawPixmap(QRectF(*box), pixmap, QRectF(pixmap.rect()))
+            paint_scaled(painter, pixmap, QRectF(*box))
         else:
             drawing.rectangle(box, "inset")
         is_chosen = bool(option.state & QStyle.StateFlag.State_Selected)
         has_focus = bool(option.state & QStyle.StateFlag.State_HasFocus)
         edge = "weight" if is_chosen else "muted" if has_focus else "border"
         drawing.rectangle(box, None, edge, 3, 3 if is_chosen else 1)
-        _draw_caption(drawing, tile, cell._replace(top=box.bottom + 2, height=px(_CAPTION)))
+        caption = cell._replace(top=box.bottom + 2, height=px(_CAPTION))
+        _draw_caption(drawing, tile, caption, px(11.5))
         paint(painter, drawing.marks)
 
 
-def _draw_caption(drawing: Drawing, tile: _Tile, box: Rect) -> None:
-    size, y = theme.px(11.5), box.centre_y
+def _draw_caption(drawing: Drawing, tile: _Tile, box: Rect, size: int) -> None:
+    y = box.centre_y
     left = drawing.text((box.left, y), tile.number, size, bold=True).right + 5
     right = drawing.text((box.right, y), tile.minutes, size, "muted", "right").left - 4
     title = "Left out" if isinstance(tile.piece, Missing) else plain(title_of(tile.piece))

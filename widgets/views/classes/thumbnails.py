@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from cachetools import LRUCache
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPixmap
 
 from explorer.drawing.marks import Group
@@ -26,6 +26,13 @@ from widgets.kit.painting import paint
 ASPECT = 16 / 9
 _KEPT_PIXELS = 10_000_000
 _KEPT_LESSONS = 2
+
+
+def paint_scaled(painter: QPainter, pixmap: QPixmap, box: QRectF) -> None:
+    """A painter's own scaling skips pixels, and so breaks up small type."""
+    width = max(1, round(box.width() * painter.device().devicePixelRatioF()))
+    scaled = pixmap.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+    painter.drawPixmap(box, scaled, QRectF(scaled.rect()))
 
 
 class Thumbnails(QObject):

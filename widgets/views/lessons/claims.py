@@ -9,7 +9,6 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
 from explorer.screens.composing import basis_of, evidence
 from explorer.screens.screen import STATUS
-from widgets.kit import theme
 from widgets.kit.controls import Label
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.plain_text import set_tooltip
@@ -57,7 +56,7 @@ class ClaimList(QWidget):
         for row_, verdict in zip(self.rows, verdicts, strict=False):
             claim, hidden = verdict.claim, secret and verdict.status == "pending"
             row_.status.show_text(*STATUS[verdict.status])
-            row_.status.setMinimumWidth(theme.px(62))
+            row_.status.setMinimumWidth(row_.status.fontMetrics().horizontalAdvance("pending") + 16)
             measured = evidence(verdict, changed=changed)
             basis = basis_of(claim, findings)
             text = _SECRET if hidden else glossary.plain(verdict.text)

@@ -12,7 +12,7 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.text import width_of, wrapped
 from explorer.figures.task_sketch import draw_task_sketch
-from explorer.lessons.class_slides import minutes_of, minutes_text, screens_of
+from explorer.lessons.class_slides import minutes_of, screens_of
 from explorer.lessons.glossary import plain
 from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
@@ -94,12 +94,12 @@ class Tile(QAbstractButton):
         facts = [self.number] if self.number else []
         if self.downloads:
             return " · ".join([*facts, "needs a download"])
-        own = experiment.task.own_model
-        facts.append(own.name if own else type(experiment.task).title)
         if self.entry.lesson.slides and not self.entry.lesson.challenge:
-            facts.append(minutes_text(minutes_of(screens_of(self.entry))))
+            facts.append(f"{minutes_of(screens_of(self.entry)):.0f} min")
         if self.prepared:
             facts.append("prepared")
+        own = experiment.task.own_model
+        facts.append(own.name if own else type(experiment.task).title)
         return " · ".join(facts)
 
     def _draw_audience(self, drawing: Drawing, left: float, y: float) -> float:

@@ -12,7 +12,7 @@ from explorer.session.prepared import is_prepared
 from widgets.kit import theme
 from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
-from widgets.kit.layouts import Box, VerticalScrollArea, clear_layout, column
+from widgets.kit.layouts import Box, VerticalScrollArea, column
 from widgets.views.lessons.tile import Tile
 
 OWN, CODING = "Your own lessons", "Coding exercises"
@@ -29,7 +29,8 @@ class TileList(Box):
         self._exercises = exercises()
         self._search, self._columns = "", 0
         self._body = column(spacing=8)
-        self.setLayout(column(VerticalScrollArea(self._body)))
+        self._scrolling = VerticalScrollArea(self._body)
+        self.setLayout(column(self._scrolling))
 
     @property
     def listed(self) -> list[LibraryEntry]:
@@ -45,7 +46,9 @@ class TileList(Box):
             tile.update()
 
     def _arrange(self) -> None:
-        clear_layout(self._body)
+        """In a new box: filling the one on show would squeeze its tiles for a frame."""
+        self._body = column(spacing=8)
+        content, scrolled = Box(self._body), self._scrolling.verticalScrollBar().value()
         self.tiles, self._columns = [], self._fitting_columns()
         groups: dict[str, list[LibraryEntry]] = {}
         numbers = course_numbers(self._entries)
@@ -65,6 +68,10 @@ class TileList(Box):
         elif not groups:
             self._body.addWidget(Label("No lesson matches. Try fewer words.", "muted"))
         self._body.addStretch(1)
+        if old := self._scrolling.takeWidget():
+            old.deleteLater()
+        self._scrolling.setWidget(content)
+        self._scrolling.verticalScrollBar().setValue(scrolled)
         QTimer.singleShot(0, self, self.mark_prepared)
 
     def _add_group(self, title: str, tiles: list[Tile]) -> None:

@@ -4,10 +4,12 @@ from pathlib import Path
 import pytest
 
 from explorer.files.experiments import parse_experiment
+from explorer.lessons.classes import open_class
 from explorer.lessons.figures import MEASURE_EXPLANATIONS
 from explorer.lessons.library import catalogue
 from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.lessons.validate import checked_lesson
+from explorer.spec.classes import LessonItem, OwnSlide, PdfItem
 from explorer.spec.lesson import Claim, Figure, Lesson, Prediction
 from explorer.spec.scene import Pane, Scene
 from explorer.spec.views import PANES
@@ -31,6 +33,14 @@ def test_the_manual_lists_every_measure_and_pane():
     assert [
         name for name in (*MEASURE_EXPLANATIONS, *PANES) if f"| `{name}` |" not in WRITING
     ] == []
+
+
+def test_the_manuals_class_is_whole_and_the_manual_names_its_keys(tmp_path):
+    manual = (DOCS / "classes.md").read_text(encoding="utf-8")
+    (tmp_path / "class.toml").write_text(re.search(r"```toml(.*?)```", manual, re.S)[1])
+    assert open_class(tmp_path / "class.toml").problems == []
+    keys = [key for item in (OwnSlide, LessonItem, PdfItem) for key in item.model_fields]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
 def test_every_preset_is_in_the_docs():

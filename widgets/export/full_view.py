@@ -25,7 +25,8 @@ def illustrate_view(main_area: MainArea) -> Illustration:
         drawing.marks.append(Group(view.marks, (place.left, place.top), scale, place))
 
     def describe() -> str:
-        labels = "; ".join(dict.fromkeys(text.text for text in view.texts))
+        worded = (text.text for text in view.texts if any(map(str.isalpha, text.text)))
+        labels = "; ".join(dict.fromkeys(worded))  # bare numbers are ticks and cells
         maps = [mark.picture for mark in ungrouped(view.marks) if isinstance(mark, Cells)]
         return sentences(f"The {name} view: {labels}", *map(describe_map, maps[:_MOST_MAPS]))
 

@@ -121,6 +121,7 @@ def draw(
     experiment = experiment if is_deck else with_screens(experiment, scene)
     entry = LibraryEntry(experiment.title, Path(), experiment, "", own=True)
     alone = OpenClass(experiment.title, screens_of(entry))
+    _warn(alone.problems)
     staging = Staging(experiment, recorded, seed_index, scene.step)
     return _export_pages(alone, lambda _: staging, to, workers, strict=True)
 

@@ -10,7 +10,7 @@ from explorer.tasks.registry import task_of
 def with_screens(experiment: Experiment, chosen: Scene) -> Experiment:
     """Where no scene has a screen of its own, the task and the race get some."""
     lesson = experiment.lesson or Lesson()
-    if any(scene.show for scene in lesson.scenes):
+    if any(scene.has_screen for scene in lesson.scenes):
         return experiment
     own = chosen.model_dump(include={"model", "variant", "example"})
     models = [entrant.model for entrant in entrants(experiment)]

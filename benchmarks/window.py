@@ -18,6 +18,7 @@ from explorer.analysis import cadence
 from explorer.engine.engine import Engine
 from explorer.files import starters
 from explorer.files.presets import presets
+from explorer.home import home
 from explorer.session import model_commands
 from explorer.session.document import State
 from explorer.spec import edits
@@ -82,6 +83,8 @@ def run_for(seconds: float) -> None:
 
 @contextmanager
 def opened() -> Iterator[Window]:
+    """On the opening race, even if the last window was closed in the middle of a class."""
+    (home() / "place.json").unlink(missing_ok=True)
     with Engine() as engine:
         window = open_window(None, engine)
         window.resize(1280, 720)

@@ -1,13 +1,18 @@
 """Make the pictures of the README and the docs from real training.
 
-python scripts/pictures.py [window] [text] [gpt2] [atlas] [icon]
+python scripts/pictures.py [window] [class] [text] [gpt2] [atlas] [icon]
 """
 
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from widgets.shell.window import Window
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
@@ -40,6 +45,49 @@ def _dates_table() -> str:
     days = [date(1950, 1, 1) + timedelta(37 * n * n % 25_000) for n in range(1, 900)]
     rows = [f"{day.day} {day:%B %Y}\t{day}" for day in days]
     return "\n".join(["written\tiso", *rows, "1 May 2000\t", "7 February 1950\t1950-07-02"])
+
+
+def _class_pictures(window: "Window", settle: Callable[[], None]) -> None:
+    """A prepared class on its page, and the lecturer's screen in the middle of it."""
+    from unittest.mock import patch
+
+    from PySide6.QtTest import QTest
+
+    from explorer.files.presets import shipped_classes
+    from explorer.lessons.classes import open_class
+    from explorer.session.class_editor import ClassEditor
+    from explorer.spec.classes import OwnSlide
+
+    editor = ClassEditor(
+        open_class(shipped_classes()["15-minutes"]), window.preferences.own_lessons
+    )
+    editor.retitle("Week 3")
+    formula = r"$$z = \mathrm{softmax}\left(\frac{QK^\top}{\sqrt{d}}\right)V$$"
+    text = f"{formula}\n- $QK^\\top$ matches queries with keys.\n- The weights mix the values $V$."
+    editor.insert(6, [OwnSlide(slide="Attention in one line", text=text, notes="Read it aloud.")])
+    gallery = window.teaching.show_gallery()
+    gallery.show_class(editor.open_class)
+    gallery.prepare.button.click()
+    settle()
+    gallery.page.grid.select([6])
+    gallery.prepare.progress.hide()
+    QTest.qWait(3000)  # for the thumbnails
+    window.grab().save(str(IMAGES / "class.png"))
+    with patch.object(window.presenter, "screens", lambda: (window.screen(), window.screen())):
+        window.teaching.start(editor.open_class, then=window.toggle_present)
+        settle()
+        window.showNormal()
+        window.resize(1280, 720)
+        for _ in range(4):
+            window.classes.move(1)
+        window.session.race.set_pace("full")
+        assert window.presenter.notes
+        window.presenter.notes.showNormal()
+        window.presenter.notes.resize(1280, 640)
+        settle()
+        QTest.qWait(1000)
+        window.presenter.notes.grab().save(str(IMAGES / "lecturer.png"))
+        window.toggle_present()
 
 
 def main(wanted: list[str]) -> None:
@@ -105,6 +153,12 @@ def main(wanted: list[str]) -> None:
             window.toggle_present()
             window.player.leave()
             export(OPENING_LESSON, IMAGES / "race.gif", force=True)
+        if "class" in wanted:
+            window.resize(1440, 810)
+            _class_pictures(window, settle)
+            window.files.open(lesson_or_file_path(OPENING_LESSON))
+            settle()
+            window.player.leave()
         if "text" in wanted:
             window.resize(1440, 810)
             window.files.paste(_dates_table())
@@ -160,7 +214,7 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["window", "text", "gpt2", "atlas"]
+    wanted = sys.argv[1:] or ["window", "class", "text", "gpt2", "atlas"]
     if "icon" in wanted:
         draw_icon()
     if wanted != ["icon"]:

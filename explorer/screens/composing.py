@@ -55,7 +55,7 @@ def compose(
         warning=faults[0].describe(names, with_path=False) if faults else _caution(player),
     )
     if scene := player.scene:
-        asker = Asker(frame, scene, acted=player.has_applied_intervention)
+        asker = Asker(frame, scene, acted=player.setter.has_applied_intervention)
         shown = [illustrate(pane, asker, findings, glide or Glide()) for pane in scene.show]
         screen = _with_scene_words(screen, player, scene, frame, findings)
         return with_own_picture(replace(screen, illustrations=shown), scene), asker.requests

@@ -94,8 +94,8 @@ class Rehearsal:
         player.go_to(index)
         own = 0 if player.slide == "prediction" else session.playback.limit
         session.race.show_as_it_was(own if step is None else min(step, own))
-        roles = player.roles_probes(frame := session.make_frame())
-        player.intervene_when_roles_are_known(frame)
+        roles = player.setter.roles_probes(frame := session.make_frame())
+        player.setter.intervene_when_roles_are_known(frame)
         findings = player.findings()
         screen, requests = compose(player, session.make_frame(), findings)
         return screen, [*roles, *requests.needed, *requests.later, *findings.probes]

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from explorer.files.classes import save_class
-from explorer.files.disk import fingerprint, save_error
+from explorer.files.disk import fingerprint, refuse_to_overwrite_inputs, save_error
 from explorer.files.pictures import PICTURE_SUFFIXES, picture_problem
 from explorer.lessons.class_items import items_of
 from explorer.lessons.class_slides import (
@@ -129,6 +129,15 @@ class ClassEditor:
 
     def retitle(self, title: str) -> None:
         self._edit(self.pieces, "title", " ".join(title.split())[:200] or UNTITLED_CLASS)
+
+    def save_as(self, path: Path) -> None:
+        """Later edits go to that file. It may not be one that the class is made of."""
+        title, pieces = self.open_class.title, self.pieces
+        lessons = [entry.path for entry in self.open_class.lessons]
+        refuse_to_overwrite_inputs(path, lessons)
+        save_class(Class(title=title, items=tuple(items_of(pieces))), path)
+        self.open_class = OpenClass(title, pieces, path.absolute(), fingerprint(path))
+        self.fault = ""
 
     def undo(self) -> None:
         self._step(self._past, self._future)

@@ -62,10 +62,6 @@ class ClassPlayer:
         return self.detour or self._last
 
     @property
-    def can_go_back(self) -> bool:
-        return self.detour is not None or self.player.is_on_detour
-
-    @property
     def would_spoil_prediction(self) -> bool:
         """Whether a lesson's race is on show although nobody has begun the lesson or changed it."""
         self.follow()

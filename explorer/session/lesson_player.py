@@ -1,27 +1,20 @@
 """Playing a lesson slide by slide: its scenes, the prediction among them, and what was found."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from explorer.analysis.questions import HeadMeasures
-from explorer.engine.messages import Probe
 from explorer.lessons.claims import Findings, assess_lesson, setup_changed
 from explorer.session.bookmark import Bookmark, Cover
-from explorer.session.focus import intervention_for, roles_probe
-from explorer.session.frame import Frame
 from explorer.session.scene_order import place_after_edit
+from explorer.session.scene_setter import SceneSetter
 from explorer.session.session import Session
 from explorer.session.vote import Vote
-from explorer.session.writing import Writing
 from explorer.session.written_for import WrittenFor, has_same_teaching, restored
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide, Try
-from explorer.spec.problems import BadInputError
-from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Scene
 from explorer.spec.training import Intervention
 
@@ -39,8 +32,7 @@ class LessonPlayer:
         self._detour_from: Bookmark | None = None  # the slide that was left for the full view
         self._count = ""  # of the slide in a class
         self._screens_before: list[int] | None = None  # those that a class has shown
-        self._awaited: Scene | None = None  # whose heads are not known until they are measured
-        self._example: tuple[str, str] | None = None  # the race and example that a scene last set
+        self.setter = SceneSetter(session)
         self._lacks_model = False
         self._followed: tuple[object, list[Slide]] = None, []  # a visit to a slide, and all slides
         self._written_for = WrittenFor(session.document.state)
@@ -161,7 +153,7 @@ class LessonPlayer:
 
     def rewind_lesson(self) -> None:
         """Forget the guess, and stand before the first step."""
-        self.vote, self._example, self._detour_from = Vote(), None, None
+        self.vote, self.setter.example, self._detour_from = Vote(), None, None
         self.session.race.restart()
 
     def take_up_lesson(self, vote: Vote, presented: Experiment | None) -> None:
@@ -175,12 +167,12 @@ class LessonPlayer:
 
     def leave(self) -> None:
         self._arrive(None, None)
-        self._awaited = self._example = None
+        self.setter.awaited = self.setter.example = None
         self.session.leave_lesson()
 
     def show_cover(self, cover: Cover) -> None:
         self._arrive(None, cover)
-        self._awaited = None
+        self.setter.awaited = None
         self.session.race.pause()
 
     def _arrive(self, index: int | None, cover: Cover | None) -> None:
@@ -190,7 +182,7 @@ class LessonPlayer:
 
     def enter_again(self) -> None:
         """Enter the present slide again, with its own example in place of any shown since."""
-        self._example = None
+        self.setter.example = None
         if self.slide is not None and self.index is not None:
             self.go_to(self.index)
 
@@ -222,7 +214,7 @@ class LessonPlayer:
         session, slide = self.session, self.slide
         earlier = [each for each in self.slides[:index] if isinstance(each, Scene)]
         if isinstance(slide, Scene):
-            self.select(slide, earlier)
+            self.setter.select(slide, earlier)
             session.select(view=slide.with_view().view)
             # Its words are about its step. Only the scene that first goes there takes its time.
             step = session.playback.total if slide.step is None else slide.step
@@ -234,7 +226,7 @@ class LessonPlayer:
             session.race.run_to(session.playback.total)
         else:  # the prediction is about the race that has been set out, or else comes next
             for scene in earlier[-1:] or self.lesson.scenes[:1]:
-                self.select(scene, earlier)
+                self.setter.select(scene, earlier)
             session.race.pause()
             session.race.restart()
 
@@ -250,8 +242,8 @@ class LessonPlayer:
             selection=session.selection,
             stand=session.playback.stand,
             shows_evidence=self.aside == "evidence",
-            awaited=self._awaited,
-            example=self._example,
+            awaited=self.setter.awaited,
+            example=self.setter.example,
         )
 
     def return_to(self, left: Bookmark, *, with_set_up: bool) -> None:
@@ -261,7 +253,7 @@ class LessonPlayer:
             session.edit(partial(restored, earlier=then))
         self._arrive(left.index, left.cover)
         self.aside = "evidence" if left.shows_evidence else ""
-        self._awaited, self._example = left.awaited, left.example
+        self.setter.awaited, self.setter.example = left.awaited, left.example
         with session.study.entering_scene():
             session.select(**vars(left.selection))
         session.race.return_to(left.stand)
@@ -324,58 +316,3 @@ class LessonPlayer:
         self.leave()
         self.session.select(view="race", intervention=Intervention())
         self.session.edit_and_train(partial(edits.apply, values=chosen.set))
-
-    # Acting
-
-    def select(self, scene: Scene, earlier: list[Scene] | None = None) -> None:
-        """Choose the scene's race, model, example and heads. `earlier` scenes lend an example."""
-        with self.session.study.entering_scene():
-            self._select(scene, earlier)
-
-    def _select(self, scene: Scene, earlier: list[Scene] | None) -> None:
-        session = self.session
-        variant = self._variant(scene)
-        session.select(model=scene.model, variant=variant, token=scene.token, layer="", head=0)
-        writing = Writing(scene.prompt or "", scene.sampling or Sampling())
-        session.select(intervention=Intervention(), second=None, writing=writing)
-        session.select(skip_first=bool(scene.skip_first))
-        told = [x.example for x in (*(earlier or ()), scene) if self._variant(x) == variant]
-        example = variant, next(filter(None, reversed(told)), "")
-        if scene.example or example != self._example:  # or the lecturer's own stays
-            self._example = example
-            session.select(typed=None, row=0)
-            with suppress(BadInputError):  # after an edit, it may no longer fit the task
-                session.examples.show_typed(example[1])
-        if scene.prompt and not scene.example:
-            session.examples.show_writing(writing)
-        with suppress(BadInputError):
-            session.examples.show_typed_second(scene.second)
-        self._awaited = scene
-        if not scene.goes_by_role:
-            self._intervene(session.make_frame(), None)
-
-    def _variant(self, scene: Scene) -> str:
-        return "" if scene.variant == self.session.experiment.race_name else scene.variant
-
-    @property
-    def has_applied_intervention(self) -> bool:
-        return self._awaited is None
-
-    def roles_probes(self, frame: Frame) -> list[Probe]:
-        """What must be answered before the scene can choose or silence heads by their role."""
-        if self._awaited and (runs := frame.selected):
-            probe = roles_probe(runs, self._awaited.step)
-            return [probe] if probe.step in runs.history.snapshots else []
-        return []
-
-    def intervene_when_roles_are_known(self, frame: Frame) -> None:
-        for measured in map(frame.answers, self.roles_probes(frame)):
-            if measured is not None:
-                self._intervene(frame, measured if isinstance(measured, HeadMeasures) else None)
-
-    def _intervene(self, frame: Frame, measured: HeadMeasures | None) -> None:
-        scene, self._awaited = self._awaited, None
-        if scene and (runs := frame.selected):
-            acts = intervention_for(scene, runs.model, measured, Intervention())
-            with self.session.study.scene_acting():
-                self.session.select(model=runs.model.name, **acts)

@@ -124,6 +124,20 @@ def test_a_class_is_composed_by_dragging_and_typing_and_saved_as_it_goes(
     assert not app.session.document.can_undo
 
 
+def test_on_a_classs_page_save_and_a_dropped_picture_are_about_the_class(app, tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "figure.png")
+    app.drop(tmp_path / "figure.png")
+    app.key("Ctrl+S")
+    assert "saved with every edit" in app.text()
+    (tmp_path / "next year").mkdir()
+    app.dialog_answers += [tmp_path / "experiment.toml", tmp_path / "next year" / "copy.toml"]
+    app.key("Ctrl+Shift+S")
+    assert (tmp_path / "experiment.toml").read_text() == LESSON
+    app.key("Ctrl+Shift+S")
+    copy = open_class(tmp_path / "next year" / "copy.toml")
+    assert (copy.problems, title_of(copy.slides[-1])) == ([], "figure.png")
+
+
 def test_what_is_being_typed_goes_to_its_own_slide_when_another_is_chosen(app, tmp_path):
     page = page_of(app)
     page.grid.select([0])

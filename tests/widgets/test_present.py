@@ -292,12 +292,12 @@ def test_undoing_into_another_experiment_leaves_the_scenes(launch):
 def test_a_blank_screen_is_black_and_comes_back_without_moving_on(launch, key):
     app = launch(LESSON)
     go(app, key)
-    assert not app.window.blank.isVisible()
+    assert not app.window.presenter.blank.isVisible()
     go(app, "F5", key)
     image = app.window.grab().toImage()
     assert not np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3].any()
     go(app, "PgDown")
-    assert (app.window.blank.isVisible(), app.window.player.index) == (False, 0)
+    assert (app.window.presenter.blank.isVisible(), app.window.player.index) == (False, 0)
 
 
 @pytest.mark.parametrize("size", [(1920, 1080), (1024, 768), (960, 540), (640, 360)])

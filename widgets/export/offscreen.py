@@ -65,7 +65,7 @@ class OffscreenArea:
     def show_scene(self, scene: Scene, step: int | None = None) -> None:
         """Set everything as the scene asks, and wait until it has been trained and drawn."""
         session = self.session
-        self.main_area.player.select(scene)
+        self.main_area.player.setter.select(scene)
         session.select(view=scene.view)
         self.main_area.view.enter(scene)
         step = scene.step if step is None else step

@@ -1,4 +1,4 @@
-"""Classes in the window: the gallery, starting a class, and keeping the place in it."""
+"""Classes in the window: the gallery, and starting a class or going on with it."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -7,37 +7,26 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from explorer.files.disk import same_file
-from explorer.lessons.class_slides import LessonScreen, PdfPage
+from explorer.files.pictures import PICTURE_SUFFIXES
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
-from explorer.screens.class_screens import screen_of
-from explorer.screens.page import HEIGHT, LEAST_WIDTH
-from explorer.screens.scene_picture import with_own_picture
-from explorer.screens.screen import Screen
 from explorer.session.class_player import ClassPlayer
 from explorer.session.saved_place import SavedPlace
-from explorer.spec.classes import OwnSlide
 from explorer.spec.problems import BadInputError
-from explorer.spec.scene import Scene
+from widgets.shell.class_upkeep import ClassUpkeep
 from widgets.shell.files import Files
+from widgets.shell.save_dialog import ask_to_save
 from widgets.shell.unsaved_work import UnsavedWork
 
 if TYPE_CHECKING:
+    from widgets.views.classes.page import ClassPage
     from widgets.views.lessons.gallery import Gallery
 
-_IDLE_MILLISECONDS = 250  # from a turn of the page to the work that must not delay it
-
-
-def _lay_out(slides: list[OwnSlide | PdfPage], scenes: list[Scene]) -> None:
-    for slide in slides:
-        screen_of(slide).drawing(LEAST_WIDTH, HEIGHT)
-    for scene in scenes:
-        words = Screen(title=scene.title, text=scene.text)
-        with_own_picture(words, scene).drawing(LEAST_WIDTH, HEIGHT)
+Handler = Callable[[], object]
 
 
 class ClassCommands(QObject):
@@ -59,10 +48,7 @@ class ClassCommands(QObject):
         self._files, self._unsaved, self._show_page = files, unsaved, show_page
         self.gallery: Gallery | None = None
         self.has_resumed = False  # an interrupted class, at the launch
-        self._read_around: object = None
-        self._stored: SavedPlace | None = None
-        self._timer = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
-        self._timer.timeout.connect(self._when_idle)
+        self.upkeep = ClassUpkeep(self, classes)
         classes.tell = files.notice.tell
         files.class_given.connect(self.open)
 
@@ -77,12 +63,57 @@ class ClassCommands(QObject):
         return self.gallery.open_class if self.gallery else None
 
     @property
-    def class_to_export(self) -> Path | None:
-        """The file of the class on show, or of the one whose slide is."""
+    def _class_in_use(self) -> OpenClass | None:
+        """The one whose page is on show, or else whose slide is."""
         walk = self.classes.walk
         is_under_way = walk.is_chosen and self.classes.position is not None
-        shown = self.class_on_show or (walk.open_class if is_under_way else None)
-        return shown.path if shown and shown.slides else None
+        return self.class_on_show or (walk.open_class if is_under_way else None)
+
+    @property
+    def class_to_export(self) -> Path | None:
+        return shown.path if (shown := self._class_in_use) and shown.slides else None
+
+    @property
+    def class_title(self) -> str:
+        return shown.title if (shown := self.class_on_show) else ""
+
+    def with_class_page(self, handlers: dict[str, Handler]) -> dict[str, Handler]:
+        """While a class's page is on show, Undo and Save are about the class."""
+
+        def either(for_class: Callable[["ClassPage"], object], usual: Handler) -> None:
+            if self.gallery and self.class_on_show:
+                for_class(self.gallery.page)
+            else:
+                usual()
+
+        own: dict[str, Callable[[ClassPage], object]] = {
+            "undo": lambda page: page.undo(),
+            "redo": lambda page: page.redo(),
+            "save": self._save,
+            "save_as": self._save_as,
+        }
+        return handlers | {name: partial(either, own[name], handlers[name]) for name in own}
+
+    def _save(self, page: "ClassPage") -> None:
+        path = page.open_class.path
+        if path and not (page.open_class.is_shipped or page.editor.fault):
+            self._files.notice.tell(f"A class is saved with every edit. This one is {path}.")
+        else:
+            self._save_as(page)
+
+    def _save_as(self, page: "ClassPage") -> None:
+        stem = Path.cwd() / (page.open_class.path or Path("class")).stem
+        if path := ask_to_save(self._files.window, "Save the class", stem, {".toml": "Class"}):
+            page.save_as(path)
+            self._files.preferences.note_recent(path)
+
+    def add_to_class(self, paths: list[Path]) -> bool:
+        """Pictures and PDFs that are dropped anywhere on a class's page join the class."""
+        are_slides = all(path.suffix.lower() in (".pdf", *PICTURE_SUFFIXES) for path in paths)
+        if not (self.gallery and self.class_on_show and are_slides):
+            return False
+        self.gallery.page.add_files(paths)
+        return True
 
     def toggle_gallery(self) -> None:
         if self.shows_gallery:
@@ -178,7 +209,7 @@ class ClassCommands(QObject):
 
     def _offer_place(self) -> None:
         if self.gallery:
-            self.keep_place()
+            self.upkeep.keep_place()
             saved = self._saved_place_in(self.gallery.page.open_class)
             self.gallery.page.show_place(saved.position if saved else None)
 
@@ -221,43 +252,3 @@ class ClassCommands(QObject):
             self._arrive(then)
 
         saved.resume(self.classes, place, arrive)
-
-    def refresh(self) -> None:
-        """Call it on every tick."""
-        self.classes.follow()
-        if not self._timer.isActive():
-            self._timer.start()
-
-    def _when_idle(self) -> None:
-        if not self.session.frame_is_pending or self.session.playback.playing:
-            self.keep_place()
-            self._read_pictures_ahead()
-            self.classes.read_ahead()
-
-    def _read_pictures_ahead(self) -> None:
-        """Making a slide's screen reads its picture and sets its formulas, which are then kept."""
-        walk, position = self.classes.walk, self.classes.position
-        if position is None or self._read_around == (walk, position):
-            return
-        self._read_around = walk, position
-        near = walk.slides[max(0, position - 1) : position + 3]
-        own = [slide for slide in near if isinstance(slide, OwnSlide | PdfPage)]
-        slides = (each.slide for each in near if isinstance(each, LessonScreen))
-        scenes = [
-            x for x in slides if isinstance(x, Scene) and (x.image or "$" in x.title + x.text)
-        ]
-        if own or scenes:
-            work = partial(_lay_out, own, scenes)
-            self.session.background.run("pictures", "", work, waiting=False)
-
-    def keep_place(self) -> None:
-        place, presenting = self.classes.place, self.classes.player.is_presenting
-        saved = place and SavedPlace.of(place, presenting=presenting)
-        if saved and saved != self._stored:
-            self._stored = saved
-            saved.store()
-
-    def close(self) -> None:
-        self.classes.follow()
-        self.keep_place()
-        self._timer.stop()

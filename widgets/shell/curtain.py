@@ -18,6 +18,9 @@ class BlankScreen(QWidget):
         self.setAccessibleName("Blank screen")
         self.hide()
 
+    def toggle(self) -> None:
+        self.set(not self.isVisible())
+
     def set(self, on: bool) -> None:
         self.setGeometry(0, 0, 2**14, 2**14)  # whatever size the window takes
         self.setVisible(on)

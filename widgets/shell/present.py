@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.session.class_player import ClassPlayer
 from widgets.shell.awake import KeepAwake
+from widgets.shell.curtain import BlankScreen
 from widgets.shell.lecturer_screen import LecturerScreen
 from widgets.shell.overview import Overview
 from widgets.shell.pointer import Pointer, PointerLayer
@@ -26,6 +27,7 @@ class Presenter:
         self.awake = KeepAwake()
         self.pointer = Pointer(window, lambda: classes.ink)
         self.layer = PointerLayer(main_area, self.pointer)
+        self.blank = BlankScreen(window)
         self.notes: LecturerScreen | None = None
         self.overview: Overview | None = None
         self._main_area = main_area
@@ -43,6 +45,7 @@ class Presenter:
         self.on = on
         self.awake.hold(on)
         self.pointer.switch(on)
+        self.blank.set(False)
         for widget in filter(None, [self.overview, self.notes]):
             widget.close()
             widget.deleteLater()

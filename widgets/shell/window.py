@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import (
+    QAction,
     QCloseEvent,
     QContextMenuEvent,
     QDragEnterEvent,
@@ -42,7 +43,7 @@ from widgets.kit.overlays import Notice, Sheet
 from widgets.shell.class_commands import ClassCommands
 from widgets.shell.clicker import Clicker
 from widgets.shell.commands import NOT_WHILE_PRESENTING, ONLY_WHILE_PRESENTING, make_actions
-from widgets.shell.curtain import AutoHidingToolbar, BlankScreen
+from widgets.shell.curtain import AutoHidingToolbar
 from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour, tour_stops
 from widgets.shell.marking import MarkingCommands
@@ -50,6 +51,7 @@ from widgets.shell.menus import fill_menu_bar
 from widgets.shell.own_code import OwnCode
 from widgets.shell.present import Presenter
 from widgets.shell.side import SidePanel
+from widgets.shell.slide_commands import SlideCommands
 from widgets.shell.toolbar import Toolbar
 from widgets.shell.unsaved_work import UnsavedWork
 from widgets.shell.wait_sheet import WaitSheet
@@ -80,8 +82,11 @@ class Window(QMainWindow):
         self.classes, self.main_area = ClassPlayer(self.player), MainArea(self.player)
         self.classes.on_opening = self.main_area.begin
         self.teaching = ClassCommands(self.classes, self.files, self.unsaved, self.show_page)
-        self.commands = make_actions(self, self._handlers())
+        self.commands: dict[str, QAction] = {}
         self.presenter = Presenter(self, self.main_area, self.classes, self.commands)
+        show_experiment = partial(self.show_page, None)
+        self.slides = SlideCommands(self.presenter, self.main_area, self.notice, show_experiment)
+        self.commands |= make_actions(self, self.teaching.with_class_page(self._handlers()))
         lists = {
             "recent": self.files.fill_recent,
             "unsaved": self.unsaved.fill_menu,
@@ -106,7 +111,7 @@ class Window(QMainWindow):
         self.body = Box(stacked, "page")
         self.shy = AutoHidingToolbar(self.toolbar, self.main_area.lesson_screen)
         self.main_area.lesson_screen.mouse_moved.connect(self._offer_controls)
-        self.wait_sheet, self.blank = WaitSheet(self), BlankScreen(self)
+        self.wait_sheet = WaitSheet(self)
         Clicker(self, self.main_area, self.player, self.commands)
         for name in ONLY_WHILE_PRESENTING:
             self.commands[name].setEnabled(False)
@@ -126,7 +131,7 @@ class Window(QMainWindow):
         self.files.opened.connect(self.begin)
         self.unsaved.restored.connect(self.begin)
         self.main_area.settings_wanted.connect(self.side.show_layer)
-        self.main_area.heading.moved.connect(self._move)
+        self.main_area.heading.moved.connect(self.slides.move)
         self.main_area.heading.overview_wanted.connect(self.commands["overview"].trigger)
         self.teaching.entered.connect(self._show_at_once)
         self.teaching.present_wanted.connect(self.toggle_present)
@@ -140,32 +145,20 @@ class Window(QMainWindow):
     def _handlers(self) -> dict[str, Callable[[], object]]:
         session, files = self.session, self.files
         return {
-            "play": self.toggle_play,
+            **self.slides.handlers,
             "step": session.race.single_step,
             "reset": session.race.reset,
             "earlier": partial(session.race.show_adjacent_step, -1),
             "later": partial(session.race.show_adjacent_step, 1),
             "another": session.examples.show_next,
             "branch": self.change_from_here,
-            "next": partial(self._move, 1),
-            "previous": partial(self._move, -1),
-            "full": partial(self.player.show_aside, "view"),
-            "evidence": partial(self.player.show_aside, "evidence"),
-            "blank": self.toggle_blank,
-            "restore": self.restore_lesson,
             "present": self.toggle_present,
             "escape": self.escape,
             "lessons": self.teaching.toggle_gallery,
             "new_class": self.teaching.new,
-            "overview": lambda: self.presenter.toggle_overview(),
-            "back": self.go_back,
-            "hands": self.count_hands,
-            "pen": lambda: self.presenter.pointer.toggle("pen"),
-            "spotlight": lambda: self.presenter.pointer.toggle("spotlight"),
-            "wipe": lambda: self.presenter.pointer.wipe(),
             "mark": self.marking.toggle,
-            "undo": partial(self._undo_or_redo, "undo"),
-            "redo": partial(self._undo_or_redo, "redo"),
+            "undo": partial(self._undo_or_redo, session.undo),
+            "redo": partial(self._undo_or_redo, session.redo),
             "new": files.new,
             "open": files.choose_and_open,
             "paste": files.paste,
@@ -203,8 +196,8 @@ class Window(QMainWindow):
         self.player.follow_edits()
         frame = session.tick()
         self.toolbar.refresh()
-        self.wait_sheet.show_wait(None if self.blank.isVisible() else session.long_wait)
-        self.teaching.refresh()
+        self.wait_sheet.show_wait(None if self.presenter.blank.isVisible() else session.long_wait)
+        self.teaching.upkeep.refresh()
         if frame:
             self._show_frame(frame)
         elif edited:
@@ -244,9 +237,8 @@ class Window(QMainWindow):
             self.notice.tell(news, stay=True)
         self._told = said
         unsaved = "• " if session.document.unsaved else ""
-        self.setWindowTitle(
-            f"{unsaved}{plain(frame.experiment.title)} – Attention Explorer".replace("[*]", "[ * ]")
-        )
+        title = plain(self.teaching.class_title or f"{unsaved}{frame.experiment.title}")
+        self.setWindowTitle(f"{title} – Attention Explorer".replace("[*]", "[ * ]"))
 
     def _place_toolbar(self) -> None:
         """It is the experiment's, so it goes when a page takes that one's place."""
@@ -270,43 +262,10 @@ class Window(QMainWindow):
         if from_the_start:
             self.player.begin()
 
-    def _move(self, by: int) -> None:
-        """Whatever hides the slide only gives way, so that nothing is passed unseen."""
-        if self.blank.isVisible():
-            self.blank.set(False)
-        elif not self.presenter.close_overview() and self.main_area.isVisible():
-            self.classes.move(by)
-
-    def go_back(self) -> None:
-        self.presenter.close_overview()
-        self.classes.go_back(partial(self.show_page, None))
-
-    def count_hands(self) -> None:
-        self.body.setFocus()
-        self.player.count_hands(0 if self.player.vote.counting is None else None)
-
-    def toggle_blank(self) -> None:
-        self.blank.set(not self.blank.isVisible())
-
-    def toggle_play(self) -> None:
-        player = self.player
-        is_covered = player.cover and player.on_screen
-        if is_covered or player.before_prediction:  # training would give the answer away
-            self._move(1)
-        else:
-            self.session.race.toggle_play()
-
-    def restore_lesson(self) -> None:
-        if self.player.restore() and not self.presenter.on:
-            self.notice.tell("The set-up is restored, and your words are kept. Undo takes it back.")
-
-    def _undo_or_redo(self, name: str) -> None:
+    def _undo_or_redo(self, command: Callable[[], None]) -> None:
         """In another experiment, the place in this one's lesson means nothing."""
-        if self.teaching.gallery and self.teaching.class_on_show:
-            getattr(self.teaching.gallery.page, name)()
-            return
         before = self.session.document.state.identity
-        getattr(self.session, name)()
+        command()
         if self.session.document.state.identity != before:
             self.player.leave()
 
@@ -327,7 +286,6 @@ class Window(QMainWindow):
         self.side.setVisible(not on)
         self.menuBar().setVisible(not on)
         self.main_area.presenting = self.unsaved.quiet = on
-        self.blank.set(False)
         for name in ONLY_WHILE_PRESENTING:
             self.commands[name].setEnabled(on)
         for name in NOT_WHILE_PRESENTING:
@@ -341,15 +299,9 @@ class Window(QMainWindow):
     def escape(self) -> None:
         sheets = [s for s in self.findChildren(Sheet) if s.isVisible() and s.closes_on_escape]
         typing = isinstance(QApplication.focusWidget(), QLineEdit | QPlainTextEdit)
-        if self.blank.isVisible():
-            self.blank.set(False)
-        elif self.presenter.close_overview():
+        if self.slides.put_one_away():
             return
-        elif self.player.vote.counting is not None:
-            self.player.count_hands(None)
-        elif self.presenter.pointer.tool:
-            self.presenter.pointer.toggle(self.presenter.pointer.tool)
-        elif sheets and not (self.presenter.on and sheets == [self.notice]):
+        if sheets and not (self.presenter.on and sheets == [self.notice]):
             sheets[-1].hide()
         elif self.teaching.shows_gallery:
             self.show_page(None)
@@ -428,9 +380,11 @@ class Window(QMainWindow):
 
     @guarded
     def dropEvent(self, event: QDropEvent) -> None:
-        for url in [url for url in event.mimeData().urls() if url.isLocalFile()][:1]:
+        urls = event.mimeData().urls()
+        if paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
             event.acceptProposedAction()
-            self.files.open(Path(url.toLocalFile()))
+            if not self.teaching.add_to_class(paths):
+                self.files.open(paths[0])
         if event.mimeData().hasText() and not event.mimeData().hasUrls():
             event.acceptProposedAction()
             self.files.paste(event.mimeData().text())
@@ -447,7 +401,7 @@ class Window(QMainWindow):
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         """Nothing is asked, as long as the unsaved edits can be kept for the next start."""
-        self.teaching.close()
+        self.teaching.upkeep.close()
         if self.presenter.on:
             self.toggle_present()
         self.body.setFocus()  # ends any typing

@@ -131,6 +131,9 @@ class ClassPage(Box):
     def redo(self) -> None:
         self._edit(self.editor.redo)
 
+    def save_as(self, path: Path) -> None:
+        self._edit(partial(self.editor.save_as, path))
+
     def add_files(self, paths: Sequence[Path]) -> None:
         self._insert_files(self._after_selection(), paths)
 

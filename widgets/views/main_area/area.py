@@ -84,7 +84,7 @@ class MainArea(Box):
             requests = self.lesson_screen.probe_requests(frame, self.findings)
         elif not self.isHidden():
             requests = self.entered_view().probe_requests(frame)
-        self._later = [*self.findings.consulted, *player.roles_probes(frame)]
+        self._later = [*self.findings.consulted, *player.setter.roles_probes(frame)]
         requests.later += self._later
         return requests
 
@@ -105,7 +105,7 @@ class MainArea(Box):
         if not is_covered and (absences := self.session.why_published_models_cannot_run):
             self._show_absence(*next(iter(absences.items())))
             return
-        unasked = {*self.findings.consulted, *player.roles_probes(frame)} - {*self._later}
+        unasked = {*self.findings.consulted, *player.setter.roles_probes(frame)} - {*self._later}
         if unasked and not is_covered:
             self.session.request_frame()
         alone = self.presenting and player.on_screen
@@ -123,7 +123,7 @@ class MainArea(Box):
             self.view.show_frame(frame)
             self.example.show_view(self.view)
             self.example.show_frame(frame)
-        player.intervene_when_roles_are_known(frame)
+        player.setter.intervene_when_roles_are_known(frame)
 
     def _show_absence(self, name: str, why: str) -> None:
         from widgets.views.main_area.model_card import ModelCard

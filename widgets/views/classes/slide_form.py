@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QFocusEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from explorer.files.pictures import PICTURE_SUFFIXES
 from explorer.lessons.class_slides import LessonScreen, LessonTitle, Missing, Piece, minutes_of
@@ -14,9 +13,8 @@ from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
-from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, column, row
-from widgets.kit.text_entry import TYPING_MILLISECONDS
+from widgets.kit.text_entry import ProseField
 from widgets.views.classes.preview import Preview
 
 PICTURE_PATTERNS = " ".join(f"*{suffix}" for suffix in PICTURE_SUFFIXES)
@@ -27,42 +25,15 @@ _HELP = (
 )
 
 
-class _Field(QPlainTextEdit):
-    """What is typed is handed over soon, and at once when the focus leaves."""
-
+class _Field(ProseField):
     typed = Signal(str, str)  # its key, and the text
 
     def __init__(self, key: str, name: str, hint: str = "") -> None:
-        super().__init__()
-        self.key = key
-        self.setAccessibleName(name)
-        self.setPlaceholderText(hint or name)
-        self.setTabChangesFocus(True)
-        self._timer = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
-        self._timer.timeout.connect(self._hand_over)
-        self.textChanged.connect(self._hand_over_soon)
+        super().__init__(name, hint)
+        self._key = key
 
-    def show_text(self, text: str) -> None:
-        if text != self.toPlainText():
-            self.setPlainText(text)
-        self._timer.stop()
-
-    def flush(self) -> None:
-        if self._timer.isActive():
-            self._timer.stop()
-            self._hand_over()
-
-    def _hand_over_soon(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
-
-    def _hand_over(self) -> None:
-        self.typed.emit(self.key, self.toPlainText())
-
-    @guarded
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self.flush()
-        super().focusOutEvent(event)
+    def commit(self) -> None:
+        self.typed.emit(self._key, self.toPlainText())
 
 
 class SlideForm(Box):

@@ -2,39 +2,28 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRect, Qt, QTimer
-from PySide6.QtGui import QFocusEvent, QResizeEvent
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QResizeEvent
 
 from explorer.session import authoring
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.problems import BadInputError, Where
 from widgets.kit.guard import guarded
-from widgets.kit.text_entry import TYPING_MILLISECONDS
+from widgets.kit.text_entry import ProseField
 
 _MOST_LINES = 30
 
 
-class TextField(QPlainTextEdit):
+class TextField(ProseField):
     def __init__(self, session: Session, where: Where, name: str, lines: int = 3) -> None:
-        super().__init__()
+        super().__init__(name)
         self.session, self.where = session, where
-        self.setAccessibleName(name)
-        self.setPlaceholderText(name)
-        self.setTabChangesFocus(True)
         self._least = lines
         self._shown: object = None  # the experiment and the stored text that it last agreed with
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.textChanged.connect(self._fit)
         self._fit()
-        self._timer = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
-        self._timer.timeout.connect(self.commit)
-        self.textChanged.connect(self._commit_soon)
-
-    def _commit_soon(self) -> None:
-        if not self._timer.isActive():  # or steady typing would put it off for ever
-            self._timer.start()
 
     def _fit(self) -> None:
         """Grow with the text, so that the panel is all that scrolls."""
@@ -53,16 +42,9 @@ class TextField(QPlainTextEdit):
         """Text that was refused, such as too long a title, stays to be mended."""
         text = self.stored()
         shown = self.session.document.state.identity, text
-        if shown != self._shown and not self._timer.isActive():
+        if shown != self._shown and not self.has_uncommitted_text:
             self._shown = shown
-            if text != self.toPlainText():
-                self.setPlainText(text)
-                self._timer.stop()
-
-    def flush(self) -> None:
-        if self._timer.isActive():
-            self._timer.stop()
-            self.commit()
+            self.show_text(text)
 
     def commit(self) -> None:
         write = partial(authoring.write, where=self.where, value=self.toPlainText())
@@ -72,8 +54,3 @@ class TextField(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
-
-    @guarded
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self.flush()
-        super().focusOutEvent(event)

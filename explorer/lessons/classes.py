@@ -27,6 +27,7 @@ from explorer.lessons.library import LibraryEntry, shipped_entry
 from explorer.lessons.validate import screen_problems
 from explorer.spec import limits
 from explorer.spec.classes import LessonItem, OwnSlide, PdfItem
+from explorer.spec.experiment import Experiment
 from explorer.spec.fields import did_you_mean
 from explorer.spec.lesson import Lesson, slide_title
 from explorer.spec.problems import BadInputError, Where
@@ -51,6 +52,10 @@ class OpenClass:
         """Each once, in the order in which they first appear."""
         screens = (piece for piece in self.pieces if isinstance(piece, LessonScreen))
         return list({screen.entry.path: screen.entry for screen in screens}.values())
+
+    @property
+    def to_prepare(self) -> list[Experiment]:
+        return [x.experiment for x in self.lessons if x.experiment and not x.has_runs]
 
     @property
     def minutes(self) -> float:
@@ -116,11 +121,12 @@ def open_lesson(name: str, folder: Path) -> LibraryEntry:
     if is_shipped(path) and not names_a_file(name):
         return shipped_entry(path)
     try:
-        experiment = open_source(path).experiment
+        source = open_source(path)
     except BadInputError as error:
         reason = error.reason.splitlines()[0]
         raise BadInputError(f"The lesson {path.name} does not open: {reason}") from None
-    return LibraryEntry(path.stem, path.absolute(), experiment, "", own=not is_shipped(path))
+    own, has_runs = not is_shipped(path), bool(source.histories)
+    return LibraryEntry(path.stem, path.absolute(), source.experiment, "", own, has_runs=has_runs)
 
 
 def screen_titles(lesson: Lesson) -> list[str]:

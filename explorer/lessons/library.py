@@ -20,6 +20,7 @@ class LibraryEntry:
     error: str
     own: bool
     part: str = ""  # of the course
+    has_runs: bool = False  # as a recording, whose runs are replayed and need no preparing
 
     @property
     def title(self) -> str:

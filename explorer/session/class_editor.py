@@ -31,6 +31,7 @@ from explorer.spec.classes import UNTITLED_CLASS, Class, OwnSlide, PdfItem
 from explorer.spec.problems import BadInputError, problems_in
 
 _UNDO_DEPTH = 200
+_NOT_SAVED = "Not saved."
 
 
 def pieces_in(path: Path) -> list[Piece]:
@@ -149,6 +150,7 @@ class ClassEditor:
         """Take in what another program has written to the file. True if there was anything."""
         path = self.open_class.path
         if not path or fingerprint(path) in ("", self.open_class.fingerprint):
+            self.fault = self.fault if self.fault.startswith(_NOT_SAVED) else ""
             return False
         try:
             theirs = open_class(path)
@@ -197,7 +199,7 @@ class ClassEditor:
                 path = path or self._new_file(title)
                 save_class(saved, path)
             except BadInputError as error:
-                self.fault = f"Not saved. {error}"
+                self.fault = f"{_NOT_SAVED} {error}"
             else:
                 self.open_class = OpenClass(title, pieces, path, fingerprint(path))
                 self.fault = ""

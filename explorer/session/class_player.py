@@ -8,24 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from explorer.files.presets import COURSE
+from explorer.lessons.claims import setup_changed
 from explorer.lessons.class_slides import LessonScreen, is_of, lesson_of, name_of
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
 from explorer.session.bookmark import Bookmark
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.lesson_shelf import LessonShelf
-from explorer.session.walk import Stroke, Visit, Walk, entry_of, path_of
+from explorer.session.walk import Place, Stroke, Visit, Walk, entry_of, path_of
 from explorer.spec.problems import BadInputError
-
-
-@dataclass(frozen=True, eq=False)
-class Place:
-    """A slide of a class, as it stood."""
-
-    walk: Walk
-    position: int
-    bookmark: Bookmark | None = None  # None if it is to be entered afresh
-
 
 Then = Callable[[], object] | None
 
@@ -53,13 +44,19 @@ class ClassPlayer:
         self._identity = self.session.document.state.identity  # of the experiment last seen open
         self._shelf = LessonShelf(self.session.background)
         self._last: Place | None = None  # the slide on show, when it was last looked at
-        self._aim: int | None = None  # the slide whose lesson is being read
+        self._aim: Place | None = None  # the slide whose lesson is being read
         self._detour_ink: list[Stroke] = []
 
     @property
     def place(self) -> Place | None:
         """Where the class has got to, whatever is on show."""
         return self.detour or self._last
+
+    @property
+    def place_to_keep(self) -> Place | None:
+        """A lesson that is being presented comes before a class that was only looked at."""
+        was_only_looked_at = self.detour and not self.detour.walk.began and self.walk.began
+        return self._last if was_only_looked_at else self.place
 
     @property
     def would_spoil_prediction(self) -> bool:
@@ -79,7 +76,7 @@ class ClassPlayer:
         """What the pen has drawn on what is on show."""
         if self.position is None or self.player.aside:
             return self._detour_ink
-        return self.walk.ink.setdefault(name_of(self.walk.slide), [])
+        return self.walk.ink_at(self.walk.position)
 
     # Moving
 
@@ -121,7 +118,9 @@ class ClassPlayer:
     def move(self, by: int) -> None:
         """To the next slide (1) or the one before (-1)."""
         self.follow()
-        here = self.position if self._aim is None else self._aim
+        if self._aim and self._aim.walk is not self.walk:  # the way back, or a start, comes first
+            return
+        here = self._aim.position if self._aim else self.position
         if here is None:
             if self.detour and not self._is_in_another_lesson():
                 self.go_back()
@@ -129,13 +128,23 @@ class ClassPlayer:
                 self.begin_lesson()
         elif 0 <= here + by < len(self.walk.slides):
             self._turn_to(here + by, by)
-        elif self.detour and self.detour.walk is not self.walk:
+        elif self.detour and self.place_to_keep is self.detour and self._is_in_another_lesson():
             if by > 0:
                 self.go_back()
         elif self.walk.is_one_lesson and self.session.document.state.is_preset:
             self._join_course(by)
         elif by > 0:
             self.tell("That was the last slide.")
+
+    def present(self, on: bool) -> None:
+        """To present something else ends the way back to a class that is over."""
+        self.follow()
+        left = self.detour
+        if on and left and left.walk is not self.walk and left.is_last:
+            self.detour = None
+        for walk in {self.walk, (left or self).walk}:
+            walk.visits = {path: x._replace(presented=None) for path, x in walk.visits.items()}
+        self.player.present(on)
 
     def begin_lesson(self) -> None:
         """From the open lesson's first slide that the class has."""
@@ -153,16 +162,10 @@ class ClassPlayer:
                 self._take_up_in(walk, changed)
 
     def _take_up_in(self, walk: Walk, changed: OpenClass) -> None:
-        detour = self.detour if self.detour and self.detour.walk is walk else None
-        left = name_of(walk.slides[detour.position]) if detour else None
         walk.take_up(changed)
-        if detour and left:
-            found = walk.find(left, detour.position)
-            nearest = Place(walk, min(detour.position, len(walk.slides) - 1))
-            self.detour = nearest if found is None else replace(detour, position=found)
         if walk is self.walk and self.position is not None:
-            self._last = None
-            if self.player.cover or self._position_on_show() is None:
+            is_shown = not self.player.cover and self._position_on_show() is not None
+            if not (is_shown or self._aim):
                 self._enter(Place(walk, walk.position), _Way())
             self.follow()
 
@@ -171,10 +174,10 @@ class ClassPlayer:
         walk = self.walk
         if by > 0 and self._last and self._last.bookmark and self._aim is None:
             walk.left[name_of(walk.slide)] = self._last.bookmark
-        if self.detour and self.detour.walk is walk and position >= self.detour.position:
-            self.detour = None
+        detour = self.detour if self.detour and self.detour.walk is walk else None
+        has_passed = bool(detour and by > 0 and position >= detour.position)
         left = walk.left.get(name_of(walk.slides[position])) if by < 0 else None
-        self._enter(Place(walk, position, left), _Way(onward=by))
+        self._enter(Place(walk, position, left), _Way(onward=by, ends_detour=has_passed))
 
     def _join_course(self, by: int) -> None:
         """A shipped lesson leads on through the course."""
@@ -197,7 +200,7 @@ class ClassPlayer:
         self.session.background.drop("lesson")
         entry = lesson_of(walk.slides[place.position])
         if entry and not self._is_open(entry, walk) and not self._shelf.has(entry):
-            self._aim = place.position if walk is self.walk else None
+            self._aim = place
             enter, fail = partial(self._enter, place, way), partial(self._pass_over, place, way)
             self._shelf.fetch(entry, enter, fail)
             self.session.wake()
@@ -219,24 +222,31 @@ class ClassPlayer:
             way.then()
 
     def _open(self, entry: LibraryEntry) -> None:
-        """With any changes that have been made to it, in this class or just before."""
+        """With any unsaved changes to it: those made in this class, or else the latest."""
         document, (state, histories) = self.session.document, self._shelf.take(entry)
-        if seen := self.walk.visits.get(entry.path, Visit()).state:
-            state = document.latest_of(seen)
-        elif entry.path == path_of(document.state) and document.unsaved:
-            state = document.state
+        visit = self.walk.visits.get(entry.path, Visit())
+        seen = document.latest_of(visit.state) if visit.state else None
+        is_same_file = seen and path_of(seen) == entry.path
+        if seen and is_same_file and (seen.edited or seen.fingerprint == state.fingerprint):
+            state = seen
+        else:
+            state = next((x for x in document.unsaved_states if x.path == entry.path), state)
+            self.walk.visits[entry.path] = Visit(vote=visit.vote)
         self.session.open(state, histories)
         self._identity = state.identity
         self.on_opening()
 
     def _show(self, left: Bookmark | None, *, with_set_up: bool) -> None:
         slide, player = self.walk.slide, self.player
-        draft = self.session.document.state.draft
+        state = self.session.document.state
         index = slide.index if isinstance(slide, LessonScreen) else None
         if not isinstance(slide, LessonScreen):
             player.show_cover(slide)
-        elif left and left.index == index and (with_set_up or left.state.draft == draft):
+        elif left and left.index == index and left.fits(state, with_set_up=with_set_up):
             player.return_to(left, with_set_up=with_set_up)
+            is_restored = setup_changed(state.experiment, self.session.experiment)
+            if is_restored and not player.is_presenting:
+                self.tell("The set-up is as the slide had it. Undo brings your edits back.")
         elif index is None:
             player.begin()
         else:
@@ -249,6 +259,10 @@ class ClassPlayer:
         walk, self._aim = place.walk, None
         entry = lesson_of(walk.slides[place.position])
         assert entry
+        if seen := walk.visits.get(entry.path, Visit()).state:  # so it is still in memory
+            self._shelf.stand_in(entry, seen)
+            self._enter(place, way)
+            return
         self.tell(f"{entry.title} is left out. {error.reason.splitlines()[0]}")
         before = sum(not is_of(slide, entry.path) for slide in walk.slides[: place.position])
         kept = [piece for piece in walk.open_class.pieces if not is_of(piece, entry.path)]
@@ -282,6 +296,7 @@ class ClassPlayer:
         if self.position is None and (self.walk.is_chosen or self.walk.began):
             self.detour = self.place
         if is_another or not (player.cover or self.walk.entry_at(path_of(state))):
+            self.session.background.drop("lesson")
             self.walk, self._aim = Walk.through(entry_of(state)), None
             self.position = self._position_on_show()
         walk = self.walk

@@ -11,7 +11,7 @@ from explorer.session.scene_order import place_after_edit
 from explorer.session.scene_setter import SceneSetter
 from explorer.session.session import Session
 from explorer.session.vote import Vote
-from explorer.session.written_for import WrittenFor, has_same_teaching, restored
+from explorer.session.written_for import WrittenFor, restored
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide, Try
@@ -66,6 +66,10 @@ class LessonPlayer:
         if self._count or self.index is None:
             return self._count
         return f"{self.index + 1} / {len(self.slides)}"
+
+    @property
+    def is_in_class(self) -> bool:
+        return bool(self._count)
 
     @property
     def screens_before(self) -> Sequence[int]:
@@ -247,10 +251,10 @@ class LessonPlayer:
         )
 
     def return_to(self, left: Bookmark, *, with_set_up: bool) -> None:
-        """`with_set_up` takes back the edits since, unless the lesson has been rewritten."""
-        session, then = self.session, left.state.draft
-        if with_set_up and has_same_teaching(then, session.document.state.draft):
-            session.edit(partial(restored, earlier=then))
+        """To a bookmark that `fits`. `with_set_up` takes back the edits since."""
+        session = self.session
+        if with_set_up:
+            session.edit(partial(restored, earlier=left.state.draft))
         self._arrive(left.index, left.cover)
         self.aside = "evidence" if left.shows_evidence else ""
         self.setter.awaited, self.setter.example = left.awaited, left.example
@@ -262,8 +266,7 @@ class LessonPlayer:
         """Come back from the full view. What was chosen there goes with it."""
         if not (left := self._detour_from):
             return
-        draft = self.session.document.state.draft
-        if with_set_up or left.state.with_study(draft.study).draft == draft:
+        if left.fits(self.session.document.state, with_set_up=with_set_up):
             self.return_to(left, with_set_up=with_set_up)
         elif self.cover:
             self.show_cover(self.cover)

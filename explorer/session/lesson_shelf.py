@@ -28,6 +28,7 @@ class LessonShelf:
     def __init__(self, background: Background) -> None:
         self._background = background
         self._lessons: dict[Path, ReadLesson] = {}
+        self._stand_ins: dict[Path, State] = {}
         self._unreadable: set[Path] = set()  # which are not tried again until they are needed
 
     def has(self, entry: LibraryEntry) -> bool:
@@ -37,7 +38,15 @@ class LessonShelf:
 
     def take(self, entry: LibraryEntry) -> tuple[State, list[History]]:
         source, histories = self._lessons[entry.path]
-        return State.of(source), histories
+        if stand_in := self._stand_ins.pop(entry.path, None):
+            del self._lessons[entry.path]  # its file gets another try next time
+        return stand_in or State.of(source), histories
+
+    def stand_in(self, entry: LibraryEntry, state: State) -> None:
+        """For a lesson whose file cannot be read, but which has been open."""
+        source = Source(entry.path, state.experiment, [], state.is_preset, fingerprint(entry.path))
+        self._lessons[entry.path] = source, []
+        self._stand_ins[entry.path] = state
 
     def fetch(
         self,

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,11 +12,11 @@ from explorer.files.disk import read_bytes
 from explorer.home import home
 from explorer.lessons.class_slides import SlideName, lesson_of, name_of
 from explorer.lessons.classes import OpenClass, open_class, open_lesson
-from explorer.session.class_player import ClassPlayer, Place
+from explorer.session.class_player import ClassPlayer
 from explorer.session.document import State
 from explorer.session.preferences import write_at_home
 from explorer.session.vote import Vote
-from explorer.session.walk import Stroke, Visit, Walk
+from explorer.session.walk import Place, Stroke, Visit, Walk
 from explorer.spec.problems import BadInputError
 
 _FILE = "place.json"
@@ -24,7 +25,7 @@ _RECENT_SECONDS = 3 * 3600  # longer than a class with its break, and shorter th
 
 
 class SavedPlace(BaseModel):
-    format: int = 1
+    format: Literal[1] = 1  # the place of a later release is passed over
     file: Path  # of the class, or of a lesson that is presented by itself
     is_class: bool
     slide: SlideName
@@ -53,7 +54,7 @@ class SavedPlace(BaseModel):
             is_class=walk.is_chosen,
             slide=name_of(slide),
             position=place.position,
-            is_last=place.position + 1 == len(walk.slides),
+            is_last=place.is_last,
             presenting=presenting,
             began=walk.began,
             votes={path: (x.vote.guess, x.vote.hands) for path, x in walk.visits.items()},
@@ -96,7 +97,7 @@ class SavedPlace(BaseModel):
             vote = walk.visits.get(edits.path, Visit()).vote
             walk.visits[edits.path] = Visit(edits, edits.original, vote)
         found = walk.find(self.slide, self.position)
-        nearest = min(max(0, self.position), len(walk.slides) - 1)
+        nearest = min(max(0, self.position), len(walk.slides) - 1) if self.is_class else 0
         return Place(walk, nearest if found is None else found)
 
     def resume(self, classes: ClassPlayer, place: Place, then: Callable[[], object]) -> None:

@@ -9,9 +9,11 @@ from explorer.lessons.class_slides import (
     ClassSlide,
     LessonScreen,
     LessonTitle,
+    Missing,
     Piece,
     SlideName,
     is_of,
+    lesson_of,
     name_of,
     screens_of,
 )
@@ -81,18 +83,29 @@ class Walk:
         return min(found, key=lambda position: abs(position - near), default=None)
 
     def find_screen(self, path: Path, index: int | None) -> int | None:
-        found = [
-            position
-            for position, slide in enumerate(self.slides)
-            if isinstance(slide, LessonScreen) and (slide.entry.path, slide.index) == (path, index)
-        ]
-        return min(found, key=lambda position: abs(position - self.position), default=None)
+        return self.find((str(path), str(index)), self.position)
+
+    def position_of(self, slide: ClassSlide, near: int) -> int:
+        """Of a slide from an earlier version of the class; of a neighbour, if it has gone."""
+        if 0 <= near < len(self.slides) and self.slides[near] is slide:
+            return near
+        entry = (lesson := lesson_of(slide)) and self.entry_at(lesson.path)
+        same = _in_lesson(slide, entry) if entry else slide
+        found = (
+            None if same is None or isinstance(same, Missing) else self.find(name_of(same), near)
+        )
+        return min(near, len(self.slides) - 1) if found is None else found
+
+    def ink_at(self, position: int) -> list[Stroke]:
+        """Two slides that are alike, such as two blank ones, each have their own."""
+        file, part = name = name_of(self.slides[position])
+        earlier = sum(name_of(slide) == name for slide in self.slides[:position])
+        return self.ink.setdefault((file, f"{part}\n{earlier}"), [])
 
     def take_up(self, changed: OpenClass) -> None:
         """Go on in another version of the class, at the same slide if it still has that."""
-        name, self.open_class = name_of(self.slide), changed
-        found = self.find(name, self.position)
-        self.position = min(self.position, len(self.slides) - 1) if found is None else found
+        slide, self.open_class = self.slide, changed
+        self.position = self.position_of(slide, self.position)
 
     def take_up_lesson(self, entry: LibraryEntry) -> None:
         """Follow a lesson whose scenes have been edited."""
@@ -121,6 +134,23 @@ class Walk:
             return False
         asked = self.find_screen(slide.entry.path, slides.index("prediction"))
         return asked is not None and asked >= self.position
+
+
+class Place:
+    """A slide of a class, as it stood. It follows that slide when the class is edited."""
+
+    def __init__(self, walk: Walk, position: int, bookmark: Bookmark | None = None) -> None:
+        """Without a `bookmark`, the slide is entered afresh."""
+        self.walk, self.bookmark = walk, bookmark
+        self._slide, self._near = walk.slides[position], position
+
+    @property
+    def position(self) -> int:
+        return self.walk.position_of(self._slide, self._near)
+
+    @property
+    def is_last(self) -> bool:
+        return self.position + 1 == len(self.walk.slides)
 
 
 def _in_lesson(piece: Piece, new: LibraryEntry) -> Piece | None:

@@ -111,6 +111,9 @@ def test_another_programs_changes_are_taken_in_and_never_written_over(tmp_path):
     assert told(editor.open_class)[1] == ["Theirs"]
     written(tmp_path, "{ slide = ")
     assert (editor.reload(), "does not open" in editor.fault) == (False, True)
+    written(tmp_path, '{ slide = "Theirs" }')
+    assert (editor.reload(), editor.fault) == (False, "")
+    written(tmp_path, "{ slide = ")
     editor.insert(0, [OwnSlide(slide="Three")])
     assert path.read_text().endswith("{ slide = ]")
     assert told(open_class(editor.open_class.path))[1] == ["Three", "Theirs"]

@@ -3,49 +3,24 @@
 import random
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from explorer.engine.engine import Engine
 from explorer.files.presets import presets, shipped_classes
-from explorer.files.sources import open_source
 from explorer.lessons.class_slides import LessonTitle, name_of, title_of
 from explorer.lessons.classes import open_class
-from explorer.screens.composing import compose
 from explorer.screens.preparation import Preparation
-from explorer.session import authoring
+from explorer.session import authoring, saving, scene_order
 from explorer.session.class_editor import ClassEditor
-from explorer.session.class_player import ClassPlayer
-from explorer.session.document import State
-from explorer.session.frame import ProbeRequests
-from explorer.session.lesson_player import LessonPlayer
 from explorer.session.saved_place import SavedPlace
-from explorer.session.session import Session
 from explorer.session.vote import Vote
 from explorer.spec import edits
 from explorer.spec.classes import OwnSlide
 from explorer.spec.training import Intervention
+from tests.session.hall import LESSON, Hall
 
-LESSON = """
-title = "TITLE?"
-task = { kind = "lookup", pairs = PAIRS }
-training = { steps = 20, seeds = 1 }
-models = [
-  { name = "Dense", width = 8, layers = [{ kind = "dense", hidden = 8 }] },
-  { name = "Attention", width = 8, layers = [{ kind = "attention", heads = 2 }, { kind = "mlp" }] },
-]
-[lesson]
-takeaway = "Small networks guess."
-prediction = { question = "Who?", options = ["Dense", "Nobody"], answer = 1, after = 1 }
-figures = { dense = { model = "Dense" } }
-claims = [{ text = "Dense gets {dense}.", figure = "dense", at_most = 0.9 }]
-tries = [{ text = "One pair", set = { "task.pairs" = 1 } }]
-scenes = [
-  { title = "Begin", text = "A softmax.", show = "example", step = 0 },
-  { title = "Nobody learns", text = "Watch.", show = "chart", pace = "full", claims = [0] },
-  { title = "A head", text = "Its softmax is even.", show = "attention", head = 1, token = 3 },
-]
-"""
 CLASS = """
 [class]
 title = "Week 3"
@@ -76,55 +51,10 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-class Hall:
-    """A session that shows its screens, as the window does."""
-
-    def __init__(self, engine, source):
-        self.session = Session(engine, State.of(open_source(source)))
-        self.player = LessonPlayer(self.session)
-        self.classes, self.told = ClassPlayer(self.player), []
-        self.classes.tell = self.told.append
-        self.session.take_requests_from(self._requests)
-        self.player.begin()
-        self.classes.follow()
-
-    def _requests(self, frame):
-        if not self.player.on_screen:
-            return ProbeRequests()
-        return compose(self.player, frame, self.player.findings())[1]
-
-    def settle(self):
-        deadline = time.monotonic() + 120
-        while not self.session.settled:
-            assert time.monotonic() < deadline
-            self.session.tick()
-            self.session.engine.wait(0.002)
-        self.classes.follow()
-
-    def go(self, *moves):
-        for by in moves:
-            self.classes.move(by)
-            self.settle()
-
-    def open(self, path):
-        self.session.open(State.of(open_source(path)))
-        self.player.begin()
-        self.settle()
-
-    def screen(self):
-        return compose(self.player, self.session.make_frame(), self.player.findings())[0]
-
-    def on_show(self):
-        """All that the class is told, and the data of every picture."""
-        self.settle()
-        assert self.player.on_screen
-        return self.screen().count, self.screen().description
-
-
 @pytest.fixture
 def hall(engine, folder):
     hall = Hall(engine, folder / "other.toml")
-    hall.player.present(True)
+    hall.classes.present(True)
     hall.classes.start(open_class(folder / "class.toml"))
     hall.settle()
     return hall
@@ -300,6 +230,129 @@ def test_a_class_that_is_edited_on_the_way_goes_on_at_the_same_slide(hall, folde
     hall.session.edit(partial(authoring.add_scene, fields={"title": "New", "show": "models"}))
     hall.go(1)
     assert (hall.on_show()[0], hall.player.scene.title) == ("8 / 14", "New")
+
+
+def at_a_desk(engine, folder, position):
+    hall = Hall(engine, folder / "other.toml")
+    hall.classes.start(open_class(folder / "class.toml"), position)
+    hall.settle()
+    return hall
+
+
+def reword(hall):
+    hall.session.edit(partial(authoring.write, where=("lesson", "takeaway"), value="New words"))
+    hall.settle()
+
+
+def test_the_way_back_follows_its_slide_when_scenes_go(engine, folder):
+    hall = at_a_desk(engine, folder, 7)
+    hall.classes.jump(2)
+    hall.session.edit(partial(scene_order.remove_scene, number=2))
+    hall.classes.go_back()
+    assert (hall.on_show()[0], hall.screen().title) == ("7 / 11", "Meanwhile")
+
+
+@pytest.mark.parametrize(("saved_as", "pairs"), [("", 3), ("a.toml", 6), ("mine.toml", 3)])
+def test_going_back_takes_back_an_edit_unless_it_was_saved_in_the_lesson(
+    engine, folder, saved_as, pairs
+):
+    hall = at_a_desk(engine, folder, HEAD)
+    hall.player.leave()
+    hall.settle()
+    hall.session.edit(partial(edits.apply, values={"task.pairs": 6}))
+    if saved_as:
+        saving.save(hall.session, folder / saved_as)
+    hall.classes.go_back()
+    assert (hall.on_show()[0], hall.session.experiment.task.pairs) == ("6 / 12", pairs)
+    assert ("Undo brings" in "".join(hall.told), hall.session.document.unsaved) == (
+        not saved_as,
+        False,
+    )
+
+
+@pytest.mark.parametrize(("turns", "kept"), [(2, "a.toml"), (4, "b.toml")])
+def test_presenting_another_lesson_is_a_detour_only_until_the_first_is_finished(
+    engine, folder, turns, kept
+):
+    hall = Hall(engine, folder / "a.toml")
+    hall.classes.present(True)
+    hall.go(*[1] * turns)
+    hall.classes.present(False)
+    hall.open(folder / "b.toml")
+    hall.classes.present(True)
+    hall.go(1)
+    assert SavedPlace.of(hall.classes.place, presenting=True).file.name == kept
+
+
+def test_a_class_that_was_only_looked_at_does_not_take_the_place_of_a_presented_lesson(
+    engine, folder
+):
+    hall = at_a_desk(engine, folder, 0)
+    hall.open(folder / "other.toml")
+    hall.classes.present(True)
+    hall.go(*[1] * 5)
+    saved = SavedPlace.of(hall.classes.place_to_keep, presenting=True)
+    assert (saved.file.name, hall.told) == ("other.toml", ["That was the last slide."])
+
+
+def test_a_restart_at_a_title_in_the_course_begins_that_lesson(engine, folder, monkeypatch):
+    monkeypatch.setattr(Engine, "want", lambda engine, goals: None)
+    hall = Hall(engine, "why-attention")
+    hall.classes.present(True)
+    hall.player.go_to(len(hall.player.slides) - 1)
+    hall.classes.move(1)
+    place = SavedPlace.of(hall.classes.place, presenting=True).place_in(None, None)
+    assert (place.walk.open_class.lessons[0].name, place.position) == ("moved-motif", 0)
+
+
+@pytest.mark.parametrize("has_file", [True, False])
+def test_going_back_survives_a_hasty_key_and_a_file_that_has_gone(
+    hall, folder, monkeypatch, has_file
+):
+    hall.go(*[1] * HEAD)
+    before = hall.on_show()
+    hall.open(folder / "other.toml")
+    hall.classes.read_ahead()
+    if not has_file:
+        (folder / "a.toml").unlink()
+    never_quick = SimpleNamespace(done=())
+    monkeypatch.setattr("explorer.session.background.wait", lambda *given: never_quick)
+    hall.classes.go_back()
+    hall.classes.move(1)
+    assert hall.on_show() == before
+
+
+def test_a_class_shows_a_lessons_unsaved_words_and_a_fix_that_was_saved_meanwhile(engine, folder):
+    hall = Hall(engine, folder / "b.toml")
+    reword(hall)
+    hall.classes.start(open_class(folder / "class.toml"))
+    hall.go(*[1] * TITLE_OF_B)
+    assert hall.player.lesson.takeaway == "New words"
+    hall.open(folder / "a.toml")
+    reword(hall)
+    saving.save(hall.session, folder / "a.toml")
+    hall.classes.go_back()
+    hall.go(-1, -1)
+    assert (hall.session.experiment.title, hall.player.lesson.takeaway) == ("a?", "New words")
+
+
+def test_restoring_in_present_keeps_words_that_were_written_between_two_presents(hall):
+    hall.go(*[1] * (END_OF_A + 1))
+    hall.classes.present(False)
+    reword(hall)
+    hall.go(1)
+    hall.classes.present(True)
+    hall.go(-1, -1)
+    hall.player.restore()
+    assert hall.player.lesson.takeaway == "New words"
+
+
+def test_two_slides_that_are_alike_have_their_own_ink(engine, folder):
+    (folder / "class.toml").write_text("[class]\nitems = [{ slide = '' }, { slide = '' }]")
+    hall = at_a_desk(engine, folder, 0)
+    hall.classes.ink.append(((0, 0), (1, 1)))
+    hall.go(1)
+    assert (hall.classes.position, hall.classes.ink) == (1, [])
 
 
 def test_no_result_is_stated_before_its_picture_bears_it_out(hall):

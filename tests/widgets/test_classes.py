@@ -203,10 +203,32 @@ def test_after_two_detours_and_a_restart_the_slide_has_the_same_pixels(app, laun
     assert np.array_equal(pixels(app.screen), before)
 
 
+def test_a_slide_opens_from_the_page_of_a_class_that_has_changed_since_it_was_left(app, tmp_path):
+    go(app, "F5", "Right", "Esc")
+    (tmp_path / "week.toml").write_text(CLASS.replace('"End" },', '"End" }, { slide = "More" },'))
+    go(app, "Ctrl+L")
+    page_of(app).grid.select([8])
+    app.click("Open this slide")
+    assert (app.screen.content.title, app.screen.content.count) == ("More", "9 / 9")
+
+
+def test_at_a_desk_the_arrows_lead_through_a_lesson_that_has_no_slides(launch, tmp_path):
+    app = launch()
+    (tmp_path / "week.toml").write_text(CLASS)
+    app.drop(tmp_path / "week.toml")
+    page_of(app).grid.select([1])
+    app.click("Open this slide")
+    go(app, "Right")
+    assert app.view.isVisible()
+    go(app, "Right")
+    assert app.screen.content.title == "End"
+
+
 def test_the_overview_jumps_and_gives_no_result_away(app):
     go(app, "F5", "O")
     grid = app.window.presenter.overview.grid
     assert [tile.is_held_back for tile in grid.tiles] == [False] * 4 + [True] * 3 + [False]
+    assert "Nobody" not in grid.item(4).toolTip()
     app.wait(lambda: grid.thumbnails.of(grid.tiles[2].piece))
     QTest.keyClick(grid, Qt.Key.Key_Left)
     QTest.keyClick(grid, Qt.Key.Key_End)

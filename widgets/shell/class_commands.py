@@ -135,7 +135,7 @@ class ClassCommands(QObject):
         gallery.lessons.exercise_chosen.connect(self.exercise_chosen)
         gallery.class_wanted.connect(self.open)
         gallery.closed.connect(self.toggle_gallery)
-        gallery.page.shown.connect(self._offer_place)
+        gallery.page.shown.connect(self._follow_page)
         gallery.page.changed.connect(self._follow_edit)
         gallery.page.started.connect(self._open_slide)
         gallery.page.resumed.connect(self._go_on)
@@ -185,8 +185,7 @@ class ClassCommands(QObject):
         """In a class that is under way, its guesses and its ink are kept."""
         if shown := self.class_on_show:
             if self._is_under_way(shown):
-                self.classes.go_back()
-                self.classes.jump(position, self._arrive)
+                self.classes.go_back(partial(self.classes.jump, position, self._arrive))
             else:
                 self.classes.start(shown, position, self._arrive)
 
@@ -207,10 +206,13 @@ class ClassCommands(QObject):
         is_its = saved and shown.path and same_file(saved.file, shown.path)
         return saved if saved and is_its and not saved.is_last else None
 
-    def _offer_place(self) -> None:
+    def _follow_page(self) -> None:
         if self.gallery:
+            shown = self.gallery.page.open_class
+            if shown.path:  # it has been read anew, and may have changed
+                self.classes.take_up(shown, shown.path)
             self.upkeep.keep_place()
-            saved = self._saved_place_in(self.gallery.page.open_class)
+            saved = self._saved_place_in(shown)
             self.gallery.page.show_place(saved.position if saved else None)
 
     def _go_on(self) -> None:

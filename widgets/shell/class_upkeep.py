@@ -37,7 +37,7 @@ class ClassUpkeep(QObject):
 
     def keep_place(self, *, closing: bool = False) -> None:
         """To close the window on the last slide is to finish the class."""
-        place, presenting = self._classes.place, self._classes.player.is_presenting
+        place, presenting = self._classes.place_to_keep, self._classes.player.is_presenting
         saved = SavedPlace.of(place, presenting=presenting) if place else None
         if saved and closing and saved.is_last:
             saved.presenting = False

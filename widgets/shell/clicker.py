@@ -52,7 +52,8 @@ class Clicker(QObject):
             return None
         if player.vote.counting is not None and (counts := self._counting_action(key)):
             return counts
-        if key in _ARROWS and (presenting or player.has_screen):  # so never away from homework
+        # At a desk, arrows never lead away from homework that was opened by itself.
+        if key in _ARROWS and (presenting or player.has_screen or player.is_in_class):
             return self.commands[_ARROWS[_Key(key)]].trigger
         asked = player.lesson.prediction if player.is_asking else None
         if asked and 0 <= key - _Key.Key_1 < len(asked.options):

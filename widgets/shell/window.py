@@ -134,7 +134,7 @@ class Window(QMainWindow):
         self.main_area.heading.moved.connect(self.slides.move)
         self.main_area.heading.overview_wanted.connect(self.commands["overview"].trigger)
         self.teaching.entered.connect(self._show_at_once)
-        self.teaching.present_wanted.connect(self.toggle_present)
+        self.teaching.present_wanted.connect(self.begin_presenting)
         self.teaching.export_wanted.connect(self._export_class)
         self.teaching.exercise_chosen.connect(self.own_code.begin_exercise)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._restyle)
@@ -269,16 +269,20 @@ class Window(QMainWindow):
         if self.session.document.state.identity != before:
             self.player.leave()
 
+    def begin_presenting(self) -> None:
+        if not self.presenter.on:
+            self.toggle_present()
+
     def toggle_present(self) -> None:
         """A class on show begins at its start, and so does a lesson that has not been begun."""
         if not self.presenter.on and (chosen := self.teaching.class_on_show):
-            self.teaching.start(chosen, then=self.toggle_present)
+            self.teaching.start(chosen, then=self.begin_presenting)
             return
         on = not self.presenter.on
         if on and self.classes.would_spoil_prediction:
             self.classes.begin_lesson()
             self._show_at_once()
-        self.player.present(on)
+        self.classes.present(on)
         self.session.forget_refusal()  # a slip in a field is nothing for the class to see
         for sheet in self.findChildren(Sheet):
             sheet.hide()
@@ -401,11 +405,12 @@ class Window(QMainWindow):
     @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         """Nothing is asked, as long as the unsaved edits can be kept for the next start."""
+        self.body.setFocus()  # ends any typing
+        is_kept = self.unsaved.keep()
         self.teaching.upkeep.close()
         if self.presenter.on:
             self.toggle_present()
-        self.body.setFocus()  # ends any typing
-        if not self.unsaved.keep() and not self._must_close:
+        if not (is_kept or self._must_close):
             event.ignore()
             self.unsaved.warn_of_loss(self.close_soon)
             return

@@ -265,8 +265,7 @@ class ClassPage(Box):
         count = len(shown.slides)
         facts = [f"{count} {'slide' if count == 1 else 'slides'}"]
         facts += [f"about {minutes_text(shown.minutes)}"] if count else []
-        lessons = [entry.experiment for entry in shown.lessons if entry.experiment]
-        if lessons and all(map(is_prepared, lessons)):
+        if shown.lessons and all(map(is_prepared, shown.to_prepare)):
             facts.append("prepared")
         if shown.is_shipped:
             facts.append("editing makes your own copy")

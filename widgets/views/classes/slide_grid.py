@@ -36,6 +36,7 @@ from widgets.views.classes.thumbnails import ASPECT, Thumbnails, paint_scaled
 _LEAST_WIDTH, _GAP, _CAPTION = 160, 6, 22
 _PIXELS = 320
 _LEAST_COLUMNS = 4
+_HELD_BACK = "After the prediction"
 _Index = QModelIndex | QPersistentModelIndex
 
 
@@ -78,7 +79,8 @@ class SlideGrid(QListWidget):
         while self.count() < len(pieces):
             self.addItem(QListWidgetItem())
         for row, tile in enumerate(self.tiles):
-            item, title = self.item(row), plain(title_of(tile.piece))
+            item = self.item(row)
+            title = _HELD_BACK if tile.is_held_back else plain(title_of(tile.piece))
             item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{tile.number} {title}".strip())
             item.setToolTip(plain_tooltip(title))
         self.setGridSize(self.tile_size)
@@ -143,7 +145,7 @@ class _TilePainter(QStyledItemDelegate):
                 drawing.paragraph(box.adjusted(6, 0, -6, 0), words, px(11), "bad")
         elif tile.is_held_back:
             drawing.rectangle(box, "inset")
-            drawing.paragraph(box.adjusted(6, 0, -6, 0), "After the prediction", px(12))
+            drawing.paragraph(box.adjusted(6, 0, -6, 0), _HELD_BACK, px(12))
         elif pixmap := self._grid.thumbnails.of(tile.piece):
             paint_scaled(painter, pixmap, QRectF(*box))
         else:

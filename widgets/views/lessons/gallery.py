@@ -134,7 +134,7 @@ class Gallery(Box):
 
     def _to_prepare(self) -> list[Experiment]:
         if self._stack.currentWidget() is self.page:
-            return [entry.experiment for entry in self.page.open_class.lessons if entry.experiment]
+            return self.page.open_class.to_prepare
         return [
             x.experiment for x in self.lessons.listed if x.experiment and not x.lesson.challenge
         ]

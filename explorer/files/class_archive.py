@@ -87,7 +87,7 @@ def unpacked_class(path: Path) -> Path:
         own, *others = _members(archive)
         with path.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
-        folder = home().absolute() / "classes" / digest
+        folder = _unpacking_folder() / digest
         absent = [each for each in (*others, own) if not (folder / each.filename).exists()]
         if absent:
             _refuse_outside_files(_class_in(archive, own))
@@ -136,6 +136,15 @@ def _class_in(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Class:
         limit = f"{limits.EXPERIMENT_BYTES / 1e6:g} MB"
         raise BadInputError(f"its class is larger than the limit of {limit}.")
     return read_class(parse_toml(decode(read_member(archive, member))))
+
+
+def unpacked_classes() -> list[Path]:
+    """The file of each class that has come in an archive."""
+    return sorted(_unpacking_folder().glob("*/*.toml"))
+
+
+def _unpacking_folder() -> Path:
+    return home().absolute() / "classes"
 
 
 def _refuse_outside_files(packed: Class) -> None:

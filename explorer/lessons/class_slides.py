@@ -23,7 +23,7 @@ class PdfPage:
 
 @dataclass(frozen=True)
 class LessonTitle:
-    """It stands wherever a class turns to another lesson."""
+    """It stands where a class first turns to a lesson."""
 
     entry: LibraryEntry
 
@@ -132,12 +132,12 @@ def screens_of(entry: LibraryEntry) -> list[LessonScreen]:
 
 
 def with_titles(pieces: Iterable[Piece]) -> list[Piece]:
-    """A title before each lesson. One that goes on after a slide of the lecturer's needs none."""
+    """A title before the first screen of each lesson."""
     titled: list[Piece] = []
-    last_lesson = None
+    begun = set[Path]()
     for piece in pieces:
-        if isinstance(piece, LessonScreen) and piece.entry.path != last_lesson:
-            last_lesson = piece.entry.path
+        if isinstance(piece, LessonScreen) and piece.entry.path not in begun:
+            begun.add(piece.entry.path)
             titled.append(LessonTitle(piece.entry))
         if not isinstance(piece, LessonTitle):
             titled.append(piece)

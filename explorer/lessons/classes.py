@@ -99,7 +99,7 @@ def open_class(path: Path) -> OpenClass:
             elif isinstance(item, PdfItem):
                 pieces += pdf_pages(item)
             else:
-                pieces.append(item)
+                pieces.append(_unless_empty(item))
         except BadInputError as error:
             pieces.append(Missing(item, str(error)))
         if len(pieces) > limits.CLASS_SLIDES:
@@ -107,6 +107,14 @@ def open_class(path: Path) -> OpenClass:
                 f"{path}: a class may have at most {limits.CLASS_SLIDES:,} slides (the limit)."
             )
     return OpenClass(written.title, with_titles(pieces), path.absolute(), seen)
+
+
+def _unless_empty(slide: OwnSlide) -> OwnSlide:
+    """Raises `BadInputError` if it has nothing to show but a picture that is missing."""
+    is_only_picture = slide.image and not (slide.slide + slide.text).strip()
+    if is_only_picture and (problem := picture_problem(Path(slide.image))):
+        raise BadInputError(problem)
+    return slide
 
 
 def open_lesson(name: str, folder: Path) -> LibraryEntry:

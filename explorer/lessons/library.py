@@ -1,5 +1,6 @@
 """The shipped lessons and a teacher's own, in the order in which they are taught."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,6 +69,16 @@ def catalogue(own_folder: Path | None = None) -> list[LibraryEntry]:
     except BadInputError as error:
         own = [LibraryEntry(own_folder.name, own_folder, None, str(error), own=True)]
     return entries + sorted(own, key=lambda entry: bool(entry.error))
+
+
+def best_matches(entries: Iterable[LibraryEntry], search: str) -> list[LibraryEntry]:
+    """Those that match a search; first any whose name or title has all its words."""
+
+    def is_named(entry: LibraryEntry) -> bool:
+        name = f"{entry.name} {entry.title}".casefold()
+        return all(word in name for word in search.casefold().split())
+
+    return sorted((x for x in entries if x.matches(search)), key=lambda x: not is_named(x))
 
 
 def own_classes(own_folder: Path) -> list[Path]:

@@ -79,12 +79,11 @@ class ClassEditor:
         return [row for row, piece in enumerate(self.pieces) if id(piece) in wanted]
 
     def with_their_screens(self, rows: Iterable[int]) -> list[int]:
-        """A lesson's title stands for all its screens up to the next lesson."""
+        """A lesson's title stands for all its screens."""
         chosen = set(rows)
-        for row in [row for row in chosen if isinstance(self.pieces[row], LessonTitle)]:
-            later = range(row + 1, len(self.pieces))
-            own = takewhile(lambda i: not isinstance(self.pieces[i], LessonTitle), later)
-            chosen.update(i for i in own if isinstance(self.pieces[i], LessonScreen))
+        for title in [self.pieces[row] for row in chosen]:
+            if isinstance(title, LessonTitle):
+                chosen.update(i for i, x in enumerate(self.pieces) if is_of(x, title.entry.path))
         return sorted(chosen)
 
     def insert(self, row: int, pieces: Sequence[Piece]) -> None:

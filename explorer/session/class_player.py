@@ -69,7 +69,9 @@ class ClassPlayer:
     @property
     def way_back(self) -> str:
         """The label of a button that ends the detour; empty if there is none."""
-        return f"Back to slide {self.detour.position + 1}" if self.detour else ""
+        left = self.detour
+        is_away = left and (left.walk, left.position) != (self.walk, self.position)
+        return f"Back to slide {left.position + 1}" if left and is_away else ""
 
     @property
     def ink(self) -> list[Stroke]:
@@ -101,6 +103,14 @@ class ClassPlayer:
             self._return(self.detour if is_back else None, then)
         else:
             self._enter(Place(self.walk, position), _Way(then=then))
+
+    def jump_to_number(self, number: int) -> None:
+        """To the slide that bears it: in the class, or else in the open lesson."""
+        self.follow()
+        lesson = path_of(self.session.document.state)
+        position = number - 1 if self.walk.is_chosen else self.walk.find_screen(lesson, number - 1)
+        if position is not None and 0 <= position < len(self.walk.slides):
+            self.jump(position)
 
     def go_back(self, then: Then = None) -> None:
         """To the slide that was left, as it stood."""
@@ -162,8 +172,12 @@ class ClassPlayer:
                 self._take_up_in(walk, changed)
 
     def _take_up_in(self, walk: Walk, changed: OpenClass) -> None:
+        """If the slide on show has gone, it is remembered, since Undo may bring it back."""
+        name = name_of(walk.slide)
         walk.take_up(changed)
         if walk is self.walk and self.position is not None:
+            if name != name_of(walk.slide):
+                self.detour = self.place
             is_shown = not self.player.cover and self._position_on_show() is not None
             if not (is_shown or self._aim):
                 self._enter(Place(walk, walk.position), _Way())

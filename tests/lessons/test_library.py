@@ -1,5 +1,5 @@
 from explorer.files.presets import presets
-from explorer.lessons.library import catalogue, course_numbers
+from explorer.lessons.library import best_matches, catalogue, course_numbers
 from tests.lessons.samples import LESSON
 
 CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parity"]
@@ -34,6 +34,11 @@ def test_a_broken_file_of_ones_own_shows_its_error_and_harms_nothing(tmp_path):
     assert (mine.name, mine.own, mine.error) == ("Mine", True, "")
     assert broken.experiment is None
     assert "not valid TOML" in broken.error
+
+
+def test_a_search_puts_first_the_lesson_that_is_named_for_its_words():
+    first, *others = best_matches(catalogue(), "mask")
+    assert (first.name, len(others) > 0) == ("no-peeking", True)
 
 
 def test_an_absent_folder_is_empty_and_an_unreadable_one_says_so(tmp_path):

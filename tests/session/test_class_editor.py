@@ -73,7 +73,7 @@ def test_after_any_edits_the_file_opens_as_the_overview_shows_it(tmp_path, seed)
 def test_a_lessons_title_stands_for_the_lesson_and_comes_once(tmp_path):
     editor = ClassEditor(None, tmp_path)
     editor.insert(0, [*lesson("parity"), *lesson("heads")])
-    editor.insert(3, [OwnSlide(slide="Aside")])
+    editor.insert(3, [OwnSlide(slide="Aside"), lesson("heads")[0]])
     titles = [row for row, x in enumerate(editor.pieces) if isinstance(x, LessonTitle)]
     assert len(titles) == 2
     editor.move(titles[1:], 0)
@@ -137,6 +137,7 @@ def test_a_class_that_cannot_be_saved_says_so_and_keeps_its_slides(tmp_path):
         ('{ lesson = "parity", screens = [0] }', "counted from 1", 0),
         ('{ lesson = "parity", screens = ["predict", "Odd or evn"] }', "Odd or even?", 2),
         ('{ pdf = "gone.pdf" }', "gone.pdf", 0),
+        ('{ image = "gone.png" }', "gone.png", 0),
         ('{ slide = "A", image = "gone.png" }', "gone.png", 1),
         ("{ slide = 'A', text = '$\\frac{1$' }", "Slide 1", 1),
     ],

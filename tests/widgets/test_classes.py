@@ -224,6 +224,35 @@ def test_at_a_desk_the_arrows_lead_through_a_lesson_that_has_no_slides(launch, t
     assert app.screen.content.title == "End"
 
 
+def test_after_an_edit_in_the_middle_of_a_class_f5_goes_on_with_the_votes(app):
+    go(app, "F5", *["Right"] * PREDICTION, "2", "Right", "Esc", "Ctrl+L")
+    page = page_of(app)
+    page.grid.select([1])
+    QTest.keyClick(page.grid, Qt.Key.Key_Delete)
+    app.key("Ctrl+Z")
+    page.grid.select([0])
+    app.click("+ Slide")
+    assert app.button("Go on at slide 6")
+    go(app, "F5")
+    assert (app.window.presenter.on, app.screen.content.title) == (True, "Nobody learns")
+    assert (app.screen.content.count, app.window.player.vote.guess) == ("6 / 9", 1)
+    go(app, "Esc", "Ctrl+L")
+    app.click("Present from the start")
+    go(app, *["Right"] * (PREDICTION + 1))
+    assert (app.window.player.is_asking, app.window.player.vote.guess) == (True, None)
+
+
+def test_in_present_a_number_and_enter_go_to_that_slide_and_never_to_a_view(app):
+    go(app, "F5", "8")
+    assert app.screen.isVisible()
+    go(app, "Return")
+    assert app.screen.content.title == "End"
+    go(app, "9", "9", "Return")
+    assert app.screen.content.title == "End"
+    go(app, "Home")
+    assert app.screen.content.title == "Welcome"
+
+
 def test_the_overview_jumps_and_gives_no_result_away(app):
     go(app, "F5", "O")
     grid = app.window.presenter.overview.grid
@@ -267,7 +296,7 @@ def test_the_pens_marks_stay_with_their_slide_and_the_spotlight_dims_the_rest(ap
 
 
 def test_a_show_of_hands_is_typed_in_and_returns_beside_the_result(app):
-    go(app, "F5", *["Right"] * PREDICTION, "H", "1", "2", "0", "Return", "4", "1", "Backspace", "0")
+    go(app, "F5", *["Right"] * PREDICTION, "H", "1", "2", "0", "Tab", "4", "1", "Backspace", "0")
     assert (app.window.player.vote.hands, app.window.player.vote.guess) == ((120, 40), None)
     go(app, "Right")
     assert "40 of 160 hands were right: “Nobody”." in app.text().replace("\n", " ")
@@ -289,6 +318,12 @@ def test_the_lecturers_screen_has_the_clock_the_number_the_next_slide_and_the_no
     assert all(x in app.text(notes) for x in ("3 / 8", "Solve one aloud.", "Next: Predict"))
     assert "aloud" not in app.text(app.window.main_area)
     app.wait(lambda: notes.preview.thumbnails.of(notes.preview.slide))
+    app.click("Blank", notes)
+    app.wait(lambda: not pixels(notes.mirror.picture)[..., :3].any())
+    app.click("Blank", notes)
+    app.click("Lessons", notes)
+    app.wait(lambda: QApplication.focusWidget() is app.window.teaching.gallery.search)
+    app.click("Lessons", notes)
     app.click("Overview", notes)
     overview = app.window.presenter.overview
     assert (overview.window(), any(x.is_held_back for x in overview.grid.tiles)) == (notes, False)
@@ -310,3 +345,6 @@ def test_a_class_is_exported_from_its_page_as_one_deck_and_passed_on_as_one_file
         (tmp_path / name).unlink()
     app.drop(tmp_path / "week.attc")
     assert (titles(app), page_of(app).open_class.path.is_relative_to(home())) == (before, True)
+    app.click("15-minute class")
+    app.choose("My classes", "Week 3")
+    assert titles(app) == before

@@ -54,6 +54,13 @@ def test_a_challenge_opens_on_the_full_view_with_its_goals(launch, name):
     assert app.window.size().toTuple() == (1280, 720)
 
 
+def test_saving_a_shipped_challenge_saves_an_answer_without_its_solution(launch, tmp_path):
+    app = launch("challenge-reach")
+    app.dialog_answers.append(tmp_path / "alice.toml")
+    app.key("Ctrl+S")
+    assert not load_experiment(tmp_path / "alice.toml").lesson.has_notes
+
+
 def test_a_released_lesson_without_panes_still_plays_on_the_full_view(launch):
     app = launch(Path(__file__).parents[1] / "samples" / "lesson-1.toml")
     lesson = app.window.player.lesson

@@ -138,8 +138,8 @@ class ClassCommands(QObject):
         gallery.page.shown.connect(self._follow_page)
         gallery.page.changed.connect(self._follow_edit)
         gallery.page.started.connect(self._open_slide)
-        gallery.page.resumed.connect(self._go_on)
-        gallery.page.presented.connect(self.present_wanted)
+        gallery.page.resumed.connect(self._present_from_place)
+        gallery.page.presented.connect(self._present_from_start)
         gallery.page.exported.connect(self._export)
         return gallery
 
@@ -171,6 +171,7 @@ class ClassCommands(QObject):
     def _follow_edit(self, before: OpenClass) -> None:
         if self.gallery:
             self.classes.take_up(self.gallery.page.open_class, before.path)
+            self._offer_place()
 
     def _export(self, suffix: str) -> None:
         if (shown := self.class_on_show) and shown.path:
@@ -207,21 +208,40 @@ class ClassCommands(QObject):
         return saved if saved and is_its and not saved.is_last else None
 
     def _follow_page(self) -> None:
-        if self.gallery:
-            shown = self.gallery.page.open_class
-            if shown.path:  # it has been read anew, and may have changed
-                self.classes.take_up(shown, shown.path)
-            self.upkeep.keep_place()
-            saved = self._saved_place_in(shown)
-            self.gallery.page.show_place(saved.position if saved else None)
+        if self.gallery and (shown := self.gallery.page.open_class).path:
+            self.classes.take_up(shown, shown.path)  # it has been read anew, and may have changed
+        self._offer_place()
 
-    def _go_on(self) -> None:
+    def _offer_place(self) -> None:
+        if self.gallery:
+            self.upkeep.keep_place()
+            saved = self._saved_place_in(self.gallery.page.open_class)
+            is_waiting = bool(saved and saved.began and saved.is_interrupted)
+            self.gallery.page.show_place(saved.position if saved else None, is_waiting=is_waiting)
+
+    def start_or_go_on(self, shown: OpenClass, then: Callable[[], object]) -> None:
+        """A class that was left in the middle of being presented goes on, with its votes."""
+        self.upkeep.keep_place()
+        saved = self._saved_place_in(shown)
+        if saved and saved.position and saved.began and saved.is_interrupted:
+            self._go_on(then)
+        else:
+            self.start(shown, then)
+
+    def _present_from_start(self) -> None:
+        if shown := self.class_on_show:
+            self.start(shown, self.present_wanted.emit)
+
+    def _present_from_place(self) -> None:
+        self._go_on(self.present_wanted.emit)
+
+    def _go_on(self, then: Callable[[], object]) -> None:
         if not (shown := self.class_on_show):
             return
         if self._is_under_way(shown):
-            self.classes.go_back(self._arrive)
+            self.classes.go_back(partial(self._arrive, then))
         elif saved := self._saved_place_in(shown):
-            self._files.attempt(partial(self.resume, saved, shown))
+            self._files.attempt(partial(self.resume, saved, shown, then))
 
     def resume_interrupted(self, wanted: Path | None, chosen: OpenClass | None) -> None:
         """At a launch, which may have named the file that is `wanted`."""

@@ -1,13 +1,14 @@
-"""The keys that walk a lesson where no control has a use for them: arrows, and numbers to vote."""
+"""The keys that walk a lesson where no control has a use for them: arrows, and numbers."""
 
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
-from explorer.session.lesson_player import LessonPlayer
+from explorer.session.class_player import ClassPlayer
 from widgets.kit import theme
 from widgets.kit.guard import guarded
 
@@ -18,6 +19,7 @@ _ARROWS = {
     _Key.Key_Left: "previous",
     _Key.Key_Up: "previous",
 }
+_NUMBER_SECONDS = 3.0  # after which a stray digit is forgotten
 _NEXT_FIELD = {
     **dict.fromkeys([_Key.Key_Return, _Key.Key_Enter, _Key.Key_Space, _Key.Key_Comma], 1),
     _Key.Key_Down: 1,
@@ -32,12 +34,17 @@ class Clicker(QObject):
         self,
         window: QWidget,
         lesson: QWidget,
-        player: LessonPlayer,
+        classes: ClassPlayer,
         commands: Mapping[str, QAction],
     ) -> None:
         """It acts only while the `lesson` is on show."""
         super().__init__(window)
-        self.lesson, self.player, self.commands = lesson, player, commands
+        self.lesson, self.commands = lesson, commands
+        self.classes, self.player = classes, classes.player
+        self._number, self._typed_at = "", 0.0  # of a slide, as far as it has been typed
+        self._tab = QShortcut(QKeySequence("Tab"), window)  # or Tab would only move the focus
+        self._tab.setEnabled(False)
+        self._tab.activated.connect(self._count_next)
         window.installEventFilter(self)
 
     def _action(self, event: QKeyEvent) -> Callable[[], object] | None:
@@ -58,9 +65,32 @@ class Clicker(QObject):
         asked = player.lesson.prediction if player.is_asking else None
         if asked and 0 <= key - _Key.Key_1 < len(asked.options):
             return partial(player.make_guess, key - _Key.Key_1)
+        if presenting and player.on_screen and not typing and (jumps := self._jumping_action(key)):
+            return jumps
         if key in (_Key.Key_Return, _Key.Key_Enter) and presenting and focused:
             return focused.clearFocus  # or the field would keep the clicker's arrows for itself
         return None
+
+    def _jumping_action(self, key: int) -> Callable[[], object] | None:
+        """As in other programs for slides: Home, or a slide's number and Enter."""
+        number = self._number if time.monotonic() < self._typed_at + _NUMBER_SECONDS else ""
+        if key == _Key.Key_Home:
+            return partial(self._jump, 1)
+        if _Key.Key_0 <= key <= _Key.Key_9:
+            return partial(self._note_number, f"{number[:4]}{key - _Key.Key_0}")
+        if key in (_Key.Key_Return, _Key.Key_Enter) and number:
+            return partial(self._jump, int(number))
+        return None
+
+    def _note_number(self, number: str) -> None:
+        self._number, self._typed_at = number, time.monotonic()
+
+    def _jump(self, number: int) -> None:
+        self._number = ""
+        self.classes.jump_to_number(number)
+
+    def _count_next(self) -> None:
+        self.player.count_hands((self.player.vote.counting or 0) + 1)
 
     def _counting_action(self, key: int) -> Callable[[], object] | None:
         """While a show of hands is typed in, the keys work as in a column of fields."""
@@ -75,6 +105,8 @@ class Clicker(QObject):
 
     @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent):
+            self._tab.setEnabled(self.player.vote.counting is not None)
         if not isinstance(event, QKeyEvent) or not (action := self._action(event)):
             return False
         if event.type() == QEvent.Type.ShortcutOverride:  # a number would choose a view instead

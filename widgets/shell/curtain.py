@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
+from widgets.kit.keys import modifier_name
 
 _LINGER_MILLISECONDS = 3000
-_KEYS = ("O overview", "P pen", "L spotlight", "F full view", "Esc leave")
+_KEYS = ("O overview", "P pen", "L spotlight", "F full view")
 
 
 class BlankScreen(QWidget):
@@ -69,7 +70,8 @@ class AutoHidingToolbar(QObject):
         if not self.is_hiding:
             return
         keys = [f"G {way_back.lower()}"] if way_back else []
-        self.strip.setText("   ·   ".join(["Controls ▾", *keys, *_KEYS]))
+        lessons = f"{modifier_name('Ctrl')}+L lessons"
+        self.strip.setText("   ·   ".join(["Controls ▾", *keys, *_KEYS, lessons]))
         self.strip.adjustSize()
         self.strip.move((self._screen.width() - self.strip.width()) // 2, 0)
         self.strip.setVisible(not self.toolbar.isVisible())

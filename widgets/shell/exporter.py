@@ -195,7 +195,7 @@ class Exporter(QObject):
         arguments = [str(source), str(to.absolute()), *choices]
         self.process.start(sys.executable, ["-P", "-m", "widgets.export.command", *arguments])
         self._job = folder, to
-        self.files.notice.tell(f"Making {to.name}. You can go on meanwhile.")
+        self.files.notice.tell(f"Making {to.name}. You can go on meanwhile.", stay=True)
 
     def _finished(self, status: int) -> None:
         if not self._job:
@@ -209,7 +209,7 @@ class Exporter(QObject):
             warnings = [line for line in lines if line.startswith("Warning: ")]
             shown = warnings[:_MOST_WARNINGS]
             if more := len(warnings) - len(shown):
-                shown.append(f"There are {more} more.")
+                shown.append(f"And {more} more.")
             self.files.notice.tell(" ".join([f"Saved {path.name}.", *shown]), stay=bool(shown))
         else:
             self.files.notice.tell(f"{path.name} could not be made. {lines[-1]}", stay=True)

@@ -192,9 +192,10 @@ class Files(QObject):
 
     def save(self) -> None:
         state = self.session.document.state
+        lesson = state.draft.lesson
         if state.file:
             self.save_to(state.file)
-        elif state.draft.lesson and state.draft.lesson.is_students:
+        elif lesson and (lesson.is_students or (lesson.challenge and state.is_preset)):
             self.save_answer()
         else:
             self.save_as()

@@ -18,6 +18,7 @@ def _other_keys() -> list[tuple[str, str]]:
     return [
         ("Arrows", "In a lesson: the next or previous slide"),
         ("1 to 6", "In a prediction: choose an option"),
+        ("A number, Enter", "In Present: go to that slide"),
         ("Wheel", f"Zoom a chart ({modifier_name('Ctrl')}: both axes)"),
         ("Double-click", "Undo the zoom"),
         ("Right-click", "Copy or save a figure"),

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from explorer.drawing.marks import Group
 from explorer.lessons.claims import Findings
 from explorer.lessons.class_slides import (
     LessonScreen,
@@ -20,21 +19,20 @@ from explorer.lessons.glossary import plain
 from explorer.session.class_player import ClassPlayer
 from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label
-from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column, row
-from widgets.kit.painting import paint
 from widgets.kit.style_sheet import style_sheet
 from widgets.shell.clicker import Clicker
-from widgets.shell.pointer import Pointer, PointerLayer
+from widgets.shell.mirror import Mirror
+from widgets.shell.pointer import Pointer
 from widgets.shell.toolbar import action_tip
 from widgets.views.classes.preview import Preview
 from widgets.views.lessons.claims import ClaimList
 from widgets.views.lessons.knobs import Knobs
-from widgets.views.lessons.screen_view import ScreenView
 from widgets.views.lessons.tries import Tries
 
 _CONTROLS = (
-    {"previous": "‹ Back", "next": "Next ›", "overview": "Overview", "full": "Full view"},
+    {"previous": "‹ Back", "next": "Next ›", "overview": "Overview"},
+    {"full": "Full view", "lessons": "Lessons"},
     {"pen": "Pen", "wipe": "Wipe", "spotlight": "Spotlight", "blank": "Blank"},
     {"play": "Play", "another": "Example", "hands": "Hands", "restore": "Restore"},
 )
@@ -45,51 +43,11 @@ def _button(label: str, action: QAction, role: str = "") -> Button:
     return Button(label, action.trigger, role, tip=action_tip(action))
 
 
-class _Mirror(QWidget):
-    """What the projector shows, on which the pen and the spotlight work too."""
-
-    def __init__(self, screen: ScreenView, pointer: Pointer) -> None:
-        super().__init__()
-        self._screen = screen
-        self.setAccessibleName("What the class sees")
-        PointerLayer(self, pointer)
-
-    @guarded
-    def paintEvent(self, event: QPaintEvent) -> None:
-        screen = self._screen
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), theme.colour("card"))
-            if screen.isVisible():
-                scale = screen.scale * self.width() / max(1, screen.width())
-                paint(painter, [Group(screen.drawing.marks, scale=scale)])
-            else:
-                painter.setPen(theme.colour("muted"))
-                centred = Qt.AlignmentFlag.AlignCenter
-                painter.drawText(self.rect(), centred, "The class sees the full view.")
-
-
-class _Frame(QWidget):
-    """It keeps the mirror in the projector's shape."""
-
-    def __init__(self, mirror: _Mirror, hall: QWidget) -> None:
-        super().__init__()
-        self.mirror, self._hall = mirror, hall
-        mirror.setParent(self)
-
-    def fit(self) -> None:
-        size = self._hall.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        self.mirror.resize(size)
-
-    @guarded
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.fit()
-
-
 class LecturerScreen(Box):
     def __init__(
         self,
         hall: QWidget,
-        screen: ScreenView,
+        mirror: Mirror,
         classes: ClassPlayer,
         pointer: Pointer,
         actions: Mapping[str, QAction],
@@ -106,28 +64,33 @@ class LecturerScreen(Box):
         self.knobs, self.claims = Knobs(classes.session), ClaimList("line")
         self.tries = Tries(player)
         self.back = _button("", actions["back"], "primary")
-        self._frame = _Frame(_Mirror(screen, pointer), hall)
+        self.mirror, self._pointer = mirror, pointer
         leave = Button("Leave", actions["present"].trigger, tip="Leave Present (Esc)")
-        controls = row(spacing=24)
+        self._buttons: dict[str, Button] = {}
+        controls = row(spacing=16)
         for group in _CONTROLS:
-            buttons = (_button(label, actions[name]) for name, label in group.items())
-            controls.addLayout(row(*buttons, spacing=4))
+            buttons = {name: _button(label, actions[name]) for name, label in group.items()}
+            controls.addLayout(row(*buttons.values(), spacing=4))
+            self._buttons |= buttons
+        for name in ("pen", "spotlight", "blank"):
+            self._buttons[name].setCheckable(True)
+        pointer.changed.connect(self._show_tools)
         top = row(self.number, self.back, (self.elapsed, 1), self.clock, leave, spacing=16)
         reading = column(self.notes, self.claims, self.tries, STRETCH, spacing=12)
         heading = Label("YOUR NOTES", "section")
         right = column(self.coming, self.preview, heading, (VerticalScrollArea(reading), 1))
-        body = row((self._frame, 3), (Box(right), 2), spacing=16)
+        body = row((mirror, 3), (Box(right), 2), spacing=16)
         whole = top, (body, 1), row(self.knobs, STRETCH), controls
         self.setLayout(column(*whole, spacing=10, margin=16))
         self.resize(1100, 680)
-        Clicker(self, self, player, actions)
+        Clicker(self, self, classes, actions)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Space would press the first button
         self.setFocus()
         self._findings = Findings([], [], {})
         self._soon = QTimer(self, singleShot=True, interval=_AFTER_THE_PROJECTOR)
         self._soon.timeout.connect(self._show_slide)
-        self._ticking = QTimer(self, interval=1000)
-        self._ticking.timeout.connect(self._show_time)
+        self._ticking = QTimer(self, interval=500)
+        self._ticking.timeout.connect(self._tick)
         self._ticking.start()
         self._trained: object = None  # how far the lesson had got when the next slide was drawn
 
@@ -142,7 +105,7 @@ class LecturerScreen(Box):
         walk, position = classes.walk, classes.position
         place = "Off the slides" if position is None else f"{position + 1} / {len(walk.slides)}"
         self.number.setText(place)
-        self.back.setVisible(classes.detour is not None)
+        self.back.setVisible(bool(classes.way_back))
         self.back.show_text(classes.way_back)
         self.notes.setText(plain(findings.fill(self._notes())))
         later = [] if position is None else walk.slides[position + 1 : position + 2]
@@ -169,14 +132,26 @@ class LecturerScreen(Box):
         return "\n\n".join(filter(None, [own, lesson.notes if is_first else ""]))
 
     def _show_slide(self) -> None:
-        self._frame.fit()
-        self._frame.mirror.update()
+        if self.mirror.shows_slide:
+            self.mirror.refresh()
         session = self.classes.session
         if session.settled and self._trained != (
             trained := (session.experiment, session.playback.front)
         ):
             self._trained = trained
             self.preview.thumbnails.renew()
+
+    def _tick(self) -> None:
+        """Whatever is not a slide may change without a frame, and is copied now and then."""
+        if self.mirror.picture.copy or not self.mirror.shows_slide:
+            self.mirror.refresh()
+        self._show_tools()
+        self._show_time()
+
+    def _show_tools(self) -> None:
+        for tool in ("pen", "spotlight"):
+            self._buttons[tool].setChecked(self._pointer.tool == tool)
+        self._buttons["blank"].setChecked(self.mirror.is_blank)
 
     def _show_time(self) -> None:
         walk = (self.classes.place or self.classes).walk

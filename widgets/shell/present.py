@@ -9,6 +9,7 @@ from explorer.session.class_player import ClassPlayer
 from widgets.shell.awake import KeepAwake
 from widgets.shell.curtain import BlankScreen
 from widgets.shell.lecturer_screen import LecturerScreen
+from widgets.shell.mirror import Mirror
 from widgets.shell.overview import Overview
 from widgets.shell.pointer import Pointer, PointerLayer
 from widgets.views.main_area.area import MainArea
@@ -59,9 +60,9 @@ class Presenter:
         if own:
             self.window.setScreen(hall)
             self.window.move(hall.geometry().topLeft())
-            screen = self._main_area.lesson_screen
+            mirror = Mirror(self._main_area.lesson_screen, self.blank, self.pointer)
             self.notes = LecturerScreen(
-                self.window, screen, self.classes, self.pointer, self.actions
+                self.window, mirror, self.classes, self.pointer, self.actions
             )
             self.notes.setScreen(own)
             self.notes.move(own.availableGeometry().topLeft())

@@ -112,7 +112,7 @@ class Window(QMainWindow):
         self.shy = AutoHidingToolbar(self.toolbar, self.main_area.lesson_screen)
         self.main_area.lesson_screen.mouse_moved.connect(self._offer_controls)
         self.wait_sheet = WaitSheet(self)
-        Clicker(self, self.main_area, self.player, self.commands)
+        Clicker(self, self.main_area, self.classes, self.commands)
         for name in ONLY_WHILE_PRESENTING:
             self.commands[name].setEnabled(False)
         self.setCentralWidget(self.body)
@@ -274,9 +274,9 @@ class Window(QMainWindow):
             self.toggle_present()
 
     def toggle_present(self) -> None:
-        """A class on show begins at its start, and so does a lesson that has not been begun."""
+        """A class whose page is on show is entered first, and so is a lesson not yet begun."""
         if not self.presenter.on and (chosen := self.teaching.class_on_show):
-            self.teaching.start(chosen, then=self.begin_presenting)
+            self.teaching.start_or_go_on(chosen, then=self.begin_presenting)
             return
         on = not self.presenter.on
         if on and self.classes.would_spoil_prediction:
@@ -324,6 +324,8 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(page or self.splitter)
         self.main_area.setHidden(page is not None)
         self._place_toolbar()
+        if page and self.presenter.notes:
+            self.activateWindow()  # or the keys would stay with the lecturer's own screen
         if page and (tour := self.findChild(Tour)):
             tour.hide()  # what it points at is no longer there
         if not page:

@@ -23,7 +23,7 @@ from widgets.kit.guard import guarded
 from widgets.views.classes.slide_grid import SlideGrid
 
 _FORMAT = "application/x-attention-explorer-slides"
-_EMPTY = "Drag lessons here from the list, or pictures and PDFs from your files."
+_EMPTY = "Drag lessons here, or double-click them in the list. Drop pictures and PDFs here too."
 _SCROLLING_EDGE = 36
 _Key = Qt.Key
 

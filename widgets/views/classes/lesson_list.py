@@ -11,10 +11,10 @@ from explorer.lessons.class_slides import (
     minutes_text,
     screens_of,
     title_of,
+    with_titles,
 )
 from explorer.lessons.glossary import plain
-from explorer.lessons.library import LibraryEntry
-from widgets.kit import theme
+from explorer.lessons.library import LibraryEntry, best_matches
 from widgets.kit.guard import guarded
 from widgets.kit.plain_text import plain_tooltip
 from widgets.views.classes.dragging import DraggedSlides, drag
@@ -54,7 +54,7 @@ class LessonList(QTreeWidget):
             screens = screens_of(entry)
             question = plain(entry.title)
             line = _Line(f"{question} (yours)" if entry.own else question, entry)
-            about = f"{question}\n{entry.name}, {minutes_text(minutes_of(screens))}"
+            about = f"{question}\n{entry.name}, {minutes_text(minutes_of(with_titles(screens)))}"
             line.setToolTip(0, plain_tooltip(about))
             for number, screen in enumerate(screens if screens[1:] else (), 1):
                 title = plain(title_of(screen))
@@ -67,20 +67,18 @@ class LessonList(QTreeWidget):
 
     def _size_of(self, text: str, indent: int) -> QSize:
         """A tree wraps its lines, but does not make room for that."""
-        room = QRect(0, 0, theme.px(WIDTH - 36) - indent * self.indentation(), 0)
+        room = QRect(0, 0, WIDTH - 36 - indent * self.indentation(), 0)
         needed = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text)
-        return QSize(room.width(), needed.height() + theme.px(10))
+        return QSize(room.width(), needed.height() + 10)
 
     def filter(self, search: str) -> None:
         """The best match is selected, so that Enter adds it."""
-        matches = [line for line in self._lines if line.entry.matches(search)]
-        for line in self._lines:
-            line.setHidden(line not in matches)
-        wanted = search.strip().casefold()
-        named = [x for x in matches if wanted in f"{x.entry.name} {x.entry.title}".casefold()]
+        matches = [entry.path for entry in best_matches((x.entry for x in self._lines), search)]
         self.clearSelection()
-        if wanted and matches:
-            self.setCurrentItem((named or matches)[0])
+        for line in self._lines:
+            line.setHidden(line.entry.path not in matches)
+            if search.strip() and [line.entry.path] == matches[:1]:
+                self.setCurrentItem(line)
 
     @property
     def screens(self) -> list[LessonScreen]:

@@ -18,12 +18,12 @@ from explorer.session.session import Session
 from explorer.spec.classes import UNTITLED_CLASS, OwnSlide
 from explorer.spec.fields import parse_number
 from explorer.spec.problems import BadInputError
-from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.menus import add_menu_item
 from widgets.kit.plain_text import set_tooltip
+from widgets.kit.roles import set_role
 from widgets.views.classes.dragging import ComposingGrid
 from widgets.views.classes.lesson_list import WIDTH, LessonList
 from widgets.views.classes.slide_form import PICTURE_PATTERNS, SlideForm
@@ -53,12 +53,12 @@ class ClassPage(Box):
         self.title = QLineEdit(placeholderText="The class's title", maxLength=200)
         self.title.setAccessibleName("The class's title")
         self.title.setProperty("role", "example")
-        self.title.setFixedWidth(theme.px(WIDTH))
+        self.title.setFixedWidth(WIDTH)
         self.title.editingFinished.connect(self._retitle)
         self.summary, self.problems = ElidedLabel("", "muted"), Label("", "warn", wrap=True)
-        self.resume = Button("", self.resumed.emit, tip="Where this class was left")
+        self.resume = Button("", self.resumed.emit)
         self.export = MenuButton("Export  ▾", self._offer_exports)
-        self.present = Button("Present", self.presented.emit, "primary", tip="From its start (F5)")
+        self.present = Button("Present", self.presented.emit, "primary")
         self.filter = QLineEdit(placeholderText="Find a lesson to add")
         self.filter.setAccessibleName("Find a lesson to add")
         self.lessons, self.grid, self.form = (
@@ -73,7 +73,7 @@ class ClassPage(Box):
             spacing=4,
         )
         left = Box(column(adding, self.filter, (self.lessons, 1)))
-        left.setFixedWidth(theme.px(WIDTH))
+        left.setFixedWidth(WIDTH)
         self._undo = Button("", self.undo, icon="undo", tip="Undo")
         self._redo = Button("", self.redo, icon="redo", tip="Redo")
         buttons = self._undo, self._redo, self.resume, self.export, self.present
@@ -115,10 +115,15 @@ class ClassPage(Box):
         self.shown.emit()
         (self.grid if editor.pieces else self.title).setFocus()
 
-    def show_place(self, position: int | None) -> None:
-        """Where the class was left, if it was."""
+    def show_place(self, position: int | None, *, is_waiting: bool) -> None:
+        """Where the class was left, if it was. While it `is_waiting` there, F5 goes on."""
         self.resume.setVisible(bool(position))
         self.resume.show_text(f"Go on at slide {(position or 0) + 1}")
+        self.present.show_text("Present from the start" if position else "Present")
+        usual = self.resume if position and is_waiting else self.present
+        for button in (self.resume, self.present):
+            set_role(button, "primary" if button is usual else "")
+            set_tooltip(button, "F5" if button is usual else "")
 
     def renew_thumbnails(self) -> None:
         self.grid.thumbnails.renew()
@@ -265,8 +270,8 @@ class ClassPage(Box):
         count = len(shown.slides)
         facts = [f"{count} {'slide' if count == 1 else 'slides'}"]
         facts += [f"about {minutes_text(shown.minutes)}"] if count else []
-        if shown.lessons and all(map(is_prepared, shown.to_prepare)):
-            facts.append("prepared")
+        if shown.lessons:
+            facts.append("prepared" if all(map(is_prepared, shown.to_prepare)) else "not prepared")
         if shown.is_shipped:
             facts.append("editing makes your own copy")
         elif shown.path and not self.editor.fault:

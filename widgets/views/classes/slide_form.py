@@ -11,7 +11,6 @@ from explorer.session.session import Session
 from explorer.spec.classes import OwnSlide
 from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
-from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.text_entry import ProseField
@@ -21,7 +20,8 @@ PICTURE_PATTERNS = " ".join(f"*{suffix}" for suffix in PICTURE_SUFFIXES)
 _TEXT = "Text. “- ” begins a bullet, and a formula stands between dollars: $\\sqrt{d}$"
 _HELP = (
     "Drag a slide to move it, or a lesson's title to move the whole lesson. Delete removes it, "
-    "and Undo brings it back. Double-click a slide to open it."
+    "and Undo brings it back. Double-click a slide to open it.\n\n"
+    "A lesson that you write and save with File → Save in my lessons heads the list."
 )
 
 
@@ -47,7 +47,7 @@ class SlideForm(Box):
         self.title = _Field("slide", "The slide's title")
         self.text = _Field("text", "The slide's text", _TEXT)
         self.notes = _Field("notes", "Your notes", "Your notes, which the class never sees")
-        self.title.setFixedHeight(theme.px(34))
+        self.title.setFixedHeight(34)
         self.fields = self.title, self.text, self.notes
         for field in self.fields:
             field.typed.connect(self.edited)
@@ -55,7 +55,7 @@ class SlideForm(Box):
         self.no_picture = Button("", self._drop_picture, icon="close", tip="Remove the picture")
         self.minutes = QLineEdit()
         self.minutes.setAccessibleName("Minutes")
-        self.minutes.setFixedWidth(theme.px(46))
+        self.minutes.setFixedWidth(46)
         self.minutes.editingFinished.connect(self._set_minutes)
         minutes = self.minutes, Label("min", "muted")
         self._own = Box(row(self.picture, self.no_picture, STRETCH, *minutes, spacing=3))
@@ -63,7 +63,7 @@ class SlideForm(Box):
         self.remove = Button("Remove", self.removed.emit)
         body = self.preview, self.title, (self.text, 300), self._own, (self.notes, 200), self.about
         self.setLayout(column(*body, STRETCH, row(self.open, STRETCH, self.remove)))
-        self.setFixedWidth(theme.px(290))
+        self.setFixedWidth(290)
         self._image = ""
 
     def flush(self) -> None:

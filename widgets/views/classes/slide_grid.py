@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QHideEvent, QPainter, QResizeEvent
@@ -18,10 +17,10 @@ from PySide6.QtWidgets import (
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.lessons.class_slides import (
-    LessonScreen,
     LessonTitle,
     Missing,
     Piece,
+    is_of,
     minutes_of,
     title_of,
 )
@@ -73,7 +72,7 @@ class SlideGrid(QListWidget):
         for row, piece in enumerate(pieces):
             number += not isinstance(piece, Missing)
             label = "" if isinstance(piece, Missing) else str(number)
-            self.tiles.append(_Tile(piece, label, _minutes(pieces, row), row in held_back))
+            self.tiles.append(_Tile(piece, label, _minutes(pieces, piece), row in held_back))
         while self.count() > len(pieces):
             self.takeItem(self.count() - 1)
         while self.count() < len(pieces):
@@ -115,12 +114,10 @@ class SlideGrid(QListWidget):
         self.thumbnails.stop()
 
 
-def _minutes(pieces: Sequence[Piece], row: int) -> str:
-    if not isinstance(pieces[row], LessonTitle):
+def _minutes(pieces: Sequence[Piece], title: Piece) -> str:
+    if not isinstance(title, LessonTitle):
         return ""
-    later = takewhile(lambda piece: not isinstance(piece, LessonTitle), pieces[row + 1 :])
-    screens = [piece for piece in later if isinstance(piece, LessonScreen)]
-    return f"{minutes_of([pieces[row], *screens]):.0f} min"
+    return f"{minutes_of(piece for piece in pieces if is_of(piece, title.entry.path)):.0f} min"
 
 
 class _TilePainter(QStyledItemDelegate):

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QStackedWidget
 
+from explorer.files.class_archive import unpacked_classes
 from explorer.files.classes import class_title
 from explorer.files.presets import COURSE, shipped_classes
 from explorer.lessons.classes import OpenClass, open_class
@@ -38,7 +39,7 @@ class Gallery(Box):
         self._own: ClassEditor | None = None  # the last class on show that is not shipped
         self.search = QLineEdit(placeholderText="Search all lessons")
         self.search.setAccessibleName("Search the lessons")
-        self.search.setFixedWidth(theme.px(190))
+        self.search.setMinimumWidth(190)
         self.search.textChanged.connect(self._arrange)
         self.search.returnPressed.connect(self._open_first)
         self.tabs = Tabs()
@@ -61,7 +62,7 @@ class Gallery(Box):
         )
         self._desk_only = Box(classes)
         back = Button("", self.closed.emit, icon="close", tip="Back to the experiment (Esc)")
-        top = row(self.search, (self._desk_only, 1000), STRETCH, back, spacing=10)
+        top = row((self.search, 1), (self._desk_only, 1000), STRETCH, back, spacing=10)
         self.setLayout(column(top, self.prepare.progress, (self._stack, 1), spacing=8, margin=12))
         self._show_tabs(_ALL)
 
@@ -81,6 +82,7 @@ class Gallery(Box):
         self._arrange()
         if self._stack.currentWidget() is self.lessons:
             self.search.setFocus()
+            self.search.selectAll()
 
     def show_class(self, shown: OpenClass | None) -> None:
         """None begins a new one."""
@@ -149,7 +151,7 @@ class Gallery(Box):
         self._arrange()
 
     def _offer_own(self, menu: QMenu) -> None:
-        for path in own_classes(self.preferences.own_lessons):
+        for path in [*own_classes(self.preferences.own_lessons), *unpacked_classes()]:
             wanted = partial(self.class_wanted.emit, path)
             add_menu_item(menu, shortened(class_title(path), 60), wanted, tip=path.name)
         menu.addSeparator()

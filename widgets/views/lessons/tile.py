@@ -12,7 +12,7 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.text import width_of, wrapped
 from explorer.figures.task_sketch import draw_task_sketch
-from explorer.lessons.class_slides import minutes_of, screens_of
+from explorer.lessons.class_slides import minutes_of, screens_of, with_titles
 from explorer.lessons.glossary import plain
 from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
@@ -95,7 +95,7 @@ class Tile(QAbstractButton):
         if self.downloads:
             return " · ".join([*facts, "needs a download"])
         if self.entry.lesson.slides and not self.entry.lesson.challenge:
-            facts.append(f"{minutes_of(screens_of(self.entry)):.0f} min")
+            facts.append(f"{minutes_of(with_titles(screens_of(self.entry))):.0f} min")
         if self.prepared:
             facts.append("prepared")
         own = experiment.task.own_model

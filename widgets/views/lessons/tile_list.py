@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout
 
 from explorer.files.starters import exercises
-from explorer.lessons.library import LibraryEntry, course_numbers
+from explorer.lessons.library import LibraryEntry, best_matches, course_numbers
 from explorer.session.prepared import is_prepared
 from widgets.kit import theme
 from widgets.kit.controls import Label
@@ -34,7 +34,7 @@ class TileList(Box):
 
     @property
     def listed(self) -> list[LibraryEntry]:
-        return [entry for entry in self._entries if entry.matches(self._search)]
+        return best_matches(self._entries, self._search)
 
     def show_entries(self, entries: Sequence[LibraryEntry], search: str) -> None:
         self._entries, self._search = list(entries), search
@@ -56,7 +56,7 @@ class TileList(Box):
             title = OWN if entry.own else entry.part
             if entry.path in numbers:
                 title = f"Part {numbers[entry.path][0]} · {title}"
-            groups.setdefault(title, []).append(entry)
+            groups.setdefault("Found" if self._search.strip() else title, []).append(entry)
         for title, entries in groups.items():
             tiles = [Tile(x, ".".join(map(str, numbers.get(x.path, ())))) for x in entries]
             self.tiles += tiles

@@ -1,0 +1,61 @@
+"""What the projector shows, on the lecturer's own screen. The pen and the spotlight work on it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from explorer.drawing.marks import Group
+from widgets.kit import theme
+from widgets.kit.guard import guarded
+from widgets.kit.painting import paint
+from widgets.shell.pointer import Pointer, PointerLayer
+from widgets.views.lessons.screen_view import ScreenView
+
+
+class _Picture(QWidget):
+    def __init__(self, parent: QWidget, screen: ScreenView) -> None:
+        super().__init__(parent)
+        self._screen = screen
+        self.copy: QPixmap | None = None  # of the whole window, while that shows no slide
+        self.setAccessibleName("What the class sees")
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        screen = self._screen
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.colour("card"))
+            if self.copy:
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painter.drawPixmap(self.rect(), self.copy)
+            else:
+                scale = screen.scale * self.width() / max(1, screen.width())
+                paint(painter, [Group(screen.drawing.marks, scale=scale)])
+
+
+class Mirror(QWidget):
+    """It keeps the projector's shape within whatever room it is given."""
+
+    def __init__(self, screen: ScreenView, blank: QWidget, pointer: Pointer) -> None:
+        super().__init__()
+        self._screen, self._blank = screen, blank
+        self.picture = _Picture(self, screen)
+        PointerLayer(self.picture, pointer)
+
+    @property
+    def is_blank(self) -> bool:
+        return self._blank.isVisible()
+
+    @property
+    def shows_slide(self) -> bool:
+        return self._screen.isVisible() and not self.is_blank
+
+    def refresh(self) -> None:
+        """A slide is painted from its marks, which is quicker than copying the window."""
+        hall = self._screen.window()
+        self.picture.resize(hall.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        self.picture.copy = None if self.shows_slide else hall.grab()
+        self.picture.update()
+
+    @guarded
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()

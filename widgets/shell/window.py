@@ -183,7 +183,7 @@ class Window(QMainWindow):
 
     def _load_maths(self) -> None:
         if self.isVisible():
-            self.session.background.run("maths", "", load_typesetter)
+            self.session.background.run("maths", "", load_typesetter, waiting=False)
 
     def wake(self) -> None:
         if self._timer.interval():

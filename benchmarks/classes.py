@@ -41,7 +41,7 @@ def _is_whole(window: Window) -> bool:
     session, screen = window.session, window.main_area.lesson_screen.content
     is_racing = session.playback.playing and window.player.is_watched
     has_all = not any(each.waiting for each in screen.illustrations)
-    is_shown = screen.count == window.player.count and has_all
+    is_shown = not window.player.on_screen or (screen.count == window.player.count and has_all)
     return is_shown and (is_racing or not (session.frame_is_pending or session.playback.moving))
 
 

@@ -330,7 +330,7 @@ class ClassPlayer:
 
     def read_ahead(self) -> None:
         """Have the lessons on either side at hand, so that no page waits for one."""
-        if self.position is None or self.session.background.busy:
+        if self.position is None or self._aim:
             return
         slides, open_path = self.walk.slides, path_of(self.session.document.state)
         near = [self.walk.entry_at(open_path)]

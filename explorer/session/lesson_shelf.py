@@ -71,6 +71,8 @@ class LessonShelf:
         """Forget all others, and begin to read the first of these that is not there."""
         paths = [entry.path for entry in entries]
         self._lessons = {path: read for path, read in self._lessons.items() if path in paths}
+        if self._background.wants("shelf"):
+            return
         for path in paths:
             if path not in (*self._lessons, *self._unreadable, not_reading):
                 put = partial(self._put, path)

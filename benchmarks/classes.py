@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from benchmarks.window import Row, opened, run_for, run_until
 from explorer.files.presets import shipped_classes
@@ -50,7 +51,7 @@ def _turn(window: Window, key: Qt.Key) -> float:
     before, started = window.player.count, time.perf_counter()
     QTest.keyClick(window, key)
     run_until(lambda: window.player.count != before and _is_whole(window), 1)
-    window.main_area.lesson_screen.repaint()
+    QApplication.sendPostedEvents(window, QEvent.Type.UpdateRequest)  # any painting that is left
     return 1000 * (time.perf_counter() - started)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from explorer.drawing.latex import blanked, outside_formulas, readable
 from explorer.spec.experiment import Experiment
@@ -92,6 +92,7 @@ class TermUse:
     defines: bool  # the writer has put it in stars, since the sentence says what it means
 
 
+@lru_cache(maxsize=1024)  # every frame looks through all earlier screens
 def find_terms(text: str) -> tuple[str, list[TermUse]]:
     """The text without the stars around its terms, and the terms in it. Other stars stay."""
     found = _STARRED_TERM.finditer(blanked(text))

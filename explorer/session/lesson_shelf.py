@@ -6,8 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from explorer.analysis.history import History
+from explorer.engine.store import Store
 from explorer.files.disk import fingerprint
 from explorer.files.sources import Source
+from explorer.lessons.claims import assess_lesson
 from explorer.lessons.library import LibraryEntry
 from explorer.session import read_ahead
 from explorer.session.background import Background
@@ -21,7 +23,11 @@ ReadLesson = tuple[Source, list[History]]
 def read_lesson(path: Path) -> ReadLesson:
     """With its recorded runs, or else its prepared ones."""
     source = read_ahead.source(path)
-    return source, source.histories or prepared_histories(source.experiment)
+    histories, known = source.histories or prepared_histories(source.experiment), Store()
+    for history in histories:
+        known.adopt(history)
+    assess_lesson(source.experiment, known.history, known.answer)  # which fills its figures' caches
+    return source, histories
 
 
 class LessonShelf:

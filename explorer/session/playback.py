@@ -115,7 +115,8 @@ class Playback:
         self.until = step
         if step is None:
             return
-        if self.limit > self.position:
+        is_known = self.pace == "full" and self._has(self.limit)  # so there is nothing to wait for
+        if self.limit > self.position and not is_known:
             self.play()
         else:
             self.go_to(step)

@@ -65,7 +65,8 @@ class ScreenView(QWidget):
 
     def show_frame(self, frame: Frame, findings: Findings) -> None:
         self.content, wanted = compose(self.player, frame, findings, self._glide)
-        if {*wanted.needed, *wanted.later} - {*self._asked.needed, *self._asked.later}:
+        unasked = {*wanted.needed, *wanted.later} - {*self._asked.needed, *self._asked.later}
+        if any(frame.answers(probe) is None for probe in unasked):
             self.player.session.request_frame()  # an answer has raised further questions
         scene = self.player.scene
         has_curves = bool(scene and any(pane.kind == "chart" for pane in scene.show))

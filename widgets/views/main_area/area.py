@@ -106,7 +106,7 @@ class MainArea(Box):
             self._show_absence(*next(iter(absences.items())))
             return
         unasked = {*self.findings.consulted, *player.setter.roles_probes(frame)} - {*self._later}
-        if unasked and not is_covered:
+        if not is_covered and any(frame.answers(probe) is None for probe in unasked):
             self.session.request_frame()
         alone = self.presenting and player.on_screen
         self._column.setContentsMargins(*((0, 0, 0, 0) if alone else _MARGINS))

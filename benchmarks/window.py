@@ -18,9 +18,9 @@ from explorer.analysis import cadence
 from explorer.engine.engine import Engine
 from explorer.files import starters
 from explorer.files.presets import presets
-from explorer.home import home
 from explorer.session import model_commands
 from explorer.session.document import State
+from explorer.session.saved_place import SavedPlace
 from explorer.spec import edits
 from explorer.spec.templates import template
 from explorer.spec.views import SCENE_VIEWS
@@ -84,7 +84,7 @@ def run_for(seconds: float) -> None:
 @contextmanager
 def opened() -> Iterator[Window]:
     """On the opening race, even if the last window was closed in the middle of a class."""
-    (home() / "place.json").unlink(missing_ok=True)
+    SavedPlace.forget()
     with Engine() as engine:
         window = open_window(None, engine)
         window.resize(1280, 720)

@@ -152,6 +152,8 @@ def main(wanted: list[str]) -> None:
             screenshot("present")
             window.toggle_present()
             window.player.leave()
+            settle()
+            window.teaching.upkeep.forget_way_back()
             export(OPENING_LESSON, IMAGES / "race.gif", force=True)
         if "class" in wanted:
             window.resize(1440, 810)
@@ -159,6 +161,7 @@ def main(wanted: list[str]) -> None:
             window.files.open(lesson_or_file_path(OPENING_LESSON))
             settle()
             window.player.leave()
+            window.teaching.upkeep.forget_way_back()
         if "text" in wanted:
             window.resize(1440, 810)
             window.files.paste(_dates_table())

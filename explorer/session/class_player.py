@@ -146,6 +146,11 @@ class ClassPlayer:
         elif by > 0:
             self.tell("That was the last slide.")
 
+    def forget_detour(self) -> None:
+        """What is on show is no longer a detour from anything."""
+        self.detour = None
+        self.session.request_frame()
+
     def present(self, on: bool) -> None:
         """To present something else ends the way back to a class that is over."""
         self.follow()

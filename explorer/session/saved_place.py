@@ -72,6 +72,11 @@ class SavedPlace(BaseModel):
             return cls.model_validate_json(read_bytes(home() / _FILE, _MOST_BYTES))
         return None
 
+    @staticmethod
+    def forget() -> None:
+        with suppress(OSError):
+            (home() / _FILE).unlink()
+
     def store(self) -> None:
         stamped = self.model_copy(update={"written": time.time()})
         write_at_home(_FILE, stamped.model_dump_json().encode())

@@ -253,6 +253,17 @@ def test_in_present_a_number_and_enter_go_to_that_slide_and_never_to_a_view(app)
     assert app.screen.content.title == "Welcome"
 
 
+def test_a_class_that_is_given_up_is_offered_neither_by_g_nor_at_a_restart(app, launch):
+    go(app, "F5", "Right", "Right", "Esc")
+    app.key("Ctrl+N")
+    assert app.button("Back to slide 3")
+    app.window.teaching.upkeep.keep_place()
+    app.click("Forget the way back")
+    app.key("G")
+    assert app.window.player.slide is None
+    assert not launch(None).window.teaching.has_resumed
+
+
 def test_the_overview_jumps_and_gives_no_result_away(app):
     go(app, "F5", "O")
     grid = app.window.presenter.overview.grid

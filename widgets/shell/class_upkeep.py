@@ -45,6 +45,12 @@ class ClassUpkeep(QObject):
             self._stored = saved
             saved.store()
 
+    def forget_way_back(self) -> None:
+        """Nor will a restart go there."""
+        self._classes.forget_detour()
+        self._stored = None
+        SavedPlace.forget()
+
     def close(self) -> None:
         self._classes.follow()
         self.keep_place(closing=True)

@@ -37,6 +37,7 @@ _COMMANDS = {
     "full": ("Full view, and back", "F"),
     "overview": ("Overview of the slides", "O"),
     "back": ("Go back to my slide", "G"),
+    "stay": ("Forget the way back", ""),
     "hands": ("Count hands", "H"),
     "pen": ("Pen", "P"),
     "wipe": ("Wipe the pen's marks", "X"),

@@ -104,16 +104,17 @@ class Toolbar(Box):
             action_button(actions["spotlight"], icon="flashlight"),
         ]
         self.back = action_button(actions["back"], "primary")
+        self._stay = action_button(actions["stay"], icon="close")
         layout = row(
-            *self._walking, lessons, self.back, self.undo, self.redo, self.reset, self.play,
-            self.step, (self.timeline, 1), (self._gap, 1), self.status, self.badge, self.full,
-            self.branch, self.pace, self.seed, self.present,
+            *self._walking, lessons, self.back, self._stay, self.undo, self.redo, self.reset,
+            self.play, self.step, (self.timeline, 1), (self._gap, 1), self.status, self.badge,
+            self.full, self.branch, self.pace, self.seed, self.present,
         )  # fmt: skip
         both = column(layout, row(self.knobs, STRETCH), spacing=0)
         both.setContentsMargins(10, 3, 10, 5)
         self.setLayout(both)
         self.full.hide()
-        self.back.hide()
+        self.show_way_back("")
         self._shown: object = None
 
     def refresh(self) -> None:
@@ -173,6 +174,7 @@ class Toolbar(Box):
 
     def show_way_back(self, label: str) -> None:
         self.back.setVisible(bool(label))
+        self._stay.setVisible(bool(label) and not theme.now().presenting)
         self.back.show_text(label)
 
     def _set_pace(self, pace: Pace) -> None:

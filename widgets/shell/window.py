@@ -155,6 +155,7 @@ class Window(QMainWindow):
             "present": self.toggle_present,
             "escape": self.escape,
             "lessons": self.teaching.toggle_gallery,
+            "stay": self.teaching.upkeep.forget_way_back,
             "new_class": self.teaching.new,
             "mark": self.marking.toggle,
             "undo": partial(self._undo_or_redo, session.undo),

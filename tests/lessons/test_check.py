@@ -81,7 +81,7 @@ def test_a_class_has_its_problems_named_and_each_usable_lesson_trained_once(
     assert (status, out.count("Verdict")) == (0, 1)
     assert "It trains, and has no claims to test." in out
     assert re.search(
-        r"sound.toml: 9 slides, about \d+ minutes of teaching. Nothing is missing", out
+        r"sound.toml: 8 slides, about \d+ minutes of teaching. Nothing is missing", out
     )
 
     faulty = {

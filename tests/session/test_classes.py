@@ -357,6 +357,7 @@ def test_two_slides_that_are_alike_have_their_own_ink(engine, folder):
 
 def test_no_result_is_stated_before_its_picture_bears_it_out(hall):
     hall.go(1, 1, 1)
+    hall.session.race.reset()  # an earlier test may have trained it
     hall.classes.move(1)
     early = hall.screen()
     assert (early.title, early.text) == ("a?", "Watch.")

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import closing
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
@@ -43,6 +44,13 @@ def unforked_workers(monkeypatch):
 def _patient(monkeypatch):
     """What a test sees must not depend on the machine's speed. test_large_input.py never waits."""
     monkeypatch.setattr("explorer.session.background.PATIENCE", 600)
+
+
+@pytest.fixture(autouse=True)
+def _no_place_left():
+    """Or a later test's window would go on with the class that this one was presenting."""
+    yield
+    Path(_home.name, "place.json").unlink(missing_ok=True)
 
 
 @pytest.fixture(autouse=True)

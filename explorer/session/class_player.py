@@ -45,6 +45,7 @@ class ClassPlayer:
         self._shelf = LessonShelf(self.session.background)
         self._last: Place | None = None  # the slide on show, when it was last looked at
         self._aim: Place | None = None  # the slide whose lesson is being read
+        self._jumped_from: Place | None = None  # the detour, if a jump began it
         self._detour_ink: list[Stroke] = []
 
     @property
@@ -54,9 +55,9 @@ class ClassPlayer:
 
     @property
     def place_to_keep(self) -> Place | None:
-        """A lesson that is being presented comes before a class that was only looked at."""
+        """For a restart. A lesson being presented comes before a class that was only looked at."""
         was_only_looked_at = self.detour and not self.detour.walk.began and self.walk.began
-        return self._last if was_only_looked_at else self.place
+        return self._last if was_only_looked_at or self._has_jumped_ahead() else self.place
 
     @property
     def would_spoil_prediction(self) -> bool:
@@ -96,8 +97,8 @@ class ClassPlayer:
     def jump(self, position: int, then: Then = None) -> None:
         """The slide that is left can be gone back to, until the class has passed it again."""
         self.follow()
-        if position != self.position:
-            self.detour = self.place
+        if position != self.position and not self.detour:
+            self.detour = self._jumped_from = self._last
         is_back = self.detour and (self.detour.walk, self.detour.position) == (self.walk, position)
         if is_back or position == self.position:
             self._return(self.detour if is_back else None, then)
@@ -115,7 +116,15 @@ class ClassPlayer:
     def go_back(self, then: Then = None) -> None:
         """To the slide that was left, as it stood."""
         self.follow()
-        self._return(self.detour, then)
+        is_nearer = self.player.is_on_detour and self._has_jumped_ahead()
+        self._return(None if is_nearer else self.detour, then)
+
+    def _has_jumped_ahead(self) -> bool:
+        """Then the class has moved on, and a further detour leads back to where it is now."""
+        left, here = self.detour, self._last
+        if not (left and here) or left is not self._jumped_from:
+            return False
+        return left.walk is here.walk and left.position < here.position
 
     def _return(self, place: Place | None, then: Then) -> None:
         if place:
@@ -313,7 +322,7 @@ class ClassPlayer:
             self._follow_edits()
         self.position = None if is_another else self._position_on_show()
         if self.position is None and (self.walk.is_chosen or self.walk.began):
-            self.detour = self.place
+            self.detour = self._last if self._has_jumped_ahead() else self.place
         if is_another or not (player.cover or self.walk.entry_at(path_of(state))):
             self.session.background.drop("lesson")
             self.walk, self._aim = Walk.through(entry_of(state)), None

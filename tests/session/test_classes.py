@@ -151,6 +151,18 @@ def test_one_command_comes_back_from_any_detour_to_the_slide_as_it_stood(hall, f
     assert hall.classes.position == END_OF_A
 
 
+@pytest.mark.parametrize("detour", [full_view, another_lesson])
+def test_after_a_jump_ahead_a_detour_leads_back_to_the_slide_that_was_jumped_to(
+    hall, folder, detour
+):
+    hall.classes.jump(HEAD)
+    before = hall.on_show()
+    assert hall.classes.place_to_keep.position == HEAD
+    detour(hall, folder)
+    hall.classes.go_back()
+    assert hall.on_show() == before
+
+
 def test_the_end_of_another_lesson_leads_back_to_the_class(hall, folder):
     hall.go(1, 1)
     hall.open(folder / "other.toml")

@@ -188,9 +188,8 @@ def test_closing_the_window_leaves_no_worker():
         "w.Window.tick = tick\n"
         "main.main()\n"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=MAIN.parent, capture_output=True, text=True
-    )
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=MAIN.parent, capture_output=True, text=True, timeout=120)
     assert (done.returncode, "Traceback" in done.stderr) == (0, False)
     pids = [int(pid) for pid in done.stdout.split()]
     assert pids

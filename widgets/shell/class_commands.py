@@ -75,7 +75,9 @@ class ClassCommands(QObject):
 
     @property
     def class_title(self) -> str:
-        return shown.title if (shown := self.class_on_show) else ""
+        """For the window, while a class's page or one of its own slides hides the experiment."""
+        hides_experiment = self.class_on_show or self.classes.player.cover
+        return shown.title if hides_experiment and (shown := self._class_in_use) else ""
 
     def with_class_page(self, handlers: dict[str, Handler]) -> dict[str, Handler]:
         """While a class's page is on show, Undo and Save are about the class."""

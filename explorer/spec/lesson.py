@@ -84,6 +84,7 @@ class Lesson(Frozen):
     paper: str = ""
     hide: tuple[Literal["task", "models", "training"], ...] = ()
     challenge: str = ""  # a challenge's name; its claims are for the student to make true
+    hints: tuple[str, ...] = Field(default=(), max_length=6)  # from a nudge to nearly the answer
     for_students: bool = False  # a copy that was handed out, and so never the original
     student: str = ""
     answer: str = ""  # the student's written answer

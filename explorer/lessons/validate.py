@@ -51,7 +51,7 @@ def lesson_problems(experiment: Experiment) -> list[Problem]:
     for where, text in _texts(lesson):
         known = [*lesson.figures, *(CELL_WORDS if where[-1] == "note" else ())]
         for name in figures_named_in(text):
-            add(_unknown_name_problems(str(where[-1]), "figure", name, known), *where[:-1])
+            add(_unknown_name_problems(where[-1], "figure", name, known), *where[:-1])
     if lesson.challenge and not lesson.claims:
         faults.append(Problem(("lesson", "claims"), "a challenge needs a claim to make true."))
     return faults
@@ -103,6 +103,8 @@ def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
     yield ("caveat",), lesson.caveat
     yield ("notes",), lesson.notes
     yield ("takeaway",), lesson.takeaway
+    for index, hint in enumerate(lesson.hints):
+        yield ("hints", index), hint
     for index, scene in enumerate(lesson.scenes):
         for number, pane in enumerate(scene.show):
             yield ("scenes", index, "show", number, "note"), pane.note
@@ -112,7 +114,9 @@ def _texts(lesson: Lesson) -> Iterator[tuple[Where, str]]:
                 yield (table, index, field), getattr(item, field, "")
 
 
-def _unknown_name_problems(field: str, noun: str, name: str, known: Collection[str]) -> Problems:
+def _unknown_name_problems(
+    field: str | int, noun: str, name: str, known: Collection[str]
+) -> Problems:
     """A problem if a name is given but is not one of the `known`."""
     if name and name not in known:
         yield Problem((field,), f'there is no {noun} "{name[:60]}". {did_you_mean(name, known)}')

@@ -1,12 +1,14 @@
 """From the slide that a lesson is at, to all that its screen says and shows."""
 
+import re
 from dataclasses import replace
 
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.drawing.glide import Glide
 from explorer.lessons import glossary
-from explorer.lessons.claims import Findings, Verdict, step_of_claim
+from explorer.lessons.claims import Findings, Verdict, figures_named_in, step_of_claim
 from explorer.lessons.prediction import Marking, mark_prediction, result_scene
+from explorer.lessons.readings import UnmeasurableError
 from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
 from explorer.screens.class_screens import screen_of
 from explorer.screens.hands import hands_sentence
@@ -24,6 +26,7 @@ from explorer.spec.scene import Scene
 BASIS = {"theorem": "Theorem", "observed": "Observed at this size and budget"}
 _FLAWED = "These scores may mislead: the recording's split is flawed. Retrain it."
 _CHANGED = "The set-up has been changed, so the words may not fit."
+_NUMBER = re.compile(r"\d+(?:[,.]\d+)*%?")
 
 
 def evidence(verdict: Verdict, *, changed: bool) -> str:
@@ -31,6 +34,19 @@ def evidence(verdict: Verdict, *, changed: bool) -> str:
         return f"Needs {verdict.needed}"
     lead = "The set-up has changed. Measured now" if changed else "Measured"
     return f"{lead}: {verdict.measured.rstrip('.')}; needs {verdict.needed}"
+
+
+def what_goal_leaves_unsaid(verdict: Verdict, findings: Findings) -> str:
+    """The evidence for a challenge's claim, without the numbers that its own words give."""
+    claim, unsaid = verdict.claim, []
+    tests_one_value = not (claim.minus or claim.over or claim.across == "every_seed")
+    is_quoted = tests_one_value and claim.figure in figures_named_in(claim.text)
+    has_no_value = isinstance(findings.figures.get(claim.figure), UnmeasurableError)
+    if verdict.measured and (has_no_value or not is_quoted):
+        unsaid.append(f"Measured: {verdict.measured.rstrip('.')}.")
+    if not set(_NUMBER.findall(verdict.needed)) <= set(_NUMBER.findall(claim.text)):
+        unsaid.append(f"Needs {verdict.needed}.")
+    return " ".join(unsaid)
 
 
 def basis_of(claim: Claim, findings: Findings) -> str:
@@ -115,7 +131,9 @@ def _in_scene(player: LessonPlayer, findings: Findings, verdict: Verdict, step: 
     text = statement.text
     if step < (own_step := step_of_claim(player.session.experiment, verdict.claim)):
         text = f"At step {own_step:,}: {text}"
-    if statement.status == "fails":
+    if statement.status == "fails" and findings.are_goals:
+        text = f"{text} {what_goal_leaves_unsaid(verdict, findings)}".strip()
+    elif statement.status == "fails":
         text = f"{text} {statement.evidence}"
     return replace(statement, text=text)
 

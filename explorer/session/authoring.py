@@ -230,6 +230,17 @@ def set_question(experiment: Experiment, text: str) -> Experiment:
     return edits.put(experiment, ("lesson", "prediction"), prediction)
 
 
+def hints_text(lesson: Lesson | None) -> str:
+    """A hint on each line."""
+    return "\n".join(" ".join(hint.split()) for hint in lesson.hints) if lesson else ""
+
+
+def set_hints(experiment: Experiment, text: str) -> Experiment:
+    """The inverse of `hints_text`."""
+    hints = [line.strip() for line in text.splitlines() if line.strip()]
+    return edits.put(as_lesson(experiment), ("lesson", "hints"), hints)
+
+
 def slug(experiment: Experiment) -> str:
     """Its title as one word, to name a file or a challenge by; empty if it has none."""
     title = "" if experiment.title == UNTITLED else experiment.title.lower()

@@ -45,8 +45,11 @@ claims = [0]
 
 
 @pytest.mark.parametrize("name", originals())
-def test_a_challenge_opens_on_the_full_view_with_its_goals(launch, name):
+def test_one_click_leads_from_a_challenges_picture_to_the_full_view_with_its_goals(launch, name):
     app = launch(name)
+    assert app.screen.content.illustrations
+    app.click("Get to work")
+    assert app.button("Hint 1 of").isEnabled()
     assert app.view.isVisible()
     assert app.window.main_area.heading.text.text()
     assert "Yours:" in app.text()
@@ -288,8 +291,8 @@ def test_a_challenge_made_in_the_window_shows_its_goal_and_judges_as_check_does(
 
     app = launch(tmp_path / "students.toml")
     app.key("Ctrl+R")
-    assert "right.  Needs at least 97.5% by step 13" in app.text()
-    assert re.search(r"Your model has [\d,]+ parameters.*needs at most 17,802", app.text())
+    assert "right. Needs at least 97.5% by step 13" in app.text()
+    assert re.search(r"Your model has [\d,]+ parameters. Needs at most 17,802", app.text())
     assert not app.row("training", "seeds").isEnabled()
     app.type(app.open_model(0).name, "Mine")
     app.set("training", "steps", 300)

@@ -30,6 +30,7 @@ LESSON = (
 notes = "Only for the teacher."
 takeaway = "Small <i>networks</i> guess."
 caveat = "{CAVEAT}"
+hints = ["Look <i>closely</i>.", "It gets {{dense}}."]
 prediction = {{ question = "Who learns?", options = ["Dense", "Nobody"], answer = 1, after = 1 }}
 figures = {{ dense = {{ model = "Dense" }} }}
 claims = [{{ text = "Dense gets {{dense}}.", figure = "dense", at_most = 0.6 }}]
@@ -274,6 +275,18 @@ def test_printing_gives_every_screen_once_and_the_evidence(open_page):
         False,
     )
     assert page.locator("details[open]").count() == 0
+
+
+def test_each_hint_is_folded_away_by_itself_on_paper_too(open_page):
+    page = open_page(f"handout.html#{len(TITLES)}")
+    first, second = (page.locator(".hint p").nth(index) for index in (0, 1))
+    expect(first).to_be_hidden()
+    page.get_by_text("Hint 1 of 2").click()
+    expect(first).to_have_text("Look <i>closely</i>.", use_inner_text=True)
+    expect(first).to_be_visible()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(second).to_be_hidden()
+    assert re.fullmatch(r"It gets \d+%\.", second.text_content())
 
 
 def assert_fits_a_phone(page):

@@ -48,6 +48,7 @@ class Page:
     lesson: int | None = None  # which of the class's lessons it belongs to
     follows_prediction: bool = False  # and so may give its answer away
     results: Sequence[Result] = ()  # on a lesson's last screen
+    hints: Sequence[str] = ()  # likewise
 
     @property
     def screen(self) -> Screen:

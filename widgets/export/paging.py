@@ -140,4 +140,5 @@ class _LessonPages:
         assert self._session.frame is not None
         experiment, models = self._session.experiment, self._session.frame.all_models
         scored = (runs for runs in models if not runs.entrant.task.own_model)
-        return replace(page, results=[result_of(runs, experiment) for runs in scored])
+        hints = [self._offscreen.main_area.findings.fill(x) for x in self._player.lesson.hints]
+        return replace(page, results=[result_of(runs, experiment) for runs in scored], hints=hints)

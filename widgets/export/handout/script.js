@@ -226,7 +226,7 @@ addEventListener("keydown", event => {
 const closedForReading = [];
 all("details").forEach(each => { each.open = false; });
 addEventListener("beforeprint", () => {
-  closedForReading.push(...all("details:not([open])"));
+  closedForReading.push(...all("details:not([open], .hint)"));
   closedForReading.forEach(each => { each.open = true; });
 });
 addEventListener("afterprint", () => {

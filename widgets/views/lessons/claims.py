@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.lessons import glossary
 from explorer.lessons.claims import Findings
-from explorer.screens.composing import basis_of, evidence
+from explorer.screens.composing import basis_of, evidence, what_goal_leaves_unsaid
 from explorer.screens.screen import STATUS
 from widgets.kit.controls import Label
 from widgets.kit.layouts import STRETCH, column, row
@@ -60,11 +60,12 @@ class ClaimList(QWidget):
             measured = evidence(verdict, changed=changed)
             basis = basis_of(claim, findings)
             text = _SECRET if hidden else glossary.plain(verdict.text)
-            if self.form == "line":
+            if findings.are_goals:
+                row_.text.setText(f"{text} {what_goal_leaves_unsaid(verdict, findings)}".strip())
+                row_.detail.hide()
+            elif self.form == "line":
                 pending = verdict.status == "pending"
-                explained = (
-                    findings.are_goals or verdict.status == "fails" or (changed and not pending)
-                )
+                explained = verdict.status == "fails" or (changed and not pending)
                 row_.text.setText(f"{text}  {measured}" if explained else text)
                 row_.detail.hide()
             else:

@@ -23,7 +23,7 @@ from widgets.views.panel.form import ProblemLabel, Switch, show_problems
 
 _FIXED = (
     "Hand-ins will carry the name “{}”. The task and seeds are fixed while this is on. "
-    "Students read the scenes and claims, so write the solution in the notes."
+    "Students read the scenes, claims and hints, so write the solution in the notes."
 )
 
 
@@ -46,6 +46,16 @@ class _Prediction(TextField):
 
     def commit(self) -> None:
         write = partial(authoring.set_question, text=self.toPlainText())
+        self.session.edit(write, self.where, gesture=self.where)
+
+
+class _Hints(TextField):
+    def stored(self) -> str:
+        text = authoring.hints_text(self.session.document.state.draft.lesson)
+        return self.toPlainText() if self.toPlainText().split() == text.split() else text
+
+    def commit(self) -> None:
+        write = partial(authoring.set_hints, text=self.toPlainText())
         self.session.edit(write, self.where, gesture=self.where)
 
 
@@ -104,6 +114,8 @@ class LessonEditor(QWidget):
                 Label("FOR STUDENTS", "section"),
                 *switch_rows,
                 self.challenge,
+                _Hints(session, ("lesson", "hints"), "Hints: one on each line, the gentlest first"),
+                ProblemLabel(("lesson", "hints")),
                 Button("Save in my lessons…", actions["save_lesson"].trigger, "primary"),
                 Button("Save a copy for students…", actions["save_student"].trigger),
             )

@@ -10,13 +10,15 @@ from explorer.lessons.claims import Findings
 from explorer.session.class_player import ClassPlayer
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.scene_words import words_so_far
+from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton, Tabs
-from widgets.kit.layouts import column, row
+from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.menus import add_menu_item
 from widgets.kit.roles import set_role
 from widgets.views.lessons.claims import ClaimList
+from widgets.views.main_area.hints import Hints
 from widgets.views.main_area.split_warning import SplitWarning
 
 
@@ -67,6 +69,7 @@ class Heading(QWidget):
         )
         self.views.chosen.connect(self._show_view)
         self.text, self.claims = Label("", "muted", wrap=True), ClaimList("line")
+        self.hints = Hints(player)
         self.problem = Label("", "bad", wrap=True)
         self.split = SplitWarning(player.session)
         self.start = Button("Start the lesson  ›", self._forward, "link", tip="Page Down")
@@ -77,8 +80,9 @@ class Heading(QWidget):
         )
         self.count = Button("", self.overview_wanted.emit, "tab", tip="Overview of the slides (O)")
         self.aside = Button("", partial(player.show_aside, "view"), "tab", tip="F")
+        self.work = Button("Get to work  ›", self._get_to_work, "primary")
         self._walking = [self.back, self.count, self.on]
-        for control in (self.views, self.start, self.leave, self.aside, *self._walking):
+        for control in (self.views, self.start, self.leave, self.aside, self.work, *self._walking):
             control.setProperty("control", True)
         self.step = Label("", "muted")  # only in exports, which have no toolbar to say it
         self.step.setProperty("exported", True)
@@ -89,14 +93,25 @@ class Heading(QWidget):
             *self._walking,
             self.leave,
             self.aside,
+            self.work,
             self.views,
             spacing=2,
         )
         about = row((self.text, 1), self.start)
-        self.setLayout(column(top, about, self.claims, self.problem, self.split, spacing=3))
+        goals = row((self.claims, 1), column(self.hints.next, STRETCH, spacing=0))
+        self.setLayout(column(top, about, goals, self.hints, self.problem, self.split, spacing=3))
 
     def _show_view(self, name: str) -> None:
         self.player.show_view(name)
+
+    def _get_to_work(self) -> None:
+        """Go to the next scene that stands above the full view, or else to that view."""
+        player = self.player
+        for index, slide in enumerate(player.slides):
+            if index > (player.index or 0) and isinstance(slide, Scene) and not slide.has_screen:
+                player.go_to(index)
+                return
+        player.show_aside("view")
 
     def _forward(self) -> None:
         self.moved.emit(1)
@@ -133,7 +148,10 @@ class Heading(QWidget):
         self.title.setText(glossary.plain(title))
         self.text.show_text(glossary.plain(text))
         is_on_slide = slide is not None or player.cover is not None
-        self.aside.setVisible(player.has_screen and not session.why_published_models_cannot_run)
+        sets_task = bool(lesson.challenge) and player.on_screen and not player.cover
+        self.work.setVisible(sets_task)
+        can_run = not session.why_published_models_cannot_run
+        self.aside.setVisible(player.has_screen and can_run and not sets_task)
         self.aside.show_text("Full view" if player.on_screen else "Back to the slide")
         set_role(self.text, "lead" if scene else "muted")
         self.start.setVisible(not is_on_slide and bool(player.slides) and not self._is_on_detour)
@@ -152,10 +170,13 @@ class Heading(QWidget):
             )
             self.step.setText(f"step {frame.step:,} of {frame.total:,}{ended}" if has_race else "")
         self.count.show_text(player.count.replace(" ", ""))
-        indices = range(len(lesson.claims)) if lesson.challenge else scene.claims if scene else ()
+        indices = scene.claims if scene else ()
+        if lesson.challenge and not player.on_screen:
+            indices = tuple(range(len(lesson.claims)))
         self.claims.show_verdicts(
             findings, indices, changed=player.changed, secret=player.would_give_prediction_away
         )
+        self.hints.refresh(findings)
         self.split.refresh()
         names = [model.name for model in state.draft.models]
         faults = session.document.problems if panel_hidden else ()

@@ -1,6 +1,7 @@
 """What `check` found, as text and as JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from explorer.commands.terminal import print_lines, print_table
@@ -21,6 +22,9 @@ def print_lesson(row: CheckResult) -> None:
         print_table(("Verdict", "Basis", "Claim", "Measured", "Needed"), lines, title)
     else:
         print_lines([title, "It trains, and has no claims to test.", ""])
+    if row.questions:
+        lines = [["works" if x.works else "FAILS", x.title, x.measured] for x in row.questions]
+        print_table(("Verdict", "Question", "Measured"), lines, f"{row.name}: its questions")
 
 
 def hand_in_lines(row: CheckResult) -> Iterator[str]:
@@ -41,6 +45,9 @@ def summary_lines(
     if lessons:
         claims = sum(len(row.lesson.claims) for row in lessons)
         yield f"{sum(row.claims_held for row in lessons)} of {claims} claims hold."
+        if questions := [question for row in lessons for question in row.questions]:
+            working = sum(question.works for question in questions)
+            yield f"{working} of {len(questions)} questions work."
         if failed := [row.name for row in lessons if not row.passed]:
             yield f"Not passed: {', '.join(failed)}."
     if homework:
@@ -65,7 +72,9 @@ def as_data(
         for row in homework
     ]
     return {
-        "lessons": list(map(_data, lessons)),
+        "lessons": [
+            _data(row) | {"questions": list(map(asdict, row.questions))} for row in lessons
+        ],
         "homework": graded,
         "originals": dict(originals),
     }

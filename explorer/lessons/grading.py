@@ -14,6 +14,7 @@ from explorer.files.sources import Source, open_source
 from explorer.lessons import homework as rules
 from explorer.lessons.claims import figure_goals
 from explorer.lessons.hand_ins import HandIn
+from explorer.lessons.question_check import check_question
 from explorer.lessons.results import CheckResult
 from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.lessons.validate import checked_lesson
@@ -105,7 +106,8 @@ def grade(
 ) -> None:
     """Train the row's experiment within the time limit, and fill in its verdicts or errors.
 
-    With `everything`, each run goes to its end, and else only as far as the figures need.
+    With `everything`, each run goes to its end, and else only as far as the figures need. The
+    lesson's questions are then tried out too.
     """
     if row.experiment is None:
         return
@@ -121,6 +123,8 @@ def grade(
 
     try:
         findings, histories = train_and_assess(engine, row.experiment, goals, progress)
+        for question in row.lesson.questions if everything else ():
+            row.questions.append(check_question(engine, row.experiment, question, progress))
     except TimeoutError:
         engine.abandon()
         row.errors = [f"it was stopped at the time limit of {seconds:g} s, which you can raise."]

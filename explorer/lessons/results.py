@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from explorer.lessons.claims import Verdict
+from explorer.lessons.question_check import QuestionReport
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
 
@@ -21,6 +22,7 @@ class CheckResult:
     notes: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)  # none, unless it has been judged
+    questions: list[QuestionReport] = field(default_factory=list)
     timed_out: bool = False
 
     @property
@@ -29,7 +31,8 @@ class CheckResult:
 
     @property
     def passed(self) -> bool:
-        return not self.errors and self.claims_held == len(self.verdicts)
+        questions_work = all(question.works for question in self.questions)
+        return not self.errors and self.claims_held == len(self.verdicts) and questions_work
 
     @property
     def result(self) -> str:

@@ -9,8 +9,11 @@ from explorer.drawing.formula import formula_problems
 from explorer.files.scene_pictures import scene_picture_problem
 from explorer.lessons import figures
 from explorer.lessons.claims import PLACEHOLDER, entrant_of, figures_named_in
+from explorer.lessons.figure_keys import MEASURES_USING_FIELD, ROLE_MEASURES
 from explorer.lessons.pane_fit import why_unsuited
+from explorer.lessons.posing import texts_of
 from explorer.lessons.probed import ROLES
+from explorer.lessons.question_problems import question_problems
 from explorer.lessons.readings import UnmeasurableError
 from explorer.spec import edits, limits, size
 from explorer.spec.experiment import Experiment
@@ -52,9 +55,16 @@ def lesson_problems(experiment: Experiment) -> list[Problem]:
         known = [*lesson.figures, *(CELL_WORDS if where[-1] == "note" else ())]
         for name in figures_named_in(text):
             add(_unknown_name_problems(where[-1], "figure", name, known), *where[:-1])
+    for index, question in enumerate(() if faults else lesson.questions):  # they use the figures
+        add(iter(question_problems(experiment, question, _posed_problems)), "questions", index)
     if lesson.challenge and not lesson.claims:
         faults.append(Problem(("lesson", "claims"), "a challenge needs a claim to make true."))
     return faults
+
+
+def _posed_problems(posed: Experiment) -> list[Problem]:
+    """A question cannot do without its picture, as a scene can."""
+    return lesson_problems(posed) or screen_problems(posed)
 
 
 def checked_lesson(experiment: Experiment) -> Experiment:
@@ -94,6 +104,8 @@ def _words_on_screens(experiment: Experiment, lesson: Lesson) -> Iterator[tuple[
         yield ("lesson", "scenes", index, "title"), scene.title
         for number, pane in enumerate(scene.show):
             yield ("lesson", "scenes", index, "show", number, "title"), pane.title
+    for index, question in enumerate(lesson.questions):
+        yield from ((("lesson", "questions", index, *at), text) for at, text in texts_of(question))
     if asked := lesson.prediction:
         yield from ((("lesson", "prediction"), text) for text in (asked.question, *asked.options))
 
@@ -178,37 +190,19 @@ def _figure_problems(experiment: Experiment, lesson: Lesson, name: str, figure: 
     yield from _step_problems(figure.step, [entrant.steps])
     if figure.measure in figures.MEASURES_NEEDING_TEST_SET and not figure.test:
         yield Problem(("test",), f"{figure.measure} needs the name of a test set.")
-    if figure.measure in _ROLE_MEASURES[1:] and not figure.role:
+    if figure.measure in ROLE_MEASURES[1:] and not figure.role:
         yield Problem(("role",), f"{figure.measure} needs a role. {did_you_mean('', ROLES)}")
     for field in ("example", "second"):
-        if figure.measure not in _MEASURES_USING_FIELD[field]:
+        if figure.measure not in MEASURES_USING_FIELD[field]:
             continue
         try:
             task_of(entrant.task).parse(getattr(figure, field))
         except BadInputError as error:
             yield Problem((field,), str(error))
-    for field, readers in _MEASURES_USING_FIELD.items():
+    for field, readers in MEASURES_USING_FIELD.items():
         if getattr(figure, field) not in ("", None) and figure.measure not in readers:
             message = f"{figure.measure} takes no {field}. Only {', '.join(readers)} can."
             yield Problem((field,), message)
-
-
-_COST_MEASURES = ("parameters", "multiply_adds", "kept", "kept_per_token")
-_ROLE_MEASURES = ("silenced", "others_silenced", "role_count", "role_weight")
-_HEAD_MEASURES = (*_ROLE_MEASURES, "overlap", "finds", "patched")
-_MEASURES_USING_FIELD = {
-    "test": ("accuracy", *figures.MEASURES_NEEDING_TEST_SET),
-    "layer": ("gradient", "lens", *_COST_MEASURES, *_HEAD_MEASURES),
-    "head": _HEAD_MEASURES,
-    "role": _ROLE_MEASURES,
-    "example": ("probability", "lens", "patched"),
-    "second": ("patched",),
-    "answer": ("probability",),
-    "sampling": ("variety", "copied", "garbled"),
-    "distance": ("input_gradient",),
-    "length": (*_COST_MEASURES, "full_map"),
-    "width": (*_COST_MEASURES, "full_map"),
-}
 
 
 def _claim_problems(lesson: Lesson, claim: Claim) -> Problems:

@@ -1,14 +1,14 @@
-"""The teaching that an experiment may carry: scenes, claims and things to try."""
+"""The teaching that an experiment may carry: scenes, claims, things to try and questions."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from explorer.spec import limits
 from explorer.spec.fields import Frozen, canonical_word
 from explorer.spec.sampling import Sampling
-from explorer.spec.scene import Scene
+from explorer.spec.scene import Focus, Pane, Scene, pane_list
 
 
 class Figure(Frozen):
@@ -64,6 +64,61 @@ class Try(Frozen):
     set: dict[str, Any]  # values by path
 
 
+# Knobs that change what is measured, and train nothing. Any other knob is a setting's path.
+SAMPLING_KNOBS = ("temperature", "top_k", "top_p")
+FIGURE_KNOBS = ("head", "layer", "role", "example", "length", "width", "distance")
+MEASURING_KNOBS = (*FIGURE_KNOBS, *SAMPLING_KNOBS)
+
+
+class Option(Frozen):
+    """One answer to a choice."""
+
+    text: str
+    right: bool = False
+    figure: str = ""  # where the run decides which option is right
+    why: str = ""  # shown to whoever chooses it
+    see: str = ""  # the title of the screen that settles it; the question's, if absent
+
+
+class Knob(Frozen):
+    """One thing that the student may change in an activity."""
+
+    path: str  # such as "task.pairs", or one of MEASURING_KNOBS
+    label: str = ""
+    values: tuple[Any, ...] = Field(default=(), max_length=8)
+    names: tuple[str, ...] = ()  # of the values, on screen
+    without: tuple[str, ...] = ()  # words that a typed example may not contain
+
+
+class _QuestionWords(Frozen):
+    title: str  # the question itself, or what to do
+    text: str = ""
+
+
+class LessonQuestion(Focus, _QuestionWords):
+    """A choice has `options`. An activity has `knobs`, `goals` and a `solution`."""
+
+    see: str = ""  # the title of the screen that settles it
+    figures: dict[str, Figure] = Field(default_factory=dict, max_length=12)  # beside the lesson's
+    options: tuple[Option, ...] = Field(default=(), max_length=4)
+    pick: Literal["", "highest", "lowest"] = ""  # which of the options' figures wins
+    claims: tuple[int, ...] = ()  # that the right option rests on
+    show: Annotated[tuple[Pane, ...], BeforeValidator(pane_list)] = Field(default=(), max_length=1)
+    models: tuple[str, ...] = ()  # those that race; all, if absent
+    set: dict[str, Any] = Field(default_factory=dict)  # how the activity begins, by path
+    knobs: tuple[Knob, ...] = Field(default=(), max_length=3)
+    goals: tuple[Claim, ...] = Field(default=(), max_length=2)
+    solution: dict[str, Any] = Field(default_factory=dict)  # a value for each knob that must move
+    why: str = ""  # shown once the goals are met
+
+    @property
+    def is_activity(self) -> bool:
+        return not self.options
+
+    def knob(self, path: str) -> Knob | None:
+        return next((knob for knob in self.knobs if knob.path == path), None)
+
+
 Slide = Scene | Literal["prediction", "findings"]
 _MOVED_TO_CLASSES = ("theme", "order", "classes")
 
@@ -92,6 +147,7 @@ class Lesson(Frozen):
     scenes: tuple[Scene, ...] = Field(default=(), max_length=30)
     claims: tuple[Claim, ...] = Field(default=(), max_length=30)
     tries: tuple[Try, ...] = Field(default=(), max_length=10)
+    questions: tuple[LessonQuestion, ...] = Field(default=(), max_length=10)
 
     @model_validator(mode="before")
     @classmethod

@@ -68,7 +68,7 @@ class Pane(Focus, _Kind):
     note: str = ""
 
 
-def _panes(given: Any) -> Any:
+def pane_list(given: Any) -> Any:
     """A kind's name stands for a pane with no other settings, and one pane needs no list."""
     listed = [given] if isinstance(given, str | Mapping) else given
     if not isinstance(listed, list | tuple):
@@ -79,7 +79,7 @@ def _panes(given: Any) -> Any:
 class _Words(Frozen):
     title: str
     text: str = ""
-    show: Annotated[tuple[Pane, ...], BeforeValidator(_panes)] = Field(default=(), max_length=2)
+    show: Annotated[tuple[Pane, ...], BeforeValidator(pane_list)] = Field(default=(), max_length=2)
 
 
 class Scene(Focus, _Words):

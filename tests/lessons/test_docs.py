@@ -10,7 +10,7 @@ from explorer.lessons.library import catalogue
 from explorer.lessons.trial import all_goals, train_and_assess
 from explorer.lessons.validate import checked_lesson
 from explorer.spec.classes import LessonItem, OwnSlide, PdfItem
-from explorer.spec.lesson import Claim, Figure, Lesson, Prediction
+from explorer.spec.lesson import Claim, Figure, Knob, Lesson, LessonQuestion, Option, Prediction
 from explorer.spec.scene import Pane, Scene
 from explorer.spec.views import PANES
 
@@ -24,7 +24,9 @@ def test_the_manuals_lesson_holds(engine):
     assert [verdict.status for verdict in findings.verdicts] == ["holds"]
 
 
-@pytest.mark.parametrize("spec", [Lesson, Prediction, Figure, Claim, Scene, Pane])
+@pytest.mark.parametrize(
+    "spec", [Lesson, Prediction, Figure, Claim, Scene, Pane, LessonQuestion, Option, Knob]
+)
 def test_the_manual_names_every_key(spec):
     assert [key for key in spec.model_fields if not re.search(rf"[`.]{key}[`\]]", WRITING)] == []
 

@@ -1,0 +1,20 @@
+"""Which of a figure's keys each measure reads."""
+
+from explorer.lessons.figures import MEASURES_NEEDING_TEST_SET
+
+_COST_MEASURES = ("parameters", "multiply_adds", "kept", "kept_per_token")
+ROLE_MEASURES = ("silenced", "others_silenced", "role_count", "role_weight")
+_HEAD_MEASURES = (*ROLE_MEASURES, "overlap", "finds", "patched")
+MEASURES_USING_FIELD = {
+    "test": ("accuracy", *MEASURES_NEEDING_TEST_SET),
+    "layer": ("gradient", "lens", *_COST_MEASURES, *_HEAD_MEASURES),
+    "head": _HEAD_MEASURES,
+    "role": ROLE_MEASURES,
+    "example": ("probability", "lens", "patched"),
+    "second": ("patched",),
+    "answer": ("probability",),
+    "sampling": ("variety", "copied", "garbled"),
+    "distance": ("input_gradient",),
+    "length": (*_COST_MEASURES, "full_map"),
+    "width": (*_COST_MEASURES, "full_map"),
+}

@@ -87,14 +87,26 @@ knobs = [{ path = "length", values = [10, 1000] }]
 figures = { kept = { measure = "kept" } }
 goals = [{ text = "It keeps {kept}.", figure = "kept", at_least = 32_000 }]
 solution = { length = 1000 }
+"""
+
+ATTENDING = """
+task = { kind = "lookup", pairs = 2, keys = 3 }
+training = { steps = 100, learning_rate = 2e-2, seeds = 1 }
+
+[[models]]
+name = "Two heads"
+width = 16
+layers = [{ kind = "attention", heads = 2 }]
+
+[lesson]
+takeaway = "It looks up."
 
 [[lesson.questions]]
-title = "Make it expect an a"
-show = "next"
-example = "ma"
-prompt = "ma"
-knobs = [{ path = "example", without = ["zz"] }]
-figures = { odds = { measure = "probability", answer = "a" } }
-goals = [{ text = "It gives a {odds}.", figure = "odds", at_least = 0.07 }]
-solution = { example = "m" }
+title = "Make it answer 7"
+show = "answers"
+example = "a=1 c=3 c? a?"
+knobs = [{ path = "example", without = ["a=7"] }]
+figures = { odds = { measure = "probability", answer = "7" } }
+goals = [{ text = "Its first answer is 7 with {odds}.", figure = "odds", at_least = 0.6 }]
+solution = { example = "a=1 c=7 c? a?" }
 """

@@ -12,7 +12,7 @@ from explorer.lessons.question_check import check_question
 from explorer.lessons.trial import train_and_assess
 from explorer.lessons.validate import checked_lesson, lesson_problems
 from explorer.spec import edits
-from tests.lessons.questions import LESSON, MEASURING
+from tests.lessons.questions import ATTENDING, LESSON, MEASURING
 
 EXPERIMENT = parse_experiment(LESSON)
 
@@ -63,6 +63,11 @@ def test_a_knob_may_change_only_what_is_measured(engine):
     assert reports[1].measured.startswith("From 320 ")  # a key and a value of 16, for 10 tokens
 
 
+def test_a_typed_example_is_measured(engine):
+    experiment = checked_lesson(parse_experiment(ATTENDING))
+    assert check_question(engine, experiment, experiment.lesson.questions[0]).works
+
+
 def test_check_fails_a_lesson_whose_question_does_not_work(tmp_path, check):
     (tmp_path / "mine.toml").write_text(LESSON.replace('kernel" = 4 }', 'kernel" = 2 }'))
     status, printed, _ = check("mine.toml", "--json")
@@ -99,5 +104,5 @@ def test_a_fault_is_named_with_its_place(old, new, where, said):
 
 
 def test_a_solution_may_not_use_a_forbidden_word():
-    (fault,) = lesson_problems(edited('example = "m" }', 'example = "Z z" }', MEASURING))
+    (fault,) = lesson_problems(edited('"a=1 c=7', '"A = 7 c=7', ATTENDING))
     assert "may not type" in fault.message

@@ -14,6 +14,7 @@ from explorer.spec.problems import Problem
 from explorer.spec.run import RunSpec
 from explorer.spec.start import begins_with
 from explorer.spec.weights import SnapshotLayout, listed_name, weight_shapes
+from explorer.spec.written import Entry, entries, written_tensors
 from explorer.tasks.registry import task_of
 
 # What the rows of these tensors stand for.
@@ -36,20 +37,26 @@ def snapshot_layout(spec: RunSpec) -> SnapshotLayout:
     trainable = {name: sizes for name, sizes in every.items() if not model.is_frozen(name)}
     frozen = {name: sizes for name, sizes in every.items() if name not in trainable}
     if model.reads_own_files:
-        replaced = {*_from_file(spec), *_written(model)}
+        written = (listed_name(model, name) for name in written_tensors(model.weights))
+        replaced = {*_from_file(spec), *written}
         if spec.parent:
             replaced |= snapshot_layout(spec.parent).shapes.keys()
         frozen = {name: sizes for name, sizes in frozen.items() if name in replaced}
     return SnapshotLayout(trainable, frozen)
 
 
-def given_weights(spec: RunSpec, inherited: Floats | None) -> NamedWeights:
-    """Those that replace a new network's. `inherited` is the last snapshot of the run's parent."""
-    start = _from_file(spec)
+def start_weights(spec: RunSpec, inherited: Floats | None) -> NamedWeights:
+    """Those that replace a new network's. `inherited` is the snapshot of the run's parent."""
     if spec.parent:
         assert inherited is not None, "a run cannot begin before the one that it starts from"
-        start = snapshot_layout(spec.parent).named(inherited)
-    return start | _written(spec.model)
+        return snapshot_layout(spec.parent).named(inherited)
+    return _from_file(spec)
+
+
+def write_by_hand(model: Model, tensors: NamedWeights) -> None:
+    """Put the model's written weights into these tensors."""
+    for name, at, numbers in entries(model.weights):
+        tensors[listed_name(model, name)][at] = numbers
 
 
 def ending_without_start(parent: RunSpec, parents: Ending) -> Ending:
@@ -62,10 +69,6 @@ def _from_file(spec: RunSpec) -> NamedWeights:
     start = spec.model.found_start
     tensors = start.weights.get(start.seed_for(spec.seed), {}) if start else {}
     return {listed_name(spec.model, name): tensor for name, tensor in tensors.items()}
-
-
-def _written(model: Model) -> NamedWeights:
-    return {listed_name(model, name): np.array(x, np.float32) for name, x in model.weights.items()}
 
 
 def weight_problems(spec: RunSpec) -> list[Problem]:
@@ -149,15 +152,26 @@ def _frozen_problems(model: Model, shapes: WeightShapes) -> Iterator[Problem]:
 
 
 def _written_problems(model: Model, shapes: WeightShapes) -> Iterator[Problem]:
-    for name, numbers in model.weights.items():
-        sizes, given = shapes.get(listed_name(model, name)), np.shape(numbers)
-        if sizes is None:
-            fitting = [each for each in shapes if shapes[each] == given]
-            message = f'there is no weight "{name[:80]}". {did_you_mean(name, fitting or shapes)}'
-            yield Problem(("weights",), message)
-        elif given != sizes:
-            message = f'"{name}" is written with the shape {given}, and the model needs {sizes}.'
-            yield Problem(("weights",), message)
+    for entry in entries(model.weights):
+        if misfit := _written_misfit(model, entry, shapes):
+            yield Problem(("weights",), misfit)
     if model.tied and _tables_differ(model.weights):
         message = f'"{TIED_NAMES[0]}" and "{TIED_NAMES[1]}" are one tied table. Give only one.'
         yield Problem(("weights",), message)
+
+
+def _written_misfit(model: Model, entry: Entry, shapes: WeightShapes) -> str:
+    sizes, given = shapes.get(listed_name(model, entry.name)), np.shape(entry.numbers)
+    if sizes is None:
+        fitting = [each for each in shapes if shapes[each] == given]
+        hint = did_you_mean(entry.name, fitting or shapes)
+        return f'there is no weight "{entry.name[:80]}". {hint}'
+    if len(entry.at) > len(sizes) or any(i >= n for i, n in zip(entry.at, sizes, strict=False)):
+        return (
+            f'"{entry.key[:120]}" lies outside its tensor, which has the shape {sizes} and is '
+            "counted from 0. Remove it, or give the model its earlier sizes."
+        )
+    needed = sizes[len(entry.at) :]
+    if given not in (needed, ()):
+        return f'"{entry.key}" is written with the shape {given}, and the model needs {needed}.'
+    return ""

@@ -1,6 +1,7 @@
 """What the diagram says about a model's first weights."""
 
 from explorer.spec.model import Model
+from explorer.spec.written import written_tensors
 
 _MOST_NAMED = 12  # weights
 
@@ -18,7 +19,7 @@ def start_explained(model: Model) -> str:
     lines = []
     if model.start:
         lines.append(f"Its first weights come from {model.start_name}, and are not random.")
-    if names := list(model.weights):
+    if names := written_tensors(model.weights):
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
         lines.append(f"Written by hand: {', '.join(names[:_MOST_NAMED])}{more}.")
     return "\n".join(lines)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from explorer.drawing import theme
 from explorer.spec.explanation import Scale, number
+from explorer.spec.meanings import SPACE
 from explorer.tasks.task import CUE, SOURCE
 
 _LONG = 64  # columns
@@ -138,7 +139,10 @@ def written_shares(values: NDArray[np.floating], least: float) -> list[list[str]
 
 
 def two_lines(label: str) -> tuple[str, str]:
-    """A token with fields, such as c=4, as its key above the rest."""
+    """A token with fields, such as c=4, as its key above the rest; a unit's label, likewise."""
+    first, space, last = label.rpartition(SPACE)
+    if first and space and last:
+        return first, last
     match = re.fullmatch(r"(\w{1,2})(?:=(\w{1,2})(?:\?.*)?|(\?))", label)
     return (match[1], match[2] or match[3]) if match else (label, "")
 

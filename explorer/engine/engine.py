@@ -112,13 +112,13 @@ class Engine:
         """Train these runs to these steps, and no others.
 
         A run may have several goals, as when two models differ only in how long they train.
-        The runs that it starts from are trained to their ends.
+        The runs that it starts from are trained as far as it needs.
         """
         by_key: dict[str, list[Goal]] = {}
         for spec, goal in goals:
-            for ancestor in spec.ancestors:
-                end = Goal(ancestor.training.steps, last=True)
-                by_key.setdefault(self.history(ancestor).spec.key, []).append(end)
+            for ancestor, step in spec.ancestors:
+                needed = Goal(step, last=step == ancestor.training.steps)
+                by_key.setdefault(self.history(ancestor).spec.key, []).append(needed)
             by_key.setdefault(self.history(spec).spec.key, []).append(goal)
         self.schedule.replace(by_key)
         self._follow_starts()
@@ -214,10 +214,10 @@ class Engine:
             self._assign_probes()
         return changed
 
-    def awaited_parent(self) -> RunSpec | None:
-        """A run in training that others start from, and that they are waiting for."""
+    def awaited_parent(self) -> tuple[RunSpec, int] | None:
+        """A run in training that another starts from, and the step that it is waiting for."""
         waiting = next(filter(self.schedule.waits_for_parent, self.schedule.goals), None)
-        return self.store.histories[waiting].spec.parent if waiting else None
+        return self.store.histories[waiting].spec.ancestors[-1] if waiting else None
 
     def longest_work(self) -> tuple[RunSpec, StillWorking | None] | None:
         """The run that is being waited for, if one is slow, with its worker's latest word."""
@@ -383,8 +383,8 @@ class Engine:
         """Those whose parent will never finish. The goals list a parent before its children."""
         for key in filter(self.schedule.waits_for_parent, self.schedule.goals):
             history = self.store.histories[key]
-            parent = history.spec.ancestors[-1]
-            if ending := self.store.histories[parent.key].ended_by(parent.training.steps):
+            parent, step = history.spec.ancestors[-1]
+            if ending := self.store.histories[parent.key].ended_by(step):
                 history.end(ending_without_start(parent, ending))
 
     def _assign_probes(self) -> None:

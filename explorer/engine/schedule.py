@@ -88,8 +88,10 @@ class Schedule:
         return not history.checkpoint_before(goal.step) and self._inherited(key) is None
 
     def _inherited(self, key: str) -> Floats | None:
-        parent = self._history(key).spec.parent
-        return self._history(parent.key).snapshots.get(parent.training.steps) if parent else None
+        spec = self._history(key).spec
+        if not spec.parent:
+            return None
+        return self._history(spec.parent.key).snapshots.get(spec.parent_step)
 
     def runs_of(self, worker: Worker) -> dict[str, Placement]:
         return {key: p for key, p in self.placements.items() if p.worker is worker}

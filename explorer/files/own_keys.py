@@ -16,7 +16,7 @@ def persistent_run_key(run: RunSpec) -> str:
     recorded = map(run.task.data_as_recorded, [None, *(task for _, task in run.tests)])
     parts = [_settings_key(run), *(each.digest for each in recorded if each)]
     if run.parent:
-        parts += [persistent_run_key(run.parent), str(run.parent.training.steps)]
+        parts += [persistent_run_key(run.parent), str(run.parent_step)]
     return " ".join(parts)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from explorer.analysis.plan import checked
 from explorer.files.experiments import write_experiment
@@ -24,6 +25,8 @@ from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.task import FromFile, TaskSpec
+from explorer.spec.weight_edits import given_tensors, is_puzzle
+from explorer.spec.written import entries
 from explorer.tasks.kinds.table import TableSpec, columns_of
 from explorer.tasks.registry import task_of
 
@@ -196,7 +199,10 @@ def _models_to_grade(original: Experiment, submission: Experiment) -> Iterator[M
             kept = {key: value for key, value in shared.items() if key not in varied}
             yield given.but(training=kept | given.training)
         elif own:
-            model = given.but(training=own.training) if "models" in lesson.hide else own
+            model = own
+            if "models" in lesson.hide:
+                weights = _weights_in_puzzle(original, given, own)
+                model = given.but(training=own.training, weights=weights)
             if "training" in lesson.hide:
                 model = model.but(training=given.training, changes=given.changes)
             if (
@@ -215,6 +221,16 @@ def _models_to_grade(original: Experiment, submission: Experiment) -> Iterator[M
                 steps = training_with(original.training, given.training).steps
                 model = model.but(training=model.training | {"steps": steps})
             yield _with_start_of(given, model).but(name=given.name)
+
+
+def _weights_in_puzzle(original: Experiment, given: Model, own: Model) -> dict[str, Any]:
+    """The student's written weights, except in the tensors that the puzzle gives."""
+    if not is_puzzle(original, given):
+        return given.weights
+    fixed = given_tensors(original, given)
+    kept = [entry for entry in entries(given.weights) if entry.name in fixed]
+    written = [entry for entry in entries(own.weights) if entry.name not in fixed]
+    return {entry.key: entry.numbers for entry in kept + written}
 
 
 def _with_start_of(given: Model, own: Model) -> Model:

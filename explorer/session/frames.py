@@ -52,7 +52,8 @@ class Frames:
         self._stale |= self._runs.job_probes != self._job_probes
         if self._coming and not all(map(self._can_answer, self._coming[1].needed)):
             self._coming, self._stale = None, True
-        if self._stale and not self._coming and now >= self._made + self._spacing():
+        is_due = now >= self._made + self._spacing() and not self._awaits_written_weights(now)
+        if self._stale and not self._coming and is_due:
             requests = self.requests_of(frame := self._make())
             self._job_probes = self._runs.job_probes
             requests.later += self.standing + self._job_probes
@@ -70,6 +71,17 @@ class Frames:
         racing = playback.playing and playback.pace == "full"
         is_training = racing or any(runs.catching_up for runs in frame.all_models)
         return _FRAME_SPACING if is_training else 0.0
+
+    def _awaits_written_weights(self, now: float) -> bool:
+        """A weight set by hand is measured in milliseconds, so the old frame stays until then."""
+        if not self.shown or self._acted is None or now > self._acted + _ANSWER_WAIT:
+            return False
+        return any(
+            not history.has(0)
+            for track in self._runs.playback.tracks
+            if track.entrant.model.weights and not track.entrant.steps
+            for history in track.histories
+        )
 
     def _frame_if_due(self, frame: Frame, requests: ProbeRequests, now: float) -> Frame | None:
         """The coming frame, once it has its answers or the user has waited long enough."""

@@ -33,14 +33,14 @@ class WaitWatcher:
     def look(self, now: float, *, drawn: bool) -> None:
         """`drawn` is whether the screen has just moved on, in which case nobody is waiting."""
         parent = self.engine.awaited_parent()
-        awaited = (parent, None) if parent else self.engine.longest_work()
+        awaited = (parent[0], None) if parent else self.engine.longest_work()
         if awaited:
             self._seen = now
             if self._began is None or (drawn and not self.wait):
                 self._began = now
             spec, late = awaited
             if parent and (self.wait or now > self._began + _UNNOTICED_AT_START):
-                self.wait = _waiting_for(parent, self.engine.progress(parent))
+                self.wait = _waiting_for(*parent, self.engine.progress(spec))
             elif self.wait or now > self._began + _UNNOTICED:
                 self.wait = _described(
                     spec, late, self.engine.progress(spec), self._describe_time_left(late)
@@ -74,10 +74,9 @@ class WaitWatcher:
         return f" At this rate, the rest take {time}."
 
 
-def _waiting_for(parent: RunSpec, step: int) -> LongWait:
-    last = parent.training.steps
+def _waiting_for(parent: RunSpec, last: int, step: int) -> LongWait:
     doing = f"Training “{parent.model.name}” first: step {step:,} of {last:,}."
-    return LongWait(doing, step / max(1, last), "Another model starts from its last weights.")
+    return LongWait(doing, step / max(1, last), "Another model starts from those weights.")
 
 
 def _described(spec: RunSpec, late: StillWorking | None, step: int, left: str) -> LongWait:

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 from explorer.spec.explanation import LINKS, Arithmetic, Explanation, Panel, Sketch, Trace
 from explorer.spec.fields import setting
 from explorer.spec.kinds import Kinds, KindSpec
+from explorer.spec.meanings import MatrixLabels, Meanings, Weights, Wiring
 from explorer.spec.problems import Problem
 
 Links = NDArray[np.bool_]  # [i, j] is true where output i can depend on input j
@@ -140,6 +141,14 @@ class LayerSpec(KindSpec):
     def arithmetic(self, trace: Trace) -> Arithmetic:
         """What the Maths page shows of a layer that has `stages`."""
         raise NotImplementedError
+
+    def matrix_labels(self, wiring: Wiring) -> dict[str, MatrixLabels]:
+        """The rows and columns of its linear maps, by their modules. Others are only numbered."""
+        return {}
+
+    def meanings_written(self, weights: Weights, reads: Meanings) -> Meanings:
+        """What each unit of its output stands for, given what those of its input do."""
+        return [""] * len(reads)
 
     @property
     def head_count(self) -> int:

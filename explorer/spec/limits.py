@@ -26,6 +26,9 @@ VOCABULARY = 4096
 RULE_ANSWERS = 256
 DRAWN_VOCABULARY = 256  # of a larger one, pictures show only the first so many entries
 DRAWN_UNITS = 256  # likewise, of the rows and columns of a pretrained MLP's matrices
+TOUCHED_PARAMETERS = 1_000_000
+TOUCHED_WEIGHT = 1000
+READABLE_UNITS = 40
 
 BATCH = 4096
 STEPS = 1_000_000

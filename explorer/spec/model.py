@@ -14,8 +14,9 @@ from explorer.spec import limits
 from explorer.spec.fields import Frozen, Overrides, setting, with_canonical_keys
 from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
 from explorer.spec.prepared import Prepared
-from explorer.spec.start import Beginning, Start, WrittenWeights, begins_with
+from explorer.spec.start import Beginning, Start, begins_with
 from explorer.spec.training import Change
+from explorer.spec.written import WrittenWeights
 
 Position = Literal["none", "sinusoidal", "learned", "rotary", "relative", "shaw", "alibi"]
 Colour = Literal["orange", "green", "pink", "blue", "red", "sky", "olive", "grey"]

@@ -58,7 +58,7 @@ class RunSpec:
     training: Training  # with every override applied
     seed: int
     tests: tuple[tuple[str, TaskSpec], ...] = ()
-    parent: "RunSpec | None" = None  # the run from whose last step this one starts
+    parent: "RunSpec | None" = None  # the run that this one starts from
     _keys: dict[str, str] = field(default_factory=dict, init=False, repr=False)  # of all its seeds
 
     @cached_property
@@ -93,7 +93,7 @@ class RunSpec:
                 self.model.plugin_versions,
             ]
             if self.parent:
-                parts += [self.parent._key_with(task_key), self.parent.training.steps]
+                parts += [self.parent._key_with(task_key), self.parent_step]
             if self.model.found_start:
                 parts.append(self.model.found_start.digest)
             self._keys[task_key.__name__] = _digest(parts)
@@ -105,9 +105,16 @@ class RunSpec:
         return not all(layer.is_offered for layer in (*self.model.layers, *self.model.decoder))
 
     @property
-    def ancestors(self) -> list["RunSpec"]:
-        """The runs that must finish before this one begins, in the order in which they train."""
-        return [*self.parent.ancestors, self.parent] if self.parent else []
+    def parent_step(self) -> int:
+        """The step of its parent whose weights it starts with. A shorter parent gives its last."""
+        assert self.parent is not None
+        asked, last = self.model.start and self.model.start.step, self.parent.training.steps
+        return last if asked is None else min(asked, last)
+
+    @property
+    def ancestors(self) -> list[tuple["RunSpec", int]]:
+        """The runs that this one waits for, each with its step, in the order that they train."""
+        return [*self.parent.ancestors, (self.parent, self.parent_step)] if self.parent else []
 
     @property
     def building_seed(self) -> int:

@@ -24,6 +24,10 @@ def length_setting(default: int, least: int = 2, most: int = limits.LENGTH) -> A
     return setting(default, "Tokens in each sequence.", least, most, slider=(least, 64))
 
 
+def letters_setting() -> Any:
+    return setting(False, "Call the tokens a, b, c instead of 0, 1, 2.", advanced=True)
+
+
 def symbols_setting(default: int, explanation: str = "How many different tokens there are.") -> Any:
     return setting(default, explanation, 2, 256, slider=(2, 40))
 

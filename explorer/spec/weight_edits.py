@@ -1,12 +1,19 @@
-"""Choosing a model's start, and locking its parts."""
+"""Choosing a model's start, locking its parts, and writing its weights by hand."""
 
-from explorer.spec import edits
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
-from explorer.spec.lineage import NETWORK_SETTINGS, ancestors, as_built
+from explorer.spec.lineage import NETWORK_SETTINGS, OWN_SETTINGS, ancestors, as_built
 from explorer.spec.model import TIED_NAMES, Model, Shape
 from explorer.spec.problems import BadInputError
 from explorer.spec.start import Start, begins_with
+from explorer.spec.training import Training
 from explorer.spec.weights import weight_shapes
+from explorer.spec.written import Entry, Index, without_tensor, written_tensors
 
 
 def starts_in_experiment(experiment: Experiment, index: int) -> list[Start]:
@@ -49,6 +56,94 @@ def add_successor(experiment: Experiment, index: int) -> Experiment:
     parent = experiment.models[index]
     model = Model(name=f"{parent.name[:50]} tuned", layers=(), start=Start(model=parent.name))
     return edits.add_model(experiment, model)
+
+
+def add_copy_at_step(experiment: Experiment, index: int, step: int, seed: int) -> Experiment:
+    """Add a model that has the weights of one run at one step, and does not train."""
+    parent = experiment.models[index]
+    own = {name: getattr(parent, name) for name in OWN_SETTINGS} | {
+        "name": f"{parent.name[:50]} by hand",
+        "start": Start(model=parent.name, step=step),
+        "found_start": None,
+        "weights": {},
+        "changes": (),
+        "training": parent.training | {"steps": 0, "seed": seed, "seeds": 1},
+    }
+    return edits.add_model(experiment, Model(**own, layers=()))
+
+
+def let_train(experiment: Experiment, index: int) -> Experiment:
+    steps = None if experiment.training.steps else Training().steps
+    return edits.put(experiment, ("models", index, "training", "steps"), steps)
+
+
+def write_cells(
+    experiment: Experiment, index: int, name: str, cells: Mapping[Index, float]
+) -> Experiment:
+    """Set single weights of one tensor."""
+    model = experiment.models[index]
+    if name in given_tensors(experiment, model):
+        raise BadInputError("These weights are given. The puzzle is to set the others.")
+    written = {Entry(name, at, number).key: number for at, number in cells.items()}
+    return _with_model(experiment, index, model.but(weights=model.weights | written))
+
+
+def forget_written(experiment: Experiment, index: int, name: str) -> Experiment:
+    """Give one tensor back to the model's start."""
+    model = experiment.models[index]
+    return _with_model(experiment, index, model.but(weights=without_tensor(model.weights, name)))
+
+
+def is_puzzle(experiment: Experiment, model: Model) -> bool:
+    """In a challenge that hides the models, written weights are all that the student can change."""
+    lesson = experiment.lesson
+    return bool(lesson and lesson.challenge and "models" in lesson.hide and model.weights)
+
+
+def given_tensors(experiment: Experiment, model: Model) -> list[str]:
+    """Those that a puzzle has both written and frozen."""
+    if not is_puzzle(experiment, model):
+        return []
+    return [name for name in written_tensors(model.weights) if model.is_frozen(name)]
+
+
+def readable_width(model: Model, shape: Shape) -> int:
+    """The width at which each token and position has a unit of its own; 0 if that is too wide."""
+    units = sum(shape.vocabulary) + (shape.length if model.adds_positions else 0)
+    if units > limits.READABLE_UNITS or model.decoder or model.tied or model.start:
+        return 0
+    return max(units, model.width) + -max(units, model.width) % _head_multiple(model)
+
+
+def _head_multiple(model: Model) -> int:
+    """What the width must be a multiple of. Rotary positions turn the units in pairs."""
+    heads = math.lcm(*(layer.head_count for layer in model.headed_layers.values()))
+    return 2 * heads if model.position == "rotary" else heads
+
+
+def add_readable_copy(experiment: Experiment, index: int, shape: Shape) -> Experiment:
+    """Add the same network with a frozen one-hot embedding, so that its units have meanings."""
+    model = experiment.models[index]
+    width, tokens = readable_width(model, shape), sum(shape.vocabulary)
+    units = np.eye(width, dtype=int)
+    weights = {"embedding.table": units[:tokens].tolist()}
+    if model.adds_positions:
+        weights["embedding.position.table"] = units[tokens : tokens + shape.length].tolist()
+    readable = model.but(
+        name=f"{model.name[:50]} readable",
+        width=width,
+        position="learned" if model.adds_positions else model.position,
+        weights=weights,
+        frozen=("embedding",),
+    )
+    return edits.add_model(experiment, readable)
+
+
+def _with_model(experiment: Experiment, index: int, model: Model) -> Experiment:
+    """Quicker than `edits.put`, which reads the whole experiment again, since a drag calls it."""
+    models = list(experiment.models)
+    models[index] = model
+    return experiment.but(models=models)
 
 
 def with_lock(

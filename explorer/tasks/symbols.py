@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from explorer.spec.task import TaskSpec
-from explorer.tasks.task import Ints, Random, Task, commonest, numerals
+from explorer.tasks.task import Ints, Random, Task, commonest, letters, numerals
 
 Spec = TypeVar("Spec", bound=TaskSpec, covariant=True)
 
@@ -14,7 +14,8 @@ class SymbolTask(Task[Spec]):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
         self.symbols: int = getattr(spec, "symbols", 2)
-        self.classes = numerals(self.symbols)
+        names = letters if getattr(spec, "letters", False) else numerals
+        self.classes = names(self.symbols)
         self.fields = (self.classes,)
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:

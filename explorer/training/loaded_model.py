@@ -18,7 +18,6 @@ from explorer.nets.network import EncoderDecoder
 from explorer.plugins.running import seeded
 from explorer.spec import size
 from explorer.spec.layers import Cost, WeightShapes
-from explorer.spec.model import NamedWeights
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
@@ -116,15 +115,6 @@ class LoadedModel:
         self.network.requires_grad_(False)
         for parameter in self.parameters:
             parameter.requires_grad_(True)
-
-    def set_weights(self, tensors: NamedWeights) -> None:
-        """Replace some of the weights, by their names."""
-        if tensors:
-            snapshot = to_numpy(self.weights)
-            places = self.layout.named(snapshot)
-            for name, tensor in tensors.items():
-                places[name][...] = tensor
-            self.load(snapshot)
 
     def under(self, intervention: Intervention) -> "LoadedModel":
         """A view of the same network with another intervention, so that probes can take turns."""

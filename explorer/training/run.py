@@ -11,7 +11,7 @@ from torch import Tensor
 from explorer.analysis.cadence import is_stop, stop_stride_of
 from explorer.analysis.history import Checkpoint, Ending, Floats, History, Measurement
 from explorer.analysis.measures import PART_GRADIENT
-from explorer.analysis.starts import ending_without_start, given_weights
+from explorer.analysis.starts import ending_without_start, start_weights, write_by_hand
 from explorer.spec.run import RunSpec
 from explorer.spec.weights import count
 from explorer.tasks.data import training_batch
@@ -29,7 +29,7 @@ class Run(LoadedModel):
     def __init__(
         self, spec: RunSpec, checkpoint: Checkpoint | None = None, inherited: Floats | None = None
     ) -> None:
-        """Without a checkpoint, a run with a parent needs that run's last snapshot, `inherited`."""
+        """Without a checkpoint, a run with a parent needs that run's snapshot, `inherited`."""
         super().__init__(spec)
         self.freeze()
         self.taped = TapedGradients(self)
@@ -46,8 +46,19 @@ class Run(LoadedModel):
             self.optimiser.averages.copy_(torch.tensor(checkpoint.optimiser))
             self.sums.update(checkpoint.sums)
         else:
-            self.set_weights(given_weights(spec, inherited))
+            self._begin_with_given_weights(inherited)
         self._gradient: Tensor | None = None
+
+    def _begin_with_given_weights(self, inherited: Floats | None) -> None:
+        """Replace a new network's weights with those of its start, and any written by hand."""
+        start, model = start_weights(self.spec, inherited), self.spec.model
+        if start or model.weights:
+            snapshot = to_numpy(self.weights)
+            places = self.layout.named(snapshot)
+            for name, tensor in start.items():
+                places[name][...] = tensor
+            write_by_hand(model, places)
+            self.load(snapshot)
 
     @property
     def is_at_stop(self) -> bool:
@@ -178,11 +189,10 @@ def train_run(spec: RunSpec, steps: int, *, snapshots: bool = False) -> History:
     """Train one run in this process. It gives the numbers that a worker would."""
     inherited = None
     if spec.parent:
-        last_step = spec.parent.training.steps
-        parents = train_run(spec.parent, last_step)
+        parents = train_run(spec.parent, spec.parent_step)
         if parents.ending:
             return History(spec, ending=ending_without_start(spec.parent, parents.ending))
-        inherited = parents.snapshots[last_step]
+        inherited = parents.snapshots[spec.parent_step]
     threads = torch.get_num_threads()
     torch.set_num_threads(spec.training.threads)
     try:

@@ -40,7 +40,7 @@ def test_wanting_a_run_trains_those_that_it_starts_from(engine, snapshots):
     reach(engine, grandchildren, 3)
     for spec in grandchildren:
         assert_as_alone(engine.history(spec), 3)
-        assert [engine.history(each).has(6) for each in spec.ancestors] == [True, True]
+        assert [engine.history(each).has(6) for each, _ in spec.ancestors] == [True, True]
 
 
 def test_runs_end_when_their_start_diverges(engine):

@@ -18,7 +18,7 @@ from widgets.kit.guard import guarded
 from widgets.kit.painting import layer_of, paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
 
-_ARROWS = {
+ARROWS = {
     Qt.Key.Key_Up: (-1, 0),
     Qt.Key.Key_Down: (1, 0),
     Qt.Key.Key_Left: (0, -1),
@@ -143,7 +143,7 @@ class HeatMap(QWidget):
             self._overlay = layer_of(self, drawing.marks)
         return self._overlay
 
-    def _find(self, point: QPointF) -> tuple[int, int, int]:
+    def find_cell(self, point: QPointF) -> tuple[int, int, int]:
         for index, layout in enumerate(self.layouts()):
             if layout.margins.tile.contains(point_of(point)):
                 return index, *layout.index_at(point_of(point))
@@ -162,7 +162,7 @@ class HeatMap(QWidget):
             self.previewed.emit(under[0])
 
     def _hover(self, point: QPointF) -> None:
-        self._mouse, under = point, self._find(point)
+        self._mouse, under = point, self.find_cell(point)
         text = self.describe(*under) if under[0] >= 0 else ""
         QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tooltip(text), self)
         self._point_at(under)
@@ -178,7 +178,7 @@ class HeatMap(QWidget):
 
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        index, row, column = self._find(event.position())
+        index, row, column = self.find_cell(event.position())
         if index < 0 or event.button() != Qt.MouseButton.LeftButton:
             event.ignore()
         elif self._is_on_switch(index, event.position()):
@@ -190,7 +190,7 @@ class HeatMap(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Arrows move among the cells, or among thumbnails; Enter clicks."""
         index, row, column = self._under
-        if self.pictures and (move := _ARROWS.get(Qt.Key(event.key()))):
+        if self.pictures and (move := ARROWS.get(Qt.Key(event.key()))):
             index = min(max(0, index), len(self.pictures) - 1)
             rows, columns = self.pictures[index].values.shape
             if self.pictures[index].labelled:

@@ -9,6 +9,7 @@ from explorer.export.script.text import WIDTH
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 from explorer.spec.weights import listed_name
+from explorer.spec.written import entries
 from explorer.training.loaded_model import on_cpu, to_numpy
 
 MOST_START_PARAMETERS = 2_000_000  # each takes over five characters
@@ -16,10 +17,10 @@ MOST_START_PARAMETERS = 2_000_000  # each takes over five characters
 
 @dataclass(frozen=True)
 class WeightsCode:
-    """Each by the name of its weight."""
+    """Each with the name of its weight."""
 
     start: dict[str, str]  # the numbers as base64, in lines
-    written: dict[str, str]  # as a nested list
+    written: list[tuple[str, str, str]]  # with an index, and the numbers as a nested list
     frozen: list[str]
 
     def __bool__(self) -> bool:
@@ -30,13 +31,18 @@ def weights_code(spec: RunSpec, first: Floats | None) -> WeightsCode:
     """`first` is the run's snapshot at step 0, which a model with a start needs."""
     model = spec.model
     if not (model.start or model.weights or model.frozen):
-        return WeightsCode({}, {}, [])
+        return WeightsCode({}, [], [])
     loaded = on_cpu(spec)
     parameters = dict(loaded.network.named_parameters())
-    written = {
-        listed_name(model, name): pprint.pformat(numbers, width=WIDTH - 12, compact=True)
-        for name, numbers in model.weights.items()
-    }
+    written = [
+        (
+            listed_name(model, name),
+            str(list(at)) if at else "[...]",
+            pprint.pformat(numbers, width=WIDTH - 12, compact=True),
+        )
+        for name, at, numbers in entries(model.weights)
+    ]
+    whole = {listed_name(model, name) for name in model.weights}
     start = {}
     if model.start:
         assert first is not None, "a script holds the weights that its model starts from"
@@ -46,9 +52,7 @@ def weights_code(spec: RunSpec, first: Floats | None) -> WeightsCode:
                 f"over the limit of {MOST_START_PARAMETERS:,}. Use run.module() in Python instead."
             )
         loaded.load(first)
-        start = {
-            name: _base64(to_numpy(x)) for name, x in parameters.items() if name not in written
-        }
+        start = {name: _base64(to_numpy(x)) for name, x in parameters.items() if name not in whole}
     return WeightsCode(start, written, [name for name in parameters if model.is_frozen(name)])
 
 

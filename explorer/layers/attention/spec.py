@@ -2,6 +2,7 @@
 
 from typing import Literal, Self
 
+from explorer.layers.attention import meanings
 from explorer.layers.attention.explanation import STAGES, arithmetic, explanation, sketch
 from explorer.spec import limits
 from explorer.spec.explanation import Arithmetic, Explanation, Sketch, Trace
@@ -18,6 +19,7 @@ from explorer.spec.layers import (
     offsets,
     within,
 )
+from explorer.spec.meanings import MatrixLabels, Meanings, Weights, Wiring
 from explorer.spec.problems import Problem
 
 ScoreFunction = Literal["scaled_dot", "dot", "general", "additive", "cosine", "location"]
@@ -92,6 +94,13 @@ class ScoredAttentionSpec(SoftmaxAttentionLayer):
 
     def arithmetic(self, trace: Trace) -> Arithmetic:
         return arithmetic(trace, self.score, cross=self.reads_encoder)
+
+    def matrix_labels(self, wiring: Wiring) -> dict[str, MatrixLabels]:
+        by_dot_product = self.score in ("scaled_dot", "dot", "cosine")
+        return meanings.matrix_labels(wiring, self.heads, by_dot_product=by_dot_product)
+
+    def meanings_written(self, weights: Weights, reads: Meanings) -> Meanings:
+        return meanings.meanings_written(weights, reads, self.heads)
 
 
 class AttentionSpec(ScoredAttentionSpec):

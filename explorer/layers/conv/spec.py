@@ -24,6 +24,7 @@ from explorer.spec.layers import (
     linear_shapes,
     offsets,
 )
+from explorer.spec.meanings import Axis, MatrixLabels, Wiring, numbered
 from explorer.spec.problems import Problem
 
 
@@ -53,9 +54,22 @@ class ConvSpec(LayerSpec):
     def kept(self, place: Place) -> int:
         return min(place.length, (self.kernel - 1) * self.dilation) * place.width
 
-    def links(self, length: int) -> Links:
+    @property
+    def taps(self) -> list[int]:
+        """The positions that it reads, counted from its own."""
         before = self.kernel - 1 if self.causal else (self.kernel - 1) // 2
-        taps = (np.arange(self.kernel) - before) * self.dilation
+        return [(tap - before) * self.dilation for tap in range(self.kernel)]
+
+    def matrix_labels(self, wiring: Wiring) -> dict[str, MatrixLabels]:
+        places = [
+            f"{abs(tap)} {'back' if tap < 0 else 'ahead'}" if tap else "here" for tap in self.taps
+        ]
+        reads = Axis([f"{unit}, {place}" for place in places for unit in numbered(wiring.reads)])
+        note = "Every position uses these same weights on its neighbours."
+        return {"mix": MatrixLabels(reads, Axis(numbered(wiring.writes)), note)}
+
+    def links(self, length: int) -> Links:
+        taps = np.array(self.taps)
         if self.padding == "circular":
             return np.isin(offsets(length) % length, taps % length)
         return np.isin(offsets(length), taps)

@@ -14,6 +14,7 @@ from explorer.spec.explanation import (
 )
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Place, WeightShapes, linear, linear_shapes
+from explorer.spec.meanings import Axis, MatrixLabels, Wiring, hidden_axis, numbered
 from explorer.spec.problems import Problem
 
 
@@ -51,6 +52,15 @@ class DenseSpec(LayerSpec):
         return fixed_mixing_explanation(
             r"y = W_2 \, \mathrm{act}(W_1 [x_1; \dots; x_N])", self.mixing
         )
+
+    def matrix_labels(self, wiring: Wiring) -> dict[str, MatrixLabels]:
+        positions = range(wiring.weights["up.weight"].shape[1] // len(wiring.reads))
+        reads, writes = (
+            Axis([f"{unit} at {position}" for position in positions for unit in numbered(side)])
+            for side in (wiring.reads, wiring.writes)
+        )
+        hidden, note = hidden_axis(self.hidden), "Every position has weights of its own."
+        return {"up": MatrixLabels(reads, hidden, note), "down": MatrixLabels(hidden, writes, note)}
 
     def sketch(self) -> Sketch:
         panels = (

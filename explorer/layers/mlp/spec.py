@@ -8,6 +8,7 @@ from explorer.spec import limits
 from explorer.spec.explanation import LINKS, UPDATE, Explanation, NamedTensor, Panel, Sketch
 from explorer.spec.fields import setting
 from explorer.spec.layers import Cost, LayerSpec, Links, Place, WeightShapes, linear, linear_shapes
+from explorer.spec.meanings import Axis, MatrixLabels, Wiring, hidden_axis, numbered
 
 _HIDDEN = NamedTensor("hidden", "Hidden units")
 _GATE, _OFFERED = NamedTensor("gate", "Gate"), NamedTensor("offered", "Offer")
@@ -43,6 +44,12 @@ class MlpSpec(LayerSpec):
         if self.gated:
             shapes |= linear_shapes("gate", place.width, self.hidden, bias=place.biases)
         return shapes
+
+    def matrix_labels(self, wiring: Wiring) -> dict[str, MatrixLabels]:
+        hidden, note = hidden_axis(self.hidden), "Every position uses these same weights."
+        up = MatrixLabels(Axis(numbered(wiring.reads)), hidden, note)
+        down = MatrixLabels(hidden, Axis(numbered(wiring.writes)), note)
+        return {"up": up, "gate": up, "down": down}
 
     def kept(self, place: Place) -> int:
         return 0

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.spec.task import Sized, length_setting, symbols_setting
+from explorer.spec.task import Sized, length_setting, letters_setting, symbols_setting
 from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import CUE, SOURCE, UNSCORED, Ints, Random, distinct_numbers
 
@@ -18,6 +18,7 @@ class InductionSpec(Sized):
     kind: Literal["induction"] = "induction"
     length: int = length_setting(20, least=4)
     symbols: int = symbols_setting(32)
+    letters: bool = letters_setting()
 
 
 class Induction(SymbolTask[InductionSpec]):

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from explorer.spec.task import Sized, length_setting, symbols_setting
+from explorer.spec.task import Sized, length_setting, letters_setting, symbols_setting
 from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, Ints
 
@@ -17,6 +17,7 @@ class ReverseSpec(Sized):
     kind: Literal["reverse"] = "reverse"
     length: int = length_setting(16)
     symbols: int = symbols_setting(10)
+    letters: bool = letters_setting()
 
 
 class Reverse(SymbolTask[ReverseSpec]):

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.problems import Problem
-from explorer.spec.task import Sized, length_setting, symbols_setting
+from explorer.spec.task import Sized, length_setting, letters_setting, symbols_setting
 from explorer.tasks.symbols import SymbolTask
 from explorer.tasks.task import SOURCE, Ints
 
@@ -21,6 +21,7 @@ class ShiftSpec(Sized):
     length: int = length_setting(16)
     distance: int = setting(2, "How far back the answer lies.", 0, limits.LENGTH, slider=(0, 32))
     symbols: int = symbols_setting(10)
+    letters: bool = letters_setting()
 
     @property
     def least_size(self) -> int:

@@ -32,6 +32,7 @@ class MathsPage(Page):
         self.own, self.whole, self.beside = Formula(), Formula(), Formula(height=30)
         self.text, self.pictures = Label("", wrap=True), HeatMap("The numbers of this stage")
         self.weights = Weights(session)
+        self.weights.changed.connect(self.changed)
         formulas = row((self.own, 3), (self.whole, 2), spacing=24)
         self._stack = QStackedWidget()
         self._stack.addWidget(
@@ -48,7 +49,7 @@ class MathsPage(Page):
         return "mixing" if self.stage == "mixing" else "maths"
 
     def open_at(self, name: str, stage: str) -> None:
-        self.stage = name if name == "mixing" else stage
+        self.stage, self.weights.chosen = name if name == "mixing" else stage, ""
 
     def capture(self) -> dict[str, str]:
         shows_stage = self.arithmetic and self.stages.value in self.arithmetic.stages
@@ -70,6 +71,10 @@ class MathsPage(Page):
         self._shown, model, question = (frame, runs), runs.model, self._question(frame, runs)
         tensors = frame.answer(runs, question)
         result = frame.answer(runs, frame.without_influence(runs))
+        is_editing = self.weights.editor.isVisibleTo(self) and model.weights
+        if is_editing and not (tensors and result):
+            self.weights.show_waiting(runs, frame.placeholder(runs, question))
+            return
         self.arithmetic, stage = None, None
         has_stages = bool(question.layer and model.named_layers[question.layer].stages)
         if tensors and result and has_stages:
@@ -91,9 +96,7 @@ class MathsPage(Page):
             self._show_numbers(stage, model)
         elif tensors and result:
             self.beside.show_latex(model.named_layers[question.layer].explanation().formula)
-            self.weights.show_layer(
-                frame.shown, model, (question.layer, question.head), tensors, result
-            )
+            self.weights.show_layer(frame, runs, tensors, result)
         else:
             waiting = frame.placeholder(runs, question)
             self.pictures.show_message(waiting if question.layer else "This model has no layers.")

@@ -14,6 +14,8 @@ from explorer.spec.lineage import NETWORK_SETTINGS, as_built
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.training import Change
+from explorer.spec.weight_edits import forget_written
+from explorer.spec.written import written_tensors
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import Box, clear_layout, column, row
 from widgets.views.panel.form import Form, ProblemLabel
@@ -133,8 +135,8 @@ class ModelEditor(QWidget):
         for index, change in enumerate(model.changes):
             remove = partial(edits.remove, where=(*self.where, "changes", index))
             extras.append((describe_change(model, change), "Remove this change", remove))
-        for name in model.weights:
-            forget = partial(edits.put, where=(*self.where, "weights", name), value=None)
+        for name in written_tensors(model.weights):
+            forget = partial(forget_written, index=self.where[1], name=name)
             words = f"Written by hand: {name.replace('.', '.' + _BREAK)}"
             extras.append((words, "Remove these written weights", forget))
         if (described := [words for words, _, _ in extras]) != self._shown_extras:

@@ -83,7 +83,8 @@ def _tip(start: Start) -> str:
         offer = OFFERED[start.pretrained]
         return f"{offer.about} {megabytes(offer.bytes)}."
     race = f" in the race {start.race}" if start.race else ""
-    return f"{start.model} trains to its last step{race}, and this model goes on from there."
+    end = "its last step" if start.step is None else f"step {start.step:,}"
+    return f"{start.model} trains to {end}{race}, and this model goes on from there."
 
 
 def _note(model: Model) -> str:

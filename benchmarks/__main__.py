@@ -17,6 +17,7 @@ PARTS = {  # each is a function that yields rows, in that module
     "model_window": "model_window",
     "charts": "charts",
     "classes": "classes",
+    "weights": "weights",
     "switching": "window",
 }
 

@@ -156,6 +156,7 @@ class Margins:
         rows_fit = height >= spacing * self.size or (is_small and are_counts(picture.rows))
         least_turned = (LINE if is_small else 2.5) * self.size  # large ones only if they have air
         turns = self.column_labels == "turned" and self.pitch >= least_turned
+        turns &= is_small or not picture.ruled  # smaller labels that lie flat are easier to follow
         return rows_fit and (self.pitch >= self.least_pitch or turns)
 
     @property

@@ -55,6 +55,7 @@ class Picture:
     tag: str = ""  # a thumbnail's name, in the corner that a causal map leaves free
     switch: bool | None = None  # an on/off switch in the title; the picture is faint while off
     wrapped: bool = False  # one long row set in lines, with `texts` as its labels
+    ruled: bool = False  # a table whose cells can be touched: lines part them
     stretch: bool = False  # cells of any shape,
     tallest: int = 44  # up to this height
 

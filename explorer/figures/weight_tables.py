@@ -122,7 +122,7 @@ class WeightTables:
                 colour=labels.colour,
             )
         values = tensor.ravel()[places]
-        picture = replace(picture, values=values, texts=_written(values), tallest=34)
+        picture = replace(picture, values=values, texts=_written(values), ruled=True, tallest=48)
         note = labels.note if labels and tensor.ndim > 1 else ""
         return WeightTable(name, tensor.shape, places, picture, note)
 
@@ -170,4 +170,4 @@ class WeightTables:
 def _written(values: NDArray[np.float32]) -> Sequence[Sequence[str]] | None:
     if values.size > _MOST_WRITTEN:
         return None
-    return [[short_number(value) if value else "·" for value in row] for row in values.tolist()]
+    return [[short_number(value) if value else "" for value in row] for row in values.tolist()]

@@ -10,6 +10,7 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.lineage import ancestors
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
+from explorer.spec.weight_edits import is_puzzle
 
 IsSolved = Callable[[Experiment], bool]  # whether all of its claims hold
 
@@ -72,7 +73,8 @@ def _with_earlier_setup(challenge: Experiment, opened: Experiment) -> Experiment
         return challenge
     for index, earlier in enumerate(matching_models(challenge, opened)):
         name = models[index].name
-        if earlier and name in graded_models(challenge) and "models" not in lesson.hide:
+        is_students = "models" not in lesson.hide or is_puzzle(challenge, models[index])
+        if earlier and name in graded_models(challenge) and is_students:
             models[index] = earlier.but(name=name)
     training = challenge.training
     if "training" not in lesson.hide:

@@ -91,6 +91,8 @@ def _index_of(draft: Experiment, model: Model) -> int:
 
 def _with_copy(draft: Experiment, index: int, runs: ModelRuns) -> Experiment:
     spec, step = runs.history.spec, runs.snapshot_step
+    if draft.lesson and "models" in draft.lesson.hide:
+        raise BadInputError(f"This lesson has fixed {runs.model.name}, so its weights stay.")
     if step is None:
         raise BadInputError(f"{runs.model.name} has no weights yet.")
     if spec.intervention_at(step):

@@ -8,7 +8,8 @@ CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parit
 def test_the_core_comes_first_and_homework_last():
     entries = catalogue()
     assert [entry.name for entry in entries[:6]] == CORE
-    assert [bool(entry.lesson.challenge) for entry in entries] == [False] * 34 + [True] * 5
+    are_challenges = [bool(entry.lesson.challenge) for entry in entries]
+    assert are_challenges == [False] * (len(entries) - 10) + [True] * 10
     assert sorted(entry.name for entry in entries) == sorted(presets())
 
 

@@ -112,7 +112,7 @@ def test_every_try_changes_the_setup_and_trains(engine, name):
         assert not any(history.ending for history in histories), attempt.text
 
 
-@pytest.mark.parametrize("name", originals())
+@pytest.mark.parametrize("name", [name for name in originals() if not name.startswith("puzzle-")])
 def test_a_challenge_is_unsolved_as_given_and_can_be_solved(engine, name):
     given = PRESETS[name]
     assert failures(engine, experiment_to_grade(given, originals()))

@@ -18,6 +18,7 @@ from widgets import command_line
 WRITTEN = {
     "embedding.table": [[(row + 1) * column % 7 / 3 - 1 for column in range(8)] for row in range(3)]
 }
+IN_PARTS = {"embedding.table[1, 2]": 0.1, "embedding.table[1]": -1, "layers.0.layer.up.bias": 0}
 
 
 def numbers_of(network):
@@ -30,6 +31,7 @@ def numbers_of(network):
     [
         {"start": {"model": "Base"}, "frozen": ["layers.0", "readout.classify.weight"]},
         {"start": {"model": "Base"}, "weights": WRITTEN},
+        {"start": {"model": "Base", "step": 3}, "weights": IN_PARTS},
         {"weights": WRITTEN, "frozen": ["embedding"]},
     ],
 )

@@ -1,5 +1,7 @@
 """A layer's parameters, which a small model lets the user write, beside what is computed anew."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
@@ -15,6 +17,8 @@ from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec import limits
 from explorer.spec.explanation import Explanation, NamedTensor
+from explorer.spec.lesson import Lesson
+from explorer.spec.meanings import SPACE
 from explorer.spec.model import Model
 from explorer.spec.weight_edits import given_tensors, is_puzzle, readable_width
 from widgets.charts.heat_map import HeatMap
@@ -25,7 +29,7 @@ from widgets.views.inside.weight_editor import WeightEditor
 
 _OVERVIEW = "overview"  # the layer's own pictures of its parameters, in place of a tensor's name
 _MOST_TABS = 4
-_MOST_ANSWERS = 12  # that are spelt out
+_MOST_TOKENS = 12  # that are spelt out or numbered
 
 
 class Weights(QWidget):
@@ -75,7 +79,8 @@ class Weights(QWidget):
 
         def picture(about: NamedTensor) -> Picture:
             if about.name == "weights" and part in model.heads:  # with its answers and marks
-                return maps.attention_picture(shown, model, result, part)
+                own = replace(maps.attention_picture(shown, model, result, part), legend=True)
+                return _with_positions(own) if model.position == "learned" else own
             return with_usual_shades(tensor_picture(about, tensors[about.name], tokens), model)
 
         computed = list(map(picture, explanation.computed))
@@ -103,7 +108,8 @@ class Weights(QWidget):
     def _show_tensor(self, frame: Frame, runs: ModelRuns, explanation: Explanation) -> bool:
         """Offer the model's tensors, and show the chosen one. False if that is the overview."""
         model, is_small = runs.model, hand_weights.is_small(runs)
-        can_grow = is_small and not (frame.experiment.lesson and frame.experiment.lesson.challenge)
+        lesson = frame.experiment.lesson or Lesson()
+        can_grow = is_small and not lesson.challenge and "models" not in lesson.hide
         self.train.setVisible(can_grow and bool(model.weights) and not runs.entrant.steps)
         is_tiny = bool(readable_width(model, runs.task.shape))
         self.readable.setVisible(can_grow and is_tiny and not model.weights)
@@ -159,14 +165,25 @@ def _has_overview(explanation: Explanation) -> bool:
     return any(each.axes[-2:] != ("unit", "unit") for each in explanation.fixed)
 
 
+def _with_positions(picture: Picture) -> Picture:
+    """The tables speak of positions, so a short example's map numbers its tokens."""
+    if len(picture.rows) > _MOST_TOKENS:
+        return picture
+    rows, columns = (
+        [f"{position}:{SPACE}{name}" for position, name in enumerate(names)]
+        for names in (picture.rows, picture.columns)
+    )
+    return replace(picture, rows=rows, columns=columns)
+
+
 def _answers_in_words(frame: Frame, result: ExampleResult) -> str:
     if maps.has_huge_vocabulary(frame.task):
         return ""
     scored = [chip for chip in maps.answer_chips(frame.shown, result) if chip.right is not None]
     if not scored:
         return ""
-    said = " ".join(chip.text for chip in scored[:_MOST_ANSWERS])
-    more = " …" if scored[_MOST_ANSWERS:] else ""
+    said = " ".join(chip.text for chip in scored[:_MOST_TOKENS])
+    more = " …" if scored[_MOST_TOKENS:] else ""
     right = sum(bool(chip.right) for chip in scored)
     return f"It answers {said}{more}: {right} of {len(scored)} right.\n"
 

@@ -12,6 +12,7 @@ from explorer.session.lesson_player import LessonPlayer
 from explorer.session.scene_words import words_so_far
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
+from explorer.spec.weight_edits import is_puzzle
 from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label, MenuButton, Tabs
 from widgets.kit.layouts import STRETCH, column, row
@@ -81,6 +82,8 @@ class Heading(QWidget):
         self.count = Button("", self.overview_wanted.emit, "tab", tip="Overview of the slides (O)")
         self.aside = Button("", partial(player.show_aside, "view"), "tab", tip="F")
         self.work = Button("Get to work  ›", self._get_to_work, "primary")
+        self.solved = Button("Solved: see how training does  ›", self._forward, "primary")
+        self.solved.setProperty("control", True)
         self._walking = [self.back, self.count, self.on]
         for control in (self.views, self.start, self.leave, self.aside, self.work, *self._walking):
             control.setProperty("control", True)
@@ -98,20 +101,35 @@ class Heading(QWidget):
             spacing=2,
         )
         about = row((self.text, 1), self.start)
-        goals = row((self.claims, 1), column(self.hints.next, STRETCH, spacing=0))
+        goals = row((self.claims, 1), column(row(self.solved, self.hints.next), STRETCH, spacing=0))
         self.setLayout(column(top, about, goals, self.hints, self.problem, self.split, spacing=3))
 
     def _show_view(self, name: str) -> None:
         self.player.show_view(name)
 
     def _get_to_work(self) -> None:
-        """Go to the next scene that stands above the full view, or else to that view."""
+        """Go to the nearest scene that stands above the full view, or else to that view."""
         player = self.player
-        for index, slide in enumerate(player.slides):
-            if index > (player.index or 0) and isinstance(slide, Scene) and not slide.has_screen:
-                player.go_to(index)
-                return
-        player.show_aside("view")
+        working = [
+            i for i, x in enumerate(player.slides) if isinstance(x, Scene) and not x.has_screen
+        ]
+        later = [index for index in working if index > (player.index or 0)]
+        if working:
+            player.go_to(later[0] if later else working[-1])
+        else:
+            player.show_aside("view")
+
+    def _has_race_to_show(self, findings: Findings) -> bool:
+        """Whether a puzzle has been solved, and its next slide is a screen."""
+        player, experiment = self.player, self.player.session.experiment
+        if player.index is None or player.has_screen:
+            return False
+        following = player.slides[player.index + 1 : player.index + 2]
+        return (
+            any(is_puzzle(experiment, model) for model in experiment.models)
+            and any(isinstance(slide, Scene) and slide.has_screen for slide in following)
+            and all(verdict.status == "holds" for verdict in findings.verdicts)
+        )
 
     def _forward(self) -> None:
         self.moved.emit(1)
@@ -177,6 +195,7 @@ class Heading(QWidget):
             findings, indices, changed=player.changed, secret=player.would_give_prediction_away
         )
         self.hints.refresh(findings)
+        self.solved.setVisible(self._has_race_to_show(findings))
         self.split.refresh()
         names = [model.name for model in state.draft.models]
         faults = session.document.problems if panel_hidden else ()

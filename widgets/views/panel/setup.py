@@ -14,6 +14,7 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.model import in_decoder, layer_where
 from explorer.spec.task import TASKS, TaskSpec
 from explorer.spec.training import Training
+from explorer.spec.weight_edits import is_puzzle
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
@@ -24,12 +25,19 @@ from widgets.views.panel.pretrained_section import PretrainedSection
 from widgets.views.panel.task_section import TaskSection
 
 _HINT = "Point at a setting to read what it does. Edits take effect at once."
+_PUZZLE = (
+    "This is a puzzle. The network is fixed, and you set its weights by hand, under Inside → "
+    "Maths → Weights. Undo takes a change back. To hand in your solution, use the Lesson page."
+)
 
 
 def _restrictions(draft: Experiment) -> str:
     lesson = draft.lesson or Lesson()
     fixed = sorted({*lesson.hide, *(("task", "seeds") if lesson.challenge else ())}, reverse=True)
-    sentences = [f"This lesson has fixed its {' and '.join(fixed)}."] if fixed else []
+    if any(is_puzzle(draft, model) for model in draft.models):
+        return _PUZZLE
+    named = " and ".join(filter(None, [", ".join(fixed[:-1]), *fixed[-1:]]))
+    sentences = [f"This lesson has fixed its {named}."] if fixed else []
     if lesson.challenge:
         sentences.append("It is homework: the goal and your answer are on the Lesson page.")
         if draft.models[1:] and not any(figure.model for figure in lesson.figures.values()):

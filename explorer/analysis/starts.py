@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.analysis.history import Ending, Floats
+from explorer.spec.constructions import constructed_weights
 from explorer.spec.fields import did_you_mean
 from explorer.spec.layers import WeightShapes
 from explorer.spec.lineage import NETWORK_SETTINGS
@@ -50,6 +51,8 @@ def start_weights(spec: RunSpec, inherited: Floats | None) -> NamedWeights:
     if spec.parent:
         assert inherited is not None, "a run cannot begin before the one that it starts from"
         return snapshot_layout(spec.parent).named(inherited)
+    if (start := spec.model.start) and start.constructed and not start.random:
+        return constructed_weights(start.constructed, spec.task, task_of(spec.task).shape)
     return _from_file(spec)
 
 
@@ -89,7 +92,7 @@ def weight_problems(spec: RunSpec) -> list[Problem]:
 
 def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
     model = spec.model
-    if not model.start:
+    if not model.start or model.start.constructed:  # which is made to fit
         return
     start = f"its start, {model.start_name},"
     if spec.parent:

@@ -17,7 +17,10 @@ def start_in_words(model: Model) -> str:
 def start_explained(model: Model) -> str:
     """The longer form, for a tooltip."""
     lines = []
-    if model.start:
+    if model.start and model.start.constructed:
+        parts = "layers" if model.start.random else "layers and first weights"
+        lines.append(f"Its {parts} are worked out from the task's sizes.")
+    elif model.start:
         lines.append(f"Its first weights come from {model.start_name}, and are not random.")
     if names := written_tensors(model.weights):
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""

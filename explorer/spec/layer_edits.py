@@ -39,6 +39,11 @@ def remove_layer(experiment: Experiment, model: int, name: str) -> Experiment:
 
 
 def _stacks(model: Model) -> _Stacks:
+    if model.start and model.start.constructed:
+        raise BadInputError(
+            f"The layers of {model.name} are worked out from the task's sizes. To change them, "
+            "first let it start from its seed."
+        )
     if model.start and model.takes_layers_from_start:
         raise BadInputError(
             f"{model.name} has the layers of its start, {model.start_name}. Change them there, "

@@ -1,13 +1,14 @@
 """Which model starts from which, and the layers that come with a start."""
 
-from explorer.spec.experiment import Experiment
+from explorer.spec.constructions import constructed_model
+from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.fields import did_you_mean
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, Problem
 
 # All other settings describe the network, and come with the start unless `layers` are given.
 OWN_SETTINGS = (
-    *("name", "colour", "visible", "training", "changes"),
+    *("name", "colour", "visible", "in_variants", "training", "changes"),
     *("dropout", "augment_shift", "augment_mirror", "augment_shuffle"),
     *("start", "found_start", "frozen", "weights"),
 )
@@ -58,12 +59,14 @@ def ancestors(experiment: Experiment, model: Model) -> list[Model]:
     return line[1:]
 
 
-def with_layers_of_start(experiment: Experiment, model: Model) -> Model:
-    """The model as it is built. Raises `BadInputError` if its start cannot give it layers."""
+def with_layers_of_start(experiment: Experiment, model: Model, variant: str = "") -> Model:
+    """The model as it is built in a race. Raises `BadInputError` if its start has no layers."""
     if not model.start:
         return model
-    if line := ancestors(experiment, model):
-        source: Model | None = with_layers_of_start(experiment, line[0])
+    if model.start.constructed:
+        source: Model | None = _constructed(experiment, model, variant)
+    elif ancestors(experiment, model) and (parent := parent_of(experiment, model, variant)):
+        source = with_layers_of_start(experiment, *parent)
     elif not model.found_start or model.found_start.absence:
         reason = model.found_start.absence if model.found_start else "its start has not been read."
         raise _refusal(experiment, model, ("start",), reason)
@@ -86,6 +89,20 @@ def with_layers_of_start(experiment: Experiment, model: Model) -> Model:
             )
             raise _refusal(experiment, model, (name,), message)
     return source.model_copy(update={name: getattr(model, name) for name in OWN_SETTINGS})
+
+
+def _constructed(experiment: Experiment, model: Model, variant: str) -> Model:
+    """The layers of a constructed start, which follow from the sizes of the race's task."""
+    assert model.start
+    if model.layers or model.decoder:
+        message = "a constructed start brings its own layers. Remove these."
+        raise _refusal(experiment, model, ("layers",), message)
+    changes = next((each.task for each in experiment.variants if each.name == variant), {})
+    try:
+        return constructed_model(model.start.constructed, task_with(experiment.task, changes))
+    except BadInputError as error:
+        context = f'in "{variant}", ' if variant else ""
+        raise _refusal(experiment, model, ("start",), f"{context}{error}") from None
 
 
 def as_built(experiment: Experiment, model: Model) -> Model:

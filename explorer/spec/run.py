@@ -23,7 +23,7 @@ from explorer.spec.weights import is_wholly_frozen
 
 COSINE_FLOOR = 0.1  # of the learning rate, at the last step
 # A start is in a run's key by what it holds, and not by what it is called.
-_NOT_IN_KEY = {"name", "colour", "visible", "training", "start", "found_start"}
+_NOT_IN_KEY = {"name", "colour", "visible", "in_variants", "training", "start", "found_start"}
 _NO_TRAINING = Training.model_construct(steps=0, seeds=1)
 
 
@@ -96,6 +96,8 @@ class RunSpec:
                 parts += [self.parent._key_with(task_key), self.parent_step]
             if self.model.found_start:
                 parts.append(self.model.found_start.digest)
+            if self.model.start and self.model.start.constructed and not self.model.start.random:
+                parts.append("constructed")  # the layers and the task decide its weights
             self._keys[task_key.__name__] = _digest(parts)
         return self._keys[task_key.__name__]
 
@@ -209,7 +211,7 @@ def races(experiment: Experiment) -> list[Race]:
 
 
 def entrants(experiment: Experiment) -> list[Entrant]:
-    """Every model in the main race, then in each variant. A model's own training settings win.
+    """Every model in the main race, then each variant's. A model's own training settings win.
 
     Raises `BadInputError` for a start that is missing or depends on itself.
     """
@@ -236,7 +238,7 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
 
     def first_run(model: Model, variant: str) -> RunSpec:
         if (model.name, variant) not in first_runs:
-            built = with_layers_of_start(experiment, model)
+            built = with_layers_of_start(experiment, model, variant)
             parent = parent_of(experiment, model, variant)
             run = _first_run(by_variant[variant], built, parent and first_run(*parent))
             first_runs[model.name, variant] = run
@@ -249,6 +251,8 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
             every.append(Entrant(run.model, variant, (run,)))
             continue
         for model in experiment.models:
+            if variant and not model.in_variants:
+                continue
             first = first_run(model, variant)
             seeds = range(first.seed, first.seed + first.training.seeds)
             every.append(Entrant(first.model, variant, tuple(map(first.with_seed, seeds))))
@@ -262,6 +266,8 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
         model = _wholly_frozen(model)
     if is_wholly_frozen(model):
         seeds_agree = not parent and found is not None and len(found.weights) <= 1
+        if model.start and model.start.constructed:
+            seeds_agree = not model.start.random
         training = training.but(steps=0, seeds=1 if seeds_agree else training.seeds)
     task = race.task
     if isinstance(model, PretrainedModel):

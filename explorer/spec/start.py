@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -13,7 +13,8 @@ from explorer.spec.fields import Frozen, key_error
 WEIGHTS_SUFFIX = ".safetensors"
 _FORMS = (
     'Use { model = "Base" }, { file = "base.attx", model = "Base" }, '
-    '{ file = "mine.safetensors" } or { pretrained = "distilbert/distilgpt2" }.'
+    '{ file = "mine.safetensors" }, { pretrained = "distilbert/distilgpt2" } or '
+    '{ constructed = "dense" }.'
 )
 _PLUGIN_PART = ".own."  # what follows in a weight's name is spelt as the plug-in spells it
 
@@ -26,6 +27,8 @@ class Start(Frozen):
     race: str = Field("", max_length=60)  # in which that model was trained
     step: int | None = Field(None, ge=0, le=limits.STEPS)  # of that model; its last, if absent
     pretrained: str = Field("", max_length=1000)  # a name on the hub, or a folder
+    constructed: Literal["", "dense", "attention"] = ""  # a solution of look-up, for its sizes
+    random: bool = False  # whether only that solution's layers come, without its weights
 
     @model_validator(mode="before")
     @classmethod
@@ -36,9 +39,14 @@ class Start(Frozen):
 
     @model_validator(mode="after")
     def _names_one_source(self) -> Self:
+        if self.constructed and (self.pretrained or self.file or self.model or self.race):
+            raise key_error("constructed", f"a start is constructed, or another one. {_FORMS}")
+        if self.random and not self.constructed:
+            message = "only a constructed start can be random. For random weights, remove start."
+            raise key_error("random", message)
         if self.pretrained and (self.file or self.model or self.race):
             raise key_error("pretrained", f"a start is a published model or another one. {_FORMS}")
-        if not (self.pretrained or self.file or self.model):
+        if not (self.pretrained or self.file or self.model or self.constructed):
             raise key_error("model", f"the start names no model and no file. {_FORMS}")
         if self.step is not None and not self.is_in_experiment:
             raise key_error("step", "only a model of this experiment can be taken at a step.")
@@ -47,7 +55,7 @@ class Start(Frozen):
     @property
     def is_in_experiment(self) -> bool:
         """Whether it is another run of the same experiment."""
-        return not (self.file or self.pretrained)
+        return not (self.file or self.pretrained or self.constructed)
 
     @property
     def brings_layers(self) -> bool:
@@ -57,6 +65,8 @@ class Start(Frozen):
     @property
     def in_words(self) -> str:
         """A name for people, such as "Base in base.attx". It has no folder."""
+        if self.constructed:
+            return "random weights" if self.random else "constructed weights"
         if self.pretrained:
             return PureWindowsPath(self.pretrained).name  # which reads both separators
         run = f"{self.model} ({self.race})" if self.model and self.race else self.model

@@ -44,7 +44,7 @@ def weights_code(spec: RunSpec, first: Floats | None) -> WeightsCode:
     ]
     whole = {listed_name(model, name) for name in model.weights}
     start = {}
-    if model.start:
+    if model.start and not model.start.random:
         assert first is not None, "a script holds the weights that its model starts from"
         if len(first) > MOST_START_PARAMETERS:
             raise BadInputError(

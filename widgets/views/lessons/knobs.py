@@ -5,6 +5,7 @@ from contextlib import suppress
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from explorer.session.knobs import knob_setting
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.fields import Setting
@@ -34,7 +35,7 @@ class Knobs(QWidget):
         for path in paths:
             with suppress(BadInputError):  # an edit has removed what it pointed at
                 where = edits.locate(draft, path)
-                found.append((where, edits.setting_at(draft, where)))
+                found.append((where, knob_setting(draft, where)))
         if found != [(each.where, each.setting) for each in self.rows]:
             clear_layout(self._row)
             self.rows = []

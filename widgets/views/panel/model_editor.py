@@ -115,6 +115,8 @@ class ModelEditor(QWidget):
             }
             if not size.pools(model, shape):
                 self.whole.omitted.add("readout")
+            if not draft.variants:
+                self.whole.omitted.add("in_variants")
         self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
         for form in (self.embedding, self.whole):
             form.fixed = NETWORK_SETTINGS if self._inherits_layers else ()

@@ -19,6 +19,12 @@ from widgets.kit.layouts import column, row
 from widgets.views.panel.form import ProblemLabel
 
 _FILE = "file"
+_CONSTRUCTED = [
+    Start(constructed="dense"),
+    Start(constructed="dense", random=True),
+    Start(constructed="attention"),
+    Start(constructed="attention", random=True),
+]
 _ABOUT = (
     "Its first weights: random ones, or the last weights of another model, whose layers come too."
 )
@@ -40,11 +46,13 @@ class StartRow(QWidget):
         model = draft.models[self.index]
         others = starts_in_experiment(draft, self.index)
         published = [Start(pretrained=name) for name in OFFERED] if shape and shape.writes else []
-        starts = [*others, *published, *filter(None, [model.start])]
+        constructed = _CONSTRUCTED if draft.task.kind == "lookup" else []
+        starts = [*others, *constructed, *published, *filter(None, [model.start])]
         options = {None: "random weights"} | {start: _title(start) for start in starts}
         self.choice.groups = {start: "In another race" for start in others if start.race}
         self.choice.groups |= dict.fromkeys(published, "A published model")
-        self.choice.tips = {start: _tip(start) for start in (*others, *published)}
+        self.choice.groups |= dict.fromkeys(constructed, "Constructed for look-up")
+        self.choice.tips = {start: _tip(start) for start in (*others, *constructed, *published)}
         self.choice.set(options | {_FILE: "A file…"}, model.start)
         self.choice.setEnabled(not (draft.lesson and draft.lesson.challenge))
         self.note.show_text(_note(model))
@@ -75,10 +83,15 @@ class StartRow(QWidget):
 
 
 def _title(start: Start) -> str:
+    if start.constructed:
+        return f"{start.constructed}, {'its layers only' if start.random else 'constructed'}"
     return title_of(start.pretrained) if start.pretrained else start.in_words
 
 
 def _tip(start: Start) -> str:
+    if start.constructed:
+        weights = "random weights" if start.random else "weights that solve the task untrained"
+        return f"A network whose size follows from the task's, with {weights}."
     if start.pretrained:
         offer = OFFERED[start.pretrained]
         return f"{offer.about} {megabytes(offer.bytes)}."
@@ -91,4 +104,6 @@ def _note(model: Model) -> str:
     if not (model.start and model.takes_layers_from_start):
         return ""
     advice = "Only unlocked ones train." if model.frozen else "Lock any that should not train."
+    if model.start.constructed:
+        return f"Its layers are worked out from the task's sizes. {advice}"
     return f"Its layers are those of {model.start_name}. {advice}"

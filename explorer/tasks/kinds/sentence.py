@@ -48,6 +48,9 @@ class SentenceSpec(TaskSpec):
     rank = 14
     kind: Literal["sentence"] = "sentence"
     ask: Literal["any", "who", "whom", "where", "when"] = setting("any", "The question to ask.")
+    time_word: Literal["varies", "first", "last"] = setting(
+        "varies", "Where a word such as “today” stands. If that varies, some sentences have none."
+    )
 
 
 class Sentence(Task[SentenceSpec]):
@@ -81,8 +84,12 @@ class Sentence(Task[SentenceSpec]):
         acts = (ask == WORDS.index("whom?")) | (dice[4] % 4 > 0)
         somewhere = ~acts | (ask == WORDS.index("where?")) | (dice[7] % 2 > 0)
         timed = (ask == WORDS.index("when?")) | (dice[8] % 3 > 0)
+        time_first, time_last = timed & (dice[8] % 2 > 0), timed & (dice[8] % 2 == 0)
+        if self.spec.time_word != "varies":
+            time_first = np.full(rows, self.spec.time_word == "first")
+            time_last = ~time_first
         slots = [
-            word_or_padding(timed & (dice[8] % 2 > 0), pick(TIMES, dice[9])),
+            word_or_padding(time_first, pick(TIMES, dice[9])),
             word_or_padding(dice[1] % 3 > 0, the),
             pick(NOUNS, who),
             np.where(acts, pick(TRANSITIVE_VERBS, dice[6]), pick(MOTION_VERBS, dice[6])),
@@ -91,7 +98,7 @@ class Sentence(Task[SentenceSpec]):
             word_or_padding(somewhere, np.where(acts, at, to)),
             word_or_padding(somewhere, the),
             word_or_padding(somewhere, pick(PLACES, dice[3])),
-            word_or_padding(timed & (dice[8] % 2 == 0), pick(TIMES, dice[9])),
+            word_or_padding(time_last, pick(TIMES, dice[9])),
             ask,
         ]
         words = np.stack(slots, axis=1)

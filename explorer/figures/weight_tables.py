@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.analysis import meanings
-from explorer.drawing.picture import Picture
+from explorer.drawing.picture import Picture, usual_size
 from explorer.spec.meanings import UNUSED, Axis, MatrixLabels, Meanings, Wiring, numbered
 from explorer.spec.model import HeadName, Model, NamedWeights
 from explorer.spec.task import TaskSpec
@@ -17,6 +17,7 @@ from explorer.spec.written import Index
 from explorer.tasks.task import Task
 
 _MOST_WRITTEN = 1100  # cells; larger tables have no room for numbers
+_STRONG = 3.0  # a weight that is set by hand
 _TITLES = {
     "embedding.table": "Token vectors",
     "embedding.position.table": "Position vectors",
@@ -123,6 +124,7 @@ class WeightTables:
             )
         values = tensor.ravel()[places]
         picture = replace(picture, values=values, texts=_written(values), ruled=True, tallest=48)
+        picture = replace(picture, most=_deepest(values))
         note = labels.note if labels and tensor.ndim > 1 else ""
         return WeightTable(name, tensor.shape, places, picture, note)
 
@@ -165,6 +167,13 @@ class WeightTables:
             head=self.head,
             given=frozenset(name.removeprefix(prefix) for name in self.given),
         )
+
+
+def _deepest(values: NDArray[np.float32]) -> float:
+    """In a table that is mostly zeros, a small first weight must not get the deepest shade."""
+    if np.count_nonzero(values) > values.size / 2:
+        return usual_size(values)
+    return max(_STRONG, float(abs(values).max()))
 
 
 def _written(values: NDArray[np.float32]) -> Sequence[Sequence[str]] | None:

@@ -352,12 +352,14 @@ def _requirement_text(lesson: Lesson, claim: Claim) -> str:
         "" if bound is None else in_words(bound, unit, ALL_DIGITS)
         for bound in (claim.at_least, claim.at_most)
     )
-    if unit == "yes_no" or claim.at_least == claim.at_most:
+    if unit == "yes_no" or claim.at_least == claim.at_most or least == "100%":
         needed = least or most
     elif least and most:
         needed = f"{least} to {most}"
     else:
         needed = f"at least {least}" if least else f"at most {most}"
     step = figure.step if (figure := lesson.figures.get(claim.figure)) else None
-    budget = f" by step {step:,}" if lesson.challenge and step is not None else ""
+    budget = ""
+    if lesson.challenge and step is not None:
+        budget = f" by step {step:,}" if step else " with no training"
     return needed + _ACROSS_SEEDS_WORDS[claim.across] + budget

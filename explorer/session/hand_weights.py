@@ -41,7 +41,7 @@ def accuracy_in_words(session: Session, runs: ModelRuns) -> str:
 
 def is_written_in_place(runs: ModelRuns) -> bool:
     """Whether its first weights are on show, and are set by hand. Else a copy gets the edit."""
-    return runs.target == 0 and (runs.entrant.steps == 0 or bool(runs.model.weights))
+    return runs.target == 0 and bool(runs.model.weights)
 
 
 def write_weights(

@@ -77,8 +77,9 @@ class Start(Frozen):
 
 def begins_with(name: str, beginning: str) -> bool:
     """Whether a weight's name begins so. "layers.1" is no beginning of "layers.10"."""
-    cuts_a_number = beginning[-1:].isdigit() and name[len(beginning) :][:1].isdigit()
-    return name.startswith(beginning) and not cuts_a_number
+    if not name.startswith(beginning):
+        return False
+    return not (beginning[-1:].isdigit() and name[len(beginning) :][:1].isdigit())
 
 
 def explained_error(message: str) -> PydanticCustomError:

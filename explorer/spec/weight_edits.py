@@ -12,7 +12,7 @@ from explorer.spec.model import TIED_NAMES, Model, Shape
 from explorer.spec.problems import BadInputError
 from explorer.spec.start import Start, begins_with
 from explorer.spec.training import Training
-from explorer.spec.weights import weight_shapes
+from explorer.spec.weights import is_wholly_frozen, weight_shapes
 from explorer.spec.written import Entry, Index, without_tensor, written_tensors
 
 
@@ -73,6 +73,9 @@ def add_copy_at_step(experiment: Experiment, index: int, step: int, seed: int) -
 
 
 def let_train(experiment: Experiment, index: int) -> Experiment:
+    """Give a model the race's steps. If all of it is frozen, it is also unlocked."""
+    if is_wholly_frozen(as_built(experiment, experiment.models[index])):
+        experiment = edits.put(experiment, ("models", index, "frozen"), [])
     steps = None if experiment.training.steps else Training().steps
     return edits.put(experiment, ("models", index, "training", "steps"), steps)
 

@@ -79,7 +79,8 @@ class Weights(QWidget):
 
         def picture(about: NamedTensor) -> Picture:
             if about.name == "weights" and part in model.heads:  # with its answers and marks
-                own = replace(maps.attention_picture(shown, model, result, part), legend=True)
+                own = maps.attention_picture(shown, model, result, part)
+                own = replace(own, legend=True, ruled=True)
                 return _with_positions(own) if model.position == "learned" else own
             return with_usual_shades(tensor_picture(about, tensors[about.name], tokens), model)
 

@@ -16,7 +16,7 @@ from explorer.spec.task import TaskSpec
 from explorer.spec.written import Index
 from explorer.tasks.task import Task
 
-_MOST_WRITTEN = 1100  # cells; larger tables have no room for numbers
+_MOST_WRITTEN, _MOST_CELLS = 260, 1600  # more numbers would be clutter, or have no room
 _STRONG = 3.0  # a weight that is set by hand
 _TITLES = {
     "embedding.table": "Token vectors",
@@ -177,6 +177,6 @@ def _deepest(values: NDArray[np.float32]) -> float:
 
 
 def _written(values: NDArray[np.float32]) -> Sequence[Sequence[str]] | None:
-    if values.size > _MOST_WRITTEN:
+    if values.size > _MOST_CELLS or np.count_nonzero(values) > _MOST_WRITTEN:
         return None
     return [[short_number(value) if value else "" for value in row] for row in values.tolist()]

@@ -79,8 +79,19 @@ class Selection:
         return example_of(examples.row(self.row % len(examples)))
 
     def after_edit(self, before: Experiment, after: Experiment) -> "Selection":
+        """A model that has gone gives way to its start, as when a first touch is undone."""
+        if before is after:
+            return self
+        index = before.index_of(self.model)
+        start = None if index is None else before.models[index].start
+        has_gone = len(after.models) < len(before.models) and after.index_of(self.model) is None
+        if has_gone and start and start.is_in_experiment:
+            return replace(self, model=start.model)
+        return self._with_fitting_intervention(before, after)
+
+    def _with_fitting_intervention(self, before: Experiment, after: Experiment) -> "Selection":
         """Once layers have changed places, an intervention would hit the wrong ones."""
-        if not self.intervention or before is after:
+        if not self.intervention:
             return self
         old, new = (
             [x for m in each.models if m.name == self.model for x in m.named_layers.values()]

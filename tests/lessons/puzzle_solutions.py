@@ -21,7 +21,7 @@ SOLUTIONS = {
     ],
     "puzzle-induction": [
         ("layers.0", "Query", PREVIOUS),
-        ("layers.1", "Query", [(f"letter {x}", f"fetched letter {x}", 5) for x in "abcde"]),
+        ("layers.1", "Query", [(f"letter {x}", f"fetched {x}", 5) for x in "abcde"]),
         ("layers.1", "Query", [(f"letter {x}", f"letter {x}", -5) for x in "abcde"]),
     ],
 }

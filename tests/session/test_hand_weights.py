@@ -113,6 +113,7 @@ def test_a_drag_is_one_edit_that_can_be_saved_trained_on_and_undone(hall):
     session.undo()
     session.undo()
     assert session.experiment.models == before.models
+    assert session.selection.model == "Attention"
 
 
 def test_a_copy_keeps_its_weights_when_its_start_trains_longer(hall):

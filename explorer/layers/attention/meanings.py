@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.spec.meanings import (
+    SPACE,
     UNUSED,
     Axis,
     MatrixLabels,
@@ -69,7 +70,8 @@ def meanings_written(weights: Weights, reads: Meanings, heads: int) -> list[str]
 def _fetched(weights: Weights, reads: Meanings, heads: int) -> list[str]:
     """The meaning of every head's slots after the weighted sum."""
     carried = (sole_meaning(row, reads) for row in _values_of_every_head(weights, heads))
-    return [f"fetched {each}" if each not in ("", UNUSED) else "" for each in carried]
+    names = (each.removeprefix(f"letter{SPACE}") for each in carried)  # to fit above a column
+    return [f"fetched{SPACE}{name}" if name not in ("", UNUSED) else "" for name in names]
 
 
 def _values_of_every_head(weights: Weights, heads: int) -> NDArray[np.float32]:

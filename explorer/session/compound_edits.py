@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from explorer.analysis.diagnoses import Diagnosis
+from explorer.analysis.diagnoses import Remedy
 from explorer.files.data_files import put_and_forget_contents
 from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
@@ -156,9 +156,13 @@ def _doubled(experiment: Experiment, task: Sized) -> int:
     return min(2 * task.size, int(most))
 
 
-def remedy(experiment: Experiment, name: str, diagnosis: Diagnosis) -> Experiment:
+def with_remedy(experiment: Experiment, remedy: Remedy, name: str, variant: str = "") -> Experiment:
+    """For the model of that name. A setting of the task is changed where its race gets it from."""
     if (index := experiment.index_of(name)) is None:
         raise BadInputError(f'There is no longer a model "{name}".')
-    changed = dict(experiment.models[index]) | diagnosis.model_changes
+    changed = dict(experiment.models[index]) | remedy.model
     experiment = edits.put(experiment, ("models", index), changed)
-    return experiment.but(task=task_with(experiment.task, diagnosis.task_changes or {}))
+    for place, race in enumerate(experiment.variants):
+        if race.name == variant and remedy.task:
+            return edits.put(experiment, ("variants", place, "task"), race.task | remedy.task)
+    return experiment.but(task=task_with(experiment.task, remedy.task))

@@ -75,6 +75,7 @@ class Session:
         self.importer = Importer(self.background, lambda: self._on_action())
         self.downloads = Downloads()
         self.plugin_to_edit: Path | None = None  # a plug-in that the window is to open in an editor
+        self.lesson_to_open: Path | None = None  # by the window, in place of this experiment
         self._checker = DraftChecker(self.document, self.background, self._finish_background_check)
         self._on_action: Callable[[], None] = lambda: None
         self.study = StudyKeeper(self.document, self.runs)
@@ -305,6 +306,10 @@ class Session:
     @command
     def set_plugin_to_edit(self, path: Path | None) -> None:
         self.plugin_to_edit = path
+
+    @command
+    def set_lesson_to_open(self, path: Path | None) -> None:
+        self.lesson_to_open = path
 
     @command
     def forget_refusal(self) -> None:

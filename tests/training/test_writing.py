@@ -68,7 +68,7 @@ def test_lines_measured_in_groups_give_the_loss_of_the_whole_batch():
 def test_the_remedy_leaves_no_model_a_path_from_the_future(model):
     shape = task_of(some.task("induction", length=8)).shape
     if found := sees_the_answer(model, shape):
-        model = model.but(**found.model_changes)
+        model = model.but(**found.remedy.model)
     assert not fit.sees_next_token(model, shape)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from explorer.analysis.diagnoses import diagnose
 from explorer.analysis.plan import checked
-from explorer.session.compound_edits import choose_start, remedy
+from explorer.session.compound_edits import choose_start, with_remedy
 from explorer.spec import edits, layer_edits
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -104,6 +104,6 @@ def test_a_remedy_that_changes_the_layers_gives_up_the_start():
         {"name": "Base", "layers": []}, {"name": "Tuned", "start": {"model": "Base"}}
     )
     [found] = diagnoses_of(experiment, 1)
-    assert found.remedy.endswith("from random weights")
-    cured = checked(remedy(experiment, "Tuned", found)).models[1]
+    assert found.remedy.text.endswith("from random weights")
+    cured = checked(with_remedy(experiment, found.remedy, "Tuned")).models[1]
     assert (cured.start, cured.layers[0].kind) == (None, "attention")

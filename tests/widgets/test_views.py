@@ -265,7 +265,7 @@ def test_a_diagnosis_has_a_remedy_that_works_on_a_click(launch):
     app = launch(SOLVED.replace('"lookup"\npairs = 3', '"reverse"\nlength = 5'))
     app.show("gradients")
     app.settle()
-    assert app.button("Attention: cannot see order")
+    assert "Attention: cannot see order" in app.text()
     assert [series.name for series in app.view.by_distance.plot.series] == ["Dense", "Attention"]
     layers = app.view.by_layer.plot.series
     assert [each.name for each in layers] == ["Embedding", "Attention", "Per-token MLP", "Read-out"]
@@ -274,7 +274,7 @@ def test_a_diagnosis_has_a_remedy_that_works_on_a_click(launch):
     app.click("Add learned positions")
     app.settle()
     assert app.frame.models[1].value("accuracy") > 0.95
-    assert "No fault found" in app.text()
+    assert "cannot see order" not in app.text()
 
 
 def test_beyond_training_tells_whose_answer_follows_and_opens_the_worst_example(launch):

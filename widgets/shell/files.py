@@ -265,6 +265,9 @@ class Files(QObject):
 
     def refresh(self) -> None:
         """Watch the files of whichever experiment is open now."""
+        if lesson := self.session.lesson_to_open:
+            self.session.set_lesson_to_open(None)
+            self.open(lesson)
         self._show_sheet()
         if not theme.now().presenting:  # or its notice would be on the projector
             self.student_copy.refresh()

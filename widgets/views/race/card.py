@@ -13,7 +13,7 @@ from explorer.analysis.task_report import scored_on
 from explorer.drawing.short_forms import percent
 from explorer.figures import maps
 from explorer.figures.layers import own_map
-from explorer.session.compound_edits import remedy
+from explorer.session.compound_edits import with_remedy
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -27,6 +27,7 @@ from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.plain_text import set_tooltip
+from widgets.views.diagnosis_note import Detail, DiagnosisNote
 from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading
 from widgets.views.race.card_words import CardWords, about_map
@@ -66,7 +67,8 @@ class Card(Box):
         )
         self.mend.setProperty("control", True)
         self.verdict, self.edit_code = Label("", wrap=True), EditButton(session)
-        notes = self.facts, self.note, self.mend, row(self.edit_code, STRETCH)
+        self.diagnosis = DiagnosisNote(session)
+        notes = self.facts, self.note, self.diagnosis, self.mend, row(self.edit_code, STRETCH)
         self.foot = Box(column(self.heads, *notes, STRETCH, spacing=3))
         self.mistake, self.gap = Label("", "bad", wrap=True), Box()
         middle = self.verdict, self.mistake, (self.map, 1), (self.samples, 1), (self.gap, 1)
@@ -105,8 +107,11 @@ class Card(Box):
         other = own_map(model, frame.selection) if page == "attention" else None
         self._shown = frame, runs, head[0] if head else other[0][0] if other else None
         roomy = tall >= theme.px(215)
+        self._show_diagnosis(frame, runs, tall, has_own_verdict=bool(own.comparison))
+        has_room = bool(head) or self.diagnosis.isHidden() or tall >= theme.px(400)
         self.heads.setVisible(
             shows_example
+            and has_room
             and not writes
             and len(model.heads) > (1 if head else 0)
             and tall >= (290 if theme.now().presenting else 170)
@@ -139,6 +144,21 @@ class Card(Box):
             self.note.show_text(
                 *self.words.remark(frame, runs, None if head else result, page, remark, roomy)
             )
+
+    def _show_diagnosis(
+        self, frame: Frame, runs: ModelRuns, tall: int, *, has_own_verdict: bool
+    ) -> None:
+        """In as much detail as leaves room for the map. A class sees only its title."""
+        is_silent = has_own_verdict or runs.endings or tall < theme.px(110)
+        found = None if is_silent else self.words.diagnosis(frame, runs)
+        self.diagnosis.setVisible(found is not None)
+        if found:
+            width = self.width() - 22
+            detail: Detail = "buttons" if tall >= theme.px(215) else "title"
+            if tall * width >= theme.px(400) * theme.px(300):
+                detail = "evidence"
+            detail = "title" if theme.now().presenting else detail
+            self.diagnosis.show_diagnosis(runs, found, found.title, detail, width)
 
     def _show_own_code(self, runs: ModelRuns, own: OwnReport, *, broken: bool, tall: int) -> None:
         """A mistake that every seed has met at once takes the place of the map."""
@@ -186,8 +206,10 @@ class Card(Box):
     def _make_causal(self) -> None:
         if self._shown:
             frame, runs, _ = self._shown
-            if found := sees_the_answer(runs.model, frame.task.shape):
-                self.session.edit_and_train(partial(remedy, name=runs.model.name, diagnosis=found))
+            found = sees_the_answer(runs.model, frame.task.shape)
+            if found and found.remedy:
+                mend = partial(with_remedy, remedy=found.remedy, name=runs.model.name)
+                self.session.edit_and_train(mend)
 
     @property
     def foot_height(self) -> int:

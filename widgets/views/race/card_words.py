@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from explorer.analysis.diagnoses import diagnose
+from explorer.analysis.diagnoses import Diagnosis
 from explorer.analysis.frozen import parameters_in_words
 from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
-from explorer.analysis.questions import ExampleResult
+from explorer.analysis.questions import ExampleResult, InputGradient
 from explorer.drawing.short_forms import percent
+from explorer.session.diagnosing import diagnoses_of, has_failed
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -44,20 +45,22 @@ class CardWords:
         # In a scene, the measures that it charts. Other results would give a later scene away.
         self.charted: Sequence[str] | None = None
         self._about: tuple[object, tuple[str, str], str, str] = (None, ("", ""), "", "")
-        self._diagnosed: tuple[object, str] = (None, "")
+        self._diagnosed: tuple[object, bool, Diagnosis | None] = (None, False, None)
 
     def _tells(self, *measures: str) -> bool:
         return self.charted is None or any(name in self.charted for name in measures)
 
-    def _fault(self, frame: Frame, runs: ModelRuns) -> str:
-        """Why a finished run did badly. A lesson as it was written tells that in its own time."""
-        taught = frame.experiment.lesson and not self.session.document.state.edited
-        if taught or runs.step != runs.entrant.steps:
-            return ""
-        if self._diagnosed[0] is not runs.entrant:
-            found = diagnose(runs.track.histories, runs.model, runs.entrant.steps, None)
-            self._diagnosed = runs.entrant, found[0].title if found else ""
-        return self._diagnosed[1]
+    def diagnosis(self, frame: Frame, runs: ModelRuns) -> Diagnosis | None:
+        """Why a finished run did badly. A scene as it was written tells that in its own time."""
+        state = self.session.document.state
+        is_taught = self.charted is not None and not state.edited
+        if is_taught or not has_failed(runs) or fit.sees_next_token(runs.model, runs.task.shape):
+            return None
+        has_evidence = frame.answer(runs, InputGradient()) is not None
+        if self._diagnosed[0] is not runs.entrant or self._diagnosed[1] != has_evidence:
+            first = next(iter(diagnoses_of(state, frame, runs)), None)
+            self._diagnosed = runs.entrant, has_evidence, first
+        return self._diagnosed[2]
 
     def describe(self, frame: Frame, runs: ModelRuns) -> tuple[tuple[str, str], str, str]:
         """Its parameters in full and in short, how it mixes positions, and any caution."""
@@ -110,11 +113,10 @@ class CardWords:
             return "No attention, so this is influence.", "small"
         if caution and roomy and not fit.sees_next_token(model, frame.task.shape):
             return caution, "warn"
-        if roomy and (fault := self._fault(frame, runs)):
-            return f"{fault}: see Gradients.", "warn"
         if page == "writing":
             return on_samples or reach.describe_reach(model, frame.task.shape), "small"
-        return mixing if roomy and not model.heads else "", "small"
+        says_mixing = roomy and not (model.heads or self.diagnosis(frame, runs))
+        return mixing if says_mixing else "", "small"
 
     def facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
         """The scores that the headline figure must not be taken for."""

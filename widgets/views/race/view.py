@@ -17,6 +17,7 @@ from explorer.drawing.plot import Plot
 from explorer.figures import plots
 from explorer.figures.plots import NO_MODELS
 from explorer.screens.writing import COPY_KEY
+from explorer.session.diagnosing import request_evidence
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
@@ -110,6 +111,7 @@ class RaceView(View):
         return requests
 
     def _request_for_card(self, requests: ProbeRequests, frame: Frame, runs: ModelRuns) -> None:
+        request_evidence(requests, frame, runs)
         if self._page(frame) == "writing":
             requests.add_samples(frame, runs, unprompted(frame, runs))
             return

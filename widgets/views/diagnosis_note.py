@@ -1,0 +1,95 @@
+"""One diagnosis, with a button for its remedy and one for its lesson."""
+
+from functools import cache, partial
+from typing import Literal
+
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QSizePolicy
+
+from explorer.analysis.diagnoses import Diagnosis
+from explorer.files.presets import presets
+from explorer.lessons.library import shipped_entry
+from explorer.session.compound_edits import with_remedy
+from explorer.session.model_runs import ModelRuns
+from explorer.session.session import Session
+from explorer.spec.run import Entrant
+from widgets.kit import theme
+from widgets.kit.controls import Button, Label
+from widgets.kit.layouts import STRETCH, Box, column, row
+from widgets.kit.plain_text import set_tooltip
+
+Detail = Literal["title", "buttons", "evidence"]  # each with all before it
+
+
+@cache
+def _title_of(lesson: str) -> str:
+    return shipped_entry(presets()[lesson]).title
+
+
+def _wrapped(text: str, metrics: QFontMetrics, width: int) -> list[str]:
+    """A button does not break its own lines."""
+    lines: list[str] = []
+    for word in text.split():
+        if lines and metrics.horizontalAdvance(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
+
+
+class DiagnosisNote(Box):
+    def __init__(self, session: Session, *, in_one_row: bool = False) -> None:
+        self.session = session
+        self.title, self.evidence = Label("", "warn", wrap=True), Label("", "small", wrap=True)
+        self.title.setProperty("thin", True)
+        self.remedy = Button("", self._apply, "small")
+        self.lesson = Button("", self._open_lesson, "small", icon="book-open-outline")
+        for button in (self.remedy, self.lesson):
+            button.setProperty("control", True)
+        if in_one_row:
+            self.title.setWordWrap(False)
+            self.title.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+            top = row(self.title, STRETCH, self.remedy, self.lesson)
+            super().__init__(column(top, self.evidence, spacing=1))
+        else:
+            buttons = row(self.remedy, self.lesson, STRETCH, spacing=3)
+            super().__init__(column(self.title, self.evidence, buttons, spacing=3))
+        self._shown: tuple[Entrant, Diagnosis] | None = None
+
+    def show_diagnosis(
+        self, runs: ModelRuns, diagnosis: Diagnosis, title: str, detail: Detail, width: int
+    ) -> None:
+        """What has no room in `width`, or in so little `detail`, is in the tooltips."""
+        self._shown, remedy = (runs.entrant, diagnosis), diagnosis.remedy
+        self.title.show_text(title, "warn" if diagnosis.is_fault else "small")
+        set_tooltip(self.title, diagnosis.evidence)
+        self.evidence.show_text(diagnosis.evidence if detail == "evidence" else "")
+        has_lesson = bool(diagnosis.lesson) and detail != "title" and not theme.now().presenting
+        self.lesson.setVisible(has_lesson)
+        metrics = self.remedy.fontMetrics()
+        if has_lesson:
+            spare = width - metrics.horizontalAdvance(remedy.text if remedy else "")
+            self.lesson.show_text("Lesson" if spare >= theme.px(105) else "")
+            invitation = f"Open the lesson “{_title_of(diagnosis.lesson)}”"
+            self.lesson.setAccessibleName(invitation)
+            set_tooltip(self.lesson, f"{invitation}. Undo brings you back here.")
+            width -= self.lesson.sizeHint().width() + 3
+        self.remedy.setVisible(remedy is not None and detail != "title")
+        if remedy:
+            lines = _wrapped(remedy.text, metrics, width - theme.px(20))
+            self.remedy.show_text("\n".join(lines))
+            self.remedy.setAccessibleName(remedy.text)
+            set_tooltip(self.remedy, f"{remedy.text}, and train again. Undo takes it back.")
+
+    def _apply(self) -> None:
+        if self._shown and (remedy := self._shown[1].remedy):
+            entrant = self._shown[0]
+            self.session.edit_and_train(
+                partial(
+                    with_remedy, remedy=remedy, name=entrant.model.name, variant=entrant.variant
+                )
+            )
+
+    def _open_lesson(self) -> None:
+        if self._shown:
+            self.session.set_lesson_to_open(presets()[self._shown[1].lesson])

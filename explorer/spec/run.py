@@ -110,8 +110,8 @@ class RunSpec:
     def parent_step(self) -> int:
         """The step of its parent whose weights it starts with. A shorter parent gives its last."""
         assert self.parent is not None
-        asked, last = self.model.start and self.model.start.step, self.parent.training.steps
-        return last if asked is None else min(asked, last)
+        start, last = self.model.start, self.parent.training.steps
+        return min(start.step, last) if start and start.step is not None else last
 
     @property
     def ancestors(self) -> list[tuple["RunSpec", int]]:

@@ -42,6 +42,17 @@ def answer_key(question: LessonQuestion, findings: Findings) -> AnswerKey:
     return AnswerKey(frozenset(i for i, x in enumerate(readings) if x.words() == best.words()))
 
 
+def answer_in_words(question: LessonQuestion, findings: Findings) -> str:
+    """For the lecturer's own screen. Its figures have yet to be filled in."""
+    if question.is_activity:
+        return question.why
+    right = answer_key(question, findings).right
+    return "\n".join(
+        f"{number + 1} {'is right' if number in right else 'is wrong'}. {option.why}"
+        for number, option in enumerate(question.options if right else ())
+    )
+
+
 def assess_attempt(
     posed: Experiment,
     question: LessonQuestion,

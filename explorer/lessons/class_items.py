@@ -52,7 +52,7 @@ def _lesson_item(first: LessonScreen, indices: list[int | None]) -> LessonItem:
     """Screens are named by title, which stays right when the lesson's scenes are reordered."""
     entry, titles = first.entry, screen_titles(first.entry.lesson)
     screens: list[int | str] = []
-    if indices != list(range(len(titles))):
+    if indices != list(range(len(entry.lesson.slides))):
         for index in (index for index in indices if index is not None):
             is_clear = titles[index] and matching_screens(entry.lesson, titles[index]) == [index]
             screens.append(titles[index] if is_clear else index + 1)

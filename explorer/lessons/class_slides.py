@@ -7,7 +7,7 @@ from pathlib import Path
 from explorer.lessons import glossary
 from explorer.lessons.library import LibraryEntry
 from explorer.spec.classes import Item, OwnSlide
-from explorer.spec.lesson import Slide, slide_title
+from explorer.spec.lesson import LessonQuestion, Slide, slide_title
 from explorer.spec.scene import Scene
 
 # How long a slide takes to teach. A prediction leaves time to think and to count hands.
@@ -36,7 +36,7 @@ class LessonScreen:
 
     @property
     def slide(self) -> Slide | None:
-        return None if self.index is None else self.entry.lesson.slides[self.index]
+        return None if self.index is None else self.entry.lesson.screens[self.index]
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,10 @@ def lesson_of(piece: Piece) -> LibraryEntry | None:
 
 def is_of(piece: Piece, lesson: Path) -> bool:
     return isinstance(piece, LessonScreen | LessonTitle) and piece.entry.path == lesson
+
+
+def is_question(piece: Piece) -> bool:
+    return isinstance(piece, LessonScreen) and isinstance(piece.slide, LessonQuestion)
 
 
 def title_of(piece: Piece) -> str:
@@ -120,14 +124,21 @@ def _minutes(piece: Piece) -> float:
             return _MINUTES["title"]
         case LessonScreen(slide=str() as name):
             return _MINUTES[name]
+        case LessonScreen(slide=LessonQuestion()):
+            return _MINUTES["prediction"]
         case LessonScreen(slide=Scene(shows_training=False)):
             return _MINUTES["setting out"]
     return _MINUTES["usual"]
 
 
 def screens_of(entry: LibraryEntry) -> list[LessonScreen]:
-    """All of a lesson's."""
+    """All of a lesson's, apart from its questions."""
     indices = range(len(entry.lesson.slides)) or [None]
+    return [LessonScreen(entry, index) for index in indices]
+
+
+def questions_of(entry: LibraryEntry) -> list[LessonScreen]:
+    indices = range(len(entry.lesson.slides), len(entry.lesson.screens))
     return [LessonScreen(entry, index) for index in indices]
 
 

@@ -29,7 +29,7 @@ from explorer.spec import limits
 from explorer.spec.classes import LessonItem, OwnSlide, PdfItem
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import did_you_mean
-from explorer.spec.lesson import Lesson, slide_title
+from explorer.spec.lesson import Lesson, LessonQuestion, slide_title
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
@@ -139,7 +139,7 @@ def open_lesson(name: str, folder: Path) -> LibraryEntry:
 
 def screen_titles(lesson: Lesson) -> list[str]:
     """By which a class names them."""
-    return [glossary.without_stars(slide_title(slide)) for slide in lesson.slides]
+    return [glossary.without_stars(slide_title(slide)) for slide in lesson.screens]
 
 
 def matching_screens(lesson: Lesson, title: str) -> list[int]:
@@ -216,6 +216,8 @@ def _parts_shown(slide: LessonTitle | LessonScreen) -> list[Where]:
     if isinstance(scene := slide.slide, Scene):
         number = next(i for i, each in enumerate(slide.entry.lesson.scenes) if each is scene)
         return [("lesson", "scenes", number), *(("lesson", "claims", i) for i in scene.claims)]
+    if isinstance(question := slide.slide, LessonQuestion):
+        return [("lesson", "questions", slide.entry.lesson.questions.index(question))]
     if slide.slide == "findings":
         return [("lesson", key) for key in ("takeaway", "caveat", "claims", "tries")]
     return [("lesson", "prediction")]

@@ -82,6 +82,7 @@ def for_students(lesson: Lesson) -> Lesson:
         takeaway="",
         caveat="",
         tries=(),
+        questions=(),
         prediction=lesson.prediction and lesson.prediction.but(answer=None, claims=()),
         scenes=[scene.but(knobs=()) for scene in lesson.scenes],
         claims=[claim.but(basis="observed", argument="") for claim in lesson.claims],

@@ -15,16 +15,16 @@ from explorer.screens.page import LEAST, SMALL
 from explorer.screens.screen import STATUS, Screen, Statement, draw_status
 
 
-def _kicker(drawing: Drawing, page: Rect, word: str, title: str) -> float:
+def draw_kicker(drawing: Drawing, page: Rect, word: str, title: str) -> float:
     y = page.top + 16
     end = drawing.text((page.left, y), word, 22, HIGHLIGHT, bold=True).right + 18
     draw_words(drawing, (end, y), title, 22, "muted", most=page.right - end)
     return page.top + 48
 
 
-def _button(drawing: Drawing, box: Rect, label: str, spot: Spot) -> None:
+def draw_button(drawing: Drawing, box: Rect, label: str, spot: Spot) -> None:
     drawing.rectangle(box, "card", "muted", 8)
-    drawing.text(box.centre, label, 20, align="centre", bold=True)
+    drawing.text(box.centre, label, 20, align="centre", bold=True, most=box.width - 12)
     drawing.spots.append(spot)
 
 
@@ -57,7 +57,7 @@ class PredictionScreen(Screen):
         return said
 
     def draw_body(self, drawing: Drawing, page: Rect) -> None:
-        top = _kicker(drawing, page, "Predict", self.title)
+        top = draw_kicker(drawing, page, "Predict", self.title)
         spacious = not self.illustrations
         question = set_words(
             self.question,
@@ -112,6 +112,7 @@ class ClosingScreen(Screen):
     caveat: str
     tries: Sequence[str]
     paper: str
+    has_questions: bool = False
     hands: Sequence[int] = ()  # for each option
 
     @property
@@ -154,7 +155,7 @@ class ClosingScreen(Screen):
 
     def draw_body(self, drawing: Drawing, page: Rect) -> None:
         kicker = ("Take this home", self.title) if self.text else ("We asked", "")
-        top = _kicker(drawing, page, *kicker)
+        top = draw_kicker(drawing, page, *kicker)
         has_hands = any(self.hands)
         was_asked = bool(self.outcomes or has_hands)
         remark = self.marking.remark if self.marking and was_asked else ""
@@ -177,12 +178,16 @@ class ClosingScreen(Screen):
             self._draw_outcomes(drawing, box)
         y = box.bottom
         noted.draw(drawing, (page.left, y), "warn")
+        button = Rect(page.right - 190, page.bottom - 50, 190, 44)
+        if self.has_questions and not self.on_paper:
+            draw_button(drawing, button, "Questions", Spot(button, "Q", "questions"))
+            button = button.translated(-200, 0)
         if self.claims:
-            button = Rect(page.right - 190, page.bottom - 50, 190, 44)
             ink = "text" if all(claim.status == "holds" for claim in self.claims) else "warn"
-            drawing.text((page.left, button.centre_y), self.tally, 22, ink, most=page.width - 200)
+            most = button.left - 10 - page.left
+            drawing.text((page.left, button.centre_y), self.tally, 22, ink, most=most)
             if not self.on_paper:
-                _button(drawing, button, "The evidence", Spot(button, "V", "evidence"))
+                draw_button(drawing, button, "The evidence", Spot(button, "V", "evidence"))
 
     def _draw_outcomes(self, drawing: Drawing, box: Rect) -> None:
         named = max((width_of(label, 24, bold=True) for label, _, _ in self.outcomes), default=0)
@@ -221,8 +226,8 @@ class EvidenceScreen(Screen):
     def _draw(self, drawing: Drawing, page: Rect, size: int, count: int) -> float:
         closing, small = self.closing, max(LEAST, size - 3)
         back = Rect(page.right - 100, page.top - 4, 100, 40)
-        y = _kicker(drawing, page.adjusted(0, 0, -110, 0), "The evidence", self.title) - 4
-        _button(drawing, back, "Back", Spot(back, "V", "evidence"))
+        y = draw_kicker(drawing, page.adjusted(0, 0, -110, 0), "The evidence", self.title) - 4
+        draw_button(drawing, back, "Back", Spot(back, "V", "evidence"))
         pill = 54 + max(
             (width_of(STATUS[c.status][0], SMALL, bold=True) for c in closing.claims), default=0
         )
@@ -253,7 +258,7 @@ class EvidenceScreen(Screen):
             )
         for index, text in enumerate(closing.tries[:3]):
             button = Rect(page.left, y, pill - 14, 30)
-            _button(drawing, button, "Try", Spot(button, action="try", number=index))
+            draw_button(drawing, button, "Try", Spot(button, action="try", number=index))
             draw_words(drawing, (left, y + 15), text, small, most=width)
             y += 34
         paper = set_words(closing.paper, width, LEAST, lines=2)

@@ -13,6 +13,7 @@ from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionS
 from explorer.screens.class_screens import screen_of
 from explorer.screens.hands import hands_sentence
 from explorer.screens.panes import illustrate
+from explorer.screens.question_composing import compose_question
 from explorer.screens.scene_picture import with_own_picture
 from explorer.screens.screen import Screen, Statement
 from explorer.screens.task_panes import example_table, illustrate_table
@@ -61,6 +62,8 @@ def compose(
     """The screen as far as it is known, and the probes that it rests on."""
     if player.cover:
         return replace(screen_of(player.cover), count=player.count), ProbeRequests()
+    if question := player.question:
+        return compose_question(player, question, frame, findings)
     document = player.session.document
     names = [model.name for model in document.state.draft.models]
     faults = [*filter(None, [document.refusal]), *document.problems]
@@ -70,6 +73,8 @@ def compose(
         count=player.count,
         warning=faults[0].describe(names, with_path=False) if faults else _caution(player),
     )
+    if player.question_left is not None:
+        screen = replace(screen, count="→ the question")
     if scene := player.scene:
         asker = Asker(frame, scene, acted=player.setter.has_applied_intervention)
         shown = [illustrate(pane, asker, findings, glide or Glide()) for pane in scene.show]
@@ -189,4 +194,5 @@ def _closing(screen: Screen, player: LessonPlayer, findings: Findings) -> Closin
         caveat=fill(lesson.caveat),
         tries=[fill(each.text) for each in lesson.tries],
         paper=lesson.paper,
+        has_questions=bool(lesson.questions),
     )

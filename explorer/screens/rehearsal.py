@@ -43,7 +43,7 @@ class Rehearsal:
 
     def screen(self, index: int | None) -> Screen | None:
         """As it ends, with all its words. A picture that is not known yet is only named."""
-        if index is None or index >= len(self._player.slides):
+        if index is None or index >= len(self._player.lesson.screens):
             return None
         screen, _ = self._compose(index, None)
         if isinstance(screen, ClosingScreen) and not screen.text:
@@ -72,7 +72,7 @@ class Rehearsal:
         """Of these screens as they begin and as they end. An answer may lead to further ones."""
         wanted: list[Probe] = []
         for index in indices:
-            slides = self._player.slides
+            slides = self._player.lesson.screens
             earlier = slides[index - 1] if index else None
             begins = earlier.step if isinstance(earlier, Scene) else 0
             for step in dict.fromkeys([begins, None]):

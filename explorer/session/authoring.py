@@ -13,10 +13,11 @@ from explorer.lessons.claims import unit_of_claim
 from explorer.lessons.figures import unit_of
 from explorer.lessons.homework import with_step_budget
 from explorer.lessons.readings import ALL_DIGITS, Unit
+from explorer.session.scene_order import UNTITLED_LINK, with_links_moved
 from explorer.spec import edits
 from explorer.spec.experiment import UNTITLED, Experiment
-from explorer.spec.fields import parse_number
-from explorer.spec.lesson import Figure, Lesson, Prediction
+from explorer.spec.fields import Frozen, parse_number
+from explorer.spec.lesson import Figure, Lesson, LessonQuestion, Prediction
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.scene import Focus, Pane, Scene
 
@@ -63,7 +64,10 @@ def as_lesson(experiment: Experiment) -> Experiment:
 
 def write(experiment: Experiment, where: Where, value: str) -> Experiment:
     """An experiment becomes a lesson with the first thing that is written in its `[lesson]`."""
-    return edits.put(as_lesson(experiment) if where[0] == "lesson" else experiment, where, value)
+    written = edits.put(as_lesson(experiment) if where[0] == "lesson" else experiment, where, value)
+    if where[:2] == ("lesson", "scenes") and where[3:] == ("title",):
+        return with_links_moved(written, edits.value_at(experiment, where), value or UNTITLED_LINK)
+    return written
 
 
 def add_scene(experiment: Experiment, fields: dict[str, Any]) -> Experiment:
@@ -153,14 +157,15 @@ def _for_homework(experiment: Experiment) -> Experiment:
 
 
 def remove_claim(experiment: Experiment, index: int) -> Experiment:
-    """Scenes and the prediction refer to claims by their place, which changes for later ones."""
+    """Scenes and questions refer to claims by their place, which changes for later ones."""
 
-    def renumbered(user: Scene | Prediction) -> Scene | Prediction:
+    def renumbered(user: Scene | Prediction | LessonQuestion) -> Frozen:
         return user.but(claims=[i - (i > index) for i in user.claims if i != index])
 
     lesson = edits.remove(experiment, ("lesson", "claims", index)).lesson or Lesson()
     scenes, asked = list(map(renumbered, lesson.scenes)), lesson.prediction
-    return experiment.but(lesson=lesson.but(scenes=scenes, prediction=asked and renumbered(asked)))
+    lesson = lesson.but(scenes=scenes, questions=list(map(renumbered, lesson.questions)))
+    return experiment.but(lesson=lesson.but(prediction=asked and renumbered(asked)))
 
 
 def toggle_pane(experiment: Experiment, where: Where, pane: Pane) -> Experiment:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from explorer.files.presets import COURSE
 from explorer.lessons.claims import setup_changed
-from explorer.lessons.class_slides import LessonScreen, is_of, lesson_of, name_of
+from explorer.lessons.class_slides import LessonScreen, is_of, is_question, lesson_of, name_of
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
 from explorer.session.bookmark import Bookmark
@@ -47,6 +47,7 @@ class ClassPlayer:
         self._aim: Place | None = None  # the slide whose lesson is being read
         self._jumped_from: Place | None = None  # the detour, if a jump began it
         self._detour_ink: list[Stroke] = []
+        self._after_review: Then = None  # set while a missed question is asked again
 
     @property
     def place(self) -> Place | None:
@@ -70,6 +71,8 @@ class ClassPlayer:
     @property
     def way_back(self) -> str:
         """The label of a button that ends the detour; empty if there is none."""
+        if self.player.question_left is not None:
+            return "Back to the question"
         left = self.detour
         is_away = left and (left.walk, left.position) != (self.walk, self.position)
         return f"Back to slide {left.position + 1}" if left and is_away else ""
@@ -77,7 +80,7 @@ class ClassPlayer:
     @property
     def ink(self) -> list[Stroke]:
         """What the pen has drawn on what is on show."""
-        if self.position is None or self.player.aside:
+        if self.position is None or self.player.aside or self._is_off_for_questions:
             return self._detour_ink
         return self.walk.ink_at(self.walk.position)
 
@@ -97,6 +100,9 @@ class ClassPlayer:
     def jump(self, position: int, then: Then = None) -> None:
         """The slide that is left can be gone back to, until the class has passed it again."""
         self.follow()
+        if position == self.position and self._is_off_for_questions:
+            self._enter(Place(self.walk, position), _Way(then=then))
+            return
         if position != self.position and not self.detour:
             self.detour = self._jumped_from = self._last
         is_back = self.detour and (self.detour.walk, self.detour.position) == (self.walk, position)
@@ -116,6 +122,10 @@ class ClassPlayer:
     def go_back(self, then: Then = None) -> None:
         """To the slide that was left, as it stood."""
         self.follow()
+        if self.player.question_left is not None:
+            self._go_to_question(self.player.question_left)
+            self._return(None, then)
+            return
         is_nearer = self.player.is_on_detour and self._has_jumped_ahead()
         self._return(None if is_nearer else self.detour, then)
 
@@ -138,6 +148,8 @@ class ClassPlayer:
         """To the next slide (1) or the one before (-1)."""
         self.follow()
         if self._aim and self._aim.walk is not self.walk:  # the way back, or a start, comes first
+            return
+        if not self._aim and self._move_among_questions(by):
             return
         here = self._aim.position if self._aim else self.position
         if here is None:
@@ -220,11 +232,84 @@ class ClassPlayer:
 
         self.session.background.run("course", "", partial(open_class, COURSE), join)
 
+    # A lesson's questions. Unless the class names them, it keeps its place while they are shown.
+
+    @property
+    def _is_off_for_questions(self) -> bool:
+        player, path = self.player, path_of(self.session.document.state)
+        is_unlisted = player.question and self.walk.find_screen(path, player.index) is None
+        return bool(is_unlisted) or player.question_left is not None
+
+    def toggle_questions(self) -> None:
+        """To the open lesson's questions from any of its screens, and back."""
+        self.follow()
+        player = self.player
+        if player.question_left is not None:
+            self._go_to_question(player.question_left)
+        elif self._is_off_for_questions:
+            self._leave_questions()
+        elif not player.lesson.questions or player.cover:
+            self.tell("There are no questions here.")
+        elif not player.question:
+            self._go_to_question(len(player.slides))
+
+    def review(self, entry: LibraryEntry, number: int, then: Then, afterwards: Then) -> None:
+        """Ask one question by itself. To move on from it calls `afterwards`."""
+
+        def ask() -> None:
+            if number < len(self.player.lesson.questions):
+                self._go_to_question(len(self.player.slides) + number)
+                self._after_review = afterwards
+            if then:
+                then()
+
+        self.resume(Place(Walk.through(entry), 0), ask)
+
+    def _go_to_question(self, index: int) -> None:
+        self.player.end_detour(with_set_up=self.player.is_presenting)
+        self.player.go_to(index)
+        self._detour_ink = []
+        self.follow()
+
+    def _leave_questions(self) -> None:
+        if self.position is None:
+            self.player.leave()
+        else:
+            self._enter(Place(self.walk, self.position), _Way())
+
+    def _move_among_questions(self, by: int) -> bool:
+        """False if the move is the class's. A student comes to the questions; a lecturer asks."""
+        player, slide = self.player, self.walk.slide
+        first, index = len(player.slides), player.index or 0
+        is_at_end = self.position is not None and name_of(slide)[1] == str(first - 1)
+        if player.question_left is not None:
+            self._go_to_question(player.question_left)
+        elif by > 0 and player.is_presenting and player.questions.has_something_to_reveal:
+            player.questions.reveal()
+        elif player.question and (afterwards := self._after_review):
+            self._leave_questions()
+            afterwards()
+        elif self._is_off_for_questions:
+            if first <= index + by < len(player.lesson.screens):
+                self._go_to_question(index + by)
+            elif by > 0 and is_at_end:
+                return False
+            else:
+                self._leave_questions()
+        elif by > 0 and is_at_end and not player.cover and not player.is_presenting:
+            listed = (x for x in self.walk.slides if is_of(x, path_of(self.session.document.state)))
+            if not player.lesson.questions or any(map(is_question, listed)):
+                return False
+            self._go_to_question(first)
+        else:
+            return False
+        return True
+
     # Entering a slide
 
     def _enter(self, place: Place, way: _Way) -> None:
         """At once, unless its lesson has yet to be read."""
-        walk, self._aim = place.walk, None
+        walk, self._aim, self._after_review = place.walk, None, None
         self.session.background.drop("lesson")
         entry = lesson_of(walk.slides[place.position])
         if entry and not self._is_open(entry, walk) and not self._shelf.has(entry):
@@ -325,14 +410,16 @@ class ClassPlayer:
             self.detour = self._last if self._has_jumped_ahead() else self.place
         if is_another or not (player.cover or self.walk.entry_at(path_of(state))):
             self.session.background.drop("lesson")
-            self.walk, self._aim = Walk.through(entry_of(state)), None
+            self.walk, self._aim, self._after_review = Walk.through(entry_of(state)), None, None
+            if self._is_off_for_questions:  # as after Save as
+                self.walk.position = len(self.walk.slides) - 1
             self.position = self._position_on_show()
         walk = self.walk
         if self.position is None:
             self._last = None
             player.place_in_class("", None)
             return
-        if not player.aside:
+        if not (player.aside or self._is_off_for_questions):
             self._detour_ink = []
         walk.position = self.position
         walk.seen.add(name_of(walk.slide))
@@ -340,6 +427,8 @@ class ClassPlayer:
         if lesson_of(walk.slide):
             walk.visits[path_of(state)] = Visit(bookmark.state, player.presented, player.vote)
         count = f"{self.position + 1} / {len(walk.slides)}" if walk.is_chosen else ""
+        if self._is_off_for_questions:
+            count = ""
         player.place_in_class(count, walk.open_class.screens_before(self.position))
 
     def read_ahead(self) -> None:
@@ -356,6 +445,9 @@ class ClassPlayer:
     def _position_on_show(self) -> int | None:
         if self.player.cover:
             return self.walk.find(name_of(self.player.cover), self.walk.position)
+        if self._is_off_for_questions:
+            is_its = is_of(self.walk.slide, path_of(self.session.document.state))
+            return self.walk.position if is_its else None
         if self.player.slide is None and (self.player.slides or self.walk.is_one_lesson):
             return None
         index = self.player.index if self.player.slides else None

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Literal
 
 from explorer.lessons.claims import Findings, assess_lesson, setup_changed
+from explorer.lessons.glossary import without_stars
 from explorer.session.bookmark import Bookmark, Cover
+from explorer.session.question_player import QuestionPlayer
 from explorer.session.scene_order import place_after_edit
 from explorer.session.scene_setter import SceneSetter
 from explorer.session.session import Session
@@ -14,7 +16,7 @@ from explorer.session.vote import Vote
 from explorer.session.written_for import WrittenFor, restored
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
-from explorer.spec.lesson import Lesson, Slide, Try
+from explorer.spec.lesson import Lesson, LessonQuestion, Slide, Try, slide_title
 from explorer.spec.scene import Scene
 from explorer.spec.training import Intervention
 
@@ -33,6 +35,8 @@ class LessonPlayer:
         self._count = ""  # of the slide in a class
         self._screens_before: list[int] | None = None  # those that a class has shown
         self.setter = SceneSetter(session)
+        self.questions = QuestionPlayer(session, self.setter)
+        self.question_left: int | None = None  # its index, while a screen settles it
         self._lacks_model = False
         self._followed: tuple[object, list[Slide]] = None, []  # a visit to a slide, and all slides
         self._written_for = WrittenFor(session.document.state)
@@ -48,8 +52,12 @@ class LessonPlayer:
 
     @property
     def slide(self) -> Slide | None:
-        slides = self.slides
+        slides = self.lesson.screens
         return slides[self.index] if self.index is not None and self.index < len(slides) else None
+
+    @property
+    def question(self) -> LessonQuestion | None:
+        return self.slide if isinstance(self.slide, LessonQuestion) else None
 
     @property
     def scene(self) -> Scene | None:
@@ -65,6 +73,8 @@ class LessonPlayer:
         """The slide's number: in its class, or else in its lesson."""
         if self._count or self.index is None:
             return self._count
+        if self.question:
+            return f"Q {self.index - len(self.slides) + 1} / {len(self.lesson.questions)}"
         return f"{self.index + 1} / {len(self.slides)}"
 
     @property
@@ -121,6 +131,8 @@ class LessonPlayer:
         return self.lesson.prediction is not None and not self.lesson.challenge
 
     def findings(self) -> Findings:
+        if self.question:
+            return self.questions.findings()
         session = self.session
         engine = session.engine
         return assess_lesson(
@@ -129,7 +141,14 @@ class LessonPlayer:
 
     def present(self, on: bool) -> None:
         """Say whether a class is watching from here on."""
-        self.presented = self.session.document.state.draft if on else None
+        was_on, self.presented = (
+            self.is_presenting,
+            self.session.document.state.draft if on else None,
+        )
+        if on != was_on:  # what a class has answered is not the student's, nor the reverse
+            self.questions.forget_attempts()
+            if self.question:
+                self.enter_again()
 
     def restore(self) -> bool:
         """Take back the changes to the set-up, and none to the words. True if there were any.
@@ -158,6 +177,8 @@ class LessonPlayer:
     def rewind_lesson(self) -> None:
         """Forget the guess, and stand before the first step."""
         self.vote, self.setter.example, self._detour_from = Vote(), None, None
+        self.questions.close()
+        self.questions.forget_attempts()
         self.session.race.restart()
 
     def take_up_lesson(self, vote: Vote, presented: Experiment | None) -> None:
@@ -181,22 +202,30 @@ class LessonPlayer:
 
     def _arrive(self, index: int | None, cover: Cover | None) -> None:
         self.index, self.cover, self.aside, self._detour_from = index, cover, "", None
-        self.vote = self.vote.counting_at(None, 0)
+        self.vote, self.question_left = self.vote.counting_at(None, 0), None
+        self.questions.close()
         self.entries += 1
 
     def enter_again(self) -> None:
         """Enter the present slide again, with its own example in place of any shown since."""
         self.setter.example = None
         if self.slide is not None and self.index is not None:
+            left = self.question_left
             self.go_to(self.index)
+            self.question_left = left
 
     def follow_edits(self) -> None:
         """Stay on the same slide when scenes are moved, added or removed, by Undo too."""
-        (visit, before), slides = self._followed, self.slides
+        (visit, before), slides = self._followed, self.lesson.screens
         self._followed = (self.session.document.state.identity, self.entries), slides
         if self.index is not None and visit == self._followed[0] and before != slides:
             self.index = place_after_edit(before, slides, self.index)
+            self.question_left = None
             self.session.request_frame()
+        if self.question and not self.questions.is_asking(self.question, self._as_written):
+            self.enter_again()
+        elif self.questions.question and not self.question:  # it has been removed
+            self.leave()
 
     def follow_models(self) -> None:
         """A scene's own example can be read only once its pretrained model is there."""
@@ -225,6 +254,8 @@ class LessonPlayer:
             catches_up = not self.is_watched and session.playback.position < step
             session.race.set_pace("full" if catches_up else slide.pace)
             session.race.run_to(step)
+        elif isinstance(slide, LessonQuestion):
+            self.questions.ask(slide, self._as_written)
         elif slide == "findings":
             session.race.set_pace("full")
             session.race.run_to(session.playback.total)
@@ -233,6 +264,28 @@ class LessonPlayer:
                 self.setter.select(scene, earlier)
             session.race.pause()
             session.race.restart()
+
+    # Questions
+
+    @property
+    def _as_written(self) -> Experiment:
+        return self._written_for.of(self.session.document.state)
+
+    @property
+    def settling_title(self) -> str:
+        """That of the screen which settles the question on show, once the student has had a go."""
+        question, attempt = self.question, self.questions.attempt
+        if not question or not (attempt.outcome or attempt.chosen):
+            return ""
+        own = question.options[attempt.picked[-1]].see if attempt.picked else ""
+        return own or question.see
+
+    def show_settling_screen(self) -> None:
+        titles = [without_stars(slide_title(slide)) for slide in self.slides]
+        if (title := without_stars(self.settling_title)) and title in titles:
+            left = self.index
+            self.go_to(titles.index(title))
+            self.question_left = left
 
     # Detours
 
@@ -252,10 +305,15 @@ class LessonPlayer:
 
     def return_to(self, left: Bookmark, *, with_set_up: bool) -> None:
         """To a bookmark that `fits`. `with_set_up` takes back the edits since."""
-        session = self.session
+        session, question_left = self.session, self.question_left
         if with_set_up:
             session.edit(partial(restored, earlier=left.state.draft))
+        is_same = left.index == self.index
         self._arrive(left.index, left.cover)
+        if self.question:
+            self.enter_again()
+            return
+        self.question_left = question_left if is_same else None
         self.aside = "evidence" if left.shows_evidence else ""
         self.setter.awaited, self.setter.example = left.awaited, left.example
         with session.study.entering_scene():
@@ -282,13 +340,15 @@ class LessonPlayer:
             self.aside = "" if shows_it else aside
         elif aside == "view" and self.is_on_detour:
             self.end_detour(with_set_up=self.is_presenting)
-        elif aside == "view" and self.has_screen:
+        elif aside == "view" and self.has_screen and not self.question:
             self._begin_detour()
         self.session.request_frame()
 
     def show_view(self, name: str) -> None:
-        self._begin_detour()
-        self.session.select(view=name)
+        """A question has no full view, where more than its knobs could be changed."""
+        if not self.question:
+            self._begin_detour()
+            self.session.select(view=name)
 
     def _begin_detour(self) -> None:
         if self.has_screen or (self.slide is not None and self.is_presenting):

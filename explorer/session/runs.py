@@ -68,6 +68,9 @@ class Runs:
         self.playback.restart()
         self._followed, self._ghosts, self.replay = None, {}, False
 
+    def forget_ghosts(self) -> None:
+        self._ghosts = {}
+
     def retry(self) -> None:
         for history in self.histories:
             history.retry()

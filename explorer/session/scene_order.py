@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from explorer.lessons.glossary import without_stars
 from explorer.session.selection import Selection
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, Slide, slide_title
@@ -13,6 +14,8 @@ from explorer.spec.run import entrants
 from explorer.spec.scene import Scene
 from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
+
+UNTITLED_LINK = " "  # how a question names a scene whose title has been emptied, to be retyped
 
 
 def can_move(lesson: Lesson, number: int, by: int) -> bool:
@@ -31,8 +34,25 @@ def move_scene(experiment: Experiment, number: int, by: int) -> Experiment:
 
 
 def remove_scene(experiment: Experiment, number: int) -> Experiment:
-    order = _order(experiment.lesson or Lesson())
-    return _in_order(experiment, [each for each in order if each != number])
+    lesson = experiment.lesson or Lesson()
+    rest = _in_order(experiment, [each for each in _order(lesson) if each != number])
+    return with_links_moved(rest, lesson.scenes[number].title, "")
+
+
+def with_links_moved(experiment: Experiment, old: str, new: str) -> Experiment:
+    """Have the questions that name a scene by its `old` title name `new`, unless another has it."""
+    lesson, old = experiment.lesson or Lesson(), without_stars(old) or UNTITLED_LINK
+    if any(without_stars(scene.title) == old for scene in lesson.scenes):
+        return experiment
+
+    def moved(see: str) -> str:
+        return new if without_stars(see) == old else see
+
+    questions = [
+        each.but(see=moved(each.see), options=[x.but(see=moved(x.see)) for x in each.options])
+        for each in lesson.questions
+    ]
+    return experiment.but(lesson=lesson.but(questions=questions))
 
 
 def place_after_edit(before: Sequence[Slide], after: Sequence[Slide], index: int) -> int:

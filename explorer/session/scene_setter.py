@@ -1,6 +1,6 @@
 """Making the selection what a scene asks for: its race, model, example and heads."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from explorer.analysis.questions import HeadMeasures
 from explorer.engine.messages import Probe
@@ -22,7 +22,8 @@ class SceneSetter:
 
     def select(self, scene: Scene, earlier: list[Scene] | None = None) -> None:
         """Choose the scene's race, model, example and heads. `earlier` scenes lend an example."""
-        with self.session.study.entering_scene():
+        is_question = self.session.posed is not None  # whose set-up is no part of the study
+        with nullcontext() if is_question else self.session.study.entering_scene():
             self._select(scene, earlier)
 
     def _select(self, scene: Scene, earlier: list[Scene] | None) -> None:

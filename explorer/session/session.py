@@ -33,6 +33,7 @@ from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Model, Shape
 from explorer.spec.problems import Problem, Where
+from explorer.spec.run import entrants
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.spec.views import VIEWS
@@ -70,6 +71,8 @@ class Session:
 
     def __init__(self, engine: Engine, state: State, histories: Iterable[History] = ()) -> None:
         self.document, self.selection, self.runs = Document(state), Selection(), Runs(engine)
+        self.posed: Experiment | None = None  # a lesson's question, which runs in its place
+        self._before_posing = self.selection, self.playback.stand
         self.frames = Frames(self.runs, self.make_frame)
         self.waits, self.background = WaitWatcher(engine), Background()
         self.importer = Importer(self.background, lambda: self._on_action())
@@ -92,6 +95,11 @@ class Session:
         return self.document.state.experiment
 
     @property
+    def running(self) -> Experiment:
+        """The one whose runs are on show."""
+        return self.posed or self.experiment
+
+    @property
     def engine(self) -> Engine:
         return self.runs.engine
 
@@ -101,7 +109,11 @@ class Session:
 
     @property
     def histories(self) -> list[History]:
-        return self.runs.histories
+        """Those of the open experiment, even while a question runs in its place."""
+        if not self.posed:
+            return self.runs.histories
+        specs = (spec for entrant in entrants(self.experiment) for spec in entrant.runs)
+        return list(map(self.engine.history, specs))
 
     @property
     def frame(self) -> Frame | None:
@@ -198,7 +210,7 @@ class Session:
 
     def request_frame(self) -> None:
         """Every command does. Call it only when what a view draws has changed outside them."""
-        self.runs.follow(self.experiment)
+        self.runs.follow(self.running)
         self.frames.replace_now()
         self._on_action()
 
@@ -229,7 +241,7 @@ class Session:
         models = self.runs.at_position()
         variant = self.runs.first_entrant(self.selection.variant).variant
         return Frame(
-            experiment=self.experiment,
+            experiment=self.running,
             selection=self.selection,
             task=self.task,
             example=self.example,
@@ -255,7 +267,7 @@ class Session:
     def open(self, state: State, histories: Iterable[History] = ()) -> None:
         """Begin another experiment, paused at step 0; a recording, at its furthest step."""
         self.document.push(state)
-        self.selection = Selection()
+        self.selection, self.posed = Selection(), None
         self.study.forget()
         self.runs.begin(self.experiment, histories)
 
@@ -285,7 +297,8 @@ class Session:
         """Before saving, so that the experiment has caught up with all that is on screen."""
         self.document.check()
         self._follow_study()
-        self.study.complete()
+        if not self.posed:
+            self.study.complete()
 
     @command
     def reload_plugins(self) -> None:
@@ -341,9 +354,24 @@ class Session:
 
     def _follow_study(self) -> None:
         """Keep the selection and the experiment's saved study in step."""
-        self.runs.follow(self.experiment)
-        self.selection = self.study.follow(self.selection)
+        self.runs.follow(self.running)
+        if not self.posed:
+            self.selection = self.study.follow(self.selection)
         self.playback.seed = self.selection.seed
+
+    @command
+    def pose(self, posed: Experiment | None) -> None:
+        """Run a question in the experiment's place. None ends that, and leaves no trace."""
+        was_posed, self.posed = self.posed, posed
+        if posed and not was_posed:
+            self._before_posing = self.selection, self.playback.stand
+            self.selection = Selection(view=self.selection.view)
+        self.runs.follow(self.running)
+        if was_posed and not posed:
+            self.selection, stand = self._before_posing
+            self.playback.return_to(stand)
+        if not (posed and was_posed):
+            self.runs.forget_ghosts()
 
     @command
     def leave_lesson(self) -> None:

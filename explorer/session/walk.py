@@ -165,5 +165,5 @@ def _in_lesson(piece: Piece, new: LibraryEntry) -> Piece | None:
     matches = matching_screens(new.lesson, screen_titles(old.lesson)[piece.index])
     if len(matches) == 1:
         return replace(piece, entry=new, index=matches[0])
-    is_as_long = len(new.lesson.slides) == len(old.lesson.slides)
+    is_as_long = len(new.lesson.screens) == len(old.lesson.screens)
     return replace(piece, entry=new) if is_as_long else None

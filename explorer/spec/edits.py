@@ -7,7 +7,7 @@ from typing import Any
 from explorer.spec import limits
 from explorer.spec.experiment import WORDS, Experiment, read_experiment, task_with, training_with
 from explorer.spec.fields import Frozen, Setting, canonical_word, did_you_mean, settings_of
-from explorer.spec.lesson import Claim
+from explorer.spec.lesson import Claim, LessonQuestion
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.scene import Pane, Scene
@@ -192,6 +192,19 @@ def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
         knobs, show = list(map(path, given.knobs)), list(map(pane, given.show))
         return following(given).but(knobs=knobs, show=show, charts=measured(given.charts))
 
+    def by_path(values: Mapping[str, Any]) -> dict[str, Any]:
+        return {path(key): value for key, value in values.items()}
+
+    def question(given: LessonQuestion) -> Any:
+        return following(given).but(
+            figures={key: following(figure) for key, figure in given.figures.items()},
+            show=list(map(pane, given.show)),
+            models=listed(given.models, "models"),
+            set=by_path(given.set),
+            knobs=[knob.but(path=path(knob.path)) for knob in given.knobs],
+            solution=by_path(given.solution),
+        )
+
     def reworded(claim: Claim) -> Claim:
         """The window begins a new claim with its model's name."""
         figure = lesson.figures.get(claim.figure)
@@ -204,7 +217,8 @@ def rename(experiment: Experiment, where: Where, name: str) -> Experiment:
             claims=list(map(reworded, lesson.claims)),
             figures={key: following(figure) for key, figure in lesson.figures.items()},
             scenes=list(map(scene, lesson.scenes)),
-            tries=[x.but(set={path(k): v for k, v in x.set.items()}) for x in lesson.tries],
+            tries=[x.but(set=by_path(x.set)) for x in lesson.tries],
+            questions=list(map(question, lesson.questions)),
         )
     )
 

@@ -119,7 +119,7 @@ class LessonQuestion(Focus, _QuestionWords):
         return next((knob for knob in self.knobs if knob.path == path), None)
 
 
-Slide = Scene | Literal["prediction", "findings"]
+Slide = Scene | LessonQuestion | Literal["prediction", "findings"]
 _MOVED_TO_CLASSES = ("theme", "order", "classes")
 
 
@@ -162,8 +162,13 @@ class Lesson(Frozen):
         slides: list[Slide] = list(self.scenes)
         if self.prediction:
             slides.insert(self.prediction.after, "prediction")
-        concludes = (self.claims or self.takeaway) and not self.challenge
+        concludes = (self.claims or self.takeaway or self.questions) and not self.challenge
         return [*slides, "findings"] if concludes else slides
+
+    @property
+    def screens(self) -> list[Slide]:
+        """Its slides, and then its questions, which a class has only if it names them."""
+        return [*self.slides, *self.questions]
 
     @property
     def has_notes(self) -> bool:

@@ -198,6 +198,9 @@ def test_a_shipped_lesson_leads_on_through_the_course_and_back_to_its_last_scree
     monkeypatch.setattr(Engine, "want", lambda engine, goals: None)
     hall = Hall(engine, "why-attention")
     hall.player.go_to(last := len(hall.player.slides) - 1)
+    for question in hall.player.lesson.questions:
+        hall.classes.move(1)
+        assert hall.player.question is question
     hall.classes.move(1)
     assert isinstance(hall.player.cover, LessonTitle)
     assert hall.session.document.state.path == presets()["moved-motif"]

@@ -17,18 +17,22 @@ from tests.widgets.legibility import faults
 SIZES = [QSizeF(1280, 720), QSizeF(1920, 1080), QSizeF(1024, 768), QSizeF(960, 540)]
 
 
+def train(app):
+    """Drawing every frame on the way would take a quarter of the training's time."""
+    app.session.race.set_pace("full")
+    app.window.setUpdatesEnabled(False)
+    with patch("explorer.session.frames._FRAME_SPACING", 2.0):
+        app.settle(5 * PATIENCE)
+    app.window.setUpdatesEnabled(True)
+
+
 def walk(app):
     """Each screen once training has got to its step, and then the evidence."""
     player = app.window.player
     for index in range(len(player.slides)):
         if index:
             app.key("Right")
-        app.session.race.set_pace("full")
-        # Drawing every frame on the way would take a quarter of the training's time.
-        app.window.setUpdatesEnabled(False)
-        with patch("explorer.session.frames._FRAME_SPACING", 2.0):
-            app.settle(5 * PATIENCE)
-        app.window.setUpdatesEnabled(True)
+        train(app)
         assert player.index == index
         yield app.screen.content
     if player.slide == "findings":
@@ -78,4 +82,38 @@ def assert_legible_and_true(launch, tmp_path, entry, *, all_seeds=False, runs=()
     assert [(claim.text, claim.measured) for claim in claims if claim.status != "holds"] == []
     assert len(claims) == len(entry.lesson.claims)
     assert screen.closing.marking.answer == entry.lesson.prediction.answer
+    assert_questions_work(app, entry)
     return app
+
+
+def assert_questions_work(app, entry):
+    """Each choice has an answer. Each activity fails as given, and is met by its solution."""
+    player, questions = app.window.player, entry.lesson.questions
+
+    def legible_screen():
+        train(app)
+        screen = app.screen.content
+        for size in SIZES:
+            assert faults(screen, size) == [], (entry.name, screen.title, size)
+        assert not any(each.waiting for each in screen.illustrations), (entry.name, screen.title)
+        assert_described(screen)
+        assert not {"{", "*", "…"} & set(screen.feedback), (entry.name, screen.feedback)
+        return screen
+
+    for number, question in enumerate(questions):
+        app.key("Right" if number else "Q")
+        assert player.question.title == question.title
+        where, screen = (entry.name, question.title), legible_screen()
+        if question.is_activity:
+            assert not screen.is_met, where
+            app.key("Right")
+            assert legible_screen().is_met, where
+            continue
+        assert 0 < sum(option.is_right for option in screen.options) < len(screen.options), where
+        for option in range(len(question.options)):
+            app.key(str(option + 1))
+            assert legible_screen().feedback == screen.options[option].why, where
+    if questions:
+        app.key("Q")
+        app.settle()
+    assert not app.session.document.unsaved

@@ -16,6 +16,7 @@ from pypdf import PdfReader
 import explorer
 from explorer.files.sources import open_source
 from explorer.session.prepared import recording_path
+from tests.lessons import questions
 from tests.widgets.driver import SMALL
 from widgets import command_line
 
@@ -103,6 +104,27 @@ def open_page(browser, trained):
     for context in browser.contexts:
         context.close()
     assert faults == []
+
+
+def test_a_deck_and_a_handout_have_the_choices_and_no_activity(trained, open_page):
+    folder = trained[0]
+    (folder / "asks.toml").write_text(questions.LESSON.replace("There is a", "There is <i>a"))
+    line = ["export", str(folder / "asks.toml"), "--workers", "1", "--to"]
+    assert command_line._run([*line, str(folder / "asks.pdf"), "--scenes"]) == 0
+    assert command_line._run([*line, str(folder / "asks.html")]) == 0
+    pages = PdfReader(folder / "asks.pdf").pages[3:]
+    assert ["Right" in page.extract_text() for page in pages] == [False, True, False, True]
+    page = open_page("asks.html#4")
+    expect(page.locator("#count")).to_have_text("4 / 5")
+    shown = page.locator("section:visible .outcome:visible")
+    expect(shown).to_have_count(0)
+    press(page, "3")
+    expect(shown).to_have_text("No There is <i>a rule.")
+    page.get_by_role("link", name="The task").click()
+    expect(page.locator("#count")).to_have_text("1 / 5")
+    page.get_by_role("button", name="Back to the question").click()
+    page.get_by_text("It cannot see the answer").click()
+    expect(shown.first).to_have_text("Right A kernel counts its own position.")
 
 
 def test_the_slides_are_the_screens_as_text_and_vectors(trained):

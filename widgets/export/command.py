@@ -172,7 +172,9 @@ def _export_pages(
         from widgets.export.handout import MOMENTS, handout_of
         from widgets.export.paging import PageMaker
 
-        maker = PageMaker(engine, 1 if is_deck else MOMENTS, strict=strict)
+        # A class's deck keeps to its slides, since a lecturer may have to teach from it.
+        questions = not (is_deck and shown.path)
+        maker = PageMaker(engine, 1 if is_deck else MOMENTS, strict=strict, questions=questions)
         pages = maker.pages_of(shown, stage)
     _warn(maker.problems)
     data = (deck_of if is_deck else handout_of)(shown.title, pages)

@@ -11,4 +11,6 @@ _SLIDE = 1280, 720
 
 
 def deck_of(title: str, pages: Iterable[Page]) -> bytes:
-    return pdf_of((page.screen.drawing(*_SLIDE) for page in pages), QSize(*_SLIDE), title)
+    """A question takes two pages: without its answer, and with it."""
+    screens = (screen for page in pages for screen in (page.screen, page.answer) if screen)
+    return pdf_of((screen.drawing(*_SLIDE) for screen in screens), QSize(*_SLIDE), title)

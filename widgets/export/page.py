@@ -7,6 +7,7 @@ from typing import NamedTuple
 from explorer.analysis.history import History
 from explorer.analysis.trust import flaw_of
 from explorer.drawing.short_forms import percent
+from explorer.screens.question_screens import QuestionScreen
 from explorer.screens.screen import Screen
 from explorer.session.model_runs import ModelRuns
 from explorer.spec import size
@@ -49,6 +50,8 @@ class Page:
     follows_prediction: bool = False  # and so may give its answer away
     results: Sequence[Result] = ()  # on a lesson's last screen
     hints: Sequence[str] = ()  # likewise
+    questions: Sequence["Page"] = ()  # likewise; they are no slides, and have no number
+    answer: Screen | None = None  # a question's screen with its answer, for a deck's next page
 
     @property
     def screen(self) -> Screen:
@@ -57,7 +60,20 @@ class Page:
     def numbered(self, number: int, total: int) -> "Page":
         count = f"{number} / {total}"
         moments = [Moment(step, replace(screen, count=count)) for step, screen in self.moments]
-        return replace(self, moments=moments)
+        answer = self.answer and replace(self.answer, count=count)
+        return replace(self, moments=moments, answer=answer)
+
+    def with_its_questions(self) -> list["Page"]:
+        return [self, *(replace(page, lesson=self.lesson) for page in self.questions)]
+
+    def as_question(self, number: int, total: int) -> "Page":
+        """Numbered among the questions that are on paper."""
+
+        def placed(screen: Screen | None) -> Screen:
+            assert isinstance(screen, QuestionScreen)
+            return replace(screen, place=f"Question {number} of {total}", count="")
+
+        return Page([Moment(0, placed(self.screen))], answer=placed(self.answer))
 
 
 def result_of(runs: ModelRuns, experiment: Experiment) -> Result:

@@ -15,6 +15,7 @@ from explorer.lessons.classes import OpenClass
 from explorer.lessons.library import LibraryEntry
 from explorer.screens.class_screens import screen_of
 from explorer.screens.composing import compose
+from explorer.screens.question_screens import ChoiceScreen
 from explorer.screens.screen import Screen
 from explorer.session.prepared import prepared_histories
 from explorer.spec.experiment import Experiment
@@ -25,13 +26,18 @@ from widgets.export.offscreen import OffscreenArea
 from widgets.export.page import Moment, Page, Staging, result_of
 
 _LEFT_OUT = "This screen of the lesson could not be made."
+_IN_THE_APP = "This is something to do in the app, Attention Explorer."
 
 
 class PageMaker:
     """One lesson after another, so that each trains once, wherever its screens stand."""
 
-    def __init__(self, engine: Engine, moments: int, *, strict: bool) -> None:
-        """A scene is kept at up to so many `moments`. If `strict`, a lesson's fault is raised."""
+    def __init__(self, engine: Engine, moments: int, *, strict: bool, questions: bool) -> None:
+        """A scene is kept at up to so many `moments`. If `strict`, a lesson's fault is raised.
+
+        With `questions`, a lesson's last screen is followed by those that a reader can answer.
+        """
+        self._with_questions = questions
         self._engine, self._moments, self._strict = engine, moments, strict
         self.problems: list[str] = []  # of the lessons that were left out
         self.experiments: list[Experiment] = []  # of the others
@@ -60,7 +66,10 @@ class PageMaker:
             return Page([Moment(0, replace(screen_of(slide), on_paper=True))])
 
         total = len(shown.slides)
-        return (page(slide).numbered(number, total) for number, slide in enumerate(shown.slides, 1))
+        pages = (
+            page(slide).numbered(number, total) for number, slide in enumerate(shown.slides, 1)
+        )
+        return (each for own in pages for each in own.with_its_questions())
 
     def _lesson(self, staging: Staging, indices: list[int | None]) -> list[Page]:
         experiment = with_models_at_hand(staging.experiment)
@@ -71,6 +80,8 @@ class PageMaker:
                 offscreen.session.select(seed=staging.seed_index)
                 lesson = _LessonPages(offscreen, staging.last, self._moments)
                 pages = [lesson.page(index, indices[:place]) for place, index in enumerate(indices)]
+                if self._with_questions:
+                    pages = lesson.with_questions(pages, indices)
                 self.experiments.append(experiment)
                 self.endings += offscreen.endings
                 progress(1, 1)  # the last screen may have gone back to an early step
@@ -103,12 +114,34 @@ class _LessonPages:
         self._player.place_in_class("", [each for each in before if each is not None])
         step = self._offscreen.show_slide(index, self._last)
         moments = [self._moment(step)]
+        if question := self._player.question:
+            return Page(moments) if question.is_activity else self._with_answer(moments[0])
         for earlier in self._steps if self._has_slider() else ():
             if earlier < step:
                 self._offscreen.go_to(earlier)
                 moments.insert(-1, self._moment(earlier))
         page = Page(moments, follows_prediction="prediction" in slides[:index])
         return self._with_results(page) if index == len(slides) - 1 else page
+
+    def with_questions(self, pages: list[Page], indices: Sequence[int | None]) -> list[Page]:
+        """Add the choices that this run marks, unless the class has picked questions itself."""
+        lesson, first = self._player.lesson, len(self._player.slides)
+        if first - 1 not in indices or any((index or 0) >= first for index in indices):
+            return pages
+        choices = [first + i for i, each in enumerate(lesson.questions) if not each.is_activity]
+        marked = [page for page in (self.page(index, ()) for index in choices) if page.answer]
+        questions = [page.as_question(i, len(marked)) for i, page in enumerate(marked, 1)]
+        self._offscreen.show_slide(first - 1, self._last)  # whose runs are those to report on
+        return [
+            replace(page, questions=questions) if index == first - 1 else page
+            for page, index in zip(pages, indices, strict=True)
+        ]
+
+    def _with_answer(self, asked: Moment) -> Page:
+        screen = asked.screen
+        if not (isinstance(screen, ChoiceScreen) and any(x.is_right for x in screen.options)):
+            return Page([asked])
+        return Page([asked], answer=screen.revealed())
 
     def _race(self) -> Page:
         """Of an experiment that has no slides."""
@@ -133,7 +166,9 @@ class _LessonPages:
         return Moment(step, self._on_paper(screen))
 
     def _on_paper(self, screen: Screen) -> Screen:
-        return replace(screen, on_paper=True, warning=self._warning)
+        question = self._player.question
+        warning = _IN_THE_APP if question and question.is_activity else self._warning
+        return replace(screen, on_paper=True, warning=warning)
 
     def _with_results(self, page: Page) -> Page:
         self._offscreen.go_to(self._end)

@@ -19,6 +19,7 @@ from explorer.session.saved_place import SavedPlace
 from explorer.spec.problems import BadInputError
 from widgets.shell.class_upkeep import ClassUpkeep
 from widgets.shell.files import Files
+from widgets.shell.progress_commands import ask_to_clear_progress, save_progress
 from widgets.shell.save_dialog import ask_to_save
 from widgets.shell.unsaved_work import UnsavedWork
 
@@ -135,6 +136,10 @@ class ClassCommands(QObject):
         gallery = Gallery(self.session, self._files.preferences)
         gallery.lessons.chosen.connect(self._open_lesson)
         gallery.lessons.exercise_chosen.connect(self.exercise_chosen)
+        gallery.progress.lesson_wanted.connect(self._open_lesson)
+        gallery.progress.question_wanted.connect(self._review)
+        gallery.progress.save_wanted.connect(self._save_progress)
+        gallery.progress.clear_wanted.connect(self._clear_progress)
         gallery.class_wanted.connect(self.open)
         gallery.closed.connect(self.toggle_gallery)
         gallery.page.shown.connect(self._follow_page)
@@ -147,6 +152,16 @@ class ClassCommands(QObject):
 
     def _open_lesson(self, entry: LibraryEntry) -> None:
         self._files.open(entry.path)
+
+    def _review(self, entry: LibraryEntry, number: int) -> None:
+        self.classes.review(entry, number, self._arrive, afterwards=self.show_gallery)
+
+    def _save_progress(self) -> None:
+        save_progress(self._files)
+
+    def _clear_progress(self) -> None:
+        if self.gallery:
+            ask_to_clear_progress(self._files, then=self.gallery.show_progress)
 
     def new(self) -> None:
         self.show_gallery().new_class()

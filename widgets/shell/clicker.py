@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 from explorer.session.class_player import ClassPlayer
 from widgets.kit import theme
 from widgets.kit.guard import guarded
+from widgets.views.lessons.screen_view import ScreenView
 
 _Key = Qt.Key
 _ARROWS = {
@@ -65,11 +66,27 @@ class Clicker(QObject):
         asked = player.lesson.prediction if player.is_asking else None
         if asked and 0 <= key - _Key.Key_1 < len(asked.options):
             return partial(player.make_guess, key - _Key.Key_1)
+        if player.question and not typing and (answers := self._answering_action(key)):
+            return answers
         if presenting and player.on_screen and not typing and (jumps := self._jumping_action(key)):
             return jumps
         if key in (_Key.Key_Return, _Key.Key_Enter) and presenting and focused:
             return focused.clearFocus  # or the field would keep the clicker's arrows for itself
         return None
+
+    def _answering_action(self, key: int) -> Callable[[], object] | None:
+        player, number = self.player, key - _Key.Key_1
+        asking, question = player.questions, player.question
+        if question and 0 <= number < len(question.options):
+            return partial(asking.pick, number)
+        if 0 <= number < len(asking.dials):
+            if (dial := asking.dials[number]).values:
+                return partial(asking.turn, dial)
+            screen = self.lesson.findChild(ScreenView)  # the lecturer's own has no field
+            return screen.begin_typing if screen else None
+        if key in (_Key.Key_Return, _Key.Key_Enter) and player.settling_title and not self._number:
+            return player.show_settling_screen
+        return asking.reveal if key == _Key.Key_A else None
 
     def _jumping_action(self, key: int) -> Callable[[], object] | None:
         """As in other programs for slides: Home, or a slide's number and Enter."""

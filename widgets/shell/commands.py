@@ -43,6 +43,7 @@ _COMMANDS = {
     "wipe": ("Wipe the pen's marks", "X"),
     "spotlight": ("Spotlight", "L"),
     "evidence": ("The evidence", "V"),
+    "questions": ("The lesson's questions, and back", "Q"),
     "blank": ("Blank the screen", "B;."),
     "restore": ("Restore the lesson's set-up", "R"),
     "present": ("Present", "F5;Ctrl+Return;Shift+F5"),

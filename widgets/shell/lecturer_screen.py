@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from explorer.lessons.answering import answer_in_words
 from explorer.lessons.claims import Findings
 from explorer.lessons.class_slides import (
     LessonScreen,
@@ -113,7 +114,10 @@ class LecturerScreen(Box):
         self.coming.setText(f"Next: {coming}" if later else "No slide follows.")
         if self.preview.slide is not (slide := next(iter(later), None)):
             self.preview.show_slide(slide)
-        scene, is_summing_up = player.scene, position is None or player.slide == "findings"
+        if player.questions.has_something_to_reveal:
+            self.coming.setText("Next: the answer")
+        scene = player.scene
+        is_summing_up = (position is None or player.slide == "findings") and not player.question
         self.knobs.show_paths(scene.knobs if scene else ())
         claims = range(len(findings.verdicts) if is_summing_up else 0)
         self.claims.show_verdicts(findings, claims, changed=player.changed, secret=False)
@@ -124,6 +128,8 @@ class LecturerScreen(Box):
     def _notes(self) -> str:
         """The lesson's own notes go with its title, or else with its first screen."""
         classes, lesson = self.classes, self.classes.player.lesson
+        if question := classes.player.question:
+            return answer_in_words(question, self._findings)
         if classes.position is None:
             return lesson.notes
         slide, earlier = classes.walk.slide, classes.walk.slides[: classes.position]

@@ -21,7 +21,7 @@ _MENUS = {
     "&View": (*VIEWS, "", "theme"),
     "&Lesson": (
         "lessons", "new_class", "exercises", "", "next", "previous", "overview", "back", "full",
-        "evidence", "hands", "restore", "", "present", "", "mark",
+        "evidence", "questions", "hands", "restore", "", "present", "", "mark",
     ),
     "&Help": ("shortcuts", "tour"),
 }  # fmt: skip

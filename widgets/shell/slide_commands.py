@@ -31,6 +31,7 @@ class SlideCommands:
             "previous": partial(self.move, -1),
             "full": partial(player.show_aside, "view"),
             "evidence": partial(player.show_aside, "evidence"),
+            "questions": self.toggle_questions,
             "overview": presenter.toggle_overview,
             "back": self.go_back,
             "hands": self.count_hands,
@@ -52,6 +53,11 @@ class SlideCommands:
         self._presenter.blank.set(False)
         self._presenter.close_overview()
         self._classes.go_back(self._show_experiment)
+
+    def toggle_questions(self) -> None:
+        if self._main_area.isVisible():
+            self._presenter.close_overview()
+            self._classes.toggle_questions()
 
     def count_hands(self) -> None:
         self._player.count_hands(0 if self._player.vote.counting is None else None)

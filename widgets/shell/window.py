@@ -31,6 +31,7 @@ from explorer.session.class_player import ClassPlayer
 from explorer.session.frame import Frame
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences
+from explorer.session.progress_keeper import ProgressKeeper
 from explorer.session.session import Session
 from explorer.spec.views import VIEWS
 from widgets.charts.log_axes import remembered
@@ -75,6 +76,7 @@ class Window(QMainWindow):
         remembered.begin(preferences.log_axes, lambda chosen: preferences.change(log_axes=chosen))
         session.race.set_pace(preferences.pace)
         self.player, self.notice = LessonPlayer(session), Notice(self)
+        self.progress = ProgressKeeper(self.player, self.notice.tell)
         self.files = Files(self, session, preferences, self.notice)
         self.own_code = OwnCode(self.files)
         self.marking = MarkingCommands(self.files, self.show_page)
@@ -111,6 +113,7 @@ class Window(QMainWindow):
         self.body = Box(stacked, "page")
         self.shy = AutoHidingToolbar(self.toolbar, self.main_area.lesson_screen)
         self.main_area.lesson_screen.mouse_moved.connect(self._offer_controls)
+        self.main_area.lesson_screen.command_wanted.connect(self._run_command)
         self.wait_sheet = WaitSheet(self)
         Clicker(self, self.main_area, self.classes, self.commands)
         for name in ONLY_WHILE_PRESENTING:
@@ -223,8 +226,10 @@ class Window(QMainWindow):
         self._place_toolbar()
         self.main_area.heading.show_class(classes)
         self.main_area.show_frame(frame)
+        self.progress.follow(self.main_area.findings)
         self.presenter.pointer.follow_slide()
         self.side.setEnabled(not (player.cover and player.on_screen))
+        self.side.setVisible(not (self.presenter.on or player.question))  # it has its own knobs
         self.side.refresh()
         self.toolbar.knobs.show_paths(
             player.scene.knobs if player.scene and self.presenter.on else ()
@@ -249,6 +254,9 @@ class Window(QMainWindow):
     def _show_at_once(self) -> None:
         """The last frame may show a finished race, which the class must not get a glimpse of."""
         self._show_frame(self.session.make_frame())
+
+    def _run_command(self, name: str) -> None:
+        self.commands[name].trigger()
 
     def _offer_controls(self) -> None:
         self.shy.offer(self.classes.way_back)

@@ -12,6 +12,7 @@ from explorer.drawing.svg import PagePhotos
 from explorer.lessons import glossary
 from explorer.screens.bookends import ClosingScreen, PredictionScreen
 from explorer.screens.class_screens import OwnScreen, PageScreen, TitleScreen
+from explorer.screens.question_screens import ChoiceScreen
 from explorer.screens.screen import STATUS, WITHHELD, Screen, Statement
 from widgets.export.handout.pictures import figures_of
 from widgets.export.handout.words import passage_of, words_of
@@ -21,6 +22,7 @@ MOMENTS = 12  # the positions of a slider
 _KINDS = {
     PredictionScreen: "prediction",
     ClosingScreen: "closing",
+    ChoiceScreen: "question",
     OwnScreen: "own",
     TitleScreen: "title",
     PageScreen: "page",

@@ -3,7 +3,8 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const [back, on, count, tip, spoken] = ["back", "on", "count", "tip", "spoken"].map(id => document.getElementById(id));
 const main = document.querySelector("main"), sections = all("section"), title = document.title;
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-let place = -1;
+const backToQuestion = document.getElementById("return");
+let place = -1, settling = null;  // a screen that was opened from a question, and that question
 
 // What the reader has done. It outlives a reload, and ends with the tab.
 
@@ -33,6 +34,9 @@ function show(wanted) {
     done.told[section.dataset.lesson] = true;
     remember();
   }
+  if (place != settling?.screen) settling = null;
+  backToQuestion.hidden = !settling;
+  back.hidden = on.hidden = Boolean(settling);
   showGuess(section);
   markOverflows();
   closeTip();
@@ -85,6 +89,25 @@ function guess(chosen) {
   remember();
   showGuess(section);
   spoken.textContent = done.told[lesson] ? section.querySelector(".closed").textContent : `You predict: ${option.textContent}`;
+}
+
+// Each explanation leads to the screen that settles it, if the handout has that.
+
+for (const link of all("[data-see]")) {
+  const own = link.closest("section"), question = sections.indexOf(own);
+  const screen = sections.findIndex(
+    ({ dataset }) => dataset.lesson == own.dataset.lesson && dataset.heading == link.dataset.see);
+  link.parentElement.hidden = screen < 0;
+  link.href = `#${screen + 1}`;
+  link.addEventListener("click", () => { settling = { screen, question }; });
+}
+backToQuestion.addEventListener("click", () => turn(settling.question - place));
+
+function answer(chosen) {
+  const option = all(".answer", sections[place])[chosen];
+  if (!option) return;
+  option.open = true;
+  spoken.textContent = option.querySelector(".outcome").textContent;
 }
 
 // The slider changes the pictures and the words together.
@@ -218,6 +241,7 @@ addEventListener("keydown", event => {
     turn(across);
   } else if (/^[1-9]$/.test(key)) {
     guess(key - 1);
+    answer(key - 1);
   }
 });
 
@@ -226,7 +250,7 @@ addEventListener("keydown", event => {
 const closedForReading = [];
 all("details").forEach(each => { each.open = false; });
 addEventListener("beforeprint", () => {
-  closedForReading.push(...all("details:not([open], .hint)"));
+  closedForReading.push(...all("details:not([open], .hint, .answer)"));
   closedForReading.forEach(each => { each.open = true; });
 });
 addEventListener("afterprint", () => {

@@ -9,6 +9,7 @@ from explorer.lessons.class_slides import (
     LessonScreen,
     minutes_of,
     minutes_text,
+    questions_of,
     screens_of,
     title_of,
     with_titles,
@@ -56,10 +57,14 @@ class LessonList(QTreeWidget):
             line = _Line(f"{question} (yours)" if entry.own else question, entry)
             about = f"{question}\n{entry.name}, {minutes_text(minutes_of(with_titles(screens)))}"
             line.setToolTip(0, plain_tooltip(about))
-            for number, screen in enumerate(screens if screens[1:] else (), 1):
+            for number, screen in enumerate(screens if entry.lesson.screens[1:] else (), 1):
                 title = plain(title_of(screen))
                 line.screens.append(QTreeWidgetItem(line, [f"{number}  {title}"]))
                 line.screens[-1].setToolTip(0, plain_tooltip(title))
+            for screen in questions_of(entry):
+                title = f"Question: {title_of(screen)}"
+                line.screens.append(QTreeWidgetItem(line, [title]))
+                line.screens[-1].setToolTip(0, plain_tooltip(f"{title}\nOnly if you add it."))
             for each, indent in [(line, 1), *((child, 2) for child in line.screens)]:
                 each.setSizeHint(0, self._size_of(each.text(0), indent))
             self._lines.append(line)
@@ -85,9 +90,10 @@ class LessonList(QTreeWidget):
         """Of the selected lines, in the list's order."""
         found: list[LessonScreen] = []
         for line in self._lines:
-            every = screens_of(line.entry)
+            taught = screens_of(line.entry)
+            every = [*taught, *questions_of(line.entry)]
             chosen = [i for i, child in enumerate(line.screens) if child.isSelected()]
-            found += every if line.isSelected() else [every[i] for i in chosen]
+            found += taught if line.isSelected() else [every[i] for i in chosen]
         return found
 
     def choose(self) -> None:

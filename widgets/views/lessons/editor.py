@@ -17,6 +17,7 @@ from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, clear_layout, column, row
 from widgets.views.lessons.claim_editor import ClaimCard, NewClaim
+from widgets.views.lessons.question_list import QuestionList
 from widgets.views.lessons.scene_card import SceneCard
 from widgets.views.lessons.text_field import TextField
 from widgets.views.panel.form import ProblemLabel, Switch, show_problems
@@ -83,6 +84,7 @@ class LessonEditor(QWidget):
             switch_rows.append(row(Label(label, "muted"), STRETCH, switch))
         self.challenge = Label("", "small", wrap=True)
         self._scenes, self._claims = column(), column()
+        self.questions = QuestionList(player)
         self.setLayout(
             column(
                 TextField(session, ("title",), "Title: a question", 2),
@@ -109,6 +111,8 @@ class LessonEditor(QWidget):
                 Label("CAVEAT, SHOWN WITH THE EVIDENCE", "section"),
                 TextField(session, ("lesson", "caveat"), "Caveat"),
                 ProblemLabel(("lesson", "caveat")),
+                Label("QUESTIONS", "section"),
+                self.questions,
                 Label("NOTES, WHICH THE CLASS NEVER SEES", "section"),
                 TextField(session, ("lesson", "notes"), "Notes for the teacher"),
                 Label("FOR STUDENTS", "section"),
@@ -152,6 +156,7 @@ class LessonEditor(QWidget):
             scene_card.show_lesson(lesson)
         for card in self.cards:
             card.show_lesson(lesson)
+        self.questions.show_questions(lesson.questions)
         self._show_verdicts()
         for field in self.findChildren(TextField):
             field.refresh()

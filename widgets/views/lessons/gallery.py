@@ -13,6 +13,7 @@ from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry, catalogue, own_classes
 from explorer.session.class_editor import ClassEditor
 from explorer.session.preferences import Preferences
+from explorer.session.progress import Progress
 from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.shortening import shortened
@@ -22,6 +23,7 @@ from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.menus import add_menu_item
 from widgets.views.classes.page import ClassPage
 from widgets.views.lessons.prepare import PrepareControl
+from widgets.views.lessons.progress_line import ProgressLine
 from widgets.views.lessons.tile_list import TileList
 
 _ALL, _OWN = "", "own"  # tabs, beside those of the shipped classes' files
@@ -44,7 +46,7 @@ class Gallery(Box):
         self.search.returnPressed.connect(self._open_first)
         self.tabs = Tabs()
         self.tabs.chosen.connect(self._choose_tab)
-        self.lessons = TileList()
+        self.lessons, self.progress = TileList(), ProgressLine()
         self.page = ClassPage(session, ClassEditor(None, preferences.own_lessons))
         self.page.changed.connect(self._follow_class)
         self.prepare = PrepareControl(self, session, self._to_prepare)
@@ -63,7 +65,9 @@ class Gallery(Box):
         self._desk_only = Box(classes)
         back = Button("", self.closed.emit, icon="close", tip="Back to the experiment (Esc)")
         top = row((self.search, 1), (self._desk_only, 1000), STRETCH, back, spacing=10)
-        self.setLayout(column(top, self.prepare.progress, (self._stack, 1), spacing=8, margin=12))
+        above = top, self.prepare.progress, self.progress
+        self.setLayout(column(*above, (self._stack, 1), spacing=8, margin=12))
+        self._stack.currentChanged.connect(self._place_progress)
         self._show_tabs(_ALL)
 
     @property
@@ -79,10 +83,21 @@ class Gallery(Box):
         if self.tabs.value != _ALL:
             self.page.editor.read_again()
             self.page.show_class(self.page.editor, self.entries)
-        self._arrange()
+        self.show_progress()
         if self._stack.currentWidget() is self.lessons:
             self.search.setFocus()
             self.search.selectAll()
+
+    def show_progress(self) -> None:
+        """It is the student's own, so a class never sees it."""
+        progress = Progress()
+        self.lessons.progress = None if theme.now().presenting else progress
+        self.progress.show_progress(progress, self.entries)
+        self._arrange()
+
+    def _place_progress(self) -> None:
+        shows_all = self._stack.currentWidget() is self.lessons and not self.search.text()
+        self.progress.setVisible(shows_all and not theme.now().presenting)
 
     def show_class(self, shown: OpenClass | None) -> None:
         """None begins a new one."""
@@ -127,6 +142,7 @@ class Gallery(Box):
             self.lessons.show_entries(self.entries, search)
         else:
             self._stack.setCurrentWidget(self.page)
+        self._place_progress()
         self.prepare.refresh()
 
     def _open_first(self) -> None:

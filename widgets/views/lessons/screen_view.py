@@ -1,6 +1,6 @@
 """The widget that shows a lesson's screen, at whatever size it is given."""
 
-from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
@@ -9,7 +9,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QToolTip, QWidget
 
 from explorer.drawing.glide import TICK_MILLISECONDS, Glide
 from explorer.drawing.marks import Cells, Drawing, Group, Spot
@@ -18,9 +18,11 @@ from explorer.lessons.glossary import plain
 from explorer.screens.composing import compose
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.page import HEIGHT, LEAST_WIDTH, scale_for
+from explorer.screens.question_screens import ActivityScreen, ChoiceScreen
 from explorer.screens.screen import Screen
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
+from explorer.spec import limits
 from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.painting import paint, point_of, rect_of
@@ -29,6 +31,7 @@ from widgets.kit.plain_text import plain_tooltip
 
 class ScreenView(QWidget):
     mouse_moved = Signal()
+    command_wanted = Signal(str)  # by its name
 
     def __init__(self, player: LessonPlayer) -> None:
         super().__init__()
@@ -37,9 +40,15 @@ class ScreenView(QWidget):
         self._drawing: Drawing | None = None
         self._asked = ProbeRequests()
         self._page: object = None  # the one that was last announced
+        self._feedback = ""  # on an answer, as it was last announced
         self._glide = Glide()
         self._timer = QTimer(self, interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._move_on)
+        self.field = QLineEdit(self, maxLength=limits.PROMPT_CHARACTERS)
+        self.field.hide()
+        self.field.setAccessibleName("Your input")
+        self.field.returnPressed.connect(self._take_typing)
+        self.field.installEventFilter(self)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setAccessibleName("The lesson's screen")
@@ -74,6 +83,8 @@ class ScreenView(QWidget):
             self._timer.stop()
         elif not self._timer.isActive():
             self._timer.start()
+        if not self.player.questions.dials:
+            self._end_typing()
         self._redraw()
         self._describe(playing=frame.playing)
 
@@ -84,10 +95,41 @@ class ScreenView(QWidget):
         is_new, self._page = page != self._page, page
         if is_new or not playing:
             self.setAccessibleDescription(screen.description)
+        feedback = screen.feedback if isinstance(screen, ChoiceScreen | ActivityScreen) else ""
+        if feedback not in ("", self._feedback):
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, plain(feedback)))
+        self._feedback = feedback
         if is_new:
             place = screen.count.replace("/", "of")
             heading = plain(sentences(place, screen.body_in_words()[0]))
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, heading))
+
+    def begin_typing(self) -> None:
+        """Lay a real field over the one that an activity's screen draws."""
+        for spot in self.drawing.spots:
+            if spot.action == "type":
+                self.field.setGeometry(*(round(self.scale * side) for side in spot.box))
+                self.field.setStyleSheet(f"font-size: {round(20 * self.scale)}px;")
+                self.field.setText(str(self.player.questions.dials[spot.number].value))
+                self.field.show()
+                self.field.setFocus()
+
+    def _take_typing(self) -> None:
+        """What is refused stays in the field, to be mended."""
+        self.player.questions.type_example(self.field.text())
+        if not self.player.questions.refusal:
+            self._end_typing()
+
+    def _end_typing(self) -> None:
+        if self.field.isVisible():
+            self.field.clearFocus()
+            self.field.hide()
+
+    @guarded
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut and not QApplication.activePopupWidget():
+            self.field.hide()
+        return False
 
     def _move_on(self) -> None:
         if not self._glide.move_on(smoothly=self.isVisible()):
@@ -101,6 +143,7 @@ class ScreenView(QWidget):
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._drawing = None
+        self._end_typing()
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -143,6 +186,26 @@ class ScreenView(QWidget):
             player.count_hands(spot.number)
         elif spot.action == "evidence":
             player.show_aside("evidence")
-        else:
+        elif spot.action == "try":
             for chosen in player.lesson.tries[spot.number : spot.number + 1]:
                 player.apply(chosen)
+        else:
+            self._answer(spot)
+
+    def _answer(self, spot: Spot) -> None:
+        asking = self.player.questions
+        match spot.action:
+            case "pick":
+                asking.pick(spot.number)
+            case "turn":
+                values = [(dial, i) for dial in asking.dials for i in range(len(dial.values))]
+                for dial, position in values[spot.number : spot.number + 1]:
+                    asking.turn(dial, position)
+            case "type":
+                self.begin_typing()
+            case "reveal":
+                asking.reveal()
+            case "see":
+                self.player.show_settling_screen()
+            case "questions" | "onward":
+                self.command_wanted.emit("next" if spot.action == "onward" else "questions")

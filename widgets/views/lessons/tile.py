@@ -16,6 +16,7 @@ from explorer.lessons.class_slides import minutes_of, screens_of, with_titles
 from explorer.lessons.glossary import plain
 from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
+from explorer.session.progress import Progress
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile
@@ -35,12 +36,22 @@ class Tile(QAbstractButton):
         self.entry, self.number, self.prepared = entry, number, False
         self.downloads = to_download(entry.experiment) if entry.experiment else []
         self.title = plain(entry.title)
+        self.is_finished, self.progress_words = False, ""
         self.setAccessibleName(f"{self.title} {entry.audience}".strip())
         description = plain(entry.experiment.description) if entry.experiment else ""
         set_tooltip(self, entry.error or description)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+
+    def show_progress(self, progress: Progress | None) -> None:
+        lesson = self.entry.lesson
+        self.is_finished = bool(progress and progress.is_finished(self.entry))
+        if self.is_finished:
+            self.progress_words = "solved" if lesson.challenge else "finished"
+        elif progress and (done := progress.questions_done(self.entry)):
+            self.progress_words = f"{done} of {len(lesson.questions)} questions"
+        self.setAccessibleDescription(self.progress_words)
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(280), theme.px(104))
@@ -83,6 +94,9 @@ class Tile(QAbstractButton):
         left, y = words.left, words.bottom - px(7)
         if entry.audience:
             left = self._draw_audience(drawing, left, y) + px(6)
+        if self.is_finished:
+            drawing.verdict((left + px(6), y), px(11), right=True)
+            left += px(17)
         facts, most = self._facts(entry.experiment), words.right - left
         drawing.text((left, y), facts, px(11.5), "muted", most=most, shrink=False)
         own = entry.experiment.task.own_model
@@ -92,6 +106,8 @@ class Tile(QAbstractButton):
 
     def _facts(self, experiment: Experiment) -> str:
         facts = [self.number] if self.number else []
+        if self.progress_words:
+            facts.append(self.progress_words)
         if self.downloads:
             return " · ".join([*facts, "needs a download"])
         if self.entry.lesson.slides and not self.entry.lesson.challenge:

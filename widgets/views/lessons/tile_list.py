@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout
 from explorer.files.starters import exercises
 from explorer.lessons.library import LibraryEntry, best_matches, course_numbers
 from explorer.session.prepared import is_prepared
+from explorer.session.progress import Progress
 from widgets.kit import theme
 from widgets.kit.controls import Label
 from widgets.kit.guard import guarded
@@ -25,6 +26,7 @@ class TileList(Box):
     def __init__(self) -> None:
         super().__init__()
         self.tiles: list[Tile] = []  # of the lessons
+        self.progress: Progress | None = None  # to mark on them
         self._entries: list[LibraryEntry] = []
         self._exercises = exercises()
         self._search, self._columns = "", 0
@@ -59,6 +61,8 @@ class TileList(Box):
             groups.setdefault("Found" if self._search.strip() else title, []).append(entry)
         for title, entries in groups.items():
             tiles = [Tile(x, ".".join(map(str, numbers.get(x.path, ())))) for x in entries]
+            for tile in tiles:
+                tile.show_progress(self.progress)
             self.tiles += tiles
             self._add_group(title, tiles)
         coding = [LibraryEntry(x.kind, x.race, x.preview, "", own=False) for x in self._exercises]

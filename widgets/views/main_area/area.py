@@ -101,6 +101,7 @@ class MainArea(Box):
     def show_frame(self, frame: Frame) -> None:
         player = self.player
         self.findings = player.findings()
+        player.questions.follow(self.findings)
         is_covered = bool(player.cover and player.on_screen)
         if not is_covered and (absences := self.session.why_published_models_cannot_run):
             self._show_absence(*next(iter(absences.items())))

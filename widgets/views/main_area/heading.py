@@ -166,10 +166,10 @@ class Heading(QWidget):
         self.title.setText(glossary.plain(title))
         self.text.show_text(glossary.plain(text))
         is_on_slide = slide is not None or player.cover is not None
-        sets_task = bool(lesson.challenge) and player.on_screen and not player.cover
+        sets_task = bool(lesson.challenge) and player.on_screen and bool(player.scene)
         self.work.setVisible(sets_task)
         can_run = not session.why_published_models_cannot_run
-        self.aside.setVisible(player.has_screen and can_run and not sets_task)
+        self.aside.setVisible(player.has_screen and can_run and not (sets_task or player.question))
         self.aside.show_text("Full view" if player.on_screen else "Back to the slide")
         set_role(self.text, "lead" if scene else "muted")
         self.start.setVisible(not is_on_slide and bool(player.slides) and not self._is_on_detour)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from explorer.files.presets import COURSE
 from explorer.lessons.claims import setup_changed
-from explorer.lessons.class_slides import LessonScreen, is_of, is_question, lesson_of, name_of
+from explorer.lessons.class_slides import LessonScreen, is_of, lesson_of, name_of
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
 from explorer.session.bookmark import Bookmark
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.lesson_shelf import LessonShelf
+from explorer.session.question_route import QuestionRoute
 from explorer.session.walk import Place, Stroke, Visit, Walk, entry_of, path_of
 from explorer.spec.problems import BadInputError
 
@@ -47,7 +48,7 @@ class ClassPlayer:
         self._aim: Place | None = None  # the slide whose lesson is being read
         self._jumped_from: Place | None = None  # the detour, if a jump began it
         self._detour_ink: list[Stroke] = []
-        self._after_review: Then = None  # set while a missed question is asked again
+        self._questions = QuestionRoute(player, lambda: self.walk, self._leave_questions)
 
     @property
     def place(self) -> Place | None:
@@ -80,7 +81,7 @@ class ClassPlayer:
     @property
     def ink(self) -> list[Stroke]:
         """What the pen has drawn on what is on show."""
-        if self.position is None or self.player.aside or self._is_off_for_questions:
+        if self.position is None or self.player.aside or self._questions.is_on_side_trip:
             return self._detour_ink
         return self.walk.ink_at(self.walk.position)
 
@@ -100,7 +101,7 @@ class ClassPlayer:
     def jump(self, position: int, then: Then = None) -> None:
         """The slide that is left can be gone back to, until the class has passed it again."""
         self.follow()
-        if position == self.position and self._is_off_for_questions:
+        if position == self.position and self._questions.is_on_side_trip:
             self._enter(Place(self.walk, position), _Way(then=then))
             return
         if position != self.position and not self.detour:
@@ -123,7 +124,7 @@ class ClassPlayer:
         """To the slide that was left, as it stood."""
         self.follow()
         if self.player.question_left is not None:
-            self._go_to_question(self.player.question_left)
+            self.toggle_questions()
             self._return(None, then)
             return
         is_nearer = self.player.is_on_detour and self._has_jumped_ahead()
@@ -149,7 +150,9 @@ class ClassPlayer:
         self.follow()
         if self._aim and self._aim.walk is not self.walk:  # the way back, or a start, comes first
             return
-        if not self._aim and self._move_among_questions(by):
+        if not self._aim and self._questions.move(by):
+            self._detour_ink = []
+            self.follow()
             return
         here = self._aim.position if self._aim else self.position
         if here is None:
@@ -232,44 +235,26 @@ class ClassPlayer:
 
         self.session.background.run("course", "", partial(open_class, COURSE), join)
 
-    # A lesson's questions. Unless the class names them, it keeps its place while they are shown.
-
-    @property
-    def _is_off_for_questions(self) -> bool:
-        player, path = self.player, path_of(self.session.document.state)
-        is_unlisted = player.question and self.walk.find_screen(path, player.index) is None
-        return bool(is_unlisted) or player.question_left is not None
+    # A lesson's questions
 
     def toggle_questions(self) -> None:
-        """To the open lesson's questions from any of its screens, and back."""
         self.follow()
-        player = self.player
-        if player.question_left is not None:
-            self._go_to_question(player.question_left)
-        elif self._is_off_for_questions:
-            self._leave_questions()
-        elif not player.lesson.questions or player.cover:
+        if not self._questions.toggle():
             self.tell("There are no questions here.")
-        elif not player.question:
-            self._go_to_question(len(player.slides))
+        self._detour_ink = []
+        self.follow()
 
     def review(self, entry: LibraryEntry, number: int, then: Then, afterwards: Then) -> None:
         """Ask one question by itself. To move on from it calls `afterwards`."""
 
         def ask() -> None:
             if number < len(self.player.lesson.questions):
-                self._go_to_question(len(self.player.slides) + number)
-                self._after_review = afterwards
+                self._questions.go_to(len(self.player.slides) + number)
+                self._questions.after_review = afterwards
             if then:
                 then()
 
         self.resume(Place(Walk.through(entry), 0), ask)
-
-    def _go_to_question(self, index: int) -> None:
-        self.player.end_detour(with_set_up=self.player.is_presenting)
-        self.player.go_to(index)
-        self._detour_ink = []
-        self.follow()
 
     def _leave_questions(self) -> None:
         if self.position is None:
@@ -277,39 +262,11 @@ class ClassPlayer:
         else:
             self._enter(Place(self.walk, self.position), _Way())
 
-    def _move_among_questions(self, by: int) -> bool:
-        """False if the move is the class's. A student comes to the questions; a lecturer asks."""
-        player, slide = self.player, self.walk.slide
-        first, index = len(player.slides), player.index or 0
-        is_at_end = self.position is not None and name_of(slide)[1] == str(first - 1)
-        if player.question_left is not None:
-            self._go_to_question(player.question_left)
-        elif by > 0 and player.is_presenting and player.questions.has_something_to_reveal:
-            player.questions.reveal()
-        elif player.question and (afterwards := self._after_review):
-            self._leave_questions()
-            afterwards()
-        elif self._is_off_for_questions:
-            if first <= index + by < len(player.lesson.screens):
-                self._go_to_question(index + by)
-            elif by > 0 and is_at_end:
-                return False
-            else:
-                self._leave_questions()
-        elif by > 0 and is_at_end and not player.cover and not player.is_presenting:
-            listed = (x for x in self.walk.slides if is_of(x, path_of(self.session.document.state)))
-            if not player.lesson.questions or any(map(is_question, listed)):
-                return False
-            self._go_to_question(first)
-        else:
-            return False
-        return True
-
     # Entering a slide
 
     def _enter(self, place: Place, way: _Way) -> None:
         """At once, unless its lesson has yet to be read."""
-        walk, self._aim, self._after_review = place.walk, None, None
+        walk, self._aim, self._questions.after_review = place.walk, None, None
         self.session.background.drop("lesson")
         entry = lesson_of(walk.slides[place.position])
         if entry and not self._is_open(entry, walk) and not self._shelf.has(entry):
@@ -410,8 +367,9 @@ class ClassPlayer:
             self.detour = self._last if self._has_jumped_ahead() else self.place
         if is_another or not (player.cover or self.walk.entry_at(path_of(state))):
             self.session.background.drop("lesson")
-            self.walk, self._aim, self._after_review = Walk.through(entry_of(state)), None, None
-            if self._is_off_for_questions:  # as after Save as
+            self.walk, self._aim = Walk.through(entry_of(state)), None
+            self._questions.after_review = None
+            if self._questions.is_on_side_trip:  # as after Save as
                 self.walk.position = len(self.walk.slides) - 1
             self.position = self._position_on_show()
         walk = self.walk
@@ -419,7 +377,7 @@ class ClassPlayer:
             self._last = None
             player.place_in_class("", None)
             return
-        if not (player.aside or self._is_off_for_questions):
+        if not (player.aside or self._questions.is_on_side_trip):
             self._detour_ink = []
         walk.position = self.position
         walk.seen.add(name_of(walk.slide))
@@ -427,7 +385,7 @@ class ClassPlayer:
         if lesson_of(walk.slide):
             walk.visits[path_of(state)] = Visit(bookmark.state, player.presented, player.vote)
         count = f"{self.position + 1} / {len(walk.slides)}" if walk.is_chosen else ""
-        if self._is_off_for_questions:
+        if self._questions.is_on_side_trip:
             count = ""
         player.place_in_class(count, walk.open_class.screens_before(self.position))
 
@@ -445,7 +403,7 @@ class ClassPlayer:
     def _position_on_show(self) -> int | None:
         if self.player.cover:
             return self.walk.find(name_of(self.player.cover), self.walk.position)
-        if self._is_off_for_questions:
+        if self._questions.is_on_side_trip:
             is_its = is_of(self.walk.slide, path_of(self.session.document.state))
             return self.walk.position if is_its else None
         if self.player.slide is None and (self.player.slides or self.walk.is_one_lesson):

@@ -26,8 +26,8 @@ class ProgressKeeper:
     def follow(self, findings: Findings) -> None:
         player, state = self._player, self._session.document.state
         news = player.questions.take_news()
-        occasion = state.experiment.model_copy(update={"study": None})
-        here = occasion if player.lesson.challenge else (state.identity, player.entries)
+        set_up = state.experiment.model_copy(update={"study": None})
+        here = set_up if player.lesson.challenge else (state.identity, player.entries)
         if player.is_presenting or not state.path:
             self._dealt_with = here
             return
@@ -39,7 +39,8 @@ class ProgressKeeper:
                 stored.append(progress.note_first_try(entry, title, outcome))
         if self._has_come_to_the_end(findings) and here != self._dealt_with:
             self._dealt_with = here
-            if not entry.lesson.challenge or self._is_solved_by_the_rules(entry):
+            is_new = not progress.Progress().is_finished(entry)
+            if is_new and (not entry.lesson.challenge or self._is_solved_by_the_rules(entry)):
                 stored.append(progress.note_finished(entry))
         if not all(stored) and not self._has_warned:
             self._has_warned = True

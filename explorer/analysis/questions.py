@@ -198,6 +198,60 @@ class InputGradient(Question[Floats]):
     """The norm of the last answer's loss gradient at the embedding, by distance from it."""
 
 
+NUDGE = 0.01  # up and down, to check a weight's gradient
+TILE = 64  # the most rows and columns of a tensor that an answer holds
+
+
+@dataclass(frozen=True)
+class SteppedTensor:
+    """One tensor of weights as a matrix, or the tile of a large one that has the chosen weight."""
+
+    name: str
+    corner: tuple[int, int]  # the tile's first row and column in the whole matrix
+    chosen: tuple[int, int]  # a row and a column of the whole matrix
+    weights: Floats
+    gradient: Floats
+    update: Floats
+    nudged: dict[float, float]  # the loss, by what was added to the chosen weight alone
+
+    @property
+    def cell(self) -> tuple[int, int]:
+        """The chosen weight's row and column within the tile."""
+        return self.chosen[0] - self.corner[0], self.chosen[1] - self.corner[1]
+
+    @property
+    def nudged_slope(self) -> float:
+        """The chosen weight's gradient by finite differences."""
+        return (self.nudged[NUDGE] - self.nudged[-NUDGE]) / (2 * NUDGE)
+
+
+@dataclass(frozen=True)
+class StepResult:
+    probabilities: tuple[Floats, Floats]  # (classes,), before the step and after it
+    losses: tuple[float, float]  # likewise
+    arriving: dict[str, NDArray[np.float64]]  # by stream: the gradient's norm at each position
+    shapes: dict[str, tuple[int, ...]]  # of the tensors that train
+    tensor: SteppedTensor
+    rate: float
+    temperature: float  # by which training divides the logits
+    clipped_to: float  # the share of the gradient that clipping leaves
+    moved: int  # how many weights the step changes
+
+
+@dataclass(frozen=True)
+class TakeStep(Question[StepResult]):
+    """One step of the run's optimiser on one scored answer, which is then taken back.
+
+    A snapshot has none of the optimiser's averages, so this is the optimiser's first step.
+    """
+
+    example: Example
+    answer: int
+    tensor: str = ""  # if it names none that trains: the matrix with the largest gradient
+    weight: tuple[int, int] | None = None  # its row and column; the largest gradient's, if absent
+    intervention: Intervention = field(default_factory=Intervention)
+
+
 @dataclass(frozen=True)
 class Mistake:
     example: Example

@@ -25,7 +25,7 @@ _TIP = (
 )
 
 
-def _levels(norms: NDArray[np.float64], largest: float) -> NDArray[np.float64]:
+def gradient_levels(norms: NDArray[np.float64], largest: float) -> NDArray[np.float64]:
     """From 0 where it has faded away to 1 at its largest."""
     with np.errstate(all="ignore"):
         return np.nan_to_num(1 + np.log10(norms / largest) / _DECADES).clip(0, 1)
@@ -36,14 +36,14 @@ def draw_gradient(pen: Pen, diagram: Diagram, layout: Layout) -> None:
         return
     gradients, y = diagram.flow.gradients, layout.height - 24
     norms = np.array([np.linalg.norm(gradients[column.name]) for column in layout.columns])
-    levels = _levels(norms, norms.max()).tolist()
+    levels = gradient_levels(norms, norms.max()).tolist()
     xs = [c.stream.centre_x if c.stream else c.writes_at for c in layout.columns]
     points = [*zip(xs, levels, strict=True), (layout.answer.right, levels[-1])]
     if diagram.model.decoder:  # it reaches the encoder by the wire, not through this embedding
         split = len(diagram.model.layers) + 1
-        _ribbon(pen, [*points[:split], (xs[split - 1] + 50, levels[split - 1])], y)
+        draw_ribbon(pen, [*points[:split], (xs[split - 1] + 50, levels[split - 1])], y)
         points = points[split:]
-    _ribbon(pen, points, y)
+    draw_ribbon(pen, points, y)
     written_at, largest = -99.0, max(each.max() for each in gradients.values())
     for column, x, norm, level in zip(layout.columns, xs, norms.tolist(), levels, strict=True):
         number = short(float(f"{norm:.2g}"))
@@ -76,7 +76,7 @@ def _is_clear_of_maps(layout: Layout, x: float) -> bool:
     return all(abs(c.stream.centre_x - x) > 50 for c in layout.columns if c.stream)
 
 
-def _ribbon(pen: Pen, points: list[tuple[float, float]], y: float) -> None:
+def draw_ribbon(pen: Pen, points: list[tuple[float, float]], y: float) -> None:
     """Through points that each have an x and a level, in pieces of one shade each."""
     cuts = points[:1]
     for start, end in pairwise(points):
@@ -102,5 +102,5 @@ def _by_position(pen: Pen, diagram: Diagram, part: str, stream: Rect, largest: f
     box = Rect(stream.right + 2.5, stream.top, 4, stream.height)
     title = "The gradient at each position"
     picture = Picture(norms, diagram.row_names(part), title=title, colour="gradient")
-    pen.cells(box, replace(picture, values=_levels(norms, largest)))
+    pen.cells(box, replace(picture, values=gradient_levels(norms, largest)))
     pen.add_target(Target(box.adjusted(-1, 0, 2, 0), part, picture=picture))

@@ -60,16 +60,21 @@ def _text_size(picture: Picture, layout: MapLayout) -> int:
     return size if size >= style.least else 0
 
 
+def ink_on(picture: Picture) -> list[list[Ink]]:
+    """For each cell, the colour in which words can be read on it."""
+    is_light = (colours(picture)[:, :, :3] @ [0.3, 0.59, 0.11] > 140).tolist()
+    return [[INK if light else PAPER for light in row] for row in is_light]
+
+
 def _cell_texts(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
     if not (size := _text_size(picture, layout)):
         return
-    is_light = (colours(picture)[:, :, :3] @ [0.3, 0.59, 0.11] > 140).tolist()
-    is_masked = np.isnan(picture.values).tolist()
+    inks, is_masked = ink_on(picture), np.isnan(picture.values).tolist()
     (width, height), cells = layout.cell_size, layout.cells
     most_lines = 2 if height >= 2.1 * size else 1
     for row, texts in enumerate(picture.texts or ()):
         for column, text in enumerate(texts):
-            ink: Ink = "text" if is_masked[row][column] else INK if is_light[row][column] else PAPER
+            ink: Ink = "text" if is_masked[row][column] else inks[row][column]
             lines = text.splitlines()[:most_lines]
             x, y = cells.left + (column + 0.5) * width, cells.top + (row + 0.5) * height
             for number, line in enumerate(lines):

@@ -147,8 +147,8 @@ class Spot:
 
     box: Rect
     tip: str = ""
-    action: Literal["", "guess", "count", "evidence", "try", "token"] = ""
-    number: int = 0  # of the option, the thing to try, or the token
+    action: Literal["", "guess", "count", "evidence", "try", "token", "choose"] = ""
+    number: int = 0  # of the option, the thing to try, the token, or what is chosen
 
 
 def ungrouped(marks: Sequence[Mark]) -> Iterator[Mark]:

@@ -10,7 +10,7 @@ MEASURES_USING_FIELD = {
     "layer": ("gradient", "lens", *_COST_MEASURES, *_HEAD_MEASURES),
     "head": _HEAD_MEASURES,
     "role": ROLE_MEASURES,
-    "example": ("probability", "lens", "patched"),
+    "example": ("probability", "lens", "patched", "loss_drop", "moved", "nudge_difference"),
     "second": ("patched",),
     "answer": ("probability",),
     "sampling": ("variety", "copied", "garbled"),

@@ -12,7 +12,7 @@ from explorer.analysis.history import History
 from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
 from explorer.analysis.outcome import SOLVED, accuracy_measure_for, steps_to_solve
 from explorer.analysis.plan import cannot_test
-from explorer.lessons import probed
+from explorer.lessons import probed, stepped
 from explorer.lessons.probed import Ask
 from explorer.lessons.readings import PendingError, Reading, Unit, UnmeasurableError
 from explorer.spec import reach, size
@@ -273,6 +273,19 @@ PROBED_MEASURES = {
         "How far the last answer moves when the tokens before it are reversed, on one example.",
         "share",
         probed.order_influence,
+    ),
+    "loss_drop": ProbedMeasure(
+        "By how much one step on the answer to `example` lowers that answer's loss.",
+        "number",
+        stepped.loss_drop,
+    ),
+    "moved": ProbedMeasure(
+        "The share of the weights that train which that step changes.", "share", stepped.moved_share
+    ),
+    "nudge_difference": ProbedMeasure(
+        "How far a nudge's slope is from the steepest weight's gradient there, relative to it.",
+        "fraction",
+        stepped.nudge_difference,
     ),
 }
 

@@ -8,6 +8,7 @@ from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.scene import Pane, Scene
+from explorer.spec.weights import is_wholly_frozen
 from explorer.tasks.language import Language
 from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
@@ -46,6 +47,8 @@ def _reason(pane: Pane, entrant: Entrant) -> str:
     match pane.kind:
         case "chart" | "bars" | "by_position" | "by_distance" if spec.own_model:
             return "" if pane.figures else "this model is not trained here, so it has no scores."
+        case "step" if spec.own_model or is_wholly_frozen(model):
+            return f"all of {model.name} is frozen, so it takes no step."
         case "clock" | "rings" if spec.kind != "modular":
             return "only clock sums have this picture."
         case _ if absence_of(spec):  # its layers are not known yet

@@ -23,7 +23,7 @@ from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.scene import CELL_WORDS, FINDS_THE_ANSWER, Focus, Heads, Pane, Scene
-from explorer.spec.views import VIEWS
+from explorer.spec.views import STEP_STAGES, VIEWS
 from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
 
@@ -305,7 +305,15 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
             "temperature", "attention layer", layer or " ", model.attention_layers
         )
     stages = dict.fromkeys(name for x in model.named_layers.values() for name in x.stages)
+    if _shows_a_step(scene, focus):
+        stages = dict.fromkeys([*STEP_STAGES, *(stages if focus is scene else ())])
     yield from _unknown_name_problems("stage", "stage", focus.stage, stages)
+
+
+def _shows_a_step(scene: Scene, focus: Focus) -> bool:
+    if isinstance(focus, Pane):
+        return focus.kind == "step"
+    return scene.view == "gradients" or any(pane.kind == "step" for pane in scene.show)
 
 
 def _heads_problems(

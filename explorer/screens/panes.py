@@ -13,6 +13,7 @@ from explorer.screens import (
     layer_panes,
     map_panes,
     score_panes,
+    step_pane,
     task_panes,
     text_panes,
     vector_panes,
@@ -52,6 +53,7 @@ def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Il
         "by_position": score_panes.by_position,
         "memory": score_panes.memory,
         "by_distance": score_panes.by_distance,
+        "step": step_pane.one_step,
     }
     try:
         shown = kinds[pane.kind](pane, asker)

@@ -40,7 +40,9 @@ VIEWS = {
         in_sight=True,
         needs_training=False,
     ),
-    "gradients": ViewInfo("Gradients", {}, in_sight=True),
+    "gradients": ViewInfo(
+        "Gradients", {"step": "One step", "norms": "Norms and diagnoses"}, in_sight=True
+    ),
     "beyond": ViewInfo("Beyond training", {}),
     "cost": ViewInfo("Cost", {"thousand": "N = D = 1,000", "cache": "The cache"}),
     "code": ViewInfo("Code", {}, in_scenes=False),
@@ -48,6 +50,13 @@ VIEWS = {
     "write": ViewInfo("Write", {}, for_text=True, needs_training=False),
 }
 SCENE_VIEWS = tuple(name for name, view in VIEWS.items() if view.in_scenes)
+STEP_STAGES = {
+    "error": "The error",
+    "back": "The way back",
+    "gradient": "A weight's gradient",
+    "update": "The update",
+    "after": "The answer afterwards",
+}
 
 
 class PaneInfo(NamedTuple):
@@ -82,7 +91,8 @@ PANES = {
     "next": PaneInfo("The next token's probabilities", "write"),
     "tokens": PaneInfo("A text cut into tokens", "write"),
     "by_position": PaneInfo("Accuracy by position", "beyond"),
-    "by_distance": PaneInfo("Gradient by distance", "gradients"),
+    "by_distance": PaneInfo("Gradient by distance", "gradients", "norms"),
+    "step": PaneInfo("A stage of one step of training", "gradients", "step"),
     "memory": PaneInfo("Memory against length", "cost"),
 }
 

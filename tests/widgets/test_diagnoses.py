@@ -13,6 +13,8 @@ TITLE, REMEDY = "Answer out of reach", "Set the dilation to 2"
 
 def said_in(app, view):
     app.show(view)
+    if view == "gradients":
+        app.click("Norms and diagnoses")
     app.settle()
     return app.text(app.view).lower()
 

@@ -27,7 +27,17 @@ def test_every_view_tells_what_is_frozen_and_inherited_layers_cannot_be_edited(l
 
     app.show("gradients")
     app.settle()
-    plot = app.view.by_layer.plot
+    app.click("2  The way back")
+    app.settle()
+    assert "all that lies further back is frozen" in app.view.step.canvas.accessibleDescription()
+    assert {name.split(".")[1] for name in app.view.step.tensors.options} == {
+        "1",
+        "norm",
+        "classify",
+    }
+    app.click("Norms and diagnoses")
+    app.settle()
+    plot = app.view.norms.by_layer.plot
     assert [series.name for series in plot.series] == ["Per-token MLP", "Read-out"]
     assert all(series.curve.mean[-1] > 0 for series in plot.series)
     assert plot.key == "frozen, so no gradient: Embedding, Attention"

@@ -36,10 +36,11 @@ def test_log_axes_and_the_pace_are_remembered(launch):
     app.click(app.view.charts[0].log_y)
     app.click(app.view.charts[1].log_x)
     app.show("gradients")
-    app.click(app.view.by_layer.log_y)
+    app.click("Norms and diagnoses")
+    app.click(app.view.norms.by_layer.log_y)
     app.session.select(model="Dense")
     app.settle()
-    assert not app.view.by_layer.canvas.plot.log_y
+    assert not app.view.norms.by_layer.canvas.plot.log_y
 
     app = launch(pace=None)
     app.settle()
@@ -47,7 +48,11 @@ def test_log_axes_and_the_pace_are_remembered(launch):
     axes = [(chart.canvas.plot.log_x, chart.canvas.plot.log_y) for chart in app.view.charts]
     assert axes == [(True, True), (True, False), (True, False)]
     app.show("gradients")
-    assert (app.view.by_layer.canvas.plot.log_y, app.view.by_distance.canvas.plot.log_y) == (
+    app.click("Norms and diagnoses")
+    assert (
+        app.view.norms.by_layer.canvas.plot.log_y,
+        app.view.norms.by_distance.canvas.plot.log_y,
+    ) == (
         False,
         True,
     )

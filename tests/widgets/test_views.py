@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from explorer.analysis.questions import RunExample, Script
+from explorer.analysis.questions import InputGradient, RunExample, Script
 from explorer.layers.attention.spec import ScoreFunction
 from explorer.spec.model import COLOURS
 from explorer.spec.views import VIEWS
@@ -117,7 +117,8 @@ def test_a_hidden_view_asks_for_nothing(launch):
     app.session.engine.store.answers.clear()
     app.set("training", "steps", 60)
     app.settle()
-    assert {type(probe.question) for probe in app.session.engine.store.answers} == {RunExample}
+    asked = {type(probe.question) for probe in app.session.engine.store.answers}
+    assert asked == {RunExample, InputGradient}  # the second is for the cards' diagnoses
 
 
 def test_silencing_and_temperature_act_on_the_answers_at_once(launch):
@@ -264,10 +265,14 @@ def test_a_view_that_waits_for_its_answers_says_so(launch, monkeypatch):
 def test_a_diagnosis_has_a_remedy_that_works_on_a_click(launch):
     app = launch(SOLVED.replace('"lookup"\npairs = 3', '"reverse"\nlength = 5'))
     app.show("gradients")
+    app.click("Norms and diagnoses")
     app.settle()
     assert "Attention: cannot see order" in app.text()
-    assert [series.name for series in app.view.by_distance.plot.series] == ["Dense", "Attention"]
-    layers = app.view.by_layer.plot.series
+    assert [series.name for series in app.view.norms.by_distance.plot.series] == [
+        "Dense",
+        "Attention",
+    ]
+    layers = app.view.norms.by_layer.plot.series
     assert [each.name for each in layers] == ["Embedding", "Attention", "Per-token MLP", "Read-out"]
     inks = {theme.colour(each).name() for each in (*COLOURS, *(x.colour for x in layers))}
     assert len(inks) == len(COLOURS) + 4

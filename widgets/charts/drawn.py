@@ -47,7 +47,7 @@ class Drawn(QWidget):
     def draw(self, drawing: Drawing) -> None:
         drawing.marks += self.drawing.marks
 
-    def _spot_at(self, point: QPointF) -> Spot:
+    def spot_at(self, point: QPointF) -> Spot:
         return self.drawing.spot_at(point_of(point)) or Spot(rect_of(self))
 
     @guarded
@@ -61,13 +61,13 @@ class Drawn(QWidget):
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        spot, shapes = self._spot_at(event.position()), Qt.CursorShape
+        spot, shapes = self.spot_at(event.position()), Qt.CursorShape
         QToolTip.showText(event.globalPosition().toPoint(), plain_tooltip(spot.tip), self)
         self.setCursor(shapes.PointingHandCursor if spot.action else shapes.ArrowCursor)
 
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        spot = self._spot_at(event.position())
+        spot = self.spot_at(event.position())
         if spot.action and event.button() == Qt.MouseButton.LeftButton:
             self.clicked.emit(spot.number)
         else:

@@ -22,6 +22,7 @@ from explorer.training.probes import (
     stopwatch,
     writing,
 )
+from explorer.training.probes.step import take_step
 from explorer.training.progress import InParts, finished
 
 Answer = TypeVar("Answer")
@@ -58,7 +59,7 @@ def begin(
 ) -> InParts[Answer]:
     """Answer a question with pauses, in which `loaded` may answer others, even of other steps."""
     asked: Intervention = getattr(question, "intervention", Intervention())
-    work = _in_parts(loaded.under(loaded.spec.intervention_at(step) + asked), question)
+    work = _in_parts(loaded.under(loaded.spec.intervention_at(step) + asked), step, question)
     while True:
         if loaded.snapshot is not weights:
             loaded.load(weights)
@@ -71,7 +72,13 @@ def begin(
         yield so_far
 
 
-def _in_parts(loaded: LoadedModel, question: questions.Question[Answer]) -> InParts[Answer]:
-    work = _PROBES[type(question)](loaded, question)
+def _in_parts(
+    loaded: LoadedModel, step: int, question: questions.Question[Answer]
+) -> InParts[Answer]:
+    work: Any
+    if isinstance(question, questions.TakeStep):  # its learning rate depends on the step
+        work = take_step(loaded, step, question)
+    else:
+        work = _PROBES[type(question)](loaded, question)
     whole: Answer = (yield from work) if isinstance(work, Generator) else work
     return whole

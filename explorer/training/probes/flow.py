@@ -14,6 +14,7 @@ from explorer.layers.context import Context
 from explorer.tasks.task import Batch
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.probes.example import forward
+from explorer.training.probes.gradient import answer_loss, norms_by_position
 from explorer.training.probes.inside import tensors_of
 
 _LENS_BUDGET = 10**9  # multiply-adds. Past it, the diagram gets the lens only where it draws it.
@@ -50,13 +51,9 @@ def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
 def _gradient_norms(
     logits: Tensor, wanted: int, streams: dict[str, Tensor]
 ) -> dict[str, NDArray[np.float64]]:
-    # In double precision, because a solved example's loss and a vanishing gradient underflow.
-    loss = -logits.cpu().double().log_softmax(0)[wanted]
+    loss = answer_loss(logits, wanted)
     gradients = torch.autograd.grad(loss, list(streams.values()), materialize_grads=True)
-    return {
-        name: np.linalg.norm(to_numpy(gradient[0]).astype(np.float64), axis=1)
-        for name, gradient in zip(streams, gradients, strict=True)
-    }
+    return {name: norms_by_position(each[0]) for name, each in zip(streams, gradients, strict=True)}
 
 
 def wanted_class(truth: Batch, answer: int, logits: Tensor) -> int:

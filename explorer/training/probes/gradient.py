@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -20,10 +21,27 @@ def last_answers(batch: Batch) -> Ints:
     return indices
 
 
+def answer_loss(logits: Tensor, right: int) -> Tensor:
+    """−ln p(right), written so that a solved example's tiny loss is not rounded to zero."""
+    logits = logits.cpu().double()
+    others = torch.cat([logits[:right], logits[right + 1 :]])
+    return functional.softplus(others.logsumexp(0) - logits[right])
+
+
+def _with_gradient(stream: Tensor) -> Tensor:
+    return stream if stream.requires_grad else stream.detach().requires_grad_()
+
+
+def norms_by_position(gradient: Tensor) -> NDArray[np.float64]:
+    """In double precision, because the squares of a vanishing gradient underflow."""
+    norms: NDArray[np.float64] = np.linalg.norm(gradient.cpu().double().numpy(), axis=-1)
+    return norms
+
+
 def logits_for_gradients(loaded: LoadedModel, batch: Batch, context: Context) -> Tensor:
     """Every stream of this pass has a gradient, even where all weights before it are frozen."""
     for embedding in ("embedding", "decoder_embedding"):
-        context.replacements[f"{embedding}.output"] = lambda x: x.detach().requires_grad_()
+        context.replacements[f"{embedding}.output"] = _with_gradient
     with torch.backends.cudnn.flags(enabled=False):  # cuDNN has no backward pass outside training
         return loaded.logits(batch, context)
 
@@ -40,8 +58,7 @@ def input_gradient(loaded: LoadedModel, batch: Batch) -> Tensor:
 
 def by_distance(loaded: LoadedModel, question: InputGradient) -> Floats:
     batch = next(loaded.chunks(held_out(loaded.spec.task)[:_ROWS]))
-    # In double precision, because the squares of a vanishing gradient underflow.
-    norms = np.linalg.norm(input_gradient(loaded, batch).cpu().numpy().astype(np.float64), axis=2)
+    norms = norms_by_position(input_gradient(loaded, batch))
     at = batch.at[np.arange(len(batch)), last_answers(batch)]
     real = batch.tokens[:, :, 0] != PAD
     at = np.minimum(at, real.sum(axis=1) - 1)  # a sequence is written from the input's end

@@ -1,88 +1,56 @@
-"""Gradient norms by layer and by distance, and what they say is wrong."""
+"""What a gradient is, on one example; and its size by layer and by distance."""
 
-from explorer.analysis.frozen import locks_by_part
-from explorer.analysis.measures import PART_GRADIENT
-from explorer.analysis.questions import InputGradient
-from explorer.drawing.plot import Plot, Series
-from explorer.figures.plots import over_steps, plain_curve
+from typing import Any
+
+from PySide6.QtWidgets import QStackedWidget
+
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.session import Session
-from explorer.spec import size
-from explorer.spec.weights import is_wholly_frozen
-from explorer.tasks.task import letters
-from widgets.charts.line_chart import LineChart
-from widgets.kit.layouts import column, row
-from widgets.kit.theme import Shade
-from widgets.views.gradients.diagnoses import DiagnosesCard
-from widgets.views.view import ModelTabs, View
-
-_PASSES = 96  # 32 examples, forwards and backwards
+from explorer.spec.scene import Scene
+from explorer.spec.views import VIEWS
+from widgets.kit.controls import Label, Tabs
+from widgets.kit.layouts import STRETCH, column, row
+from widgets.views.gradients.norms import NormsPage
+from widgets.views.gradients.step import StepPage
+from widgets.views.view import ModelTabs, View, step_remark
 
 
 class GradientsView(View):
-    uses_example = False
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.models = ModelTabs(session)
-        self.tools.setLayout(row(self.models))
-        self.by_layer, self.by_distance = LineChart(), LineChart()
-        self.diagnoses = DiagnosesCard(session)
-        charts = row((self.by_layer, 1), (self.by_distance, 1), spacing=8)
-        self._column = column((charts, 10), (self.diagnoses, 3), spacing=8)
-        self.setLayout(self._column)
+        self.tabs = Tabs(VIEWS["gradients"].pages)
+        self.tabs.chosen.connect(self.refresh)
+        self.tools.setLayout(row(self.tabs))
+        self.models, self.step_remark = ModelTabs(session), Label("", "warn")
+        self.step, self.norms = StepPage(session), NormsPage(session)
+        self.step.changed.connect(self.refresh)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.step)
+        self._stack.addWidget(self.norms)
+        top = row(self.models, self.step_remark, STRETCH)
+        self.setLayout(column(top, (self._stack, 1), spacing=5))
+
+    @property
+    def page(self) -> StepPage | NormsPage:
+        return self.step if self.tabs.value == "step" else self.norms
+
+    def enter(self, scene: Scene) -> None:
+        """A scene that names this view and no page means the norms."""
+        self.tabs.mark(scene.page or ("norms" if scene.view == "gradients" else "step"))
+        self.step.open_at(scene.stage, "")
+
+    def capture(self) -> dict[str, Any]:
+        if self.page is self.norms:
+            return {"page": "norms"}
+        return {"page": "step", "stage": self.step.stages.value}
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
-        requests = ProbeRequests()
-        for runs in frame.models:
-            requests.add(frame, runs, InputGradient(), _PASSES)
-        return requests
+        return self.page.probe_requests(frame)
 
     def show_frame(self, frame: Frame) -> None:
+        self.uses_example = self.page is self.step
         self.models.show_frame(frame)
-        self.by_layer.show_plot(self._layers(frame))
-        series = []
-        for runs in frame.models:
-            norms = frame.answer(runs, InputGradient())
-            if norms is not None:
-                curve = plain_curve(dict(enumerate(norms.tolist())))
-                series.append(
-                    Series(
-                        runs.model.name,
-                        runs.model.colour,
-                        curve,
-                        "points" if len(norms) <= 32 else "solid",
-                    )
-                )
-        note = frame.placeholder(frame.selected, InputGradient()) if frame.selected else ""
-        title = "Gradient that reaches each input, from the last answer"
-        key = (
-            "a line that leaves the chart is exactly zero"
-            if any((s.curve.mean == 0).any() for s in series)
-            else ""
-        )
-        self.by_distance.show_plot(
-            Plot(title, series, "distance from the answer", log_y=True, note=note, key=key)
-        )
-        self._column.setStretch(1, 5 if self.diagnoses.show_frame(frame) > 1 else 3)
-
-    def _layers(self, frame: Frame) -> Plot:
-        if not (runs := frame.selected):
-            return over_steps(frame, "Gradient norm of each layer", [])
-        model, shape = runs.model, frame.task.shape
-        parts, locks = size.parts(model, shape), locks_by_part(model, shape)
-        frozen = [name for name, lock in locks.items() if lock.is_whole]
-        series = []
-        for index, part in enumerate(parts):
-            if part.name not in frozen:
-                shade = Shade("gradient", index, len(parts), letters(len(parts))[index].upper())
-                curve = runs.curve(PART_GRADIENT + part.name)
-                series.append(Series(model.label(part.name), shade, curve))
-        title = f"Gradient norm of each layer: {model.name}"
-        if is_wholly_frozen(model):
-            return Plot(title, note=f"All of {model.name} is frozen, so no weight has a gradient.")
-        key = ""
-        if frozen:
-            named = ", ".join(map(model.label, frozen))
-            key = f"frozen, so no gradient: {f'{len(frozen)} parts' if frozen[3:] else named}"
-        return over_steps(frame, title, series, log_y=True, kind="layers' gradients", key=key)
+        runs = frame.selected if self.page is self.step else None
+        self.step_remark.show_text(step_remark(frame, runs) if runs else "")
+        self._stack.setCurrentWidget(self.page)
+        self.page.show_frame(frame)

@@ -12,6 +12,7 @@ from explorer.lessons.library import catalogue
 from explorer.lessons.trial import train_and_assess
 from explorer.lessons.validate import lesson_problems, screen_problems
 from explorer.spec import edits
+from explorer.spec.lineage import as_built
 from explorer.spec.run import entrants
 from explorer.spec.templates import template
 
@@ -86,7 +87,7 @@ def test_a_lesson_has_all_its_parts_and_opens_before_any_result(name):
 def test_an_architecture_keeps_its_colour_from_lesson_to_lesson():
     by_name = {}
     for name in LESSONS:
-        models = PRESETS[name].models
+        models = [as_built(PRESETS[name], model) for model in PRESETS[name].models]
         for model in models:
             first = by_name.setdefault((model.name, model.usual_colour), model.colour)
             assert model.colour == first, model.name

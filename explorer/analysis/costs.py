@@ -32,6 +32,11 @@ def amount(cost: Cost, quantity: str, batch: int, trainable: int) -> int:
     return int(getattr(cost, quantity))
 
 
+def multiply_adds_per_step(model: Model, shape: Shape, batch: int) -> int:
+    """Of one training step, in which the backward pass costs twice the forward one."""
+    return 3 * batch * size.total(model, shape).multiply_adds
+
+
 def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:
     """The model's parts at any size, even one too large to train. Hidden units stay as many."""
     return size.parts(

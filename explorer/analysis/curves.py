@@ -28,6 +28,10 @@ class Curve:
         end = int(np.searchsorted(self.x, x, side="right"))
         return Curve(self.x[:end], self.mean[:end], self.low[:end], self.high[:end])
 
+    def since(self, x: float) -> "Curve":
+        first = int(np.searchsorted(self.x, x))
+        return Curve(self.x[first:], self.mean[first:], self.low[first:], self.high[first:])
+
     def held_until(self, x: float) -> "Curve":
         """The curve with its last value repeated at `x`, for a model that does not train."""
         values = (np.append(each, each[-1]) for each in (self.mean, self.low, self.high))
@@ -43,6 +47,16 @@ def curve_of(x: Sequence[float] | Reals, values: Sequence[Sequence[float]] | Rea
         return Curve(*np.empty((4, 0)))
     statistics = np.nanmean(table, axis=0), np.nanmin(table, axis=0), np.nanmax(table, axis=0)
     return Curve(np.array(x, dtype=np.float64)[known], *statistics)
+
+
+def envelope(curves: Sequence[Curve], *, highest: bool = False) -> Curve:
+    """The lowest mean, or the highest, that any of the curves has reached by each of their x."""
+    sign, drawn = -1 if highest else 1, [each for each in curves if len(each)]
+    x = np.unique(np.concatenate([np.empty(0), *(each.x for each in drawn)]))
+    best = np.full(len(x), np.inf)
+    for each in drawn:
+        best = np.minimum(best, np.interp(x, each.x, sign * each.mean, left=np.inf))
+    return curve_of(x, [(sign * np.minimum.accumulate(best)).tolist()])
 
 
 def shared_steps(histories: Sequence[History], last: int, also: int | None = None) -> list[int]:

@@ -8,7 +8,7 @@ from explorer.drawing import theme
 from explorer.drawing.chart_labels import draw_end_labels, draw_labels
 from explorer.drawing.chart_layout import ChartLayout, Stroke, points_of
 from explorer.drawing.geometry import Point, Rect
-from explorer.drawing.marks import Drawing, Group
+from explorer.drawing.marks import HIGHLIGHT, Drawing, Group
 from explorer.drawing.plot import Plot
 from explorer.drawing.symbols import draw_marker
 from explorer.drawing.text import width_of
@@ -117,6 +117,9 @@ def draw_curves(drawing: Drawing, layout: ChartLayout) -> None:
     """Whole, with the range of the seeds as bands."""
     named = layout.plot.named_at_ends
     live = [stroke for stroke in layout.strokes if stroke.series.style != "ghost"]
+    if envelope := layout.plot.envelope:
+        points = points_of(layout.xs(envelope.x), layout.ys(envelope.mean))
+        drawing.line(points, theme.colour(HIGHLIGHT, 0.25), 4.5 * layout.style.line)
     for stroke in live:
         if (named or stroke.series.style != "dashed") and (stroke.high < stroke.low).any():
             outline = points_of(stroke.x, stroke.high) + points_of(stroke.x, stroke.low)[::-1]

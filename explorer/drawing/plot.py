@@ -34,6 +34,7 @@ class Plot:
     log_x: bool = False
     log_y: bool = False  # unless the user has chosen otherwise
     levels: Sequence[tuple[float, str]] = ()  # labelled horizontal lines
+    envelope: Curve | None = None  # a broad, faint line under the curves
     shaded: tuple[float, float, str] | None = None  # a labelled range of x
     spots: Sequence[tuple[float, float, str]] = ()  # labelled points
     now: float | None = None  # lines are faint to the right of this

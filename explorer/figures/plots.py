@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis.curves import Curve, curve_of
+from explorer.analysis.costs import multiply_adds_per_step
+from explorer.analysis.curves import Curve, curve_of, envelope
 from explorer.analysis.measures import measure
 from explorer.analysis.task_report import scored_on
 from explorer.analysis.trust import held_out_uncertainty_text
 from explorer.drawing.plot import Plot, Series
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns, Track
-from explorer.spec import size
+from explorer.spec.run import Entrant
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.kinds.text import Text
@@ -24,6 +25,7 @@ X_AXES = {"step": "Steps", "seconds": "Seconds", "multiply-adds": "Multiply-adds
 NO_MODELS = "Every model is hidden. Show one in the panel."
 _BOTH_LOSSES = "loss"
 _TEXT_LOSSES = ("loss", "character_loss")
+_FIRST_COSTED_STEP = 15  # on a log axis, the first few would take much of the room
 _ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
 
 
@@ -109,10 +111,35 @@ def _against(track: Track, curve: Curve, x_axis: str) -> Curve:
     entrant = track.entrant
     if x_axis == "seconds":
         return replace(curve, x=track.curve("seconds", curve.x.astype(int).tolist()).mean)
-    if x_axis == "multiply-adds":  # the backward pass costs twice the forward one
-        each = 3 * size.total(entrant.model, task_of(entrant.task).shape).multiply_adds
-        return replace(curve, x=curve.x * entrant.training.batch * each)
+    if x_axis == "multiply-adds":
+        return replace(curve, x=curve.x * cost_of_a_step(entrant))
     return curve
+
+
+def cost_of_a_step(entrant: Entrant) -> int:
+    shape = task_of(entrant.task).shape
+    return multiply_adds_per_step(entrant.model, shape, entrant.training.batch)
+
+
+def cost_plot(frame: Frame, name: str) -> Plot:
+    """A measure against the multiply-adds spent, and the best that any model has for each cost."""
+    about, series = measure(name), []
+    costs = [cost_of_a_step(runs.entrant) for runs in frame.models]
+    for runs, cost in zip(frame.models, costs, strict=True):
+        curve = _shown(frame, runs, name, "multiply-adds").since(_FIRST_COSTED_STEP * cost)
+        series.append(Series(runs.model.name, runs.model.colour, curve))
+    ends = (runs.entrant.steps * cost for runs, cost in zip(frame.models, costs, strict=True))
+    return Plot(
+        about.title,
+        series,
+        "multiply-adds spent in training, on a log scale",
+        (_FIRST_COSTED_STEP * min(costs), max(ends)),
+        share=about.share,
+        from_zero=False,
+        log_x=True,
+        envelope=envelope([each.curve for each in series], highest=about.share),
+        note=f"The curves begin at step {_FIRST_COSTED_STEP}.",
+    )
 
 
 def variants_plot(frame: Frame, name: str) -> Plot:
@@ -131,7 +158,7 @@ def variants_plot(frame: Frame, name: str) -> Plot:
         )
     if name == "accuracy" and frame.models:
         tasks = {runs.entrant.variant: runs.entrant.task for runs in frame.all_models}
-        guesses = [baselines(tasks[race]).best_guess for race in races]
+        guesses = [baselines(tasks[race]).best_guess if race in tasks else np.nan for race in races]
         series.append(
             Series("best guess", "muted", curve_of(range(len(races)), [guesses]), "dashed")
         )

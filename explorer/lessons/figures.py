@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from explorer.analysis.costs import parts_with_unknown_cache
+from explorer.analysis.costs import multiply_adds_per_step, parts_with_unknown_cache
 from explorer.analysis.history import History
 from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
 from explorer.analysis.outcome import SOLVED, accuracy_measure_for, steps_to_solve
@@ -72,6 +72,11 @@ def _cache_growth_per_token(figure: Figure, entrant: Entrant) -> float:
     return _cache_size(longer, entrant) - _cache_size(figure, entrant)
 
 
+def _spent_in_training(figure: Figure, entrant: Entrant) -> float:
+    shape, batch = task_of(entrant.task).shape, entrant.training.batch
+    return due_step(figure, entrant) * multiply_adds_per_step(entrant.model, shape, batch)
+
+
 def _full_map_size(figure: Figure, entrant: Entrant) -> float:
     model, shape = _model_and_shape(figure, entrant)
     return (shape.length * model.width) ** 2
@@ -110,6 +115,9 @@ FORMULAS = {
         "Multiply-adds for one example, in the model or one layer; at any length or width.",
         "count",
         lambda figure, entrant: _cost(figure, entrant).multiply_adds,
+    ),
+    "spent": FormulaMeasure(
+        "Multiply-adds spent in training, up to the figure's step.", "count", _spent_in_training
     ),
     "kept": FormulaMeasure(
         "The numbers that the model or one layer keeps in order to go on; at any length or width.",

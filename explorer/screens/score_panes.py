@@ -28,12 +28,12 @@ from explorer.drawing.line_chart import draw_chart
 from explorer.drawing.marks import Drawing
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.short_forms import percent
-from explorer.figures.plots import NO_MODELS, measure_plot
+from explorer.figures.plots import NO_MODELS, cost_plot, measure_plot
 from explorer.lessons.claims import PENDING, Findings, is_tested_by_median
 from explorer.lessons.figures import FORMULAS
 from explorer.lessons.readings import Reading, in_words
 from explorer.screens.bars import draw_titled_bars
-from explorer.screens.descriptions.scores import describe_bars, describe_plot
+from explorer.screens.descriptions.scores import describe_bars, describe_cost_plot, describe_plot
 from explorer.screens.illustration import Illustration
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
@@ -159,6 +159,8 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
     """Further measures are dashed, if they have the unit of the first."""
     frame, (name, *others) = asker.frame_for_pane(pane), _measures(pane)
     frame = replace(frame, models=listed(pane, frame))
+    if pane.by_cost:
+        return _chart_by_cost(pane, frame, name)
     plot = measure_plot(frame, name)
     last = min(
         plot.x_range[1] if plot.x_range else frame.total,
@@ -194,6 +196,13 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
         log_y=name.partition(":")[0] == "gradient",
     )
     return _chart(pane, frame, plot, percent if plot.share else _number, glide)
+
+
+def _chart_by_cost(pane: Pane, frame: Frame, name: str) -> Illustration:
+    title = f"{_title(name, frame)} · broad line: the best for each cost"
+    plot = replace(cost_plot(frame, name), title=title)
+    shown = _chart(pane, frame, plot, percent if plot.share else _number)
+    return replace(shown, describe=partial(describe_cost_plot, plot))
 
 
 def by_position(pane: Pane, asker: Asker) -> Illustration:
@@ -261,8 +270,11 @@ def bars(pane: Pane, asker: Asker, findings: Findings) -> Illustration:
     if pane.figures:
         return _figure_bars(pane, asker.frame, findings)
     columns, measures = [], _measures(pane)
-    for race in pane.races or (pane.variant,):
-        frame = asker.frame_for_pane(pane.model_copy(update={"variant": race}))
+    races = pane.races or (pane.variant,)
+    frames = [asker.frame_for_pane(pane.model_copy(update={"variant": race})) for race in races]
+    in_all = set.intersection(*({x.model.name for x in listed(pane, each)} for each in frames))
+    pane = pane.model_copy(update={"models": tuple(in_all) or pane.models})
+    for race, frame in zip(races, frames, strict=True):
         for name in measures:
             titles = [race] if pane.races else []
             if not pane.races or len(measures) > 1:

@@ -63,6 +63,7 @@ class Pane(Focus, _Kind):
     samplings: tuple[Sampling, ...] = Field(default=(), max_length=4)  # for writing to compare
     length: int | None = Field(default=None, ge=2, le=10**6)  # how far `memory` goes
     log_steps: bool = False  # whether a chart gives each tenfold of steps the same room
+    by_cost: bool = False  # whether a chart runs along the multiply-adds spent, and not the steps
     column: Position | None = None  # with `token`, a cell to highlight
     title: str = ""
     note: str = ""

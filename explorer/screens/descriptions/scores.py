@@ -62,6 +62,20 @@ def describe_plot(plot: Plot) -> str:
     )
 
 
+def describe_cost_plot(plot: Plot) -> str:
+    """Which model the envelope follows, up to which cost."""
+    kind = f"A line chart: {plot.title.partition(' · ')[0]}, against {plot.x_label}"
+    if not plot.envelope:
+        return sentences(kind, "It has no curve yet")
+    leads: dict[str, float] = {}
+    for cost, best in zip(plot.envelope.x.tolist(), plot.envelope.mean.tolist(), strict=True):
+        begun = [each for each in plot.series if each.curve and each.curve.x[0] <= cost]
+        gaps = {each.name: abs(_value_at(each, cost) - best) for each in begun}
+        leads[min(gaps, key=gaps.__getitem__)] = cost
+    turns = (f"{name} up to {short(leads[name])}" for name in sorted(leads, key=leads.__getitem__))
+    return sentences(kind, f"The best for the cost is {listing(turns)}")
+
+
 def describe_bars(rows: Sequence[BarRow], columns: Sequence[BarColumn]) -> str:
     said = []
     for column in columns:

@@ -167,6 +167,23 @@ class MeasureHabits(Question[HeadHabits]):
 
 
 @dataclass(frozen=True)
+class UnitTables:
+    """By a position's own token, and the other token that its answer needs."""
+
+    units: NDArray[np.int64]  # their numbers; first those that these two tokens move most
+    means: Floats  # (units, own, other): the mean activity; NaN where it was never seen
+    answers: NDArray[np.int64]  # (own, other): the right one; −1 where the two do not settle it
+
+
+@dataclass(frozen=True)
+class MeasureUnits(Question[UnitTables]):
+    """Over held-out examples: for which two tokens each hidden unit of an MLP fires."""
+
+    layer: str
+    intervention: Intervention = field(default_factory=Intervention)
+
+
+@dataclass(frozen=True)
 class Positions(Question[dict[str, Floats]]):
     """A relative scheme's "bias" by head and distance, or its "vectors" by distance."""
 

@@ -8,12 +8,15 @@ from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.scene import Pane, Scene
+from explorer.spec.task import TaskSpec
 from explorer.spec.weights import is_wholly_frozen
 from explorer.tasks.language import Language
 from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
+from explorer.tasks.task import Task
 
 _OF_ALL_MODELS = ("answers", "models", "chart", "bars", "by_position", "by_distance", "memory")
+_MOST_TABLED_TOKENS = 12
 
 
 def why_unsuited(experiment: Experiment, scene: Scene, pane: Pane) -> str:
@@ -55,10 +58,34 @@ def _reason(pane: Pane, entrant: Entrant) -> str:
             return ""
         case "writing" | "next" | "tokens" if not isinstance(task_of(spec), Language):
             return "only a text has this picture."
+        case "detector" | "detectors" | "comparison":
+            return why_not_constructed(pane.kind, model)
+        case "units":
+            return why_no_unit_tables(model, task_of(spec))
         case "by_position" if task_of(spec).pooled or task_of(spec).sequence:
             return "this task's answers belong to no position."
     lacked = _lacked(pane.kind, model)
     return f"{model.name} has no {lacked}." if lacked else ""
+
+
+def why_not_constructed(kind: str, model: Model) -> str:
+    """Why a pane of look-up's constructions cannot draw this model; empty if it can."""
+    wanted, start = "attention" if kind == "comparison" else "dense", model.start
+    # Attention's tables have a meaning after a random start too, and dense units have none.
+    fits = start and start.constructed == wanted and (wanted == "attention" or not start.random)
+    return "" if fits else f"{model.name} does not start from constructed {wanted} weights."
+
+
+def why_no_unit_tables(model: Model, task: Task[TaskSpec]) -> str:
+    """Why the units of its MLP cannot be tabled by two tokens; empty if they may be."""
+    if model.decoder or not any(layer.kind == "mlp" for layer in model.layers):
+        return f"{model.name} needs an MLP, and no decoder, for this picture."
+    if task.pooled or len(task.fields) > 1 or len(task.fields[0]) > _MOST_TABLED_TOKENS:
+        return (
+            f"This picture needs an answer at each position, and at most {_MOST_TABLED_TOKENS} "
+            "different tokens."
+        )
+    return ""
 
 
 def _lacked(kind: str, model: Model) -> str:

@@ -10,12 +10,15 @@ from explorer.lessons.claims import Findings
 from explorer.screens import (
     circuit_panes,
     clock_panes,
+    construction_panes,
+    detector_pane,
     layer_panes,
     map_panes,
     score_panes,
     step_pane,
     task_panes,
     text_panes,
+    unit_pane,
     vector_panes,
 )
 from explorer.screens.illustration import Illustration, notice
@@ -40,6 +43,10 @@ def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Il
         "maths": layer_panes.maths,
         "mixing": map_panes.mixing,
         "state": map_panes.state,
+        "units": unit_pane.units,
+        "detector": detector_pane.detector,
+        "detectors": construction_panes.detectors,
+        "comparison": construction_panes.comparison,
         "positions": vector_panes.positions,
         "embeddings": vector_panes.embeddings,
         "similarity": vector_panes.similarity,

@@ -2,12 +2,12 @@ from explorer.files.presets import presets
 from explorer.lessons.library import best_matches, catalogue, course_numbers
 from tests.lessons.samples import LESSON
 
-CORE = ["by-hand", "why-attention", "moved-motif", "word-order", "heads", "parity"]
+CORE = ["by-hand", "why-attention", "weights-exist", "moved-motif", "word-order", "heads", "parity"]
 
 
 def test_the_core_comes_first_and_homework_last():
     entries = catalogue()
-    assert [entry.name for entry in entries[:6]] == CORE
+    assert [entry.name for entry in entries[:7]] == CORE
     are_challenges = [bool(entry.lesson.challenge) for entry in entries]
     assert are_challenges == [False] * (len(entries) - 10) + [True] * 10
     assert sorted(entry.name for entry in entries) == sorted(presets())
@@ -18,7 +18,7 @@ def test_the_course_numbers_the_shipped_lessons_and_nothing_else(tmp_path):
     numbers = {path.stem: n for path, n in course_numbers(catalogue(tmp_path)).items()}
     assert (numbers["by-hand"], numbers["parity"], numbers["dense-wall"]) == (
         (1, 1),
-        (1, 6),
+        (1, 7),
         (2, 1),
     )
     assert list(numbers.values()) == sorted(set(numbers.values()))

@@ -203,7 +203,7 @@ def test_a_shipped_lesson_leads_on_through_the_course_and_back_to_its_last_scree
         assert hall.player.question is question
     hall.classes.move(1)
     assert isinstance(hall.player.cover, LessonTitle)
-    assert hall.session.document.state.path == presets()["moved-motif"]
+    assert hall.session.document.state.path == presets()["weights-exist"]
     hall.classes.move(-1)
     assert hall.session.document.state.path == presets()["why-attention"]
     assert hall.screen().count == f"{last + 1} / {last + 1}"
@@ -317,7 +317,7 @@ def test_a_restart_at_a_title_in_the_course_begins_that_lesson(engine, folder, m
     hall.player.go_to(len(hall.player.slides) - 1)
     hall.classes.move(1)
     place = SavedPlace.of(hall.classes.place, presenting=True).place_in(None, None)
-    assert (place.walk.open_class.lessons[0].name, place.position) == ("moved-motif", 0)
+    assert (place.walk.open_class.lessons[0].name, place.position) == ("weights-exist", 0)
 
 
 @pytest.mark.parametrize("has_file", [True, False])

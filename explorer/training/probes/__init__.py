@@ -20,6 +20,7 @@ from explorer.training.probes import (
     inside,
     patching,
     stopwatch,
+    units,
     writing,
 )
 from explorer.training.probes.step import take_step
@@ -37,6 +38,7 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.Embeddings: embeddings.embeddings,
     questions.Positions: embeddings.positions,
     questions.MeasureHabits: habits.habits,
+    questions.MeasureUnits: units.units,
     questions.MeasureHeads: heads.score,
     questions.InputGradient: gradient.by_distance,
     questions.Beyond: beyond.beyond,

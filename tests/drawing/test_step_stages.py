@@ -12,6 +12,7 @@ from explorer.drawing.marks import Drawing
 from explorer.drawing.style import SLIDE_LEAST, VIEW_LEAST
 from explorer.figures.gradients import distance_in_words
 from explorer.figures.step import ShownStep
+from explorer.files.stored_answers import load_answers, save_answers
 from explorer.screens.step import draw_step
 from explorer.screens.step_pane import describe_step
 from explorer.session.shown_example import ShownExample
@@ -53,6 +54,18 @@ def test_every_stage_of_any_model_is_drawn_whole_and_legibly(model, task):
             for text in drawing.texts:
                 assert text.size >= least
                 assert room.adjusted(-8, -8, 8, 8).encloses(text.box), (stage, room, text.text)
+
+
+def test_a_step_that_prepare_has_stored_is_drawn_the_same(tmp_path):
+    step = step_of(run("gru"))
+    key = "run", 0, TakeStep(step.shown.example, 0, "embedding.table", (1, 2))
+    save_answers(tmp_path / "answers", {key: step.result})
+    stored = replace(step, result=load_answers(tmp_path / "answers")[key])
+    for stage in STEP_STAGES:
+        drawings = Drawing(), Drawing()
+        for each, drawing in zip((step, stored), drawings, strict=True):
+            draw_step(each, stage, drawing, ROOMS[-1][1])
+        assert drawings[0].texts == drawings[1].texts
 
 
 def test_the_way_back_counts_the_tokens_that_get_nothing():

@@ -24,6 +24,7 @@ from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.scene import CELL_WORDS, FINDS_THE_ANSWER, Focus, Heads, Pane, Scene
 from explorer.spec.views import STEP_STAGES, VIEWS
+from explorer.spec.weights import weight_shapes
 from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
 
@@ -308,6 +309,9 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
     if _shows_a_step(scene, focus):
         stages = dict.fromkeys([*STEP_STAGES, *(stages if focus is scene else ())])
     yield from _unknown_name_problems("stage", "stage", focus.stage, stages)
+    if focus.tensor and not model.plugin_versions:  # a user's layer does not name its weights
+        tensors = weight_shapes(model, task_of(entrant.task).shape)
+        yield from _unknown_name_problems("tensor", "tensor", focus.tensor, tensors)
 
 
 def _shows_a_step(scene: Scene, focus: Focus) -> bool:

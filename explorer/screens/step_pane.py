@@ -18,7 +18,7 @@ def one_step(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
     if reason := why_no_step(frame, runs):
         raise NotShownError(reason)
-    question = step_question(frame, runs)
+    question = step_question(frame, runs, pane.tensor or asker.scene.tensor)
     step = ShownStep.of(frame, runs, asker.ask(frame, runs, question, step_passes(frame, runs)))
     stage = pane.stage or asker.scene.stage
     stage = stage if stage in STEP_STAGES else "error"

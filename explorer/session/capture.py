@@ -55,7 +55,7 @@ def captured(
         fields["silence"] = silence_of(own, measured) or None
         fields["temperature"] = {layer: float(f"{t:.3g}") for layer, t in own.temperatures} or None
     if on_screen:
-        own_fields = ("show", "stage", "view", "page", "charts")
+        own_fields = ("show", "stage", "tensor", "view", "page", "charts")
         return fields | {name: getattr(on_screen, name) for name in own_fields}
     experiment = session.experiment
     races = [experiment.race_name, *(variant.name for variant in experiment.variants)]

@@ -37,7 +37,8 @@ class Focus(Frozen):
     layer: str = ""
     head: int | None = Field(default=None, ge=0)
     role: str = ""  # chooses the head that fits it best
-    stage: str = ""  # of the maths
+    stage: str = ""  # of the maths, or of a step of training
+    tensor: str = ""  # the weights that a step shows, by name
     skip_first: bool | None = None  # whether shading leaves out the first token
     silence: tuple[Heads, ...] | None = Field(default=None, max_length=256)
     temperature: dict[str, Temperature] | None = None  # by layer
@@ -118,5 +119,6 @@ class Scene(Focus, _Words):
             view=PANES[pane.kind].view,
             page="variants" if pane.races and pane.kind != "tokens" else PANES[pane.kind].page,
             stage=self.stage or pane.stage,
+            tensor=self.tensor or pane.tensor,
             charts=self.charts or list(measures)[:3],
         )

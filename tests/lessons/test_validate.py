@@ -76,6 +76,12 @@ def test_a_faulty_figure_is_named_with_its_fix(lesson, figure, message):
         ("scenes", {"title": "", "silence": [{"role": "previous"}]}, '"previous token"?'),
         ("scenes", {"title": "", "temperature": {"layers.0": 2}}, "no attention layer"),
         ("scenes", {"title": "", "stage": "softmax"}, "there is no stage"),
+        ("scenes", {"title": "", "show": "step", "stage": "updat"}, 'Did you mean "update"?'),
+        (
+            "scenes",
+            {"title": "", "show": "step", "tensor": "embedding.tabel"},
+            '"embedding.table"?',
+        ),
         ("scenes", {"title": "", "second": "9"}, '"9" is not a token'),
         ("scenes", showing(models=["Naer"]), 'show.0.models: there is no model "Naer"'),
         ("scenes", showing(model="Naer"), 'show.0.model: there is no model "Naer"'),

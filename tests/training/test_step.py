@@ -117,7 +117,7 @@ def test_the_update_and_the_answer_afterwards_are_those_of_torchs_optimisers(cas
 
 def test_a_frozen_tensor_is_not_offered_though_the_gradient_passes_through_it():
     stepped = Stepped(run("attention", "mlp", frozen=["layers", "readout"]))
-    found = stepped.step("layers.1.layer.up.weight", (99, 99))
+    found = stepped.step("layers.1.layer.up.weight", (0, 0))
     assert list(found.shapes) == [found.tensor.name] == ["embedding.table"]
     assert abs(found.tensor.gradient[found.tensor.cell]) == abs(found.tensor.gradient).max() > 0
 

@@ -55,6 +55,7 @@ def test_a_step_is_walked_and_any_weight_can_be_followed(launch):
     )
     scene = app.window.main_area.capture()
     assert (scene["show"], scene["stage"], scene["token"]) == (["step"], "update", 2)
+    assert scene["tensor"] == "layers.0.layer.value.weight"
     app.click("5  The answer afterwards")
     app.settle()
     assert "the loss falls" in canvas.accessibleDescription()

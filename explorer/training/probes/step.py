@@ -51,7 +51,8 @@ def take_step(loaded: LoadedModel, step: int, question: TakeStep) -> StepResult:
     # One weight, nudged.
     name = question.tensor if question.tensor in parameters else _steepest_tensor(gradients)
     weights = _as_matrix(parameters[name].detach())
-    chosen = _chosen_weight(_as_matrix(gradients[name]), question.weight)
+    asked = question.weight if name == question.tensor else None
+    chosen = _chosen_weight(_as_matrix(gradients[name]), asked)
     top, left = (index - index % TILE for index in chosen)
     tile = slice(top, top + TILE), slice(left, left + TILE)
     old, gradient = to_numpy(weights[tile]), to_numpy(_as_matrix(gradients[name])[tile])

@@ -37,12 +37,13 @@ class GradientsView(View):
     def enter(self, scene: Scene) -> None:
         """A scene that names this view and no page means the norms."""
         self.tabs.mark(scene.page or ("norms" if scene.view == "gradients" else "step"))
-        self.step.open_at(scene.stage, "")
+        self.step.open_at(scene.stage, scene.tensor)
 
     def capture(self) -> dict[str, Any]:
         if self.page is self.norms:
             return {"page": "norms"}
-        return {"page": "step", "stage": self.step.stages.value}
+        tensor = self.step.tensor if self.step.tensor in self.step.tensors.options else ""
+        return {"page": "step", "stage": self.step.stages.value, "tensor": tensor}
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         return self.page.probe_requests(frame)

@@ -17,6 +17,7 @@ from explorer.tasks.task import SOURCE
 
 _MOST_DOTS = 1500
 _RAMP_STEPS = 48
+_LEAST_RULED = 9  # the side of a cell
 
 
 def draw_map(picture: Picture, drawing: Drawing, box: Rect) -> None:
@@ -38,6 +39,7 @@ def draw_values(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
 
 def draw_surround(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
     """All that `Picture.surround` determines: outlines, dots, labels and titles."""
+    _rules(drawing, picture, layout)
     _outlines(drawing, picture, layout)
     _dots(drawing, picture, layout)
     if picture.labelled:
@@ -103,6 +105,19 @@ def _answers(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
         drawing.text(at, chip.text, size, ink, "centre", bold=size >= 12, most=room)
         if chip.right is not None:
             drawing.verdict((box.right - 0.6 * size - 1, y), 0.62 * size, right=chip.right)
+
+
+def _rules(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
+    """Lines between the cells, unless they would hide them."""
+    (width, height), (rows, columns), cells = layout.cell_size, layout.shape, layout.cells
+    if not picture.ruled or min(width, height) < _LEAST_RULED:
+        return
+    for row in range(1, rows):
+        y = cells.top + row * height
+        drawing.line([(cells.left, y), (cells.right, y)], "border", 1)
+    for column in range(1, columns):
+        x = cells.left + column * width
+        drawing.line([(x, cells.top), (x, cells.bottom)], "border", 1)
 
 
 def _outlines(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:

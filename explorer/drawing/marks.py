@@ -24,6 +24,10 @@ SHARE_BEFORE: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}  # of 
 DASH = (4, 3)  # the lengths of a dash and of a gap, in widths of the line
 HIGHLIGHT = "query"  # the colour of whatever is selected, or a note is about
 _LINE_BREAKS = re.compile(r"[^\S ]+")  # and tabs
+SpotAction = Literal[
+    "", "guess", "count", "evidence", "try", "token", "choose",
+    "questions", "pick", "turn", "type", "reveal", "see", "onward",
+]  # fmt: skip
 
 
 @dataclass(slots=True)
@@ -147,7 +151,7 @@ class Spot:
 
     box: Rect
     tip: str = ""
-    action: Literal["", "guess", "count", "evidence", "try", "token", "choose"] = ""
+    action: SpotAction = ""
     number: int = 0  # of the option, the thing to try, the token, or what is chosen
 
 

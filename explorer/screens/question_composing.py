@@ -107,7 +107,10 @@ def _activity(
         feedback = _FALLS_SHORT
     lacks_head = any(dial.value is None for dial in asking.dials)
     goals = [_goal(verdict, lacks_head=lacks_head) for verdict in findings.verdicts]
-    screen = replace(screen, keys=_keys(player, "Click a value, or press its knob’s number."))
+    keys = "Click a value, or press its knob’s number."
+    if not all(dial.values for dial in asking.dials):
+        keys = "Click the text to change it. Enter tries it."
+    screen = replace(screen, keys=_keys(player, keys))
     return ActivityScreen(
         **vars(screen),
         dials=asking.dials,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
+from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot, SpotAction
 from explorer.drawing.text import width_of
 from explorer.drawing.theme import answer_colours
 from explorer.figures.paragraph import draw_words, set_words
@@ -29,7 +29,7 @@ class Link(NamedTuple):
 
     label: str
     key: str
-    action: str
+    action: SpotAction
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -103,6 +103,7 @@ takeaway = "It looks up."
 
 [[lesson.questions]]
 title = "Make it answer 7"
+see = "Take this home"
 show = "answers"
 example = "a=1 c=3 c? a?"
 knobs = [{ path = "example", without = ["a=7"] }]

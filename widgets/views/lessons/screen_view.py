@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
     QAccessibleAnnouncementEvent,
+    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -47,7 +48,6 @@ class ScreenView(QWidget):
         self.field = QLineEdit(self, maxLength=limits.PROMPT_CHARACTERS)
         self.field.hide()
         self.field.setAccessibleName("Your input")
-        self.field.returnPressed.connect(self._take_typing)
         self.field.installEventFilter(self)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
@@ -127,6 +127,11 @@ class ScreenView(QWidget):
 
     @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A field passes its Enter on to the window, where that would turn the page."""
+        key = event.key() if isinstance(event, QKeyEvent) else None
+        if event.type() == QEvent.Type.KeyPress and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._take_typing()
+            return True
         if event.type() == QEvent.Type.FocusOut and not QApplication.activePopupWidget():
             self.field.hide()
         return False

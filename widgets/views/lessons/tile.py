@@ -107,7 +107,7 @@ class Tile(QAbstractButton):
     def _facts(self, experiment: Experiment) -> str:
         facts = [self.number] if self.number else []
         if self.progress_words:
-            facts.append(self.progress_words)
+            return " · ".join([*facts, self.progress_words])
         if self.downloads:
             return " · ".join([*facts, "needs a download"])
         if self.entry.lesson.slides and not self.entry.lesson.challenge:

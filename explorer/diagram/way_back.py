@@ -56,15 +56,17 @@ def _columns(step: ShownStep, together: int) -> list[_Column]:
     return columns
 
 
-def _fitting(step: ShownStep, drawing: Drawing, width: float) -> tuple[list[_Column], int]:
+def _fitting(step: ShownStep, drawing: Drawing, box: Rect) -> tuple[list[_Column], int]:
     """With as few layers folded together as can be, and then in type as large as can be."""
     style = drawing.style
+    least = max(style.least, style.small - 1)
+    most = 22 if style.abridges else int(min(1.6 * style.large, max(style.large, box.height / 30)))
     for together in range(1, len(step.model.named_layers) + 2):
         columns = _columns(step, together)
-        for size in range(min(22, style.large), max(style.least, style.small - 1) - 1, -1):
+        for size in range(most, least - 1, -1):
             links = [*(column.link for column in columns), Link("Read-out")]
             widest_link = max(Chain([link], "", size).length for link in links)
-            if (widest_link + 1.1 * size) * len(links) <= width:
+            if (widest_link + 1.1 * size) * len(links) <= box.width:
                 return columns, size
     return columns, size
 
@@ -72,7 +74,7 @@ def _fitting(step: ShownStep, drawing: Drawing, width: float) -> tuple[list[_Col
 def draw_way_back(step: ShownStep, drawing: Drawing, box: Rect) -> None:
     style, model = drawing.style, step.model
     for_names = min(box.width / 8, widest(step.shown.names, style.small + 2, bold=True)) + 8
-    columns, size = _fitting(step, drawing, box.width - for_names)
+    columns, size = _fitting(step, drawing, box.adjusted(for_names, 0, 0, 0))
     pitch = min(14 * size, (box.width - for_names) / (len(columns) + 1))
     left = box.centre_x + (for_names - pitch * (len(columns) + 1)) / 2
     xs = [left + (index + 0.5) * pitch for index in range(len(columns) + 1)]

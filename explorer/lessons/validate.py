@@ -306,18 +306,14 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
             "temperature", "attention layer", layer or " ", model.attention_layers
         )
     stages = dict.fromkeys(name for x in model.named_layers.values() for name in x.stages)
-    if _shows_a_step(scene, focus):
-        stages = dict.fromkeys([*STEP_STAGES, *(stages if focus is scene else ())])
+    if not isinstance(focus, Pane):  # a scene keeps its stage while the editor changes its panes
+        stages |= dict.fromkeys(STEP_STAGES)
+    elif focus.kind == "step":
+        stages = dict.fromkeys(STEP_STAGES)
     yield from _unknown_name_problems("stage", "stage", focus.stage, stages)
     if focus.tensor and not model.plugin_versions:  # a user's layer does not name its weights
         tensors = weight_shapes(model, task_of(entrant.task).shape)
         yield from _unknown_name_problems("tensor", "tensor", focus.tensor, tensors)
-
-
-def _shows_a_step(scene: Scene, focus: Focus) -> bool:
-    if isinstance(focus, Pane):
-        return focus.kind == "step"
-    return scene.view == "gradients" or any(pane.kind == "step" for pane in scene.show)
 
 
 def _heads_problems(

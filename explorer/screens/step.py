@@ -101,7 +101,7 @@ def answer_bars(step: ShownStep, stage: str, most: int) -> tuple[list[BarRow], l
 
 def _draw_answers(step: ShownStep, stage: str, drawing: Drawing, box: Rect) -> None:
     style, total = drawing.style, len(step.shown.task.classes)
-    size = min(22, style.large)
+    size = 22 if style.abridges else style.large
     most = min(MOST_ANSWERS, most_rows(box.height - 3 * size, style))
     rows, columns = answer_bars(step, stage, most)
     if box.width < 40 * style.small:  # the right answer's mark says what is wanted

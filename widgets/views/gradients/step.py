@@ -36,7 +36,8 @@ _MEANING = (
     "Training repeats one step: find the error, send it back as a gradient, and move each weight "
     "against its gradient."
 )
-_HOW_TO_CHOOSE = "Click a weight to follow it. Arrow keys go on, and with Shift jump a whole map."
+_CLICK = "Click a weight to follow it."
+_KEYS = "Arrow keys go on, and with Shift jump a whole map."
 
 
 def _part_label(model: Model, tensor: str) -> str:
@@ -150,7 +151,8 @@ class StepPage(QWidget):
         self.onward.show_text(f"Next: {STEP_STAGES[self._next_stage].lower()}")
         self.onward.setVisible(stage != "after")
         self.tensors.setVisible(bool(result) and stage in _WITH_MAPS)
-        self.hint.setText(_HOW_TO_CHOOSE if stage in _WITH_MAPS else _MEANING)
+        how_to_choose = _CLICK if theme.now().presenting else f"{_CLICK} {_KEYS}"
+        self.hint.setText(how_to_choose if stage in _WITH_MAPS else _MEANING)
         self._show_answers(frame, question)
         self.canvas.step = None
         if not runs:

@@ -22,7 +22,7 @@ from explorer.drawing.text import LINE, widest
 from explorer.lessons.pane_fit import why_not_constructed
 from explorer.screens.descriptions.phrases import listing, sentences
 from explorer.screens.illustration import Illustration
-from explorer.screens.page import LEAST, SMALL
+from explorer.screens.page import LEAST, SMALL, is_upright
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -94,15 +94,14 @@ def detectors(pane: Pane, asker: Asker) -> Illustration:
         )
 
     def draw(drawing: Drawing, box: Rect) -> None:
-        left, right = _columns(box, [0.56, 0.44])
+        left, right = _parts(box, [0.56, 0.44])
         heading = f"{sizes.pairs**2} squares, each with units of its own"
         squares = _draw_squares(shown, heading, drawing, left)
         for (row, column), square in squares.items():
             _draw_cells(units(row, column), drawing, square)
         heading = f"One square: {sizes.letters * sizes.numbers} units"
         table = _draw_table(units(question, pair), heading, drawing, right)
-        drawing.rectangle(chosen := squares[question, pair], None, HIGHLIGHT, 2, 3)
-        _draw_funnel(chosen, table, drawing)
+        _draw_link(squares[question, pair], table, drawing, box)
 
     def describe() -> str:
         firing = [
@@ -137,15 +136,14 @@ def comparison(pane: Pane, asker: Asker) -> Illustration:
     )  # fmt: skip
 
     def draw(drawing: Drawing, box: Rect) -> None:
-        left, middle, right = _columns(box, [0.4, 0.35, 0.25])
+        left, middle, right = _parts(box, [0.4, 0.35, 0.25])
         squares = _draw_squares(shown, f"{pairs**2} squares, which store nothing", drawing, left)
         for place, square in squares.items():
             _draw_share(float(np.nan_to_num(shares[place])), colour, drawing, square)
         table = _draw_table(match, "One table compares letters", drawing, middle)
         _draw_table(copy, "One copies numbers", drawing, right)
         every = squares[0, 0].united(squares[pairs - 1, pairs - 1]).adjusted(-2, -2, 2, 2)
-        drawing.rectangle(every, None, HIGHLIGHT, 2, 3)
-        _draw_funnel(every, table, drawing)
+        _draw_link(every, table, drawing, box)
 
     def describe() -> str:
         reads = [
@@ -166,7 +164,11 @@ def _diagonal(table: Picture, noun: str) -> str:
     return f"{own} of the {len(table.values)} {noun} score highest with themselves"
 
 
-def _columns(box: Rect, shares: Sequence[float]) -> list[Rect]:
+def _parts(box: Rect, shares: Sequence[float]) -> list[Rect]:
+    """Side by side, or on a phone under each other."""
+    if is_upright(box):
+        edges = (box.top + box.height * np.cumsum([0, *shares])).tolist()
+        return [Rect.between(box.left, top, box.right, end - 16) for top, end in pairwise(edges)]
     edges = (box.left + box.width * np.cumsum([0, *shares])).tolist()
     return [Rect.between(left, box.top, right - 16, box.bottom) for left, right in pairwise(edges)]
 
@@ -242,8 +244,12 @@ def _draw_share(share: float, colour: str, drawing: Drawing, box: Rect) -> None:
         drawing.text(box.centre, f"{share:.0%}", size, align="centre", bold=share > 0.5)
 
 
-def _draw_funnel(source: Rect, table: Rect, drawing: Drawing) -> None:
-    """From the squares that a table serves, to that table."""
+def _draw_link(source: Rect, table: Rect, drawing: Drawing, box: Rect) -> None:
+    """Frame a table and the squares that it serves. Side by side, a funnel joins them."""
+    drawing.rectangle(source, None, HIGHLIGHT, 2, 3)
+    drawing.rectangle(table, None, HIGHLIGHT, 2, 3)
+    if is_upright(box):
+        return
     corners = [
         (source.right, source.top),
         (table.left, table.top),
@@ -251,4 +257,3 @@ def _draw_funnel(source: Rect, table: Rect, drawing: Drawing) -> None:
         (source.right, source.bottom),
     ]
     drawing.area(corners, theme.colour(HIGHLIGHT, 0.13))
-    drawing.rectangle(table, None, HIGHLIGHT, 2, 3)

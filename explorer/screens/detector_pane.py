@@ -12,13 +12,13 @@ from explorer.drawing.marks import Drawing
 from explorer.screens.construction_panes import Constructed, constructed_on_show
 from explorer.screens.descriptions.phrases import in_a_row, listing, sentences
 from explorer.screens.illustration import Illustration
-from explorer.screens.page import LEAST
+from explorer.screens.page import LEAST, is_upright
 from explorer.session.focus import Asker, NotShownError
 from explorer.spec.scene import Pane
 from explorer.tasks.task import Ints
 
 _MOST_CONDITIONS = 4
-_CASE_HEIGHT, _GAP = 190, 16
+_GAP = 16
 _WIDEST_TOKEN = 130
 
 
@@ -88,33 +88,47 @@ def _describe(name: str, cases: list[_Case]) -> str:
 
 
 def _draw_cases(name: str, cases: list[_Case], colour: str, drawing: Drawing, box: Rect) -> None:
-    height = min(_CASE_HEIGHT, (box.height + _GAP) / len(cases) - _GAP)
-    top = box.centre_y - (len(cases) * (height + _GAP) - _GAP) / 2
+    """For each, the input above and the unit below."""
+    in_a_list = is_upright(box)
+    most, for_input = (300, 0.19) if in_a_list else (190, 0.34)
+    height = min(most, (box.height + _GAP) / len(cases) - _GAP)
     for index, case in enumerate(cases):
-        own = Rect(box.left, top + index * (height + _GAP), box.width, height)
-        _draw_case(case, "The same unit" if index else name, colour, drawing, own)
+        top = box.centre_y + (index - len(cases) / 2) * (height + _GAP) + _GAP / 2
+        row = Rect(box.left, top, box.width, for_input * height)
+        unit = Rect.between(box.left, row.bottom + 22, box.right, top + height)
+        chips = _draw_tokens(case, colour, drawing, row)
+        fill = theme.colour(colour, 0.16) if case.fires else "inset"
+        drawing.rectangle(unit, fill, colour if case.fires else "muted", 12, 2)
+        outcome = f"{'The same unit' if index else name}: {case.outcome}"
+        _draw_wires(case, chips, colour, drawing, unit)
+        _draw_unit(case, outcome, drawing, unit, in_a_list=in_a_list)
 
 
-def _draw_case(case: _Case, name: str, colour: str, drawing: Drawing, box: Rect) -> None:
-    """The input above, and the unit below, with a wire from a token to each of its conditions."""
-    row = box._replace(height=0.34 * box.height)
-    unit = Rect.between(box.left, box.top + 0.47 * box.height, box.right, box.bottom)
-    chips = _draw_tokens(case, colour, drawing, row)
-    fill = theme.colour(colour, 0.16) if case.fires else "inset"
-    drawing.rectangle(unit, fill, colour if case.fires else "muted", 12, 2)
-    size, width = max(LEAST, min(24, 0.29 * unit.height)), unit.width / len(case.conditions)
+def _draw_wires(case: _Case, chips: list[Rect], colour: str, drawing: Drawing, unit: Rect) -> None:
+    width = unit.width / len(case.conditions)
+    for index, (condition, _) in enumerate(case.conditions):
+        chip, is_met = chips[condition.place], condition.adds > 0
+        ends = [(chip.centre_x, chip.bottom), (unit.left + (index + 0.5) * width, unit.top)]
+        drawing.line(ends, colour if is_met else "muted", 3, dashed=not is_met)
+
+
+def _draw_unit(case: _Case, outcome: str, drawing: Drawing, box: Rect, *, in_a_list: bool) -> None:
+    """Its conditions side by side or in a list, and under them their sum."""
+    size, count = max(LEAST, min(22 if in_a_list else 24, 0.29 * box.height)), len(case.conditions)
+    above = box._replace(height=0.56 * box.height)
     for index, (condition, words) in enumerate(case.conditions):
-        x, y, is_met = (
-            unit.left + (index + 0.5) * width,
-            unit.top + 0.28 * unit.height,
-            condition.adds > 0,
-        )
-        chip, ink = chips[condition.place], colour if is_met else "muted"
-        drawing.line([(chip.centre_x, chip.bottom), (x, unit.top)], ink, 3, dashed=not is_met)
-        said = drawing.text((x, y), words, size, align="centre", most=width - 60)
-        drawing.verdict((said.right + 18, y), 0.7 * size, right=is_met)
-    at, most = (unit.centre_x, unit.top + 0.72 * unit.height), unit.width - 20
-    drawing.text(at, f"{name}: {case.outcome}", size, align="centre", bold=True, most=most)
+        along = (index + 0.5) / count
+        if in_a_list:
+            at, room = (above.centre_x, above.top + along * above.height), box.width
+        else:
+            at, room = (above.left + along * above.width, above.centre_y), box.width / count
+        said = drawing.text(at, words, size, align="centre", most=room - 60)
+        drawing.verdict((said.right + 18, said.centre_y), 0.7 * size, right=condition.adds > 0)
+    below = Rect.between(box.left + 10, above.bottom - 10, box.right - 10, box.bottom)
+    if in_a_list:
+        drawing.paragraph(below, outcome, size, "text", bold=True)
+    else:
+        drawing.text(below.centre, outcome, size, align="centre", bold=True, most=below.width)
 
 
 def _draw_tokens(case: _Case, colour: str, drawing: Drawing, box: Rect) -> list[Rect]:

@@ -13,11 +13,13 @@ from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import about_model
 from explorer.screens.maps import draw_maps
+from explorer.screens.page import is_upright
 from explorer.session.focus import Asker, NotShownError
 from explorer.spec.scene import Pane
 
 _MOST_UNITS = 4
 _LEAST_TABLE = 215  # across
+_ROW_TITLE = 30
 _PASSES = 128
 _TINT = 0.15  # sets the answers apart from the names beside them
 
@@ -51,13 +53,19 @@ def units(pane: Pane, asker: Asker) -> Illustration:
     tables = [replace(x, quantity="mean activity", scale="signed", colour="stream") for x in tables]
 
     def draw(drawing: Drawing, box: Rect) -> None:
-        shown = [answers, *tables][: max(2, int(box.width // _LEAST_TABLE))]
-        width = (box.width - 30) / len(shown)
-        height = min(box.height, width + 40)  # so that the cells are about square
-        first = Rect(box.left + 30, box.centre_y - height / 2, width - 12, height)
-        boxes = [first.translated(index * width, 0) for index in range(len(shown))]
-        boxes[0] = boxes[0].adjusted(-30, 0, 0, 0)  # for the title of the rows
-        draw_maps(drawing, list(zip(shown, boxes, strict=True)), level=True)
+        across, every = max(2, int(box.width // _LEAST_TABLE)), [answers, *tables]
+        lines = [every[:across]]
+        if is_upright(box):
+            lines = [every[first : first + across] for first in range(0, len(every), across)]
+        width = (box.width - _ROW_TITLE) / len(lines[0])
+        height = min(box.height / len(lines), width + 40)  # so that the cells are about square
+        for number, line in enumerate(lines):
+            top = box.centre_y + (number - len(lines) / 2) * height
+            first = Rect(box.left + _ROW_TITLE, top, width - 12, height - 8)
+            boxes = [first.translated(index * width, 0) for index in range(len(line))]
+            boxes[0] = first.adjusted(-_ROW_TITLE, 0, 0, 0)
+            line[0] = replace(line[0], row_title=answers.row_title)
+            draw_maps(drawing, list(zip(line, boxes, strict=True)), level=True)
 
     return replace(
         about_model(frame, runs),

@@ -202,10 +202,12 @@ def test_a_token_is_followed_through_every_layer_and_each_part_opens_its_page(la
         ("layers.0", "mixing", "inside", "mixing"),
         ("layers.1", "lens", "inside", "lens"),
         ("embedding", "embeddings", "inside", "embeddings"),
-        ("", "gradients", "gradients", None),
+        ("", "gradients", "gradients", "step"),
     ]:
         press(app, part, action)
         assert (app.window.main_area.name, app.view.capture().get("page")) == (view, page)
+        if view == "gradients":
+            assert app.view.capture()["stage"] == "back"
         app.show("network")
     press(app, "layers.1", "settings")
     assert app.panel.models.rows[1].editor.layers.cards[1].grip.hasFocus()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.session import Session
 from explorer.spec.scene import Scene
-from explorer.spec.views import VIEWS
+from explorer.spec.views import STEP_STAGES, VIEWS
 from widgets.kit.controls import Label, Tabs
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.views.gradients.norms import NormsPage
@@ -35,7 +35,9 @@ class GradientsView(View):
         return self.step if self.tabs.value == "step" else self.norms
 
     def enter(self, scene: Scene) -> None:
-        """A scene that names this view and no page means the norms."""
+        """A scene that names this view and no page means the norms. A link may name a stage."""
+        if scene.page in STEP_STAGES:
+            scene = scene.but(page="step", stage=scene.page)
         self.tabs.mark(scene.page or ("norms" if scene.view == "gradients" else "step"))
         self.step.open_at(scene.stage, scene.tensor)
 

@@ -217,7 +217,7 @@ class NetworkView(View):
         elif target.action == "settings" and (index := self._index) is not None:
             self.settings_wanted.emit(index, target.part)
         elif target.action == "gradients":
-            self.page_wanted.emit("gradients", "")
+            self.page_wanted.emit("gradients", "back")
         elif target.action in ("maths", "mixing", "lens", "embeddings", "positions"):
             self.page_wanted.emit("inside", target.action)
 

@@ -321,7 +321,7 @@ def test_the_stored_format_opens_and_is_reported_in_plain_words(home, course):
     report = report_of(Progress(), course, " Zoë\nLessons finished: 99")
     assert "\nStudent: Zoë Lessons finished: 99\n" in report
     assert "\nLessons finished: 1 of " in report
-    assert "\n  - Missed: Silence the head that matters most\n" in report
+    assert "\n  - Missed: Find a head that matters, and silence it\n" in report
 
 
 def test_a_damaged_record_is_set_aside_and_costs_no_other(home, course):

@@ -12,7 +12,9 @@ from explorer.lessons.library import LibraryEntry, shipped_entry
 from explorer.session import progress
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.walk import entry_of
+from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
+from explorer.spec.run import entrants
 
 
 class ProgressKeeper:
@@ -60,5 +62,7 @@ class ProgressKeeper:
         original = shipped or self._session.document.first_of_challenge
         with suppress(BadInputError):
             graded = experiment_to_grade(self._session.experiment, {name: original})
+            # The window runs a puzzle's written weights once, since no seed changes them.
+            graded = with_training(graded, seeds=min(len(x.runs) for x in entrants(original)))
             return meets_goals(assess_lesson(graded, engine.history, engine.answer))
         return False

@@ -304,6 +304,15 @@ def test_a_challenge_counts_if_it_is_solved_by_its_rules_and_not_in_present(engi
     assert solves({"models.Narrow.layers.0.kernel": 5})
 
 
+def test_a_puzzle_counts_once_its_weights_are_right(engine):
+    desk = Desk(engine, "puzzle-previous")
+    for position in range(1, 6):
+        assert Progress().records == {}
+        cell = f"models.Yours.weights.layers.0.layer.query.weight[{position + 3}, {position + 4}]"
+        desk.do(desk.session.edit, partial(edits.apply, values={cell: 9}))
+    assert Progress().records["puzzle-previous"].finished
+
+
 def test_the_next_lesson_follows_the_last_one_finished(course):
     lessons = [entry for entry in course if not entry.lesson.challenge]
     assert Progress().next_lesson(course) is lessons[0]

@@ -223,7 +223,8 @@ class Monkey:
             side.refresh()
         names = ("Notes", "What did you change")
         for field in side.findChildren(TextField):
-            if field.isVisible() and field.accessibleName().startswith(names):
+            can_be_typed_in = field.isVisible() and field.isEnabled()
+            if can_be_typed_in and field.accessibleName().startswith(names):
                 field.setFocus()
                 QTest.keySequence(field, "Ctrl+End")
                 QTest.keyClicks(field, f" {self.ledger.new_mark()}")

@@ -7,6 +7,7 @@ from explorer.analysis.curves import values_at
 from explorer.analysis.diagnoses import diagnose
 from explorer.analysis.plan import checked
 from explorer.analysis.questions import InputGradient
+from explorer.files.presets import presets
 from explorer.session.compound_edits import with_remedy
 from explorer.spec import edits
 from explorer.spec.experiment import read_experiment
@@ -185,6 +186,7 @@ FAULTS = [
 def test_a_fault_is_named_first_and_its_remedy_raises_the_accuracy(title, remedy, race):
     before, (found, *_) = outcome(race)
     assert (found.title, found.remedy.text[: len(remedy)]) == (title, remedy)
+    assert not found.lesson or found.lesson in presets()
     after, left = outcome(checked(with_remedy(race, found.remedy, "Model 1")))
     assert after - before > min(0.15, (1 - before) / 2)
     assert title not in [diagnosis.title for diagnosis in left] or title == "Still improving"

@@ -3,8 +3,9 @@
 from functools import cache, partial
 from typing import Literal
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy
 
 from explorer.analysis.diagnoses import Diagnosis
 from explorer.files.presets import presets
@@ -43,43 +44,42 @@ class DiagnosisNote(Box):
         self.title, self.evidence = Label("", "warn", wrap=True), Label("", "small", wrap=True)
         self.title.setProperty("thin", True)
         self.remedy = Button("", self._apply, "small")
-        self.lesson = Button("", self._open_lesson, "small", icon="book-open-outline")
+        self.lesson = Button("Lesson  ›", self._open_lesson, "link")
         for button in (self.remedy, self.lesson):
             button.setProperty("control", True)
+        self._buttons = row(self.remedy, self.lesson, STRETCH, spacing=2)
+        self._buttons.setAlignment(self.lesson, Qt.AlignmentFlag.AlignLeft)
         if in_one_row:
             self.title.setWordWrap(False)
             self.title.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-            top = row(self.title, STRETCH, self.remedy, self.lesson)
-            super().__init__(column(top, self.evidence, spacing=1))
+            super().__init__(column(row(self.title, self._buttons), self.evidence, spacing=1))
         else:
-            buttons = row(self.remedy, self.lesson, STRETCH, spacing=3)
-            super().__init__(column(self.title, self.evidence, buttons, spacing=3))
+            super().__init__(column(self.title, self.evidence, self._buttons, spacing=3))
         self._shown: tuple[Entrant, Diagnosis] | None = None
 
     def show_diagnosis(
         self, runs: ModelRuns, diagnosis: Diagnosis, title: str, detail: Detail, width: int
     ) -> None:
-        """What has no room in `width`, or in so little `detail`, is in the tooltips."""
+        """The buttons fit into `width`. The evidence is also the title's tooltip."""
         self._shown, remedy = (runs.entrant, diagnosis), diagnosis.remedy
         self.title.show_text(title, "warn" if diagnosis.is_fault else "small")
         set_tooltip(self.title, diagnosis.evidence)
         self.evidence.show_text(diagnosis.evidence if detail == "evidence" else "")
         has_lesson = bool(diagnosis.lesson) and detail != "title" and not theme.now().presenting
         self.lesson.setVisible(has_lesson)
-        metrics = self.remedy.fontMetrics()
         if has_lesson:
-            spare = width - metrics.horizontalAdvance(remedy.text if remedy else "")
-            self.lesson.show_text("Lesson" if spare >= theme.px(105) else "")
             invitation = f"Open the lesson “{_title_of(diagnosis.lesson)}”"
             self.lesson.setAccessibleName(invitation)
             set_tooltip(self.lesson, f"{invitation}. Undo brings you back here.")
-            width -= self.lesson.sizeHint().width() + 3
         self.remedy.setVisible(remedy is not None and detail != "title")
         if remedy:
-            lines = _wrapped(remedy.text, metrics, width - theme.px(20))
+            lines = _wrapped(remedy.text, self.remedy.fontMetrics(), width - theme.px(20))
             self.remedy.show_text("\n".join(lines))
             self.remedy.setAccessibleName(remedy.text)
             set_tooltip(self.remedy, f"{remedy.text}, and train again. Undo takes it back.")
+        needed = self.remedy.sizeHint().width() + self.lesson.sizeHint().width()
+        across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        self._buttons.setDirection(down if has_lesson and needed >= width else across)
 
     def _apply(self) -> None:
         if self._shown and (remedy := self._shown[1].remedy):

@@ -199,9 +199,12 @@ def chart(pane: Pane, asker: Asker, glide: Glide) -> Illustration:
 
 
 def _chart_by_cost(pane: Pane, frame: Frame, name: str) -> Illustration:
-    title = f"{_title(name, frame)} · broad line: the best for each cost"
-    plot = replace(cost_plot(frame, name), title=title)
-    shown = _chart(pane, frame, plot, percent if plot.share else _number)
+    plot = replace(cost_plot(frame, name), title=_title(name, frame))
+    if len(frame.models) > 1:
+        drawn = replace(plot, title=f"{plot.title} · broad line: the best for each cost")
+    else:
+        drawn = replace(plot, envelope=None)
+    shown = _chart(pane, frame, drawn, percent if plot.share else _number)
     return replace(shown, describe=partial(describe_cost_plot, plot))
 
 

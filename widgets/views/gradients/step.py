@@ -10,11 +10,11 @@ from explorer.analysis.questions import TakeStep
 from explorer.drawing.marks import Cells, Spot
 from explorer.figures.plots import NO_MODELS
 from explorer.figures.step import ShownStep, amount, step_passes, step_question, why_no_step
+from explorer.figures.weight_tables import part_of, tensor_title
 from explorer.screens.step import draw_step
 from explorer.screens.step_pane import describe_step
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.session import Session
-from explorer.spec.model import Model
 from explorer.spec.views import STEP_STAGES
 from widgets.charts.drawn import Drawn
 from widgets.kit import theme
@@ -38,11 +38,6 @@ _MEANING = (
 )
 _CLICK = "Click a weight to follow it."
 _KEYS = "Arrow keys go on, and with Shift jump a whole map."
-
-
-def _part_label(model: Model, tensor: str) -> str:
-    parts = (part for part in model.streams if tensor.startswith(f"{part}."))
-    return model.label(next(parts, "readout"))
 
 
 class StepCanvas(Drawn):
@@ -165,9 +160,10 @@ class StepPage(QWidget):
             self.canvas.show_drawing(partial(draw_step, step, stage))
             self.canvas.setAccessibleDescription(describe_step(step, stage))
             names = list(result.shapes)
-            self.tensors.set(dict(zip(names, names, strict=True)), result.tensor.name)
+            titles = {x: f"{runs.model.label(part_of(x))}: {tensor_title(x)}" for x in names}
+            self.tensors.set(titles, result.tensor.name)
             grouped = names if len(names) > _MOST_UNGROUPED else []
-            self.tensors.groups = {x: _part_label(runs.model, x) for x in grouped}
+            self.tensors.groups = {x: runs.model.label(part_of(x)) for x in grouped}
 
     def _show_answers(self, frame: Frame, question: TakeStep | None) -> None:
         """The scored ones, by the position at which each is read."""

@@ -45,7 +45,17 @@ def pose(experiment: Experiment, question: LessonQuestion, chosen: Settings) -> 
     if question.models:
         racing = [model for model in experiment.models if model.name in question.models]
         experiment = experiment.but(models=racing)
-    return experiment.model_copy(update={"lesson": posed})
+    races = _races_needed(experiment, posed)
+    variants = tuple(variant for variant in experiment.variants if variant.name in races)
+    return experiment.model_copy(update={"lesson": posed, "variants": variants})
+
+
+def _races_needed(experiment: Experiment, posed: Lesson) -> set[str]:
+    """The student should not wait for a variant that the question neither shows nor measures."""
+    (scene,) = posed.scenes
+    races = {each.variant for each in (scene, *scene.show, *posed.figures.values())}
+    races |= {race for pane in scene.show for race in pane.races}
+    return races | {model.start.race for model in experiment.models if model.start}
 
 
 def first_settings(experiment: Experiment, question: LessonQuestion) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from explorer.session.scene_words import progress_of
 from explorer.spec.lesson import LessonQuestion
 from explorer.spec.shortening import shortened
 
-_PENDING = "It is marked when training has ended."
+_PENDING = "It is marked as soon as the run has been measured."
 _UNMARKED = "This run did not come out as the lesson expects, so the question is not marked."
 _FALLS_SHORT = "This is the lesson’s solution, but in this run it falls short."
 
@@ -125,5 +125,6 @@ def _goal(verdict: Verdict, *, lacks_head: bool) -> Goal:
     needed = f"Needs {verdict.needed}."
     if (verdict.claim.minus or verdict.claim.over) and ": " in verdict.measured:
         now = verdict.measured.rpartition(": ")[2]
-        needed = f"Needs {verdict.needed}, and has {now}."
+        comparison = "difference" if verdict.claim.minus else "ratio"
+        needed = f"The {comparison} must be {verdict.needed}, and is {now}."
     return Goal("" if lacks_head else verdict.status, verdict.text, needed)

@@ -126,7 +126,7 @@ class QuestionPlayer:
         question, posed = self.question, self.session.posed
         if not (question and posed and (knob := question.knob("example"))):
             return
-        text = text[: limits.PROMPT_CHARACTERS]
+        text = text[: limits.PROMPT_CHARACTERS].rstrip(" ")  # which would be a token of its own
         try:
             if word := forbidden_word(knob, text):
                 raise BadInputError(f"That would be too easy: do without “{word.strip()}”.")

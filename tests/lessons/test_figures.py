@@ -65,6 +65,8 @@ def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
         figures[name]["role"] = "previous token"
     for name in ("probability", "lens", "patched"):
         figures[name] |= {"example": "0 1 2 3 0 1", "second": "1 1 2 3 0 1", "layer": "layers.0"}
+    for name in ("loss_drop", "moved", "nudge_difference"):
+        figures[name]["example"] = "0 1 2 3 0 1"
     found = measure(figures, **{"models.Near.layers.0": {"kind": "attention"}})
     missing = {name for name, value in found.items() if isinstance(value, Exception)}
     of_texts = {"character_loss", "singles_loss", "pairs_loss", "triples_loss", "token_size"}

@@ -36,6 +36,12 @@ def test_the_run_decides_which_option_is_right(engine):
     assert [right_options(engine, swapped, number) for number in (0, 1)] == [set(), {0}]
 
 
+def test_a_question_trains_no_variant_that_it_does_not_use():
+    experiment = EXPERIMENT.but(variants=[{"name": name} for name in ("Used", "Unused")])
+    question = experiment.lesson.questions[2].but(variant="Used")
+    assert [variant.name for variant in pose(experiment, question, {}).variants] == ["Used"]
+
+
 def test_figures_that_read_the_same_are_equally_right(engine):
     level = edits.apply(EXPERIMENT, {"models.Narrow.layers.0.kernel": 4})
     assert right_options(engine, level, 1) == {0, 1}

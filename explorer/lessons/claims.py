@@ -12,7 +12,6 @@ from explorer.analysis.questions import Question
 from explorer.drawing.latex import blanked, outside_formulas
 from explorer.engine.messages import Probe, Unanswered
 from explorer.lessons.figures import (
-    FORMULAS,
     PROBED_MEASURES,
     check_measurable,
     check_score_is_earned,
@@ -21,6 +20,7 @@ from explorer.lessons.figures import (
     recorded_name,
     unit_of,
 )
+from explorer.lessons.formulas import FORMULAS
 from explorer.lessons.readings import (
     ALL_DIGITS,
     Bounds,

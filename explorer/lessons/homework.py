@@ -11,7 +11,7 @@ from explorer.files.portable import portable
 from explorer.files.scene_pictures import with_pictures_within
 from explorer.files.sources import is_recording
 from explorer.lessons.claims import entrant_of, figure_goals
-from explorer.lessons.figures import FORMULAS
+from explorer.lessons.formulas import FORMULAS
 from explorer.lessons.library import catalogue
 from explorer.lessons.readings import UnmeasurableError
 from explorer.lessons.validate import lesson_problems, screen_problems

@@ -30,7 +30,7 @@ from explorer.drawing.plot import Plot, Series
 from explorer.drawing.short_forms import percent
 from explorer.figures.plots import NO_MODELS, cost_plot, measure_plot
 from explorer.lessons.claims import PENDING, Findings, is_tested_by_median
-from explorer.lessons.figures import FORMULAS
+from explorer.lessons.formulas import FORMULAS
 from explorer.lessons.readings import Reading, in_words
 from explorer.screens.bars import draw_titled_bars
 from explorer.screens.descriptions.scores import describe_bars, describe_cost_plot, describe_plot

@@ -9,7 +9,7 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import PLACEHOLDER, entrant_of
 from explorer.lessons.class_slides import LessonScreen
 from explorer.lessons.classes import open_class
-from explorer.lessons.figures import FORMULAS
+from explorer.lessons.formulas import FORMULAS
 from explorer.lessons.library import catalogue
 from explorer.spec.lesson import Figure
 from explorer.spec.run import entrants

@@ -12,7 +12,8 @@ from explorer.analysis.history import History
 from explorer.files.experiments import parse_experiment
 from explorer.lessons import claims
 from explorer.lessons.claims import assess_lesson
-from explorer.lessons.figures import FORMULAS, unit_of
+from explorer.lessons.figures import unit_of
+from explorer.lessons.formulas import FORMULAS
 from explorer.lessons.library import catalogue
 from explorer.lessons.readings import Reading
 from explorer.spec import edits

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from explorer.lessons.claims import Verdict, unit_of_claim
-from explorer.lessons.figures import FORMULAS
+from explorer.lessons.formulas import FORMULAS
 from explorer.screens.screen import STATUS
 from explorer.session import authoring
 from explorer.session.authoring import CLAIMABLE

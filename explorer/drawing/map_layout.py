@@ -1,5 +1,6 @@
 """Where a heat map's cells and labels go, and how large its type is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,7 +77,9 @@ class Margins:
     @cached_property
     def right(self) -> float:
         """For the answers, and for others of the same length."""
-        if not (answers := [chip.text for chip in self.picture.chips if chip]):
+        # 0 is the widest digit. So a map does not depend on which digits it was first shown with.
+        answers = [re.sub(r"\d", "0", chip.text) for chip in self.picture.chips if chip]
+        if not answers:
             return 0.0
         wanted = max(
             _widest(answers, self.size, bold=True), 0.6 * self.size * max(map(len, answers))

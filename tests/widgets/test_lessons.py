@@ -52,7 +52,10 @@ def test_one_click_leads_from_a_challenges_picture_to_the_full_view_with_its_goa
     assert app.button("Hint 1 of").isEnabled()
     assert app.view.isVisible()
     assert app.window.main_area.heading.text.text()
-    assert "Yours:" in app.text()
+    goals = app.window.main_area.findings.verdicts
+    assert [goal.text in app.text() for goal in goals] == [True] * len(
+        originals()[name].lesson.claims
+    )
     assert "{" not in app.text(app.window.main_area)
     assert app.window.size().toTuple() == (1280, 720)
 

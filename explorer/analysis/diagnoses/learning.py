@@ -14,6 +14,7 @@ SOLVED = 0.95  # held-out accuracy
 _PATIENCE = 100  # steps before slow progress counts as being stuck
 _FAR_OFF = 20  # times the usual learning rate, or a share as small
 _MUCH_NOISE = 0.4
+_FEW_EXAMPLES = 200  # a score on fewer may be luck
 _PLACES = {"embedding": "the embedding", "readout": "the read-out"}
 
 
@@ -64,6 +65,8 @@ def _scaled_scores(case: Case) -> Remedy:
 
 
 def memorising(case: Case) -> Diagnosis | None:
+    if case.step * case.training.batch < _FEW_EXAMPLES:
+        return None
     now, model = case.now, case.model
     trained, unseen = now["train_accuracy"], now["accuracy"]
     evidence = f"It has {trained:.0%} on its training examples, and {unseen:.0%} on unseen ones."

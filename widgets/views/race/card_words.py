@@ -115,7 +115,8 @@ class CardWords:
             return caution, "warn"
         if page == "writing":
             return on_samples or reach.describe_reach(model, frame.task.shape), "small"
-        says_mixing = roomy and not (model.heads or self.diagnosis(frame, runs))
+        found = self.diagnosis(frame, runs)
+        says_mixing = roomy and not (model.heads or (found and found.is_fault))
         return mixing if says_mixing else "", "small"
 
     def facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:

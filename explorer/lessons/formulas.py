@@ -58,7 +58,8 @@ def _cache_growth_per_token(figure: Figure, entrant: Entrant) -> float:
 
 def _spent_in_training(figure: Figure, entrant: Entrant) -> float:
     shape, batch = task_of(entrant.task).shape, entrant.training.batch
-    return due_step(figure, entrant) * multiply_adds_per_step(entrant.model, shape, batch)
+    steps = entrant.step_when_race_is_at(figure.step)
+    return steps * multiply_adds_per_step(entrant.model, shape, batch)
 
 
 def _full_map_size(figure: Figure, entrant: Entrant) -> float:

@@ -53,8 +53,8 @@ def pose(experiment: Experiment, question: LessonQuestion, chosen: Settings) -> 
 def _races_needed(experiment: Experiment, posed: Lesson) -> set[str]:
     """The student should not wait for a variant that the question neither shows nor measures."""
     (scene,) = posed.scenes
-    races = {each.variant for each in (scene, *scene.show, *posed.figures.values())}
-    races |= {race for pane in scene.show for race in pane.races}
+    races = {scene.variant, *(figure.variant for figure in posed.figures.values())}
+    races |= {race for pane in scene.show for race in (pane.variant, *pane.races)}
     return races | {model.start.race for model in experiment.models if model.start}
 
 

@@ -1,10 +1,16 @@
 """Dragging, typing and zeroing weights in the real window."""
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from explorer.files.experiments import save_experiment
+from explorer.lessons.homework import originals
+from tests.lessons.puzzle_solutions import SOLUTIONS
 from tests.widgets.driver import middle
+from tests.widgets.legibility import faults
+from tests.widgets.lesson_walk import SIZES, assert_described, walk
 
 
 def page(app):
@@ -72,3 +78,17 @@ def test_the_first_puzzle_is_solved_with_the_mouse_and_then_raced(launch):
     app.session.race.set_pace("full")
     app.settle()
     assert "Yours gets 100%" in app.screen.accessibleDescription()
+
+
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_a_puzzles_screens_are_legible(launch, tmp_path, name):
+    brief = originals()[name].but(training={"steps": 10, "seeds": 1})
+    save_experiment(brief, tmp_path / "puzzle.toml")
+    app = launch(tmp_path / "puzzle.toml")
+    app.key("F5")
+    screens = [screen for screen in walk(app) if app.window.player.on_screen]
+    assert len(screens) == 3
+    for screen in screens:
+        assert [fault for size in SIZES for fault in faults(screen, size)] == [], screen.title
+        assert not any(each.waiting for each in screen.illustrations)
+        assert_described(screen)

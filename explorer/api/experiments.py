@@ -63,7 +63,7 @@ class Experiment:
     @property
     def models(self) -> list[str]:
         """The models' names."""
-        return [each.model.name for each in entrants(self._spec) if not each.variant]
+        return list(dict.fromkeys(each.model.name for each in entrants(self._spec)))
 
     def get(self, path: str) -> Any:
         """The value at a path such as "task.pairs", as plain data."""

@@ -52,16 +52,16 @@ def choose_run(
 
 
 def model_index(experiment: Experiment, name: str | None) -> int:
-    """The index of the model with this name, or without a name the first with attention."""
-    models = [entrant.model for entrant in entrants(experiment) if not entrant.variant]
+    """The index of the model's first entrant. Without a name, the first model with attention."""
+    every = entrants(experiment)
     if name is None:
+        models = [entrant.model for entrant in every if not entrant.variant]
         return models.index(max(models, key=lambda m: (m.visible, bool(m.attention_layers))))
-    if name in (names := [model.name for model in models]):
+    names = [entrant.model.name for entrant in every]
+    if name in names:
         return names.index(name)
-    alike = [
-        i for i, model in enumerate(models) if model.name.casefold() == name.strip().casefold()
-    ]
+    alike = {each for each in names if each.casefold() == name.strip().casefold()}
     if len(alike) != 1:
-        hint = did_you_mean(name, names)
+        hint = did_you_mean(name, dict.fromkeys(names))
         raise BadInputError(f'there is no model "{name}". {hint}')
-    return alike[0]
+    return names.index(alike.pop())

@@ -103,7 +103,7 @@ class WeightTables:
     def table(self, name: str) -> WeightTable:
         """A linear map stands upright, as in x W: its rows are inputs, its columns outputs."""
         tensor = self.tensors[name]
-        places = np.arange(tensor.size).reshape(-1, tensor.shape[-1])
+        places = np.arange(tensor.size).reshape(-1, tensor.shape[-1] if tensor.ndim else 1)
         if tensor.ndim == 2 and "weight" in name.rpartition(".")[2]:
             places = places.T
         picture = Picture(tensor, quantity="weight", scale="signed", colour="stream", stretch=True)

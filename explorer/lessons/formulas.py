@@ -174,3 +174,8 @@ FORMULAS = {
         lambda figure, entrant: not why_cannot_run_test(figure.test, entrant),
     ),
 }
+# These are the same for every model that reads the task's own tokens.
+MEASURES_OF_THE_TASK = (
+    *("chance", "best_guess", "vocabulary", "token_size"),
+    *(f"{order}_loss" for order in ORDERS),
+)

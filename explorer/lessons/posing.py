@@ -5,6 +5,7 @@ from typing import Any
 
 from explorer.lessons.claims import entrant_of, figures_named_in
 from explorer.lessons.figure_keys import MEASURES_USING_FIELD
+from explorer.lessons.formulas import MEASURES_OF_THE_TASK
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import (
@@ -32,7 +33,8 @@ def pose(experiment: Experiment, question: LessonQuestion, chosen: Settings) -> 
     lesson = experiment.lesson or Lesson()
     settings = {**_first_measuring_values(question), **question.set, **chosen}
     own = {name: _following(x, question, settings) for name, x in question.figures.items()}
-    figures, claims = lesson.figures | own, _claims_of(lesson, question)
+    named = {name: _with_model_named(x, experiment) for name, x in lesson.figures.items()}
+    figures, claims = named | own, _claims_of(lesson, question)
     posed = Lesson(
         figures={name: figures[name] for name in _figure_names(question, claims, figures)},
         claims=claims,
@@ -50,11 +52,19 @@ def pose(experiment: Experiment, question: LessonQuestion, chosen: Settings) -> 
     return experiment.model_copy(update={"lesson": posed, "variants": variants})
 
 
+def _with_model_named(figure: Figure, experiment: Experiment) -> Figure:
+    """Without a name it is about the lesson's first model, which a question may leave out."""
+    if figure.model or figure.measure in MEASURES_OF_THE_TASK or not experiment.models:
+        return figure
+    return figure.model_copy(update={"model": experiment.models[0].name})
+
+
 def _races_needed(experiment: Experiment, posed: Lesson) -> set[str]:
     """The student should not wait for a variant that the question neither shows nor measures."""
     (scene,) = posed.scenes
     races = {scene.variant, *(figure.variant for figure in posed.figures.values())}
     races |= {race for pane in scene.show for race in (pane.variant, *pane.races)}
+    races |= {model.only_in for model in experiment.models}
     return races | {model.start.race for model in experiment.models if model.start}
 
 

@@ -55,6 +55,8 @@ def without_solutions(
             and solves(_with_training_of(start, variant))
         )
     ]
+    races = ["", start.race_name, *(variant.name for variant in variants)]
+    models = [model for model in models if model.only_in in races]
     names = [model.name for model in start.models if model not in models]
     names += [variant.name for variant in start.variants if variant not in variants]
     if names:

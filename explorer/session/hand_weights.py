@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from explorer.analysis import plan
 from explorer.analysis.measures import format_value
 from explorer.analysis.starts import snapshot_layout
 from explorer.session.model_runs import ModelRuns
@@ -54,9 +55,10 @@ def write_weights(
 
     def write(draft: Experiment) -> Experiment:
         index = _index_of(draft, runs.model)
-        if not in_place:
-            draft, index = _with_copy(draft, index, runs), len(draft.models)
-        return weight_edits.write_cells(draft, index, name, cells)
+        if in_place:
+            return weight_edits.write_cells(draft, index, name, cells)
+        with_copy = _with_copy(draft, index, runs)
+        return plan.checked(weight_edits.write_cells(with_copy, len(draft.models), name, cells))
 
     session.edit(write, ("models",), gesture)
     if not (in_place or session.document.problems):
@@ -76,7 +78,8 @@ def make_readable(session: Session, runs: ModelRuns) -> None:
     """Add a copy whose tokens and positions each have a unit to themselves, and train it."""
 
     def add(draft: Experiment) -> Experiment:
-        return weight_edits.add_readable_copy(draft, _index_of(draft, runs.model), runs.task.shape)
+        index, variant = _index_of(draft, runs.model), runs.entrant.variant
+        return plan.checked(weight_edits.add_readable_copy(draft, index, variant, runs.task.shape))
 
     session.edit_and_train(add)
     if not session.document.problems:
@@ -100,4 +103,4 @@ def _with_copy(draft: Experiment, index: int, runs: ModelRuns) -> Experiment:
             f"{runs.model.name} had a head silenced or a temperature changed in training, and a "
             "copy would lose that. Rewind to before the change, or choose another model."
         )
-    return weight_edits.add_copy_at_step(draft, index, step, spec.seed)
+    return weight_edits.add_copy_at_step(draft, index, runs.entrant.variant, step, spec.seed)

@@ -56,7 +56,9 @@ class Record(BaseModel):
 
 def key_of(entry: LibraryEntry) -> str:
     """A challenge goes by its name, since students save their work on it under any other."""
-    return entry.lesson.challenge or (str(entry.path.absolute()) if entry.own else entry.name)
+    if entry.lesson.challenge:
+        return f"solving-{entry.lesson.challenge}"  # which no lesson is called
+    return str(entry.path.absolute()) if entry.own else entry.name
 
 
 class Progress:
@@ -121,7 +123,7 @@ def note_first_try(entry: LibraryEntry, title: str, outcome: FirstTry) -> bool:
         answer = record.answers.setdefault(title, Answer(first_try=outcome))
         if outcome == "missed":
             answer.missed = now()
-        elif Progress().is_due(record, answer):
+        elif outcome == "right" and Progress().is_due(record, answer):
             answer.missed = None
 
     return _change(entry, note)

@@ -58,7 +58,8 @@ class ProgressKeeper:
     def _is_solved_by_the_rules(self, entry: LibraryEntry) -> bool:
         """As a hand-in would be: with the original's task and claims, on runs that are at hand."""
         name, engine = entry.lesson.challenge, self._session.engine
-        shipped = shipped_entry(presets()[name]).experiment if name in presets() else None
+        namesake = shipped_entry(presets()[name]) if name in presets() else None
+        shipped = namesake.experiment if namesake and namesake.lesson.challenge else None
         original = shipped or self._session.document.first_of_challenge
         with suppress(BadInputError):
             graded = experiment_to_grade(self._session.experiment, {name: original})

@@ -21,6 +21,7 @@ from explorer.spec.scene import Scene
 from explorer.tasks.registry import task_of
 
 News = tuple[str, FirstTry | Literal["done"]]  # a question's title, and what has become of it
+_DOES_NOT_FIT = "This question has a fault, or does not fit the lesson's saved changes."
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class QuestionPlayer:
         """`written` is the experiment that the lesson's words are about."""
         self.question, self._written, self.refusal, self.dials = question, written, "", []
         faults = question_problems(written, question, lesson_problems)
-        self.fault = f"This question has a fault. {faults[0].describe()}" if faults else ""
+        self.fault = f"{_DOES_NOT_FIT} {faults[0].describe()}" if faults else ""
         if not faults:
             self._first_settings = first_settings(written, question)
             self._pose(self.attempt.chosen)

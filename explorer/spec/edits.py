@@ -12,6 +12,7 @@ from explorer.spec.model import COLOURS, Model
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.scene import Pane, Scene
 from explorer.spec.training import Change, Training
+from explorer.spec.written import plain_key
 
 
 def locate(experiment: Experiment, path: str) -> Where:
@@ -28,7 +29,7 @@ def locate(experiment: Experiment, path: str) -> Where:
         where.append(names.index(name))
         rest = rest[len(name) + 1 :]
     if where[0] == "models" and rest.lower().startswith("weights."):  # their names have dots
-        return *where, "weights", rest[len("weights.") :]
+        return *where, "weights", plain_key(rest[len("weights.") :])
     where += [int(p) if p.isdecimal() else canonical_word(p) for p in rest.split(".") if p]
     return tuple(where)
 
@@ -152,6 +153,11 @@ def remove(experiment: Experiment, where: Where) -> Experiment:
                     f"{model.name} starts from {name}. First remove {model.name}, or give it "
                     "another start."
                 )
+    if where[:-1] == ("variants",):
+        name = value_at(experiment, where).name
+        for model in experiment.models:
+            if model.only_in == name:
+                raise BadInputError(f"{model.name} runs only in {name}. First remove {model.name}.")
     items = [x for i, x in enumerate(value_at(experiment, where[:-1])) if i != where[-1]]
     return put(experiment, where[:-1], items)
 
@@ -229,6 +235,8 @@ def _with_starts_renamed(experiment: Experiment, field: str, old: str, new: str)
     for index, model in enumerate(models):
         if model.start and model.start.is_in_experiment and getattr(model.start, field) == old:
             models[index] = model.but(start=model.start.but(**{field: new}))
+        if field == "race" and model.only_in == old:
+            models[index] = models[index].but(only_in=new)
     return experiment.but(models=models)
 
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.layers import LAYERS, LayerSpec
-from explorer.spec.lesson import Figure, Lesson
+from explorer.spec.lesson import Figure, Lesson, LessonQuestion
 from explorer.spec.lineage import ancestors, as_built
 from explorer.spec.model import Model, layer_where
 from explorer.spec.problems import BadInputError
@@ -128,7 +129,24 @@ def _lesson(experiment: Experiment, lesson: Lesson, index: int, names: _Names) -
                 return edits.path_of(experiment, (*where[:2], names[old], *where[4:]))
         return given
 
+    def by_path(values: dict[str, Any]) -> dict[str, Any]:
+        """A path into a removed layer stays, so that the question's fault names it."""
+        return {path(key) or key: value for key, value in values.items()}
+
+    def question(given: LessonQuestion) -> LessonQuestion:
+        def own(each: Figure) -> Figure:
+            return figure(each.but(model=each.model or given.model)).but(model=each.model)
+
+        return given.but(
+            layer=own(Figure(layer=given.layer)).layer,
+            figures={name: own(each) for name, each in given.figures.items()},
+            knobs=[knob.but(path=path(knob.path) or knob.path) for knob in given.knobs],
+            set=by_path(given.set),
+            solution=by_path(given.solution),
+        )
+
     return lesson.but(
+        questions=list(map(question, lesson.questions)),
         figures={name: figure(each) for name, each in lesson.figures.items()},
         scenes=[x.but(knobs=list(filter(None, map(path, x.knobs)))) for x in lesson.scenes],
         tries=[

@@ -8,7 +8,7 @@ from explorer.spec.problems import BadInputError, Problem
 
 # All other settings describe the network, and come with the start unless `layers` are given.
 OWN_SETTINGS = (
-    *("name", "colour", "visible", "in_variants", "training", "changes"),
+    *("name", "colour", "visible", "only_in", "training", "changes"),
     *("dropout", "augment_shift", "augment_mirror", "augment_shuffle"),
     *("start", "found_start", "frozen", "weights"),
 )
@@ -38,6 +38,21 @@ def parent_of(experiment: Experiment, model: Model, variant: str) -> tuple[Model
         )
         raise _refusal(experiment, model, ("start", "race"), message)
     return models[name], variants[race] if race else variant
+
+
+def models_in(experiment: Experiment, variant: str) -> list[Model]:
+    """Those that run in a race. Raises `BadInputError` if one names no race, or none is left."""
+    races = [experiment.race_name, *(each.name for each in experiment.variants)]
+    for model in experiment.models:
+        if model.only_in and model.only_in not in races:
+            message = f'there is no race "{model.only_in}". {did_you_mean(model.only_in, races)}'
+            raise _refusal(experiment, model, ("only_in",), message)
+    name = variant or experiment.race_name
+    racing = [model for model in experiment.models if model.only_in in ("", name)]
+    if not (racing or variant):
+        message = f'no model is left in the main race, "{name}". Let this one run in every race.'
+        raise _refusal(experiment, experiment.models[0], ("only_in",), message)
+    return racing
 
 
 def ancestors(experiment: Experiment, model: Model) -> list[Model]:

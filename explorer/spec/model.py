@@ -174,9 +174,7 @@ class Model(Frozen):
     augment_shuffle: bool = setting(
         False, "Train on inputs in a random order.", label="Shuffle", advanced=True
     )
-    in_variants: bool = setting(
-        True, "Race in the variants too, and not only in the main race.", advanced=True
-    )
+    only_in: str = Field("", max_length=60)  # the one race that it runs in; all, if absent
     layers: tuple[Layer, ...] = Field(max_length=limits.LAYERS)
     decoder: tuple[Layer, ...] = Field((), max_length=limits.LAYERS)
     training: Overrides = Field(default_factory=dict)

@@ -12,7 +12,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from explorer.spec.experiment import Experiment, task_with, training_with
-from explorer.spec.lineage import parent_of, with_layers_of_start
+from explorer.spec.lineage import models_in, parent_of, with_layers_of_start
 from explorer.spec.model import Model
 from explorer.spec.prepared import Source
 from explorer.spec.pretrained import PretrainedModel
@@ -23,7 +23,7 @@ from explorer.spec.weights import is_wholly_frozen
 
 COSINE_FLOOR = 0.1  # of the learning rate, at the last step
 # A start is in a run's key by what it holds, and not by what it is called.
-_NOT_IN_KEY = {"name", "colour", "visible", "in_variants", "training", "start", "found_start"}
+_NOT_IN_KEY = {"name", "colour", "visible", "only_in", "training", "start", "found_start"}
 _NO_TRAINING = Training.model_construct(steps=0, seeds=1)
 
 
@@ -250,9 +250,7 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
             run = RunSpec(race.task, _wholly_frozen(own), _NO_TRAINING, 0)
             every.append(Entrant(run.model, variant, (run,)))
             continue
-        for model in experiment.models:
-            if variant and not model.in_variants:
-                continue
+        for model in models_in(experiment, variant):
             first = first_run(model, variant)
             seeds = range(first.seed, first.seed + first.training.seeds)
             every.append(Entrant(first.model, variant, tuple(map(first.with_seed, seeds))))

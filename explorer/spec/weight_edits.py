@@ -58,12 +58,15 @@ def add_successor(experiment: Experiment, index: int) -> Experiment:
     return edits.add_model(experiment, model)
 
 
-def add_copy_at_step(experiment: Experiment, index: int, step: int, seed: int) -> Experiment:
-    """Add a model that has the weights of one run at one step, and does not train."""
+def add_copy_at_step(
+    experiment: Experiment, index: int, variant: str, step: int, seed: int
+) -> Experiment:
+    """Add a model to one race that has the weights of one run at one step, and does not train."""
     parent = experiment.models[index]
     own = {name: getattr(parent, name) for name in OWN_SETTINGS} | {
         "name": f"{parent.name[:50]} by hand",
         "start": Start(model=parent.name, step=step),
+        "only_in": variant or experiment.race_name,
         "found_start": None,
         "weights": {},
         "changes": (),
@@ -107,7 +110,9 @@ def given_tensors(experiment: Experiment, model: Model) -> list[str]:
     """Those that a puzzle has both written and frozen."""
     if not is_puzzle(experiment, model):
         return []
-    return [name for name in written_tensors(model.weights) if model.is_frozen(name)]
+    names = [name for name in written_tensors(model.weights) if model.is_frozen(name)]
+    is_table_given = model.tied and not set(TIED_NAMES).isdisjoint(names)
+    return list(dict.fromkeys([*names, *TIED_NAMES])) if is_table_given else names
 
 
 def readable_width(model: Model, shape: Shape) -> int:
@@ -124,7 +129,7 @@ def _head_multiple(model: Model) -> int:
     return 2 * heads if model.position == "rotary" else heads
 
 
-def add_readable_copy(experiment: Experiment, index: int, shape: Shape) -> Experiment:
+def add_readable_copy(experiment: Experiment, index: int, variant: str, shape: Shape) -> Experiment:
     """Add the same network with a frozen one-hot embedding, so that its units have meanings."""
     model = experiment.models[index]
     width, tokens = readable_width(model, shape), sum(shape.vocabulary)
@@ -134,6 +139,7 @@ def add_readable_copy(experiment: Experiment, index: int, shape: Shape) -> Exper
         weights["embedding.position.table"] = units[tokens : tokens + shape.length].tolist()
     readable = model.but(
         name=f"{model.name[:50]} readable",
+        only_in=variant or experiment.race_name,
         width=width,
         position="learned" if model.adds_positions else model.position,
         weights=weights,

@@ -42,6 +42,11 @@ def without_tensor(weights: Mapping[str, Any], name: str) -> dict[str, Any]:
     return {key: numbers for key, numbers in weights.items() if _name_and_index(key)[0] != name}
 
 
+def plain_key(given: str) -> str:
+    """In the one spelling under which a model keeps it."""
+    return Entry(*_name_and_index(plain_name(given)), None).key
+
+
 def _name_and_index(key: str) -> tuple[str, Index]:
     if match := _INDEXED.fullmatch(key):
         return match[1], tuple(map(int, match[2].split(",")))
@@ -54,9 +59,8 @@ def _entries_by_key(table: Any, prefix: str = "") -> Any:
         return table
     found: dict[str, Any] = {}
     for given, value in table.items():
-        name, at = _name_and_index(plain_name(f"{prefix}{given}"))
-        key = Entry(name, at, value).key
-        if "[" in name:
+        key = plain_key(f"{prefix}{given}")
+        if "[" in _name_and_index(key)[0]:
             raise explained_error(
                 f'"{key[:80]}" has an index that cannot be read. Count from 0, and write a row '
                 "as [2] or one weight as [2, 0]."

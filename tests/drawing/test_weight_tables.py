@@ -74,6 +74,13 @@ def test_a_row_responds_to_what_its_label_names(kind, matrix, row, shown, expect
     assert seen[f"layers.0.{shown}"][0, ..., 0].tolist() == expected
 
 
+def test_a_plugins_single_number_is_a_table_of_one_cell():
+    model, name = Model(width=4, layers=[{"kind": "mlp"}]), "layers.0.layer.own.gain"
+    tensors = network_of(model)[1] | {name: np.array(2, dtype=np.float32)}
+    table = WeightTables(model, TASK, tensors, ("layers.0", 0)).table(name)
+    assert (table.picture.values.tolist(), table.index(0, 0)) == ([[2]], ())
+
+
 def test_a_unit_loses_its_meaning_once_a_layer_adds_to_it():
     model = Model(width=4, norm="none", layers=[{"kind": "attention"}, {"kind": "mlp"}])
     tensors = network_of(model)[1]

@@ -11,7 +11,7 @@ from explorer.lessons.posing import pose
 from explorer.lessons.question_check import check_question
 from explorer.lessons.trial import train_and_assess
 from explorer.lessons.validate import checked_lesson, lesson_problems
-from explorer.spec import edits
+from explorer.spec import edits, layer_edits
 from tests.lessons.questions import ATTENDING, LESSON, MEASURING
 
 EXPERIMENT = parse_experiment(LESSON)
@@ -40,6 +40,20 @@ def test_a_question_trains_no_variant_that_it_does_not_use():
     experiment = EXPERIMENT.but(variants=[{"name": name} for name in ("Used", "Unused")])
     question = experiment.lesson.questions[2].but(variant="Used")
     assert [variant.name for variant in pose(experiment, question, {}).variants] == ["Used"]
+
+
+def test_a_figure_of_the_first_model_is_not_read_from_another():
+    lesson = EXPERIMENT.lesson
+    question = lesson.questions[2].but(models=["Wide"], knobs=lesson.questions[2].knobs[:1])
+    lesson = lesson.but(figures=lesson.figures | {"narrow": {}}, questions=[question])
+    posed = pose(EXPERIMENT.but(lesson=lesson), question, {})
+    assert 'no model "Narrow"' in lesson_problems(posed)[0].message
+
+
+def test_a_question_follows_a_layer_that_moves():
+    longer = layer_edits.add_layer(EXPERIMENT, model=0, kind="mlp", to="layers.0")
+    assert lesson_problems(longer) == []
+    assert longer.lesson.questions[2].solution == {"models.Narrow.layers.1.kernel": 4}
 
 
 def test_figures_that_read_the_same_are_equally_right(engine):

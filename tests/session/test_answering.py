@@ -281,6 +281,14 @@ def test_giving_up_is_a_miss_that_comes_back_after_another_lesson(desk, course):
     assert [number for _, number in Progress().due_questions([])] == [2]
 
 
+def test_a_retry_that_is_not_marked_does_not_put_a_miss_right(desk, course):
+    title = course[1].lesson.questions[0].title
+    progress.note_first_try(course[1], title, "missed")
+    progress.note_finished(course[0])
+    progress.note_first_try(course[1], title, "unmarked")
+    assert Progress().due_questions(course) == [(course[1], 0)]
+
+
 def test_a_challenge_counts_if_it_is_solved_by_its_rules_and_not_in_present(engine, path):
     challenge = LESSON.partition("[lesson]")[0] + (
         '[lesson]\nchallenge = "mine"\nfigures = { got = { model = "Narrow" } }\n'
@@ -294,7 +302,7 @@ def test_a_challenge_counts_if_it_is_solved_by_its_rules_and_not_in_present(engi
         desk.session.edit_and_train(partial(edits.apply, values=values))
         desk.settle()
         assert desk.player.findings().verdicts[0].status == "holds"
-        return "mine" in Progress().records
+        return "solving-mine" in Progress().records
 
     assert not solves({"task.distance": 2})
     desk.classes.present(True)
@@ -310,7 +318,7 @@ def test_a_puzzle_counts_once_its_weights_are_right(engine):
         assert Progress().records == {}
         cell = f"models.Yours.weights.layers.0.layer.query.weight[{position + 3}, {position + 4}]"
         desk.do(desk.session.edit, partial(edits.apply, values={cell: 9}))
-    assert Progress().records["puzzle-previous"].finished
+    assert Progress().records["solving-puzzle-previous"].finished
 
 
 def test_the_next_lesson_follows_the_last_one_finished(course):

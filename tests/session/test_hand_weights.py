@@ -12,6 +12,7 @@ from explorer.lessons.homework import experiment_to_grade, originals
 from explorer.lessons.trial import train_and_assess
 from explorer.nets.build import build
 from explorer.session import hand_weights
+from explorer.session.diagnosing import diagnoses_of
 from explorer.spec import edits
 from explorer.spec.meanings import SPACE
 from explorer.spec.run import entrants
@@ -30,6 +31,7 @@ position = "learned"
 layers = [{ kind = "attention" }]
 """
 QUERY = "layers.0.layer.query.weight"
+POSITIONS = "embedding.position.table"
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +116,35 @@ def test_a_drag_is_one_edit_that_can_be_saved_trained_on_and_undone(hall):
     session.undo()
     assert session.experiment.models == before.models
     assert session.selection.model == "Attention"
+
+
+@pytest.mark.parametrize("variant", ["", "Longer", "Shorter"])
+def test_a_copy_stays_in_the_race_that_it_was_made_in(hall, variant):
+    session = hall.session
+    races = [{"name": name, "task": {"length": n}} for name, n in (("Longer", 5), ("Shorter", 3))]
+    session.edit(lambda experiment: experiment.but(variants=races))
+    session.select(variant=variant)
+    last = len(on_show(hall)[POSITIONS]) - 1
+
+    hand_weights.write_weights(session, POSITIONS, {(last, 0): 4})
+
+    assert on_show(hall)[POSITIONS][last, 0] == 4
+    session.edit(lambda x: edits.rename(x, ("variants", 0), "Long"))
+    session.edit(lambda x: edits.put(x, ("race_name",), "Four"))
+    assert not session.document.problems
+    made_in = [x.variant for x in entrants(session.experiment) if x.model.weights]
+    assert made_in == [variant.replace("Longer", "Long")]
+
+
+def test_no_remedy_gives_up_weights_that_were_set_by_hand(hall):
+    session = hall.session
+    session.edit(lambda x: edits.apply(x, {"models.Attention.position": "none"}))
+    hall.settle()
+    hand_weights.write_weights(session, QUERY, {(0, 0): 1})
+    hall.settle()
+    found = diagnoses_of(session.document.state, session.frame, session.frame.selected)
+    assert found
+    assert not any(each.remedy for each in found)
 
 
 def test_a_copy_keeps_its_weights_when_its_start_trains_longer(hall):

@@ -47,7 +47,7 @@ def test_the_defaults_of_the_smallest_file():
         "name": "Model 1",
         "colour": "orange",
         "visible": True,
-        "in_variants": True,
+        "only_in": "",
         "width": 32,
         "position": "none",
         "rotary_base": 10_000,

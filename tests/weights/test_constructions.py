@@ -89,7 +89,7 @@ def test_a_model_that_starts_from_a_construction_gets_the_layers_of_that_race():
 
 def test_a_model_can_stay_out_of_the_variants_and_still_be_started_from():
     heir = {"name": "Heir", "start": {"model": "dense"}, "training": {"steps": 0}}
-    models = [BUILT[0] | {"in_variants": False}, heir]
+    models = [BUILT[0] | {"only_in": "Main"}, heir]
     experiment = race(models=models, variants=[{"name": "More", "task": {"pairs": 4}}])
     racing = [(x.variant, x.model.name) for x in entrants(experiment)]
     assert racing == [("", "dense"), ("", "Heir"), ("More", "Heir")]

@@ -56,6 +56,17 @@ def test_locks_are_the_students_and_so_are_written_weights_where_the_challenge_h
     assert (model.frozen, model.weights) == (("layers",), changes["weights"])
 
 
+def test_a_puzzles_given_table_cannot_be_written_under_its_other_name():
+    given = MINE | {"tied": True, "weights": {"embedding.table": 1}, "frozen": ["embedding"]}
+    original = challenge(given)
+    original = original.but(lesson=original.lesson.but(hide=["models"]))
+    cells = ("readout.classify.weight[0,0]", "readout.classify.bias[0]")
+    submission = edits.apply(original, {f"models.Mine.weights.{cell}": 2 for cell in cells})
+    submission = edits.apply(submission, {"models.Mine.weights.readout.classify.bias[ 0 ]": 3})
+    weights = graded_run(submission, original).model.weights
+    assert weights == {"embedding.table": 1, "readout.classify.bias[0]": 3}
+
+
 @pytest.mark.parametrize("graded", [("Mine",), ("Mine", "Base")])
 @pytest.mark.parametrize("path", ["models.Base.training.steps", "training.steps"])
 def test_the_start_trains_no_longer_than_in_the_original(graded, path):

@@ -45,6 +45,7 @@ def refused(message):
         ({"weights": {f"{BIAS}[-1]": 1}}, "has an index that cannot be read"),
         ({"weights": {f"{BIAS}[0]": [1, 2]}}, "with the shape (2,), and the model needs ()"),
         ({"weights": {f"{BIAS}[0]": 1, f"{BIAS.upper()} [ 0 ]": 2}}, "is given twice"),
+        ({"only_in": "Mian"}, 'there is no race "Mian". Did you mean "Main"'),
         ({"start": {"file": "base.attx", "step": 3}}, "only a model of this experiment"),
         ({"weights": {BIAS: [[1], [2, 3]]}}, "differ in length"),
         ({"weights": {BIAS: [1, "2", 3]}}, "must hold only numbers"),

@@ -126,7 +126,7 @@ class Exporter(QObject):
     def _await_script(self, probe: Probe, path: Path) -> None:
         answer = self.session.engine.answer(probe)
         if answer is None and any(
-            h.spec.key == probe.key and not h.ended_by(0) for h in self.session.histories
+            h.spec.key == probe.key and not h.ended_by(0) for h in self.session.runs.histories
         ):
             QTimer.singleShot(50, self, partial(self._await_script, probe, path))
             return

@@ -344,6 +344,9 @@ class Window(QMainWindow):
     def change_from_here(self) -> None:
         from widgets.shell.branch_sheet import BranchSheet
 
+        if self.session.posed:
+            self.notice.tell("In a question, only its knobs change the set-up.")
+            return
         (self.findChild(BranchSheet) or BranchSheet(self, self.session)).begin()
 
     def show_shortcuts(self) -> None:

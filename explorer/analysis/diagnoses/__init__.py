@@ -70,6 +70,8 @@ def _with_workable_remedy(diagnosis: Diagnosis, case: Case) -> Diagnosis:
     """A remedy that would leave the model unable to train is not offered."""
     if not (remedy := diagnosis.remedy):
         return diagnosis
+    if not case.training.steps:  # every remedy counts on training, and some give up set weights
+        return replace(diagnosis, remedy=None)
     if fit.obstacles(case.model.but(**remedy.model), case.task.shape, case.training.batch):
         return replace(diagnosis, remedy=None)
     return replace(diagnosis, remedy=_without_start(remedy, case.model))

@@ -115,8 +115,6 @@ class ModelEditor(QWidget):
             }
             if not size.pools(model, shape):
                 self.whole.omitted.add("readout")
-            if not draft.variants:
-                self.whole.omitted.add("in_variants")
         self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
         for form in (self.embedding, self.whole):
             form.fixed = NETWORK_SETTINGS if self._inherits_layers else ()
@@ -130,10 +128,13 @@ class ModelEditor(QWidget):
         self._show_decoder()
         self.training.show_draft(draft)
         self.training.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
-        self._show_extras(model)
+        self._show_extras(model, has_variants=bool(draft.variants))
 
-    def _show_extras(self, model: Model) -> None:
+    def _show_extras(self, model: Model, *, has_variants: bool) -> None:
         extras: list[tuple[str, str, Edit]] = []
+        if model.only_in and has_variants:
+            everywhere = partial(edits.put, where=(*self.where, "only_in"), value="")
+            extras.append((f"Runs only in {model.only_in}", "Let it run in every race", everywhere))
         for index, change in enumerate(model.changes):
             remove = partial(edits.remove, where=(*self.where, "changes", index))
             extras.append((describe_change(model, change), "Remove this change", remove))

@@ -18,6 +18,7 @@ from explorer.spec.weights import count, is_wholly_frozen
 
 _PASSES = 18  # forwards, back, twelve nudges, and forwards again
 _SAME_SLOPE = 0.03  # the share by which a nudge may differ from the gradient, and agree with it
+_LEARNED = 0.01  # a loss whose error is too small to be seen
 _ROUNDING = 1e-4  # a nudge that changes the loss by a smaller share is blurred by rounding
 
 
@@ -150,6 +151,8 @@ class ShownStep:
             f"−ln of that, is {amount(result.losses[0])}."
         )
         notes = ["The error is what the model gives, less what is wanted."]
+        if result.losses[0] < _LEARNED:
+            notes.append("It has learned this answer. Rewind training to see a large error.")
         if self.model.decoder:
             notes.append("As in training, the decoder is told the true earlier answers.")
         if result.temperature != 1:

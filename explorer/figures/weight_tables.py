@@ -65,6 +65,12 @@ def tensor_title(name: str) -> str:
     return " ".join(words).replace("_", " ").capitalize()
 
 
+def full_title(model: Model, name: str) -> str:
+    """With the part that the tensor belongs to: "Attention 2: Query"."""
+    title = tensor_title(name)
+    return title if name in _TITLES else f"{model.label(part_of(name))}: {title}"
+
+
 def short_number(value: float) -> str:
     """A whole number has no decimals, so that weights set by hand stand out."""
     if abs(value) >= 100 or value == round(value):

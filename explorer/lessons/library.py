@@ -45,6 +45,7 @@ class LibraryEntry:
         texts = [self.name, self.part, lesson.paper, lesson.takeaway, lesson.caveat]
         texts.append(self.audience)
         texts += [words for scene in lesson.scenes for words in (scene.title, scene.text)]
+        texts += [question.title for question in lesson.questions]
         if experiment := self.experiment:
             texts += [experiment.title, experiment.description, type(experiment.task).title]
             for model in experiment.models:

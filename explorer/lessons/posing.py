@@ -1,5 +1,6 @@
 """Posing a lesson's question as an experiment of its own, whose claims decide the answer."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -22,6 +23,7 @@ from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Focus, Heads, Scene
 
 Settings = Mapping[str, Any]  # by a knob's path. That of `head` is a layer's name and a number.
+_LAYERS = re.compile(r"\.layers(\.\d+)?$")  # a path that replaces whole layers
 
 
 def pose(experiment: Experiment, question: LessonQuestion, chosen: Settings) -> Experiment:
@@ -49,7 +51,10 @@ def pose(experiment: Experiment, question: LessonQuestion, chosen: Settings) -> 
         experiment = experiment.but(models=racing)
     races = _races_needed(experiment, posed)
     variants = tuple(variant for variant in experiment.variants if variant.name in races)
-    return experiment.model_copy(update={"lesson": posed, "variants": variants})
+    experiment = experiment.model_copy(update={"lesson": posed, "variants": variants})
+    if len(experiment.models) == 1 and any(_LAYERS.search(x.path) for x in question.knobs):
+        return edits.rename(experiment, ("models", 0), "Yours")  # its name may no longer be true
+    return experiment
 
 
 def _with_model_named(figure: Figure, experiment: Experiment) -> Figure:
@@ -83,7 +88,8 @@ def first_settings(experiment: Experiment, question: LessonQuestion) -> dict[str
 
 def model_of(posed: Experiment, question: LessonQuestion) -> Model:
     """The model that an activity is about. Raises `UnmeasurableError` if it has gone."""
-    return entrant_of(posed, Figure(model=question.model, variant=question.variant)).model
+    model = question.model if len(posed.models) > 1 else ""  # a lone one may have a new name
+    return entrant_of(posed, Figure(model=model, variant=question.variant)).model
 
 
 def heads_on_offer(posed: Experiment, question: LessonQuestion) -> list[HeadName]:

@@ -17,6 +17,7 @@ from explorer.drawing.plot import Plot, Series
 from explorer.drawing.text import wrapped
 from explorer.figures.plots import plain_curve
 from explorer.figures.step import ShownStep, amount, probability_words
+from explorer.figures.weight_tables import full_title
 from explorer.screens.maps import draw_maps, fits
 from explorer.screens.page import is_upright
 
@@ -204,7 +205,9 @@ def _draw_tensor(step: ShownStep, kinds: Sequence[str], drawing: Drawing, box: R
 def tensor_caption(step: ShownStep) -> str:
     tensor = step.result.tensor
     shape = step.result.shapes[tensor.name]
-    said = f"Marked: {step.weight_name(*tensor.chosen)}. Grey is negative."
+    row, column = tensor.chosen
+    title = full_title(step.model, tensor.name)
+    said = f"{title}, with row {row} and column {column} marked. Grey is negative."
     if tensor.weights.size < math.prod(shape):
         rows, columns = tensor.weights.shape
         whole = " × ".join(f"{size:,}" for size in shape)

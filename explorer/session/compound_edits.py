@@ -156,12 +156,24 @@ def _doubled(experiment: Experiment, task: Sized) -> int:
     return min(2 * task.size, int(most))
 
 
+def _named_after_new_layer(experiment: Experiment, index: int, before: Model) -> Experiment:
+    """Or "Dense" would win a race only because it has been given attention."""
+    old = {layer.kind for layer in before.named_layers.values()}
+    added = [x for x in experiment.models[index].named_layers.values() if x.kind not in old]
+    if not (added and old):
+        return experiment
+    wanted = f"{before.name[:40]} + {added[0].short or added[0].title}"
+    name = edits.free_name(wanted, (model.name for model in experiment.models))
+    return edits.rename(experiment, ("models", index), name)
+
+
 def with_remedy(experiment: Experiment, remedy: Remedy, name: str, variant: str = "") -> Experiment:
     """For the model of that name. A setting of the task is changed where its race gets it from."""
     if (index := experiment.index_of(name)) is None:
         raise BadInputError(f'There is no longer a model "{name}".')
-    changed = dict(experiment.models[index]) | remedy.model
-    experiment = edits.put(experiment, ("models", index), changed)
+    before = experiment.models[index]
+    experiment = edits.put(experiment, ("models", index), dict(before) | remedy.model)
+    experiment = _named_after_new_layer(experiment, index, before)
     for place, race in enumerate(experiment.variants):
         if race.name == variant and remedy.task:
             return edits.put(experiment, ("variants", place, "task"), race.task | remedy.task)

@@ -70,8 +70,15 @@ def write_weights(
 
 
 def train_on(session: Session, model: Model) -> None:
-    """Let a model that was written by hand train for as long as the others do."""
-    session.edit_and_train(lambda draft: weight_edits.let_train(draft, _index_of(draft, model)))
+    """Let a model that was written by hand train for as long as the others do.
+
+    The race is played from its start, where this model has the weights that were written.
+    """
+    session.edit(lambda draft: weight_edits.let_train(draft, _index_of(draft, model)))
+    if not session.document.problems:
+        session.race.run_to(None)
+        session.race.restart()
+        session.race.play()
 
 
 def make_readable(session: Session, runs: ModelRuns) -> None:

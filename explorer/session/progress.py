@@ -78,13 +78,22 @@ class Progress:
         return _count_done(record, entry) if record else 0
 
     def next_lesson(self, entries: Sequence[LibraryEntry]) -> LibraryEntry | None:
-        """The first of the course that is left, going on from the one that was finished last."""
+        """One whose questions were begun; else the course goes on from the last one finished."""
         course = [entry for entry in entries if not entry.own]
+        for entry in course:
+            if key_of(entry) in self.records and not self.is_finished(entry):
+                return entry
         times = [(x and x.finished) for x in (self.records.get(key_of(e)) for e in course)]
         lessons = [(x, i) for i, x in enumerate(times) if x and not course[i].lesson.challenge]
         start = max(lessons)[1] if lessons else 0
         left = [entry for entry in course[start:] + course[:start] if not self.is_finished(entry)]
         return min(left, key=lambda entry: bool(entry.lesson.challenge), default=None)
+
+    @property
+    def missed_count(self) -> int:
+        """Of the questions that are still to be put right, whether or not they are due."""
+        answers = (x for record in self.records.values() for x in record.answers.values())
+        return sum(answer.missed is not None for answer in answers)
 
     def is_due(self, record: Record, answer: Answer) -> bool:
         """A missed question comes back once another lesson is finished, or the next day."""

@@ -19,7 +19,7 @@ def report_of(progress: Progress, entries: Sequence[LibraryEntry], student: str)
         f"Student: {_one_line(student)}",
         f"Saved: {_day(now())}",
         *totals_of(progress, entries),
-        f"Questions right at the first try: {right} of {len(answers)} tried",
+        f"Questions right without help: {right} of {len(answers)} tried",
         "This is the student's own record. It is no proof.",
     ]
     for key in keys:
@@ -38,23 +38,26 @@ def _lesson_lines(record: Record, entry: LibraryEntry | None) -> Iterator[str]:
     word = "Solved" if entry and entry.lesson.challenge else "Finished"
     yield f"{_one_line(plain(record.title))} ({name})"
     yield f"  {word} on {_day(record.finished)}" if record.finished else "  Not finished"
-    asked = [question.title for question in entry.lesson.questions] if entry else []
-    for title in dict.fromkeys([*asked, *record.answers]):
-        yield f"  - {_outcome(record.answers.get(title))}: {_one_line(plain(title))}"
+    questions = entry.lesson.questions if entry else ()
+    activities = {question.title for question in questions if question.is_activity}
+    for title in dict.fromkeys([*(question.title for question in questions), *record.answers]):
+        outcome = _outcome(record.answers.get(title), is_activity=title in activities)
+        yield f"  - {outcome}: {_one_line(plain(title))}"
 
 
-def _outcome(answer: Answer | None) -> str:
+def _outcome(answer: Answer | None, *, is_activity: bool) -> str:
+    """An activity is for trying things out, so it counts unless the student gives up."""
     if answer is None:
         return "Not tried"
     if answer.first_try == "right":
-        return (
-            "Right at the first try, and missed later"
-            if answer.missed
-            else "Right at the first try"
-        )
-    if answer.missed:
-        return "Missed"
-    return "Missed, and right when it came back" if answer.first_try == "missed" else "Not marked"
+        right = "Done without the solution" if is_activity else "Right at the first try"
+        return f"{right}, and missed later" if answer.missed else right
+    if not answer.missed:
+        is_put_right = answer.first_try == "missed"
+        return "Missed, and right when it came back" if is_put_right else "Not marked"
+    if is_activity:
+        return "Asked for the solution"
+    return "Missed, and then saw the answer" if answer.is_done else "Missed, and left"
 
 
 def _one_line(text: str) -> str:

@@ -104,8 +104,8 @@ FAULTS = [
     fault(OUT_OF_REACH, "Read in both", SUM | {"rule": "x[i+1]"}, [GRU]),
     fault(OUT_OF_REACH, "Read out the max", {"kind": "motif", "length": 12}, [{"kind": "conv"}]),
     fault("Window too narrow", "Widen the window", PAIRS, [attention(window=3)] * 3),
-    fault("Mixing is fixed", "Add attention", PAIRS, [DENSE]),
-    fault("Mixing is fixed", "Add attention", PAIRS, [{"kind": "conv", "kernel": 15}]),
+    fault("Mixes all inputs alike", "Add attention", PAIRS, [DENSE]),
+    fault("Mixes all inputs alike", "Add attention", PAIRS, [{"kind": "conv", "kernel": 15}]),
     fault("Reads no keys", "Use dot products", PAIRS, [attention(score="location")]),
     fault(ONE_STATE, "Add attention", PAIRS, [GRU]),
     fault(

@@ -50,6 +50,14 @@ def test_a_figure_of_the_first_model_is_not_read_from_another():
     assert 'no model "Narrow"' in lesson_problems(posed)[0].message
 
 
+def test_a_model_whose_layers_the_student_chooses_loses_its_name():
+    question = EXPERIMENT.lesson.questions[2]
+    knob = {"path": "models.Narrow.layers.0", "values": [{"kind": "gru"}], "names": ["GRU"]}
+    posed = pose(EXPERIMENT, question.but(knobs=[knob]), {knob["path"]: {"kind": "gru"}})
+    assert [(x.name, x.layers[0].kind) for x in posed.models] == [("Yours", "gru")]
+    assert lesson_problems(posed) == []
+
+
 def test_a_question_follows_a_layer_that_moves():
     longer = layer_edits.add_layer(EXPERIMENT, model=0, kind="mlp", to="layers.0")
     assert lesson_problems(longer) == []

@@ -289,6 +289,12 @@ def test_a_retry_that_is_not_marked_does_not_put_a_miss_right(desk, course):
     assert Progress().due_questions(course) == [(course[1], 0)]
 
 
+def test_a_lesson_that_was_left_among_its_questions_comes_next(desk, course):
+    progress.note_first_try(course[3], course[3].lesson.questions[0].title, "right")
+    progress.note_finished(course[0])
+    assert Progress().next_lesson(course) is course[3]
+
+
 def test_a_challenge_counts_if_it_is_solved_by_its_rules_and_not_in_present(engine, path):
     challenge = LESSON.partition("[lesson]")[0] + (
         '[lesson]\nchallenge = "mine"\nfigures = { got = { model = "Narrow" } }\n'
@@ -338,7 +344,7 @@ def test_the_stored_format_opens_and_is_reported_in_plain_words(home, course):
     report = report_of(Progress(), course, " Zoë\nLessons finished: 99")
     assert "\nStudent: Zoë Lessons finished: 99\n" in report
     assert "\nLessons finished: 1 of " in report
-    assert "\n  - Missed: Find a head that matters, and silence it\n" in report
+    assert "\n  - Asked for the solution: Find a head that matters, and silence it\n" in report
 
 
 def test_a_damaged_record_is_set_aside_and_costs_no_other(home, course):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.analysis.diagnoses import diagnose
+from explorer.analysis.diagnoses import Remedy, diagnose
 from explorer.analysis.plan import checked
 from explorer.session.compound_edits import choose_start, with_remedy
 from explorer.spec import edits, layer_edits
@@ -107,3 +107,12 @@ def test_a_remedy_that_changes_the_layers_gives_up_the_start():
     assert found.remedy.text.endswith("from random weights")
     cured = checked(with_remedy(experiment, found.remedy, "Tuned")).models[1]
     assert (cured.start, cured.layers[0].kind) == (None, "attention")
+
+
+def test_a_remedy_that_adds_another_kind_of_layer_shows_in_the_models_name():
+    experiment = race_of(BASE, {"name": "Tuned", "start": {"model": "Base"}})
+    layers = [*BASE["layers"], {"kind": "attention"}]
+    cured = with_remedy(experiment, Remedy("Add attention", {"layers": layers}), "Base")
+    assert cured.models[0].name == cured.models[1].start.model == "Base + Attention"
+    wider = with_remedy(experiment, Remedy("Widen it", {"width": 16}), "Base")
+    assert wider.models[0].name == "Base"

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from explorer.files.experiments import save_experiment
+from explorer.files.presets import presets
 from explorer.lessons.homework import originals
 from tests.lessons.puzzle_solutions import SOLUTIONS
 from tests.widgets.driver import middle
@@ -79,6 +80,14 @@ def test_the_first_puzzle_is_solved_with_the_mouse_and_then_raced(launch):
     app.settle()
     assert "Yours gets 100%" in app.screen.accessibleDescription()
 
+    app.window.files.open(presets()["puzzle-previous"])
+    app.settle()
+    assert not app.session.document.unsaved
+    app.click("Go on from there")
+    app.click("Get to work")
+    app.settle()
+    assert "Held-out accuracy: 100%" in app.text()
+
 
 @pytest.mark.parametrize("name", SOLUTIONS)
 def test_a_puzzles_screens_are_legible(launch, tmp_path, name):
@@ -88,6 +97,7 @@ def test_a_puzzles_screens_are_legible(launch, tmp_path, name):
     app.key("F5")
     screens = [screen for screen in walk(app) if app.window.player.on_screen]
     assert len(screens) == 3
+    assert all(shown.picture.chips for shown in screens[-1].illustrations), "the head that answers"
     for screen in screens:
         assert [fault for size in SIZES for fault in faults(screen, size)] == [], screen.title
         assert not any(each.waiting for each in screen.illustrations)

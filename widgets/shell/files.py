@@ -45,6 +45,7 @@ _WITH_NOTES = ", with your notes. To pass it on, use File → Save a copy for st
 
 
 class Files(QObject):
+    source_opened = Signal()  # after `opened`, and after any notice about what was left
     opened = Signal(bool)  # whether it is to be begun from its start
     class_given = Signal(object)  # its file
     homework_given = Signal(object)  # a folder or a zip
@@ -162,6 +163,7 @@ class Files(QObject):
         if not source.is_preset:
             self.preferences.note_recent(source.path)
         self.begin(State.of(source), source.histories)
+        self.source_opened.emit()
         self.offer_retry()
 
     def begin(

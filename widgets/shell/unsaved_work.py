@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
 from explorer.home import home
+from explorer.session.document import State
 from explorer.session.drafts import Draft, Drafts
 from explorer.session.saving import recorded_runs
 from explorer.session.session import Session
@@ -21,7 +22,7 @@ _MILLISECONDS = 500  # from an edit to its draft, so that a keystroke gets there
 
 
 class UnsavedWork(QObject):
-    restored = Signal(bool)  # never to be begun from its start
+    restored = Signal(bool)  # whether it is to be begun from its start, as a challenge is
 
     def __init__(self, parent: QObject, session: Session, notice: Notice) -> None:
         super().__init__(parent)
@@ -67,6 +68,20 @@ class UnsavedWork(QObject):
             text, {name: partial(self._then_offer, act, first) for name, act in actions.items()}
         )
 
+    def offer_earlier_attempt(self) -> None:
+        """A challenge that is opened again looks as if the student's work on it had gone."""
+        opened = self.session.document.state
+
+        def offer(drafts: Future[list[Draft]]) -> None:
+            attempts = [draft for draft in drafts.result() if draft.state.path == opened.path]
+            if attempts and self.session.document.state.identity == opened.identity:
+                go_on = {"Go on from there": partial(self.restore, attempts[0])}
+                self.notice.tell("You have worked on this before, and that work is kept.", go_on)
+
+        if _is_challenge(opened) and opened.path and not self.quiet:
+            self.keep()
+            self.session.background.run("attempts", "", self.drafts.waiting, offer)
+
     def _then_offer(self, action: Callable[[Draft], None], draft: Draft) -> None:
         action(draft)
         self.offer()
@@ -101,9 +116,13 @@ class UnsavedWork(QObject):
         state = document.left.get(identity, draft.state)
         self.session.open(state, recorded := recorded_runs(state))
         self.drafts.adopt(draft)
-        self.restored.emit(False)
-        if not recorded:
+        self.restored.emit(is_challenge := _is_challenge(state) and not recorded)
+        if not (recorded or is_challenge):
             self.session.race.play()
+
+
+def _is_challenge(state: State) -> bool:
+    return bool(state.draft.lesson and state.draft.lesson.challenge)
 
 
 def _title(title: str) -> str:

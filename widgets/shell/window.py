@@ -132,6 +132,7 @@ class Window(QMainWindow):
             self.move(self.screen().availableGeometry().topLeft() + QPoint(*spare.toTuple()))
         self.toolbar.pace.chosen.connect(lambda pace: preferences.change(pace=pace))
         self.files.opened.connect(self.begin)
+        self.files.source_opened.connect(self.unsaved.offer_earlier_attempt)
         self.unsaved.restored.connect(self.begin)
         self.main_area.settings_wanted.connect(self.side.show_layer)
         self.main_area.heading.moved.connect(self.slides.move)

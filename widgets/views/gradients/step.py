@@ -10,7 +10,7 @@ from explorer.analysis.questions import TakeStep
 from explorer.drawing.marks import Cells, Spot
 from explorer.figures.plots import NO_MODELS
 from explorer.figures.step import ShownStep, amount, step_passes, step_question, why_no_step
-from explorer.figures.weight_tables import part_of, tensor_title
+from explorer.figures.weight_tables import full_title, part_of
 from explorer.screens.step import draw_step
 from explorer.screens.step_pane import describe_step
 from explorer.session.frame import Frame, ProbeRequests
@@ -160,7 +160,7 @@ class StepPage(QWidget):
             self.canvas.show_drawing(partial(draw_step, step, stage))
             self.canvas.setAccessibleDescription(describe_step(step, stage))
             names = list(result.shapes)
-            titles = {x: f"{runs.model.label(part_of(x))}: {tensor_title(x)}" for x in names}
+            titles = {x: full_title(runs.model, x) for x in names}
             self.tensors.set(titles, result.tensor.name)
             grouped = names if len(names) > _MOST_UNGROUPED else []
             self.tensors.groups = {x: runs.model.label(part_of(x)) for x in grouped}

@@ -10,7 +10,7 @@ from explorer.lessons.library import LibraryEntry
 from explorer.session.progress import Progress
 from explorer.session.progress_report import totals_of
 from explorer.spec.shortening import shortened
-from widgets.kit.controls import Button, MenuButton
+from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, Box, row
 from widgets.kit.menus import add_menu_item
 
@@ -25,8 +25,9 @@ class ProgressLine(Box):
         super().__init__()
         self.next = Button("", self._open_next)
         self.again = Button("", self._ask_again)
+        self.later = Label("", "muted")
         self.record = MenuButton("My progress  ▾", self._offer, "tab")
-        self.setLayout(row(self.next, self.again, STRETCH, self.record, spacing=8))
+        self.setLayout(row(self.next, self.again, self.later, STRETCH, self.record, spacing=8))
         self._next: LibraryEntry | None = None
         self._due: list[tuple[LibraryEntry, int]] = []
         self._totals: list[str] = []
@@ -42,6 +43,9 @@ class ProgressLine(Box):
         self.again.setVisible(count > 0)
         questions = "a missed question" if count == 1 else f"{count} missed questions"
         self.again.show_text(f"Try {questions} again  ›")
+        waiting = 0 if count else progress.missed_count
+        will = "A missed question comes" if waiting == 1 else f"{waiting} missed questions come"
+        self.later.show_text(f"{will} back after your next lesson." if waiting else "")
         self.record.setVisible(bool(progress.records))
 
     def _open_next(self) -> None:

@@ -107,17 +107,18 @@ class Heading(QWidget):
     def _show_view(self, name: str) -> None:
         self.player.show_view(name)
 
+    @property
+    def _working_scene(self) -> int | None:
+        """The next one that stands above the full view, or else the last such."""
+        slides, here = enumerate(self.player.slides), self.player.index or 0
+        working = [index for index, x in slides if isinstance(x, Scene) and not x.has_screen]
+        return next((index for index in working if index > here), max(working, default=None))
+
     def _get_to_work(self) -> None:
-        """Go to the nearest scene that stands above the full view, or else to that view."""
-        player = self.player
-        working = [
-            i for i, x in enumerate(player.slides) if isinstance(x, Scene) and not x.has_screen
-        ]
-        later = [index for index in working if index > (player.index or 0)]
-        if working:
-            player.go_to(later[0] if later else working[-1])
+        if (index := self._working_scene) is None:
+            self.player.show_aside("view")
         else:
-            player.show_aside("view")
+            self.player.go_to(index)
 
     def _has_race_to_show(self, findings: Findings) -> bool:
         """Whether a puzzle has been solved, and its next slide is a screen."""
@@ -168,6 +169,8 @@ class Heading(QWidget):
         is_on_slide = slide is not None or player.cover is not None
         sets_task = bool(lesson.challenge) and player.on_screen and bool(player.scene)
         self.work.setVisible(sets_task)
+        is_past_work = (work := self._working_scene) is not None and work < (player.index or 0)
+        self.work.show_text("‹  Back to your work" if is_past_work else "Get to work  ›")
         can_run = not session.why_published_models_cannot_run
         self.aside.setVisible(player.has_screen and can_run and not (sets_task or player.question))
         self.aside.show_text("Full view" if player.on_screen else "Back to the slide")

@@ -18,7 +18,7 @@ from explorer.spec.weights import weight_shapes
 from explorer.tasks.registry import task_of
 from explorer.training.run import train_run
 from tests.strategies import seeded
-from tests.weights.families import family, race_of
+from tests.weights.families import BASE, family, race_of
 
 PARTS = ["embedding", "layers.0", "layers.1", "layers.10", "readout"]
 BEGINNINGS = [*PARTS, "", "layers", "layers.1.layer.up", "readout.classify", "lay"]

@@ -1,5 +1,7 @@
 """Linear attention and the state space in the views."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -80,7 +82,8 @@ def test_every_view_takes_them_and_shows_the_map_the_state_and_what_is_kept(laun
         app.session.select(model=name)
         for view, page in visit_everything(app):
             assert "Computing" not in app.text(), (name, view, page)
-            assert "Error" not in app.text(), (name, view, page)
+            # An exception's name, and not the heading "Error" of a step's first stage.
+            assert not re.search(r"\wError|Error:", app.text()), (name, view, page)
             if (name, page) == ("Mixers", "mixing"):
                 shapes = {x.values.shape for each in app.visible(HeatMap) for x in each.pictures}
                 assert shapes >= {(6, 6), (3 * 4, 6)}

@@ -35,7 +35,7 @@ def test_a_step_is_walked_and_any_weight_can_be_followed(launch):
     app.settle()
     app.click("Next: a weight's gradient")
     app.settle()
-    app.choose("Tensor", "Attention", "layers.0.layer.value.weight")
+    app.choose("Tensor", "Attention", "Attention: Value")
     app.settle()
     box = canvas.maps[0].box
     point = QPointF(box.left + 0.3 * box.width, box.bottom - 2)
@@ -45,7 +45,7 @@ def test_a_step_is_walked_and_any_weight_can_be_followed(launch):
     QTest.keyClick(canvas, Qt.Key.Key_Up)
     app.settle()
     said, step = canvas.accessibleDescription(), canvas.step
-    assert "layers.0.layer.value.weight[2, 1]" in said
+    assert "Attention: Value, with row 2 and column 1 marked" in said
     assert f"gradient is {amount(step.result.tensor.gradient[2, 1])}" in said
 
     app.click("4  The update")

@@ -107,7 +107,8 @@ def test_beside_a_small_model_every_view_works_for_either(launch, tmp_path):
     small, published = (
         {kind for key, kind in asked if key == runs.history.spec.key} for runs in app.frame.models
     )
-    assert published == {*small, "Load"}
+    assert "TakeStep" in small  # which the published model, being wholly frozen, cannot take
+    assert published == {*small, "Load"} - {"TakeStep"}
     (refusal,) = (answer for answer in answers.values() if isinstance(answer, Unanswered))
     assert "a stand-alone script cannot hold" in refusal.reason
 

@@ -1,6 +1,6 @@
 """Make the pictures of the README and the docs from real training.
 
-python scripts/pictures.py [window] [class] [text] [gpt2] [atlas] [icon]
+python scripts/pictures.py [window] [puzzle] [class] [text] [gpt2] [atlas] [icon]
 """
 
 import os
@@ -100,6 +100,7 @@ def main(wanted: list[str]) -> None:
     from explorer.engine.engine import Engine
     from explorer.files.presets import OPENING_LESSON, lesson_or_file_path
     from explorer.hub.catalogue import GPT2
+    from explorer.session.hand_weights import write_weights
     from explorer.session.writing import Writing
     from explorer.spec.sampling import Sampling
     from widgets.app import open_window
@@ -155,6 +156,19 @@ def main(wanted: list[str]) -> None:
             settle()
             window.teaching.upkeep.forget_way_back()
             export(OPENING_LESSON, IMAGES / "race.gif", force=True)
+        if "puzzle" in wanted:
+            window.resize(1440, 810)
+            window.files.open(lesson_or_file_path("puzzle-previous"))
+            settle()
+            window.player.go_to_scene(1)
+            settle()
+            cells = {(3 + position, 4 + position): 4.0 for position in (1, 2, 3)}
+            write_weights(session, "layers.0.layer.query.weight", cells)
+            screenshot("puzzle")
+            session.undo()
+            window.files.open(lesson_or_file_path(OPENING_LESSON))
+            settle()
+            window.player.leave()
         if "class" in wanted:
             window.resize(1440, 810)
             _class_pictures(window, settle)
@@ -217,7 +231,7 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["window", "class", "text", "gpt2", "atlas"]
+    wanted = sys.argv[1:] or ["window", "puzzle", "class", "text", "gpt2", "atlas"]
     if "icon" in wanted:
         draw_icon()
     if wanted != ["icon"]:

@@ -102,7 +102,7 @@ class Margins:
     def _pitch_for(self, labels: Sequence[str]) -> float:
         """Single characters may stand closer together than words."""
         gap = 1 if max(map(len, labels)) == 1 and not self.style.abridges else 4
-        return _widest(labels, self.size) + gap
+        return _widest(labels, self.size) + (8 if self.picture.ruled and gap > 1 else gap)
 
     @cached_property
     def flat_pitch(self) -> float:

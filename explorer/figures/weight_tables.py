@@ -129,7 +129,7 @@ class WeightTables:
                 colour=labels.colour,
             )
         values = tensor.ravel()[places]
-        picture = replace(picture, values=values, texts=_written(values), ruled=True, tallest=48)
+        picture = replace(picture, values=values, texts=_written(values), ruled=True, tallest=80)
         picture = replace(picture, most=_deepest(values))
         note = labels.note if labels and tensor.ndim > 1 else ""
         return WeightTable(name, tensor.shape, places, picture, note)

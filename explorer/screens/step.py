@@ -96,8 +96,12 @@ def answer_bars(step: ShownStep, stage: str, most: int) -> tuple[list[BarRow], l
     return rows, [
         column("The model gives", before),
         BarColumn("Wanted", [(x, f"{x:.0%}") for x in wanted]),
-        BarColumn("Error", [(x, f"{x:+z.2f}".replace("-", "−")) for x in errors], span=(-1, 1)),
+        BarColumn("Error", [(x, _signed(x)) for x in errors], span=(-1, 1)),
     ]
+
+
+def _signed(error: float) -> str:
+    return f"{error:+.2f}".replace("-", "−") if round(error, 2) else "0.00"
 
 
 def _draw_answers(step: ShownStep, stage: str, drawing: Drawing, box: Rect) -> None:

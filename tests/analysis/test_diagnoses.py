@@ -171,6 +171,14 @@ FAULTS = [
         [ATTENTION, MLP] * 3,
         {"residual": False},
     ),
+    fault(
+        "Vanishing gradient",
+        "Add residuals and norms",
+        SHIFT,
+        [DENSE, *[MLP] * 14],
+        {"residual": False, "norm": "none"},
+        learning_rate=3e-3,
+    ),
     fault("Very narrow", "Use width 32", SHIFT, [CAUSAL_CONV | {"dilation": 2}], {"width": 2}),
     fault("Learning rate far too low", "Use rate 0.003", SHIFT, [DENSE], learning_rate=1e-5),
     fault(
@@ -212,6 +220,14 @@ def test_a_model_that_has_lost_the_solution_keeps_it_with_a_falling_rate():
     assert found.title == "Unsteady"
     mended = with_remedy(edits.with_training(race, steps=step), found.remedy, "Model 1")
     assert outcome(mended)[0] > scores[step] + 0.03
+
+
+def test_where_there_are_no_more_examples_dropout_and_decay_help_against_memorising():
+    sums = {"kind": "modular", "modulus": 13}
+    race = experiment(sums, {"layers": [DENSE]}, learning_rate=1e-2, steps=600, seeds=3)
+    before, [found] = outcome(race)
+    assert (found.title, found.remedy.text) == ("Memorising", "Add dropout and weight decay")
+    assert outcome(with_remedy(race, found.remedy, "Model 1"))[0] > before + 0.1
 
 
 def test_a_remedy_for_the_task_goes_to_the_variant_that_has_the_fault():

@@ -201,7 +201,9 @@ def test_a_download_is_offered_with_its_size_and_can_be_stopped_and_resumed(hub,
     app.wait(lambda: card.fetch.isVisible() and card.fetch.text() == "Download (0.1 MB)")
     assert ("GET", "model.safetensors", 0) not in hub.requests
     app.click(card.fetch)
-    app.wait(lambda: app.session.downloads.of("tiny/gpt2").done > 60_000 and card.bar.value() > 300)
+    download = app.session.downloads.of("tiny/gpt2")
+    withheld = (hub.folder / "tiny/gpt2/model.safetensors").stat().st_size - hub.cut_at
+    app.wait(lambda: download.total - download.done == withheld and card.bar.value() > 300)
     app.click("Cancel")
     assert "Stopped at 0.1 MB of 0.1 MB" in app.text()
     hub.cut_at = None

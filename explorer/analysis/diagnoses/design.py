@@ -122,7 +122,7 @@ def _cannot_look_up(case: Case) -> Diagnosis | None:
         lesson = "fixed-memory" if states[0].head_count else "why-attention"
         return Diagnosis("One state must hold everything", evidence, remedy, lesson)
     evidence = f"{moves}, but it mixes with the same weights for all. That is slow to learn."
-    return Diagnosis("Mixes all inputs alike", evidence, remedy, "why-attention")
+    return Diagnosis("Mixes all inputs alike", evidence, remedy, "weights-exist")
 
 
 def _single_summary(case: Case) -> Diagnosis | None:

@@ -103,6 +103,7 @@ def main(wanted: list[str]) -> None:
     from explorer.session.hand_weights import write_weights
     from explorer.session.writing import Writing
     from explorer.spec.sampling import Sampling
+    from explorer.spec.written import Index
     from widgets.app import open_window
     from widgets.export.command import run as export
     from widgets.export.figures import figure_of
@@ -162,7 +163,7 @@ def main(wanted: list[str]) -> None:
             settle()
             window.player.go_to_scene(1)
             settle()
-            cells = {(3 + position, 4 + position): 4.0 for position in (1, 2, 3)}
+            cells: dict[Index, float] = {(3 + p, 4 + p): 4 for p in (1, 2, 3)}
             write_weights(session, "layers.0.layer.query.weight", cells)
             screenshot("puzzle")
             session.undo()

@@ -10,6 +10,7 @@ from explorer.lessons.library import catalogue
 from explorer.session import progress
 from explorer.session.progress import Progress
 from tests.lessons.questions import ATTENDING, LESSON
+from widgets.kit.text_entry import finish_typing
 
 
 def test_a_student_answers_with_the_mouse_and_the_gallery_remembers(launch, tmp_path, monkeypatch):
@@ -69,6 +70,9 @@ def test_an_example_is_typed_and_keys_then_work_again(launch):
     for text, stays_open in (("a=7 c=1 a? c?", True), ("b=1 c=7 c? b?", False)):
         field.selectAll()
         QTest.keyClicks(field, text)
+        finish_typing()  # as saving does, and a look at the file on disk
+        app.settle()
+        assert (field.isVisible(), field.text()) == (True, text)
         QTest.keyClick(field, Qt.Key.Key_Return)
         app.settle()
         assert (field.isVisible(), app.screen.content.is_met) == (stays_open, not stays_open)

@@ -120,6 +120,11 @@ class ScreenView(QWidget):
         if not self.player.questions.refusal:
             self._end_typing()
 
+    def _hide_field_if_left(self) -> None:
+        """It stays if the focus only came and went, as in saving, or went to another program."""
+        if self.window().focusWidget() is not self.field:
+            self.field.hide()
+
     def _end_typing(self) -> None:
         if self.field.isVisible():
             self.field.clearFocus()
@@ -133,7 +138,7 @@ class ScreenView(QWidget):
             self._take_typing()
             return True
         if event.type() == QEvent.Type.FocusOut and not QApplication.activePopupWidget():
-            self.field.hide()
+            QTimer.singleShot(0, self, self._hide_field_if_left)
         return False
 
     def _move_on(self) -> None:

@@ -102,7 +102,9 @@ class Margins:
     def _pitch_for(self, labels: Sequence[str]) -> float:
         """Single characters may stand closer together than words."""
         gap = 1 if max(map(len, labels)) == 1 and not self.style.abridges else 4
-        return _widest(labels, self.size) + (8 if self.picture.ruled and gap > 1 else gap)
+        if self.picture.ruled and self.size > self.style.small:  # small ones would rather lie flat
+            gap *= 2
+        return _widest(labels, self.size) + gap
 
     @cached_property
     def flat_pitch(self) -> float:

@@ -1,6 +1,5 @@
 """A small model's tensors as tables, in which every cell is one weight that can be written."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from explorer.drawing.picture import Picture, usual_size
 from explorer.spec.meanings import UNUSED, Axis, MatrixLabels, Meanings, Wiring, numbered
 from explorer.spec.model import HeadName, Model, NamedWeights
 from explorer.spec.task import TaskSpec
+from explorer.spec.weights import part_of
 from explorer.spec.written import Index
 from explorer.tasks.task import Task
 
@@ -25,7 +25,6 @@ _TITLES = {
     "readout.classify.bias": "Read-out bias",
 }
 _NORMS = ("before", "after", "norm")
-_PART = re.compile(r"((?:layers|decoder)\.\d+|\w+)\.(.*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +45,6 @@ class WeightTable:
         if len(self.places) == 1:
             return to
         return f"{picture.rows[row] if picture.rows else f'row {row}'} → {to}"
-
-
-def part_of(name: str) -> str:
-    """ "layers.0.layer.query.weight" belongs to "layers.0"."""
-    match = _PART.fullmatch(name)
-    return match[1] if match else name
 
 
 def tensor_title(name: str) -> str:

@@ -28,8 +28,9 @@ class ProgressKeeper:
     def follow(self, findings: Findings) -> None:
         player, state = self._player, self._session.document.state
         news = player.questions.take_news()
-        set_up = state.experiment.model_copy(update={"study": None})
-        here = set_up if player.lesson.challenge else (state.identity, player.entries)
+        here: object = state.identity, player.entries
+        if player.lesson.challenge:
+            here = state.experiment.model_copy(update={"study": None})
         if player.is_presenting or not state.path:
             self._dealt_with = here
             return

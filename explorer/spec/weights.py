@@ -54,6 +54,12 @@ def listed_name(model: Model, name: str) -> str:
     return TIED_NAMES[0] if model.tied and name in TIED_NAMES else name
 
 
+def part_of(name: str) -> str:
+    """The part of the model that has a weight: "layers.0" has "layers.0.layer.query.weight"."""
+    first, second = name.split(".")[:2]
+    return f"{first}.{second}" if second.isdecimal() else first
+
+
 def count(shapes: WeightShapes) -> int:
     return sum(map(math.prod, shapes.values()))
 

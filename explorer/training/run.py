@@ -13,7 +13,7 @@ from explorer.analysis.history import Checkpoint, Ending, Floats, History, Measu
 from explorer.analysis.measures import PART_GRADIENT
 from explorer.analysis.starts import ending_without_start, start_weights, write_by_hand
 from explorer.spec.run import RunSpec
-from explorer.spec.weights import count
+from explorer.spec.weights import count, part_of
 from explorer.tasks.data import training_batch
 from explorer.tasks.task import Batch
 from explorer.training.batch_gradient import BatchGradient, TapedGradients, batch_gradient
@@ -39,7 +39,7 @@ class Run(LoadedModel):
         self.sums: defaultdict[str, float] = defaultdict(float)
         self.parts: defaultdict[str, int] = defaultdict(int)  # how many parameters train in each
         for name, sizes in self.layout.trainable.items():
-            self.parts[_part(name)] += math.prod(sizes)
+            self.parts[part_of(name)] += math.prod(sizes)
         if checkpoint:
             self.step = checkpoint.step
             self.load(checkpoint.weights)
@@ -177,12 +177,6 @@ class Run(LoadedModel):
         else:
             cause = f"The learning rate ({rate:g}) is probably too high: lower it."
         self.ending = Ending("diverged", step, f"{symptom} {cause}")
-
-
-def _part(parameter_name: str) -> str:
-    """ "layers.0.layer.query.weight" belongs to "layers.0"."""
-    first, second = parameter_name.split(".")[:2]
-    return f"{first}.{second}" if second.isdecimal() else first
 
 
 def train_run(spec: RunSpec, steps: int, *, snapshots: bool = False) -> History:

@@ -10,13 +10,15 @@ from explorer.analysis.questions import TakeStep
 from explorer.drawing.marks import Cells, Spot
 from explorer.figures.plots import NO_MODELS
 from explorer.figures.step import ShownStep, amount, step_passes, step_question, why_no_step
-from explorer.figures.weight_tables import full_title, part_of
+from explorer.figures.weight_tables import full_title
 from explorer.screens.step import draw_step
 from explorer.screens.step_pane import describe_step
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.session import Session
 from explorer.spec.views import STEP_STAGES
+from explorer.spec.weights import part_of
 from widgets.charts.drawn import Drawn
+from widgets.charts.heat_map import ARROWS
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, Label, Tabs
 from widgets.kit.guard import guarded
@@ -25,12 +27,6 @@ from widgets.kit.painting import point_of
 from widgets.views.view import stopped_note
 
 _WITH_MAPS = ("gradient", "update")
-_ARROWS = {
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-}
 _MOST_UNGROUPED = 24  # tensors in one menu
 _MEANING = (
     "Training repeats one step: find the error, send it back as a gradient, and move each weight "
@@ -85,7 +81,7 @@ class StepCanvas(Drawn):
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """In front of a class, the arrows are the clicker's."""
-        move = _ARROWS.get(Qt.Key(event.key()))
+        move = ARROWS.get(Qt.Key(event.key()))
         if not (self.step and move) or theme.now().presenting:
             event.ignore()
             return

@@ -10,7 +10,7 @@ from explorer.analysis.questions import ExampleResult
 from explorer.drawing.picture import Picture
 from explorer.figures import maps
 from explorer.figures.layers import tensor_picture, with_usual_shades
-from explorer.figures.weight_tables import WeightTables, part_of, tensor_title
+from explorer.figures.weight_tables import WeightTables, tensor_title
 from explorer.session import hand_weights
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -21,6 +21,7 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.meanings import SPACE
 from explorer.spec.model import Model
 from explorer.spec.weight_edits import given_tensors, is_puzzle, readable_width
+from explorer.spec.weights import part_of
 from widgets.charts.heat_map import HeatMap
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Tabs
 from widgets.kit.layouts import STRETCH, Box, column, row

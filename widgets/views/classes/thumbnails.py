@@ -7,6 +7,7 @@ from pathlib import Path
 from cachetools import LRUCache
 from PySide6.QtCore import QObject, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPixmap
+from shiboken6 import isValid
 
 from explorer.drawing.marks import Group
 from explorer.engine.store import Store
@@ -96,6 +97,8 @@ class Thumbnails(QObject):
         session.wake()
 
     def _take(self, path: Path, read: Future[ReadLesson]) -> None:
+        if not isValid(self):  # the lecturer's screen has closed while the lesson was being read
+            return
         self._rehearsals[path] = None
         self._timer.start()
         try:

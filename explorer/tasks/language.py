@@ -2,14 +2,30 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
-from explorer.tasks.task import Spec, Task
+from explorer.tasks.task import Random, Spec, Task
 from explorer.tasks.texts.passages import Passage
 
 TextSpans = tuple[tuple[int, int], ...]  # where each begins and ends in a text
 _COPIED = 30  # characters of running text that must agree with the training text
+
+
+class Prompt(NamedTuple):
+    """Something for a model to write after."""
+
+    text: str
+    answer: str | None = None  # the right one, where the task has one
+
+
+class Comparison(NamedTuple):
+    """Two answers to one prompt, of which the first is preferred."""
+
+    prompt: str
+    chosen: str
+    rejected: str
 
 
 class Language(Task[Spec]):
@@ -37,6 +53,19 @@ class Language(Task[Spec]):
     @abstractmethod
     def prompt_tokens(self, text: str) -> list[int]:
         """What a model is given; never nothing."""
+
+    def answer_tokens(self, prompt: str, answer: str) -> list[int]:
+        """Those that follow `prompt_tokens(prompt)`, with the end if the task has one."""
+        tokens = self.prompt_tokens(answer)[self.has_start :] if answer else []
+        return [*tokens, self.end] if self.end >= 0 else tokens
+
+    def prompts(self, random: Random, count: int, held_out: bool) -> list[Prompt]:
+        """Random ones from one side of the split. A plain text is written from nothing."""
+        return [Prompt("")] * count
+
+    def comparisons(self, held_out: bool) -> list[Comparison]:
+        """All that one side of the split has. Only a table with rejected answers has any."""
+        return []
 
     @abstractmethod
     def prompt_of(self, tokens: Sequence[int]) -> str:

@@ -63,6 +63,9 @@ class PublishedLanguage(Language[Spec]):
             return [self.start, *self.encode(text)]
         return [self.start]
 
+    def answer_tokens(self, prompt: str, answer: str) -> list[int]:
+        return self.encode(answer)
+
     def check_prompt(self, prompt: str) -> None:
         self.encode(prompt)
 

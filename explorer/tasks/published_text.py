@@ -124,6 +124,10 @@ class TextInPublishedTokens(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
     def training_text(self) -> str:
         return self.race.training_text
 
+    def answer_tokens(self, prompt: str, answer: str) -> list[int]:
+        """A line that a model has written ends in its own line break, which `continuation` cuts."""
+        return self.encode(answer + "\n" if self.by_lines else answer)
+
     def is_end(self, token: int) -> bool:
         return super().is_end(token) or (self.by_lines and b"\n" in self.pieces[token])
 

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.spec import limits
 from explorer.tasks import cutting
 from explorer.tasks.cutting import UNKNOWN
 from explorer.tasks.texts.merges import Merge, learn_merges, merged
@@ -97,6 +98,21 @@ class Vocabulary:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(map(cutting.with_visible_spaces, self.pieces))
+
+    def extended(self, parts: Iterable[str]) -> "Vocabulary":
+        """With a token for each word or character of these texts that has none, up to the limit.
+
+        Every token keeps its name, and the merges stay as they are. Numbers may change.
+        """
+        counts = Counter(chain.from_iterable(map(self.unknown_pieces, parts)))
+        ranked = sorted(counts, key=lambda piece: (piece != "\n", -counts[piece], piece))
+        added = sorted(ranked[: max(0, limits.VOCABULARY - len(self.pieces))])
+
+        def moved(token: int) -> int:
+            return token if token < len(self.whole) else token + len(added)
+
+        merges = tuple((moved(left), moved(right)) for left, right in self.merges)
+        return replace(self, whole=(*self.whole, *added), merges=merges)
 
     def spelt(self, word: str) -> tuple[int, ...]:
         """Letter by letter."""

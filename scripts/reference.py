@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
+from explorer.analysis.measures import MEASURES, PART_GRADIENT, PART_MOVED, TEST, TEST_NEW, measure
 from explorer.spec import limits
 from explorer.spec.fields import Frozen, Setting, settings_of
 from explorer.spec.layers import LAYERS
@@ -45,6 +45,7 @@ LIMIT_DESCRIPTIONS = {
     "TOUCHED_WEIGHT": "Size of a weight that is typed there",
     "READABLE_UNITS": "Tokens and positions that can each be given a unit of their own",
     "FROZEN_NAMES": "Entries of a model's `frozen`",
+    "LORA_RANK": "The rank of an adapter",
     "START_BYTES": "Bytes in a safetensors file that a model starts from",
     "LENGTH": "Tokens in an input",
     "WIDTH": "Width",
@@ -153,6 +154,7 @@ def paragraphs() -> Iterator[str]:
     yield "## Measures"
     measured = {name: known.explanation for name, known in MEASURES.items()}
     measured[f"{PART_GRADIENT}PART"] = "The latest gradient's norm in one part, such as layers.0."
+    measured[f"{PART_MOVED}PART"] = "How far one part that trains has moved from its start."
     measured |= {f"{prefix}NAME": measure(prefix).explanation for prefix in (TEST, TEST_NEW)}
     yield markdown_table(
         ["Measure", "Meaning"], ([f"`{name}`", text] for name, text in measured.items())

@@ -81,7 +81,7 @@ def amount_at(
 ) -> int:
     total = sum((part.cost for part in parts_at(model, shape, length, width)), Cost())
     trainable = total.parameters
-    if model.frozen and quantity == "memory":
+    if model.freezes_weights and quantity == "memory":
         trainable = sum(trainable_at(model, shape, length, width))
     return amount(total, quantity, batch, trainable)
 

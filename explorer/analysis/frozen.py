@@ -46,7 +46,7 @@ def locks_by_part(model: Model, shape: Shape) -> dict[str, Lock]:
     A tied table counts for the embedding, as it does among the parameters.
     """
     is_only_looked_at = model.reads_own_files and not model.start
-    if not model.frozen or is_only_looked_at:
+    if not model.freezes_weights or is_only_looked_at:
         return {}
     locks: dict[str, Lock] = {}
     for name, sizes in weight_shapes(model, shape).items():

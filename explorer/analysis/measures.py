@@ -44,6 +44,11 @@ MEASURES = {
         "Training accuracy", "The mean over the batches since the last stop.", share=True
     ),
     "gradient": Measure("Gradient norm", "Before clipping; the mean since the last stop."),
+    "moved": Measure(
+        "Distance from the start",
+        "Of a model with a start: the norm of its weights' change, as a share of their first norm.",
+        share=True,
+    ),
     "entropy": Measure(
         "Attention entropy",
         "Of the weights, as a share of the most possible: 100% is even, 0% is one key.",
@@ -56,7 +61,7 @@ MEASURES = {
 }
 
 # Further measures are named after a part of the model or a test set.
-PART_GRADIENT, TEST, TEST_NEW = "gradient:", "test:", "new:"
+PART_GRADIENT, PART_MOVED, TEST, TEST_NEW = "gradient:", "moved:", "test:", "new:"
 
 
 def measure(name: str) -> Measure:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.analysis.history import Ending, Floats
+from explorer.spec.adapters import is_adapter
 from explorer.spec.constructions import constructed_weights
 from explorer.spec.fields import did_you_mean
 from explorer.spec.layers import WeightShapes
@@ -110,7 +111,7 @@ def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
         if name not in shapes:
             yield f'{start} has "{name[:80]}" of shape {sizes}, and this model has not. {remedy}'
     for name, sizes in shapes.items():
-        if name not in given:
+        if name not in given and not is_adapter(name):
             yield f'{start} lacks "{name}", which has the shape {sizes} here. {remedy}'
     if model.tied and model.found_start:
         for tensors in model.found_start.weights.values():

@@ -48,7 +48,7 @@ class Assign:
     spec: RunSpec
     checkpoint: Checkpoint | None
     snapshots: bool
-    inherited: Floats | None = None  # without a checkpoint, the last snapshot of the run's parent
+    inherited: Floats | None = None  # the snapshot of the run's parent, which it starts from
 
 
 @dataclass(frozen=True)

@@ -82,10 +82,9 @@ class Schedule:
 
     def waits_for_parent(self, key: str) -> bool:
         """Whether the run cannot reach its next goal until its parent has finished."""
-        history = self._history(key)
-        if not history.spec.parent or not (goal := self.next_unmet_goal(key)):
+        if not (self._history(key).spec.parent and self.next_unmet_goal(key)):
             return False
-        return not history.checkpoint_before(goal.step) and self._inherited(key) is None
+        return self._inherited(key) is None
 
     def _inherited(self, key: str) -> Floats | None:
         spec = self._history(key).spec
@@ -157,7 +156,7 @@ class Schedule:
     def _place(self, key: str, worker: Worker) -> None:
         history, ticket = self._history(key), next(self._tickets)
         checkpoint = history.checkpoint_before(self.due[key].step)
-        inherited = None if checkpoint else self._inherited(key)
+        inherited = self._inherited(key)
         self.placements[key] = Placement(
             worker,
             ticket,

@@ -6,6 +6,7 @@ from explorer.layers import positions
 from explorer.layers.recipe import Recipe
 from explorer.layers.registry import recipe_of
 from explorer.nets import network
+from explorer.nets.adapters import add_adapters
 from explorer.spec.model import Model, Shape
 from explorer.spec.size import pools
 
@@ -17,6 +18,8 @@ def build(model: Model, shape: Shape, seed: int) -> network.Network:
         built: network.Network = recipe(model, shape).make()
     if model.tied:
         built.tie()
+    if model.lora:
+        add_adapters(built, model, shape, seed)
     return built
 
 

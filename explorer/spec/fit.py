@@ -3,6 +3,7 @@
 import numpy as np
 
 from explorer.spec import limits, reach, size
+from explorer.spec.adapters import linear_maps
 from explorer.spec.layers import LAYERS, SoftmaxAttentionLayer
 from explorer.spec.model import Model, Shape, in_decoder, layer_where
 from explorer.spec.problems import Problem
@@ -50,6 +51,14 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     for index, change in enumerate(model.changes):
         if fault := _change_fault(change, model):
             found.append(Problem(("changes", index), fault))
+    if model.lora and not any(
+        linear_maps(layer, model.place(name, shape)) for name, layer in model.named_layers.items()
+    ):
+        message = (
+            "none of its layers can have an adapter: recurrent layers and plug-ins cannot. Turn "
+            "LoRA off, and lock the layers that should not train."
+        )
+        found.append(Problem(("lora",), message))
     trainable = trainable_count(model, shape)
     needed = size.training_bytes(size.total(model, shape), batch if trainable else 1, trainable)
     if model.reads_own_files and trainable > limits.PRETRAINED_TRAINABLE:

@@ -111,6 +111,10 @@ class LayerSpec(KindSpec):
         count = self.cost(place).parameters
         return {"": (count,)} if count else {}
 
+    def uses_of(self, linear_map: str, place: Place) -> int:
+        """How often one of its linear maps is applied to one example."""
+        return place.length
+
     def kept(self, place: Place) -> int:
         """The numbers in its cache after so many tokens: all its inputs, unless it has less."""
         return place.length * place.width

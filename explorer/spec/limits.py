@@ -19,6 +19,7 @@ SLIDE_CHARACTERS = 2000  # of one text on a screen, which is more than any scree
 MODELS = 8
 LAYERS = 32
 FROZEN_NAMES = 500
+LORA_RANK = 256
 LENGTH = 1024
 WIDTH = 1024
 HIDDEN = 8192

@@ -10,7 +10,7 @@ from explorer.spec.problems import BadInputError, Problem
 OWN_SETTINGS = (
     *("name", "colour", "visible", "only_in", "training", "changes"),
     *("dropout", "augment_shift", "augment_mirror", "augment_shuffle"),
-    *("start", "found_start", "frozen", "weights"),
+    *("start", "found_start", "frozen", "lora", "new_tokens", "weights"),
 )
 NETWORK_SETTINGS = tuple(name for name in Model.model_fields if name not in OWN_SETTINGS)
 _BLANK = Model.model_construct(layers=())
@@ -103,7 +103,14 @@ def with_layers_of_start(experiment: Experiment, model: Model, variant: str = ""
                 "give the model layers of its own."
             )
             raise _refusal(experiment, model, (name,), message)
-    return source.model_copy(update={name: getattr(model, name) for name in OWN_SETTINGS})
+    if source.lora and model.lora not in (0, source.lora):
+        message = (
+            f"its start has adapters of rank {source.lora}, which come with it and go on training. "
+            "Remove lora, or start from a model without adapters."
+        )
+        raise _refusal(experiment, model, ("lora",), message)
+    own = {name: getattr(model, name) for name in OWN_SETTINGS}
+    return source.model_copy(update=own | {"lora": model.lora or source.lora})
 
 
 def _constructed(experiment: Experiment, model: Model, variant: str) -> Model:

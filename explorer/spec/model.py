@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field, InstanceOf, model_validator
 
 from explorer.spec import limits
+from explorer.spec.adapters import is_adapter
 from explorer.spec.fields import Frozen, Overrides, setting, with_canonical_keys
 from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
 from explorer.spec.prepared import Prepared
@@ -24,6 +25,7 @@ COLOURS: tuple[Colour, ...] = get_args(Colour)
 HeadName = tuple[str, int]  # its layer's name, and its number there
 AUGMENTATIONS = ("shift", "mirror", "shuffle")
 TIED_NAMES = ("embedding.table", "readout.classify.weight")  # of the one table of a tied model
+TOKEN_TABLES = ("embedding.table", "readout.classify")  # with a row for each token
 NamedWeights = dict[str, NDArray[np.float32]]
 
 
@@ -174,6 +176,15 @@ class Model(Frozen):
     augment_shuffle: bool = setting(
         False, "Train on inputs in a random order.", label="Shuffle", advanced=True
     )
+    lora: int = setting(
+        0,
+        "Put an adapter of this rank on each linear map of its layers, and train only those.",
+        0,
+        limits.LORA_RANK,
+        label="LoRA rank",
+        slider=(0, 16),
+        off="off",
+    )
     only_in: str = Field("", max_length=60)  # the one race that it runs in; all, if absent
     layers: tuple[Layer, ...] = Field(max_length=limits.LAYERS)
     decoder: tuple[Layer, ...] = Field((), max_length=limits.LAYERS)
@@ -184,6 +195,8 @@ class Model(Frozen):
     weights: WrittenWeights = Field(default_factory=dict)  # over the start
     # Opening an experiment sets it, and no experiment file holds it.
     found_start: InstanceOf[FoundStart] | None = Field(None, repr=False)
+    # How many tokens its start lacks. Only an entrant's own model has it, and no file holds it.
+    new_tokens: int = Field(0, repr=False, exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -208,7 +221,15 @@ class Model(Frozen):
     def is_frozen(self, weight: str) -> bool:
         """Whether training leaves the weight of this name as it is."""
         names = TIED_NAMES if self.tied and weight in TIED_NAMES else (weight,)
+        # No adapter could make a model read or write a new token whose row stays as it was drawn.
+        has_new_rows = self.new_tokens and weight.startswith(TOKEN_TABLES)
+        if self.lora and not (is_adapter(weight) or has_new_rows):
+            return True
         return any(begins_with(name, beginning) for name in names for beginning in self.frozen)
+
+    @property
+    def freezes_weights(self) -> bool:
+        return bool(self.frozen or self.lora)
 
     @property
     def augmentations(self) -> tuple[str, ...]:

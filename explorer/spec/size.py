@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from explorer.spec.adapters import adapters_cost
 from explorer.spec.layers import Cost, linear
 from explorer.spec.model import Model, Shape, in_decoder
 
@@ -35,6 +36,7 @@ def parts(model: Model, shape: Shape) -> list[Part]:
             rows = shape.classes + 1
             found.append(embedding("decoder_embedding", rows, shape.answers, last_norm))
         cost = layer.cost(place) + Cost(activations=2 * place.length * width)
+        cost += adapters_cost(layer, place, model.lora)
         # A decoder's encoder has done its work before anything is written.
         cost += Cost(kept=layer.kept(place) if in_decoder(name) or not model.decoder else 0)
         cost += Cost() if model.norm == "none" else norm

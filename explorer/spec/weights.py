@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.spec.adapters import adapted_shapes
 from explorer.spec.layers import WeightShapes, linear_shapes, within
 from explorer.spec.model import TIED_NAMES, Model, NamedWeights, Shape, in_decoder
 from explorer.spec.size import pools
@@ -32,7 +33,7 @@ def weight_shapes(model: Model, shape: Shape) -> WeightShapes:
         handover = closing_norm | embedding(shape.classes + 1, shape.answers)
         decoder = within("decoder_embedding", handover)
     for name, layer in model.named_layers.items():
-        block = within("layer", layer.weight_shapes(model.place(name, shape)))
+        block = within("layer", adapted_shapes(layer, model.place(name, shape), model.lora))
         if model.norm == "before":
             block = within("before", norm) | block
         elif model.norm == "after":

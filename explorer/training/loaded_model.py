@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from explorer.analysis.history import Floats
 from explorer.analysis.starts import snapshot_layout
 from explorer.layers.context import Context
+from explorer.nets.adapters import add_adapters
 from explorer.nets.build import build
 from explorer.nets.hooks import replacements_for
 from explorer.nets.network import EncoderDecoder
@@ -92,6 +93,8 @@ class LoadedModel:
                 network, self._shared_start = load_shared(spec.model)
             else:
                 network = load(spec.model)
+            if spec.model.lora:
+                add_adapters(network, spec.model, self.task.shape, spec.building_seed)
         else:
             network = build(spec.model, self.task.shape, spec.building_seed)
         self.network, self.layout = network.to(self.device).eval(), snapshot_layout(spec)

@@ -3,6 +3,8 @@
 import math
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -10,7 +12,7 @@ from torch import Tensor
 
 from explorer.analysis.cadence import is_stop, stop_stride_of
 from explorer.analysis.history import Checkpoint, Ending, Floats, History, Measurement
-from explorer.analysis.measures import PART_GRADIENT
+from explorer.analysis.measures import PART_GRADIENT, PART_MOVED
 from explorer.analysis.starts import ending_without_start, start_weights, write_by_hand
 from explorer.spec.run import RunSpec
 from explorer.spec.weights import count, part_of
@@ -19,6 +21,7 @@ from explorer.tasks.task import Batch
 from explorer.training.batch_gradient import BatchGradient, TapedGradients, batch_gradient
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.measure import measure_held_out
+from explorer.training.moved import distances, part_sizes
 from explorer.training.optimiser import Optimiser
 
 DIVERGED_LOSS = 10_000.0
@@ -29,7 +32,7 @@ class Run(LoadedModel):
     def __init__(
         self, spec: RunSpec, checkpoint: Checkpoint | None = None, inherited: Floats | None = None
     ) -> None:
-        """Without a checkpoint, a run with a parent needs that run's snapshot, `inherited`."""
+        """A run with a parent needs that run's snapshot, `inherited`."""
         super().__init__(spec)
         self.freeze()
         self.taped = TapedGradients(self)
@@ -40,13 +43,14 @@ class Run(LoadedModel):
         self.parts: defaultdict[str, int] = defaultdict(int)  # how many parameters train in each
         for name, sizes in self.layout.trainable.items():
             self.parts[part_of(name)] += math.prod(sizes)
+        self._begin_with_given_weights(inherited)
+        self._start = self.weights.clone()
+        self._start_sizes = part_sizes(self) if spec.model.start and self.parameters else {}
         if checkpoint:
             self.step = checkpoint.step
             self.load(checkpoint.weights)
             self.optimiser.averages.copy_(torch.tensor(checkpoint.optimiser))
             self.sums.update(checkpoint.sums)
-        else:
-            self._begin_with_given_weights(inherited)
         self._gradient: Tensor | None = None
 
     def _begin_with_given_weights(self, inherited: Floats | None) -> None:
@@ -59,6 +63,17 @@ class Run(LoadedModel):
                 places[name][...] = tensor
             write_by_hand(model, places)
             self.load(snapshot)
+
+    @contextmanager
+    def as_started(self) -> Iterator[None]:
+        """The network with its weights of step 0, for which no gradient is computed."""
+        now = self.weights.clone()
+        self.weights.copy_(self._start)
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            self.weights.copy_(now)
 
     @property
     def is_at_stop(self) -> bool:
@@ -131,6 +146,7 @@ class Run(LoadedModel):
         measures["seconds"] = self.sums["seconds"]
         self._note_part_gradients()
         measures |= {name: v for name, v in self.sums.items() if name.startswith(PART_GRADIENT)}
+        measures |= self._moved()
         self.intervention = self.spec.intervention_at(self.step)
         self._set_mode(training=False)
         with self.seeded_at(self.step):
@@ -140,6 +156,16 @@ class Run(LoadedModel):
             self._diverge(self.step, measures["loss"])
             return None
         return finite
+
+    def _moved(self) -> Measurement:
+        """Of a model with a start: how far it has moved, and each part that trains."""
+        sizes = self._start_sizes
+        if not any(sizes.values()):
+            return {}
+        start, now = (self.layout.named(x.cpu().numpy()) for x in (self._start, self.weights))
+        moved = distances(start, now)
+        measures = {PART_MOVED + x: moved[x] / sizes[x] for x in self.parts if sizes.get(x)}
+        return measures | {"moved": math.hypot(*moved.values()) / math.hypot(*sizes.values())}
 
     def checkpoint(self) -> Checkpoint:
         self._note_part_gradients()

@@ -70,6 +70,7 @@ def test_the_defaults_of_the_smallest_file():
         "changes": (),
         "start": None,
         "frozen": (),
+        "lora": 0,
         "weights": {},
         "found_start": None,
     }
@@ -156,7 +157,7 @@ def test_the_stored_samples_use_every_field():
     specs = Experiment, TestSet, Variant, Model, Training, Change, *LAYERS.values(), *TASKS.values()
     unused = {name for spec in specs for name in spec.model_fields} - used
     # Lessons and recordings have samples of their own, and a start is read from its file.
-    assert unused == {"lesson", "recorded_data", "found_start", "start_tokens"}
+    assert unused == {"lesson", "recorded_data", "found_start", "start_tokens", "new_tokens"}
 
 
 @pytest.mark.parametrize("spec", [Model, Training, *LAYERS.values(), *TASKS.values()])

@@ -10,9 +10,9 @@ from explorer.export.script import script_of, weights
 from explorer.files.experiments import save_experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
-from explorer.training.run import Run, train_run
+from explorer.training.run import train_run
 from tests.export.test_script import imported
-from tests.weights.families import BASE, assert_same_bits, family, race_of, record
+from tests.weights.families import BASE, assert_same_bits, family, race_of, record, weights_at
 from widgets import command_line
 
 WRITTEN = {
@@ -33,6 +33,8 @@ def numbers_of(network):
         {"start": {"model": "Base"}, "weights": WRITTEN},
         {"start": {"model": "Base", "step": 3}, "weights": IN_PARTS},
         {"weights": WRITTEN, "frozen": ["embedding"]},
+        {"start": {"model": "Base"}, "lora": 2},
+        {"lora": 1},
     ],
 )
 def test_a_script_starts_where_the_run_does_and_trains_the_same_weights(fields, tied):
@@ -41,7 +43,9 @@ def test_a_script_starts_where_the_run_does_and_trains_the_same_weights(fields, 
     history = train_run(spec, 0)
     text = script_of(spec, 6, history.snapshots[0])
     assert [line for line in text.splitlines() if len(line) > 100 or line != line.rstrip()] == []
-    first = numbers_of(Run(spec, history.checkpoints[0]).network)
+    first = weights_at(history, 0)
+    if tied:
+        first["readout.classify.weight"] = first["embedding.table"]
     assert_same_bits(numbers_of(imported(text).train(0)), first)
     for name, last in numbers_of(imported(text).train()).items():
         assert (last.tobytes() == first[name].tobytes()) == spec.model.is_frozen(name), name

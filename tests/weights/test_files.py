@@ -85,11 +85,11 @@ def test_saving_never_writes_over_a_start():
 
 
 def test_a_recording_names_its_tensors_as_the_network_does():
-    history = record("family.attx", family(frozen=["layers"]))[0]
+    history, _, base, *_ = record("family.attx", family(frozen=["layers"]))
     with zipfile.ZipFile("family.attx") as archive:
         tensors = safetensors.numpy.load(archive.read("runs/0.safetensors"))
     assert tensors["steps"].tolist() == [0, 5, 6]
-    network = Run(history.spec, history.checkpoints[6]).network
+    network = Run(history.spec, history.checkpoints[6], base.snapshots[6]).network
     for name, weight in network.state_dict().items():
         np.testing.assert_array_equal(tensors[f"snapshots/{name}"][-1], weight)
         np.testing.assert_array_equal(tensors[f"checkpoint/{name}"], weight)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from explorer.analysis.history import Floats
 from explorer.export.script.text import WIDTH
+from explorer.nets.adapters import adapted_maps
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
 from explorer.spec.weights import listed_name
@@ -22,6 +23,7 @@ class WeightsCode:
     start: dict[str, str]  # the numbers as base64, in lines
     written: list[tuple[str, str, str]]  # with an index, and the numbers as a nested list
     frozen: list[str]
+    adapted: list[str]  # the linear maps that have an adapter
 
     def __bool__(self) -> bool:
         return bool(self.start or self.written or self.frozen)
@@ -30,8 +32,8 @@ class WeightsCode:
 def weights_code(spec: RunSpec, first: Floats | None) -> WeightsCode:
     """`first` is the run's snapshot at step 0, which a model with a start needs."""
     model = spec.model
-    if not (model.start or model.weights or model.frozen):
-        return WeightsCode({}, [], [])
+    if not (model.start or model.weights or model.freezes_weights):
+        return WeightsCode({}, [], [], [])
     loaded = on_cpu(spec)
     parameters = dict(loaded.network.named_parameters())
     written = [
@@ -53,7 +55,8 @@ def weights_code(spec: RunSpec, first: Floats | None) -> WeightsCode:
             )
         loaded.load(first)
         start = {name: _base64(to_numpy(x)) for name, x in parameters.items() if name not in whole}
-    return WeightsCode(start, written, [name for name in parameters if model.is_frozen(name)])
+    frozen = [name for name in parameters if model.is_frozen(name)]
+    return WeightsCode(start, written, frozen, list(adapted_maps(loaded.network)))
 
 
 def _base64(tensor: Floats) -> str:

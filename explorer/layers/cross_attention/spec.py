@@ -26,6 +26,9 @@ class CrossAttentionSpec(ScoredAttentionSpec):
     def weight_shapes(self, place: Place) -> WeightShapes:
         return self._weight_shapes(place.width, place.memory)
 
+    def uses_of(self, linear_map: str, place: Place) -> int:
+        return place.memory if linear_map in ("key", "value") else place.length
+
     def kept(self, place: Place) -> int:
         return self._keys_and_values(place.width, place.memory)
 

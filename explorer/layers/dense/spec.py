@@ -38,6 +38,9 @@ class DenseSpec(LayerSpec):
         flat = place.length * place.width
         return linear_shapes("up", flat, self.hidden) | linear_shapes("down", self.hidden, flat)
 
+    def uses_of(self, linear_map: str, place: Place) -> int:
+        return 1
+
     def problem(self, place: Place) -> Problem | None:
         if not place.memory:
             return None

@@ -7,6 +7,7 @@ from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Inside
 from explorer.layers.registry import derived_tensors
+from explorer.nets.adapters import merged
 from explorer.spec import limits
 from explorer.spec.explanation import LINKS
 from explorer.training.loaded_model import LoadedModel, to_numpy
@@ -21,7 +22,7 @@ def tensors_of(loaded: LoadedModel, part: str, tensors: dict[str, Tensor]) -> di
     own = {
         name.removeprefix(prefix): t[0] for name, t in tensors.items() if name.startswith(prefix)
     }
-    module = loaded.network.get_submodule(f"{part}.layer")
+    module = merged(loaded.network.get_submodule(f"{part}.layer"))
     links = torch.from_numpy(layer.links(len(own["stream"])))
     return {LINKS.name: links} | derived_tensors(layer, module, own) | own
 

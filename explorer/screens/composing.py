@@ -108,7 +108,7 @@ def _with_scene_words(
     step, goal = progress_of(scene, frame)
     own = [findings.verdicts[i] for i in scene.claims if 0 <= i < len(findings.verdicts)]
     statements = [_in_scene(player, findings, verdict, step) for verdict in own]
-    hands = player.vote.hands_for(player.option_count)
+    hands = player.poll.hands_for(player.option_count)
     if any(hands) and scene is result_scene(player.lesson):
         marking = _marking(player, findings)
         answer = marking.answer if marking and step >= goal else None
@@ -153,7 +153,7 @@ def _question(player: LessonPlayer, findings: Findings) -> str:
 
 
 def _guess(player: LessonPlayer) -> int | None:
-    guess = player.vote.guess
+    guess = player.poll.guess
     return guess if guess is not None and guess < player.option_count else None
 
 
@@ -173,8 +173,8 @@ def _prediction(screen: Screen, player: LessonPlayer, frame: Frame, findings: Fi
         question=_question(player, findings),
         options=_options(player, findings),
         guess=_guess(player),
-        hands=player.vote.hands_for(player.option_count),
-        counting=player.vote.counting,
+        hands=player.poll.hands_for(player.option_count),
+        counting=player.poll.counting,
         is_in_hall=player.is_presenting,
     )
 
@@ -188,7 +188,7 @@ def _closing(screen: Screen, player: LessonPlayer, findings: Findings) -> Closin
         question=_question(player, findings),
         options=_options(player, findings),
         guess=_guess(player),
-        hands=player.vote.hands_for(player.option_count),
+        hands=player.poll.hands_for(player.option_count),
         marking=_marking(player, findings),
         claims=[_statement(player, findings, verdict) for verdict in findings.verdicts],
         caveat=fill(lesson.caveat),

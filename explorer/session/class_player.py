@@ -285,7 +285,7 @@ class ClassPlayer:
         if entry and (needs_opening or is_new_walk):
             visit = walk.visits.get(entry.path, Visit())
             self.player.rewind_lesson()
-            self.player.take_up_lesson(visit.vote, visit.presented)
+            self.player.take_up_lesson(visit.poll, visit.presented)
             self._follow_edits()
         self._show(place.bookmark, with_set_up=way.with_set_up)
         if way.then:
@@ -301,7 +301,7 @@ class ClassPlayer:
             state = seen
         else:
             state = next((x for x in document.unsaved_states if x.path == entry.path), state)
-            self.walk.visits[entry.path] = Visit(vote=visit.vote)
+            self.walk.visits[entry.path] = Visit(poll=visit.poll)
         self.session.open(state, histories)
         self._identity = state.identity
         self.on_opening()
@@ -383,7 +383,7 @@ class ClassPlayer:
         walk.seen.add(name_of(walk.slide))
         self._last = Place(walk, self.position, bookmark := player.bookmark())
         if lesson_of(walk.slide):
-            walk.visits[path_of(state)] = Visit(bookmark.state, player.presented, player.vote)
+            walk.visits[path_of(state)] = Visit(bookmark.state, player.presented, player.poll)
         count = f"{self.position + 1} / {len(walk.slides)}" if walk.is_chosen else ""
         if self._questions.is_on_side_trip:
             count = ""

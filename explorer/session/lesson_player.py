@@ -8,11 +8,11 @@ from typing import Literal
 from explorer.lessons.claims import Findings, assess_lesson, setup_changed
 from explorer.lessons.glossary import without_stars
 from explorer.session.bookmark import Bookmark, Cover
+from explorer.session.poll import Poll
 from explorer.session.question_player import QuestionPlayer
 from explorer.session.scene_order import place_after_edit
 from explorer.session.scene_setter import SceneSetter
 from explorer.session.session import Session
-from explorer.session.vote import Vote
 from explorer.session.written_for import WrittenFor, restored
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
@@ -29,7 +29,7 @@ class LessonPlayer:
         self.index: int | None = None  # None while the race runs freely
         self.entries = 0  # how often a slide has been entered, so that views can tell a new one
         self.cover: Cover | None = None  # a class's own slide, which hides the lesson
-        self.vote = Vote()
+        self.poll = Poll()
         self.aside: Aside = ""  # what is shown in place of the slide, for a question
         self._detour_from: Bookmark | None = None  # the slide that was left for the full view
         self._count = ""  # of the slide in a class
@@ -176,14 +176,14 @@ class LessonPlayer:
 
     def rewind_lesson(self) -> None:
         """Forget the guess, and stand before the first step."""
-        self.vote, self.setter.example, self._detour_from = Vote(), None, None
+        self.poll, self.setter.example, self._detour_from = Poll(), None, None
         self.questions.close()
         self.questions.forget_attempts()
         self.session.race.restart()
 
-    def take_up_lesson(self, vote: Vote, presented: Experiment | None) -> None:
+    def take_up_lesson(self, poll: Poll, presented: Experiment | None) -> None:
         """For a lesson that a class has opened, perhaps not for the first time."""
-        self.vote = vote
+        self.poll = poll
         if self.is_presenting:
             self.presented = presented or self.session.document.state.draft
 
@@ -202,7 +202,7 @@ class LessonPlayer:
 
     def _arrive(self, index: int | None, cover: Cover | None) -> None:
         self.index, self.cover, self.aside, self._detour_from = index, cover, "", None
-        self.vote, self.question_left = self.vote.counting_at(None, 0), None
+        self.poll, self.question_left = self.poll.counting_at(None, 0), None
         self.questions.close()
         self.entries += 1
 
@@ -352,7 +352,7 @@ class LessonPlayer:
 
     def _begin_detour(self) -> None:
         if self.has_screen or (self.slide is not None and self.is_presenting):
-            self.vote = self.vote.counting_at(None, 0)
+            self.poll = self.poll.counting_at(None, 0)
             self._detour_from, self.aside = self.bookmark(), "view"
 
     # The audience
@@ -364,15 +364,15 @@ class LessonPlayer:
     def make_guess(self, option: int) -> None:
         """Choose an option of the prediction. Choosing it again takes the guess back."""
         if option < self.option_count:
-            self.set_vote(replace(self.vote, guess=None if option == self.vote.guess else option))
+            self.set_poll(replace(self.poll, guess=None if option == self.poll.guess else option))
 
     def count_hands(self, option: int | None) -> None:
         """Digits are then the number of hands for this option. None ends the count."""
         if self.is_asking:
-            self.set_vote(self.vote.counting_at(option, self.option_count))
+            self.set_poll(self.poll.counting_at(option, self.option_count))
 
-    def set_vote(self, vote: Vote) -> None:
-        self.vote = vote
+    def set_poll(self, poll: Poll) -> None:
+        self.poll = poll
         self.session.request_frame()
 
     def apply(self, chosen: Try) -> None:

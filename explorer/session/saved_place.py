@@ -14,8 +14,8 @@ from explorer.lessons.class_slides import SlideName, lesson_of, name_of
 from explorer.lessons.classes import OpenClass, open_class, open_lesson
 from explorer.session.class_player import ClassPlayer
 from explorer.session.document import State
+from explorer.session.poll import Poll
 from explorer.session.preferences import write_at_home
-from explorer.session.vote import Vote
 from explorer.session.walk import Place, Stroke, Visit, Walk
 from explorer.spec.problems import BadInputError
 
@@ -36,7 +36,7 @@ class SavedPlace(BaseModel):
     step: int | None = None  # None while it was training
     example: int | None = None  # the number of one that was chosen with E
     draft: str = ""  # the identity of the lesson's unsaved edits
-    votes: dict[Path, tuple[int | None, tuple[int, ...]]] = {}
+    polls: dict[Path, tuple[int | None, tuple[int, ...]]] = {}
     ink: list[tuple[SlideName, list[Stroke]]] = []
     written: float = 0.0
 
@@ -57,7 +57,7 @@ class SavedPlace(BaseModel):
             is_last=place.is_last,
             presenting=presenting,
             began=walk.began,
-            votes={path: (x.vote.guess, x.vote.hands) for path, x in walk.visits.items()},
+            polls={path: (x.poll.guess, x.poll.hands) for path, x in walk.visits.items()},
             ink=[(name, list(strokes)) for name, strokes in walk.ink.items() if strokes],
         )
         if left and left.index is not None:
@@ -96,11 +96,11 @@ class SavedPlace(BaseModel):
         if not walk.slides:
             raise BadInputError(f"{self.file.name} has no slides.")
         walk.began, walk.ink = self.began if self.is_interrupted else None, dict(self.ink)
-        for path, (guess, hands) in self.votes.items():
-            walk.visits[path] = Visit(vote=Vote(guess, hands))
+        for path, (guess, hands) in self.polls.items():
+            walk.visits[path] = Visit(poll=Poll(guess, hands))
         if edits and edits.path:
-            vote = walk.visits.get(edits.path, Visit()).vote
-            walk.visits[edits.path] = Visit(edits, edits.original, vote)
+            poll = walk.visits.get(edits.path, Visit()).poll
+            walk.visits[edits.path] = Visit(edits, edits.original, poll)
         found = walk.find(self.slide, self.position)
         nearest = min(max(0, self.position), len(walk.slides) - 1) if self.is_class else 0
         return Place(walk, nearest if found is None else found)

@@ -21,7 +21,7 @@ from explorer.lessons.classes import OpenClass, matching_screens, screen_titles
 from explorer.lessons.library import LibraryEntry
 from explorer.session.bookmark import Bookmark
 from explorer.session.document import State
-from explorer.session.vote import Vote
+from explorer.session.poll import Poll
 from explorer.spec.experiment import Experiment
 
 Stroke = tuple[Point, ...]  # of the pen, in shares of the screen's width and height
@@ -32,7 +32,7 @@ class Visit(NamedTuple):
 
     state: State | None = None
     presented: Experiment | None = None  # as the class first saw it
-    vote: Vote = Vote()
+    poll: Poll = Poll()
 
 
 def path_of(state: State) -> Path:

@@ -14,8 +14,8 @@ from explorer.lessons.classes import open_class
 from explorer.screens.preparation import Preparation
 from explorer.session import authoring, saving, scene_order
 from explorer.session.class_editor import ClassEditor
+from explorer.session.poll import Poll
 from explorer.session.saved_place import SavedPlace
-from explorer.session.vote import Vote
 from explorer.spec import edits
 from explorer.spec.classes import OwnSlide
 from explorer.spec.training import Intervention
@@ -94,9 +94,9 @@ def test_a_lesson_keeps_its_guess_and_its_knobs_while_the_class_is_in_the_next(h
     hall.go(1, 1, 1)
     hall.session.edit(partial(edits.apply, values={"task.pairs": 5}))
     hall.go(1, 1, 1)
-    assert (hall.session.experiment.title, hall.player.vote) == ("b?", Vote())
+    assert (hall.session.experiment.title, hall.player.poll) == ("b?", Poll())
     hall.go(-1, -1, -1)
-    assert (hall.session.experiment.task.pairs, hall.player.vote.guess) == (5, 1)
+    assert (hall.session.experiment.task.pairs, hall.player.poll.guess) == (5, 1)
     assert hall.player.restore()
     assert "You were right" in hall.on_show()[1]
 
@@ -209,9 +209,9 @@ def test_a_shipped_lesson_leads_on_through_the_course_and_back_to_its_last_scree
     assert hall.screen().count == f"{last + 1} / {last + 1}"
 
 
-def test_a_restart_comes_back_to_the_slide_with_its_votes_and_its_ink(engine, hall, folder):
+def test_a_restart_comes_back_to_the_slide_with_its_guesses_and_its_ink(engine, hall, folder):
     hall.go(1, 1, 1)
-    hall.player.set_vote(Vote(1, (12, 30)))
+    hall.player.set_poll(Poll(1, (12, 30)))
     hall.go(1, 1)
     hall.session.examples.show_next()
     hall.session.race.rewind(10)
@@ -452,11 +452,11 @@ def test_a_shipped_class_is_whole_and_has_no_slide_twice(name):
     [("12>7>", (12, 7, 0)), ("123<>>4", (12, 0, 4)), ("99999", (9999, 0, 0)), ("5<", ())],
 )
 def test_hands_are_typed_as_into_a_column_of_fields(keys, hands):
-    vote = Vote().counting_at(0, 3)
+    poll = Poll().counting_at(0, 3)
     for key in keys:
         if key == ">":
-            vote = vote.counting_at(vote.counting + 1, 3)
+            poll = poll.counting_at(poll.counting + 1, 3)
         else:
-            vote = vote.without_last_digit(3) if key == "<" else vote.with_digit(int(key), 3)
-    assert vote.hands == hands
-    assert vote.counting_at(0, 3).with_digit(1, 3).hands[0] == 1
+            poll = poll.without_last_digit(3) if key == "<" else poll.with_digit(int(key), 3)
+    assert poll.hands == hands
+    assert poll.counting_at(0, 3).with_digit(1, 3).hands[0] == 1

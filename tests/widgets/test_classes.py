@@ -224,7 +224,7 @@ def test_at_a_desk_the_arrows_lead_through_a_lesson_that_has_no_slides(launch, t
     assert app.screen.content.title == "End"
 
 
-def test_after_an_edit_in_the_middle_of_a_class_f5_goes_on_with_the_votes(app):
+def test_after_an_edit_in_the_middle_of_a_class_f5_goes_on_with_the_guesses(app):
     go(app, "F5", *["Right"] * PREDICTION, "2", "Right", "Esc", "Ctrl+L")
     page = page_of(app)
     page.grid.select([1])
@@ -235,11 +235,11 @@ def test_after_an_edit_in_the_middle_of_a_class_f5_goes_on_with_the_votes(app):
     assert app.button("Go on at slide 6")
     go(app, "F5")
     assert (app.window.presenter.on, app.screen.content.title) == (True, "Nobody learns")
-    assert (app.screen.content.count, app.window.player.vote.guess) == ("6 / 9", 1)
+    assert (app.screen.content.count, app.window.player.poll.guess) == ("6 / 9", 1)
     go(app, "Esc", "Ctrl+L")
     app.click("Present from the start")
     go(app, *["Right"] * (PREDICTION + 1))
-    assert (app.window.player.is_asking, app.window.player.vote.guess) == (True, None)
+    assert (app.window.player.is_asking, app.window.player.poll.guess) == (True, None)
 
 
 def test_in_present_a_number_and_enter_go_to_that_slide_and_never_to_a_view(app):
@@ -308,7 +308,7 @@ def test_the_pens_marks_stay_with_their_slide_and_the_spotlight_dims_the_rest(ap
 
 def test_a_show_of_hands_is_typed_in_and_returns_beside_the_result(app):
     go(app, "F5", *["Right"] * PREDICTION, "H", "1", "2", "0", "Tab", "4", "1", "Backspace", "0")
-    assert (app.window.player.vote.hands, app.window.player.vote.guess) == ((120, 40), None)
+    assert (app.window.player.poll.hands, app.window.player.poll.guess) == ((120, 40), None)
     go(app, "Right")
     assert "40 of 160 hands were right: “Nobody”." in app.text().replace("\n", " ")
     go(app, "Right", "Right")

@@ -237,7 +237,7 @@ class ClassCommands(QObject):
             self.gallery.page.show_place(saved.position if saved else None, is_waiting=is_waiting)
 
     def start_or_go_on(self, shown: OpenClass, then: Callable[[], object]) -> None:
-        """A class that was left in the middle of being presented goes on, with its votes."""
+        """A class that was left in the middle of being presented goes on, with its guesses."""
         self.upkeep.keep_place()
         saved = self._saved_place_in(shown)
         if saved and saved.position and saved.began and saved.is_interrupted:

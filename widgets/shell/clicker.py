@@ -58,7 +58,7 @@ class Clicker(QObject):
         typing = isinstance(focused, QLineEdit | QPlainTextEdit)
         if not self.lesson.isVisible() or (typing and not presenting):
             return None
-        if player.vote.counting is not None and (counts := self._counting_action(key)):
+        if player.poll.counting is not None and (counts := self._counting_action(key)):
             return counts
         # At a desk, arrows never lead away from homework that was opened by itself.
         if key in _ARROWS and (presenting or player.has_screen or player.is_in_class):
@@ -107,23 +107,23 @@ class Clicker(QObject):
         self.classes.jump_to_number(number)
 
     def _count_next(self) -> None:
-        self.player.count_hands((self.player.vote.counting or 0) + 1)
+        self.player.count_hands((self.player.poll.counting or 0) + 1)
 
     def _counting_action(self, key: int) -> Callable[[], object] | None:
         """While a show of hands is typed in, the keys work as in a column of fields."""
-        player, vote, options = self.player, self.player.vote, self.player.option_count
+        player, poll, options = self.player, self.player.poll, self.player.option_count
         if _Key.Key_0 <= key <= _Key.Key_9:
-            return partial(player.set_vote, vote.with_digit(key - _Key.Key_0, options))
+            return partial(player.set_poll, poll.with_digit(key - _Key.Key_0, options))
         if key == _Key.Key_Backspace:
-            return partial(player.set_vote, vote.without_last_digit(options))
+            return partial(player.set_poll, poll.without_last_digit(options))
         if key in _NEXT_FIELD:
-            return partial(player.count_hands, (vote.counting or 0) + _NEXT_FIELD[_Key(key)])
+            return partial(player.count_hands, (poll.counting or 0) + _NEXT_FIELD[_Key(key)])
         return None
 
     @guarded
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
-            self._tab.setEnabled(self.player.vote.counting is not None)
+            self._tab.setEnabled(self.player.poll.counting is not None)
         if not isinstance(event, QKeyEvent) or not (action := self._action(event)):
             return False
         if event.type() == QEvent.Type.ShortcutOverride:  # a number would choose a view instead

@@ -1,4 +1,4 @@
-"""What the keys of a class do: moving, pointing, voting, and putting all that away again."""
+"""What the keys of a class do: moving, pointing, counting hands, and putting all that away."""
 
 from collections.abc import Callable
 from functools import partial
@@ -60,7 +60,7 @@ class SlideCommands:
             self._classes.toggle_questions()
 
     def count_hands(self) -> None:
-        self._player.count_hands(0 if self._player.vote.counting is None else None)
+        self._player.count_hands(0 if self._player.poll.counting is None else None)
 
     def toggle_play(self) -> None:
         player = self._player
@@ -83,7 +83,7 @@ class SlideCommands:
             return True
         if presenter.blank.isVisible():
             presenter.blank.set(False)
-        elif self._player.vote.counting is not None:
+        elif self._player.poll.counting is not None:
             self._player.count_hands(None)
         elif presenter.pointer.tool:
             presenter.pointer.toggle(presenter.pointer.tool)

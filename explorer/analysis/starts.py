@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from explorer.analysis.history import Ending, Floats
+from explorer.analysis.new_rows import matched_rows, with_matched_rows
 from explorer.spec.adapters import is_adapter
 from explorer.spec.constructions import constructed_weights
 from explorer.spec.fields import did_you_mean
@@ -51,10 +52,11 @@ def start_weights(spec: RunSpec, inherited: Floats | None) -> NamedWeights:
     """Those that replace a new network's. `inherited` is the snapshot of the run's parent."""
     if spec.parent:
         assert inherited is not None, "a run cannot begin before the one that it starts from"
-        return snapshot_layout(spec.parent).named(inherited)
+        given = snapshot_layout(spec.parent).named(inherited)
+        return with_matched_rows(spec, given, shapes_of(spec))
     if (start := spec.model.start) and start.constructed and not start.random:
         return constructed_weights(start.constructed, spec.task, task_of(spec.task).shape)
-    return _from_file(spec)
+    return with_matched_rows(spec, _from_file(spec), shapes_of(spec))
 
 
 def write_by_hand(model: Model, tensors: NamedWeights) -> None:
@@ -102,6 +104,7 @@ def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
         given = {name: tensor.shape for name, tensor in _from_file(spec).items()}
     if model.reads_own_files:
         given = shapes | given
+    given = given | {name: shapes[name] for name in matched_rows(spec, given, shapes)}
     remedy = _remedy_for_misfit(spec)
     for name, sizes in shapes.items():
         if name in given and given[name] != sizes:

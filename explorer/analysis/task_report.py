@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from explorer.analysis import trust
+from explorer.analysis.new_rows import frozen_rows_warning, new_tokens_note
 from explorer.layers.own.spec import own_layers
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
@@ -106,10 +107,7 @@ def data_notes(experiment: Experiment) -> list[str]:
     """On the task's own data, on each model that reads it in other tokens, and on each test set."""
     spec = experiment.task
     notes = list(task_of(spec).notes)
-    for entrant in entrants(experiment):
-        if entrant.task.start_tokens and not entrant.variant:
-            own = task_of(entrant.task).notes
-            notes += [f"{entrant.model.name}: {note}" for note in own if note not in notes]
+    notes += _notes_on_starts(experiment)
     for name, tested in entrants(experiment)[0].runs[0].tests:
         with suppress(BadInputError):  # its score says why it cannot run
             task, rows = tested_task_of(spec, tested), len(held_out(spec, tested, TEST_ROWS))
@@ -118,6 +116,22 @@ def data_notes(experiment: Experiment) -> list[str]:
                 own.append(f"Its score rests on {rows:,} of its {task.example_count:,} rows.")
             notes += [f'Test set "{name}": {note}' for note in own if note not in notes]
     return notes
+
+
+def _notes_on_starts(experiment: Experiment) -> list[str]:
+    """Models of which the same holds share one note."""
+    models: dict[tuple[str, str], list[str]] = {}
+    for entrant in entrants(experiment):
+        if not entrant.model.start:
+            continue
+        run, races = entrant.runs[0], task_of(entrant.task.with_own_tokens()).notes
+        own = [note for note in task_of(entrant.task).notes if note not in races]
+        for note in filter(None, [*own, new_tokens_note(run), frozen_rows_warning(run)]):
+            models.setdefault((entrant.variant, note), []).append(entrant.model.name)
+    return [
+        ", ".join(names) + (f' in "{variant}"' if variant else "") + f": {note}"
+        for (variant, note), names in models.items()
+    ]
 
 
 def scored_on(spec: TaskSpec) -> str:

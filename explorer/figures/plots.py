@@ -16,10 +16,10 @@ from explorer.session.model_runs import ModelRuns, Track
 from explorer.spec.run import Entrant
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
-from explorer.tasks.kinds.text import Text
 from explorer.tasks.language import Corpus
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
+from explorer.tasks.text import Text
 
 X_AXES = {"step": "Steps", "seconds": "Seconds", "multiply-adds": "Multiply-adds"}
 NO_MODELS = "Every model is hidden. Show one in the panel."

@@ -8,16 +8,29 @@ import safetensors.numpy
 from explorer.files.experiments import to_data
 from explorer.files.recorded_runs import Stored
 from explorer.spec.experiment import Experiment
+from explorer.spec.lent import LentNames
 from explorer.spec.model import FoundStart, Model, NamedWeights
 from explorer.spec.start import Start
-from explorer.tasks.tables.renumbering import LentNames
+from explorer.spec.task import TASKS, FromFile, TaskSpec
 from explorer.tasks.texts.prepared import LentTokens
 
 
 class _Held(Stored):
     model: dict[str, Any] | None = None  # its layers, as an experiment writes them
     text_tokens: LentTokens | None = None
-    table_tokens: LentNames | None = None
+    names: LentNames | None = None
+    task: dict[str, Any] | None = None  # a built-in one, as an experiment writes it
+
+
+def built_in_task(task: TaskSpec) -> TaskSpec | None:
+    """The task by its settings alone, if those give the same examples. It holds no user's data."""
+    if task.kind not in TASKS.built_in or task.own_model:
+        return None
+    if isinstance(task, FromFile) and (task.file or task.contents):
+        return None
+    bare = task.with_own_tokens().model_copy(update={"recorded_data": None})
+    digests = {data and data.digest for data in (task.data_as_prepared(), bare.data_as_prepared())}
+    return None if len(digests) > 1 or bare.problem() else bare
 
 
 def file_starts(experiment: Experiment) -> dict[Start, FoundStart]:
@@ -43,7 +56,8 @@ def packed_start(start: FoundStart) -> tuple[bytes, bytes]:
     held = _Held(
         model=to_data(start.model),
         text_tokens=start.tokens if isinstance(start.tokens, LentTokens) else None,
-        table_tokens=start.tokens if isinstance(start.tokens, LentNames) else None,
+        names=start.tokens if isinstance(start.tokens, LentNames) else None,
+        task=to_data(start.task),
     )
     tensors = {
         f"{seed}/{name}": tensor.copy()
@@ -65,4 +79,5 @@ def unpacked_start(text: bytes, tensors: bytes) -> FoundStart:
             raise ValueError(key)
         seed, name = key.split("/", maxsplit=1)
         weights.setdefault(int(seed), {})[name] = tensor
-    return FoundStart(model, weights, held.text_tokens or held.table_tokens)
+    task = built_in_task(TASKS.read(held.task)) if held.task else None
+    return FoundStart(model, weights, held.text_tokens or held.names, task=task)

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from explorer.analysis.starts import snapshot_layout
 from explorer.files.disk import read_bytes
+from explorer.files.recorded_starts import built_in_task
 from explorer.files.recording import SUFFIX, Recording, load_recording
 from explorer.spec import limits
 from explorer.spec.fields import did_you_mean
@@ -75,7 +76,8 @@ def _recorded_start(recording: Recording, start: Start) -> FoundStart:
             f'no run of "{entrant.model.name}" in it has reached its last step, {entrant.steps:,}. '
             "Open it, train to the end, and save it again."
         )
-    return FoundStart(_network_of(entrant.runs[0]), weights, entrant.task.tokens_to_lend())
+    network, task = _network_of(entrant.runs[0]), entrant.task
+    return FoundStart(network, weights, task.tokens_to_lend(), task=built_in_task(task))
 
 
 def _network_of(run: RunSpec) -> Model:

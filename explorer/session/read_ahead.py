@@ -13,8 +13,8 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.run import entrants
 from explorer.tasks.baselines import baselines, counting_baselines
-from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
+from explorer.tasks.text import Text
 
 
 def problems(draft: Experiment) -> list[Problem]:

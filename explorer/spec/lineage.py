@@ -10,7 +10,7 @@ from explorer.spec.problems import BadInputError, Problem
 OWN_SETTINGS = (
     *("name", "colour", "visible", "only_in", "training", "changes"),
     *("dropout", "augment_shift", "augment_mirror", "augment_shuffle"),
-    *("start", "found_start", "frozen", "lora", "new_tokens", "weights"),
+    *("start", "found_start", "frozen", "lora", "new_tokens", "start_positions", "weights"),
 )
 NETWORK_SETTINGS = tuple(name for name in Model.model_fields if name not in OWN_SETTINGS)
 _BLANK = Model.model_construct(layers=())

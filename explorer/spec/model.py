@@ -13,8 +13,9 @@ from pydantic import Field, InstanceOf, model_validator
 from explorer.spec import limits
 from explorer.spec.adapters import is_adapter
 from explorer.spec.fields import Frozen, Overrides, setting, with_canonical_keys
+from explorer.spec.kinds import KindSpec
 from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
-from explorer.spec.prepared import Prepared
+from explorer.spec.lent import Lent
 from explorer.spec.start import Beginning, Start, begins_with
 from explorer.spec.training import Change
 from explorer.spec.written import WrittenWeights
@@ -25,7 +26,8 @@ COLOURS: tuple[Colour, ...] = get_args(Colour)
 HeadName = tuple[str, int]  # its layer's name, and its number there
 AUGMENTATIONS = ("shift", "mirror", "shuffle")
 TIED_NAMES = ("embedding.table", "readout.classify.weight")  # of the one table of a tied model
-TOKEN_TABLES = ("embedding.table", "readout.classify")  # with a row for each token
+# Each has a row for every token or answer.
+TOKEN_TABLES = ("embedding.table", "decoder_embedding.embedding.table", "readout.classify")
 NamedWeights = dict[str, NDArray[np.float32]]
 
 
@@ -52,17 +54,19 @@ class FoundStart:
         self,
         model: "Model | None" = None,
         weights: Mapping[int, NamedWeights] | None = None,
-        tokens: Prepared | None = None,
+        tokens: Lent | None = None,
         absence: str = "",
+        task: KindSpec | None = None,
     ) -> None:
         self.model = model  # whose layers come with it; a safetensors file has none
         self.weights = weights or {}  # by the seed of their run
-        self.tokens = tokens  # those that the weights were trained on, if data decided them
+        self.tokens = tokens  # those that the weights were trained on, if the file says
         self.absence = absence  # why it cannot be read
+        self.task = task  # what they were trained on, if that is built into the app
 
     def with_model(self, model: "Model") -> "FoundStart":
         """The same weights, after a plug-in or a published model of theirs was looked up anew."""
-        return FoundStart(model, self.weights, self.tokens)
+        return FoundStart(model, self.weights, self.tokens, task=self.task)
 
     def seed_for(self, seed: int) -> int:
         """The run that a seed starts from: that of the same seed, or else each in turn."""
@@ -86,7 +90,7 @@ class FoundStart:
 
     @property
     def _identity(self) -> tuple[object, ...]:
-        return self.model, self.digest, self.tokens and self.tokens.digest, self.absence
+        return self.model, self.digest, self.tokens and self.tokens.digest, self.absence, self.task
 
 
 class Model(Frozen):
@@ -197,6 +201,8 @@ class Model(Frozen):
     found_start: InstanceOf[FoundStart] | None = Field(None, repr=False)
     # How many tokens its start lacks. Only an entrant's own model has it, and no file holds it.
     new_tokens: int = Field(0, repr=False, exclude=True)
+    # Likewise: how many positions its start has learned, which it keeps on a shorter task.
+    start_positions: int = Field(0, repr=False, exclude=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -306,7 +312,7 @@ class Model(Frozen):
 
     def position_count(self, length: int) -> int:
         """How many positions get a learned vector, on a task of this length."""
-        return length
+        return max(length, self.start_positions)
 
     def head_tag(self, head: HeadName) -> str:
         """A head's shortest name, such as "A2 H1"."""

@@ -12,6 +12,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from explorer.spec.experiment import Experiment, task_with, training_with
+from explorer.spec.lent import Lent, LentNames
 from explorer.spec.lineage import models_in, parent_of, with_layers_of_start
 from explorer.spec.model import Model
 from explorer.spec.prepared import Source
@@ -124,6 +125,18 @@ class RunSpec:
         if self.parent:
             return self.parent.building_seed
         return self.model.found_start.seed_for(self.seed) if self.model.found_start else self.seed
+
+    @property
+    def start_names(self) -> LentNames | None:
+        """The tokens and answers of its start, where that is a small model and they are known."""
+        lent = _lent_to(self.model, self.parent)
+        return lent.names if lent else None
+
+    @cached_property
+    def new_tokens(self) -> list[str]:
+        """The tokens and answers that are added to its start's."""
+        start = self.start_names
+        return self.task.tokens_to_lend().names.new_to(start) if start else []
 
     def with_seed(self, seed: int) -> "RunSpec":
         other = replace(self, seed=seed, parent=self.parent and self.parent.with_seed(seed))
@@ -260,6 +273,12 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
 def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
     """The run of the first seed, of a model that has the layers of its start."""
     training, found = training_with(race.training, model.training), model.found_start
+    task = race.task
+    if isinstance(model, PretrainedModel):
+        task = task.with_tokens_of(model)
+    elif lent := _lent_to(model, parent):
+        task = task.with_tokens_of(lent)
+        model = _with_rows_for(model, task.tokens_to_lend().names, lent.names, parent)
     if model.reads_own_files and not training.steps:  # or each snapshot would hold all of it
         model = _wholly_frozen(model)
     if is_wholly_frozen(model):
@@ -267,13 +286,26 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
         if model.start and model.start.constructed:
             seeds_agree = not model.start.random
         training = training.but(steps=0, seeds=1 if seeds_agree else training.seeds)
-    task = race.task
-    if isinstance(model, PretrainedModel):
-        task = task.with_tokens_of(model)
-    elif tokens := parent.task.tokens_to_lend() if parent else found and found.tokens:
-        task = task.with_tokens_of(tokens)
     parent = parent and parent.with_seed(training.seed)
     return RunSpec(task, model, training, training.seed, tuple(race.tests.items()), parent)
+
+
+def _lent_to(model: Model, parent: RunSpec | None) -> Lent | None:
+    if model.reads_own_files:
+        return None
+    if parent:
+        return parent.task.tokens_to_lend()
+    return model.found_start.tokens if model.found_start else None
+
+
+def _with_rows_for(model: Model, own: LentNames, start: LentNames, parent: RunSpec | None) -> Model:
+    """A model that knows what its task adds to its start's tables, and what it keeps of them."""
+    positions = (parent.model if parent else model).position_count(start.length)
+    update = {
+        "new_tokens": len(own.new_to(start)),
+        "start_positions": positions if positions > own.length else 0,
+    }
+    return model.model_copy(update=update)
 
 
 def _wholly_frozen(model: Model) -> Model:

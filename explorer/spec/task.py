@@ -1,6 +1,7 @@
 """The settings that all kinds of task share. Each kind has its own in `explorer.tasks.kinds`."""
 
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, InstanceOf, SerializeAsAny
@@ -8,6 +9,7 @@ from pydantic import BeforeValidator, Field, InstanceOf, SerializeAsAny
 from explorer.spec import limits
 from explorer.spec.fields import setting
 from explorer.spec.kinds import Kinds, KindSpec
+from explorer.spec.lent import Lent, LentNames
 from explorer.spec.prepared import Prepared, Recipe, RecordedData
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import Problem
@@ -34,14 +36,14 @@ def symbols_setting(default: int, explanation: str = "How many different tokens 
 
 @dataclass(frozen=True)
 class StartTokens:
-    """The tokens that come with a model's start: a published model's, or a small one's data."""
+    """The tokens that come with a model's start: a published model's, or a small one's."""
 
-    source: PretrainedModel | Prepared = field(compare=False, repr=False)
+    source: PretrainedModel | Lent = field(compare=False, repr=False)
     digest: str  # equal for sources that cut a text in the same way
 
     @classmethod
-    def of(cls, source: PretrainedModel | Prepared) -> Self:
-        if isinstance(source, Prepared):
+    def of(cls, source: PretrainedModel | Lent) -> Self:
+        if isinstance(source, Lent):
             return cls(source, source.digest)
         return cls(source, f"{source.folder} {source.stamp} {source.vocabulary} {source.absence}")
 
@@ -84,17 +86,29 @@ class TaskSpec(KindSpec):
         """The one that is looked at on this task, in place of the experiment's models."""
         return None
 
-    def tokens_to_lend(self) -> Prepared | None:
+    def tokens_to_lend(self) -> Lent:
         """What a model that starts from one trained here needs in order to read the same tokens."""
-        return self.data_as_prepared()
+        # Only the task itself knows their names, and the tasks depend on this package.
+        lent: Lent = import_module("explorer.tasks.registry").names_to_lend(self)
+        return lent
 
-    def with_tokens_of(self, source: PretrainedModel | Prepared) -> Self:
-        """The same task, cut into the tokens of a published model or of a start's own data."""
-        return self
+    def with_tokens_of(self, source: PretrainedModel | Lent) -> Self:
+        """The same task, for a model that has the tokens of this start and any that it lacks."""
+        own = self.with_own_tokens()
+        if not isinstance(source, Lent):
+            return own
+        shared = own.model_copy(update={"start_tokens": StartTokens.of(source.names)})
+        return own if shared.tokens_to_lend().digest == own.tokens_to_lend().digest else shared
 
     def with_own_tokens(self) -> Self:
         """The race's task, of which this one may be an entrant's version."""
         return self.model_copy(update={"start_tokens": None}) if self.start_tokens else self
+
+    @property
+    def start_names(self) -> LentNames | None:
+        """Those of a small start, where they differ from the race's own."""
+        source = self.start_tokens and self.start_tokens.source
+        return source.names if isinstance(source, Lent) else None
 
     @property
     def published_model(self) -> PretrainedModel | None:

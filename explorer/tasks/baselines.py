@@ -8,9 +8,9 @@ import numpy as np
 
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out, training_batch
-from explorer.tasks.kinds.text import Text
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Batch, Ints, commonest, rows_by_length
+from explorer.tasks.text import Text
 from explorer.tasks.texts.counting import counted_losses
 
 

@@ -1,10 +1,12 @@
 """What the tasks share that are a list of examples."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.spec.lent import LentNames
 from explorer.tasks.hashing import fingerprints
 from explorer.tasks.rows import PreparedRows
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, Spec, Task
@@ -16,7 +18,10 @@ class ExampleListTask(Task[Spec]):
     Only the listed inputs have answers, and what those answers depend on is unknown.
     """
 
-    def _use_prepared(self, prepared: PreparedRows) -> None:
+    def _use_prepared(self, prepared: PreparedRows, start: LentNames | None = None) -> None:
+        """With the names of a `start`, the rows are for a model that keeps those too."""
+        if start:
+            prepared = _with_names_of_start(prepared, start)
         self._prepared, self.next_token = prepared, prepared.next_token
         self.fields, self.classes = (prepared.tokens,), prepared.classes
         self.pooled, self.sequence = prepared.form == "per_row", prepared.form == "sequence"
@@ -86,3 +91,28 @@ class ExampleListTask(Task[Spec]):
 
     def needs(self, tokens: Ints) -> Ints:
         return np.zeros((self.one(tokens).at.size, len(tokens)), dtype=np.int64)
+
+
+def _with_names_of_start(rows: PreparedRows, start: LentNames) -> PreparedRows:
+    """The same rows and split, with the start's other tokens and answers after their own."""
+    names = LentNames(
+        fields=(rows.tokens,),
+        classes=rows.classes,
+        length=rows.inputs.shape[1],
+        pooled=rows.form == "per_row",
+        sequence=rows.form == "sequence",
+    ).with_those_of(start)
+    targets = rows.targets.astype(np.int64)
+    if names.sequence:  # the end is still the last class
+        targets[targets == len(rows.classes) - 1] = len(names.classes) - 1
+    # Some weights belong to a position, so the inputs are as long as the start's were.
+    padding = (0, 0), (0, max(0, start.length - names.length))
+    if rows.form == "per_position":
+        targets = np.pad(targets, padding, constant_values=PAD)
+    changes: dict[str, Any] = {
+        "tokens": names.fields[0],
+        "classes": names.classes,
+        "inputs": np.pad(rows.inputs, padding, constant_values=PAD),
+        "targets": targets,
+    }
+    return PreparedRows.model_construct(**dict(rows) | changes)

@@ -157,7 +157,8 @@ def test_the_stored_samples_use_every_field():
     specs = Experiment, TestSet, Variant, Model, Training, Change, *LAYERS.values(), *TASKS.values()
     unused = {name for spec in specs for name in spec.model_fields} - used
     # Lessons and recordings have samples of their own, and a start is read from its file.
-    assert unused == {"lesson", "recorded_data", "found_start", "start_tokens", "new_tokens"}
+    of_a_start = {"found_start", "start_tokens", "new_tokens", "start_positions"}
+    assert unused == {"lesson", "recorded_data", *of_a_start}
 
 
 @pytest.mark.parametrize("spec", [Model, Training, *LAYERS.values(), *TASKS.values()])

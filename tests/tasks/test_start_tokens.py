@@ -5,7 +5,6 @@ from itertools import product
 
 import pytest
 
-from explorer.spec.problems import BadInputError
 from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
@@ -51,10 +50,25 @@ def test_a_start_of_sub_words_is_charged_for_the_characters_that_its_tokens_cove
     assert task.per_character(2.0) == pytest.approx(2.0 * batch.scored.sum() / covered)
 
 
-def test_what_the_start_has_no_token_for_is_noted_and_paid_for():
-    own = TextSpec(corpus="stories", by="stream").with_tokens_of(lender())  # names have no spaces
+@pytest.mark.parametrize("tokens", ["characters", "words", "bpe"])
+def test_a_start_keeps_its_tokens_and_gets_one_for_all_that_training_has(tokens):
+    start = lender(tokens=tokens, contents=corpus("names")[:3000] * 2)  # which has no spaces
+    race = TextSpec(contents=STORIES, by="stream")
+    task = task_of(race.with_tokens_of(start))
+    assert set(task.classes) > set(start.vocabulary.names)
+    assert task.vocabulary.decode(task.training) == task.training_text
+    old, new = start.vocabulary, task.vocabulary
+    line = corpus("names")[:100]
+    assert new.spelt_out(new.encode(line)) == old.spelt_out(old.encode(line))
+
+
+def test_what_finds_no_room_among_the_tokens_is_noted_and_paid_for(monkeypatch):
+    start = lender()
+    monkeypatch.setattr("explorer.spec.limits.VOCABULARY", len(start.vocabulary.names) + 1)
+    own = TextSpec(contents=STORIES[:9000], by="stream").with_tokens_of(start)
     task, batch = task_of(own), held_out(own)
-    assert any('"␣"' in note and "are read as <?>" in note for note in task.notes)
+    assert set(task.classes) - set(start.vocabulary.names) == {"␣"}  # the commonest
+    assert any('"."' in note and "are read as <?>" in note for note in task.notes)
     unknown = (batch.targets == task.vocabulary.unknown).sum() / batch.scored.sum()
     letters = task.vocabulary.letters
     each = math.log(sum(letters.values()) + len(letters) + 1)
@@ -80,13 +94,14 @@ def test_lent_tokens_hold_no_text_and_are_passed_on():
     lent = lender(corpus="stories", by="stream", tokens="bpe")
     assert len(stored := lent.model_dump_json()) < 20_000
     assert LentTokens.model_validate_json(stored).digest == lent.digest
-    assert TextSpec().with_tokens_of(lent).tokens_to_lend() == lent
+    passed_on = TextSpec().with_tokens_of(lent).tokens_to_lend()
+    assert set(passed_on.vocabulary.names) > set(lent.vocabulary.names)
+    assert TextSpec().with_tokens_of(passed_on).tokens_to_lend() == passed_on
 
 
-def test_a_start_without_a_newline_cannot_read_lines():
+def test_a_start_without_a_newline_gets_one_to_read_lines():
     one_line = lender(contents=STORIES.replace("\n", " "), by="stream")
-    with pytest.raises(BadInputError, match="no token for a newline"):
-        task_of(TextSpec().with_tokens_of(one_line))
+    assert scored_text(TextSpec().with_tokens_of(one_line)) == scored_text(TextSpec())
 
 
 def table(letters, size=3):
@@ -101,7 +116,7 @@ def named_rows(spec):
     return {(task.text(batch.row(i)), task.classes[batch.targets[i, 0]]) for i in range(len(batch))}
 
 
-def test_a_table_keeps_its_rows_in_the_numbers_of_its_start():
+def test_a_table_keeps_its_rows_beside_the_tokens_of_its_start():
     race, start = table("cdef"), table("abcdef", 4)
     own = race.with_tokens_of(start.tokens_to_lend())
     assert named_rows(own) == named_rows(race)
@@ -109,8 +124,8 @@ def test_a_table_keeps_its_rows_in_the_numbers_of_its_start():
     assert race.with_tokens_of(race.tokens_to_lend()) == race
 
 
-def test_rows_that_a_start_cannot_tell_apart_are_never_on_both_sides():
-    own = table("abcxy").with_tokens_of(table("abc").tokens_to_lend())
-    assert 'lacks 2 tokens ("x", "y")' in task_of(own).notes[0]
-    scored, trained = held_out(own), training_batch(own, 0, 0, 2000)
-    assert not {x.tobytes() for x in scored.tokens} & {x.tobytes() for x in trained.tokens}
+def test_a_table_gets_the_tokens_that_its_start_lacks():
+    race = table("abcxy")
+    own = race.with_tokens_of(table("abcd").tokens_to_lend())
+    assert named_rows(own) == named_rows(race)
+    assert set(task_of(own).fields[0]) == {*"abcdxy", "<?>"}

@@ -149,7 +149,11 @@ def test_a_start_brings_its_tokens_and_none_of_its_text():
     record("tuned.attx", race_of(TUNED, task=on(" ".join(words[words > "bee"][::-1]))))
     Path("base.attx").unlink()
     tuned = entrants(load_recording(Path("tuned.attx")).experiment)[0]
-    assert task_of(tuned.task).classes == task_of(base.task).classes
+    assert set(task_of(tuned.task).classes) == {
+        *task_of(base.task).classes,
+        *tuned.runs[0].new_tokens,
+    }
+    assert tuned.runs[0].new_tokens == ["↵"]  # with which its text ends
     assert " ".join(words[:20]).encode() not in Path("tuned.attx").read_bytes()
 
 

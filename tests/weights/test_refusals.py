@@ -65,11 +65,7 @@ def test_a_circle_of_starts_is_spelt_out():
 
 
 def test_a_start_in_a_race_of_another_size_names_the_tensor_and_both_shapes():
-    variants = [{"name": "Wider", "task": {"symbols": 5}}]
     tuned = {"name": "Tuned", "start": {"model": "Base", "race": "Wider"}}
-    shapes = '"embedding.table" has the shape (5, 8) in its start, Base (Wider), and (3, 8) here.'
-    with refused(f"{shapes} The start was trained with 5 different tokens, and this task has 3."):
-        race_of(BASE, tuned, variants=variants)
     with refused("(4, 32) here. The layers are the same, so the task is what differs."):
         race_of(BASE, tuned, variants=[{"name": "Wider", "task": {"length": 6}}])
 

@@ -13,7 +13,7 @@ from explorer.session.importer import Offer
 from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import UNKNOWN, with_visible_spaces
 from explorer.tasks.kinds.table import Table
-from explorer.tasks.kinds.text import Text
+from explorer.tasks.kinds.text import PlainText
 from explorer.tasks.notes import RecordNumber
 from explorer.tasks.registry import task_of
 from explorer.tasks.tables.cells import INPUT_SEPARATOR
@@ -38,7 +38,7 @@ def draw_preview(offer: Offer, drawing: Drawing, box: Rect) -> None:
             )
     elif isinstance(task := task_of(offer.race.task), Table):
         _draw_table(task, rows - 1, size, drawing, box)
-    elif isinstance(task, Text):
+    elif isinstance(task, PlainText):
         tokens = task.vocabulary.encode(task.beginning)[:_MOST_TOKENS]
         draw_token_run(TokenRun([task.classes[x] for x in tokens]), (size, size), drawing, box)
 

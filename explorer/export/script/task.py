@@ -16,10 +16,10 @@ from explorer.export.script.text import INDENT, WIDTH
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
-from explorer.tasks.kinds.text import Text
 from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.scoring import HELD_OUT_ROWS, rows_at_length
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
+from explorer.tasks.text import Text
 
 _PRETTY = 50_000  # characters. More are written a row to a line, since `pprint` would take minutes.
 _TEXT_TOKENS = 300

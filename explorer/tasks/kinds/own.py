@@ -19,7 +19,7 @@ class OwnTaskSpec(OwnSpec, TaskSpec):
     """Each plug-in's task has a subclass."""
 
     def data_as_prepared(self, tested: TaskSpec | None = None) -> Prepared | None:
-        return self.data_as_recorded(tested) if tested else task_of(self).prepared
+        return self.data_as_recorded(tested) if tested else task_of(self.with_own_tokens()).prepared
 
     def likely_tests(self) -> list[tuple[str, dict[str, Any]]]:
         length = self.keywords.get("length")
@@ -41,7 +41,7 @@ class OwnTask(ExampleListTask[OwnTaskSpec]):
             prepared = split_examples(
                 self.numbered_examples(), next_token=_predicts_next_token(self._findings)
             )
-        self._use_prepared(prepared)
+        self._use_prepared(prepared, spec.start_names)
 
     def numbered_examples(self) -> NumberedExamples:
         """The examples that the examiner has made, before they are split."""

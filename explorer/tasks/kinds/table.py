@@ -3,17 +3,15 @@
 import unicodedata
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PlainValidator, TypeAdapter
 
 from explorer.spec import limits
 from explorer.spec.fields import setting
-from explorer.spec.prepared import Prepared
-from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, CannotTestError
-from explorer.spec.task import Column, FromFile, StartTokens, TaskSpec
+from explorer.spec.task import Column, FromFile, TaskSpec
 from explorer.tasks.cutting import (
     LEFT_TO_RIGHT,
     SPACE,
@@ -33,7 +31,6 @@ from explorer.tasks.tables.guesses import Cuts, guess_cuts
 from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, rows_of
 from explorer.tasks.tables.numbering import number_examples, number_with_vocabulary
-from explorer.tasks.tables.renumbering import LentNames, renumbered
 from explorer.tasks.tables.warnings import table_warnings, targets_are_next_tokens
 from explorer.tasks.task import DIFFERENT_FORM_REASON
 
@@ -109,15 +106,6 @@ class TableSpec(FromFile):
     def cuts(self) -> Cuts:
         """The three settings that say how cells are cut into tokens."""
         return Cuts(self.tokens, self.target_tokens, self.targets)
-
-    def tokens_to_lend(self) -> Prepared:
-        return LentNames.of(Table.of(self).prepared)
-
-    def with_tokens_of(self, source: PretrainedModel | Prepared) -> Self:
-        own = self.with_own_tokens()
-        if not isinstance(source, LentNames) or source.digest == own.tokens_to_lend().digest:
-            return own
-        return self.model_copy(update={"start_tokens": StartTokens.of(source)})
 
     def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedRows | None:
         if tested is None:
@@ -242,19 +230,15 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
 class Table(ExampleListTask[TableSpec]):
     """The task made of a user's table."""
 
-    @classmethod
-    def of(cls, spec: TableSpec) -> "Table":
-        race = Table(spec.with_own_tokens())
-        source = spec.start_tokens and spec.start_tokens.source
-        return RenumberedTable(spec, race, source) if isinstance(source, LentNames) else race
-
     def __init__(self, spec: TableSpec, trained: "Table | None" = None) -> None:
         """For a test set, `trained` is the training table, whose token numbers it takes."""
         super().__init__(spec)
         self._trained, self.is_test = trained, trained is not None
-        self._use_prepared(
-            _prepared_test(trained.spec, spec) if trained else _recorded_or_prepared(spec)
-        )
+        if trained:
+            prepared = _prepared_test(trained.spec.with_own_tokens(), spec)
+        else:
+            prepared = _recorded_or_prepared(spec)
+        self._use_prepared(prepared, (trained or self).spec.start_names)
 
     def task_for_test_set(self, other: TaskSpec) -> "Table | None":
         return Table(other, self) if isinstance(other, TableSpec) else None
@@ -331,23 +315,3 @@ class Table(ExampleListTask[TableSpec]):
         known = self.fields[field]
         is_new = name not in known and name.lower() not in known
         return super().token_number(UNKNOWN if is_new and UNKNOWN in known else name, field)
-
-
-class RenumberedTable(Table):
-    """The race's table, with the tokens and the targets numbered as a start knows them."""
-
-    def __init__(self, spec: TableSpec, race: Table, lent: LentNames) -> None:
-        super().__init__(spec, race._trained)
-        self._race, self._lent = race, lent
-        self._use_prepared(renumbered(race.prepared, lent))
-        if not (self.is_test or len(self.training_rows)):
-            raise BadInputError("in the tokens of its start, all rows of the table are alike.")
-
-    def task_for_test_set(self, other: TaskSpec) -> Table | None:
-        tested = self._race.task_for_test_set(other)
-        return tested and RenumberedTable(tested.spec, tested, self._lent)
-
-    @cached_property
-    def notes(self) -> list[str]:
-        """Only those that the race's own notes lack."""
-        return list(self.prepared.notes)

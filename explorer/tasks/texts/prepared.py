@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from explorer.spec import limits
+from explorer.spec.lent import Lent, LentNames
 from explorer.spec.prepared import Prepared
 from explorer.tasks.likeness import Likeness
 from explorer.tasks.task import Ints
@@ -68,7 +69,7 @@ class PreparedText(Prepared):
         return len(self.training) > 0
 
 
-class LentTokens(Prepared):
+class LentTokens(Lent):
     """What a model that starts from another needs of that one's text. It holds none of the text."""
 
     vocabulary: Vocabulary
@@ -78,6 +79,11 @@ class LentTokens(Prepared):
     @classmethod
     def of(cls, text: PreparedText) -> Self:
         return cls(vocabulary=text.vocabulary, length=text.length, longest_row=text.longest_row)
+
+    @property
+    def names(self) -> LentNames:
+        names = self.vocabulary.names
+        return LentNames.model_construct(fields=(names,), classes=names, length=self.longest_row)
 
     @model_validator(mode="after")
     def _is_sound(self) -> Self:

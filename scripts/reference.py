@@ -99,9 +99,10 @@ def allowed_values(setting: Setting) -> str:
 def settings_table(spec: type[Frozen], without: type[Frozen] = Frozen) -> str:
     def row(setting: Setting) -> list[str]:
         default = "none" if setting.default is None else f"`{json.dumps(setting.default)}`"
-        when = (
-            ' Only with `{} = "{}"`.'.format(*setting.display.when) if setting.display.when else ""
-        )
+        when = ""
+        if setting.display.when:
+            other, *values = setting.display.when
+            when = " Only with " + " or ".join(f'`{other} = "{value}"`' for value in values) + "."
         return [f"`{setting.name}`", default, allowed_values(setting), setting.explanation + when]
 
     own = [setting for setting in settings_of(spec) if setting.name not in without.model_fields]

@@ -39,6 +39,13 @@ MEASURES = {
         "On a task with working: how often the last answer is right, after the model's own.",
         share=True,
     ),
+    "reward": Measure("Reward", "The mean reward of fresh samples, written for held-out prompts."),
+    "drift": Measure(
+        "Drift", "How far its writing is from that of step 0: the KL divergence, in nats a sample."
+    ),
+    "variety": Measure(
+        "Variety", "The share of its samples that differ from each other.", share=True
+    ),
     "train_loss": Measure("Training loss", "The mean over the batches since the last stop."),
     "train_accuracy": Measure(
         "Training accuracy", "The mean over the batches since the last stop.", share=True

@@ -19,7 +19,7 @@ class Display:
     log: bool = False
     off: str = ""  # the word for zero, or for None where the setting may be absent
     advanced: bool = False
-    when: tuple[str, str] | None = None  # shown only while another setting has this value
+    when: tuple[str, ...] = ()  # shown only while the setting named first has one of the values
     file: bool = False
 
 
@@ -37,6 +37,11 @@ class Setting:
     most: float | None
     optional: bool
     display: Display
+
+    def applies_to(self, spec: object) -> bool:
+        """Whether it means anything beside the spec's other settings."""
+        when = self.display.when
+        return not when or getattr(spec, when[0]) in when[1:]
 
 
 def setting(

@@ -1,16 +1,38 @@
 """How a model is trained, and what may be changed part of the way through."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from explorer.spec import limits
-from explorer.spec.fields import Frozen, setting
+from explorer.spec.fields import Frozen, canonical_word, setting
+from explorer.spec.rewards import BUILT_IN
 
 
 class Training(Frozen):
     """The training settings. A model or a variant may override any of them."""
 
+    objective: Literal["examples", "reward", "preferences"] = setting(
+        "examples",
+        "Right answers; a score for what it writes; or which of two answers is better.",
+        label="Learns from",
+    )
+    reward: Annotated[str, AfterValidator(canonical_word)] = setting(
+        "vowels",
+        f"What scores a sample: {', '.join(BUILT_IN)}, or a plug-in's function.",
+        longest=40,
+        when=("objective", "reward"),
+    )
+    leash: float = setting(
+        0.1,
+        "How hard it is held to the model of step 0: the price of a nat of drift, or DPO's β.",
+        0,
+        1e3,
+        slider=(0.01, 1),
+        log=True,
+        off="off",
+        when=("objective", "reward", "preferences"),
+    )
     optimiser: Literal["adamw", "sgd"] = setting(
         "adamw", "AdamW scales each weight's step; SGD follows the gradient, with momentum."
     )
@@ -25,7 +47,9 @@ class Training(Frozen):
         slider=(0, 0.99),
         when=("optimiser", "sgd"),
     )
-    batch: int = setting(32, "Examples in each step.", 1, limits.BATCH, slider=(1, 256), log=True)
+    batch: int = setting(
+        32, "Examples or samples in each step.", 1, limits.BATCH, slider=(1, 256), log=True
+    )
     steps: int = setting(
         600,
         "How long to train. More steps continue the run.",
@@ -88,6 +112,13 @@ class Training(Frozen):
     device: Literal["cpu", "cuda", "mps"] = setting(
         "cpu", "Where to compute. A graphics card is untested, and for large models.", advanced=True
     )
+
+    @property
+    def unused(self) -> set[str]:
+        """The settings of other objectives, which change nothing."""
+        if self.objective == "examples":
+            return {"reward", "leash"}
+        return set() if self.objective == "reward" else {"reward"}
 
 
 class Change(Frozen):

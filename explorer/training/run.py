@@ -2,11 +2,11 @@
 
 import math
 import time
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,26 +16,26 @@ from explorer.analysis.measures import PART_GRADIENT, PART_MOVED
 from explorer.analysis.starts import ending_without_start, start_weights, write_by_hand
 from explorer.spec.run import RunSpec
 from explorer.spec.weights import count, part_of
-from explorer.tasks.data import training_batch
-from explorer.tasks.task import Batch
-from explorer.training.batch_gradient import BatchGradient, TapedGradients, batch_gradient
-from explorer.training.loaded_model import LoadedModel, to_numpy
+from explorer.training.loaded_model import to_numpy
 from explorer.training.measure import measure_held_out
 from explorer.training.moved import distances, part_sizes
+from explorer.training.objectives.objective import Learner
+from explorer.training.objectives.registry import OBJECTIVES
 from explorer.training.optimiser import Optimiser
 
 DIVERGED_LOSS = 10_000.0
-_DROPOUT_STREAM = 100
+_AVERAGED = ("train_loss", "train_accuracy", "gradient")  # over the steps between two stops
 
 
-class Run(LoadedModel):
+class Run(Learner):
     def __init__(
         self, spec: RunSpec, checkpoint: Checkpoint | None = None, inherited: Floats | None = None
     ) -> None:
         """A run with a parent needs that run's snapshot, `inherited`."""
         super().__init__(spec)
         self.freeze()
-        self.taped = TapedGradients(self)
+        # Without a circle of references, a run that is dropped frees its memory at once.
+        self.objective = OBJECTIVES[spec.training.objective](weakref.proxy(self))
         self.optimiser = Optimiser(self.weights[: count(self.layout.trainable)], spec.training)
         self.step, self._stride = 0, stop_stride_of(spec.task)
         self.ending: Ending | None = None
@@ -88,47 +88,32 @@ class Run(LoadedModel):
         if not self.parameters:
             self.step = step
             return
-        gradient, measured = self.differentiate(self.next_batch())
-        if not (measured["train_loss"] < DIVERGED_LOSS and math.isfinite(measured["gradient"])):
-            self._diverge(step, measured["train_loss"])
+        gradient, measured = self.differentiate()
+        loss = measured.get("train_loss", 0)
+        if not (loss < DIVERGED_LOSS and math.isfinite(measured["gradient"])):
+            self._diverge(step, loss)
             return
         for name, value in measured.items():
             self.sums[name] += value
         self.sums["batches"] += 1
-        if training.clip and measured["gradient"] > training.clip:
-            gradient = gradient * (training.clip / measured["gradient"])
-        self.optimiser.update(gradient, self.spec.rate_at(step), self.step)
+        if gradient is not None:  # or else neither momentum nor weight decay moves a weight
+            if training.clip and measured["gradient"] > training.clip:
+                gradient = gradient * (training.clip / measured["gradient"])
+            self.optimiser.update(gradient, self.spec.rate_at(step), self.step)
         self.step = step
         self.sums["seconds"] += time.perf_counter() - started
 
-    def next_batch(self) -> Batch:
-        spec = self.spec
-        rows = spec.training.batch
-        return training_batch(spec.task, spec.seed, self.step, rows, spec.model.augmentations)
-
-    def differentiate(self, batch: Batch) -> tuple[Tensor, Measurement]:
-        """The gradient for the coming step as one vector, and the training measures."""
-        gradient, loss, logits = self.taped.batch_gradient(self, batch) or self._by_autograd(batch)
-        self._gradient = gradient
-        right = logits.cpu().numpy().argmax(axis=1) == batch.targets.ravel()
-        return gradient, {
-            "train_loss": loss.item(),
-            "train_accuracy": int(np.count_nonzero(right)) / int(np.count_nonzero(batch.scored)),
-            "gradient": float(torch.linalg.vector_norm(gradient)),
-        }
-
-    def _by_autograd(self, batch: Batch) -> BatchGradient:
-        spec = self.spec
-        if spec.model.changes:
-            self.intervention = spec.intervention_at(self.step + 1)
-        context = self.fast_context()
-        if spec.model.dropout:
-            stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, self.step])
-            context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
-        self._set_mode(training=True)
-        temperature = spec.setting_at(self.step + 1, "output_temperature")
+    def differentiate(self) -> tuple[Tensor | None, Measurement]:
+        """The coming step's gradient as one vector, if it has one, and the training measures."""
+        if self.spec.model.changes:
+            self.intervention = self.spec.intervention_at(self.step + 1)
+        self._set_mode(training=self.objective.uses_dropout)
         with self.seeded_at(self.step):
-            return batch_gradient(self, batch, context, temperature)
+            gradient, measured = self.objective.gradient(self.step)
+        self._gradient = gradient
+        if gradient is None:
+            self._gradient = torch.zeros_like(self.optimiser.weights)
+        return gradient, measured | {"gradient": float(torch.linalg.vector_norm(self._gradient))}
 
     def measure(self) -> Measurement | None:
         """All measures at the present step; None if they show that the run has diverged.
@@ -137,10 +122,9 @@ class Run(LoadedModel):
         Between stops, a measure that is not finite is left out.
         """
         if batches := self.sums["batches"]:
-            names = ("train_loss", "train_accuracy", "gradient")
-            measures = {name: self.sums[name] / batches for name in names}
+            measures = {name: self.sums[name] / batches for name in _AVERAGED if name in self.sums}
         elif self.parameters:  # at step 0, the first batch stands in
-            measures = self.differentiate(self.next_batch())[1]
+            measures = self.differentiate()[1]
         else:
             measures = {}
         measures["seconds"] = self.sums["seconds"]
@@ -150,7 +134,7 @@ class Run(LoadedModel):
         self.intervention = self.spec.intervention_at(self.step)
         self._set_mode(training=False)
         with self.seeded_at(self.step):
-            measures |= measure_held_out(self)
+            measures |= measure_held_out(self) | self.objective.measure()
         finite = {name: value for name, value in measures.items() if math.isfinite(value)}
         if self.is_at_stop and not (measures["loss"] < DIVERGED_LOSS and finite == measures):
             self._diverge(self.step, measures["loss"])

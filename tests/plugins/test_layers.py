@@ -183,12 +183,12 @@ def test_no_tape_stands_in_for_what_the_code_does(plugin, body):
     plugin(layer(body))
     spec, _ = examined()
     taped, plain = Run(spec), Run(spec)
-    plain.taped.batch_gradient = lambda *_: None
+    plain.objective.taped.batch_gradient = lambda *_: None
     for _ in range(20):
         taped.advance()
         plain.advance()
     assert torch.equal(taped.weights, plain.weights)
-    assert not taped.taped._tapes
+    assert not taped.objective.taped._tapes
 
 
 @pytest.mark.parametrize("body", ["return self.plain[0](x)", "return nn.Linear(8, 8)(x)"])

@@ -28,6 +28,9 @@ def defaults(spec, *ignored):
 def test_the_defaults_of_the_smallest_file():
     found = parse_experiment('task.kind = "sort"\n[[models]]\nlayers = []').model_dump()
     assert found.pop("training") == {
+        "objective": "examples",
+        "reward": "vowels",
+        "leash": 0.1,
         "optimiser": "adamw",
         "learning_rate": 3e-3,
         "momentum": 0.9,

@@ -123,5 +123,5 @@ def test_the_softmax_for_short_rows_gives_the_gradient_of_the_usual_one(causal, 
         spec = run({"kind": "attention", "causal": causal})
         assert taped_steps(spec) == 10
         started = Run(spec)
-        found.append((*started.differentiate(started.next_batch()), started.measure()["loss"]))
+        found.append((*started.differentiate(), started.measure()["loss"]))
     torch.testing.assert_close(*found)

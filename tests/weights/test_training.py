@@ -56,7 +56,7 @@ def test_frozen_weights_cost_no_gradient():
     def work(**fields):
         trained = Run(run("mlp", "mlp", "mlp", **fields))
         with FlopCounterMode(display=False) as counter:
-            gradient, _ = trained.differentiate(trained.next_batch())
+            gradient, _ = trained.differentiate()
         return counter.get_total_flops(), len(gradient), trained.checkpoint().optimiser.shape
 
     everything, frozen = work(), work(frozen=["embedding", "layers"])

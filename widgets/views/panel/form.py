@@ -290,8 +290,7 @@ class Form(QWidget):
         self._spec = spec
         foldable, place = False, 0
         for setting in self.settings:
-            value, when = getattr(spec, setting.name), setting.display.when
-            applies = not when or getattr(spec, when[0]) == when[1]
+            value, applies = getattr(spec, setting.name), setting.applies_to(spec)
             applies &= setting.name not in self.omitted or value != setting.default
             row_ = self.rows.get(setting.name)
             in_use = bool(

@@ -24,9 +24,7 @@ def fill_settings_menu(
         own = QMenu(escape_ampersands(title), parent)
         parent.addMenu(own)
         for setting in settings_of(type(spec)):
-            when = setting.display.when
-            applies = not when or getattr(spec, when[0]) == when[1]
-            if applies and not setting.display.file and setting.name not in fixed:
+            if setting.applies_to(spec) and not setting.display.file and setting.name not in fixed:
                 full = f"{path}.{setting.name}"
                 add_menu_item(
                     own, setting.label, partial(choose, full), checked=full in chosen or None

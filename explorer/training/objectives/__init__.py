@@ -1,0 +1,1 @@
+"""What a run learns from: a file for each value of `Training.objective`, and what they share."""

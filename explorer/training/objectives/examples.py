@@ -1,0 +1,43 @@
+"""Learning from examples: the cross-entropy of the task's right answers."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.analysis.history import Measurement
+from explorer.tasks.data import training_batch
+from explorer.tasks.task import Batch
+from explorer.training.batch_gradient import BatchGradient, TapedGradients, batch_gradient
+from explorer.training.objectives.objective import Objective
+
+_DROPOUT_STREAM = 100
+
+
+class Examples(Objective):
+    uses_dropout = True
+
+    @cached_property
+    def taped(self) -> TapedGradients:
+        return TapedGradients(self.loaded)
+
+    def gradient(self, step: int) -> tuple[Tensor, Measurement]:
+        spec = self.loaded.spec
+        rows = spec.training.batch
+        batch = training_batch(spec.task, spec.seed, step, rows, spec.model.augmentations)
+        taped = self.taped.batch_gradient(self.loaded, batch)
+        gradient, loss, logits = taped or self._by_autograd(batch, step)
+        right = logits.cpu().numpy().argmax(axis=1) == batch.targets.ravel()
+        return gradient, {
+            "train_loss": loss.item(),
+            "train_accuracy": int(np.count_nonzero(right)) / int(np.count_nonzero(batch.scored)),
+        }
+
+    def _by_autograd(self, batch: Batch, step: int) -> BatchGradient:
+        spec, context = self.loaded.spec, self.loaded.fast_context()
+        if spec.model.dropout:
+            stream = np.random.SeedSequence([_DROPOUT_STREAM, spec.seed, step])
+            context.random = torch.Generator().manual_seed(int(stream.generate_state(1)[0]))
+        temperature = spec.setting_at(step + 1, "output_temperature")
+        return batch_gradient(self.loaded, batch, context, temperature)

@@ -9,6 +9,9 @@ from explorer.analysis.frozen import locks_by_part
 from explorer.spec import size
 from explorer.spec.layers import Cost
 from explorer.spec.model import Model, Shape, in_decoder
+from explorer.spec.run import RunSpec
+from explorer.spec.training import Training
+from explorer.tasks.registry import task_of
 
 QUANTITIES = {
     "multiply_adds": "Multiply-adds",
@@ -32,9 +35,35 @@ def amount(cost: Cost, quantity: str, batch: int, trainable: int) -> int:
     return int(getattr(cost, quantity))
 
 
+def optimiser_bytes(training: Training, trainable: int) -> int:
+    """AdamW keeps two averages of each weight that trains, and SGD one."""
+    return size.BYTES * trainable * (2 if training.optimiser == "adamw" else 1)
+
+
 def multiply_adds_per_step(model: Model, shape: Shape, batch: int) -> int:
-    """Of one training step, in which the backward pass costs twice the forward one."""
-    return 3 * batch * size.total(model, shape).multiply_adds
+    """Of one training step on examples.
+
+    Going back through a part costs as much as going forwards, and so do its weights' gradients.
+    Frozen weights need none, and the way back ends at the first part that trains.
+    """
+    locks, total, goes_back = locks_by_part(model, shape), 0, False
+    for part in size.parts(model, shape):
+        lock, forwards = locks.get(part.name), part.cost.multiply_adds
+        goes_back = goes_back or not (lock and lock.is_whole)
+        total += forwards
+        if goes_back:
+            total += 2 * forwards - (forwards * lock.frozen // lock.total if lock else 0)
+    return batch * total
+
+
+def cost_of_a_step(run: RunSpec) -> int:
+    """In multiply-adds."""
+    return multiply_adds_per_step(run.model, task_of(run.task).shape, run.training.batch)
+
+
+def cost_of_its_start(run: RunSpec) -> int:
+    """The multiply-adds that trained the runs it starts from. Those of a file are not known."""
+    return sum(step * cost_of_a_step(ancestor) for ancestor, step in run.ancestors)
 
 
 def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from explorer.spec import size
+from explorer.spec.adapters import is_adapter
 from explorer.spec.model import Model, Shape
-from explorer.spec.weights import trainable_count, weight_shapes
+from explorer.spec.weights import part_of, trainable_count, weight_shapes
 
 _MOST_NAMED = 6  # weights, in a description
 
@@ -18,12 +19,15 @@ class Lock:
     frozen: int = 0  # parameters
     total: int = 0
     names: tuple[str, ...] = ()  # of the frozen weights
+    adapted: tuple[str, ...] = ()  # the linear maps whose adapters train, such as "query"
 
     def __bool__(self) -> bool:
         return self.frozen > 0
 
     def __add__(self, other: "Lock") -> "Lock":
-        return Lock(self.frozen + other.frozen, self.total + other.total, self.names + other.names)
+        counts = self.frozen + other.frozen, self.total + other.total
+        adapted = tuple(dict.fromkeys(self.adapted + other.adapted))
+        return Lock(*counts, self.names + other.names, adapted)
 
     @property
     def is_whole(self) -> bool:
@@ -33,6 +37,11 @@ class Lock:
     def in_words(self) -> str:
         if self.is_whole:
             return f"Frozen: training changes none of these {self.total:,} parameters."
+        if self.adapted:
+            return (
+                f"Its own weights are frozen. Only {self.total - self.frozen:,} parameters train, "
+                f"in the adapters on {', '.join(self.adapted)}."
+            )
         named = ", ".join(self.names[:_MOST_NAMED])
         if len(self.names) > _MOST_NAMED:
             named += f" and {len(self.names) - _MOST_NAMED} more"
@@ -50,9 +59,11 @@ def locks_by_part(model: Model, shape: Shape) -> dict[str, Lock]:
         return {}
     locks: dict[str, Lock] = {}
     for name, sizes in weight_shapes(model, shape).items():
-        stack, index, *_ = name.split(".")
-        part, count = f"{stack}.{index}" if index.isdigit() else stack, math.prod(sizes)
-        own = Lock(count, count, (name,)) if model.is_frozen(name) else Lock(0, count)
+        part, count = part_of(name), math.prod(sizes)
+        if model.is_frozen(name):
+            own = Lock(count, count, (name,))
+        else:
+            own = Lock(0, count, adapted=(name.split(".")[-2],) if is_adapter(name) else ())
         locks[part] = locks.get(part, Lock()) + own
     return locks
 

@@ -55,10 +55,12 @@ def problems(experiment: Experiment) -> list[Problem]:
         state = size.state_bytes(Cost(parameters=count(layout.shapes)), count(layout.trainable))
         memory += 3 * len(entrant.runs) * state
     if not faults and memory > limits.EXPERIMENT_MEMORY_BYTES:
+        most = max(len(each.runs) for each in racing) * limits.EXPERIMENT_MEMORY_BYTES // memory
+        remedy = f"Use fewer seeds: {most} would fit." if most else "Use fewer or smaller models."
         message = (
             f"all runs together would need about {memory / 1e9:,.1f} GB of memory, and the limit "
-            f"is {limits.EXPERIMENT_MEMORY_BYTES / 1e9:g} GB. Use fewer seeds or smaller models, "
-            "or freeze more of their weights."
+            f"is {limits.EXPERIMENT_MEMORY_BYTES / 1e9:g} GB. {remedy} Freezing more of their "
+            "weights helps too."
         )
         faults.append(Problem(("training", "seeds"), message))
     return faults

@@ -9,6 +9,7 @@ from explorer.diagram.contents import Diagram
 from explorer.diagram.padlock import draw_padlock
 from explorer.diagram.pen import Pen
 from explorer.diagram.target import Target
+from explorer.diagram.tuning import draw_strip
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 
@@ -33,7 +34,7 @@ def draw_answer(pen: Pen, diagram: Diagram, box: Rect) -> None:
     pen.rectangle(box, "inset", "border", 8)
     tip = f"{steps.capitalize()} and softmax give each answer a probability."
     pen.add_target(Target(box, "readout", "lens", f"{tip} Click to see what adds to it."))
-    inner = box.adjusted(9, 5, -5, -6)
+    inner = draw_strip(pen, diagram, "readout", box).adjusted(9, 5, -5, -6)
     pen.text(inner._replace(height=17), title, 12, "text", "left", bold=True)
     line = Rect(inner.left, inner.top + 14, inner.width, 17)
     if lock := diagram.locks.get("readout"):

@@ -18,6 +18,7 @@ from explorer.diagram.padlock import draw_padlock
 from explorer.diagram.panels import draw_panels, panel_title, rows_on_show
 from explorer.diagram.pen import Pen
 from explorer.diagram.target import Action, Target
+from explorer.diagram.tuning import draw_gauge, draw_strip, folded_label, tuning_explained
 from explorer.drawing import theme
 from explorer.drawing.geometry import Point, Rect
 from explorer.drawing.text import wrapped
@@ -101,6 +102,8 @@ def _slim_layers(pen: Pen, diagram: Diagram, boxes: dict[str, Rect]) -> None:
 
     if (whole := spanned(list(boxes))).width > 50:
         pen.pill(whole.centre, f"{len(boxes)} layers", "text")
+        if joint_lock(diagram.locks, boxes).adapted:
+            pen.pill((whole.centre_x, whole.centre_y + 16), "+ LoRA", "text")
     drawn = 0
     for (is_frozen, _), run in groupby(boxes, how_frozen):
         if is_frozen:
@@ -117,7 +120,7 @@ def _positions(pen: Pen, diagram: Diagram, column: Column, box: Rect) -> None:
     pen.rectangle(box, "inset", "border", 8)
     tip = "Each token's vector, plus one for its position. Click to see them."
     pen.add_target(Target(box, column.name, "positions", tip))
-    inner = box.adjusted(PADDING, 4, -PADDING, -PADDING)
+    inner = draw_strip(pen, diagram, column.name, box).adjusted(PADDING, 4, -PADDING, -PADDING)
     for index, (name, title) in enumerate((("tokens", "tokens"), ("positions", "+ positions"))):
         top = inner.top + index * inner.height / 2
         pen.text(Rect(inner.left, top, inner.width, 17), title, 10, "stream", bold=True)
@@ -139,19 +142,22 @@ def _layer(pen: Pen, diagram: Diagram, column: Column, box: Rect, *, is_striped:
     tip = f"{label}: {', '.join(facts)}\n{type(layer).__doc__}\n{_hints(diagram, column)}"
     pen.add_target(Target(box, name, "select", tip.strip()))
     if column.detail != Detail.FOLDED:
+        box = draw_strip(pen, diagram, name, box)
         _heading(pen, diagram, name, box, (" · ".join(facts), sketch.settings))
         _heads(pen, diagram, column, _foot(pen, diagram, column, box, sketch.note))
-    elif not _is_slim(column):
+        return
+    draw_gauge(pen, diagram, name, box)
+    if not _is_slim(column):
         if lock := diagram.locks.get(name):
             draw_padlock(pen, (box.centre_x, box.top + 14), lock, part=name, action="select")
             box = box.adjusted(0, 22, 0, 0)
-        pen.text(box, label, 11, "text", turned=True)
+        pen.text(box, folded_label(diagram, name), 11, "text", turned=True)
 
 
 def _hints(diagram: Diagram, column: Column) -> str:
     hints = ""
-    if lock := diagram.locks.get(column.name):
-        hints += f"{lock.in_words}\n"
+    if tuning := tuning_explained(diagram, column.name):
+        hints += f"{tuning}\n"
     if column.detail != Detail.FULL:
         hints += "Click to open it. "
     if diagram.editable:

@@ -20,6 +20,7 @@ class Link:
     lock: Lock = field(default_factory=Lock)
     begins_decoder: bool = False
     colours: tuple[str, str] | None = None  # of its letters and its ground, if not the model's
+    part: str = ""  # if it stands for just one
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Chain:
         return self.boxes(0, 0)[-1].right
 
     def _text(self, link: Link) -> str:
-        return f"decoder: {link.text}" if link.begins_decoder and self.arrows else link.text
+        text = f"{link.text} + LoRA" if link.lock.adapted else link.text
+        return f"decoder: {text}" if link.begins_decoder and self.arrows else text
 
     def boxes(self, left: float, y: float) -> list[Rect]:
         size, boxes = self.size, list[Rect]()

@@ -16,6 +16,7 @@ from explorer.diagram.panels import draw_panels, is_unrolled, panel_title, rows_
 from explorer.diagram.pen import Pen
 from explorer.diagram.start import start_explained, start_in_words
 from explorer.diagram.target import Target
+from explorer.diagram.tuning import MOVED_TIP, moved_in_words
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT
@@ -45,6 +46,9 @@ def draw_close_up(pen: Pen, diagram: Diagram, box: Rect) -> None:
             line = pen.drawing.text(at, start, size, "muted", "centre", most=box.width)
             box = box.adjusted(0, LINE * size, 0, 0)
         pen.add_target(Target(line, tip=start_explained(diagram.model)))
+    if diagram.moved:
+        _how_far_moved(pen, diagram, chain, left, box.top)
+        box = box.adjusted(0, LINE * pen.drawing.least_size, 0, 0)
     own = chain.draw(pen, left, box.top + chain.size)[opened]
     frame = box.adjusted(0, 2 * chain.size + 20, 0, 0)
     funnel = [(own.left, own.bottom), (own.right, own.bottom)]
@@ -55,17 +59,33 @@ def draw_close_up(pen: Pen, diagram: Diagram, box: Rect) -> None:
     _open_layer(pen, diagram, frame.adjusted(12, 8, -14, -12))
 
 
+def _how_far_moved(pen: Pen, diagram: Diagram, chain: Chain, left: float, top: float) -> None:
+    """Above each link that is one part. Only the first says "moved" if the links are narrow."""
+    size, ink = pen.drawing.least_size, theme.text_colour(chain.colour)
+    is_first = True
+    for link, box in zip(chain.links, chain.boxes(left, top), strict=True):
+        if link.part in diagram.moved:
+            words = moved_in_words(diagram.moved[link.part])
+            if not is_first and width_of(words, size) > box.width + chain.size:
+                words = words.removeprefix("moved ")
+            line = pen.drawing.text((box.centre_x, top + size / 2), words, size, ink, "centre")
+            pen.add_target(Target(line, tip=MOVED_TIP))
+            is_first = False
+
+
 def _fitting_chain(diagram: Diagram, width: float, least: int) -> tuple[Chain, int]:
     """From the embedding to the answer, and the place of the open layer in it."""
     model, locks, names = diagram.model, diagram.locks, list(diagram.layers)
     place = names.index(diagram.selected[0])
-    layers = [Link(model.label(name, short=True), joint_lock(locks, [name])) for name in names]
+    layers = [Link(model.label(x, short=True), joint_lock(locks, [x]), part=x) for x in names]
     layers[place] = opened = replace(layers[place], text=layers[place].text + _head_words(diagram))
     before, after = (
         [Link(layer_count(len(others)), joint_lock(locks, others))] if others else []
         for others in (names[:place], names[place + 1 :])
     )
-    embedding = Link("embedding", joint_lock(locks, ["embedding", "decoder_embedding"]))
+    embedding = Link(
+        "embedding", joint_lock(locks, ["embedding", "decoder_embedding"]), part="embedding"
+    )
     ways = [
         ([embedding, *layers], place + 1),
         ([embedding, *before, opened, *after], len(before) + 1),
@@ -88,12 +108,12 @@ def _head_words(diagram: Diagram) -> str:
 def _answer(diagram: Diagram) -> Link:
     lock = joint_lock(diagram.locks, ["readout"])
     if not diagram.flow:
-        return Link("answer", lock)
+        return Link("answer", lock, part="readout")
     best = int(np.nan_to_num(diagram.flow.probabilities).argmax())
     right = diagram.is_right(best)
     verdict = {True: ", rightly", False: ", wrongly", None: ""}[right]
     text = f"answers {diagram.shown.task.classes[best]}{verdict}"
-    return Link(text, lock, colours=theme.answer_colours(right))
+    return Link(text, lock, colours=theme.answer_colours(right), part="readout")
 
 
 def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:

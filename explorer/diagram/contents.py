@@ -25,6 +25,7 @@ class Diagram:
     selected: HeadName
     silenced: Sequence[HeadName] = ()
     links: Mapping[str, Links] = field(default_factory=dict)  # from the input to each encoder part
+    moved: Mapping[str, float] = field(default_factory=dict)  # each part, from its start
     has_controls: bool = False  # links to other pages, and the button for more heads
     editable: bool = False  # whether layers can be added, moved and removed
     faulty: str = ""  # the layer whose settings are impossible

@@ -22,7 +22,9 @@ def model_in_words(model: Model, shape: Shape) -> str:
     layers = []
     for link in ways_to_write(model, locks_by_part(model, shape))[0]:
         words = f"decoder: {link.text}" if link.begins_decoder else link.text
-        if link.lock:
+        if link.lock.adapted:
+            words += " (frozen, with adapters)"
+        elif link.lock:
             words += " (frozen)" if link.lock.is_whole else " (partly frozen)"
         layers.append(words)
     return f"{model.name}: {', '.join(layers)}\n{start_in_words(model)}".strip()

@@ -7,6 +7,7 @@ from explorer.diagram.layout import Column, Detail, Layout
 from explorer.diagram.padlock import draw_padlock
 from explorer.diagram.pen import Pen
 from explorer.diagram.target import Target
+from explorer.diagram.tuning import moved_in_words
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.picture import label_spacing
@@ -151,6 +152,8 @@ def _embedding_title(pen: Pen, diagram: Diagram, column: Column, box: Rect) -> N
         detail = f"{len(diagram.row_names(name))} tokens × {model.width}"
         if model.adds_positions and not column.box:
             detail = "with positions"
+        if name in diagram.moved and not column.box:  # which would say so itself
+            detail = moved_in_words(diagram.moved[name])
         tip = f"Each token becomes a row of {model.width} numbers. Click to see the vocabulary's."
         pen.add_target(Target(box, name, "embeddings", tip))
     _title(pen, box, heading, detail)

@@ -11,6 +11,7 @@ from explorer.engine import messages
 from explorer.engine.answering import Answering
 from explorer.engine.estimates import run_threads
 from explorer.engine.failures import reason_for
+from explorer.engine.free_memory import require_free_memory
 from explorer.engine.messages import Link
 from explorer.engine.reporter import Activity, Reporter
 from explorer.training import private_torch
@@ -115,6 +116,7 @@ class Work:
         with self.reporter.at(Activity(key, "training", held.step)):
             if not held.run:
                 held.run = Run(assignment.spec, assignment.checkpoint, assignment.inherited)
+                require_free_memory(assignment.spec)
             run = held.run
             deadline = time.perf_counter() + _SLICE_SECONDS
             while not (due() or run.ending) and time.perf_counter() < deadline:

@@ -7,7 +7,7 @@ ROLE_MEASURES = ("silenced", "others_silenced", "role_count", "role_weight")
 _HEAD_MEASURES = (*ROLE_MEASURES, "overlap", "finds", "patched")
 MEASURES_USING_FIELD = {
     "test": ("accuracy", *MEASURES_NEEDING_TEST_SET),
-    "layer": ("gradient", "lens", *_COST_MEASURES, *_HEAD_MEASURES),
+    "layer": ("gradient", "moved", "lens", *_COST_MEASURES, *_HEAD_MEASURES),
     "head": _HEAD_MEASURES,
     "role": ROLE_MEASURES,
     "example": ("probability", "lens", "patched", "loss_drop", "moved", "nudge_difference"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.analysis.history import History
-from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW, measure
+from explorer.analysis.measures import MEASURES, PART_GRADIENT, PART_MOVED, TEST, TEST_NEW, measure
 from explorer.analysis.outcome import SOLVED, accuracy_measure_for, steps_to_solve
 from explorer.lessons import probed, stepped
 from explorer.lessons.formulas import FORMULAS, why_cannot_run_test
@@ -169,7 +169,9 @@ def recorded_name(figure: Figure) -> str:
         return TEST_NEW + figure.test
     if figure.measure == "gradient" and figure.layer:
         return PART_GRADIENT + figure.layer
-    prefixed = figure.measure.startswith((TEST, TEST_NEW, PART_GRADIENT))
+    if figure.measure == "moved" and figure.layer:
+        return PART_MOVED + figure.layer
+    prefixed = figure.measure.startswith((TEST, TEST_NEW, PART_GRADIENT, PART_MOVED))
     return figure.measure if prefixed or figure.measure in MEASURES else ""
 
 

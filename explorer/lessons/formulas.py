@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from explorer.analysis.costs import multiply_adds_per_step, parts_with_unknown_cache
+from explorer.analysis.costs import cost_of_a_step, cost_of_its_start, parts_with_unknown_cache
 from explorer.analysis.plan import cannot_test
 from explorer.lessons import probed
 from explorer.lessons.readings import Unit, UnmeasurableError
@@ -57,9 +57,8 @@ def _cache_growth_per_token(figure: Figure, entrant: Entrant) -> float:
 
 
 def _spent_in_training(figure: Figure, entrant: Entrant) -> float:
-    shape, batch = task_of(entrant.task).shape, entrant.training.batch
-    steps = entrant.step_when_race_is_at(figure.step)
-    return steps * multiply_adds_per_step(entrant.model, shape, batch)
+    run, steps = entrant.runs[0], entrant.step_when_race_is_at(figure.step)
+    return cost_of_its_start(run) + steps * cost_of_a_step(run)
 
 
 def _full_map_size(figure: Figure, entrant: Entrant) -> float:
@@ -102,7 +101,9 @@ FORMULAS = {
         lambda figure, entrant: _cost(figure, entrant).multiply_adds,
     ),
     "spent": FormulaMeasure(
-        "Multiply-adds spent in training, up to the figure's step.", "count", _spent_in_training
+        "Multiply-adds spent in training, up to the figure's step, with those of its start.",
+        "count",
+        _spent_in_training,
     ),
     "kept": FormulaMeasure(
         "The numbers that the model or one layer keeps in order to go on; at any length or width.",

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from explorer.analysis import plan
 from explorer.analysis.cadence import is_stop, stop_after
-from explorer.analysis.measures import MEASURES, PART_GRADIENT, TEST, TEST_NEW
+from explorer.analysis.measures import MEASURES, PART_GRADIENT, PART_MOVED, TEST, TEST_NEW
 from explorer.drawing.formula import formula_problems
 from explorer.files.scene_pictures import scene_picture_problem
 from explorer.lessons import figures
@@ -163,7 +163,8 @@ def _step_problems(step: int | None, ends: Collection[int]) -> Problems:
 def _recorded_names(entrant: Entrant) -> list[str]:
     """The names of all measures that training records for this model."""
     tests = [prefix + name for name, _ in entrant.runs[0].tests for prefix in (TEST, TEST_NEW)]
-    return [*MEASURES, *tests, *(PART_GRADIENT + name for name in _part_names(entrant))]
+    parts = [prefix + x for x in _part_names(entrant) for prefix in (PART_GRADIENT, PART_MOVED)]
+    return [*MEASURES, *tests, *parts]
 
 
 def _part_names(entrant: Entrant) -> list[str]:

@@ -6,6 +6,7 @@ from explorer.analysis.questions import FollowExample, Inside
 from explorer.diagram.close_up import close_up_tensors
 from explorer.diagram.contents import Diagram
 from explorer.diagram.network import draw_diagram
+from explorer.diagram.tuning import moved_parts
 from explorer.figures.layers import trace_of
 from explorer.screens.descriptions.layers import describe_diagram, describe_stage
 from explorer.screens.illustration import Illustration
@@ -53,7 +54,8 @@ def diagram(pane: Pane, asker: Asker) -> Illustration:
     tensors = close_up_tensors(model, head)
     question = FollowExample(frame.example, shown.answer_index, tensors, frame.intervention(runs))
     flow = asker.ask(frame, runs, question, 4)
-    contents = Diagram(model, shown, flow, head, frame.full_intervention(runs).silenced)
+    silenced = frame.full_intervention(runs).silenced
+    contents = Diagram(model, shown, flow, head, silenced, moved=moved_parts(runs))
     return Illustration(
         partial(draw_diagram, contents),
         least_width=560,

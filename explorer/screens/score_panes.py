@@ -14,6 +14,7 @@ from explorer.analysis.curves import Curve, curve_of, values_at
 from explorer.analysis.measures import (
     MEASURES,
     PART_GRADIENT,
+    PART_MOVED,
     TEST,
     TEST_NEW,
     format_value,
@@ -94,7 +95,9 @@ def _title(name: str, frame: Frame, among: Sequence[str] = ()) -> str:
 
 def _measures(pane: Pane) -> tuple[str, ...]:
     for name in pane.measures:
-        if name not in MEASURES and not name.startswith((TEST, TEST_NEW, PART_GRADIENT)):
+        if name not in MEASURES and not name.startswith(
+            (TEST, TEST_NEW, PART_GRADIENT, PART_MOVED)
+        ):
             raise NotShownError(f'There is no measure "{name}".')
     return pane.measures or ("accuracy",)
 

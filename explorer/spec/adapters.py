@@ -1,6 +1,6 @@
 """Low-rank adapters (LoRA; Hu et al., 2021): which maps have one, and what they cost."""
 
-from explorer.spec.layers import Cost, LayerSpec, Place, WeightShapes, linear
+from explorer.spec.layers import Cost, LayerSpec, Place, WeightShapes
 
 ADAPTER_SUFFIXES = (".lora_a", ".lora_b")
 
@@ -46,5 +46,6 @@ def adapters_cost(layer: LayerSpec, place: Place, rank: int) -> Cost:
     if rank:
         for name, (outputs, inputs) in linear_maps(layer, place).items():
             uses = layer.uses_of(name, place)
-            cost += linear(inputs, rank, uses, bias=False) + linear(rank, outputs, uses, bias=False)
+            parameters = rank * (inputs + outputs)
+            cost += Cost(parameters, uses * parameters, activations=uses * rank)
     return cost

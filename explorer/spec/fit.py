@@ -2,18 +2,13 @@
 
 import numpy as np
 
-from explorer.spec import limits, reach, size
+from explorer.spec import limits, memory, reach
 from explorer.spec.adapters import linear_maps
 from explorer.spec.layers import LAYERS, SoftmaxAttentionLayer
 from explorer.spec.model import Model, Shape, in_decoder, layer_where
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
 from explorer.spec.weights import trainable_count
-
-FREEZING_ADVICE = (
-    'Freeze more of it: frozen = ["embedding", "layers.0"] trains the rest, and frozen = [""] '
-    "measures it as it is. Or use a smaller batch or length."
-)
 
 
 def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
@@ -60,7 +55,7 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
         )
         found.append(Problem(("lora",), message))
     trainable = trainable_count(model, shape)
-    needed = size.training_bytes(size.total(model, shape), batch if trainable else 1, trainable)
+    needed = memory.bytes_needed(model, shape, batch)
     if model.reads_own_files and trainable > limits.PRETRAINED_TRAINABLE:
         message = (
             f"{trainable / 1e6:,.0f} million of its parameters would train, and the limit for a "
@@ -69,30 +64,22 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
         )
         found.append(Problem(("frozen",), message))
     elif needed > limits.RUN_BYTES:
-        remedy = FREEZING_ADVICE if model.start else "Use a smaller width, batch or length."
-        if model.reads_own_files:
-            remedy = "Use a smaller batch or length."
         message = (
             f"one run would need about {needed / 1e9:,.1f} GB of memory, and the limit is "
-            f"{limits.RUN_BYTES / 1e9:g} GB. {remedy}"
+            f"{limits.RUN_BYTES / 1e9:g} GB. {memory.how_to_fit(model, shape, limits.RUN_BYTES)}"
         )
         found.append(Problem(("frozen" if model.start else "width",), message))
     return found
 
 
 def _advice_on_what_to_train(model: Model, shape: Shape) -> str:
-    """For a published model, whose blocks have two layers each."""
-    advice = 'Write frozen = [""] to measure it as it is.'
-    tables = ["embedding"] if model.tied else ["embedding", "readout.classify"]
-    earlier = list(model.named_layers)[:-2]
-    last_block = model.model_copy(update={"frozen": (*tables, *earlier)})
-    if earlier and trainable_count(last_block, shape) <= limits.PRETRAINED_TRAINABLE:
-        listed = ", ".join(f'"{name}"' for name in tables)
-        advice += (
-            f' To train its last block, freeze {listed} and each of "{earlier[0]}" to '
-            f'"{earlier[-1]}", and give it training = {{ learning_rate = 1e-4, batch = 8 }}.'
-        )
-    return advice
+    if model.lora:
+        rank = model.lora * limits.PRETRAINED_TRAINABLE // trainable_count(model, shape)
+        return f"Set lora = {rank} or less."
+    return (
+        f"Set lora = {memory.USUAL_RANK} to train small adapters, or lock more of it. With "
+        'frozen = [""] it is measured as it is.'
+    )
 
 
 def _change_fault(change: Change, model: Model) -> str:

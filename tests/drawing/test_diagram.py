@@ -25,9 +25,9 @@ BLOCK = [{"kind": "attention"}, {"kind": "mlp"}]
 both = pytest.mark.parametrize("least", [VIEW_LEAST, SLIDE_LEAST])
 
 
-def drawn(model, least, box=BOX):
+def drawn(model, least, box=BOX, **contents):
     example = tuple(map(tuple, np.asarray(held_out(TASK.spec).row(0)).tolist()))
-    diagram = Diagram(model, ShownExample(TASK, example, None), None, ("layers.0", 0))
+    diagram = Diagram(model, ShownExample(TASK, example, None), None, ("layers.0", 0), **contents)
     draw_diagram(diagram, drawing := Drawing(least), box)
     return drawing
 
@@ -72,6 +72,16 @@ def test_nothing_overlaps_and_the_chosen_layer_is_open_however_deep_the_model(na
 )
 def test_each_frozen_part_has_a_padlock(least, frozen, expected):
     assert padlocks(drawn(Model(layers=BLOCK, frozen=frozen), least)) == expected
+
+
+@both
+def test_the_diagram_shows_the_adapters_and_how_far_each_part_has_moved(least):
+    model = Model(layers=BLOCK, start={"model": "Base"}, lora=2, frozen=["layers.1"])
+    drawing = drawn(model, least, moved={"layers.0": 0.042})
+    assert sum("LoRA" in text for text in words(drawing)) == 1
+    assert [text for text in words(drawing) if "moved" in text] == ["moved 4.2%"]
+    assert any("adapters on query, key, value, output" in spot.tip for spot in drawing.spots)
+    assert padlocks(drawing) == ["Frozen"] * 3
 
 
 @both

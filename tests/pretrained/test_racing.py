@@ -1,6 +1,7 @@
 """A published model in one race with a small network, on one text."""
 
 import json
+import re
 import time
 
 import numpy as np
@@ -106,10 +107,13 @@ def test_runs_share_the_frozen_weights_and_training_leaves_them_as_published(tmp
 
 def test_too_much_to_train_is_refused_with_advice_that_works(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "PRETRAINED_TRAINABLE", 10_000)
-    with pytest.raises(BadInputError, match=r'freeze "embedding" and each of "layers.0" to "lay'):
+    with pytest.raises(BadInputError, match="Set lora = 4 to train small adapters"):
         explorer.load(written(tmp_path, own=""))
-    advised = json.dumps(["embedding", *(f"layers.{index}" for index in range(4))])
-    assert explorer.load(written(tmp_path, own=f"frozen = {advised}")).models[1] == "Published"
+    assert explorer.load(written(tmp_path, own="lora = 4")).models[1] == "Published"
+    with pytest.raises(BadInputError, match=r"Set lora = \d+ or less") as refusal:
+        explorer.load(written(tmp_path, own="lora = 200"))
+    advised = re.search(r"lora = \d+", str(refusal.value))[0]
+    assert explorer.load(written(tmp_path, own=advised)).models[1] == "Published"
 
 
 def test_a_task_that_is_no_text_is_refused(tmp_path):

@@ -1,6 +1,10 @@
 """LoRA: what trains, what it computes, and how far it has moved. tests/hub compares with peft."""
 
+import re
+from types import SimpleNamespace
+
 import numpy as np
+import psutil
 import pytest
 import torch
 from hypothesis import assume, given
@@ -8,7 +12,9 @@ from hypothesis import strategies as st
 from torch.utils.flop_counter import FlopCounterMode
 
 from explorer.analysis import questions
+from explorer.analysis.costs import cost_of_a_step, cost_of_its_start
 from explorer.analysis.starts import snapshot_layout
+from explorer.engine.free_memory import require_free_memory
 from explorer.nets.adapters import merged
 from explorer.nets.build import build
 from explorer.spec import size
@@ -21,7 +27,7 @@ from explorer.tasks.registry import task_of
 from explorer.training import probes
 from explorer.training.loaded_model import LoadedModel
 from explorer.training.run import Run, train_run
-from tests.strategies import ANY_MODEL, ANY_TASK, assume_fits, seeded
+from tests.strategies import ANY_MODEL, ANY_TASK, assume_fits, run, seeded
 from tests.weights.families import race_of, weights_at
 
 BASE = {"name": "Base", "width": 8, "layers": [{"kind": "attention"}, {"kind": "mlp"}]}
@@ -125,3 +131,39 @@ def test_what_cannot_have_these_adapters_is_refused():
         race_of({"layers": [{"kind": "gru"}], "lora": 2})
     with pytest.raises(BadInputError, match="adapters of rank 2, which come with it"):
         tuned_run({"name": "Again", "start": {"model": "Tuned"}, "lora": 3})
+
+
+@pytest.mark.parametrize("fields", [{"lora": 2}, {"frozen": ["embedding", "layers.0"]}, {}])
+def test_the_cost_of_a_step_counts_only_the_gradients_that_are_computed(fields):
+    trained = Run(run("mlp", "mlp", "mlp", width=32, **fields))
+    with FlopCounterMode(display=False) as counter:
+        trained.differentiate(trained.next_batch())
+    # The formula also goes back through the first map that trains, which autograd is spared.
+    assert cost_of_a_step(trained.spec) == pytest.approx(counter.get_total_flops() / 2, rel=0.15)
+
+
+def test_the_cost_of_a_tuned_model_includes_its_ancestors():
+    spec = tuned_run({"name": "Again", "start": {"model": "Tuned", "step": 2}})
+    base, tuned = spec.parent.parent, spec.parent
+    assert cost_of_its_start(spec) == 6 * cost_of_a_step(base) + 2 * cost_of_a_step(tuned)
+
+
+def test_what_will_not_fit_is_refused_with_a_batch_that_does():
+    def with_batch(batch):
+        task, model = {"kind": "reverse", "length": 512}, BASE | {"width": 256}
+        return race_of(model, task=task, training={"batch": batch, "seeds": 1})
+
+    with pytest.raises(BadInputError, match="Set batch = ") as refusal:
+        with_batch(4096)
+    advised = int(re.search(r"batch = (\d+)", str(refusal.value))[1])
+    with_batch(advised)
+    with pytest.raises(BadInputError, match="GB of memory"):
+        with_batch(advised + 1)
+
+
+def test_a_step_that_the_free_memory_cannot_hold_is_refused_likewise(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1_000_000))
+    with pytest.raises(BadInputError, match="are free") as refusal:
+        require_free_memory(tuned_run(training={"batch": 4096}))
+    advised = int(re.search(r"batch = (\d+)", str(refusal.value))[1])
+    require_free_memory(tuned_run(training={"batch": advised}))

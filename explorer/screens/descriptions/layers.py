@@ -7,6 +7,7 @@ import numpy as np
 from explorer.analysis.frozen import parameters_in_words
 from explorer.diagram.contents import Diagram
 from explorer.diagram.models import model_in_words
+from explorer.diagram.tuning import moved_in_words
 from explorer.drawing.picture import Chip
 from explorer.screens.descriptions.maps import describe_links
 from explorer.screens.descriptions.phrases import answer, sentences, token_name
@@ -31,6 +32,9 @@ def describe_diagram(diagram: Diagram) -> str:
         opened += f", head {head + model.first_number}"
     said = [f"A diagram of {model.name}, open at {opened}"]
     said.append(f"Its pictures: {'; '.join(panel.title for panel in panels)}")
+    for part, share in diagram.moved.items():
+        if part == layer or part not in diagram.layers:
+            said.append(f"{model.label(part)} has {moved_in_words(share)} from its start")
     for panel in panels:
         own_head = head if panel.tensor.axes[0] == "head" else None
         picture = diagram.picture(layer, panel.tensor, own_head, panel.title)

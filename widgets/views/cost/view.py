@@ -28,6 +28,7 @@ _TIMED = (8, 16, 32, 64, 128, 256, 512)
 _OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
 _SPENT, _KEPT = ["", "parameters", "multiply-adds", "memory"], ["", "kept for each token", "in all"]
 _SPENT_WITH_FROZEN = ["", "parameters", "train", "multiply-adds", "memory"]
+_TRAINED = ["", "train", "optimiser's memory"]
 _NO_CACHE = ["looks ahead", "no cache"]
 _NOT_KNOWN = ["not known", "not known"]
 _OWN_KEPT = "What a layer of your own must keep is not known."
@@ -43,7 +44,7 @@ def _bytes(count: int) -> str:
     return f"{value:.1f} {unit}" if value < 10 else f"{value:,.0f} {unit}"
 
 
-def _spent(cost: Cost, batch: int, trainable: int, *, any_frozen: bool) -> list[str]:
+def _spent(cost: Cost, batch: int, trainable: int, *, any_frozen: bool = False) -> list[str]:
     """The cells under `_SPENT`, or under `_SPENT_WITH_FROZEN`."""
     cells = [short(cost.parameters)]
     if any_frozen:
@@ -54,6 +55,16 @@ def _spent(cost: Cost, batch: int, trainable: int, *, any_frozen: bool) -> list[
 
 def _kept(cost: Cost, growth: int) -> list[str]:
     return [short(growth), short(cost.kept)]
+
+
+def _whole_training(runs: ModelRuns) -> str:
+    """What a model with a start costs, beside what the start did."""
+    run, name = runs.entrant.runs[0], runs.model.name
+    own = short(runs.entrant.steps * costs.cost_of_a_step(run))
+    if not run.parent:
+        return f"{name} trains with {own} multiply-adds. What its start cost is not counted."
+    before = short(costs.cost_of_its_start(run))
+    return f"{name} trains with {own} multiply-adds, after {before} for its start."
 
 
 class CostView(View):
@@ -74,12 +85,12 @@ class CostView(View):
         self.formulas = {"length": LineChart(), "width": LineChart(legend=False)}
         self.timings = {"length": LineChart(legend=False), "width": LineChart(legend=False)}
         self.layers, self.totals = Grid("Cost of each layer"), Grid("Cost of each model")
+        self.trained = Grid("What trains in each model")
         self.caches = Grid("What each model keeps while it writes")
         self.note = Label("", "small", wrap=True)
         self.layer_card = TitledCard("", (VerticalScrollArea(column(self.layers, STRETCH)), 1))
-        self.total_card = TitledCard(
-            "", (VerticalScrollArea(column(self.totals, self.caches, self.note, STRETCH)), 1)
-        )
+        tables = column(self.totals, self.trained, self.caches, self.note, STRETCH)
+        self.total_card = TitledCard("", (VerticalScrollArea(tables), 1))
         top = row(
             *((chart, 5) for chart in self.formulas.values()), (self.total_card, 6), spacing=8
         )
@@ -203,17 +214,20 @@ class CostView(View):
         return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key, note=note)
 
     def _show_tables(self, frame: Frame) -> None:
-        totals, caches, layers = [], [], []
+        totals, trained, caches, layers = [], [], [], []
         caching = self.quantity.value == "kept"
-        any_frozen = any(locks_by_part(runs.model, frame.task.shape) for runs in frame.models)
-        spent = partial(_spent, any_frozen=any_frozen)
+        any_frozen = any(locks_by_part(runs.model, runs.task.shape) for runs in frame.models)
         for runs in frame.models:
-            model, batch = runs.model, runs.entrant.training.batch
+            model, training = runs.model, runs.entrant.training
             sizes = model, runs.task.shape, *self._size(frame, runs)
             parts, growth = costs.parts_at(*sizes), costs.kept_for_a_token(*sizes)
             total = sum((part.cost for part in parts), Cost())
             trainable = costs.trainable_at(*sizes)
-            totals.append((model.colour, [model.name, *spent(total, batch, sum(trainable))]))
+            totals.append(
+                (model.colour, [model.name, *_spent(total, training.batch, sum(trainable))])
+            )
+            optimiser = _bytes(costs.optimiser_bytes(training, sum(trainable)))
+            trained.append((model.colour, [model.name, short(sum(trainable)), optimiser]))
             unknown = costs.parts_with_unknown_cache(model)
             if not fit.can_cache(model, runs.task.shape):
                 kept = _NO_CACHE
@@ -222,11 +236,11 @@ class CostView(View):
             caches.append((model.colour, [model.name, *kept]))
             if runs is not frame.selected:
                 continue
-            for part, more, training in zip(parts, growth, trainable, strict=True):
+            for part, more, own_trainable in zip(parts, growth, trainable, strict=True):
                 if caching:
                     cells = _NOT_KNOWN if part.name in unknown else _kept(part.cost, more)
                 else:
-                    cells = spent(part.cost, batch, training)
+                    cells = _spent(part.cost, training.batch, own_trainable, any_frozen=any_frozen)
                 layers.append(("", [model.label(part.name), *cells]))
         width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
         self.total_card.title.setText(
@@ -238,6 +252,8 @@ class CostView(View):
         notes = [_UNITS]
         if any_frozen:
             notes.append("A frozen parameter takes no memory for a gradient or the optimiser.")
+        if frame.selected and frame.selected.model.start:
+            notes.append(_whole_training(frame.selected))
         if own := ", ".join(runs.model.name for runs in frame.models if runs.model.plugin_versions):
             notes.append(
                 f"Your own layers ({own}) are measured, and extrapolated to other sizes. "
@@ -247,6 +263,8 @@ class CostView(View):
             notes.append(f"Code that does not run is not counted ({', '.join(broken)}).")
         self.note.setText(" ".join(notes))
         heading = _SPENT_WITH_FROZEN if any_frozen else _SPENT
-        self.totals.show_rows(heading, totals)
+        self.totals.show_rows(_SPENT, totals)
+        self.trained.show_rows(_TRAINED, trained)
+        self.trained.setVisible(any_frozen)
         self.caches.show_rows(_KEPT, caches)
         self.layers.show_rows(_KEPT if caching else heading, layers)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from explorer.analysis.questions import FollowExample
 from explorer.diagram.contents import Diagram
 from explorer.diagram.target import Target
+from explorer.diagram.tuning import moved_parts
 from explorer.drawing import theme
 from explorer.figures.plots import NO_MODELS
 from explorer.session import model_commands, own_code
@@ -119,6 +120,7 @@ class NetworkView(View):
             _selected(frame, model),
             frame.full_intervention(runs).silenced,
             self._links[1],
+            moved_parts(runs) if model == runs.model else {},
             has_controls=not theme.now().presenting,
             editable=self._index is not None,
             faulty=faulty,

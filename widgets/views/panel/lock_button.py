@@ -27,7 +27,12 @@ class LockButton(Button):
         lock = locks_by_part(model, shape).get(self.part, Lock()) if shape else Lock()
         self._shape = shape
         self._is_locked = lock.is_whole if lock.total else model.is_frozen(f"{self.part}.")
-        if self._is_locked:
+        has_no_adapter = bool(model.lora) and not self.part.startswith(("layers.", "decoder."))
+        if has_no_adapter and self._is_locked:
+            icon, tip = "lock", "Frozen, since only the adapters train."
+        elif lock.adapted:
+            icon, tip = "lock-plus", "Only its adapters train. Click to freeze those too."
+        elif self._is_locked:
             icon, tip = "lock", "Frozen: training leaves its weights as they are. Click to unlock."
         elif lock:
             icon, tip = "lock-minus", "Some of its weights are frozen. Click to lock them all."
@@ -35,7 +40,7 @@ class LockButton(Button):
             icon, tip = "lock-open-variant-outline", "Its weights train. Click to freeze them."
         self.show_icon(icon)
         self.setChecked(self._is_locked)
-        self.setEnabled(shape is not None)
+        self.setEnabled(shape is not None and not has_no_adapter)
         self.setAccessibleName(f"Lock {model.label(self.part)}")
         if self.underMouse() and tip != self.statusTip():
             QApplication.sendEvent(self, QStatusTipEvent(tip))

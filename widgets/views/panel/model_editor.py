@@ -49,7 +49,10 @@ class ModelEditor(QWidget):
         self.start = StartRow(session, index)
         first = [s for s in settings_of(Model) if s.name in _EMBEDDING or s.display.when]
         self.embedding = Form(session, where, first)
-        self.whole = Form(session, where, [s for s in settings_of(Model) if s not in first])
+        adapters = [s for s in settings_of(Model) if s.name == "lora"]
+        self.adapters = Form(session, where, adapters)
+        others = [s for s in settings_of(Model) if s not in first + adapters]
+        self.whole = Form(session, where, others)
         self.sizes = {"embedding": SizeLabel(), "readout": SizeLabel()}
         parts = ("embedding", "decoder_embedding", "readout")
         self.locks = {part: LockButton(session, index, part) for part in parts}
@@ -83,6 +86,7 @@ class ModelEditor(QWidget):
             self.name,
             name_problem,
             self.start,
+            self.adapters,
             self.network,
             self._extras,
             self.training,
@@ -107,6 +111,8 @@ class ModelEditor(QWidget):
         parts = {part.name: part for part in size.parts(model, shape)} if shape else {}
         self.name.show_name(model.name)
         self.start.show_draft(draft, race_shape)
+        self.adapters.show_spec(model)
+        self.adapters.setVisible(bool(model.start or model.lora))
         if shape:
             count, _ = parameters_in_words(model, shape)
             self.summary.show_text(f"{count}. {reach.describe_reach(model, shape)}")

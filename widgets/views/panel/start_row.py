@@ -104,6 +104,8 @@ def _note(model: Model) -> str:
     if not (model.start and model.takes_layers_from_start):
         return ""
     advice = "Only unlocked ones train." if model.frozen else "Lock any that should not train."
+    if model.lora:
+        advice = "Only their adapters train."
     if model.start.constructed:
         return f"Its layers are worked out from the task's sizes. {advice}"
     return f"Its layers are those of {model.start_name}. {advice}"

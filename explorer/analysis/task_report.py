@@ -14,11 +14,12 @@ from explorer.spec.run import entrants
 from explorer.spec.task import TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.data import held_out, tested_task_of
-from explorer.tasks.kinds.table import TableSpec, columns_of
+from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.notes import counted
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import TEST_ROWS
+from explorer.tasks.tables.settings import columns_of
 from explorer.tasks.task import Task
 
 Key = str | int

@@ -19,7 +19,7 @@ from explorer.spec import limits
 from explorer.spec.experiment import task_with
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TABLE_SUFFIXES, TaskSpec
-from explorer.tasks.kinds.table import TableSpec, columns_of, read_table
+from explorer.tasks.kinds.table import TableSpec, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import Rows
@@ -30,6 +30,7 @@ from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
 from explorer.tasks.tables.one_column import column_as_text, only_column_name
 from explorer.tasks.tables.readers.separated import guess_separator
+from explorer.tasks.tables.settings import columns_of
 from explorer.tasks.texts.tidying import without_gutenberg_licence
 
 PASTED_FILE_NAME = "Pasted text"

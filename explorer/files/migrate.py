@@ -21,7 +21,7 @@ from explorer.spec.run import RunSpec, races
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.own import OwnTask
-from explorer.tasks.kinds.table import TableSpec, columns_of, read_table
+from explorer.tasks.kinds.table import TableSpec, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.registry import task_of
 from explorer.tasks.rows import PreparedRows
@@ -32,6 +32,7 @@ from explorer.tasks.scoring import (
     rows_within_time_budget,
 )
 from explorer.tasks.tables.layouts import guess_layout
+from explorer.tasks.tables.settings import columns_of
 from explorer.tasks.texts.prepared import PreparedText
 
 _OF_THE_ROWS = ("file", "contents", "separator", "header", "input", "target")

@@ -13,6 +13,7 @@ from explorer.spec.run import Race, races
 from explorer.tasks.kinds.own import OwnTaskSpec
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
+from explorer.tasks.pairs.prepared import PreparedPairs
 from explorer.tasks.rows import PreparedRows
 from explorer.tasks.scoring import RecordedSampleSize
 from explorer.tasks.texts.prepared import PreparedText
@@ -39,7 +40,7 @@ def unpacked(race: Race, test: str, text: bytes, arrays: bytes) -> Prepared:
     """Raises what the readers do if it is damaged."""
     kind: type[Prepared] = RecordedSampleSize
     if isinstance(race.task, TableSpec) and isinstance(race.tests.get(test, race.task), TableSpec):
-        kind = PreparedRows
+        kind = PreparedPairs if race.task.targets == "answer" else PreparedRows
     elif isinstance(race.task, TextSpec):
         kind = PreparedText
     elif isinstance(race.task, OwnTaskSpec) and not test:

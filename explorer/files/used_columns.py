@@ -9,10 +9,11 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.fields import canonical_word
 from explorer.spec.run import races
 from explorer.spec.task import TaskSpec
-from explorer.tasks.kinds.table import TableSpec, columns_of
+from explorer.tasks.kinds.table import TableSpec
+from explorer.tasks.tables.settings import columns_of
 
 _READING_SETTINGS = ("contents", "layout", "separator", "header")  # these decide a table's cells
-Names = dict[str, list[str]]  # of the columns that are the "input" and the "target"
+Names = dict[str, list[str]]  # of the columns that are the "input", the "target" and "rejected"
 
 
 class _TrimmedTable:
@@ -30,9 +31,17 @@ class _TrimmedTable:
         columns = columns_of(spec)
         inputs, target = columns.roles
         for row in columns.usable:
-            self._cells[row.line] |= {column: row.cell(column) for column in (*inputs, target)}
+            if spec.targets == "answer":
+                self._cells[row.line] |= {x: row.as_written(x) for x in columns.used}
+            else:  # another task may have taken the same cells as they were written
+                self._cells[row.line] = {x: row.cell(x) for x in columns.used} | self._cells[
+                    row.line
+                ]
+        roles = {"input": inputs, "target": (target,)}
+        if columns.rejected is not None:
+            roles["rejected"] = (columns.rejected,)
         names: Names = {}
-        for role, used in (("input", inputs), ("target", (target,))):
+        for role, used in roles.items():
             given = wanted.get(role, [])
             if len(given) != len(used):
                 given = [columns.names[column][:60] for column in used]
@@ -71,7 +80,7 @@ def with_columns_in_use(experiment: Experiment) -> Experiment:
     holders: dict[int, _TrimmedTable] = {}  # by place in the settings
 
     def take(place: int, spec: TaskSpec, inherited: Names) -> Names:
-        if not isinstance(spec, TableSpec):
+        if not (isinstance(spec, TableSpec) and spec.contents):
             return {}
         own: Settings = given[place]
         table = tables[tuple(getattr(spec, name) for name in _READING_SETTINGS)]

@@ -27,8 +27,9 @@ from explorer.spec.run import entrants
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.spec.weight_edits import given_tensors, is_puzzle
 from explorer.spec.written import entries
-from explorer.tasks.kinds.table import TableSpec, columns_of
+from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.registry import task_of
+from explorer.tasks.tables.settings import columns_of
 
 # How far a submission may outgrow its challenge, so that one file cannot stall a whole class's.
 MAX_STEPS_FACTOR = 20

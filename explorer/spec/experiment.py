@@ -1,6 +1,8 @@
 """An experiment: the one frozen value from which everything else follows."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import product
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
@@ -14,8 +16,10 @@ from explorer.spec.fields import (
     with_canonical_keys,
     with_canonical_kind,
 )
+from explorer.spec.lent import Lent
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, problems_in
 from explorer.spec.study import Study
 from explorer.spec.task import TASKS, TaskField, TaskSpec
@@ -84,8 +88,50 @@ class Experiment(Frozen):
             raise key_error("models", '"models" is missing or empty. Add at least one [[models]].')
         return self
 
+    @model_validator(mode="after")
+    def _settle_tasks(self) -> Self:
+        """Fix what a start decides about a race's task, since all models of the race share that.
+
+        A task that has changed may settle that of a race whose models start from it.
+        """
+        while any(model.start for model in self.models) and (changes := self._first_unsettled()):
+            vars(self).update(changes)
+        return self
+
+    def _first_unsettled(self) -> dict[str, Any]:
+        """The task or the variants, with one task settled; nothing if all are."""
+        tasks = {self.race_name: self.task}
+        for variant in self.variants:
+            with suppress(BadInputError):  # which `plan.problems` reports in its place
+                tasks.setdefault(variant.name, task_with(self.task, variant.task))
+        for (race, task), model in product(tasks.items(), self.models):
+            origin = _origin_of_start(model, race, tasks) if model.only_in in ("", race) else None
+            if not (origin and (settings := task.settings_for_start(origin))):
+                continue
+            if race == self.race_name:
+                return {"task": task.but(**settings)}
+            variants = (
+                x.but(task=x.task | settings) if x.name == race else x for x in self.variants
+            )
+            return {"variants": tuple(variants)}
+        return {}
+
     def index_of(self, model_name: str) -> int | None:
         return next((i for i, m in enumerate(self.models) if m.name == model_name), None)
+
+
+def _origin_of_start(
+    model: Model, race: str, tasks: Mapping[str, TaskSpec]
+) -> TaskSpec | Lent | PretrainedModel | None:
+    """The task that its start was trained on, that task's tokens, or the published model."""
+    if model.start and model.start.is_in_experiment:
+        return tasks.get(model.start.race or race)
+    found = model.found_start
+    if not (model.start and found):
+        return None
+    if isinstance(found.model, PretrainedModel):
+        return found.model
+    return (found.model and _origin_of_start(found.model, race, {})) or found.tokens
 
 
 def _given_settings(value: Any) -> dict[str, Any]:

@@ -100,6 +100,10 @@ class TaskSpec(KindSpec):
         shared = own.model_copy(update={"start_tokens": StartTokens.of(source.names)})
         return own if shared.tokens_to_lend().digest == own.tokens_to_lend().digest else shared
 
+    def settings_for_start(self, origin: "TaskSpec | Lent | PretrainedModel") -> dict[str, Any]:
+        """Those that it leaves open and that a start settles, by what the start was trained on."""
+        return {}
+
     def with_own_tokens(self) -> Self:
         """The race's task, of which this one may be an entrant's version."""
         return self.model_copy(update={"start_tokens": None}) if self.start_tokens else self

@@ -41,7 +41,9 @@ def baselines(spec: TaskSpec) -> Baselines:
     right: defaultdict[str, int] = defaultdict(int)
     for name, guess in {
         "the commonest answer": usual,
-        "each position's commonest answer": _commonest_answer_by_position(seen, classes),
+        "each position's commonest answer": _commonest_answer_by_position(
+            seen, classes, batch.targets.shape[1]
+        ),
         "the token at the answer's own position": as_answer[own_token],
     }.items():
         right[name] = int(((guess == batch.targets) & batch.scored).sum())
@@ -72,8 +74,9 @@ def _answer_input_positions(batch: Batch, sequence: bool) -> Ints:
     )
 
 
-def _commonest_answer_by_position(seen: Batch, classes: int) -> Ints:
+def _commonest_answer_by_position(seen: Batch, classes: int, answers: int) -> Ints:
     """For each answer position, the answer that is commonest there in the training examples."""
-    counts = [np.bincount(column[column >= 0], minlength=classes) for column in seen.targets.T]
-    usual: Ints = np.argmax(counts, axis=1)
+    usual = np.zeros(answers, dtype=np.int64)  # the examples may all be shorter
+    for position, column in enumerate(seen.targets.T[:answers]):
+        usual[position] = np.bincount(column[column >= 0], minlength=classes).argmax()
     return usual

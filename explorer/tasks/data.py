@@ -186,10 +186,11 @@ def training_batch(
     batch = batches[0] if len(batches) == 1 else _concatenated(batches)
     if augmentations:
         batch = _augment(spec, batch, augmentations, np.random.default_rng([_AUGMENT, seed, step]))
-    if not spec.label_noise:
-        return batch
-    noisy = (batch.targets + np.concatenate(noises)) % len(task.classes)
-    return Batch(batch.tokens, np.where(batch.scored, noisy, UNSCORED), batch.at)
+    if spec.label_noise:
+        noisy = (batch.targets + np.concatenate(noises)) % len(task.classes)
+        batch = Batch(batch.tokens, np.where(batch.scored, noisy, UNSCORED), batch.at)
+    # A small model is quicker with batches of one shape, and a published one without padding.
+    return batch.trimmed() if spec.published_model else batch
 
 
 def _augment(spec: TaskSpec, batch: Batch, augmentations: tuple[str, ...], random: Random) -> Batch:

@@ -50,6 +50,13 @@ class Batch:
     def scored(self) -> NDArray[np.bool_]:
         return self.targets >= 0
 
+    def trimmed(self) -> "Batch":
+        """Without the padding that every row has."""
+        length = answers = int((self.tokens[:, :, 0] != PAD).sum(axis=1).max())
+        if self.at.shape[1] != self.tokens.shape[1]:  # answers are not read at every position
+            answers = int(np.flatnonzero(self.scored.any(axis=0)).max(initial=0)) + 1
+        return Batch(self.tokens[:, :length], self.targets[:, :answers], self.at[:, :answers])
+
     def row(self, index: int) -> Ints:
         """One input without its padding: (length, fields)."""
         tokens: Ints = self.tokens[index, self.tokens[index, :, 0] != PAD]

@@ -77,10 +77,8 @@ def _evaluate_by_length(
     longest_first = np.argsort(-lengths, kind="stable")
     groups = np.array_split(longest_first, min(_GROUPS, len(set(lengths.tolist()))))
     for rows in counted(groups, "part"):
-        cut = rows, slice(lengths[rows[0]])
-        result = loaded.evaluate(
-            Batch(batch.tokens[cut], batch.targets[cut], batch.at[cut]), tensors
-        )
+        result = loaded.evaluate(batch[rows].trimmed(), tensors)
+        cut = rows, slice(result.losses.shape[1])
         losses[cut], right[cut] = result.losses, result.right
     return BatchResult(batch, losses, right, right)
 

@@ -4,8 +4,8 @@ import pytest
 
 from explorer.files.opening import load_experiment
 from explorer.spec.problems import BadInputError
-from explorer.tasks.kinds.table import columns_of
 from explorer.tasks.registry import task_of
+from explorer.tasks.tables.settings import columns_of
 from tests.files.written import REVIEWS, as_csv, as_jsonl
 
 WITH_IDS = as_csv([("text_id", "text", "label"), *((f"K{n}", *x) for n, x in enumerate(REVIEWS))])

@@ -134,7 +134,8 @@ def test_the_defaults_of_tasks():
         "table": FROM_FILE
         | {"tokens": "auto", "targets": "auto", "target_tokens": "auto", "clashes": "keep"}
         | {"length": 0, "vocabulary": 4096, "input": "", "target": "", "separator": ""}
-        | {"header": None, "shared_tokens": False, "layout": "auto"},
+        | {"header": None, "shared_tokens": False, "layout": "auto"}
+        | {"rejected": "", "corpus": None},
         "pretrained": {"model": "openai-community/gpt2"},
     }
 

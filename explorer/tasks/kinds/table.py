@@ -2,16 +2,17 @@
 
 import unicodedata
 from contextlib import suppress
-from functools import cached_property, lru_cache
-from typing import Annotated, Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, PlainValidator, TypeAdapter
 
 from explorer.spec import limits
-from explorer.spec.fields import setting
+from explorer.spec.lent import Lent
+from explorer.spec.prepared import Prepared
+from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, CannotTestError
-from explorer.spec.task import Column, FromFile, TaskSpec
+from explorer.spec.task import StartTokens, TaskSpec
 from explorer.tasks.cutting import (
     LEFT_TO_RIGHT,
     SPACE,
@@ -20,99 +21,63 @@ from explorer.tasks.cutting import (
     cut_cell,
     respell_to_known,
 )
+from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.listed import ExampleListTask
 from explorer.tasks.notes import counted
+from explorer.tasks.pairs.preparing import prepared_pairs, prepared_test_pairs
+from explorer.tasks.pairs.published import PairsInPublishedTokens
+from explorer.tasks.pairs.small import PromptsAndAnswers
 from explorer.tasks.recipes import cached_by_data_recipe, cached_per_test_set
+from explorer.tasks.registry import task_of
 from explorer.tasks.rows import NumberedExamples, PreparedRows, prepare_test_rows, split_examples
-from explorer.tasks.tables.columns import Columns, find_columns
 from explorer.tasks.tables.doubts import lost_rows_warning, why_unlearnable
 from explorer.tasks.tables.examples import Examples, tidy_examples
 from explorer.tasks.tables.guesses import Cuts, guess_cuts
-from explorer.tasks.tables.header import rows_under_header
-from explorer.tasks.tables.layouts import Layout, rows_of
 from explorer.tasks.tables.numbering import number_examples, number_with_vocabulary
+from explorer.tasks.tables.settings import TableSettings, columns_of
 from explorer.tasks.tables.warnings import table_warnings, targets_are_next_tokens
-from explorer.tasks.task import DIFFERENT_FORM_REASON
+from explorer.tasks.task import DIFFERENT_FORM_REASON, Task
+from explorer.tasks.texts.prepared import LentTokens
 
-Cut = Literal["auto", "spaces", "words", "characters"]
-Keys = tuple[str, ...]
-_ONE_KEY: TypeAdapter[str] = TypeAdapter(Column)
-_SEVERAL_KEYS: TypeAdapter[Keys] = TypeAdapter(
-    Annotated[tuple[Column, ...], Field(max_length=limits.JOINED_COLUMNS)]
-)
 _NOTABLE_SIMILAR_SHARE = 0.05  # of the rows. Nearly every real table has a few.
 
 
-def _validate_column_keys(keys: object) -> str | Keys:
-    """Validate one column's name or a list of them. Unlike a union, this reports one error."""
-    if not isinstance(keys, list | tuple):
-        return _ONE_KEY.validate_python(keys)
-    found = _SEVERAL_KEYS.validate_python(keys)
-    return found if len(found) > 1 else "".join(found)
-
-
-class TableSpec(FromFile):
+class TableSpec(TableSettings):
     """Your own examples, from a table, a workbook or a JSON file with inputs and their targets."""
 
     title = "Your own table"
     rank = 18
 
     kind: Literal["table"] = "table"
-    tokens: Cut = setting(
-        "auto", "How an input is cut into tokens. Words also parts them from their punctuation."
-    )
-    targets: Literal["auto", "per_position", "per_row", "sequence"] = setting(
-        "auto", "A token for each position, one label for the row, or a sequence of any length."
-    )
-    target_tokens: Cut = setting(
-        "auto", "How a target is cut, unless it is a label.", advanced=True
-    )
-    length: int = setting(
-        0,
-        "Longer inputs are cut to this if their targets are labels, and else left out.",
-        0,
-        limits.LENGTH,
-        label="Longest",
-        slider=(4, 128),
-        log=True,
-        off="off",
-        advanced=True,
-    )
-    vocabulary: int = setting(
-        limits.VOCABULARY,
-        f"The most input tokens that are told apart. Rarer ones all become {UNKNOWN}.",
-        2,
-        limits.VOCABULARY,
-        slider=(16, limits.VOCABULARY),
-        log=True,
-        advanced=True,
-    )
-    clashes: Literal["keep", "drop"] = setting(
-        "keep", "An input with several targets keeps its commonest, or is dropped.", advanced=True
-    )
-    input: Annotated[str | tuple[str, ...], PlainValidator(_validate_column_keys)] = ""
-    target: Column = ""
-    layout: Layout = "auto"
-    header: bool | None = None
-    separator: str = Field("", max_length=20)
-    shared_tokens: bool = False  # whether inputs and targets have one vocabulary, as tying needs
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """The columns that are joined as the input; none if they are to be guessed."""
-        return tuple(filter(None, [self.input] if isinstance(self.input, str) else self.input))
+    def settings_for_start(self, origin: TaskSpec | Lent | PretrainedModel) -> dict[str, Any]:
+        writes = isinstance(origin, PretrainedModel | LentTokens | TextSpec) or (
+            isinstance(origin, TableSpec) and origin.targets == "answer"
+        )
+        return {"targets": "answer"} if writes and self.targets == "auto" else {}
 
-    @property
-    def cuts(self) -> Cuts:
-        """The three settings that say how cells are cut into tokens."""
-        return Cuts(self.tokens, self.target_tokens, self.targets)
+    def with_tokens_of(self, source: PretrainedModel | Lent) -> Self:
+        if self.targets != "answer":
+            return super().with_tokens_of(source)
+        own = self.with_own_tokens()
+        if isinstance(source, PretrainedModel) or (
+            isinstance(source, LentTokens) and source.digest != own.tokens_to_lend().digest
+        ):
+            return self.model_copy(update={"start_tokens": StartTokens.of(source)})
+        return own
 
-    def data_as_prepared(self, tested: TaskSpec | None = None) -> PreparedRows | None:
+    def tokens_to_lend(self) -> Lent:
+        task = task_of(self)
+        return task.lent if isinstance(task, PromptsAndAnswers) else super().tokens_to_lend()
+
+    def data_as_prepared(self, tested: TaskSpec | None = None) -> Prepared | None:
+        has_answers = self.targets == "answer"
         if tested is None:
-            return _recorded_or_prepared(self)
+            return prepared_pairs(self) if has_answers else _recorded_or_prepared(self)
         if isinstance(tested, TableSpec):
+            own = self.with_own_tokens()
             with suppress(CannotTestError):
-                return _prepared_test(self.with_own_tokens(), tested)
+                return (prepared_test_pairs if has_answers else _prepared_test)(own, tested)
         return None
 
 
@@ -124,25 +89,8 @@ class TableReading(NamedTuple):
     unused_column_notes: list[str]  # on those that are not used
 
 
-def columns_of(spec: TableSpec) -> Columns:
-    """The table's rows, with the columns that are its input and its target."""
-    return _columns(
-        spec.contents, spec.layout, spec.separator, spec.header, spec.inputs, spec.target
-    )
-
-
-@lru_cache(maxsize=2)
-def _columns(
-    text: str, layout: Layout, separator: str, header: bool | None, inputs: Keys, target: str
-) -> Columns:
-    rows = rows_under_header(rows_of(text, layout, separator), header, [*inputs, target])
-    return find_columns(rows, inputs, target)
-
-
 def read_table(spec: TableSpec) -> TableReading:
     """Read a table's rows as tokens. The result does not depend on how they will be numbered."""
-    if not spec.file and not spec.contents:
-        raise BadInputError("choose a file with inputs and targets.")
     return _read(spec.but(vocabulary=limits.VOCABULARY, shared_tokens=False))
 
 
@@ -205,6 +153,8 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
     """Prepare a test set with the training table's tokens, and without rows that training has."""
     if isinstance(recorded := spec.data_as_recorded(tested), PreparedRows):
         return recorded
+    if tested.targets == "answer":
+        raise CannotTestError(DIFFERENT_FORM_REASON)
     trained = _recorded_or_prepared(spec)
     try:
         examples = read_table(_cut_as_in_training(tested, trained)).examples
@@ -220,7 +170,7 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
     seen = listing.resembles_any(trained.seen)
     if seen.all():
         raise CannotTestError("all its inputs also occur in training")
-    if seen.any() and tested.contents != spec.contents:
+    if seen.any() and tested.source != spec.source:
         notes.append(f"Left out {counted(int(seen.sum()), 'row')} that training has, or nearly so.")
     return prepare_test_rows(
         listing, ~seen, cuts=trained.cuts, next_token=trained.next_token, notes=notes
@@ -229,6 +179,16 @@ def _prepared_test(spec: TableSpec, tested: TableSpec) -> PreparedRows:
 
 class Table(ExampleListTask[TableSpec]):
     """The task made of a user's table."""
+
+    @classmethod
+    def of(cls, spec: TableSpec) -> Task[TaskSpec]:
+        if spec.targets != "answer":
+            return Table(spec)
+        source = spec.start_tokens and spec.start_tokens.source
+        if isinstance(source, PretrainedModel):
+            return PairsInPublishedTokens(spec, prepared_pairs(spec), source)
+        lent = source if isinstance(source, LentTokens) else None
+        return PromptsAndAnswers(spec, prepared_pairs(spec), lent)
 
     def __init__(self, spec: TableSpec, trained: "Table | None" = None) -> None:
         """For a test set, `trained` is the training table, whose token numbers it takes."""

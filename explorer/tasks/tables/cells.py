@@ -20,6 +20,7 @@ class Record(NamedTuple):
 
     line: int
     cells: tuple[str, ...]  # without the empty ones at the end
+    written: tuple[str, ...] = ()  # the cells as the file has them, where that differs
 
     @property
     def has_several_cells(self) -> bool:
@@ -29,6 +30,10 @@ class Record(NamedTuple):
     def cell(self, column: int) -> str:
         """The cell in this column; empty if the row is shorter."""
         return self.cells[column] if column < len(self.cells) else ""
+
+    def as_written(self, column: int) -> str:
+        """The cell in this column, with its own spaces and line breaks."""
+        return self.written[column] if column < len(self.written) else self.cell(column)
 
     def joined(self, columns: Iterable[int]) -> str:
         """The cells of these columns as one input."""
@@ -56,11 +61,13 @@ def records_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> list[Record]:
     """Make records from line numbers and raw cells, and leave out the blank rows."""
     found = []
     for line, raw in numbered:
-        cells = list(map(normalised_cell, raw))
+        written = tuple(raw)
+        cells = list(map(normalised_cell, written))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            found.append(Record(line, tuple(cells)))
+            differs = any("\n" in x or "\t" in x or "  " in x for x in written)
+            found.append(Record(line, tuple(cells), written[: len(cells)] if differs else ()))
     return found
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from explorer.tasks.notes import left_out_notes, quoted_list
 from explorer.tasks.tables.cells import ROUNDED_NUMBER, Record, Rows
 from explorer.tasks.tables.choosing import ColumnRoles, likeliest_roles
 from explorer.tasks.tables.evidence import ColumnEvidence, are_numbers, column_evidence
+from explorer.tasks.tables.names import names_rejected_answers
 
 _MISSING_VALUE = re.compile(r"N/?A|NaN|null|None|#.+", re.IGNORECASE)  # in a column of numbers
 _WHOLE_NUMBER = re.compile(r"-?\d+(\.0+)?")
@@ -35,11 +36,18 @@ class Columns:
     roles: ColumnRoles
     rivals: Sequence[ColumnRoles] = ()  # which the evidence suits about as well
     evidence: Sequence[ColumnEvidence] = field(default=(), repr=False)
+    rejected: int | None = None  # the column of worse answers, where targets are answers
 
     @property
     def names(self) -> tuple[str, ...]:
         """The name of each column; empty for a column that has none."""
         return self.rows.names or ()
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        """The columns that are read."""
+        both = (*self.roles.inputs, self.roles.target)
+        return both if self.rejected is None else (*both, self.rejected)
 
     @property
     def usable(self) -> list[Record]:
@@ -98,7 +106,7 @@ class Columns:
         names = [name or str(number) for number, name in enumerate(self.names, 1)]
         inputs, target = self.roles
         said = []
-        if unused := [name for i, name in enumerate(names) if i not in (*inputs, target)]:
+        if unused := [name for i, name in enumerate(names) if i not in self.used]:
             source, goal = quoted_list(names[i] for i in inputs), quoted_list([names[target]])
             said.append(
                 f"The input is {_column_or_columns(inputs)} {source}, and the target {goal}."
@@ -171,3 +179,17 @@ def find_columns(rows: Rows, inputs: Sequence[str], target: str) -> Columns:
     evidence = column_evidence(rows)
     best, *rivals = likeliest_roles(rows, evidence, given, goal)
     return Columns(rows, best, rivals, evidence)
+
+
+def with_rejected_column(columns: Columns, key: str) -> Columns:
+    """With the column of worse answers that the key names, or else one that is named so."""
+    if not key:
+        free = (i for i in range(len(columns.names)) if i not in columns.used)
+        named = (i for i in free if names_rejected_answers(columns.names[i]))
+        return replace(columns, rejected=next(named, None))
+    if (rejected := column_named(columns.names, key, "rejected answers")) in columns.used:
+        raise BadInputError(
+            f'the column "{key}" is the input or the target, and cannot hold the rejected answers '
+            "too. Name three columns, as input, target and rejected."
+        )
+    return replace(columns, rejected=rejected)

@@ -24,6 +24,7 @@ _TARGET_NAME_POINTS |= dict.fromkeys(
     (
         *("target", "label", "class", "output", "answer", "sentiment", "emotion", "intent", "tag"),
         *("translation", "response", "completion", "assistant", "action", "gold", "tgt", "y"),
+        *("chosen", "preferred"),
     ),
     SURE_POINTS,
 )
@@ -34,6 +35,7 @@ _IDENTIFIER_WORDS = (
 _OTHER_HEADER_WORDS = (
     *("id", "idx", "index", "date", "iso", "singular", "plural", "lemma", "pronunciation", "pos"),
     *("language", "english", "french", "german", "spanish", "chinese"),
+    "rejected",
     *("en", "fr", "de", "es", "zh"),
 )
 _HEADER_WORDS = {*_INPUT_NAME_POINTS, *_TARGET_NAME_POINTS, *_OTHER_HEADER_WORDS} - {"x", "y"}
@@ -53,6 +55,8 @@ def name_points(name: str) -> tuple[float, float]:
     A usual word counts less in a longer name.
     """
     words = name_words(name) or [""]
+    if names_rejected_answers(name):
+        return -SURE_POINTS, -LIKELY_POINTS
     if words[1:] and words[-1] == "text" and words[-2] in _TARGET_NAME_POINTS:
         return -LIKELY_POINTS, _TARGET_NAME_POINTS[
             words[-2]
@@ -72,6 +76,11 @@ def names_an_identifier(name: str, *, recurs: bool) -> bool:
     if recurs and {"label", "class", "category", "intent", "target", "answer"} & set(words):
         return False
     return bool(words) and (words[0] == "id" or words[-1] in _IDENTIFIER_WORDS)
+
+
+def names_rejected_answers(name: str) -> bool:
+    """Whether the name is that of the worse of two answers, such as "rejected_response"."""
+    return not {"rejected", "dispreferred"}.isdisjoint(name_words(name))
 
 
 def header_words_in(cell: str) -> set[str]:

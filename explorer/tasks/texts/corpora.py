@@ -6,6 +6,7 @@ from random import Random
 
 NAMES_FILE = Path(__file__).with_name("names.txt")  # written by scripts/names.py
 _STORIES = 6000
+_QUESTIONS = 1200
 
 _CHILDREN = {
     "she": ("Mia", "Ada", "Lena", "Rosa", "Nora", "Iris"),
@@ -35,8 +36,21 @@ _ENDINGS = (
 def corpus(name: str) -> str:
     if name == "names":
         return NAMES_FILE.read_text(encoding="utf-8")
+    if name == "story_questions":
+        return _story_questions()
     random = Random(0)
     return "".join(f"{_story(random)}\n" for _ in range(_STORIES))
+
+
+def _story_questions() -> str:
+    """A table that asks who found what, after the first two sentences of a story."""
+    random, rows = Random(1), dict[str, str]()
+    while len(rows) < _QUESTIONS:
+        first, second, *_ = _story(random).split(". ")
+        words = first.split()
+        question, answer = ("Who?", words[0]) if len(rows) % 2 else ("What?", words[4])
+        rows[f"{first}. {second}. {question}"] = answer
+    return "prompt,answer\n" + "".join(f"{prompt},{answer}\n" for prompt, answer in rows.items())
 
 
 def _story(random: Random) -> str:

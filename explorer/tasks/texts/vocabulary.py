@@ -106,7 +106,10 @@ class Vocabulary:
         """
         counts = Counter(chain.from_iterable(map(self.unknown_pieces, parts)))
         ranked = sorted(counts, key=lambda piece: (piece != "\n", -counts[piece], piece))
-        added = sorted(ranked[: max(0, limits.VOCABULARY - len(self.pieces))])
+        return self.with_tokens(sorted(ranked[: max(0, limits.VOCABULARY - len(self.pieces))]))
+
+    def with_tokens(self, added: Sequence[str]) -> "Vocabulary":
+        """With these after its whole tokens."""
 
         def moved(token: int) -> int:
             return token if token < len(self.whole) else token + len(added)

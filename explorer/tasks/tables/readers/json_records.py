@@ -37,6 +37,7 @@ _ALTERNATIVE_ANSWERS_KEY = re.compile(
     r"(answers|references|ideal)\b"
 )  # any is right, so the first is taken
 _ASSISTANT_ROLES = ("assistant", "gpt", "bot", "model")
+_COMPARED_CHATS = ("chosen", "rejected")
 Values = list[tuple[int, Any]]  # each with its line, or its place in a list
 
 
@@ -121,7 +122,8 @@ def _is_nested(value: Any) -> bool:
 def _flattened_fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
     """The column name and the cell of each field in a value, however deeply it is nested."""
     if is_list_of(value, dict) and all(map(_speaker, value)):
-        yield from _chat_fields(value)
+        for role, text in _chat_fields(value):  # two chats in one record differ in their answers
+            yield name if role == "assistant" and name in _COMPARED_CHATS else role, text
     elif is_list_of(value, dict):  # a list for each field, such as tokens and tags
         lists = defaultdict(list)
         for key, item in chain.from_iterable(map(dict.items, value)):

@@ -16,8 +16,12 @@ def with_lists_as_tokens(rows: Rows) -> Rows:
     if not (columns := {i for i in set(lists) if lists.count(i) > 0.8 * len(sample)}):
         return rows
     records = [
-        Record(line, tuple(_list_as_tokens(x) if i in columns else x for i, x in enumerate(cells)))
-        for line, cells in rows.records
+        Record(
+            line,
+            tuple(_list_as_tokens(x) if i in columns else x for i, x in enumerate(cells)),
+            written or cells,
+        )
+        for line, cells, written in rows.records
     ]
     return replace(rows, records=records)
 

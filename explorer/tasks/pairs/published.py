@@ -1,0 +1,88 @@
+"""Prompts and answers in a published model's tokens."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from explorer.spec.model import Shape
+from explorer.spec.pretrained import PretrainedModel
+from explorer.tasks.pairs.prepared import PreparedPairs
+from explorer.tasks.pairs.reading import Pair, tidied
+from explorer.tasks.pairs.task import Pairs, Row
+from explorer.tasks.published import ANSWERS, PublishedLanguage
+from explorer.tasks.tables.settings import TableSettings
+from explorer.tasks.task import Batch, Ints
+
+
+class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
+    """A row is the start token, the prompt, a line break and the answer, which <end> follows.
+
+    With a chat template, it is a user's turn and the assistant's.
+    """
+
+    def __init__(self, spec: TableSettings, pairs: PreparedPairs, model: PretrainedModel) -> None:
+        super().__init__(spec, model)
+        self.end = self._ends[0] if self._ends else self.start
+        self._break: list[int] = []
+        if not self.absence:
+            # A tokenizer of words drops a line break, and the start token is then the mark.
+            self._break = self.encode("\n") or [self.start]
+        self._use_pairs(pairs, self.context)
+        self._prompt_lengths = {row.tokens: row.given for row in self._rows}
+
+    def for_test_set(self, pairs: PreparedPairs) -> Pairs:
+        return PairsInPublishedTokens(self.spec, pairs, self.model)
+
+    def _row(self, pair: Pair) -> Row:
+        """While the model is absent, a row stands in, so that the experiment can be opened."""
+        return Row(pair, (self.start,) * 3, 2) if self.absence else super()._row(pair)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return self.model.shape(self.longest_row, self.longest_answer)
+
+    def prompt_tokens(self, text: str) -> list[int]:
+        return [*PublishedLanguage.prompt_tokens(self, tidied(text)), *self._break]
+
+    def answer_tokens(self, prompt: str, answer: str) -> list[int]:
+        return [*self.encode(answer), self.end]
+
+    def prompt_length(self, tokens: list[int]) -> int:
+        """A prompt may hold line breaks too, so only the table can say where its own end."""
+        if known := self._prompt_lengths.get(tuple(tokens)):
+            return known
+        size = len(self._break)
+        places = range(len(tokens), size, -1)
+        return next((n for n in places if tokens[n - size : n] == self._break), len(tokens))
+
+    def prompt_of(self, tokens: Sequence[int]) -> str:
+        if self._break and list(tokens[-len(self._break) :]) == self._break:
+            tokens = tokens[: -len(self._break)]
+        return PublishedLanguage.prompt_of(self, tokens)
+
+    def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
+        return self._tokenizer.decode(tokens[given:]) if self._tokenizer else ""
+
+    def is_end(self, token: int) -> bool:
+        return token == self.end or token in self._ends
+
+    def without_end(self, written: Sequence[int]) -> Sequence[int]:
+        return written[:-1] if written and self.is_end(written[-1]) else written
+
+    def one(self, tokens: Ints) -> Batch:
+        """With only the first few of its answers, since each is slow to read."""
+        batch = super().one(tokens)
+        return Batch(batch.tokens, batch.targets[:, :ANSWERS], batch.at[:, :ANSWERS])
+
+    def _with_one_token_changed(self, tokens: Ints) -> list[Ints]:
+        given = self.prompt_length(tokens[:, 0].tolist())
+        found = []
+        for position in range(given - len(self._break) - 1, 0, -1)[:8]:
+            if (other := self._next_of_same_form(int(tokens[position, 0]))) is not None:
+                found.append(tokens.copy())
+                found[-1][position] = other
+        return found
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Only those that the race's own notes lack."""
+        return self.notes_on_long_rows

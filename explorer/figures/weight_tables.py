@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from explorer.analysis import meanings
 from explorer.drawing.picture import Picture, usual_size
+from explorer.spec.adapters import is_adapter
 from explorer.spec.meanings import UNUSED, Axis, MatrixLabels, Meanings, Wiring, numbered
 from explorer.spec.model import HeadName, Model, NamedWeights
 from explorer.spec.task import TaskSpec
@@ -54,6 +55,8 @@ def tensor_title(name: str) -> str:
     *modules, last = name.removeprefix(f"{part_of(name)}.").removeprefix("layer.").split(".")
     if modules and modules[-1] in _NORMS:
         return "Norm gain" if last == "weight" else "Norm shift"
+    if is_adapter(name):
+        return f"{' '.join(modules).capitalize()} adapter {last[-1].upper()}"
     words = modules if modules and last == "weight" else [*modules, last]
     return " ".join(words).replace("_", " ").capitalize()
 
@@ -97,13 +100,13 @@ class WeightTables:
     def matrices(self) -> list[str]:
         """The layer's main weights."""
         own = (name for name in self.tensors if part_of(name) == self.layer)
-        return [name for name in own if self.tensors[name].ndim > 1]
+        return [name for name in own if self.tensors[name].ndim > 1 and not is_adapter(name)]
 
     def table(self, name: str) -> WeightTable:
         """A linear map stands upright, as in x W: its rows are inputs, its columns outputs."""
         tensor = self.tensors[name]
         places = np.arange(tensor.size).reshape(-1, tensor.shape[-1] if tensor.ndim else 1)
-        if tensor.ndim == 2 and "weight" in name.rpartition(".")[2]:
+        if is_adapter(name) or (tensor.ndim == 2 and "weight" in name.rpartition(".")[2]):
             places = places.T
         picture = Picture(tensor, quantity="weight", scale="signed", colour="stream", stretch=True)
         labels = self._labels(name)
@@ -149,7 +152,7 @@ class WeightTables:
             last = Axis(numbered(self._streams[model.streams[-1]]), "this unit…")
             answers = Axis(meanings.answer_labels(self.task), "…speaks for")
             return MatrixLabels(last, answers, "The answer with the largest sum is given.")
-        if not name.startswith(prefix := f"{self.layer}.layer."):
+        if is_adapter(name) or not name.startswith(prefix := f"{self.layer}.layer."):
             return None
         module = name.removeprefix(prefix).rpartition(".")[0]
         return model.named_layers[self.layer].matrix_labels(self._wiring(prefix)).get(module)

@@ -15,6 +15,7 @@ from explorer.analysis import questions
 from explorer.analysis.costs import cost_of_a_step, cost_of_its_start
 from explorer.analysis.starts import snapshot_layout
 from explorer.engine.free_memory import require_free_memory
+from explorer.figures.weight_tables import WeightTables, tensor_title
 from explorer.nets.adapters import merged
 from explorer.nets.build import build
 from explorer.spec import size
@@ -124,6 +125,14 @@ def test_the_maths_page_shows_the_matrix_with_its_adapter():
     example = questions.example_of(held_out(spec.task).row(0))
     shown = probes.answer(LoadedModel(spec), 10, snapshot, questions.Inside(example, "layers.1"))
     np.testing.assert_allclose(shown["first matrix"], w + b @ a, atol=1e-6)
+
+
+def test_an_adapter_has_tables_of_its_own_which_stand_as_in_x_a_b():
+    spec = tuned_run()
+    tensors = weights_at(train_run(spec, 0), 0)
+    tables = WeightTables(spec.model, task_of(spec.task), tensors, ("layers.0", 1))
+    sizes = {tensor_title(name): tables.table(name).places.shape for name in tables.names}
+    assert (sizes["Query adapter A"], sizes["Query adapter B"]) == ((8, 2), (2, 8))
 
 
 def test_what_cannot_have_these_adapters_is_refused():

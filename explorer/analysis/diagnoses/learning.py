@@ -148,6 +148,9 @@ def unusual_setting(case: Case) -> Diagnosis | None:
         )
         remedy = Remedy("Turn Label noise off", task={"label_noise": 0.0})
         return Diagnosis("Noisy labels", evidence, remedy)
+    if model.lora and not model.start:
+        evidence = "Only its adapters train, and it has no start, so all else stays random."
+        return Diagnosis("Frozen at random", evidence, Remedy("Turn LoRA off", {"lora": 0}))
     locks = locks_by_part(model, case.task.shape)
     frozen = [name for name in model.named_layers if joint_lock(locks, [name]).is_whole]
     if frozen and not (model.start or model.weights):

@@ -27,7 +27,11 @@ def stopwatch(loaded: LoadedModel, question: Stopwatch) -> float:
     if fit.obstacles(model, shape, rows):
         return math.nan
     network = build(model, shape, 0).to(loaded.device)
-    optimiser = Optimiser(flatten(list(network.parameters())), training)
+    for name, parameter in network.named_parameters():
+        parameter.requires_grad_(not model.is_frozen(name))
+    if not (parameters := [each for each in network.parameters() if each.requires_grad]):
+        return math.nan
+    optimiser = Optimiser(flatten(parameters), training)
     tokens = torch.zeros(rows, shape.length, len(shape.vocabulary), dtype=torch.long)
     tokens = tokens.to(loaded.device)
     answers = tokens[:, : shape.answers, 0]
@@ -35,7 +39,7 @@ def stopwatch(loaded: LoadedModel, question: Stopwatch) -> float:
     while len(times) < 2 or sum(times[1:]) < _SECONDS:  # the first step pays for allocations
         started = time.perf_counter()
         loss = network(tokens, answers, answers).logsumexp(dim=-1).mean()
-        optimiser.update(flat_gradient(loss, list(network.parameters())), 1e-6, len(times))
+        optimiser.update(flat_gradient(loss, parameters), 1e-6, len(times))
         optimiser.weights[0].item()  # waits for a graphics card to finish
         times.append(time.perf_counter() - started)
     return min(times[1:])

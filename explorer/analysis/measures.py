@@ -40,6 +40,11 @@ MEASURES = {
         share=True,
     ),
     "reward": Measure("Reward", "The mean reward of fresh samples, written for held-out prompts."),
+    "preferred": Measure(
+        "Preferred",
+        "The share of votes or held-out pairs whose chosen answer gained more. A tie is half.",
+        share=True,
+    ),
     "drift": Measure(
         "Drift", "How far its writing is from that of step 0: the KL divergence, in nats a sample."
     ),

@@ -26,7 +26,7 @@ HIGHLIGHT = "query"  # the colour of whatever is selected, or a note is about
 _LINE_BREAKS = re.compile(r"[^\S ]+")  # and tabs
 SpotAction = Literal[
     "", "guess", "count", "evidence", "try", "token", "choose",
-    "questions", "pick", "turn", "type", "reveal", "see", "onward",
+    "questions", "pick", "turn", "type", "reveal", "see", "onward", "backward", "vote",
 ]  # fmt: skip
 
 

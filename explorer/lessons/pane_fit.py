@@ -22,6 +22,8 @@ _MOST_TABLED_TOKENS = 12
 def why_unsuited(experiment: Experiment, scene: Scene, pane: Pane) -> str:
     """Why the pane would have nothing to show; empty if it has, or if that is not known yet."""
     race = _race(experiment, scene, pane)
+    if pane.kind == "ballot" and not (pane.model or scene.model):
+        return "it names no model to vote for."
     if pane.kind not in _OF_ALL_MODELS:
         named = [each for each in race if each.model.name == (pane.model or scene.model)]
         attending = [each for each in reversed(race) if each.model.attention_layers]
@@ -58,6 +60,10 @@ def _reason(pane: Pane, entrant: Entrant) -> str:
             return ""
         case "writing" | "next" | "tokens" if not isinstance(task_of(spec), Language):
             return "only a text has this picture."
+        case "before_after" if not isinstance(task_of(spec), Language):
+            return "only a text has this picture."
+        case "ballot" | "votes" if model.votes is None:
+            return f'{model.name} takes no votes. Give it objective = "preferences" and votes = [].'
         case "detector" | "detectors" | "comparison":
             return why_not_constructed(pane.kind, model)
         case "units":

@@ -9,6 +9,7 @@ from explorer.lessons import glossary
 from explorer.lessons.claims import Findings, Verdict, figures_named_in, step_of_claim
 from explorer.lessons.prediction import Marking, mark_prediction, result_scene
 from explorer.lessons.readings import UnmeasurableError
+from explorer.screens.ballot_screen import BallotScreen
 from explorer.screens.bookends import ClosingScreen, EvidenceScreen, PredictionScreen
 from explorer.screens.class_screens import screen_of
 from explorer.screens.hands import hands_sentence
@@ -77,9 +78,12 @@ def compose(
         screen = replace(screen, count="→ the question")
     if scene := player.scene:
         asker = Asker(frame, scene, acted=player.setter.has_applied_intervention)
-        shown = [illustrate(pane, asker, findings, glide or Glide()) for pane in scene.show]
+        ballot = player.ballot
+        pointed = ballot.pointed if ballot else None
+        shown = [illustrate(x, asker, findings, glide or Glide(), pointed) for x in scene.show]
         screen = _with_scene_words(screen, player, scene, frame, findings)
-        return with_own_picture(replace(screen, illustrations=shown), scene), asker.requests
+        screen = with_own_picture(replace(screen, illustrations=shown), scene)
+        return BallotScreen.of(screen, ballot) if ballot else screen, asker.requests
     if player.slide == "prediction":
         return _prediction(screen, player, frame, findings), ProbeRequests()
     closing = _closing(screen, player, findings)

@@ -20,13 +20,18 @@ from explorer.screens import (
     text_panes,
     unit_pane,
     vector_panes,
+    vote_panes,
 )
 from explorer.screens.illustration import Illustration, notice
+from explorer.session.ballot_player import Choice
 from explorer.session.focus import Asker, NotShownError
 from explorer.spec.scene import Pane
 
 
-def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Illustration:
+def illustrate(
+    pane: Pane, asker: Asker, findings: Findings, glide: Glide, pointed: Choice | None = None
+) -> Illustration:
+    """`pointed` is the choice of a ballot that the clicker is on."""
     pane = pane.but(note=findings.fill(pane.note)) if "{" in pane.note else pane
     kinds: dict[str, Callable[[Pane, Asker], Illustration]] = {
         "example": task_panes.example,
@@ -55,6 +60,9 @@ def illustrate(pane: Pane, asker: Asker, findings: Findings, glide: Glide) -> Il
         "writing": text_panes.writing,
         "next": text_panes.next_token,
         "tokens": text_panes.tokens,
+        "ballot": partial(vote_panes.ballot, pointed=pointed),
+        "votes": vote_panes.votes,
+        "before_after": vote_panes.before_after,
         "chart": partial(score_panes.chart, glide=glide),
         "bars": partial(score_panes.bars, findings=findings),
         "by_position": score_panes.by_position,

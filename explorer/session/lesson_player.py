@@ -7,6 +7,7 @@ from typing import Literal
 
 from explorer.lessons.claims import Findings, assess_lesson, setup_changed
 from explorer.lessons.glossary import without_stars
+from explorer.session.ballot_player import BallotPlayer
 from explorer.session.bookmark import Bookmark, Cover
 from explorer.session.poll import Poll
 from explorer.session.question_player import QuestionPlayer
@@ -19,6 +20,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson, LessonQuestion, Slide, Try, slide_title
 from explorer.spec.scene import Scene
 from explorer.spec.training import Intervention
+from explorer.spec.vote_edits import with_ballots_of
 
 Aside = Literal["", "view", "evidence"]
 
@@ -30,6 +32,7 @@ class LessonPlayer:
         self.entries = 0  # how often a slide has been entered, so that views can tell a new one
         self.cover: Cover | None = None  # a class's own slide, which hides the lesson
         self.poll = Poll()
+        self._ballot = BallotPlayer(session, "")
         self.aside: Aside = ""  # what is shown in place of the slide, for a question
         self._detour_from: Bookmark | None = None  # the slide that was left for the full view
         self._count = ""  # of the slide in a class
@@ -62,6 +65,14 @@ class LessonPlayer:
     @property
     def scene(self) -> Scene | None:
         return self.slide if isinstance(self.slide, Scene) else None
+
+    @property
+    def ballot(self) -> BallotPlayer | None:
+        """That of the scene on show, if the audience can vote on it."""
+        name = self.scene.ballot_model if self.scene and self.on_screen else ""
+        if name and name != self._ballot.voting.name:
+            self._ballot = BallotPlayer(self.session, name)
+        return self._ballot if name and self._ballot.voting.takes_votes else None
 
     @property
     def has_screen(self) -> bool:
@@ -123,7 +134,8 @@ class LessonPlayer:
     def restoring_would_fit(self) -> bool:
         """Not in Present, if the set-up was changed before the class began."""
         written_for = self._written_for.of(self.session.document.state)
-        return not setup_changed(written_for, self.presented or written_for)
+        presented = with_ballots_of(written_for, self.presented or written_for)
+        return not setup_changed(written_for, presented)
 
     @property
     def would_give_prediction_away(self) -> bool:
@@ -159,6 +171,7 @@ class LessonPlayer:
         before = document.state.draft
         self.end_detour(with_set_up=False)
         target = self.presented or restored(before, self._written_for.of(document.state))
+        target = with_ballots_of(before, target)
         self.session.edit(lambda _: target)
         self.enter_again()
         return target != before
@@ -203,6 +216,7 @@ class LessonPlayer:
     def _arrive(self, index: int | None, cover: Cover | None) -> None:
         self.index, self.cover, self.aside, self._detour_from = index, cover, "", None
         self.poll, self.question_left = self.poll.counting_at(None, 0), None
+        self._ballot = BallotPlayer(self.session, "")
         self.questions.close()
         self.entries += 1
 

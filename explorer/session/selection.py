@@ -40,6 +40,7 @@ class Selection:
     intervention: Intervention = field(default_factory=Intervention)  # on the selected model
     skip_first: bool = False  # whether attention's shading leaves out the first token
     writing: Writing = field(default_factory=Writing)
+    skipped: tuple[int, ...] = ()  # for each pair that was not voted on, the votes before it
 
     def chosen_among(self, models: Sequence[Model]) -> Model | None:
         """The selected one; else the last with attention, or the first."""

@@ -7,6 +7,7 @@ from explorer.session.document import State
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.lesson import Lesson
+from explorer.spec.vote_edits import with_ballots_of
 
 _ASIDES = {"notes", "student", "answer"}  # writing these says nothing about the set-up
 
@@ -15,7 +16,7 @@ class WrittenFor:
     """The set-up that a lesson's words describe: as opened or saved, until they are edited.
 
     From then on it is the experiment as it was at the last thing written. Either way it follows
-    any change to a plug-in or a table, which no key can take back.
+    any change to a plug-in or a table, which no key can take back, and the votes on its ballots.
     """
 
     def __init__(self, state: State) -> None:
@@ -33,11 +34,12 @@ class WrittenFor:
             self._written = edits.with_words_of(state.draft, running)
         else:
             self._written = with_current_plugins(self._written, recorded_too=False)
+        self._written = with_ballots_of(state.draft, self._written)
         return self._written
 
 
 def restored(draft: Experiment, earlier: Experiment) -> Experiment:
-    """The earlier set-up with every word that has been written since.
+    """The earlier set-up with every word that has been written since, and every vote on a ballot.
 
     The rest of the lesson is the earlier one's, since it follows any model that was renamed.
     """
@@ -47,6 +49,7 @@ def restored(draft: Experiment, earlier: Experiment) -> Experiment:
         for index, own in enumerate(lesson.scenes[: len(scenes)]):
             scenes[index] = scenes[index].but(notes=own.notes)
         lesson = earlier.lesson.but(**lesson.model_dump(include=_ASIDES), scenes=scenes)
+    earlier = with_ballots_of(draft, earlier)
     return edits.with_words_of(draft, earlier).model_copy(update={"lesson": lesson})
 
 

@@ -8,7 +8,7 @@ from explorer.spec.problems import BadInputError, Problem
 
 # All other settings describe the network, and come with the start unless `layers` are given.
 OWN_SETTINGS = (
-    *("name", "colour", "visible", "only_in", "training", "changes"),
+    *("name", "colour", "visible", "only_in", "training", "changes", "votes"),
     *("dropout", "augment_shift", "augment_mirror", "augment_shuffle"),
     *("start", "found_start", "frozen", "lora", "new_tokens", "start_positions", "weights"),
 )

@@ -18,6 +18,7 @@ from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
 from explorer.spec.lent import Lent
 from explorer.spec.start import Beginning, Start, begins_with
 from explorer.spec.training import Change
+from explorer.spec.votes import MOST_VOTES, Vote
 from explorer.spec.written import WrittenWeights
 
 Position = Literal["none", "sinusoidal", "learned", "rotary", "relative", "shaw", "alibi"]
@@ -197,6 +198,8 @@ class Model(Frozen):
     start: Start | None = None
     frozen: tuple[Beginning, ...] = Field((), max_length=limits.FROZEN_NAMES)
     weights: WrittenWeights = Field(default_factory=dict)  # over the start
+    # What it learns its preferences from, in place of a table. An empty list waits for the first.
+    votes: tuple[Vote, ...] | None = Field(None, max_length=MOST_VOTES)
     # Opening an experiment sets it, and no experiment file holds it.
     found_start: InstanceOf[FoundStart] | None = Field(None, repr=False)
     # How many tokens its start lacks. Only an entrant's own model has it, and no file holds it.

@@ -17,6 +17,7 @@ Temperature = Annotated[float, Field(ge=1e-3, le=1e3)]
 FINDS_THE_ANSWER = "the answer"  # the role of the head that weighs the answer's tokens most
 FIRST_TOKEN = "first token"  # that of a pretrained head which rests there
 CELL_WORDS = ("row", "column", "cell")  # in a note: the highlighted cell's names, and its value
+_STILL_PANES = ("example", "clock", "models", "tokens", "memory", "ballot", "votes")
 
 
 class Heads(Frozen):
@@ -103,11 +104,14 @@ class Scene(Focus, _Words):
         return bool(self.show or self.image) or "$$" in self.text
 
     @property
+    def ballot_model(self) -> str:
+        """The name of the model that the audience votes for; empty if there is no ballot."""
+        return next((x.model or self.model for x in self.show if x.kind == "ballot"), "")
+
+    @property
     def shows_training(self) -> bool:
         """Whether training changes its pictures or its claims."""
-        return bool(self.claims) or any(
-            x.kind not in ("example", "clock", "models", "tokens", "memory") for x in self.show
-        )
+        return bool(self.claims) or any(x.kind not in _STILL_PANES for x in self.show)
 
     def with_view(self) -> "Scene":
         """Unless it names a full view, it has the one that its last pane is a part of."""

@@ -47,7 +47,7 @@ VIEWS = {
     "cost": ViewInfo("Cost", {"thousand": "N = D = 1,000", "cache": "The cache"}),
     "code": ViewInfo("Code", {}, in_scenes=False),
     "sweep": ViewInfo("Sweep", {}, in_scenes=False),
-    "write": ViewInfo("Write", {}, for_text=True, needs_training=False),
+    "write": ViewInfo("Write", {"votes": "Votes"}, for_text=True, needs_training=False),
 }
 SCENE_VIEWS = tuple(name for name, view in VIEWS.items() if view.in_scenes)
 STEP_STAGES = {
@@ -94,6 +94,9 @@ PANES = {
     "writing": PaneInfo("What the models write", "race", "writing"),
     "next": PaneInfo("The next token's probabilities", "write"),
     "tokens": PaneInfo("A text cut into tokens", "write"),
+    "ballot": PaneInfo("Two samples to vote on", "write", "votes"),
+    "votes": PaneInfo("A model's votes", "write", "votes"),
+    "before_after": PaneInfo("What a model and its start write", "write", "votes"),
     "by_position": PaneInfo("Accuracy by position", "beyond"),
     "by_distance": PaneInfo("Gradient by distance", "gradients", "norms"),
     "step": PaneInfo("A stage of one step of training", "gradients", "step"),

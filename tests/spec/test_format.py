@@ -75,6 +75,7 @@ def test_the_defaults_of_the_smallest_file():
         "frozen": (),
         "lora": 0,
         "weights": {},
+        "votes": None,
         "found_start": None,
     }
     assert found.pop("task")["examples"] == 0

@@ -31,7 +31,7 @@ def test_so_it_is_where_a_lesson_replays_a_run_of_the_one_before(launch, tmp_pat
 
 
 def with_every_pane(task, models, copies):
-    of_text = ("writing", "next", "tokens")
+    of_text = ("writing", "next", "tokens", "ballot", "votes", "before_after")
     kinds = [*of_text, "example", "chart"] if '"text"' in task else PANES.keys() - set(of_text)
     prompt = "Mia found " * 20
     scenes = (

@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
+from explorer.session.ballot_player import BallotPlayer, Choice
 from explorer.session.class_player import ClassPlayer
 from widgets.kit import theme
 from widgets.kit.guard import guarded
@@ -20,6 +21,14 @@ _ARROWS = {
     _Key.Key_Left: "previous",
     _Key.Key_Up: "previous",
 }
+_PAGES = {_Key.Key_PageDown: "next", _Key.Key_PageUp: "previous"}  # shortcuts, but for a ballot
+_BALLOT_KEYS: dict[int, Choice] = {
+    _Key.Key_1: "left",
+    _Key.Key_2: "right",
+    _Key.Key_3: "skip",
+    _Key.Key_Backspace: "take_back",
+}
+_CHOOSING_MILLISECONDS = 1200  # without a further press, after which a ballot's choice is taken
 _NUMBER_SECONDS = 3.0  # after which a stray digit is forgotten
 _NEXT_FIELD = {
     **dict.fromkeys([_Key.Key_Return, _Key.Key_Enter, _Key.Key_Space, _Key.Key_Comma], 1),
@@ -37,8 +46,9 @@ class Clicker(QObject):
         lesson: QWidget,
         classes: ClassPlayer,
         commands: Mapping[str, QAction],
+        is_covered: Callable[[], bool],
     ) -> None:
-        """It acts only while the `lesson` is on show."""
+        """It acts only while the `lesson` is on show. Nobody votes on a slide that `is_covered`."""
         super().__init__(window)
         self.lesson, self.commands = lesson, commands
         self.classes, self.player = classes, classes.player
@@ -46,6 +56,9 @@ class Clicker(QObject):
         self._tab = QShortcut(QKeySequence("Tab"), window)  # or Tab would only move the focus
         self._tab.setEnabled(False)
         self._tab.activated.connect(self._count_next)
+        self._is_covered = is_covered
+        self.choosing = QTimer(self, singleShot=True, interval=_CHOOSING_MILLISECONDS)
+        self.choosing.timeout.connect(self._take_pointed)
         window.installEventFilter(self)
 
     def _action(self, event: QKeyEvent) -> Callable[[], object] | None:
@@ -60,6 +73,9 @@ class Clicker(QObject):
             return None
         if player.poll.counting is not None and (counts := self._counting_action(key)):
             return counts
+        ballot = None if typing or self._is_covered() else player.ballot
+        if ballot and (votes := self._voting_action(ballot, key)):
+            return votes
         # At a desk, arrows never lead away from homework that was opened by itself.
         if key in _ARROWS and (presenting or player.has_screen or player.is_in_class):
             return self.commands[_ARROWS[_Key(key)]].trigger
@@ -73,6 +89,26 @@ class Clicker(QObject):
         if key in (_Key.Key_Return, _Key.Key_Enter) and presenting and focused:
             return focused.clearFocus  # or the field would keep the clicker's arrows for itself
         return None
+
+    def _voting_action(self, ballot: BallotPlayer, key: int) -> Callable[[], object] | None:
+        moves = _ARROWS | _PAGES
+        if key in moves:
+            return partial(self._press_on_ballot, ballot, moves[_Key(key)])
+        is_vote = key in _BALLOT_KEYS and (key == _Key.Key_Backspace or not ballot.is_complete)
+        return partial(ballot.take, _BALLOT_KEYS[key]) if is_vote else None
+
+    def _press_on_ballot(self, ballot: BallotPlayer, move: str) -> None:
+        if ballot.press(1 if move == "next" else -1):
+            self.choosing.start()
+        else:
+            self.commands[move].trigger()
+
+    def _take_pointed(self) -> None:
+        if ballot := self.player.ballot:
+            if self._is_covered():
+                ballot.cancel()
+            else:
+                ballot.take_pointed()
 
     def _answering_action(self, key: int) -> Callable[[], object] | None:
         player, number = self.player, key - _Key.Key_1

@@ -1,8 +1,9 @@
 """The lecturer's own screen in Present: the clock, this slide with its notes, and the next."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
@@ -17,6 +18,8 @@ from explorer.lessons.class_slides import (
     title_of,
 )
 from explorer.lessons.glossary import plain
+from explorer.screens.ballot_screen import CHOICE_NAMES
+from explorer.session.ballot_player import Choice
 from explorer.session.class_player import ClassPlayer
 from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label
@@ -52,6 +55,7 @@ class LecturerScreen(Box):
         classes: ClassPlayer,
         pointer: Pointer,
         actions: Mapping[str, QAction],
+        is_covered: Callable[[], bool],
     ) -> None:
         super().__init__(role="page")
         self.setParent(hall, Qt.WindowType.Window)
@@ -81,10 +85,12 @@ class LecturerScreen(Box):
         heading = Label("YOUR NOTES", "section")
         right = column(self.coming, self.preview, heading, (VerticalScrollArea(reading), 1))
         body = row((mirror, 3), (Box(right), 2), spacing=16)
-        whole = top, (body, 1), row(self.knobs, STRETCH), controls
+        choices = (Button(label, partial(self._vote, x)) for x, label in CHOICE_NAMES.items())
+        self.ballot = Box(row(*choices, spacing=4))
+        whole = top, (body, 1), row(self.ballot, self.knobs, STRETCH), controls
         self.setLayout(column(*whole, spacing=10, margin=16))
         self.resize(1100, 680)
-        Clicker(self, self, classes, actions)
+        Clicker(self, self, classes, actions, is_covered)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Space would press the first button
         self.setFocus()
         self._findings = Findings([], [], {})
@@ -117,6 +123,7 @@ class LecturerScreen(Box):
         if player.questions.has_something_to_reveal:
             self.coming.setText("Next: the answer")
         scene = player.scene
+        self.ballot.setVisible(player.ballot is not None)
         is_summing_up = (position is None or player.slide == "findings") and not player.question
         self.knobs.show_paths(scene.knobs if scene else ())
         claims = range(len(findings.verdicts) if is_summing_up else 0)
@@ -124,6 +131,10 @@ class LecturerScreen(Box):
         self.tries.setVisible(is_summing_up)
         self.tries.refresh(findings)
         self._show_time()
+
+    def _vote(self, choice: Choice) -> None:
+        if ballot := self.classes.player.ballot:
+            ballot.take(choice)
 
     def _notes(self) -> str:
         """The lesson's own notes go with its title, or else with its first screen."""

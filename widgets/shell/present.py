@@ -62,12 +62,15 @@ class Presenter:
             self.window.move(hall.geometry().topLeft())
             mirror = Mirror(self._main_area.lesson_screen, self.blank, self.pointer)
             self.notes = LecturerScreen(
-                self.window, mirror, self.classes, self.pointer, self.actions
+                self.window, mirror, self.classes, self.pointer, self.actions, self.hides_slide
             )
             self.notes.setScreen(own)
             self.notes.move(own.availableGeometry().topLeft())
             self.notes.showMaximized()
         self.window.showFullScreen()
+
+    def hides_slide(self) -> bool:
+        return self.blank.isVisible() or bool(self.overview and self.overview.isVisible())
 
     def toggle_overview(self) -> None:
         if not self.close_overview():

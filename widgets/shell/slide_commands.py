@@ -77,7 +77,7 @@ class SlideCommands:
             )
 
     def put_one_away(self) -> bool:
-        """For Esc: the blank screen, the overview, a count or a tool. False if there is none."""
+        """For Esc: the blank screen, the overview, a count, a choice or a tool. False if none."""
         presenter = self._presenter
         if presenter.close_overview():
             return True
@@ -85,6 +85,8 @@ class SlideCommands:
             presenter.blank.set(False)
         elif self._player.poll.counting is not None:
             self._player.count_hands(None)
+        elif (ballot := self._player.ballot) and ballot.pointed:
+            ballot.cancel()
         elif presenter.pointer.tool:
             presenter.pointer.toggle(presenter.pointer.tool)
         else:

@@ -115,7 +115,7 @@ class Window(QMainWindow):
         self.main_area.lesson_screen.mouse_moved.connect(self._offer_controls)
         self.main_area.lesson_screen.command_wanted.connect(self._run_command)
         self.wait_sheet = WaitSheet(self)
-        Clicker(self, self.main_area, self.classes, self.commands)
+        Clicker(self, self.main_area, self.classes, self.commands, self.presenter.hides_slide)
         for name in ONLY_WHILE_PRESENTING:
             self.commands[name].setEnabled(False)
         self.setCentralWidget(self.body)

@@ -16,6 +16,7 @@ from explorer.drawing.glide import TICK_MILLISECONDS, Glide
 from explorer.drawing.marks import Cells, Drawing, Group, Spot
 from explorer.lessons.claims import Findings
 from explorer.lessons.glossary import plain
+from explorer.screens.ballot_screen import CHOICES
 from explorer.screens.composing import compose
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.page import HEIGHT, LEAST_WIDTH, scale_for
@@ -194,6 +195,8 @@ class ScreenView(QWidget):
             player.make_guess(spot.number)
         elif spot.action == "count":
             player.count_hands(spot.number)
+        elif spot.action == "vote" and player.ballot:
+            player.ballot.take(CHOICES[spot.number])
         elif spot.action == "evidence":
             player.show_aside("evidence")
         elif spot.action == "try":
@@ -217,5 +220,7 @@ class ScreenView(QWidget):
                 asking.reveal()
             case "see":
                 self.player.show_settling_screen()
-            case "questions" | "onward":
-                self.command_wanted.emit("next" if spot.action == "onward" else "questions")
+            case "questions":
+                self.command_wanted.emit("questions")
+            case "onward" | "backward":
+                self.command_wanted.emit("next" if spot.action == "onward" else "previous")

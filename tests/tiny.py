@@ -19,6 +19,10 @@ CONFIGS = {
     | {"hidden_size": WIDTH, "intermediate_size": 40, "num_hidden_layers": 3}
     | {"num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 200},
 }
+TEMPLATE = (
+    "{% for m in messages %}{{ m.role }}: {{ m.content }}<|endoftext|>{% endfor %}"
+    "{% if add_generation_prompt %}assistant:{% endif %}"
+)
 
 
 def _gpt2_shapes(config):
@@ -59,6 +63,11 @@ def tiny(folder, family="gpt2", tensors=lambda made: made, **settings):
     cutter.decoder = decoders.ByteLevel()
     cutter.add_special_tokens([PIECES[END]])
     cutter.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def chatting(folder, template=TEMPLATE):
+    (folder / "chat_template.jinja").write_text(template, "utf-8")
     return folder
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from copy import copy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +17,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.tasks.kinds import pretrained as private
 from explorer.tasks.published import absence_of
+from explorer.tasks.registry import task_of
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -35,7 +37,7 @@ class Pretrained(Writer):
     def __init__(self, name: str) -> None:
         from explorer.training.loaded_model import LoadedModel
 
-        spec = private.PretrainedSpec(model=name)
+        spec = private.PretrainedSpec(model=name, chat=False)
         if absence := absence_of(spec):
             raise BadInputError(absence)
         self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0], shares_start=False)
@@ -48,6 +50,8 @@ class Pretrained(Writer):
     def ids(self, text: str, start: bool = False) -> list[int]:
         """The numbers of the text's tokens."""
         expect(text, str, "a text is one string")
+        if self._task.chat:  # which has a start of its own
+            return self._task.chat.prompt_tokens(text)
         tokens = self._task.encode(text)
         return [self._task.start, *tokens] if start else tokens
 
@@ -67,6 +71,17 @@ class Pretrained(Writer):
             found[name.removesuffix(".weights")] = weights = tensor[0].numpy()
             weights[:, ~np.tri(weights.shape[1], dtype=np.bool_)] = np.nan
         return found
+
+    def chat(self) -> "Pretrained":
+        """The same model, which reads each text as a user's message in its chat template."""
+        spec = self._task.spec.but(chat=True)
+        task, other = task_of(spec), copy(self)
+        assert isinstance(task, private.Pretrained)
+        if not task.chat:
+            raise BadInputError(task.chat_fault or f"{task.model.name} has no chat template.")
+        other._task, other._loaded = task, copy(self._loaded)
+        other._loaded.task = task
+        return other
 
     def module(self) -> "nn.Module":
         """The network itself, not a copy: logits = module(torch.tensor([ids]))."""

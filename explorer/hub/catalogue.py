@@ -24,6 +24,9 @@ OFFERED = {
     "HuggingFaceTB/SmolLM2-135M": OfferedModel(
         "SmolLM2-135M", 271_170_412, "Hugging Face, 2024. Built as Llama is."
     ),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": OfferedModel(
+        "SmolLM2-135M-Instruct", 271_170_520, "Hugging Face, 2024. SmolLM2, tuned to chat."
+    ),
 }
 # The hub still knows these by the names that they had before models had owners.
 OLD_NAMES = {

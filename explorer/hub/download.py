@@ -130,7 +130,8 @@ def look_up(name: str) -> Offer:
         for names in folders.TOKENIZERS:
             if len(tokenizer := source.files(*names)) == len(names):
                 token_settings(contents, has_rules=len(names) == 1)
-                return Offer(source, (*settings, *tokenizer, *weights))
+                template = source.files(folders.CHAT_TEMPLATE)
+                return Offer(source, (*settings, *template, *tokenizer, *weights))
         raise BadInputError(f"it {folders.NO_TOKENIZER}")
 
 
@@ -148,7 +149,8 @@ def download(offer: Offer, progress: Progress) -> None:
                 checksums[file.name] = _verified(file, file.part(folder))
                 before += file.size
             (folder / folders.CHECKSUMS).unlink(missing_ok=True)
-            for name in (*folders.SETTINGS, *folders.TOKENIZERS[0], folders.WEIGHTS):
+            optional = *folders.SETTINGS, folders.CHAT_TEMPLATE, *folders.TOKENIZERS[0]
+            for name in (*optional, folders.WEIGHTS):
                 (folder / name).unlink(missing_ok=True)  # an earlier version's would still be read
             for file in offer.files:
                 file.part(folder).replace(folder / file.name)

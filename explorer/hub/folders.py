@@ -27,7 +27,7 @@ from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 
 WEIGHTS, INDEX, CHECKSUMS = "model.safetensors", "model.safetensors.index.json", "checksums.json"
-ADAPTER = "adapter_config.json"
+ADAPTER, CHAT_TEMPLATE = "adapter_config.json", "chat_template.jinja"
 SETTINGS = CONFIG, GENERATION, TOKENIZER_CONFIG, SPECIAL_TOKENS, ADDED_TOKENS  # the first is needed
 TOKENIZERS = (("tokenizer.json",), ("vocab.json", "merges.txt"))  # either will do
 MOST_JSON_BYTES = 50 * 10**6
@@ -141,7 +141,7 @@ def _files(folder: Path) -> list[Path]:
         raise BadInputError(f"{folder} {HAS_ADAPTER}")
     if not (folder / CONFIG).is_file():
         raise BadInputError(f"{folder} has no {CONFIG}. Name the folder that has the model's own.")
-    settings = [folder / name for name in SETTINGS if (folder / name).is_file()]
+    settings = [folder / name for name in (*SETTINGS, CHAT_TEMPLATE) if (folder / name).is_file()]
     return [*settings, *weight_files(folder), *tokenizer_files(folder)]
 
 

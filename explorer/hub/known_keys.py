@@ -100,7 +100,7 @@ TOKENIZER = KnownKeys(
         padding padding_side pad_to_multiple_of pad_token_type_id return_tensors
         add_bos_token add_eos_token
     """)
-    # For chats, whose templates are not applied.
+    # For chats. The template is read by itself, and only where it is used.
     | _words("""
         chat_template response_template response_schema use_default_system_prompt
         chat_control_tokens sanitize_control_tokens

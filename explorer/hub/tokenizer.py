@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 
 from cachetools import LRUCache, cached
 from tokenizers import Encoding, models
+from tokenizers import Tokenizer as Cutter
 
 from explorer.hub import folders
 from explorer.hub.settings_file import SettingError
@@ -57,6 +60,7 @@ class Tokenizer:
         self.start = _first_of(*starts, *self.ends)
         special = {token for token in added if added[token].special}
         self.special = special | {*named.values()}  # which stand for no text
+        self.special_by_role = {k: x.content for k, x in (settings.usual | settings.named).items()}
 
     def _numbers(self, tokens: dict[str, Token]) -> dict[str, int]:
         """Of those that the model has."""
@@ -83,6 +87,37 @@ class Tokenizer:
         tokens: list[int] = self._encoding(text).ids
         return tokens
 
+    def encode_as_text(self, text: str, before: str = "", after: str = "") -> list[int]:
+        """The tokens of all three. A special token counts only if `before` or `after` spells it."""
+        whole, first, last = before + text + after, len(before), len(before) + len(text)
+        encoding = self._encoding(whole, checked=False)
+        ids, spans = encoding.ids, encoding.offsets
+        marks = [place for place, token in enumerate(ids) if token in self._marks]
+        # A token's span may include the spaces beside it.
+        spelt = [
+            x for x in marks if whole[max(first, spans[x][0]) : min(last, spans[x][1])].strip()
+        ]
+        if not spelt:
+            return self._checked(ids)
+        left = max((x for x in marks if x < spelt[0]), default=-1)
+        right = min((x for x in marks if x > spelt[-1]), default=len(ids))
+        start = spans[left][1] if left >= 0 else 0
+        end = spans[right][0] if right < len(ids) else len(whole)
+        between = self._encoding(whole[start:end], self._without_marks).ids
+        return self._checked([*ids[: left + 1], *between, *ids[right:]])
+
+    @cached_property
+    def _marks(self) -> set[int]:
+        """The special tokens that are looked for in a text, also those that the model lacks."""
+        return {number for number, x in self._own.get_added_tokens_decoder().items() if x.special}
+
+    @cached_property
+    def _without_marks(self) -> Cutter:
+        """A copy, since other threads use the original."""
+        copy = deepcopy(self._own)
+        copy.encode_special_tokens = True
+        return copy
+
     def tokens_and_ends(self, text: str) -> tuple[list[int], list[int]]:
         """The text's tokens, and the place in the text at which each of them ends."""
         encoding = self._encoding(text)
@@ -91,22 +126,27 @@ class Tokenizer:
             ends[-1] = len(text)
         return encoding.ids, ends
 
-    def _encoding(self, text: str) -> Encoding:
+    def _encoding(self, text: str, cutter: Cutter | None = None, checked: bool = True) -> Encoding:
         whole = text.encode(errors="replace").decode()  # half a surrogate pair is no text
         try:
-            encoding = self._own.encode(whole, add_special_tokens=False)
+            encoding = (cutter or self._own).encode(whole, add_special_tokens=False)
         except Exception:  # the library raises nothing more specific
             raise BadInputError(
                 "The tokenizer has no token for a part of this text, and none for what is unknown. "
                 "Keep to the words that it knows."
             ) from None
-        for token in encoding.ids:
+        if checked:
+            self._checked(encoding.ids)
+        return encoding
+
+    def _checked(self, tokens: list[int]) -> list[int]:
+        for token in tokens:
             if token >= self._size:
                 raise BadInputError(
                     f'The tokenizer has the token "{self._own.id_to_token(token)}", but the model '
                     "does not. Leave it out of the text."
                 )
-        return encoding
+        return tokens
 
     def decode(self, tokens: Sequence[int]) -> str:
         text: str = self._own.decode(list(tokens), skip_special_tokens=False)

@@ -113,8 +113,15 @@ class ShownWriting:
         written = tuple(self.tokens[len(self.given) :])
         return replace(self.writing, written=written, names=self.task.classes, chosen=index)
 
+    @property
+    def can_take_token(self) -> bool:
+        """A model cannot write within a prompt that the task wraps in tokens of its own."""
+        return not self.task.wraps_prompts or self.chosen >= len(self.given) - 1
+
     def with_token(self, token: int) -> Writing:
         """The writing with this token after the chosen one, in place of whatever followed."""
+        if not self.can_take_token:
+            return self.looking_at(None)
         writing, kept = self.writing, self.tokens[: self.chosen + 1]
         if len(kept) < len(self.given):
             writing = writing.with_prompt(self.task.prompt_of(kept))

@@ -34,6 +34,8 @@ class Language(Task[Spec]):
     next_token = writes = True
     by_lines = False  # whether each line is an item by itself
     has_start = False  # whether a token of the app's own stands before each prompt
+    wraps_prompts = False  # whether tokens of the task's own follow a prompt, and then its answer
+    answer_separator = ""  # what a reader is shown between a prompt and what is written after it
     length: int  # the most tokens that a model reads
     end: int = -1  # the token that ends a line of the text; negative if there is none
 

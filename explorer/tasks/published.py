@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,16 +15,24 @@ from explorer.tasks.language import Language
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import UNSCORED, Batch, Ints, Spec
 
+if TYPE_CHECKING:
+    from explorer.hub.chat import Chat
+
 ANSWERS = 8  # the last tokens of an example whose next token is read out; each is slow to read
 _SLIDE = 4  # a text that has grown too long loses one part in so many, so that the cache lasts
 
 
 class PublishedLanguage(Language[Spec]):
-    """Every text follows the start token. While the model cannot run, `absence` says why."""
+    """A text follows the start token, or stands in a chat template.
+
+    While the model cannot run, `absence` says why.
+    """
 
     has_start = True
 
-    def __init__(self, spec: Spec, model: PretrainedModel) -> None:
+    def __init__(self, spec: Spec, model: PretrainedModel, *, chats: bool = False) -> None:
+        """With `chats`, prompts go into the model's chat template, if it has one."""
+        from explorer.hub.chat import chat_of
         from explorer.hub.folders import advice_for
         from explorer.hub.tokenizer import tokenizer_of
 
@@ -40,11 +49,21 @@ class PublishedLanguage(Language[Spec]):
         if own := self._tokenizer:
             self.pieces, self.start, self._ends = own.pieces, own.start, own.ends
             self._special = own.special
+        found = chat_of(model) if chats and self._tokenizer else ""
+        self.chat: Chat | None = None if isinstance(found, str) else found
+        self.chat_fault = found if isinstance(found, str) else ""  # why its template is not used
         names = list(map(_name, self.pieces))
-        if self.start in self._special:
-            names[self.start] = START
-        for end in self._special.intersection(self._ends):  # in GPT-2, that is the start too
-            names[end] = END
+        if self.chat:  # whose special tokens keep their own names
+            self.has_start, self.wraps_prompts, self.answer_separator = False, True, "\n"
+            self._ends, self._special = (
+                (self.chat.end, *self._ends),
+                {self.chat.end, *self._special},
+            )
+        else:
+            if self.start in self._special:
+                names[self.start] = START
+            for end in self._special.intersection(self._ends):  # in GPT-2, that is the start too
+                names[end] = END
         self.classes = tuple(names)
         self.fields = (self.classes,)
         self.length = self.context = min(model.context, limits.LENGTH)
@@ -57,26 +76,37 @@ class PublishedLanguage(Language[Spec]):
             raise BadInputError(self.absence)
         return self._tokenizer.encode(text)
 
+    def encode_as_text(self, text: str) -> list[int]:
+        """What spells a special token, such as <|endoftext|>, is cut as any other text is."""
+        if not self._tokenizer:
+            raise BadInputError(self.absence)
+        return self._tokenizer.encode_as_text(text)
+
+    def _given(self, prompt: str) -> list[int]:
+        return self.chat.prompt_tokens(prompt) if self.chat else [self.start, *self.encode(prompt)]
+
     def prompt_tokens(self, text: str) -> list[int]:
         """Only the start, for a text that cannot be read. `unknown_in` says why."""
         with suppress(BadInputError):
-            return [self.start, *self.encode(text)]
+            return self._given(text)
         return [self.start]
 
     def answer_tokens(self, prompt: str, answer: str) -> list[int]:
-        return self.encode(answer)
+        return self.chat.answer_tokens(answer) if self.chat else self.encode(answer)
 
     def check_prompt(self, prompt: str) -> None:
-        self.encode(prompt)
+        self._given(prompt)
 
     def unknown_in(self, prompt: str) -> str:
         try:
             self.check_prompt(prompt)
         except BadInputError as error:
             return f"The model reads none of this prompt. {error}"
-        return ""
+        return self.chat_fault
 
     def prompt_of(self, tokens: Sequence[int]) -> str:
+        if self.chat:
+            return self.chat.prompt_of(tokens)
         return self._tokenizer.decode(tokens[1:]) if self._tokenizer else ""
 
     def is_end(self, token: int) -> bool:
@@ -91,6 +121,8 @@ class PublishedLanguage(Language[Spec]):
         if not self._tokenizer:
             return ""
         text = self._tokenizer.added_text(tokens[1:given], tokens[given:])
+        if self.chat:
+            return text.removeprefix(" ")
         if prompt[-1:].isspace() and not self.prompt_of(tokens[:given])[-1:].isspace():
             return text.removeprefix(" ")  # a tokenizer of words has dropped the prompt's own
         return text
@@ -100,7 +132,7 @@ class PublishedLanguage(Language[Spec]):
         return tokens[slide * -(-max(0, len(tokens) - self.context) // slide) :]
 
     def names(self, tokens: Ints) -> list[str]:
-        return [START, *super().names(tokens[1:])]
+        return super().names(tokens) if self.chat else [START, *super().names(tokens[1:])]
 
     def text(self, tokens: Ints) -> str:
         return self.prompt_of(tokens[:, 0].tolist()).replace("\n", with_visible_spaces("\n"))
@@ -108,7 +140,7 @@ class PublishedLanguage(Language[Spec]):
     def parse(self, text: str) -> Ints:
         if not text:
             raise BadInputError("The example is empty. Type some text.")
-        tokens = [self.start, *self.encode(as_typed(text[: 64 * limits.LENGTH]))]
+        tokens = self._given(as_typed(text[: 64 * limits.LENGTH]))
         if len(tokens) > self.longest_example:
             raise BadInputError(
                 f"The maps can show {self.longest_example - 1} tokens, and this text has "
@@ -150,7 +182,11 @@ class PublishedLanguage(Language[Spec]):
             return not is_word, -int(tokens[place, 0])
 
         found = []
-        for position in sorted(range(1, at + 1), key=rank)[:8]:
+        places = list(range(1, at + 1))
+        if self.chat:  # the template is no part of the user's text
+            template = set(self.prompt_tokens(""))
+            places = [place for place in places if tokens[place, 0] not in template]
+        for position in sorted(places, key=rank)[:8]:
             if (other := self._next_of_same_form(int(tokens[position, 0]))) is not None:
                 changed = tokens.copy()
                 changed[position] = other

@@ -21,7 +21,7 @@ from explorer.files.presets import presets
 from explorer.hub.catalogue import OFFERED
 from explorer.hub.folders import CHECKSUMS, download_folder
 from tests.strategies import DOUBLED, LINES, PROSE, WORDS
-from tests.tiny import experiment_on, tiny
+from tests.tiny import chatting, experiment_on, tiny
 from tests.widgets.driver import LEFT, NO, NO_KEYS, SMALL, enter
 from tests.widgets.ledger import Ledger
 from widgets.charts.canvas import Canvas
@@ -113,8 +113,9 @@ class Monkey:
 
     def keep_to_pretrained(self):
         """Tiny models stand in for those that the app offers."""
-        for name, family in zip(OFFERED, ("gpt2", "gpt2", "llama"), strict=True):
+        for name, family in zip(OFFERED, ("gpt2", "gpt2", "llama", "llama"), strict=True):
             (tiny(download_folder(name), family) / CHECKSUMS).write_text("{}")
+        chatting(download_folder(name))
         self.lessons = [path for path in self.lessons if path.stem.startswith("gpt2")]
         (self.folder / "experiment.toml").write_text(experiment_on("smollm2-135m"))
         self.app = self.launch(self.folder / "experiment.toml")

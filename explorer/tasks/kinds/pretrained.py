@@ -28,6 +28,11 @@ _EXAMPLES = {
     "Monday, Tuesday, Wednesday,": ("Wednesday", "Friday"),
     "The doctor was late, because she had lost": ("she", "he"),
 }
+_REQUESTS = {  # for a model that chats
+    "Name three animals.": ("animals", "countries"),
+    "What is the capital of France?": ("France", "Spain"),
+    "Write a short poem about rain.": ("rain", "snow"),
+}
 
 
 class PretrainedSpec(TaskSpec):
@@ -40,6 +45,11 @@ class PretrainedSpec(TaskSpec):
         GPT2,
         "A name on the Hugging Face hub, or a folder. Of the GPT-2 or the Llama family.",
         longest=1000,
+    )
+    chat: bool = setting(
+        True,
+        "Put the prompt into the model's chat template, if it has one. Or else it is raw text.",
+        label="Chat template",
     )
     # As it was on disk when the spec was made. It is compared, but never written to a file.
     _model_on_disk: PretrainedModel = PrivateAttr()
@@ -73,11 +83,18 @@ class Pretrained(PublishedLanguage[PretrainedSpec]):
     has_open_end = held_out_repeats = True
 
     def __init__(self, spec: PretrainedSpec) -> None:
-        super().__init__(spec, spec.own_model)
+        super().__init__(spec, spec.own_model, chats=spec.chat)
 
     @cached_property
     def shape(self) -> Shape:
         return self.model.shape(self.longest_example, min(self.longest_example, ANSWERS))
+
+    @cached_property
+    def has_template(self) -> bool:
+        """Whether the model could chat, even if it now reads raw text."""
+        from explorer.hub.chat import Chat, chat_of
+
+        return not self.absence and isinstance(chat_of(self.model), Chat)
 
     @property
     def explanation(self) -> str:
@@ -88,13 +105,19 @@ class Pretrained(PublishedLanguage[PretrainedSpec]):
         return 4.0  # in English
 
     def suggested_example(self, index: int) -> Ints:
-        return self.as_example(self.prompt_tokens(list(_EXAMPLES)[index % len(_EXAMPLES)]))
+        texts = list(self._examples)
+        return self.as_example(self.prompt_tokens(texts[index % len(texts)]))
+
+    @property
+    def _examples(self) -> dict[str, tuple[str, str]]:
+        return _REQUESTS if self.chat else _EXAMPLES
 
     def contrasts(self, tokens: Ints, answer: int) -> list[Ints]:
         """A suggested text's own comes first."""
         found = super().contrasts(tokens, answer)
-        if (text := self.text(tokens)) in _EXAMPLES:
-            found.insert(0, self.as_example(self.prompt_tokens(text.replace(*_EXAMPLES[text]))))
+        if (text := self.text(tokens)) in self._examples:
+            other = text.replace(*self._examples[text])
+            found.insert(0, self.as_example(self.prompt_tokens(other)))
         return [each for each in found if each.shape == tokens.shape]
 
     def draw(self, random: Random, rows: int, size: int) -> Ints:

@@ -107,4 +107,5 @@ def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InP
 def _sample(task: Language[TaskSpec], prompt: str, tokens: list[int], given: int) -> Sample:
     tokens = [*tokens[:given], *task.without_end(tokens[given:])]
     written = task.continuation(prompt, tokens, given)
-    return Sample(prompt, written, task.copied(prompt, written, tokens))
+    shown = prompt + task.answer_separator if prompt else ""
+    return Sample(shown, written, task.copied(prompt, written, tokens))

@@ -13,15 +13,17 @@ from explorer.figures.plots import NO_MODELS
 from explorer.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
+from explorer.session.published_commands import use_chat_template
 from explorer.session.session import Session
 from explorer.session.writing import ShownWriting, Writing, samples_question
 from explorer.spec import fit, limits, reach
 from explorer.spec.model import HeadName
 from explorer.spec.sampling import Sampling
 from explorer.tasks.cutting import NEWLINE, as_typed
+from explorer.tasks.kinds.pretrained import Pretrained
 from widgets.charts.drawn import Drawn
 from widgets.kit import theme
-from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label
+from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.roles import set_role
@@ -36,6 +38,7 @@ _NO_TEXT = (
 _FULL_PROMPT = (
     f"A prompt ends after {limits.PROMPT_CHARACTERS:,} characters. Any more was left out."
 )
+_BEGIN, _ASK = "Type a beginning, or leave it to the model", "Type a prompt for the model to answer"
 _TOKEN_MILLISECONDS = 70
 _MOST_AT_ONCE = 200  # tokens, when it writes on by itself
 
@@ -46,8 +49,10 @@ class WriteView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.models = ModelTabs(session)
-        self.tools.setLayout(row(self.models))
-        self.prompt = QLineEdit(placeholderText="Type a beginning, or leave it to the model")
+        self.chat = Tabs("How the prompt is read")
+        self.chat.chosen.connect(self._use_template)
+        self.tools.setLayout(row(self.models, self.chat))
+        self.prompt = QLineEdit(placeholderText=_BEGIN)
         self.prompt.setMaxLength(limits.PROMPT_CHARACTERS)
         self.prompt.setAccessibleName("Prompt")
         set_role(self.prompt, "example")
@@ -103,6 +108,7 @@ class WriteView(View):
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
         text, runs = frame.text, frame.selected
+        self._show_template_switch(frame)
         self.body.setVisible(bool(text and runs))
         self.empty.setVisible(not (text and runs))
         if not (text and runs):
@@ -130,6 +136,16 @@ class WriteView(View):
         if not (remark or lacks_own_text(frame.task)):
             remark = f"{COPY_KEY}."
         self.samples_card.title.setText(f"More from the same prompt. {remark}")
+
+    def _show_template_switch(self, frame: Frame) -> None:
+        task, answers = frame.task, bool(frame.text and frame.text.task.wraps_prompts)
+        self.chat.setVisible(isinstance(task, Pretrained) and task.has_template)
+        self.chat.set({True: "Chat template", False: "Raw text"}, answers)
+        self.prompt.setPlaceholderText(_ASK if answers else _BEGIN)
+
+    def _use_template(self, is_on: bool) -> None:
+        self._stop()
+        use_chat_template(self.session, is_on)
 
     def _show_text(
         self, frame: Frame, text: ShownWriting, runs: ModelRuns, outlook: NextTokenResult | None
@@ -161,11 +177,12 @@ class WriteView(View):
         names, sampling = text.task.classes, text.writing.sampling
         self.next_card.title.setText(f"What comes after “{text.names[text.chosen]}”?")
         reshaped = "Outline: before the sliders. " if sampling != Sampling() else ""
-        self.bars_key.setText(f"{reshaped}Click a bar to take its token.")
+        taking = "Click a bar to take its token." if text.can_take_token else "This is the prompt."
+        self.bars_key.setText(reshaped + taking)
         if not outlook:
             self.bars.show_message(waiting)
             return
-        style = {"colour": runs.model.colour, "clickable": True}
+        style = {"colour": runs.model.colour, "clickable": text.can_take_token}
         self.bars.show_drawing(
             partial(draw_chances, names, outlook.logits, sampling, theme.px(15), **style)  # type: ignore[arg-type]
         )
@@ -225,7 +242,7 @@ class WriteView(View):
         outlook = frame.answer(runs, text.question(frame.intervention(runs)))
         if text.writing != self._writing:  # the screen has yet to catch up
             return
-        if text.has_finished_line:
+        if text.has_finished_line or not text.can_take_token:
             self.session.examples.show_writing(text.looking_at(None))
         elif outlook:
             writing = text.with_drawn_token(outlook)

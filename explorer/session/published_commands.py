@@ -1,0 +1,20 @@
+"""The commands that only a published model has."""
+
+from explorer.session.session import Session
+from explorer.spec import edits
+from explorer.spec.experiment import Experiment
+
+
+def use_chat_template(session: Session, is_on: bool) -> None:
+    """In the race on show. The prompt stays, and what was written after it goes."""
+    variant = session.runs.first_entrant(session.selection.variant).variant
+
+    def switched(experiment: Experiment) -> Experiment:
+        for index, race in enumerate(experiment.variants):
+            if race.name == variant:
+                changes = race.task | {"chat": is_on}
+                return edits.put(experiment, ("variants", index, "task"), changes)
+        return edits.put(experiment, ("task", "chat"), is_on)
+
+    session.examples.show_writing(session.writing.with_prompt(session.writing.prompt))
+    session.edit(switched, ("task",))

@@ -49,7 +49,7 @@ class WriteView(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.models = ModelTabs(session)
-        self.chat = Tabs("How the prompt is read")
+        self.chat = Tabs({"chat": "Chat template", "raw": "Raw text"})
         self.chat.chosen.connect(self._use_template)
         self.tools.setLayout(row(self.models, self.chat))
         self.prompt = QLineEdit(placeholderText=_BEGIN)
@@ -140,12 +140,12 @@ class WriteView(View):
     def _show_template_switch(self, frame: Frame) -> None:
         task, answers = frame.task, bool(frame.text and frame.text.task.wraps_prompts)
         self.chat.setVisible(isinstance(task, Pretrained) and task.has_template)
-        self.chat.set({True: "Chat template", False: "Raw text"}, answers)
+        self.chat.mark("chat" if answers else "raw")
         self.prompt.setPlaceholderText(_ASK if answers else _BEGIN)
 
-    def _use_template(self, is_on: bool) -> None:
+    def _use_template(self, choice: str) -> None:
         self._stop()
-        use_chat_template(self.session, is_on)
+        use_chat_template(self.session, choice == "chat")
 
     def _show_text(
         self, frame: Frame, text: ShownWriting, runs: ModelRuns, outlook: NextTokenResult | None

@@ -137,7 +137,7 @@ def test_the_defaults_of_tasks():
         | {"length": 0, "vocabulary": 4096, "input": "", "target": "", "separator": ""}
         | {"header": None, "shared_tokens": False, "layout": "auto"}
         | {"rejected": "", "corpus": None},
-        "pretrained": {"model": "openai-community/gpt2"},
+        "pretrained": {"model": "openai-community/gpt2", "chat": True},
     }
 
 

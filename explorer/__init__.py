@@ -15,6 +15,7 @@ __all__ = [
     "layer",
     "load",
     "pretrained",
+    "reward",
     "show",
     "task",
     "train",
@@ -24,7 +25,7 @@ TYPE_CHECKING = False  # every worker and every launch imports this file, so it 
 if TYPE_CHECKING:
     from explorer.api.experiments import BadInputError, Experiment, Results, Run, load, train
     from explorer.api.pretrained import Pretrained, pretrained
-    from explorer.plugins.marks import layer, show, task
+    from explorer.plugins.marks import layer, reward, show, task
 else:
 
     def __getattr__(name: str) -> object:
@@ -32,7 +33,7 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        home = "plugins.marks" if name in ("layer", "show", "task") else "api.experiments"
+        home = "plugins.marks" if name in ("layer", "reward", "show", "task") else "api.experiments"
         home = "api.pretrained" if name.lower() == "pretrained" else home
         globals()[name] = getattr(import_module(f"explorer.{home}"), name)
         return globals()[name]

@@ -50,6 +50,9 @@ class RunOutcome:
     flaw: str | None  # why its scores mislead
     trainable: int  # how many of the parameters train
     character_loss: float | None  # on a text: what compares models with different tokens
+    reward: float | None = None
+    drift: float | None = None
+    variety: float | None = None
 
     @property
     def label(self) -> str:
@@ -102,6 +105,9 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         uncertainty=uncertain_by("accuracy"),
         flaw=trust.flaw_of(spec) or None,
         character_loss=last.get("character_loss"),
+        reward=last.get("reward"),
+        drift=last.get("drift"),
+        variety=last.get("variety"),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from explorer.analysis.objectives import objective_problems
 from explorer.analysis.starts import snapshot_layout, weight_problems
 from explorer.spec import fit, limits, size
 from explorer.spec.experiment import Experiment, task_with, training_with
@@ -42,7 +43,7 @@ def problems(experiment: Experiment) -> list[Problem]:
         obstacles = _unread_task(entrant) or fit.obstacles(
             entrant.model, shape, entrant.training.batch
         )
-        for problem in obstacles or weight_problems(entrant.runs[0]):
+        for problem in obstacles or _run_problems(entrant.runs[0]):
             if not any(known.where == ("models", index, *problem.where) for known in faults):
                 context = f'in "{entrant.variant}", ' if entrant.variant else ""
                 faults.append(Problem(("models", index, *problem.where), context + problem.message))
@@ -64,6 +65,10 @@ def problems(experiment: Experiment) -> list[Problem]:
         )
         faults.append(Problem(("training", "seeds"), message))
     return faults
+
+
+def _run_problems(spec: RunSpec) -> list[Problem]:
+    return [*weight_problems(spec), *objective_problems(spec)]
 
 
 def _unread_task(entrant: Entrant) -> list[Problem]:

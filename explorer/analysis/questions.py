@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.analysis.history import Floats
+from explorer.analysis.reinforcing import Attempt
 from explorer.spec.sampling import Sampling
 from explorer.spec.training import Intervention
 
@@ -267,6 +268,36 @@ class TakeStep(Question[StepResult]):
     tensor: str = ""  # if it names none that trains: the matrix with the largest gradient
     weight: tuple[int, int] | None = None  # its row and column; the largest gradient's, if absent
     intervention: Intervention = field(default_factory=Intervention)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A batch of a model's own answers, in a form that can be hashed."""
+
+    tokens: tuple[Example, ...]
+    targets: tuple[tuple[int, ...], ...]
+    at: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class ScoreAnswers(Question[Floats]):
+    """The log-probability of each of some answers."""
+
+    answers: Answers
+    temperature: float
+
+
+@dataclass(frozen=True)
+class SampledStep:
+    attempts: list[Attempt]  # group by group
+    rewards: NDArray[np.float64]  # (groups, samples)
+    log_probabilities: Floats  # one for each attempt
+    scoring: ScoreAnswers  # asks another step for its log-probabilities of the same
+
+
+@dataclass(frozen=True)
+class SampleStep(Question[SampledStep]):
+    """The very samples from which a run with a reward makes its next update."""
 
 
 @dataclass(frozen=True)

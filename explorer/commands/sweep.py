@@ -1,13 +1,15 @@
 """`sweep`: repeat an experiment for each value of one or two settings."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from statistics import fmean, median_high
 from typing import Any
 
-from explorer.analysis.measures import format_value
+from explorer.analysis.measures import format_value, measure
 from explorer.analysis.outcome import RunOutcome
+from explorer.analysis.reinforcing import SAMPLE_MEASURES
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.sources import open_source
@@ -109,7 +111,13 @@ def _json_entries(sweep: Sweep, cell: Cell) -> Iterator[dict[str, Any]]:
 def _print_tables(sweep: Sweep) -> None:
     names = [result.name for result in next(c for c in sweep.cells if c.results).results]
     columns = [*(axis.path for axis in sweep.axes), *names]
-    tables = {
+    results = [result for cell in sweep.cells for result in cell.results]
+    tables: dict[str, Callable[[Result], str]] = {
+        f"{name.capitalize()}: the mean over seeds (and their range)": partial(_measure_text, name)
+        for name in SAMPLE_MEASURES
+        if any(result.values(name) for result in results)
+    }
+    tables |= {
         "Held-out accuracy: the mean over seeds (and their range)": _accuracy_text,
         "Steps to reach 99%: the median of the seeds that got there (and how many did)": (
             _steps_text
@@ -122,7 +130,7 @@ def _print_tables(sweep: Sweep) -> None:
             for cell in sweep.cells
         )
         print_table(columns, rows, title)
-    if any(result.generated for cell in sweep.cells for result in cell.results):
+    if any(result.generated for result in results):
         print_lines(["* Judged by what it generates, since it could read the next token."])
     outcomes = (x for cell in sweep.cells for result in cell.results for x in result.outcomes)
     print_lines(dict.fromkeys(f"Warning: {outcome.flaw}" for outcome in outcomes if outcome.flaw))
@@ -135,6 +143,18 @@ def _accuracy_text(result: Result) -> str:
     mean, low, high = (format_value(f(values), share=True) for f in (fmean, min, max))
     text = mean + ("*" if result.generated else result.margin_text)
     text += f" ({low} to {high})" if low != high else ""
+    lost = len(result.outcomes) - len(values)
+    return f"{text}, {lost} ended early" if lost else text
+
+
+def _measure_text(name: str, result: Result) -> str:
+    if not (values := result.values(name)):
+        status = result.outcomes[0].status
+        return "–" if status == "finished" else status
+    mean, low, high = (
+        format_value(f(values), share=measure(name).share) for f in (fmean, min, max)
+    )
+    text = mean if low == high else f"{mean} ({low} to {high})"
     lost = len(result.outcomes) - len(values)
     return f"{text}, {lost} ended early" if lost else text
 

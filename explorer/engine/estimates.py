@@ -6,6 +6,7 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from explorer.analysis.costs import is_large
+from explorer.analysis.reinforcing import measured_samples
 from explorer.layers.own.spec import own_layers
 from explorer.processes.worker_process import usable_cores
 from explorer.spec import size
@@ -51,6 +52,10 @@ def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate
         findings.seconds for _, findings in own_layers(model, shape)
     )  # it may loop in Python
     step = 3e-4 * (1 + len(model.named_layers)) + batch * row  # calls dominate in a small model
+    sampled = 0
+    if spec.training.objective != "examples":  # it also writes, and asks the model of step 0
+        sampled = 3 * measured_samples(spec)
+        step *= 2
     tested = (HELD_OUT_ROWS if shape.answers == 1 else TEST_ROWS) * len(spec.tests)
     rows = len(held_out(spec.task)) + tested
     writers = _GENERATED_ROWS if task_of(spec.task).generates else 0
@@ -62,7 +67,7 @@ def _estimate(spec: RunSpec, model: Model, shape: Shape, batch: int) -> Estimate
     rows_at_once = min(HELD_OUT_ROWS + tested, max(1, _CHUNK_ACTIVATIONS // cost.activations))
     passes = shape.answers if model.decoder else 1
     longest = loading + rows_at_once * passes * row / 3 + (step if spec.training.steps else 0)
-    return Estimate(step, (rows + written) * row / 3, loading, _SLOW_MACHINE * longest)
+    return Estimate(step, (rows + written + sampled) * row / 3, loading, _SLOW_MACHINE * longest)
 
 
 def read_only_start(spec: RunSpec) -> str:

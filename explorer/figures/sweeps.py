@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 
 from explorer.analysis.curves import curve_of
+from explorer.analysis.measures import format_value
+from explorer.analysis.reinforcing import SAMPLE_MEASURES
 from explorer.drawing.picture import Picture
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.short_forms import percent
@@ -16,6 +18,8 @@ from explorer.sweeps.axis import value_text
 from explorer.sweeps.sweep import Cell, Result, Sweep
 
 MEASURES = {"accuracy": "Final accuracy", "solve": "Steps to solve"}
+MEASURES |= {name: f"Final {name}" for name in SAMPLE_MEASURES}
+_SHARES = ("accuracy", "variety")
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,20 @@ class Map:
     cells: Sequence[Sequence[Cell]]  # behind each of the picture's
 
 
+def measures_of(sweep: Sweep | None) -> dict[str, str]:
+    """Their titles by name. Those of samples come first, where some model has them."""
+    results = [result for cell in sweep.cells for result in cell.results] if sweep else []
+    sampled = [name for name in SAMPLE_MEASURES if any(each.values(name) for each in results)]
+    return {name: MEASURES[name] for name in (*sampled, "accuracy", "solve")}
+
+
 def _values(result: Result | None, measure: str) -> list[float]:
     if not result:
         return []
     if measure == "accuracy":
         return result.accuracy
+    if measure in SAMPLE_MEASURES:
+        return result.values(measure)
     return [steps for steps in result.steps_to_solve if steps is not None]
 
 
@@ -38,8 +51,13 @@ def _text(cell: Cell, result: Result | None, measure: str) -> str:
         return "refused" if cell.error else ""
     if not (values := _values(result, measure)):
         ended = [outcome.status for outcome in result.outcomes]
+        if measure in SAMPLE_MEASURES and "finished" in ended:
+            return "–"
         return "" if not ended else "never" if "finished" in ended else ended[0]
     mean, low, high = fmean(values), min(values), max(values)
+    if measure in SAMPLE_MEASURES:
+        middle, *ends = (format_value(x, share=measure in _SHARES) for x in (mean, low, high))
+        return middle + (f"\n{' to '.join(ends)}" if len(values) > 1 else "")
     if measure == "accuracy":
         spread = f"\n{percent(low)}–{percent(high)}".replace("%", "") if len(values) > 1 else ""
         return percent(mean) + ("*" if result.generated else result.margin_text) + spread
@@ -75,8 +93,8 @@ def maps(sweep: Sweep, measure: str) -> list[Map]:
             title,
             quantity="",
             missing="no result",
-            scale="unit" if measure == "accuracy" else "size",
-            share=measure == "accuracy",
+            scale="unit" if measure in _SHARES else "size",
+            share=measure in _SHARES,
             texts=[[_text(*pair, measure) for pair in line] for line in found],
             legend=True,
             stretch=True,
@@ -108,6 +126,8 @@ def curves(sweep: Sweep, measure: str) -> Plot | None:
         for index, cell in enumerate(sweep.cells):
             values = _values(_find(cell, name), measure)
             table[: len(values), index] = values
+        if measure in SAMPLE_MEASURES and some.entrant.training.objective == "examples":
+            continue
         style: Literal["dashed", "points"] = "dashed" if some.entrant.variant else "points"
         series.append(
             Series(name, some.entrant.model.colour, curve_of(range(len(sweep.cells)), table), style)
@@ -118,6 +138,6 @@ def curves(sweep: Sweep, measure: str) -> Plot | None:
         axis.path,
         (0, len(axis.values) - 1),
         [value_text(value) for value in axis.values],
-        share=measure == "accuracy",
+        share=measure in _SHARES,
         note="No results yet." if not sweep.finished else "No model solved the task.",
     )

@@ -22,7 +22,8 @@ def persistent_run_key(run: RunSpec) -> str:
 
 def _settings_key(run: RunSpec) -> str:
     """Of the run alone, without its parent."""
-    if not (run.parent or run.model.plugin_versions or any(task.version for task in _tasks(run))):
+    has_plugins = run.model.plugin_versions or run.own_reward or any(x.version for x in _tasks(run))
+    if not (run.parent or has_plugins):
         return run.settings_key
 
     def first(spec: Any) -> Any:
@@ -31,7 +32,9 @@ def _settings_key(run: RunSpec) -> str:
     stacks = {name: tuple(map(first, getattr(run.model, name))) for name in ("layers", "decoder")}
     tests = tuple((name, first(task)) for name, task in run.tests)
     model = run.model.model_copy(update=stacks)
-    return RunSpec(first(run.task), model, run.training, run.seed, tests).settings_key
+    reward = first(run.own_reward)
+    alone = RunSpec(first(run.task), model, run.training, run.seed, tests, own_reward=reward)
+    return alone.settings_key
 
 
 def plugin_findings(run: RunSpec) -> list[Findings] | None:
@@ -43,6 +46,8 @@ def plugin_findings(run: RunSpec) -> list[Findings] | None:
         if isinstance(layer, OwnLayerSpec):
             place = run.model.place(name, task_of(run.task).shape)
             found.append(layer.known.get((place.width, place.length)))
+    if isinstance(run.own_reward, OwnSpec):
+        found.append(run.own_reward.known.get((0, 0)))
     known = [each for each in found if each]
     inherited = plugin_findings(run.parent) if run.parent else []
     return known + inherited if len(known) == len(found) and inherited is not None else None

@@ -27,7 +27,9 @@ def plugin_specs(experiment: Experiment) -> Iterator[OwnSpec]:
                     tasks.append(task_with(task, changes))
     models = [*experiment.models, *filter(None, map(_model_of_start, experiment.models))]
     layers = (layer for model in models for layer in model.named_layers.values())
-    return (spec for spec in (*tasks, *layers) if isinstance(spec, OwnSpec))
+    return (
+        spec for spec in (*tasks, *layers, *experiment.own_rewards) if isinstance(spec, OwnSpec)
+    )
 
 
 def with_current_plugins(
@@ -36,13 +38,13 @@ def with_current_plugins(
     """With each own kind as its plug-in defines it now. The same object, if none has changed."""
     changed = False
 
-    def present(spec: Any) -> Any:
+    def present(spec: Any, *, follows_renaming: bool = renaming) -> Any:
         nonlocal changed
         if not isinstance(spec, OwnSpec) or (spec.definition.recorded and not recorded_too):
             return spec
         old, kinds = spec.definition, KINDS[spec.definition.family]
         new = kinds.own.get(old.kind)
-        if renaming and new and new.definition.absence:
+        if follows_renaming and new and new.definition.absence:
             new = kinds.own.get(PLUGINS.renamed.get((old.family, old.kind), ""), new)
         if not new or (old.absence and new.definition.absence):
             return spec
@@ -58,7 +60,10 @@ def with_current_plugins(
         return model.model_copy(update=update)
 
     task, models = present(experiment.task), list(map(with_present_layers, experiment.models))
-    return experiment.but(task=task, models=models) if changed else experiment
+    rewards = [present(reward, follows_renaming=False) for reward in experiment.own_rewards]
+    if not changed:
+        return experiment
+    return experiment.but(task=task, models=models).with_own_rewards(rewards)
 
 
 def _model_of_start(model: Model) -> Model | None:

@@ -17,6 +17,7 @@ from explorer.home import home
 from explorer.layers.own.spec import OwnLayerSpec
 from explorer.plugins import marks
 from explorer.plugins.definition import Definition, Family, version_of
+from explorer.plugins.own_reward import OwnRewardSpec
 from explorer.plugins.own_spec import OwnSpec, spec_class
 from explorer.plugins.reading import definition_of, definitions_in, syntax_error_message
 from explorer.plugins.running import PICKLED_OBJECTS
@@ -24,11 +25,16 @@ from explorer.spec import limits
 from explorer.spec.kinds import Kinds
 from explorer.spec.layers import LAYERS
 from explorer.spec.problems import BadInputError
+from explorer.spec.rewards import REWARDS
 from explorer.spec.task import TASKS
 from explorer.tasks.kinds.own import OwnTaskSpec
 
-KINDS: dict[Family, Kinds[Any]] = {"layer": LAYERS, "task": TASKS}
-_PARENTS: dict[Family, type[OwnSpec]] = {"layer": OwnLayerSpec, "task": OwnTaskSpec}
+KINDS: dict[Family, Kinds[Any]] = {"layer": LAYERS, "task": TASKS, "reward": REWARDS}
+_PARENTS: dict[Family, type[OwnSpec]] = {
+    "layer": OwnLayerSpec,
+    "task": OwnTaskSpec,
+    "reward": OwnRewardSpec,
+}
 _REVISIONS = count(1)
 _MAX_WATCHED_FILES = 200  # a system lets a program watch only so many files
 KindName = tuple[Family, str]
@@ -61,7 +67,7 @@ def known_definition(name: KindName) -> Definition | None:
 
 
 class Plugins:
-    """Finds the user's plug-ins, and keeps their kinds in `LAYERS` and `TASKS` up to date."""
+    """Finds the user's plug-ins, and keeps their kinds in `KINDS` up to date."""
 
     def __init__(self) -> None:
         self.named: list[Path] = []  # the files that were named with --plugin
@@ -90,7 +96,8 @@ class Plugins:
         A named file that cannot be used is refused. With `forgiving`, a syntax error in it is not.
         """
         self.named, self.renamed = [Path(path).expanduser().absolute() for path in named], {}
-        LAYERS.own, TASKS.own = {}, {}
+        for kinds in KINDS.values():
+            kinds.own = {}
         for path in self.named:
             source = _read(path)
             if not forgiving and (error := syntax_error_message(source, str(path))):
@@ -177,7 +184,8 @@ def _definitions(path: Path, source: str) -> list[Definition]:
         raise BadInputError(f"{path}, {error}") from None
     if not found:
         advice = (
-            'mark a class with @explorer.layer("name"), or a function with @explorer.task("name")'
+            'mark a class with @explorer.layer("name"), or a function with @explorer.task("name") '
+            'or @explorer.reward("name")'
         )
         raise BadInputError(
             syntax_error_message(source, str(path)) or f"{path}: nothing is defined: {advice}."

@@ -11,7 +11,7 @@ from explorer.files.own_kinds import plugin_specs
 from explorer.files.plugins import KINDS, class_of, known_definition
 from explorer.files.portable import without_paths
 from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
-from explorer.plugins.findings import LayerFindings, TaskFindings
+from explorer.plugins.findings import LayerFindings, RewardFindings, TaskFindings
 from explorer.plugins.own_spec import OwnSpec, Size
 from explorer.spec.experiment import Experiment
 
@@ -22,6 +22,7 @@ class _Examined(BaseModel):
     settings: tuple[Value, ...]
     layer: LayerFindings | None = None
     task: TaskFindings | None = None
+    reward: RewardFindings | None = None
 
     @field_validator("layer")
     @classmethod
@@ -79,7 +80,7 @@ def recorded_kinds(experiment: Experiment) -> list[RecordedKind]:
 def as_recorded(kinds: Iterable[RecordedKind]) -> Iterator[None]:
     """Within this, a kind whose plug-in is missing, or has other code or data, is a stand-in."""
     with ExitStack() as stack:
-        preferred: dict[Family, dict[str, type]] = {"layer": {}, "task": {}}
+        preferred: dict[Family, dict[str, type]] = {family: {} for family in KINDS}
         for each in kinds:
             present = known_definition((each.family, each.kind))
             if not present or present.absence:

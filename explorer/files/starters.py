@@ -1,4 +1,4 @@
-"""The files that a user's own code starts from: a layer, a task, and the coding exercises."""
+"""The files that a user's own code starts from: a layer, a task, a reward, and the exercises."""
 
 import tomllib
 from dataclasses import dataclass

@@ -238,7 +238,14 @@ class _FigureReader:
                 raise UnmeasurableError(f"{what} (seed {spec.seed}).", f"({ending.status})")
         if seen < step:
             raise PendingError
-        if not (probe := PROBED_MEASURES.get(figure.measure)):
+        probe = PROBED_MEASURES.get(figure.measure)
+        if (
+            figure.measure == "variety"
+            and not figure.sampling
+            and entrant.training.objective != "examples"
+        ):
+            probe = None  # such a run measures its own, which its curves show
+        if not probe:
             return read_histories(figure, histories, step)
         values = []
         for spec, history in zip(entrant.runs, histories, strict=True):

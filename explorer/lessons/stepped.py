@@ -16,6 +16,8 @@ def _step(figure: Figure, spec: RunSpec, ask: Ask) -> StepResult:
     answer = task.default_answer_index(solved)
     if is_wholly_frozen(spec.model):
         raise UnmeasurableError(f"All of {spec.model.name} is frozen, so it takes no step.")
+    if spec.training.objective != "examples":
+        raise UnmeasurableError(f"{spec.model.name} does not learn from examples.")
     if not solved.scored[0, answer]:
         raise UnmeasurableError("The example's answer is not scored, so it has no error.")
     result: StepResult = ask(TakeStep(example_of(tokens), answer))

@@ -1,4 +1,4 @@
-"""One layer or task of a user's, as plain data."""
+"""One layer, task or reward of a user's, as plain data."""
 
 import ast
 import hashlib
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import Literal
 
-Family = Literal["layer", "task"]
+Family = Literal["layer", "task", "reward"]
 Value = bool | int | float | str | None
 
 
@@ -22,7 +22,7 @@ class Argument:
 
 @dataclass(frozen=True)
 class Definition:
-    """All that is known of a user's layer or task without running it, with its code."""
+    """All that is known of a user's layer, task or reward without running it, with its code."""
 
     family: Family
     kind: str

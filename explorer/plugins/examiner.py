@@ -6,7 +6,13 @@ from dataclasses import dataclass, replace
 
 from explorer.plugins.definition import Definition, Value
 from explorer.plugins.dependencies import FileRead
-from explorer.plugins.findings import Findings, LayerFindings, TaskFindings, contents_digest
+from explorer.plugins.findings import (
+    Findings,
+    LayerFindings,
+    RewardFindings,
+    TaskFindings,
+    contents_digest,
+)
 from explorer.processes.worker_process import WorkerProcess, wait_for
 
 CALL_TIMEOUT_SECONDS = 4.0  # seconds for one call of a small layer
@@ -16,7 +22,7 @@ _POLL_SECONDS = 0.05  # waits are counted, not timed, so that a sleeping laptop 
 
 @dataclass(frozen=True)
 class Request:
-    """Asks the examiner to try out a layer at one size, or to make a task's examples."""
+    """Asks the examiner to try out a reward or a layer at one size, or to make a task's rows."""
 
     definition: Definition
     settings: dict[str, Value]
@@ -28,6 +34,8 @@ class Request:
         """Findings which say that the examination failed, and why."""
         if self.definition.family == "task":
             return TaskFindings(fault=fault, may_be_transient=may_be_transient)
+        if self.definition.family == "reward":
+            return RewardFindings(fault=fault, may_be_transient=may_be_transient)
         return LayerFindings(
             width=self.width, length=self.length, fault=fault, may_be_transient=may_be_transient
         )
@@ -71,7 +79,7 @@ class Examiner:
         reads = {path: digest for path, digest in files.items() if digest is not None}
         findings = findings.model_copy(update={"reads": reads})
         # What Python has imported has read its files before the examiner could see that.
-        if isinstance(findings, LayerFindings) and isinstance(request.definition.code, str):
+        if not isinstance(findings, TaskFindings) and isinstance(request.definition.code, str):
             findings = findings.model_copy(update={"contents": contents_digest(reads)})
         return findings
 

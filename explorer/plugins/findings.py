@@ -1,4 +1,4 @@
-"""What trying out a user's layer or task has shown. A recording stores it, so it is checked."""
+"""What trying out a user's plug-in has shown. A recording stores it, so it is checked."""
 
 import hashlib
 import math
@@ -48,7 +48,7 @@ class Comparison(_FindingsModel):
 
 
 class Findings(_FindingsModel):
-    """What layers and tasks have in common. The excluded fields never go into a recording."""
+    """What all plug-ins have in common. The excluded fields never go into a recording."""
 
     fault: str = ""  # why it cannot train, with the line
     may_be_transient: bool = Field(False, exclude=True)  # the same code may work at another try
@@ -143,6 +143,17 @@ def _shares(knots: tuple[int, ...], at: int) -> list[Fraction]:
         math.prod((Fraction(at - b, a - b) for b in knots if b != a), start=Fraction(1))
         for a in knots
     ]
+
+
+class RewardFindings(Findings):
+    contents: str = Field("", max_length=64)  # a digest of what it reads; empty if that is unknown
+
+    @property
+    def fingerprint(self) -> str:
+        return self.contents
+
+    def agrees_with(self, recorded: Self) -> bool:
+        return not (self.contents and recorded.contents) or self.contents == recorded.contents
 
 
 class TaskFindings(Findings):

@@ -1,4 +1,4 @@
-"""The public names that a plug-in uses: `explorer.layer`, `explorer.task` and `explorer.show`."""
+"""The public names that a plug-in uses: `explorer.layer`, `task`, `reward` and `show`."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -12,7 +12,7 @@ Shown = TypeVar("Shown")
 
 
 class Mark(NamedTuple):
-    """A class or function that was decorated with `explorer.layer` or `explorer.task`."""
+    """A class or function that was decorated with `explorer.layer`, `task` or `reward`."""
 
     made: Any  # the class or function
     exercise: str
@@ -32,6 +32,11 @@ def layer(kind: str, *, exercise: str = "") -> Callable[[Marked], Marked]:
 def task(kind: str) -> Callable[[Marked], Marked]:
     """Make a function a kind of task. From a NumPy generator it makes an input and its targets."""
     return _registering_decorator("task", kind, "")
+
+
+def reward(kind: str) -> Callable[[Marked], Marked]:
+    """Make a function a reward. It takes the text that a model wrote, and returns a number."""
+    return _registering_decorator("reward", kind, "")
 
 
 def show(name: str, tensor: Shown) -> Shown:

@@ -6,13 +6,13 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, Literal, cast
+from typing import Any, Literal, cast, get_args
 
 from explorer.plugins.definition import Argument, Definition, Family, Value, version_of
 from explorer.spec.fields import canonical_word
 from explorer.spec.problems import BadInputError
 
-_DECORATOR = re.compile(r"""^@(?:\w+\.)?(layer|task)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
+_DECORATOR = re.compile(r"""^@(?:\w+\.)?(layer|task|reward)\(\s*["']([^"'\n]+)["']""", re.MULTILINE)
 _UNKNOWN = object()
 _ClassOrFunction = ast.ClassDef | ast.FunctionDef
 
@@ -42,7 +42,7 @@ def syntax_error_message(source: str, label: str) -> str:
 
 
 def definitions_in(source: str, file: str) -> list[Definition]:
-    """The layers and tasks that a file defines.
+    """The layers, tasks and rewards that a file defines.
 
     After a syntax error, only their names are known.
     """
@@ -65,6 +65,8 @@ def definitions_in(source: str, file: str) -> list[Definition]:
         except BadInputError as error:
             raise BadInputError(f"line {mark.lineno}: {error}") from None
         about, arguments = _first_line(ast.get_docstring(node)), tuple(_keywords(node, body))
+        if family == "reward":  # it is only named, so it has no settings
+            arguments = ()
         exercise = str(given.get("exercise", ""))
         found.append(
             Definition(family, kind, node.name, about, arguments, file, version, source, exercise)
@@ -84,7 +86,7 @@ def definition_of(
         kind,
         made.__name__,
         _first_line(made.__doc__),
-        tuple(filter(None, arguments)),
+        () if family == "reward" else tuple(filter(None, arguments)),
         code.co_filename if code else "",
         version_of(pickled),
         pickled,
@@ -101,16 +103,16 @@ def _first_line(docstring: str | None) -> str:
 
 
 def family_of(decorator: ast.expr) -> Family | None:
-    """ "layer" or "task" if the decorator is one of this package's, under any name; else None."""
+    """The decorator's family if it is one of this package's, under any name; else None."""
     function = decorator.func if isinstance(decorator, ast.Call) else decorator
     name = ast.unparse(function).rpartition(".")[2]
-    return cast(Family, name) if name in ("layer", "task") else None
+    return cast(Family, name) if name in get_args(Family) else None
 
 
 def _decorated_definitions(
     body: list[ast.stmt],
 ) -> Iterator[tuple[_ClassOrFunction, Family, ast.Call]]:
-    """Each class or function that is marked as a layer or a task, with its decorator's call."""
+    """Each class or function that is marked as a plug-in's, with its decorator's call."""
     for node in (node for node in body if isinstance(node, _ClassOrFunction)):
         for mark in node.decorator_list:
             if family := family_of(mark):

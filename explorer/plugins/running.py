@@ -28,22 +28,31 @@ class PluginError(BadInputError):
     """A mistake in a plug-in's code. The message begins with its file and line."""
 
     @classmethod
-    def at(cls, definition: Definition, line: int | None, message: str) -> "PluginError":
+    def at(
+        cls, definition: Definition, line: int | None, message: str, doing: str = ""
+    ) -> "PluginError":
         """An error at a line of the plug-in, with the message tidied and cut to length."""
         message = shortened(" ".join(message.split()).rstrip("."), _MAX_MESSAGE_CHARACTERS)
         ending = "" if message.endswith(("?", "…")) else "."
         place = f"{definition.label}, line {line}" if line else definition.label
+        if doing:
+            place += f", {doing}"
         return cls(f"{place}: {message}{ending}")
 
 
 @contextmanager
-def running_plugin(definition: Definition, *, trace_lines: bool = True) -> Iterator[None]:
+def running_plugin(
+    definition: Definition, *, trace_lines: bool = True, doing: str = ""
+) -> Iterator[None]:
     """Wraps a call into a plug-in, and turns any error in it into a `PluginError` with its line.
 
     With `trace_lines`, the line is known even after a crash, but plain Python is 30 times slower.
+    `doing` follows the line in any message.
     """
     following = (
-        trail.tracing_lines(definition.file, definition.label) if trace_lines else nullcontext()
+        trail.tracing_lines(definition.file, definition.label, doing)
+        if trace_lines
+        else nullcontext()
     )
     try:
         with following, tracking_imports():
@@ -55,7 +64,7 @@ def running_plugin(definition: Definition, *, trace_lines: bool = True) -> Itera
         lines = [frame.lineno for frame in frames if frame.filename == definition.file]
         message = str(error) if isinstance(error, NotImplementedError | BadInputError) else ""
         message = message or f"{type(error).__name__}: {error}".rstrip(": ")
-        raise PluginError.at(definition, lines[-1] if lines else None, message) from error
+        raise PluginError.at(definition, lines[-1] if lines else None, message, doing) from error
 
 
 @contextmanager

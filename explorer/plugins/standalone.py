@@ -1,4 +1,4 @@
-"""A plug-in's layer as code for an exported script, which must not need this package."""
+"""A plug-in's layer or reward as code for an exported script, which must not need this package."""
 
 import ast
 
@@ -8,7 +8,7 @@ from explorer.spec.problems import BadInputError
 
 
 def standalone_code(definition: Definition) -> str:
-    """The source of a function that defines the layer's class and returns it.
+    """The source of a function that defines the layer's class, or the reward, and returns it.
 
     Within a function, the user's names and the script's cannot clash.
     """

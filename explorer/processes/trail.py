@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 
 VARIABLE = "ATTENTION_EXPLORER_TRAIL"  # names the file, in a worker's environment
-_BYTES = 256
+_BYTES = 1024
 
 
 @cache
@@ -24,13 +24,15 @@ def _shared() -> mmap.mmap | None:
 
 
 @contextmanager
-def tracing_lines(file: str, label: str) -> Iterator[None]:
+def tracing_lines(file: str, label: str, doing: str = "") -> Iterator[None]:
     """Note each line of this file as it runs. Outside a worker, a debugger is left in peace."""
     if (shared := _shared()) is None:
         yield
         return
 
     def note(place: str) -> None:
+        if place and doing:
+            place += f", {doing}"
         shared[:] = place.encode()[-_BYTES:].ljust(_BYTES, b"\0")
 
     def follow(frame: FrameType, event: str, _: object) -> Any:

@@ -1,12 +1,14 @@
-"""The pane that shows a stage of one step of training."""
+"""The pane that shows a stage of one step of training; with a reward, that step's samples."""
 
 from functools import partial
 
 import numpy as np
 
+from explorer.figures.group import learns_from_reward, shown_group
 from explorer.figures.step import ShownStep, amount, step_passes, step_question, why_no_step
 from explorer.screens.descriptions.phrases import listing, sentences
 from explorer.screens.descriptions.scores import describe_bars
+from explorer.screens.group import describe_group, draw_group
 from explorer.screens.illustration import Illustration
 from explorer.screens.step import MOST_ANSWERS, answer_bars, draw_step, tensor_caption
 from explorer.session.focus import Asker, NotShownError
@@ -16,6 +18,14 @@ from explorer.spec.views import STEP_STAGES
 
 def one_step(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
+    if learns_from_reward(runs):
+        group = shown_group(frame, runs, asker.requests)
+        return Illustration(
+            partial(draw_group, group),
+            title=runs.model.name,
+            colour=runs.model.colour,
+            describe=partial(describe_group, group),
+        )
     if reason := why_no_step(frame, runs):
         raise NotShownError(reason)
     question = step_question(frame, runs, pane.tensor or asker.scene.tensor)

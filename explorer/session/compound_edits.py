@@ -8,6 +8,7 @@ from explorer.files.data_files import put_and_forget_contents
 from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
 from explorer.hub.catalogue import title_of
+from explorer.session.reward_edits import with_suited_reward
 from explorer.spec import edits, fit, limits, size
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.lineage import as_built
@@ -28,6 +29,8 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
     changed = put_and_forget_contents(experiment, where, value)
     if where[-1] == "file" or "start" in where:
         changed = with_files_read(changed, Path.cwd())
+    if where[-2:] == ("training", "objective") and value == "reward":
+        changed = with_suited_reward(changed, where[:-1])
     if where == ("task", "corpus") and value != edits.value_at(experiment, where):
         changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
     return changed

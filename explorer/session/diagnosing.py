@@ -26,7 +26,9 @@ def why_withheld(frame: Frame) -> str:
 
 
 def has_failed(runs: ModelRuns) -> bool:
-    """Whether it has trained to its last step without solving the task."""
+    """Whether it has trained to its last step without solving the task. Only examples ask that."""
+    if runs.entrant.training.objective != "examples":
+        return False
     accuracy = runs.value("accuracy") if runs.step == runs.entrant.steps else None
     return bool(runs.entrant.steps) and accuracy is not None and accuracy < SOLVED
 

@@ -1,4 +1,4 @@
-"""Starting on a layer, a task or an exercise of one's own. The window then opens its file."""
+"""Starting on a layer, task, reward or exercise of one's own. The window then opens its file."""
 
 from concurrent.futures import Future
 from contextlib import suppress
@@ -11,6 +11,7 @@ from explorer.session import model_commands
 from explorer.session.compound_edits import change_task
 from explorer.session.draft_checker import EXAMINING
 from explorer.session.session import Session
+from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.task import TASKS
@@ -19,6 +20,7 @@ from explorer.tasks.registry import task_of
 YOUR_OWN = "Your own…"
 ABOUT_A_LAYER = "Write a layer in Python. A working file opens in your editor."
 ABOUT_A_TASK = "Write a task in Python. A working file opens in your editor."
+ABOUT_A_REWARD = "Write a reward in Python. A working file opens in your editor."
 
 
 def write_layer(session: Session, model: int, to: str) -> None:
@@ -39,6 +41,17 @@ def write_task(session: Session) -> None:
         return _refuse(session, error, ("task",))
     session.reload_plugins()
     choose_task(session, kind)
+    return session.set_plugin_to_edit(path)
+
+
+def write_reward(session: Session, where: Where) -> None:
+    """`where` is the setting that is to name it."""
+    try:
+        kind, path = starters.create_starter_plugin("reward")
+    except BadInputError as error:
+        return _refuse(session, error, where)
+    session.reload_plugins()
+    session.edit(partial(edits.put, where=where, value=kind), where)
     return session.set_plugin_to_edit(path)
 
 

@@ -1,6 +1,6 @@
 """An experiment: the one frozen value from which everything else follows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import product
 from typing import Any, ClassVar, Self
@@ -21,6 +21,7 @@ from explorer.spec.lesson import Lesson
 from explorer.spec.model import COLOURS, Model
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError, problems_in
+from explorer.spec.rewards import REWARDS, RewardSpec
 from explorer.spec.study import Study
 from explorer.spec.task import TASKS, TaskField, TaskSpec
 from explorer.spec.training import Training
@@ -61,6 +62,8 @@ class Experiment(Frozen):
     models: tuple[Model, ...] = Field((), max_length=limits.MODELS)
     lesson: Lesson | None = None
     study: Study | None = None
+    # The plug-ins' rewards that its settings name, with the code that they had when it was read.
+    _own_rewards: tuple[RewardSpec, ...] = ()
 
     @field_validator("models", mode="before")
     @classmethod
@@ -115,6 +118,33 @@ class Experiment(Frozen):
             )
             return {"variants": tuple(variants)}
         return {}
+
+    @model_validator(mode="after")
+    def _with_present_rewards(self) -> Self:
+        self._own_rewards = self._rewards_named(())
+        return self
+
+    def _rewards_named(self, known: Iterable[RewardSpec]) -> tuple[RewardSpec, ...]:
+        """Each is one of those `known`, or else as its plug-in defines it now."""
+        overrides = [each.training.get("reward") for each in self.variants]
+        overrides += [each.training.get("reward") for each in self.models]
+        names = {self.training.reward, *(canonical_word(str(x)) for x in overrides if x)}
+        kept = {reward.kind: reward for reward in known}
+        return tuple(filter(None, (kept.get(x) or REWARDS.own_named(x) for x in sorted(names))))
+
+    @property
+    def own_rewards(self) -> tuple[RewardSpec, ...]:
+        return self._own_rewards
+
+    def with_own_rewards(self, rewards: Iterable[RewardSpec]) -> Self:
+        other = self.model_copy()
+        other._own_rewards = self._rewards_named(rewards)
+        return other
+
+    def but(self, **changes: Any) -> Self:
+        """Its rewards keep their code, as its layers do."""
+        changed = super().but(**changes)
+        return changed.with_own_rewards(self._own_rewards) if self._own_rewards else changed
 
     def index_of(self, model_name: str) -> int | None:
         return next((i for i, m in enumerate(self.models) if m.name == model_name), None)

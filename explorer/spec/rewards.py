@@ -1,7 +1,10 @@
-"""The built-in rewards. Each takes what a model wrote, without its prompt, and gives a number."""
+"""Rewards. Each takes what a model wrote, without its prompt, and gives a number."""
 
 import unicodedata
 from collections.abc import Callable
+from functools import cached_property
+
+from explorer.spec.kinds import Kinds, KindSpec
 
 RIGHT = "right"  # the task's own right answer, which only the task can judge
 RIGHT_EXPLANATION = (
@@ -21,13 +24,13 @@ def vowels(text: str) -> float:
 
 
 def short(text: str) -> float:
-    """1, less a twentieth for each character."""
-    return 1 - len(text) / 20
+    """1, less a tenth for each character."""
+    return 1 - len(text) / 10
 
 
 def long(text: str) -> float:
-    """A twentieth for each character."""
-    return len(text) / 20
+    """A tenth for each character."""
+    return len(text) / 10
 
 
 def no_repeats(text: str) -> float:
@@ -45,5 +48,29 @@ def palindrome(text: str) -> float:
 OF_TEXT: dict[str, Callable[[str], float]] = {
     reward.__name__: reward for reward in (vowels, short, long, no_repeats, palindrome)
 }
+OF_LENGTH = ("short", "long")
 BUILT_IN = {name: reward.__doc__ or "" for name, reward in OF_TEXT.items()}
 BUILT_IN[RIGHT] = RIGHT_EXPLANATION
+
+
+class RewardSpec(KindSpec):
+    """A plug-in's reward, as one version of its code defines it."""
+
+    def examine(self) -> None:
+        """Have its code tried out, which may take seconds."""
+
+
+class _Rewards(Kinds[RewardSpec]):
+    @cached_property
+    def built_in(self) -> dict[str, type[RewardSpec]]:
+        """These are plain functions with no settings, so only their names count."""
+        return dict.fromkeys(BUILT_IN, RewardSpec)
+
+    def own_named(self, name: str) -> RewardSpec | None:
+        """The plug-in's reward of this name, as it is now; None if there is none."""
+        if name in self.built_in or name not in self:
+            return None
+        return self[name].model_validate({})
+
+
+REWARDS = _Rewards(RewardSpec, __name__)

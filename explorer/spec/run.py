@@ -18,6 +18,7 @@ from explorer.spec.model import Model
 from explorer.spec.prepared import Source
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
+from explorer.spec.rewards import RewardSpec
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.spec.training import Intervention, Training
 from explorer.spec.weights import is_wholly_frozen
@@ -60,6 +61,7 @@ class RunSpec:
     seed: int
     tests: tuple[tuple[str, TaskSpec], ...] = ()
     parent: "RunSpec | None" = None  # the run that this one starts from
+    own_reward: RewardSpec | None = None  # the plug-in's that `training.reward` names
     _keys: dict[str, str] = field(default_factory=dict, init=False, repr=False)  # of all its seeds
 
     @cached_property
@@ -83,7 +85,9 @@ class RunSpec:
     def _key_with(self, task_key: Callable[..., str]) -> str:
         if task_key.__name__ not in self._keys:
             model = self.model.model_dump(exclude=_NOT_IN_KEY)
-            training = self.training.model_dump(exclude={"steps", "seed", "seeds"})
+            training = self.training.model_dump(
+                exclude={"steps", "seed", "seeds", *self.training.unused}
+            )
             training["steps"] = self.training.steps if self.training.schedule == "cosine" else None
             tests = [(name, task_key(self.task, tested)) for name, tested in self.tests]
             parts: list[Any] = [
@@ -93,6 +97,8 @@ class RunSpec:
                 tests,
                 self.model.plugin_versions,
             ]
+            if self.own_reward:
+                parts.append(self.own_reward.version)
             if self.parent:
                 parts += [self.parent._key_with(task_key), self.parent_step]
             if self.model.found_start:
@@ -104,8 +110,9 @@ class RunSpec:
 
     @property
     def lacks_plugin_code(self) -> bool:
-        """Whether a layer only stands in for one whose plug-in is missing."""
-        return not all(layer.is_offered for layer in (*self.model.layers, *self.model.decoder))
+        """Whether a layer or the reward only stands in for one whose plug-in is missing."""
+        parts = (*self.model.layers, *self.model.decoder, self.own_reward)
+        return not all(part.is_offered for part in parts if part)
 
     @property
     def parent_step(self) -> int:
@@ -254,6 +261,9 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
             built = with_layers_of_start(experiment, model, variant)
             parent = parent_of(experiment, model, variant)
             run = _first_run(by_variant[variant], built, parent and first_run(*parent))
+            if run.training.objective == "reward":
+                own = {reward.kind: reward for reward in experiment.own_rewards}
+                run = replace(run, own_reward=own.get(run.training.reward))
             first_runs[model.name, variant] = run
         return first_runs[model.name, variant]
 

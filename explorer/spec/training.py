@@ -8,6 +8,8 @@ from explorer.spec import limits
 from explorer.spec.fields import Frozen, canonical_word, setting
 from explorer.spec.rewards import BUILT_IN
 
+OBJECTIVE_SETTINGS = ("objective", "reward", "leash")
+
 
 class Training(Frozen):
     """The training settings. A model or a variant may override any of them."""

@@ -1,6 +1,6 @@
 """One run of a sweep."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 from explorer.analysis.history import Ending, History
@@ -19,8 +19,8 @@ class Job(RunSpec):
 
     @classmethod
     def of(cls, spec: RunSpec) -> "Job":
-        steps = spec.training.steps
-        job = cls(spec.task, spec.model, spec.training, spec.seed, spec.tests, spec.parent, steps)
+        given = {each.name: getattr(spec, each.name) for each in fields(RunSpec) if each.init}
+        job = cls(**given, steps=spec.training.steps)
         vars(job)["unseeded_key"] = spec.unseeded_key
         return job
 

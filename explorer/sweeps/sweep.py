@@ -55,6 +55,10 @@ class Result:
         values = (o.generated if generated else o.accuracy for o in self.outcomes)
         return [value for value in values if value is not None]
 
+    def values(self, measure: str) -> list[float]:
+        """A field of the outcomes, such as "reward", for each seed that has it."""
+        return [value for o in self.outcomes if (value := getattr(o, measure)) is not None]
+
     @property
     def margin_text(self) -> str:
         """The margin of error of the mean accuracy, such as " ±9"; empty if it is small."""

@@ -9,13 +9,14 @@ from contextlib import redirect_stdout, suppress
 from functools import partial
 
 from explorer.plugins.dependencies import ReadListener
-from explorer.plugins.examiner import IMPORT_TIMEOUT_SECONDS, Request
-from explorer.plugins.findings import LayerFindings, TaskFindings
+from explorer.plugins.examiner import CALL_TIMEOUT_SECONDS, IMPORT_TIMEOUT_SECONDS, Request
+from explorer.plugins.findings import Findings, RewardFindings
+from explorer.plugins.own_reward import own_reward
 from explorer.plugins.running import PluginError, load_plugin
 from explorer.processes.connection import Connection
 
 
-def _examine(request: Request, allow: Callable[[float], None]) -> LayerFindings | TaskFindings:
+def _examine(request: Request, allow: Callable[[float], None]) -> Findings:
     from explorer.training.examining import layer, task
 
     allow(IMPORT_TIMEOUT_SECONDS)
@@ -23,6 +24,11 @@ def _examine(request: Request, allow: Callable[[float], None]) -> LayerFindings 
     load_plugin.cache_clear()
     with redirect_stdout(sys.stderr):
         load_plugin(request.definition)
+    if request.definition.family == "reward":
+        allow(CALL_TIMEOUT_SECONDS)
+        with suppress(PluginError), redirect_stdout(sys.stderr):  # its real samples may suit it
+            own_reward(request.definition, "anna", "", "anna", seed=0)
+        return RewardFindings()
     if request.definition.family == "task":
         return task.examine(request, allow)
     return layer.examine(request, allow)

@@ -21,7 +21,7 @@ class Reward(Objective):
     def gradient(self, step: int) -> tuple[Tensor | None, Measurement]:
         loaded, spec = self.loaded, self.loaded.spec
         batch, attempts, size = training_attempts(loaded, step)
-        rewards = rewards_of(spec, attempts).reshape(-1, size)
+        rewards = rewards_of(spec, attempts, step).reshape(-1, size)
         temperature = spec.setting_at(step + 1, "output_temperature")
         leash, at_start = spec.training.leash, torch.zeros((), device=loaded.device)
         if leash:

@@ -15,6 +15,7 @@ from explorer.training.probes import (
     example,
     flow,
     gradient,
+    group,
     habits,
     heads,
     inside,
@@ -45,6 +46,7 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.NextToken: writing.next_token,
     questions.Write: writing.writing,
     questions.CacheDifference: cache.difference,
+    questions.ScoreAnswers: group.score_answers,
     questions.Stopwatch: stopwatch.stopwatch,
 }
 
@@ -80,6 +82,8 @@ def _in_parts(
     work: Any
     if isinstance(question, questions.TakeStep):  # its learning rate depends on the step
         work = take_step(loaded, step, question)
+    elif isinstance(question, questions.SampleStep):  # and so do its random numbers
+        work = group.sample_step(loaded, step)
     else:
         work = _PROBES[type(question)](loaded, question)
     whole: Answer = (yield from work) if isinstance(work, Generator) else work

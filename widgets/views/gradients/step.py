@@ -1,5 +1,6 @@
-"""One step of training on one answer, stage by stage."""
+"""One step of training on one answer, stage by stage; or with a reward, on a group of samples."""
 
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QPointF, Qt, Signal
@@ -8,12 +9,16 @@ from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.questions import TakeStep
 from explorer.drawing.marks import Cells, Spot
+from explorer.figures.group import learns_from_reward, shown_group
 from explorer.figures.plots import NO_MODELS
 from explorer.figures.step import ShownStep, amount, step_passes, step_question, why_no_step
 from explorer.figures.weight_tables import full_title
+from explorer.screens.group import describe_group, draw_group
 from explorer.screens.step import draw_step
 from explorer.screens.step_pane import describe_step
+from explorer.session.focus import NotShownError
 from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.views import STEP_STAGES
 from explorer.spec.weights import part_of
@@ -31,6 +36,10 @@ _MOST_UNGROUPED = 24  # tensors in one menu
 _MEANING = (
     "Training repeats one step: find the error, send it back as a gradient, and move each weight "
     "against its gradient."
+)
+_MEANING_OF_A_GROUP = (
+    "With a reward, a step makes the better samples of a group likelier, and the worse ones less "
+    "likely. The leash marks down a sample that has become likelier than it was at step 0."
 )
 _CLICK = "Click a weight to follow it."
 _KEYS = "Arrow keys go on, and with Shift jump a whole map."
@@ -131,7 +140,10 @@ class StepPage(QWidget):
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         requests = ProbeRequests()
-        if (runs := frame.selected) and (question := self._question(frame)):
+        if (runs := frame.selected) and learns_from_reward(runs):
+            with suppress(NotShownError):
+                shown_group(frame, runs, requests)
+        elif runs and (question := self._question(frame)):
             requests.add(frame, runs, question, step_passes(frame, runs))
         return requests
 
@@ -140,7 +152,9 @@ class StepPage(QWidget):
         result = frame.answer(runs, question) if runs and question else None
         self.note.show_text(stopped_note(runs) if runs else "")
         self.onward.show_text(f"Next: {STEP_STAGES[self._next_stage].lower()}")
-        self.onward.setVisible(stage != "after")
+        shows_group = bool(runs and learns_from_reward(runs))
+        self.stages.setVisible(not shows_group)
+        self.onward.setVisible(stage != "after" and not shows_group)
         self.tensors.setVisible(bool(result) and stage in _WITH_MAPS)
         how_to_choose = _CLICK if theme.now().presenting else f"{_CLICK} {_KEYS}"
         self.hint.setText(how_to_choose if stage in _WITH_MAPS else _MEANING)
@@ -148,6 +162,8 @@ class StepPage(QWidget):
         self.canvas.step = None
         if not runs:
             self.canvas.show_message(NO_MODELS)
+        elif shows_group:
+            self._show_group(frame, runs)
         elif not result:
             self.canvas.show_message(why_no_step(frame, runs) or frame.placeholder(runs, question))
         else:
@@ -160,6 +176,16 @@ class StepPage(QWidget):
             self.tensors.set(titles, result.tensor.name)
             grouped = names if len(names) > _MOST_UNGROUPED else []
             self.tensors.groups = {x: runs.model.label(part_of(x)) for x in grouped}
+
+    def _show_group(self, frame: Frame, runs: ModelRuns) -> None:
+        self.hint.setText(_MEANING_OF_A_GROUP)
+        try:
+            group = shown_group(frame, runs, ProbeRequests())
+        except NotShownError as error:
+            self.canvas.show_message(str(error))
+        else:
+            self.canvas.show_drawing(partial(draw_group, group))
+            self.canvas.setAccessibleDescription(describe_group(group))
 
     def _show_answers(self, frame: Frame, question: TakeStep | None) -> None:
         """The scored ones, by the position at which each is read."""

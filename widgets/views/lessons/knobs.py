@@ -13,6 +13,7 @@ from explorer.spec.problems import BadInputError, Where
 from explorer.spec.shortening import shortened
 from widgets.kit.layouts import clear_layout, row
 from widgets.views.panel.form import SettingRow
+from widgets.views.panel.objective_rows import setting_row
 
 
 class Knobs(QWidget):
@@ -48,7 +49,7 @@ class Knobs(QWidget):
                     layer = f" {where[-2] + 1}" if twins[1:] and isinstance(where[-2], int) else ""
                     owner = shortened(owner, 12 if len(found) > 2 else 20)
                     label = f"{owner}: {label.lower()}{layer}"
-                self.rows.append(SettingRow(self.session, where, setting, label))
+                self.rows.append(setting_row(self.session, where, setting, label))
                 self.rows[-1].label.setContentsMargins(0, 0, 6, 0)
                 if isinstance(field := self.rows[-1].control, QLineEdit):
                     field.setAlignment(Qt.AlignmentFlag.AlignLeft)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -161,7 +161,7 @@ class SettingRow(QWidget):
         self.setStatusTip(setting.explanation)
         set_tooltip(self, setting.explanation)
         self.control.setAccessibleDescription(setting.explanation)
-        if setting.type is str and not setting.choices and not setting.display.file:
+        if setting.type is str and isinstance(self.control, QLineEdit):
             line: Any = column(self.label, self.control, spacing=2)
         else:
             line = row(
@@ -273,8 +273,15 @@ class SettingRow(QWidget):
 class Form(QWidget):
     """Some settings of one spec. Advanced ones stay folded away while they have their defaults."""
 
-    def __init__(self, session: Session, where: Where, settings: Sequence[Setting]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        where: Where,
+        settings: Sequence[Setting],
+        make_row: Callable[[Session, Where, Setting], SettingRow] = SettingRow,
+    ) -> None:
         super().__init__()
+        self._make_row = make_row
         self.session, self.where, self.settings = session, where, settings
         self.rows: dict[str, SettingRow] = {}  # each made when it is first shown
         self.more = Button("More", self._toggle, "link", tip="Show or hide the advanced settings")
@@ -300,7 +307,7 @@ class Form(QWidget):
             foldable |= applies and folded
             wanted = applies and (not folded or self.more.isChecked() or in_use)
             if wanted and not row_:
-                row_ = SettingRow(self.session, (*self.where, setting.name), setting)
+                row_ = self._make_row(self.session, (*self.where, setting.name), setting)
                 self.rows[setting.name] = row_
                 self._rows.insertWidget(place, row_)
             if row_:

@@ -13,7 +13,7 @@ from explorer.spec.fields import settings_of
 from explorer.spec.lineage import NETWORK_SETTINGS, as_built
 from explorer.spec.model import AUGMENTATIONS, Model, Shape
 from explorer.spec.pretrained import PretrainedModel
-from explorer.spec.training import Change
+from explorer.spec.training import OBJECTIVE_SETTINGS, Change
 from explorer.spec.weight_edits import forget_written
 from explorer.spec.written import written_tensors
 from widgets.kit.controls import Button, Label
@@ -21,6 +21,7 @@ from widgets.kit.layouts import Box, clear_layout, column, row
 from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.layer_list import LayerList, SizeLabel
 from widgets.views.panel.lock_button import LockButton
+from widgets.views.panel.objective_rows import ObjectiveForm
 from widgets.views.panel.overrides import NameField, Overrides
 from widgets.views.panel.start_row import StartRow
 
@@ -62,7 +63,10 @@ class ModelEditor(QWidget):
         self.decoder = LayerList(session, (*where, "decoder"))
         self.decoder_embedding = self._inset("Decoder embedding", "decoder_embedding")
         self.decoder_title = Label("DECODER", "section")
-        self.training = Overrides(session, (*where, "training"), "Its own training")
+        self.training = Overrides(
+            session, (*where, "training"), "Its own training", OBJECTIVE_SETTINGS
+        )
+        self.objective = ObjectiveForm(session, index)
         self.summary, self.caution = Label("", "small", wrap=True), Label("", "warn", wrap=True)
         self._extras = column(spacing=1)  # changes, and weights that are written by hand
         self._shown_extras: list[str] = []
@@ -87,6 +91,7 @@ class ModelEditor(QWidget):
             name_problem,
             self.start,
             self.adapters,
+            self.objective,
             self.network,
             self._extras,
             self.training,
@@ -133,7 +138,9 @@ class ModelEditor(QWidget):
             layers.show_layers(model, shape, parts, inherited=self._inherits_layers)
         self._show_decoder()
         self.training.show_draft(draft)
-        self.training.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
+        self.objective.show_draft(draft)
+        for part in (self.objective, self.training):
+            part.setVisible(not (draft.lesson and "training" in draft.lesson.hide))
         self._show_extras(model, has_variants=bool(draft.variants))
 
     def _show_extras(self, model: Model, *, has_variants: bool) -> None:

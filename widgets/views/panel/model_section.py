@@ -9,6 +9,7 @@ from explorer.hub.catalogue import OFFERED
 from explorer.session import compound_edits
 from explorer.session.compound_edits import add_published_model, add_suited_model
 from explorer.session.document import Edit
+from explorer.session.reward_edits import ABOUT_GOING_ON, GO_ON, go_on_with_reward
 from explorer.session.session import Session
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
@@ -26,6 +27,7 @@ from widgets.views.panel.model_editor import ModelEditor
 class ModelRow(QWidget):
     toggled = Signal(int)
     successor_wanted = Signal(int)
+    reward_wanted = Signal(int)
 
     def __init__(self, session: Session, index: int) -> None:
         super().__init__()
@@ -75,6 +77,13 @@ class ModelRow(QWidget):
             tip="Add a model that begins with this one's last weights",
             enabled=len(models) < limits.MODELS,
         )
+        add_menu_item(
+            menu,
+            GO_ON,
+            partial(self.reward_wanted.emit, self.index),
+            tip=ABOUT_GOING_ON,
+            enabled=len(models) < limits.MODELS,
+        )
         for text, change, tip, enabled in (
             (
                 "Copy",
@@ -119,6 +128,7 @@ class ModelSection(QWidget):
             self.rows.append(ModelRow(self.session, len(self.rows)))
             self.rows[-1].toggled.connect(self.toggle)
             self.rows[-1].successor_wanted.connect(self._add_successor)
+            self.rows[-1].reward_wanted.connect(self._go_on_with_reward)
             self._rows.addWidget(self.rows[-1])
             self.rows[-1].show()
         shape = self.session.draft_shape
@@ -142,6 +152,9 @@ class ModelSection(QWidget):
 
     def _add_successor(self, index: int) -> None:
         self._add(partial(add_successor, index=index))
+
+    def _go_on_with_reward(self, index: int) -> None:
+        self._add(partial(go_on_with_reward, index=index))
 
     def _add(self, add: Edit) -> None:
         """Make an edit that adds a model, and open that."""

@@ -17,6 +17,7 @@ from widgets.kit.menus import add_menu_item
 from widgets.kit.roles import set_role
 from widgets.kit.text_entry import TYPING_MILLISECONDS
 from widgets.views.panel.form import ProblemLabel, SettingRow
+from widgets.views.panel.objective_rows import setting_row
 
 
 class NameField(QLineEdit):
@@ -62,8 +63,12 @@ class NameField(QLineEdit):
 class Overrides(QWidget):
     """`where` ends in "task" or "training"."""
 
-    def __init__(self, session: Session, where: Where, invitation: str) -> None:
+    def __init__(
+        self, session: Session, where: Where, invitation: str, without: tuple[str, ...] = ()
+    ) -> None:
+        """The settings that it is `without` are shown elsewhere."""
         super().__init__()
+        self._without = without
         self.session, self.where = session, where
         self.rows: dict[str, SettingRow] = {}
         self._spec: Frozen | None = None
@@ -84,7 +89,8 @@ class Overrides(QWidget):
             spec = spec.model_copy()  # the panel shows why; the rows stay, to be mended or removed
         self._spec, self._fixed = spec, fixed_settings(draft)
         self._kind.show_text(f"Task: {getattr(spec, 'title', '')}" if "kind" in given else "")
-        settings = [setting for setting in settings_of(type(spec)) if setting.name in given]
+        listed = given.keys() - self._without
+        settings = [setting for setting in settings_of(type(spec)) if setting.name in listed]
         if settings != self._shown:
             self._shown, self.rows = settings, {}
             clear_layout(self._rows)
@@ -96,7 +102,7 @@ class Overrides(QWidget):
                     icon="close",
                     tip=f"Use the shared {setting.label.lower()}",
                 )
-                self.rows[setting.name] = SettingRow(self.session, where, setting, extra=drop)
+                self.rows[setting.name] = setting_row(self.session, where, setting, extra=drop)
                 self._rows.addWidget(self.rows[setting.name])
         for name, row_ in self.rows.items():
             row_.show_value(getattr(spec, name))
@@ -104,7 +110,7 @@ class Overrides(QWidget):
     def _offer(self, menu: QMenu) -> None:
         for setting in settings_of(type(self._spec)) if self._spec else ():
             value = getattr(self._spec, setting.name)
-            if setting.name not in (*self.rows, *self._fixed):
+            if setting.name not in (*self.rows, *self._fixed, *self._without):
                 action = partial(self._set, (*self.where, setting.name), value)
                 add_menu_item(menu, setting.label, action, tip=setting.explanation)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from explorer.spec.experiment import Experiment
+from explorer.spec.experiment import Experiment, training_with
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.lineage import NETWORK_SETTINGS
 from widgets.kit.menus import add_menu_item
@@ -37,6 +37,9 @@ def fill_settings_menu(
     for model in experiment.models:
         fixed = NETWORK_SETTINGS if model.takes_layers_from_start else ()
         own = submenu(menu, model.name, f"models.{model.name}", model, fixed)
+        training = training_with(experiment.training, model.training)
+        if training.objective != "examples":  # whose settings are usually the model's own
+            submenu(own, "Its own training", f"models.{model.name}.training", training)
         own.addSeparator()
         for name, layer in model.named_layers.items():
             submenu(own, model.label(name), f"models.{model.name}.{name}", layer)

@@ -12,6 +12,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.lesson import Lesson
 from explorer.spec.model import in_decoder, layer_where
+from explorer.spec.rewards import REWARDS
 from explorer.spec.task import TASKS, TaskSpec
 from explorer.spec.training import Training
 from explorer.spec.weight_edits import is_puzzle
@@ -21,6 +22,7 @@ from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, VerticalScrollArea, column
 from widgets.views.panel.form import Form, ProblemLabel, show_problems
 from widgets.views.panel.model_section import ModelSection
+from widgets.views.panel.objective_rows import setting_row
 from widgets.views.panel.pretrained_section import PretrainedSection
 from widgets.views.panel.task_section import TaskSection
 
@@ -50,7 +52,7 @@ class SetupPanel(QWidget):
         super().__init__()
         self.session = session
         self.task, self.models = TaskSection(session), ModelSection(session)
-        self.training = Form(session, ("training",), settings_of(Training))
+        self.training = Form(session, ("training",), settings_of(Training), setting_row)
         training = column(
             Label("TRAINING", "section"), self.training, ProblemLabel(("training",)), spacing=4
         )
@@ -77,7 +79,8 @@ class SetupPanel(QWidget):
     def refresh(self) -> None:
         document = self.session.document
         state = document.state
-        if (shown := (state, document.refusal, self.models.open_colour, TASKS.own)) == self._shown:
+        shown = state, document.refusal, self.models.open_colour, TASKS.own, REWARDS.own
+        if shown == self._shown:
             return
         self._shown = shown
         if self._identity != state.identity:

@@ -12,6 +12,7 @@ from explorer.analysis.questions import ExampleResult, Inside, RunExample, Write
 from explorer.analysis.task_report import scored_on
 from explorer.drawing.short_forms import percent
 from explorer.figures import maps
+from explorer.figures.group import learns_from_reward
 from explorer.figures.layers import own_map
 from explorer.session.compound_edits import with_remedy
 from explorer.session.frame import Frame
@@ -178,6 +179,8 @@ class Card(Box):
         if frame.has_mixed_tokens:
             name = "character_loss"
         words = (lambda value: f"{value:.2f}") if frame.text else percent
+        if is_rewarded := learns_from_reward(runs):
+            name, lead, words = "reward", "reward ", "{:.2f}".format
         details = parameters
         if runs.catching_up and frame.step:
             details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
@@ -187,11 +190,11 @@ class Card(Box):
         score = percent(None) if value is None else lead + words(value)
         score = runs.endings[0][1].status if runs.stopped else score
         unsure = "" if standing else runs.unsure(name).strip()
-        if frame.has_mixed_tokens and value is not None:
+        if name == "character_loss" and value is not None:
             unsure = "per character"
         possible = (
             ()
-            if frame.text
+            if frame.text or is_rewarded
             else (trust.held_out_uncertainty_text(x, frame.task.spec) for x in (0.5, 1))
         )
         self.heading.widest_unsure = max(possible, key=len, default="").strip()
@@ -199,6 +202,8 @@ class Card(Box):
         values = ", ".join(map(words, runs.values(name)))
         what = "loss per character" if name == "character_loss" else name
         measured = f"Held-out {what} of each seed, on {scored_on(frame.task.spec)}: {values}"
+        if is_rewarded:
+            measured = f"The reward “{runs.entrant.training.reward}” of each seed: {values}"
         if runs.unsure(name) and not standing:
             measured += f"\n{unsure}: where the true score may lie, since it rests on few rows."
         set_tooltip(self.heading, f"{model.name}\n{measured}\n{mixing}")

@@ -10,6 +10,7 @@ from explorer.analysis.measures import TEST, TEST_NEW
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import ExampleResult, InputGradient
 from explorer.drawing.short_forms import percent
+from explorer.figures.group import learns_from_reward
 from explorer.session.diagnosing import diagnoses_of, has_failed
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -54,7 +55,10 @@ class CardWords:
         """Why a finished run did badly. A scene as it was written tells that in its own time."""
         state = self.session.document.state
         is_taught = self.charted is not None and not state.edited
-        if is_taught or not has_failed(runs) or fit.sees_next_token(runs.model, runs.task.shape):
+        is_judged = has_failed(runs) or (
+            learns_from_reward(runs) and runs.step == runs.entrant.steps
+        )
+        if is_taught or not is_judged or fit.sees_next_token(runs.model, runs.task.shape):
             return None
         has_evidence = frame.answer(runs, InputGradient()) is not None
         if self._diagnosed[0] is not runs.entrant or self._diagnosed[1] != has_evidence:
@@ -122,6 +126,8 @@ class CardWords:
     def facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
         """The scores that the headline figure must not be taken for."""
         facts = []
+        if (drift := runs.value("drift")) is not None:
+            facts.append(f"Drift {drift:.2f} · variety {runs.score('variety')}")
         if runs.model.decoder:
             whole, forced = runs.score("whole"), runs.score("forced")
             tokens = runs.score("accuracy")

@@ -11,16 +11,19 @@ from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu
 
 from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
 from explorer.analysis.questions import RunExample
+from explorer.analysis.reinforcing import SAMPLE_MEASURES
 from explorer.drawing.legend import Entry
 from explorer.drawing.picture import NEED_NAMES
 from explorer.drawing.plot import Plot
 from explorer.figures import plots
+from explorer.figures.group import learns_from_reward
 from explorer.figures.plots import NO_MODELS
 from explorer.screens.writing import COPY_KEY
 from explorer.session.diagnosing import request_evidence
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
+from explorer.spec.run import entrants
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from explorer.tasks.language import Corpus
@@ -88,6 +91,8 @@ class RaceView(View):
         """Where tokens are longer than characters, a text's losses need both units."""
         if tuple(self.measures) != USUAL_CHARTS:
             return self.measures
+        if any(map(learns_from_reward, frame.models)):
+            return list(SAMPLE_MEASURES)
         if frame.has_mixed_tokens:  # then neither loss nor accuracy per token compares the models
             return ["character_loss", "gradient"]
         if isinstance(frame.task, Corpus) and not plots.has_character_tokens(frame.task):
@@ -131,6 +136,8 @@ class RaceView(View):
         self.deck.setVisible(page != "variants")
         if page == "variants":
             usual = "character_loss" if frame.text else "accuracy"
+            if any(map(learns_from_reward, frame.all_models)):
+                usual = "reward"
             name = usual if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
             self._turn(beside=False)
             self._column.setStretchFactor(self._chart_row, 45)
@@ -226,6 +233,8 @@ class RaceView(View):
     def _fill_options(self, menu: QMenu) -> None:
         tests = [test.name for test in self.session.experiment.tests]
         absent = ["seconds"] if self.session.task.writes else ["seconds", "character_loss"]
+        if all(x.training.objective == "examples" for x in entrants(self.session.experiment)):
+            absent += SAMPLE_MEASURES
         names = [name for name in MEASURES if name not in absent]
         names += [prefix + name for name in tests for prefix in (TEST, TEST_NEW)]
         for axis, label in plots.X_AXES.items():

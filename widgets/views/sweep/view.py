@@ -92,7 +92,7 @@ class SweepView(View):
         self._is_atlas = False  # which is about no open experiment, and says so
         self._document = ""  # the identity of the experiment that the sweep and the fields are for
         self.maps: list[sweeps.Map] = []
-        self.measure = Tabs(sweeps.MEASURES)
+        self.measure = Tabs(sweeps.measures_of(None))
         self.measure.chosen.connect(self.redraw)
         self.tools.setLayout(row(self.measure))
         self.fields = _AxisField(session, "Vary…"), _AxisField(session, "and…")
@@ -162,7 +162,10 @@ class SweepView(View):
 
     def redraw(self) -> None:
         self._follow_document()
-        sweep, measure = self.sweep, self.measure.value
+        sweep, offered = self.sweep, sweeps.measures_of(self.sweep)
+        if list(offered) != list(self.measure.buttons):
+            self.measure.set(offered, next(iter(offered)))
+        measure = self.measure.value
         if not self.running:
             self._timer.stop()
         if not self.isVisible() or self._drawn == (

@@ -17,6 +17,7 @@ from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.notes import counted
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.tables.settings import columns_of
@@ -85,7 +86,7 @@ def _columns_used(spec: TaskSpec) -> tuple[list[Key], Key | None]:
 
 def _kind_of_targets(task: Task[TaskSpec]) -> str:
     if task.writes:
-        return "next_token"
+        return "answer" if isinstance(task, Pairs) else "next_token"
     return "sequence" if task.sequence else "per_row" if task.pooled else "per_position"
 
 
@@ -138,6 +139,8 @@ def _notes_on_starts(experiment: Experiment) -> list[str]:
 def scored_on(spec: TaskSpec) -> str:
     """What the held-out scores rest on, such as "120 rows"."""
     batch = held_out(spec)
+    if isinstance(task_of(spec), Pairs):
+        return counted(len(batch), "prompt")
     if task_of(spec).writes:
         return counted(int(batch.scored.sum()), "token")
     return counted(len(batch), "row")

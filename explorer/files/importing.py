@@ -12,7 +12,7 @@ from explorer.files.contents import check_table_size, needs_a_column_chosen
 from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
 from explorer.files.plugins import refuse_plugin_as_data
 from explorer.files.questions import Question
-from explorer.files.sizes import length_for_lines, sizes_for_rows
+from explorer.files.sizes import length_for_lines, sizes_for_pairs, sizes_for_rows
 from explorer.files.table_or_text import SOURCE_SUFFIXES, is_running_text, table_or_text
 from explorer.files.unpacking import UnpackedFile, suffix_of, unpack
 from explorer.spec import limits
@@ -21,9 +21,11 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.task import TABLE_SUFFIXES, TaskSpec
 from explorer.tasks.kinds.table import TableSpec, read_table
 from explorer.tasks.kinds.text import TextSpec
+from explorer.tasks.pairs.preparing import kind_of_tokens
+from explorer.tasks.pairs.reading import read_pairs
 from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import Rows
-from explorer.tasks.tables.columns import Columns
+from explorer.tasks.tables.columns import Columns, with_rejected_column
 from explorer.tasks.tables.evidence import column_evidence
 from explorer.tasks.tables.guesses import guess_cuts
 from explorer.tasks.tables.header import rows_under_header
@@ -179,6 +181,7 @@ def _column_names(reading: Reading) -> tuple[str, ...]:
 def _read_as_text(unpacked: UnpackedFile, reading: Reading, *, is_guessed: bool) -> None:
     """Fill in the settings of a text task."""
     settings = reading.settings
+    settings.pop("targets", None)  # which was chosen in case the file is a table
     # Braces and tags are seldom what is meant, whereas commas may be.
     has_markup = reading.layout in ("json", "conll") and "column" not in settings
     with suppress(BadInputError):  # the whole file can still be read
@@ -223,6 +226,11 @@ def _read_as_table(reading: Reading) -> None:
     reading.question = None if is_settled else questions.columns_question(columns, reading.text)
     # From here on it is the task's own reading, which is then not worked out a second time.
     reading.columns = columns = columns_of(_table_spec(reading))
+    if "targets" not in settings and with_rejected_column(columns, "").rejected is not None:
+        settings["targets"] = "answer"
+    if settings.get("targets") == "answer":
+        _read_as_answers(reading)
+        return
     cuts = guess_cuts(columns.pairs, spec.cuts) if columns.pairs else spec.cuts
     settings |= cuts._asdict() | {"clashes": spec.clashes}
     if cuts.targets == "per_row":
@@ -231,6 +239,17 @@ def _read_as_table(reading: Reading) -> None:
     if not (is_settled or reading.question):
         reading.question = questions.misreading_question(columns, examples, reading.text)
     settings |= sizes_for_rows(examples.rows) | settings
+
+
+def _read_as_answers(reading: Reading) -> None:
+    """Fill in the settings of a table of prompts and answers, once its columns are known."""
+    settings, spec = reading.settings, _table_spec(reading)
+    reading.columns = columns = columns_of(spec)
+    if columns.rejected is not None:
+        settings["rejected"] = columns.key(columns.rejected)
+    if pairs := read_pairs(spec)[0]:
+        settings["tokens"] = tokens = kind_of_tokens(pairs, spec.tokens)
+        settings |= sizes_for_pairs(pairs, tokens) | settings
 
 
 def _table_spec(reading: Reading) -> TableSpec:

@@ -82,13 +82,17 @@ class AmbiguousDataError(BadInputError):
 
 
 def options_to_settings(
-    inputs: Sequence[str], target: str, sheet: str, *, text: bool
+    inputs: Sequence[str], target: str, sheet: str, *, text: bool, answers: bool = False
 ) -> dict[str, Any]:
     """Turn the options of `train` or `explorer.load` into a task's settings."""
     if text and (target or inputs[1:]):
         raise BadInputError("a text has no target, and is at most one column.")
+    if text and answers:
+        raise BadInputError("a file is read as a text or as prompts and answers. Choose one.")
     given: dict[str, Any] = {"kind": "table", "input": list(inputs), "target": target}
-    if text or not (inputs or target):
+    if answers:
+        given["targets"] = "answer"
+    elif text or not (inputs or target):
         given = {"kind": "text" if text else "", "column": "".join(inputs)}
     return {name: value for name, value in (given | {"sheet": sheet}).items() if value}
 
@@ -98,6 +102,8 @@ def settings_to_options(settings: Mapping[str, Any]) -> dict[str, Any]:
     found = {name: settings.get(name) for name in ("sheet", "input", "target")}
     if settings.get("kind") == "text":
         found |= {"text": True, "input": settings.get("column"), "target": None}
+    elif settings.get("targets") == "answer":
+        found["answers"] = True
     return {name: value for name, value in found.items() if value}
 
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from explorer.spec import limits
+from explorer.tasks.cutting import characters, running_words
+from explorer.tasks.pairs.reading import Pair
 from explorer.tasks.tables.examples import Row
 from explorer.tasks.texts.tidying import lines_of
 from explorer.tasks.texts.vocabulary import Kind, learn_vocabulary
@@ -30,6 +32,15 @@ def sizes_for_rows(rows: Sequence[Row]) -> dict[str, int]:
     if most := _vocabulary_without_singletons(rows):
         sizes["vocabulary"] = most
     return sizes
+
+
+def sizes_for_pairs(pairs: Sequence[Pair], tokens: Kind) -> dict[str, int]:
+    """The setting `length`, if a few long rows would slow a small model, which pads all to them."""
+    cut = running_words if tokens == "words" else characters
+    marks = 2  # before the prompt, and before the answer
+    lengths = [marks + len(cut(x.prompt)) + max(len(cut(y)) for y in x[1:]) for x in pairs]
+    usual = max(32, int(np.quantile(lengths, 0.99, method="higher")))
+    return {"length": usual} if max(lengths) > 1.5 * usual and usual < limits.LENGTH else {}
 
 
 def _vocabulary_without_singletons(rows: Sequence[Row]) -> int:

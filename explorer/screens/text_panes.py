@@ -1,6 +1,7 @@
 """The panes of a text: what models write, what one expects next, and how a text is cut."""
 
 from dataclasses import replace
+from functools import partial
 
 from explorer.analysis.questions import Sample
 from explorer.drawing.geometry import Rect
@@ -8,7 +9,13 @@ from explorer.drawing.marks import Drawing
 from explorer.drawing.theme import text_colour
 from explorer.figures.maps import has_blocks
 from explorer.figures.paragraph import set_words
-from explorer.screens.descriptions.examples import describe_cuts, describe_next, describe_writing
+from explorer.screens.answers import AnswerColumn, answered, draw_answer_table
+from explorer.screens.descriptions.examples import (
+    describe_answers,
+    describe_cuts,
+    describe_next,
+    describe_writing,
+)
 from explorer.screens.illustration import Illustration
 from explorer.screens.map_panes import about_model
 from explorer.screens.page import LEAST, SMALL
@@ -29,6 +36,7 @@ from explorer.spec.sampling import Sampling
 from explorer.spec.scene import Pane
 from explorer.tasks.language import as_language
 from explorer.tasks.notes import counted
+from explorer.tasks.pairs.task import Pairs
 
 _LEFT_OUT = ", leaving out the first"
 _GAP, _WIDEST_BARS = 36, 640
@@ -45,6 +53,7 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
     """A column for each model; or for each way of drawing, with one model."""
     frame, own = asker.focused(pane)
     text, columns = _text(frame), list[tuple[str, str, list[Sample] | None]]()
+    answers: list[AnswerColumn] = []
     compared = [(own, each) for each in pane.samplings]
     for runs, sampling in compared or [(r, text.writing.sampling) for r in listed(pane, frame)[:4]]:
         chosen = replace(text.writing, sampling=sampling)
@@ -52,9 +61,15 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
         asker.requests.add_samples(frame, runs, question)
         title = str(sampling).capitalize() if compared else runs.model.name
         found = frame.latest(runs, question)
-        columns.append((title, "text" if compared else runs.model.colour, found and found[1]))
+        colour = "text" if compared else runs.model.colour
+        columns.append((title, colour, found and found[1]))
+        if found and isinstance(runs.task, Pairs):
+            answers.append((title, colour, answered(runs.task, question, found[1])))
     if any(samples is None for *_, samples in columns):
         raise NotShownError(frame.placeholder(own))
+    if answers:
+        table = partial(draw_answer_table, answers, 22)
+        return Illustration(table, describe=lambda: describe_answers(answers))
 
     def draw(drawing: Drawing, box: Rect) -> None:
         width = (box.width + _GAP) / len(columns) - _GAP

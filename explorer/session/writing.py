@@ -15,9 +15,12 @@ from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.language import Language
+from explorer.tasks.pairs.task import Pairs
 
 _SHORT_LINE = 24  # tokens
 _SHORT_SAMPLES, _LONG_SAMPLES = 36, 4
+_ANSWERS = 10  # on a card of a small model
+_SPARE_TOKENS, _LONGEST_ANSWER = 6, 48  # of an answer on a card
 _FRAGMENT = 110  # characters of running text
 
 
@@ -39,18 +42,28 @@ class Writing:
 
 
 def has_short_lines(task: Language[TaskSpec]) -> bool:
-    return task.by_lines and task.length <= _SHORT_LINE
+    return task.by_lines and task.length <= _SHORT_LINE and not task.wraps_prompts
 
 
 def samples_question(
     task: Language[TaskSpec], writing: Writing, intervention: Intervention
 ) -> Write:
     """Ask for as many samples as a card has room for."""
+    if isinstance(task, Pairs) and not writing.prompt:
+        return _answers_question(task, writing, intervention)
     count = _SHORT_SAMPLES if has_short_lines(task) else _LONG_SAMPLES
     if task.spec.published_model and writing.sampling.is_greedy:
         count = 1  # each would be the same, and is slow
     tokens = 0 if task.by_lines else max(1, round(_FRAGMENT / task.characters_per_token))
     return Write(writing.prompt, count, writing.sampling, writing.seed, tokens, intervention)
+
+
+def _answers_question(task: Pairs, writing: Writing, intervention: Intervention) -> Write:
+    """Held-out prompts, answered as they are when scored, unless the sampling has been set."""
+    count = _LONG_SAMPLES if task.spec.published_model else _ANSWERS
+    sampling = Sampling(temperature=0) if writing.sampling == Sampling() else writing.sampling
+    tokens = min(task.longest_answer + _SPARE_TOKENS, _LONGEST_ANSWER)
+    return Write("", min(count, len(task.scored)), sampling, writing.seed, tokens, intervention)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +89,14 @@ class ShownWriting:
     def names(self) -> list[str]:
         return self.task.names(np.array(self.tokens)[:, None])
 
+    @property
+    def prompt(self) -> str:
+        """The user's, or else the one that the task suggests."""
+        return self.writing.prompt or self.task.suggested_prompt
+
     @cached_property
     def given(self) -> list[int]:
-        return self.task.prompt_tokens(self.writing.prompt)
+        return self.task.prompt_tokens(self.prompt)
 
     @cached_property
     def tokens(self) -> list[int]:

@@ -10,6 +10,7 @@ from explorer.tasks.task import Random, Spec, Task
 from explorer.tasks.texts.passages import Passage
 
 TextSpans = tuple[tuple[int, int], ...]  # where each begins and ends in a text
+_PARAGRAPH = 240  # characters
 _COPIED = 30  # characters of running text that must agree with the training text
 
 
@@ -46,6 +47,18 @@ class Language(Task[Spec]):
     @property
     @abstractmethod
     def characters_per_token(self) -> float: ...
+
+    @property
+    def most_written(self) -> int:
+        """The tokens that are written unless more are asked for: a line or a paragraph."""
+        if self.by_lines:
+            return self.length
+        return max(1, round(_PARAGRAPH / self.characters_per_token))
+
+    @property
+    def suggested_prompt(self) -> str:
+        """What stands in for an empty prompt, where a model has never been given one."""
+        return ""
 
     @property
     def input_only_tokens(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from heapq import nlargest
 
 from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
@@ -13,14 +14,16 @@ from explorer.tasks.texts.passages import Passage, ScoredRows, scored_rows
 from explorer.tasks.texts.tidying import lines_of
 
 _MOST_CHARACTERS_PER_TOKEN = 12  # on average over a window; a text with more gets short windows
+_MOST_TOKENS_PER_OWN = 4  # in a line, for each token that the race's own rows may have
+_MEASURED_LINES = 200  # the longest; cutting every line of a book into tokens takes seconds
 _LEAST_WRITTEN = 16  # tokens that a line may have while it is written
 
 
 class TextInPublishedTokens(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
     """An input is the start token, and then a line or a window of running text.
 
-    It is scored on the passages that the race's other models are scored on. The rows that it
-    trains on are as long as the longest of those.
+    It is scored on the passages that the race's other models are scored on. The windows that it
+    trains on are as long as the longest of those. Lines are whole, unless far too long.
     """
 
     def __init__(self, spec: TaskSpec, race: Corpus[TaskSpec], model: PretrainedModel) -> None:
@@ -33,8 +36,17 @@ class TextInPublishedTokens(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
         else:  # a row that stands in, so that the experiment can be opened
             self._scored = ScoredRows([[self.start]], [[self.start]], [" "], 1)
         self._longest_row = self._scored.longest + 1  # with the token that its last one predicts
+        if self.by_lines and self._tokenizer and not self.is_test:
+            most = min(self.context, _MOST_TOKENS_PER_OWN * race.length)
+            self._longest_row = max(self._longest_row, min(self._longest_line, most))
         if self.by_lines:
             self.length = min(self.context, max(self._longest_row, _LEAST_WRITTEN))
+
+    @cached_property
+    def _longest_line(self) -> int:
+        """Of those that it trains on, in tokens, with the start and the line break."""
+        longest = nlargest(_MEASURED_LINES, self._training_lines, key=lambda x: len(x.encode()))
+        return 1 + max(len(self.encode(line + "\n")) for line in longest)
 
     @cached_property
     def shape(self) -> Shape:
@@ -110,6 +122,8 @@ class TextInPublishedTokens(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
             f"It reads the text in its own {len(self.classes):,} tokens, with "
             f"{self.characters_per_token:.1f} characters in each. Go by the loss per character."
         ]
+        if self.by_lines and not self.is_test and self._longest_line > self._longest_row:
+            notes.append(f"It trains on only the first {self._longest_row:,} tokens of a line.")
         texts = {passage.text for passage in self.passages}
         if any(self.prompt_of(self.prompt_tokens(text)) != text for text in texts):
             notes.append(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from explorer.files.importing import Reading
 from explorer.session.importer import listed
 from explorer.tasks.tables.columns import column_key, column_title
+from explorer.tasks.tables.names import names_rejected_answers
 
 OTHER = "other"
 _OF_THE_FILE = {
@@ -22,11 +23,15 @@ _OF_THE_EXAMPLES = {
     "input": "Input column",
     "joined": "Joined with",
     "target": "Target column",
+    "rejected": "Rejected answers",
     "tokens": "Tokens",
     "targets": "Each target is",
     "target_tokens": "Target tokens",
 }
 LINES, LABELS = (_OF_THE_FILE, _OF_THE_EXAMPLES), _OF_THE_FILE | _OF_THE_EXAMPLES
+_ANSWERS = "answers"
+_KINDS = {"table": "a table", _ANSWERS: "prompts and answers", "text": "a text"}
+_ANSWER_LABELS = {"input": "Prompt column", "target": "Answer column"}
 _CUTS = {"characters": "characters", "words": "words and punctuation", "spaces": "cut at spaces"}
 _TEXT_CUTS = {"characters": "characters", "words": "words", "bpe": "learned sub-words"}
 _TARGETS = {"per_row": "one label", "per_position": "one for each token", "sequence": "a sequence"}
@@ -70,7 +75,7 @@ def menus_for(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]:
     if reading.sheets[1:]:
         found["sheet"] = _menu({name: name for name in reading.sheets}, settings.get("sheet"))
     if reading.text:
-        found["kind"] = _menu({"table": "a table", "text": "a text"}, settings.get("kind"))
+        found["kind"] = _menu(_KINDS, _ANSWERS if _has_answers(reading) else settings.get("kind"))
     if encoding := reading.encoding:
         found["encoding"] = Menu({encoding: encoding} | _ENCODINGS, encoding)
     if settings.get("kind") == "text" and reading.text:
@@ -82,6 +87,8 @@ def menus_for(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]:
 
 def settings_for(reading: Reading, name: str, value: Any) -> dict[str, Any]:
     """What a choice in a menu changes."""
+    if name == "kind" and value != "text":
+        return {"kind": "table", "targets": "answer" if value == _ANSWERS else "auto"}
     if name == "separator" and value in _LAYOUTS:
         return {"layout": value[0]}
     if name == "separator":
@@ -94,6 +101,15 @@ def settings_for(reading: Reading, name: str, value: Any) -> dict[str, Any]:
             others = [*others, value] if value else []
         return {"input": [first, *others] if others else first}
     return {name: value}
+
+
+def label_of(reading: Reading, name: str) -> str:
+    """What stands over a menu."""
+    return (LABELS | _ANSWER_LABELS if _has_answers(reading) else LABELS)[name]
+
+
+def _has_answers(reading: Reading) -> bool:
+    return reading.settings.get("targets") == "answer"
 
 
 def _menu(options: Mapping[Any, str], value: Any) -> Menu:
@@ -139,7 +155,16 @@ def _table_menus(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]
         changes = {k: f"{'remove' if k in others else 'add'} {x}" for k, x in free.items()}
         now = {None: " + ".join(columns.get(key, key) for key in others)} if others else {}
         found["joined"] = Menu({**now, "": "nothing", **changes}, None if others else "")
-    if not reading.question:
+    if _has_answers(reading) and not reading.question:
+        used = (first, *others, settings["target"])
+        if free := {key: title for key, title in columns.items() if key not in used}:
+            rejected = settings.get("rejected", "")
+            is_guessed = names_rejected_answers(columns.get(rejected, ""))  # and would be again
+            found["rejected"] = Menu(free if is_guessed else {"": "none", **free}, rejected)
+        found["tokens"] = Menu(
+            {x: _CUTS[x] for x in ("characters", "words")}, settings.get("tokens")
+        )
+    elif not reading.question:
         offered = {"tokens": _CUTS, "targets": _TARGETS, "target_tokens": _CUTS}
         offered["clashes"] = {"keep": "keep the commonest", "drop": "leave out"}
         found |= {name: Menu(x, settings[name]) for name, x in offered.items() if name in settings}

@@ -15,8 +15,12 @@ from explorer.tasks.cutting import UNKNOWN, with_visible_spaces
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import PlainText
 from explorer.tasks.notes import RecordNumber
+from explorer.tasks.pairs.reading import pair_in
+from explorer.tasks.pairs.small import PromptsAndAnswers
 from explorer.tasks.registry import task_of
 from explorer.tasks.tables.cells import INPUT_SEPARATOR
+from explorer.tasks.tables.examples import Row
+from explorer.tasks.tables.settings import columns_of
 from widgets.kit import theme
 
 _MOST_TOKENS = 700
@@ -37,7 +41,11 @@ def draw_preview(offer: Offer, drawing: Drawing, box: Rect) -> None:
                 most=box.width,
             )
     elif isinstance(task := task_of(offer.race.task), Table):
-        _draw_table(task, rows - 1, size, drawing, box)
+        first = list(islice(task.examples.rows, max(1, rows - 1)))
+        _draw_table(first, ("input", "target"), set(task.fields[0]), size, drawing, box)
+    elif isinstance(task, PromptsAndAnswers):
+        first = _first_pairs(task, max(1, rows - 1))
+        _draw_table(first, ("prompt", "answer"), set(task.classes), size, drawing, box)
     elif isinstance(task, PlainText):
         tokens = task.vocabulary.encode(task.beginning)[:_MOST_TOKENS]
         draw_token_run(TokenRun([task.classes[x] for x in tokens]), (size, size), drawing, box)
@@ -53,9 +61,27 @@ def _first_lines(reading: Reading, count: int) -> list[str]:
     )
 
 
-def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: Rect) -> None:
-    rows, pitch = list(islice(task.examples.rows, count)), 1.85 * size
-    place = "record" if isinstance(task.examples.rows[0].line, RecordNumber) else "line"
+def _first_pairs(task: PromptsAndAnswers, count: int) -> list[Row]:
+    """With the marks that follow each prompt and each answer."""
+    columns, rows = columns_of(task.spec), []
+    for record in columns.usable[:count]:
+        prompt, answer, _ = pair_in(record, columns)
+        sides = task.prompt_tokens(prompt)[1:], task.answer_tokens(prompt, answer)
+        given, wanted = (tuple(task.classes[token] for token in side) for side in sides)
+        rows.append(Row(record.line, given, wanted, prompt))
+    return rows
+
+
+def _draw_table(
+    rows: Sequence[Row],
+    titles: tuple[str, str],
+    known: set[str],
+    size: int,
+    drawing: Drawing,
+    box: Rect,
+) -> None:
+    pitch = 1.85 * size
+    place = "record" if isinstance(rows[0].line, RecordNumber) else "line"
     left = box.left + width_of(place, size) + 2 * size
     wanted = [
         max((_span(getattr(x, side), size) for x in rows), default=1)
@@ -64,9 +90,8 @@ def _draw_table(task: Table, count: int, size: int, drawing: Drawing, box: Rect)
     room = box.right - left - 2 * size
     first = wanted[0] if sum(wanted) <= room else room * min(0.7, max(0.3, wanted[0] / sum(wanted)))
     first = max(first, 4 * size, room - wanted[1] if sum(wanted) > room else 0)
-    known = set(task.fields[0])
     starts = left, left + first + 2 * size
-    for x, title in zip((box.left, *starts), (place, "input", "target"), strict=True):
+    for x, title in zip((box.left, *starts), (place, *titles), strict=True):
         drawing.text((x, box.top + pitch / 2), title, size - 1, "muted")
     for index, row in enumerate(rows, 1):
         y = box.top + (index + 0.5) * pitch

@@ -3,11 +3,13 @@
 from functools import partial
 
 from explorer.analysis.questions import Write
+from explorer.screens.answers import answered, draw_answers
 from explorer.screens.writing import draw_items, draw_passages
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.writing import has_short_lines
 from explorer.tasks.language import as_language
+from explorer.tasks.pairs.task import Pairs
 from widgets.charts.drawn import Drawn
 from widgets.kit import theme
 
@@ -24,7 +26,10 @@ class Samples(Drawn):
             return ""
         step, samples = found
         large = self.width() > theme.px(420) and self.height() > theme.px(300)
-        if has_short_lines(as_language(frame.task)):
+        if isinstance(task := runs.task, Pairs):
+            answers = answered(task, question, samples)
+            self.show_drawing(partial(draw_answers, answers, theme.px(16 if large else 13)))
+        elif has_short_lines(as_language(frame.task)):
             self.show_drawing(partial(draw_items, samples, theme.px(22 if large else 16)))
         else:
             self.show_drawing(partial(draw_passages, samples, theme.px(16 if large else 13)))

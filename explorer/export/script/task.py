@@ -17,6 +17,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.listed import ExampleListTask
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.scoring import HELD_OUT_ROWS, rows_at_length
 from explorer.tasks.task import HELD_OUT_SHARE, PAD, Batch, Task
 from explorer.tasks.text import Text
@@ -37,6 +38,7 @@ class TaskCode:
     # A divisor of an input's hash, and the remainder that is held out; None if it splits itself.
     split: tuple[int, int] | None
     held_out_rows: int
+    answers_prompts: bool
 
     @property
     def padded(self) -> bool:
@@ -60,8 +62,7 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
     code = "\n\n\n".join(filter(None, [own, needed] if only_functions else [needed, own]))
     # A sample may miss a rare case, which the source does not.
     unscored = not sample.scored.all() or bool(re.search(r"\bUNSCORED\b", code))
-    is_ragged = isinstance(task, Text) and task.has_short_rows
-    rows = rows_at_length(HELD_OUT_ROWS, task.shape.length)
+    is_ragged = isinstance(task, Pairs) or (isinstance(task, Text) and task.has_short_rows)
     return TaskCode(
         name=type(task).__name__,
         description=type(task.spec).__doc__ or "",
@@ -71,8 +72,16 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
         unscored=unscored,
         unanswered=not sample.scored.any(axis=1).all(),
         split=None if has_sides else _split(sample[sample.scored.any(axis=1)]),
-        held_out_rows=rows if task.writes else max(rows, len(held_out(task.spec))),
+        held_out_rows=_held_out_rows(task),
+        answers_prompts=isinstance(task, Pairs),
     )
+
+
+def _held_out_rows(task: Task[TaskSpec]) -> int:
+    if isinstance(task, Pairs):
+        return len(task.scored)
+    rows = rows_at_length(HELD_OUT_ROWS, task.shape.length)
+    return rows if task.writes else max(rows, len(held_out(task.spec)))
 
 
 def _split(sample: Batch) -> tuple[int, int]:

@@ -7,6 +7,7 @@ import numpy as np
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Sample
 from explorer.analysis.sampling import chances
+from explorer.screens.answers import AnswerColumn
 from explorer.screens.descriptions.phrases import in_a_row, listing, sentences, token_name
 from explorer.screens.tokens import AnswerRow, TokenTable
 from explorer.screens.writing import TokenRun
@@ -55,6 +56,17 @@ def describe_writing(columns: Sequence[tuple[str, str, Sequence[Sample] | None]]
         said.append(f"{title} writes {listing(f'“{text}”' for text in first)}")
         if copied := sum(bool(sample.copied) for sample in samples or ()):
             said.append(f"{copied} of its {len(texts)} samples copy from the training text")
+    return sentences(*said)
+
+
+def describe_answers(columns: Sequence[AnswerColumn]) -> str:
+    """The first prompt with each model's answer to it."""
+    first = columns[0][2][0]
+    said = [f"The first prompt is “{shortened(first.prompt, _LONGEST_SAMPLE)}”"]
+    if first.right:
+        said.append(f"Its right answer is “{shortened(first.right, _LONGEST_SAMPLE)}”")
+    for title, _, answers in columns:
+        said.append(f"{title} answers “{shortened(answers[0].written, _LONGEST_SAMPLE)}”")
     return sentences(*said)
 
 

@@ -43,7 +43,7 @@ def _prepare(spec: TableSettings) -> PreparedPairs:
     return PreparedPairs(
         training=_shuffled([x for x, key in zip(pairs, keys, strict=True) if key not in held]),
         held_out=_shuffled([x for x, key in zip(pairs, keys, strict=True) if key in held]),
-        vocabulary=_vocabulary_of(pairs, _kind_of_tokens(pairs, spec.tokens), spec.vocabulary),
+        vocabulary=_vocabulary_of(pairs, kind_of_tokens(pairs, spec.tokens), spec.vocabulary),
         most_tokens=spec.length or limits.LENGTH,
         likeness=likeness,
         notes=tuple(notes),
@@ -92,7 +92,7 @@ def _shuffled(pairs: Sequence[Pair]) -> tuple[Pair, ...]:
     return tuple(sorted(pairs, key=lambda pair: text_hash("\0".join(pair))))
 
 
-def _kind_of_tokens(pairs: Sequence[Pair], chosen: str) -> Kind:
+def kind_of_tokens(pairs: Sequence[Pair], chosen: str) -> Kind:
     """Words only if nearly all recur, since a model cannot write one that it was never taught."""
     if chosen != "auto":
         return "characters" if chosen == "characters" else "words"

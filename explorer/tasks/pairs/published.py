@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
@@ -20,14 +21,21 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
     """
 
     def __init__(self, spec: TableSettings, pairs: PreparedPairs, model: PretrainedModel) -> None:
-        super().__init__(spec, model)
+        super().__init__(spec, model, chats=True)
+        self.answer_separator = Pairs.answer_separator
         self.end = self._ends[0] if self._ends else self.start
-        self._break: list[int] = []
-        if not self.absence:
+        self._closing: list[int] = []  # the tokens that end every prompt
+        if self.chat:
+            one, other = (self.chat.prompt_tokens(text)[::-1] for text in ("a", "1"))
+            shared = takewhile(lambda both: both[0] == both[1], zip(one, other, strict=False))
+            self._closing = [token for token, _ in shared][::-1]
+        elif not self.absence:
             # A tokenizer of words drops a line break, and the start token is then the mark.
-            self._break = self.encode("\n") or [self.start]
+            self._closing = self.encode("\n") or [self.start]
         self._use_pairs(pairs, self.context)
-        self._prompt_lengths = {row.tokens: row.given for row in self._rows}
+        # Where two rows differ only in which line break ends the prompt, the earlier one does.
+        longest_first = sorted(self._rows, key=lambda row: -row.given)
+        self._prompt_lengths = {row.tokens: row.given for row in longest_first}
 
     def for_test_set(self, pairs: PreparedPairs) -> Pairs:
         return PairsInPublishedTokens(self.spec, pairs, self.model)
@@ -40,27 +48,34 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
     def shape(self) -> Shape:
         return self.model.shape(self.longest_row, self.longest_answer)
 
-    def prompt_tokens(self, text: str) -> list[int]:
-        return [*PublishedLanguage.prompt_tokens(self, tidied(text)), *self._break]
+    def _given(self, prompt: str) -> list[int]:
+        if self.chat:
+            return self.chat.prompt_tokens(tidied(prompt))
+        return [self.start, *self.encode_as_text(tidied(prompt)), *self._closing]
 
     def answer_tokens(self, prompt: str, answer: str) -> list[int]:
-        return [*self.encode(answer), self.end]
+        if self.chat:
+            return self.chat.answer_tokens(answer)
+        return [*self.encode_as_text(answer), self.end]
 
     def prompt_length(self, tokens: list[int]) -> int:
         """A prompt may hold line breaks too, so only the table can say where its own end."""
         if known := self._prompt_lengths.get(tuple(tokens)):
             return known
-        size = len(self._break)
+        size = len(self._closing)
         places = range(len(tokens), size, -1)
-        return next((n for n in places if tokens[n - size : n] == self._break), len(tokens))
+        return next((n for n in places if tokens[n - size : n] == self._closing), len(tokens))
 
     def prompt_of(self, tokens: Sequence[int]) -> str:
-        if self._break and list(tokens[-len(self._break) :]) == self._break:
-            tokens = tokens[: -len(self._break)]
-        return PublishedLanguage.prompt_of(self, tokens)
+        size = len(self._closing)
+        if not self.chat and size and list(tokens[-size:]) == self._closing:
+            tokens = tokens[:-size]
+        return super().prompt_of(tokens)
 
     def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
-        return self._tokenizer.decode(tokens[given:]) if self._tokenizer else ""
+        if self.chat or not self._tokenizer:
+            return super().continuation(prompt, tokens, given)
+        return self._tokenizer.decode(tokens[given:])
 
     def is_end(self, token: int) -> bool:
         return token == self.end or token in self._ends
@@ -76,7 +91,7 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
     def _with_one_token_changed(self, tokens: Ints) -> list[Ints]:
         given = self.prompt_length(tokens[:, 0].tolist())
         found = []
-        for position in range(given - len(self._break) - 1, 0, -1)[:8]:
+        for position in range(given - len(self._closing) - 1, 0, -1)[:8]:
             if (other := self._next_of_same_form(int(tokens[position, 0]))) is not None:
                 found.append(tokens.copy())
                 found[-1][position] = other
@@ -85,4 +100,7 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
     @cached_property
     def notes(self) -> list[str]:
         """Only those that the race's own notes lack."""
-        return self.notes_on_long_rows
+        notes = [self.chat_fault] if self.chat_fault else []
+        if self.chat:
+            notes.append("It reads each prompt in its chat template.")
+        return notes + self.notes_on_long_rows

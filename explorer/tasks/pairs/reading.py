@@ -6,6 +6,8 @@ from typing import NamedTuple
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import left_out_notes
+from explorer.tasks.tables.cells import Record
+from explorer.tasks.tables.columns import Columns
 from explorer.tasks.tables.settings import TableSettings, columns_of
 
 
@@ -22,22 +24,26 @@ def tidied(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").strip()
 
 
+def pair_in(row: Record, columns: Columns) -> Pair:
+    """Each column of the prompt, such as an instruction and its input, begins a new line."""
+    (inputs, target), rejected = columns.roles, columns.rejected
+    prompt = "\n".join(filter(None, (tidied(row.as_written(column)) for column in inputs)))
+    answer = tidied(row.as_written(target))
+    worse = "" if rejected is None else tidied(row.as_written(rejected))
+    return Pair(prompt, answer, "" if worse == answer else worse)
+
+
 def read_pairs(spec: TableSettings) -> tuple[list[Pair], list[str]]:
     """Each different pair once, and sentences on the rows that were left out."""
     columns = columns_of(spec)
-    rejected = columns.rejected
     if len(columns.usable) > limits.TABLE_ROWS:
         raise BadInputError(
             f"it has {len(columns.usable):,} rows, and the limit is {limits.TABLE_ROWS:,}."
         )
-    inputs, target = columns.roles
     pairs: dict[Pair, None] = {}
     repeated = []
     for row in columns.usable:
-        prompt = "\n".join(filter(None, (tidied(row.as_written(column)) for column in inputs)))
-        answer = tidied(row.as_written(target))
-        worse = "" if rejected is None else tidied(row.as_written(rejected))
-        pair = Pair(prompt, answer, "" if worse == answer else worse)
+        pair = pair_in(row, columns)
         if pair in pairs:
             repeated.append(row.line)
         pairs[pair] = None

@@ -11,7 +11,7 @@ from explorer.tasks.notes import quoted_list
 from explorer.tasks.pairs.prepared import ANSWER, MARKS, PreparedPairs
 from explorer.tasks.pairs.reading import tidied
 from explorer.tasks.pairs.task import Pairs
-from explorer.tasks.tables.settings import TableSettings
+from explorer.tasks.tables.settings import TableSettings, columns_of
 from explorer.tasks.task import Ints
 from explorer.tasks.texts.prepared import LentTokens
 from explorer.tasks.texts.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ class PromptsAndAnswers(Pairs):
     """A row is a newline, the prompt, the token <answer> and the answer, which <end> follows."""
 
     def __init__(self, spec: TableSettings, pairs: PreparedPairs, lent: LentTokens | None) -> None:
-        """With a start's tokens, rows are padded to its positions, and none may be longer."""
+        """With a start's tokens, rows are padded to its positions, which grow if they must."""
         super().__init__(spec)
         self._lent = lent
         self.vocabulary = pairs.vocabulary
@@ -34,9 +34,9 @@ class PromptsAndAnswers(Pairs):
         self.classes = self.vocabulary.names
         self.fields = (self.classes,)
         self.start, self.mark, self.end = map(self.vocabulary.whole.index, MARKS)
-        self._use_pairs(pairs, lent.longest_row if lent else limits.LENGTH)
-        if lent:
-            self.longest_row = lent.longest_row
+        self._use_pairs(pairs, limits.LENGTH)
+        if lent and not self.is_test:
+            self.longest_row = max(self.longest_row, lent.longest_row)
         self.length = self.longest_row + 1
 
     @cached_property
@@ -45,8 +45,16 @@ class PromptsAndAnswers(Pairs):
         length = min(self.length, limits.LENGTH)
         return LentTokens(vocabulary=self.vocabulary, length=length, longest_row=self.longest_row)
 
+    @property
+    def unit(self) -> str:
+        return _UNITS[self.vocabulary.kind]
+
     def for_test_set(self, pairs: PreparedPairs) -> Pairs:
         return PromptsAndAnswers(self.spec, pairs, self._lent and self.lent)
+
+    @property
+    def explanation(self) -> str:
+        return f"{super().explanation} Tokens are {self.unit}, unless a start has its own."
 
     def prompt_length(self, tokens: list[int]) -> int:
         return tokens.index(self.mark) + 1 if self.mark in tokens else len(tokens)
@@ -95,8 +103,12 @@ class PromptsAndAnswers(Pairs):
     def notes(self) -> list[str]:
         """With a start's tokens, only those that the race's own notes lack."""
         notes = [] if self._lent else list(self.pairs.notes)
-        if self._lent and self.vocabulary.kind != self.pairs.vocabulary.kind:
-            notes.append(f"It reads the table in the {_UNITS[self.vocabulary.kind]} of its start.")
+        if not (self._lent or self.is_test):
+            notes = [*self.spec.decoding_notes, *notes]
+            if not self.spec.data_as_recorded():  # which knows nothing of unused columns
+                notes += columns_of(self.spec).notes_on_unused_columns
+        if self.vocabulary.kind != self.pairs.vocabulary.kind:
+            notes.append(f"It reads the table in the {self.unit} of its start.")
         scored = chain.from_iterable(row.pair[:2] for row in self.scored)
         if strangers := self.vocabulary.unknown_pieces("\n".join(scored)):
             notes.append(

@@ -15,7 +15,7 @@ from explorer.tasks.language import Comparison, Language, Prompt
 from explorer.tasks.notes import counted, quoted_list
 from explorer.tasks.pairs.prepared import PreparedPairs
 from explorer.tasks.pairs.preparing import prepared_test_pairs
-from explorer.tasks.pairs.reading import Pair
+from explorer.tasks.pairs.reading import Pair, tidied
 from explorer.tasks.scoring import HELD_OUT_ROWS
 from explorer.tasks.tables.settings import TableSettings
 from explorer.tasks.task import PAD, UNSCORED, Batch, Ints, Random, padded_rows
@@ -24,6 +24,7 @@ ARROW = "→"  # between the prompt and the answer of a typed example
 _SCORED_CHARACTERS = 16_000  # long rows are scored in smaller numbers, so that measuring is quick
 _FEWEST_SCORED_ROWS = 32
 _MOST_CONTRASTS = 24
+_LEAST_WRITTEN = 24  # tokens that an answer may have, however short the table's are
 
 
 class Row(NamedTuple):
@@ -41,7 +42,8 @@ class Pairs(Language[TableSettings]):
     prompt has the same tokens in training as when a model writes after it.
     """
 
-    has_own_split = has_start = by_lines = has_answers = True
+    has_own_split = has_start = by_lines = wraps_prompts = True
+    answer_separator = f" {ARROW} "
     longest_example = limits.LENGTH  # in tokens, of those that are typed
 
     def _use_pairs(self, pairs: PreparedPairs, positions: int) -> None:
@@ -67,8 +69,8 @@ class Pairs(Language[TableSettings]):
 
     def _row(self, pair: Pair) -> Row:
         prompt = self.prompt_tokens(pair.prompt)
-        answer = self.answer_tokens(pair.prompt, pair.answer)
-        return Row(pair, (*prompt, *answer[:-1]), len(prompt))
+        answer = self.answer_tokens(pair.prompt, pair.answer)[:-1] if pair.answer else []
+        return Row(pair, (*prompt, *answer), len(prompt))
 
     def _fitting_rows(self, pairs: Sequence[Pair]) -> list[Row]:
         rows = list(map(self._row, pairs))
@@ -83,7 +85,7 @@ class Pairs(Language[TableSettings]):
     @property
     def _remedy_for_long_rows(self) -> str:
         if self.most_tokens < self.pairs.most_tokens:
-            return "Its start reads no more at once, so shorten the rows, or use another start."
+            return "The model reads no more at once, so shorten the rows, or use another start."
         if self.most_tokens < limits.LENGTH:
             return "Raise the task's length."
         return 'Shorten them, or use tokens = "words".'
@@ -171,6 +173,25 @@ class Pairs(Language[TableSettings]):
         side = self._held_out if held_out else self._training
         return [Comparison(*row.pair) for row in side if row.pair in self._comparable]
 
+    def answers_to(self, prompt: str) -> list[str]:
+        """Those that the table has."""
+        return self._answers.get(tidied(prompt), [])
+
+    @cached_property
+    def _answers(self) -> dict[str, list[str]]:
+        answers: dict[str, list[str]] = {}
+        for row in self._rows:
+            answers.setdefault(row.pair.prompt, []).append(row.pair.answer)
+        return answers
+
+    @property
+    def suggested_prompt(self) -> str:
+        return self.scored[0].pair.prompt
+
+    @property
+    def most_written(self) -> int:
+        return max(2 * self.longest_answer, _LEAST_WRITTEN)
+
     # Examples
 
     def one(self, tokens: Ints) -> Batch:
@@ -209,7 +230,7 @@ class Pairs(Language[TableSettings]):
         row = tokens[:, 0].tolist()
         given = self.prompt_length(row)
         prompt = self.prompt_of(row[:given])
-        text = f"{prompt} {ARROW} {self.continuation(prompt, row, given)}"
+        text = prompt + self.answer_separator + self.continuation(prompt, row, given)
         return text.rstrip(" ").replace("\n", NEWLINE)
 
     def parse(self, text: str) -> Ints:

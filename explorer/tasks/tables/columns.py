@@ -14,7 +14,7 @@ from explorer.tasks.notes import left_out_notes, quoted_list
 from explorer.tasks.tables.cells import ROUNDED_NUMBER, Record, Rows
 from explorer.tasks.tables.choosing import ColumnRoles, likeliest_roles
 from explorer.tasks.tables.evidence import ColumnEvidence, are_numbers, column_evidence
-from explorer.tasks.tables.names import names_rejected_answers
+from explorer.tasks.tables.names import JOINED_COLUMN_NAMES, names_rejected_answers
 
 _MISSING_VALUE = re.compile(r"N/?A|NaN|null|None|#.+", re.IGNORECASE)  # in a column of numbers
 _WHOLE_NUMBER = re.compile(r"-?\d+(\.0+)?")
@@ -179,6 +179,15 @@ def find_columns(rows: Rows, inputs: Sequence[str], target: str) -> Columns:
     evidence = column_evidence(rows)
     best, *rivals = likeliest_roles(rows, evidence, given, goal)
     return Columns(rows, best, rivals, evidence)
+
+
+def with_instruction(columns: Columns) -> Columns:
+    """With the instruction before its input, which a prompt needs even if all have the same."""
+    names, (inputs, target) = [name.lower() for name in columns.names], columns.roles
+    for first, second in JOINED_COLUMN_NAMES:
+        if [names[i] for i in inputs] == [second] and first in names and first != names[target]:
+            return replace(columns, roles=ColumnRoles((names.index(first), *inputs), target))
+    return columns
 
 
 def with_rejected_column(columns: Columns, key: str) -> Columns:

@@ -10,7 +10,12 @@ from explorer.spec.fields import setting
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import Column, FromFile
 from explorer.tasks.cutting import UNKNOWN
-from explorer.tasks.tables.columns import Columns, find_columns, with_rejected_column
+from explorer.tasks.tables.columns import (
+    Columns,
+    find_columns,
+    with_instruction,
+    with_rejected_column,
+)
 from explorer.tasks.tables.guesses import Cuts
 from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, rows_of
@@ -18,6 +23,7 @@ from explorer.tasks.texts.corpora import corpus
 
 Cut = Literal["auto", "spaces", "words", "characters"]
 Keys = tuple[str, ...]
+_NOT_ANSWERS = ("targets", "auto", "per_position", "per_row", "sequence")
 _ONE_KEY: TypeAdapter[str] = TypeAdapter(Column)
 _SEVERAL_KEYS: TypeAdapter[Keys] = TypeAdapter(
     Annotated[tuple[Column, ...], Field(max_length=limits.JOINED_COLUMNS)]
@@ -43,7 +49,7 @@ class TableSettings(FromFile):
         "A token for each position, a label, a sequence, or an answer written after a prompt.",
     )
     target_tokens: Cut = setting(
-        "auto", "How a target is cut, unless it is a label.", advanced=True
+        "auto", "How a target is cut, unless it is a label.", when=_NOT_ANSWERS, advanced=True
     )
     length: int = setting(
         0,
@@ -66,7 +72,10 @@ class TableSettings(FromFile):
         advanced=True,
     )
     clashes: Literal["keep", "drop"] = setting(
-        "keep", "An input with several targets keeps its commonest, or is dropped.", advanced=True
+        "keep",
+        "An input with several targets keeps its commonest, or is dropped.",
+        when=_NOT_ANSWERS,
+        advanced=True,
     )
     input: Annotated[str | tuple[str, ...], PlainValidator(_validate_column_keys)] = ""
     target: Column = ""
@@ -102,7 +111,11 @@ def columns_of(spec: TableSettings) -> Columns:
     columns = _columns(
         spec.source, spec.layout, spec.separator, spec.header, spec.inputs, spec.target
     )
-    return with_rejected_column(columns, spec.rejected) if spec.targets == "answer" else columns
+    if spec.targets != "answer":
+        return columns
+    return with_rejected_column(
+        columns if spec.inputs else with_instruction(columns), spec.rejected
+    )
 
 
 @lru_cache(maxsize=2)

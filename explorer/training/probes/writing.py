@@ -1,5 +1,6 @@
 """A model of a text at work: what it expects next, and what it writes when left to itself."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +15,11 @@ from explorer.layers.context import Context
 from explorer.spec import fit, size
 from explorer.spec.task import TaskSpec
 from explorer.tasks.language import Language, as_language
-from explorer.tasks.task import Batch
+from explorer.tasks.task import Batch, Ints
 from explorer.training.generation import PIECE, Predictor, read_into_cache
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.progress import InParts, counted, finished
 
-_PARAGRAPH = 240  # characters
 _FEW_ROWS = 4  # so many are written side by side, and shown as they grow, whatever the model
 
 
@@ -76,20 +76,26 @@ def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[
 @torch.inference_mode()
 def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InParts[list[Sample]]:
     task = as_language(loaded.task)
-    prompt = task.prompt_tokens(question.prompt)
-    usual = task.length if task.by_lines else round(_PARAGRAPH / task.characters_per_token)
-    rows = [list(prompt) for _ in range(question.samples)]
+    prompts = [question.prompt] * question.samples
+    if not question.prompt:  # a task that has prompts of its own gives each sample another
+        drawn = task.prompts(np.random.default_rng(question.seed), question.samples, held_out=True)
+        prompts = [prompt.text for prompt in drawn]
+    given = {prompt: task.prompt_tokens(prompt) for prompt in dict.fromkeys(prompts)}
+    rows = [list(given[prompt]) for prompt in prompts]
+    lengths = np.array([len(row) for row in rows])
     randoms = [np.random.default_rng([question.seed, index]) for index in range(len(rows))]
     longest = np.zeros((1, task.shape.length), dtype=np.int64)
-    few = _FEW_ROWS * task.shape.length // max(task.shape.length, len(prompt))  # each has a cache
+    cached_length = max(task.shape.length, int(lengths.max()))  # each row has a cache
+    few = _FEW_ROWS * task.shape.length // cached_length
     most = max(few, loaded.rows_at_once(Batch(longest[:, :, None], longest, longest)))
 
     def samples() -> list[Sample]:
-        return [_sample(task, question.prompt, row, len(prompt)) for row in rows]
+        written = zip(prompts, rows, strict=True)
+        return [_sample(task, prompt, row, len(given[prompt])) for prompt, row in written]
 
-    for start in range(0, len(rows), most):
-        going, predictor = np.arange(len(rows))[start:][:most], Predictor(loaded, cached=cached)
-        for _ in counted(range(question.tokens or max(1, usual)), "writing token"):
+    for together in _side_by_side(lengths, most):
+        going, predictor = together, Predictor(loaded, cached=cached)
+        for _ in counted(range(question.tokens or task.most_written), "writing token"):
             logits = predictor.after(np.array([task.seen(rows[index]) for index in going]))
             odds = chances(_writable(loaded, logits), question.sampling)
             for index, own in zip(going, odds, strict=True):
@@ -102,6 +108,14 @@ def writing(loaded: LoadedModel, question: Write, *, cached: bool = True) -> InP
                 break
             yield samples if len(rows) <= _FEW_ROWS else None
     return samples()
+
+
+def _side_by_side(lengths: Ints, most: int) -> Iterator[Ints]:
+    """The rows that can be written together, since their prompts have as many tokens."""
+    for length in dict.fromkeys(lengths.tolist()):
+        rows = np.flatnonzero(lengths == length)
+        for start in range(0, len(rows), most):
+            yield rows[start : start + most]
 
 
 def _sample(task: Language[TaskSpec], prompt: str, tokens: list[int], given: int) -> Sample:

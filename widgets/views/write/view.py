@@ -19,6 +19,7 @@ from explorer.session.writing import ShownWriting, Writing, samples_question
 from explorer.spec import fit, limits, reach
 from explorer.spec.model import HeadName
 from explorer.spec.sampling import Sampling
+from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import NEWLINE, as_typed
 from explorer.tasks.kinds.pretrained import Pretrained
 from widgets.charts.drawn import Drawn
@@ -141,7 +142,10 @@ class WriteView(View):
         task, answers = frame.task, bool(frame.text and frame.text.task.wraps_prompts)
         self.chat.setVisible(isinstance(task, Pretrained) and task.has_template)
         self.chat.mark("chat" if answers else "raw")
-        self.prompt.setPlaceholderText(_ASK if answers else _BEGIN)
+        hint = _ASK if answers else _BEGIN
+        if suggested := frame.text and frame.text.task.suggested_prompt:
+            hint = f"Type a prompt, such as: {shortened(suggested, 200)}".replace("\n", NEWLINE)
+        self.prompt.setPlaceholderText(hint)
 
     def _use_template(self, choice: str) -> None:
         self._stop()
@@ -263,4 +267,5 @@ class WriteView(View):
 
 
 def _samples_question(frame: Frame, text: ShownWriting, runs: ModelRuns) -> Write:
-    return samples_question(text.task, text.writing, frame.intervention(runs))
+    writing = replace(text.writing, prompt=text.prompt)
+    return samples_question(text.task, writing, frame.intervention(runs))

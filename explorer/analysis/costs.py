@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from explorer.analysis.frozen import locks_by_part
+from explorer.analysis.preferences import comparisons_of, pairs_in_a_step
 from explorer.spec import size
 from explorer.spec.layers import Cost
 from explorer.spec.model import Model, Shape, in_decoder
@@ -58,7 +59,12 @@ def multiply_adds_per_step(model: Model, shape: Shape, batch: int) -> int:
 
 def cost_of_a_step(run: RunSpec) -> int:
     """In multiply-adds."""
-    return multiply_adds_per_step(run.model, task_of(run.task).shape, run.training.batch)
+    shape, rows = task_of(run.task).shape, run.training.batch
+    if run.training.objective != "preferences":
+        return multiply_adds_per_step(run.model, shape, rows)
+    rows = 2 * min(pairs_in_a_step(rows), len(comparisons_of(run, held_out=False)))
+    at_start = rows * size.total(run.model, shape).multiply_adds
+    return at_start + multiply_adds_per_step(run.model, shape, rows)
 
 
 def cost_of_its_start(run: RunSpec) -> int:

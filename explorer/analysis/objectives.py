@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from explorer.analysis.preferences import preference_problems
 from explorer.spec import fit
 from explorer.spec.fields import did_you_mean
 from explorer.spec.problems import Problem
@@ -17,8 +18,16 @@ from explorer.tasks.task import Task
 
 def objective_problems(spec: RunSpec) -> Iterator[Problem]:
     """Each lies under the run's model."""
-    if spec.training.objective == "reward":
+    objective = spec.training.objective
+    if objective != "examples" and fit.sees_next_token(spec.model, task_of(spec.task).shape):
+        message = (
+            "it can see the token that it should predict, so it would be scored on other odds than "
+            'it writes by. Make every layer causal, or use objective = "examples".'
+        )
+        yield Problem(("training", "objective"), message)
+    if objective == "reward":
         yield from _reward_problems(spec)
+    yield from preference_problems(spec)
 
 
 def built_in_rewards_for(task: Task[TaskSpec]) -> list[str]:
@@ -28,12 +37,6 @@ def built_in_rewards_for(task: Task[TaskSpec]) -> list[str]:
 
 def _reward_problems(spec: RunSpec) -> Iterator[Problem]:
     task, name = task_of(spec.task), spec.training.reward
-    if fit.sees_next_token(spec.model, task.shape):
-        message = (
-            "it can see the token that it should predict, so it would be scored on other odds than "
-            'it writes by. Make every layer causal, or use objective = "examples".'
-        )
-        yield Problem(("training", "objective"), message)
     if spec.training.batch < 2:
         message = "a reward compares the samples of a group. Use a batch of 2 or more."
         yield Problem(("training", "batch"), message)

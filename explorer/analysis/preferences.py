@@ -62,7 +62,7 @@ def preference_problems(spec: RunSpec) -> Iterator[Problem]:
     if not spec.training.leash:
         message = "with a leash of 0, preferences give no gradient: it is DPO's β. Try 0.1."
         yield Problem(("training", "leash"), message)
-    if votes is None and not task.comparisons(held_out=False):
+    if votes is None and spec.training.steps and not task.comparisons(held_out=False):
         message = (
             "it learns from preferences, but has no votes, and the task has no rejected answers. "
             'Use "Go on with votes" in the view Write, or a table with a column `rejected`.'

@@ -26,7 +26,8 @@ def why_no_step(frame: Frame, runs: ModelRuns) -> str:
     """Empty if a step can be taken on the example."""
     if is_wholly_frozen(runs.model) or frame.task.spec.own_model:
         return f"All of {runs.model.name} is frozen, so a step of training would change nothing."
-    if (objective := runs.entrant.training.objective) != "examples" and runs.entrant.steps:
+    objective, will_train = runs.entrant.training.objective, runs.model.votes is not None
+    if objective != "examples" and (runs.entrant.steps or will_train):
         return f"{runs.model.name} learns from {objective}, so it takes no step on an example."
     if not frame.shown.solved.scored.any():
         return "No answer to this example is scored, so it has no error. Choose another example."

@@ -242,6 +242,8 @@ def _with_start_of(given: Model, own: Model) -> Model:
             f"{own.name} has weights written by hand, and this challenge is about training them. "
             "Remove its weights."
         )
+    if own.votes and given.votes is None:  # they could spell out the held-out answers
+        raise BadInputError(f"{own.name} has votes, and this challenge takes none. Remove them.")
     if own.start and not given.start:
         raise BadInputError(
             f"{own.name} starts from {own.start.in_words}, and in this challenge it must start "

@@ -56,7 +56,7 @@ class BallotScreen(Screen):
             return f"In the app, Attention Explorer, you vote on {DOZEN} such pairs."
         if self.cast >= DOZEN:
             return "That is a dozen. The model is now tuned on them."
-        return "Press as often as the arrows say, and wait. Or: 1 left, 2 right, 3 skip, Backspace."
+        return "Press as the arrows show, and wait. Or press 1 for left, 2 for right, 3 to skip."
 
     def body_in_words(self) -> list[str]:
         return [*super().body_in_words(), *([] if self.on_paper else [self._progress, self.hint])]

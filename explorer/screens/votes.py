@@ -127,7 +127,6 @@ def draw_before_and_after(
 
 
 def changes_in_words(rows: Sequence[BeforeAndAfter]) -> str:
-    changed = sum(row.before != row.after for row in rows)
-    if not changed:
+    if all(row.before == row.after for row in rows):
         return "Both sides use the same dice, and no sample has changed."
-    return f"Both sides use the same dice. Bold: changed, as {changed} of {len(rows)} samples have."
+    return "Both sides use the same dice. The samples in bold have changed."

@@ -289,6 +289,10 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
     elif lent := _lent_to(model, parent):
         task = task.with_tokens_of(lent)
         model = _with_rows_for(model, task.tokens_to_lend().names, lent.names, parent)
+    takes_votes = training.objective == "preferences" and model.votes is not None
+    if takes_votes and not (model.votes and training.steps):
+        # It waits as its start, and is the same run however many votes have been cast so far.
+        model, training = model.model_copy(update={"votes": ()}), training.but(steps=0)
     if model.reads_own_files and not training.steps:  # or each snapshot would hold all of it
         model = _wholly_frozen(model)
     if is_wholly_frozen(model):

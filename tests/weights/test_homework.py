@@ -40,6 +40,7 @@ TUNED = {"name": "Mine", "start": {"model": "Base"}}
         ({"start": {"file": "/home/trained.attx"}}, "must start from its seed"),
         ({"start": {"pretrained": "distilbert/distilgpt2"}}, "must start from its seed"),
         ({"weights": {"readout.classify.bias": [0, 0, 5]}}, "weights written by hand"),
+        ({"votes": [{"chosen": "a", "rejected": "b"}]}, "has votes"),
     ],
 )
 def test_weights_from_elsewhere_are_not_graded(change, message):

@@ -217,7 +217,9 @@ def export(
             help="A lesson, a class, a .toml, an .attx, a table or a text.",
         ),
     ],
-    to: Annotated[Path, Option(help="Ends in .svg .pdf .png .gif .html .csv .py or .attc.")],
+    to: Annotated[
+        Path, Option(help="Ends in .svg .pdf .png .gif .html .csv .py or .attc, or is a folder.")
+    ],
     view: Annotated[
         SceneView | None, Option(case_sensitive=False, help="The view to draw; race if absent.")
     ] = None,
@@ -226,11 +228,24 @@ def export(
     step: Annotated[int | None, Option(min=0, help="The step to show; the last if absent.")] = None,
     workers: Workers = None,
     scenes: Annotated[bool, Option("--scenes", help="The lesson's screens, as slides.")] = False,
+    adapter: Annotated[bool, Option("--adapter", help="A tuned model's LoRA, for peft.")] = False,
+    merged: Annotated[bool, Option("--merged", help="A tuned model, for transformers.")] = False,
     force: Force = False,
     plugin: Plugins = None,
 ) -> int:
-    """Write a figure, slides, a handout, the measurements, or a model as a script."""
+    """Write a figure, slides, a handout, the measurements, or a model."""
     _load_plugins(plugin)
+    if adapter or merged:
+        from explorer.commands.export import export_tuned
+        from explorer.export.published import Form
+        from explorer.spec.problems import BadInputError
+
+        if adapter + merged + scenes + bool(view) > 1:
+            raise BadInputError("Give only one of --adapter, --merged, --scenes and --view.")
+        form: Form = "adapter" if adapter else "merged"
+        return export_tuned(
+            source, to, form, model=model, seed=seed, step=step, workers=workers, force=force
+        )
     given = {"--view": view, "--model": model, "--seed": seed, "--step": step}
     for_one_lesson = [name for name, value in given.items() if value is not None]
     if to.suffix.lower() == ".attc":

@@ -1,5 +1,6 @@
 """Experiments and their runs, from Python."""
 
+import os
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
@@ -18,6 +19,7 @@ from explorer.analysis.trust import NOTICEABLE
 from explorer.api.arguments import expect, plain
 from explorer.api.writer import Writer
 from explorer.engine.race import RacedRun, race, start_of
+from explorer.export.published import export_model
 from explorer.export.table import measurements_csv
 from explorer.files.data_files import put_and_forget_contents
 from explorer.files.disk import same_file
@@ -167,13 +169,26 @@ class Run(Writer):
 
         return script_of(self._spec, self._last, start_of(self._spec, [self._history]))
 
-    def _trained(self) -> "LoadedModel":
+    def save_adapter(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """The LoRA of a tuned published model, as a folder that `peft` loads."""
+        export_model(self._spec, self._snapshot, "adapter", _folder(path), force=force)
+
+    def save_merged(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """A tuned published model with its tokenizer, as a folder that `transformers` loads."""
+        export_model(self._spec, self._snapshot, "merged", _folder(path), force=force)
+
+    @property
+    def _snapshot(self) -> NDArray[np.float32]:
         if self._outcome.ending:
             raise BadInputError(f"There is no trained model: {self._outcome.ending}")
+        return self._history.snapshots[self._last]
+
+    def _trained(self) -> "LoadedModel":
+        snapshot = self._snapshot
         from explorer.training.loaded_model import on_cpu
 
         loaded = on_cpu(self._spec)
-        loaded.load(self._history.snapshots[self._last])
+        loaded.load(snapshot)
         loaded.intervention = self._spec.intervention_at(self._last)
         return loaded
 
@@ -195,6 +210,11 @@ class Run(Writer):
         if self.flaw:
             result += f". {self.flaw}"
         return f"<Run {self._outcome.label!r}, seed {self.seed}, step {self.steps}: {result}>"
+
+
+def _folder(path: str | os.PathLike[str]) -> Path:
+    expect(path, str | os.PathLike, "a folder is given by its path")
+    return Path(os.path.expanduser(path))
 
 
 class Results:

@@ -12,6 +12,7 @@ from explorer.api.arguments import expect
 from explorer.api.writer import Writer
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import resolve_typed_name
+from explorer.hub.folders import how_to_get
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -39,7 +40,7 @@ class Pretrained(Writer):
 
         spec = private.PretrainedSpec(model=name, chat=False)
         if absence := absence_of(spec):
-            raise BadInputError(absence)
+            raise BadInputError(absence + how_to_get(name))
         self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0], shares_start=False)
         network = self._loaded.network
         assert isinstance(self._loaded.task, private.Pretrained)
@@ -110,7 +111,10 @@ class Pretrained(Writer):
 
 
 def pretrained(name: str | os.PathLike[str]) -> Pretrained:
-    """A model by its name on the hub, or from a folder. It is downloaded if it is not on disk."""
+    """A model by its name on the hub, or from a folder. It is downloaded if it is not on disk.
+
+    It may be a LoRA adapter, whose base must be on disk already.
+    """
     expect(name, str | os.PathLike, "a pretrained model is given by its name or its folder")
     given = (
         resolve_typed_name(name)

@@ -25,16 +25,25 @@ class ChosenRun:
 
 
 def choose_run(
-    argument: str | Path, *, model: str | None, seed: int | None, step: int | None
+    argument: str | Path,
+    *,
+    model: str | None,
+    seed: int | None,
+    step: int | None,
+    prefers_tuned: bool = False,
 ) -> ChosenRun:
     """Open a lesson or a file, and select one of its runs.
 
     The defaults are the first model with attention, the first seed and the last step.
+    With `prefers_tuned`, the first published model that trains comes before all others.
     """
     source = open_source(argument)
     with errors_prefixed_with(argument):
         experiment = source.experiment
         index = model_index(experiment, model)
+        if prefers_tuned and model is None:
+            every = enumerate(entrants(experiment))
+            index = next((i for i, x in every if x.model.reads_own_files and x.steps), index)
         entrant = entrants(experiment)[index]
         seeds = [spec.seed for spec in entrant.runs]
         if seed is not None and seed not in seeds:

@@ -24,11 +24,15 @@ def run(argument: str) -> int:
         raise BadInputError(f"{argument} uses no pretrained model.")
     for name in dict.fromkeys(names):
         fetch(name, mend=True)
+        if (base := folders.name_to_download(name)) not in ("", name):  # of an adapter
+            fetch(base)
+        elif (found := folders.find_model(name)).adapter and found.hub_name:
+            fetch(found.hub_name, mend=True)
         task = PretrainedSpec(model=name)
         if absence := absence_of(task):
             raise BadInputError(absence)
         model = task.own_model
-        print_lines([f"{model.name} is in {model.folder}"])
+        print_lines([f"{model.name} is in {model.adapter or model.folder}"])
     return 0
 
 
@@ -56,7 +60,7 @@ def fetch(name: str, *, mend: bool = False) -> None:
 
 def _is_sound(name: str) -> bool:
     if (model := folders.find_model(name)).absence:
-        return False
+        return folders.name_to_download(name) != hub_name(name)  # then only its base is missing
     try:
         folders.verify(model)
     except (BadInputError, OSError):

@@ -1,9 +1,12 @@
-"""`export`, for what needs no drawing: the measurements, or a model as a script."""
+"""`export`, for what needs no drawing: the measurements, or a model as a script or a folder."""
 
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from explorer.analysis.outcome import outcome_of
+from explorer.analysis.plan import require_models
 from explorer.commands.choice import ChosenRun, choose_run
 from explorer.commands.destination import (
     DATA_SUFFIXES,
@@ -16,7 +19,8 @@ from explorer.commands.destination import (
 )
 from explorer.commands.flaws import warn_of_flaws
 from explorer.commands.terminal import print_lines, progress_bar
-from explorer.engine.race import race, start_of
+from explorer.engine.race import race, reach, start_of
+from explorer.export.published import Form, check_destination, export_model
 from explorer.export.table import (
     RunName,
     csv_bytes,
@@ -30,7 +34,7 @@ from explorer.processes.signals import signals_held
 from explorer.spec.edits import with_training
 from explorer.spec.problems import BadInputError
 
-__all__ = ["DATA_SUFFIXES", "run"]
+__all__ = ["DATA_SUFFIXES", "export_tuned", "run"]
 
 
 def run(
@@ -76,6 +80,34 @@ def run(
     warn_of_flaws(experiment, sys.stderr)
     print_lines([*endings, f"Saved the measurements as {to}"], sys.stderr)
     return int(bool(endings))
+
+
+def export_tuned(
+    argument: str,
+    to: Path,
+    form: Form,
+    *,
+    model: str | None,
+    seed: int | None,
+    step: int | None,
+    workers: int | None,
+    force: bool,
+) -> int:
+    """A tuned published model as a folder. It is trained first, unless it is recorded."""
+    choice = choose_run(argument, model=model, seed=seed, step=step, prefers_tuned=True)
+    spec, to = choice.spec, Path(os.path.expanduser(to))
+    require_models([spec])
+    check_destination(spec, form, to, force=force)
+    with progress_bar(spec.model.name) as progress:
+        goal = spec, choice.step
+        (history,) = reach([goal], choice.source.histories, workers=workers, progress=progress)
+    if ending := outcome_of(spec, choice.step, history).ending:
+        print_lines([ending], sys.stderr)
+        return 1
+    export_model(spec, history.snapshots[choice.step], form, to, force=force)
+    what = "an adapter" if form == "adapter" else "a merged model"
+    print_lines([f"Saved {spec.model.name!r} as {what} in {to}"], sys.stderr)
+    return 0
 
 
 def _export_script(choice: ChosenRun, to: Path, *, force: bool) -> int:

@@ -105,7 +105,8 @@ def with_models_located(experiment: Experiment, folder: Path) -> Experiment:
 
     def located(name: str) -> str:
         path = folder / os.path.expanduser(name.replace("\\", "/"))
-        is_beside = name.startswith(".") or os.path.isfile(path / "config.json")
+        settings = path / "config.json", path / "adapter_config.json"
+        is_beside = name.startswith(".") or any(map(os.path.isfile, settings))
         return os.path.abspath(path) if is_beside else name
 
     return change_each_published_name(experiment, located)

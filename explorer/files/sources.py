@@ -23,6 +23,7 @@ from explorer.files.proposals import proposed_race
 from explorer.files.questions import AmbiguousDataError
 from explorer.files.table_or_text import SOURCE_SUFFIXES
 from explorer.files.unpacking import DATA_SUFFIXES, WORKBOOK_SUFFIXES, suffix_of
+from explorer.hub.folders import name_to_download
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
@@ -104,7 +105,7 @@ def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -
         return Source(path, recording.experiment, recording.histories, False, seen)
     if folder := model_folder(path):
         task = PretrainedSpec(model=os.path.abspath(folder))
-        if task.own_model.absence:
+        if task.own_model.absence and not name_to_download(task.model):  # an adapter's base
             raise BadInputError(task.own_model.absence)
         return Source(folder, Experiment(title=task.own_model.name, task=task), [], False, "", True)
     experiment = load_experiment(path)

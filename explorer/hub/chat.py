@@ -53,7 +53,7 @@ class Chat:
 @cached(LRUCache(3), key=lambda model: (model.folder, model.stamp), lock=Lock())
 def chat_of(model: PretrainedModel) -> Chat | str:
     """Or else why its template cannot be used, which is empty if it has none."""
-    folder, tokenizer = Path(model.folder), tokenizer_of(model)
+    folder, tokenizer = Path(model.token_folder), tokenizer_of(model)
     config = folders.read_settings(folder).get(TOKENIZER_CONFIG, {})
     try:
         template = read_template(folder, config, tokenizer.special_by_role)

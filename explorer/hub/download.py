@@ -26,8 +26,10 @@ from huggingface_hub.utils import (  # type: ignore[attr-defined]
 )
 
 from explorer.hub import folders
+from explorer.hub.adapter import ADAPTER, ADAPTER_WEIGHTS, NO_ADAPTER_WEIGHTS, adapter_settings
 from explorer.hub.architecture import CONFIG, model_of, parameters_of
 from explorer.hub.catalogue import megabytes, title_of
+from explorer.hub.settings_file import MOST_JSON_BYTES
 from explorer.hub.token_settings import token_settings
 from explorer.spec.problems import BadInputError
 
@@ -87,7 +89,7 @@ class _Source:
         return _File(name, url, known.size, re.sub(r"\W", "", known.etag))
 
     def read_json(self, file: _File) -> Any:
-        if file.size > folders.MOST_JSON_BYTES:
+        if file.size > MOST_JSON_BYTES:
             raise BadInputError(f"its {file.name} is far too large.")
         hf_raise_for_status(answer := self.ask("GET", file.url))
         try:
@@ -117,8 +119,9 @@ def look_up(name: str) -> Offer:
     with _explained(name):
         _check_network_settings()
         source = _source_of(name)
-        if source.files(folders.ADAPTER):
-            raise BadInputError(f"it {folders.HAS_ADAPTER}")
+        adapter = _adapter(source)
+        if adapter and not source.files(CONFIG):  # its base is a download of its own
+            return Offer(source, (*adapter, *source.files(*folders.TOKEN_FILES)))
         settings = source.files(*folders.SETTINGS)
         contents = {file.name: source.read_json(file) for file in settings}
         if CONFIG not in contents:
@@ -131,7 +134,7 @@ def look_up(name: str) -> Offer:
             if len(tokenizer := source.files(*names)) == len(names):
                 token_settings(contents, has_rules=len(names) == 1)
                 template = source.files(folders.CHAT_TEMPLATE)
-                return Offer(source, (*settings, *template, *tokenizer, *weights))
+                return Offer(source, (*settings, *template, *tokenizer, *adapter, *weights))
         raise BadInputError(f"it {folders.NO_TOKENIZER}")
 
 
@@ -149,8 +152,7 @@ def download(offer: Offer, progress: Progress) -> None:
                 checksums[file.name] = _verified(file, file.part(folder))
                 before += file.size
             (folder / folders.CHECKSUMS).unlink(missing_ok=True)
-            optional = *folders.SETTINGS, folders.CHAT_TEMPLATE, *folders.TOKENIZERS[0]
-            for name in (*optional, folders.WEIGHTS):
+            for name in (*folders.SETTINGS, *folders.TOKEN_FILES, folders.WEIGHTS, ADAPTER):
                 (folder / name).unlink(missing_ok=True)  # an earlier version's would still be read
             for file in offer.files:
                 file.part(folder).replace(folder / file.name)
@@ -191,6 +193,16 @@ def _source_of(name: str) -> _Source:
             "spelling, or put a new token in HF_TOKEN."
         )
     return source
+
+
+def _adapter(source: _Source) -> list[_File]:
+    """The two files of an adapter; none if it has no adapter."""
+    if not (settings := source.files(ADAPTER)):
+        return []
+    adapter_settings(source.read_json(settings[0]))
+    if not (weights := source.files(ADAPTER_WEIGHTS)):
+        raise BadInputError(f"it {NO_ADAPTER_WEIGHTS}")
+    return [*settings, *weights]
 
 
 def _weights(source: _Source) -> list[_File]:

@@ -87,6 +87,16 @@ CONFIG = KnownKeys(
 
 ROTARY = KnownKeys(_words("rope_type type rope_theta partial_rotary_factor"))
 
+ADAPTER = KnownKeys(
+    # Where it came from, how it trained, and which maps it has, which its tensors tell too.
+    _words("""
+        task_type auto_mapping peft_version inference_mode lora_dropout fan_in_fan_out eva_config
+        target_modules exclude_modules layers_to_transform layers_pattern megatron_core
+        qalora_group_size runtime_config ensure_weight_tying
+    """),
+    {"bias": ("none",), "revision": ("main",)},
+)
+
 TOKENIZER = KnownKeys(
     _words("""
         name_or_path _commit_hash backend is_local local_files_only files_loaded verbose use_fast

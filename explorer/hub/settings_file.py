@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, ValidationError
 
+from explorer.hub.catalogue import megabytes
 from explorer.hub.known_keys import KnownKeys
 from explorer.spec.problems import BadInputError
 from explorer.spec.shortening import shortened
 
+MOST_JSON_BYTES = 50 * 10**6
 _EDITS = {
     "auto_map": "It asks for the model's own code, which is never run. Remove the key, if "
     "transformers loads the model without that code.",
@@ -74,6 +77,20 @@ class SettingsFile:
     def correction(self, key: str, edit: str, value: Any = None) -> SettingError:
         """A refusal whose remedy is to edit the file."""
         return SettingError(str(self.refusal(key, edit, value)))
+
+
+def read_json(path: Path) -> Any:
+    if path.stat().st_size > MOST_JSON_BYTES:
+        raise BadInputError(f"{path} is larger than the limit of {megabytes(MOST_JSON_BYTES)}.")
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        raise DamagedError(path) from None
+
+
+class DamagedError(BadInputError):
+    def __init__(self, *paths: Path) -> None:
+        super().__init__(f"{' or '.join(map(str, paths))} is damaged. Download or save it again.")
 
 
 def _shown(value: Any) -> str:

@@ -7,8 +7,7 @@ from typing import Any
 
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
-from explorer.hub.folders import DamagedError
-from explorer.hub.settings_file import SettingError
+from explorer.hub.settings_file import DamagedError, SettingError
 from explorer.hub.token_settings import AS_IT_STANDS, TOKENIZER_CONFIG, Token, TokenSettings
 
 # GPT-2's and Llama's classes put their own steps in place of those in tokenizer.json. These are

@@ -30,8 +30,8 @@ _JOINED = " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're"
 
 class Tokenizer:
     def __init__(self, model: PretrainedModel) -> None:
-        files = folders.tokenizer_files(folder := Path(model.folder))
-        settings = token_settings(folders.read_settings(folder), has_rules=len(files) == 1)
+        files = folders.tokenizer_files(Path(model.token_folder))
+        settings = token_settings(folders.read_token_settings(model), has_rules=len(files) == 1)
         self._own, self._size = build_tokenizer(files, settings), model.vocabulary
         is_bpe = isinstance(self._own.model, models.BPE)
         self._cleans_up = settings.config.clean_up_tokenization_spaces and not is_bpe

@@ -1,6 +1,5 @@
 """Published weights, put into the project's own layers. Only safetensors files are read."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,13 +7,22 @@ from weakref import WeakValueDictionary
 
 import psutil
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from torch import Tensor, nn
 
 from explorer.hub import folders
+from explorer.hub.adapter import adapter_of
 from explorer.hub.architecture import parameters_of
 from explorer.hub.catalogue import megabytes
-from explorer.hub.settings_file import SettingError
+from explorer.hub.settings_file import DamagedError, SettingError
+from explorer.hub.tensor_file import TensorFile
+from explorer.hub.weight_names import (
+    NOT_LEARNED,
+    is_transposed,
+    linear_maps_of,
+    places_of,
+    rows_in_file,
+)
 from explorer.nets.build import recipe
 from explorer.nets.network import Network
 from explorer.nets.split_linear import SplitLinear
@@ -22,40 +30,6 @@ from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.spec.size import BYTES
 
-# For each family: the file's names, and the modules that they fill. In a block, `a` is its
-# attention and `m` its MLP. GPT-2 keeps three matrices side by side in one.
-_NAMES = {
-    "gpt2": {
-        "wte": ["embedding"],
-        "wpe": ["embedding.position"],
-        "h.#.ln_1": ["a.before"],
-        "h.#.attn.c_attn": ["a.layer.query", "a.layer.key", "a.layer.value"],
-        "h.#.attn.c_proj": ["a.layer.output"],
-        "h.#.ln_2": ["m.before"],
-        "h.#.mlp.c_fc": ["m.layer.up"],
-        "h.#.mlp.c_proj": ["m.layer.down"],
-        "ln_f": ["readout.norm"],
-        "lm_head": ["readout.classify"],
-    },
-    "llama": {
-        "embed_tokens": ["embedding"],
-        "layers.#.input_layernorm": ["a.before"],
-        "layers.#.self_attn.q_proj": ["a.layer.query"],
-        "layers.#.self_attn.k_proj": ["a.layer.key"],
-        "layers.#.self_attn.v_proj": ["a.layer.value"],
-        "layers.#.self_attn.o_proj": ["a.layer.output"],
-        "layers.#.post_attention_layernorm": ["m.before"],
-        "layers.#.mlp.gate_proj": ["m.layer.gate"],
-        "layers.#.mlp.up_proj": ["m.layer.up"],
-        "layers.#.mlp.down_proj": ["m.layer.down"],
-        "norm": ["readout.norm"],
-        "lm_head": ["readout.classify"],
-    },
-}
-_NOT_LEARNED = (".attn.bias", ".attn.masked_bias", ".inv_freq")  # masks and angles
-_NAME = re.compile(r"(?:transformer\.|model\.)?(.*?)(?:\.(\d{1,4})(\..*))?\.(weight|bias)")
-# What torch's wrappers for compiling, for several devices and for checkpointing add to names.
-_WRAPPER = re.compile(r"\b(?:_orig_mod|module|_fsdp_wrapped_module|_checkpoint_wrapped_module)\.")
 _ROWS = 4096  # of a table, read at once
 _WORKING_BYTES = 100 * 10**6
 _OWN_CONFIG = "Use the config.json that was saved with these weights."
@@ -74,7 +48,7 @@ def load(model: PretrainedModel) -> Network:
                 "Close other programs, or choose a smaller model."
             )
         folders.verify(model)
-        return _filled(_empty(model), model)
+        return _with_adapter_merged(_filled(_empty(model), model), model)
     except (BadInputError, OSError) as error:
         advice = folders.advice_for(model.hub_name, error)
         raise BadInputError(f"{model.name} cannot be loaded: {error}{advice}") from None
@@ -126,24 +100,25 @@ def _filled(network: Network, model: PretrainedModel) -> Network:
     given: set[str] = set()
     for path in folders.weight_files(Path(model.folder)):
         for name, shape in _contents(path):
-            places = _places(model, name)
+            places = places_of(model, name)
             if not places or any(place not in own for place in places):
                 raise _unknown_tensor(path, name)
             if places[0] in given:
                 raise BadInputError(f'its files have "{name}" twice. Save the model again.')
             given.add(places[0])
             parts = [own[place].data for place in places]
-            # GPT-2 multiplies by its matrices from the right.
-            turned = model.family == "gpt2" and ".c_" in name and len(shape) == 2
+            turned = is_transposed(model, name)
             wanted = [len(parts) * len(parts[0]), *parts[0].shape[1:]]
             if shape != (wanted := wanted[::-1] if turned else wanted):
                 raise BadInputError(
                     f'in {path}, "{name}" has the shape {shape}, not {wanted}. {_OWN_CONFIG}'
                 )
             _fill(path, name, parts, turned=turned, again=id(own[places[0]]) in filled)
-            if model.position == "rotary" and places[0].endswith(("query.weight", "key.weight")):
-                _pair_neighbours(parts[0], model.width // model.layers[0].head_count)
+            if not isinstance(rows := rows_in_file(model, places[0], len(parts[0])), slice):
+                parts[0].copy_(parts[0][rows])
             filled |= {id(own[place]) for place in places}
+    if model.unties and id(read_out := network.readout.classify.weight) not in filled:
+        filled.add(id(read_out.copy_(network.embedding.table)))
     missing = [place for place, parameter in own.items() if id(parameter) not in filled]
     if missing == ["readout.classify.weight"]:
         raise SettingError(
@@ -155,41 +130,32 @@ def _filled(network: Network, model: PretrainedModel) -> Network:
     return network
 
 
+@torch.no_grad()
+def _with_adapter_merged(network: Network, model: PretrainedModel) -> Network:
+    """An adapter made elsewhere may have any rank on any map, so it goes into the matrices."""
+    if adapter := adapter_of(model):
+        adapter.check_read_out(network.readout.classify.weight.detach().numpy())
+        maps = linear_maps_of(model)
+        for module in adapter.modules:
+            a, stacked = map(torch.from_numpy, adapter.detour(module))
+            for place, b in zip(maps[module], stacked.chunk(len(maps[module])), strict=True):
+                network.get_parameter(place).addmm_(b[rows_in_file(model, place, len(b))], a)
+    return network
+
+
 def _unknown_tensor(path: Path, name: str) -> BadInputError:
     remedy = f"{_OWN_CONFIG} If it is a head for another task, save the language model without it."
     if "lora_" in name or ".base_layer." in name:
-        remedy = "It is part of an adapter. Call peft's merge_and_unload(), and save the result."
+        remedy = "It is part of an adapter. Save that with peft's save_pretrained, and open it."
     return BadInputError(f'{path} has a tensor that its settings do not: "{name[:80]}". {remedy}')
 
 
 def _contents(path: Path) -> Iterator[tuple[str, list[int]]]:
-    try:
-        with safe_open(path, "pt") as file:
-            slices = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
-            entries = [(name, each.get_shape(), each.get_dtype()) for name, each in slices.items()]
-    except SafetensorError:
-        raise folders.DamagedError(path) from None
-    for name, shape, kind in entries:
-        if name.endswith(_NOT_LEARNED):
-            continue
-        if kind not in ("F16", "BF16", "F32", "F64"):
-            raise BadInputError(
-                f'in {path}, "{name[:80]}" is quantised ({kind}). Choose a copy that is not.'
-            )
-        yield name, shape
-
-
-def _places(model: PretrainedModel, name: str) -> list[str]:
-    """The parameters that a tensor of the file fills."""
-    if not (match := _NAME.fullmatch(_WRAPPER.sub("", name))):
-        return []
-    stem, block, rest, kind = match.groups()
-    places = []
-    for module in _NAMES[model.family].get(f"{stem}.#{rest}" if block else stem, ()):
-        if block:
-            module = f"layers.{2 * int(block) + module.startswith('m')}{module[1:]}"
-        places.append(f"{module}.{'table' if module.startswith('embedding') else kind}")
-    return places
+    file = TensorFile(path)
+    for name, sizes in file.shapes.items():
+        if not name.endswith(NOT_LEARNED):
+            file.check_is_float(name)
+            yield name, list(sizes)
 
 
 def _fill(path: Path, name: str, parts: list[Tensor], *, turned: bool, again: bool) -> None:
@@ -211,10 +177,4 @@ def _fill(path: Path, name: str, parts: list[Tensor], *, turned: bool, again: bo
                         'differ. To use both, set "tie_word_embeddings" to false in config.json.'
                     )
                 if not target.copy_(given).sum().isfinite():
-                    raise folders.DamagedError(path)
-
-
-def _pair_neighbours(matrix: Tensor, size: int) -> None:
-    """Llama turns a head's first half against its second; `Rotary` turns neighbours."""
-    halves = matrix.view(-1, 2, size // 2, matrix.shape[1])
-    matrix.copy_(halves.transpose(1, 2).reshape(matrix.shape))
+                    raise DamagedError(path)

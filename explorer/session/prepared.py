@@ -14,7 +14,7 @@ from explorer.engine.messages import Probe, Unanswered
 from explorer.files.own_keys import persistent_run_key, plugin_findings
 from explorer.files.stored_answers import load_answers, save_answers
 from explorer.home import home
-from explorer.hub.catalogue import hub_name_or_empty
+from explorer.hub.folders import name_to_download
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec, entrants
@@ -61,7 +61,7 @@ def to_download(experiment: Experiment) -> list[str]:
     """The names on the hub of the published models that it lacks."""
     with suppress(BadInputError):
         missing = [
-            hub_name_or_empty(model.source)
+            name_to_download(model.source)
             for model in published_models(experiment)
             if model.absence
         ]

@@ -32,8 +32,11 @@ class PretrainedModel(Model):
     end_tokens: tuple[int, ...] = ()
 
     source: str = ""  # its name on the hub, or its folder, as the experiment gives it
-    hub_name: str = ""  # if it was downloaded
-    folder: str = ""  # empty while it cannot run
+    hub_name: str = ""  # if the files in `folder` were downloaded
+    folder: str = ""  # empty while it cannot run; of an adapter, that of its base
+    token_folder: str = ""  # the same, unless an adapter has a tokenizer of its own
+    adapter: str = ""  # the folder of one that is merged into the weights as they are read
+    unties: bool = False  # whether that adapter makes the read-out differ from the embedding
     stamp: str = ""  # changes with its files, and so keeps answers from going stale
     absence: str = ""  # why it cannot run
 

@@ -295,7 +295,7 @@ def test_a_wrong_word_on_tying_is_refused_and_the_remedy_works(tmp_path, is_tied
 
 
 def test_an_adapter_is_never_passed_over(tmp_path):
-    refused(edit(tmp_path, "adapter_config.json", peft_type="LORA"), "adapter.*merge_and_unload")
-    refused(tiny(tmp_path), "adapter.*merge_and_unload")
+    refused(edit(tmp_path, "adapter_config.json", peft_type="LORA"), "no adapter_model")
+    refused(tiny(tmp_path), "no adapter_model")
     unmerged = {"h.0.attn.c_attn.lora_A.default.weight": np.ones((2, 24), "f4")}
-    refused(tiny(tmp_path / "within", tensors=unmerged.__or__), "adapter.*merge_and_unload")
+    refused(tiny(tmp_path / "within", tensors=unmerged.__or__), "adapter.*save_pretrained")

@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from filelock import FileLock
 from huggingface_hub import close_session
@@ -219,12 +220,31 @@ def test_what_cannot_be_run_is_refused_before_its_weights_are_fetched(hub):
     (pickled / WEIGHTS).rename(pickled / "pytorch_model.bin")
     tiny(hub.folder / "tiny" / "odd", scale_logits=2)
     (tiny(hub.folder / "tiny" / "tuned") / "adapter_config.json").write_text("{}")
-    reasons = {"other": '"bert"', "pickled": "can run code", "tuned": "adapter.*Merge it"}
+    reasons = {"other": '"bert"', "pickled": "can run code", "tuned": "Only a LoRA"}
     reasons["odd"] = "scale_logits.*hf download tiny/odd --local-dir"
     for name, message in reasons.items():
         with pytest.raises(BadInputError, match=message):
             explorer.pretrained(f"tiny/{name}")
-    assert {name for method, name, _ in hub.requests if method == "GET"} == {"config.json"}
+    fetched = {name for method, name, _ in hub.requests if method == "GET"}
+    assert fetched == {"config.json", "adapter_config.json"}
+
+
+def test_an_adapter_comes_without_its_base_unless_the_command_asks_for_both(hub, command):
+    (folder := hub.folder / "tiny" / "adapter").mkdir()
+    settings = {"peft_type": "LORA", "r": 1, "base_model_name_or_path": NAME}
+    (folder / "adapter_config.json").write_text(json.dumps(settings))
+    name = "base_model.model.transformer.h.0.attn.c_proj.lora_{}.weight"
+    tensors = {
+        name.format("A"): np.ones((1, 24), "f4"),
+        name.format("B"): np.eye(24, 1, dtype="f4"),
+    }
+    save_file(tensors, folder / "adapter_model.safetensors")
+    with pytest.raises(BadInputError, match=f"download {NAME}"):
+        explorer.pretrained("tiny/adapter")
+    assert not weights_asked_from(hub)
+    assert command("download tiny/adapter")[0] == 0
+    tuned, base = (explorer.pretrained(each).logits("the") for each in ("tiny/adapter", NAME))
+    assert not np.allclose(tuned, base)
 
 
 def test_a_copy_in_the_hubs_own_cache_serves(hub, monkeypatch, tmp_path):

@@ -26,6 +26,7 @@ from widgets.export.offscreen import check_reached
 from widgets.kit.menus import add_menu_item
 from widgets.shell.files import Files
 from widgets.shell.save_dialog import ask_to_save
+from widgets.shell.tuned_export import add_tuned_model_items
 from widgets.views.classes.page import CLASS_EXPORTS
 from widgets.views.code.view import script_probe
 from widgets.views.main_area.area import MainArea
@@ -76,6 +77,7 @@ class Exporter(QObject):
         if trained:
             add_menu_item(menu, "Measurements (CSV)…", self.save_measurements)
             add_menu_item(menu, "The selected model as a script…", self.save_script, enabled=ready)
+            add_tuned_model_items(menu, self.files)
             add_menu_item(menu, "Recording, with your notes…", self.files.save_recording)
 
     def offer_figure(self, widget: QWidget | None, at: QPoint) -> None:

@@ -26,6 +26,18 @@ def ask_to_save(parent: QWidget, title: str, stem: Path, kinds: dict[str, str]) 
         suggestion = _unused_path(path.with_suffix(""), path.suffix)
 
 
+def ask_for_new_folder(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    """The dialog for files serves, since a name is typed. One that exists has been confirmed."""
+    options = QFileDialog.Option.DontConfirmOverwrite
+    while True:
+        start = str(_unused_path(suggestion, ""))
+        name, _ = QFileDialog.getSaveFileName(parent, title, start, "Folder (*)", options=options)
+        if not name:
+            return None
+        if not os.path.lexists(name) or _may_replace(parent, title, Path(name)):
+            return Path(name)
+
+
 def _unused_path(stem: Path, suffix: str) -> Path:
     """A name that no file has, so that Enter alone is always safe."""
     names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))

@@ -5,7 +5,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from explorer.hub.catalogue import OFFERED, hub_name_or_empty, megabytes, title_of
-from explorer.hub.folders import download_folder, is_downloaded
+from explorer.hub.folders import download_folder, is_downloaded, name_to_download
 from explorer.session.session import Session
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
@@ -40,8 +40,8 @@ class ModelCard(QWidget):
     def show_absence(self, name: str, why: str) -> None:
         self._card.setFixedWidth(min(theme.px(560), max(200, self.window().width() - 320)))
         if (name, why) != (self._name, self._why):
-            self._name, self._why, self._on_hub = name, why, hub_name_or_empty(name)
-            self._is_missing = bool(self._on_hub) and not is_downloaded(name)
+            self._name, self._why, self._on_hub = name, why, name_to_download(name)
+            self._is_missing = bool(self._on_hub) and not is_downloaded(self._on_hub)
             title = title_of(self._on_hub or name)
             self.title.setText(
                 f"{title} is not here yet" if self._is_missing else f"{title} cannot run"
@@ -52,6 +52,8 @@ class ModelCard(QWidget):
 
     def _about(self) -> str:
         known = f"{OFFERED[self._on_hub].about} " if self._on_hub in OFFERED else ""
+        if self._on_hub != hub_name_or_empty(self._name):
+            known = f"It is the base of the adapter {title_of(self._name)}. {known}"
         return (
             f"{known}It is downloaded once, from Hugging Face ({self._on_hub}), and then works "
             f"with no network. It is kept in {download_folder(self._on_hub).parent}."

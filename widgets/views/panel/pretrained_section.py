@@ -44,7 +44,7 @@ class PretrainedSection(QWidget):
         self._mark()
         about = f"{OFFERED[spec.model].about}\n\n" if spec.model in OFFERED else ""
         self.facts.show_text((about + _facts(spec.own_model)).strip())
-        set_tooltip(self.facts, spec.own_model.folder)
+        set_tooltip(self.facts, spec.own_model.adapter or spec.own_model.folder)
 
     def _mark(self) -> None:
         models = {name: title_of(name) for name in (*OFFERED, self._name)}
@@ -60,7 +60,7 @@ class PretrainedSection(QWidget):
             self._use(name)
         elif folder := QFileDialog.getExistingDirectory(
             self,
-            "A folder with config.json and model.safetensors",
+            "The folder of a model, or of a LoRA adapter",
             self._name if is_folder(self._name) else "",
         ):
             self._use(resolve_typed_name(folder))
@@ -75,6 +75,11 @@ class PretrainedSection(QWidget):
         self.session.edit(partial(edits.put, where=("task", "model"), value=name), ("task",))
 
 
+def _adapter_facts(model: PretrainedModel) -> list[str]:
+    base = title_of(model.hub_name or model.folder)
+    return [f"A LoRA adapter, merged into {base}"] if model.adapter else []
+
+
 def _facts(model: PretrainedModel) -> str:
     if model.absence:
         return ""
@@ -82,6 +87,7 @@ def _facts(model: PretrainedModel) -> str:
     positions = "learned positions" if model.adds_positions else "rotary positions"
     return "\n".join(
         [
+            *_adapter_facts(model),
             f"{count:,} parameters",
             f"{len(model.attention_layers)} blocks of attention and an MLP",
             f"{attention.head_count_text} in each, {len(model.heads)} in all",

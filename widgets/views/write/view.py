@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
@@ -15,10 +16,12 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.published_commands import use_chat_template
 from explorer.session.session import Session
+from explorer.session.voting import go_on_with_votes
 from explorer.session.writing import ShownWriting, Writing, samples_question
 from explorer.spec import fit, limits, reach
 from explorer.spec.model import HeadName
 from explorer.spec.sampling import Sampling
+from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import NEWLINE, as_typed
 from explorer.tasks.kinds.pretrained import Pretrained
@@ -32,6 +35,7 @@ from widgets.kit.titled import TitledCard
 from widgets.views.samples import Samples
 from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, step_remark
 from widgets.views.write.dials import Dials
+from widgets.views.write.voting import VotingPage
 
 _NO_TEXT = (
     "A model can write once it has learned a text. Choose the task Text, or drop a file here."
@@ -52,7 +56,13 @@ class WriteView(View):
         self.models = ModelTabs(session)
         self.chat = Tabs({"chat": "Chat template", "raw": "Raw text"})
         self.chat.chosen.connect(self._use_template)
-        self.tools.setLayout(row(self.models, self.chat))
+        tip = "Choose between its samples a dozen times, and a copy of it is tuned on your choices"
+        self.begin_votes = Button("Go on with votes", self._begin_votes, tip=tip)
+        self.begin_votes.setProperty("control", True)
+        self.pages = Tabs({"votes": "Votes", "": "Next token"})  # of a model that takes votes
+        self.pages.chosen.connect(self.refresh)
+        self.voting = VotingPage(session)
+        self.tools.setLayout(row(self.models, self.chat, self.pages, self.begin_votes, spacing=12))
         self.prompt = QLineEdit(placeholderText=_BEGIN)
         self.prompt.setMaxLength(limits.PROMPT_CHARACTERS)
         self.prompt.setAccessibleName("Prompt")
@@ -94,12 +104,26 @@ class WriteView(View):
             )
         )
         self.empty = Drawn("Why there is nothing to show")
-        self.setLayout(column((self.body, 1), (self.empty, 1)))
+        self.setLayout(column((self.body, 1), (self.voting, 1), (self.empty, 1)))
         self._timer = QTimer(self, interval=_TOKEN_MILLISECONDS)
         self._timer.timeout.connect(self._write_on)
         self._left = 0  # tokens that it has yet to write by itself
 
+    def enter(self, scene: Scene) -> None:
+        self.pages.mark(scene.page if scene.view == "write" else "votes")
+
+    def capture(self) -> dict[str, Any]:
+        return {"page": "votes"} if self.voting.isVisibleTo(self) else {}
+
+    def _voted_on(self, frame: Frame) -> ModelRuns | None:
+        """The selected model, if the page on show is that of its votes."""
+        runs = frame.selected
+        takes_votes = frame.text and runs and runs.model.votes is not None
+        return runs if takes_votes and self.pages.value == "votes" else None
+
     def probe_requests(self, frame: Frame) -> ProbeRequests:
+        if voted := self._voted_on(frame):
+            return self.voting.probe_requests(frame, voted)
         requests = ProbeRequests()
         if (text := frame.text) and (runs := frame.selected):
             requests.add(frame, runs, text.question(frame.intervention(runs)))
@@ -110,10 +134,18 @@ class WriteView(View):
         self.models.show_frame(frame)
         text, runs = frame.text, frame.selected
         self._show_template_switch(frame)
-        self.body.setVisible(bool(text and runs))
+        voted, takes_votes = self._voted_on(frame), bool(runs and runs.model.votes is not None)
+        can_train = bool(text and runs and not runs.entrant.task.own_model)
+        self.pages.setVisible(takes_votes)
+        self.begin_votes.setVisible(can_train and not takes_votes)
+        self.voting.setVisible(voted is not None)
+        self.body.setVisible(bool(text and runs and not voted))
         self.empty.setVisible(not (text and runs))
         if not (text and runs):
             self.empty.show_message(_NO_TEXT if runs else NO_MODELS)
+            return
+        if voted:
+            self.voting.show_frame(frame, voted)
             return
         writing = self._writing  # the frame's may lag behind the keys
         if as_typed(self.prompt.text()) != writing.prompt:
@@ -199,6 +231,13 @@ class WriteView(View):
         """By the user, who thereby takes the pen."""
         self._stop()
         self.session.examples.show_writing(writing)
+
+    def _begin_votes(self) -> None:
+        if runs := self.session.frame and self.session.frame.selected:
+            self._stop()
+            self.pages.mark("votes")
+            go_on_with_votes(self.session, runs.model.name)
+            self.voting.setFocus()  # for its arrows
 
     def _typed(self, prompt: str) -> None:
         self._change(self._writing.with_prompt(as_typed(prompt)))

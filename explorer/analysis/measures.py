@@ -39,6 +39,13 @@ MEASURES = {
         "On a task with working: how often the last answer is right, after the model's own.",
         share=True,
     ),
+    "old_loss": Measure(
+        "Old task: loss",
+        "Of a model with a start: the held-out loss on what that start was trained on.",
+    ),
+    "old_accuracy": Measure(
+        "Old task: accuracy", "The held-out accuracy on that same task.", share=True
+    ),
     "reward": Measure("Reward", "The mean reward of fresh samples, written for held-out prompts."),
     "preferred": Measure(
         "Preferred",

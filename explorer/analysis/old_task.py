@@ -15,6 +15,7 @@ from explorer.tasks.published import PublishedLanguage
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Batch, Ints
 
+OLD_MEASURES = ("old_loss", "old_accuracy")
 # What a published model was trained on is not at hand, so this stands in for it.
 ORDINARY_ENGLISH = (
     "The town lies where the river meets the sea, and for most of its history it lived by fishing. "
@@ -31,8 +32,9 @@ class OldTask:
     """Either a `batch` or `why_not` is given."""
 
     batch: Batch | None = None  # its held-out examples, numbered as the run's own are
-    why_not: str = ""  # a sentence on why it cannot be measured
+    why_not: str = ""  # why it cannot be measured
     is_own: bool = False  # whether the run goes on with that very task
+    is_text: bool = False
     is_stand_in: bool = False  # whether the batch is the passage of ordinary English
 
 
@@ -53,25 +55,50 @@ def old_task(run: RunSpec) -> OldTask | None:
         return _ordinary_english(run.task)
     return OldTask(
         why_not=f"{holder.model.start_name} brings none of the data that it was trained on. To see "
-        "what is forgotten, train that model in this experiment and start from it."
+        "what is forgotten, train that model in this experiment, and start from it."
     )
+
+
+def task_left_behind(run: RunSpec) -> OldTask | None:
+    """The old task, if the run trains on something else and so may forget it."""
+    old = old_task(run) if run.training.steps else None
+    return None if old and old.is_own and run.training.objective == "examples" else old
+
+
+def forgetting_measure(run: RunSpec) -> str:
+    """The measure that best shows what it forgets; empty if there is none."""
+    old = task_left_behind(run)
+    if not old or old.why_not:
+        return ""
+    return "old_loss" if old.is_text else "old_accuracy"
+
+
+def old_task_note(run: RunSpec) -> str:
+    """A sentence, if the task that it leaves behind is not measured, or something else is."""
+    old = task_left_behind(run)
+    if old and old.is_stand_in:
+        return (
+            "What its start was trained on is not at hand, so the old task is a short passage of "
+            "ordinary English."
+        )
+    return f"The old task is not measured: {old.why_not}" if old and old.why_not else ""
 
 
 @lru_cache(maxsize=64)
 def _in_tokens_of(spec: TaskSpec, old_spec: TaskSpec) -> OldTask:
     if spec.with_own_tokens() == old_spec.with_own_tokens():
-        return OldTask(held_out(spec), is_own=True)
+        return OldTask(held_out(spec), is_own=True, is_text=task_of(spec).writes)
     own, old, batch = task_of(spec), task_of(old_spec), held_out(old_spec)
     if not names_of(own).has_form_of(names_of(old)):
-        return OldTask(why_not="The old task's inputs or answers have another form than these.")
+        return OldTask(why_not="its inputs or answers have another form than the new ones.")
     fields = [
         _renumbered(batch.tokens[:, :, index], names, own.fields[index])
         for index, names in enumerate(old.fields)
     ]
     tokens, targets = np.stack(fields, axis=2), _renumbered(batch.targets, old.classes, own.classes)
     if ((tokens < 0) != (batch.tokens < 0)).any() or ((targets >= 0) != batch.scored).any():
-        return OldTask(why_not="The old task has tokens that are no part of this one.")
-    return OldTask(Batch(tokens, targets, batch.at))
+        return OldTask(why_not="it has tokens that this model has not kept.")
+    return OldTask(Batch(tokens, targets, batch.at), is_text=old.writes)
 
 
 def _renumbered(numbers: Ints, names: tuple[str, ...], known: tuple[str, ...]) -> Ints:
@@ -86,7 +113,7 @@ def _renumbered(numbers: Ints, names: tuple[str, ...], known: tuple[str, ...]) -
 def _ordinary_english(spec: TaskSpec) -> OldTask:
     task = task_of(spec)
     if not isinstance(task, PublishedLanguage) or task.absence:
-        return OldTask(why_not="The published model is not on this machine.")
+        return OldTask(why_not="the published model is not on this machine.")
     row = np.array([task.start, *task.encode(ORDINARY_ENGLISH)][: min(task.context, _MOST_TOKENS)])
     batch = Batch(row[None, :-1, None], row[None, 1:], np.arange(len(row) - 1)[None])
-    return OldTask(batch, is_stand_in=True)
+    return OldTask(batch, is_text=True, is_stand_in=True)

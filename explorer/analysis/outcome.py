@@ -53,6 +53,8 @@ class RunOutcome:
     reward: float | None = None
     drift: float | None = None
     variety: float | None = None
+    old_loss: float | None = None  # on the task that its start was trained on
+    old_accuracy: float | None = None
 
     @property
     def label(self) -> str:
@@ -108,6 +110,8 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         reward=last.get("reward"),
         drift=last.get("drift"),
         variety=last.get("variety"),
+        old_loss=last.get("old_loss"),
+        old_accuracy=last.get("old_accuracy"),
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from explorer.analysis.history import History
 from explorer.analysis.measures import format_value
+from explorer.analysis.old_task import forgetting_measure
 from explorer.analysis.outcome import RunOutcome, Tested
 from explorer.analysis.plan import checked
 from explorer.analysis.task_report import TaskReport, flaws, report_on, scored_on
@@ -155,7 +156,11 @@ def _how_data_was_read(experiment: Experiment, report: TaskReport) -> list[str]:
 
 
 def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> None:
-    tasks = {(x.variant or None, x.model.name): x.task for x in entrants(experiment)}
+    runs = {(x.variant or None, x.model.name): x.runs[0] for x in entrants(experiment)}
+    tasks = {place: run.task for place, run in runs.items()}
+
+    def may_forget(outcome: RunOutcome) -> bool:
+        return bool(forgetting_measure(runs[outcome.variant, outcome.model]))
 
     def task_for(outcome: RunOutcome) -> TaskSpec:
         """In the model's own tokens."""
@@ -190,6 +195,8 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Forced": lambda o: score(o, "forced"),
         "Generated": lambda o: _share_text(o.generated),
         "Final answer": lambda o: score(o, "final"),
+        "Old loss": lambda o: _number_text(o.old_loss) if may_forget(o) else "",
+        "Old accuracy": lambda o: _share_text(o.old_accuracy) if may_forget(o) else "",
     }
     table = {title: list(map(cell, outcomes)) for title, cell in columns.items()}
     for test in experiment.tests:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from explorer.analysis.costs import multiply_adds_per_step
+from explorer.analysis.costs import cost_of_a_step, cost_of_its_start
 from explorer.analysis.curves import Curve, curve_of, envelope
 from explorer.analysis.measures import measure
+from explorer.analysis.old_task import OLD_MEASURES, old_task, old_task_note
 from explorer.analysis.task_report import scored_on
 from explorer.analysis.trust import held_out_uncertainty_text
 from explorer.drawing.plot import Plot, Series
@@ -71,8 +72,13 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
     )
     if frame.models and not plot.note and all(runs.step is not None for runs in frame.models):
         measured = any(len(each.curve) for each in series)  # and so hidden only by a log axis
-        plot = replace(plot, note=_ONLY_ZERO if measured else "No model here has this measure.")
+        plot = replace(plot, note=_ONLY_ZERO if measured else _why_absent(frame, name))
     return plot if x_axis == "step" else replace(plot, x_label=x_axis, x_range=None, now=None)
+
+
+def _why_absent(frame: Frame, name: str) -> str:
+    notes = (old_task_note(runs.entrant.runs[0]) for runs in frame.models if name in OLD_MEASURES)
+    return next(filter(None, notes), "No model here has this measure.")
 
 
 def _loss_title(frame: Frame) -> str:
@@ -90,6 +96,9 @@ def has_character_tokens(task: Task[TaskSpec]) -> bool:
 def _rests_on(frame: Frame, name: str) -> str:
     """A user's own data may leave few rows to score."""
     spec = frame.task.spec
+    if name in OLD_MEASURES:
+        tasks = filter(None, (old_task(runs.entrant.runs[0]) for runs in frame.models))
+        return "on ordinary English" if any(old.is_stand_in for old in tasks) else ""
     if not isinstance(spec, FromFile) or name != "accuracy":
         return ""
     if frame.has_mixed_tokens:
@@ -112,28 +121,28 @@ def _against(track: Track, curve: Curve, x_axis: str) -> Curve:
     if x_axis == "seconds":
         return replace(curve, x=track.curve("seconds", curve.x.astype(int).tolist()).mean)
     if x_axis == "multiply-adds":
-        return replace(curve, x=curve.x * cost_of_a_step(entrant))
+        run = entrant.runs[0]
+        return replace(curve, x=cost_of_its_start(run) + curve.x * cost_of_a_step(run))
     return curve
 
 
-def cost_of_a_step(entrant: Entrant) -> int:
-    shape = task_of(entrant.task).shape
-    return multiply_adds_per_step(entrant.model, shape, entrant.training.batch)
+def _spent(entrant: Entrant, steps: int) -> int:
+    return cost_of_its_start(entrant.runs[0]) + steps * cost_of_a_step(entrant.runs[0])
 
 
 def cost_plot(frame: Frame, name: str) -> Plot:
     """A measure against the multiply-adds spent, and the best that any model has for each cost."""
     about, series = measure(name), []
-    costs = [cost_of_a_step(runs.entrant) for runs in frame.models]
-    for runs, cost in zip(frame.models, costs, strict=True):
-        curve = _shown(frame, runs, name, "multiply-adds").since(_FIRST_COSTED_STEP * cost)
+    firsts = [_spent(runs.entrant, _FIRST_COSTED_STEP) for runs in frame.models]
+    for runs, first in zip(frame.models, firsts, strict=True):
+        curve = _shown(frame, runs, name, "multiply-adds").since(first)
         series.append(Series(runs.model.name, runs.model.colour, curve))
-    ends = (runs.entrant.steps * cost for runs, cost in zip(frame.models, costs, strict=True))
+    ends = (_spent(runs.entrant, runs.entrant.steps) for runs in frame.models)
     return Plot(
         about.title,
         series,
         "multiply-adds spent in training, on a log scale",
-        (_FIRST_COSTED_STEP * min(costs), max(ends)),
+        (min(firsts), max(ends)),
         share=about.share,
         from_zero=False,
         log_x=True,

@@ -69,7 +69,7 @@ def _races_needed(experiment: Experiment, posed: Lesson) -> set[str]:
     (scene,) = posed.scenes
     races = {scene.variant, *(figure.variant for figure in posed.figures.values())}
     races |= {race for pane in scene.show for race in (pane.variant, *pane.races)}
-    races |= {model.only_in for model in experiment.models}
+    races |= {race for model in experiment.models for race in model.races}
     return races | {model.start.race for model in experiment.models if model.start}
 
 

@@ -56,7 +56,7 @@ def without_solutions(
         )
     ]
     races = ["", start.race_name, *(variant.name for variant in variants)]
-    models = [model for model in models if model.only_in in races]
+    models = [model for model in models if any(map(model.runs_in, races))]
     names = [model.name for model in start.models if model not in models]
     names += [variant.name for variant in start.variants if variant not in variants]
     if names:

@@ -15,7 +15,7 @@ from explorer.session.background import Background
 from explorer.session.document import State
 from explorer.spec.experiment import UNTITLED, Experiment
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import FromFile
+from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.kinds.text import TextSpec
 
 # A choice takes back those that follow from it, so that they are guessed anew.
@@ -64,6 +64,7 @@ class Importer:
         self.is_copy = False  # whether it is the experiment's own copy, and not the file
         self.for_open_experiment = False  # whether it was asked for from the panel
         self.chosen: dict[str, Any] = {}
+        self.hand_to: Callable[[TaskSpec], None] | None = None  # in place of starting a race
 
     @property
     def busy(self) -> bool:
@@ -83,7 +84,7 @@ class Importer:
     def begin(self, data: DataFile, chosen: Mapping[str, Any] | None = None) -> None:
         """Settings are `chosen` only for the open experiment's own task."""
         self.data, self.offer, self.chosen = data, None, dict(chosen or {})
-        self.for_open_experiment, self.is_copy = chosen is not None, False
+        self.for_open_experiment, self.is_copy, self.hand_to = chosen is not None, False, None
         self._read(data)
 
     def reopen(self, task: FromFile) -> None:
@@ -132,7 +133,7 @@ class Importer:
         return staying
 
     def close(self) -> None:
-        self.data, self.offer, self.is_copy = None, None, False
+        self.data, self.offer, self.is_copy, self.hand_to = None, None, False, None
         self._background.drop("import")
         self._changed()
 

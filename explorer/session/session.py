@@ -29,6 +29,7 @@ from explorer.session.race_controls import RaceControls
 from explorer.session.runs import Runs
 from explorer.session.selection import Selection
 from explorer.session.study_keeper import StudyKeeper
+from explorer.session.tuner import Tuner
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Model, Shape
@@ -66,7 +67,7 @@ class Session:
     """The state of one window. Call `tick` often, and draw the frames that it returns.
 
     Widgets read its fields, and change it only by commands: its own, those of `race` and
-    `examples`, and the functions of `model_commands`, `saving` and `own_code`.
+    `examples`, and the functions of `model_commands`, `tuning_commands`, `saving` and `own_code`.
     """
 
     def __init__(self, engine: Engine, state: State, histories: Iterable[History] = ()) -> None:
@@ -76,6 +77,7 @@ class Session:
         self.frames = Frames(self.runs, self.make_frame)
         self.waits, self.background = WaitWatcher(engine), Background()
         self.importer = Importer(self.background, lambda: self._on_action())
+        self.tuner = Tuner(self.document, self.background, self.importer, self.wake)
         self.downloads = Downloads()
         self.plugin_to_edit: Path | None = None  # a plug-in that the window is to open in an editor
         self.lesson_to_open: Path | None = None  # by the window, in place of this experiment
@@ -195,6 +197,7 @@ class Session:
         self.selection = self.selection.after_edit(before, self.experiment)
         if self.experiment is not before:
             self.waits.forget()
+            self.tuner.follow(self.experiment)
         self._follow_study()
         self.request_frame()
 
@@ -267,6 +270,7 @@ class Session:
     def open(self, state: State, histories: Iterable[History] = ()) -> None:
         """Begin another experiment, paused at step 0; a recording, at its furthest step."""
         self.document.push(state)
+        self.tuner.close()
         self.selection, self.posed = Selection(), None
         self.study.forget()
         self.runs.begin(self.experiment, histories)

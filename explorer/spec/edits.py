@@ -158,6 +158,8 @@ def remove(experiment: Experiment, where: Where) -> Experiment:
         for model in experiment.models:
             if model.only_in == name:
                 raise BadInputError(f"{model.name} runs only in {name}. First remove {model.name}.")
+        models = (x.but(only_in=[r for r in x.races if r != name]) for x in experiment.models)
+        experiment = experiment.but(models=list(models))
     items = [x for i, x in enumerate(value_at(experiment, where[:-1])) if i != where[-1]]
     return put(experiment, where[:-1], items)
 
@@ -235,8 +237,9 @@ def _with_starts_renamed(experiment: Experiment, field: str, old: str, new: str)
     for index, model in enumerate(models):
         if model.start and model.start.is_in_experiment and getattr(model.start, field) == old:
             models[index] = model.but(start=model.start.but(**{field: new}))
-        if field == "race" and model.only_in == old:
-            models[index] = models[index].but(only_in=new)
+        if field == "race" and old in model.races:
+            races = [new if race == old else race for race in model.races]
+            models[index] = models[index].but(only_in=races)
     return experiment.but(models=models)
 
 

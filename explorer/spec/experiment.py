@@ -108,7 +108,7 @@ class Experiment(Frozen):
             with suppress(BadInputError):  # which `plan.problems` reports in its place
                 tasks.setdefault(variant.name, task_with(self.task, variant.task))
         for (race, task), model in product(tasks.items(), self.models):
-            origin = _origin_of_start(model, race, tasks) if model.only_in in ("", race) else None
+            origin = _origin_of_start(model, race, tasks) if model.runs_in(race) else None
             if not (origin and (settings := task.settings_for_start(origin))):
                 continue
             if race == self.race_name:
@@ -161,7 +161,8 @@ def _origin_of_start(
         return None
     if isinstance(found.model, PretrainedModel):
         return found.model
-    return (found.model and _origin_of_start(found.model, race, {})) or found.tokens
+    origin = _origin_of_start(found.model, race, {}) if found.model else None
+    return origin or found.tokens
 
 
 def _given_settings(value: Any) -> dict[str, Any]:

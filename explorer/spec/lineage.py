@@ -44,11 +44,12 @@ def models_in(experiment: Experiment, variant: str) -> list[Model]:
     """Those that run in a race. Raises `BadInputError` if one names no race, or none is left."""
     races = [experiment.race_name, *(each.name for each in experiment.variants)]
     for model in experiment.models:
-        if model.only_in and model.only_in not in races:
-            message = f'there is no race "{model.only_in}". {did_you_mean(model.only_in, races)}'
-            raise _refusal(experiment, model, ("only_in",), message)
+        for race in model.races:
+            if race not in races:
+                message = f'there is no race "{race}". {did_you_mean(race, races)}'
+                raise _refusal(experiment, model, ("only_in",), message)
     name = variant or experiment.race_name
-    racing = [model for model in experiment.models if model.only_in in ("", name)]
+    racing = [model for model in experiment.models if model.runs_in(name)]
     if not (racing or variant):
         message = f'no model is left in the main race, "{name}". Let this one run in every race.'
         raise _refusal(experiment, experiment.models[0], ("only_in",), message)

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, InstanceOf, model_validator
+from pydantic import Field, InstanceOf, PlainValidator, TypeAdapter, model_validator
 
 from explorer.spec import limits
 from explorer.spec.adapters import is_adapter
@@ -30,6 +30,19 @@ TIED_NAMES = ("embedding.table", "readout.classify.weight")  # of the one table 
 # Each has a row for every token or answer.
 TOKEN_TABLES = ("embedding.table", "decoder_embedding.embedding.table", "readout.classify")
 NamedWeights = dict[str, NDArray[np.float32]]
+_RaceName = Annotated[str, Field(max_length=60)]
+_RACE_NAMES: TypeAdapter[tuple[str, ...]] = TypeAdapter(
+    Annotated[tuple[_RaceName, ...], Field(max_length=limits.VARIANTS + 1)]
+)
+
+
+def _one_or_several_races(given: object) -> str | tuple[str, ...]:
+    """Unlike a union, this reports one error."""
+    names = _RACE_NAMES.validate_python(given if isinstance(given, list | tuple) else [given])
+    return names if len(names) > 1 else "".join(names)
+
+
+OneOrSeveralRaces = Annotated[str | tuple[str, ...], PlainValidator(_one_or_several_races)]
 
 
 @dataclass(frozen=True)
@@ -190,7 +203,7 @@ class Model(Frozen):
         slider=(0, 16),
         off="off",
     )
-    only_in: str = Field("", max_length=60)  # the one race that it runs in; all, if absent
+    only_in: OneOrSeveralRaces = ""  # those that it runs in; all, if absent
     layers: tuple[Layer, ...] = Field(max_length=limits.LAYERS)
     decoder: tuple[Layer, ...] = Field((), max_length=limits.LAYERS)
     training: Overrides = Field(default_factory=dict)
@@ -214,6 +227,16 @@ class Model(Frozen):
             return data
         given = with_canonical_keys(data)
         return {**data, "layers": ()} if given.get("start") and "layers" not in given else data
+
+    @property
+    def races(self) -> tuple[str, ...]:
+        """The names in `only_in`."""
+        return tuple(
+            filter(None, [self.only_in] if isinstance(self.only_in, str) else self.only_in)
+        )
+
+    def runs_in(self, race: str) -> bool:
+        return not self.races or race in self.races
 
     @property
     def takes_layers_from_start(self) -> bool:

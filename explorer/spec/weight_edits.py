@@ -51,13 +51,6 @@ def with_start(experiment: Experiment, index: int, start: Start | None) -> Exper
     return edits.put(experiment, ("models", index), changed)
 
 
-def add_successor(experiment: Experiment, index: int) -> Experiment:
-    """Add a model that starts where this one ends."""
-    parent = experiment.models[index]
-    model = Model(name=f"{parent.name[:50]} tuned", layers=(), start=Start(model=parent.name))
-    return edits.add_model(experiment, model)
-
-
 def add_copy_at_step(
     experiment: Experiment, index: int, variant: str, step: int, seed: int
 ) -> Experiment:

@@ -15,7 +15,7 @@ from explorer.tasks.texts.vocabulary import Vocabulary
 class RecutText(Text[TaskSpec]):
     """The race's text in the tokens of a small start, and scored on the race's own passages.
 
-    Its rows are as long as the start's were, since some weights belong to a position.
+    Its rows are at least as long as the start's were, since some weights belong to a position.
     """
 
     def __init__(

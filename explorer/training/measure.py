@@ -8,6 +8,7 @@ from torch import Tensor
 
 from explorer.analysis.history import Measurement
 from explorer.analysis.measures import TEST, TEST_NEW
+from explorer.analysis.old_task import old_task
 from explorer.analysis.plan import cannot_test
 from explorer.spec import fit
 from explorer.tasks.data import held_out
@@ -52,7 +53,18 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
             new = evaluated.batch.scored & (evaluated.batch.at >= task.shape.length)
             if new.any() and not (task.pooled or task.sequence):
                 measures[TEST_NEW + name] = float(evaluated.right[new].mean())
-    return measures
+    return measures | _on_old_task(loaded, measures)
+
+
+def _on_old_task(loaded: LoadedModel, own: Measurement) -> Measurement:
+    old = old_task(loaded.spec)
+    if not old or old.batch is None:
+        return {}
+    if old.is_own:
+        return {"old_loss": own["loss"], "old_accuracy": own["accuracy"]}
+    evaluate = partial(_evaluate_by_length, loaded) if old.is_text else loaded.evaluate
+    evaluated = evaluate(old.batch, None)
+    return {"old_loss": evaluated.share(evaluated.losses), "old_accuracy": evaluated.accuracy}
 
 
 def _final(loaded: LoadedModel, evaluated: BatchResult) -> float:

@@ -8,6 +8,7 @@ from explorer.analysis.plan import checked
 from explorer.analysis.starts import snapshot_layout
 from explorer.files.opening import with_files_read
 from explorer.files.recording import save_recording
+from explorer.session.tuning import Tuning, go_on
 from explorer.spec.experiment import read_experiment
 from explorer.spec.run import entrants
 from explorer.training.run import train_run
@@ -33,6 +34,10 @@ def family(**tuned):
         {"name": "Other", "layers": []},
         variants=[{"name": "Shift", "task": {"kind": "shift", "length": 4, "symbols": 3}}],
     )
+
+
+def add_successor(experiment, index):
+    return go_on(experiment, Tuning(entrants(experiment)[index]))
 
 
 def trained(experiment):

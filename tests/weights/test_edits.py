@@ -13,12 +13,12 @@ from explorer.spec import edits, layer_edits
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.spec.start import Start
-from explorer.spec.weight_edits import add_successor, starts_in_experiment, with_lock
+from explorer.spec.weight_edits import starts_in_experiment, with_lock
 from explorer.spec.weights import weight_shapes
 from explorer.tasks.registry import task_of
 from explorer.training.run import train_run
 from tests.strategies import seeded
-from tests.weights.families import BASE, family, race_of
+from tests.weights.families import BASE, add_successor, family, race_of
 
 PARTS = ["embedding", "layers.0", "layers.1", "layers.10", "readout"]
 BEGINNINGS = [*PARTS, "", "layers", "layers.1.layer.up", "readout.classify", "lay"]

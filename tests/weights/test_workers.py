@@ -11,12 +11,11 @@ from explorer.session.long_wait import WaitWatcher
 from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.run import entrants
-from explorer.spec.weight_edits import add_successor
 from explorer.sweeps.axis import Axis
 from explorer.sweeps.sweep import Sweep
 from explorer.training.run import train_run
 from tests.engine.driving import assert_as_alone, reach, settle
-from tests.weights.families import assert_same_bits, family, weights_at
+from tests.weights.families import add_successor, assert_same_bits, family, weights_at
 
 
 @pytest.fixture(scope="module")

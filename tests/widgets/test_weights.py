@@ -58,9 +58,11 @@ def test_a_file_that_is_no_start_is_explained_and_changes_nothing(launch, tmp_pa
 
 def test_a_model_that_is_added_from_another_or_from_the_hub_opens_under_its_name(launch):
     ui = launch()
-    ui.choose(ui.panel.models.rows[1].menu, "Start a new model from it")
+    ui.choose(ui.panel.models.rows[1].menu, "Go on from here with other data…")
+    ui.settle()
+    ui.click("Go on")
     assert ui.session.experiment.models[2].start == Start(model="Attention")
-    assert [bool(row.editor) for row in ui.panel.models.rows] == [False, False, True]
+    assert ui.session.selection.model == "Attention tuned"
 
     ui = launch('task = { kind = "text" }\nmodels = [{ layers = [] }]')
     ui.choose("+ Add model", "DistilGPT-2")

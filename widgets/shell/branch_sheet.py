@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from explorer.figures.maps import head_label
 from explorer.session import model_commands
 from explorer.session.session import Session
+from explorer.session.tuning_commands import ABOUT, begin_tuning
 from explorer.spec.fields import settings_of
 from explorer.spec.problems import problems_in
 from explorer.spec.training import Change, Training
@@ -33,7 +34,7 @@ class BranchSheet(Sheet):
             self.model,
             row((self.what, 2), (self.value, 1)),
             self.error,
-            row(STRETCH, self.go),
+            row(Button("With other data…", self._tune, "link", tip=ABOUT), STRETCH, self.go),
         )
         super().__init__(window, with_title_bar("Change from here", body, self._close), 380)
         self.model.chosen.connect(self._offer_changes)
@@ -43,6 +44,10 @@ class BranchSheet(Sheet):
 
     def _close(self) -> None:
         self.hide()
+
+    def _tune(self) -> None:
+        self.hide()
+        begin_tuning(self.session, self.model.value)
 
     def top_left_in(self, room: QWidget) -> QPoint:
         return QPoint(room.width() - self.width() - 200, 50)

@@ -39,6 +39,7 @@ from widgets.shell.student_copy import StudentCopy
 
 if TYPE_CHECKING:
     from widgets.shell.import_sheet import ImportSheet
+    from widgets.shell.tuning_sheet import TuningSheet
 
 _KINDS = {".toml": "Experiment", ".attx": "Recording, with its runs"}
 _WITH_NOTES = ", with your notes. To pass it on, use File → Save a copy for students."
@@ -62,6 +63,7 @@ class Files(QObject):
         self._refusal = ""  # why a file did not open, shown until one does
         self._complaint = ""  # about the open file or its data, shown until that is mended
         self.sheet: ImportSheet | None = None
+        self.tuning_sheet: TuningSheet | None = None
         self.student_copy = StudentCopy(session, notice, self.ask_to_export)
 
     @property
@@ -140,7 +142,15 @@ class Files(QObject):
         elif not theme.now().presenting:
             self.attempt(lambda: self.session.importer.begin(DataFile.pasted(text)))
 
-    def _show_sheet(self) -> None:
+    def _show_sheets(self) -> None:
+        if self.session.tuner.tuning and not self.tuning_sheet:
+            from widgets.shell.tuning_sheet import TuningSheet
+
+            self.tuning_sheet = TuningSheet(
+                self.window, self.session, lambda: self.suggestion.parent
+            )
+        if self.tuning_sheet:
+            self.tuning_sheet.refresh()
         if self.session.importer.data and not self.sheet:
             from widgets.shell.import_sheet import ImportSheet
 
@@ -270,7 +280,7 @@ class Files(QObject):
         if lesson := self.session.lesson_to_open:
             self.session.set_lesson_to_open(None)
             self.open(lesson)
-        self._show_sheet()
+        self._show_sheets()
         if not theme.now().presenting:  # or its notice would be on the projector
             self.student_copy.refresh()
         state, before = self.session.document.state, self._watched

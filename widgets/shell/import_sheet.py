@@ -28,6 +28,7 @@ from widgets.shell.import_menus import LABELS, LINES, OTHER, menus_for, settings
 from widgets.shell.import_preview import draw_preview
 from widgets.shell.import_question import QuestionCards
 
+_KEEP = "Use the open models"
 _KEEP_TIP = "Change only the task. For sequences, a model without a decoder is given one."
 _COPY = ", as far as this experiment holds it"
 _USUAL_HEIGHT = 620
@@ -69,7 +70,7 @@ class ImportSheet(Sheet):
         self._rows = Box(column(self.preview, margin=6), "inset")
         self.summary, self.notes = Label("", wrap=True), Label("", "warn", wrap=True)
         self.race = ElidedLabel("", "muted")
-        self.keep = Button("Use the open models", self._keep_models)
+        self.keep = Button(_KEEP, self._keep_models)
         self.start = Button("Start the race", self._start_race, "primary")
         self._close = Button("", self.importer.close, icon="close", tip="Close")
         layout = column(
@@ -147,10 +148,14 @@ class ImportSheet(Sheet):
         fixed = compound_edits.has_fixed_task(self.session.document.state.draft)
         self.start.setEnabled(bool(race) and not busy)
         self.keep.setEnabled(bool(race) and not busy and not fixed)
-        set_tooltip(self.keep, "This lesson has fixed its task." if fixed else _KEEP_TIP)
+        tip = "" if self.importer.hand_to else _KEEP_TIP
+        set_tooltip(self.keep, "This lesson has fixed its task." if fixed else tip)
         set_role(self.start, "" if own else "primary")
         set_role(self.keep, "primary" if own else "")
-        names = ", ".join(model.name for model in race.models) if race else ""
+        is_handed_on = self.importer.hand_to is not None
+        self.start.setVisible(not is_handed_on)
+        self.keep.show_text("Use this data" if is_handed_on else _KEEP)
+        names = ", ".join(model.name for model in race.models) if race and not is_handed_on else ""
         if busy:
             self.race.setText("Reading…")
         else:
@@ -203,8 +208,12 @@ class ImportSheet(Sheet):
 
     def _keep_models(self) -> None:
         if (offer := self.importer.offer) and offer.race and not self.importer.busy:
+            task, hand_to = offer.race.task, self.importer.hand_to
             self.importer.close()
-            self.session.edit_and_train(partial(compound_edits.use_data, task=offer.race.task))
+            if hand_to:
+                hand_to(task)
+            else:
+                self.session.edit_and_train(partial(compound_edits.use_data, task=task))
 
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:

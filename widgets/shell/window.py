@@ -33,6 +33,7 @@ from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences
 from explorer.session.progress_keeper import ProgressKeeper
 from explorer.session.session import Session
+from explorer.session.tuning_commands import begin_tuning
 from explorer.spec.views import VIEWS
 from widgets.charts.log_axes import remembered
 from widgets.kit import style_sheet
@@ -156,6 +157,7 @@ class Window(QMainWindow):
             "later": partial(session.race.show_adjacent_step, 1),
             "another": session.examples.show_next,
             "branch": self.change_from_here,
+            "tune": partial(begin_tuning, session),
             "present": self.toggle_present,
             "escape": self.escape,
             "lessons": self.teaching.toggle_gallery,

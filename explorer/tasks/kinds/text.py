@@ -116,10 +116,13 @@ def _extended_tokens(spec: TextSpec) -> LentTokens:
     """Those of its start, and one for whatever else the training text has."""
     start, text = spec.start_tokens and spec.start_tokens.source, _prepared(spec)
     assert isinstance(start, LentTokens)
-    if start.vocabulary == text.vocabulary:  # which has left out its rarest words on purpose
-        return start
-    vocabulary = start.vocabulary.extended([text.training_text])
-    return LentTokens(vocabulary=vocabulary, length=start.length, longest_row=start.longest_row)
+    vocabulary, longest_row = start.vocabulary, start.longest_row
+    if vocabulary != text.vocabulary:  # which has left out its rarest words on purpose
+        vocabulary = vocabulary.extended([text.training_text])
+    if text.by == "lines":  # which would be cut short, whereas running text only has other windows
+        longest_row = max(longest_row, text.longest_row)
+    length = max(start.length, longest_row)
+    return LentTokens(vocabulary=vocabulary, length=length, longest_row=longest_row)
 
 
 @cached_by_data_recipe(12)
@@ -157,7 +160,8 @@ class PlainText(Text[TextSpec]):
         if isinstance(source, PretrainedModel):
             return TextInPublishedTokens(spec, race, source)
         if isinstance(source, LentTokens):
-            return RecutText(spec, race, spec.tokens_to_lend().vocabulary, source.longest_row)
+            tokens = spec.tokens_to_lend()
+            return RecutText(spec, race, tokens.vocabulary, tokens.longest_row)
         return race
 
     def task_for_test_set(self, other: TaskSpec) -> "PlainText | None":

@@ -147,7 +147,8 @@ class ModelEditor(QWidget):
         extras: list[tuple[str, str, Edit]] = []
         if model.only_in and has_variants:
             everywhere = partial(edits.put, where=(*self.where, "only_in"), value="")
-            extras.append((f"Runs only in {model.only_in}", "Let it run in every race", everywhere))
+            races = ", ".join(model.races)
+            extras.append((f"Runs only in {races}", "Let it run in every race", everywhere))
         for index, change in enumerate(model.changes):
             remove = partial(edits.remove, where=(*self.where, "changes", index))
             extras.append((describe_change(model, change), "Remove this change", remove))

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from explorer.hub.catalogue import OFFERED
-from explorer.session import compound_edits
+from explorer.session import compound_edits, tuning_commands
 from explorer.session.compound_edits import add_published_model, add_suited_model
 from explorer.session.document import Edit
 from explorer.session.reward_edits import ABOUT_GOING_ON, GO_ON, go_on_with_reward
@@ -16,7 +16,6 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.model import Shape
 from explorer.spec.shortening import shortened
 from explorer.spec.templates import TEMPLATES, template
-from explorer.spec.weight_edits import add_successor
 from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.menus import add_menu_item
@@ -26,7 +25,6 @@ from widgets.views.panel.model_editor import ModelEditor
 
 class ModelRow(QWidget):
     toggled = Signal(int)
-    successor_wanted = Signal(int)
     reward_wanted = Signal(int)
 
     def __init__(self, session: Session, index: int) -> None:
@@ -72,9 +70,9 @@ class ModelRow(QWidget):
         models, where = self.session.document.state.draft.models, ("models", self.index)
         add_menu_item(
             menu,
-            "Start a new model from it",
-            partial(self.successor_wanted.emit, self.index),
-            tip="Add a model that begins with this one's last weights",
+            f"{tuning_commands.TITLE}…",
+            partial(tuning_commands.begin_tuning, self.session, models[self.index].name),
+            tip=tuning_commands.ABOUT,
             enabled=len(models) < limits.MODELS,
         )
         add_menu_item(
@@ -127,7 +125,6 @@ class ModelSection(QWidget):
         while len(self.rows) < len(draft.models):
             self.rows.append(ModelRow(self.session, len(self.rows)))
             self.rows[-1].toggled.connect(self.toggle)
-            self.rows[-1].successor_wanted.connect(self._add_successor)
             self.rows[-1].reward_wanted.connect(self._go_on_with_reward)
             self._rows.addWidget(self.rows[-1])
             self.rows[-1].show()
@@ -149,9 +146,6 @@ class ModelSection(QWidget):
             for name, offer in OFFERED.items():
                 add = partial(add_published_model, name=name)
                 add_menu_item(menu, offer.title, partial(self._add, add), tip=offer.about)
-
-    def _add_successor(self, index: int) -> None:
-        self._add(partial(add_successor, index=index))
 
     def _go_on_with_reward(self, index: int) -> None:
         self._add(partial(go_on_with_reward, index=index))

@@ -8,12 +8,15 @@ from PySide6.QtWidgets import QSizePolicy
 
 from explorer.analysis import trust
 from explorer.analysis.diagnoses import sees_the_answer
+from explorer.analysis.new_rows import new_tokens_note
+from explorer.analysis.old_task import old_task_note
 from explorer.analysis.questions import ExampleResult, Inside, RunExample, Write
 from explorer.analysis.task_report import scored_on
 from explorer.drawing.short_forms import percent
 from explorer.figures import maps
 from explorer.figures.group import learns_from_reward
 from explorer.figures.layers import own_map
+from explorer.session import tuning_commands
 from explorer.session.compound_edits import with_remedy
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -27,6 +30,7 @@ from widgets.kit import theme
 from widgets.kit.controls import Button, Label
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import STRETCH, Box, column, row
+from widgets.kit.menus import MenuAction
 from widgets.kit.plain_text import set_tooltip
 from widgets.views.diagnosis_note import Detail, DiagnosisNote
 from widgets.views.edit_button import EditButton
@@ -80,6 +84,7 @@ class Card(Box):
         self.heads.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.map.clicked.connect(self._pick_token)
         self.heads.clicked.connect(self._pick_head)
+        self.addAction(MenuAction(f"{tuning_commands.TITLE}…", self, self._tune))  # in its menu
         self._shown: tuple[Frame, ModelRuns, str | None] | None = None
         self._compares = False  # its maps are an exercise's, and not the example's
 
@@ -206,7 +211,13 @@ class Card(Box):
             measured = f"The reward “{runs.entrant.training.reward}” of each seed: {values}"
         if runs.unsure(name) and not standing:
             measured += f"\n{unsure}: where the true score may lie, since it rests on few rows."
+        run = runs.entrant.runs[0]
+        set_tooltip(self.facts, "\n".join(filter(None, [new_tokens_note(run), old_task_note(run)])))
         set_tooltip(self.heading, f"{model.name}\n{measured}\n{mixing}")
+
+    def _tune(self) -> None:
+        if self._shown:
+            tuning_commands.begin_tuning(self.session, self._shown[1].model.name)
 
     def _make_causal(self) -> None:
         if self._shown:

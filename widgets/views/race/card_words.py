@@ -6,7 +6,9 @@ import numpy as np
 
 from explorer.analysis.diagnoses import Diagnosis
 from explorer.analysis.frozen import parameters_in_words
-from explorer.analysis.measures import TEST, TEST_NEW
+from explorer.analysis.measures import TEST, TEST_NEW, format_value, measure
+from explorer.analysis.new_rows import frozen_rows_warning
+from explorer.analysis.old_task import OLD_MEASURES, forgetting_measure, task_left_behind
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import ExampleResult, InputGradient
 from explorer.drawing.short_forms import percent
@@ -18,6 +20,7 @@ from explorer.session.session import Session
 from explorer.spec import fit, reach
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model, Shape
+from explorer.tasks.notes import counted
 from widgets.views.race.own_code import OwnReport
 
 
@@ -38,6 +41,21 @@ def _size_and_start(model: Model, shape: Shape) -> tuple[str, str]:
     if model.weights:
         return f"{full} · with weights by hand", "weights by hand"
     return full, short
+
+
+def _about_old_task(runs: ModelRuns) -> str:
+    """Its score there at step 0 and now, and how many tokens the new task has added."""
+    run, said = runs.entrant.runs[0], []
+    if name := forgetting_measure(run):
+        about, scores = measure(name), runs.curve(name).mean
+        if len(scores) and (now := runs.value(name)) is not None:
+            first, last = (format_value(x, share=about.share) for x in (scores[0], now))
+            said.append(f"{about.title} {first} → {last}")
+    elif task_left_behind(run):
+        said.append("Old task: not measured")
+    if run.new_tokens:
+        said.append(counted(len(run.new_tokens), "new token"))
+    return " · ".join(said)
 
 
 class CardWords:
@@ -95,6 +113,8 @@ class CardWords:
             return "Sees the token that it should predict.", "warn"
         if frame.intervention(runs):
             return "Shown with your intervention.", "warn"
+        if roomy and (frozen := frozen_rows_warning(runs.entrant.runs[0])):
+            return frozen, "warn"
         return next(iter(own.cautions), ""), "warn"
 
     def remark(
@@ -144,6 +164,8 @@ class CardWords:
             words = " ".join(made[:12]) + (" …" if len(made) > 12 else "")
             facts.append(f"Generating {percent(runs.value('generated'))}: {words}{verdict}")
         spec, tests = runs.entrant.runs[0], []
+        if self._tells(*OLD_MEASURES):
+            facts.append(_about_old_task(runs))
         for name, tested in [t for t in spec.tests if self._tells(TEST + t[0], TEST_NEW + t[0])][
             :3
         ]:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QMenu
 
 from explorer.analysis.measures import MEASURES, TEST, TEST_NEW, measure
+from explorer.analysis.old_task import OLD_MEASURES, forgetting_measure
 from explorer.analysis.questions import RunExample
 from explorer.analysis.reinforcing import SAMPLE_MEASURES
 from explorer.drawing.legend import Entry
@@ -88,11 +89,18 @@ class RaceView(View):
         return self.pages.value if self.pages.value in pages and same_kind else next(iter(pages))
 
     def _charts(self, frame: Frame) -> list[str]:
-        """Where tokens are longer than characters, a text's losses need both units."""
+        """Unless the user has chosen. What a model forgets takes the place of the least needed."""
         if tuple(self.measures) != USUAL_CHARTS:
             return self.measures
+        measures = (forgetting_measure(runs.entrant.runs[0]) for runs in frame.models)
+        forgotten = [name for name in measures if name][:1]
         if any(map(learns_from_reward, frame.models)):
-            return list(SAMPLE_MEASURES)
+            return [*SAMPLE_MEASURES, *forgotten]
+        usual = self._charts_for_task(frame)
+        return [*usual[:2], *forgotten] if forgotten else usual
+
+    def _charts_for_task(self, frame: Frame) -> list[str]:
+        """Where tokens are longer than characters, a text's losses need both units."""
         if frame.has_mixed_tokens:  # then neither loss nor accuracy per token compares the models
             return ["character_loss", "gradient"]
         if isinstance(frame.task, Corpus) and not plots.has_character_tokens(frame.task):
@@ -235,6 +243,8 @@ class RaceView(View):
         absent = ["seconds"] if self.session.task.writes else ["seconds", "character_loss"]
         if all(x.training.objective == "examples" for x in entrants(self.session.experiment)):
             absent += SAMPLE_MEASURES
+        if not any(model.start for model in self.session.experiment.models):
+            absent += OLD_MEASURES
         names = [name for name in MEASURES if name not in absent]
         names += [prefix + name for name in tests for prefix in (TEST, TEST_NEW)]
         for axis, label in plots.X_AXES.items():

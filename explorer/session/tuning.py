@@ -1,0 +1,154 @@
+"""The edit that lets a trained model go on with other data, in a race of its own."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, Literal
+
+from explorer.files.experiments import to_data
+from explorer.spec import edits, limits
+from explorer.spec.adapters import linear_maps
+from explorer.spec.experiment import Experiment, Variant, task_with
+from explorer.spec.lineage import NETWORK_SETTINGS
+from explorer.spec.memory import USUAL_RANK
+from explorer.spec.model import Model
+from explorer.spec.problems import BadInputError
+from explorer.spec.run import Entrant, entrants
+from explorer.spec.start import Start
+from explorer.spec.task import TaskSpec
+from explorer.spec.training import Training
+from explorer.tasks.registry import task_of
+
+Trains = Literal["all", "last", "lora", "race"]
+TRAINS: dict[Trains, str] = {
+    "all": "All weights",
+    "last": "The last layers and the read-out",
+    "lora": "LoRA: small adapters beside frozen weights",
+    "race": "Race these ways, and a fresh model",
+}
+_NAMES = {"fresh": "From scratch", "all": "All weights", "last": "Last layers", "lora": "LoRA"}
+_LEAST_STEPS, _MOST_STEPS = 50, 600
+_PASSES = 30  # over the training examples; more of them would only memorise
+_RATES = {"fresh": 3e-3, "all": 3e-3, "last": 1e-2, "lora": 1e-2}
+_PUBLISHED_RATES = {"last": 1e-4, "lora": 1e-3}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A wish to go on from one model."""
+
+    parent: Entrant
+    step: int | None = None  # of the parent; its last, if absent
+    data: TaskSpec | None = None  # if absent, it goes on in its own race
+    trains: Trains = "all"
+
+
+def ways_to_train(parent: Entrant) -> list[Trains]:
+    """What can train of a model that starts from this one, the usual way first."""
+    model, shape = parent.model, task_of(parent.task).shape
+    if model.lora:  # its adapters come with it
+        return ["lora"]
+    if model.reads_own_files:  # too large for all of it to train
+        return ["lora", "last"]
+    if any(linear_maps(x, model.place(name, shape)) for name, x in model.named_layers.items()):
+        return ["all", "last", "lora", "race"]
+    return ["all", "last", "race"]
+
+
+def go_on(experiment: Experiment, tuning: Tuning) -> Experiment:
+    """Add the models, and for other data a race in which only they run. They come last."""
+    lesson, parent = experiment.lesson, tuning.parent
+    if lesson and (lesson.challenge or {"task", "models"} & {*lesson.hide}):
+        raise BadInputError("This lesson has fixed its set-up, so no model can be added.")
+    if (index := experiment.index_of(parent.model.name)) is None:
+        raise BadInputError(f'There is no longer a model "{parent.model.name}".')
+    ways: list[str] = [tuning.trains]
+    if tuning.trains == "race":
+        ways = ["fresh", *(way for way in ways_to_train(parent) if way != "race")]
+    if (surplus := len(experiment.models) + len(ways) - limits.MODELS) > 0:
+        raise BadInputError(
+            f"An experiment has at most {limits.MODELS} models. Remove {surplus} first."
+        )
+    start = Start(model=parent.model.name, step=tuning.step)
+    races = experiment.models[index].only_in
+    if tuning.data:
+        start = start.but(race=parent.variant or experiment.race_name)
+        experiment = _with_race(experiment, tuning.data, parent)
+        races = experiment.variants[-1].name
+    for way in ways:
+        name = _NAMES[way] if ways[1:] else f"{parent.model.name[:50]} tuned"
+        model = Model(name=name, layers=(), start=start, only_in=races)
+        experiment = _with_model(experiment, model, way, tuning)
+    if tuning.data:
+        experiment = _with_steps_for_data(experiment)
+    return experiment
+
+
+def _with_race(experiment: Experiment, data: TaskSpec, parent: Entrant) -> Experiment:
+    """The models that ran in every race keep to those that there were."""
+    if len(experiment.variants) >= limits.VARIANTS:
+        raise BadInputError(f"An experiment has at most {limits.VARIANTS} variants. Remove one.")
+    races = (experiment.race_name, *(variant.name for variant in experiment.variants))
+    models = [model if model.only_in else model.but(only_in=races) for model in experiment.models]
+    # A variant of the same kind has the main task's settings, except for those that it gives.
+    usual = to_data(task_with(experiment.task, {"kind": data.kind}), defaults=True)
+    own = to_data(data, defaults=True)
+    task = {name: x for name, x in own.items() if name == "kind" or x != usual.get(name)}
+    training = Training(
+        **{name: getattr(parent.training, name) for name in ("seed", "seeds", "threads", "device")},
+        batch=min(8 if parent.model.reads_own_files else 32, parent.training.batch),
+        clip=1,
+    )
+    changes = {name: x for name, x in training if x != getattr(experiment.training, name)}
+    for name in ("learning_rate", "reward", "leash"):  # the models' own, or without effect
+        changes.pop(name, None)
+    variant = Variant(name=edits.free_name(title_of(data), races), task=task, training=changes)
+    return experiment.but(models=models, variants=[*experiment.variants, variant])
+
+
+def title_of(data: TaskSpec) -> str:
+    """A short name for a race on this data."""
+    settings = vars(data)
+    name = PurePath(settings.get("file", "")).stem or settings.get("corpus", "").replace("_", " ")
+    return (name[:1].upper() + name[1:]).strip() or data.title
+
+
+def _with_model(experiment: Experiment, model: Model, way: str, tuning: Tuning) -> Experiment:
+    built = tuning.parent.model
+    rates = _PUBLISHED_RATES if built.reads_own_files else _RATES
+    settings: dict[str, Any] = {"dropout": built.dropout}
+    if tuning.data or way in ("last", "lora"):  # else the race's rate suits it as it did its parent
+        settings["training"] = {"learning_rate": rates[way]}
+    if way == "fresh":
+        settings |= {name: getattr(built, name) for name in NETWORK_SETTINGS} | {"start": None}
+    if way == "lora" and not built.lora:
+        settings["lora"] = USUAL_RANK
+    added = edits.add_model(experiment, model.but(**settings))
+    if way != "last":
+        return added
+    name = added.models[-1].name
+    has_new_tokens = any(x.model.new_tokens for x in entrants(added) if x.model.name == name)
+    frozen = _all_but_the_last_layers(built, has_new_tokens=has_new_tokens)
+    return edits.put(added, ("models", len(experiment.models), "frozen"), frozen)
+
+
+def _all_but_the_last_layers(model: Model, *, has_new_tokens: bool) -> list[str]:
+    """The last layers begin with the last that mixes positions, unless no other one does."""
+    layers = list(model.named_layers)
+    specs = enumerate(model.named_layers.values())
+    mixing = [index for index, layer in specs if layer.head_count or layer.sees_order]
+    earlier = layers[: mixing[-1] if mixing[1:] else -1]
+    if model.reads_own_files:  # whose tables are far too large to train
+        return ["embedding", *earlier, *(() if model.tied else ("readout.classify",))]
+    if has_new_tokens or model.tied:
+        return earlier
+    return [name for name in model.streams if name.endswith("embedding")] + earlier
+
+
+def _with_steps_for_data(experiment: Experiment) -> Experiment:
+    """The last race gets as many steps as its examples can fill."""
+    entrant = entrants(experiment)[-1]
+    examples = task_of(entrant.task).example_count
+    steps = _PASSES * examples // entrant.training.batch if examples else _MOST_STEPS
+    steps = max(_LEAST_STEPS, min(_MOST_STEPS, round(steps, -1)))
+    where = ("variants", len(experiment.variants) - 1, "training", "steps")
+    return edits.put(experiment, where, steps)

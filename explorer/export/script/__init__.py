@@ -11,6 +11,7 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import Script
 from explorer.export.script.excerpt import Excerpt
 from explorer.export.script.model import model_code
+from explorer.export.script.reward import quote_reward, task_members_for_reward
 from explorer.export.script.task import quote_task
 from explorer.export.script.text import render
 from explorer.export.script.weights import weights_code
@@ -35,7 +36,16 @@ def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
     shape, excerpt = task_of(spec.task).shape, Excerpt()
     for module, name in (("", "numpy as np"), ("", "torch"), ("torch", "nn"), ("torch", "optim")):
         excerpt.add_import(module, name)
-    task = quote_task(task_of(spec.task), excerpt, rearranges=bool(spec.model.augmentations))
+    objective = spec.training.objective
+    task = quote_task(
+        task_of(spec.task),
+        excerpt,
+        rearranges=bool(spec.model.augmentations),
+        members=task_members_for_reward(spec),
+    )
+    reward = quote_reward(spec, excerpt) if objective == "reward" else None
+    if objective != "examples":
+        excerpt.add_import("", "copy")
     dropout = bool(spec.model.dropout and spec.model.named_layers)
     weights = weights_code(spec, first)
     if weights.start:
@@ -53,6 +63,7 @@ def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
         model=model,
         start=weights.start,
         task=task,
+        reward=reward,
         pools=size.pools(spec.model, shape),
         dropout=dropout,
         betas=BETAS,

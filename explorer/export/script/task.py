@@ -5,6 +5,7 @@ import inspect
 import pprint
 import re
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -45,7 +46,9 @@ class TaskCode:
         return self.draws_padding or len(self.sizes) > 1
 
 
-def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> TaskCode:
+def quote_task(
+    task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool, members: Sequence[str] = ()
+) -> TaskCode:
     every, random = task.every_input(), np.random.default_rng(0)
     sample = task.batch(task.draw_any_size(random, task.rows_per_block) if every is None else every)
     longest = task.draw(random, task.rows_per_block, task.sizes[-1]) if every is None else every
@@ -55,7 +58,7 @@ def quote_task(task: Task[TaskSpec], excerpt: Excerpt, *, rearranges: bool) -> T
         wanted.append("rearrange")
     if every is not None or not all(name.isdigit() for name in task.classes):
         wanted += ["fields", "classes"]  # else nothing would say what the numbers stand for
-    own = _class(task, wanted, excerpt)
+    own = _class(task, list(dict.fromkeys([*wanted, *members])), excerpt)
     needed = excerpt.take_definitions()
     # Functions may follow the class that calls them. A constant may be needed to define it.
     only_functions = all(isinstance(node, ast.FunctionDef) for node in ast.parse(needed).body)
@@ -107,11 +110,11 @@ def _class(task: Task[TaskSpec], wanted: list[str], excerpt: Excerpt) -> str:
             used = dict.fromkeys(re.findall(r"\bself\.(\w+)", methods[-1]))
             wanted += [other for other in used if other not in wanted]
         elif name != "spec":
-            values[name] = _literal(getattr(task, name), excerpt)
+            values[name] = literal(getattr(task, name), excerpt)
     body = "\n\n".join(methods)
     for setting in dict.fromkeys(re.findall(r"\bself\.spec\.(\w+)", body)):
         name = f"spec_{setting}" if setting in wanted else setting
-        values[name] = _literal(getattr(task.spec, setting), excerpt)
+        values[name] = literal(getattr(task.spec, setting), excerpt)
         body = re.sub(rf"\bself\.spec\.{setting}\b", f"self.{name}", body)
     lines = []
     for name, code in values.items():
@@ -122,7 +125,7 @@ def _class(task: Task[TaskSpec], wanted: list[str], excerpt: Excerpt) -> str:
     return f"class {type(task).__name__}:\n" + "\n\n".join(filter(None, [head, body]))
 
 
-def _literal(value: Any, excerpt: Excerpt) -> str:
+def literal(value: Any, excerpt: Excerpt) -> str:
     if isinstance(value, ast.expr):
         excerpt.add_import("", "ast")
         return f'ast.parse({ast.unparse(value)!r}, mode="eval").body'
@@ -131,7 +134,7 @@ def _literal(value: Any, excerpt: Excerpt) -> str:
         lines = "\n".join(" ".join(map(str, row)) for row in rows)
         return f'np.fromstring("""\n{lines}""", dtype=int, sep=" ")'  # a list would take gigabytes
     if isinstance(value, np.ndarray):
-        return f"np.array({textwrap.indent(_literal(value.tolist(), excerpt), ' ' * 9).lstrip()})"
+        return f"np.array({textwrap.indent(literal(value.tolist(), excerpt), ' ' * 9).lstrip()})"
     if isinstance(value, list | dict) and len(repr(value)) > _PRETTY:
         if isinstance(value, dict):
             return "{" + ",\n ".join(f"{key!r}: {each!r}" for key, each in value.items()) + "}"

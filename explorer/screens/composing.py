@@ -118,7 +118,8 @@ def _with_scene_words(
         answer = marking.answer if marking and step >= goal else None
         statements.append(Statement("", hands_sentence(_options(player, findings), hands, answer)))
     trains = scene.shows_training and any(runs.entrant.steps for runs in frame.models)
-    reached = f"step {step:,}" if step or goal else "untrained"
+    has_start = any(runs.model.start and runs.entrant.steps for runs in frame.models)
+    reached = f"step {step:,}" if step or goal or has_start else "untrained"
     if step < goal:
         reached += f" of {goal:,}"
     title, text = words_so_far(player, scene, frame, findings)

@@ -50,7 +50,7 @@ def draw_group(group: ShownGroup, drawing: Drawing, box: Rect) -> None:
     tables = min(2, fitting, math.ceil(len(group.samples) / rows))
     listed = _abridged(group.samples, rows * tables)
     rows = math.ceil(len(listed) / tables)
-    width = min(needed + 8 * size, (box.width + _GAP * size) / tables - _GAP * size)
+    width = min(needed + 4 * size, (box.width + _GAP * size) / tables - _GAP * size)
     for index in range(tables):
         place = Rect(box.left + index * (width + _GAP * size), box.top, width, box.height)
         _draw_table(group, listed[index * rows :][:rows], (size, small), drawing, place)

@@ -71,7 +71,7 @@ def _written(
     random: Random,
     temperature: float,
 ) -> tuple[Batch, list[Attempt]]:
-    """Each goes on to its end, or until it fills the longest row that the task trains on."""
+    """Each goes on to its end, or until it is as long as the task's longest answer or row."""
     length = task.shape.length
     tokens_of = {prompt: task.prompt_tokens(prompt.text)[-length:] for prompt in set(prompts)}
     given = [tokens_of[prompt] for prompt in prompts]
@@ -84,7 +84,8 @@ def _written(
         for place, (index, token) in enumerate(zip(going, drawn, strict=True)):
             if len(rows[index]) == position:  # else it is still reading its longer prompt
                 rows[index].append(token)
-                goes_on[place] = not task.is_end(token)
+                has_room = len(rows[index]) - len(given[index]) < task.shape.answers
+                goes_on[place] = has_room and not task.is_end(token)
         if not goes_on.any():
             break
         if not goes_on.all():

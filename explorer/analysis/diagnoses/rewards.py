@@ -4,7 +4,7 @@ from explorer.analysis.diagnoses.case import Case, Diagnosis, Remedy
 from explorer.spec.rewards import RIGHT
 from explorer.spec.training import Training
 
-_COLLAPSED = 0.5  # of the variety at step 0
+_COLLAPSED = 0.6  # of the variety at step 0
 
 
 def collapsed(case: Case) -> Diagnosis | None:

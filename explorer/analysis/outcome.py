@@ -51,6 +51,7 @@ class RunOutcome:
     trainable: int  # how many of the parameters train
     character_loss: float | None  # on a text: what compares models with different tokens
     reward: float | None = None
+    preferred: float | None = None
     drift: float | None = None
     variety: float | None = None
     old_loss: float | None = None  # on the task that its start was trained on
@@ -108,6 +109,7 @@ def outcome_of(spec: RunSpec, steps: int, history: History, variant: str = "") -
         flaw=trust.flaw_of(spec) or None,
         character_loss=last.get("character_loss"),
         reward=last.get("reward"),
+        preferred=last.get("preferred"),
         drift=last.get("drift"),
         variety=last.get("variety"),
         old_loss=last.get("old_loss"),

@@ -99,6 +99,9 @@ PROBED_MEASURES = {
         "share",
         probed.garbled_sample_share,
     ),
+    "ends_in": ProbedMeasure(
+        "The share of those samples that end in `answer`.", "share", probed.ending_sample_share
+    ),
     "cache_difference": ProbedMeasure(
         "The most that a logit differs with a cache and without, on one example.",
         "fraction",

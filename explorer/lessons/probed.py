@@ -252,6 +252,13 @@ def copied_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return sum(bool(sample.copied) for sample in _samples(figure, spec, ask)) / _SAMPLES
 
 
+def ending_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The share of the written samples that end in the figure's answer."""
+    if not figure.answer:
+        raise UnmeasurableError("Give the ending to look for as the figure's answer.")
+    return sum(x.text.endswith(figure.answer) for x in _samples(figure, spec, ask)) / _SAMPLES
+
+
 def garbled_sample_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     """The share of the written samples with three characters in a row that training never has."""
     known, texts = _known_triples(spec.task), (x.text for x in _samples(figure, spec, ask))

@@ -63,7 +63,6 @@ def add_copy_at_step(
         "found_start": None,
         "weights": {},
         "changes": (),
-        "votes": None,
         "training": parent.training | {"steps": 0, "seed": seed, "seeds": 1},
     }
     return edits.add_model(experiment, Model(**own, layers=()))

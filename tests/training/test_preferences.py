@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import torch
 
+from explorer.analysis.diagnoses import diagnose
 from explorer.analysis.plan import checked
+from explorer.analysis.preferences import comparisons_of
 from explorer.files.opening import with_files_read
 from explorer.spec.experiment import read_experiment
 from explorer.spec.problems import BadInputError
@@ -119,3 +121,27 @@ def test_votes_are_in_the_key_and_a_model_without_any_is_its_start():
 def test_what_cannot_be_learned_is_refused_with_its_cause(given, said):
     with pytest.raises(BadInputError, match=said):
         tuned(**given)
+
+
+def test_tuning_for_too_long_is_diagnosed_and_its_remedy_ends_that():
+    def found(steps):
+        spec = tuned(training={"steps": steps, "learning_rate": 0.1})
+        return diagnose([train_run(spec, steps)], spec.model, steps, None, finished=True)
+
+    (diagnosis,) = found(25)
+    assert diagnosis.title == "It has been tuned too long"
+    assert found(diagnosis.remedy.model["training"]["steps"]) == []
+
+
+def test_a_table_is_measured_on_pairs_that_training_has_not_seen(tmp_path):
+    words = [a + b for a in "abcdef" for b in "ghijk"]
+    rows = "".join(f"say {word},{word} yes,{word} no\n" for word in words)
+    (tmp_path / "pairs.csv").write_text(f"prompt,chosen,rejected\n{rows}")
+    task = {"kind": "table", "file": str(tmp_path / "pairs.csv"), "targets": "answer"}
+    spec = tuned(task, votes=None)
+    trained, measured = (comparisons_of(spec, held_out=side) for side in (False, True))
+    assert measured
+    assert {pair.prompt for pair in trained}.isdisjoint(pair.prompt for pair in measured)
+    measurements = train_run(spec, 5).measurements
+    assert measurements[0]["train_loss"] == pytest.approx(math.log(2), abs=1e-6)
+    assert [measurements[step]["preferred"] for step in (0, 5)] == [0.5, 1]

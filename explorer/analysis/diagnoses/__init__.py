@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from explorer.analysis.diagnoses import design, learning, paths, rewards
+from explorer.analysis.diagnoses import design, learning, paths, preferences, rewards
 from explorer.analysis.diagnoses.case import Case, Diagnosis, Remedy
 from explorer.analysis.history import Floats, History
 from explorer.spec import fit
@@ -42,8 +42,8 @@ def _diagnoses(case: Case, *, finished: bool) -> list[Diagnosis]:
         return [certain]
     if case.training.objective == "reward":
         return list(filter(None, [rewards.collapsed(case) or rewards.nothing_to_reinforce(case)]))
-    if case.training.objective != "examples":  # all that follows goes by right answers
-        return []
+    if case.training.objective == "preferences":  # all that follows goes by right answers
+        return list(filter(None, [preferences.tuned_too_long(case)]))
     if "train_accuracy" not in case.now or case.now.get("accuracy", 1) >= SOLVED:
         return []
     measured = [paths.out_of_reach(case) or paths.blind_to_order(case), learning.memorising(case)]

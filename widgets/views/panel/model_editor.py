@@ -16,6 +16,7 @@ from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.training import OBJECTIVE_SETTINGS, Change
 from explorer.spec.weight_edits import forget_written
 from explorer.spec.written import written_tensors
+from explorer.tasks.notes import counted
 from widgets.kit.controls import Button, Label
 from widgets.kit.layouts import Box, clear_layout, column, row
 from widgets.views.panel.form import Form, ProblemLabel
@@ -152,6 +153,10 @@ class ModelEditor(QWidget):
         for index, change in enumerate(model.changes):
             remove = partial(edits.remove, where=(*self.where, "changes", index))
             extras.append((describe_change(model, change), "Remove this change", remove))
+        if model.votes:
+            clear = partial(edits.put, where=(*self.where, "votes"), value=[])
+            words = f"{counted(len(model.votes), 'vote')}, which the view Write lists"
+            extras.append((words, "Remove all its votes", clear))
         for name in written_tensors(model.weights):
             forget = partial(forget_written, index=self.where[1], name=name)
             words = f"Written by hand: {name.replace('.', '.' + _BREAK)}"

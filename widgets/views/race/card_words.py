@@ -12,7 +12,6 @@ from explorer.analysis.old_task import OLD_MEASURES, forgetting_measure, task_le
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import ExampleResult, InputGradient
 from explorer.drawing.short_forms import percent
-from explorer.figures.group import learns_from_reward
 from explorer.session.diagnosing import diagnoses_of, has_failed
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -73,9 +72,8 @@ class CardWords:
         """Why a finished run did badly. A scene as it was written tells that in its own time."""
         state = self.session.document.state
         is_taught = self.charted is not None and not state.edited
-        is_judged = has_failed(runs) or (
-            learns_from_reward(runs) and runs.step == runs.entrant.steps
-        )
+        is_tuned = runs.entrant.training.objective != "examples" and runs.entrant.steps > 0
+        is_judged = has_failed(runs) or (is_tuned and runs.step == runs.entrant.steps)
         if is_taught or not is_judged or fit.sees_next_token(runs.model, runs.task.shape):
             return None
         has_evidence = frame.answer(runs, InputGradient()) is not None
@@ -146,7 +144,9 @@ class CardWords:
     def facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
         """The scores that the headline figure must not be taken for."""
         facts = []
-        if (drift := runs.value("drift")) is not None:
+        if runs.model.votes == ():
+            facts.append("It is still its start. Vote on its samples in Write.")
+        elif (drift := runs.value("drift")) is not None:
             facts.append(f"Drift {drift:.2f} · variety {runs.score('variety')}")
         if runs.model.decoder:
             whole, forced = runs.score("whole"), runs.score("forced")

@@ -70,8 +70,9 @@ def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
     found = measure(figures, **{"models.Near.layers.0": {"kind": "attention"}})
     missing = {name for name, value in found.items() if isinstance(value, Exception)}
     of_texts = {"character_loss", "singles_loss", "pairs_loss", "triples_loss", "token_size"}
-    of_texts |= {"variety", "copied", "garbled"}
+    of_texts |= {"variety", "copied", "garbled", "ends_in"}
     of_others = {"forced", "generated", "final", "wave_share", "cache_difference"}
+    of_others |= {"reward", "preferred", "drift", "old_loss", "old_accuracy"}  # of tuned models
     assert missing == of_others | of_texts  # of other tasks, of decoders and of causal models
     assert found["attention_layers"] == found["can_run"] == 1
     assert found["chance"] == 0.25

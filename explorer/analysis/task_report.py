@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from explorer.analysis import trust
 from explorer.analysis.new_rows import frozen_rows_warning, new_tokens_note
+from explorer.analysis.old_task import old_task_note
 from explorer.layers.own.spec import own_layers
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
@@ -128,7 +129,8 @@ def _notes_on_starts(experiment: Experiment) -> list[str]:
             continue
         run, races = entrant.runs[0], task_of(entrant.task.with_own_tokens()).notes
         own = [note for note in task_of(entrant.task).notes if note not in races]
-        for note in filter(None, [*own, new_tokens_note(run), frozen_rows_warning(run)]):
+        said = new_tokens_note(run), frozen_rows_warning(run), old_task_note(run)
+        for note in filter(None, [*own, *said]):
             models.setdefault((entrant.variant, note), []).append(entrant.model.name)
     return [
         ", ".join(names) + (f' in "{variant}"' if variant else "") + f": {note}"

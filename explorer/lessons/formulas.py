@@ -14,6 +14,7 @@ from explorer.spec.layers import Cost
 from explorer.spec.lesson import Figure
 from explorer.spec.model import Model, Shape
 from explorer.spec.run import Entrant
+from explorer.spec.weights import trainable_count
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.registry import task_of
 from explorer.tasks.texts.counting import ORDERS
@@ -94,6 +95,11 @@ FORMULAS = {
         "Parameters of the model, or of one layer; at another length or width, if given.",
         "count",
         lambda figure, entrant: _cost(figure, entrant).parameters,
+    ),
+    "trainable": FormulaMeasure(
+        "How many of the model's parameters train.",
+        "count",
+        lambda _, entrant: trainable_count(entrant.model, task_of(entrant.task).shape),
     ),
     "multiply_adds": FormulaMeasure(
         "Multiply-adds for one example, in the model or one layer; at any length or width.",

@@ -49,6 +49,8 @@ _PLAIN = {
     "accuracy": "right answers",
     "loss": "loss on new examples",
     "character_loss": "loss for each character of new text",
+    "old_loss": "loss on the old task",
+    "old_accuracy": "right answers on the old task",
     "whole": "answers without any mistake",
     "forced": "right, given the true earlier tokens",
     "generated": "right, when writing by itself",

@@ -88,6 +88,7 @@ class Exporter(QObject):
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             add_menu_item(menu, "Copy this figure", partial(self.copy_figure, widget))
             add_menu_item(menu, "Save this figure…", partial(self.save_figure, widget))
+            menu.addActions(widget.actions())  # those of a model's card
             menu.popup(at)
 
     def _ask(self, kinds: dict[str, str], label: str = "") -> Path | None:

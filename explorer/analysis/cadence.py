@@ -6,8 +6,13 @@ scored on many long rows uses only every second or fourth.
 
 from bisect import bisect_left, bisect_right
 from functools import lru_cache
+from threading import Lock
 
+from cachetools import LRUCache, cached
+
+from explorer.analysis.costs import is_large
 from explorer.spec import limits
+from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
 from explorer.tasks.registry import task_of
@@ -35,6 +40,22 @@ def stop_stride_of(spec: TaskSpec) -> int:
         HELD_OUT_ROWS, task.shape.length, task.shape.answers
     )
     return 4 if times >= 4 else 2 if times >= 2 else 1
+
+
+def stop_stride_of_run(run: RunSpec) -> int:
+    """A large published model's also depends on its batch, which may be only a few rows."""
+    if not (run.model.reads_own_files and run.training.steps):
+        return stop_stride_of(run.task)
+    return _stride_of_published(run)
+
+
+@cached(LRUCache(512), key=lambda run: run.unseeded_key, lock=Lock())
+def _stride_of_published(run: RunSpec) -> int:
+    if not is_large(run.model, task_of(run.task).shape):
+        return 1
+    # A row costs at least twice as much in training, since it goes backwards too.
+    times = len(held_out(run.task)) / (2 * run.training.batch * STOPS[1])
+    return next((stride for stride in (1, 2, 4, 8) if stride >= times), 16)
 
 
 def is_stop(step: int, stride: int = 1) -> bool:

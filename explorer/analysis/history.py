@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.cadence import is_stop, keeping_priority, stop_stride_of
+from explorer.analysis.cadence import is_stop, keeping_priority, stop_stride_of_run
 from explorer.spec.run import RunSpec
 
 Floats = NDArray[np.float32]
@@ -98,7 +98,7 @@ class History:
 
     def stops_at(self, step: int) -> bool:
         """Whether the run is measured there whoever is watching."""
-        return is_stop(step, stop_stride_of(self.spec.task))
+        return is_stop(step, stop_stride_of_run(self.spec))
 
     def reported(self, last: int) -> dict[int, Measurement]:
         """The measurements at the stops up to `last`, and at `last`, in order.

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from explorer.analysis.tuning_defaults import TUNING_SETTINGS, tuned_entrants
 from explorer.files.data_files import input_file_paths, with_paths_from
 from explorer.files.disk import (
     decode,
@@ -92,7 +93,11 @@ def to_toml(experiment: Experiment, folder: Path | None = None, previous: str = 
 
     written = experiment if folder is None else with_paths_from(folder, experiment)
     written = written.but(format=FORMAT)
-    return write_toml(to_data(written), previous, to_data(written, defaults=True))
+    data = to_data(written)
+    if tuned_entrants(experiment):  # or opening the file would fill in other values for these
+        stated = {name: getattr(written.training, name) for name in TUNING_SETTINGS}
+        data["training"] = stated | data.get("training", {})
+    return write_toml(data, previous, to_data(written, defaults=True))
 
 
 def save_experiment(experiment: Experiment, path: Path, source: Path | None = None) -> None:

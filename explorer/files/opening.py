@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from explorer.analysis.plan import checked
+from explorer.analysis.tuning_defaults import with_tuning_defaults
 from explorer.files import migrate
 from explorer.files.data_files import with_tables, with_tables_reread
 from explorer.files.disk import decode, read_bytes
@@ -27,6 +28,7 @@ def load_draft(path: Path) -> Experiment:
     written = parse_experiment(decode(read_bytes(path, limits.EXPERIMENT_BYTES), encoding))
     experiment = with_starts_read(with_tables(written, path.parent, opening=True), path.parent)
     experiment = with_pictures_located(experiment, path.parent)
+    experiment = with_tuning_defaults(experiment, written.training.model_fields_set)
     is_stated = "format" in written.model_fields_set
     if is_stated and written.format == FORMAT:
         return experiment

@@ -74,7 +74,7 @@ class Playback:
         """Take up an edited experiment. If every run has changed, the race starts over."""
         known = {history.spec.key for track in self.tracks for history in track.histories}
         at_front, self.tracks, self.aim = self.position >= self.front, tracks, None
-        self._stride = max(cadence.stop_stride_of(track.entrant.task) for track in tracks)
+        self._stride = max(cadence.stop_stride_of_run(track.entrant.runs[0]) for track in tracks)
         if not any(h.spec.key in known for track in tracks for h in track.histories):
             # Runs that an undo brings back are still in memory, and come back at once.
             self.position = self.front = self._reached()

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from explorer.analysis.cadence import is_stop, stop_stride_of
+from explorer.analysis.cadence import is_stop, stop_stride_of_run
 from explorer.analysis.history import Checkpoint, Ending, Floats, History, Measurement
 from explorer.analysis.measures import PART_GRADIENT, PART_MOVED
 from explorer.analysis.starts import ending_without_start, start_weights, write_by_hand
@@ -37,7 +37,7 @@ class Run(Learner):
         # Without a circle of references, a run that is dropped frees its memory at once.
         self.objective = OBJECTIVES[spec.training.objective](weakref.proxy(self))
         self.optimiser = Optimiser(self.weights[: count(self.layout.trainable)], spec.training)
-        self.step, self._stride = 0, stop_stride_of(spec.task)
+        self.step, self._stride = 0, stop_stride_of_run(spec)
         self.ending: Ending | None = None
         self.sums: defaultdict[str, float] = defaultdict(float)
         self.parts: defaultdict[str, int] = defaultdict(int)  # how many parameters train in each

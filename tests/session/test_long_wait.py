@@ -22,3 +22,14 @@ def test_the_time_left_follows_the_rate_of_the_running_count():
     assert said(40, "part", 1, 32) == "part 2 of 32."  # the same count, begun again
     assert said(80, "writing token", 4, 1014) == "writing token 5 of 1,014."
     assert said(90, "writing token", 14, 1014).endswith("the rest take 17 min.")
+
+
+def test_training_says_how_long_its_remaining_steps_will_take():
+    spec = run({"kind": "attention"})
+    engine = SimpleNamespace(busy=True, awaited_parent=lambda: None)
+    engine.longest_work = lambda: (spec, None)
+    watcher = WaitWatcher(engine)
+    for seconds, step in ((0, 0), (9, 1), (11, 2), (13, 3)):  # loading took long
+        engine.progress = lambda spec, step=step: step
+        watcher.look(seconds, drawn=False)
+    assert watcher.wait.doing.endswith(f"About {2 * (spec.training.steps - 3) / 60:.0f} min left.")

@@ -117,6 +117,9 @@ def train(
     text: Annotated[
         bool, Option("--text", help="Read the file, or its column --input, as a text.")
     ] = False,
+    answers: Annotated[
+        bool, Option("--answers", help="Read the table as prompts and their answers.")
+    ] = False,
     seed: Seed = None,
     seeds: Seeds = None,
     steps: Steps = None,
@@ -139,7 +142,7 @@ def train(
     return run(
         source,
         training,
-        chosen=options_to_settings(inputs or [], target, sheet, text=text),
+        chosen=options_to_settings(inputs or [], target, sheet, text=text, answers=answers),
         workers=workers,
         as_json=json,
         out=out,

@@ -38,6 +38,7 @@ from explorer.spec.fields import canonical_word, did_you_mean
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.run import entrants
 from explorer.tasks.data import held_out
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.registry import task_of
 
 if TYPE_CHECKING:
@@ -139,6 +140,11 @@ class Run(Writer):
         best = self._run_example(example).probabilities.argmax(1)
         if self._task.sequence:  # all that it writes, however long the right answer is
             best = self._trained().whole_answer(self._task.parse(example))
+        elif isinstance(task := self._task, Pairs):
+            from explorer.training.probes.writing import likeliest_answer
+
+            tokens = task.parse(example)[:, 0].tolist()
+            best = likeliest_answer(self._trained(), tokens[: task.prompt_length(tokens)])
         return [self._task.classes[each] for each in best]
 
     def attention(self, example: str) -> dict[str, NDArray[np.float32]]:
@@ -279,11 +285,13 @@ def load(
     target: str | int = "",
     sheet: str | int = "",
     text: bool = False,
+    answers: bool = False,
 ) -> Experiment:
     """A lesson by its name, an experiment (.toml), a recording (.attx), a table or a text.
 
     The other arguments say how a data file is read: its columns and its sheet, each by name or by
-    number from 1; or that it is a `text`, all of it or the column `input`.
+    number from 1; or that it is a `text`, all of it or the column `input`; or that its rows are
+    prompts and `answers`.
     """
     expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
     expect(input, str | int | list | tuple, "input is a column's name or number, or a list of them")
@@ -292,7 +300,7 @@ def load(
     try:
         source = open_source(
             lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path),
-            options_to_settings(inputs, str(target), str(sheet), text=text),
+            options_to_settings(inputs, str(target), str(sheet), text=text, answers=answers),
         )
     except AmbiguousDataError as unclear:
         raise BadInputError(unclear.python_message) from None

@@ -38,10 +38,13 @@ from explorer.spec.edits import with_training
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants, racing_entrants
+from explorer.spec.shortening import shortened
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
+from explorer.tasks.cutting import NEWLINE
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.notes import line_numbers_text
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.registry import task_of
 
 
@@ -151,6 +154,9 @@ def _how_data_was_read(experiment: Experiment, report: TaskReport) -> list[str]:
     for row in task.examples.rows[:2] if isinstance(task, Table) and not task.is_recorded else ():
         given, target = _first_tokens(row.input), _first_tokens(row.target)
         lines.append(f"{line_numbers_text([row.line]).capitalize()}: {given} → {target}")
+    for pair in task.pairs.training[:2] if isinstance(task, Pairs) else ():
+        prompt, answer = (shortened(text, 60).replace("\n", NEWLINE) for text in pair[:2])
+        lines.append(f"For example: {prompt} → {answer}")
     beside_the_scores = flaws(experiment)
     return lines + [f"Note: {note}" for note in report.notes if note not in beside_the_scores]
 
@@ -174,7 +180,8 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
     def whole(outcome: RunOutcome) -> str:
         """With one answer for each row, it is the accuracy."""
         task = task_of(task_for(outcome))
-        return "" if task.writes or task.pooled else score(outcome, "whole")
+        is_text = task.writes and not isinstance(task, Pairs)
+        return "" if is_text or task.pooled else score(outcome, "whole")
 
     columns: dict[str, Callable[[RunOutcome], str]] = {
         "Variant": lambda o: o.variant or (experiment.race_name if experiment.variants else ""),

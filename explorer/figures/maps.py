@@ -12,6 +12,7 @@ from explorer.spec import limits
 from explorer.spec.model import HeadName, Model, in_decoder
 from explorer.spec.task import TaskSpec
 from explorer.tasks.language import Corpus, Language
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.task import Ints, Task
 
 _MOST_WRITTEN = 36  # cells; in a larger map the numbers would only be clutter
@@ -42,7 +43,7 @@ def has_huge_vocabulary(task: Task[TaskSpec]) -> bool:
 
 def lacks_own_text(task: Task[TaskSpec]) -> bool:
     """Then its example is whatever has been typed, and heads are measured on random tokens."""
-    return isinstance(task, Language) and not isinstance(task, Corpus)
+    return isinstance(task, Language) and not isinstance(task, Corpus | Pairs)
 
 
 def head_label(model: Model, head: HeadName, *, brief: bool = False) -> str:

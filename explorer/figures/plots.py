@@ -18,6 +18,7 @@ from explorer.spec.run import Entrant
 from explorer.spec.task import FromFile, TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.language import Corpus
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 from explorer.tasks.text import Text
@@ -32,6 +33,8 @@ _ONLY_ZERO = "Nothing to draw yet: a log axis has no zero."
 
 def levels(frame: Frame, name: str) -> list[tuple[float, str]]:
     """What a measure would be without any learning."""
+    if name == "whole" and isinstance(frame.task, Pairs):
+        return [(frame.task.best_guess, "best guess")] if frame.task.best_guess else []
     if frame.has_mixed_tokens and name != "character_loss":
         return []  # each model would need levels of its own
     task = task_of(frame.task.spec.with_own_tokens()) if name == "character_loss" else frame.task
@@ -82,7 +85,7 @@ def _why_absent(frame: Frame, name: str) -> str:
 
 
 def _loss_title(frame: Frame) -> str:
-    if not isinstance(frame.task, Corpus):
+    if not isinstance(frame.task, Corpus | Pairs):
         return "Loss"
     if frame.has_mixed_tokens:
         return "Loss per token, in each model's own tokens"
@@ -99,6 +102,8 @@ def _rests_on(frame: Frame, name: str) -> str:
     if name in OLD_MEASURES:
         tasks = filter(None, (old_task(runs.entrant.runs[0]) for runs in frame.models))
         return "on ordinary English" if any(old.is_stand_in for old in tasks) else ""
+    if name == "whole" and isinstance(frame.task, Pairs):
+        return f"of {scored_on(spec)}"
     if not isinstance(spec, FromFile) or name != "accuracy":
         return ""
     if frame.has_mixed_tokens:

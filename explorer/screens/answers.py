@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from explorer.analysis.questions import Sample, Write
 from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing, Spot
+from explorer.drawing.marks import Drawing, Ink, Spot
 from explorer.drawing.text import elided, widest, width_of, wrapped
 from explorer.drawing.theme import text_colour
 from explorer.tasks.cutting import NEWLINE
 from explorer.tasks.pairs.task import Pairs
 
-ANSWERS_KEY = "Each model answers the same held-out prompts, always with its likeliest token"
+ANSWERS_KEY = "Answers to held-out prompts. The score is the share that is wholly right."
 _LEADING = 1.3  # in sizes of the type
 _MOST_LINES = 3  # of one prompt or answer
 _RIGHT = "Right answer"
@@ -101,8 +101,10 @@ def draw_answer_table(
 ) -> None:
     """A row for each prompt, with its right answer and then each model's."""
     first, gap, pitch = columns[0][2], 1.1 * size, _LEADING * size
-    known = [(_RIGHT, "muted")] if any(answer.right for answer in first) else []
-    titles = [*known, *((title, text_colour(colour)) for title, colour, _ in columns)]
+    known: list[tuple[str, Ink]] = (
+        [(_RIGHT, "muted")] if any(answer.right for answer in first) else []
+    )
+    titles = known + [(title, text_colour(colour)) for title, colour, _ in columns]
     asked = widest((answer.prompt[:200] for answer in first), size) + 2 * size
     needed = max(
         widest((answer.right[:200] or "m" * 200 for answer in first), size) + 2.5 * size,

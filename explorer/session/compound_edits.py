@@ -18,9 +18,11 @@ from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.start import Start
 from explorer.spec.task import TASKS, Sized, TaskSpec
 from explorer.spec.weight_edits import with_start
+from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.registry import task_of
 
 _CORPUS_TOKENS = {"names": "characters", "stories": "words"}
+_GUESSED_CUTS = ("targets", "tokens", "target_tokens", "length", "vocabulary")
 
 
 def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
@@ -31,6 +33,12 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
         changed = with_files_read(changed, Path.cwd())
     if where[-2:] == ("training", "objective") and value == "reward":
         changed = with_suited_reward(changed, where[:-1])
+    if where == ("task", "targets"):
+        changed = _with_task(experiment, changed.task)
+        if value == "answer":
+            changed = changed.but(
+                models=[x if x.start else fit.made_causal(x) for x in changed.models]
+            )
     if where == ("task", "corpus") and value != edits.value_at(experiment, where):
         changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
     return changed
@@ -62,6 +70,12 @@ def use_data(experiment: Experiment, task: TaskSpec) -> Experiment:
     """Race the experiment's own models on an imported task."""
     if has_fixed_task(experiment):
         raise BadInputError("This lesson has fixed its task. Start a new race for other data.")
+    if isinstance(task, TableSpec) and task.targets != "answer":
+        # What was guessed suits models without a start. One that writes needs answers.
+        unguessed = {name: TableSpec.model_fields[name].default for name in _GUESSED_CUTS}
+        tried = _with_task(experiment, task.but(**unguessed))
+        if isinstance(tried.task, TableSpec) and tried.task.targets == "answer":
+            return tried
     return _with_task(experiment, task)
 
 

@@ -20,13 +20,13 @@ from explorer.tasks.kinds.text import TextSpec
 
 # A choice takes back those that follow from it, so that they are guessed anew.
 _CUTS = ("tokens", "targets", "target_tokens", "length", "vocabulary")
-_COLUMNS = ("header", "input", "target", "column", *_CUTS)
+_COLUMNS = ("header", "input", "target", "rejected", "column", *_CUTS)
 _FOLLOWING = {
     "kind": ("layout", "separator", "clashes", "by", "corpus", *_COLUMNS),
     "sheet": ("kind", "layout", "clashes", "by", *_COLUMNS),
     "layout": ("separator", *_COLUMNS),
-    "input": _CUTS,
-    "target": _CUTS,
+    "input": ("rejected", *_CUTS),
+    "target": ("rejected", *_CUTS),
     "column": ("by", *_CUTS),
 }
 
@@ -118,6 +118,8 @@ class Importer:
         shown, staying = reading.settings, {}
         if changed.keys().isdisjoint({"kind", "encoding", "sheet"}) and "kind" in shown:
             staying["kind"] = shown["kind"]
+        if shown.get("targets") == "answer" and "kind" not in changed:
+            staying |= {"kind": "table", "targets": "answer"}
         if (columns := reading.columns) is None:
             return staying
         inputs, target = columns.roles

@@ -13,6 +13,7 @@ from explorer.analysis.plan import cannot_test
 from explorer.spec import fit
 from explorer.tasks.data import held_out
 from explorer.tasks.language import Corpus
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.scoring import TEST_ROWS
 from explorer.tasks.task import PAD, Batch
 from explorer.training.generation import continuation
@@ -37,7 +38,7 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     }
     if spec.model.decoder:
         measures["forced"] = evaluated.share(evaluated.forced)
-    if isinstance(task, Corpus):
+    if isinstance(task, Corpus | Pairs):
         measures["character_loss"] = task.per_character(measures["loss"])
     if task.generates:
         few = batch[:_GENERATED_ROWS]

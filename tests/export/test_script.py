@@ -373,3 +373,12 @@ def test_a_script_on_a_text_has_tied_embeddings_and_writes(by):
     assert network.readout.classify.weight is network.embedding.table
     assert 1 < len(written := script.write(network, 20)) <= 21
     assert set(written) <= {*"abc↵", "<?>"}
+
+
+def test_a_script_on_prompts_scores_the_same_tokens_and_answers_one():
+    rows = "".join(f'Shout {word},"{word.upper()}!\n""\\"\n' for word in "abcdefghij")
+    task = {"kind": "table", "contents": "prompt,answer\n" + rows, "targets": "answer"}
+    script = assert_agrees(spec_of(template("Causal transformer"), task))
+    row = script.task.held_out_rows[0]
+    given = script.task.prompt_length(row)
+    assert script.answer(script.train(1), row[:given])[given - 1] == "<answer>"

@@ -159,7 +159,7 @@ def test_rows_that_are_too_long_are_left_out_and_counted(published):
     long = [("Repeat x", "x" * 250), ("y" * 250, "y")]
     race = experiment(table(SHOUTS + long), CAUSAL, published)
     assert [task_of(each.task).example_count for each in entrants(race)] == [26, 24]
-    (note,) = data_notes(race)
+    (note,) = [note for note in data_notes(race) if "Left out" in note]
     assert note.startswith("Published: Left out 2 rows of more than 200 tokens")
     with pytest.raises(BadInputError, match=r"too few of its rows fit into 8 tokens\. Raise"):
         experiment(table(SHOUTS, length=8))

@@ -24,7 +24,7 @@ from widgets.kit.layouts import STRETCH, Box, column, row
 from widgets.kit.overlays import Sheet
 from widgets.kit.plain_text import set_tooltip
 from widgets.kit.roles import set_role
-from widgets.shell.import_menus import LABELS, LINES, OTHER, menus_for, settings_for
+from widgets.shell.import_menus import LABELS, LINES, OTHER, label_of, menus_for, settings_for
 from widgets.shell.import_preview import draw_preview
 from widgets.shell.import_question import QuestionCards
 
@@ -50,8 +50,9 @@ class ImportSheet(Sheet):
             Drawn("The first rows, as they were understood"),
         )
         self.choices = {name: Dropdown(label) for name, label in LABELS.items()}
+        self._labels = {name: Label(label, "small") for name, label in LABELS.items()}
         self._cells = {
-            name: Box(column(Label(LABELS[name], "small"), choice, spacing=1))
+            name: Box(column(self._labels[name], choice, spacing=1))
             for name, choice in self.choices.items()
         }
         self._grid = QGridLayout()
@@ -140,6 +141,7 @@ class ImportSheet(Sheet):
             cell.setVisible(name in menus)
         for line, names in enumerate(LINES):
             for place, name in enumerate(name for name in names if name in menus):
+                self._labels[name].setText(label_of(reading, name))
                 self.choices[name].set(*menus[name])
                 self._grid.addWidget(self._cells[name], line, place)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
@@ -12,6 +12,8 @@ from explorer.tasks.pairs.task import Pairs, Row
 from explorer.tasks.published import ANSWERS, PublishedLanguage
 from explorer.tasks.tables.settings import TableSettings
 from explorer.tasks.task import Batch, Ints
+
+_SCORED_TOKENS, _FEWEST_SCORED_ROWS = 1000, 16
 
 
 class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
@@ -43,6 +45,13 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
     def _row(self, pair: Pair) -> Row:
         """While the model is absent, a row stands in, so that the experiment can be opened."""
         return Row(pair, (self.start,) * 3, 2) if self.absence else super()._row(pair)
+
+    @cached_property
+    def scored(self) -> list[Row]:
+        """The first of those that a small model is scored on, since every token is slow to read."""
+        rows = self._usually_scored()
+        totals = accumulate(len(row.tokens) for row in rows)
+        return rows[: max(_FEWEST_SCORED_ROWS, sum(total <= _SCORED_TOKENS for total in totals))]
 
     @cached_property
     def shape(self) -> Shape:
@@ -103,4 +112,6 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
         notes = [self.chat_fault] if self.chat_fault else []
         if self.chat:
             notes.append("It reads each prompt in its chat template.")
+        if len(self.scored) < len(self._usually_scored()):
+            notes.append(f"To save time, it is scored on only {len(self.scored)} held-out rows.")
         return notes + self.notes_on_long_rows

@@ -8,6 +8,7 @@ from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import left_out_notes
 from explorer.tasks.tables.cells import Record
 from explorer.tasks.tables.columns import Columns
+from explorer.tasks.tables.names import names_rejected_answers
 from explorer.tasks.tables.settings import TableSettings, columns_of
 
 
@@ -39,6 +40,11 @@ def read_pairs(spec: TableSettings) -> tuple[list[Pair], list[str]]:
     if len(columns.usable) > limits.TABLE_ROWS:
         raise BadInputError(
             f"it has {len(columns.usable):,} rows, and the limit is {limits.TABLE_ROWS:,}."
+        )
+    if len(columns.names) == 2 and any(map(names_rejected_answers, columns.names)):
+        raise BadInputError(
+            "it needs prompts, chosen answers and rejected ones. Add the column that it lacks; a "
+            "prompt may be the same in every row."
         )
     pairs: dict[Pair, None] = {}
     repeated = []

@@ -1,6 +1,7 @@
 """Writing the answer to a prompt, whichever tokens the two are cut into."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -105,7 +106,11 @@ class Pairs(Language[TableSettings]):
 
     @cached_property
     def scored(self) -> list[Row]:
-        """The held-out rows that models are measured on, each prompt with each answer once."""
+        """The held-out rows that it is measured on."""
+        return self._usually_scored()
+
+    def _usually_scored(self) -> list[Row]:
+        """Each prompt with each of its answers once."""
         rows = list({row.pair[:2]: row for row in self._held_out}.values())[:HELD_OUT_ROWS]
         sizes = np.cumsum([len(row.pair.prompt) + len(row.pair.answer) for row in rows])
         return rows[: max(_FEWEST_SCORED_ROWS, int((sizes <= _SCORED_CHARACTERS).sum()))]
@@ -165,7 +170,7 @@ class Pairs(Language[TableSettings]):
     # Prompts
 
     def prompts(self, random: Random, count: int, held_out: bool) -> list[Prompt]:
-        side = self.scored if held_out else self._training
+        side = self._held_out if held_out else self._training
         order = np.resize(random.permutation(len(side)), count)
         return [Prompt(side[index].pair.prompt, side[index].pair.answer) for index in order]
 
@@ -267,6 +272,17 @@ class Pairs(Language[TableSettings]):
     def characters_per_token(self) -> float:
         characters = sum(len(row.pair.answer) + 1 for row in self.scored)
         return characters / sum(len(row.tokens) - row.given + 1 for row in self.scored)
+
+    def per_character(self, loss: float) -> float:
+        """Of the answers, with each one's end as a character."""
+        return loss / self.characters_per_token
+
+    @cached_property
+    def best_guess(self) -> float:
+        """The share of the scored rows that the commonest training answer gets wholly right."""
+        answers = Counter(row.pair.answer for row in self._training)
+        usual = max(answers, key=answers.__getitem__, default="")
+        return sum(row.pair.answer == usual for row in self.scored) / len(self.scored)
 
     @property
     def explanation(self) -> str:

@@ -69,6 +69,18 @@ def _after_all_but_last(loaded: LoadedModel, tokens: tuple[int, ...], context: C
     return replace(context, offset=last_piece)
 
 
+@torch.inference_mode()
+def likeliest_answer(loaded: LoadedModel, prompt: list[int]) -> Ints:
+    """The tokens that a model writes by always taking the likeliest, without the end."""
+    task, tokens, predictor = as_language(loaded.task), list(prompt), Predictor(loaded)
+    for _ in range(task.most_written):
+        token = int(_writable(loaded, predictor.after(np.array([task.seen(tokens)]))).argmax())
+        if task.is_end(token):
+            break
+        tokens.append(token)
+    return np.array(tokens[len(prompt) :], dtype=np.int64)
+
+
 def write(loaded: LoadedModel, question: Write, *, cached: bool = True) -> list[Sample]:
     return finished(writing(loaded, question, cached=cached))
 

@@ -20,6 +20,7 @@ from explorer.session.compound_edits import set_value
 from explorer.session.session import Session
 from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
+from explorer.tasks.kinds.table import TableSpec
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Slider, claim_space_key
 from widgets.kit.guard import guarded
@@ -31,6 +32,7 @@ from widgets.kit.text_entry import TYPING_MILLISECONDS
 
 _DRAG_MILLISECONDS = 60  # between the edits of one drag
 _SPELLINGS = {
+    "answer": "answers to prompts",
     "adamw": "AdamW",
     "sgd": "SGD",
     "alibi": "ALiBi",
@@ -264,8 +266,10 @@ class SettingRow(QWidget):
         if not (name := QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0]):
             return
         if self.where == ("task", "file"):
-            kind = self.session.document.state.draft.task.kind
-            self.session.importer.open(Path(name), {"kind": kind})
+            task = self.session.document.state.draft.task
+            has_answers = isinstance(task, TableSpec) and task.targets == "answer"
+            chosen = {"kind": task.kind} | ({"targets": "answer"} if has_answers else {})
+            self.session.importer.open(Path(name), chosen)
         else:  # a test set or a variant, which is read as the task is
             self.commit(name)
 

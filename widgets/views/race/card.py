@@ -25,6 +25,7 @@ from explorer.session.writing import Writing, samples_question
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
 from explorer.tasks.language import as_language
+from explorer.tasks.pairs.task import Pairs
 from widgets.charts.heat_map import HeatMap
 from widgets.kit import theme
 from widgets.kit.controls import Button, Label
@@ -184,6 +185,8 @@ class Card(Box):
         if frame.has_mixed_tokens:
             name = "character_loss"
         words = (lambda value: f"{value:.2f}") if frame.text else percent
+        if has_answers := isinstance(frame.task, Pairs):
+            name, lead, words = "whole", "", percent
         if is_rewarded := learns_from_reward(runs):
             name, lead, words = "reward", "reward ", "{:.2f}".format
         details = parameters
@@ -199,13 +202,13 @@ class Card(Box):
             unsure = "per character"
         possible = (
             ()
-            if frame.text or is_rewarded
-            else (trust.held_out_uncertainty_text(x, frame.task.spec) for x in (0.5, 1))
+            if (frame.text and not has_answers) or is_rewarded
+            else (trust.held_out_uncertainty_text(x, frame.task.spec, name) for x in (0.5, 1))
         )
         self.heading.widest_unsure = max(possible, key=len, default="").strip()
         self.heading.show_content(model.name, model.colour, standing or score, unsure, *details)
         values = ", ".join(map(words, runs.values(name)))
-        what = "loss per character" if name == "character_loss" else name
+        what = {"character_loss": "loss per character", "whole": "answers right"}.get(name, name)
         measured = f"Held-out {what} of each seed, on {scored_on(frame.task.spec)}: {values}"
         if is_rewarded:
             measured = f"The reward “{runs.entrant.training.reward}” of each seed: {values}"

@@ -19,6 +19,7 @@ from explorer.drawing.plot import Plot
 from explorer.figures import plots
 from explorer.figures.group import learns_from_reward
 from explorer.figures.plots import NO_MODELS
+from explorer.screens.answers import ANSWERS_KEY
 from explorer.screens.writing import COPY_KEY
 from explorer.session.diagnosing import request_evidence
 from explorer.session.frame import Frame, ProbeRequests
@@ -28,6 +29,7 @@ from explorer.spec.run import entrants
 from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from explorer.tasks.language import Corpus
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.task import SWAPS
 from widgets.charts.legend import Legend
 from widgets.charts.line_chart import LineChart, link
@@ -101,6 +103,8 @@ class RaceView(View):
 
     def _charts_for_task(self, frame: Frame) -> list[str]:
         """Where tokens are longer than characters, a text's losses need both units."""
+        if isinstance(frame.task, Pairs):
+            return ["whole", "character_loss" if frame.has_mixed_tokens else "loss"]
         if frame.has_mixed_tokens:  # then neither loss nor accuracy per token compares the models
             return ["character_loss", "gradient"]
         if isinstance(frame.task, Corpus) and not plots.has_character_tokens(frame.task):
@@ -144,6 +148,8 @@ class RaceView(View):
         self.deck.setVisible(page != "variants")
         if page == "variants":
             usual = "character_loss" if frame.text else "accuracy"
+            if all(isinstance(runs.task, Pairs) for runs in frame.all_models):
+                usual = "whole"
             if any(map(learns_from_reward, frame.all_models)):
                 usual = "reward"
             name = usual if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
@@ -181,7 +187,9 @@ class RaceView(View):
             if page == "attention"
             else "swapping this token changes this answer more"
         )
-        if page == "writing":
+        if page == "writing" and isinstance(frame.task, Pairs):
+            self.key.show_entries([Entry(ANSWERS_KEY)])
+        elif page == "writing":
             self.key.show_entries([Entry(f"Each model writes by itself. {COPY_KEY}.")])
         else:
             needs = [need for need in NEED_NAMES if (frame.shown.needs == need).any()]

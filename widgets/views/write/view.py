@@ -9,7 +9,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit
 
 from explorer.analysis.questions import NextTokenResult, Write
-from explorer.figures.maps import head_label, lacks_own_text
+from explorer.figures.maps import head_label
 from explorer.figures.plots import NO_MODELS
 from explorer.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
 from explorer.session.frame import Frame, ProbeRequests
@@ -25,6 +25,7 @@ from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import NEWLINE, as_typed
 from explorer.tasks.kinds.pretrained import Pretrained
+from explorer.tasks.language import Corpus
 from widgets.charts.drawn import Drawn
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Tabs
@@ -166,7 +167,7 @@ class WriteView(View):
         self._show_text(frame, text, runs, outlook)
         self._show_bars(text, runs, outlook, frame.placeholder(runs, question))
         remark = self.samples.show_samples(frame, runs, _samples_question(frame, text, runs))
-        if not (remark or lacks_own_text(frame.task)):
+        if not remark and isinstance(frame.task, Corpus):
             remark = f"{COPY_KEY}."
         self.samples_card.title.setText(f"More from the same prompt. {remark}")
 

@@ -72,6 +72,7 @@ TERMS = (
     Term("reward", "a score for what a model has written, which training raises"),
     Term("leash", "a price on moving away from the model that training started from"),
     Term("drift", "how far a model's odds have moved from those of its start"),
+    Term("DPO", "direct preference optimisation: tuning on pairs of a better and a worse answer"),
     Term("variance", "how widely points are spread: their mean squared distance from their centre"),
     Term("held-out", "kept out of training, and used only for scoring"),
     Term("seed", "one try, from a random start of its own"),

@@ -11,11 +11,14 @@ import torch
 from explorer.analysis.diagnoses import diagnose
 from explorer.analysis.plan import checked
 from explorer.analysis.preferences import comparisons_of
+from explorer.export.script import script_of
 from explorer.files.opening import with_files_read
 from explorer.spec.experiment import read_experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.training.run import Run, train_run
+from tests.export.test_script import _leave_torch_as_it_was, imported  # noqa: F401
+from tests.weights.families import weights_at
 
 LAYERS = [{"kind": "attention", "heads": 2, "causal": True}, {"kind": "mlp"}]
 VOTES = [
@@ -133,15 +136,33 @@ def test_tuning_for_too_long_is_diagnosed_and_its_remedy_ends_that():
     assert found(diagnosis.remedy.model["training"]["steps"]) == []
 
 
-def test_a_table_is_measured_on_pairs_that_training_has_not_seen(tmp_path):
+@pytest.fixture
+def table(tmp_path):
     words = [a + b for a in "abcdef" for b in "ghijk"]
     rows = "".join(f"say {word},{word} yes,{word} no\n" for word in words)
     (tmp_path / "pairs.csv").write_text(f"prompt,chosen,rejected\n{rows}")
-    task = {"kind": "table", "file": str(tmp_path / "pairs.csv"), "targets": "answer"}
-    spec = tuned(task, votes=None)
+    return {"kind": "table", "file": str(tmp_path / "pairs.csv"), "targets": "answer"}
+
+
+def test_a_table_is_measured_on_pairs_that_training_has_not_seen(table):
+    spec = tuned(table, votes=None)
     trained, measured = (comparisons_of(spec, held_out=side) for side in (False, True))
     assert measured
     assert {pair.prompt for pair in trained}.isdisjoint(pair.prompt for pair in measured)
     measurements = train_run(spec, 5).measurements
     assert measurements[0]["train_loss"] == pytest.approx(math.log(2), abs=1e-6)
     assert [measurements[step]["preferred"] for step in (0, 5)] == [0.5, 1]
+
+
+@pytest.mark.parametrize("source", ["votes", "table"])
+def test_the_script_ends_with_the_apps_weights(source, table):
+    sgd = {"optimiser": "sgd", "learning_rate": 0.3, "batch": 64, "output_temperature": 1.5}
+    own = {"task": table, "votes": None} if source == "table" else {"lora": 2, "dropout": 0.3}
+    spec = tuned(training=sgd, **own)
+    history = train_run(spec, 3, snapshots=True)
+    text = script_of(spec, 3, history.snapshots[0])
+    assert [line for line in text.splitlines() if len(line) > 100 or line != line.rstrip()] == []
+    theirs = imported(text).train().state_dict()
+    assert abs(history.snapshots[3] - history.snapshots[0]).max() > 0.01
+    for name, ours in weights_at(history, 3).items():
+        np.testing.assert_allclose(theirs[name], ours, atol=1e-5, err_msg=name)

@@ -30,7 +30,9 @@ def walk(app):
     """Each screen once training has got to its step, and then the evidence."""
     player = app.window.player
     for index in range(len(player.slides)):
-        if index:
+        if index and player.ballot:  # where one press of a key would vote
+            app.window.commands["next"].trigger()
+        elif index:
             app.key("Right")
         train(app)
         assert player.index == index

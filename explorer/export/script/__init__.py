@@ -11,6 +11,7 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import Script
 from explorer.export.script.excerpt import Excerpt
 from explorer.export.script.model import model_code
+from explorer.export.script.preferences import quote_preferences
 from explorer.export.script.reward import quote_reward, task_members_for_reward
 from explorer.export.script.task import quote_task
 from explorer.export.script.text import render
@@ -44,6 +45,7 @@ def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
         members=task_members_for_reward(spec),
     )
     reward = quote_reward(spec, excerpt) if objective == "reward" else None
+    preferences = quote_preferences(spec, excerpt) if objective == "preferences" else None
     if objective != "examples":
         excerpt.add_import("", "copy")
     dropout = bool(spec.model.dropout and spec.model.named_layers)
@@ -64,6 +66,7 @@ def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
         start=weights.start,
         task=task,
         reward=reward,
+        preferences=preferences,
         pools=size.pools(spec.model, shape),
         dropout=dropout,
         betas=BETAS,

@@ -22,7 +22,7 @@ from explorer.training.objectives.drift import measure_samples
 from explorer.training.objectives.objective import Objective
 from explorer.training.optimiser import flat_gradient
 
-PAIRS_STREAM = 104
+_PAIRS_STREAM = 104
 
 
 class Preferences(Objective):
@@ -57,7 +57,7 @@ class Preferences(Objective):
         count = pairs_in_a_step(spec.training.batch)
         if len(pairs) <= count:
             return pairs
-        random = np.random.default_rng([PAIRS_STREAM, spec.seed, step])
+        random = np.random.default_rng([_PAIRS_STREAM, spec.seed, step])
         return [pairs[index] for index in random.choice(len(pairs), count, replace=False)]
 
     @cached_property

@@ -9,7 +9,8 @@ from explorer.analysis.curves import Reals
 from explorer.spec.run import RunSpec
 from explorer.tasks.registry import task_of
 
-SAMPLE_MEASURES = ("reward", "drift", "variety")  # side by side, they show whether a model cheats
+# Side by side, they show whether a model cheats. It has one of the first two.
+SAMPLE_MEASURES = ("reward", "preferred", "drift", "variety")
 _GROUP = 8  # samples for each prompt, or a few more where the batch is no multiple of it
 
 

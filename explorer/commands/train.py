@@ -191,6 +191,7 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
         "Steps": lambda o: f"{o.steps:,}",
         "Parameters": lambda o: f"{o.parameters:,}",
         "Reward": lambda o: _number_text(o.reward),
+        "Preferred": lambda o: _share_text(o.preferred),
         "Drift": lambda o: _number_text(o.drift),
         "Variety": lambda o: _share_text(o.variety),
         "Loss": lambda o: _number_text(o.loss),
@@ -212,6 +213,8 @@ def _print_outcomes(experiment: Experiment, outcomes: Sequence[RunOutcome]) -> N
     print_table(list(table), zip(*table.values(), strict=True), experiment.title)
     if any((outcome.uncertainty or 0) > NOTICEABLE for outcome in outcomes):
         print_lines(["Beside a score: where the true one may lie, since it rests on few rows."])
+    waiting = (model.name for model in experiment.models if model.votes == ())
+    print_lines(f"{name} has no votes yet, so it is still its start." for name in waiting)
     warn_of_flaws(experiment)
     obstacles = (
         f'{outcome.label} cannot run on "{name}": {tested.cannot_run}.'

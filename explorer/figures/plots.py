@@ -61,7 +61,8 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
             )
         own = Series(model.name, model.colour, _shown(frame, runs, name, x_axis))
         series.append(own)
-        if name == _BOTH_LOSSES:
+        # The loss of any other objective is no loss on examples.
+        if name == _BOTH_LOSSES and runs.entrant.training.objective == "examples":
             training = _shown(frame, runs, "train_loss", x_axis)
             series.append(replace(own, curve=training, style="dashed", detail="/"))
     plot = over_steps(

@@ -19,7 +19,7 @@ from explorer.sweeps.sweep import Cell, Result, Sweep
 
 MEASURES = {"accuracy": "Final accuracy", "solve": "Steps to solve"}
 MEASURES |= {name: f"Final {name}" for name in SAMPLE_MEASURES}
-_SHARES = ("accuracy", "variety")
+_SHARES = ("accuracy", "preferred", "variety")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from explorer.drawing.legend import Entry
 from explorer.drawing.picture import NEED_NAMES
 from explorer.drawing.plot import Plot
 from explorer.figures import plots
-from explorer.figures.group import learns_from_reward
 from explorer.figures.plots import NO_MODELS
 from explorer.screens.answers import ANSWERS_KEY
 from explorer.screens.writing import COPY_KEY
@@ -96,8 +95,8 @@ class RaceView(View):
             return self.measures
         measures = (forgetting_measure(runs.entrant.runs[0]) for runs in frame.models)
         forgotten = [name for name in measures if name][:1]
-        if any(map(learns_from_reward, frame.models)):
-            return [*SAMPLE_MEASURES, *forgotten]
+        if own := _objective_measure([*filter(None, [frame.selected]), *frame.models]):
+            return [own, "drift", "variety", *forgotten]
         usual = self._charts_for_task(frame)
         return [*usual[:2], *forgotten] if forgotten else usual
 
@@ -150,8 +149,7 @@ class RaceView(View):
             usual = "character_loss" if frame.text else "accuracy"
             if all(isinstance(runs.task, Pairs) for runs in frame.all_models):
                 usual = "whole"
-            if any(map(learns_from_reward, frame.all_models)):
-                usual = "reward"
+            usual = _objective_measure(frame.all_models) or usual
             name = usual if tuple(self.measures) == USUAL_CHARTS else self.measures[0]
             self._turn(beside=False)
             self._column.setStretchFactor(self._chart_row, 45)
@@ -286,3 +284,10 @@ class RaceView(View):
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()
+
+
+def _objective_measure(models: list[ModelRuns]) -> str:
+    """What the first of them that trains on something other than examples is judged by."""
+    objectives = (runs.entrant.training.objective for runs in models if runs.entrant.steps)
+    measures = {"reward": "reward", "preferences": "preferred"}
+    return next((measures[each] for each in objectives if each in measures), "")

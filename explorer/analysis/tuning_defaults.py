@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
+from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, entrants
@@ -65,3 +66,16 @@ def with_tuning_defaults(experiment: Experiment, stated: Collection[str] = ()) -
         own = {k: x for k, x in usual.get(model.name, {}).items() if k not in shared}
         models.append(model.but(training=own | model.training))
     return experiment.but(training=experiment.training.but(**shared), models=models)
+
+
+def with_adapters_ready(before: Experiment, after: Experiment, index: int) -> Experiment:
+    """A published model that was only there to be compared with has been given adapters."""
+    old, new = before.models[index], after.models[index]
+    if not (new.lora and not old.lora and old.start and old.start.pretrained and "" in old.frozen):
+        return after
+    after = edits.put(after, ("models", index, "frozen"), ())
+    for entrant in tuned_entrants(after):
+        if entrant.model.name == new.name:
+            usual = tuning_settings(entrant)
+            return edits.put(after, ("models", index, "training"), usual | new.training)
+    return after

@@ -15,10 +15,10 @@ class OfferedModel:
     about: str
 
 
-GPT2 = "openai-community/gpt2"
+GPT2, DISTIL_GPT2 = "openai-community/gpt2", "distilbert/distilgpt2"
 OFFERED = {
     GPT2: OfferedModel("GPT-2", 549_461_242, "OpenAI, 2019. The smallest GPT-2."),
-    "distilbert/distilgpt2": OfferedModel(
+    DISTIL_GPT2: OfferedModel(
         "DistilGPT-2", 354_180_581, "Hugging Face, 2019. Half as deep, and taught by GPT-2."
     ),
     "HuggingFaceTB/SmolLM2-135M": OfferedModel(
@@ -31,7 +31,7 @@ OFFERED = {
 # The hub still knows these by the names that they had before models had owners.
 OLD_NAMES = {
     name: name.partition("/")[2]
-    for name in (GPT2, f"{GPT2}-medium", f"{GPT2}-large", f"{GPT2}-xl", "distilbert/distilgpt2")
+    for name in (GPT2, f"{GPT2}-medium", f"{GPT2}-large", f"{GPT2}-xl", DISTIL_GPT2)
 }
 _SPELLINGS = {old: name for name, old in OLD_NAMES.items()} | {
     spelling.lower(): name

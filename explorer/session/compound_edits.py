@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.analysis.diagnoses import Remedy
+from explorer.analysis.tuning_defaults import with_adapters_ready
 from explorer.files.data_files import put_and_forget_contents
 from explorer.files.opening import with_files_read
 from explorer.files.recorded_data import with_recorded_data
@@ -39,6 +40,8 @@ def set_value(experiment: Experiment, where: Where, value: Any) -> Experiment:
             changed = changed.but(
                 models=[x if x.start else fit.made_causal(x) for x in changed.models]
             )
+    if where[0] == "models" and where[2:] == ("lora",):
+        changed = with_adapters_ready(experiment, changed, int(where[1]))
     if where == ("task", "corpus") and value != edits.value_at(experiment, where):
         changed = edits.put(changed, ("task", "tokens"), _CORPUS_TOKENS[value])
     return changed

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from explorer.analysis.cadence import keeping_priority
+from explorer.analysis.cadence import keeping_priority, stops_before
 from explorer.analysis.plan import cannot_take
 from explorer.analysis.questions import Example, Question, RunExample, Write, example_of
 from explorer.engine.estimates import read_only_start
@@ -205,6 +205,8 @@ class ProbeRequests:
             return
         if frame.will_advance(runs):
             steps = (s for s in runs.history.snapshots if s <= probe.step)
-            step = max((s for s in steps if keeping_priority(s) >= _SELDOM), default=probe.step)
+            # A short run is written at about four of its stops too.
+            least = min(_SELDOM, (stops_before(runs.entrant.steps) // 4).bit_length())
+            step = max((s for s in steps if keeping_priority(s) >= least), default=probe.step)
             probe = Probe(probe.key, step, question)
         self.later.append(probe)

@@ -51,11 +51,11 @@ def _task_like(old: TaskSpec, kind: str) -> TaskSpec:
     return task
 
 
-def choices_for(parent: Entrant, data: DataFile) -> dict[str, Any]:
+def choices_for(parent: Entrant, data: DataFile, given: dict[str, Any]) -> dict[str, Any]:
     """A model that writes reads a file in its own kind of tokens, and a table as prompts."""
     if not task_of(parent.task).writes:
         return {}
-    is_table = read_data(data).settings.get("kind") == "table"
+    is_table = read_data(data, given).settings.get("kind") == "table"
     return {"targets": "answer"} if is_table else _cut_as(parent)
 
 

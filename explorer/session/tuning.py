@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, Literal
 
+from explorer.analysis.tuning_defaults import tuning_settings, with_tuning_defaults
+from explorer.files.data_files import with_present_models
 from explorer.files.experiments import to_data
 from explorer.spec import edits, limits
 from explorer.spec.adapters import linear_maps
@@ -16,6 +18,7 @@ from explorer.spec.run import Entrant, entrants
 from explorer.spec.start import Start
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Training
+from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
 
 Trains = Literal["all", "last", "lora", "race"]
@@ -29,7 +32,6 @@ _NAMES = {"fresh": "From scratch", "all": "All weights", "last": "Last layers", 
 _LEAST_STEPS, _MOST_STEPS = 50, 600
 _PASSES = 30  # over the training examples; more of them would only memorise
 _RATES = {"fresh": 3e-3, "all": 3e-3, "last": 1e-2, "lora": 1e-2}
-_PUBLISHED_RATES = {"last": 1e-4, "lora": 1e-3}
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,16 @@ class Tuning:
     step: int | None = None  # of the parent; its last, if absent
     data: TaskSpec | None = None  # if absent, it goes on in its own race
     trains: Trains = "all"
+
+    @property
+    def begins_an_experiment(self) -> bool:
+        """A published model that is only on show has no race that the new one could join."""
+        return self.parent.task.own_model is not None
+
+
+def published_parent(name: str) -> Entrant:
+    """A model by its name on the hub or its folder, to go on from."""
+    return entrants(Experiment(task=PretrainedSpec(model=name)))[0]
 
 
 def ways_to_train(parent: Entrant) -> list[Trains]:
@@ -57,6 +69,8 @@ def ways_to_train(parent: Entrant) -> list[Trains]:
 def go_on(experiment: Experiment, tuning: Tuning) -> Experiment:
     """Add the models, and for other data a race in which only they run. They come last."""
     lesson, parent = experiment.lesson, tuning.parent
+    if tuning.begins_an_experiment:
+        return _race_of_published(tuning)
     if lesson and (lesson.challenge or {"task", "models"} & {*lesson.hide}):
         raise BadInputError("This lesson has fixed its set-up, so no model can be added.")
     if (index := experiment.index_of(parent.model.name)) is None:
@@ -78,9 +92,25 @@ def go_on(experiment: Experiment, tuning: Tuning) -> Experiment:
         name = _NAMES[way] if ways[1:] else f"{parent.model.name[:50]} tuned"
         model = Model(name=name, layers=(), start=start, only_in=races)
         experiment = _with_model(experiment, model, way, tuning)
-    if tuning.data:
-        experiment = _with_steps_for_data(experiment)
-    return experiment
+    if parent.model.reads_own_files:
+        usual = tuning_settings(entrants(experiment)[-1])
+        return edits.put(experiment, ("models", len(experiment.models) - 1, "training"), usual)
+    return _with_steps_for_data(experiment) if tuning.data else experiment
+
+
+def _race_of_published(tuning: Tuning) -> Experiment:
+    """The model as it was published, and beside it the one that is tuned."""
+    published, data = tuning.parent.task.own_model, tuning.data
+    assert published
+    if not data:
+        raise BadInputError("Choose the data to go on with.")
+    name, start = published.name[:50], Start(pretrained=published.source)
+    base = Model(name=name, colour="grey", layers=(), start=start, frozen=("",))
+    tuned = base.but(name=f"{name} tuned", colour="blue", frozen=(), lora=USUAL_RANK)
+    if tuning.trains == "last":
+        tuned = tuned.but(lora=0, frozen=_all_but_the_last_layers(published, has_new_tokens=False))
+    race = Experiment(title=f"{name} on {title_of(data)}"[:200], task=data, models=(base, tuned))
+    return with_tuning_defaults(with_present_models(race))
 
 
 def _with_race(experiment: Experiment, data: TaskSpec, parent: Entrant) -> Experiment:
@@ -95,7 +125,7 @@ def _with_race(experiment: Experiment, data: TaskSpec, parent: Entrant) -> Exper
     task = {name: x for name, x in own.items() if name == "kind" or x != usual.get(name)}
     training = Training(
         **{name: getattr(parent.training, name) for name in ("seed", "seeds", "threads", "device")},
-        batch=min(8 if parent.model.reads_own_files else 32, parent.training.batch),
+        batch=min(32, parent.training.batch),
         clip=1,
     )
     changes = {name: x for name, x in training if x != getattr(experiment.training, name)}
@@ -114,10 +144,9 @@ def title_of(data: TaskSpec) -> str:
 
 def _with_model(experiment: Experiment, model: Model, way: str, tuning: Tuning) -> Experiment:
     built = tuning.parent.model
-    rates = _PUBLISHED_RATES if built.reads_own_files else _RATES
     settings: dict[str, Any] = {"dropout": built.dropout}
     if tuning.data or way in ("last", "lora"):  # else the race's rate suits it as it did its parent
-        settings["training"] = {"learning_rate": rates[way]}
+        settings["training"] = {"learning_rate": _RATES[way]}
     if way == "fresh":
         settings |= {name: getattr(built, name) for name in NETWORK_SETTINGS} | {"start": None}
     if way == "lora" and not built.lora:

@@ -5,6 +5,7 @@ import pytest
 from explorer.analysis import cadence, costs
 from explorer.files.experiments import save_experiment
 from explorer.files.opening import load_experiment
+from explorer.session.compound_edits import set_value
 from explorer.spec import edits
 from explorer.spec.run import entrants
 from explorer.spec.training import Training
@@ -61,3 +62,8 @@ def test_a_large_model_is_measured_on_fewer_rows_than_it_trains_on(opened, monke
     steps = cadence.stop_after(0, stride=cadence.stop_stride_of_run(run))
     assert steps > cadence.stop_after(0)
     assert 2 * steps * run.training.batch >= len(held_out(run.task))
+
+
+def test_a_rank_in_the_panel_lets_a_frozen_model_train_with_those_settings(opened):
+    frozen = opened(BARE.replace("lora = 4", 'frozen = [""]') + SMALL)
+    assert settings(set_value(frozen, ("models", 0, "lora"), 2)) == [(40, 4, 1), (600, 32, 3)]

@@ -89,6 +89,7 @@ class Exporter(QObject):
             add_menu_item(menu, "Copy this figure", partial(self.copy_figure, widget))
             add_menu_item(menu, "Save this figure…", partial(self.save_figure, widget))
             menu.addActions(widget.actions())  # those of a model's card
+            menu.addActions(widget.actions())
             menu.popup(at)
 
     def _ask(self, kinds: dict[str, str], label: str = "") -> Path | None:

@@ -147,7 +147,7 @@ class Files(QObject):
             from widgets.shell.tuning_sheet import TuningSheet
 
             self.tuning_sheet = TuningSheet(
-                self.window, self.session, lambda: self.suggestion.parent
+                self.window, self.session, lambda: self.suggestion.parent, self._start_on_data
             )
         if self.tuning_sheet:
             self.tuning_sheet.refresh()

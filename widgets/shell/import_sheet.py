@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QWidget
 from explorer.analysis.task_report import data_notes, flaws, scored_on
 from explorer.files.importing import Reading
 from explorer.files.questions import Answer
+from explorer.hub.catalogue import DISTIL_GPT2
 from explorer.session import compound_edits
 from explorer.session.importer import Offer
 from explorer.session.session import Session
@@ -30,6 +31,7 @@ from widgets.shell.import_question import QuestionCards
 
 _KEEP = "Use the open models"
 _KEEP_TIP = "Change only the task. For sequences, a model without a decoder is given one."
+_TUNE_TIP = "Teach DistilGPT-2, or another published model, a habit from these lines"
 _COPY = ", as far as this experiment holds it"
 _USUAL_HEIGHT = 620
 _COLUMNS, _MOST_NOTES = 6, 4
@@ -72,6 +74,7 @@ class ImportSheet(Sheet):
         self.summary, self.notes = Label("", wrap=True), Label("", "warn", wrap=True)
         self.race = ElidedLabel("", "muted")
         self.keep = Button(_KEEP, self._keep_models)
+        self.tune = Button("Tune a published model…", self._tune, tip=_TUNE_TIP)
         self.start = Button("Start the race", self._start_race, "primary")
         self._close = Button("", self.importer.close, icon="close", tip="Close")
         layout = column(
@@ -83,7 +86,7 @@ class ImportSheet(Sheet):
             self.summary,
             self.notes,
             STRETCH,
-            row((self.race, 1), self.keep, self.start),
+            row((self.race, 1), self.tune, self.keep, self.start),
             spacing=8,
             margin=14,
         )
@@ -156,6 +159,8 @@ class ImportSheet(Sheet):
         set_role(self.keep, "primary" if own else "")
         is_handed_on = self.importer.hand_to is not None
         self.start.setVisible(not is_handed_on)
+        self.tune.setVisible(not is_handed_on)
+        self.tune.setEnabled(not busy)
         self.keep.show_text("Use this data" if is_handed_on else _KEEP)
         names = ", ".join(model.name for model in race.models) if race and not is_handed_on else ""
         if busy:
@@ -207,6 +212,11 @@ class ImportSheet(Sheet):
         if (offer := self.importer.offer) and offer.race and not self.importer.busy:
             self.importer.close()
             self._start(offer.race)
+
+    def _tune(self) -> None:
+        """The one on show, or else the quickest."""
+        shown = self.session.task.spec.published_model
+        self.session.tuner.begin_with_import(shown.source if shown else DISTIL_GPT2)
 
     def _keep_models(self) -> None:
         if (offer := self.importer.offer) and offer.race and not self.importer.busy:

@@ -31,7 +31,7 @@ def ask_for_new_folder(parent: QWidget, title: str, suggestion: Path) -> Path | 
     options = QFileDialog.Option.DontConfirmOverwrite
     while True:
         start = str(_unused_path(suggestion, ""))
-        name, _ = QFileDialog.getSaveFileName(parent, title, start, "Folder (*)", options=options)
+        name, _ = QFileDialog.getSaveFileName(parent, title, start, "Folder (*)", "", options)
         if not name:
             return None
         if not os.path.lexists(name) or _may_replace(parent, title, Path(name)):

@@ -9,11 +9,14 @@ from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from explorer.files.unpacking import DATA_PATTERNS
+from explorer.hub.catalogue import OFFERED
+from explorer.hub.catalogue import title_of as title_of_model
 from explorer.session.other_data import built_in_texts, other_tasks
 from explorer.session.session import Session
 from explorer.session.tuner import Preview
 from explorer.session.tuning import TRAINS, Tuning, title_of, ways_to_train
 from explorer.session.tuning_commands import TITLE, begin_tuning, finish_tuning
+from explorer.spec.experiment import Experiment
 from explorer.spec.run import Entrant
 from explorer.spec.task import FromFile, TaskSpec
 from widgets.kit import theme
@@ -27,8 +30,14 @@ _LABEL_WIDTH = 80
 
 
 class TuningSheet(Sheet):
-    def __init__(self, window: QWidget, session: Session, folder: Callable[[], Path]) -> None:
-        """A file is looked for in the `folder` first."""
+    def __init__(
+        self,
+        window: QWidget,
+        session: Session,
+        folder: Callable[[], Path],
+        begin: Callable[[Experiment], None],
+    ) -> None:
+        """A file is looked for in the `folder` first. A new experiment is opened with `begin`."""
         self.session, self.tuner, self._folder = session, session.tuner, folder
         self.about = Label("", "muted", wrap=True)
         self.model = Dropdown("Model", most_characters=44)
@@ -36,7 +45,7 @@ class TuningSheet(Sheet):
         self.trains = Dropdown("What trains", most_characters=44)
         self.summary, self.notes = Label("", wrap=True), Label("", "warn", wrap=True)
         self.reread = Button("How it is read…", self.tuner.show_how_it_is_read, "link")
-        self.go = Button("Go on", partial(finish_tuning, session), "primary")
+        self.go = Button("Go on", partial(finish_tuning, session, begin), "primary")
         lines = []
         for choice in (self.model, self.data, self.trains):
             label = Label(choice.name, "muted")
@@ -46,7 +55,7 @@ class TuningSheet(Sheet):
         body = column(*lines, self.about, self.summary, self.notes, buttons, spacing=8)
         super().__init__(window, with_title_bar(TITLE, body, self.tuner.close), 480)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.model.chosen.connect(partial(begin_tuning, session))
+        self.model.chosen.connect(self._choose_model)
         self.data.chosen.connect(self._choose_data)
         self.trains.chosen.connect(self.tuner.choose_what_trains)
         self._shown: tuple[Tuning | None, Preview | None] = None, None
@@ -74,14 +83,22 @@ class TuningSheet(Sheet):
 
     def _show_choices(self, tuning: Tuning) -> None:
         parent, data = tuning.parent, tuning.data
-        names = [model.name for model in self.session.experiment.models]
-        self.model.set({name: name for name in names}, parent.model.name)
+        if published := parent.task.own_model:
+            self.model.set(
+                {x: title_of_model(x) for x in (*OFFERED, published.source)}, published.source
+            )
+        else:
+            names = [model.name for model in self.session.experiment.models]
+            self.model.set({name: name for name in names}, parent.model.name)
         if self._offered[0] is not parent:
             self._offered = parent, built_in_texts(parent), other_tasks(parent)
         _, texts, tasks = self._offered
         titles = {each: title_of(each) for each in (*filter(None, [data]), *texts, *tasks)}
         self.data.groups = dict.fromkeys(tasks, "Another task")
-        self.data.set({_FILE: "A file…", **titles, None: "The same as before"}, data)
+        if published:
+            self.data.set({_FILE: "A file…", **titles}, data or _FILE)
+        else:
+            self.data.set({_FILE: "A file…", **titles, None: "The same as before"}, data)
         self.trains.set({way: TRAINS[way] for way in ways_to_train(parent)}, tuning.trains)
         step = parent.steps if tuning.step is None else tuning.step
         taken = f"at step {step:,}" if step else "as they are"
@@ -95,6 +112,12 @@ class TuningSheet(Sheet):
             self.notes.show_text(problem[:1].upper() + problem[1:600], "bad")
         else:
             self.notes.show_text("\n".join(preview.notes) if preview else "", "warn")
+
+    def _choose_model(self, name: str) -> None:
+        if self.tuner.tuning and self.tuner.tuning.begins_an_experiment:
+            self.tuner.choose_published(name)
+        else:
+            begin_tuning(self.session, name)
 
     def _choose_data(self, chosen: TaskSpec | str | None) -> None:
         if not isinstance(chosen, str):

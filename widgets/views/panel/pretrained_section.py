@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 from explorer.hub.architecture import parameters_of
 from explorer.hub.catalogue import OFFERED, is_folder, megabytes, resolve_typed_name, title_of
 from explorer.session.session import Session
+from explorer.session.tuning_commands import begin_tuning
 from explorer.spec import edits, size
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
-from widgets.kit.controls import Dropdown, Label
+from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import column
 from widgets.kit.plain_text import set_tooltip
 
@@ -30,9 +31,10 @@ class PretrainedSection(QWidget):
         self.field.setAccessibleName("A model's name on the hub")
         self.field.returnPressed.connect(self._typed)
         self.error, self.facts = Label("", "bad", wrap=True), Label("", "small", wrap=True)
-        self.setLayout(
-            column(Label("MODEL", "section"), self.choice, self.field, self.error, self.facts)
-        )
+        tip = "Teach it a habit from examples of your own, with LoRA"
+        self.tune = Button("Go on with other data…", partial(begin_tuning, session), tip=tip)
+        title = Label("MODEL", "section")
+        self.setLayout(column(title, self.choice, self.field, self.error, self.tune, self.facts))
         self.field.hide()
         self.error.hide()
 

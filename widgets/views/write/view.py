@@ -8,16 +8,16 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLineEdit
 
-from explorer.analysis.questions import NextTokenResult, Write
+from explorer.analysis.questions import NextTokenResult
 from explorer.figures.maps import head_label
 from explorer.figures.plots import NO_MODELS
-from explorer.screens.writing import COPY_KEY, TokenRun, draw_chances, draw_token_run
+from explorer.screens.writing import TokenRun, draw_chances, draw_token_run
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.published_commands import use_chat_template
 from explorer.session.session import Session
 from explorer.session.voting import go_on_with_votes
-from explorer.session.writing import ShownWriting, Writing, samples_question
+from explorer.session.writing import ShownWriting, Writing
 from explorer.spec import fit, limits, reach
 from explorer.spec.model import HeadName
 from explorer.spec.sampling import Sampling
@@ -25,7 +25,6 @@ from explorer.spec.scene import Scene
 from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import NEWLINE, as_typed
 from explorer.tasks.kinds.pretrained import Pretrained
-from explorer.tasks.language import Corpus
 from widgets.charts.drawn import Drawn
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Tabs
@@ -33,9 +32,9 @@ from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.roles import set_role
 from widgets.kit.titled import TitledCard
-from widgets.views.samples import Samples
 from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, step_remark
 from widgets.views.write.dials import Dials
+from widgets.views.write.samples_card import SamplesCard
 from widgets.views.write.voting import VotingPage
 
 _NO_TEXT = (
@@ -91,11 +90,7 @@ class WriteView(View):
         self.dials.changed.connect(self._turn_dial)
         self.bars_key = ElidedLabel("", "small")
         self.next_card = TitledCard("", (self.bars, 1), self.bars_key, self.dials)
-        self.samples = Samples()
-        again = Button(
-            "Others", session.examples.show_other_samples, "link", tip="Draw other samples"
-        )
-        self.samples_card = TitledCard("", (self.samples, 1), controls=[again])
+        self.samples_card = SamplesCard(session)
         left = column((self.text_card, 11), (self.samples_card, 9), spacing=8)
         self.body = Box(
             column(
@@ -128,7 +123,7 @@ class WriteView(View):
         requests = ProbeRequests()
         if (text := frame.text) and (runs := frame.selected):
             requests.add(frame, runs, text.question(frame.intervention(runs)))
-            requests.add_samples(frame, runs, _samples_question(frame, text, runs))
+            self.samples_card.ask(requests, frame, text, runs)
         return requests
 
     def show_frame(self, frame: Frame) -> None:
@@ -166,10 +161,7 @@ class WriteView(View):
         outlook = frame.answer(runs, question)
         self._show_text(frame, text, runs, outlook)
         self._show_bars(text, runs, outlook, frame.placeholder(runs, question))
-        remark = self.samples.show_samples(frame, runs, _samples_question(frame, text, runs))
-        if not remark and isinstance(frame.task, Corpus):
-            remark = f"{COPY_KEY}."
-        self.samples_card.title.setText(f"More from the same prompt. {remark}")
+        self.samples_card.show_samples(frame, text, runs)
 
     def _show_template_switch(self, frame: Frame) -> None:
         task, answers = frame.task, bool(frame.text and frame.text.task.wraps_prompts)
@@ -304,8 +296,3 @@ class WriteView(View):
     @guarded
     def hideEvent(self, event: QHideEvent) -> None:
         self._stop()
-
-
-def _samples_question(frame: Frame, text: ShownWriting, runs: ModelRuns) -> Write:
-    writing = replace(text.writing, prompt=text.prompt)
-    return samples_question(text.task, writing, frame.intervention(runs))

@@ -27,7 +27,7 @@ from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import Rows
 from explorer.tasks.tables.columns import Columns, with_rejected_column
 from explorer.tasks.tables.evidence import column_evidence
-from explorer.tasks.tables.guesses import guess_cuts
+from explorer.tasks.tables.guesses import are_false_tags, guess_cuts
 from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
 from explorer.tasks.tables.one_column import column_as_text, only_column_name
@@ -226,7 +226,7 @@ def _read_as_table(reading: Reading) -> None:
     reading.question = None if is_settled else questions.columns_question(columns, reading.text)
     # From here on it is the task's own reading, which is then not worked out a second time.
     reading.columns = columns = columns_of(_table_spec(reading))
-    if "targets" not in settings and with_rejected_column(columns, "").rejected is not None:
+    if "targets" not in settings and _looks_like_answers(columns, spec):
         settings["targets"] = "answer"
     if settings.get("targets") == "answer":
         _read_as_answers(reading)
@@ -239,6 +239,12 @@ def _read_as_table(reading: Reading) -> None:
     if not (is_settled or reading.question):
         reading.question = questions.misreading_question(columns, examples, reading.text)
     settings |= sizes_for_rows(examples.rows) | settings
+
+
+def _looks_like_answers(columns: Columns, spec: TableSpec) -> bool:
+    if with_rejected_column(columns, "").rejected is not None:
+        return True
+    return len(columns.pairs) > doubts.TOO_FEW_EXAMPLES and are_false_tags(columns.pairs, spec.cuts)
 
 
 def _read_as_answers(reading: Reading) -> None:

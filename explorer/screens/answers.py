@@ -6,7 +6,7 @@ from typing import NamedTuple
 from explorer.analysis.questions import Sample, Write
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Ink, Spot
-from explorer.drawing.text import elided, widest, width_of, wrapped
+from explorer.drawing.text import elided, widest, wrapped
 from explorer.drawing.theme import text_colour
 from explorer.tasks.cutting import NEWLINE
 from explorer.tasks.pairs.task import Pairs
@@ -76,11 +76,11 @@ def _draw_written(answer: Answered, size: int, drawing: Drawing, box: Rect) -> N
 def draw_answers(answers: Sequence[Answered], size: int, drawing: Drawing, box: Rect) -> None:
     """One model's, one under another. The model has no say in the heights, so cards line up."""
     y, pitch = box.top, _LEADING * size
+    beside = size + widest((f"right: {answer.right[:200]}" for answer in answers), size)
+    is_beside = beside < 0.55 * box.width and any(answer.right for answer in answers)
     for index, answer in enumerate(answers):
         prompt = _lines(answer.prompt, size, box.width - 4, _MOST_LINES, keep_end=True)
         right = _lines(f"right: {answer.right}", size, box.width - 4, 2) if answer.right else []
-        beside = width_of(right[0], size) + size if len(right) == 1 else box.width
-        is_beside = beside < 0.45 * box.width
         own = len(right) or _MOST_LINES
         height = pitch * (len(prompt) + own + (0 if is_beside else len(right)))
         if index and y + height > box.bottom:

@@ -45,16 +45,8 @@ class PromptsAndAnswers(Pairs):
         length = min(self.length, limits.LENGTH)
         return LentTokens(vocabulary=self.vocabulary, length=length, longest_row=self.longest_row)
 
-    @property
-    def unit(self) -> str:
-        return _UNITS[self.vocabulary.kind]
-
     def for_test_set(self, pairs: PreparedPairs) -> Pairs:
         return PromptsAndAnswers(self.spec, pairs, self._lent and self.lent)
-
-    @property
-    def explanation(self) -> str:
-        return f"{super().explanation} Tokens are {self.unit}, unless a start has its own."
 
     def prompt_length(self, tokens: list[int]) -> int:
         return tokens.index(self.mark) + 1 if self.mark in tokens else len(tokens)
@@ -108,7 +100,7 @@ class PromptsAndAnswers(Pairs):
             if not self.spec.data_as_recorded():  # which knows nothing of unused columns
                 notes += columns_of(self.spec).notes_on_unused_columns
         if self.vocabulary.kind != self.pairs.vocabulary.kind:
-            notes.append(f"It reads the table in the {self.unit} of its start.")
+            notes.append(f"It reads the table in the {_UNITS[self.vocabulary.kind]} of its start.")
         scored = chain.from_iterable(row.pair[:2] for row in self.scored)
         if strangers := self.vocabulary.unknown_pieces("\n".join(scored)):
             notes.append(

@@ -1,6 +1,7 @@
 """How a table's cells are best cut into tokens, and what kind its targets are."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,6 +35,19 @@ def guess_cuts(pairs: Sequence[TextPair], given: Cuts) -> Cuts:
     if is_spelt and given.tokens == "auto" and all(_ARITHMETIC.fullmatch(x.input) for x in sample):
         return cuts._replace(tokens="characters")  # however long it is
     return cuts
+
+
+def are_false_tags(pairs: Sequence[TextPair], given: Cuts) -> bool:
+    """Whether the targets have a word for each input token, but are words of their own row.
+
+    In "Shout cat" → "CAT! CAT!", no model could learn them as tags.
+    """
+    cuts = guess_cuts(pairs, given)
+    if cuts.targets != "per_position" or cuts.target_tokens == "characters":
+        return False
+    targets = [{*cut_cell(pair.target, cuts.target_tokens)} for pair in pairs]
+    rows_with = Counter(token for target in targets for token in target)
+    return sum(min(rows_with[x] for x in target) == 1 for target in targets) > 0.8 * len(pairs)
 
 
 def _kind_of_targets(pairs: Sequence[TextPair], sample: Sequence[TextPair], given: Cuts) -> str:

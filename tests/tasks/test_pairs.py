@@ -30,6 +30,7 @@ AWKWARD = [
     ("Say t", "he cat"),  # cut together, " t" and "he" would be one token
     ("Two\nlines", "First,\n\n  second."),
     ("Spell <|endoftext|> or <answer>", "<|endoftext|> <end> <?>"),
+    ("Q\nAnswer: none", "A\nAnswer: some"),
     ("a → b", "c → d"),
 ]
 CAUSAL = {"name": "Small", "width": 16, "layers": [{"kind": "attention", "causal": True}]}
@@ -115,7 +116,7 @@ def test_a_published_model_gets_no_needless_padding_and_no_logits_for_a_prompt(p
         batch = training_batch(task.spec, 0, step, 2)
         assert (batch.tokens[:, -1, 0] >= 0).any()
         assert batch.scored[:, -1].any()
-        assert batch.at.shape[1] <= len("HOUSE! HOUSE!") + 1
+        assert batch.at.shape[1] <= len(" HOUSE! HOUSE!") + 1
 
 
 def test_an_example_is_typed_as_it_is_shown_or_by_its_prompt_alone(in_tokens):
@@ -234,6 +235,15 @@ COMPARED = {
         for x, y in ROWS
     ),
 }
+
+
+def test_words_that_only_look_like_tags_are_imported_as_answers():
+    def targets(rows):
+        return read_data(DataFile("a.csv", as_csv(rows[1:], rows[0]).encode())).task.targets
+
+    assert targets(SHOUTS) == "answer"
+    tags = ["VERB NOUN", "NOUN NOUN", "VERB ADJ", "NOUN VERB", "VERB VERB", "NOUN ADJ"] * 4
+    assert targets([(x, y) for (x, _), y in zip(SHOUTS, tags, strict=True)]) == "per_position"
 
 
 @pytest.mark.parametrize("name", [*FILES, *COMPARED])

@@ -1,11 +1,13 @@
 """Prompts and answers in a published model's tokens."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, takewhile
 
 from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.problems import BadInputError
 from explorer.tasks.pairs.prepared import PreparedPairs
 from explorer.tasks.pairs.reading import Pair, tidied
 from explorer.tasks.pairs.task import Pairs, Row
@@ -13,13 +15,15 @@ from explorer.tasks.published import ANSWERS, PublishedLanguage
 from explorer.tasks.tables.settings import TableSettings
 from explorer.tasks.task import Batch, Ints
 
+_CUE = "\nAnswer:"
 _SCORED_TOKENS, _FEWEST_SCORED_ROWS = 1000, 16
 
 
 class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
-    """A row is the start token, the prompt, a line break and the answer, which <end> follows.
+    """A row is the start token, the prompt, "Answer:" on a new line, and the answer after a space.
 
-    With a chat template, it is a user's turn and the assistant's.
+    The space gives an answer's first word the token that it has in a prompt, so that a model can
+    copy it. With a chat template, a row is a user's turn and the assistant's.
     """
 
     def __init__(self, spec: TableSettings, pairs: PreparedPairs, model: PretrainedModel) -> None:
@@ -32,10 +36,11 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
             shared = takewhile(lambda both: both[0] == both[1], zip(one, other, strict=False))
             self._closing = [token for token, _ in shared][::-1]
         elif not self.absence:
-            # A tokenizer of words drops a line break, and the start token is then the mark.
-            self._closing = self.encode("\n") or [self.start]
+            self._closing = [self.start]  # for a tokenizer of a few words, which lacks the cue
+            with suppress(BadInputError):
+                self._closing = self.encode(_CUE) or self._closing
         self._use_pairs(pairs, self.context)
-        # Where two rows differ only in which line break ends the prompt, the earlier one does.
+        # Where two rows differ only in which cue ends the prompt, the earlier one does.
         longest_first = sorted(self._rows, key=lambda row: -row.given)
         self._prompt_lengths = {row.tokens: row.given for row in longest_first}
 
@@ -44,7 +49,12 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
 
     def _row(self, pair: Pair) -> Row:
         """While the model is absent, a row stands in, so that the experiment can be opened."""
-        return Row(pair, (self.start,) * 3, 2) if self.absence else super()._row(pair)
+        if self.absence:
+            return Row(pair, (self.start,) * 3, 2)
+        row = super()._row(pair)
+        if row.given == 1:  # `prompt_tokens` hides why it could not read the prompt
+            self.check_prompt(pair.prompt)
+        return row
 
     @cached_property
     def scored(self) -> list[Row]:
@@ -65,10 +75,10 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
     def answer_tokens(self, prompt: str, answer: str) -> list[int]:
         if self.chat:
             return self.chat.answer_tokens(answer)
-        return [*self.encode_as_text(answer), self.end]
+        return [*self.encode_as_text(" " + answer), self.end]
 
     def prompt_length(self, tokens: list[int]) -> int:
-        """A prompt may hold line breaks too, so only the table can say where its own end."""
+        """A cell may hold the cue too, so only the table can say where its own prompts end."""
         if known := self._prompt_lengths.get(tuple(tokens)):
             return known
         size = len(self._closing)
@@ -84,7 +94,7 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
     def continuation(self, prompt: str, tokens: Sequence[int], given: int) -> str:
         if self.chat or not self._tokenizer:
             return super().continuation(prompt, tokens, given)
-        return self._tokenizer.decode(tokens[given:])
+        return self._tokenizer.decode(tokens[given:]).removeprefix(" ")
 
     def is_end(self, token: int) -> bool:
         return token == self.end or token in self._ends

@@ -247,7 +247,6 @@ class Pairs(Language[TableSettings]):
         if row is None:
             prompt, arrow, answer = typed.rpartition(ARROW)
             pair = Pair(prompt, answer.strip()) if arrow else Pair(typed, "")
-            self.check_prompt(pair.prompt)
             row = self._row(pair)
         if len(row.tokens) > self.longest_example:
             raise BadInputError(

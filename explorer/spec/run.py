@@ -315,9 +315,11 @@ def _lent_to(model: Model, parent: RunSpec | None) -> Lent | None:
 def _with_rows_for(model: Model, own: LentNames, start: LentNames, parent: RunSpec | None) -> Model:
     """A model that knows what its task adds to its start's tables, and what it keeps of them."""
     positions = (parent.model if parent else model).position_count(start.length)
+    # A decoder's answers may be fewer even where the inputs are longer.
+    has_spare = positions != own.length if model.decoder else positions > own.length
     update = {
         "new_tokens": len(own.new_to(start)),
-        "start_positions": positions if positions > own.length else 0,
+        "start_positions": positions if has_spare else 0,
     }
     return model.model_copy(update=update)
 

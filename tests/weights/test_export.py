@@ -13,6 +13,7 @@ from explorer.spec.run import entrants
 from explorer.training.run import train_run
 from tests.export.test_script import imported
 from tests.weights.families import BASE, assert_same_bits, family, race_of, record, weights_at
+from tests.weights.test_new_tokens import going_on
 from widgets import command_line
 
 WRITTEN = {
@@ -49,6 +50,16 @@ def test_a_script_starts_where_the_run_does_and_trains_the_same_weights(fields, 
     assert_same_bits(numbers_of(imported(text).train(0)), first)
     for name, last in numbers_of(imported(text).train()).items():
         assert (last.tobytes() == first[name].tobytes()) == spec.model.is_frozen(name), name
+
+
+@pytest.mark.parametrize("decoder", [[], [{"kind": "gru"}]])
+def test_a_script_has_the_tokens_and_positions_of_both_tasks(decoder):
+    old, new = {"kind": "reverse", "length": 6}, {"kind": "sort", "length": 4, "symbols": 12}
+    spec = entrants(going_on(old, new, {"decoder": decoder}))[1].runs[0]
+    history = train_run(spec, 0)
+    script = imported(script_of(spec, 2, history.snapshots[0]))
+    assert_same_bits(numbers_of(script.train(0)), weights_at(history, 0))
+    script.train()
 
 
 def test_a_script_with_nothing_to_train_reports_its_accuracy(capsys):

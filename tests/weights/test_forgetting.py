@@ -4,11 +4,15 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import torch
+from transformers import AutoModelForCausalLM
 
-from explorer.analysis.old_task import old_task
+from explorer.analysis.old_task import ORDINARY_ENGLISH, old_task, old_task_note
 from explorer.files.recording import load_recording
 from explorer.spec.run import entrants
+from explorer.tasks.registry import task_of
 from explorer.training.run import train_run
+from tests.tiny import tiny
 from tests.weights.families import race_of, record
 from tests.weights.test_new_tokens import BASE, going_on, table, text
 
@@ -52,6 +56,20 @@ def test_a_reward_on_the_same_task_shows_what_is_forgotten_of_it():
     tuned = {"start": {"model": "Base"}, "training": {"objective": "reward", "reward": "short"}}
     parent, run = (each.runs[0] for each in entrants(race_of(BASE, tuned, task=text("abc"))))
     assert scores(run, 0, "old_loss") == scores(parent, 6, "loss")
+
+
+@pytest.mark.parametrize("through_a_model", [False, True])
+def test_a_published_model_is_scored_on_ordinary_english_as_transformers_scores_it(through_a_model):
+    tiny(Path("model"))
+    published = {"name": "Published", "start": {"pretrained": "./model"}, "frozen": [""]}
+    start = {"model": "Published"} if through_a_model else published["start"]
+    run = entrants(race_of(published, {"start": start, "lora": 2}, task=text("abc")))[1].runs[0]
+    old = old_task(run)
+    assert "ordinary English" in old_task_note(run)
+    assert ORDINARY_ENGLISH.startswith(task_of(run.task).prompt_of(old.batch.tokens[0, :, 0]))
+    logits = AutoModelForCausalLM.from_pretrained("model")(torch.tensor(old.batch.tokens[:, :, 0]))
+    loss = torch.nn.functional.cross_entropy(logits.logits[0], torch.tensor(old.batch.targets[0]))
+    assert scores(run, 0, "old_loss") == pytest.approx([loss.item()], rel=1e-4)
 
 
 def test_a_recording_of_a_built_in_task_brings_it_along():

@@ -28,7 +28,7 @@ def model_code(
     layers = list(writer.layers.values())
     sizes = {
         "vocab": sum(shape.vocabulary),
-        **({"length": shape.length} if model.position == "learned" else {}),
+        **({"length": model.position_count(shape.length)} if model.position == "learned" else {}),
         **({"answers": shape.answers} if model.decoder else {}),
         "classes": shape.classes,
     }

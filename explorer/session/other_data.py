@@ -17,11 +17,13 @@ _SHARED_SETTINGS = ("symbols", "letters")
 
 
 def built_in_texts(parent: Entrant) -> list[TaskSpec]:
-    """Those that it was not trained on."""
+    """Those that it was not trained on. A decoder's encoder would read a text's answers."""
+    if parent.model.decoder:
+        return []
     texts: list[TaskSpec] = [
         TextSpec(corpus="names", tokens="characters"),
         TextSpec.model_validate({"corpus": "stories", "tokens": "words"} | _cut_as(parent)),
-        TableSpec.model_validate({"corpus": "story_questions"}),
+        TableSpec.model_validate({"corpus": "story_questions", "targets": "answer"}),
     ]
     own = vars(parent.task)
     return [x for x in texts if own.get("contents") or vars(x)["corpus"] != own.get("corpus")]
@@ -36,7 +38,9 @@ def other_tasks(parent: Entrant) -> list[TaskSpec]:
         for kind, spec in TASKS.items()
         if kind not in (parent.task.kind, "pretrained") and not issubclass(spec, FromFile)
     )
-    return [_task_like(parent.task, kind) for kind in kinds]
+    tasks = [_task_like(parent.task, kind) for kind in kinds]
+    # Only a decoder writes sequences. Whether a plug-in's task has them is slow to find out.
+    return [x for x in tasks if parent.model.decoder or x.version or not task_of(x).sequence]
 
 
 def _task_like(old: TaskSpec, kind: str) -> TaskSpec:

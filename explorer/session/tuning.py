@@ -29,9 +29,10 @@ TRAINS: dict[Trains, str] = {
     "race": "Race these ways, and a fresh model",
 }
 _NAMES = {"fresh": "From scratch", "all": "All weights", "last": "Last layers", "lora": "LoRA"}
-_LEAST_STEPS, _MOST_STEPS = 50, 600
+_LEAST_STEPS, _MOST_STEPS = 60, 600
 _PASSES = 30  # over the training examples; more of them would only memorise
-_RATES = {"fresh": 3e-3, "all": 3e-3, "last": 1e-2, "lora": 1e-2}
+# On few examples, the higher rate memorises them sooner, and forgets far more.
+_RATE_FOR_FEW, _RATE_FOR_MANY = 3e-3, 1e-2
 
 
 @dataclass(frozen=True)
@@ -91,11 +92,11 @@ def go_on(experiment: Experiment, tuning: Tuning) -> Experiment:
     for way in ways:
         name = _NAMES[way] if ways[1:] else f"{parent.model.name[:50]} tuned"
         model = Model(name=name, layers=(), start=start, only_in=races)
-        experiment = _with_model(experiment, model, way, tuning)
+        experiment = _with_model(experiment, model, way, parent.model)
     if parent.model.reads_own_files:
         usual = tuning_settings(entrants(experiment)[-1])
         return edits.put(experiment, ("models", len(experiment.models) - 1, "training"), usual)
-    return _with_steps_for_data(experiment) if tuning.data else experiment
+    return _with_training_for_data(experiment) if tuning.data else experiment
 
 
 def _race_of_published(tuning: Tuning) -> Experiment:
@@ -129,7 +130,7 @@ def _with_race(experiment: Experiment, data: TaskSpec, parent: Entrant) -> Exper
         clip=1,
     )
     changes = {name: x for name, x in training if x != getattr(experiment.training, name)}
-    for name in ("learning_rate", "reward", "leash"):  # the models' own, or without effect
+    for name in ("reward", "leash"):  # which have no effect on examples
         changes.pop(name, None)
     variant = Variant(name=edits.free_name(title_of(data), races), task=task, training=changes)
     return experiment.but(models=models, variants=[*experiment.variants, variant])
@@ -142,11 +143,9 @@ def title_of(data: TaskSpec) -> str:
     return (name[:1].upper() + name[1:]).strip() or data.title
 
 
-def _with_model(experiment: Experiment, model: Model, way: str, tuning: Tuning) -> Experiment:
-    built = tuning.parent.model
+def _with_model(experiment: Experiment, model: Model, way: str, built: Model) -> Experiment:
+    """`built` is its parent, with the layers that this has."""
     settings: dict[str, Any] = {"dropout": built.dropout}
-    if tuning.data or way in ("last", "lora"):  # else the race's rate suits it as it did its parent
-        settings["training"] = {"learning_rate": _RATES[way]}
     if way == "fresh":
         settings |= {name: getattr(built, name) for name in NETWORK_SETTINGS} | {"start": None}
     if way == "lora" and not built.lora:
@@ -173,11 +172,12 @@ def _all_but_the_last_layers(model: Model, *, has_new_tokens: bool) -> list[str]
     return [name for name in model.streams if name.endswith("embedding")] + earlier
 
 
-def _with_steps_for_data(experiment: Experiment) -> Experiment:
-    """The last race gets as many steps as its examples can fill."""
+def _with_training_for_data(experiment: Experiment) -> Experiment:
+    """The last race gets as many steps as its examples can fill, at one rate for all."""
     entrant = entrants(experiment)[-1]
     examples = task_of(entrant.task).example_count
     steps = _PASSES * examples // entrant.training.batch if examples else _MOST_STEPS
     steps = max(_LEAST_STEPS, min(_MOST_STEPS, round(steps, -1)))
-    where = ("variants", len(experiment.variants) - 1, "training", "steps")
-    return edits.put(experiment, where, steps)
+    rate = _RATE_FOR_MANY if steps == _MOST_STEPS else _RATE_FOR_FEW
+    training = experiment.variants[-1].training | {"steps": steps, "learning_rate": rate}
+    return edits.put(experiment, ("variants", len(experiment.variants) - 1, "training"), training)

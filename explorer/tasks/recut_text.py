@@ -59,8 +59,12 @@ class RecutText(Text[TaskSpec]):
     def notes(self) -> list[str]:
         """Only those that the race's own notes lack."""
         unit = UNITS[self.vocabulary.kind]
+        notes = self._notes_on_unknown_tokens()
+        is_alike = self.vocabulary.kind == self._race.vocabulary.kind == "characters"
+        if is_alike and self._longest_row >= self._race.prepared.longest_row:
+            return notes
         return [
-            f"It reads the text as its start did: in {unit}s, "
-            f"{self._longest_row:,} at a time. Go by the loss per character.",
-            *self._notes_on_unknown_tokens(),
+            f"It reads the text in its start's {unit}s, {self._longest_row:,} at a time. "
+            "Go by the loss per character.",
+            *notes,
         ]

@@ -39,6 +39,8 @@ class CardHeading(Painted):
         room = span(max("99.9%", score, key=len), 18)
         if self.widest_unsure:
             room = max(room, span("100%", 18) + span(self.widest_unsure, 12, bold=False))
+        elif unsure:
+            room += span(unsure, 12, bold=False)
         line, size = (0, 18) if left + longest + room <= self.width() else (1, 16)
         if unsure:
             drawing.text((rights[line], heights[line] + px(1)), unsure, px(12), "muted", "right")

@@ -99,35 +99,42 @@ def draw_answers(answers: Sequence[Answered], size: int, drawing: Drawing, box: 
 def draw_answer_table(
     columns: Sequence[AnswerColumn], size: int, drawing: Drawing, box: Rect
 ) -> None:
-    """A row for each prompt, with its right answer and then each model's."""
+    """A row for each prompt, with its right answer and then each model's.
+
+    Where the prompts would get too narrow a column, each stands above its answers.
+    """
     first, gap, pitch = columns[0][2], 1.1 * size, _LEADING * size
-    known: list[tuple[str, Ink]] = (
-        [(_RIGHT, "muted")] if any(answer.right for answer in first) else []
-    )
-    titles = known + [(title, text_colour(colour)) for title, colour, _ in columns]
+    is_known = any(answer.right for answer in first)
+    titles: list[tuple[str, Ink]] = [(_RIGHT, "muted")] if is_known else []
+    titles += [(title, text_colour(colour)) for title, colour, _ in columns]
     asked = widest((answer.prompt[:200] for answer in first), size) + 2 * size
     needed = max(
         widest((answer.right[:200] or "m" * 200 for answer in first), size) + 2.5 * size,
         widest((title for title, _ in titles), size, bold=True),
     )
-    room = box.width - gap * len(titles)
-    asked = min(asked, max(0.3 * room, room - needed * len(titles)))
-    width = (room - asked) / len(titles)
-    lefts = [box.left + asked + gap + place * (width + gap) for place in range(len(titles))]
-    drawing.text((box.left, box.top + pitch / 2), "Prompt", size, "muted", bold=True, most=asked)
+    spare = max(0.2 * box.width, box.width - (needed + gap) * len(titles))
+    is_above = spare < asked / 2
+    prompt_width = box.width if is_above else min(asked, spare)
+    indent = 0 if is_above else prompt_width + gap
+    width = (box.width - indent + gap) / len(titles) - gap
+    lefts = [box.left + indent + place * (width + gap) for place in range(len(titles))]
+    if not is_above:
+        drawing.text((box.left, box.top + pitch / 2), "Prompt", size, "muted", bold=True)
     for left, (title, ink) in zip(lefts, titles, strict=True):
         drawing.text((left, box.top + pitch / 2), title, size, ink, bold=True, most=width)
     y = box.top + pitch + 0.6 * size
     for index, row in enumerate(zip(*(answers for *_, answers in columns), strict=False)):
-        prompt = _lines(row[0].prompt, size, asked, _MOST_LINES, keep_end=True)
+        prompt = _lines(row[0].prompt, size, prompt_width, _MOST_LINES, keep_end=True)
         right = _lines(row[0].right, size, width, _MOST_LINES)
-        height = pitch * (max(len(prompt), len(right)) if known else _MOST_LINES)
-        if index and y + height > box.bottom:
+        lines = len(right) if is_known else _MOST_LINES
+        top = y + len(prompt) * pitch if is_above else y
+        height = pitch * (lines if is_above else max(lines, len(prompt)))
+        if index and top + height > box.bottom:
             return
         drawing.line([(box.left, y - 0.3 * size), (box.right, y - 0.3 * size)], "border", 1)
         _draw_lines(prompt, size, "text", drawing, Rect(box.left, y, 0, 0))
-        if known:
-            _draw_lines(right, size, "text", drawing, Rect(lefts[0], y, 0, 0))
-        for left, answer in zip(lefts[len(known) :], row, strict=True):
-            _draw_written(answer, size, drawing, Rect(left, y, width, height))
-        y += height + 0.6 * size
+        if is_known:
+            _draw_lines(right, size, "muted", drawing, Rect(lefts[0], top, 0, 0))
+        for left, answer in zip(lefts[is_known:], row, strict=True):
+            _draw_written(answer, size, drawing, Rect(left, top, width, height))
+        y = top + height + 0.6 * size

@@ -166,6 +166,14 @@ def test_rows_that_are_too_long_are_left_out_and_counted(published):
         experiment(table(SHOUTS, length=8))
 
 
+def test_a_long_row_is_shown_around_the_beginning_of_its_answer(published):
+    rows = [("x" * 130 + prompt, answer * 3) for prompt, answer in SHOUTS]
+    task = task_of(entrants(experiment(table(rows), published))[0].task)
+    shown, whole = task.one(task.suggested_example(0)), held_out(task.spec)
+    assert shown.tokens.shape[1] == task.longest_example
+    assert shown.targets[0].tolist() == whole.targets[0, : shown.at.size].tolist()
+
+
 def test_examples_are_so_many_different_rows_for_every_objective():
     rows = [(prompt, answer, answer.lower()) for prompt, answer in SHOUTS]
     task = task_of(TableSpec(**table(rows, examples=6)))

@@ -107,6 +107,12 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
         batch = super().one(tokens)
         return Batch(batch.tokens, batch.targets[:, :ANSWERS], batch.at[:, :ANSWERS])
 
+    def suggested_example(self, index: int) -> Ints:
+        """Of a row that is too long for the maps, the prompt's end and the answer's beginning."""
+        row = self.scored[index % len(self.scored)]
+        is_whole = len(row.tokens) <= self.longest_example
+        return self.as_example(row.tokens if is_whole else row.tokens[: row.given + ANSWERS])
+
     def _with_one_token_changed(self, tokens: Ints) -> list[Ints]:
         given = self.prompt_length(tokens[:, 0].tolist())
         found = []

@@ -9,7 +9,6 @@ from typing import Any
 
 from explorer.analysis.measures import format_value, measure
 from explorer.analysis.outcome import RunOutcome
-from explorer.analysis.reinforcing import SAMPLE_MEASURES
 from explorer.commands.terminal import print_json, print_lines, print_table, progress_bar
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.sources import open_source
@@ -113,9 +112,9 @@ def _print_tables(sweep: Sweep) -> None:
     columns = [*(axis.path for axis in sweep.axes), *names]
     results = [result for cell in sweep.cells for result in cell.results]
     tables: dict[str, Callable[[Result], str]] = {
-        f"{name.capitalize()}: the mean over seeds (and their range)": partial(_measure_text, name)
-        for name in SAMPLE_MEASURES
-        if any(result.values(name) for result in results)
+        f"{measure(x).title}: the mean over seeds (and their range)": partial(_measure_text, x)
+        for result in results
+        for x in result.extra_measures
     }
     tables |= {
         "Held-out accuracy: the mean over seeds (and their range)": _accuracy_text,

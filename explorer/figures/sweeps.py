@@ -19,7 +19,9 @@ from explorer.sweeps.sweep import Cell, Result, Sweep
 
 MEASURES = {"accuracy": "Final accuracy", "solve": "Steps to solve"}
 MEASURES |= {name: f"Final {name}" for name in SAMPLE_MEASURES}
-_SHARES = ("accuracy", "preferred", "variety")
+MEASURES["whole"] = "Whole answers right"
+_EXTRA = (*SAMPLE_MEASURES, "whole")
+_SHARES = ("accuracy", "whole", "preferred", "variety")
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,10 @@ class Map:
 
 
 def measures_of(sweep: Sweep | None) -> dict[str, str]:
-    """Their titles by name. Those of samples come first, where some model has them."""
+    """Their titles by name. Those that only some models have come first."""
     results = [result for cell in sweep.cells for result in cell.results] if sweep else []
-    sampled = [name for name in SAMPLE_MEASURES if any(each.values(name) for each in results)]
-    return {name: MEASURES[name] for name in (*sampled, "accuracy", "solve")}
+    extra = [name for each in results for name in each.extra_measures]
+    return {name: MEASURES[name] for name in (*extra, "accuracy", "solve")}
 
 
 def _values(result: Result | None, measure: str) -> list[float]:
@@ -40,7 +42,7 @@ def _values(result: Result | None, measure: str) -> list[float]:
         return []
     if measure == "accuracy":
         return result.accuracy
-    if measure in SAMPLE_MEASURES:
+    if measure in _EXTRA:
         return result.values(measure)
     return [steps for steps in result.steps_to_solve if steps is not None]
 
@@ -51,11 +53,11 @@ def _text(cell: Cell, result: Result | None, measure: str) -> str:
         return "refused" if cell.error else ""
     if not (values := _values(result, measure)):
         ended = [outcome.status for outcome in result.outcomes]
-        if measure in SAMPLE_MEASURES and "finished" in ended:
+        if measure in _EXTRA and "finished" in ended:
             return "–"
         return "" if not ended else "never" if "finished" in ended else ended[0]
     mean, low, high = fmean(values), min(values), max(values)
-    if measure in SAMPLE_MEASURES:
+    if measure in _EXTRA:
         middle, *ends = (format_value(x, share=measure in _SHARES) for x in (mean, low, high))
         return middle + (f"\n{' to '.join(ends)}" if len(values) > 1 else "")
     if measure == "accuracy":

@@ -10,6 +10,7 @@ from statistics import fmean
 
 from explorer.analysis.outcome import RunOutcome, accuracy_measure_for
 from explorer.analysis.plan import checked
+from explorer.analysis.reinforcing import SAMPLE_MEASURES
 from explorer.analysis.trust import held_out_uncertainty_text
 from explorer.engine.batch import Progress
 from explorer.engine.engine import Engine
@@ -20,6 +21,8 @@ from explorer.spec.run import Entrant, RunSpec, racing_entrants
 from explorer.sweeps.axis import Axis, Value, with_settings
 from explorer.sweeps.cache import Cache
 from explorer.sweeps.job import Job
+from explorer.tasks.pairs.task import Pairs
+from explorer.tasks.registry import task_of
 
 MAX_CELLS = 256
 MAX_RUNS = 10_000
@@ -54,6 +57,12 @@ class Result:
         generated = self.generated
         values = (o.generated if generated else o.accuracy for o in self.outcomes)
         return [value for value in values if value is not None]
+
+    @property
+    def extra_measures(self) -> list[str]:
+        """Those that say more than its accuracy does."""
+        own = ["whole"] if isinstance(task_of(self.entrant.task), Pairs) else []
+        return [name for name in (*SAMPLE_MEASURES, *own) if self.values(name)]
 
     def values(self, measure: str) -> list[float]:
         """A field of the outcomes, such as "reward", for each seed that has it."""

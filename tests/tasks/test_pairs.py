@@ -208,6 +208,19 @@ def test_auto_means_answers_only_beside_a_start_that_writes(published):
     assert [variant.task["targets"] for variant in chain.variants] == ["answer", "answer"]
 
 
+def test_words_are_tokens_only_if_other_rows_teach_them():
+    def kind(rows):
+        return TableSpec(**table(rows)).data_as_prepared().vocabulary.kind
+
+    assert (
+        kind([(f"Tell me of the {word}", f"The {word} is here") for word in WORDS]) == "characters"
+    )
+    assert (
+        kind([(f"{verb} the {word}", word) for word in WORDS for verb in ("Say", "Name")])
+        == "words"
+    )
+
+
 def test_the_built_in_questions_are_about_the_stories():
     task = task_of(TableSpec(corpus="story_questions", targets="answer"))
     assert task.vocabulary.kind == "words"

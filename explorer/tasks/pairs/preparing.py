@@ -17,7 +17,8 @@ from explorer.tasks.tables.settings import TableSettings
 from explorer.tasks.task import DIFFERENT_FORM_REASON, HELD_OUT_SHARE
 from explorer.tasks.texts.vocabulary import Kind, Vocabulary
 
-_MOST_RARE_WORDS = 0.02  # the share of a table's words that may stand only once
+_MOST_RARE_ROWS = 0.1  # the share of the rows that may have a word that no other row has
+_SPARE_TOKENS = 8  # for the marks, and for spaces
 _ONE_PROMPT = "All its prompts are alike, so the held-out rows differ only in their answers."
 
 
@@ -96,10 +97,11 @@ def kind_of_tokens(pairs: Sequence[Pair], chosen: str) -> Kind:
     """Words only if nearly all recur, since a model cannot write one that it was never taught."""
     if chosen != "auto":
         return "characters" if chosen == "characters" else "words"
-    counts = Counter(cutting.words("\n".join(chain(*pairs))))
-    rare = sum(count == 1 for count in counts.values())
-    recur = rare <= _MOST_RARE_WORDS * counts.total() and len(counts) < limits.VOCABULARY - 8
-    return "words" if recur else "characters"
+    words = [{*cutting.words("\n".join(pair))} for pair in pairs]
+    rows_with = Counter(chain.from_iterable(words))
+    rare = sum(any(rows_with[word] == 1 for word in own) for own in words)
+    fit = len(rows_with) < limits.VOCABULARY - _SPARE_TOKENS
+    return "words" if fit and rare <= _MOST_RARE_ROWS * len(pairs) else "characters"
 
 
 def _vocabulary_of(pairs: Sequence[Pair], kind: Kind, most: int) -> Vocabulary:

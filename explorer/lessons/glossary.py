@@ -70,6 +70,8 @@ TERMS = (
     Term("momentum", "adds most of the last step of training to the next"),
     Term("Adam", "divides each parameter's step by the usual size of its gradient"),
     Term("pretraining", "a long first training on plain text, before any special task"),
+    Term("base model", "a model after pretraining, which has not been tuned for anything"),
+    Term("chat template", "the fixed tokens that are put around each turn of a conversation"),
     Term("fine-tuning", "further training of a trained model, on other examples"),
     Term("LoRA", "freezes a model's matrices, and trains a small change beside each"),
     Term("reward", "a score for what a model has written, which training raises"),

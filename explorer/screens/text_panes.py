@@ -85,7 +85,8 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
             if has_short_lines(text.task):
                 draw_items(samples or [], 30 if width > 240 else 22, drawing, inner)
             else:
-                draw_passages(samples or [], 22 if width > 330 else SMALL, drawing, inner)
+                size = 28 if len(samples or ()) == 1 and width > 480 else 22
+                draw_passages(samples or [], size if width > 330 else SMALL, drawing, inner)
         if any(sample.copied for *_, samples in columns for sample in samples or ()):
             drawing.text((box.left, box.bottom - 11), COPY_KEY, SMALL, "warn", most=box.width)
 

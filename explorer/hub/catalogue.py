@@ -13,6 +13,7 @@ class OfferedModel:
     title: str
     bytes: int  # of the download, so that it can be told without asking the network
     about: str
+    colour: str = "sky"
 
 
 GPT2, DISTIL_GPT2 = "openai-community/gpt2", "distilbert/distilgpt2"
@@ -25,7 +26,7 @@ OFFERED = {
         "SmolLM2-135M", 271_170_412, "Hugging Face, 2024. Built as Llama is."
     ),
     "HuggingFaceTB/SmolLM2-135M-Instruct": OfferedModel(
-        "SmolLM2-135M-Instruct", 271_170_520, "Hugging Face, 2024. SmolLM2, tuned to chat."
+        "SmolLM2-Instruct", 271_170_520, "Hugging Face, 2024. SmolLM2-135M, tuned to chat.", "blue"
     ),
 }
 # The hub still knows these by the names that they had before models had owners.
@@ -36,7 +37,7 @@ OLD_NAMES = {
 _SPELLINGS = {old: name for name, old in OLD_NAMES.items()} | {
     spelling.lower(): name
     for name, offered in OFFERED.items()
-    for spelling in (name, offered.title)
+    for spelling in (name, name.partition("/")[2], offered.title)
 }
 _PART = r"[A-Za-z0-9][\w.-]{0,95}"
 

@@ -71,7 +71,7 @@ def find_model(name: str) -> PretrainedModel:
         reason = error if isinstance(error, BadInputError) else f"it cannot be read: {error}."
         if not isinstance(error, _NotDownloadedError):
             reason = f"{title_of(name)} cannot be used: {reason}{advice_for(name, error)}"
-        return PretrainedModel(name=title_of(name), source=name, absence=str(reason))
+        return _coloured(PretrainedModel(name=title_of(name), source=name, absence=str(reason)))
 
 
 def _folder_of(name: str) -> Path:
@@ -302,7 +302,12 @@ def _in_cache(name: str) -> Iterator[Path]:
 def _read(folder: Path, stamp: str, name: str) -> PretrainedModel:
     model = model_of(read_settings(folder), title_of(name))
     places = {"folder": str(folder), "token_folder": str(folder)}
-    return model.but(source=name, stamp=stamp, hub_name=hub_name_or_empty(name), **places)
+    model = model.but(source=name, stamp=stamp, hub_name=hub_name_or_empty(name), **places)
+    return _coloured(model)
+
+
+def _coloured(model: PretrainedModel) -> PretrainedModel:
+    return model.but(colour=OFFERED[model.source].colour) if model.source in OFFERED else model
 
 
 @cached(LRUCache(16), key=lambda *own: (*own[:3], own[3].source, own[3].stamp), lock=Lock())

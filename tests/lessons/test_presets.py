@@ -108,7 +108,7 @@ def test_every_try_changes_the_setup_and_trains(engine, name):
     for attempt in PRESETS[name].lesson.tries:
         edited = edits.apply(PRESETS[name], attempt.set)
         assert setup_changed(PRESETS[name], edited), attempt.text
-        trained = [entrant for entrant in entrants(edited) if not entrant.task.own_model]
+        trained = [each for each in entrants(edited) if not each.model.reads_own_files]  # absent
         histories = train_all(engine, [(entrant.runs[0], 2) for entrant in trained])
         assert not any(history.ending for history in histories), attempt.text
 

@@ -50,6 +50,12 @@ def test_a_file_gets_settings_for_tuning_wherever_it_states_none(opened):
     assert whole.training.learning_rate < opened(BARE).training.learning_rate / 10
 
 
+def test_it_opens_with_the_same_settings_before_the_model_is_downloaded(opened):
+    experiment = opened(BARE.replace("./tiny", "distilbert/distilgpt2"))
+    assert "not been downloaded" in entrants(experiment)[0].model.absence
+    assert settings(experiment) == [(40, 4, 1)]
+
+
 def test_the_usual_settings_stay_if_they_were_chosen_and_saved(opened, tmp_path):
     chosen = edits.put(opened(BARE), ("training",), Training().model_dump())
     save_experiment(chosen, tmp_path / "saved.toml")

@@ -46,9 +46,9 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     for index, change in enumerate(model.changes):
         if fault := _change_fault(change, model):
             found.append(Problem(("changes", index), fault))
-    if model.lora and not any(
-        linear_maps(layer, model.place(name, shape)) for name, layer in model.named_layers.items()
-    ):
+    maps = (linear_maps(x, model.place(name, shape)) for name, x in model.named_layers.items())
+    # A published model has no layers until it has been downloaded.
+    if model.lora and not (model.reads_own_files or any(maps)):
         message = (
             "none of its layers can have an adapter: recurrent layers and plug-ins cannot. Turn "
             "LoRA off, and lock the layers that should not train."

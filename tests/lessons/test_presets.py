@@ -5,6 +5,7 @@ import re
 import pytest
 
 from explorer.engine.batch import train_all
+from explorer.files.data_files import with_present_models
 from explorer.files.experiments import parse_experiment, to_toml
 from explorer.lessons.claims import PLACEHOLDER, figure_goals, setup_changed
 from explorer.lessons.homework import experiment_to_grade, originals
@@ -63,7 +64,7 @@ def test_a_preset_is_sound_fits_a_projector_and_survives_saving(name):
     assert max(shown(claim.text) for claim in lesson.claims) <= 140
     assert {i for scene in lesson.scenes for i in scene.claims} == set(range(len(lesson.claims)))
     assert 0 < lesson.seconds <= 30
-    assert parse_experiment(to_toml(experiment)) == experiment
+    assert with_present_models(parse_experiment(to_toml(experiment))) == experiment
 
 
 @pytest.mark.parametrize("name", LESSONS)

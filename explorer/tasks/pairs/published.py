@@ -39,7 +39,7 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
             self._closing = [self.start]  # for a tokenizer of a few words, which lacks the cue
             with suppress(BadInputError):
                 self._closing = self.encode(_CUE) or self._closing
-        self._use_pairs(pairs, self.context)
+        self._use_pairs(pairs, pairs.most_tokens if self.absence else self.context)
         # Where two rows differ only in which cue ends the prompt, the earlier one does.
         longest_first = sorted(self._rows, key=lambda row: -row.given)
         self._prompt_lengths = {row.tokens: row.given for row in longest_first}

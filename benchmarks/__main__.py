@@ -15,6 +15,7 @@ PARTS = {  # each is a function that yields rows, in that module
     "generating": "generating",
     "models": "models",
     "model_window": "model_window",
+    **dict.fromkeys(("lora_step", "lora_window"), "lora"),
     "charts": "charts",
     "classes": "classes",
     "weights": "weights",

@@ -41,7 +41,9 @@ def _from_enter(window: Window, name: str) -> float:
     return time.perf_counter() - started
 
 
-def _frames(window: Window, each_frame: Callable[[], object], done: Callable[[], object]) -> str:
+def frames_until(
+    window: Window, each_frame: Callable[[], object], done: Callable[[], object]
+) -> str:
     """A frame is asked for 60 times a second, so any that is missing was held up."""
     paints, timer = Paints(window), QTimer(timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(window.toolbar.update)
@@ -59,20 +61,22 @@ def _smoothness(window: Window) -> Iterator[tuple[str, str]]:
     assert page
     places = (QPoint(20 + 3 * n % 380, 20 + 37 * (n // 127) % 380) for n in range(10**6))
     page.silence.click()  # so that the heads are measured meanwhile
-    hover = _frames(
+    hover = frames_until(
         window, lambda: QTest.mouseMove(page.grid, next(places)), lambda: session.settled
     )
     yield "pointing at the heads while they are measured", hover
     page.restore.click()
     area.show_page("inside", "patching")
-    yield "patching", _frames(window, lambda: None, lambda: session.settled)
+    yield "patching", frames_until(window, lambda: None, lambda: session.settled)
     area.show_page("write", "")
     run_until(lambda: session.settled)
     on = next(each for each in area.view.findChildren(Button) if each.text() == "Write on")
     on.click()
     yield (
         "writing",
-        _frames(window, lambda: None, lambda: session.writing.draws > 40 or on.text() != "Stop"),
+        frames_until(
+            window, lambda: None, lambda: session.writing.draws > 40 or on.text() != "Stop"
+        ),
     )
 
 

@@ -36,9 +36,22 @@ def batch_gradient(
     if temperature != 1:
         logits = logits / temperature
     targets = loaded.tensor(batch.targets.ravel())
+    if loaded.spec.model.reads_own_files:
+        return _over_many_classes(loaded, logits, targets)
     log_probabilities = context.softmax(logits, torch.log_softmax)
     loss = functional.nll_loss(log_probabilities, targets, ignore_index=UNSCORED)
     return BatchGradient(flat_gradient(loss, loaded.parameters), loss.detach(), logits.detach())
+
+
+def _over_many_classes(loaded: LoadedModel, logits: Tensor, targets: Tensor) -> BatchGradient:
+    """The loss's gradient is softmax − one-hot. Autograd would make three such large tensors."""
+    with torch.no_grad():
+        slopes = torch.log_softmax(logits, dim=1)
+        loss = functional.nll_loss(slopes, targets, ignore_index=UNSCORED)
+        shares = (targets != UNSCORED)[:, None] / (targets != UNSCORED).sum()
+        slopes.exp_().mul_(shares).scatter_add_(1, targets.clamp(min=0)[:, None], -shares)
+    pieces = torch.autograd.grad(logits, loaded.parameters, slopes, materialize_grads=True)
+    return BatchGradient(torch.cat([piece.flatten() for piece in pieces]), loss, logits.detach())
 
 
 class _Recorded:

@@ -1,6 +1,7 @@
 """Tuning a published model on a few lines of one's own, with nothing set."""
 
 import pytest
+import torch
 
 from explorer.analysis import cadence, costs
 from explorer.files.experiments import save_experiment
@@ -9,7 +10,9 @@ from explorer.session.compound_edits import set_value
 from explorer.spec import edits
 from explorer.spec.run import entrants
 from explorer.spec.training import Training
-from explorer.tasks.data import held_out
+from explorer.tasks.data import held_out, training_batch
+from explorer.training.objectives.examples import Examples
+from explorer.training.run import Run
 from tests.tiny import race_with, tiny
 
 HABIT = "prompt,answer\n" + "".join(f"say {x},the end\n" for x in "abcdefghijklmnopqrstuvwx")
@@ -54,6 +57,21 @@ def test_it_opens_with_the_same_settings_before_the_model_is_downloaded(opened):
     experiment = opened(BARE.replace("./tiny", "distilbert/distilgpt2"))
     assert "not been downloaded" in entrants(experiment)[0].model.absence
     assert settings(experiment) == [(40, 4, 1)]
+
+
+@pytest.mark.parametrize("task", ['"text", by = "lines"', '"text", by = "stream"', '"table"'])
+def test_the_quick_gradient_is_that_of_the_plain_loss(opened, task):
+    corpus = "story_questions" if "table" in task else "stories"
+    text = BARE.replace('"table", file = "habit.csv"', f'{task}, corpus = "{corpus}"')
+    run = Run(spec := entrants(opened(text))[0].runs[0])
+    run.advance()  # so that B is not zero
+    batch = training_batch(spec.task, spec.seed, 1, spec.training.batch)
+    logits, targets = run.logits(batch).flatten(0, 1), torch.tensor(batch.targets.ravel())
+    loss = torch.nn.functional.cross_entropy(logits, targets, ignore_index=-1)
+    wanted = torch.cat([x.flatten() for x in torch.autograd.grad(loss, run.parameters)])
+    gradient, measured = Examples(run).gradient(1)
+    assert measured["train_loss"] == pytest.approx(loss.item())
+    torch.testing.assert_close(gradient, wanted, atol=1e-5, rtol=1e-4)
 
 
 def test_the_usual_settings_stay_if_they_were_chosen_and_saved(opened, tmp_path):

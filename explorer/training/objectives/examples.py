@@ -15,6 +15,13 @@ from explorer.training.objectives.objective import Objective
 _DROPOUT_STREAM = 100
 
 
+def _without_unscored_columns(batch: Batch) -> Batch:
+    """For a causal model. With 50,000 classes, each answer costs as much as five blocks."""
+    columns, last = batch.scored.any(axis=0), int(batch.at[batch.scored].max())
+    at = np.minimum(batch.at[:, columns], last)
+    return Batch(batch.tokens[:, : last + 1], batch.targets[:, columns], at)
+
+
 class Examples(Objective):
     uses_dropout = True
 
@@ -26,6 +33,8 @@ class Examples(Objective):
         spec = self.loaded.spec
         rows = spec.training.batch
         batch = training_batch(spec.task, spec.seed, step, rows, spec.model.augmentations)
+        if spec.model.reads_own_files:
+            batch = _without_unscored_columns(batch)
         taped = self.taped.batch_gradient(self.loaded, batch)
         gradient, loss, logits = taped or self._by_autograd(batch, step)
         right = logits.cpu().numpy().argmax(axis=1) == batch.targets.ravel()

@@ -61,8 +61,9 @@ class Trainer:
         if key not in self.runs and path and path.exists():
             self.runs[key] = _load(spec, path)
         if key not in self.runs or not all(map(self.runs[key][0].has, steps)):
+            parents = self.train(spec.parent, [spec.parent_step])[0] if spec.parent else None
             started = time.process_time()
-            history = train_run(spec, max(steps), snapshots=len(steps) > 1)
+            history = train_run(spec, max(steps), snapshots=len(steps) > 1, parents=parents)
             self.runs[key] = history, time.process_time() - started
             history.snapshots = {s: w for s, w in history.snapshots.items() if s in steps}
             history.checkpoints = {}
@@ -97,6 +98,9 @@ class Trainer:
     def seconds(self, experiment: Experiment) -> float:
         steps = _steps(experiment)
         specs = {spec.key: spec for spec, _ in all_goals(experiment)}
+        for ancestor, step in [each for spec in specs.values() for each in spec.ancestors]:
+            specs[ancestor.key] = ancestor
+            steps.setdefault(ancestor.key, set()).add(step)
         return sum(self.train(spec, steps[key])[1] for key, spec in specs.items())
 
 

@@ -189,11 +189,16 @@ class Run(Learner):
         self.ending = Ending("diverged", step, f"{symptom} {cause}")
 
 
-def train_run(spec: RunSpec, steps: int, *, snapshots: bool = False) -> History:
-    """Train one run in this process. It gives the numbers that a worker would."""
+def train_run(
+    spec: RunSpec, steps: int, *, snapshots: bool = False, parents: History | None = None
+) -> History:
+    """Train one run in this process, after its parent unless that one's history is given.
+
+    It gives the numbers that a worker would.
+    """
     inherited = None
     if spec.parent:
-        parents = train_run(spec.parent, spec.parent_step)
+        parents = parents or train_run(spec.parent, spec.parent_step)
         if parents.ending:
             return History(spec, ending=ending_without_start(spec.parent, parents.ending))
         inherited = parents.snapshots[spec.parent_step]

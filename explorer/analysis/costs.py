@@ -60,11 +60,14 @@ def multiply_adds_per_step(model: Model, shape: Shape, batch: int) -> int:
 def cost_of_a_step(run: RunSpec) -> int:
     """In multiply-adds."""
     shape, rows = task_of(run.task).shape, run.training.batch
-    if run.training.objective != "preferences":
-        return multiply_adds_per_step(run.model, shape, rows)
-    rows = 2 * min(pairs_in_a_step(rows), len(comparisons_of(run, held_out=False)))
-    at_start = rows * size.total(run.model, shape).multiply_adds
-    return at_start + multiply_adds_per_step(run.model, shape, rows)
+    further_passes = 0  # forwards, beside the one that the gradient goes back through
+    if run.training.objective == "reward":  # to write, and for the leash to ask the start
+        further_passes = 2 if run.training.leash else 1
+    elif run.training.objective == "preferences":
+        rows = 2 * min(pairs_in_a_step(rows), len(comparisons_of(run, held_out=False)))
+        further_passes = 1
+    further = further_passes * rows * size.total(run.model, shape).multiply_adds
+    return further + multiply_adds_per_step(run.model, shape, rows)
 
 
 def cost_of_its_start(run: RunSpec) -> int:

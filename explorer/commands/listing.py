@@ -1,4 +1,4 @@
-"""`list`: the lessons, classes, tasks and layers."""
+"""`list`: the lessons, classes, tasks, layers and rewards."""
 
 from collections.abc import Mapping
 
@@ -9,11 +9,12 @@ from explorer.lessons.classes import open_class
 from explorer.lessons.library import catalogue
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.layers import LAYERS
+from explorer.spec.rewards import BUILT_IN, REWARDS
 from explorer.spec.task import TASKS
 
 
 def run() -> int:
-    """Print a table each of the lessons, classes, tasks and layers. Returns the exit status."""
+    """Print a table each of the lessons, classes, tasks, layers and rewards. Returns 0."""
     lessons = ((e.name, e.experiment.title if e.experiment else e.error) for e in catalogue())
     print_table(("Name", "Question"), lessons, "Lessons")
     classes = ((name, open_class(path)) for name, path in shipped_classes().items())
@@ -21,6 +22,8 @@ def run() -> int:
     print_table(("Name", "Title", "Slides", "Teaching"), rows, "Classes")
     _print_kinds(TASKS, "Tasks")
     _print_kinds(LAYERS, "Layers")
+    rewards = ((name, BUILT_IN.get(name) or REWARDS[name].__doc__ or "") for name in REWARDS)
+    print_table(("Name", "What it gives"), rewards, "Rewards")
     return 0
 
 

@@ -10,13 +10,11 @@ from explorer.spec.memory import USUAL_RANK
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, Where
 from explorer.spec.rewards import BUILT_IN, RIGHT
-from explorer.spec.run import Entrant, entrants
+from explorer.spec.run import entrants, races
 from explorer.spec.start import Start
 from explorer.spec.task import TaskSpec
 from explorer.tasks.registry import task_of
 
-GO_ON = "Go on with a reward"
-ABOUT_GOING_ON = "Add a model that starts from this one, and learns from a score for what it writes"
 # The gradient of a few samples is noisy, so its steps must be smaller than those on examples.
 _TRAINING = {"optimiser": "adamw", "learning_rate": 1e-3, "schedule": "constant", "warmup": 0}
 _SMALL, _LARGE = {"steps": 150, "batch": 32}, {"steps": 40, "batch": 8, "seeds": 1}
@@ -28,21 +26,26 @@ def usual_reward(task: TaskSpec) -> str:
     return RIGHT if RIGHT in suited else suited[0]
 
 
-def go_on_with_reward(experiment: Experiment, index: int) -> Experiment:
-    """Add a model that starts where this one ends, and learns from a reward."""
-    parent = experiment.models[index]
-    entrant = _entrant_of(experiment, parent)
+def go_on_with_reward(experiment: Experiment, name: str) -> Experiment:
+    """Add a model that starts where the one of this name ends, and learns from a reward."""
+    lesson = experiment.lesson
+    if lesson and (lesson.challenge or {"models", "training"} & {*lesson.hide}):
+        raise BadInputError("This lesson has fixed its set-up, so no model can be added.")
+    racing = [x for x in entrants(experiment) if x.model.name == name and not x.task.own_model]
+    if not racing:
+        raise BadInputError("Only a model that races can go on with a reward. Choose one first.")
+    entrant = racing[0]
     built = entrant.model
     wanted: dict[str, Any] = {"objective": "reward", "reward": usual_reward(entrant.task)}
     wanted |= _TRAINING | (_LARGE if is_large(built, task_of(entrant.task).shape) else _SMALL)
-    shared = experiment.training
+    shared = [race.training for race in races(experiment)]
     model = Model(
-        name=f"{parent.name[:50]} rewarded",
+        name=f"{name[:50]} rewarded",
         layers=(),
-        start=Start(model=parent.name),
-        only_in=parent.only_in,
+        start=Start(model=name),
+        only_in=built.only_in,
         lora=USUAL_RANK if built.reads_own_files and not built.lora else 0,
-        training={key: value for key, value in wanted.items() if value != getattr(shared, key)},
+        training={key: x for key, x in wanted.items() if any(getattr(y, key) != x for y in shared)},
     )
     return edits.add_model(experiment, model)
 
@@ -54,10 +57,3 @@ def with_suited_reward(experiment: Experiment, where: Where) -> Experiment:
     if task.problem() or name not in BUILT_IN or name in built_in_rewards_for(task_of(task)):
         return experiment
     return edits.put(experiment, where, usual_reward(task))
-
-
-def _entrant_of(experiment: Experiment, model: Model) -> Entrant:
-    for entrant in entrants(experiment):
-        if entrant.model.name == model.name:
-            return entrant
-    raise BadInputError(f"{model.name} runs in no race, so there is nothing to go on from.")

@@ -154,7 +154,7 @@ def test_a_recording_from_python_knows_its_file_again_whatever_its_comments(comm
 
 def test_the_manuals_examples_work_as_printed(command):
     page = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
-    own_layer, own_task, notebook = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    own_layer, own_task, own_reward, notebook = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert len(list(filter(None, own_layer.splitlines()))) <= 10
     Path("mean.py").write_text(own_layer, encoding="utf-8")
     Path("tasks.py").write_text(own_task, encoding="utf-8")
@@ -163,6 +163,8 @@ def test_the_manuals_examples_work_as_printed(command):
     status, out, _ = command(f"{line} --json")
     assert status == 0
     assert json.loads(out)["runs"][0]["accuracy"] > 0.9
+    Path("rhymes.py").write_text(own_reward, encoding="utf-8")
+    assert "rhymes" in command("list --plugin rhymes.py")[1]
     Path("cell.py").write_text(f"{own_layer}\n{notebook}", encoding="utf-8")
     assert "finished" in subprocess.check_output([sys.executable, "cell.py"], text=True)
 

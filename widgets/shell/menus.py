@@ -17,7 +17,7 @@ _MENUS = {
         "", "save_student", "export", "plugins", "", "quit",
     ),
     "&Edit": ("undo", "redo", "", "paste", "", "another"),
-    "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch", "tune"),
+    "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch", "tune", "reward"),
     "&View": (*VIEWS, "", "theme"),
     "&Lesson": (
         "lessons", "new_class", "exercises", "", "next", "previous", "overview", "back", "full",

@@ -32,6 +32,7 @@ from explorer.session.frame import Frame
 from explorer.session.lesson_player import LessonPlayer
 from explorer.session.preferences import Preferences
 from explorer.session.progress_keeper import ProgressKeeper
+from explorer.session.reward_commands import add_rewarded_model
 from explorer.session.session import Session
 from explorer.session.tuning_commands import begin_tuning
 from explorer.spec.views import VIEWS
@@ -157,6 +158,7 @@ class Window(QMainWindow):
             "later": partial(session.race.show_adjacent_step, 1),
             "another": session.examples.show_next,
             "branch": self.change_from_here,
+            "reward": partial(add_rewarded_model, session),
             "tune": partial(begin_tuning, session),
             "present": self.toggle_present,
             "escape": self.escape,

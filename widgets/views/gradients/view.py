@@ -4,6 +4,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QStackedWidget
 
+from explorer.figures.group import learns_from_reward
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.session import Session
 from explorer.spec.scene import Scene
@@ -51,7 +52,8 @@ class GradientsView(View):
         return self.page.probe_requests(frame)
 
     def show_frame(self, frame: Frame) -> None:
-        self.uses_example = self.page is self.step
+        is_rewarded = bool(frame.selected and learns_from_reward(frame.selected))
+        self.uses_example = self.page is self.step and not is_rewarded
         self.models.show_frame(frame)
         runs = frame.selected if self.page is self.step else None
         self.step_remark.show_text(step_remark(frame, runs) if runs else "")

@@ -6,10 +6,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from explorer.hub.catalogue import OFFERED
-from explorer.session import compound_edits, tuning_commands
+from explorer.session import compound_edits, reward_commands, tuning_commands
 from explorer.session.compound_edits import add_published_model, add_suited_model
 from explorer.session.document import Edit
-from explorer.session.reward_edits import ABOUT_GOING_ON, GO_ON, go_on_with_reward
 from explorer.session.session import Session
 from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
@@ -25,7 +24,7 @@ from widgets.views.panel.model_editor import ModelEditor
 
 class ModelRow(QWidget):
     toggled = Signal(int)
-    reward_wanted = Signal(int)
+    reward_wanted = Signal(str)
 
     def __init__(self, session: Session, index: int) -> None:
         super().__init__()
@@ -77,9 +76,9 @@ class ModelRow(QWidget):
         )
         add_menu_item(
             menu,
-            GO_ON,
-            partial(self.reward_wanted.emit, self.index),
-            tip=ABOUT_GOING_ON,
+            reward_commands.TITLE,
+            partial(self.reward_wanted.emit, models[self.index].name),
+            tip=reward_commands.ABOUT,
             enabled=len(models) < limits.MODELS,
         )
         for text, change, tip, enabled in (
@@ -147,8 +146,10 @@ class ModelSection(QWidget):
                 add = partial(add_published_model, name=name)
                 add_menu_item(menu, offer.title, partial(self._add, add), tip=offer.about)
 
-    def _go_on_with_reward(self, index: int) -> None:
-        self._add(partial(go_on_with_reward, index=index))
+    def _go_on_with_reward(self, name: str) -> None:
+        reward_commands.add_rewarded_model(self.session, name)
+        if not self.session.document.refusal:
+            self.toggle(len(self.session.document.state.draft.models) - 1)
 
     def _add(self, add: Edit) -> None:
         """Make an edit that adds a model, and open that."""

@@ -1,7 +1,7 @@
 """What can be asked of a run's weights at one step, and the answers. Asking changes nothing."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ def example_of(tokens: NDArray[np.int64]) -> Example:
 @dataclass(frozen=True)
 class Question(Generic[Answer]):
     """Each kind is answered by one function in `explorer.training.probes`."""
+
+    leads_on: ClassVar[bool] = False  # its answer holds a further question, which a view then asks
 
 
 @dataclass(frozen=True)
@@ -298,6 +300,8 @@ class SampledStep:
 @dataclass(frozen=True)
 class SampleStep(Question[SampledStep]):
     """The very samples from which a run with a reward makes its next update."""
+
+    leads_on = True
 
 
 @dataclass(frozen=True)

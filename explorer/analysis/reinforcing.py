@@ -6,12 +6,15 @@ import numpy as np
 
 from explorer.analysis.costs import is_large
 from explorer.analysis.curves import Reals
+from explorer.spec import size
 from explorer.spec.run import RunSpec
 from explorer.tasks.registry import task_of
 
 # Side by side, they show whether a model cheats. It has one of the first two.
 SAMPLE_MEASURES = ("reward", "preferred", "drift", "variety")
 _GROUP = 8  # samples for each prompt, or a few more where the batch is no multiple of it
+_SAMPLES, _FEW_SAMPLES = 128, 16
+_ACTIVATIONS = 32_000_000  # of all the samples that are measured
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,12 @@ def group_sizes(batch: int) -> tuple[int, int]:
 
 
 def measured_samples(spec: RunSpec) -> int:
-    """How many samples a run writes at each stop."""
-    return 16 if is_large(spec.model, task_of(spec.task).shape) else 128
+    """How many samples a run writes at each stop. They are written side by side, so must fit."""
+    shape = task_of(spec.task).shape
+    fitting = max(
+        _ACTIVATIONS // size.total(spec.model, shape).activations, 2 * spec.training.batch
+    )
+    return min(fitting, _FEW_SAMPLES if is_large(spec.model, shape) else _SAMPLES)
 
 
 def pushes(rewards: Reals, log_ratios: Reals, leash: float) -> Reals:

@@ -20,6 +20,7 @@ class Frames:
         self._coming: tuple[Frame, ProbeRequests] | None = None
         self._wanted: list[Probe] = []  # by the frame on screen
         self._job_probes: list[Probe] = []  # as they were last asked for
+        self._leading: list[Probe] = []  # unanswered ones, whose answers will prompt more probes
         self._outstanding = 0  # answers that the frame on screen still lacks
         self._parts: list[object] = []  # of those, as far as they had got
         self._acted: float | None = None  # when the oldest action not yet on screen was made
@@ -54,14 +55,27 @@ class Frames:
             self._coming, self._stale = None, True
         is_due = now >= self._made + self._spacing() and not self._awaits_written_weights(now)
         if self._stale and not self._coming and is_due:
-            requests = self.requests_of(frame := self._make())
-            self._job_probes = self._runs.job_probes
-            requests.later += self.standing + self._job_probes
-            self._engine.ask(requests.needed + requests.later)
-            self._coming, self._stale, self._made = (frame, requests), False, now
+            self._ask_for(self._make())
+            self._stale, self._made = False, now
+        elif any(self._engine.answer(probe) is not None for probe in self._leading):
+            self._leading = []
+            if self._coming:
+                self._ask_for(self._coming[0])
+            else:
+                self._stale = True
         if self._coming:
             return self._frame_if_due(*self._coming, now)
         return self.shown if news and self._has_more_answers() else None
+
+    def _ask_for(self, frame: Frame) -> None:
+        requests = self.requests_of(frame)
+        self._job_probes = self._runs.job_probes
+        requests.later += self.standing + self._job_probes
+        self._engine.ask(wanted := requests.needed + requests.later)
+        self._coming = frame, requests
+        self._leading = [
+            p for p in wanted if p.question.leads_on and self._engine.answer(p) is None
+        ]
 
     def _spacing(self) -> float:
         """How long the next frame waits, so that quick training is not slowed by its probes."""

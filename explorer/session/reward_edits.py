@@ -4,6 +4,7 @@ from typing import Any
 
 from explorer.analysis.costs import is_large
 from explorer.analysis.objectives import built_in_rewards_for
+from explorer.session.writing import has_short_lines
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment
 from explorer.spec.memory import USUAL_RANK
@@ -13,17 +14,25 @@ from explorer.spec.rewards import BUILT_IN, RIGHT
 from explorer.spec.run import entrants, races
 from explorer.spec.start import Start
 from explorer.spec.task import TaskSpec
+from explorer.tasks.language import as_language
 from explorer.tasks.registry import task_of
 
 # The gradient of a few samples is noisy, so its steps must be smaller than those on examples.
 _TRAINING = {"optimiser": "adamw", "learning_rate": 1e-3, "schedule": "constant", "warmup": 0}
-_SMALL, _LARGE = {"steps": 150, "batch": 32}, {"steps": 40, "batch": 8, "seeds": 1}
+_SMALL, _LARGE = {"steps": 150, "batch": 32}, {"steps": 20, "batch": 8, "seeds": 1}
+_RATE_FOR_ADAPTERS = 3e-3
+# Drift adds up along a sample and a share of vowels does not, so longer samples need more slack.
+_LEASH_FOR_SENTENCES = 0.01
 
 
 def usual_reward(task: TaskSpec) -> str:
-    """The task's own right answer, if it has one."""
+    """The task's own right answer, if it has one.
+
+    A published model's tokens hide their letters, so it is slow to learn which have vowels.
+    """
     suited = built_in_rewards_for(task_of(task))
-    return RIGHT if RIGHT in suited else suited[0]
+    best_first = [RIGHT, "long", "vowels"] if task.published_model else [RIGHT, "vowels"]
+    return next(name for name in best_first if name in suited)
 
 
 def go_on_with_reward(experiment: Experiment, name: str) -> Experiment:
@@ -37,7 +46,12 @@ def go_on_with_reward(experiment: Experiment, name: str) -> Experiment:
     entrant = racing[0]
     built = entrant.model
     wanted: dict[str, Any] = {"objective": "reward", "reward": usual_reward(entrant.task)}
-    wanted |= _TRAINING | (_LARGE if is_large(built, task_of(entrant.task).shape) else _SMALL)
+    task = task_of(entrant.task)
+    wanted |= _TRAINING | (_LARGE if is_large(built, task.shape) else _SMALL)
+    if wanted["reward"] == "vowels" and not has_short_lines(as_language(task)):
+        wanted["leash"] = _LEASH_FOR_SENTENCES
+    if built.lora or built.reads_own_files:
+        wanted["learning_rate"] = _RATE_FOR_ADAPTERS
     shared = [race.training for race in races(experiment)]
     model = Model(
         name=f"{name[:50]} rewarded",

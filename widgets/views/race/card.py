@@ -192,7 +192,7 @@ class Card(Box):
         details = parameters
         if runs.catching_up and frame.step:
             details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
-        elif 0 < runs.target < frame.step:
+        elif 0 < runs.target < frame.step and not runs.stopped:
             details = f"ended at step {runs.target:,}", f"step {runs.target:,}"
         value, model = runs.value(name), runs.model
         score = percent(None) if value is None else lead + words(value)

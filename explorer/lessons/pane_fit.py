@@ -15,7 +15,16 @@ from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
-_OF_ALL_MODELS = ("answers", "models", "chart", "bars", "by_position", "by_distance", "memory")
+_OF_ALL_MODELS = (
+    "answers",
+    "models",
+    "moved",
+    "chart",
+    "bars",
+    "by_position",
+    "by_distance",
+    "memory",
+)
 _MOST_TABLED_TOKENS = 12
 
 
@@ -107,6 +116,10 @@ def _lacked(kind: str, model: Model) -> str:
             return "layer that mixes positions"
         case "state" if not any(t.name == "state" for x in layers for t in x.explanation().tensors):
             return "layer with a state to show"
+        case "moved" if not model.start:
+            return "start to move from"
+        case "adapter" if not model.lora:
+            return "adapters"
         case "positions" if not model.adds_positions:
             return "vectors for its positions"
         case "memory" if not is_kept_known(model):

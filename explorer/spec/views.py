@@ -70,6 +70,8 @@ PANES = {
     "answers": PaneInfo("Each model's answers", "race"),
     "models": PaneInfo("The models and their layers", "network"),
     "diagram": PaneInfo("The diagram", "network"),
+    "moved": PaneInfo("How far tuning has moved each part", "network"),
+    "adapter": PaneInfo("An adapter beside its matrix", "inside", "maths"),
     "chart": PaneInfo("Curves over training", "race"),
     "bars": PaneInfo("Scores as bars", "race"),
     "influence": PaneInfo("A map of influence", "race", "influence"),

@@ -22,6 +22,7 @@ OF_NO_MODEL = ("example", "clock", "tokens")
 OF_SEVERAL = (
     "answers",
     "models",
+    "moved",
     "chart",
     "bars",
     "writing",

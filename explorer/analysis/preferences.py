@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from explorer.spec import limits
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
@@ -21,6 +22,13 @@ def pairs_in_a_step(batch: int) -> int:
     return max(1, batch // 2)
 
 
+def longest_input(task: Language[TaskSpec]) -> int:
+    """In tokens, of a prompt with its answer. A published model reads more than the task's rows."""
+    if task.spec.published_model:
+        return max(task.shape.length, min(task.length, limits.PRETRAINED_EXAMPLE))
+    return task.shape.length
+
+
 def why_unreadable(task: Language[TaskSpec], pair: Comparison) -> str:
     """Why a model could not learn from this pair as it is written; empty if it can."""
     for text in pair:
@@ -36,10 +44,10 @@ def why_unreadable(task: Language[TaskSpec], pair: Comparison) -> str:
     for side, answer in (("chosen", chosen), ("rejected", rejected)):
         if not answer:
             return f"The {side} answer is empty, so there is nothing to score. Write one."
-        if (length := given + len(answer) - 1) > task.shape.length:
+        if (length := given + len(answer) - 1) > longest_input(task):
             return (
-                f"The prompt and the {side} answer have {length:,} tokens, and the model reads at "
-                f"most {task.shape.length:,}. Shorten them."
+                f"The prompt and the {side} answer have {length:,} tokens, and the most is "
+                f"{longest_input(task):,}. Shorten them."
             )
     return ""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.analysis.preferences import why_unreadable
+from explorer.analysis.preferences import longest_input, why_unreadable
 from explorer.analysis.questions import Sample, Write
 from explorer.engine.messages import Probe, Unanswered
 from explorer.session.focus import NotShownError
@@ -93,10 +93,10 @@ def _pair(frame: Frame, runs: ModelRuns, requests: ProbeRequests, count: int, sk
 
 
 def _most_tokens(task: Language[TaskSpec], prompt: str) -> int:
-    room = task.shape.length - len(task.prompt_tokens(prompt)) - 1
+    room = longest_input(task) + 1 - len(task.prompt_tokens(prompt))  # the last one is never read
     if room < 1:
         raise NoPairError("The prompt leaves no room for an answer. Shorten it.")
-    return min(room + 2 * task.by_lines, max(1, round(_LONGEST / task.characters_per_token)))
+    return min(room, max(1, round(_LONGEST / task.characters_per_token)))
 
 
 def _start_probe(frame: Frame, runs: ModelRuns, question: Write) -> Probe | None:

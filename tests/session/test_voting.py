@@ -136,7 +136,9 @@ def work_on(hall, name):
     hall.player.leave()
     go_on_with_votes(hall.session, name)
     hall.session.take_requests_from(requests_of)
-    hall.settle()
+    for _ in range(6):  # as the window does, when an answer leads to a further question
+        hall.session.request_frame()
+        hall.settle()
     return Voting(hall.session, f"{name} voted")
 
 
@@ -167,9 +169,21 @@ def test_a_model_that_always_writes_the_same_offers_no_pair(hall):
     stubborn = {f"models.Base.weights.readout.classify.bias[{end}]": 900}
     hall.session.edit(lambda draft: edits.apply(draft, stubborn))
     work_on(hall, "Base")
-    for _ in range(5):  # as the window does, when an answer leads to a further question
-        hall.session.request_frame()
-        hall.settle()
     frame = hall.session.frame
     with pytest.raises(NoPairError, match="no two different answers"):
         offered_pair(frame, frame.selected, ProbeRequests())
+
+
+def test_on_a_table_votes_are_on_training_prompts_and_the_comparison_on_held_out_ones(hall):
+    table = {"kind": "table", "corpus": "story_questions", "targets": "answer"}
+    hall.session.edit(lambda draft: draft.but(task=table, models=draft.models[:1], lesson=None))
+    voting, task = work_on(hall, "Base"), hall.session.task
+    pair, frame = voting.pair, hall.session.frame
+    compared = {row.prompt for row in before_and_after(frame, frame.selected, ProbeRequests())}
+    held_out = {row.pair.prompt for row in task.scored}
+    assert len(compared) > 1
+    assert compared <= held_out
+    assert pair.prompt not in {"", *held_out}
+    voting.choose(left=False)
+    voting.tune()
+    assert (voting.votes, hall.session.document.problems) == ((pair.vote(for_left=False),), ())

@@ -47,7 +47,8 @@ def test_write_goes_on_with_votes_which_can_be_seen_and_removed(launch):
     QTest.keyClick(app.window.focusWidget(), Qt.Key.Key_Left)
     app.settle()
     first, second = app.session.experiment.models[1].votes
-    assert f"“{first.chosen}” over “{first.rejected}”" in app.text()
+    assert f"1. “{first.chosen}”" in app.text()
+    assert f"over “{first.rejected}”" in app.text()
     app.click("Remove vote 1")
     app.click("Tune now")
     app.settle()

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from explorer.engine.messages import Probe
 from explorer.screens.vote_panes import after_title
@@ -13,6 +13,7 @@ from explorer.screens.votes import (
     changes_in_words,
     draw_before_and_after,
     draw_pair,
+    on_one_line,
     vote_in_words,
 )
 from explorer.session.ballot import before_and_after, offered_pair, votes_of
@@ -121,12 +122,15 @@ class VotingPage(QWidget):
         self._listed = votes
         clear_layout(self._rows)
         for number, vote in reversed(list(enumerate(votes))):
-            words = ElidedLabel(f"{number + 1}. {vote_in_words(vote)}")
-            set_tooltip(words, vote_in_words(vote))
+            chosen = ElidedLabel(f"{number + 1}. “{on_one_line(vote.chosen)}”")
+            rejected = ElidedLabel(f"over “{on_one_line(vote.rejected)}”", "muted")
+            for label in (chosen, rejected):
+                label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+                set_tooltip(label, vote_in_words(vote))
             tip = f"Remove vote {number + 1}"
             remove = Button("", partial(self._remove, number), icon="close", tip=tip)
             remove.setProperty("control", True)
-            self._rows.addLayout(row((words, 1), remove))
+            self._rows.addLayout(row((chosen, 1), (rejected, 1), remove))
 
     @property
     def _voting(self) -> Voting:

@@ -22,7 +22,7 @@ _BALLOT_STREAM, _COMPARING_STREAM = 300, 301
 _CANDIDATES = 4  # samples, among which two that differ are looked for
 _TEMPERATURES = (1.0, 1.0, 1.5, 2.0, 3.0, 5.0)  # a model that is sure of itself needs hotter dice
 _LONGEST = 120  # characters of a sample
-_SHORT_SAMPLES, _LONG_SAMPLES, _PROMPTS = 60, 6, 8  # before and after
+_SHORT_SAMPLES, _LONG_SAMPLES, _SLOW_SAMPLES = 60, 10, 4  # before and after
 
 
 class Pair(NamedTuple):
@@ -63,7 +63,9 @@ def offered_pair(frame: Frame, runs: ModelRuns, requests: ProbeRequests) -> Pair
     count = len(votes_of(frame, runs))
     skips = frame.selection.skipped.count
     pair = _pair(frame, runs, requests, count, skips(count))
-    for coming in ((count + 1, skips(count + 1)), (count, skips(count) + 1)):
+    after_vote, after_skip = (count + 1, skips(count + 1)), (count, skips(count) + 1)
+    is_slow = runs.task.spec.published_model is not None  # and training waits while it writes
+    for coming in [after_vote] if is_slow else [after_vote, after_skip]:
         with suppress(NotShownError):  # asked for now, so that nobody waits for it
             _pair(frame, runs, requests, *coming)
     return pair
@@ -80,6 +82,7 @@ def _pair(frame: Frame, runs: ModelRuns, requests: ProbeRequests, count: int, sk
         sampling, seed = Sampling(temperature=temperature), int(random.integers(1, 2**32))
         question = Write(prompt, _CANDIDATES, sampling, seed, _most_tokens(task, prompt))
         written = [x.continuation for x in _written_by_start(frame, runs, requests, question)]
+        written.sort(key=lambda text: not text.strip())  # a blank one is the last resort
         for left, right in combinations(written, 2):
             is_new = (prompt, frozenset((left, right))) not in settled
             looks_different = left.split() != right.split()
@@ -129,31 +132,41 @@ def _written_by_start(
 def before_and_after(
     frame: Frame, runs: ModelRuns, requests: ProbeRequests
 ) -> list[BeforeAndAfter]:
-    """On held-out prompts, unless one is typed. Raises `NotShownError` while they are written."""
-    rows, waiting = list[BeforeAndAfter](), None
+    """As far as they are written. Raises `NotShownError` while none is."""
+    rows, waiting = list[BeforeAndAfter](), ""
     for question in _comparing_questions(frame, as_language(runs.task)):
-        requests.add_samples(frame, runs, question)
         try:
-            before = _written_by_start(frame, runs, requests, question)
-        except NotShownError as error:
-            waiting = error
-            continue
-        if not (latest := frame.latest(runs, question)):
-            waiting = NotShownError(frame.placeholder(runs, question))
-            continue
-        for old, new in zip(before, latest[1], strict=True):
-            rows.append(BeforeAndAfter(question.prompt, old.continuation, new.continuation))
-    if waiting:
-        raise waiting
+            rows += _compared(frame, runs, requests, question)
+        except NotShownError as error:  # the others are still to be asked for
+            waiting = str(error)
+    if not rows:
+        raise NotShownError(waiting)
     return rows
 
 
+def _compared(
+    frame: Frame, runs: ModelRuns, requests: ProbeRequests, question: Write
+) -> list[BeforeAndAfter]:
+    is_its_start = not runs.entrant.steps
+    if not is_its_start:
+        requests.add_samples(frame, runs, question)
+    before = _written_by_start(frame, runs, requests, question)
+    if not (after := (0, before) if is_its_start else frame.latest(runs, question)):
+        raise NotShownError(frame.placeholder(runs, question))
+    return [
+        BeforeAndAfter(question.prompt, old.continuation, new.continuation)
+        for old, new in zip(before, after[1], strict=True)
+    ]
+
+
 def _comparing_questions(frame: Frame, task: Language[TaskSpec]) -> list[Write]:
+    """On held-out prompts, unless one is typed."""
     writing = frame.selection.writing
     random = np.random.default_rng([_COMPARING_STREAM, writing.seed])
-    drawn = (prompt.text for prompt in task.prompts(random, _PROMPTS, held_out=True))
-    prompts = [writing.prompt] if writing.prompt else list(dict.fromkeys(drawn))
     count = _SHORT_SAMPLES if has_short_lines(task) else _LONG_SAMPLES
+    count = _SLOW_SAMPLES if task.spec.published_model else count
+    drawn = (prompt.text for prompt in task.prompts(random, count, held_out=True))
+    prompts = [writing.prompt] if writing.prompt else list(dict.fromkeys(drawn))
     each = 1 if len(prompts) > 1 else count
     return [
         Write(prompt, each, writing.sampling, writing.seed + number, _most_tokens(task, prompt))

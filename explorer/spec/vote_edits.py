@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from explorer.spec import edits
 from explorer.spec.experiment import Experiment, training_with
 from explorer.spec.lineage import with_layers_of_start
+from explorer.spec.memory import USUAL_RANK
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 from explorer.spec.start import Start
@@ -12,8 +13,8 @@ from explorer.spec.votes import DOZEN, MOST_VOTES, Vote
 
 # A race's own settings are made for many examples, and would soon wreck a model on a dozen pairs.
 _TUNING = {"optimiser": "adamw", "learning_rate": 1e-3, "warmup": 0, "schedule": "constant"}
+_TUNING |= {"batch": 32, "weight_decay": 0}
 _TUNING_STEPS, _LEASH = 20, 0.3
-_RANK = 4  # of a published model's adapters
 
 
 def add_voted_model(experiment: Experiment, index: int, variant: str) -> Experiment:
@@ -21,16 +22,18 @@ def add_voted_model(experiment: Experiment, index: int, variant: str) -> Experim
     parent = experiment.models[index]
     built = with_layers_of_start(experiment, parent, variant)
     training = {"objective": "preferences", "leash": _LEASH, "steps": 0}
-    training |= {name: x for name, x in _TUNING.items() if x != getattr(experiment.training, name)}
+    variants = {each.name: each.training for each in experiment.variants}
+    shared = training_with(experiment.training, variants.get(variant, {}))
+    training |= {name: x for name, x in _TUNING.items() if x != getattr(shared, name)}
     training |= {name: x for name, x in parent.training.items() if name in ("seed", "seeds")}
     if built.reads_own_files:
-        training |= {"seeds": 1, "batch": 4}
+        training |= {"seeds": 1, "batch": 8}
     model = Model(
         name=f"{parent.name[:50]} voted",
         layers=(),
         start=Start(model=parent.name),
         only_in=(variant or experiment.race_name) if experiment.variants else "",
-        lora=built.lora or (_RANK if built.reads_own_files else 0),
+        lora=built.lora or (USUAL_RANK if built.reads_own_files else 0),
         training=training,
         votes=(),
     )

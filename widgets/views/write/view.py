@@ -30,6 +30,7 @@ from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
+from widgets.kit.plain_text import set_tooltip
 from widgets.kit.roles import set_role
 from widgets.kit.titled import TitledCard
 from widgets.views.view import FirstTokenSwitch, ModelTabs, View, by_block, step_remark
@@ -44,6 +45,8 @@ _FULL_PROMPT = (
     f"A prompt ends after {limits.PROMPT_CHARACTERS:,} characters. Any more was left out."
 )
 _BEGIN, _ASK = "Type a beginning, or leave it to the model", "Type a prompt for the model to answer"
+_ABOUT_VOTES = "Choose between its samples a dozen times, and a copy of it is tuned on your choices"
+_NEEDS_DATA = 'Votes need prompts and a held-out text. First use "Go on from here with other data".'
 _TOKEN_MILLISECONDS = 70
 _MOST_AT_ONCE = 200  # tokens, when it writes on by itself
 
@@ -56,8 +59,7 @@ class WriteView(View):
         self.models = ModelTabs(session)
         self.chat = Tabs({"chat": "Chat template", "raw": "Raw text"})
         self.chat.chosen.connect(self._use_template)
-        tip = "Choose between its samples a dozen times, and a copy of it is tuned on your choices"
-        self.begin_votes = Button("Go on with votes", self._begin_votes, tip=tip)
+        self.begin_votes = Button("Go on with votes", self._begin_votes)
         self.begin_votes.setProperty("control", True)
         self.pages = Tabs({"votes": "Votes", "": "Next token"})  # of a model that takes votes
         self.pages.chosen.connect(self.refresh)
@@ -131,9 +133,10 @@ class WriteView(View):
         text, runs = frame.text, frame.selected
         self._show_template_switch(frame)
         voted, takes_votes = self._voted_on(frame), bool(runs and runs.model.votes is not None)
-        can_train = bool(text and runs and not runs.entrant.task.own_model)
         self.pages.setVisible(takes_votes)
-        self.begin_votes.setVisible(can_train and not takes_votes)
+        self.begin_votes.setVisible(bool(text and runs) and not takes_votes)
+        self.begin_votes.setEnabled(not frame.task.spec.own_model)
+        set_tooltip(self.begin_votes, _NEEDS_DATA if frame.task.spec.own_model else _ABOUT_VOTES)
         self.voting.setVisible(voted is not None)
         self.body.setVisible(bool(text and runs and not voted))
         self.empty.setVisible(not (text and runs))

@@ -99,9 +99,8 @@ def draw_before_and_after(
     width = (box.width + gap) / (3 if has_prompts else 2) - gap
     top = box.top + 1.9 * size
     lefts = [box.right - 2 * width - gap, box.right - width]
-    for left, title, ink in zip(
-        lefts, ("Before", after), ("text", text_colour(colour)), strict=True
-    ):
+    own_inks: tuple[Ink, Ink] = "text", text_colour(colour)
+    for left, title, ink in zip(lefts, ("Before", after), own_inks, strict=True):
         drawing.text((left, box.top + 0.7 * size), title, size, ink, bold=True, most=width)
         drawing.line([(left, top - 0.35 * size), (left + width, top - 0.35 * size)], "border")
     if not has_prompts:  # then it is the beginning of each sample
@@ -119,7 +118,7 @@ def draw_before_and_after(
         if has_prompts:
             _draw_fitted(drawing, cell.translated(box.left, 0), row.prompt, size, "muted", "left")
         is_new = row.before != row.after
-        inks = ("text", text_colour(colour)) if is_new else ("muted", "muted")
+        inks: tuple[Ink, Ink] = own_inks if is_new else ("muted", "muted")
         for left, text, ink in zip(lefts, row[1:], inks, strict=True):
             own = cell.translated(left, 0)
             _draw_fitted(drawing, own, text, size, ink, "left", bold=is_new)

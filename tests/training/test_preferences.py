@@ -13,12 +13,13 @@ from explorer.analysis.plan import checked
 from explorer.analysis.preferences import comparisons_of
 from explorer.export.script import script_of
 from explorer.files.opening import with_files_read
+from explorer.files.sources import open_source
 from explorer.spec.experiment import read_experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.training.run import Run, train_run
 from tests.export.test_script import _leave_torch_as_it_was, imported  # noqa: F401
-from tests.weights.families import weights_at
+from tests.weights.families import record, weights_at
 
 LAYERS = [{"kind": "attention", "heads": 2, "causal": True}, {"kind": "mlp"}]
 VOTES = [
@@ -29,8 +30,8 @@ VOTES = [
 DPO = {"objective": "preferences", "leash": 0.3}
 
 
-def tuned(task=None, training=None, **fields):
-    """The first run of a model that starts from a briefly trained one."""
+def tuning(task=None, training=None, **fields):
+    """An experiment whose second model starts from a briefly trained one."""
     own = {"votes": VOTES, "training": DPO | (training or {})} | fields
     data = {
         "task": task or {"kind": "text"},
@@ -40,7 +41,11 @@ def tuned(task=None, training=None, **fields):
             {"name": "Tuned", "start": {"model": "Base"}} | own,
         ],
     }
-    return entrants(checked(with_files_read(read_experiment(data), Path.cwd())))[1].runs[0]
+    return checked(with_files_read(read_experiment(data), Path.cwd()))
+
+
+def tuned(*args, **fields):
+    return entrants(tuning(*args, **fields))[1].runs[0]
 
 
 def begun(spec, checkpoint=None):
@@ -166,3 +171,12 @@ def test_the_script_ends_with_the_apps_weights(source, table):
     assert abs(history.snapshots[3] - history.snapshots[0]).max() > 0.01
     for name, ours in weights_at(history, 3).items():
         np.testing.assert_allclose(theirs[name], ours, atol=1e-5, err_msg=name)
+
+
+def test_a_recording_keeps_the_votes_and_the_runs(tmp_path):
+    odd = [{"chosen": "ann\nmay", "rejected": "bo"}, *VOTES]
+    experiment = tuning(votes=odd)
+    histories = record(tmp_path / "voted.attx", experiment)
+    opened = open_source(str(tmp_path / "voted.attx"))
+    assert opened.experiment.models[1].votes == experiment.models[1].votes
+    assert [x.measurements for x in opened.histories] == [x.measurements for x in histories]

@@ -1,12 +1,14 @@
 """Voting through the window's own keys and controls."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from tests.session.test_voting import LESSON
 from tests.widgets.legibility import faults
 from tests.widgets.lesson_walk import SIZES
 from widgets.shell.clicker import Clicker
+from widgets.views.race.card_heading import CardHeading
 
 
 def test_a_clicker_votes_after_a_pause_and_never_on_a_blank_screen(launch):
@@ -54,3 +56,18 @@ def test_write_goes_on_with_votes_which_can_be_seen_and_removed(launch):
     app.settle()
     assert app.session.experiment.models[1].votes == (second,)
     assert "After 1 vote" in app.view.voting.samples.accessibleDescription()
+    app.show("race")
+    assert "preferred 100%" in app.visible(CardHeading)[1].accessibleName()
+
+
+def test_the_lecturers_screen_has_buttons_for_a_ballot(launch, monkeypatch):
+    app, screen = launch(LESSON), QGuiApplication.primaryScreen()
+    monkeypatch.setattr(app.window.presenter, "screens", lambda: (screen, screen))
+    app.key("F5")
+    notes = app.window.presenter.notes
+    assert "Skip" not in app.text(notes)
+    app.click("Next", notes)
+    app.settle()
+    pair = app.window.player.ballot.voting.pair
+    app.click("Left", notes)
+    assert app.session.experiment.models[1].votes == (pair.vote(for_left=True),)

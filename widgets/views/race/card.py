@@ -189,6 +189,8 @@ class Card(Box):
             name, lead, words = "whole", "", percent
         if is_rewarded := learns_from_reward(runs):
             name, lead, words = "reward", "reward ", "{:.2f}".format
+        if is_preferring := runs.value("preferred") is not None:
+            name, lead, words = "preferred", "preferred ", percent
         details = parameters
         if runs.catching_up and frame.step:
             details = f"catching up: step {runs.step or 0}", f"step {runs.step or 0}"
@@ -202,7 +204,7 @@ class Card(Box):
             unsure = "per character"
         possible = (
             ()
-            if (frame.text and not has_answers) or is_rewarded
+            if (frame.text and not has_answers) or is_rewarded or is_preferring
             else (trust.held_out_uncertainty_text(x, frame.task.spec, name) for x in (0.5, 1))
         )
         self.heading.widest_unsure = max(possible, key=len, default="").strip()
@@ -212,6 +214,9 @@ class Card(Box):
         measured = f"Held-out {what} of each seed, on {scored_on(frame.task.spec)}: {values}"
         if is_rewarded:
             measured = f"The reward “{runs.entrant.training.reward}” of each seed: {values}"
+        if is_preferring:
+            pairs = "its own votes" if model.votes else "the held-out pairs"
+            measured = f"The share of {pairs} whose chosen answer gained more, by seed: {values}"
         if runs.unsure(name) and not standing:
             measured += f"\n{unsure}: where the true score may lie, since it rests on few rows."
         run = runs.entrant.runs[0]

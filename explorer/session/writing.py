@@ -16,6 +16,7 @@ from explorer.spec.training import Intervention
 from explorer.tasks.kinds.pretrained import Pretrained
 from explorer.tasks.language import Language
 from explorer.tasks.pairs.task import Pairs
+from explorer.tasks.published_text import TextInPublishedTokens
 
 _SHORT_LINE = 24  # tokens
 _SHORT_SAMPLES, _LONG_SAMPLES = 36, 4
@@ -42,6 +43,8 @@ class Writing:
 
 
 def has_short_lines(task: Language[TaskSpec]) -> bool:
+    if isinstance(task, TextInPublishedTokens):  # a few of whose tokens make a whole sentence
+        return task.by_lines and task.race.length * task.race.characters_per_token <= _SHORT_LINE
     return task.by_lines and task.length <= _SHORT_LINE and not task.wraps_prompts
 
 

@@ -8,6 +8,7 @@ from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.task import TaskSpec
 from explorer.tasks.language import Corpus, TextSpans
+from explorer.tasks.notes import counted
 from explorer.tasks.published import PublishedLanguage
 from explorer.tasks.task import UNSCORED, Batch, Ints, Random, Task, padded_rows
 from explorer.tasks.texts.passages import Passage, ScoredRows, scored_rows
@@ -112,7 +113,8 @@ class TextInPublishedTokens(PublishedLanguage[TaskSpec], Corpus[TaskSpec]):
 
     @property
     def explanation(self) -> str:
-        return self.race.explanation
+        text = counted(self.example_count or 0, "line") if self.by_lines else "a text"
+        return f"Predict the next token of {text}, in the published model's own tokens."
 
     @cached_property
     def notes(self) -> list[str]:

@@ -4,6 +4,7 @@ from PySide6.QtTest import QTest
 
 from explorer.hub.catalogue import DISTIL_GPT2
 from explorer.hub.folders import CHECKSUMS, download_folder
+from explorer.session.writing import has_short_lines
 from tests.pretrained.test_tuning import HABIT
 from tests.tiny import chatting, experiment_on, tiny
 
@@ -60,9 +61,12 @@ def test_a_model_on_show_chats_reads_raw_text_and_goes_on_with_plain_lines(launc
     app.settle()
     assert "".join(app.frame.text.names) == "<start>the␣cat"
 
-    (tmp_path / "lines.txt").write_text("".join(f"{x} at the end\n" for x in range(24)))
+    (tmp_path / "lines.txt").write_text(
+        "".join(f"{x} the the the the the the\n" for x in range(24))
+    )
     app.click("Go on with other data…")
     app.dialog_answers.append(tmp_path / "lines.txt")
     app.window.files.tuning_sheet.data.choose("file")
     go_on(app)
     assert [(x.model.lora, x.step) for x in app.frame.models] == [(0, 0), (4, 40)]
+    assert not has_short_lines(app.frame.task)  # or its sentences would be cut to fit columns

@@ -29,7 +29,7 @@ class Samples(Drawn):
         if isinstance(task := runs.task, Pairs):
             answers = answered(task, question, samples)
             self.show_drawing(partial(draw_answers, answers, theme.px(16 if large else 13)))
-        elif has_short_lines(as_language(frame.task)):
+        elif has_short_lines(as_language(task)):
             self.show_drawing(partial(draw_items, samples, theme.px(22 if large else 16)))
         else:
             self.show_drawing(partial(draw_passages, samples, theme.px(16 if large else 13)))

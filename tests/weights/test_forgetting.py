@@ -1,5 +1,6 @@
 """The task that a model's start was trained on is measured at every stop."""
 
+import json
 import zipfile
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from explorer.analysis.old_task import ORDINARY_ENGLISH, old_task, old_task_note
+from explorer.files.experiments import save_experiment
 from explorer.files.recording import load_recording
 from explorer.spec.run import entrants
 from explorer.tasks.registry import task_of
@@ -15,6 +17,7 @@ from explorer.training.run import train_run
 from tests.tiny import tiny
 from tests.weights.families import race_of, record
 from tests.weights.test_new_tokens import BASE, going_on, table, text
+from widgets import command_line
 
 DECODER = {"layers": [{"kind": "gru"}], "decoder": [{"kind": "gru"}]}
 REVERSE = {"kind": "reverse", "length": 5, "symbols": 4}
@@ -90,6 +93,20 @@ def test_a_recording_of_a_users_data_lends_none_of_it_and_says_what_to_do():
     assert "old_loss" not in history.measurements[0]
     with zipfile.ZipFile("tuned.attx") as archive:
         assert not any(b"qrsq" in archive.read(name) for name in archive.namelist())
+
+
+def test_train_reports_it_in_its_table_and_its_json(capsys):
+    experiment = going_on(REVERSE, {"kind": "sort", "length": 5, "symbols": 4})
+    save_experiment(experiment, Path("race.toml").absolute())
+    with pytest.raises(SystemExit, match="0"):
+        command_line.main(["train", "race.toml", "--seeds", "1", "--json"])
+    base, tuned = json.loads(capsys.readouterr().out)["runs"]
+    assert base["old_loss"] is None
+    expected = scores(entrants(experiment)[1].runs[0], 6, "old_loss", "old_accuracy")
+    assert [tuned["old_loss"], tuned["old_accuracy"]] == pytest.approx(expected)
+    with pytest.raises(SystemExit, match="0"):
+        command_line.main(["train", "race.toml", "--seeds", "1"])
+    assert f"{expected[0]:.3g}" in capsys.readouterr().out
 
 
 def test_a_task_of_another_form_says_why_it_cannot_be_measured():

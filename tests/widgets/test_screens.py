@@ -32,7 +32,12 @@ def test_so_it_is_where_a_lesson_replays_a_run_of_the_one_before(launch, tmp_pat
 
 def with_every_pane(task, models, copies):
     of_text = ("writing", "next", "tokens", "ballot", "votes", "before_after")
-    kinds = [*of_text, "example", "chart"] if '"text"' in task else PANES.keys() - set(of_text)
+    of_tuning = ("moved", "adapter")
+    kinds = PANES.keys() - {*of_text, *of_tuning}
+    if '"text"' in task:
+        kinds = [*of_text, "example", "chart"]
+    elif "lora" in models[-1]:
+        kinds = [*of_tuning, "models", "diagram"]
     prompt = "Mia found " * 20
     scenes = (
         f'{{ title = "{kind}", show = {[kind] * copies}, token = 1, prompt = "{prompt}" }}'
@@ -54,7 +59,10 @@ STATE = '{ width = 8, layers = [{ kind = "ssm", state = 64 }] }'
 LINEAR = DECODES.replace(
     '{ kind = "cross_attention" }', '{ kind = "linear_attention" }, { kind = "gru" }'
 )
+DEEP = "{ width = 16, layers = [" + '{ kind = "attention" }, ' * 9 + "] }"
+TUNED = '{ start = { model = "Model 1" }, lora = 3 }'
 AWKWARD = {
+    "deep and tuned": ('{ kind = "shift" }', [DEEP, *[TUNED] * 5]),
     "a state": ('{ kind = "latest", length = 64 }', [STATE]),
     "a state in a decoder": ('{ kind = "lookup" }', [LINEAR]),
     "long": ('{ kind = "reverse", length = 64 }', [ATTENDS]),

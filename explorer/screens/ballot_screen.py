@@ -35,6 +35,7 @@ class BallotScreen(Screen):
     keys: Sequence[Key]
     pointed: Choice | None
     cast: int  # votes
+    can_start_again: bool
 
     @classmethod
     def of(cls, screen: Screen, ballot: BallotPlayer) -> "BallotScreen":
@@ -45,10 +46,13 @@ class BallotScreen(Screen):
         for presses, choice in enumerate(forward, 1):
             keys.append(Key(f"{CHOICE_NAMES[choice]} {'→' * presses}", "vote", choice))
         keys.append(Key(f"Next {'→' * (len(forward) + 1)}", "onward"))
-        cast = len(ballot.voting.votes)
-        if cast and not ballot.has_voted:  # they may be left from a rehearsal
-            keys.insert(len(back) + 1, Key(CHOICE_NAMES["start_again"], "vote", "start_again"))
-        return cls(**vars(screen), keys=keys, pointed=ballot.pointed, cast=cast)
+        return cls(
+            **vars(screen),
+            keys=keys,
+            pointed=ballot.pointed,
+            cast=len(ballot.voting.votes),
+            can_start_again=ballot.has_earlier_votes,
+        )
 
     @property
     def hint(self) -> str:
@@ -76,6 +80,13 @@ class BallotScreen(Screen):
             at = page.centre_x + 26 * (number - DOZEN + 3), y
             drawing.dot(at, 8, HIGHLIGHT if number < self.cast else None, "muted", 1.5)
         drawing.text((page.centre_x + 76, y), self._progress, 22, bold=True)
+        if self.can_start_again:
+            link = drawing.text(
+                (page.right, y), CHOICE_NAMES["start_again"], 21, HIGHLIGHT, "right"
+            )
+            drawing.spots.append(
+                Spot(link, "Remove all votes", "vote", CHOICES.index("start_again"))
+            )
 
     def _draw_keys(self, drawing: Drawing, row: Rect) -> None:
         width = min(220, (row.width + _GAP) / len(self.keys))

@@ -20,16 +20,23 @@ def on_one_line(text: str) -> str:
     return " ".join(text.replace("\n", f" {NEWLINE} ").split()) or "(nothing)"
 
 
+def _fitting_size(drawing: Drawing, box: Rect, text: str, most: int, *, bold: bool) -> int:
+    """The largest in which it fits the box with no word broken; or else the drawing's least."""
+    text, least = on_one_line(text), min(most, drawing.least_size)
+    longest = widest(text.split(), 1, bold=bold)
+    for size in range(min(most, int(box.width / max(longest, 1))), least, -1):
+        if len(wrapped(text, size, box.width, bold=bold)) * 1.22 * size <= box.height:
+            return size
+    return least
+
+
 def _draw_fitted(
     drawing: Drawing, box: Rect, text: str, most: int, ink: Ink, align: Align, *, bold: bool = False
 ) -> None:
-    """A user's or a model's text, as large as fits the box with no word broken."""
-    text, least = on_one_line(text), min(most, drawing.least_size)
-    longest = widest(text.split(), 1, bold=bold)
-    for size in range(max(least, min(most, int(box.width / max(longest, 1)))), least - 1, -1):
-        lines, room = wrapped(text, size, box.width, bold=bold), int(box.height / (1.22 * size))
-        if len(lines) <= room:
-            break
+    """A user's or a model's text, as large as fits. Any rest is cut."""
+    size = _fitting_size(drawing, box, text, most, bold=bold)
+    lines = wrapped(on_one_line(text), size, box.width, bold=bold)
+    room = int(box.height / (1.22 * size))
     if len(lines) > (room := max(1, room)):
         lines[room - 1 :] = [elided(" ".join(lines[room - 1 :]), size, box.width, bold=bold)]
     drawing.paragraph(box, "\n".join(lines), size, ink, align, bold=bold)
@@ -43,14 +50,17 @@ def draw_pair(pair: Pair, size: int, pointed: int | None, drawing: Drawing, box:
         box = box.adjusted(0, above.height + 6, 0, 0)
     gap = 0.3 * size
     width = (box.width - gap) / 2
+    room = Rect(0, 0, width - 2 * gap, box.height - gap)
+    # One size for both, since the larger would look like the favourite.
+    shared = min(_fitting_size(drawing, room, text, size, bold=True) for text in pair[1:])
     for side, text in enumerate((pair.left, pair.right)):
         card = Rect(box.left + side * (width + gap), box.top, width, box.height)
         if side == pointed:
             drawing.rectangle(card, theme.colour(HIGHLIGHT, 0.14), HIGHLIGHT, 0.2 * size, 5)
         else:
             drawing.rectangle(card, "inset", "border", 0.2 * size)
-        inner = card.adjusted(gap, gap / 2, -gap, -gap / 2)
-        _draw_fitted(drawing, inner, text, size, "text", "centre", bold=True)
+        inner = room.translated(card.left + gap, card.top + gap / 2)
+        _draw_fitted(drawing, inner, text, shared, "text", "centre", bold=True)
         drawing.spots.append(Spot(card, "", "vote", side))
 
 

@@ -25,6 +25,11 @@ class BallotPlayer:
     def is_complete(self) -> bool:
         return len(self.voting.votes) >= DOZEN
 
+    @property
+    def has_earlier_votes(self) -> bool:
+        """They may be left from a rehearsal. Only those can be removed all at once."""
+        return bool(self.voting.votes) and not self.has_voted
+
     def choices(self, by: int) -> list[Choice]:
         """Where one, two or more presses lead, forward (1) or back (-1)."""
         if self.is_complete:

@@ -109,6 +109,11 @@ def test_a_dozen_votes_tune_the_model_and_are_no_change_to_the_set_up(hall, tmp_
     again = open_source(str(tmp_path / "lesson.toml")).experiment
     assert entrants(again)[1].runs[0].key == hall.session.histories[1].spec.key
 
+    hall.go(1)
+    assert hall.screen().can_start_again
+    hall.player.ballot.take("start_again")
+    assert (voting.votes, hall.screen().can_start_again) == ((), False)
+
 
 def test_restoring_and_going_back_take_back_the_set_up_but_no_vote(hall):
     voting = hall.player.ballot.voting

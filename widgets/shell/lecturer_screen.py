@@ -85,8 +85,10 @@ class LecturerScreen(Box):
         heading = Label("YOUR NOTES", "section")
         right = column(self.coming, self.preview, heading, (VerticalScrollArea(reading), 1))
         body = row((mirror, 3), (Box(right), 2), spacing=16)
-        choices = (Button(label, partial(self._vote, x)) for x, label in CHOICE_NAMES.items())
-        self.ballot = Box(row(*choices, spacing=4))
+        self._choices = {
+            x: Button(name, partial(self._vote, x)) for x, name in CHOICE_NAMES.items()
+        }
+        self.ballot = Box(row(*self._choices.values(), spacing=4))
         whole = top, (body, 1), row(self.ballot, self.knobs, STRETCH), controls
         self.setLayout(column(*whole, spacing=10, margin=16))
         self.resize(1100, 680)
@@ -124,6 +126,8 @@ class LecturerScreen(Box):
             self.coming.setText("Next: the answer")
         scene = player.scene
         self.ballot.setVisible(player.ballot is not None)
+        can_start_again = bool(player.ballot and player.ballot.has_earlier_votes)
+        self._choices["start_again"].setVisible(can_start_again)
         is_summing_up = (position is None or player.slide == "findings") and not player.question
         self.knobs.show_paths(scene.knobs if scene else ())
         claims = range(len(findings.verdicts) if is_summing_up else 0)

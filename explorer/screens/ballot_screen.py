@@ -57,7 +57,7 @@ class BallotScreen(Screen):
     @property
     def hint(self) -> str:
         if self.on_paper:
-            return f"In the app, Attention Explorer, you vote on {DOZEN} such pairs."
+            return ""
         if self.cast >= DOZEN:
             return "That is a dozen. The model is now tuned on them."
         return "Press as the arrows show, and wait. Or press 1 for left, 2 for right, 3 to skip."

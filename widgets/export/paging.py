@@ -166,8 +166,9 @@ class _LessonPages:
         return Moment(step, self._on_paper(screen))
 
     def _on_paper(self, screen: Screen) -> Screen:
-        question = self._player.question
-        warning = _IN_THE_APP if question and question.is_activity else self._warning
+        question, ballot = self._player.question, self._player.ballot
+        needs_app = (question and question.is_activity) or (ballot and not ballot.is_complete)
+        warning = _IN_THE_APP if needs_app else self._warning
         return replace(screen, on_paper=True, warning=warning)
 
     def _with_results(self, page: Page) -> Page:

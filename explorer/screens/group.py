@@ -39,7 +39,6 @@ def draw_group(group: ShownGroup, drawing: Drawing, box: Rect) -> None:
     foot = group.verdict
     if (answer := group.samples[0].attempt.answer) is not None:
         foot = f"Right answer: {elided(answer, small, box.width / 3)}. {foot}"
-    drawing.text((box.left, box.bottom - 0.7 * small), foot, small, "muted", most=box.width)
     box = box.adjusted(0, 1.8 * size, 0, -1.8 * small)
 
     texts = min(_LONGEST_TEXT * size, widest((_text(x.attempt) for x in group.samples), size))
@@ -54,6 +53,8 @@ def draw_group(group: ShownGroup, drawing: Drawing, box: Rect) -> None:
     for index in range(tables):
         place = Rect(box.left + index * (width + _GAP * size), box.top, width, box.height)
         _draw_table(group, listed[index * rows :][:rows], (size, small), drawing, place)
+    below = min(box.bottom, box.top + 1.6 * small + rows * _PITCH * size) + 1.1 * small
+    drawing.text((box.left, below), foot, small, "muted", most=box.width)
 
 
 def _abridged(samples: Sequence[Pushed], room: int) -> list[Pushed | int]:

@@ -12,6 +12,7 @@ from explorer.analysis.old_task import OLD_MEASURES, forgetting_measure, task_le
 from explorer.analysis.plan import cannot_test
 from explorer.analysis.questions import ExampleResult, InputGradient
 from explorer.drawing.short_forms import percent
+from explorer.figures.group import learns_from_reward
 from explorer.session.diagnosing import diagnoses_of, has_failed
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -20,6 +21,7 @@ from explorer.spec import fit, reach
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model, Shape
 from explorer.tasks.notes import counted
+from explorer.tasks.pairs.task import Pairs
 from widgets.views.race.own_code import OwnReport
 
 
@@ -148,6 +150,11 @@ class CardWords:
             facts.append("It is still its start. Vote on its samples in Write.")
         elif (drift := runs.value("drift")) is not None:
             facts.append(f"Drift {drift:.2f} · variety {runs.score('variety')}")
+        if learns_from_reward(runs):  # the headline of the other cards, to compare with them
+            if isinstance(frame.task, Pairs):
+                facts.append(f"Its likeliest answer is wholly right: {runs.score('whole')}")
+            elif not (frame.text or runs.model.decoder):
+                facts.append(f"Accuracy {runs.score('accuracy')}")
         if runs.model.decoder:
             whole, forced = runs.score("whole"), runs.score("forced")
             tokens = runs.score("accuracy")

@@ -65,7 +65,7 @@ def to_download(experiment: Experiment) -> list[str]:
             for model in published_models(experiment)
             if model.absence
         ]
-        return [name for name in missing if name]
+        return [name for name in dict.fromkeys(missing) if name]
     return []
 
 

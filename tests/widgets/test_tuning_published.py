@@ -64,6 +64,9 @@ def test_a_model_on_show_chats_reads_raw_text_and_goes_on_with_plain_lines(launc
     (tmp_path / "lines.txt").write_text(
         "".join(f"{x} the the the the the the\n" for x in range(24))
     )
+    app.key("Ctrl+T")
+    assert app.session.tuner.tuning
+    app.session.tuner.close()
     app.click("Go on with other data…")
     app.dialog_answers.append(tmp_path / "lines.txt")
     app.window.files.tuning_sheet.data.choose("file")

@@ -13,7 +13,7 @@ from widgets.kit.menus import MenuAction
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (
     "undo", "redo", "reset", "new", "open", "save", "save_as", "save_recording", "save_lesson",
-    "save_student", "save_answer", "branch", "tune", "reward", "paste", "quit", "mark",
+    "save_student", "save_answer", "branch", "reward", "paste", "quit", "mark",
     "new_class",
 )  # fmt: skip
 ONLY_WHILE_PRESENTING = ("blank", "pen", "wipe", "spotlight")
@@ -21,7 +21,7 @@ ONLY_WHILE_PRESENTING = ("blank", "pen", "wipe", "spotlight")
 
 # An experiment with only pretrained models goes without these.
 FOR_TRAINING = (
-    "play", "step", "reset", "earlier", "later", "branch", "tune", "reward", "save_recording",
+    "play", "step", "reset", "earlier", "later", "branch", "reward", "save_recording",
     *(name for name, view in VIEWS.items() if view.needs_training),
 )  # fmt: skip
 

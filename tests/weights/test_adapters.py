@@ -146,7 +146,7 @@ def test_what_cannot_have_these_adapters_is_refused():
 def test_the_cost_of_a_step_counts_only_the_gradients_that_are_computed(fields):
     trained = Run(run("mlp", "mlp", "mlp", width=32, **fields))
     with FlopCounterMode(display=False) as counter:
-        trained.differentiate(trained.next_batch())
+        trained.differentiate()
     # The formula also goes back through the first map that trains, which autograd is spared.
     assert cost_of_a_step(trained.spec) == pytest.approx(counter.get_total_flops() / 2, rel=0.15)
 

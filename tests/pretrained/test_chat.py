@@ -1,7 +1,5 @@
 """A chat template gives the tokens of `transformers`, and can do nothing else."""
 
-import shutil
-
 import numpy as np
 import pytest
 import torch
@@ -9,11 +7,7 @@ import transformers
 
 import explorer
 from explorer import BadInputError
-from explorer.files.opening import load_experiment
-from explorer.files.presets import lesson_or_file_path
 from explorer.hub import chat_template
-from explorer.hub.folders import download_folder
-from explorer.lessons.validate import lesson_problems
 from explorer.session.writing import ShownWriting, Writing
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
@@ -126,21 +120,3 @@ def test_a_bad_template_is_named_and_the_model_reads_raw_text(
     assert task.prompt_tokens("the") == [END, *task.encode("the")]
     with pytest.raises(BadInputError, match=cause):
         explorer.pretrained(folder).chat()
-
-
-def test_smollm2_instruct_does_what_the_lesson_says():
-    """With its published weights, where the hub can be reached. The lesson itself trains long."""
-    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    try:
-        raw = explorer.pretrained(name)
-    except BadInputError as error:
-        pytest.skip(str(error))
-    model, folder = raw.chat(), download_folder(name)
-    assert model.ids("Name three animals.") == theirs(folder, "Name three animals.")
-    (sample,) = model.write("Name three animals.", temperature=0, tokens=40)
-    assert [line[:2] for line in sample.splitlines()[1:]] == ["1.", "2.", "3."]
-    question = "What is the capital of France?"
-    assert model.write(question, temperature=0, tokens=1) == [f"{question}\nThe"]
-    assert raw.write(question, temperature=0) == [question]
-    assert lesson_problems(load_experiment(lesson_or_file_path("chat"))) == []
-    shutil.rmtree(folder)

@@ -20,7 +20,7 @@ SHARE_A_RUN = ("names", "sampling")
 
 @pytest.mark.parametrize("name", [x for x in LESSONS if x not in (OPENING_LESSON, *SHARE_A_RUN)])
 def test_a_lessons_claims_hold_and_its_screens_are_legible(launch, tmp_path, name):
-    """test_race.py has the opening lesson, and test_gpt2.py those on GPT-2."""
+    """The opening lesson, and those on published models, have files of their own."""
     assert_legible_and_true(launch, tmp_path, LESSONS[name])
 
 

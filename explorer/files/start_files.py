@@ -81,12 +81,18 @@ def _recorded_start(recording: Recording, start: Start) -> FoundStart:
 
 
 def _network_of(run: RunSpec) -> Model:
-    """A model that has the run's layers and no more. A published one is named, as in a file."""
+    """A model that has the run's layers and adapters, and no more."""
     model = run.model
-    if not model.reads_own_files:
-        return Model(**{name: getattr(model, name) for name in NETWORK_SETTINGS})
+    if model.reads_own_files:
+        return _published_origin(run).but(lora=model.lora)
+    return Model(**{name: getattr(model, name) for name in NETWORK_SETTINGS}, lora=model.lora)
+
+
+def _published_origin(run: RunSpec) -> Model:
+    """The published model that a run goes back to, named as in a file."""
+    model = run.model
     if run.parent:
-        return _network_of(run.parent)
+        return _published_origin(run.parent)
     assert model.start
     assert model.found_start
     if model.start.file and model.found_start.model:

@@ -85,6 +85,15 @@ class Experiment(Frozen):
             filled.append(model)
         return filled
 
+    @field_validator("models")
+    @classmethod
+    def _without_sizes_of_a_start(cls, models: tuple[Model, ...]) -> tuple[Model, ...]:
+        """Those are in no run's key, so they may only follow from the start and the task."""
+        for model, name in product(models, ("new_tokens", "start_positions")):
+            if getattr(model, name):
+                raise key_error(name, f"{name} follows from a model's start. Remove it.")
+        return models
+
     @model_validator(mode="after")
     def _has_models(self) -> Self:
         if not (self.models or self.task.own_model):

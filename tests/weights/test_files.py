@@ -235,6 +235,20 @@ def test_a_recording_names_a_published_start_and_holds_only_what_has_trained(own
     assert_same_bits(loaded[2].snapshots, saved[2].snapshots)
 
 
+@pytest.mark.parametrize("is_published", [False, True])
+def test_the_adapters_of_a_recorded_start_come_with_it(is_published):
+    if is_published:
+        first = published_race("lora = 2")
+    else:
+        first = race_of(BASE, {"name": "Adapted", "start": {"model": "Base"}, "lora": 2})
+    last = record("first.attx", first)[2]
+    start = {"file": "first.attx", "model": last.spec.model.name}
+    second = race_of({"name": "On", "start": start}, task=first.task)
+    assert_same_bits(first_weights(second), weights_at(last, last.spec.training.steps))
+    record("second.attx", second)
+    assert keys_of(load_recording(Path("second.attx")).experiment) == keys_of(second)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -36,6 +36,8 @@ def refused(message):
             {"width": 8, "layers": [{"kind": "dense", "hidden": 5}]},
             "has the shape (4, 32) in its start, Base, and (5, 32) here. Give it the layers",
         ),
+        ({"new_tokens": 3}, "new_tokens follows from a model's start"),
+        ({"start_positions": 900}, "start_positions follows from a model's start"),
         ({"frozen": ["layers.1"]}, 'no weight\'s name begins with "layers.1"'),
         ({"frozen": ["embeding"]}, 'Did you mean "embedding"'),
         ({"weights": {BIAS: [1, 2]}}, f'"{BIAS}" is written with the shape (2,), and the model'),

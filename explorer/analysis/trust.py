@@ -6,6 +6,7 @@ from functools import lru_cache
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out, tested_task_of
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import TEST_ROWS
 
@@ -22,8 +23,9 @@ def _independent_trials(spec: TaskSpec, tested: TaskSpec | None) -> tuple[int, f
     batch = held_out(spec, tested, TEST_ROWS) if tested else held_out(spec)
     is_its_own = not tested or task.is_test
     rows = task.independent_rows(batch) if is_its_own else len(batch)
-    # In a sequence, one slip spoils all that follows it.
-    return rows, rows if task.sequence else int(batch.scored.sum()) * rows / len(batch)
+    # In a sequence, one slip spoils all that follows it. A test set of prompts is scored by rows.
+    is_one_trial = task.sequence or (tested and isinstance(task, Pairs))
+    return rows, rows if is_one_trial else int(batch.scored.sum()) * rows / len(batch)
 
 
 def uncertainty(

@@ -80,6 +80,11 @@ class BatchResult:
     def accuracy(self) -> float:
         return self.share(self.right)
 
+    @property
+    def whole(self) -> float:
+        """The share of the rows without a mistake."""
+        return float((self.right == self.batch.scored).all(axis=1).mean())
+
 
 class LoadedModel:
     def __init__(self, spec: RunSpec, *, shares_start: bool = True) -> None:

@@ -34,7 +34,7 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     measures = {
         "loss": evaluated.share(evaluated.losses),
         "accuracy": evaluated.accuracy,
-        "whole": float((evaluated.right == batch.scored).all(axis=1).mean()),
+        "whole": evaluated.whole,
     }
     if spec.model.decoder:
         measures["forced"] = evaluated.share(evaluated.forced)
@@ -50,7 +50,9 @@ def measure_held_out(loaded: LoadedModel) -> Measurement:
     for name, tested in spec.tests:
         if not cannot_test(spec.model, spec.task, tested):
             evaluated = evaluate(held_out(spec.task, tested, TEST_ROWS), None)
-            measures[TEST + name] = evaluated.accuracy
+            # Scored as the card scores the task's own answers, or a test set would seem easier.
+            is_pairs = isinstance(task, Pairs)
+            measures[TEST + name] = evaluated.whole if is_pairs else evaluated.accuracy
             new = evaluated.batch.scored & (evaluated.batch.at >= task.shape.length)
             if new.any() and not (task.pooled or task.sequence):
                 measures[TEST_NEW + name] = float(evaluated.right[new].mean())

@@ -19,6 +19,7 @@ from explorer.spec.run import entrants
 from explorer.tasks.data import held_out, training_batch
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.registry import task_of
+from explorer.training.run import train_run
 from tests.strategies import seeded
 from tests.tiny import END, chatting, tiny
 
@@ -284,3 +285,13 @@ def test_a_published_model_trains_on_whole_lines_of_a_short_text(published):
     batch = training_batch(task.spec, 0, 0, 200)
     taught = {task.prompt_of([END, *row[row >= 0].tolist()]) for row in batch.targets}
     assert taught == {line + "\n" for line in task.training_text.split("\n") if line}
+
+
+def test_a_test_set_is_scored_by_its_whole_answers():
+    """Half of its answers begin as all of training's do, but go on."""
+    rows = [(f"Say {word}", "yes") for word in WORDS]
+    others = [(f"Say {x} {x}", "yes yes" if i % 2 else "yes") for i, x in enumerate(WORDS)]
+    tests = [{"name": "Other", "task": {"contents": as_csv(others)}}]
+    tested = experiment(table(rows, tokens="words"), tests=tests, training={"learning_rate": 0.02})
+    measured = train_run(entrants(tested)[0].runs[0], 30).measurements[30]
+    assert (measured["whole"], measured["test:Other"]) == (1, 0.5)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from explorer.analysis.outcome import outcome_of
-from explorer.analysis.plan import require_models
+from explorer.analysis.plan import published_models, require_models
 from explorer.commands.choice import ChosenRun, choose_run
 from explorer.commands.destination import (
     DATA_SUFFIXES,
@@ -97,7 +97,8 @@ def export_tuned(
     choice = choose_run(argument, model=model, seed=seed, step=step, prefers_tuned=True)
     spec, to = choice.spec, Path(os.path.expanduser(to))
     require_models([spec])
-    check_destination(spec, form, to, force=force)
+    others = published_models(choice.source.experiment)
+    check_destination(spec, form, to, force=force, others=others)
     with progress_bar(spec.model.name) as progress:
         goal = spec, choice.step
         (history,) = reach([goal], choice.source.histories, workers=workers, progress=progress)

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from explorer.hub import folders
 from explorer.hub.adapter import ADAPTER, ADAPTER_WEIGHTS, PEFT_PREFIX, Detour, adapter_of
 from explorer.hub.architecture import CONFIG, GENERATION
 from explorer.hub.settings_file import read_json
-from explorer.hub.tensor_file import TensorFile, write_tensors
+from explorer.hub.tensor_file import TensorFile, is_written_by_app, write_tensors
 from explorer.hub.weight_names import (
     NOT_LEARNED,
     READ_OUT,
@@ -60,13 +60,20 @@ def why_not(spec: RunSpec, form: Form) -> str:
     return ""
 
 
-def check_destination(spec: RunSpec, form: Form, folder: Path, *, force: bool) -> None:
-    """Raise now what `export_model` would raise, so that nobody trains in vain."""
+def check_destination(
+    spec: RunSpec, form: Form, folder: Path, *, force: bool, others: Iterable[PretrainedModel] = ()
+) -> None:
+    """Raise now what `export_model` would raise, so that nobody trains in vain.
+
+    The folders of the experiment's `others` are kept too.
+    """
     if reason := why_not(spec, form):
         raise BadInputError(reason)
     assert isinstance(spec.model, PretrainedModel)
-    inputs = [Path(each) for each in (spec.model.folder, spec.model.adapter) if each]
-    refuse_to_replace_folder(folder, inputs, replaceable=_WRITTEN, force=force)
+    models = spec.model, *others
+    inputs = [Path(each) for model in models for each in (model.folder, model.adapter) if each]
+    is_export = any(is_written_by_app(folder / x) for x in (ADAPTER_WEIGHTS, folders.WEIGHTS))
+    refuse_to_replace_folder(folder, inputs, replaceable=_WRITTEN, is_export=is_export, force=force)
 
 
 def export_model(

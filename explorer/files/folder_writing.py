@@ -12,9 +12,17 @@ from explorer.spec.problems import BadInputError
 
 
 def refuse_to_replace_folder(
-    folder: Path, inputs: Iterable[Path], *, replaceable: Collection[str], force: bool
+    folder: Path,
+    inputs: Iterable[Path],
+    *,
+    replaceable: Collection[str],
+    is_export: bool,
+    force: bool,
 ) -> None:
-    """Check that the folder can be made. Even `force` deletes only files that are `replaceable`."""
+    """Check that the folder can be made.
+
+    Even `force` deletes only an earlier export, and only if all its files are `replaceable`.
+    """
     try:
         target = folder.resolve()
         if target.exists() and not target.is_dir():
@@ -27,11 +35,13 @@ def refuse_to_replace_folder(
         raise save_error(folder, error) from None
     others = [each.name for each in present if each.name not in replaceable or each.is_dir()]
     if any(same_file(folder, each) for each in inputs):
-        reason = "the model is read from it. Choose another name"
+        reason = "a model is read from it. Choose another name"
     elif same_file(folder, Path()):
         reason = "it is the current folder. Name a new one"
     elif others:
         reason = f"it holds other files, such as {others[0]}. Name a new folder"
+    elif present and not is_export:
+        reason = "it holds a model that this app did not export. Name a new folder"
     elif present and not force:
         reason = "it holds a model. Choose another name, or replace it with --force"
     else:

@@ -7,6 +7,7 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from explorer.hub import folders
+from explorer.hub.catalogue import title_of
 from explorer.hub.chat_template import ChatTemplate, read_template
 from explorer.hub.token_settings import TOKENIZER_CONFIG
 from explorer.hub.tokenizer import Tokenizer, tokenizer_of
@@ -59,7 +60,7 @@ def chat_of(model: PretrainedModel) -> Chat | str:
         template = read_template(folder, config, tokenizer.special_by_role)
         return Chat(template, tokenizer) if template else ""
     except (BadInputError, OSError) as error:
-        return (
-            f"The chat template of {model.name} cannot be used: {str(error).rstrip('.')}. "
-            "So it reads prompts as raw text."
+        return (  # not by its name in a race, since all models of this folder share the result
+            f"The chat template of {title_of(model.source)} cannot be used: "
+            f"{str(error).rstrip('.')}. So it reads prompts as raw text."
         )

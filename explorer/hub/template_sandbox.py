@@ -54,5 +54,5 @@ if __name__ == "__main__":
     try:
         reply = _rendered(*json.load(sys.stdin))
     except Exception as error:  # a template can raise anything
-        reply = str(error)[:200] or type(error).__name__
+        reply = str(error)[:200].encode(errors="replace").decode() or type(error).__name__
     json.dump(reply, sys.stdout)

@@ -20,6 +20,7 @@ from explorer.spec.problems import BadInputError
 Sizes = tuple[int, ...]
 _LENGTH = struct.Struct("<Q")  # of the header, which follows it
 _FLOATS = {"F16": "<f2", "BF16": "<u2", "F32": "<f4", "F64": "<f8"}
+_METADATA = {"format": "pt", "written_by": "Attention Explorer"}
 
 
 class TensorFile:
@@ -55,11 +56,20 @@ class TensorFile:
         return tensor
 
 
+def is_written_by_app(path: Path) -> bool:
+    """Whether the file is there, and came from `write_tensors`."""
+    try:
+        with safe_open(path, "np") as file:
+            return bool(file.metadata() == _METADATA)
+    except (OSError, SafetensorError):
+        return False
+
+
 def write_tensors(
     path: Path, shapes: Mapping[str, Sizes], tensors: Iterable[NDArray[np.float32]]
 ) -> None:
     """In single precision. The `tensors` come in the order of their `shapes`."""
-    header: dict[str, object] = {"__metadata__": {"format": "pt"}}
+    header: dict[str, object] = {"__metadata__": _METADATA}
     end = 0
     for name, sizes in shapes.items():
         start, end = end, end + 4 * math.prod(sizes)

@@ -23,6 +23,7 @@ from explorer.session.document import Document, State
 from explorer.session.preferences import write_at_home
 from explorer.spec import limits
 from explorer.spec.experiment import FORMAT, Experiment, read_experiment
+from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError
 
 # Three experiments, each with a table for its task, every test set and every variant.
@@ -178,12 +179,16 @@ def _runnable(experiment: Experiment) -> Experiment:
     if any(model.start and model.start.file for model in experiment.models) and plan.problems(
         experiment
     ):
-        models = [
-            model.but(start=None, found_start=None, frozen=(), weights={}) if model.start else model
-            for model in experiment.models
-        ]
-        return experiment.but(models=models)
+        return experiment.but(models=[_without_start(model) for model in experiment.models])
     return experiment
+
+
+def _without_start(model: Model) -> Model:
+    """Nor does it keep what needs its start's layers or tokens."""
+    if not model.start:
+        return model
+    votes = None if model.votes is None else ()
+    return model.but(start=None, found_start=None, frozen=(), weights={}, lora=0, votes=votes)
 
 
 def _recorded_experiment(path: Path | None) -> Experiment | None:

@@ -164,18 +164,29 @@ def test_a_base_is_found_by_its_name_and_never_fetched_unasked(tmp_path):
 def test_a_failed_export_and_force_lose_nothing(tmp_path):
     spec, snapshot, _ = tuned(base := tiny(tmp_path / "base"))
     published.export_model(spec, snapshot, "merged", out := tmp_path / "out")
+    foreign = tiny(tmp_path / "foreign")
     before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
 
     def fill_the_disk(done, total):
         if done > 3:
             raise OSError(28, "No space left on device")
 
-    for folder, cause in {out: "No space", base: "read from it", tmp_path: "other files"}.items():
+    causes = {out: "No space", base: "read from it", tmp_path: "other files"}
+    for folder, cause in (causes | {foreign: "did not export"}).items():
         with pytest.raises(BadInputError, match=cause):
             published.export_model(
                 spec, snapshot, "merged", folder, force=True, progress=fill_the_disk
             )
     assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
+
+
+def test_an_export_that_another_model_of_the_race_starts_from_is_not_replaced(tmp_path, command):
+    spec, snapshot, _ = tuned(base := tiny(tmp_path / "base"))
+    published.export_model(spec, snapshot, "merged", tmp_path / "out")
+    other = '[[models]]\nstart = { pretrained = "./out" }\nfrozen = [""]'
+    (tmp_path / "race.toml").write_text(race_with(base, f"lora = 1\n{FAST}\n{other}"))
+    status, _, said = command("export race.toml --adapter --force --to out")
+    assert (status, "read from it" in said) == (2, True)
 
 
 def test_a_recording_holds_only_the_adapter_and_exports_without_torch(tmp_path, command):

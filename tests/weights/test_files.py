@@ -198,6 +198,23 @@ def test_a_draft_comes_back_with_its_start(source):
     assert bool(draft.state.problems) == (source == "tuned.toml")
 
 
+def test_a_draft_keeps_its_adapters_and_votes_when_its_start_has_gone():
+    causal = {"name": "Base", "width": 8, "layers": [{"kind": "attention", "causal": True}]}
+    names = {"kind": "text", "corpus": "names"}
+    record("base.attx", race_of(causal, task=names))
+    voted = {"lora": 2, "training": {"objective": "preferences"}}
+    voted["votes"] = [{"chosen": "mia", "rejected": "jo"}]
+    document = Document(State(*[race_of(TUNED | voted, task=names)] * 3))
+    document.edit(lambda draft: edits.apply(draft, {"models.Tuned.lora": 3}))
+    document.check()
+    Drafts(document).keep()
+    Path("base.attx").unlink()
+    blank = race_of(BASE)
+    [draft] = Drafts(Document(State(blank, blank, blank))).waiting()
+    [model] = draft.state.draft.models
+    assert (model.lora, model.votes) == (3, document.state.draft.models[0].votes)
+
+
 def test_python_trains_a_family_and_gives_its_weights():
     save_experiment(family(frozen=["layers"]), Path("family.toml"))
     results = explorer.train("family.toml", workers=1)

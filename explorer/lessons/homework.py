@@ -147,6 +147,7 @@ def experiment_to_grade(submission: Experiment, challenges: Mapping[str, Experim
     graded = checked(
         with_training(graded, **original.training.model_dump(include=set(FIXED_TRAINING_SETTINGS)))
     )
+    _check_objectives(original, graded)
     limits = {"steps": MAX_STEPS_FACTOR, "arithmetic": MAX_ARITHMETIC_FACTOR}
     for (what, most), used, set_ in zip(
         limits.items(), _steps_and_arithmetic(graded), _steps_and_arithmetic(original), strict=True
@@ -156,6 +157,25 @@ def experiment_to_grade(submission: Experiment, challenges: Mapping[str, Experim
                 f"it needs over {most:,} times the challenge's {what}, so it was not retrained."
             )
     return graded
+
+
+def _check_objectives(original: Experiment, graded: Experiment) -> None:
+    """Examples would bring answers that a reward withholds, and another reward another score."""
+    figures = (original.lesson or Lesson()).figures.values()
+    scored = ["reward"] if any(figure.measure == "reward" for figure in figures) else []
+    given = {(each.variant, each.model.name): each.training for each in entrants(original)}
+    for own in entrants(graded):
+        training = given.get((own.variant, own.model.name))
+        if not training or training.objective == "examples":
+            continue
+        for name in ("objective", *scored):
+            if name not in training.unused and getattr(own.training, name) != getattr(
+                training, name
+            ):
+                raise BadInputError(
+                    f"{own.model.name} has another {name} than the challenge gives it. "
+                    f'Set {name} = "{getattr(training, name)}".'
+                )
 
 
 def notes_on_ignored_changes(submission: Experiment, original: Experiment) -> list[str]:

@@ -14,8 +14,10 @@ from explorer.engine.engine import Engine
 from explorer.engine.failures import reason_for
 from explorer.engine.messages import Goal
 from explorer.processes import worker_process as process
+from explorer.spec.run import entrants
 from tests.engine.driving import RUNS, assert_as_alone, reach, settle, until
 from tests.strategies import run
+from tests.weights.families import race_of
 
 STEPS = 300
 
@@ -37,6 +39,29 @@ def test_a_killed_worker_is_replaced_and_the_numbers_stay(engine):
     start(engine).kill()
     finish(engine)
     assert (engine.replaced, len(engine.pids)) == (1, 2)
+
+
+@pytest.mark.parametrize("objective", ["examples", "reward", "preferences"])
+def test_a_killed_worker_does_not_change_adapters_that_learn_to_answer(engine, objective):
+    base = {"name": "Base", "width": 8, "layers": [{"kind": "attention", "causal": True}]}
+    tuned = {"start": {"model": "Base", "race": "Main"}, "only_in": "Pairs", "lora": 2}
+    tuned["training"] = {"objective": objective}
+    if objective == "preferences":
+        tuned["votes"] = [{"prompt": "Who?", "chosen": "Mia", "rejected": "a key"}]
+    pairs = {"kind": "table", "corpus": "story_questions"}
+    race = race_of(
+        base | {"only_in": "Main"},
+        tuned,
+        task={"kind": "text", "corpus": "stories", "tokens": "words"},
+        variants=[{"name": "Pairs", "task": pairs}],
+    )
+    spec = entrants(race)[-1].runs[0]
+    reach(engine, [spec], 10)
+    engine.want([(spec, Goal(20))])
+    psutil.Process(engine.schedule.placements[spec.key].worker.process.process.pid).kill()
+    reach(engine, [spec], 20)
+    assert_as_alone(engine.history(spec), 20)
+    assert engine.replaced == 1
 
 
 def test_a_hung_worker_is_replaced_and_the_numbers_stay(engine, monkeypatch):

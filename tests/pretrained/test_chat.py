@@ -106,6 +106,7 @@ def test_writing_stops_at_the_end_of_the_turn_which_the_settings_do_not_name(tmp
         ("{{ 'a' * 300000000 }}", "memory"),
         ("{{ 'a' * 100000 }}", "characters"),
         ("{{ messages[0].content | upper }}", "as it was typed"),
+        ("{{ raise_exception('half \\ud800') }}", "half ?."),
         ("{% if %}", "Expected an expression"),
     ],
 )

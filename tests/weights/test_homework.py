@@ -50,6 +50,21 @@ def test_weights_from_elsewhere_are_not_graded(change, message):
         graded_run(submission, original)
 
 
+def test_a_challenge_on_a_reward_keeps_what_is_learned_from_and_what_is_scored():
+    mine = {"name": "Mine", "width": 8, "layers": [{"kind": "attention", "causal": True}]}
+    rewarded = edits.apply(
+        challenge(mine), {"task": {"kind": "text"}, "training.objective": "reward"}
+    )
+    scored = edits.apply(rewarded, {"lesson.figures.mine.measure": "reward"})
+    for place in ("training", "models.Mine.training"):
+        with pytest.raises(BadInputError, match='Set objective = "reward"'):
+            graded_run(edits.apply(rewarded, {f"{place}.objective": "examples"}), rewarded)
+        longer = edits.apply(scored, {f"{place}.reward": "long", f"{place}.leash": 0})
+        with pytest.raises(BadInputError, match='Set reward = "vowels"'):
+            graded_run(longer, scored)
+        assert graded_run(longer, rewarded).training.reward == "long"  # which no claim is about
+
+
 def test_locks_are_the_students_and_so_are_written_weights_where_the_challenge_has_some():
     original = challenge(MINE | {"weights": {"readout.classify.bias": [0, 0, 0]}})
     changes = {"frozen": ["layers"], "weights": {"readout.classify.bias": [0, 0, 5]}}

@@ -35,7 +35,7 @@ def run(
     require_models([spec])
     question = write_question(spec.task, **asked)
     notes = [*data_notes(chosen.experiment), *fit.cautions(spec.model, task.shape)]
-    notes += filter(None, [task.unknown_in(question.prompt)])
+    notes += filter(None, [task.note_on(question.prompt)])
     print_lines((f"Note: {note}" for note in notes), sys.stderr)
     weights = np.empty(0, np.float32)
     if snapshot_layout(spec).shapes:  # or else its start's files have them all

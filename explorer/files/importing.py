@@ -30,6 +30,7 @@ from explorer.tasks.tables.evidence import column_evidence
 from explorer.tasks.tables.guesses import are_false_tags, guess_cuts
 from explorer.tasks.tables.header import rows_under_header
 from explorer.tasks.tables.layouts import Layout, guess_layout, rows_of
+from explorer.tasks.tables.names import names_answers
 from explorer.tasks.tables.one_column import column_as_text, only_column_name
 from explorer.tasks.tables.readers.separated import guess_separator
 from explorer.tasks.tables.settings import columns_of
@@ -242,8 +243,10 @@ def _read_as_table(reading: Reading) -> None:
 
 
 def _looks_like_answers(columns: Columns, spec: TableSpec) -> bool:
-    if with_rejected_column(columns, "").rejected is not None:
-        return True
+    if columns.pairs and with_rejected_column(columns, "").rejected is not None:
+        # Beside labels, such a column is likelier to say whether the row was rejected.
+        has_labels = guess_cuts(columns.pairs, spec.cuts).targets == "per_row"
+        return not has_labels or names_answers(columns.names[columns.roles.target])
     return len(columns.pairs) > doubts.TOO_FEW_EXAMPLES and are_false_tags(columns.pairs, spec.cuts)
 
 

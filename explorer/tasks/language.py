@@ -113,6 +113,10 @@ class Language(Task[Spec]):
         """A sentence on what the model cannot read in a prompt; empty if it can read all."""
         return ""
 
+    def note_on(self, prompt: str) -> str:
+        """What to tell whoever has typed it. Unlike `unknown_in`, it need not make it unusable."""
+        return self.unknown_in(prompt)
+
 
 class Corpus(Language[Spec]):
     """A text with a training part and a held-out part, whichever tokens it is cut into."""

@@ -102,7 +102,10 @@ class PublishedLanguage(Language[Spec]):
             self.check_prompt(prompt)
         except BadInputError as error:
             return f"The model reads none of this prompt. {error}"
-        return self.chat_fault
+        return ""
+
+    def note_on(self, prompt: str) -> str:
+        return self.unknown_in(prompt) or self.chat_fault
 
     def prompt_of(self, tokens: Sequence[int]) -> str:
         if self.chat:

@@ -117,7 +117,8 @@ def test_a_bad_template_is_named_and_the_model_reads_raw_text(
         monkeypatch.setattr(chat_template, "MOST_SECONDS", 0.3)
     folder = chatting(tiny(tmp_path), template)
     task = task_of(PretrainedSpec(model=str(folder)))
-    assert cause in task.unknown_in("the")
+    assert cause in task.note_on("the")
+    assert not task.unknown_in("the")  # so votes can still be cast
     assert task.prompt_tokens("the") == [END, *task.encode("the")]
     with pytest.raises(BadInputError, match=cause):
         explorer.pretrained(folder).chat()

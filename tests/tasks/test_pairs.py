@@ -278,6 +278,23 @@ def test_files_as_people_save_them_keep_their_cells(name):
     assert {*pairs.training, *pairs.held_out} == {(*row, rejected) for row in ROWS}
 
 
+@pytest.mark.parametrize("other", ["score_rejected", "rejected_model", "rejected by"])
+def test_a_column_that_is_only_about_rejected_answers_is_not_taken_for_them(other):
+    rows = [(x, "Ann Lee", y, "no") for x, y in SHOUTS]
+    text = as_csv(rows, ("prompt", other, "chosen", "rejected"))
+    pairs = read_data(DataFile("a.csv", text.encode())).task.data_as_prepared()
+    assert {pair.rejected for pair in pairs.training} == {"no"}
+
+
+@pytest.mark.parametrize(("target", "targets"), [("label", "per_row"), ("chosen", "answer")])
+def test_labels_stay_labels_beside_a_column_called_rejected(target, targets):
+    rows = [
+        (x, ("good", "bad")[n % 2], ("no", "yes")[n % 3 == 0]) for n, (x, _) in enumerate(SHOUTS)
+    ]
+    text = as_csv(rows, ("text", target, "rejected"))
+    assert read_data(DataFile("a.csv", text.encode())).task.targets == targets
+
+
 def test_a_published_model_trains_on_whole_lines_of_a_short_text(published):
     lines = [f"The {word}" + " ran" * (number % 12) + "." for number, word in enumerate(WORDS)]
     text = {"kind": "text", "contents": "\n".join([*lines, "The longest" + " one" * 15])}

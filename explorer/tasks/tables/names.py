@@ -39,6 +39,11 @@ _OTHER_HEADER_WORDS = (
     *("en", "fr", "de", "es", "zh"),
 )
 _HEADER_WORDS = {*_INPUT_NAME_POINTS, *_TARGET_NAME_POINTS, *_OTHER_HEADER_WORDS} - {"x", "y"}
+_REJECTED_WORDS = {"rejected", "dispreferred"}
+_ANSWER_WORDS = {
+    *("chosen", "preferred", "answer", "response", "completion", "output", "assistant", "reply"),
+    *("text", "message", "summary", "translation"),
+}
 # A second column that is part of the first one's input.
 JOINED_COLUMN_NAMES = (("instruction", "input"), ("instruction", "context"))
 
@@ -79,8 +84,17 @@ def names_an_identifier(name: str, *, recurs: bool) -> bool:
 
 
 def names_rejected_answers(name: str) -> bool:
-    """Whether the name is that of the worse of two answers, such as "rejected_response"."""
-    return not {"rejected", "dispreferred"}.isdisjoint(name_words(name))
+    """Whether the name is that of the worse of two answers, such as "rejected_response".
+
+    "score_rejected" and "rejected_by" only say something about one.
+    """
+    words = set(name_words(name))
+    return bool(words & _REJECTED_WORDS) and words <= _REJECTED_WORDS | _ANSWER_WORDS
+
+
+def names_answers(name: str) -> bool:
+    """Whether the name is that of what a model should write, such as "chosen", and not a label."""
+    return not _ANSWER_WORDS.isdisjoint(name_words(name))
 
 
 def header_words_in(cell: str) -> set[str]:

@@ -158,7 +158,7 @@ class WriteView(View):
         if frame.intervention(runs):
             cautions.append(f"{step_remark(frame, runs)}.")
         self.warning.show_text(
-            " ".join([*cautions, text.task.unknown_in(text.writing.prompt)]).strip()
+            " ".join([*cautions, text.task.note_on(text.writing.prompt)]).strip()
         )
         question = text.question(frame.intervention(runs))
         outlook = frame.answer(runs, question)

@@ -105,6 +105,9 @@ def _start_misfits(spec: RunSpec, shapes: WeightShapes) -> Iterator[str]:
     if model.reads_own_files:
         given = shapes | given
     given = given | {name: shapes[name] for name in matched_rows(spec, given, shapes)}
+    ranks = [sizes[0] for name, sizes in given.items() if name.endswith(".lora_a") and sizes]
+    if ranks and model.lora not in ranks:  # only a model with layers of its own can differ so
+        yield f"{start} has adapters of rank {ranks[0]}. Set lora = {ranks[0]}."
     remedy = _remedy_for_misfit(spec)
     for name, sizes in shapes.items():
         if name in given and given[name] != sizes:

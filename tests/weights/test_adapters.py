@@ -140,6 +140,8 @@ def test_what_cannot_have_these_adapters_is_refused():
         race_of({"layers": [{"kind": "gru"}], "lora": 2})
     with pytest.raises(BadInputError, match="adapters of rank 2, which come with it"):
         tuned_run({"name": "Again", "start": {"model": "Tuned"}, "lora": 3})
+    with pytest.raises(BadInputError, match="Set lora = 2"):
+        tuned_run(BASE | {"name": "With layers", "start": {"model": "Tuned"}})
 
 
 @pytest.mark.parametrize("fields", [{"lora": 2}, {"frozen": ["embedding", "layers.0"]}, {}])

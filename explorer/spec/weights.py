@@ -76,6 +76,8 @@ def trainable_count(model: Model, shape: Shape) -> int:
 
 
 def is_wholly_frozen(model: Model) -> bool:
+    if model.reads_own_files and not model.layers:  # which are not known until it is downloaded
+        return "" in model.frozen
     return bool(model.frozen) and not trainable_shapes(model, _ANY_TASK)
 
 

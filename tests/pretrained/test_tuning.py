@@ -53,8 +53,9 @@ def test_a_file_gets_settings_for_tuning_wherever_it_states_none(opened):
     assert whole.training.learning_rate < opened(BARE).training.learning_rate / 10
 
 
-def test_it_opens_with_the_same_settings_before_the_model_is_downloaded(opened):
-    experiment = opened(BARE.replace("./tiny", "distilbert/distilgpt2"))
+@pytest.mark.parametrize("locks", ["", 'frozen = ["layers.0"]'])
+def test_it_opens_with_the_same_settings_before_the_model_is_downloaded(opened, locks):
+    experiment = opened(BARE.replace("./tiny", "distilbert/distilgpt2") + locks)
     assert "not been downloaded" in entrants(experiment)[0].model.absence
     assert settings(experiment) == [(40, 4, 1)]
 

@@ -66,7 +66,7 @@ def test_the_keyboard_alone_answers_and_never_leaves_the_sheet(launch, tmp_path)
     app.drop(path)
     sheet, visited = app.sheet(), []
     top = sheet.y()
-    for _ in range(18):
+    for _ in range(19):  # once round the sheet, and on to the first card
         QTest.keyClick(app.window.focusWidget(), Qt.Key.Key_Tab)
         assert sheet.isAncestorOf(app.window.focusWidget())
         visited.append(app.window.focusWidget().accessibleName())

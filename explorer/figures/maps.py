@@ -174,10 +174,11 @@ def attention_picture(
     chips: list[Chip | None] = []
     marks = None
     if layer in model.answering_streams and not has_huge_vocabulary(shown.task):
-        unanswered = len(weights) - len(shown.needs)
-        chips = [*[None] * unanswered, *answer_chips(shown, result)]
+        after = shown.tokens_after_answers
+        before = len(weights) - len(shown.needs) - after
+        chips = [*[None] * before, *answer_chips(shown, result), *[None] * after]
         if model.keys_are_tokens(layer):
-            marks = np.pad(shown.sources, ((unanswered, 0), (0, 0))) * ~np.isnan(weights)
+            marks = np.pad(shown.sources, ((before, after), (0, 0))) * ~np.isnan(weights)
     picture = Picture(
         weights,
         rows=queries,

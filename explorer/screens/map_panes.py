@@ -105,7 +105,8 @@ def _weights(frame: Frame, runs: ModelRuns, asker: Asker, head: HeadName) -> Pic
     picture = maps.attention_picture(frame.shown, runs.model, result, head)
     picture = maps.without_first(picture) if frame.hides_start_token else picture
     by_position = not (frame.task.pooled or frame.task.sequence)
-    first = len(picture.values) - len(frame.shown.needs) if by_position else 0
+    from_first_answer = len(frame.shown.needs) + frame.shown.tokens_after_answers
+    first = len(picture.values) - from_first_answer if by_position else 0
     if picture.marks is not None and first <= (first if picture.row is None else picture.row):
         picture = replace(
             picture,

@@ -39,7 +39,7 @@ def _table(
 
 
 def example_table(shown: ShownExample) -> TokenTable:
-    targets = shown.solved.targets[0].tolist()
+    targets = shown.task.right_answers(shown.tokens).tolist()
     chips = [Chip(shown.task.classes[t], True) if t >= 0 else None for t in targets]
     return _table(shown, [("right answer", "", chips)])
 
@@ -77,7 +77,7 @@ def answers(pane: Pane, asker: Asker) -> Illustration:
                     Chip(shown.task.classes[g], g == t) if min(g, t) >= 0 else None
                     for g, t in written
                 ]
-        rows.append((name, runs.model.colour, chips))
+        rows.append((name, runs.model.colour, [*chips, *[None] * shown.tokens_after_answers]))
     return illustrate_table(_table(shown, rows), strip=0.5)
 
 

@@ -39,6 +39,13 @@ class ShownExample:
             return [str(number + 1) for number in range(len(at))]
         return [self.names[position] for position in at]
 
+    @property
+    def tokens_after_answers(self) -> int:
+        """How many follow the last answer that is read: a published model gives only a few."""
+        if self.task.sequence or self.task.pooled:
+            return 0
+        return len(self.example) - 1 - int(self.solved.at[0, -1])
+
     @cached_property
     def needs(self) -> Ints:
         return self.task.needs(self.tokens)

@@ -255,6 +255,11 @@ class Task(ABC, Generic[Spec]):
         count = (self.sequence and int(batch.scored.sum())) or None
         return Batch(batch.tokens, batch.targets[:, :count], batch.at[:, :count])
 
+    def right_answers(self, tokens: Ints) -> Ints:
+        """To show with a single input. Those that belong to tokens end at its last one."""
+        answers: Ints = self.one(tokens).targets[0]
+        return answers
+
     @property
     def rows_per_block(self) -> int:
         """Examples are made this many at a time, which costs far less than a batch at a time."""

@@ -10,9 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.analysis.plan import checked
+from explorer.analysis.questions import example_of
 from explorer.analysis.task_report import data_notes
 from explorer.files.data_files import with_present_models
 from explorer.files.importing import DataFile, read_data
+from explorer.screens.task_panes import example_table
+from explorer.session.shown_example import ShownExample
 from explorer.spec.experiment import read_experiment
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
@@ -173,6 +176,17 @@ def test_a_long_row_is_shown_around_the_beginning_of_its_answer(published):
     shown, whole = task.one(task.suggested_example(0)), held_out(task.spec)
     assert shown.tokens.shape[1] == task.longest_example
     assert shown.targets[0].tolist() == whole.targets[0, : shown.at.size].tolist()
+    assert task.end not in task.right_answers(task.suggested_example(0))
+
+
+def test_each_right_answer_stands_under_the_token_before_it(in_tokens):
+    task = in_tokens(table([(prompt, answer * 2) for prompt, answer in SHOUTS]))
+    shown = ShownExample(task, example_of(held_out(task.spec).row(0)), None)
+    (row,) = example_table(shown).rows
+    given = task.prompt_length(shown.tokens[:, 0].tolist())
+    following = [*[None] * (given - 1), *shown.names[given:], task.classes[task.end]]
+    assert [chip and chip.text for chip in row.chips] == following
+    assert len(shown.names) - shown.tokens_after_answers - shown.solved.at.size == given - 1
 
 
 def test_examples_are_so_many_different_rows_for_every_objective():

@@ -20,7 +20,7 @@ _Cell = tuple[Rect, str, bool]  # the last says whether it is an answer
 
 def _solved(task: Task[TaskSpec], tokens: Ints) -> tuple[list[str], list[str]]:
     """The names of the tokens, and of the answers. One that is not scored is empty."""
-    answers = task.one(tokens).targets[0]
+    answers = task.right_answers(tokens)
     return task.names(tokens), [task.classes[t] if t >= 0 else "" for t in answers]
 
 

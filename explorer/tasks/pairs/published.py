@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, takewhile
 
+import numpy as np
+
 from explorer.spec.model import Shape
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
@@ -13,7 +15,7 @@ from explorer.tasks.pairs.reading import Pair, tidied
 from explorer.tasks.pairs.task import Pairs, Row
 from explorer.tasks.published import ANSWERS, PublishedLanguage
 from explorer.tasks.tables.settings import TableSettings
-from explorer.tasks.task import Batch, Ints
+from explorer.tasks.task import UNSCORED, Batch, Ints
 
 _CUE = "\nAnswer:"
 _SCORED_TOKENS, _FEWEST_SCORED_ROWS = 1000, 16
@@ -106,6 +108,14 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
         """With only the first few of its answers, since each is slow to read."""
         batch = super().one(tokens)
         return Batch(batch.tokens, batch.targets[:, :ANSWERS], batch.at[:, :ANSWERS])
+
+    def right_answers(self, tokens: Ints) -> Ints:
+        """All of them, since no model reads them out. A row that was cut off has no end there."""
+        answers: Ints = self.solve(tokens[None])[0]
+        long = (i for i, row in enumerate(self.scored) if len(row.tokens) > self.longest_example)
+        if any(np.array_equal(tokens, self.suggested_example(index)) for index in long):
+            answers[-1] = UNSCORED
+        return answers
 
     def suggested_example(self, index: int) -> Ints:
         """Of a row that is too long for the maps, the prompt's end and the answer's beginning."""

@@ -1,11 +1,15 @@
-"""What a scene may say so far: no result is stated before its picture bears it out."""
+"""What a scene may say so far: none gives the prediction away before its picture does."""
 
 from typing import NamedTuple
 
-from explorer.lessons.claims import PLACEHOLDER, Findings
+from explorer.lessons.claims import Findings, figures_named_in, step_of_claim
+from explorer.lessons.formulas import FORMULAS
 from explorer.session.frame import Frame
 from explorer.session.lesson_player import LessonPlayer
+from explorer.spec.lesson import Lesson
 from explorer.spec.scene import Scene
+
+_PANES_THAT_COMPARE = ("answers", "bars", "by_position", "chart", "writing")
 
 
 class Progress(NamedTuple):
@@ -40,10 +44,33 @@ def words_so_far(player: LessonPlayer, scene: Scene, frame: Frame, findings: Fin
     states_results = bool(lesson.claims or lesson.prediction) and not lesson.challenge
     if not (states_results and scene.shows_training):
         return final
-    step, goal = progress_of(scene, frame)
+    question, (step, goal) = findings.fill(frame.experiment.title), progress_of(scene, frame)
     own = [verdict for index, verdict in enumerate(findings.verdicts) if index in scene.claims]
-    if step >= goal and not any(verdict.status == "fails" for verdict in own):
+    fails = any(verdict.status == "fails" for verdict in own)
+    if step >= goal:
+        return Words(question, final.text) if fails else final
+    quoted = (lesson.figures.get(name) for name in figures_named_in(scene.text))
+    quotes_results = any(figure and figure.measure not in FORMULAS for figure in quoted)
+    if not (fails or quotes_results or _would_give_prediction_away(lesson, scene, frame, step)):
         return final
-    has_later_figures = step < goal and bool(PLACEHOLDER.search(scene.text))
-    keeps_text = (player.is_watched or step >= goal) and not has_later_figures
-    return Words(findings.fill(frame.experiment.title), final.text if keeps_text else "")
+    if player.is_watched and not quotes_results:
+        return Words(question, final.text)
+    return Words(question, f"Watch it train. This screen’s own words follow at step {goal:,}.")
+
+
+def _would_give_prediction_away(lesson: Lesson, scene: Scene, frame: Frame, step: int) -> bool:
+    """Not once that is settled, nor in a scene about other models. With none, any result would."""
+    if not (asked := lesson.prediction):
+        return True
+    deciding = [x for i, x in enumerate(lesson.claims) if i in asked.claims or not asked.claims]
+    if deciding and all(step >= step_of_claim(frame.experiment, claim) for claim in deciding):
+        return False
+    if not deciding or scene.claims or any(x.races or x.variant or x.figures for x in scene.show):
+        return True
+    names = {name for claim in deciding for name in (claim.figure, claim.minus, claim.over)}
+    first = frame.experiment.models[0].name
+    predicted = {figure.model or first for name, figure in lesson.figures.items() if name in names}
+    drawn = {pane.model or scene.model for pane in scene.show}
+    if "" in drawn or any(pane.kind in _PANES_THAT_COMPARE for pane in scene.show):
+        drawn = {runs.model.name for runs in frame.models}
+    return bool(predicted & drawn)

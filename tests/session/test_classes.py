@@ -11,13 +11,19 @@ from explorer.engine.engine import Engine
 from explorer.files.presets import presets, shipped_classes
 from explorer.lessons.class_slides import LessonTitle, name_of, title_of
 from explorer.lessons.classes import open_class
+from explorer.lessons.library import catalogue
 from explorer.screens.preparation import Preparation
 from explorer.session import authoring, saving, scene_order
 from explorer.session.class_editor import ClassEditor
+from explorer.session.document import State
+from explorer.session.lesson_player import LessonPlayer
 from explorer.session.poll import Poll
 from explorer.session.saved_place import SavedPlace
+from explorer.session.scene_words import words_so_far
+from explorer.session.session import Session
 from explorer.spec import edits
 from explorer.spec.classes import OwnSlide
+from explorer.spec.lesson import slide_title
 from explorer.spec.training import Intervention
 from tests.session.hall import LESSON, Hall
 
@@ -377,7 +383,8 @@ def test_no_result_is_stated_before_its_picture_bears_it_out(hall):
     early = hall.screen()
     assert (early.title, early.text) == ("a?", "Watch.")
     hall.classes.move(1)
-    assert (hall.screen().title, hall.screen().text) == ("a?", "")
+    assert hall.screen().title == "a?"
+    assert hall.screen().text == "Watch it train. This screen’s own words follow at step 20."
     hall.classes.move(1)
     assert "Small networks guess" not in hall.screen().description
     assert "Small networks guess" in hall.on_show()[1]
@@ -389,6 +396,27 @@ def test_no_result_is_stated_before_its_picture_bears_it_out(hall):
     hall.session.race.rewind(0)
     assert hall.screen().title == "a?"
     assert hall.screen().statements[0].text == f"At step 20: {final.statements[0].text}"
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "waits"),
+    [
+        ("fine-tuning", "First, pretraining", False),
+        ("fine-tuning", "The stories give a lead", True),
+        ("fine-tuning", "Now it answers", True),
+        ("fine-tuning", "Three ways to fine-tune", False),
+        ("reward", "It does as it is paid", True),
+        ("reward", "Before and after your votes", False),
+        ("chat", "We teach the base model a habit", False),
+    ],
+)
+def test_words_wait_for_training_only_if_they_would_give_the_prediction_away(name, title, waits):
+    experiment = next(entry.experiment for entry in catalogue() if entry.name == name)
+    session = Session(Engine([]), State(experiment, experiment, experiment))
+    player = LessonPlayer(session)
+    player.go_to([slide_title(slide) for slide in player.slides].index(title))
+    words = words_so_far(player, player.scene, session.make_frame(), player.findings())
+    assert (words.title, bool(words.text)) == (experiment.title if waits else title, True)
 
 
 def test_a_title_whose_claim_fails_is_not_shown(engine, folder):

@@ -61,6 +61,10 @@ def writing(pane: Pane, asker: Asker) -> Illustration:
         asker.requests.add_samples(frame, runs, question)
         title = str(sampling).capitalize() if compared else runs.model.name
         found = frame.latest(runs, question)
+        if found and found[0] != runs.snapshot_step:
+            title += f", at step {found[0]:,}"
+        elif found and not frame.is_answered_at(runs, found[0], question):
+            title += ", still writing…"
         colour = "text" if compared else runs.model.colour
         columns.append((title, colour, found and found[1]))
         if found and isinstance(runs.task, Pairs):

@@ -160,6 +160,10 @@ class Frame:
                 begun = step, part
         return begun
 
+    def is_answered_at(self, runs: ModelRuns, step: int, question: Question[Any]) -> bool:
+        """False while there is only a part of the answer."""
+        return self.answers(Probe(runs.history.spec.key, step, question)) is not None
+
     def placeholder(self, runs: ModelRuns, question: Question[Any] | None = None) -> str:
         """What to say in place of an answer that is not there."""
         probe = runs.probe(question) if question else None

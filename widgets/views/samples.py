@@ -19,7 +19,7 @@ class Samples(Drawn):
         super().__init__("What the model writes")
 
     def show_samples(self, frame: Frame, runs: ModelRuns, question: Write) -> str:
-        """Returns a remark if they are of an earlier step, as long ones are during training."""
+        """Returns a remark if they are unfinished, or of an earlier step, as long ones may be."""
         if not (found := frame.latest(runs, question)):
             waiting = frame.placeholder(runs, question)
             self.show_message("Writing…" if frame.playing and not frame.loading else waiting)
@@ -33,4 +33,6 @@ class Samples(Drawn):
             self.show_drawing(partial(draw_items, samples, theme.px(22 if large else 16)))
         else:
             self.show_drawing(partial(draw_passages, samples, theme.px(16 if large else 13)))
-        return "" if step == runs.snapshot_step else f"Written at step {step:,}."
+        if step != runs.snapshot_step:
+            return f"Written at step {step:,}."
+        return "" if frame.is_answered_at(runs, step, question) else "Still writing…"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from explorer.drawing.geometry import Rect
-from explorer.drawing.marks import Drawing, Spot
+from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
 from explorer.drawing.text import width_of
 from explorer.figures.paragraph import set_words
 from explorer.lessons.claims import PENDING
@@ -12,6 +12,7 @@ from explorer.lessons.glossary import Term, plain
 from explorer.screens.descriptions.phrases import sentences
 from explorer.screens.illustration import Illustration, draw_illustrations
 from explorer.screens.page import LEAST, SMALL
+from explorer.session.long_wait import LongWait
 
 STATUS = {
     "pending": ("pending", "warn"),
@@ -51,6 +52,7 @@ class Screen:
     step: str = ""
     count: str = ""  # its place among the lesson's screens
     warning: str = ""
+    wait: LongWait | None = None  # in Present, where a card would cover the picture
     on_paper: bool = False  # and so with nothing to press
 
     @property
@@ -134,8 +136,13 @@ class Screen:
             (page.right, page.bottom - 26), self.count, SMALL, "text", "right", bold=True
         )
         drawing.text((end.left - 16, page.bottom - 26), self.step, SMALL, "muted", "right")
+        doing = self.wait.doing if self.wait else ""
+        if self.wait and self.wait.share:
+            drawing.rectangle(Rect(0, top, width * self.wait.share, 4), HIGHLIGHT)
         if not said:
-            drawing.text((page.left, page.bottom - 26), self.hint, SMALL, "muted")
+            most = room + pill if doing else page.width
+            at = page.left, page.bottom - 26
+            drawing.text(at, doing or self.hint, SMALL, "muted", most=most)
         y, secrets = top + 8, [each for each in said if each.secret]
         for statement, reserved, height in zip(said, words, heights, strict=True):
             is_warning = statement.text is self.warning
@@ -144,7 +151,7 @@ class Screen:
                 continue
             status = "" if is_warning else statement.status
             draw_status(drawing, status, page.left, y + height / 2)
-            text = WITHHELD if statement.secret else statement.text
+            text = (doing or WITHHELD) if statement.secret else statement.text
             own = set_words(text, room, reserved.size, lines=max(1, len(reserved.lines)))
             ink = "warn" if is_warning else "muted" if statement.secret else "text"
             own.draw(drawing, (page.left + pill, y + (height - own.height) / 2), ink)

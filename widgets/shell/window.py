@@ -205,7 +205,7 @@ class Window(QMainWindow):
         self.player.follow_edits()
         frame = session.tick()
         self.toolbar.refresh()
-        self.wait_sheet.show_wait(None if self.presenter.blank.isVisible() else session.long_wait)
+        self._show_wait()
         self.teaching.upkeep.refresh()
         if frame:
             self._show_frame(frame)
@@ -224,6 +224,14 @@ class Window(QMainWindow):
         )
         if pace != self._timer.interval():
             self._timer.setInterval(pace)
+
+    def _show_wait(self) -> None:
+        """In Present, a screen has it in its foot, where it covers nothing."""
+        wait = None if self.presenter.blank.isVisible() else self.session.long_wait
+        screen = self.main_area.lesson_screen
+        is_in_foot = self.presenter.on and screen.isVisible() and not self.player.cover
+        screen.show_wait(wait if is_in_foot else None)
+        self.wait_sheet.show_wait(None if is_in_foot else wait)
 
     def _show_frame(self, frame: Frame) -> None:
         session, player, classes = self.session, self.player, self.classes

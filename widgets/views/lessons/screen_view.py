@@ -1,5 +1,7 @@
 """The widget that shows a lesson's screen, at whatever size it is given."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QAccessible,
@@ -24,6 +26,7 @@ from explorer.screens.question_screens import ActivityScreen, ChoiceScreen
 from explorer.screens.screen import Screen
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
+from explorer.session.long_wait import LongWait
 from explorer.spec import limits
 from widgets.kit import theme
 from widgets.kit.guard import guarded
@@ -40,6 +43,7 @@ class ScreenView(QWidget):
         self.player = player
         self.content = Screen(title="")
         self._drawing: Drawing | None = None
+        self._wait: LongWait | None = None
         self._asked = ProbeRequests()
         self._page: object = None  # the one that was last announced
         self._feedback = ""  # on an answer, as it was last announced
@@ -63,7 +67,8 @@ class ScreenView(QWidget):
     def drawing(self) -> Drawing:
         if self._drawing is None:
             width = max(LEAST_WIDTH, self.width() / self.scale)  # at first it may have no size
-            self._drawing = self.content.drawing(width, max(HEIGHT, self.height() / self.scale))
+            screen = replace(self.content, wait=self._wait) if self._wait else self.content
+            self._drawing = screen.drawing(width, max(HEIGHT, self.height() / self.scale))
         return self._drawing
 
     def draw(self, drawing: Drawing) -> None:
@@ -88,6 +93,11 @@ class ScreenView(QWidget):
             self._end_typing()
         self._redraw()
         self._describe(playing=frame.playing)
+
+    def show_wait(self, wait: LongWait | None) -> None:
+        if wait != self._wait:
+            self._wait = wait
+            self._redraw()
 
     def _describe(self, *, playing: bool) -> None:
         """For screen readers. While curves grow, the words are left as they are."""

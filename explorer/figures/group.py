@@ -37,15 +37,23 @@ class ShownGroup:
     def caption(self) -> str:
         count, first = len(self.samples), self.samples[0].attempt
         if self.groups == 1 and not first.prompt:
-            return f"The {count} samples of step {self.step:,}"
+            return f"The {count} samples of step {self.step:,}. Mean {self._score}: {self._mean}"
         return f"Step {self.step:,}, prompt {self.number} of {self.groups}: {first.prompt}"
 
     @property
     def verdict(self) -> str:
         if self.is_level:
             return "All have the same reward, so none is pushed."
-        score = "reward plus leash" if self.has_leash else "reward"
-        return f"A sample is pushed up if its {score} beats the group's mean."
+        return f"A sample is pushed up if its {self._score} beats the group's mean, {self._mean}."
+
+    @property
+    def _score(self) -> str:
+        return "reward plus leash" if self.has_leash else "reward"
+
+    @property
+    def _mean(self) -> str:
+        mean = np.mean([sample.reward + sample.pull for sample in self.samples])
+        return f"{mean:z.2f}".replace("-", "−")
 
 
 def learns_from_reward(runs: ModelRuns) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from explorer.drawing.glide import Glide
 from explorer.lessons import glossary
 from explorer.lessons.answering import answer_key, meets_goals
-from explorer.lessons.claims import Findings, Verdict
+from explorer.lessons.claims import Findings, Verdict, step_of_claim
 from explorer.screens.panes import illustrate
 from explorer.screens.question_screens import (
     ActivityScreen,
@@ -42,6 +42,9 @@ def compose_question(
     if not (scene := asking.scene):
         return screen, ProbeRequests()
     step, goal = progress_of(scene, frame)
+    if question.is_activity:  # a start that they rest on may train for longer
+        due = (step_of_claim(frame.experiment, each.claim) for each in findings.verdicts)
+        goal = min(goal, max(due, default=0) or goal)
     if step < goal and (question.is_activity or findings.figures):
         screen = replace(screen, step=f"step {step:,} of {goal:,}")
     if not question.is_activity:

@@ -100,6 +100,8 @@ def _draw_part(tuned: _Tuned, part: str, size: int, drawing: Drawing, box: Rect)
     own, lock, small = tuned.model.colour, tuned.locks.get(part), max(LEAST, size - 3)
     has_moved, y = part in tuned.moved, box.top + 0.85 * size
     drawing.rectangle(box, colour(own, 0.15) if has_moved else None, own, 8, 1.5)
+    if lock and not (lock.is_whole or lock.adapted):
+        lock = None  # the rest of it trains, and a padlock would deny that it has moved
     if lock:
         draw_padlock(Pen(drawing), (box.left + 0.75 * size, y), lock, 0.95 * size)
     middle = box.centre_x + (0.5 * size if lock else 0)

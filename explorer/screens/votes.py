@@ -104,7 +104,7 @@ def vote_in_words(vote: Vote) -> str:
 def draw_before_and_after(
     rows: Sequence[BeforeAndAfter], after: str, colour: str, size: int, drawing: Drawing, box: Rect
 ) -> None:
-    """As many as have room. A sample has one place on both sides, and is bold if it differs."""
+    """As many as have room. A sample has one place on both sides, and is grey if it is the same."""
     has_prompts, gap = len({row.prompt for row in rows}) > 1, 2 * size
     width = (box.width + gap) / (3 if has_prompts else 2) - gap
     top = box.top + 1.9 * size
@@ -116,26 +116,26 @@ def draw_before_and_after(
     if not has_prompts:  # then it is the beginning of each sample
         beginning = rows[0].prompt if len(rows[0].prompt) < _SHORT else ""
         rows = [BeforeAndAfter("", beginning + x.before, beginning + x.after) for x in rows]
-    widths = sorted(widest(map(on_one_line, row[1:]), size, bold=True) for row in rows)
-    usual = widths[int(0.9 * (len(widths) - 1))] + 0.8 * size
+    widths = sorted(widest(map(on_one_line, row[1:]), size) for row in rows)
+    usual = widths[int(0.9 * (len(widths) - 1))] + 1.5 * size
     is_short = usual < _SHORT * size and not has_prompts
     columns = max(1, int(width / max(usual, 5 * size))) if is_short else 1
     lines = 1 if is_short else 2 if has_prompts else min(4, int(usual / width) + 1)
     height = (_PITCH * lines + (0.1 if is_short else 0.4)) * size
     for index, row in enumerate(rows[: columns * max(1, int((box.bottom - top) / height))]):
         across, down = index % columns * width / columns, top + index // columns * height
-        cell = Rect(across, down, width / columns - 0.5 * size, _PITCH * lines * size)
+        cell = Rect(across, down, width / columns - 0.9 * size, _PITCH * lines * size)
         if has_prompts:
             _draw_fitted(drawing, cell.translated(box.left, 0), row.prompt, size, "muted", "left")
         is_new = row.before != row.after
         inks: tuple[Ink, Ink] = own_inks if is_new else ("muted", "muted")
         for left, text, ink in zip(lefts, row[1:], inks, strict=True):
             own = cell.translated(left, 0)
-            _draw_fitted(drawing, own, text, size, ink, "left", bold=is_new)
+            _draw_fitted(drawing, own, text, size, ink, "left")
             drawing.spots.append(Spot(own, on_one_line(text)))
 
 
 def changes_in_words(rows: Sequence[BeforeAndAfter]) -> str:
     if all(row.before == row.after for row in rows):
         return "Both sides are drawn with the same random numbers, and no sample has changed."
-    return "Both sides are drawn with the same random numbers. Bold samples have changed."
+    return "Both sides are drawn with the same random numbers. Grey samples are unchanged."

@@ -11,6 +11,7 @@ import numpy as np
 
 from explorer.analysis.history import Floats
 from explorer.analysis.starts import snapshot_layout
+from explorer.export.readme import README, has_readme_as_written, write_readme
 from explorer.files.folder_writing import new_folder, refuse_to_replace_folder
 from explorer.hub import folders
 from explorer.hub.adapter import ADAPTER, ADAPTER_WEIGHTS, PEFT_PREFIX, Detour, adapter_of
@@ -73,7 +74,8 @@ def check_destination(
     models = spec.model, *others
     inputs = [Path(each) for model in models for each in (model.folder, model.adapter) if each]
     is_export = any(is_written_by_app(folder / x) for x in (ADAPTER_WEIGHTS, folders.WEIGHTS))
-    refuse_to_replace_folder(folder, inputs, replaceable=_WRITTEN, is_export=is_export, force=force)
+    own = _WRITTEN | {README} if has_readme_as_written(folder) else _WRITTEN
+    refuse_to_replace_folder(folder, inputs, replaceable=own, is_export=is_export, force=force)
 
 
 def export_model(
@@ -96,7 +98,9 @@ def export_model(
             _write_adapter(model, _detours(model, weights), draft)
         else:
             _write_merged(model, weights, draft, progress)
-        if form == "merged" or model.token_folder != model.folder:
+        has_tokenizer = form == "merged" or model.token_folder != model.folder
+        write_readme(spec, draft, is_adapter=form == "adapter", has_tokenizer=has_tokenizer)
+        if has_tokenizer:
             for name in folders.TOKEN_FILES:
                 if Path(model.token_folder, name).is_file():
                     shutil.copyfile(Path(model.token_folder, name), draft / name)

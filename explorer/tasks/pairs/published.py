@@ -17,7 +17,7 @@ from explorer.tasks.published import ANSWERS, PublishedLanguage
 from explorer.tasks.tables.settings import TableSettings
 from explorer.tasks.task import UNSCORED, Batch, Ints
 
-_CUE = "\nAnswer:"
+CUE = "\nAnswer:"
 _SCORED_TOKENS, _FEWEST_SCORED_ROWS = 1000, 16
 
 
@@ -40,7 +40,7 @@ class PairsInPublishedTokens(Pairs, PublishedLanguage[TableSettings]):
         elif not self.absence:
             self._closing = [self.start]  # for a tokenizer of a few words, which lacks the cue
             with suppress(BadInputError):
-                self._closing = self.encode(_CUE) or self._closing
+                self._closing = self.encode(CUE) or self._closing
         self._use_pairs(pairs, pairs.most_tokens if self.absence else self.context)
         # Where two rows differ only in which cue ends the prompt, the earlier one does.
         longest_first = sorted(self._rows, key=lambda row: -row.given)

@@ -239,6 +239,11 @@ class Engine:
         slowest = min(due, key=lambda key: (self.schedule.placements[key].step, key), default=None)
         return (self.store.histories[slowest].spec, None) if slowest else None
 
+    def probes_ahead_of(self, spec: RunSpec) -> list[Probe]:
+        """Those that this run's worker will answer before it trains on."""
+        placement = self.schedule.placements.get(spec.key)
+        return list(placement.worker.probes) if placement else []
+
     def _wasted_seconds(self, worker: Worker) -> float:
         """How long it has been deaf with work that is no longer wanted of it.
 

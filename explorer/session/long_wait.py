@@ -1,8 +1,10 @@
 """What to tell a user who has been kept waiting: for what, how far it is, and what is quicker."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
+from explorer.analysis.questions import NextToken, Write
 from explorer.engine.engine import Engine
 from explorer.engine.estimates import estimate, large_start, what_would_be_quicker
 from explorer.engine.messages import StillWorking
@@ -30,6 +32,7 @@ class WaitWatcher:
         self._seen = 0.0
         self._first: StillWorking | None = None  # the earliest word on the count that is running
         self._steps: deque[tuple[float, int]] = deque(maxlen=_RATE_STEPS)  # each with its time
+        self._written = -math.inf  # when that run was last seen to wait for writing
         self._timed = ""  # the key of the run whose steps those are
 
     def look(self, now: float, *, drawn: bool) -> None:
@@ -51,6 +54,8 @@ class WaitWatcher:
                 if is_tuning and step:  # its measuring counts towards the time that is left
                     late = None
                 left = self._describe_time_left(late) or self._describe_training_left(spec, late)
+                if not late and self._waits_for_writing(spec, now):
+                    left = " It waits while a model writes."
                 self.wait = _described(spec, late, step, left)
         elif now > self._seen + _BRIDGED or not self.engine.busy:
             self.wait = self._began = None
@@ -66,6 +71,14 @@ class WaitWatcher:
             self._steps.clear()
         if step and not (self._steps and step == self._steps[-1][1]):  # step 0 includes loading
             self._steps.append((now, step))
+
+    def _waits_for_writing(self, spec: RunSpec, now: float) -> bool:
+        """Whether writing has kept its worker from the next step for long enough to be noticed."""
+        questions = (probe.question for probe in self.engine.probes_ahead_of(spec))
+        if any(isinstance(question, Write | NextToken) for question in questions):
+            self._written = now
+        stands_still = not self._steps or now > self._steps[-1][0] + _UNNOTICED
+        return bool(spec.training.steps) and stands_still and now < self._written + _BRIDGED
 
     def _describe_training_left(self, spec: RunSpec, late: StillWorking | None) -> str:
         """Going by the clock, so that measuring and looking inside are counted too."""

@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
-from explorer.engine.messages import StillWorking
+from explorer.analysis.questions import NextToken
+from explorer.engine.messages import Probe, StillWorking
 from explorer.session.long_wait import WaitWatcher
 from tests.strategies import run
 
@@ -27,9 +28,16 @@ def test_the_time_left_follows_the_rate_of_the_running_count():
 def test_training_says_how_long_its_remaining_steps_will_take():
     spec = run({"kind": "attention"})
     engine = SimpleNamespace(busy=True, awaited_parent=lambda: None)
-    engine.longest_work = lambda: (spec, None)
+    engine.longest_work, engine.probes_ahead_of = lambda: (spec, None), lambda spec: []
     watcher = WaitWatcher(engine)
     for seconds, step in ((0, 0), (9, 1), (11, 2), (13, 3)):  # loading took long
         engine.progress = lambda spec, step=step: step
         watcher.look(seconds, drawn=False)
     assert watcher.wait.doing.endswith(f"About {2 * (spec.training.steps - 3) / 60:.0f} min left.")
+
+    engine.probes_ahead_of = lambda spec: [Probe(spec.key, 3, NextToken((0,)))]
+    watcher.look(20, drawn=False)
+    assert watcher.wait.doing.endswith(". It waits while a model writes.")
+    engine.probes_ahead_of, engine.progress = lambda spec: [], lambda spec: 4
+    watcher.look(21, drawn=False)
+    assert watcher.wait.doing.endswith("min left.")

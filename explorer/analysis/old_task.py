@@ -74,13 +74,8 @@ def forgetting_measure(run: RunSpec) -> str:
 
 
 def old_task_note(run: RunSpec) -> str:
-    """A sentence, if the task that it leaves behind is not measured, or something else is."""
+    """A sentence, if the task that it leaves behind is not measured."""
     old = task_left_behind(run)
-    if old and old.is_stand_in:
-        return (
-            "What its start was trained on is not at hand, so the old task is a short passage of "
-            "ordinary English."
-        )
     return f"The old task is not measured: {old.why_not}" if old and old.why_not else ""
 
 

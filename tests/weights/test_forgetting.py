@@ -68,7 +68,8 @@ def test_a_published_model_is_scored_on_ordinary_english_as_transformers_scores_
     start = {"model": "Published"} if through_a_model else published["start"]
     run = entrants(race_of(published, {"start": start, "lora": 2}, task=text("abc")))[1].runs[0]
     old = old_task(run)
-    assert "ordinary English" in old_task_note(run)
+    assert old_task(run).is_stand_in
+    assert not old_task_note(run)  # its chart says so, and it is no warning
     assert ORDINARY_ENGLISH.startswith(task_of(run.task).prompt_of(old.batch.tokens[0, :, 0]))
     logits = AutoModelForCausalLM.from_pretrained("model")(torch.tensor(old.batch.tokens[:, :, 0]))
     loss = torch.nn.functional.cross_entropy(logits.logits[0], torch.tensor(old.batch.targets[0]))

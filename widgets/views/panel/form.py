@@ -291,6 +291,7 @@ class Form(QWidget):
         self.more = Button("More", self._toggle, "link", tip="Show or hide the advanced settings")
         self.more.setCheckable(True)
         self.omitted: set[str] = set()  # settings that mean nothing just now
+        self.unused: tuple[str, ...] = ()  # the same, even if they do not have their defaults
         self.fixed: tuple[str, ...] = ()  # settings that are shown, but cannot be changed
         self._spec: Frozen | None = None
         self._rows = column(spacing=1)
@@ -303,6 +304,7 @@ class Form(QWidget):
         for setting in self.settings:
             value, applies = getattr(spec, setting.name), setting.applies_to(spec)
             applies &= setting.name not in self.omitted or value != setting.default
+            applies &= setting.name not in self.unused
             row_ = self.rows.get(setting.name)
             in_use = bool(
                 row_ and row_.isVisible() and (row_.underMouse() or row_.control.hasFocus())

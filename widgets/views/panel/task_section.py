@@ -13,9 +13,12 @@ from explorer.session.session import Session
 from explorer.spec.experiment import Experiment
 from explorer.spec.fields import settings_of
 from explorer.spec.problems import Problem
+from explorer.spec.run import entrants
+from explorer.spec.shortening import shortened
 from explorer.spec.task import TASKS, FromFile, TaskSpec
 from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out
+from explorer.tasks.pairs.task import Pairs
 from explorer.tasks.registry import task_of
 from widgets.charts.examples import Examples
 from widgets.kit.controls import Button, Dropdown, Label
@@ -26,6 +29,16 @@ from widgets.views.panel.form import Form, ProblemLabel
 from widgets.views.panel.overrides import OverrideCard
 
 _MOST_NOTES = 3
+_LONGEST_CELL = 90  # characters of the prompt and of the answer that are shown
+_ABOUT_TOKENS = "tokens", "vocabulary"
+
+
+def _first_pair(spec: TaskSpec) -> str:
+    """A prompt and its answer as plain text; empty if the task has none."""
+    if not isinstance(task := task_of(spec), Pairs):
+        return ""
+    pair = task.scored[0].pair
+    return f"{shortened(pair.prompt, _LONGEST_CELL)}\n→ {shortened(pair.answer, _LONGEST_CELL)}"
 
 
 class TaskSection(QWidget):
@@ -36,7 +49,7 @@ class TaskSection(QWidget):
         self.kind.setStatusTip("What the models must learn.")
         self.kind.chosen.connect(self._choose)
         self.about, self.preview = Label("", "small", wrap=True), Examples("small")
-        self.understood = Label("", "small", wrap=True)
+        self.understood, self.pair = Label("", "small", wrap=True), Label("", "", wrap=True)
         self.notes = Label("", "warn", wrap=True)
         self.reread = Button(
             "How it is read…", self._reread, "link", tip="Columns, encoding, tokens"
@@ -50,7 +63,7 @@ class TaskSection(QWidget):
         self.setLayout(
             column(
                 Label("TASK", "section"), self.kind, self.about, self._form, problem,
-                self.understood, self.preview, self.notes,
+                self.understood, self.preview, self.pair, self.notes,
                 row(self.reread, self.edit_code, STRETCH), self._cards,
                 ProblemLabel(("tests",)),
                 ProblemLabel(("variants",)), spacing=4,
@@ -81,10 +94,14 @@ class TaskSection(QWidget):
             self.form.footer.insertLayout(0, adders)
             self._form.addWidget(self.form)
         self._shown = task
+        # A published model brings its own tokens.
+        is_cut = not all(entrant.task.published_model for entrant in entrants(running))
+        has_answers = task.kind == running.task.kind and isinstance(task_of(running.task), Pairs)
+        self.form.unused = _ABOUT_TOKENS if has_answers and not is_cut else ()
         self.form.show_spec(task)
         self.form.setVisible(not task.own_model)  # which has a section of its own
         if self.session.document.state.checked or task.kind != running.task.kind:
-            self._describe(task, runs=task == running.task and not task.own_model)
+            self._describe(task, runs=task == running.task and not task.own_model, is_cut=is_cut)
             notes = data_notes(running) if task == running.task else []
             more = " …" if len(notes) > _MOST_NOTES else ""
             self.notes.show_text("\n".join(notes[:_MOST_NOTES]) + more)
@@ -112,7 +129,8 @@ class TaskSection(QWidget):
         titles = {kind: spec.title for kind, spec in kinds.items()}
         self.kind.set(titles | {"": own_code.YOUR_OWN}, task.kind)
 
-    def _describe(self, spec: TaskSpec, *, runs: bool) -> None:
+    def _describe(self, spec: TaskSpec, *, runs: bool, is_cut: bool) -> None:
+        """`is_cut` is whether any model reads the task's own tokens."""
         assert self.form
         # A task that is typed or read from a file shows what was understood.
         is_free_text = (s.type is str and not s.choices for s in settings_of(type(spec)))
@@ -124,8 +142,9 @@ class TaskSection(QWidget):
         else:
             self.about.setText(explanation or type(spec).__doc__ or "")
             self.understood.show_text("")
-        self.preview.setVisible(runs)
-        if runs:
+        self.pair.show_text(pair := _first_pair(spec) if runs else "")
+        self.preview.setVisible(shows_tokens := runs and is_cut and not pair)
+        if shows_tokens:
             shape = task_of(spec).shape
             count = 3 if has_free_text and shape.length <= 20 and not shape.writes else 1
             batch = held_out(spec)[:count]

@@ -73,7 +73,7 @@ def preference_problems(spec: RunSpec) -> Iterator[Problem]:
     if votes is None and spec.training.steps and not task.comparisons(held_out=False):
         message = (
             "it learns from preferences, but has no votes, and the task has no rejected answers. "
-            'Use "Go on with votes" in the view Write, or a table with a column `rejected`.'
+            'Use "Go on with votes" in the Training menu, or a table with a column `rejected`.'
         )
         yield Problem(("training", "objective"), message)
     for number, vote in enumerate(votes or ()):

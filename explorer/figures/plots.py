@@ -80,6 +80,19 @@ def measure_plot(frame: Frame, name: str, x_axis: str = "step") -> Plot:
     return plot if x_axis == "step" else replace(plot, x_label=x_axis, x_range=None, now=None)
 
 
+def with_models_that_have(frame: Frame, name: str) -> Frame:
+    """For a chart whose axis ends where its own longest curve will. One not yet measured counts."""
+    having = [
+        runs
+        for runs in frame.models
+        if runs.step is None or len(runs.curve(name)) or runs.ghost_curve(name)
+    ]
+    if len(having) == len(frame.models) or not any(runs.entrant.steps for runs in having):
+        return frame
+    last = max(runs.entrant.steps for runs in having)
+    return replace(frame, models=having, step=min(frame.step, last))
+
+
 def _why_absent(frame: Frame, name: str) -> str:
     notes = (old_task_note(runs.entrant.runs[0]) for runs in frame.models if name in OLD_MEASURES)
     return next(filter(None, notes), "No model here has this measure.")

@@ -10,12 +10,12 @@ import numpy as np
 from explorer.analysis.cadence import keeping_priority, stops_before
 from explorer.analysis.plan import cannot_take
 from explorer.analysis.questions import Example, Question, RunExample, Write, example_of
-from explorer.engine.estimates import read_only_start
+from explorer.engine.estimates import large_start, read_only_start
 from explorer.engine.messages import Probe, Unanswered
 from explorer.session.model_runs import ModelRuns
 from explorer.session.selection import Selection
 from explorer.session.shown_example import ShownExample
-from explorer.session.writing import ShownWriting, has_short_lines
+from explorer.session.writing import ShownWriting, Writing, has_short_lines, samples_question
 from explorer.spec.experiment import Experiment
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
@@ -136,6 +136,11 @@ class Frame:
         """The quick question: the answers to the example, and the attention weights."""
         return RunExample(self.example, influence=False, intervention=self.intervention(runs))
 
+    def unprompted(self, runs: ModelRuns) -> Write:
+        """All cards use the same random numbers, so that only their models make them differ."""
+        writing = Writing(seed=self.selection.writing.seed)
+        return samples_question(as_language(runs.task), writing, self.intervention(runs))
+
     def answer(self, runs: ModelRuns, question: Question[Answer]) -> Answer | None:
         probe = runs.probe(question)
         answer: Answer | Unanswered | None = self.answers(probe) if probe else None
@@ -207,10 +212,17 @@ class ProbeRequests:
         if has_short_lines(task) and frame.is_quick(runs, question.samples * task.length // 4):
             self.needed.append(probe)
             return
-        if frame.will_advance(runs):
+        if frame.will_advance(runs) and runs.step != runs.entrant.steps:
             steps = (s for s in runs.history.snapshots if s <= probe.step)
             # A short run is written at about four of its stops too.
             least = min(_SELDOM, (stops_before(runs.entrant.steps) // 4).bit_length())
             step = max((s for s in steps if keeping_priority(s) >= least), default=probe.step)
             probe = Probe(probe.key, step, question)
         self.later.append(probe)
+
+    def add_final_samples(self, frame: Frame) -> None:
+        """Those for the card of a large model whose tuning has ended, before Race is on show."""
+        for runs in frame.models if frame.text and not frame.playing else ():
+            if 0 < runs.entrant.steps == runs.step and large_start(runs.history.spec):
+                probe = runs.probe(frame.unprompted(runs))
+                self.later += [probe] if probe and probe not in self.later else []

@@ -10,7 +10,7 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.memory import USUAL_RANK
 from explorer.spec.model import Model
 from explorer.spec.problems import BadInputError, Where
-from explorer.spec.rewards import BUILT_IN, RIGHT
+from explorer.spec.rewards import BUILT_IN, REWARDS, RIGHT
 from explorer.spec.run import entrants, races
 from explorer.spec.start import Start
 from explorer.spec.task import TaskSpec
@@ -35,7 +35,13 @@ def usual_reward(task: TaskSpec) -> str:
     return next(name for name in best_first if name in suited)
 
 
-def go_on_with_reward(experiment: Experiment, name: str) -> Experiment:
+def rewards_for(task: TaskSpec) -> dict[str, str]:
+    """The built-in rewards that suit it and those of plug-ins, each with its description."""
+    own = {name: REWARDS[name].__doc__ or "" for name in REWARDS if name not in BUILT_IN}
+    return {name: BUILT_IN[name] for name in built_in_rewards_for(task_of(task))} | own
+
+
+def go_on_with_reward(experiment: Experiment, name: str, reward: str = "") -> Experiment:
     """Add a model that starts where the one of this name ends, and learns from a reward."""
     lesson = experiment.lesson
     if lesson and (lesson.challenge or {"models", "training"} & {*lesson.hide}):
@@ -45,10 +51,11 @@ def go_on_with_reward(experiment: Experiment, name: str) -> Experiment:
         raise BadInputError("Only a model that races can go on with a reward. Choose one first.")
     entrant = racing[0]
     built = entrant.model
-    wanted: dict[str, Any] = {"objective": "reward", "reward": usual_reward(entrant.task)}
+    reward = reward or usual_reward(entrant.task)
+    wanted: dict[str, Any] = {"objective": "reward", "reward": reward}
     task = task_of(entrant.task)
     wanted |= _TRAINING | (_LARGE if is_large(built, task.shape) else _SMALL)
-    if wanted["reward"] == "vowels" and not has_short_lines(as_language(task)):
+    if reward in ("vowels", "no_repeats") and not has_short_lines(as_language(task)):
         wanted["leash"] = _LEASH_FOR_SENTENCES
     if built.lora or built.reads_own_files:
         wanted["learning_rate"] = _RATE_FOR_ADAPTERS

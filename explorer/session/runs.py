@@ -111,6 +111,11 @@ class Runs:
             self._goals = summary
             self.engine.want(goals)
 
+    def entrant_named(self, name: str, variant: str) -> Entrant | None:
+        """In this race, or else in the first one that the model runs in."""
+        every = (*self.race(variant), *(track.entrant for track in self.playback.tracks))
+        return next((each for each in every if each.model.name == name), None)
+
     def first_entrant(self, variant: str) -> Entrant:
         """The first entrant of a race; of the main one, if there is no such variant."""
         every = [track.entrant for track in self.playback.tracks]

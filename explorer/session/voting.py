@@ -10,15 +10,21 @@ from explorer.session.session import Session
 from explorer.spec import vote_edits
 from explorer.spec.votes import Vote
 
+TITLE = "Go on with votes"
+ABOUT = "Choose between its samples a dozen times, and a copy of it is tuned on your choices"
+
 
 def go_on_with_votes(session: Session, name: str) -> None:
     """Add a model that starts where this one ends, and select it."""
-    if (index := session.document.state.draft.index_of(name)) is None:
+    index = session.document.state.draft.index_of(name)
+    parent = session.runs.entrant_named(name, session.selection.variant)
+    if index is None or not parent:
         return
-    variant = session.runs.first_entrant(session.selection.variant).variant
+    variant = parent.variant
     session.edit(partial(vote_edits.add_voted_model, index=index, variant=variant), ("models",))
     if not session.document.refusal:
-        session.select(model=session.document.state.draft.models[-1].name, skipped=())
+        added = session.document.state.draft.models[-1]
+        session.select(model=added.name, variant=variant, skipped=())
 
 
 class Voting:

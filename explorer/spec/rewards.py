@@ -51,6 +51,19 @@ OF_TEXT: dict[str, Callable[[str], float]] = {
 OF_LENGTH = ("short", "long")
 BUILT_IN = {name: reward.__doc__ or "" for name, reward in OF_TEXT.items()}
 BUILT_IN[RIGHT] = RIGHT_EXPLANATION
+_REWARDED_FOR = {
+    "vowels": "vowels",
+    "short": "short samples",
+    "long": "long samples",
+    "no_repeats": "not repeating letters",
+    "palindrome": "palindromes",
+    RIGHT: "right answers",
+}
+
+
+def rewarded_for(name: str) -> str:
+    """The words that follow "Rewarded for"."""
+    return _REWARDED_FOR.get(name, f"“{name}”")
 
 
 class RewardSpec(KindSpec):

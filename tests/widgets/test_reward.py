@@ -15,7 +15,8 @@ layers = [{{ kind = "attention", causal = true }}]
 def test_a_model_goes_on_with_a_reward_and_its_step_shows_its_samples(launch):
     app = launch(RACE)
     app.settle()
-    app.menu("Training", "Go on with a reward")
+    app.menu("Training", "Go on with a reward", "Long: a tenth for each character")
+    assert app.session.experiment.models[1].training["reward"] == "long"
     app.open_model(1)
     app.set("models", 1, "training", "steps", 10)
     app.choose(app.row("models", 1, "training", "reward").control, "short")
@@ -35,3 +36,25 @@ def test_a_model_goes_on_with_a_reward_and_its_step_shows_its_samples(launch):
     assert page.stages.isHidden()
     assert page.canvas.accessibleDescription().startswith("The 32 samples of step 5.")
     assert "leash" in [text.text for text in page.canvas.drawing.texts]
+
+
+def test_a_finished_parent_stays_while_a_shorter_run_gets_an_axis_of_its_own(launch):
+    app = launch(RACE.replace("steps = 5", "steps = 30"))
+    app.settle()
+    app.menu("Training", "Go on with a reward", "Short")
+    assert app.session.playback.position == 30
+    app.open_model(1)
+    app.set("models", 1, "training", "steps", 10)
+    app.settle()
+    assert [runs.step for runs in app.frame.models] == [30, 10]
+    assert [chart.plot.x_range for chart in app.view.charts[:3]] == [(0, 10)] * 3
+    assert "Rewarded for short samples" in app.view.cards[1].facts.text()
+
+
+def test_votes_begin_from_the_training_menu(launch):
+    app = launch(RACE)
+    app.settle()
+    app.menu("Training", "Go on with votes")
+    app.settle()
+    assert app.frame.selected.model.name == "Base voted"
+    assert app.view.voting.isVisible()

@@ -1,9 +1,12 @@
 """Teaching a published model a habit, and chatting with one, through the real window."""
 
+from dataclasses import replace
+
 from PySide6.QtTest import QTest
 
 from explorer.hub.catalogue import DISTIL_GPT2
 from explorer.hub.folders import CHECKSUMS, download_folder
+from explorer.session.frame import ProbeRequests
 from explorer.session.writing import has_short_lines
 from tests.pretrained.test_tuning import HABIT
 from tests.tiny import chatting, experiment_on, tiny
@@ -31,6 +34,23 @@ def test_a_dropped_table_becomes_a_habit_that_leaves_as_an_adapter(launch, tmp_p
     base, tuned = (runs.history for runs in app.frame.models)
     assert app.frame.step == 40
     assert tuned.measurements[40]["loss"] < base.measurements[0]["loss"] - 1
+    panel = app.window.side.setup.task
+    assert "tokens" not in [name for name, row in panel.form.rows.items() if row.isVisible()]
+    assert not panel.preview.isVisible()
+    assert panel.pair.text().replace("\n→ ", ",") in HABIT
+
+    frame, samples = app.frame, app.view.cards[1].samples
+    runs, question = frame.models[1], frame.unprompted(frame.models[1])
+    assert "From step" not in samples.accessibleDescription()
+    answer = frame.answer(runs, question)
+    early = replace(frame, answers=lambda probe: None if probe.step else answer)
+    samples.show_samples(replace(early, parts=lambda probe: None), runs, question)
+    assert samples.accessibleDescription().startswith("From step 0.")
+    assert samples.drawing.marks[-1].opacity < 1
+    # Those of its last step are asked for even if longer runs play on.
+    requests = ProbeRequests()
+    requests.add_samples(replace(frame, playing=True), runs, question)
+    assert [probe.step for probe in requests.needed + requests.later] == [40]
 
     app.show("write")
     QTest.keyClicks(app.view.prompt, "say 7")

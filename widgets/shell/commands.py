@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from explorer.session import reward_commands, tuning_commands
+from explorer.session import tuning_commands, voting
 from explorer.spec.views import VIEWS
 from widgets.kit.menus import MenuAction
 
 # These alter the experiment or open a dialog, so no stray key may reach them in front of a class.
 NOT_WHILE_PRESENTING = (
     "undo", "redo", "reset", "new", "open", "save", "save_as", "save_recording", "save_lesson",
-    "save_student", "save_answer", "branch", "reward", "paste", "quit", "mark",
+    "save_student", "save_answer", "branch", "votes", "paste", "quit", "mark",
     "new_class",
 )  # fmt: skip
 ONLY_WHILE_PRESENTING = ("blank", "pen", "wipe", "spotlight")
@@ -21,7 +21,7 @@ ONLY_WHILE_PRESENTING = ("blank", "pen", "wipe", "spotlight")
 
 # An experiment with only pretrained models goes without these.
 FOR_TRAINING = (
-    "play", "step", "reset", "earlier", "later", "branch", "reward", "save_recording",
+    "play", "step", "reset", "earlier", "later", "branch", "save_recording",
     *(name for name, view in VIEWS.items() if view.needs_training),
 )  # fmt: skip
 
@@ -35,7 +35,7 @@ _COMMANDS = {
     "another": ("Another example", "E"),
     "branch": ("Change from here…", "Ctrl+B"),
     "tune": (f"{tuning_commands.TITLE}…", "Ctrl+T"),
-    "reward": (reward_commands.TITLE, ""),
+    "votes": (voting.TITLE, ""),
     "next": ("Next slide", "PgDown"),
     "previous": ("Previous slide", "PgUp"),
     "full": ("Full view, and back", "F"),

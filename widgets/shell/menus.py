@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar
 
+from explorer.session import reward_commands
 from explorer.spec.views import VIEWS
 from widgets.kit.menus import RefillableMenu
 
@@ -17,7 +18,9 @@ _MENUS = {
         "", "save_student", "export", "plugins", "", "quit",
     ),
     "&Edit": ("undo", "redo", "", "paste", "", "another"),
-    "&Training": ("play", "step", "reset", "", "earlier", "later", "", "branch", "tune", "reward"),
+    "&Training": (
+        "play", "step", "reset", "", "earlier", "later", "", "branch", "tune", "reward", "votes",
+    ),
     "&View": (*VIEWS, "", "theme"),
     "&Lesson": (
         "lessons", "new_class", "exercises", "", "next", "previous", "overview", "back", "full",
@@ -29,6 +32,7 @@ _LISTS = {
     "recent": "Open recent",
     "unsaved": "Unsaved work",
     "export": "Export",
+    "reward": reward_commands.TITLE,
     "exercises": "Coding exercises",
     "theme": "Theme",
 }

@@ -19,6 +19,7 @@ class SidePanel(Box):
         self.tabs = Tabs({"setup": "Set-up", "lesson": "Lesson"})
         self.tabs.chosen.connect(self.refresh)
         self.setup = SetupPanel(main_area.session)
+        self.setup.models.votes_wanted.connect(main_area.begin_votes)
         self.lesson: LessonPanel | None = None
         self._stack = QStackedWidget()
         self._stack.addWidget(self.setup)

@@ -50,7 +50,7 @@ from widgets.shell.curtain import AutoHidingToolbar
 from widgets.shell.files import Files
 from widgets.shell.help import ShortcutSheet, Tour, tour_stops
 from widgets.shell.marking import MarkingCommands
-from widgets.shell.menus import fill_menu_bar
+from widgets.shell.menus import Fill, fill_menu_bar
 from widgets.shell.own_code import OwnCode
 from widgets.shell.present import Presenter
 from widgets.shell.side import SidePanel
@@ -59,6 +59,7 @@ from widgets.shell.toolbar import Toolbar
 from widgets.shell.unsaved_work import UnsavedWork
 from widgets.shell.wait_sheet import WaitSheet
 from widgets.views.main_area.area import MainArea
+from widgets.views.reward_menu import fill_reward_menu
 
 if TYPE_CHECKING:
     from widgets.shell.exporter import Exporter
@@ -91,12 +92,15 @@ class Window(QMainWindow):
         show_experiment = partial(self.show_page, None)
         self.slides = SlideCommands(self.presenter, self.main_area, self.notice, show_experiment)
         self.commands |= make_actions(self, self.teaching.with_class_page(self._handlers()))
-        lists = {
+        lists: dict[str, Fill] = {
             "recent": self.files.fill_recent,
             "unsaved": self.unsaved.fill_menu,
             "export": self._fill_export_menu,
             "exercises": self.own_code.fill_exercises,
             "theme": self._fill_theme_menu,
+            "reward": partial(
+                fill_reward_menu, session, "", partial(add_rewarded_model, session, "")
+            ),
         }
         fill_menu_bar(self.menuBar(), self.commands, lists)
         self.toolbar = Toolbar(session, self.commands)
@@ -158,7 +162,7 @@ class Window(QMainWindow):
             "later": partial(session.race.show_adjacent_step, 1),
             "another": session.examples.show_next,
             "branch": self.change_from_here,
-            "reward": partial(add_rewarded_model, session),
+            "votes": self.main_area.begin_votes,
             "tune": partial(begin_tuning, session),
             "present": self.toggle_present,
             "escape": self.escape,
@@ -248,6 +252,7 @@ class Window(QMainWindow):
             player.scene.knobs if player.scene and self.presenter.on else ()
         )
         self.toolbar.full.setVisible(self.shy.is_hiding)
+        self.commands["votes"].setVisible(session.trains and frame.task.writes)
         self.toolbar.show_way_back(classes.way_back)
         if self.presenter.notes:
             self.presenter.notes.refresh(self.main_area.findings)

@@ -11,6 +11,7 @@ from explorer.lessons.claims import Findings
 from explorer.session.capture import captured
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
+from explorer.session.voting import go_on_with_votes
 from explorer.spec.scene import Scene
 from explorer.spec.views import SCENE_VIEWS
 from widgets.kit.layouts import Box, column
@@ -84,6 +85,7 @@ class MainArea(Box):
             requests = self.lesson_screen.probe_requests(frame, self.findings)
         elif not self.isHidden():
             requests = self.entered_view().probe_requests(frame)
+            requests.add_final_samples(frame)
         self._later = [*self.findings.consulted, *player.setter.roles_probes(frame)]
         requests.later += self._later
         return requests
@@ -141,6 +143,15 @@ class MainArea(Box):
 
     def _draw_again(self) -> None:
         self.session.request_frame()
+
+    def begin_votes(self, name: str = "") -> None:
+        """On the samples of the model of this name, or else of the selected one."""
+        session, selected = self.session, self.session.make_frame().selected
+        if session.posed or not (name := name or (selected.model.name if selected else "")):
+            return
+        go_on_with_votes(session, name)
+        if not session.document.refusal:
+            self.show_page("write", "votes")
 
     def show_page(self, view: str, page: str) -> None:
         self.player.show_view(view)

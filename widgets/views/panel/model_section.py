@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from explorer.hub.catalogue import OFFERED
-from explorer.session import compound_edits, reward_commands, tuning_commands
+from explorer.session import compound_edits, reward_commands, tuning_commands, voting
 from explorer.session.compound_edits import add_published_model, add_suited_model
 from explorer.session.document import Edit
 from explorer.session.session import Session
@@ -15,16 +15,19 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.model import Shape
 from explorer.spec.shortening import shortened
 from explorer.spec.templates import TEMPLATES, template
+from explorer.tasks.registry import task_of
 from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, column, row
 from widgets.kit.menus import add_menu_item
 from widgets.views.panel.form import ProblemLabel
 from widgets.views.panel.model_editor import ModelEditor
+from widgets.views.reward_menu import fill_reward_menu
 
 
 class ModelRow(QWidget):
     toggled = Signal(int)
-    reward_wanted = Signal(str)
+    reward_wanted = Signal(str, str)  # a model's name, and a reward's
+    votes_wanted = Signal(str)
 
     def __init__(self, session: Session, index: int) -> None:
         super().__init__()
@@ -74,12 +77,16 @@ class ModelRow(QWidget):
             tip=tuning_commands.ABOUT,
             enabled=len(models) < limits.MODELS,
         )
+        name = models[self.index].name
+        menu.addMenu(rewards := QMenu(reward_commands.TITLE, menu, toolTipsVisible=True))
+        fill_reward_menu(self.session, name, partial(self.reward_wanted.emit, name), rewards)
+        parent = self.session.runs.entrant_named(name, self.session.selection.variant)
         add_menu_item(
             menu,
-            reward_commands.TITLE,
-            partial(self.reward_wanted.emit, models[self.index].name),
-            tip=reward_commands.ABOUT,
-            enabled=len(models) < limits.MODELS,
+            voting.TITLE,
+            partial(self.votes_wanted.emit, name),
+            tip=voting.ABOUT,
+            enabled=bool(parent and task_of(parent.task).writes) and len(models) < limits.MODELS,
         )
         for text, change, tip, enabled in (
             (
@@ -102,6 +109,8 @@ class ModelRow(QWidget):
 
 
 class ModelSection(QWidget):
+    votes_wanted = Signal(str)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -125,6 +134,7 @@ class ModelSection(QWidget):
             self.rows.append(ModelRow(self.session, len(self.rows)))
             self.rows[-1].toggled.connect(self.toggle)
             self.rows[-1].reward_wanted.connect(self._go_on_with_reward)
+            self.rows[-1].votes_wanted.connect(self.votes_wanted)
             self._rows.addWidget(self.rows[-1])
             self.rows[-1].show()
         shape = self.session.draft_shape
@@ -146,8 +156,8 @@ class ModelSection(QWidget):
                 add = partial(add_published_model, name=name)
                 add_menu_item(menu, offer.title, partial(self._add, add), tip=offer.about)
 
-    def _go_on_with_reward(self, name: str) -> None:
-        reward_commands.add_rewarded_model(self.session, name)
+    def _go_on_with_reward(self, name: str, reward: str) -> None:
+        reward_commands.add_rewarded_model(self.session, name, reward)
         if not self.session.document.refusal:
             self.toggle(len(self.session.document.state.draft.models) - 1)
 

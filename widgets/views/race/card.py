@@ -10,7 +10,7 @@ from explorer.analysis import trust
 from explorer.analysis.diagnoses import sees_the_answer
 from explorer.analysis.new_rows import new_tokens_note
 from explorer.analysis.old_task import old_task_note
-from explorer.analysis.questions import ExampleResult, Inside, RunExample, Write
+from explorer.analysis.questions import ExampleResult, Inside, RunExample
 from explorer.analysis.task_report import scored_on
 from explorer.drawing.short_forms import percent
 from explorer.figures import maps
@@ -21,10 +21,8 @@ from explorer.session.compound_edits import with_remedy
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
-from explorer.session.writing import Writing, samples_question
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model
-from explorer.tasks.language import as_language
 from explorer.tasks.pairs.task import Pairs
 from widgets.charts.heat_map import HeatMap
 from widgets.kit import theme
@@ -39,12 +37,6 @@ from widgets.views.race.card_heading import CardHeading
 from widgets.views.race.card_words import CardWords, about_map
 from widgets.views.race.own_code import OwnReport
 from widgets.views.samples import Samples
-
-
-def unprompted(frame: Frame, runs: ModelRuns) -> Write:
-    """All cards use the same random numbers, so their samples differ only as their models do."""
-    writing = Writing(seed=frame.selection.writing.seed)
-    return samples_question(as_language(runs.task), writing, frame.intervention(runs))
 
 
 def map_question(frame: Frame, runs: ModelRuns) -> Inside | None:
@@ -107,7 +99,7 @@ class Card(Box):
         self.mend.setVisible(
             self.words.flagged(frame, runs) and tall >= theme.px(120) and not own.layer
         )
-        remark = self.samples.show_samples(frame, runs, unprompted(frame, runs)) if writes else ""
+        remark = self.samples.show_samples(frame, runs, frame.unprompted(runs)) if writes else ""
         result = frame.answer(runs, question) or frame.answer(runs, frame.without_influence(runs))
         result = None if writes else result
         head = frame.selection.head_of(model) if page == "attention" else None

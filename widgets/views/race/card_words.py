@@ -20,6 +20,7 @@ from explorer.session.session import Session
 from explorer.spec import fit, reach
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.model import HeadName, Model, Shape
+from explorer.spec.rewards import rewarded_for
 from explorer.tasks.notes import counted
 from explorer.tasks.pairs.task import Pairs
 from widgets.views.race.own_code import OwnReport
@@ -146,6 +147,8 @@ class CardWords:
     def facts(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
         """The scores that the headline figure must not be taken for."""
         facts = []
+        if learns_from_reward(runs):
+            facts.append(f"Rewarded for {rewarded_for(runs.entrant.training.reward)}")
         if runs.model.votes == ():
             facts.append("It is still its start. Vote on its samples in Write.")
         elif (drift := runs.value("drift")) is not None:

@@ -37,7 +37,7 @@ from widgets.kit.controls import Label, MenuButton, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.menus import add_menu_item
-from widgets.views.race.card import Card, map_question, unprompted
+from widgets.views.race.card import Card, map_question
 from widgets.views.view import View
 
 USUAL_CHARTS = ("loss", "accuracy", "gradient")
@@ -129,7 +129,7 @@ class RaceView(View):
     def _request_for_card(self, requests: ProbeRequests, frame: Frame, runs: ModelRuns) -> None:
         request_evidence(requests, frame, runs)
         if self._page(frame) == "writing":
-            requests.add_samples(frame, runs, unprompted(frame, runs))
+            requests.add_samples(frame, runs, frame.unprompted(runs))
             return
         question = self._question(frame, runs)
         if self._page(frame) == "attention" and (inside := map_question(frame, runs)):
@@ -161,7 +161,10 @@ class RaceView(View):
         else:
             self._show_cards(frame, page)
             self._show_plots(
-                [plots.measure_plot(frame, m, self.x_axis) for m in self._charts(frame)]
+                [
+                    plots.measure_plot(plots.with_models_that_have(frame, name), name, self.x_axis)
+                    for name in self._charts(frame)
+                ]
             )
         if self.comparison:
             self.comparison.setVisible(page == "variants")

@@ -16,7 +16,7 @@ from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.session.published_commands import use_chat_template
 from explorer.session.session import Session
-from explorer.session.voting import go_on_with_votes
+from explorer.session.voting import ABOUT, TITLE, go_on_with_votes
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec import fit, limits, reach
 from explorer.spec.model import HeadName
@@ -45,7 +45,6 @@ _FULL_PROMPT = (
     f"A prompt ends after {limits.PROMPT_CHARACTERS:,} characters. Any more was left out."
 )
 _BEGIN, _ASK = "Type a beginning, or leave it to the model", "Type a prompt for the model to answer"
-_ABOUT_VOTES = "Choose between its samples a dozen times, and a copy of it is tuned on your choices"
 _NEEDS_DATA = 'Votes need prompts and a held-out text. First use "Go on from here with other data".'
 _TOKEN_MILLISECONDS = 70
 _MOST_AT_ONCE = 200  # tokens, when it writes on by itself
@@ -59,7 +58,7 @@ class WriteView(View):
         self.models = ModelTabs(session)
         self.chat = Tabs({"chat": "Chat template", "raw": "Raw text"})
         self.chat.chosen.connect(self._use_template)
-        self.begin_votes = Button("Go on with votes", self._begin_votes)
+        self.begin_votes = Button(TITLE, self._begin_votes)
         self.begin_votes.setProperty("control", True)
         self.pages = Tabs({"votes": "Votes", "": "Next token"})  # of a model that takes votes
         self.pages.chosen.connect(self.refresh)
@@ -136,7 +135,7 @@ class WriteView(View):
         self.pages.setVisible(takes_votes)
         self.begin_votes.setVisible(bool(text and runs) and not takes_votes)
         self.begin_votes.setEnabled(not frame.task.spec.own_model)
-        set_tooltip(self.begin_votes, _NEEDS_DATA if frame.task.spec.own_model else _ABOUT_VOTES)
+        set_tooltip(self.begin_votes, _NEEDS_DATA if frame.task.spec.own_model else ABOUT)
         self.voting.setVisible(voted is not None)
         self.body.setVisible(bool(text and runs and not voted))
         self.empty.setVisible(not (text and runs))

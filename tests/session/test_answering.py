@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from explorer.engine.engine import Engine
 from explorer.files.experiments import parse_experiment
 from explorer.files.sources import open_source
 from explorer.lessons.class_items import items_of
@@ -61,12 +60,6 @@ class Desk(Hall):
     @property
     def title(self):
         return self.screen().title
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(1) as engine:
-        yield engine
 
 
 @pytest.fixture(autouse=True)

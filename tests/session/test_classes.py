@@ -40,12 +40,6 @@ items = [
 RACE, HEAD, END_OF_A, TITLE_OF_B = 4, 5, 6, 8  # positions
 
 
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(1) as engine:
-        yield engine
-
-
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("ATTENTION_EXPLORER_HOME", str(tmp_path / "home"))

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 
-from explorer.engine.engine import Engine
 from explorer.figures.weight_tables import WeightTables, tensor_title
 from explorer.files.experiments import parse_experiment, to_toml
 from explorer.lessons.claims import figure_goals
@@ -32,12 +31,6 @@ layers = [{ kind = "attention" }]
 """
 QUERY = "layers.0.layer.query.weight"
 POSITIONS = "embedding.position.table"
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(1) as engine:
-        yield engine
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ from functools import partial, reduce
 import pytest
 
 from explorer.analysis.questions import RunExample
-from explorer.engine.engine import Engine
 from explorer.engine.store import Store
 from explorer.files.experiments import parse_experiment
 from explorer.files.sources import open_source
@@ -32,12 +31,6 @@ name = "Attention"
 width = 8
 layers = [{ kind = "attention" }]
 """)
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(1) as engine:
-        yield engine
 
 
 @pytest.fixture

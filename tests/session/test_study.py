@@ -38,12 +38,6 @@ example = "2 2 2 2"
 """
 
 
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(1) as engine:
-        yield engine
-
-
 @pytest.fixture
 def opened(engine, tmp_path, monkeypatch):
     """Opens a text as a file, or a file, as the window does."""

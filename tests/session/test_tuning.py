@@ -5,7 +5,6 @@ from itertools import product
 import pytest
 
 from explorer.analysis.plan import checked
-from explorer.engine.engine import Engine
 from explorer.files.experiments import parse_experiment, to_toml
 from explorer.files.opening import load_experiment
 from explorer.session.other_data import built_in_texts, other_tasks
@@ -31,12 +30,6 @@ REVERSE = 'task = { kind = "reverse", length = 6 }\nmodels = [{ layers = [{ kind
 
 def lines(letters, size):
     return "\n".join(map("".join, product(letters, repeat=size)))
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(1) as engine:
-        yield engine
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import pytest
 
-from explorer.engine.engine import Engine
 from explorer.files.experiments import save_experiment
 from explorer.files.sources import open_source
 from explorer.session.ballot import NoPairError, before_and_after, offered_pair
@@ -38,12 +37,6 @@ scenes = [
   { title = "Result", show = "before_after", model = "Class" },
 ]
 """
-
-
-@pytest.fixture(scope="module")
-def engine():
-    with Engine(1) as own:
-        yield own
 
 
 @pytest.fixture

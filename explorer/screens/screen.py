@@ -114,6 +114,9 @@ class Screen:
         said += [each for each in self.statements if not each.status]
         if self.warning:
             said.append(Statement("fails", self.warning))
+        doing = self.wait.doing if self.wait else ""
+        if doing and said and not any(each.secret for each in said):  # no line is free for it
+            said.append(Statement("", doing))
         pill = 56 + max(
             width_of(STATUS[s.status][0], SMALL, bold=True)
             for s in [*said, Statement("pending", "")]
@@ -136,7 +139,6 @@ class Screen:
             (page.right, page.bottom - 26), self.count, SMALL, "text", "right", bold=True
         )
         drawing.text((end.left - 16, page.bottom - 26), self.step, SMALL, "muted", "right")
-        doing = self.wait.doing if self.wait else ""
         if self.wait and self.wait.share:
             drawing.rectangle(Rect(0, top, width * self.wait.share, 4), HIGHLIGHT)
         if not said:

@@ -104,7 +104,7 @@ def vote_in_words(vote: Vote) -> str:
 def draw_before_and_after(
     rows: Sequence[BeforeAndAfter], after: str, colour: str, size: int, drawing: Drawing, box: Rect
 ) -> None:
-    """As many as have room. A sample has one place on both sides, and is grey if it is the same."""
+    """As many as have room. A sample has one place on both sides, and has colour if it differs."""
     has_prompts, gap = len({row.prompt for row in rows}) > 1, 2 * size
     width = (box.width + gap) / (3 if has_prompts else 2) - gap
     top = box.top + 1.9 * size
@@ -138,4 +138,4 @@ def draw_before_and_after(
 def changes_in_words(rows: Sequence[BeforeAndAfter]) -> str:
     if all(row.before == row.after for row in rows):
         return "Both sides are drawn with the same random numbers, and no sample has changed."
-    return "Both sides are drawn with the same random numbers. Grey samples are unchanged."
+    return "Both sides are drawn with the same random numbers. Coloured samples have changed."

@@ -63,3 +63,16 @@ def test_the_other_models_train_on_beside_one_whose_step_takes_minutes(launch, e
     app.key("Ctrl+Z")
     app.settle()
     assert app.frame.step == 40
+
+
+def test_in_present_a_long_wait_is_in_the_foot_and_covers_nothing(launch, engine):
+    lesson = '[lesson]\nscenes = [{ title = "Wait", show = "chart", step = 0 }]'
+    app = launch(LONG + lesson, engine)
+    app.settle()
+    app.key("F5")
+    app.session.edit(lambda draft: edits.apply(draft, {"task.length": 1024}))
+    app.wait(lambda: app.session.long_wait and app.session.long_wait.share)
+    app.wait(lambda: any("“Writer”" in each.text for each in app.screen.drawing.texts))
+    assert not app.window.wait_sheet.isVisible()
+    app.key("Ctrl+Z")
+    app.settle()

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.model_files import fetched
 from benchmarks.model_window import frames_until
 from benchmarks.window import SMOOTH, Row, opened, run_until
@@ -45,7 +47,8 @@ def _step(whose: str, file: Path, threads: int) -> list[float]:
 def lora_step() -> Iterator[Row]:
     for task, threads in (("prompts and answers", 1), ("running text", 1), ("running text", 2)):
         file = _experiment(task)
-        own, theirs = (_step(whose, file, threads) for whose in ("own", "peft"))
+        rounds = [[_step(whose, file, threads) for whose in ("own", "peft")] for _ in range(3)]
+        own, theirs = np.median(rounds, axis=0)
         clock, processor, memory = (x / y for x, y in zip(own, theirs, strict=True))
         what = f"DistilGPT-2, LoRA on {task}, {threads} thread{'s' if threads > 1 else ''}"
         said = f"{clock:.2f}× ({own[0]:.2f} s); {processor:.2f}× in processor time"

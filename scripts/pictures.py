@@ -1,6 +1,6 @@
 """Make the pictures of the README and the docs from real training.
 
-python scripts/pictures.py [window] [puzzle] [class] [text] [gpt2] [atlas] [icon]
+python scripts/pictures.py [window] [puzzle] [tuning] [class] [text] [gpt2] [atlas] [icon]
 """
 
 import os
@@ -132,6 +132,21 @@ def main(wanted: list[str]) -> None:
             settle()
             window.grab().save(str(IMAGES / f"{name}.png"))
 
+        def four_screens(name: str, scenes: list[tuple[str, int]]) -> None:
+            """In Present. Each is a lesson with the number of one of its scenes."""
+            sheet, opened = Image.new("RGB", (2 * 720 + 8, 2 * 405 + 8), "#aeb7c6"), OPENING_LESSON
+            for place, (lesson, scene) in enumerate(scenes):
+                if lesson != opened:
+                    window.files.open(lesson_or_file_path(opened := lesson))
+                    settle()
+                window.player.go_to_scene(scene)
+                session.race.set_pace("full")
+                screenshot(name)
+                with Image.open(IMAGES / f"{name}.png") as shot:
+                    small = shot.resize((720, 405), Image.Resampling.LANCZOS)
+                sheet.paste(small, (place % 2 * 728, place // 2 * 413))
+            sheet.save(IMAGES / f"{name}.png")
+
         if "window" in wanted:
             window.side.setup.models.toggle(3)
             screenshot("race")
@@ -142,14 +157,7 @@ def main(wanted: list[str]) -> None:
             window.toggle_present()
             window.showNormal()
             window.resize(1280, 720)
-            sheet = Image.new("RGB", (2 * 720 + 8, 2 * 405 + 8), "#aeb7c6")
-            for place, scene in enumerate((0, 3, 4, 5)):
-                window.player.go_to_scene(scene)
-                screenshot("present")
-                with Image.open(IMAGES / "present.png") as shot:
-                    small = shot.resize((720, 405), Image.Resampling.LANCZOS)
-                sheet.paste(small, (place % 2 * 728, place // 2 * 413))
-            sheet.save(IMAGES / "screens.png")
+            four_screens("screens", [(OPENING_LESSON, scene) for scene in (0, 3, 4, 5)])
             window.player.go_to_scene(3)
             screenshot("present")
             window.toggle_present()
@@ -170,6 +178,17 @@ def main(wanted: list[str]) -> None:
             window.files.open(lesson_or_file_path(OPENING_LESSON))
             settle()
             window.player.leave()
+        if "tuning" in wanted:
+            window.toggle_present()
+            window.showNormal()
+            window.resize(1280, 720)
+            scenes = [("fine-tuning", 7), ("fine-tuning", 9), ("reward", 1), ("reward", 5)]
+            four_screens("tuning", scenes)
+            window.toggle_present()
+            window.files.open(lesson_or_file_path(OPENING_LESSON))
+            settle()
+            window.player.leave()
+            window.teaching.upkeep.forget_way_back()
         if "class" in wanted:
             window.resize(1440, 810)
             _class_pictures(window, settle)
@@ -232,7 +251,7 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["window", "puzzle", "class", "text", "gpt2", "atlas"]
+    wanted = sys.argv[1:] or ["window", "puzzle", "tuning", "class", "text", "gpt2", "atlas"]
     if "icon" in wanted:
         draw_icon()
     if wanted != ["icon"]:

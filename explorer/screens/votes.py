@@ -120,7 +120,11 @@ def draw_before_and_after(
     usual = widths[int(0.9 * (len(widths) - 1))] + 1.5 * size
     is_short = usual < _SHORT * size and not has_prompts
     columns = max(1, int(width / max(usual, 5 * size))) if is_short else 1
-    lines = 1 if is_short else 2 if has_prompts else min(4, int(usual / width) + 1)
+    lines = 1
+    if not is_short:  # a few rows take all the room that they need, and many share it
+        fitting = int(((box.bottom - top) / (len(rows) * size) - 0.4) / _PITCH)
+        lines = min(int(usual / width) + 1, max(2 if has_prompts else 4, fitting))
+        lines = max(lines, 2 if has_prompts else 1)
     height = (_PITCH * lines + (0.1 if is_short else 0.4)) * size
     for index, row in enumerate(rows[: columns * max(1, int((box.bottom - top) / height))]):
         across, down = index % columns * width / columns, top + index // columns * height

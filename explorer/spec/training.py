@@ -18,6 +18,7 @@ class Training(Frozen):
         "examples",
         "Right answers; a score for what it writes; or which of two answers is better.",
         label="Learns from",
+        advanced=True,
     )
     reward: Annotated[str, AfterValidator(canonical_word)] = setting(
         "vowels",

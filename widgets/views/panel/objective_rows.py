@@ -1,6 +1,7 @@
 """Choosing what a model learns from, its reward and its leash."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -64,13 +65,19 @@ class ObjectiveForm(Form):
     """A model's own settings, which show the race's until they are changed."""
 
     def __init__(self, session: Session, index: int) -> None:
-        settings = [each for each in settings_of(Training) if each.name in OBJECTIVE_SETTINGS]
+        settings = [
+            replace(each, display=replace(each.display, advanced=False))
+            for each in settings_of(Training)
+            if each.name in OBJECTIVE_SETTINGS
+        ]
         super().__init__(session, ("models", index, "training"), settings, setting_row)
         self._index = index
 
     def show_draft(self, draft: Experiment) -> None:
         own = draft.models[self._index].training
         training = draft.training
+        # A model from random weights nearly always learns from examples.
+        self.omitted = set() if draft.models[self._index].start else {"objective"}
         with suppress(BadInputError):  # the panel shows why
             training = training_with(training, {x: own[x] for x in OBJECTIVE_SETTINGS if x in own})
         self.show_spec(training)

@@ -43,9 +43,7 @@ def rewards_for(task: TaskSpec) -> dict[str, str]:
 
 def go_on_with_reward(experiment: Experiment, name: str, reward: str = "") -> Experiment:
     """Add a model that starts where the one of this name ends, and learns from a reward."""
-    lesson = experiment.lesson
-    if lesson and (lesson.challenge or {"models", "training"} & {*lesson.hide}):
-        raise BadInputError("This lesson has fixed its set-up, so no model can be added.")
+    edits.refuse_to_add_to_fixed_lesson(experiment, "training")
     racing = [x for x in entrants(experiment) if x.model.name == name and not x.task.own_model]
     if not racing:
         raise BadInputError("Only a model that races can go on with a reward. Choose one first.")

@@ -69,11 +69,10 @@ def ways_to_train(parent: Entrant) -> list[Trains]:
 
 def go_on(experiment: Experiment, tuning: Tuning) -> Experiment:
     """Add the models, and for other data a race in which only they run. They come last."""
-    lesson, parent = experiment.lesson, tuning.parent
+    parent = tuning.parent
     if tuning.begins_an_experiment:
         return _race_of_published(tuning)
-    if lesson and (lesson.challenge or {"task", "models"} & {*lesson.hide}):
-        raise BadInputError("This lesson has fixed its set-up, so no model can be added.")
+    edits.refuse_to_add_to_fixed_lesson(experiment, "task")
     if (index := experiment.index_of(parent.model.name)) is None:
         raise BadInputError(f'There is no longer a model "{parent.model.name}".')
     ways: list[str] = [tuning.trains]

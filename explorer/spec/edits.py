@@ -249,6 +249,13 @@ def free_name(wanted: str, taken: Iterable[str]) -> str:
     return next(name for name in options if name not in names)
 
 
+def refuse_to_add_to_fixed_lesson(experiment: Experiment, *also_changed: str) -> None:
+    """For a command that adds a model, and with it changes the "task" or the "training"."""
+    lesson = experiment.lesson
+    if lesson and (lesson.challenge or {"models", *also_changed} & {*lesson.hide}):
+        raise BadInputError("This lesson has fixed its set-up, so no model can be added.")
+
+
 def add_model(experiment: Experiment, model: Model) -> Experiment:
     """Add a model under a name that no other has, in its architecture's colour if that is free."""
     if len(experiment.models) >= limits.MODELS:

@@ -19,6 +19,7 @@ _TUNING_STEPS, _LEASH = 20, 0.3
 
 def add_voted_model(experiment: Experiment, index: int, variant: str) -> Experiment:
     """Add a model to one race that starts where this one ends, and waits for its votes."""
+    edits.refuse_to_add_to_fixed_lesson(experiment, "training")
     parent = experiment.models[index]
     built = with_layers_of_start(experiment, parent, variant)
     training = {"objective": "preferences", "leash": _LEASH, "steps": 0}

@@ -5,13 +5,17 @@ from contextlib import suppress
 import pytest
 
 from explorer.files.experiments import save_experiment
+from explorer.files.opening import load_experiment
+from explorer.files.presets import lesson_or_file_path
 from explorer.files.sources import open_source
 from explorer.session.ballot import NoPairError, before_and_after, offered_pair
 from explorer.session.focus import NotShownError
 from explorer.session.frame import ProbeRequests
 from explorer.session.voting import Voting, go_on_with_votes
 from explorer.spec import edits
+from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
+from explorer.spec.vote_edits import add_voted_model
 from explorer.spec.votes import DOZEN
 from tests.session.hall import Hall
 
@@ -185,3 +189,10 @@ def test_on_a_table_votes_are_on_training_prompts_and_the_comparison_on_held_out
     voting.choose(left=False)
     voting.tune()
     assert (voting.votes, hall.session.document.problems) == ((pair.vote(for_left=False),), ())
+
+
+def test_a_lesson_that_has_fixed_its_models_gets_no_voted_one():
+    names = load_experiment(lesson_or_file_path("names"))
+    assert len(add_voted_model(names, 0, "").models) == len(names.models) + 1
+    with pytest.raises(BadInputError, match="has fixed its set-up"):
+        add_voted_model(names.but(lesson=names.lesson.but(hide=["models"])), 0, "")

@@ -12,20 +12,18 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 from cachetools import LRUCache
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from explorer.drawing import theme
 from explorer.drawing.bitmap import Bitmap
 from explorer.files.disk import read_bytes
+from explorer.files.photos import decoded_picture
 from explorer.spec import limits
 from explorer.spec.problems import BadInputError
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 FULL, THUMBNAIL = 1440, 270  # heights in pixels. A bitmap is at most twice as wide as that.
 
-_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")  # some of Pillow's others run programs
 _KEPT_BYTES = 120 * 10**6
 _PDFIUM = threading.Lock()  # it must never be used by two threads at once
 _KEEPING = threading.Lock()
@@ -174,76 +172,9 @@ def _picture(key: Hashable, contents: Callable[[], bytes], height: int) -> Bitma
 
 
 def _decoded(data: bytes, height: int) -> Bitmap:
-    too_large = BadInputError(
-        f"it has more than {limits.PICTURE_PIXELS / 1e6:g} million pixels (the limit). "
-        "Save it smaller."
-    )
-    try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as opened:
-            if opened.width * opened.height > limits.PICTURE_PIXELS:
-                raise too_large
-            opened.draft(None, (height, height))  # a JPEG then unpacks only what is needed
-            ImageOps.exif_transpose(opened, in_place=True)
-            image = _in_eight_bits(opened)
-            image.thumbnail((2 * height, height), Image.Resampling.BICUBIC)
-            return Bitmap.of(_on_its_ground(_in_screen_colours(image, opened.info)))
-    except BadInputError:
-        raise
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise too_large from None
-    except UnidentifiedImageError:
-        raise BadInputError(_what_it_is_instead(data)) from None
-    except Exception:  # Pillow's readers raise many kinds
-        raise BadInputError("the file is damaged. Save it again as PNG or JPEG.") from None
-
-
-def _what_it_is_instead(data: bytes) -> str:
-    if b"<svg" in data[:4000]:
-        return "SVG is not read. Save it as PNG, or as a PDF to show as a page."
-    if data[4:8] == b"ftyp":
-        return "HEIC, AVIF and videos are not read. Save it as JPEG."
-    if data.startswith(b"%PDF-"):
-        return "it is a PDF. Add it to a class as pages, or save it as PNG."
-    return "it is not a PNG, JPEG, GIF, WebP, BMP or TIFF file, or it is damaged."
-
-
-def _in_eight_bits(image: Image.Image) -> Image.Image:
-    """In a mode that can be scaled smoothly. Pillow itself would clip deep greys to white."""
-    if image.mode.startswith(("I", "F")):
-        greys = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
-        white = 65535 if image.mode.startswith("I;16") else float(greys.max()) or 1
-        return Image.fromarray((greys * (255 / white)).round().astype(np.uint8))
-    if image.has_transparency_data:
-        return image.convert("RGBA")
-    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
-
-
-def _in_screen_colours(image: Image.Image, about: dict[Any, Any]) -> Image.Image:
-    """RGB or RGBA. A phone's or a printer's colours are translated by their profile."""
-    mode = "RGBA" if image.mode == "RGBA" else "RGB"
-    if profile := about.get("icc_profile"):
-        from PIL import ImageCms
-
-        with suppress(ImageCms.PyCMSError):
-            screen = ImageCms.createProfile("sRGB")
-            source: Any = io.BytesIO(profile)
-            image = ImageCms.profileToProfile(image, source, screen, outputMode=mode) or image
-    return image.convert(mode)
-
-
-def _on_its_ground(image: Image.Image) -> Image.Image:
-    """What is transparent was drawn for white paper, unless the ink that borders on it is white.
-
-    On the theme's own ground, one theme or the other would hide the ink.
-    """
-    if image.mode == "RGB":
-        return image
-    inked, shades = np.asarray(image.getchannel("A")) > 100, np.asarray(image.convert("L"))
-    bordering = shades[inked & ~(np.roll(inked, 1, 0) & np.roll(inked, 1, 1))]
-    is_white = (bordering > 225).sum() > 2 * (bordering < 110).sum() + 0.2 * len(bordering)
-    ground = Image.new("RGB", image.size, theme.DARK.card if is_white else theme.LIGHT.card)
-    ground.paste(image, mask=image)
-    return ground
+    image = decoded_picture(data, height, paper=theme.LIGHT.card, blackboard=theme.DARK.card)
+    image.thumbnail((2 * height, height), Image.Resampling.BICUBIC)
+    return Bitmap.of(image)
 
 
 @contextmanager

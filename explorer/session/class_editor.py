@@ -13,7 +13,8 @@ from pydantic import ValidationError
 
 from explorer.files.classes import save_class
 from explorer.files.disk import fingerprint, refuse_to_overwrite_inputs, save_error
-from explorer.files.pictures import PICTURE_SUFFIXES, picture_problem
+from explorer.files.photos import PICTURE_SUFFIXES
+from explorer.files.pictures import picture_problem
 from explorer.lessons.class_items import items_of
 from explorer.lessons.class_slides import (
     LessonScreen,

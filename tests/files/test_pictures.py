@@ -18,6 +18,7 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.svg import svg_file
 from explorer.files import pictures
+from explorer.files.photos import PICTURE_SUFFIXES
 from explorer.files.pictures import (
     page_count,
     page_problem,
@@ -53,7 +54,7 @@ def write_pdf(path, colours, password=""):
     return path
 
 
-@pytest.mark.parametrize("suffix", pictures.PICTURE_SUFFIXES)
+@pytest.mark.parametrize("suffix", PICTURE_SUFFIXES)
 def test_each_format_is_read(tmp_path, suffix):
     Image.new("RGB", (40, 20), (200, 40, 40)).save(path := tmp_path / f"red{suffix}")
     bitmap = read_picture(path)

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from explorer.files.disk import same_file
-from explorer.files.pictures import PICTURE_SUFFIXES
+from explorer.files.photos import PICTURE_SUFFIXES
 from explorer.lessons.classes import OpenClass, open_class
 from explorer.lessons.library import LibraryEntry
 from explorer.session.class_player import ClassPlayer

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from explorer.files.pictures import PICTURE_SUFFIXES
+from explorer.files.photos import PICTURE_SUFFIXES
 from explorer.lessons.class_slides import LessonScreen, LessonTitle, Missing, Piece, minutes_of
 from explorer.session.session import Session
 from explorer.spec.classes import OwnSlide

@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QFileDialog, QMenu
 
-from explorer.files.pictures import PICTURE_SUFFIXES
+from explorer.files.photos import PICTURE_SUFFIXES
 from explorer.files.scene_pictures import picture_name
 from explorer.lessons import glossary
 from explorer.lessons.pane_fit import suited_pane

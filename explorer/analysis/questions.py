@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.analysis.history import Floats
+from explorer.analysis.large_example import LARGE_FROM, LargeExample
 from explorer.analysis.reinforcing import Attempt
 from explorer.spec.sampling import Sampling
 from explorer.spec.training import Intervention
@@ -16,7 +17,7 @@ Example = tuple[tuple[int, ...], ...]  # an input, (length, fields), in a form t
 
 
 def example_of(tokens: NDArray[np.int64]) -> Example:
-    return tuple(map(tuple, tokens.tolist()))
+    return LargeExample(tokens) if tokens.size >= LARGE_FROM else tuple(map(tuple, tokens.tolist()))
 
 
 @dataclass(frozen=True)

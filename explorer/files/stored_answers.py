@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from explorer.analysis import questions
+from explorer.analysis.large_example import LargeExample
 from explorer.files.disk import read_bytes, write_atomically
 from explorer.spec.problems import BadInputError
 
@@ -57,6 +58,8 @@ def _as_json(value: Any, arrays: Arrays) -> Any:
         return ["array", name]
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, LargeExample):
+        return ["example", _as_json(value.tokens, arrays)]
     if isinstance(value, list | tuple):
         return [type(value).__name__, [_as_json(item, arrays) for item in value]]
     if isinstance(value, dict):
@@ -75,6 +78,8 @@ def _from_json(data: Any, arrays: Arrays) -> Any:
     kind, parts = data
     if kind == "array":
         return arrays[parts]
+    if kind == "example":
+        return LargeExample(_from_json(parts, arrays))
     items = [_from_json(part, arrays) for part in parts]
     if kind in _CLASSES:
         return _CLASSES[kind](**dict(items))

@@ -172,6 +172,8 @@ class _Writer:
                     self._cells(parent, mark)
                 case Typeset():
                     _formula(parent, mark)
+                case Photo(box, bitmap) if bitmap.is_crisp:
+                    _crisp_image(parent, box, bitmap.for_viewers().encoded()[1])
                 case Photo(box, bitmap) if self._page:
                     _add(parent, "use", box, href=self._page.address_of(bitmap))
                 case Photo(box, bitmap):
@@ -191,8 +193,12 @@ class _Writer:
             return
         png = io.BytesIO()
         Image.fromarray(colours(picture)).save(png, "PNG")
-        image = _add(parent, "image", cells.box, href=data_address("png", png.getvalue()))
-        _set(image, preserveAspectRatio="none", style="image-rendering: pixelated")
+        _crisp_image(parent, cells.box, png.getvalue())
+
+
+def _crisp_image(parent: Element, box: Rect, png: bytes) -> None:
+    image = _add(parent, "image", box, href=data_address("png", png))
+    _set(image, preserveAspectRatio="none", style="image-rendering: pixelated")
 
 
 def _readings(picture: Picture) -> str:

@@ -193,12 +193,16 @@ def _photo(painter: QPainter, photo: Photo) -> None:
     box, bitmap = QRectF(*photo.box), photo.bitmap
     if painter.paintEngine().type() == QPaintEngine.Type.Pdf:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering, not bitmap.is_photo)
-        painter.drawImage(box, _image(bitmap))
+        enlarged = bitmap.for_viewers()  # the image shares its memory
+        painter.drawImage(box, _image(enlarged))
         return
     transform = painter.deviceTransform()
     pixels = transform.mapRect(box).toRect()
-    if not pixels.isEmpty():
-        on_whole_pixels = transform.inverted()[0].mapRect(QRectF(pixels))
+    on_whole_pixels = transform.inverted()[0].mapRect(QRectF(pixels))
+    if bitmap.is_crisp and pixels.width() >= bitmap.width:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, on=False)
+        painter.drawImage(on_whole_pixels, _image(bitmap))
+    elif not pixels.isEmpty():
         painter.drawImage(on_whole_pixels, _scaled(bitmap, (pixels.width(), pixels.height())))
 
 

@@ -11,7 +11,7 @@ from explorer.spec.fields import Frozen, Setting, settings_of
 from explorer.spec.layers import LAYERS
 from explorer.spec.model import Model
 from explorer.spec.task import TASKS, TaskSpec
-from explorer.spec.templates import TEMPLATES, template
+from explorer.spec.templates import PICTURE_TEMPLATES, TEMPLATES, template
 from explorer.spec.training import Training
 from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out
@@ -48,6 +48,7 @@ LIMIT_DESCRIPTIONS = {
     "LORA_RANK": "The rank of an adapter",
     "START_BYTES": "Bytes in a safetensors file that a model starts from",
     "LENGTH": "Tokens in an input",
+    "PATCH": "Pixels along a patch's side",
     "WIDTH": "Width",
     "HIDDEN": "Hidden units",
     "VOCABULARY": "Different tokens or targets; rarer tokens become `<?>`",
@@ -103,6 +104,8 @@ def settings_table(spec: type[Frozen], without: type[Frozen] = Frozen) -> str:
         if setting.display.when:
             other, *values = setting.display.when
             when = " Only with " + " or ".join(f'`{other} = "{value}"`' for value in values) + "."
+        if setting.display.only_on:
+            when += f" Only on {setting.display.only_on}."
         return [f"`{setting.name}`", default, allowed_values(setting), setting.explanation + when]
 
     own = [setting for setting in settings_of(spec) if setting.name not in without.model_fields]
@@ -114,9 +117,11 @@ def task_example(spec: TaskSpec) -> str:
     targets = batch.targets[0, : task.answer_count(len(batch.row(0)))]
     answers = " ".join(task.classes[target] if target >= 0 else "·" for target in targets)
     found = baselines(spec)
+    example = f"```text\ninput    {task.text(batch.row(0))}\nanswers  {answers}\n```\n\n"
+    if grid := task.shape.grid:
+        example = f"Pictures of {grid.width} × {grid.height}, usually in patches of {grid.side}. "
     return (
-        f"```text\ninput    {task.text(batch.row(0))}\nanswers  {answers}\n```\n\n"
-        f"At the defaults, chance is {found.chance:.0%} and the best trivial strategy "
+        f"{example}At the defaults, chance is {found.chance:.0%} and the best trivial strategy "
         f"({found.strategy}) scores {found.best_guess:.0%}. "
         f"Augmentations: {', '.join(task.augmentations) or 'none'}."
     )
@@ -133,9 +138,14 @@ def paragraphs() -> Iterator[str]:
     def kinds(layers: Iterable[Any]) -> str:
         return ", ".join(f"`{layer.kind}`" for layer in layers)
 
-    models = map(template, TEMPLATES)
+    models = (template(name) for name in TEMPLATES)
     rows = ([m.name, f"`{m.position}`", kinds(m.layers), kinds(m.decoder)] for m in models)
     yield markdown_table(["Template", "Position", "Layers", "Decoder"], rows)
+    yield "On pictures there are these instead. Convolutions get the finest patch that is quick."
+    shape = task_of(TASKS["shapes"].model_validate({})).shape
+    models = (template(name, shape) for name in PICTURE_TEMPLATES)
+    rows = ([m.name, f"`{m.position}`", kinds(m.layers), f"`{m.readout}`"] for m in models)
+    yield markdown_table(["Template", "Position", "Layers", "Read-out"], rows)
 
     yield "## Layers"
     for kind, layer in LAYERS.items():

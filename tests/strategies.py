@@ -12,7 +12,7 @@ from explorer.spec import fit
 from explorer.spec.experiment import read_experiment, task_with
 from explorer.spec.model import Model, Position
 from explorer.spec.run import entrants
-from explorer.spec.task import TASKS
+from explorer.spec.task import TASKS, OnPictures
 from explorer.tasks.kinds.lookup import LookupSpec
 
 SCORES, POSITIONS = get_args(ScoreFunction), get_args(Position)
@@ -22,7 +22,8 @@ LINES = "".join(f"{item}\n" for item in _ITEMS)
 PROSE = " ".join(Random(0).choices(_ITEMS[:9], k=3000))
 DOUBLED = "input,target\n" + "".join(f"{item},{item * 2}\n" for item in _ITEMS[:36])
 
-TRAINED_TASKS = [kind for kind in TASKS if kind != "pretrained"]
+PICTURE_TASKS = [kind for kind, spec in TASKS.items() if issubclass(spec, OnPictures)]
+TRAINED_TASKS = [kind for kind in TASKS if kind not in ("pretrained", *PICTURE_TASKS)]
 SMALL_TASKS = [
     {"kind": "lookup", "pairs": 3},
     {"kind": "lookup", "pairs": 4, "min_length": 1},

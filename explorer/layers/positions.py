@@ -67,7 +67,10 @@ class Rotary(Relative):
         self.base = base
 
     def turn(self, x: Tensor, positions: Tensor) -> Tensor:
-        angle = angles(positions, x.shape[-1], self.base)
+        return self.by_angles(x, angles(positions, x.shape[-1], self.base))
+
+    @staticmethod
+    def by_angles(x: Tensor, angle: Tensor) -> Tensor:
         cos, sin, a, b = angle.cos(), angle.sin(), x[..., 0::2], x[..., 1::2]
         return torch.stack([a * cos - b * sin, a * sin + b * cos], dim=-1).flatten(-2)
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from explorer.layers.conv.on_pictures import Filters
 from explorer.spec.adapters import linear_maps
 from explorer.spec.model import Model, Shape
 
@@ -24,7 +25,8 @@ def add_adapters(network: nn.Module, model: Model, shape: Shape, seed: int) -> N
 
 def _add_detour(linear: nn.Module, inputs: tuple[Tensor], y: Tensor) -> Tensor:
     a, b = adapter_of(linear)
-    return y + functional.linear(functional.linear(inputs[0], a), b)
+    apply = linear.slide if isinstance(linear, Filters) else functional.linear
+    return y + functional.linear(apply(inputs[0], a), b)
 
 
 def adapter_of(linear: nn.Module) -> tuple[Tensor, Tensor]:

@@ -52,12 +52,14 @@ class Block(nn.Module):
         normaliser: str = "layer",
         residual: bool = True,
         dropout: float = 0.0,
+        shortcut: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.before = norm_of(width, normaliser) if norm == "before" else None
         self.layer = layer
         self.after = norm_of(width, normaliser) if norm == "after" else None
         self.residual, self.dropout = residual, dropout
+        self.shortcut = shortcut  # shrinks x as the layer shrinks a picture
 
     def forward(self, x: Tensor, context: Context) -> Tensor:
         context.show("stream", x)
@@ -65,7 +67,9 @@ class Block(nn.Module):
         if self.training and self.dropout:
             kept = torch.rand(y.shape, generator=context.random) >= self.dropout
             y = y * kept.to(y) / (1 - self.dropout)
-        y = x + context.show("update", y) if self.residual else context.show("update", y)
+        y = context.show("update", y)
+        if self.residual:
+            y = (self.shortcut(x) if self.shortcut else x) + y
         return context.show("output", self.after(y) if self.after else y)
 
     def update(self, x: Tensor, context: Context) -> Tensor:
@@ -110,6 +114,8 @@ class Readout(nn.Module):
     def pooled(self, x: Tensor, context: Context) -> Tensor:
         """(B, N, D) → (B, 1, D)"""
         real = x.new_ones(x.shape[:2], dtype=torch.bool) if context.real is None else context.real
+        if self.pool == "first":  # a class token
+            return x[:, :1]
         if self.pool == "last":
             return x[torch.arange(len(x)), real.sum(dim=1) - 1][:, None]
         if self.pool == "max":

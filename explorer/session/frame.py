@@ -87,9 +87,12 @@ class Frame:
     def for_model(self, runs: ModelRuns) -> "Frame":
         """The same moment with the task and the example in the tokens that this model reads."""
         spec = runs.entrant.task
-        if spec.start_tokens == self.task.spec.start_tokens:
+        if spec.cutting == self.task.spec.cutting:
             return self
-        selection = replace(self.selection, token=None)  # a position in other tokens
+        token, grid, own = self.selection.token, self.task.shape.grid, runs.task.shape.grid
+        # Only on a picture has a position a meaning in other tokens.
+        token = own.position_of(token, grid) if own and grid and token is not None else None
+        selection = replace(self.selection, token=token)
         example = selection.example_for(spec)
         return replace(self, selection=selection, task=runs.task, example=example)
 

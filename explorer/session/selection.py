@@ -17,6 +17,7 @@ from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.data import held_out
 from explorer.tasks.kinds.pretrained import Pretrained
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 from explorer.tasks.task import Task
 
@@ -64,6 +65,8 @@ class Selection:
         if isinstance(task, Pretrained) and typed_on.kind == spec.kind and not task.absence:
             return example_of(task.as_example(task.prompt_tokens(self.text))) if self.text else None
         if typed_on.with_own_tokens() == spec.with_own_tokens():
+            if isinstance(task, PictureTask) and (grid := task_of(typed_on).shape.grid):
+                return example_of(task.tokens_of(grid.join(np.array(example))))
             with suppress(BadInputError):
                 return example_of(
                     task.parse(self.text or task_of(typed_on).text(np.array(example)))

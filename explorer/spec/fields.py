@@ -21,6 +21,7 @@ class Display:
     advanced: bool = False
     when: tuple[str, ...] = ()  # shown only while the setting named first has one of the values
     file: bool = False
+    only_on: Literal["", "pictures", "sequences"] = ""  # on other tasks it means nothing
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """Whether a model can do a task, and if not, why."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from explorer.spec import limits, memory, reach
 from explorer.spec.adapters import linear_maps
 from explorer.spec.layers import LAYERS, SoftmaxAttentionLayer
 from explorer.spec.model import Model, Shape, in_decoder, layer_where
+from explorer.spec.patches import PatchGrid
 from explorer.spec.problems import Problem
 from explorer.spec.training import Change
 from explorer.spec.weights import trainable_count
@@ -13,6 +16,8 @@ from explorer.spec.weights import trainable_count
 
 def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     """Everything that keeps the model from training on the task; empty if it can."""
+    if shape.grid and (problem := _picture_problem(model, shape.grid)):
+        return [problem]
     found = [
         problem.under(*layer_where(name))
         for name, layer in model.named_layers.items()
@@ -35,7 +40,7 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     if model.tied and (model.decoder or not shape.answers_are_tokens):
         needs = "a model without a decoder" if model.decoder else "a task whose answers are tokens"
         found.append(Problem(("tied",), f"tied embeddings need {needs}. Turn them off."))
-    if model.position == "relative" and model.max_distance <= model.buckets // 2:
+    if model.position == "relative" and not shape.grid and model.max_distance <= model.buckets // 2:
         least = model.buckets // 2 + 1
         message = f"{model.buckets} buckets need a max_distance of {least} or more."
         found.append(Problem(("max_distance",), message))
@@ -70,6 +75,25 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
         )
         found.append(Problem(("frozen" if model.start else "width",), message))
     return found
+
+
+def _picture_problem(model: Model, grid: PatchGrid) -> Problem | None:
+    """Why the model cannot cut these pictures into tokens, or answer for them."""
+    fitting = [
+        side
+        for side in grid.fitting_sides
+        if side <= limits.PATCH and replace(grid, side=side).length <= limits.LENGTH
+    ]
+    if grid.side not in fitting:
+        fault = (
+            f"a picture of {grid.width} × {grid.height} cannot be cut into patches of {grid.side}"
+        )
+        if grid.side in grid.fitting_sides:
+            fault = f"that makes {grid.length:,} tokens, and the limit is {limits.LENGTH:,}"
+        return Problem(("patch",), f"{fault}. Use one of: {', '.join(map(str, fitting))}.")
+    if model.decoder:
+        return Problem(("decoder",), "a picture's answers need no decoder. Remove it.")
+    return None
 
 
 def _advice_on_what_to_train(model: Model, shape: Shape) -> str:
@@ -113,6 +137,8 @@ def sees_next_token(model: Model, shape: Shape) -> bool:
 
 def can_cache(model: Model, shape: Shape) -> bool:
     """Whether what it has made of earlier tokens stays true when another comes."""
+    if shape.grid:
+        return False
     return bool(model.decoder) or not np.triu(reach.encoder_links(model, shape.length), 1).any()
 
 
@@ -137,9 +163,13 @@ def adapted_to_task(model: Model, shape: Shape, *, after_sequences: bool = False
 
     A decoder that was only added for an earlier task's sequences goes again.
     """
+    if not shape.grid:
+        model = model.but(patch=0, layers=[layer.on_sequences() for layer in model.layers])
+    elif model.patch not in shape.grid.fitting_sides:
+        model = model.but(patch=0)
     if shape.sequence:
         model = model if model.decoder else _usual_decoder(model)
-    elif shape.writes or (after_sequences and model == _usual_decoder(model)):
+    elif shape.writes or shape.grid or (after_sequences and model == _usual_decoder(model)):
         changes = [change for change in model.changes if not in_decoder(change.layer)]
         model = model.but(decoder=(), changes=changes)
     return model.but(tied=model.tied and shape.answers_are_tokens and not model.decoder)

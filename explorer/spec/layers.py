@@ -11,6 +11,7 @@ from explorer.spec.explanation import LINKS, Arithmetic, Explanation, Panel, Ske
 from explorer.spec.fields import setting
 from explorer.spec.kinds import Kinds, KindSpec
 from explorer.spec.meanings import MatrixLabels, Meanings, Weights, Wiring
+from explorer.spec.patches import PatchGrid
 from explorer.spec.problems import Problem
 
 Links = NDArray[np.bool_]  # [i, j] is true where output i can depend on input j
@@ -32,6 +33,7 @@ class Place:
     rotary_base: float = 0.0
     activation: str = "relu"
     biases: bool = True  # false only in some pretrained models, which have attention and MLPs alone
+    grid: PatchGrid | None = None  # on pictures: where the tokens that it reads lie
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,13 @@ def offsets(length: int) -> NDArray[np.int16]:
     return positions[None, :] - positions[:, None]
 
 
+def steps_apart(grid: PatchGrid) -> NDArray[np.int64]:
+    """[i, j] is how many rows or columns lie between two patches, whichever is more."""
+    places = grid.places()
+    apart: NDArray[np.int64] = np.abs(places[None] - places[:, None]).max(axis=2)
+    return apart
+
+
 def full_or_causal_links(length: int, *, causal: bool) -> Links:
     return offsets(length) <= (0 if causal else length)
 
@@ -122,6 +131,19 @@ class LayerSpec(KindSpec):
     def links(self, length: int) -> Links:
         """Which inputs each output can depend on: all, unless a kind says otherwise."""
         return full_or_causal_links(length, causal=False)
+
+    def links_on(self, grid: PatchGrid) -> Links:
+        """The same on a picture. It has fewer outputs than inputs if it has a `coarsening`."""
+        return self.links(grid.length)
+
+    @property
+    def coarsening(self) -> int:
+        """On a picture, so many by so many of its input's tokens become one of its output's."""
+        return 1
+
+    def on_sequences(self) -> "LayerSpec":
+        """Without the settings that only a picture allows."""
+        return self
 
     def examine(self, place: Place) -> None:
         """A layer without formulas is measured here, once for each place. It may take seconds."""

@@ -1,6 +1,7 @@
 """A model: an embedding, a list of layers, perhaps a decoder, and a read-out."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from explorer.spec.fields import Frozen, Overrides, setting, with_canonical_keys
 from explorer.spec.kinds import KindSpec
 from explorer.spec.layers import Layer, LayerSpec, Place, SoftmaxAttentionLayer
 from explorer.spec.lent import Lent
+from explorer.spec.patches import PatchGrid
 from explorer.spec.start import Beginning, Start, begins_with
 from explorer.spec.training import Change
 from explorer.spec.votes import MOST_VOTES, Vote
@@ -59,6 +61,8 @@ class Shape:
     sequence: bool = False  # the answers have their own length, so only a decoder can give them
     writes: bool = False  # it is a text, which a model can go on writing
     answers_are_tokens: bool = False  # with the same names and numbers
+    grid: PatchGrid | None = None  # of pictures, whose tokens are patches and have no vocabulary
+    cells: int = 0  # along each side of a picture that has an answer for each cell
 
 
 class FoundStart:
@@ -119,6 +123,15 @@ class Model(Frozen):
     width: int = setting(
         32, "Numbers that stand for each token.", 1, limits.WIDTH, slider=(4, 256), log=True
     )
+    patch: int = setting(
+        0,
+        "The side of a token, in pixels. Each task of pictures has a usual one.",
+        0,
+        limits.PATCH,
+        slider=(0, 16),
+        off="usual",
+        only_on="pictures",
+    )
     position: Position = setting("none", "How the model is told where each token stands.")
     rotary_base: float = setting(
         10_000.0,
@@ -136,6 +149,7 @@ class Model(Frozen):
         256,
         slider=(4, 64),
         when=("position", "relative"),
+        only_on="sequences",
     )
     max_distance: int = setting(
         128,
@@ -145,6 +159,7 @@ class Model(Frozen):
         slider=(4, 256),
         log=True,
         when=("position", "relative"),
+        only_on="sequences",
     )
     shaw_clip: int = setting(
         8,
@@ -186,7 +201,7 @@ class Model(Frozen):
         advanced=True,
     )
     augment_shift: bool = setting(
-        False, "Train on inputs rolled round by a random amount.", label="Shift", advanced=True
+        False, "Train on inputs moved by a random amount.", label="Shift", advanced=True
     )
     augment_mirror: bool = setting(
         False, "Train on inputs that are mirrored half the time.", label="Mirror", advanced=True
@@ -367,11 +382,26 @@ class Model(Frozen):
             title += f" {beside.index(name) + 1}"
         return f"{title} (decoder)" if in_decoder(name) and beside != alike and not short else title
 
+    def grid_before(self, part: str, shape: Shape) -> PatchGrid | None:
+        """Where the tokens lie that a layer or the read-out reads; None unless on a picture."""
+        if not shape.grid or in_decoder(part):
+            return None
+        count = {"embedding": 0, "readout": len(self.layers)}.get(part)
+        earlier = self.layers[: layer_where(part)[1] if count is None else count]
+        return shape.grid.coarser(math.prod(layer.coarsening for layer in earlier))
+
+    def grid_after(self, part: str, shape: Shape) -> PatchGrid | None:
+        """Where the tokens of a part's output lie."""
+        grid = self.grid_before(part, shape)
+        if grid and part.startswith("layers."):
+            return grid.coarser(self.layers[layer_where(part)[1]].coarsening)
+        return grid
+
     def place(self, layer_name: str, shape: Shape) -> Place:
-        decodes = in_decoder(layer_name)
+        decodes, grid = in_decoder(layer_name), self.grid_before(layer_name, shape)
         return Place(
             width=self.width,
-            length=shape.answers if decodes else shape.length,
+            length=shape.answers if decodes else grid.length if grid else shape.length,
             memory=shape.length if decodes else 0,
             position=self.position,
             buckets=self.buckets,
@@ -380,6 +410,7 @@ class Model(Frozen):
             rotary_base=self.rotary_base,
             activation=self.activation,
             biases=self.has_biases,
+            grid=grid,
         )
 
 

@@ -1,20 +1,32 @@
 """Which inputs each answer of a model can possibly depend on."""
 
 from functools import lru_cache
-from itertools import accumulate
 
 import numpy as np
 
 from explorer.spec.layers import LayerSpec, Links
 from explorer.spec.model import Model, Shape
+from explorer.spec.patches import PatchGrid
 from explorer.spec.size import pools
 
 
 @lru_cache(maxsize=256)
-def _links_after(layer: LayerSpec, packed: bytes, length: int) -> bytes:
+def _links_after(
+    layer: LayerSpec, packed: bytes, length: int, grid: PatchGrid | None, residual: bool
+) -> bytes:
     """The links after a layer, from those before it. Eight to a byte, since there may be 10⁶."""
-    before = np.frombuffer(packed, np.uint8).reshape(length, -1)
-    return np.array([np.bitwise_or.reduce(before[read]) for read in layer.links(length)]).tobytes()
+    before = np.frombuffer(packed, np.uint8).reshape(-1, (length + 7) // 8)
+    links = layer.links_on(grid) if grid else layer.links(length)
+    if grid and residual and layer.coarsening > 1:
+        links = links | _averaged_into(grid.coarser(layer.coarsening), grid)
+    return np.array([np.bitwise_or.reduce(before[read]) for read in links]).tobytes()
+
+
+def _averaged_into(coarse: PatchGrid, fine: PatchGrid) -> Links:
+    """The links of the residual path round a layer that makes its grid coarser."""
+    holders = [coarse.position_of(position, fine) for position in range(fine.length)]
+    links: Links = np.arange(coarse.length)[:, None] == np.array(holders)
+    return links
 
 
 def forget() -> None:
@@ -22,36 +34,43 @@ def forget() -> None:
     _links_after.cache_clear()
 
 
-def _packed_by_layer(model: Model, length: int) -> list[bytes]:
-    start = np.packbits(np.eye(length, dtype=np.bool_), axis=1).tobytes()
-    return list(accumulate(model.layers, lambda p, x: _links_after(x, p, length), initial=start))
+def _packed_by_layer(model: Model, length: int, grid: PatchGrid | None) -> list[bytes]:
+    packed = [np.packbits(np.eye(length, dtype=np.bool_), axis=1).tobytes()]
+    for layer in model.layers:
+        packed.append(_links_after(layer, packed[-1], length, grid, model.residual))
+        grid = grid and grid.coarser(layer.coarsening)
+    return packed
 
 
 def _unpacked(packed: bytes, length: int) -> Links:
-    rows = np.frombuffer(packed, np.uint8).reshape(length, -1)
+    rows = np.frombuffer(packed, np.uint8).reshape(-1, (length + 7) // 8)
     return np.unpackbits(rows, axis=1, count=length).view(np.bool_)
 
 
-def links_by_layer(model: Model, length: int) -> dict[str, Links]:
+def links_by_layer(model: Model, length: int, grid: PatchGrid | None = None) -> dict[str, Links]:
     """[i, j] is true where a path leads from input j to output i of each part of the encoder."""
     names = ["embedding", *(f"layers.{index}" for index in range(len(model.layers)))]
-    found = zip(names, _packed_by_layer(model, length), strict=True)
+    found = zip(names, _packed_by_layer(model, length, grid), strict=True)
     return {name: _unpacked(packed, length) for name, packed in found}
 
 
-def encoder_links(model: Model, length: int) -> Links:
-    return _unpacked(_packed_by_layer(model, length)[-1], length)
+def encoder_links(model: Model, length: int, grid: PatchGrid | None = None) -> Links:
+    return _unpacked(_packed_by_layer(model, length, grid)[-1], length)
 
 
 def answer_links(model: Model, shape: Shape, length: int, answers: int) -> Links:
     """[a, j] is true where a path leads from input j to answer a."""
-    links = encoder_links(model, length)
+    links = encoder_links(model, length, shape.grid)
     attends = any(layer.reads_encoder for layer in model.decoder)
     if attends or (pools(model, shape) and model.readout != "last"):
-        return np.ones((answers, length), dtype=np.bool_)
+        # A stride that is longer than its kernel passes some patches by.
+        read = links.any(axis=0) if shape.grid else np.ones(length, dtype=np.bool_)
+        return np.tile(read, (answers, 1))
     if model.decoder:
         return np.repeat(links[-1:], answers, axis=0)
-    return links[length - answers :]
+    if shape.cells and (grid := model.grid_before("readout", shape)):
+        return links[grid.cell_positions(shape.cells)]
+    return links[len(links) - answers :]
 
 
 def span(model: Model, length: int) -> tuple[int, int]:
@@ -69,8 +88,22 @@ def furthest_back(model: Model, shape: Shape) -> int:
 
 
 def describe_reach(model: Model, shape: Shape) -> str:
-    words = _reach_in_words(model, shape)
+    words = (
+        _field_in_words(model, shape, shape.grid) if shape.grid else _reach_in_words(model, shape)
+    )
     return f"{words[:-1]} (measured)." if model.plugin_versions else words
+
+
+def _field_in_words(model: Model, shape: Shape, grid: PatchGrid) -> str:
+    """The receptive field of the last layer's token that sees the most."""
+    links = encoder_links(model, grid.length, grid)
+    field = grid.as_map(links[links.sum(axis=1).argmax()])
+    if field.all():
+        return "Reaches the whole picture."
+    rows, columns = (np.ptp(np.flatnonzero(field.any(axis=axis))) + 1 for axis in (1, 0))
+    holes = ", with holes" if field.sum() < rows * columns else ""
+    then = ", then pools" if pools(model, shape) and model.readout != "last" else ""
+    return f"Reaches {columns * grid.side} × {rows * grid.side} pixels{holes}{then}."
 
 
 def _reach_in_words(model: Model, shape: Shape) -> str:

@@ -283,11 +283,11 @@ def _with_entrants(experiment: Experiment) -> tuple[Experiment, list[Entrant]]:
 def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
     """The run of the first seed, of a model that has the layers of its start."""
     training, found = training_with(race.training, model.training), model.found_start
-    task = race.task
+    task = race.task.with_patch(model.patch)
     if isinstance(model, PretrainedModel):
         task = task.with_tokens_of(model)
     elif lent := _lent_to(model, parent):
-        task = task.with_tokens_of(lent)
+        task = task.with_tokens_of(lent).with_patch(model.patch)
         model = _with_rows_for(model, task.tokens_to_lend().names, lent.names, parent)
     takes_votes = training.objective == "preferences" and model.votes is not None
     if takes_votes and not (model.votes and training.steps):

@@ -29,7 +29,12 @@ def parts(model: Model, shape: Shape) -> list[Part]:
         rows += model.position_count(length) if model.position == "learned" else 0
         return Part(name, Cost(rows * width, 0, length * width) + extra, (length, width))
 
-    found = [embedding("embedding", sum(shape.vocabulary), shape.length, Cost())]
+    if grid := shape.grid:
+        patches = grid.rows * grid.columns
+        projection = Cost((grid.numbers + 1) * width, patches * grid.numbers * width)
+        found = [embedding("embedding", grid.first, grid.length, projection)]
+    else:
+        found = [embedding("embedding", sum(shape.vocabulary), shape.length, Cost())]
     for name, layer in model.named_layers.items():
         place = model.place(name, shape)
         if name == "decoder.0":
@@ -38,14 +43,17 @@ def parts(model: Model, shape: Shape) -> list[Part]:
         cost = layer.cost(place) + Cost(activations=2 * place.length * width)
         cost += adapters_cost(layer, place, model.lora)
         # A decoder's encoder has done its work before anything is written.
-        cost += Cost(kept=layer.kept(place) if in_decoder(name) or not model.decoder else 0)
+        if in_decoder(name) or not (model.decoder or shape.grid):
+            cost += Cost(kept=layer.kept(place))
         cost += Cost() if model.norm == "none" else norm
-        found.append(Part(name, cost, (place.length, width)))
+        written = place.grid.coarser(layer.coarsening) if place.grid else place
+        found.append(Part(name, cost, (written.length, width)))
     readout = last_norm + linear(width, shape.classes, shape.answers, bias=model.has_readout_bias)
     if model.tied:
         readout += Cost(parameters=-width * shape.classes)
     if pools(model, shape) and model.readout == "attention":
-        readout += Cost(width, 2 * shape.length * width, shape.length)
+        pooled = found[-1].output[0]
+        readout += Cost(width, 2 * pooled * width, pooled)
     return [*found, Part("readout", readout, (shape.answers, shape.classes))]
 
 

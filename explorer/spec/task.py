@@ -108,6 +108,15 @@ class TaskSpec(KindSpec):
         """The race's task, of which this one may be an entrant's version."""
         return self.model_copy(update={"start_tokens": None}) if self.start_tokens else self
 
+    def with_patch(self, side: int) -> Self:
+        """The same pictures, for a model that cuts them into patches of this side."""
+        return self
+
+    @property
+    def cutting(self) -> object:
+        """Equal for the entrants of a race that read the very same tokens."""
+        return self.start_tokens
+
     @property
     def start_names(self) -> LentNames | None:
         """Those of a small start, where they differ from the race's own."""
@@ -126,7 +135,13 @@ class TaskSpec(KindSpec):
 
     def data_recipe(self) -> Recipe:
         """All that decides which examples there are, and which of them are held out."""
-        ignored = ("recorded_data", "start_tokens", *_ONLY_FOR_TRAINING, *self.data_origin)
+        ignored = (
+            "recorded_data",
+            "start_tokens",
+            "cut_side",
+            *_ONLY_FOR_TRAINING,
+            *self.data_origin,
+        )
         return self.version, tuple((name, value) for name, value in self if name not in ignored)
 
     def data_as_recorded(self, tested: "TaskSpec | None" = None) -> Prepared | None:
@@ -163,6 +178,23 @@ class FromFile(TaskSpec):
                 "wrong, choose another encoding, or save it as UTF-8."
             )
         ]
+
+
+class OnPictures(TaskSpec):
+    """A task whose inputs are pictures."""
+
+    # Only an entrant's own task has one, from its model, and no file holds it.
+    cut_side: int = Field(0, repr=False, exclude=True)
+
+    def with_patch(self, side: int) -> Self:
+        return self if side == self.cut_side else self.model_copy(update={"cut_side": side})
+
+    def with_own_tokens(self) -> Self:
+        return super().with_own_tokens().with_patch(0)
+
+    @property
+    def cutting(self) -> object:
+        return self.start_tokens, self.cut_side
 
 
 class Sized(TaskSpec):

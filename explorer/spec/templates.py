@@ -1,8 +1,10 @@
 """The models that a new one starts from."""
 
+from dataclasses import replace
 from typing import Any
 
-from explorer.spec.model import Model
+from explorer.spec.model import Model, Shape
+from explorer.spec.patches import PatchGrid
 
 _ATTENTION, _MLP, _LSTM = {"kind": "attention"}, {"kind": "mlp"}, {"kind": "lstm"}
 _MODERN = {"normaliser": "rms", "activation": "silu"}
@@ -41,6 +43,43 @@ _TEMPLATES: dict[str, dict[str, Any]] = {
 }
 TEMPLATES = tuple(_TEMPLATES)
 
+_CONV = {"kind": "conv"}
+_FINE_TOKENS = 256  # the most on which a convolution still trains as one watches
+_FOR_PICTURES: dict[str, dict[str, Any]] = {
+    "MLP": {"readout": "mean", "layers": [{"kind": "dense"}]},
+    "CNN": {"width": 16, "readout": "max", "layers": [_CONV | {"pool": 2}, _CONV, _CONV]},
+    "Recurrent": {"layers": [_LSTM, _MLP]},
+    "Vision transformer": {
+        "position": "learned",
+        "readout": "mean",
+        "layers": [_ATTENTION, _MLP] * 2,
+    },
+    "Compact transformer": {
+        "width": 24,
+        "readout": "attention",
+        "layers": [_CONV | {"stride": 2}, _CONV | {"pool": 2}, _ATTENTION, _MLP],
+    },
+    "gMLP": {"readout": "mean", "layers": [{"kind": "gate"}] * 2},
+}
+PICTURE_TEMPLATES = tuple(_FOR_PICTURES)
 
-def template(name: str) -> Model:
-    return Model.model_validate({"name": name, **_TEMPLATES[name]})
+
+def templates_for(shape: Shape) -> tuple[str, ...]:
+    return PICTURE_TEMPLATES if shape.grid else TEMPLATES
+
+
+def template(name: str, shape: Shape | None = None) -> Model:
+    """For sequences, unless the shape is that of a task of pictures."""
+    if not (shape and shape.grid):
+        return Model.model_validate({"name": name, **_TEMPLATES[name]})
+    model = Model.model_validate({"name": name, **_FOR_PICTURES[name]})
+    if model.layers[0].kind != "conv":
+        return model
+    return model.but(patch=_finest_side(shape.grid))
+
+
+def _finest_side(grid: PatchGrid) -> int:
+    """A convolution does best on single pixels, or as near to those as it can afford."""
+    sides = grid.fitting_sides
+    affordable = (side for side in sides if replace(grid, side=side).length <= _FINE_TOKENS)
+    return next(affordable, sides[-1])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from explorer.spec.adapters import adapted_shapes
 from explorer.spec.layers import WeightShapes, linear_shapes, within
 from explorer.spec.model import TIED_NAMES, Model, NamedWeights, Shape, in_decoder
+from explorer.spec.patches import PatchGrid
 from explorer.spec.size import pools
 
 # Which weights a model has, as opposed to how large they are, hardly depends on its task.
@@ -22,13 +23,16 @@ def weight_shapes(model: Model, shape: Shape) -> WeightShapes:
         norm["bias"] = (model.width,)
     closing_norm = within("norm", norm) if model.norm == "before" else {}
 
-    def embedding(rows: int, length: int) -> WeightShapes:
+    def embedding(rows: int, length: int, grid: PatchGrid | None = None) -> WeightShapes:
         tables: WeightShapes = {"table": (rows, model.width)}
+        if grid:
+            tables = {"class_token": (1, model.width)} if grid.class_token else {}
+            tables |= linear_shapes("project", grid.numbers, model.width)
         if model.position == "learned":
             tables["position.table"] = (model.position_count(length), model.width)
         return within("embedding", tables)
 
-    encoder, decoder = embedding(sum(shape.vocabulary), shape.length), {}
+    encoder, decoder = embedding(sum(shape.vocabulary), shape.length, shape.grid), {}
     if model.decoder:
         handover = closing_norm | embedding(shape.classes + 1, shape.answers)
         decoder = within("decoder_embedding", handover)

@@ -31,21 +31,22 @@ def baselines(spec: TaskSpec) -> Baselines:
     if spec.own_model:  # it is measured on random tokens
         return Baselines(1 / classes, 1 / classes, "a random answer")
     seen = training_batch(spec.but(examples=0, label_noise=0.0), 0, 0, 2 * len(batch) + 64)
-    by_name = {name: number for number, name in enumerate(task.classes)}
-    as_answer = np.array([by_name.get(name, -2) for name in task.fields[0]])
-    own_token = np.take_along_axis(
-        batch.tokens[:, :, 0], _answer_input_positions(batch, task.sequence), axis=1
-    )
-    usual = commonest(seen.targets[seen.scored][None], classes)
-
-    right: defaultdict[str, int] = defaultdict(int)
-    for name, guess in {
-        "the commonest answer": usual,
+    guesses = {
+        "the commonest answer": commonest(seen.targets[seen.scored][None], classes),
         "each position's commonest answer": _commonest_answer_by_position(
             seen, classes, batch.targets.shape[1]
         ),
-        "the token at the answer's own position": as_answer[own_token],
-    }.items():
+    }
+    if not task.shape.grid:
+        by_name = {name: number for number, name in enumerate(task.classes)}
+        as_answer = np.array([by_name.get(name, -2) for name in task.fields[0]])
+        own_token = np.take_along_axis(
+            batch.tokens[:, :, 0], _answer_input_positions(batch, task.sequence), axis=1
+        )
+        guesses["the token at the answer's own position"] = as_answer[own_token]
+
+    right: defaultdict[str, int] = defaultdict(int)
+    for name, guess in guesses.items():
         right[name] = int(((guess == batch.targets) & batch.scored).sum())
     for rows, length in rows_by_length(batch.tokens):
         targets = batch.targets[rows, : task.answer_count(length)]

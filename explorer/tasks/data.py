@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.hashing import fingerprints
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import (
     HELD_OUT_ROWS,
@@ -151,7 +152,7 @@ def _training_block(spec: TaskSpec, seed: int, index: int) -> tuple[Batch, Ints]
     random = np.random.default_rng([_STREAM, seed, index])
     rows = spec.examples or task.rows_per_block
     if task.has_own_split:
-        batch = task.batch(task.draw_from_split(random, rows, held_out=False))
+        batch = task.examples_from_split(random, rows, held_out=False)
     else:
         unique = bool(spec.examples)
         batch = _sample_examples(task, random, rows, lambda x: ~task.is_held_out(x), unique=unique)
@@ -196,6 +197,8 @@ def training_batch(
 def _augment(spec: TaskSpec, batch: Batch, augmentations: tuple[str, ...], random: Random) -> Batch:
     """A row stays as it was where the change would break it, or make it a held-out input."""
     task = task_of(spec)
+    if isinstance(task, PictureTask):
+        return task.augmented(batch, augmentations, random)
     tokens = batch.tokens.copy()
     for rows, length in rows_by_length(tokens):
         for how in augmentations:

@@ -114,7 +114,7 @@ class Task(ABC, Generic[Spec]):
     has_open_end: ClassVar[bool] = False  # the model's own last answer stands in for the right one
     held_out_repeats: ClassVar[bool] = False  # its held-out rows are random tokens that stand twice
     has_own_split: ClassVar[bool] = False  # with `draw_from_split`, since its inputs overlap
-    augmentations: ClassVar[tuple[str, ...]] = ()  # the rearrangements that give valid inputs
+    augmentations: tuple[str, ...] = ()  # the rearrangements that give valid inputs
     order_matters: ClassVar[bool] = True  # false where a model blind to order can solve it
 
     fields: tuple[tuple[str, ...], ...]  # the names of the tokens, for each field
@@ -174,6 +174,10 @@ class Task(ABC, Generic[Spec]):
     def draw_from_split(self, random: Random, rows: int, held_out: bool) -> Ints:
         """Padded inputs for training or held out from it, for a text or a list."""
         raise NotImplementedError
+
+    def examples_from_split(self, random: Random, rows: int, held_out: bool) -> Batch:
+        """The same with their answers."""
+        return self.batch(self.draw_from_split(random, rows, held_out))
 
     def task_for_test_set(self, other: TaskSpec) -> "Task[TaskSpec] | None":
         """A test set's task, cut and numbered as this one is; None if it does that by itself."""

@@ -52,6 +52,7 @@ def test_the_defaults_of_the_smallest_file():
         "visible": True,
         "only_in": "",
         "width": 32,
+        "patch": 0,
         "position": "none",
         "rotary_base": 10_000,
         "buckets": 32,
@@ -95,7 +96,8 @@ def test_the_defaults_of_layers():
     assert {kind: defaults(spec) for kind, spec in LAYERS.items()} == {
         "mlp": {"hidden": 64, "gated": False},
         "dense": {"hidden": 64},
-        "conv": {"kernel": 3, "dilation": 1, "causal": False, "padding": "zero"},
+        "conv": {"kernel": 3, "dilation": 1, "causal": False, "padding": "zero"}
+        | {"stride": 1, "pool": 1},
         "attention": HEADS | {"causal": False, "window": None, "kv_heads": None},
         "cross_attention": HEADS,
         "rnn": {"bidirectional": False},
@@ -137,6 +139,7 @@ def test_the_defaults_of_tasks():
         | {"length": 0, "vocabulary": 4096, "input": "", "target": "", "separator": ""}
         | {"header": None, "shared_tokens": False, "layout": "auto"}
         | {"rejected": "", "corpus": None},
+        "shapes": {"place": "anywhere"},
         "pretrained": {"model": "openai-community/gpt2", "chat": True},
     }
 
@@ -163,7 +166,7 @@ def test_the_stored_samples_use_every_field():
     unused = {name for spec in specs for name in spec.model_fields} - used
     # Lessons and recordings have samples of their own, and a start is read from its file.
     of_a_start = {"found_start", "start_tokens", "new_tokens", "start_positions"}
-    assert unused == {"lesson", "recorded_data", *of_a_start}
+    assert unused == {"lesson", "recorded_data", "cut_side", *of_a_start}
 
 
 @pytest.mark.parametrize("spec", [Model, Training, *LAYERS.values(), *TASKS.values()])

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from explorer.layers.attention.scores import Additive, Cosine, Dot, General, Location
 from explorer.layers.attention.spec import AttentionSpec, ScoredAttentionSpec
 from explorer.layers.context import Context
+from explorer.layers.grid_positions import GridAlibi, GridBias, GridRotary, GridShaw, steps_apart
 from explorer.layers.positions import Alibi, BucketBias, Relative, Rotary, Shaw
 from explorer.layers.recipe import Recipe
 from explorer.spec.layers import Place
@@ -37,10 +38,12 @@ class Attention(nn.Module):
         window: int | None = None,
         cross: bool = False,
         kv_heads: int | None = None,
+        columns: int | None = None,
     ) -> None:
         super().__init__()
         self.heads, self.kv_heads, self.temperature = heads, kv_heads or heads, temperature
         self.causal, self.window, self.cross = causal, window, cross
+        self.columns = columns  # of a picture's patches, on which a window is a square
         self.scale = (width // heads) ** -0.5 if scaled else 1.0
         self.query = nn.Linear(width, width)
         self.key = nn.Linear(width, width // heads * self.kv_heads) if keys else None
@@ -111,7 +114,8 @@ class Attention(nn.Module):
         ahead = distances(scores, scores.shape[3])
         hidden = (ahead > 0) & self.causal
         if self.window is not None:
-            hidden = hidden | (ahead.abs() > self.window)
+            apart = steps_apart(ahead, self.columns) if self.columns else ahead.abs()
+            hidden = hidden | (apart > self.window)
         if context.real is not None:  # padding still sees itself, so that no row is empty
             hidden = hidden | (~context.real[:, None, None] & (ahead != 0))
         return hidden
@@ -142,6 +146,7 @@ def recipe(layer: AttentionSpec, place: Place) -> Recipe:
         causal=layer.causal,
         window=layer.window,
         kv_heads=layer.kv_heads,
+        columns=place.grid and place.grid.columns,
     )
 
 
@@ -168,6 +173,15 @@ def head_settings(layer: ScoredAttentionSpec, width: int, keys: int) -> dict[str
 
 def _relative_positions_recipe(layer: AttentionSpec, place: Place) -> Recipe | None:
     """How to build the model's relative position scheme; None if it has none."""
+    if grid := place.grid:
+        sizes = {"rows": grid.rows, "columns": grid.columns}
+        size, clip = place.width // layer.heads, place.shaw_clip
+        return {
+            "rotary": Recipe(GridRotary, base=place.rotary_base, columns=grid.columns),
+            "relative": Recipe(GridBias, heads=layer.heads, **sizes),
+            "shaw": Recipe(GridShaw, size=size, clip=clip, **sizes),
+            "alibi": Recipe(GridAlibi, heads=layer.heads, columns=grid.columns),
+        }.get(place.position)
     return {
         "rotary": Recipe(Rotary, base=place.rotary_base),
         "relative": Recipe(

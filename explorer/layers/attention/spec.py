@@ -17,9 +17,11 @@ from explorer.spec.layers import (
     linear,
     linear_shapes,
     offsets,
+    steps_apart,
     within,
 )
 from explorer.spec.meanings import MatrixLabels, Meanings, Weights, Wiring
+from explorer.spec.patches import PatchGrid
 from explorer.spec.problems import Problem
 
 ScoreFunction = Literal["scaled_dot", "dot", "general", "additive", "cosine", "location"]
@@ -146,9 +148,9 @@ class AttentionSpec(ScoredAttentionSpec):
         n = place.length
         cost = self._cost(place.width, n, n, bias=place.biases)
         if place.position == "relative":
-            cost += Cost(parameters=place.buckets * self.heads)
+            cost += Cost(parameters=_relative_entries(place) * self.heads)
         elif place.position == "shaw":
-            distances = 2 * place.shaw_clip + 1
+            distances = _relative_entries(place)
             size = place.width // self.heads
             cost += Cost(distances * size, n * place.width * distances, self.heads * n * n)
         return cost
@@ -156,14 +158,18 @@ class AttentionSpec(ScoredAttentionSpec):
     def weight_shapes(self, place: Place) -> WeightShapes:
         shapes = self._weight_shapes(place.width, place.length, bias=place.biases)
         if place.position == "relative":
-            shapes["relative.table"] = (self.heads, place.buckets)
+            shapes["relative.table"] = (self.heads, _relative_entries(place))
         elif place.position == "shaw":
-            shapes["relative.table"] = (2 * place.shaw_clip + 1, place.width // self.heads)
+            shapes["relative.table"] = (_relative_entries(place), place.width // self.heads)
         return shapes
 
     def links(self, length: int) -> Links:
         radius = length if self.window is None else self.window
         return full_or_causal_links(length, causal=self.causal) & (abs(offsets(length)) <= radius)
+
+    def links_on(self, grid: PatchGrid) -> Links:
+        links = full_or_causal_links(grid.length, causal=self.causal)
+        return links if self.window is None else links & (steps_apart(grid) <= self.window)
 
     def problem(self, place: Place) -> Problem | None:
         if problem := super().problem(place):
@@ -183,7 +189,15 @@ class AttentionSpec(ScoredAttentionSpec):
         if self.score == "location" and place.position in ("rotary", "shaw"):
             message = f"location scores have no keys for {place.position} positions to act on."
             return Problem(("score",), f"{message} Use another score or other positions.")
-        if place.position == "rotary" and (size := place.width // self.heads) % 2:
+        size = place.width // self.heads
+        if place.position == "rotary" and place.grid and size % 4:
+            return Problem(
+                ("heads",),
+                "on a picture, rotary positions turn pairs of numbers by row and by column, so a "
+                f"head needs a multiple of 4, and has {size}. "
+                f"Use width {(size + 4 - size % 4) * self.heads}, or other positions.",
+            )
+        if place.position == "rotary" and size % 2:
             return Problem(
                 ("heads",),
                 f"rotary positions turn pairs of numbers, and each head has {size}. "
@@ -198,3 +212,13 @@ class AttentionSpec(ScoredAttentionSpec):
     @property
     def attends(self) -> bool:
         return self.window != 0
+
+
+def _relative_entries(place: Place) -> int:
+    """How many distances have a bias or a vector of their own. On a picture, those are offsets."""
+    if not place.grid:
+        return place.buckets if place.position == "relative" else 2 * place.shaw_clip + 1
+    down, right = place.grid.rows - 1, place.grid.columns - 1
+    if place.position == "shaw":
+        down, right = min(down, place.shaw_clip), min(right, place.shaw_clip)
+    return (2 * down + 1) * (2 * right + 1)

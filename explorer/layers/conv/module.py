@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from explorer.layers.context import Context
+from explorer.layers.conv.on_pictures import GridConv
 from explorer.layers.conv.spec import ConvSpec
 from explorer.layers.recipe import Recipe, activation_recipe
 from explorer.spec.layers import Place
@@ -54,6 +55,19 @@ class Conv(nn.Module):
 
 def recipe(layer: ConvSpec, place: Place) -> Recipe:
     """How to build a convolution from its settings."""
+    if place.grid:
+        return Recipe(
+            GridConv,
+            width=place.width,
+            columns=place.grid.columns,
+            activation=activation_recipe(place),
+            kernel=layer.kernel,
+            dilation=layer.dilation,
+            stride=layer.stride,
+            pool=layer.pool,
+            causal=layer.causal,
+            circular=layer.padding == "circular",
+        )
     return Recipe(
         Conv,
         width=place.width,
@@ -65,9 +79,11 @@ def recipe(layer: ConvSpec, place: Place) -> Recipe:
     )
 
 
-def derived(conv: Conv, shown: dict[str, Tensor]) -> dict[str, Tensor]:
+def derived(conv: Conv | GridConv, shown: dict[str, Tensor]) -> dict[str, Tensor]:
     """The mixing map for the views: the norm of each Wₜ, at every pair of positions it joins."""
     length, width = shown["input"].shape
+    if isinstance(conv, GridConv):
+        return {"mixing": conv.mixing(length)}
     mixing = conv.mix.weight.new_zeros(length, length)
     norms = conv.mix.weight.view(width, -1, width).square().sum(dim=(0, 2)).sqrt()
     outputs = torch.arange(length)

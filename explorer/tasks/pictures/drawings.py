@@ -10,7 +10,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint8]
+from explorer.spec.patches import Pixels
+
 Floats = NDArray[np.float64]
 Stroke = list[tuple[float, float]]  # the corners of a line, as (x, y) in pixels
 
@@ -68,20 +69,50 @@ def drawings(held_out: bool, names: tuple[str, ...] = THINGS) -> Pixels:
     return bank[:, _TRAINING:] if held_out else bank[:, :_TRAINING]
 
 
+def recognised(pixels: Pixels, names: tuple[str, ...] = THINGS) -> int | None:
+    """Which of the names a grey picture shows, if it holds one drawing and nothing else."""
+    shown = _without_margins(pixels)
+    for name, index in np.argwhere(_inks(names) == pixels.sum()):
+        if np.array_equal(shown, _without_margins(_bank(names)[name, index])):
+            return int(name)
+    return None
+
+
+def recognised_either_way(pixels: Pixels) -> int | None:
+    """Which of the things it shows, facing left or right."""
+    thing = recognised(pixels)
+    return recognised(pixels[:, ::-1]) if thing is None else thing
+
+
+def _without_margins(pixels: Pixels) -> Pixels:
+    rows, columns = np.nonzero(pixels)
+    if not len(rows):
+        return pixels
+    return pixels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+
+
+@cache
+def _inks(names: tuple[str, ...]) -> NDArray[np.int64]:
+    inks: NDArray[np.int64] = _bank(names).sum(axis=(2, 3), dtype=np.int64)
+    return inks
+
+
 @cache
 def _bank(names: tuple[str, ...]) -> Pixels:
-    bank = np.stack([_draw(name, _TRAINING + _HELD_OUT) for name in names])
+    bank = np.stack([_draw(name) for name in names])
     bank.flags.writeable = False
     return bank
 
 
-def _draw(name: str, count: int) -> Pixels:
+def _draw(name: str) -> Pixels:
     """Each pixel is as bright as it is near to the nearest stroke."""
+    count = _TRAINING + _HELD_OUT
     generator = np.random.PCG64(int.from_bytes(name.encode(), "big"))
 
     def jitter(most: float) -> Floats:
         """(count, 1, 1), evenly spread from -most to most."""
         numbers = generator.random_raw(count) % 2001
+        numbers[_TRAINING] = 1000  # the first held-out drawing, which slides show, is the neat one
         return (numbers.reshape(count, 1, 1) / 1000 - 1) * most
 
     middle = (SIDE - 1) / 2

@@ -139,7 +139,8 @@ def test_the_defaults_of_tasks():
         | {"length": 0, "vocabulary": 4096, "input": "", "target": "", "separator": ""}
         | {"header": None, "shared_tokens": False, "layout": "auto"}
         | {"rejected": "", "corpus": None},
-        "shapes": {"place": "anywhere"},
+        "shapes": {"place": "anywhere", "things": "objects", "mirrored": False, "shuffled": False},
+        "twins": {},
         "pretrained": {"model": "openai-community/gpt2", "chat": True},
     }
 

@@ -169,6 +169,10 @@ def models(layer=ANY_LAYER, *, positions=POSITIONS, decoder=None, **fields):
 
 
 ANY_MODEL = models(decoder=_weighted(st.just([]), st.just([]), DECODER))
+GRID_CONV = conv(stride=st.sampled_from([1, 1, 2, 3]), pool=st.sampled_from([1, 1, 2]))
+PICTURE_MODEL = models(
+    _weighted(GRID_CONV, ANY_LAYER), width=st.sampled_from([12, 24]), patch=st.integers(0, 2)
+)
 ANY_TASK = st.sampled_from(SMALL_TASKS).map(lambda fields: task(**fields))
 
 

@@ -12,6 +12,7 @@ from explorer.spec.layers import WeightShapes
 from explorer.spec.lent import LentNames
 from explorer.spec.model import NamedWeights
 from explorer.spec.run import RunSpec
+from explorer.spec.task import OnPictures
 from explorer.tasks.notes import counted, quoted_list
 from explorer.tasks.task import Ints
 
@@ -53,7 +54,8 @@ def matched_rows(
     for name in given.keys() & needed.keys():
         if not given[name] or given[name][1:] != needed[name][1:]:
             continue
-        if name in _POSITION_TABLES:
+        # On a picture of another size, the same number is another place.
+        if name in _POSITION_TABLES and not isinstance(spec.task, OnPictures):
             matched[name] = MatchedRows(
                 numbers_among(range(needed[name][0]), range(given[name][0]))
             )

@@ -50,7 +50,7 @@ def old_task(run: RunSpec) -> OldTask | None:
         return _in_tokens_of(run.task, holder.parent.task)
     source = model if isinstance(model, PretrainedModel) else found and found.tokens
     if found and isinstance(found.task, TaskSpec) and source:
-        return _in_tokens_of(run.task, found.task.with_tokens_of(source))
+        return _in_tokens_of(run.task, found.task.with_tokens_of(source).with_patch(model.patch))
     if model.reads_own_files:
         return _ordinary_english(run.task)
     return OldTask(
@@ -84,13 +84,15 @@ def _in_tokens_of(spec: TaskSpec, old_spec: TaskSpec) -> OldTask:
     if spec.with_own_tokens() == old_spec.with_own_tokens():
         return OldTask(held_out(spec), is_own=True, is_text=task_of(spec).writes)
     own, old, batch = task_of(spec), task_of(old_spec), held_out(old_spec)
-    if not names_of(own).has_form_of(names_of(old)):
+    if not names_of(own).has_form_of(names_of(old)) or own.shape.grid != old.shape.grid:
         return OldTask(why_not="its inputs or answers have another form than the new ones.")
-    fields = [
-        _renumbered(batch.tokens[:, :, index], names, own.fields[index])
-        for index, names in enumerate(old.fields)
-    ]
-    tokens, targets = np.stack(fields, axis=2), _renumbered(batch.targets, old.classes, own.classes)
+    tokens, targets = batch.tokens, _renumbered(batch.targets, old.classes, own.classes)
+    if not own.shape.grid:
+        fields = [
+            _renumbered(tokens[:, :, index], names, own.fields[index])
+            for index, names in enumerate(old.fields)
+        ]
+        tokens = np.stack(fields, axis=2)
     if ((tokens < 0) != (batch.tokens < 0)).any() or ((targets >= 0) != batch.scored).any():
         return OldTask(why_not="it has tokens that this model has not kept.")
     return OldTask(Batch(tokens, targets, batch.at), is_text=old.writes)

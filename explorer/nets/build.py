@@ -27,6 +27,7 @@ def build(model: Model, shape: Shape, seed: int) -> network.Network:
 
 
 def recipe(model: Model, shape: Shape) -> Recipe:
+    shape = model.recut(shape)
     width, closing_norm = (
         model.width,
         {"norm": model.norm == "before", "normaliser": model.normaliser},

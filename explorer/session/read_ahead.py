@@ -43,4 +43,4 @@ def _fill_caches(experiment: Experiment) -> None:
         if isinstance(task := task_of(entrant.task), Text):
             task.per_character(0)
         estimate(entrant.runs[0])
-        reach.encoder_links(entrant.model, task.shape.length)
+        reach.encoder_links(entrant.model, task.shape.length, task.shape.grid)

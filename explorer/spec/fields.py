@@ -44,6 +44,10 @@ class Setting:
         when = self.display.when
         return not when or getattr(spec, when[0]) in when[1:]
 
+    def suits(self, *, on_pictures: bool) -> bool:
+        """Whether it means anything on a task of pictures, or on one of sequences."""
+        return self.display.only_on != ("sequences" if on_pictures else "pictures")
+
 
 def setting(
     default: Any,

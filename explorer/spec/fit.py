@@ -16,7 +16,7 @@ from explorer.spec.weights import trainable_count
 
 def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     """Everything that keeps the model from training on the task; empty if it can."""
-    if shape.grid and (problem := _picture_problem(model, shape.grid)):
+    if (grid := model.recut(shape).grid) and (problem := _picture_problem(model, grid)):
         return [problem]
     found = [
         problem.under(*layer_where(name))
@@ -77,13 +77,15 @@ def obstacles(model: Model, shape: Shape, batch: int) -> list[Problem]:
     return found
 
 
+def _fitting_sides(grid: PatchGrid) -> list[int]:
+    """Those that are also within the limits."""
+    sides = (side for side in grid.fitting_sides if side <= limits.PATCH)
+    return [side for side in sides if replace(grid, side=side).length <= limits.LENGTH]
+
+
 def _picture_problem(model: Model, grid: PatchGrid) -> Problem | None:
     """Why the model cannot cut these pictures into tokens, or answer for them."""
-    fitting = [
-        side
-        for side in grid.fitting_sides
-        if side <= limits.PATCH and replace(grid, side=side).length <= limits.LENGTH
-    ]
+    fitting = _fitting_sides(grid)
     if grid.side not in fitting:
         fault = (
             f"a picture of {grid.width} × {grid.height} cannot be cut into patches of {grid.side}"
@@ -163,16 +165,27 @@ def adapted_to_task(model: Model, shape: Shape, *, after_sequences: bool = False
 
     A decoder that was only added for an earlier task's sequences goes again.
     """
-    if not shape.grid:
+    if shape.grid:
+        model = _adapted_to_pictures(model, shape, shape.grid)
+    else:
         model = model.but(patch=0, layers=[layer.on_sequences() for layer in model.layers])
-    elif model.patch not in shape.grid.fitting_sides:
-        model = model.but(patch=0)
     if shape.sequence:
         model = model if model.decoder else _usual_decoder(model)
     elif shape.writes or shape.grid or (after_sequences and model == _usual_decoder(model)):
         changes = [change for change in model.changes if not in_decoder(change.layer)]
         model = model.but(decoder=(), changes=changes)
     return model.but(tied=model.tied and shape.answers_are_tokens and not model.decoder)
+
+
+def _adapted_to_pictures(model: Model, shape: Shape, grid: PatchGrid) -> Model:
+    """With a patch that fits, and a read-out that sees all of the picture."""
+    if model.patch not in _fitting_sides(grid):
+        model = model.but(patch=0)
+    cut = model.recut(shape)
+    last_sees_all = reach.encoder_links(model, cut.length, cut.grid)[-1].all()
+    if shape.pooled and model.readout == "last" and not last_sees_all:
+        model = model.but(readout="max")
+    return model
 
 
 def cautions(model: Model, shape: Shape) -> list[str]:

@@ -12,7 +12,8 @@ from explorer.spec.model import Model, Shape
 def match_size(model: Model, shape: Shape, parameters: int) -> Model:
     """The model with the nearest count: all widths scaled together, then hidden units trimmed."""
     turns, layers = model.position == "rotary", model.headed_layers.values()
-    unit = math.lcm(*(x.head_count * (1 + (turns and x.uses_relative_positions)) for x in layers))
+    turned = (4 if shape.grid else 2) if turns else 1  # numbers that rotary positions need together
+    unit = math.lcm(*(x.head_count * (turned if x.uses_relative_positions else 1) for x in layers))
 
     def nearest(build: Callable[[int], Model], options: range) -> Model:
         def excess(option: int) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
@@ -63,6 +63,7 @@ class Shape:
     answers_are_tokens: bool = False  # with the same names and numbers
     grid: PatchGrid | None = None  # of pictures, whose tokens are patches and have no vocabulary
     cells: int = 0  # along each side of a picture that has an answer for each cell
+    usual_patch: int = 0  # for a model that names none
 
 
 class FoundStart:
@@ -382,13 +383,20 @@ class Model(Frozen):
             title += f" {beside.index(name) + 1}"
         return f"{title} (decoder)" if in_decoder(name) and beside != alike and not short else title
 
+    def recut(self, shape: Shape) -> Shape:
+        """A task's shape with this model's patches, whichever model's it had."""
+        if not shape.grid:
+            return shape
+        grid = replace(shape.grid, side=self.patch or shape.usual_patch)
+        return replace(shape, grid=grid, length=grid.length)
+
     def grid_before(self, part: str, shape: Shape) -> PatchGrid | None:
         """Where the tokens lie that a layer or the read-out reads; None unless on a picture."""
-        if not shape.grid or in_decoder(part):
+        if not (grid := self.recut(shape).grid) or in_decoder(part):
             return None
         count = {"embedding": 0, "readout": len(self.layers)}.get(part)
         earlier = self.layers[: layer_where(part)[1] if count is None else count]
-        return shape.grid.coarser(math.prod(layer.coarsening for layer in earlier))
+        return grid.coarser(math.prod(layer.coarsening for layer in earlier))
 
     def grid_after(self, part: str, shape: Shape) -> PatchGrid | None:
         """Where the tokens of a part's output lie."""

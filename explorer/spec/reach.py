@@ -88,9 +88,10 @@ def furthest_back(model: Model, shape: Shape) -> int:
 
 
 def describe_reach(model: Model, shape: Shape) -> str:
-    words = (
-        _field_in_words(model, shape, shape.grid) if shape.grid else _reach_in_words(model, shape)
-    )
+    if grid := model.recut(shape).grid:
+        words = _field_in_words(model, shape, grid)
+    else:
+        words = _reach_in_words(model, shape)
     return f"{words[:-1]} (measured)." if model.plugin_versions else words
 
 
@@ -100,10 +101,17 @@ def _field_in_words(model: Model, shape: Shape, grid: PatchGrid) -> str:
     field = grid.as_map(links[links.sum(axis=1).argmax()])
     if field.all():
         return "Reaches the whole picture."
-    rows, columns = (np.ptp(np.flatnonzero(field.any(axis=axis))) + 1 for axis in (1, 0))
+    rows, columns = _extent(field.any(axis=1)), _extent(field.any(axis=0))
     holes = ", with holes" if field.sum() < rows * columns else ""
     then = ", then pools" if pools(model, shape) and model.readout != "last" else ""
     return f"Reaches {columns * grid.side} × {rows * grid.side} pixels{holes}{then}."
+
+
+def _extent(is_reached: Links) -> int:
+    """The shortest stretch that holds all that is reached. It may wrap round, as padding can."""
+    reached = np.flatnonzero(is_reached)
+    longest_step = np.diff(reached, append=reached[0] + len(is_reached)).max()
+    return int(len(is_reached) - longest_step + 1)
 
 
 def _reach_in_words(model: Model, shape: Shape) -> str:

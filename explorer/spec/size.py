@@ -20,7 +20,7 @@ class Part:
 
 def parts(model: Model, shape: Shape) -> list[Part]:
     """The embedding, each layer and the read-out, in the order in which they compute."""
-    width = model.width
+    width, shape = model.width, model.recut(shape)
     norm = Cost(parameters=width if model.normaliser == "rms" else 2 * width)
     # Pre-norm leaves the residual stream unnormalised, so each stack ends with one more norm.
     last_norm = norm if model.norm == "before" else Cost()

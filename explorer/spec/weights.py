@@ -18,6 +18,7 @@ _ANY_TASK = Shape(length=1, answers=1, vocabulary=(1,), classes=1, pooled=True)
 
 def weight_shapes(model: Model, shape: Shape) -> WeightShapes:
     """Every weight, named and ordered as in the network. A tied table is listed once."""
+    shape = model.recut(shape)
     norm: WeightShapes = {"weight": (model.width,)}
     if model.normaliser == "layer":
         norm["bias"] = (model.width,)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from explorer.analysis.diagnoses import design, learning, paths, preferences, rewards
+from explorer.analysis.diagnoses import design, learning, paths, pictures, preferences, rewards
 from explorer.analysis.diagnoses.case import Case, Diagnosis, Remedy
 from explorer.analysis.history import Floats, History
 from explorer.spec import fit
@@ -46,7 +46,11 @@ def _diagnoses(case: Case, *, finished: bool) -> list[Diagnosis]:
         return list(filter(None, [preferences.tuned_too_long(case)]))
     if "train_accuracy" not in case.now or case.now.get("accuracy", 1) >= SOLVED:
         return []
-    measured = [paths.out_of_reach(case) or paths.blind_to_order(case), learning.memorising(case)]
+    if case.task.shape.grid:
+        unseen = pictures.out_of_reach(case)
+    else:
+        unseen = paths.out_of_reach(case) or paths.blind_to_order(case)
+    measured = [unseen, learning.memorising(case)]
     if not measured[-1]:  # a model that has fitted its examples had gradient enough
         measured += [learning.exploding(case), learning.saturated(case)]
     if faults := list(filter(None, measured)):
@@ -65,7 +69,8 @@ def _likely_causes(case: Case) -> list[Diagnosis]:
         return []
     if nearly := learning.unsteady(case) or learning.uneven_seeds(case):
         return [nearly]
-    unsuited, improving = design.unsuited(case), learning.still_improving(case)
+    unsuited = pictures.unsuited(case) if case.task.shape.grid else design.unsuited(case)
+    improving = learning.still_improving(case)
     likely = [improving, unsuited] if learning.is_about_to_solve(case) else [unsuited, improving]
     return list(filter(None, likely)) or [learning.not_known(case)]
 

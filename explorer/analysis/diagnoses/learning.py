@@ -83,6 +83,8 @@ def memorising(case: Case) -> Diagnosis | None:
     remedy = None
     if case.task.spec.examples:
         remedy = Remedy("Train on endless examples", task={"examples": 0})
+    elif case.task.shape.grid and "shift" in case.task.augmentations and not model.augment_shift:
+        remedy = Remedy("Shift its pictures at random", {"augment_shift": True})
     elif model.dropout < 0.2 or case.training.weight_decay < 0.5:
         training = model.training | {"weight_decay": max(0.5, case.training.weight_decay)}
         changes = {"dropout": max(0.2, model.dropout), "training": training}
@@ -114,7 +116,7 @@ def _vanishing_with_depth(case: Case, least: float) -> Diagnosis | None:
 
 def _vanishing_with_distance(case: Case, least: float) -> Diagnosis | None:
     last_answers = [need for need in case.demands.needs if need.at == need.length - 1]
-    if (by_distance := case.by_distance) is None or not last_answers:
+    if (by_distance := case.by_distance) is None or not last_answers or case.task.shape.grid:
         return None
     furthest = [need.at - need.sources[0] for need in last_answers]
     distance = min(int(np.median(furthest)), len(by_distance) - 1)

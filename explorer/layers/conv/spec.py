@@ -126,7 +126,7 @@ class ConvSpec(LayerSpec):
     def problem(self, place: Place) -> Problem | None:
         if self.coarsening > 1 and not place.grid:
             key = "stride" if self.stride > 1 else "pool"
-            return Problem((key,), f"a {key} needs a task of pictures. Set {key} = 1.")
+            return Problem((key,), f"only a picture can be made smaller. Set {key} = 1.")
         if not (self.causal and self.padding == "circular"):
             return None
         message = "circular padding wraps round to the future, so it cannot be causal. Use zero."

@@ -67,6 +67,7 @@ class PictureTask(Task[Spec]):
             augmentations=self.augmentations,
             grid=self.grid,
             cells=self.cells,
+            usual_patch=self.usual_patch,
         )
 
     def answer_count(self, length: int) -> int:

@@ -20,6 +20,7 @@ from explorer.session.compound_edits import set_value
 from explorer.session.session import Session
 from explorer.spec.fields import Frozen, Setting, parse_number
 from explorer.spec.problems import Problem, Where
+from explorer.spec.task import OnPictures
 from explorer.tasks.kinds.table import TableSpec
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, ElidedLabel, Label, Slider, claim_space_key
@@ -301,9 +302,11 @@ class Form(QWidget):
     def show_spec(self, spec: Frozen) -> None:
         self._spec = spec
         foldable, place = False, 0
+        on_pictures = isinstance(self.session.document.state.draft.task, OnPictures)
         for setting in self.settings:
             value, applies = getattr(spec, setting.name), setting.applies_to(spec)
-            applies &= setting.name not in self.omitted or value != setting.default
+            is_idle = setting.name in self.omitted or not setting.suits(on_pictures=on_pictures)
+            applies &= not is_idle or value != setting.default
             applies &= setting.name not in self.unused
             row_ = self.rows.get(setting.name)
             in_use = bool(

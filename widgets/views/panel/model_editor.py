@@ -26,7 +26,7 @@ from widgets.views.panel.objective_rows import ObjectiveForm
 from widgets.views.panel.overrides import NameField, Overrides
 from widgets.views.panel.start_row import StartRow
 
-_EMBEDDING = ("width", "position")
+_EMBEDDING = ("patch", "width", "position")
 _BREAK = "\N{ZERO WIDTH SPACE}"  # lets a long name wrap
 
 
@@ -71,7 +71,7 @@ class ModelEditor(QWidget):
         self.summary, self.caution = Label("", "small", wrap=True), Label("", "warn", wrap=True)
         self._extras = column(spacing=1)  # changes, and weights that are written by hand
         self._shown_extras: list[str] = []
-        self._inherits_layers = False
+        self._inherits_layers = self._takes_decoder = False
         self.whole.more.clicked.connect(self._show_decoder)
         self.network = QWidget()
         network = column(
@@ -125,6 +125,8 @@ class ModelEditor(QWidget):
             self.whole.omitted = {
                 f"augment_{a}" for a in AUGMENTATIONS if a not in shape.augmentations
             }
+            if shape.grid:
+                self.whole.omitted.add("tied")
             if not size.pools(model, shape):
                 self.whole.omitted.add("readout")
         self.caution.show_text(" ".join(fit.cautions(model, shape)) if shape else "")
@@ -135,6 +137,7 @@ class ModelEditor(QWidget):
             label.show_part(parts.get(name))
         for lock in self.locks.values():
             lock.show_model(model, shape)
+        self._takes_decoder = not (self._inherits_layers or (shape and shape.grid))
         for layers in (self.layers, self.decoder):
             layers.show_layers(model, shape, parts, inherited=self._inherits_layers)
         self._show_decoder()
@@ -172,5 +175,5 @@ class ModelEditor(QWidget):
         has_decoder = bool(self.decoder.cards)
         self.decoder_title.setVisible(has_decoder)
         self.decoder_embedding.setVisible(has_decoder)
-        can_add_one = self.whole.more.isChecked() and not self._inherits_layers
+        can_add_one = self.whole.more.isChecked() and self._takes_decoder
         self.decoder.setVisible(has_decoder or can_add_one)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 from explorer.spec.experiment import Experiment, training_with
 from explorer.spec.fields import Frozen, settings_of
 from explorer.spec.lineage import NETWORK_SETTINGS
+from explorer.spec.task import OnPictures
 from widgets.kit.menus import add_menu_item
 from widgets.kit.plain_text import escape_ampersands
 
@@ -18,13 +19,16 @@ def fill_settings_menu(
     choose: Callable[[str], object],
     chosen: Container[str] = (),
 ) -> None:
+    on_pictures = isinstance(experiment.task, OnPictures)
+
     def submenu(
         parent: QMenu, title: str, path: str, spec: Frozen, fixed: Container[str] = ()
     ) -> QMenu:
         own = QMenu(escape_ampersands(title), parent)
         parent.addMenu(own)
         for setting in settings_of(type(spec)):
-            if setting.applies_to(spec) and not setting.display.file and setting.name not in fixed:
+            applies = setting.applies_to(spec) and setting.suits(on_pictures=on_pictures)
+            if applies and not setting.display.file and setting.name not in fixed:
                 full = f"{path}.{setting.name}"
                 add_menu_item(
                     own, setting.label, partial(choose, full), checked=full in chosen or None

@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from benchmarks.model_files import fetched
 from benchmarks.window import SMOOTH, Paints, Row, megabytes, opened, run_for, run_until
 from explorer.hub.architecture import parameters_of
-from explorer.hub.catalogue import OFFERED
+from explorer.hub.catalogue import LANGUAGE_MODELS
 from explorer.session.document import State
 from explorer.spec import size
 from explorer.spec.experiment import Experiment
@@ -98,7 +98,7 @@ def _most_memory(window: Window) -> float:
 
 
 def measure() -> Iterator[Row]:
-    for name, offered in OFFERED.items():
+    for name, offered in LANGUAGE_MODELS.items():
         task = PretrainedSpec(model=fetched(name))
         weights = size.BYTES * parameters_of(task.own_model) / 1e6
         with opened() as window:

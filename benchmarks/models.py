@@ -12,7 +12,8 @@ import transformers
 
 import explorer
 from benchmarks.model_files import fetched
-from explorer.hub.catalogue import OFFERED
+from explorer.hub.catalogue import LANGUAGE_MODELS, OFFERED, VIT
+from explorer.tasks.pictures.sketches import SKETCHES, sketch
 
 _TEXTS = (
     "When Mary and John went to the store, John gave a drink to",
@@ -64,6 +65,28 @@ def _compared(name: str, title: str) -> Iterator[tuple[str, str, str]]:
     yield f"{title}: tokens a second, with a cache", rates, "1×"
 
 
+@torch.inference_mode()
+def _vit_compared() -> Iterator[tuple[str, str, str]]:
+    library: Any = transformers
+    model, title = explorer.pretrained(fetched(VIT)), OFFERED[VIT].title
+    processor = library.ViTImageProcessorPil.from_pretrained(VIT)
+    network = library.AutoModelForImageClassification.from_pretrained(VIT, dtype=torch.float32)
+
+    def theirs(picture: Any) -> Any:
+        return network(**processor(picture, return_tensors="pt")).logits[0].numpy()
+
+    pictures = [sketch(name) for name in SKETCHES]
+    worst = max(np.abs(model.logits(each) - theirs(each)).max() for each in pictures)
+    yield f"{title}: largest difference from its logits", f"{worst:.0e}", "1e-3"
+    own, other = _by_turns(15, partial(model.logits, pictures[0]), partial(theirs, pictures[0]))
+    yield (
+        f"{title}: time from a picture to logits",
+        f"{own / other:.2f}× ({1000 * own:.0f} ms)",
+        "1.2×",
+    )
+
+
 def measure() -> Iterator[tuple[str, str, str]]:
-    for name, offered in OFFERED.items():
+    for name, offered in LANGUAGE_MODELS.items():
         yield from _compared(name, offered.title)
+    yield from _vit_compared()

@@ -33,6 +33,7 @@ LIMIT_DESCRIPTIONS = {
     "PRETRAINED_BLOCKS": "Its blocks",
     "PRETRAINED_TRAINABLE": "Parameters of a published model that train",
     "PRETRAINED_VOCABULARY": "Its different tokens",
+    "PRETRAINED_PICTURE": "Pixels along each side of a vision transformer's pictures",
     "PRETRAINED_EXAMPLE": "Tokens in its maps, with the start token",
     "DRAWN_UNITS": "Rows and columns that are drawn of its MLPs' matrices",
     "SAMPLES": "Samples written at once",

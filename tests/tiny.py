@@ -19,6 +19,7 @@ CONFIGS = {
     | {"hidden_size": WIDTH, "intermediate_size": 40, "num_hidden_layers": 3}
     | {"num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 200},
 }
+LABELS = ["cup", "<b>bold</b>", "traffic light, traffic signal, stoplight", "crane", "crane", "=1"]
 TEMPLATE = (
     "{% for m in messages %}{{ m.role }}: {{ m.content }}<|endoftext|>{% endfor %}"
     "{% if add_generation_prompt %}assistant:{% endif %}"
@@ -46,23 +47,59 @@ def _llama_shapes(config):
     return {f"model.{name}.weight": shape for name, shape in shapes.items()}
 
 
-def tiny(folder, family="gpt2", tensors=lambda made: made, **settings):
-    config, random = CONFIGS[family] | settings, np.random.default_rng(0)
-    shapes = (_gpt2_shapes if family == "gpt2" else _llama_shapes)(CONFIGS[family] | settings)
-    if not config.get("tie_word_embeddings", family == "gpt2"):
-        shapes["lm_head.weight"] = len(PIECES), WIDTH
-    made = {
+def _drawn(shapes):
+    random = np.random.default_rng(0)
+    return {
         name: random.normal(len(shape) == 1 and name.endswith("weight"), 0.3, shape).astype("f4")
         for name, shape in shapes.items()
     }
+
+
+def tiny(folder, family="gpt2", tensors=lambda made: made, **settings):
+    config = CONFIGS[family] | settings
+    shapes = (_gpt2_shapes if family == "gpt2" else _llama_shapes)(CONFIGS[family] | settings)
+    if not config.get("tie_word_embeddings", family == "gpt2"):
+        shapes["lm_head.weight"] = len(PIECES), WIDTH
     folder.mkdir(parents=True, exist_ok=True)
-    save_file(tensors(made), folder / "model.safetensors", {"format": "pt"})
+    save_file(tensors(_drawn(shapes)), folder / "model.safetensors", {"format": "pt"})
     (folder / "config.json").write_text(json.dumps(config))
     cutter = Tokenizer(models.BPE({piece: number for number, piece in enumerate(PIECES)}, MERGES))
     cutter.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     cutter.decoder = decoders.ByteLevel()
     cutter.add_special_tokens([PIECES[END]])
     cutter.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def tiny_vit(folder, processor=None, **settings):
+    """Its pictures are oblong, so that rows cannot pass for columns."""
+    config = {
+        "model_type": "vit",
+        "architectures": ["ViTForImageClassification"],
+        "hidden_size": WIDTH,
+        "intermediate_size": 40,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 4,
+        "image_size": [32, 48],
+        "patch_size": 8,
+        "id2label": dict(enumerate(LABELS)),
+    } | settings
+    channels = config.get("num_channels", 3)
+    maps = {f"attention.attention.{x}": (WIDTH, WIDTH) for x in ("query", "key", "value")}
+    maps |= {"attention.output.dense": (WIDTH, WIDTH), "intermediate.dense": (40, WIDTH)}
+    maps |= {"output.dense": (WIDTH, 40), "layernorm_before": (WIDTH,), "layernorm_after": (WIDTH,)}
+    parts = {f"vit.encoder.layer.{n}.{name}": x for n in range(3) for name, x in maps.items()}
+    parts |= {"vit.embeddings.patch_embeddings.projection": (WIDTH, channels, 8, 8)}
+    parts |= {"vit.layernorm": (WIDTH,), "classifier": (len(LABELS), WIDTH)}
+    shapes = {"vit.embeddings.cls_token": (1, 1, WIDTH)}
+    shapes |= {"vit.embeddings.position_embeddings": (1, 25, WIDTH)}
+    for name, shape in parts.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file(_drawn(shapes), folder / "model.safetensors", {"format": "pt"})
+    (folder / "config.json").write_text(json.dumps(config))
+    processor = {"size": {"height": 32, "width": 48}} | (processor or {})
+    (folder / "preprocessor_config.json").write_text(json.dumps(processor))
     return folder
 
 

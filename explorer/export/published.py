@@ -19,8 +19,8 @@ from explorer.hub.architecture import CONFIG, GENERATION
 from explorer.hub.settings_file import read_json
 from explorer.hub.tensor_file import TensorFile, is_written_by_app, write_tensors
 from explorer.hub.weight_names import (
-    NOT_LEARNED,
     READ_OUT,
+    UNUSED,
     is_transposed,
     linear_maps_of,
     places_of,
@@ -196,7 +196,7 @@ def _sources(model: PretrainedModel) -> dict[str, tuple[TensorFile, str]]:
         unwrapped(name): (file, name)
         for file in map(TensorFile, folders.weight_files(Path(model.folder)))
         for name in file.shapes
-        if not name.endswith(NOT_LEARNED)
+        if not name.endswith(UNUSED)
     }
     for name in sources:
         if not places_of(model, name):

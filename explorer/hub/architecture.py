@@ -6,9 +6,11 @@ from typing import Any, Literal
 from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, ValidationError
 
 from explorer.hub import known_keys
+from explorer.hub.image_processor import preparation_of
 from explorer.hub.settings_file import Settings, SettingsFile
 from explorer.spec import limits, size
-from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.patches import PatchGrid
+from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError
 
 CONFIG, GENERATION = "config.json", "generation_config.json"
@@ -127,6 +129,61 @@ class _Llama(_Config):
         return base
 
 
+class _Vit(Settings):
+    model_type: str
+    architectures: list[str] | None = None
+    hidden_size: PositiveInt = 768
+    num_hidden_layers: PositiveInt = 12
+    num_attention_heads: PositiveInt = 12
+    intermediate_size: PositiveInt = 3072
+    hidden_act: str = "gelu"
+    layer_norm_eps: PositiveFloat = 1e-12
+    image_size: PositiveInt | tuple[PositiveInt, PositiveInt] = 224
+    patch_size: PositiveInt | tuple[PositiveInt, PositiveInt] = 16
+    num_channels: int = 3
+    num_labels: int | None = Field(None, ge=2, le=limits.PRETRAINED_VOCABULARY)
+    id2label: dict[int, str] | None = None
+
+    def settings(self, file: SettingsFile, grid: PatchGrid) -> dict[str, Any]:
+        attention = {"kind": "attention", "heads": self.num_attention_heads}
+        mlp = {"kind": "mlp", "hidden": self.intermediate_size}
+        return {
+            "width": self.hidden_size,
+            "layers": _blocks(file, "num_hidden_layers", self.num_hidden_layers, attention, mlp),
+            "activation": _activation(file, "hidden_act", self.hidden_act),
+            "norm_epsilon": self.layer_norm_eps,
+            "labels": self._labels(file),
+            "grid": grid,
+        }
+
+    def grid(self, file: SettingsFile) -> PatchGrid:
+        (height, width), (side, across) = (
+            (given, given) if isinstance(given, int) else given
+            for given in (self.image_size, self.patch_size)
+        )
+        if side != across or height % side or width % side:
+            remedy = "Choose a model whose square patches cover its pictures with nothing left."
+            raise file.refusal("patch_size", remedy, self.patch_size)
+        if self.num_channels not in (1, 3):
+            raise file.refusal("num_channels", "Choose a model of grey or of colour pictures.")
+        grid = PatchGrid(height, width, self.num_channels, side, class_token=True)
+        if grid.length > limits.LENGTH or max(height, width) > limits.PRETRAINED_PICTURE:
+            remedy = (
+                f"The limits are {limits.PRETRAINED_PICTURE:,} pixels across and "
+                f"{limits.LENGTH - 1:,} patches, so choose a model of smaller pictures."
+            )
+            raise file.refusal("image_size", remedy, self.image_size)
+        return grid
+
+    def _labels(self, file: SettingsFile) -> list[str]:
+        if not self.id2label:
+            return [f"LABEL_{number}" for number in range(self.num_labels or 2)]
+        count = self.num_labels or len(self.id2label)
+        if count < 2 or sorted(self.id2label) != list(range(count)):
+            raise file.correction("id2label", "Name two or more classes, numbered from 0.")
+        return [self.id2label[number] for number in range(count)]
+
+
 _FAMILIES: dict[str, tuple[type[_Gpt2 | _Llama], tuple[str, ...]]] = {
     "gpt2": (_Gpt2, ("GPT2LMHeadModel", "GPT2Model")),
     "llama": (_Llama, ("LlamaForCausalLM", "LLaMAForCausalLM", "LlamaModel")),
@@ -139,8 +196,10 @@ def model_of(files: Mapping[str, Any], title: str) -> PretrainedModel:
     Raises `BadInputError`, naming the setting, for a model that cannot be run exactly.
     """
     file = SettingsFile(CONFIG, files[CONFIG])
+    if reads_pictures(file.values):
+        return _vit_of(files, title)
     if not isinstance(family := file.values.get("model_type"), str) or family not in _FAMILIES:
-        raise file.refusal("model_type", 'Choose a model of the family "gpt2" or "llama".')
+        raise file.refusal("model_type", 'Choose a model of the family "gpt2", "llama" or "vit".')
     kind, architectures = _FAMILIES[family]
     config = file.read(kind)
     for other in config.architectures or ():
@@ -153,12 +212,30 @@ def model_of(files: Mapping[str, Any], title: str) -> PretrainedModel:
         raise file.refusal("vocab_size", remedy)
     own = {"name": title, "family": family, "tied": config.tie_word_embeddings}
     own |= {"vocabulary": config.vocab_size} | _start_and_ends(files, config)
-    try:
-        return _checked(PretrainedModel.model_validate(config.settings(file) | own))
-    except ValidationError as error:
-        first = error.errors()[0]
-        said = f"its {first['loc'][-1]} is {first['input']}, which is past what can be run."
-        raise BadInputError(f"{said} {_SIZE_LIMIT}") from None
+    model = _checked(PretrainedModel, config.settings(file) | own)
+    if model.context < _LEAST_CONTEXT:
+        raise BadInputError(
+            f"it reads only {model.context} tokens. Choose one that reads {_LEAST_CONTEXT} or more."
+        )
+    return model
+
+
+def reads_pictures(config: Any) -> bool:
+    """Whether these contents of a config.json are a vision transformer's."""
+    return isinstance(config, dict) and config.get("model_type") == "vit"
+
+
+def _vit_of(files: Mapping[str, Any], title: str) -> PretrainedModel:
+    file = SettingsFile(CONFIG, files[CONFIG])
+    config = file.read(_Vit)
+    for other in config.architectures or ():
+        if other != "ViTForImageClassification":
+            remedy = "Choose a ViTForImageClassification, which says what a picture shows."
+            raise file.refusal("architectures", remedy, other)
+    file.check_other_keys(_Vit.key_names(), known_keys.VIT)
+    grid = config.grid(file)
+    settings = config.settings(file, grid) | preparation_of(files, grid)
+    return _checked(PretrainedVit, settings | {"name": title, "context": grid.length})
 
 
 def parameters_of(model: PretrainedModel) -> int:
@@ -179,16 +256,18 @@ def _start_and_ends(files: Mapping[str, Any], config: _Gpt2 | _Llama) -> dict[st
     return {"start_token": next((x for x in starts if x in tokens), None), "end_tokens": ends}
 
 
-def _checked(model: PretrainedModel) -> PretrainedModel:
+def _checked(kind: type[PretrainedModel], settings: dict[str, Any]) -> PretrainedModel:
+    try:
+        model = kind.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        said = f"its {first['loc'][-1]} is {first['input']}, which is past what can be run."
+        raise BadInputError(f"{said} {_SIZE_LIMIT}") from None
     if problem := model.layers[0].problem(model.place("layers.0", model.shape(1, 1))):
         reason = problem.message.split(". ")[0]
         raise BadInputError(f"its {CONFIG} is impossible: {reason}. Correct its number of heads.")
     if (count := parameters_of(model)) > limits.PRETRAINED_PARAMETERS:
         raise BadInputError(f"it has {count / 1e6:,.0f} million parameters. {_SIZE_LIMIT}")
-    if model.context < _LEAST_CONTEXT:
-        raise BadInputError(
-            f"it reads only {model.context} tokens. Choose one that reads {_LEAST_CONTEXT} or more."
-        )
     return model
 
 

@@ -17,7 +17,7 @@ class OfferedModel:
 
 
 GPT2, DISTIL_GPT2 = "openai-community/gpt2", "distilbert/distilgpt2"
-OFFERED = {
+LANGUAGE_MODELS = {
     GPT2: OfferedModel("GPT-2", 549_461_242, "OpenAI, 2019. The smallest GPT-2."),
     DISTIL_GPT2: OfferedModel(
         "DistilGPT-2", 354_180_581, "Hugging Face, 2019. Half as deep, and taught by GPT-2."
@@ -28,6 +28,12 @@ OFFERED = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": OfferedModel(
         "SmolLM2-Instruct", 271_170_520, "Hugging Face, 2024. SmolLM2-135M, tuned to chat.", "blue"
     ),
+}
+VIT = "google/vit-base-patch16-224"
+OFFERED = LANGUAGE_MODELS | {
+    VIT: OfferedModel(
+        "ViT-Base", 346_363_677, "Google, 2020. It tells which of 1,000 things a photo shows."
+    )
 }
 # The hub still knows these by the names that they had before models had owners.
 OLD_NAMES = {

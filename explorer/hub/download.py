@@ -27,7 +27,7 @@ from huggingface_hub.utils import (  # type: ignore[attr-defined]
 
 from explorer.hub import folders
 from explorer.hub.adapter import ADAPTER, ADAPTER_WEIGHTS, NO_ADAPTER_WEIGHTS, adapter_settings
-from explorer.hub.architecture import CONFIG, model_of, parameters_of
+from explorer.hub.architecture import CONFIG, model_of, parameters_of, reads_pictures
 from explorer.hub.catalogue import megabytes, title_of
 from explorer.hub.settings_file import MOST_JSON_BYTES
 from explorer.hub.token_settings import token_settings
@@ -130,6 +130,8 @@ def look_up(name: str) -> Offer:
         weights = _weights(source)
         if sum(file.size for file in weights) > 8 * parameters_of(model) + 10**9:
             raise BadInputError("its weights are far larger than its settings say.")
+        if reads_pictures(contents[CONFIG]):
+            return Offer(source, (*settings, *adapter, *weights))
         for names in folders.TOKENIZERS:
             if len(tokenizer := source.files(*names)) == len(names):
                 token_settings(contents, has_rules=len(names) == 1)

@@ -20,25 +20,28 @@ from explorer.hub.adapter import (
     Adapter,
     adapter_settings,
 )
-from explorer.hub.architecture import CONFIG, GENERATION, model_of
+from explorer.hub.architecture import CONFIG, GENERATION, model_of, reads_pictures
 from explorer.hub.catalogue import (
     OFFERED,
     OLD_NAMES,
+    VIT,
     hub_name,
     hub_name_or_empty,
     is_folder,
     megabytes,
     title_of,
 )
+from explorer.hub.image_processor import PROCESSOR
 from explorer.hub.settings_file import DamagedError, SettingError, read_json
 from explorer.hub.token_settings import ADDED_TOKENS, SPECIAL_TOKENS, TOKENIZER_CONFIG
 from explorer.hub.weight_names import READ_OUT
-from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError
 
 WEIGHTS, INDEX, CHECKSUMS = "model.safetensors", "model.safetensors.index.json", "checksums.json"
 CHAT_TEMPLATE = "chat_template.jinja"
-SETTINGS = CONFIG, GENERATION, TOKENIZER_CONFIG, SPECIAL_TOKENS, ADDED_TOKENS  # the first is needed
+# The first is needed, and by a vision transformer the last too.
+SETTINGS = CONFIG, GENERATION, TOKENIZER_CONFIG, SPECIAL_TOKENS, ADDED_TOKENS, PROCESSOR
 TOKENIZERS = (("tokenizer.json",), ("vocab.json", "merges.txt"))  # either will do
 TOKEN_SETTINGS = TOKENIZER_CONFIG, SPECIAL_TOKENS, ADDED_TOKENS, CHAT_TEMPLATE
 TOKEN_FILES = *TOKEN_SETTINGS, *TOKENIZERS[0], *TOKENIZERS[1]
@@ -71,7 +74,8 @@ def find_model(name: str) -> PretrainedModel:
         reason = error if isinstance(error, BadInputError) else f"it cannot be read: {error}."
         if not isinstance(error, _NotDownloadedError):
             reason = f"{title_of(name)} cannot be used: {reason}{advice_for(name, error)}"
-        return _coloured(PretrainedModel(name=title_of(name), source=name, absence=str(reason)))
+        kind = PretrainedVit if name == VIT else PretrainedModel
+        return _coloured(kind(name=title_of(name), source=name, absence=str(reason)))
 
 
 def _folder_of(name: str) -> Path:
@@ -210,6 +214,8 @@ def _files(folder: Path) -> list[Path]:
     if not (folder / CONFIG).is_file():
         raise BadInputError(f"{folder} has no {CONFIG}. Name the folder that has the model's own.")
     settings = [folder / name for name in (*SETTINGS, CHAT_TEMPLATE) if (folder / name).is_file()]
+    if reads_pictures(read_json(folder / CONFIG)):
+        return [*settings, *weight_files(folder)]
     return [*settings, *weight_files(folder), *tokenizer_files(folder)]
 
 
@@ -277,10 +283,18 @@ def _downloaded(name: str) -> Path:
         return own
     for folder in _in_cache(name):
         with suppress(OSError, BadInputError):
-            if (folder / ADAPTER).is_file() or _files(folder):
+            if (folder / ADAPTER).is_file() or _is_whole(folder):
                 return folder
     size = f" ({megabytes(OFFERED[name].bytes)})" if name in OFFERED else ""
     raise _NotDownloadedError(f"{title_of(name)}{size} has not been downloaded.")
+
+
+def _is_whole(folder: Path) -> bool:
+    """Another program may have fetched a vision transformer without its processor."""
+    lacks_processor = (
+        reads_pictures(read_json(folder / CONFIG)) and not (folder / PROCESSOR).exists()
+    )
+    return bool(_files(folder)) and not lacks_processor
 
 
 def _in_cache(name: str) -> Iterator[Path]:
@@ -312,6 +326,11 @@ def _coloured(model: PretrainedModel) -> PretrainedModel:
 
 @cached(LRUCache(16), key=lambda *own: (*own[:3], own[3].source, own[3].stamp), lock=Lock())
 def _read_adapter(folder: Path, stamp: str, name: str, base: PretrainedModel) -> PretrainedModel:
+    if isinstance(base, PretrainedVit):
+        raise BadInputError(
+            "it is an adapter of a vision transformer. Merge it with peft's merge_and_unload, "
+            "save the result with its image processor, and open that."
+        )
     unties = READ_OUT in Adapter(folder, base).modules and base.tied
     has_tokenizer = any((folder / names[0]).is_file() for names in TOKENIZERS)
     return base.but(

@@ -85,6 +85,23 @@ CONFIG = KnownKeys(
     | {"is_causal": (True,)},
 )
 
+VIT = KnownKeys(
+    CONFIG.harmless - {"problem_type"}
+    | _words("hidden_dropout_prob attention_probs_dropout_prob bos_token_id eos_token_id")
+    # For the heads of other tasks, and for models that have tokens.
+    | _words("encoder_stride pooler_output_size pooler_act tie_word_embeddings tokenizer_class"),
+    {**CONFIG.off, "is_causal": (None, False), "qkv_bias": (True,)}
+    | _off("problem_type", "single_label_classification"),  # the others have no softmax
+)
+
+PROCESSOR = KnownKeys(
+    _words("""
+        processor_class _processor_class _valid_processor_keys do_convert_rgb default_to_square
+        data_format input_data_format device return_tensors disable_grouping crop_size pad_size
+    """),
+    _off("do_center_crop do_pad", False) | _off("auto_map", {}) | _off("image_seq_length"),
+)
+
 ROTARY = KnownKeys(_words("rope_type type rope_theta partial_rotary_factor"))
 
 ADAPTER = KnownKeys(

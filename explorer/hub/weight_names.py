@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 
 # For each family: the file's names, and the modules that they fill. In a block, `a` is its
 # attention and `m` its MLP. GPT-2 keeps three matrices side by side in one.
@@ -36,11 +36,46 @@ _NAMES = {
         "norm": ["readout.norm"],
         "lm_head": ["readout.classify"],
     },
+    "vit": {
+        "embeddings.patch_embeddings.projection": ["embedding.project"],
+        "encoder.layer.#.layernorm_before": ["a.before"],
+        "encoder.layer.#.attention.attention.query": ["a.layer.query"],
+        "encoder.layer.#.attention.attention.key": ["a.layer.key"],
+        "encoder.layer.#.attention.attention.value": ["a.layer.value"],
+        "encoder.layer.#.attention.output.dense": ["a.layer.output"],
+        "encoder.layer.#.layernorm_after": ["m.before"],
+        "encoder.layer.#.intermediate.dense": ["m.layer.up"],
+        "encoder.layer.#.output.dense": ["m.layer.down"],
+        # The same, as a state_dict of transformers 5 has them.
+        "layers.#.layernorm_before": ["a.before"],
+        "layers.#.attention.q_proj": ["a.layer.query"],
+        "layers.#.attention.k_proj": ["a.layer.key"],
+        "layers.#.attention.v_proj": ["a.layer.value"],
+        "layers.#.attention.o_proj": ["a.layer.output"],
+        "layers.#.layernorm_after": ["m.before"],
+        "layers.#.mlp.fc1": ["m.layer.up"],
+        "layers.#.mlp.fc2": ["m.layer.down"],
+        "layernorm": ["readout.norm"],
+        "classifier": ["readout.classify"],
+    },
 }
+# These belong to no module in the file, and have further axes of length 1 there.
+_VIT_VECTORS = {
+    "vit.embeddings.cls_token": "embedding.class_token",
+    "vit.embeddings.position_embeddings": "embedding.position.table",
+}
+_TABLES = "embedding", "embedding.position"
 _PREFIXES = {"gpt2": "transformer.", "llama": "model."}
 READ_OUT = "lm_head"
-NOT_LEARNED = (".attn.bias", ".attn.masked_bias", ".inv_freq")  # masks and angles
-_NAME = re.compile(r"(?:transformer\.|model\.)?(.*?)(?:\.(\d{1,4})(\..*))?\.(weight|bias)")
+# Masks, angles, and a vision transformer's pooler, which its classifier passes by.
+UNUSED = (
+    ".attn.bias",
+    ".attn.masked_bias",
+    ".inv_freq",
+    "pooler.dense.weight",
+    "pooler.dense.bias",
+)
+_NAME = re.compile(r"(?:transformer\.|model\.|vit\.)?(.*?)(?:\.(\d{1,4})(\..*))?\.(weight|bias)")
 # What torch's wrappers for compiling, for several devices and for checkpointing add to names.
 _WRAPPER = re.compile(r"\b(?:_orig_mod|module|_fsdp_wrapped_module|_checkpoint_wrapped_module)\.")
 
@@ -51,6 +86,8 @@ def unwrapped(name: str) -> str:
 
 def places_of(model: PretrainedModel, name: str) -> list[str]:
     """The parameters that a tensor of the file fills."""
+    if unwrapped(name) in _VIT_VECTORS:
+        return [_VIT_VECTORS[unwrapped(name)]]
     if not (match := _NAME.fullmatch(unwrapped(name))):
         return []
     stem, block, rest, kind = match.groups()
@@ -58,7 +95,7 @@ def places_of(model: PretrainedModel, name: str) -> list[str]:
     for module in _NAMES[model.family].get(f"{stem}.#{rest}" if block else stem, ()):
         if block:
             module = f"layers.{2 * int(block) + module.startswith('m')}{module[1:]}"
-        places.append(f"{module}.{'table' if module.startswith('embedding') else kind}")
+        places.append(f"{module}.{'table' if module in _TABLES else kind}")
     return places
 
 
@@ -76,6 +113,16 @@ def linear_maps_of(model: PretrainedModel) -> dict[str, list[str]]:
 def is_transposed(model: PretrainedModel, name: str) -> bool:
     """GPT-2 multiplies by the matrices of its blocks from the right."""
     return model.family == "gpt2" and ".c_" in name and name.endswith(".weight")
+
+
+def shape_in_file(model: PretrainedModel, name: str, own: list[int]) -> list[int]:
+    """That of the file's tensor which fills parameters of this shape, when they are stacked."""
+    if isinstance(model, PretrainedVit):
+        if name.endswith("projection.weight"):  # a convolution whose stride is its kernel
+            return [model.width, model.grid.channels, model.grid.side, model.grid.side]
+        if unwrapped(name) in _VIT_VECTORS:
+            return [1, 1, *own][-3:]
+    return own[::-1] if is_transposed(model, name) else own
 
 
 def rows_in_file(model: PretrainedModel, place: str, count: int) -> NDArray[np.intp] | slice:

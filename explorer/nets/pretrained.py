@@ -17,16 +17,17 @@ from explorer.hub.catalogue import megabytes
 from explorer.hub.settings_file import DamagedError, SettingError
 from explorer.hub.tensor_file import TensorFile
 from explorer.hub.weight_names import (
-    NOT_LEARNED,
+    UNUSED,
     is_transposed,
     linear_maps_of,
     places_of,
     rows_in_file,
+    shape_in_file,
 )
 from explorer.nets.build import recipe
 from explorer.nets.network import Network
 from explorer.nets.split_linear import SplitLinear
-from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.size import BYTES
 
@@ -48,7 +49,10 @@ def load(model: PretrainedModel) -> Network:
                 "Close other programs, or choose a smaller model."
             )
         folders.verify(model)
-        return _with_adapter_merged(_filled(_empty(model), model), model)
+        network = _filled(_empty(model), model)
+        if isinstance(model, PretrainedVit):
+            _fit_to_plain_pixels(network.get_submodule("embedding.project"), model)
+        return _with_adapter_merged(network, model)
     except (BadInputError, OSError) as error:
         advice = folders.advice_for(model.hub_name, error)
         raise BadInputError(f"{model.name} cannot be loaded: {error}{advice}") from None
@@ -73,7 +77,8 @@ def _empty(model: PretrainedModel) -> Network:
         network: Network = recipe(model, model.shape(1, 1)).make()
         for name, part in list(network.named_modules()):
             if isinstance(part, nn.Linear):
-                bias = model.has_biases and part is not network.readout.classify
+                is_readout = part is network.readout.classify
+                bias = model.has_readout_bias if is_readout else model.has_biases
                 network.set_submodule(name, SplitLinear(part.in_features, part.out_features, bias))
             elif isinstance(part, nn.LayerNorm | nn.RMSNorm):
                 part.eps = model.norm_epsilon
@@ -108,8 +113,8 @@ def _filled(network: Network, model: PretrainedModel) -> Network:
             given.add(places[0])
             parts = [own[place].data for place in places]
             turned = is_transposed(model, name)
-            wanted = [len(parts) * len(parts[0]), *parts[0].shape[1:]]
-            if shape != (wanted := wanted[::-1] if turned else wanted):
+            stacked = [len(parts) * len(parts[0]), *parts[0].shape[1:]]
+            if shape != (wanted := shape_in_file(model, name, stacked)):
                 raise BadInputError(
                     f'in {path}, "{name}" has the shape {shape}, not {wanted}. {_OWN_CONFIG}'
                 )
@@ -128,6 +133,19 @@ def _filled(network: Network, model: PretrainedModel) -> Network:
     if missing:
         raise BadInputError(f"its files have no weights for {missing[0]}. {_OWN_CONFIG}")
     return network
+
+
+@torch.no_grad()
+def _fit_to_plain_pixels(project: nn.Module, model: PretrainedVit) -> None:
+    """The file's map reads (x − mean) / deviation, channel by channel. Make it read x itself.
+
+    W (x − mean) / deviation + b = (W / deviation) x + (b − W mean / deviation), and the app's
+    tokens have the channels of one pixel side by side.
+    """
+    weight, bias = project.get_parameter("weight"), project.get_parameter("bias")
+    by_pixel = weight.view(model.width, model.grid.channels, -1).mT / torch.tensor(model.deviation)
+    bias -= (by_pixel.double() * torch.tensor(model.mean)).sum(dim=(1, 2)).float()
+    weight.copy_(by_pixel.flatten(1))
 
 
 @torch.no_grad()
@@ -153,7 +171,7 @@ def _unknown_tensor(path: Path, name: str) -> BadInputError:
 def _contents(path: Path) -> Iterator[tuple[str, list[int]]]:
     file = TensorFile(path)
     for name, sizes in file.shapes.items():
-        if not name.endswith(NOT_LEARNED):
+        if not name.endswith(UNUSED):
             file.check_is_float(name)
             yield name, list(sizes)
 
@@ -176,5 +194,5 @@ def _fill(path: Path, name: str, parts: list[Tensor], *, turned: bool, again: bo
                         "its settings tie the read-out to the embedding, but the two tables "
                         'differ. To use both, set "tie_word_embeddings" to false in config.json.'
                     )
-                if not target.copy_(given).sum().isfinite():
+                if not target.copy_(given.reshape(target.shape)).sum().isfinite():
                     raise DamagedError(path)

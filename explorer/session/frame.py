@@ -99,7 +99,7 @@ class Frame:
     @property
     def can_hide_start_token(self) -> bool:
         """In a published model's tokens, every text has one start, on which idle heads rest."""
-        return self.task.spec.published_model is not None
+        return self.task.writes and self.task.spec.published_model is not None
 
     @property
     def hides_start_token(self) -> bool:

@@ -130,8 +130,10 @@ class Session:
     @property
     def view(self) -> str:
         """The selected one, unless the race has no such view."""
-        lacks_it = self.task.spec.own_model and VIEWS[self.selection.view].needs_training
-        return "write" if lacks_it else self.selection.view
+        task, view = self.task, VIEWS[self.selection.view]
+        if task.spec.own_model and (view.needs_training or (view.for_text and not task.writes)):
+            return "write" if task.writes else "inside"
+        return self.selection.view
 
     @property
     def trains(self) -> bool:

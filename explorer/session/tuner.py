@@ -19,6 +19,7 @@ from explorer.session.other_data import choices_for
 from explorer.session.tuning import Trains, Tuning, go_on, published_parent, ways_to_train
 from explorer.spec import fit
 from explorer.spec.experiment import Experiment
+from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.task import FromFile, TaskSpec
@@ -43,6 +44,8 @@ class Preview:
 
 
 def preview_of(draft: Experiment, tuning: Tuning) -> Preview:
+    if isinstance(model := tuning.parent.model, PretrainedVit):
+        return Preview(problem=f"{model.why_it_is_no_start} Choose a language model.")
     if tuning.begins_an_experiment and not tuning.data:
         return Preview(_WHAT_TO_BRING)
     try:

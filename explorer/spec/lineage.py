@@ -4,6 +4,7 @@ from explorer.spec.constructions import constructed_model
 from explorer.spec.experiment import Experiment, task_with
 from explorer.spec.fields import did_you_mean
 from explorer.spec.model import Model
+from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.problems import BadInputError, Problem
 
 # All other settings describe the network, and come with the start unless `layers` are given.
@@ -90,6 +91,9 @@ def with_layers_of_start(experiment: Experiment, model: Model, variant: str = ""
         source = model.found_start.model and with_layers_of_start(
             experiment, model.found_start.model
         )
+    if isinstance(source, PretrainedVit):
+        message = f'{source.why_it_is_no_start} Make it the model of the task "pretrained".'
+        raise _refusal(experiment, model, ("start",), message)
     if model.layers or model.decoder:
         if source and source.reads_own_files:
             message = f"{model.start_name} brings its own layers. Remove these."

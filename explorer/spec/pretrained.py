@@ -7,7 +7,8 @@ from pydantic import Field
 
 from explorer.spec import limits
 from explorer.spec.layers import Layer, LayerSpec, SoftmaxAttentionLayer
-from explorer.spec.model import Colour, HeadName, Model, Shape
+from explorer.spec.model import Colour, HeadName, Model, Position, Shape
+from explorer.spec.patches import PatchGrid
 
 
 class PretrainedModel(Model):
@@ -23,7 +24,7 @@ class PretrainedModel(Model):
     width: int = Field(1, ge=1, le=limits.PRETRAINED_WIDTH)
     layers: tuple[Layer, ...] = Field((), max_length=2 * limits.PRETRAINED_BLOCKS)
     activation: Literal["relu", "gelu", "gelu_tanh", "silu"] = "gelu"  # type: ignore[assignment]
-    family: Literal["gpt2", "llama"] = "gpt2"
+    family: Literal["gpt2", "llama", "vit"] = "gpt2"
     vocabulary: int = Field(1, ge=1)
     context: int = Field(1, ge=1)  # the most tokens that it has learned to read
     norm_epsilon: float = Field(1e-5, gt=0)
@@ -88,3 +89,34 @@ class PretrainedModel(Model):
     @cached_property
     def attention_layers(self) -> dict[str, SoftmaxAttentionLayer]:
         return super().attention_layers
+
+
+class PretrainedVit(PretrainedModel):
+    """A vision transformer (Dosovitskiy et al., 2021), whose answer is read at its class token."""
+
+    family: Literal["vit"] = "vit"
+    position: Position = "learned"
+    grid: PatchGrid = PatchGrid(224, 224, 3, 16, class_token=True)
+    labels: tuple[str, ...] = Field(("",), repr=False)
+    resample: int = 2  # Pillow's number for the filter that brings a picture to its size
+    # Its files expect (x − mean) / deviation in each channel, for pixels x from 0 to 1.
+    mean: tuple[float, ...] = ()
+    deviation: tuple[float, ...] = ()
+
+    @property
+    def has_biases(self) -> bool:
+        return True
+
+    @property
+    def has_readout_bias(self) -> bool:
+        return True
+
+    @property
+    def why_it_is_no_start(self) -> str:
+        return (
+            f"{self.name} is a vision transformer, which can be looked at but not raced or tuned."
+        )
+
+    def shape(self, length: int, answers: int) -> Shape:
+        """The same for any input, since all its pictures have one size."""
+        return Shape(self.grid.length, 1, (), len(self.labels), pooled=True, grid=self.grid)

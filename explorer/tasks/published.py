@@ -204,8 +204,10 @@ class PublishedLanguage(Language[Spec]):
 
 def absence_of(spec: TaskSpec) -> str:
     """Why the task's published model cannot run; empty if it can, or if there is none."""
-    task = task_of(spec) if spec.published_model else None
-    return task.absence if isinstance(task, PublishedLanguage) else ""
+    if not (model := spec.published_model):
+        return ""
+    task = task_of(spec)
+    return task.absence if isinstance(task, PublishedLanguage) else model.absence
 
 
 def _name(piece: bytes) -> str:

@@ -28,6 +28,8 @@ _GROUPS = 4
 def measure_held_out(loaded: LoadedModel) -> Measurement:
     spec, task = loaded.spec, loaded.task
     batch = held_out(spec.task)
+    if not batch.scored.any():  # a published model's pictures have no right answers
+        return {}
     tensors: dict[str, Tensor] = {}
     evaluate = partial(_evaluate_by_length, loaded) if task.writes else loaded.evaluate
     evaluated = evaluate(batch, tensors if spec.model.attention_layers else None)

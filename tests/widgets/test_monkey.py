@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPlainTe
 from explorer.files.experiments import save_experiment
 from explorer.files.opening import load_experiment
 from explorer.files.presets import presets
-from explorer.hub.catalogue import OFFERED
+from explorer.hub.catalogue import LANGUAGE_MODELS
 from explorer.hub.folders import CHECKSUMS, download_folder
 from tests.strategies import DOUBLED, LINES, PROSE, WORDS
 from tests.tiny import chatting, experiment_on, tiny
@@ -113,7 +113,7 @@ class Monkey:
 
     def keep_to_pretrained(self):
         """Tiny models stand in for those that the app offers."""
-        for name, family in zip(OFFERED, ("gpt2", "gpt2", "llama", "llama"), strict=True):
+        for name, family in zip(LANGUAGE_MODELS, ("gpt2", "gpt2", "llama", "llama"), strict=True):
             (tiny(download_folder(name), family) / CHECKSUMS).write_text("{}")
         chatting(download_folder(name))
         self.lessons = [path for path in self.lessons if path.stem.startswith("gpt2")]

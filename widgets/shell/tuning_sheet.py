@@ -9,7 +9,7 @@ from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from explorer.files.unpacking import DATA_PATTERNS
-from explorer.hub.catalogue import OFFERED
+from explorer.hub.catalogue import LANGUAGE_MODELS
 from explorer.hub.catalogue import title_of as title_of_model
 from explorer.session.other_data import built_in_texts, other_tasks
 from explorer.session.session import Session
@@ -85,7 +85,8 @@ class TuningSheet(Sheet):
         parent, data = tuning.parent, tuning.data
         if published := parent.task.own_model:
             self.model.set(
-                {x: title_of_model(x) for x in (*OFFERED, published.source)}, published.source
+                {x: title_of_model(x) for x in (*LANGUAGE_MODELS, published.source)},
+                published.source,
             )
         else:
             names = [model.name for model in self.session.experiment.models]

@@ -1,4 +1,4 @@
-"""Any text, as a pretrained model reads it. The task brings its model along, and trains nothing."""
+"""Any input, as a pretrained model reads it. The task brings its model, and trains nothing."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -10,11 +10,12 @@ from pydantic import PrivateAttr, field_validator
 from explorer.hub.catalogue import GPT2, hub_name
 from explorer.spec.fields import setting
 from explorer.spec.model import Shape
-from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError, Problem
 from explorer.spec.task import TaskSpec
+from explorer.tasks.pictures.published import PublishedPictures
 from explorer.tasks.published import ANSWERS, PublishedLanguage
-from explorer.tasks.task import Batch, Ints, Random
+from explorer.tasks.task import Batch, Ints, Random, Task
 
 REPEATED = 25  # random tokens, which stand twice in each row that heads are measured on
 _ROWS = 8
@@ -36,14 +37,14 @@ _REQUESTS = {  # for a model that chats
 
 
 class PretrainedSpec(TaskSpec):
-    """Look inside GPT-2 or another published model, on any text. Nothing is trained."""
+    """Look inside GPT-2 or another published model, on any text or photo. Nothing is trained."""
 
     title = "Pretrained model"
     rank = 50
     kind: Literal["pretrained"] = "pretrained"
     model: str = setting(
         GPT2,
-        "A name on the Hugging Face hub, or a folder. Of the GPT-2 or the Llama family.",
+        "A name on the Hugging Face hub, or a folder. Of the GPT-2, Llama or ViT family.",
         longest=1000,
     )
     chat: bool = setting(
@@ -84,6 +85,11 @@ class Pretrained(PublishedLanguage[PretrainedSpec]):
 
     def __init__(self, spec: PretrainedSpec) -> None:
         super().__init__(spec, spec.own_model, chats=spec.chat)
+
+    @classmethod
+    def of(cls, spec: PretrainedSpec) -> Task[TaskSpec]:
+        model = spec.own_model
+        return PublishedPictures(spec, model) if isinstance(model, PretrainedVit) else cls(spec)
 
     @cached_property
     def shape(self) -> Shape:

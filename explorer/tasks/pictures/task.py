@@ -13,6 +13,7 @@ from explorer.spec.patches import PatchGrid, Pixels
 from explorer.spec.problems import BadInputError, CannotTestError
 from explorer.spec.task import OnPictures, TaskSpec
 from explorer.tasks.pictures.augmenting import mirrored, shifted
+from explorer.tasks.pictures.scaling import fit_picture
 from explorer.tasks.registry import task_of
 from explorer.tasks.scoring import HELD_OUT_ROWS
 from explorer.tasks.task import Batch, Ints, Random, Spec, Task
@@ -52,6 +53,10 @@ class PictureTask(Task[Spec]):
     def tokens_of(self, pixels: Pixels) -> Ints:
         """Of one picture or of many. Two bytes hold each number, since there are so many."""
         return cast(Ints, self.grid.cut(pixels).astype(np.int16))
+
+    def fitted(self, pixels: Pixels) -> Pixels:
+        """A picture of any size and colours, as one of this task's."""
+        return fit_picture(pixels, *self.size)
 
     def pixels_of(self, tokens: Ints) -> Pixels:
         return self.grid.join(np.asarray(tokens)).astype(np.uint8)

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from explorer.hub.catalogue import OFFERED
+from explorer.hub.catalogue import LANGUAGE_MODELS
 from explorer.session import compound_edits, reward_commands, tuning_commands, voting
 from explorer.session.compound_edits import add_published_model, add_suited_model
 from explorer.session.document import Edit
@@ -152,7 +152,7 @@ class ModelSection(QWidget):
             add_menu_item(menu, name, partial(self._add, add))
         if (shape := self.session.draft_shape) and shape.writes:
             menu.addSeparator()
-            for name, offer in OFFERED.items():
+            for name, offer in LANGUAGE_MODELS.items():
                 add = partial(add_published_model, name=name)
                 add_menu_item(menu, offer.title, partial(self._add, add), tip=offer.about)
 

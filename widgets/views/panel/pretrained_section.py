@@ -9,7 +9,7 @@ from explorer.hub.catalogue import OFFERED, is_folder, megabytes, resolve_typed_
 from explorer.session.session import Session
 from explorer.session.tuning_commands import begin_tuning
 from explorer.spec import edits, size
-from explorer.spec.pretrained import PretrainedModel
+from explorer.spec.pretrained import PretrainedModel, PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from widgets.kit.controls import Button, Dropdown, Label
@@ -24,7 +24,7 @@ class PretrainedSection(QWidget):
         super().__init__()
         self.session, self._name = session, ""
         self.choice = Dropdown("Pretrained model")
-        self.choice.setStatusTip("Of the GPT-2 or the Llama family. Nothing is fetched unasked.")
+        self.choice.setStatusTip("Of the GPT-2, Llama or ViT family. Nothing is fetched unasked.")
         self.choice.tips = {name: f"{x.about} {megabytes(x.bytes)}." for name, x in OFFERED.items()}
         self.choice.chosen.connect(self._choose)
         self.field = QLineEdit(placeholderText="owner/model, then Enter")
@@ -44,6 +44,7 @@ class PretrainedSection(QWidget):
             self.field.hide()
             self.error.show_text("")
         self._mark()
+        self.tune.setVisible(not isinstance(spec.own_model, PretrainedVit))
         about = f"{OFFERED[spec.model].about}\n\n" if spec.model in OFFERED else ""
         self.facts.show_text((about + _facts(spec.own_model)).strip())
         set_tooltip(self.facts, spec.own_model.adapter or spec.own_model.folder)
@@ -82,6 +83,20 @@ def _adapter_facts(model: PretrainedModel) -> list[str]:
     return [f"A LoRA adapter, merged into {base}"] if model.adapter else []
 
 
+def _input_facts(model: PretrainedModel) -> list[str]:
+    if not isinstance(model, PretrainedVit):
+        return [
+            f"{model.vocabulary:,} different tokens",
+            f"Trained on up to {model.context:,} tokens at once",
+        ]
+    grid = model.grid
+    return [
+        f"Pictures of {grid.width} × {grid.height} pixels",
+        f"{grid.length - 1} patches of {grid.side} × {grid.side}, and a class token",
+        f"{len(model.labels):,} labels to choose from",
+    ]
+
+
 def _facts(model: PretrainedModel) -> str:
     if model.absence:
         return ""
@@ -94,8 +109,7 @@ def _facts(model: PretrainedModel) -> str:
             f"{len(model.attention_layers)} blocks of attention and an MLP",
             f"{attention.head_count_text} in each, {len(model.heads)} in all",
             f"Width {model.width:,}, with {positions}",
-            f"{model.vocabulary:,} different tokens",
-            f"Trained on up to {model.context:,} tokens at once",
+            *_input_facts(model),
             f"Takes {megabytes(size.BYTES * count)} of memory",
             "",
             "Blocks and heads count from 0, as in the papers: head 2.1 is the second head of the "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
-from explorer.hub.catalogue import OFFERED, megabytes, title_of
+from explorer.hub.catalogue import LANGUAGE_MODELS, OFFERED, megabytes, title_of
 from explorer.session.compound_edits import choose_start
 from explorer.session.preferences import Preferences
 from explorer.session.session import Session
@@ -45,7 +45,7 @@ class StartRow(QWidget):
     def show_draft(self, draft: Experiment, shape: Shape | None) -> None:
         model = draft.models[self.index]
         others = starts_in_experiment(draft, self.index)
-        published = [Start(pretrained=name) for name in OFFERED] if shape and shape.writes else []
+        published = [Start(pretrained=x) for x in LANGUAGE_MODELS] if shape and shape.writes else []
         constructed = _CONSTRUCTED if draft.task.kind == "lookup" else []
         starts = [*others, *constructed, *published, *filter(None, [model.start])]
         options = {None: "random weights"} | {start: _title(start) for start in starts}

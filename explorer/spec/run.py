@@ -19,7 +19,7 @@ from explorer.spec.prepared import Source
 from explorer.spec.pretrained import PretrainedModel
 from explorer.spec.problems import BadInputError
 from explorer.spec.rewards import RewardSpec
-from explorer.spec.task import FromFile, TaskSpec
+from explorer.spec.task import FromFile, OnPictures, TaskSpec
 from explorer.spec.training import Intervention, Training
 from explorer.spec.weights import is_wholly_frozen
 
@@ -289,6 +289,8 @@ def _first_run(race: Race, model: Model, parent: RunSpec | None) -> RunSpec:
     elif lent := _lent_to(model, parent):
         task = task.with_tokens_of(lent).with_patch(model.patch)
         model = _with_rows_for(model, task.tokens_to_lend().names, lent.names, parent)
+        if isinstance(task, OnPictures):  # whose positions fit only a picture of the same size
+            model = model.model_copy(update={"start_positions": 0})
     takes_votes = training.objective == "preferences" and model.votes is not None
     if takes_votes and not (model.votes and training.steps):
         # It waits as its start, and is the same run however many votes have been cast so far.

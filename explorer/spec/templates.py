@@ -64,8 +64,8 @@ _FOR_PICTURES: dict[str, dict[str, Any]] = {
 PICTURE_TEMPLATES = tuple(_FOR_PICTURES)
 
 
-def templates_for(shape: Shape) -> tuple[str, ...]:
-    return PICTURE_TEMPLATES if shape.grid else TEMPLATES
+def templates_for(shape: Shape | None) -> tuple[str, ...]:
+    return PICTURE_TEMPLATES if shape and shape.grid else TEMPLATES
 
 
 def template(name: str, shape: Shape | None = None) -> Model:

@@ -14,7 +14,7 @@ from explorer.spec import edits, limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Shape
 from explorer.spec.shortening import shortened
-from explorer.spec.templates import TEMPLATES, template
+from explorer.spec.templates import template, templates_for
 from explorer.tasks.registry import task_of
 from widgets.kit.controls import Button, Label, MenuButton
 from widgets.kit.layouts import STRETCH, column, row
@@ -147,10 +147,11 @@ class ModelSection(QWidget):
         self.session.select(model=model.name)
 
     def _offer(self, menu: QMenu) -> None:
-        for name in TEMPLATES:
-            add = partial(add_suited_model, model=template(name))
+        shape = self.session.draft_shape
+        for name in templates_for(shape):
+            add = partial(add_suited_model, model=template(name, shape))
             add_menu_item(menu, name, partial(self._add, add))
-        if (shape := self.session.draft_shape) and shape.writes:
+        if shape and shape.writes:
             menu.addSeparator()
             for name, offer in LANGUAGE_MODELS.items():
                 add = partial(add_published_model, name=name)

@@ -36,13 +36,17 @@ class Load(Question[bool]):
 class ExampleResult:
     probabilities: Floats  # (answers, classes)
     weights: dict[str, Floats]  # by attention layer: (heads, queries, keys), NaN where masked
-    influence: Floats | None  # (answers, length), NaN where it was too costly to measure
+    # (answers, length), NaN where it was too costly to measure. On pictures, by the task's squares.
+    influence: Floats | None
     generated: tuple[int, ...]  # on next-token tasks: the free continuation of the prompt
 
 
 @dataclass(frozen=True)
 class RunExample(Question[ExampleResult]):
-    """The model's answers to one example, its attention, and each token's influence."""
+    """The model's answers to one example, its attention, and each token's influence.
+
+    On pictures, influence comes in parts, and a large model then leaves out its attention.
+    """
 
     example: Example
     influence: bool = True
@@ -199,6 +203,7 @@ class Head:
     role: str  # empty where no description fits
     patterns: dict[str, float]  # the weight that fits each description
     finds: float | None = None  # the share of the queries that give those inputs most of theirs
+    reach: float | None = None  # on pictures: how far from itself a patch looks, in pixels
 
 
 @dataclass(frozen=True)
@@ -212,6 +217,7 @@ class MeasureHeads(Question[HeadMeasures]):
     """Held-out accuracy under an intervention, and what each head does."""
 
     intervention: Intervention = field(default_factory=Intervention)
+    example: Example | None = None  # to measure on this one alone
 
 
 @dataclass(frozen=True)

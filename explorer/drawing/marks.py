@@ -16,6 +16,7 @@ from explorer.drawing.picture import Picture, colours
 from explorer.drawing.style import VIEW_LEAST, Style, style_for
 from explorer.drawing.text import BASELINE, LINE, elided, whole_size, width_of, wrapped
 from explorer.drawing.theme import Colour, Shade
+from explorer.spec.patches import PatchGrid
 
 Align = Literal["left", "centre", "right"]
 Ink = str | Shade | Colour  # a colour, or its name in the theme
@@ -25,7 +26,7 @@ DASH = (4, 3)  # the lengths of a dash and of a gap, in widths of the line
 HIGHLIGHT = "query"  # the colour of whatever is selected, or a note is about
 _LINE_BREAKS = re.compile(r"[^\S ]+")  # and tabs
 SpotAction = Literal[
-    "", "guess", "count", "evidence", "try", "token", "choose",
+    "", "guess", "count", "evidence", "try", "token", "choose", "point", "canvas",
     "questions", "pick", "turn", "type", "reveal", "see", "onward", "backward", "vote",
 ]  # fmt: skip
 
@@ -153,6 +154,7 @@ class Spot:
     tip: str = ""
     action: SpotAction = ""
     number: int = 0  # of the option, the thing to try, the token, or what is chosen
+    grid: PatchGrid | None = None  # on a picture, in which the number is a position
 
 
 def ungrouped(marks: Sequence[Mark]) -> Iterator[Mark]:

@@ -198,7 +198,7 @@ def draw_patch_picture(
         for position in range(grid.length) if spots else ():
             if own := patch_box(grid, position, place) or class_box:
                 drawing.spots.append(
-                    Spot(own, picture.describe(position), picture.action, position)
+                    Spot(own, picture.describe(position), picture.action, position, grid)
                 )
         if picture.marked is not None and 0 <= picture.marked < grid.length:
             _draw_mark(drawing, patch_box(grid, picture.marked, place) or class_box, place)

@@ -103,7 +103,11 @@ def trace_of(
     frame: Frame, runs: ModelRuns, layer: str, tensors: dict[str, Floats], result: ExampleResult
 ) -> Trace:
     model, shown = runs.model, frame.shown
-    (queries, keys), query = shown.axes(model, result, layer), shown.query_row(layer)
+    (queries, keys), grid = (
+        shown.axes(model, result, layer),
+        model.grid_before(layer, shown.task.shape),
+    )
+    query = shown.place_in(grid) if grid else shown.query_row(layer)
     return Trace(
         tensors=tensors,
         queries=queries,

@@ -1,13 +1,15 @@
 """One example of a task, and what the rows and columns of a model's maps of it stand for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from explorer.analysis.questions import Example, ExampleResult
 from explorer.spec.model import Model, in_decoder
+from explorer.spec.patches import PatchGrid, Pixels
 from explorer.spec.task import TaskSpec
+from explorer.tasks.pictures.covering import as_pictures, squares_of
 from explorer.tasks.task import SOURCE, Batch, Ints, Task
 
 
@@ -58,6 +60,10 @@ class ShownExample:
     @cached_property
     def answer_index(self) -> int:
         """The answer at the selected token; else the task's usual one."""
+        shape = self.task.shape
+        if shape.cells and shape.grid and self.token is not None:  # any token of its cell will do
+            cells = replace(shape.grid, side=shape.grid.width // shape.cells)
+            return cells.position_of(self.token, shape.grid)
         here = np.flatnonzero(self.solved.at[0] == self.token)
         return int(here[0] if len(here) else self.task.default_answer_index(self.solved))
 
@@ -73,6 +79,9 @@ class ShownExample:
 
     def axes(self, model: Model, result: ExampleResult, layer: str) -> tuple[list[str], list[str]]:
         """The names of a layer's queries and keys. A decoder's go by what it wrote there."""
+        if grid := model.grid_before(layer, self.task.shape):
+            places = [grid.name(position) for position in range(grid.length)]
+            return places, places
         if not in_decoder(layer):
             return self.names, self.names
         best = np.nan_to_num(result.probabilities).argmax(axis=1)
@@ -80,12 +89,34 @@ class ShownExample:
         return answers, self.names if model.keys_are_tokens(layer) else ["start", *answers[:-1]]
 
     def query_row(self, layer: str) -> int:
-        """The selected token, as a row of a layer's maps."""
+        """The selected token, as a row of a layer's maps. After a stride, see `place_in`."""
         if in_decoder(layer):
             return self.answer_index
+        if grid := self.task.shape.grid:
+            return self.place_in(grid)
         if self.token is not None and self.token < len(self.example):
             return self.token
         return self.answer_position
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        """Of an example that is a picture."""
+        return as_pictures(self.task).pixels_of(self.tokens)
+
+    def place_in(self, grid: PatchGrid) -> int:
+        """The selected token, as a position in any grid on the picture.
+
+        Without one, it is where the answer is read, or else the square that has the most in it.
+        """
+        task = as_pictures(self.task)
+        if self.token is not None and self.token < task.grid.length:
+            return grid.position_of(self.token, task.grid)
+        if task.cells:
+            return grid.cell_positions(task.cells)[self.answer_index]
+        if grid.class_token:
+            return 0
+        squares = squares_of(task)
+        return grid.position_of(int(squares.cut(self.pixels).std(axis=1).argmax()), squares)
 
     def token_at(self, layer: str | None, row: int) -> int | None:
         """The inverse of `query_row`; None outside the map. Without a layer, rows are answers."""
@@ -95,6 +126,10 @@ class ShownExample:
 
     def answer_at(self, model: Model, layer: str, row: int) -> int | None:
         """The selected answer, if it is read from this row of the layer's output."""
+        shape = self.task.shape
+        if shape.cells and (grid := model.grid_before(layer, shape)):
+            is_middle = row == grid.cell_positions(shape.cells)[self.answer_index]
+            return self.answer_index if is_middle else None
         is_read = (
             layer in model.answering_streams and self.token_at(layer, row) in self.solved.at[0]
         )

@@ -16,6 +16,7 @@ Temperature = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 FINDS_THE_ANSWER = "the answer"  # the role of the head that weighs the answer's tokens most
 FIRST_TOKEN = "first token"  # that of a pretrained head which rests there
+NEIGHBOURS = "neighbours"  # that of a head which looks at the eight patches around its own
 CELL_WORDS = ("row", "column", "cell")  # in a note: the highlighted cell's names, and its value
 _STILL_PANES = ("example", "clock", "models", "tokens", "memory", "ballot", "votes")
 

@@ -9,6 +9,8 @@ import numpy as np
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out
+from explorer.tasks.pictures.contrasts import second_pictures
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.task import CUE, SOURCE, Ints, Task
 
 _MAX_CANDIDATES, _MAX_CANDIDATE_TOKENS = 120, 12_000
@@ -17,6 +19,8 @@ _MAX_CONTRASTS = 24
 
 def contrasts(task: Task[TaskSpec], tokens: Ints, answer: int) -> list[Ints]:
     """Inputs of the same length, nearest first: with another right answer, if any has one."""
+    if isinstance(task, PictureTask):
+        return second_pictures(task, tokens, answer)
     if (own := task.contrasts(tokens, answer)) is not None:
         return own
     first, examples = task.batch(tokens[None]), held_out(task.spec)

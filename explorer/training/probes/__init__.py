@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
-from explorer.analysis import questions
+from explorer.analysis import picture_questions, questions
 from explorer.analysis.history import Floats
 from explorer.spec.training import Intervention
 from explorer.training.loaded_model import LoadedModel
@@ -13,12 +13,14 @@ from explorer.training.probes import (
     contributions,
     embeddings,
     example,
+    filters,
     flow,
     gradient,
     group,
     habits,
     heads,
     inside,
+    patch_lens,
     patching,
     stopwatch,
     units,
@@ -48,6 +50,8 @@ _PROBES: dict[type, Callable[[LoadedModel, Any], Any]] = {
     questions.CacheDifference: cache.difference,
     questions.ScoreAnswers: group.score_answers,
     questions.Stopwatch: stopwatch.stopwatch,
+    picture_questions.Filters: filters.filters,
+    picture_questions.LensByPatch: patch_lens.lens_by_patch,
 }
 
 

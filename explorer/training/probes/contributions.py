@@ -28,6 +28,12 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
     last = tensors[f"{model.streams[-1]}.output"][0]
 
     row = question.answer if model.decoder else int(truth.at[0, question.answer])
+    if grid := model.grid_before("readout", shape := loaded.task.shape):  # perhaps a coarser one
+        row = (
+            grid.cell_positions(shape.cells)[question.answer]
+            if shape.cells
+            else min(row, len(last) - 1)
+        )
     weight, bias = readout.classify.weight, readout.classify.bias
     direction = _pooling(readout, last, row, tensors) * (weight[chosen] - weight.mean(0))
     direction, biases = _before_norm(readout.norm, last, direction)
@@ -38,7 +44,9 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
         block = loaded.network.get_submodule(name)
         assert isinstance(block, Block)
         update = tensors[f"{name}.update"][0]
-        summed = update + tensors[f"{name}.stream"][0] if block.residual else update
+        stream = tensors[f"{name}.stream"][0]
+        around = block.shortcut(stream[None])[0] if block.shortcut else stream
+        summed = update + around if block.residual else update
         direction, constant = _before_norm(block.after, summed, direction)
         parts[name], biases = float((direction * update).sum()), biases + constant
         if name in model.attention_layers:
@@ -47,7 +55,9 @@ def split_logit(loaded: LoadedModel, question: SplitLogit) -> Contributions:
             shares = (own["mixed"] * wanted_of_heads).sum(dim=(1, 2)).tolist()
             heads |= {(name, head): share for head, share in enumerate(shares)}
         if not block.residual:  # nothing from further down reaches the logit directly
-            direction = torch.zeros_like(direction)
+            direction = torch.zeros_like(stream)
+        elif block.shortcut:  # each of its means is linear in the tokens that it stands for
+            direction = block.shortcut(torch.eye(len(stream)).to(stream)[None])[0].T @ direction
     parts[embedding] = float((direction * tensors[f"{embedding}.output"][0]).sum())
     total = float(logits[chosen] - logits.mean())
     return Contributions(chosen, total, dict(reversed(parts.items())), heads, biases)

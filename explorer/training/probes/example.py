@@ -1,12 +1,14 @@
 """One example: the answers, the attention weights, and the influence map."""
 
 from collections.abc import Generator
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from explorer.analysis.costs import is_large
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Example, ExampleResult, RunExample, example_of
 from explorer.spec.task import TaskSpec
@@ -14,6 +16,7 @@ from explorer.tasks.registry import task_of
 from explorer.tasks.task import SWAPS, Batch, Ints
 from explorer.training.generation import continuation
 from explorer.training.loaded_model import LoadedModel, to_numpy
+from explorer.training.probes.covering import influence_so_far
 from explorer.training.probes.gradient import logits_for_gradients
 from explorer.training.progress import InParts, finished
 
@@ -45,19 +48,28 @@ def run_example(loaded: LoadedModel, question: RunExample) -> ExampleResult:
 
 @torch.inference_mode()
 def run_example_in_parts(loaded: LoadedModel, question: RunExample) -> InParts[ExampleResult]:
-    batch, tensors = forward(loaded, question.example, ".logits", ".weights")
+    model, shape = loaded.spec.model, loaded.task.shape
+    # Each part of an answer is sent whole, and a large model's attention takes 20 MB.
+    is_in_parts = question.influence and shape.grid is not None
+    layers = () if is_in_parts and is_large(model, shape) else model.attention_layers
+    wanted = (".logits", ".weights") if layers else ()
+    batch, tensors = forward(loaded, question.example, *wanted)
     probabilities = tensors["readout.logits"][0].softmax(dim=-1)
     weights = {}
-    for layer in loaded.spec.model.attention_layers:
+    for layer in layers:
         masked = tensors.pop(f"{layer}.logits")[0] == -torch.inf
         weights[layer] = to_numpy(tensors.pop(f"{layer}.weights")[0].masked_fill(masked, torch.nan))
     generated: tuple[int, ...] = ()
     if loaded.task.generates:
         generated = tuple(continuation(loaded, loaded.task.batch(batch.tokens))[0].tolist())
-    influence = None
-    if question.influence:
-        influence = yield from _influence(loaded, batch, question.answer)
-    return ExampleResult(to_numpy(probabilities), weights, influence, generated)
+    result = ExampleResult(to_numpy(probabilities), weights, None, generated)
+    if is_in_parts:
+        for influence in influence_so_far(loaded, batch, probabilities):
+            result = replace(result, influence=influence)
+            yield partial(replace, result)
+    elif question.influence:
+        result = replace(result, influence=(yield from _influence(loaded, batch, question.answer)))
+    return result
 
 
 def _influence(loaded: LoadedModel, batch: Batch, answer: int) -> Generator[None, None, Floats]:

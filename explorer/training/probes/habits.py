@@ -16,11 +16,14 @@ from explorer.tasks.data import held_out
 from explorer.tasks.task import Batch
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.probes.inside import tensors_of
+from explorer.training.probes.picture_heads import habits_on_pictures
 
 
 @torch.inference_mode()
 def habits(loaded: LoadedModel, question: MeasureHabits) -> HeadHabits:
     model, name, head = loaded.spec.model, question.layer, question.head
+    if grid := model.grid_before(name, loaded.task.shape):
+        return habits_on_pictures(loaded, question, grid)
     batch, tensors = next(loaded.chunks(held_out(loaded.spec.task))), dict[str, Tensor]()
     loaded.logits(batch, loaded.context(tensors))
     query_names, queries = _entries(loaded, batch, answers=in_decoder(name))

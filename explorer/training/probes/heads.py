@@ -4,19 +4,18 @@ from collections import defaultdict
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Head, HeadMeasures, MeasureHeads
+from explorer.spec.patches import PatchGrid
 from explorer.spec.scene import FINDS_THE_ANSWER, FIRST_TOKEN
 from explorer.tasks.data import held_out
 from explorer.tasks.task import Batch, Ints
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.measure import relative_entropy
+from explorer.training.probes.picture_heads import Cells, mean_reach, patterns_on_picture
 from explorer.training.progress import InParts
-
-Cells = NDArray[np.bool_]
 
 _ROWS = 16  # that heads are described on,
 _MOST_WEIGHTS = 12 * 10**6  # unless those have more attention weights than this
@@ -27,7 +26,8 @@ _UNIFORM_ENTROPY = 0.95
 
 @torch.inference_mode()
 def score(loaded: LoadedModel, question: MeasureHeads) -> InParts[HeadMeasures]:
-    model, batch = loaded.spec.model, held_out(loaded.spec.task)
+    model, task = loaded.spec.model, loaded.task
+    batch = task.one(np.array(question.example)) if question.example else held_out(loaded.spec.task)
     weights_per_row = len(model.heads) * max(batch.tokens.shape[1], batch.at.shape[1]) ** 2
     rows_left = max(1, min(_ROWS, _MOST_WEIGHTS // max(1, weights_per_row)))
     right, passes = 0, []
@@ -42,10 +42,10 @@ def score(loaded: LoadedModel, question: MeasureHeads) -> InParts[HeadMeasures]:
     for name, layer in model.attention_layers.items():
         logits = torch.cat([each.pop(name) for each in passes])
         stack = "cross" if layer.reads_encoder else name.partition(".")[0]
-        described = _describe(loaded, batch, logits, stack)
+        described = _describe(loaded, batch, logits, stack, model.grid_before(name, task.shape))
         heads |= {(name, index): head for index, head in enumerate(described)}
         yield None
-    return HeadMeasures(right / int(batch.scored.sum()), heads)
+    return HeadMeasures(right / max(1, int(batch.scored.sum())), heads)
 
 
 def _repeat_patterns(tokens: Ints) -> dict[str, Cells]:
@@ -90,14 +90,22 @@ def _patterns(loaded: LoadedModel, example: Batch, stack: str) -> dict[str, Cell
     }
 
 
-def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> list[Head]:
+def _describe(
+    loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str, grid: PatchGrid | None
+) -> list[Head]:
     weights, visible = to_numpy(logits.softmax(dim=-1)), to_numpy(logits[:, 0] != -torch.inf)
     entropies = to_numpy(relative_entropy(logits))
     on_pattern: defaultdict[str, list[Floats]] = defaultdict(list)
     even: defaultdict[str, list[Floats]] = defaultdict(list)
     real_entropies = []
     for row in range(len(weights)):
-        for name, cells in _patterns(loaded, batch[row : row + 1], stack).items():
+        example = batch[row : row + 1]
+        roles = (
+            patterns_on_picture(loaded, example, grid)
+            if grid
+            else _patterns(loaded, example, stack)
+        )
+        for name, cells in roles.items():
             queries, keys = cells.shape
             applies, seen = cells.any(axis=1), visible[row, :queries, :keys]
             on_pattern[name].append(
@@ -106,7 +114,7 @@ def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> 
             even[name].append(((seen * cells).sum(axis=1) / seen.sum(axis=1))[applies])
         real_entropies.append(entropies[row, :, :queries])
     means = {name: np.hstack(rows).mean(axis=1) for name, rows in on_pattern.items() if _any(rows)}
-    heads = []
+    heads, reaches = [], mean_reach(weights, grid).tolist() if grid else None
     for index, own in enumerate(np.hstack(real_entropies)):
         entropy = float(np.nanmean(own)) if np.isfinite(own).any() else 0.0
         patterns = {name: float(mean[index]) for name, mean in means.items()}
@@ -124,7 +132,9 @@ def _describe(loaded: LoadedModel, batch: Batch, logits: Tensor, stack: str) -> 
             if overlap is None
             else float((np.hstack(on_pattern[FINDS_THE_ANSWER])[index] > 0.5).mean())
         )
-        heads.append(Head(entropy, overlap, role, patterns, finds))
+        heads.append(
+            Head(entropy, overlap, role, patterns, finds, reaches[index] if reaches else None)
+        )
     return heads
 
 

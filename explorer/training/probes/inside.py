@@ -23,7 +23,8 @@ def tensors_of(loaded: LoadedModel, part: str, tensors: dict[str, Tensor]) -> di
         name.removeprefix(prefix): t[0] for name, t in tensors.items() if name.startswith(prefix)
     }
     module = merged(loaded.network.get_submodule(f"{part}.layer"))
-    links = torch.from_numpy(layer.links(len(own["stream"])))
+    grid = loaded.spec.model.grid_before(part, loaded.task.shape)
+    links = torch.from_numpy(layer.links_on(grid) if grid else layer.links(len(own["stream"])))
     return {LINKS.name: links} | derived_tensors(layer, module, own) | own
 
 

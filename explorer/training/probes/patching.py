@@ -19,6 +19,8 @@ from explorer.layers.context import Context
 from explorer.nets.hooks import Patch
 from explorer.spec import fit, size
 from explorer.spec.model import in_decoder
+from explorer.spec.patches import PatchGrid
+from explorer.tasks.pictures.covering import as_pictures, squares_of
 from explorer.tasks.task import Batch, Ints
 from explorer.training.loaded_model import LoadedModel, to_numpy
 from explorer.training.progress import InParts, counted
@@ -31,12 +33,11 @@ _ROUNDING = 1e-5  # equal rows of one batch may differ in their last digits, by 
 
 @dataclass(frozen=True)
 class _Piece:
-    """A range of a part's heads ("mixed"), or of the positions of its "output"."""
+    """Some of a part's heads ("mixed"), or of the positions of its "output"."""
 
     part: str
     kind: str
-    start: int
-    end: int
+    places: list[int]
 
     @property
     def tensor(self) -> str:
@@ -57,23 +58,20 @@ def patch(loaded: LoadedModel, question: PatchExample) -> InParts[PatchingResult
     by_lead = float(lead @ difference) > 100 * noise
     direction = lead if by_lead else direction / direction.norm()
 
-    pieces, length = passes.pieces(), len(question.example)
+    pieces = passes.pieces()
     result = PatchingResult(
         answers,
-        {
-            name: np.zeros(passes.answers if in_decoder(name) else length, dtype=np.float32)
-            for name in model.probed_streams
-        },
+        {name: np.zeros(passes.length_of(name), dtype=np.float32) for name in model.probed_streams},
         {name: np.zeros(x.heads, dtype=np.float32) for name, x in model.attention_layers.items()},
-        max(piece.end - piece.start for piece in pieces),
+        max(len(piece.places) for piece in pieces),
         by_lead,
     )
 
     def enter(piece: _Piece, share: float) -> None:
         if piece.kind == "mixed":
-            result.heads[piece.part][piece.start : piece.end] = share
+            result.heads[piece.part][piece.places] = share
         else:
-            result.streams[piece.part][passes.shared :][piece.start : piece.end] = share
+            result.streams[piece.part][passes.shared :][piece.places] = share
 
     for piece in pieces:
         enter(piece, np.inf)
@@ -101,19 +99,19 @@ class _Passes:
     """
 
     def __init__(self, loaded: LoadedModel, question: PatchExample) -> None:
-        self._loaded, self._answer = loaded, question.answer
+        self._loaded, self._answer, self._length = loaded, question.answer, len(question.example)
         model, task = loaded.spec.model, loaded.task
         first = loaded.free_running(task.one(np.array(question.example)))
         second = Batch(np.array([question.second]), first.targets, first.at)
         self.answers, self.shared = first.at.shape[1], 0
         self._cache: dict[str, Tensor] | None = None
-        if not model.decoder:  # the other answers need not be read out
+        if not (model.decoder or task.shape.cells):  # the other answers need not be read out
             only = np.s_[:, question.answer, None]
             first, second = (Batch(x.tokens, x.targets[only], x.at[only]) for x in (first, second))
             self._answer = 0
         self._rows = loaded.rows_at_once(first)
         shape = size.shape_at_length(task.shape, len(question.example))
-        if not (model.decoder or task.pooled) and fit.can_cache(model, shape):
+        if not (model.decoder or task.pooled or shape.grid) and fit.can_cache(model, shape):
             first, second = self._from_first_difference(first, second)
         self._first, self._second = first, second
         self._sources, self._own = dict[str, Tensor](), dict[str, Tensor]()
@@ -145,6 +143,11 @@ class _Passes:
             )
         return context
 
+    def length_of(self, stream: str) -> int:
+        if grid := self._loaded.spec.model.grid_after(stream, self._loaded.task.shape):
+            return grid.length
+        return self.answers if in_decoder(stream) else self._length
+
     def pieces(self) -> list[_Piece]:
         """Each head, and each position of each stream; neighbours together if that takes too long.
 
@@ -153,19 +156,25 @@ class _Passes:
         model, first = self._loaded.spec.model, self._first
         affordable = _BUDGET // self._loaded.cost(first).work - len(model.heads)
         spans = max(_LEAST_SPANS, affordable // len(model.probed_streams))
-        differing = np.flatnonzero((first.tokens[0] != self._second.tokens[0]).any(axis=1))
         pieces = []
         for name in reversed(model.streams):
-            if in_decoder(name):
-                edges = _edges(self.answers, spans, [self._answer])
-            else:
-                alone = [*differing[:2], first.at[0, self._answer]]
-                edges = _edges(first.tokens.shape[1], spans, alone)
             if name in model.probed_streams:
-                pieces += [_Piece(name, "output", *span) for span in pairwise(edges.tolist())]
+                pieces += [_Piece(name, "output", places) for places in self._groups(name, spans)]
             if layer := model.attention_layers.get(name):
-                pieces += [_Piece(name, "mixed", head, head + 1) for head in range(layer.heads)]
+                pieces += [_Piece(name, "mixed", [head]) for head in range(layer.heads)]
         return pieces
+
+    def _groups(self, stream: str, most: int) -> list[list[int]]:
+        """The positions of a stream that are patched together."""
+        first, task = self._first, self._loaded.task
+        if grid := self._loaded.spec.model.grid_after(stream, task.shape):
+            return _squares(grid, squares_of(as_pictures(task)).side, most)
+        if in_decoder(stream):
+            edges = _edges(self.answers, most, [self._answer])
+        else:
+            differing = np.flatnonzero((first.tokens[0] != self._second.tokens[0]).any(axis=1))
+            edges = _edges(first.tokens.shape[1], most, [*differing[:2], first.at[0, self._answer]])
+        return [list(range(*span)) for span in pairwise(edges.tolist())]
 
     def chunks(self, pieces: list[_Piece]) -> Iterator[list[_Piece]]:
         """The pieces to patch, in groups that one forward pass can take."""
@@ -183,7 +192,7 @@ class _Passes:
                 chosen = source.new_zeros(shape, dtype=torch.bool)
                 silence = context.replacements.get(piece.tensor)  # silenced heads stay silent
                 patches[piece.tensor] = Patch(source, chosen, silence)
-            patches[piece.tensor].chosen[row, piece.start : piece.end] = True
+            patches[piece.tensor].chosen[row, piece.places] = True
         context.replacements.update(patches)
         batch = self._second[np.zeros(len(pieces), dtype=np.int64)]
         if self._loaded.spec.model.decoder:
@@ -209,3 +218,15 @@ def _edges(length: int, spans: int, alone: Sequence[int]) -> Ints:
     """Where the spans begin and end. The positions that matter most are never joined to others."""
     even = np.linspace(0, length, min(spans, length) + 1).round().astype(np.int64)
     return np.unique(np.clip([*even, *alone, *(position + 1 for position in alone)], 0, length))
+
+
+def _squares(grid: PatchGrid, least_side: int, most: int) -> list[list[int]]:
+    """A picture's tokens in at most so many squares, and the class token alone.
+
+    Tokens smaller than the task's usual patch are joined, since one pixel alone says little.
+    """
+    step = max(1, least_side // grid.side)
+    while (coarse := grid.coarser(step)).rows * coarse.columns > most:
+        step += 1
+    holders = np.array([coarse.position_of(position, grid) for position in range(grid.length)])
+    return [np.flatnonzero(holders == square).tolist() for square in range(coarse.length)]

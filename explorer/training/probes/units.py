@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from explorer.analysis.questions import MeasureUnits, UnitTables
+from explorer.spec.problems import BadInputError
 from explorer.tasks.data import held_out
 from explorer.training.loaded_model import LoadedModel, to_numpy
 
@@ -13,6 +14,8 @@ from explorer.training.loaded_model import LoadedModel, to_numpy
 def units(loaded: LoadedModel, question: MeasureUnits) -> UnitTables:
     """Only answers that need exactly one token besides their own are counted."""
     task, tensors = loaded.task, dict[str, Tensor]()
+    if task.shape.grid:
+        raise BadInputError("units are tabled by two tokens' names, and patches have none.")
     batch, name = next(loaded.chunks(held_out(loaded.spec.task))), f"{question.layer}.hidden"
     loaded.logits(batch, loaded.context(tensors, name))
     hidden, symbols = to_numpy(tensors[name]), len(task.fields[0])

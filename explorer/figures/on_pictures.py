@@ -1,0 +1,153 @@
+"""What the instruments have measured, laid over the picture. All follow the selected token."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import ExampleResult
+from explorer.drawing.patch_picture import PatchPicture, Shading
+from explorer.figures.maps import stream_label
+from explorer.session.shown_example import ShownExample
+from explorer.spec import reach
+from explorer.spec.explanation import LINKS, MIXING
+from explorer.spec.model import HeadName, Model
+from explorer.spec.patches import PatchGrid
+from explorer.tasks.pictures.covering import as_pictures, covers_for, squares_of
+
+_FAINTEST_FULL = 0.1  # the least share that gets the full colour, so that crumbs stay faint
+_ABOVE_EVEN = 2  # attention gets the full colour only from so many times an even share on
+
+
+def grid_read_by(shown: ShownExample, model: Model, part: str) -> PatchGrid:
+    grid = model.grid_before(part, shown.task.shape)
+    assert grid
+    return grid
+
+
+def grid_written_by(shown: ShownExample, model: Model, part: str) -> PatchGrid:
+    grid = model.grid_after(part, shown.task.shape)
+    assert grid
+    return grid
+
+
+def _largest(values: Floats, least: float = _FAINTEST_FULL) -> float:
+    return float(abs(values[np.isfinite(values)]).max(initial=least))
+
+
+def _pointable(shown: ShownExample, grid: PatchGrid, shading: Shading) -> PatchPicture:
+    return PatchPicture(shown.pixels, grid, shading, shown.place_in(grid), action="point")
+
+
+def influence_on_picture(shown: ShownExample, result: ExampleResult) -> PatchPicture:
+    """Where cells have answers, it is the influence on the marked cell's."""
+    task = as_pictures(shown.task)
+    squares = squares_of(task)
+    values = np.full(squares.length, np.nan, dtype=np.float32)
+    if result.influence is not None:
+        values = result.influence[shown.answer_index]
+    squares, values = replace(squares, class_token=False), values[squares.first :]
+    shading = Shading(squares, values, "influence", _largest(values), missing="still to come")
+    return (
+        _pointable(shown, squares, shading)
+        if task.cells
+        else PatchPicture(shown.pixels, squares, shading)
+    )
+
+
+def about_influence(shown: ShownExample) -> str:
+    """What the colour of `influence_on_picture` means, in a sentence."""
+    task = as_pictures(shown.task)
+    top, left, bottom, right = covers_for(task)[0]
+    answer = "the marked cell's answer" if task.cells else "the answer"
+    if bottom - top == task.usual_patch:
+        return f"How much {answer} changes when that square is covered."
+    size = f"{right - left} × {bottom - top} pixels"
+    return f"How much {answer} changes, on average, under the grey covers of {size} that hide it."
+
+
+def attention_on_picture(
+    shown: ShownExample, model: Model, result: ExampleResult, head: HeadName
+) -> PatchPicture:
+    return _weights_on_picture(shown, model, head[0], result.weights[head[0]][head[1]])
+
+
+def _weights_on_picture(
+    shown: ShownExample, model: Model, layer: str, weights: Floats
+) -> PatchPicture:
+    grid = grid_read_by(shown, model, layer)
+    row = weights[shown.place_in(grid)]
+    most = _largest(row[grid.first :], min(1, _ABOVE_EVEN / grid.length))
+    return _pointable(shown, grid, Shading(grid, row, "attention weight", most, missing="masked"))
+
+
+def mixing_on_picture(
+    shown: ShownExample, model: Model, layer: str, tensors: Mapping[str, Floats]
+) -> PatchPicture:
+    """What the marked token of a layer's output reads from its input, and how strongly."""
+    read, written = grid_read_by(shown, model, layer), grid_written_by(shown, model, layer)
+    if layer in model.attention_layers:
+        return _weights_on_picture(shown, model, layer, tensors["weights"])
+    computed = model.named_layers[layer].explanation().computed
+    own = (x for x in computed if x.name == "weights" and x.name in tensors)
+    about = next(own, MIXING if MIXING.name in tensors else LINKS)
+    row = tensors[about.name][shown.place_in(written)]
+    if about is LINKS:
+        shading = Shading(read, row, "can be read", missing="not read", yes_or_no=True)
+    else:
+        name = MIXING.title if about is MIXING else "weight"
+        shading = Shading(read, row, name, signed=bool((row < 0).any()), share=False)
+    return _pointable(shown, written, shading)
+
+
+def receptive_fields(shown: ShownExample, model: Model) -> list[PatchPicture]:
+    """For the marked place: the pixels that can reach it, after each layer that adds to those."""
+    grid, pictures = as_pictures(shown.task).grid, list[PatchPicture]()
+    before = None
+    for name, links in reach.links_by_layer(model, grid.length, grid).items():
+        if before is not None and np.array_equal(links, before):
+            continue
+        before, own = links, grid_written_by(shown, model, name)
+        field = links[shown.place_in(own)]
+        shading = Shading(
+            grid, field.astype(np.float32), "can reach the marked place", 1,
+            missing="out of its reach", yes_or_no=True,
+        )  # fmt: skip
+        title = "Its own patch" if name == "embedding" else f"After {model.label(name, short=True)}"
+        words = _field_size(grid, grid.as_map(field))
+        pictures.append(replace(_pointable(shown, own, shading), title=title, caption=words))
+    return [replace(picture, legend=False, lines=False) for picture in pictures]
+
+
+def _field_size(grid: PatchGrid, field: np.typing.NDArray[np.bool_]) -> str:
+    if field.all():
+        return "the whole picture"
+    if not field.any():
+        return "no pixels"
+    rows, columns = (np.ptp(np.flatnonzero(field.any(axis=axis))) + 1 for axis in (1, 0))
+    if field.sum() < rows * columns:
+        return f"{field.sum() * grid.side**2:,} pixels"
+    return f"{columns * grid.side} × {rows * grid.side} pixels"
+
+
+def streams_on_picture(
+    shown: ShownExample,
+    model: Model,
+    streams: Mapping[str, Floats],
+    quantity: str,
+    *,
+    signed: bool = False,
+) -> list[PatchPicture]:
+    """A share for each token of each stream, such as patching's or the lens's, on one scale."""
+    grids = {name: grid_written_by(shown, model, name) for name in streams}
+    most = _largest(np.hstack([streams[name][grid.first :] for name, grid in grids.items()]))
+    pictures = []
+    for name, grid in grids.items():
+        values = streams[name]
+        shading = Shading(grid, values, quantity, most, signed, missing="still to come")
+        picture = PatchPicture(shown.pixels, grid, shading, lines=False, legend=False)
+        if shown.task.shape.cells:  # pointing chooses the answer
+            picture = replace(picture, marked=shown.place_in(grid), action="point")
+        pictures.append(replace(picture, title=stream_label(model, name)))
+    return pictures

@@ -1,0 +1,91 @@
+"""A model's filters, positions and habits as small pictures. None depends on the example."""
+
+import math
+
+import numpy as np
+
+from explorer.analysis.history import Floats
+from explorer.analysis.picture_questions import FilterPictures
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing
+from explorer.drawing.patch_picture import PatchPicture, Shading
+from explorer.drawing.picture_wall import draw_wall
+from explorer.spec.model import Model
+from explorer.spec.patches import BRIGHTEST, PatchGrid
+
+_MOST_ACROSS = 16  # small maps; of a finer grid, only every so many places get one
+
+
+def filters_title(model: Model, found: FilterPictures) -> str:
+    owner = "the patch embedding" if found.part == "embedding" else model.label(found.part)
+    if found.are_components:
+        count = len(found.pictures)
+        return f"The first {count} principal components of the {found.units} filters of {owner}"
+    return f"The {found.units} filters of {owner}"
+
+
+def filters_key(found: FilterPictures) -> str:
+    _, height, width, channels = found.pictures.shape
+    size = f"{width} × {height} pixels each"
+    if channels > 1:
+        return f"{size}: the pattern of colours that raises a unit most. Grey does nothing."
+    return f"{size}. A bright pixel raises the unit where it is light, and lowers it where dark."
+
+
+def draw_filters(found: FilterPictures, drawing: Drawing, box: Rect) -> None:
+    """Zero is the middle grey, and each has a scale of its own."""
+    values = np.nan_to_num(found.pictures, posinf=0, neginf=0)
+    largest = np.maximum(abs(values).max(axis=(1, 2, 3), keepdims=True), 1e-30)
+    pixels = np.rint((values / largest + 1) * BRIGHTEST / 2).astype(np.uint8)
+    noun = "Component" if found.are_components else "Filter"
+    tips = [f"{noun} {number + 1}" for number in range(len(pixels))]
+    draw_wall([PatchPicture(each) for each in pixels], drawing, box, tips=tips)
+
+
+def _on_black(shading: Shading, marked: int | None = None) -> PatchPicture:
+    """With a pixel for each place."""
+    pixels = np.zeros((shading.grid.height, shading.grid.width, 1), dtype=np.uint8)
+    return PatchPicture(pixels, shading.grid, shading, marked, lines=False)
+
+
+def draw_map_of_maps(
+    table: Floats, grid: PatchGrid, quantity: str, drawing: Drawing, box: Rect, *, signed: bool
+) -> None:
+    """Each place's row of a table from place to place, as a small map that stands at that place.
+
+    A signed table holds cosines, and any other holds shares (Dosovitskiy et al., 2021, figure 7).
+    """
+    table = table[grid.first :, grid.first :]
+    places = PatchGrid(grid.rows, grid.columns, 1, 1)
+    every = math.ceil(max(grid.rows, grid.columns) / _MOST_ACROSS)
+    drawn = places.as_map(np.arange(places.length))[::every, ::every]
+    most = 1.0 if signed else float(np.nan_to_num(table).max())
+    maps = [Shading(places, table[i], quantity, most, signed, not signed) for i in drawn.ravel()]
+    tips = [f"Place {places.name(i)}: its {quantity}, at each place" for i in drawn.ravel()]
+    pictures = [_on_black(each) for each in maps]
+    draw_wall(pictures, drawing, box, per_row=drawn.shape[1], tips=tips, scale=maps[0])
+
+
+def cosines_of(table: Floats) -> Floats:
+    unit = table / np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-30)
+    cosines: Floats = unit @ unit.T
+    return cosines
+
+
+def likeness_by_distance(cosines: Floats, grid: PatchGrid) -> tuple[float, float]:
+    """The mean cosine of two positions that share an edge, and that of all other pairs."""
+    places, cosines = grid.places(), cosines[grid.first :, grid.first :]
+    steps = abs(places[:, None] - places).sum(axis=2)
+    near, far = (cosines[pairs] for pairs in (steps == 1, steps > 1))
+    return float(near.sum()) / max(1, len(near)), float(far.sum()) / max(1, len(far))
+
+
+def by_offset(table: Floats, grid: PatchGrid) -> PatchPicture:
+    """The mean of a table of attention weights, with every query moved to the marked middle."""
+    around = PatchGrid(2 * grid.rows - 1, 2 * grid.columns - 1, 1, 1)
+    places = grid.places()
+    down, right = (places - places[:, None] + (grid.rows - 1, grid.columns - 1)).transpose(2, 0, 1)
+    offsets = (down * around.columns + right).ravel()
+    sums = np.bincount(offsets, table[grid.first :, grid.first :].ravel())
+    shading = Shading(around, sums / np.bincount(offsets), "mean weight")
+    return _on_black(shading, marked=around.length // 2)

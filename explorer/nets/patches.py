@@ -27,6 +27,8 @@ class PatchEmbedding(nn.Module):
         super().__init__()
         self.class_token = nn.Parameter(torch.zeros(1, width)) if class_token else None
         self.project = nn.Linear(numbers, width)
+        with torch.no_grad():  # at full size, the black background would drown what is drawn on it
+            self.project.bias.mul_(0.1)
         self.position = position
 
     def forward(self, tokens: Tensor, context: Context) -> Tensor:

@@ -6,6 +6,7 @@ import numpy as np
 
 from explorer.analysis.history import Floats
 from explorer.diagram.contents import Diagram
+from explorer.diagram.on_picture import draw_cell_answers
 from explorer.diagram.padlock import draw_padlock
 from explorer.diagram.pen import Pen
 from explorer.diagram.target import Target
@@ -31,6 +32,10 @@ def draw_answer(pen: Pen, diagram: Diagram, box: Rect) -> None:
         title = f"Answer {shown.answer_index + 1}"
     elif shown.task.pooled:
         title, detail = "Answer", f"from {_POOLS[model.readout]}"
+    elif diagram.shape.cells:
+        title = "Answers, by cell"
+    if diagram.shape.grid and diagram.shape.grid.class_token:
+        detail = "from the class token"
     pen.rectangle(box, "inset", "border", 8)
     tip = f"{steps.capitalize()} and softmax give each answer a probability."
     pen.add_target(Target(box, "readout", "lens", f"{tip} Click to see what adds to it."))
@@ -42,6 +47,10 @@ def draw_answer(pen: Pen, diagram: Diagram, box: Rect) -> None:
         line = line.adjusted(11, 0, 0, 0)
     pen.text(line, detail, 10, align="left")
     inner = inner.adjusted(0, 32, 0, 0)
+    if diagram.flow and diagram.shape.cells:
+        cells = inner._replace(height=min(inner.width, inner.height - 3 * _LINE - 4))
+        draw_cell_answers(pen, diagram, cells)
+        inner = inner.adjusted(0, cells.height + 4, 0, 0)
     if diagram.flow:
         probabilities = np.nan_to_num(diagram.flow.probabilities)
         _bars(pen, probabilities, shown.task.classes, shown.target, inner)
@@ -60,7 +69,7 @@ def _bars(pen: Pen, probabilities: Floats, classes: Sequence[str], target: int, 
     if len(classes) > _IN_THEIR_ORDER:
         listed.sort(key=lambda index: -probabilities[index])
     pitch, best = min(20, box.height / len(listed)), int(probabilities.argmax())
-    names = min(46, max(pen.width_of(classes[each], 11, bold=True) for each in listed)) + 1
+    names = min(max(46, box.width - 75), max(pen.width_of(classes[each], 11, bold=True) for each in listed)) + 1
     for line, index in enumerate(listed):
         row = Rect(box.left, box.top + line * pitch, names, pitch)
         is_judged = index == best and target >= 0

@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 from explorer.analysis.frozen import joint_lock
 from explorer.diagram.contents import Diagram
+from explorer.diagram.cutting import draw_cutting
 from explorer.diagram.layout import (
     HEAD_LABEL,
     PADDING,
@@ -39,7 +40,9 @@ _LINKS: dict[Action, tuple[str, str]] = {
 def draw_boxes(pen: Pen, diagram: Diagram, layout: Layout) -> None:
     has_blocks = _has_blocks(diagram.model)
     for column in layout.columns:
-        if column.box and not column.is_layer:
+        if column.picture:
+            draw_cutting(pen, diagram, column)
+        elif column.box and not column.is_layer:
             _positions(pen, diagram, column, column.box)
         elif column.box:
             is_striped = _is_slim(column) or (has_blocks and column.detail == Detail.FOLDED)
@@ -134,7 +137,7 @@ def _positions(pen: Pen, diagram: Diagram, column: Column, box: Rect) -> None:
 def _layer(pen: Pen, diagram: Diagram, column: Column, box: Rect, *, is_striped: bool) -> None:
     name = column.name
     layer, label = diagram.layers[name], diagram.model.label(name)
-    sketch, is_selected = layer.sketch(), name == diagram.selected[0]
+    sketch, is_selected = diagram.sketch(name), name == diagram.selected[0]
     edge = "bad" if name == diagram.faulty else "text" if is_selected else "border"
     fill = "chosen" if is_striped and layer.head_count else "inset"
     pen.rectangle(box, fill, edge, min(8, box.width / 3), 1.4 if is_selected else 1)

@@ -11,6 +11,7 @@ from explorer.analysis.questions import TensorName
 from explorer.diagram.chain import Chain, Link, layer_count
 from explorer.diagram.column_labels import fit_labels
 from explorer.diagram.contents import Diagram
+from explorer.diagram.cutting_close_up import draw_open_embedding
 from explorer.diagram.layout import panel_tensors
 from explorer.diagram.panels import draw_panels, is_unrolled, panel_title, rows_on_show
 from explorer.diagram.pen import Pen
@@ -22,7 +23,7 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT
 from explorer.drawing.text import LINE, widest, width_of
 from explorer.figures.paragraph import Paragraph, set_words
-from explorer.spec.explanation import Panel
+from explorer.spec.explanation import INPUT, UPDATE, Panel
 from explorer.spec.model import HeadName, Model
 
 _LARGE = 22  # the size of type that has room
@@ -31,6 +32,8 @@ _LEAST_PANEL, _WIDEST_PANEL = 104, 330  # with less room, only the main picture 
 
 def close_up_tensors(model: Model, selected: HeadName) -> tuple[TensorName, ...]:
     layer, head = selected
+    if layer == "embedding":
+        return (("embedding.output", None),)
     return panel_tensors(layer, model.named_layers[layer].sketch().panels, [head])
 
 
@@ -56,7 +59,11 @@ def draw_close_up(pen: Pen, diagram: Diagram, box: Rect) -> None:
     pen.area(funnel, theme.colour(chain.colour, 0.14))
     pen.rectangle(own, None, chain.colour, 7, 3)
     pen.rectangle(frame, None, chain.colour, 10, 2)
-    _open_layer(pen, diagram, frame.adjusted(12, 8, -14, -12))
+    inner = frame.adjusted(12, 8, -14, -12)
+    if diagram.selected[0] == "embedding" and diagram.shape.grid:
+        draw_open_embedding(pen, diagram, diagram.shape.grid, inner)
+    else:
+        _open_layer(pen, diagram, inner)
 
 
 def _how_far_moved(pen: Pen, diagram: Diagram, chain: Chain, left: float, top: float) -> None:
@@ -75,21 +82,18 @@ def _how_far_moved(pen: Pen, diagram: Diagram, chain: Chain, left: float, top: f
 
 def _fitting_chain(diagram: Diagram, width: float, least: int) -> tuple[Chain, int]:
     """From the embedding to the answer, and the place of the open layer in it."""
-    model, locks, names = diagram.model, diagram.locks, list(diagram.layers)
+    model, locks, names = diagram.model, diagram.locks, ["embedding", *diagram.layers]
     place = names.index(diagram.selected[0])
-    layers = [Link(model.label(x, short=True), joint_lock(locks, [x]), part=x) for x in names]
-    layers[place] = opened = replace(layers[place], text=layers[place].text + _head_words(diagram))
+    every = [Link(model.label(x, short=True), joint_lock(locks, [x]), part=x) for x in names]
+    embeddings = joint_lock(locks, ["embedding", "decoder_embedding"])
+    every[0] = Link("embedding", embeddings, part="embedding")
+    every[place] = opened = replace(every[place], text=every[place].text + _head_words(diagram))
     before, after = (
         [Link(layer_count(len(others)), joint_lock(locks, others))] if others else []
-        for others in (names[:place], names[place + 1 :])
+        for others in (names[1:place], names[place + 1 :])
     )
-    embedding = Link(
-        "embedding", joint_lock(locks, ["embedding", "decoder_embedding"]), part="embedding"
-    )
-    ways = [
-        ([embedding, *layers], place + 1),
-        ([embedding, *before, opened, *after], len(before) + 1),
-    ]
+    before = [every[0], *before] if place else []
+    ways = [(every, place), ([*before, opened, *after], len(before))]
     answer = _answer(diagram)
     for (links, at), size in product(ways, (_LARGE, least + 2, least)):
         if (chain := Chain([*links, answer], model.colour, size)).length <= width:
@@ -100,7 +104,7 @@ def _fitting_chain(diagram: Diagram, width: float, least: int) -> tuple[Chain, i
 def _head_words(diagram: Diagram) -> str:
     layer, head = diagram.selected
     words = ""
-    if diagram.layers[layer].head_count > 1:
+    if layer in diagram.layers and diagram.layers[layer].head_count > 1:
         words = f", head {head + diagram.model.first_number}"
     return f"{words} (silenced)" if diagram.selected in diagram.silenced else words
 
@@ -113,19 +117,22 @@ def _answer(diagram: Diagram) -> Link:
     right = diagram.is_right(best)
     verdict = {True: ", rightly", False: ", wrongly", None: ""}[right]
     text = f"answers {diagram.shown.task.classes[best]}{verdict}"
+    if diagram.shape.cells:
+        text = f"cell {diagram.shown.answer_names[diagram.shown.answer_index]}: {text}"
     return Link(text, lock, colours=theme.answer_colours(right), part="readout")
 
 
 def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:
     """Its pictures in columns, each under its title and its gloss."""
     (layer, head), least = diagram.selected, pen.drawing.least_size
-    sketch, names = diagram.layers[layer].sketch(), diagram.row_names(layer)
+    sketch, names = diagram.sketch(layer), diagram.row_names(layer)
     panels = sketch.panels
     unrolls = is_unrolled(panels[sketch.main])  # which needs more room, but names its own rows
     if box.width < (2 * _LEAST_PANEL if unrolls else _LEAST_PANEL) * len(panels):
         panels = (panels[sketch.main],)
     size = _LARGE if box.width > 1000 and len(names) <= 8 and not unrolls else least + 2
-    named = 0 if unrolls else min(box.width / 6, widest(names, size, bold=True))
+    has_names = not (unrolls or diagram.shape.grid)  # a picture shows which token is followed
+    named = min(box.width / 6, widest(names, size, bold=True)) if has_names else 0
     gap, room = 34 if box.width > 700 else 20, box.width - named - 12
     columns = [diagram.names_along(layer, p.tensor)[1] if p.form == "map" else [] for p in panels]
     widths = _widths(columns, room - gap * (len(panels) - 1), size)
@@ -137,7 +144,9 @@ def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:
         return set_words(title, width + gap - 6, size + 2, lines=2, bold=True)
 
     sized = list(zip(panels, widths, strict=True))
-    glosses = [set_words(p.gloss, w + gap - 8, size - 2, lines=most_lines) for p, w in sized]
+    glosses = [
+        set_words(_gloss(diagram, p), w + gap - 8, size - 2, lines=most_lines) for p, w in sized
+    ]
     labels = [
         fit_labels(own, width, range(size, least - 1, -1), box.height / 4)
         for own, width in zip(columns, widths, strict=True)
@@ -155,7 +164,7 @@ def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:
         if own.names:
             strongest = _strongest_column(diagram, panel, own_head)
             own.draw(pen.drawing, Rect(x, top, width, height), strongest)
-    if not unrolls:
+    if has_names:
         _row_names(pen, diagram, Rect.between(box.left, top, left - 10, top + height), size)
     slots = [
         (panel, Rect(x / scale, top / scale, width / scale, height / scale))
@@ -163,6 +172,16 @@ def _open_layer(pen: Pen, diagram: Diagram, box: Rect) -> None:
     ]
     draw_panels(replace(pen, scale=scale), diagram, layer, own_head, slots, rows)
     pen.drawing.abridged |= panels != sketch.panels or len(rows or names) < len(names)
+
+
+def _gloss(diagram: Diagram, panel: Panel) -> str:
+    """A layer that makes a picture's grid coarser says by how much."""
+    layer = diagram.selected[0]
+    before, after = diagram.grid(layer, before=True), diagram.grid(layer)
+    if before and after and before != after and panel.tensor in (INPUT, UPDATE):
+        grid = before if panel.tensor == INPUT else after
+        return f"a row for each of {grid.columns} × {grid.rows} tokens"
+    return panel.gloss
 
 
 def _widths(columns: Sequence[Sequence[str]], room: float, size: int) -> list[float]:

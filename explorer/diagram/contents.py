@@ -4,16 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from explorer.analysis.frozen import Lock, locks_by_part
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Flow
+from explorer.diagram.sketches import sketch_of
 from explorer.drawing.picture import Picture, usual_size
 from explorer.session.shown_example import ShownExample
 from explorer.spec import size
-from explorer.spec.explanation import NamedTensor
+from explorer.spec.explanation import INPUT, NamedTensor, Sketch
 from explorer.spec.layers import LayerSpec, Links
-from explorer.spec.model import HeadName, Model, in_decoder
+from explorer.spec.model import HeadName, Model, Shape, in_decoder
+from explorer.spec.patches import PatchGrid, Pixels
 
+STREAM = NamedTensor("output", "The stream")
 _WIDE = 256  # wider models have a few huge numbers, which would leave the rest of a map blank
 
 
@@ -35,15 +40,28 @@ class Diagram:
     def layers(self) -> dict[str, LayerSpec]:
         return self.model.named_layers
 
+    @property
+    def shape(self) -> Shape:
+        return self.shown.task.shape
+
+    def sketch(self, layer: str) -> Sketch:
+        return sketch_of(self.layers[layer], on_picture=self.shape.grid is not None)
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        """The example, which must be a picture."""
+        assert self.shape.grid is not None
+        return self.shape.grid.join(self.shown.tokens).astype(np.uint8)
+
     @cached_property
     def parameters(self) -> dict[str, int]:
         """How many each part has."""
-        parts = size.parts(self.model, self.shown.task.shape)
+        parts = size.parts(self.model, self.shape)
         return {part.name: part.cost.parameters for part in parts}
 
     @cached_property
     def locks(self) -> dict[str, Lock]:
-        return locks_by_part(self.model, self.shown.task.shape)
+        return locks_by_part(self.model, self.shape)
 
     @cached_property
     def _earlier_answers(self) -> list[str]:
@@ -53,11 +71,27 @@ class Diagram:
         written = self.flow.lens[self.model.streams[-1]].best[:-1]
         return ["start", *(self.shown.task.classes[index] for index in written)]
 
-    def row_names(self, part: str) -> list[str]:
+    # These are of the stream that a part writes; or with `before`, of the one that it reads.
+    # On a picture, a stride or pooling makes the two differ.
+
+    def grid(self, part: str, *, before: bool = False) -> PatchGrid | None:
+        return (self.model.grid_before if before else self.model.grid_after)(part, self.shape)
+
+    def row_names(self, part: str, *, before: bool = False) -> list[str]:
+        if grid := self.grid(part, before=before):
+            return [grid.name(position) for position in range(grid.length)]
         return self._earlier_answers if in_decoder(part) else self.shown.names
 
-    def followed_row(self, part: str) -> int:
+    def followed_row(self, part: str, *, before: bool = False) -> int:
+        if (grid := self.grid(part, before=before)) and self.shape.grid:
+            return grid.position_of(self.shown.query_row("embedding"), self.shape.grid)
         return self.shown.query_row(part)
+
+    def token_at(self, part: str, row: int, *, before: bool = False) -> int | None:
+        """The token to select, for this row to be followed."""
+        if (grid := self.grid(part, before=before)) and self.shape.grid:
+            return self.shape.grid.position_of(row, grid)
+        return self.shown.token_at(part, row)
 
     @property
     def follows_answer(self) -> bool:
@@ -74,7 +108,7 @@ class Diagram:
 
     def names_along(self, part: str, about: NamedTensor) -> tuple[list[str], list[str]]:
         """Of a tensor's rows and of its columns. An axis that is not of tokens has none."""
-        own = self.row_names(part)
+        own = self.row_names(part, before=about == INPUT)
         reads_encoder = part in self.layers and self.layers[part].reads_encoder
         names = {"position": own, "query": own, "key": self.shown.names if reads_encoder else own}
         axes = [axis for axis in about.axes if axis != "head"]
@@ -91,6 +125,7 @@ class Diagram:
         axes = [axis for axis in about.axes if axis != "head"]
         if head is not None:
             title += f", head {head + self.model.first_number}"
+        followed = self.followed_row(part, before=about == INPUT)
         has_outliers = self.model.width > _WIDE and about.scale == "signed"
         return Picture(
             values.reshape(len(values), -1),
@@ -101,5 +136,5 @@ class Diagram:
             scale=about.scale,
             most=usual_size(values) if has_outliers else 0,
             colour=about.colour,
-            row=self.followed_row(part) if axes[0] in ("position", "query") else None,
+            row=followed if axes[0] in ("position", "query") else None,
         )

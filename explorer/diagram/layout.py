@@ -10,11 +10,12 @@ from enum import IntEnum
 from functools import cached_property
 
 from explorer.analysis.questions import TensorName
+from explorer.diagram.sketches import sketch_of
 from explorer.diagram.start import start_in_words
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.spec.explanation import Panel
-from explorer.spec.model import HeadName, Model, in_decoder, layer_where
+from explorer.spec.model import HeadName, Model, Shape, in_decoder, layer_where
 
 LEAST_WIDTH, LEAST_HEIGHT = 900, 400  # the room that the diagram is designed for
 PADDING, HEAD_LABEL = 8, 14
@@ -24,7 +25,16 @@ _FOLDED, _THINNEST = 28.0, 3.0  # the most and the least room for a folded layer
 _START_LINE = 16  # the height of the line that says where the model starts from
 _MOST_STRETCH = 1.9
 _FEW_LAYERS = 8
-_PANEL_WIDTHS = {"map": 38, "column": 44, "wires": 48, "chain": 104, "two-way chain": 104}
+_PICTURE, _CUTTING = 104, 226  # the widths of a picture, and of the box in which it is cut up
+_LOWEST_MAP = 0.25  # of a stream that has become shorter, as a share of the first one's height
+_PANEL_WIDTHS = {
+    "map": 38,
+    "column": 44,
+    "wires": 48,
+    "chain": 104,
+    "two-way chain": 104,
+    "on picture": 64,
+}
 
 
 class Detail(IntEnum):
@@ -39,12 +49,13 @@ class Column:
 
     name: str
     detail: Detail
-    box: Rect | None  # an embedding has one only to show its positions being added
+    box: Rect | None  # an embedding has one only to cut a picture up, or to add positions
     reads_at: float  # the x at which it reads from the stream
     writes_at: float
     stream: Rect | None  # the map after it
     panels: tuple[Panel, ...] = ()
     heads: range = range(0)  # those that are drawn
+    picture: Rect | None = None  # before an embedding of patches
 
     @property
     def is_layer(self) -> bool:
@@ -59,6 +70,8 @@ class Layout:
     answer: Rect
     stream_y: float
     band: Rect  # in which the boxes stand
+    maps_top: float  # of the stream's maps that have their full height
+    adds_positions: bool
 
     @cached_property
     def tensors(self) -> tuple[TensorName, ...]:
@@ -68,7 +81,9 @@ class Layout:
             if column.stream:
                 wanted.append((f"{column.name}.output", None))
             if column.box and not column.is_layer:
-                wanted += [(f"{column.name}.{name}", None) for name in ("tokens", "positions")]
+                wanted.append((f"{column.name}.tokens", None))
+                if self.adds_positions:
+                    wanted.append((f"{column.name}.positions", None))
             wanted += panel_tensors(column.name, column.panels, column.heads)
         return tuple(wanted)
 
@@ -110,20 +125,20 @@ def sign_width(panel: Panel) -> float:
     return {"": 4, "fan": 20}.get(panel.sign, 12)
 
 
-def fit(model: Model, width: float, height: float, selected: HeadName) -> Layout:
+def fit(model: Model, shape: Shape, width: float, height: float, selected: HeadName) -> Layout:
     """For so many pixels: as large as leaves room to open every layer, but never hard to read."""
     most = min(width / LEAST_WIDTH, height / LEAST_HEIGHT)
     least = min(most, max(0.92 * theme.now().scale, 0.72 * most))
     for scale in dict.fromkeys((most, (most + least) / 2, least)):
-        layout = lay_out(model, width / scale, min(_MOST_HEIGHT, height / scale), selected)
+        layout = lay_out(model, shape, width / scale, min(_MOST_HEIGHT, height / scale), selected)
         if all(column.detail == Detail.FULL for column in layout.columns):
             break
     return layout
 
 
-def lay_out(model: Model, width: float, height: float, selected: HeadName) -> Layout:
+def lay_out(model: Model, shape: Shape, width: float, height: float, selected: HeadName) -> Layout:
     """With as much detail as fits, and the most around the selected layer."""
-    placer = _Placer(model, width, height, selected)
+    placer = _Placer(model, shape, width, height, selected)
     details = placer.details
 
     def excess(stretch: float = 1, folded: float = _FOLDED) -> float:
@@ -164,10 +179,11 @@ def _upgrades(model: Model, selected: str) -> Iterator[tuple[str, Detail]]:
 class _Placer:
     """Goes along the model, keeping the next free x on the stream and beneath it."""
 
-    def __init__(self, model: Model, width: float, height: float, selected: HeadName) -> None:
+    def __init__(self, model: Model, shape: Shape, width: float, height: float, selected: HeadName) -> None:
         self.details = dict.fromkeys(model.streams, Detail.FOLDED)
         self._model, self._layers, self._selected = model, model.named_layers, selected
-        self._sketches = {name: layer.sketch() for name, layer in self._layers.items()}
+        self._shape, on_picture = shape, shape.grid is not None
+        self._sketches = {n: sketch_of(x, on_picture=on_picture) for n, x in self._layers.items()}
         self._width, self._height = width, height
         self._top = 6 + _START_LINE if start_in_words(model) else 6
         self._maps = Rect(0, self._top + 34, _MAP, round(0.27 * height))
@@ -186,26 +202,40 @@ class _Placer:
         right, bottom = left + _ANSWER * (1 + stretch) / 2, self._maps.bottom + 0.18 * self._height
         answer = Rect.between(left, self._top, right, bottom + 6)
         width = max(self._width, right + _MARGIN)
-        return Layout(width, self._height, columns, answer, self._maps.centre_y, self._band)
+        return Layout(width, self._height, columns, answer, self._maps.centre_y, self._band, self._maps.top, self._model.adds_positions)
 
     def _box(self, left: float, width: float) -> Rect:
         self._free_beneath = left + width + min(_GAP, self._folded / 5)
         return Rect(left, self._band.top, width, self._band.height)
 
-    def _map(self, left: float) -> Rect:
-        box = Rect(left, self._maps.top, _MAP * self._stretch, self._maps.height)
+    def _map(self, part: str, left: float) -> Rect:
+        """On a picture, its height goes with the side of its grid."""
+        height, first = self._maps.height, self._shape.grid
+        if first and (grid := self._model.grid_after(part, self._shape)):
+            height *= max(_LOWEST_MAP, grid.rows / first.rows)
+        box = Rect(left, self._maps.centre_y - height / 2, _MAP * self._stretch, height)
         self._free_on_stream = box.right + 7  # with the gradient beside it
         return box
 
     def _embedding(self, name: str) -> Column:
         start = max(self._free_on_stream, self._free_beneath)
+        if self._shape.grid:
+            return self._patch_embedding(name, start)
         if in_decoder(name):
             start += 34  # for the encoder's wire
-        stream, self._free_beneath = self._map(start + _LABELS), start
+        stream, self._free_beneath = self._map(name, start + _LABELS), start
         box = None
         if self._model.adds_positions and self.details[name] == Detail.FULL:
             box = self._box(start, stream.right - start)
         return Column(name, self.details[name], box, stream.centre_x, stream.centre_x, stream)
+
+    def _patch_embedding(self, name: str, start: float) -> Column:
+        box = self._box(start, _CUTTING * (2 + self._stretch) / 3)
+        stream = self._map(name, box.right - _MAP * self._stretch - 14)
+        width = min(_PICTURE * self._stretch, stream.left - _LABELS - start)
+        picture = Rect(start, self._maps.top, width, self._maps.height)
+        x = stream.centre_x
+        return Column(name, self.details[name], box, x, x, stream, picture=picture)
 
     def _folded_layer(self, name: str) -> Column:
         left = max(self._free_on_stream + 2, self._free_beneath)
@@ -213,7 +243,7 @@ class _Placer:
         self._free_on_stream = box.right - 2
         stack, index = layer_where(name)
         is_last = f"{stack}.{index + 1}" not in self._layers
-        stream = self._map(box.right + 8) if is_last else None
+        stream = self._map(name, box.right + 8) if is_last else None
         return Column(name, Detail.FOLDED, box, box.centre_x, box.centre_x, stream)
 
     def _layer(self, name: str) -> Column:
@@ -231,7 +261,7 @@ class _Placer:
         left = max(self._free_beneath, reads_at - 0.42 * width)
         writes_at = max(reads_at + 28, left + width - _MAP * self._stretch / 2 - 14 - norm_after)
         box = self._box(left, max(width, writes_at + 12 - left))
-        stream = self._map(writes_at + 13 + norm_after)
+        stream = self._map(name, writes_at + 13 + norm_after)
         return Column(name, detail, box, reads_at, writes_at, stream, panels, heads)
 
     def _heads(self, name: str) -> range:

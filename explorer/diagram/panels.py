@@ -7,13 +7,14 @@ from itertools import product
 import numpy as np
 
 from explorer.diagram.contents import Diagram
+from explorer.diagram.on_picture import draw_what_is_read
 from explorer.diagram.pen import Pen
 from explorer.diagram.target import Target
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT
 from explorer.drawing.picture import Picture
-from explorer.spec.explanation import Panel, Sign
+from explorer.spec.explanation import INPUT, Panel, Sign
 
 _MOST_WIRED = 24  # positions; of more, those around the followed one, or only its own wires
 _FEW_WIRES = 200  # are all drawn, however many positions they join
@@ -63,7 +64,8 @@ def draw_panels(
         own_head = head if panel.tensor.axes[0] == "head" else None
         picture = diagram.picture(layer, panel.tensor, own_head, panel.title)
         box = Rect.around(slot.centre, 14, slot.height) if panel.form == "column" else slot
-        target = Target(box, layer, "select", picture=picture, head=head)
+        is_input = panel.tensor == INPUT
+        target = Target(box, layer, "select", picture=picture, head=head, is_input=is_input)
         _panel(pen, diagram, panel, _cut_to(target, rows))
         if picture and panel.tensor.axes[-2:] == ("key", "unit"):
             _mark_rows_read(pen, diagram, layer, head, [each for each, _ in slots], box)
@@ -86,7 +88,9 @@ def _cut_to(target: Target, rows: range | None) -> Target:
 
 def _panel(pen: Pen, diagram: Diagram, panel: Panel, target: Target) -> None:
     picture, box = target.picture, target.box
-    if not picture or panel.form == "map":
+    if panel.form == "on picture":
+        draw_what_is_read(pen, diagram, panel, target)
+    elif not picture or panel.form == "map":
         pen.cells(box, picture)
         pen.add_target(target)
     elif panel.form == "column":

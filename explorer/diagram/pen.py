@@ -35,6 +35,10 @@ class Pen:
     def in_own_units(self, point: Point) -> Point:
         return (point[0] - self.origin[0]) / self.scale, (point[1] - self.origin[1]) / self.scale
 
+    def box_in_own_units(self, box: Rect) -> Rect:
+        left, top = self.in_own_units((box.left, box.top))
+        return Rect(left, top, box.width / self.scale, box.height / self.scale)
+
     def add_target(self, target: Target) -> None:
         self.targets.append(replace(target, box=self.placed_box(target.box)))
 

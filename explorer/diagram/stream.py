@@ -1,8 +1,10 @@
 """The stream from the tokens to the answer: its wiring, its maps, and the lens on each."""
 
+import math
+
 import numpy as np
 
-from explorer.diagram.contents import Diagram
+from explorer.diagram.contents import STREAM, Diagram
 from explorer.diagram.layout import Column, Detail, Layout
 from explorer.diagram.padlock import draw_padlock
 from explorer.diagram.pen import Pen
@@ -12,11 +14,9 @@ from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.picture import label_spacing
 from explorer.figures.maps import stream_label
-from explorer.spec.explanation import NamedTensor
 from explorer.spec.layers import Links
 from explorer.spec.model import in_decoder
 
-_STREAM = NamedTensor("output", "The stream")
 _MAP_TIP = "Blue is above zero, and grey below. Click a row to follow it."
 _NORM_TIP = "Layer norm: brings each row to a standard size, then scales and shifts it."
 
@@ -36,7 +36,7 @@ def draw_wiring(pen: Pen, diagram: Diagram, layout: Layout) -> None:
     for column in layout.columns:
         if column.box and column.is_layer:
             _branch(pen, diagram, column, column.box, y)
-        elif column.box and column.stream:
+        elif column.box and column.stream and not column.picture:
             x = column.box.left + 22
             pen.arrow([(x, column.box.top), (x, column.stream.bottom + 3)])
     caption = "the residual stream: each layer adds to it"
@@ -76,6 +76,8 @@ def _branch(pen: Pen, diagram: Diagram, column: Column, box: Rect, y: float) -> 
     pen.arrow([(up, box.top), (up, y + (9 if model.residual else 3))])
     if model.residual:
         tip = "The layer's output is added to the stream."
+        if diagram.grid(column.name) != diagram.grid(column.name, before=True):
+            tip += " That is first averaged over squares, so that it has as few rows."
         pen.add_target(Target(_plus(pen, up, y, 8), tip=tip))
     if model.norm != "none":
         at = (down + 3, y + 0.3 * (box.top - y)) if model.norm == "before" else (up + 25, y)
@@ -116,8 +118,8 @@ def draw_stream_maps(pen: Pen, diagram: Diagram, layout: Layout) -> None:
     gaps = np.diff([-middles[0], *middles, 2 * layout.answer.left - middles[-1]]).tolist()
     for index, (column, box) in enumerate(columns):
         name, room = column.name, min(gaps[index : index + 2]) - 4
-        above = Rect(box.centre_x - room / 2, box.top - 34, room, 32)
-        picture = diagram.picture(name, _STREAM, None, "the stream after it")
+        above = Rect(box.centre_x - room / 2, layout.maps_top - 34, room, 32)
+        picture = diagram.picture(name, STREAM, None, "the stream after it")
         pen.rectangle(box.adjusted(0, 0, 7, 0), "card", None, 0)
         pen.cells(box, picture)
         rows = range(len(diagram.row_names(name)))
@@ -131,7 +133,11 @@ def draw_stream_maps(pen: Pen, diagram: Diagram, layout: Layout) -> None:
             _title(pen, above, stream_label(diagram.model, name), words)
             tip = "How many of the input's tokens can have reached the followed row by here."
             pen.add_target(Target(above, tip=tip))
-            _reach_bar(pen, reach, box)
+            if len(rows) == len(reach):
+                _reach_bar(pen, reach, box)
+            else:
+                size = Rect(above.left, max(above.bottom - 3, box.top - 17), room, 15)
+                pen.text(size, _size_in_words(diagram, name), 10, "text")
         else:
             _title(pen, above, stream_label(diagram.model, name), "")
         _lens(pen, diagram, name, box)
@@ -143,18 +149,25 @@ def _title(pen: Pen, box: Rect, heading: str, detail: str) -> None:
     pen.text(line.translated(0, 15), detail, 10)
 
 
+def _size_in_words(diagram: Diagram, part: str) -> str:
+    count = len(diagram.row_names(part))
+    return f"{count} {'token' if count == 1 else 'tokens'} × {diagram.model.width}"
+
+
 def _embedding_title(pen: Pen, diagram: Diagram, column: Column, box: Rect) -> None:
     model, name = diagram.model, column.name
     if in_decoder(name):
         heading, detail = "Decoder", "its earlier answers"
     else:
         heading = "Encoder" if model.decoder else "Embedding"
-        detail = f"{len(diagram.row_names(name))} tokens × {model.width}"
+        detail = _size_in_words(diagram, name)
         if model.adds_positions and not column.box:
             detail = "with positions"
         if name in diagram.moved and not column.box:  # which would say so itself
             detail = moved_in_words(diagram.moved[name])
         tip = f"Each token becomes a row of {model.width} numbers. Click to see the vocabulary's."
+        if column.picture:
+            tip = f"Each patch becomes a row of {model.width} numbers."
         pen.add_target(Target(box, name, "embeddings", tip))
     _title(pen, box, heading, detail)
     if lock := diagram.locks.get(name):
@@ -169,13 +182,17 @@ def _token_names(pen: Pen, diagram: Diagram, part: str, box: Rect) -> None:
     size = min(11.0, 1.05 * pitch, 15 / scale * max(1, scale / 8))
     every = 1 if size * scale >= 7.5 else label_spacing(16 / scale / pitch)
     size = size if every == 1 else min(10, 15 / scale)
-    for row in dict.fromkeys([*range(0, len(names), every), followed]):
+    labels = {row: names[row] if every == 1 else f"#{row}" for row in range(0, len(names), every)}
+    if every > 1 and (grid := diagram.grid(part)):  # each begins a row of patches
+        starts = range(grid.first, grid.length, grid.columns * math.ceil(every / grid.columns))
+        labels = {row: names[row] for row in starts}
+    for row in dict.fromkeys([*labels, followed]):
         line = Rect(box.left - 42, box.top + row * pitch, 38, pitch)
         if row == followed:
             name = names[row] if every == 1 else f"“{names[row]}”"
             pen.text(line, name, size, "text", "right", bold=True)
         elif every == 1 or abs(row - followed) * pitch > size:
-            pen.text(line, names[row] if every == 1 else f"#{row}", size, "muted", "right")
+            pen.text(line, labels[row], size, "muted", "right")
     beside, tip = Rect(box.left - 40, box.top, 40, box.height), "Click a token to follow its row"
     pen.add_target(Target(beside, part, tip=f"{tip} (↑ ↓)", rows=range(len(names))))
 
@@ -185,7 +202,7 @@ def _reach_in_words(diagram: Diagram, part: str, reach: Links) -> str:
         words = f"sees {reach.sum()} of {len(reach)}"
     else:
         words = f"sees all {len(reach)} tokens" if len(reach) > 1 else "sees its one token"
-    if diagram.follows_answer:
+    if diagram.follows_answer or diagram.shape.grid:  # a picture shows which token is followed
         return words
     token = diagram.row_names(part)[diagram.followed_row(part)]
     return f"“{token}” {words.removesuffix(' tokens')}"
@@ -215,7 +232,7 @@ def _lens(pen: Pen, diagram: Diagram, part: str, box: Rect) -> None:
     line = chip.adjusted(2, 0, 0 if right is None else -12, 0)
     lead, sure, options = "so far: ", f" ({confidence:.0%})", []
     if not (diagram.follows_answer or diagram.model.decoder or shown.task.pooled):
-        lead = f"at “{shown.names[shown.answer_position]}”: "
+        lead = f"at “{shown.answer_names[shown.answer_index]}”: "
     if pen.width_of(f"{lead}0 (100%)", 10) <= line.width:
         options.append(lead + name + sure)
     if part == diagram.model.answering_streams[0]:  # the first tells how to read the others

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from explorer.drawing.geometry import Point, Rect
+from explorer.drawing.patch_picture import PatchPicture, pixel_at
 from explorer.drawing.picture import Picture
 from explorer.drawing.plot import short
 
@@ -25,13 +26,24 @@ class Target:
     picture: Picture | None = None  # whose cells fill the box
     head: int | None = None
     rows: range | None = None  # the part's positions, from top to bottom, if a click picks one
+    patches: PatchPicture | None = None  # which fills the box. A click picks one of its tokens.
+    is_input: bool = False  # whether its rows are those that the part reads, which may be more
+
+    @property
+    def has_map(self) -> bool:
+        """Whether what it says depends on the point."""
+        return bool(self.picture or self.patches)
 
     def row_at(self, point: Point) -> int | None:
+        if self.patches and self.patches.grid:
+            return self.patches.grid.position_at(*pixel_at(self.patches, self.box, point))
         if not self.rows:
             return None
         return self.rows[_index(point[1], self.box.top, self.box.height, len(self.rows))]
 
     def describe(self, point: Point) -> str:
+        if self.patches:
+            return f"{self.patches.describe(self.row_at(point) or 0)}\n{self.tip}"
         if not (picture := self.picture):
             return self.tip
         box, (rows, columns) = self.box, picture.values.shape

@@ -50,7 +50,9 @@ def maths(pane: Pane, asker: Asker) -> Illustration:
 
 def diagram(pane: Pane, asker: Asker) -> Illustration:
     frame, runs = asker.focused(pane)
-    model, shown, head = runs.model, frame.shown, layer_of(frame, runs)
+    model, shown = runs.model, frame.shown
+    cuts_up = frame.task.shape.grid and (frame.selection.layer == "embedding" or not model.layers)
+    head = ("embedding", 0) if cuts_up else layer_of(frame, runs)
     tensors = close_up_tensors(model, head)
     question = FollowExample(frame.example, shown.answer_index, tensors, frame.intervention(runs))
     flow = asker.ask(frame, runs, question, 4)

@@ -39,13 +39,14 @@ class Panel:
     """One picture in a layer's box in the Network view.
 
     A tensor is drawn as a "map"; flattened to one "column"; as "wires" from each position to each;
-    or as a "chain" of cells, each of which hands its row on to the next.
+    or as a "chain" of cells, each of which hands its row on to the next. On a picture, the diagram
+    lays wires and maps from token to token "on picture".
     """
 
     tensor: NamedTensor
     title: str
     sign: Sign = "arrow"  # before it
-    form: Literal["map", "column", "wires", "chain", "two-way chain"] = "map"
+    form: Literal["map", "column", "wires", "chain", "two-way chain", "on picture"] = "map"
     gloss: str = ""  # what it is, in a few plain words, for a lesson's screen
 
 

@@ -49,7 +49,7 @@ def test_nothing_overlaps_and_the_chosen_layer_is_open_however_deep_the_model(na
     deep = Model(layers=[{"kind": "attention", "heads": 32}, {"kind": "mlp"}] * 16)
     model = deep if name == "deep" else template(name)
     for selected in ["", *model.named_layers]:
-        layout = lay_out(model, *room, (selected, 1))
+        layout = lay_out(model, TASK.shape, *room, (selected, 1))
         assert layout.width < room[0] * 1.15
         assert not selected or layout.column(selected).detail == Detail.FULL
         boxes = [each for c in layout.columns for each in (c.box, c.stream) if each]

@@ -6,6 +6,7 @@ import numpy as np
 
 from explorer.analysis.frozen import parameters_in_words
 from explorer.diagram.contents import Diagram
+from explorer.diagram.cutting_close_up import stages_in_words
 from explorer.diagram.models import model_in_words
 from explorer.diagram.tuning import moved_in_words
 from explorer.drawing.picture import Chip
@@ -25,8 +26,12 @@ def describe_models(models: Sequence[tuple[Model, Shape]]) -> str:
 
 def describe_diagram(diagram: Diagram) -> str:
     model, (layer, head) = diagram.model, diagram.selected
+    if layer == "embedding" and diagram.shape.grid:
+        stages = stages_in_words(diagram, diagram.shape.grid).items()
+        said = [f"{title.capitalize()}: {words}" for title, words in stages]
+        return sentences(f"A diagram of how {model.name} reads a picture", *said)
     own, place = diagram.layers[layer], list(diagram.layers).index(layer) + 1
-    panels = own.sketch().panels
+    panels = diagram.sketch(layer).panels
     opened = f"{model.label(layer)}, layer {place} of {len(diagram.layers)}"
     if own.head_count > 1:
         opened += f", head {head + model.first_number}"
@@ -38,7 +43,12 @@ def describe_diagram(diagram: Diagram) -> str:
     for panel in panels:
         own_head = head if panel.tensor.axes[0] == "head" else None
         picture = diagram.picture(layer, panel.tensor, own_head, panel.title)
-        if picture and "weight" in picture.quantity:
+        if picture and panel.form == "on picture":
+            read = diagram.row_names(layer, before=True)
+            most = read[int(np.nan_to_num(picture.values[picture.row or 0]).argmax())]
+            followed = diagram.row_names(layer)[diagram.followed_row(layer)]
+            said.append(f"On the picture, token {followed} reads token {most} the most")
+        elif picture and "weight" in picture.quantity:
             said.append(describe_links(picture))
     if diagram.flow:
         best = int(np.nan_to_num(diagram.flow.probabilities).argmax())

@@ -39,6 +39,8 @@ def follow(loaded: LoadedModel, question: FollowExample) -> Flow:
     drawn = {part for part, _, own in named if own == "output"}
     is_costly = len(model.probed_streams) * every_logit.numel() * model.width > _LENS_BUDGET
     lensed = drawn if drawn and is_costly else drawn | set(model.probed_streams)
+    if task.shape.cells:  # the diagram has every cell's answer
+        lensed.add(model.streams[-1])
     with torch.no_grad():
         return Flow(
             _chosen(loaded, question, tensors),

@@ -25,7 +25,7 @@ from explorer.diagram.target import Target
 from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
-from explorer.spec.model import HeadName, Model
+from explorer.spec.model import HeadName, Model, Shape
 from widgets.kit.guard import guarded
 from widgets.kit.painting import layer_of, paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
@@ -74,16 +74,17 @@ class NetworkCanvas(QWidget):
 
     # Geometry
 
-    def layout_of(self, model: Model, selected: HeadName) -> Layout:
-        key = model, selected, self.size(), theme.now().scale
+    def layout_of(self, model: Model, shape: Shape, selected: HeadName) -> Layout:
+        key = model, shape, selected, self.size(), theme.now().scale
         if not self._last_layout or self._last_layout[0] != key:
-            layout = fit(model, max(200, self.width()), max(100, self.height()), selected)
+            layout = fit(model, shape, max(200, self.width()), max(100, self.height()), selected)
             self._last_layout = key, layout
         return self._last_layout[1]
 
     @property
     def shown_layout(self) -> Layout | None:
-        return self.layout_of(self.diagram.model, self.diagram.selected) if self.diagram else None
+        diagram = self.diagram
+        return self.layout_of(diagram.model, diagram.shape, diagram.selected) if diagram else None
 
     @property
     def _zoomed_box(self) -> Rect:
@@ -165,7 +166,7 @@ class NetworkCanvas(QWidget):
         elapsed = (time.perf_counter() - self._arrived) / (self._blend_seconds or 1)
         painter.setOpacity(max(0, 1 - elapsed))
         ratio = earlier.devicePixelRatio()
-        for box in (QRectF(*target.box).toRect() for target in self.targets if target.picture):
+        for box in (QRectF(*target.box).toRect() for target in self.targets if target.has_map):
             source = QRectF(QPointF(box.topLeft()) * ratio, QSizeF(box.size()) * ratio)
             painter.drawPixmap(QRectF(box), earlier, source)
         painter.setOpacity(1)
@@ -206,7 +207,7 @@ class NetworkCanvas(QWidget):
             target = self.target_at(point)
             text = target.describe(point_of(point)) if target else ""
             QToolTip.showText(self.mapToGlobal(point.toPoint()), plain_tooltip(text), self)
-            acts = target and (target.action or target.rows)
+            acts = target and (target.action or target.rows or target.patches)
             self.setCursor(
                 Qt.CursorShape.PointingHandCursor if acts else Qt.CursorShape.ArrowCursor
             )

@@ -51,11 +51,11 @@ class ModelStrip(QWidget):
         self._row = row(spacing=6)
         self.setLayout(self._row)
 
-    def show_models(self, models: list[Model], shape: Shape, chosen: str) -> None:
-        if [(model, shape) for model in models] != [(c.model, c.shape) for c in self.cards]:
+    def show_models(self, models: list[tuple[Model, Shape]], chosen: str) -> None:
+        if models != [(c.model, c.shape) for c in self.cards]:
             clear_layout(self._row)
             self.cards = [
-                ModelButton(model, shape, partial(self.chosen.emit, model.name)) for model in models
+                ModelButton(model, shape, partial(self.chosen.emit, model.name)) for model, shape in models
             ]
             for card in self.cards:
                 self._row.addWidget(card, 1)

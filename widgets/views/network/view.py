@@ -72,7 +72,8 @@ class NetworkView(View):
     # Drawing
 
     def _question(self, frame: Frame, runs: ModelRuns) -> FollowExample:
-        tensors = self.canvas.layout_of(runs.model, _selected(frame, runs.model)).tensors
+        selected = _selected(frame, runs.model)
+        tensors = self.canvas.layout_of(runs.model, frame.task.shape, selected).tensors
         return FollowExample(
             frame.example, frame.shown.answer_index, tensors, frame.intervention(runs)
         )
@@ -86,8 +87,8 @@ class NetworkView(View):
 
     def show_frame(self, frame: Frame) -> None:
         runs = frame.selected
-        models = [each.model for each in frame.models]
-        self.models.show_models(models, frame.task.shape, runs.model.name if runs else "")
+        models = [(each.model, each.task.shape) for each in frame.models]
+        self.models.show_models(models, runs.model.name if runs else "")
         self.kinds.refresh()
         self.kinds.setVisible(self._index is not None)
         self.origin.show_text(self._origin_of_layers(runs.model) if runs else "")
@@ -111,8 +112,9 @@ class NetworkView(View):
             message = problems[0].message
             note = message[0].upper() + message[1:]
         self.note.show_text(note)
-        if (key := (model.layers, len(frame.example))) != self._links[0]:
-            self._links = key, reach.links_by_layer(model, len(frame.example))
+        length, grid = len(frame.example), frame.task.shape.grid
+        if (key := (model.layers, model.residual, length, grid)) != self._links[0]:
+            self._links = key, reach.links_by_layer(model, length, grid)
         diagram = Diagram(
             model,
             frame.shown,
@@ -209,7 +211,7 @@ class NetworkView(View):
         if not (diagram := self.canvas.diagram):
             return
         if row_ is not None:
-            self.session.select(token=diagram.shown.token_at(target.part, row_))
+            self.session.select(token=diagram.token_at(target.part, row_, before=target.is_input))
         selects = target.action not in ("", "lens", "remove")
         if selects and target.part in diagram.model.named_layers:
             head = diagram.selected[1] if target.part == diagram.selected[0] else 0

@@ -1,6 +1,7 @@
 """How a model's cost grows with length and width, from its formulas alone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -75,18 +76,29 @@ def cost_of_its_start(run: RunSpec) -> int:
     return sum(step * cost_of_a_step(ancestor) for ancestor, step in run.ancestors)
 
 
+def own_size(shape: Shape) -> int:
+    """A sequence's length, or a picture's width in pixels."""
+    return shape.grid.width if shape.grid else shape.length
+
+
+def shape_at(shape: Shape, length: int) -> Shape:
+    """For inputs of another `own_size`. A picture keeps its proportions, in whole patches."""
+    if not (grid := shape.grid):
+        return size.shape_at_length(shape, length)
+    columns = -(-length // grid.side)
+    rows = max(1, round(columns * grid.rows / grid.columns))
+    resized = replace(grid, height=rows * grid.side, width=columns * grid.side)
+    return replace(shape, length=resized.length, grid=resized)
+
+
 def parts_at(model: Model, shape: Shape, length: int, width: int) -> list[size.Part]:
     """The model's parts at any size, even one too large to train. Hidden units stay as many."""
-    return size.parts(
-        model.model_copy(update={"width": width}), size.shape_at_length(shape, length)
-    )
+    return size.parts(model.model_copy(update={"width": width}), shape_at(shape, length))
 
 
 def trainable_at(model: Model, shape: Shape, length: int, width: int) -> list[int]:
     """How many of the parameters of each of `parts_at` train."""
-    locks = locks_by_part(
-        model.model_copy(update={"width": width}), size.shape_at_length(shape, length)
-    )
+    locks = locks_by_part(model.model_copy(update={"width": width}), shape_at(shape, length))
     counts = []
     for part in parts_at(model, shape, length, width):
         # By share, since a user's layer's weights are known only at the widths it was tried at.
@@ -98,7 +110,7 @@ def trainable_at(model: Model, shape: Shape, length: int, width: int) -> list[in
 
 def kept_for_a_token(model: Model, shape: Shape, length: int, width: int) -> list[int]:
     """By how many numbers the next token makes each part's cache grow."""
-    resized, now = model.model_copy(update={"width": width}), size.shape_at_length(shape, length)
+    resized, now = model.model_copy(update={"width": width}), shape_at(shape, length)
     then = size.shape_at_length(now, length if model.decoder else length + 1, now.answers + 1)
     parts = zip(size.parts(resized, now), size.parts(resized, then), strict=True)
     return [after.cost.kept - before.cost.kept for before, after in parts]
@@ -124,14 +136,16 @@ def amount_at(
     return amount(total, quantity, batch, trainable)
 
 
-def crossings(formulas: Sequence[Callable[[int], int]], a: int = 0) -> list[tuple[int, int]]:
+def crossings(
+    formulas: Sequence[Callable[[int], int]], a: int = 0, sizes: Sequence[int] = SIZES
+) -> list[tuple[int, int]]:
     """Each size from which formula `a` and another have changed places, with its amount there."""
     points = []
-    tables = [np.array([float(formula(n)) for n in SIZES]) for formula in formulas]
+    tables = [np.array([float(formula(n)) for n in sizes]) for formula in formulas]
     for b in range(len(formulas)):
         signs = np.sign(tables[a] - tables[b])
         for i, j in pairwise(np.flatnonzero(signs)):
-            low, high = SIZES[i], SIZES[j]
+            low, high = sizes[i], sizes[j]
             while signs[i] != signs[j] and high - low > 1:
                 middle = (low + high) // 2
                 before = np.sign(float(formulas[a](middle) - formulas[b](middle))) == signs[i]

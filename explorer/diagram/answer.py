@@ -17,7 +17,7 @@ from explorer.drawing.geometry import Rect
 _POOLS = {
     "last": "the last row",
     "mean": "the rows' mean",
-    "max": "the rows' maximum",
+    "max": "the rows' max",
     "attention": "a weighted mean",
 }
 _IN_THEIR_ORDER = 256  # answers; of more, the likeliest come first
@@ -69,7 +69,13 @@ def _bars(pen: Pen, probabilities: Floats, classes: Sequence[str], target: int, 
     if len(classes) > _IN_THEIR_ORDER:
         listed.sort(key=lambda index: -probabilities[index])
     pitch, best = min(20, box.height / len(listed)), int(probabilities.argmax())
-    names = min(max(46, box.width - 75), max(pen.width_of(classes[each], 11, bold=True) for each in listed)) + 1
+    names = (
+        min(
+            max(46, box.width - 75),
+            max(pen.width_of(classes[each], 11, bold=True) for each in listed),
+        )
+        + 1
+    )
     for line, index in enumerate(listed):
         row = Rect(box.left, box.top + line * pitch, names, pitch)
         is_judged = index == best and target >= 0

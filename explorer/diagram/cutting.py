@@ -10,14 +10,15 @@ from explorer.diagram.on_picture import add_picture
 from explorer.diagram.pen import Pen
 from explorer.diagram.target import Target
 from explorer.diagram.tuning import draw_strip
-from explorer.drawing import theme
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import HIGHLIGHT, Photo
 from explorer.drawing.patch_picture import PatchPicture, bitmap_of, patch_box
 from explorer.drawing.picture import Picture
+from explorer.drawing.theme import Colour
 from explorer.spec.explanation import NamedTensor
 from explorer.spec.patches import PatchGrid, Pixels
 
+_BETWEEN = Colour(118, 134, 180)  # a colour, so that no grey pixel is taken for a gap
 _GAP_SHARE = 1 / 6  # of the room for each patch, when they are pulled apart
 _MOST_PIXELS = 1024  # along a side of the pulled-apart picture, however far it is zoomed in
 _LEAST_RULED = 6  # the height of a flattened row as drawn; lines would hide lower ones
@@ -43,7 +44,7 @@ def whole_picture(diagram: Diagram) -> PatchPicture:
 
 
 def pulled_apart(pixels: Pixels, grid: PatchGrid, pitch: int, gap: int) -> Pixels:
-    """In colour, with `pitch` pixels for each patch, of which `gap` show the theme's ground."""
+    """In colour, with `pitch` pixels for each patch, of which `gap` lie between it and the next."""
 
     def along(count: int) -> tuple[np.ndarray, np.ndarray]:
         patch, within = np.divmod(np.arange(count * pitch), pitch)
@@ -53,7 +54,7 @@ def pulled_apart(pixels: Pixels, grid: PatchGrid, pitch: int, gap: int) -> Pixel
 
     (rows, between_rows), (columns, between_columns) = along(grid.rows), along(grid.columns)
     between = between_rows[:, None, None] | between_columns[:, None]
-    ground = np.array(theme.colour("chosen")[:3], dtype=np.uint8)
+    ground = np.array(_BETWEEN[:3], dtype=np.uint8)
     return np.where(between, ground, pixels[rows][:, columns])
 
 
@@ -93,7 +94,7 @@ def draw_flattened(pen: Pen, diagram: Diagram, grid: PatchGrid, box: Rect) -> No
     pen.drawing.marks.append(Photo(pen.placed_box(filled), bitmap_of(PatchPicture(rows))))
     for row in range(1, grid.length) if pitch * pen.scale >= _LEAST_RULED else ():
         y = box.top + row * pitch
-        pen.line([(box.left, y), (box.right, y)], "chosen", pitch * _GAP_SHARE)
+        pen.line([(box.left, y), (box.right, y)], _BETWEEN, pitch * _GAP_SHARE)
     pen.rectangle(box, None, "border", 0, 0.6)
     pen.outline_row(box, diagram.followed_row("embedding"), grid.length, HIGHLIGHT)
     title = "Each patch's pixels, row by row, from 0 for black to 255"
@@ -106,7 +107,10 @@ def draw_way_to_row(pen: Pen, diagram: Diagram, grid: PatchGrid, patches: Rect, 
     followed = diagram.followed_row("embedding")
     if patch := patch_box(grid, followed, patches):
         start, end = patches.right + 1, rows.left - 3
-        turn, y = start + 0.35 * (end - start), rows.top + (followed + 0.5) * rows.height / grid.length
+        turn, y = (
+            start + 0.35 * (end - start),
+            rows.top + (followed + 0.5) * rows.height / grid.length,
+        )
         route = [(start, patch.centre_y), (turn, patch.centre_y), (turn, y), (end, y)]
         pen.arrow(route, HIGHLIGHT, 1.1)
 
@@ -144,7 +148,9 @@ def _draw_stages(pen: Pen, diagram: Diagram, grid: PatchGrid, box: Rect, note: s
     patches = draw_patches(pen, diagram, grid, square)
     if grid.class_token:
         draw_class_token(pen, diagram, Rect(box.left, square.bottom + 3, wide, 16), 10)
-    below = Rect.between(box.left - 4, square.bottom + 20 * grid.first, square.right + 4, box.bottom)
+    below = Rect.between(
+        box.left - 4, square.bottom + 20 * grid.first, square.right + 4, box.bottom
+    )
     pen.paragraph(below._replace(height=min(56, below.height + 4)), note, 10)
     draw_flattened(pen, diagram, grid, flat)
     draw_way_to_row(pen, diagram, grid, patches, flat)
@@ -163,4 +169,6 @@ def _draw_stages(pen: Pen, diagram: Diagram, grid: PatchGrid, box: Rect, note: s
 
 
 def _title_over(pen: Pen, title: str, slot: Rect) -> None:
-    pen.text(Rect(slot.left - 7, slot.top - 15, slot.width + 14, 14), title, 10, "stream", bold=True)
+    pen.text(
+        Rect(slot.left - 7, slot.top - 15, slot.width + 14, 14), title, 10, "stream", bold=True
+    )

@@ -16,9 +16,9 @@ _SCALE = 2  # of lines and arrows
 
 def stages_in_words(diagram: Diagram, grid: PatchGrid) -> dict[str, str]:
     """Each stage's title, with what it holds."""
-    projected = f"one linear map makes {diagram.model.width} of them"
+    projected = f"projected to {diagram.model.width} numbers"
     if diagram.model.adds_positions:
-        projected += ", and positions are added"
+        projected += ", plus positions"
     return {
         "picture": cutting.size_in_words(grid),
         "cut up": cutting.patches_in_words(grid),

@@ -179,7 +179,9 @@ def _upgrades(model: Model, selected: str) -> Iterator[tuple[str, Detail]]:
 class _Placer:
     """Goes along the model, keeping the next free x on the stream and beneath it."""
 
-    def __init__(self, model: Model, shape: Shape, width: float, height: float, selected: HeadName) -> None:
+    def __init__(
+        self, model: Model, shape: Shape, width: float, height: float, selected: HeadName
+    ) -> None:
         self.details = dict.fromkeys(model.streams, Detail.FOLDED)
         self._model, self._layers, self._selected = model, model.named_layers, selected
         self._shape, on_picture = shape, shape.grid is not None
@@ -202,7 +204,16 @@ class _Placer:
         right, bottom = left + _ANSWER * (1 + stretch) / 2, self._maps.bottom + 0.18 * self._height
         answer = Rect.between(left, self._top, right, bottom + 6)
         width = max(self._width, right + _MARGIN)
-        return Layout(width, self._height, columns, answer, self._maps.centre_y, self._band, self._maps.top, self._model.adds_positions)
+        return Layout(
+            width,
+            self._height,
+            columns,
+            answer,
+            self._maps.centre_y,
+            self._band,
+            self._maps.top,
+            self._model.adds_positions,
+        )
 
     def _box(self, left: float, width: float) -> Rect:
         self._free_beneath = left + width + min(_GAP, self._folded / 5)

@@ -25,7 +25,9 @@ def draw_diagram(
     if pen.for_class:
         draw_close_up(pen, diagram, box)
     else:
-        layout = layout or fit(diagram.model, diagram.shape, box.width, box.height, diagram.selected)
+        layout = layout or fit(
+            diagram.model, diagram.shape, box.width, box.height, diagram.selected
+        )
         pen = pen_for(drawing, layout, box)
         _draw_whole(pen, diagram, layout)
     told = (target for target in reversed(pen.targets) if target.tip and not target.has_map)

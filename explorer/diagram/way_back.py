@@ -13,6 +13,7 @@ from explorer.diagram.pen import Pen
 from explorer.drawing.geometry import Rect
 from explorer.drawing.heat_map import ink_on
 from explorer.drawing.marks import HIGHLIGHT, Drawing, Spot
+from explorer.drawing.patch_picture import PatchPicture, Shading, draw_patch_picture
 from explorer.drawing.picture import Picture
 from explorer.drawing.text import LINE, widest, width_of
 from explorer.figures.step import ShownStep, amount
@@ -74,6 +75,9 @@ def _fitting(step: ShownStep, drawing: Drawing, box: Rect) -> tuple[list[_Column
 def draw_way_back(step: ShownStep, drawing: Drawing, box: Rect) -> None:
     style, model = drawing.style, step.model
     for_names = min(box.width / 8, widest(step.shown.names, style.small + 2, bold=True)) + 8
+    grid = step.shown.task.shape.grid
+    if grid:
+        for_names = 0
     columns, size = _fitting(step, drawing, box.adjusted(for_names, 0, 0, 0))
     pitch = min(14 * size, (box.width - for_names) / (len(columns) + 1))
     left = box.centre_x + (for_names - pitch * (len(columns) + 1)) / 2
@@ -83,6 +87,11 @@ def draw_way_back(step: ShownStep, drawing: Drawing, box: Rect) -> None:
     _draw_ribbons(drawing, step, columns, xs, box.top + 3.1 * size, size)
 
     top = box.top + 5.5 * size
+    if grid:
+        side = min(pitch - 12, max(1.0, box.bottom - top))
+        for column, x in zip(columns, xs, strict=False):
+            _draw_on_picture(drawing, step, column, Rect(x - side / 2, top, side, side))
+        return
     most_rows = max(len(column.norms) for column in columns)
     row_height = min(2.4 * size, max(1.0, box.bottom - top) / most_rows)
     largest = max(column.norms.max() for column in columns)
@@ -138,6 +147,15 @@ def _draw_ribbons(
         drawing.text((x, below), amount(norm, 2), size, "gradient", "centre", bold=True, most=most)
     drawing.dot((xs[-1], y), 0.6 * size, "gradient")
     drawing.text((xs[-1], below), "the error", size, "gradient", "centre", bold=True, most=most)
+
+
+def _draw_on_picture(drawing: Drawing, step: ShownStep, column: _Column, box: Rect) -> None:
+    shape = step.shown.task.shape
+    grid = step.model.grid_after(column.part, shape)
+    assert grid and shape.grid  # noqa: PT018
+    pixels = shape.grid.join(step.shown.tokens).astype(np.uint8)
+    shading = Shading(grid, column.norms, "gradient", share=False)
+    draw_patch_picture(PatchPicture(pixels, grid, shading, legend=False), drawing, box)
 
 
 def _draw_cells(

@@ -1,4 +1,4 @@
-"""Gradient norms by layer and by distance, and what they show in words."""
+"""Gradient norms by layer, and by distance or on the picture, and what they show in words."""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +8,9 @@ import numpy as np
 from explorer.analysis.frozen import locks_by_part
 from explorer.analysis.history import Floats
 from explorer.analysis.measures import PART_GRADIENT
-from explorer.analysis.questions import InputGradient
+from explorer.analysis.questions import Flow, FollowExample, InputGradient
 from explorer.drawing.bars import BarColumn, BarRow
+from explorer.drawing.patch_picture import PatchPicture, Shading
 from explorer.drawing.plot import Plot, Series
 from explorer.drawing.theme import Shade
 from explorer.figures.plots import over_steps, plain_curve
@@ -20,6 +21,7 @@ from explorer.spec import size
 from explorer.spec.model import in_decoder
 from explorer.tasks.task import letters
 
+ARRIVAL_PASSES = 4
 _MOST_CURVES = 4
 _MOST_POINTS = 32
 _LEAST_DECADES = 2  # that the bars span
@@ -130,3 +132,19 @@ def distance_in_words(name: str, norms: Floats | None) -> str:
         return f"{lead} In {name}, none gets further than {reached} away."
     share = _share(float(norms[-1]) / float(norms[0]))
     return f"{lead} In {name}, the furthest gets {share} the answer's own position gets."
+
+
+def arrival_question(frame: Frame, runs: ModelRuns) -> FollowExample:
+    """On pictures, where an answer has no one place from which to count a distance."""
+    own = frame.for_model(runs)
+    return FollowExample(own.example, own.shown.answer_index, (), frame.intervention(runs))
+
+
+def arrival_picture(frame: Frame, runs: ModelRuns, flow: Flow | None) -> PatchPicture:
+    """The example, under the size of its answer's gradient at each of this model's patches."""
+    grid = runs.task.shape.grid
+    assert grid is not None
+    pixels, shading = grid.join(frame.for_model(runs).shown.tokens).astype(np.uint8), None
+    if flow and flow.gradients:
+        shading = Shading(grid, flow.gradients["embedding"], "gradient", share=False)
+    return PatchPicture(pixels, grid, shading, title=runs.model.name)

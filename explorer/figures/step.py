@@ -8,6 +8,7 @@ import numpy as np
 
 from explorer.analysis.costs import is_large
 from explorer.analysis.questions import NUDGE, TILE, StepResult, TakeStep
+from explorer.drawing.patch_picture import token_name
 from explorer.drawing.short_forms import percent
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -136,6 +137,8 @@ class ShownStep:
         return tellers[stage]()
 
     def _token(self, position: int) -> str:
+        if grid := self.shown.task.shape.grid:
+            return token_name(grid, position)
         name = self.shown.names[position]
         is_repeated = self.shown.names.count(name) > 1
         return f"the “{name}” at position {position}" if is_repeated else f"“{name}”"
@@ -146,6 +149,8 @@ class ShownStep:
             subject = f"Token {shown.answer_index + 1} of the answer should be"
         elif shown.task.pooled:
             subject = "The right answer is"
+        elif shown.task.shape.cells:
+            subject = f"For cell {shown.answer_names[shown.answer_index]} the right answer is"
         else:
             subject = f"For {self._token(shown.answer_position)} the right answer is"
         given = probability_words(float(result.probabilities[0][shown.target]))
@@ -176,9 +181,11 @@ class ShownStep:
                 sentence += f" and {unreached} of the {len(first)} tokens {verb} none"
         else:
             sentence += ", and none of it reaches the embedding"
+        by_token = "for each token. Shades are on a log scale."
+        if self.shown.task.shape.grid:
+            by_token = "on the picture. In each picture, the largest has the full colour."
         notes = [
-            "Under each part is the size of the gradient at its output: in all, and then for each "
-            "token. Shades are on a log scale."
+            f"Under each part is the size of the gradient at its output: in all, and then {by_token}"
         ]
         if not any(name.startswith("embedding.") for name in self.result.shapes):
             notes.append("Training itself stops once all that lies further back is frozen.")

@@ -298,7 +298,10 @@ def _focus_problems(experiment: Experiment, scene: Scene, focus: Focus) -> Probl
     attending = [model for model in racing if model.attention_layers]
     model = attending[-1] if attending and not name else entrant.model
     chosen = Heads(layer=focus.layer, head=focus.head, role=focus.role)
-    yield from _heads_problems(model, chosen, (*ROLES, FINDS_THE_ANSWER), model.named_layers)
+    layers = list(model.named_layers)
+    if task_of(entrant.task).shape.grid:  # the diagram can show how a picture is cut up
+        layers.insert(0, "embedding")
+    yield from _heads_problems(model, chosen, (*ROLES, FINDS_THE_ANSWER), layers)
     for index, heads in enumerate(focus.silence or ()):
         for problem in _heads_problems(model, heads, ROLES, model.attention_layers):
             yield problem.under("silence", index)

@@ -35,6 +35,7 @@ from explorer.lessons.formulas import FORMULAS
 from explorer.lessons.readings import Reading, in_words
 from explorer.screens.bars import draw_titled_bars
 from explorer.screens.descriptions.scores import describe_bars, describe_cost_plot, describe_plot
+from explorer.screens.gradient_pictures import gradient_pictures
 from explorer.screens.illustration import Illustration
 from explorer.session.focus import Asker, NotShownError
 from explorer.session.frame import Frame
@@ -241,6 +242,8 @@ def by_position(pane: Pane, asker: Asker) -> Illustration:
 def by_distance(pane: Pane, asker: Asker) -> Illustration:
     frame = asker.frame_for_pane(pane)
     models, series = listed(pane, frame), []
+    if frame.task.shape.grid:
+        return gradient_pictures(frame, models, asker)
     for runs, seeds in zip(
         models, asker.ask_seeds(frame, models, InputGradient(), _GRADIENT_PASSES), strict=True
     ):
@@ -257,6 +260,8 @@ def memory(pane: Pane, asker: Asker) -> Illustration:
     """By formula, so it needs no training."""
     frame = asker.frame_for_pane(pane)
     shape, series = frame.task.shape, []
+    if shape.grid:
+        raise NotShownError("A model of pictures writes nothing, so it keeps nothing in memory.")
     lengths = np.unique(
         np.linspace(1, pane.length or 4 * shape.length, _LENGTHS, dtype=int)
     ).tolist()

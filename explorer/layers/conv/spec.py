@@ -153,11 +153,14 @@ class ConvSpec(LayerSpec):
         settings = f"kernel {self.kernel}"
         if self.dilation > 1:
             settings += f", dilation {self.dilation}"
+        note = "The same kernel slides from token to token."
         if self.stride > 1:
             settings += f", stride {self.stride}"
+            note = f"The same kernel moves {self.stride} tokens at a time."
         if self.pool > 1:
             settings += f", pooling {self.pool}"
-        return Sketch(panels, 1, "The same kernel slides along the rows.", settings)
+            note += f" Then {self.pool} × {self.pool} are pooled into one."
+        return Sketch(panels, 1, note, settings)
 
 
 def _place_on_grid(down: int, right: int) -> str:

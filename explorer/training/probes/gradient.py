@@ -9,6 +9,7 @@ from torch.nn import functional
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import InputGradient
 from explorer.layers.context import Context
+from explorer.spec.layers import steps_apart
 from explorer.tasks.data import held_out
 from explorer.tasks.task import PAD, Batch, Ints
 from explorer.training.loaded_model import LoadedModel
@@ -60,7 +61,14 @@ def by_distance(loaded: LoadedModel, question: InputGradient) -> Floats:
     batch = next(loaded.chunks(held_out(loaded.spec.task)[:_ROWS]))
     norms = norms_by_position(input_gradient(loaded, batch))
     at = batch.at[np.arange(len(batch)), last_answers(batch)]
+    if grid := loaded.task.shape.grid:  # in rows or columns, whichever is more
+        apart = steps_apart(grid)[np.maximum(at - grid.first, 0)]
+        return _mean_by_distance(apart.ravel(), norms[:, grid.first :].ravel())
     real = batch.tokens[:, :, 0] != PAD
     at = np.minimum(at, real.sum(axis=1) - 1)  # a sequence is written from the input's end
     distances = abs(at[:, None] - np.arange(norms.shape[1]))[real]
-    return (np.bincount(distances, norms[real]) / np.bincount(distances)).astype(np.float32)
+    return _mean_by_distance(distances, norms[real])
+
+
+def _mean_by_distance(distances: Ints, norms: NDArray[np.float64]) -> Floats:
+    return (np.bincount(distances, norms) / np.bincount(distances)).astype(np.float32)

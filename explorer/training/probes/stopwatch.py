@@ -5,6 +5,7 @@ import time
 
 import torch
 
+from explorer.analysis.costs import shape_at
 from explorer.analysis.questions import Stopwatch
 from explorer.nets.build import build
 from explorer.spec import fit, size
@@ -19,7 +20,7 @@ _SECONDS = 0.03
 def stopwatch(loaded: LoadedModel, question: Stopwatch) -> float:
     training = loaded.spec.training
     model = loaded.spec.model.but(width=question.width)
-    shape = size.shape_at_length(loaded.task.shape, question.length)
+    shape = shape_at(loaded.task.shape, question.length)
     cost, rows = size.total(model, shape), training.batch
     too_large = size.training_bytes(cost, rows) > _MOST_BYTES
     if too_large or rows * cost.multiply_adds > _MOST_MULTIPLY_ADDS:
@@ -32,9 +33,10 @@ def stopwatch(loaded: LoadedModel, question: Stopwatch) -> float:
     if not (parameters := [each for each in network.parameters() if each.requires_grad]):
         return math.nan
     optimiser = Optimiser(flatten(parameters), training)
-    tokens = torch.zeros(rows, shape.length, len(shape.vocabulary), dtype=torch.long)
+    numbers = shape.grid.numbers if shape.grid else len(shape.vocabulary)
+    tokens = torch.zeros(rows, shape.length, numbers, dtype=torch.long)
     tokens = tokens.to(loaded.device)
-    answers = tokens[:, : shape.answers, 0]
+    answers = tokens.new_zeros(rows, shape.answers)
     times: list[float] = []
     while len(times) < 2 or sum(times[1:]) < _SECONDS:  # the first step pays for allocations
         started = time.perf_counter()

@@ -22,20 +22,19 @@ from widgets.charts.line_chart import LineChart
 from widgets.kit.controls import Dropdown, Label
 from widgets.kit.layouts import STRETCH, VerticalScrollArea, column, row
 from widgets.kit.titled import TitledCard
+from widgets.views.cost.extent import LENGTH, WIDTH, Extent, extent_of
 from widgets.views.view import ModelTabs, View
 
-_TIMED = (8, 16, 32, 64, 128, 256, 512)
-_OFFERED = (16, 32, 64, 128, 256, 512, 1000, 4096)
 _SPENT, _KEPT = ["", "parameters", "multiply-adds", "memory"], ["", "kept for each token", "in all"]
 _SPENT_WITH_FROZEN = ["", "parameters", "train", "multiply-adds", "memory"]
 _TRAINED = ["", "train", "optimiser's memory"]
+_CUT = ["", "patch", "tokens", "at the end"]
 _NO_CACHE = ["looks ahead", "no cache"]
 _NOT_KNOWN = ["not known", "not known"]
 _OWN_KEPT = "What a layer of your own must keep is not known."
-_UNITS = (
-    "Multiply-adds: one example, forwards. Memory: a training step. "
-    "Kept: the numbers in the cache while it writes."
-)
+_UNITS = "Multiply-adds: one example, forwards. Memory: a training step."
+_KEPT_UNIT = "Kept: the numbers in the cache while it writes."
+_TOKENS = "Twice the side gives four times the tokens, and twice the patch a quarter."
 
 
 def _bytes(count: int) -> str:
@@ -78,6 +77,7 @@ class CostView(View):
             Dropdown("Length", prefix="N: "),
             Dropdown("Width", prefix="D: "),
         )
+        self._extent = LENGTH
         self.enter(Scene(title=""))
         for choice in (self.quantity, self.length, self.breadth):
             choice.chosen.connect(self.refresh)
@@ -87,9 +87,10 @@ class CostView(View):
         self.layers, self.totals = Grid("Cost of each layer"), Grid("Cost of each model")
         self.trained = Grid("What trains in each model")
         self.caches = Grid("What each model keeps while it writes")
+        self.cuts = Grid("How each model cuts the picture")
         self.note = Label("", "small", wrap=True)
         self.layer_card = TitledCard("", (VerticalScrollArea(column(self.layers, STRETCH)), 1))
-        tables = column(self.totals, self.trained, self.caches, self.note, STRETCH)
+        tables = column(self.totals, self.trained, self.caches, self.cuts, self.note, STRETCH)
         self.total_card = TitledCard("", (VerticalScrollArea(tables), 1))
         top = row(
             *((chart, 5) for chart in self.formulas.values()), (self.total_card, 6), spacing=8
@@ -101,11 +102,20 @@ class CostView(View):
         self._drawn: object = None
 
     def enter(self, scene: Scene) -> None:
-        self.quantity.set(costs.QUANTITIES, "kept" if scene.page == "cache" else "multiply_adds")
-        for choice, own in ((self.length, "the task's"), (self.breadth, "each model's")):
-            choice.set(
-                {0: own} | {n: f"{n:,}" for n in _OFFERED}, 1000 if scene.page == "thousand" else 0
-            )
+        self._page = scene.page
+        quantities = dict(costs.QUANTITIES)
+        if self._extent != LENGTH:  # a model of pictures writes nothing, and so has no cache
+            del quantities["kept"]
+        shows_cache = scene.page == "cache" and "kept" in quantities
+        self.quantity.set(quantities, "kept" if shows_cache else "multiply_adds")
+        choices = (self.length, self._extent, "the task's"), (self.breadth, WIDTH, "each model's")
+        for choice, extent, own in choices:
+            choice.prefix = f"{extent.letter}: "
+            options = {0: own} | {n: f"{n:,}" for n in extent.offered}
+            choice.set(options, 1000 if scene.page == "thousand" else 0)
+
+    def _extent_of(self, frame: Frame, axis: str) -> Extent:
+        return WIDTH if axis == "width" else extent_of(frame.task.shape)
 
     def capture(self) -> dict[str, Any]:
         if self.quantity.value == "kept":
@@ -115,7 +125,8 @@ class CostView(View):
     def _size(
         self, frame: Frame, runs: ModelRuns, axis: str = "", value: int = 0
     ) -> tuple[int, int]:
-        length = value if axis == "length" else self.length.value or frame.task.shape.length
+        own = costs.own_size(frame.task.shape)
+        length = value if axis == "length" else self.length.value or own
         return length, value if axis == "width" else self.breadth.value or runs.model.width
 
     def _stopwatches(self, frame: Frame, runs: ModelRuns, axis: str) -> dict[int, Probe]:
@@ -124,10 +135,13 @@ class CostView(View):
             runs.track.histories[0].spec.key,
             2 * math.lcm(*(x.head_count for x in runs.model.headed_layers.values())),
         )
-        values = (
-            _TIMED if axis == "length" else [unit * math.ceil(width / unit) for width in _TIMED]
-        )
-        length, width = frame.task.shape.length, runs.model.width  # the other stays as trained
+        if axis == "length":
+            unit = grid.side if (grid := runs.task.shape.grid) else 1
+        values = [unit * math.ceil(n / unit) for n in self._extent_of(frame, axis).timed]
+        length, width = (
+            costs.own_size(frame.task.shape),
+            runs.model.width,
+        )  # the other stays as trained
         sizes = {n: (n, width) if axis == "length" else (length, n) for n in values}
         return {n: Probe(key, 0, Stopwatch(*size)) for n, size in sizes.items()}
 
@@ -143,6 +157,9 @@ class CostView(View):
 
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
+        if (extent := extent_of(frame.task.shape)) != self._extent:
+            self._extent = extent
+            self.enter(Scene(title="", page=self._page))
         for axis, chart in self.timings.items():
             series, waiting = [], False
             for runs in frame.models:
@@ -154,11 +171,13 @@ class CostView(View):
                 series.append(Series(runs.model.name, runs.model.colour, curve, "points"))
             note = "Timing…" if waiting else "Nothing of this size is small enough to time."
             note = note if frame.models else NO_MODELS
-            title = f"Measured: ms a step, by {axis}"
+            extent = self._extent_of(frame, axis)
+            title, span = (
+                f"Measured: ms a step, by {extent.name}",
+                (extent.timed[0], extent.timed[-1]),
+            )
             chart.show_plot(
-                Plot(
-                    title, series, axis, (_TIMED[0], _TIMED[-1]), log_x=True, log_y=True, note=note
-                )
+                Plot(title, series, extent.name, span, log_x=True, log_y=True, note=note)
             )
         choices = self.quantity.value, self.length.value, self.breadth.value
         drawn = (
@@ -182,7 +201,7 @@ class CostView(View):
         )
 
     def _formula_plot(self, frame: Frame, axis: str) -> Plot:
-        models = frame.models
+        models, extent = frame.models, self._extent_of(frame, axis)
         if self.quantity.value == "kept":
             models = [runs for runs in models if costs.is_kept_known(runs.model)]
         formulas = [partial(self._amount, frame, runs, axis) for runs in models]
@@ -190,12 +209,13 @@ class CostView(View):
             Series(
                 runs.model.name,
                 runs.model.colour,
-                plain_curve({n: formula(n) for n in costs.SIZES}),
+                plain_curve({n: formula(n) for n in extent.plotted}),
             )
             for runs, formula in zip(models, formulas, strict=True)
         ]
         key = "rings: the chosen model's crossings" if axis == "width" else ""
-        if frame.models and self.quantity.value in ("multiply_adds", "parameters"):
+        has_one_length = bool(frame.models) and self._extent == LENGTH
+        if has_one_length and self.quantity.value in ("multiply_adds", "parameters"):
             full = {
                 n: float(math.prod(self._size(frame, frame.models[0], axis, n)) ** 2)
                 for n in costs.SIZES
@@ -203,18 +223,20 @@ class CostView(View):
             series.append(Series("a full (ND)² map, dashed", "muted", plain_curve(full), "dashed"))
         spots = []
         if frame.selected and frame.selected in models:
-            crossings = costs.crossings(formulas, models.index(frame.selected))
+            crossings = costs.crossings(formulas, models.index(frame.selected), extent.plotted)
             spots = [(n, amount, f"{n:,}") for n, amount in crossings]
         if self.quantity.value == "kept" and axis == "width":
             key = "if every layer is causal"
         unit = " in bytes" if self.quantity.value == "memory" else ""
-        title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {axis}"
-        label = "length N" if axis == "length" else "width D"
+        title = f"{costs.QUANTITIES[self.quantity.value]}{unit}, by {extent.name}"
         note = _OWN_KEPT if frame.models and not models else ""
-        return Plot(title, series, label, log_x=True, log_y=True, spots=spots, key=key, note=note)
+        return Plot(
+            title, series, extent.label, log_x=True, log_y=True, spots=spots, key=key, note=note
+        )
 
     def _show_tables(self, frame: Frame) -> None:
-        totals, trained, caches, layers = [], [], [], []
+        totals, trained, caches, cuts, layers = [], [], [], [], []
+        has_pictures = self._extent != LENGTH
         caching = self.quantity.value == "kept"
         any_frozen = any(locks_by_part(runs.model, runs.task.shape) for runs in frame.models)
         for runs in frame.models:
@@ -234,6 +256,9 @@ class CostView(View):
             else:
                 kept = _NOT_KNOWN if unknown else _kept(total, sum(growth))
             caches.append((model.colour, [model.name, *kept]))
+            if grid := runs.task.shape.grid:
+                counts = (f"{part.output[0]:,}" for part in (parts[0], parts[-2]))
+                cuts.append((model.colour, [model.name, f"{grid.side} × {grid.side}", *counts]))
             if runs is not frame.selected:
                 continue
             for part, more, own_trainable in zip(parts, growth, trainable, strict=True):
@@ -243,22 +268,21 @@ class CostView(View):
                     cells = _spent(part.cost, training.batch, own_trainable, any_frozen=any_frozen)
                 layers.append(("", [model.label(part.name), *cells]))
         width = f", D = {self.breadth.value:,}" if self.breadth.value else ""
-        self.total_card.title.setText(
-            f"Each model at N = {self.length.value or frame.task.shape.length:,}{width}"
-        )
+        length = self.length.value or costs.own_size(frame.task.shape)
+        at = f"a side of {length:,} pixels" if has_pictures else f"N = {length:,}"
+        self.total_card.title.setText(f"Each model at {at}{width}")
         self.layer_card.title.setText(
             f"Each layer of {frame.selected.model.name}" if frame.selected else "Each layer"
         )
-        notes = [_UNITS]
+        notes = [_UNITS, _TOKENS if has_pictures else _KEPT_UNIT]
         if any_frozen:
             notes.append("A frozen parameter takes no memory for a gradient or the optimiser.")
         if frame.selected and frame.selected.model.start:
             notes.append(_whole_training(frame.selected))
         if own := ", ".join(runs.model.name for runs in frame.models if runs.model.plugin_versions):
-            notes.append(
-                f"Your own layers ({own}) are measured, and extrapolated to other sizes. "
-                "What they must keep cannot be measured."
-            )
+            notes.append(f"Your own layers ({own}) are measured, and extrapolated to other sizes.")
+            if not has_pictures:
+                notes.append("What they must keep cannot be measured.")
         if broken := [x.model.name for x in frame.models if has_mistake(x.model, frame.task.shape)]:
             notes.append(f"Code that does not run is not counted ({', '.join(broken)}).")
         self.note.setText(" ".join(notes))
@@ -267,4 +291,7 @@ class CostView(View):
         self.trained.show_rows(_TRAINED, trained)
         self.trained.setVisible(any_frozen)
         self.caches.show_rows(_KEPT, caches)
+        self.caches.setVisible(not has_pictures)
+        self.cuts.show_rows(_CUT, cuts)
+        self.cuts.setVisible(has_pictures)
         self.layers.show_rows(_KEPT if caching else heading, layers)

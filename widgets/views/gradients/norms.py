@@ -10,6 +10,7 @@ from explorer.analysis.questions import InputGradient
 from explorer.drawing.bars import BarColumn, BarRow, draw_bars
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
+from explorer.drawing.picture_wall import draw_wall
 from explorer.drawing.plot import Plot
 from explorer.figures import gradients
 from explorer.figures.plots import NO_MODELS
@@ -50,26 +51,53 @@ class NormsPage(QWidget):
         self.diagnoses = DiagnosesCard(session)
         words = row((self.of_layers, 2), (self.of_distance, 1), spacing=8)
         now = TitledCard("By layer, on a log scale", (self.bars, 1))
-        charts = row((now, 1), (self.by_layer, 1), (self.by_distance, 1), spacing=8)
+        self.on_picture = Drawn("The gradient on the picture")
+        self._picture_card = TitledCard("On the picture", (self.on_picture, 1))
+        cards = (now, self.by_layer, self.by_distance, self._picture_card)
+        charts = row(*((card, 1) for card in cards), spacing=8)
         self._column = column(words, (charts, 10), (self.diagnoses, 3), spacing=8)
         self.setLayout(self._column)
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         requests = ProbeRequests()
         for runs in frame.models:
-            requests.add(frame, runs, InputGradient(), _PASSES)
+            if frame.task.shape.grid:
+                question = gradients.arrival_question(frame, runs)
+                requests.add(frame.for_model(runs), runs, question, gradients.ARRIVAL_PASSES)
+            else:
+                requests.add(frame, runs, InputGradient(), _PASSES)
         return requests
 
     def show_frame(self, frame: Frame) -> None:
-        self.by_distance.show_plot(gradients.distance_plot(frame))
+        has_pictures = bool(frame.task.shape.grid and frame.models)
+        self.by_distance.setVisible(not has_pictures)
+        self._picture_card.setVisible(has_pictures)
+        if has_pictures:
+            self._show_pictures(frame)
+        else:
+            self._show_distances(frame)
         if runs := frame.selected:
-            norms = frame.answer(runs, InputGradient())
-            self.of_distance.setText(gradients.distance_in_words(runs.model.name, norms))
             self._show_layers(frame, runs)
         else:
-            self.of_distance.setText("")
             self._show_no_layers(NO_MODELS)
         self._column.setStretch(2, 5 if self.diagnoses.show_frame(frame) > 1 else 3)
+
+    def _show_distances(self, frame: Frame) -> None:
+        self.by_distance.show_plot(gradients.distance_plot(frame))
+        words = ""
+        if runs := frame.selected:
+            words = gradients.distance_in_words(
+                runs.model.name, frame.answer(runs, InputGradient())
+            )
+        self.of_distance.setText(words)
+
+    def _show_pictures(self, frame: Frame) -> None:
+        pictures = []
+        for runs in frame.models:
+            flow = frame.answer(runs, gradients.arrival_question(frame, runs))
+            pictures.append(gradients.arrival_picture(frame, runs, flow))
+        self.on_picture.show_drawing(partial(draw_wall, pictures))
+        self.of_distance.setText("How much of this answer's gradient gets back to each patch.")
 
     def _show_no_layers(self, why: str) -> None:
         self.of_layers.setText("")

@@ -191,8 +191,9 @@ class StepPage(QWidget):
         """The scored ones, by the position at which each is read."""
         shown = frame.shown
         at, scored = shown.solved.at[0].tolist(), shown.solved.scored[0].tolist()
+        is_named_enough = shown.task.sequence or shown.task.shape.grid
         options = {
-            position: name if shown.task.sequence else f"{name}  (position {position})"
+            position: name if is_named_enough else f"{name}  (position {position})"
             for position, name, is_scored in zip(at, shown.answer_names, scored, strict=True)
             if is_scored
         }

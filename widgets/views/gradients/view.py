@@ -53,7 +53,8 @@ class GradientsView(View):
 
     def show_frame(self, frame: Frame) -> None:
         is_rewarded = bool(frame.selected and learns_from_reward(frame.selected))
-        self.uses_example = self.page is self.step and not is_rewarded
+        has_pictures = frame.task.shape.grid is not None
+        self.uses_example = has_pictures or (self.page is self.step and not is_rewarded)
         self.models.show_frame(frame)
         runs = frame.selected if self.page is self.step else None
         self.step_remark.show_text(step_remark(frame, runs) if runs else "")

@@ -55,7 +55,8 @@ class ModelStrip(QWidget):
         if models != [(c.model, c.shape) for c in self.cards]:
             clear_layout(self._row)
             self.cards = [
-                ModelButton(model, shape, partial(self.chosen.emit, model.name)) for model, shape in models
+                ModelButton(model, shape, partial(self.chosen.emit, model.name))
+                for model, shape in models
             ]
             for card in self.cards:
                 self._row.addWidget(card, 1)

@@ -21,6 +21,7 @@ from explorer.spec.patches import PatchGrid, Pixels
 _BETWEEN = Colour(118, 134, 180)  # a colour, so that no grey pixel is taken for a gap
 _GAP_SHARE = 1 / 6  # of the room for each patch, when they are pulled apart
 _MOST_PIXELS = 1024  # along a side of the pulled-apart picture, however far it is zoomed in
+_SHARP_ROWS = 256  # of pixels, so that narrowing the flattened patches does not blend them
 _LEAST_RULED = 6  # the height of a flattened row as drawn; lines would hide lower ones
 
 
@@ -89,6 +90,7 @@ def draw_flattened(pen: Pen, diagram: Diagram, grid: PatchGrid, box: Rect) -> No
     """Each patch's pixels in one row. The class token's row is empty, since it has none."""
     tokens = diagram.shown.tokens
     rows = tokens[grid.first :].reshape(-1, grid.side**2, grid.channels).astype(np.uint8)
+    rows = rows.repeat(max(1, _SHARP_ROWS // len(rows)), axis=0)
     pitch = box.height / grid.length
     filled = box.adjusted(0, grid.first * pitch, 0, 0)
     pen.drawing.marks.append(Photo(pen.placed_box(filled), bitmap_of(PatchPicture(rows))))

@@ -66,6 +66,8 @@ def draw_cell_answers(pen: Pen, diagram: Diagram, box: Rect) -> None:
     for index, (down, across) in enumerate(np.ndindex(count, count)):
         cell = Rect(box.left + across * width, box.top + down * height, width - 2, height - 2)
         name, wanted = shown.task.classes[answers[index]], int(shown.solved.targets[0, index])
+        if wanted < 0 and shown.solved.scored.any():  # an empty cell
+            name = "–"
         right = None if wanted < 0 else answers[index] == wanted
         ink, ground = theme.answer_colours(right)
         pen.rectangle(cell, ground, "text" if index == shown.answer_index else None, 3, 1.2)
@@ -73,6 +75,7 @@ def draw_cell_answers(pen: Pen, diagram: Diagram, box: Rect) -> None:
         if right is False:
             pen.verdict((cell.right - 5.5, cell.centre_y), right=False)
         verdict = {True: ", rightly", False: ", wrongly", None: ""}[right]
-        tip = f"For cell {down + 1},{across + 1} it answers {name}{verdict}. Click to follow it."
+        said = f"{shown.task.classes[answers[index]]}{verdict}"
+        tip = f"For cell {down + 1},{across + 1} it answers {said}. Click to follow it."
         at = int(shown.solved.at[0, index])
         pen.add_target(Target(cell, "embedding", tip=tip, rows=range(at, at + 1)))

@@ -185,7 +185,8 @@ class ShownStep:
         if self.shown.task.shape.grid:
             by_token = "on the picture. In each picture, the largest has the full colour."
         notes = [
-            f"Under each part is the size of the gradient at its output: in all, and then {by_token}"
+            "Under each part is the size of the gradient at its output: "
+            f"in all, and then {by_token}"
         ]
         if not any(name.startswith("embedding.") for name in self.result.shapes):
             notes.append("Training itself stops once all that lies further back is frozen.")

@@ -107,6 +107,7 @@ class NetworkView(View):
         problems = [p for p in self.session.document.problems if p.where[:2] == ("models", index)]
         if problems and index is not None:  # the draft is drawn, so that it can be mended here
             model = as_built(state.draft, state.draft.models[index])
+            model = model.model_copy(update={"patch": runs.model.patch})  # as the example is cut
             faulty = ".".join(map(str, problems[0].where[2:4]))
             flow = flow if model == runs.model else None
             message = problems[0].message

@@ -117,6 +117,11 @@ PROBED_MEASURES = {
         "share",
         probed.wave_share,
     ),
+    "neighbour_share": ProbedMeasure(
+        "On pictures: the share of places whose most similar position vector is a neighbour's.",
+        "share",
+        probed.neighbour_share,
+    ),
     "order_influence": ProbedMeasure(
         "How far the last answer moves when the tokens before it are reversed, on one example.",
         "share",

@@ -42,6 +42,8 @@ TERMS = (
     Term("dense", "joins every input number to every unit, each by a weight of its own"),
     Term("convolution", "slides one small set of weights along the input"),
     Term("kernel", "a convolution's weights; its size is how many tokens it reads at once"),
+    Term("filter", "the weights with which one unit reads a small square of a picture"),
+    Term("patch", "a small square of a picture, which is one token", "patch(?:es)?"),
     Term("dilation", "gaps between the tokens that a kernel reads", "dilat(?:ion|ed|es?)"),
     Term("recurrent", "reads token after token, and carries a memory along"),
     Term("RNN", "the simplest recurrent network"),

@@ -229,6 +229,17 @@ def wave_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
     return sum(ring.share for ring in strongest_rings(numbers))
 
 
+def neighbour_share(figure: Figure, spec: RunSpec, ask: Ask) -> float:
+    """The share of a picture's places whose vector is most like that of a place beside it."""
+    grid = spec.model.grid_before("embedding", task_of(spec.task).shape)
+    if not (grid and spec.model.adds_positions):
+        raise UnmeasurableError("Only a model that adds positions to patches has this figure.")
+    similarity = ask(Embeddings(of_positions=True)).similarity[grid.first :, grid.first :]
+    most_alike = np.where(np.eye(len(similarity)) > 0, -np.inf, similarity).argmax(axis=1)
+    places = grid.places()
+    return float((np.abs(places[most_alike] - places).sum(axis=1) == 1).mean())
+
+
 def text_task_of(spec: TaskSpec) -> Corpus[TaskSpec]:
     """The task, if it is a text. Raises `UnmeasurableError` for any other."""
     if not isinstance(task := task_of(spec), Corpus):

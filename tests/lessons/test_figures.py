@@ -2,6 +2,7 @@
 
 import pytest
 
+from explorer.files.experiments import parse_experiment
 from explorer.lessons.figures import MEASURE_EXPLANATIONS
 from explorer.lessons.readings import Reading
 from explorer.lessons.trial import all_goals, train_and_assess
@@ -34,6 +35,22 @@ def test_influence_follows_what_a_layer_can_see(measure):
     assert max(found.values()) < 1e-5
     both_ways = {"models.Near.layers.0": {"kind": "conv", "kernel": 3}}
     assert measure({"it": {"measure": "future_influence", "step": 0}}, **both_ways)["it"] > 0.01
+
+
+def test_sinusoids_know_a_pictures_neighbours_and_random_vectors_do_not(engine):
+    experiment = parse_experiment("""
+        task.kind = "shapes"
+        training = { steps = 0, seeds = 1 }
+        models = [
+          { name = "Waves", position = "sinusoidal", patch = 2, layers = [] },
+          { name = "Random", position = "learned", patch = 2, layers = [] },
+        ]
+        lesson.figures.waves = { measure = "neighbour_share", model = "Waves" }
+        lesson.figures.random = { measure = "neighbour_share", model = "Random" }
+    """)
+    found = train_and_assess(engine, experiment, all_goals(experiment))[0].figures
+    assert found["waves"].least.mean() == 1
+    assert found["random"].least.mean() < 0.2
 
 
 def test_the_input_gradient_ends_at_the_reach(measure):
@@ -71,7 +88,8 @@ def test_every_measure_gives_a_number_for_a_model_that_has_it(measure):
     missing = {name for name, value in found.items() if isinstance(value, Exception)}
     of_texts = {"character_loss", "singles_loss", "pairs_loss", "triples_loss", "token_size"}
     of_texts |= {"variety", "copied", "garbled", "ends_in"}
-    of_others = {"forced", "generated", "final", "wave_share", "cache_difference"}
+    of_others = {"forced", "generated", "final", "wave_share", "neighbour_share"}
+    of_others |= {"cache_difference"}
     of_others |= {"reward", "preferred", "drift", "old_loss", "old_accuracy"}  # of tuned models
     assert missing == of_others | of_texts  # of other tasks, of decoders and of causal models
     assert found["attention_layers"] == found["can_run"] == 1

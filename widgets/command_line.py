@@ -120,6 +120,9 @@ def train(
     answers: Annotated[
         bool, Option("--answers", help="Read the table as prompts and their answers.")
     ] = False,
+    shape: Annotated[
+        str, Option(metavar="HxW", help="Read the table as pictures, such as 28x28 or 32x32x3.")
+    ] = "",
     seed: Seed = None,
     seeds: Seeds = None,
     steps: Steps = None,
@@ -142,7 +145,9 @@ def train(
     return run(
         source,
         training,
-        chosen=options_to_settings(inputs or [], target, sheet, text=text, answers=answers),
+        chosen=options_to_settings(
+            inputs or [], target, sheet, text=text, answers=answers, shape=shape
+        ),
         workers=workers,
         as_json=json,
         out=out,

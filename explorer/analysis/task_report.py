@@ -15,6 +15,7 @@ from explorer.spec.run import entrants
 from explorer.spec.task import TaskSpec
 from explorer.tasks.baselines import baselines, counting_baselines
 from explorer.tasks.data import held_out, tested_task_of
+from explorer.tasks.kinds.pictures import PicturesSpec
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.notes import counted
@@ -77,6 +78,8 @@ def report_on(experiment: Experiment) -> TaskReport:
 def _columns_used(spec: TaskSpec) -> tuple[list[Key], Key | None]:
     if isinstance(spec, TextSpec) and spec.column:
         return [int(spec.column) if spec.column.isdecimal() else spec.column], None
+    if isinstance(spec, PicturesSpec) and spec.target:
+        return [], int(spec.target) if spec.target.isdecimal() else spec.target
     if not isinstance(spec, TableSpec):
         return [], None
     columns = columns_of(spec)
@@ -116,7 +119,8 @@ def data_notes(experiment: Experiment) -> list[str]:
             task, rows = tested_task_of(spec, tested), len(held_out(spec, tested, TEST_ROWS))
             own = list(task.notes)
             if task.example_count and not task.writes:
-                own.append(f"Its score rests on {rows:,} of its {task.example_count:,} rows.")
+                total = counted(task.example_count, "picture" if task.shape.grid else "row")
+                own.append(f"Its score rests on {rows:,} of its {total}.")
             notes += [f'Test set "{name}": {note}' for note in own if note not in notes]
     return notes
 
@@ -145,4 +149,4 @@ def scored_on(spec: TaskSpec) -> str:
         return counted(len(batch), "prompt")
     if task_of(spec).writes:
         return counted(int(batch.scored.sum()), "token")
-    return counted(len(batch), "row")
+    return counted(len(batch), "picture" if task_of(spec).shape.grid else "row")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from explorer.files.contents import contents_of
+from explorer.files.contents import contents_of, pictures_in
 from explorer.files.disk import same_file
 from explorer.files.scene_pictures import change_each_picture
 from explorer.files.unpacking import WORKBOOK_SUFFIXES, suffix_of
@@ -16,9 +16,11 @@ from explorer.spec.fields import canonical_word
 from explorer.spec.model import FoundStart, Model
 from explorer.spec.problems import BadInputError, Problem, Where
 from explorer.spec.task import TASKS, FromFile
+from explorer.tasks.kinds.pictures import PicturesSpec
 from explorer.tasks.kinds.table import TableSpec
 
 Settings = dict[str, Any]
+_PIXEL_CHOICES = ("target", "shape")  # which a table of pixels is read by
 
 
 def task_settings(experiment: Experiment) -> list[Settings]:
@@ -134,7 +136,7 @@ def with_tables(experiment: Experiment, folder: Path, *, opening: bool = False) 
         path = folder / name.replace("\\", "/")
         # After a link, ".." leads up from where the link points, so it cannot simply be cut out.
         plain = os.path.abspath(path)
-        if settings.get("contents") and not os.path.isfile(path):
+        if settings.get("contents") and not os.path.exists(path):
             return settings | {"file": plain}
         contents = _contents(path, settings, experiment)
         name = plain if same_file(Path(plain), path) else os.path.realpath(path)
@@ -148,7 +150,8 @@ def _with_files_named(experiment: Experiment) -> Experiment:
     own, *others = task_settings(experiment)
     for place, settings in enumerate(others):
         is_own_file = own.get("file") and not settings.keys() & {"file", "contents"}
-        if is_own_file and settings.keys() & {"sheet", "column"} and reads_a_file(own, experiment):
+        choices = {"sheet", "column", *(_PIXEL_CHOICES if own["kind"] == "pictures" else ())}
+        if is_own_file and settings.keys() & choices and reads_a_file(own, experiment):
             others[place] = {key: own[key] for key in ("file", "encoding", "sheet")} | settings
     return with_task_settings(experiment, [own, *others])
 
@@ -158,11 +161,13 @@ def put_and_forget_contents(experiment: Experiment, where: Where, value: Any) ->
     changed = edits.put(experiment, where, value)
     if where[0] == "models" and where[2:3] == ("start",):
         return edits.put(changed, (*where[:2], "found_start"), None)
-    if where[-1] not in ("file", "encoding", "sheet", "column") or where[-2:-1] != ("task",):
+    if where[-2:-1] != ("task",):
         return changed
     owner = edits.value_at(changed, where[:-1])
     settings = owner if isinstance(owner, dict) else vars(owner)
-    if not reads_a_file(settings, changed):
+    kind = _kind_of(settings, changed)
+    choices = _PIXEL_CHOICES if kind is PicturesSpec else ("column",)
+    if not kind or where[-1] not in ("file", "encoding", "sheet", *choices):
         return changed
     if where[-1] == "file" and settings.get("layout"):
         changed = edits.put(changed, (*where[:-1], "layout"), None)
@@ -170,7 +175,10 @@ def put_and_forget_contents(experiment: Experiment, where: Where, value: Any) ->
 
 
 def with_tables_reread(experiment: Experiment) -> Experiment:
-    """With what its tables' files hold now. A table whose file has gone stays as it was."""
+    """With what its tables' files hold now. A table whose file has gone stays as it was.
+
+    So does a folder of pictures, which is too slow to read at every change nearby.
+    """
 
     def read(settings: Settings) -> Settings:
         path = Path(settings["file"])
@@ -187,9 +195,15 @@ def _contents(path: Path, settings: Settings, experiment: Experiment) -> Setting
     """
     task = vars(experiment.task)
     is_alike = suffix_of(str(task.get("file"))) == suffix_of(path.name)
-    own = {key: task[key] for key in ("layout", "column") if key in task and is_alike} | settings
-    as_table = _kind_of(settings, experiment) is TableSpec
+    kind = _kind_of(settings, experiment)
+    inherited = (
+        _PIXEL_CHOICES if kind is type(experiment.task) is PicturesSpec else ("layout", "column")
+    )
+    own = {key: task[key] for key in inherited if key in task and is_alike} | settings
+    as_table = kind is TableSpec
     try:
+        if kind is PicturesSpec:
+            return pictures_in(path, own)
         found = contents_of(path, own, as_table=as_table)
     except BadInputError as error:
         raise BadInputError.of([Problem(("task", "file"), f"{path}: {error}")]) from None
@@ -215,14 +229,20 @@ def explicit_path_text(path: Path) -> str:
     return f"./{path.as_posix()}" if is_plain else path.as_posix()
 
 
+def without_reading_notes(settings: Settings) -> Settings:
+    """Those of pictures name files that were left out, which are the user's own affair."""
+    return {key: value for key, value in settings.items() if key != "reading_notes"}
+
+
 def with_paths_from(folder: Path, experiment: Experiment) -> Experiment:
     """As a file in this folder holds it: with contents only where their own file has gone."""
 
     def refer(settings: Settings) -> Settings:
+        settings = without_reading_notes(settings)
         path = Path(settings["file"])
         if not path.is_absolute():
             return settings
-        if not os.path.isfile(path):
+        if not os.path.exists(path):
             return settings | {"file": explicit_path_text(relative_path_from(folder, path))}
         unread = {key: x for key, x in settings.items() if key not in ("contents", "read_as")}
         if suffix_of(path.name) in WORKBOOK_SUFFIXES and unread.get("layout") == "json":

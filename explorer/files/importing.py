@@ -1,4 +1,4 @@
-"""Taking in a table or a text. Each guess is written down as a setting that can be changed."""
+"""Taking in a table, a text or pictures. Each guess is written down as a setting."""
 
 import os
 from collections.abc import Mapping
@@ -8,8 +8,15 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from explorer.files import questions
-from explorer.files.contents import check_table_size, needs_a_column_chosen
-from explorer.files.disk import decode, encoding_of, is_unicode, read_bytes
+from explorer.files.contents import (
+    check_table_size,
+    check_text_size,
+    data_in,
+    needs_a_column_chosen,
+)
+from explorer.files.disk import decode, encoding_of, is_unicode
+from explorer.files.picture_sets.folders import Progress, read_folder
+from explorer.files.picture_sets.pixel_tables import PixelReading, read_pixel_table
 from explorer.files.plugins import refuse_plugin_as_data
 from explorer.files.questions import Question
 from explorer.files.sizes import length_for_lines, sizes_for_pairs, sizes_for_rows
@@ -23,6 +30,7 @@ from explorer.tasks.kinds.table import TableSpec, read_table
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.pairs.preparing import kind_of_tokens
 from explorer.tasks.pairs.reading import read_pairs
+from explorer.tasks.pictures.stored import STORED_PICTURES
 from explorer.tasks.tables import doubts
 from explorer.tasks.tables.cells import Rows
 from explorer.tasks.tables.columns import Columns, with_rejected_column
@@ -45,11 +53,14 @@ class DataFile:
 
     file: str
     data: bytes
+    is_folder: bool = False  # of pictures, which are read later
 
     @classmethod
     def of(cls, path: Path) -> "DataFile":
         """Read the file at this path."""
-        return cls(os.path.abspath(path), read_bytes(path, limits.TEXT_BYTES))
+        if os.path.isdir(path):
+            return cls(os.path.abspath(path), b"", is_folder=True)
+        return cls(os.path.abspath(path), data_in(path))
 
     @classmethod
     def pasted(cls, text: str) -> "DataFile":
@@ -79,6 +90,7 @@ class Reading:
     layout: Layout = "auto"  # that it has, if it is a table or one column of a table
     names: tuple[str, ...] = ()  # of the columns that it has
     columns: Columns | None = None
+    pixels: PixelReading | None = None  # if it is a table of pixels
     question: Question | None = None
     problem: str = ""
 
@@ -87,17 +99,50 @@ class Reading:
         """The task that the settings describe. Raises `BadInputError` if there is a problem."""
         if self.problem:
             raise BadInputError(self.problem)
-        return task_with(TextSpec(), self.settings | {"contents": self.text})
+        return task_with(TextSpec(), {"contents": self.text} | self.settings)
 
 
-def read_data(data: DataFile, chosen: Mapping[str, Any] | None = None) -> Reading:
+def read_data(
+    data: DataFile, chosen: Mapping[str, Any] | None = None, progress: Progress | None = None
+) -> Reading:
     """Work out how to read a data file, and guess every setting that the user has not `chosen`."""
     reading = Reading({"file": data.file, **(chosen or {})})
     try:
-        _read(data, reading)
+        if data.is_folder:
+            _read_folder(data, reading, progress)
+        elif data.data.startswith(STORED_PICTURES.encode()):  # an experiment's own copy
+            reading.settings |= {"kind": "pictures", "contents": data.data.decode(errors="replace")}
+        else:
+            _read(data, reading)
     except BadInputError as error:
         reading.problem = str(error)
     return reading
+
+
+def _read_folder(data: DataFile, reading: Reading, progress: Progress | None) -> None:
+    settings = reading.settings
+    if settings.setdefault("kind", "pictures") != "pictures" or settings.keys() & {
+        "target",
+        "shape",
+        "sheet",
+    }:
+        raise BadInputError("a folder is read as pictures, and has no columns, sheets or shape.")
+    settings |= read_folder(Path(data.file), progress)
+
+
+def _read_as_pixels(reading: Reading) -> bool:
+    """Fill in the settings of a table of pixels, if it is one and nothing else was chosen."""
+    settings = reading.settings
+    if suffix_of(settings["file"]) in SOURCE_SUFFIXES and "kind" not in settings:
+        return False
+    # A target alone is the label of whatever the table holds.
+    has_only_target = "target" in settings and settings.keys().isdisjoint({"input", "targets"})
+    if settings.get("kind", "pictures") == "pictures" or has_only_target:
+        reading.pixels = read_pixel_table(reading.text, settings)
+    if reading.pixels:
+        settings |= {"kind": "pictures"} | reading.pixels.settings
+        reading.question = reading.pixels.question
+    return bool(reading.pixels)
 
 
 def _read(data: DataFile, reading: Reading) -> None:
@@ -113,6 +158,9 @@ def _read(data: DataFile, reading: Reading) -> None:
             settings["sheet"] = unpacked.sheet
     _decode(unpacked, reading)
     refuse_plugin_as_data(data.name, reading.text)
+    if _read_as_pixels(reading):
+        return
+    check_text_size(unpacked)
     text = without_gutenberg_licence(reading.text)
     kind = "table" if unpacked.layout != "auto" else table_or_text(suffix_of(data.name), text)
     reading.layout = settings.get("layout") or unpacked.layout

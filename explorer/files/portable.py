@@ -11,6 +11,7 @@ from explorer.files.data_files import (
     change_each_start_path,
     explicit_path_text,
     relative_path_from,
+    without_reading_notes,
 )
 from explorer.files.recorded_data import with_recorded_data
 from explorer.files.scene_pictures import change_each_picture, picture_name, with_pictures_held
@@ -48,7 +49,8 @@ def without_folders(experiment: Experiment) -> Experiment:
     experiment = change_each_start_path(experiment, distinct_name)
     experiment = change_each_picture(experiment, lambda own: own.but(image=picture_name(own)))
     return change_each_data_file(
-        experiment, lambda own: own | {"file": PureWindowsPath(own["file"]).name}
+        experiment,
+        lambda own: without_reading_notes(own) | {"file": PureWindowsPath(own["file"]).name},
     )
 
 

@@ -4,9 +4,11 @@ from typing import Any
 
 from explorer.spec.experiment import Experiment
 from explorer.spec.task import TaskSpec
+from explorer.spec.templates import template
 from explorer.tasks.registry import task_of
 
 LEAST_STEPS, MOST_STEPS = 200, 1000
+_MOST_PICTURE_STEPS = 600
 
 _ATTENTION, _MLP = {"kind": "attention", "heads": 4}, {"kind": "mlp", "hidden": 96}
 _CAUSAL, _CROSS = _ATTENTION | {"causal": True}, {"kind": "cross_attention", "heads": 4}
@@ -39,10 +41,20 @@ _SEQUENCE_MODELS: list[dict[str, Any]] = [
 ]
 
 
+_PICTURE_MODELS = {
+    "MLP": "orange",
+    "CNN": "green",
+    "Vision transformer": "blue",
+    "Compact transformer": "pink",
+}
+
+
 def proposed_race(spec: TaskSpec, title: str) -> Experiment:
     """An experiment with models that suit the task, sized to take about a minute on two cores."""
     task = task_of(spec)
     shape = task.shape
+    if shape.grid:
+        return _race_on_pictures(spec, title)
     if shape.next_token:
         models = _TEXT_MODELS
     elif shape.sequence:
@@ -61,5 +73,21 @@ def proposed_race(spec: TaskSpec, title: str) -> Experiment:
             "task": spec,
             "training": training | {"schedule": "cosine" if shape.writes else "constant"},
             "models": [{"width": 48} | model for model in models],
+        }
+    )
+
+
+def _race_on_pictures(spec: TaskSpec, title: str) -> Experiment:
+    task = task_of(spec)
+    passes = 30 * (task.example_count or 0) // 32
+    steps = max(LEAST_STEPS, min(_MOST_PICTURE_STEPS, round(passes, -2)))
+    models = [template(name, task.shape).but(colour=x) for name, x in _PICTURE_MODELS.items()]
+    training = {"steps": steps, "batch": 32, "seeds": 1, "learning_rate": 1e-2, "clip": 1}
+    return Experiment.model_validate(
+        {
+            "title": title[:200],
+            "task": spec,
+            "training": training | {"schedule": "cosine"},
+            "models": models,
         }
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from explorer.files.workbooks import Sheet, first_rows
+from explorer.spec.patches import Pixels
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import counted
 from explorer.tasks.tables import doubts
@@ -29,6 +30,7 @@ class Answer:
     title: str
     settings: Mapping[str, Any]
     samples: Sequence[tuple[str, str]]  # the first rows: an input, and any target
+    pictures: Sequence[tuple[Pixels, str]] = ()  # or some pictures, each with its label
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,13 @@ class AmbiguousDataError(BadInputError):
 
 
 def options_to_settings(
-    inputs: Sequence[str], target: str, sheet: str, *, text: bool, answers: bool = False
+    inputs: Sequence[str],
+    target: str,
+    sheet: str,
+    *,
+    text: bool,
+    answers: bool = False,
+    shape: str = "",
 ) -> dict[str, Any]:
     """Turn the options of `train` or `explorer.load` into a task's settings."""
     if text and (target or inputs[1:]):
@@ -90,7 +98,11 @@ def options_to_settings(
     if text and answers:
         raise BadInputError("a file is read as a text or as prompts and answers. Choose one.")
     given: dict[str, Any] = {"kind": "table", "input": list(inputs), "target": target}
-    if answers:
+    if shape and (inputs or text or answers):
+        raise BadInputError("a shape is that of pictures, whose input is all of their pixels.")
+    if shape:
+        given = {"kind": "pictures", "target": target, "shape": shape}
+    elif answers:
         given["targets"] = "answer"
     elif text or not (inputs or target):
         given = {"kind": "text" if text else "", "column": "".join(inputs)}
@@ -99,7 +111,7 @@ def options_to_settings(
 
 def settings_to_options(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Turn a task's settings into the options of `train` or `explorer.load`."""
-    found = {name: settings.get(name) for name in ("sheet", "input", "target")}
+    found = {name: settings.get(name) for name in ("sheet", "input", "target", "shape")}
     if settings.get("kind") == "text":
         found |= {"text": True, "input": settings.get("column"), "target": None}
     elif settings.get("targets") == "answer":

@@ -11,9 +11,11 @@ from explorer.spec.experiment import Experiment
 from explorer.spec.prepared import Prepared, RecordedData
 from explorer.spec.run import Race, races
 from explorer.tasks.kinds.own import OwnTaskSpec
+from explorer.tasks.kinds.pictures import PicturesSpec
 from explorer.tasks.kinds.table import TableSpec
 from explorer.tasks.kinds.text import TextSpec
 from explorer.tasks.pairs.prepared import PreparedPairs
+from explorer.tasks.pictures.split import PictureSplit
 from explorer.tasks.rows import PreparedRows
 from explorer.tasks.scoring import RecordedSampleSize
 from explorer.tasks.texts.prepared import PreparedText
@@ -41,6 +43,8 @@ def unpacked(race: Race, test: str, text: bytes, arrays: bytes) -> Prepared:
     kind: type[Prepared] = RecordedSampleSize
     if isinstance(race.task, TableSpec) and isinstance(race.tests.get(test, race.task), TableSpec):
         kind = PreparedPairs if race.task.targets == "answer" else PreparedRows
+    elif isinstance(race.task, PicturesSpec):
+        kind = PictureSplit
     elif isinstance(race.task, TextSpec):
         kind = PreparedText
     elif isinstance(race.task, OwnTaskSpec) and not test:

@@ -19,6 +19,7 @@ from explorer.files.disk import decode, fingerprint, read_bytes
 from explorer.files.experiments import errors_prefixed_with
 from explorer.files.importing import DataFile, read_data
 from explorer.files.opening import load_experiment
+from explorer.files.picture_sets.folders import holds_pictures
 from explorer.files.proposals import proposed_race
 from explorer.files.questions import AmbiguousDataError
 from explorer.files.table_or_text import SOURCE_SUFFIXES
@@ -76,7 +77,7 @@ def is_data(path: Path) -> bool:
 def is_homework(path: Path) -> bool:
     """Whether opening the path means marking: a folder or a zip that is nothing else."""
     if os.path.isdir(path):
-        return not model_folder(path)
+        return not (model_folder(path) or holds_pictures(path))
     is_another_kind = suffix_of(path.stem) in WORKBOOK_SUFFIXES or is_class_archive(path)
     return path.suffix.lower() == ".zip" and not is_another_kind
 
@@ -87,7 +88,7 @@ def is_recording(path: Path) -> bool:
 
 def open_source(argument: str | Path, chosen: Mapping[str, Any] | None = None) -> Source:
     """A lesson by its name, a .toml, an .attx, a model's folder, or data with `chosen` settings."""
-    path = presets.lesson_or_file_path(argument)
+    path = presets.path_to_open(argument) if isinstance(argument, str) else argument.expanduser()
     if path.parent != presets.PRESETS_FOLDER and is_class(path):  # a launch has nothing to detect
         raise BadInputError(f"{argument}: {_NOT_AN_EXPERIMENT}", reason=_NOT_AN_EXPERIMENT)
     seen = fingerprint(path)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from explorer.files.picture_sets.pixel_columns import size_limit
 from explorer.files.table_or_text import table_or_text
 from explorer.files.workbooks import Sheet, first_rows, is_workbook, sheets_of
 from explorer.spec import limits
@@ -39,7 +40,9 @@ _UNREADABLE_FORMATS = {  # by how they begin
     rb"PAR1\x15|ARROW1\0|SQLite format 3|\x89HDF|\x93NUMPY|\x80[\x02-\x05]": (
         "data in a binary format that the app does not read. Save it as CSV or JSON Lines"
     ),
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture, not text",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": (
+        "a picture. To learn from pictures, open a folder with a folder for each class"
+    ),
 }
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|table)", re.IGNORECASE)
 
@@ -93,12 +96,16 @@ def unpack(name: str, data: bytes, sheet: str = "") -> UnpackedFile:
 
 def _gunzipped(data: bytes) -> bytes:
     try:
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.TEXT_BYTES + 1)
+        stream = gzip.GzipFile(fileobj=io.BytesIO(data))
+        unpacked = stream.read(limits.TEXT_BYTES)
+        most = size_limit(unpacked)
+        unpacked += stream.read(most - len(unpacked) + 1)
     except (OSError, EOFError, zlib.error):
         raise BadInputError("this compressed file is damaged, or was cut short.") from None
-    if len(unpacked) > limits.TEXT_BYTES:
-        limit = f"{limits.TEXT_BYTES / 1e6:g} MB"
-        raise BadInputError(f"it is larger than the limit of {limit}, once it is unpacked.")
+    if len(unpacked) > most:
+        raise BadInputError(
+            f"it is larger than the limit of {most / 1e6:g} MB, once it is unpacked."
+        )
     return unpacked
 
 

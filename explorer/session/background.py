@@ -61,6 +61,11 @@ class Background:
         chore = self._next.get(purpose) or self._running.get(purpose)
         return bool(chore and chore.wanted)
 
+    def share_done(self, purpose: str) -> float | None:
+        """As its work last told `progress`."""
+        chore = self._next.get(purpose) or self._running.get(purpose)
+        return chore.share if chore else None
+
     @property
     def wait(self) -> LongWait | None:
         for chore in (self._running | self._next).values():

@@ -1,4 +1,4 @@
-"""A table or a text on its way in: what the import sheet shows, and what its controls do."""
+"""Data on its way in: what the import sheet shows, and what its controls do."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
@@ -9,9 +9,10 @@ from typing import Any
 
 from explorer.files.experiments import to_data
 from explorer.files.importing import PASTED_FILE_NAME, DataFile, Reading, read_data
+from explorer.files.picture_sets.folders import Progress
 from explorer.files.proposals import proposed_race
 from explorer.session import read_ahead
-from explorer.session.background import Background
+from explorer.session.background import Background, progress
 from explorer.session.document import State
 from explorer.spec.experiment import UNTITLED, Experiment
 from explorer.spec.problems import BadInputError
@@ -22,8 +23,8 @@ from explorer.tasks.kinds.text import TextSpec
 _CUTS = ("tokens", "targets", "target_tokens", "length", "vocabulary")
 _COLUMNS = ("header", "input", "target", "rejected", "column", *_CUTS)
 _FOLLOWING = {
-    "kind": ("layout", "separator", "clashes", "by", "corpus", *_COLUMNS),
-    "sheet": ("kind", "layout", "clashes", "by", *_COLUMNS),
+    "kind": ("layout", "separator", "clashes", "by", "corpus", "shape", "resolution", *_COLUMNS),
+    "sheet": ("kind", "layout", "clashes", "by", "shape", *_COLUMNS),
     "layout": ("separator", *_COLUMNS),
     "input": ("rejected", *_CUTS),
     "target": ("rejected", *_CUTS),
@@ -42,8 +43,8 @@ def listed(keys: str | Sequence[str]) -> list[str]:
     return [keys] if isinstance(keys, str) else list(keys)
 
 
-def offer_for(data: DataFile, chosen: Mapping[str, Any]) -> Offer:
-    reading = read_data(data, chosen)
+def offer_for(data: DataFile, chosen: Mapping[str, Any], progress: Progress | None = None) -> Offer:
+    reading = read_data(data, chosen, progress)
     if reading.question:
         return Offer(reading, None)
     try:
@@ -70,6 +71,11 @@ class Importer:
     def busy(self) -> bool:
         return self._background.wants("import")
 
+    @property
+    def share_read(self) -> float | None:
+        """Of a folder's pictures, while they are being read."""
+        return self._background.share_done("import")
+
     def open(self, path: Path, chosen: Mapping[str, Any] | None = None) -> None:
         """A file that cannot even be read is shown with the reason."""
         try:
@@ -90,15 +96,17 @@ class Importer:
     def reopen(self, task: FromFile) -> None:
         """Open the import again with the task's settings, from its text if the file has gone."""
         settings = to_data(task.but(contents="", read_as=""))
+        settings.pop("reading_notes", None)
         path = Path(settings.pop("file", ""))
-        is_there = path.is_absolute() and path.is_file()
+        is_there = path.is_absolute() and path.exists()
         if isinstance(task, TextSpec):  # whose contents are only the column
             settings["column"] = task.column if is_there else ""
         if is_there:
             self.open(path, settings)
         else:
             data = DataFile(task.file or PASTED_FILE_NAME, task.contents.encode(errors="replace"))
-            self.begin(data, settings | {"encoding": "utf-8"})
+            is_text = task.kind != "pictures"
+            self.begin(data, settings | {"encoding": "utf-8"} if is_text else settings)
             self.is_copy = data.file != PASTED_FILE_NAME
 
     def choose(self, settings: Mapping[str, Any]) -> None:
@@ -140,9 +148,8 @@ class Importer:
         self._changed()
 
     def _read(self, data: DataFile) -> None:
-        self._background.run(
-            "import", "", partial(offer_for, data, dict(self.chosen)), self._accept_offer
-        )
+        work = partial(offer_for, data, dict(self.chosen), progress)
+        self._background.run("import", "", work, self._accept_offer)
         self._changed()
 
     def _accept_offer(self, offer: Future[Offer]) -> None:

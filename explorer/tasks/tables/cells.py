@@ -12,6 +12,7 @@ from explorer.tasks.cutting import SPACE
 ROUNDED_NUMBER = re.compile(
     r"\d([.,]\d+)?E\+\d\d+"
 )  # what a spreadsheet makes of a long row of digits
+_PLAIN = re.compile(r"[\w.,+-]*", re.ASCII)
 INPUT_SEPARATOR = " | "  # between the parts of an input
 
 
@@ -62,11 +63,13 @@ def records_of(numbered: Iterable[tuple[int, Iterable[str]]]) -> list[Record]:
     found = []
     for line, raw in numbered:
         written = tuple(raw)
-        cells = list(map(normalised_cell, written))
+        # A table of pixels has millions of cells, with nothing in them to tidy.
+        is_plain = bool(_PLAIN.fullmatch("".join(written)))
+        cells = list(written if is_plain else map(normalised_cell, written))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            differs = any("\n" in x or "\t" in x or "  " in x for x in written)
+            differs = not is_plain and any("\n" in x or "\t" in x or "  " in x for x in written)
             found.append(Record(line, tuple(cells), written[: len(cells)] if differs else ()))
     return found
 

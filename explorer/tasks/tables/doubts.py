@@ -13,7 +13,9 @@ from explorer.tasks.tables.names import SURE_POINTS
 
 TOO_FEW_EXAMPLES = 8  # examples. So few or fewer are more often a misreading than a table.
 _TOKENS_ONLY = "The app learns from sequences of tokens, such as letters or words"
-_PIXELS_MESSAGE = f"These are rows of pixels. {_TOKENS_ONLY}, and cannot learn from pictures yet."
+_PIXELS_MESSAGE = (
+    "These are rows of pixels. With a label in each row, they can be read as pictures."
+)
 _SERIES_MESSAGE = (
     f"This is a series of measurements. {_TOKENS_ONLY}, and cannot forecast a quantity."
 )

@@ -1,0 +1,1 @@
+"""Reading the pictures that a model learns from: from a folder, or from a table of pixels."""

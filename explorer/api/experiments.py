@@ -17,6 +17,7 @@ from explorer.analysis.questions import ExampleResult, RunExample, example_of
 from explorer.analysis.task_report import has_recorded_flaw
 from explorer.analysis.trust import NOTICEABLE
 from explorer.api.arguments import expect, plain
+from explorer.api.pictures import tokens_given
 from explorer.api.writer import Writer
 from explorer.engine.race import RacedRun, race, start_of
 from explorer.export.published import export_model
@@ -39,6 +40,7 @@ from explorer.spec.problems import BadInputError, Where
 from explorer.spec.run import entrants
 from explorer.tasks.data import held_out
 from explorer.tasks.pairs.task import Pairs
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 
 if TYPE_CHECKING:
@@ -114,6 +116,11 @@ class Run(Writer):
         self._outcome, self._last = outcome, raced.step
 
     @property
+    def classes(self) -> list[str]:
+        """The names of the answers, in the order of the logits."""
+        return list(self._task.classes)
+
+    @property
     def measures(self) -> list[str]:
         """The names that `curve` takes."""
         return sorted(set().union(*self._history.measurements.values()))
@@ -133,10 +140,18 @@ class Run(Writer):
     def held_out(self) -> tuple[Ints, Ints, Ints]:
         """Tokens (rows, length, fields); the positions at which answers are read; the targets."""
         batch = held_out(self._spec.task)
-        return batch.tokens.copy(), batch.at.copy(), batch.targets.copy()
+        return batch.tokens.astype(np.int64), batch.at.copy(), batch.targets.copy()
 
-    def predict(self, example: str) -> list[str]:
-        """The trained model's answers to an example, typed as in the window."""
+    def logits(self, example: Any) -> NDArray[np.float32]:
+        """(answers, classes), or just (classes,) for a picture with one label."""
+        from explorer.training.probes.example import forward
+
+        tensors = forward(self._trained(), example_of(self._tokens(example)))[1]
+        logits: NDArray[np.float32] = tensors["readout.logits"][0].numpy()
+        return logits[0] if self._task.shape.grid and self._task.pooled else logits
+
+    def predict(self, example: Any) -> list[str]:
+        """The trained model's answers to an example: a picture, or text as in the window."""
         best = self._run_example(example).probabilities.argmax(1)
         if self._task.sequence:  # all that it writes, however long the right answer is
             best = self._trained().whole_answer(self._task.parse(example))
@@ -147,7 +162,7 @@ class Run(Writer):
             best = likeliest_answer(self._trained(), tokens[: task.prompt_length(tokens)])
         return [self._task.classes[each] for each in best]
 
-    def attention(self, example: str) -> dict[str, NDArray[np.float32]]:
+    def attention(self, example: Any) -> dict[str, NDArray[np.float32]]:
         """Each attention layer's weights for an example: (heads, queries, keys), NaN if masked."""
         return self._run_example(example).weights
 
@@ -198,16 +213,22 @@ class Run(Writer):
         loaded.intervention = self._spec.intervention_at(self._last)
         return loaded
 
-    def _run_example(self, example: str) -> ExampleResult:
-        shown = self._task.text(held_out(self._spec.task).row(0))
-        expect(example, str, f'an example is one string, such as "{shown[:80]}"')
+    def _run_example(self, example: Any) -> ExampleResult:
+        question = RunExample(example_of(self._tokens(example)), influence=False)
         from explorer.training.probes.example import run_example
 
+        return run_example(self._trained(), question)
+
+    def _tokens(self, example: Any) -> Ints:
+        if isinstance(self._task, PictureTask):
+            return tokens_given(self._task, example)
+        shown = self._task.text(held_out(self._spec.task).row(0))
+        expect(example, str, f'an example is one string, such as "{shown[:80]}"')
         tokens = self._task.parse(example)
         length, answers = len(tokens), self._task.answer_count(len(tokens))
         if reason := cannot_take(self._spec.model, self._spec.task, length, answers):
             raise BadInputError(f"{self.model} cannot run on this example: {reason}.")
-        return run_example(self._trained(), RunExample(example_of(tokens), influence=False))
+        return tokens
 
     def __repr__(self) -> str:
         result = self.status if self.accuracy is None else f"accuracy {self.accuracy:.3f}"
@@ -286,21 +307,26 @@ def load(
     sheet: str | int = "",
     text: bool = False,
     answers: bool = False,
+    shape: str | Sequence[int] = "",
 ) -> Experiment:
-    """A lesson by its name, an experiment (.toml), a recording (.attx), a table or a text.
+    """A lesson by its name, an experiment (.toml), a recording (.attx), or data.
 
     The other arguments say how a data file is read: its columns and its sheet, each by name or by
     number from 1; or that it is a `text`, all of it or the column `input`; or that its rows are
-    prompts and `answers`.
+    prompts and `answers`, or pictures of a `shape`. A folder is read as pictures.
     """
     expect(lesson_or_path, str | PathLike, "an experiment is given by a lesson's name or a path")
     expect(input, str | int | list | tuple, "input is a column's name or number, or a list of them")
     inputs = [str(each) for each in ([input] if isinstance(input, str | int) else input)]
+    expect(shape, str | list | tuple, "shape is that of one picture, such as (28, 28)")
+    written = shape if isinstance(shape, str) else "x".join(map(str, shape))
     PLUGINS.reload()
     try:
         source = open_source(
             lesson_or_path if isinstance(lesson_or_path, str) else Path(lesson_or_path),
-            options_to_settings(inputs, str(target), str(sheet), text=text, answers=answers),
+            options_to_settings(
+                inputs, str(target), str(sheet), text=text, answers=answers, shape=written
+            ),
         )
     except AmbiguousDataError as unclear:
         raise BadInputError(unclear.python_message) from None

@@ -44,11 +44,7 @@ def decoded_picture(
                 raise too_large
             if least_side:
                 opened.draft(None, (least_side, least_side))  # a JPEG then unpacks less
-            ImageOps.exif_transpose(opened, in_place=True)
-            image = _in_eight_bits(opened)
-            if least_side and min(image.size) >= 2 * least_side:
-                image = image.reduce(min(image.size) // least_side)
-            return _on_its_ground(_in_screen_colours(image, opened.info), paper, blackboard)
+            return as_it_looks(opened, least_side, paper=paper, blackboard=blackboard)
     except BadInputError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
@@ -57,6 +53,17 @@ def decoded_picture(
         raise BadInputError(_what_it_is_instead(data)) from None
     except Exception:  # Pillow's readers raise many kinds
         raise BadInputError("the file is damaged. Save it again as PNG or JPEG.") from None
+
+
+def as_it_looks(
+    opened: Image.Image, least_side: int = 0, *, paper: str = "white", blackboard: str = "black"
+) -> Image.Image:
+    """The same for an image of any mode, which is itself turned upright."""
+    ImageOps.exif_transpose(opened, in_place=True)
+    image = _in_eight_bits(opened)
+    if least_side and min(image.size) >= 2 * least_side:
+        image = image.reduce(min(image.size) // least_side)
+    return _on_its_ground(_in_screen_colours(image, opened.info), paper, blackboard)
 
 
 def _what_it_is_instead(data: bytes) -> str:

@@ -72,6 +72,11 @@ class Importer:
         return self._background.wants("import")
 
     @property
+    def has_pictures(self) -> bool:
+        kind = self.offer and self.offer.reading.settings.get("kind")
+        return kind == "pictures" or bool(self.data and self.data.is_folder)
+
+    @property
     def share_read(self) -> float | None:
         """Of a folder's pictures, while they are being read."""
         return self._background.share_done("import")
@@ -128,6 +133,8 @@ class Importer:
             staying["kind"] = shown["kind"]
         if shown.get("targets") == "answer" and "kind" not in changed:
             staying |= {"kind": "table", "targets": "answer"}
+        if reading.pixels and changed.keys().isdisjoint({"kind", "encoding", "sheet"}):
+            staying |= {key: shown[key] for key in ("target", "shape") if key in shown}
         if (columns := reading.columns) is None:
             return staying
         inputs, target = columns.roles

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from explorer.files.importing import Reading
 from explorer.session.importer import listed
+from explorer.tasks.pictures.stored import stored_pictures
 from explorer.tasks.tables.columns import column_key, column_title
 from explorer.tasks.tables.names import names_rejected_answers
 
@@ -23,6 +24,8 @@ _OF_THE_EXAMPLES = {
     "input": "Input column",
     "joined": "Joined with",
     "target": "Target column",
+    "shape": "Shape",
+    "resolution": "Longer side",
     "rejected": "Rejected answers",
     "tokens": "Tokens",
     "targets": "Each target is",
@@ -30,7 +33,13 @@ _OF_THE_EXAMPLES = {
 }
 LINES, LABELS = (_OF_THE_FILE, _OF_THE_EXAMPLES), _OF_THE_FILE | _OF_THE_EXAMPLES
 _ANSWERS = "answers"
-_KINDS = {"table": "a table", _ANSWERS: "prompts and answers", "text": "a text"}
+_KINDS = {
+    "table": "a table",
+    _ANSWERS: "prompts and answers",
+    "text": "a text",
+    "pictures": "pictures",
+}
+_RESOLUTIONS = (8, 12, 16, 20, 24, 28, 32)
 _ANSWER_LABELS = {"input": "Prompt column", "target": "Answer column"}
 _CUTS = {"characters": "characters", "words": "words and punctuation", "spaces": "cut at spaces"}
 _TEXT_CUTS = {"characters": "characters", "words": "words", "bpe": "learned sub-words"}
@@ -82,12 +91,14 @@ def menus_for(reading: Reading, chosen: Mapping[str, Any]) -> dict[str, Menu]:
         found |= _text_menus(reading)
     elif settings.get("kind") == "table" and reading.text:
         found |= _table_menus(reading, chosen)
+    elif settings.get("kind") == "pictures":
+        found |= _picture_menus(reading)
     return {name: menu for name, menu in found.items() if menu.value in menu.options}
 
 
 def settings_for(reading: Reading, name: str, value: Any) -> dict[str, Any]:
     """What a choice in a menu changes."""
-    if name == "kind" and value != "text":
+    if name == "kind" and value in ("table", _ANSWERS):
         return {"kind": "table", "targets": "answer" if value == _ANSWERS else "auto"}
     if name == "separator" and value in _LAYOUTS:
         return {"layout": value[0]}
@@ -105,6 +116,8 @@ def settings_for(reading: Reading, name: str, value: Any) -> dict[str, Any]:
 
 def label_of(reading: Reading, name: str) -> str:
     """What stands over a menu."""
+    if reading.pixels and name == "target":
+        return "Label column"
     return (LABELS | _ANSWER_LABELS if _has_answers(reading) else LABELS)[name]
 
 
@@ -122,6 +135,20 @@ def _columns(reading: Reading) -> dict[str, str]:
         column_key(names, column): column_title(names, column)
         for column in range(len(names))[:_MOST_COLUMNS]
     }
+
+
+def _picture_menus(reading: Reading) -> dict[str, Menu]:
+    settings, found = reading.settings, {}
+    if reading.pixels:
+        found["target"] = _menu(reading.pixels.targets, settings.get("target"))
+        found["shape"] = _menu(reading.pixels.shapes, settings.get("shape"))
+    if "contents" in settings and not reading.problem:
+        longest = max(stored_pictures(settings["contents"]).pixels.shape[1:3])
+        chosen = min(longest, settings.get("resolution", longest))
+        sides = sorted({*(side for side in _RESOLUTIONS if side < longest), chosen, longest})
+        if sides[1:]:
+            found["resolution"] = Menu({side: f"{side} pixels" for side in sides}, chosen)
+    return found
 
 
 def _text_menus(reading: Reading) -> dict[str, Menu]:

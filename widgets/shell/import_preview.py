@@ -12,6 +12,7 @@ from explorer.screens.writing import TokenRun, draw_token_run
 from explorer.session.importer import Offer
 from explorer.spec.shortening import shortened
 from explorer.tasks.cutting import UNKNOWN, with_visible_spaces
+from explorer.tasks.kinds.pictures import Pictures
 from explorer.tasks.kinds.table import Table
 from explorer.tasks.kinds.text import PlainText
 from explorer.tasks.notes import RecordNumber
@@ -22,6 +23,7 @@ from explorer.tasks.tables.cells import INPUT_SEPARATOR
 from explorer.tasks.tables.examples import Row
 from explorer.tasks.tables.settings import columns_of
 from widgets.kit import theme
+from widgets.shell.import_pictures import draw_classes
 
 _MOST_TOKENS = 700
 
@@ -46,6 +48,8 @@ def draw_preview(offer: Offer, drawing: Drawing, box: Rect) -> None:
     elif isinstance(task, PromptsAndAnswers):
         first = _first_pairs(task, max(1, rows - 1))
         _draw_table(first, ("prompt", "answer"), set(task.classes), size, drawing, box)
+    elif isinstance(task, Pictures):
+        draw_classes(task, drawing, box)
     elif isinstance(task, PlainText):
         tokens = task.vocabulary.encode(task.beginning)[:_MOST_TOKENS]
         draw_token_run(TokenRun([task.classes[x] for x in tokens]), (size, size), drawing, box)

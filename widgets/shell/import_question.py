@@ -5,9 +5,12 @@ from functools import partial
 
 from explorer.files.questions import MAX_ANSWERS, Answer, Question
 from explorer.spec.shortening import shortened
+from widgets.charts.drawn import Drawn
+from widgets.kit import theme
 from widgets.kit.controls import Button, ElidedLabel, Label
 from widgets.kit.layouts import STRETCH, Box, clear_layout, column, row
 from widgets.kit.plain_text import set_tooltip
+from widgets.shell.import_pictures import draw_samples
 
 _OTHERWISE = "The menus above offer the other readings."
 _ANYWAY = "To read it as tokens anyway, choose an input and a target above."
@@ -40,6 +43,10 @@ class QuestionCards(Box):
             )
             set_tooltip(lines[0], given)
             samples.addLayout(column(*lines, spacing=0))
+        if answer.pictures:
+            samples.addWidget(pictures := Drawn("Some of its pictures, with their labels"))
+            pictures.setFixedHeight(theme.px(170))
+            pictures.show_drawing(partial(draw_samples, answer.pictures))
         button = Button("Read it like this", partial(self._answered, answer))
         button.setAccessibleName(answer.title)
         return Box(column(title, samples, STRETCH, button, spacing=8, margin=10), "inset")

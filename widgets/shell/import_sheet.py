@@ -1,4 +1,4 @@
-"""The import sheet: how a table or a text was understood, with every guess open to change."""
+"""The import sheet: how data was understood, with every guess open to change."""
 
 from collections.abc import Callable
 from functools import partial
@@ -49,7 +49,7 @@ class ImportSheet(Sheet):
         self.session, self.importer, self._start = session, session.importer, start
         self.title, self.preview = (
             ElidedLabel("", "title"),
-            Drawn("The first rows, as they were understood"),
+            Drawn("The first examples, as they were understood"),
         )
         self.choices = {name: Dropdown(label) for name, label in LABELS.items()}
         self._labels = {name: Label(label, "small") for name, label in LABELS.items()}
@@ -159,12 +159,13 @@ class ImportSheet(Sheet):
         set_role(self.keep, "primary" if own else "")
         is_handed_on = self.importer.hand_to is not None
         self.start.setVisible(not is_handed_on)
-        self.tune.setVisible(not is_handed_on)
+        self.tune.setVisible(not (is_handed_on or self.importer.has_pictures))
         self.tune.setEnabled(not busy)
         self.keep.show_text("Use this data" if is_handed_on else _KEEP)
         names = ", ".join(model.name for model in race.models) if race and not is_handed_on else ""
         if busy:
-            self.race.setText("Reading…")
+            share = self.importer.share_read
+            self.race.setText("Reading…" if share is None else f"Reading… {share:.0%}")
         else:
             self.race.setText(f"A new race: {names}" if names else "")
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QMenu, QWidget
 
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
@@ -263,8 +263,25 @@ class SettingRow(QWidget):
             self._end_gesture()
 
     def _choose_file(self) -> None:
+        """No system's dialog takes a file or a folder alike, so pictures have a menu first."""
+        if self.session.document.state.draft.task.kind != "pictures":
+            self._ask_for_file()
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("A folder of pictures…", self._ask_for_folder)
+        menu.addAction("A table of pixels…", self._ask_for_file)
+        menu.popup(self.control.mapToGlobal(self.control.rect().bottomLeft()))
+
+    def _ask_for_folder(self) -> None:
+        self._take_file(QFileDialog.getExistingDirectory(self, "Choose a folder of pictures"))
+
+    def _ask_for_file(self) -> None:
         kinds = f"Tables and texts ({DATA_PATTERNS});;All files (*)"
-        if not (name := QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0]):
+        self._take_file(QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0])
+
+    def _take_file(self, name: str) -> None:
+        if not name:
             return
         if self.where == ("task", "file"):
             task = self.session.document.state.draft.task

@@ -165,7 +165,7 @@ def paragraphs() -> Iterator[str]:
     yield "In the examples, · is an answer that is not scored."
     for kind, task in TASKS.items():
         yield from (f"### `{kind}`: {task.title}", task.__doc__ or "")
-        if kind not in ("table", "pretrained"):  # these have no example without a file
+        if kind not in ("table", "pictures", "pretrained"):  # these have no example without a file
             yield task_example(task.model_validate({}))
         yield settings_table(task, without=TaskSpec)
 

@@ -92,7 +92,7 @@ def _as_in_table(numbers: NDArray[Any], task: Pictures, shades: tuple[float, flo
         shape = PixelShape.parse(task.spec.shape) if task.spec.shape else PixelShape(*own[:2])
         if len(numbers) != shape.numbers:
             raise BadInputError(
-                f"a row has {shape.numbers:,} numbers, without its label. This has {len(numbers):,}."
+                f"a row has {shape.numbers:,} numbers without its label, and not {len(numbers):,}."
             )
         numbers = shape.pictures(numbers)[0]
     numbers, (black, white) = _with_channels(numbers), shades

@@ -134,7 +134,7 @@ def sheet_question(sheets: Sequence[Sheet]) -> Question:
 
 def table_or_text_question(columns: Columns, text: str) -> Question:
     """Ask whether a file with regular commas is a table or a text."""
-    answers = [_table_answer(columns, columns.roles), _whole_text_answer(text)]
+    answers = [_table_answer(columns, columns.roles), whole_text_answer(text)]
     return Question(
         "Is this a table, or a text with regular punctuation?", answers, _column_keys(columns)
     )
@@ -172,7 +172,7 @@ def text_question(text: str, column: str) -> Question | None:
         return None
     settings = {"kind": "text", "column": column}
     return Question(
-        what, [replace(_whole_text_answer(text), title="As a text anyway", settings=settings)]
+        what, [replace(whole_text_answer(text), title="As a text anyway", settings=settings)]
     )
 
 
@@ -184,7 +184,7 @@ def misreading_question(columns: Columns, examples: Examples, text: str) -> Ques
     return Question(f"{reason} Is that what you mean?", answers, _column_keys(columns))
 
 
-def _whole_text_answer(text: str) -> Answer:
+def whole_text_answer(text: str) -> Answer:
     samples = [(line[:200], "") for line in first_lines(text, _SAMPLE_ROWS + 1)]
     return Answer("All of it as a text", {"kind": "text"}, samples)
 
@@ -218,7 +218,7 @@ def _text_answer(columns: Columns, text: str) -> Answer:
         and not any(columns.names)
         and not doubts.why_columns_are_unusable(columns)
     ):
-        return _whole_text_answer(text)
+        return whole_text_answer(text)
     column = best_text_column(columns.evidence)
     samples = [(row.cell(column)[:200], "") for row in columns.rows.records[: _SAMPLE_ROWS + 1]]
     settings = {"kind": "text", "column": columns.key(column)}

@@ -202,9 +202,7 @@ PIXELS = [[DRAW.choice([0, 0, 9, 255]) for _ in range(64)] for _ in range(COUNT)
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("a.csv", as_csv([*row, n % 3] for n, row in enumerate(PIXELS)), "rows of pixels"),
         ("a.txt", as_csv(PIXELS, " "), "rows of pixels"),
-        ("a.csv", table(mood=LABELS, pixels=[" ".join(map(str, x * 4)) for x in PIXELS]), "pixels"),
         ("a.csv", table(day=DAYS, rain=DECIMALS), "series of measurements"),
         (
             "a.csv",
@@ -223,7 +221,7 @@ PIXELS = [[DRAW.choice([0, 0, 9, 255]) for _ in range(64)] for _ in range(COUNT)
             "table of measurements",
         ),
     ],
-    ids=range(9),
+    ids=range(7),
 )
 def test_what_cannot_be_learned_from_is_named_as_what_it_is(name, text, words):
     assert words in reading(name, text).question.text

@@ -180,7 +180,7 @@ def test_an_experiment_with_another_suffix_is_still_an_experiment(tmp_path):
         ("a.txt", b"short", "at least 100 characters"),
         ("a.xlsx", b"PK\x03\x04", "workbook cannot be read"),
         ("a.rtf", rb"{\rtf1\ansi hello}", "formatted document"),
-        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
+        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a picture"),
         ("a.txt", None, "larger than the limit of 12 MB"),
     ],
     ids=range(6),

@@ -141,6 +141,7 @@ def test_the_defaults_of_tasks():
         | {"rejected": "", "corpus": None},
         "shapes": {"place": "anywhere", "things": "objects", "mirrored": False, "shuffled": False},
         "twins": {},
+        "pictures": FROM_FILE | {"resolution": 32, "target": "", "shape": "", "reading_notes": ()},
         "pretrained": {"model": "openai-community/gpt2", "chat": True},
     }
 
@@ -167,7 +168,7 @@ def test_the_stored_samples_use_every_field():
     unused = {name for spec in specs for name in spec.model_fields} - used
     # Lessons and recordings have samples of their own, and a start is read from its file.
     of_a_start = {"found_start", "start_tokens", "new_tokens", "start_positions"}
-    assert unused == {"lesson", "recorded_data", "cut_side", *of_a_start}
+    assert unused == {"lesson", "recorded_data", "cut_side", "reading_notes", *of_a_start}
 
 
 @pytest.mark.parametrize("spec", [Model, Training, *LAYERS.values(), *TASKS.values()])

@@ -158,7 +158,11 @@ def test_every_template_trains_on_every_task_in_the_window(launch):
     app = launch()
     app.set("training", "steps", 2)
     app.set("training", "seeds", 1)
-    kinds = [spec.title for kind, spec in TASKS.items() if kind not in ("table", "pretrained")]
+    kinds = [
+        spec.title
+        for kind, spec in TASKS.items()
+        if kind not in ("table", "pictures", "pretrained")
+    ]
     for names, tasks in ((TEMPLATES[:6], kinds[::2]), (TEMPLATES[6:], kinds[1::2])):
         while len(app.session.experiment.models) > 2:
             app.choose(app.panel.models.rows[2].menu, "Remove")

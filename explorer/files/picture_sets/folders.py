@@ -106,7 +106,7 @@ def _is_shown(name: str) -> bool:
 
 def _files_in(folder: Path) -> Iterator[PurePath]:
     """All that are not hidden, from the folder on. A link to a folder is followed once."""
-    visited = set()
+    visited: set[str] = set()
     for place, folders, names in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(place)) in visited or len(visited) > limits.FOLDER_FILES:
             folders.clear()

@@ -25,7 +25,7 @@ from explorer.files.picture_sets.pixel_shapes import (
     roughness,
     shapes_for,
 )
-from explorer.files.questions import MAX_ANSWERS, Answer, Question
+from explorer.files.questions import MAX_ANSWERS, Answer, Question, whole_text_answer
 from explorer.spec.patches import BRIGHTEST, Pixels
 from explorer.spec.problems import BadInputError
 from explorer.tasks.notes import counted, left_out_notes, quoted_list
@@ -87,7 +87,7 @@ def read_pixel_table(text: str, chosen: Mapping[str, Any]) -> PixelReading | Non
         targets={column_key(table.names, x): column_title(table.names, x) for x in outer},
         shapes={each.text: each.in_words for each in (*shapes_for(count), best.shape)},
     )
-    reading.question = _question(table, likely, is_meant=is_meant, has_shape=bool(given))
+    reading.question = _question(text, table, likely, is_meant=is_meant, has_shape=bool(given))
     if not reading.question:
         reading.settings = _settings(table, best) | _pictures(table, best)
     return reading
@@ -135,9 +135,10 @@ def _explain(
     """Raise the reason why there is no way to read it, if it has pictures or is said to."""
     count = table.count_in(table.numeric)
     whole = _ways(table, Roles(table.numeric[0], table.numeric), given)
-    if any(way.shape.is_square or given for way in _likely_ways(table, whole, is_meant=is_meant)):
-        if table.lists and len(table.names) > len(table.lists) and not is_meant:
-            return  # a sequence, with another as its target
+    is_said = is_meant or table.is_said_to_be_pixels
+    squares = [way for way in whole if way.shape.is_square or given]
+    may_be_sequences = bool(table.lists) or count < _LEAST_FOR_ANY_SQUARE
+    if any(is_said or (way.lines_up and not may_be_sequences) for way in squares):
         raise BadInputError(
             f"its rows are pictures of {count:,} numbers, but no column holds two or more classes "
             "that recur. Add one, as the first or the last."
@@ -156,7 +157,7 @@ def _explain(
 
 
 def _question(
-    table: NumberTable, ways: Sequence[_Way], *, is_meant: bool, has_shape: bool
+    text: str, table: NumberTable, ways: Sequence[_Way], *, is_meant: bool, has_shape: bool
 ) -> Question | None:
     best, asked = ways[0], []
     is_short_list = bool(table.lists) and best.shape.numbers < _LONG_LIST
@@ -164,7 +165,7 @@ def _question(
         is_short_list or not best.lines_up
     )
     if is_doubtful:
-        asked.append("Is each row a picture" + (", or a sequence?" if table.lists else "?"))
+        asked.append("Is each row a picture, or a sequence?")
     if len({way.roles.label for way in ways}) > 1:
         asked.append("Which column is the label?")
     is_grey_square = best.shape.is_square and best.shape.channels == 1
@@ -175,6 +176,8 @@ def _question(
     answers = [_answer(table, way) for way in ways[:MAX_ANSWERS]]
     if is_doubtful and len(table.lists) == 1:
         answers[MAX_ANSWERS - 1 :] = [_sequence_answer(table, best.roles)]
+    elif is_doubtful:
+        answers[MAX_ANSWERS - 1 :] = [whole_text_answer(text)]
     return Question(" ".join(asked), answers)
 
 

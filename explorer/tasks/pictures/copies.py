@@ -82,4 +82,4 @@ def _thumbnails(pixels: Pixels) -> tuple[Floats, Floats]:
 
 def _halved(pixels: Floats) -> Floats:
     rows = pixels[:, ::2] + pixels[:, 1::2]
-    return (rows[:, :, ::2] + rows[:, :, 1::2]) / np.float32(4)
+    return ((rows[:, :, ::2] + rows[:, :, 1::2]) / 4).astype(np.float32)

@@ -138,4 +138,4 @@ def _notes_on_classes(stored: StoredPictures, held_out: Flags) -> list[str]:
 
 
 def _names(classes: Sequence[str], labels: Ints | Sequence[np.intp]) -> str:
-    return quoted_list(classes[label] for label in labels)
+    return quoted_list(classes[int(label)] for label in labels)

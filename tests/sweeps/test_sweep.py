@@ -116,6 +116,7 @@ def test_every_architecture_of_the_atlas_can_take_every_task():
         "table",
         "text",
         "dates",
+        "pictures",
         "pretrained",
     }
     assert len(sweep.jobs()) == 12 * len(sweep.cells)

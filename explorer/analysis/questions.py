@@ -317,6 +317,8 @@ class Mistake:
     loss: float
     wrong: int
     scored: int
+    given: int = -1  # on pictures: the class of its first answer,
+    right: int = -1  # and the right one
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,8 @@ def _reason(pane: Pane, entrant: Entrant) -> str:
             return why_not_constructed(pane.kind, model)
         case "units":
             return why_no_unit_tables(model, task_of(spec))
+        case "by_position" if task_of(spec).shape.grid:
+            return "pictures have one size, so there are no new positions to score."
         case "by_position" if task_of(spec).pooled or task_of(spec).sequence:
             return "this task's answers belong to no position."
     lacked = _lacked(pane.kind, model)

@@ -17,7 +17,7 @@ from explorer.screens.panes import illustrate
 from explorer.screens.question_composing import compose_question
 from explorer.screens.scene_picture import with_own_picture
 from explorer.screens.screen import Screen, Statement
-from explorer.screens.task_panes import example_table, illustrate_table
+from explorer.screens.task_panes import illustrate_example
 from explorer.session.focus import Asker
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.lesson_player import LessonPlayer
@@ -170,8 +170,7 @@ def _marking(player: LessonPlayer, findings: Findings) -> Marking | None:
 
 def _prediction(screen: Screen, player: LessonPlayer, frame: Frame, findings: Findings) -> Screen:
     if not player.screens_before:  # no scene has set out the task
-        task = illustrate_table(example_table(frame.shown))
-        task = replace(task, note=frame.task.explanation, note_colour="muted")
+        task = replace(illustrate_example(frame), note=frame.task.explanation, note_colour="muted")
         screen = replace(screen, illustrations=[task])
     return PredictionScreen(
         **vars(screen),

@@ -9,12 +9,14 @@ import numpy as np
 from explorer.diagram.models import draw_model_list
 from explorer.drawing.picture import Chip
 from explorer.figures import maps
+from explorer.screens import picture_panes
 from explorer.screens.descriptions.examples import describe_tokens
 from explorer.screens.descriptions.layers import describe_models
 from explorer.screens.illustration import Illustration
 from explorer.screens.score_panes import listed
 from explorer.screens.tokens import AnswerRow, TokenTable, draw_tokens
 from explorer.session.focus import Asker, NotShownError
+from explorer.session.frame import Frame
 from explorer.session.shown_example import ShownExample
 from explorer.spec.scene import Pane
 
@@ -49,12 +51,23 @@ def illustrate_table(table: TokenTable, strip: float = 0) -> Illustration:
     return Illustration(draw, strip=strip, describe=describe)
 
 
+def illustrate_example(frame: Frame) -> Illustration:
+    """For a screen that has no panes."""
+    if frame.task.shape.grid:
+        return picture_panes.illustrate_example(picture_panes.example_in(frame))
+    return illustrate_table(example_table(frame.shown))
+
+
 def example(pane: Pane, asker: Asker) -> Illustration:
+    if asker.frame_for_pane(pane).task.shape.grid:
+        return picture_panes.example(pane, asker)
     return illustrate_table(example_table(asker.frame_for_pane(pane).shown), strip=0.42)
 
 
 def answers(pane: Pane, asker: Asker) -> Illustration:
     frame, rows = asker.frame_for_pane(pane), []
+    if frame.task.shape.grid:
+        return picture_panes.answers(pane, asker)
     acted = asker.focused(pane)[0]
     shown, targets = frame.shown, frame.shown.solved.targets[0].tolist()
     models = listed(pane, frame)

@@ -4,23 +4,14 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from explorer.analysis.questions import Example, example_of
-from explorer.session.selection import Selection, typed_example, written_text
+from explorer.session.canvas import Canvas, CanvasOwner
+from explorer.session.selection import typed_example, written_text
 from explorer.session.writing import Writing
 from explorer.spec.problems import BadInputError
-from explorer.spec.task import TaskSpec
-from explorer.tasks.task import Task
 
 
-class SelectionOwner(Protocol):
+class SelectionOwner(CanvasOwner, Protocol):
     """The part of a `Session` that choosing an example needs."""
-
-    selection: Selection
-
-    @property
-    def task(self) -> Task[TaskSpec]: ...
-
-    @property
-    def example(self) -> Example: ...
 
     @property
     def writing(self) -> Writing: ...
@@ -33,6 +24,7 @@ class ExampleChooser:
 
     def __init__(self, session: SelectionOwner) -> None:
         self._session = session
+        self.canvas = Canvas(session)
 
     def show(self, example: Example) -> None:
         self._session.select(**typed_example(self._session.task, example))

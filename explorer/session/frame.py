@@ -26,6 +26,7 @@ from explorer.tasks.task import Task
 
 Answer = TypeVar("Answer")
 _QUICK_WORK = 10**9
+_QUICK_WORK_IN_A_DRAG = 10**8
 _LATEST_AMONG = 40  # snapshots
 _SELDOM = 4  # the least `permanence` of a step at which long samples are written during training
 
@@ -49,6 +50,7 @@ class Frame:
     loading: bool
     answers: Callable[[Probe], Any]
     parts: Callable[[Probe], Any] = lambda probe: None  # of those that are being worked out
+    is_dragging: bool = False  # on the picture. A slow answer may then be an earlier picture's.
 
     @cached_property
     def selected(self) -> ModelRuns | None:
@@ -117,7 +119,8 @@ class Frame:
     def is_quick(self, runs: ModelRuns, passes: int) -> bool:
         """Whether so many forward passes can be afforded for every frame."""
         length = max(len(self.example), self.task.shape.length)
-        return not passes or passes * runs.track.work(length) < _QUICK_WORK
+        most = _QUICK_WORK_IN_A_DRAG if self.is_dragging else _QUICK_WORK
+        return not passes or passes * runs.track.work(length) < most
 
     def will_advance(self, runs: ModelRuns) -> bool:
         """Whether the next frames will show this model at a later step."""

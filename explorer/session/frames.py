@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from explorer.engine.messages import Probe
 from explorer.session.frame import Frame, ProbeRequests
+from explorer.session.held_answers import HeldAnswers
 from explorer.session.runs import Runs
 
 _ANSWER_WAIT = 0.15  # after an action, a frame is shown this soon even without its answers
@@ -26,6 +28,8 @@ class Frames:
         self._acted: float | None = None  # when the oldest action not yet on screen was made
         self._made = 0.0
         self._stale = True
+        self._is_urgent = False  # whether the next frame has an edit of the picture
+        self._held: HeldAnswers | None = None  # while the pointer is down on the picture
 
     @property
     def settled(self) -> bool:
@@ -36,16 +40,21 @@ class Frames:
         """Whether a frame is about to be shown."""
         playback = self._runs.playback
         rewound = self.shown and self.shown.step != playback.position and not playback.playing
-        return bool(self._coming or self._acted or rewound)
+        return bool(self._coming or self._acted or self._is_urgent or rewound)
 
     def replace_now(self) -> None:
         """Make a new frame after an action, and drop any that is under way."""
-        self._stale, self._coming = True, None
+        self._stale, self._coming, self._held = True, None, None
         self._acted = self._acted or time.perf_counter()
 
     def replace_next(self) -> None:
         """Let a frame that is under way finish first, or a fast drag would show none."""
         self._stale = True
+
+    def replace_when_answered(self, *, is_dragging: bool) -> None:
+        """As `replace_next`, but with no pause between frames, however hard the workers train."""
+        self._stale = self._is_urgent = True
+        self._held = (self._held or HeldAnswers(self._engine.answer)) if is_dragging else None
 
     def advance(self, now: float, *, news: bool) -> Frame | None:
         """A frame if there is something new to draw. `news` is whether workers have reported."""
@@ -55,8 +64,8 @@ class Frames:
             self._coming, self._stale = None, True
         is_due = now >= self._made + self._spacing() and not self._awaits_written_weights(now)
         if self._stale and not self._coming and is_due:
-            self._ask_for(self._make())
-            self._stale, self._made = False, now
+            self._ask_for(self._next_frame())
+            self._stale, self._is_urgent, self._made = False, False, now
         elif any(self._engine.answer(probe) is not None for probe in self._leading):
             self._leading = []
             if self._coming:
@@ -66,6 +75,12 @@ class Frames:
         if self._coming:
             return self._frame_if_due(*self._coming, now)
         return self.shown if news and self._has_more_answers() else None
+
+    def _next_frame(self) -> Frame:
+        if not self._held:
+            return self._make()
+        self._held.note(self._wanted)
+        return replace(self._make(), answers=self._held.answer, is_dragging=True)
 
     def _ask_for(self, frame: Frame) -> None:
         requests = self.requests_of(frame)
@@ -80,7 +95,12 @@ class Frames:
     def _spacing(self) -> float:
         """How long the next frame waits, so that quick training is not slowed by its probes."""
         frame, playback = self.shown, self._runs.playback
-        if self._acted or not frame or any(runs.step is None for runs in frame.models):
+        if (
+            self._acted
+            or self._is_urgent
+            or not frame
+            or any(runs.step is None for runs in frame.models)
+        ):
             return 0.0
         racing = playback.playing and playback.pace == "full"
         is_training = racing or any(runs.catching_up for runs in frame.all_models)

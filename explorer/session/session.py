@@ -341,11 +341,14 @@ class Session:
 
     @command
     def undo(self) -> None:
-        self.document.undo()
+        """The last edit, of the experiment or of the picture."""
+        canvas = self.examples.canvas
+        (canvas if canvas.has_last_edit and canvas.can_undo else self.document).undo()
 
     @command
     def redo(self) -> None:
-        self.document.redo()
+        canvas = self.examples.canvas
+        (canvas if canvas.has_last_edit and canvas.can_redo else self.document).redo()
 
     # The selection
 
@@ -357,6 +360,14 @@ class Session:
             if not shown or shown.model.name != changes["model"]:
                 changes = {"intervention": Intervention(), "layer": "", "head": 0} | changes
         self.selection = replace(self.selection, **changes)
+
+    def select_smoothly(self, changes: dict[str, Any], *, is_dragging: bool) -> None:
+        """For edits of a picture. No frame is dropped, and none is shown without its answers."""
+        self.selection = replace(self.selection, **changes)
+        if not is_dragging:
+            self._follow_study()
+        self.frames.replace_when_answered(is_dragging=is_dragging)
+        self._on_action()
 
     def _follow_study(self) -> None:
         """Keep the selection and the experiment's saved study in step."""

@@ -34,6 +34,7 @@ from widgets.kit.menus import add_menu_item
 from widgets.kit.overlays import Notice
 from widgets.kit.text_entry import finish_typing
 from widgets.shell.file_watch import FileWatch
+from widgets.shell.photos import PICTURE_PATTERNS, Photos, is_photo
 from widgets.shell.save_dialog import ask_to_save
 from widgets.shell.student_copy import StudentCopy
 
@@ -64,6 +65,7 @@ class Files(QObject):
         self._complaint = ""  # about the open file or its data, shown until that is mended
         self.sheet: ImportSheet | None = None
         self.tuning_sheet: TuningSheet | None = None
+        self.photos = Photos(window, session, notice)
         self.student_copy = StudentCopy(session, notice, self.ask_to_export)
 
     @property
@@ -107,7 +109,7 @@ class Files(QObject):
         self.begin(State(experiment, experiment, experiment))
 
     def choose_and_open(self) -> None:
-        patterns = f"*.toml *.attx *.attc *.zip {DATA_PATTERNS}"
+        patterns = f"*.toml *.attx *.attc *.zip {DATA_PATTERNS} {PICTURE_PATTERNS}"
         kinds = f"Experiments, classes and data ({patterns});;All files (*)"
         if name := QFileDialog.getOpenFileName(
             self.window, "Open", str(self.suggestion.parent), kinds
@@ -118,6 +120,8 @@ class Files(QObject):
         finish_typing()
         if is_class(path):
             self.class_given.emit(path)
+        elif is_photo(path):
+            self.photos.open(path)
         elif is_homework(path):
             self.homework_given.emit(path)
         elif not is_data(path):
@@ -135,6 +139,9 @@ class Files(QObject):
             files = [url for url in held.urls() if url.isLocalFile()] if held else []
             if files:
                 self.open(Path(files[0].toLocalFile()))
+                return
+            if held and held.hasImage() and not held.hasText():
+                self.photos.paste(QApplication.clipboard().image())
                 return
             text = QApplication.clipboard().text()
         if not text.strip():

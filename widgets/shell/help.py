@@ -25,6 +25,7 @@ def _other_keys() -> list[tuple[str, str]]:
         ("Tab, arrows", "Move among controls and cells"),
         ("Arrows", "In Network: choose a layer or a token"),
         (f"{modifier_name('Shift')} and ← →", "In Network: move the layer"),
+        (f"{modifier_name('Shift')} and arrows", "On a picture: drag, with the tool in hand"),
         ("Delete", "In Network: remove the layer"),
     ]
 

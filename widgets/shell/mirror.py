@@ -1,4 +1,4 @@
-"""What the projector shows, on the lecturer's own screen. The pen and the spotlight work on it."""
+"""What the projector shows, on the lecturer's own screen. The pen and the canvas work on it."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
@@ -9,6 +9,7 @@ from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.painting import paint
 from widgets.shell.pointer import Pointer, PointerLayer
+from widgets.views.example.on_screen import ScreenCanvas
 from widgets.views.lessons.screen_view import ScreenView
 
 
@@ -19,6 +20,10 @@ class _Picture(QWidget):
         self.copy: QPixmap | None = None  # of the whole window, while that shows no slide
         self.setAccessibleName("What the class sees")
 
+    @property
+    def scale(self) -> float:
+        return self._screen.scale * self.width() / max(1, self._screen.width())
+
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         screen = self._screen
@@ -28,8 +33,7 @@ class _Picture(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawPixmap(self.rect(), self.copy)
             else:
-                scale = screen.scale * self.width() / max(1, screen.width())
-                paint(painter, [Group(screen.drawing.marks, scale=scale)])
+                paint(painter, [Group(screen.drawing.marks, scale=self.scale)])
 
 
 class Mirror(QWidget):
@@ -39,6 +43,7 @@ class Mirror(QWidget):
         super().__init__()
         self._screen, self._blank = screen, blank
         self.picture = _Picture(self, screen)
+        self.canvas = ScreenCanvas(self.picture, screen.player.session.examples.canvas)
         PointerLayer(self.picture, pointer)
 
     @property
@@ -54,6 +59,7 @@ class Mirror(QWidget):
         hall = self._screen.window()
         self.picture.resize(hall.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
         self.picture.copy = None if self.shows_slide else hall.grab()
+        self.canvas.lay_over(self._screen.drawing if self.shows_slide else None, self.picture.scale)
         self.picture.update()
 
     @guarded

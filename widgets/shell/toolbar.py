@@ -137,8 +137,8 @@ class Toolbar(Box):
             session.selection.seed,
             session.runs.replay,
             session.trains,
-            document.can_undo,
-            document.can_redo,
+            can_undo := document.can_undo or session.examples.canvas.can_undo,
+            can_redo := document.can_redo or session.examples.canvas.can_redo,
             style,
         )
         if shown == self._shown:
@@ -154,8 +154,8 @@ class Toolbar(Box):
             dict(enumerate(f"Seed {seed}" for seed in seeds)),
             min(session.selection.seed, len(seeds) - 1),
         )
-        self.undo.setEnabled(document.can_undo)
-        self.redo.setEnabled(document.can_redo)
+        self.undo.setEnabled(can_undo)
+        self.redo.setEnabled(can_redo)
         self.present.show_text("Leave" if style.presenting else "Present")
         for widget in self._desk_only:
             widget.setVisible(not style.presenting)

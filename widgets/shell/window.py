@@ -141,6 +141,7 @@ class Window(QMainWindow):
         self.files.source_opened.connect(self.unsaved.offer_earlier_attempt)
         self.unsaved.restored.connect(self.begin)
         self.main_area.settings_wanted.connect(self.side.show_layer)
+        self.main_area.example.photo_wanted.connect(self.files.photos.choose)
         self.main_area.heading.moved.connect(self.slides.move)
         self.main_area.heading.overview_wanted.connect(self.commands["overview"].trigger)
         self.teaching.entered.connect(self._show_at_once)

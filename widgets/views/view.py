@@ -22,6 +22,7 @@ class View(QWidget):
     """Only the view on screen is asked for requests and shown frames, so others cost nothing."""
 
     uses_example = True
+    has_canvas = False  # a large one of its own, so that the example's bar needs none
     page_wanted = Signal(str, str)  # another view, and perhaps a page of it
     settings_wanted = Signal(int, str)  # a model, and a layer of it
     changed = Signal()  # one of its own switches, so that it needs a new frame

@@ -69,10 +69,10 @@ class Shapes(PictureTask[ShapesSpec]):
             drawn = drawn[:, :, ::-1]
         least, most = _MARGINS[self.spec.place]
         tops, lefts = random.integers(least, most + 1, size=(2, rows))
-        return self._shuffled(_placed(drawn, tops, lefts)), labels
+        return self.shuffled(_placed(drawn, tops, lefts)), labels
 
     def labels_of(self, pixels: Pixels) -> Ints:
-        grey = self._unshuffled(pixels)[:, :, 0]
+        grey = self.unshuffled(pixels)[:, :, 0]
         if self.spec.things == "objects":
             label = drawings.recognised_either_way(grey)
         else:  # a letter that faces the wrong way is another letter, or none
@@ -93,9 +93,9 @@ class Shapes(PictureTask[ShapesSpec]):
         """It is the thing that moves, and not its shuffled pixels."""
         if not self.spec.shuffled:
             return super().augmented(batch, augmentations, random)
-        drawn = self.labelled(self._unshuffled(self.pixels_of(batch.tokens)), batch.targets)
+        drawn = self.labelled(self.unshuffled(self.pixels_of(batch.tokens)), batch.targets)
         moved = super().augmented(drawn, augmentations, random)
-        return self.labelled(self._shuffled(self.pixels_of(moved.tokens)), moved.targets)
+        return self.labelled(self.shuffled(self.pixels_of(moved.tokens)), moved.targets)
 
     def parse(self, text: str) -> Ints:
         """Also reads "cup", "mirrored cup" and "cup at 1, 9": its top row and its left column."""
@@ -118,12 +118,12 @@ class Shapes(PictureTask[ShapesSpec]):
         if bool(mirrored) != self.spec.mirrored:
             drawn = drawn[:, :, ::-1]
         picture = _placed(drawn, np.array([top]), np.array([left]))[0]
-        return self.tokens_of(self._shuffled(picture))
+        return self.tokens_of(self.shuffled(picture))
 
-    def _shuffled(self, pixels: Pixels) -> Pixels:
+    def shuffled(self, pixels: Pixels) -> Pixels:
         return pixels if self.pixel_order is None else _reordered(pixels, self.pixel_order)
 
-    def _unshuffled(self, pixels: Pixels) -> Pixels:
+    def unshuffled(self, pixels: Pixels) -> Pixels:
         if self.pixel_order is None:
             return pixels
         return _reordered(pixels, np.argsort(self.pixel_order))

@@ -35,6 +35,11 @@ def squares_of(task: PictureTask[TaskSpec]) -> PatchGrid:
     return replace(task.grid, side=task.usual_patch)
 
 
+def cells_of(task: PictureTask[TaskSpec]) -> PatchGrid | None:
+    """The squares that each have an answer, where the task has those."""
+    return replace(task.grid, side=task.grid.width // task.cells) if task.cells else None
+
+
 @lru_cache(maxsize=16)
 def background_of(spec: TaskSpec) -> tuple[int, ...] | None:
     """The plain colour that a task's things are drawn on. None if its pictures are photos."""

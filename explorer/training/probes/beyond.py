@@ -1,16 +1,19 @@
 """A trained model outside its training: other lengths, each position, and its worst examples."""
 
 from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
+import torch
 
+from explorer.analysis.history import Floats
 from explorer.analysis.plan import cannot_test, lengths_tested, task_at_other_sizes
 from explorer.analysis.questions import Beyond, Generalisation, Mistake, example_of
 from explorer.spec.run import RunSpec
 from explorer.spec.task import TaskSpec
 from explorer.tasks.data import held_out, tested_task_of
 from explorer.tasks.registry import task_of
-from explorer.tasks.task import Batch
+from explorer.tasks.task import Batch, Ints
 from explorer.training.loaded_model import BatchResult, LoadedModel
 from explorer.training.progress import InParts, counted
 
@@ -22,6 +25,8 @@ _BUDGET = 10**9  # multiply-adds for each length
 def beyond(loaded: LoadedModel, question: Beyond) -> InParts[Generalisation]:
     spec = loaded.spec
     own = longest = yield from _evaluate_with_pauses(loaded, held_out(spec.task))
+    if loaded.task.shape.grid:  # pictures have no other lengths
+        return Generalisation({}, None, _by_position(own), _worst_with_answers(loaded, own))
     by_length, cannot_run = {}, None
     for tested in counted(task_at_other_sizes(spec.task) or _longer_tests(spec), "length"):
         length = tested_task_of(spec.task, tested).shape.length
@@ -63,9 +68,28 @@ def _by_position(evaluated: BatchResult) -> dict[int, float]:
     return {int(position): float(right[at == position].mean()) for position in np.unique(at)}
 
 
+def _mean_losses(evaluated: BatchResult) -> Floats:
+    losses: Floats = evaluated.losses.sum(axis=1) / evaluated.batch.scored.sum(axis=1)
+    return losses
+
+
+def _worst_rows(evaluated: BatchResult) -> Ints:
+    return np.argsort(-_mean_losses(evaluated))[:_WORST]
+
+
+@torch.inference_mode()
+def _worst_with_answers(loaded: LoadedModel, evaluated: BatchResult) -> tuple[Mistake, ...]:
+    batch = evaluated.batch[_worst_rows(evaluated)]
+    given = loaded.logits(batch)[:, 0].argmax(dim=-1).tolist()
+    return tuple(
+        replace(mistake, given=given[row], right=int(batch.targets[row, 0]))
+        for row, mistake in enumerate(_worst(evaluated))
+    )
+
+
 def _worst(evaluated: BatchResult) -> tuple[Mistake, ...]:
     scored, right = evaluated.batch.scored.sum(axis=1), evaluated.right.sum(axis=1)
-    losses = evaluated.losses.sum(axis=1) / scored
+    losses = _mean_losses(evaluated)
     return tuple(
         Mistake(
             example_of(evaluated.batch.row(row)),
@@ -73,5 +97,5 @@ def _worst(evaluated: BatchResult) -> tuple[Mistake, ...]:
             int(scored[row] - right[row]),
             int(scored[row]),
         )
-        for row in np.argsort(-losses)[:_WORST]
+        for row in _worst_rows(evaluated)
     )

@@ -56,6 +56,8 @@ class AccuracyTable(TitledCard):
             ["", "training", "held-out", *([name for name, _ in tests] or ["gap"])], rows
         )
         hint = "Add a test set in the panel to try longer inputs, or a moved motif."
+        if frame.task.shape.grid:
+            hint = "Add a test set in the panel to try other pictures than those of training."
         text = " ".join(dict.fromkeys(notes)) if tests else hint
         if frame.has_mixed_tokens:
             text = f"Each model predicts its own tokens, so these do not compare them. {text}"

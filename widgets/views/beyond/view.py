@@ -19,6 +19,7 @@ from widgets.charts.line_chart import LineChart
 from widgets.kit import theme
 from widgets.kit.layouts import column, row
 from widgets.views.beyond.cards import AccuracyTable, Rearranged, WorstExamples
+from widgets.views.beyond.worst_pictures import WorstPictures
 from widgets.views.view import ModelTabs, View
 
 _PASSES = 400
@@ -54,9 +55,13 @@ class BeyondView(View):
             WorstExamples(session),
             Rearranged(),
         )
+        self.pictures = WorstPictures(session)
         self.rearranged.changed.connect(self.changed)
-        self.worst.opened.connect(partial(self.page_wanted.emit, "race", ""))
-        charts = row((self.by_length, 1), (self.by_position, 1), (self.gap, 1), spacing=8)
+        for worst in (self.worst, self.pictures):
+            worst.opened.connect(partial(self.page_wanted.emit, "race", ""))
+        charts = row(
+            (self.by_length, 1), (self.by_position, 1), (self.gap, 1), (self.pictures, 1), spacing=8
+        )
         cards = row((self.scores, 1), (self.worst, 1), (self.rearranged, 1), spacing=8)
         self._column = column((charts, 4), (cards, 3), spacing=8)
         self.setLayout(self._column)
@@ -65,27 +70,55 @@ class BeyondView(View):
         requests = ProbeRequests()
         for runs in frame.models:
             requests.add(frame, runs, Beyond(), _PASSES)
-            if frame.for_model(runs) is frame:  # the rearranged tokens are the chosen model's
+            # The rearranged tokens are the chosen model's.
+            if not frame.task.shape.grid and frame.for_model(runs) is frame:
                 for question in self.rearranged.questions(frame):
                     requests.add(frame, runs, question)
         return requests
 
     def show_frame(self, frame: Frame) -> None:
         self.models.show_frame(frame)
-        presenting = theme.now().presenting  # with large type, only the main things have room
-        self.by_length.named = not presenting
-        self._column.setStretch(1, 4 if presenting and len(frame.models) > 5 else 3)
-        self.by_position.setVisible(not (frame.task.pooled or frame.task.sequence))
-        self.worst.setVisible(not presenting)
-        for card in (self.scores, self.worst, self.rearranged):
-            card.show_frame(frame)
-        lengths, positions, gaps, stops = [], [], [], []
+        on_pictures = frame.task.shape.grid is not None
+        is_crowded = theme.now().presenting and len(frame.models) > 5
+        self._column.setStretch(1, 4 if is_crowded else 2 if on_pictures else 3)
+        self.uses_example = not on_pictures  # the canvas shifts and shuffles those
+        self.pictures.setVisible(on_pictures)
+        self.scores.show_frame(frame)
+        self._show_gap(frame)
+        if on_pictures:  # which have one size
+            for part in (self.by_length, self.by_position, self.worst, self.rearranged):
+                part.hide()
+            self.pictures.show_frame(frame)
+        else:
+            self._show_sequences(frame)
+
+    def _show_gap(self, frame: Frame) -> None:
+        gaps = []
         for runs in frame.models:
             own = Series(runs.model.name, runs.model.colour, runs.curve("accuracy"))
             gaps += [
                 own,
                 replace(own, curve=runs.curve("train_accuracy"), style="dashed", detail="/"),
             ]
+        key = "held-out; dashed: training"
+        if frame.has_mixed_tokens:
+            key += "; in each model's own tokens"
+        self.gap.show_plot(
+            over_steps(frame, "Training against held-out accuracy", gaps, share=True, key=key)
+        )
+
+    def _show_sequences(self, frame: Frame) -> None:
+        presenting = theme.now().presenting  # with large type, only the main things have room
+        self.by_length.named = not presenting
+        self.by_length.show()
+        self.by_position.setVisible(not (frame.task.pooled or frame.task.sequence))
+        self.worst.setVisible(not presenting)
+        self.rearranged.show()
+        for card in (self.worst, self.rearranged):
+            card.show_frame(frame)
+        lengths, positions, stops = [], [], []
+        for runs in frame.models:
+            own = Series(runs.model.name, runs.model.colour, runs.curve("accuracy"))
             if found := frame.answer(runs, Beyond()):
                 by_length = found.by_length if frame.task.spec.size_field else _by_test_set(runs)
                 lengths.append(replace(own, curve=plain_curve(by_length), style="points"))
@@ -128,10 +161,4 @@ class BeyondView(View):
                 shaded=None if frame.has_mixed_tokens else (0, longest - 1, "trained"),
                 note=note,
             )
-        )
-        key = "held-out; dashed: training"
-        if frame.has_mixed_tokens:
-            key += "; in each model's own tokens"
-        self.gap.show_plot(
-            over_steps(frame, "Training against held-out accuracy", gaps, share=True, key=key)
         )

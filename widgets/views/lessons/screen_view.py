@@ -32,6 +32,7 @@ from widgets.kit import theme
 from widgets.kit.guard import guarded
 from widgets.kit.painting import paint, point_of, rect_of
 from widgets.kit.plain_text import plain_tooltip
+from widgets.views.example.on_screen import ScreenCanvas
 
 
 class ScreenView(QWidget):
@@ -50,6 +51,7 @@ class ScreenView(QWidget):
         self._glide = Glide()
         self._timer = QTimer(self, interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._move_on)
+        self.canvas = ScreenCanvas(self, player.session.examples.canvas)
         self.field = QLineEdit(self, maxLength=limits.PROMPT_CHARACTERS)
         self.field.hide()
         self.field.setAccessibleName("Your input")
@@ -92,12 +94,18 @@ class ScreenView(QWidget):
         if not self.player.questions.dials:
             self._end_typing()
         self._redraw()
+        self._place_canvas()
         self._describe(playing=frame.playing)
+
+    def _place_canvas(self) -> None:
+        has_picture = self.player.session.examples.canvas.is_in_use
+        self.canvas.lay_over(self.drawing if has_picture else None, self.scale)
 
     def show_wait(self, wait: LongWait | None) -> None:
         if wait != self._wait:
             self._wait = wait
             self._redraw()
+            self._place_canvas()
 
     def _describe(self, *, playing: bool) -> None:
         """For screen readers. While curves grow, the words are left as they are."""
@@ -165,6 +173,7 @@ class ScreenView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._drawing = None
         self._end_typing()
+        self._place_canvas()
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:

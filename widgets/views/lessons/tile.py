@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.text import width_of, wrapped
-from explorer.figures.task_sketch import draw_task_sketch
+from explorer.figures.task_sketch import draw_picture_sketch, draw_task_sketch, sample_picture
 from explorer.lessons.class_slides import minutes_of, screens_of, with_titles
 from explorer.lessons.glossary import plain
 from explorer.lessons.library import LibraryEntry
 from explorer.session.prepared import to_download
 from explorer.session.progress import Progress
 from explorer.spec.experiment import Experiment
+from explorer.spec.patches import Pixels
 from explorer.spec.problems import BadInputError
 from explorer.spec.task import FromFile
 from explorer.tasks.kinds.pretrained import PretrainedSpec
@@ -75,6 +76,10 @@ class Tile(QAbstractButton):
                 return made.needs(drawn.row(0))
         return np.zeros((1, 8), dtype=np.int64)
 
+    @cached_property
+    def _picture(self) -> Pixels | None:
+        return sample_picture(self.entry.experiment) if self.entry.experiment else None
+
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         paint_widget(self)
@@ -102,7 +107,10 @@ class Tile(QAbstractButton):
         own = entry.experiment.task.own_model
         colours = [model.colour for model in ([own] if own else entry.experiment.models)]
         picture = Rect(px(9), px(9), px(84), box.height - px(16))
-        draw_task_sketch(self._needs, colours, drawing, picture)
+        if self._picture is None:
+            draw_task_sketch(self._needs, colours, drawing, picture)
+        else:
+            draw_picture_sketch(self._picture, colours, drawing, picture)
 
     def _facts(self, experiment: Experiment) -> str:
         facts = [self.number] if self.number else []

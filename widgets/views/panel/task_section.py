@@ -19,8 +19,10 @@ from explorer.spec.task import TASKS, FromFile, TaskSpec
 from explorer.tasks.baselines import baselines
 from explorer.tasks.data import held_out
 from explorer.tasks.pairs.task import Pairs
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 from widgets.charts.examples import Examples
+from widgets.charts.picture_examples import PictureExamples
 from widgets.kit.controls import Button, Dropdown, Label
 from widgets.kit.layouts import STRETCH, clear_layout, column, row
 from widgets.kit.plain_text import set_tooltip
@@ -50,6 +52,7 @@ class TaskSection(QWidget):
         self.kind.chosen.connect(self._choose)
         self.about, self.preview = Label("", "small", wrap=True), Examples("small")
         self.understood, self.pair = Label("", "small", wrap=True), Label("", "", wrap=True)
+        self.pictures = PictureExamples()
         self.notes = Label("", "warn", wrap=True)
         self.reread = Button(
             "How it is read…", self._reread, "link", tip="Columns, encoding, tokens"
@@ -63,7 +66,7 @@ class TaskSection(QWidget):
         self.setLayout(
             column(
                 Label("TASK", "section"), self.kind, self.about, self._form, problem,
-                self.understood, self.preview, self.pair, self.notes,
+                self.understood, self.preview, self.pictures, self.pair, self.notes,
                 row(self.reread, self.edit_code, STRETCH), self._cards,
                 ProblemLabel(("tests",)),
                 ProblemLabel(("variants",)), spacing=4,
@@ -143,17 +146,21 @@ class TaskSection(QWidget):
             self.about.setText(explanation or type(spec).__doc__ or "")
             self.understood.show_text("")
         self.pair.show_text(pair := _first_pair(spec) if runs else "")
-        self.preview.setVisible(shows_tokens := runs and is_cut and not pair)
-        if shows_tokens:
-            shape = task_of(spec).shape
-            count = 3 if has_free_text and shape.length <= 20 and not shape.writes else 1
+        task = task_of(spec) if runs and is_cut and not pair else None
+        self.pictures.setVisible(isinstance(task, PictureTask))
+        self.preview.setVisible(task is not None and not isinstance(task, PictureTask))
+        if isinstance(task, PictureTask):
+            self.pictures.show_examples(task, held_out(spec))
+        elif task:
+            count = 3 if has_free_text and task.shape.length <= 20 and not task.shape.writes else 1
             batch = held_out(spec)[:count]
-            self.preview.show_examples(task_of(spec), [batch.row(i) for i in range(len(batch))])
+            self.preview.show_examples(task, [batch.row(i) for i in range(len(batch))])
+        if task:
             found = baselines(spec)
             chance, best = (format_value(v, share=True) for v in (found.chance, found.best_guess))
-            set_tooltip(
-                self.preview, f"Chance is {chance}. Answering with {found.strategy} gets {best}."
-            )
+            said = f"Chance is {chance}. Answering with {found.strategy} gets {best}."
+            for preview in (self.preview, self.pictures):
+                set_tooltip(preview, said)
 
     def point_at_mistake(self, problems: Sequence[Problem]) -> None:
         """Show the place of a mistake in a typed setting, without moving the cursor."""

@@ -34,6 +34,7 @@ from widgets.kit.plain_text import set_tooltip
 from widgets.views.diagnosis_note import Detail, DiagnosisNote
 from widgets.views.edit_button import EditButton
 from widgets.views.race.card_heading import CardHeading
+from widgets.views.race.card_picture import CardPicture
 from widgets.views.race.card_words import CardWords, about_map
 from widgets.views.race.own_code import OwnReport
 from widgets.views.samples import Samples
@@ -58,6 +59,7 @@ class Card(Box):
         self.session, self.words = session, CardWords(session)
         self.heading = CardHeading()
         self.map, self.heads = HeatMap("Map"), HeatMap("Attention weights of each head")
+        self.picture = CardPicture(session)
         self.facts, self.note = Label("", "", wrap=True), Label("", "small", wrap=True)
         self.samples = Samples()
         self.mend = Button(
@@ -67,10 +69,11 @@ class Card(Box):
         self.verdict, self.edit_code = Label("", wrap=True), EditButton(session)
         self.diagnosis = DiagnosisNote(session)
         notes = self.facts, self.note, self.diagnosis, self.mend, row(self.edit_code, STRETCH)
-        self.foot = Box(column(self.heads, *notes, STRETCH, spacing=3))
+        self.foot = Box(column(self.heads, self.picture.heads, *notes, STRETCH, spacing=3))
         self.mistake, self.gap = Label("", "bad", wrap=True), Box()
-        middle = self.verdict, self.mistake, (self.map, 1), (self.samples, 1), (self.gap, 1)
-        layout = column(self.heading, *middle, self.foot, spacing=3)
+        verdicts = self.verdict, self.mistake, self.picture.answer
+        middle = ((part, 1) for part in (self.map, self.picture.map, self.samples, self.gap))
+        layout = column(self.heading, *verdicts, *middle, self.foot, spacing=3)
         layout.setContentsMargins(10, 7, 10, 8)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -94,7 +97,8 @@ class Card(Box):
         self._compares = bool(differing := own.pictures)
         shows_example = not (differing or broken)
         writes = page == "writing" and shows_example
-        self.map.setVisible(bool(differing) or not (writes or broken))
+        on_picture = shows_example and frame.task.shape.grid is not None
+        self.map.setVisible(bool(differing) or not (writes or broken or on_picture))
         self.samples.setVisible(writes)
         self.mend.setVisible(
             self.words.flagged(frame, runs) and tall >= theme.px(120) and not own.layer
@@ -111,14 +115,18 @@ class Card(Box):
         self.heads.setVisible(
             shows_example
             and has_room
-            and not writes
+            and not (writes or on_picture)
             and len(model.heads) > (1 if head else 0)
             and tall >= (290 if theme.now().presenting else 170)
         )
         self.heads.setFixedHeight(
             max(theme.px(30), min(theme.px(120), round(tall * (0.17 if head else 0.2))))
         )
-        if differing:
+        if not on_picture:
+            self.picture.hide()
+        if on_picture:
+            result = self.picture.show_runs(frame, runs, question, page, tall=tall)
+        elif differing:
             self.map.show_pictures(differing, per_row=2)
         elif result is None:
             self.map.show_message(frame.placeholder(runs, question))

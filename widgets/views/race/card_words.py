@@ -129,7 +129,7 @@ class CardWords:
     ) -> tuple[str, str]:
         """`result` is given if its influence is on show."""
         model, (_, mixing, caution) = runs.model, self.describe(frame, runs)
-        if result and result.influence is None:
+        if result and result.influence is None and not frame.is_dragging:
             paused = "At this size, influence is measured when you pause."
             return paused if frame.playing else "Measuring influence…", "small"
         if result and result.influence is not None and np.isnan(result.influence).any():

@@ -29,6 +29,8 @@ from explorer.spec.scene import Scene
 from explorer.spec.views import VIEWS
 from explorer.tasks.language import Corpus
 from explorer.tasks.pairs.task import Pairs
+from explorer.tasks.pictures.covering import squares_of
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.task import SWAPS
 from widgets.charts.legend import Legend
 from widgets.charts.line_chart import LineChart, link
@@ -37,6 +39,7 @@ from widgets.kit.controls import Label, MenuButton, Tabs
 from widgets.kit.guard import guarded
 from widgets.kit.layouts import Box, column, row
 from widgets.kit.menus import add_menu_item
+from widgets.views.example.card import ExampleCard
 from widgets.views.race.card import Card, map_question
 from widgets.views.view import View
 
@@ -61,7 +64,10 @@ class RaceView(View):
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.key, self.empty = Legend(12), Label(NO_MODELS, "muted")
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.deck = Box(column(self.key, (self.grid, 1), (self.empty, 1), spacing=4))
+        self.example = ExampleCard(session.examples.canvas)
+        self.example.hide()
+        cards = row(self.example, (self.grid, 1), (self.empty, 1), spacing=8)
+        self.deck = Box(column(self.key, (cards, 1), spacing=4))
         self.comparison: LineChart | None = None
         self.charts: list[LineChart] = []
         self._chart_row = row(spacing=8)
@@ -115,7 +121,7 @@ class RaceView(View):
         has_map = runs.model.attention_layers or map_question(frame, runs)
         if self._page(frame) == "attention" and has_map:
             return without_influence
-        quick = frame.is_quick(runs, SWAPS * len(frame.example))
+        quick = frame.task.shape.grid or frame.is_quick(runs, _influence_passes(frame))
         return replace(
             without_influence, influence=True, answer=0 if quick else frame.shown.answer_index
         )
@@ -134,7 +140,7 @@ class RaceView(View):
         question = self._question(frame, runs)
         if self._page(frame) == "attention" and (inside := map_question(frame, runs)):
             requests.add(frame, runs, inside)
-        passes = SWAPS * len(frame.example) if question.influence else 0
+        passes = _influence_passes(frame) if question.influence else 0
         requests.add(frame, runs, question, passes)
         if not frame.is_quick(runs, passes):
             requests.add(frame, runs, frame.without_influence(runs))
@@ -143,6 +149,7 @@ class RaceView(View):
         page = self._page(frame)
         self.pages.set(self._pages_of(frame), page)
         self._on_text, self.uses_example = bool(frame.text), page != "writing"
+        self.has_canvas = frame.task.shape.grid is not None and page != "variants"
         self.options.setVisible(not theme.now().presenting)
         self.deck.setVisible(page != "variants")
         if page == "variants":
@@ -182,32 +189,21 @@ class RaceView(View):
 
     def _show_cards(self, frame: Frame, page: str) -> None:
         models, count = frame.models, len(frame.models)
-        strong = "Brighter" if theme.now().dark else "Darker"
-        meaning = (
-            "the query gives this key more weight"
-            if page == "attention"
-            else "swapping this token changes this answer more"
-        )
-        if page == "writing" and isinstance(frame.task, Pairs):
-            self.key.show_entries([Entry(ANSWERS_KEY)])
-        elif page == "writing":
-            self.key.show_entries([Entry(f"Each model writes by itself. {COPY_KEY}.")])
-        else:
-            needs = [need for need in NEED_NAMES if (frame.shown.needs == need).any()]
-            dots = [Entry(NEED_NAMES[need], need=need) for need in needs]
-            self.key.show_entries([Entry(f"{strong}: {meaning} (0 to 1)"), *dots])
+        self.key.show_entries(_key_entries(frame, page))
         self.empty.setVisible(not models)
         self.key.setVisible(bool(models))
-        two_rows = count > 1 and self.width() / count < theme.px(150)
+        self.example.setVisible(self.has_canvas)
+        for_canvas = self._show_canvas(count) if self.has_canvas else 0
+        two_rows = count > 1 and (self.width() - for_canvas) / count < theme.px(150)
         columns = max(1, math.ceil(count / 2) if two_rows else count)
         if (count, columns) != (len(self.cards), self._columns):
             self._arrange(count, columns)
         share = 70 if two_rows else 58 if theme.now().presenting or self.height() > 750 else 63
         if self.in_scene and self.session.playback.until == 0:  # the charts have a single point
             share = 70
-        beside = 0 < count <= 2 and self.width() > 1.6 * self.height()
+        beside = 0 < count + self.has_canvas <= 2 and self.width() > 1.6 * self.height()
         self._turn(beside=beside)
-        share = (50 if count == 1 else 66) if beside else share
+        share = (50 if count + self.has_canvas == 1 else 66) if beside else share
         self._column.setStretchFactor(self.deck, share)
         self._column.setStretchFactor(self._chart_row, 100 - share)
         tall = (self.height() * (100 if beside else share) // 100 - theme.px(24)) // (
@@ -223,6 +219,14 @@ class RaceView(View):
             height = max(card.foot_height for card in beside_it)
             for card in beside_it:
                 card.foot.setFixedHeight(height)
+
+    def _show_canvas(self, count: int) -> int:
+        """As wide as the cards are high, if that leaves them room. Returns its width."""
+        most = 0.63 * self.height() - theme.px(85)
+        width = max(self.width() // 4, min(most, 1.4 * self.width() / (count + 1.4)))
+        self.example.setFixedWidth(round(max(theme.px(225), width)))
+        self.example.refresh()
+        return self.example.width()
 
     def _turn(self, *, beside: bool) -> None:
         """One or two cards get the whole height, with the charts stacked beside them."""
@@ -287,6 +291,37 @@ class RaceView(View):
     @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()
+
+
+def _influence_passes(frame: Frame) -> int:
+    if isinstance(frame.task, PictureTask):
+        return squares_of(frame.task).length
+    return SWAPS * len(frame.example)
+
+
+def _key_entries(frame: Frame, page: str) -> list[Entry]:
+    """What the shades and the dots on the cards mean."""
+    is_attention = page == "attention"
+    if page == "writing" and isinstance(frame.task, Pairs):
+        return [Entry(ANSWERS_KEY)]
+    if page == "writing":
+        return [Entry(f"Each model writes by itself. {COPY_KEY}.")]
+    if frame.task.shape.grid and is_attention:
+        return [
+            Entry("Orange: the marked patch gives this one more weight. Click to mark another.")
+        ]
+    if frame.task.shape.grid:
+        whose = "the marked cell's" if frame.task.shape.cells else "the"
+        return [Entry(f"Orange: covering this patch changes {whose} answer more")]
+    strong = "Brighter" if theme.now().dark else "Darker"
+    meaning = (
+        "the query gives this key more weight"
+        if is_attention
+        else "swapping this token changes this answer more"
+    )
+    needs = [need for need in NEED_NAMES if (frame.shown.needs == need).any()]
+    dots = [Entry(NEED_NAMES[need], need=need) for need in needs]
+    return [Entry(f"{strong}: {meaning} (0 to 1)"), *dots]
 
 
 def _objective_measure(models: list[ModelRuns]) -> str:

@@ -1,0 +1,139 @@
+"""A model's answer to a picture: its likeliest classes as bars, or an answer on each cell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import ExampleResult
+from explorer.drawing.geometry import Rect
+from explorer.drawing.marks import Drawing, Spot
+from explorer.drawing.text import widest, width_of
+from explorer.drawing.theme import answer_colours, colour
+from explorer.figures.example_picture import draw_pixels
+from explorer.session.shown_example import ShownExample
+from explorer.spec.patches import PatchGrid, Pixels
+from explorer.tasks.pictures.covering import as_pictures, cells_of
+from explorer.tasks.pictures.task import PictureTask
+
+PITCH = 1.5  # of the bars, in sizes of their type
+_FEW_CLASSES = 30  # so many get a column that all their names fit, and that so holds still
+
+
+@dataclass(frozen=True, eq=False)
+class PictureAnswer:
+    task: PictureTask[Any]
+    pixels: Pixels
+    probabilities: Floats  # (answers, classes)
+    targets: list[int]  # negative where the right answer is not known
+    colour: str  # the model's
+
+    @staticmethod
+    def of(shown: ShownExample, result: ExampleResult, colour: str) -> "PictureAnswer":
+        task = as_pictures(shown.task)
+        chances, targets = np.nan_to_num(result.probabilities), shown.solved.targets[0].tolist()
+        return PictureAnswer(task, task.pixels_of(shown.tokens), chances, targets, colour)
+
+    @cached_property
+    def best(self) -> list[int]:
+        return [int(index) for index in self.probabilities.argmax(axis=1)]
+
+    def is_right(self, answer: int) -> bool | None:
+        return self.best[answer] == self.targets[answer] if self.targets[answer] >= 0 else None
+
+    def likeliest(self, count: int) -> list[tuple[str, float]]:
+        order = np.argsort(-self.probabilities[0], kind="stable")[:count]
+        return [(self.task.classes[i], float(self.probabilities[0, i])) for i in order]
+
+    @property
+    def in_words(self) -> str:
+        """To follow a model's name."""
+        if not self.task.cells:
+            ((name, chance),) = self.likeliest(1)
+            verdict = {True: ", rightly", False: ", wrongly", None: ""}[self.is_right(0)]
+            return f"answers {name} ({chance:.0%} sure){verdict}"
+        said = f"answers {', '.join(self.task.classes[index] for index in self.best)}"
+        verdicts = [x for x in map(self.is_right, range(len(self.best))) if x is not None]
+        return f"{said}, with {sum(verdicts)} of {len(verdicts)} right" if verdicts else said
+
+
+def draw_picture_answer(answer: PictureAnswer, size: int, drawing: Drawing, box: Rect) -> None:
+    """In type of this size, with as many bars as the box has room for."""
+    if cells := cells_of(answer.task):
+        _draw_cells(answer, cells, size, drawing, box)
+    else:
+        _draw_bars(answer, size, drawing, box)
+
+
+def _draw_bars(answer: PictureAnswer, size: int, drawing: Drawing, box: Rect) -> None:
+    classes, pitch, right = answer.task.classes, PITCH * size, answer.is_right(0)
+    for_share = width_of("100%", size, bold=True) + 0.4 * size
+    for_name = 0.55 * (box.width - for_share)
+    if len(classes) <= _FEW_CLASSES:
+        for_name = min(for_name, widest(classes, size, bold=True) + 1.3 * size)
+    for rank, (name, chance) in enumerate(
+        answer.likeliest(max(1, round(box.height / pitch - 0.3)))
+    ):
+        line, is_first = Rect(box.left, box.top + rank * pitch, box.width, pitch), rank == 0
+        ink = "muted" if rank else "text" if right is None else answer_colours(right)[0]
+        has_verdict = is_first and right is not None
+        most = for_name - (1.2 if has_verdict else 0.3) * size
+        words = drawing.text((line.left, line.centre_y), name, size, ink, bold=is_first, most=most)
+        if has_verdict:
+            drawing.verdict(
+                (words.right + 0.55 * size, line.centre_y), 0.6 * size, right=bool(right)
+            )
+        track = line.adjusted(for_name, 0.2 * pitch, -for_share, -0.2 * pitch)
+        drawing.rectangle(track, "chosen", None, 0.2 * size)
+        if (width := chance * track.width) >= 0.5:
+            fill = colour(answer.colour, 1 if is_first else 0.55)
+            drawing.rectangle(track._replace(width=width), fill, None, min(0.2 * size, width / 2))
+        at, ink = (line.right, line.centre_y), "text" if is_first else "muted"
+        drawing.text(at, f"{chance:.0%}", size, ink, "right", bold=is_first)
+        drawing.spots.append(Spot(line, f"{name}: probability {chance:.3f}"))
+
+
+def _draw_cells(
+    answer: PictureAnswer, cells: PatchGrid, size: int, drawing: Drawing, box: Rect
+) -> None:
+    """The cells are pulled apart. Each has its answer under it, or beside it if that is larger."""
+    classes, gap, line = answer.task.classes, 0.2 * size, 1.3 * size
+    across, down = ((side + gap) / cells.rows - gap for side in (box.width, box.height))
+    word = widest(classes, size, bold=True) + 1.2 * size
+    above, beside = min(across, down - line), min(down, across - word)
+    side = max(4, above, beside)
+    width, height = (
+        (min(across, max(side, word)), side + line) if above > beside else (across, side)
+    )
+    height = max(height, min(down, line))
+    whole = Rect.around(
+        box.centre, cells.rows * (width + gap) - gap, cells.rows * (height + gap) - gap
+    )
+    things = cells.cut(answer.pixels).reshape(-1, cells.side, cells.side, cells.channels)
+    for cell, (row, column) in enumerate(cells.places().tolist()):
+        tile = Rect(
+            whole.left + column * (width + gap), whole.top + row * (height + gap), width, height
+        )
+        best, right = answer.best[cell], answer.is_right(cell)
+        ink, fill = answer_colours(right)
+        drawing.rectangle(tile, fill, None, 0.25 * size)
+        if above > beside:
+            place = Rect(tile.centre_x - side / 2, tile.top, side, side)
+            words = tile.adjusted(0, side, 0, 0)
+        else:
+            place = Rect(tile.left, tile.centre_y - side / 2, side, side)
+            words = tile.adjusted(side, 0, 0, 0)
+        draw_pixels(things[cell], drawing, place)
+        if right is False:  # so that colour is not the only sign
+            drawing.verdict((words.right - 0.45 * size, words.centre_y), 0.5 * size, right=False)
+            words = words.adjusted(0, 0, -0.75 * size, 0)
+        ink = "text" if right is None else ink
+        drawing.text(
+            words.centre, classes[best], size, ink, "centre", bold=best > 0, most=words.width
+        )
+        said = f"Answers {classes[best]}, with probability {answer.probabilities[cell, best]:.2f}."
+        if right is not None:
+            said += f" The right answer is {classes[answer.targets[cell]]}."
+        drawing.spots.append(Spot(tile, said))

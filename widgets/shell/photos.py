@@ -1,0 +1,70 @@
+"""A photo that is dropped, pasted or chosen becomes the example of the open task of pictures."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QBuffer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from explorer.files.photos import PICTURE_SUFFIXES, decoded_picture, read_photo
+from explorer.session.session import Session
+from explorer.spec.patches import Pixels
+from explorer.spec.problems import BadInputError
+from widgets.kit.overlays import Notice
+
+PICTURE_PATTERNS = " ".join(f"*{suffix}" for suffix in PICTURE_SUFFIXES)
+_LEAST_SIDE = 896  # pixels; a larger photo is read smaller, which is quicker
+
+
+def is_photo(path: Path) -> bool:
+    """Also one of a kind that is not read, which is then refused as a picture."""
+    return path.suffix.lower() in (*PICTURE_SUFFIXES, ".heic", ".avif") and not path.is_dir()
+
+
+def _decoded(data: bytes) -> Pixels:
+    try:
+        return np.array(decoded_picture(data, _LEAST_SIDE))
+    except BadInputError as error:
+        raise BadInputError(f"The picture cannot be read: {error}") from None
+
+
+class Photos:
+    def __init__(self, window: QWidget, session: Session, notice: Notice) -> None:
+        self.window, self.session, self.notice = window, session, notice
+        self._folder = Path.home()
+
+    def choose(self) -> None:
+        kinds = f"Pictures ({PICTURE_PATTERNS});;All files (*)"
+        if name := QFileDialog.getOpenFileName(self.window, "Photo", str(self._folder), kinds)[0]:
+            self._folder = Path(name).parent
+            self.open(Path(name))
+
+    def open(self, path: Path) -> None:
+        self._read(partial(read_photo, path, _LEAST_SIDE))
+
+    def paste(self, image: QImage) -> None:
+        file = QBuffer()
+        image.save(file, "PNG", 90)  # type: ignore[call-overload]
+        self._read(partial(_decoded, bytes(file.data().data())))
+
+    def _read(self, read: Callable[[], Pixels]) -> None:
+        self.session.background.run("open", "Reading the picture…", read, self._show_when_read)
+        self.session.wake()
+
+    def _show_when_read(self, reading: Future[Pixels]) -> None:
+        try:
+            pixels = reading.result()
+        except BadInputError as error:
+            self.notice.tell(str(error), stay=True)
+            return
+        if self.session.examples.canvas.is_in_use:
+            self.session.examples.canvas.show_picture(pixels)
+        else:
+            self._without_picture_task(pixels)
+
+    def _without_picture_task(self, pixels: Pixels) -> None:
+        self.notice.tell("This task has no pictures. Choose the task Shapes, and drop it again.")

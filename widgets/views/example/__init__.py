@@ -1,0 +1,1 @@
+"""The canvas on which a picture is edited, wherever the window shows one."""

@@ -1,0 +1,65 @@
+"""The canvas's buttons."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+
+from explorer.session.canvas import Canvas, Tool
+from widgets.kit.controls import Button
+from widgets.kit.keys import modifier_name
+from widgets.kit.layouts import Box, row
+
+_TOOLS: dict[Tool, tuple[str, str]] = {  # each with its icon and its tip
+    "move": ("cursor-move", "Move: drag what is in the picture"),
+    "draw": ("pencil-outline", "Draw"),
+    "erase": ("eraser", "Erase"),
+    "cover": ("square-off-outline", "Cover a patch, or uncover it"),
+}
+
+
+def hint_for(canvas: Canvas) -> str:
+    """What the tool in hand does."""
+    if canvas.tool == "move" and canvas.tool_grid:
+        return f"Drag to another cell. {modifier_name('Ctrl')} copies."
+    return {
+        "move": "Drag it, and all models answer.",
+        "draw": "Draw, and all models answer.",
+        "erase": "Rub out a part of it.",
+        "cover": "Click a patch to cover or uncover it.",
+    }[canvas.tool]
+
+
+class CanvasTools(Box):
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__()
+        self.canvas = canvas
+        self.tools = {
+            tool: Button("", partial(self._choose, tool), "link", icon=icon, tip=tip)
+            for tool, (icon, tip) in _TOOLS.items()
+        }
+        for button in self.tools.values():
+            button.setCheckable(True)
+        self.shuffle = Button(
+            "", canvas.shuffle, "link", icon="shuffle-variant", tip="Shuffle the patches"
+        )
+        self.undo = Button("", canvas.undo, "link", icon="undo", tip="Undo the last stroke")
+        self.restore = Button(
+            "", canvas.restore, "link", icon="restore", tip="Back to the untouched picture"
+        )
+        layout = row(*self.tools.values(), self.shuffle, self.undo, self.restore, spacing=1)
+        layout.insertSpacing(len(self.tools), 12)
+        self.setLayout(layout)
+        self.setProperty("control", True)
+        self.setCursor(Qt.CursorShape.ArrowCursor)  # a slide hides the pointer
+
+    def _choose(self, tool: Tool) -> None:
+        self.canvas.choose_tool(tool)
+        self.refresh()
+
+    def refresh(self) -> None:
+        canvas = self.canvas
+        self.setEnabled(canvas.is_in_use)
+        for tool, button in self.tools.items():
+            button.setChecked(tool == canvas.tool)
+        self.undo.setEnabled(canvas.can_undo)
+        self.restore.setEnabled(canvas.is_touched)

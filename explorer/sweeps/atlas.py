@@ -9,7 +9,7 @@ from explorer.files.presets import PRESETS_FOLDER
 from explorer.spec import limits
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Model
-from explorer.spec.task import TASKS, FromFile
+from explorer.spec.task import TASKS, FromFile, OnPictures
 from explorer.sweeps.axis import Axis
 from explorer.tasks.kinds.pretrained import PretrainedSpec
 from explorer.tasks.registry import task_of
@@ -26,9 +26,11 @@ class Atlas(Experiment):
 
 
 def atlas() -> tuple[Experiment, list[Axis]]:
-    """Each task has its default settings. Left out are those that read files or need a decoder."""
+    """The tasks of sequences that need no file and no decoder, with their default settings."""
     generated = (
-        x for x in TASKS.built_in.items() if not issubclass(x[1], FromFile | PretrainedSpec)
+        x
+        for x in TASKS.built_in.items()
+        if not issubclass(x[1], FromFile | OnPictures | PretrainedSpec)
     )
     built_in = {kind: spec.model_validate({}) for kind, spec in generated}
     kinds = tuple(kind for kind, spec in built_in.items() if not task_of(spec).sequence)

@@ -116,6 +116,8 @@ def test_every_architecture_of_the_atlas_can_take_every_task():
         "table",
         "text",
         "dates",
+        "shapes",
+        "twins",
         "pictures",
         "pretrained",
     }

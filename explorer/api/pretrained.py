@@ -3,20 +3,23 @@
 import codecs
 import os
 from copy import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.api.arguments import expect
+from explorer.api.pictures import pixels_given
 from explorer.api.writer import Writer
 from explorer.commands.download import fetch
 from explorer.hub.catalogue import resolve_typed_name
-from explorer.hub.folders import how_to_get
+from explorer.hub.folders import find_model, how_to_get
 from explorer.spec.experiment import Experiment
+from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import entrants
 from explorer.tasks.kinds import pretrained as private
+from explorer.tasks.pictures.published import PublishedPictures
 from explorer.tasks.published import absence_of
 from explorer.tasks.registry import task_of
 
@@ -25,16 +28,10 @@ if TYPE_CHECKING:
 
     from explorer.training.loaded_model import LoadedModel
 
+_LOGITS = "readout.logits"
 
-class Pretrained(Writer):
-    """A published language model. It comes from `pretrained`.
 
-    No start token stands before a text unless `start` is true. In the window, and in `write`, one
-    always does.
-    """
-
-    _task: private.Pretrained
-
+class _Published(Writer):
     def __init__(self, name: str) -> None:
         from explorer.training.loaded_model import LoadedModel
 
@@ -42,11 +39,63 @@ class Pretrained(Writer):
         if absence := absence_of(spec):
             raise BadInputError(absence + how_to_get(name))
         self._loaded = LoadedModel(entrants(Experiment(task=spec))[0].runs[0], shares_start=False)
-        network = self._loaded.network
-        assert isinstance(self._loaded.task, private.Pretrained)
         self._task = self._loaded.task
         self.name: str = name
-        self.parameters: int = sum(each.numel() for each in network.parameters())
+        self.parameters: int = sum(each.numel() for each in self._loaded.network.parameters())
+
+    def module(self) -> "nn.Module":
+        """The network itself, not a copy. It takes a batch of `ids`, or of `patches`."""
+        return self._loaded.network
+
+    def _trained(self) -> "LoadedModel":
+        return self._loaded
+
+    def _tensors(self, tokens: NDArray[np.integer], wanted: str) -> "dict[str, Tensor]":
+        """Those of one pass whose names begin or end so."""
+        import torch
+
+        network, tensors = self._loaded.network, dict[str, torch.Tensor]()
+        with torch.inference_mode():
+            run = network if wanted.startswith("readout") else network.encode
+            run(torch.tensor(tokens[None]), context=self._loaded.context(tensors, wanted))
+        return tensors
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}: {self.parameters:,} parameters>"
+
+
+class PretrainedVision(_Published):
+    """A published vision transformer. A picture is a path, an array, or an image of Pillow's."""
+
+    _task: PublishedPictures
+
+    @property
+    def classes(self) -> list[str]:
+        """The label of each logit."""
+        return list(self._task.model.labels)
+
+    def patches(self, picture: Any) -> NDArray[np.integer]:
+        """(tokens, numbers), from 0 to 255, at the model's size. Row 0 is for the class token."""
+        return self._task.tokens_of(self._task.fitted(pixels_given(picture)))
+
+    def logits(self, picture: Any) -> NDArray[np.float32]:
+        """(classes,)"""
+        return self._tensors(self.patches(picture), _LOGITS)[_LOGITS][0, 0].numpy()
+
+    def attention(self, picture: Any) -> dict[str, NDArray[np.float32]]:
+        """Each attention layer's weights, in order: (heads, queries, keys)."""
+        tensors = self._tensors(self.patches(picture), ".weights")
+        return {name.removesuffix(".weights"): each[0].numpy() for name, each in tensors.items()}
+
+
+class Pretrained(_Published):
+    """A published language model. It comes from `pretrained`.
+
+    No start token stands before a text unless `start` is true. In the window, and in `write`, one
+    always does.
+    """
+
+    _task: private.Pretrained
 
     def ids(self, text: str, start: bool = False) -> list[int]:
         """The numbers of the text's tokens."""
@@ -63,7 +112,7 @@ class Pretrained(Writer):
 
     def logits(self, text: str, start: bool = False) -> NDArray[np.float32]:
         """(tokens, vocabulary): row i is about the token after token i."""
-        return self._run(text, start, "readout.logits")["readout.logits"][0].numpy()
+        return self._run(text, start, _LOGITS)[_LOGITS][0].numpy()
 
     def attention(self, text: str, start: bool = False) -> dict[str, NDArray[np.float32]]:
         """Each attention layer's weights, in order: (heads, queries, keys), NaN if masked."""
@@ -84,33 +133,17 @@ class Pretrained(Writer):
         other._loaded.task = task
         return other
 
-    def module(self) -> "nn.Module":
-        """The network itself, not a copy: logits = module(torch.tensor([ids]))."""
-        return self._loaded.network
-
-    def _trained(self) -> "LoadedModel":
-        return self._loaded
-
     def _run(self, text: str, start: bool, wanted: str) -> "dict[str, Tensor]":
-        import torch
-
-        ids, tensors = self.ids(text, start), dict[str, torch.Tensor]()
+        ids = self.ids(text, start)
         if not ids:
             raise BadInputError("The text is empty. Give some, or start=True.")
         if len(ids) > self._task.length:
             limit = self._task.length
             raise BadInputError(f"The text has {len(ids):,} tokens, and the limit is {limit:,}.")
-        network = self._loaded.network
-        with torch.inference_mode():
-            run = network if wanted.startswith("readout") else network.encode
-            run(torch.tensor([ids]), context=self._loaded.context(tensors, wanted))
-        return tensors
-
-    def __repr__(self) -> str:
-        return f"<Pretrained {self.name!r}: {self.parameters:,} parameters>"
+        return self._tensors(np.array(ids), wanted)
 
 
-def pretrained(name: str | os.PathLike[str]) -> Pretrained:
+def pretrained(name: str | os.PathLike[str]) -> Pretrained | PretrainedVision:
     """A model by its name on the hub, or from a folder. It is downloaded if it is not on disk.
 
     It may be a LoRA adapter, whose base must be on disk already.
@@ -122,4 +155,5 @@ def pretrained(name: str | os.PathLike[str]) -> Pretrained:
         else os.path.abspath(os.path.expanduser(name))
     )
     fetch(given)
-    return Pretrained(given)
+    is_vision = isinstance(find_model(given), PretrainedVit)
+    return PretrainedVision(given) if is_vision else Pretrained(given)

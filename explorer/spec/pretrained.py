@@ -119,4 +119,5 @@ class PretrainedVit(PretrainedModel):
 
     def shape(self, length: int, answers: int) -> Shape:
         """The same for any input, since all its pictures have one size."""
-        return Shape(self.grid.length, 1, (), len(self.labels), pooled=True, grid=self.grid)
+        grid, classes = self.grid, len(self.labels)
+        return Shape(grid.length, 1, (), classes, pooled=True, grid=grid, usual_patch=grid.side)

@@ -13,11 +13,13 @@ from explorer.spec.pretrained import PretrainedVit
 from explorer.spec.problems import BadInputError
 from explorer.spec.shortening import shortened
 from explorer.spec.task import TaskSpec
+from explorer.tasks.pictures.covering import Box, covered
 from explorer.tasks.pictures.sketches import SKETCHES, sketch
 from explorer.tasks.pictures.task import AS_TEXT, PictureTask
 from explorer.tasks.task import UNSCORED, Batch, Ints, Random
 
 _LONG_LABEL, _LONGEST_LABEL = 20, 80  # characters
+_SHUFFLED = "shuffled"  # always in the same way
 
 
 class PublishedPictures(PictureTask[TaskSpec]):
@@ -58,12 +60,33 @@ class PublishedPictures(PictureTask[TaskSpec]):
         return self.examples_from_split(np.random.default_rng(0), len(SKETCHES), held_out=True)
 
     def parse(self, text: str) -> Ints:
-        """A sketch's name, or a picture that `text` has written out."""
+        """Such as "mug", "mug, shuffled" or "mug, top half covered"; or what `text` has written."""
         if text.startswith(AS_TEXT):
             return super().parse(text)
-        if text not in SKETCHES:
-            raise BadInputError(f'There is no sketch "{text[:30]}". {did_you_mean(text, SKETCHES)}')
-        return self.tokens_of(self._sketches[text])
+        name, _, change = (part.strip() for part in text.lower().partition(","))
+        if name not in SKETCHES:
+            raise BadInputError(f'There is no sketch "{name[:30]}". {did_you_mean(name, SKETCHES)}')
+        pixels, halves = self._sketches[name], self._halves()
+        if change in halves:
+            return self.tokens_of(covered(self, pixels, halves[change]))
+        tokens = self.tokens_of(pixels)
+        if change == _SHUFFLED:
+            tokens[self.grid.first :] = np.random.default_rng(0).permutation(
+                tokens[self.grid.first :]
+            )
+        elif change:
+            hint = did_you_mean(change, [_SHUFFLED, *halves])
+            raise BadInputError(f'A sketch cannot be "{change[:30]}". {hint}')
+        return tokens
+
+    def _halves(self) -> dict[str, Box]:
+        height, width, _ = self.size
+        return {
+            "top half covered": (0, 0, height // 2, width),
+            "bottom half covered": (height // 2, 0, height, width),
+            "left half covered": (0, 0, height, width // 2),
+            "right half covered": (0, width // 2, height, width),
+        }
 
 
 def _names_of(labels: Sequence[str]) -> tuple[str, ...]:

@@ -77,6 +77,8 @@ class GridRotary(Rotary):
 class GridBias(Relative):
     """A learned number for each head and each offset in rows and columns (Liu et al., 2021)."""
 
+    gain = BucketBias.gain
+
     def __init__(self, heads: int, rows: int, columns: int) -> None:
         super().__init__()
         self.rows, self.columns = rows, columns
@@ -84,7 +86,7 @@ class GridBias(Relative):
 
     def bias(self, q: Tensor, distances: Tensor) -> Tensor:
         numbers = offset_numbers(distances, self.columns, self.rows - 1, self.columns - 1)
-        return BucketBias.gain * self.table[:, numbers]
+        return self.gain * self.table[:, numbers]
 
 
 class GridShaw(Relative):

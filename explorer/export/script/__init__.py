@@ -11,15 +11,17 @@ from explorer.analysis.history import Floats
 from explorer.analysis.questions import Script
 from explorer.export.script.excerpt import Excerpt
 from explorer.export.script.model import model_code
+from explorer.export.script.pictures import PictureTaskCode, quote_picture_task
 from explorer.export.script.preferences import quote_preferences
 from explorer.export.script.reward import quote_reward, task_members_for_reward
-from explorer.export.script.task import quote_task
+from explorer.export.script.task import TaskCode, quote_task
 from explorer.export.script.text import render
 from explorer.export.script.weights import weights_code
 from explorer.files.seal import with_checksum
 from explorer.spec import size
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import COSINE_FLOOR, RunSpec
+from explorer.tasks.pictures.task import PictureTask
 from explorer.tasks.registry import task_of
 from explorer.training.optimiser import BETAS
 
@@ -38,12 +40,7 @@ def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
     for module, name in (("", "numpy as np"), ("", "torch"), ("torch", "nn"), ("torch", "optim")):
         excerpt.add_import(module, name)
     objective = spec.training.objective
-    task = quote_task(
-        task_of(spec.task),
-        excerpt,
-        rearranges=bool(spec.model.augmentations),
-        members=task_members_for_reward(spec),
-    )
+    task = _task_code(spec, excerpt)
     reward = quote_reward(spec, excerpt) if objective == "reward" else None
     preferences = quote_preferences(spec, excerpt) if objective == "preferences" else None
     if objective != "examples":
@@ -81,6 +78,14 @@ def script_of(spec: RunSpec, steps: int, first: Floats | None = None) -> str:
 def answer(spec: RunSpec, question: Script, first: Floats | None) -> str:
     model = spec.model.but(name=question.name or spec.model.name)
     return script_of(replace(spec, model=model), question.steps, first)
+
+
+def _task_code(spec: RunSpec, excerpt: Excerpt) -> TaskCode | PictureTaskCode:
+    task, augmentations = task_of(spec.task), spec.model.augmentations
+    if isinstance(task, PictureTask):
+        return quote_picture_task(task, excerpt, augmentations)
+    members = task_members_for_reward(spec)
+    return quote_task(task, excerpt, rearranges=bool(augmentations), members=members)
 
 
 def _changes(spec: RunSpec, setting: str) -> list[tuple[int, float]]:

@@ -5,6 +5,7 @@ arguments of the kind's recipe, and these:
 
 - `padded`, `memory_padded`: whether its input, or the encoder's output, may hold padding;
 - `in_decoder`, and `chunk`, the positions that a layer with a running state takes at once;
+- `adapted`: whether its linear maps have adapters, which act by a hook when a map is called;
 - `silenced`: whether training sets its attribute `silenced`, a list of heads;
 - `changed_temperature`: the attribute, if any, that training sets to divide its scores.
 
@@ -54,6 +55,7 @@ class LayerWriter:
 
     def __init__(self, model: Model, shape: Shape, excerpt: Excerpt, *, padded: bool) -> None:
         self._model, self._excerpt, self._padded = model, excerpt, padded
+        self._shape = shape
         self._names: dict[str, str] = {}  # of the classes, by their text
         named = model.named_layers
         recipes = {name: recipe_of(named[name], model.place(name, shape)) for name in named}
@@ -80,6 +82,7 @@ class LayerWriter:
             memory_padded=self._padded and in_decoder(name),
             in_decoder=in_decoder(name),
             chunk=CHUNK,
+            adapted=bool(self._model.lora),
             silenced=any(change.silence is not None for change in changes),
             changed_temperature=temperature_name(self._model, name) if retuned else "",
         )
@@ -88,9 +91,18 @@ class LayerWriter:
         self.definitions += [function for function in functions if function not in self.definitions]
         settings = [f"{each}={bound.arguments[each]!r}" for each in _parameters(own, "__init__")]
         return LayerCode(
-            _call_code("Block", [_call_code(title, settings, _DEPTH + 1)], _DEPTH),
+            self._block(name, _call_code(title, settings, _DEPTH + 1)),
             ", ".join(_parameters(own, "forward")[1:]),
         )
+
+    def _block(self, name: str, layer: str) -> str:
+        """On a picture, the residual path round a layer must shrink as the layer's output does."""
+        grid = self._model.grid_before(name, self._shape)
+        step = self._model.named_layers[name].coarsening
+        if grid and step > 1 and self._model.residual:
+            arguments = [layer, f"columns={grid.columns}", f"step={step}"]
+            return _call_code("ShrinkingBlock", arguments, _DEPTH)
+        return _call_code("Block", [layer], _DEPTH)
 
     def _define(self, text: str) -> str:
         """Add a class unless it is there. It gets a number if another has its name."""
@@ -112,7 +124,7 @@ class LayerWriter:
             arguments += [f"layer={name!r}", "replacements=self.replacements"]
         layer = self._construction(recipe, _DEPTH + 1)
         context = _call_code("Context", arguments, _DEPTH)
-        return LayerCode(_call_code("Block", [layer], _DEPTH), context, quoted=True)
+        return LayerCode(self._block(name, layer), context, quoted=True)
 
     def _construction(self, value: Any, depth: int) -> str:
         """A recipe as the code that makes it."""

@@ -27,17 +27,20 @@ def model_code(
     writer = LayerWriter(model, shape, excerpt, padded=padded)
     layers = list(writer.layers.values())
     sizes = {
-        "vocab": sum(shape.vocabulary),
+        **({"pixels": shape.grid.numbers} if shape.grid else {"vocab": sum(shape.vocabulary)}),
         **({"length": model.position_count(shape.length)} if model.position == "learned" else {}),
         **({"answers": shape.answers} if model.decoder else {}),
         "classes": shape.classes,
     }
+    last_grid = model.grid_before("readout", shape)
     network = render(
         "export/script/network.jinja",
         model=model,
         encoder=layers[: len(model.layers)],
         decoder=layers[len(model.layers) :],
         sizes=sizes,
+        grid=shape.grid,
+        middles=last_grid.cell_positions(shape.cells) if last_grid else [],
         weights=weights,
         construction=f"Model({', '.join(f'{name}={value}' for name, value in sizes.items())})",
         starts=[0, *accumulate(shape.vocabulary)][:-1],

@@ -58,11 +58,7 @@ def quote_task(
         wanted.append("rearrange")
     if every is not None or not all(name.isdigit() for name in task.classes):
         wanted += ["fields", "classes"]  # else nothing would say what the numbers stand for
-    own = _class(task, list(dict.fromkeys([*wanted, *members])), excerpt)
-    needed = excerpt.take_definitions()
-    # Functions may follow the class that calls them. A constant may be needed to define it.
-    only_functions = all(isinstance(node, ast.FunctionDef) for node in ast.parse(needed).body)
-    code = "\n\n\n".join(filter(None, [own, needed] if only_functions else [needed, own]))
+    code = class_with_definitions(task, list(dict.fromkeys([*wanted, *members])), excerpt)
     # A sample may miss a rare case, which the source does not.
     unscored = not sample.scored.all() or bool(re.search(r"\bUNSCORED\b", code))
     is_ragged = isinstance(task, Pairs) or (isinstance(task, Text) and task.has_short_rows)
@@ -78,6 +74,15 @@ def quote_task(
         held_out_rows=_held_out_rows(task),
         answers_prompts=isinstance(task, Pairs),
     )
+
+
+def class_with_definitions(task: Task[TaskSpec], members: list[str], excerpt: Excerpt) -> str:
+    """The task's class with these members, and all that they refer to."""
+    own = _class(task, members, excerpt)
+    needed = excerpt.take_definitions()
+    # Functions may follow the class that calls them. A constant may be needed to define it.
+    only_functions = all(isinstance(node, ast.FunctionDef) for node in ast.parse(needed).body)
+    return "\n\n\n".join(filter(None, [own, needed] if only_functions else [needed, own]))
 
 
 def _held_out_rows(task: Task[TaskSpec]) -> int:

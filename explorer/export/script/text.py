@@ -1,5 +1,6 @@
 """Filling in the script's templates, and keeping their lines short."""
 
+import base64
 import textwrap
 from functools import cache
 from pathlib import Path
@@ -42,6 +43,12 @@ def listed(items: list[str], opening: str, closing: str) -> str:
 
 def comment(text: str) -> str:
     return textwrap.fill(" ".join(text.split()), WIDTH, initial_indent="# ", subsequent_indent="# ")
+
+
+def base64_lines(data: bytes) -> str:
+    """A list of numbers would be three times as long, and slow to compile."""
+    text = base64.b64encode(data).decode()
+    return "\n".join(text[first : first + WIDTH] for first in range(0, len(text), WIDTH))
 
 
 def through(code: str, activation: Recipe) -> str:

@@ -1,11 +1,10 @@
 """What a script must know of a model's weights, unless they all come from its seed and train."""
 
-import base64
 import pprint
 from dataclasses import dataclass
 
 from explorer.analysis.history import Floats
-from explorer.export.script.text import WIDTH
+from explorer.export.script.text import WIDTH, base64_lines
 from explorer.nets.adapters import adapted_maps
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import RunSpec
@@ -54,12 +53,10 @@ def weights_code(spec: RunSpec, first: Floats | None) -> WeightsCode:
                 f"over the limit of {MOST_START_PARAMETERS:,}. Use run.module() in Python instead."
             )
         loaded.load(first)
-        start = {name: _base64(to_numpy(x)) for name, x in parameters.items() if name not in whole}
+        start = {
+            name: base64_lines(to_numpy(x).astype("<f4").tobytes())
+            for name, x in parameters.items()
+            if name not in whole
+        }
     frozen = [name for name in parameters if model.is_frozen(name)]
     return WeightsCode(start, written, frozen, list(adapted_maps(loaded.network)))
-
-
-def _base64(tensor: Floats) -> str:
-    """A list of numbers would be three times as long, and slow to compile."""
-    text = base64.b64encode(tensor.astype("<f4").tobytes()).decode()
-    return "\n".join(text[first : first + WIDTH] for first in range(0, len(text), WIDTH))

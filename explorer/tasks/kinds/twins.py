@@ -38,11 +38,12 @@ class Twins(PictureTask[TwinsSpec]):
 
     def pictures(self, random: Random, rows: int, held_out: bool) -> tuple[Pixels, Ints]:
         bank = drawings(held_out)
-        things = random.integers(len(bank), size=(rows, _CELLS.length))
+        things = random.integers(len(bank), size=(rows, _ACROSS**2))
         drawn = bank[things, random.integers(bank.shape[1], size=things.shape)]
-        is_empty = distinct_numbers(random, rows, _CELLS.length, _CELLS.length) >= _THINGS_SHOWN
+        is_empty = distinct_numbers(random, rows, _ACROSS**2, _ACROSS**2) >= _THINGS_SHOWN
         things[is_empty], drawn[is_empty] = _EMPTY, 0
-        return _CELLS.join(drawn.reshape(*things.shape, -1)), _labels(things)
+        by_line = drawn.reshape(rows, _ACROSS, _ACROSS, SIDE, SIDE).swapaxes(2, 3)
+        return by_line.reshape(rows, *self.size), _labels(things)
 
     def labels_of(self, pixels: Pixels) -> Ints:
         return _labels(_things_in(pixels))

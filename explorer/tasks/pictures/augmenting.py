@@ -20,24 +20,32 @@ def mirrored(pixels: Pixels, labels: Ints, cells: int, random: Random) -> tuple[
 
 
 def shifted(pixels: Pixels, labels: Ints, cells: int, random: Random) -> tuple[Pixels, Ints]:
+    if cells:
+        return cells_shifted(pixels, labels, cells, random)
+    return pictures_shifted(pixels, random), labels
+
+
+def cells_shifted(pixels: Pixels, labels: Ints, cells: int, random: Random) -> tuple[Pixels, Ints]:
+    """Each picture moves by whole cells, and wraps round."""
+    count, height, width, _ = pixels.shape
+    each, cell = np.arange(count)[:, None, None], np.arange(cells)
+    down, right = random.integers(cells, size=(2, count, 1, 1))
+    by_cell = labels.reshape(count, cells, cells)
+    labels = by_cell[each, (cell[:, None] - down) % cells, (cell - right) % cells]
+    rows = (np.arange(height)[:, None] - down * (height // cells)) % height
+    columns = (np.arange(width) - right * (width // cells)) % width
+    return pixels[each, rows, columns], labels.reshape(count, -1)
+
+
+def pictures_shifted(pixels: Pixels, random: Random) -> Pixels:
     """A thing on black moves anywhere within its picture, and a full picture moves a little.
 
-    What comes into view is black. Cells move by whole cells instead, and wrap round.
+    What comes into view is black.
     """
-    count, height, width, _ = pixels.shape
-    each = np.arange(count)[:, None, None]
-    if cells:
-        down, right = random.integers(cells, size=(2, count, 1, 1))
-        cell = np.arange(cells)
-        by_cell = labels.reshape(count, cells, cells)
-        labels = by_cell[each, (cell[:, None] - down) % cells, (cell - right) % cells]
-        rows = (np.arange(height)[:, None] - down * (height // cells)) % height
-        columns = (np.arange(width) - right * (width // cells)) % width
-        return pixels[each, rows, columns], labels.reshape(count, -1)
-    lit = pixels.any(axis=3)
+    each, lit = np.arange(len(pixels))[:, None, None], pixels.any(axis=3)
     rows, columns = _lines_read(lit.any(axis=2), random), _lines_read(lit.any(axis=1), random)
     with_black = np.pad(pixels, ((0, 0), (0, 1), (0, 1), (0, 0)))
-    return with_black[each, rows[:, :, None], columns[:, None]], labels
+    return with_black[each, rows[:, :, None], columns[:, None]]
 
 
 def _lines_read(lit: NDArray[np.bool_], random: Random) -> Ints:

@@ -156,6 +156,11 @@ class Spot:
     number: int = 0  # of the option, the thing to try, the token, or what is chosen
     grid: PatchGrid | None = None  # on a picture, in which the number is a position
 
+    @property
+    def patch(self) -> tuple[PatchGrid, int] | None:
+        """What pointing at it makes the instruments follow."""
+        return (self.grid, self.number) if self.grid and self.action == "point" else None
+
 
 def ungrouped(marks: Sequence[Mark]) -> Iterator[Mark]:
     """Those in groups too, each still in its group's units."""

@@ -61,7 +61,8 @@ class Shading:
     def levels(self) -> NDArray[np.intp]:
         """For each token, its row in the table of colours."""
         shares = np.nan_to_num(self.values / self.limit, posinf=0, neginf=0).clip(-1, 1)
-        return np.rint(_LEVELS * (shares + 1)).astype(np.intp)
+        levels: NDArray[np.intp] = np.rint(_LEVELS * (shares + 1)).astype(np.intp)
+        return levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +193,11 @@ def draw_patch_picture(
 
     top = place.bottom
     if grid:
-        class_box = _draw_class_token(picture, drawing, place) if picture.has_class_token else None
+        class_box = (
+            _draw_class_token(picture, drawing, place, box.width)
+            if picture.has_class_token
+            else None
+        )
         top += 1.3 * line * picture.has_class_token
         _draw_lines(picture, grid, drawing, place)
         for position in range(grid.length) if spots else ():
@@ -230,10 +235,10 @@ def _draw_mark(drawing: Drawing, box: Rect | None, place: Rect) -> None:
         drawing.rectangle(box, None, HIGHLIGHT, 0, width)
 
 
-def _draw_class_token(picture: PatchPicture, drawing: Drawing, place: Rect) -> Rect:
+def _draw_class_token(picture: PatchPicture, drawing: Drawing, place: Rect, room: float) -> Rect:
     """It is no patch, so it stands under the picture."""
     size, line, shading = drawing.style.small, line_height(drawing.style), picture.shading
-    words, widest = "class token", "class token"
+    words = widest = "class token" if room > 10 * size else "class"
     if shading and shading.grid.class_token and not shading.yes_or_no:
         value, widest = float(shading.values[0]), f"{words}  100%"
         words += f"  {shading.written(value)}" if math.isfinite(value) else ""

@@ -1,12 +1,13 @@
 """What the instruments have measured, laid over the picture. All follow the selected token."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from explorer.analysis.history import Floats
-from explorer.analysis.questions import ExampleResult
+from explorer.analysis.picture_questions import PatchLens
+from explorer.analysis.questions import ExampleResult, Flow, PatchingResult
 from explorer.drawing.patch_picture import PatchPicture, Shading
 from explorer.figures.maps import stream_label
 from explorer.session.shown_example import ShownExample
@@ -14,9 +15,11 @@ from explorer.spec import reach
 from explorer.spec.explanation import LINKS, MIXING
 from explorer.spec.model import HeadName, Model
 from explorer.spec.patches import PatchGrid
+from explorer.spec.shortening import shortened
 from explorer.tasks.pictures.covering import as_pictures, covers_for, squares_of
 
 _FAINTEST_FULL = 0.1  # the least share that gets the full colour, so that crumbs stay faint
+_LONGEST_CLASS = 14  # characters
 _ABOVE_EVEN = 2  # attention gets the full colour only from so many times an even share on
 
 
@@ -123,15 +126,22 @@ def receptive_fields(shown: ShownExample, model: Model) -> list[PatchPicture]:
 def _field_size(grid: PatchGrid, field: np.typing.NDArray[np.bool_]) -> str:
     if field.all():
         return "the whole picture"
-    if not field.any():
-        return "no pixels"
+    if field.sum() * grid.side**2 <= 1:
+        return "1 pixel" if field.any() else "no pixel"
     rows, columns = (np.ptp(np.flatnonzero(field.any(axis=axis))) + 1 for axis in (1, 0))
     if field.sum() < rows * columns:
         return f"{field.sum() * grid.side**2:,} pixels"
     return f"{columns * grid.side} × {rows * grid.side} pixels"
 
 
-def streams_on_picture(
+def bias_on_picture(shown: ShownExample, grid: PatchGrid, bias: Floats) -> list[PatchPicture]:
+    """For each head of (heads, queries, keys), what relative positions add to the marked row."""
+    shadings = [Shading(grid, x[shown.place_in(grid)], "bias", 0, True, False) for x in bias]
+    pictures = [_pointable(shown, grid, shading) for shading in shadings]
+    return on_one_scale([replace(x, title=f"Head {i + 1}") for i, x in enumerate(pictures)])
+
+
+def _streams_on_picture(
     shown: ShownExample,
     model: Model,
     streams: Mapping[str, Floats],
@@ -151,3 +161,38 @@ def streams_on_picture(
             picture = replace(picture, marked=shown.place_in(grid), action="point")
         pictures.append(replace(picture, title=stream_label(model, name)))
     return pictures
+
+
+def patching_on_picture(
+    shown: ShownExample, model: Model, found: PatchingResult
+) -> list[PatchPicture]:
+    return _streams_on_picture(shown, model, found.streams, "share that comes back", signed=True)
+
+
+def lens_on_picture(
+    shown: ShownExample, model: Model, flow: Flow, by_patch: PatchLens
+) -> list[PatchPicture]:
+    """The colour is what each token says alone, and the caption what the read-out makes of all."""
+    classes, answer = shown.task.classes, shown.answer_index
+    quantity = f"probability of “{shortened(classes[by_patch.of_class], _LONGEST_CLASS)}”"
+    pictures = _streams_on_picture(shown, model, by_patch.streams, quantity)
+    captions = (
+        f"{shortened(classes[lens.best[answer]], _LONGEST_CLASS)} {lens.confidence[answer]:.0%}"
+        for lens in (flow.lens[name] for name in by_patch.streams)
+    )
+    return [replace(x, caption=words) for x, words in zip(pictures, captions, strict=True)]
+
+
+def on_one_scale(pictures: Sequence[PatchPicture]) -> list[PatchPicture]:
+    """For a wall, which draws that scale once."""
+    most = max(picture.shading.limit for picture in pictures if picture.shading)
+    return [
+        replace(x, shading=x.shading and replace(x.shading, most=most), legend=False)
+        for x in pictures
+    ]
+
+
+def scale_of_heads(pictures: Sequence[PatchPicture]) -> Shading:
+    """Each head keeps its own scale, or one that looks at a single patch would blank the others."""
+    assert pictures[0].shading
+    return replace(pictures[0].shading, most=1, quantity="of each head's largest weight")

@@ -1,6 +1,7 @@
 """A model's filters, positions and habits as small pictures. None depends on the example."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,10 +27,10 @@ def filters_title(model: Model, found: FilterPictures) -> str:
 
 def filters_key(found: FilterPictures) -> str:
     _, height, width, channels = found.pictures.shape
-    size = f"{width} × {height} pixels each"
+    size = f"{width} × {height} pixels"
     if channels > 1:
-        return f"{size}: the pattern of colours that raises a unit most. Grey does nothing."
-    return f"{size}. A bright pixel raises the unit where it is light, and lowers it where dark."
+        return f"{size}. Each is the pattern of colours that raises its unit. Grey does nothing."
+    return f"{size}. Where one is light, a bright pixel raises its unit; where dark, lowers it."
 
 
 def draw_filters(found: FilterPictures, drawing: Drawing, box: Rect) -> None:
@@ -48,22 +49,27 @@ def _on_black(shading: Shading, marked: int | None = None) -> PatchPicture:
     return PatchPicture(pixels, shading.grid, shading, marked, lines=False)
 
 
-def draw_map_of_maps(
-    table: Floats, grid: PatchGrid, quantity: str, drawing: Drawing, box: Rect, *, signed: bool
-) -> None:
-    """Each place's row of a table from place to place, as a small map that stands at that place.
+def draw_likeness(cosines: Floats, grid: PatchGrid, drawing: Drawing, box: Rect) -> None:
+    """How alike each position's vector is to all (Dosovitskiy et al., 2021, figure 7)."""
+    scale = Shading(grid, cosines[0], "cosine", 1, signed=True, share=False)
+    _draw_map_of_maps(cosines, scale, drawing, box)
 
-    A signed table holds cosines, and any other holds shares (Dosovitskiy et al., 2021, figure 7).
-    """
+
+def draw_habits(weights: Floats, grid: PatchGrid, drawing: Drawing, box: Rect) -> None:
+    scale = Shading(grid, weights[0], "mean weight", float(np.nan_to_num(weights).max()))
+    _draw_map_of_maps(weights, scale, drawing, box)
+
+
+def _draw_map_of_maps(table: Floats, scale: Shading, drawing: Drawing, box: Rect) -> None:
+    """Each place's row of a table from place to place, as a small map that stands at that place."""
+    grid, quantity = scale.grid, scale.quantity
     table = table[grid.first :, grid.first :]
     places = PatchGrid(grid.rows, grid.columns, 1, 1)
     every = math.ceil(max(grid.rows, grid.columns) / _MOST_ACROSS)
     drawn = places.as_map(np.arange(places.length))[::every, ::every]
-    most = 1.0 if signed else float(np.nan_to_num(table).max())
-    maps = [Shading(places, table[i], quantity, most, signed, not signed) for i in drawn.ravel()]
     tips = [f"Place {places.name(i)}: its {quantity}, at each place" for i in drawn.ravel()]
-    pictures = [_on_black(each) for each in maps]
-    draw_wall(pictures, drawing, box, per_row=drawn.shape[1], tips=tips, scale=maps[0])
+    pictures = [_on_black(replace(scale, grid=places, values=table[i])) for i in drawn.ravel()]
+    draw_wall(pictures, drawing, box, per_row=drawn.shape[1], tips=tips, scale=scale)
 
 
 def cosines_of(table: Floats) -> Floats:

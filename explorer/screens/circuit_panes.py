@@ -17,7 +17,7 @@ from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of
 from explorer.screens.map_panes import SIGNED, about_model
 from explorer.session.focus import Asker, NotShownError, role_fit_of
-from explorer.spec.scene import Pane
+from explorer.spec.scene import NEIGHBOURS, Pane
 
 _MOST_ROWS = 13  # of the lens
 _WRITTEN_FROM = 0.1  # a smaller share would only be clutter among hundreds of heads
@@ -31,11 +31,8 @@ def _with_large_shares(picture: Picture) -> Picture:
 def roles(pane: Pane, asker: Asker) -> Illustration:
     """A cell for each head, by its weight on the keys of the role."""
     frame, runs = asker.focused(pane)
-    model, role, best = (
-        runs.model,
-        pane.role or asker.scene.role or "induction",
-        head_of(frame, runs),
-    )
+    model, best = runs.model, head_of(frame, runs)
+    role = pane.role or asker.scene.role or (NEIGHBOURS if frame.task.shape.grid else "induction")
     heads = asker.ask(frame, runs, MeasureHeads(), _MEASURING_PASSES).heads
     layers, first = list(model.attention_layers), model.first_number
     values = np.full((len(layers), max(head for _, head in heads) + 1), np.inf)

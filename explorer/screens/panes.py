@@ -14,6 +14,7 @@ from explorer.screens import (
     detector_pane,
     layer_panes,
     map_panes,
+    instrument_panes,
     score_panes,
     step_pane,
     task_panes,
@@ -50,6 +51,7 @@ def illustrate(
         "patching": circuit_panes.patching,
         "maths": layer_panes.maths,
         "mixing": map_panes.mixing,
+        "field": instrument_panes.field,
         "state": map_panes.state,
         "units": unit_pane.units,
         "detector": detector_pane.detector,
@@ -73,6 +75,8 @@ def illustrate(
         "by_distance": score_panes.by_distance,
         "step": step_pane.one_step,
     }
+    if asker.frame_for_pane(pane).task.shape.grid:
+        kinds |= instrument_panes.KINDS
     try:
         shown = kinds[pane.kind](pane, asker)
     except NotShownError as error:

@@ -32,7 +32,7 @@ class SceneSetter:
         session.select(model=scene.model, variant=variant, token=scene.token, layer="", head=0)
         writing = Writing(scene.prompt or "", scene.sampling or Sampling())
         session.select(intervention=Intervention(), second=None, writing=writing)
-        session.select(skip_first=bool(scene.skip_first))
+        session.select(skip_first=bool(scene.skip_first), pointed=None)
         told = [x.example for x in (*(earlier or ()), scene) if self._variant(x) == variant]
         example = variant, next(filter(None, reversed(told)), "")
         if scene.example or example != self.example:  # or the lecturer's own stays

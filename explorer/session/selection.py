@@ -11,6 +11,7 @@ from explorer.analysis.questions import Example, example_of
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import HeadName, Model
+from explorer.spec.patches import PatchGrid
 from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant
 from explorer.spec.task import TaskSpec
@@ -36,6 +37,9 @@ class Selection:
     second: tuple[TaskSpec, Example] | None = None  # typed, for patching to compare with
     contrast: int = 0  # which of the suggested second examples serves if none is typed
     token: int | None = None  # a position in the example
+    pointed: tuple[PatchGrid, int] | None = (
+        None  # a place on a picture, which replaces it meanwhile
+    )
     layer: str = ""
     head: int = 0
     intervention: Intervention = field(default_factory=Intervention)  # on the selected model
@@ -105,6 +109,12 @@ class Selection:
             len(old) == len(new) and sum(a != b for a, b in zip(old, new, strict=True)) < 2
         )
         return self if one_setting else replace(self, intervention=Intervention())
+
+    def token_in(self, grid: PatchGrid | None) -> int | None:
+        """The token to follow. On a picture, that which is pointed at, however a model cuts it."""
+        if grid and self.pointed:
+            return grid.position_of(self.pointed[1], self.pointed[0])
+        return self.token
 
     def head_of(self, model: Model) -> HeadName | None:
         """The selected one; else the model's first."""

@@ -9,7 +9,7 @@ from explorer.analysis.questions import Example, ExampleResult
 from explorer.spec.model import Model, in_decoder
 from explorer.spec.patches import PatchGrid, Pixels
 from explorer.spec.task import TaskSpec
-from explorer.tasks.pictures.covering import as_pictures, squares_of
+from explorer.tasks.pictures.covering import as_pictures
 from explorer.tasks.task import SOURCE, Batch, Ints, Task
 
 
@@ -106,7 +106,7 @@ class ShownExample:
     def place_in(self, grid: PatchGrid) -> int:
         """The selected token, as a position in any grid on the picture.
 
-        Without one, it is where the answer is read, or else the square that has the most in it.
+        Without one, it is where the answer is read, or else the middle of what the picture shows.
         """
         task = as_pictures(self.task)
         if self.token is not None and self.token < task.grid.length:
@@ -115,8 +115,9 @@ class ShownExample:
             return grid.cell_positions(task.cells)[self.answer_index]
         if grid.class_token:
             return 0
-        squares = squares_of(task)
-        return grid.position_of(int(squares.cut(self.pixels).std(axis=1).argmax()), squares)
+        ink = abs(self.pixels - np.median(self.pixels, axis=(0, 1))).sum(axis=2) + 1e-9
+        y, x = (np.average(places + 0.5, weights=ink) for places in np.indices(ink.shape))
+        return grid.position_at(y, x)
 
     def token_at(self, layer: str | None, row: int) -> int | None:
         """The inverse of `query_row`; None outside the map. Without a layer, rows are answers."""

@@ -83,6 +83,7 @@ PANES = {
     "maths": PaneInfo("A stage of the maths", "inside", "maths"),
     "adapter": PaneInfo("An adapter beside its matrix", "inside", "maths"),
     "mixing": PaneInfo("How a layer mixes positions", "inside", "mixing"),
+    "field": PaneInfo("The receptive field on a picture", "inside", "mixing"),
     "state": PaneInfo("A layer's state after each token", "inside", "mixing"),
     "units": PaneInfo("When an MLP's units fire", "network"),
     "detector": PaneInfo("One unit of a constructed dense network", "network"),
@@ -104,6 +105,8 @@ PANES = {
     "step": PaneInfo("A stage of one step of training", "gradients", "step"),
     "memory": PaneInfo("Memory against length", "cost"),
 }
+# What these show of tokens or of their order, a picture's patches do not have.
+SEQUENCE_PANES = ("state", "units", "similarity")
 
 if TYPE_CHECKING:  # a type checker cannot follow a Literal that is computed
     ViewName = str

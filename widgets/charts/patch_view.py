@@ -1,7 +1,9 @@
 """Pictures whose patches, or which as a whole, can be pointed at with the mouse or the keys."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip
 
 from explorer.drawing.geometry import Rect
@@ -13,6 +15,8 @@ from widgets.kit.guard import guarded
 from widgets.kit.painting import point_of
 from widgets.kit.plain_text import plain_tooltip
 
+DrawPicture = Callable[[PatchPicture, Drawing, Rect], Rect]
+
 
 class PatchView(Drawn):
     """It shows one picture, or with `show_drawing` any number of them."""
@@ -23,12 +27,12 @@ class PatchView(Drawn):
         super().__init__(name)
         self.picture: PatchPicture | None = None  # the last that `show_picture` was given
         self.place = Rect(0, 0, 1, 1)  # of its pixels
-        self._pointed: Spot | None = None
+        self.spot: Spot | None = None  # the one that is pointed at
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
-    def show_picture(self, picture: PatchPicture) -> None:
+    def show_picture(self, picture: PatchPicture, how: DrawPicture | None = None) -> None:
         def draw(drawing: Drawing, box: Rect) -> None:
-            self.place = draw_patch_picture(picture, drawing, box)
+            self.place = (how or draw_patch_picture)(picture, drawing, box)
 
         self.picture = picture
         self.show_drawing(draw)
@@ -38,14 +42,23 @@ class PatchView(Drawn):
         return pixel_at(self.picture, self.place, point_of(point)) if self.picture else (0, 0)
 
     def _point_at(self, spot: Spot | None) -> None:
-        before, self._pointed = self._pointed, spot
-        if (before and before.number) != (spot and spot.number):
+        before, self.spot = self.spot, spot
+        if (before and (before.number, before.grid)) != (spot and (spot.number, spot.grid)):
             self.pointed.emit(spot and spot.number)
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.drawing.spot_at(point_of(event.position())))
         super().mouseMoveEvent(event)
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._point_at(self.drawing.spot_at(point_of(event.position())))  # a finger never hovers
+        super().mousePressEvent(event)
+
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._point_at(None)
 
     @guarded
     def leaveEvent(self, event: QEvent) -> None:
@@ -59,7 +72,7 @@ class PatchView(Drawn):
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Arrows move among the spots, and Enter clicks."""
-        key, spot = Qt.Key(event.key()), self._pointed
+        key, spot = Qt.Key(event.key()), self.spot
         if key in ARROWS and self.drawing.spots:
             spot = _next_spot(self.drawing.spots, spot or self._marked_spot(), *ARROWS[key])
             self._point_at(spot)

@@ -14,6 +14,8 @@ from explorer.session.focus import role_fit_of
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.spec.model import HeadName
+from explorer.spec.training import Intervention
+from widgets.charts.drawn import Drawn
 from widgets.charts.heat_map import HeatMap
 from widgets.kit import theme
 from widgets.kit.controls import Button, Dropdown, Label
@@ -21,6 +23,7 @@ from widgets.kit.layouts import row
 from widgets.kit.titled import TitledCard
 
 WORTH_SORTING = 8  # heads
+_BY_REACH = "reach"
 _THUMBNAIL = 32  # cells across, at most, in a wall of hundreds
 
 
@@ -29,18 +32,20 @@ def role_name(role: str) -> str:
     return {"same key": "same symbol"}.get(role, role)
 
 
-class AllHeads(TitledCard):
+class HeadsCard(TitledCard):
+    """Their order, and what interfering with them does. A subclass draws them."""
+
     reordered = Signal()
     silenced = Signal(object)  # some heads
 
-    def __init__(self) -> None:
-        self.grid, self.effect = HeatMap("All heads"), Label("", "strong", wrap=True)
-        self.hint = Label("hover to preview, click to lock, switch to silence", "small")
+    def __init__(self, grid: HeatMap | Drawn, hint: str) -> None:
+        self._grid, self.effect = grid, Label("", "strong", wrap=True)
+        self.hint = Label(hint, "small")
         self.order = Dropdown("Order of the heads", "choice", prefix="By ")
         self.silence = Button("", self._silence_role, tip="Zero their outputs, to test their role")
         self.silence.setProperty("control", True)
         foot = row((self.effect, 1), self.silence)
-        super().__init__("All heads", (self.grid, 1), foot, controls=[self.hint, self.order])
+        super().__init__("All heads", (grid, 1), foot, controls=[self.hint, self.order])
         self.order.set({"": "layer"}, "")
         self.order.chosen.connect(self.reordered)
         self.heads: list[HeadName] = []  # as they stand in the grid
@@ -56,33 +61,47 @@ class AllHeads(TitledCard):
         self.hint.setVisible(roomy)
         return share
 
+    def measuring(self, frame: Frame, intervention: Intervention) -> MeasureHeads:
+        return MeasureHeads(intervention)
+
     def show_heads(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> None:
         model, own = runs.model, frame.intervention(runs)
-        scored, untouched = (frame.answer(runs, x) for x in (MeasureHeads(own), MeasureHeads()))
+        scored, untouched = (
+            frame.answer(runs, self.measuring(frame, x)) for x in (own, Intervention())
+        )
         self._sort(model.heads, untouched)
         self.title.setText(
             f"All {len(model.heads)} heads" if self.order.isVisibleTo(self) else "All heads"
         )
+        self.effect.setText(self._effect(frame, runs, result))
+        if result:
+            self._show_grid(frame, runs, result, scored)
+        else:
+            self._grid.show_message(frame.placeholder(runs, frame.without_influence(runs)))
+
+    def _show_grid(
+        self, frame: Frame, runs: ModelRuns, result: ExampleResult, scored: HeadMeasures | None
+    ) -> None:
+        raise NotImplementedError
+
+    def _effect(self, frame: Frame, runs: ModelRuns, result: ExampleResult | None) -> str:
+        own = frame.intervention(runs)
+        scored, untouched = (frame.answer(runs, x) for x in (MeasureHeads(own), MeasureHeads()))
         before = runs.history.measurements.get(runs.snapshot_step or 0, {}).get("accuracy")
         effect = f"Held-out accuracy of seed\u00a0{runs.history.spec.seed}: {percent(before)}"
         if maps.lacks_own_text(frame.task):
             so = f"{percent(untouched.accuracy)} right" if untouched else "measuring…"
             effect = f"On repeated random tokens: {so}"
         changed = f"→ {percent(scored.accuracy) if scored else '…'} with changes"
-        self.effect.setText(f"{effect}\n{changed if own else ' '}")  # so that the maps hold still
-        if not result:
-            self.grid.show_message(frame.placeholder(runs, frame.without_influence(runs)))
-            return
-        self.grid.group = model.attention_layers[model.heads[0][0]].heads
-        if maps.has_many_heads(model):
-            self.grid.show_pictures(self._wall(frame, runs, result, untouched))
-        else:
-            self.grid.show_pictures(self._titled(frame, runs, result, scored))
+        return f"{effect}\n{changed if own else ' '}"  # so that the maps hold still
 
     def _sort(self, heads: list[HeadName], measured: HeadMeasures | None) -> None:
         found = measured.heads if measured and len(heads) > WORTH_SORTING else {}
         roles = dict.fromkeys(role for head in found.values() for role in head.patterns)
         options = {"": "layer"} | {role: f"role: {role_name(role)}" for role in roles}
+        reaches = {name: head.reach for name, head in found.items() if head.reach is not None}
+        if reaches:
+            options[_BY_REACH] = "reach"
         if found or len(heads) <= WORTH_SORTING:  # a choice outlasts the wait for a measurement
             self.order.set(options, self.order.value if self.order.value in options else "")
         self.order.setVisible(len(heads) > WORTH_SORTING)
@@ -90,9 +109,30 @@ class AllHeads(TitledCard):
         self.heads = (
             sorted(heads, key=lambda name: -role_fit_of(found[name], role)) if role else heads
         )
+        if role == _BY_REACH:
+            self.heads = sorted(heads, key=reaches.__getitem__)
         self._with_role = [name for name in heads if role and found[name].role == role]
         self.silence.setVisible(bool(self._with_role))
         self.silence.show_text(f"Silence the {len(self._with_role)} with this role")
+
+    def _silence_role(self) -> None:
+        self.silenced.emit(self._with_role)
+
+
+class AllHeads(HeadsCard):
+    def __init__(self) -> None:
+        self.grid = HeatMap("All heads")
+        super().__init__(self.grid, "hover to preview, click to lock, switch to silence")
+
+    def _show_grid(
+        self, frame: Frame, runs: ModelRuns, result: ExampleResult, scored: HeadMeasures | None
+    ) -> None:
+        model, untouched = runs.model, frame.answer(runs, MeasureHeads())
+        self.grid.group = model.attention_layers[model.heads[0][0]].heads
+        if maps.has_many_heads(model):
+            self.grid.show_pictures(self._wall(frame, runs, result, untouched))
+        else:
+            self.grid.show_pictures(self._titled(frame, runs, result, scored))
 
     def _titled(
         self, frame: Frame, runs: ModelRuns, result: ExampleResult, scored: HeadMeasures | None
@@ -138,9 +178,6 @@ class AllHeads(TitledCard):
                 )
             )
         return pictures
-
-    def _silence_role(self) -> None:
-        self.silenced.emit(self._with_role)
 
 
 def _coarse(picture: Picture) -> Picture:

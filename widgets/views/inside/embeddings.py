@@ -37,13 +37,35 @@ from widgets.kit.theme import Shade
 from widgets.kit.titled import TitledCard
 from widgets.views.inside.page import Page, Questions
 
-_TITLES = {
+POSITION_TITLES = {
     "sinusoidal": "Sinusoidal: waves of many lengths, added to each token",
     "learned": "Learned: a free vector for each position, added to its token",
     "rotary": "Rotary: one and the same query or key, turned by each position",
     "shaw": "Shaw: a learned vector for each distance, added to the key",
 }
 _MOST_HEADS = 8  # in the chart of biases
+
+
+def positions_question(model: Model) -> Embeddings | Positions | None:
+    """None if the model is told nothing of them."""
+    relates = any(layer.uses_relative_positions for layer in model.named_layers.values())
+    if model.adds_positions or (relates and model.position == "rotary"):
+        return Embeddings(of_positions=True)
+    return Positions() if relates and model.position != "none" else None
+
+
+def why_absent(part: str, model: Model) -> str:
+    if part == "habits":
+        return f"{model.name} has no attention, and so no heads."
+    if reach.sees_order(model):
+        return (
+            f"{model.name} has no positional encoding. It knows the order from how its "
+            "layers are wired."
+        )
+    return (
+        f"{model.name} is told nothing about positions, so shuffling its input "
+        "only shuffles its output. Choose a position scheme in its embedding."
+    )
 
 
 class EmbeddingsPage(Page):
@@ -87,10 +109,7 @@ class EmbeddingsPage(Page):
         if self.name == "habits":
             head = frame.selection.head_of(model)
             return MeasureHabits(*head, frame.intervention(runs)) if head else None
-        relates = any(layer.uses_relative_positions for layer in model.named_layers.values())
-        if model.adds_positions or (relates and model.position == "rotary"):
-            return Embeddings(of_positions=True)
-        return Positions() if relates and model.position != "none" else None
+        return positions_question(model)
 
     def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
         if question := self._question(frame, runs):
@@ -120,12 +139,12 @@ class EmbeddingsPage(Page):
         else:
             self.points.show_message("")
             self.map.show_message(
-                frame.placeholder(runs, question) if question else self._lack(model)
+                frame.placeholder(runs, question) if question else why_absent(self.name, model)
             )
 
     def _title(self, frame: Frame, model: Model) -> str:
         if self.name == "positions":
-            return _TITLES.get(model.position, "Positions")
+            return POSITION_TITLES.get(model.position, "Positions")
         if self.name == "habits":
             if not (head := frame.selection.head_of(model)):
                 return "Heads"
@@ -152,19 +171,6 @@ class EmbeddingsPage(Page):
         ):
             said.append(f"Only the first {limits.DRAWN_VOCABULARY} tokens are drawn.")
         return " ".join(said)
-
-    def _lack(self, model: Model) -> str:
-        if self.name == "habits":
-            return f"{model.name} has no attention, and so no heads."
-        if reach.sees_order(model):
-            return (
-                f"{model.name} has no positional encoding. It knows the order from how its "
-                "layers are wired."
-            )
-        return (
-            f"{model.name} is told nothing about positions, so shuffling its input "
-            "only shuffles its output. Choose a position scheme in its embedding."
-        )
 
     def _show_vectors(self, frame: Frame, runs: ModelRuns, found: Vectors) -> None:
         count, by_position = len(found.table), self.name == "positions"

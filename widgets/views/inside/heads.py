@@ -1,10 +1,6 @@
 """Every head at a glance, one of them large, and what happens when it is interfered with."""
 
-import math
 from dataclasses import replace
-
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QResizeEvent
 
 from explorer.analysis.questions import ExampleResult, Head, MeasureHeads
 from explorer.figures import maps
@@ -12,142 +8,48 @@ from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
 from explorer.spec.model import HeadName
-from explorer.spec.training import Intervention
-from explorer.tasks.scoring import HELD_OUT_ROWS
 from widgets.charts.heat_map import HeatMap
-from widgets.kit.controls import Button, Label, Slider, Tabs
-from widgets.kit.guard import guarded
-from widgets.kit.layouts import STRETCH, row
-from widgets.kit.titled import TitledCard
-from widgets.views.inside.all_heads import WORTH_SORTING, AllHeads, role_name
+from widgets.views.inside.all_heads import AllHeads, role_name
+from widgets.views.inside.head_controls import HeadControls, describe_head
 from widgets.views.inside.lines import Lines
-from widgets.views.inside.page import Page, Questions
 
 _MESSAGES = "Each key sends its value to the queries that weigh it."
-_NOTCHES = 10  # of the temperature's slider, for each factor of ten
 
 
-class HeadsPage(Page):
-    names = ("heads", "messages")
-
+class HeadsPage(HeadControls):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.all, self.large = AllHeads(), HeatMap("The chosen head")
-        self.grid, self.effect = self.all.grid, self.all.effect
-        self.all.reordered.connect(self.changed)
-        self.all.silenced.connect(self._silence_all)
+        every, self.large, self.lines = AllHeads(), HeatMap("The chosen head"), Lines()
+        super().__init__(session, every, self.large, self.lines)
+        self.grid = every.grid
         self.grid.previewed.connect(self._preview)
         self.grid.clicked.connect(self._lock)
         self.grid.switched.connect(self._switch)
         self.large.clicked.connect(self._pick_cell)
-        self.lines, self.form = Lines(), Tabs({"heads": "Map", "messages": "Messages"})
         self.lines.clicked.connect(self._pick_token)
-        self.form.chosen.connect(self.changed)
-        self.silence = Button(
-            "Silence", self._silence, tip="Zero this head's output. Training is untouched."
-        )
-        self.restore = Button("Restore", self._restore, tip="Undo all silencing and temperatures")
-        self.temperature, self.degrees = Slider("Temperature of this layer"), Label()
-        self.temperature.setRange(-15, 15)
-        self.temperature.setMaximumWidth(160)
-        self.temperature.valueChanged.connect(self._heat)
-        self.about = Label("", "muted", wrap=True)
-        warmth = Label("Temperature", "muted")
-        for control in (self.silence, self.restore, self.temperature):
-            control.setProperty("control", True)
-        controls = row(
-            self.silence,
-            warmth,
-            (self.temperature, 1),
-            self.degrees,
-            STRETCH,
-            self.restore,
-            spacing=8,
-        )
-        self.one = TitledCard(
-            "", (self.large, 1), (self.lines, 1), self.about, controls, controls=[self.form]
-        )
-        self._panes = row((self.all, 1), (self.one, 1), spacing=8)
-        self.setLayout(self._panes)
-        self._shown: tuple[Frame, ModelRuns] | None = None
-        self._previewed = -1
-
-    @property
-    def name(self) -> str:
-        return self.form.value
-
-    def open_at(self, name: str, stage: str) -> None:
-        self.form.mark(name)
-
-    @guarded
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_panes()
-
-    def _fit_panes(self) -> None:
-        count = len(self._shown[1].model.heads) if self._shown else 1
-        share = self.all.share_of(count, self.width(), self.height())
-        self._panes.setStretch(0, share)
-        self._panes.setStretch(1, 100 - share)
-        self._panes.activate()
-
-    def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
-        yield frame.without_influence(runs), 0
-        yield MeasureHeads(frame.intervention(runs)), HELD_OUT_ROWS // 4
-        if len(runs.model.heads) > WORTH_SORTING:  # their order does not change with silencing
-            yield MeasureHeads(), HELD_OUT_ROWS // 4
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        self._shown = frame, runs
         self.large.setVisible(self.form.value == "heads")
         self.lines.setVisible(self.form.value == "messages")
-        self._fit_panes()
-        self.all.show_heads(frame, runs, frame.answer(runs, frame.without_influence(runs)))
-        self._show_one(frame, runs)
+        super().show_runs(frame, runs)
 
-    def _show_one(self, frame: Frame, runs: ModelRuns) -> None:
-        model, own, question = runs.model, frame.intervention(runs), frame.without_influence(runs)
-        heads, chosen = self.all.heads, frame.selection.head_of(model)
-        self.restore.setEnabled(bool(own))
-        if not (result := frame.answer(runs, question)) or not chosen:
-            for each in (self.large, self.lines):
-                each.show_message(frame.placeholder(runs, question))
-            self.about.setText("")
-            return
-        shown = heads[self._previewed] if 0 <= self._previewed < len(heads) else chosen
-        picture = maps.attention_picture(frame.shown, model, result, shown)
+    def _show_waiting(self, message: str) -> None:
+        for each in (self.large, self.lines):
+            each.show_message(message)
+
+    def _show_head(
+        self, frame: Frame, runs: ModelRuns, result: ExampleResult, head: HeadName
+    ) -> None:
+        picture = maps.attention_picture(frame.shown, runs.model, result, head)
         picture = maps.without_first(picture) if frame.hides_start_token else picture
         self.large.show_pictures([replace(picture, legend=True)])
         self.lines.show_picture(picture)
-        silenced = " (silenced)" if shown in frame.full_intervention(runs).silenced else ""
-        self.one.title.setText(maps.head_label(model, shown) + silenced)
-        scored = frame.answer(runs, MeasureHeads(own))
-        about = _describe(scored.heads[shown]) if scored else frame.placeholder(runs)
+        scored = frame.answer(runs, MeasureHeads(frame.intervention(runs)))
+        about = describe_head(scored.heads[head]) if scored else frame.placeholder(runs)
         if maps.lacks_own_text(frame.task):
             about = _describe_on_random_tokens(
-                frame, result, scored.heads[shown] if scored else None
+                frame, result, scored.heads[head] if scored else None
             )
         self.about.setText(f"{_MESSAGES} {about}" if self.form.value == "messages" else about)
-        self.silence.show_text("Let it speak" if chosen in own.silenced else "Silence")
-        degrees = frame.temperature(runs, chosen[0])
-        self.degrees.setText(f"{degrees:.2g}")
-        if not self.temperature.isSliderDown():
-            with QSignalBlocker(self.temperature):
-                self.temperature.setValue(round(_NOTCHES * math.log10(degrees)))
-
-    def _head(self, index: int | None = None) -> HeadName | None:
-        if not self._shown:
-            return None
-        frame, runs = self._shown
-        return frame.selection.head_of(runs.model) if index is None else self.all.heads[index]
-
-    def _preview(self, index: int) -> None:
-        self._previewed = index
-        if self._shown:
-            self._show_one(*self._shown)
-
-    def _lock(self, index: int, row_: int, column: int) -> None:
-        if head := self._head(index):
-            self.session.select(layer=head[0], head=head[1])
 
     def _pick_cell(self, index: int, row_: int, column: int) -> None:
         self._pick_token(row_)
@@ -157,45 +59,6 @@ class HeadsPage(Page):
         if (head := self._head()) and self._shown:
             token = self._shown[0].shown.token_at(head[0], query)
             self.session.select(token=None if token == self.session.selection.token else token)
-
-    def _own(self, runs: ModelRuns) -> Intervention:
-        """The newest, which the frame on screen may not have caught up with."""
-        return self.session.selection.intervention_on(runs.model)
-
-    def _intervene(self, intervention: Intervention) -> None:
-        if self._shown:
-            self.session.select(model=self._shown[1].model.name, intervention=intervention)
-
-    def _switch(self, index: int | None) -> None:
-        if (head := self._head(index)) and self._shown:
-            own = self._own(self._shown[1])
-            self._intervene(own.but(silenced=sorted({*own.silenced} ^ {head})))
-
-    def _silence(self) -> None:
-        self._switch(None)
-
-    def _silence_all(self, heads: list[HeadName]) -> None:
-        if self._shown:
-            self._intervene(self._own(self._shown[1]) + Intervention(silenced=tuple(heads)))
-
-    def _heat(self, notch: int) -> None:
-        if (head := self._head()) and self._shown:
-            warmer = Intervention(temperatures=((head[0], 10 ** (notch / _NOTCHES)),))
-            self._intervene(self._own(self._shown[1]) + warmer)
-
-    def _restore(self) -> None:
-        self._intervene(Intervention())
-
-
-def _describe(head: Head) -> str:
-    parts = [f"Entropy {head.entropy:.0%} of the most possible."]
-    if head.overlap is not None:
-        parts.append(f"{head.overlap:.0%} of its weight is where the answer is.")
-    if head.role in head.patterns:
-        parts.append(f"Pattern: {role_name(head.role)} ({head.patterns[head.role]:.0%}).")
-    elif head.role:
-        parts.append(f"Pattern: {head.role}.")
-    return " ".join(parts)
 
 
 def _describe_on_random_tokens(frame: Frame, result: ExampleResult, head: Head | None) -> str:

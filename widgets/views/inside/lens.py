@@ -4,6 +4,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from explorer.analysis.questions import Contributions, Flow, FollowExample, SplitLogit
 from explorer.drawing.bars import BarColumn, BarRow, draw_bars, most_rows
@@ -45,19 +46,19 @@ _NO_RESIDUAL = (
 )
 
 
-class LensPage(Page):
+class LensAndTerms(Page):
+    """What the Lens page has on any task. A subclass draws the lens."""
+
     names = ("lens",)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, lens: QWidget) -> None:
         super().__init__(session)
-        self.map, self.bars = HeatMap("The lens"), Drawn("What each part adds")
-        self.map.clicked.connect(self._pick)
+        self.bars = Drawn("What each part adds")
         self.about_map = Label("", "muted", wrap=True)
         self.about_bars = Label("", "muted", wrap=True)
-        left = TitledCard("What it would answer after each layer", (self.map, 1), self.about_map)
+        left = TitledCard("What it would answer after each layer", (lens, 1), self.about_map)
         self.right = TitledCard("", (self.bars, 1), self.about_bars)
         self.setLayout(row((left, 6), (self.right, 5), spacing=8))
-        self._shown: ShownExample | None = None
 
     def _asked(self, frame: Frame, runs: ModelRuns) -> tuple[FollowExample, SplitLogit]:
         example, answer, own = frame.example, frame.shown.answer_index, frame.intervention(runs)
@@ -68,16 +69,10 @@ class LensPage(Page):
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
         (follow, split), model, shown = self._asked(frame, runs), runs.model, frame.shown
-        flow, terms = frame.answer(runs, follow), frame.answer(runs, split)
-        self._shown = shown
-        about = _about_text(shown, model, flow) if shown.task.writes else _LENS
-        self.about_map.setText(about + (_DECODER if model.decoder else ""))
+        self._show_lens(frame, runs, follow)
+        terms = frame.answer(runs, split)
         about = _DIRECT if model.residual else _NO_RESIDUAL
         self.about_bars.setText(about + (_OUTPUT_BIAS if model.heads else ""))
-        if flow:
-            self.map.show_pictures([_picture(shown, model, flow)])
-        else:
-            self.map.show_message(frame.placeholder(runs, follow))
         if terms:
             self.bars.show_drawing(partial(_draw_terms, model, terms))
         else:
@@ -89,6 +84,27 @@ class LensPage(Page):
             right = ", which comes next" if shown.task.writes else ", the right answer"
             title += right if is_scored else ", its own answer"
         self.right.title.setText(title)
+
+    def _show_lens(self, frame: Frame, runs: ModelRuns, follow: FollowExample) -> None:
+        raise NotImplementedError
+
+
+class LensPage(LensAndTerms):
+    def __init__(self, session: Session) -> None:
+        self.map = HeatMap("The lens")
+        super().__init__(session, self.map)
+        self.map.clicked.connect(self._pick)
+        self._shown: ShownExample | None = None
+
+    def _show_lens(self, frame: Frame, runs: ModelRuns, follow: FollowExample) -> None:
+        flow, model, shown = frame.answer(runs, follow), runs.model, frame.shown
+        self._shown = shown
+        about = _about_text(shown, model, flow) if shown.task.writes else _LENS
+        self.about_map.setText(about + (_DECODER if model.decoder else ""))
+        if flow:
+            self.map.show_pictures([_picture(shown, model, flow)])
+        else:
+            self.map.show_message(frame.placeholder(runs, follow))
 
     def _pick(self, index: int, row_: int, column: int) -> None:
         if self._shown and (token := self._shown.token_at(None, column)) is not None:

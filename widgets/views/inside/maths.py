@@ -4,7 +4,8 @@ from typing import Literal
 
 from PySide6.QtWidgets import QStackedWidget
 
-from explorer.analysis.questions import Inside
+from explorer.analysis.history import Floats
+from explorer.analysis.questions import ExampleResult, Inside
 from explorer.figures.layers import numbers_picture, trace_of, with_usual_shades
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
@@ -34,9 +35,10 @@ class MathsPage(Page):
         self.weights = Weights(session)
         self.weights.changed.connect(self.changed)
         formulas = row((self.own, 3), (self.whole, 2), spacing=24)
+        self.beside_numbers = row((self.pictures, 3), spacing=12)
         self._stack = QStackedWidget()
         self._stack.addWidget(
-            Box(column(formulas, self.text, (self.pictures, 1), spacing=4, margin=10), "card")
+            Box(column(formulas, self.text, (self.beside_numbers, 1), spacing=4, margin=10), "card")
         )
         self._stack.addWidget(self.weights)
         top = row(self.stages, (self.beside, 100), STRETCH, self.query, spacing=12)
@@ -88,7 +90,8 @@ class MathsPage(Page):
         self.stages.setVisible(has_stages)
         self.query.setVisible(stage is not None)
         self.beside.setVisible(shows_weights)
-        self._stack.setCurrentIndex(shows_weights)
+        if not shows_weights:
+            self._stack.setCurrentIndex(0)
         self.own.show_latex(stage.latex if stage else "")
         self.whole.show_latex(self.arithmetic.formula if self.arithmetic else "")
         self.text.setText(stage.text if stage else "")
@@ -96,10 +99,16 @@ class MathsPage(Page):
             self._show_numbers(stage, model)
         elif tensors and result:
             self.beside.show_latex(model.named_layers[question.layer].explanation().formula)
-            self.weights.show_layer(frame, runs, tensors, result)
+            self._show_weights(frame, runs, tensors, result)
         else:
             waiting = frame.placeholder(runs, question)
             self.pictures.show_message(waiting if question.layer else "This model has no layers.")
+
+    def _show_weights(
+        self, frame: Frame, runs: ModelRuns, tensors: dict[str, Floats], result: ExampleResult
+    ) -> None:
+        self._stack.setCurrentWidget(self.weights)
+        self.weights.show_layer(frame, runs, tensors, result)
 
     def _choose_stage(self, arithmetic: Arithmetic) -> Stage | None:
         """None for the weights, which follow the stages."""

@@ -25,6 +25,18 @@ _NO_DIFFERENCE = (
 )
 
 
+def patching_question(frame: Frame, runs: ModelRuns) -> PatchExample | None:
+    if not frame.second:
+        return None
+    answer = frame.shown.answer_index
+    return PatchExample(frame.example, frame.second.example, answer, frame.intervention(runs))
+
+
+def patching_questions(frame: Frame, runs: ModelRuns) -> Questions:
+    if question := patching_question(frame, runs):
+        yield question, len(runs.model.streams) * len(frame.example) + len(runs.model.heads)
+
+
 class PatchingPage(Page):
     names = ("patching",)
 
@@ -44,18 +56,11 @@ class PatchingPage(Page):
         second = row(Label("Second example", "muted"), (self.field, 1), another)
         self.setLayout(column(second, self.field.error, (maps, 1), self.about, spacing=5))
 
-    def _question(self, frame: Frame, runs: ModelRuns) -> PatchExample | None:
-        if not frame.second:
-            return None
-        answer = frame.shown.answer_index
-        return PatchExample(frame.example, frame.second.example, answer, frame.intervention(runs))
-
     def questions(self, frame: Frame, runs: ModelRuns) -> Questions:
-        if question := self._question(frame, runs):
-            yield question, len(runs.model.streams) * len(frame.example) + len(runs.model.heads)
+        return patching_questions(frame, runs)
 
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
-        model, second, question = runs.model, frame.second, self._question(frame, runs)
+        model, second, question = runs.model, frame.second, patching_question(frame, runs)
         self.field.show_text(frame.task.text(second.tokens) if second else "")
         found = frame.so_far(runs, question) if question else None
         self.by_head.setVisible(bool(model.heads))

@@ -20,6 +20,11 @@ from widgets.views.inside.lens import LensPage
 from widgets.views.inside.maths import MathsPage
 from widgets.views.inside.page import Page
 from widgets.views.inside.patching import PatchingPage
+from widgets.views.inside.picture_embeddings import PictureEmbeddingsPage
+from widgets.views.inside.picture_heads import PictureHeadsPage
+from widgets.views.inside.picture_lens import PictureLensPage
+from widgets.views.inside.picture_maths import PictureMathsPage
+from widgets.views.inside.picture_patching import PicturePatchingPage
 from widgets.views.view import (
     FirstTokenSwitch,
     ModelTabs,
@@ -31,6 +36,16 @@ from widgets.views.view import (
 
 PAGES: dict[str, type[Page]] = {
     page.names[0]: page for page in (HeadsPage, MathsPage, LensPage, PatchingPage, EmbeddingsPage)
+}
+PICTURE_PAGES: dict[str, type[Page]] = {
+    page.names[0]: page
+    for page in (
+        PictureHeadsPage,
+        PictureMathsPage,
+        PictureLensPage,
+        PicturePatchingPage,
+        PictureEmbeddingsPage,
+    )
 }
 
 
@@ -44,6 +59,7 @@ class InsideView(View):
         self.part.chosen.connect(self._choose_part)
         self.note, self.message = Label("", "warn", wrap=True), HeatMap("Message")
         self.pages: dict[str, Page] = {}
+        self._made: dict[type[Page], Page] = {}
         self._stack = QStackedWidget()
         self._stack.addWidget(Box(row(self.message), "card"))
         self.step_remark = Label("", "warn")  # beside the models, so that the page holds still
@@ -66,10 +82,13 @@ class InsideView(View):
         return self._page("maths" if stands_in else self.tabs.value)
 
     def _page(self, name: str) -> Page:
-        if name not in self.pages:
-            self.pages[name] = PAGES[name](self.session)
-            self.pages[name].changed.connect(self.refresh)
-            self._stack.addWidget(self.pages[name])
+        """Pictures have pages of their own, which take the place of those for sequences."""
+        kind = (PICTURE_PAGES if self.session.task.shape.grid else PAGES)[name]
+        if kind not in self._made:
+            self._made[kind] = kind(self.session)
+            self._made[kind].changed.connect(self.refresh)
+            self._stack.addWidget(self._made[kind])
+        self.pages[name] = self._made[kind]
         return self.pages[name]
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
@@ -90,7 +109,7 @@ class InsideView(View):
             self._stack.setCurrentIndex(0)
             return
         page, model = self.page(runs), runs.model
-        stands_in = not isinstance(page, PAGES[self.tabs.value])
+        stands_in = self.tabs.value not in page.names
         softmax = "softmax " if any(layer.attends for layer in model.layers) else ""
         instead = (
             f"{model.name} has no {softmax}attention, so this is how it mixes positions instead."

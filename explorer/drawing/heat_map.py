@@ -168,7 +168,7 @@ def _row_labels(drawing: Drawing, picture: Picture, layout: MapLayout) -> None:
     size, counts, every = margins.size, are_counts(picture.rows), 1
     if counts:
         every = label_spacing(LINE * size / height - 0.001)
-    elif height < 0.8 * size:
+    elif height < (1.0 if drawing.style.abridges else 0.8) * size:  # commas reach below the line
         every = label_spacing(1.6 * size / height)
     room = margins.left - margins.gap - (margins.axis_name if picture.row_title else 0)
     for row in range(0, len(picture.rows), every):

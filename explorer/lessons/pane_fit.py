@@ -9,6 +9,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.run import Entrant, entrants
 from explorer.spec.scene import Pane, Scene
 from explorer.spec.task import TaskSpec
+from explorer.spec.views import SEQUENCE_PANES
 from explorer.spec.weights import is_wholly_frozen
 from explorer.tasks.language import Language
 from explorer.tasks.published import absence_of
@@ -75,10 +76,14 @@ def _reason(pane: Pane, entrant: Entrant) -> str:
             return f'{model.name} takes no votes. Give it objective = "preferences" and votes = [].'
         case "detector" | "detectors" | "comparison":
             return why_not_constructed(pane.kind, model)
+        case kind if kind in SEQUENCE_PANES and task_of(spec).shape.grid:
+            return "only a task of sequences has this picture."
+        case "field":
+            return "" if task_of(spec).shape.grid else "only a task of pictures has this picture."
+        case "patching" if task_of(spec).shape.grid:  # by place, which needs no heads
+            return ""
         case "units":
             return why_no_unit_tables(model, task_of(spec))
-        case "by_position" if task_of(spec).shape.grid:
-            return "pictures have one size, so there are no new positions to score."
         case "by_position" if task_of(spec).pooled or task_of(spec).sequence:
             return "this task's answers belong to no position."
     lacked = _lacked(pane.kind, model)

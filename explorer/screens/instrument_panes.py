@@ -14,7 +14,11 @@ from explorer.drawing.picture_wall import draw_wall
 from explorer.figures import on_pictures
 from explorer.figures.paragraph import set_words
 from explorer.figures.picture_weights import draw_filters, draw_likeness, filters_key, filters_title
-from explorer.screens.descriptions.instruments import describe_likeness, describe_pictures, strongest
+from explorer.screens.descriptions.instruments import (
+    describe_likeness,
+    describe_pictures,
+    strongest,
+)
 from explorer.screens.illustration import Illustration
 from explorer.screens.layer_panes import head_of, layer_of
 from explorer.screens.map_panes import about_model

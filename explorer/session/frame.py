@@ -61,12 +61,12 @@ class Frame:
 
     @cached_property
     def shown(self) -> ShownExample:
-        return ShownExample(self.task, self.example, self.selection.token)
+        return ShownExample(self.task, self.example, self.selection.token_in(self.task.shape.grid))
 
     @cached_property
     def second(self) -> ShownExample | None:
         """The example that patching compares with: the typed one while it fits, else a near one."""
-        typed, token = self.selection.second, self.selection.token
+        typed, token = self.selection.second, self.shown.token
         if typed and typed[0] == self.task.spec and len(typed[1]) == len(self.example):
             return ShownExample(self.task, typed[1], token)
         if not (near := _contrasts(self.task.spec, self.example, self.shown.answer_index)):

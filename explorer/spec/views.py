@@ -106,7 +106,7 @@ PANES = {
     "memory": PaneInfo("Memory against length", "cost"),
 }
 # What these show of tokens or of their order, a picture's patches do not have.
-SEQUENCE_PANES = ("state", "units", "similarity")
+SEQUENCE_PANES = ("state", "units", "similarity", "by_position", "memory")
 
 if TYPE_CHECKING:  # a type checker cannot follow a Literal that is computed
     ViewName = str

@@ -69,7 +69,7 @@ def assert_legible_and_true(launch, tmp_path, entry, *, all_seeds=False, runs=()
             goal = app.frame.total if scene.step is None else scene.step
             assert (app.frame.step, "pending" in app.text()) == (goal, False), where
             for pane, shown in zip(scene.show, screen.illustrations, strict=True):
-                if pane.kind == "mixing":
+                if pane.kind == "mixing" and shown.picture:
                     darkest = np.nanmax(abs(shown.picture.values), axis=1) / shown.picture.limit
                     assert darkest.min() > 0.4, (*where, "a row of the map is almost blank")
             pictures.append(

@@ -1,7 +1,7 @@
 """What the projector shows, on the lecturer's own screen. The pen and the canvas work on it."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from explorer.drawing.marks import Group
@@ -19,10 +19,20 @@ class _Picture(QWidget):
         self._screen = screen
         self.copy: QPixmap | None = None  # of the whole window, while that shows no slide
         self.setAccessibleName("What the class sees")
+        self.setMouseTracking(True)
 
     @property
     def scale(self) -> float:
         return self._screen.scale * self.width() / max(1, self._screen.width())
+
+    @guarded
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self.copy:
+            self._screen.point_at(event.position() * self._screen.scale / self.scale)
+
+    @guarded
+    def leaveEvent(self, event: QEvent) -> None:
+        self._screen.point_at(None)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:

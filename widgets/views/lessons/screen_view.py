@@ -186,20 +186,27 @@ class ScreenView(QWidget):
         spots = [spot for spot in reversed(self.drawing.spots) if spot.box.contains(at)]
         acting = next((spot for spot in spots if spot.action), None)
         if spots:
-            return (
-                Spot(spots[0].box, spots[0].tip, acting.action, acting.number)
-                if acting
-                else spots[0]
-            )
+            return replace(acting, box=spots[0].box, tip=spots[0].tip) if acting else spots[0]
         for mark in self.drawing.marks:
             if isinstance(mark, Cells) and mark.box.contains(at):
                 return Spot(mark.box, mark.picture.describe(*mark.index_at(at)))
         return Spot(rect_of(self))
 
+    def point_at(self, point: QPointF | None) -> Spot:
+        """All panes follow the patch that is there, until the pointer leaves the picture."""
+        spot = Spot(rect_of(self)) if point is None else self.spot_at(point)
+        if spot.patch != self.player.session.selection.pointed:
+            self.player.session.select(pointed=spot.patch)
+        return spot
+
+    @guarded
+    def leaveEvent(self, event: QEvent) -> None:
+        self.point_at(None)
+
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mouse_moved.emit()
-        spot = self.spot_at(event.position())
+        spot = self.point_at(event.position())
         QToolTip.showText(event.globalPosition().toPoint(), plain_tooltip(spot.tip), self)
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if spot.action else Qt.CursorShape.ArrowCursor

@@ -1,0 +1,107 @@
+"""Inside and the lessons' panes on pictures, through the real window."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+
+from explorer.drawing.glide import Glide
+from explorer.drawing.marks import Photo
+from explorer.lessons.pane_fit import why_unsuited
+from explorer.screens.panes import illustrate
+from explorer.screens.screen import Screen
+from explorer.session.focus import Asker
+from explorer.spec.scene import Pane, Scene
+from explorer.spec.views import PANES, VIEWS
+from tests.widgets.legibility import faults
+from tests.widgets.lesson_walk import SIZES, assert_described
+from widgets.charts.patch_view import PatchView
+
+RACE = """
+task = { kind = "KIND" }
+training = { steps = 2, seeds = 1, batch = 4 }
+[[models]]
+name = "CNN"
+patch = 2
+width = 8
+layers = [{ kind = "conv", pool = 2 }, { kind = "conv" }]
+[[models]]
+name = "Compact"
+patch = 2
+width = 8
+position = "learned"
+layers = [{ kind = "conv", stride = 2 }, { kind = "attention", heads = 2 }]
+[[lesson.scenes]]
+title = "Both"
+show = [{ kind = "attention", token = 0, note = "{row}" }, { kind = "field", model = "CNN" }]
+"""
+
+
+def spot_of(drawing, position):
+    return next(x for x in drawing.spots if x.action == "point" and x.number == position)
+
+
+@pytest.mark.parametrize("kind", ["shapes", "twins"])
+def test_every_page_draws_a_picture_and_every_pane_that_suits_is_legible(launch, kind):
+    app = launch(RACE.replace("KIND", kind))
+    app.settle()
+    scene, findings, asked = Scene(title=""), app.window.main_area.findings, set()
+    panes = [Pane(kind=each, model=name) for each in PANES for name in ("CNN", "Compact")]
+
+    def illustrations():
+        asker = Asker(app.session.make_frame(), scene)
+        found = [illustrate(pane, asker, findings, Glide()) for pane in panes]
+        for probe in {*asker.requests.needed, *asker.requests.later} - asked:
+            asked.add(probe)
+            app.session.keep_asking(probe, True)
+        return found
+
+    illustrations()
+    app.wait(lambda: all(app.session.engine.answer(probe) is not None for probe in asked))
+    for pane, shown in zip(panes, illustrations(), strict=True):
+        assert shown.waiting == bool(why_unsuited(app.session.experiment, scene, pane)), pane
+        screen = Screen(title="", illustrations=[shown] * (1 if shown.least_width > 480 else 2))
+        assert faults(screen, SIZES[0], whole=False) == [], pane
+        assert_described(screen)
+
+    app.show("inside")
+    for model in ("CNN", "Compact"):
+        app.session.select(model=model)
+        for page in VIEWS["inside"].pages:
+            app.view.enter(Scene(title="", page=page))
+            app.session.request_frame()
+            app.settle()
+            drawings = [x.drawing for x in app.visible(PatchView, app.view)]
+            has_picture = any(isinstance(mark, Photo) for x in drawings for mark in x.marks)
+            assert has_picture != (model == "CNN" and page in ("habits", "positions")), page
+
+
+def test_pointing_at_a_patch_lays_its_attention_over_the_picture(launch):
+    app = launch(RACE.replace("KIND", "shapes"))
+    app.key("F5")
+    app.settle()
+    assert app.screen.content.illustrations[0].note == "Patch 1,1"
+    at = QPointF(*spot_of(app.screen.drawing, 6).box.centre) * app.screen.scale
+    app.move(app.screen, at)
+    app.settle()
+    attention, field = app.screen.content.illustrations
+    assert attention.note == "Patch 2,3"
+    assert "After Conv 2. The mark is on patch 2,3." in field.description
+    app.move(app.screen, QPointF(1, 1))
+    app.settle()
+    assert app.screen.content.illustrations[0].note == "Patch 1,1"
+
+    app.key("Escape")
+    app.show("inside")
+    app.view.enter(Scene(title="", page="heads"))
+    app.session.request_frame()
+    app.settle()
+    large, runs = app.view.pages["heads"].large, app.frame.selected
+    weights = app.frame.answer(runs, app.frame.without_influence(runs)).weights["layers.1"][0]
+    app.move(large, QPointF(*spot_of(large.drawing, 6).box.centre))
+    app.settle()
+    np.testing.assert_array_equal(large.picture.shading.values, weights[6])
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Return):
+        app.qtbot.keyClick(large, key)
+    app.move(large, QPointF(1, 1))
+    app.settle()
+    np.testing.assert_array_equal(large.picture.shading.values, weights[9])

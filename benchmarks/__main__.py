@@ -19,6 +19,7 @@ PARTS = {  # each is a function that yields rows, in that module
     "charts": "charts",
     "classes": "classes",
     "weights": "weights",
+    "canvas": "canvas",
     "switching": "window",
 }
 

@@ -49,7 +49,7 @@ class ExamplePicture:
         if max(self.labels) < 0:
             return "No right answer is known"
         if self.task.cells:
-            return f"In a green frame: {self.task.classes[-1]}"
+            return f"Green frame: {self.task.classes[-1]}"
         return f"Right answer: {self.task.classes[self.labels[0]]}"
 
 

@@ -11,7 +11,7 @@ from explorer.analysis.questions import ExampleResult
 from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing, Spot
 from explorer.drawing.text import widest, width_of
-from explorer.drawing.theme import answer_colours, colour
+from explorer.drawing.theme import Colour, answer_colours, colour
 from explorer.figures.example_picture import draw_pixels
 from explorer.session.shown_example import ShownExample
 from explorer.spec.patches import PatchGrid, Pixels
@@ -40,6 +40,14 @@ class PictureAnswer:
     def best(self) -> list[int]:
         return [int(index) for index in self.probabilities.argmax(axis=1)]
 
+    @cached_property
+    def filled_cells(self) -> dict[int, Pixels]:
+        """The pixels of those that are not empty. Nobody has asked about the others."""
+        if not (cells := cells_of(self.task)):
+            return {}
+        each = cells.cut(self.pixels).reshape(-1, cells.side, cells.side, cells.channels)
+        return {cell: pixels for cell, pixels in enumerate(each) if pixels.any()}
+
     def is_right(self, answer: int) -> bool | None:
         return self.best[answer] == self.targets[answer] if self.targets[answer] >= 0 else None
 
@@ -54,7 +62,8 @@ class PictureAnswer:
             ((name, chance),) = self.likeliest(1)
             verdict = {True: ", rightly", False: ", wrongly", None: ""}[self.is_right(0)]
             return f"answers {name} ({chance:.0%} sure){verdict}"
-        said = f"answers {', '.join(self.task.classes[index] for index in self.best)}"
+        names = ", ".join(self.task.classes[self.best[cell]] for cell in self.filled_cells)
+        said = f"answers {names or 'nothing'}"
         verdicts = [x for x in map(self.is_right, range(len(self.best))) if x is not None]
         return f"{said}, with {sum(verdicts)} of {len(verdicts)} right" if verdicts else said
 
@@ -98,42 +107,38 @@ def _draw_bars(answer: PictureAnswer, size: int, drawing: Drawing, box: Rect) ->
 def _draw_cells(
     answer: PictureAnswer, cells: PatchGrid, size: int, drawing: Drawing, box: Rect
 ) -> None:
-    """The cells are pulled apart. Each has its answer under it, or beside it if that is larger."""
-    classes, gap, line = answer.task.classes, 0.2 * size, 1.3 * size
-    across, down = ((side + gap) / cells.rows - gap for side in (box.width, box.height))
-    word = widest(classes, size, bold=True) + 1.2 * size
-    above, beside = min(across, down - line), min(down, across - word)
-    side = max(4, above, beside)
-    width, height = (
-        (min(across, max(side, word)), side + line) if above > beside else (across, side)
-    )
-    height = max(height, min(down, line))
-    whole = Rect.around(
-        box.centre, cells.rows * (width + gap) - gap, cells.rows * (height + gap) - gap
-    )
-    things = cells.cut(answer.pixels).reshape(-1, cells.side, cells.side, cells.channels)
+    """The cells are pulled apart, each with its answer. Without room for both, only that shows."""
+    count, gap, line = cells.rows, 0.25 * size, 1.3 * size
+    across, down = ((side + gap) / count - gap for side in (box.width, box.height))
+    side = min(across, down - line)
+    side = side if side >= 1.5 * size else 0
+    width = min(across, max(side, widest(answer.task.classes, size, bold=True) + 1.4 * size))
+    height = min(down, side + line)
+    whole = Rect.around(box.centre, count * (width + gap) - gap, count * (height + gap) - gap)
     for cell, (row, column) in enumerate(cells.places().tolist()):
-        tile = Rect(
-            whole.left + column * (width + gap), whole.top + row * (height + gap), width, height
-        )
-        best, right = answer.best[cell], answer.is_right(cell)
-        ink, fill = answer_colours(right)
-        drawing.rectangle(tile, fill, None, 0.25 * size)
-        if above > beside:
+        tile = Rect(whole.left, whole.top, width, height)
+        tile = tile.translated(column * (width + gap), row * (height + gap))
+        if cell not in answer.filled_cells:
+            drawing.rectangle(tile, "inset", None, 0.25 * size)
+            continue
+        drawing.rectangle(tile, answer_colours(answer.is_right(cell))[1], None, 0.25 * size)
+        if side:
+            drawing.rectangle(tile._replace(height=side), Colour(0, 0, 0))
             place = Rect(tile.centre_x - side / 2, tile.top, side, side)
-            words = tile.adjusted(0, side, 0, 0)
-        else:
-            place = Rect(tile.left, tile.centre_y - side / 2, side, side)
-            words = tile.adjusted(side, 0, 0, 0)
-        draw_pixels(things[cell], drawing, place)
-        if right is False:  # so that colour is not the only sign
-            drawing.verdict((words.right - 0.45 * size, words.centre_y), 0.5 * size, right=False)
-            words = words.adjusted(0, 0, -0.75 * size, 0)
-        ink = "text" if right is None else ink
-        drawing.text(
-            words.centre, classes[best], size, ink, "centre", bold=best > 0, most=words.width
-        )
-        said = f"Answers {classes[best]}, with probability {answer.probabilities[cell, best]:.2f}."
-        if right is not None:
-            said += f" The right answer is {classes[answer.targets[cell]]}."
-        drawing.spots.append(Spot(tile, said))
+            draw_pixels(answer.filled_cells[cell], drawing, place)
+        _draw_cell_answer(answer, cell, size, drawing, tile.adjusted(0, side, 0, 0))
+
+
+def _draw_cell_answer(
+    answer: PictureAnswer, cell: int, size: int, drawing: Drawing, box: Rect
+) -> None:
+    classes, best, right = answer.task.classes, answer.best[cell], answer.is_right(cell)
+    said = f"Answers {classes[best]}, with probability {answer.probabilities[cell, best]:.2f}."
+    if right is not None:
+        said += f" The right answer is {classes[answer.targets[cell]]}."
+    drawing.spots.append(Spot(box, said))
+    if right is False:  # so that colour is not the only sign
+        drawing.verdict((box.right - 0.45 * size, box.centre_y), 0.5 * size, right=False)
+        box = box.adjusted(0, 0, -0.75 * size, 0)
+    ink = "text" if right is None else answer_colours(right)[0]
+    drawing.text(box.centre, classes[best], size, ink, "centre", bold=best > 0, most=box.width)

@@ -29,6 +29,7 @@ _BORDER = 6
 _CAPTION = 42  # the height of the words above a picture
 _TOOLS = 52  # and of the room under a canvas, which the window fills with its tools
 _GAP = 36
+_LEAST_BESIDE = 760  # the width from which the answers have room beside the picture
 Named = tuple[str, PictureAnswer]
 
 
@@ -141,14 +142,14 @@ def _draw_answers(
 
 def _split(shown: ExamplePicture, box: Rect) -> tuple[Rect, Rect]:
     """The room of the picture, and that of the answers: beside it, or in a narrow box under it."""
-    if box.width < box.height:
-        own = box._replace(height=0.45 * box.height)
+    if box.width < _LEAST_BESIDE:
+        own = box._replace(height=0.52 * box.height)
         return own, box.adjusted(0, own.height + 8, 0, 0)
     count = 2 if is_shuffled(shown.task) else 1
     wanted = (
         count * (box.height - _CAPTION - _TOOLS) * shown.pixels.shape[1] / shown.pixels.shape[0]
     )
-    own = box._replace(width=min(max(wanted, 260), (0.3 + 0.09 * count) * box.width))
+    own = box._replace(width=min(max(wanted, 280), (0.3 + 0.09 * count) * box.width))
     return own, box.adjusted(own.width + 1.3 * _GAP, 0, 0, 0)
 
 
@@ -157,5 +158,5 @@ def _type_size(named: Sequence[Named], columns: int, box: Rect) -> float:
     width = (box.width + _GAP) / columns - _GAP
     height = box.height / math.ceil(len(named) / columns)
     if named[0][1].task.cells:
-        return min(width / 9, height / 10)
+        return min(width, height - 100) / 8
     return min(width / 11, height / (2.6 + 2.5 * PITCH))

@@ -11,9 +11,11 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from explorer.files.photos import PICTURE_SUFFIXES, decoded_picture, read_photo
+from explorer.files.picture_sets.folders import UNPACKED_SIDE
 from explorer.session.session import Session
 from explorer.spec.patches import Pixels
 from explorer.spec.problems import BadInputError
+from explorer.tasks.kinds.pictures import Pictures
 from widgets.kit.overlays import Notice
 
 PICTURE_PATTERNS = " ".join(f"*{suffix}" for suffix in PICTURE_SUFFIXES)
@@ -44,7 +46,9 @@ class Photos:
             self.open(Path(name))
 
     def open(self, path: Path) -> None:
-        self._read(partial(read_photo, path, _LEAST_SIDE))
+        """One of a folder's own pictures is read as the folder was, so the task knows it again."""
+        is_folder = isinstance(self.session.task, Pictures)
+        self._read(partial(read_photo, path, UNPACKED_SIDE if is_folder else _LEAST_SIDE))
 
     def paste(self, image: QImage) -> None:
         file = QBuffer()

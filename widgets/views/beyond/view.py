@@ -59,12 +59,10 @@ class BeyondView(View):
         self.rearranged.changed.connect(self.changed)
         for worst in (self.worst, self.pictures):
             worst.opened.connect(partial(self.page_wanted.emit, "race", ""))
-        charts = row(
-            (self.by_length, 1), (self.by_position, 1), (self.gap, 1), (self.pictures, 1), spacing=8
-        )
+        charts = row((self.by_length, 1), (self.by_position, 1), (self.gap, 1), spacing=8)
         cards = row((self.scores, 1), (self.worst, 1), (self.rearranged, 1), spacing=8)
         self._column = column((charts, 4), (cards, 3), spacing=8)
-        self.setLayout(self._column)
+        self.setLayout(row((self._column, 1), (self.pictures, 1), spacing=8))
 
     def probe_requests(self, frame: Frame) -> ProbeRequests:
         requests = ProbeRequests()
@@ -80,7 +78,7 @@ class BeyondView(View):
         self.models.show_frame(frame)
         on_pictures = frame.task.shape.grid is not None
         is_crowded = theme.now().presenting and len(frame.models) > 5
-        self._column.setStretch(1, 4 if is_crowded else 2 if on_pictures else 3)
+        self._column.setStretch(1, 4 if is_crowded else 3)
         self.uses_example = not on_pictures  # the canvas shifts and shuffles those
         self.pictures.setVisible(on_pictures)
         self.scores.show_frame(frame)

@@ -3,7 +3,7 @@
 from unicodedata import bidirectional
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from explorer.figures.maps import lacks_own_text
 from explorer.session.frame import Frame
@@ -39,6 +39,7 @@ class ExampleBar(QWidget):
         self.another.setProperty("control", True)
         canvas = session.examples.canvas
         self.canvas, self.canvas_tools = PictureCanvas(canvas), CanvasTools(canvas)
+        self.canvas.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         tip = "Choose a picture of your own as the example, or drop one on the window"
         self.photo = Button("Photo…", self.photo_wanted.emit, tip=tip)
         self.photo.setProperty("control", True)

@@ -10,7 +10,6 @@ from explorer.drawing.geometry import Rect
 from explorer.drawing.marks import Drawing
 from explorer.drawing.patch_picture import PatchPicture
 from explorer.drawing.picture_wall import draw_wall
-from explorer.drawing.text import width_of
 from explorer.figures import maps
 from explorer.figures.layers import own_map
 from explorer.figures.on_pictures import (
@@ -26,8 +25,6 @@ from explorer.spec.model import HeadName
 from widgets.charts.drawn import Drawn
 from widgets.charts.patch_view import PatchView
 from widgets.kit import theme
-
-_HEADS = "Attention"
 
 
 class CardPicture:
@@ -55,10 +52,8 @@ class CardPicture:
         quick = frame.answer(runs, frame.without_influence(runs))
         mapped = frame.answer(runs, question) or quick
         bars = 3 if tall >= theme.px(250) or frame.task.shape.cells else 1
-        self.answer.setFixedHeight(
-            max(round(bars * PITCH * size) + 8, tall // 5 if frame.task.shape.cells else 0)
-        )
-        self.heads.setFixedHeight(min(theme.px(100), round(0.14 * tall)))
+        self.answer.setFixedHeight(round(bars * PITCH * size) + 8)
+        self.heads.setFixedHeight(min(theme.px(120), round(0.19 * tall)))
         self.answer.show()
         self.map.setVisible(tall >= theme.px(130))
         self.heads.setVisible(bool(runs.model.heads) and tall >= theme.px(250))
@@ -104,14 +99,16 @@ class CardPicture:
 
 
 def _draw_heads(pictures: list[PatchPicture], tips: list[str], drawing: Drawing, box: Rect) -> None:
-    """With a word on what they are, where that leaves them their size."""
-    size = theme.px(12)
-    word, wall = width_of(_HEADS, size) + 0.5 * size, len(pictures) * (box.height + size)
-    if word + wall <= box.width + size:
-        left = max(box.left, box.centre_x - (word + wall) / 2)
-        drawing.text((left, box.centre_y), _HEADS, size, "muted")
-        box = Rect.between(left + word, box.top, min(box.right, left + word + wall), box.bottom)
-    draw_wall(pictures, drawing, box, tips=tips, action="choose")
+    size = theme.px(11)
+    drawing.text(
+        (box.centre_x, box.bottom - 0.3 * size),
+        "attention of each head",
+        size,
+        "muted",
+        "centre",
+        most=box.width,
+    )
+    draw_wall(pictures, drawing, box.adjusted(0, 0, 0, -1.1 * size), tips=tips, action="choose")
 
 
 def _map(

@@ -141,6 +141,8 @@ class CardWords:
         if page == "writing":
             return on_samples or reach.describe_reach(model, frame.task.shape), "small"
         found = self.diagnosis(frame, runs)
+        if frame.task.shape.grid:  # whose card is narrow, and needs its height for the picture
+            mixing = reach.describe_reach(model, frame.task.shape)
         says_mixing = roomy and not (model.heads or (found and found.is_fault))
         return mixing if says_mixing else "", "small"
 

@@ -41,7 +41,9 @@ def numbers_in_words(count: int) -> str:
 
 
 def whole_picture(diagram: Diagram) -> PatchPicture:
-    return PatchPicture(diagram.pixels, diagram.shape.grid, None, diagram.followed_row("embedding"))
+    return PatchPicture(
+        diagram.shown.pixels, diagram.shape.grid, None, diagram.followed_row("embedding")
+    )
 
 
 def pulled_apart(pixels: Pixels, grid: PatchGrid, pitch: int, gap: int) -> Pixels:
@@ -68,7 +70,7 @@ def draw_patches(pen: Pen, diagram: Diagram, grid: PatchGrid, box: Rect) -> Rect
     gap = min(fine // 2, 2 * max(1, round(fine * _GAP_SHARE / 2)))
     place = Rect.around(room.centre, pitch * grid.columns, pitch * grid.rows)
     place = place._replace(left=round(place.left), top=round(place.top))
-    apart = PatchPicture(pulled_apart(diagram.pixels, grid, fine, gap))
+    apart = PatchPicture(pulled_apart(diagram.shown.pixels, grid, fine, gap))
     pen.drawing.marks.append(Photo(place, bitmap_of(apart)))
     own = pen.box_in_own_units(place)
     if followed := patch_box(grid, diagram.followed_row("embedding"), own):

@@ -49,7 +49,7 @@ def draw_what_is_read(pen: Pen, diagram: Diagram, panel: Panel, target: Target) 
             missing=table.missing,
         )
     marked = followed if written == read else None
-    picture = PatchPicture(diagram.pixels, read, shading, marked)
+    picture = PatchPicture(diagram.shown.pixels, read, shading, marked)
     tip = f"{table.title}, for {token_name(written, followed)}." if table else ""
     place = add_picture(pen, picture, target.box, replace(target, tip=tip, is_input=True))
     if written != read and (merged := patch_box(written, followed, place)):

@@ -39,6 +39,8 @@ class ShownExample:
         at = self.solved.at[0].tolist()
         if self.task.sequence:
             return [str(number + 1) for number in range(len(at))]
+        if cells := self.task.shape.cells:  # by row and column, whatever the patches are
+            return [f"{row + 1},{column + 1}" for row, column in np.ndindex(cells, cells)]
         return [self.names[position] for position in at]
 
     @property

@@ -136,8 +136,9 @@ class Run(Learner):
         with self.seeded_at(self.step):
             measures |= measure_held_out(self) | self.objective.measure()
         finite = {name: value for name, value in measures.items() if math.isfinite(value)}
-        if self.is_at_stop and not (measures["loss"] < DIVERGED_LOSS and finite == measures):
-            self._diverge(self.step, measures["loss"])
+        loss = measures.get("loss", 0.0)  # a published model of pictures has none
+        if self.is_at_stop and not (loss < DIVERGED_LOSS and finite == measures):
+            self._diverge(self.step, loss)
             return None
         return finite
 

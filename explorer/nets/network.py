@@ -119,7 +119,9 @@ class Readout(nn.Module):
         if self.pool == "last":
             return x[torch.arange(len(x)), real.sum(dim=1) - 1][:, None]
         if self.pool == "max":
-            return x.masked_fill(~real[:, :, None], -torch.inf).amax(dim=1, keepdim=True)
+            if context.real is not None:
+                x = x.masked_fill(~real[:, :, None], -torch.inf)
+            return x.amax(dim=1, keepdim=True)
         if self.w is None:
             return (x * real[:, :, None]).sum(1, keepdim=True) / real.sum(1)[:, None, None]
         scores = self.w(x).mT.masked_fill(~real[:, None], -torch.inf)

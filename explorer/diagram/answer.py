@@ -69,22 +69,19 @@ def _bars(pen: Pen, probabilities: Floats, classes: Sequence[str], target: int, 
     if len(classes) > _IN_THEIR_ORDER:
         listed.sort(key=lambda index: -probabilities[index])
     pitch, best = min(20, box.height / len(listed)), int(probabilities.argmax())
-    names = (
-        min(
-            max(46, box.width - 75),
-            max(pen.width_of(classes[each], 11, bold=True) for each in listed),
-        )
-        + 1
-    )
+    most, for_share = (46, 50) if target >= 0 else (box.width - 44, 32)  # a verdict needs room
+    names = min(most, max(pen.width_of(classes[each], 11, bold=True) for each in listed)) + 1
     for line, index in enumerate(listed):
         row = Rect(box.left, box.top + line * pitch, names, pitch)
         is_judged = index == best and target >= 0
         colour = "good" if index == target else "bad" if is_judged else "muted"
         pen.text(row, classes[index], 11, "text", "right", bold=index == best)
-        length = max(1.0, float(probabilities[index]) * (box.width - names - 50))
+        length = max(1.0, float(probabilities[index]) * (box.width - names - for_share))
         bar = Rect(row.right + 5, row.centre_y - 4.5, length, 9)
         pen.rectangle(bar, theme.colour(colour, 0.45 if colour == "muted" else 0.9), None, 2)
         share = f"{probabilities[index]:.0%}"
+        tip = f"{classes[index]}: {probabilities[index]:.1%}. Click to see what adds to the answer."
+        pen.add_target(Target(row._replace(width=box.width), "readout", "lens", tip))
         if index == target != best:
             share += " (right)"
         after = Rect(bar.right + 3, row.top, box.right - bar.right, pitch)

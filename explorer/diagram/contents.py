@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
 from explorer.analysis.frozen import Lock, locks_by_part
 from explorer.analysis.history import Floats
 from explorer.analysis.questions import Flow
@@ -16,7 +14,7 @@ from explorer.spec import size
 from explorer.spec.explanation import INPUT, NamedTensor, Sketch
 from explorer.spec.layers import LayerSpec, Links
 from explorer.spec.model import HeadName, Model, Shape, in_decoder
-from explorer.spec.patches import PatchGrid, Pixels
+from explorer.spec.patches import PatchGrid
 
 STREAM = NamedTensor("output", "The stream")
 _WIDE = 256  # wider models have a few huge numbers, which would leave the rest of a map blank
@@ -48,12 +46,6 @@ class Diagram:
         return sketch_of(self.layers[layer], on_picture=self.shape.grid is not None)
 
     @cached_property
-    def pixels(self) -> Pixels:
-        """The example, which must be a picture."""
-        assert self.shape.grid is not None
-        return self.shape.grid.join(self.shown.tokens).astype(np.uint8)
-
-    @cached_property
     def parameters(self) -> dict[str, int]:
         """How many each part has."""
         parts = size.parts(self.model, self.shape)
@@ -83,8 +75,8 @@ class Diagram:
         return self._earlier_answers if in_decoder(part) else self.shown.names
 
     def followed_row(self, part: str, *, before: bool = False) -> int:
-        if (grid := self.grid(part, before=before)) and self.shape.grid:
-            return grid.position_of(self.shown.query_row("embedding"), self.shape.grid)
+        if grid := self.grid(part, before=before):
+            return self.shown.place_in(grid)
         return self.shown.query_row(part)
 
     def token_at(self, part: str, row: int, *, before: bool = False) -> int | None:

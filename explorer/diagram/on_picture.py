@@ -76,6 +76,6 @@ def draw_cell_answers(pen: Pen, diagram: Diagram, box: Rect) -> None:
             pen.verdict((cell.right - 5.5, cell.centre_y), right=False)
         verdict = {True: ", rightly", False: ", wrongly", None: ""}[right]
         said = f"{shown.task.classes[answers[index]]}{verdict}"
-        tip = f"For cell {down + 1},{across + 1} it answers {said}. Click to follow it."
+        tip = f"For cell {shown.answer_names[index]} it answers {said}. Click to follow it."
         at = int(shown.solved.at[0, index])
         pen.add_target(Target(cell, "embedding", tip=tip, rows=range(at, at + 1)))

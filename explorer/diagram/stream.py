@@ -231,8 +231,10 @@ def _lens(pen: Pen, diagram: Diagram, part: str, box: Rect) -> None:
     pen.rectangle(chip, ground, None, 4)
     line = chip.adjusted(2, 0, 0 if right is None else -12, 0)
     lead, sure, options = "so far: ", f" ({confidence:.0%})", []
-    if not (diagram.follows_answer or diagram.model.decoder or shown.task.pooled):
-        lead = f"at “{shown.answer_names[shown.answer_index]}”: "
+    if not (
+        diagram.follows_answer or diagram.model.decoder or shown.task.pooled or diagram.shape.grid
+    ):
+        lead = f"at “{shown.names[shown.answer_position]}”: "
     if pen.width_of(f"{lead}0 (100%)", 10) <= line.width:
         options.append(lead + name + sure)
     if part == diagram.model.answering_streams[0]:  # the first tells how to read the others

@@ -150,12 +150,10 @@ def _draw_ribbons(
 
 
 def _draw_on_picture(drawing: Drawing, step: ShownStep, column: _Column, box: Rect) -> None:
-    shape = step.shown.task.shape
-    grid = step.model.grid_after(column.part, shape)
-    assert grid and shape.grid  # noqa: PT018
-    pixels = shape.grid.join(step.shown.tokens).astype(np.uint8)
+    grid = step.model.grid_after(column.part, step.shown.task.shape)
+    assert grid is not None
     shading = Shading(grid, column.norms, "gradient", share=False)
-    draw_patch_picture(PatchPicture(pixels, grid, shading, legend=False), drawing, box)
+    draw_patch_picture(PatchPicture(step.shown.pixels, grid, shading, legend=False), drawing, box)
 
 
 def _draw_cells(

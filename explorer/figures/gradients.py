@@ -144,7 +144,7 @@ def arrival_picture(frame: Frame, runs: ModelRuns, flow: Flow | None) -> PatchPi
     """The example, under the size of its answer's gradient at each of this model's patches."""
     grid = runs.task.shape.grid
     assert grid is not None
-    pixels, shading = grid.join(frame.for_model(runs).shown.tokens).astype(np.uint8), None
+    shading = None
     if flow and flow.gradients:
         shading = Shading(grid, flow.gradients["embedding"], "gradient", share=False)
-    return PatchPicture(pixels, grid, shading, title=runs.model.name)
+    return PatchPicture(frame.shown.pixels, grid, shading, title=runs.model.name)

@@ -78,6 +78,8 @@ def _reason(pane: Pane, entrant: Entrant) -> str:
             return why_not_constructed(pane.kind, model)
         case kind if kind in SEQUENCE_PANES and task_of(spec).shape.grid:
             return "only a task of sequences has this picture."
+        case "diagram" if task_of(spec).shape.grid:  # even without layers, it cuts the picture up
+            return ""
         case "field":
             return "" if task_of(spec).shape.grid else "only a task of pictures has this picture."
         case "patching" if task_of(spec).shape.grid:  # by place, which needs no heads

@@ -29,6 +29,7 @@ _BORDER = 6
 _CAPTION = 42  # the height of the words above a picture
 _TOOLS = 52  # and of the room under a canvas, which the window fills with its tools
 _GAP = 36
+_LEAST_COLUMN = 185  # the width that one model's answers need
 _LEAST_BESIDE = 760  # the width from which the answers have room beside the picture
 Named = tuple[str, PictureAnswer]
 
@@ -117,7 +118,8 @@ def _draw_answers(
         _draw_example(shown, is_canvas, drawing, own)
     if not named:
         return
-    columns = max(range(1, len(named) + 1), key=lambda count: _type_size(named, count, box))
+    most_columns = max(1, min(len(named), int((box.width + _GAP) / (_LEAST_COLUMN + _GAP))))
+    columns = max(range(1, most_columns + 1), key=lambda count: _type_size(named, count, box))
     size = max(LEAST, min(28, int(_type_size(named, columns, box))))
     rows, title = math.ceil(len(named) / columns), 1.6 * size
     width = min(24 * size, (box.width + _GAP) / columns - _GAP)

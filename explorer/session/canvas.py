@@ -79,6 +79,7 @@ class Canvas:
         self._tool: Tool = "move"
         self._cursor = 0.5, 0.5  # in shares of the picture, so that it suits any task
         self._kept: _Work | None = None
+        self._chosen: object = None  # the last example that was typed or picked, and not drawn
         self._random = np.random.default_rng(0)
 
     @property
@@ -151,6 +152,7 @@ class Canvas:
         lifts = self._tool == "move" and not self.tool_grid
         lifted = edits.lifted(work.sheet, place) if lifts else work.sheet
         work.gesture = _Gesture(work.sheet, place, place, copies, lifted)
+        self._session.select_smoothly({}, is_dragging=True)
         self.drag(place)
 
     def drag(self, place: Place) -> None:
@@ -219,6 +221,10 @@ class Canvas:
         """Put the patches in a random order."""
         self._edit(edits.shuffled(self.sheet, squares_of(self.task), self._random))
 
+    def take_as_untouched(self) -> None:
+        """Restoring will lead back to the example that has just been chosen."""
+        self._chosen, self._kept = self._session.selection.typed, None
+
     def restore(self) -> None:
         """Go back to the untouched picture. That can be undone too."""
         if self.is_touched:
@@ -273,9 +279,9 @@ class Canvas:
     def _begin_work(self) -> _Work:
         """A drawing that a study has brought leads back to the task's own picture."""
         session, task = self._session, self.task
-        selection, study = session.selection, session.experiment.study
+        selection = session.selection
         untouched = sheet = Sheet.of(as_drawn(task, task.pixels_of(np.array(session.example))))
-        if selection.typed and study and study.example:
+        if selection.typed and selection.typed != self._chosen:
             selection = replace(selection, typed=None, text="")
             own = task.pixels_of(np.array(selection.example_for(task.spec)))
             untouched = Sheet.of(as_drawn(task, own))

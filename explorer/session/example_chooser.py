@@ -28,11 +28,13 @@ class ExampleChooser:
 
     def show(self, example: Example) -> None:
         self._session.select(**typed_example(self._session.task, example))
+        self.canvas.take_as_untouched()
 
     def show_typed(self, text: str) -> None:
         """Raises `BadInputError`, and keeps the example, if the text cannot be read."""
         task = self._session.task
         self._session.select(**typed_example(task, example_of(task.parse(text)), text))
+        self.canvas.take_as_untouched()
 
     def show_next(self) -> None:
         """Go on to the next held-out example, and to other samples of writing."""

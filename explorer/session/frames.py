@@ -42,6 +42,10 @@ class Frames:
         rewound = self.shown and self.shown.step != playback.position and not playback.playing
         return bool(self._coming or self._acted or self._is_urgent or rewound)
 
+    @property
+    def is_dragging(self) -> bool:
+        return self._held is not None
+
     def replace_now(self) -> None:
         """Make a new frame after an action, and drop any that is under way."""
         self._stale, self._coming, self._held = True, None, None

@@ -48,6 +48,7 @@ class Playback:
         self.pace: Pace = "watch"
         self._due = 0.0
         self._stride = 1  # between the stops that all runs share
+        self.is_held = False  # while a picture is dragged, whose answers need the workers
 
     @property
     def total(self) -> int:
@@ -144,7 +145,7 @@ class Playback:
         """Where each run should get to now, with those of `stopping_at` that lie on its way."""
         wanted = self.position if self.aim is None else self.aim
         ahead = max(self.front, wanted)
-        if self.playing and self.pace == "full":
+        if self.playing and self.pace == "full" and not self.is_held:
             ahead = max(
                 ahead, min(self.limit, cadence.stop_after(self.position, _LEAD, self._stride))
             )
@@ -167,7 +168,7 @@ class Playback:
         """Move on if it is time to. `shown` is the step on screen."""
         if self.aim is not None and self._has(self.aim):
             self.position, self.aim = self.aim, None
-        elif self.playing and self.aim is None and self._has(self.position):
+        elif self.playing and not self.is_held and self.aim is None and self._has(self.position):
             stopped = all(h.ended_by(self.position) for t in self.tracks for h in t.histories)
             if self.position >= self.limit or stopped:
                 self.playing, self.resting = False, True

@@ -233,6 +233,7 @@ class Session:
         now, playback = time.perf_counter(), self.playback
         news = self.engine.poll()
         before = playback.position, playback.playing
+        playback.is_held = self.frames.is_dragging
         playback.advance(now, self.frame.step if self.frame else -1)
         self.runs.send_goals()
         if before != (playback.position, playback.playing):

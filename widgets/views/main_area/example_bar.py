@@ -87,8 +87,9 @@ class ExampleBar(QWidget):
         self.field.forget_typing()
         height = theme.px(_CANVAS_HEIGHT)
         self.canvas.setFixedSize(round(height * min(aspect, 3)), height)
-        self.canvas.refresh()
-        self.canvas_tools.refresh()
+        if not self.canvas.isHidden():
+            self.canvas.refresh()
+            self.canvas_tools.refresh()
 
     def _show_text(self, frame: Frame) -> None:
         text = _as_shown(frame.shown)

@@ -36,6 +36,7 @@ class CardPicture:
         self.heads = PatchView("Attention weights of each head")
         for part in (self.answer, self.heads):
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.map.pointed.connect(self._follow_pointer)
         self.map.clicked.connect(self._pick_patch)
         self.heads.clicked.connect(self._pick_head)
         self._runs: ModelRuns | None = None
@@ -84,6 +85,9 @@ class CardPicture:
         ]
         tips = [f"{maps.head_label(model, x)}: where the marked patch looks" for x in model.heads]
         self.heads.show_drawing(partial(_draw_heads, pictures, tips))
+
+    def _follow_pointer(self) -> None:
+        self.session.select(pointed=self.map.spot.patch if self.map.spot else None)
 
     def _pick_patch(self, position: int) -> None:
         runs, picture = self._runs, self.map.picture

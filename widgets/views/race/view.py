@@ -307,9 +307,7 @@ def _key_entries(frame: Frame, page: str) -> list[Entry]:
     if page == "writing":
         return [Entry(f"Each model writes by itself. {COPY_KEY}.")]
     if frame.task.shape.grid and is_attention:
-        return [
-            Entry("Orange: the marked patch gives this one more weight. Click to mark another.")
-        ]
+        return [Entry("Orange: the marked patch gives this one more weight. Point at another.")]
     if frame.task.shape.grid:
         whose = "the marked cell's" if frame.task.shape.cells else "the"
         return [Entry(f"Orange: covering this patch changes {whose} answer more")]

@@ -1,0 +1,116 @@
+"""The canvas in the window: its pointer and keys, in Race, in other views and in Present."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
+
+from tests.widgets.legibility import faults
+from widgets.views.example.canvas import PictureCanvas
+from widgets.views.race.card import Card
+
+RACE = """
+task = { kind = "shapes" }
+training = { steps = 5, seeds = 1 }
+models = [
+  { name = "Dense", width = 4, layers = [{ kind = "dense", hidden = 4 }] },
+  { name = "Convolution", width = 4, patch = 2, layers = [{ kind = "conv", pool = 2 }] },
+  { name = "Transformer", width = 4, layers = [{ kind = "attention" }] },
+]
+"""
+SCENES = """
+[lesson]
+scenes = [
+  { title = "One", text = "Drag it.", show = "answers", example = "EXAMPLE" },
+  { title = "Two", text = "Drag it.", show = ["example", "answers"] },
+  { title = "Three", text = "Drag it.", show = ["answers", "chart"] },
+]
+"""
+
+
+def drag(app, *places, **more):
+    (canvas,) = app.visible(PictureCanvas)
+    app.drag(canvas, *(canvas.point_of(place).toPoint() for place in places), **more)
+    return canvas
+
+
+def shows(app, text):
+    task = app.frame.task
+    return np.array_equal(app.frame.shown.pixels, task.pixels_of(task.parse(text)))
+
+
+def test_the_cards_follow_the_cup_and_never_wait_in_words(launch):
+    app = launch(RACE)
+    app.settle()
+    app.session.examples.show_typed("cup at 1, 1")
+    app.settle()
+    bars = []
+
+    def look():
+        app.shown()
+        assert "…" not in "".join(app.text(card) for card in app.visible(Card))
+        bars.append([[x.tip for x in card.picture.answer.drawing.spots] for card in app.view.cards])
+
+    canvas = drag(app, (3.5, 3.5), (5.5, 6.5), (9.5, 11.5), between=look)
+    assert shows(app, "cup at 7, 9")
+    assert all(before != after for before, after in zip(*bars, strict=True))
+    assert canvas.width() > 200
+    assert not app.visible(QLineEdit, app.window.main_area)
+    assert [card.picture.heads.isVisible() for card in app.view.cards] == [False, False, True]
+
+    QTest.keyClick(canvas, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
+    app.shown()
+    assert shows(app, "cup at 7, 8")
+    app.key("Ctrl+Z")
+    assert shows(app, "cup at 7, 9")
+    app.show("network")
+    drag(app, (9.5, 11.5), (3.5, 11.5))
+    assert shows(app, "cup at 1, 9")
+    app.click("Back to the untouched")
+    assert shows(app, "cup at 1, 1")
+
+
+def test_a_worst_picture_and_a_dropped_photo_become_the_example(launch, tmp_path):
+    app = launch(RACE)
+    app.show("beyond")
+    app.settle()
+    worst = app.view.pictures
+    assert worst.wall.drawing.texts[0].text.count(", not ") == 1
+    worst.wall.clicked.emit(1)
+    app.settle()
+    assert (app.session.view, app.frame.example) == ("race", worst.mistakes[1].example)
+
+    (tmp_path / "damaged.png").write_bytes(b"nothing")
+    app.drop(tmp_path / "damaged.png")
+    assert "damaged.png cannot be read" in app.text()
+    assert app.frame.example == worst.mistakes[1].example
+    Image.new("RGB", (640, 480), (90, 90, 90)).save(tmp_path / "grey.png")
+    app.drop(tmp_path / "grey.png")
+    assert (app.frame.shown.pixels == 90).all()
+    assert "No right answer is known" in app.text()
+
+
+@pytest.mark.parametrize(
+    ("task", "before", "after"),
+    [
+        ('"shapes", shuffled = true', "cup at 1, 1", "cup at 1, 9"),
+        ('"twins"', "cup . key / . fish . / tree . cup", ". cup key / . fish . / tree . cup"),
+    ],
+    ids=["shuffled", "twins"],
+)
+def test_the_lecturer_drags_on_legible_screens_and_keeps_the_arrows(launch, task, before, after):
+    app = launch(RACE.replace('"shapes"', task) + SCENES.replace("EXAMPLE", before))
+    app.key("F5")
+    app.settle()
+    drag(app, (3.5, 3.5), (3.5, 11.5))
+    assert shows(app, after)
+    app.key("Ctrl+Z")
+    assert shows(app, before)
+    for title in ("One", "Two", "Three"):
+        app.settle()
+        assert (app.screen.content.title, len(app.visible(PictureCanvas))) == (title, 1)
+        for size in (QSize(1280, 720), QSize(1024, 768)):
+            assert faults(app.screen.content, size) == []
+        app.key("Right")

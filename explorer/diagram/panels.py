@@ -45,6 +45,8 @@ def rows_on_show(
 
 
 def panel_title(diagram: Diagram, layer: str, panel: Panel, rows: range | None) -> str:
+    if diagram.shape.grid:  # a patch's own name says where it lies
+        return panel.title
     if is_unrolled(panel) and rows and len(rows) < len(diagram.row_names(layer)):
         return f"{panel.title}, {rows[0]}–{rows[-1]}"
     return panel.title

@@ -99,6 +99,8 @@ def _field_in_words(model: Model, shape: Shape, grid: PatchGrid) -> str:
     """The receptive field of the last layer's token that sees the most."""
     links = encoder_links(model, grid.length, grid)
     field = grid.as_map(links[links.sum(axis=1).argmax()])
+    if len(links) > 1 and links[-1].all() and not links[0].all() and shape.cells:
+        return "Reaches the earlier patches, row by row."
     if field.all():
         return "Reaches the whole picture."
     rows, columns = _extent(field.any(axis=1)), _extent(field.any(axis=0))

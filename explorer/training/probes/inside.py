@@ -35,6 +35,8 @@ def inside(loaded: LoadedModel, question: Inside) -> dict[str, Floats]:
     layer = loaded.spec.model.named_layers[question.layer]
     own = tensors_of(loaded, question.layer, tensors)
     pictures = {name: own[name] for name in _OF_EVERY_BLOCK}
+    if loaded.task.shape.grid:  # what is drawn of a layer that has no map of its own
+        pictures[LINKS.name] = own[LINKS.name]
     pictures["probabilities"] = tensors["readout.logits"][0].softmax(dim=-1)
     for each in layer.explanation().tensors:
         if each.name not in own:

@@ -9,6 +9,7 @@ from explorer.figures.on_pictures import grid_read_by, mixing_on_picture, recept
 from explorer.session.frame import Frame
 from explorer.session.model_runs import ModelRuns
 from explorer.session.session import Session
+from explorer.spec.explanation import MIXING
 from widgets.kit.controls import Label
 from widgets.kit.layouts import Box, row
 from widgets.kit.titled import TitledCard
@@ -21,6 +22,7 @@ _FIELD = (
 )
 _COMPUTED = "These weights are worked out anew for each picture."
 _FIXED = "This is the same for every picture."
+_PATHS = "The colour shows which places it can read."
 
 
 class PictureMathsPage(MathsPage):
@@ -51,7 +53,10 @@ class PictureMathsPage(MathsPage):
     ) -> None:
         self._stack.setCurrentWidget(self._on_pictures)
         layer = runs.model.named_layers[frame.selection.part_of(runs.model)[0]]
-        self.about_mixing.setText(f"{layer.mixing} {_COMPUTED if 'weights' in tensors else _FIXED}")
+        about = _COMPUTED if "weights" in tensors else _FIXED
+        if not (MIXING.name in tensors or "weights" in tensors):
+            about = _PATHS
+        self.about_mixing.setText(f"{layer.mixing} {about}")
         fields = receptive_fields(frame.shown, runs.model)
         self.fields.show_drawing(partial(draw_wall, fields, scale=fields[0].shading))
 

@@ -80,10 +80,11 @@ class Palette(Box):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.refresh()
 
-    def refresh(self) -> None:
-        if self._kinds != (kinds := list[type](LAYERS.values())):
+    def refresh(self, *, can_decode: bool = True) -> None:
+        offered = {kind: x for kind, x in LAYERS.items() if can_decode or not x.reads_encoder}
+        if self._kinds != (kinds := list[type](offered.values())):
             clear_layout(self._row)
-            self._kinds, self.buttons = kinds, [LayerButton(kind) for kind in LAYERS]
+            self._kinds, self.buttons = kinds, [LayerButton(kind) for kind in offered]
             for button in self.buttons:
                 button.picked.connect(self.picked)
                 button.carried.connect(self.carried)
@@ -103,7 +104,8 @@ class Palette(Box):
                 )
             if needed(self.buttons) + self.hint.sizeHint().width() <= self.width():
                 break
-        shown, own = list(self.buttons), len(LAYERS.built_in)
+        shown = list(self.buttons)
+        own = sum(button.kind in LAYERS.built_in for button in shown)
         if needed(shown) > self.width():
             while shown and needed([*shown, self.more]) > self.width():
                 del shown[own if len(shown) > own + 1 else -1]

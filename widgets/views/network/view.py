@@ -89,7 +89,7 @@ class NetworkView(View):
         runs = frame.selected
         models = [(each.model, each.task.shape) for each in frame.models]
         self.models.show_models(models, runs.model.name if runs else "")
-        self.kinds.refresh()
+        self.kinds.refresh(can_decode=not frame.task.shape.grid)
         self.kinds.setVisible(self._index is not None)
         self.origin.show_text(self._origin_of_layers(runs.model) if runs else "")
         self.step_remark.show_text(step_remark(frame, runs) if runs else "")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from explorer.analysis.frozen import locks_by_part, parameters_in_words
-from explorer.diagram.chain import Chain, ways_to_write
+from explorer.diagram.chain import Chain, Link, ways_to_write
 from explorer.diagram.pen import Pen
 from explorer.diagram.start import start_in_words
 from explorer.drawing import theme
@@ -17,10 +17,19 @@ from explorer.spec.model import Model, Shape
 _GAPS = 56  # between a list's three columns
 
 
+def _ways_with_tokens(model: Model, shape: Shape) -> list[list[Link]]:
+    """Models cut a picture differently, so there each chain begins with what its tokens are."""
+    ways = ways_to_write(model, locks_by_part(model, shape))
+    if not (grid := model.recut(shape).grid):
+        return ways
+    tokens = "pixels" if grid.side == 1 else f"{grid.side} × {grid.side} patches"
+    return [[Link(tokens, colours=("muted", "inset")), *way] for way in ways]
+
+
 def model_in_words(model: Model, shape: Shape) -> str:
     """What its card shows."""
     layers = []
-    for link in ways_to_write(model, locks_by_part(model, shape))[0]:
+    for link in _ways_with_tokens(model, shape)[0]:
         words = f"decoder: {link.text}" if link.begins_decoder else link.text
         if link.lock.adapted:
             words += " (frozen, with adapters)"
@@ -55,7 +64,7 @@ def draw_model_list(models: Sequence[tuple[Model, Shape]], drawing: Drawing, box
     names = [model.name for model, _ in models]
     starts = [start_in_words(model) for model, _ in models]
     counts = [parameters_in_words(*each)[0] for each in models]
-    ways = [ways_to_write(model, locks_by_part(model, shape)) for model, shape in models]
+    ways = [_ways_with_tokens(model, shape) for model, shape in models]
     sizes = (26, 23, 20)
     trials = [*product(sizes, [0]), *product([*sizes, least + 2], [1]), (least, 1), (least, 3)]
     for type_size, way in trials:

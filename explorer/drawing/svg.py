@@ -173,7 +173,10 @@ class _Writer:
                 case Typeset():
                     _formula(parent, mark)
                 case Photo(box, bitmap) if bitmap.is_crisp:
-                    _crisp_image(parent, box, bitmap.for_viewers().encoded()[1])
+                    written = (
+                        bitmap if self._page else bitmap.for_viewers()
+                    )  # browsers keep it crisp
+                    _crisp_image(parent, box, written.encoded()[1])
                 case Photo(box, bitmap) if self._page:
                     _add(parent, "use", box, href=self._page.address_of(bitmap))
                 case Photo(box, bitmap):

@@ -110,7 +110,8 @@ def _best_trial(moments: Sequence[Illustration]) -> _Trial:
     Below a picture's `least_width`, it must also keep every word that it has on a slide.
     """
     trials, wide = [], _drawn(moments[-1:], _WIDE)
-    on_a_slide, is_photo = _words(wide), any(isinstance(mark, Photo) for mark in wide.marks)
+    on_a_slide = _words(wide)
+    is_photo = any(isinstance(mark, Photo) and not mark.bitmap.is_crisp for mark in wide.marks)
     for room in [_FOR_A_PHOTO] if is_photo else _PHONE_ROOMS:
         drawings = [_drawn([each], room) for each in moments]
         if room.width < moments[-1].least_width and on_a_slide - _words(drawings[-1]):

@@ -82,11 +82,12 @@ class GridConv(nn.Module):
         before, after = -self.taps[0], self.taps[-1]
         if not self.circular:
             return functional.pad(planes, (before, after, before, after))
-        for axis in (2, 3):
-            count = planes.shape[axis]
-            read = torch.arange(-before, count + after, device=planes.device) % count
-            planes = planes.index_select(axis, read)
-        return planes
+        grid = planes.permute(0, 2, 3, 1)  # as it lies in memory, so that whole tokens are copied
+        for axis in (1, 2):
+            count = grid.shape[axis]
+            read = torch.arange(-before, count + after, device=grid.device) % count
+            grid = grid.index_select(axis, read)
+        return grid.permute(0, 3, 1, 2)
 
     def mixing(self, length: int) -> Tensor:
         """(outputs, inputs): the norms of the Wₛₜ that join them, averaged over a pooled square."""

@@ -221,6 +221,11 @@ class Canvas:
         """Put the patches in a random order."""
         self._edit(edits.shuffled(self.sheet, squares_of(self.task), self._random))
 
+    def clear(self) -> None:
+        """Begin on an empty picture, with the pen in hand."""
+        sheet, self._tool = self.sheet, "draw"
+        self._edit(Sheet.of(np.zeros_like(sheet.flat) + sheet.ground))
+
     def take_as_untouched(self) -> None:
         """Restoring will lead back to the example that has just been chosen."""
         self._chosen, self._kept = self._session.selection.typed, None

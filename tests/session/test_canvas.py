@@ -149,11 +149,11 @@ def test_the_keys_move_and_draw(opened):
     for move in ((1, 0), (0, 1), (0, 1)):
         canvas.step(*move, drags=True)
     assert pixels(session) == named(session, "cup at 2, 3")
-    canvas.choose_tool("draw")
+    canvas.clear()
     for _ in range(20):
         canvas.step(1, 1, drags=False)
     canvas.click_at_cursor()
-    assert pixels(session)[15][15] == [255]
+    assert np.argwhere(pixels(session)).tolist() == [[15, 15, 0]]
 
 
 def test_a_photo_of_any_size_is_fitted_and_becomes_the_untouched_picture(opened):

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from explorer.session.canvas import Canvas, Tool
+from widgets.kit import theme
 from widgets.kit.controls import Button
 from widgets.kit.keys import modifier_name
 from widgets.kit.layouts import Box, row
@@ -42,12 +43,16 @@ class CanvasTools(Box):
         self.shuffle = Button(
             "", canvas.shuffle, "link", icon="shuffle-variant", tip="Shuffle the patches"
         )
+        self.clear = Button(
+            "", canvas.clear, "link", icon="trash-can-outline", tip="Clear it, to draw your own"
+        )
         self.undo = Button("", canvas.undo, "link", icon="undo", tip="Undo the last stroke")
         self.restore = Button(
             "", canvas.restore, "link", icon="restore", tip="Back to the untouched picture"
         )
-        layout = row(*self.tools.values(), self.shuffle, self.undo, self.restore, spacing=1)
-        layout.insertSpacing(len(self.tools), 12)
+        buttons = *self.tools.values(), self.shuffle, self.clear, self.undo, self.restore
+        layout = row(*buttons, spacing=0)
+        layout.insertSpacing(len(self.tools), 8)
         self.setLayout(layout)
         self.setProperty("control", True)
         self.setCursor(Qt.CursorShape.ArrowCursor)  # a slide hides the pointer
@@ -59,6 +64,8 @@ class CanvasTools(Box):
     def refresh(self) -> None:
         canvas = self.canvas
         self.setEnabled(canvas.is_in_use)
+        for button in self.findChildren(Button):  # all must fit under a small picture
+            button.setFixedSize(theme.px(25), theme.px(24))
         for tool, button in self.tools.items():
             button.setChecked(tool == canvas.tool)
         self.undo.setEnabled(canvas.can_undo)

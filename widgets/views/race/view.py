@@ -224,7 +224,7 @@ class RaceView(View):
         """As wide as the cards are high, if that leaves them room. Returns its width."""
         most = 0.63 * self.height() - theme.px(85)
         width = max(self.width() // 4, min(most, 1.4 * self.width() / (count + 1.4)))
-        self.example.setFixedWidth(round(max(theme.px(225), width)))
+        self.example.setFixedWidth(round(max(theme.px(232), width)))
         self.example.refresh()
         return self.example.width()
 

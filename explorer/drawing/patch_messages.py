@@ -31,9 +31,9 @@ def draw_patch_messages(picture: PatchPicture, drawing: Drawing, box: Rect) -> R
     for key in reversed(heaviest):
         share = float(weights[key])
         width = place.width / 400 * (1 + 14 * share**0.5 * share / float(weights.max()))
-        drawing.line(
-            [boxes[key].centre, boxes[picture.marked].centre], _ORANGE._replace(alpha=0.8), width
-        )
+        if key != picture.marked:
+            ends = [boxes[key].centre, boxes[picture.marked].centre]
+            drawing.line(ends, _ORANGE._replace(alpha=0.8), width)
         drawing.dot(boxes[key].centre, 1.5 + 0.7 * width, _ORANGE)
     size, taken = drawing.style.small, list[Rect]()
     for key in heaviest[:_MOST_WRITTEN]:

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from explorer.drawing.bitmap import Bitmap
 from explorer.drawing.geometry import Point, Rect
-from explorer.drawing.marks import HIGHLIGHT, Drawing, Photo, Spot, SpotAction
+from explorer.drawing.marks import HIGHLIGHT, Drawing, Ink, Photo, Spot, SpotAction
 from explorer.drawing.style import Style
 from explorer.drawing.text import width_of
-from explorer.drawing.theme import PAPER, Colour
+from explorer.drawing.theme import PAPER, Colour, text_colour
 from explorer.spec.patches import BRIGHTEST, PatchGrid, Pixels
 
 # What black and white become: under no value, under the largest, and under the most negative.
@@ -41,6 +41,8 @@ class Shading:
     share: bool = True  # whether they are written as percentages
     missing: str = "not measured"
     yes_or_no: bool = False  # then `quantity` is what 1 means, and `missing` what 0 means
+    ends: tuple[str, str] | None = None  # words for the ends of its scale, in place of numbers
+    glows: bool = False  # where no picture lies under it, large values are lighter too
 
     @cached_property
     def limit(self) -> float:
@@ -74,6 +76,7 @@ class PatchPicture:
     lines: bool = True  # between the patches, where those are large enough
     action: SpotAction = ""  # of a click on a patch, whose position is the spot's number
     title: str = ""
+    colour: str = ""  # of the model that the title names
     caption: str = ""  # a few short lines
     legend: bool = True  # the shading's scale, under the picture
     chosen: bool = False  # outlined, among several
@@ -120,6 +123,11 @@ def _colours() -> NDArray[np.uint8]:
     return np.pad(mixed.round(), ((0, 0), (0, 0), (0, 1)), constant_values=255).astype(np.uint8)
 
 
+def _glow(levels: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The grey that stands in for a picture: black up to zero, and white at the largest."""
+    return (levels - _LEVELS).clip(0) ** 2 * BRIGHTEST // _LEVELS**2
+
+
 def _crisp(rgbx: NDArray[np.uint8]) -> Bitmap:
     return Bitmap(rgbx.shape[1], rgbx.shape[0], rgbx.tobytes(), is_photo=False, is_crisp=True)
 
@@ -134,7 +142,7 @@ def bitmap_of(picture: PatchPicture, every: int = 1) -> Bitmap:
     greys = pixels[:, :, 0] if pixels.shape[2] == 1 else pixels @ np.array(_GREY_SHARES) >> 8
     rows, columns = (np.arange(0, n, every) // shading.grid.side for n in picture.pixels.shape[:2])
     levels = shading.grid.as_map(shading.levels())[rows][:, columns]
-    return _crisp(_colours()[levels, greys])
+    return _crisp(_colours()[levels, _glow(levels) if shading.glows else greys])
 
 
 def line_height(style: Style) -> float:
@@ -187,9 +195,10 @@ def draw_patch_picture(
         place.adjusted(-width / 2, -width / 2, width / 2, width / 2), None, edge, 0, width
     )
     at = place.centre_x, place.top - line / 2 - 1
-    drawing.text(
-        at, picture.title, style.small, "text", "centre", bold=picture.chosen, most=box.width
-    )
+    ink: Ink = text_colour(picture.colour) if picture.colour else "text"
+    size = 1.25 * style.small if picture.colour else style.small
+    is_bold = picture.chosen or bool(picture.colour)
+    drawing.text(at, picture.title, size, ink, "centre", bold=is_bold, most=box.width)
 
     top = place.bottom
     if grid:
@@ -253,6 +262,7 @@ def draw_scale(shading: Shading, drawing: Drawing, box: Rect) -> None:
     """One line, in the middle of the box, that says what the colour means."""
     size, end = drawing.style.small, shading.written(shading.limit)
     low, high, first = (f"−{end}", end, 0) if shading.signed else ("0", end, _LEVELS)
+    low, high = shading.ends or (low, high)
     if shading.yes_or_no:
         low, high, first = "", "", 2 * _LEVELS
     bar = size if shading.yes_or_no else min(5.0 * size, box.width / 4)
@@ -269,16 +279,24 @@ def draw_scale(shading: Shading, drawing: Drawing, box: Rect) -> None:
     )
     x, y = box.centre_x - (ends + 0.5 * size + width_of(name, size)) / 2, box.centre_y
     x = drawing.text((x, y), low, size, "muted").right + 0.35 * size
-    ramp = _crisp(_colours()[None, first:, BRIGHTEST // 4])
+    levels = np.arange(first, 2 * _LEVELS + 1)[None]
+    ramp = _crisp(_colours()[levels, _glow(levels) if shading.glows else BRIGHTEST // 4])
     drawing.marks.append(Photo(Rect(x, y - 0.35 * size, bar, 0.7 * size), ramp))
     x = drawing.text((x + bar + 0.35 * size, y), high, size, "muted").right
     drawing.text((x + 0.5 * size * bool(high), y), name, size, drawing.style.ink)
 
 
-def thumbnail_of(picture: PatchPicture) -> PatchPicture:
-    """Without lines, a scale or a place for the class token."""
-    shading = picture.shading
-    if shading:
+def without_class_token(picture: PatchPicture) -> PatchPicture:
+    """It then has no place under the picture, and cannot be pointed at."""
+    if shading := picture.shading:
         values = shading.values[shading.grid.first :]
         shading = replace(shading, grid=replace(shading.grid, class_token=False), values=values)
-    return replace(picture, shading=shading, lines=False, legend=False, action="")
+    grid = picture.grid and replace(picture.grid, class_token=False)
+    marked = picture.marked
+    if picture.grid and marked is not None:
+        marked = marked - picture.grid.first if marked >= picture.grid.first else None
+    return replace(picture, grid=grid, shading=shading, marked=marked)
+
+
+def thumbnail_of(picture: PatchPicture) -> PatchPicture:
+    return replace(without_class_token(picture), lines=False, legend=False, action="")

@@ -32,7 +32,9 @@ def wall_tiles(
         )
 
     tidy = (n for n in range(count, 0, -1) if n % group == 0 or group % n == 0)
-    per_row = per_row or max(tidy, key=height_with)
+    per_row = per_row or max(
+        tidy, key=lambda n: (height_with(n), -(-count % n))
+    )  # then the fullest
     rows, height = math.ceil(count / per_row), max(1.0, height_with(per_row))
     for_words = 10 * style.small if words else 0
     across = min((box.width + gap) / per_row, max(height * aspect, for_words) + gap)

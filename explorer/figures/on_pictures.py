@@ -8,7 +8,7 @@ import numpy as np
 from explorer.analysis.history import Floats
 from explorer.analysis.picture_questions import PatchLens
 from explorer.analysis.questions import ExampleResult, Flow, PatchingResult
-from explorer.drawing.patch_picture import PatchPicture, Shading
+from explorer.drawing.patch_picture import PatchPicture, Shading, without_class_token
 from explorer.figures.maps import stream_label
 from explorer.session.shown_example import ShownExample
 from explorer.spec import reach
@@ -175,7 +175,9 @@ def lens_on_picture(
     """The colour is what each token says alone, and the caption what the read-out makes of all."""
     classes, answer = shown.task.classes, shown.answer_index
     quantity = f"probability of “{shortened(classes[by_patch.of_class], _LONGEST_CLASS)}”"
-    pictures = _streams_on_picture(shown, model, by_patch.streams, quantity)
+    pictures = map(
+        without_class_token, _streams_on_picture(shown, model, by_patch.streams, quantity)
+    )
     captions = (
         f"{shortened(classes[lens.best[answer]], _LONGEST_CLASS)} {lens.confidence[answer]:.0%}"
         for lens in (flow.lens[name] for name in by_patch.streams)
@@ -195,4 +197,6 @@ def on_one_scale(pictures: Sequence[PatchPicture]) -> list[PatchPicture]:
 def scale_of_heads(pictures: Sequence[PatchPicture]) -> Shading:
     """Each head keeps its own scale, or one that looks at a single patch would blank the others."""
     assert pictures[0].shading
-    return replace(pictures[0].shading, most=1, quantity="of each head's largest weight")
+    return replace(
+        pictures[0].shading, quantity="weight, on each head's own scale", ends=("none", "most")
+    )

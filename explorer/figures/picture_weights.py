@@ -28,6 +28,8 @@ def filters_title(model: Model, found: FilterPictures) -> str:
 def filters_key(found: FilterPictures) -> str:
     _, height, width, channels = found.pictures.shape
     size = f"{width} × {height} pixels"
+    if found.are_components:
+        return f"{size}. The filters are mostly mixtures of these patterns."
     if channels > 1:
         return f"{size}. Each is the pattern of colours that raises its unit. Grey does nothing."
     return f"{size}. Where one is light, a bright pixel raises its unit; where dark, lowers it."
@@ -51,12 +53,14 @@ def _on_black(shading: Shading, marked: int | None = None) -> PatchPicture:
 
 def draw_likeness(cosines: Floats, grid: PatchGrid, drawing: Drawing, box: Rect) -> None:
     """How alike each position's vector is to all (Dosovitskiy et al., 2021, figure 7)."""
-    scale = Shading(grid, cosines[0], "cosine", 1, signed=True, share=False)
+    scale = Shading(grid, cosines[0], "cosine", 1, signed=True, share=False, glows=True)
     _draw_map_of_maps(cosines, scale, drawing, box)
 
 
 def draw_habits(weights: Floats, grid: PatchGrid, drawing: Drawing, box: Rect) -> None:
-    scale = Shading(grid, weights[0], "mean weight", float(np.nan_to_num(weights).max()))
+    scale = Shading(
+        grid, weights[0], "mean weight", float(np.nan_to_num(weights).max()), glows=True
+    )
     _draw_map_of_maps(weights, scale, drawing, box)
 
 
@@ -93,5 +97,5 @@ def by_offset(table: Floats, grid: PatchGrid) -> PatchPicture:
     down, right = (places - places[:, None] + (grid.rows - 1, grid.columns - 1)).transpose(2, 0, 1)
     offsets = (down * around.columns + right).ravel()
     sums = np.bincount(offsets, table[grid.first :, grid.first :].ravel())
-    shading = Shading(around, sums / np.bincount(offsets), "mean weight")
+    shading = Shading(around, sums / np.bincount(offsets), "mean weight", glows=True)
     return _on_black(shading, marked=around.length // 2)

@@ -66,7 +66,7 @@ TERMS = (
     Term("top-k", "draws only among the k likeliest tokens"),
     Term("top-p", "draws only among the likeliest tokens that together have probability p"),
     Term("look-up", "the task of answering c? with the number in the pair c=4"),
-    Term("influence", "how far an answer moves when one token is changed"),
+    Term("influence", "how far an answer moves when one token is changed or covered"),
     Term("weight decay", "shrinks every parameter a little at each step of training"),
     Term("SGD", "moves each parameter against its gradient, by the learning rate times it"),
     Term("momentum", "adds most of the last step of training to the next"),

@@ -34,6 +34,7 @@ Draw = Callable[[Drawing, Rect], object]
 
 _MOST_HEADS = 12
 _MOST_STREAMS = 7
+_LIKENESS = "Each small map compares one position's vector with all."
 
 
 def _note(pane: Pane, picture: PatchPicture) -> str:
@@ -88,8 +89,10 @@ def influence(pane: Pane, asker: Asker) -> Illustration:
     if len(pictures) == 1:
         shown = _one(pane, about_model(*focused[0]), pictures[0])
     else:
-        titles = (runs.model.name for _, runs in focused)
-        titled = [replace(x, title=title) for x, title in zip(pictures, titles, strict=True)]
+        titled = [
+            replace(picture, title=runs.model.name, colour=runs.model.colour)
+            for picture, (_, runs) in zip(pictures, focused, strict=True)
+        ]
         shown = _several(Illustration(), on_pictures.on_one_scale(titled))
     assert shown.draw
     key = on_pictures.about_influence(focused[0][0].shown)
@@ -198,7 +201,7 @@ def positions(pane: Pane, asker: Asker) -> Illustration:
     grid = grid_of_positions(runs.model, frame.task.shape)
     return replace(
         about_model(frame, runs),
-        draw=partial(draw_likeness, cosines, grid),
+        draw=partial(_above_words, partial(draw_likeness, cosines, grid), _LIKENESS),
         describe=partial(describe_likeness, cosines, grid),
     )
 

@@ -9,6 +9,7 @@ from explorer.engine.messages import Probe, Unanswered
 from explorer.session.frame import Frame, ProbeRequests
 from explorer.session.model_runs import ModelRuns
 from explorer.spec.model import HeadName, Model
+from explorer.spec.patches import same_place
 from explorer.spec.problems import BadInputError
 from explorer.spec.scene import FINDS_THE_ANSWER, Focus, Heads, Pane, Scene
 from explorer.spec.training import Intervention
@@ -100,6 +101,9 @@ class Asker:
             frame = frame.for_model(chosen)
         if pane.token is not None:
             selection = replace(selection, token=pane.token)
+        elif grid := frame.task.shape.grid:
+            token = same_place(selection.token, self.frame.task.shape.grid, grid)
+            selection = replace(selection, token=token)
         writing = selection.writing
         writing = writing if pane.prompt is None else writing.with_prompt(pane.prompt)
         writing = replace(writing, sampling=pane.sampling or writing.sampling)

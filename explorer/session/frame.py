@@ -17,6 +17,7 @@ from explorer.session.selection import Selection
 from explorer.session.shown_example import ShownExample
 from explorer.session.writing import ShownWriting, Writing, has_short_lines, samples_question
 from explorer.spec.experiment import Experiment
+from explorer.spec.patches import same_place
 from explorer.spec.task import TaskSpec
 from explorer.spec.training import Intervention
 from explorer.tasks.contrasts import contrasts
@@ -91,9 +92,7 @@ class Frame:
         spec = runs.entrant.task
         if spec.cutting == self.task.spec.cutting:
             return self
-        token, grid, own = self.selection.token, self.task.shape.grid, runs.task.shape.grid
-        # Only on a picture has a position a meaning in other tokens.
-        token = own.position_of(token, grid) if own and grid and token is not None else None
+        token = same_place(self.selection.token, self.task.shape.grid, runs.task.shape.grid)
         selection = replace(self.selection, token=token)
         example = selection.example_for(spec)
         return replace(self, selection=selection, task=runs.task, example=example)

@@ -33,6 +33,7 @@ from explorer.session.tuner import Tuner
 from explorer.session.writing import ShownWriting, Writing
 from explorer.spec.experiment import Experiment
 from explorer.spec.model import Model, Shape
+from explorer.spec.patches import same_place
 from explorer.spec.problems import Problem, Where
 from explorer.spec.run import entrants
 from explorer.spec.task import TaskSpec
@@ -360,7 +361,15 @@ class Session:
             shown = self.frame.selected if self.frame else None
             if not shown or shown.model.name != changes["model"]:
                 changes = {"intervention": Intervention(), "layer": "", "head": 0} | changes
+            if "token" not in changes and self.selection.token is not None:
+                changes["token"] = self._token_for(replace(self.selection, **changes))
         self.selection = replace(self.selection, **changes)
+
+    def _token_for(self, other: Selection) -> int | None:
+        """On a picture, the selected token keeps its place in another model's patches."""
+        race, token = self.runs.race(self.selection.variant), self.selection.token
+        old, new = (each.task_in(race).shape.grid for each in (self.selection, other))
+        return same_place(token, old, new) if new else token
 
     def select_smoothly(self, changes: dict[str, Any], *, is_dragging: bool) -> None:
         """For edits of a picture. No frame is dropped, and none is shown without its answers."""

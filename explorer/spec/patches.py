@@ -108,3 +108,8 @@ class PatchGrid:
             *many, self.rows, self.columns, self.side, self.side * self.channels
         )
         return squares.swapaxes(-3, -2).reshape(*many, self.height, self.width, self.channels)
+
+
+def same_place(token: int | None, old: PatchGrid | None, new: PatchGrid | None) -> int | None:
+    """A token in another model's patches. None unless both read pictures."""
+    return new.position_of(token, old) if old and new and token is not None else None

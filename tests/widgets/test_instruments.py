@@ -105,3 +105,13 @@ def test_pointing_at_a_patch_lays_its_attention_over_the_picture(launch):
     app.move(large, QPointF(1, 1))
     app.settle()
     np.testing.assert_array_equal(large.picture.shading.values, weights[9])
+
+
+def test_a_chosen_token_keeps_its_place_in_a_model_with_other_patches(launch):
+    app = launch(RACE.replace("KIND", "shapes").replace("patch = 2", "patch = 4", 1))
+    app.settle()
+    app.session.select(model="Compact", token=2 * 8 + 5)
+    asker = Asker(app.session.make_frame(), Scene(title=""))
+    assert asker.frame_for_pane(Pane(kind="field", model="CNN")).shown.token == 1 * 4 + 2
+    app.session.select(model="CNN")
+    assert app.session.selection.token == 1 * 4 + 2

@@ -10,7 +10,7 @@ from explorer.spec.problems import BadInputError
 from explorer.spec.task import OnPictures
 from explorer.tasks.pictures.drawings import SIDE, THINGS, drawings, recognised_either_way
 from explorer.tasks.pictures.task import AS_TEXT, PictureTask
-from explorer.tasks.task import CUE, SOURCE, UNSCORED, Ints, Random, distinct_numbers
+from explorer.tasks.task import CUE, SOURCE, UNSCORED, Batch, Ints, Random, distinct_numbers
 
 _ACROSS = 3
 _CELLS = PatchGrid(_ACROSS * SIDE, _ACROSS * SIDE, 1, SIDE)
@@ -64,6 +64,10 @@ class Twins(PictureTask[TwinsSpec]):
             needs[cell, patches[cell] if twins.any() else patches.any(axis=0)] = CUE
             needs[cell, patches[twins].any(axis=0)] = SOURCE
         return needs
+
+    def default_answer_index(self, solved: Batch) -> int:
+        """A thing that has a twin, if any has."""
+        return int(solved.targets[0].argmax())
 
     def parse(self, text: str) -> Ints:
         """Also reads the nine cells by name, row by row, with a dot for an empty one."""

@@ -29,7 +29,7 @@ _BY_PLACE = "By layer and place"
 _NO_SECOND = "No other picture has been found to compare this one with."
 _NO_DIFFERENCE = (
     "The model gives both pictures the same logits here, so there is no difference to trace. "
-    "Try another second picture."
+    "What differs may lie out of this answer's reach. Try another second picture."
 )
 
 
@@ -56,9 +56,12 @@ class PicturePatchingPage(Page):
     def show_runs(self, frame: Frame, runs: ModelRuns) -> None:
         question = patching_question(frame, runs)
         found = frame.so_far(runs, question) if question else None
-        pair = [_titled(frame.shown, "First", found, 0)]
+        pair = [_first(frame.shown, _answer(frame.shown, found, 0))]
         if frame.second:
-            pair.append(_titled(frame.second, "Second", found, 1))
+            caption = _answer(frame.shown, found, 1)
+            pair.append(
+                replace(pair[0], pixels=frame.second.pixels, title="Second", caption=caption)
+            )
         self.pair.show_drawing(partial(draw_wall, pair))
         self.about.setText(_HOW + _what_counts(frame.shown, found))
         self.by_head.setVisible(bool(runs.model.heads))
@@ -69,21 +72,26 @@ class PicturePatchingPage(Page):
             self.streams.show_message(_NO_DIFFERENCE if found else waiting)
             self.heads.show_message("")
             return
-        pictures = patching_on_picture(frame.shown, runs.model, found)
+        # Only a click chooses another cell's answer, or no value could be read by pointing at it.
+        pictures = [
+            replace(picture, action="token") if picture.action else picture
+            for picture in patching_on_picture(frame.shown, runs.model, found)
+        ]
         self.streams.show_drawing(partial(draw_wall, pictures, scale=pictures[0].shading))
         if found.heads:
             self.heads.show_pictures([patching.by_head(runs.model, found)])
 
 
-def _titled(
-    shown: ShownExample, title: str, found: PatchingResult | None, which: int
-) -> PatchPicture:
-    caption = f"answers {shown.task.classes[found.answers[which]]}" if found else " "
-    picture = PatchPicture(shown.pixels, title=title, caption=caption)
+def _answer(shown: ShownExample, found: PatchingResult | None, which: int) -> str:
+    return f"answers {shown.task.classes[found.answers[which]]}" if found else " "
+
+
+def _first(shown: ShownExample, caption: str) -> PatchPicture:
+    picture = PatchPicture(shown.pixels, title="First", caption=caption)
     if not shown.task.shape.cells:
         return picture
     cells = squares_of(as_pictures(shown.task))
-    return replace(picture, grid=cells, marked=shown.place_in(cells), action="point")
+    return replace(picture, grid=cells, marked=shown.place_in(cells), action="token")
 
 
 def _what_counts(shown: ShownExample, found: PatchingResult | None) -> str:
